@@ -1,0 +1,119 @@
+package screen
+
+import (
+	"bytes"
+	"encoding/base64"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// State is a state of the Program Status Protocol (OSC 7501).
+type State string
+
+// The states that a program can report. The zero State means none.
+const (
+	Idle    State = "idle"
+	Working State = "working"
+	Blocked State = "blocked"
+	Done    State = "done"
+	Error   State = "error"
+)
+
+// Status is what the program last said about itself. A record with an id is
+// not the program's own state: it counts only while it is blocked, and then
+// it hides the program's own.
+type Status struct {
+	Seen  bool // any status was ever reported
+	State State
+	Kind  string // "permission" or "question", when blocked
+	Msg   string // decoded, with no control characters
+}
+
+// Signals is all that a program has said other than by drawing. It is
+// comparable, and the counters only grow.
+type Signals struct {
+	Title   string // with no control characters
+	Status  Status
+	Turns   int // own reports of working after a state other than working or blocked
+	Blocks  int // times that Status became blocked
+	Bells   int
+	Syncing bool // a synchronized update is open, so the screen may be half drawn
+	Modes   Modes
+}
+
+// Signals returns the current signals. It does not allocate.
+func (s *Screen) Signals() Signals { return s.sig }
+
+// maxBlockers bounds the blocked records with an id; the oldest gives way.
+const maxBlockers = 64
+
+type blocker struct {
+	id     string
+	status Status
+}
+
+// reportStatus applies the body of an OSC 7501 record.
+func (s *Screen) reportStatus(body []byte) {
+	var id string
+	var st Status
+	for field := range bytes.SplitSeq(body, []byte(":")) {
+		key, value, _ := bytes.Cut(field, []byte("="))
+		switch string(key) {
+		case "state":
+			st.State = State(value)
+		case "kind":
+			st.Kind = printable(value)
+		case "id":
+			id = string(value)
+		case "msg":
+			msg, _ := base64.RawStdEncoding.AppendDecode(nil, bytes.TrimRight(value, "="))
+			st.Msg = printable(msg)
+		}
+	}
+	switch st.State {
+	case Idle, Working, Blocked, Done, Error:
+	case "clear":
+		st = Status{}
+	default:
+		return
+	}
+
+	if id == "" {
+		if st.State == Working && s.own.State != Working && s.own.State != Blocked {
+			s.sig.Turns++
+		}
+		if st.State == "" {
+			s.blockers = nil
+		}
+		s.own = st
+	} else {
+		s.blockers = slices.DeleteFunc(s.blockers, func(b blocker) bool { return b.id == id })
+		if st.State == Blocked {
+			s.blockers = append(s.blockers[max(0, len(s.blockers)-maxBlockers+1):], blocker{id, st})
+		}
+	}
+
+	now := s.own
+	if n := len(s.blockers); n > 0 && now.State != Blocked {
+		now = s.blockers[n-1].status
+	}
+	if now.State == Blocked && s.sig.Status.State != Blocked {
+		s.sig.Blocks++
+	}
+	now.Seen = true
+	s.sig.Status = now
+}
+
+// printable makes one line of valid text from a program's bytes.
+func printable(b []byte) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t':
+			return ' '
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return -1
+		}
+		return r
+	}, string(b))
+}
