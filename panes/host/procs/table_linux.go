@@ -1,0 +1,64 @@
+package procs
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// bootMark goes above a start time's clock ticks, which count from boot. The
+// sum stays under 2^53, so that it survives any JSON reader.
+var bootMark = sync.OnceValue(func() int64 {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	mark, _ := strconv.ParseInt(string(id[:min(4, len(id))]), 16, 64)
+	return mark << 37
+})
+
+func lookup(pid int) (entry, error) {
+	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	if err != nil {
+		return entry{}, err
+	}
+	// The command's name may hold spaces and brackets of its own.
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	const state, parent, threads, start = 0, 1, 17, 19
+	if len(fields) <= start {
+		return entry{}, errors.New("its stat file is cut short")
+	}
+	ppid, _ := strconv.Atoi(fields[parent])
+	ticks, _ := strconv.ParseInt(fields[start], 10, 64)
+	// A process whose first thread has left shows as Z while the others run.
+	zombie := fields[state] == "X" || fields[state] == "Z" && fields[threads] == "1"
+	return entry{Process{pid, bootMark() | ticks}, ppid, zombie}, nil
+}
+
+func list() ([]entry, error) {
+	names, err := os.ReadDir("/proc")
+	if err != nil {
+		return nil, err
+	}
+	var table []entry
+	for _, name := range names {
+		if pid, err := strconv.Atoi(name.Name()); err == nil {
+			if e, err := lookup(pid); err == nil {
+				table = append(table, e)
+			}
+		}
+	}
+	return table, nil
+}
+
+func environ(pid int) []string   { return words(pid, "environ") }
+func arguments(pid int) []string { return words(pid, "cmdline") }
+
+// words is empty for a process that has ended or is another user's.
+func words(pid int, file string) []string {
+	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/" + file)
+	if len(data) == 0 {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
+}
