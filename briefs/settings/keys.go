@@ -1,0 +1,185 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/wavedeck/wavedeck/briefs/text"
+)
+
+// known finds word among names, in whatever case it was written.
+func known(what, word string, names ...string) (string, error) {
+	for _, name := range names {
+		if text.SameKey(word, name) {
+			return name, nil
+		}
+	}
+	return "", errors.New(text.Unknown(what, word, names))
+}
+
+func topKey(word string) (string, error) {
+	return known("key", word, "defaults", "agents", "weights", "roles",
+		"setup", "context", "critical", "strict", "detach-key", "on-event")
+}
+
+// shape gives how many parts a whole key under top has, and how to write one.
+func shape(top string) (int, string) {
+	switch top {
+	case "defaults", "roles":
+		return 2, "keys under [" + top + "]"
+	case "agents", "weights":
+		return 3, "keys under [" + top + ".NAME]"
+	}
+	return 1, top + " = VALUE"
+}
+
+func (s *Settings) set(file string, e entry) error {
+	top, err := topKey(e.path[0])
+	if err != nil {
+		return err
+	}
+	depth, form := shape(top)
+	switch {
+	case e.table && len(e.path) < depth:
+		return nil
+	case e.table || len(e.path) != depth:
+		return fmt.Errorf("%s is not a setting; write %s", e.name(), form)
+	}
+	// A top-level key added at the end of the file falls into the last table.
+	if key, err := topKey(e.path[depth-1]); err == nil && depth > 1 {
+		return fmt.Errorf("%s belongs above the first [heading]", key)
+	}
+	if err := s.setKey(file, top, e); err != nil {
+		return fmt.Errorf("%s: %w", e.name(), err)
+	}
+	return nil
+}
+
+func (s *Settings) setKey(file, top string, e entry) (err error) {
+	switch top {
+	case "defaults":
+		s.Defaults = append(s.Defaults, Default{e.path[1], e.values, e.list, file, e.line})
+	case "agents":
+		return s.setAgent(e)
+	case "weights":
+		return s.setWeight(e)
+	case "roles":
+		role, err := known("role", e.path[1], "worker", "controller", "assistant")
+		if err != nil {
+			return err
+		}
+		if s.Roles == nil {
+			s.Roles = map[string]string{}
+		}
+		s.Roles[role], err = e.one()
+		return err
+	case "setup":
+		s.Setup = slices.DeleteFunc(e.values, func(c string) bool { return strings.TrimSpace(c) == "" })
+	case "context":
+		if s.Context, err = e.one(); s.Context != "" && !filepath.IsAbs(s.Context) {
+			s.Context = filepath.Join(filepath.Dir(file), s.Context)
+		}
+	case "critical":
+		s.Critical, err = text.Globs(e.values, !e.list)
+	case "strict":
+		var v string
+		if v, err = e.one(); err == nil {
+			s.Strict, err = text.Bool(v)
+		}
+	case "detach-key":
+		s.DetachKey, err = e.one()
+	case "on-event":
+		if e.list && len(e.values) != 1 {
+			s.OnEvent = shellquote.Join(e.values...)
+		} else {
+			s.OnEvent = e.values[0]
+		}
+	}
+	return err
+}
+
+func (s *Settings) setAgent(e entry) error {
+	key, err := known("key", e.path[2], "command", "resume", "ready", "busy", "dialog")
+	if err != nil {
+		return err
+	}
+	name := strings.ToLower(e.path[1])
+	a := s.Agents[name]
+	switch key {
+	case "command":
+		a.Command, err = e.words()
+	case "resume":
+		a.Resume, err = e.words()
+	case "ready":
+		a.Ready, err = e.pattern()
+	case "busy":
+		a.Busy, err = e.pattern()
+	case "dialog":
+		a.Dialog, err = e.pattern()
+	}
+	if s.Agents == nil {
+		s.Agents = map[string]Agent{}
+	}
+	s.Agents[name] = a
+	return err
+}
+
+func (s *Settings) setWeight(e entry) error {
+	name, err := known("weight", e.path[1], "cheap-ok", "needs-claude", "needs-human")
+	if err != nil {
+		return err
+	}
+	key, err := known("key", e.path[2], "agent", "model", "command")
+	if err != nil {
+		return err
+	}
+	w := s.Weights[name]
+	switch key {
+	case "agent":
+		w.Agent, err = e.one()
+		w.Agent, w.Command = strings.ToLower(w.Agent), nil
+	case "model":
+		w.Model, err = e.one()
+	case "command":
+		w.Agent = ""
+		w.Command, err = e.words()
+	}
+	if s.Weights == nil {
+		s.Weights = map[string]Weight{}
+	}
+	s.Weights[name] = w
+	return err
+}
+
+func (e entry) one() (string, error) {
+	if len(e.values) != 1 {
+		return "", errors.New("takes one value")
+	}
+	return e.values[0], nil
+}
+
+func (e entry) words() ([]string, error) {
+	if e.list {
+		return e.values, nil
+	}
+	return text.Words(e.values[0])
+}
+
+// pattern joins a list of patterns into one that matches any of them.
+func (e entry) pattern() (string, error) {
+	for _, v := range e.values {
+		if _, err := regexp.Compile(v); err != nil {
+			return "", errors.New(text.Visible(text.Clip(err.Error(), 200)))
+		}
+	}
+	if len(e.values) < 2 {
+		return strings.Join(e.values, ""), nil
+	}
+	return "(?:" + strings.Join(e.values, ")|(?:") + ")", nil
+}

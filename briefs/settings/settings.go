@@ -1,0 +1,126 @@
+// Package settings reads a project's .wavedeck.toml over the user's
+// config.toml. It runs nothing and writes nothing, needs neither file, and
+// refuses what it does not understand with the file and line.
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/wavedeck/wavedeck/briefs/text"
+)
+
+// FileName is the project's settings file, at the top of its main checkout.
+const FileName = ".wavedeck.toml"
+
+// Settings are both files merged, key by key. The zero value is no settings.
+type Settings struct {
+	Defaults  []Default         // [defaults]; of two with one key the later wins. Package briefs checks them
+	Agents    map[string]Agent  // [agents.NAME]
+	Weights   map[string]Weight // [weights.NAME]
+	Roles     map[string]string // [roles]: texts that replace the built-in ones
+	Setup     []string          // shell commands run in each new worktree
+	Context   string            // path of a file of project facts, already joined to its settings file's folder
+	Critical  []string          // globs that need a person
+	Strict    bool
+	DetachKey string   // as written, such as `ctrl+]`; empty for the default
+	OnEvent   string   // a shell command
+	Files     []string // the files that were read
+}
+
+// A Default is one key of [defaults].
+type Default struct {
+	Key    string
+	Values []string
+	List   bool // written as a list
+	File   string
+	Line   int
+}
+
+// An Agent defines a profile, or adjusts a built-in one where it is not empty.
+type Agent struct {
+	Command []string `json:"command,omitempty"`
+	Resume  []string `json:"resume,omitempty"`
+	Ready   string   `json:"ready,omitempty"` // the patterns are valid regular expressions
+	Busy    string   `json:"busy,omitempty"`
+	Dialog  string   `json:"dialog,omitempty"`
+}
+
+// A Weight says who takes the briefs of that weight.
+type Weight struct {
+	Agent   string
+	Model   string
+	Command []string // instead of an agent
+}
+
+// UserFile returns the path of the user's settings, or "" if there is no home.
+func UserFile() string {
+	dir := os.Getenv("XDG_CONFIG_HOME")
+	if !filepath.IsAbs(dir) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return ""
+		}
+		dir = filepath.Join(home, ".config")
+	}
+	return filepath.Join(dir, "wavedeck", "config.toml")
+}
+
+// Load reads the user's settings, then those of the main checkout at root. With
+// an empty root it reads only the user's.
+func Load(root string) (Settings, error) {
+	paths := []string{UserFile()}
+	if root != "" {
+		paths = append(paths, filepath.Join(root, FileName))
+	}
+	var s Settings
+	for _, path := range paths {
+		doc, err := text.ReadFile(path, text.MaxDocument, "a settings file")
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+			continue
+		}
+		if err != nil {
+			return Settings{}, fmt.Errorf("%s: %w", text.Visible(path), err)
+		}
+		if err := s.Merge(path, doc); err != nil {
+			return Settings{}, err
+		}
+	}
+	return s, nil
+}
+
+// maxErrors keeps a file that is not settings at all from filling the screen.
+const maxErrors = 20
+
+// Merge lays doc, the text of the settings file at path, over s. Its error has
+// a line for each problem.
+func (s *Settings) Merge(path, doc string) error {
+	var errs []error
+	fail := func(line int, err error) {
+		errs = append(errs, fmt.Errorf("%s:%d: %w", text.Visible(path), line, err))
+	}
+	seen := map[string]int{}
+	for e, err := range entries(doc) {
+		if err == nil {
+			err = s.set(path, e)
+		}
+		if err == nil && !e.table {
+			if first := seen[e.id()]; first > 0 {
+				err = fmt.Errorf("%s is already set on line %d", e.name(), first)
+			}
+			seen[e.id()] = e.line
+		}
+		if err != nil {
+			fail(e.line, err)
+		}
+		if len(errs) == maxErrors {
+			break
+		}
+	}
+	s.Files = append(s.Files, path)
+	return errors.Join(errs...)
+}

@@ -1,0 +1,94 @@
+package text
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Matching a glob backtracks over its stars and alternatives, so both are bounded.
+const (
+	maxGlob         = 1024
+	maxAlternatives = 256
+)
+
+// Globs checks globs and returns them in their usual spelling: relative to the
+// repository, with no "./" or final slash, each once. With split, a value may
+// hold several, separated by commas or newlines.
+func Globs(values []string, split bool) ([]string, error) {
+	var globs []string
+	seen := map[string]bool{}
+	for _, value := range values {
+		parts := []string{value}
+		if split {
+			parts = splitGlobs(value)
+		}
+		for _, part := range parts {
+			if part = strings.TrimSpace(part); part == "" {
+				continue
+			}
+			glob := path.Clean(part)
+			if glob == "." {
+				glob = "**"
+			}
+			if why := badGlob(glob); why != "" {
+				return nil, fmt.Errorf("%s %s", Quote(Clip(part, 80)), why)
+			}
+			if !seen[glob] {
+				seen[glob], globs = true, append(globs, glob)
+			}
+		}
+	}
+	return globs, nil
+}
+
+func badGlob(glob string) string {
+	switch {
+	case len(glob) > maxGlob:
+		return fmt.Sprintf("is longer than %d bytes, the limit for a glob", maxGlob)
+	case strings.HasPrefix(glob, "/") || strings.HasPrefix(glob, "~/") || slices.Contains(strings.Split(glob, "/"), ".."):
+		return "must be relative to the top of the repository, and stay inside it"
+	case strings.HasPrefix(glob, "!"):
+		return "is negated; name what is off limits under protect"
+	case strings.ContainsFunc(glob, Hidden):
+		return "has a control character"
+	case !doublestar.ValidatePattern(glob):
+		return "is not a valid glob"
+	}
+	alternatives := 1
+	for i := 0; i < len(glob); i++ {
+		switch glob[i] {
+		case '\\':
+			if i++; !strings.ContainsRune(`\[]{}?,! `, rune(glob[i])) {
+				return "has a backslash; separate folders with /"
+			}
+		case '{':
+			group, _, _ := strings.Cut(glob[i:], "}")
+			if alternatives *= max(2, strings.Count(group, ",")+1); alternatives > maxAlternatives {
+				return fmt.Sprintf("has more than %d alternatives, the limit for a glob", maxAlternatives)
+			}
+		}
+	}
+	return ""
+}
+
+func splitGlobs(s string) []string {
+	var parts []string
+	depth, start := 0, 0
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case c == '\\':
+			i++
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			depth--
+		case c == '\n' || c == ',' && depth <= 0:
+			parts, start = append(parts, s[start:i]), i+1
+		}
+	}
+	return append(parts, s[start:])
+}

@@ -1,0 +1,75 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Key returns the usual spelling of a key: lower case, with hyphens.
+func Key(s string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(s)), "_", "-"), " ", "-")
+}
+
+// SameKey reports whether two keys differ only in case and in the marks
+// between their words: check-timeout, Check_Timeout, checkTimeout.
+func SameKey(a, b string) bool {
+	return a == b || strings.ReplaceAll(Key(a), "-", "") == strings.ReplaceAll(Key(b), "-", "")
+}
+
+// Unknown describes a word that is not among the known ones, and suggests the
+// nearest: unknown key "chek"; did you mean "check"?
+func Unknown(what, word string, known []string) string {
+	s := fmt.Sprintf("unknown %s %s", what, Quote(Clip(word, 80)))
+	if near := nearest(Key(Clip(word, 80)), known); near != "" {
+		return fmt.Sprintf("%s; did you mean %s?", s, Quote(near))
+	}
+	if len(known) > 0 && len(known) <= 12 {
+		return s + "; use one of " + Visible(strings.Join(known, ", "))
+	}
+	return s
+}
+
+// Clip shortens s to at most n characters, the last of them an ellipsis.
+func Clip(s string, n int) string {
+	count, cut := 0, 0
+	for i := range s {
+		if count++; count == n {
+			cut = i
+		} else if count > n {
+			return s[:cut] + "…"
+		}
+	}
+	return s
+}
+
+func nearest(word string, known []string) string {
+	best, least := "", max(2, len(word)/3)+1
+	for _, k := range known {
+		if max(len(k)-len(word), len(word)-len(k)) >= least {
+			continue
+		}
+		if d := distance(word, Key(k)); d < least {
+			best, least = k, d
+		}
+	}
+	return best
+}
+
+// distance is the Levenshtein distance, in bytes.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

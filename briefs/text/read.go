@@ -1,0 +1,99 @@
+// Package text reads files as people save them, and keeps text from users and
+// workers inert: what it returns for a terminal holds no control sequence, and
+// what it fences for a prompt cannot leave its fence.
+package text
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The limits on input, in bytes.
+const (
+	MaxMessage  = 1 << 20 // a rendered brief or message
+	MaxDocument = 8 << 20 // a settings or plan file
+)
+
+// Decode turns a saved file into text with "\n" line ends. It reads UTF-8, and
+// UTF-16 that has a byte-order mark; anything else is an error naming the line.
+func Decode(b []byte) (string, error) {
+	b, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), b)
+	if err != nil {
+		return "", fmt.Errorf("not text: %w", err)
+	}
+	if !utf8.Valid(b) || bytes.IndexByte(b, 0) >= 0 {
+		line := 0
+		for l := range bytes.Lines(b) {
+			line++
+			if !utf8.Valid(l) || bytes.IndexByte(l, 0) >= 0 {
+				break
+			}
+		}
+		return "", fmt.Errorf("line %d is not UTF-8 text\nhint: save it as UTF-8", line)
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(string(b), "\r\n", "\n"), "\r", "\n"), nil
+}
+
+// A LimitError says that input is past a limit.
+type LimitError struct {
+	What  string // what the limit is on, such as "a brief"
+	Limit int    // in bytes
+}
+
+func (e *LimitError) Error() string {
+	return fmt.Sprintf("larger than %s, the limit for %s", Size(e.Limit), e.What)
+}
+
+// Size spells a number of bytes in the largest unit that divides it.
+func Size(n int) string {
+	switch {
+	case n > 0 && n%(1<<20) == 0:
+		return fmt.Sprintf("%d MiB", n>>20)
+	case n > 0 && n%(1<<10) == 0:
+		return fmt.Sprintf("%d KiB", n>>10)
+	}
+	return fmt.Sprintf("%d bytes", n)
+}
+
+// Read decodes all of r. It stops one byte past limit, with a *LimitError about
+// what. Its errors do not name the input; the caller does.
+func Read(r io.Reader, limit int, what string) (string, error) {
+	b, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if err != nil {
+		return "", withoutPath(err)
+	}
+	if len(b) > limit {
+		return "", &LimitError{what, limit}
+	}
+	return Decode(b)
+}
+
+// ReadFile is Read on a file. Its errors do not name the file either, and one
+// that is missing matches fs.ErrNotExist.
+func ReadFile(path string, limit int, what string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", withoutPath(err)
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > int64(limit) {
+		return "", &LimitError{what, limit}
+	}
+	return Read(f, limit, what)
+}
+
+func withoutPath(err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return e.Err
+	}
+	return err
+}
