@@ -1,0 +1,161 @@
+// Package worktree is all of wavedeck's use of git. It takes plain values and
+// knows nothing of workers.
+//
+// Every call goes through one runner, which ignores an inherited GIT_DIR, runs
+// no hook, never prompts, and takes no optional lock, so looking at a checkout
+// cannot make its owner's commit fail. Only Create, Move, Advance and the
+// removals change a checkout; nothing else touches its files, index or branch.
+package worktree
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// ErrGit means that git is missing or too old.
+var ErrGit = errors.New("git 2.38 or newer is needed")
+
+// exitUsage is how git refuses an option that it does not have.
+const exitUsage = 129
+
+// Version returns git's version, such as "2.39.5". The error is ErrGit if
+// there is no git or it is too old; in the second case the version is set too.
+func Version() (string, error) {
+	out, err := exec.Command("git", "version").Output()
+	if err != nil {
+		return "", noGit(err)
+	}
+	version := strings.TrimPrefix(strings.TrimSpace(string(out)), "git version ")
+	var major, minor int
+	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil || major < 2 || major == 2 && minor < 38 {
+		return version, fmt.Errorf("%w, and this is %q\nhint: install a newer git", ErrGit, version)
+	}
+	return version, nil
+}
+
+func noGit(cause error) error {
+	return fmt.Errorf("%w: %w\nhint: install git and put it on PATH", ErrGit, cause)
+}
+
+// CleanEnv returns env without the variables by which a parent git, such as
+// the one running a hook or an alias, ties its children to one repository.
+// The user's identity, credentials and config files stay.
+func CleanEnv(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		switch name, _, _ := strings.Cut(entry, "="); name {
+		case "GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE",
+			"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH",
+			"GIT_PREFIX", "GIT_INTERNAL_SUPER_PREFIX", "GIT_NAMESPACE", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
+			"GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_REFLOG_ACTION", "GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE",
+			"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS":
+			return true
+		}
+		return false
+	})
+}
+
+// git is the runner: where a call runs, and what it is given.
+type git struct {
+	dir   string
+	env   []string
+	stdin string
+	// hold is a lock that git inherits. Such a call is also kept from the
+	// terminal's signals: it ends whole, and nobody acts before it has.
+	hold *os.File
+}
+
+func (g git) with(env ...string) git {
+	g.env = slices.Concat(g.env, env)
+	return g
+}
+
+func (g git) input(text string) git {
+	g.stdin = text
+	return g
+}
+
+// run returns git's standard output, also when it fails.
+func (g git) run(args ...string) (string, error) {
+	cmd := exec.Command("git", append([]string{
+		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false",
+		"-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "submodule.recurse=false",
+	}, args...)...)
+	cmd.Dir = g.dir
+	cmd.Env = slices.Concat(CleanEnv(os.Environ()), []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}, g.env)
+	if g.stdin != "" {
+		cmd.Stdin = strings.NewReader(g.stdin)
+	}
+	if g.hold != nil {
+		cmd.ExtraFiles = []*os.File{g.hold}
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	}
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := cmd.Run()
+	var exit *exec.ExitError
+	switch {
+	case err == nil:
+		return stdout.String(), nil
+	case errors.Is(err, exec.ErrNotFound):
+		return "", noGit(err)
+	case !errors.As(err, &exit):
+		return "", fmt.Errorf("git: %w", err)
+	case exit.ExitCode() == exitUsage:
+		if _, err := Version(); err != nil {
+			return "", err
+		}
+	}
+	return stdout.String(), &gitError{exit: exit, stderr: stderr.String()}
+}
+
+// line runs a command that prints one line.
+func (g git) line(args ...string) (string, error) {
+	out, err := g.run(args...)
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+// list runs a command that ends each record with a NUL.
+func (g git) list(args ...string) ([]string, error) {
+	out, err := g.run(args...)
+	return splitNUL(out), err
+}
+
+func splitNUL(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(text, "\x00"), "\x00")
+}
+
+func joinNUL(records []string) string { return strings.Join(records, "\x00") + "\x00" }
+
+type gitError struct {
+	exit   *exec.ExitError
+	stderr string
+}
+
+// Error is git's complaint on one line, without its advice.
+func (e *gitError) Error() string {
+	var words []string
+	for line := range strings.Lines(e.stderr) {
+		if !strings.HasPrefix(line, "hint:") {
+			words = append(words, strings.Fields(strings.TrimPrefix(strings.TrimPrefix(line, "fatal: "), "error: "))...)
+		}
+	}
+	if len(words) == 0 {
+		return "git: " + e.exit.Error()
+	}
+	return "git: " + strings.Join(words[:min(len(words), 80)], " ")
+}
+
+// exited reports whether err is git ending with that status.
+func exited(err error, status int) bool {
+	var failure *gitError
+	return errors.As(err, &failure) && failure.exit.ExitCode() == status
+}

@@ -1,0 +1,141 @@
+package worktree
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// ErrNotRepo means that a folder is in no git repository.
+var ErrNotRepo = errors.New("not a git repository")
+
+// Repo is a repository. Its paths are absolute and free of symlinks.
+type Repo struct {
+	// Common is the git directory that all checkouts share: the repository's identity.
+	Common string
+	// Main is the main checkout, or "" if the repository is bare.
+	Main string
+	// Here is the checkout that Open's folder is in, or "" if it is in none.
+	Here string
+}
+
+// Open finds the repository that dir is in. An ordinary checkout or linked
+// worktree costs no git call, and any other layout costs one.
+func Open(dir string) (*Repo, error) {
+	if _, err := exec.LookPath("git"); err != nil {
+		return nil, noGit(err)
+	}
+	abs, err := filepath.Abs(dir)
+	if err == nil {
+		abs, err = filepath.EvalSymlinks(abs)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNotRepo, err)
+	}
+	if info, err := os.Stat(abs); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%w: %q is not a folder", ErrNotRepo, abs)
+	}
+	if repo := openOrdinary(abs); repo != nil {
+		return repo, nil
+	}
+	return openByGit(abs)
+}
+
+// openOrdinary returns nil wherever git might answer differently.
+func openOrdinary(dir string) *Repo {
+	if os.Getenv("GIT_CEILING_DIRECTORIES") != "" {
+		return nil
+	}
+	for !exists(filepath.Join(dir, ".git")) {
+		if exists(filepath.Join(dir, "HEAD")) || dir == filepath.Dir(dir) {
+			return nil
+		}
+		dir = filepath.Dir(dir)
+	}
+	common := filepath.Join(dir, ".git")
+	if admin := readLink(common, "gitdir: "); admin != "" {
+		common = readLink(filepath.Join(admin, "commondir"), "")
+	}
+	if resolved, err := filepath.EvalSymlinks(common); err != nil || resolved != common || filepath.Base(common) != ".git" {
+		return nil
+	}
+	config, err := os.ReadFile(filepath.Join(common, "config"))
+	if err != nil || !bytes.Contains(config, []byte("\tbare = false\n")) || bytes.Contains(config, []byte("\tworktree =")) {
+		return nil
+	}
+	return &Repo{Common: common, Main: filepath.Dir(common), Here: dir}
+}
+
+func openByGit(dir string) (*Repo, error) {
+	// Outside a checkout the last option fails, after the others have printed.
+	out, err := git{dir: dir}.line("rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel")
+	lines := strings.Split(out, "\n")
+	switch {
+	case len(lines) < 2 && err != nil && strings.Contains(err.Error(), "not a git repository"):
+		return nil, fmt.Errorf("%w: %q\nhint: run this inside one, or pass --repo PATH", ErrNotRepo, dir)
+	case len(lines) < 2 && err != nil:
+		return nil, err
+	case len(lines) < 2 || len(lines) > 3 || !filepath.IsAbs(lines[0]):
+		if _, err := Version(); err != nil {
+			return nil, err
+		}
+		return nil, fmt.Errorf("the path of the repository at %q has a line break", dir)
+	}
+	repo := &Repo{Common: lines[0]}
+	if len(lines) == 3 {
+		repo.Here = lines[2]
+	}
+	if repo.Here != "" && lines[1] == repo.Common {
+		repo.Main = repo.Here
+	} else {
+		repo.Main = mainCheckout(repo.Common)
+	}
+	return repo, nil
+}
+
+// mainCheckout reads the two settings that git itself writes to say where a
+// git directory's checkout is.
+func mainCheckout(common string) string {
+	config, _ := os.ReadFile(filepath.Join(common, "config"))
+	if _, rest, ok := strings.Cut(string(config), "\tworktree = "); ok {
+		path, _, _ := strings.Cut(rest, "\n")
+		return relativeTo(common, strings.Trim(path, `"`))
+	}
+	if filepath.Base(common) != ".git" || bytes.Contains(config, []byte("\tbare = true\n")) {
+		return ""
+	}
+	return filepath.Dir(common)
+}
+
+// git runs in the repository, and in a checkout only if it has a main one.
+func (r *Repo) git() git { return git{dir: cmp.Or(r.Main, r.Common)} }
+
+// readLink reads one of git's files that hold a path, or returns "".
+func readLink(file, prefix string) string {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<16 {
+		return ""
+	}
+	data, _ := os.ReadFile(file)
+	path, ok := strings.CutPrefix(strings.TrimRight(string(data), "\r\n"), prefix)
+	if !ok || path == "" {
+		return ""
+	}
+	return relativeTo(filepath.Dir(file), path)
+}
+
+func relativeTo(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
