@@ -1,0 +1,187 @@
+package ledger
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// A Malformed file is in the reports folder but is no report.
+type Malformed struct {
+	Path   string
+	Reason string
+	At     time.Time
+}
+
+func isReportName(name string) bool {
+	return name[0] != '.' && strings.EqualFold(filepath.Ext(name), ".json")
+}
+
+func (r Ref) sweptDir(round int) string { return r.Path("rounds", strconv.Itoa(round)) }
+
+// scanReports reads the reports of the round that owns the reports folder, oldest first. It reads them in the
+// direction that sweep moves them, so a file in motion is seen at least once.
+func (r Ref) scanReports(round int, fileLimit int64) (reports []Report, bad []Malformed) {
+	dirs := []string{r.ReportsDir(), r.sweptDir(round)}
+	for _, dir := range dirs {
+		names, err := readNames(dir)
+		if err != nil {
+			bad = append(bad, Malformed{Path: dir, Reason: err.Error()})
+		}
+		for _, name := range names {
+			if !isReportName(name) {
+				continue
+			}
+			path := filepath.Join(dir, name)
+			report, err := readReport(path)
+			if err == nil && report.File != "" {
+				err = report.locateFile(dirs, fileLimit)
+			}
+			switch {
+			case err == nil:
+				report.ID = fmt.Sprintf("%d-%s-%x", round, strings.TrimSuffix(name, ".json"), report.At.UnixMilli())
+				report.swept = dir != dirs[0]
+				reports = append(reports, report)
+			case !errors.Is(err, fs.ErrNotExist):
+				reason, _, _ := strings.Cut(err.Error(), "\n")
+				bad = append(bad, Malformed{path, reason, report.At})
+			}
+		}
+	}
+	slices.SortFunc(reports, func(a, b Report) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.ID, b.ID)) })
+	return slices.CompactFunc(reports, func(a, b Report) bool { return a.ID == b.ID }), bad
+}
+
+// openRegular opens a file that a worker made, which may be a pipe or a link.
+func openRegular(path string, limit int64) (*os.File, fs.FileInfo, error) {
+	notRegular := errors.New("it is not a regular file")
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if errors.Is(err, syscall.ELOOP) {
+		return nil, nil, notRegular
+	} else if err != nil {
+		return nil, nil, err
+	}
+	info, err := f.Stat()
+	switch {
+	case err != nil:
+	case !info.Mode().IsRegular():
+		err = notRegular
+	case info.Size() > limit:
+		err = fmt.Errorf("it has %d bytes, and the limit is %d KiB", info.Size(), limit>>10)
+	default:
+		return f, info, nil
+	}
+	f.Close()
+	return nil, nil, err
+}
+
+func readReport(path string) (Report, error) {
+	f, info, err := openRegular(path, maxReport)
+	if err != nil {
+		return Report{}, err
+	}
+	defer f.Close()
+	data := make([]byte, info.Size())
+	report := Report{At: info.ModTime()}
+	if _, err := io.ReadFull(f, data); err != nil {
+		return report, err
+	}
+	report.Slots, err = parseSlots(data)
+	return report, err
+}
+
+func parseSlots(data []byte) (s Slots, err error) {
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+		return s, err
+	}
+	if err := json.Unmarshal(data, &s); err != nil {
+		return s, err
+	}
+	return s, s.validate()
+}
+
+func (r *Report) locateFile(dirs []string, limit int64) error {
+	if filepath.Dir(r.File) == dirs[0] {
+		r.File = filepath.Base(r.File)
+	}
+	if r.File == filepath.Base(r.File) {
+		for _, dir := range dirs {
+			r.Path = filepath.Join(dir, r.File)
+			if f, _, err := openRegular(r.Path, limit); err == nil {
+				return f.Close()
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("its file %q: %w", r.File, err)
+			}
+		}
+	}
+	return fmt.Errorf("its file %q is not in the reports folder", r.File)
+}
+
+// Text returns the report's longer text, if it has one. The limit is the worker's Spec.Output.
+func (r Report) Text(limit int64) (string, error) {
+	if r.Path == "" {
+		return "", nil
+	}
+	f, _, err := openRegular(r.Path, limit)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", r.Path, err)
+	}
+	defer f.Close()
+	text, err := io.ReadAll(transform.NewReader(io.LimitReader(f, limit), unicode.BOMOverride(transform.Nop)))
+	return string(text), err
+}
+
+// sweep moves the reports folder's reports into the given round, and returns the final ones. It leaves files that
+// no report names: one may be the text of a report that is about to appear.
+func (r Ref) sweep(round int, fileLimit int64) ([]Report, error) {
+	from, to := r.ReportsDir(), r.sweptDir(round)
+	names, err := readNames(from)
+	if err != nil {
+		return nil, err
+	}
+	if names = slices.DeleteFunc(names, func(name string) bool { return !isReportName(name) }); len(names) == 0 && !exists(to) {
+		return nil, nil
+	}
+	if err := os.MkdirAll(to, 0o700); err != nil {
+		return nil, err
+	}
+	move := func(name string) error {
+		err := os.Rename(filepath.Join(from, name), filepath.Join(to, name))
+		Step("sweep")
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return err
+	}
+	for _, name := range names {
+		if err := move(name); err != nil {
+			return nil, err
+		}
+	}
+	reports, _ := r.scanReports(round, fileLimit)
+	// One that appeared since the listing is still in the folder, and so is the next round's.
+	reports = slices.DeleteFunc(reports, func(report Report) bool { return !report.swept })
+	for _, report := range reports {
+		if report.File == "" {
+			continue
+		}
+		if err := move(report.File); err != nil {
+			return nil, err
+		}
+	}
+	finals := slices.DeleteFunc(reports, func(report Report) bool { return !report.Final() })
+	return finals, errors.Join(syncDir(to), syncDir(filepath.Dir(to)), syncDir(from))
+}

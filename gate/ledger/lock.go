@@ -1,0 +1,95 @@
+package ledger
+
+import (
+	"errors"
+	"os"
+	"runtime"
+	"syscall"
+)
+
+// ErrHeld means that a living process holds the lock.
+var ErrHeld = errors.New("another process holds the lock")
+
+// A Lock is an exclusive flock. It is released by closing and never by LOCK_UN, so that a child which inherits File
+// carries it on with no gap in which the child would look dead.
+type Lock struct{ File *os.File }
+
+// Unlock gives up this process's share of the lock.
+func (k *Lock) Unlock() { _ = k.File.Close() }
+
+// Inherited adopts the lock that the parent passed as the first of ExtraFiles, and keeps it from further children.
+func Inherited() *Lock {
+	const fd = 3
+	syscall.CloseOnExec(fd)
+	return &Lock{os.NewFile(fd, "inherited lock")}
+}
+
+// LockRepo serialises filing workers and changing git's list of worktrees.
+func (l *Ledger) LockRepo() (*Lock, error) { return takeLock(l.path("repo.lock")) }
+
+// LockLand serialises moving base branches.
+func (l *Ledger) LockLand() (*Lock, error) { return takeLock(l.path("land.lock")) }
+
+// TryHost takes the lock that makes a worker live, or returns ErrHeld.
+func (r Ref) TryHost() (*Lock, error) { return tryLock(r.Path("host.lock")) }
+
+// TryVerify takes the lock that marks a worker as being checked, or returns ErrHeld.
+func (r Ref) TryVerify() (*Lock, error) { return tryLock(r.Path("verify.lock")) }
+
+// Hosted reports whether a process holds the worker's host lock now.
+func (r Ref) Hosted() bool { return held(r.Path("host.lock")) }
+
+func (r Ref) checking() bool { return held(r.Path("verify.lock")) }
+
+func takeLock(path string) (*Lock, error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := flock(f, syscall.LOCK_EX); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return &Lock{f}, nil
+}
+
+func tryLock(path string) (*Lock, error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		if err = flock(f, syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+			return &Lock{f}, nil
+		}
+		if !errors.Is(err, syscall.EWOULDBLOCK) {
+			break
+		}
+		// Someone who only probes is in the way for an instant; a holder refuses a probe too.
+		if held(path) {
+			err = ErrHeld
+			break
+		}
+		runtime.Gosched()
+	}
+	f.Close()
+	return nil, err
+}
+
+// held probes with a shared lock, so that those who look never see each other.
+func held(path string) bool {
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer syscall.Close(fd)
+	return errors.Is(syscall.Flock(fd, syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+}
+
+func flock(f *os.File, how int) error {
+	for {
+		if err := syscall.Flock(int(f.Fd()), how); !errors.Is(err, syscall.EINTR) {
+			return os.NewSyscallError("flock", err)
+		}
+	}
+}

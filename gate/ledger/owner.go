@@ -1,0 +1,78 @@
+package ledger
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Coordinator is the owner of work that no worker dispatched.
+const Coordinator = "coordinator"
+
+// An Owner is a stable address. Its messages are derived from the workers' records; only who holds it, and what was
+// handed out, is stored.
+type Owner struct {
+	Holder  string   `json:"holder,omitempty"`
+	Claimed []string `json:"claimed,omitempty"` // message ids
+	Peers   []string `json:"peers,omitempty"`   // other ledgers with workers that return here
+	Notes   []Note   `json:"notes,omitempty"`
+}
+
+// A Note is left for whoever holds the owner next.
+type Note struct {
+	Text string    `json:"text"`
+	At   time.Time `json:"at"`
+}
+
+// Owners lists the owners of which something is stored.
+func (l *Ledger) Owners() ([]string, error) { return readNames(l.path("owners")) }
+
+// Owner reads an owner. One of which nothing is stored is empty.
+func (l *Ledger) Owner(name string) (Owner, error) {
+	var o Owner
+	if name == "" || len(name) > 64 || name[0] == '-' || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+		return o, fmt.Errorf("owner %.70q is not a name: use up to 64 lower-case letters, digits and dashes", name)
+	}
+	path := l.path("owners", name, "owner.json")
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return o, nil
+	} else if err != nil {
+		return o, err
+	}
+	if err := json.Unmarshal(data, &o); err != nil {
+		return o, fmt.Errorf("owner %q has a damaged record, %s: %w\nhint: move that file away; the owner is then unbound, and all its messages are pending again", name, path, err)
+	}
+	return o, nil
+}
+
+// UpdateOwner lets edit change an owner under its lock, and publishes it unless edit fails or returns ErrUnchanged.
+func (l *Ledger) UpdateOwner(name string, edit func(*Owner) error) error {
+	if _, err := l.Owner(name); err != nil {
+		return err
+	}
+	dir := l.path("owners", name)
+	if err := errors.Join(l.Init(), os.MkdirAll(dir, 0o700)); err != nil {
+		return err
+	}
+	lock, err := takeLock(filepath.Join(dir, "lock"))
+	if err != nil {
+		return err
+	}
+	defer lock.Unlock()
+	o, err := l.Owner(name)
+	if err != nil {
+		return err
+	}
+	if err := edit(&o); errors.Is(err, ErrUnchanged) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(publishJSON(filepath.Join(dir, "owner.json"), o), syncDir(filepath.Dir(dir)))
+}

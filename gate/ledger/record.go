@@ -1,0 +1,175 @@
+package ledger
+
+import "time"
+
+// A Record is all that is stored of one worker but its texts and reports. It is one file, so that a reader sees
+// one moment, and it holds facts only: the state is derived.
+type Record struct {
+	Spec      Spec      `json:"spec"`
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+
+	// Branch and Fork are written before git is touched, and are empty while the worker waits.
+	Branch   string `json:"branch,omitempty"`
+	Fork     string `json:"fork,omitempty"`     // the commit that the worktree started from
+	Prepared bool   `json:"prepared,omitempty"` // setup has succeeded in the worktree
+
+	Queue    []Message `json:"queue,omitempty"` // not yet typed, oldest first
+	Rounds   []Round   `json:"rounds,omitempty"`
+	Messages int       `json:"messages"` // the last message id given out
+
+	Run          *Run         `json:"run,omitempty"` // the latest launch
+	Conversation Conversation `json:"conversation,omitzero"`
+
+	Reviewing *Snapshot `json:"reviewing,omitempty"` // of a paired review: what it was last asked about
+	Landing   *Landing  `json:"landing,omitempty"`   // the intent to move the base, not yet known to have happened
+	StoppedAt time.Time `json:"stopped_at,omitzero"`
+	PrunedAt  time.Time `json:"pruned_at,omitzero"`
+}
+
+// A Kind says why a message was sent.
+type Kind string
+
+// The kinds of message.
+const (
+	KindBrief  Kind = "brief"
+	KindSend   Kind = "message"
+	KindRework Kind = "rework"
+	KindFresh  Kind = "fresh"  // a handover to a new conversation
+	KindReview Kind = "review" // a new snapshot for a review
+	KindPerson Kind = "person" // typed in the pane; its text is not known
+)
+
+// A Message opens a round. Its text is a file of its own.
+type Message struct {
+	ID       int       `json:"id"`
+	Kind     Kind      `json:"kind"`
+	QueuedAt time.Time `json:"queued_at"`
+}
+
+// A Round runs from one message to the next.
+type Round struct {
+	Message
+	TypedAt     time.Time `json:"typed_at"`            // recorded before the first byte
+	OpenedAt    time.Time `json:"opened_at,omitzero"`  // recorded before Enter; reports from here on are this round's
+	StartedAt   time.Time `json:"started_at,omitzero"` // the agent began a turn
+	Unconfirmed bool      `json:"unconfirmed,omitempty"`
+
+	Stalls     []Span    `json:"stalls,omitempty"` // those that are over
+	RemindedAt time.Time `json:"reminded_at,omitzero"`
+	SilentAt   time.Time `json:"silent_at,omitzero"`
+	GoneAt     time.Time `json:"gone_at,omitzero"` // kept when a worker that was gone is resumed
+	Finals     []Report  `json:"finals,omitempty"` // the final reports, kept when the next round opens
+
+	Verdict  *Verdict    `json:"verdict,omitempty"` // the latest of this round
+	Accepted *Acceptance `json:"accepted,omitempty"`
+	Landed   *Landing    `json:"landed,omitempty"`
+}
+
+// A Span is a stretch of time.
+type Span struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+}
+
+// An Activity is what the host last saw the agent doing.
+type Activity string
+
+// The activities.
+const (
+	Preparing Activity = "setup"
+	Launching Activity = "launching" // not yet seen at its prompt
+	Idle      Activity = "idle"
+	Busy      Activity = "busy"
+	AtDialog  Activity = "dialog"
+	InError   Activity = "error"
+)
+
+// A Run is one launch of a host and its agent.
+type Run struct {
+	Token    string    `json:"token"` // in the environment of every descendant
+	At       time.Time `json:"at"`
+	Host     Process   `json:"host,omitzero"`
+	Agent    Process   `json:"agent,omitzero"`
+	Port     int       `json:"port,omitempty"`
+	Activity Activity  `json:"activity"`
+	Detail   string    `json:"detail,omitempty"` // the agent's words: what it asks, or its error
+	Since    time.Time `json:"since"`
+	Draft    bool      `json:"draft,omitempty"` // a person's unsubmitted line holds back the queue
+	Exit     *Exit     `json:"exit,omitempty"`
+}
+
+// A Process is known by its start time too, since pids are reused.
+type Process struct {
+	PID   int   `json:"pid"`
+	Start int64 `json:"start"`
+}
+
+// An Exit is the end of a run, as its host saw it.
+type Exit struct {
+	At     time.Time `json:"at"`
+	Reason string    `json:"reason"` // "exit status 1", "setup: exit status 2"
+}
+
+// A Conversation is the agent's own record of the worker.
+type Conversation struct {
+	ID         string    `json:"id,omitempty"`
+	Transcript string    `json:"transcript,omitempty"`
+	Since      time.Time `json:"since,omitzero"`  // older conversations in the same worktree are not this one
+	Begun      bool      `json:"begun,omitempty"` // something was submitted to it, so a launch must resume it
+}
+
+// Current returns the round last typed, or nil before the first.
+func (r *Record) Current() *Round {
+	if len(r.Rounds) == 0 {
+		return nil
+	}
+	return &r.Rounds[len(r.Rounds)-1]
+}
+
+// RoundNumber is the newest round's number, from 1, whether or not its message has been typed.
+func (r *Record) RoundNumber() int { return len(r.Rounds) + len(r.Queue) }
+
+// Pending reports whether the newest round is still unopened. No report stands while it is.
+func (r *Record) Pending() bool { return r.lastOpened() != r.RoundNumber() || len(r.Rounds) == 0 }
+
+// lastOpened is the number of the round that owns the reports folder, or 0.
+func (r *Record) lastOpened() int {
+	n := len(r.Rounds)
+	for n > 0 && r.Rounds[n-1].OpenedAt.IsZero() {
+		n--
+	}
+	return n
+}
+
+// Accepted reports whether the newest round was accepted or landed.
+func (r *Record) Accepted() bool {
+	c := r.Current()
+	return c != nil && len(r.Queue) == 0 && (c.Accepted != nil || c.Landed != nil)
+}
+
+// Closed reports whether the worker is accepted, landed or stopped.
+func (r *Record) Closed() bool { return r.Accepted() || !r.StoppedAt.IsZero() || r.Pruned() }
+
+// Pruned reports whether the worktree was removed, which frees the worker's name.
+func (r *Record) Pruned() bool { return !r.PrunedAt.IsZero() }
+
+// AttemptsSpent counts the first try, the reworks and the fresh starts since the latest brief.
+func (r *Record) AttemptsSpent() int {
+	spent := 0
+	count := func(m Message) {
+		switch m.Kind {
+		case KindBrief:
+			spent = 1
+		case KindRework, KindFresh:
+			spent++
+		}
+	}
+	for _, round := range r.Rounds {
+		count(round.Message)
+	}
+	for _, m := range r.Queue {
+		count(m)
+	}
+	return spent
+}

@@ -1,0 +1,101 @@
+package ledger
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A Status is a worker's word on its round.
+type Status string
+
+// The statuses. All but Planned are final.
+const (
+	StatusPlanned Status = "planned"
+	StatusDone    Status = "done"
+	StatusBlocked Status = "blocked"
+	StatusFailed  Status = "failed"
+	StatusPartial Status = "partial"
+)
+
+const (
+	maxNote   = 200
+	maxReport = 16 << 10
+)
+
+// ParseStatus reads a status in any letter case.
+func ParseStatus(s string) (Status, error) {
+	status := Status(strings.ToLower(strings.TrimSpace(s)))
+	if !slices.Contains([]Status{StatusPlanned, StatusDone, StatusBlocked, StatusFailed, StatusPartial}, status) {
+		return "", fmt.Errorf("status %.40q is not one of planned, done, blocked, failed, partial", s)
+	}
+	return status, nil
+}
+
+// Slots are what a worker fills in, and the content of a report's file.
+type Slots struct {
+	Status Status `json:"status"`
+	Note   string `json:"note,omitempty"`
+	PR     *int   `json:"pr,omitempty"`
+	File   string `json:"file,omitempty"` // the name of a longer text beside the report
+}
+
+// A Report is a well-formed report file.
+type Report struct {
+	Slots
+	ID   string    `json:"id"` // differs for an identical report made again
+	At   time.Time `json:"at"`
+	Path string    `json:"-"` // where File is now
+
+	swept bool
+}
+
+// Final reports whether the worker has ended its round.
+func (s Slots) Final() bool { return s.Status != StatusPlanned }
+
+func (s *Slots) validate() (err error) {
+	if s.Status, err = ParseStatus(string(s.Status)); err != nil {
+		return err
+	}
+	const useFile = "\nhint: put a longer text in a file, and pass it with --file"
+	switch n := utf8.RuneCountInString(s.Note); {
+	case !utf8.ValidString(s.Note):
+		return errors.New("the note is not valid UTF-8")
+	case n > maxNote:
+		return fmt.Errorf("the note has %d characters, and the limit is %d%s", n, maxNote, useFile)
+	case strings.ContainsFunc(s.Note, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) }):
+		return errors.New("the note must be one line, with no control or direction characters" + useFile)
+	case strings.TrimSpace(s.Note) == "" && s.Status != StatusDone && s.Status != StatusPlanned:
+		return fmt.Errorf("a %s report needs a note that says why", s.Status)
+	case s.PR != nil && *s.PR < 1:
+		return fmt.Errorf("pr %d is not a positive integer", *s.PR)
+	}
+	return nil
+}
+
+// PublishReport writes a report, and its longer text if not nil, into a reports folder. It touches nothing else, so
+// it works from inside an agent's sandbox.
+func PublishReport(dir string, s Slots, text []byte) (Report, error) {
+	if err := s.validate(); err != nil {
+		return Report{}, err
+	}
+	now := time.Now()
+	// File times are coarse; the name orders reports that share one.
+	name := fmt.Sprintf("%d-%d", now.UnixNano(), os.Getpid())
+	report := Report{At: now}
+	if text != nil {
+		s.File = name + ".txt"
+		report.Path = filepath.Join(dir, s.File)
+		if err := publish(report.Path, text); err != nil {
+			return Report{}, err
+		}
+	}
+	report.Slots = s
+	return report, publishJSON(filepath.Join(dir, name+".json"), s)
+}

@@ -1,0 +1,129 @@
+package ledger
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// ErrUnchanged, returned to Update, ends it with no write and no error.
+var ErrUnchanged = errors.New("unchanged")
+
+// An Edit is a worker under its lock. Changes to its Record are published together when the edit ends.
+type Edit struct{ *Worker }
+
+// Update reads the worker under its lock, lets edit change it, publishes the record and returns the worker as edited.
+func (r Ref) Update(edit func(Edit) error) (*Worker, error) {
+	lock, err := takeLock(r.Path("lock"))
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Unlock()
+	w := r.Load()
+	if w.Damage != nil {
+		return w, w.Damage
+	}
+	wasClosed := w.Closed()
+	if err := edit(Edit{w}); errors.Is(err, ErrUnchanged) {
+		return w, nil
+	} else if err != nil {
+		return w, err
+	}
+	// The mark lets readers skip closed workers, so it goes before the worker reopens and comes after it closes.
+	mark := r.Ledger.path("closed", r.base())
+	if wasClosed && !w.Closed() {
+		if err := os.Remove(mark); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return w, err
+		}
+		if err := syncDir(filepath.Dir(mark)); err != nil {
+			return w, err
+		}
+	}
+	w.UpdatedAt = time.Now()
+	if err := publishJSON(r.recordPath(), &w.Record); err != nil {
+		return w, err
+	}
+	if w.Closed() {
+		// Only a hint, whose new time also wakes those who watch no closed worker's folder.
+		_ = os.WriteFile(mark, nil, 0o600)
+		_ = os.Chtimes(mark, w.UpdatedAt, w.UpdatedAt)
+	}
+	return w, nil
+}
+
+// Enqueue stores a message for the host to type, which reopens a closed worker.
+func (e Edit) Enqueue(kind Kind, text string) (Message, error) {
+	m := Message{ID: e.Messages + 1, Kind: kind, QueuedAt: time.Now()}
+	if err := publish(e.messagePath(m.ID), []byte(text)); err != nil {
+		return m, err
+	}
+	e.Messages, e.Queue, e.StoppedAt = m.ID, append(e.Queue, m), time.Time{}
+	return m, nil
+}
+
+// BeginTyping makes a round of the oldest queued message, which is then never typed again.
+func (e Edit) BeginTyping() error {
+	m := e.Queue[0]
+	link := e.Path(".brief.md")
+	_ = os.Remove(link)
+	if err := os.Link(e.messagePath(m.ID), link); err != nil {
+		return err
+	}
+	if err := os.Rename(link, e.BriefFile()); err != nil {
+		return err
+	}
+	e.Queue, e.Rounds = e.Queue[1:], append(e.Rounds, Round{Message: m, TypedAt: time.Now()})
+	return nil
+}
+
+// BeginByPerson makes a round of a prompt that a person has typed in the pane.
+func (e Edit) BeginByPerson() {
+	now := time.Now()
+	e.Messages++
+	e.Rounds = append(e.Rounds, Round{Message: Message{e.Messages, KindPerson, now}, TypedAt: now})
+}
+
+// OpenRound gives the reports made so far to the round before, and the reports folder to the current one.
+func (e Edit) OpenRound() error {
+	before := e.lastOpened()
+	finals, err := e.sweep(before, e.Spec.Output)
+	if err != nil {
+		return err
+	}
+	if before > 0 {
+		e.Rounds[before-1].Finals = finals
+	}
+	e.Reports, e.Malformed = nil, nil
+	e.Current().OpenedAt = time.Now()
+	e.Conversation.Begun = true
+	return nil
+}
+
+// File adds a waiting worker with its brief queued, under a number never used before. The caller holds LockRepo.
+func (l *Ledger) File(number int, name string, spec Spec, brief string) (Ref, error) {
+	ref := Ref{l, number, name}
+	// The folder appears whole, by rename. What a killed dispatch left here was never a worker.
+	stage := l.path("workers", ".new")
+	if err := os.RemoveAll(stage); err != nil {
+		return ref, err
+	}
+	if err := os.MkdirAll(filepath.Join(stage, filepath.Base(ref.ReportsDir())), 0o700); err != nil {
+		return ref, err
+	}
+	now := time.Now()
+	record := Record{Spec: spec, CreatedAt: now, UpdatedAt: now, Messages: 1, Queue: []Message{{1, KindBrief, now}}}
+	if err := publish(filepath.Join(stage, filepath.Base(ref.messagePath(1))), []byte(brief)); err != nil {
+		return ref, err
+	}
+	if err := publishJSON(filepath.Join(stage, filepath.Base(ref.recordPath())), &record); err != nil {
+		return ref, err
+	}
+	if err := os.Rename(stage, ref.Path()); err != nil {
+		return ref, err
+	}
+	err := syncDir(l.path("workers"))
+	Step("file")
+	return ref, err
+}

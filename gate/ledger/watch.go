@@ -1,0 +1,241 @@
+package ledger
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+const (
+	// probeEvery bounds how late a killed host is noticed: a lock's release makes no event.
+	probeEvery = 500 * time.Millisecond
+	// pollEvery takes its place where the system has no watch to give.
+	pollEvery = 100 * time.Millisecond
+	// rescanEvery bounds the harm of a file system that gives a watch and then says nothing.
+	rescanEvery = 5 * time.Second
+)
+
+// A Watch reads workers, of any ledgers, and waits until one that it has read may have changed. Use it in a loop:
+// read, decide, Wait. A worker that has not changed is the same pointer again. It is for one goroutine.
+type Watch struct {
+	workers map[string]*Worker // by folder
+	lists   map[listKey][]Ref
+	dirs    map[string]bool // the folders to watch, and whether each is watched
+	events  *fsnotify.Watcher
+	waited  bool
+	scanned time.Time
+	probed  time.Time
+}
+
+type listKey struct {
+	ledger string
+	open   bool
+}
+
+// NewWatch returns a Watch, which takes nothing from the system until its first Wait.
+func NewWatch() *Watch {
+	return &Watch{workers: map[string]*Worker{}, lists: map[listKey][]Ref{}, dirs: map[string]bool{}}
+}
+
+// Close returns at once: the kernel takes milliseconds to release a watcher, and the caller has an answer to print.
+func (w *Watch) Close() {
+	if w.events != nil {
+		go w.events.Close()
+	}
+}
+
+// Load reads a worker, unless it is known not to have changed.
+func (w *Watch) Load(r Ref) *Worker {
+	dir := r.Path()
+	if known := w.workers[dir]; known != nil {
+		return known
+	}
+	worker := r.Load()
+	w.workers[dir] = worker
+	if worker.atRest() {
+		w.follow(r.Ledger.path("closed"))
+		w.unfollow(dir, r.ReportsDir())
+	} else {
+		w.follow(dir, r.ReportsDir())
+	}
+	return worker
+}
+
+// atRest reports whether only an Update can change the worker.
+func (w *Worker) atRest() bool { return w.Closed() && !w.hosted && !w.Checking }
+
+// List reads every worker, pruned ones too, by number.
+func (w *Watch) List(l *Ledger) ([]*Worker, error) { return w.list(l, false, l.Refs) }
+
+// ListOpen reads the workers that are not closed, by number.
+func (w *Watch) ListOpen(l *Ledger) ([]*Worker, error) {
+	workers, err := w.list(l, true, l.openRefs)
+	return slices.DeleteFunc(workers, (*Worker).Closed), err
+}
+
+func (w *Watch) list(l *Ledger, open bool, read func() ([]Ref, error)) ([]*Worker, error) {
+	key := listKey{l.Dir(), open}
+	refs, known := w.lists[key]
+	if !known {
+		var err error
+		if refs, err = read(); err != nil {
+			return nil, err
+		}
+		w.lists[key] = refs
+		w.follow(l.path("workers"), l.path("closed"))
+	}
+	workers := make([]*Worker, len(refs))
+	for i, ref := range refs {
+		workers[i] = w.Load(ref)
+	}
+	return workers, nil
+}
+
+func (w *Watch) follow(dirs ...string) {
+	for _, dir := range dirs {
+		if _, known := w.dirs[dir]; !known {
+			w.dirs[dir] = false
+		}
+	}
+}
+
+func (w *Watch) unfollow(dirs ...string) {
+	for _, dir := range dirs {
+		if w.dirs[dir] {
+			_ = w.events.Remove(dir)
+		}
+		delete(w.dirs, dir)
+	}
+}
+
+// Wait returns when something that was read may have changed, at the latest after a few seconds, or with the
+// context's error.
+func (w *Watch) Wait(ctx context.Context) error {
+	if !w.waited {
+		w.waited, w.scanned = true, time.Now()
+		w.events, _ = fsnotify.NewWatcher()
+	}
+	added, deaf := w.addWatches()
+	if added {
+		return ctx.Err() // what changed before the watch was added made no event
+	}
+	period := probeEvery
+	if len(deaf) > 0 {
+		period = pollEvery
+	}
+	tick := time.NewTicker(period)
+	defer tick.Stop()
+	var events <-chan fsnotify.Event
+	var failures <-chan error
+	if w.events != nil {
+		events, failures = w.events.Events, w.events.Errors
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-failures: // the queue overflowed
+			clear(w.workers)
+			clear(w.lists)
+			return nil
+		case event := <-events:
+			if w.hear(event.Name) {
+				w.probe()
+				return nil
+			}
+		case <-tick.C:
+			for _, dir := range deaf {
+				w.forget(dir)
+			}
+			if w.probe() || len(deaf) > 0 {
+				return nil
+			}
+		}
+	}
+}
+
+// addWatches returns whether it began a watch, and the folders for which it could not.
+func (w *Watch) addWatches() (added bool, deaf []string) {
+	for dir, watched := range w.dirs {
+		switch {
+		case watched:
+		case w.events != nil && w.events.Add(dir) == nil:
+			w.dirs[dir], added = true, true
+			w.forget(dir)
+		default:
+			deaf = append(deaf, dir)
+		}
+	}
+	return added, deaf
+}
+
+// hear forgets what a change to path outdates, and reports whether there was any such thing.
+func (w *Watch) hear(path string) bool {
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	switch kind := filepath.Base(dir); {
+	case name[0] == '.':
+		return false
+	case kind == "closed":
+		w.forgetLists(dir)
+		delete(w.workers, filepath.Join(filepath.Dir(dir), "workers", name))
+	case kind == "drop" || kind == "workers" || name == "worker.json":
+		w.forget(dir)
+	default:
+		return false
+	}
+	return true
+}
+
+// forget drops all that was read from one watched folder.
+func (w *Watch) forget(dir string) {
+	switch filepath.Base(dir) {
+	case "drop":
+		delete(w.workers, filepath.Dir(dir))
+	case "workers":
+		w.forgetLists(dir)
+	case "closed":
+		w.forgetLists(dir)
+		for path, worker := range w.workers {
+			if worker.atRest() && changedSince(filepath.Join(dir, worker.base()), worker.UpdatedAt) {
+				delete(w.workers, path)
+			}
+		}
+	default:
+		delete(w.workers, dir)
+	}
+}
+
+func (w *Watch) forgetLists(dir string) {
+	delete(w.lists, listKey{filepath.Dir(dir), true})
+	delete(w.lists, listKey{filepath.Dir(dir), false})
+}
+
+// probe forgets the workers whose locks have changed hands, or all that can change if a rescan is due.
+func (w *Watch) probe() (changed bool) {
+	now := time.Now()
+	if now.Sub(w.probed) < probeEvery/2 {
+		return false
+	}
+	w.probed = now
+	rescan := now.Sub(w.scanned) >= rescanEvery
+	if rescan {
+		w.scanned = now
+		clear(w.lists)
+	}
+	for dir, worker := range w.workers {
+		if !worker.atRest() && (rescan || worker.hosted != worker.Hosted() || worker.Checking != worker.checking()) {
+			delete(w.workers, dir)
+			changed = true
+		}
+	}
+	return changed || rescan
+}
+
+func changedSince(mark string, updated time.Time) bool {
+	info, err := os.Stat(mark)
+	return err != nil || !info.ModTime().Equal(updated)
+}
