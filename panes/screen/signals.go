@@ -88,7 +88,10 @@ func (s *Screen) reportStatus(body []byte) {
 		}
 		s.own = st
 	} else {
-		s.blockers = slices.DeleteFunc(s.blockers, func(b blocker) bool { return b.id == id })
+		s.blockers = slices.DeleteFunc(s.blockers, func(b blocker) bool {
+			// Ids are paths, and clearing one clears those beneath it.
+			return b.id == id || st.State == "" && strings.HasPrefix(b.id, id+"/")
+		})
 		if st.State == Blocked {
 			s.blockers = append(s.blockers[max(0, len(s.blockers)-maxBlockers+1):], blocker{id, st})
 		}

@@ -1,0 +1,134 @@
+package screen
+
+import "bytes"
+
+const (
+	maxReplies = 64 << 10 // untaken; further queries go unanswered
+	maxTitle   = 1024
+)
+
+// TakeReplies returns the answers to the program's queries, in the order
+// asked, to be written to its input. They are valid until the next Write.
+func (s *Screen) TakeReplies() []byte {
+	replies := s.replies
+	s.replies = s.replies[:0]
+	return replies
+}
+
+func (s *Screen) reply(parts ...string) {
+	if len(s.replies) < maxReplies {
+		for _, part := range parts {
+			s.replies = append(s.replies, part...)
+		}
+	}
+}
+
+func (s *Screen) replyCSI(prefix, final string, params ...int) {
+	if len(s.replies) < maxReplies {
+		s.replies = appendCSI(s.replies, prefix, final, params...)
+	}
+}
+
+// answer replies to a control sequence if it is a query that we know.
+func (s *Screen) answer(final byte) {
+	n, prefix := s.params[0], ""
+	if s.prefix == '?' {
+		prefix = "?"
+	}
+	switch [3]byte{s.prefix, s.intermediate, final} {
+	case [3]byte{0, 0, 'c'}:
+		if !s.hasParams() {
+			s.replyCSI("?", "c", 62, 22) // a VT220 with colour
+		}
+	case [3]byte{'>', 0, 'c'}:
+		if !s.hasParams() {
+			s.replyCSI(">", "c", 1, 10, 0)
+		}
+	case [3]byte{0, 0, 'n'}, [3]byte{'?', 0, 'n'}:
+		y := s.y
+		if s.origin {
+			y = max(0, y-s.top)
+		}
+		if n == 6 {
+			s.replyCSI(prefix, "R", y+1, min(s.x+1, s.cols))
+		} else if n == 5 && prefix == "" {
+			s.replyCSI("", "n", 0)
+		}
+	case [3]byte{0, 0, 't'}:
+		if n == 18 || n == 19 {
+			s.replyCSI("", "t", n-10, s.rows, s.cols)
+		}
+	case [3]byte{'>', 0, 'q'}:
+		s.reply("\x1bP>|wavedeck\x1b\\")
+	case [3]byte{'?', 0, 'u'}:
+		s.replyCSI("?", "u", int(s.sig.Modes.KittyKeys))
+	case [3]byte{'?', 0, 'm'}:
+		if n == 4 {
+			s.replyCSI(">", "m", 4, int(s.sig.Modes.ModifyOtherKeys))
+		}
+	case [3]byte{'?', '$', 'p'}, [3]byte{0, '$', 'p'}:
+		s.replyCSI(prefix, "$y", n, s.modeReport(n, prefix != ""))
+	}
+}
+
+// modeReport is the value for DECRPM: 0 unknown, 1 set, 2 reset, 3 always set.
+func (s *Screen) modeReport(mode int, private bool) int {
+	var on bool
+	switch value, inverted := s.flag(mode); {
+	case !private && mode == modeInsert:
+		on = s.insert
+	case !private && mode == modeNewline:
+		on = s.newline
+	case !private:
+		return 0
+	case value != nil:
+		on = *value != inverted
+	case mode == modeMousePress || mode == modeMouseClick || mode == modeMouseDrag || mode == modeMouseMotion:
+		on = int(s.sig.Modes.Mouse) == mode
+	case mode == modeAltOld || mode == modeAlt || mode == modeAltSaving:
+		on = s.sig.Modes.AltScreen
+	case mode == modeGraphemes:
+		return 3
+	default:
+		return 0
+	}
+	if on {
+		return 1
+	}
+	return 2
+}
+
+// dispatchOSC runs an operating system command that ended in BEL or ESC.
+func (s *Screen) dispatchOSC(command []byte, ended byte) {
+	number, body, _ := bytes.Cut(command, []byte(";"))
+	query, end := string(body) == "?", "\x1b\\"
+	if ended == '\a' {
+		end = "\a"
+	}
+	switch string(number) {
+	case "0", "2":
+		if body = body[:min(len(body), maxTitle)]; string(body) != s.sig.Title {
+			s.sig.Title = printable(body)
+		}
+	case "10":
+		if query {
+			s.reply("\x1b]10;rgb:e5e5/e5e5/e5e5", end)
+		}
+	case "11":
+		if query {
+			s.reply("\x1b]11;rgb:0000/0000/0000", end)
+		}
+	case "7501":
+		if query {
+			s.reply("\x1b]7501;?\x1b\\")
+		} else {
+			s.reportStatus(body)
+		}
+	case "8":
+		s.relay.osc(command)
+	case "52":
+		if !bytes.Contains(body, []byte("?")) { // a program may set the clipboard, not read it
+			s.relay.osc(command)
+		}
+	}
+}
