@@ -62,9 +62,10 @@ func CleanEnv(env []string) []string {
 
 // git is the runner: where a call runs, and what it is given.
 type git struct {
-	dir   string
-	env   []string
-	stdin string
+	dir    string
+	env    []string
+	config []string
+	stdin  string
 	// hold is a lock that git inherits. Such a call is also kept from the
 	// terminal's signals: it ends whole, and nobody acts before it has.
 	hold *os.File
@@ -75,6 +76,14 @@ func (g git) with(env ...string) git {
 	return g
 }
 
+// durable makes git sync what it writes, which by default it does not.
+var durable = []string{"core.fsync=loose-object,reference", "core.fsyncMethod=batch"}
+
+func (g git) synced() git {
+	g.config = slices.Concat(g.config, durable)
+	return g
+}
+
 func (g git) input(text string) git {
 	g.stdin = text
 	return g
@@ -82,10 +91,14 @@ func (g git) input(text string) git {
 
 // run returns git's standard output, also when it fails.
 func (g git) run(args ...string) (string, error) {
-	cmd := exec.Command("git", append([]string{
-		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false",
-		"-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "submodule.recurse=false",
-	}, args...)...)
+	var argv []string
+	for _, setting := range append([]string{
+		"core.hooksPath=" + os.DevNull, "core.fsmonitor=false", "core.quotePath=false",
+		"gc.auto=0", "maintenance.auto=false", "submodule.recurse=false",
+	}, g.config...) {
+		argv = append(argv, "-c", setting)
+	}
+	cmd := exec.Command("git", append(argv, args...)...)
 	cmd.Dir = g.dir
 	cmd.Env = slices.Concat(CleanEnv(os.Environ()), []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}, g.env)
 	if g.stdin != "" {

@@ -22,6 +22,8 @@ type Repo struct {
 	Main string
 	// Here is the checkout that Open's folder is in, or "" if it is in none.
 	Here string
+
+	scratch string // the folder that takes new objects, under ReadOnly
 }
 
 // Open finds the repository that dir is in. An ordinary checkout or linked
@@ -113,7 +115,21 @@ func mainCheckout(common string) string {
 }
 
 // git runs in the repository, and in a checkout only if it has a main one.
-func (r *Repo) git() git { return git{dir: cmp.Or(r.Main, r.Common)} }
+func (r *Repo) git() git {
+	g := git{dir: cmp.Or(r.Main, r.Common)}
+	if r.scratch != "" {
+		return g.with("GIT_OBJECT_DIRECTORY=" + r.scratch)
+	}
+	return g
+}
+
+// in runs git in a linked worktree. Its git directory is named outright: were
+// the .git file deleted, git would find some enclosing repository instead.
+func (r *Repo) in(path, admin string) git {
+	g := r.git().with("GIT_DIR="+admin, "GIT_WORK_TREE="+path)
+	g.dir = path
+	return g
+}
 
 // readLink reads one of git's files that hold a path, or returns "".
 func readLink(file, prefix string) string {

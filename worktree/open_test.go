@@ -44,7 +44,7 @@ func TestOpen(t *testing.T) {
 	top.Git("clone", "-q", "--bare", src.Dir, "hub/.git")
 	top.Git("clone", "-q", "--separate-git-dir", "apart.git", src.Dir, "apart")
 	ok(os.Symlink(top.Path(odd+"/sub"), top.Path("link")))
-	for dir, want := range map[string]Repo{
+	for dir, paths := range map[string][3]string{
 		odd:                {odd + "/.git", odd, odd},
 		odd + "/sub/deep":  {odd + "/.git", odd, odd},
 		odd + "/.git/refs": {odd + "/.git", odd, ""},
@@ -57,6 +57,7 @@ func TestOpen(t *testing.T) {
 		"hub":              {"hub/.git", "", ""},
 		"apart":            {"apart.git", "apart", "apart"},
 	} {
+		want := Repo{Common: paths[0], Main: paths[1], Here: paths[2]}
 		for _, path := range []*string{&want.Common, &want.Main, &want.Here} {
 			if *path != "" {
 				*path = top.Path(*path)

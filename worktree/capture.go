@@ -1,0 +1,194 @@
+package worktree
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// maxFile is the largest uncommitted file that a snapshot takes in.
+const maxFile = 100 << 20
+
+const gitlink = "160000"
+
+// Capture reads the worktree at path as it stands, uncommitted and untracked
+// files too, into a tree. It works on a copy of the index, so it takes no lock
+// and hashes only the files that changed. The result has no Commit.
+func (r *Repo) Capture(path string) (Snapshot, error) {
+	admin := r.adminDir(path)
+	if admin == "" || !exists(path) || isUnfinished(admin) {
+		return Snapshot{}, missing(path)
+	}
+	temp, err := os.MkdirTemp(r.scratch, "wavedeck-index")
+	if err != nil {
+		return Snapshot{}, err
+	}
+	defer os.RemoveAll(temp)
+	index := filepath.Join(temp, "index")
+	c := capture{git: r.in(path, admin).with("GIT_INDEX_FILE=" + index), copied: map[string]bool{}}
+	c.git.config = []string{"core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false", "core.safecrlf=false", "index.sparse=false"}
+	if r.scratch == "" {
+		c.git = c.git.synced()
+	}
+	names, err := copies(admin)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	for _, name := range names {
+		c.copied[name] = true
+	}
+	if err = copyIndex(filepath.Join(admin, "index"), index); errors.Is(err, fs.ErrNotExist) {
+		_, err = c.git.run("read-tree", "HEAD")
+	}
+	if err != nil {
+		return Snapshot{}, err
+	}
+	for _, step := range []func() error{c.readIndex, c.readStatus, c.writeTree} {
+		if err := step(); err != nil {
+			return Snapshot{}, err
+		}
+	}
+	return c.Snapshot, nil
+}
+
+// copyIndex keeps the file's time, by which git knows to distrust the entries
+// of files that were edited in the instant it was written.
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(to, data, 0o600); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
+}
+
+type capture struct {
+	Snapshot
+	git       git
+	copied    map[string]bool
+	add, drop []string
+}
+
+func (c *capture) unheld(name, why string) {
+	c.Unheld = append(c.Unheld, fmt.Sprintf("%q %s", strings.TrimSuffix(name, "/"), why))
+}
+
+// readIndex clears the flags that hide edits from git status.
+func (c *capture) readIndex() error {
+	entries, err := c.git.list("ls-files", "-z", "-v", "--stage")
+	if err != nil {
+		return err
+	}
+	var assumed, skipped []string
+	for _, entry := range entries {
+		meta, name, _ := strings.Cut(entry, "\t") // "TAG MODE ID STAGE"
+		tag := meta[0]
+		if tag >= 'a' {
+			assumed = append(assumed, name)
+		}
+		// An absent one is outside a sparse checkout, not deleted.
+		if (tag == 'S' || tag == 's') && exists(filepath.Join(c.git.dir, name)) {
+			skipped = append(skipped, name)
+		}
+		if c.copied[name] {
+			c.drop = append(c.drop, name)
+		}
+		if strings.HasPrefix(meta[2:], gitlink) {
+			dir := filepath.Join(c.git.dir, name)
+			if inside, _ := os.ReadDir(dir); exists(filepath.Join(dir, ".git")) {
+				c.submodules = append(c.submodules, name)
+			} else if len(inside) > 0 {
+				c.unheld(name, "is a submodule that is not checked out, but has files")
+			}
+		}
+	}
+	return errors.Join(c.update(assumed, "--no-assume-unchanged"), c.update(skipped, "--no-skip-worktree"))
+}
+
+func (c *capture) readStatus() error {
+	// Submodules get the setting, but not the flag.
+	records, err := c.git.list("-c", "status.showUntrackedFiles=all", "status", "-z", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+	if err != nil {
+		return err
+	}
+	for _, record := range records {
+		switch record[0] {
+		case '#':
+			if id, ok := strings.CutPrefix(record, "# branch.oid "); ok && id != "(initial)" {
+				c.Head = id
+			}
+		case '?':
+			c.take(record[2:])
+		case 'u':
+			fields := strings.SplitN(record, " ", 11)
+			if name := fields[10]; fields[6] == "000000" {
+				c.drop = append(c.drop, name)
+			} else {
+				c.take(name)
+			}
+		case '1':
+			fields := strings.SplitN(record, " ", 9) // "1 XY SUBMODULE MODE MODE MODE ID ID PATH"
+			staged, unstaged, name := fields[1][0], fields[1][1], fields[8]
+			c.staged = c.staged || staged != '.' && staged != 'D' && unstaged != '.'
+			switch {
+			case unstaged == '.':
+			case unstaged == 'D':
+				c.drop = append(c.drop, name)
+			case fields[5] == gitlink:
+				c.unheld(name, "is a changed submodule")
+			default:
+				c.take(name)
+			}
+		}
+	}
+	return nil
+}
+
+// take adds a file to the tree, unless a snapshot may not or cannot hold it.
+func (c *capture) take(name string) {
+	if c.copied[strings.TrimSuffix(name, partial)] {
+		return
+	}
+	info, err := os.Lstat(filepath.Join(c.git.dir, name))
+	switch {
+	case err != nil:
+		c.drop = append(c.drop, name)
+	case info.IsDir():
+		c.unheld(name, "is a nested repository")
+	case info.Size() > maxFile:
+		c.unheld(name, fmt.Sprintf("is larger than %d MiB", maxFile>>20))
+	case !info.Mode().IsRegular() && info.Mode()&fs.ModeSymlink == 0:
+		c.unheld(name, "is not a regular file")
+	default:
+		c.add = append(c.add, name)
+	}
+}
+
+func (c *capture) writeTree() (err error) {
+	if err := c.update(c.drop, "--force-remove"); err != nil {
+		return err
+	}
+	if err := c.update(c.add, "--add", "--remove", "--replace"); err != nil {
+		return err
+	}
+	c.Tree, err = c.git.line("write-tree")
+	return err
+}
+
+func (c *capture) update(names []string, flags ...string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	_, err := c.git.input(joinNUL(names)).run(slices.Concat([]string{"update-index", "-z"}, flags, []string{"--stdin"})...)
+	return err
+}

@@ -1,0 +1,111 @@
+package worktree
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// Change is one path that differs between two trees. A rename is two changes,
+// so that it cannot hide a deletion.
+type Change struct {
+	Path string `json:"path"`
+	// Status is "added", "deleted" or "modified".
+	Status  string `json:"status"`
+	Added   int    `json:"added"`
+	Removed int    `json:"removed"`
+	// Binary is set, and no lines are counted, for a binary file or one over 8 MiB.
+	Binary bool `json:"binary"`
+	// Patch is the unified diff, from Diff only. It is the worker's raw text.
+	Patch string `json:"patch,omitempty"`
+
+	mode, id string
+}
+
+// IsRepository reports whether the path is now a submodule or a nested repository.
+func (c Change) IsRepository() bool { return c.mode == gitlink }
+
+func (r *Repo) diffTree(args ...string) (string, error) {
+	return r.git().run(append([]string{"-c", "core.bigFileThreshold=8m", "diff-tree", "-r", "--no-renames", "--ignore-submodules=none"}, args...)...)
+}
+
+// Changes compares two commits or trees. The result is in git's order of paths.
+func (r *Repo) Changes(from, to string) ([]Change, error) {
+	out, err := r.diffTree("-z", "--raw", "--numstat", from, to, "--")
+	if err != nil {
+		return nil, err
+	}
+	// First two records for each path, ":MODE MODE ID ID STATUS" and the path;
+	// then one for each, "ADDED\tREMOVED\tPATH".
+	records := splitNUL(out)
+	changes := make([]Change, len(records)/3)
+	for i := range changes {
+		raw, counts := strings.Fields(records[2*i]), strings.SplitN(records[2*len(changes)+i], "\t", 3)
+		if len(raw) != 5 || len(counts) != 3 {
+			return nil, fmt.Errorf("git diff-tree printed %q", records[2*i])
+		}
+		c := Change{Path: records[2*i+1], Status: "modified", Binary: counts[0] == "-", mode: raw[1], id: raw[3]}
+		switch raw[4] {
+		case "A":
+			c.Status = "added"
+		case "D":
+			c.Status = "deleted"
+		}
+		c.Added, _ = strconv.Atoi(counts[0])
+		c.Removed, _ = strconv.Atoi(counts[1])
+		changes[i] = c
+	}
+	return changes, nil
+}
+
+// Diff is Changes with the patch of each file.
+func (r *Repo) Diff(from, to string) ([]Change, error) {
+	changes, err := r.Changes(from, to)
+	if err != nil || len(changes) == 0 {
+		return nil, err
+	}
+	out, err := r.diffTree("--patch", from, to, "--")
+	if err != nil {
+		return nil, err
+	}
+	var header string
+	file, start, at := -1, 0, 0
+	for line := range strings.Lines(out) {
+		// A file that became a symlink has two patches under the same header.
+		if strings.HasPrefix(line, "diff --git ") && line != header && file+1 < len(changes) {
+			header, file, start = line, file+1, at
+		}
+		at += len(line)
+		changes[max(file, 0)].Patch = out[start:at]
+	}
+	return changes, nil
+}
+
+// Read returns the content of a file in a commit or tree.
+func (r *Repo) Read(tree, path string) (string, error) {
+	return r.git().run("cat-file", "blob", tree+":"+path)
+}
+
+// Overlay returns the tree of onto with only the given changes made.
+func (r *Repo) Overlay(onto string, changes []Change) (string, error) {
+	temp, err := os.MkdirTemp("", "wavedeck-index")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(temp)
+	g := r.git().with("GIT_INDEX_FILE=" + filepath.Join(temp, "index"))
+	g.config = []string{"core.splitIndex=false", "core.sparseCheckout=false"}
+	var entries strings.Builder
+	for _, c := range changes {
+		fmt.Fprintf(&entries, "%s %s\t%s\x00", c.mode, c.id, c.Path)
+	}
+	if _, err := g.run("read-tree", onto); err != nil {
+		return "", err
+	}
+	if _, err := g.input(entries.String()).run("update-index", "-z", "--index-info"); err != nil {
+		return "", err
+	}
+	return g.line("write-tree")
+}

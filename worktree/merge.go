@@ -1,0 +1,145 @@
+package worktree
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Conflict is the error of a merge that is not clean.
+type Conflict struct{ Paths []string }
+
+func (c *Conflict) Error() string { return "merge conflict in " + Some(c.Paths) }
+
+// Some quotes the first few paths for a message, and counts the rest.
+func Some(paths []string) string {
+	const most = 5
+	var quoted []string
+	for _, path := range paths[:min(len(paths), most)] {
+		quoted = append(quoted, fmt.Sprintf("%q", path))
+	}
+	if len(paths) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(paths)-most)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// Merge returns the tree that results from making on onto the change that
+// leads from the commit from to work. History plays no part: after a squash it
+// would conflict falsely, and bring deleted files back. The error may be a *Conflict.
+func (r *Repo) Merge(onto, from, work string) (string, error) {
+	trees, err := r.Trees(onto, from, work)
+	if err != nil {
+		return "", err
+	}
+	ours, base, theirs := trees[0], trees[1], trees[2]
+	switch {
+	case ours == base:
+		return theirs, nil
+	case theirs == base || theirs == ours:
+		return ours, nil
+	}
+	// Before 2.40, git can be told the merge base only by being given two children of it.
+	if ours, err = r.Commit(ours, "Ours", from); err != nil {
+		return "", err
+	}
+	if theirs, err = r.Commit(theirs, "Theirs", from); err != nil {
+		return "", err
+	}
+	return r.mergeTree(ours, theirs)
+}
+
+func (r *Repo) mergeTree(ours, theirs string) (string, error) {
+	out, err := r.git().synced().list("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
+	switch {
+	case err == nil:
+		return out[0], nil
+	case exited(err, 1) && len(out) > 0: // a bad argument exits 1 too, but prints no tree
+		return "", &Conflict{Paths: out[1:]}
+	}
+	return "", err
+}
+
+// Since returns the commit that a worktree's own change is counted from. That
+// is from, unless the history of head has since taken in more of the base, by
+// a merge or a rebase: those commits are no part of the change.
+func (r *Repo) Since(from, head, base string) (string, error) {
+	if head == from || head == "" || base == from {
+		return from, nil
+	}
+	shared, err := r.mergeBase(head, base)
+	if err != nil || shared == "" || shared == from {
+		return from, err
+	}
+	switch older, err := r.mergeBase(from, shared); {
+	case err != nil || older == shared || older == "":
+		return from, err
+	case older == from:
+		return shared, nil
+	}
+	// from is off the base's history: a landed snapshot, or a fork that holds others' work.
+	tree, err := r.mergeTree(from, shared)
+	if conflict := (*Conflict)(nil); errors.As(err, &conflict) {
+		return shared, nil
+	} else if err != nil {
+		return "", err
+	}
+	return r.Commit(tree, "Since", from, shared)
+}
+
+func (r *Repo) mergeBase(a, b string) (string, error) {
+	id, err := r.git().line("merge-base", a, b)
+	if exited(err, 1) {
+		return "", nil
+	}
+	return id, err
+}
+
+// Reaches reports whether commit is tip or one of its ancestors. A commit that
+// git has collected is neither.
+func (r *Repo) Reaches(tip, commit string) (bool, error) {
+	if id, err := r.git().lookup(commit + "^{commit}"); err != nil || id == "" {
+		return false, err
+	}
+	_, err := r.git().run("merge-base", "--is-ancestor", commit, tip)
+	if exited(err, 1) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Merged reports whether the change from from to work has reached base in any
+// way, a squash included: whether making it changes nothing, on the tip or on a
+// commit since from. The tip alone would miss work that was edited afterwards.
+func (r *Repo) Merged(base, from, work string) (bool, error) {
+	changes, err := r.Changes(from, work)
+	if err != nil || len(changes) == 0 {
+		return err == nil, err
+	}
+	// These bounds can only make the answer a cautious no.
+	const mostPaths, mostCommits = 100, 200
+	args := []string{"--literal-pathspecs", "rev-list", "--reverse", base, "^" + from, "--"}
+	for _, change := range changes[:min(len(changes), mostPaths)] {
+		args = append(args, change.Path)
+	}
+	out, err := r.git().run(args...)
+	if err != nil {
+		return false, err
+	}
+	commits := append([]string{base}, strings.Fields(out)...)
+	commits = commits[:min(len(commits), mostCommits)]
+	trees, err := r.Trees(commits...)
+	if err != nil {
+		return false, err
+	}
+	for _, tree := range trees {
+		merged, err := r.Merge(tree, from, work)
+		if conflict := (*Conflict)(nil); err != nil && !errors.As(err, &conflict) {
+			return false, err
+		}
+		if merged == tree {
+			return true, nil
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,109 @@
+package worktree
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const pins = "refs/wavedeck/"
+
+// Snapshot is a worktree as it stood.
+type Snapshot struct {
+	// Commit holds Tree, with Head as its parent.
+	Commit string
+	Tree   string
+	// Head is the commit that was checked out, or "" on an unborn branch.
+	Head string
+	// Unheld says, a phrase each, what Tree could not take in.
+	Unheld []string
+
+	submodules []string // those that are checked out
+	staged     bool     // the index has content that neither Head nor Tree has
+}
+
+// Snapshot captures the worktree at path and pins the result in a group of
+// refs, refs/wavedeck/GROUP/. An unchanged worktree gives the same commit again.
+func (r *Repo) Snapshot(path, group string) (Snapshot, error) {
+	s, err := r.Capture(path)
+	if err != nil {
+		return s, err
+	}
+	ref := fmt.Sprintf("%s%s/%.16s-%.16s", pins, group, s.Tree, s.Head)
+	if s.Commit, err = r.git().lookup(ref); err != nil || s.Commit != "" {
+		return s, err
+	}
+	if s.Commit, err = r.Commit(s.Tree, "Snapshot of "+filepath.Base(path), s.Head); err != nil {
+		return s, err
+	}
+	if _, err = r.git().synced().run("update-ref", ref, s.Commit, ""); err != nil {
+		// Of two that race, the second takes the first one's commit.
+		if s.Commit, _ = r.git().lookup(ref); s.Commit == "" {
+			return s, err
+		}
+	}
+	return s, nil
+}
+
+// Commit makes a commit of wavedeck's own, on no branch. It needs no git
+// identity. Empty parents are left out.
+func (r *Repo) Commit(tree, subject string, parents ...string) (string, error) {
+	args := []string{"commit-tree", "--no-gpg-sign", "-m", subject, tree}
+	for _, parent := range parents {
+		if parent != "" {
+			args = append(args, "-p", parent)
+		}
+	}
+	g := r.git().with("GIT_AUTHOR_NAME=wavedeck", "GIT_AUTHOR_EMAIL=wavedeck@localhost", "GIT_COMMITTER_NAME=wavedeck", "GIT_COMMITTER_EMAIL=wavedeck@localhost")
+	if r.scratch == "" {
+		g = g.synced()
+	}
+	return g.line(args...)
+}
+
+// Pin keeps a commit from git's garbage collection, and returns its ref.
+func (r *Repo) Pin(group, commit string) (string, error) {
+	ref := fmt.Sprintf("%s%s/%.12s", pins, group, commit)
+	_, err := r.git().synced().run("update-ref", ref, commit)
+	return ref, err
+}
+
+// Unpin deletes a group of refs.
+func (r *Repo) Unpin(group string) error {
+	script, err := r.git().run("for-each-ref", "--format=delete %(refname)", pins+group+"/")
+	if err == nil && script != "" {
+		_, err = r.git().input(script).run("update-ref", "--stdin")
+	}
+	return err
+}
+
+// ReadOnly calls look with a view of the repository in which captures, merges
+// and commits are written to a temporary folder, and vanish when look returns.
+// The view needs no write access to the repository. Pin nothing through it.
+func (r *Repo) ReadOnly(look func(view *Repo) error) error {
+	scratch, err := os.MkdirTemp("", "wavedeck-objects")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	if err := os.Mkdir(filepath.Join(scratch, "info"), 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(scratch, "info", "alternates"), []byte(filepath.Join(r.Common, "objects")+"\n"), 0o600); err != nil {
+		return err
+	}
+	view := *r
+	view.scratch = scratch
+	return look(&view)
+}
+
+// Trees returns the tree of each commit or tree.
+func (r *Repo) Trees(revs ...string) ([]string, error) {
+	args := []string{"rev-parse"}
+	for _, rev := range revs {
+		args = append(args, rev+"^{tree}")
+	}
+	out, err := r.git().run(args...)
+	return strings.Fields(out), err
+}
