@@ -52,7 +52,7 @@ func (r Ref) scanReports(round int, fileLimit int64) (reports []Report, bad []Ma
 			}
 			switch {
 			case err == nil:
-				report.ID = fmt.Sprintf("%d-%s-%x", round, strings.TrimSuffix(name, ".json"), report.At.UnixMilli())
+				report.ID = reportID(round, name, report.At)
 				report.swept = dir != dirs[0]
 				reports = append(reports, report)
 			case !errors.Is(err, fs.ErrNotExist):
@@ -63,6 +63,15 @@ func (r Ref) scanReports(round int, fileLimit int64) (reports []Report, bad []Ma
 	}
 	slices.SortFunc(reports, func(a, b Report) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.ID, b.ID)) })
 	return slices.CompactFunc(reports, func(a, b Report) bool { return a.ID == b.ID }), bad
+}
+
+// reportID needs the file's time only for a name that may be written twice. Without it, the ID outlives a copy of the
+// state folder.
+func reportID(round int, name string, at time.Time) string {
+	if strings.HasPrefix(name, ownPrefix) {
+		return fmt.Sprintf("%d-%s", round, name)
+	}
+	return fmt.Sprintf("%d-%s-%d", round, name, at.UnixNano())
 }
 
 // openRegular opens a file that a worker made, which may be a pipe or a link.

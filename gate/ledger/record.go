@@ -21,10 +21,12 @@ type Record struct {
 	Run          *Run         `json:"run,omitempty"` // the latest launch
 	Conversation Conversation `json:"conversation,omitzero"`
 
-	Reviewing *Snapshot `json:"reviewing,omitempty"` // of a paired review: what it was last asked about
-	Landing   *Landing  `json:"landing,omitempty"`   // the intent to move the base, not yet known to have happened
-	StoppedAt time.Time `json:"stopped_at,omitzero"`
-	PrunedAt  time.Time `json:"pruned_at,omitzero"`
+	Reviewing    *Snapshot `json:"reviewing,omitempty"`     // of a paired review: what it was last asked about
+	SubjectRound int       `json:"subject_round,omitempty"` // and the round that its subject was in
+	Announced    []string  `json:"announced,omitempty"`     // the outcomes that on-event was given
+	Landing      *Landing  `json:"landing,omitempty"`       // the intent to move the base, not yet known to have happened
+	StoppedAt    time.Time `json:"stopped_at,omitzero"`
+	PrunedAt     time.Time `json:"pruned_at,omitzero"`
 }
 
 // A Kind says why a message was sent.

@@ -25,6 +25,7 @@ const (
 )
 
 const (
+	ownPrefix = "_wavedeck-" // of the files that PublishReport names
 	maxNote   = 200
 	maxReport = 16 << 10
 )
@@ -87,7 +88,7 @@ func PublishReport(dir string, s Slots, text []byte) (Report, error) {
 	}
 	now := time.Now()
 	// File times are coarse; the name orders reports that share one.
-	name := fmt.Sprintf("%d-%d", now.UnixNano(), os.Getpid())
+	name := fmt.Sprintf("%s%d-%d", ownPrefix, now.UnixNano(), os.Getpid())
 	report := Report{At: now}
 	if text != nil {
 		s.File = name + ".txt"

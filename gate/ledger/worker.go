@@ -38,12 +38,17 @@ func (r Ref) Load() *Worker {
 		}
 		w.Reports, w.Malformed = r.scanReports(w.lastOpened(), w.Spec.Output)
 		// A round that opened meanwhile owns some of those reports; a resume that began meanwhile is not a death.
-		if now, err := os.Stat(r.recordPath()); err == nil && !os.SameFile(read, now) || !w.hosted && r.Hosted() {
+		if now, err := os.Stat(r.recordPath()); err == nil && !sameVersion(read, now) || !w.hosted && r.Hosted() {
 			continue
 		}
 		w.Live = w.hosted && (w.Run == nil || w.Run.Exit == nil)
 		return w
 	}
+}
+
+// sameVersion looks past the inode, which the next file but one may reuse.
+func sameVersion(a, b fs.FileInfo) bool {
+	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }
 
 func (r Ref) recordPath() string { return r.Path("worker.json") }

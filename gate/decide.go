@@ -1,0 +1,108 @@
+// Package gate waits for workers. What it answers is a pure function of the ledger, so it misses no report, consumes
+// none, and can be killed and run again. It says what is due, and starts no worker.
+package gate
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wavedeck/wavedeck/gate/ledger"
+)
+
+// An Outcome is how a wait ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Released     Outcome = "released"
+	Blocked      Outcome = "blocked"
+	Failed       Outcome = "failed"
+	Rejected     Outcome = "rejected"
+	Inconclusive Outcome = "inconclusive"
+	Stalled      Outcome = "stalled"
+	Silent       Outcome = "silent"
+	WorkerGone   Outcome = "worker_gone"
+	Message      Outcome = "message"
+	Timeout      Outcome = "timeout"
+	Empty        Outcome = "empty"
+
+	// VerifyDue and ReworkDue end no wait: something must be done before it can go on.
+	VerifyDue Outcome = "verify_due"
+	ReworkDue Outcome = "rework_due"
+)
+
+// Terms say what releases a gate.
+type Terms struct {
+	Until     []ledger.Status // done, if empty
+	RequirePR bool
+	Verify    bool
+	Rework    bool // implies Verify
+	Stall     time.Duration
+}
+
+// An Event is what has happened to a worker, and when. Its Outcome is empty while there is only waiting to do; At is
+// then the time at which that changes by itself, if there is one.
+type Event struct {
+	Outcome Outcome
+	At      time.Time
+}
+
+// Judge says what has happened in a worker's current round. The verdict is one that the caller knows to be fresh, or nil.
+func (t Terms) Judge(w *ledger.Worker, verdict *ledger.Verdict, now time.Time) Event {
+	report := w.Report()
+	switch {
+	case report != nil && t.releases(report):
+		if report.Status == ledger.StatusDone && (t.Verify || t.Rework) && !w.Accepted() {
+			return t.judgeDone(w, verdict)
+		}
+		return Event{Released, report.At}
+	case w.Accepted() && t.releases(&ledger.Report{Slots: ledger.Slots{Status: ledger.StatusDone}}):
+		return Event{Released, w.Now().At} // a person took the work without waiting for a done
+	case report != nil && report.Status == ledger.StatusBlocked:
+		return Event{Blocked, report.At}
+	case report != nil && report.Final():
+		return Event{Failed, report.At}
+	}
+	switch state := w.Now(); state.State {
+	case ledger.Stalled:
+		due := state.At.Add(t.Stall)
+		if now.Before(due) {
+			return Event{At: due}
+		}
+		return Event{Stalled, due}
+	case ledger.Silent:
+		return Event{Silent, state.At}
+	case ledger.Gone, ledger.Stopped, ledger.Accepted, ledger.Landed:
+		return Event{WorkerGone, state.At}
+	}
+	return Event{}
+}
+
+func (t Terms) releases(r *ledger.Report) bool {
+	wanted := slices.Contains(t.Until, r.Status) ||
+		r.Status == ledger.StatusDone && (len(t.Until) == 0 || slices.Contains(t.Until, ledger.StatusPlanned))
+	return wanted && (r.PR != nil || !t.RequirePR)
+}
+
+func (t Terms) judgeDone(w *ledger.Worker, verdict *ledger.Verdict) Event {
+	report := w.Report()
+	switch {
+	case verdict == nil || verdict.Report != report.ID:
+		return Event{VerifyDue, report.At}
+	case verdict.Result == ledger.Pass:
+		return Event{Released, report.At}
+	case verdict.Result == ledger.Inconclusive:
+		return Event{Inconclusive, report.At}
+	case t.Rework && MayRework(w) && !conflicts(verdict):
+		return Event{ReworkDue, report.At}
+	}
+	return Event{Rejected, report.At}
+}
+
+// MayRework reports whether work may be sent back to the worker without a person's say.
+func MayRework(w *ledger.Worker) bool { return !w.Closed() && w.AttemptsSpent() < w.Spec.Attempts }
+
+// conflicts reports a merge conflict, which is not reworked: it needs both sides' intent.
+func conflicts(v *ledger.Verdict) bool {
+	return slices.ContainsFunc(v.Steps, func(s ledger.VerdictStep) bool { return s.Name == "merge" && s.Result == ledger.Fail })
+}

@@ -1,0 +1,128 @@
+package inbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/gate/ledger"
+)
+
+// A Box is one owner's messages, as seen by one holder.
+type Box struct {
+	Ledger *ledger.Ledger
+	Owner  string
+	Holder string // may be empty while the owner is unbound
+}
+
+// Peek returns the pending messages, oldest first, and claims none. Anyone may look.
+func (b Box) Peek(watch *ledger.Watch) ([]Message, error) {
+	owner, err := b.Ledger.Owner(b.Owner)
+	if err != nil {
+		return nil, err
+	}
+	return pending(watch, b.Ledger, b.Owner, owner)
+}
+
+// Claim hands the pending messages to deliver, which returns those that it delivered, and then marks those. The
+// owner's lock is held throughout, so of many who race one gets each message; a claimant that is killed before the
+// mark leaves them pending.
+func (b Box) Claim(watch *ledger.Watch, deliver func([]Message) ([]Message, error)) error {
+	return b.Ledger.UpdateOwner(b.Owner, func(owner *ledger.Owner) error {
+		if err := b.mayClaim(*owner); err != nil {
+			return err
+		}
+		messages, err := pending(watch, b.Ledger, b.Owner, *owner)
+		if err != nil {
+			return err
+		}
+		if messages, err = deliver(messages); err != nil {
+			return err
+		}
+		if len(messages) == 0 {
+			return ledger.ErrUnchanged
+		}
+		for _, m := range messages {
+			owner.Claimed = append(owner.Claimed, m.ID)
+		}
+		return nil
+	})
+}
+
+func (b Box) mayClaim(owner ledger.Owner) error {
+	if owner.Holder == "" || owner.Holder == b.Holder {
+		return nil
+	}
+	return fmt.Errorf("owner %q is held by %q\nhint: its holder passes --holder; a successor first runs \"wavedeck inbox bind --holder NEW --replaces OLD\"", b.Owner, owner.Holder)
+}
+
+// Read gives print the pending messages, once, and claims them unless peek is set. With wait it first waits for there
+// to be any.
+func (b Box) Read(ctx context.Context, peek, wait bool, print func([]Message) error) error {
+	watch := ledger.NewWatch()
+	defer watch.Close()
+	for {
+		printed := false
+		deliver := func(messages []Message) ([]Message, error) {
+			if wait && len(messages) == 0 {
+				return nil, nil
+			}
+			printed = true
+			return messages, print(messages)
+		}
+		var err error
+		if peek {
+			var messages []Message
+			if messages, err = b.Peek(watch); err == nil {
+				_, err = deliver(messages)
+			}
+		} else {
+			err = b.Claim(watch, deliver)
+		}
+		if err != nil || printed {
+			return err
+		}
+		if err := watch.Wait(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// Bind makes b.Holder the only one who may claim. If the owner has another holder, replaces must name it.
+func (b Box) Bind(replaces string) error {
+	if strings.TrimSpace(b.Holder) == "" || len(b.Holder) > 200 {
+		return errors.New("a holder needs a name of 1 to 200 bytes\nhint: pass --holder, with a session id for example")
+	}
+	return b.Ledger.UpdateOwner(b.Owner, func(owner *ledger.Owner) error {
+		switch {
+		case owner.Holder == b.Holder:
+			return ledger.ErrUnchanged
+		case owner.Holder == "" && replaces != "":
+			return fmt.Errorf("owner %q has no holder to replace\nhint: leave out --replaces", b.Owner)
+		case owner.Holder != replaces:
+			return fmt.Errorf("owner %q is held by %q\nhint: to take over, name that holder with --replaces", b.Owner, owner.Holder)
+		}
+		owner.Holder = b.Holder
+		return nil
+	})
+}
+
+// Expect tells an owner that a worker in l will return to it. It comes before the worker is filed.
+func Expect(l *ledger.Ledger, to ledger.Address) error {
+	if to.Repo == l.Key {
+		return nil
+	}
+	home, err := l.Peer(to.Repo)
+	if err != nil {
+		return err
+	}
+	return home.UpdateOwner(to.Owner, func(owner *ledger.Owner) error {
+		if slices.Contains(owner.Peers, l.Key) {
+			return ledger.ErrUnchanged
+		}
+		owner.Peers = append(owner.Peers, l.Key)
+		return nil
+	})
+}
