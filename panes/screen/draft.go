@@ -1,0 +1,84 @@
+package screen
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+)
+
+// Draft tracks whether a person may have unsubmitted text on an agent's input
+// line. When in doubt, they have. The zero value is a clean line.
+type Draft struct {
+	decoder   decoder
+	typed     int  // characters that as many backspaces would remove
+	uncounted bool // there may be text that typed does not count
+	tangled   bool // there may be several lines, or text after the cursor
+	backslash bool // was typed last, which turns Enter into a newline
+}
+
+// Feed takes a person's input and the agent's state when it arrived: Blocked
+// at any dialog, Working during a turn, and anything else at the prompt. It
+// reports whether the input submitted a line. Keys at a dialog change nothing.
+func (d *Draft) Feed(p []byte, state State) (submitted bool) {
+	for e := range d.decoder.events(p) {
+		switch {
+		case state == Blocked || e.kind == passiveEvent:
+		case e.kind == keyEvent:
+			submitted = d.press(e.key, state) || submitted
+		case e.kind == pasteEvent:
+			d.uncounted = true // agents fold a long paste into one token
+			d.tangled = d.tangled || bytes.ContainsAny(e.raw, "\r\n")
+			if text := bytes.TrimSuffix(e.raw, []byte(pasteEnd)); len(text) > 0 {
+				d.backslash = text[len(text)-1] == '\\'
+			}
+		default:
+			d.doubt()
+		}
+	}
+	return submitted
+}
+
+// Dirty reports whether there may be text on the line.
+func (d *Draft) Dirty() bool { return d.hasText() || len(d.decoder.pending) > 0 }
+
+// Reset declares the line clean.
+func (d *Draft) Reset() { *d = Draft{} }
+
+func (d *Draft) hasText() bool { return d.typed > 0 || d.uncounted }
+
+func (d *Draft) clear() { *d = Draft{decoder: d.decoder} }
+
+func (d *Draft) doubt() { d.uncounted, d.tangled = true, true }
+
+func (d *Draft) press(k Key, state State) (submitted bool) {
+	backslash := d.backslash
+	d.backslash = k.Text == `\`
+	ctrl := func(letters string) bool { return k.Mod == Ctrl && strings.ContainsRune(letters, k.Code) }
+	switch {
+	case k.Text != "":
+		d.typed += utf8.RuneCountInString(k.Text)
+	case k.Code == KeyEnter && k.Mod == 0 && !backslash:
+		submitted = d.hasText()
+		d.clear()
+	case ctrl("c"), ctrl("u") && !d.tangled:
+		d.clear()
+	case k.Code == KeyBackspace && k.Mod&^Shift == 0, ctrl("h"):
+		d.typed = max(0, d.typed-1)
+	case k.Code == KeyEscape:
+		if state == Working {
+			d.doubt() // interrupting puts the last prompt back on the line
+		}
+	case k.Code == KeyTab && k.Mod == Shift, k.Code == KeyPageUp, k.Code == KeyPageDown, ctrl("lot"):
+		// These change the agent's mode or its view.
+	case k.Code == KeyLeft, k.Code == KeyDown, k.Code == KeyHome, k.Code == KeyEnd,
+		k.Code == KeyDelete, k.Code == KeyBackspace, ctrl("abdekuw"):
+		// These add no text, but spoil the count of what there is.
+		if d.hasText() {
+			d.doubt()
+		}
+	default:
+		// A newline, history recall, completion, or a key that we don't know.
+		d.doubt()
+	}
+	return submitted
+}
