@@ -1,0 +1,153 @@
+package pane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/muesli/cancelreader"
+	"golang.org/x/term"
+
+	"github.com/wavedeck/wavedeck/panes/screen"
+)
+
+// Terminal is a real terminal to hand to a pane.
+type Terminal struct {
+	In, Out *os.File
+	// Name labels the pane in the window's title. It must be safe to print.
+	Name string
+	// DetachKey is a setting such as `ctrl+\`.
+	DetachKey string
+}
+
+// hintTime is how long the detach key is shown over the pane.
+const hintTime = 2 * time.Second
+
+// Attach gives the pane the whole terminal and every key but the detach key.
+// It returns nil on that key, ErrEnded when the pane ends, and an error when
+// ctx ends or the process is told to. However it returns, the terminal has its
+// modes back and nothing is left reading from it.
+func (a Address) Attach(ctx context.Context, t Terminal) error {
+	key, err := screen.ParseDetachKey(t.DetachKey)
+	if err != nil {
+		return err
+	}
+	in := int(t.In.Fd())
+	if !term.IsTerminal(in) || !term.IsTerminal(int(t.Out.Fd())) {
+		return errors.New("attach needs a terminal\nhint: \"wavedeck read\" prints the screen")
+	}
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT)
+	defer stop()
+	resized := make(chan os.Signal, 1)
+	signal.Notify(resized, syscall.SIGWINCH)
+	defer signal.Stop(resized)
+
+	conn, err := dial(a.Socket, kindAttach, t.size().encode())
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	keys, err := cancelreader.NewReader(t.In)
+	if err != nil {
+		return err
+	}
+	defer keys.Close()
+	cooked, err := term.MakeRaw(in)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = term.Restore(in, cooked) }()
+
+	const pushTitle, popTitle = "\x1b[22;2t", "\x1b[23;2t"
+	hint := fmt.Sprintf("%s · %s detaches", t.Name, t.DetachKey)
+	_, _ = t.Out.WriteString(pushTitle + ansi.SetWindowTitle(hint) + ansi.SetModeAltScreenSaveCursor)
+	defer func() { _, _ = t.Out.WriteString(screen.Restore + ansi.ResetModeAltScreenSaveCursor + popTitle) }()
+
+	done := make(chan error, 2)
+	var copying sync.WaitGroup
+	defer func() {
+		keys.Cancel()
+		_ = conn.Close()
+		copying.Wait()
+	}()
+	copying.Go(func() { done <- guarded(func() error { return sendKeys(conn, keys, screen.NewDetacher(key)) }) })
+	copying.Go(func() { done <- guarded(func() error { return t.show(conn, hint) }) })
+
+	hintOver := time.After(hintTime)
+	for {
+		select {
+		case err := <-done:
+			return err
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-resized:
+		case <-hintOver:
+		}
+		// Naming the size draws a repaint, which also wipes the hint.
+		_ = request(conn, kindAttach, t.size().encode())
+	}
+}
+
+// guarded turns a panic, which would end the process with the terminal still
+// raw, into an error.
+func guarded(f func() error) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("attach panicked: %v", r)
+		}
+	}()
+	return f()
+}
+
+func (t Terminal) size() size {
+	cols, rows, err := term.GetSize(int(t.Out.Fd()))
+	if err != nil || cols == 0 || rows == 0 {
+		return unwatched
+	}
+	return size{cols, rows}
+}
+
+func sendKeys(conn *net.UnixConn, keys io.Reader, detacher *screen.Detacher) error {
+	buf := make([]byte, 16<<10)
+	for {
+		n, err := keys.Read(buf)
+		if err != nil {
+			return fmt.Errorf("reading the terminal: %w", err)
+		}
+		forward, detach := detacher.Feed(buf[:n])
+		if len(forward) > 0 {
+			err = request(conn, kindInput, forward)
+		}
+		if detach || err != nil {
+			return err
+		}
+	}
+}
+
+// show copies the pane's output to the terminal, with the hint over the first
+// paint.
+func (t Terminal) show(conn *net.UnixConn, hint string) error {
+	records := readRecords(conn)
+	for first := true; ; first = false {
+		_, out, err := records.next()
+		if err != nil {
+			return ended(err)
+		}
+		if first {
+			cols := t.size().cols
+			hint = ansi.Truncate(" "+hint+" ", cols, "")
+			out = fmt.Appendf(out, "\x1b7\x1b[1;%dH\x1b[0;7m%s\x1b8", cols-ansi.StringWidth(hint)+1, hint)
+		}
+		if _, err := t.Out.Write(out); err != nil {
+			return fmt.Errorf("writing to the terminal: %w", err)
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package pane
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"io"
+)
+
+// version is the socket's protocol. A host outlives an upgrade of the binary,
+// so each connection opens by naming it.
+const version = 1
+
+// A record is a kind, a 32-bit length and a body. The socket and the log both
+// carry records.
+const (
+	// From a client.
+	kindHello  = 'H' // the version
+	kindPoke   = 'P'
+	kindRead   = 'R' // 1 for the history too; answered with a log, then the end
+	kindWatch  = 'W' // a tile's size, again whenever it changes
+	kindNext   = 'N' // answered with one picture, once there is a new one
+	kindAttach = 'A' // a terminal's size, again whenever it changes
+	kindInput  = 'I'
+
+	// From the host, and in the log.
+	kindRefusal = '!' // why
+	kindModes   = 'M' // before a picture, when they have changed
+	kindPicture = 'F'
+	kindSize    = 'S'
+	kindOutput  = 'O' // bytes for a terminal
+	kindEnd     = 'E'
+)
+
+const maxRecord = 16 << 20
+
+func appendRecord(b []byte, kind byte, body []byte) []byte {
+	return append(binary.BigEndian.AppendUint32(append(b, kind), uint32(len(body))), body...)
+}
+
+type recordReader struct {
+	r    *bufio.Reader
+	body []byte
+}
+
+func readRecords(r io.Reader) *recordReader { return &recordReader{r: bufio.NewReader(r)} }
+
+// next returns a body that is valid until the next call. A refusal is an error.
+func (r *recordReader) next() (kind byte, body []byte, err error) {
+	head, err := r.r.Peek(5)
+	if err != nil {
+		return 0, nil, err
+	}
+	kind, n := head[0], int(binary.BigEndian.Uint32(head[1:]))
+	if n > maxRecord {
+		return 0, nil, errors.New("a record is over 16 MiB")
+	}
+	_, _ = r.r.Discard(5)
+	if n > cap(r.body) {
+		r.body = make([]byte, n)
+	}
+	body = r.body[:n]
+	if _, err := io.ReadFull(r.r, body); err != nil {
+		return 0, nil, err
+	}
+	if kind == kindRefusal {
+		return 0, nil, refusal(body)
+	}
+	return kind, body, nil
+}
+
+// refusal is the host's own reason for ending a connection.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+// ended turns any loss of the connection into ErrEnded.
+func ended(err error) error {
+	if _, refused := errors.AsType[refusal](err); err == nil || refused {
+		return err
+	}
+	return ErrEnded
+}
