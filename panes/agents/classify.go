@@ -1,0 +1,135 @@
+package agents
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wavedeck/wavedeck/panes/screen"
+)
+
+// State is what an agent is doing.
+type State int
+
+// The states. Only Ready and Error are at the prompt.
+const (
+	Unknown State = iota // starting, half drawn, or on a screen that no profile knows
+	Ready
+	Busy
+	Dialog
+	Error // its last turn failed; it takes a new message
+)
+
+func (s State) String() string {
+	return [...]string{"unknown", "ready", "busy", "dialog", "error"}[s]
+}
+
+// Hold is how long a Ready that was read off the screen must last to be believed.
+const Hold = 400 * time.Millisecond
+
+// Reading is one classification. It is comparable.
+type Reading struct {
+	State State
+	// Detail is one line: what a Dialog asks, or the Error.
+	Detail string
+	// OnScreen says that the state was read off the screen, not reported by the
+	// agent. Such a Ready can show for a frame before a dialog or between two
+	// steps of a turn: act on it once it has held for Hold.
+	OnScreen bool
+	// Draft says that the prompt box, read off the screen, holds text. A turn
+	// can be too short to be seen Busy. If the paste gave a Draft, then a Ready
+	// or Error with no Draft after Enter proves that the agent took it.
+	Draft bool
+	// Background says that the agent is Ready but still reports working, for a
+	// shell that it left running. Its next turn does not add to Signals.Turns:
+	// take Busy as the start.
+	Background bool
+}
+
+// ReadsScreen reports whether the state has to be read off the screen, which
+// must then be at least 80x24.
+func (p *Profile) ReadsScreen(sig screen.Signals) bool {
+	return p.custom.hasPatterns() || p.look != nil && !(p.sendsStatus && sig.Status.Seen)
+}
+
+// Classify says what the agent is doing. It calls text, which returns the
+// visible screen, at most once, and not while the agent reports that it works.
+func (p *Profile) Classify(sig screen.Signals, text func() string) Reading {
+	var r Reading
+	if p.sendsStatus && sig.Status.Seen {
+		r = p.byStatus(sig, text)
+	} else {
+		r = p.byScreen(sig.Title, text())
+		r.OnScreen = true
+		if sig.Status.State == screen.Blocked && r.State != Dialog {
+			r = Reading{State: Dialog, Detail: sig.Status.Msg}
+		}
+		if sig.Syncing && (r.State == Ready || r.State == Error) {
+			r = Reading{OnScreen: true}
+		}
+	}
+	r.Detail = oneLine(r.Detail)
+	return r
+}
+
+var shellsRunning = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\d+ shells? still running$`)
+})
+
+func (p *Profile) byStatus(sig screen.Signals, text func() string) Reading {
+	var r Reading
+	switch s := sig.Status; s.State {
+	case screen.Blocked:
+		if s.Msg == "" {
+			if seen := p.byScreen(sig.Title, text()); seen.State == Dialog {
+				s.Msg = seen.Detail
+			}
+		}
+		return Reading{State: Dialog, Detail: cmp.Or(s.Msg, s.Kind)}
+	case screen.Working:
+		if p.Name != "claude" || !shellsRunning().MatchString(s.Msg) {
+			return Reading{State: Busy}
+		}
+		r = Reading{State: Ready, Background: true}
+	case screen.Idle, screen.Done:
+		r = Reading{State: Ready}
+	case screen.Error:
+		r = Reading{State: Error, Detail: s.Msg}
+	default:
+		return r
+	}
+	// Not every dialog is reported, and a report can lag behind its drawing.
+	if p.look != nil || p.custom.dialog != nil {
+		if seen := p.byScreen(sig.Title, text()); seen.State == Dialog {
+			seen.OnScreen = true
+			return seen
+		}
+	}
+	return r
+}
+
+func (p *Profile) byScreen(title, text string) Reading {
+	own := p.custom.look(title, text)
+	if p.look == nil || own.State == Dialog {
+		return own
+	}
+	r := p.look(strings.TrimSpace(title), rowsOf(text))
+	switch {
+	case r.State == Dialog:
+		return r
+	case own.State == Busy, r.State == Unknown:
+		return own
+	}
+	return r
+}
+
+func oneLine(s string) string {
+	const most = 200
+	s = strings.Join(strings.Fields(s), " ")
+	if r := []rune(s); len(r) > most {
+		return string(r[:most-1]) + "…"
+	}
+	return s
+}

@@ -1,0 +1,134 @@
+package agents
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+func claude() *Profile {
+	named := func(name string, p Permissions) mode { return mode{[]string{"--permission-mode", name}, p} }
+	asks := Permissions{StopsAtEdit: true}
+	return &Profile{
+		Name: "claude", program: "claude", Settle: 50 * time.Millisecond, takesID: true, sendsStatus: true,
+		modes: map[string]mode{
+			"":                  {nil, asks},
+			"manual":            named("manual", asks),
+			"plan":              named("plan", asks),
+			"acceptEdits":       named("acceptEdits", Permissions{}),
+			"dontAsk":           named("dontAsk", Permissions{}),
+			"auto":              named("auto", Permissions{}),
+			"bypassPermissions": named("bypassPermissions", Permissions{Bypass: true}),
+		},
+		bypassFlags: []string{"--dangerously-skip-permissions", "bypassPermissions"},
+		args:        claudeArgs, look: claudeLook, find: claudeFind, entries: claudeEntries, usage: claudeUsage,
+	}
+}
+
+func claudeArgs(l Launch, mode []string) (args, env []string, err error) {
+	// First, because the flag takes every word up to the next flag.
+	args = []string{"--allowedTools"}
+	for _, prefix := range l.granted() {
+		args = append(args, "Bash("+prefix+":*)")
+	}
+	// This matters only to a user who has turned Claude Code's sandbox on.
+	reports, err := json.Marshal(l.Reports)
+	args = append(args, "--settings", fmt.Sprintf(`{"sandbox":{"filesystem":{"allowWrite":[%s]}}}`, reports))
+	args = option(append(args, mode...), "--model", l.Model)
+	return option(args, l.sessionFlag("--session-id", "--resume"), l.Session), nil, err
+}
+
+// claudeLook needs the prompt box for Ready, since the title is the same at
+// the prompt and at a dialog.
+func claudeLook(title string, rows []string) Reading {
+	top, bottom, boxed := ruledBox(rows, 6)
+	if !boxed || !strings.HasPrefix(rows[top+1], "❯") {
+		rule := lastRow(rows, isRule)
+		if foot := strings.ToLower(rows[len(rows)-1]); strings.Contains(foot, "esc to cancel") || strings.Contains(foot, "esc to exit") {
+			return Reading{State: Dialog, Detail: firstWords(rows[rule+1:], 3)}
+		}
+		boxed = false
+	}
+	switch {
+	case strings.ContainsAny(firstRune(title), "◐◑◒◓") || spins(title):
+		return Reading{State: Busy}
+	case !boxed || !strings.HasPrefix(title, "✳") || bottom == len(rows)-1:
+		return Reading{}
+	}
+	typed := strings.TrimSpace(strings.TrimPrefix(rows[top+1], "❯"))
+	return Reading{State: Ready, Draft: bottom > top+2 || typed != "" && !strings.HasPrefix(typed, `Try "`)}
+}
+
+func firstRune(s string) string {
+	for _, r := range s {
+		return string(r)
+	}
+	return ""
+}
+
+type claudeRecord struct {
+	Type        string
+	IsSidechain bool
+	IsMeta      bool
+	Message     struct{ Content content }
+}
+
+func claudeFind(s Search) (Conversation, error) {
+	// The folder is named for the worktree by a rule that has changed before.
+	for _, path := range under(filepath.Join(configDir("CLAUDE_CONFIG_DIR", ".claude"), "projects"), "*/"+s.ID+".jsonl") {
+		// A file that holds only settings is refused by --resume.
+		prompted := false
+		err := eachRecord(path, `"user"`, func(r claudeRecord) bool {
+			prompted = r.Type == "user"
+			return !prompted
+		})
+		if err != nil {
+			return Conversation{}, err
+		}
+		if prompted {
+			return Conversation{ID: s.ID, Path: path}, nil
+		}
+	}
+	return Conversation{}, lost("claude")
+}
+
+func claudeEntries(c Conversation) ([]Entry, error) {
+	var t transcript
+	err := eachRecord(c.Path, `"message"`, func(r claudeRecord) bool {
+		if (r.Type == "user" || r.Type == "assistant") && !r.IsSidechain && !r.IsMeta {
+			t.blocks(r.Type, r.Message.Content)
+		}
+		return true
+	})
+	return t, err
+}
+
+func claudeUsage(c Conversation) (total *Usage, err error) {
+	type tokens struct {
+		Input   int64 `json:"input_tokens"`
+		Written int64 `json:"cache_creation_input_tokens"`
+		Read    int64 `json:"cache_read_input_tokens"`
+		Output  int64 `json:"output_tokens"`
+	}
+	type record struct {
+		Type    string
+		Message struct {
+			ID    string
+			Usage tokens
+		}
+	}
+	// Each block of a reply is a record that repeats the reply's usage so far.
+	replies := map[string]tokens{}
+	err = eachRecord(c.Path, `"usage":{`, func(r record) bool {
+		if r.Type == "assistant" {
+			replies[r.Message.ID] = r.Message.Usage
+		}
+		return true
+	})
+	for _, t := range replies {
+		total = total.plus(t.Input+t.Written+t.Read, t.Read, t.Output)
+	}
+	return total, err
+}

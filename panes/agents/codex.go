@@ -1,0 +1,173 @@
+package agents
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+func codex() *Profile {
+	boxed := Permissions{Sandboxed: true}
+	const bypass = "--dangerously-bypass-approvals-and-sandbox"
+	return &Profile{
+		Name: "codex", program: "codex", Settle: 50 * time.Millisecond, sendsStatus: true,
+		modes: map[string]mode{
+			"":                  {nil, boxed},
+			"acceptEdits":       {[]string{"-s", "workspace-write", "-a", "on-request"}, boxed},
+			"dontAsk":           {[]string{"-s", "workspace-write", "-a", "never"}, boxed},
+			"auto":              {[]string{"--approve-for-me"}, boxed},
+			"bypassPermissions": {[]string{bypass}, Permissions{Bypass: true}},
+		},
+		bypassFlags: []string{bypass, "--yolo", "danger-full-access"},
+		args:        codexArgs, look: codexLook, find: codexFind, entries: codexEntries, usage: codexUsage,
+	}
+}
+
+func codexHome() string { return configDir("CODEX_HOME", ".codex") }
+
+func codexArgs(l Launch, mode []string) (args, env []string, err error) {
+	if l.Resume {
+		args = []string{"resume", l.Session}
+	}
+	// A shared server would run every worker's commands in the first one's environment.
+	args = option(append(args, "--no-daemon"), "--model", l.Model)
+	if len(mode) > 0 {
+		return append(append(args, mode...), "--add-dir", l.Reports), nil, nil
+	}
+	// With no sandbox flag, --add-dir makes Codex exit in a repository that is
+	// not trusted yet. The setting works, but replaces the user's own list.
+	var config struct {
+		Sandbox struct {
+			Roots []string `toml:"writable_roots"`
+		} `toml:"sandbox_workspace_write"`
+	}
+	if b, err := os.ReadFile(filepath.Join(codexHome(), "config.toml")); err == nil {
+		_ = toml.Unmarshal(b, &config) // Codex says what is wrong with its own settings
+	}
+	roots, err := json.Marshal(append(config.Sandbox.Roots, l.Reports)) // a JSON list of strings is a TOML one
+	return append(args, "-c", "sandbox_workspace_write.writable_roots="+string(roots)), nil, err
+}
+
+// codexLook needs a title for Ready: Codex draws its prompt before its
+// start-up dialogs, but sets no title until they are answered.
+func codexLook(title string, rows []string) Reading {
+	mark := lastRow(rows, func(row string) bool { return strings.HasPrefix(row, "›") || strings.HasPrefix(row, "> ") })
+	foot := strings.ToLower(strings.TrimSpace(rows[len(rows)-1]))
+	choice := mark >= 0 && isChoice(strings.TrimLeft(rows[mark], "›> "))
+	switch {
+	case strings.HasPrefix(foot, "enter ") || strings.HasPrefix(foot, "press enter "),
+		strings.HasPrefix(title, "[") && strings.Contains(title, "] Action Required"):
+		return Reading{State: Dialog, Detail: codexQuestion(rows)}
+	case spins(title):
+		return Reading{State: Busy}
+	case title == "" || mark < 0 || choice || mark == len(rows)-1:
+		return Reading{}
+	}
+	// Under the prompt come its own rows, one gap, and a footer with a "·".
+	under := rows[mark+1:]
+	gap := lastRow(under, func(row string) bool { return row == "" })
+	if gap < 0 || len(under)-gap > 4 || !strings.ContainsAny(strings.Join(under[gap:], ""), "·?%") ||
+		slices.ContainsFunc(under, func(row string) bool { return row != "" && row[0] != ' ' }) {
+		return Reading{}
+	}
+	if above := lastRow(rows[:mark], filled); above >= 0 && rows[above][0] != ' ' && strings.HasSuffix(rows[above], "esc to interrupt)") {
+		return Reading{State: Busy}
+	}
+	return Reading{State: Ready, Draft: rows[mark] != "› Ask Codex to do anything"}
+}
+
+func isChoice(s string) bool { return len(s) > 2 && s[0] >= '1' && s[0] <= '9' && s[1] == '.' }
+
+func codexQuestion(rows []string) string {
+	ask := lastRow(rows, begins("  Would you like to "))
+	if ask < 0 {
+		return firstWords(rows, 2)
+	}
+	if command := lastRow(rows[ask:], begins("  $ ")); command >= 0 {
+		return rows[ask] + rows[ask+command]
+	}
+	return rows[ask]
+}
+
+// codexFind takes the newest of the user's conversations that began in the
+// worktree since the launch. Codex's own subagents write rollouts there too.
+func codexFind(s Search) (Conversation, error) {
+	type head struct {
+		Payload struct {
+			ID, Cwd   string
+			Timestamp time.Time
+			Source    string // an object for a subagent, which therefore does not decode
+		}
+	}
+	for _, path := range slices.Backward(under(filepath.Join(codexHome(), "sessions"), "*/*/*/rollout-*"+s.ID+".jsonl")) {
+		if s.ID != "" {
+			return atPath("codex", s.ID, path)
+		}
+		// File times are coarser than the clock.
+		if info, err := os.Stat(path); err != nil || info.ModTime().Before(s.Since.Add(-2*time.Second)) {
+			continue
+		}
+		var first head
+		if err := eachRecord(path, `"session_meta"`, func(h head) bool { first = h; return false }); err != nil {
+			continue
+		}
+		meta := first.Payload
+		if meta.Source == "cli" && sameDir(meta.Cwd, s.Worktree) && !meta.Timestamp.Before(s.Since.Truncate(time.Millisecond)) {
+			return Conversation{ID: meta.ID, Path: path}, nil
+		}
+	}
+	return Conversation{}, lost("codex")
+}
+
+func codexEntries(c Conversation) ([]Entry, error) {
+	type record struct {
+		Type    string
+		Payload struct {
+			Type, Role, Name, Input, Arguments string
+			Content, Output                    content
+		}
+	}
+	var t transcript
+	err := eachRecord(c.Path, `"response_item"`, func(r record) bool {
+		switch p := r.Payload; {
+		case r.Type != "response_item":
+		case p.Role == "user" || p.Role == "assistant":
+			// Codex files the context that it adds as the user's words.
+			if text := p.Content.text(); !strings.HasPrefix(text, "<environment_context>") && !strings.HasPrefix(text, "# AGENTS.md instructions") {
+				t.add(p.Role, text)
+			}
+		case strings.HasSuffix(p.Type, "_call"):
+			t.call(p.Name, []byte(p.Input+p.Arguments))
+		case strings.HasSuffix(p.Type, "_call_output"):
+			t.add("result", p.Output.text())
+		}
+		return true
+	})
+	return t, err
+}
+
+func codexUsage(c Conversation) (total *Usage, err error) {
+	type record struct {
+		Payload struct {
+			Info struct {
+				Total *struct {
+					Input  int64 `json:"input_tokens"`
+					Cached int64 `json:"cached_input_tokens"`
+					Output int64 `json:"output_tokens"`
+				} `json:"total_token_usage"`
+			}
+		}
+	}
+	err = eachRecord(c.Path, `"token_count"`, func(r record) bool {
+		if t := r.Payload.Info.Total; t != nil {
+			total = &Usage{t.Input, t.Cached, t.Output}
+		}
+		return true
+	})
+	return total, err
+}

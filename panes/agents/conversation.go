@@ -1,0 +1,136 @@
+package agents
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+var (
+	// ErrLost means that there is no conversation to resume. Most agents save
+	// none before their first prompt.
+	ErrLost = errors.New("conversation not found")
+	// ErrNoTranscript means that the profile cannot read conversations.
+	ErrNoTranscript = errors.New("no transcript")
+)
+
+// Conversation identifies what an agent has saved. Store it: with it, nothing
+// is searched for again.
+type Conversation struct {
+	ID   string `json:"id,omitempty"`
+	Path string `json:"path,omitempty"` // the transcript, if it is a file
+}
+
+// Search is what is known about a conversation.
+type Search struct {
+	Conversation           // as far as known: the ID from NewSession, or an earlier result
+	Worktree     string    // as in Launch
+	Private      string    // as in Launch
+	Since        time.Time // when the agent was started on it; older ones in the worktree are someone else's
+}
+
+// Entry is one step of a conversation.
+type Entry struct {
+	Role string `json:"role"` // user, assistant, tool (a call) or result
+	Text string `json:"text"`
+}
+
+// Usage is the tokens that a conversation has spent. Input includes Cached.
+type Usage struct {
+	Input  int64 `json:"input_tokens"`
+	Cached int64 `json:"cached_tokens"`
+	Output int64 `json:"output_tokens"`
+}
+
+// Find returns the conversation if it can be resumed now, or else ErrLost. It
+// reads a few folders; for opencode it runs the program, which takes seconds.
+// A defined agent is taken at its word if it has a resume command.
+func (p *Profile) Find(s Search) (Conversation, error) {
+	if p.find == nil {
+		if len(p.custom.resume) == 0 {
+			return Conversation{}, p.noResume()
+		}
+		return s.Conversation, nil
+	}
+	if s.Path != "" && saved(s.Path) {
+		return s.Conversation, nil
+	}
+	return p.find(s)
+}
+
+// Transcript reads a conversation that Find returned.
+func (p *Profile) Transcript(c Conversation) ([]Entry, error) {
+	if p.entries == nil {
+		return nil, fmt.Errorf("%w: wavedeck cannot read the conversations of %s\nhint: read its screen with --history", ErrNoTranscript, p.Name)
+	}
+	entries, err := p.entries(c)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w: %s has no transcript at %q", ErrLost, p.Name, c.Path)
+	}
+	return entries, err
+}
+
+// Usage returns nil when the usage is not known. It makes one pass over the
+// file at c.Path and starts no program.
+func (p *Profile) Usage(c Conversation) *Usage {
+	if p.usage == nil || c.Path == "" {
+		return nil
+	}
+	u, err := p.usage(c)
+	if err != nil {
+		return nil
+	}
+	return u
+}
+
+func (u *Usage) plus(input, cached, output int64) *Usage {
+	if u == nil {
+		u = &Usage{}
+	}
+	return &Usage{u.Input + input, u.Cached + cached, u.Output + output}
+}
+
+func saved(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Size() > 0
+}
+
+// atPath is Find for an agent whose transcript is where we told it to be.
+func atPath(agent, id, path string) (Conversation, error) {
+	if !saved(path) {
+		return Conversation{}, lost(agent)
+	}
+	return Conversation{ID: id, Path: path}, nil
+}
+
+func lost(agent string) error {
+	return fmt.Errorf("%w: %s has saved none for this worker", ErrLost, agent)
+}
+
+// under lists the files below dir that match pattern, sorted. Unlike
+// filepath.Glob it takes dir literally.
+func under(dir, pattern string) []string {
+	paths, _ := fs.Glob(os.DirFS(dir), pattern) // fails only on a malformed pattern, which matches nothing
+	for i, path := range paths {
+		paths[i] = filepath.Join(dir, path)
+	}
+	return paths
+}
+
+// configDir is the folder that the variable names, or else one in the home.
+func configDir(variable, inHome string) string {
+	if dir := os.Getenv(variable); dir != "" {
+		return dir
+	}
+	return filepath.Join(os.Getenv("HOME"), inHome)
+}
+
+// sameDir allows for an agent that records its directory with symlinks resolved.
+func sameDir(a, b string) bool {
+	ia, errA := os.Stat(a)
+	ib, errB := os.Stat(b)
+	return a == b || errA == nil && errB == nil && os.SameFile(ia, ib)
+}

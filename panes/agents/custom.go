@@ -1,0 +1,111 @@
+package agents
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wavedeck/wavedeck/briefs/settings"
+)
+
+// custom is an [agents.NAME] table, compiled.
+type custom struct {
+	command, resume     []string
+	ready, busy, dialog *regexp.Regexp
+}
+
+// customize adjusts the built-in profile p, or defines one if p is nil.
+func customize(name string, p *Profile, a settings.Agent) (*Profile, error) {
+	if p == nil {
+		if len(a.Command) == 0 {
+			return nil, fmt.Errorf("[agents.%s] has no command\nhint: add command = [\"PROGRAM\", \"ARG\"]", name)
+		}
+		p = &Profile{Name: name, Settle: 100 * time.Millisecond, sendsStatus: true, takesID: namesSession(a.Command)}
+	}
+	p.custom = custom{command: a.Command, resume: a.Resume}
+	if len(a.Command) > 0 {
+		p.program = a.Command[0]
+	}
+	for _, f := range []struct {
+		key, pattern string
+		into         **regexp.Regexp
+	}{{"ready", a.Ready, &p.custom.ready}, {"busy", a.Busy, &p.custom.busy}, {"dialog", a.Dialog, &p.custom.dialog}} {
+		if f.pattern == "" {
+			continue
+		}
+		re, err := regexp.Compile("(?m)" + f.pattern)
+		if err != nil {
+			return nil, fmt.Errorf("[agents.%s] %s: %w", name, f.key, err)
+		}
+		*f.into = re
+	}
+	return p, nil
+}
+
+func namesSession(command []string) bool {
+	return slices.ContainsFunc(command, func(arg string) bool { return strings.Contains(arg, "{session}") })
+}
+
+// customCommand returns the whole command line when the settings give it: for
+// a defined agent, for a resume list, and for a command that places the
+// session itself. Otherwise a command stands in for a built-in's program only.
+func (p *Profile) customCommand(l Launch) (argv []string, ok bool, err error) {
+	switch {
+	case l.Resume && len(p.custom.resume) > 0:
+		return append(expand(p.custom.resume, l), l.Args...), true, nil
+	case p.args != nil && !namesSession(p.custom.command):
+		return nil, false, nil
+	case l.Resume:
+		return nil, true, p.noResume()
+	}
+	return append(expand(p.custom.command, l), l.Args...), true, nil
+}
+
+func (p *Profile) noResume() error {
+	return fmt.Errorf("%w: [agents.%s] has no resume command", ErrLost, p.Name)
+}
+
+// expand fills in the placeholders. With no model, an argument that names it
+// is left out, and so is a flag just before a bare {model}.
+func expand(command []string, l Launch) []string {
+	fill := strings.NewReplacer("{session}", l.Session, "{model}", l.Model, "{reports}", l.Reports)
+	var argv []string
+	for i, arg := range command {
+		if l.Model == "" && i > 0 {
+			takesModel := i+1 < len(command) && command[i+1] == "{model}" && strings.HasPrefix(arg, "-")
+			if takesModel || arg == "{model}" || strings.HasSuffix(arg, "={model}") && strings.HasPrefix(arg, "-") {
+				continue
+			}
+		}
+		argv = append(argv, fill.Replace(arg))
+	}
+	return argv
+}
+
+func (c custom) hasPatterns() bool { return c.ready != nil || c.busy != nil || c.dialog != nil }
+
+// look matches the patterns against the title and the screen. The safer state wins.
+func (c custom) look(title, text string) Reading {
+	for _, rule := range []struct {
+		re    *regexp.Regexp
+		state State
+	}{{c.dialog, Dialog}, {c.busy, Busy}, {c.ready, Ready}} {
+		if rule.re == nil {
+			continue
+		}
+		for _, s := range []string{title, text} {
+			at := rule.re.FindStringIndex(s)
+			if at == nil || s == "" {
+				continue
+			}
+			if rule.state != Dialog {
+				return Reading{State: rule.state}
+			}
+			line, _, _ := strings.Cut(s[strings.LastIndexByte(s[:at[0]], '\n')+1:], "\n")
+			return Reading{State: Dialog, Detail: line}
+		}
+	}
+	return Reading{}
+}

@@ -1,0 +1,178 @@
+package agents
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+func gemini() *Profile {
+	named := func(name string, p Permissions) mode { return mode{[]string{"--approval-mode", name}, p} }
+	asks := Permissions{StopsAtEdit: true}
+	return &Profile{
+		// An Enter that comes too soon after a paste is taken as a new line.
+		Name: "gemini", program: "gemini", Settle: 300 * time.Millisecond, takesID: true,
+		modes: map[string]mode{
+			"":                  {nil, asks},
+			"manual":            named("default", asks),
+			"acceptEdits":       named("auto_edit", Permissions{}),
+			"bypassPermissions": named("yolo", Permissions{Bypass: true}),
+		},
+		bypassFlags: []string{"--yolo", "-y", "yolo"},
+		args:        geminiArgs, look: geminiLook, find: geminiFind, entries: geminiEntries, usage: geminiUsage,
+	}
+}
+
+func geminiHome() string { return filepath.Join(configDir("GEMINI_CLI_HOME", ""), ".gemini") }
+
+func geminiArgs(l Launch, mode []string) (args, env []string, err error) {
+	for _, prefix := range l.granted() {
+		args = append(args, "--allowed-tools", "run_shell_command("+prefix+")")
+	}
+	if geminiTrusts(mainCheckout(l.Worktree)) {
+		args = append(args, "--skip-trust")
+	}
+	args = option(append(args, mode...), "--model", l.Model)
+	return option(args, l.sessionFlag("--session-id", "--resume"), l.Session), nil, nil
+}
+
+// mainCheckout returns the checkout that a linked worktree belongs to, or "".
+func mainCheckout(worktree string) string {
+	link, _ := os.ReadFile(filepath.Join(worktree, ".git"))
+	dir, ok := strings.CutPrefix(strings.TrimSuffix(string(link), "\n"), "gitdir: ")
+	at := strings.LastIndex(dir, "/.git/worktrees/")
+	if !ok || at < 0 || !filepath.IsAbs(dir) {
+		return ""
+	}
+	return dir[:at]
+}
+
+// geminiTrusts reports whether the user has told Gemini to trust dir. Gemini
+// would ask again for each worktree; the answer for the repository stands for them.
+func geminiTrusts(dir string) bool {
+	var rules map[string]string
+	b, _ := os.ReadFile(filepath.Join(geminiHome(), "trustedFolders.json"))
+	if dir == "" || json.Unmarshal(b, &rules) != nil {
+		return false
+	}
+	for ; ; dir = filepath.Dir(dir) { // the nearest rule decides
+		trusted := false
+		for path, rule := range rules {
+			switch {
+			case rule == "DO_NOT_TRUST" && sameDir(path, dir):
+				return false
+			case rule == "TRUST_FOLDER" && sameDir(path, dir), rule == "TRUST_PARENT" && sameDir(filepath.Dir(path), dir):
+				trusted = true
+			}
+		}
+		if trusted || dir == "/" {
+			return trusted
+		}
+	}
+}
+
+// geminiLook needs the prompt for Ready: the title says Ready at a dialog too.
+func geminiLook(title string, rows []string) Reading {
+	closed := lastRow(rows, func(row string) bool { return strings.HasPrefix(strings.TrimPrefix(row, " "), "╰") })
+	rule := lastRow(rows, isRule)
+	if strings.HasPrefix(title, "✋") || strings.HasPrefix(title, "◇") && closed >= 0 && closed == len(rows)-1 {
+		opened := lastRow(rows, func(row string) bool { return strings.HasPrefix(strings.TrimPrefix(row, " "), "╭") })
+		return Reading{State: Dialog, Detail: strings.TrimPrefix(firstWords(rows[opened+1:], 1), "? ")}
+	}
+	if strings.HasPrefix(title, "✦") || strings.HasPrefix(title, "⏲") {
+		return Reading{State: Busy}
+	}
+	if !strings.HasPrefix(title, "◇") || rule < 0 || closed > rule {
+		return Reading{}
+	}
+	// The mark is ">" or, in yolo mode, "*". "!" is the shell's prompt.
+	mark := slices.IndexFunc(rows[rule:], func(row string) bool { return strings.HasPrefix(row, " > ") || strings.HasPrefix(row, " * ") })
+	if mark < 0 || rule+mark == len(rows)-1 {
+		return Reading{}
+	}
+	r := Reading{State: Ready, Draft: !strings.HasPrefix(rows[rule+mark][3:], "  Type your message")}
+	// The marks of the conversation are at the left edge, and its text is not.
+	if last := lastRow(rows[:rule], func(row string) bool {
+		return strings.HasPrefix(row, " > ") || strings.ContainsAny(firstRune(row), "✕✦")
+	}); last >= 0 && strings.HasPrefix(rows[last], "✕") {
+		r.State, r.Detail = Error, strings.TrimPrefix(rows[last], "✕")
+	}
+	return r
+}
+
+func geminiFind(s Search) (Conversation, error) {
+	if len(s.ID) < 8 {
+		return Conversation{}, lost("gemini")
+	}
+	for _, path := range under(filepath.Join(geminiHome(), "tmp"), "*/chats/session-*-"+s.ID[:8]+".jsonl") {
+		c := Conversation{ID: s.ID, Path: path}
+		// The file is made at start-up, but cannot be resumed before a prompt.
+		if entries, err := geminiEntries(c); err == nil && len(entries) > 0 {
+			return c, nil
+		}
+	}
+	return Conversation{}, lost("gemini")
+}
+
+func geminiEntries(c Conversation) ([]Entry, error) {
+	type record struct {
+		ID, Type  string
+		Content   content
+		ToolCalls []struct {
+			Name   string
+			Args   json.RawMessage
+			Result []struct {
+				FunctionResponse struct{ Response struct{ Output string } }
+			}
+		}
+	}
+	// A message is written again, under the same id, each time it grows.
+	var messages []record
+	index := map[string]int{}
+	err := eachRecord(c.Path, `"type"`, func(r record) bool {
+		if i, ok := index[r.ID]; ok {
+			messages[i] = r
+		} else {
+			index[r.ID], messages = len(messages), append(messages, r)
+		}
+		return true
+	})
+	var t transcript
+	for _, m := range messages {
+		switch text := m.Content.text(); {
+		case m.Type == "user" && !strings.HasPrefix(text, "<session_context>"):
+			t.add("user", text)
+		case m.Type == "gemini":
+			t.add("assistant", text)
+		}
+		for _, call := range m.ToolCalls {
+			t.call(call.Name, call.Args)
+			for _, result := range call.Result {
+				t.add("result", result.FunctionResponse.Response.Output)
+			}
+		}
+	}
+	return t, err
+}
+
+func geminiUsage(c Conversation) (total *Usage, err error) {
+	type tokens struct{ Input, Output, Cached, Thoughts int64 }
+	type record struct {
+		ID     string
+		Tokens *tokens
+	}
+	replies := map[string]*tokens{}
+	err = eachRecord(c.Path, `"tokens":{`, func(r record) bool {
+		if r.Tokens != nil {
+			replies[r.ID] = r.Tokens
+		}
+		return true
+	})
+	for _, t := range replies {
+		total = total.plus(t.Input, t.Cached, t.Output+t.Thoughts)
+	}
+	return total, err
+}

@@ -1,0 +1,80 @@
+package agents
+
+import (
+	"fmt"
+
+	"github.com/kballard/go-shellquote"
+)
+
+// Launch is one start of an agent. Paths are absolute.
+type Launch struct {
+	Model    string
+	Mode     string   // the brief's permission-mode
+	Args     []string // the brief's args
+	Bin      string   // wavedeck, spelled as in the brief's report command
+	Reports  string   // the reports folder
+	Worktree string
+	Private  string // a folder of this worker's own, kept until it is pruned
+	Session  string // from NewSession, or the ID from Find when resuming
+	Resume   bool
+	Dispatch bool // the worker may run workers of its own
+}
+
+// Command returns the argv to run in the worktree, and KEY=value pairs to
+// append to its environment. It writes nothing.
+func (p *Profile) Command(l Launch) (argv, env []string, err error) {
+	m, err := p.mode(l.Mode)
+	if err != nil {
+		return nil, nil, err
+	}
+	if l.Resume && p.find != nil && l.Session == "" {
+		return nil, nil, fmt.Errorf("%w: %s has no conversation id", ErrLost, p.Name)
+	}
+	if argv, ok, err := p.customCommand(l); ok {
+		return argv, nil, err
+	}
+	args, env, err := p.args(l, m.flags)
+	if err != nil {
+		return nil, nil, err
+	}
+	switch {
+	case len(p.custom.command) > 0:
+		argv = expand(p.custom.command, l)
+	case p.program == "":
+		argv = []string{l.Bin}
+	default:
+		argv = []string{p.program}
+	}
+	return append(append(argv, args...), l.Args...), env, nil
+}
+
+// granted lists the command prefixes that the agent may run unasked. Agents
+// match them as text, so each is given as the brief spells it and by bare name.
+func (l Launch) granted() []string {
+	verbs := []string{"report"}
+	if l.Dispatch {
+		verbs = append(verbs, "dispatch", "run", "gate", "ls", "show", "read", "diff", "send", "resume", "stop",
+			"verify", "accept", "land", "inbox", "handoff", "plan")
+	}
+	var prefixes []string
+	for _, verb := range verbs {
+		prefixes = append(prefixes, shellquote.Join(l.Bin)+" "+verb, "wavedeck "+verb)
+	}
+	return prefixes
+}
+
+// option appends a flag and its value, unless the value is empty.
+func option(args []string, flag, value string) []string {
+	if value == "" {
+		return args
+	}
+	return append(args, flag, value)
+}
+
+// sessionFlag chooses between starting a conversation and continuing it.
+func (l Launch) sessionFlag(start, resume string) string {
+	if l.Resume {
+		return resume
+	}
+	return start
+}

@@ -1,0 +1,53 @@
+package agents
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Permissions is what pre-flight needs to know about a permission mode.
+type Permissions struct {
+	StopsAtEdit bool // it may ask a person before its first edit
+	Bypass      bool // it asks for nothing and is not sandboxed
+	Sandboxed   bool // it can neither dispatch nor land, so it cannot be a controller
+}
+
+// mode is how one agent takes a permission mode.
+type mode struct {
+	flags []string
+	Permissions
+}
+
+// Permissions says what a brief's permission-mode and args mean for this
+// agent. It fails if the agent has no such mode.
+func (p *Profile) Permissions(name string, args []string) (Permissions, error) {
+	m, err := p.mode(name)
+	if err != nil {
+		return Permissions{}, err
+	}
+	for _, arg := range slices.Concat(p.custom.command, args) {
+		_, value, _ := strings.Cut(arg, "=")
+		if slices.Contains(p.bypassFlags, arg) || slices.Contains(p.bypassFlags, value) {
+			return Permissions{Bypass: true}, nil
+		}
+	}
+	return m.Permissions, nil
+}
+
+func (p *Profile) mode(name string) (mode, error) {
+	if p.modes == nil { // its command line is not ours to change
+		return mode{}, nil
+	}
+	if name == "default" {
+		name = ""
+	}
+	for key, m := range p.modes {
+		if strings.EqualFold(key, name) {
+			return m, nil
+		}
+	}
+	return mode{}, fmt.Errorf("%s has no permission mode %q\nhint: use one of default%s",
+		p.Name, name, strings.Join(slices.Sorted(maps.Keys(p.modes)), ", "))
+}

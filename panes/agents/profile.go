@@ -1,0 +1,137 @@
+// Package agents knows each agent CLI: how to start it, how to tell what it is
+// doing, and where it keeps its conversation.
+//
+// An agent is Ready only on positive evidence that it is at its prompt. A
+// launch grants the report command, the wavedeck verbs of a worker that may
+// dispatch, and what the permission mode asks for: nothing else.
+package agents
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/wavedeck/wavedeck/briefs/settings"
+)
+
+var (
+	// ErrUnknown means that no profile has the name.
+	ErrUnknown = errors.New("unknown agent")
+	// ErrMissing means that the agent's program is not installed.
+	ErrMissing = errors.New("agent not found")
+)
+
+// Scripted names the profile of the demo's agent. It is never the default.
+const Scripted = "scripted"
+
+// Profile is what wavedeck knows about one agent CLI.
+type Profile struct {
+	Name string
+	// Settle is how long the screen must be quiet after a paste's echo before
+	// Enter is sent.
+	Settle time.Duration
+
+	program     string // empty when it is wavedeck itself
+	takesID     bool
+	sendsStatus bool // by OSC 7501, in the versions that do
+	modes       map[string]mode
+	bypassFlags []string
+	args        func(l Launch, mode []string) (args, env []string, err error)
+	look        func(title string, rows []string) Reading
+	find        func(Search) (Conversation, error)
+	entries     func(Conversation) ([]Entry, error)
+	usage       func(Conversation) (*Usage, error)
+	custom      custom
+}
+
+// known lists the real agents, in the order that the default is chosen.
+func known() []string { return []string{"claude", "codex", "pi", "gemini", "opencode"} }
+
+func builtin(name string) *Profile {
+	switch name {
+	case "claude":
+		return claude()
+	case "codex":
+		return codex()
+	case "pi":
+		return pi()
+	case "gemini":
+		return gemini()
+	case "opencode":
+		return opencode()
+	case Scripted:
+		return scripted()
+	}
+	return nil
+}
+
+// Names lists the real agents and then those that the settings define.
+func Names(defined map[string]settings.Agent) []string {
+	names := known()
+	for _, name := range slices.Sorted(maps.Keys(defined)) {
+		if builtin(name) == nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Lookup returns the named profile as the settings adjust it, whether or not
+// its program is installed: see Installed. The empty name means the first of
+// Names that is installed, and gives ErrMissing when none is.
+func Lookup(name string, defined map[string]settings.Agent) (*Profile, error) {
+	if name == "" {
+		return firstInstalled(defined)
+	}
+	p := builtin(name)
+	if a, ok := defined[name]; ok {
+		return customize(name, p, a)
+	}
+	if p == nil {
+		return nil, fmt.Errorf("%w %q\nhint: use one of %s, or define it under [agents.NAME] in the settings",
+			ErrUnknown, name, strings.Join(Names(defined), ", "))
+	}
+	return p, nil
+}
+
+func firstInstalled(defined map[string]settings.Agent) (*Profile, error) {
+	for _, name := range Names(defined) {
+		p, err := Lookup(name, defined)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := p.Installed(); err == nil {
+			return p, nil
+		}
+	}
+	return nil, fmt.Errorf("%w: none of %s is on PATH\nhint: install one, or give a plain command after --",
+		ErrMissing, strings.Join(Names(defined), ", "))
+}
+
+// Installed returns the path of the agent's program, or ErrMissing. The path
+// of the scripted agent, which is wavedeck itself, is empty.
+func (p *Profile) Installed() (string, error) {
+	if p.program == "" {
+		return "", nil
+	}
+	path, err := exec.LookPath(p.program)
+	if err != nil {
+		return "", fmt.Errorf("%w: %q is not on PATH\nhint: install it, or choose another with --agent", ErrMissing, p.program)
+	}
+	return path, nil
+}
+
+// NewSession returns an id for a new conversation, or "" if the agent chooses
+// its own, which Find then discovers.
+func (p *Profile) NewSession() string {
+	if !p.takesID {
+		return ""
+	}
+	return uuid.NewString()
+}
