@@ -1,0 +1,265 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+)
+
+type fataler interface {
+	Helper()
+	Fatal(...any)
+}
+
+func must(t fataler, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newLedger(t *testing.T) *Ledger {
+	l, err := Open(filepath.Join(t.TempDir(), "home"), "/src/Shop Ü/.git", "/src/Shop Ü")
+	must(t, err)
+	must(t, l.Init())
+	return l
+}
+
+func file(t fataler, l *Ledger, number int, name string) Ref {
+	ref, err := l.File(number, name, Spec{Attempts: 3, Output: 1024}, "the brief")
+	must(t, err)
+	return ref
+}
+
+// typeNext does what a host does with the oldest queued message.
+func typeNext(t fataler, r Ref) {
+	_, err := r.Update(func(e Edit) error {
+		e.Run = &Run{Activity: Busy}
+		return errors.Join(e.BeginTyping(), e.OpenRound())
+	})
+	must(t, err)
+}
+
+func send(t fataler, r Ref) {
+	_, err := r.Update(func(e Edit) error { _, err := e.Enqueue(KindSend, "more"); return err })
+	must(t, err)
+}
+
+func TestOnlyTheCurrentRoundsLatestFinalStands(t *testing.T) {
+	l, number := newLedger(t), 0
+	rapid.Check(t, func(t *rapid.T) {
+		number++
+		r := file(t, l, number, "w")
+		typeNext(t, r)
+		queued, finals, want := 0, 0, ""
+		for i, step := range rapid.SliceOfN(rapid.SampledFrom([]string{"send", "type", "planned", "done", "blocked"}), 1, 8).Draw(t, "steps") {
+			switch note := strings.Repeat("x", i+1); step {
+			case "send":
+				send(t, r)
+				queued++
+			case "type":
+				if queued > 0 {
+					typeNext(t, r)
+					queued, want = queued-1, ""
+				}
+			default:
+				_, err := PublishReport(r.ReportsDir(), Slots{Status: Status(step), Note: note}, []byte(note))
+				must(t, err)
+				if step != "planned" {
+					finals, want = finals+1, note
+				}
+			}
+			got := ""
+			if final := r.Load().Final(); final != nil {
+				got = final.Note
+			}
+			if queued > 0 && got != "" || queued == 0 && got != want {
+				t.Fatalf("after step %d the report is %q; want %q with %d queued", i, got, want, queued)
+			}
+		}
+		w := r.Load()
+		for round := range w.Rounds {
+			for _, report := range w.FinalsOf(round + 1) {
+				if text, err := report.Text(1024); text != report.Note {
+					t.Fatalf("the file of report %q holds %q (%v)", report.Note, text, err)
+				}
+				finals--
+			}
+		}
+		if finals != 0 {
+			t.Fatalf("%d final reports were lost", finals)
+		}
+	})
+}
+
+func TestHandWrittenReports(t *testing.T) {
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("{\"status\": \"done\", \"note\": \"é\"}\r\n")
+	good := []string{`{"status":"done","note":"é"}`, "\ufeff\r\n{\"Status\": \"Done\",\r\n\"NOTE\": \"é\", \"pr\": null, \"more\": 1}\r\n", utf16}
+	bad := map[string]string{
+		``:                                      "unexpected end",
+		`{"status":"do`:                         "unexpected end",
+		`{"status":"done"} x`:                   "invalid character",
+		`null`:                                  "not one of",
+		`{"status":"finished"}`:                 "not one of",
+		`{"status":"blocked"}`:                  "needs a note",
+		`{"status":"done","note":"a\nb"}`:       "one line",
+		`{"status":"done","note":"\u202e"}`:     "direction",
+		`{"status":"done","pr":0}`:              "positive",
+		`{"status":"done","pr":1.5}`:            "pr",
+		`{"status":"done","file":"/etc/hosts"}`: "not in the reports folder",
+		`{"status":"done","file":"../lock"}`:    "not in the reports folder",
+		`{"status":"done","note":"` + strings.Repeat("é", 201) + `"}`: "limit is 200",
+		`{"status":"done"}` + strings.Repeat(" ", 16<<10):             "limit is 16 KiB",
+	}
+	r := file(t, newLedger(t), 1, "w")
+	typeNext(t, r)
+	path := filepath.Join(r.ReportsDir(), "mine.json")
+	for _, content := range good {
+		must(t, os.WriteFile(path, []byte(content), 0o600))
+		if w := r.Load(); w.State() != Done || w.Report().Note != "é" {
+			t.Errorf("%q: state %s, malformed %v", content, w.State(), w.Malformed)
+		}
+	}
+	refused := func(what, why string) {
+		t.Helper()
+		if w := r.Load(); w.Report() != nil || len(w.Malformed) != 1 || !strings.Contains(w.Malformed[0].Reason, why) {
+			t.Errorf("%.60q: report %v, malformed %v; want %q", what, w.Report(), w.Malformed, why)
+		}
+		must(t, os.Remove(path))
+	}
+	for content, why := range bad {
+		must(t, os.WriteFile(path, []byte(content), 0o600))
+		refused(content, why)
+	}
+	must(t, syscall.Mkfifo(path, 0o600))
+	refused("a pipe", "not a regular file")
+	elsewhere := filepath.Join(t.TempDir(), "done.json")
+	must(t, errors.Join(os.WriteFile(elsewhere, []byte(good[0]), 0o600), os.Symlink(elsewhere, path)))
+	refused("a link", "not a regular file")
+	must(t, errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, 8<<30)))
+	refused("8 GiB", "limit is 16 KiB")
+}
+
+func FuzzReport(f *testing.F) {
+	f.Add([]byte(`{"status":"blocked","note":"why","pr":3}`))
+	f.Add([]byte("\xff\xfe{\x00}\x00"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if s, err := parseSlots(data); err == nil && (strings.ContainsAny(s.Note, "\n\r\x1b\u202e") || len([]rune(s.Note)) > maxNote) {
+			t.Fatalf("accepted the note %q", s.Note)
+		}
+	})
+}
+
+func TestADamagedRecordIsNamedAndHidesNoOther(t *testing.T) {
+	l := newLedger(t)
+	hurt := file(t, l, 1, "hurt")
+	file(t, l, 2, "whole")
+	whole, err := os.ReadFile(hurt.recordPath())
+	must(t, err)
+	for _, content := range [][]byte{nil, make([]byte, len(whole)), whole[:len(whole)/2], []byte("{}")} {
+		must(t, os.WriteFile(hurt.recordPath(), content, 0o600))
+		workers, err := l.ListOpen()
+		if err != nil || len(workers) != 2 || workers[0].Name != "hurt" || workers[0].State() != Unknown || workers[1].State() != Waiting {
+			t.Fatalf("with the record %q: %v, %v", content, workers, err)
+		}
+		if _, err := hurt.Update(func(Edit) error { return nil }); err == nil {
+			t.Fatal("a damaged record was written over")
+		}
+	}
+}
+
+func TestANewerFormatIsRefused(t *testing.T) {
+	l := newLedger(t)
+	must(t, os.WriteFile(l.path("format"), []byte("2\n"), 0o600))
+	if _, err := Open(l.Home, "/src/Shop Ü/.git", l.Checkout); !errors.Is(err, ErrFormat) || !strings.Contains(err.Error(), "upgrade") {
+		t.Fatal(err)
+	}
+}
+
+func TestProbesNeverKeepAHostOut(t *testing.T) {
+	r := file(t, newLedger(t), 1, "w")
+	ctx, cancel := context.WithCancel(t.Context())
+	var probers sync.WaitGroup
+	probers.Go(func() {
+		for ctx.Err() == nil {
+			r.Hosted()
+		}
+	})
+	defer probers.Wait()
+	defer cancel()
+	for range 500 {
+		lock, err := r.TryHost()
+		must(t, err)
+		if _, err := r.TryHost(); !errors.Is(err, ErrHeld) || !r.Hosted() {
+			t.Fatalf("a second host got %v", err)
+		}
+		lock.Unlock()
+	}
+}
+
+func TestAWatchSeesEveryKindOfChange(t *testing.T) {
+	for _, deaf := range []bool{false, true} {
+		l := newLedger(t)
+		watch := NewWatch()
+		defer watch.Close()
+		watch.waited = deaf // as if the system had no watcher to give
+		// Short of the slow rescan, which would hide a missed event.
+		sees := func(want State, change func()) {
+			t.Helper()
+			watch.scanned = time.Now().Add(time.Hour)
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			for change(); ; must(t, watch.Wait(ctx)) {
+				workers, err := watch.List(l)
+				must(t, err)
+				if len(workers) == 1 && workers[0].State() == want {
+					break
+				}
+			}
+			for added := true; added; added, _ = watch.addWatches() {
+				_, _ = watch.List(l)
+			}
+		}
+		var r Ref
+		var host *Lock
+		if !deaf {
+			must(t, func() error { _, _ = watch.List(l); return watch.Wait(t.Context()) }())
+		}
+		sees(Waiting, func() { r = file(t, l, 1, "w") })
+		sees(Starting, func() { host, _ = r.TryHost() })
+		sees(Working, func() { typeNext(t, r) })
+		sees(Gone, func() { host.Unlock() })
+		sees(Done, func() { _, _ = PublishReport(r.ReportsDir(), Slots{Status: StatusDone}, nil) })
+		sees(Accepted, func() { _, _ = r.Update(func(e Edit) error { e.Current().Accepted = &Acceptance{}; return nil }) })
+		if open, _ := l.ListOpen(); len(open) != 0 {
+			t.Fatal("an accepted worker is listed as open")
+		}
+		sees(Landed, func() { _, _ = r.Update(func(e Edit) error { e.Current().Landed = &Landing{}; return nil }) })
+		sees(Gone, func() { send(t, r) })
+		if open, _ := l.ListOpen(); len(open) != 1 {
+			t.Fatal("a reopened worker is not listed as open")
+		}
+	}
+}
+
+func TestLiveWorkersNeverSharePorts(t *testing.T) {
+	l, seen := newLedger(t), map[int]bool{}
+	for _, number := range []int{1, 1 + workerBlocks, 2} {
+		port, lock, err := Ref{l, number, "w"}.WorkerPort()
+		must(t, err)
+		defer lock.Unlock()
+		if seen[port] || port%portsEach != 0 {
+			t.Fatalf("port %d after %v", port, seen)
+		}
+		seen[port] = true
+	}
+}
