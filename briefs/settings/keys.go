@@ -82,6 +82,7 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 	case "setup":
 		s.Setup = slices.DeleteFunc(e.values, func(c string) bool { return strings.TrimSpace(c) == "" })
 	case "context":
+		s.ContextFile, s.ContextLine = file, e.line
 		if s.Context, err = e.one(); s.Context != "" && !filepath.IsAbs(s.Context) {
 			s.Context = filepath.Join(filepath.Dir(file), s.Context)
 		}

@@ -30,6 +30,10 @@ type Settings struct {
 	DetachKey string   // as written, such as `ctrl+]`; empty for the default
 	OnEvent   string   // a shell command
 	Files     []string // the files that were read
+
+	// Where Context was set, for the error if it cannot be read.
+	ContextFile string
+	ContextLine int
 }
 
 // A Default is one key of [defaults].

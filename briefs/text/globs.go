@@ -33,6 +33,8 @@ func Globs(values []string, split bool) ([]string, error) {
 			glob := path.Clean(part)
 			if glob == "." {
 				glob = "**"
+			} else if strings.HasSuffix(part, "/") && strings.ContainsAny(glob, "*?") && !strings.HasSuffix(glob, "**") {
+				glob += "/**"
 			}
 			if why := badGlob(glob); why != "" {
 				return nil, fmt.Errorf("%s %s", Quote(Clip(part, 80)), why)

@@ -1,0 +1,158 @@
+package briefs
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Match reports whether any of the globs covers path, which is relative to the
+// top of the repository. A literal name covers what is under it, and brackets
+// also stand for themselves, as in app/[id]/page.tsx.
+func Match(globs []string, path string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool { return compile(glob).match(path) })
+}
+
+// Names reports whether one of the globs spells out path itself, rather than
+// covering it by a wildcard or a folder.
+func Names(globs []string, path string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		return slices.ContainsFunc(compile(glob), func(p *pattern) bool { return p.literal && !p.folder && p.head == path })
+	})
+}
+
+// A pattern is one reading of a glob, without braces.
+type pattern struct {
+	glob, text string // the glob as written, and this reading
+	literal    bool   // head is a path, and covers what is under it
+	folder     bool   // a literal that was written as head/**
+	head, tail string // what every match starts and ends with
+	piece      string // the longest run that every match holds
+
+	files   []int32 // the existing files that it matches, once scanned
+	scanned bool
+}
+
+type patterns []*pattern
+
+func (ps patterns) match(path string) bool {
+	return slices.ContainsFunc(ps, func(p *pattern) bool { return p.match(path) })
+}
+
+func (p *pattern) match(path string) bool {
+	if !strings.HasPrefix(path, p.head) {
+		return false
+	}
+	if p.literal {
+		return len(path) == len(p.head) || path[len(p.head)] == '/'
+	}
+	return strings.HasSuffix(path, p.tail) && strings.Contains(path, p.piece) && doublestar.MatchUnvalidated(p.text, path)
+}
+
+func compile(glob string) patterns {
+	var ps patterns
+	for _, s := range expandBraces(glob) {
+		ps = append(ps, newPattern(glob, s))
+		if strings.Contains(s, "[") && !strings.Contains(s, `\`) {
+			ps = append(ps, newPattern(glob, strings.NewReplacer("[", `\[`, "]", `\]`).Replace(s)))
+		}
+	}
+	return ps
+}
+
+func newPattern(glob, s string) *pattern {
+	p := &pattern{glob: glob, text: strings.TrimSuffix(s, "/")}
+	stem, folder := strings.CutSuffix(p.text, "/**")
+	runs := literalRuns(stem)
+	if len(runs) == 1 {
+		p.literal, p.folder, p.head = true, folder, runs[0]
+		return p
+	}
+	// A slash beside ** may match nothing.
+	p.head = runs[0]
+	if strings.Contains(p.text, "/**/**") {
+		p.head = strings.TrimSuffix(p.head, "/")
+	}
+	if !folder {
+		p.tail = strings.TrimPrefix(runs[len(runs)-1], "/")
+	}
+	for _, run := range runs[1:] {
+		if run = strings.Trim(run, "/"); len(run) > len(p.piece) {
+			p.piece = run
+		}
+	}
+	return p
+}
+
+// literalRuns returns the text between a glob's wildcards.
+func literalRuns(s string) []string {
+	var runs []string
+	var run strings.Builder
+	for _, t := range tokens(s) {
+		if t.wild {
+			runs = append(runs, run.String())
+			run.Reset()
+		} else {
+			run.WriteString(t.text)
+		}
+	}
+	return append(runs, run.String())
+}
+
+// A token is one character, or one wildcard: *, ? or a class.
+type token struct {
+	text string
+	wild bool
+}
+
+func tokens(s string) []token {
+	var ts []token
+	for runes, i := []rune(s), 0; i < len(runes); i++ {
+		start := i
+		switch runes[i] {
+		case '\\':
+			i = min(i+1, len(runes)-1)
+			ts = append(ts, token{text: string(runes[i])})
+		case '[':
+			for ; i < len(runes)-1 && runes[i] != ']'; i++ {
+				if runes[i] == '\\' && i < len(runes)-2 {
+					i++
+				}
+			}
+			ts = append(ts, token{string(runes[start : i+1]), true})
+		default:
+			ts = append(ts, token{string(runes[i]), runes[i] == '*' || runes[i] == '?'})
+		}
+	}
+	return ts
+}
+
+func expandBraces(s string) []string {
+	depth, open, start := 0, 0, 0
+	var choices []string
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case c == '\\':
+			i++
+		case c == '[':
+			i += max(0, strings.IndexByte(s[i:], ']'))
+		case c == '{':
+			if depth++; depth == 1 {
+				open, start = i, i+1
+			}
+		case c == '}' && depth > 1:
+			depth--
+		case depth == 1 && (c == ',' || c == '}'):
+			choices, start = append(choices, s[start:i]), i+1
+			if c == '}' {
+				var all []string
+				for _, choice := range choices {
+					all = append(all, expandBraces(s[:open]+choice+s[i+1:])...)
+				}
+				return all
+			}
+		}
+	}
+	return []string{s}
+}
