@@ -1,0 +1,233 @@
+package scripted
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+)
+
+// agent is owned by one goroutine, the loop in run.
+type agent struct {
+	options
+	view   view
+	line   editor
+	script script
+
+	deaf     bool   // within --ignore
+	question string // the open dialog's
+	queue    []string
+	turn     *turn
+	frame    int
+
+	code *int // set to end the loop
+	err  error
+}
+
+// Main runs the agent on this terminal and returns its exit code.
+func Main(args []string) int {
+	o, err := parseOptions(args)
+	if err != nil {
+		return 2
+	}
+	if o.exit != "" {
+		fmt.Fprintln(os.Stderr, o.exit)
+		return 1
+	}
+	a := &agent{options: o, script: script{passOver: o.passOver}, deaf: o.ignore > 0, question: o.dialog}
+	code, err := a.onTerminal()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "scripted agent:", err)
+		return 1
+	}
+	return code
+}
+
+func (a *agent) onTerminal() (code int, err error) {
+	started := "start"
+	if a.resume {
+		started = "resume"
+		if a.view.entries, err = readTranscript(a.transcript); err != nil {
+			return 0, err
+		}
+		for _, e := range a.view.entries {
+			if e.Role == "user" {
+				a.script.take(e.Text)
+			}
+		}
+	}
+	cooked, err := term.MakeRaw(int(os.Stdin.Fd()))
+	if err != nil {
+		return 0, fmt.Errorf("needs a terminal: %w", err)
+	}
+	defer term.Restore(int(os.Stdin.Fd()), cooked) //nolint:errcheck // the terminal may be gone
+	os.Stdout.WriteString("\x1b[?2004h")
+	a.record(started, a.session)
+	a.run()
+	report("clear", "")
+	a.view.draw([]string{""}, 0, 0)
+	os.Stdout.WriteString("\x1b[?2004l\x1b[?25h")
+	return *a.code, a.err
+}
+
+func (a *agent) run() {
+	input, resized := make(chan []byte), make(chan os.Signal, 1)
+	signal.Notify(resized, syscall.SIGWINCH)
+	go readInput(input, a.unread)
+	a.view.resize()
+	a.greet()
+
+	var pending []byte
+	var loneEsc, tick <-chan time.Time
+	for hearing := time.After(a.ignore); a.code == nil; {
+		var stepDone <-chan string
+		if a.turn != nil && a.question == "" {
+			if stepDone = a.turn.done; tick == nil {
+				tick = time.After(100 * time.Millisecond)
+			}
+		}
+		select {
+		case b, open := <-input:
+			if !open {
+				a.quit(0)
+			}
+			if pending, loneEsc = a.receive(pending, b), nil; string(pending) == esc {
+				loneEsc = time.After(50 * time.Millisecond)
+			} else if len(pending) > 0 {
+				continue // in the middle of a paste
+			}
+		case <-loneEsc:
+			pending = nil
+			a.press(key{text: esc})
+		case <-hearing:
+			if a.deaf {
+				a.deaf = false
+				a.greet()
+			}
+		case output := <-stepDone:
+			a.add("result", output)
+			a.advance()
+		case <-tick:
+			tick = nil
+			a.frame++
+		case <-resized:
+			a.view.resize()
+		}
+		a.draw()
+	}
+	if a.turn != nil {
+		a.turn.cancel()
+	}
+}
+
+func readInput(input chan<- []byte, after time.Duration) {
+	defer close(input)
+	time.Sleep(after)
+	for buf := make([]byte, 64<<10); ; {
+		n, err := os.Stdin.Read(buf)
+		if err != nil {
+			return
+		}
+		input <- append([]byte(nil), buf[:n]...)
+	}
+}
+
+// greet shows and reports where the agent stands before its first turn.
+func (a *agent) greet() {
+	a.draw()
+	switch {
+	case a.unknown || a.deaf && !a.idle:
+	case a.question != "":
+		report("blocked:kind=permission", a.question)
+	default:
+		report("idle", "")
+	}
+}
+
+func (a *agent) draw() {
+	switch {
+	case a.unknown:
+		a.view.draw([]string{"", "What's new in this version", paint(dim, "Press any key to go on")}, 0, 0)
+	case a.deaf && !a.idle:
+		a.view.draw([]string{"", paint(dim, "Starting…")}, 0, 0)
+	case a.question != "":
+		a.view.dialog(a.question)
+	case a.turn != nil:
+		a.view.prompt(spinner(a.frame), a.line)
+	default:
+		a.view.prompt("", a.line)
+	}
+}
+
+// receive handles the keys that b completes, and returns what is left over.
+func (a *agent) receive(pending, b []byte) []byte {
+	if a.deaf {
+		a.record("ignored", string(b))
+		return nil
+	}
+	for pending = append(pending, b...); a.code == nil; {
+		k, n := nextKey(pending)
+		if n == 0 {
+			break
+		}
+		pending = pending[n:]
+		a.press(k)
+	}
+	return pending
+}
+
+func (a *agent) press(k key) {
+	is := func(s string) bool { return !k.paste && strings.EqualFold(k.text, s) }
+	if a.unknown || a.question != "" {
+		raw := k.text
+		if k.paste {
+			raw = pasteStart + raw + pasteEnd
+		}
+		a.record("dialog-input", raw)
+	}
+	switch {
+	case a.unknown:
+		a.unknown = false
+		a.greet()
+	case a.question != "":
+		if yes := is("y") || is("\r"); yes || is("n") || is(esc) {
+			a.answer(yes)
+		}
+	case is("\r"):
+		a.submit()
+	case a.turn != nil && (is(esc) || is("\x03") && len(a.line.text) == 0):
+		a.add("error", "Interrupted.")
+		a.endTurn("idle", "")
+	case is("\x04") && len(a.line.text) == 0:
+		a.quit(0)
+	default:
+		a.line.press(k)
+	}
+}
+
+func (a *agent) quit(code int) { a.code = &code }
+
+func (a *agent) check(err error) {
+	if err != nil && a.err == nil {
+		a.err = err
+		a.quit(1)
+	}
+}
+
+func (a *agent) record(event, text string) {
+	a.check(appendLine(a.log, struct {
+		Event string `json:"event"`
+		Text  string `json:"text"`
+	}{event, text}))
+}
+
+func (a *agent) add(role, text string) {
+	if text != "" {
+		a.view.entries = append(a.view.entries, entry{role, text})
+		a.check(appendLine(a.transcript, entry{role, text}))
+	}
+}

@@ -1,0 +1,113 @@
+package scripted
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// turn is the rest of one message's steps.
+type turn struct {
+	steps  []step
+	done   chan string // the output of the step that is running
+	ctx    context.Context
+	cancel context.CancelFunc
+}
+
+func (a *agent) submit() {
+	message := string(a.line.text)
+	switch {
+	case strings.TrimSpace(message) == "":
+	case a.dropEnter:
+		a.dropEnter = false
+	default:
+		a.line, a.queue = editor{}, append(a.queue, message)
+		a.record("message", message)
+		a.beginTurn()
+	}
+}
+
+func (a *agent) beginTurn() {
+	if a.turn != nil || len(a.queue) == 0 {
+		return
+	}
+	message := a.queue[0]
+	a.queue = a.queue[1:]
+	a.add("user", message)
+	report("working", "")
+	a.turn = &turn{steps: a.script.take(message), done: make(chan string, 1)}
+	a.turn.ctx, a.turn.cancel = context.WithCancel(context.Background())
+	if len(a.turn.steps) == 0 {
+		a.add("assistant", "My script has nothing for that. Try a line such as RUN: ls")
+	}
+	a.advance()
+}
+
+// advance carries out steps up to the first that takes time.
+func (a *agent) advance() {
+	t := a.turn
+	for len(t.steps) > 0 {
+		s := t.steps[0]
+		t.steps = t.steps[1:]
+		switch s.verb {
+		case "SAY":
+			a.add("assistant", s.arg)
+			continue
+		case "RUN":
+			a.add("tool", s.arg)
+			go func() { t.done <- shell(t.ctx, s.arg) }()
+		case "SLEEP":
+			d, err := seconds(s.arg)
+			if err != nil {
+				a.fail("SLEEP: " + err.Error())
+				return
+			}
+			time.AfterFunc(d, func() { t.done <- "" })
+		case "ASK":
+			a.question = s.arg + " " // not empty, whatever was asked
+			report("blocked:kind=permission", s.arg)
+		case "FAIL":
+			a.fail(s.arg)
+		case "EXIT":
+			code, err := strconv.Atoi(s.arg)
+			if err != nil {
+				a.fail("EXIT: " + err.Error())
+				return
+			}
+			a.quit(code)
+		}
+		return
+	}
+	a.endTurn("done", "")
+}
+
+func (a *agent) answer(yes bool) {
+	a.question = ""
+	switch {
+	case a.turn == nil && yes:
+		a.greet()
+	case a.turn == nil:
+		a.quit(1)
+	case yes:
+		report("working", "")
+		a.advance()
+	default:
+		a.add("error", "Permission denied.")
+		a.endTurn("done", "")
+	}
+}
+
+func (a *agent) fail(why string) {
+	a.add("error", why)
+	a.endTurn("error", why)
+}
+
+// endTurn draws before it reports, so that whoever sees the state sees the answer.
+func (a *agent) endTurn(state, msg string) {
+	a.turn.cancel()
+	a.turn = nil
+	a.draw()
+	report(state, msg)
+	a.beginTurn()
+}
