@@ -53,7 +53,7 @@ func (r Ref) scanReports(round int, fileLimit int64) (reports []Report, bad []Ma
 			switch {
 			case err == nil:
 				report.ID = reportID(round, name, report.At)
-				report.swept = dir != dirs[0]
+				report.name, report.swept = name, dir != dirs[0]
 				reports = append(reports, report)
 			case !errors.Is(err, fs.ErrNotExist):
 				reason, _, _ := strings.Cut(err.Error(), "\n")
@@ -153,15 +153,18 @@ func (r Report) Text(limit int64) (string, error) {
 	return string(text), err
 }
 
-// sweep moves the reports folder's reports into the given round, and returns the final ones. It leaves files that
-// no report names: one may be the text of a report that is about to appear.
-func (r Ref) sweep(round int, fileLimit int64) ([]Report, error) {
+// sweep moves the reports folder's reports, but those to keep, into the given round, and returns the final ones. It
+// leaves files that no report names: one may be the text of a report that is about to appear.
+func (r Ref) sweep(round int, fileLimit int64, keep []Report) ([]Report, error) {
 	from, to := r.ReportsDir(), r.sweptDir(round)
 	names, err := readNames(from)
 	if err != nil {
 		return nil, err
 	}
-	if names = slices.DeleteFunc(names, func(name string) bool { return !isReportName(name) }); len(names) == 0 && !exists(to) {
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return !isReportName(name) || slices.ContainsFunc(keep, func(kept Report) bool { return kept.name == name })
+	})
+	if len(names) == 0 && !exists(to) {
 		return nil, nil
 	}
 	if err := os.MkdirAll(to, 0o700); err != nil {

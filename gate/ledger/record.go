@@ -85,6 +85,7 @@ const (
 	Busy      Activity = "busy"
 	AtDialog  Activity = "dialog"
 	InError   Activity = "error"
+	Lost      Activity = "unrecognised" // still for a long time, on a screen that its profile does not know
 )
 
 // A Run is one launch of a host and its agent.

@@ -54,6 +54,7 @@ type Report struct {
 	At   time.Time `json:"at"`
 	Path string    `json:"-"` // where File is now
 
+	name  string
 	swept bool
 }
 

@@ -68,7 +68,7 @@ func (w *Worker) Now() Change {
 		return Change{Gone, w.Run.Exit.At}
 	case !w.Live:
 		return Change{Gone, w.UpdatedAt}
-	case w.Run.Stalled():
+	case w.Run.Stalled() && !w.answered():
 		return Change{Stalled, w.Run.Since}
 	case round == nil || w.Run.Activity == Preparing || w.Run.Activity == Launching:
 		return Change{Starting, w.Run.At}
@@ -79,7 +79,13 @@ func (w *Worker) Now() Change {
 }
 
 // Stalled reports whether the agent was last seen at a dialog or showing an error.
-func (r *Run) Stalled() bool { return r.Activity == AtDialog || r.Activity == InError }
+func (r *Run) Stalled() bool { return r.Activity == AtDialog || r.Activity == InError || r.Activity == Lost }
+
+// answered reports whether the error that the agent shows is older than a message now on its way to it.
+func (w *Worker) answered() bool {
+	delivery := w.Delivery()
+	return w.Run.Activity == InError && (delivery == Queued && !w.Run.Draft || delivery == Typed)
+}
 
 func (v *Verdict) change() Change {
 	switch v.Result {

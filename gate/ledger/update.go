@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -78,24 +79,29 @@ func (e Edit) BeginTyping() error {
 	return nil
 }
 
-// BeginByPerson makes a round of a prompt that a person has typed in the pane.
-func (e Edit) BeginByPerson() {
-	now := time.Now()
+// OpenByPerson opens a round for a prompt that a person submitted in the pane when the worker stood as in then. That
+// it was a prompt shows only once the turn begins, so reports made since are already the new round's.
+func (e Edit) OpenByPerson(then *Worker) error {
 	e.Messages++
-	e.Rounds = append(e.Rounds, Round{Message: Message{e.Messages, KindPerson, now}, TypedAt: now})
+	e.Rounds = append(e.Rounds, Round{Message: Message{e.Messages, KindPerson, then.SeenAt}, TypedAt: then.SeenAt, StartedAt: time.Now()})
+	return e.open(slices.DeleteFunc(slices.Clone(e.Reports), func(now Report) bool {
+		return slices.ContainsFunc(then.Reports, func(r Report) bool { return r.ID == now.ID })
+	}))
 }
 
 // OpenRound gives the reports made so far to the round before, and the reports folder to the current one.
-func (e Edit) OpenRound() error {
+func (e Edit) OpenRound() error { return e.open(nil) }
+
+func (e Edit) open(keep []Report) error {
 	before := e.lastOpened()
-	finals, err := e.sweep(before, e.Spec.Output)
+	finals, err := e.sweep(before, e.Spec.Output, keep)
 	if err != nil {
 		return err
 	}
 	if before > 0 {
 		e.Rounds[before-1].Finals = finals
 	}
-	e.Reports, e.Malformed = nil, nil
+	e.Reports, e.Malformed = keep, nil
 	e.Current().OpenedAt = time.Now()
 	e.Conversation.Begun = true
 	return nil
