@@ -156,3 +156,29 @@ func expandBraces(s string) []string {
 	}
 	return []string{s}
 }
+
+// Within reports whether glob provably covers nothing that the ceiling does
+// not. Where that would take more than a comparison of folders, it says no.
+func Within(glob string, ceiling []string) bool {
+	if slices.Contains(ceiling, glob) {
+		return true
+	}
+	var tops patterns
+	for _, c := range ceiling {
+		tops = append(tops, compile(c)...)
+	}
+	return !slices.ContainsFunc(compile(glob), func(p *pattern) bool {
+		return slices.Contains(strings.Split(p.text, "/"), "..") || !slices.ContainsFunc(tops, p.within)
+	})
+}
+
+func (p *pattern) within(top *pattern) bool {
+	switch {
+	case top.text == "**" || top.text == p.text:
+		return true
+	case top.literal:
+		return p.literal && p.head == top.head || strings.HasPrefix(p.head, top.head+"/")
+	}
+	// A name that matches *.go is taken to be a file; one that matches * may be a folder.
+	return p.literal && top.match(p.head) && (strings.HasSuffix(top.text, "/**") || !p.folder && strings.Contains(top.tail, "."))
+}

@@ -1,0 +1,86 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/briefs/text"
+)
+
+// A File is a brief to be written. Its name is a plain one, with no folder.
+type File struct{ Name, Content string }
+
+// Briefs turns each assignment into a brief. isAgent says whether there is an
+// agent profile of a runner's name.
+func (p Packet) Briefs(isAgent func(name string) bool) ([]File, error) {
+	var files []File
+	taken := map[string]bool{"readme": true} // a folder's README is not read as a brief
+	for _, a := range p.Assignments {
+		stem := cmp.Or(briefs.Slug(text.Clip(a.Member, 48)), "member")
+		name := stem
+		for n := 2; taken[name]; n++ {
+			name = stem + "-" + strconv.Itoa(n)
+		}
+		taken[name] = true
+		keys := frontMatter{Name: name, Owns: paths(a.NeededScope)}
+		if a.Runner != "" && isAgent(a.Runner) {
+			keys.Agent = a.Runner
+		}
+		if !blank(a.Skill) {
+			keys.Skills = []string{a.Skill}
+		}
+		if len(keys.Owns) == 0 {
+			// With no owns, any other kind could change every file.
+			keys.Kind = briefs.Reader
+		} else {
+			keys.Check = strings.TrimSpace(a.Verification)
+		}
+		head, err := yaml.Marshal(keys)
+		if err != nil {
+			return nil, err
+		}
+		content := "---\n" + string(head) + "---\n" + p.body(a, keys.Check != "")
+		if len(content) > text.MaxMessage {
+			return nil, fmt.Errorf("the assignment of %s is %w", quote(a.Member), &text.LimitError{What: "a brief", Limit: text.MaxMessage})
+		}
+		files = append(files, File{name + ".md", content})
+	}
+	return files, nil
+}
+
+type frontMatter struct {
+	Name   string      `yaml:"name"`
+	Agent  string      `yaml:"agent,omitempty"`
+	Kind   briefs.Kind `yaml:"kind,omitempty"`
+	Owns   []string    `yaml:"owns,omitempty"`
+	Check  string      `yaml:"check,omitempty"`
+	Skills []string    `yaml:"skills,omitempty"`
+}
+
+func (p Packet) body(a Assignment, checked bool) string {
+	parts := []string{strings.TrimSpace(a.Task)}
+	add := func(label, s string) {
+		if !blank(s) {
+			parts = append(parts, label+strings.TrimSpace(s))
+		}
+	}
+	add("It serves this objective: ", p.Objective)
+	add("Context: ", a.InputContext)
+	add("Constraints: ", p.constraints)
+	add("It is done when:\n- ", strings.Join(slices.DeleteFunc(slices.Clone(a.Acceptance), blank), "\n- "))
+	if !checked {
+		add("Verification: ", a.Verification)
+	}
+	permissions := slices.DeleteFunc(slices.Clone(a.NeededScope), func(s string) bool { return len(paths([]string{s})) > 0 })
+	add("The plan asks for these permissions, and does not grant them: ", strings.Join(permissions, ", "))
+	for _, s := range a.Evidence {
+		parts = append(parts, text.Fence("Evidence "+text.Quote(s.ID), s.Text))
+	}
+	return text.VisibleLines(strings.Join(parts, "\n\n")) + "\n"
+}

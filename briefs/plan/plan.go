@@ -1,0 +1,194 @@
+// Package plan checks a coordinator's draft of who should do what against a
+// fixed roster, and seals it as a packet. A draft cannot widen a member's scope,
+// choose its skill or runner, or give it a source that it does not cite. A
+// packet grants nothing and starts nothing.
+package plan
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/briefs/text"
+)
+
+// Schema names the packet's format.
+const Schema = "runx/team-delegate.delegation.v1"
+
+// A Request is what a plan must stay within. ReadRequest makes one.
+type Request struct {
+	objective   string
+	roster      map[string]member
+	evidence    map[string]string
+	constraints string
+	digest      string
+}
+
+type member struct {
+	skill, runner string
+	ceiling       []string
+}
+
+// A Draft is the coordinator's proposal. ReadDraft makes one.
+type Draft struct {
+	// Warnings name the keys that a draft may not decide, which were left out.
+	Warnings []string
+
+	propose        bool
+	rationale      string
+	missingContext []string
+	assignments    []Assignment
+}
+
+// A Source is one piece of evidence.
+type Source struct {
+	ID   string `json:"source_id"`
+	Text string `json:"text"`
+}
+
+// An Assignment is one member's part.
+type Assignment struct {
+	Member       string   `json:"member"`
+	Task         string   `json:"task"`
+	InputContext string   `json:"input_context"`
+	SourceIDs    []string `json:"source_ids"`
+	NeededScope  []string `json:"needed_scope"`
+	Acceptance   []string `json:"acceptance"`
+	Verification string   `json:"verification"`
+
+	// These come from the request alone.
+	Skill           string   `json:"skill"`
+	Runner          string   `json:"runner"`
+	Evidence        []Source `json:"evidence"`
+	AuthorityStatus string   `json:"authority_status"`
+}
+
+// A Decision is a packet's outcome.
+type Decision string
+
+// The decisions, for which plan exits 0, 3 and 5.
+const (
+	Proposed   Decision = "proposed"
+	NeedsInput Decision = "needs_input"
+	Held       Decision = "held"
+)
+
+// A Finding is one reason that a plan is held. Its message is safe to print.
+type Finding struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+// Validation says whether the draft kept to the request.
+type Validation struct {
+	Status   string    `json:"status"` // pass or fail
+	Findings []Finding `json:"findings"`
+}
+
+// A Packet is a finished plan. No list in it is null.
+type Packet struct {
+	Schema          string       `json:"schema"`
+	Decision        Decision     `json:"decision"`
+	Objective       string       `json:"objective"`
+	Rationale       string       `json:"rationale"`
+	Assignments     []Assignment `json:"assignments"`
+	MissingContext  []string     `json:"missing_context"`
+	InputDigest     string       `json:"input_digest"`
+	ExecutionStatus string       `json:"execution_status"`
+	Validation      Validation   `json:"validation"`
+
+	constraints string
+}
+
+// Finalize holds a draft that strays from the request, and otherwise completes
+// its assignments from the roster and the evidence.
+func Finalize(r Request, d Draft) Packet {
+	p := Packet{
+		Schema: Schema, Decision: Proposed, Objective: r.objective, Rationale: d.rationale,
+		Assignments: []Assignment{}, MissingContext: append([]string{}, d.missingContext...),
+		InputDigest: r.digest, ExecutionStatus: "not_started",
+		Validation: Validation{"pass", findings(r, d)}, constraints: r.constraints,
+	}
+	switch {
+	case len(p.Validation.Findings) > 0:
+		p.Decision, p.Validation.Status = Held, "fail"
+		return p
+	case !d.propose:
+		p.Decision = NeedsInput
+	}
+	for _, a := range d.assignments {
+		m := r.roster[a.Member]
+		a.Skill, a.Runner, a.AuthorityStatus, a.Evidence = m.skill, m.runner, "not_granted", []Source{}
+		cited := map[string]bool{}
+		for _, id := range a.SourceIDs {
+			if !cited[id] {
+				cited[id], a.Evidence = true, append(a.Evidence, Source{id, r.evidence[id]})
+			}
+		}
+		p.Assignments = append(p.Assignments, a)
+	}
+	return p
+}
+
+func quote(s string) string { return text.Quote(text.Clip(s, 80)) }
+
+func findings(r Request, d Draft) []Finding {
+	found := []Finding{}
+	if d.propose && len(d.assignments) == 0 {
+		found = append(found, Finding{"no_assignments", "the draft proposes, but has no assignments"})
+	}
+	if !d.propose && len(d.assignments) > 0 {
+		found = append(found, Finding{"needs_input_with_assignments", "the draft says needs_input, but has assignments"})
+	}
+	for i, a := range d.assignments {
+		hold := func(code, format string, args ...any) {
+			found = append(found, Finding{code, fmt.Sprintf("assignment %d: ", i+1) + fmt.Sprintf(format, args...)})
+		}
+		m, onRoster := r.roster[a.Member]
+		if !onRoster {
+			hold("unknown_member", "member %s is not on the roster", quote(a.Member))
+		}
+		if blank(a.Task) {
+			hold("empty_task", "the task is empty")
+		}
+		for _, id := range a.SourceIDs {
+			if _, ok := r.evidence[id]; !ok {
+				hold("unknown_source", "source %s is not in the evidence", quote(id))
+			}
+		}
+		if blank(strings.Join(a.Acceptance, "")) {
+			hold("empty_acceptance", "acceptance is empty, so nobody could tell when it is done")
+		}
+		for _, scope := range a.NeededScope {
+			if onRoster && !m.allows(scope) {
+				hold("scope_outside_ceiling", "scope %s is outside the ceiling of %s", quote(scope), quote(a.Member))
+			}
+		}
+	}
+	return found
+}
+
+func blank(s string) bool { return strings.TrimSpace(s) == "" }
+
+// allows takes a permission only as the ceiling spells it, and a path if it
+// lies under one of the ceiling's.
+func (m member) allows(scope string) bool {
+	for _, top := range m.ceiling {
+		if top == scope {
+			return true
+		}
+	}
+	globs := paths([]string{scope})
+	return len(globs) == 1 && briefs.Within(globs[0], paths(m.ceiling))
+}
+
+// paths keeps the scopes that are globs. One with a colon, such as repo:read, is a permission.
+func paths(scopes []string) []string {
+	var all []string
+	for _, scope := range scopes {
+		if globs, err := text.Globs([]string{scope}, false); err == nil && !strings.Contains(scope, ":") {
+			all = append(all, globs...)
+		}
+	}
+	return all
+}

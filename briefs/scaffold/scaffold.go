@@ -1,0 +1,115 @@
+// Package scaffold writes a project's first settings and an example brief. It
+// reads the project's files but runs none of them, and overwrites nothing.
+package scaffold
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/briefs/settings"
+	"github.com/wavedeck/wavedeck/skills"
+)
+
+// Example is where the example brief goes, under the checkout.
+const Example = "briefs/example.md"
+
+// Write creates the files that the checkout at root lacks. Each is skills.Created
+// or skills.Kept.
+func Write(root string) ([]skills.Outcome, error) {
+	setup, check := project(root).propose()
+	var done []skills.Outcome
+	for _, file := range [][2]string{{settings.FileName, settingsText(setup, check)}, {Example, exampleText(check)}} {
+		path := filepath.Join(root, file[0])
+		status, err := create(path, file[1])
+		if err != nil {
+			return done, err
+		}
+		done = append(done, skills.Outcome{Path: path, Status: status})
+	}
+	return done, nil
+}
+
+func create(path, content string) (skills.Status, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return "", err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return skills.Kept, nil
+	} else if err != nil {
+		return "", err
+	}
+	_, err = f.WriteString(content)
+	if err = errors.Join(err, f.Close()); err != nil {
+		// Half a file would be kept as the user's own the next time.
+		return "", errors.Join(err, os.Remove(path))
+	}
+	return skills.Created, nil
+}
+
+// spell writes commands as both TOML and YAML read them.
+func spell(commands []string) string {
+	var quoted []string
+	for _, c := range commands {
+		quoted = append(quoted, strconv.Quote(c))
+	}
+	if len(quoted) == 1 {
+		return quoted[0]
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+func setting(key string, commands []string, example string) string {
+	if len(commands) == 0 {
+		return fmt.Sprintf("# %s = %q", key, example)
+	}
+	return key + " = " + spell(commands)
+}
+
+func settingsText(setup, check []string) string {
+	return `# Settings for wavedeck. None is needed.
+
+# Runs in each new worktree, before a worker starts and before a check.
+` + setting("setup", setup, "npm ci") + `
+
+# A file of project facts, put into every brief.
+# context = "AGENTS.md"
+
+# Work that owns one of these starts only when a person confirms it.
+# critical = ["migrations", ".github"]
+
+# Briefs must state check, owns, weight and notify, and are reviewed.
+# strict = true
+
+# Any key of a brief, for the briefs that leave it out.
+[defaults]
+# The command that proves a worker finished.
+` + setting("check", check, "make test") + `
+# Without a permission mode, most agents stop to ask at their first edit.
+# permission-mode = "acceptEdits"
+
+# Who takes the briefs of a weight: cheap-ok, needs-claude or needs-human.
+# [weights.cheap-ok]
+# agent = "codex"
+`
+}
+
+func exampleText(check []string) string {
+	return `---
+# Preview it with: wavedeck dispatch briefs/example.md --dry-run
+# The files it may change. A folder's name covers what is under it.
+owns: [CONTRIBUTING.md]
+# What proves that it finished. Each must exit 0.
+check: ` + spell(append([]string{"test -s CONTRIBUTING.md"}, check...)) + `
+---
+Write CONTRIBUTING.md, or bring it up to date.
+
+Say how to build the project and how to run its tests. Give only commands that
+you have run here, and keep it under 40 lines.
+`
+}
