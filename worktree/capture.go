@@ -105,9 +105,7 @@ func (c *capture) readIndex() error {
 		}
 		if strings.HasPrefix(meta[2:], gitlink) {
 			dir := filepath.Join(c.git.dir, name)
-			if inside, _ := os.ReadDir(dir); exists(filepath.Join(dir, ".git")) {
-				c.submodules = append(c.submodules, name)
-			} else if len(inside) > 0 {
+			if inside, _ := os.ReadDir(dir); len(inside) > 0 && !exists(filepath.Join(dir, ".git")) {
 				c.unheld(name, "is a submodule that is not checked out, but has files")
 			}
 		}
@@ -139,7 +137,9 @@ func (c *capture) readStatus() error {
 		case '1':
 			fields := strings.SplitN(record, " ", 9) // "1 XY SUBMODULE MODE MODE MODE ID ID PATH"
 			staged, unstaged, name := fields[1][0], fields[1][1], fields[8]
-			c.staged = c.staged || staged != '.' && staged != 'D' && unstaged != '.'
+			if staged != '.' && staged != 'D' && unstaged != '.' && !c.copied[name] {
+				c.staged = append(c.staged, Change{Path: name, mode: fields[4], id: fields[7]})
+			}
 			switch {
 			case unstaged == '.':
 			case unstaged == 'D':

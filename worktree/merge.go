@@ -110,15 +110,16 @@ func (r *Repo) Reaches(tip, commit string) (bool, error) {
 
 // Merged reports whether the change from from to work has reached base in any
 // way, a squash included: whether making it changes nothing, on the tip or on a
-// commit since from. The tip alone would miss work that was edited afterwards.
-func (r *Repo) Merged(base, from, work string) (bool, error) {
+// commit that came after the commit since. The tip alone would miss work that
+// was edited afterwards.
+func (r *Repo) Merged(base, since, from, work string) (bool, error) {
 	changes, err := r.Changes(from, work)
 	if err != nil || len(changes) == 0 {
 		return err == nil, err
 	}
 	// These bounds can only make the answer a cautious no.
 	const mostPaths, mostCommits = 100, 200
-	args := []string{"--literal-pathspecs", "rev-list", "--reverse", base, "^" + from, "--"}
+	args := []string{"--literal-pathspecs", "rev-list", "--reverse", base, "^" + since, "--"}
 	for _, change := range changes[:min(len(changes), mostPaths)] {
 		args = append(args, change.Path)
 	}

@@ -19,8 +19,7 @@ type Snapshot struct {
 	// Unheld says, a phrase each, what Tree could not take in.
 	Unheld []string
 
-	submodules []string // those that are checked out
-	staged     bool     // the index has content that neither Head nor Tree has
+	staged []Change // what the index has, and neither Head nor Tree
 }
 
 // Snapshot captures the worktree at path and pins the result in a group of

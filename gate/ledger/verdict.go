@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"slices"
+	"syscall"
 	"time"
 )
 
@@ -32,6 +33,17 @@ type Verdict struct {
 	Output string        `json:"output,omitempty"` // the end of a failed check's output
 	Report string        `json:"report,omitempty"` // the ID of the report that stood when the snapshot was taken
 	At     time.Time     `json:"at"`
+
+	Onto   string `json:"onto,omitempty"`   // the tree of the base, with any unlanded work that the worker is after
+	Merged string `json:"merged,omitempty"` // the tree that was checked; empty if the steps did not get that far
+}
+
+// Problem returns the step that decided a verdict which is not a pass.
+func (v *Verdict) Problem() VerdictStep {
+	if i := slices.IndexFunc(v.Steps, func(s VerdictStep) bool { return s.Result == v.Result }); i >= 0 {
+		return v.Steps[i]
+	}
+	return VerdictStep{}
 }
 
 // A VerdictStep is one named step of a verdict.
@@ -53,7 +65,10 @@ type Acceptance struct {
 type Landing struct {
 	Snapshot Snapshot  `json:"snapshot"`
 	Branch   string    `json:"branch"`
-	Commit   string    `json:"commit"` // the new tip
+	Commit   string    `json:"commit"`          // the new tip
+	Empty    bool      `json:"empty,omitempty"` // there was nothing to add, so Commit is the tip as it was
+	Round    int       `json:"round"`
+	Verdict  string    `json:"verdict"` // the key of the verdict that let it land
 	At       time.Time `json:"at"`
 }
 
@@ -95,3 +110,51 @@ func (r Ref) KeptVerdict(key string) *Verdict {
 	}
 	return &v
 }
+
+// A Verification is how the latest run of the verifier ended, for those who waited for it.
+type Verification struct {
+	Check   []string  `json:"check,omitempty"` // the checks that stood in for the brief's
+	Verdict *Verdict  `json:"verdict,omitempty"`
+	Error   string    `json:"error,omitempty"` // why there is no verdict
+	EndedAt time.Time `json:"ended_at"`
+}
+
+// EndVerification publishes how a run ended. The caller holds the verify lock.
+func (r Ref) EndVerification(v Verification) error {
+	v.EndedAt = time.Now()
+	return publishJSON(r.Path("verification.json"), v)
+}
+
+// LastVerification returns how the latest run that was not killed ended, or the zero value.
+func (r Ref) LastVerification() (v Verification) {
+	data, _ := os.ReadFile(r.Path("verification.json"))
+	if json.Unmarshal(data, &v) != nil {
+		return Verification{}
+	}
+	return v
+}
+
+// AwaitVerification blocks until nobody holds the verify lock.
+func (r Ref) AwaitVerification() error {
+	f, err := os.Open(r.Path("verify.lock"))
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return flock(f, syscall.LOCK_SH)
+}
+
+// CheckLog is the file with the output of the running or latest check. It starts again when it grows too long.
+func (r Ref) CheckLog() string { return r.Path("check.log") }
+
+// CheckDir is where the worker's checks get their clean checkout.
+func (r Ref) CheckDir() string { return r.Ledger.path("checks", r.base()) }
+
+// Trash is where prune moves the worktree before it deletes it. While it exists, that prune is unfinished.
+func (r Ref) Trash() string { return r.Ledger.path("trees", "."+r.base()) }
+
+// Pins names the group of refs that keeps the worker's snapshots.
+func (r Ref) Pins() string { return "snapshots/" + r.base() }
+
+// Keepsakes names the group of refs that outlives the worker's worktree.
+func (r Ref) Keepsakes() string { return "pruned/" + r.base() }

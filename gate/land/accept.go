@@ -1,0 +1,147 @@
+// Package land closes workers: it accepts their work, puts it on the base, and
+// removes what is no longer needed.
+//
+// What lands is exactly the tree that was checked. A kill at any point leaves
+// the base moved whole or not at all, and a repeat finishes the job. Nothing
+// uncommitted is overwritten, and nothing is removed that exists nowhere else,
+// ignored files aside.
+//
+// An error that wraps verify.ErrRejected or verify.ErrInconclusive means that
+// the work must be redone. Any other is a refusal.
+package land
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/gate/verify"
+)
+
+// Options say who accepts or lands, and on what terms.
+type Options struct {
+	// Caller is the worker that asks, or nil for a person or an outside coordinator.
+	Caller *ledger.Ref
+	// Unchecked overrides an inconclusive verdict, on the record.
+	Unchecked bool
+	// Check stands in for the brief's checks when landing.
+	Check []string
+}
+
+// ErrUnreviewed means that a review has yet to approve the work as it stands.
+var ErrUnreviewed = errors.New("needs its review's approval")
+
+var errStale = errors.New("has changed since it was verified")
+
+// Accept closes the worker's round on its verdict, which must be fresh, and
+// closes its review with it. It returns the worker as it then is, on an error too.
+func Accept(ref ledger.Ref, o Options) (*ledger.Worker, error) {
+	w := ref.Load()
+	if err := mayClose(w, o); err != nil {
+		return w, err
+	}
+	v := w.Current().Verdict
+	if v == nil {
+		return w, fmt.Errorf("worker %q has not been verified\nhint: run \"wavedeck verify %[1]s\" first", w.Name)
+	}
+	err := accept(w, v, o)
+	return ref.Load(), err
+}
+
+// mayClose refuses what no verdict can mend.
+func mayClose(w *ledger.Worker, o Options) error {
+	if err := verify.HasWork(w); err != nil {
+		return err
+	}
+	switch state := w.State(); {
+	case o.Caller != nil && o.Caller.Pointer() == w.Pointer():
+		return fmt.Errorf("worker %q cannot accept its own work\nhint: report done, and its owner will", w.Name)
+	case state == ledger.Starting || state == ledger.Working || state == ledger.Stalled:
+		return fmt.Errorf("worker %q is still %s\nhint: wait with \"wavedeck gate %[1]s\"", w.Name, state)
+	case len(w.Queue) > 0 || len(w.Rounds) == 0:
+		return fmt.Errorf("worker %q has a message that it has not seen\nhint: resume it, or withdraw that with \"wavedeck send %[1]s --cancel\"", w.Name)
+	}
+	return nil
+}
+
+func accept(w *ledger.Worker, v *ledger.Verdict, o Options) error {
+	if stale, err := verify.Stale(w, v); err != nil {
+		return err
+	} else if stale {
+		return fmt.Errorf("worker %q %w\nhint: run \"wavedeck verify %[1]s\" again", w.Name, errStale)
+	}
+	earlier := w.Current().Accepted
+	overridden := o.Unchecked || earlier != nil && earlier.Unchecked && earlier.Tree == v.Tree
+	unchecked := v.Result == ledger.Inconclusive && v.Merged != "" && overridden
+	if err := verify.Err(w.Name, v); err != nil && !unchecked {
+		return err
+	}
+	review, err := approval(w, v)
+	if err != nil {
+		return err
+	}
+	acceptance := ledger.Acceptance{Snapshot: v.Snapshot, By: ledger.Coordinator, Unchecked: unchecked, At: time.Now()}
+	if o.Caller != nil {
+		acceptance.By = o.Caller.Name
+	}
+	if err := closeRound(w, acceptance); err != nil || review == nil || review.Closed() {
+		return err
+	}
+	acceptance.Unchecked = false
+	return closeRound(review, acceptance)
+}
+
+func closeRound(w *ledger.Worker, a ledger.Acceptance) error {
+	_, err := w.Update(func(e ledger.Edit) error {
+		if err := sameRound(w, e); err != nil {
+			return err
+		}
+		if old := e.Current().Accepted; old != nil && old.Tree == a.Tree && old.Unchecked == a.Unchecked {
+			return ledger.ErrUnchanged
+		}
+		e.Current().Accepted = &a
+		return nil
+	})
+	return err
+}
+
+func sameRound(w *ledger.Worker, e ledger.Edit) error {
+	if e.Pruned() {
+		return verify.HasWork(e.Worker)
+	}
+	if e.RoundNumber() != w.RoundNumber() || len(e.Queue) > 0 {
+		return fmt.Errorf("worker %q was given a new message meanwhile\nhint: wait with \"wavedeck gate %[1]s\"", w.Name)
+	}
+	return nil
+}
+
+// approval returns the review that approves of v's snapshot, or nil if the worker needs none.
+func approval(w *ledger.Worker, v *ledger.Verdict) (*ledger.Worker, error) {
+	if !w.Spec.Review {
+		return nil, nil
+	}
+	refs, err := w.Ledger.Refs()
+	if err != nil {
+		return nil, err
+	}
+	why := "no review of it is open"
+	for _, ref := range slices.Backward(refs) {
+		review := ref.Load()
+		if review.Spec.Subject != w.Number {
+			continue
+		}
+		switch final := review.Final(); {
+		case review.Reviewing == nil && review.Run == nil:
+			why = fmt.Sprintf("%q has not started", review.Name)
+		case review.Reviewing != nil && review.Reviewing.Tree != v.Tree:
+			why = fmt.Sprintf("%q has not seen this snapshot", review.Name)
+		case review.Reviewing == nil || final == nil || final.Status != ledger.StatusDone:
+			why = fmt.Sprintf("%q is %s", review.Name, review.State())
+		default:
+			return review, nil
+		}
+	}
+	return nil, fmt.Errorf("worker %q %w, and %s\nhint: \"wavedeck dispatch --ready\" starts a review that is due", w.Name, ErrUnreviewed, why)
+}

@@ -1,0 +1,139 @@
+package land
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// inUse returns the reason to keep a worker whatever its worktree holds.
+func (p *pruner) inUse(w *ledger.Worker) error {
+	switch {
+	case w.Damage != nil:
+		return errors.New("its record is damaged")
+	case w.Checking:
+		return errors.New("it is being checked")
+	case w.Live && (w.Run == nil || w.Run.Activity != ledger.Idle && w.Run.Activity != ledger.InError):
+		return errors.New("it is busy")
+	case !w.Closed() && !p.Discard && w.Landing == nil:
+		return fmt.Errorf("it is %s, and not accepted, landed or stopped", w.State())
+	case callerIn(w.Worktree()):
+		return errors.New("the current directory is in its worktree")
+	}
+	for _, other := range p.standing {
+		switch {
+		case w.Branch != "" && other.Spec.BaseBranch == w.Branch:
+			return fmt.Errorf("its branch is the base of %q", other.Name)
+		case other.Number == w.Spec.Subject && other.State() != ledger.Landed && other.StoppedAt.IsZero() && !p.Discard:
+			return fmt.Errorf("it reviews %q, which has not landed", other.Name)
+		case p.Discard && w.State() != ledger.Landed && slices.Contains(other.Spec.After, w.Number) && other.StoppedAt.IsZero() && other.State() != ledger.Landed:
+			return fmt.Errorf("%q is after it; stop or discard that first", other.Name)
+		}
+	}
+	return nil
+}
+
+func callerIn(dir string) bool {
+	here, _ := os.Getwd()
+	here, _ = filepath.EvalSymlinks(here)
+	return here == dir || strings.HasPrefix(here, dir+"/")
+}
+
+// A judgement lets a worktree be removed.
+type judgement struct {
+	worktree.Holdings
+	onBaseExactly bool // its files are as they were forked or landed
+}
+
+// judge returns the reason to keep a worktree as its error.
+func (p *pruner) judge(repo *worktree.Repo, w *ledger.Worker) (j judgement, err error) {
+	if w.Fork == "" {
+		return j, nil
+	}
+	start := w.Fork
+	if w.Reviewing != nil {
+		start = w.Reviewing.Commit
+	}
+	if j.Holdings, err = repo.Inspect(w.Worktree(), w.Branch, w.Fork, start); err != nil {
+		return j, err
+	}
+	switch {
+	case len(j.Unheld) > 0:
+		return j, errors.New(j.Unheld[0])
+	case halfPruned(w, j.Holdings):
+		j.onBaseExactly = true
+		return j, nil
+	case j.Doubt != "" && !p.Discard:
+		return j, errors.New(j.Doubt)
+	}
+	// Of a worktree that was deleted by hand, a snapshot may be all that is left.
+	if v := w.LastVerdict(); j.Gone && v != nil {
+		if newer, err := repo.Reaches(v.Commit, j.Head); err != nil {
+			return j, err
+		} else if newer || j.Head == "" {
+			j.Tree, j.Head = v.Tree, v.Commit
+		}
+	}
+	if j.Tree == "" || p.Discard {
+		return j, nil
+	}
+	j.onBaseExactly, err = onBase(repo, w, start, j.Snapshot)
+	return j, err
+}
+
+// onBase returns an error that says what the base lacks, if it lacks any of now.
+func onBase(repo *worktree.Repo, w *ledger.Worker, from string, now worktree.Snapshot) (exactly bool, err error) {
+	trees, err := repo.Trees(from)
+	if err != nil || trees[0] == now.Tree && w.LastLanding() == nil && w.Landing == nil {
+		return true, err
+	}
+	tip, err := verify.Tip(repo, w)
+	if err != nil {
+		return false, err
+	}
+	landing, err := verify.LastLanding(repo, w, tip)
+	if err != nil {
+		return false, err
+	}
+	if !w.Closed() && (landing == nil || landing.Round != w.RoundNumber()) {
+		return false, fmt.Errorf("it is %s, and not accepted, landed or stopped", w.State())
+	}
+	// A landing counts only while the base has it: the user may have undone it.
+	standing := landing != nil
+	for _, round := range append(slices.Clone(w.Rounds), ledger.Round{Landed: landing}) {
+		if standing && round.Landed != nil {
+			if standing, err = repo.Reaches(tip, round.Landed.Commit); err != nil {
+				return false, err
+			}
+		}
+	}
+	what, after := "its work is not on the base", from
+	if standing {
+		if landing.Snapshot.Tree == now.Tree {
+			return true, nil
+		}
+		what, from, after = "it has edits made after landing", landing.Snapshot.Commit, landing.Commit
+	}
+	if from, err = repo.Since(from, now.Head, tip); err != nil {
+		return false, err
+	}
+	if merged, err := repo.Merged(tip, after, from, now.Tree); err != nil || merged {
+		return false, err
+	}
+	changes, err := repo.Changes(from, now.Tree)
+	if err != nil {
+		return false, err
+	}
+	paths := make([]string, len(changes))
+	for i, change := range changes {
+		paths[i] = change.Path
+	}
+	return false, fmt.Errorf("%s, uncommitted and untracked files included: %s", what, worktree.Some(paths))
+}

@@ -1,0 +1,219 @@
+package land
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// Landings that race each start over at most once for each of the others.
+const maxRestarts, maxEdits = 64, 3
+
+// All lands workers in the order given, but each after those that it is after,
+// up to the first error. It returns them all, in that order, as they then are.
+func All(ctx context.Context, workers []*ledger.Worker, o Options) (after []*ledger.Worker, err error) {
+	for _, w := range inOrder(workers) {
+		if err == nil {
+			w, err = Land(ctx, w.Ref, o)
+		}
+		after = append(after, w)
+	}
+	return after, err
+}
+
+func inOrder(workers []*ledger.Worker) (ordered []*ledger.Worker) {
+	seen := map[int]bool{}
+	var visit func(*ledger.Worker)
+	visit = func(w *ledger.Worker) {
+		if seen[w.Number] {
+			return
+		}
+		seen[w.Number] = true
+		for _, number := range w.Spec.After {
+			if before, err := w.Ledger.Get(number); err == nil {
+				visit(before)
+			}
+		}
+		if slices.ContainsFunc(workers, func(asked *ledger.Worker) bool { return asked.Number == w.Number }) {
+			ordered = append(ordered, w)
+		}
+	}
+	for _, w := range workers {
+		visit(w)
+	}
+	return ordered
+}
+
+// Land verifies the worker against its base's tip, accepts it, and puts that
+// exact tree on the base as one commit. Work that has landed does not land
+// again. It returns the worker as it then is, on an error too.
+func Land(ctx context.Context, ref ledger.Ref, o Options) (*ledger.Worker, error) {
+	repo, err := worktree.Open(ref.Ledger.Checkout)
+	if err != nil {
+		return ref.Load(), err
+	}
+	for moves, edits := 0, 0; ; {
+		switch err = attempt(ctx, repo, ref, o); {
+		case errors.Is(err, errStale) && edits < maxEdits:
+			edits++
+		case errors.Is(err, worktree.ErrMoved) && moves < maxRestarts:
+			moves++
+		case errors.Is(err, worktree.ErrMoved):
+			return ref.Load(), fmt.Errorf("the base of %q moved during each of %d checks\nhint: land it when the branch is quieter", ref.Name, moves+1)
+		default:
+			return ref.Load(), err
+		}
+	}
+}
+
+// attempt holds no lock while the checks run, so other landings go on.
+func attempt(ctx context.Context, repo *worktree.Repo, ref ledger.Ref, o Options) error {
+	w, err := settled(repo, ref)
+	if err != nil {
+		return err
+	}
+	if w.Pruned() && w.State() == ledger.Landed {
+		return nil
+	}
+	if err := mayClose(w, o); err != nil {
+		return err
+	}
+	if landed := w.Current().Landed; landed != nil {
+		if stale, err := verify.Stale(w, &ledger.Verdict{Snapshot: landed.Snapshot}); err != nil || !stale {
+			return err
+		}
+	}
+	if w.Spec.BaseBranch == "" {
+		return fmt.Errorf("worker %q has no branch to land on: its base, %q, is not a local branch\nhint: accept it, then cherry-pick or push the commit that \"wavedeck show %[1]s\" gives in its verdict", w.Name, w.Spec.Base)
+	}
+	if first, err := verify.Unlanded(repo, w); err != nil {
+		return err
+	} else if len(first) > 0 {
+		return fmt.Errorf("worker %q is after work that has not landed\nhint: wavedeck land %s %[1]s", w.Name, strings.Join(first, " "))
+	}
+	v, err := verify.Run(ctx, w, verify.Options{Check: o.Check})
+	if err != nil {
+		return err
+	}
+	if v.Result != ledger.Pass && v.Onto != "" {
+		// A run that was joined may have judged a base that has been mended since.
+		if _, err := tipAt(repo, w, v.Onto); errors.Is(err, worktree.ErrMoved) {
+			return err
+		}
+	}
+	if err := accept(w, v, o); err != nil {
+		return err
+	}
+	return advance(repo, w, v)
+}
+
+// tipAt returns the base's tip, or ErrMoved if that does not have the given tree.
+func tipAt(repo *worktree.Repo, w *ledger.Worker, tree string) (string, error) {
+	tip, err := verify.Tip(repo, w)
+	if err != nil {
+		return "", err
+	}
+	trees, err := repo.Trees(tip)
+	if err == nil && trees[0] != tree {
+		err = worktree.ErrMoved
+	}
+	return tip, err
+}
+
+func advance(repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict) error {
+	lock, err := w.Ledger.LockLand()
+	if err != nil {
+		return err
+	}
+	defer lock.Unlock()
+	now, err := settle(repo, w.Ref)
+	if err != nil {
+		return err
+	}
+	if landed := now.Rounds[len(w.Rounds)-1].Landed; landed != nil && landed.Snapshot.Tree == v.Tree {
+		return nil
+	}
+	tip, err := tipAt(repo, w, v.Onto)
+	if err != nil {
+		return err
+	}
+	intent := &ledger.Landing{
+		Snapshot: v.Snapshot, Branch: w.Spec.BaseBranch, Commit: tip, Empty: v.Merged == v.Onto,
+		Round: len(w.Rounds), Verdict: v.Key, At: time.Now(),
+	}
+	if !intent.Empty {
+		if intent.Commit, err = repo.UserCommit(v.Merged, tip, message(now)); err != nil {
+			return err
+		}
+		ledger.Step("commit")
+	}
+	if _, err = w.Update(func(e ledger.Edit) error {
+		e.Landing = intent
+		return sameRound(w, e)
+	}); err != nil {
+		return err
+	}
+	if !intent.Empty {
+		err = repo.Advance(intent.Branch, tip, intent.Commit, lock.File)
+		ledger.Step("advance")
+	}
+	now, settleErr := settle(repo, w.Ref)
+	if err == nil && settleErr == nil && now.Rounds[intent.Round-1].Landed == nil {
+		return fmt.Errorf("branch %q did not move to %.12s: the checkout changed branch in that instant\nhint: look for that commit on the branch that is checked out now", intent.Branch, intent.Commit)
+	}
+	return errors.Join(err, settleErr)
+}
+
+func message(w *ledger.Worker) string {
+	title := text.Visible(strings.TrimSpace(w.Spec.Title))
+	if title == "" {
+		title = w.Name
+	}
+	trailers := "Wavedeck-Worker: " + w.Name + "\n"
+	if accepted := w.Current().Accepted; accepted != nil && accepted.Unchecked {
+		trailers += "Wavedeck-Unchecked: true\n"
+	}
+	return title + "\n\n" + trailers
+}
+
+// settled is settle for a caller that does not hold the land lock.
+func settled(repo *worktree.Repo, ref ledger.Ref) (*ledger.Worker, error) {
+	if w := ref.Load(); w.Landing == nil {
+		return w, nil
+	}
+	lock, err := ref.Ledger.LockLand()
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Unlock()
+	return settle(repo, ref)
+}
+
+// settle turns the intent to land into a landing if the base has its commit,
+// and otherwise drops it. Git holds the land lock too while it moves a base,
+// so under that lock the answer is final.
+func settle(repo *worktree.Repo, ref ledger.Ref) (*ledger.Worker, error) {
+	return ref.Update(func(e ledger.Edit) error {
+		intent := e.Landing
+		if intent == nil {
+			return ledger.ErrUnchanged
+		}
+		tip, err := verify.Tip(repo, e.Worker)
+		if err != nil {
+			return err
+		}
+		moved, err := repo.Reaches(tip, intent.Commit)
+		if e.Landing = nil; moved {
+			e.Rounds[intent.Round-1].Landed = intent
+		}
+		return err
+	})
+}

@@ -1,0 +1,146 @@
+package verify
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+func (e *exam) check() (finding, error) {
+	switch {
+	case len(e.checks) == 0 && len(e.changes) == 0:
+		return found(ledger.Pass, "no check is needed")
+	case len(e.checks) == 0:
+		return found(ledger.Inconclusive, "there is no check, and the work changes %s", count(len(e.changes), "file"))
+	}
+	_ = os.Remove(e.w.CheckLog())
+	failure, err := e.try(e.verdict.Merged, "the work, merged")
+	switch {
+	case err != nil:
+		return finding{}, err
+	case failure == nil:
+		return found(ledger.Pass, "%s passed", count(len(e.checks), "check"))
+	}
+	e.verdict.Output = failure.output
+	if !failure.decisive() {
+		return finding{ledger.Inconclusive, failure.String()}, nil
+	}
+	return finding{ledger.Fail, failure.String()}, nil
+}
+
+func (e *exam) prove() (finding, error) {
+	tests := slices.DeleteFunc(slices.Clone(e.changes), func(c worktree.Change) bool {
+		return c.Status == "deleted" || !covers(e.w.Spec.Prove, c.Path)
+	})
+	switch {
+	case len(tests) == 0:
+		return found(ledger.Fail, "no new or changed file matches prove (%s)", text.Clip(strings.Join(e.w.Spec.Prove, ", "), 80))
+	case len(e.checks) == 0:
+		return found(ledger.Inconclusive, "there is no check to run the new tests")
+	}
+	tree, err := e.repo.Overlay(e.onto, tests)
+	if err != nil {
+		return finding{}, err
+	}
+	switch failure, err := e.try(tree, "the base with only the new tests, which should fail"); {
+	case err != nil:
+		return finding{}, err
+	case failure == nil:
+		return found(ledger.Fail, "the check passes on the base with only %s added, so those tests do not test the change", worktree.Some(paths(tests)))
+	case !failure.decisive():
+		e.verdict.Output = failure.output
+		return found(ledger.Inconclusive, "on the base with only the new tests, %s", failure)
+	}
+	return found(ledger.Pass, "without the change, the check fails on %s", worktree.Some(paths(tests)))
+}
+
+// try runs the setup and the checks in a clean checkout of tree, up to the
+// first that fails. It leaves no process and no checkout behind.
+func (e *exam) try(tree, what string) (_ *failure, err error) {
+	port, lease, err := e.w.CheckPort()
+	if err != nil {
+		return nil, err
+	}
+	defer lease.Unlock()
+	dir := e.w.CheckDir()
+	sh, err := openShell(dir, e.w.CheckLog(), port, e.sweep)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		err = errors.Join(err, sh.close())
+		// The verdict stands if this fails; the next check, or prune, tries again.
+		_ = e.repo.RemoveCheckout(dir, Locked(e.w.Ledger))
+		ledger.Step("remove checkout")
+	}()
+	sh.say("# " + what)
+	commit, err := e.repo.Commit(tree, "Check of "+e.w.Name, e.onto)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(e.w.Ledger.ChecksDir(), 0o700); err != nil {
+		return nil, err
+	}
+	if err := e.repo.Checkout(dir, commit, Locked(e.w.Ledger)); err != nil {
+		return nil, err
+	}
+	ledger.Step("checkout")
+	if err := e.repo.CopyIncluded(dir); err != nil {
+		return nil, err
+	}
+	limit := cmp.Or(e.w.Spec.CheckTimeout, 10*time.Minute)
+	for i, command := range slices.Concat(e.settings.Setup, e.checks) {
+		if f, err := sh.run(command, limit); err != nil {
+			return nil, err
+		} else if f != nil {
+			f.setup = i < len(e.settings.Setup)
+			return f, nil
+		}
+	}
+	return nil, nil
+}
+
+// Locked returns what runs a function under the ledger's repository lock.
+func Locked(l *ledger.Ledger) worktree.Locked {
+	return func(do func() error) error {
+		lock, err := l.LockRepo()
+		if err != nil {
+			return err
+		}
+		defer lock.Unlock()
+		return do()
+	}
+}
+
+// A failure is a command that did not exit 0.
+type failure struct {
+	command  string
+	how      string // "exit status 1", "timed out after 10m0s"
+	output   string
+	setup    bool
+	timedOut bool
+}
+
+// decisive reports whether the failure says something about the work.
+func (f *failure) decisive() bool { return !f.setup && !f.timedOut }
+
+func (f *failure) String() string {
+	what := fmt.Sprintf("%q: %s", text.Clip(f.command, 120), f.how)
+	if f.setup {
+		what = "setup " + what
+	}
+	const most = 5
+	lines := slices.DeleteFunc(strings.Split(f.output, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	for _, line := range lines[max(0, len(lines)-most):] {
+		what += "\n| " + text.Clip(line, 200)
+	}
+	return what
+}

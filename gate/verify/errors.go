@@ -1,0 +1,43 @@
+package verify
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/wavedeck/wavedeck/gate/ledger"
+)
+
+// ErrRejected and ErrInconclusive are the two ways for a verdict not to pass.
+// Both mean that the work must be redone; any other error is a refusal.
+var (
+	ErrRejected     = errors.New("rejected")
+	ErrInconclusive = errors.New("inconclusive")
+)
+
+// Err is nil for a pass. Otherwise it wraps ErrRejected or ErrInconclusive, and
+// gives the step that decided.
+func Err(name string, v *ledger.Verdict) error {
+	step := v.Problem()
+	switch {
+	case v.Result == ledger.Pass:
+		return nil
+	case v.Result == ledger.Fail:
+		return fmt.Errorf("worker %q is %w at %s: %s\nhint: say what to change with \"wavedeck resume %[1]s TEXT\"", name, ErrRejected, step.Name, step.Detail)
+	case v.Merged == "":
+		return fmt.Errorf("the verdict on %q is %w at %s: %s", name, ErrInconclusive, step.Name, step.Detail)
+	}
+	return fmt.Errorf("the verdict on %q is %w at %s: %s\nhint: verify with --check COMMAND or --again, or accept or land with --unchecked", name, ErrInconclusive, step.Name, step.Detail)
+}
+
+// HasWork returns nil if the worker has been given a worktree and not been pruned.
+func HasWork(w *ledger.Worker) error {
+	switch {
+	case w.Damage != nil:
+		return w.Damage
+	case w.Pruned():
+		return fmt.Errorf("worker %q was pruned", w.Name)
+	case w.Fork == "":
+		return fmt.Errorf("worker %q has not started\nhint: \"wavedeck dispatch --ready\" starts the workers that can start", w.Name)
+	}
+	return nil
+}

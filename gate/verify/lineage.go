@@ -1,0 +1,188 @@
+package verify
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// Tip returns the commit that the worker's base is at now.
+func Tip(repo *worktree.Repo, w *ledger.Worker) (string, error) {
+	name := w.Spec.Base
+	switch {
+	case w.Spec.Subject != 0 && w.Fork != "":
+		return origin(w), nil
+	case w.Spec.BaseBranch != "":
+		name = "refs/heads/" + w.Spec.BaseBranch
+	case w.Fork != "" && (name == "" || strings.HasPrefix(name, "HEAD")):
+		return w.Fork, nil // it named a commit, and may name another by now
+	}
+	base, err := repo.Resolve(name)
+	return base.Commit, err
+}
+
+// origin returns the commit that the worker's worktree was last put on.
+func origin(w *ledger.Worker) string {
+	if w.Reviewing != nil {
+		return w.Reviewing.Commit
+	}
+	return w.Fork
+}
+
+// LastLanding is w.LastLanding, but counts a landing that was killed between
+// moving the base and recording that.
+func LastLanding(repo *worktree.Repo, w *ledger.Worker, tip string) (*ledger.Landing, error) {
+	if w.Landing != nil {
+		if moved, err := repo.Reaches(tip, w.Landing.Commit); err != nil || moved {
+			return w.Landing, err
+		}
+	}
+	return w.LastLanding(), nil
+}
+
+// since returns the commit that the worker's own change is counted from, when
+// its worktree is on head.
+func since(repo *worktree.Repo, w *ledger.Worker, head, tip string) (string, error) {
+	landing, err := LastLanding(repo, w, tip)
+	if err != nil {
+		return "", err
+	}
+	if landing != nil && w.Reviewing == nil {
+		return repo.Since(landing.Snapshot.Commit, head, tip)
+	}
+	return repo.Since(origin(w), head, tip)
+}
+
+// A footing is a base with the unlanded work that a worker is after.
+type footing struct {
+	repo     *worktree.Repo
+	branch   string
+	tip      string
+	commit   string   // the tip, and a commit on it for each of unlanded
+	unlanded []string // in the order in which they must land
+	seen     map[int]bool
+}
+
+func footingOf(repo *worktree.Repo, w *ledger.Worker) (*footing, error) {
+	tip, err := Tip(repo, w)
+	if err != nil {
+		return nil, err
+	}
+	f := &footing{repo: repo, branch: w.Spec.BaseBranch, tip: tip, commit: tip, seen: map[int]bool{}}
+	if w.Spec.Subject != 0 {
+		return f, nil
+	}
+	return f, f.addPredecessors(w)
+}
+
+func (f *footing) addPredecessors(w *ledger.Worker) error {
+	for _, number := range w.Spec.After {
+		if f.seen[number] {
+			continue
+		}
+		f.seen[number] = true
+		before, err := w.Ledger.Get(number)
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(before.Damage, f.addPredecessors(before)); err != nil {
+			return err
+		}
+		if err := f.add(before); err != nil {
+			return fmt.Errorf("it is after %q: %w", before.Name, err)
+		}
+	}
+	return nil
+}
+
+func (f *footing) add(w *ledger.Worker) error {
+	if w.Pruned() || changesNothing(w.Spec) {
+		return nil
+	}
+	work := lastAccepted(w)
+	if work == nil {
+		return errors.New("that work is not accepted")
+	}
+	from := w.Fork
+	if landing := w.LastLanding(); landing != nil && landing.Branch == f.branch {
+		if landing.Snapshot.Tree == work.Tree {
+			return nil
+		}
+		from = landing.Snapshot.Commit
+	}
+	start, err := f.repo.Since(from, work.Commit, f.tip)
+	if err != nil {
+		return err
+	}
+	// It may have been merged by hand.
+	if merged, err := f.repo.Merged(f.commit, start, start, work.Commit); err != nil || merged {
+		return err
+	}
+	tree, err := f.repo.Merge(f.commit, start, work.Commit)
+	if err != nil {
+		return err
+	}
+	f.unlanded = append(f.unlanded, w.Name)
+	f.commit, err = f.repo.Commit(tree, fmt.Sprintf("Accepted work of %s, not yet landed", w.Name), f.commit)
+	return err
+}
+
+func lastAccepted(w *ledger.Worker) *ledger.Acceptance {
+	for _, round := range slices.Backward(w.Rounds) {
+		if round.Accepted != nil {
+			return round.Accepted
+		}
+	}
+	return nil
+}
+
+func changesNothing(spec ledger.Spec) bool { return spec.Kind == "reader" || spec.Kind == "review" }
+
+// Fork returns the commit that a waiting worker starts from: the tip of its
+// base merged with the accepted, unlanded work that it is after; for a paired
+// review, its subject's verified snapshot. The commit is pinned if it has to be.
+func Fork(w *ledger.Worker) (string, error) {
+	if w.Spec.Subject != 0 {
+		subject, err := w.Ledger.Get(w.Spec.Subject)
+		if err != nil {
+			return "", err
+		}
+		if v := subject.LastVerdict(); v != nil && v.Result != ledger.Fail && v.Merged != "" {
+			return v.Commit, nil
+		}
+		return "", fmt.Errorf("worker %q has nothing to review until %q is verified", w.Name, subject.Name)
+	}
+	repo, err := worktree.Open(w.Ledger.Checkout)
+	if err != nil {
+		return "", err
+	}
+	f, err := footingOf(repo, w)
+	if err != nil {
+		return "", fmt.Errorf("worker %q cannot start: %w", w.Name, err)
+	}
+	if f.commit != f.tip {
+		_, err = repo.Pin(w.Pins(), f.commit)
+	}
+	return f.commit, err
+}
+
+// Unlanded names the workers whose work must land before this one's, in order.
+func Unlanded(repo *worktree.Repo, w *ledger.Worker) (names []string, err error) {
+	if len(w.Spec.After) == 0 {
+		return nil, nil
+	}
+	err = repo.ReadOnly(func(view *worktree.Repo) error {
+		f, err := footingOf(view, w)
+		if err != nil {
+			return fmt.Errorf("worker %q cannot land: %w", w.Name, err)
+		}
+		names = f.unlanded
+		return nil
+	})
+	return names, err
+}

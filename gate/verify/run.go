@@ -1,0 +1,182 @@
+// Package verify turns a worker's claim into a verdict on one snapshot.
+//
+// It never reads a report's note, and never changes a worker's files, index or
+// branch. The steps run in a detached process: a caller that is killed neither
+// stops nor repeats them, and a second caller joins the same run. Whatever
+// could not be established is inconclusive, never a pass.
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// Verb is the hidden command whose arguments go to Serve.
+const Verb = "_verify"
+
+// Options adjust one verification.
+type Options struct {
+	// Check stands in for the brief's checks.
+	Check []string
+	// Again runs the checks even if a verdict on the same work is kept.
+	Again bool
+}
+
+// Run verifies the worker as it stands, or joins the run that is under way, and
+// returns the verdict, which is in the worker's record too. A verdict that is
+// no pass is not an error: see Err. Cancelling ctx ends only the wait. The
+// checks write to w.CheckLog() as they go.
+func Run(ctx context.Context, w *ledger.Worker, o Options) (*ledger.Verdict, error) {
+	if err := HasWork(w); err != nil {
+		return nil, err
+	}
+	if len(w.Rounds) == 0 {
+		return nil, fmt.Errorf("worker %q has not had its brief yet\nhint: wait with \"wavedeck gate %[1]s\"", w.Name)
+	}
+	for {
+		before := w.LastVerification().EndedAt
+		wait, ours, err := startOrJoin(w, o)
+		if err != nil {
+			return nil, err
+		}
+		ended := make(chan error, 1)
+		go func() { ended <- wait() }()
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case err = <-ended:
+		}
+		last := w.LastVerification()
+		answered := !last.EndedAt.Equal(before) && slices.Equal(last.Check, o.Check)
+		switch {
+		case answered && last.Error != "":
+			return nil, errors.New(last.Error)
+		case answered && (ours || last.Verdict.Report == reportID(w)):
+			return last.Verdict, nil
+		case err != nil:
+			return nil, fmt.Errorf("verifying %q was cut short: %w\nhint: try again; its output is in %s", w.Name, err, w.CheckLog())
+		}
+	}
+}
+
+// startOrJoin returns a function that waits for the end of a run.
+func startOrJoin(w *ledger.Worker, o Options) (wait func() error, ours bool, err error) {
+	bin, err := w.Ledger.Bin()
+	if err != nil {
+		return nil, false, err
+	}
+	lock, err := w.TryVerify()
+	if errors.Is(err, ledger.ErrHeld) {
+		return w.AwaitVerification, false, nil
+	} else if err != nil {
+		return nil, false, err
+	}
+	defer lock.Unlock()
+	cmd := exec.Command(bin, append([]string{Verb, w.Path(), strconv.Itoa(w.RoundNumber()), strconv.FormatBool(o.Again)}, o.Check...)...)
+	cmd.Dir = w.Path()
+	cmd.Env = slices.DeleteFunc(worktree.CleanEnv(os.Environ()), marksCaller)
+	cmd.ExtraFiles = []*os.File{lock.File}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd.Wait, true, cmd.Start()
+}
+
+// marksCaller reports a variable by which a check would pass for the worker
+// that asked for it, and could report in its name.
+func marksCaller(entry string) bool {
+	name, _, _ := strings.Cut(entry, "=")
+	return slices.Contains([]string{"WAVEDECK_WORKER", "WAVEDECK_REPORTS", "WAVEDECK_BRIEF", "WAVEDECK_PORT", "WAVEDECK_TOKEN", tokenName}, name)
+}
+
+// Serve is the detached process. It has inherited the worker's verify lock.
+// sweep must end every other process that has the given entry in its
+// environment, with all its descendants.
+func Serve(args []string, sweep func(entry string) error) error {
+	const fixed = 3
+	if len(args) < fixed {
+		return fmt.Errorf("%s is for wavedeck's own use\nhint: run \"wavedeck verify NAME\"", Verb)
+	}
+	lock := ledger.Inherited()
+	defer lock.Unlock()
+	ref, err := ledger.RefAt(args[0])
+	if err != nil {
+		return err
+	}
+	round, err := strconv.Atoi(args[1])
+	if err != nil {
+		return err
+	}
+	o := Options{Again: args[2] == "true", Check: args[fixed:]}
+	end := ledger.Verification{Check: o.Check}
+	if end.Verdict, err = serve(ref, round, o, sweep); err != nil {
+		end.Verdict, end.Error = nil, err.Error()
+	}
+	return ref.EndVerification(end)
+}
+
+func serve(ref ledger.Ref, askedRound int, o Options, sweep func(string) error) (*ledger.Verdict, error) {
+	w := awaitTurn(ref)
+	if err := HasWork(w); err != nil {
+		return nil, err
+	}
+	// Of two gates on one report, the slower may ask after the other has sent the work back.
+	if askedRound >= 1 && askedRound <= len(w.Rounds) && askedRound < w.RoundNumber() && w.Rounds[askedRound-1].Verdict != nil {
+		return w.Rounds[askedRound-1].Verdict, nil
+	}
+	v, err := examine(w, o, sweep)
+	if err != nil {
+		return nil, err
+	}
+	v.Report, v.At = reportID(w), time.Now()
+	_, err = ref.Update(func(e ledger.Edit) error {
+		round := &e.Rounds[len(w.Rounds)-1]
+		if old := round.Verdict; old != nil && old.Key == v.Key && old.Report == v.Report && old.Commit == v.Commit && !o.Again {
+			v.At = old.At
+			return ledger.ErrUnchanged
+		}
+		if round.Verdict = v; v.Result == ledger.Fail && round.Landed == nil {
+			round.Accepted = nil
+		}
+		return nil
+	})
+	return v, err
+}
+
+// awaitTurn gives an agent that has reported a moment to end its turn, in
+// which it may still be writing.
+func awaitTurn(ref ledger.Ref) *ledger.Worker {
+	w := ref.Load()
+	final, grace := w.Final(), 5*time.Second
+	if final == nil {
+		return w
+	}
+	if w.Spec.Plain() {
+		grace = time.Second
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), min(grace, time.Until(final.At.Add(grace))))
+	defer cancel()
+	watch := ledger.NewWatch()
+	defer watch.Close()
+	for {
+		if w = watch.Load(ref); !w.Live || w.Run == nil || w.Run.Activity != ledger.Busy || watch.Wait(ctx) != nil {
+			return ref.Load()
+		}
+	}
+}
+
+func reportID(w *ledger.Worker) string {
+	if final := w.Final(); final != nil {
+		return final.ID
+	}
+	return ""
+}

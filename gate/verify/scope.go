@@ -1,0 +1,52 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/wavedeck/wavedeck/briefs/settings"
+	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/gate/ledger"
+)
+
+func (e *exam) scope() (finding, error) {
+	spec := e.w.Spec
+	var scripts []string
+	for _, command := range slices.Concat(spec.Check, e.checks, e.settings.Setup) {
+		scripts = append(scripts, scriptsRunBy(command, ".")...)
+	}
+	var faults []string
+	for _, change := range e.changes {
+		path, why := change.Path, ""
+		named := slices.Contains(spec.Owns, path)
+		switch {
+		case covers(spec.Protect, path):
+			why = "is protected"
+		case path == settings.FileName && !named:
+			why = "holds wavedeck's settings, and owns does not name it"
+		case change.Status != "added" && slices.Contains(scripts, path) && !named:
+			why = "is run by the check or the setup, and owns does not name it"
+		case len(spec.Owns) > 0 && !covers(spec.Owns, path):
+			why = "is outside owns (" + text.Clip(strings.Join(spec.Owns, ", "), 80) + ")"
+		case covers(e.settings.Critical, path) && !spec.NeedsHuman():
+			why = "is critical, which takes weight needs-human"
+		default:
+			continue
+		}
+		faults = append(faults, fmt.Sprintf("%s %q, which %s", change.Status, path, why))
+	}
+	if len(faults) > 0 {
+		return finding{ledger.Fail, few(faults)}, nil
+	}
+	return found(ledger.Pass, "%s in scope", count(len(e.changes), "path"))
+}
+
+// covers reports whether a glob matches path, or names it or a folder above it.
+func covers(globs []string, path string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		return path == glob || strings.HasPrefix(path, glob+"/") || doublestar.MatchUnvalidated(glob, path)
+	})
+}

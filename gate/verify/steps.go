@@ -1,0 +1,219 @@
+package verify
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/briefs/settings"
+	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// An exam is one pass through the steps.
+type exam struct {
+	w        *ledger.Worker
+	repo     *worktree.Repo
+	settings settings.Settings
+	checks   []string
+	sweep    func(string) error
+
+	snapshot worktree.Snapshot
+	from     string            // the commit that the change is counted from
+	onto     string            // the commit that it is merged into
+	changes  []worktree.Change // what the merge changes
+	verdict  ledger.Verdict
+}
+
+type finding struct {
+	result ledger.Result
+	detail string
+}
+
+func found(result ledger.Result, format string, args ...any) (finding, error) {
+	return finding{result, fmt.Sprintf(format, args...)}, nil
+}
+
+// examine takes a snapshot and judges it. It fails only if there can be no snapshot.
+func examine(w *ledger.Worker, o Options, sweep func(string) error) (*ledger.Verdict, error) {
+	repo, err := worktree.Open(w.Ledger.Checkout)
+	if err != nil {
+		return nil, err
+	}
+	e := &exam{w: w, repo: repo, checks: w.Spec.Check, sweep: sweep}
+	if len(o.Check) > 0 {
+		e.checks = o.Check
+	}
+	e.checks = slices.DeleteFunc(slices.Clone(e.checks), func(check string) bool { return strings.TrimSpace(check) == "" })
+	if e.settings, err = settings.Load(repo.Main); err != nil {
+		return nil, err
+	}
+	now, err := repo.Snapshot(w.Worktree(), w.Pins())
+	if e.snapshot, err = orLastSnapshot(w, now, err); err != nil {
+		return nil, err
+	}
+	ledger.Step("snapshot")
+	v := &e.verdict
+	v.Snapshot, v.Result = ledger.Snapshot{Commit: e.snapshot.Commit, Tree: e.snapshot.Tree}, ledger.Pass
+	if kept := e.asLanded(); kept != nil {
+		return kept, nil
+	}
+	// The first steps are cheap, and what they find is part of the key.
+	goOn := e.step("artefact", e.artefact) && e.step("merge", e.merge) && e.step("scope", e.scope)
+	v.Key = e.key()
+	if !goOn {
+		v.Merged = ""
+		return v, nil
+	}
+	if kept := w.KeptVerdict(v.Key); kept != nil && !o.Again {
+		kept.Snapshot = v.Snapshot
+		return kept, nil
+	}
+	if e.step("check", e.check) && len(w.Spec.Prove) > 0 && v.Steps[len(v.Steps)-1].Result == ledger.Pass {
+		e.step("prove", e.prove)
+	}
+	if v.Merged == "" {
+		v.Key = e.key() // the fault is the machine's, so the next run tries again
+		return v, nil
+	}
+	return v, w.KeepVerdict(v)
+}
+
+// asLanded returns the verdict that this very work landed on in this round.
+// Counted from that landing, it would seem to have changed nothing.
+func (e *exam) asLanded() *ledger.Verdict {
+	if e.w.Landing == nil && e.w.Current().Landed == nil {
+		return nil
+	}
+	landing := e.w.LastLanding()
+	if tip, err := Tip(e.repo, e.w); err == nil {
+		landing, _ = LastLanding(e.repo, e.w, tip)
+	}
+	if landing == nil || landing.Round != len(e.w.Rounds) || landing.Snapshot.Tree != e.snapshot.Tree {
+		return nil
+	}
+	return e.w.KeptVerdict(landing.Verdict)
+}
+
+// step records what one step finds, and reports whether the next may run. An
+// inconclusive finding lets it: --unchecked must not carry a failure through.
+func (e *exam) step(name string, run func() (finding, error)) bool {
+	v := &e.verdict
+	f, err := run()
+	if err != nil {
+		cause, _, _ := strings.Cut(err.Error(), "\nhint: ")
+		f, v.Merged = finding{ledger.Inconclusive, cause}, ""
+	}
+	v.Steps = append(v.Steps, ledger.VerdictStep{Name: name, Result: f.result, Detail: text.VisibleLines(f.detail)})
+	if f.result != ledger.Pass {
+		v.Result = f.result
+	}
+	return err == nil && f.result != ledger.Fail
+}
+
+// key covers all that the result of the checks depends on.
+func (e *exam) key() string {
+	v, spec := e.verdict, e.w.Spec
+	results := make([]string, len(v.Steps))
+	for i, step := range v.Steps {
+		if results[i] = string(step.Result); step.Result != ledger.Pass || step.Name == "artefact" {
+			results[i] += step.Detail
+		}
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", [][]string{
+		{v.Tree, v.Onto, v.Merged, spec.CheckTimeout.String()}, e.checks, e.settings.Setup, spec.Prove, spec.Owns, spec.Protect, results,
+	}))
+	return fmt.Sprintf("%x", sum[:12])
+}
+
+func (e *exam) artefact() (finding, error) {
+	tip, err := Tip(e.repo, e.w)
+	if err != nil {
+		tip = origin(e.w) // the merge step says what is wrong
+	}
+	if e.from, err = since(e.repo, e.w, e.snapshot.Head, tip); err != nil {
+		return finding{}, err
+	}
+	own, err := e.repo.Changes(e.from, e.snapshot.Tree)
+	if err != nil {
+		return finding{}, err
+	}
+	unheld := slices.Clone(e.snapshot.Unheld)
+	for _, change := range own {
+		if change.IsRepository() {
+			unheld = append(unheld, fmt.Sprintf("%q is a changed submodule or a nested repository", change.Path))
+		}
+	}
+	kind := e.w.Spec.Kind
+	if changesNothing(e.w.Spec) && len(own) > 0 {
+		return found(ledger.Fail, "a %s changes nothing, but this one changed %s", kind, worktree.Some(paths(own)))
+	}
+	result := finding{ledger.Pass, count(len(own), "file") + " changed"}
+	if kind == "reader" {
+		if result, err = e.citations(); err != nil || result.result == ledger.Fail {
+			return result, err
+		}
+	}
+	switch {
+	case len(unheld) > 0:
+		return found(ledger.Inconclusive, "a snapshot cannot hold all of the work:\n%s", few(unheld))
+	case len(own) > 0 || changesNothing(e.w.Spec) || kind == "ops":
+		return result, nil
+	case e.w.LastLanding() != nil:
+		return found(ledger.Fail, "nothing changed since the work that has landed")
+	}
+	return found(ledger.Fail, "nothing changed in the worktree; ignored files do not count")
+}
+
+func (e *exam) merge() (finding, error) {
+	f, err := footingOf(e.repo, e.w)
+	if err != nil {
+		return finding{}, err
+	}
+	trees, err := e.repo.Trees(f.commit)
+	if err != nil {
+		return finding{}, err
+	}
+	e.onto, e.verdict.Onto = f.commit, trees[0]
+	base := text.Visible(strings.TrimPrefix(strings.TrimPrefix(e.w.Spec.Base, "refs/heads/"), "refs/remotes/"))
+	if len(f.unlanded) > 0 {
+		base += " with the work of " + strings.Join(f.unlanded, ", ")
+	}
+	e.verdict.Merged, err = e.repo.Merge(e.onto, e.from, e.snapshot.Tree)
+	if conflict := (*worktree.Conflict)(nil); errors.As(err, &conflict) {
+		return found(ledger.Fail, "conflicts with %s in %s\nto resolve it: commit in the worktree, then merge %.12s there", base, worktree.Some(conflict.Paths), e.onto)
+	} else if err != nil {
+		return finding{}, err
+	}
+	if e.changes, err = e.repo.Changes(e.onto, e.verdict.Merged); err != nil {
+		return finding{}, err
+	}
+	return found(ledger.Pass, "merges cleanly")
+}
+
+func paths(changes []worktree.Change) []string {
+	names := make([]string, len(changes))
+	for i, change := range changes {
+		names[i] = change.Path
+	}
+	return names
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// few keeps a detail to what can be read at a glance.
+func few(lines []string) string {
+	const most = 5
+	if len(lines) > most {
+		return fmt.Sprintf("%s\nand %d more", strings.Join(lines[:most], "\n"), len(lines)-most)
+	}
+	return strings.Join(lines, "\n")
+}
