@@ -58,22 +58,29 @@ func (s *Screen) sweepClusters() {
 	s.clusters.limit = 2 * len(s.clusters.text)
 }
 
-// join adds r to the cell before the cursor if the two are one grapheme.
+// join adds r to the cell before the cursor if the two are one grapheme, and
+// reports whether they are. A mark with nothing before it is dropped, or it
+// would join whatever a frame is printed next to.
 func (s *Screen) join(r rune) bool {
-	cells, x := s.grid[s.y].cells, s.x-1
-	if x < 0 || x >= len(cells) {
-		return false
+	cells, x, before := s.grid[s.y].cells, s.x-1, blank.r
+	drawn := x >= 0 && x < len(cells)
+	if drawn {
+		if cells[x].r == tail {
+			x--
+		}
+		before = cells[x].r
 	}
-	if cells[x].r == tail {
-		x--
-	}
-	s.scratch = utf8.AppendRune(s.clusters.appendText(s.scratch[:0], cells[x].r), r)
+	s.scratch = utf8.AppendRune(s.clusters.appendText(s.scratch[:0], before), r)
 	graphemes := displaywidth.BytesGraphemes(s.scratch)
 	if !graphemes.Next() || len(graphemes.Value()) < len(s.scratch) {
 		return false
 	}
-	if len(s.scratch) > maxCluster {
+	if x < 0 || len(s.scratch) > maxCluster {
 		return true
+	}
+	if !drawn {
+		s.grid[s.y].span(x, x+1, s.cols)[0] = blank
+		cells = s.grid[s.y].cells
 	}
 	grows := graphemes.Width() == 2 && cells[x].r&wide == 0
 	if grows && x+2 > s.cols {

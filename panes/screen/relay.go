@@ -5,15 +5,15 @@ import "unicode/utf8"
 // maxRelay bounds untaken output; past it, a repaint takes its place.
 const maxRelay = 1 << 20
 
-// Restore undoes every mode that Repaint or the relay can set, and leaves the
-// cursor at the top left. Write it before leaving the alternate screen.
-const Restore = "\x1b[?2026l" + neutral + inputOff + "\x1b[?1l\x1b>\x1b[?1004l\x1b[?1006l\x1b[?2004l" +
+// Restore undoes every mode that Repaint or the relay can set. It may move
+// the cursor, so write it before leaving the alternate screen.
+const Restore = "\x1b[?2026l" + neutral + mouseOff + "\x1b[?1l\x1b>\x1b[?1004l\x1b[?1006l\x1b[?2004l" +
 	"\x1b[=0;1u\x1b[>4m\x1b[0 q\x1b[?25h"
 
 const (
 	// neutral ends any link, and resets the pen, the region, insertion and wrapping.
 	neutral  = "\x1b]8;;\x1b\\\x1b[m\x1b[r\x1b[4l\x1b[?7h"
-	inputOff = "\x1b[?9l\x1b[?1000l\x1b[?1002l\x1b[?1003l"
+	mouseOff = "\x1b[?9l\x1b[?1000l\x1b[?1002l\x1b[?1003l"
 )
 
 // relay is the output for attached viewers. It is written from what the
@@ -88,7 +88,7 @@ func appendMode(b []byte, mode int, on bool) []byte {
 		return append(b, "\x1b>"...)
 	case modeMousePress, modeMouseClick, modeMouseDrag, modeMouseMotion:
 		// Some terminals keep these four apart; here each replaces the others.
-		if b = append(b, inputOff...); !on {
+		if b = append(b, mouseOff...); !on {
 			return b
 		}
 		fallthrough
@@ -117,9 +117,7 @@ func (s *Screen) appendRepaint(b []byte) []byte {
 			b = s.appendStyled(appendCSI(b, "", "H", y+1), cells)
 		}
 	}
-	if s.top > 0 || s.bottom < s.rows-1 {
-		b = appendCSI(b, "", "r", s.top+1, s.bottom+1)
-	}
+	b = appendCSI(b, "", "r", s.top+1, s.bottom+1)
 	if s.x < s.cols {
 		b = appendCSI(b, "", "H", s.y+1, s.x+1)
 	} else {
