@@ -9,6 +9,10 @@ import (
 // maxCluster bounds a cell's bytes. The longest emoji takes 35.
 const maxCluster = 48
 
+// joiner enters a cell only with the character that it joins on. Left at the
+// end of one, it would swallow the next cell when the row is printed.
+const joiner = '\u200d'
+
 // clusters holds the text of the cells that have more than one rune.
 type clusters struct {
 	text  []string
@@ -70,7 +74,12 @@ func (s *Screen) join(r rune) bool {
 		}
 		before = cells[x].r
 	}
-	s.scratch = utf8.AppendRune(s.clusters.appendText(s.scratch[:0], before), r)
+	s.scratch = s.clusters.appendText(s.scratch[:0], before)
+	old := len(s.scratch)
+	if s.last == joiner {
+		s.scratch, s.last = utf8.AppendRune(s.scratch, joiner), 0
+	}
+	s.scratch = utf8.AppendRune(s.scratch, r)
 	graphemes := displaywidth.BytesGraphemes(s.scratch)
 	if !graphemes.Next() || len(graphemes.Value()) < len(s.scratch) {
 		return false
@@ -97,6 +106,8 @@ func (s *Screen) join(r rune) bool {
 		s.put(base.r, 2)
 		s.pen = pen
 	}
-	s.relay.rune(r)
+	if s.relay.live {
+		s.relay.out = append(s.relay.out, s.scratch[old:]...)
+	}
 	return true
 }

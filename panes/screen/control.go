@@ -97,10 +97,11 @@ func (s *Screen) dispatchCSI(final byte) {
 	case 'Z':
 		s.backTab(n)
 	case 'g':
-		if s.params[0] == 3 {
-			clear(s.tabs)
-		} else if s.params[0] == 0 {
+		switch s.params[0] {
+		case 0:
 			s.tabs[min(s.x, s.cols-1)] = false
+		case 3:
+			clear(s.tabs)
 		}
 	case 'b':
 		s.repeat(n)
@@ -166,7 +167,7 @@ func (s *Screen) edit(final byte, n int) {
 
 // repeat is REP. As in tmux, it stops at the end of the row.
 func (s *Screen) repeat(n int) {
-	if r := s.last; r != 0 {
+	if r := s.last; r != 0 && r != joiner {
 		for range min(n, (s.cols-s.x)/runeWidth(r)) {
 			s.print(r)
 		}

@@ -2,18 +2,20 @@ package screen
 
 import (
 	"bytes"
+	"slices"
 	"strings"
-	"unicode/utf8"
 )
+
+// maxTyped bounds the characters that a Draft counts.
+const maxTyped = 4096
 
 // Draft tracks whether a person may have unsubmitted text on an agent's input
 // line. When in doubt, they have. The zero value is a clean line.
 type Draft struct {
 	decoder   decoder
-	typed     int  // characters that as many backspaces would remove
-	uncounted bool // there may be text that typed does not count
-	tangled   bool // there may be several lines, or text after the cursor
-	backslash bool // was typed last, which turns Enter into a newline
+	typed     []rune // the end of the line, which as many backspaces would remove
+	uncounted bool   // there may be more text than that
+	tangled   bool   // there may be other lines, or text after the cursor
 }
 
 // Feed takes a person's input and the agent's state when it arrived: Blocked
@@ -29,7 +31,7 @@ func (d *Draft) Feed(p []byte, state State) (submitted bool) {
 			d.uncounted = true // agents fold a long paste into one token
 			d.tangled = d.tangled || bytes.ContainsAny(e.raw, "\r\n")
 			if text := bytes.TrimSuffix(e.raw, []byte(pasteEnd)); len(text) > 0 {
-				d.backslash = text[len(text)-1] == '\\'
+				d.typed = append(d.typed[:0], rune(text[len(text)-1]))
 			}
 		default:
 			d.doubt()
@@ -44,26 +46,37 @@ func (d *Draft) Dirty() bool { return d.hasText() || len(d.decoder.pending) > 0 
 // Reset declares the line clean.
 func (d *Draft) Reset() { *d = Draft{} }
 
-func (d *Draft) hasText() bool { return d.typed > 0 || d.uncounted }
+func (d *Draft) hasText() bool { return len(d.typed) > 0 || d.uncounted }
 
 func (d *Draft) clear() { *d = Draft{decoder: d.decoder} }
 
 func (d *Draft) doubt() { d.uncounted, d.tangled = true, true }
 
+func (d *Draft) add(r rune) {
+	if len(d.typed) == maxTyped {
+		d.typed = d.typed[:0]
+		d.doubt()
+	}
+	d.typed = append(d.typed, r)
+}
+
 func (d *Draft) press(k Key, state State) (submitted bool) {
-	backslash := d.backslash
-	d.backslash = k.Text == `\`
+	last := len(d.typed) - 1
 	ctrl := func(letters string) bool { return k.Mod == Ctrl && strings.ContainsRune(letters, k.Code) }
 	switch {
 	case k.Text != "":
-		d.typed += utf8.RuneCountInString(k.Text)
-	case k.Code == KeyEnter && k.Mod == 0 && !backslash:
+		d.add(k.Code)
+	case k.Code == KeyEnter && k.Mod == 0 && last >= 0 && d.typed[last] == '\\':
+		d.typed[last] = '\n' // as Claude Code has it
+	case k.Code == KeyEnter && (k.Mod == Shift || k.Mod == Alt), ctrl("j"):
+		d.add('\n')
+	case k.Code == KeyEnter && k.Mod == 0:
 		submitted = d.hasText()
 		d.clear()
-	case ctrl("c"), ctrl("u") && !d.tangled:
+	case ctrl("c"), ctrl("u") && !d.tangled && !slices.Contains(d.typed, '\n'):
 		d.clear()
 	case k.Code == KeyBackspace && k.Mod&^Shift == 0, ctrl("h"):
-		d.typed = max(0, d.typed-1)
+		d.typed = d.typed[:max(0, last)]
 	case k.Code == KeyEscape:
 		if state == Working {
 			d.doubt() // interrupting puts the last prompt back on the line
@@ -77,7 +90,7 @@ func (d *Draft) press(k Key, state State) (submitted bool) {
 			d.doubt()
 		}
 	default:
-		// A newline, history recall, completion, or a key that we don't know.
+		// History recall, completion, or a key that we don't know.
 		d.doubt()
 	}
 	return submitted

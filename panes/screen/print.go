@@ -133,6 +133,10 @@ func (s *Screen) print(r rune) {
 	if r >= 0x80 && r < 0xa0 {
 		return // a C1 control, which a viewer's terminal might obey
 	}
+	if r == joiner {
+		s.last = r
+		return
+	}
 	if !plainNarrow(r) && !plainWide(r) && s.join(r) {
 		return
 	}

@@ -19,7 +19,7 @@ type Screen struct {
 	cursor
 	saved    [2]cursor // of the main and the alternate screen
 	tabs     []bool
-	last     rune // what REP repeats
+	last     rune // the last character, which REP repeats
 	history  history
 	clusters clusters
 

@@ -3,7 +3,6 @@ package screen
 import (
 	"bytes"
 	"iter"
-	"unicode/utf8"
 )
 
 // Text returns the visible screen as plain text: a line for each row, with no
@@ -128,16 +127,8 @@ func (s *Screen) appendStyled(b []byte, cells []cell) []byte {
 
 // appendText appends some leading cells of one style, and returns the rest.
 func (s *Screen) appendText(b []byte, cells []cell) ([]byte, []cell) {
-	if cells[0].r&cluster == 0 {
-		return appendRun(b, cells)
+	if cells[0].r&cluster != 0 {
+		return s.clusters.appendText(b, cells[0].r), cells[1:]
 	}
-	b = s.clusters.appendText(b, cells[0].r)
-	if cells = cells[1:]; len(cells) > 0 && cells[0].r == tail {
-		cells = cells[1:]
-	}
-	if len(cells) > 0 && cells[0].r >= utf8.RuneSelf {
-		// The joiner of an unfinished emoji would swallow the next cell.
-		b = bytes.TrimRight(b, "\u200d")
-	}
-	return b, cells
+	return appendRun(b, cells)
 }
