@@ -18,7 +18,17 @@ const gitlink = "160000"
 // Capture reads the worktree at path as it stands, uncommitted and untracked
 // files too, into a tree. It works on a copy of the index, so it takes no lock
 // and hashes only the files that changed. The result has no Commit.
-func (r *Repo) Capture(path string) (Snapshot, error) {
+func (r *Repo) Capture(path string) (s Snapshot, err error) {
+	// Git gives up on a file that shrinks or vanishes while it is being read.
+	for range 3 {
+		if s, err = r.capture(path); !exited(err, 128) {
+			break
+		}
+	}
+	return s, err
+}
+
+func (r *Repo) capture(path string) (Snapshot, error) {
 	admin := r.adminDir(path)
 	if admin == "" || !exists(path) || isUnfinished(admin) {
 		return Snapshot{}, missing(path)

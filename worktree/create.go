@@ -32,6 +32,12 @@ func (r *Repo) Create(path, branch, commit string) error {
 	} else if r.add(path, "--no-track", "-b", branch, path, commit) == nil {
 		return nil
 	}
+	// Commits made on a detached HEAD would go with git's record of a deleted worktree.
+	if admin := r.adminDir(path); detachedHead(admin) != "" && !isUnfinished(admin) {
+		if _, err := r.Pin("detached", detachedHead(admin)); err != nil {
+			return err
+		}
+	}
 	if err := r.erase(path); err != nil {
 		return err
 	}

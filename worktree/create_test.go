@@ -33,8 +33,11 @@ func TestCreateAgain(t *testing.T) {
 	again()
 	equal(t, tree.Has("draft"), true)
 
+	tree.Git("switch", "-qd")
+	adrift := tree.Commit("Adrift")
 	tree.Remove("")
 	again()
+	equal(t, user.Git("for-each-ref", "--format=%(objectname)", pins), adrift)
 
 	user.Git("worktree", "lock", "--reason", unfinished, tree.Dir)
 	tree.Remove("mine")

@@ -1,6 +1,7 @@
 package land
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -68,8 +69,11 @@ func Prune(l *ledger.Ledger, o PruneOptions) (Pruned, error) {
 		return result, err
 	}
 	p := &pruner{PruneOptions: o, repo: repo, standing: slices.DeleteFunc(slices.Clone(all), (*ledger.Worker).Pruned)}
-	// The newest go first, and so a worker goes before one that it builds on.
-	for _, w := range slices.Backward(all) {
+	// The newest go first, and so a worker goes before one that it builds on. A review follows its subject.
+	slices.SortFunc(all, func(a, b *ledger.Worker) int {
+		return cmp.Or(cmp.Or(b.Spec.Subject, b.Number)-cmp.Or(a.Spec.Subject, a.Number), a.Spec.Subject-b.Spec.Subject)
+	})
+	for _, w := range all {
 		if len(named) > 0 && !slices.ContainsFunc(named, func(n *ledger.Worker) bool { return n.Number == w.Number || n.Number == w.Spec.Subject }) {
 			continue
 		}

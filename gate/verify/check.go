@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/briefs/text"
 	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -38,7 +39,7 @@ func (e *exam) check() (finding, error) {
 
 func (e *exam) prove() (finding, error) {
 	tests := slices.DeleteFunc(slices.Clone(e.changes), func(c worktree.Change) bool {
-		return c.Status == "deleted" || !covers(e.w.Spec.Prove, c.Path)
+		return c.Status == "deleted" || !briefs.Match(e.w.Spec.Prove, c.Path)
 	})
 	switch {
 	case len(tests) == 0:

@@ -48,7 +48,7 @@ func compare(w *ledger.Worker, how func(r *worktree.Repo, from, to string) ([]wo
 }
 
 // Stale reports whether the worktree now differs from the one that v is about.
-// The verdict on a worktree that is gone is not stale: its snapshot is the work.
+// A pass does not go stale when the worktree is deleted: its snapshot is the work.
 func Stale(w *ledger.Worker, v *ledger.Verdict) (stale bool, err error) {
 	if w.Pruned() {
 		return false, nil

@@ -95,7 +95,7 @@ func startOrJoin(w *ledger.Worker, o Options) (wait func() error, ours bool, err
 // that asked for it, and could report in its name.
 func marksCaller(entry string) bool {
 	name, _, _ := strings.Cut(entry, "=")
-	return slices.Contains([]string{"WAVEDECK_WORKER", "WAVEDECK_REPORTS", "WAVEDECK_BRIEF", "WAVEDECK_PORT", "WAVEDECK_TOKEN", tokenName}, name)
+	return slices.Contains([]string{"WAVEDECK_WORKER", "WAVEDECK_REPORTS", "WAVEDECK_BRIEF", "WAVEDECK_PORT", "WAVEDECK_RUN", tokenName}, name)
 }
 
 // Serve is the detached process. It has inherited the worker's verify lock.

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
+	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/briefs/settings"
 	"github.com/wavedeck/wavedeck/briefs/text"
 	"github.com/wavedeck/wavedeck/gate/ledger"
@@ -21,17 +20,17 @@ func (e *exam) scope() (finding, error) {
 	var faults []string
 	for _, change := range e.changes {
 		path, why := change.Path, ""
-		named := slices.Contains(spec.Owns, path)
+		named := briefs.Names(spec.Owns, path)
 		switch {
-		case covers(spec.Protect, path):
+		case briefs.Match(spec.Protect, path):
 			why = "is protected"
 		case path == settings.FileName && !named:
 			why = "holds wavedeck's settings, and owns does not name it"
 		case change.Status != "added" && slices.Contains(scripts, path) && !named:
 			why = "is run by the check or the setup, and owns does not name it"
-		case len(spec.Owns) > 0 && !covers(spec.Owns, path):
+		case len(spec.Owns) > 0 && !briefs.Match(spec.Owns, path):
 			why = "is outside owns (" + text.Clip(strings.Join(spec.Owns, ", "), 80) + ")"
-		case covers(e.settings.Critical, path) && !spec.NeedsHuman():
+		case briefs.Match(e.settings.Critical, path) && !spec.NeedsHuman():
 			why = "is critical, which takes weight needs-human"
 		default:
 			continue
@@ -42,11 +41,4 @@ func (e *exam) scope() (finding, error) {
 		return finding{ledger.Fail, few(faults)}, nil
 	}
 	return found(ledger.Pass, "%s in scope", count(len(e.changes), "path"))
-}
-
-// covers reports whether a glob matches path, or names it or a folder above it.
-func covers(globs []string, path string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		return path == glob || strings.HasPrefix(path, glob+"/") || doublestar.MatchUnvalidated(glob, path)
-	})
 }

@@ -15,6 +15,9 @@ func scriptsRunBy(command, dir string) (scripts []string) {
 	dirs := []string{dir}
 	for _, simple := range simpleCommands(command) {
 		words, _ := shellquote.Split(simple)
+		for i, word := range words {
+			words[i], _, _ = strings.Cut(word, ">")
+		}
 		if words = dropPrefixes(words); len(words) == 0 {
 			continue
 		}
@@ -49,7 +52,7 @@ func simpleCommands(command string) (parts []string) {
 		case quote != 0:
 		case c == '\'' || c == '"':
 			quote = c
-		case strings.IndexByte(";&|()`\n>", c) >= 0:
+		case strings.IndexByte(";&|()`\n", c) >= 0:
 			parts, start = append(parts, command[start:i]), i+1
 		}
 	}
@@ -62,7 +65,7 @@ func dropPrefixes(words []string) []string {
 	wrappers := strings.Fields("! { if then else elif while until do exec command env time timeout nice nohup setsid stdbuf xvfb-run npx uv poetry pipenv bundle run")
 	for len(words) > 0 {
 		word := words[0]
-		isOperand := word == "" || word[0] == '-' || strings.Trim(word, "0123456789.smh") == "" && word[0] >= '0' && word[0] <= '9'
+		isOperand := strings.HasPrefix(word, "-") || strings.Trim(word, "0123456789.smh") == "" && strings.ContainsAny(word, "0123456789")
 		if !isOperand && !strings.Contains(word, "=") && !slices.Contains(wrappers, path.Base(word)) {
 			break
 		}

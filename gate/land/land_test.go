@@ -1,0 +1,276 @@
+package land
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
+)
+
+func TestMain(m *testing.M) { os.Exit(verifytest.Main(m)) }
+
+type (
+	world  = verifytest.World
+	worker = verifytest.Worker
+)
+
+func checked(command string) ledger.Spec { return ledger.Spec{Check: []string{command}} }
+
+func land(t *testing.T, w *worker) error {
+	_, err := Land(t.Context(), w.Ref, Options{})
+	return err
+}
+
+func equal[T comparable](t *testing.T, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("got %+v, want %+v", got, want)
+	}
+}
+
+func refused(t *testing.T, err error, why string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), why) || errors.Is(err, verify.ErrRejected) || errors.Is(err, verify.ErrInconclusive) {
+		t.Fatalf("want a refusal with %q, got: %v", why, err)
+	}
+}
+
+func log(x *world, branch string) string {
+	return strings.ReplaceAll(x.User.Git("log", "--reverse", "--format=%s", branch, "--"), "\n", ", ")
+}
+
+func TestUncommittedWorkLandsOnceAsChecked(t *testing.T) {
+	t.Parallel()
+	x := verifytest.New(t, "old", "1")
+	w := x.Done("w", checked("test -e new && touch litter"), "new", "1")
+	w.Tree.Remove("old")
+	x.User.Write("README.md", "the user's draft")
+	status := w.Tree.Git("status", "--short")
+	for range 2 {
+		x.Must(land(t, w))
+		equal(t, log(x, "main"), "Start, Do w")
+		equal(t, w.Verify().Result, ledger.Pass)
+	}
+	equal(t, x.User.Git("log", "-1", "--format=%an %T"), "Test "+w.Load().Verdict().Merged)
+	equal(t, x.User.Git("status", "--short"), "M README.md")
+	equal(t, x.User.Has("new") && !x.User.Has("old") && !x.User.Has("litter"), true)
+	equal(t, w.Tree.Git("status", "--short"), status)
+	equal(t, w.Load().State(), ledger.Landed)
+}
+
+func TestTwoLandingsAtOnce(t *testing.T) {
+	t.Parallel()
+	for check, landings := range map[string]int{"true": 2, "! test -e a || ! test -e b": 1} {
+		x := verifytest.New(t)
+		pause := x.Pause()
+		workers := []*worker{x.Done("a", checked(pause.Command+";"+check), "a", ""), x.Done("b", checked(pause.Command+";"+check), "b", "")}
+		errs := make(chan error)
+		for _, w := range workers {
+			go func() { errs <- land(t, w) }()
+		}
+		pause.Await(2)
+		pause.Release(3)
+		err := errors.Join(<-errs, <-errs)
+		equal(t, strings.Count(log(x, "main"), "Do"), landings)
+		equal(t, x.User.Git("status", "--short"), "")
+		if landings == 2 {
+			x.Must(err)
+			continue
+		}
+		equal(t, errors.Is(err, verify.ErrRejected), true)
+		equal(t, workers[0].Load().State() == ledger.Rejected || workers[1].Load().State() == ledger.Rejected, true)
+	}
+}
+
+func TestChangesDuringTheCheck(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		do        func(*world, *worker)
+		log, head string
+		content   string
+	}{
+		"the user commits":  {func(x *world, _ *worker) { x.User.Commit("Mine", "mine", "") }, "Start, Mine, Do w", "Start, Mine, Do w", "1"},
+		"the user switches": {func(x *world, _ *worker) { x.User.Git("switch", "-qc", "other") }, "Start, Do w", "Start", "1"},
+		"the worker edits":  {func(_ *world, w *worker) { w.Tree.Write("n", "2") }, "Start, Do w", "Start, Do w", "2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			x := verifytest.New(t)
+			pause := x.Pause()
+			w := x.Done("w", checked(pause.Command), "n", "1")
+			done := make(chan error)
+			go func() { done <- land(t, w) }()
+			pause.Await(1)
+			c.do(x, w)
+			pause.Release(2)
+			x.Must(<-done)
+			equal(t, log(x, "main"), c.log)
+			equal(t, log(x, "HEAD"), c.head)
+			equal(t, x.User.Git("show", "main:n"), c.content)
+			equal(t, x.User.Git("rev-parse", "main^{tree}"), w.Load().Verdict().Merged)
+			equal(t, x.User.Git("status", "--short"), "")
+		})
+	}
+}
+
+func TestARefusedLandingCanBeRepeated(t *testing.T) {
+	t.Parallel()
+	x := verifytest.New(t)
+	w := x.Done("w", checked("true"), "n", "the worker's")
+	x.User.Write("n", "the user's")
+	refused(t, land(t, w), `would overwrite`)
+	equal(t, x.User.Read("n"), "the user's")
+	equal(t, w.Load().Landing == nil && w.Load().State() == ledger.Accepted, true)
+	x.User.Remove("n")
+	x.Must(land(t, w))
+}
+
+func TestSecondRound(t *testing.T) {
+	t.Parallel()
+	x := verifytest.New(t)
+	w := x.Done("w", checked("true"), "kept", "1\n", "dropped", "1\n", "theirs", "1\n")
+	x.Must(land(t, w))
+	x.User.Commit("Mine", "theirs", "2\n")
+	w.NextRound()
+	w.Report(ledger.StatusDone, "")
+	equal(t, errors.Is(land(t, w), verify.ErrRejected), true)
+	w.Tree.Write("kept", "2\n")
+	w.Tree.Remove("dropped")
+	x.Must(land(t, w))
+	equal(t, x.User.Git("show", "--format=", "--name-status"), "D\tdropped\nM\tkept")
+	equal(t, x.User.Read("theirs"), "2\n")
+}
+
+func TestDependants(t *testing.T) {
+	t.Parallel()
+	for _, byHand := range []bool{false, true} {
+		x := verifytest.New(t)
+		accepted := func(w *worker) {
+			w.Verify()
+			_, err := Accept(w.Ref, Options{})
+			x.Must(err)
+		}
+		a := x.Done("a", checked("true"), "edited", "a\n", "deleted", "a\n")
+		spec := ledger.Spec{Check: []string{"test -e edited"}, After: []int{a.Number}}
+		_, err := verify.Fork(x.File("early", spec).Load())
+		refused(t, err, "not accepted")
+		accepted(a)
+		b := x.Done("b", spec, "edited", "b\n")
+		b.Tree.Remove("deleted")
+		x.User.Commit("Mine", "mine", "")
+		accepted(b)
+		c := x.Done("c", ledger.Spec{Check: []string{"grep c edited"}, After: []int{b.Number}, Owns: []string{"edited"}})
+		equal(t, c.Tree.Read("edited"), "b\n")
+		c.Tree.Commit("Committed", "edited", "c\n")
+		refused(t, land(t, c), "wavedeck land a b c")
+
+		workers := []*ledger.Worker{c.Load(), a.Load(), b.Load()}
+		if byHand {
+			x.User.Commit("Do a", "edited", "a\n", "deleted", "a\n")
+			workers = []*ledger.Worker{c.Load(), b.Load()}
+		}
+		_, err = All(t.Context(), workers, Options{})
+		x.Must(err)
+		equal(t, log(x, "main"), "Start, Mine, Do a, Do b, Do c")
+		equal(t, x.User.Read("edited"), "c\n")
+		equal(t, x.User.Has("deleted"), false)
+	}
+}
+
+func TestAControllersWorkersLandOnItsBranch(t *testing.T) {
+	t.Parallel()
+	x := verifytest.New(t)
+	boss := x.Done("boss", checked("test -e part"), "plan", "uncommitted")
+	part := x.Done("part", ledger.Spec{Check: []string{"true"}, BaseBranch: "wave/boss"}, "part", "1")
+	_, err := Land(t.Context(), part.Ref, Options{Caller: &boss.Ref})
+	x.Must(err)
+	equal(t, part.Load().Current().Accepted.By, "boss")
+	x.Must(land(t, boss))
+	equal(t, x.User.Git("show", "--format=", "--name-only"), "part\nplan")
+	equal(t, summary(prune(x, PruneOptions{Apply: true})), "boss part |")
+}
+
+// A kill leaves the intent on record, with the base moved or not.
+func TestLandAfterAKill(t *testing.T) {
+	t.Parallel()
+	for _, moved := range []bool{true, false} {
+		x := verifytest.New(t)
+		w := x.Done("w", checked("true"), "n", "1")
+		x.Must(land(t, w))
+		w.Edit(func(e ledger.Edit) { e.Landing, e.Current().Landed = e.Current().Landed, nil })
+		want := "Start, Do w, Mine"
+		if !moved {
+			x.User.Git("reset", "-q", "--hard", "HEAD~")
+			want = "Start, Mine, Do w"
+		}
+		x.User.Commit("Mine", "mine", "")
+		equal(t, w.Verify().Result, ledger.Pass)
+		x.Must(land(t, w))
+		equal(t, log(x, "main"), want)
+		equal(t, w.Load().Landing == nil && w.Load().State() == ledger.Landed, true)
+	}
+}
+
+func TestAccept(t *testing.T) {
+	t.Parallel()
+	x := verifytest.New(t)
+	w := x.Done("w", ledger.Spec{Protect: []string{"no"}}, "n", "1", "no", "1")
+	accept := func(o Options) error { _, err := Accept(w.Ref, o); return err }
+	refused(t, accept(Options{}), "has not been verified")
+	w.Verify()
+	equal(t, errors.Is(accept(Options{Unchecked: true}), verify.ErrRejected), true)
+	w.Tree.Remove("no")
+	refused(t, accept(Options{Unchecked: true}), "has changed since")
+	w.Verify()
+	equal(t, errors.Is(accept(Options{}), verify.ErrInconclusive), true)
+	equal(t, errors.Is(land(t, w), verify.ErrInconclusive), true)
+	refused(t, accept(Options{Unchecked: true, Caller: &w.Ref}), "its own work")
+	x.Must(accept(Options{Unchecked: true}))
+	equal(t, w.Load().Current().Accepted.Unchecked, true)
+	x.Must(land(t, w))
+	equal(t, x.User.Git("log", "-1", "--format=%(trailers:key=Wavedeck-Unchecked,valueonly)"), "true")
+
+	w.NextRound()
+	host, err := w.TryHost()
+	x.Must(err)
+	defer host.Unlock()
+	refused(t, land(t, w), "still working")
+
+	x.User.Git("tag", "v1")
+	refused(t, land(t, x.Done("tagged", ledger.Spec{Base: "refs/tags/v1", Check: []string{"true"}}, "t", "")), "no branch to land on")
+}
+
+func TestAReviewApprovesOneSnapshot(t *testing.T) {
+	t.Parallel()
+	x := verifytest.New(t)
+	w := x.Done("w", ledger.Spec{Check: []string{"true"}, Review: true}, "n", "1")
+	equal(t, errors.Is(land(t, w), ErrUnreviewed), true)
+	review := x.Done("w-review", ledger.Spec{Kind: "review", Subject: w.Number})
+	show := func() {
+		v := w.Verify()
+		x.Must(x.Repo.Move(review.Worktree(), "wave/w-review", v.Commit, review.Pins()))
+		review.Edit(func(e ledger.Edit) { e.Reviewing = &v.Snapshot })
+		equal(t, review.Tree.Read("n"), w.Tree.Read("n"))
+	}
+	show()
+	w.Tree.Write("n", "2")
+	refused(t, land(t, w), "has not seen this snapshot")
+	show()
+	review.NextRound()
+	review.Report(ledger.StatusFailed, "no")
+	refused(t, land(t, w), "is failed")
+	review.NextRound()
+	review.Report(ledger.StatusDone, "")
+	equal(t, review.Verify().Result, ledger.Pass)
+	_, err := Accept(w.Ref, Options{})
+	x.Must(err)
+	equal(t, review.Load().Closed(), true)
+	equal(t, fmt.Sprint(prune(x, PruneOptions{}).Removed), "[]")
+	x.Must(land(t, w))
+	equal(t, len(prune(x, PruneOptions{Apply: true}).Removed), 2)
+}
