@@ -92,23 +92,15 @@ func looksLikeKeys(block []string, closed bool) bool {
 
 // parseKeys reads the block, which has above lines before it in the file.
 func (d *Draft) parseKeys(block []string, above int) {
-	var doc yaml.Node
-	if err := yaml.Unmarshal([]byte(strings.Join(block, "\n")+"\n"), &doc); err != nil {
-		line, message := text.YAMLError(err)
-		for i, l := range block {
-			if _, v, _ := strings.Cut(l, ":"); strings.Contains(err.Error(), "alphabetic") && line <= 1 && strings.HasPrefix(strings.TrimLeft(v, " ["), "*") {
-				line = i + 1
-				break
-			}
-		}
+	top, line, err := text.YAML(strings.Join(block, "\n") + "\n")
+	if err != nil {
 		d.unread = true
-		d.refuse(above+max(line, 1), `front matter is not valid YAML: %s; indent with spaces, and put quotes around a value that starts with * or holds ": "`, message)
+		d.refuse(above+max(line, 1), `front matter is not valid YAML: %v; line keys up with spaces, and put quotes around a value that starts with * or holds ": "`, err)
 		return
 	}
-	if len(doc.Content) == 0 {
+	if top == nil {
 		return
 	}
-	top := doc.Content[0]
 	if top.Kind != yaml.MappingNode {
 		d.unread = true
 		d.refuse(above+top.Line, `front matter must be lines of "key: value", with a space after the colon`)

@@ -6,6 +6,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
@@ -132,6 +133,9 @@ func Finalize(r Request, d Draft) Packet {
 
 func quote(s string) string { return text.Quote(text.Clip(s, 80)) }
 
+// maxCarried bounds a packet, in which every assignment has its own copy of a source.
+const maxCarried = 64 << 20
+
 func findings(r Request, d Draft) []Finding {
 	found := []Finding{}
 	if d.propose && len(d.assignments) == 0 {
@@ -140,6 +144,7 @@ func findings(r Request, d Draft) []Finding {
 	if !d.propose && len(d.assignments) > 0 {
 		found = append(found, Finding{"needs_input_with_assignments", "the draft says needs_input, but has assignments"})
 	}
+	carried := 0
 	for i, a := range d.assignments {
 		hold := func(code, format string, args ...any) {
 			found = append(found, Finding{code, fmt.Sprintf("assignment %d: ", i+1) + fmt.Sprintf(format, args...)})
@@ -152,7 +157,8 @@ func findings(r Request, d Draft) []Finding {
 			hold("empty_task", "the task is empty")
 		}
 		for _, id := range a.SourceIDs {
-			if _, ok := r.evidence[id]; !ok {
+			source, ok := r.evidence[id]
+			if carried += len(source); !ok {
 				hold("unknown_source", "source %s is not in the evidence", quote(id))
 			}
 		}
@@ -165,6 +171,9 @@ func findings(r Request, d Draft) []Finding {
 			}
 		}
 	}
+	if carried > maxCarried {
+		found = append(found, Finding{"too_large", "the cited evidence is " + (&text.LimitError{What: "a packet", Limit: maxCarried}).Error()})
+	}
 	return found
 }
 
@@ -173,10 +182,8 @@ func blank(s string) bool { return strings.TrimSpace(s) == "" }
 // allows takes a permission only as the ceiling spells it, and a path if it
 // lies under one of the ceiling's.
 func (m member) allows(scope string) bool {
-	for _, top := range m.ceiling {
-		if top == scope {
-			return true
-		}
+	if slices.Contains(m.ceiling, scope) {
+		return true
 	}
 	globs := paths([]string{scope})
 	return len(globs) == 1 && briefs.Within(globs[0], paths(m.ceiling))

@@ -53,20 +53,15 @@ func parseTree(doc string) (*node, error) {
 		r.UseNumber()
 		return r.value(0)
 	}
-	var root, second yaml.Node
-	dec := yaml.NewDecoder(strings.NewReader(doc))
-	if blank(doc) {
+	root, line, err := text.YAML(doc)
+	if err != nil {
+		return nil, &lineError{max(line, 1), "neither JSON nor YAML: " + err.Error()}
+	}
+	if root == nil {
 		return nil, errors.New("the file is empty")
 	}
-	if err := dec.Decode(&root); err != nil {
-		line, message := text.YAMLError(err)
-		return nil, &lineError{max(line, 1), "neither JSON nor YAML: " + message}
-	}
-	if dec.Decode(&second) == nil && second.Content[0].Tag != "!!null" {
-		return nil, &lineError{second.Line, "a second document starts here; keep one in a file"}
-	}
 	r := yamlReader{budget: 2*len(doc) + 1<<20}
-	return r.value(root.Content[0], 0)
+	return r.value(root, 0)
 }
 
 type jsonReader struct {

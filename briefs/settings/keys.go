@@ -41,7 +41,9 @@ func shape(top string) (int, string) {
 
 func (s *Settings) set(file string, e entry) error {
 	top, err := topKey(e.path[0])
-	if err != nil {
+	if err != nil && len(e.path) == 1 && !e.table && !strings.HasSuffix(err.Error(), "?") {
+		return fmt.Errorf("%s; a brief's keys go under [defaults]", text.Unknown("key", e.path[0], nil))
+	} else if err != nil {
 		return err
 	}
 	depth, form := shape(top)

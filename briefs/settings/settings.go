@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/wavedeck/wavedeck/briefs/text"
@@ -108,9 +109,16 @@ func (s *Settings) Merge(path, doc string) error {
 		errs = append(errs, fmt.Errorf("%s:%d: %w", text.Visible(path), line, err))
 	}
 	seen := map[string]int{}
+	var badHeading []string
 	for e, err := range entries(doc) {
+		if n := len(badHeading); err == nil && n > 0 && len(e.path) > n && slices.Equal(e.path[:n], badHeading) {
+			continue
+		}
 		if err == nil {
 			err = s.set(path, e)
+		}
+		if err != nil && e.table {
+			badHeading = e.path
 		}
 		if err == nil && !e.table {
 			if first := seen[e.id()]; first > 0 {

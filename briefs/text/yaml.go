@@ -1,23 +1,49 @@
 package text
 
 import (
+	"errors"
+	"io"
 	"strconv"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
 
-// YAMLError splits the YAML library's error into its line, or 0, and its message.
-func YAMLError(err error) (line int, message string) {
-	message = strings.TrimPrefix(err.Error(), "yaml: ")
+// YAML parses one document, without expanding its aliases. The root is nil if
+// there is nothing but comments. An error comes with its line, or 0.
+func YAML(doc string) (root *yaml.Node, line int, err error) {
+	// yaml.Unmarshal would drop without a word whatever follows the first
+	// document, such as a key indented less than the one above it.
+	dec := yaml.NewDecoder(strings.NewReader(doc))
+	for {
+		var n yaml.Node
+		switch err := dec.Decode(&n); {
+		case errors.Is(err, io.EOF):
+			return root, 0, nil
+		case err != nil:
+			line, err := placed(err)
+			return nil, line, err
+		case n.Content[0].Tag == "!!null":
+		case root != nil:
+			return nil, n.Line, errors.New("a second document starts here")
+		default:
+			root = n.Content[0]
+		}
+	}
+}
+
+func placed(err error) (line int, _ error) {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	if where, rest, ok := strings.Cut(message, ": "); ok {
 		if n, err := strconv.Atoi(strings.TrimPrefix(where, "line ")); err == nil {
 			line, message = n, rest
 		}
 	}
-	// The parser counts lines from 0, and the scanner from 1.
-	for _, parser := range []string{"did not find expected key", "did not find expected ','", "did not find expected '-'", "did not find expected node"} {
-		if strings.HasPrefix(message, parser) {
+	// The library's parser counts lines from 0, and its scanner from 1.
+	for _, expected := range []string{"key", "','", "'-'", "node", "<document start>"} {
+		if strings.HasPrefix(message, "did not find expected "+expected) {
 			line++
 		}
 	}
-	return line, Visible(Clip(message, 200))
+	return line, errors.New(Visible(Clip(message, 200)))
 }

@@ -1,0 +1,76 @@
+package scaffold
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/briefs/settings"
+	"github.com/wavedeck/wavedeck/skills"
+)
+
+func projectOf(t *testing.T, files ...string) string {
+	root := t.TempDir()
+	t.Setenv("XDG_CONFIG_HOME", root)
+	for pair := range slices.Chunk(files, 2) {
+		if err := os.WriteFile(filepath.Join(root, pair[0]), []byte(pair[1]), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return root
+}
+
+func TestProposals(t *testing.T) {
+	const tested = "\ufeff" + `{"scripts": {"test": "jest"}}`
+	for want, files := range map[string][]string{
+		"[] []":                          nil,
+		"[] [go test ./...]":             {"go.mod", "", "Makefile", "test := x\n# test: y\nall:\n\ttest: z\n"},
+		"[] [make test]":                 {"go.mod", "", "Makefile", ".PHONY: test\r\nlint test: all\r\n"},
+		"[npm ci] [npm test cargo test]": {"package.json", tested, "package-lock.json", "", "Cargo.toml", ""},
+		"[pnpm install --frozen-lockfile] [pnpm test]": {"package.json", tested, "pnpm-lock.yaml", ""},
+		"[yarn install --frozen-lockfile] []":          {"package.json", `{"scripts": {"test": "echo Error: no test specified"}}`, "yarn.lock", ""},
+		"[uv sync --frozen] [uv run pytest]":           {"pyproject.toml", "", "uv.lock", ""},
+		"[] [python3 -m pytest]":                       {"pyproject.toml", ""},
+	} {
+		root := projectOf(t, files...)
+		if _, err := Write(root); err != nil {
+			t.Fatal(err)
+		}
+		s, err := settings.Load(root)
+		if err != nil {
+			t.Fatal(err)
+		}
+		drafts, _ := briefs.Load(briefs.Input{Paths: []string{filepath.Join(root, Example)}, Prompt: "Another"})
+		r := briefs.Preflight(drafts, briefs.World{Root: root, Settings: s})
+		if r.Err() != nil {
+			t.Fatal(r.Err())
+		}
+		if got := fmt.Sprint(s.Setup, r.Briefs[1].Check); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestCommentedSettingsAreValid(t *testing.T) {
+	doc := regexp.MustCompile(`(?m)^# ([a-z-]+ = |\[)`).ReplaceAllString(settingsText(nil, nil), "$1")
+	var s settings.Settings
+	if err := s.Merge("f", doc); err != nil || !s.Strict || len(s.Weights) != 1 {
+		t.Fatalf("%+v, %v", s, err)
+	}
+	s.Context = ""
+	if err := briefs.CheckSettings(s); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestNothingIsOverwritten(t *testing.T) {
+	root := projectOf(t, settings.FileName, "# mine")
+	done, err := Write(root)
+	if b, _ := os.ReadFile(filepath.Join(root, settings.FileName)); err != nil || string(b) != "# mine" || done[0].Status != skills.Kept || done[1].Status != skills.Created {
+		t.Errorf("%q, %v, %v", b, done, err)
+	}
+}
