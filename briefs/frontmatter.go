@@ -95,7 +95,7 @@ func (d *Draft) parseKeys(block []string, above int) {
 	top, line, err := text.YAML(strings.Join(block, "\n") + "\n")
 	if err != nil {
 		d.unread = true
-		d.refuse(above+max(line, 1), `front matter is not valid YAML: %v; line keys up with spaces, and put quotes around a value that starts with * or holds ": "`, err)
+		d.refuse(above+max(line, 1), `front matter is not valid YAML: %v; line the keys up, and put quotes around a value that starts with * or holds ": "`, err)
 		return
 	}
 	if top == nil {

@@ -5,18 +5,22 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Match reports whether any of the globs covers path, which is relative to the
 // top of the repository. A literal name covers what is under it, and brackets
 // also stand for themselves, as in app/[id]/page.tsx.
+// An accent matches whether or not it was typed as a character of its own.
 func Match(globs []string, path string) bool {
+	path = norm.NFC.String(path)
 	return slices.ContainsFunc(globs, func(glob string) bool { return compile(glob).match(path) })
 }
 
 // Names reports whether one of the globs spells out path itself, rather than
 // covering it by a wildcard or a folder.
 func Names(globs []string, path string) bool {
+	path = norm.NFC.String(path)
 	return slices.ContainsFunc(globs, func(glob string) bool {
 		return slices.ContainsFunc(compile(glob), func(p *pattern) bool { return p.literal && !p.folder && p.head == path })
 	})
@@ -52,7 +56,7 @@ func (p *pattern) match(path string) bool {
 
 func compile(glob string) patterns {
 	var ps patterns
-	for _, s := range expandBraces(glob) {
+	for _, s := range expandBraces(norm.NFC.String(glob)) {
 		ps = append(ps, newPattern(glob, s))
 		if strings.Contains(s, "[") && !strings.Contains(s, `\`) {
 			ps = append(ps, newPattern(glob, strings.NewReplacer("[", `\[`, "]", `\]`).Replace(s)))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 )
 
 // An Overlap is what two lists of globs have in common. The zero value is nothing.
@@ -53,8 +54,13 @@ func (t *tree) scope(owns, protect []string) scope {
 
 func (t *tree) matches(p *pattern) []int32 {
 	if t.list != nil {
-		t.files, t.err = t.list()
-		t.files, t.list = slices.Sorted(slices.Values(t.files)), nil
+		var files []string
+		files, t.err = t.list()
+		t.files, t.list = make([]string, len(files)), nil
+		for i, file := range files {
+			t.files[i] = norm.NFC.String(file)
+		}
+		slices.Sort(t.files)
 	}
 	if !p.scanned {
 		i, _ := slices.BinarySearch(t.files, p.head)

@@ -27,7 +27,7 @@ func TestMatch(t *testing.T) {
 		{"src", "src/a/b.go", true}, {"src", "src", true}, {"src", "src2/a", false}, {"src/*", "src/a/b.go", false},
 		{"{src,lib}", "lib/a", true}, {"**/*.go", "a.go", true}, {"*.go", "a/b.go", false}, {"**", ".github/a", true},
 		{"app/[id]", "app/[id]/page.tsx", true}, {"app/[id]/*.tsx", "app/[id]/page.tsx", true}, {"[ab].go", "a.go", true},
-		{"**/testdata/**", "a/testdata/b/c", true}, {"docs/café", "docs/café/a", true},
+		{"**/testdata/**", "a/testdata/b/c", true}, {"cafe\u0301", "café/a", true}, {"café/*", "cafe\u0301/a", true},
 	} {
 		if got := Match([]string{c.glob}, c.path); got != c.want {
 			t.Errorf("Match(%q, %q) = %t", c.glob, c.path, got)
@@ -127,6 +127,7 @@ func TestOverlapWarnings(t *testing.T) {
 	expect(t, append(r.Problems, r.Warnings...))
 	r = wave(t, w, "a.md", brief("owns: src"), "b.md", brief("owns: '**/*.md'"))
 	expect(t, append(r.Problems, r.Warnings...), "may overlap")
+	expect(t, wave(t, with(t, "", "my docs/a"), "a.md", brief("check: x", "owns: my docs", "protect: a b")).Warnings, `a.md:4: "a b" is one glob`)
 	w.Workers = []Existing{{Name: "boss", Owns: []string{"src"}, Holds: true, Above: true}}
 	expect(t, wave(t, w, "a.md", brief("owns: [src/x, lib]")).Warnings, `"lib" is outside the scope of "boss"`)
 	w.Files = func() ([]string, error) { t.Error("files were listed for nothing"); return nil, nil }

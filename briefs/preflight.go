@@ -20,7 +20,7 @@ type World struct {
 	Pane string
 
 	// Files lists the repository's files, relative to its top. It is called at
-	// most once, and only if two globs might overlap.
+	// most once, and only when an answer depends on it.
 	Files func() ([]string, error)
 
 	// Agent checks who would run b: b.Agent (empty for the default) or b.Command,

@@ -80,6 +80,7 @@ func (p *preflight) checkComplete(e *entry) {
 	if len(e.Prove) > 0 && len(e.Check) == 0 {
 		p.refuse(e.at("prove"), "prove needs a check, which the new tests must make fail")
 	}
+	p.checkSpaces(e)
 	var missing []string
 	if p.Settings.Strict {
 		for _, q := range e.questions("") {
@@ -97,6 +98,18 @@ func (p *preflight) checkComplete(e *entry) {
 		p.refuse(e.at("kind"), "a generator needs a check")
 	case e.Kind == Impl && e.Role != Assistant:
 		p.warn(start, "%q has no check, so its done cannot be verified", e.Name)
+	}
+}
+
+// checkSpaces looks for `protect: a b`, which is one name and protects neither.
+func (p *preflight) checkSpaces(e *entry) {
+	for i, globs := range [][]string{e.Owns, e.Protect, e.Prove} {
+		for _, glob := range globs {
+			exists := func(x *pattern) bool { return len(p.tree.matches(x)) > 0 }
+			if strings.ContainsAny(glob, " \u00a0") && !slices.ContainsFunc(p.tree.scope([]string{glob}, nil).owns, exists) {
+				p.warn(e.at([]string{"owns", "protect", "prove"}[i]), "%s is one glob, and matches no file; put commas between several", quote(glob))
+			}
+		}
 	}
 }
 

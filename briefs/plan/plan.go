@@ -6,6 +6,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -151,7 +152,7 @@ func findings(r Request, d Draft) []Finding {
 		}
 		m, onRoster := r.roster[a.Member]
 		if !onRoster {
-			hold("unknown_member", "member %s is not on the roster", quote(a.Member))
+			hold("unknown_member", "member %s is not on the roster%s", quote(a.Member), suggest(a.Member, r.roster, len(found)))
 		}
 		if blank(a.Task) {
 			hold("empty_task", "the task is empty")
@@ -159,7 +160,7 @@ func findings(r Request, d Draft) []Finding {
 		for _, id := range a.SourceIDs {
 			source, ok := r.evidence[id]
 			if carried += len(source); !ok {
-				hold("unknown_source", "source %s is not in the evidence", quote(id))
+				hold("unknown_source", "source %s is not in the evidence%s", quote(id), suggest(id, r.evidence, len(found)))
 			}
 		}
 		if blank(strings.Join(a.Acceptance, "")) {
@@ -175,6 +176,14 @@ func findings(r Request, d Draft) []Finding {
 		found = append(found, Finding{"too_large", "the cited evidence is " + (&text.LimitError{What: "a packet", Limit: maxCarried}).Error()})
 	}
 	return found
+}
+
+// suggest helps with the first few findings only, as each costs a search.
+func suggest[T any](word string, known map[string]T, findings int) string {
+	if findings >= 10 {
+		return ""
+	}
+	return text.Suggest(word, slices.Sorted(maps.Keys(known)))
 }
 
 func blank(s string) bool { return strings.TrimSpace(s) == "" }

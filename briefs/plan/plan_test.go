@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -74,6 +75,7 @@ func TestHeld(t *testing.T) {
 	}
 	for draft, want := range map[string]string{
 		but("Back End", "nobody"):            `unknown_member assignment 2: member "nobody"`,
+		but("Back End", "back end"):          `unknown_member assignment 2: member "back end" is not on the roster; did you mean "Back End"?`,
 		but("s1", "s3"):                      `unknown_source assignment 2: source "s3"`,
 		but(`["It rounds"]`, "[]"):           "empty_acceptance",
 		but("It rounds", " "):                "empty_acceptance",
@@ -207,22 +209,25 @@ func TestRefusals(t *testing.T) {
 	const start = "objective: x\nroster:\n- member: a\n"
 	for request, want := range map[string]string{
 		start + "- member: a": `stdin:4: member "a" is repeated`,
-		start + "evidence: [{source_id: 1}, {source_id: '1'}]": `stdin:4: source id "1" is repeated`,
-		start + "  scope_celing: a":                            `stdin:4: in a roster entry, unknown key "scope_celing"; did you mean "scope_ceiling"?`,
-		start + "  runner: a\n  method: b":                     "differ",
-		start + "constraints: .inf":                            "not a number that JSON can hold",
-		start + "---\nobjective: y":                            "a second document",
-		start + "constraints: &a [*a]":                         "limit for a plan file",
-		"{\"objective\": \"x\",\n\"Objective\": \"y\"}":        `stdin:2: key "objective" is repeated`,
-		"objective: x":                                         "roster is missing",
-		"roster: {member: a}":                                  "objective is missing",
-		"[]":                                                   "must be an object",
-		"":                                                     "empty",
-		"# nothing":                                            "empty",
-		`{"objective": "x`:                                     "neither JSON nor YAML",
-		bomb:                                                   "aliases expand",
-		strings.Repeat("[", 1<<20):                             "depth",
-		strings.Repeat(" ", text.MaxDocument+1):                "larger than 8 MiB",
+		start + "evidence: [{source_id: 1, text: a}, {source_id: '1'}]": `stdin:4: source id "1" is repeated`,
+		start + "  scope_celing: a":                                     `stdin:4: in a roster entry, unknown key "scope_celing"; did you mean "scope_ceiling"?`,
+		start + "  runner: a\n  method: b":                              "differ",
+		start + "constraints: .inf":                                     "not a number that JSON can hold",
+		start + "---\nobjective: y":                                     "a second document",
+		start + "constraints: &a [*a]":                                  "limit for a plan file",
+		"{\"objective\": \"x\",\n\"Objective\": \"y\"}":                 `stdin:2: key "objective" is repeated`,
+		"roster:\n\t- a":                                                "not tabs",
+		"{\n// why\n\"objective\": \"x\"}":                              "// comment",
+		start + "evidence: {source_id: a}":                              `source "a" has no text`,
+		"objective: x":                                                  "roster is missing",
+		"roster: {member: a}":                                           "objective is missing",
+		"[]":                                                            "must be an object",
+		"":                                                              "empty",
+		"# nothing":                                                     "empty",
+		`{"objective": "x`:                                              "neither JSON nor YAML",
+		bomb:                                                            "aliases expand",
+		strings.Repeat("[", 1<<20):                                      "depth",
+		strings.Repeat(" ", text.MaxDocument+1):                         "larger than 8 MiB",
 	} {
 		if _, err := ReadRequest("-", strings.NewReader(request)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %s", request, err, want)
@@ -268,4 +273,20 @@ func FuzzRead(f *testing.F) {
 			t.Errorf("%s, with %d briefs", p.Decision, len(files))
 		}
 	})
+}
+
+func TestTheSkillsDraftAnswersTheManualsRequest(t *testing.T) {
+	between := func(path, start, end string) string {
+		b, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, rest, _ := strings.Cut(string(b), start)
+		example, _, _ := strings.Cut(rest, end)
+		return example
+	}
+	p := finalize(t, between("../../docs/plan.md", "request.yaml <<'END'", "END"), between("../../skills/wavedeck-team-plan/SKILL.md", "```yaml", "```"))
+	if p.Decision != Proposed {
+		t.Errorf("got %+v", p)
+	}
 }

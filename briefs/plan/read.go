@@ -69,6 +69,9 @@ func request(root *node) (r Request, err error) {
 		if _, ok := r.evidence[id]; ok {
 			f.fail(n, "source id %s is repeated", quote(id))
 		}
+		if s.get("text") == nil {
+			f.fail(n, "source %s has no text", quote(id))
+		}
 		r.evidence[id] = s.text("text")
 	}
 	if err != nil {

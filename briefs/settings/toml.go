@@ -58,7 +58,7 @@ func entries(doc string) iter.Seq2[entry, error] {
 			if e, ok := errors.AsType[*unstable.ParserError](err); ok && e.Highlight != nil {
 				w.seek(int(p.Range(e.Highlight).Offset))
 			}
-			yield(entry{line: w.line}, fmt.Errorf("not valid TOML: %s", text.Visible(err.Error())))
+			yield(entry{line: w.line}, fmt.Errorf("not valid TOML: %s%s", text.Visible(err.Error()), text.Stray(doc, w.line)))
 		}
 	}
 }

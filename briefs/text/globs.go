@@ -55,6 +55,8 @@ func badGlob(glob string) string {
 		return "must be relative to the top of the repository, and stay inside it"
 	case strings.HasPrefix(glob, "!"):
 		return "is negated; name what is off limits under protect"
+	case strings.TrimLeft(glob, "“”‘’`") != glob:
+		return "starts with a curly quote or a backtick; use straight quotes"
 	case strings.ContainsFunc(glob, Hidden):
 		return "has a control character"
 	case !doublestar.ValidatePattern(glob):

@@ -20,13 +20,21 @@ func SameKey(a, b string) bool {
 // nearest: unknown key "chek"; did you mean "check"?
 func Unknown(what, word string, known []string) string {
 	s := fmt.Sprintf("unknown %s %s", what, Quote(Clip(word, 80)))
-	if near := nearest(Key(Clip(word, 80)), known); near != "" {
-		return fmt.Sprintf("%s; did you mean %s?", s, Quote(near))
+	if near := Suggest(word, known); near != "" {
+		return s + near
 	}
 	if len(known) > 0 && len(known) <= 12 {
 		return s + "; use one of " + Visible(strings.Join(known, ", "))
 	}
 	return s
+}
+
+// Suggest returns a clause that offers the known word nearest to word, or "" if none is near.
+func Suggest(word string, known []string) string {
+	if near := nearest(Key(Clip(word, 80)), known); near != "" {
+		return "; did you mean " + Quote(near) + "?"
+	}
+	return ""
 }
 
 // Clip shortens s to at most n characters, the last of them an ellipsis.

@@ -21,8 +21,11 @@ func YAML(doc string) (root *yaml.Node, line int, err error) {
 		case errors.Is(err, io.EOF):
 			return root, 0, nil
 		case err != nil:
-			line, err := placed(err)
-			return nil, line, err
+			line, message := placed(err)
+			if strings.Contains(message, "cannot start any token") && (strings.Contains(doc, "\n\t") || doc[0] == '\t') {
+				message += "; indent with spaces, not tabs"
+			}
+			return nil, line, errors.New(message + Stray(doc, max(line, 1)))
 		case n.Content[0].Tag == "!!null":
 		case root != nil:
 			return nil, n.Line, errors.New("a second document starts here")
@@ -32,8 +35,8 @@ func YAML(doc string) (root *yaml.Node, line int, err error) {
 	}
 }
 
-func placed(err error) (line int, _ error) {
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
+func placed(err error) (line int, message string) {
+	message = strings.TrimPrefix(err.Error(), "yaml: ")
 	if where, rest, ok := strings.Cut(message, ": "); ok {
 		if n, err := strconv.Atoi(strings.TrimPrefix(where, "line ")); err == nil {
 			line, message = n, rest
@@ -45,5 +48,5 @@ func placed(err error) (line int, _ error) {
 			line++
 		}
 	}
-	return line, errors.New(Visible(Clip(message, 200)))
+	return line, Visible(Clip(message, 200))
 }
