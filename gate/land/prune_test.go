@@ -149,6 +149,9 @@ func TestDiscard(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
 	w := x.Done("w", checked("true"), "n", "unlanded")
+	w.Tree.Write("s", "staged")
+	w.Tree.Git("add", "s")
+	w.Tree.Remove("s")
 	x.File("next", ledger.Spec{After: []int{w.Number}})
 	_, err := Prune(x.Ledger, PruneOptions{Discard: true, Apply: true})
 	refused(t, err, "needs a worker's name")
@@ -158,6 +161,7 @@ func TestDiscard(t *testing.T) {
 	equal(t, summary(result), "w next |")
 	x.User.Git("gc", "-q", "--prune=now")
 	equal(t, x.User.Git("show", result.Removed[0].Ref+":n"), "unlanded")
+	equal(t, x.User.Git("show", result.Removed[0].Ref+"^2:s"), "staged")
 }
 
 // Whatever a worktree has been through, all that its files, index and commits

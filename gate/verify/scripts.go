@@ -16,7 +16,10 @@ func scriptsRunBy(command, dir string) (scripts []string) {
 	for _, simple := range simpleCommands(command) {
 		words, _ := shellquote.Split(simple)
 		for i, word := range words {
-			words[i], _, _ = strings.Cut(word, ">")
+			if before, _, redirects := strings.Cut(word, ">"); redirects {
+				words = append(words[:i], before)
+				break
+			}
 		}
 		if words = dropPrefixes(words); len(words) == 0 {
 			continue
