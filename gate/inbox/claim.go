@@ -109,16 +109,12 @@ func (b Box) Bind(replaces string) error {
 	})
 }
 
-// Expect tells an owner that a worker in l will return to it. It comes before the worker is filed.
-func Expect(l *ledger.Ledger, to ledger.Address) error {
-	if to.Repo == l.Key {
+// Expect tells an owner in home that a worker in l will return to it. It comes before the worker is filed.
+func Expect(home *ledger.Ledger, name string, l *ledger.Ledger) error {
+	if home.Key == l.Key {
 		return nil
 	}
-	home, err := l.Peer(to.Repo)
-	if err != nil {
-		return err
-	}
-	return home.UpdateOwner(to.Owner, func(owner *ledger.Owner) error {
+	return home.UpdateOwner(name, func(owner *ledger.Owner) error {
 		if slices.Contains(owner.Peers, l.Key) {
 			return ledger.ErrUnchanged
 		}

@@ -98,6 +98,7 @@ type Run struct {
 	Activity Activity  `json:"activity"`
 	Detail   string    `json:"detail,omitempty"` // the agent's words: what it asks, or its error
 	Since    time.Time `json:"since"`
+	Turns    int       `json:"turns,omitempty"`
 	Draft    bool      `json:"draft,omitempty"` // a person's unsubmitted line holds back the queue
 	Exit     *Exit     `json:"exit,omitempty"`
 }
@@ -153,6 +154,14 @@ func (r *Record) Accepted() bool {
 
 // Closed reports whether the worker is accepted, landed or stopped.
 func (r *Record) Closed() bool { return r.Accepted() || !r.StoppedAt.IsZero() || r.Pruned() }
+
+// HoldsScope reports whether the worker's change may yet land, so that its owns are not free for another.
+func (r *Record) HoldsScope() bool {
+	return r.StoppedAt.IsZero() && !r.Pruned() && (!r.Accepted() || r.Current().Landed == nil)
+}
+
+// settled reports whether neither a gate nor a dispatch has any need to read the worker.
+func (r *Record) settled() bool { return r.Closed() && (len(r.Spec.Owns) == 0 || !r.HoldsScope()) }
 
 // Pruned reports whether the worktree was removed, which frees the worker's name.
 func (r *Record) Pruned() bool { return !r.PrunedAt.IsZero() }

@@ -60,7 +60,7 @@ func RefAt(dir string) (Ref, error) {
 // Refs lists every worker ever filed, by number, without reading any.
 func (l *Ledger) Refs() ([]Ref, error) { return l.refsExcept(nil) }
 
-// openRefs leaves out the workers marked as closed. A closed worker may lack the mark; an open one never has it.
+// openRefs leaves out the workers marked as settled. A settled worker may lack the mark; no other has it.
 func (l *Ledger) openRefs() ([]Ref, error) {
 	closed, err := readNames(l.path("closed"))
 	if err != nil {
@@ -122,3 +122,6 @@ func (l *Ledger) List() ([]*Worker, error) { return NewWatch().List(l) }
 
 // ListOpen reads the workers that are not closed, at a cost that hardly grows with those that are.
 func (l *Ledger) ListOpen() ([]*Worker, error) { return NewWatch().ListOpen(l) }
+
+// ListUnsettled is ListOpen, with at least those closed workers that still hold a scope.
+func (l *Ledger) ListUnsettled() ([]*Worker, error) { return NewWatch().list(l, true, l.openRefs) }

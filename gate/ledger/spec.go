@@ -60,3 +60,11 @@ func (s Spec) NeedsHuman() bool { return s.Weight == "needs-human" }
 
 // MayDispatch reports whether the worker may have workers of its own.
 func (s Spec) MayDispatch() bool { return s.Interns || s.Role == "controller" || s.Role == "assistant" }
+
+// ChildOf reports whether parent dispatched the worker. A nil parent stands for anyone who is no worker.
+func (r *Record) ChildOf(parent *Ref) bool {
+	if parent == nil || r.Spec.Parent == nil {
+		return parent == nil && r.Spec.Parent == nil
+	}
+	return *r.Spec.Parent == parent.Pointer()
+}

@@ -26,15 +26,15 @@ func (r Ref) Update(edit func(Edit) error) (*Worker, error) {
 	if w.Damage != nil {
 		return w, w.Damage
 	}
-	wasClosed := w.Closed()
+	wasSettled := w.settled()
 	if err := edit(Edit{w}); errors.Is(err, ErrUnchanged) {
 		return w, nil
 	} else if err != nil {
 		return w, err
 	}
-	// The mark lets readers skip closed workers, so it goes before the worker reopens and comes after it closes.
+	// The mark lets readers skip settled workers, so it goes before the worker reopens and comes after it settles.
 	mark := r.Ledger.path("closed", r.base())
-	if wasClosed && !w.Closed() {
+	if wasSettled && !w.settled() {
 		if err := os.Remove(mark); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return w, err
 		}
@@ -46,8 +46,8 @@ func (r Ref) Update(edit func(Edit) error) (*Worker, error) {
 	if err := publishJSON(r.recordPath(), &w.Record); err != nil {
 		return w, err
 	}
-	if w.Closed() {
-		// Only a hint, whose new time also wakes those who watch no closed worker's folder.
+	if w.settled() {
+		// Only a hint, whose new time also wakes those who watch no settled worker's folder.
 		_ = os.WriteFile(mark, nil, 0o600)
 		_ = os.Chtimes(mark, w.UpdatedAt, w.UpdatedAt)
 	}

@@ -66,7 +66,7 @@ func (w *Watch) Load(r Ref) *Worker {
 }
 
 // atRest reports whether only an Update can change the worker.
-func (w *Worker) atRest() bool { return w.Closed() && !w.hosted && !w.Checking }
+func (w *Worker) atRest() bool { return w.settled() && !w.hosted && !w.Checking }
 
 // List reads every worker, pruned ones too, by number.
 func (w *Watch) List(l *Ledger) ([]*Worker, error) { return w.list(l, false, l.Refs) }

@@ -1,0 +1,119 @@
+package panes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/panes/host"
+)
+
+var (
+	// ErrStart means that a worker's agent ended, or never began, before it took its message.
+	ErrStart = errors.New("failed to start")
+	// ErrNotReady means that a worker's agent is not at its prompt. The message stays, and is typed once it is.
+	ErrNotReady = errors.New("is not ready")
+)
+
+const (
+	dialogPatience = 2 * time.Second  // some dialogs pass by themselves
+	typingPatience = 30 * time.Second // more than a host spends on repeating Enter
+	lastLines      = 12
+)
+
+// poll calls done, ever less often, until it returns true. These waits are mostly over in milliseconds, and a file
+// watcher would add more than that to the command's exit.
+func poll(ctx context.Context, done func() bool) error {
+	for pause := time.Millisecond; !done(); pause = min(pause*9/8, 50*time.Millisecond) {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+	return nil
+}
+
+// AwaitBriefs waits until each worker, just started, has taken its brief or has shown why it cannot.
+func (d *Deck) AwaitBriefs(ctx context.Context, workers []*ledger.Worker, wait time.Duration) error {
+	began := time.Now()
+	errs := make([]error, len(workers))
+	var waits sync.WaitGroup
+	for i, w := range workers {
+		w = w.Load()
+		id := 0
+		if len(w.Rounds) > 0 {
+			id = w.Rounds[0].ID
+		} else if len(w.Queue) > 0 {
+			id = w.Queue[0].ID
+		}
+		waits.Go(func() { errs[i] = d.await(ctx, w.Ref, id, began, wait) })
+	}
+	waits.Wait()
+	return errors.Join(errs...)
+}
+
+// await waits for the delivery of one message. The time that setup takes does not count.
+func (d *Deck) await(ctx context.Context, ref ledger.Ref, id int, began time.Time, wait time.Duration) error {
+	wait = cmp.Or(wait, DefaultWait)
+	var result error
+	preparing := false
+	err := poll(ctx, func() bool {
+		w := ref.Load()
+		delivery, run := w.DeliveryOf(id), cmp.Or(w.Run, &ledger.Run{})
+		i := slices.IndexFunc(w.Rounds, func(r ledger.Round) bool { return r.ID == id })
+		switch {
+		case w.Damage != nil:
+			result = w.Damage
+		case delivery == ledger.Started, delivery == "", i >= 0 && len(w.FinalsOf(i+1)) > 0:
+		case i >= 0 && w.Rounds[i].Unconfirmed:
+			d.Warnf("warning: the message was typed to %q, but no turn was seen to begin; look with \"wavedeck read %[1]s\"", w.Name)
+		case !w.Live:
+			result = startError(w)
+		case run.Activity == ledger.Preparing:
+			if began = time.Now(); !preparing {
+				d.Warnf("%s: running setup", w.Name)
+			}
+			preparing = true
+			return false
+		case run.Activity == ledger.AtDialog && time.Since(run.Since) > dialogPatience:
+			result = notReady(w, "it asks "+text.Quote(run.Detail))
+		case time.Since(began) < wait:
+			return false
+		case delivery == ledger.Typed && time.Since(w.Rounds[i].TypedAt) < typingPatience:
+			return false
+		case run.Draft:
+			result = notReady(w, "a person has a line half typed")
+		default:
+			result = notReady(w, fmt.Sprintf("it has not been seen at its prompt in %v", wait))
+		}
+		return true
+	})
+	return cmp.Or(err, result)
+}
+
+func notReady(w *ledger.Worker, why string) error {
+	return fmt.Errorf("worker %q %w: %s\nhint: a person can answer with \"wavedeck attach %[1]s\"; the message is typed after that", w.Name, ErrNotReady, why)
+}
+
+func startError(w *ledger.Worker) error {
+	reason := "its host was killed"
+	if w.Run != nil && w.Run.Exit != nil {
+		reason = w.Run.Exit.Reason
+	} else if said := host.LastWords(w.Ref); said != "" {
+		reason = said
+	}
+	screen, _ := host.Address(w.Ref).Text(false) // a host that failed early has left none
+	lines := slices.DeleteFunc(strings.Split(screen, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	for _, line := range lines[max(len(lines)-lastLines, 0):] {
+		reason += "\n  | " + line
+	}
+	return fmt.Errorf("worker %q %w: %s\nhint: mend the cause, then \"wavedeck resume %[1]s\"; its brief is kept", w.Name, ErrStart, reason)
+}

@@ -1,0 +1,227 @@
+package panes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/inbox"
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/panes/host"
+)
+
+// A Preview is a brief that has passed pre-flight, with exactly what its worker will be told.
+type Preview struct {
+	briefs.Brief
+	Text string
+	spec ledger.Spec
+}
+
+// unknownCommits stand in a review's brief until its subject has a snapshot.
+var unknownCommits = briefs.Commits{Base: "<base-commit>", Snapshot: "<snapshot-commit>"}
+
+// DryRun pre-flights an order and makes nothing. The error may be a *briefs.Refusal, which lists every problem.
+func (d *Deck) DryRun(o Order) ([]Preview, error) {
+	p, err := d.begin(o)
+	if err != nil {
+		return nil, err
+	}
+	return p.preview(true)
+}
+
+func (d *Deck) begin(o Order) (*preflight, error) {
+	p, err := d.newPreflight(o)
+	if err != nil {
+		return nil, err
+	}
+	if o.Pane != "" {
+		w, err := d.Ledger.Find(o.Pane)
+		if err != nil {
+			return nil, err
+		}
+		if err := usable(w); err != nil {
+			return nil, err
+		}
+		p.Pane = w.Name
+	}
+	p.drafts, err = briefs.Load(o.Input)
+	return p, err
+}
+
+func (p *preflight) preview(warn bool) ([]Preview, error) {
+	result, err := p.run()
+	for _, w := range result.Warnings {
+		if warn {
+			p.Warnf("warning: %s", w)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	previews := make([]Preview, len(result.Briefs))
+	for i, b := range result.Briefs {
+		commits := briefs.Commits{}
+		if b.Subject != "" {
+			commits = unknownCommits
+		}
+		text, err := briefs.RenderReview(b, p.Ledger.BinPath(), commits)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := host.PlainArgv(slices.Concat(b.Command, b.Args), text); err != nil && len(b.Command) > 0 {
+			return nil, fmt.Errorf("%s: %w", b.Name, err)
+		}
+		spec, err := p.spec(b)
+		if err != nil {
+			return nil, err
+		}
+		previews[i] = Preview{b, text, spec}
+	}
+	return previews, nil
+}
+
+// Dispatch files an order's workers, starts those that can start, and waits until each has its brief. It returns the
+// workers as they then are, with an error too if it got as far as filing them.
+func (d *Deck) Dispatch(ctx context.Context, o Order) ([]*ledger.Worker, error) {
+	p, err := d.begin(o)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.interview(); err != nil {
+		return nil, err
+	}
+	filed, err := p.fileAll()
+	if err != nil {
+		return reload(filed), err
+	}
+	if p.Pane != "" {
+		return p.further(ctx, filed)
+	}
+	var started []*ledger.Worker
+	var errs []error
+	for _, w := range filed {
+		// Those that wait for others were not confirmed, even if the others are accepted already.
+		unasked := w.Spec.NeedsHuman() && !o.Yes && len(w.Spec.After) > 0
+		if o.Hold || unasked || !gate.Ready(w, gate.Among(d.Ledger, filed)) {
+			continue
+		}
+		fork := ""
+		if len(w.Spec.After) == 0 {
+			fork = p.bases[w.Spec.Base].Commit
+		}
+		if err := d.start(w, fork); err != nil {
+			errs = append(errs, err)
+		} else {
+			started = append(started, w)
+		}
+	}
+	errs = append(errs, d.AwaitBriefs(ctx, started, o.Wait))
+	return reload(filed), errors.Join(errs...)
+}
+
+// fileAll pre-flights, gets any confirmation, and files the wave. The lock is not held while a person is asked, nor
+// made for a wave that is refused, so pre-flight is run again under it if any worker has been filed meanwhile.
+func (p *preflight) fileAll() ([]*ledger.Worker, error) {
+	before, err := p.Ledger.Refs()
+	if err != nil {
+		return nil, err
+	}
+	if p.previews, err = p.preview(true); err != nil {
+		return nil, err
+	}
+	for _, step := range []func() error{p.checkAdopted, p.confirm, p.Ledger.Init} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	lock, err := p.Ledger.LockRepo()
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Unlock()
+	refs, err := p.Ledger.Refs()
+	if err != nil {
+		return nil, err
+	}
+	if len(refs) != len(before) {
+		if p.previews, err = p.preview(false); err != nil {
+			return nil, err
+		}
+	}
+	byName, last := map[string]ledger.Ref{}, 0
+	for _, ref := range refs {
+		byName[ref.Name], last = ref, ref.Number
+	}
+	var filed []*ledger.Worker
+	for _, b := range p.previews {
+		if !b.Adopted && b.Name != p.Pane {
+			last++
+			if byName[b.Name], err = p.file(last, b, byName); err != nil {
+				return filed, err
+			}
+		}
+		filed = append(filed, byName[b.Name].Load())
+	}
+	return filed, nil
+}
+
+func (p *preflight) file(number int, b Preview, byName map[string]ledger.Ref) (ledger.Ref, error) {
+	for _, name := range b.After {
+		b.spec.After = append(b.spec.After, byName[name].Number)
+	}
+	b.spec.Subject = byName[b.Subject].Number
+	home, _, err := p.ownerOf(b.Brief)
+	if err == nil {
+		err = inbox.Expect(home, b.spec.Notify.Owner, p.Ledger)
+	}
+	if err != nil {
+		return ledger.Ref{}, err
+	}
+	return p.Ledger.File(number, b.Name, b.spec, b.Text)
+}
+
+// checkAdopted keeps a run from passing off an old worker as a new brief that happens to have its name.
+func (p *preflight) checkAdopted() error {
+	for _, b := range p.previews {
+		if !b.Adopted || b.Subject != "" {
+			continue
+		}
+		w, err := p.Ledger.Find(b.Name)
+		if err != nil {
+			return err
+		}
+		switch {
+		case w.Damage != nil || w.Spec.Digest == b.spec.Digest:
+		case w.Spec.Source == b.File:
+			p.Warnf("warning: %s has changed since worker %q was made from it; the worker keeps its brief, so \"wavedeck send\" it what is new", b.File, w.Name)
+		default:
+			return fmt.Errorf("%s: the name %q is in use by a worker with another brief\nhint: choose another name, or prune that worker", b.File, w.Name)
+		}
+	}
+	return nil
+}
+
+// further gives the order's brief to the agent in an existing pane. Who it is and where it works stay as they are.
+func (p *preflight) further(ctx context.Context, filed []*ledger.Worker) ([]*ledger.Worker, error) {
+	i := slices.IndexFunc(p.previews, func(b Preview) bool { return b.Name == p.Pane })
+	b := p.previews[i]
+	_, err := p.Deliver(ctx, filed[i].Ref, Post{Kind: ledger.KindBrief, Text: b.Text, Revive: true, Await: true, Wait: p.Wait,
+		Amend: func(s *ledger.Spec) {
+			n := b.spec
+			s.Title, s.Kind, s.Review, s.Owns, s.Protect, s.Check, s.Prove = n.Title, n.Kind, n.Review, n.Owns, n.Protect, n.Check, n.Prove
+			s.Weight, s.Attempts, s.CheckTimeout, s.Output = cmp.Or(n.Weight, s.Weight), n.Attempts, n.CheckTimeout, n.Output
+		}})
+	return reload(filed), err
+}
+
+func reload(workers []*ledger.Worker) []*ledger.Worker {
+	now := make([]*ledger.Worker, len(workers))
+	for i, w := range workers {
+		now[i] = w.Load()
+	}
+	return now
+}

@@ -1,0 +1,116 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"log"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/wavedeck/wavedeck/briefs/settings"
+	"github.com/wavedeck/wavedeck/gate/inbox"
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/panes/host/pane"
+)
+
+// A host is one run of a worker.
+type host struct {
+	ref      ledger.Ref
+	settings settings.Settings
+	pane     *pane.Pane
+	run      ledger.Run // as first recorded
+	told     context.Context
+}
+
+var errStopped = errors.New("stopped before it started")
+
+// Main is the host process of the worker whose folder is dir. It returns when the agent has ended.
+func Main(dir string) error {
+	lock := ledger.Inherited()
+	defer lock.Unlock()
+	ref, err := ledger.RefAt(dir)
+	if err != nil {
+		return err
+	}
+	// Catching a signal, unlike ignoring it, leaves the agent its default action even under nohup.
+	told, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	defer stop()
+	h := &host{ref: ref, told: told}
+	ended := h.serve()
+	if ended == nil {
+		ended = errors.New("exit status 0")
+	}
+	// The screen is saved first: whoever sees the exit reads the last words from there.
+	if h.pane != nil {
+		err = h.pane.Close()
+	}
+	w, recordErr := ref.Update(func(e ledger.Edit) error {
+		h.record(e)
+		e.Run.Exit = &ledger.Exit{At: time.Now(), Reason: ended.Error()}
+		return nil
+	})
+	lock.Unlock()
+	if recordErr != nil {
+		return errors.Join(ended, recordErr)
+	}
+	return errors.Join(err, inbox.Announce(w.Load(), h.settings.OnEvent))
+}
+
+// serve runs setup and then the agent, and returns why that ended.
+func (h *host) serve() (err error) {
+	ports, err := h.identify()
+	if err != nil {
+		return err
+	}
+	defer ports.Unlock()
+	if h.settings, err = settings.Load(h.ref.Ledger.Checkout); err != nil {
+		return err
+	}
+	if h.pane, err = pane.Open(Address(h.ref)); err != nil {
+		return err
+	}
+	w := h.ref.Load()
+	if w.Damage != nil {
+		return w.Damage
+	}
+	if !w.Prepared {
+		if err := h.setUp(); err != nil {
+			return err
+		}
+	}
+	if w.Spec.Plain() {
+		return h.runPlain(w)
+	}
+	return h.runAgent(w)
+}
+
+// record makes this run the record's, if it is not yet.
+func (h *host) record(e ledger.Edit) {
+	if e.Run == nil || e.Run.Token != h.run.Token {
+		run := h.run
+		e.Run = &run
+	}
+}
+
+// attend runs during until the pane's program ends, and ends the program if the host is told to.
+func (h *host) attend(root ledger.Process, during func(ctx context.Context)) error {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		during(ctx)
+	}()
+	defer context.AfterFunc(h.told, func() {
+		if err := Family(&ledger.Run{Token: h.run.Token, Agent: root}).End(endGrace); err != nil {
+			log.Print(err)
+		}
+	})()
+	err := h.pane.Wait()
+	cancel()
+	<-done
+	return err
+}
+
+func self() ledger.Process { return identify(os.Getpid()) }

@@ -1,0 +1,108 @@
+// Package host is the process that owns one worker's pane, and the means to start and end it. It types each message
+// once, whole, and only at a proven prompt; and it records what it sees, so that others need only read the ledger.
+package host
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/host/pane"
+	"github.com/wavedeck/wavedeck/panes/host/procs"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// Verb is the hidden verb that runs Main.
+const Verb = "_host"
+
+const (
+	tokenName = "WAVEDECK_RUN" // some agents hide from their tools any variable with TOKEN in its name
+	endGrace  = 2 * time.Second
+)
+
+// Address is where a worker's pane is.
+func Address(r ledger.Ref) pane.Address {
+	return pane.Address{Socket: r.Path("pane.sock"), Log: r.Path("pane.log")}
+}
+
+// Spawn starts a worker's host, detached, with this process's environment. The host shares the lock from its first
+// instant; the caller still unlocks its own share.
+func Spawn(r ledger.Ref, lock *ledger.Lock) error {
+	bin, err := r.Ledger.Bin()
+	if err != nil {
+		return err
+	}
+	log, err := os.OpenFile(r.Path("host.log"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd := exec.Command(bin, Verb, r.Path())
+	cmd.Dir, cmd.Stderr, cmd.ExtraFiles = r.Path(), log, []*os.File{lock.File}
+	cmd.Env = append(cleanEnv(os.Environ()), "WAVEDECK_HOME="+r.Ledger.Home, "PWD="+cmd.Dir)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	ledger.Step("spawn")
+	go func() { _ = cmd.Wait() }() // or a long-lived caller collects zombies
+	return nil
+}
+
+// LastWords returns what a host said of its own failure, if anything.
+func LastWords(r ledger.Ref) string {
+	log, _ := os.ReadFile(r.Path("host.log"))
+	return strings.TrimSpace(string(log[:min(len(log), 2000)]))
+}
+
+// cleanEnv drops what belongs to the caller's own agent, git, terminal and worker.
+func cleanEnv(env []string) []string {
+	drop := []string{"WAVEDECK_WORKER", "WAVEDECK_REPORTS", "WAVEDECK_BRIEF", "WAVEDECK_PORT", tokenName, "COLUMNS", "LINES"}
+	return slices.DeleteFunc(agents.CleanEnv(worktree.CleanEnv(env)), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(drop, name)
+	})
+}
+
+// Family is a run's agent and all its descendants, but for the hosts and checks of workers that it dispatched.
+func Family(run *ledger.Run) procs.Family {
+	if run == nil {
+		return procs.Family{}
+	}
+	return procs.Family{
+		Root:  procs.Process(run.Agent),
+		Token: tokenName + "=" + run.Token,
+		Spare: func(argv []string) bool { return len(argv) > 1 && (argv[1] == Verb || argv[1] == verify.Verb) },
+	}
+}
+
+// End ends whatever is left of a worker's latest run, and returns once its host has gone. The caller sees to it
+// that a host which is still starting will not go on, by recording the worker as stopped.
+func End(r ledger.Ref) error {
+	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) { // a lock's release makes no event
+		hosted, w := r.Hosted(), r.Load()
+		family := Family(w.Run)
+		if w.Damage != nil {
+			family.Token = "WAVEDECK_REPORTS=" + r.ReportsDir()
+		}
+		if err := family.End(endGrace); err != nil || !hosted {
+			return err
+		}
+		switch waited := time.Since(began); {
+		case waited > 5*endGrace:
+			return fmt.Errorf("the host of worker %q does not end\nhint: see %s", r.Name, r.Path("host.log"))
+		case waited > 2*endGrace && w.Run != nil && procs.Process(w.Run.Host).Alive():
+			if err := syscall.Kill(w.Run.Host.PID, syscall.SIGKILL); err != nil && !errors.Is(err, syscall.ESRCH) {
+				return err
+			}
+		}
+	}
+}

@@ -1,0 +1,221 @@
+package panes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/host"
+)
+
+// endingPatience is how long a process that has reported, or died, is given to be seen to end.
+const endingPatience = 5 * time.Second
+
+// revive starts a worker again, in the same worktree, with the post queued.
+func (d *Deck) revive(ctx context.Context, ref ledger.Ref, post Post) error {
+	if w := ref.Load(); w.Run == nil && w.Damage == nil {
+		return d.unstop(w, post)
+	}
+	lock, err := d.vacate(ctx, ref, post)
+	if err != nil {
+		return err
+	}
+	defer lock.Unlock()
+	w := ref.Load()
+	if err := cmp.Or(post.check(w), mayRefresh(w, post)); err != nil {
+		return err
+	}
+	// A free lock does not prove that the old agent's descendants are dead.
+	if err := host.Family(w.Run).End(time.Second); err != nil {
+		return err
+	}
+	conversation, err := d.conversation(w, post)
+	if err != nil {
+		return err
+	}
+	_, missing := os.Stat(w.Worktree())
+	if missing != nil {
+		d.Warnf("warning: the worktree of %q was deleted; it is made again from branch %s, without what was not committed", w.Name, w.Branch)
+	}
+	if err := d.makeWorktree(w, ""); err != nil {
+		return fmt.Errorf("worker %q %w: %w", w.Name, ErrStart, err)
+	}
+	transcript := ""
+	if post.Fresh || w.Spec.Plain() {
+		transcript = d.recollect(w)
+	}
+	w, err = ref.Update(func(e ledger.Edit) error {
+		if err := post.check(e.Worker); err != nil {
+			return err
+		}
+		noteGone(e)
+		e.Run, e.Conversation, e.StoppedAt = host.NewRun(), conversation, time.Time{}
+		e.Prepared = e.Prepared && missing == nil
+		if post.Fresh || e.Spec.Plain() {
+			return handOver(e, post, transcript)
+		}
+		return post.enqueue(e)
+	})
+	if err != nil {
+		return err
+	}
+	if err := host.Spawn(ref, lock); err != nil {
+		return err
+	}
+	lock.Unlock()
+	// Later messages are each typed after a turn, which may be long.
+	return d.await(ctx, ref, w.Queue[0].ID, time.Now(), post.Wait)
+}
+
+// unstop puts a worker that never started back among those that wait.
+func (d *Deck) unstop(w *ledger.Worker, post Post) error {
+	const hint = "\nhint: \"wavedeck dispatch --ready\" starts it once it can start"
+	if w.StoppedAt.IsZero() || !post.Redundant {
+		return fmt.Errorf("worker %q has not started"+hint, w.Name)
+	}
+	_, err := w.Update(func(e ledger.Edit) error { e.StoppedAt = time.Time{}; return nil })
+	if err == nil {
+		d.Warnf("%s had not started, and is waiting again"+hint, w.Name)
+	}
+	return err
+}
+
+// noteGone keeps the fact that a worker was gone, for its owner's inbox, before it is made untrue.
+func noteGone(e ledger.Edit) {
+	ended := *e.Worker
+	ended.Live = false // the caller holds the host's lock
+	if now, round := ended.Now(), e.Current(); now.State == ledger.Gone && round != nil && round.GoneAt.IsZero() {
+		round.GoneAt = now.At
+	}
+}
+
+// vacate takes the host's lock. A process that still holds it is given time to end, and is then ended if the post is
+// wavedeck's answer to its report, or replaces its conversation.
+func (d *Deck) vacate(ctx context.Context, ref ledger.Ref, post Post) (lock *ledger.Lock, err error) {
+	began := time.Now()
+	waitErr := poll(ctx, func() bool {
+		w := ref.Load()
+		if err = cmp.Or(post.check(w), mayRefresh(w, post)); err != nil {
+			return true
+		}
+		if lock, err = ref.TryHost(); !errors.Is(err, ledger.ErrHeld) {
+			return true
+		}
+		waited, state := time.Since(began), w.State()
+		busy := state == ledger.Working || state == ledger.Starting
+		switch {
+		case waited < endingPatience && (w.Spec.Plain() || busy || !w.Live):
+		case waited > 3*endingPatience || busy || !post.Fresh && post.Wanted == nil:
+			err = fmt.Errorf("worker %q is still running\nhint: wait for it to end, or \"wavedeck stop %[1]s --force\" first", w.Name)
+			return true
+		default:
+			err = host.Family(w.Run).End(time.Second)
+			return err != nil
+		}
+		return false
+	})
+	return lock, cmp.Or(waitErr, err)
+}
+
+func mayRefresh(w *ledger.Worker, post Post) error {
+	if post.Fresh && len(w.Rounds) > 0 && !queuedFresh(w) && w.AttemptsSpent() >= w.Spec.Attempts {
+		return fmt.Errorf("worker %q has spent its %d attempts\nhint: its work is kept in %s; dispatch a new brief", w.Name, w.Spec.Attempts, w.Worktree())
+	}
+	return nil
+}
+
+func queuedFresh(w *ledger.Worker) bool {
+	return len(w.Queue) > 0 && w.Queue[0].Kind == ledger.KindFresh
+}
+
+// conversation returns what the next launch continues: nothing, if it is to begin a new one.
+func (d *Deck) conversation(w *ledger.Worker, post Post) (ledger.Conversation, error) {
+	if w.Spec.Plain() {
+		return ledger.Conversation{}, nil
+	}
+	profile, err := d.profile(w)
+	if err != nil {
+		return ledger.Conversation{}, err
+	}
+	if _, err := profile.Installed(); err != nil || post.Fresh || len(w.Rounds) == 0 || queuedFresh(w) {
+		return ledger.Conversation{}, err
+	}
+	found, err := host.FindConversation(w, profile)
+	if errors.Is(err, agents.ErrLost) || err == nil && !w.Conversation.Begun {
+		err = fmt.Errorf("the conversation of worker %q is lost, so it cannot be resumed\n"+
+			"hint: \"wavedeck resume %[1]s --fresh\" opens a new one in the same worktree, with the brief and the reports", w.Name)
+	}
+	return ledger.Conversation{ID: found.ID, Transcript: found.Path, Since: w.Conversation.Since, Begun: true}, err
+}
+
+// recollect returns the best record that is left of what a worker did.
+func (d *Deck) recollect(w *ledger.Worker) string {
+	if entries, err := d.Transcript(w); err == nil {
+		// The handover opens with the brief, and once is enough.
+		return Transcribe(entries[min(1, len(entries)):])
+	}
+	screen, _ := d.Read(w, true)
+	return screen
+}
+
+// handOver makes one message of all that a new process must know: it has no memory, and a plain command gets no second.
+func handOver(e ledger.Edit, post Post, transcript string) error {
+	last, err := post.text(e)
+	if err != nil {
+		return err
+	}
+	kind, texts := post.Kind, []string{}
+	whole := len(e.Rounds) == 0 || queuedFresh(e.Worker) || e.Spec.Plain() && (len(e.Queue) > 0 || kind == ledger.KindBrief)
+	for _, m := range slices.Backward(e.Queue) {
+		queued, err := e.Text(m)
+		if err != nil {
+			return err
+		}
+		if texts = slices.Insert(texts, 0, queued); m.Kind != ledger.KindSend {
+			kind = m.Kind
+		}
+	}
+	message := strings.TrimSpace(strings.Join(append(texts, last), "\n\n"))
+	if !whole {
+		brief, reports, err := past(e.Worker)
+		if err != nil {
+			return err
+		}
+		if message, err = briefs.Handover(brief, reports, transcript, message); err != nil {
+			return err
+		}
+	}
+	if len(message) > text.MaxMessage {
+		return &text.LimitError{What: "a message", Limit: text.MaxMessage}
+	}
+	if post.Fresh && len(e.Rounds) > 0 {
+		kind = ledger.KindFresh
+	}
+	e.Queue = nil
+	_, err = e.Enqueue(kind, message)
+	return err
+}
+
+// past returns the latest brief that the worker was given, and all its final reports.
+func past(w *ledger.Worker) (brief string, reports []briefs.Earlier, err error) {
+	latest := w.Rounds[0].Message
+	for i, round := range w.Rounds {
+		if round.Kind == ledger.KindBrief {
+			latest = round.Message
+		}
+		for _, r := range w.FinalsOf(i + 1) {
+			reports = append(reports, briefs.Earlier{Round: i + 1, Status: string(r.Status), Note: r.Note})
+		}
+	}
+	brief, err = w.Text(latest)
+	return brief, reports, err
+}

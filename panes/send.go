@@ -1,0 +1,232 @@
+package panes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/panes/host"
+)
+
+// A Post is a message on its way to a worker.
+type Post struct {
+	Kind ledger.Kind
+	Text string // rendered
+	// Revive starts the worker again if it has ended; Fresh does so on a new conversation.
+	Revive, Fresh bool
+	// Await waits for a busy agent too. An idle one, or one that was revived, is always waited for.
+	Await bool
+	Wait  time.Duration
+	// Redundant leaves the text out if a message is queued already.
+	Redundant bool
+	// Wanted, if set, is asked before each step and last under the worker's lock. False ends the delivery with no error.
+	Wanted func(*ledger.Worker) bool
+	// Amend, if set, changes the brief in the same write that queues the message.
+	Amend func(*ledger.Spec)
+	// Prepare, if set, runs under the worker's lock and gives the text in place of Text.
+	Prepare func(ledger.Edit) (string, error)
+}
+
+var (
+	errUnwanted = errors.New("no longer wanted")
+	errNotLive  = errors.New("not live")
+)
+
+// Send queues the user's text for a live agent, with any change of scope, which is pre-flighted first.
+func (d *Deck) Send(ctx context.Context, w *ledger.Worker, body string, change briefs.Change, yes bool) (*ledger.Worker, error) {
+	if strings.TrimSpace(body) == "" && len(change.Owns)+len(change.Check) == 0 {
+		return w, errors.New("the message is empty")
+	}
+	post, err := d.compose(w, body, change, yes)
+	if err != nil {
+		return w, err
+	}
+	return d.Deliver(ctx, w.Ref, post)
+}
+
+// Resuming says how a worker is resumed.
+type Resuming struct {
+	Body   string // may be empty
+	Change briefs.Change
+	Fresh  bool
+	Yes    bool
+	Wait   time.Duration
+}
+
+// Resume is Send to a worker that may have ended: that one is started again, on its own conversation.
+func (d *Deck) Resume(ctx context.Context, w *ledger.Worker, r Resuming) (*ledger.Worker, error) {
+	post, err := d.compose(w, r.Body, r.Change, r.Yes)
+	if err != nil {
+		return w, err
+	}
+	post.Revive, post.Fresh, post.Wait = true, r.Fresh, r.Wait
+	post.Redundant = strings.TrimSpace(r.Body) == "" && post.Amend == nil
+	return d.Deliver(ctx, w.Ref, post)
+}
+
+func (d *Deck) compose(w *ledger.Worker, body string, change briefs.Change, yes bool) (post Post, err error) {
+	if err := usable(w); err != nil {
+		return post, err
+	}
+	if len(change.Owns)+len(change.Check) > 0 {
+		if post.Amend, change, err = d.rescope(w, change, yes); err != nil {
+			return post, err
+		}
+	}
+	post.Kind = ledger.KindSend
+	post.Text, err = briefs.Message(body, change, d.Ledger.BinPath())
+	return post, err
+}
+
+// rescope pre-flights a change, and returns it as it will be stored.
+func (d *Deck) rescope(w *ledger.Worker, change briefs.Change, yes bool) (func(*ledger.Spec), briefs.Change, error) {
+	if d.Caller != nil && d.Caller.Pointer() == w.Pointer() {
+		return nil, change, fmt.Errorf("worker %q cannot change its own scope\nhint: report blocked, and say what is needed", w.Name)
+	}
+	if err := d.MayStart(); err != nil {
+		return nil, change, err
+	}
+	p, err := d.newPreflight(Order{})
+	if err != nil {
+		return nil, change, err
+	}
+	world, _, err := p.world(d.Ledger.List)
+	if err != nil {
+		return nil, change, err
+	}
+	s := w.Spec
+	old := briefs.Brief{Name: w.Name, File: s.Source, Base: s.Base, Kind: briefs.Kind(s.Kind), Role: briefs.Role(s.Role), Interns: s.Interns,
+		Owns: s.Owns, Protect: s.Protect, Check: s.Check, Weight: briefs.Weight(s.Weight)}
+	if i := slices.IndexFunc(world.Workers, func(e briefs.Existing) bool { return e.Number == w.Number }); i >= 0 {
+		old.After = world.Workers[i].After
+	}
+	result := briefs.Rescope(old, change, world)
+	for _, warning := range result.Warnings {
+		d.Warnf("warning: %s", warning)
+	}
+	if err := result.Err(); err != nil {
+		return nil, change, err
+	}
+	now := result.Briefs[0]
+	if now.Weight == briefs.NeedsHuman && !s.NeedsHuman() && !yes {
+		if err := d.Confirm(fmt.Sprintf("this gives %q a critical path", w.Name)); err != nil {
+			return nil, change, err
+		}
+	}
+	if len(change.Owns) > 0 {
+		change.Owns = now.Owns
+	}
+	return func(s *ledger.Spec) { s.Owns, s.Check, s.Weight = now.Owns, now.Check, string(now.Weight) }, change, nil
+}
+
+// usable refuses a worker that can take no message, now or later.
+func usable(w *ledger.Worker) error {
+	if w.Pruned() {
+		return fmt.Errorf("worker %q has been pruned\nhint: dispatch a new one", w.Name)
+	}
+	return w.Damage
+}
+
+// Deliver is the one path of every message after the first brief. It returns the worker as it then is.
+func (d *Deck) Deliver(ctx context.Context, ref ledger.Ref, post Post) (*ledger.Worker, error) {
+	err := d.deliver(ctx, ref, post)
+	if errors.Is(err, errUnwanted) {
+		err = nil
+	}
+	return ref.Load(), err
+}
+
+func (d *Deck) deliver(ctx context.Context, ref ledger.Ref, post Post) error {
+	began, idle := time.Now(), false
+	w, err := ref.Update(func(e ledger.Edit) error {
+		if err := post.check(e.Worker); err != nil {
+			return err
+		}
+		waiting := e.Run == nil && e.StoppedAt.IsZero() && !post.Revive
+		if e.Spec.Plain() || post.Fresh || !waiting && (!e.Live || !e.StoppedAt.IsZero()) {
+			return errNotLive
+		}
+		idle = e.Run != nil && len(e.Queue) == 0 && !e.Run.Draft && (e.Run.Activity == ledger.Idle || e.Run.Activity == ledger.InError)
+		// Before the write: the host then waits for the lock, and finds the message whatever becomes of this process.
+		_ = host.Address(ref).Poke()
+		return post.enqueue(e)
+	})
+	switch {
+	case errors.Is(err, errNotLive) && post.Revive:
+		return d.revive(ctx, ref, post)
+	case errors.Is(err, errNotLive) && w.Spec.Plain():
+		return fmt.Errorf("worker %q is a plain command, which is not typed to\nhint: \"wavedeck resume %[1]s TEXT\" runs it again with the text", w.Name)
+	case errors.Is(err, errNotLive):
+		return fmt.Errorf("worker %q is not running\nhint: \"wavedeck resume %[1]s TEXT\" starts it again on its conversation", w.Name)
+	case err != nil:
+		return err
+	}
+	id := w.Messages
+	switch {
+	case idle || post.Await:
+		err = d.await(ctx, ref, id, began, post.Wait)
+	case post.Revive && w.Run != nil && host.Family(w.Run).Root.PID != 0 && !host.Family(w.Run).Root.Alive():
+		err = d.await(ctx, ref, id, began, endingPatience)
+	}
+	// The agent had died, and its host had not yet said so.
+	if errors.Is(err, ErrStart) && post.Revive && ref.Load().DeliveryOf(id) == ledger.Queued {
+		return d.revive(ctx, ref, Post{Redundant: true, Wait: post.Wait})
+	}
+	if errors.Is(err, ErrNotReady) && !post.Await {
+		return nil // as for any busy agent, the message is queued
+	}
+	return err
+}
+
+func (p Post) check(w *ledger.Worker) error {
+	if err := usable(w); err != nil {
+		return err
+	}
+	if p.Wanted != nil && !p.Wanted(w) {
+		return errUnwanted
+	}
+	return nil
+}
+
+// text makes the post's changes to the record, and returns its text, or "" if it has none to add.
+func (p Post) text(e ledger.Edit) (string, error) {
+	if p.Amend != nil {
+		p.Amend(&e.Spec)
+	}
+	switch {
+	case p.Prepare != nil:
+		return p.Prepare(e)
+	case p.Redundant && len(e.Queue) > 0:
+		return "", nil
+	}
+	return p.Text, nil
+}
+
+func (p Post) enqueue(e ledger.Edit) error {
+	text, err := p.text(e)
+	if err == nil && text != "" {
+		_, err = e.Enqueue(p.Kind, text)
+	}
+	return err
+}
+
+// Cancel withdraws the messages that have not been typed, but for a worker's first brief.
+func (d *Deck) Cancel(w *ledger.Worker) (*ledger.Worker, error) {
+	return w.Update(func(e ledger.Edit) error {
+		keep := 0
+		if len(e.Rounds) == 0 {
+			keep = 1
+		}
+		if len(e.Queue) <= keep {
+			return fmt.Errorf("worker %q has no queued message to cancel", e.Name)
+		}
+		_ = host.Address(e.Ref).Poke()
+		e.Queue = e.Queue[:keep]
+		return nil
+	})
+}

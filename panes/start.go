@@ -1,0 +1,104 @@
+package panes
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/panes/host"
+)
+
+// Start gives a waiting worker its worktree and its host, with this process's environment. It does nothing if the
+// worker has been started, by whomever, and it finishes a start that was cut short.
+func (d *Deck) Start(w *ledger.Worker) error { return d.start(w, "") }
+
+// start is Start for a caller that may know the commit to fork from already.
+func (d *Deck) start(w *ledger.Worker, fork string) error {
+	lock, err := w.TryHost()
+	if errors.Is(err, ledger.ErrHeld) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer lock.Unlock()
+	if w = w.Load(); w.Damage != nil || w.Run != nil || w.Closed() {
+		return w.Damage
+	}
+	if w.Fork == "" && fork == "" {
+		if fork, err = verify.Fork(w); err != nil {
+			return err
+		}
+	}
+	if err := d.makeWorktree(w, fork); err != nil {
+		return fmt.Errorf("worker %q %w: %w", w.Name, ErrStart, err)
+	}
+	return host.Spawn(w.Ref, lock)
+}
+
+// makeWorktree makes sure that the worker's worktree is there. Its branch and fork are on record before git hears of
+// them, so there is never a branch that no worker accounts for.
+func (d *Deck) makeWorktree(w *ledger.Worker, fork string) error {
+	err := verify.Locked(d.Ledger)(func() error {
+		if w.Fork == "" {
+			branch, err := d.Repo.FreeBranch(w.Name)
+			if err != nil {
+				return err
+			}
+			w, err = w.Update(func(e ledger.Edit) error {
+				e.Branch, e.Fork = branch, fork
+				return d.aimReview(e)
+			})
+			if err != nil {
+				return err
+			}
+		}
+		defer ledger.Step("worktree")
+		return d.Repo.Create(w.Worktree(), w.Branch, w.Fork)
+	})
+	if err != nil {
+		return err
+	}
+	return d.Repo.CopyIncluded(w.Worktree())
+}
+
+// aimReview fixes the snapshot that a paired review starts on, and names it in the brief.
+func (d *Deck) aimReview(e ledger.Edit) error {
+	if e.Spec.Subject == 0 {
+		return nil
+	}
+	commits, err := d.Aim(e)
+	if err != nil {
+		return err
+	}
+	text, err := e.Text(e.Queue[0])
+	if err != nil {
+		return err
+	}
+	e.Fork = commits.Snapshot
+	rest := e.Queue[1:]
+	e.Queue = nil
+	_, err = e.Enqueue(ledger.KindBrief, strings.NewReplacer(unknownCommits.Base, commits.Base, unknownCommits.Snapshot, commits.Snapshot).Replace(text))
+	e.Queue = append(e.Queue, rest...)
+	return err
+}
+
+// Aim records that a paired review is about its subject's verified snapshot, and returns what it should compare.
+func (d *Deck) Aim(e ledger.Edit) (briefs.Commits, error) {
+	subject, err := d.Ledger.Get(e.Spec.Subject)
+	if err != nil {
+		return briefs.Commits{}, err
+	}
+	v := subject.LastVerdict()
+	if v == nil {
+		return briefs.Commits{}, fmt.Errorf("worker %q has not been verified", subject.Name)
+	}
+	e.Reviewing, e.SubjectRound = &v.Snapshot, subject.RoundNumber()
+	base := subject.Fork
+	if landing := subject.LastLanding(); landing != nil {
+		base = landing.Snapshot.Commit
+	}
+	return briefs.Commits{Base: base, Snapshot: v.Commit}, nil
+}
