@@ -3,6 +3,7 @@ package gate
 import (
 	"slices"
 
+	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate/ledger"
 )
 
@@ -75,4 +76,23 @@ func Objects(review *ledger.Worker, get Lookup) bool {
 	}
 	subject := get(review.Spec.Subject)
 	return subject != nil && MayRework(subject)
+}
+
+// ReviewOf reads a worker's paired review, if that is open.
+func ReviewOf(w *ledger.Worker) *ledger.Worker {
+	review, err := w.Ledger.Find(briefs.ReviewName(w.Name))
+	if err != nil || review.Spec.Subject != w.Number || review.Closed() {
+		return nil
+	}
+	return review
+}
+
+// Lands reports whether the worker's kind of work ends on a branch.
+func Lands(w *ledger.Worker) bool { return !briefs.Kind(w.Spec.Kind).ReadOnly() }
+
+// Startable lists the caller's waiting workers that can start now.
+func Startable(l *ledger.Ledger, caller *ledger.Ref) ([]*ledger.Worker, error) {
+	open, err := l.ListOpen()
+	get := Among(l, open)
+	return slices.DeleteFunc(open, func(w *ledger.Worker) bool { return !w.ChildOf(caller) || !Ready(w, get) }), err
 }

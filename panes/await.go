@@ -76,7 +76,7 @@ func (d *Deck) await(ctx context.Context, ref ledger.Ref, id int, began time.Tim
 		case i >= 0 && w.Rounds[i].Unconfirmed:
 			d.Warnf("warning: the message was typed to %q, but no turn was seen to begin; look with \"wavedeck read %[1]s\"", w.Name)
 		case !w.Live:
-			result = startError(w)
+			result = StartError(w)
 		case run.Activity == ledger.Preparing:
 			if began = time.Now(); !preparing {
 				d.Warnf("%s: running setup", w.Name)
@@ -103,7 +103,8 @@ func notReady(w *ledger.Worker, why string) error {
 	return fmt.Errorf("worker %q %w: %s\nhint: a person can answer with \"wavedeck attach %[1]s\"; the message is typed after that", w.Name, ErrNotReady, why)
 }
 
-func startError(w *ledger.Worker) error {
+// StartError says why a worker ended before it took its message, with its last words.
+func StartError(w *ledger.Worker) error {
 	reason := "its host was killed"
 	if w.Run != nil && w.Run.Exit != nil {
 		reason = w.Run.Exit.Reason

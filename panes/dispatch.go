@@ -96,7 +96,7 @@ func (d *Deck) Dispatch(ctx context.Context, o Order) ([]*ledger.Worker, error) 
 	}
 	filed, err := p.fileAll()
 	if err != nil {
-		return reload(filed), err
+		return Reload(filed), err
 	}
 	if p.Pane != "" {
 		return p.further(ctx, filed)
@@ -120,7 +120,7 @@ func (d *Deck) Dispatch(ctx context.Context, o Order) ([]*ledger.Worker, error) 
 		}
 	}
 	errs = append(errs, d.AwaitBriefs(ctx, started, o.Wait))
-	return reload(filed), errors.Join(errs...)
+	return Reload(filed), errors.Join(errs...)
 }
 
 // fileAll pre-flights, gets any confirmation, and files the wave. The lock is not held while a person is asked, nor
@@ -215,10 +215,11 @@ func (p *preflight) further(ctx context.Context, filed []*ledger.Worker) ([]*led
 			s.Title, s.Kind, s.Review, s.Owns, s.Protect, s.Check, s.Prove = n.Title, n.Kind, n.Review, n.Owns, n.Protect, n.Check, n.Prove
 			s.Weight, s.Attempts, s.CheckTimeout, s.Output = cmp.Or(n.Weight, s.Weight), n.Attempts, n.CheckTimeout, n.Output
 		}})
-	return reload(filed), err
+	return Reload(filed), err
 }
 
-func reload(workers []*ledger.Worker) []*ledger.Worker {
+// Reload reads the workers again.
+func Reload(workers []*ledger.Worker) []*ledger.Worker {
 	now := make([]*ledger.Worker, len(workers))
 	for i, w := range workers {
 		now[i] = w.Load()

@@ -36,7 +36,7 @@ func (d *Deck) Stop(workers []*ledger.Worker, force bool) ([]*ledger.Worker, err
 		stops.Go(func() error { return stop(w) })
 	}
 	err = stops.Wait()
-	return reload(workers), err
+	return Reload(workers), err
 }
 
 func stop(w *ledger.Worker) error {

@@ -48,6 +48,12 @@ func (w *Watch) Close() {
 	}
 }
 
+// Refresh forgets all that was read, for a caller that knows of a change whose event may not have come yet.
+func (w *Watch) Refresh() {
+	clear(w.workers)
+	clear(w.lists)
+}
+
 // Load reads a worker, unless it is known not to have changed.
 func (w *Watch) Load(r Ref) *Worker {
 	dir := r.Path()
@@ -139,8 +145,7 @@ func (w *Watch) Wait(ctx context.Context) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-failures: // the queue overflowed
-			clear(w.workers)
-			clear(w.lists)
+			w.Refresh()
 			return nil
 		case event := <-events:
 			if w.hear(event.Name) {

@@ -185,7 +185,7 @@ func (d *driver) observation() observation {
 	case state == agents.Ready && d.believed():
 		set(ledger.Idle)
 	case state == agents.Unknown && !o.draft && d.lasted(d.quiet, d.patience()):
-		o.activity, o.detail = ledger.Lost, "a screen that wavedeck does not know: "+d.lastLine()
+		o.activity, o.detail = ledger.Lost, d.lastLine()
 	}
 	return o
 }

@@ -103,7 +103,7 @@ func (h *host) attend(root ledger.Process, during func(ctx context.Context)) err
 		during(ctx)
 	}()
 	defer context.AfterFunc(h.told, func() {
-		if err := Family(&ledger.Run{Token: h.run.Token, Agent: root}).End(endGrace); err != nil {
+		if err := Family(&ledger.Run{Token: h.run.Token, Agent: root}).End(EndGrace); err != nil {
 			log.Print(err)
 		}
 	})()

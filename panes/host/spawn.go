@@ -25,7 +25,8 @@ const Verb = "_host"
 
 const (
 	tokenName = "WAVEDECK_RUN" // some agents hide from their tools any variable with TOKEN in its name
-	endGrace  = 2 * time.Second
+	// EndGrace is the time between SIGTERM and SIGKILL.
+	EndGrace = 2 * time.Second
 )
 
 // Address is where a worker's pane is.
@@ -93,13 +94,13 @@ func End(r ledger.Ref) error {
 		if w.Damage != nil {
 			family.Token = "WAVEDECK_REPORTS=" + r.ReportsDir()
 		}
-		if err := family.End(endGrace); err != nil || !hosted {
+		if err := family.End(EndGrace); err != nil || !hosted {
 			return err
 		}
 		switch waited := time.Since(began); {
-		case waited > 5*endGrace:
+		case waited > 5*EndGrace:
 			return fmt.Errorf("the host of worker %q does not end\nhint: see %s", r.Name, r.Path("host.log"))
-		case waited > 2*endGrace && w.Run != nil && procs.Process(w.Run.Host).Alive():
+		case waited > 2*EndGrace && w.Run != nil && procs.Process(w.Run.Host).Alive():
 			if err := syscall.Kill(w.Run.Host.PID, syscall.SIGKILL); err != nil && !errors.Is(err, syscall.ESRCH) {
 				return err
 			}

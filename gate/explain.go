@@ -1,0 +1,189 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/gate/verify"
+)
+
+// An Ending is the error of any outcome but Released.
+type Ending struct {
+	Outcome Outcome
+	Text    string
+}
+
+func (e *Ending) Error() string { return e.Text }
+
+// Err says in a line why the answer is not a release, or is nil if it is one.
+func (a Answer) Err() error {
+	if a.Outcome == Released {
+		return nil
+	}
+	return &Ending{a.Outcome, a.explain()}
+}
+
+func (a Answer) explain() string {
+	switch a.Outcome {
+	case Empty:
+		return "there is nothing to wait for"
+	case Message:
+		return "a message is waiting for you; end your turn, and it will be typed"
+	case Timeout:
+		return "timed out waiting for " + strings.Join(Names(a.Waiting), ", ")
+	}
+	w, report := a.Target, a.Target.Report()
+	who := fmt.Sprintf("worker %q ", w.Name)
+	switch a.Outcome {
+	case Rejected, Inconclusive:
+		if a.Trouble != nil {
+			return a.Trouble.Error()
+		}
+		return verify.Err(w.Name, a.Verdict).Error()
+	case Blocked:
+		return who + "is blocked" + Says(report)
+	case Failed:
+		if report.Status == ledger.StatusDone {
+			return who + "reported done, which does not meet --until or --require-pr" + Says(report)
+		}
+		return who + "reported " + string(report.Status) + Says(report)
+	case Stalled:
+		return who + "is stalled: " + Stall(w)
+	case Silent:
+		return who + "ended its turn twice without a report"
+	}
+	return who + "has no final report: " + Fate(w)
+}
+
+// Says quotes a report's note as the worker's words, to follow a clause. It is empty if there is no note.
+func Says(r *ledger.Report) string {
+	if r == nil || r.Note == "" {
+		return ""
+	}
+	return ", and says " + text.Quote(r.Note)
+}
+
+// Stall says what a stalled worker is stuck at.
+func Stall(w *ledger.Worker) string {
+	what := map[ledger.Activity]string{ledger.AtDialog: "it asks ", ledger.InError: "it shows the error "}[w.Run.Activity]
+	return cmp.Or(what, "it is on a screen that wavedeck does not know, which ends ") + text.Quote(w.Run.Detail)
+}
+
+// Fate says what became of a worker's process.
+func Fate(w *ledger.Worker) string {
+	switch {
+	case w.Live:
+		return "it is running"
+	case !w.StoppedAt.IsZero():
+		return "it was stopped"
+	case w.Run == nil:
+		return "it has not started"
+	case w.Run.Exit == nil:
+		return "its host was killed"
+	}
+	return "it ended with " + text.Visible(w.Run.Exit.Reason)
+}
+
+// Names lists the workers' names.
+func Names(workers []*ledger.Worker) []string {
+	names := make([]string, len(workers))
+	for i, w := range workers {
+		names[i] = w.Name
+	}
+	return names
+}
+
+// Next returns the wavedeck arguments that move a worker on from where it stands. Words in capitals are for the
+// caller to fill in.
+func Next(w *ledger.Worker, get Lookup) string {
+	const ready = "dispatch --ready"
+	subject := w
+	if w.Spec.Subject != 0 {
+		subject = cmp.Or(get(w.Spec.Subject), w)
+	}
+	switch state := w.State(); {
+	case Ready(w, get), Outdated(w, get), Objects(w, get):
+		return ready
+	case state == ledger.Waiting:
+		if before := get(WaitsFor(w, get)[0]); before != nil {
+			return Next(before, get)
+		}
+		return "ls"
+	case Superseded(w, get):
+		return Next(subject, get)
+	case state == ledger.Done && subject != w:
+		return closing(subject)
+	case state == ledger.Done && w.Verdict() == nil:
+		return "verify " + w.Name
+	case state == ledger.Done:
+		return "verify " + w.Name + " --check COMMAND"
+	case state == ledger.Verified && w.Spec.Review:
+		if review := ReviewOf(w); review != nil {
+			return Next(review, get)
+		}
+		return closing(w)
+	case state == ledger.Verified, state == ledger.Accepted && Lands(w):
+		return closing(w)
+	case w.Closed():
+		return "prune"
+	case state == ledger.Rejected && MayRework(w) && !conflicts(w.Verdict()):
+		return "gate " + w.Name + " --rework"
+	case state == ledger.Blocked:
+		return "resume " + w.Name + " ANSWER"
+	case state == ledger.Rejected, state == ledger.Failed, state == ledger.Partial, state == ledger.Silent:
+		return "resume " + w.Name + " TEXT"
+	case state == ledger.Gone, state == ledger.Stalled && w.Run.Activity == ledger.InError:
+		return "resume " + w.Name
+	case state == ledger.Stalled:
+		return "attach " + w.Name
+	case state == ledger.Unknown:
+		return "show " + w.Name
+	case state == ledger.Checking:
+		return "gate " + w.Name + " --verify"
+	}
+	return "gate " + w.Name
+}
+
+func closing(w *ledger.Worker) string {
+	if Lands(w) {
+		return "land " + w.Name
+	}
+	return "accept " + w.Name
+}
+
+// Elsewhere is the flag, and a space, by which a command run in l reaches a worker of another repository.
+func Elsewhere(l *ledger.Ledger, w *ledger.Worker) string {
+	if w.Ledger.Key == l.Key {
+		return ""
+	}
+	return text.Visible(shellquote.Join("-C", w.Ledger.Checkout)) + " "
+}
+
+// Fault names the step that kept a verdict from passing, as " (step)", or is empty.
+func Fault(v *ledger.Verdict) string {
+	if i := slices.IndexFunc(v.Steps, func(s ledger.VerdictStep) bool { return s.Result == v.Result }); i >= 0 && v.Result != ledger.Pass {
+		return " (" + v.Steps[i].Name + ")"
+	}
+	return ""
+}
+
+// Age says how long ago t was, in its largest unit.
+func Age(t time.Time) string {
+	switch d := max(time.Since(t), 0); {
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", d/time.Second)
+	case d < time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	default:
+		return fmt.Sprintf("%dd", d/(24*time.Hour))
+	}
+}

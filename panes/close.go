@@ -1,0 +1,69 @@
+package panes
+
+import (
+	"context"
+
+	"github.com/wavedeck/wavedeck/briefs/settings"
+	"github.com/wavedeck/wavedeck/gate/inbox"
+	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/host/procs"
+)
+
+// Accept is land.Accept in the caller's name.
+func (d *Deck) Accept(w *ledger.Worker, unchecked bool) (*ledger.Worker, error) {
+	if err := d.MayStart(); err != nil {
+		return w, err
+	}
+	return land.Accept(w.Ref, land.Options{Caller: d.Caller, Unchecked: unchecked})
+}
+
+// Land is land.All in the caller's name, and tells on-event.
+func (d *Deck) Land(ctx context.Context, workers []*ledger.Worker, o land.Options) ([]*ledger.Worker, error) {
+	if err := d.MayStart(); err != nil {
+		return workers, err
+	}
+	o.Caller = d.Caller
+	workers, err := land.All(ctx, workers, o)
+	for _, w := range workers {
+		d.Announce(w)
+	}
+	return workers, err
+}
+
+// Prune is land.Prune, with the means to stop an idle agent.
+func (d *Deck) Prune(o land.PruneOptions) (land.Pruned, error) {
+	o.Stop = stop
+	return land.Prune(d.Ledger, o)
+}
+
+// Announce gives on-event the worker's outcomes that it has not had. A host does so for its own worker; this is for
+// the outcomes that no host saw, such as its own death.
+func (d *Deck) Announce(w *ledger.Worker) {
+	s, err := d.Settings()
+	if err == nil {
+		err = inbox.Announce(w, s.OnEvent)
+	}
+	if err != nil {
+		d.Warnf("warning: %v", err)
+	}
+}
+
+// ServeVerify is the detached process of a verification.
+func ServeVerify(args []string) error {
+	err := verify.Serve(args, func(entry string) error { return procs.Family{Token: entry}.End(host.EndGrace) })
+	if err != nil {
+		return err
+	}
+	ref, err := ledger.RefAt(args[0])
+	if err != nil {
+		return err
+	}
+	s, err := settings.Load(ref.Ledger.Checkout)
+	if err != nil {
+		return err
+	}
+	return inbox.Announce(ref.Load(), s.OnEvent)
+}

@@ -1,0 +1,59 @@
+package wave
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/panes"
+)
+
+// Ready starts the caller's waiting workers that can start, puts its reviews on new snapshots, and sends back what
+// they refused. Work that needs a human starts only with yes, or a confirmation. It returns the workers that it moved.
+func Ready(ctx context.Context, d *panes.Deck, yes bool, wait time.Duration) ([]*ledger.Worker, error) {
+	if err := d.MayStart(); err != nil {
+		return nil, err
+	}
+	open, err := d.Ledger.ListOpen()
+	if err != nil {
+		return nil, err
+	}
+	get := gate.Among(d.Ledger, open)
+	var moved, started []*ledger.Worker
+	var errs []error
+	for _, w := range open {
+		switch {
+		case !w.ChildOf(d.Caller):
+			continue
+		case gate.Ready(w, get):
+			if w.Spec.NeedsHuman() && !yes {
+				if err := d.Confirm(fmt.Sprintf("this starts needs-human work (%s)", w.Name)); err != nil {
+					errs = append(errs, needsHuman(w))
+					continue
+				}
+			}
+			if err = d.Start(w); err == nil {
+				started = append(started, w)
+			}
+		case gate.Outdated(w, get):
+			err = reopen(ctx, d, w)
+		case gate.Objects(w, get):
+			review := w
+			w = get(review.Spec.Subject)
+			err = object(ctx, d, review, w)
+		default:
+			continue
+		}
+		moved, errs = append(moved, w), append(errs, err)
+	}
+	errs = append(errs, d.AwaitBriefs(ctx, started, wait))
+	return panes.Reload(moved), errors.Join(errs...)
+}
+
+func needsHuman(w *ledger.Worker) error {
+	return &gate.Ending{Outcome: gate.Blocked,
+		Text: fmt.Sprintf("worker %q needs a human, and was not started\nhint: confirm it at a terminal, or pass --yes on a person's word", w.Name)}
+}
