@@ -136,13 +136,13 @@ func (p *pruner) prune(w *ledger.Worker) (Removal, error) {
 		}
 		defer lock.Unlock()
 	}
-	if now := w.Load(); now.RoundNumber() > w.RoundNumber() || now.Fork != w.Fork || now.Pruned() {
-		return Removal{}, errors.New("it changed meanwhile")
-	}
 	return p.remove(w)
 }
 
 func (p *pruner) remove(w *ledger.Worker) (removal Removal, err error) {
+	if w.Load().Pruned() {
+		return removal, errors.New("another prune has removed it")
+	}
 	// An agent may write as it ends, so the judgement that counts is made now.
 	j, err := p.judge(p.repo, w)
 	if err != nil {
@@ -160,31 +160,40 @@ func (p *pruner) remove(w *ledger.Worker) (removal Removal, err error) {
 		ledger.Step("preserve")
 	}
 	locked := verify.Locked(w.Ledger)
-	for _, step := range []struct {
-		name string
-		do   func() error
-	}{
-		{"remove checkout", func() error { return p.repo.RemoveCheckout(w.CheckDir(), locked) }},
-		{"retire", func() error { return locked(func() error { return p.repo.Retire(w.Worktree(), w.Trash()) }) }},
-		{"delete branch", func() error { return locked(func() error { return p.repo.DeleteBranch(w.Branch, j.Holdings) }) }},
-		{"unpin", func() error { return p.repo.Unpin(w.Pins()) }},
-	} {
-		if w.Fork == "" {
-			break // it never had any of these
-		}
-		if err := step.do(); err != nil {
-			return removal, err
-		}
-		ledger.Step(step.name)
+	if err := p.repo.RemoveCheckout(w.CheckDir(), locked); err != nil {
+		return removal, err
 	}
-	if _, err := w.Update(func(e ledger.Edit) error {
-		e.PrunedAt = time.Now()
-		return nil
+	// Under the worker's lock, a message either comes first and keeps it, or finds it pruned.
+	if err := locked(func() error {
+		_, err := w.Update(func(e ledger.Edit) error {
+			if e.RoundNumber() > w.RoundNumber() || e.Fork != w.Fork {
+				return errors.New("it changed meanwhile")
+			}
+			e.PrunedAt = time.Now()
+			return p.retire(w, j.Holdings)
+		})
+		return err
 	}); err != nil {
 		return removal, err
 	}
 	_ = worktree.Empty(w.Trash()) // the next prune tries again
 	return removal, nil
+}
+
+func (p *pruner) retire(w *ledger.Worker, h worktree.Holdings) error {
+	if w.Fork == "" {
+		return nil // it never had a worktree
+	}
+	if err := p.repo.Retire(w.Worktree(), w.Trash()); err != nil {
+		return err
+	}
+	ledger.Step("retire")
+	if err := p.repo.DeleteBranch(w.Branch, h); err != nil {
+		return err
+	}
+	ledger.Step("delete branch")
+	defer ledger.Step("unpin")
+	return p.repo.Unpin(w.Pins())
 }
 
 // halfPruned reports whether an earlier prune was killed after it had judged

@@ -137,6 +137,16 @@ func TestPruneStopsOnlyIdleAgents(t *testing.T) {
 	equal(t, w.Load().Live, false)
 }
 
+func TestPruneYieldsToAMessage(t *testing.T) {
+	t.Parallel()
+	x := verifytest.New(t)
+	w := x.Done("w", checked("true"), "n", "1")
+	x.Must(land(t, w))
+	o := PruneOptions{Apply: true, Stop: func(*ledger.Worker) error { w.NextRound(); return nil }}
+	equal(t, summary(prune(x, o)), "| w: it changed meanwhile")
+	equal(t, w.Tree.Read("n"), "1")
+}
+
 func TestPruneKeepsTheCallersDirectory(t *testing.T) {
 	x := verifytest.New(t)
 	w := x.Done("w", checked("true"), "dir/n", "1")
