@@ -6,6 +6,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/wavedeck/wavedeck/briefs/text"
 )
 
 // Match reports whether any of the globs covers path, which is relative to the
@@ -56,7 +58,7 @@ func (p *pattern) match(path string) bool {
 
 func compile(glob string) patterns {
 	var ps patterns
-	for _, s := range expandBraces(norm.NFC.String(glob)) {
+	for _, s := range text.Alternatives(norm.NFC.String(glob)) {
 		ps = append(ps, newPattern(glob, s))
 		if strings.Contains(s, "[") && !strings.Contains(s, `\`) {
 			ps = append(ps, newPattern(glob, strings.NewReplacer("[", `\[`, "]", `\]`).Replace(s)))
@@ -130,35 +132,6 @@ func tokens(s string) []token {
 		}
 	}
 	return ts
-}
-
-func expandBraces(s string) []string {
-	depth, open, start := 0, 0, 0
-	var choices []string
-	for i := 0; i < len(s); i++ {
-		switch c := s[i]; {
-		case c == '\\':
-			i++
-		case c == '[':
-			i += max(0, strings.IndexByte(s[i:], ']'))
-		case c == '{':
-			if depth++; depth == 1 {
-				open, start = i, i+1
-			}
-		case c == '}' && depth > 1:
-			depth--
-		case depth == 1 && (c == ',' || c == '}'):
-			choices, start = append(choices, s[start:i]), i+1
-			if c == '}' {
-				var all []string
-				for _, choice := range choices {
-					all = append(all, expandBraces(s[:open]+choice+s[i+1:])...)
-				}
-				return all
-			}
-		}
-	}
-	return []string{s}
 }
 
 // Within reports whether glob provably covers nothing that the ceiling does

@@ -134,13 +134,19 @@ func verbLines(b Brief, bin string) []string {
 	if b.Role == Assistant {
 		dispatch = "dispatch --name NAME --role controller --check 'COMMAND' --prompt 'THE WHOLE JOB'"
 	}
-	verbs := []string{dispatch, "gate --any --verify --timeout 100s", "ls", "show NAME", "diff NAME", "send NAME 'TEXT'", "resume NAME", "land NAME", "stop NAME", "inbox"}
+	verbs := []string{dispatch, "gate --any --verify --timeout 100s", "ls", "show NAME", "diff NAME", "send NAME 'TEXT'", "resume NAME", "stop NAME", "inbox"}
+	if b.Role == Controller || b.Role == Assistant {
+		verbs = append(verbs, "accept NAME", "land NAME")
+	}
 	for i, verb := range verbs {
 		verbs[i] = bin + " " + verb
 	}
-	wait := "Your workers fork from your branch and land on it. Wait with gate, again after a timeout; never sleep and poll."
+	wait := "Wait with gate, again after a timeout; never sleep and poll."
 	if b.Role == Controller || b.Role == Assistant {
 		wait += " Or end your turn: each return is then typed to you."
+	}
+	if b.Role == Controller {
+		wait += " Your workers fork from your branch, so commit what they need; their work lands on it."
 	}
 	return []string{indented(verbs), wait}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Matching a glob backtracks over its stars and alternatives, so both are bounded.
+// A glob is matched once for each alternative, and braces multiply them.
 const (
 	maxGlob         = 1024
 	maxAlternatives = 256
@@ -62,19 +62,16 @@ func badGlob(glob string) string {
 	case !doublestar.ValidatePattern(glob):
 		return "is not a valid glob"
 	}
-	alternatives := 1
-	for i := 0; i < len(glob); i++ {
-		switch glob[i] {
-		case '\\':
-			if i++; !strings.ContainsRune(`\[]{}?,! `, rune(glob[i])) {
-				return "has a backslash; separate folders with /"
-			}
-		case '{':
-			group, _, _ := strings.Cut(glob[i:], "}")
-			if alternatives *= max(2, strings.Count(group, ",")+1); alternatives > maxAlternatives {
-				return fmt.Sprintf("has more than %d alternatives, the limit for a glob", maxAlternatives)
-			}
+	for i := 0; i < len(glob)-1; i++ {
+		if glob[i] != '\\' {
+			continue
 		}
+		if i++; !strings.ContainsRune(`\[]{}?,! `, rune(glob[i])) {
+			return "has a backslash; separate folders with /"
+		}
+	}
+	if len(Alternatives(glob)) > maxAlternatives {
+		return fmt.Sprintf("has more than %d alternatives, the limit for a glob", maxAlternatives)
 	}
 	return ""
 }
@@ -95,4 +92,39 @@ func splitGlobs(s string) []string {
 		}
 	}
 	return append(parts, s[start:])
+}
+
+// Alternatives returns the globs that a glob's braces stand for. It stops one
+// past the limit that Globs enforces.
+func Alternatives(glob string) []string { return expand(nil, glob) }
+
+func expand(all []string, s string) []string {
+	if len(all) > maxAlternatives {
+		return all
+	}
+	depth, open, start := 0, 0, 0
+	var choices []string
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case c == '\\':
+			i++
+		case c == '[':
+			i += max(0, strings.IndexByte(s[i:], ']'))
+		case c == '{':
+			if depth++; depth == 1 {
+				open, start = i, i+1
+			}
+		case c == '}' && depth > 1:
+			depth--
+		case depth == 1 && (c == ',' || c == '}'):
+			choices, start = append(choices, s[start:i]), i+1
+			if c == '}' {
+				for _, choice := range choices {
+					all = expand(all, s[:open]+choice+s[i+1:])
+				}
+				return all
+			}
+		}
+	}
+	return append(all, s)
 }

@@ -103,7 +103,7 @@ func TestGlobs(t *testing.T) {
 	if want := []string{"src", "docs/{a,b}.md", "pkg/*/**", "**"}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
 	}
-	for _, bad := range []string{"/etc", "../x", "a/../../x", "!a", "“a/**”", "a[", "{a", `src\api`, `src\*.go`, `a\`, "a\x1bb", strings.Repeat("{a,b}", 9), strings.Repeat("a", 1025)} {
+	for _, bad := range []string{"/etc", "../x", "a/../../x", "!a", "“a/**”", "a[", "{a", `src\api`, `src\*.go`, `a\`, "a\x1bb", strings.Repeat("{a,b}", 200), strings.Repeat("{{a},b,c,d,e,f,g,h}", 4), strings.Repeat("a", 1025)} {
 		if got, err := Globs([]string{bad}, false); err == nil {
 			t.Errorf("%q passed as %q", bad, got)
 		}
