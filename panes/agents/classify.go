@@ -102,9 +102,13 @@ func (p *Profile) byStatus(sig screen.Signals, text func() string) Reading {
 	}
 	// Not every dialog is reported, and a report can lag behind its drawing.
 	if p.look != nil || p.custom.dialog != nil {
-		if seen := p.byScreen(sig.Title, text()); seen.State == Dialog {
+		seen := p.byScreen(sig.Title, text())
+		if seen.State == Dialog {
 			seen.OnScreen = true
 			return seen
+		}
+		if r.State == Error && r.Detail == "" {
+			r.Detail = seen.Detail
 		}
 	}
 	return r

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -44,28 +45,26 @@ func claudeArgs(l Launch, mode []string) (args, env []string, err error) {
 // the prompt and at a dialog.
 func claudeLook(title string, rows []string) Reading {
 	top, bottom, boxed := ruledBox(rows, 6)
-	if !boxed || !strings.HasPrefix(rows[top+1], "❯") {
-		rule := lastRow(rows, isRule)
-		if foot := strings.ToLower(rows[len(rows)-1]); strings.Contains(foot, "esc to cancel") || strings.Contains(foot, "esc to exit") {
-			return Reading{State: Dialog, Detail: firstWords(rows[rule+1:], 3)}
-		}
-		boxed = false
-	}
+	boxed = boxed && strings.HasPrefix(rows[top+1], "❯")
+	// A menu such as /model has this edge, and reports no status.
+	rule, menu := lastRow(rows, isRule), lastRow(rows, begins("▔▔▔"))
+	foot := strings.ToLower(rows[len(rows)-1])
 	switch {
+	case menu > rule, !boxed && (strings.Contains(foot, "esc to cancel") || strings.Contains(foot, "esc to exit")):
+		return Reading{State: Dialog, Detail: firstWords(rows[max(rule, menu)+1:], 3)}
 	case strings.ContainsAny(firstRune(title), "◐◑◒◓") || spins(title):
 		return Reading{State: Busy}
 	case !boxed || !strings.HasPrefix(title, "✳") || bottom == len(rows)-1:
 		return Reading{}
+	case slices.ContainsFunc(rows[bottom:], has("esc to interrupt")): // the title stops spinning before a dialog opens
+		return Reading{State: Busy}
 	}
 	typed := strings.TrimSpace(strings.TrimPrefix(rows[top+1], "❯"))
-	return Reading{State: Ready, Draft: bottom > top+2 || typed != "" && !strings.HasPrefix(typed, `Try "`)}
-}
-
-func firstRune(s string) string {
-	for _, r := range s {
-		return string(r)
+	r := Reading{State: Ready, Draft: bottom > top+2 || typed != "" && !strings.HasPrefix(typed, `Try "`)}
+	if why := lastMarked(rows[:top], "∷", "❯●"); strings.HasPrefix(why, "API Error") {
+		r.State, r.Detail = Error, why
 	}
-	return ""
+	return r
 }
 
 type claudeRecord struct {

@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
@@ -56,39 +58,60 @@ func codexArgs(l Launch, mode []string) (args, env []string, err error) {
 // codexLook needs a title for Ready: Codex draws its prompt before its
 // start-up dialogs, but sets no title until they are answered.
 func codexLook(title string, rows []string) Reading {
+	for i, row := range rows { // stars drift over the prompt for a while after the start
+		rows[i] = strings.TrimRight(strings.Map(func(r rune) rune {
+			if isBraille(r) {
+				return ' '
+			}
+			return r
+		}, row), " ")
+	}
 	mark := lastRow(rows, func(row string) bool { return strings.HasPrefix(row, "›") || strings.HasPrefix(row, "> ") })
-	foot := strings.ToLower(strings.TrimSpace(rows[len(rows)-1]))
 	choice := mark >= 0 && isChoice(strings.TrimLeft(rows[mark], "›> "))
+	foot := strings.ToLower(strings.TrimSpace(rows[len(rows)-1]))
 	switch {
-	case strings.HasPrefix(foot, "enter ") || strings.HasPrefix(foot, "press enter "),
-		strings.HasPrefix(title, "[") && strings.Contains(title, "] Action Required"):
-		return Reading{State: Dialog, Detail: codexQuestion(rows)}
+	case strings.HasPrefix(foot, "enter ") || strings.HasPrefix(foot, "press enter "):
+		return Reading{State: Dialog, Detail: codexQuestion(title, rows[:max(mark, 0)])}
+	case strings.HasPrefix(title, "[") && strings.Contains(title, "] Action Required"):
+		return Reading{State: Dialog}
 	case spins(title):
 		return Reading{State: Busy}
-	case title == "" || mark < 0 || choice || mark == len(rows)-1:
+	case title == "" || mark < 0 || choice:
 		return Reading{}
 	}
-	// Under the prompt come its own rows, one gap, and a footer with a "·".
-	under := rows[mark+1:]
-	gap := lastRow(under, func(row string) bool { return row == "" })
-	if gap < 0 || len(under)-gap > 4 || !strings.ContainsAny(strings.Join(under[gap:], ""), "·?%") ||
-		slices.ContainsFunc(under, func(row string) bool { return row != "" && row[0] != ' ' }) {
+	// Under the prompt come its own rows, one gap, and a footer.
+	below := rows[mark+1:]
+	gap := lastRow(below, blank)
+	if gap < 0 || len(below)-gap > 4 || !strings.ContainsAny(strings.Join(below[gap:], ""), "·?%") ||
+		slices.ContainsFunc(below, func(row string) bool { return row != "" && row[0] != ' ' }) {
 		return Reading{}
 	}
-	if above := lastRow(rows[:mark], filled); above >= 0 && rows[above][0] != ' ' && strings.HasSuffix(rows[above], "esc to interrupt)") {
+	if above := lastRow(rows[:mark], filled); above >= 0 && codexTimer().MatchString(rows[above]) {
 		return Reading{State: Busy}
 	}
-	return Reading{State: Ready, Draft: rows[mark] != "› Ask Codex to do anything"}
+	r := Reading{State: Ready, Draft: rows[mark] != "› Ask Codex to do anything"}
+	if why := lastMarked(rows[:mark], "■", "›•"); why != "" && !strings.HasPrefix(why, "Conversation interrupted") {
+		r.State, r.Detail = Error, why
+	}
+	return r
 }
+
+var codexTimer = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[•◦] .*\(\d[\dhms ]* • esc to interrupt\)`)
+})
 
 func isChoice(s string) bool { return len(s) > 2 && s[0] >= '1' && s[0] <= '9' && s[1] == '.' }
 
-func codexQuestion(rows []string) string {
-	ask := lastRow(rows, begins("  Would you like to "))
-	if ask < 0 {
+// codexQuestion picks a dialog's heading from the rows above its choices.
+func codexQuestion(title string, rows []string) string {
+	if title == "" { // at start-up the dialog has the whole screen
 		return firstWords(rows, 2)
 	}
-	if command := lastRow(rows[ask:], begins("  $ ")); command >= 0 {
+	ask := lastRow(rows, begins("  Would you like to "))
+	if ask < 0 {
+		return ""
+	}
+	if command := slices.IndexFunc(rows[ask:], begins("  $ ")); command >= 0 {
 		return rows[ask] + rows[ask+command]
 	}
 	return rows[ask]

@@ -2,7 +2,6 @@ package agents
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,52 +27,6 @@ func gemini() *Profile {
 
 func geminiHome() string { return filepath.Join(configDir("GEMINI_CLI_HOME", ""), ".gemini") }
 
-func geminiArgs(l Launch, mode []string) (args, env []string, err error) {
-	for _, prefix := range l.granted() {
-		args = append(args, "--allowed-tools", "run_shell_command("+prefix+")")
-	}
-	if geminiTrusts(mainCheckout(l.Worktree)) {
-		args = append(args, "--skip-trust")
-	}
-	args = option(append(args, mode...), "--model", l.Model)
-	return option(args, l.sessionFlag("--session-id", "--resume"), l.Session), nil, nil
-}
-
-// mainCheckout returns the checkout that a linked worktree belongs to, or "".
-func mainCheckout(worktree string) string {
-	link, _ := os.ReadFile(filepath.Join(worktree, ".git"))
-	dir, ok := strings.CutPrefix(strings.TrimSuffix(string(link), "\n"), "gitdir: ")
-	at := strings.LastIndex(dir, "/.git/worktrees/")
-	if !ok || at < 0 || !filepath.IsAbs(dir) {
-		return ""
-	}
-	return dir[:at]
-}
-
-// geminiTrusts reports whether the user has told Gemini to trust dir. Gemini
-// would ask again for each worktree; the answer for the repository stands for them.
-func geminiTrusts(dir string) bool {
-	var rules map[string]string
-	b, _ := os.ReadFile(filepath.Join(geminiHome(), "trustedFolders.json"))
-	if dir == "" || json.Unmarshal(b, &rules) != nil {
-		return false
-	}
-	for ; ; dir = filepath.Dir(dir) { // the nearest rule decides
-		trusted := false
-		for path, rule := range rules {
-			switch {
-			case rule == "DO_NOT_TRUST" && sameDir(path, dir):
-				return false
-			case rule == "TRUST_FOLDER" && sameDir(path, dir), rule == "TRUST_PARENT" && sameDir(filepath.Dir(path), dir):
-				trusted = true
-			}
-		}
-		if trusted || dir == "/" {
-			return trusted
-		}
-	}
-}
-
 // geminiLook needs the prompt for Ready: the title says Ready at a dialog too.
 func geminiLook(title string, rows []string) Reading {
 	closed := lastRow(rows, func(row string) bool { return strings.HasPrefix(strings.TrimPrefix(row, " "), "╰") })
@@ -93,12 +46,13 @@ func geminiLook(title string, rows []string) Reading {
 	if mark < 0 || rule+mark == len(rows)-1 {
 		return Reading{}
 	}
+	// Its very first frame is a prompt with no banner or branch, even if a dialog is to follow.
+	if lastRow(rows[:max(rule-1, 0)], filled) < 0 && !slices.ContainsFunc(rows[rule+mark+1:], has(" branch ")) {
+		return Reading{}
+	}
 	r := Reading{State: Ready, Draft: !strings.HasPrefix(rows[rule+mark][3:], "  Type your message")}
-	// The marks of the conversation are at the left edge, and its text is not.
-	if last := lastRow(rows[:rule], func(row string) bool {
-		return strings.HasPrefix(row, " > ") || strings.ContainsAny(firstRune(row), "✕✦")
-	}); last >= 0 && strings.HasPrefix(rows[last], "✕") {
-		r.State, r.Detail = Error, strings.TrimPrefix(rows[last], "✕")
+	if why := lastMarked(rows[lastRow(rows[:rule], begins(" > "))+1:rule], "✕", "✦"); why != "" {
+		r.State, r.Detail = Error, why
 	}
 	return r
 }

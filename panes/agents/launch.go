@@ -21,7 +21,7 @@ type Launch struct {
 }
 
 // Command returns the argv to run in the worktree, and KEY=value pairs to
-// append to its environment. It writes nothing.
+// append to its environment. It writes only in l.Private.
 func (p *Profile) Command(l Launch) (argv, env []string, err error) {
 	m, err := p.mode(l.Mode)
 	if err != nil {

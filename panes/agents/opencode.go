@@ -71,8 +71,8 @@ func opencodeLook(_ string, rows []string) Reading {
 	if end := lastRow(rows, inBox); end > edge {
 		box := boxAbove(end + 1)
 		foot := strings.Join(box[max(0, len(box)-4):], " ")
-		if end == len(rows)-1 && (strings.Contains(foot, "enter confirm") || strings.Contains(foot, "esc dismiss")) {
-			return Reading{State: Dialog, Detail: strings.NewReplacer("△", "", "←", "").Replace(firstWords(box, 2))}
+		if end == len(rows)-1 && (strings.Contains(foot, "⇆ select") || strings.Contains(foot, "esc dismiss")) {
+			return Reading{State: Dialog, Detail: opencodeQuestion(box)}
 		}
 		return Reading{}
 	}
@@ -92,6 +92,13 @@ func opencodeLook(_ string, rows []string) Reading {
 	typed, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(box[1]), "┃"), "     ")
 	typed = strings.TrimSpace(typed)
 	return Reading{State: Ready, Draft: typed != "" && !strings.HasPrefix(typed, "Ask anything")}
+}
+
+func opencodeQuestion(box []string) string {
+	if command := slices.IndexFunc(box, has("┃  $ ")); command >= 0 {
+		return strings.TrimPrefix(firstWords(box, 1), "△") + ": " + firstWords(box[command:], 1)
+	}
+	return strings.NewReplacer("△", "", "←", "").Replace(firstWords(box, 2))
 }
 
 // isOverlayTitle matches the head of a pop-up, which leaves the prompt box in sight.

@@ -36,7 +36,7 @@ func piLook(title string, rows []string) Reading {
 	if end < 0 {
 		return r
 	}
-	last := rows[lastRow(rows[:end], func(row string) bool { return row == "" })+1 : end+1]
+	last := rows[lastRow(rows[:end], blank)+1 : end+1]
 	switch {
 	case spins(last[0]):
 		return Reading{State: Busy}

@@ -1,6 +1,10 @@
 package agents
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
 
 // Screens are read from the bottom up, by their structure. The prompt box, or
 // the dialog that replaces it, is always below the conversation, so no words
@@ -33,6 +37,8 @@ func has(words string) func(string) bool {
 	return func(row string) bool { return strings.Contains(row, words) }
 }
 
+func blank(row string) bool { return row == "" }
+
 func filled(row string) bool { return row != "" }
 
 // isRule matches a line drawn from the left edge, where conversation text,
@@ -53,7 +59,7 @@ func ruledBox(rows []string, footer int) (top, bottom int, ok bool) {
 func firstWords(rows []string, n int) string {
 	var parts []string
 	for _, row := range rows {
-		if row = strings.Trim(row, " │┃╭╮╰╯─╌"); row != "" && len(parts) < n {
+		if row = strings.Trim(row, " │┃╭╮╰╯─╌▔"); row != "" && len(parts) < n {
 			parts = append(parts, row)
 		}
 	}
@@ -62,8 +68,30 @@ func firstWords(rows []string, n int) string {
 
 // spins reports whether s opens with a frame of a braille spinner.
 func spins(s string) bool {
-	for _, r := range strings.TrimSpace(s) {
-		return r > 0x2800 && r <= 0x28ff
+	return strings.ContainsFunc(firstRune(strings.TrimSpace(s)), isBraille)
+}
+
+func isBraille(r rune) bool { return r >= 0x2800 && r <= 0x28ff }
+
+func firstRune(s string) string {
+	_, n := utf8.DecodeRuneInString(s)
+	return s[:n]
+}
+
+// paragraph joins the rows up to the first blank one.
+func paragraph(rows []string) string {
+	if end := slices.Index(rows, ""); end >= 0 {
+		rows = rows[:end]
 	}
-	return false
+	return strings.Join(rows, " ")
+}
+
+// lastMarked returns the conversation's last message if it bears the mark.
+// Marks are at the left edge, where the text of a message cannot be.
+func lastMarked(rows []string, mark, otherMarks string) string {
+	last := lastRow(rows, func(row string) bool { return strings.ContainsAny(firstRune(row), mark+otherMarks) })
+	if last < 0 || !strings.HasPrefix(rows[last], mark) {
+		return ""
+	}
+	return strings.TrimSpace(strings.TrimPrefix(paragraph(rows[last:]), mark))
 }
