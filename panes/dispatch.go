@@ -101,6 +101,9 @@ func (d *Deck) Dispatch(ctx context.Context, o Order) ([]*ledger.Worker, error) 
 	if p.Pane != "" {
 		return p.further(ctx, filed)
 	}
+	if o.Filed != nil {
+		o.Filed(filed)
+	}
 	var started []*ledger.Worker
 	var errs []error
 	for _, w := range filed {

@@ -26,6 +26,8 @@ type Order struct {
 	Adopt bool          // a brief whose worker exists is that worker, not a clash
 	Yes   bool          // a person has agreed to whatever would be asked
 	Wait  time.Duration // for the agents to reach their prompts; DefaultWait if 0
+	// Filed, if set, is called once the ledger has the workers, before any is started.
+	Filed func([]*ledger.Worker)
 }
 
 // A preflight is an order being checked against the repository.
