@@ -46,12 +46,15 @@ func geminiLook(title string, rows []string) Reading {
 	if mark < 0 || rule+mark == len(rows)-1 {
 		return Reading{}
 	}
-	// Its very first frame is a prompt with no banner or branch, even if a dialog is to follow.
-	if lastRow(rows[:max(rule-1, 0)], filled) < 0 && !slices.ContainsFunc(rows[rule+mark+1:], has(" branch ")) {
+	// Its very first frame is a prompt, even if a dialog is to follow. That one
+	// has no branch under it, and nothing but warnings over it.
+	first := slices.IndexFunc(rows, filled)
+	if (first >= rule-1 || strings.HasPrefix(rows[first], "⚠") && !slices.ContainsFunc(rows[:rule], begins(" > "))) &&
+		!slices.ContainsFunc(rows[rule+mark+1:], has(" branch ")) {
 		return Reading{}
 	}
 	r := Reading{State: Ready, Draft: !strings.HasPrefix(rows[rule+mark][3:], "  Type your message")}
-	if why := lastMarked(rows[lastRow(rows[:rule], begins(" > "))+1:rule], "✕", "✦"); why != "" {
+	if why := lastMarked(rows[lastRow(rows[:rule], begins(" > "))+1:rule], "✕", "✦"); strings.HasPrefix(why, "[API Error") {
 		r.State, r.Detail = Error, why
 	}
 	return r

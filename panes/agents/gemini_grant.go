@@ -71,10 +71,12 @@ func writeGeminiPolicy(path string, prefixes []string) error {
 	for _, prefix := range prefixes {
 		// The pattern is matched against the command as a JSON string.
 		inJSON := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(prefix)
-		heredoc := regexp.QuoteMeta(inJSON) + ` (?:'[^']*'|[^<>'"])*<<'\w+'\\n`
-		policy.Rules = append(policy.Rules,
-			rule{Tool: "run_shell_command", Decision: "allow", Priority: 1, Prefix: prefix},
-			rule{Tool: "run_shell_command", Decision: "allow", Priority: 2, Regex: heredoc, Redirect: true})
+		policy.Rules = append(policy.Rules, rule{Tool: "run_shell_command", Decision: "allow", Priority: 1, Prefix: prefix})
+		// Two forms, the second with a quoted note, because Gemini refuses a repeated group.
+		for _, args := range []string{` [^<>]*`, ` [^<>'"]*'[^']*'[^<>]*`} {
+			policy.Rules = append(policy.Rules, rule{Tool: "run_shell_command", Decision: "allow", Priority: 2,
+				Regex: regexp.QuoteMeta(inJSON) + args + `<<'\w+'\\n`, Redirect: true})
+		}
 	}
 	b, err := toml.Marshal(policy)
 	if err != nil {
