@@ -1,0 +1,48 @@
+package tui
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/wavedeck/wavedeck/briefs/text"
+)
+
+// edit opens the box's text in the person's editor. If what the editor leaves
+// cannot be taken back, its file stays and is named.
+func (b *box) edit() tea.Cmd {
+	content := b.text()
+	return tea.Exec(takeover(func(in, out *os.File) error {
+		f, err := os.CreateTemp("", "wavedeck-*.md")
+		if err != nil {
+			return err
+		}
+		_, err = f.WriteString(content)
+		if err = errors.Join(err, f.Close()); err != nil {
+			return err
+		}
+		// As for git, the setting is a shell command.
+		editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
+		cmd := exec.Command("sh", "-c", editor+` "$1"`, "sh", f.Name())
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, out
+		if err = cmd.Run(); err == nil {
+			content, err = text.ReadFile(f.Name(), text.MaxMessage, "a message")
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w\nhint: what it saved is in %s", editor, err, f.Name())
+		}
+		return os.Remove(f.Name())
+	}), func(err error) tea.Msg {
+		return outcome(func(m *model) tea.Cmd {
+			if err != nil {
+				return m.fail(err)
+			}
+			b.load(content)
+			return nil
+		})
+	})
+}
