@@ -18,6 +18,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/host/pane"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
@@ -37,7 +38,7 @@ func Run(ctx context.Context, deck *panes.Deck, o Options) error {
 	if err != nil {
 		return err
 	}
-	detachKey := cmp.Or(settings.DetachKey, `ctrl+\`)
+	detachKey := cmp.Or(settings.DetachKey, pane.DefaultDetachKey)
 	if _, err := screen.ParseDetachKey(detachKey); err != nil {
 		return err
 	}

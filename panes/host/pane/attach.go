@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,9 +25,12 @@ type Terminal struct {
 	In, Out *os.File
 	// Name labels the pane in the window's title. It must be safe to print.
 	Name string
-	// DetachKey is a setting such as `ctrl+\`.
+	// DetachKey is a setting such as `ctrl+]`; empty means DefaultDetachKey.
 	DetachKey string
 }
+
+// DefaultDetachKey is the key that leaves a pane, unless the settings name another.
+const DefaultDetachKey = `ctrl+\`
 
 // hintTime is how long the detach key is shown over the pane.
 const hintTime = 2 * time.Second
@@ -36,6 +40,7 @@ const hintTime = 2 * time.Second
 // ctx ends or the process is told to. However it returns, the terminal has its
 // modes back and nothing is left reading from it.
 func (a Address) Attach(ctx context.Context, t Terminal) error {
+	t.DetachKey = cmp.Or(t.DetachKey, DefaultDetachKey)
 	key, err := screen.ParseDetachKey(t.DetachKey)
 	if err != nil {
 		return err

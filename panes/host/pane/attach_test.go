@@ -46,7 +46,7 @@ func attach(ctx context.Context, t *testing.T, p *Pane, cols, rows int) *desk {
 	}()
 	must(d.tty.WriteString("shell$ "))
 	go func() {
-		d.attached <- p.addr.Attach(ctx, Terminal{In: d.tty, Out: d.tty, Name: "api", DetachKey: `ctrl+\`})
+		d.attached <- p.addr.Attach(ctx, Terminal{In: d.tty, Out: d.tty, Name: "api"})
 	}()
 	return d
 }

@@ -97,9 +97,6 @@ func (t *Tile) Next() (Picture, error) {
 	}
 }
 
-// Resize changes the size of the pictures to come.
-func (t *Tile) Resize(cols, rows int) error { return t.send(kindWatch, size{cols, rows}.encode()) }
-
 // Input sends a person's keys to the program.
 func (t *Tile) Input(b []byte) error { return t.send(kindInput, b) }
 

@@ -18,7 +18,7 @@ const (
 	kindHello  = 'H' // the version
 	kindPoke   = 'P'
 	kindRead   = 'R' // 1 for the history too; answered with a log, then the end
-	kindWatch  = 'W' // a tile's size, again whenever it changes
+	kindWatch  = 'W' // a tile's size
 	kindNext   = 'N' // answered with one picture, once there is a new one
 	kindAttach = 'A' // a terminal's size, again whenever it changes
 	kindInput  = 'I'
