@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +20,10 @@ type Ending struct {
 }
 
 func (e *Ending) Error() string { return e.Text }
+func (e *Ending) Unwrap() error { return e.Outcome }
+
+// Error lets errors.Is tell which outcome an Ending has.
+func (o Outcome) Error() string { return string(o) }
 
 // Err says in a line why the answer is not a release, or is nil if it is one.
 func (a Answer) Err() error {
@@ -168,8 +171,8 @@ func Elsewhere(l *ledger.Ledger, w *ledger.Worker) string {
 
 // Fault names the step that kept a verdict from passing, as " (step)", or is empty.
 func Fault(v *ledger.Verdict) string {
-	if i := slices.IndexFunc(v.Steps, func(s ledger.VerdictStep) bool { return s.Result == v.Result }); i >= 0 && v.Result != ledger.Pass {
-		return " (" + v.Steps[i].Name + ")"
+	if v.Result != ledger.Pass {
+		return " (" + v.Problem().Name + ")"
 	}
 	return ""
 }
@@ -186,4 +189,48 @@ func Age(t time.Time) string {
 	default:
 		return fmt.Sprintf("%dd", d/(24*time.Hour))
 	}
+}
+
+// Detail is the one line that matters most about a worker besides its state. It is safe to print.
+func Detail(w *ledger.Worker, get Lookup) string {
+	report := w.Report()
+	switch state := w.State(); {
+	case state == ledger.Unknown:
+		return "its record is damaged"
+	case state == ledger.Waiting:
+		return waitsFor(w, get)
+	case state == ledger.Stalled:
+		return Stall(w)
+	case state == ledger.Gone:
+		return Fate(w)
+	case len(w.Queue) > 0 && w.Live && w.Run != nil && w.Run.Draft:
+		return "a message waits for a person to submit or clear their line"
+	case len(w.Queue) > 0 && len(w.Rounds) > 0:
+		return "a message is queued"
+	case state == ledger.Rejected, state == ledger.Done && w.Verdict() != nil:
+		step := w.Verdict().Problem()
+		headline, _, _ := strings.Cut(step.Detail, "\n")
+		return step.Name + ": " + text.Visible(headline)
+	case report != nil && report.Note != "":
+		return "says " + text.Quote(report.Note)
+	case len(w.Malformed) > 0:
+		return "has written a malformed report"
+	}
+	return text.Visible(text.Clip(w.Spec.Title, 60))
+}
+
+func waitsFor(w *ledger.Worker, get Lookup) string {
+	var names []string
+	for _, n := range WaitsFor(w, get) {
+		if before := get(n); before != nil {
+			names = append(names, fmt.Sprintf("%s (%s)", before.Name, before.State()))
+		}
+	}
+	switch {
+	case len(names) > 0:
+		return "after " + strings.Join(names, ", ")
+	case w.Spec.NeedsHuman():
+		return "ready to start, on a person's word"
+	}
+	return "ready to start"
 }

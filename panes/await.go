@@ -57,7 +57,7 @@ func (d *Deck) AwaitBriefs(ctx context.Context, workers []*ledger.Worker, wait t
 		waits.Go(func() { errs[i] = d.await(ctx, w.Ref, id, began, wait) })
 	}
 	waits.Wait()
-	return errors.Join(errs...)
+	return Join(errs)
 }
 
 // await waits for the delivery of one message. The time that setup takes does not count.

@@ -3,7 +3,6 @@ package panes
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -123,7 +122,7 @@ func (d *Deck) Dispatch(ctx context.Context, o Order) ([]*ledger.Worker, error) 
 		}
 	}
 	errs = append(errs, d.AwaitBriefs(ctx, started, o.Wait))
-	return Reload(filed), errors.Join(errs...)
+	return Reload(filed), Join(errs)
 }
 
 // fileAll pre-flights, gets any confirmation, and files the wave. The lock is not held while a person is asked, nor

@@ -133,7 +133,7 @@ func (r *run) shortfalls() error {
 			errs = append(errs, gate.Answer{Outcome: event.Outcome, Target: w, Verdict: w.Verdict()}.Err())
 		}
 	}
-	return errors.Join(errs...)
+	return panes.Join(errs)
 }
 
 func (r *run) whyWaiting(w *ledger.Worker) error {

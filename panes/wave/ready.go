@@ -2,7 +2,6 @@ package wave
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -50,7 +49,7 @@ func Ready(ctx context.Context, d *panes.Deck, yes bool, wait time.Duration) ([]
 		moved, errs = append(moved, w), append(errs, err)
 	}
 	errs = append(errs, d.AwaitBriefs(ctx, started, wait))
-	return panes.Reload(moved), errors.Join(errs...)
+	return panes.Reload(moved), panes.Join(errs)
 }
 
 func needsHuman(w *ledger.Worker) error {

@@ -1,0 +1,52 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/panes"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+func (a *app) diff() *cobra.Command {
+	var stat bool
+	c := &cobra.Command{
+		Use:               "diff NAME",
+		Short:             "Print a worker's change, committed or not",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeWorkers,
+	}
+	c.RunE = a.withWorker(func(_ context.Context, _ *panes.Deck, w *ledger.Worker, _ []string) error {
+		look := verify.Diff
+		if stat {
+			look = verify.Peek
+		}
+		work, err := look(w)
+		var out strings.Builder
+		for i, change := range work.Changes {
+			if stat {
+				fmt.Fprintf(&out, "%-8s +%-5d -%-5d %s\n", change.Status, change.Added, change.Removed, text.Visible(change.Path))
+			}
+			out.WriteString(change.Patch)
+			work.Changes[i].Patch = ""
+		}
+		a.doc = diffDoc{out.String(), append([]worktree.Change{}, work.Changes...)}
+		return err
+	})
+	c.Flags().BoolVar(&stat, "stat", false, "only the files and their lines changed")
+	return c
+}
+
+type diffDoc struct {
+	Text  string            `json:"text"`
+	Files []worktree.Change `json:"files"`
+}
+
+func (d diffDoc) print(w io.Writer) { fmt.Fprint(w, d.Text) }

@@ -1,0 +1,121 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/panes"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+func (a *app) ls() *cobra.Command {
+	var blocked, open, allRepos, changes bool
+	c := &cobra.Command{
+		Use:   "ls",
+		Short: "List the workers",
+		Long: `List the workers that are not pruned. STATE is derived from the record, and FOR says
+since when; PROCESS NOW is observed as you ask.`,
+		Args: cobra.NoArgs,
+	}
+	list := func(ledgers ...*ledger.Ledger) error {
+		doc := lsDoc{Workers: []workerJSON{}, repos: allRepos}
+		for _, l := range ledgers {
+			read := l.List
+			if open || blocked {
+				read = l.ListOpen
+			}
+			workers, err := read()
+			if err != nil {
+				return err
+			}
+			workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
+				return w.Pruned() || blocked && w.State() != ledger.Blocked && w.State() != ledger.Stalled
+			})
+			rows := a.describe(workers)
+			if changes {
+				addChanges(rows, workers)
+			}
+			doc.Workers = append(doc.Workers, rows...)
+		}
+		a.doc = doc
+		return nil
+	}
+	c.RunE = func(c *cobra.Command, args []string) error {
+		if !allRepos {
+			return a.withDeck(func(_ context.Context, d *panes.Deck, _ []string) error { return list(d.Ledger) })(c, args)
+		}
+		home, err := ledger.Home()
+		if err != nil {
+			return err
+		}
+		ledgers, err := ledger.All(home)
+		if err != nil {
+			warn("warning: " + err.Error())
+		}
+		return list(ledgers...)
+	}
+	f := c.Flags()
+	f.BoolVar(&blocked, "blocked", false, "only those that need a person: blocked or stalled")
+	f.BoolVar(&open, "open", false, "only those that are not accepted, landed or stopped")
+	f.BoolVar(&allRepos, "all-repos", false, "those of every repository")
+	f.BoolVar(&changes, "changes", false, "look at the worktrees too: lines changed, and who has touched the same file")
+	return c
+}
+
+type changesJSON struct {
+	Files    int              `json:"files"`
+	Added    int              `json:"added"`
+	Removed  int              `json:"removed"`
+	Overlaps []verify.Overlap `json:"overlaps"`
+}
+
+func addChanges(rows []workerJSON, workers []*ledger.Worker) {
+	work := map[int]verify.Work{}
+	for _, w := range workers {
+		if w.Fork == "" || !w.HoldsScope() {
+			continue
+		}
+		if its, err := verify.Peek(w); err == nil {
+			work[w.Number] = its
+		} else {
+			warn("warning: " + err.Error())
+		}
+	}
+	overlaps := verify.Overlaps(workers, work)
+	for i, w := range workers {
+		if its, ok := work[w.Number]; ok {
+			rows[i].Changes = &changesJSON{len(its.Changes), its.Added, its.Removed, append([]verify.Overlap{}, overlaps[w.Number]...)}
+		}
+	}
+}
+
+func (c *changesJSON) brief() string {
+	if c == nil {
+		return ""
+	}
+	parts := []string{fmt.Sprintf("+%d -%d", c.Added, c.Removed)}
+	for _, o := range c.Overlaps {
+		parts = append(parts, fmt.Sprintf("overlaps %s in %s", o.With, worktree.Some(o.Paths)))
+	}
+	return strings.Join(parts, ", ") + "; "
+}
+
+type lsDoc struct {
+	Workers []workerJSON `json:"workers"`
+	repos   bool
+}
+
+func (d lsDoc) print(w io.Writer) {
+	if len(d.Workers) == 0 {
+		fmt.Fprintln(w, "no workers")
+		return
+	}
+	table(w, d.Workers, d.repos)
+}

@@ -1,0 +1,62 @@
+// Package demo plays a wave of scripted agents on a scratch repository. Only the agents are scripted: the hosts,
+// worktrees, reports, gate and checks are the real ones. It touches nothing of the user's, and leaves nothing behind.
+package demo
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/wavedeck/wavedeck/panes"
+	"github.com/wavedeck/wavedeck/panes/host/procs"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// A Stage is the scratch repository and state home.
+type Stage struct {
+	Deck *panes.Deck
+	dir  string
+}
+
+// NewStage makes a stage, and moves this process's folder, state home, settings and git identity onto it.
+func NewStage() (*Stage, error) {
+	dir, err := os.MkdirTemp("", "wavedeck-demo-")
+	if err != nil {
+		return nil, err
+	}
+	s := &Stage{dir: dir}
+	if err := s.set(); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return s, nil
+}
+
+func (s *Stage) set() (err error) {
+	for path, content := range props() {
+		path = filepath.Join(s.dir, path)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+			return err
+		}
+	}
+	shop := filepath.Join(s.dir, "shop")
+	for name, value := range map[string]string{
+		"WAVEDECK_DEMO": s.dir, "WAVEDECK_HOME": filepath.Join(s.dir, "state"), "XDG_CONFIG_HOME": filepath.Join(s.dir, "config"),
+		"GIT_CONFIG_GLOBAL": filepath.Join(s.dir, "gitconfig"), "GIT_CONFIG_NOSYSTEM": "1",
+	} {
+		err = errors.Join(err, os.Setenv(name, value))
+	}
+	if err := errors.Join(err, os.Chdir(shop), worktree.Init(shop)); err != nil {
+		return err
+	}
+	s.Deck, err = panes.Open(shop)
+	return err
+}
+
+// Strike ends every process of the demo, and removes the stage.
+func (s *Stage) Strike() error {
+	if err := (procs.Family{Token: "WAVEDECK_DEMO=" + s.dir}).End(2 * time.Second); err != nil {
+		return err
+	}
+	return os.RemoveAll(s.dir)
+}
