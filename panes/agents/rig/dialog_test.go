@@ -1,0 +1,59 @@
+//go:build agents
+
+package rig
+
+import (
+	"strings"
+	"testing"
+)
+
+// Nothing but the report is granted, and a queued message does not answer the prompt.
+func TestPermissionPromptStalls(t *testing.T) {
+	each(t, []string{"opencode", "gemini", "claude", "codex"}, func(u *user, agent string) {
+		u.dispatch(agent, "ESCALATE: git commit --allow-empty -m allowed\nWAVEDECK: report --status planned\n", "--permission-mode", "acceptEdits")
+		u.gate("stalled")
+		u.wavedeck(0, "send", "w", "One more thing.\nWAVEDECK: report --status done")
+		if a := u.gate("stalled"); !strings.Contains(a.Error, "git commit") {
+			u.Errorf("the gate does not say what is asked: %q", a.Error)
+		}
+		subject := func() string { return u.git("log", "-1", "--format=%s", "wave/w") }
+		if subject() == "allowed" {
+			u.Fatal("the prompt was answered")
+		}
+		u.press("git commit", "\r")
+		u.eventually("the commit", func() bool { return subject() == "allowed" })
+		u.gate("released")
+		u.sent(1, "One more thing.")
+	})
+}
+
+func TestTrustDialogHoldsTheBrief(t *testing.T) {
+	keys := map[string][]string{
+		"claude": {"❯ No, exit", "\x1b[B", "❯ Yes, I trust", "\r"},
+		"codex":  {"› 1. Trust and continue", "\r"},
+		"gemini": {"● 1. Trust folder", "\r"},
+	}
+	each(t, []string{"gemini", "claude", "codex"}, func(u *user, agent string) {
+		u.newRepo("stranger")
+		u.wavedeck(3, "dispatch", "--name", "w", "--agent", agent, "--wait", "60s", "--prompt", "Look around.\nWAVEDECK: report --status done")
+		u.gate("stalled")
+		if w := u.wavedeck(0, "show", "w").Worker; w.Delivery != "queued" || len(u.model.Requests()) > 0 {
+			u.Fatalf("at the dialog the worker is %+v", w)
+		}
+		u.press(keys[agent]...)
+		u.eventually("the brief", func() bool { return len(u.model.Requests()) > 0 })
+		u.gate("released")
+		u.sent(1, "Look around.")
+	})
+}
+
+func TestAPIErrorStallsUntilAMessage(t *testing.T) {
+	each(t, []string{"gemini", "claude", "codex", "pi"}, func(u *user, agent string) {
+		u.dispatch(agent, "FAIL: 400\n")
+		if a := u.gate("stalled"); !strings.Contains(a.Error, "scripted") {
+			u.Errorf("the gate does not give the error: %q", a.Error)
+		}
+		u.wavedeck(0, "send", "w", "WAVEDECK: report --status done")
+		u.gate("released")
+	})
+}
