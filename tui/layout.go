@@ -63,13 +63,14 @@ func (m *model) arrangeScreen() layout {
 	return l
 }
 
-// tiled returns the workers that get a tile: the open ones and the selected one.
+// tiled returns the workers that get a tile: the open ones, and the selected one
+// if it has a pane to show or there is no other.
 func (m *model) tiled(selected row) []row {
 	rows := m.roster.open
 	if m.typing != nil {
 		rows = m.typing.among(m.roster.all)
 	}
-	if indexOf(rows, selected.Number) < 0 {
+	if len(rows) == 0 || selected.rank() == closed && indexOf(rows, selected.Number) < 0 {
 		rows = append(slices.Clip(rows), selected)
 	}
 	return rows
@@ -80,7 +81,9 @@ func (l *layout) turnTo(rows []row, selected row, area rect) []row {
 	across, down := area.room()
 	l.perPage = across * down
 	l.pages = (len(rows) + l.perPage - 1) / l.perPage
-	l.page = indexOf(rows, selected.Number) / l.perPage
+	if l.page = l.pages - 1; selected.rank() != waiting {
+		l.page = max(indexOf(rows, selected.Number), 0) / l.perPage
+	}
 	return rows[l.page*l.perPage : min((l.page+1)*l.perPage, len(rows))]
 }
 

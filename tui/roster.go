@@ -59,7 +59,7 @@ func (r row) ready() bool       { return r.state == ledger.Waiting && len(r.wait
 type roster struct {
 	all      []row
 	shown    []row // those that pass the filter
-	open     []row // those of shown that are not closed
+	open     []row // those of shown that have started and are not closed
 	counts   map[ledger.State]int
 	needy    int
 	ready    int
@@ -139,7 +139,7 @@ func (s *roster) narrow(filter string) {
 				continue
 			}
 		}
-		if s.shown = append(s.shown, r); r.rank() != closed {
+		if s.shown = append(s.shown, r); r.rank() < waiting {
 			s.open = append(s.open, r)
 		}
 	}

@@ -1,0 +1,78 @@
+package tui
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/wavedeck/wavedeck/cmd/clitest"
+	"github.com/wavedeck/wavedeck/tui/desk"
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv(panicking) != "" {
+		panicInAFeed()
+		return
+	}
+	os.Exit(clitest.Main(m))
+}
+
+const (
+	detach = "\x1c"
+	escape = "\x1b[27u" // as kitty sends it, so that no later key can join it
+	ctrlG  = "\x07"
+	ctrlO  = "\x0f"
+	ctrlS  = "\x13"
+)
+
+func paste(s string) string { return "\x1b[200~" + s + "\x1b[201~" }
+
+// person sits at the real binary, in a real pty.
+type person struct {
+	*desk.Desk
+	t testing.TB
+}
+
+func sit(w *clitest.World, cmd *exec.Cmd, cols, rows int) person {
+	w.T.Helper()
+	d, err := desk.Start(cmd, cols, rows)
+	if err != nil {
+		w.T.Fatal(err)
+	}
+	w.T.Cleanup(d.Close)
+	return person{d, w.T}
+}
+
+func dashboard(w *clitest.World, cols, rows int) person { return sit(w, w.Command(), cols, rows) }
+
+func (p person) must(err error) {
+	p.t.Helper()
+	if err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+// do types keys, and waits for the texts.
+func (p person) do(keys string, texts ...string) {
+	p.t.Helper()
+	p.Type(keys)
+	p.must(p.See(texts...))
+}
+
+// confirm answers a question that arose by itself, once a person could have read it.
+func (p person) confirm(texts ...string) {
+	p.t.Helper()
+	time.Sleep(reaction)
+	p.do("y", texts...)
+}
+
+func world(t *testing.T, files ...string) *clitest.World {
+	t.Parallel()
+	return clitest.New(t, append([]string{"README", "A shop.\n"}, files...)...).With("NO_COLOR=", "VISUAL=", "TMUX=")
+}
+
+func script(w *clitest.World, name, lines string, flags ...string) {
+	w.T.Helper()
+	w.Expect(0, append([]string{"dispatch", "--agent", "scripted", "--name", name, "--prompt", lines}, flags...)...)
+}
