@@ -32,6 +32,13 @@ func (v view) began(earlier view) bool {
 	return v.State == agents.Busy || v.signals.Turns > earlier.signals.Turns || earlier.Draft && atPrompt && !v.Draft
 }
 
+// outran reports whether the status went from the prompt straight to what only a turn leads to. Claude Code reports
+// once a frame, and so leaves out a working that is shorter than one.
+func (v view) outran(earlier view) bool {
+	was, is := earlier.signals.Status, v.signals.Status
+	return is.State != was.State && (is.State == screen.Done || is.State == screen.Error || is.State == screen.Blocked && is.Kind == "permission")
+}
+
 // deliver pastes one text and presses Enter, with people's keys held back throughout. It calls take, which records
 // the typing and returns the text or "" for none, only while the agent is provably at its prompt.
 func (d *driver) deliver(ctx context.Context, round bool, take func() (string, error)) error {
@@ -129,7 +136,7 @@ func (d *driver) follow(ctx context.Context) error {
 	// A turn may be too short to see, and one that comes before the round's Enter is not that message's.
 	opened := f.round && !w.Current().OpenedAt.IsZero()
 	switch {
-	case d.view.began(f.before) && (opened || !f.round), opened && len(w.Reports) > 0:
+	case d.view.began(f.before) && (opened || !f.round), f.enters > 0 && d.view.outran(f.before), opened && len(w.Reports) > 0:
 		return d.land(func(r *ledger.Round) { r.StartedAt = time.Now() })
 	case !d.lasted(f.entered, time.Duration(f.enters)*enterGap):
 		return nil
