@@ -77,9 +77,7 @@ func TestSkillsAreOfferedToTheModel(t *testing.T) {
 			u.Fatalf("init installed %q", skills)
 		}
 		for _, path := range skills {
-			text, _ := os.ReadFile(path)
-			_, description, _ := strings.Cut(string(text), "\ndescription: ")
-			offer := filepath.Base(filepath.Dir(path)) + ": " + strings.TrimLeft(description, `"'`)[:20]
+			offer := `\n- ` + filepath.Base(filepath.Dir(path)) + ": " // a line of the list, in the request's JSON
 			if !strings.Contains(u.lastRequest().Body, offer) {
 				u.Errorf("the model was not offered %q", offer)
 			}

@@ -21,7 +21,7 @@ func TestPermissionPromptStalls(t *testing.T) {
 			u.Fatal("the prompt was answered")
 		}
 		u.press("git commit", "\r")
-		u.eventually("the commit", func() bool { return subject() == "allowed" })
+		u.eventually("the commit", func() bool { return subject() == "allowed" && u.wavedeck(0, "show", "w").Worker.State != "stalled" })
 		u.gate("released")
 		u.sent(1, "One more thing.")
 	})
@@ -50,7 +50,7 @@ func TestTrustDialogHoldsTheBrief(t *testing.T) {
 func TestAPIErrorStallsUntilAMessage(t *testing.T) {
 	each(t, []string{"gemini", "claude", "codex", "pi"}, func(u *user, agent string) {
 		u.dispatch(agent, "FAIL: 400\n")
-		if a := u.gate("stalled"); !strings.Contains(a.Error, "scripted") {
+		if a := u.gate("stalled"); !strings.Contains(a.Error, "400") {
 			u.Errorf("the gate does not give the error: %q", a.Error)
 		}
 		u.wavedeck(0, "send", "w", "WAVEDECK: report --status done")

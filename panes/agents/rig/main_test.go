@@ -17,7 +17,7 @@ import (
 
 // TestMain builds wavedeck, and then runs this test binary again in isolation.
 func TestMain(m *testing.M) {
-	if os.Getenv("WAVEDECK_RIG_INSIDE") != "" && os.Getenv("HOME") == "/home/demo" {
+	if os.Getenv("WAVEDECK_RIG_INSIDE") != "" && strings.HasPrefix(os.Getenv("HOME"), "/home/demo") {
 		if len(os.Args) > 2 && os.Args[1] == "mute" {
 			os.Exit(mute(os.Args[2:]))
 		}
