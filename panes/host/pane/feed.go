@@ -66,15 +66,35 @@ func (p *Pane) relay() {
 	}
 }
 
-// relay writes from the pump itself while the socket has room, which saves key
-// echo a goroutine's wake-up.
 func (v *viewer) relay(out []byte) {
 	if len(v.backlog) > maxBacklog {
 		v.relayed = false
 		return
 	}
 	v.scratch = appendRecord(v.scratch[:0], kindOutput, out)
-	rest := v.scratch
+	v.send(v.scratch)
+}
+
+// next answers a tile's request at once if there is a picture to give.
+func (p *Pane) next(v *viewer) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if v.role != watching {
+		return
+	}
+	if g := p.program; g != nil && g.napping {
+		p.catchUp()
+	}
+	if v.asked = true; v.stale && len(v.backlog) == 0 && !p.screen.Signals().Syncing {
+		v.send(p.draw(nil, v))
+	} else if v.stale {
+		nudge(v.wake)
+	}
+}
+
+// send writes from the caller's goroutine while the socket has room, which
+// spares a key's echo or a frame the waking of another.
+func (v *viewer) send(rest []byte) {
 	if !v.writing && len(v.backlog) == 0 {
 		_ = v.raw.Write(func(fd uintptr) bool {
 			n, _ := syscall.Write(int(fd), rest)

@@ -85,7 +85,7 @@ func (p *Pane) Poked() <-chan struct{} { return p.poked }
 
 // Look calls f with the screen, which f must neither change nor keep; nor may
 // it call the pane. A steady trickle of output is taken in batches, so the
-// screen may be a tenth of a second old, except during a Hold.
+// screen may be a fifth of a second old, except during a Hold.
 func (p *Pane) Look(f func(*screen.Screen)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

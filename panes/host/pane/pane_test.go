@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -334,4 +335,20 @@ func BenchmarkOutput(b *testing.B) {
 		run(b, p, "exec cat "+file)
 	}
 	b.ReportMetric(float64(p.Output())/1e6/(cpu()-before), "MB/cpu-s")
+}
+
+func TestAHoldSeesOutputThatANapHasLeftUnread(t *testing.T) {
+	written := filepath.Join(t.TempDir(), "written")
+	p := running(t, "while :; do echo . ; [ -e "+written+".go ] && break; sleep 0.02; done; echo dialog; : > "+written+"; cat")
+	await(t, p, "a nap", func(*screen.Screen) bool { return p.program.napping })
+	_ = os.WriteFile(written+".go", nil, 0o600)
+	for _, err := os.Stat(written); err != nil; _, err = os.Stat(written) {
+		runtime.Gosched()
+	}
+	defer p.Hold()()
+	p.Look(func(s *screen.Screen) {
+		if !strings.Contains(s.Text(), "dialog") {
+			t.Error("the screen is out of date during a hold")
+		}
+	})
 }

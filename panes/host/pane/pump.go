@@ -8,15 +8,15 @@ import (
 )
 
 // Waking costs far more than reading, so a steady trickle (a spinner) is left
-// to gather in the pty between naps. There are none while someone may be
-// waiting on an answer: at start-up, when attached, and after any input.
+// to gather in the pty between naps. A nap is an eighth of the time that the
+// trickle has lasted, which bounds what a sudden burst can lose to it. There
+// are none while someone may be waiting on an answer: at start-up, when
+// attached, and after any input.
 const (
-	hiddenNap  = 100 * time.Millisecond
-	watchedNap = 30 * time.Millisecond
-	startUp    = 2 * time.Second
-	afterInput = time.Second
-	// A pty holds more than this, so a nap that gathers less held up no writer.
-	trickle = 4000
+	shortestNap = 10 * time.Millisecond
+	longestNap  = 200 * time.Millisecond
+	startUp     = 2 * time.Second
+	afterInput  = time.Second
 	// A pty holds less than this, so it is all that had been written when a
 	// drain began. A writer that never pauses cannot prolong the drain.
 	ptyHolds = 128 << 10
@@ -26,8 +26,8 @@ const (
 // program exits. With neither to move, it never wakes.
 func (p *Pane) pump(g *program) {
 	defer close(g.pumped)
-	var lastOutput time.Time
-	steady := 0
+	var trickleBegan, lastOutput time.Time
+	var seen int64
 	for {
 		p.mu.Lock()
 		g.napping = false
@@ -36,18 +36,18 @@ func (p *Pane) pump(g *program) {
 			return
 		}
 		g.flushInput()
-		n := p.drain(g, 32<<10)
-		now := time.Now()
-		if n > 0 {
-			steady++
-			if n >= trickle || now.Sub(lastOutput) > 2*hiddenNap {
-				steady = 0
+		p.drain(g, 32<<10)
+		n, now := p.output-seen, time.Now() // A tile's request may have drained it meanwhile.
+		timeout := p.log.tend(p.screen, now)
+		if seen = p.output; n > 0 {
+			if n >= trickle || now.Sub(lastOutput) > 2*longestNap {
+				trickleBegan = now
 			}
 			lastOutput = now
-		}
-		timeout := p.log.tend(p.screen, now)
-		if nap := p.nap(); n > 0 && steady > 3 && nap > 0 && now.After(g.eagerUntil) && len(g.queue) == 0 {
-			g.napping, timeout = true, nap
+			nap := min(now.Sub(trickleBegan)/8, longestNap)
+			if nap >= shortestNap && now.After(g.eagerUntil) && len(g.queue) == 0 && !p.anyAttached() {
+				g.napping, timeout = true, nap
+			}
 		}
 		read, write := !g.napping && !g.hungUp, len(g.queue) > 0
 		p.mu.Unlock()
@@ -55,17 +55,13 @@ func (p *Pane) pump(g *program) {
 	}
 }
 
-func (p *Pane) nap() time.Duration {
-	nap := hiddenNap
+func (p *Pane) anyAttached() bool {
 	for v := range p.viewers {
-		switch v.role {
-		case attached:
-			return 0
-		case watching:
-			nap = watchedNap
+		if v.role == attached {
+			return true
 		}
 	}
-	return nap
+	return false
 }
 
 // rouse ends a nap and rules out another for a while.
@@ -102,8 +98,8 @@ func (g *program) sleep(read, write bool, timeout time.Duration) {
 
 // catchUp puts on the screen all that the program has written so far.
 func (p *Pane) catchUp() {
-	if g := p.program; g != nil && p.drain(g, ptyHolds) > 0 {
-		g.interrupt() // The log may now need the pump.
+	if g := p.program; g != nil && p.drain(g, ptyHolds) > 0 && p.log.behind() {
+		g.interrupt() // to tend the log
 	}
 }
 

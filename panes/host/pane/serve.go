@@ -71,11 +71,7 @@ func (p *Pane) handle(v *viewer, kind byte, body []byte) error {
 	case kindAttach:
 		p.join(v, attached, decodeSize(body))
 	case kindNext:
-		p.mu.Lock()
-		if v.asked = true; v.stale {
-			nudge(v.wake)
-		}
-		p.mu.Unlock()
+		p.next(v)
 	default:
 		return fmt.Errorf("the pane knows no request %q", kind)
 	}
