@@ -1,0 +1,130 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/wavedeck/wavedeck/gate/ledger"
+)
+
+// reporting starts n live workers, of which the last has reported.
+func (w *world) reporting(n int) *world {
+	last := w.dispatch(n, "Wait.", "--", "cat")[n-1]
+	must(ledger.PublishReport(last.ReportsDir(), ledger.Slots{Status: ledger.StatusDone}, nil))
+	return w
+}
+
+// timing makes a measure of a wavedeck command, which must say want.
+func (w *world) timing(want string, args ...string) func() float64 {
+	return timed(func() { w.says(want, "wavedeck", args...) })
+}
+
+func (w *world) frameTime() float64 { took, _ := w.firstFrame(); return took }
+func (w *world) framePeak() float64 { _, peak := w.firstFrame(); return peak }
+
+func workers(b *bench) {
+	many, few := b.world(1).reporting(200), b.world(1).reporting(20)
+	at200 := func(work string) row {
+		return row{work: work + " at 200 live workers", unit: "ms", against: "at 20", atMost: 10}
+	}
+	b.print(at200("`ls`"), pairs(21, many.timing("pane-200", "ls"), few.timing("pane-20", "ls")))
+	b.print(at200("`gate --any`"), pairs(21, many.timing("released: pane-200", "gate", "--any"), few.timing("released: pane-20", "gate", "--any")))
+	b.print(at200("The dashboard's first frame"), pairs(11, many.frameTime, few.frameTime))
+}
+
+// landed files n workers that have reported and landed, with no worktree, and claims their messages.
+func (w *world) landed(n int) *world {
+	check(w.ledger.Init())
+	tip := w.run("git", "rev-parse", "HEAD")
+	snapshot := ledger.Snapshot{Commit: tip, Tree: w.run("git", "rev-parse", "HEAD^{tree}")}
+	spec := ledger.Spec{Title: "Mend one thing", Command: []string{"true"}, Base: "main", BaseBranch: "main", Kind: "impl", Role: "worker",
+		Check: []string{"true"}, Attempts: 3, Notify: ledger.Address{Owner: ledger.Coordinator, Repo: w.ledger.Key}}
+	land := func(e ledger.Edit) error {
+		if err := e.BeginTyping(); err != nil {
+			return err
+		}
+		if err := e.OpenRound(); err != nil {
+			return err
+		}
+		now, round := time.Now(), e.Current()
+		e.Branch, e.Fork, round.StartedAt = "wave/"+e.Name, tip, now
+		round.Accepted = &ledger.Acceptance{Snapshot: snapshot, By: ledger.Coordinator, At: now}
+		round.Landed = &ledger.Landing{Snapshot: snapshot, Branch: "main", Commit: tip, Round: 1, At: now}
+		_, err := ledger.PublishReport(e.ReportsDir(), ledger.Slots{Status: ledger.StatusDone}, nil)
+		return err
+	}
+	var landings errgroup.Group
+	landings.SetLimit(16)
+	func() {
+		defer func() { check(landings.Wait()) }()
+		for i := range n {
+			check(w.ctx.Err())
+			ref := must(w.ledger.File(i+1, fmt.Sprint("old-", i+1), spec, "Mend one thing."))
+			landings.Go(func() error { _, err := ref.Update(land); return err })
+		}
+	}()
+	w.reporting(2).says(fmt.Sprintf("[event: landed] #%d ", n), "wavedeck", "inbox")
+	return w
+}
+
+func closed(b *bench) {
+	many, few := b.world(1).landed(2000), b.world(1).landed(20)
+	both := func(work string, took, peak func(*world) float64) {
+		for _, m := range []struct {
+			what, unit string
+			measure    func(*world) float64
+		}{{"", "ms", took}, {", peak memory", "MB", peak}} {
+			b.print(row{work: "2,000 closed workers: " + work + m.what, unit: m.unit, against: "at 20"},
+				pairs(5, func() float64 { return m.measure(many) }, func() float64 { return m.measure(few) }))
+		}
+	}
+	for _, c := range []struct{ line, want string }{{"ls", "old-20"}, {"ls --open", "pane-2"}, {"gate", "released"}, {"inbox", "no messages"}} {
+		args := strings.Fields(c.line)
+		both("`"+c.line+"`", func(w *world) float64 { return w.timing(c.want, args...)() }, func(w *world) float64 { return w.peak("wavedeck", args...) })
+	}
+	both("first frame", (*world).frameTime, (*world).framePeak)
+	both("`dispatch`", func(w *world) float64 { return timed(func() { w.start("cat") })() },
+		func(w *world) float64 {
+			return w.peak("wavedeck", "dispatch", "--name", w.name(), "--prompt", "Work.", "--", "cat")
+		})
+}
+
+func files(b *bench) {
+	w := b.world(50000)
+	var names, trees []string
+	large := func(work, against string) row {
+		return row{work: "50,000 files: " + work, unit: "ms", against: against}
+	}
+	b.print(large("dispatch", "`git worktree add`"), pairs(2,
+		timed(func() { names = append(names, w.start("wavedeck", "report", "--status", "done")) }),
+		timed(func() { trees = append(trees, w.addWorktree()) })))
+	w.run("wavedeck", "gate", "--all")
+
+	edit := func(tree string) {
+		w.write(must(filepath.Rel(w.dir, filepath.Join(tree, "0", "0.txt"))), w.name()+"\n")
+	}
+	worktree := must(w.ledger.Find(names[0])).Worktree()
+	// With no check to run, a verdict is the snapshot and the steps that need no checkout.
+	b.print(large("`verify` up to the check", "`git add -A`, `write-tree`"), pairs(5,
+		timed(func() { edit(worktree); w.says("inconclusive, on snapshot", "wavedeck", "verify", names[0]) }),
+		timed(func() {
+			edit(trees[0])
+			w.run("git", "-C", trees[0], "add", "-A")
+			w.run("git", "-C", trees[0], "write-tree")
+		})))
+
+	edit(must(w.ledger.Find(names[1])).Worktree())
+	edit(trees[1])
+	b.print(large("`ls --changes`, two workers", "`git status` in each"), pairs(5, w.timing("overlaps "+names[1], "ls", "--changes"), timed(func() {
+		for _, tree := range trees {
+			w.says("0/0.txt", "git", "-C", tree, "status", "--porcelain")
+		}
+	})))
+	b.print(row{work: "50,000 files: `ls --changes`, peak memory less git's", unit: "MB", against: "`git status`"}, pairs(3,
+		func() float64 { return w.peak("wavedeck", "ls", "--changes") },
+		func() float64 { return w.peak("git", "-C", trees[0], "status", "--porcelain") }))
+}
