@@ -42,6 +42,9 @@ type Reading struct {
 	// can be too short to be seen Busy. If the paste gave a Draft, then a Ready
 	// or Error with no Draft after Enter proves that the agent took it.
 	Draft bool
+	// Empty says that no conversation is shown above the prompt. An agent that
+	// is resuming one is then not ready yet: Gemini drops what it is sent.
+	Empty bool
 	// Background says that the agent is Ready but still reports working, for a
 	// shell that it left running. Its next turn does not add to Signals.Turns:
 	// take Busy as the start.

@@ -113,7 +113,7 @@ func TestWholeTurns(t *testing.T) {
 	}
 }
 
-// fixture is an 80x24 screen of a real agent: its title, and then its rows.
+// fixture is a screen of a real agent: its title, and then its rows.
 func fixture(t *testing.T, name string) (screen.Signals, string) {
 	title, text, _ := strings.Cut(string(read(t, "testdata/screens/"+name+".txt")), "\n")
 	return screen.Signals{Title: title}, text
@@ -123,26 +123,28 @@ func fixed(text string) func() string { return func() string { return text } }
 
 func TestScreens(t *testing.T) {
 	for name, want := range map[string]Reading{
-		"claude-picker":       {State: Dialog, Detail: "Select model"},
-		"claude-error":        {State: Error, Detail: "API Error: 400"},
-		"claude-denied":       {State: Ready},
-		"codex-start":         {State: Ready},
-		"codex-error":         {State: Error, Detail: "scripted failure"},
-		"codex-denied":        {State: Ready},
-		"codex-permission":    {State: Dialog, Detail: "$ git commit"},
-		"codex-picker":        {State: Dialog},
-		"pi-error":            {State: Error, Detail: "400 scripted failure"},
-		"pi-picker":           {State: Dialog},
-		"gemini-error":        {State: Error, Detail: "API Error"},
-		"gemini-picker":       {State: Dialog, Detail: "Select Model"},
-		"gemini-denied":       {State: Ready},
-		"opencode-start":      {State: Ready},
-		"opencode-permission": {State: Dialog, Detail: "$ git commit"},
-		"opencode-picker":     {State: Dialog, Detail: "Commands"},
-		"opencode-denied":     {State: Ready},
+		"claude-picker":        {State: Dialog, Detail: "Select model"},
+		"claude-error":         {State: Error, Detail: "API Error: 400"},
+		"claude-denied":        {State: Ready},
+		"codex-start":          {State: Ready},
+		"codex-error":          {State: Error, Detail: "scripted failure"},
+		"codex-denied":         {State: Ready},
+		"codex-permission":     {State: Dialog, Detail: "$ git commit"},
+		"codex-picker":         {State: Dialog},
+		"pi-error":             {State: Error, Detail: "400 scripted failure"},
+		"pi-picker":            {State: Dialog},
+		"gemini-error":         {State: Error, Detail: "API Error"},
+		"gemini-picker":        {State: Dialog, Detail: "Select Model"},
+		"gemini-denied":        {State: Ready},
+		"gemini-resuming":      {State: Ready, Empty: true},
+		"gemini-resuming-bare": {State: Ready, Empty: true},
+		"opencode-start":       {State: Ready, Empty: true},
+		"opencode-permission":  {State: Dialog, Detail: "$ git commit"},
+		"opencode-picker":      {State: Dialog, Detail: "Commands"},
+		"opencode-denied":      {State: Ready},
 	} {
 		sig, text := fixture(t, name)
-		if got := profileOf(name).Classify(sig, fixed(text)); got.State != want.State || !strings.Contains(got.Detail, want.Detail) || got.Draft {
+		if got := profileOf(name).Classify(sig, fixed(text)); got.State != want.State || !strings.Contains(got.Detail, want.Detail) || got.Draft || got.Empty != want.Empty {
 			t.Errorf("%s is %+v, want %+v", name, got, want)
 		}
 	}

@@ -49,11 +49,16 @@ func geminiLook(title string, rows []string) Reading {
 	// Its very first frame is a prompt, even if a dialog is to follow. That one
 	// has no branch under it, and nothing but warnings over it.
 	first := slices.IndexFunc(rows, filled)
-	if (first >= rule-1 || strings.HasPrefix(rows[first], "⚠") && !slices.ContainsFunc(rows[:rule], begins(" > "))) &&
-		!slices.ContainsFunc(rows[rule+mark+1:], has(" branch ")) {
+	spoken := slices.ContainsFunc(rows[:rule], begins(" > "))
+	bare := first >= rule-1 || strings.HasPrefix(rows[first], "⚠") && !spoken
+	if bare && !slices.ContainsFunc(rows[rule+mark+1:], has(" branch ")) {
 		return Reading{}
 	}
 	r := Reading{State: Ready, Draft: !strings.HasPrefix(rows[rule+mark][3:], "  Type your message")}
+	// A long answer can push every mark off the screen, but the banner goes first.
+	r.Empty = !spoken && (bare || slices.ContainsFunc(rows[:rule], func(row string) bool {
+		return strings.Contains(row, "▝▜▄") || strings.HasPrefix(row, "Tips for getting started")
+	}))
 	if why := lastMarked(rows[lastRow(rows[:rule], begins(" > "))+1:rule], "✕", "✦"); strings.HasPrefix(why, "[API Error") {
 		r.State, r.Detail = Error, why
 	}

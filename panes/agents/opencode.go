@@ -91,7 +91,8 @@ func opencodeLook(_ string, rows []string) Reading {
 	// The box's last row names the model. A side bar may follow the text of any row.
 	typed, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(box[1]), "┃"), "     ")
 	typed = strings.TrimSpace(typed)
-	return Reading{State: Ready, Draft: typed != "" && !strings.HasPrefix(typed, "Ask anything")}
+	home := strings.HasPrefix(typed, "Ask anything")
+	return Reading{State: Ready, Draft: typed != "" && !home, Empty: home}
 }
 
 func opencodeQuestion(box []string) string {

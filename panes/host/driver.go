@@ -37,6 +37,7 @@ type driver struct {
 	view     view
 	since    time.Time // when view.State last changed
 	quiet    time.Time // when the last output was seen
+	resuming bool      // it was launched on an earlier conversation
 	launched bool      // the agent has been at its prompt
 	recorded observation
 	flight   *flight
@@ -133,6 +134,9 @@ func (d *driver) read() view {
 
 func (d *driver) look() {
 	v, now := d.read(), time.Now()
+	if v.Empty && d.resuming && !d.launched {
+		v.State = agents.Unknown
+	}
 	if v.State != d.view.State || v.signals.Turns != d.view.signals.Turns {
 		d.since, d.worker = now, nil
 	}

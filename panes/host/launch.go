@@ -175,6 +175,7 @@ func (h *host) runAgent(w *ledger.Worker) error {
 	}
 	h.launched(root, func(ledger.Edit) {})
 	d := newDriver(h, profile, w.Spec, root)
+	d.resuming = w.Conversation.Begun
 	return h.attend(root, func(ctx context.Context) {
 		go h.listen(ctx, w.Spec, d.news)
 		d.drive(ctx)

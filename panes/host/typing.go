@@ -155,7 +155,13 @@ func (d *driver) follow(ctx context.Context) error {
 func (d *driver) land(mark func(*ledger.Round)) error {
 	if d.flight.round {
 		err := d.update(func(e ledger.Edit) error {
-			_ = d.store(e, d.observation())
+			o := d.observation()
+			if o.activity == ledger.InError && d.view.OnScreen {
+				// The box empties before the old error scrolls away. If it stays, it is timed afresh.
+				o.activity, o.detail = ledger.Busy, ""
+				d.recorded = o
+			}
+			_ = d.store(e, o)
 			mark(e.Current())
 			return nil
 		})
