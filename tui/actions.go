@@ -43,7 +43,7 @@ func (m *model) stop(r row) tea.Cmd {
 
 func (m *model) accept(r row) tea.Cmd {
 	return m.attempt("accepting "+r.Name, func() (string, error) {
-		_, err := land.Accept(r.Ref, land.Options{Caller: m.source.deck.Caller})
+		_, err := m.source.deck.Accept(r.Load(), false)
 		return "accepted " + r.Name, err
 	})
 }
@@ -55,8 +55,9 @@ func (m *model) land(r row) tea.Cmd {
 	}
 	return m.ask(fmt.Sprintf("Verify %s and land it on %s?", r.Name, base), func(m *model) tea.Cmd {
 		return m.attempt("landing "+r.Name, func() (string, error) {
-			_, err := land.Land(m.source.ctx, r.Ref, land.Options{Caller: m.source.deck.Caller})
-			return "landed " + r.Name + " on " + base, err
+			deck, warnings := m.source.call()
+			_, err := deck.Land(m.source.ctx, []*ledger.Worker{r.Load()}, land.Options{})
+			return joined("  ", "landed "+r.Name+" on "+base, warnings()), err
 		})
 	})
 }

@@ -200,3 +200,11 @@ func TestTheManualHasEveryKey(t *testing.T) {
 		}
 	}
 }
+
+func TestDefaultTextOnADarkBackgroundIsLitForALightTerminal(t *testing.T) {
+	lines := []string{"a\x1b[48;2;30;30;30mb\x1b[31mc\x1b[39md\x1b[48;5;255me\x1b[m"}
+	legible(lines)
+	if want := "a\x1b[48;2;30;30;30m\x1b[38;5;254mb\x1b[31mc\x1b[39m\x1b[38;5;254md\x1b[48;5;255m\x1b[39me\x1b[m"; lines[0] != want {
+		t.Errorf("got %q", lines[0])
+	}
+}

@@ -8,6 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
@@ -42,7 +43,7 @@ func (s *source) takePulses() {
 	for sleep(s.ctx, beat, nil) {
 		nextSizes, next := map[int]int64{}, map[int]pulse{}
 		for _, r := range s.current() {
-			if !r.Live {
+			if r.state != ledger.Working && r.state != ledger.Starting {
 				continue
 			}
 			log, err := os.Stat(host.Address(r.Ref).Log)

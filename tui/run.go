@@ -43,8 +43,12 @@ func Run(ctx context.Context, deck *panes.Deck, o Options) error {
 		return err
 	}
 	// Bubble Tea's own handler is deaf while a pane or an editor has the terminal.
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT)
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT)
 	defer stop()
+	// The terminal is cooked for a moment after a detach, when a second ctrl+\ is a signal.
+	quits := make(chan os.Signal, 1)
+	signal.Notify(quits, syscall.SIGQUIT)
+	defer signal.Stop(quits)
 
 	var program *tea.Program
 	s := &source{background: background{ctx, func(o outcome) { program.Send(o) }}, deck: *deck}

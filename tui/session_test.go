@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/wavedeck/wavedeck/gate/ledger"
@@ -106,4 +107,16 @@ func TestABriefFromTheEditorAndFromAFile(t *testing.T) {
 	p.confirm("● from the editor")
 	p.do("n"+ctrlO, "briefs/docs.md")
 	p.do("docs\r"+ctrlS, "● from the file")
+}
+
+func TestAKilledHostIsShownAndAnnounced(t *testing.T) {
+	w := world(t, ".wavedeck.toml", "on-event = 'cat >> \"$T/events\"'\n")
+	w.Expect(0, "dispatch", "--name", "events", "--", "sh", "-c", `touch "$T/events"; tail -f "$T/events" | grep --line-buffered -o '"kind":"[a-z]*"'`)
+	script(w, "auth", "SAY: last words\nSLEEP: 600")
+	p := dashboard(w, 200, 50)
+	p.do("", "● last words")
+	p.must(syscall.Kill(w.Worker("auth").Run.Host.PID, syscall.SIGKILL))
+	p.do("", "lost its host", "● last words", `"kind":"gone"`)
+	p.do("\tr", "Resume auth")
+	p.do("SAY: back again\r", "● back again")
 }

@@ -60,7 +60,12 @@ func (s *source) scrollback(w *ledger.Worker) (*reader, error) {
 		return nil, err
 	}
 	lines := allLines(screen)
-	return &reader{title: w.Name, aside: count(len(lines), "line"), follow: true, compose: func(*model, int) []string { return lines }}, nil
+	return &reader{title: w.Name, aside: count(len(lines), "line"), follow: true, compose: func(m *model, _ int) []string {
+		if m.theme.light {
+			legible(lines)
+		}
+		return lines
+	}}, nil
 }
 
 func (s *source) conversation(w *ledger.Worker, brief int) (*reader, error) {

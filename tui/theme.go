@@ -39,6 +39,7 @@ type theme struct {
 	accent, quiet, rule             style
 	good, urgent, bad, busy, landed style
 	selected, added, removed        style // backgrounds
+	light                           bool
 }
 
 // terminalTheme uses the terminal's own palette, for one that does not say
@@ -57,6 +58,7 @@ func darkTheme() theme {
 
 func lightTheme() theme {
 	return theme{
+		light:  true,
 		accent: "38;5;30", quiet: "38;5;242", rule: "38;5;250",
 		good: "38;5;28", urgent: "38;5;130", bad: "38;5;160", busy: "38;5;26", landed: "38;5;91",
 		selected: "48;5;254", added: "48;2;220;248;226", removed: "48;2;255;228;226",

@@ -197,5 +197,9 @@ func (m *model) takeShots(batch map[int]shot) {
 		_, shown := m.layout.slotOf(number)
 		return !shown
 	})
-	maps.Copy(m.shots, batch)
+	for number, s := range batch {
+		if m.shots[number] = s; m.theme.light {
+			legible(s.Lines)
+		}
+	}
 }

@@ -28,6 +28,7 @@ func (s *source) watch() {
 		rows := rowsOf(workers, gate.Among(s.deck.Ledger, workers))
 		// With no open worker, wait for the closed ones rather than flash "no workers".
 		if err == nil && !(first && len(rows) == 0) && (last == nil || !slices.EqualFunc(rows, last, sameRow)) {
+			s.announceLost(last, rows)
 			last = rows
 			s.rows.Store(&rows)
 			arranged := arrange(rows)
@@ -36,6 +37,17 @@ func (s *source) watch() {
 		}
 		if !first {
 			_ = watch.Wait(s.ctx)
+		}
+	}
+}
+
+// announceLost gives on-event the one outcome that a host cannot: its own death.
+func (s *source) announceLost(before, now []row) {
+	for _, r := range now {
+		if r.state == ledger.Gone && r.Run.Exit == nil {
+			if i := indexOf(before, r.Number); i >= 0 && before[i].Live {
+				s.spawn(func() { s.deck.Announce(r.Worker) })
+			}
 		}
 	}
 }
