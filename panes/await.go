@@ -72,7 +72,7 @@ func (d *Deck) await(ctx context.Context, ref ledger.Ref, id int, began time.Tim
 		switch {
 		case w.Damage != nil:
 			result = w.Damage
-		case delivery == ledger.Started, delivery == "", i >= 0 && len(w.FinalsOf(i+1)) > 0:
+		case delivery == ledger.Started, delivery == "":
 		case i >= 0 && w.Rounds[i].Unconfirmed:
 			d.Warnf("warning: the message was typed to %q, but no turn was seen to begin; look with \"wavedeck read %[1]s\"", w.Name)
 		case !w.Live:

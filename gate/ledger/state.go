@@ -166,7 +166,7 @@ func (w *Worker) DeliveryOf(id int) Delivery {
 	switch {
 	case i < 0:
 		return ""
-	case !w.Rounds[i].StartedAt.IsZero():
+	case !w.Rounds[i].StartedAt.IsZero(), len(w.FinalsOf(i+1)) > 0: // the report can outrun the host's note of the turn
 		return Started
 	case w.Rounds[i].Unconfirmed || !w.Live || i < len(w.Rounds)-1 || w.Rounds[i].TypedAt.Before(w.Run.At):
 		return Unconfirmed

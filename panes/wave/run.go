@@ -48,7 +48,7 @@ type setback struct {
 
 type finished struct {
 	number int
-	err    error
+	setback
 }
 
 // Run files an order's briefs, adopting the workers that exist, and drives them until each is finished or needs
@@ -72,7 +72,7 @@ func Run(ctx context.Context, d *panes.Deck, order panes.Order, o RunOptions) ([
 		}
 		if f, ok := r.sleep(ctx, watch, done); ok {
 			watch.Refresh()
-			r.finish(watch, f)
+			r.finish(f)
 		}
 		if ctx.Err() != nil {
 			return r.workers, ctx.Err()
@@ -177,17 +177,18 @@ func (r *run) advance(ctx context.Context, done chan<- finished) bool {
 			slots--
 		}
 		waiting, r.busy[j.w.Number] = true, j.job
-		go func() { done <- finished{j.w.Number, j.do(ctx)} }()
+		facts := r.facts(j.w) // as they were: what changes while the job runs may be why it fails
+		go func() { done <- finished{j.w.Number, setback{j.do(ctx), facts}} }()
 	}
 	return waiting
 }
 
-func (r *run) finish(watch *ledger.Watch, f finished) {
+func (r *run) finish(f finished) {
 	r.checked[f.number] = r.checked[f.number] || r.busy[f.number].keepsSlot
 	delete(r.busy, f.number)
 	delete(r.setbacks, f.number)
-	if r.read(watch); f.err != nil {
-		r.setbacks[f.number] = setback{f.err, r.facts(r.get(f.number))}
+	if f.err != nil {
+		r.setbacks[f.number] = f.setback
 	}
 }
 

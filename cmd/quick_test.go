@@ -1,0 +1,10 @@
+//go:build !soak
+
+package cmd_test
+
+// The sizes of the tests that the soak tag makes long.
+const (
+	rounds      = 1
+	soakWorkers = 4
+	soakReports = 100
+)
