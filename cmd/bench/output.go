@@ -52,9 +52,12 @@ func (s *side) pour(data []byte, size int) (total int) {
 
 // logged waits until wavedeck's disk log, which trails a flood, has the mark.
 func (s *side) logged(pane int, mark string) {
-	if s.workers != nil {
-		s.until("the disk log", func() bool { return strings.Contains(read(host.Address(s.workers[pane].Ref).Log), mark) })
+	if s.workers == nil {
+		return
 	}
+	log := host.Address(s.workers[pane].Ref)
+	log.Socket = log.Log // no socket, so the text is what a killed host would leave
+	s.until("the disk log", func() bool { return strings.Contains(must(log.Text(false)), mark) })
 }
 
 func output(b *bench) {
