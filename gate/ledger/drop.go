@@ -195,5 +195,5 @@ func (r Ref) sweep(round int, fileLimit int64, keep []Report) ([]Report, error) 
 		}
 	}
 	finals := slices.DeleteFunc(reports, func(report Report) bool { return !report.Final() })
-	return finals, errors.Join(syncDir(to), syncDir(filepath.Dir(to)), syncDir(from))
+	return finals, errors.Join(syncPath(to), syncPath(filepath.Dir(to)), syncPath(from))
 }

@@ -140,7 +140,7 @@ func (l *Ledger) Init() error {
 	if err := publish(l.path("format"), fmt.Appendln(nil, format)); err != nil {
 		return err
 	}
-	return syncDir(l.Home)
+	return syncPath(l.Home)
 }
 
 // Dir is the ledger's folder.

@@ -74,5 +74,5 @@ func (l *Ledger) UpdateOwner(name string, edit func(*Owner) error) error {
 	} else if err != nil {
 		return err
 	}
-	return errors.Join(publishJSON(filepath.Join(dir, "owner.json"), o), syncDir(filepath.Dir(dir)))
+	return errors.Join(publishJSON(filepath.Join(dir, "owner.json"), o), syncPath(filepath.Dir(dir)))
 }

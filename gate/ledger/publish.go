@@ -7,8 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sync/errgroup"
 )
 
 // publish makes data appear at path whole, and survive a power cut once it returns.
@@ -17,7 +19,7 @@ func publish(path string, data []byte) error {
 	if err := renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(dir)); err != nil {
 		return err
 	}
-	err := syncDir(dir)
+	err := syncPath(dir)
 	Step("publish " + filepath.Base(path))
 	return err
 }
@@ -30,8 +32,24 @@ func publishJSON[T any](path string, v T) error {
 	return publish(path, append(data, '\n'))
 }
 
-func syncDir(dir string) error {
-	f, err := os.Open(dir)
+// fill writes files into a folder that nobody reads yet, so they need no renames, and can wait for the disk together.
+func fill(dir string, files map[string][]byte) error {
+	var syncs errgroup.Group
+	for name, data := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
+			return err
+		}
+	}
+	for name := range files {
+		syncs.Go(func() error { return syncPath(filepath.Join(dir, name)) })
+	}
+	err := errors.Join(syncPath(dir), syncs.Wait())
+	Step("fill")
+	return err
+}
+
+func syncPath(path string) error {
+	f, err := os.Open(path)
 	if err != nil {
 		return err
 	}
@@ -39,9 +57,9 @@ func syncDir(dir string) error {
 	return f.Sync()
 }
 
-// readNames lists a folder in order. One that does not exist is empty.
+// readNames lists a folder in order. One that does not exist is empty. O_NONBLOCK spares Go four calls to fcntl.
 func readNames(dir string) ([]string, error) {
-	f, err := os.Open(dir)
+	f, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -38,7 +39,7 @@ func (r Ref) Update(edit func(Edit) error) (*Worker, error) {
 		if err := os.Remove(mark); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return w, err
 		}
-		if err := syncDir(filepath.Dir(mark)); err != nil {
+		if err := syncPath(filepath.Dir(mark)); err != nil {
 			return w, err
 		}
 	}
@@ -120,16 +121,17 @@ func (l *Ledger) File(number int, name string, spec Spec, brief string) (Ref, er
 	}
 	now := time.Now()
 	record := Record{Spec: spec, CreatedAt: now, UpdatedAt: now, Messages: 1, Queue: []Message{{1, KindBrief, now}}}
-	if err := publish(filepath.Join(stage, filepath.Base(ref.messagePath(1))), []byte(brief)); err != nil {
+	encoded, err := json.Marshal(&record)
+	if err != nil {
 		return ref, err
 	}
-	if err := publishJSON(filepath.Join(stage, filepath.Base(ref.recordPath())), &record); err != nil {
+	if err := fill(stage, map[string][]byte{filepath.Base(ref.messagePath(1)): []byte(brief), filepath.Base(ref.recordPath()): append(encoded, '\n')}); err != nil {
 		return ref, err
 	}
 	if err := os.Rename(stage, ref.Path()); err != nil {
 		return ref, err
 	}
-	err := syncDir(l.path("workers"))
+	err = syncPath(l.path("workers"))
 	Step("file")
 	return ref, err
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -56,11 +58,14 @@ func (w *Watch) Refresh() {
 
 // Load reads a worker, unless it is known not to have changed.
 func (w *Watch) Load(r Ref) *Worker {
-	dir := r.Path()
-	if known := w.workers[dir]; known != nil {
+	if known := w.workers[r.Path()]; known != nil {
 		return known
 	}
-	worker := r.Load()
+	return w.keep(r.Load())
+}
+
+func (w *Watch) keep(worker *Worker) *Worker {
+	r, dir := worker.Ref, worker.Path()
 	w.workers[dir] = worker
 	if worker.atRest() {
 		w.follow(r.Ledger.path("closed"))
@@ -95,8 +100,24 @@ func (w *Watch) list(l *Ledger, open bool, read func() ([]Ref, error)) ([]*Worke
 		w.follow(l.path("workers"), l.path("closed"))
 	}
 	workers := make([]*Worker, len(refs))
+	var unread []int
 	for i, ref := range refs {
-		workers[i] = w.Load(ref)
+		if workers[i] = w.workers[ref.Path()]; workers[i] == nil {
+			unread = append(unread, i)
+		}
+	}
+	// A long history is read on every core.
+	var reads sync.WaitGroup
+	for batch := range slices.Chunk(unread, max(len(unread)/runtime.GOMAXPROCS(0)+1, 32)) {
+		reads.Go(func() {
+			for _, i := range batch {
+				workers[i] = refs[i].Load()
+			}
+		})
+	}
+	reads.Wait()
+	for _, i := range unread {
+		w.keep(workers[i])
 	}
 	return workers, nil
 }

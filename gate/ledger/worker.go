@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 )
 
@@ -55,7 +56,7 @@ func (r Ref) recordPath() string { return r.Path("worker.json") }
 
 func (r Ref) readRecord(into *Record) (fs.FileInfo, error) {
 	info, err := func() (fs.FileInfo, error) {
-		f, err := os.Open(r.recordPath())
+		f, err := os.OpenFile(r.recordPath(), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 		if err != nil {
 			return nil, err
 		}
