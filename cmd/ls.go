@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -38,11 +39,11 @@ since when; PROCESS NOW is observed as you ask.`,
 			workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
 				return w.Pruned() || blocked && w.State() != ledger.Blocked && w.State() != ledger.Stalled
 			})
-			rows := a.describe(workers)
+			describe := a.describe
 			if changes {
-				addChanges(rows, workers)
+				describe = a.describeChanges
 			}
-			doc.Workers = append(doc.Workers, rows...)
+			doc.Workers = append(doc.Workers, describe(workers)...)
 		}
 		a.doc = doc
 		return nil
@@ -76,24 +77,35 @@ type changesJSON struct {
 	Overlaps []verify.Overlap `json:"overlaps"`
 }
 
-func addChanges(rows []workerJSON, workers []*ledger.Worker) {
+// describeChanges is describe with each worker's change. One look at a worktree gives that and staleness too.
+func (a *app) describeChanges(workers []*ledger.Worker) []workerJSON {
+	var mu sync.Mutex
 	work := map[int]verify.Work{}
-	for _, w := range workers {
-		if w.Fork == "" || !w.HoldsScope() {
-			continue
+	rows := a.describeBy(workers, func(w *ledger.Worker) workerJSON {
+		if w.Fork == "" {
+			return observed(w)
 		}
-		if its, err := verify.Peek(w); err == nil {
-			work[w.Number] = its
-		} else {
+		its, err := verify.Peek(w)
+		if err != nil {
 			warn("warning: " + err.Error())
+			return observed(w)
 		}
-	}
+		j := recorded(w)
+		if j.Usage = panes.Usage(w); j.Verdict != nil {
+			j.Verdict.Stale = new(its.Tree != w.LastVerdict().Tree)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		work[w.Number] = its
+		return j
+	})
 	overlaps := verify.Overlaps(workers, work)
 	for i, w := range workers {
 		if its, ok := work[w.Number]; ok {
 			rows[i].Changes = &changesJSON{len(its.Changes), its.Added, its.Removed, append([]verify.Overlap{}, overlaps[w.Number]...)}
 		}
 	}
+	return rows
 }
 
 func (c *changesJSON) brief() string {

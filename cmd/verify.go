@@ -27,7 +27,11 @@ and prove on it. The run is detached: killing this neither stops nor repeats it.
 		if err != nil {
 			return err
 		}
-		doc := a.answer(w.Load(), "")
+		w = w.Load()
+		doc := workerDoc{Worker: recorded(w), next: a.next(w)}
+		if a.json { // only JSON tells of staleness, which costs a second look at the worktree
+			doc.Worker = observed(w)
+		}
 		a.doc = verifyDoc{doc, doc.Worker.Verdict}
 		return verify.Err(w.Name, verdict)
 	})

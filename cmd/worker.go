@@ -151,14 +151,16 @@ func observed(w *ledger.Worker) workerJSON {
 }
 
 // describe is observed for a list. It does not run git for each of a long history of landed and stopped workers.
-func (a *app) describe(workers []*ledger.Worker) []workerJSON {
+func (a *app) describe(workers []*ledger.Worker) []workerJSON { return a.describeBy(workers, observed) }
+
+func (a *app) describeBy(workers []*ledger.Worker, observe func(*ledger.Worker) workerJSON) []workerJSON {
 	all := make([]workerJSON, len(workers))
 	var looks errgroup.Group
 	looks.SetLimit(runtime.NumCPU())
 	for i, w := range workers {
 		looks.Go(func() error {
 			if w.HoldsScope() {
-				all[i] = observed(w)
+				all[i] = observe(w)
 			} else if all[i] = recorded(w); a.json {
 				all[i].Usage = panes.Usage(w)
 			}
