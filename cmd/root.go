@@ -27,7 +27,7 @@ func Main(args []string) int {
 		return code
 	}
 	a := &app{}
-	root := a.root()
+	root := a.root(args)
 	// Known before parsing, so that a bad flag is answered in JSON too.
 	flags := args
 	if i := slices.Index(args, "--"); i >= 0 {
@@ -66,9 +66,9 @@ func runHidden(args []string) (code int, hidden bool) {
 }
 
 // Root returns the command tree, for the man pages and for tests of the manual.
-func Root() *cobra.Command { return (&app{}).root() }
+func Root() *cobra.Command { return (&app{}).root(nil) }
 
-func (a *app) root() *cobra.Command {
+func (a *app) root(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "wavedeck",
 		Short: "Run a wave of coding agents, each in its own pty and git worktree",
@@ -86,25 +86,27 @@ Exit codes: 0 go on; 1 fix the call; 2 fix the machine; 3 get a person;
 	root.PersistentFlags().StringVarP(&a.repo, "repo", "C", ".", "work on the repository at `PATH`")
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error { return usage(c, err) })
 	cobra.EnableCommandSorting = false
-	for _, group := range []struct {
-		title string
-		verbs []*cobra.Command
-	}{
-		{"Start", []*cobra.Command{a.demo(), a.initialise(), a.dispatch(), a.run(), a.plan()}},
-		{"Wait and answer", []*cobra.Command{a.gate(), a.report(), a.send(), a.resume(), a.stop(), a.inbox(), a.handoff()}},
-		{"Look", []*cobra.Command{a.ls(), a.show(), a.read(), a.diff(), a.attach(), a.doctor()}},
-		{"Finish", []*cobra.Command{a.verify(), a.accept(), a.land(), a.prune()}},
-	} {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
-		for _, verb := range group.verbs {
-			verb.GroupID = group.title
-			if check := verb.Args; check != nil {
-				verb.Args = func(c *cobra.Command, args []string) error { return usage(c, check(c, args)) }
-			}
-			root.AddCommand(verb)
-		}
+	// A gate is waiting for a report, which should not spend its time on the other verbs' flags.
+	if len(args) > 0 && args[0] == "report" {
+		addVerbs(root, "Wait and answer", a.report())
+		return root
 	}
+	addVerbs(root, "Start", a.demo(), a.initialise(), a.dispatch(), a.run(), a.plan())
+	addVerbs(root, "Wait and answer", a.gate(), a.report(), a.send(), a.resume(), a.stop(), a.inbox(), a.handoff())
+	addVerbs(root, "Look", a.ls(), a.show(), a.read(), a.diff(), a.attach(), a.doctor())
+	addVerbs(root, "Finish", a.verify(), a.accept(), a.land(), a.prune())
 	return root
+}
+
+func addVerbs(root *cobra.Command, group string, verbs ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: group, Title: group + ":"})
+	for _, verb := range verbs {
+		verb.GroupID = group
+		if check := verb.Args; check != nil {
+			verb.Args = func(c *cobra.Command, args []string) error { return usage(c, check(c, args)) }
+		}
+		root.AddCommand(verb)
+	}
 }
 
 func usage(c *cobra.Command, err error) error {
