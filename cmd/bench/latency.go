@@ -27,7 +27,7 @@ func report(b *bench) {
 		check(gate.Wait())
 		expect(strings.HasPrefix(line, "released"), "the gate said %q", line)
 		for _, file := range must(os.ReadDir(worker.ReportsDir())) {
-			check(os.Remove(filepath.Join(worker.ReportsDir(), file.Name()))) // so that the next gate waits
+			check(os.Rename(filepath.Join(worker.ReportsDir(), file.Name()), w.path(file.Name()))) // so that the next gate waits
 		}
 		return took
 	}

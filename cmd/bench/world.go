@@ -64,13 +64,13 @@ func (w *world) token() string { return "BENCH_WORLD=" + w.dir }
 
 func (w *world) end() error { return procs.Family{Token: w.token()}.End(0) }
 
+// close leaves the files until the run ends: ext4 is slow to create files just after many have been deleted.
 func (w *world) close() error {
 	w.disarm()
-	err := w.end()
 	for _, f := range w.open {
 		_ = f.Close()
 	}
-	return errors.Join(err, os.RemoveAll(w.dir))
+	return w.end()
 }
 
 func (w *world) path(parts ...string) string { return filepath.Join(w.dir, filepath.Join(parts...)) }
