@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/signal"
 	"sync"
@@ -97,7 +96,7 @@ func (a Address) Attach(ctx context.Context, t Terminal) error {
 		case <-hintOver:
 		}
 		// Naming the size draws a repaint, which also wipes the hint.
-		_ = request(conn, kindAttach, t.size().encode())
+		_ = conn.request(kindAttach, t.size().encode())
 	}
 }
 
@@ -120,7 +119,7 @@ func (t Terminal) size() size {
 	return size{cols, rows}
 }
 
-func sendKeys(conn *net.UnixConn, keys io.Reader, detacher *screen.Detacher) error {
+func sendKeys(conn *link, keys io.Reader, detacher *screen.Detacher) error {
 	buf := make([]byte, 16<<10)
 	for {
 		n, err := keys.Read(buf)
@@ -129,7 +128,7 @@ func sendKeys(conn *net.UnixConn, keys io.Reader, detacher *screen.Detacher) err
 		}
 		forward, detach := detacher.Feed(buf[:n])
 		if len(forward) > 0 {
-			err = request(conn, kindInput, forward)
+			err = conn.request(kindInput, forward)
 		}
 		if detach || err != nil {
 			return err
@@ -139,7 +138,7 @@ func sendKeys(conn *net.UnixConn, keys io.Reader, detacher *screen.Detacher) err
 
 // show copies the pane's output to the terminal, with the hint over the first
 // paint.
-func (t Terminal) show(conn *net.UnixConn, hint string) error {
+func (t Terminal) show(conn *link, hint string) error {
 	records := readRecords(conn)
 	for first := true; ; first = false {
 		_, out, err := records.next()

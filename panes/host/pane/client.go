@@ -2,7 +2,6 @@ package pane
 
 import (
 	"encoding/json"
-	"net"
 	"strings"
 	"time"
 
@@ -62,7 +61,7 @@ type Picture struct {
 // Tile is a live view of a pane. One goroutine calls Next; any may call the
 // other methods.
 type Tile struct {
-	conn    *net.UnixConn
+	conn    *link
 	records *recordReader
 	modes   screen.Modes
 }
@@ -80,7 +79,7 @@ func (a Address) Watch(cols, rows int) (*Tile, error) {
 // Next returns the picture: at once the first time, and afterwards as soon as
 // the pane has changed. Between calls the pane does no work for this tile.
 func (t *Tile) Next() (Picture, error) {
-	_ = t.send(kindNext, nil) // The read fails too, and may say why.
+	_ = t.conn.request(kindNext, nil) // The read fails too, and may say why.
 	for {
 		kind, body, err := t.records.next()
 		if err != nil {
@@ -98,18 +97,7 @@ func (t *Tile) Next() (Picture, error) {
 }
 
 // Input sends a person's keys to the program.
-func (t *Tile) Input(b []byte) error { return t.send(kindInput, b) }
+func (t *Tile) Input(b []byte) error { return t.conn.request(kindInput, b) }
 
 // Close ends the view, and a Next that is waiting.
 func (t *Tile) Close() error { return t.conn.Close() }
-
-func (t *Tile) send(kind byte, body []byte) error { return request(t.conn, kind, body) }
-
-func request(conn *net.UnixConn, kind byte, body []byte) error {
-	_ = conn.SetWriteDeadline(time.Now().Add(patience))
-	if _, err := conn.Write(appendRecord(nil, kind, body)); err != nil {
-		_ = conn.CloseWrite() // Nothing may follow a torn record.
-		return ErrEnded
-	}
-	return nil
-}

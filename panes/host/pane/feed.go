@@ -3,8 +3,6 @@ package pane
 import (
 	"encoding/json"
 	"fmt"
-	"net"
-	"syscall"
 	"time"
 
 	"github.com/wavedeck/wavedeck/panes/screen"
@@ -31,8 +29,7 @@ const (
 // viewer is one connection. The pane's lock guards it, and is never held while
 // waiting on the connection.
 type viewer struct {
-	conn *net.UnixConn
-	raw  syscall.RawConn
+	conn *link
 	wake chan struct{}
 	role role
 	size size
@@ -83,7 +80,12 @@ func (p *Pane) next(v *viewer) {
 		return
 	}
 	if g := p.program; g != nil && g.napping {
-		p.catchUp()
+		// A tile that keeps asking does the pump's work, and the pump sleeps on.
+		if p.catchUp(); v.stale {
+			g.alarm.Reset(g.nap)
+		} else {
+			g.alarm.Reset(g.nap / 4)
+		}
 	}
 	if v.asked = true; v.stale && len(v.backlog) == 0 && !p.screen.Signals().Syncing {
 		v.send(p.draw(nil, v))
@@ -96,11 +98,7 @@ func (p *Pane) next(v *viewer) {
 // spares a key's echo or a frame the waking of another.
 func (v *viewer) send(rest []byte) {
 	if !v.writing && len(v.backlog) == 0 {
-		_ = v.raw.Write(func(fd uintptr) bool {
-			n, _ := syscall.Write(int(fd), rest)
-			rest = rest[max(n, 0):]
-			return true
-		})
+		rest = v.conn.offer(rest)
 	}
 	if len(rest) > 0 {
 		v.backlog = append(v.backlog, rest...)

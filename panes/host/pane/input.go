@@ -71,7 +71,7 @@ func (g *program) send(b []byte, done chan error) {
 func (g *program) flushInput() {
 	for len(g.queue) > 0 {
 		c := g.queue[0]
-		n, err := unix.Write(g.pty, c.rest)
+		n, err := writeNow(g.pty, c.rest)
 		if g.hungUp || err != nil && !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR) {
 			g.dropInput()
 			return

@@ -49,7 +49,7 @@ func (l *diskLog) flush() {
 	if len(l.pending) == 0 || l.file == nil {
 		return
 	}
-	if _, err := l.file.Write(l.pending); err != nil {
+	if n, _ := writeNow(int(l.file.Fd()), l.pending); n < len(l.pending) {
 		l.written = logCap + 1 // Nothing may follow a torn record.
 	}
 	l.pending = l.pending[:0]

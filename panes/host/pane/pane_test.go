@@ -283,13 +283,13 @@ func TestAViewerThatStopsReadingSlowsNobodyAndIsRepainted(t *testing.T) {
 	tile := must(p.addr.Watch(120, 40))
 	defer tile.Close()
 	for range 2000 {
-		_ = tile.send(kindNext, nil)
+		_ = tile.conn.request(kindNext, nil)
 	}
 	conn := must(dial(p.addr.Socket, kindAttach, unwatched.encode()))
 	defer conn.Close()
 	records := readRecords(conn)
 	_, _, _ = records.next()
-	_ = request(conn, kindInput, []byte("\r"))
+	_ = conn.request(kindInput, []byte("\r"))
 	awaitText(t, p, "finished")
 
 	outer, received := screen.New(120, 40), 0

@@ -15,17 +15,20 @@ import (
 // program is one command and its pty. The descriptors are bare ones, kept from
 // Go's poller, which would wake for every write even while the pump naps.
 type program struct {
-	cmd        *exec.Cmd
-	pty        int
-	wake       [2]int // a pipe that interrupts the pump
-	pumped     chan struct{}
-	buf        []byte
-	queue      []*chunk // input that the pty has not taken yet
-	queued     int
-	eagerUntil time.Time
-	napping    bool
-	hungUp     bool // nothing holds the other end any more
-	exited     bool
+	cmd    *exec.Cmd
+	pty    int
+	wake   [2]int // a pipe that interrupts the pump
+	pumped chan struct{}
+	buf    []byte
+	queue  []*chunk // input that the pty has not taken yet
+	queued int
+	hungUp bool // nothing holds the other end any more
+	exited bool
+
+	eagerUntil, trickleBegan, lastOutput time.Time
+	nap                                  time.Duration // as the output so far has earned
+	napping                              bool
+	alarm                                *time.Timer // ends a nap
 }
 
 // Start runs cmd as the leader of a new session on a new pty; its pid is
@@ -101,7 +104,7 @@ func openPty() (*program, *os.File, error) {
 	defer r.Close()
 	defer w.Close()
 
-	g := &program{pty: -1, wake: [2]int{-1, -1}, pumped: make(chan struct{}), buf: make([]byte, 16<<10)}
+	g := &program{pty: -1, wake: [2]int{-1, -1}, pumped: make(chan struct{}), buf: make([]byte, 16<<10), alarm: time.NewTimer(0)}
 	for fd, f := range map[*int]*os.File{&g.pty: master, &g.wake[0]: r, &g.wake[1]: w} {
 		if *fd, err = unix.FcntlInt(f.Fd(), unix.F_DUPFD_CLOEXEC, 0); err == nil {
 			err = unix.SetNonblock(*fd, true)
@@ -126,9 +129,18 @@ func (g *program) setSize(s size) {
 	_ = unix.IoctlSetWinsize(g.pty, unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(s.cols), Row: uint16(s.rows)})
 }
 
-func (g *program) interrupt() { _, _ = unix.Write(g.wake[1], []byte{0}) }
+// interrupt sends the pump round its loop again.
+func (g *program) interrupt() {
+	if g.napping {
+		g.napping = false
+		g.alarm.Reset(0)
+	} else {
+		_, _ = writeNow(g.wake[1], []byte{0})
+	}
+}
 
 func (g *program) close() {
+	g.alarm.Stop()
 	for _, fd := range []int{g.pty, g.wake[0], g.wake[1]} {
 		_ = unix.Close(fd)
 	}

@@ -26,8 +26,6 @@ const (
 // program exits. With neither to move, it never wakes.
 func (p *Pane) pump(g *program) {
 	defer close(g.pumped)
-	var trickleBegan, lastOutput time.Time
-	var seen int64
 	for {
 		p.mu.Lock()
 		g.napping = false
@@ -36,23 +34,29 @@ func (p *Pane) pump(g *program) {
 			return
 		}
 		g.flushInput()
-		p.drain(g, 32<<10)
-		n, now := p.output-seen, time.Now() // A tile's request may have drained it meanwhile.
+		n, now := p.drain(g, 32<<10), time.Now()
 		timeout := p.log.tend(p.screen, now)
-		if seen = p.output; n > 0 {
-			if n >= trickle || now.Sub(lastOutput) > 2*longestNap {
-				trickleBegan = now
-			}
-			lastOutput = now
-			nap := min(now.Sub(trickleBegan)/8, longestNap)
-			if nap >= shortestNap && now.After(g.eagerUntil) && len(g.queue) == 0 && !p.anyAttached() {
-				g.napping, timeout = true, nap
-			}
+		nap := n > 0 && g.nap >= shortestNap && now.After(g.eagerUntil) && len(g.queue) == 0 && timeout == 0 && !p.anyAttached()
+		if g.napping = nap; nap {
+			g.alarm.Reset(g.nap)
 		}
-		read, write := !g.napping && !g.hungUp, len(g.queue) > 0
+		read, write := !g.hungUp, len(g.queue) > 0
 		p.mu.Unlock()
-		g.sleep(read, write, timeout)
+		if nap {
+			<-g.alarm.C
+		} else {
+			g.sleep(read, write, timeout)
+		}
 	}
+}
+
+// measure sets the next nap by the n bytes that were just drained.
+func (g *program) measure(n int) {
+	now := time.Now()
+	if n >= trickle || now.Sub(g.lastOutput) > 2*longestNap {
+		g.trickleBegan = now
+	}
+	g.lastOutput, g.nap = now, min(now.Sub(g.trickleBegan)/8, longestNap)
 }
 
 func (p *Pane) anyAttached() bool {
@@ -70,7 +74,6 @@ func (g *program) rouse() {
 		g.eagerUntil = until
 	}
 	if g.napping {
-		g.napping = false
 		g.interrupt()
 	}
 }
@@ -92,7 +95,7 @@ func (g *program) sleep(read, write bool, timeout time.Duration) {
 	}
 	if _, err := unix.Select(max(g.pty, g.wake[0])+1, &reads, &writes, nil, limit); err == nil && reads.IsSet(g.wake[0]) {
 		var interruptions [64]byte
-		_, _ = unix.Read(g.wake[0], interruptions[:])
+		_, _ = readNow(g.wake[0], interruptions[:])
 	}
 }
 
@@ -106,7 +109,7 @@ func (p *Pane) catchUp() {
 // drain reads until the pty is empty or about limit bytes are in.
 func (p *Pane) drain(g *program, limit int) (total int) {
 	for total < limit && !g.hungUp {
-		n, err := unix.Read(g.pty, g.buf)
+		n, err := readNow(g.pty, g.buf)
 		if errors.Is(err, unix.EINTR) {
 			continue
 		}
@@ -126,6 +129,7 @@ func (p *Pane) drain(g *program, limit int) (total int) {
 	}
 	if total > 0 {
 		p.output += int64(total)
+		g.measure(total)
 		p.log.flush()
 		p.announce()
 	}

@@ -17,11 +17,11 @@ func (p *Pane) accept() {
 			time.Sleep(100 * time.Millisecond) // Out of descriptors, until a client leaves.
 			continue
 		}
-		p.serving.Go(func() { p.serve(conn) })
+		p.serving.Go(func() { p.serve(newLink(conn)) })
 	}
 }
 
-func (p *Pane) serve(conn *net.UnixConn) {
+func (p *Pane) serve(conn *link) {
 	defer conn.Close()
 	v := &viewer{conn: conn, wake: make(chan struct{}, 1)}
 	p.mu.Lock()
@@ -84,7 +84,6 @@ func (p *Pane) join(v *viewer, r role, s size) {
 	defer p.mu.Unlock()
 	if v.role == passing {
 		v.role, v.asked = r, r == attached
-		v.raw, _ = v.conn.SyscallConn()
 		p.serving.Go(func() { p.feed(v) })
 	}
 	v.size, v.relayed = s, false

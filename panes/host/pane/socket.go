@@ -53,8 +53,9 @@ func listen(path string) (l *net.UnixListener, err error) {
 }
 
 // dial connects and sends a first request.
-func dial(path string, kind byte, body []byte) (conn *net.UnixConn, err error) {
-	err = shortPath(path, func(addr *net.UnixAddr) error {
+func dial(path string, kind byte, body []byte) (*link, error) {
+	var conn *net.UnixConn
+	err := shortPath(path, func(addr *net.UnixAddr) (err error) {
 		conn, err = net.DialUnix("unix", nil, addr)
 		return err
 	})
@@ -67,5 +68,5 @@ func dial(path string, kind byte, body []byte) (conn *net.UnixConn, err error) {
 		_ = conn.Close()
 		return nil, ErrEnded
 	}
-	return conn, nil
+	return newLink(conn), nil
 }
