@@ -54,7 +54,7 @@ type Reading struct {
 // ReadsScreen reports whether the state has to be read off the screen, which
 // must then be at least 80x24.
 func (p *Profile) ReadsScreen(sig screen.Signals) bool {
-	return p.custom.hasPatterns() || p.look != nil && !(p.sendsStatus && sig.Status.Seen)
+	return p.custom.hasPatterns() || p.look != nil && (!p.sendsStatus || !sig.Status.Seen)
 }
 
 // Classify says what the agent is doing. It calls text, which returns the

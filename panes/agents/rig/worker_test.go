@@ -122,3 +122,17 @@ func TestMessageReachesClaudeWithAShellRunning(t *testing.T) {
 	u.gate("released")
 	u.sent(1, "Because.")
 }
+
+// The modes that no other test uses.
+func TestReportsInEveryMode(t *testing.T) {
+	each(t, []string{
+		"opencode bypassPermissions", "gemini manual", "gemini bypassPermissions",
+		"claude plan", "claude dontAsk", "claude auto", "claude bypassPermissions",
+		"codex dontAsk", "codex auto", "codex bypassPermissions",
+	}, func(u *user, both string) {
+		agent, mode, _ := strings.Cut(both, " ")
+		u.write(".claude/settings.json", `{"skipDangerousModePermissionPrompt":true}`)
+		u.dispatch(agent, "WAVEDECK: report --status done\n", "--permission-mode", mode)
+		u.gate("released")
+	})
+}

@@ -1,6 +1,8 @@
 package scripted
 
 import (
+	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/signal"
@@ -31,7 +33,9 @@ type agent struct {
 // Main runs the agent on this terminal and returns its exit code.
 func Main(args []string) int {
 	o, err := parseOptions(args)
-	if err != nil {
+	if errors.Is(err, flag.ErrHelp) {
+		return 0
+	} else if err != nil {
 		return 2
 	}
 	if o.exit != "" {

@@ -173,4 +173,18 @@ func TestMisbehaviour(t *testing.T) {
 	r.keys("x")
 	r.await(screen.Idle, "Type a message")
 	r.logged("ignored", "x")
+
+	r = start(t, t.TempDir(), "--ignore", "100", "--idle")
+	r.await(screen.Idle, "Type a message")
+
+	r = start(t, t.TempDir(), "--unread", "0.3")
+	r.await(screen.Idle, "")
+	r.submit("SAY: late")
+	r.await(screen.Done, "● late")
+
+	r = start(t, t.TempDir(), "--exit", "no licence")
+	r.await("", "no licence")
+	if _ = r.cmd.Wait(); r.cmd.ProcessState.ExitCode() != 1 {
+		t.Errorf("ended with %v", r.cmd.ProcessState)
+	}
 }
