@@ -16,19 +16,16 @@ import (
 )
 
 func (m *model) attach(r row) tea.Cmd {
-	return tea.Exec(takeover(func(in, out *os.File) error {
+	return m.lend(func(in, out *os.File) error {
 		return host.Address(r.Ref).Attach(m.source.ctx, pane.Terminal{In: in, Out: out, Name: r.Name, DetachKey: m.detachKey})
-	}), func(err error) tea.Msg {
-		return outcome(func(m *model) tea.Cmd {
-			if errors.Is(err, pane.ErrEnded) {
-				// Keys meant for the agent may still be coming.
-				m.deafUntil = m.now.Add(reaction)
-				return m.say(r.Name + " has ended")
-			} else if err != nil {
-				return m.fail(err)
-			}
-			return nil
-		})
+	}, func(m *model, err error) tea.Cmd {
+		if errors.Is(err, pane.ErrEnded) {
+			m.deafUntil = m.now.Add(reaction) // Keys meant for the agent may still be coming.
+			return m.say(r.Name + " has ended")
+		} else if err != nil {
+			return m.fail(err)
+		}
+		return nil
 	})
 }
 

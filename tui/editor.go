@@ -14,9 +14,9 @@ import (
 
 // edit opens the box's text in the person's editor. If what the editor leaves
 // cannot be taken back, its file stays and is named.
-func (b *box) edit() tea.Cmd {
+func (m *model) edit(b *box) tea.Cmd {
 	content := b.text()
-	return tea.Exec(takeover(func(in, out *os.File) error {
+	return m.lend(func(in, out *os.File) error {
 		f, err := os.CreateTemp("", "wavedeck-*.md")
 		if err != nil {
 			return err
@@ -36,13 +36,11 @@ func (b *box) edit() tea.Cmd {
 			return fmt.Errorf("%s: %w\nhint: what it saved is in %s", editor, err, f.Name())
 		}
 		return os.Remove(f.Name())
-	}), func(err error) tea.Msg {
-		return outcome(func(m *model) tea.Cmd {
-			if err != nil {
-				return m.fail(err)
-			}
-			b.load(content)
-			return nil
-		})
+	}, func(m *model, err error) tea.Cmd {
+		if err != nil {
+			return m.fail(err)
+		}
+		b.load(content)
+		return nil
 	})
 }

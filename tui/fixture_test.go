@@ -90,5 +90,5 @@ func frameAt(m *model, w, h int) string {
 			m.shots[s.Number] = shot{Picture: pane.Picture{Frame: shown.Frame(v.w, v.h)}, view: v}
 		}
 	}
-	return m.View().Content
+	return strings.Join(m.drawFrame().lines, "\n")
 }

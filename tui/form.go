@@ -69,7 +69,7 @@ func (f *form) input(m *model, msg tea.Msg) tea.Cmd {
 		return m.openPicker(f)
 	case key == "ctrl+g":
 		f.file, f.focus = "", goalBox
-		return f.goal.edit()
+		return m.edit(f.goal)
 	case key == "tab" || f.focus < goalBox && (key == "enter" || key == "down"):
 		f.focus = (f.focus + 1) % fields
 	case key == "shift+tab" || f.focus < goalBox && key == "up":

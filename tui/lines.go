@@ -18,8 +18,6 @@ type block struct {
 	cursor *tea.Cursor
 }
 
-func (b block) String() string { return strings.Join(b.lines, "\n") }
-
 func (b *block) add(lines ...string) { b.lines = append(b.lines, lines...) }
 
 // place adds another block below, each line after a prefix.

@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"os"
+	"sync"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -18,8 +20,11 @@ type page interface {
 // outcome is the result of work done off the event loop. Update applies it.
 type outcome func(m *model) tea.Cmd
 
-// model routes messages. It does no I/O: that is in commands and feeds.
+// model routes messages. Update does no I/O: that is in commands and feeds.
 type model struct {
+	// mu lets new pictures be drawn without waking the event loop.
+	mu        sync.Mutex
+	painter   *painter
 	source    *source
 	tiles     *tiles
 	keys      []keyGroup
@@ -41,6 +46,7 @@ type model struct {
 	pulses     map[int]pulse
 
 	single, zoomed, mouseOff bool
+	lent                     bool // a pane or an editor has the terminal
 
 	// Input goes to the first of these that is set, or else to the key table.
 	question *question
@@ -59,7 +65,7 @@ type model struct {
 
 func newModel(s *source) *model {
 	return &model{
-		source: s, tiles: newTiles(s.background), keys: keyTable(), theme: terminalTheme(), now: time.Now(),
+		source: s, painter: &painter{terminal: os.Stdout}, tiles: newTiles(s.background), keys: keyTable(), theme: terminalTheme(), now: time.Now(),
 		shots: map[int]shot{}, replies: map[int]*reply{},
 	}
 }
@@ -76,6 +82,8 @@ func after(d time.Duration, o outcome) tea.Cmd {
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	m.now = time.Now()
 	var cmd tea.Cmd
 	switch msg := msg.(type) {
@@ -95,7 +103,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		cmd = m.input(msg)
 	}
 	m.layout = m.arrangeScreen()
-	m.tiles.show(m.layout.slots(), m.page != nil)
+	m.tiles.show(m.layout.slots(), m.page != nil || m.lent)
 	return m, cmd
 }
 
@@ -125,15 +133,20 @@ func (m *model) input(msg tea.Msg) tea.Cmd {
 }
 
 func (m *model) View() tea.View {
-	view := tea.View{AltScreen: true, WindowTitle: m.windowTitle()}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.paint()
+	view := tea.View{Content: " ", AltScreen: true, WindowTitle: m.windowTitle()}
 	if !m.mouseOff {
 		view.MouseMode = tea.MouseModeCellMotion
 	}
-	if m.width > 0 && m.height > 0 {
-		frame := m.drawFrame()
-		view.Content, view.Cursor = frame.String(), frame.cursor
-	}
 	return view
+}
+
+func (m *model) paint() {
+	if m.width > 0 && m.height > 0 {
+		m.painter.paint(m.drawFrame(), m.colours)
+	}
 }
 
 func keyName(msg tea.Msg) string {

@@ -13,8 +13,8 @@ const (
 	frameShare = 0.025
 )
 
-// frameRate spaces frames by what they cost, nearly all of which is Bubble
-// Tea's parsing and comparing of the rows that changed.
+// frameRate spaces frames by what they cost this process. Their hosts pay about
+// as much again.
 type frameRate struct {
 	cpu  time.Duration // the process's, at the last frame
 	cost time.Duration // a running mean

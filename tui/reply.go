@@ -55,7 +55,7 @@ func (p *reply) input(m *model, msg tea.Msg) tea.Cmd {
 	case key == "enter":
 		return p.send(m)
 	case key == "ctrl+g":
-		return p.box.edit()
+		return m.edit(p.box)
 	case key == "ctrl+j" || key == "shift+enter" || key == "alt+enter":
 		msg = tea.KeyPressMsg{Code: tea.KeyEnter}
 		fallthrough

@@ -57,9 +57,9 @@ func Run(ctx context.Context, deck *panes.Deck, o Options) error {
 	m.banner, m.detachKey, m.agents = o.Banner, detachKey, agents.Names(settings.Agents)
 	m.root = cmp.Or(deck.Repo.Here, deck.Ledger.Checkout)
 	m.place = filepath.Base(deck.Ledger.Checkout)
-	program = tea.NewProgram(m, tea.WithoutSignalHandler(), tea.WithFPS(30))
+	program = tea.NewProgram(m, tea.WithOutput(m.painter), tea.WithoutSignalHandler())
 
-	for _, feed := range []func(){s.watch, s.survey, s.takePulses, s.nameBranch, m.tiles.pace} {
+	for _, feed := range []func(){s.watch, s.survey, s.takePulses, s.nameBranch, func() { m.tiles.pace(m.takeShots) }} {
 		s.spawn(feed)
 	}
 	defer context.AfterFunc(ctx, program.Quit)()

@@ -89,7 +89,7 @@ const panicking = "TUI_TEST_PANIC"
 
 func panicInAFeed() {
 	m := still(sampleWave())
-	program := tea.NewProgram(m)
+	program := tea.NewProgram(m, tea.WithOutput(m.painter))
 	feeds := background{context.Background(), func(o outcome) { program.Send(o) }}
 	go feeds.tell(func(*model) tea.Cmd {
 		return after(reaction/2, func(*model) tea.Cmd { feeds.spawn(func() { panic("a feed broke") }); return nil })

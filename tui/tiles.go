@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
-
 	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/host/pane"
@@ -164,7 +162,7 @@ func (t *tiles) stream(ctx context.Context, addr pane.Address, f *feed, post fun
 
 // pace hands the model each batch of pictures, and then holds the feeds back
 // for a frame's time. With no pane changing it never wakes.
-func (t *tiles) pace() {
+func (t *tiles) pace(take func(map[int]shot)) {
 	var rate frameRate
 	for await(t.ctx, t.arrived) {
 		t.mu.Lock()
@@ -179,7 +177,7 @@ func (t *tiles) pace() {
 		t.fresh = map[int]shot{}
 		t.mu.Unlock()
 		if len(batch) > 0 {
-			t.tell(func(m *model) tea.Cmd { m.takeShots(batch); return nil })
+			take(batch)
 			sleep(t.ctx, rate.pause(typing), t.hurry)
 		}
 		if !covered {
@@ -193,6 +191,9 @@ func (t *tiles) pace() {
 }
 
 func (m *model) takeShots(batch map[int]shot) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	defer m.paint()
 	maps.DeleteFunc(m.shots, func(number int, _ shot) bool {
 		_, shown := m.layout.slotOf(number)
 		return !shown

@@ -1,9 +1,6 @@
 package tui
 
 import (
-	"io"
-	"os"
-
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/wavedeck/wavedeck/panes/screen"
@@ -110,11 +107,3 @@ func paneMouse(msg tea.MouseMsg, x, y int) screen.Mouse {
 	_, motion := msg.(tea.MouseMotionMsg)
 	return screen.Mouse{X: x, Y: y, Button: buttons[msg.Mouse().Button], Mod: paneMod(msg.Mouse().Mod), Release: release, Motion: motion}
 }
-
-// takeover is a function that Bubble Tea lends the terminal to.
-type takeover func(in, out *os.File) error
-
-func (f takeover) Run() error        { return f(os.Stdin, os.Stdout) }
-func (takeover) SetStdin(io.Reader)  {}
-func (takeover) SetStdout(io.Writer) {}
-func (takeover) SetStderr(io.Writer) {}

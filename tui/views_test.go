@@ -117,7 +117,7 @@ func TestEveryViewFillsAnySizeExactly(t *testing.T) {
 						t.Fatalf("%s at %dx%d: %d lines, and line %d is %q", name, w, h, len(lines), y, line)
 					}
 				}
-				if c := m.View().Cursor; c != nil && (c.X < 0 || c.X >= w || c.Y < 0 || c.Y >= h) {
+				if c := m.drawFrame().cursor; c != nil && (c.X < 0 || c.X >= w || c.Y < 0 || c.Y >= h) {
 					t.Fatalf("%s at %dx%d: the cursor is at %v", name, w, h, c.Position)
 				}
 			}
