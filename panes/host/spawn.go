@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -29,9 +30,10 @@ const (
 	EndGrace = 2 * time.Second
 )
 
-// Address is where a worker's pane is.
+// Address is where a worker's pane is. The log has a folder of its own, or each write would wake every gate and
+// dashboard that watches the worker's.
 func Address(r ledger.Ref) pane.Address {
-	return pane.Address{Socket: r.Path("pane.sock"), Log: r.Path("pane.log")}
+	return pane.Address{Socket: r.Path("pane.sock"), Log: r.Path("screen", "pane.log")}
 }
 
 // Spawn starts a worker's host, detached, with this process's environment. The host shares the lock from its first
@@ -39,6 +41,9 @@ func Address(r ledger.Ref) pane.Address {
 func Spawn(r ledger.Ref, lock *ledger.Lock) error {
 	bin, err := r.Ledger.Bin()
 	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(Address(r).Log), 0o700); err != nil {
 		return err
 	}
 	log, err := os.OpenFile(r.Path("host.log"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
