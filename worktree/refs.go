@@ -25,9 +25,14 @@ type Base struct {
 	Branch string
 }
 
-// Resolve looks up a base in one git call. "" is what is checked out where the
-// repository was opened. A branch wins over a tag of the same name.
+// Resolve looks up a base in one git call at most. "" is what is checked out where
+// the repository was opened. A branch wins over a tag of the same name.
 func (r *Repo) Resolve(base string) (Base, error) {
+	if base == "" {
+		if head, ok := r.looseHead(); ok {
+			return head, nil
+		}
+	}
 	name := cmp.Or(base, "HEAD")
 	unknown := fmt.Errorf("base %q is not a branch, tag or commit\nhint: \"git branch --all\" lists the branches", name)
 	if strings.HasPrefix(name, "-") || strings.HasPrefix(name, "^") || strings.Contains(name, "..") || strings.ContainsAny(name, "\x00\n") {
@@ -68,6 +73,9 @@ func (r *Repo) Files(commit string) ([]string, error) {
 // wave-NAME if a branch "wave" is in the way, with ".2", ".3"... added while
 // that is taken. Names have no dots, so no other name can be given the result.
 func (r *Repo) FreeBranch(name string) (string, error) {
+	if r.surelyFree(name) {
+		return "wave/" + name, nil
+	}
 	out, err := r.git().run("for-each-ref", "--ignore-case", "--format=%(refname:lstrip=2)", heads+"wave*", heads+"wave*/**")
 	if err != nil {
 		return "", err

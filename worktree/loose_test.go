@@ -1,0 +1,25 @@
+package worktree
+
+import (
+	"testing"
+
+	"github.com/wavedeck/wavedeck/worktree/gittest"
+)
+
+func TestRefsReadFromFilesAgreeWithGit(t *testing.T) {
+	for taken, want := range map[string]string{
+		"other": "wave/a", "wave/ab": "wave/a", "wave/a": "wave/a.2", "wave/A": "wave/a.2", "Wave/a": "wave/a.2",
+		"wave/a/b": "wave/a.2", "wave": "wave-a", "WAVE": "wave-a",
+	} {
+		user := gittest.New(t)
+		repo := must(Open(user.Dir))
+		user.Git("switch", "-qc", taken)
+		for _, loose := range []bool{true, false} {
+			_, fromFiles := repo.looseHead()
+			equal(t, fromFiles, loose)
+			equal(t, must(repo.Resolve("")), must(repo.Resolve("HEAD")))
+			equal(t, must(repo.FreeBranch("a")), want)
+			user.Git("pack-refs", "--all")
+		}
+	}
+}
