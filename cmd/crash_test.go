@@ -15,6 +15,8 @@ import (
 // A crash is one operation, to be killed at each of its durable steps in turn. A step is any that the command takes,
 // or the hosts and checks that it starts or wakes, and the end of each of their git calls.
 type crash struct {
+	only    string // if set, only this verb's own steps count, and none of git's
+	skip    int    // steps passed over after each that is tried
 	prepare func(w world)
 	act     func(w world) // must cope with being killed
 	recover func(w world) // does what a user would, and checks the end
@@ -35,19 +37,21 @@ exit $status
 
 func (c crash) everyStep(t *testing.T) {
 	t.Parallel()
-	for step, last := 1, false; !last; step++ {
+	for step, last := 1, false; !last; step += 1 + c.skip {
 		ok := t.Run(fmt.Sprint(step), func(t *testing.T) {
 			w := world{clitest.New(t, "file", "old\n")}
 			w.File("crash/steps", "")
-			shim := w.File("shim/git", fmt.Sprintf(gitShim, filepath.Join(filepath.Dir(clitest.Bin), "git")))
-			w = world{w.With("WAVEDECK_CRASH="+filepath.Join(w.Tmp, "crash"), "PATH="+filepath.Dir(shim)+":"+os.Getenv("PATH"))}
+			if c.only == "" {
+				w.File("shim/git", fmt.Sprintf(gitShim, filepath.Join(filepath.Dir(clitest.Bin), "git")))
+			}
+			w = world{w.With("WAVEDECK_CRASH="+filepath.Join(w.Tmp, "crash"), "WAVEDECK_CRASH_VERB="+c.only, "PATH="+w.Tmp+"/shim:"+os.Getenv("PATH"))}
 			c.prepare(w)
 			at := w.File("crash/at", fmt.Sprint(step))
 			c.act(w)
 			w.must(os.Remove(at))
 			steps := strings.Split(w.read("crash/steps"), "\n")
 			if last = len(steps)-1 < step; last {
-				t.Logf("%d steps", step-1)
+				t.Logf("%d steps", len(steps)-1)
 			} else {
 				t.Log("killed at", steps[step-1])
 			}
@@ -233,6 +237,24 @@ func TestCrashInPrune(t *testing.T) {
 			w.Repo.Git("gc", "--prune=now", "--quiet")
 			w.contains(w.Repo.Git("log", "--glob=refs/wavedeck", "--patch"), "+++ b/added")
 			w.plain("a", done)
+		},
+	}.everyStep(t)
+}
+
+// Only run itself is killed here: the others' deaths are the tests above.
+func TestCrashInRun(t *testing.T) {
+	var args []string
+	crash{
+		only: "run", skip: runStepsSkipped,
+		prepare: func(w world) {
+			w.brief("a", "review: true\ncheck: true", "echo $WAVEDECK_WORKER >> $T/runs\n"+reviewed)
+			args = []string{"run", w.brief("b", "after: a\nkind: ops", "echo b >> $T/runs; "+done), "--land"}
+		},
+		act: func(w world) { w.Run(args...) },
+		recover: func(w world) {
+			equal(w, "wave", states(w.JSON(0, args...).Workers), "a:landed a-review:accepted b:landed")
+			equal(w, "runs", strings.Join(strings.Fields(w.read("runs")), " "), "a a-review a a-review b")
+			equal(w, "commits", w.Repo.Git("rev-list", "--count", "main"), "2")
 		},
 	}.everyStep(t)
 }

@@ -205,3 +205,11 @@ func TestOnEventHearsEachOutcomeOnce(t *testing.T) {
 		w.contains(events[i], `"kind":"`+kind+`"`, `"worker":"a"`)
 	}
 }
+
+func TestAHostKeepsNoPipeOfItsCaller(t *testing.T) {
+	w := newWorld(t)
+	shell := exec.Command("sh", "-c", "wavedeck dispatch --name a -- sleep 600 7>&1")
+	shell.Dir, shell.Env, shell.WaitDelay = w.Dir, w.Env, clitest.Patience
+	_, err := shell.CombinedOutput()
+	w.must(err)
+}

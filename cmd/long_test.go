@@ -3,7 +3,8 @@
 package cmd_test
 
 const (
-	rounds      = 10
-	soakWorkers = 50
-	soakReports = 10_000
+	runStepsSkipped = 0
+	rounds          = 10
+	soakWorkers     = 50
+	soakReports     = 10_000
 )

@@ -4,7 +4,8 @@ package cmd_test
 
 // The sizes of the tests that the soak tag makes long.
 const (
-	rounds      = 1
-	soakWorkers = 4
-	soakReports = 100
+	runStepsSkipped = 5
+	rounds          = 1
+	soakWorkers     = 4
+	soakReports     = 100
 )

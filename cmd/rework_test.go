@@ -39,12 +39,7 @@ func TestRestartingTheGateNeverResetsAttempts(t *testing.T) {
 	w.Until("a", "in round 2", func(k *ledger.Worker) bool { return len(k.Rounds) >= 2 })
 	_ = interrupted.Cmd.Process.Kill() // unless it has ended
 	interrupted.Wait()
-	for range 2 {
-		doc := w.Run("gate", "a", "--rework")
-		if strings.Contains(doc.Stdout, "worker_gone") { // it was killed inside the next rework
-			w.Expect(0, "resume", "a")
-		}
-	}
+	w.gate(5, "rejected", "a", "--rework")
 	w.gate(5, "rejected", "a", "--rework")
 	equal(w, "runs", strings.Count(w.read("runs"), "run"), 3)
 }

@@ -171,3 +171,18 @@ func TestRunEndsAtASessionBreak(t *testing.T) {
 	equal(w, "second run", states(w.JSON(0, "run", dir).Workers), "a:accepted b:accepted")
 	w.contains(w.JSON(1, "run", w.File("other/a.md", "Something else"), "--", "true").Error, "another brief")
 }
+
+func TestASecondRoundIsReviewedAgain(t *testing.T) {
+	w := newWorld(t)
+	dir := w.brief("a", "review: true\ncheck: true", `case $WAVEDECK_WORKER in *-review) wc -l < file >> $T/seen;; *) echo line >> file;; esac; `+done)
+	w.Expect(0, "run", dir, "--land")
+	w.Expect(0, "resume", "a", "more")
+	w.contains(w.Expect(0, "gate", "a", "--verify").Stdout, "next: wavedeck dispatch --ready")
+	w.Expect(1, "land", "a")
+	w.Expect(0, "dispatch", "--ready")
+	w.gate(0, "released", "a-review")
+	w.Expect(0, "land", "a")
+	w.Expect(0, "dispatch", "--pane=a", "--review", "--check=true", "--prompt=once more")
+	equal(w, "wave", states(w.JSON(0, "run", "--land").Workers), "a:landed a-review:accepted")
+	equal(w, "the review saw", strings.Join(strings.Fields(w.read("seen")), " "), "1 2 3")
+}

@@ -26,9 +26,10 @@ const (
 	Timeout      Outcome = "timeout"
 	Empty        Outcome = "empty"
 
-	// VerifyDue and ReworkDue end no wait: something must be done before it can go on.
+	// These end no wait: something must be done before it can go on.
 	VerifyDue Outcome = "verify_due"
 	ReworkDue Outcome = "rework_due"
+	ResumeDue Outcome = "resume_due"
 )
 
 // Terms say what releases a gate.
@@ -72,7 +73,12 @@ func (t Terms) Judge(w *ledger.Worker, verdict *ledger.Verdict, now time.Time) E
 		return Event{Stalled, due}
 	case ledger.Silent:
 		return Event{Silent, state.At}
-	case ledger.Gone, ledger.Stopped, ledger.Accepted, ledger.Landed:
+	case ledger.Gone:
+		if t.Rework && stranded(w) {
+			return Event{ResumeDue, state.At}
+		}
+		return Event{WorkerGone, state.At}
+	case ledger.Stopped, ledger.Accepted, ledger.Landed:
 		return Event{WorkerGone, state.At}
 	}
 	return Event{}
@@ -105,4 +111,10 @@ func MayRework(w *ledger.Worker) bool { return !w.Closed() && w.AttemptsSpent() 
 // conflicts reports a merge conflict, which is not reworked: it needs both sides' intent.
 func conflicts(v *ledger.Verdict) bool {
 	return slices.ContainsFunc(v.Steps, func(s ledger.VerdictStep) bool { return s.Name == "merge" && s.Result == ledger.Fail })
+}
+
+// stranded reports a message of wavedeck's own for which no agent has been launched: the old one exited before it
+// could be typed, or its sender was killed.
+func stranded(w *ledger.Worker) bool {
+	return len(w.Queue) > 0 && (w.Queue[0].Kind == ledger.KindRework || w.Queue[0].Kind == ledger.KindReview) && !w.Run.At.After(w.Queue[0].QueuedAt)
 }

@@ -78,10 +78,13 @@ func Objects(review *ledger.Worker, get Lookup) bool {
 	return subject != nil && MayRework(subject)
 }
 
-// ReviewOf reads a worker's paired review, if that is open.
+// ReviewOf reads a worker's paired review, or returns nil.
 func ReviewOf(w *ledger.Worker) *ledger.Worker {
+	if !w.Spec.Review {
+		return nil
+	}
 	review, err := w.Ledger.Find(briefs.ReviewName(w.Name))
-	if err != nil || review.Spec.Subject != w.Number || review.Closed() {
+	if err != nil || review.Spec.Subject != w.Number {
 		return nil
 	}
 	return review

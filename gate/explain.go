@@ -128,10 +128,14 @@ func Next(w *ledger.Worker, get Lookup) string {
 	case state == ledger.Done:
 		return "verify " + w.Name + " --check COMMAND"
 	case state == ledger.Verified && w.Spec.Review:
-		if review := ReviewOf(w); review != nil {
+		switch review := ReviewOf(w); {
+		case review == nil || review.Accepted() && !Outdated(review, get):
+			return closing(w)
+		case review.State() == ledger.Stopped && !Outdated(review, get):
+			return "resume " + review.Name
+		default:
 			return Next(review, get)
 		}
-		return closing(w)
 	case state == ledger.Verified, state == ledger.Accepted && Lands(w):
 		return closing(w)
 	case w.Closed():

@@ -64,7 +64,7 @@ func New(l *ledger.Ledger, q Query) (*Gate, error) {
 // Close releases the gate's watcher.
 func (g *Gate) Close() { g.watch.Close() }
 
-// Wait returns the first outcome, or ReworkDue. The context's deadline gives Timeout.
+// Wait returns the first outcome, or ReworkDue or ResumeDue. The context's deadline gives Timeout.
 func (g *Gate) Wait(ctx context.Context) (Answer, error) {
 	if len(g.targets) == 0 {
 		return Answer{Outcome: Empty}, nil

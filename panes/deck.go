@@ -53,7 +53,7 @@ func Open(dir string) (*Deck, error) {
 }
 
 // Settings reads the settings as they are now.
-func (d *Deck) Settings() (settings.Settings, error) { return settings.Load(d.Repo.Main) }
+func (d *Deck) Settings() (settings.Settings, error) { return settings.Load(d.Ledger.Checkout) }
 
 // Warnf passes a line to Warn.
 func (d *Deck) Warnf(format string, args ...any) {

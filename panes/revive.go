@@ -173,7 +173,7 @@ func handOver(e ledger.Edit, post Post, transcript string) error {
 	if err != nil {
 		return err
 	}
-	kind, texts := post.Kind, []string{}
+	kind, texts := cmp.Or(post.Kind, ledger.KindSend), []string{}
 	whole := len(e.Rounds) == 0 || queuedFresh(e.Worker) || e.Spec.Plain() && (len(e.Queue) > 0 || kind == ledger.KindBrief)
 	for _, m := range slices.Backward(e.Queue) {
 		queued, err := e.Text(m)

@@ -4,7 +4,10 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"strconv"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // ErrHeld means that a living process holds the lock.
@@ -18,9 +21,17 @@ type Lock struct{ File *os.File }
 func (k *Lock) Unlock() { _ = k.File.Close() }
 
 // Inherited adopts the lock that the parent passed as the first of ExtraFiles, and keeps it from further children.
+// It closes whatever else came down from the caller's shell, whose pipes and locks must not outlive it here.
 func Inherited() *Lock {
 	const fd = 3
 	syscall.CloseOnExec(fd)
+	open, _ := readNames("/dev/fd")
+	for _, name := range open {
+		other, _ := strconv.Atoi(name)
+		if flags, err := unix.FcntlInt(uintptr(other), unix.F_GETFD, 0); other > fd && err == nil && flags&unix.FD_CLOEXEC == 0 {
+			syscall.Close(other)
+		}
+	}
 	return &Lock{os.NewFile(fd, "inherited lock")}
 }
 

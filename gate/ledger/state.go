@@ -79,7 +79,9 @@ func (w *Worker) Now() Change {
 }
 
 // Stalled reports whether the agent was last seen at a dialog or showing an error.
-func (r *Run) Stalled() bool { return r.Activity == AtDialog || r.Activity == InError || r.Activity == Lost }
+func (r *Run) Stalled() bool {
+	return r.Activity == AtDialog || r.Activity == InError || r.Activity == Lost
+}
 
 // answered reports whether the error that the agent shows is older than a message now on its way to it.
 func (w *Worker) answered() bool {

@@ -12,11 +12,12 @@ import (
 )
 
 // Step marks the end of a durable step. If the folder $WAVEDECK_CRASH holds a file "at" with the number N, steps are
-// logged to "steps" beside it, across all processes, and whichever process takes the Nth is killed.
+// logged to "steps" beside it, across all processes or those of $WAVEDECK_CRASH_VERB, and whichever takes the Nth
+// is killed.
 func Step(name string) {
 	dir := os.Getenv("WAVEDECK_CRASH")
 	at, err := os.ReadFile(filepath.Join(dir, "at"))
-	if dir == "" || err != nil {
+	if verb := os.Getenv("WAVEDECK_CRASH_VERB"); dir == "" || err != nil || verb != "" && verb != os.Args[1] {
 		return
 	}
 	lock, err := takeLock(filepath.Join(dir, "steps"))

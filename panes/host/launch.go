@@ -144,7 +144,7 @@ func (h *host) runPlain(w *ledger.Worker) error {
 		return err
 	}
 	h.launched(root, func(e ledger.Edit) { e.Current().StartedAt = time.Now() })
-	return h.attend(root, func(ctx context.Context) { h.listen(ctx, w.Spec, nil) })
+	return h.attend(root, func(ctx context.Context) { h.listeners.Go(func() { h.listen(ctx, w.Spec, nil) }) })
 }
 
 func (h *host) runAgent(w *ledger.Worker) error {
@@ -177,7 +177,7 @@ func (h *host) runAgent(w *ledger.Worker) error {
 	d := newDriver(h, profile, w.Spec, root)
 	d.resuming = w.Conversation.Begun
 	return h.attend(root, func(ctx context.Context) {
-		go h.listen(ctx, w.Spec, d.news)
+		h.listeners.Go(func() { h.listen(ctx, w.Spec, d.news) })
 		d.drive(ctx)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 
@@ -22,6 +23,8 @@ type host struct {
 	pane     *pane.Pane
 	run      ledger.Run // as first recorded
 	told     context.Context
+
+	listeners sync.WaitGroup // they may be running on-event, which must not delay the news of the exit
 }
 
 var errStopped = errors.New("stopped before it started")
@@ -52,6 +55,7 @@ func Main(dir string) error {
 		return nil
 	})
 	lock.Unlock()
+	h.listeners.Wait()
 	if recordErr != nil {
 		return errors.Join(ended, recordErr)
 	}

@@ -37,6 +37,12 @@ func Gate(ctx context.Context, d *panes.Deck, q gate.Query, timeout time.Duratio
 				answer.Outcome = gate.Rejected
 				return answer, nil
 			}
+		case answer.Outcome == gate.ResumeDue:
+			if err := relaunch(ctx, d, w); err != nil && ctx.Err() == nil {
+				d.Warnf("warning: %s could not be resumed for its rework: %v", w.Name, err)
+				answer.Outcome = gate.WorkerGone
+				return answer, nil
+			}
 		case answer.Outcome == gate.Failed && q.Rework && (gate.Objects(w, get) || gate.Superseded(w, get)):
 			subject := get(w.Spec.Subject)
 			if gate.Objects(w, get) {

@@ -59,7 +59,11 @@ func (r *run) due(w *ledger.Worker) job {
 	switch outcome := r.judge(w).Outcome; {
 	case r.unlanded(w):
 		return job{do: func(ctx context.Context) error { return r.close(ctx, w) }}
+	case gate.Outdated(w, r.get):
+		return job{do: func(ctx context.Context) error { return reopen(ctx, d, w) }, takesSlot: true}
 	case w.Damage != nil || w.Closed():
+	case outcome == gate.ResumeDue:
+		return job{do: func(ctx context.Context) error { return relaunch(ctx, d, w) }, takesSlot: true}
 	case w.State() == ledger.Waiting:
 		if r.mayStart(w) {
 			rank := 2
@@ -69,9 +73,6 @@ func (r *run) due(w *ledger.Worker) job {
 			return job{do: func(context.Context) error { return d.Start(w) }, takesSlot: true, rank: rank}
 		}
 	case w.Spec.Subject != 0:
-		if gate.Outdated(w, r.get) {
-			return job{do: func(ctx context.Context) error { return reopen(ctx, d, w) }, takesSlot: true}
-		}
 	case outcome == gate.VerifyDue, outcome == gate.Inconclusive && !r.checked[w.Number]:
 		// What made an earlier run's verdict inconclusive may have been mended since.
 		return job{keepsSlot: true, do: func(ctx context.Context) error { return r.check(ctx, w) }}
@@ -80,7 +81,7 @@ func (r *run) due(w *ledger.Worker) job {
 	case outcome != gate.Released:
 	case review != nil && gate.Objects(review, r.get):
 		return job{do: func(ctx context.Context) error { return object(ctx, d, review, w) }, takesSlot: true}
-	case review == nil || review.State() == ledger.Done && !gate.Outdated(review, r.get):
+	case review == nil || review.Final() != nil && review.Final().Status == ledger.StatusDone && !gate.Outdated(review, r.get):
 		return job{do: func(ctx context.Context) error { return r.close(ctx, w) }}
 	}
 	return job{}

@@ -20,6 +20,12 @@ func Ready(ctx context.Context, d *panes.Deck, yes bool, wait time.Duration) ([]
 	if err != nil {
 		return nil, err
 	}
+	for _, w := range open {
+		// A review that closed with an earlier round is opened again for the next.
+		if review := gate.ReviewOf(w); review != nil && review.Closed() {
+			open = append(open, review)
+		}
+	}
 	get := gate.Among(d.Ledger, open)
 	var moved, started []*ledger.Worker
 	var errs []error

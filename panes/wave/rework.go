@@ -48,6 +48,15 @@ func sendBack(ctx context.Context, d *panes.Deck, w *ledger.Worker, text string)
 	return unlessQueued(err)
 }
 
+// relaunch starts the agent for a rework that is queued already.
+func relaunch(ctx context.Context, d *panes.Deck, w *ledger.Worker) error {
+	_, err := d.Deliver(ctx, w.Ref, panes.Post{Revive: true, Redundant: true,
+		Wanted: func(now *ledger.Worker) bool {
+			return now.Run.Token == w.Run.Token && len(now.Queue) > 0 && !now.Closed()
+		}})
+	return unlessQueued(err)
+}
+
 // reopen puts a paired review on its subject's new snapshot.
 func reopen(ctx context.Context, d *panes.Deck, review *ledger.Worker) error {
 	_, err := d.Deliver(ctx, review.Ref, panes.Post{Kind: ledger.KindReview, Revive: true,

@@ -100,7 +100,11 @@ func (r *run) gather(ctx context.Context, order panes.Order) (err error) {
 		r.workers, err = r.deck.Dispatch(ctx, order)
 	} else {
 		r.workers, err = r.deck.Ledger.List()
+		get := gate.Among(r.deck.Ledger, r.workers)
 		r.workers = slices.DeleteFunc(r.workers, func(w *ledger.Worker) bool {
+			if w.Spec.Subject != 0 && get(w.Spec.Subject) != nil {
+				w = get(w.Spec.Subject) // a review, even a closed one, goes with its subject
+			}
 			return w.Damage != nil || !w.ChildOf(r.deck.Caller) || w.Closed() && !r.unlanded(w)
 		})
 		if err == nil && len(r.workers) == 0 {
