@@ -48,7 +48,7 @@ func examine(w *ledger.Worker, o Options, sweep func(string) error) (*ledger.Ver
 		e.checks = o.Check
 	}
 	e.checks = slices.DeleteFunc(slices.Clone(e.checks), func(check string) bool { return strings.TrimSpace(check) == "" })
-	if e.settings, err = settings.Load(repo.Main); err != nil {
+	if e.settings, err = settings.Load(w.Ledger.Checkout); err != nil {
 		return nil, err
 	}
 	now, err := repo.Snapshot(w.Worktree(), w.Pins())

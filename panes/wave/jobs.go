@@ -105,6 +105,8 @@ func (r *run) check(ctx context.Context, w *ledger.Worker) error {
 // close accepts or lands verified work. A verdict that has turned meanwhile is in the record, for the next look.
 func (r *run) close(ctx context.Context, w *ledger.Worker) (err error) {
 	if r.Land && gate.Lands(w) {
+		r.landing.Lock()
+		defer r.landing.Unlock()
 		_, err = r.deck.Land(ctx, []*ledger.Worker{w}, land.Options{})
 	} else if err = r.check(ctx, w); err == nil {
 		_, err = r.deck.Accept(w, false)

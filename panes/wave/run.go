@@ -38,6 +38,8 @@ type run struct {
 	busy     map[int]job
 	setbacks map[int]setback
 	alarm    time.Time
+
+	landing sync.Mutex // landings that race would each make the others check again
 }
 
 // A setback is a job that failed. It is not tried again until something that it depends on has changed.
