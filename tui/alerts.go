@@ -26,6 +26,9 @@ func (m *model) setRows(rows []row) tea.Cmd {
 	if first || len(fresh) == 0 {
 		return nil
 	}
+	if !m.notice.failed {
+		m.notice = notice{} // It would hide the news.
+	}
 	body := ansi.Strip(m.sentence(fresh[0]))
 	if len(fresh) > 1 {
 		body += ", and " + count(len(fresh)-1, "other")

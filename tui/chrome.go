@@ -73,6 +73,9 @@ func (m *model) drawStatus() block {
 		return m.filter.draw(t, m.width-2)
 	case m.notice.text != "":
 		line = m.notice.tone(t).of(m.notice.text)
+		if m.page == nil && selected && r.rank() == asking {
+			line += "   " + m.sentence(r)
+		}
 	case len(m.jobs) > 0:
 		line = m.drawJobs()
 	case m.page != nil && m.roster.needy > 0:

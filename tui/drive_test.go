@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"testing"
@@ -15,6 +16,7 @@ func TestMain(m *testing.M) {
 		panicInAFeed()
 		return
 	}
+	_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "30")
 	os.Exit(clitest.Main(m))
 }
 

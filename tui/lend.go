@@ -11,7 +11,7 @@ import (
 func (m *model) lend(borrower takeover, done func(m *model, err error) tea.Cmd) tea.Cmd {
 	m.lent = true
 	return tea.Exec(borrower, func(err error) tea.Msg {
-		return outcome(func(m *model) tea.Cmd { m.lent = false; return done(m, err) })
+		return outcome(func(m *model) tea.Cmd { m.lent, m.returned = false, m.now; return done(m, err) })
 	})
 }
 

@@ -61,6 +61,7 @@ type model struct {
 	spin    int
 
 	deafUntil time.Time
+	returned  time.Time // when the terminal was last given back
 }
 
 func newModel(s *source) *model {

@@ -145,6 +145,7 @@ func TestAnyInputAtAnySizeLeavesAWholeFrame(t *testing.T) {
 		starts = append(starts, name)
 	}
 	slices.Sort(starts)
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		m := still(append(sampleWave(), damaged(9)))
 		frameAt(m, 80, 24)

@@ -32,10 +32,10 @@ func (m *model) openPicker(f *form) tea.Cmd {
 // markdownFiles includes files that git ignores, as briefs often are. It looks
 // three folders down, and not in hidden ones or dependencies.
 func markdownFiles(root string) (files []string) {
-	_ = filepath.WalkDir(root, func(path string, e fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(root, func(path string, e fs.DirEntry, _ error) error {
 		name, _ := filepath.Rel(root, path)
 		switch {
-		case err != nil || path == root:
+		case path == root: // e is nil if it cannot be read
 		case e.IsDir() && (e.Name()[0] == '.' || e.Name() == "node_modules" || e.Name() == "vendor" || strings.Count(name, "/") > 2):
 			return fs.SkipDir
 		case !e.IsDir() && strings.EqualFold(filepath.Ext(name), ".md"):

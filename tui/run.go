@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"golang.org/x/term"
@@ -43,12 +44,8 @@ func Run(ctx context.Context, deck *panes.Deck, o Options) error {
 		return err
 	}
 	// Bubble Tea's own handler is deaf while a pane or an editor has the terminal.
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT)
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	// The terminal is cooked for a moment after a detach, when a second ctrl+\ is a signal.
-	quits := make(chan os.Signal, 1)
-	signal.Notify(quits, syscall.SIGQUIT)
-	defer signal.Stop(quits)
 
 	var program *tea.Program
 	s := &source{background: background{ctx, func(o outcome) { program.Send(o) }}, deck: *deck}
@@ -62,11 +59,32 @@ func Run(ctx context.Context, deck *panes.Deck, o Options) error {
 	for _, feed := range []func(){s.watch, s.survey, s.takePulses, s.nameBranch, func() { m.tiles.pace(m.takeShots) }} {
 		s.spawn(feed)
 	}
+	s.spawn(func() { m.heedKeySignals(ctx, stop) })
 	defer context.AfterFunc(ctx, program.Quit)()
 	if _, err = program.Run(); ctx.Err() == nil {
 		return err
 	}
 	return nil // After a hang-up there is no terminal to restore.
+}
+
+// heedKeySignals ends the dashboard on SIGINT, unless that is a ctrl+c meant for
+// an editor. SIGQUIT is a second ctrl+\ in the cooked moment after a detach.
+func (m *model) heedKeySignals(ctx context.Context, stop func()) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGQUIT)
+	defer signal.Stop(signals)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case s := <-signals:
+			m.mu.Lock()
+			if s == syscall.SIGINT && !m.lent && time.Since(m.returned) > reaction {
+				stop()
+			}
+			m.mu.Unlock()
+		}
+	}
 }
 
 // nameBranch is a feed because it asks git, which the first frame should not wait for.

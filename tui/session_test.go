@@ -6,6 +6,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/panes/screen"
@@ -45,7 +46,7 @@ func TestAMessageWaitsBehindAHalfTypedLine(t *testing.T) {
 	p := dashboard(w, 160, 40)
 	p.do("", "1 done", "Type a message")
 	p.do("ihalf a line", "❯ half a line")
-	w.Until("auth", "idle", func(auth *ledger.Worker) bool { return auth.Run.Activity == ledger.Idle })
+	w.Until("auth", "idle with a draft", func(auth *ledger.Worker) bool { return auth.Run.Activity == ledger.Idle && auth.Run.Draft })
 	w.Expect(0, "send", "auth", "SAY: the message arrived")
 	p.do("", "waiting behind a typed line")
 	if got := w.Worker("auth").Delivery(); got != ledger.Queued {
@@ -119,4 +120,28 @@ func TestAKilledHostIsShownAndAnnounced(t *testing.T) {
 	p.do("", "lost its host", "● last words", `"kind":"gone"`)
 	p.do("\tr", "Resume auth")
 	p.do("SAY: back again\r", "● back again")
+}
+
+func TestInterruptingTheEditorKeepsTheDashboardAndTheText(t *testing.T) {
+	w := world(t)
+	p := dashboard(w.With("EDITOR="+w.File("editor", "#!/bin/sh\necho editing; exec cat\n")), 160, 40)
+	p.do("", "No workers yet")
+	p.do("nprecious words"+ctrlG, "editing")
+	p.do("\x03", "precious words", "signal: interrupt")
+	p.do(" and more", "precious words and more")
+}
+
+func TestStrictSettingsPreviewAndDecliningMakesNothing(t *testing.T) {
+	w := world(t, ".wavedeck.toml", "strict = true\n[defaults]\nagent = \"scripted\"\n")
+	p := dashboard(w, 160, 40)
+	p.do("", "No workers yet")
+	p.do("n"+paste("---\ncheck: 'true'\nowns: README\nweight: cheap-ok\nnotify: coordinator\nreview: false\n"+
+		"interns: false\nauto-push: false\nsession-break: false\n---\nSAY: hello")+ctrlS, "enter answer")
+	time.Sleep(reaction)
+	p.do("\r", "Go ahead?", "Before it starts", "## Goal")
+	time.Sleep(reaction)
+	p.do("n", "declined", "SAY: hello", "New brief")
+	if got := w.JSON(0, "ls").Workers; len(got) > 0 {
+		t.Errorf("declining made %v", got)
+	}
 }

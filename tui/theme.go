@@ -93,7 +93,7 @@ func (t theme) look(s ledger.State) look {
 	case ledger.Landed:
 		return look{"◆", t.landed, " "}
 	case ledger.Failed, ledger.Rejected, ledger.Gone:
-		return look{"✗", t.bad, "╳"}
+		return look{"✗", t.bad, "×"}
 	case ledger.Stopped:
 		return look{"■", t.quiet, " "}
 	}

@@ -105,6 +105,7 @@ func TestViewsMatchTheirGoldens(t *testing.T) {
 }
 
 func TestEveryViewFillsAnySizeExactly(t *testing.T) {
+	t.Parallel()
 	for name, enter := range views {
 		m := still(append(sampleWave(), damaged(9)))
 		frameAt(m, 80, 24)

@@ -27,7 +27,7 @@ func (s *source) watch() {
 		}
 		rows := rowsOf(workers, gate.Among(s.deck.Ledger, workers))
 		// With no open worker, wait for the closed ones rather than flash "no workers".
-		if err == nil && !(first && len(rows) == 0) && (last == nil || !slices.EqualFunc(rows, last, sameRow)) {
+		if err == nil && (!first || len(rows) > 0) && (last == nil || !slices.EqualFunc(rows, last, sameRow)) {
 			s.announceLost(last, rows)
 			last = rows
 			s.rows.Store(&rows)
