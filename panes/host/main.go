@@ -6,6 +6,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -31,6 +32,8 @@ var errStopped = errors.New("stopped before it started")
 
 // Main is the host process of the worker whose folder is dir. It returns when the agent has ended.
 func Main(dir string) error {
+	// With a processor to spare, Go polls for 10 ms each time that the pane blocks on its pty.
+	runtime.GOMAXPROCS(1)
 	lock := ledger.Inherited()
 	defer lock.Unlock()
 	ref, err := ledger.RefAt(dir)
