@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -38,62 +39,57 @@ type show struct {
 	rates  []float64 // of each play: how often a second a shown pane was seen to change
 }
 
-// play has each pane print for a while, evenly out of step with the others, and returns the CPU that it cost.
-func (s *show) play(span time.Duration) float64 {
+func (s *show) tag(pane int) string { return fmt.Sprintf("@%02d:%05d", pane, s.ticks) }
+
+// paint has each pane print for a while, evenly out of step with the others.
+func (s *show) paint(span time.Duration) {
+	began, step := time.Now(), time.Second/time.Duration(s.hertz*len(s.ttys))
+	for due := began; due.Sub(began) < span; {
+		s.ticks++
+		for pane, tty := range s.ttys {
+			due = due.Add(step)
+			// Go's timers are too coarse to keep the panes apart.
+			_, _ = unix.Select(0, nil, nil, nil, new(unix.NsecToTimeval(max(int64(time.Until(due)), 0))))
+			must(fmt.Fprintf(tty, s.format, s.tag(pane), 31+s.ticks%6))
+		}
+	}
+}
+
+// play returns the CPU that painting costs once it is steady, and notes what the viewer showed of it.
+func (s *show) play() float64 {
+	s.paint(2 * time.Second)
 	tags := regexp.MustCompile(`@(\d\d):(\d{5})`)
-	latest, changes := map[string]string{}, map[string]int{}
+	latest, changes := map[string]string{}, 0
 	s.viewer.watch(func(text string) {
 		now := map[string]string{}
 		for _, tag := range tags.FindAllStringSubmatch(text, -1) {
 			now[tag[1]] = max(now[tag[1]], tag[2])
 		}
 		for pane, tick := range now {
-			if tick != latest[pane] {
-				latest[pane] = tick
-				changes[pane]++
+			if before, seen := latest[pane]; seen && tick != before {
+				changes++
 			}
+			latest[pane] = tick
 		}
 	})
-	began, step := time.Now(), time.Second/time.Duration(s.hertz*len(s.ttys))
-	tag := func(pane int) string { return fmt.Sprintf("@%02d:%05d", pane, s.ticks) }
-	cost := share(append(slices.Clip(s.servers), s.viewer.pid()), func() {
-		for due := began; due.Sub(began) < span; {
-			s.ticks++
-			for pane, tty := range s.ttys {
-				due = due.Add(step)
-				// Go's timers are too coarse to keep the panes apart.
-				_, _ = unix.Select(0, nil, nil, nil, new(unix.NsecToTimeval(max(int64(time.Until(due)), 0))))
-				must(fmt.Fprintf(tty, s.format, tag(pane), 31+s.ticks%6))
-			}
-		}
-	})
-	took := time.Since(began)
+	began := time.Now()
+	cost := share(append(slices.Clip(s.servers), s.viewer.pid()), func() { s.paint(4 * time.Second) })
 	s.viewer.watch(nil)
-	expect(len(changes) == s.shown, "%d panes were seen, not %d", len(changes), s.shown)
-	total := 0
-	for _, n := range changes {
-		total += n
-	}
-	s.rates = append(s.rates, float64(total)/float64(s.shown)/took.Seconds())
+	s.rates = append(s.rates, float64(changes)/float64(s.shown)/time.Since(began).Seconds())
+	expect(len(latest) == s.shown, "%d panes were seen, not %d", len(latest), s.shown)
 	for pane := range s.ttys {
-		if pane < s.shown {
-			s.until("the last update in the viewer", func() bool { return s.viewer.shows(tag(pane)) })
-		} else if pane == len(s.ttys)-1 {
-			s.until("the last update of a hidden pane", func() bool { return tags.FindString(s.text(pane, false)) == tag(pane) })
-		}
+		s.until("a pane's last update", func() bool {
+			return s.viewer.shows(s.tag(pane)) || pane >= s.shown && strings.Contains(s.text(pane, false), s.tag(pane))
+		})
 	}
 	return cost
 }
 
 func (b *bench) compare(r row, ours, theirs *show) {
-	// Long enough for a frame rate to adapt, and for the time after attaching in which a pane is read eagerly.
-	ours.play(3 * time.Second)
-	theirs.play(time.Second)
-	play := func(s *show) func() float64 { return func() float64 { return s.play(2 * time.Second) } }
-	b.print(r, pairs(5, play(ours), play(theirs)))
+	b.print(r, pairs(3, ours.play, theirs.play))
 	var rates []pair
-	for i := range ours.rates[1:] {
-		rates = append(rates, pair{ours.rates[i+1], theirs.rates[i+1]})
+	for i := range ours.rates {
+		rates = append(rates, pair{ours.rates[i], theirs.rates[i]})
 	}
 	b.print(row{work: "… updates seen of each shown pane", unit: "a second", against: "tmux"}, rates)
 }

@@ -124,7 +124,7 @@ func files(b *bench) {
 			w.says("0/0.txt", "git", "-C", tree, "status", "--porcelain")
 		}
 	})))
-	b.print(row{work: "50,000 files: `ls --changes`, peak memory less git's", unit: "MB", against: "`git status`"}, pairs(3,
+	b.print(row{work: "50,000 files: `ls --changes`, its own peak memory", unit: "MB", against: "`git status`"}, pairs(3,
 		func() float64 { return w.peak("wavedeck", "ls", "--changes") },
 		func() float64 { return w.peak("git", "-C", trees[0], "status", "--porcelain") }))
 }
