@@ -10,7 +10,7 @@ const (
 	fastestFrame = 33 * time.Millisecond
 	slowestFrame = 200 * time.Millisecond
 	// frameShare is the part of a core that drawing tiles should keep within.
-	frameShare = 0.025
+	frameShare = 0.017
 )
 
 // frameRate spaces frames by what they cost this process. Their hosts pay about
