@@ -1,6 +1,7 @@
 package cmd_test
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -178,4 +179,28 @@ func TestManyDispatchesAtOnceGiveAsManyWorkers(t *testing.T) {
 			w.accountedFor()
 		})
 	}
+}
+
+func TestADamagedMessageIsNamedAndHoldsNothingUp(t *testing.T) {
+	w := newWorld(t)
+	for name, damage := range map[string]func(string) error{"missing": os.Remove, "empty": func(path string) error { return os.Truncate(path, 0) }} {
+		w.agent(name, "RUN: "+blocked, "--hold")
+		w.must(damage(w.Worker(name).Path("message-1.md")))
+		w.contains(w.JSON(1, "dispatch", "--ready").Error, "message-1.md")
+		w.gate(4, "silent", name)
+		w.Expect(0, "send", name, "RUN: "+done)
+		w.gate(0, "released", name)
+	}
+}
+
+func TestRunGivesUpOnAHostThatCannotRecord(t *testing.T) {
+	w := newWorld(t)
+	w.plain("a", done, "--hold")
+	w.must(os.Mkdir(filepath.Dir(w.Ledger().BinPath()), 0o700))
+	// The home's copy passes for this build, and ends at once.
+	broken := "#!/bin/sh\necho no room >&2; exit 2\n"
+	w.must(os.WriteFile(w.Ledger().BinPath(), []byte(broken), 0o700))
+	info, err := os.Stat(clitest.Bin)
+	w.must(errors.Join(err, os.Truncate(w.Ledger().BinPath(), info.Size()), os.Chtimes(w.Ledger().BinPath(), info.ModTime(), info.ModTime())))
+	w.contains(w.JSON(2, "run").Error, "no room")
 }

@@ -213,3 +213,33 @@ func TestAHostKeepsNoPipeOfItsCaller(t *testing.T) {
 	_, err := shell.CombinedOutput()
 	w.must(err)
 }
+
+func TestAWaitingSenderDoesNotUndoAStop(t *testing.T) {
+	w := newWorld(t)
+	w.agent("a", "RUN: "+forever)
+	sender := w.Start("dispatch", "--pane=a", "--prompt=more", "--wait=80s")
+	w.Until("a", "sent to", func(k *ledger.Worker) bool { return len(k.Queue) == 1 })
+	w.Expect(0, "stop", "a", "--force")
+	sender.Expect(2)
+	equal(w, "state", w.Worker("a").State(), ledger.Stopped)
+}
+
+func TestRacingResumesAllArrive(t *testing.T) {
+	w := newWorld(t)
+	w.agent("a", "RUN: "+blocked, "--owns=f")
+	w.idle("a")
+	w.Expect(0, "stop", "a")
+	w.plain("b", forever, "--owns=f")
+	var resumes []*clitest.Running
+	for i := range 4 {
+		resumes = append(resumes, w.Start("resume", "a", fmt.Sprint("RUN: ", done, " --pr ", i+1), "--wait=80s"))
+	}
+	warnings := ""
+	for _, resume := range resumes {
+		warnings += resume.Expect(0).Stderr
+	}
+	w.contains(warnings, "overlap")
+	w.gate(0, "released", "a")
+	equal(w, "messages", len(w.logged("a", "message")), 5)
+	equal(w, "launches", len(w.logged("a", "resume")), 1)
+}

@@ -102,3 +102,14 @@ func TestPruneFreesANameForANewWorker(t *testing.T) {
 	w.gate(3, "blocked", "a")
 	w.contains(w.Expect(0, "prune", "a", "--discard", "--apply").Stdout, "removed a")
 }
+
+func TestAPassIsOnlyForTheChecksThatStand(t *testing.T) {
+	w := newWorld(t)
+	w.agent("a", "RUN: touch f; "+done+"; "+forever, "--check=true")
+	w.gate(0, "released", "a", "--verify")
+	w.As("a").Expect(1, "verify", "a", "--check=true")
+	w.Expect(0, "send", "a", "more", "--check=false")
+	w.Expect(0, "send", "a", "--cancel")
+	w.Expect(1, "accept", "a")
+	w.contains(w.With("PATH="+w.Tmp).JSON(2, "verify", "a").Error, "git")
+}

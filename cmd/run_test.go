@@ -1,6 +1,8 @@
 package cmd_test
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -185,4 +187,71 @@ func TestASecondRoundIsReviewedAgain(t *testing.T) {
 	w.Expect(0, "dispatch", "--pane=a", "--review", "--check=true", "--prompt=once more")
 	equal(w, "wave", states(w.JSON(0, "run", "--land").Workers), "a:landed a-review:accepted")
 	equal(w, "the review saw", strings.Join(strings.Fields(w.read("seen")), " "), "1 2 3")
+}
+
+const approving = `case $WAVEDECK_WORKER in *-review) echo look >> $T/looks;; *) test -n "$READER" || touch file;; esac; ` + done
+
+func TestAnApprovalCoversItsSnapshotAndNoMore(t *testing.T) {
+	t.Run("the same tree in a new round", func(t *testing.T) {
+		w := newWorld(t)
+		w.Expect(0, "dispatch", w.brief("a", "review: true\ncheck: true", approving))
+		w.gate(0, "released", "a", "--verify")
+		w.contains(w.JSON(1, "prune", "a-review", "--discard", "--apply").Error, "reviews")
+		w.Expect(0, "dispatch", "--ready")
+		w.gate(0, "released", "a-review")
+		w.Expect(0, "resume", "a", "anything else?")
+		w.contains(w.Expect(0, "gate", "a", "--verify").Stdout, "next: wavedeck land a")
+		w.contains(w.Expect(0, "show", "a-review").Stdout, "next: wavedeck land a")
+	})
+	t.Run("a reader's new findings", func(t *testing.T) {
+		w := world{newWorld(t).With("READER=1")}
+		w.Expect(0, "run", w.brief("a", "review: true\nkind: reader", approving))
+		w.Expect(0, "resume", "a", "look again")
+		w.Expect(0, "run")
+		equal(w, "looks", w.read("looks"), "look\nlook\n")
+	})
+	t.Run("a further brief, with no check", func(t *testing.T) {
+		w := newWorld(t)
+		w.Expect(0, "dispatch", w.brief("a", "review: true", approving))
+		w.ended("a")
+		w.Expect(0, "dispatch", "--pane=a", "--prompt=more")
+		w.gate(5, "inconclusive", "a", "--verify")
+		w.contains(w.JSON(1, "land", "a", "--unchecked").Error, "review")
+		w.Expect(0, "dispatch", "--ready")
+		w.contains(w.Expect(0, "gate", "a-review").Stdout, "next: wavedeck land a --unchecked")
+		w.Expect(0, "land", "a", "--unchecked")
+	})
+	t.Run("a new snapshot that is still queued", func(t *testing.T) {
+		w := newWorld(t, ".wavedeck.toml", "[weights.needs-claude]\nagent = 'scripted'")
+		w.plain("a", "echo more >> file; "+done, "--review", "--check=true")
+		w.gate(0, "released", "a", "--verify")
+		w.Expect(0, "send", "a-review", "RUN: "+done+"; "+forever)
+		w.Expect(0, "dispatch", "--ready")
+		w.gate(0, "released", "a-review")
+		w.Expect(0, "resume", "a", "more")
+		w.gate(0, "released", "a", "--verify")
+		w.Expect(0, "dispatch", "--ready")
+		w.Expect(1, "send", "a-review", "--cancel")
+		w.Expect(1, "land", "a")
+	})
+}
+
+func TestRunWaitsForSomeoneElsesCheck(t *testing.T) {
+	w := newWorld(t)
+	began, hasBegun := w.latch("began")
+	wait, open := w.latch("end")
+	dir := w.brief("a", "review: true\ncheck: if rm $T/slow; then "+began+"; "+wait+"; fi", approving)
+	w.Expect(0, "dispatch", dir)
+	w.gate(0, "released", "a", "--verify")
+	w.File("slow", "")
+	w.Start("verify", "a", "--again")
+	hasBegun()
+	running := w.Command("run", dir)
+	progress, err := running.StderrPipe()
+	w.must(errors.Join(err, running.Start()))
+	_, err = bufio.NewReader(progress).ReadString('\n')
+	w.must(err)
+	open()
+	w.must(running.Wait())
+	equal(w, "state", w.Worker("a").State(), ledger.Accepted)
 }

@@ -22,8 +22,8 @@ and prove on it. The run is detached: killing this neither stops nor repeats it.
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeWorkers,
 	}
-	c.RunE = a.withWorker(func(ctx context.Context, _ *panes.Deck, w *ledger.Worker, _ []string) error {
-		verdict, err := verify.Run(ctx, w, o)
+	c.RunE = a.withWorker(func(ctx context.Context, d *panes.Deck, w *ledger.Worker, _ []string) error {
+		verdict, err := d.Verify(ctx, w, o)
 		if err != nil {
 			return err
 		}

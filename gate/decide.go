@@ -99,14 +99,11 @@ func (t Terms) judgeDone(w *ledger.Worker, verdict *ledger.Verdict) Event {
 		return Event{Released, report.At}
 	case verdict.Result == ledger.Inconclusive:
 		return Event{Inconclusive, report.At}
-	case t.Rework && MayRework(w) && !conflicts(verdict):
+	case t.Rework && w.MayRework() && !conflicts(verdict):
 		return Event{ReworkDue, report.At}
 	}
 	return Event{Rejected, report.At}
 }
-
-// MayRework reports whether work may be sent back to the worker without a person's say.
-func MayRework(w *ledger.Worker) bool { return !w.Closed() && w.AttemptsSpent() < w.Spec.Attempts }
 
 // conflicts reports a merge conflict, which is not reworked: it needs both sides' intent.
 func conflicts(v *ledger.Verdict) bool {

@@ -103,78 +103,16 @@ func Names(workers []*ledger.Worker) []string {
 	return names
 }
 
-// Next returns the wavedeck arguments that move a worker on from where it stands. Words in capitals are for the
-// caller to fill in.
-func Next(w *ledger.Worker, get Lookup) string {
-	const ready = "dispatch --ready"
-	subject := w
-	if w.Spec.Subject != 0 {
-		subject = cmp.Or(get(w.Spec.Subject), w)
-	}
-	switch state := w.State(); {
-	case Ready(w, get), Outdated(w, get), Objects(w, get):
-		return ready
-	case state == ledger.Waiting:
-		if before := get(WaitsFor(w, get)[0]); before != nil {
-			return Next(before, get)
-		}
-		return "ls"
-	case Superseded(w, get):
-		return Next(subject, get)
-	case state == ledger.Done && subject != w:
-		return closing(subject)
-	case state == ledger.Done && w.Verdict() == nil:
-		return "verify " + w.Name
-	case state == ledger.Done:
-		return "verify " + w.Name + " --check COMMAND"
-	case state == ledger.Verified && w.Spec.Review:
-		switch review := ReviewOf(w); {
-		case review == nil || review.Accepted() && !Outdated(review, get):
-			return closing(w)
-		case review.State() == ledger.Stopped && !Outdated(review, get):
-			return "resume " + review.Name
-		default:
-			return Next(review, get)
-		}
-	case state == ledger.Verified, state == ledger.Accepted && Lands(w):
-		return closing(w)
-	case w.Closed():
-		return "prune"
-	case state == ledger.Rejected && MayRework(w) && !conflicts(w.Verdict()):
-		return "gate " + w.Name + " --rework"
-	case state == ledger.Blocked:
-		return "resume " + w.Name + " ANSWER"
-	case state == ledger.Rejected, state == ledger.Failed, state == ledger.Partial, state == ledger.Silent:
-		return "resume " + w.Name + " TEXT"
-	case state == ledger.Gone, state == ledger.Stalled && w.Run.Activity == ledger.InError:
-		return "resume " + w.Name
-	case state == ledger.Stalled:
-		return "attach " + w.Name
-	case state == ledger.Unknown:
-		return "show " + w.Name
-	case state == ledger.Checking:
-		return "gate " + w.Name + " --verify"
-	}
-	return "gate " + w.Name
-}
-
-func closing(w *ledger.Worker) string {
-	if Lands(w) {
-		return "land " + w.Name
-	}
-	return "accept " + w.Name
-}
-
-// Elsewhere is the flag, and a space, by which a command run in l reaches a worker of another repository.
-func Elsewhere(l *ledger.Ledger, w *ledger.Worker) string {
+// elsewhere is the flag, and a space, by which a command run in l reaches a worker of another repository.
+func elsewhere(l *ledger.Ledger, w *ledger.Worker) string {
 	if w.Ledger.Key == l.Key {
 		return ""
 	}
 	return text.Visible(shellquote.Join("-C", w.Ledger.Checkout)) + " "
 }
 
-// Fault names the step that kept a verdict from passing, as " (step)", or is empty.
-func Fault(v *ledger.Verdict) string {
+// fault names the step that kept a verdict from passing, as " (step)", or is empty.
+func fault(v *ledger.Verdict) string {
 	if v.Result != ledger.Pass {
 		return " (" + v.Problem().Name + ")"
 	}

@@ -106,7 +106,7 @@ func (h Handoff) describe(l *ledger.Ledger) string {
 	for _, w := range h.Workers {
 		fmt.Fprintf(&b, "#%d %s: %s %s", w.Number, w.Name, w.State(), Age(w.Now().At))
 		if v := w.Verdict(); v != nil {
-			fmt.Fprintf(&b, ", verdict %s%s", v.Result, Fault(v))
+			fmt.Fprintf(&b, ", verdict %s%s", v.Result, fault(v))
 		}
 		if w.Delivery() == ledger.Queued && w.Run != nil {
 			b.WriteString(", message queued")
@@ -118,7 +118,7 @@ func (h Handoff) describe(l *ledger.Ledger) string {
 		if report := w.Final(); report != nil && report.Status != ledger.StatusDone {
 			fmt.Fprintf(&b, " says %s\n", text.Quote(text.Clip(report.Note, 110)))
 		}
-		b.WriteString(" next: wavedeck " + Elsewhere(l, w) + Next(w, Among(w.Ledger, nil)) + "\n")
+		b.WriteString(" next: wavedeck " + elsewhere(l, w) + Next(w, Among(w.Ledger, nil)) + "\n")
 	}
 	return b.String()
 }

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/gate/reviews"
 )
 
 // SplitNames splits each of values on commas and spaces.
@@ -45,7 +46,7 @@ func (g *Gate) chooseTargets() error {
 			if w.Damage != nil {
 				g.Warn("warning: " + w.Damage.Error())
 			}
-			return w.Damage != nil || !w.ChildOf(g.Caller) || w.State() == ledger.Waiting || Superseded(w, get)
+			return w.Damage != nil || !w.ChildOf(g.Caller) || w.State() == ledger.Waiting || reviews.Superseded(w, get(w.Spec.Subject))
 		})
 	}
 	except, err := Named(g.ledger, g.Except)

@@ -73,13 +73,15 @@ func (d *Deck) await(ctx context.Context, ref ledger.Ref, id int, began time.Tim
 		case w.Damage != nil:
 			result = w.Damage
 		case delivery == ledger.Started, delivery == "":
+		case i >= 0 && w.Rounds[i].Unconfirmed && w.Rounds[i].OpenedAt.IsZero():
+			result = fmt.Errorf("the message could not be typed to %q: %s", w.Name, host.LastWords(ref))
 		case i >= 0 && w.Rounds[i].Unconfirmed:
 			d.Warnf("warning: the message was typed to %q, but no turn was seen to begin; look with \"wavedeck read %[1]s\"", w.Name)
 		case !w.Live:
 			result = StartError(w)
 		case run.Activity == ledger.Preparing:
 			if began = time.Now(); !preparing {
-				d.Warnf("%s: running setup", w.Name)
+				d.Warnf("%s: running setup; \"wavedeck attach %[1]s\" shows it", w.Name)
 			}
 			preparing = true
 			return false

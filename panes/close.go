@@ -12,6 +12,16 @@ import (
 	"github.com/wavedeck/wavedeck/panes/host/procs"
 )
 
+// Verify is verify.Run, but a worker may not choose its own checks.
+func (d *Deck) Verify(ctx context.Context, w *ledger.Worker, o verify.Options) (*ledger.Verdict, error) {
+	if len(o.Check) > 0 {
+		if err := d.mayOversee(w); err != nil {
+			return nil, err
+		}
+	}
+	return verify.Run(ctx, w, o)
+}
+
 // Accept is land.Accept in the caller's name.
 func (d *Deck) Accept(w *ledger.Worker, unchecked bool) (*ledger.Worker, error) {
 	if err := d.MayStart(); err != nil {

@@ -9,13 +9,10 @@ import (
 	"github.com/wavedeck/wavedeck/briefs/text"
 )
 
-// ErrUnconfirmed means that a person must agree first, and none could be asked. Order.Yes stands for one.
-var ErrUnconfirmed = errors.New("needs a person's confirmation")
-
 // Confirm returns nil if a person at the terminal agrees to what, which is a sentence about something that needs them.
 func (d *Deck) Confirm(what string) error {
 	if d.Ask == nil {
-		return fmt.Errorf("%s, which %w\nhint: run this at a terminal, or pass --yes on a person's word", what, ErrUnconfirmed)
+		return fmt.Errorf("%s, which needs a person's confirmation\nhint: run this at a terminal, or pass --yes on a person's word", what)
 	}
 	answer, err := d.Ask(what + ". Go ahead? [y/N] ")
 	if yes, _ := text.Bool(strings.TrimSpace(answer)); err != nil || !yes {

@@ -88,3 +88,11 @@ func (d *Deck) MayStart() error {
 	}
 	return nil
 }
+
+// mayOversee refuses a caller that may not change the terms of w's work.
+func (d *Deck) mayOversee(w *ledger.Worker) error {
+	if d.Caller != nil && d.Caller.Pointer() == w.Pointer() {
+		return fmt.Errorf("worker %q cannot change its own scope or checks\nhint: report blocked, and say what is needed", w.Name)
+	}
+	return d.MayStart()
+}

@@ -214,7 +214,7 @@ func (p *preflight) further(ctx context.Context, filed []*ledger.Worker) ([]*led
 	_, err := p.Deliver(ctx, filed[i].Ref, Post{Kind: ledger.KindBrief, Text: b.Text, Revive: true, Await: true, Wait: p.Wait,
 		Amend: func(s *ledger.Spec) {
 			n := b.spec
-			s.Title, s.Kind, s.Review, s.Owns, s.Protect, s.Check, s.Prove = n.Title, n.Kind, n.Review, n.Owns, n.Protect, n.Check, n.Prove
+			s.Title, s.Kind, s.Review, s.Owns, s.Protect, s.Check, s.Prove = n.Title, n.Kind, s.Review || n.Review, n.Owns, n.Protect, n.Check, n.Prove
 			s.Weight, s.Attempts, s.CheckTimeout, s.Output = cmp.Or(n.Weight, s.Weight), n.Attempts, n.CheckTimeout, n.Output
 		}})
 	return Reload(filed), err

@@ -22,15 +22,16 @@ const endingPatience = 5 * time.Second
 
 // revive starts a worker again, in the same worktree, with the post queued.
 func (d *Deck) revive(ctx context.Context, ref ledger.Ref, post Post) error {
-	if w := ref.Load(); w.Run == nil && w.Damage == nil {
-		return d.unstop(w, post)
+	w := ref.Load()
+	if w.Run == nil {
+		return cmp.Or(w.Damage, d.unstop(w, post))
 	}
-	lock, err := d.vacate(ctx, ref, post)
+	lock, err := d.vacate(ctx, ref, w.Run, post)
 	if err != nil {
 		return err
 	}
 	defer lock.Unlock()
-	w := ref.Load()
+	w = ref.Load()
 	if err := cmp.Or(post.check(w), mayRefresh(w, post)); err != nil {
 		return err
 	}
@@ -100,7 +101,7 @@ func noteGone(e ledger.Edit) {
 
 // vacate takes the host's lock. A process that still holds it is given time to end, and is then ended if the post is
 // wavedeck's answer to its report, or replaces its conversation.
-func (d *Deck) vacate(ctx context.Context, ref ledger.Ref, post Post) (lock *ledger.Lock, err error) {
+func (d *Deck) vacate(ctx context.Context, ref ledger.Ref, old *ledger.Run, post Post) (lock *ledger.Lock, err error) {
 	began := time.Now()
 	waitErr := poll(ctx, func() bool {
 		w := ref.Load()
@@ -113,8 +114,11 @@ func (d *Deck) vacate(ctx context.Context, ref ledger.Ref, post Post) (lock *led
 		waited, state := time.Since(began), w.State()
 		busy := state == ledger.Working || state == ledger.Starting
 		switch {
+		case w.Live && w.StoppedAt.IsZero() && (w.Run.Token != old.Token || w.Run.Agent.PID == 0) && !w.Spec.Plain() && !post.Fresh:
+			err = errRevived
+			return true
 		case waited < endingPatience && (w.Spec.Plain() || busy || !w.Live):
-		case waited > 3*endingPatience || busy || !post.Fresh && post.Wanted == nil:
+		case waited > 3*endingPatience || busy || !post.Fresh && post.Kind != ledger.KindRework && post.Kind != ledger.KindReview:
 			err = fmt.Errorf("worker %q is still running\nhint: wait for it to end, or \"wavedeck stop %[1]s --force\" first", w.Name)
 			return true
 		default:

@@ -34,6 +34,7 @@ type Post struct {
 
 var (
 	errUnwanted = errors.New("no longer wanted")
+	errRevived  = errors.New("someone else has started it again")
 	errNotLive  = errors.New("not live")
 )
 
@@ -78,50 +79,15 @@ func (d *Deck) compose(w *ledger.Worker, body string, change briefs.Change, yes 
 			return post, err
 		}
 	}
+	if post.Amend == nil && !w.HoldsScope() && len(w.Spec.Owns) > 0 {
+		// Its scope was free for others meanwhile. That is no reason to withhold an answer.
+		if result, _ := d.preflightChange(w, briefs.Change{Owns: w.Spec.Owns}); result.Err() != nil {
+			d.Warnf("warning: %v", result.Problems[0])
+		}
+	}
 	post.Kind = ledger.KindSend
 	post.Text, err = briefs.Message(body, change, d.Ledger.BinPath())
 	return post, err
-}
-
-// rescope pre-flights a change, and returns it as it will be stored.
-func (d *Deck) rescope(w *ledger.Worker, change briefs.Change, yes bool) (func(*ledger.Spec), briefs.Change, error) {
-	if d.Caller != nil && d.Caller.Pointer() == w.Pointer() {
-		return nil, change, fmt.Errorf("worker %q cannot change its own scope\nhint: report blocked, and say what is needed", w.Name)
-	}
-	if err := d.MayStart(); err != nil {
-		return nil, change, err
-	}
-	p, err := d.newPreflight(Order{})
-	if err != nil {
-		return nil, change, err
-	}
-	world, _, err := p.world(d.Ledger.List)
-	if err != nil {
-		return nil, change, err
-	}
-	s := w.Spec
-	old := briefs.Brief{Name: w.Name, File: s.Source, Base: s.Base, Kind: briefs.Kind(s.Kind), Role: briefs.Role(s.Role), Interns: s.Interns,
-		Owns: s.Owns, Protect: s.Protect, Check: s.Check, Weight: briefs.Weight(s.Weight)}
-	if i := slices.IndexFunc(world.Workers, func(e briefs.Existing) bool { return e.Number == w.Number }); i >= 0 {
-		old.After = world.Workers[i].After
-	}
-	result := briefs.Rescope(old, change, world)
-	for _, warning := range result.Warnings {
-		d.Warnf("warning: %s", warning)
-	}
-	if err := result.Err(); err != nil {
-		return nil, change, err
-	}
-	now := result.Briefs[0]
-	if now.Weight == briefs.NeedsHuman && !s.NeedsHuman() && !yes {
-		if err := d.Confirm(fmt.Sprintf("this gives %q a critical path", w.Name)); err != nil {
-			return nil, change, err
-		}
-	}
-	if len(change.Owns) > 0 {
-		change.Owns = now.Owns
-	}
-	return func(s *ledger.Spec) { s.Owns, s.Check, s.Weight = now.Owns, now.Check, string(now.Weight) }, change, nil
 }
 
 // usable refuses a worker that can take no message, now or later.
@@ -135,6 +101,9 @@ func usable(w *ledger.Worker) error {
 // Deliver is the one path of every message after the first brief. It returns the worker as it then is.
 func (d *Deck) Deliver(ctx context.Context, ref ledger.Ref, post Post) (*ledger.Worker, error) {
 	err := d.deliver(ctx, ref, post)
+	for errors.Is(err, errRevived) {
+		err = d.deliver(ctx, ref, post)
+	}
 	if errors.Is(err, errUnwanted) {
 		err = nil
 	}
@@ -175,7 +144,14 @@ func (d *Deck) deliver(ctx context.Context, ref ledger.Ref, post Post) error {
 	}
 	// The agent had died, and its host had not yet said so.
 	if errors.Is(err, ErrStart) && post.Revive && ref.Load().DeliveryOf(id) == ledger.Queued {
-		return d.revive(ctx, ref, Post{Redundant: true, Wait: post.Wait})
+		revived := d.revive(ctx, ref, Post{Redundant: true, Wait: post.Wait,
+			Wanted: func(w *ledger.Worker) bool { return w.StoppedAt.IsZero() && w.DeliveryOf(id) == ledger.Queued }})
+		switch {
+		case errors.Is(revived, errRevived):
+			return nil // whoever did that delivers the queue
+		case !errors.Is(revived, errUnwanted):
+			return revived
+		}
 	}
 	if errors.Is(err, ErrNotReady) && !post.Await {
 		return nil // as for any busy agent, the message is queued
@@ -215,18 +191,22 @@ func (p Post) enqueue(e ledger.Edit) error {
 	return err
 }
 
-// Cancel withdraws the messages that have not been typed, but for a worker's first brief.
+// Cancel withdraws the messages that have not been typed. It leaves those that the record already rests on: a first
+// brief, a handover, and a review's new snapshot.
 func (d *Deck) Cancel(w *ledger.Worker) (*ledger.Worker, error) {
 	return w.Update(func(e ledger.Edit) error {
-		keep := 0
-		if len(e.Rounds) == 0 {
-			keep = 1
+		queued := len(e.Queue)
+		e.Queue = slices.DeleteFunc(e.Queue, func(m ledger.Message) bool {
+			return m.Kind == ledger.KindSend || m.Kind == ledger.KindRework || m.Kind == ledger.KindBrief && len(e.Rounds) > 0
+		})
+		if len(e.Queue) == queued {
+			return fmt.Errorf("worker %q has no queued message that can be cancelled", e.Name)
 		}
-		if len(e.Queue) <= keep {
-			return fmt.Errorf("worker %q has no queued message to cancel", e.Name)
+		// The round stands again, but the scope and the checks may have changed with the message.
+		if round := e.Current(); round != nil && round.Accepted == nil && round.Verdict != nil && round.Verdict.Result != ledger.Fail {
+			round.Verdict = nil
 		}
 		_ = host.Address(e.Ref).Poke()
-		e.Queue = e.Queue[:keep]
 		return nil
 	})
 }

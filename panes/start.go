@@ -1,6 +1,7 @@
 package panes
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -14,6 +15,18 @@ import (
 // Start gives a waiting worker its worktree and its host, with this process's environment. It does nothing if the
 // worker has been started, by whomever, and it finishes a start that was cut short.
 func (d *Deck) Start(w *ledger.Worker) error { return d.start(w, "") }
+
+// Launch is Start, and waits until the host has recorded its run. One that cannot would leave the worker waiting.
+func (d *Deck) Launch(ctx context.Context, w *ledger.Worker) error {
+	if err := d.Start(w); err != nil {
+		return err
+	}
+	err := poll(ctx, func() bool { w = w.Load(); return w.Run != nil || !w.Live })
+	if err == nil && w.State() == ledger.Waiting {
+		err = StartError(w)
+	}
+	return err
+}
 
 // start is Start for a caller that may know the commit to fork from already.
 func (d *Deck) start(w *ledger.Worker, fork string) error {

@@ -17,6 +17,8 @@ func (r row) news() news {
 	switch {
 	case r.Damage != nil:
 		return news{"has", "a damaged record"}
+	case r.state == ledger.Stalled && r.Run.Activity == ledger.Lost:
+		return news{"is", "on an unknown screen"}
 	case r.state == ledger.Stalled && r.Run.Detail == "":
 		return news{"is", "at a dialog"}
 	case r.state == ledger.Stalled && r.Run.Activity == ledger.InError:
@@ -51,12 +53,8 @@ func (r row) news() news {
 
 // objection is the first step that kept an open worker's verdict from passing.
 func (r row) objection() string {
-	if v := r.Verdict(); v != nil && r.rank() != closed {
-		for _, step := range v.Steps {
-			if step.Result == v.Result && step.Result != ledger.Pass {
-				return step.Name + ": " + inert(step.Detail)[0]
-			}
-		}
+	if v := r.Verdict(); v != nil && v.Result != ledger.Pass && r.rank() != closed {
+		return v.Problem().Name + ": " + inert(v.Problem().Detail)[0]
 	}
 	return ""
 }

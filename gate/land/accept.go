@@ -13,10 +13,10 @@ package land
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/gate/reviews"
 	"github.com/wavedeck/wavedeck/gate/verify"
 )
 
@@ -30,8 +30,7 @@ type Options struct {
 	Check []string
 }
 
-// ErrUnreviewed means that a review has yet to approve the work as it stands.
-var ErrUnreviewed = errors.New("needs its review's approval")
+var errUnreviewed = errors.New("needs its review's approval")
 
 var errStale = errors.New("has changed since it was verified")
 
@@ -119,29 +118,18 @@ func sameRound(w *ledger.Worker, e ledger.Edit) error {
 
 // approval returns the review that approves of v's snapshot, or nil if the worker needs none.
 func approval(w *ledger.Worker, v *ledger.Verdict) (*ledger.Worker, error) {
-	if !w.Spec.Review {
-		return nil, nil
+	why, hint := "", `"wavedeck dispatch --ready" starts a review that is due`
+	switch review := reviews.Of(w); {
+	case !w.Spec.Review || review != nil && reviews.Approves(review, w, v.Tree):
+		return review, nil
+	case review == nil:
+		why, hint = "it has none", fmt.Sprintf(`"wavedeck dispatch --pane %s --review BRIEF" files one`, w.Name)
+	case review.Reviewing == nil:
+		why = fmt.Sprintf("%q has not started", review.Name)
+	case review.Reviewing.Tree != v.Tree || reviews.Superseded(review, w):
+		why = fmt.Sprintf("%q has not seen this work", review.Name)
+	default:
+		why, hint = fmt.Sprintf("%q is %s", review.Name, review.State()), fmt.Sprintf(`see "wavedeck show %s"`, review.Name)
 	}
-	refs, err := w.Ledger.Refs()
-	if err != nil {
-		return nil, err
-	}
-	why := "no review of it is open"
-	for _, ref := range slices.Backward(refs) {
-		review := ref.Load()
-		if review.Spec.Subject != w.Number {
-			continue
-		}
-		switch final := review.Final(); {
-		case review.Reviewing == nil && review.Run == nil:
-			why = fmt.Sprintf("%q has not started", review.Name)
-		case review.Reviewing != nil && review.Reviewing.Tree != v.Tree:
-			why = fmt.Sprintf("%q has not seen this snapshot", review.Name)
-		case review.Reviewing == nil || final == nil || final.Status != ledger.StatusDone:
-			why = fmt.Sprintf("%q is %s", review.Name, review.State())
-		default:
-			return review, nil
-		}
-	}
-	return nil, fmt.Errorf("worker %q %w, and %s\nhint: \"wavedeck dispatch --ready\" starts a review that is due", w.Name, ErrUnreviewed, why)
+	return nil, fmt.Errorf("worker %q %w, and %s\nhint: %s", w.Name, errUnreviewed, why, hint)
 }

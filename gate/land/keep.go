@@ -31,7 +31,7 @@ func (p *pruner) inUse(w *ledger.Worker) error {
 		switch {
 		case w.Branch != "" && other.Spec.BaseBranch == w.Branch:
 			return fmt.Errorf("its branch is the base of %q", other.Name)
-		case other.Number == w.Spec.Subject && !p.Discard:
+		case other.Number == w.Spec.Subject && (!p.Discard || !other.Closed()):
 			return fmt.Errorf("it reviews %q, which is kept", other.Name)
 		case p.Discard && w.State() != ledger.Landed && slices.Contains(other.Spec.After, w.Number) && other.StoppedAt.IsZero() && other.State() != ledger.Landed:
 			return fmt.Errorf("%q is after it; stop or discard that first", other.Name)

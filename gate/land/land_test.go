@@ -249,7 +249,7 @@ func TestAReviewApprovesOneSnapshot(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
 	w := x.Done("w", ledger.Spec{Check: []string{"true"}, Review: true}, "n", "1")
-	equal(t, errors.Is(land(t, w), ErrUnreviewed), true)
+	equal(t, errors.Is(land(t, w), errUnreviewed), true)
 	review := x.Done("w-review", ledger.Spec{Kind: "review", Subject: w.Number})
 	show := func() {
 		v := w.Verify()
@@ -259,7 +259,7 @@ func TestAReviewApprovesOneSnapshot(t *testing.T) {
 	}
 	show()
 	w.Tree.Write("n", "2")
-	refused(t, land(t, w), "has not seen this snapshot")
+	refused(t, land(t, w), "has not seen this work")
 	show()
 	review.NextRound()
 	review.Report(ledger.StatusFailed, "no")

@@ -185,3 +185,6 @@ func (r *Record) AttemptsSpent() int {
 	}
 	return spent
 }
+
+// MayRework reports whether work may be sent back to the worker without a person's say.
+func (r *Record) MayRework() bool { return !r.Closed() && r.AttemptsSpent() < r.Spec.Attempts }

@@ -72,7 +72,7 @@ func (w *Worker) Now() Change {
 		return Change{Stalled, w.Run.Since}
 	case round == nil || w.Run.Activity == Preparing || w.Run.Activity == Launching:
 		return Change{Starting, w.Run.At}
-	case !w.Pending() && !round.SilentAt.IsZero() && w.Run.Activity == Idle:
+	case len(w.Queue) == 0 && !round.SilentAt.IsZero() && w.Run.Activity == Idle:
 		return Change{Silent, round.SilentAt}
 	}
 	return Change{Working, round.TypedAt}

@@ -80,6 +80,11 @@ func (e Edit) BeginTyping() error {
 	return nil
 }
 
+// Abandon makes a round, which never opens, of the oldest queued message.
+func (e Edit) Abandon() {
+	e.Rounds, e.Queue = append(e.Rounds, Round{Message: e.Queue[0], TypedAt: time.Now(), Unconfirmed: true}), e.Queue[1:]
+}
+
 // OpenByPerson opens a round for a prompt that a person submitted in the pane when the worker stood as in then. That
 // it was a prompt shows only once the turn begins, so reports made since are already the new round's.
 func (e Edit) OpenByPerson(then *Worker) error {

@@ -113,10 +113,12 @@ func (r Ref) KeptVerdict(key string) *Verdict {
 
 // A Verification is how the latest run of the verifier ended, for those who waited for it.
 type Verification struct {
-	Check   []string  `json:"check,omitempty"` // the checks that stood in for the brief's
-	Verdict *Verdict  `json:"verdict,omitempty"`
-	Error   string    `json:"error,omitempty"` // why there is no verdict
-	EndedAt time.Time `json:"ended_at"`
+	Check   []string      `json:"check,omitempty"` // the checks that stood in for the brief's
+	Verdict *Verdict      `json:"verdict,omitempty"`
+	Failure string        `json:"error,omitempty"` // why there is no verdict
+	Errno   syscall.Errno `json:"errno,omitempty"`
+	NoGit   bool          `json:"no_git,omitempty"`
+	EndedAt time.Time     `json:"ended_at"`
 }
 
 // EndVerification publishes how a run ended. The caller holds the verify lock.

@@ -106,6 +106,14 @@ func (w *Worker) Final() *Report {
 	return nil
 }
 
+// FinalID is Final's ID, or empty.
+func (w *Worker) FinalID() string {
+	if final := w.Final(); final != nil {
+		return final.ID
+	}
+	return ""
+}
+
 // FinalsOf returns the final reports of a round, counted from 1, oldest first.
 func (w *Worker) FinalsOf(round int) []Report {
 	if round == w.lastOpened() {

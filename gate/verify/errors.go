@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // ErrRejected and ErrInconclusive are the two ways for a verdict not to pass.
@@ -40,4 +41,13 @@ func HasWork(w *ledger.Worker) error {
 		return fmt.Errorf("worker %q has not started\nhint: \"wavedeck dispatch --ready\" starts the workers that can start", w.Name)
 	}
 	return nil
+}
+
+// relayed is the detached process's error, which keeps what decides an exit code.
+type relayed ledger.Verification
+
+func (r relayed) Error() string { return r.Failure }
+
+func (r relayed) Is(target error) bool {
+	return r.NoGit && errors.Is(worktree.ErrGit, target) || r.Errno != 0 && errors.Is(r.Errno, target)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -141,7 +142,7 @@ func lastAccepted(w *ledger.Worker) *ledger.Acceptance {
 	return nil
 }
 
-func changesNothing(spec ledger.Spec) bool { return spec.Kind == "reader" || spec.Kind == "review" }
+func changesNothing(spec ledger.Spec) bool { return briefs.Kind(spec.Kind).ReadOnly() }
 
 // Fork returns the commit that a waiting worker starts from: the tip of its
 // base merged with the accepted, unlanded work that it is after; for a paired

@@ -60,9 +60,9 @@ func Run(ctx context.Context, w *ledger.Worker, o Options) (*ledger.Verdict, err
 		last := w.LastVerification()
 		answered := !last.EndedAt.Equal(before) && slices.Equal(last.Check, o.Check)
 		switch {
-		case answered && last.Error != "":
-			return nil, errors.New(last.Error)
-		case answered && (ours || last.Verdict.Report == reportID(w)):
+		case answered && last.Failure != "":
+			return nil, relayed(last)
+		case answered && (ours || last.Verdict.Report == w.FinalID()):
 			return last.Verdict, nil
 		case err != nil:
 			return nil, fmt.Errorf("verifying %q was cut short: %w\nhint: try again; its output is in %s", w.Name, err, w.CheckLog())
@@ -119,7 +119,8 @@ func Serve(args []string, sweep func(entry string) error) error {
 	o := Options{Again: args[2] == "true", Check: args[fixed:]}
 	end := ledger.Verification{Check: o.Check}
 	if end.Verdict, err = serve(ref, round, o, sweep); err != nil {
-		end.Verdict, end.Error = nil, err.Error()
+		end.Verdict, end.Failure, end.NoGit = nil, err.Error(), errors.Is(err, worktree.ErrGit)
+		end.Errno, _ = errors.AsType[syscall.Errno](err)
 	}
 	return ref.EndVerification(end)
 }
@@ -137,7 +138,7 @@ func serve(ref ledger.Ref, askedRound int, o Options, sweep func(string) error) 
 	if err != nil {
 		return nil, err
 	}
-	v.Report, v.At = reportID(w), time.Now()
+	v.Report, v.At = w.FinalID(), time.Now()
 	_, err = ref.Update(func(e ledger.Edit) error {
 		round := &e.Rounds[len(w.Rounds)-1]
 		if old := round.Verdict; old != nil && old.Key == v.Key && old.Report == v.Report && old.Commit == v.Commit && !o.Again {
@@ -172,11 +173,4 @@ func awaitTurn(ref ledger.Ref) *ledger.Worker {
 			return ref.Load()
 		}
 	}
-}
-
-func reportID(w *ledger.Worker) string {
-	if final := w.Final(); final != nil {
-		return final.ID
-	}
-	return ""
 }

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"log"
 	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
@@ -48,9 +49,10 @@ func (d *driver) takeMessage() (text string, err error) {
 		}
 		if text, err = e.Text(e.Queue[0]); err != nil {
 			// It cannot be typed, and must not hold up those behind it.
-			err = e.BeginTyping()
-			e.Current().Unconfirmed, text = true, ""
-			return err
+			log.Print(err)
+			e.Abandon()
+			text = ""
+			return nil
 		}
 		return e.BeginTyping()
 	})

@@ -154,8 +154,8 @@ func (d *driver) follow(ctx context.Context) error {
 // message started at an agent that still shows its old error.
 func (d *driver) land(mark func(*ledger.Round)) error {
 	if d.flight.round {
+		o := d.observation() // not under the worker's lock, which a person's keys take second
 		err := d.update(func(e ledger.Edit) error {
-			o := d.observation()
 			if o.activity == ledger.InError && d.view.OnScreen {
 				// The box empties before the old error scrolls away. If it stays, it is timed afresh.
 				o.activity, o.detail = ledger.Busy, ""

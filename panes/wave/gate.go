@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/reviews"
 	"github.com/wavedeck/wavedeck/panes"
 )
 
@@ -43,9 +44,9 @@ func Gate(ctx context.Context, d *panes.Deck, q gate.Query, timeout time.Duratio
 				answer.Outcome = gate.WorkerGone
 				return answer, nil
 			}
-		case answer.Outcome == gate.Failed && q.Rework && (gate.Objects(w, get) || gate.Superseded(w, get)):
+		case answer.Outcome == gate.Failed && q.Rework && (reviews.Objects(w, get(w.Spec.Subject)) || reviews.Superseded(w, get(w.Spec.Subject))):
 			subject := get(w.Spec.Subject)
-			if gate.Objects(w, get) {
+			if reviews.Objects(w, get(w.Spec.Subject)) {
 				d.Warnf("%s: said no; sending its findings to %s", w.Name, subject.Name)
 				if err := object(ctx, d, w, subject); err != nil && ctx.Err() == nil {
 					return answer, err

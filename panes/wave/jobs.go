@@ -10,6 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/gate/reviews"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/panes"
 )
@@ -59,7 +60,7 @@ func (r *run) due(w *ledger.Worker) job {
 	switch outcome := r.judge(w).Outcome; {
 	case r.unlanded(w):
 		return job{do: func(ctx context.Context) error { return r.close(ctx, w) }}
-	case gate.Outdated(w, r.get):
+	case reviews.Outdated(w, r.get(w.Spec.Subject)):
 		return job{do: func(ctx context.Context) error { return reopen(ctx, d, w) }, takesSlot: true}
 	case w.Damage != nil || w.Closed():
 	case outcome == gate.ResumeDue:
@@ -70,7 +71,7 @@ func (r *run) due(w *ledger.Worker) job {
 			if w.Spec.Subject != 0 {
 				rank = 1
 			}
-			return job{do: func(context.Context) error { return d.Start(w) }, takesSlot: true, rank: rank}
+			return job{do: func(ctx context.Context) error { return d.Launch(ctx, w) }, takesSlot: true, rank: rank}
 		}
 	case w.Spec.Subject != 0:
 	case outcome == gate.VerifyDue, outcome == gate.Inconclusive && !r.checked[w.Number]:
@@ -78,10 +79,10 @@ func (r *run) due(w *ledger.Worker) job {
 		return job{keepsSlot: true, do: func(ctx context.Context) error { return r.check(ctx, w) }}
 	case outcome == gate.ReworkDue:
 		return job{do: func(ctx context.Context) error { return rework(ctx, d, w, w.Verdict()) }, takesSlot: true}
-	case outcome != gate.Released:
-	case review != nil && gate.Objects(review, r.get):
+	case review != nil && reviews.Objects(review, w):
 		return job{do: func(ctx context.Context) error { return object(ctx, d, review, w) }, takesSlot: true}
-	case review == nil || review.Final() != nil && review.Final().Status == ledger.StatusDone && !gate.Outdated(review, r.get):
+	case outcome != gate.Released:
+	case review == nil || w.Verdict() != nil && reviews.Approves(review, w, w.Verdict().Tree):
 		return job{do: func(ctx context.Context) error { return r.close(ctx, w) }}
 	}
 	return job{}
@@ -127,11 +128,13 @@ func (r *run) shortfalls() error {
 			errs = append(errs, w.Damage)
 		case setback.facts == r.facts(w):
 			errs = append(errs, setback.err)
-		case w.Accepted() || gate.Superseded(w, r.get) || w.Spec.Subject != 0 && state == ledger.Done:
+		case w.Accepted() || reviews.Superseded(w, r.get(w.Spec.Subject)) || w.Spec.Subject != 0 && state == ledger.Done:
 		case state == ledger.Waiting:
 			errs = append(errs, r.whyWaiting(w))
 		case state == ledger.Gone && len(w.Rounds) == 0:
 			errs = append(errs, panes.StartError(w))
+		case event.Outcome == gate.Released && r.reviews[w.Number] != nil && r.reviews[w.Number].Closed():
+			errs = append(errs, fmt.Errorf("worker %q has no approval, and its review is closed\nhint: wavedeck %s", w.Name, gate.Next(w, r.get)))
 		case event.Outcome != gate.Released:
 			errs = append(errs, gate.Answer{Outcome: event.Outcome, Target: w, Verdict: w.Verdict()}.Err())
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/gate/reviews"
 	"github.com/wavedeck/wavedeck/panes"
 )
 
@@ -22,7 +23,7 @@ func Ready(ctx context.Context, d *panes.Deck, yes bool, wait time.Duration) ([]
 	}
 	for _, w := range open {
 		// A review that closed with an earlier round is opened again for the next.
-		if review := gate.ReviewOf(w); review != nil && review.Closed() {
+		if review := reviews.Of(w); review != nil && review.Closed() {
 			open = append(open, review)
 		}
 	}
@@ -43,9 +44,9 @@ func Ready(ctx context.Context, d *panes.Deck, yes bool, wait time.Duration) ([]
 			if err = d.Start(w); err == nil {
 				started = append(started, w)
 			}
-		case gate.Outdated(w, get):
+		case reviews.Outdated(w, get(w.Spec.Subject)):
 			err = reopen(ctx, d, w)
-		case gate.Objects(w, get):
+		case reviews.Objects(w, get(w.Spec.Subject)):
 			review := w
 			w = get(review.Spec.Subject)
 			err = object(ctx, d, review, w)

@@ -10,6 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/gate/reviews"
 	"github.com/wavedeck/wavedeck/panes"
 )
 
@@ -44,7 +45,7 @@ func object(ctx context.Context, d *panes.Deck, review, subject *ledger.Worker) 
 // sendBack delivers a rework, unless the worker has left the round in which it was read.
 func sendBack(ctx context.Context, d *panes.Deck, w *ledger.Worker, text string) error {
 	_, err := d.Deliver(ctx, w.Ref, panes.Post{Kind: ledger.KindRework, Text: text, Revive: true,
-		Wanted: func(now *ledger.Worker) bool { return now.RoundNumber() == w.RoundNumber() && gate.MayRework(now) }})
+		Wanted: func(now *ledger.Worker) bool { return now.RoundNumber() == w.RoundNumber() && now.MayRework() }})
 	return unlessQueued(err)
 }
 
@@ -60,7 +61,9 @@ func relaunch(ctx context.Context, d *panes.Deck, w *ledger.Worker) error {
 // reopen puts a paired review on its subject's new snapshot.
 func reopen(ctx context.Context, d *panes.Deck, review *ledger.Worker) error {
 	_, err := d.Deliver(ctx, review.Ref, panes.Post{Kind: ledger.KindReview, Revive: true,
-		Wanted: func(now *ledger.Worker) bool { return gate.Outdated(now, gate.Among(d.Ledger, nil)) },
+		Wanted: func(now *ledger.Worker) bool {
+			return reviews.Outdated(now, gate.Among(d.Ledger, nil)(now.Spec.Subject))
+		},
 		Prepare: func(e ledger.Edit) (string, error) {
 			commits, err := d.Aim(e)
 			if err != nil {

@@ -171,7 +171,7 @@ func (r *run) advance(ctx context.Context, done chan<- finished) bool {
 		if atWork || j.keepsSlot || busy && j.takesSlot {
 			slots--
 		}
-		waiting = waiting || atWork
+		waiting = waiting || atWork || w.Checking
 	}
 	// Work that has begun is finished before more is begun.
 	slices.SortStableFunc(jobs, func(a, b due) int { return a.rank - b.rank })
@@ -200,9 +200,9 @@ func (r *run) finish(f finished) {
 
 // facts is all that a worker's next job depends on.
 func (r *run) facts(w *ledger.Worker) string {
-	facts := fmt.Sprint(w.RoundNumber(), reportID(w))
+	facts := fmt.Sprint(w.RoundNumber(), w.FinalID())
 	if review := r.reviews[w.Number]; review != nil {
-		facts += fmt.Sprint(review.RoundNumber(), reportID(review))
+		facts += fmt.Sprint(review.RoundNumber(), review.FinalID())
 	}
 	for _, n := range w.Spec.After {
 		if before := r.get(n); before != nil {
@@ -210,11 +210,4 @@ func (r *run) facts(w *ledger.Worker) string {
 		}
 	}
 	return facts
-}
-
-func reportID(w *ledger.Worker) string {
-	if report := w.Final(); report != nil {
-		return report.ID
-	}
-	return ""
 }

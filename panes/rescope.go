@@ -1,0 +1,54 @@
+package panes
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/gate/ledger"
+)
+
+// rescope pre-flights a change, and returns it as it will be stored.
+func (d *Deck) rescope(w *ledger.Worker, change briefs.Change, yes bool) (func(*ledger.Spec), briefs.Change, error) {
+	if err := d.mayOversee(w); err != nil {
+		return nil, change, err
+	}
+	result, err := d.preflightChange(w, change)
+	if err != nil {
+		return nil, change, err
+	}
+	for _, warning := range result.Warnings {
+		d.Warnf("warning: %s", warning)
+	}
+	if err := result.Err(); err != nil {
+		return nil, change, err
+	}
+	now := result.Briefs[0]
+	if now.Weight == briefs.NeedsHuman && !w.Spec.NeedsHuman() && !yes {
+		if err := d.Confirm(fmt.Sprintf("this gives %q a critical path", w.Name)); err != nil {
+			return nil, change, err
+		}
+	}
+	if len(change.Owns) > 0 {
+		change.Owns = now.Owns
+	}
+	return func(s *ledger.Spec) { s.Owns, s.Check, s.Weight = now.Owns, now.Check, string(now.Weight) }, change, nil
+}
+
+func (d *Deck) preflightChange(w *ledger.Worker, change briefs.Change) (briefs.Result, error) {
+	p, err := d.newPreflight(Order{})
+	if err != nil {
+		return briefs.Result{}, err
+	}
+	world, _, err := p.world(d.Ledger.List)
+	if err != nil {
+		return briefs.Result{}, err
+	}
+	s := w.Spec
+	old := briefs.Brief{Name: w.Name, File: s.Source, Base: s.Base, Kind: briefs.Kind(s.Kind), Role: briefs.Role(s.Role), Interns: s.Interns,
+		Owns: s.Owns, Protect: s.Protect, Check: s.Check, Weight: briefs.Weight(s.Weight)}
+	if i := slices.IndexFunc(world.Workers, func(e briefs.Existing) bool { return e.Number == w.Number }); i >= 0 {
+		old.After = world.Workers[i].After
+	}
+	return briefs.Rescope(old, change, world), nil
+}
