@@ -3,6 +3,7 @@ package briefs
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -23,6 +24,7 @@ func (d *Draft) parse(doc string) {
 		open++
 	}
 	if strings.TrimSpace(lines[open]) != "---" {
+		d.refuseStrayKeys(lines[open:], open)
 		return
 	}
 	end := open + 1
@@ -40,6 +42,26 @@ func (d *Draft) parse(doc string) {
 	}
 	d.goal = trimBlankLines(strings.Join(lines[end+1:], "\n"))
 	d.parseKeys(block, open+1)
+}
+
+// refuseStrayKeys catches front matter that does not open with "---". As prose, its scope and check would not be enforced.
+func (d *Draft) refuseStrayKeys(lines []string, above int) {
+	rule := func(line string) bool {
+		line = strings.TrimSpace(line)
+		return len(line) >= 3 && strings.Trim(line, "-+") == ""
+	}
+	if rule(lines[0]) {
+		lines = lines[1:]
+	}
+	end := slices.IndexFunc(lines, func(line string) bool { return rule(line) || strings.TrimSpace(line) == "" })
+	if end > 0 && rule(lines[end]) && slices.ContainsFunc(lines[:end], func(line string) bool {
+		word, _, found := strings.Cut(strings.Replace(line, " =", ":", 1), ":")
+		_, unknown := findKey(word)
+		return found && unknown == ""
+	}) {
+		d.unread = true
+		d.refuse(above+1, `this looks like front matter, which must be YAML between two lines of "---"`)
+	}
 }
 
 func closes(line, opening string) bool {
@@ -95,7 +117,7 @@ func (d *Draft) parseKeys(block []string, above int) {
 	top, line, err := text.YAML(strings.Join(block, "\n") + "\n")
 	if err != nil {
 		d.unread = true
-		d.refuse(above+max(line, 1), `front matter is not valid YAML: %v; line the keys up, and put quotes around a value that starts with * or holds ": "`, err)
+		d.refuse(above+max(line, 1), `front matter is not valid YAML: %v; line the keys up, and put quotes around a value that starts with * or [, or holds ": "`, err)
 		return
 	}
 	if top == nil {
@@ -156,6 +178,8 @@ func (r *nodeReader) value(n *yaml.Node) (value, error) {
 			return v, errors.New(`takes a value or a list of values; put quotes around one that holds ": " or braces`)
 		case item.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(item.Tag, "!!") || r.opensWithBang(item):
 			return v, errors.New("starts with !, which YAML would drop; put quotes around it")
+		case item.Style == 0 && item.LineComment != "" && (strings.Count(item.Value, `"`)%2 == 1 || strings.Count(item.Value, "'")%2 == 1):
+			return v, errors.New(`is cut short at " #", which starts a comment in YAML; put quotes around the whole value`)
 		case item.Tag == "!!null":
 			return v, errors.New("has no value (null); give it one or remove it")
 		}

@@ -40,7 +40,7 @@ func TestAsPeopleSaveIt(t *testing.T) {
 func TestARuleIsNotFrontMatter(t *testing.T) {
 	for _, doc := range []string{
 		"---\nFix the cart.", "---\n\n# Title\n\nText: more.\n\ncheck: this by hand", "---\n# Title\n---\nText",
-		"---\nFix the bug: it crashes.\n---\nMore", "---\n- one\n- two\n---\nMore", "---\nhttps://example.com/a\n---\nRead it", "----\nname: a\n----",
+		"---\nFix the bug: it crashes.\n---\nMore", "---\n- one\n- two\n---\nMore", "---\nhttps://example.com/a\n---\nRead it", "----\nTitle: a\n----",
 	} {
 		if got := passed(t, piped(t, doc))[0].Goal; got != doc {
 			t.Errorf("%q became %q", doc, got)

@@ -128,6 +128,6 @@ func (p *preflight) claim(e *entry) {
 	case w.Adopt || e.Subject != "" && (e.Subject == p.Pane || p.named[e.Subject].Adopted):
 		e.Adopted = true
 	default:
-		p.refuse(at, "the name %q is in use by worker %d; choose another, or prune that one", e.Name, w.Number)
+		p.refuse(at, "the name %q is in use by worker %d; choose another, resume that one, or remove it with prune --discard --apply", e.Name, w.Number)
 	}
 }

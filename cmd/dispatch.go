@@ -154,7 +154,7 @@ func problems(err error) []briefs.Problem {
 
 func (a *app) dispatched(workers []*ledger.Worker) workersDoc {
 	doc := workersDoc{Workers: a.describe(workers)}
-	started := slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool { return w.Run == nil || !w.Live && len(w.Rounds) == 0 })
+	started := slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool { return w.Run == nil || !w.Live && w.Delivery() != ledger.Started })
 	if len(started) > 0 {
 		doc.next = a.command("gate --any " + strings.Join(gate.Names(started), ","))
 	}

@@ -114,7 +114,11 @@ func (a *app) gated(d *panes.Deck, answer gate.Answer, flags *pflag.FlagSet, wai
 		if doc.Report = doc.Target.Report; answer.Verdict != nil || w.Verdict() != nil {
 			doc.Verdict = doc.Target.Verdict
 		}
-		doc.Next = append(doc.Next, a.next(w))
+		next := a.next(w)
+		if answer.Outcome == gate.Failed && w.State() != ledger.Failed && w.Spec.Subject == 0 {
+			next = a.command("resume " + w.Name + " TEXT") // its report is not the one that was asked for
+		}
+		doc.Next = append(doc.Next, next)
 	}
 	for _, w := range answer.Waiting {
 		doc.Waiting = append(doc.Waiting, recorded(w))

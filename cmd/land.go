@@ -46,7 +46,9 @@ type landDoc struct{ workersDoc }
 
 func (d landDoc) print(w io.Writer) {
 	for _, j := range d.Workers {
-		if j.Landed != nil {
+		if j.Landed != nil && j.worker.LastLanding().Empty {
+			fmt.Fprintf(w, "%s: landed, with nothing to add to %s\n", j.Name, j.worker.Spec.BaseBranch)
+		} else if j.Landed != nil {
 			fmt.Fprintf(w, "%s: landed on %s as %.12s\n", j.Name, j.worker.Spec.BaseBranch, *j.Landed)
 		} else {
 			fmt.Fprintf(w, "%s: %s, not landed\n", j.Name, *j.State)

@@ -113,3 +113,26 @@ func TestAPassIsOnlyForTheChecksThatStand(t *testing.T) {
 	w.Expect(1, "accept", "a")
 	w.contains(w.With("PATH="+w.Tmp).JSON(2, "verify", "a").Error, "git")
 }
+
+func TestWhatLooksDoneAndIsNot(t *testing.T) {
+	w := newWorld(t)
+	w.plain("lines", "touch f; "+done, "--check=false\ntrue")
+	w.gate(5, "rejected", "lines", "--verify")
+
+	w.Repo.Write(".wavedeck.toml", "setup = 'touch made'")
+	w.contains(w.Expect(0, "dispatch", "--name=idle", "--check=true", "--", "sh", "-c", done).Stderr, `setup changed "made"`)
+	w.contains(w.gate(5, "rejected", "idle", "--verify").Error, "nothing changed but what setup made")
+	w.plain("scoped", "touch f; "+done, "--check=true", "--owns=f")
+	w.contains(w.gate(5, "rejected", "scoped", "--verify").Error, "have git ignore it")
+}
+
+func TestLandUsesTheCheckThatVerifyWasGiven(t *testing.T) {
+	w := newWorld(t)
+	w.plain("a", "touch f; wavedeck report --status partial --note half")
+	w.ended("a")
+	w.Expect(0, "verify", "a", "--check=test -e f")
+	w.contains(w.Expect(0, "land", "a").Stderr, "reported partial")
+	w.plain("b", "touch g; "+done, "--check=false")
+	w.ended("b")
+	w.contains(w.Expect(0, "verify", "b", "--check=test -e g").Stdout, "next: wavedeck land b --check 'test -e g'")
+}

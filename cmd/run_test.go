@@ -30,6 +30,13 @@ func TestPreflightListsEveryProblemAndMakesNothing(t *testing.T) {
 	if _, err := os.Stat(w.Home); err == nil || w.Repo.Git("branch", "--list", "wave/*") != "" {
 		t.Fatal("a refused wave made something")
 	}
+	for doc, want := range map[string]string{
+		"owns: a\n---\ngoal": "looks like front matter", "+++\ncheck = 'true'\n+++\ngoal": "looks like front matter",
+		"---\ncheck: grep \"a #b\" x\n---\ngoal": "starts a comment",
+	} {
+		w.contains(w.Piping(doc).JSON(1, "dispatch", "-", "--", "true").Error, want)
+	}
+	w.Piping("A heading\n---\nmodel: of prose").Expect(0, "dispatch", "-", "--dry-run", "--", "true")
 	w.plain("go", forever, "--owns=**/*.go")
 	w.plain("md", done, "--owns=**/*.md")
 	w.contains(w.JSON(1, "dispatch", "--owns=api", "--", "true").Error, `"go"`)
@@ -202,6 +209,14 @@ func TestAnApprovalCoversItsSnapshotAndNoMore(t *testing.T) {
 		w.Expect(0, "resume", "a", "anything else?")
 		w.contains(w.Expect(0, "gate", "a", "--verify").Stdout, "next: wavedeck land a")
 		w.contains(w.Expect(0, "show", "a-review").Stdout, "next: wavedeck land a")
+	})
+	t.Run("an edit after acceptance", func(t *testing.T) {
+		w := newWorld(t)
+		a := w.JSON(0, "run", w.brief("a", "review: true\ncheck: true", approving)).Workers[0]
+		w.must(os.WriteFile(filepath.Join(a.Worktree, "late"), nil, 0o600))
+		w.Expect(1, "land", "a")
+		w.contains(w.Expect(0, "run", w.brief("a", "review: true\ncheck: test -e late", approving), "--land").Stderr, "differs")
+		equal(w, "looks", w.read("looks"), "look\nlook\n")
 	})
 	t.Run("a reader's new findings", func(t *testing.T) {
 		w := world{newWorld(t).With("READER=1")}

@@ -67,6 +67,7 @@ func TestAMessageWaitsForAPersonsDraft(t *testing.T) {
 	w.Until("a", "drafting", func(k *ledger.Worker) bool { return k.Run.Draft })
 	w.contains(w.Expect(0, "send", "a", "RUN: "+done).Stdout, "queued", "waits for a person")
 	w.contains(w.Expect(0, "ls").Stdout, "a message waits")
+	w.contains(w.gate(4, "timeout", "a", "--timeout=1ms").Error, "half typed")
 	w.keys("a", "ne\r")
 	doc := w.gate(0, "released", "a")
 	messages := w.logged("a", "message")
@@ -113,6 +114,8 @@ func TestAFurtherBriefKeepsTheConversation(t *testing.T) {
 	w.gate(3, "blocked", "a")
 	w.contains(w.read("round"), "Next job")
 	equal(w, "check", w.Worker("a").Spec.Check[0], "true")
+	w.contains(w.JSON(1, "dispatch", "--pane=a", "--prompt=x", "--model=other").Error, "model")
+	equal(w, "its review's agent", w.JSON(0, "dispatch", "--pane=a", "--prompt=RUN: "+done, "--review").Workers[1].Agent, "scripted")
 }
 
 func TestAnAgentDefinedByPatterns(t *testing.T) {
@@ -138,4 +141,33 @@ command = ["sh", "-c", 'stty raw -echo; printf "\033]7501;state=idle\a"; exec ca
 	equal(w, "delivery", doc.Workers[0].Delivery, "unconfirmed")
 	w.contains(doc.Stderr, "warning", "no turn")
 	equal(w, "times typed", strings.Count(w.read("typed"), "only once"), 1)
+}
+
+// fake defines an agent that is a shell script. It has say STATE, and paste, which reads up to the first Enter.
+func (w world) fake(script string) {
+	agent := w.File("fake.sh", `#!/bin/sh
+stty raw; say() { printf '\033]7501;state=%s\a' "$1"; }
+paste() { perl -e 'print $c while sysread(STDIN, $c, 1) && $c ne "\r"' >> "$T/taken"; }
+`+script)
+	w.Repo.Write(".wavedeck.toml", fmt.Sprintf("[defaults]\nagent = 'fake'\n[agents.fake]\ncommand = [%q]", agent))
+}
+
+func TestADialogThatFollowsTheFirstPromptGetsNoKey(t *testing.T) {
+	w := newWorld(t)
+	w.fake(`say idle; sleep 0.05; say blocked; head -c 1 > "$T/dialog"; say idle; paste; say working; ` + done + "; " + forever)
+	w.Expect(3, "dispatch", "--name=a", "--prompt=the goal")
+	w.keys("a", "y")
+	w.gate(0, "released", "a", "--stall=70s")
+	equal(w, "the dialog got", w.read("dialog"), "y")
+	w.contains(w.read("taken"), "You are", "the goal")
+}
+
+func TestARepeatedEnterIsNotLeftForADialog(t *testing.T) {
+	w := newWorld(t)
+	w.fake(`say idle; paste; sleep 2; say working; say blocked:kind=permission; head -c 1 > "$T/dialog"; say working; ` + done + "; " + forever)
+	w.Expect(0, "dispatch", "--name=a", "--prompt=the goal")
+	w.Await("a", ledger.Stalled)
+	w.keys("a", "n")
+	w.gate(0, "released", "a", "--stall=70s")
+	equal(w, "the dialog got", w.read("dialog"), "n")
 }

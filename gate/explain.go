@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -40,7 +39,13 @@ func (a Answer) explain() string {
 	case Message:
 		return "a message is waiting for you; end your turn, and it will be typed"
 	case Timeout:
-		return "timed out waiting for " + strings.Join(Names(a.Waiting), ", ")
+		why := "timed out waiting for " + strings.Join(Names(a.Waiting), ", ")
+		for _, w := range a.Waiting {
+			if w.Live && w.Run != nil && w.Run.Draft {
+				why += fmt.Sprintf("\nhint: a person may have left a line half typed in %q, and nothing is typed to it until they submit or clear that; \"wavedeck attach %[1]s\"", w.Name)
+			}
+		}
+		return why
 	}
 	w, report := a.Target, a.Target.Report()
 	who := fmt.Sprintf("worker %q ", w.Name)
@@ -75,17 +80,26 @@ func Says(r *ledger.Report) string {
 
 // Stall says what a stalled worker is stuck at.
 func Stall(w *ledger.Worker) string {
-	what := map[ledger.Activity]string{ledger.AtDialog: "it asks ", ledger.InError: "it shows the error "}[w.Run.Activity]
-	return cmp.Or(what, "it is on a screen that wavedeck does not know, which ends ") + text.Quote(w.Run.Detail)
+	bare, quoting := "it is on a screen that wavedeck does not know", "it is on a screen that wavedeck does not know, which ends "
+	switch w.Run.Activity {
+	case ledger.AtDialog:
+		bare, quoting = "it is at a dialog", "it asks "
+	case ledger.InError:
+		bare, quoting = "it shows an error", "it shows the error "
+	}
+	if w.Run.Detail == "" {
+		return bare
+	}
+	return quoting + text.Quote(w.Run.Detail)
 }
 
 // Fate says what became of a worker's process.
 func Fate(w *ledger.Worker) string {
 	switch {
-	case w.Live:
-		return "it is running"
 	case !w.StoppedAt.IsZero():
 		return "it was stopped"
+	case w.Live:
+		return "it is running"
 	case w.Run == nil:
 		return "it has not started"
 	case w.Run.Exit == nil:

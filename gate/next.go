@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"github.com/kballard/go-shellquote"
+
 	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/gate/reviews"
 )
@@ -25,6 +27,8 @@ func Next(w *ledger.Worker, get Lookup) string {
 		return nextForReview(w, get)
 	case state == ledger.Done && w.Verdict() == nil:
 		return "verify " + w.Name
+	case state == ledger.Done && (w.Verdict().Problem().Name != "check" || len(w.Spec.Check) > 0):
+		return "verify " + w.Name + " --again"
 	case state == ledger.Done:
 		return "verify " + w.Name + " --check COMMAND"
 	case state == ledger.Verified, state == ledger.Accepted && Lands(w) && w.Spec.BaseBranch != "":
@@ -33,13 +37,15 @@ func Next(w *ledger.Worker, get Lookup) string {
 		return "prune"
 	case state == ledger.Rejected && w.MayRework() && !conflicts(w.Verdict()):
 		return "gate " + w.Name + " --rework"
+	case state == ledger.Silent && len(w.Rounds) == 1 && w.Delivery() == ledger.Unconfirmed:
+		return "resume " + w.Name + " --fresh" // it may never have had its brief
 	case state == ledger.Blocked:
 		return "resume " + w.Name + " ANSWER"
 	case state == ledger.Rejected, state == ledger.Failed, state == ledger.Partial, state == ledger.Silent:
 		return "resume " + w.Name + " TEXT"
 	case state == ledger.Gone, state == ledger.Stalled && w.Run.Activity == ledger.InError:
 		return "resume " + w.Name
-	case state == ledger.Stalled:
+	case state == ledger.Stalled, w.Live && w.Run != nil && w.Run.Draft && state == ledger.Working:
 		return "attach " + w.Name
 	case state == ledger.Unknown:
 		return "show " + w.Name
@@ -76,5 +82,11 @@ func closing(w *ledger.Worker) string {
 	if v := w.Verdict(); v != nil && v.Result == ledger.Inconclusive && !w.Accepted() {
 		return verb + w.Name + " --unchecked"
 	}
-	return verb + w.Name
+	words := []string{w.Name}
+	if v := w.Verdict(); v != nil && verb == "land " && len(w.Spec.Check) > 0 {
+		for _, check := range v.Check {
+			words = append(words, "--check", check)
+		}
+	}
+	return verb + shellquote.Join(words...)
 }

@@ -10,9 +10,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 var (
@@ -54,14 +55,20 @@ func (d *Deck) AwaitBriefs(ctx context.Context, workers []*ledger.Worker, wait t
 		} else if len(w.Queue) > 0 {
 			id = w.Queue[0].ID
 		}
-		waits.Go(func() { errs[i] = d.await(ctx, w.Ref, id, began, wait) })
+		waits.Go(func() { errs[i] = d.await(ctx, w.Ref, id, began, wait, false) })
 	}
 	waits.Wait()
+	for _, w := range Reload(workers) {
+		if len(w.SetupLeft) > 0 {
+			d.Warnf("warning: setup changed %s in the worktree of %q, which will count as its work; have git ignore what setup makes", worktree.Some(w.SetupLeft), w.Name)
+		}
+	}
 	return Join(errs)
 }
 
 // await waits for the delivery of one message. The time that setup takes does not count.
-func (d *Deck) await(ctx context.Context, ref ledger.Ref, id int, began time.Time, wait time.Duration) error {
+// With hurry it does not wait behind a turn or a person's line.
+func (d *Deck) await(ctx context.Context, ref ledger.Ref, id int, began time.Time, wait time.Duration, hurry bool) error {
 	wait = cmp.Or(wait, DefaultWait)
 	var result error
 	preparing := false
@@ -79,6 +86,7 @@ func (d *Deck) await(ctx context.Context, ref ledger.Ref, id int, began time.Tim
 			d.Warnf("warning: the message was typed to %q, but no turn was seen to begin; look with \"wavedeck read %[1]s\"", w.Name)
 		case !w.Live:
 			result = StartError(w)
+		case hurry && delivery == ledger.Queued && (run.Draft || run.Activity == ledger.Busy):
 		case run.Activity == ledger.Preparing:
 			if began = time.Now(); !preparing {
 				d.Warnf("%s: running setup; \"wavedeck attach %[1]s\" shows it", w.Name)
@@ -86,7 +94,7 @@ func (d *Deck) await(ctx context.Context, ref ledger.Ref, id int, began time.Tim
 			preparing = true
 			return false
 		case run.Activity == ledger.AtDialog && time.Since(run.Since) > dialogPatience:
-			result = notReady(w, "it asks "+text.Quote(run.Detail))
+			result = notReady(w, gate.Stall(w))
 		case time.Since(began) < wait:
 			return false
 		case delivery == ledger.Typed && time.Since(w.Rounds[i].TypedAt) < typingPatience:
@@ -102,6 +110,9 @@ func (d *Deck) await(ctx context.Context, ref ledger.Ref, id int, began time.Tim
 }
 
 func notReady(w *ledger.Worker, why string) error {
+	if w.Delivery() == ledger.Typed {
+		why += "; that came up as the message was typed, so see that the agent has it"
+	}
 	return fmt.Errorf("worker %q %w: %s\nhint: a person can answer with \"wavedeck attach %[1]s\"; the message is typed after that", w.Name, ErrNotReady, why)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/wavedeck/wavedeck/briefs/settings"
+	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/inbox"
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/gate/ledger"
@@ -27,6 +28,7 @@ func (d *Deck) Accept(w *ledger.Worker, unchecked bool) (*ledger.Worker, error) 
 	if err := d.MayStart(); err != nil {
 		return w, err
 	}
+	d.warnUnfinished(w)
 	return land.Accept(w.Ref, land.Options{Caller: d.Caller, Unchecked: unchecked})
 }
 
@@ -36,11 +38,20 @@ func (d *Deck) Land(ctx context.Context, workers []*ledger.Worker, o land.Option
 		return workers, err
 	}
 	o.Caller = d.Caller
+	for _, w := range workers {
+		d.warnUnfinished(w)
+	}
 	workers, err := land.All(ctx, workers, o)
 	for _, w := range workers {
 		d.Announce(w)
 	}
 	return workers, err
+}
+
+func (d *Deck) warnUnfinished(w *ledger.Worker) {
+	if final := w.Final(); final != nil && final.Status != ledger.StatusDone && !w.Accepted() {
+		d.Warnf("warning: %s reported %s, not done%s", w.Name, final.Status, gate.Says(final))
+	}
 }
 
 // Prune is land.Prune, with the means to stop an idle agent.

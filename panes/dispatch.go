@@ -1,7 +1,6 @@
 package panes
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -46,6 +45,9 @@ func (d *Deck) begin(o Order) (*preflight, error) {
 			return nil, err
 		}
 		p.Pane = w.Name
+		if o.Input, err = forPane(o.Input, w); err != nil {
+			return nil, err
+		}
 	}
 	p.drafts, err = briefs.Load(o.Input)
 	return p, err
@@ -197,27 +199,14 @@ func (p *preflight) checkAdopted() error {
 			return err
 		}
 		switch {
-		case w.Damage != nil || w.Spec.Digest == b.spec.Digest:
-		case w.Spec.Source == b.File:
-			p.Warnf("warning: %s has changed since worker %q was made from it; the worker keeps its brief, so \"wavedeck send\" it what is new", b.File, w.Name)
+		case w.Damage != nil || w.Spec.Digest == b.spec.Digest && slices.Equal(w.Spec.Check, b.Check) && slices.Equal(w.Spec.Owns, b.Owns):
+		case w.Spec.Digest == b.spec.Digest || w.Spec.Source == b.File:
+			p.Warnf("warning: %s differs from the brief that worker %q has, which stays; \"wavedeck resume %[2]s\" takes new text, --owns and --check", b.File, w.Name)
 		default:
 			return fmt.Errorf("%s: the name %q is in use by a worker with another brief\nhint: choose another name, or prune that worker", b.File, w.Name)
 		}
 	}
 	return nil
-}
-
-// further gives the order's brief to the agent in an existing pane. Who it is and where it works stay as they are.
-func (p *preflight) further(ctx context.Context, filed []*ledger.Worker) ([]*ledger.Worker, error) {
-	i := slices.IndexFunc(p.previews, func(b Preview) bool { return b.Name == p.Pane })
-	b := p.previews[i]
-	_, err := p.Deliver(ctx, filed[i].Ref, Post{Kind: ledger.KindBrief, Text: b.Text, Revive: true, Await: true, Wait: p.Wait,
-		Amend: func(s *ledger.Spec) {
-			n := b.spec
-			s.Title, s.Kind, s.Review, s.Owns, s.Protect, s.Check, s.Prove = n.Title, n.Kind, s.Review || n.Review, n.Owns, n.Protect, n.Check, n.Prove
-			s.Weight, s.Attempts, s.CheckTimeout, s.Output = cmp.Or(n.Weight, s.Weight), n.Attempts, n.CheckTimeout, n.Output
-		}})
-	return Reload(filed), err
 }
 
 // Reload reads the workers again.

@@ -74,7 +74,7 @@ func (d *Deck) revive(ctx context.Context, ref ledger.Ref, post Post) error {
 	}
 	lock.Unlock()
 	// Later messages are each typed after a turn, which may be long.
-	return d.await(ctx, ref, w.Queue[0].ID, time.Now(), post.Wait)
+	return d.await(ctx, ref, w.Queue[0].ID, time.Now(), post.Wait, false)
 }
 
 // unstop puts a worker that never started back among those that wait.

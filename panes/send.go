@@ -138,9 +138,9 @@ func (d *Deck) deliver(ctx context.Context, ref ledger.Ref, post Post) error {
 	id := w.Messages
 	switch {
 	case idle || post.Await:
-		err = d.await(ctx, ref, id, began, post.Wait)
+		err = d.await(ctx, ref, id, began, post.Wait, !post.Await)
 	case post.Revive && w.Run != nil && host.Family(w.Run).Root.PID != 0 && !host.Family(w.Run).Root.Alive():
-		err = d.await(ctx, ref, id, began, endingPatience)
+		err = d.await(ctx, ref, id, began, endingPatience, false)
 	}
 	// The agent had died, and its host had not yet said so.
 	if errors.Is(err, ErrStart) && post.Revive && ref.Load().DeliveryOf(id) == ledger.Queued {

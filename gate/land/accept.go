@@ -124,6 +124,8 @@ func approval(w *ledger.Worker, v *ledger.Verdict) (*ledger.Worker, error) {
 		return review, nil
 	case review == nil:
 		why, hint = "it has none", fmt.Sprintf(`"wavedeck dispatch --pane %s --review BRIEF" files one`, w.Name)
+	case w.Closed():
+		why, hint = fmt.Sprintf("%q has not seen this work", review.Name), fmt.Sprintf(`"wavedeck resume %s" opens a round, which is reviewed when it is done`, w.Name)
 	case review.Reviewing == nil:
 		why = fmt.Sprintf("%q has not started", review.Name)
 	case review.Reviewing.Tree != v.Tree || reviews.Superseded(review, w):

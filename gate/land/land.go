@@ -99,6 +99,9 @@ func attempt(ctx context.Context, repo *worktree.Repo, ref ledger.Ref, o Options
 	} else if len(first) > 0 {
 		return fmt.Errorf("worker %q is after work that has not landed\nhint: wavedeck land %s %[1]s", w.Name, strings.Join(first, " "))
 	}
+	if given := w.Current().Verdict; given != nil && len(o.Check)+len(w.Spec.Check) == 0 {
+		o.Check = given.Check // the brief has none, and this round was verified with these
+	}
 	v, err := verify.Run(ctx, w, verify.Options{Check: o.Check})
 	if err != nil {
 		return err

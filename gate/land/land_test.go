@@ -254,7 +254,7 @@ func TestAReviewApprovesOneSnapshot(t *testing.T) {
 	show := func() {
 		v := w.Verify()
 		x.Must(x.Repo.Move(review.Worktree(), "wave/w-review", v.Commit, review.Pins()))
-		review.Edit(func(e ledger.Edit) { e.Reviewing = &v.Snapshot })
+		review.Edit(func(e ledger.Edit) { e.Reviewing, e.SubjectRound = &v.Snapshot, 1 })
 		equal(t, review.Tree.Read("n"), w.Tree.Read("n"))
 	}
 	show()

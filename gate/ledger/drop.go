@@ -116,7 +116,10 @@ func parseSlots(data []byte) (s Slots, err error) {
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
 		return s, err
 	}
-	if err := json.Unmarshal(data, &s); err != nil {
+	err = json.Unmarshal(data, &s)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return s, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "a report"), wrong.Value)
+	} else if err != nil {
 		return s, err
 	}
 	return s, s.validate()

@@ -14,6 +14,10 @@ type Record struct {
 	Fork     string `json:"fork,omitempty"`     // the commit that the worktree started from
 	Prepared bool   `json:"prepared,omitempty"` // setup has succeeded in the worktree
 
+	// What setup changed that git does not ignore, and the worktree's tree after that.
+	SetupLeft []string `json:"setup_left,omitempty"`
+	SetupTree string   `json:"setup_tree,omitempty"`
+
 	Queue    []Message `json:"queue,omitempty"` // not yet typed, oldest first
 	Rounds   []Round   `json:"rounds,omitempty"`
 	Messages int       `json:"messages"` // the last message id given out
@@ -112,7 +116,7 @@ type Process struct {
 // An Exit is the end of a run, as its host saw it.
 type Exit struct {
 	At     time.Time `json:"at"`
-	Reason string    `json:"reason"` // "exit status 1", "setup: exit status 2"
+	Reason string    `json:"reason"` // "exit status 1", "exit status 2 in setup"
 }
 
 // A Conversation is the agent's own record of the worker.

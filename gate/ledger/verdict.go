@@ -34,8 +34,9 @@ type Verdict struct {
 	Report string        `json:"report,omitempty"` // the ID of the report that stood when the snapshot was taken
 	At     time.Time     `json:"at"`
 
-	Onto   string `json:"onto,omitempty"`   // the tree of the base, with any unlanded work that the worker is after
-	Merged string `json:"merged,omitempty"` // the tree that was checked; empty if the steps did not get that far
+	Check  []string `json:"check,omitempty"`  // the checks that stood in for the brief's
+	Onto   string   `json:"onto,omitempty"`   // the tree of the base, with any unlanded work that the worker is after
+	Merged string   `json:"merged,omitempty"` // the tree that was checked; empty if the steps did not get that far
 }
 
 // Problem returns the step that decided a verdict which is not a pass.

@@ -138,14 +138,15 @@ func serve(ref ledger.Ref, askedRound int, o Options, sweep func(string) error) 
 	if err != nil {
 		return nil, err
 	}
-	v.Report, v.At = w.FinalID(), time.Now()
+	v.Report, v.At, v.Check = w.FinalID(), time.Now(), o.Check
 	_, err = ref.Update(func(e ledger.Edit) error {
 		round := &e.Rounds[len(w.Rounds)-1]
 		if old := round.Verdict; old != nil && old.Key == v.Key && old.Report == v.Report && old.Commit == v.Commit && !o.Again {
 			v.At = old.At
 			return ledger.ErrUnchanged
 		}
-		if round.Verdict = v; v.Result == ledger.Fail && round.Landed == nil {
+		// An acceptance is of one snapshot, and of work that passes.
+		if round.Verdict = v; round.Accepted != nil && round.Landed == nil && (v.Result == ledger.Fail || v.Tree != round.Accepted.Tree) {
 			round.Accepted = nil
 		}
 		return nil

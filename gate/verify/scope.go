@@ -35,6 +35,9 @@ func (e *exam) scope() (finding, error) {
 		default:
 			continue
 		}
+		if slices.Contains(e.w.SetupLeft, path) {
+			why += "; setup changed it, so have git ignore it"
+		}
 		faults = append(faults, fmt.Sprintf("%s %q, which %s", change.Status, path, why))
 	}
 	if len(faults) > 0 {

@@ -66,11 +66,20 @@ func openShell(dir, logPath string, port int, sweep func(string) error) (*shell,
 
 func (s *shell) say(line string) { fmt.Fprintln(s.in, line) }
 
+// Shell returns the arguments that run a check or a setup command. One of several lines ends at the first that fails.
+func Shell(command string) []string {
+	if strings.Contains(strings.TrimSpace(command), "\n") {
+		return []string{"/bin/sh", "-ec", command}
+	}
+	return []string{"/bin/sh", "-c", command}
+}
+
 // run returns nil if the command exits 0. After a failure the shell is closed.
 func (s *shell) run(command string, limit time.Duration) (*failure, error) {
 	heading := "$ " + text.Clip(text.Visible(command), 400)
 	s.say(heading)
-	cmd := exec.Command("/bin/sh", "-c", command)
+	argv := Shell(command)
+	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = s.dir
 	cmd.Env = append(cmd.Environ(), s.env...)
 	cmd.Stdout, cmd.Stderr = s.in, s.in

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/briefs/settings"
 	"github.com/wavedeck/wavedeck/briefs/text"
 	"github.com/wavedeck/wavedeck/gate/ledger"
@@ -148,6 +149,11 @@ func (e *exam) artefact() (finding, error) {
 		}
 	}
 	kind := e.w.Spec.Kind
+	if e.snapshot.Tree == e.w.SetupTree {
+		if own = nil; briefs.Kind(kind).MustChange() {
+			return found(ledger.Fail, "nothing changed but what setup made: %s", worktree.Some(e.w.SetupLeft))
+		}
+	}
 	if changesNothing(e.w.Spec) && len(own) > 0 {
 		return found(ledger.Fail, "a %s changes nothing, but this one changed %s", kind, worktree.Some(paths(own)))
 	}

@@ -37,6 +37,7 @@ type driver struct {
 	view     view
 	since    time.Time // when view.State last changed
 	quiet    time.Time // when the last output was seen
+	settled  bool      // the state before this one was neither a launch nor a dialog
 	resuming bool      // it was launched on an earlier conversation
 	launched bool      // the agent has been at its prompt
 	recorded observation
@@ -139,6 +140,7 @@ func (d *driver) look() {
 	}
 	if v.State != d.view.State || v.signals.Turns != d.view.signals.Turns {
 		d.since, d.worker = now, nil
+		d.settled = d.view.State != agents.Unknown && d.view.State != agents.Dialog
 	}
 	if v.output != d.view.output {
 		d.quiet = now
@@ -167,8 +169,11 @@ func (d *driver) wakeAt(t time.Time) {
 	}
 }
 
-// believed reports whether the present state is more than a passing frame.
-func (d *driver) believed() bool { return !d.view.OnScreen || d.lasted(d.since, agents.Hold) }
+// believed reports whether the present state is more than a passing frame. An agent's own word is taken at once only
+// after a turn: at launch, and after one dialog, another may be about to open.
+func (d *driver) believed() bool {
+	return !d.view.OnScreen && d.settled || d.lasted(d.since, agents.Hold)
+}
 
 // atPrompt reports positive evidence that the agent takes a message now, and that no person is writing one.
 func (d *driver) atPrompt() bool {

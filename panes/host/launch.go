@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log"
 	"os"
 	"os/exec"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/host/procs"
 )
@@ -70,7 +72,9 @@ func (h *host) start(argv, env []string) (ledger.Process, error) {
 		"WAVEDECK_PORT="+strconv.Itoa(h.run.Port),
 		tokenName+"="+h.run.Token)
 	cmd.Env = append(cmd.Env, env...)
-	if err := h.pane.Start(cmd); err != nil {
+	if err := h.pane.Start(cmd); errors.Is(err, fs.ErrNotExist) && !filepath.IsAbs(cmd.Path) {
+		return ledger.Process{}, fmt.Errorf("no %s at the top of its worktree, which has only what is committed", cmd.Path)
+	} else if err != nil {
 		return ledger.Process{}, err
 	}
 	root := identify(cmd.Process.Pid)
@@ -90,15 +94,34 @@ func (h *host) setUp() error {
 		if _, err := h.begin(ledger.Preparing, func(ledger.Edit) error { return nil }); err != nil {
 			return err
 		}
-		root, err := h.start([]string{"sh", "-c", command}, nil)
+		root, err := h.start(verify.Shell(command), nil)
 		if err == nil {
 			err = h.attend(root, func(context.Context) {})
 		}
 		if err != nil {
-			return fmt.Errorf("setup: %w", err)
+			return fmt.Errorf("%w in setup", err)
 		}
 	}
+	if w := h.ref.Load(); len(h.settings.Setup) > 0 && len(w.Rounds) == 0 {
+		return noteLeftovers(w)
+	}
 	return nil
+}
+
+// noteLeftovers records what setup has changed, so that this alone does not pass for the worker's work.
+func noteLeftovers(w *ledger.Worker) error {
+	work, err := verify.Peek(w)
+	if err != nil || len(work.Changes) == 0 {
+		return err
+	}
+	_, err = w.Update(func(e ledger.Edit) error {
+		e.SetupTree, e.SetupLeft = work.Tree, nil
+		for _, change := range work.Changes[:min(len(work.Changes), 100)] {
+			e.SetupLeft = append(e.SetupLeft, change.Path)
+		}
+		return nil
+	})
+	return err
 }
 
 // PlainArgv puts text in place of each argument that is {brief}, or ends in ={brief}. It is never put inside a longer

@@ -16,6 +16,7 @@ const (
 	// Enter is repeated after one, two, three... of these, and then given up.
 	enterGap  = time.Second
 	maxEnters = 5
+	readWait  = 50 * time.Millisecond // for an agent at its prompt to read one key
 )
 
 // A flight is a paste that the agent is not yet known to have taken.
@@ -114,9 +115,12 @@ func (d *driver) enter(ctx context.Context, justPasted bool) error {
 		f.before = d.view
 	}
 	f.enters, f.entered = f.enters+1, time.Now()
-	err := d.pane.Type(ctx, []byte{'\r'})
-	ledger.Step("enter")
-	return err
+	defer ledger.Step("enter")
+	if f.enters > 1 {
+		// An agent that is not reading may have taken the first, and be about to ask a question.
+		return d.pane.Offer(ctx, '\r', readWait)
+	}
+	return d.pane.Type(ctx, []byte{'\r'})
 }
 
 func openRound(e ledger.Edit) error {

@@ -17,6 +17,7 @@ import (
 type program struct {
 	cmd    *exec.Cmd
 	pty    int
+	tty    string // the path of its other end
 	wake   [2]int // a pipe that interrupts the pump
 	pumped chan struct{}
 	buf    []byte
@@ -104,7 +105,7 @@ func openPty() (*program, *os.File, error) {
 	defer r.Close()
 	defer w.Close()
 
-	g := &program{pty: -1, wake: [2]int{-1, -1}, pumped: make(chan struct{}), buf: make([]byte, 16<<10), alarm: time.NewTimer(0)}
+	g := &program{tty: tty.Name(), pty: -1, wake: [2]int{-1, -1}, pumped: make(chan struct{}), buf: make([]byte, 16<<10), alarm: time.NewTimer(0)}
 	for fd, f := range map[*int]*os.File{&g.pty: master, &g.wake[0]: r, &g.wake[1]: w} {
 		if *fd, err = unix.FcntlInt(f.Fd(), unix.F_DUPFD_CLOEXEC, 0); err == nil {
 			err = unix.SetNonblock(*fd, true)

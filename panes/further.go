@@ -1,0 +1,49 @@
+package panes
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/gate/ledger"
+)
+
+// forPane makes a further brief agree with what a worker cannot change, so that its text and its review do too.
+func forPane(in briefs.Input, w *ledger.Worker) (briefs.Input, error) {
+	s, flags := w.Spec, map[string][]string{}
+	maps.Copy(flags, in.Flags)
+	if len(in.Command) > 0 {
+		flags["command"] = in.Command
+	}
+	fixed := map[string][]string{"name": {w.Name}, "agent": {s.Agent}, "model": {s.Model}, "permission-mode": {s.PermissionMode}, "args": s.Args,
+		"command": s.Command, "base": {s.Base}, "role": {s.Role}, "interns": {fmt.Sprint(s.Interns)}, "notify": {s.Notify.Owner}}
+	for _, key := range slices.Sorted(maps.Keys(fixed)) {
+		if given, ok := flags[key]; ok && !slices.Equal(given, fixed[key]) {
+			return in, fmt.Errorf("--pane cannot change the %s of worker %q\nhint: leave that out, or dispatch a new worker", key, w.Name)
+		}
+		if flags[key] = fixed[key]; len(fixed[key]) == 0 || fixed[key][0] == "" || key == "name" || key == "command" {
+			delete(flags, key)
+		}
+	}
+	if len(in.Paths)+len(in.Prompt) > 0 { // or a command alone would pass for a brief
+		in.Command = s.Command
+	}
+	in.Flags = flags
+	return in, nil
+}
+
+// further gives the order's brief to the agent in an existing pane. Who it is and where it works stay as they are.
+func (p *preflight) further(ctx context.Context, filed []*ledger.Worker) ([]*ledger.Worker, error) {
+	i := slices.IndexFunc(p.previews, func(b Preview) bool { return b.Name == p.Pane })
+	b := p.previews[i]
+	_, err := p.Deliver(ctx, filed[i].Ref, Post{Kind: ledger.KindBrief, Text: b.Text, Revive: true, Await: true, Wait: p.Wait,
+		Amend: func(s *ledger.Spec) {
+			n := b.spec
+			s.Title, s.Kind, s.Review, s.Owns, s.Protect, s.Check, s.Prove = n.Title, n.Kind, s.Review || n.Review, n.Owns, n.Protect, n.Check, n.Prove
+			s.Weight, s.Attempts, s.CheckTimeout, s.Output = cmp.Or(n.Weight, s.Weight), n.Attempts, n.CheckTimeout, n.Output
+		}})
+	return Reload(filed), err
+}
