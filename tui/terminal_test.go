@@ -125,7 +125,8 @@ func TestTwoDashboardsAtAnySize(t *testing.T) {
 	})
 	small.do("iy", "1 done")
 	large.do("", "1 done")
-	if got := w.Worker("auth").Current().Stalls; len(got) != 1 {
+	idle := w.Until("auth", "idle", func(k *ledger.Worker) bool { return k.Run.Activity == ledger.Idle })
+	if got := idle.Current().Stalls; len(got) != 1 {
 		t.Errorf("resizing changed the state: the stalls are %v", got)
 	}
 }

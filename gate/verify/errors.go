@@ -48,6 +48,12 @@ type relayed ledger.Verification
 
 func (r relayed) Error() string { return r.Failure }
 
-func (r relayed) Is(target error) bool {
-	return r.NoGit && errors.Is(worktree.ErrGit, target) || r.Errno != 0 && errors.Is(r.Errno, target)
+func (r relayed) Unwrap() error {
+	switch {
+	case r.NoGit:
+		return worktree.ErrGit
+	case r.Errno != 0:
+		return r.Errno
+	}
+	return nil
 }

@@ -21,7 +21,9 @@ const (
 func (d *driver) typeNext(ctx context.Context) error {
 	w := d.current()
 	switch {
-	case w.Damage != nil || !w.StoppedAt.IsZero():
+	case w.Damage != nil:
+		return nil //nolint:nilerr // every reader names the damage; the agent and its pane go on
+	case !w.StoppedAt.IsZero():
 		return nil
 	case len(w.Queue) > 0:
 		return d.deliver(ctx, true, d.takeMessage)

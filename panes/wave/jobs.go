@@ -35,7 +35,7 @@ func (r *run) atWork(w *ledger.Worker) bool {
 	if !w.Live || w.Damage != nil {
 		return false
 	}
-	until := time.Time{}
+	var until time.Time
 	if final := w.Final(); final != nil {
 		if until = final.At.Add(turnEnd); w.Run.Activity != ledger.Busy || time.Now().After(until) {
 			return false
