@@ -51,8 +51,8 @@ const (
 
 // The limits of a brief that states none.
 const (
-	DefaultAttempts     = 3
-	DefaultCheckTimeout = 10 * time.Minute
+	defaultAttempts     = 3
+	defaultCheckTimeout = 10 * time.Minute
 	DefaultOutput       = 64 << 10
 )
 

@@ -31,7 +31,7 @@ func TestTheManualHasEveryKeyAndTheRealText(t *testing.T) {
 			t.Errorf("no row for %s", k.Name)
 		}
 	}
-	s, err := Render(passed(t, piped(t, examples[0]))[0], "/usr/local/bin/wavedeck")
+	s, err := Render(passed(t, piped(t, examples[0]))[0], "/usr/local/bin/wavedeck", Commits{})
 	if err != nil || !strings.Contains(page, "```text\n"+s+"\n```") {
 		t.Errorf("%v; the manual should show:\n%s", err, s)
 	}

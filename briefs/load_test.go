@@ -124,8 +124,8 @@ func FuzzBrief(f *testing.F) {
 			}
 		}
 		for _, b := range r.Briefs {
-			s, err := Render(b, "/bin/wavedeck")
-			if err != nil || !ValidName(b.Name) || !strings.Contains(s, b.Goal) {
+			s, err := Render(b, "/bin/wavedeck", Commits{})
+			if err != nil || !validName(b.Name) || !strings.Contains(s, b.Goal) {
 				t.Errorf("%+v: %v", b, err)
 			}
 			safeToType(t, s)

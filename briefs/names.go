@@ -17,15 +17,15 @@ const (
 	nameLetters = "abcdefghijklmnopqrstuvwxyz0123456789-"
 )
 
-// ValidName reports whether s can name a worker.
-func ValidName(s string) bool {
+// validName reports whether s can name a worker.
+func validName(s string) bool {
 	return len(s) <= maxName && !allDigits(s) && s[0] != '-' && strings.Trim(s, nameLetters) == ""
 }
 
 func allDigits(s string) bool { return strings.Trim(s, "0123456789") == "" }
 
 func parseName(s string) (string, error) {
-	if ValidName(s) {
+	if validName(s) {
 		return s, nil
 	}
 	err := fmt.Errorf("%s must be lower-case letters, digits and hyphens, at most %d, not all digits", quote(s), maxName)

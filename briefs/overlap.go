@@ -18,12 +18,6 @@ type Overlap struct {
 	nested bool // there is no witness, but one glob lies inside the other
 }
 
-// FindOverlap compares two lists of globs over a repository's files.
-func FindOverlap(a, b, files []string) Overlap {
-	t := tree{list: func() ([]string, error) { return files, nil }}
-	return t.overlap(t.scope(a, nil), t.scope(b, nil), true)
-}
-
 // A tree is the repository's files, listed when first needed and scanned at
 // most once for each distinct glob.
 type tree struct {

@@ -48,7 +48,7 @@ func TestFindOverlap(t *testing.T) {
 		{"src", "**/*.md", "possible"}, {"src/x*", "src/*_test.go", "possible"}, {"new/**", "new/*.go", "possible"},
 	} {
 		for _, pair := range [][2]string{{c[0], c[1]}, {c[1], c[0]}} {
-			o := FindOverlap(pair[:1], pair[1:], files)
+			o := findOverlap(pair[:1], pair[1:], files)
 			if o.Possible {
 				o.Witness = "possible"
 			}
@@ -84,7 +84,7 @@ func TestGlobsAgreeWithBruteForce(t *testing.T) {
 				t.Fatalf("Within, but only one covers %s", path)
 			}
 		}
-		o := FindOverlap(a, b, paths)
+		o := findOverlap(a, b, paths)
 		if shared && o.Witness == "" || o.Witness != "" && (!Match(a, o.Witness) || !Match(b, o.Witness)) {
 			t.Fatalf("shared %t, got %+v", shared, o)
 		}
@@ -160,7 +160,7 @@ func FuzzGlobs(f *testing.F) {
 			return
 		}
 		Within(a[0], b)
-		if o := FindOverlap(a, b, []string{file}); Match(a, file) && Match(b, file) && o.Witness == "" {
+		if o := findOverlap(a, b, []string{file}); Match(a, file) && Match(b, file) && o.Witness == "" {
 			t.Errorf("%q and %q share %q, but got %+v", a, b, file, o)
 		}
 	})
@@ -189,4 +189,10 @@ func BenchmarkPreflight(b *testing.B) {
 			}
 		})
 	}
+}
+
+// findOverlap compares two lists of globs over a repository's files.
+func findOverlap(a, b, files []string) Overlap {
+	t := tree{list: func() ([]string, error) { return files, nil }}
+	return t.overlap(t.scope(a, nil), t.scope(b, nil), true)
 }

@@ -116,7 +116,7 @@ func TestFlagsOverFrontMatterOverDefaults(t *testing.T) {
 	got := passed(t, fly(t, Input{Paths: []string{"a.md"}, Flags: map[string][]string{"model": {"f"}, "tdd": {"false"}, "owns": {"a,b", "{c,d}"}}}, w))[0]
 	want := Brief{
 		Name: "a", Goal: "Do it.", File: "a.md", Model: "f", Kind: Impl, Role: Worker, Owns: []string{"a", "b", "{c,d}"},
-		Check: []string{"true"}, Notify: "coordinator", Attempts: 5, CheckTimeout: DefaultCheckTimeout, Output: 1024,
+		Check: []string{"true"}, Notify: "coordinator", Attempts: 5, CheckTimeout: defaultCheckTimeout, Output: 1024,
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)

@@ -10,10 +10,6 @@ import (
 	"github.com/wavedeck/wavedeck/skills"
 )
 
-// Render returns the text that a worker is first given; bin is wavedeck's
-// absolute path. It fails only past the limit on size, which Preflight checks.
-func Render(b Brief, bin string) (string, error) { return RenderReview(b, bin, Commits{}) }
-
 // Commits are what a review compares.
 type Commits struct{ Base, Snapshot string }
 
@@ -24,8 +20,9 @@ func (c Commits) instruction() string {
 	return fmt.Sprintf("The snapshot to review is commit %s. See the change with:\n    git diff %s %[1]s", text.Visible(c.Snapshot), text.Visible(c.Base))
 }
 
-// RenderReview is Render for a paired review that is starting on a snapshot.
-func RenderReview(b Brief, bin string, c Commits) (string, error) {
+// Render returns the text that a worker is first given. Bin is wavedeck's absolute path, and the commits are a paired
+// review's. It fails only past the limit on size, which Preflight checks.
+func Render(b Brief, bin string, c Commits) (string, error) {
 	bin = program(bin)
 	role := cmp.Or(b.Role, Worker)
 	var p page

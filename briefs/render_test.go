@@ -30,7 +30,7 @@ func inOrder(t testing.TB, s string, parts ...string) {
 
 func rendered(t testing.TB, b Brief) string {
 	t.Helper()
-	s, err := Render(b, bin)
+	s, err := Render(b, bin, Commits{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -72,7 +72,7 @@ func TestEachKindAndRoleHasItsProtocol(t *testing.T) {
 			t.Errorf("an allow rule covers neither $ nor backticks:\n%s", s)
 		}
 	}
-	s, _ := RenderReview(Brief{Kind: Review}, bin, Commits{"b1", "s1"})
+	s, _ := Render(Brief{Kind: Review}, bin, Commits{"b1", "s1"})
 	inOrder(t, s, "git diff b1 s1", "## Report")
 }
 

@@ -39,7 +39,7 @@ func (p *preflight) resolve(d *Draft) *entry {
 	e := &entry{draft: d, values: maps.Clone(p.defaults), Brief: Brief{
 		Goal: d.goal, Kind: Impl, Role: Worker,
 		Notify:   cmp.Or(p.Caller.Owner, p.Caller.Name, "coordinator"),
-		Attempts: DefaultAttempts, CheckTimeout: DefaultCheckTimeout, Output: DefaultOutput,
+		Attempts: defaultAttempts, CheckTimeout: defaultCheckTimeout, Output: DefaultOutput,
 	}}
 	if d.named {
 		e.File = d.File
@@ -154,7 +154,7 @@ func (p *preflight) pairReview(e *entry) {
 }
 
 func (p *preflight) checkSize(e *entry) {
-	if _, err := Render(e.Brief, p.Bin); err != nil {
+	if _, err := Render(e.Brief, p.Bin, Commits{}); err != nil {
 		p.refuse(e.draft.start(), "%v", err)
 	}
 }

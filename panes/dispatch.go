@@ -69,7 +69,7 @@ func (p *preflight) preview(warn bool) ([]Preview, error) {
 		if b.Subject != "" {
 			commits = unknownCommits
 		}
-		text, err := briefs.RenderReview(b, p.Ledger.BinPath(), commits)
+		text, err := briefs.Render(b, p.Ledger.BinPath(), commits)
 		if err != nil {
 			return nil, err
 		}

@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// ErrNotRepo means that a folder is in no git repository.
-var ErrNotRepo = errors.New("not a git repository")
+// errNotRepo means that a folder is in no git repository.
+var errNotRepo = errors.New("not a git repository")
 
 // Repo is a repository. Its paths are absolute and free of symlinks.
 type Repo struct {
@@ -37,10 +37,10 @@ func Open(dir string) (*Repo, error) {
 		abs, err = filepath.EvalSymlinks(abs)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNotRepo, err)
+		return nil, fmt.Errorf("%w: %w", errNotRepo, err)
 	}
 	if info, err := os.Stat(abs); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%w: %q is not a folder", ErrNotRepo, abs)
+		return nil, fmt.Errorf("%w: %q is not a folder", errNotRepo, abs)
 	}
 	if repo := openOrdinary(abs); repo != nil {
 		return repo, nil
@@ -79,7 +79,7 @@ func openByGit(dir string) (*Repo, error) {
 	lines := strings.Split(out, "\n")
 	switch {
 	case len(lines) < 2 && err != nil && strings.Contains(err.Error(), "not a git repository"):
-		return nil, fmt.Errorf("%w: %q\nhint: run this inside one, or pass --repo PATH", ErrNotRepo, dir)
+		return nil, fmt.Errorf("%w: %q\nhint: run this inside one, or pass --repo PATH", errNotRepo, dir)
 	case len(lines) < 2 && err != nil:
 		return nil, err
 	case len(lines) < 2 || len(lines) > 3 || !filepath.IsAbs(lines[0]):

@@ -68,7 +68,7 @@ func TestOpen(t *testing.T) {
 		equal(t, must(must(Open(top.Path(dir))).Resolve("")).Commit, src.Head())
 	}
 	for _, dir := range []string{top.Dir, top.Path("absent"), src.Path("README.md")} {
-		if _, err := Open(dir); !errors.Is(err, ErrNotRepo) {
+		if _, err := Open(dir); !errors.Is(err, errNotRepo) {
 			t.Errorf("Open(%q): %v", dir, err)
 		}
 	}
@@ -122,7 +122,7 @@ func TestResolve(t *testing.T) {
 	user.Git("checkout", "-q", "--detach")
 	equal(t, must(repo.Resolve("")), Base{second, second, ""})
 	_, err := must(Open(gittest.Empty(t).Dir)).Resolve("")
-	equal(t, errors.Is(err, ErrNoCommits), true)
+	equal(t, errors.Is(err, errNoCommits), true)
 	equal(t, slices.Equal(must(repo.Files(second)), []string{"README.md", "main"}), true)
 }
 

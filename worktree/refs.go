@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// ErrNoCommits means that the branch checked out has no commit to fork from.
-var ErrNoCommits = errors.New("this branch has no commits yet")
+// errNoCommits means that the branch checked out has no commit to fork from.
+var errNoCommits = errors.New("this branch has no commits yet")
 
 const heads = "refs/heads/"
 
@@ -42,7 +42,7 @@ func (r *Repo) Resolve(base string) (Base, error) {
 	out, err := g.run("-c", "core.warnAmbiguousRefs=true", "rev-parse", name+"^{commit}", "--symbolic-full-name", name, "--")
 	switch {
 	case exited(err, 128) && strings.Contains(err.Error(), "bad revision") && name == "HEAD":
-		return Base{}, fmt.Errorf("%w\nhint: make one first: git commit --allow-empty -m Start", ErrNoCommits)
+		return Base{}, fmt.Errorf("%w\nhint: make one first: git commit --allow-empty -m Start", errNoCommits)
 	case exited(err, 128) && strings.Contains(err.Error(), "bad revision"):
 		return Base{}, unknown
 	case err != nil:

@@ -14,8 +14,8 @@ import (
 	"github.com/wavedeck/wavedeck/briefs/text"
 )
 
-// Schema names the packet's format.
-const Schema = "runx/team-delegate.delegation.v1"
+// schema names the packet's format.
+const schema = "runx/team-delegate.delegation.v1"
 
 // A Request is what a plan must stay within. ReadRequest makes one.
 type Request struct {
@@ -106,7 +106,7 @@ type Packet struct {
 // its assignments from the roster and the evidence.
 func Finalize(r Request, d Draft) Packet {
 	p := Packet{
-		Schema: Schema, Decision: Proposed, Objective: r.objective, Rationale: d.rationale,
+		Schema: schema, Decision: Proposed, Objective: r.objective, Rationale: d.rationale,
 		Assignments: []Assignment{}, MissingContext: append([]string{}, d.missingContext...),
 		InputDigest: r.digest, ExecutionStatus: "not_started",
 		Validation: Validation{"pass", findings(r, d)}, constraints: r.constraints,

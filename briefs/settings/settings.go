@@ -62,8 +62,8 @@ type Weight struct {
 	Command []string // instead of an agent
 }
 
-// UserFile returns the path of the user's settings, or "" if there is no home.
-func UserFile() string {
+// userFile returns the path of the user's settings, or "" if there is no home.
+func userFile() string {
 	dir := os.Getenv("XDG_CONFIG_HOME")
 	if !filepath.IsAbs(dir) {
 		home, err := os.UserHomeDir()
@@ -78,7 +78,7 @@ func UserFile() string {
 // Load reads the user's settings, then those of the main checkout at root. With
 // an empty root it reads only the user's.
 func Load(root string) (Settings, error) {
-	paths := []string{UserFile()}
+	paths := []string{userFile()}
 	if root != "" {
 		paths = append(paths, filepath.Join(root, FileName))
 	}

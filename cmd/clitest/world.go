@@ -52,7 +52,7 @@ func Sweep(t testing.TB) []string {
 			t.Errorf("%s", report)
 		}
 	})
-	return []string{token, "GORACE=atexit_sleep_ms=0 log_path=" + races}
+	return []string{token, `GORACE=atexit_sleep_ms=0 log_path="` + races + `"`}
 }
 
 // With returns a copy of the world with more in its environment.

@@ -13,8 +13,8 @@ var (
 	// ErrLost means that there is no conversation to resume. Most agents save
 	// none before their first prompt.
 	ErrLost = errors.New("conversation not found")
-	// ErrNoTranscript means that the profile cannot read conversations.
-	ErrNoTranscript = errors.New("no transcript")
+	// errNoTranscript means that the profile cannot read conversations.
+	errNoTranscript = errors.New("no transcript")
 )
 
 // Conversation identifies what an agent has saved. Store it: with it, nothing
@@ -64,7 +64,7 @@ func (p *Profile) Find(s Search) (Conversation, error) {
 // Transcript reads a conversation that Find returned.
 func (p *Profile) Transcript(c Conversation) ([]Entry, error) {
 	if p.entries == nil {
-		return nil, fmt.Errorf("%w: wavedeck cannot read the conversations of %s\nhint: read its screen with --history", ErrNoTranscript, p.Name)
+		return nil, fmt.Errorf("%w: wavedeck cannot read the conversations of %s\nhint: read its screen with --history", errNoTranscript, p.Name)
 	}
 	entries, err := p.entries(c)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -44,7 +44,7 @@ func TestLookup(t *testing.T) {
 	if _, err := Lookup("", nil); !errors.Is(err, ErrMissing) {
 		t.Errorf("with none installed: %v", err)
 	}
-	if _, err := Lookup("clod", nil); !errors.Is(err, ErrUnknown) {
+	if _, err := Lookup("clod", nil); !errors.Is(err, errUnknown) {
 		t.Errorf("an unknown name: %v", err)
 	}
 	if _, err := Lookup("mine", map[string]settings.Agent{"mine": {Ready: ">"}}); err == nil {
@@ -73,7 +73,7 @@ func TestCommands(t *testing.T) {
 		{"codex", Launch{Mode: "dontAsk", Session: "S", Resume: true}, "codex|resume|S|--no-daemon|-s|workspace-write|-a|never|--add-dir|/drop"},
 		{"pi", Launch{Session: "S", Resume: true}, "pi|--session|/own/pi-S.jsonl"},
 		{"opencode", Launch{Session: "S", Resume: true}, "OPENCODE_PERMISSION={" + grant + "|opencode|--session|S"},
-		{Scripted, Launch{Session: "S", Mode: "any"}, "/a b/wavedeck|_agent|--session|S|--transcript|/own/scripted-S.jsonl"},
+		{scriptedName, Launch{Session: "S", Mode: "any"}, "/a b/wavedeck|_agent|--session|S|--transcript|/own/scripted-S.jsonl"},
 	} {
 		c.l.Bin, c.l.Reports, c.l.Private = "/a b/wavedeck", "/drop", "/own"
 		if got := command(t, builtin(c.agent), c.l); got != c.want {

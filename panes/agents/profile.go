@@ -21,14 +21,14 @@ import (
 )
 
 var (
-	// ErrUnknown means that no profile has the name.
-	ErrUnknown = errors.New("unknown agent")
+	// errUnknown means that no profile has the name.
+	errUnknown = errors.New("unknown agent")
 	// ErrMissing means that the agent's program is not installed.
 	ErrMissing = errors.New("agent not found")
 )
 
-// Scripted names the profile of the demo's agent. It is never the default.
-const Scripted = "scripted"
+// scriptedName names the profile of the demo's agent. It is never the default.
+const scriptedName = "scripted"
 
 // Profile is what wavedeck knows about one agent CLI.
 type Profile struct {
@@ -65,7 +65,7 @@ func builtin(name string) *Profile {
 		return gemini()
 	case "opencode":
 		return opencode()
-	case Scripted:
+	case scriptedName:
 		return scripted()
 	}
 	return nil
@@ -95,7 +95,7 @@ func Lookup(name string, defined map[string]settings.Agent) (*Profile, error) {
 	}
 	if p == nil {
 		return nil, fmt.Errorf("%w %q\nhint: use one of %s, or define it under [agents.NAME] in the settings",
-			ErrUnknown, name, strings.Join(Names(defined), ", "))
+			errUnknown, name, strings.Join(Names(defined), ", "))
 	}
 	return p, nil
 }

@@ -9,7 +9,7 @@ import (
 func scripted() *Profile {
 	file := func(private, id string) string { return filepath.Join(private, "scripted-"+id+".jsonl") }
 	return &Profile{
-		Name: Scripted, Settle: 10 * time.Millisecond, takesID: true, sendsStatus: true,
+		Name: scriptedName, Settle: 10 * time.Millisecond, takesID: true, sendsStatus: true,
 		args: func(l Launch, _ []string) (args, env []string, err error) {
 			args = []string{"_agent", "--session", l.Session, "--transcript", file(l.Private, l.Session)}
 			if l.Resume {
@@ -17,7 +17,7 @@ func scripted() *Profile {
 			}
 			return args, nil, nil
 		},
-		find: func(s Search) (Conversation, error) { return atPath(Scripted, s.ID, file(s.Private, s.ID)) },
+		find: func(s Search) (Conversation, error) { return atPath(scriptedName, s.ID, file(s.Private, s.ID)) },
 		entries: func(c Conversation) ([]Entry, error) {
 			var t transcript
 			err := eachRecord(c.Path, "", func(e Entry) bool { t.add(e.Role, e.Text); return true })

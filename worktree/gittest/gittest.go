@@ -10,10 +10,10 @@ import (
 	"testing"
 )
 
-// Isolate gives the rest of the test, and its children, an empty home folder
+// isolateTest gives the rest of the test, and its children, an empty home folder
 // with a git identity, and returns that folder. A test that calls it cannot be
 // parallel; for those that are, call Main instead.
-func Isolate(t testing.TB) string {
+func isolateTest(t testing.TB) string {
 	t.Helper()
 	home := TempDir(t)
 	if err := isolate(home, t.Setenv); err != nil {
@@ -69,7 +69,7 @@ type Repo struct {
 }
 
 // New makes a repository on branch main with one commit: README.md, and the
-// given files as path, content, path, content... It calls Isolate unless that
+// given files as path, content, path, content... It calls isolateTest unless that
 // or Main has been called.
 func New(t testing.TB, files ...string) *Repo {
 	t.Helper()
@@ -83,7 +83,7 @@ func New(t testing.TB, files ...string) *Repo {
 func Empty(t testing.TB) *Repo {
 	t.Helper()
 	if home := os.Getenv(marker); home == "" || home != os.Getenv("HOME") {
-		Isolate(t)
+		isolateTest(t)
 	}
 	parent := At(t, TempDir(t))
 	parent.Git("init", "--quiet", "--template=", "repo")
