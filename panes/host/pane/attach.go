@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"sync"
@@ -13,7 +12,6 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/muesli/cancelreader"
 	"golang.org/x/term"
 
 	"github.com/wavedeck/wavedeck/panes/screen"
@@ -59,11 +57,10 @@ func (a Address) Attach(ctx context.Context, t Terminal) error {
 		return err
 	}
 	defer conn.Close()
-	keys, err := cancelreader.NewReader(t.In)
+	both, err := newShuttle(conn, in, screen.NewDetacher(key))
 	if err != nil {
 		return err
 	}
-	defer keys.Close()
 	cooked, err := term.MakeRaw(in)
 	if err != nil {
 		return err
@@ -75,15 +72,11 @@ func (a Address) Attach(ctx context.Context, t Terminal) error {
 	_, _ = t.Out.WriteString(pushTitle + ansi.SetWindowTitle(hint) + ansi.SetModeAltScreenSaveCursor)
 	defer func() { _, _ = t.Out.WriteString(screen.Restore + ansi.ResetModeAltScreenSaveCursor + popTitle) }()
 
-	done := make(chan error, 2)
+	done := make(chan error, 1)
 	var copying sync.WaitGroup
-	defer func() {
-		keys.Cancel()
-		_ = conn.Close()
-		copying.Wait()
-	}()
-	copying.Go(func() { done <- guarded(func() error { return sendKeys(conn, keys, screen.NewDetacher(key)) }) })
-	copying.Go(func() { done <- guarded(func() error { return t.show(conn, hint) }) })
+	defer copying.Wait()
+	defer func() { _ = conn.CloseRead() }() // which ends the copying
+	copying.Go(func() { done <- guarded(func() error { return t.show(both, hint) }) })
 
 	hintOver := time.After(hintTime)
 	for {
@@ -119,30 +112,15 @@ func (t Terminal) size() size {
 	return size{cols, rows}
 }
 
-func sendKeys(conn *link, keys io.Reader, detacher *screen.Detacher) error {
-	buf := make([]byte, 16<<10)
-	for {
-		n, err := keys.Read(buf)
-		if err != nil {
-			return fmt.Errorf("reading the terminal: %w", err)
-		}
-		forward, detach := detacher.Feed(buf[:n])
-		if len(forward) > 0 {
-			err = conn.request(kindInput, forward)
-		}
-		if detach || err != nil {
-			return err
-		}
-	}
-}
-
 // show copies the pane's output to the terminal, with the hint over the first
 // paint.
-func (t Terminal) show(conn *link, hint string) error {
-	records := readRecords(conn)
+func (t Terminal) show(from *shuttle, hint string) error {
+	records := readRecords(from)
 	for first := true; ; first = false {
 		_, out, err := records.next()
-		if err != nil {
+		if from.over {
+			return from.why
+		} else if err != nil {
 			return ended(err)
 		}
 		if first {
