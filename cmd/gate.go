@@ -120,6 +120,14 @@ func (a *app) gated(d *panes.Deck, answer gate.Answer, flags *pflag.FlagSet, wai
 		}
 		doc.Next = append(doc.Next, next)
 	}
+	if answer.Outcome == gate.Released && len(answer.Released) > 1 {
+		doc.Next = nil
+		for _, w := range answer.Released {
+			if next := a.next(w); !slices.Contains(doc.Next, next) {
+				doc.Next = append(doc.Next, next)
+			}
+		}
+	}
 	for _, w := range answer.Waiting {
 		doc.Waiting = append(doc.Waiting, recorded(w))
 	}
@@ -166,7 +174,7 @@ func (d gateDoc) print(w io.Writer) {
 		d.Verdict.printSteps(w)
 	}
 	if len(d.Released) > 1 || len(d.Released) > 0 && d.Outcome != gate.Released {
-		fmt.Fprintln(w, "released so far:", strings.Join(d.Released, ", "))
+		fmt.Fprintln(w, "all that are released:", strings.Join(d.Released, ", "))
 	}
 	if len(d.Ready) > 0 {
 		fmt.Fprintln(w, "ready to start:", strings.Join(d.Ready, ", "))

@@ -29,6 +29,7 @@ func TestTheGateMissesNoReport(t *testing.T) {
 	all := w.Start("gate", "--json", "--all")
 	openC()
 	equal(w, "the last", all.Doc(0).Target.Name, "exiting")
+	w.contains(w.Expect(0, "gate", "--all").Stdout, "verify before", "verify between", "verify exiting")
 	w.ended("exiting")
 	w.gate(0, "released", "exiting")
 }

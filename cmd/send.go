@@ -57,7 +57,7 @@ func addChange(c *cobra.Command, change *briefs.Change, yes *bool) {
 type receiptDoc struct{ workerDoc }
 
 func (a *app) receipt(w *ledger.Worker, err error) receiptDoc {
-	say := fmt.Sprintf("%s: round %d is %s", w.Name, w.RoundNumber(), w.Delivery())
+	say := fmt.Sprintf("%s: round %d, %s", w.Name, w.RoundNumber(), w.Delivery())
 	if w.Delivery() == ledger.Queued && w.Run != nil && w.Run.Draft {
 		say += "; it waits for a person to submit or clear their line"
 	}

@@ -87,7 +87,7 @@ func (s *Stage) answer(ctx context.Context, answer gate.Answer, say func(string,
 		const reply = "Use the existing token store."
 		say("blocked: %v\n\n$ wavedeck resume %s %q", answer.Err(), w.Name, reply)
 		w, err := s.Deck.Resume(ctx, w, panes.Resuming{Body: reply})
-		say("%s: round %d is %s", w.Name, w.RoundNumber(), w.Delivery())
+		say("%s: round %d, %s", w.Name, w.RoundNumber(), w.Delivery())
 		return err
 	case gate.Stalled:
 		say("stalled: %v\n\n$ wavedeck attach %s    # wavedeck answers no dialog; here the demo plays the person, who presses y", answer.Err(), w.Name)
