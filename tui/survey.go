@@ -36,6 +36,9 @@ const (
 // maxHints bounds the files that are glanced at in each worktree, of each sort.
 const maxHints = 32
 
+// fileClock is how far files' times may lag: they come from a coarser clock.
+const fileClock = 20 * time.Millisecond
+
 // glimpse is the last look at one worktree.
 type glimpse struct {
 	at   time.Time
@@ -54,6 +57,7 @@ func (g glimpse) due(s sign, workers int, now time.Time) bool {
 // so it is paced by what that costs in this repository.
 func (s *source) survey() {
 	glimpses, work := map[int]glimpse{}, map[int]verify.Work{}
+	combs := combs{}
 	var told map[int]footprint
 	for pause := 200 * time.Millisecond; sleep(s.ctx, pause, nil); pause = beat {
 		var workers []*ledger.Worker
@@ -72,7 +76,10 @@ func (s *source) survey() {
 		for _, worker := range workers {
 			began := time.Now()
 			g, known := glimpses[worker.Number]
-			if known && (!g.due(touched, len(workers), began) || !g.due(s.signOf(worker, hints, g.at), len(workers), began)) {
+			if known && !g.due(touched, len(workers), began) {
+				continue
+			}
+			if known && !g.due(s.signOf(worker, hints, g.at), len(workers), began) && !combs.find(worker, g.at, len(workers)) {
 				continue
 			}
 			found, err := verify.Peek(worker)
@@ -96,7 +103,7 @@ func (s *source) survey() {
 // signOf costs a few stats. A new overlap needs a change to a path that another
 // worker has changed, so those are the hints, with the top of the worktree.
 func (s *source) signOf(worker *ledger.Worker, hints []string, since time.Time) sign {
-	since = since.Add(-20 * time.Millisecond) // Files' times come from a coarser clock.
+	since = since.Add(-fileClock)
 	newer := func(path string) bool {
 		info, err := os.Lstat(path)
 		return err == nil && info.ModTime().After(since)
