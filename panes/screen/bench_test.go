@@ -1,17 +1,9 @@
 package screen
 
 import (
-	"bytes"
 	"fmt"
-	"os"
-	"os/exec"
 	"runtime"
-	"syscall"
 	"testing"
-	"time"
-
-	"github.com/creack/pty"
-	"golang.org/x/term"
 )
 
 var workloads = []string{"plain", "coloured", "redraw", "cjk"}
@@ -97,56 +89,4 @@ func BenchmarkResize(b *testing.B) {
 	for i := 0; b.Loop(); i++ {
 		s.Resize(60+i%2*60, 12+i%2*28)
 	}
-}
-
-// BenchmarkAgainstTmux has cat print to a pty, read in turn by a screen and by
-// tmux, and compares the CPU time of the readers.
-func BenchmarkAgainstTmux(b *testing.B) {
-	for _, kind := range workloads {
-		b.Run(kind, func(b *testing.B) {
-			data, path := bytes.Repeat(workload(kind, 10000), 20), b.TempDir()+"/output"
-			must(b, os.WriteFile(path, data, 0o600))
-			cat := func(tty *os.File) *exec.Cmd {
-				cmd := exec.Command("cat", path)
-				cmd.Stdout = tty
-				must(b, cmd.Start())
-				return cmd
-			}
-			var ours, theirs time.Duration
-			for b.Loop() {
-				ours += readPty(b, cat, len(data))
-				m := startTmux(b, 120, 40)
-				m.detach()
-				must(b, cat(m.tty).Wait())
-				m.write(nil)
-				theirs += m.stop()
-			}
-			b.ReportMetric(float64(b.N*len(data))/1e6/ours.Seconds(), "MB/cpu-s")
-			b.ReportMetric(float64(theirs)/float64(ours), "x-tmux")
-		})
-	}
-}
-
-func readPty(b *testing.B, start func(*os.File) *exec.Cmd, size int) time.Duration {
-	cpu := func() time.Duration {
-		var u syscall.Rusage
-		must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &u))
-		return time.Duration(u.Utime.Nano() + u.Stime.Nano())
-	}
-	master, tty, err := pty.Open()
-	must(b, err)
-	defer master.Close()
-	defer tty.Close()
-	_, err = term.MakeRaw(int(tty.Fd()))
-	must(b, err)
-	cmd, s, buf := start(tty), New(120, 40), make([]byte, 64<<10)
-	before := cpu()
-	for size > 0 {
-		n, err := master.Read(buf)
-		must(b, err)
-		_, _ = s.Write(buf[:n])
-		size -= n
-	}
-	must(b, cmd.Wait())
-	return cpu() - before
 }

@@ -42,7 +42,7 @@ func startTmux(tb testing.TB, cols, rows int) *tmux {
 	}
 	m := &tmux{tb: tb, server: command("-D")}
 	must(tb, m.server.Start())
-	tb.Cleanup(func() { m.stop() })
+	tb.Cleanup(m.stop)
 	var tty []byte
 	for deadline := time.Now().Add(20 * time.Second); len(tty) == 0; time.Sleep(2 * time.Millisecond) {
 		// tmux gives no sign that it is listening; -N keeps this from starting another server.
@@ -70,13 +70,9 @@ func startTmux(tb testing.TB, cols, rows int) *tmux {
 	return m
 }
 
-// stop ends the server and returns the CPU time that it used.
-func (m *tmux) stop() time.Duration {
-	if m.server.ProcessState == nil {
-		_ = m.server.Process.Signal(syscall.SIGTERM)
-		_ = m.server.Wait()
-	}
-	return m.server.ProcessState.UserTime() + m.server.ProcessState.SystemTime()
+func (m *tmux) stop() {
+	_ = m.server.Process.Signal(syscall.SIGTERM)
+	_ = m.server.Wait()
 }
 
 func (m *tmux) answer() (lines []string) {
@@ -224,12 +220,5 @@ func TestSequencesAgreeWithTmux(t *testing.T) {
 		if d := m.differs(s); d != "" {
 			t.Errorf("%q: %s", input, d)
 		}
-	}
-}
-
-// detach ends the control client, which would cost the server CPU time.
-func (m *tmux) detach() {
-	m.in.Close()
-	for m.out.Scan() {
 	}
 }
