@@ -266,3 +266,20 @@ func TestLiveWorkersNeverSharePorts(t *testing.T) {
 		seen[port] = true
 	}
 }
+
+func TestOnlyALockThatWasHandedDownOutlivesUnlock(t *testing.T) {
+	r := file(t, newLedger(t), 1, "w")
+	for _, handDown := range []bool{false, true} {
+		lock, err := r.TryHost()
+		must(t, err)
+		copied, err := syscall.Dup(int(lock.File.Fd())) // as a fork does
+		must(t, err)
+		if handDown {
+			lock.HandDown()
+		}
+		if lock.Unlock(); r.Hosted() != handDown {
+			t.Errorf("handed down: %v; held: %v", handDown, r.Hosted())
+		}
+		syscall.Close(copied)
+	}
+}

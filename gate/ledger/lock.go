@@ -13,12 +13,26 @@ import (
 // ErrHeld means that a living process holds the lock.
 var ErrHeld = errors.New("another process holds the lock")
 
-// A Lock is an exclusive flock. It is released by closing and never by LOCK_UN, so that a child which inherits File
-// carries it on with no gap in which the child would look dead.
-type Lock struct{ File *os.File }
+// A Lock is an exclusive flock.
+type Lock struct {
+	File       *os.File
+	handedDown bool
+}
 
-// Unlock gives up this process's share of the lock.
-func (k *Lock) Unlock() { _ = k.File.Close() }
+// HandDown returns the ExtraFiles by which a child carries the lock on, with no gap in which it would look dead.
+// Unlock then gives up only this process's share.
+func (k *Lock) HandDown() []*os.File {
+	k.handedDown = true
+	return []*os.File{k.File}
+}
+
+// Unlock releases the lock. Closing alone would not, while another goroutine's child is between fork and exec.
+func (k *Lock) Unlock() {
+	if !k.handedDown {
+		_ = flock(k.File, syscall.LOCK_UN)
+	}
+	_ = k.File.Close()
+}
 
 // Inherited adopts the lock that the parent passed as the first of ExtraFiles, and keeps it from further children.
 // It closes whatever else came down from the caller's shell, whose pipes and locks must not outlive it here.
@@ -32,7 +46,7 @@ func Inherited() *Lock {
 			syscall.Close(other)
 		}
 	}
-	return &Lock{os.NewFile(fd, "inherited lock")}
+	return &Lock{File: os.NewFile(fd, "inherited lock")}
 }
 
 // LockRepo serialises filing workers and changing git's list of worktrees.
@@ -61,7 +75,7 @@ func takeLock(path string) (*Lock, error) {
 		f.Close()
 		return nil, err
 	}
-	return &Lock{f}, nil
+	return &Lock{File: f}, nil
 }
 
 func tryLock(path string) (*Lock, error) {
@@ -71,7 +85,7 @@ func tryLock(path string) (*Lock, error) {
 	}
 	for {
 		if err = flock(f, syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
-			return &Lock{f}, nil
+			return &Lock{File: f}, nil
 		}
 		if !errors.Is(err, syscall.EWOULDBLOCK) {
 			break

@@ -86,7 +86,7 @@ func startOrJoin(w *ledger.Worker, o Options) (wait func() error, ours bool, err
 	cmd := exec.Command(bin, append([]string{Verb, w.Path(), strconv.Itoa(w.RoundNumber()), strconv.FormatBool(o.Again)}, o.Check...)...)
 	cmd.Dir = w.Path()
 	cmd.Env = slices.DeleteFunc(worktree.CleanEnv(os.Environ()), marksCaller)
-	cmd.ExtraFiles = []*os.File{lock.File}
+	cmd.ExtraFiles = lock.HandDown()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd.Wait, true, cmd.Start()
 }

@@ -52,7 +52,7 @@ func Spawn(r ledger.Ref, lock *ledger.Lock) error {
 	}
 	defer log.Close()
 	cmd := exec.Command(bin, Verb, r.Path())
-	cmd.Dir, cmd.Stderr, cmd.ExtraFiles = r.Path(), log, []*os.File{lock.File}
+	cmd.Dir, cmd.Stderr, cmd.ExtraFiles = r.Path(), log, lock.HandDown()
 	cmd.Env = append(cleanEnv(os.Environ()), "WAVEDECK_HOME="+r.Ledger.Home, "PWD="+cmd.Dir)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
