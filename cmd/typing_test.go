@@ -78,8 +78,9 @@ func TestAMessageWaitsForAPersonsDraft(t *testing.T) {
 
 func TestAPersonsPromptOpensARound(t *testing.T) {
 	w := newWorld(t)
-	w.agent("a", "RUN: "+done+" --note first")
-	w.idle("a")
+	// Not waiting for dispatch, so that the person may come before the host has seen the first turn.
+	w.Start(w.agentArgs("a", "RUN: "+done+" --note first")...)
+	w.Await("a", ledger.Done)
 	w.keys("a", "RUN: "+blocked+"\r")
 	w.Until("a", "in round 2", func(k *ledger.Worker) bool { return k.RoundNumber() == 2 })
 	w.gate(3, "blocked", "a")

@@ -110,13 +110,14 @@ func (d *driver) awaitSender() {
 
 func (d *driver) step(ctx context.Context) error {
 	d.look()
-	if err := d.followPerson(); err != nil {
-		return err
-	}
+	// The flight comes first: a person's prompt may follow a turn so short that both are seen in one look.
 	if d.flight != nil {
 		if err := d.follow(ctx); err != nil {
 			return err
 		}
+	}
+	if err := d.followPerson(); err != nil {
+		return err
 	}
 	if err := d.observe(ctx); err != nil || d.flight != nil || !d.atPrompt() {
 		return err

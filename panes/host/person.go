@@ -87,10 +87,8 @@ func (d *driver) followPerson() error {
 	defer p.mu.Unlock()
 	s := p.submitted
 	switch {
-	case s == nil:
+	case s == nil, d.flight != nil:
 		return nil
-	case d.flight != nil && s.view.State != agents.Busy:
-		// The line held our paste as well, and that has its own round or none.
 	case s.view.State == agents.Busy || d.view.began(s.view):
 		if err := d.update(func(e ledger.Edit) error { return e.OpenByPerson(s.then) }); err != nil {
 			return err
