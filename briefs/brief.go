@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // A Kind says what a worker returns.

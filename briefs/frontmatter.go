@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // maxDraftProblems keeps a file that is no brief from filling the screen.

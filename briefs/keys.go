@@ -3,7 +3,7 @@ package briefs
 import (
 	"sync"
 
-	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // A KeyType says how a key is given as a flag.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // MaxWave is the most briefs that one wave may have.

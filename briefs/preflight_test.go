@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/briefs/settings"
+	"github.com/wavedeck/wavedeck/internal/settings"
 )
 
 // inFolder writes files, given as name and content in turn, and moves there.

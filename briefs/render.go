@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/skills"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // A level says where a value came from. The higher one wins.

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/host"
-	"github.com/wavedeck/wavedeck/panes/host/pane"
+	"github.com/wavedeck/wavedeck/panes/pane"
 )
 
 func (a *app) attach() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/cmd/clitest"
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // A crash is one operation, to be killed at each of its durable steps in turn. A step is any that the command takes,

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavedeck/wavedeck/panes/demo"
+	"github.com/wavedeck/wavedeck/internal/demo"
 	"github.com/wavedeck/wavedeck/tui"
 )
 

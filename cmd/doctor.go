@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavedeck/wavedeck/panes/doctor"
+	"github.com/wavedeck/wavedeck/internal/doctor"
 )
 
 func (a *app) doctor() *cobra.Command {

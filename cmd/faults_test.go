@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/cmd/clitest"
-	"github.com/wavedeck/wavedeck/gate/ledger"
-	"github.com/wavedeck/wavedeck/panes/host/procs"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
 )
 
 // confined runs a script in user and mount namespaces of its own, where it may mount and set limits.
@@ -86,7 +86,7 @@ func TestAfterARebootEveryWorkerHasATrueState(t *testing.T) {
 	for _, p := range w.processes() {
 		_ = syscall.Kill(p.PID, syscall.SIGSTOP) // so that none sees another end
 	}
-	w.must(procs.Family{Token: "WAVEDECK_HOME=" + w.Home}.End(0))
+	w.must(proc.Family{Token: "WAVEDECK_HOME=" + w.Home}.End(0))
 	w.File("rebooted", "")
 	equal(w, "states", states(w.JSON(0, "ls").Workers), "working:gone asking:blocked checked:done held:waiting")
 	w.contains(w.JSON(0, "read", "asking").Text, "scripted")

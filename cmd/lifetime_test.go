@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/cmd/clitest"
-	"github.com/wavedeck/wavedeck/gate/ledger"
-	"github.com/wavedeck/wavedeck/panes/host/procs"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
 )
 
 func TestResumeContinuesTheConversation(t *testing.T) {
@@ -129,17 +129,17 @@ func TestStopEndsAllDescendantsButNoOtherHost(t *testing.T) {
 		env -i T=$T PATH=$PATH sh -c 'echo $$ > $T/bare; exec sleep 600' &
 		until test -s $T/stubborn -a -s $T/bare; do sleep 0.05; done; wavedeck report --status planned; wait`, "--role=controller")
 	w.gate(0, "released", "boss", "--until=planned")
-	var family []procs.Process
+	var family []proc.Process
 	for _, name := range []string{"stubborn", "bare"} {
 		var pid int
 		_, err := fmt.Sscan(w.read(name), &pid)
 		w.must(err)
-		p, err := procs.Identify(pid)
+		p, err := proc.Identify(pid)
 		w.must(err)
 		family = append(family, p)
 	}
 	equal(w, "after stop", states(w.JSON(0, "stop", "boss", "--force").Workers), "boss:stopped")
-	equal(w, "a descendant lives", slices.ContainsFunc(family, procs.Process.Alive), false)
+	equal(w, "a descendant lives", slices.ContainsFunc(family, proc.Process.Alive), false)
 	equal(w, "the child", w.Worker("child").State(), ledger.Working)
 	w.Expect(0, "stop", "child", "--force")
 	equal(w, "processes", len(w.processes()), 0)

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/cmd/clitest"
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/panes/host"
-	"github.com/wavedeck/wavedeck/panes/host/procs"
 )
 
 func TestMain(m *testing.M) { os.Exit(clitest.Main(m)) }
@@ -129,8 +129,8 @@ func (w world) read(path string) string {
 }
 
 // processes lists what runs with this world's state home in its environment.
-func (w world) processes() []procs.Process {
-	found, err := procs.Family{Token: "WAVEDECK_HOME=" + w.Home}.Find()
+func (w world) processes() []proc.Process {
+	found, err := proc.Family{Token: "WAVEDECK_HOME=" + w.Home}.Find()
 	w.must(err)
 	return found
 }
@@ -166,7 +166,7 @@ func TestDemoPlaysToTheEndAndLeavesNothing(t *testing.T) {
 	equal(w, "the wave", states(doc.Workers), "auth:landed cart:landed search:landed tax:landed")
 	w.contains(doc.Stderr, "scripted", "blocked:", "stalled:", "sending it back")
 	left, _ := os.ReadDir(tmp)
-	running, _ := procs.Family{Token: "TMPDIR=" + tmp}.Find()
+	running, _ := proc.Family{Token: "TMPDIR=" + tmp}.Find()
 	_, err := os.Stat(w.Home)
 	if len(left)+len(running) > 0 || err == nil {
 		t.Fatalf("left behind: files %v, processes %v, state home %v", left, running, err == nil)

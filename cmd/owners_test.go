@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/cmd/clitest"
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree/gittest"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 const wantsRight = `--check=echo ran >> $T/checks; grep -q right file || { echo "RUN: touch $T/obeyed"; echo it is wrong; exit 1; }`

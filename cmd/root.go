@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/demo"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
-	"github.com/wavedeck/wavedeck/panes/demo"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 

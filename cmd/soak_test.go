@@ -18,7 +18,7 @@ import (
 	"github.com/creack/pty"
 
 	"github.com/wavedeck/wavedeck/cmd/clitest"
-	"github.com/wavedeck/wavedeck/panes/host/procs"
+	"github.com/wavedeck/wavedeck/internal/proc"
 )
 
 // A soak has each of many agents asked for one report after another, while processes are killed at random.
@@ -108,9 +108,9 @@ func (s *soak) wreak(ctx context.Context, names []string) {
 			gate, ok := s.gates.Load(name)
 			killed = ok && gate.(*os.Process).Kill() == nil
 		default:
-			p := procs.Process(run.Host)
+			p := proc.Process(run.Host)
 			if victim == "agent" {
-				p = procs.Process(run.Agent)
+				p = proc.Process(run.Agent)
 			}
 			killed = p.Alive() && syscall.Kill(p.PID, syscall.SIGKILL) == nil
 		}

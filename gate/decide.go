@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // An Outcome is how a wait ended.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/gate/reviews"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // A Lookup reads a worker of the same ledger by number. It returns nil if there is none.

@@ -3,8 +3,8 @@ package gate
 import (
 	"github.com/kballard/go-shellquote"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/gate/reviews"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 const ready = "dispatch --ready"

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/gate/reviews"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // SplitNames splits each of values on commas and spaces.

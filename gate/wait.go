@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // halfWritten is how long a malformed file is given to become a report before it is named.

@@ -3,14 +3,14 @@ package panes
 import (
 	"context"
 
-	"github.com/wavedeck/wavedeck/briefs/settings"
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/inbox"
 	"github.com/wavedeck/wavedeck/gate/land"
-	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/host"
-	"github.com/wavedeck/wavedeck/panes/host/procs"
 )
 
 // Verify is verify.Run, but a worker may not choose its own checks.
@@ -74,7 +74,7 @@ func (d *Deck) Announce(w *ledger.Worker) {
 
 // ServeVerify is the detached process of a verification.
 func ServeVerify(args []string) error {
-	err := verify.Serve(args, func(entry string) error { return procs.Family{Token: entry}.End(host.EndGrace) })
+	err := verify.Serve(args, func(entry string) error { return proc.Family{Token: entry}.End(host.EndGrace) })
 	if err != nil {
 		return err
 	}

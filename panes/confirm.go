@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // Confirm returns nil if a person at the terminal agrees to what, which is a sentence about something that needs them.

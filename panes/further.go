@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // forPane makes a further brief agree with what a worker cannot change, so that its text and its review do too.

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/briefs/text"
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // Report publishes a report of the worker that this process runs in. Slots.File is a path to read, or "-" for stdin.

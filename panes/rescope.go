@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // rescope pre-flights a change, and returns it as it will be stored.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // hint is a key and what it does, for the bottom line.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 func TestACombFindsADeepEditThatNothingElseShows(t *testing.T) {

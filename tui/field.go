@@ -10,7 +10,7 @@ import (
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // field is one line of input. It uses the terminal's own cursor, which blinks

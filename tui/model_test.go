@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/wavedeck/wavedeck/gate"
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 func rowsIn(workers []*ledger.Worker) []row {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // row is a worker as the views need it.

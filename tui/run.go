@@ -19,7 +19,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/agents"
-	"github.com/wavedeck/wavedeck/panes/host/pane"
+	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 

@@ -3,7 +3,7 @@ package tui
 import (
 	"strings"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // style is the parameters of an SGR sequence. A frame is joined from these by

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/host"
-	"github.com/wavedeck/wavedeck/panes/host/pane"
+	"github.com/wavedeck/wavedeck/panes/pane"
 )
 
 // view is what a tile asks of a pane. A change in it means a new connection.

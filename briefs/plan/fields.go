@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // fields reads an object by key. It rewrites what it reads to the clean form

@@ -16,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 func TestMain(m *testing.M) {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // ReadRequest reads a request, as JSON or YAML, from a file or from stdin for "-".

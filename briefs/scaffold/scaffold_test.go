@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/briefs/settings"
+	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/skills"
 )
 

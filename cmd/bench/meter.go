@@ -12,7 +12,7 @@ import (
 
 func read(path string) string { return string(must(os.ReadFile(path))) }
 
-func proc(pid int, file string) string { return fmt.Sprintf("/proc/%d/%s", pid, file) }
+func procFile(pid int, file string) string { return fmt.Sprintf("/proc/%d/%s", pid, file) }
 
 // field returns the value of a "name: value" line, or "" if there is no such line or file.
 func field(path, name string) string {
@@ -33,14 +33,14 @@ func megabytes(path, name string) float64 {
 // pss divides each page among the processes that share it, so a sum counts it once.
 func pss(pids ...int) (total float64) {
 	for _, pid := range pids {
-		size := megabytes(proc(pid, "smaps_rollup"), "Pss")
+		size := megabytes(procFile(pid, "smaps_rollup"), "Pss")
 		expect(size > 0, "process %d has ended", pid)
 		total += size
 	}
 	return total
 }
 
-func peakRSS(pid int) float64 { return megabytes(proc(pid, "status"), "VmHWM") }
+func peakRSS(pid int) float64 { return megabytes(procFile(pid, "status"), "VmHWM") }
 
 // cpu adds up the processes' CPU clocks, which count every thread to the nanosecond, and the time of the children
 // that they have waited for, which /proc gives in hundredths of a second.
@@ -48,7 +48,7 @@ func cpu(pids ...int) (total time.Duration) {
 	for _, pid := range pids {
 		var clock unix.Timespec
 		check(unix.ClockGettime(int32(^pid<<3|2), &clock)) // as clock_getcpuclockid makes it
-		stat := read(proc(pid, "stat"))
+		stat := read(procFile(pid, "stat"))
 		fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
 		children := must(strconv.Atoi(fields[13])) + must(strconv.Atoi(fields[14]))
 		total += time.Duration(clock.Nano()) + time.Duration(children)*10*time.Millisecond
@@ -97,6 +97,6 @@ func (b *bench) settle(pid int) {
 	b.until("a process to fall asleep", func() bool {
 		before := last
 		last = cpu(pid)
-		return last == before && strings.HasPrefix(field(proc(pid, "status"), "State"), "S")
+		return last == before && strings.HasPrefix(field(procFile(pid, "status"), "State"), "S")
 	})
 }

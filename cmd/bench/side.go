@@ -7,7 +7,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // echoer is the program in every pane. The benchmark writes a pane's output to its tty itself, so that both sides get
@@ -56,9 +56,9 @@ func (w *world) tmuxPanes(n int) *side {
 }
 
 func (s *side) adopt(pid int) {
-	s.until("a pane's program", func() bool { return read(proc(pid, "comm")) == "cat\n" })
+	s.until("a pane's program", func() bool { return read(procFile(pid, "comm")) == "cat\n" })
 	// Not os.OpenFile, whose writes would not block as a program's do.
-	tty := os.NewFile(uintptr(must(syscall.Open(proc(pid, "fd/0"), syscall.O_WRONLY|syscall.O_NOCTTY|syscall.O_CLOEXEC, 0))), "tty")
+	tty := os.NewFile(uintptr(must(syscall.Open(procFile(pid, "fd/0"), syscall.O_WRONLY|syscall.O_NOCTTY|syscall.O_CLOEXEC, 0))), "tty")
 	s.ttys, s.open = append(s.ttys, tty), append(s.open, tty)
 }
 

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
-	"github.com/wavedeck/wavedeck/panes/host/procs"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
 )
 
 const tmuxConfig = `set -g history-limit 10000
@@ -62,7 +62,7 @@ func (b *bench) world(files int) *world {
 
 func (w *world) token() string { return "BENCH_WORLD=" + w.dir }
 
-func (w *world) end() error { return procs.Family{Token: w.token()}.End(0) }
+func (w *world) end() error { return proc.Family{Token: w.token()}.End(0) }
 
 // close leaves the files until the run ends: ext4 is slow to create files just after many have been deleted.
 func (w *world) close() error {

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
-	"github.com/wavedeck/wavedeck/panes/host/procs"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/worktree/gittest"
 )
 
@@ -43,7 +43,7 @@ func Sweep(t testing.TB) []string {
 	races := filepath.Join(t.TempDir(), "race")
 	token := "CLITEST_WORLD=" + races
 	t.Cleanup(func() {
-		if err := (procs.Family{Token: token}).End(0); err != nil {
+		if err := (proc.Family{Token: token}).End(0); err != nil {
 			t.Error(err)
 		}
 		logs, _ := filepath.Glob(races + ".*")

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 const hookTimeout = 10 * time.Second

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // Letter is the kind of the message that tells a coordinator of work given to its repository from another.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wavedeck/wavedeck/briefs/text"
-	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 func TestMain(m *testing.M) { os.Exit(verifytest.Main(m)) }

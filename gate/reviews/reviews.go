@@ -4,7 +4,7 @@ package reviews
 
 import (
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // Of reads a worker's paired review, or returns nil.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // counter returns a command, and a function that says how often it has run.

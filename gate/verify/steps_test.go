@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 func TestMain(m *testing.M) { os.Exit(verifytest.Main(m)) }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wavedeck/wavedeck/briefs/settings"
+	"github.com/wavedeck/wavedeck/internal/settings"
 )
 
 // custom is an [agents.NAME] table, compiled.

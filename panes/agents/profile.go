@@ -17,7 +17,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/wavedeck/wavedeck/briefs/settings"
+	"github.com/wavedeck/wavedeck/internal/settings"
 )
 
 var (

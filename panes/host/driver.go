@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/panes/agents"
-	"github.com/wavedeck/wavedeck/panes/host/procs"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
@@ -29,7 +29,7 @@ type driver struct {
 	*host
 	profile   *agents.Profile
 	spec      ledger.Spec
-	agent     procs.Process
+	agent     proc.Process
 	patterned bool          // its prompt is known by a pattern from the settings
 	news      chan struct{} // the ledger or a person has done something
 	person    person
@@ -67,7 +67,7 @@ type observation struct {
 
 func newDriver(h *host, profile *agents.Profile, spec ledger.Spec, agent ledger.Process) *driver {
 	d := &driver{host: h, profile: profile, spec: spec, news: make(chan struct{}, 1), since: time.Now(), quiet: time.Now()}
-	d.agent, d.patterned = procs.Process(agent), h.settings.Agents[profile.Name].Ready != ""
+	d.agent, d.patterned = proc.Process(agent), h.settings.Agents[profile.Name].Ready != ""
 	d.recorded.activity = ledger.Launching
 	h.pane.OnInput(d.onInput)
 	return d

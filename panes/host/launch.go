@@ -14,10 +14,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/panes/agents"
-	"github.com/wavedeck/wavedeck/panes/host/procs"
 )
 
 // maxArgument is the most that Linux passes in one argument.
@@ -30,7 +30,7 @@ func NewRun() *ledger.Run {
 }
 
 func identify(pid int) ledger.Process {
-	p, _ := procs.Identify(pid) // a child is there until it is waited for; the token covers the rest
+	p, _ := proc.Identify(pid) // a child is there until it is waited for; the token covers the rest
 	return ledger.Process(p)
 }
 

@@ -11,10 +11,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/wavedeck/wavedeck/briefs/settings"
 	"github.com/wavedeck/wavedeck/gate/inbox"
-	"github.com/wavedeck/wavedeck/gate/ledger"
-	"github.com/wavedeck/wavedeck/panes/host/pane"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/panes/pane"
 )
 
 // A host is one run of a worker.

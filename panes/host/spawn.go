@@ -13,11 +13,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/panes/agents"
-	"github.com/wavedeck/wavedeck/panes/host/pane"
-	"github.com/wavedeck/wavedeck/panes/host/procs"
+	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -79,12 +79,12 @@ func cleanEnv(env []string) []string {
 }
 
 // Family is a run's agent and all its descendants, but for the hosts and checks of workers that it dispatched.
-func Family(run *ledger.Run) procs.Family {
+func Family(run *ledger.Run) proc.Family {
 	if run == nil {
-		return procs.Family{}
+		return proc.Family{}
 	}
-	return procs.Family{
-		Root:  procs.Process(run.Agent),
+	return proc.Family{
+		Root:  proc.Process(run.Agent),
 		Token: tokenName + "=" + run.Token,
 		Spare: func(argv []string) bool { return len(argv) > 1 && (argv[1] == Verb || argv[1] == verify.Verb) },
 	}
@@ -105,7 +105,7 @@ func End(r ledger.Ref) error {
 		switch waited := time.Since(began); {
 		case waited > 5*EndGrace:
 			return fmt.Errorf("the host of worker %q does not end\nhint: see %s", r.Name, r.Path("host.log"))
-		case waited > 2*EndGrace && w.Run != nil && procs.Process(w.Run.Host).Alive():
+		case waited > 2*EndGrace && w.Run != nil && proc.Process(w.Run.Host).Alive():
 			if err := syscall.Kill(w.Run.Host.PID, syscall.SIGKILL); err != nil && !errors.Is(err, syscall.ESRCH) {
 				return err
 			}

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate"
-	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/gate/reviews"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 )
 

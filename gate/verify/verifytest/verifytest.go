@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
 	"github.com/wavedeck/wavedeck/worktree/gittest"
 )

@@ -1,7 +1,7 @@
-// Package procs finds and ends the processes of one worker. It knows a process
+// Package proc finds and ends the processes of one worker. It knows a process
 // by its pid and its start time together, so it never signals a stranger that
 // was given a dead process's pid.
-package procs
+package proc
 
 import (
 	"fmt"

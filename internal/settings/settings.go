@@ -12,7 +12,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/wavedeck/wavedeck/briefs/text"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // FileName is the project's settings file, at the top of its main checkout.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/wavedeck/wavedeck/gate/ledger"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/panes/host"
-	"github.com/wavedeck/wavedeck/panes/host/procs"
 )
 
 // longAgo is when a worker that is still closed and unpruned has been forgotten.
@@ -76,7 +76,7 @@ func (e *exam) leftoversOf(l *ledger.Ledger, workers []*ledger.Worker) {
 }
 
 // strays lists the processes that have outlived a worker's host. A stop has ended those of a stopped one.
-func strays(w *ledger.Worker) []procs.Process {
+func strays(w *ledger.Worker) []proc.Process {
 	if w.Live || w.Run == nil || !w.StoppedAt.IsZero() {
 		return nil
 	}

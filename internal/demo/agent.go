@@ -1,6 +1,6 @@
 package demo
 
-import "github.com/wavedeck/wavedeck/panes/demo/scripted"
+import "github.com/wavedeck/wavedeck/internal/demo/scripted"
 
 // Agent is the hidden verb "wavedeck _agent": it runs the scripted agent on
 // this terminal and returns its exit code.

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/panes"
-	"github.com/wavedeck/wavedeck/panes/host/procs"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -55,7 +55,7 @@ func (s *Stage) set() (err error) {
 
 // Strike ends every process of the demo, and removes the stage.
 func (s *Stage) Strike() error {
-	if err := (procs.Family{Token: "WAVEDECK_DEMO=" + s.dir}).End(2 * time.Second); err != nil {
+	if err := (proc.Family{Token: "WAVEDECK_DEMO=" + s.dir}).End(2 * time.Second); err != nil {
 		return err
 	}
 	return os.RemoveAll(s.dir)
