@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavedeck/wavedeck/cmd/clitest"
-	"github.com/wavedeck/wavedeck/tui/desk"
+	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
+	"github.com/wavedeck/wavedeck/internal/testkit/ptytest"
 )
 
 func TestMain(m *testing.M) {
@@ -32,13 +32,13 @@ func paste(s string) string { return "\x1b[200~" + s + "\x1b[201~" }
 
 // person sits at the real binary, in a real pty.
 type person struct {
-	*desk.Desk
+	*ptytest.Desk
 	t testing.TB
 }
 
 func sit(w *clitest.World, cmd *exec.Cmd, cols, rows int) person {
 	w.T.Helper()
-	d, err := desk.Start(cmd, cols, rows)
+	d, err := ptytest.Start(cmd, cols, rows)
 	if err != nil {
 		w.T.Fatal(err)
 	}

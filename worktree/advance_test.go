@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/worktree/gittest"
+	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
 )
 
 func TestAdvanceOverwritesNothing(t *testing.T) {

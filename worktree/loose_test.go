@@ -3,7 +3,7 @@ package worktree
 import (
 	"testing"
 
-	"github.com/wavedeck/wavedeck/worktree/gittest"
+	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
 )
 
 func TestRefsReadFromFilesAgreeWithGit(t *testing.T) {

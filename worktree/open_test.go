@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/worktree/gittest"
+	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
 )
 
 func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/worktree/gittest"
+	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
+	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
 )
 
 func prune(x *world, o PruneOptions) Pruned {

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/verify"
-	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
 )
 
 // counter returns a command, and a function that says how often it has run.

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
 )
 
 func TestMain(m *testing.M) { os.Exit(verifytest.Main(m)) }

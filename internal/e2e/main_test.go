@@ -1,0 +1,174 @@
+package e2e_test
+
+import (
+	"bufio"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
+	"github.com/wavedeck/wavedeck/panes/host"
+)
+
+func TestMain(m *testing.M) { os.Exit(clitest.Main(m)) }
+
+const (
+	done    = "wavedeck report --status done"
+	blocked = "wavedeck report --status blocked --note 'which one?'"
+	forever = "exec sleep 600"
+)
+
+// A world adds the shorthands of this package's tests.
+type world struct{ *clitest.World }
+
+func newWorld(t *testing.T, files ...string) world {
+	t.Helper()
+	t.Parallel()
+	return world{clitest.New(t, files...)}
+}
+
+func (w world) must(err error) {
+	w.T.Helper()
+	if err != nil {
+		w.T.Fatal(err)
+	}
+}
+
+// plain dispatches a shell script as a worker.
+func (w world) plain(name, script string, flags ...string) clitest.Worker {
+	w.T.Helper()
+	return w.JSON(0, slices.Concat([]string{"dispatch", "--name", name, "--prompt", "the goal of " + name}, flags, []string{"--", "sh", "-c", script})...).Workers[0]
+}
+
+// agentArgs dispatches the scripted agent, which logs what it is given.
+func (w world) agentArgs(name, script string, flags ...string) []string {
+	return slices.Concat([]string{"dispatch", "--name", name, "--agent", "scripted", "--wait", "80s", "--prompt", "the goal of " + name + "\n" + script,
+		"--args=--log=" + filepath.Join(w.Tmp, name+".log")}, flags)
+}
+
+func (w world) agent(name, script string, flags ...string) clitest.Worker {
+	w.T.Helper()
+	return w.JSON(0, w.agentArgs(name, script, flags...)...).Workers[0]
+}
+
+// logged returns the texts of a scripted agent's events of one kind.
+func (w world) logged(name, event string) (texts []string) {
+	w.T.Helper()
+	f, err := os.Open(filepath.Join(w.Tmp, name+".log"))
+	w.must(err)
+	defer f.Close()
+	for lines := json.NewDecoder(bufio.NewReader(f)); lines.More(); {
+		var line struct{ Event, Text string }
+		w.must(lines.Decode(&line))
+		if line.Event == event {
+			texts = append(texts, line.Text)
+		}
+	}
+	return texts
+}
+
+// gate runs a gate, and expects its exit code and outcome.
+func (w world) gate(code int, outcome string, args ...string) clitest.Doc {
+	w.T.Helper()
+	doc := w.JSON(code, append([]string{"gate", "--timeout", "80s"}, args...)...)
+	if doc.Outcome != outcome {
+		w.T.Fatalf("gate %q: outcome %q, want %q: %s", args, doc.Outcome, outcome, doc.Error)
+	}
+	return doc
+}
+
+// latch returns a shell command that waits until open is called. Open waits for the command too.
+func (w world) latch(name string) (wait string, open func()) {
+	path := filepath.Join(w.Tmp, name+".fifo")
+	w.must(syscall.Mkfifo(path, 0o600))
+	return `read -r _ < "$T/` + name + `.fifo"`, func() { w.must(os.WriteFile(path, []byte("\n"), 0o600)) }
+}
+
+// keys types into a worker's pane as a person.
+func (w world) keys(name, keys string) {
+	w.T.Helper()
+	tile, err := host.Address(w.Worker(name).Ref).Watch(120, 40)
+	w.must(err)
+	w.T.Cleanup(func() { tile.Close() })
+	w.must(tile.Input([]byte(keys)))
+}
+
+// idle waits until an agent is back at its prompt with a final report.
+func (w world) idle(name string) *ledger.Worker {
+	w.T.Helper()
+	return w.Until(name, "idle", func(k *ledger.Worker) bool { return k.Final() != nil && k.Run.Activity == ledger.Idle })
+}
+
+func (w world) ended(name string) *ledger.Worker {
+	w.T.Helper()
+	return w.Until(name, "ended", func(k *ledger.Worker) bool { return k.Run != nil && !k.Live })
+}
+
+func (w world) kill(pid int) {
+	w.T.Helper()
+	if pid <= 0 {
+		w.T.Fatalf("no process to kill: pid %d", pid)
+	}
+	w.must(syscall.Kill(pid, syscall.SIGKILL))
+}
+
+func (w world) read(path string) string {
+	w.T.Helper()
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(w.Tmp, path)
+	}
+	data, err := os.ReadFile(path)
+	w.must(err)
+	return string(data)
+}
+
+// processes lists what runs with this world's state home in its environment.
+func (w world) processes() []proc.Process {
+	found, err := proc.Family{Token: "WAVEDECK_HOME=" + w.Home}.Find()
+	w.must(err)
+	return found
+}
+
+func (w world) contains(text string, wants ...string) {
+	w.T.Helper()
+	for _, want := range wants {
+		if !strings.Contains(text, want) {
+			w.T.Fatalf("%q is not in:\n%.3000s", want, text)
+		}
+	}
+}
+
+func equal[T comparable](w world, what string, got, want T) {
+	w.T.Helper()
+	if got != want {
+		w.T.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func states(workers []clitest.Worker) string {
+	var all []string
+	for _, k := range workers {
+		all = append(all, k.Name+":"+k.State)
+	}
+	return strings.Join(all, " ")
+}
+
+func TestDemoPlaysToTheEndAndLeavesNothing(t *testing.T) {
+	w := newWorld(t)
+	tmp := t.TempDir()
+	doc := w.With("TMPDIR="+tmp).In(w.Tmp).JSON(0, "demo")
+	equal(w, "the wave", states(doc.Workers), "auth:landed cart:landed search:landed tax:landed")
+	w.contains(doc.Stderr, "scripted", "blocked:", "stalled:", "sending it back")
+	left, _ := os.ReadDir(tmp)
+	running, _ := proc.Family{Token: "TMPDIR=" + tmp}.Find()
+	_, err := os.Stat(w.Home)
+	if len(left)+len(running) > 0 || err == nil {
+		t.Fatalf("left behind: files %v, processes %v, state home %v", left, running, err == nil)
+	}
+}

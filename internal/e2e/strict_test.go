@@ -1,0 +1,64 @@
+package e2e_test
+
+import (
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+)
+
+// converse runs wavedeck at a terminal, and gives each question the answer for the first word in it that has one.
+func (w world) converse(answers map[string]string, args ...string) (code int, shown string) {
+	w.T.Helper()
+	cmd := w.Command(args...)
+	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 100, Rows: 30})
+	w.must(err)
+	defer terminal.Close()
+	for buf := make([]byte, 4096); ; {
+		n, err := terminal.Read(buf)
+		if shown += string(buf[:n]); err != nil {
+			break
+		}
+		line := shown[strings.LastIndexByte(shown, '\n')+1:]
+		if !strings.HasSuffix(line, "? ") && !strings.HasSuffix(line, "] ") {
+			continue
+		}
+		answer := ""
+		for word, its := range answers {
+			if strings.Contains(line, word) {
+				answer = its
+			}
+		}
+		_, err = io.WriteString(terminal, answer+"\n")
+		w.must(err)
+	}
+	_ = cmd.Wait() // the exit code says it
+	return cmd.ProcessState.ExitCode(), shown
+}
+
+func TestStrictAsksPreviewsAndConfirms(t *testing.T) {
+	w := newWorld(t, ".wavedeck.toml", "strict = true")
+	dir := w.brief("a", "owns: file\ncheck: true", done)
+	w.contains(w.JSON(1, "dispatch", dir).Error, "weight", "notify")
+	w.contains(w.JSON(1, "dispatch", dir, "--weight=cheap-ok", "--notify=me").Error, "--yes")
+
+	code, shown := w.converse(map[string]string{"Go ahead": "n"}, "dispatch", dir)
+	w.contains(shown, "ritical", "interns", "push", "kills", "break", "The goal of a", "a-review", "declined")
+	if _, err := os.Stat(w.Home); code != 1 || err == nil {
+		t.Fatalf("declining gave exit %d, and made the state folder: %v", code, err == nil)
+	}
+	code, shown = w.converse(map[string]string{"Go ahead": "y", "interns": "yes"}, "dispatch", dir)
+	if code != 0 || !w.Worker("a").Spec.Interns || w.Worker("a-review").Spec.Subject != 1 {
+		t.Fatalf("exit %d:\n%s", code, shown)
+	}
+}
+
+func TestRunShowsLiveProgressAtATerminal(t *testing.T) {
+	w := newWorld(t)
+	dir := w.brief("a", "kind: ops\nweight: needs-human", done)
+	code, shown := w.converse(map[string]string{"Go ahead": "y"}, "run", dir)
+	equal(w, "exit", code, 0)
+	w.contains(shown, "needs-human", "\x1b[2K1 waiting", "a accepted")
+}

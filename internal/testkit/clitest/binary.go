@@ -1,0 +1,62 @@
+// Package clitest runs the real wavedeck binary in a scratch world, for tests. Nothing in it can reach the user's
+// home folder or an agent installed on the machine, and every process that it starts ends with its test.
+package clitest
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
+	"github.com/wavedeck/wavedeck/panes/agents"
+)
+
+// Bin is the binary under test, once Main has built it. It has the crash tag, and the race detector if the tests do.
+var Bin string
+
+// Main builds the binary, isolates the test binary and runs it: os.Exit(clitest.Main(m)).
+func Main(m *testing.M) int {
+	dir, err := os.MkdirTemp("", "wavedeck-bin")
+	if err == nil {
+		defer os.RemoveAll(dir)
+		err = build(dir)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "WAVEDECK_") {
+			os.Unsetenv(name)
+		}
+	}
+	os.Setenv("PATH", dir)
+	return gittest.Main(m)
+}
+
+// build fills dir with wavedeck, and links to every program on PATH but the agents.
+func build(dir string) error {
+	Bin = filepath.Join(dir, "wavedeck")
+	args := []string{"build", "-tags", "crash", "-o", Bin}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+	}
+	if out, err := exec.Command("go", append(args, "github.com/wavedeck/wavedeck/cmd/wavedeck")...).CombinedOutput(); err != nil {
+		return fmt.Errorf("building wavedeck: %w\n%s", err, out)
+	}
+	banned := agents.Names(nil)
+	for _, from := range filepath.SplitList(os.Getenv("PATH")) {
+		programs, _ := os.ReadDir(from)
+		for _, p := range programs {
+			if filepath.IsAbs(from) && !slices.Contains(banned, p.Name()) {
+				_ = os.Symlink(filepath.Join(from, p.Name()), filepath.Join(dir, p.Name())) // the first on PATH wins
+			}
+		}
+	}
+	return nil
+}
