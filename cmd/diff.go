@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes"
@@ -24,9 +24,9 @@ func (a *app) diff() *cobra.Command {
 		ValidArgsFunction: a.completeWorkers,
 	}
 	c.RunE = a.withWorker(func(_ context.Context, _ *panes.Deck, w *ledger.Worker, _ []string) error {
-		look := verify.Diff
+		look := changes.Diff
 		if stat {
-			look = verify.Peek
+			look = changes.Peek
 		}
 		work, err := look(w)
 		var out strings.Builder

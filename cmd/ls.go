@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -71,21 +71,21 @@ since when; PROCESS NOW is observed as you ask.`,
 }
 
 type changesJSON struct {
-	Files    int              `json:"files"`
-	Added    int              `json:"added"`
-	Removed  int              `json:"removed"`
-	Overlaps []verify.Overlap `json:"overlaps"`
+	Files    int               `json:"files"`
+	Added    int               `json:"added"`
+	Removed  int               `json:"removed"`
+	Overlaps []changes.Overlap `json:"overlaps"`
 }
 
 // describeChanges is describe with each worker's change. One look at a worktree gives that and staleness too.
 func (a *app) describeChanges(workers []*ledger.Worker) []workerJSON {
 	var mu sync.Mutex
-	work := map[int]verify.Work{}
+	work := map[int]changes.Work{}
 	rows := a.describeBy(workers, func(w *ledger.Worker) workerJSON {
 		if w.Fork == "" {
 			return observed(w)
 		}
-		its, err := verify.Peek(w)
+		its, err := changes.Peek(w)
 		if err != nil {
 			warn("warning: " + err.Error())
 			return observed(w)
@@ -99,10 +99,10 @@ func (a *app) describeChanges(workers []*ledger.Worker) []workerJSON {
 		work[w.Number] = its
 		return j
 	})
-	overlaps := verify.Overlaps(workers, work)
+	overlaps := changes.Overlaps(workers, work)
 	for i, w := range workers {
 		if its, ok := work[w.Number]; ok {
-			rows[i].Changes = &changesJSON{len(its.Changes), its.Added, its.Removed, append([]verify.Overlap{}, overlaps[w.Number]...)}
+			rows[i].Changes = &changesJSON{len(its.Changes), its.Added, its.Removed, append([]changes.Overlap{}, overlaps[w.Number]...)}
 		}
 	}
 	return rows

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/inbox"
-	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/agents"
@@ -142,7 +142,7 @@ func verdictOf(v *ledger.Verdict) *verdictJSON {
 func observed(w *ledger.Worker) workerJSON {
 	j := recorded(w)
 	if j.Verdict != nil {
-		if stale, err := verify.Stale(w, w.LastVerdict()); err == nil {
+		if stale, err := changes.Stale(w, w.LastVerdict()); err == nil {
 			j.Verdict.Stale = &stale
 		}
 	}

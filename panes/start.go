@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/gate/changes"
+	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
@@ -41,7 +42,7 @@ func (d *Deck) start(w *ledger.Worker, fork string) error {
 		return w.Damage
 	}
 	if w.Fork == "" && fork == "" {
-		if fork, err = verify.Fork(w); err != nil {
+		if fork, err = changes.Fork(w); err != nil {
 			return err
 		}
 	}
@@ -54,7 +55,7 @@ func (d *Deck) start(w *ledger.Worker, fork string) error {
 // makeWorktree makes sure that the worker's worktree is there. Its branch and fork are on record before git hears of
 // them, so there is never a branch that no worker accounts for.
 func (d *Deck) makeWorktree(w *ledger.Worker, fork string) error {
-	err := verify.Locked(d.Ledger)(func() error {
+	err := d.Ledger.WithRepoLock(func() error {
 		if w.Fork == "" {
 			branch, err := d.Repo.FreeBranch(w.Name)
 			if err != nil {
@@ -68,7 +69,7 @@ func (d *Deck) makeWorktree(w *ledger.Worker, fork string) error {
 				return err
 			}
 		}
-		defer ledger.Step("worktree")
+		defer crashpoint.Hit("worktree")
 		return d.Repo.Create(w.Worktree(), w.Branch, w.Fork)
 	})
 	if err != nil {

@@ -7,8 +7,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/land"
-	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/host"
@@ -78,7 +78,7 @@ func (m *model) load(label string, fetch func() (page, error)) tea.Cmd {
 
 func (m *model) openDiff(r row) tea.Cmd {
 	return m.load("comparing "+r.Name, func() (page, error) {
-		work, err := verify.Diff(r.Load())
+		work, err := changes.Diff(r.Load())
 		if err != nil {
 			return nil, err
 		} else if len(work.Changes) == 0 {

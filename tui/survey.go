@@ -9,7 +9,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
@@ -56,7 +56,7 @@ func (g glimpse) due(s sign, workers int, now time.Time) bool {
 // survey keeps the line counts and the overlap marks up to date. It asks git,
 // so it is paced by what that costs in this repository.
 func (s *source) survey() {
-	glimpses, work := map[int]glimpse{}, map[int]verify.Work{}
+	glimpses, work := map[int]glimpse{}, map[int]changes.Work{}
 	combs := combs{}
 	var told map[int]footprint
 	for pause := 200 * time.Millisecond; sleep(s.ctx, pause, nil); pause = beat {
@@ -82,7 +82,7 @@ func (s *source) survey() {
 			if known && !g.due(s.signOf(worker, hints, g.at), len(workers), began) && !combs.find(worker, g.at, len(workers)) {
 				continue
 			}
-			found, err := verify.Peek(worker)
+			found, err := changes.Peek(worker)
 			g = glimpse{began, time.Since(began)}
 			// A worktree that is being made or removed has no counts; d says why.
 			if glimpses[worker.Number] = g; err == nil {
@@ -125,7 +125,7 @@ func (s *source) signOf(worker *ledger.Worker, hints []string, since time.Time) 
 }
 
 // changedPaths takes each worker's share of maxHints.
-func changedPaths(workers []*ledger.Worker, work map[int]verify.Work) []string {
+func changedPaths(workers []*ledger.Worker, work map[int]changes.Work) []string {
 	var paths []string
 	for i, more := 0, true; more; i++ {
 		more = false
@@ -138,8 +138,8 @@ func changedPaths(workers []*ledger.Worker, work map[int]verify.Work) []string {
 	return paths
 }
 
-func footprints(workers []*ledger.Worker, work map[int]verify.Work) map[int]footprint {
-	overlaps := verify.Overlaps(workers, work)
+func footprints(workers []*ledger.Worker, work map[int]changes.Work) map[int]footprint {
+	overlaps := changes.Overlaps(workers, work)
 	all := make(map[int]footprint, len(workers))
 	for _, w := range workers {
 		found := work[w.Number]

@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/reviews"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -51,7 +52,7 @@ func Accept(ref ledger.Ref, o Options) (*ledger.Worker, error) {
 
 // mayClose refuses what no verdict can mend.
 func mayClose(w *ledger.Worker, o Options) error {
-	if err := verify.HasWork(w); err != nil {
+	if err := changes.HasWork(w); err != nil {
 		return err
 	}
 	switch state := w.State(); {
@@ -66,7 +67,7 @@ func mayClose(w *ledger.Worker, o Options) error {
 }
 
 func accept(w *ledger.Worker, v *ledger.Verdict, o Options) error {
-	if stale, err := verify.Stale(w, v); err != nil {
+	if stale, err := changes.Stale(w, v); err != nil {
 		return err
 	} else if stale {
 		return fmt.Errorf("worker %q %w\nhint: run \"wavedeck verify %[1]s\" again", w.Name, errStale)
@@ -108,7 +109,7 @@ func closeRound(w *ledger.Worker, a ledger.Acceptance) error {
 
 func sameRound(w *ledger.Worker, e ledger.Edit) error {
 	if e.Pruned() {
-		return verify.HasWork(e.Worker)
+		return changes.HasWork(e.Worker)
 	}
 	if e.RoundNumber() != w.RoundNumber() || len(e.Queue) > 0 {
 		return fmt.Errorf("worker %q was given a new message meanwhile\nhint: wait with \"wavedeck gate %[1]s\"", w.Name)

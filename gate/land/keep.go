@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -94,11 +94,11 @@ func onBase(repo *worktree.Repo, w *ledger.Worker, from string, now worktree.Sna
 	if err != nil || trees[0] == now.Tree && w.LastLanding() == nil && w.Landing == nil {
 		return true, err
 	}
-	tip, err := verify.Tip(repo, w)
+	tip, err := changes.Tip(repo, w)
 	if err != nil {
 		return false, err
 	}
-	landing, err := verify.LastLanding(repo, w, tip)
+	landing, err := changes.LastLanding(repo, w, tip)
 	if err != nil {
 		return false, err
 	}

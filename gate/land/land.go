@@ -8,7 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -87,14 +89,14 @@ func attempt(ctx context.Context, repo *worktree.Repo, ref ledger.Ref, o Options
 		return err
 	}
 	if landed := w.Current().Landed; landed != nil {
-		if stale, err := verify.Stale(w, &ledger.Verdict{Snapshot: landed.Snapshot}); err != nil || !stale {
+		if stale, err := changes.Stale(w, &ledger.Verdict{Snapshot: landed.Snapshot}); err != nil || !stale {
 			return err
 		}
 	}
 	if w.Spec.BaseBranch == "" {
 		return fmt.Errorf("worker %q has no branch to land on: its base, %q, is not a local branch\nhint: accept it, then cherry-pick or push the commit that \"wavedeck show %[1]s\" gives in its verdict", w.Name, w.Spec.Base)
 	}
-	if first, err := verify.Unlanded(repo, w); err != nil {
+	if first, err := changes.Unlanded(repo, w); err != nil {
 		return err
 	} else if len(first) > 0 {
 		return fmt.Errorf("worker %q is after work that has not landed\nhint: wavedeck land %s %[1]s", w.Name, strings.Join(first, " "))
@@ -120,7 +122,7 @@ func attempt(ctx context.Context, repo *worktree.Repo, ref ledger.Ref, o Options
 
 // tipAt returns the base's tip, or ErrMoved if that does not have the given tree.
 func tipAt(repo *worktree.Repo, w *ledger.Worker, tree string) (string, error) {
-	tip, err := verify.Tip(repo, w)
+	tip, err := changes.Tip(repo, w)
 	if err != nil {
 		return "", err
 	}
@@ -156,7 +158,7 @@ func advance(repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict) error {
 		if intent.Commit, err = repo.UserCommit(v.Merged, tip, message(now)); err != nil {
 			return err
 		}
-		ledger.Step("commit")
+		crashpoint.Hit("commit")
 	}
 	if _, err = w.Update(func(e ledger.Edit) error {
 		e.Landing = intent
@@ -166,7 +168,7 @@ func advance(repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict) error {
 	}
 	if !intent.Empty {
 		err = repo.Advance(intent.Branch, tip, intent.Commit, lock.File)
-		ledger.Step("advance")
+		crashpoint.Hit("advance")
 	}
 	now, settleErr := settle(repo, w.Ref)
 	if err == nil && settleErr == nil && now.Rounds[intent.Round-1].Landed == nil {
@@ -209,7 +211,7 @@ func settle(repo *worktree.Repo, ref ledger.Ref) (*ledger.Worker, error) {
 		if intent == nil {
 			return ledger.ErrUnchanged
 		}
-		tip, err := verify.Tip(repo, e.Worker)
+		tip, err := changes.Tip(repo, e.Worker)
 		if err != nil {
 			return err
 		}

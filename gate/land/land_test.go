@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
@@ -157,7 +158,7 @@ func TestDependants(t *testing.T) {
 		}
 		a := x.Done("a", checked("true"), "edited", "a\n", "deleted", "a\n")
 		spec := ledger.Spec{Check: []string{"test -e edited"}, After: []int{a.Number}}
-		_, err := verify.Fork(x.File("early", spec).Load())
+		_, err := changes.Fork(x.File("early", spec).Load())
 		refused(t, err, "not accepted")
 		accepted(a)
 		b := x.Done("b", spec, "edited", "b\n")

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -157,9 +157,9 @@ func (p *pruner) remove(w *ledger.Worker) (removal Removal, err error) {
 		if removal.Ref, err = p.repo.Preserve(j.Holdings, w.Keepsakes(), also...); err != nil {
 			return removal, err
 		}
-		ledger.Step("preserve")
+		crashpoint.Hit("preserve")
 	}
-	locked := verify.Locked(w.Ledger)
+	locked := w.Ledger.WithRepoLock
 	if err := p.repo.RemoveCheckout(w.CheckDir(), locked); err != nil {
 		return removal, err
 	}
@@ -187,12 +187,12 @@ func (p *pruner) retire(w *ledger.Worker, h worktree.Holdings) error {
 	if err := p.repo.Retire(w.Worktree(), w.Trash()); err != nil {
 		return err
 	}
-	ledger.Step("retire")
+	crashpoint.Hit("retire")
 	if err := p.repo.DeleteBranch(w.Branch, h); err != nil {
 		return err
 	}
-	ledger.Step("delete branch")
-	defer ledger.Step("unpin")
+	crashpoint.Hit("delete branch")
+	defer crashpoint.Hit("unpin")
 	return p.repo.Unpin(w.Pins())
 }
 

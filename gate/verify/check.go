@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -79,8 +80,8 @@ func (e *exam) try(tree, what string) (_ *failure, err error) {
 	defer func() {
 		err = errors.Join(err, sh.close())
 		// The verdict stands if this fails; the next check, or prune, tries again.
-		_ = e.repo.RemoveCheckout(dir, Locked(e.w.Ledger))
-		ledger.Step("remove checkout")
+		_ = e.repo.RemoveCheckout(dir, e.w.Ledger.WithRepoLock)
+		crashpoint.Hit("remove checkout")
 	}()
 	sh.say("# " + what)
 	commit, err := e.repo.Commit(tree, "Check of "+e.w.Name, e.onto)
@@ -90,10 +91,10 @@ func (e *exam) try(tree, what string) (_ *failure, err error) {
 	if err := os.MkdirAll(e.w.Ledger.ChecksDir(), 0o700); err != nil {
 		return nil, err
 	}
-	if err := e.repo.Checkout(dir, commit, Locked(e.w.Ledger)); err != nil {
+	if err := e.repo.Checkout(dir, commit, e.w.Ledger.WithRepoLock); err != nil {
 		return nil, err
 	}
-	ledger.Step("checkout")
+	crashpoint.Hit("checkout")
 	if err := e.repo.CopyIncluded(dir); err != nil {
 		return nil, err
 	}
@@ -107,18 +108,6 @@ func (e *exam) try(tree, what string) (_ *failure, err error) {
 		}
 	}
 	return nil, nil
-}
-
-// Locked returns what runs a function under the ledger's repository lock.
-func Locked(l *ledger.Ledger) worktree.Locked {
-	return func(do func() error) error {
-		lock, err := l.LockRepo()
-		if err != nil {
-			return err
-		}
-		defer lock.Unlock()
-		return do()
-	}
 }
 
 // A failure is a command that did not exit 0.

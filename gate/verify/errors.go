@@ -30,19 +30,6 @@ func Err(name string, v *ledger.Verdict) error {
 	return fmt.Errorf("the verdict on %q is %w at %s: %s\nhint: verify with --check COMMAND or --again, or accept or land with --unchecked", name, ErrInconclusive, step.Name, step.Detail)
 }
 
-// HasWork returns nil if the worker has been given a worktree and not been pruned.
-func HasWork(w *ledger.Worker) error {
-	switch {
-	case w.Damage != nil:
-		return w.Damage
-	case w.Pruned():
-		return fmt.Errorf("worker %q was pruned", w.Name)
-	case w.Fork == "":
-		return fmt.Errorf("worker %q has not started\nhint: \"wavedeck dispatch --ready\" starts the workers that can start", w.Name)
-	}
-	return nil
-}
-
 // relayed is the detached process's error, which keeps what decides an exit code.
 type relayed ledger.Verification
 

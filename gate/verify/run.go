@@ -18,6 +18,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -38,7 +39,7 @@ type Options struct {
 // no pass is not an error: see Err. Cancelling ctx ends only the wait. The
 // checks write to w.CheckLog() as they go.
 func Run(ctx context.Context, w *ledger.Worker, o Options) (*ledger.Verdict, error) {
-	if err := HasWork(w); err != nil {
+	if err := changes.HasWork(w); err != nil {
 		return nil, err
 	}
 	if len(w.Rounds) == 0 {
@@ -127,7 +128,7 @@ func Serve(args []string, sweep func(entry string) error) error {
 
 func serve(ref ledger.Ref, askedRound int, o Options, sweep func(string) error) (*ledger.Verdict, error) {
 	w := awaitTurn(ref)
-	if err := HasWork(w); err != nil {
+	if err := changes.HasWork(w); err != nil {
 		return nil, err
 	}
 	// Of two gates on one report, the slower may ask after the other has sent the work back.

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
@@ -147,27 +148,27 @@ func TestLooking(t *testing.T) {
 	x.User.Commit("Newer", "other", "x\n")
 	b.Tree.Git("merge", "-q", "main")
 
-	work := map[int]verify.Work{}
+	work := map[int]changes.Work{}
 	for _, w := range []*worker{a, b} {
 		var err error
-		work[w.Number], err = verify.Diff(w.Load())
+		work[w.Number], err = changes.Diff(w.Load())
 		x.Must(err)
 	}
 	if got := work[a.Number]; got.Added != 3 || got.Removed != 1 || !strings.Contains(got.Changes[1].Patch, "-2\n+A\n") || len(work[b.Number].Changes) != 1 {
 		t.Fatalf("%+v", work)
 	}
 	both := []*ledger.Worker{a.Load(), b.Load()}
-	if got := fmt.Sprint(verify.Overlaps(both, work)); got != "map[1:[{b [shared]}] 2:[{a [shared]}]]" {
+	if got := fmt.Sprint(changes.Overlaps(both, work)); got != "map[1:[{b [shared]}] 2:[{a [shared]}]]" {
 		t.Fatal(got)
 	}
 	both[1].Spec.After = []int{a.Number}
-	if got := verify.Overlaps(both, work); len(got) != 0 {
+	if got := changes.Overlaps(both, work); len(got) != 0 {
 		t.Fatalf("a dependant overlaps: %v", got)
 	}
 
 	v := a.Verify()
 	for _, want := range []bool{false, true} {
-		if stale, err := verify.Stale(a.Load(), v); err != nil || stale != want {
+		if stale, err := changes.Stale(a.Load(), v); err != nil || stale != want {
 			t.Fatalf("stale = %v, %v", stale, err)
 		}
 		a.Tree.Write("own", "y\n")

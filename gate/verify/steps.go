@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/gate/changes"
+	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -53,10 +55,10 @@ func examine(w *ledger.Worker, o Options, sweep func(string) error) (*ledger.Ver
 		return nil, err
 	}
 	now, err := repo.Snapshot(w.Worktree(), w.Pins())
-	if e.snapshot, err = orLastSnapshot(w, now, err); err != nil {
+	if e.snapshot, err = changes.OrLastSnapshot(w, now, err); err != nil {
 		return nil, err
 	}
-	ledger.Step("snapshot")
+	crashpoint.Hit("snapshot")
 	v := &e.verdict
 	v.Snapshot, v.Result = ledger.Snapshot{Commit: e.snapshot.Commit, Tree: e.snapshot.Tree}, ledger.Pass
 	if kept := e.asLanded(); kept != nil {
@@ -90,8 +92,8 @@ func (e *exam) asLanded() *ledger.Verdict {
 		return nil
 	}
 	landing := e.w.LastLanding()
-	if tip, err := Tip(e.repo, e.w); err == nil {
-		landing, _ = LastLanding(e.repo, e.w, tip)
+	if tip, err := changes.Tip(e.repo, e.w); err == nil {
+		landing, _ = changes.LastLanding(e.repo, e.w, tip)
 	}
 	if landing == nil || landing.Round != len(e.w.Rounds) || landing.Snapshot.Tree != e.snapshot.Tree {
 		return nil
@@ -131,11 +133,11 @@ func (e *exam) key() string {
 }
 
 func (e *exam) artefact() (finding, error) {
-	tip, err := Tip(e.repo, e.w)
+	tip, err := changes.Tip(e.repo, e.w)
 	if err != nil {
-		tip = origin(e.w) // the merge step says what is wrong
+		tip = changes.StartCommit(e.w) // the merge step says what is wrong
 	}
-	if e.from, err = since(e.repo, e.w, e.snapshot.Head, tip); err != nil {
+	if e.from, err = changes.DiffBase(e.repo, e.w, e.snapshot.Head, tip); err != nil {
 		return finding{}, err
 	}
 	own, err := e.repo.Changes(e.from, e.snapshot.Tree)
@@ -154,7 +156,7 @@ func (e *exam) artefact() (finding, error) {
 			return found(ledger.Fail, "nothing changed but what setup made: %s", worktree.Some(e.w.SetupLeft))
 		}
 	}
-	if changesNothing(e.w.Spec) && len(own) > 0 {
+	if briefs.Kind(kind).ReadOnly() && len(own) > 0 {
 		return found(ledger.Fail, "a %s changes nothing, but this one changed %s", kind, worktree.Some(paths(own)))
 	}
 	result := finding{ledger.Pass, count(len(own), "file") + " changed"}
@@ -166,7 +168,7 @@ func (e *exam) artefact() (finding, error) {
 	switch {
 	case len(unheld) > 0:
 		return found(ledger.Inconclusive, "a snapshot cannot hold all of the work:\n%s", few(unheld))
-	case len(own) > 0 || changesNothing(e.w.Spec) || kind == "ops":
+	case len(own) > 0 || briefs.Kind(kind).ReadOnly() || kind == "ops":
 		return result, nil
 	case e.w.LastLanding() != nil:
 		return found(ledger.Fail, "nothing changed since the work that has landed")
@@ -175,18 +177,18 @@ func (e *exam) artefact() (finding, error) {
 }
 
 func (e *exam) merge() (finding, error) {
-	f, err := footingOf(e.repo, e.w)
+	f, err := changes.MergeTargetOf(e.repo, e.w)
 	if err != nil {
 		return finding{}, err
 	}
-	trees, err := e.repo.Trees(f.commit)
+	trees, err := e.repo.Trees(f.Commit)
 	if err != nil {
 		return finding{}, err
 	}
-	e.onto, e.verdict.Onto = f.commit, trees[0]
+	e.onto, e.verdict.Onto = f.Commit, trees[0]
 	base := text.Visible(strings.TrimPrefix(strings.TrimPrefix(e.w.Spec.Base, "refs/heads/"), "refs/remotes/"))
-	if len(f.unlanded) > 0 {
-		base += " with the work of " + strings.Join(f.unlanded, ", ")
+	if len(f.Unlanded) > 0 {
+		base += " with the work of " + strings.Join(f.Unlanded, ", ")
 	}
 	e.verdict.Merged, err = e.repo.Merge(e.onto, e.from, e.snapshot.Tree)
 	if conflict := (*worktree.Conflict)(nil); errors.As(err, &conflict) {

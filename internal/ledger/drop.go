@@ -17,6 +17,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/wavedeck/wavedeck/internal/crashpoint"
 )
 
 // A Malformed file is in the reports folder but is no report.
@@ -175,7 +177,7 @@ func (r Ref) sweep(round int, fileLimit int64, keep []Report) ([]Report, error) 
 	}
 	move := func(name string) error {
 		err := os.Rename(filepath.Join(from, name), filepath.Join(to, name))
-		Step("sweep")
+		crashpoint.Hit("sweep")
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}

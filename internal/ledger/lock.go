@@ -52,6 +52,16 @@ func Inherited() *Lock {
 // LockRepo serialises filing workers and changing git's list of worktrees.
 func (l *Ledger) LockRepo() (*Lock, error) { return takeLock(l.path("repo.lock")) }
 
+// WithRepoLock runs do while it holds LockRepo.
+func (l *Ledger) WithRepoLock(do func() error) error {
+	lock, err := l.LockRepo()
+	if err != nil {
+		return err
+	}
+	defer lock.Unlock()
+	return do()
+}
+
 // LockLand serialises moving base branches.
 func (l *Ledger) LockLand() (*Lock, error) { return takeLock(l.path("land.lock")) }
 

@@ -11,6 +11,8 @@ import (
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/wavedeck/wavedeck/internal/crashpoint"
 )
 
 // publish makes data appear at path whole, and survive a power cut once it returns.
@@ -20,7 +22,7 @@ func publish(path string, data []byte) error {
 		return err
 	}
 	err := syncPath(dir)
-	Step("publish " + filepath.Base(path))
+	crashpoint.Hit("publish " + filepath.Base(path))
 	return err
 }
 
@@ -44,7 +46,7 @@ func fill(dir string, files map[string][]byte) error {
 		syncs.Go(func() error { return syncPath(filepath.Join(dir, name)) })
 	}
 	err := errors.Join(syncPath(dir), syncs.Wait())
-	Step("fill")
+	crashpoint.Hit("fill")
 	return err
 }
 

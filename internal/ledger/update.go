@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/crashpoint"
 )
 
 // ErrUnchanged, returned to Update, ends it with no write and no error.
@@ -137,6 +139,6 @@ func (l *Ledger) File(number int, name string, spec Spec, brief string) (Ref, er
 		return ref, err
 	}
 	err = syncPath(l.path("workers"))
-	Step("file")
+	crashpoint.Hit("file")
 	return ref, err
 }

@@ -14,7 +14,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/panes/agents"
@@ -78,7 +80,7 @@ func (h *host) start(argv, env []string) (ledger.Process, error) {
 		return ledger.Process{}, err
 	}
 	root := identify(cmd.Process.Pid)
-	ledger.Step("launch")
+	crashpoint.Hit("launch")
 	return root, nil
 }
 
@@ -110,7 +112,7 @@ func (h *host) setUp() error {
 
 // noteLeftovers records what setup has changed, so that this alone does not pass for the worker's work.
 func noteLeftovers(w *ledger.Worker) error {
-	work, err := verify.Peek(w)
+	work, err := changes.Peek(w)
 	if err != nil || len(work.Changes) == 0 {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/panes/agents"
@@ -58,7 +59,7 @@ func Spawn(r ledger.Ref, lock *ledger.Lock) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	ledger.Step("spawn")
+	crashpoint.Hit("spawn")
 	go func() { _ = cmd.Wait() }() // or a long-lived caller collects zombies
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/screen"
@@ -58,7 +59,7 @@ func (d *driver) deliver(ctx context.Context, round bool, take func() (string, e
 	if err := d.pane.Type(ctx, paste(text)); err != nil {
 		return err
 	}
-	ledger.Step("paste")
+	crashpoint.Hit("paste")
 	d.settle(ctx)
 	d.wakeAt(time.Now().Add(enterGap))
 	return d.enter(ctx, true)
@@ -115,7 +116,7 @@ func (d *driver) enter(ctx context.Context, justPasted bool) error {
 		f.before = d.view
 	}
 	f.enters, f.entered = f.enters+1, time.Now()
-	defer ledger.Step("enter")
+	defer crashpoint.Hit("enter")
 	if f.enters > 1 {
 		// An agent that is not reading may have taken the first, and be about to ask a question.
 		return d.pane.Offer(ctx, '\r', readWait)

@@ -10,6 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/reviews"
+	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 )
@@ -73,7 +74,7 @@ func reopen(ctx context.Context, d *panes.Deck, review *ledger.Worker) error {
 			if err != nil {
 				return "", err
 			}
-			defer ledger.Step("move review")
+			defer crashpoint.Hit("move review")
 			return briefs.NewSnapshot(subject.Name, commits, d.Ledger.BinPath()), d.Repo.Move(e.Worktree(), e.Branch, commits.Snapshot, e.Pins())
 		}})
 	return unlessQueued(err)

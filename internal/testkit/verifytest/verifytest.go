@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
@@ -97,7 +98,7 @@ func (x *World) File(name string, spec ledger.Spec) *Worker {
 func (x *World) Done(name string, spec ledger.Spec, files ...string) *Worker {
 	x.t.Helper()
 	w := x.File(name, spec)
-	fork, err := verify.Fork(w.Load())
+	fork, err := changes.Fork(w.Load())
 	x.Must(err)
 	x.Must(x.Repo.Create(w.Worktree(), "wave/"+name, fork))
 	x.Must(x.Repo.CopyIncluded(w.Worktree()))

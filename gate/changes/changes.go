@@ -1,8 +1,9 @@
-package verify
+// Package changes works out what a worker has changed, and what that change would be merged into.
+package changes
 
 import (
 	"errors"
-	"slices"
+	"fmt"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -26,13 +27,13 @@ func Diff(w *ledger.Worker) (Work, error) { return compare(w, (*worktree.Repo).D
 
 func compare(w *ledger.Worker, how func(r *worktree.Repo, from, to string) ([]worktree.Change, error)) (work Work, err error) {
 	err = look(w, func(view *worktree.Repo, now worktree.Snapshot) error {
-		from := origin(w)
+		from := StartCommit(w)
 		if now.Head != from || w.Landing != nil || w.LastLanding() != nil {
 			tip, err := Tip(view, w)
 			if err != nil {
 				tip = from // the work can be shown though its base is gone
 			}
-			if from, err = since(view, w, now.Head, tip); err != nil {
+			if from, err = DiffBase(view, w, now.Head, tip); err != nil {
 				return err
 			}
 		}
@@ -70,16 +71,16 @@ func look(w *ledger.Worker, at func(view *worktree.Repo, now worktree.Snapshot) 
 	}
 	return repo.ReadOnly(func(view *worktree.Repo) error {
 		now, err := view.Capture(w.Worktree())
-		if now, err = orLastSnapshot(w, now, err); err != nil {
+		if now, err = OrLastSnapshot(w, now, err); err != nil {
 			return err
 		}
 		return at(view, now)
 	})
 }
 
-// orLastSnapshot lets the snapshot that was verified in this round stand in
+// OrLastSnapshot lets the snapshot that was verified in this round stand in
 // for a worktree that has been deleted since.
-func orLastSnapshot(w *ledger.Worker, now worktree.Snapshot, err error) (worktree.Snapshot, error) {
+func OrLastSnapshot(w *ledger.Worker, now worktree.Snapshot, err error) (worktree.Snapshot, error) {
 	if !errors.Is(err, worktree.ErrMissing) {
 		return now, err
 	}
@@ -89,56 +90,15 @@ func orLastSnapshot(w *ledger.Worker, now worktree.Snapshot, err error) (worktre
 	return now, errors.Join(err, errors.New("hint: \"wavedeck resume "+w.Name+"\" makes it again from its branch"))
 }
 
-// An Overlap is the paths that another worker has changed too.
-type Overlap struct {
-	With  string   `json:"with"`
-	Paths []string `json:"paths"`
-}
-
-// Overlaps finds the workers that have changed the same paths, given their work
-// by number. One that builds on another, as its dependant or on its branch,
-// does not overlap it.
-func Overlaps(workers []*ledger.Worker, work map[int]Work) map[int][]Overlap {
-	byNumber := map[int]*ledger.Worker{}
-	byPath := map[string][]*ledger.Worker{}
-	for _, w := range workers {
-		byNumber[w.Number] = w
-		for _, change := range work[w.Number].Changes {
-			byPath[change.Path] = append(byPath[change.Path], w)
-		}
+// HasWork returns nil if the worker has been given a worktree and not been pruned.
+func HasWork(w *ledger.Worker) error {
+	switch {
+	case w.Damage != nil:
+		return w.Damage
+	case w.Pruned():
+		return fmt.Errorf("worker %q was pruned", w.Name)
+	case w.Fork == "":
+		return fmt.Errorf("worker %q has not started\nhint: \"wavedeck dispatch --ready\" starts the workers that can start", w.Name)
 	}
-	found := map[int][]Overlap{}
-	for _, w := range workers {
-		for _, change := range work[w.Number].Changes {
-			for _, other := range byPath[change.Path] {
-				if other == w || buildsOn(w, other, byNumber) || buildsOn(other, w, byNumber) {
-					continue
-				}
-				i := slices.IndexFunc(found[w.Number], func(o Overlap) bool { return o.With == other.Name })
-				if i < 0 {
-					i = len(found[w.Number])
-					found[w.Number] = append(found[w.Number], Overlap{With: other.Name})
-				}
-				found[w.Number][i].Paths = append(found[w.Number][i].Paths, change.Path)
-			}
-		}
-	}
-	return found
-}
-
-func buildsOn(w, other *ledger.Worker, byNumber map[int]*ledger.Worker) bool {
-	if other.Branch != "" && w.Spec.BaseBranch == other.Branch {
-		return true
-	}
-	queue := slices.Clone(w.Spec.After)
-	for i := 0; i < len(queue); i++ {
-		if before := byNumber[queue[i]]; before != nil {
-			for _, number := range before.Spec.After {
-				if !slices.Contains(queue, number) {
-					queue = append(queue, number)
-				}
-			}
-		}
-	}
-	return slices.Contains(queue, other.Number)
+	return nil
 }

@@ -1,4 +1,4 @@
-package verify
+package changes
 
 import (
 	"cmp"
@@ -17,7 +17,7 @@ func Tip(repo *worktree.Repo, w *ledger.Worker) (string, error) {
 	name := w.Spec.Base
 	switch {
 	case w.Spec.Subject != 0 && w.Fork != "":
-		return origin(w), nil
+		return StartCommit(w), nil
 	case w.Spec.BaseBranch != "":
 		name = "refs/heads/" + w.Spec.BaseBranch
 	case w.Fork != "" && (name == "" || strings.HasPrefix(name, "HEAD")):
@@ -27,8 +27,8 @@ func Tip(repo *worktree.Repo, w *ledger.Worker) (string, error) {
 	return base.Commit, err
 }
 
-// origin returns the commit that the worker's worktree was last put on.
-func origin(w *ledger.Worker) string {
+// StartCommit returns the commit that the worker's worktree was last put on.
+func StartCommit(w *ledger.Worker) string {
 	if w.Reviewing != nil {
 		return w.Reviewing.Commit
 	}
@@ -46,9 +46,9 @@ func LastLanding(repo *worktree.Repo, w *ledger.Worker, tip string) (*ledger.Lan
 	return w.LastLanding(), nil
 }
 
-// since returns the commit that the worker's own change is counted from, when
+// DiffBase returns the commit that the worker's own change is counted from, when
 // its worktree is on head.
-func since(repo *worktree.Repo, w *ledger.Worker, head, tip string) (string, error) {
+func DiffBase(repo *worktree.Repo, w *ledger.Worker, head, tip string) (string, error) {
 	landing, err := LastLanding(repo, w, tip)
 	if err != nil {
 		return "", err
@@ -56,32 +56,32 @@ func since(repo *worktree.Repo, w *ledger.Worker, head, tip string) (string, err
 	if landing != nil && w.Reviewing == nil {
 		return repo.Since(landing.Snapshot.Commit, head, tip)
 	}
-	return repo.Since(origin(w), head, tip)
+	return repo.Since(StartCommit(w), head, tip)
 }
 
-// A footing is a base with the unlanded work that a worker is after.
-type footing struct {
+// A MergeTarget is a base with the unlanded work that a worker is after.
+type MergeTarget struct {
 	repo     *worktree.Repo
 	branch   string
 	tip      string
-	commit   string   // the tip, and a commit on it for each of unlanded
-	unlanded []string // in the order in which they must land
+	Commit   string   // the tip, and a commit on it for each of unlanded
+	Unlanded []string // in the order in which they must land
 	seen     map[int]bool
 }
 
-func footingOf(repo *worktree.Repo, w *ledger.Worker) (*footing, error) {
+func MergeTargetOf(repo *worktree.Repo, w *ledger.Worker) (*MergeTarget, error) {
 	tip, err := Tip(repo, w)
 	if err != nil {
 		return nil, err
 	}
-	f := &footing{repo: repo, branch: w.Spec.BaseBranch, tip: tip, commit: tip, seen: map[int]bool{}}
+	f := &MergeTarget{repo: repo, branch: w.Spec.BaseBranch, tip: tip, Commit: tip, seen: map[int]bool{}}
 	if w.Spec.Subject != 0 {
 		return f, nil
 	}
 	return f, f.addPredecessors(w)
 }
 
-func (f *footing) addPredecessors(w *ledger.Worker) error {
+func (f *MergeTarget) addPredecessors(w *ledger.Worker) error {
 	for _, number := range w.Spec.After {
 		if f.seen[number] {
 			continue
@@ -101,8 +101,8 @@ func (f *footing) addPredecessors(w *ledger.Worker) error {
 	return nil
 }
 
-func (f *footing) add(w *ledger.Worker) error {
-	if w.Pruned() || changesNothing(w.Spec) {
+func (f *MergeTarget) add(w *ledger.Worker) error {
+	if w.Pruned() || briefs.Kind(w.Spec.Kind).ReadOnly() {
 		return nil
 	}
 	work := lastAccepted(w)
@@ -121,15 +121,15 @@ func (f *footing) add(w *ledger.Worker) error {
 		return err
 	}
 	// It may have been merged by hand.
-	if merged, err := f.repo.Merged(f.commit, start, start, work.Commit); err != nil || merged {
+	if merged, err := f.repo.Merged(f.Commit, start, start, work.Commit); err != nil || merged {
 		return err
 	}
-	tree, err := f.repo.Merge(f.commit, start, work.Commit)
+	tree, err := f.repo.Merge(f.Commit, start, work.Commit)
 	if err != nil {
 		return err
 	}
-	f.unlanded = append(f.unlanded, w.Name)
-	f.commit, err = f.repo.Commit(tree, fmt.Sprintf("Accepted work of %s, not yet landed", w.Name), f.commit)
+	f.Unlanded = append(f.Unlanded, w.Name)
+	f.Commit, err = f.repo.Commit(tree, fmt.Sprintf("Accepted work of %s, not yet landed", w.Name), f.Commit)
 	return err
 }
 
@@ -141,8 +141,6 @@ func lastAccepted(w *ledger.Worker) *ledger.Acceptance {
 	}
 	return nil
 }
-
-func changesNothing(spec ledger.Spec) bool { return briefs.Kind(spec.Kind).ReadOnly() }
 
 // Fork returns the commit that a waiting worker starts from: the tip of its
 // base merged with the accepted, unlanded work that it is after; for a paired
@@ -162,14 +160,14 @@ func Fork(w *ledger.Worker) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	f, err := footingOf(repo, w)
+	f, err := MergeTargetOf(repo, w)
 	if err != nil {
 		return "", fmt.Errorf("worker %q cannot start: %w", w.Name, err)
 	}
-	if f.commit != f.tip {
-		_, err = repo.Pin(w.Pins(), f.commit)
+	if f.Commit != f.tip {
+		_, err = repo.Pin(w.Pins(), f.Commit)
 	}
-	return f.commit, err
+	return f.Commit, err
 }
 
 // Unlanded names the workers whose work must land before this one's, in order.
@@ -178,11 +176,11 @@ func Unlanded(repo *worktree.Repo, w *ledger.Worker) (names []string, err error)
 		return nil, nil
 	}
 	err = repo.ReadOnly(func(view *worktree.Repo) error {
-		f, err := footingOf(view, w)
+		f, err := MergeTargetOf(view, w)
 		if err != nil {
 			return fmt.Errorf("worker %q cannot land: %w", w.Name, err)
 		}
-		names = f.unlanded
+		names = f.Unlanded
 		return nil
 	})
 	return names, err
