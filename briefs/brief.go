@@ -120,7 +120,7 @@ func (b Brief) MayDispatch() bool { return b.Role == Controller || b.Role == Ass
 // Title is the goal's first line, fit for a commit's subject or a row of a table.
 func (b Brief) Title() string {
 	if line := firstLine(b.Goal); line != "" {
-		return text.Clip(text.Visible(text.Clip(line, 73)), 72)
+		return text.Clip(text.Escape(text.Clip(line, 73)), 72)
 	}
 	return b.Name
 }

@@ -31,7 +31,7 @@ func (p *preflight) existingClaims() claims {
 	cs := claims{byName: map[string]*claim{}}
 	for _, w := range p.Workers {
 		c := &claim{name: w.Name, after: w.After}
-		if w.Holds {
+		if w.ReservesScope {
 			c.scope = p.tree.scope(w.Owns, w.Protect)
 		}
 		cs.all, cs.byName[w.Name] = append(cs.all, c), c
@@ -136,8 +136,8 @@ func (p *preflight) checkClaims(cs claims) {
 	}
 }
 
-// A Change is what send may alter in a worker's brief. An empty list alters nothing.
-type Change struct {
+// ScopeChange is what send may alter in a worker's brief. An empty list alters nothing.
+type ScopeChange struct {
 	Owns  []string
 	Check []string
 }
@@ -146,7 +146,7 @@ type Change struct {
 // says whose scope it may nest in. The result's one
 // brief has the new owns and checks in place of the old, and weighs needs-human
 // if they take in a critical path: the caller must then ask a person.
-func Rescope(b Brief, change Change, w World) Result {
+func Rescope(b Brief, change ScopeChange, w RepoState) Result {
 	p := newPreflight(w)
 	e := &entry{Brief: b, draft: &Draft{File: "--owns"}}
 	for name, items := range map[string][]string{"owns": change.Owns, "check": change.Check} {

@@ -49,7 +49,7 @@ func TestTheManualsSettingsAreValid(t *testing.T) {
 
 func TestTheSkillsBriefIsValid(t *testing.T) {
 	_, examples := manual(t, "skills/wavedeck-task-filing/SKILL.md", "markdown")
-	bs := passed(t, wave(t, World{}, "a.md", examples[0], "schema.md", "Add the table.", "docs/export.md", "spec"))
+	bs := passed(t, wave(t, RepoState{}, "a.md", examples[0], "schema.md", "Add the table.", "docs/export.md", "spec"))
 	if got := names(bs); got != "schema export export-review" {
 		t.Errorf("got %s", got)
 	}

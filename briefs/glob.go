@@ -19,9 +19,9 @@ func Match(globs []string, path string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool { return compile(glob).match(path) })
 }
 
-// Names reports whether one of the globs spells out path itself, rather than
+// ListsExactly reports whether one of the globs spells out path itself, rather than
 // covering it by a wildcard or a folder.
-func Names(globs []string, path string) bool {
+func ListsExactly(globs []string, path string) bool {
 	path = norm.NFC.String(path)
 	return slices.ContainsFunc(globs, func(glob string) bool {
 		return slices.ContainsFunc(compile(glob), func(p *pattern) bool { return p.literal && !p.folder && p.head == path })

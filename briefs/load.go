@@ -113,11 +113,11 @@ func expand(paths []string) (files []string, listed map[string]bool, err error) 
 		}
 		entries, err := os.ReadDir(path)
 		if err != nil {
-			return nil, nil, errors.New(text.Visible(err.Error()))
+			return nil, nil, errors.New(text.Escape(err.Error()))
 		}
 		entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !isBrief(e) })
 		if len(entries) == 0 {
-			return nil, nil, fmt.Errorf("no briefs in %s\nhint: a brief's name ends in .md, .markdown or .txt", text.Visible(path))
+			return nil, nil, fmt.Errorf("no briefs in %s\nhint: a brief's name ends in .md, .markdown or .txt", text.Escape(path))
 		}
 		for _, e := range entries {
 			add(filepath.Join(path, e.Name()), true)

@@ -13,7 +13,7 @@ import (
 
 func piped(t testing.TB, doc string) Result {
 	t.Helper()
-	return fly(t, Input{Paths: []string{"-"}, Stdin: strings.NewReader(doc)}, World{})
+	return fly(t, Input{Paths: []string{"-"}, Stdin: strings.NewReader(doc)}, RepoState{})
 }
 
 func TestAsPeopleSaveIt(t *testing.T) {
@@ -102,7 +102,7 @@ func TestLoadRefusals(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
-	expect(t, fly(t, Input{Paths: []string{"gone.md"}}, World{}).Problems, "gone.md: no such file")
+	expect(t, fly(t, Input{Paths: []string{"gone.md"}}, RepoState{}).Problems, "gone.md: no such file")
 }
 
 func FuzzBrief(f *testing.F) {
@@ -114,12 +114,12 @@ func FuzzBrief(f *testing.F) {
 		for _, key := range []string{"spec", "reference", "evidence"} {
 			delete(drafts[0].values, key) // the fuzzer is not to choose files to read
 		}
-		r := Preflight(drafts, World{})
+		r := Preflight(drafts, RepoState{})
 		if (len(r.Briefs) == 0) == (len(r.Problems) == 0) {
 			t.Fatalf("got %+v", r)
 		}
 		for _, p := range append(r.Problems, r.Warnings...) {
-			if strings.ContainsFunc(p.String(), text.Hidden) {
+			if strings.ContainsFunc(p.String(), text.IsControl) {
 				t.Errorf("unsafe to print: %q", p)
 			}
 		}

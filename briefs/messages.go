@@ -20,7 +20,7 @@ func reportAgain(bin string) string {
 
 // Message is the text of a send or a resume: the user's lines, unchanged, and
 // any change of scope. It fails only past the limit on size.
-func Message(body string, change Change, bin string) (string, error) {
+func Message(body string, change ScopeChange, bin string) (string, error) {
 	var p page
 	if body = trimBlankLines(body); body != "" {
 		p.add("Message from your owner, through wavedeck:\n" + body)
@@ -103,7 +103,7 @@ func Handover(brief string, reports []Earlier, transcript, next string) (string,
 	p.add("Handover from wavedeck: you take over work that was begun in this worktree. Look at what is there before you repeat anything. The brief follows.", brief)
 	var lines []string
 	for _, r := range reports {
-		lines = append(lines, fmt.Sprintf("- round %d: %s%s", r.Round, text.Visible(r.Status), says(r.Note)))
+		lines = append(lines, fmt.Sprintf("- round %d: %s%s", r.Round, text.Escape(r.Status), says(r.Note)))
 	}
 	p.section("Earlier reports", lines...)
 	if strings.TrimSpace(transcript) != "" {
@@ -137,7 +137,7 @@ func Returns(returns []Return, bin string) string {
 		line := "-"
 		for _, slot := range [][2]string{{"worker", r.Worker}, {"kind", r.Kind}, {"status", r.Status}, {"id", r.ID}} {
 			if slot[1] != "" {
-				line += " " + slot[0] + "=" + text.Visible(slot[1])
+				line += " " + slot[0] + "=" + text.Escape(slot[1])
 			}
 		}
 		if r.PR > 0 {

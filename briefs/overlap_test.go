@@ -33,7 +33,7 @@ func TestMatch(t *testing.T) {
 			t.Errorf("Match(%q, %q) = %t", c.glob, c.path, got)
 		}
 	}
-	if !Names([]string{"{ci.sh,x}"}, "ci.sh") || Names([]string{"*.sh", "tools", "**"}, "tools/ci.sh") {
+	if !ListsExactly([]string{"{ci.sh,x}"}, "ci.sh") || ListsExactly([]string{"*.sh", "tools", "**"}, "tools/ci.sh") {
 		t.Error("only a literal names a file")
 	}
 }
@@ -93,7 +93,7 @@ func TestGlobsAgreeWithBruteForce(t *testing.T) {
 
 func TestWhoMayShareFiles(t *testing.T) {
 	holder := func(name, parent string, after ...string) Existing {
-		return Existing{Name: name, Parent: parent, After: after, Owns: []string{"src"}, Holds: true}
+		return Existing{Name: name, Parent: parent, After: after, Owns: []string{"src"}, ReservesScope: true}
 	}
 	above := func(w Existing) Existing { w.Above = true; return w }
 	for name, c := range map[string]struct {
@@ -109,7 +109,7 @@ func TestWhoMayShareFiles(t *testing.T) {
 		"nested":         {"", []Existing{above(holder("x", ""))}, nil},
 		"boss is after":  {"", []Existing{holder("x", ""), above(holder("y", "", "x"))}, nil},
 		"sibling":        {"", []Existing{above(holder("x", "")), holder("y", "x")}, []string{`"y"`}},
-		"protected":      {"", []Existing{{Name: "x", Owns: []string{"**"}, Protect: []string{"src"}, Holds: true}}, nil},
+		"protected":      {"", []Existing{{Name: "x", Owns: []string{"**"}, Protect: []string{"src"}, ReservesScope: true}}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := with(t, "", "src/a.go")
@@ -128,7 +128,7 @@ func TestOverlapWarnings(t *testing.T) {
 	r = wave(t, w, "a.md", brief("owns: src"), "b.md", brief("owns: '**/*.md'"))
 	expect(t, append(r.Problems, r.Warnings...), "may overlap")
 	expect(t, wave(t, with(t, "", "my docs/a"), "a.md", brief("check: x", "owns: my docs", "protect: a b")).Warnings, `a.md:4: "a b" is one glob`)
-	w.Workers = []Existing{{Name: "boss", Owns: []string{"src"}, Holds: true, Above: true}}
+	w.Workers = []Existing{{Name: "boss", Owns: []string{"src"}, ReservesScope: true, Above: true}}
 	expect(t, wave(t, w, "a.md", brief("owns: [src/x, lib]")).Warnings, `"lib" is outside the scope of "boss"`)
 	w.Files = func() ([]string, error) { t.Error("files were listed for nothing"); return nil, nil }
 	w.Workers = nil
@@ -138,13 +138,13 @@ func TestOverlapWarnings(t *testing.T) {
 func TestRescope(t *testing.T) {
 	w := with(t, "critical = 'db'")
 	w.Workers = []Existing{
-		{Name: "a", Owns: []string{"a"}, Holds: true}, {Name: "b", Owns: []string{"b"}, Holds: true},
-		{Name: "child", Parent: "a", Owns: []string{"a/x"}, Holds: true}, {Name: "next", After: []string{"a"}, Owns: []string{"c"}, Holds: true},
+		{Name: "a", Owns: []string{"a"}, ReservesScope: true}, {Name: "b", Owns: []string{"b"}, ReservesScope: true},
+		{Name: "child", Parent: "a", Owns: []string{"a/x"}, ReservesScope: true}, {Name: "next", After: []string{"a"}, Owns: []string{"c"}, ReservesScope: true},
 	}
 	a := Brief{Name: "a", Owns: []string{"a"}, Check: []string{"old"}}
-	expect(t, Rescope(a, Change{Owns: []string{"a", "b/x"}}, w).Problems, `--owns: owns of "a" overlap those of "b"`)
-	expect(t, Rescope(a, Change{Owns: []string{"../a"}, Check: []string{" "}}, w).Problems, "--check", "--owns")
-	b := passed(t, Rescope(a, Change{Owns: []string{"a,c", "./db/"}}, w))[0]
+	expect(t, Rescope(a, ScopeChange{Owns: []string{"a", "b/x"}}, w).Problems, `--owns: owns of "a" overlap those of "b"`)
+	expect(t, Rescope(a, ScopeChange{Owns: []string{"../a"}, Check: []string{" "}}, w).Problems, "--check", "--owns")
+	b := passed(t, Rescope(a, ScopeChange{Owns: []string{"a,c", "./db/"}}, w))[0]
 	if got := fmt.Sprint(b.Owns, b.Check, b.Weight); got != "[a c db] [old]needs-human" {
 		t.Errorf("got %s", got)
 	}

@@ -53,7 +53,7 @@ func program(bin string) string {
 // quoted fences what a program or another worker wrote, and marks each line, so
 // that none of them reads like a line of the message itself.
 func quoted(label, body string) string {
-	body = strings.TrimRight(text.VisibleLines(body), "\n")
+	body = strings.TrimRight(text.EscapeLines(body), "\n")
 	return text.Fence(label, "> "+strings.ReplaceAll(body, "\n", "\n> "))
 }
 
@@ -69,9 +69,9 @@ func lastBytes(s string, n int) string {
 	return "[earlier lines left out]\n" + strings.ToValidUTF8(s, "")
 }
 
-func joined(items []string) string { return text.Visible(strings.Join(items, ", ")) }
+func joined(items []string) string { return text.Escape(strings.Join(items, ", ")) }
 
 // indented shows commands one under the other, each as it will be run.
 func indented(commands []string) string {
-	return "    " + strings.ReplaceAll(text.VisibleLines(strings.Join(commands, "\n")), "\n", "\n    ")
+	return "    " + strings.ReplaceAll(text.EscapeLines(strings.Join(commands, "\n")), "\n", "\n    ")
 }

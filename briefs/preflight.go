@@ -9,7 +9,7 @@ import (
 
 // The World is what pre-flight must know besides the wave. A nil function skips
 // the checks that need it.
-type World struct {
+type RepoState struct {
 	Root     string // the checkout that sources are read from
 	Bin      string // wavedeck's absolute path, which counts towards a brief's size
 	Settings settings.Settings
@@ -35,16 +35,16 @@ type World struct {
 
 // An Existing worker is one that the repository has already.
 type Existing struct {
-	Name    string
-	Number  int
-	Owns    []string
-	Protect []string
-	After   []string
-	Parent  string // the worker that dispatched it, if one in this repository did
-	Holds   bool   // it still holds its scope: it is neither landed nor stopped
-	Stopped bool
-	Above   bool // it is the caller or one of the caller's ancestors, so the wave may nest in its scope
-	Adopt   bool // a brief of this name is this worker, not a clash: for run
+	Name          string
+	Number        int
+	Owns          []string
+	Protect       []string
+	After         []string
+	Parent        string // the worker that dispatched it, if one in this repository did
+	ReservesScope bool   // it still holds its scope: it is neither landed nor stopped
+	Stopped       bool
+	Above         bool // it is the caller or one of the caller's ancestors, so the wave may nest in its scope
+	Adopt         bool // a brief of this name is this worker, not a clash: for run
 }
 
 // The Caller is who dispatches. The zero value is a person.
@@ -79,7 +79,7 @@ func (e *entry) at(key string) Position {
 }
 
 type preflight struct {
-	World
+	RepoState
 	Result
 	wave     []*entry
 	named    map[string]*entry
@@ -92,9 +92,9 @@ type preflight struct {
 	tree     tree
 }
 
-func newPreflight(w World) *preflight {
+func newPreflight(w RepoState) *preflight {
 	p := &preflight{
-		World: w, tree: tree{list: w.Files},
+		RepoState: w, tree: tree{list: w.Files},
 		named: map[string]*entry{}, existing: map[string]*Existing{}, said: map[Problem]bool{},
 		sources: map[string]sourceText{}, agents: map[string]agentAnswer{}, bases: map[string]baseAnswer{},
 	}
@@ -122,7 +122,7 @@ func (p *preflight) warn(at Position, format string, args ...any) {
 
 // Preflight resolves a wave, or lists every problem with it. It changes neither
 // the drafts nor the world, so it can be run again under a lock.
-func Preflight(drafts []*Draft, w World) Result {
+func Preflight(drafts []*Draft, w RepoState) Result {
 	p := newPreflight(w)
 	p.readDefaults()
 	if c := w.Caller; c.Name != "" && c.Role == Worker && !c.Interns {
@@ -177,7 +177,7 @@ func (p *preflight) sorted() Result {
 // CheckSettings returns a *Refusal if [defaults] has a bad key or value, or the
 // context file cannot be read. Preflight checks the same.
 func CheckSettings(s settings.Settings) error {
-	p := newPreflight(World{Settings: s})
+	p := newPreflight(RepoState{Settings: s})
 	p.readDefaults()
 	p.context()
 	return p.Err()

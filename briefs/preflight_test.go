@@ -26,7 +26,7 @@ func inFolder(t testing.TB, files ...string) {
 
 func brief(keys ...string) string { return "---\n" + strings.Join(keys, "\n") + "\n---\nDo it.\n" }
 
-func fly(t testing.TB, in Input, w World) Result {
+func fly(t testing.TB, in Input, w RepoState) Result {
 	t.Helper()
 	drafts, err := Load(in)
 	if err != nil {
@@ -36,7 +36,7 @@ func fly(t testing.TB, in Input, w World) Result {
 }
 
 // wave pre-flights a folder of files.
-func wave(t testing.TB, w World, files ...string) Result {
+func wave(t testing.TB, w RepoState, files ...string) Result {
 	t.Helper()
 	inFolder(t, files...)
 	return fly(t, Input{Paths: []string{"."}}, w)
@@ -70,9 +70,9 @@ func names(bs []Brief) string {
 	return strings.Join(all, " ")
 }
 
-func with(t testing.TB, toml string, files ...string) World {
+func with(t testing.TB, toml string, files ...string) RepoState {
 	t.Helper()
-	w := World{Files: func() ([]string, error) { return files, nil }}
+	w := RepoState{Files: func() ([]string, error) { return files, nil }}
 	if err := w.Settings.Merge(settings.FileName, toml); err != nil {
 		t.Fatal(err)
 	}
@@ -169,7 +169,7 @@ model = "big"`)
 
 func TestAgents(t *testing.T) {
 	calls := 0
-	w := World{Agent: func(b Brief) (AgentFacts, error) {
+	w := RepoState{Agent: func(b Brief) (AgentFacts, error) {
 		if calls++; b.Agent == "absent" {
 			return AgentFacts{}, fmt.Errorf("%w: absent\nhint: install it", ErrAgentMissing)
 		}
@@ -189,7 +189,7 @@ func TestAgents(t *testing.T) {
 }
 
 func TestBase(t *testing.T) {
-	w := World{Base: func(ref string) (string, error) {
+	w := RepoState{Base: func(ref string) (string, error) {
 		if ref != "" {
 			return "", errors.New("no such ref")
 		}
@@ -215,7 +215,7 @@ func TestCriticalPathsNeedAHuman(t *testing.T) {
 }
 
 func TestNames(t *testing.T) {
-	w := World{Workers: []Existing{{Name: "fix-the-cafe-menu"}, {Name: "fix-the-cafe-menu-2"}}}
+	w := RepoState{Workers: []Existing{{Name: "fix-the-cafe-menu"}, {Name: "fix-the-cafe-menu-2"}}}
 	inFolder(t, "01.md", "x", "My Task_B.TXT", "x", "日本.md", "語", "README.md", "x", ".hidden.md", "x", "notes.json", "x")
 	for want, in := range map[string]Input{
 		"fix-the-cafe-menu-3":       {Prompt: "# Fix the café menu, today"},
@@ -234,7 +234,7 @@ func TestNames(t *testing.T) {
 
 func TestRunAdoptsItsOwnWorkers(t *testing.T) {
 	w := with(t, "", "a/x")
-	w.Workers = []Existing{{Name: "a", Owns: []string{"a"}, Holds: true, Adopt: true}, {Name: "c", Adopt: true}, {Name: "c-review"}}
+	w.Workers = []Existing{{Name: "a", Owns: []string{"a"}, ReservesScope: true, Adopt: true}, {Name: "c", Adopt: true}, {Name: "c-review"}}
 	bs := passed(t, wave(t, w, "a.md", brief("owns: a", "review: true", "spec: since-deleted"), "b.md", brief("owns: a", "after: a"), "c.md", brief("review: true")))
 	var adopted []bool
 	for _, b := range bs {
@@ -247,7 +247,7 @@ func TestRunAdoptsItsOwnWorkers(t *testing.T) {
 
 func TestAFurtherBriefForAPane(t *testing.T) {
 	w := with(t, "")
-	w.Pane, w.Workers = "p", []Existing{{Name: "p", Owns: []string{"a"}, Holds: true}, {Name: "q", Owns: []string{"b"}, Holds: true}}
+	w.Pane, w.Workers = "p", []Existing{{Name: "p", Owns: []string{"a"}, ReservesScope: true}, {Name: "q", Owns: []string{"b"}, ReservesScope: true}}
 	if got := names(passed(t, wave(t, w, "next.md", brief("owns: a")))); got != "p" {
 		t.Errorf("named %q", got)
 	}
@@ -256,9 +256,9 @@ func TestAFurtherBriefForAPane(t *testing.T) {
 }
 
 func TestWhoMayDispatch(t *testing.T) {
-	expect(t, fly(t, Input{Prompt: "x"}, World{Caller: Caller{Name: "w", Role: Worker}}).Problems, "may not dispatch")
+	expect(t, fly(t, Input{Prompt: "x"}, RepoState{Caller: Caller{Name: "w", Role: Worker}}).Problems, "may not dispatch")
 	for _, c := range []Caller{{Name: "w", Role: Worker, Interns: true}, {Name: "w", Role: Controller}, {Name: "w", Role: Assistant}} {
-		if b := passed(t, fly(t, Input{Prompt: "x"}, World{Caller: c}))[0]; b.Notify != "w" {
+		if b := passed(t, fly(t, Input{Prompt: "x"}, RepoState{Caller: c}))[0]; b.Notify != "w" {
 			t.Errorf("%+v notifies %q", c, b.Notify)
 		}
 	}

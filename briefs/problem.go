@@ -21,9 +21,9 @@ type Position struct {
 
 func (p Position) String() string {
 	if p.Line == 0 {
-		return text.Visible(p.File)
+		return text.Escape(p.File)
 	}
-	return fmt.Sprintf("%s:%d", text.Visible(p.File), p.Line)
+	return fmt.Sprintf("%s:%d", text.Escape(p.File), p.Line)
 }
 
 // A Problem is one finding of pre-flight. Its message is one line, safe to print.
@@ -42,13 +42,13 @@ func (p Problem) String() string {
 
 func problem(at Position, format string, args ...any) Problem {
 	message := strings.ReplaceAll(fmt.Sprintf(format, args...), "\nhint: ", "; ")
-	return Problem{Position: at, Message: text.Visible(message)}
+	return Problem{Position: at, Message: text.Escape(message)}
 }
 
-// A Refusal is the error of a wave that has problems: a line for each.
-type Refusal struct{ Problems []Problem }
+// PreflightError is the error of a wave that has problems: a line for each.
+type PreflightError struct{ Problems []Problem }
 
-func (r *Refusal) Error() string {
+func (r *PreflightError) Error() string {
 	if len(r.Problems) == 1 {
 		return r.Problems[0].String()
 	}
@@ -61,7 +61,7 @@ func (r *Refusal) Error() string {
 }
 
 // Is reports whether target is ErrAgentMissing and only the machine is at fault.
-func (r *Refusal) Is(target error) bool {
+func (r *PreflightError) Is(target error) bool {
 	for _, p := range r.Problems {
 		if !p.AgentMissing {
 			return false
@@ -84,5 +84,5 @@ func (r Result) Err() error {
 	if len(r.Problems) == 0 {
 		return nil
 	}
-	return &Refusal{r.Problems}
+	return &PreflightError{r.Problems}
 }

@@ -17,7 +17,7 @@ func (c Commits) instruction() string {
 	if c.Snapshot == "" {
 		return ""
 	}
-	return fmt.Sprintf("The snapshot to review is commit %s. See the change with:\n    git diff %s %[1]s", text.Visible(c.Snapshot), text.Visible(c.Base))
+	return fmt.Sprintf("The snapshot to review is commit %s. See the change with:\n    git diff %s %[1]s", text.Escape(c.Snapshot), text.Escape(c.Base))
 }
 
 // Render returns the text that a worker is first given. Bin is wavedeck's absolute path, and the commits are a paired

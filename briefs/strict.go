@@ -15,7 +15,7 @@ type Question struct {
 }
 
 // Questions lists what d and the settings leave out, to be asked under strict.
-func (d *Draft) Questions(w World) []Question {
+func (d *Draft) Questions(w RepoState) []Question {
 	if d.unread {
 		return nil
 	}

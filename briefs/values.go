@@ -85,7 +85,7 @@ func quote(s string) string { return text.Quote(text.Clip(s, 80)) }
 
 // parseWord reads what will be an argument of git or an agent.
 func parseWord(s string) (string, error) {
-	if strings.HasPrefix(s, "-") || strings.ContainsFunc(s, text.Hidden) {
+	if strings.HasPrefix(s, "-") || strings.ContainsFunc(s, text.IsControl) {
 		return "", fmt.Errorf("%s starts with a hyphen or has a control character", quote(s))
 	}
 	return s, nil
@@ -138,7 +138,7 @@ func parseNames(v value) ([]string, error) {
 	seen := map[string]bool{}
 	for _, item := range v.items {
 		for name := range strings.FieldsFuncSeq(item, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
-			if strings.ContainsFunc(name, text.Hidden) {
+			if strings.ContainsFunc(name, text.IsControl) {
 				return nil, fmt.Errorf("%s has a control character", quote(name))
 			}
 			if !seen[name] {
@@ -152,7 +152,7 @@ func parseNames(v value) ([]string, error) {
 func parseOwner(s string) (string, error) {
 	owner, path, remote := strings.Cut(s, "@")
 	if owner == "" || len(owner) > maxName || owner[0] == '-' || strings.Trim(owner, nameLetters) != "" ||
-		remote && path == "" || strings.ContainsFunc(path, text.Hidden) {
+		remote && path == "" || strings.ContainsFunc(path, text.IsControl) {
 		return "", fmt.Errorf("%s is not OWNER or OWNER@PATH, with an OWNER of lower-case letters, digits and hyphens", quote(s))
 	}
 	return s, nil

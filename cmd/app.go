@@ -69,12 +69,12 @@ func (a *app) withWorker(verb func(ctx context.Context, d *panes.Deck, w *ledger
 
 func atTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
-func warn(line string) { fmt.Fprintln(os.Stderr, text.VisibleLines(line)) }
+func warn(line string) { fmt.Fprintln(os.Stderr, text.EscapeLines(line)) }
 
 var answers = sync.OnceValue(func() *bufio.Reader { return bufio.NewReader(os.Stdin) })
 
 func ask(question string) (string, error) {
-	fmt.Fprint(os.Stderr, text.VisibleLines(question))
+	fmt.Fprint(os.Stderr, text.EscapeLines(question))
 	return answers().ReadString('\n')
 }
 
@@ -107,7 +107,7 @@ func (a *app) print(err error) error {
 		if a.doc != nil {
 			a.doc.print(&out)
 		}
-		_, err := io.WriteString(os.Stdout, text.VisibleLines(out.String()))
+		_, err := io.WriteString(os.Stdout, text.EscapeLines(out.String()))
 		return err
 	}
 	status := struct {

@@ -31,7 +31,7 @@ func (a *app) attach() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			err = host.Address(w.Ref).Attach(ctx, pane.Terminal{In: os.Stdin, Out: os.Stdout, Name: w.Name, DetachKey: s.DetachKey})
+			err = host.Address(w.WorkerDir).Attach(ctx, pane.Terminal{In: os.Stdin, Out: os.Stdout, Name: w.Name, DetachKey: s.DetachKey})
 			if errors.Is(err, pane.ErrEnded) {
 				warn(w.Name + " has ended")
 				return nil

@@ -27,11 +27,11 @@ reports and gate. It needs no account, and leaves nothing behind.`,
 		// SIGPIPE too, or "demo | head" would leave its agents running.
 		ctx, stop := signal.NotifyContext(c.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 		defer stop()
-		stage, err := demo.NewStage()
+		stage, err := demo.NewEnv()
 		if err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, stage.Strike()) }()
+		defer func() { err = errors.Join(err, stage.Close()) }()
 		if a.interactive() && !headless {
 			return stage.Host(ctx, func(ctx context.Context) error { return tui.Run(ctx, stage.Deck, tui.Options{Banner: demo.Banner}) })
 		}

@@ -26,18 +26,18 @@ func (a *app) diff() *cobra.Command {
 	c.RunE = a.withWorker(func(_ context.Context, _ *panes.Deck, w *ledger.Worker, _ []string) error {
 		look := changes.Diff
 		if stat {
-			look = changes.Peek
+			look = changes.DiffStat
 		}
 		work, err := look(w)
 		var out strings.Builder
-		for i, change := range work.Changes {
+		for i, change := range work.Files {
 			if stat {
-				fmt.Fprintf(&out, "%-8s +%-5d -%-5d %s\n", change.Status, change.Added, change.Removed, text.Visible(change.Path))
+				fmt.Fprintf(&out, "%-8s +%-5d -%-5d %s\n", change.Status, change.Added, change.Removed, text.Escape(change.Path))
 			}
 			out.WriteString(change.Patch)
-			work.Changes[i].Patch = ""
+			work.Files[i].Patch = ""
 		}
-		a.doc = diffDoc{out.String(), append([]worktree.Change{}, work.Changes...)}
+		a.doc = diffDoc{out.String(), append([]worktree.Change{}, work.Files...)}
 		return err
 	})
 	c.Flags().BoolVar(&stat, "stat", false, "only the files and their lines changed")

@@ -21,7 +21,7 @@ import (
 )
 
 func (a *app) dispatch() *cobra.Command {
-	var order panes.Order
+	var order panes.DispatchOptions
 	var dryRun, ready, resume bool
 	c := &cobra.Command{
 		Use:   "dispatch [FILE|DIR|-]... [-- COMMAND...]",
@@ -110,7 +110,7 @@ func input(c *cobra.Command, args []string, prompt string) briefs.Input {
 	return in
 }
 
-func (a *app) dispatchResume(ctx context.Context, d *panes.Deck, o panes.Order) error {
+func (a *app) dispatchResume(ctx context.Context, d *panes.Deck, o panes.DispatchOptions) error {
 	name := o.Flags["name"]
 	if len(name) == 0 || len(o.Flags)+len(o.Command) > 1 || len(o.Paths)+min(len(o.Prompt), 1) > 1 {
 		return errors.New("--resume takes --name, and at most one text: --prompt, a file or -\nhint: a worker is resumed with the flags that it had")
@@ -128,7 +128,7 @@ func (a *app) dispatchResume(ctx context.Context, d *panes.Deck, o panes.Order) 
 	if err != nil {
 		return fmt.Errorf("%s: %w", o.Paths[0], err)
 	}
-	w, err = d.Resume(ctx, w, panes.Resuming{Body: body, Yes: o.Yes, Wait: o.Wait})
+	w, err = d.Resume(ctx, w, panes.ResumeOptions{Body: body, Yes: o.Yes, Wait: o.Wait})
 	receipt := a.receipt(w, err)
 	a.doc = resumedDoc{receipt, []workerJSON{receipt.Worker}}
 	return err
@@ -146,7 +146,7 @@ type dispatchDoc struct {
 }
 
 func problems(err error) []briefs.Problem {
-	if refusal, ok := errors.AsType[*briefs.Refusal](err); ok {
+	if refusal, ok := errors.AsType[*briefs.PreflightError](err); ok {
 		return refusal.Problems
 	}
 	return []briefs.Problem{}
@@ -154,7 +154,7 @@ func problems(err error) []briefs.Problem {
 
 func (a *app) dispatched(workers []*ledger.Worker) workersDoc {
 	doc := workersDoc{Workers: a.describe(workers)}
-	started := slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool { return w.Run == nil || !w.Live && w.Delivery() != ledger.Started })
+	started := slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool { return w.Launch == nil || !w.Live && w.Delivery() != ledger.Started })
 	if len(started) > 0 {
 		doc.next = a.command("gate --any " + strings.Join(gate.Names(started), ","))
 	}

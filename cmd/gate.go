@@ -102,7 +102,7 @@ type gateDoc struct {
 	Next     []string            `json:"next"`
 }
 
-func (a *app) gated(d *panes.Deck, answer gate.Answer, flags *pflag.FlagSet, waited time.Duration) gateDoc {
+func (a *app) gated(d *panes.Deck, answer gate.Result, flags *pflag.FlagSet, waited time.Duration) gateDoc {
 	doc := gateDoc{Outcome: answer.Outcome, Waiting: []workerJSON{}, Waited: waited.Round(time.Millisecond).Seconds(),
 		Released: gate.Names(answer.Released), Ready: []string{}, Next: []string{}}
 	if w := answer.Target; w != nil {
@@ -191,8 +191,8 @@ func printReport(w io.Writer, r *ledger.Report) {
 	if r.PR != nil {
 		fmt.Fprint(w, " with PR ", *r.PR)
 	}
-	fmt.Fprint(w, gate.Says(r))
+	fmt.Fprint(w, gate.QuotedNote(r))
 	if r.Path != "" {
-		fmt.Fprint(w, "; its file is ", text.Visible(r.Path))
+		fmt.Fprint(w, "; its file is ", text.Escape(r.Path))
 	}
 }

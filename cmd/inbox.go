@@ -41,13 +41,13 @@ who ask at once, one gets each message.`,
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		b := box(d)
-		err := b.Read(ctx, peek, wait, func(messages []inbox.Message) error {
-			a.doc = inboxDoc{append([]inbox.Message{}, messages...), b.Ledger}
+		err := b.Read(ctx, peek, wait, func(messages []inbox.Event) error {
+			a.doc = inboxDoc{append([]inbox.Event{}, messages...), b.Ledger}
 			return a.print(nil)
 		})
 		if errors.Is(err, context.DeadlineExceeded) {
-			a.doc = inboxDoc{Messages: []inbox.Message{}}
-			return &gate.Ending{Outcome: gate.Timeout, Text: "timed out with no message"}
+			a.doc = inboxDoc{Messages: []inbox.Event{}}
+			return &gate.OutcomeError{Outcome: gate.Timeout, Text: "timed out with no message"}
 		}
 		return err
 	})
@@ -75,7 +75,7 @@ who ask at once, one gets each message.`,
 }
 
 type inboxDoc struct {
-	Messages []inbox.Message `json:"messages"`
+	Messages []inbox.Event `json:"messages"`
 	home     *ledger.Ledger
 }
 

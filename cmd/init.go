@@ -23,7 +23,7 @@ func (a *app) initialise() *cobra.Command {
 and .agents/skills. It overwrites nothing that anyone has edited. None of it is needed.`,
 		Args: cobra.NoArgs,
 	}
-	install := func(root string, files []skills.Outcome) error {
+	install := func(root string, files []skills.InstalledFile) error {
 		installed, err := skills.Install(root)
 		a.doc = initDoc{append(files, installed...)}
 		return err
@@ -53,7 +53,7 @@ and .agents/skills. It overwrites nothing that anyone has edited. None of it is 
 }
 
 type initDoc struct {
-	Files []skills.Outcome `json:"files"`
+	Files []skills.InstalledFile `json:"files"`
 }
 
 func (d initDoc) print(w io.Writer) {

@@ -23,7 +23,7 @@ as one commit. It refuses rather than overwrite anything uncommitted or ignored.
 		ValidArgsFunction: a.completeWorkers,
 	}
 	c.RunE = a.withDeck(func(ctx context.Context, d *panes.Deck, args []string) error {
-		workers, err := gate.Named(d.Ledger, args)
+		workers, err := gate.Resolve(d.Ledger, args)
 		if err == nil {
 			workers, err = d.Land(ctx, workers, o)
 		}

@@ -8,12 +8,13 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/wavedeck/wavedeck/internal/text"
+
 	"github.com/spf13/cobra"
 
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
-	"github.com/wavedeck/wavedeck/worktree"
 )
 
 func (a *app) ls() *cobra.Command {
@@ -80,12 +81,12 @@ type changesJSON struct {
 // describeChanges is describe with each worker's change. One look at a worktree gives that and staleness too.
 func (a *app) describeChanges(workers []*ledger.Worker) []workerJSON {
 	var mu sync.Mutex
-	work := map[int]changes.Work{}
+	work := map[int]changes.Changes{}
 	rows := a.describeBy(workers, func(w *ledger.Worker) workerJSON {
 		if w.Fork == "" {
 			return observed(w)
 		}
-		its, err := changes.Peek(w)
+		its, err := changes.DiffStat(w)
 		if err != nil {
 			warn("warning: " + err.Error())
 			return observed(w)
@@ -102,7 +103,7 @@ func (a *app) describeChanges(workers []*ledger.Worker) []workerJSON {
 	overlaps := changes.Overlaps(workers, work)
 	for i, w := range workers {
 		if its, ok := work[w.Number]; ok {
-			rows[i].Changes = &changesJSON{len(its.Changes), its.Added, its.Removed, append([]changes.Overlap{}, overlaps[w.Number]...)}
+			rows[i].Changes = &changesJSON{len(its.Files), its.Added, its.Removed, append([]changes.Overlap{}, overlaps[w.Number]...)}
 		}
 	}
 	return rows
@@ -114,7 +115,7 @@ func (c *changesJSON) brief() string {
 	}
 	parts := []string{fmt.Sprintf("+%d -%d", c.Added, c.Removed)}
 	for _, o := range c.Overlaps {
-		parts = append(parts, fmt.Sprintf("overlaps %s in %s", o.With, worktree.Some(o.Paths)))
+		parts = append(parts, fmt.Sprintf("overlaps %s in %s", o.With, text.QuoteList(o.Paths)))
 	}
 	return strings.Join(parts, ", ") + "; "
 }

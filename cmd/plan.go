@@ -69,9 +69,9 @@ type planDoc struct {
 }
 
 func (d planDoc) print(w io.Writer) {
-	fmt.Fprintf(w, "%s: %s\n", d.Packet.Decision, text.Visible(d.Packet.Objective))
+	fmt.Fprintf(w, "%s: %s\n", d.Packet.Decision, text.Escape(d.Packet.Objective))
 	for _, as := range d.Packet.Assignments {
-		fmt.Fprintf(w, "  %s: %s\n", text.Visible(as.Member), text.Quote(as.Task))
+		fmt.Fprintf(w, "  %s: %s\n", text.Escape(as.Member), text.Quote(as.Task))
 	}
 	for _, path := range d.Written {
 		fmt.Fprintln(w, "wrote", path)

@@ -23,7 +23,7 @@ each other one is kept. It is a dry run until --apply.`,
 		ValidArgsFunction: a.completeWorkers,
 	}
 	c.RunE = a.withDeck(func(_ context.Context, d *panes.Deck, args []string) error {
-		named, err := gate.Named(d.Ledger, args)
+		named, err := gate.Resolve(d.Ledger, args)
 		if err != nil {
 			return err
 		}
@@ -60,7 +60,7 @@ func (d pruneDoc) print(w io.Writer) {
 			fmt.Fprintln(w, "  its work is kept at", r.Ref)
 		}
 		for _, path := range r.Ignored {
-			fmt.Fprintln(w, "  with the ignored", text.Visible(path))
+			fmt.Fprintln(w, "  with the ignored", text.Escape(path))
 		}
 	}
 	for _, k := range d.Kept {

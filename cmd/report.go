@@ -14,7 +14,7 @@ import (
 )
 
 func (a *app) report() *cobra.Command {
-	var slots ledger.Slots
+	var slots ledger.ReportFields
 	var pr string
 	c := &cobra.Command{
 		Use:     "report --status STATUS",

@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) resume() *cobra.Command {
-	var r panes.Resuming
+	var r panes.ResumeOptions
 	c := &cobra.Command{
 		Use:   "resume NAME [TEXT|-]",
 		Short: "Answer a worker, starting it again on its conversation if it has ended",

@@ -21,7 +21,7 @@ import (
 )
 
 func (a *app) run() *cobra.Command {
-	var order panes.Order
+	var order panes.DispatchOptions
 	var options wave.RunOptions
 	c := &cobra.Command{
 		Use:   "run [FILE|DIR]... [-- COMMAND...]",
@@ -72,7 +72,7 @@ func (p *progress) line(line string) {
 
 func (p *progress) update(all, changed []*ledger.Worker) {
 	for _, w := range changed {
-		p.line(fmt.Sprintf("%s %s %s: %s", time.Now().Format(time.TimeOnly), w.Name, w.State(), gate.Detail(w, gate.Among(w.Ledger, all))))
+		p.line(fmt.Sprintf("%s %s %s: %s", time.Now().Format(time.TimeOnly), w.Name, w.State(), gate.Detail(w, gate.NewLookup(w.Ledger, all))))
 	}
 	if !p.live {
 		return

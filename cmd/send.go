@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) send() *cobra.Command {
-	var change briefs.Change
+	var change briefs.ScopeChange
 	var cancel, yes bool
 	c := &cobra.Command{
 		Use:   "send NAME TEXT|-",
@@ -47,7 +47,7 @@ Once this returns, no earlier report releases a gate.`,
 	return c
 }
 
-func addChange(c *cobra.Command, change *briefs.Change, yes *bool) {
+func addChange(c *cobra.Command, change *briefs.ScopeChange, yes *bool) {
 	c.Flags().StringArrayVar(&change.Owns, "owns", nil, "a `GLOB` of the worker's new scope, which replaces the old")
 	c.Flags().StringArrayVar(&change.Check, "check", nil, "a `COMMAND` of the worker's new checks, which replace the old")
 	c.Flags().BoolVarP(yes, "yes", "y", false, "stand in for a person's confirmation of a critical scope")
@@ -58,7 +58,7 @@ type receiptDoc struct{ workerDoc }
 
 func (a *app) receipt(w *ledger.Worker, err error) receiptDoc {
 	say := fmt.Sprintf("%s: round %d, %s", w.Name, w.RoundNumber(), w.Delivery())
-	if w.Delivery() == ledger.Queued && w.Run != nil && w.Run.Draft {
+	if w.Delivery() == ledger.Queued && w.Launch != nil && w.Launch.Draft {
 		say += "; it waits for a person to submit or clear their line"
 	}
 	if len(w.Spec.Owns) > 0 {

@@ -35,16 +35,16 @@ func (d showDoc) print(out io.Writer) {
 	j, w := d.Worker, d.Worker.worker
 	fact := func(label, value string) {
 		if value != "" {
-			fmt.Fprintf(out, "  %-10s %s\n", label, text.Visible(value))
+			fmt.Fprintf(out, "  %-10s %s\n", label, text.Escape(value))
 		}
 	}
-	if w.Damage != nil {
-		fmt.Fprintf(out, "#%d %s: %s, process %s\n%v\n", w.Number, w.Name, w.State(), process(w), w.Damage)
+	if w.LoadErr != nil {
+		fmt.Fprintf(out, "#%d %s: %s, process %s\n%v\n", w.Number, w.Name, w.State(), process(w), w.LoadErr)
 		return
 	}
 	s := w.Spec
-	fmt.Fprintf(out, "#%d %s: %s for %s\n%s\n\nAsked, %s ago\n", w.Number, w.Name, w.State(), gate.Age(w.Now().At),
-		gate.Detail(w, gate.Among(w.Ledger, nil)), gate.Age(w.CreatedAt))
+	fmt.Fprintf(out, "#%d %s: %s for %s\n%s\n\nAsked, %s ago\n", w.Number, w.Name, w.State(), gate.Age(w.StateSince().At),
+		gate.Detail(w, gate.NewLookup(w.Ledger, nil)), gate.Age(w.CreatedAt))
 	fact("goal", s.Title)
 	fact("run by", cmp.Or(strings.Join(strings.Fields(s.Agent+" "+s.Model+" "+s.PermissionMode), ", "), shellquote.Join(s.Command...)))
 	fact("as", strings.Join(strings.Fields(s.Kind+" "+s.Role+" "+s.Weight), ", ")+"; returns to "+s.Notify.Owner)
@@ -67,7 +67,7 @@ func (d showDoc) print(out io.Writer) {
 		}
 	}
 	if r := w.Report(); r != nil && !r.Final() {
-		fact("report", fmt.Sprintf("planned %s ago%s", gate.Age(r.At), gate.Says(r)))
+		fact("report", fmt.Sprintf("planned %s ago%s", gate.Age(r.At), gate.QuotedNote(r)))
 	}
 	if v := j.Verdict; v != nil {
 		fact("verdict", fmt.Sprintf("%s %s ago, on %.12s", v.Result, gate.Age(v.At), v.Commit))
@@ -81,9 +81,9 @@ func (d showDoc) print(out io.Writer) {
 	}
 	fmt.Fprintln(out, "\nObserved now")
 	if j.PID != nil {
-		fact("process", fmt.Sprintf("live, pid %d, host %d; %s for %s", *j.PID, w.Run.Host.PID, w.Run.Activity, gate.Age(w.Run.Since)))
+		fact("process", fmt.Sprintf("live, pid %d, host %d; %s for %s", *j.PID, w.Launch.Host.PID, w.Launch.Activity, gate.Age(w.Launch.Since)))
 	} else {
-		fact("process", gate.Fate(w))
+		fact("process", gate.ExitReason(w))
 	}
 	if v := j.Verdict; v != nil && v.Stale != nil {
 		fact("worktree", map[bool]string{false: "as verified", true: "changed since the verdict, which is stale"}[*v.Stale])

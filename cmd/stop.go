@@ -18,7 +18,7 @@ func (a *app) stop() *cobra.Command {
 		ValidArgsFunction: a.completeWorkers,
 	}
 	c.RunE = a.withDeck(func(_ context.Context, d *panes.Deck, args []string) error {
-		workers, err := gate.Named(d.Ledger, args)
+		workers, err := gate.Resolve(d.Ledger, args)
 		if err == nil {
 			workers, err = d.Stop(workers, force)
 		}

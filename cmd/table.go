@@ -21,7 +21,7 @@ func table(out io.Writer, rows []workerJSON, repos bool) {
 			cells = cells[1:]
 		}
 		for i, cell := range cells {
-			cells[i] = text.Visible(cell)
+			cells[i] = text.Escape(cell)
 		}
 		fmt.Fprintln(t, strings.Join(cells, "\t"))
 	}
@@ -30,10 +30,10 @@ func table(out io.Writer, rows []workerJSON, repos bool) {
 	for _, j := range rows {
 		w := j.worker
 		agent := cmp.Or(w.Spec.Agent, "command")
-		if w.Damage != nil {
+		if w.LoadErr != nil {
 			agent = "-"
 		}
-		line(j.Repo, fmt.Sprint(w.Number), w.Name, string(*j.State), gate.Age(w.Now().At), agent, process(w), j.Verdict.brief(),
+		line(j.Repo, fmt.Sprint(w.Number), w.Name, string(*j.State), gate.Age(w.StateSince().At), agent, process(w), j.Verdict.brief(),
 			j.Changes.brief()+gate.Detail(w, lookups[w.Ledger.Key]))
 	}
 }
@@ -45,7 +45,7 @@ func lookups(rows []workerJSON) map[string]gate.Lookup {
 	}
 	lookups := map[string]gate.Lookup{}
 	for key, of := range workers {
-		lookups[key] = gate.Among(of[0].Ledger, of)
+		lookups[key] = gate.NewLookup(of[0].Ledger, of)
 	}
 	return lookups
 }
@@ -54,10 +54,10 @@ func process(w *ledger.Worker) string {
 	switch {
 	case !w.Live:
 		return "none"
-	case w.Run == nil || w.Spec.Plain():
+	case w.Launch == nil || w.Spec.Plain():
 		return "live"
 	}
-	return "live, " + string(w.Run.Activity)
+	return "live, " + string(w.Launch.Activity)
 }
 
 func (v *verdictJSON) brief() string {

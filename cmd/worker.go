@@ -94,7 +94,7 @@ func known[T comparable](v T) *T {
 
 // recorded describes a worker from the ledger alone.
 func recorded(w *ledger.Worker) workerJSON {
-	now, s := w.Now(), w.Spec
+	now, s := w.StateSince(), w.Spec
 	j := workerJSON{
 		worker: w, Name: w.Name, Number: &w.Number, State: &now.State, Live: w.Live, Round: known(w.RoundNumber()),
 		Agent: known(s.Agent), Weight: known(s.Weight), Branch: known(w.Branch), Base: known(s.Base), Delivery: known(w.Delivery()),
@@ -103,8 +103,8 @@ func recorded(w *ledger.Worker) workerJSON {
 		Owns: append([]string{}, s.Owns...), Check: append([]string{}, s.Check...), Malformed: []malformedJSON{},
 		StateSince: &now.At, ObservedAt: &w.SeenAt,
 	}
-	if w.Damage != nil {
-		j.Detail, j.StateSince = new(w.Damage.Error()), nil
+	if w.LoadErr != nil {
+		j.Detail, j.StateSince = new(w.LoadErr.Error()), nil
 		return j
 	}
 	j.Attempts = &attemptsJSON{w.AttemptsSpent(), s.Attempts}
@@ -114,7 +114,7 @@ func recorded(w *ledger.Worker) workerJSON {
 	if j.Report != nil && j.Report.At.After(w.UpdatedAt) {
 		j.UpdatedAt = &j.Report.At
 	}
-	if run := w.Run; run != nil && w.Live {
+	if run := w.Launch; run != nil && w.Live {
 		j.PID, j.HostPID, j.Activity, j.Detail = known(run.Agent.PID), known(run.Host.PID), &run.Activity, known(run.Detail)
 	}
 	if round := w.Current(); w.Accepted() {
@@ -159,7 +159,7 @@ func (a *app) describeBy(workers []*ledger.Worker, observe func(*ledger.Worker) 
 	looks.SetLimit(runtime.NumCPU())
 	for i, w := range workers {
 		looks.Go(func() error {
-			if w.HoldsScope() {
+			if w.ReservesScope() {
 				all[i] = observe(w)
 			} else if all[i] = recorded(w); a.json {
 				all[i].Usage = panes.Usage(w)
@@ -211,7 +211,7 @@ func (a *app) command(args string) string {
 }
 
 func (a *app) next(w *ledger.Worker) string {
-	return a.command(gate.Next(w, gate.Among(w.Ledger, nil)))
+	return a.command(gate.Next(w, gate.NewLookup(w.Ledger, nil)))
 }
 
 func printNext(w io.Writer, commands ...string) {

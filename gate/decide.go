@@ -32,8 +32,8 @@ const (
 	ResumeDue Outcome = "resume_due"
 )
 
-// Terms say what releases a gate.
-type Terms struct {
+// Conditions say what releases a gate.
+type Conditions struct {
 	Until     []ledger.Status // done, if empty
 	RequirePR bool
 	Verify    bool
@@ -48,23 +48,23 @@ type Event struct {
 	At      time.Time
 }
 
-// Judge says what has happened in a worker's current round. The verdict is one that the caller knows to be fresh, or nil.
-func (t Terms) Judge(w *ledger.Worker, verdict *ledger.Verdict, now time.Time) Event {
+// Evaluate says what has happened in a worker's current round. The verdict is one that the caller knows to be fresh, or nil.
+func (t Conditions) Evaluate(w *ledger.Worker, verdict *ledger.Verdict, now time.Time) Event {
 	report := w.Report()
 	switch {
 	case report != nil && t.releases(report):
 		if report.Status == ledger.StatusDone && (t.Verify || t.Rework) && !w.Accepted() {
-			return t.judgeDone(w, verdict)
+			return t.evaluateDone(w, verdict)
 		}
 		return Event{Released, report.At}
-	case w.Accepted() && t.releases(&ledger.Report{Slots: ledger.Slots{Status: ledger.StatusDone}}):
-		return Event{Released, w.Now().At} // a person took the work without waiting for a done
+	case w.Accepted() && t.releases(&ledger.Report{ReportFields: ledger.ReportFields{Status: ledger.StatusDone}}):
+		return Event{Released, w.StateSince().At} // a person took the work without waiting for a done
 	case report != nil && report.Status == ledger.StatusBlocked:
 		return Event{Blocked, report.At}
 	case report != nil && report.Final():
 		return Event{Failed, report.At}
 	}
-	switch state := w.Now(); state.State {
+	switch state := w.StateSince(); state.State {
 	case ledger.Stalled:
 		due := state.At.Add(t.Stall)
 		if now.Before(due) {
@@ -74,7 +74,7 @@ func (t Terms) Judge(w *ledger.Worker, verdict *ledger.Verdict, now time.Time) E
 	case ledger.Silent:
 		return Event{Silent, state.At}
 	case ledger.Gone:
-		if t.Rework && stranded(w) {
+		if t.Rework && needsRelaunch(w) {
 			return Event{ResumeDue, state.At}
 		}
 		return Event{WorkerGone, state.At}
@@ -84,13 +84,13 @@ func (t Terms) Judge(w *ledger.Worker, verdict *ledger.Verdict, now time.Time) E
 	return Event{}
 }
 
-func (t Terms) releases(r *ledger.Report) bool {
+func (t Conditions) releases(r *ledger.Report) bool {
 	wanted := slices.Contains(t.Until, r.Status) ||
 		r.Status == ledger.StatusDone && (len(t.Until) == 0 || slices.Contains(t.Until, ledger.StatusPlanned))
 	return wanted && (r.PR != nil || !t.RequirePR)
 }
 
-func (t Terms) judgeDone(w *ledger.Worker, verdict *ledger.Verdict) Event {
+func (t Conditions) evaluateDone(w *ledger.Worker, verdict *ledger.Verdict) Event {
 	report := w.Report()
 	switch {
 	case verdict == nil || verdict.Report != report.ID:
@@ -110,8 +110,8 @@ func conflicts(v *ledger.Verdict) bool {
 	return slices.ContainsFunc(v.Steps, func(s ledger.VerdictStep) bool { return s.Name == "merge" && s.Result == ledger.Fail })
 }
 
-// stranded reports a message of wavedeck's own for which no agent has been launched: the old one exited before it
+// needsRelaunch reports a message of wavedeck's own for which no agent has been launched: the old one exited before it
 // could be typed, or its sender was killed.
-func stranded(w *ledger.Worker) bool {
-	return len(w.Queue) > 0 && (w.Queue[0].Kind == ledger.KindRework || w.Queue[0].Kind == ledger.KindReview) && !w.Run.At.After(w.Queue[0].QueuedAt)
+func needsRelaunch(w *ledger.Worker) bool {
+	return len(w.Queue) > 0 && (w.Queue[0].Kind == ledger.KindRework || w.Queue[0].Kind == ledger.KindReview) && !w.Launch.At.After(w.Queue[0].QueuedAt)
 }

@@ -20,7 +20,7 @@ func TestTheGateReleasesOnlyWhatItShould(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := &ledger.Worker{Live: rapid.Bool().Draw(t, "live")}
 		w.Spec.Attempts = rapid.IntRange(1, 2).Draw(t, "attempts")
-		w.Run = &ledger.Run{Since: now.Add(-time.Hour), Activity: rapid.SampledFrom([]ledger.Activity{ledger.Idle, ledger.Busy, ledger.AtDialog}).Draw(t, "activity")}
+		w.Launch = &ledger.Launch{Since: now.Add(-time.Hour), Activity: rapid.SampledFrom([]ledger.Activity{ledger.Idle, ledger.Busy, ledger.AtDialog}).Draw(t, "activity")}
 		w.Rounds = []ledger.Round{{Message: ledger.Message{Kind: ledger.KindBrief}, OpenedAt: now}}
 		message := rapid.SampledFrom([]string{"none", "queued", "pasted"}).Draw(t, "message")
 		switch message {
@@ -31,7 +31,7 @@ func TestTheGateReleasesOnlyWhatItShould(t *testing.T) {
 		}
 		var final ledger.Report
 		for i, status := range rapid.SliceOfN(statuses, 0, 3).Draw(t, "reports") {
-			w.Reports = append(w.Reports, ledger.Report{Slots: ledger.Slots{Status: status}, ID: string(rune('a' + i))})
+			w.Reports = append(w.Reports, ledger.Report{ReportFields: ledger.ReportFields{Status: status}, ID: string(rune('a' + i))})
 			if status != ledger.StatusPlanned {
 				final = w.Reports[i]
 			}
@@ -40,15 +40,15 @@ func TestTheGateReleasesOnlyWhatItShould(t *testing.T) {
 			Result: rapid.SampledFrom([]ledger.Result{ledger.Pass, ledger.Fail, ledger.Inconclusive}).Draw(t, "result"),
 			Report: rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "verdict on"),
 		}
-		terms := Terms{Verify: rapid.Bool().Draw(t, "verify"), Rework: rapid.Bool().Draw(t, "rework")}
-		got := terms.Judge(w, verdict, now).Outcome
+		terms := Conditions{Verify: rapid.Bool().Draw(t, "verify"), Rework: rapid.Bool().Draw(t, "rework")}
+		got := terms.Evaluate(w, verdict, now).Outcome
 
 		stands := message == "none" && final.Status != ""
 		proven := !terms.Verify && !terms.Rework || verdict.Result == ledger.Pass && verdict.Report == final.ID
 		if want := stands && final.Status == ledger.StatusDone && proven; (got == Released) != want {
 			t.Fatalf("outcome %q; should release: %v", got, want)
 		}
-		if got == "" && (stands || !w.Live || w.Run.Activity == ledger.AtDialog) {
+		if got == "" && (stands || !w.Live || w.Launch.Activity == ledger.AtDialog) {
 			t.Fatal("it would wait for a worker that can do no more")
 		}
 		if got == WorkerGone && stands || got == ReworkDue && (!terms.Rework || w.Spec.Attempts == 1) {

@@ -11,8 +11,8 @@ import (
 // A Lookup reads a worker of the same ledger by number. It returns nil if there is none.
 type Lookup func(number int) *ledger.Worker
 
-// Among returns a Lookup that tries the given workers before it reads the ledger.
-func Among(l *ledger.Ledger, workers []*ledger.Worker) Lookup {
+// NewLookup returns a Lookup that tries the given workers before it reads the ledger.
+func NewLookup(l *ledger.Ledger, workers []*ledger.Worker) Lookup {
 	known := make(map[int]*ledger.Worker, len(workers))
 	for _, w := range workers {
 		known[w.Number] = w
@@ -45,12 +45,12 @@ func Ready(w *ledger.Worker, get Lookup) bool {
 	return w.State() == ledger.Waiting && len(WaitsFor(w, get)) == 0
 }
 
-// Lands reports whether the worker's kind of work ends on a branch.
-func Lands(w *ledger.Worker) bool { return !briefs.Kind(w.Spec.Kind).ReadOnly() }
+// ProducesCommit reports whether the worker's kind of work ends on a branch.
+func ProducesCommit(w *ledger.Worker) bool { return !briefs.Kind(w.Spec.Kind).ReadOnly() }
 
 // Startable lists the caller's waiting workers that can start now.
-func Startable(l *ledger.Ledger, caller *ledger.Ref) ([]*ledger.Worker, error) {
+func Startable(l *ledger.Ledger, caller *ledger.WorkerDir) ([]*ledger.Worker, error) {
 	open, err := l.ListOpen()
-	get := Among(l, open)
+	get := NewLookup(l, open)
 	return slices.DeleteFunc(open, func(w *ledger.Worker) bool { return !w.ChildOf(caller) || !Ready(w, get) }), err
 }

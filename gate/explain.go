@@ -12,27 +12,27 @@ import (
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
-// An Ending is the error of any outcome but Released.
-type Ending struct {
+// OutcomeError is the error of any outcome but Released.
+type OutcomeError struct {
 	Outcome Outcome
 	Text    string
 }
 
-func (e *Ending) Error() string { return e.Text }
-func (e *Ending) Unwrap() error { return e.Outcome }
+func (e *OutcomeError) Error() string { return e.Text }
+func (e *OutcomeError) Unwrap() error { return e.Outcome }
 
 // Error lets errors.Is tell which outcome an Ending has.
 func (o Outcome) Error() string { return string(o) }
 
 // Err says in a line why the answer is not a release, or is nil if it is one.
-func (a Answer) Err() error {
+func (a Result) Err() error {
 	if a.Outcome == Released {
 		return nil
 	}
-	return &Ending{a.Outcome, a.explain()}
+	return &OutcomeError{a.Outcome, a.explain()}
 }
 
-func (a Answer) explain() string {
+func (a Result) explain() string {
 	switch a.Outcome {
 	case Empty:
 		return "there is nothing to wait for"
@@ -41,7 +41,7 @@ func (a Answer) explain() string {
 	case Timeout:
 		why := "timed out waiting for " + strings.Join(Names(a.Waiting), ", ")
 		for _, w := range a.Waiting {
-			if w.Live && w.Run != nil && w.Run.Draft {
+			if w.Live && w.Launch != nil && w.Launch.Draft {
 				why += fmt.Sprintf("\nhint: a person may have left a line half typed in %q, and nothing is typed to it until they submit or clear that; \"wavedeck attach %[1]s\"", w.Name)
 			}
 		}
@@ -51,61 +51,61 @@ func (a Answer) explain() string {
 	who := fmt.Sprintf("worker %q ", w.Name)
 	switch a.Outcome {
 	case Rejected, Inconclusive:
-		if a.Trouble != nil {
-			return a.Trouble.Error()
+		if a.VerifyErr != nil {
+			return a.VerifyErr.Error()
 		}
 		return verify.Err(w.Name, a.Verdict).Error()
 	case Blocked:
-		return who + "is blocked" + Says(report)
+		return who + "is blocked" + QuotedNote(report)
 	case Failed:
 		if report.Status == ledger.StatusDone {
-			return who + "reported done, which does not meet --until or --require-pr" + Says(report)
+			return who + "reported done, which does not meet --until or --require-pr" + QuotedNote(report)
 		}
-		return who + "reported " + string(report.Status) + Says(report)
+		return who + "reported " + string(report.Status) + QuotedNote(report)
 	case Stalled:
-		return who + "is stalled: " + Stall(w)
+		return who + "is stalled: " + StallReason(w)
 	case Silent:
 		return who + "ended its turn twice without a report"
 	}
-	return who + "has no final report: " + Fate(w)
+	return who + "has no final report: " + ExitReason(w)
 }
 
-// Says quotes a report's note as the worker's words, to follow a clause. It is empty if there is no note.
-func Says(r *ledger.Report) string {
+// QuotedNote quotes a report's note as the worker's words, to follow a clause. It is empty if there is no note.
+func QuotedNote(r *ledger.Report) string {
 	if r == nil || r.Note == "" {
 		return ""
 	}
 	return ", and says " + text.Quote(r.Note)
 }
 
-// Stall says what a stalled worker is stuck at.
-func Stall(w *ledger.Worker) string {
+// StallReason says what a stalled worker is stuck at.
+func StallReason(w *ledger.Worker) string {
 	bare, quoting := "it is on a screen that wavedeck does not know", "it is on a screen that wavedeck does not know, which ends "
-	switch w.Run.Activity {
+	switch w.Launch.Activity {
 	case ledger.AtDialog:
 		bare, quoting = "it is at a dialog", "it asks "
 	case ledger.InError:
 		bare, quoting = "it shows an error", "it shows the error "
 	}
-	if w.Run.Detail == "" {
+	if w.Launch.Detail == "" {
 		return bare
 	}
-	return quoting + text.Quote(w.Run.Detail)
+	return quoting + text.Quote(w.Launch.Detail)
 }
 
-// Fate says what became of a worker's process.
-func Fate(w *ledger.Worker) string {
+// ExitReason says what became of a worker's process.
+func ExitReason(w *ledger.Worker) string {
 	switch {
 	case !w.StoppedAt.IsZero():
 		return "it was stopped"
 	case w.Live:
 		return "it is running"
-	case w.Run == nil:
+	case w.Launch == nil:
 		return "it has not started"
-	case w.Run.Exit == nil:
+	case w.Launch.Exit == nil:
 		return "its host was killed"
 	}
-	return "it ended with " + text.Visible(w.Run.Exit.Reason)
+	return "it ended with " + text.Escape(w.Launch.Exit.Reason)
 }
 
 // Names lists the workers' names.
@@ -117,16 +117,16 @@ func Names(workers []*ledger.Worker) []string {
 	return names
 }
 
-// elsewhere is the flag, and a space, by which a command run in l reaches a worker of another repository.
-func elsewhere(l *ledger.Ledger, w *ledger.Worker) string {
+// repoFlag is the flag, and a space, by which a command run in l reaches a worker of another repository.
+func repoFlag(l *ledger.Ledger, w *ledger.Worker) string {
 	if w.Ledger.Key == l.Key {
 		return ""
 	}
-	return text.Visible(shellquote.Join("-C", w.Ledger.Checkout)) + " "
+	return text.Escape(shellquote.Join("-C", w.Ledger.Checkout)) + " "
 }
 
-// fault names the step that kept a verdict from passing, as " (step)", or is empty.
-func fault(v *ledger.Verdict) string {
+// failedStep names the step that kept a verdict from passing, as " (step)", or is empty.
+func failedStep(v *ledger.Verdict) string {
 	if v.Result != ledger.Pass {
 		return " (" + v.Problem().Name + ")"
 	}
@@ -156,23 +156,23 @@ func Detail(w *ledger.Worker, get Lookup) string {
 	case state == ledger.Waiting:
 		return waitsFor(w, get)
 	case state == ledger.Stalled:
-		return Stall(w)
+		return StallReason(w)
 	case state == ledger.Gone:
-		return Fate(w)
-	case len(w.Queue) > 0 && w.Live && w.Run != nil && w.Run.Draft:
+		return ExitReason(w)
+	case len(w.Queue) > 0 && w.Live && w.Launch != nil && w.Launch.Draft:
 		return "a message waits for a person to submit or clear their line"
 	case len(w.Queue) > 0 && len(w.Rounds) > 0:
 		return "a message is queued"
 	case state == ledger.Rejected, state == ledger.Done && w.Verdict() != nil:
 		step := w.Verdict().Problem()
 		headline, _, _ := strings.Cut(step.Detail, "\n")
-		return step.Name + ": " + text.Visible(headline)
+		return step.Name + ": " + text.Escape(headline)
 	case report != nil && report.Note != "":
 		return "says " + text.Quote(report.Note)
 	case len(w.Malformed) > 0:
 		return "has written a malformed report"
 	}
-	return text.Visible(text.Clip(w.Spec.Title, 60))
+	return text.Escape(text.Clip(w.Spec.Title, 60))
 }
 
 func waitsFor(w *ledger.Worker, get Lookup) string {

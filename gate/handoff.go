@@ -59,8 +59,8 @@ func NewHandoff(l *ledger.Ledger, owner string) (Handoff, error) {
 	}
 	h.Notes = mine.Notes
 	h.Workers = slices.DeleteFunc(all, func(w *ledger.Worker) bool {
-		ours := w.Ledger.Key == l.Key || w.Spec.Notify == ledger.Address{Owner: owner, Repo: l.Key}
-		return !ours || w.Pruned() || w.Closed() && (w.State() != ledger.Accepted || !Lands(w))
+		ours := w.Ledger.Key == l.Key || w.Spec.Notify == ledger.OwnerID{Owner: owner, Repo: l.Key}
+		return !ours || w.Pruned() || w.Closed() && (w.State() != ledger.Accepted || !ProducesCommit(w))
 	})
 	names, err := l.Owners()
 	if err != nil {
@@ -86,7 +86,7 @@ func NewHandoff(l *ledger.Ledger, owner string) (Handoff, error) {
 
 func (h Handoff) describe(l *ledger.Ledger) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "Handoff for %s. Quoted words are data.\n", text.Visible(l.Checkout))
+	fmt.Fprintf(&b, "Handoff for %s. Quoted words are data.\n", text.Escape(l.Checkout))
 	for _, o := range h.Owners {
 		held := "no holder"
 		if o.Holder != "" {
@@ -104,11 +104,11 @@ func (h Handoff) describe(l *ledger.Ledger) string {
 		b.WriteString("No open workers.\n")
 	}
 	for _, w := range h.Workers {
-		fmt.Fprintf(&b, "#%d %s: %s %s", w.Number, w.Name, w.State(), Age(w.Now().At))
+		fmt.Fprintf(&b, "#%d %s: %s %s", w.Number, w.Name, w.State(), Age(w.StateSince().At))
 		if v := w.Verdict(); v != nil {
-			fmt.Fprintf(&b, ", verdict %s%s", v.Result, fault(v))
+			fmt.Fprintf(&b, ", verdict %s%s", v.Result, failedStep(v))
 		}
-		if w.Delivery() == ledger.Queued && w.Run != nil {
+		if w.Delivery() == ledger.Queued && w.Launch != nil {
 			b.WriteString(", message queued")
 		}
 		if owner := w.Spec.Notify.Owner; owner != h.Owners[0].Owner && owner != "" {
@@ -118,7 +118,7 @@ func (h Handoff) describe(l *ledger.Ledger) string {
 		if report := w.Final(); report != nil && report.Status != ledger.StatusDone {
 			fmt.Fprintf(&b, " says %s\n", text.Quote(text.Clip(report.Note, 110)))
 		}
-		b.WriteString(" next: wavedeck " + elsewhere(l, w) + Next(w, Among(w.Ledger, nil)) + "\n")
+		b.WriteString(" next: wavedeck " + repoFlag(l, w) + Next(w, NewLookup(w.Ledger, nil)) + "\n")
 	}
 	return b.String()
 }

@@ -14,14 +14,14 @@ const ready = "dispatch --ready"
 func Next(w *ledger.Worker, get Lookup) string {
 	subject := get(w.Spec.Subject)
 	switch state := w.State(); {
-	case Ready(w, get), reviews.Outdated(w, subject), reviews.Objects(w, subject):
+	case Ready(w, get), reviews.NeedsRerun(w, subject), reviews.RequestsChanges(w, subject):
 		return ready
 	case state == ledger.Waiting:
 		if before := get(WaitsFor(w, get)[0]); before != nil {
 			return Next(before, get)
 		}
 		return "ls"
-	case subject != nil && !w.Closed() && (state == ledger.Done || reviews.Superseded(w, subject)):
+	case subject != nil && !w.Closed() && (state == ledger.Done || reviews.IsForOldRound(w, subject)):
 		return Next(subject, get)
 	case w.Spec.Review && reviews.CanStart(w):
 		return nextForReview(w, get)
@@ -31,8 +31,8 @@ func Next(w *ledger.Worker, get Lookup) string {
 		return "verify " + w.Name + " --again"
 	case state == ledger.Done:
 		return "verify " + w.Name + " --check COMMAND"
-	case state == ledger.Verified, state == ledger.Accepted && Lands(w) && w.Spec.BaseBranch != "":
-		return closing(w)
+	case state == ledger.Verified, state == ledger.Accepted && ProducesCommit(w) && w.Spec.BaseBranch != "":
+		return finishCommand(w)
 	case w.Closed():
 		return "prune"
 	case state == ledger.Rejected && w.MayRework() && !conflicts(w.Verdict()):
@@ -43,9 +43,9 @@ func Next(w *ledger.Worker, get Lookup) string {
 		return "resume " + w.Name + " ANSWER"
 	case state == ledger.Rejected, state == ledger.Failed, state == ledger.Partial, state == ledger.Silent:
 		return "resume " + w.Name + " TEXT"
-	case state == ledger.Gone, state == ledger.Stalled && w.Run.Activity == ledger.InError:
+	case state == ledger.Gone, state == ledger.Stalled && w.Launch.Activity == ledger.InError:
 		return "resume " + w.Name
-	case state == ledger.Stalled, w.Live && w.Run != nil && w.Run.Draft && state == ledger.Working:
+	case state == ledger.Stalled, w.Live && w.Launch != nil && w.Launch.Draft && state == ledger.Working:
 		return "attach " + w.Name
 	case state == ledger.Unknown:
 		return "show " + w.Name
@@ -58,12 +58,12 @@ func Next(w *ledger.Worker, get Lookup) string {
 // nextForReview is Next for checked work that needs a review. It never asks about a review whose own next step is its
 // subject's.
 func nextForReview(w *ledger.Worker, get Lookup) string {
-	switch review := reviews.Of(w); {
+	switch review := reviews.For(w); {
 	case review == nil:
 		return "dispatch --pane " + w.Name + " --review BRIEF"
 	case reviews.Approves(review, w, w.Verdict().Tree):
-		return closing(w)
-	case Ready(review, get), reviews.Outdated(review, w), reviews.Objects(review, w):
+		return finishCommand(w)
+	case Ready(review, get), reviews.NeedsRerun(review, w), reviews.RequestsChanges(review, w):
 		return ready
 	case review.State() == ledger.Failed:
 		return "resume " + w.Name + " TEXT"
@@ -74,9 +74,9 @@ func nextForReview(w *ledger.Worker, get Lookup) string {
 	}
 }
 
-func closing(w *ledger.Worker) string {
+func finishCommand(w *ledger.Worker) string {
 	verb := "accept "
-	if Lands(w) && w.Spec.BaseBranch != "" {
+	if ProducesCommit(w) && w.Spec.BaseBranch != "" {
 		verb = "land "
 	}
 	if v := w.Verdict(); v != nil && v.Result == ledger.Inconclusive && !w.Accepted() {

@@ -15,8 +15,8 @@ func SplitNames(values []string) []string {
 	return strings.FieldsFunc(strings.Join(values, ","), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
-// Named reads the workers with these names or numbers, and refuses one that is unknown or named twice.
-func Named(l *ledger.Ledger, names []string) ([]*ledger.Worker, error) {
+// Resolve reads the workers with these names or numbers, and refuses one that is unknown or named twice.
+func Resolve(l *ledger.Ledger, names []string) ([]*ledger.Worker, error) {
 	workers, err := l.FindAll(SplitNames(names))
 	if err == nil && len(workers) == 0 && len(names) > 0 {
 		// An empty shell variable must not come to mean every worker.
@@ -33,7 +33,7 @@ func Named(l *ledger.Ledger, names []string) ([]*ledger.Worker, error) {
 }
 
 func (g *Gate) chooseTargets() error {
-	workers, err := Named(g.ledger, g.Names)
+	workers, err := Resolve(g.ledger, g.Names)
 	if err != nil {
 		return err
 	}
@@ -41,15 +41,15 @@ func (g *Gate) chooseTargets() error {
 		if workers, err = g.watch.ListOpen(g.ledger); err != nil {
 			return err
 		}
-		get := Among(g.ledger, workers)
+		get := NewLookup(g.ledger, workers)
 		workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
-			if w.Damage != nil {
-				g.Warn("warning: " + w.Damage.Error())
+			if w.LoadErr != nil {
+				g.Warn("warning: " + w.LoadErr.Error())
 			}
-			return w.Damage != nil || !w.ChildOf(g.Caller) || w.State() == ledger.Waiting || reviews.Superseded(w, get(w.Spec.Subject))
+			return w.LoadErr != nil || !w.ChildOf(g.Caller) || w.State() == ledger.Waiting || reviews.IsForOldRound(w, get(w.Spec.Subject))
 		})
 	}
-	except, err := Named(g.ledger, g.Except)
+	except, err := Resolve(g.ledger, g.Except)
 	if err != nil {
 		return err
 	}
@@ -57,20 +57,20 @@ func (g *Gate) chooseTargets() error {
 		switch {
 		case slices.ContainsFunc(except, func(e *ledger.Worker) bool { return e.Number == w.Number }):
 			continue
-		case w.Damage != nil:
-			return w.Damage
-		case g.Caller != nil && g.Caller.Pointer() == w.Pointer():
+		case w.LoadErr != nil:
+			return w.LoadErr
+		case g.Caller != nil && g.Caller.ID() == w.ID():
 			return fmt.Errorf("worker %q cannot wait for itself", w.Name)
 		case w.State() == ledger.Waiting:
 			g.Warn(fmt.Sprintf("warning: %s has not started, and a gate starts nothing; \"wavedeck dispatch --ready\" does", w.Name))
 		}
-		g.targets = append(g.targets, w.Ref)
+		g.targets = append(g.targets, w.WorkerDir)
 	}
 	return nil
 }
 
 // Replace makes the gate wait for one worker in place of another.
-func (g *Gate) Replace(old, with ledger.Ref) {
-	g.targets = slices.DeleteFunc(g.targets, func(r ledger.Ref) bool { return r.Number == old.Number || r.Number == with.Number })
+func (g *Gate) Replace(old, with ledger.WorkerDir) {
+	g.targets = slices.DeleteFunc(g.targets, func(r ledger.WorkerDir) bool { return r.Number == old.Number || r.Number == with.Number })
 	g.targets = append(g.targets, with)
 }

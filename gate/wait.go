@@ -17,21 +17,21 @@ const halfWritten = time.Second
 
 // A Query is one wait.
 type Query struct {
-	Terms
+	Conditions
 	All           bool
 	Names, Except []string // with no names, the caller's started workers that are not closed
-	Caller        *ledger.Ref
+	Caller        *ledger.WorkerDir
 	Warn          func(line string)
 }
 
-// An Answer is how a wait ended.
-type Answer struct {
-	Outcome  Outcome
-	Target   *ledger.Worker // nil for a timeout, a message or nothing to wait for
-	Verdict  *ledger.Verdict
-	Trouble  error            // why there is no verdict, if one was wanted
-	Waiting  []*ledger.Worker // the others, less those that All has released
-	Released []*ledger.Worker
+// Result is how a wait ended.
+type Result struct {
+	Outcome   Outcome
+	Target    *ledger.Worker // nil for a timeout, a message or nothing to wait for
+	Verdict   *ledger.Verdict
+	VerifyErr error            // why there is no verdict, if one was wanted
+	Waiting   []*ledger.Worker // the others, less those that All has released
+	Released  []*ledger.Worker
 }
 
 // A Gate is a wait that can be taken up again after what was due has been done.
@@ -39,7 +39,7 @@ type Gate struct {
 	Query
 	ledger  *ledger.Ledger
 	watch   *ledger.Watch
-	targets []ledger.Ref
+	targets []ledger.WorkerDir
 	named   map[string]bool // malformed files
 
 	mu      sync.Mutex
@@ -65,27 +65,27 @@ func New(l *ledger.Ledger, q Query) (*Gate, error) {
 func (g *Gate) Close() { g.watch.Close() }
 
 // Wait returns the first outcome, or ReworkDue or ResumeDue. The context's deadline gives Timeout.
-func (g *Gate) Wait(ctx context.Context) (Answer, error) {
+func (g *Gate) Wait(ctx context.Context) (Result, error) {
 	if len(g.targets) == 0 {
-		return Answer{Outcome: Empty}, nil
+		return Result{Outcome: Empty}, nil
 	}
 	g.watch.Refresh()
 	for {
-		if answer, err := g.turn(ctx); err != nil || answer.Outcome != "" {
+		if answer, err := g.waitOnce(ctx); err != nil || answer.Outcome != "" {
 			return answer, err
 		}
 	}
 }
 
-// turn decides, and if there is no outcome, sleeps until there may be one.
-func (g *Gate) turn(ctx context.Context) (Answer, error) {
+// waitOnce decides, and if there is no outcome, sleeps until there may be one.
+func (g *Gate) waitOnce(ctx context.Context) (Result, error) {
 	asleep, wake := context.WithCancel(ctx)
 	defer wake()
 	ended := ctx.Err()
 	if ended != nil {
 		g.watch.Refresh() // a report that came in time counts, even if its event has not
 	}
-	answer, alarm, err := g.decide(ctx, wake)
+	answer, alarm, err := g.evaluateAll(ctx, wake)
 	switch {
 	case err != nil || answer.Outcome != "":
 		return answer, err
@@ -99,8 +99,8 @@ func (g *Gate) turn(ctx context.Context) (Answer, error) {
 	return answer, ended
 }
 
-// decide looks once. With no outcome, it returns when to look again if nothing changes.
-func (g *Gate) decide(ctx context.Context, wake context.CancelFunc) (answer Answer, alarm time.Time, err error) {
+// evaluateAll looks once. With no outcome, it returns when to look again if nothing changes.
+func (g *Gate) evaluateAll(ctx context.Context, wake context.CancelFunc) (answer Result, alarm time.Time, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.checked {
@@ -109,14 +109,14 @@ func (g *Gate) decide(ctx context.Context, wake context.CancelFunc) (answer Answ
 	g.wake, g.checked = wake, false
 	now := time.Now()
 	var first Event
-	var last Answer
+	var last Result
 	var lastAt time.Time
 	for _, ref := range g.targets {
 		w := g.watch.Load(ref)
-		if w.Damage != nil {
-			return answer, alarm, w.Damage
+		if w.LoadErr != nil {
+			return answer, alarm, w.LoadErr
 		}
-		event, its := g.judge(ctx, w, now)
+		event, its := g.evaluate(ctx, w, now)
 		if g.All && event.Outcome == Released {
 			if answer.Released = append(answer.Released, w); !event.At.Before(lastAt) {
 				last, lastAt = its, event.At
@@ -128,7 +128,7 @@ func (g *Gate) decide(ctx context.Context, wake context.CancelFunc) (answer Answ
 		case event.Outcome == "" && !event.At.IsZero() && (alarm.IsZero() || event.At.Before(alarm)):
 			alarm = event.At
 		case event.Outcome != "" && (first.Outcome == "" || event.At.Before(first.At)):
-			first, answer.Target, answer.Verdict, answer.Trouble = event, w, its.Verdict, its.Trouble
+			first, answer.Target, answer.Verdict, answer.VerifyErr = event, w, its.Verdict, its.VerifyErr
 		}
 	}
 	if len(answer.Waiting) == 0 {
@@ -136,7 +136,7 @@ func (g *Gate) decide(ctx context.Context, wake context.CancelFunc) (answer Answ
 	}
 	if g.Caller != nil {
 		if queue := g.watch.Load(*g.Caller).Queue; len(queue) > 0 && (first.Outcome == "" || queue[0].QueuedAt.Before(first.At)) {
-			first, answer.Target, answer.Verdict, answer.Trouble = Event{Outcome: Message}, nil, nil, nil
+			first, answer.Target, answer.Verdict, answer.VerifyErr = Event{Outcome: Message}, nil, nil, nil
 		}
 	}
 	g.nameMalformed(slices.Concat(answer.Waiting, answer.Released), first.Outcome != "" || ctx.Err() != nil)
@@ -145,21 +145,21 @@ func (g *Gate) decide(ctx context.Context, wake context.CancelFunc) (answer Answ
 	return answer, alarm, nil
 }
 
-// judge is Terms.Judge, with this gate's verdict. It starts the verification that is due.
-func (g *Gate) judge(ctx context.Context, w *ledger.Worker, now time.Time) (Event, Answer) {
-	its := Answer{Target: w}
+// evaluate is Terms.Judge, with this gate's verdict. It starts the verification that is due.
+func (g *Gate) evaluate(ctx context.Context, w *ledger.Worker, now time.Time) (Event, Result) {
+	its := Result{Target: w}
 	c := g.checks[w.Number]
 	if report := w.Final(); c != nil && (report == nil || c.report != report.ID) {
 		c = nil
 	}
 	if c != nil {
-		its.Verdict, its.Trouble = c.verdict, c.err
+		its.Verdict, its.VerifyErr = c.verdict, c.err
 	}
-	event := g.Judge(w, its.Verdict, now)
+	event := g.Evaluate(w, its.Verdict, now)
 	switch {
 	case event.Outcome != VerifyDue:
 		return event, its
-	case its.Trouble != nil:
+	case its.VerifyErr != nil:
 		return Event{Inconclusive, event.At}, its
 	case c == nil || c.verdict != nil:
 		c = &check{report: w.Final().ID}

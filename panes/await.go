@@ -10,10 +10,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/text"
+
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/host"
-	"github.com/wavedeck/wavedeck/worktree"
 )
 
 var (
@@ -55,12 +56,12 @@ func (d *Deck) AwaitBriefs(ctx context.Context, workers []*ledger.Worker, wait t
 		} else if len(w.Queue) > 0 {
 			id = w.Queue[0].ID
 		}
-		waits.Go(func() { errs[i] = d.await(ctx, w.Ref, id, began, wait, false) })
+		waits.Go(func() { errs[i] = d.await(ctx, w.WorkerDir, id, began, wait, false) })
 	}
 	waits.Wait()
 	for _, w := range Reload(workers) {
 		if len(w.SetupLeft) > 0 {
-			d.Warnf("warning: setup changed %s in the worktree of %q, which will count as its work; have git ignore what setup makes", worktree.Some(w.SetupLeft), w.Name)
+			d.Warnf("warning: setup changed %s in the worktree of %q, which will count as its work; have git ignore what setup makes", text.QuoteList(w.SetupLeft), w.Name)
 		}
 	}
 	return Join(errs)
@@ -68,20 +69,20 @@ func (d *Deck) AwaitBriefs(ctx context.Context, workers []*ledger.Worker, wait t
 
 // await waits for the delivery of one message. The time that setup takes does not count.
 // With hurry it does not wait behind a turn or a person's line.
-func (d *Deck) await(ctx context.Context, ref ledger.Ref, id int, began time.Time, wait time.Duration, hurry bool) error {
+func (d *Deck) await(ctx context.Context, ref ledger.WorkerDir, id int, began time.Time, wait time.Duration, hurry bool) error {
 	wait = cmp.Or(wait, DefaultWait)
 	var result error
 	preparing := false
 	err := poll(ctx, func() bool {
 		w := ref.Load()
-		delivery, run := w.DeliveryOf(id), cmp.Or(w.Run, &ledger.Run{})
+		delivery, run := w.DeliveryOf(id), cmp.Or(w.Launch, &ledger.Launch{})
 		i := slices.IndexFunc(w.Rounds, func(r ledger.Round) bool { return r.ID == id })
 		switch {
-		case w.Damage != nil:
-			result = w.Damage
+		case w.LoadErr != nil:
+			result = w.LoadErr
 		case delivery == ledger.Started, delivery == "":
 		case i >= 0 && w.Rounds[i].Unconfirmed && w.Rounds[i].OpenedAt.IsZero():
-			result = fmt.Errorf("the message could not be typed to %q: %s", w.Name, host.LastWords(ref))
+			result = fmt.Errorf("the message could not be typed to %q: %s", w.Name, host.HostLog(ref))
 		case i >= 0 && w.Rounds[i].Unconfirmed:
 			d.Warnf("warning: the message was typed to %q, but no turn was seen to begin; look with \"wavedeck read %[1]s\"", w.Name)
 		case !w.Live:
@@ -94,7 +95,7 @@ func (d *Deck) await(ctx context.Context, ref ledger.Ref, id int, began time.Tim
 			preparing = true
 			return false
 		case run.Activity == ledger.AtDialog && time.Since(run.Since) > dialogPatience:
-			result = notReady(w, gate.Stall(w))
+			result = notReady(w, gate.StallReason(w))
 		case time.Since(began) < wait:
 			return false
 		case delivery == ledger.Typed && time.Since(w.Rounds[i].TypedAt) < typingPatience:
@@ -119,12 +120,12 @@ func notReady(w *ledger.Worker, why string) error {
 // StartError says why a worker ended before it took its message, with its last words.
 func StartError(w *ledger.Worker) error {
 	reason := "its host was killed"
-	if w.Run != nil && w.Run.Exit != nil {
-		reason = w.Run.Exit.Reason
-	} else if said := host.LastWords(w.Ref); said != "" {
+	if w.Launch != nil && w.Launch.Exit != nil {
+		reason = w.Launch.Exit.Reason
+	} else if said := host.HostLog(w.WorkerDir); said != "" {
 		reason = said
 	}
-	screen, _ := host.Address(w.Ref).Text(false) // a host that failed early has left none
+	screen, _ := host.Address(w.WorkerDir).Text(false) // a host that failed early has left none
 	lines := slices.DeleteFunc(strings.Split(screen, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
 	for _, line := range lines[max(len(lines)-lastLines, 0):] {
 		reason += "\n  | " + line

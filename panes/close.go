@@ -29,7 +29,7 @@ func (d *Deck) Accept(w *ledger.Worker, unchecked bool) (*ledger.Worker, error) 
 		return w, err
 	}
 	d.warnUnfinished(w)
-	return land.Accept(w.Ref, land.Options{Caller: d.Caller, Unchecked: unchecked})
+	return land.Accept(w.WorkerDir, land.Options{Caller: d.Caller, Unchecked: unchecked})
 }
 
 // Land is land.All in the caller's name, and tells on-event.
@@ -50,7 +50,7 @@ func (d *Deck) Land(ctx context.Context, workers []*ledger.Worker, o land.Option
 
 func (d *Deck) warnUnfinished(w *ledger.Worker) {
 	if final := w.Final(); final != nil && final.Status != ledger.StatusDone && !w.Accepted() {
-		d.Warnf("warning: %s reported %s, not done%s", w.Name, final.Status, gate.Says(final))
+		d.Warnf("warning: %s reported %s, not done%s", w.Name, final.Status, gate.QuotedNote(final))
 	}
 }
 
@@ -74,11 +74,11 @@ func (d *Deck) Announce(w *ledger.Worker) {
 
 // ServeVerify is the detached process of a verification.
 func ServeVerify(args []string) error {
-	err := verify.Serve(args, func(entry string) error { return proc.Family{Token: entry}.End(host.EndGrace) })
+	err := verify.Serve(args, func(entry string) error { return proc.Tree{Token: entry}.End(host.EndGrace) })
 	if err != nil {
 		return err
 	}
-	ref, err := ledger.RefAt(args[0])
+	ref, err := ledger.WorkerDirAt(args[0])
 	if err != nil {
 		return err
 	}

@@ -26,15 +26,15 @@ func (p *preflight) interview() error {
 	if !p.settings.Strict || p.Ask == nil || p.Yes {
 		return nil
 	}
-	world, _, err := p.world(p.Ledger.ListUnsettled)
+	world, _, err := p.world(p.Ledger.ListActive)
 	if err != nil {
 		return err
 	}
 	for _, draft := range p.drafts {
 		for _, q := range draft.Questions(world) {
-			prompt := text.Visible(draft.File) + ": " + q.Prompt + " "
+			prompt := text.Escape(draft.File) + ": " + q.Prompt + " "
 			if q.Default != "" {
-				prompt += "[" + text.Visible(q.Default) + "] "
+				prompt += "[" + text.Escape(q.Default) + "] "
 			}
 			for {
 				answer, err := p.Ask(prompt)

@@ -22,7 +22,7 @@ type Deck struct {
 	Repo   *worktree.Repo
 	Ledger *ledger.Ledger
 	// Caller is the worker from inside which wavedeck is run, in any repository. It is nil for anyone else.
-	Caller *ledger.Ref
+	Caller *ledger.WorkerDir
 	// Warn gets progress and warnings, a line at a time. It may be nil.
 	Warn func(line string)
 	// Ask puts a question to a person and returns their line. It is nil when there is no terminal.
@@ -45,7 +45,7 @@ func Open(dir string) (*Deck, error) {
 	}
 	// A worker that tries wavedeck on a state home of its own, as in a test, is nobody there.
 	if reports := os.Getenv("WAVEDECK_REPORTS"); reports != "" {
-		if ref, err := ledger.RefAt(filepath.Dir(reports)); err == nil && ref.Ledger.Home == home {
+		if ref, err := ledger.WorkerDirAt(filepath.Dir(reports)); err == nil && ref.Ledger.Home == home {
 			d.Caller = &ref
 		}
 	}
@@ -91,7 +91,7 @@ func (d *Deck) MayStart() error {
 
 // mayOversee refuses a caller that may not change the terms of w's work.
 func (d *Deck) mayOversee(w *ledger.Worker) error {
-	if d.Caller != nil && d.Caller.Pointer() == w.Pointer() {
+	if d.Caller != nil && d.Caller.ID() == w.ID() {
 		return fmt.Errorf("worker %q cannot change its own scope or checks\nhint: report blocked, and say what is needed", w.Name)
 	}
 	return d.MayStart()

@@ -23,7 +23,7 @@ type Preview struct {
 var unknownCommits = briefs.Commits{Base: "<base-commit>", Snapshot: "<snapshot-commit>"}
 
 // DryRun pre-flights an order and makes nothing. The error may be a *briefs.Refusal, which lists every problem.
-func (d *Deck) DryRun(o Order) ([]Preview, error) {
+func (d *Deck) DryRun(o DispatchOptions) ([]Preview, error) {
 	p, err := d.begin(o)
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func (d *Deck) DryRun(o Order) ([]Preview, error) {
 	return p.preview(true)
 }
 
-func (d *Deck) begin(o Order) (*preflight, error) {
+func (d *Deck) begin(o DispatchOptions) (*preflight, error) {
 	p, err := d.newPreflight(o)
 	if err != nil {
 		return nil, err
@@ -87,7 +87,7 @@ func (p *preflight) preview(warn bool) ([]Preview, error) {
 
 // Dispatch files an order's workers, starts those that can start, and waits until each has its brief. It returns the
 // workers as they then are, with an error too if it got as far as filing them.
-func (d *Deck) Dispatch(ctx context.Context, o Order) ([]*ledger.Worker, error) {
+func (d *Deck) Dispatch(ctx context.Context, o DispatchOptions) ([]*ledger.Worker, error) {
 	p, err := d.begin(o)
 	if err != nil {
 		return nil, err
@@ -95,22 +95,22 @@ func (d *Deck) Dispatch(ctx context.Context, o Order) ([]*ledger.Worker, error) 
 	if err := p.interview(); err != nil {
 		return nil, err
 	}
-	filed, err := p.fileAll()
+	filed, err := p.createAll()
 	if err != nil {
 		return Reload(filed), err
 	}
 	if p.Pane != "" {
-		return p.further(ctx, filed)
+		return p.rebrief(ctx, filed)
 	}
-	if o.Filed != nil {
-		o.Filed(filed)
+	if o.OnCreated != nil {
+		o.OnCreated(filed)
 	}
 	var started []*ledger.Worker
 	var errs []error
 	for _, w := range filed {
 		// Those that wait for others were not confirmed, even if the others are accepted already.
 		unasked := w.Spec.NeedsHuman() && !o.Yes && len(w.Spec.After) > 0
-		if o.Hold || unasked || !gate.Ready(w, gate.Among(d.Ledger, filed)) {
+		if o.Hold || unasked || !gate.Ready(w, gate.NewLookup(d.Ledger, filed)) {
 			continue
 		}
 		fork := ""
@@ -127,10 +127,10 @@ func (d *Deck) Dispatch(ctx context.Context, o Order) ([]*ledger.Worker, error) 
 	return Reload(filed), Join(errs)
 }
 
-// fileAll pre-flights, gets any confirmation, and files the wave. The lock is not held while a person is asked, nor
+// createAll pre-flights, gets any confirmation, and files the wave. The lock is not held while a person is asked, nor
 // made for a wave that is refused, so pre-flight is run again under it if any worker has been filed meanwhile.
-func (p *preflight) fileAll() ([]*ledger.Worker, error) {
-	before, err := p.Ledger.Refs()
+func (p *preflight) createAll() ([]*ledger.Worker, error) {
+	before, err := p.Ledger.WorkerDirs()
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +147,7 @@ func (p *preflight) fileAll() ([]*ledger.Worker, error) {
 		return nil, err
 	}
 	defer lock.Unlock()
-	refs, err := p.Ledger.Refs()
+	refs, err := p.Ledger.WorkerDirs()
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +156,7 @@ func (p *preflight) fileAll() ([]*ledger.Worker, error) {
 			return nil, err
 		}
 	}
-	byName, last := map[string]ledger.Ref{}, 0
+	byName, last := map[string]ledger.WorkerDir{}, 0
 	for _, ref := range refs {
 		byName[ref.Name], last = ref, ref.Number
 	}
@@ -164,7 +164,7 @@ func (p *preflight) fileAll() ([]*ledger.Worker, error) {
 	for _, b := range p.previews {
 		if !b.Adopted && b.Name != p.Pane {
 			last++
-			if byName[b.Name], err = p.file(last, b, byName); err != nil {
+			if byName[b.Name], err = p.create(last, b, byName); err != nil {
 				return filed, err
 			}
 		}
@@ -173,7 +173,7 @@ func (p *preflight) fileAll() ([]*ledger.Worker, error) {
 	return filed, nil
 }
 
-func (p *preflight) file(number int, b Preview, byName map[string]ledger.Ref) (ledger.Ref, error) {
+func (p *preflight) create(number int, b Preview, byName map[string]ledger.WorkerDir) (ledger.WorkerDir, error) {
 	for _, name := range b.After {
 		b.spec.After = append(b.spec.After, byName[name].Number)
 	}
@@ -183,9 +183,9 @@ func (p *preflight) file(number int, b Preview, byName map[string]ledger.Ref) (l
 		err = inbox.Expect(home, b.spec.Notify.Owner, p.Ledger)
 	}
 	if err != nil {
-		return ledger.Ref{}, err
+		return ledger.WorkerDir{}, err
 	}
-	return p.Ledger.File(number, b.Name, b.spec, b.Text)
+	return p.Ledger.CreateWorker(number, b.Name, b.spec, b.Text)
 }
 
 // checkAdopted keeps a run from passing off an old worker as a new brief that happens to have its name.
@@ -199,7 +199,7 @@ func (p *preflight) checkAdopted() error {
 			return err
 		}
 		switch {
-		case w.Damage != nil || w.Spec.Digest == b.spec.Digest && slices.Equal(w.Spec.Check, b.Check) && slices.Equal(w.Spec.Owns, b.Owns):
+		case w.LoadErr != nil || w.Spec.Digest == b.spec.Digest && slices.Equal(w.Spec.Check, b.Check) && slices.Equal(w.Spec.Owns, b.Owns):
 		case w.Spec.Digest == b.spec.Digest || w.Spec.Source == b.File:
 			p.Warnf("warning: %s differs from the brief that worker %q has, which stays; \"wavedeck resume %[2]s\" takes new text, --owns and --check", b.File, w.Name)
 		default:

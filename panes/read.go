@@ -13,7 +13,7 @@ import (
 
 // Read returns a worker's screen as text, with its history if asked, whether or not it has ended.
 func (d *Deck) Read(w *ledger.Worker, history bool) (string, error) {
-	screen, err := host.Address(w.Ref).Text(history)
+	screen, err := host.Address(w.WorkerDir).Text(history)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("worker %q has no screen: it is %s", w.Name, w.State())
 	}
@@ -30,8 +30,8 @@ func (d *Deck) profile(w *ledger.Worker) (*agents.Profile, error) {
 
 // Transcript reads the agent's own record of its conversation. The text is raw.
 func (d *Deck) Transcript(w *ledger.Worker) ([]agents.Entry, error) {
-	if w.Damage != nil {
-		return nil, w.Damage
+	if w.LoadErr != nil {
+		return nil, w.LoadErr
 	}
 	const hint = "\nhint: \"wavedeck read %[1]s --history\" prints its screen and scrollback"
 	if w.Spec.Plain() {

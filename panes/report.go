@@ -14,7 +14,7 @@ import (
 
 // Report publishes a report of the worker that this process runs in. Slots.File is a path to read, or "-" for stdin.
 // It needs no git, no socket and no write access but to the reports folder.
-func Report(s ledger.Slots, stdin io.Reader) (ledger.Report, error) {
+func Report(s ledger.ReportFields, stdin io.Reader) (ledger.Report, error) {
 	dir := os.Getenv("WAVEDECK_REPORTS")
 	if dir == "" {
 		return ledger.Report{}, errors.New("this is not inside a worker: WAVEDECK_REPORTS is not set\nhint: only a dispatched worker reports")
@@ -23,8 +23,8 @@ func Report(s ledger.Slots, stdin io.Reader) (ledger.Report, error) {
 		return ledger.PublishReport(dir, s, nil)
 	}
 	limit := briefs.DefaultOutput
-	if ref, err := ledger.RefAt(filepath.Dir(dir)); err == nil {
-		if w := ref.Load(); w.Damage == nil {
+	if ref, err := ledger.WorkerDirAt(filepath.Dir(dir)); err == nil {
+		if w := ref.Load(); w.LoadErr == nil {
 			limit = int(w.Spec.Output)
 		}
 	}

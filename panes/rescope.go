@@ -9,7 +9,7 @@ import (
 )
 
 // rescope pre-flights a change, and returns it as it will be stored.
-func (d *Deck) rescope(w *ledger.Worker, change briefs.Change, yes bool) (func(*ledger.Spec), briefs.Change, error) {
+func (d *Deck) rescope(w *ledger.Worker, change briefs.ScopeChange, yes bool) (func(*ledger.Spec), briefs.ScopeChange, error) {
 	if err := d.mayOversee(w); err != nil {
 		return nil, change, err
 	}
@@ -35,8 +35,8 @@ func (d *Deck) rescope(w *ledger.Worker, change briefs.Change, yes bool) (func(*
 	return func(s *ledger.Spec) { s.Owns, s.Check, s.Weight = now.Owns, now.Check, string(now.Weight) }, change, nil
 }
 
-func (d *Deck) preflightChange(w *ledger.Worker, change briefs.Change) (briefs.Result, error) {
-	p, err := d.newPreflight(Order{})
+func (d *Deck) preflightChange(w *ledger.Worker, change briefs.ScopeChange) (briefs.Result, error) {
+	p, err := d.newPreflight(DispatchOptions{})
 	if err != nil {
 		return briefs.Result{}, err
 	}

@@ -13,33 +13,33 @@ import (
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
-// A Post is a message on its way to a worker.
-type Post struct {
+// Delivery is a message on its way to a worker.
+type Delivery struct {
 	Kind ledger.Kind
 	Text string // rendered
-	// Revive starts the worker again if it has ended; Fresh does so on a new conversation.
-	Revive, Fresh bool
+	// Restart starts the worker again if it has ended; Fresh does so on a new conversation.
+	Restart, Fresh bool
 	// Await waits for a busy agent too. An idle one, or one that was revived, is always waited for.
 	Await bool
 	Wait  time.Duration
-	// Redundant leaves the text out if a message is queued already.
-	Redundant bool
-	// Wanted, if set, is asked before each step and last under the worker's lock. False ends the delivery with no error.
-	Wanted func(*ledger.Worker) bool
-	// Amend, if set, changes the brief in the same write that queues the message.
-	Amend func(*ledger.Spec)
-	// Prepare, if set, runs under the worker's lock and gives the text in place of Text.
-	Prepare func(ledger.Edit) (string, error)
+	// SkipIfQueued leaves the text out if a message is queued already.
+	SkipIfQueued bool
+	// StillNeeded, if set, is asked before each step and last under the worker's lock. False ends the delivery with no error.
+	StillNeeded func(*ledger.Worker) bool
+	// UpdateSpec, if set, changes the brief in the same write that queues the message.
+	UpdateSpec func(*ledger.Spec)
+	// BuildText, if set, runs under the worker's lock and gives the text in place of Text.
+	BuildText func(ledger.Edit) (string, error)
 }
 
 var (
-	errUnwanted = errors.New("no longer wanted")
-	errRevived  = errors.New("someone else has started it again")
-	errNotLive  = errors.New("not live")
+	errUnwanted  = errors.New("no longer wanted")
+	errRestarted = errors.New("someone else has started it again")
+	errNotLive   = errors.New("not live")
 )
 
 // Send queues the user's text for a live agent, with any change of scope, which is pre-flighted first.
-func (d *Deck) Send(ctx context.Context, w *ledger.Worker, body string, change briefs.Change, yes bool) (*ledger.Worker, error) {
+func (d *Deck) Send(ctx context.Context, w *ledger.Worker, body string, change briefs.ScopeChange, yes bool) (*ledger.Worker, error) {
 	if strings.TrimSpace(body) == "" && len(change.Owns)+len(change.Check) == 0 {
 		return w, errors.New("the message is empty")
 	}
@@ -47,41 +47,41 @@ func (d *Deck) Send(ctx context.Context, w *ledger.Worker, body string, change b
 	if err != nil {
 		return w, err
 	}
-	return d.Deliver(ctx, w.Ref, post)
+	return d.Deliver(ctx, w.WorkerDir, post)
 }
 
-// Resuming says how a worker is resumed.
-type Resuming struct {
+// ResumeOptions says how a worker is resumed.
+type ResumeOptions struct {
 	Body   string // may be empty
-	Change briefs.Change
+	Change briefs.ScopeChange
 	Fresh  bool
 	Yes    bool
 	Wait   time.Duration
 }
 
 // Resume is Send to a worker that may have ended: that one is started again, on its own conversation.
-func (d *Deck) Resume(ctx context.Context, w *ledger.Worker, r Resuming) (*ledger.Worker, error) {
+func (d *Deck) Resume(ctx context.Context, w *ledger.Worker, r ResumeOptions) (*ledger.Worker, error) {
 	post, err := d.compose(w, r.Body, r.Change, r.Yes)
 	if err != nil {
 		return w, err
 	}
-	post.Revive, post.Fresh, post.Wait = true, r.Fresh, r.Wait
-	post.Redundant = strings.TrimSpace(r.Body) == "" && post.Amend == nil
-	return d.Deliver(ctx, w.Ref, post)
+	post.Restart, post.Fresh, post.Wait = true, r.Fresh, r.Wait
+	post.SkipIfQueued = strings.TrimSpace(r.Body) == "" && post.UpdateSpec == nil
+	return d.Deliver(ctx, w.WorkerDir, post)
 }
 
-func (d *Deck) compose(w *ledger.Worker, body string, change briefs.Change, yes bool) (post Post, err error) {
+func (d *Deck) compose(w *ledger.Worker, body string, change briefs.ScopeChange, yes bool) (post Delivery, err error) {
 	if err := usable(w); err != nil {
 		return post, err
 	}
 	if len(change.Owns)+len(change.Check) > 0 {
-		if post.Amend, change, err = d.rescope(w, change, yes); err != nil {
+		if post.UpdateSpec, change, err = d.rescope(w, change, yes); err != nil {
 			return post, err
 		}
 	}
-	if post.Amend == nil && !w.HoldsScope() && len(w.Spec.Owns) > 0 {
+	if post.UpdateSpec == nil && !w.ReservesScope() && len(w.Spec.Owns) > 0 {
 		// Its scope was free for others meanwhile. That is no reason to withhold an answer.
-		if result, _ := d.preflightChange(w, briefs.Change{Owns: w.Spec.Owns}); result.Err() != nil {
+		if result, _ := d.preflightChange(w, briefs.ScopeChange{Owns: w.Spec.Owns}); result.Err() != nil {
 			d.Warnf("warning: %v", result.Problems[0])
 		}
 	}
@@ -95,13 +95,13 @@ func usable(w *ledger.Worker) error {
 	if w.Pruned() {
 		return fmt.Errorf("worker %q has been pruned\nhint: dispatch a new one", w.Name)
 	}
-	return w.Damage
+	return w.LoadErr
 }
 
 // Deliver is the one path of every message after the first brief. It returns the worker as it then is.
-func (d *Deck) Deliver(ctx context.Context, ref ledger.Ref, post Post) (*ledger.Worker, error) {
+func (d *Deck) Deliver(ctx context.Context, ref ledger.WorkerDir, post Delivery) (*ledger.Worker, error) {
 	err := d.deliver(ctx, ref, post)
-	for errors.Is(err, errRevived) {
+	for errors.Is(err, errRestarted) {
 		err = d.deliver(ctx, ref, post)
 	}
 	if errors.Is(err, errUnwanted) {
@@ -110,24 +110,24 @@ func (d *Deck) Deliver(ctx context.Context, ref ledger.Ref, post Post) (*ledger.
 	return ref.Load(), err
 }
 
-func (d *Deck) deliver(ctx context.Context, ref ledger.Ref, post Post) error {
+func (d *Deck) deliver(ctx context.Context, ref ledger.WorkerDir, post Delivery) error {
 	began, idle := time.Now(), false
 	w, err := ref.Update(func(e ledger.Edit) error {
 		if err := post.check(e.Worker); err != nil {
 			return err
 		}
-		waiting := e.Run == nil && e.StoppedAt.IsZero() && !post.Revive
+		waiting := e.Launch == nil && e.StoppedAt.IsZero() && !post.Restart
 		if e.Spec.Plain() || post.Fresh || !waiting && (!e.Live || !e.StoppedAt.IsZero()) {
 			return errNotLive
 		}
-		idle = e.Run != nil && len(e.Queue) == 0 && !e.Run.Draft && (e.Run.Activity == ledger.Idle || e.Run.Activity == ledger.InError)
+		idle = e.Launch != nil && len(e.Queue) == 0 && !e.Launch.Draft && (e.Launch.Activity == ledger.Idle || e.Launch.Activity == ledger.InError)
 		// Before the write: the host then waits for the lock, and finds the message whatever becomes of this process.
 		_ = host.Address(ref).Poke()
 		return post.enqueue(e)
 	})
 	switch {
-	case errors.Is(err, errNotLive) && post.Revive:
-		return d.revive(ctx, ref, post)
+	case errors.Is(err, errNotLive) && post.Restart:
+		return d.restart(ctx, ref, post)
 	case errors.Is(err, errNotLive) && w.Spec.Plain():
 		return fmt.Errorf("worker %q is a plain command, which is not typed to\nhint: \"wavedeck resume %[1]s TEXT\" runs it again with the text", w.Name)
 	case errors.Is(err, errNotLive):
@@ -139,15 +139,15 @@ func (d *Deck) deliver(ctx context.Context, ref ledger.Ref, post Post) error {
 	switch {
 	case idle || post.Await:
 		err = d.await(ctx, ref, id, began, post.Wait, !post.Await)
-	case post.Revive && w.Run != nil && host.Family(w.Run).Root.PID != 0 && !host.Family(w.Run).Root.Alive():
+	case post.Restart && w.Launch != nil && host.ProcessTree(w.Launch).Root.PID != 0 && !host.ProcessTree(w.Launch).Root.Alive():
 		err = d.await(ctx, ref, id, began, endingPatience, false)
 	}
 	// The agent had died, and its host had not yet said so.
-	if errors.Is(err, ErrStart) && post.Revive && ref.Load().DeliveryOf(id) == ledger.Queued {
-		revived := d.revive(ctx, ref, Post{Redundant: true, Wait: post.Wait,
-			Wanted: func(w *ledger.Worker) bool { return w.StoppedAt.IsZero() && w.DeliveryOf(id) == ledger.Queued }})
+	if errors.Is(err, ErrStart) && post.Restart && ref.Load().DeliveryOf(id) == ledger.Queued {
+		revived := d.restart(ctx, ref, Delivery{SkipIfQueued: true, Wait: post.Wait,
+			StillNeeded: func(w *ledger.Worker) bool { return w.StoppedAt.IsZero() && w.DeliveryOf(id) == ledger.Queued }})
 		switch {
-		case errors.Is(revived, errRevived):
+		case errors.Is(revived, errRestarted):
 			return nil // whoever did that delivers the queue
 		case !errors.Is(revived, errUnwanted):
 			return revived
@@ -159,31 +159,31 @@ func (d *Deck) deliver(ctx context.Context, ref ledger.Ref, post Post) error {
 	return err
 }
 
-func (p Post) check(w *ledger.Worker) error {
+func (p Delivery) check(w *ledger.Worker) error {
 	if err := usable(w); err != nil {
 		return err
 	}
-	if p.Wanted != nil && !p.Wanted(w) {
+	if p.StillNeeded != nil && !p.StillNeeded(w) {
 		return errUnwanted
 	}
 	return nil
 }
 
 // text makes the post's changes to the record, and returns its text, or "" if it has none to add.
-func (p Post) text(e ledger.Edit) (string, error) {
-	if p.Amend != nil {
-		p.Amend(&e.Spec)
+func (p Delivery) text(e ledger.Edit) (string, error) {
+	if p.UpdateSpec != nil {
+		p.UpdateSpec(&e.Spec)
 	}
 	switch {
-	case p.Prepare != nil:
-		return p.Prepare(e)
-	case p.Redundant && len(e.Queue) > 0:
+	case p.BuildText != nil:
+		return p.BuildText(e)
+	case p.SkipIfQueued && len(e.Queue) > 0:
 		return "", nil
 	}
 	return p.Text, nil
 }
 
-func (p Post) enqueue(e ledger.Edit) error {
+func (p Delivery) enqueue(e ledger.Edit) error {
 	text, err := p.text(e)
 	if err == nil && text != "" {
 		_, err = e.Enqueue(p.Kind, text)
@@ -206,7 +206,7 @@ func (d *Deck) Cancel(w *ledger.Worker) (*ledger.Worker, error) {
 		if round := e.Current(); round != nil && round.Accepted == nil && round.Verdict != nil && round.Verdict.Result != ledger.Fail {
 			round.Verdict = nil
 		}
-		_ = host.Address(e.Ref).Poke()
+		_ = host.Address(e.WorkerDir).Poke()
 		return nil
 	})
 }

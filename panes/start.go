@@ -22,7 +22,7 @@ func (d *Deck) Launch(ctx context.Context, w *ledger.Worker) error {
 	if err := d.Start(w); err != nil {
 		return err
 	}
-	err := poll(ctx, func() bool { w = w.Load(); return w.Run != nil || !w.Live })
+	err := poll(ctx, func() bool { w = w.Load(); return w.Launch != nil || !w.Live })
 	if err == nil && w.State() == ledger.Waiting {
 		err = StartError(w)
 	}
@@ -32,14 +32,14 @@ func (d *Deck) Launch(ctx context.Context, w *ledger.Worker) error {
 // start is Start for a caller that may know the commit to fork from already.
 func (d *Deck) start(w *ledger.Worker, fork string) error {
 	lock, err := w.TryHost()
-	if errors.Is(err, ledger.ErrHeld) {
+	if errors.Is(err, ledger.ErrLocked) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	defer lock.Unlock()
-	if w = w.Load(); w.Damage != nil || w.Run != nil || w.Closed() {
-		return w.Damage
+	if w = w.Load(); w.LoadErr != nil || w.Launch != nil || w.Closed() {
+		return w.LoadErr
 	}
 	if w.Fork == "" && fork == "" {
 		if fork, err = changes.Fork(w); err != nil {
@@ -49,7 +49,7 @@ func (d *Deck) start(w *ledger.Worker, fork string) error {
 	if err := d.makeWorktree(w, fork); err != nil {
 		return fmt.Errorf("worker %q %w: %w", w.Name, ErrStart, err)
 	}
-	return host.Spawn(w.Ref, lock)
+	return host.Spawn(w.WorkerDir, lock)
 }
 
 // makeWorktree makes sure that the worker's worktree is there. Its branch and fork are on record before git hears of
@@ -63,7 +63,7 @@ func (d *Deck) makeWorktree(w *ledger.Worker, fork string) error {
 			}
 			w, err = w.Update(func(e ledger.Edit) error {
 				e.Branch, e.Fork = branch, fork
-				return d.aimReview(e)
+				return d.initReview(e)
 			})
 			if err != nil {
 				return err
@@ -78,12 +78,12 @@ func (d *Deck) makeWorktree(w *ledger.Worker, fork string) error {
 	return d.Repo.CopyIncluded(w.Worktree())
 }
 
-// aimReview fixes the snapshot that a paired review starts on, and names it in the brief.
-func (d *Deck) aimReview(e ledger.Edit) error {
+// initReview fixes the snapshot that a paired review starts on, and names it in the brief.
+func (d *Deck) initReview(e ledger.Edit) error {
 	if e.Spec.Subject == 0 {
 		return nil
 	}
-	commits, err := d.Aim(e)
+	commits, err := d.SetReviewTarget(e)
 	if err != nil {
 		return err
 	}
@@ -99,8 +99,8 @@ func (d *Deck) aimReview(e ledger.Edit) error {
 	return err
 }
 
-// Aim records that a paired review is about its subject's verified snapshot, and returns what it should compare.
-func (d *Deck) Aim(e ledger.Edit) (briefs.Commits, error) {
+// SetReviewTarget records that a paired review is about its subject's verified snapshot, and returns what it should compare.
+func (d *Deck) SetReviewTarget(e ledger.Edit) (briefs.Commits, error) {
 	subject, err := d.Ledger.Get(e.Spec.Subject)
 	if err != nil {
 		return briefs.Commits{}, err

@@ -41,7 +41,7 @@ func (d *Deck) Stop(workers []*ledger.Worker, force bool) ([]*ledger.Worker, err
 
 func stop(w *ledger.Worker) error {
 	var err error
-	if w.Damage == nil {
+	if w.LoadErr == nil {
 		_, err = w.Update(func(e ledger.Edit) error {
 			if !e.StoppedAt.IsZero() {
 				return ledger.ErrUnchanged
@@ -54,5 +54,5 @@ func stop(w *ledger.Worker) error {
 		})
 	}
 	// Even if that could not be recorded: a full disk is a good reason to stop a worker.
-	return errors.Join(err, host.End(w.Ref))
+	return errors.Join(err, host.End(w.WorkerDir))
 }

@@ -41,16 +41,16 @@ const (
 	Kept      Status = "kept"      // it is the user's, and was left alone
 )
 
-// An Outcome is what became of one file.
-type Outcome struct {
+// InstalledFile is what became of one file.
+type InstalledFile struct {
 	Path   string `json:"path"`
 	Status Status `json:"status"`
 }
 
 // Install puts the skills into .claude/skills and .agents/skills under root,
 // which is a checkout or the user's home.
-func Install(root string) ([]Outcome, error) {
-	var done []Outcome
+func Install(root string) ([]InstalledFile, error) {
+	var done []InstalledFile
 	for _, agents := range []string{".claude", ".agents"} {
 		for _, s := range All() {
 			path := filepath.Join(root, agents, "skills", s.Name, "SKILL.md")
@@ -58,7 +58,7 @@ func Install(root string) ([]Outcome, error) {
 			if err != nil {
 				return done, err
 			}
-			done = append(done, Outcome{path, status})
+			done = append(done, InstalledFile{path, status})
 		}
 	}
 	return done, nil

@@ -17,7 +17,7 @@ import (
 
 func (m *model) attach(r row) tea.Cmd {
 	return m.lend(func(in, out *os.File) error {
-		return host.Address(r.Ref).Attach(m.source.ctx, pane.Terminal{In: in, Out: out, Name: r.Name, DetachKey: m.detachKey})
+		return host.Address(r.WorkerDir).Attach(m.source.ctx, pane.Terminal{In: in, Out: out, Name: r.Name, DetachKey: m.detachKey})
 	}, func(m *model, err error) tea.Cmd {
 		if errors.Is(err, pane.ErrEnded) {
 			m.deafUntil = m.now.Add(reaction) // Keys meant for the agent may still be coming.
@@ -46,9 +46,9 @@ func (m *model) accept(r row) tea.Cmd {
 }
 
 func (m *model) land(r row) tea.Cmd {
-	base := text.Visible(r.Spec.Base)
+	base := text.Escape(r.Spec.Base)
 	if r.Spec.BaseBranch != "" {
-		base = text.Visible(r.Spec.BaseBranch)
+		base = text.Escape(r.Spec.BaseBranch)
 	}
 	return m.ask(fmt.Sprintf("Verify %s and land it on %s?", r.Name, base), func(m *model) tea.Cmd {
 		return m.attempt("landing "+r.Name, func() (string, error) {
@@ -81,10 +81,10 @@ func (m *model) openDiff(r row) tea.Cmd {
 		work, err := changes.Diff(r.Load())
 		if err != nil {
 			return nil, err
-		} else if len(work.Changes) == 0 {
+		} else if len(work.Files) == 0 {
 			return nil, errors.New(r.Name + " has no change to show")
 		}
-		return newDiff(r.Name, work.Changes), nil
+		return newDiff(r.Name, work.Files), nil
 	})
 }
 

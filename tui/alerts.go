@@ -37,10 +37,10 @@ func (m *model) setRows(rows []row) tea.Cmd {
 }
 
 func newlyNeedy(before, now []row) []row {
-	was := map[int]ledger.Change{}
+	was := map[int]ledger.Transition{}
 	for _, r := range before {
 		if r.needsPerson() {
-			was[r.Number] = ledger.Change{State: r.state, At: r.since}
+			was[r.Number] = ledger.Transition{State: r.state, At: r.since}
 		}
 	}
 	var fresh []row

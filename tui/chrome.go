@@ -31,7 +31,7 @@ func (m *model) margins() (top, bottom int) {
 func (m *model) drawFrame() block {
 	top, bottom := m.margins()
 	var b block
-	b.add([]string{m.drawHeader(), fit(" "+m.theme.urgent.of(text.Visible(m.banner)), m.width)}[:top]...)
+	b.add([]string{m.drawHeader(), fit(" "+m.theme.urgent.of(text.Escape(m.banner)), m.width)}[:top]...)
 	if body := m.layout.body; m.page != nil {
 		b.place("", m.page.draw(m, body.w, body.h).sized(body.w, body.h))
 	} else {
@@ -46,7 +46,7 @@ func (m *model) drawFrame() block {
 
 func (m *model) drawHeader() string {
 	t := m.theme
-	left := " " + bold.and(t.accent).of("wavedeck") + "  " + text.Visible(m.place)
+	left := " " + bold.and(t.accent).of("wavedeck") + "  " + text.Escape(m.place)
 	var long, short []string
 	for _, state := range statesByUrgency {
 		if n, look := m.roster.counts[state], t.look(state); n > 0 {
@@ -85,7 +85,7 @@ func (m *model) drawStatus() block {
 	}
 	if m.page == nil {
 		if m.roster.filter != "" {
-			aside = t.accent.of("/" + text.Visible(m.roster.filter))
+			aside = t.accent.of("/" + text.Escape(m.roster.filter))
 		}
 		if l := m.layout; l.pages > 1 {
 			aside = joined("  ", aside, t.quiet.of(fmt.Sprintf("page %d/%d", l.page+1, l.pages)))
@@ -102,7 +102,7 @@ func (m *model) needs() string {
 }
 
 func (m *model) windowTitle() string {
-	title := "wavedeck " + text.Visible(m.place)
+	title := "wavedeck " + text.Escape(m.place)
 	if m.roster.needy > 0 {
 		return "(" + m.needs() + ") " + title
 	}

@@ -11,8 +11,8 @@ import (
 )
 
 func TestACombFindsADeepEditThatNothingElseShows(t *testing.T) {
-	worker := &ledger.Worker{Ref: ledger.Ref{Ledger: &ledger.Ledger{Home: t.TempDir()}, Name: "a"}, Live: true}
-	worker.Run, worker.Rounds = &ledger.Run{Activity: ledger.Busy}, []ledger.Round{{}}
+	worker := &ledger.Worker{WorkerDir: ledger.WorkerDir{Ledger: &ledger.Ledger{Home: t.TempDir()}, Name: "a"}, Live: true}
+	worker.Launch, worker.Rounds = &ledger.Launch{Activity: ledger.Busy}, []ledger.Round{{}}
 	deep := filepath.Join(worker.Worktree(), "src", "cart", "total.go")
 	if err := errors.Join(os.MkdirAll(filepath.Dir(deep), 0o700), os.WriteFile(deep, nil, 0o600)); err != nil {
 		t.Fatal(err)

@@ -15,20 +15,20 @@ type news struct{ verb, text string }
 func (r row) news() news {
 	report := r.Report()
 	switch {
-	case r.Damage != nil:
+	case r.LoadErr != nil:
 		return news{"has", "a damaged record"}
-	case r.state == ledger.Stalled && r.Run.Activity == ledger.Lost:
+	case r.state == ledger.Stalled && r.Launch.Activity == ledger.UnknownScreen:
 		return news{"is", "on an unknown screen"}
-	case r.state == ledger.Stalled && r.Run.Detail == "":
+	case r.state == ledger.Stalled && r.Launch.Detail == "":
 		return news{"is", "at a dialog"}
-	case r.state == ledger.Stalled && r.Run.Activity == ledger.InError:
-		return news{"shows", text.Quote(r.Run.Detail)}
+	case r.state == ledger.Stalled && r.Launch.Activity == ledger.InError:
+		return news{"shows", text.Quote(r.Launch.Detail)}
 	case r.state == ledger.Stalled:
-		return news{"asks", text.Quote(r.Run.Detail)}
+		return news{"asks", text.Quote(r.Launch.Detail)}
 	case r.state == ledger.Silent:
 		return news{"is", "idle with no report"}
-	case r.state == ledger.Gone && r.Run.Exit != nil:
-		return news{"", "ended: " + text.Visible(r.Run.Exit.Reason)}
+	case r.state == ledger.Gone && r.Launch.Exit != nil:
+		return news{"", "ended: " + text.Escape(r.Launch.Exit.Reason)}
 	case r.state == ledger.Gone:
 		return news{"", "lost its host"}
 	case r.ready() && r.Spec.NeedsHuman():
@@ -37,9 +37,9 @@ func (r row) news() news {
 		return news{"is", "ready to start"}
 	case r.state == ledger.Waiting:
 		return news{"starts", "after " + strings.Join(r.waitsFor, ", ")}
-	case r.Live && len(r.Queue) > 0 && r.Run != nil && r.Run.Draft:
+	case r.Live && len(r.Queue) > 0 && r.Launch != nil && r.Launch.Draft:
 		return news{"has", "a message waiting behind a typed line"}
-	case r.state == ledger.Starting && r.Run != nil && r.Run.Activity == ledger.Preparing:
+	case r.state == ledger.Starting && r.Launch != nil && r.Launch.Activity == ledger.Preparing:
 		return news{"is", "running setup"}
 	case r.state == ledger.Working && len(r.Queue) > 0:
 		return news{"has", count(len(r.Queue), "message") + " queued"}
@@ -48,7 +48,7 @@ func (r row) news() news {
 	case report != nil && report.Note != "":
 		return news{"says", text.Quote(report.Note)}
 	}
-	return news{"·", text.Visible(r.Spec.Title)}
+	return news{"·", text.Escape(r.Spec.Title)}
 }
 
 // objection is the first step that kept an open worker's verdict from passing.
@@ -102,14 +102,14 @@ func (m *model) overlap(r row, withPath bool) string {
 	}
 	s := overlapMark + " " + strings.Join(f.sharedWith, ", ")
 	if withPath {
-		s += " also changed " + text.Visible(f.sharedPath)
+		s += " also changed " + text.Escape(f.sharedPath)
 	}
 	return m.theme.urgent.of(s)
 }
 
 func (r row) runner() string {
 	if r.Spec.Agent == "" && len(r.Spec.Command) > 0 {
-		return text.Visible(r.Spec.Command[0][strings.LastIndexByte(r.Spec.Command[0], '/')+1:])
+		return text.Escape(r.Spec.Command[0][strings.LastIndexByte(r.Spec.Command[0], '/')+1:])
 	}
-	return text.Visible(r.Spec.Agent)
+	return text.Escape(r.Spec.Agent)
 }

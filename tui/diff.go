@@ -31,7 +31,7 @@ func newDiff(name string, changes []worktree.Change) *diff {
 func (d *diff) turnTo(file int) {
 	d.file = (file + len(d.changes)) % len(d.changes)
 	c := d.changes[d.file]
-	d.reader = reader{title: text.Visible(c.Path), query: d.query, at: -1}
+	d.reader = reader{title: text.Escape(c.Path), query: d.query, at: -1}
 	d.set(func(m *model, _ int) []string { return m.theme.patch(c) })
 }
 
@@ -67,7 +67,7 @@ func (d *diff) draw(m *model, w, h int) block {
 	list := block{lines: []string{t.heading(d.name, t.quiet.of(count(len(d.changes), "file")), d.files.w)}}
 	for i := d.first; i < min(d.first+d.files.h, len(d.changes)); i++ {
 		c := d.changes[i]
-		counts, path := t.lineCounts(c.Added, c.Removed)+" ", text.Visible(c.Path)
+		counts, path := t.lineCounts(c.Added, c.Removed)+" ", text.Escape(c.Path)
 		if over := ansi.StringWidth(path+counts) + 2 - d.files.w; over > 0 {
 			path = ansi.TruncateLeft(path, over+1, "…") // The end of a path says the most.
 		}

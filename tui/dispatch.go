@@ -49,7 +49,7 @@ func (f *form) send(m *model) tea.Cmd {
 	}
 	return m.start("dispatching", func() outcome {
 		deck, warnings := m.source.call()
-		workers, err := deck.Dispatch(m.source.ctx, panes.Order{Input: in, Filed: filed})
+		workers, err := deck.Dispatch(m.source.ctx, panes.DispatchOptions{Input: in, OnCreated: filed})
 		err = unlessAtDialog(err)
 		return func(m *model) tea.Cmd {
 			if f.sending = false; err == nil {

@@ -21,16 +21,16 @@ var shop = &ledger.Ledger{Home: "/nowhere", Key: "shop"}
 
 func working(number int, name, agent, title string, minutes int) *ledger.Worker {
 	at := ago(minutes)
-	return &ledger.Worker{Ref: ledger.Ref{Ledger: shop, Number: number, Name: name}, Live: true, Record: ledger.Record{
+	return &ledger.Worker{WorkerDir: ledger.WorkerDir{Ledger: shop, Number: number, Name: name}, Live: true, Record: ledger.Record{
 		Spec:      ledger.Spec{Title: title, Agent: agent, Role: "worker", Base: "main"},
 		CreatedAt: at,
 		Rounds:    []ledger.Round{{TypedAt: at, OpenedAt: at, StartedAt: at}},
-		Run:       &ledger.Run{At: at, Activity: ledger.Busy, Since: at},
+		Launch:    &ledger.Launch{At: at, Activity: ledger.Busy, Since: at},
 	}}
 }
 
 func reported(w *ledger.Worker, status ledger.Status, note string, minutes int) *ledger.Worker {
-	w.Reports = []ledger.Report{{Slots: ledger.Slots{Status: status, Note: note}, ID: "r", At: ago(minutes)}}
+	w.Reports = []ledger.Report{{ReportFields: ledger.ReportFields{Status: status, Note: note}, ID: "r", At: ago(minutes)}}
 	return w
 }
 
@@ -49,18 +49,18 @@ func sampleWave() []*ledger.Worker {
 	billing.Spec.Role = "controller"
 	auth := reported(working(4, "auth", "claude", "Add refresh tokens", 18), ledger.StatusBlocked, "Which token store should I use?", 2)
 	invoices := working(5, "invoices", "claude", "Port the invoices", 12)
-	invoices.Run.Activity, invoices.Run.Detail, invoices.Run.Since = ledger.AtDialog, "Bash(rm -r testdata/old)", ago(1)
+	invoices.Launch.Activity, invoices.Launch.Detail, invoices.Launch.Since = ledger.AtDialog, "Bash(rm -r testdata/old)", ago(1)
 	refunds := judged(reported(working(6, "refunds", "pi", "Port the refunds", 12), ledger.StatusDone, "", 5), ledger.Fail, "go test exited 1", 4)
-	invoices.Spec.Parent, refunds.Spec.Parent = new(billing.Pointer()), new(billing.Pointer())
+	invoices.Spec.Parent, refunds.Spec.Parent = new(billing.ID()), new(billing.ID())
 	e2e := working(7, "e2e", "codex", "Test checkout from end to end", 17)
-	e2e.Live, e2e.Run, e2e.Rounds, e2e.Spec.After = false, nil, nil, []int{2, 3}
+	e2e.Live, e2e.Launch, e2e.Rounds, e2e.Spec.After = false, nil, nil, []int{2, 3}
 	docs := reported(working(8, "docs", "pi", "Describe coupons", 16), ledger.StatusDone, "", 8)
 	docs.Live, docs.Rounds[0].Accepted, docs.Rounds[0].Landed = false, &ledger.Acceptance{At: ago(7)}, &ledger.Landing{At: ago(6)}
 	return []*ledger.Worker{cart, search, billing, auth, invoices, refunds, e2e, docs}
 }
 
 func damaged(number int) *ledger.Worker {
-	return &ledger.Worker{Ref: ledger.Ref{Ledger: shop, Number: number, Name: "torn"}, Damage: errors.New("its record is damaged"), SeenAt: noon}
+	return &ledger.Worker{WorkerDir: ledger.WorkerDir{Ledger: shop, Number: number, Name: "torn"}, LoadErr: errors.New("its record is damaged"), SeenAt: noon}
 }
 
 // still returns a model that has no feeds and whose clock stands.
@@ -69,7 +69,7 @@ func still(workers []*ledger.Worker) *model {
 	cancel()
 	m := newModel(&source{background: background{ctx, func(outcome) {}}})
 	m.place, m.detachKey, m.agents, m.now, m.theme = "shop@main", `ctrl+\`, []string{"claude", "codex"}, noon, darkTheme()
-	m.setRows(arrange(rowsOf(workers, gate.Among(shop, workers))))
+	m.setRows(arrange(rowsOf(workers, gate.NewLookup(shop, workers))))
 	m.footprints = map[int]footprint{
 		1: {files: 2, added: 42, removed: 7, sharedWith: []string{"search"}, sharedPath: "cart/price.go"},
 		2: {files: 5, added: 118, removed: 30, sharedWith: []string{"cart"}, sharedPath: "cart/price.go"},

@@ -78,7 +78,7 @@ func (m *model) tileTitle(s slot) string {
 	}
 	var role, round string
 	if s.Spec.Role != "worker" {
-		role = text.Visible(s.Spec.Role)
+		role = text.Escape(s.Spec.Role)
 	}
 	if n := s.RoundNumber(); n > 1 {
 		round = fmt.Sprint("round ", n)
@@ -101,10 +101,10 @@ func (m *model) tileTitle(s slot) string {
 func (m *model) drawCard(s slot, err error) block {
 	var lines []string
 	switch {
-	case s.Damage != nil:
-		lines = m.theme.bad.each(inert(s.Damage.Error()))
+	case s.LoadErr != nil:
+		lines = m.theme.bad.each(inert(s.LoadErr.Error()))
 	case s.state == ledger.Waiting:
-		lines = []string{text.Visible(s.Spec.Title), "", m.sentence(s.row)}
+		lines = []string{text.Escape(s.Spec.Title), "", m.sentence(s.row)}
 	case err != nil:
 		lines = m.theme.quiet.each(inert(err.Error()))
 	}

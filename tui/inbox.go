@@ -14,7 +14,7 @@ import (
 // tray is one owner's pending messages.
 type tray struct {
 	owner, holder string
-	messages      []inbox.Message
+	messages      []inbox.Event
 }
 
 // openInbox only looks: the messages stay pending for whoever holds the owner.
@@ -69,15 +69,15 @@ func (t theme) inbox(trays []tray, now time.Time) []string {
 	for _, tray := range trays {
 		about := count(len(tray.messages), "message") + " pending"
 		if tray.holder != "" {
-			about += " · held by " + text.Visible(tray.holder)
+			about += " · held by " + text.Escape(tray.holder)
 		}
-		lines = append(lines, "", bold.of(text.Visible(tray.owner))+"  "+t.quiet.of(about))
+		lines = append(lines, "", bold.of(text.Escape(tray.owner))+"  "+t.quiet.of(about))
 		for _, message := range slices.Backward(tray.messages) {
 			look := t.look(ledger.State(message.Kind))
 			if message.Kind == inbox.Letter {
 				look.glyph, look.style = "»", t.accent
 			}
-			line := " " + look.style.of(look.glyph) + " " + t.quiet.of(fit(age(now.Sub(message.At)), 4)) + text.Visible(message.Subject())
+			line := " " + look.style.of(look.glyph) + " " + t.quiet.of(fit(age(now.Sub(message.At)), 4)) + text.Escape(message.Subject())
 			if message.Report != nil && message.Report.Note != "" {
 				line += "  " + t.quiet.of(text.Quote(message.Report.Note))
 			}

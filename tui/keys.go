@@ -87,7 +87,7 @@ func keyTable() []keyGroup {
 
 func notStarted(r row) string {
 	switch {
-	case r.Damage != nil:
+	case r.LoadErr != nil:
 		return "has a damaged record"
 	case r.state == ledger.Waiting:
 		return "has not started; S starts the workers that are ready"

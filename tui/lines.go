@@ -103,7 +103,7 @@ func wrap(s string, w int) []string {
 
 // inert splits text from a worker, a file or an error into lines safe to draw.
 func inert(s string) []string {
-	return strings.Split(strings.ReplaceAll(text.VisibleLines(strings.TrimRight(s, "\n")), "\t", "    "), "\n")
+	return strings.Split(strings.ReplaceAll(text.EscapeLines(strings.TrimRight(s, "\n")), "\t", "    "), "\n")
 }
 
 func (s style) each(lines []string) []string {

@@ -18,7 +18,7 @@ import (
 )
 
 func rowsIn(workers []*ledger.Worker) []row {
-	return arrange(rowsOf(workers, gate.Among(shop, workers)))
+	return arrange(rowsOf(workers, gate.NewLookup(shop, workers)))
 }
 
 func TestTheSelectionStaysWhenRowsMove(t *testing.T) {
@@ -61,7 +61,7 @@ func TestTypingNeverTurnsIntoCommands(t *testing.T) {
 	press(m, "/stalled\ri")
 	before, _ := m.layout.slotOf(5)
 	next := sampleWave()
-	next[4].Run.Activity = ledger.Busy
+	next[4].Launch.Activity = ledger.Busy
 	m.setRows(rowsIn(next))
 	if after, _ := m.arrangeScreen().slotOf(5); after.rect != before.rect || m.typing.ended {
 		t.Errorf("an answer moved the tile from %v to %v", before.rect, after.rect)

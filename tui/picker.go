@@ -92,7 +92,7 @@ func (p *picker) draw(m *model, w, h int) block {
 	room := max(h-2, 1)
 	first := max(p.at-room+1, 0)
 	for i := first; i < min(first+room, len(p.matches)); i++ {
-		if name := text.Visible(p.matches[i]); i == p.at {
+		if name := text.Escape(p.matches[i]); i == p.at {
 			b.add(t.selected.under(fit(t.accent.of("▌")+"  "+bold.of(name), w)))
 		} else {
 			b.add("   " + name)

@@ -46,7 +46,7 @@ func (s *source) takePulses() {
 			if r.state != ledger.Working && r.state != ledger.Starting {
 				continue
 			}
-			log, err := os.Stat(host.Address(r.Ref).Log)
+			log, err := os.Stat(host.Address(r.WorkerDir).Log)
 			if err != nil {
 				continue
 			}

@@ -76,7 +76,7 @@ func (p *reply) send(m *model) tea.Cmd {
 	return m.start("sending to "+r.Name, func() outcome {
 		deck, warnings := m.source.call()
 		before := r.Load()
-		now, err := deck.Resume(m.source.ctx, before, panes.Resuming{Body: message})
+		now, err := deck.Resume(m.source.ctx, before, panes.ResumeOptions{Body: message})
 		kept, result := err == nil || now.Messages > before.Messages, "sent to "+r.Name
 		if now.Delivery() == ledger.Queued {
 			result = "queued for " + r.Name + ", until it is at an empty prompt"
@@ -123,7 +123,7 @@ func (p *reply) drawMessage(m *model, w, boxHeight int) block {
 	}
 	b := block{lines: []string{t.heading(title, t.look(p.state).style.of(string(p.state)), w)}}
 	notes := []string{m.sentence(p.row)}
-	if p.state == ledger.Stalled && p.Run.Activity == ledger.AtDialog {
+	if p.state == ledger.Stalled && p.Launch.Activity == ledger.AtDialog {
 		notes = append(notes, t.quiet.of("A message waits until the dialog is answered: esc, then i."))
 	}
 	for _, line := range p.problem {

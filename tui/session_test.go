@@ -46,7 +46,7 @@ func TestAMessageWaitsBehindAHalfTypedLine(t *testing.T) {
 	p := dashboard(w, 160, 40)
 	p.do("", "1 done", "Type a message")
 	p.do("ihalf a line", "❯ half a line")
-	w.Until("auth", "idle with a draft", func(auth *ledger.Worker) bool { return auth.Run.Activity == ledger.Idle && auth.Run.Draft })
+	w.Until("auth", "idle with a draft", func(auth *ledger.Worker) bool { return auth.Launch.Activity == ledger.Idle && auth.Launch.Draft })
 	w.Expect(0, "send", "auth", "SAY: the message arrived")
 	p.do("", "waiting behind a typed line")
 	if got := w.Worker("auth").Delivery(); got != ledger.Queued {
@@ -116,7 +116,7 @@ func TestAKilledHostIsShownAndAnnounced(t *testing.T) {
 	script(w, "auth", "SAY: last words\nSLEEP: 600")
 	p := dashboard(w, 200, 50)
 	p.do("", "● last words")
-	p.must(syscall.Kill(w.Worker("auth").Run.Host.PID, syscall.SIGKILL))
+	p.must(syscall.Kill(w.Worker("auth").Launch.Host.PID, syscall.SIGKILL))
 	p.do("", "lost its host", "● last words", `"kind":"gone"`)
 	p.do("\tr", "Resume auth")
 	p.do("SAY: back again\r", "● back again")

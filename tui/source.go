@@ -53,7 +53,7 @@ func (s *source) call() (deck *panes.Deck, warnings func() string) {
 }
 
 func (s *source) scrollback(w *ledger.Worker) (*reader, error) {
-	screen, err := host.Address(w.Ref).Screen(true)
+	screen, err := host.Address(w.WorkerDir).Screen(true)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.New(w.Name + " has printed nothing")
 	} else if err != nil {

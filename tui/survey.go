@@ -56,7 +56,7 @@ func (g glimpse) due(s sign, workers int, now time.Time) bool {
 // survey keeps the line counts and the overlap marks up to date. It asks git,
 // so it is paced by what that costs in this repository.
 func (s *source) survey() {
-	glimpses, work := map[int]glimpse{}, map[int]changes.Work{}
+	glimpses, work := map[int]glimpse{}, map[int]changes.Changes{}
 	combs := combs{}
 	var told map[int]footprint
 	for pause := 200 * time.Millisecond; sleep(s.ctx, pause, nil); pause = beat {
@@ -82,7 +82,7 @@ func (s *source) survey() {
 			if known && !g.due(s.signOf(worker, hints, g.at), len(workers), began) && !combs.find(worker, g.at, len(workers)) {
 				continue
 			}
-			found, err := changes.Peek(worker)
+			found, err := changes.DiffStat(worker)
 			g = glimpse{began, time.Since(began)}
 			// A worktree that is being made or removed has no counts; d says why.
 			if glimpses[worker.Number] = g; err == nil {
@@ -118,19 +118,19 @@ func (s *source) signOf(worker *ledger.Worker, hints []string, since time.Time) 
 		slices.ContainsFunc(hints, func(path string) bool { return newer(filepath.Join(top, path)) }),
 		slices.ContainsFunc(entries[:min(len(entries), maxHints)], func(e os.DirEntry) bool { return newer(filepath.Join(top, e.Name())) }):
 		return touched
-	case newer(host.Address(worker.Ref).Log):
+	case newer(host.Address(worker.WorkerDir).Log):
 		return printed
 	}
 	return nothing
 }
 
 // changedPaths takes each worker's share of maxHints.
-func changedPaths(workers []*ledger.Worker, work map[int]changes.Work) []string {
+func changedPaths(workers []*ledger.Worker, work map[int]changes.Changes) []string {
 	var paths []string
 	for i, more := 0, true; more; i++ {
 		more = false
 		for _, w := range workers {
-			if changes := work[w.Number].Changes; i < len(changes) && len(paths) < maxHints {
+			if changes := work[w.Number].Files; i < len(changes) && len(paths) < maxHints {
 				paths, more = append(paths, changes[i].Path), true
 			}
 		}
@@ -138,12 +138,12 @@ func changedPaths(workers []*ledger.Worker, work map[int]changes.Work) []string 
 	return paths
 }
 
-func footprints(workers []*ledger.Worker, work map[int]changes.Work) map[int]footprint {
+func footprints(workers []*ledger.Worker, work map[int]changes.Changes) map[int]footprint {
 	overlaps := changes.Overlaps(workers, work)
 	all := make(map[int]footprint, len(workers))
 	for _, w := range workers {
 		found := work[w.Number]
-		f := footprint{tree: found.Tree, files: len(found.Changes), added: found.Added, removed: found.Removed}
+		f := footprint{tree: found.Tree, files: len(found.Files), added: found.Added, removed: found.Removed}
 		for _, o := range slices.Backward(overlaps[w.Number]) {
 			f.sharedWith, f.sharedPath = slices.Insert(f.sharedWith, 0, o.With), o.Paths[0]
 		}

@@ -125,7 +125,7 @@ func TestTwoDashboardsAtAnySize(t *testing.T) {
 	})
 	small.do("iy", "1 done")
 	large.do("", "1 done")
-	idle := w.Until("auth", "idle", func(k *ledger.Worker) bool { return k.Run.Activity == ledger.Idle })
+	idle := w.Until("auth", "idle", func(k *ledger.Worker) bool { return k.Launch.Activity == ledger.Idle })
 	if got := idle.Current().Stalls; len(got) != 1 {
 		t.Errorf("resizing changed the state: the stalls are %v", got)
 	}

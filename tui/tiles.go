@@ -102,7 +102,7 @@ func (t *tiles) input(number int, b []byte) {
 }
 
 func (t *tiles) follow(ctx context.Context, w *ledger.Worker, f *feed) {
-	addr := host.Address(w.Ref)
+	addr := host.Address(w.WorkerDir)
 	post := func(p pane.Picture, err error) {
 		t.mu.Lock()
 		defer t.mu.Unlock()

@@ -33,7 +33,7 @@ func (l *timeline) draw(m *model, w, h int) block {
 
 	start, names := m.now.Add(-time.Second), 4
 	for _, r := range rows {
-		if names = min(max(names, len(r.Name)), 20); r.Damage == nil && r.CreatedAt.Before(start) {
+		if names = min(max(names, len(r.Name)), 20); r.LoadErr == nil && r.CreatedAt.Before(start) {
 			start = r.CreatedAt
 		}
 	}
@@ -68,7 +68,7 @@ func (l *timeline) draw(m *model, w, h int) block {
 }
 
 // bar gives each state at least a cell, unless a later one begins in the same.
-func (t theme) bar(history []ledger.Change, start time.Time, span time.Duration, cells int) string {
+func (t theme) bar(history []ledger.Transition, start time.Time, span time.Duration, cells int) string {
 	cellOf := func(at time.Time) int {
 		return min(max(int(float64(at.Sub(start))/float64(span)*float64(cells)), 0), cells-1)
 	}

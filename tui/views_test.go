@@ -81,7 +81,7 @@ var views = map[string]func(*model){
 	},
 	"inbox": func(m *model) {
 		auth := sampleWave()[3]
-		m.page = newInbox([]tray{{"coordinator", "laptop", []inbox.Message{{Kind: "blocked", Worker: auth, Round: 1, Report: auth.Report(), At: ago(2)}}}})
+		m.page = newInbox([]tray{{"coordinator", "laptop", []inbox.Event{{Kind: "blocked", Worker: auth, Round: 1, Report: auth.Report(), At: ago(2)}}}})
 	},
 }
 
@@ -131,8 +131,8 @@ func TestWorkersTextStaysText(t *testing.T) {
 	workers := sampleWave()
 	for _, w := range workers {
 		w.Spec.Title, w.Spec.Agent, w.Spec.Role, w.Spec.Base = hostile, hostile, hostile, hostile
-		if w.Run != nil {
-			w.Run.Detail = hostile
+		if w.Launch != nil {
+			w.Launch.Detail = hostile
 		}
 		if v := w.Verdict(); v != nil {
 			v.Steps[1].Detail = hostile

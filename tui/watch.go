@@ -25,7 +25,7 @@ func (s *source) watch() {
 		if err != nil {
 			s.tell(func(m *model) tea.Cmd { return m.fail(err) })
 		}
-		rows := rowsOf(workers, gate.Among(s.deck.Ledger, workers))
+		rows := rowsOf(workers, gate.NewLookup(s.deck.Ledger, workers))
 		// With no open worker, wait for the closed ones rather than flash "no workers".
 		if err == nil && (!first || len(rows) > 0) && (last == nil || !slices.EqualFunc(rows, last, sameRow)) {
 			s.announceLost(last, rows)
@@ -44,7 +44,7 @@ func (s *source) watch() {
 // announceLost gives on-event the one outcome that a host cannot: its own death.
 func (s *source) announceLost(before, now []row) {
 	for _, r := range now {
-		if r.state == ledger.Gone && r.Run.Exit == nil {
+		if r.state == ledger.Gone && r.Launch.Exit == nil {
 			if i := indexOf(before, r.Number); i >= 0 && before[i].Live {
 				s.spawn(func() { s.deck.Announce(r.Worker) })
 			}
@@ -58,7 +58,7 @@ func rowsOf(workers []*ledger.Worker, get gate.Lookup) []row {
 		if w.Pruned() {
 			continue
 		}
-		now := w.Now()
+		now := w.StateSince()
 		r := row{Worker: w, state: now.State, since: now.At}
 		if r.state == ledger.Waiting {
 			for _, number := range gate.WaitsFor(w, get) {
@@ -77,5 +77,5 @@ func rowsOf(workers []*ledger.Worker, get gate.Lookup) []row {
 // sameRow sees through a rescan, which reads every worker anew.
 func sameRow(a, b row) bool {
 	return a.Number == b.Number && a.state == b.state && a.Live == b.Live && a.UpdatedAt.Equal(b.UpdatedAt) &&
-		len(a.Reports) == len(b.Reports) && (a.Damage != nil || a.since.Equal(b.since)) && slices.Equal(a.waitsFor, b.waitsFor)
+		len(a.Reports) == len(b.Reports) && (a.LoadErr != nil || a.since.Equal(b.since)) && slices.Equal(a.waitsFor, b.waitsFor)
 }

@@ -89,8 +89,8 @@ type capture struct {
 	add, drop []string
 }
 
-func (c *capture) unheld(name, why string) {
-	c.Unheld = append(c.Unheld, fmt.Sprintf("%q %s", strings.TrimSuffix(name, "/"), why))
+func (c *capture) skip(name, why string) {
+	c.Uncaptured = append(c.Uncaptured, fmt.Sprintf("%q %s", strings.TrimSuffix(name, "/"), why))
 }
 
 // readIndex clears the flags that hide edits from git status.
@@ -116,7 +116,7 @@ func (c *capture) readIndex() error {
 		if strings.HasPrefix(meta[2:], gitlink) {
 			dir := filepath.Join(c.git.dir, name)
 			if inside, _ := os.ReadDir(dir); len(inside) > 0 && !exists(filepath.Join(dir, ".git")) {
-				c.unheld(name, "is a submodule that is not checked out, but has files")
+				c.skip(name, "is a submodule that is not checked out, but has files")
 			}
 		}
 	}
@@ -155,7 +155,7 @@ func (c *capture) readStatus() error {
 			case unstaged == 'D':
 				c.drop = append(c.drop, name)
 			case fields[5] == gitlink:
-				c.unheld(name, "is a changed submodule")
+				c.skip(name, "is a changed submodule")
 			default:
 				c.take(name)
 			}
@@ -174,11 +174,11 @@ func (c *capture) take(name string) {
 	case err != nil:
 		c.drop = append(c.drop, name)
 	case info.IsDir():
-		c.unheld(name, "is a nested repository")
+		c.skip(name, "is a nested repository")
 	case info.Size() > maxFile:
-		c.unheld(name, fmt.Sprintf("is larger than %d MiB", maxFile>>20))
+		c.skip(name, fmt.Sprintf("is larger than %d MiB", maxFile>>20))
 	case !info.Mode().IsRegular() && info.Mode()&fs.ModeSymlink == 0:
-		c.unheld(name, "is not a regular file")
+		c.skip(name, "is not a regular file")
 	default:
 		c.add = append(c.add, name)
 	}

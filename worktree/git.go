@@ -66,9 +66,9 @@ type git struct {
 	env    []string
 	config []string
 	stdin  string
-	// hold is a lock that git inherits. Such a call is also kept from the
+	// lock is a lock that git inherits. Such a call is also kept from the
 	// terminal's signals: it ends whole, and nobody acts before it has.
-	hold *os.File
+	lock *os.File
 }
 
 func (g git) with(env ...string) git {
@@ -104,8 +104,8 @@ func (g git) run(args ...string) (string, error) {
 	if g.stdin != "" {
 		cmd.Stdin = strings.NewReader(g.stdin)
 	}
-	if g.hold != nil {
-		cmd.ExtraFiles = []*os.File{g.hold}
+	if g.lock != nil {
+		cmd.ExtraFiles = []*os.File{g.lock}
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	}
 	var stdout, stderr bytes.Buffer

@@ -2,27 +2,15 @@ package worktree
 
 import (
 	"errors"
-	"fmt"
 	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // Conflict is the error of a merge that is not clean.
 type Conflict struct{ Paths []string }
 
-func (c *Conflict) Error() string { return "merge conflict in " + Some(c.Paths) }
-
-// Some quotes the first few paths for a message, and counts the rest.
-func Some(paths []string) string {
-	const most = 5
-	var quoted []string
-	for _, path := range paths[:min(len(paths), most)] {
-		quoted = append(quoted, fmt.Sprintf("%q", path))
-	}
-	if len(paths) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(paths)-most)
-	}
-	return strings.Join(quoted, ", ")
-}
+func (c *Conflict) Error() string { return "merge conflict in " + text.QuoteList(c.Paths) }
 
 // Merge returns the tree that results from making on onto the change that
 // leads from the commit from to work. History plays no part: after a squash it
@@ -60,10 +48,10 @@ func (r *Repo) mergeTree(ours, theirs string) (string, error) {
 	return "", err
 }
 
-// Since returns the commit that a worktree's own change is counted from. That
+// DiffBase returns the commit that a worktree's own change is counted from. That
 // is from, unless the history of head has since taken in more of the base, by
 // a merge or a rebase: those commits are no part of the change.
-func (r *Repo) Since(from, head, base string) (string, error) {
+func (r *Repo) DiffBase(from, head, base string) (string, error) {
 	if head == from || head == "" || base == from {
 		return from, nil
 	}
@@ -95,9 +83,9 @@ func (r *Repo) mergeBase(a, b string) (string, error) {
 	return id, err
 }
 
-// Reaches reports whether commit is tip or one of its ancestors. A commit that
+// Contains reports whether commit is tip or one of its ancestors. A commit that
 // git has collected is neither.
-func (r *Repo) Reaches(tip, commit string) (bool, error) {
+func (r *Repo) Contains(tip, commit string) (bool, error) {
 	if id, err := r.git().lookup(commit + "^{commit}"); err != nil || id == "" {
 		return false, err
 	}
@@ -108,11 +96,11 @@ func (r *Repo) Reaches(tip, commit string) (bool, error) {
 	return err == nil, err
 }
 
-// Merged reports whether the change from from to work has reached base in any
+// ContainsChange reports whether the change from from to work has reached base in any
 // way, a squash included: whether making it changes nothing, on the tip or on a
 // commit that came after the commit since. The tip alone would miss work that
 // was edited afterwards.
-func (r *Repo) Merged(base, since, from, work string) (bool, error) {
+func (r *Repo) ContainsChange(base, since, from, work string) (bool, error) {
 	changes, err := r.Changes(from, work)
 	if err != nil || len(changes) == 0 {
 		return err == nil, err

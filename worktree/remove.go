@@ -9,7 +9,7 @@ import (
 // Preserve pins one commit in group that has the tree of h and, as parents,
 // all its history and the given commits. It returns the ref. Only what is
 // Unheld or Ignored is then lost by removing the worktree.
-func (r *Repo) Preserve(h Holdings, group string, more ...string) (string, error) {
+func (r *Repo) Preserve(h Inventory, group string, more ...string) (string, error) {
 	parents := slices.Concat([]string{h.Head}, h.tips, more)
 	if len(h.staged) > 0 {
 		tree, err := r.Overlay(h.Tree, h.staged)
@@ -29,10 +29,10 @@ func (r *Repo) Preserve(h Holdings, group string, more ...string) (string, error
 	return r.Pin(group, commit)
 }
 
-// Retire takes the worktree at path out of git in two steps, the first of
+// MoveToTrash takes the worktree at path out of git in two steps, the first of
 // which moves its folder to trash: a kill never leaves half its files. It
 // checks nothing, so Inspect comes first. The caller holds the repository's lock.
-func (r *Repo) Retire(path, trash string) error {
+func (r *Repo) MoveToTrash(path, trash string) error {
 	if exists(path) {
 		if err := removeAll(trash); err != nil {
 			return err
@@ -44,12 +44,12 @@ func (r *Repo) Retire(path, trash string) error {
 	return r.erase(path)
 }
 
-// Empty deletes a folder that Retire has filled.
-func Empty(trash string) error { return removeAll(trash) }
+// DeleteTrash deletes a folder that Retire has filled.
+func DeleteTrash(trash string) error { return removeAll(trash) }
 
 // DeleteBranch deletes the branch that h was taken from. It leaves one that has
 // moved since, or that some checkout is on.
-func (r *Repo) DeleteBranch(branch string, h Holdings) error {
+func (r *Repo) DeleteBranch(branch string, h Inventory) error {
 	out, err := r.git().run("for-each-ref", "--format=%(objectname)%(worktreepath)", heads+branch)
 	if err != nil || h.branchTip == "" || strings.TrimSpace(out) != h.branchTip {
 		return err

@@ -16,8 +16,8 @@ type Snapshot struct {
 	Tree   string
 	// Head is the commit that was checked out, or "" on an unborn branch.
 	Head string
-	// Unheld says, a phrase each, what Tree could not take in.
-	Unheld []string
+	// Uncaptured says, a phrase each, what Tree could not take in.
+	Uncaptured []string
 
 	staged []Change // what the index has, and neither Head nor Tree
 }

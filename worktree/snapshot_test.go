@@ -112,7 +112,7 @@ func TestSnapshotSaysWhatItCannotHold(t *testing.T) {
 	tree.Git("init", "-q", "nested")
 	tree.Write("mod/new", "", "huge", "")
 	ok(os.Truncate(tree.Path("huge"), maxFile+1))
-	equal(t, strings.Join(must(repo.Capture(tree.Dir)).Unheld, "; "), `"mod" is a changed submodule; "huge" is larger than 100 MiB; "nested" is a nested repository`)
+	equal(t, strings.Join(must(repo.Capture(tree.Dir)).Uncaptured, "; "), `"mod" is a changed submodule; "huge" is larger than 100 MiB; "nested" is a nested repository`)
 
 	tree.Remove("")
 	_, err := repo.Capture(tree.Dir)

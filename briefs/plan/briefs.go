@@ -82,5 +82,5 @@ func (p Packet) body(a Assignment, checked bool) string {
 	for _, s := range a.Evidence {
 		parts = append(parts, text.Fence("Evidence "+text.Quote(s.ID), s.Text))
 	}
-	return text.VisibleLines(strings.Join(parts, "\n\n")) + "\n"
+	return text.EscapeLines(strings.Join(parts, "\n\n")) + "\n"
 }

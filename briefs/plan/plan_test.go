@@ -104,7 +104,7 @@ func written(t fataler, f File) briefs.Brief {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := briefs.Preflight(drafts, briefs.World{})
+	r := briefs.Preflight(drafts, briefs.RepoState{})
 	if r.Err() != nil {
 		t.Fatal(r.Err(), f.Content)
 	}
@@ -262,7 +262,7 @@ func FuzzRead(f *testing.F) {
 		d, errD := ReadDraft("-", strings.NewReader(draft))
 		for _, err := range []error{errR, errD} {
 			if err != nil {
-				if text.VisibleLines(err.Error()) != err.Error() {
+				if text.EscapeLines(err.Error()) != err.Error() {
 					t.Errorf("unsafe to print: %q", err)
 				}
 				return

@@ -39,9 +39,9 @@ func read[T any](path string, stdin io.Reader, from func(*node) (T, error)) (res
 		result, err = from(root)
 	}
 	if e, ok := errors.AsType[*lineError](err); ok {
-		err = fmt.Errorf("%s:%d: %w", text.Visible(path), e.line, err)
+		err = fmt.Errorf("%s:%d: %w", text.Escape(path), e.line, err)
 	} else if err != nil {
-		err = fmt.Errorf("%s: %w", text.Visible(path), err)
+		err = fmt.Errorf("%s: %w", text.Escape(path), err)
 	}
 	return result, err
 }

@@ -20,16 +20,16 @@ const Example = "briefs/example.md"
 
 // Write creates the files that the checkout at root lacks. Each is skills.Created
 // or skills.Kept.
-func Write(root string) ([]skills.Outcome, error) {
+func Write(root string) ([]skills.InstalledFile, error) {
 	setup, check := project(root).propose()
-	var done []skills.Outcome
+	var done []skills.InstalledFile
 	for _, file := range [][2]string{{settings.FileName, settingsText(setup, check)}, {Example, exampleText(check)}} {
 		path := filepath.Join(root, file[0])
 		status, err := create(path, file[1])
 		if err != nil {
 			return done, err
 		}
-		done = append(done, skills.Outcome{Path: path, Status: status})
+		done = append(done, skills.InstalledFile{Path: path, Status: status})
 	}
 	return done, nil
 }

@@ -45,7 +45,7 @@ func TestProposals(t *testing.T) {
 			t.Fatal(err)
 		}
 		drafts, _ := briefs.Load(briefs.Input{Paths: []string{filepath.Join(root, Example)}, Prompt: "Another"})
-		r := briefs.Preflight(drafts, briefs.World{Root: root, Settings: s})
+		r := briefs.Preflight(drafts, briefs.RepoState{Root: root, Settings: s})
 		if r.Err() != nil {
 			t.Fatal(r.Err())
 		}

@@ -39,7 +39,7 @@ func StartCommit(w *ledger.Worker) string {
 // moving the base and recording that.
 func LastLanding(repo *worktree.Repo, w *ledger.Worker, tip string) (*ledger.Landing, error) {
 	if w.Landing != nil {
-		if moved, err := repo.Reaches(tip, w.Landing.Commit); err != nil || moved {
+		if moved, err := repo.Contains(tip, w.Landing.Commit); err != nil || moved {
 			return w.Landing, err
 		}
 	}
@@ -54,9 +54,9 @@ func DiffBase(repo *worktree.Repo, w *ledger.Worker, head, tip string) (string, 
 		return "", err
 	}
 	if landing != nil && w.Reviewing == nil {
-		return repo.Since(landing.Snapshot.Commit, head, tip)
+		return repo.DiffBase(landing.Snapshot.Commit, head, tip)
 	}
-	return repo.Since(StartCommit(w), head, tip)
+	return repo.DiffBase(StartCommit(w), head, tip)
 }
 
 // A MergeTarget is a base with the unlanded work that a worker is after.
@@ -91,7 +91,7 @@ func (f *MergeTarget) addPredecessors(w *ledger.Worker) error {
 		if err != nil {
 			return err
 		}
-		if err := cmp.Or(before.Damage, f.addPredecessors(before)); err != nil {
+		if err := cmp.Or(before.LoadErr, f.addPredecessors(before)); err != nil {
 			return err
 		}
 		if err := f.add(before); err != nil {
@@ -116,12 +116,12 @@ func (f *MergeTarget) add(w *ledger.Worker) error {
 		}
 		from = landing.Snapshot.Commit
 	}
-	start, err := f.repo.Since(from, work.Commit, f.tip)
+	start, err := f.repo.DiffBase(from, work.Commit, f.tip)
 	if err != nil {
 		return err
 	}
 	// It may have been merged by hand.
-	if merged, err := f.repo.Merged(f.Commit, start, start, work.Commit); err != nil || merged {
+	if merged, err := f.repo.ContainsChange(f.Commit, start, start, work.Commit); err != nil || merged {
 		return err
 	}
 	tree, err := f.repo.Merge(f.Commit, start, work.Commit)
@@ -165,7 +165,7 @@ func Fork(w *ledger.Worker) (string, error) {
 		return "", fmt.Errorf("worker %q cannot start: %w", w.Name, err)
 	}
 	if f.Commit != f.tip {
-		_, err = repo.Pin(w.Pins(), f.Commit)
+		_, err = repo.Pin(w.SnapshotRefs(), f.Commit)
 	}
 	return f.Commit, err
 }

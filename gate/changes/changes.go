@@ -9,23 +9,23 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// Work is a worker's worktree as it stands, committed or not.
-type Work struct {
+// Changes is a worker's worktree as it stands, committed or not.
+type Changes struct {
 	// Tree differs from a verdict's Tree when that verdict is stale.
 	Tree string
-	// Changes are the worker's own, since its fork or its last landed snapshot.
-	Changes        []worktree.Change
+	// Files are the worker's own, since its fork or its last landed snapshot.
+	Files          []worktree.Change
 	Added, Removed int
 }
 
-// Peek looks at a worker's worktree. Like Diff and Stale it takes no lock,
+// DiffStat looks at a worker's worktree. Like Diff and Stale it takes no lock,
 // runs none of the project's commands and needs no write access.
-func Peek(w *ledger.Worker) (Work, error) { return compare(w, (*worktree.Repo).Changes) }
+func DiffStat(w *ledger.Worker) (Changes, error) { return compare(w, (*worktree.Repo).Changes) }
 
 // Diff is Peek with each file's patch.
-func Diff(w *ledger.Worker) (Work, error) { return compare(w, (*worktree.Repo).Diff) }
+func Diff(w *ledger.Worker) (Changes, error) { return compare(w, (*worktree.Repo).Diff) }
 
-func compare(w *ledger.Worker, how func(r *worktree.Repo, from, to string) ([]worktree.Change, error)) (work Work, err error) {
+func compare(w *ledger.Worker, how func(r *worktree.Repo, from, to string) ([]worktree.Change, error)) (work Changes, err error) {
 	err = look(w, func(view *worktree.Repo, now worktree.Snapshot) error {
 		from := StartCommit(w)
 		if now.Head != from || w.Landing != nil || w.LastLanding() != nil {
@@ -38,10 +38,10 @@ func compare(w *ledger.Worker, how func(r *worktree.Repo, from, to string) ([]wo
 			}
 		}
 		work.Tree = now.Tree
-		work.Changes, err = how(view, from, now.Tree)
+		work.Files, err = how(view, from, now.Tree)
 		return err
 	})
-	for _, change := range work.Changes {
+	for _, change := range work.Files {
 		work.Added += change.Added
 		work.Removed += change.Removed
 	}
@@ -62,7 +62,7 @@ func Stale(w *ledger.Worker, v *ledger.Verdict) (stale bool, err error) {
 }
 
 func look(w *ledger.Worker, at func(view *worktree.Repo, now worktree.Snapshot) error) error {
-	if err := HasWork(w); err != nil {
+	if err := RequireWorktree(w); err != nil {
 		return err
 	}
 	repo, err := worktree.Open(w.Ledger.Checkout)
@@ -90,11 +90,11 @@ func OrLastSnapshot(w *ledger.Worker, now worktree.Snapshot, err error) (worktre
 	return now, errors.Join(err, errors.New("hint: \"wavedeck resume "+w.Name+"\" makes it again from its branch"))
 }
 
-// HasWork returns nil if the worker has been given a worktree and not been pruned.
-func HasWork(w *ledger.Worker) error {
+// RequireWorktree returns nil if the worker has been given a worktree and not been pruned.
+func RequireWorktree(w *ledger.Worker) error {
 	switch {
-	case w.Damage != nil:
-		return w.Damage
+	case w.LoadErr != nil:
+		return w.LoadErr
 	case w.Pruned():
 		return fmt.Errorf("worker %q was pruned", w.Name)
 	case w.Fork == "":

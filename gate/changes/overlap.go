@@ -15,18 +15,18 @@ type Overlap struct {
 // Overlaps finds the workers that have changed the same paths, given their work
 // by number. One that builds on another, as its dependant or on its branch,
 // does not overlap it.
-func Overlaps(workers []*ledger.Worker, work map[int]Work) map[int][]Overlap {
+func Overlaps(workers []*ledger.Worker, work map[int]Changes) map[int][]Overlap {
 	byNumber := map[int]*ledger.Worker{}
 	byPath := map[string][]*ledger.Worker{}
 	for _, w := range workers {
 		byNumber[w.Number] = w
-		for _, change := range work[w.Number].Changes {
+		for _, change := range work[w.Number].Files {
 			byPath[change.Path] = append(byPath[change.Path], w)
 		}
 	}
 	found := map[int][]Overlap{}
 	for _, w := range workers {
-		for _, change := range work[w.Number].Changes {
+		for _, change := range work[w.Number].Files {
 			for _, other := range byPath[change.Path] {
 				if other == w || buildsOn(w, other, byNumber) || buildsOn(other, w, byNumber) {
 					continue

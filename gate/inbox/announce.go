@@ -18,13 +18,13 @@ const hookTimeout = 10 * time.Second
 // Announce runs the on-event command, in the main checkout, once for each outcome of the worker that it has not had.
 // Whoever notices an outcome may call it: an outcome is marked before the command runs, so it is never given twice.
 func Announce(w *ledger.Worker, command string) error {
-	unheard := func(w *ledger.Worker) []Message {
-		return slices.DeleteFunc(outcomes(w), func(m Message) bool { return slices.Contains(w.Announced, m.ID) })
+	unheard := func(w *ledger.Worker) []Event {
+		return slices.DeleteFunc(outcomes(w), func(m Event) bool { return slices.Contains(w.Announced, m.ID) })
 	}
 	if command == "" || len(unheard(w)) == 0 {
 		return nil
 	}
-	var messages []Message
+	var messages []Event
 	_, err := w.Update(func(e ledger.Edit) error {
 		messages = unheard(e.Worker)
 		for _, m := range messages {
@@ -41,7 +41,7 @@ func Announce(w *ledger.Worker, command string) error {
 	return err
 }
 
-func runHook(command string, m Message) error {
+func runHook(command string, m Event) error {
 	input, err := json.Marshal(m)
 	if err != nil {
 		return err

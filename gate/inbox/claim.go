@@ -18,7 +18,7 @@ type Box struct {
 }
 
 // Peek returns the pending messages, oldest first, and claims none. Anyone may look.
-func (b Box) Peek(watch *ledger.Watch) ([]Message, error) {
+func (b Box) Peek(watch *ledger.Watch) ([]Event, error) {
 	owner, err := b.Ledger.Owner(b.Owner)
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func (b Box) Peek(watch *ledger.Watch) ([]Message, error) {
 // Claim hands the pending messages to deliver, which returns those that it delivered, and then marks those. The
 // owner's lock is held throughout, so of many who race one gets each message; a claimant that is killed before the
 // mark leaves them pending.
-func (b Box) Claim(watch *ledger.Watch, deliver func([]Message) ([]Message, error)) error {
+func (b Box) Claim(watch *ledger.Watch, deliver func([]Event) ([]Event, error)) error {
 	return b.Ledger.UpdateOwner(b.Owner, func(owner *ledger.Owner) error {
 		if err := b.mayClaim(*owner); err != nil {
 			return err
@@ -60,12 +60,12 @@ func (b Box) mayClaim(owner ledger.Owner) error {
 
 // Read gives print the pending messages, once, and claims them unless peek is set. With wait it first waits for there
 // to be any.
-func (b Box) Read(ctx context.Context, peek, wait bool, print func([]Message) error) error {
+func (b Box) Read(ctx context.Context, peek, wait bool, print func([]Event) error) error {
 	watch := ledger.NewWatch()
 	defer watch.Close()
 	for {
 		printed := false
-		deliver := func(messages []Message) ([]Message, error) {
+		deliver := func(messages []Event) ([]Event, error) {
 			if wait && len(messages) == 0 {
 				return nil, nil
 			}
@@ -74,7 +74,7 @@ func (b Box) Read(ctx context.Context, peek, wait bool, print func([]Message) er
 		}
 		var err error
 		if peek {
-			var messages []Message
+			var messages []Event
 			if messages, err = b.Peek(watch); err == nil {
 				_, err = deliver(messages)
 			}

@@ -29,7 +29,7 @@ func Public(r *ledger.Report) *PublicReport {
 }
 
 // MarshalJSON gives the form that both `inbox --json` and on-event have.
-func (m Message) MarshalJSON() ([]byte, error) {
+func (m Event) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
 		ID      string        `json:"id"`
 		Kind    string        `json:"kind"`

@@ -24,7 +24,7 @@ import (
 // Options say who accepts or lands, and on what terms.
 type Options struct {
 	// Caller is the worker that asks, or nil for a person or an outside coordinator.
-	Caller *ledger.Ref
+	Caller *ledger.WorkerDir
 	// Unchecked overrides an inconclusive verdict, on the record.
 	Unchecked bool
 	// Check stands in for the brief's checks when landing.
@@ -37,9 +37,9 @@ var errStale = errors.New("has changed since it was verified")
 
 // Accept closes the worker's round on its verdict, which must be fresh, and
 // closes its review with it. It returns the worker as it then is, on an error too.
-func Accept(ref ledger.Ref, o Options) (*ledger.Worker, error) {
+func Accept(ref ledger.WorkerDir, o Options) (*ledger.Worker, error) {
 	w := ref.Load()
-	if err := mayClose(w, o); err != nil {
+	if err := checkAcceptable(w, o); err != nil {
 		return w, err
 	}
 	v := w.Current().Verdict
@@ -50,13 +50,13 @@ func Accept(ref ledger.Ref, o Options) (*ledger.Worker, error) {
 	return ref.Load(), err
 }
 
-// mayClose refuses what no verdict can mend.
-func mayClose(w *ledger.Worker, o Options) error {
-	if err := changes.HasWork(w); err != nil {
+// checkAcceptable refuses what no verdict can mend.
+func checkAcceptable(w *ledger.Worker, o Options) error {
+	if err := changes.RequireWorktree(w); err != nil {
 		return err
 	}
 	switch state := w.State(); {
-	case o.Caller != nil && o.Caller.Pointer() == w.Pointer():
+	case o.Caller != nil && o.Caller.ID() == w.ID():
 		return fmt.Errorf("worker %q cannot accept its own work\nhint: report done, and its owner will", w.Name)
 	case state == ledger.Starting || state == ledger.Working || state == ledger.Stalled:
 		return fmt.Errorf("worker %q is still %s\nhint: wait with \"wavedeck gate %[1]s\"", w.Name, state)
@@ -109,7 +109,7 @@ func closeRound(w *ledger.Worker, a ledger.Acceptance) error {
 
 func sameRound(w *ledger.Worker, e ledger.Edit) error {
 	if e.Pruned() {
-		return changes.HasWork(e.Worker)
+		return changes.RequireWorktree(e.Worker)
 	}
 	if e.RoundNumber() != w.RoundNumber() || len(e.Queue) > 0 {
 		return fmt.Errorf("worker %q was given a new message meanwhile\nhint: wait with \"wavedeck gate %[1]s\"", w.Name)
@@ -120,7 +120,7 @@ func sameRound(w *ledger.Worker, e ledger.Edit) error {
 // approval returns the review that approves of v's snapshot, or nil if the worker needs none.
 func approval(w *ledger.Worker, v *ledger.Verdict) (*ledger.Worker, error) {
 	why, hint := "", `"wavedeck dispatch --ready" starts a review that is due`
-	switch review := reviews.Of(w); {
+	switch review := reviews.For(w); {
 	case !w.Spec.Review || review != nil && reviews.Approves(review, w, v.Tree):
 		return review, nil
 	case review == nil:
@@ -129,7 +129,7 @@ func approval(w *ledger.Worker, v *ledger.Verdict) (*ledger.Worker, error) {
 		why, hint = fmt.Sprintf("%q has not seen this work", review.Name), fmt.Sprintf(`"wavedeck resume %s" opens a round, which is reviewed when it is done`, w.Name)
 	case review.Reviewing == nil:
 		why = fmt.Sprintf("%q has not started", review.Name)
-	case review.Reviewing.Tree != v.Tree || reviews.Superseded(review, w):
+	case review.Reviewing.Tree != v.Tree || reviews.IsForOldRound(review, w):
 		why = fmt.Sprintf("%q has not seen this work", review.Name)
 	default:
 		why, hint = fmt.Sprintf("%q is %s", review.Name, review.State()), fmt.Sprintf(`see "wavedeck show %s"`, review.Name)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/internal/text"
+
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -16,11 +18,11 @@ import (
 // inUse returns the reason to keep a worker whatever its worktree holds.
 func (p *pruner) inUse(w *ledger.Worker) error {
 	switch {
-	case w.Damage != nil:
+	case w.LoadErr != nil:
 		return errors.New("its record is damaged")
 	case w.Checking:
 		return errors.New("it is being checked")
-	case w.Live && (w.Run == nil || w.Run.Activity != ledger.Idle && w.Run.Activity != ledger.InError):
+	case w.Live && (w.Launch == nil || w.Launch.Activity != ledger.Idle && w.Launch.Activity != ledger.InError):
 		return errors.New("it is busy")
 	case !w.Closed() && !p.Discard && w.Landing == nil:
 		return fmt.Errorf("it is %s, and not accepted, landed or stopped", w.State())
@@ -48,7 +50,7 @@ func callerIn(dir string) bool {
 
 // A judgement lets a worktree be removed.
 type judgement struct {
-	worktree.Holdings
+	worktree.Inventory
 	onBaseExactly bool // its files are as they were forked or landed
 }
 
@@ -61,21 +63,21 @@ func (p *pruner) judge(repo *worktree.Repo, w *ledger.Worker) (j judgement, err 
 	if w.Reviewing != nil {
 		start = w.Reviewing.Commit
 	}
-	if j.Holdings, err = repo.Inspect(w.Worktree(), w.Branch, w.Fork, start); err != nil {
+	if j.Inventory, err = repo.Inspect(w.Worktree(), w.Branch, w.Fork, start); err != nil {
 		return j, err
 	}
 	switch {
-	case len(j.Unheld) > 0:
-		return j, errors.New(j.Unheld[0])
-	case halfPruned(w, j.Holdings):
+	case len(j.Uncaptured) > 0:
+		return j, errors.New(j.Uncaptured[0])
+	case halfPruned(w, j.Inventory):
 		j.onBaseExactly = true
 		return j, nil
-	case j.Doubt != "" && !p.Discard:
-		return j, errors.New(j.Doubt)
+	case j.KeepReason != "" && !p.Discard:
+		return j, errors.New(j.KeepReason)
 	}
 	// Of a worktree that was deleted by hand, a snapshot may be all that is left.
 	if v := w.LastVerdict(); j.Gone && v != nil {
-		if newer, err := repo.Reaches(v.Commit, j.Head); err != nil {
+		if newer, err := repo.Contains(v.Commit, j.Head); err != nil {
 			return j, err
 		} else if newer || j.Head == "" {
 			j.Tree, j.Head = v.Tree, v.Commit
@@ -109,7 +111,7 @@ func onBase(repo *worktree.Repo, w *ledger.Worker, from string, now worktree.Sna
 	standing := landing != nil
 	for _, round := range append(slices.Clone(w.Rounds), ledger.Round{Landed: landing}) {
 		if standing && round.Landed != nil {
-			if standing, err = repo.Reaches(tip, round.Landed.Commit); err != nil {
+			if standing, err = repo.Contains(tip, round.Landed.Commit); err != nil {
 				return false, err
 			}
 		}
@@ -121,10 +123,10 @@ func onBase(repo *worktree.Repo, w *ledger.Worker, from string, now worktree.Sna
 		}
 		what, from, after = "it has edits made after landing", landing.Snapshot.Commit, landing.Commit
 	}
-	if from, err = repo.Since(from, now.Head, tip); err != nil {
+	if from, err = repo.DiffBase(from, now.Head, tip); err != nil {
 		return false, err
 	}
-	if merged, err := repo.Merged(tip, after, from, now.Tree); err != nil || merged {
+	if merged, err := repo.ContainsChange(tip, after, from, now.Tree); err != nil || merged {
 		return false, err
 	}
 	changes, err := repo.Changes(from, now.Tree)
@@ -135,5 +137,5 @@ func onBase(repo *worktree.Repo, w *ledger.Worker, from string, now worktree.Sna
 	for i, change := range changes {
 		paths[i] = change.Path
 	}
-	return false, fmt.Errorf("%s, uncommitted and untracked files included: %s", what, worktree.Some(paths))
+	return false, fmt.Errorf("%s, uncommitted and untracked files included: %s", what, text.QuoteList(paths))
 }

@@ -24,7 +24,7 @@ const maxRestarts, maxEdits = 64, 3
 func All(ctx context.Context, workers []*ledger.Worker, o Options) (after []*ledger.Worker, err error) {
 	for _, w := range inOrder(workers) {
 		if err == nil {
-			w, err = Land(ctx, w.Ref, o)
+			w, err = Land(ctx, w.WorkerDir, o)
 		}
 		after = append(after, w)
 	}
@@ -57,7 +57,7 @@ func inOrder(workers []*ledger.Worker) (ordered []*ledger.Worker) {
 // Land verifies the worker against its base's tip, accepts it, and puts that
 // exact tree on the base as one commit. Work that has landed does not land
 // again. It returns the worker as it then is, on an error too.
-func Land(ctx context.Context, ref ledger.Ref, o Options) (*ledger.Worker, error) {
+func Land(ctx context.Context, ref ledger.WorkerDir, o Options) (*ledger.Worker, error) {
 	repo, err := worktree.Open(ref.Ledger.Checkout)
 	if err != nil {
 		return ref.Load(), err
@@ -77,15 +77,15 @@ func Land(ctx context.Context, ref ledger.Ref, o Options) (*ledger.Worker, error
 }
 
 // attempt holds no lock while the checks run, so other landings go on.
-func attempt(ctx context.Context, repo *worktree.Repo, ref ledger.Ref, o Options) error {
-	w, err := settled(repo, ref)
+func attempt(ctx context.Context, repo *worktree.Repo, ref ledger.WorkerDir, o Options) error {
+	w, err := resolveIntent(repo, ref)
 	if err != nil {
 		return err
 	}
 	if w.Pruned() && w.State() == ledger.Landed {
 		return nil
 	}
-	if err := mayClose(w, o); err != nil {
+	if err := checkAcceptable(w, o); err != nil {
 		return err
 	}
 	if landed := w.Current().Landed; landed != nil {
@@ -139,7 +139,7 @@ func advance(repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict) error {
 		return err
 	}
 	defer lock.Unlock()
-	now, err := settle(repo, w.Ref)
+	now, err := resolveIntentLocked(repo, w.WorkerDir)
 	if err != nil {
 		return err
 	}
@@ -167,10 +167,10 @@ func advance(repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict) error {
 		return err
 	}
 	if !intent.Empty {
-		err = repo.Advance(intent.Branch, tip, intent.Commit, lock.File)
+		err = repo.FastForward(intent.Branch, tip, intent.Commit, lock.File)
 		crashpoint.Hit("advance")
 	}
-	now, settleErr := settle(repo, w.Ref)
+	now, settleErr := resolveIntentLocked(repo, w.WorkerDir)
 	if err == nil && settleErr == nil && now.Rounds[intent.Round-1].Landed == nil {
 		return fmt.Errorf("branch %q did not move to %.12s: the checkout changed branch in that instant\nhint: look for that commit on the branch that is checked out now", intent.Branch, intent.Commit)
 	}
@@ -178,7 +178,7 @@ func advance(repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict) error {
 }
 
 func message(w *ledger.Worker) string {
-	title := text.Visible(strings.TrimSpace(w.Spec.Title))
+	title := text.Escape(strings.TrimSpace(w.Spec.Title))
 	if title == "" {
 		title = w.Name
 	}
@@ -189,8 +189,8 @@ func message(w *ledger.Worker) string {
 	return title + "\n\n" + trailers
 }
 
-// settled is settle for a caller that does not hold the land lock.
-func settled(repo *worktree.Repo, ref ledger.Ref) (*ledger.Worker, error) {
+// resolveIntent is settle for a caller that does not hold the land lock.
+func resolveIntent(repo *worktree.Repo, ref ledger.WorkerDir) (*ledger.Worker, error) {
 	if w := ref.Load(); w.Landing == nil {
 		return w, nil
 	}
@@ -199,13 +199,13 @@ func settled(repo *worktree.Repo, ref ledger.Ref) (*ledger.Worker, error) {
 		return nil, err
 	}
 	defer lock.Unlock()
-	return settle(repo, ref)
+	return resolveIntentLocked(repo, ref)
 }
 
-// settle turns the intent to land into a landing if the base has its commit,
+// resolveIntentLocked turns the intent to land into a landing if the base has its commit,
 // and otherwise drops it. Git holds the land lock too while it moves a base,
 // so under that lock the answer is final.
-func settle(repo *worktree.Repo, ref ledger.Ref) (*ledger.Worker, error) {
+func resolveIntentLocked(repo *worktree.Repo, ref ledger.WorkerDir) (*ledger.Worker, error) {
 	return ref.Update(func(e ledger.Edit) error {
 		intent := e.Landing
 		if intent == nil {
@@ -215,7 +215,7 @@ func settle(repo *worktree.Repo, ref ledger.Ref) (*ledger.Worker, error) {
 		if err != nil {
 			return err
 		}
-		moved, err := repo.Reaches(tip, intent.Commit)
+		moved, err := repo.Contains(tip, intent.Commit)
 		if e.Landing = nil; moved {
 			e.Rounds[intent.Round-1].Landed = intent
 		}

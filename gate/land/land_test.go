@@ -23,7 +23,7 @@ type (
 func checked(command string) ledger.Spec { return ledger.Spec{Check: []string{command}} }
 
 func land(t *testing.T, w *worker) error {
-	_, err := Land(t.Context(), w.Ref, Options{})
+	_, err := Land(t.Context(), w.WorkerDir, Options{})
 	return err
 }
 
@@ -153,7 +153,7 @@ func TestDependants(t *testing.T) {
 		x := verifytest.New(t)
 		accepted := func(w *worker) {
 			w.Verify()
-			_, err := Accept(w.Ref, Options{})
+			_, err := Accept(w.WorkerDir, Options{})
 			x.Must(err)
 		}
 		a := x.Done("a", checked("true"), "edited", "a\n", "deleted", "a\n")
@@ -188,7 +188,7 @@ func TestAControllersWorkersLandOnItsBranch(t *testing.T) {
 	x := verifytest.New(t)
 	boss := x.Done("boss", checked("test -e part"), "plan", "uncommitted")
 	part := x.Done("part", ledger.Spec{Check: []string{"true"}, BaseBranch: "wave/boss"}, "part", "1")
-	_, err := Land(t.Context(), part.Ref, Options{Caller: &boss.Ref})
+	_, err := Land(t.Context(), part.WorkerDir, Options{Caller: &boss.WorkerDir})
 	x.Must(err)
 	equal(t, part.Load().Current().Accepted.By, "boss")
 	x.Must(land(t, boss))
@@ -221,7 +221,7 @@ func TestAccept(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
 	w := x.Done("w", ledger.Spec{Protect: []string{"no"}}, "n", "1", "no", "1")
-	accept := func(o Options) error { _, err := Accept(w.Ref, o); return err }
+	accept := func(o Options) error { _, err := Accept(w.WorkerDir, o); return err }
 	refused(t, accept(Options{}), "has not been verified")
 	w.Verify()
 	equal(t, errors.Is(accept(Options{Unchecked: true}), verify.ErrRejected), true)
@@ -230,7 +230,7 @@ func TestAccept(t *testing.T) {
 	w.Verify()
 	equal(t, errors.Is(accept(Options{}), verify.ErrInconclusive), true)
 	equal(t, errors.Is(land(t, w), verify.ErrInconclusive), true)
-	refused(t, accept(Options{Unchecked: true, Caller: &w.Ref}), "its own work")
+	refused(t, accept(Options{Unchecked: true, Caller: &w.WorkerDir}), "its own work")
 	x.Must(accept(Options{Unchecked: true}))
 	equal(t, w.Load().Current().Accepted.Unchecked, true)
 	x.Must(land(t, w))
@@ -254,7 +254,7 @@ func TestAReviewApprovesOneSnapshot(t *testing.T) {
 	review := x.Done("w-review", ledger.Spec{Kind: "review", Subject: w.Number})
 	show := func() {
 		v := w.Verify()
-		x.Must(x.Repo.Move(review.Worktree(), "wave/w-review", v.Commit, review.Pins()))
+		x.Must(x.Repo.Move(review.Worktree(), "wave/w-review", v.Commit, review.SnapshotRefs()))
 		review.Edit(func(e ledger.Edit) { e.Reviewing, e.SubjectRound = &v.Snapshot, 1 })
 		equal(t, review.Tree.Read("n"), w.Tree.Read("n"))
 	}
@@ -268,7 +268,7 @@ func TestAReviewApprovesOneSnapshot(t *testing.T) {
 	review.NextRound()
 	review.Report(ledger.StatusDone, "")
 	equal(t, review.Verify().Result, ledger.Pass)
-	_, err := Accept(w.Ref, Options{})
+	_, err := Accept(w.WorkerDir, Options{})
 	x.Must(err)
 	equal(t, review.Load().Closed(), true)
 	equal(t, fmt.Sprint(prune(x, PruneOptions{}).Removed), "[]")

@@ -79,7 +79,7 @@ func Prune(l *ledger.Ledger, o PruneOptions) (Pruned, error) {
 		}
 		if w.Pruned() {
 			if o.Apply {
-				_ = worktree.Empty(w.Trash())
+				_ = worktree.DeleteTrash(w.Trash())
 			}
 			continue
 		}
@@ -117,10 +117,10 @@ func (p *pruner) prune(w *ledger.Worker) (Removal, error) {
 	if err != nil || !p.Apply {
 		return Removal{Name: w.Name, Ignored: append([]string{}, j.Ignored...)}, err
 	}
-	if w, err = settled(p.repo, w.Ref); err == nil {
+	if w, err = resolveIntent(p.repo, w.WorkerDir); err == nil {
 		err = p.inUse(w)
 	}
-	if err == nil && w.Run != nil && p.Stop != nil {
+	if err == nil && w.Launch != nil && p.Stop != nil {
 		err = p.Stop(w)
 	}
 	if err != nil {
@@ -129,7 +129,7 @@ func (p *pruner) prune(w *ledger.Worker) (Removal, error) {
 	// These keep a resume or a check from starting in a worktree that is going.
 	for _, try := range []func() (*ledger.Lock, error){w.TryHost, w.TryVerify} {
 		lock, err := try()
-		if errors.Is(err, ledger.ErrHeld) {
+		if errors.Is(err, ledger.ErrLocked) {
 			return Removal{}, errors.New("its agent or its check is running")
 		} else if err != nil {
 			return Removal{}, err
@@ -154,7 +154,7 @@ func (p *pruner) remove(w *ledger.Worker) (removal Removal, err error) {
 		if v := w.LastVerdict(); v != nil && v.Tree != j.Tree && p.Discard {
 			also = append(also, v.Commit)
 		}
-		if removal.Ref, err = p.repo.Preserve(j.Holdings, w.Keepsakes(), also...); err != nil {
+		if removal.Ref, err = p.repo.Preserve(j.Inventory, w.PrunedRefs(), also...); err != nil {
 			return removal, err
 		}
 		crashpoint.Hit("preserve")
@@ -170,21 +170,21 @@ func (p *pruner) remove(w *ledger.Worker) (removal Removal, err error) {
 				return errors.New("it changed meanwhile")
 			}
 			e.PrunedAt = time.Now()
-			return p.retire(w, j.Holdings)
+			return p.retire(w, j.Inventory)
 		})
 		return err
 	}); err != nil {
 		return removal, err
 	}
-	_ = worktree.Empty(w.Trash()) // the next prune tries again
+	_ = worktree.DeleteTrash(w.Trash()) // the next prune tries again
 	return removal, nil
 }
 
-func (p *pruner) retire(w *ledger.Worker, h worktree.Holdings) error {
+func (p *pruner) retire(w *ledger.Worker, h worktree.Inventory) error {
 	if w.Fork == "" {
 		return nil // it never had a worktree
 	}
-	if err := p.repo.Retire(w.Worktree(), w.Trash()); err != nil {
+	if err := p.repo.MoveToTrash(w.Worktree(), w.Trash()); err != nil {
 		return err
 	}
 	crashpoint.Hit("retire")
@@ -193,12 +193,12 @@ func (p *pruner) retire(w *ledger.Worker, h worktree.Holdings) error {
 	}
 	crashpoint.Hit("delete branch")
 	defer crashpoint.Hit("unpin")
-	return p.repo.Unpin(w.Pins())
+	return p.repo.Unpin(w.SnapshotRefs())
 }
 
 // halfPruned reports whether an earlier prune was killed after it had judged
 // the worker, pinned its work and taken its worktree away.
-func halfPruned(w *ledger.Worker, h worktree.Holdings) bool {
+func halfPruned(w *ledger.Worker, h worktree.Inventory) bool {
 	_, err := os.Lstat(w.Trash())
 	return err == nil && h.Gone
 }

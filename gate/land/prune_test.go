@@ -130,9 +130,9 @@ func TestPruneStopsOnlyIdleAgents(t *testing.T) {
 		w.Tree.Write("last words", "written as it ended")
 		return nil
 	}}
-	w.Edit(func(e ledger.Edit) { e.Run.Activity = ledger.Busy })
+	w.Edit(func(e ledger.Edit) { e.Launch.Activity = ledger.Busy })
 	equal(t, summary(prune(x, o)), "| w: it is busy")
-	w.Edit(func(e ledger.Edit) { e.Run.Activity = ledger.Idle })
+	w.Edit(func(e ledger.Edit) { e.Launch.Activity = ledger.Idle })
 	equal(t, strings.Contains(summary(prune(x, o)), "last words"), true)
 	equal(t, w.Load().Live, false)
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
-// Of reads a worker's paired review, or returns nil.
-func Of(subject *ledger.Worker) *ledger.Worker {
+// For reads a worker's paired review, or returns nil.
+func For(subject *ledger.Worker) *ledger.Worker {
 	if !subject.Spec.Review {
 		return nil
 	}
@@ -38,22 +38,22 @@ func Approves(review, subject *ledger.Worker, tree string) bool {
 	return !briefs.Kind(subject.Spec.Kind).ReadOnly() || review.SubjectRound == subject.RoundNumber()
 }
 
-// Superseded reports whether the review has answered on a round that its subject has since left.
-func Superseded(review, subject *ledger.Worker) bool {
+// IsForOldRound reports whether the review has answered on a round that its subject has since left.
+func IsForOldRound(review, subject *ledger.Worker) bool {
 	return subject != nil && review.Final() != nil && subject.RoundNumber() > review.SubjectRound
 }
 
-// Outdated reports whether the review must look again. A subject that was sent back and changed nothing is looked at
+// NeedsRerun reports whether the review must look again. A subject that was sent back and changed nothing is looked at
 // again too: it may have had its reasons.
-func Outdated(review, subject *ledger.Worker) bool {
+func NeedsRerun(review, subject *ledger.Worker) bool {
 	if !CanStart(subject) || review.Reviewing == nil || review.Final() == nil || review.Pruned() {
 		return false
 	}
 	tree := subject.Verdict().Tree
-	return !Approves(review, subject, tree) && (tree != review.Reviewing.Tree || Superseded(review, subject))
+	return !Approves(review, subject, tree) && (tree != review.Reviewing.Tree || IsForOldRound(review, subject))
 }
 
-// Objects reports whether the review has said no to the subject as that stands, and the subject can be sent back.
-func Objects(review, subject *ledger.Worker) bool {
-	return subject != nil && review.State() == ledger.Failed && !Superseded(review, subject) && !Outdated(review, subject) && subject.MayRework()
+// RequestsChanges reports whether the review has said no to the subject as that stands, and the subject can be sent back.
+func RequestsChanges(review, subject *ledger.Worker) bool {
+	return subject != nil && review.State() == ledger.Failed && !IsForOldRound(review, subject) && !NeedsRerun(review, subject) && subject.MayRework()
 }

@@ -16,57 +16,57 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-func (e *exam) check() (finding, error) {
+func (e *verifier) check() (stepResult, error) {
 	switch {
 	case len(e.checks) == 0 && len(e.changes) == 0:
-		return found(ledger.Pass, "no check is needed")
+		return resultf(ledger.Pass, "no check is needed")
 	case len(e.checks) == 0:
-		return found(ledger.Inconclusive, "there is no check, and the work changes %s", count(len(e.changes), "file"))
+		return resultf(ledger.Inconclusive, "there is no check, and the work changes %s", count(len(e.changes), "file"))
 	}
 	_ = os.Remove(e.w.CheckLog())
-	failure, err := e.try(e.verdict.Merged, "the work, merged")
+	failure, err := e.runChecks(e.verdict.Merged, "the work, merged")
 	switch {
 	case err != nil:
-		return finding{}, err
+		return stepResult{}, err
 	case failure == nil:
-		return found(ledger.Pass, "%s passed", count(len(e.checks), "check"))
+		return resultf(ledger.Pass, "%s passed", count(len(e.checks), "check"))
 	}
 	e.verdict.Output = failure.output
-	if !failure.decisive() {
-		return finding{ledger.Inconclusive, failure.String()}, nil
+	if !failure.blamesWork() {
+		return stepResult{ledger.Inconclusive, failure.String()}, nil
 	}
-	return finding{ledger.Fail, failure.String()}, nil
+	return stepResult{ledger.Fail, failure.String()}, nil
 }
 
-func (e *exam) prove() (finding, error) {
+func (e *verifier) prove() (stepResult, error) {
 	tests := slices.DeleteFunc(slices.Clone(e.changes), func(c worktree.Change) bool {
 		return c.Status == "deleted" || !briefs.Match(e.w.Spec.Prove, c.Path)
 	})
 	switch {
 	case len(tests) == 0:
-		return found(ledger.Fail, "no new or changed file matches prove (%s)", text.Clip(strings.Join(e.w.Spec.Prove, ", "), 80))
+		return resultf(ledger.Fail, "no new or changed file matches prove (%s)", text.Clip(strings.Join(e.w.Spec.Prove, ", "), 80))
 	case len(e.checks) == 0:
-		return found(ledger.Inconclusive, "there is no check to run the new tests")
+		return resultf(ledger.Inconclusive, "there is no check to run the new tests")
 	}
 	tree, err := e.repo.Overlay(e.onto, tests)
 	if err != nil {
-		return finding{}, err
+		return stepResult{}, err
 	}
-	switch failure, err := e.try(tree, "the base with only the new tests, which should fail"); {
+	switch failure, err := e.runChecks(tree, "the base with only the new tests, which should fail"); {
 	case err != nil:
-		return finding{}, err
+		return stepResult{}, err
 	case failure == nil:
-		return found(ledger.Fail, "the check passes on the base with only %s added, so those tests do not test the change", worktree.Some(paths(tests)))
-	case !failure.decisive():
+		return resultf(ledger.Fail, "the check passes on the base with only %s added, so those tests do not test the change", text.QuoteList(paths(tests)))
+	case !failure.blamesWork():
 		e.verdict.Output = failure.output
-		return found(ledger.Inconclusive, "on the base with only the new tests, %s", failure)
+		return resultf(ledger.Inconclusive, "on the base with only the new tests, %s", failure)
 	}
-	return found(ledger.Pass, "without the change, the check fails on %s", worktree.Some(paths(tests)))
+	return resultf(ledger.Pass, "without the change, the check fails on %s", text.QuoteList(paths(tests)))
 }
 
-// try runs the setup and the checks in a clean checkout of tree, up to the
+// runChecks runs the setup and the checks in a clean checkout of tree, up to the
 // first that fails. It leaves no process and no checkout behind.
-func (e *exam) try(tree, what string) (_ *failure, err error) {
+func (e *verifier) runChecks(tree, what string) (_ *failure, err error) {
 	port, lease, err := e.w.CheckPort()
 	if err != nil {
 		return nil, err
@@ -119,8 +119,8 @@ type failure struct {
 	timedOut bool
 }
 
-// decisive reports whether the failure says something about the work.
-func (f *failure) decisive() bool { return !f.setup && !f.timedOut }
+// blamesWork reports whether the failure says something about the work.
+func (f *failure) blamesWork() bool { return !f.setup && !f.timedOut }
 
 func (f *failure) String() string {
 	what := fmt.Sprintf("%q: %s", text.Clip(f.command, 120), f.how)

@@ -11,17 +11,17 @@ import (
 )
 
 // citations checks each path:line in a reader's findings against its snapshot.
-func (e *exam) citations() (finding, error) {
+func (e *verifier) citations() (stepResult, error) {
 	var findings string
 	if report := e.w.Report(); report != nil {
 		var err error
 		if findings, err = report.Text(e.w.Spec.Output); err != nil {
-			return finding{}, err
+			return stepResult{}, err
 		}
 	}
 	files, err := e.repo.Files(e.snapshot.Tree)
 	if err != nil {
-		return finding{}, err
+		return stepResult{}, err
 	}
 	var faults []string
 	cited := cite(strings.ReplaceAll(findings, e.w.Worktree()+"/", ""), files)
@@ -45,9 +45,9 @@ func (e *exam) citations() (finding, error) {
 		}
 	}
 	if len(faults) > 0 {
-		return finding{ledger.Fail, few(faults)}, nil
+		return stepResult{ledger.Fail, few(faults)}, nil
 	}
-	return found(ledger.Pass, "nothing changed; %s checked", count(len(cited), "citation"))
+	return resultf(ledger.Pass, "nothing changed; %s checked", count(len(cited), "citation"))
 }
 
 type citation struct {

@@ -30,12 +30,12 @@ func Err(name string, v *ledger.Verdict) error {
 	return fmt.Errorf("the verdict on %q is %w at %s: %s\nhint: verify with --check COMMAND or --again, or accept or land with --unchecked", name, ErrInconclusive, step.Name, step.Detail)
 }
 
-// relayed is the detached process's error, which keeps what decides an exit code.
-type relayed ledger.Verification
+// remoteError is the detached process's error, which keeps what decides an exit code.
+type remoteError ledger.Verification
 
-func (r relayed) Error() string { return r.Failure }
+func (r remoteError) Error() string { return r.Failure }
 
-func (r relayed) Unwrap() error {
+func (r remoteError) Unwrap() error {
 	switch {
 	case r.NoGit:
 		return worktree.ErrGit

@@ -39,7 +39,7 @@ type Options struct {
 // no pass is not an error: see Err. Cancelling ctx ends only the wait. The
 // checks write to w.CheckLog() as they go.
 func Run(ctx context.Context, w *ledger.Worker, o Options) (*ledger.Verdict, error) {
-	if err := changes.HasWork(w); err != nil {
+	if err := changes.RequireWorktree(w); err != nil {
 		return nil, err
 	}
 	if len(w.Rounds) == 0 {
@@ -62,7 +62,7 @@ func Run(ctx context.Context, w *ledger.Worker, o Options) (*ledger.Verdict, err
 		answered := !last.EndedAt.Equal(before) && slices.Equal(last.Check, o.Check)
 		switch {
 		case answered && last.Failure != "":
-			return nil, relayed(last)
+			return nil, remoteError(last)
 		case answered && (ours || last.Verdict.Report == w.FinalID()):
 			return last.Verdict, nil
 		case err != nil:
@@ -78,7 +78,7 @@ func startOrJoin(w *ledger.Worker, o Options) (wait func() error, ours bool, err
 		return nil, false, err
 	}
 	lock, err := w.TryVerify()
-	if errors.Is(err, ledger.ErrHeld) {
+	if errors.Is(err, ledger.ErrLocked) {
 		return w.AwaitVerification, false, nil
 	} else if err != nil {
 		return nil, false, err
@@ -87,7 +87,7 @@ func startOrJoin(w *ledger.Worker, o Options) (wait func() error, ours bool, err
 	cmd := exec.Command(bin, append([]string{Verb, w.Path(), strconv.Itoa(w.RoundNumber()), strconv.FormatBool(o.Again)}, o.Check...)...)
 	cmd.Dir = w.Path()
 	cmd.Env = slices.DeleteFunc(worktree.CleanEnv(os.Environ()), marksCaller)
-	cmd.ExtraFiles = lock.HandDown()
+	cmd.ExtraFiles = lock.ShareWithChild()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd.Wait, true, cmd.Start()
 }
@@ -109,7 +109,7 @@ func Serve(args []string, sweep func(entry string) error) error {
 	}
 	lock := ledger.Inherited()
 	defer lock.Unlock()
-	ref, err := ledger.RefAt(args[0])
+	ref, err := ledger.WorkerDirAt(args[0])
 	if err != nil {
 		return err
 	}
@@ -126,16 +126,16 @@ func Serve(args []string, sweep func(entry string) error) error {
 	return ref.EndVerification(end)
 }
 
-func serve(ref ledger.Ref, askedRound int, o Options, sweep func(string) error) (*ledger.Verdict, error) {
+func serve(ref ledger.WorkerDir, askedRound int, o Options, sweep func(string) error) (*ledger.Verdict, error) {
 	w := awaitTurn(ref)
-	if err := changes.HasWork(w); err != nil {
+	if err := changes.RequireWorktree(w); err != nil {
 		return nil, err
 	}
 	// Of two gates on one report, the slower may ask after the other has sent the work back.
 	if askedRound >= 1 && askedRound <= len(w.Rounds) && askedRound < w.RoundNumber() && w.Rounds[askedRound-1].Verdict != nil {
 		return w.Rounds[askedRound-1].Verdict, nil
 	}
-	v, err := examine(w, o, sweep)
+	v, err := verifySnapshot(w, o, sweep)
 	if err != nil {
 		return nil, err
 	}
@@ -157,7 +157,7 @@ func serve(ref ledger.Ref, askedRound int, o Options, sweep func(string) error) 
 
 // awaitTurn gives an agent that has reported a moment to end its turn, in
 // which it may still be writing.
-func awaitTurn(ref ledger.Ref) *ledger.Worker {
+func awaitTurn(ref ledger.WorkerDir) *ledger.Worker {
 	w := ref.Load()
 	final, grace := w.Final(), 5*time.Second
 	if final == nil {
@@ -171,7 +171,7 @@ func awaitTurn(ref ledger.Ref) *ledger.Worker {
 	watch := ledger.NewWatch()
 	defer watch.Close()
 	for {
-		if w = watch.Load(ref); !w.Live || w.Run == nil || w.Run.Activity != ledger.Busy || watch.Wait(ctx) != nil {
+		if w = watch.Load(ref); !w.Live || w.Launch == nil || w.Launch.Activity != ledger.Busy || watch.Wait(ctx) != nil {
 			return ref.Load()
 		}
 	}

@@ -148,13 +148,13 @@ func TestLooking(t *testing.T) {
 	x.User.Commit("Newer", "other", "x\n")
 	b.Tree.Git("merge", "-q", "main")
 
-	work := map[int]changes.Work{}
+	work := map[int]changes.Changes{}
 	for _, w := range []*worker{a, b} {
 		var err error
 		work[w.Number], err = changes.Diff(w.Load())
 		x.Must(err)
 	}
-	if got := work[a.Number]; got.Added != 3 || got.Removed != 1 || !strings.Contains(got.Changes[1].Patch, "-2\n+A\n") || len(work[b.Number].Changes) != 1 {
+	if got := work[a.Number]; got.Added != 3 || got.Removed != 1 || !strings.Contains(got.Files[1].Patch, "-2\n+A\n") || len(work[b.Number].Files) != 1 {
 		t.Fatalf("%+v", work)
 	}
 	both := []*ledger.Worker{a.Load(), b.Load()}

@@ -11,7 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
-func (e *exam) scope() (finding, error) {
+func (e *verifier) scope() (stepResult, error) {
 	spec := e.w.Spec
 	var scripts []string
 	for _, command := range slices.Concat(spec.Check, e.checks, e.settings.Setup) {
@@ -20,7 +20,7 @@ func (e *exam) scope() (finding, error) {
 	var faults []string
 	for _, change := range e.changes {
 		path, why := change.Path, ""
-		named := briefs.Names(spec.Owns, path)
+		named := briefs.ListsExactly(spec.Owns, path)
 		switch {
 		case briefs.Match(spec.Protect, path):
 			why = "is protected"
@@ -41,7 +41,7 @@ func (e *exam) scope() (finding, error) {
 		faults = append(faults, fmt.Sprintf("%s %q, which %s", change.Status, path, why))
 	}
 	if len(faults) > 0 {
-		return finding{ledger.Fail, few(faults)}, nil
+		return stepResult{ledger.Fail, few(faults)}, nil
 	}
-	return found(ledger.Pass, "%s in scope", count(len(e.changes), "path"))
+	return resultf(ledger.Pass, "%s in scope", count(len(e.changes), "path"))
 }

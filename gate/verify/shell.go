@@ -76,7 +76,7 @@ func Shell(command string) []string {
 
 // run returns nil if the command exits 0. After a failure the shell is closed.
 func (s *shell) run(command string, limit time.Duration) (*failure, error) {
-	heading := "$ " + text.Clip(text.Visible(command), 400)
+	heading := "$ " + text.Clip(text.Escape(command), 400)
 	s.say(heading)
 	argv := Shell(command)
 	cmd := exec.Command(argv[0], argv[1:]...)
@@ -150,5 +150,5 @@ func (l *cappedLog) after(heading string) string {
 	} else if _, whole, _ := strings.Cut(tail, "\n"); strings.TrimSpace(whole) != "" {
 		tail = whole
 	}
-	return text.VisibleLines(strings.TrimRight(ansi.Strip(tail), "\r\n"))
+	return text.EscapeLines(strings.TrimRight(ansi.Strip(tail), "\r\n"))
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// An exam is one pass through the steps.
-type exam struct {
+// verifier is one pass through the steps.
+type verifier struct {
 	w        *ledger.Worker
 	repo     *worktree.Repo
 	settings settings.Settings
@@ -31,22 +31,22 @@ type exam struct {
 	verdict  ledger.Verdict
 }
 
-type finding struct {
+type stepResult struct {
 	result ledger.Result
 	detail string
 }
 
-func found(result ledger.Result, format string, args ...any) (finding, error) {
-	return finding{result, fmt.Sprintf(format, args...)}, nil
+func resultf(result ledger.Result, format string, args ...any) (stepResult, error) {
+	return stepResult{result, fmt.Sprintf(format, args...)}, nil
 }
 
-// examine takes a snapshot and judges it. It fails only if there can be no snapshot.
-func examine(w *ledger.Worker, o Options, sweep func(string) error) (*ledger.Verdict, error) {
+// verifySnapshot takes a snapshot and judges it. It fails only if there can be no snapshot.
+func verifySnapshot(w *ledger.Worker, o Options, sweep func(string) error) (*ledger.Verdict, error) {
 	repo, err := worktree.Open(w.Ledger.Checkout)
 	if err != nil {
 		return nil, err
 	}
-	e := &exam{w: w, repo: repo, checks: w.Spec.Check, sweep: sweep}
+	e := &verifier{w: w, repo: repo, checks: w.Spec.Check, sweep: sweep}
 	if len(o.Check) > 0 {
 		e.checks = o.Check
 	}
@@ -54,7 +54,7 @@ func examine(w *ledger.Worker, o Options, sweep func(string) error) (*ledger.Ver
 	if e.settings, err = settings.Load(w.Ledger.Checkout); err != nil {
 		return nil, err
 	}
-	now, err := repo.Snapshot(w.Worktree(), w.Pins())
+	now, err := repo.Snapshot(w.Worktree(), w.SnapshotRefs())
 	if e.snapshot, err = changes.OrLastSnapshot(w, now, err); err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func examine(w *ledger.Worker, o Options, sweep func(string) error) (*ledger.Ver
 
 // asLanded returns the verdict that this very work landed on in this round.
 // Counted from that landing, it would seem to have changed nothing.
-func (e *exam) asLanded() *ledger.Verdict {
+func (e *verifier) asLanded() *ledger.Verdict {
 	if e.w.Landing == nil && e.w.Current().Landed == nil {
 		return nil
 	}
@@ -103,14 +103,14 @@ func (e *exam) asLanded() *ledger.Verdict {
 
 // step records what one step finds, and reports whether the next may run. An
 // inconclusive finding lets it: --unchecked must not carry a failure through.
-func (e *exam) step(name string, run func() (finding, error)) bool {
+func (e *verifier) step(name string, run func() (stepResult, error)) bool {
 	v := &e.verdict
 	f, err := run()
 	if err != nil {
 		cause, _, _ := strings.Cut(err.Error(), "\nhint: ")
-		f, v.Merged = finding{ledger.Inconclusive, cause}, ""
+		f, v.Merged = stepResult{ledger.Inconclusive, cause}, ""
 	}
-	v.Steps = append(v.Steps, ledger.VerdictStep{Name: name, Result: f.result, Detail: text.VisibleLines(f.detail)})
+	v.Steps = append(v.Steps, ledger.VerdictStep{Name: name, Result: f.result, Detail: text.EscapeLines(f.detail)})
 	if f.result != ledger.Pass {
 		v.Result = f.result
 	}
@@ -118,7 +118,7 @@ func (e *exam) step(name string, run func() (finding, error)) bool {
 }
 
 // key covers all that the result of the checks depends on.
-func (e *exam) key() string {
+func (e *verifier) key() string {
 	v, spec := e.verdict, e.w.Spec
 	results := make([]string, len(v.Steps))
 	for i, step := range v.Steps {
@@ -132,19 +132,19 @@ func (e *exam) key() string {
 	return fmt.Sprintf("%x", sum[:12])
 }
 
-func (e *exam) artefact() (finding, error) {
+func (e *verifier) artefact() (stepResult, error) {
 	tip, err := changes.Tip(e.repo, e.w)
 	if err != nil {
 		tip = changes.StartCommit(e.w) // the merge step says what is wrong
 	}
 	if e.from, err = changes.DiffBase(e.repo, e.w, e.snapshot.Head, tip); err != nil {
-		return finding{}, err
+		return stepResult{}, err
 	}
 	own, err := e.repo.Changes(e.from, e.snapshot.Tree)
 	if err != nil {
-		return finding{}, err
+		return stepResult{}, err
 	}
-	unheld := slices.Clone(e.snapshot.Unheld)
+	unheld := slices.Clone(e.snapshot.Uncaptured)
 	for _, change := range own {
 		if change.IsRepository() {
 			unheld = append(unheld, fmt.Sprintf("%q is a changed submodule or a nested repository", change.Path))
@@ -153,13 +153,13 @@ func (e *exam) artefact() (finding, error) {
 	kind := e.w.Spec.Kind
 	if e.snapshot.Tree == e.w.SetupTree {
 		if own = nil; briefs.Kind(kind).MustChange() {
-			return found(ledger.Fail, "nothing changed but what setup made: %s", worktree.Some(e.w.SetupLeft))
+			return resultf(ledger.Fail, "nothing changed but what setup made: %s", text.QuoteList(e.w.SetupLeft))
 		}
 	}
 	if briefs.Kind(kind).ReadOnly() && len(own) > 0 {
-		return found(ledger.Fail, "a %s changes nothing, but this one changed %s", kind, worktree.Some(paths(own)))
+		return resultf(ledger.Fail, "a %s changes nothing, but this one changed %s", kind, text.QuoteList(paths(own)))
 	}
-	result := finding{ledger.Pass, count(len(own), "file") + " changed"}
+	result := stepResult{ledger.Pass, count(len(own), "file") + " changed"}
 	if kind == "reader" {
 		if result, err = e.citations(); err != nil || result.result == ledger.Fail {
 			return result, err
@@ -167,39 +167,39 @@ func (e *exam) artefact() (finding, error) {
 	}
 	switch {
 	case len(unheld) > 0:
-		return found(ledger.Inconclusive, "a snapshot cannot hold all of the work:\n%s", few(unheld))
+		return resultf(ledger.Inconclusive, "a snapshot cannot hold all of the work:\n%s", few(unheld))
 	case len(own) > 0 || briefs.Kind(kind).ReadOnly() || kind == "ops":
 		return result, nil
 	case e.w.LastLanding() != nil:
-		return found(ledger.Fail, "nothing changed since the work that has landed")
+		return resultf(ledger.Fail, "nothing changed since the work that has landed")
 	}
-	return found(ledger.Fail, "nothing changed in the worktree; ignored files do not count")
+	return resultf(ledger.Fail, "nothing changed in the worktree; ignored files do not count")
 }
 
-func (e *exam) merge() (finding, error) {
+func (e *verifier) merge() (stepResult, error) {
 	f, err := changes.MergeTargetOf(e.repo, e.w)
 	if err != nil {
-		return finding{}, err
+		return stepResult{}, err
 	}
 	trees, err := e.repo.Trees(f.Commit)
 	if err != nil {
-		return finding{}, err
+		return stepResult{}, err
 	}
 	e.onto, e.verdict.Onto = f.Commit, trees[0]
-	base := text.Visible(strings.TrimPrefix(strings.TrimPrefix(e.w.Spec.Base, "refs/heads/"), "refs/remotes/"))
+	base := text.Escape(strings.TrimPrefix(strings.TrimPrefix(e.w.Spec.Base, "refs/heads/"), "refs/remotes/"))
 	if len(f.Unlanded) > 0 {
 		base += " with the work of " + strings.Join(f.Unlanded, ", ")
 	}
 	e.verdict.Merged, err = e.repo.Merge(e.onto, e.from, e.snapshot.Tree)
 	if conflict := (*worktree.Conflict)(nil); errors.As(err, &conflict) {
-		return found(ledger.Fail, "conflicts with %s in %s\nto resolve it: commit in the worktree, then merge %.12s there", base, worktree.Some(conflict.Paths), e.onto)
+		return resultf(ledger.Fail, "conflicts with %s in %s\nto resolve it: commit in the worktree, then merge %.12s there", base, text.QuoteList(conflict.Paths), e.onto)
 	} else if err != nil {
-		return finding{}, err
+		return stepResult{}, err
 	}
 	if e.changes, err = e.repo.Changes(e.onto, e.verdict.Merged); err != nil {
-		return finding{}, err
+		return stepResult{}, err
 	}
-	return found(ledger.Pass, "merges cleanly")
+	return resultf(ledger.Pass, "merges cleanly")
 }
 
 func paths(changes []worktree.Change) []string {

@@ -24,13 +24,13 @@ const Banner = "Demo: scripted agents. Reply to auth (r), let search go on (i, t
 
 const patience = 2 * time.Minute
 
-func (s *Stage) dispatch(ctx context.Context) ([]*ledger.Worker, error) {
-	return s.Deck.Dispatch(ctx, panes.Order{Input: briefs.Input{Paths: []string{filepath.Join(s.dir, "briefs")}}, Wait: patience})
+func (s *Env) dispatch(ctx context.Context) ([]*ledger.Worker, error) {
+	return s.Deck.Dispatch(ctx, panes.DispatchOptions{Input: briefs.Input{Paths: []string{filepath.Join(s.dir, "briefs")}}, Wait: patience})
 }
 
 // Host starts the wave and shows it. The person deals with all but the false done, which a coordinator in the
 // background has reworked and lands.
-func (s *Stage) Host(ctx context.Context, show func(context.Context) error) error {
+func (s *Env) Host(ctx context.Context, show func(context.Context) error) error {
 	if _, err := s.dispatch(ctx); err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (s *Stage) Host(ctx context.Context, show func(context.Context) error) erro
 	defer cancel()
 	coordinator.Go(func() {
 		// The person may stop it or talk to it, and then it is theirs.
-		answer, _ := wave.Gate(ctx, s.Deck, gate.Query{Names: []string{"tax"}, Terms: gate.Terms{Rework: true, Stall: patience}}, patience)
+		answer, _ := wave.Gate(ctx, s.Deck, gate.Query{Names: []string{"tax"}, Conditions: gate.Conditions{Rework: true, Stall: patience}}, patience)
 		if answer.Outcome == gate.Released {
 			_, _ = s.Deck.Land(ctx, []*ledger.Worker{answer.Target}, land.Options{})
 		}
@@ -50,7 +50,7 @@ func (s *Stage) Host(ctx context.Context, show func(context.Context) error) erro
 
 // Play runs the wave to its end as a coordinator would, and tells each step with the command that takes it. It
 // returns the workers as they end.
-func (s *Stage) Play(ctx context.Context, out io.Writer) ([]*ledger.Worker, error) {
+func (s *Env) Play(ctx context.Context, out io.Writer) ([]*ledger.Worker, error) {
 	say := func(format string, args ...any) { fmt.Fprintf(out, format+"\n", args...) }
 	s.Deck.Warn = func(line string) { say("%s", line) }
 	say("Four scripted agents, with no model, work on a scratch repository. All else is real.\n\n$ wavedeck dispatch briefs/")
@@ -63,8 +63,8 @@ func (s *Stage) Play(ctx context.Context, out io.Writer) ([]*ledger.Worker, erro
 	}
 	for open := gate.Names(workers); len(open) > 0 && err == nil; {
 		say("\n$ wavedeck gate --any %s --rework --stall 1s", strings.Join(open, ","))
-		var answer gate.Answer
-		if answer, err = wave.Gate(ctx, s.Deck, gate.Query{Names: open, Terms: gate.Terms{Rework: true, Stall: time.Second}}, patience); err != nil {
+		var answer gate.Result
+		if answer, err = wave.Gate(ctx, s.Deck, gate.Query{Names: open, Conditions: gate.Conditions{Rework: true, Stall: time.Second}}, patience); err != nil {
 			break
 		}
 		if err = s.answer(ctx, answer, say); answer.Outcome == gate.Released {
@@ -74,10 +74,10 @@ func (s *Stage) Play(ctx context.Context, out io.Writer) ([]*ledger.Worker, erro
 	return panes.Reload(workers), err
 }
 
-func (s *Stage) answer(ctx context.Context, answer gate.Answer, say func(string, ...any)) error {
+func (s *Env) answer(ctx context.Context, answer gate.Result, say func(string, ...any)) error {
 	switch w := answer.Target; answer.Outcome {
 	case gate.Released:
-		say("released: %s is verified%s\n\n$ wavedeck land %[1]s", w.Name, gate.Says(w.Report()))
+		say("released: %s is verified%s\n\n$ wavedeck land %[1]s", w.Name, gate.QuotedNote(w.Report()))
 		landed, err := s.Deck.Land(ctx, []*ledger.Worker{w}, land.Options{})
 		if err == nil {
 			say("%s: landed on main as %.12s", w.Name, landed[0].LastLanding().Commit)
@@ -86,7 +86,7 @@ func (s *Stage) answer(ctx context.Context, answer gate.Answer, say func(string,
 	case gate.Blocked:
 		const reply = "Use the existing token store."
 		say("blocked: %v\n\n$ wavedeck resume %s %q", answer.Err(), w.Name, reply)
-		w, err := s.Deck.Resume(ctx, w, panes.Resuming{Body: reply})
+		w, err := s.Deck.Resume(ctx, w, panes.ResumeOptions{Body: reply})
 		say("%s: round %d, %s", w.Name, w.RoundNumber(), w.Delivery())
 		return err
 	case gate.Stalled:
@@ -98,14 +98,14 @@ func (s *Stage) answer(ctx context.Context, answer gate.Answer, say func(string,
 
 // approve presses y in the worker's pane, and waits for the dialog to close.
 func approve(ctx context.Context, w *ledger.Worker) error {
-	tile, err := host.Address(w.Ref).Watch(120, 40)
+	tile, err := host.Address(w.WorkerDir).Watch(120, 40)
 	if err != nil {
 		return err
 	}
 	defer tile.Close()
 	watch := ledger.NewWatch()
 	defer watch.Close()
-	for err = tile.Input([]byte("y")); err == nil && watch.Load(w.Ref).State() == ledger.Stalled; {
+	for err = tile.Input([]byte("y")); err == nil && watch.Load(w.WorkerDir).State() == ledger.Stalled; {
 		err = watch.Wait(ctx)
 	}
 	return err

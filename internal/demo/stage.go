@@ -13,26 +13,26 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// A Stage is the scratch repository and state home.
-type Stage struct {
+// Env is the scratch repository and state home.
+type Env struct {
 	Deck *panes.Deck
 	dir  string
 }
 
-// NewStage makes a stage, and moves this process's folder, state home, settings and git identity onto it.
-func NewStage() (*Stage, error) {
+// NewEnv makes a stage, and moves this process's folder, state home, settings and git identity onto it.
+func NewEnv() (*Env, error) {
 	dir, err := os.MkdirTemp("", "wavedeck-demo-")
 	if err != nil {
 		return nil, err
 	}
-	s := &Stage{dir: dir}
+	s := &Env{dir: dir}
 	if err := s.set(); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	return s, nil
 }
 
-func (s *Stage) set() (err error) {
+func (s *Env) set() (err error) {
 	for path, content := range props() {
 		path = filepath.Join(s.dir, path)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
@@ -53,9 +53,9 @@ func (s *Stage) set() (err error) {
 	return err
 }
 
-// Strike ends every process of the demo, and removes the stage.
-func (s *Stage) Strike() error {
-	if err := (proc.Family{Token: "WAVEDECK_DEMO=" + s.dir}).End(2 * time.Second); err != nil {
+// Close ends every process of the demo, and removes the stage.
+func (s *Env) Close() error {
+	if err := (proc.Tree{Token: "WAVEDECK_DEMO=" + s.dir}).End(2 * time.Second); err != nil {
 		return err
 	}
 	return os.RemoveAll(s.dir)

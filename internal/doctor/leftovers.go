@@ -48,11 +48,11 @@ func (e *exam) leftoversOf(l *ledger.Ledger, workers []*ledger.Worker) {
 			continue
 		}
 		trees[w.Name] = true
-		if w.Damage != nil {
-			e.fault("leftovers", warning, w.Damage, "")
+		if w.LoadErr != nil {
+			e.fault("leftovers", warning, w.LoadErr, "")
 			continue
 		}
-		if _, err := os.Stat(w.Worktree()); err != nil && w.Run != nil {
+		if _, err := os.Stat(w.Worktree()); err != nil && w.Launch != nil {
 			e.note("leftovers", warning, fmt.Sprintf("%s makes it again; %s forgets it", run("resume "+w.Name), run("prune "+w.Name+" --discard --apply")),
 				"the worktree of %s was deleted", w.Name)
 		}
@@ -77,9 +77,9 @@ func (e *exam) leftoversOf(l *ledger.Ledger, workers []*ledger.Worker) {
 
 // strays lists the processes that have outlived a worker's host. A stop has ended those of a stopped one.
 func strays(w *ledger.Worker) []proc.Process {
-	if w.Live || w.Run == nil || !w.StoppedAt.IsZero() {
+	if w.Live || w.Launch == nil || !w.StoppedAt.IsZero() {
 		return nil
 	}
-	left, _ := host.Family(w.Run).Find() // none can be named if the table cannot be read
+	left, _ := host.ProcessTree(w.Launch).Find() // none can be named if the table cannot be read
 	return left
 }

@@ -75,7 +75,7 @@ func (w world) accountedFor() {
 	workers, err := w.Ledger().List()
 	w.must(err)
 	for _, k := range workers {
-		w.must(k.Damage)
+		w.must(k.LoadErr)
 	}
 	for branch := range strings.FieldsSeq(branches) {
 		if !slices.ContainsFunc(workers, func(k *ledger.Worker) bool { return k.Branch == branch }) {
@@ -94,7 +94,7 @@ func (w world) accountedFor() {
 func (w world) rests(name string) *ledger.Worker {
 	w.T.Helper()
 	return w.Until(name, "at rest", func(k *ledger.Worker) bool {
-		return !k.Checking && (!k.Live || k.Final() != nil && k.Run.Activity == ledger.Idle)
+		return !k.Checking && (!k.Live || k.Final() != nil && k.Launch.Activity == ledger.Idle)
 	})
 }
 
@@ -154,7 +154,9 @@ func messageCrash(verb string, before func(w world, k *ledger.Worker)) crash {
 	return crash{
 		prepare: func(w world) {
 			w.agent("a", "RUN: echo findings | "+done+" --note old --file -")
-			before(w, w.Until("a", "saved", func(k *ledger.Worker) bool { return k.Conversation.Transcript != "" && k.Run.Activity == ledger.Idle }))
+			before(w, w.Until("a", "saved", func(k *ledger.Worker) bool {
+				return k.Conversation.Transcript != "" && k.Launch.Activity == ledger.Idle
+			}))
 		},
 		act: func(w world) { code = w.Run(verb, "a", text).Code; w.rests("a") },
 		recover: func(w world) {
@@ -186,7 +188,7 @@ func messageCrash(verb string, before func(w world, k *ledger.Worker)) crash {
 func TestCrashInSend(t *testing.T) { messageCrash("send", func(world, *ledger.Worker) {}).everyStep(t) }
 
 func TestCrashInResume(t *testing.T) {
-	messageCrash("resume", func(w world, k *ledger.Worker) { w.kill(k.Run.Agent.PID); w.ended("a") }).everyStep(t)
+	messageCrash("resume", func(w world, k *ledger.Worker) { w.kill(k.Launch.Agent.PID); w.ended("a") }).everyStep(t)
 }
 
 func finished(w world) {

@@ -86,7 +86,7 @@ func TestAfterARebootEveryWorkerHasATrueState(t *testing.T) {
 	for _, p := range w.processes() {
 		_ = syscall.Kill(p.PID, syscall.SIGSTOP) // so that none sees another end
 	}
-	w.must(proc.Family{Token: "WAVEDECK_HOME=" + w.Home}.End(0))
+	w.must(proc.Tree{Token: "WAVEDECK_HOME=" + w.Home}.End(0))
 	w.File("rebooted", "")
 	equal(w, "states", states(w.JSON(0, "ls").Workers), "working:gone asking:blocked checked:done held:waiting")
 	w.contains(w.JSON(0, "read", "asking").Text, "scripted")

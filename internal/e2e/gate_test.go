@@ -43,7 +43,7 @@ func TestTheGateNeverReleasesOnAStaleReport(t *testing.T) {
 	w.Expect(0, "send", "a", "RUN: "+second+"; "+done+" --note new")
 	w.gate(4, "timeout", "a", "--timeout=200ms")
 	openFirst()
-	w.Until("a", "typed to", func(k *ledger.Worker) bool { return len(k.Rounds) == 2 && !k.Pending() })
+	w.Until("a", "typed to", func(k *ledger.Worker) bool { return len(k.Rounds) == 2 && !k.RoundUnopened() })
 	w.gate(4, "timeout", "a", "--timeout=200ms")
 	openSecond()
 	equal(w, "note", w.gate(0, "released", "a").Report.Note, "new")

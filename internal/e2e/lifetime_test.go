@@ -28,7 +28,7 @@ func TestResumeContinuesTheConversation(t *testing.T) {
 	transcript := w.JSON(0, "read", "a", "--transcript").Text
 	equal(w, "briefs in the conversation", strings.Count(transcript, "the goal of a"), 1)
 
-	w.kill(w.idle("a").Run.Host.PID)
+	w.kill(w.idle("a").Launch.Host.PID)
 	w.ended("a")
 	w.contains(w.JSON(1, "send", "a", "hello").Error, "wavedeck resume a")
 	w.Expect(0, "dispatch", "--name", "a", "--resume", "--prompt", "RUN: "+blocked)
@@ -50,7 +50,9 @@ func TestAQueuedMessageSurvivesItsAgent(t *testing.T) {
 func TestALostConversationNeedsAFreshStart(t *testing.T) {
 	w := newWorld(t)
 	w.agent("a", "RUN: test -e again || "+blocked+"; touch again", "--attempts=2")
-	k := w.Until("a", "saved", func(k *ledger.Worker) bool { return k.Conversation.Transcript != "" && k.Run.Activity == ledger.Idle })
+	k := w.Until("a", "saved", func(k *ledger.Worker) bool {
+		return k.Conversation.Transcript != "" && k.Launch.Activity == ledger.Idle
+	})
 	w.Expect(0, "stop", "a")
 	w.must(os.Remove(k.Conversation.Transcript))
 	w.contains(w.JSON(1, "resume", "a", "the answer").Error, "is lost", "--fresh")

@@ -93,7 +93,7 @@ func (w world) latch(name string) (wait string, open func()) {
 // keys types into a worker's pane as a person.
 func (w world) keys(name, keys string) {
 	w.T.Helper()
-	tile, err := host.Address(w.Worker(name).Ref).Watch(120, 40)
+	tile, err := host.Address(w.Worker(name).WorkerDir).Watch(120, 40)
 	w.must(err)
 	w.T.Cleanup(func() { tile.Close() })
 	w.must(tile.Input([]byte(keys)))
@@ -102,12 +102,12 @@ func (w world) keys(name, keys string) {
 // idle waits until an agent is back at its prompt with a final report.
 func (w world) idle(name string) *ledger.Worker {
 	w.T.Helper()
-	return w.Until(name, "idle", func(k *ledger.Worker) bool { return k.Final() != nil && k.Run.Activity == ledger.Idle })
+	return w.Until(name, "idle", func(k *ledger.Worker) bool { return k.Final() != nil && k.Launch.Activity == ledger.Idle })
 }
 
 func (w world) ended(name string) *ledger.Worker {
 	w.T.Helper()
-	return w.Until(name, "ended", func(k *ledger.Worker) bool { return k.Run != nil && !k.Live })
+	return w.Until(name, "ended", func(k *ledger.Worker) bool { return k.Launch != nil && !k.Live })
 }
 
 func (w world) kill(pid int) {
@@ -130,7 +130,7 @@ func (w world) read(path string) string {
 
 // processes lists what runs with this world's state home in its environment.
 func (w world) processes() []proc.Process {
-	found, err := proc.Family{Token: "WAVEDECK_HOME=" + w.Home}.Find()
+	found, err := proc.Tree{Token: "WAVEDECK_HOME=" + w.Home}.Find()
 	w.must(err)
 	return found
 }
@@ -166,7 +166,7 @@ func TestDemoPlaysToTheEndAndLeavesNothing(t *testing.T) {
 	equal(w, "the wave", states(doc.Workers), "auth:landed cart:landed search:landed tax:landed")
 	w.contains(doc.Stderr, "scripted", "blocked:", "stalled:", "sending it back")
 	left, _ := os.ReadDir(tmp)
-	running, _ := proc.Family{Token: "TMPDIR=" + tmp}.Find()
+	running, _ := proc.Tree{Token: "TMPDIR=" + tmp}.Find()
 	_, err := os.Stat(w.Home)
 	if len(left)+len(running) > 0 || err == nil {
 		t.Fatalf("left behind: files %v, processes %v, state home %v", left, running, err == nil)

@@ -94,7 +94,7 @@ func (s *soak) wreak(ctx context.Context, names []string) {
 		case <-tick:
 		}
 		name := names[random.IntN(len(names))]
-		run := s.Worker(name).Run
+		run := s.Worker(name).Launch
 		victim := []string{"gate", "gate", "host", "agent"}[random.IntN(4)]
 		if random.IntN(20) == 0 {
 			victim = "dashboard"

@@ -64,7 +64,7 @@ func TestAMessageWaitsForAPersonsDraft(t *testing.T) {
 	w.agent("a", "RUN: "+blocked)
 	w.idle("a")
 	w.keys("a", "half a li")
-	w.Until("a", "drafting", func(k *ledger.Worker) bool { return k.Run.Draft })
+	w.Until("a", "drafting", func(k *ledger.Worker) bool { return k.Launch.Draft })
 	w.contains(w.Expect(0, "send", "a", "RUN: "+done).Stdout, "queued", "waits for a person")
 	w.contains(w.Expect(0, "ls").Stdout, "a message waits")
 	w.contains(w.gate(4, "timeout", "a", "--timeout=1ms").Error, "half typed")

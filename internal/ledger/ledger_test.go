@@ -37,22 +37,22 @@ func newLedger(t *testing.T) *Ledger {
 	return l
 }
 
-func file(t fataler, l *Ledger, number int, name string) Ref {
-	ref, err := l.File(number, name, Spec{Attempts: 3, Output: 1024}, "the brief")
+func file(t fataler, l *Ledger, number int, name string) WorkerDir {
+	ref, err := l.CreateWorker(number, name, Spec{Attempts: 3, Output: 1024}, "the brief")
 	must(t, err)
 	return ref
 }
 
 // typeNext does what a host does with the oldest queued message.
-func typeNext(t fataler, r Ref) {
+func typeNext(t fataler, r WorkerDir) {
 	_, err := r.Update(func(e Edit) error {
-		e.Run = &Run{Activity: Busy}
+		e.Launch = &Launch{Activity: Busy}
 		return errors.Join(e.BeginTyping(), e.OpenRound())
 	})
 	must(t, err)
 }
 
-func send(t fataler, r Ref) {
+func send(t fataler, r WorkerDir) {
 	_, err := r.Update(func(e Edit) error { _, err := e.Enqueue(KindSend, "more"); return err })
 	must(t, err)
 }
@@ -75,7 +75,7 @@ func TestOnlyTheCurrentRoundsLatestFinalStands(t *testing.T) {
 					queued, want = queued-1, ""
 				}
 			default:
-				_, err := PublishReport(r.ReportsDir(), Slots{Status: Status(step), Note: note}, []byte(note))
+				_, err := PublishReport(r.ReportsDir(), ReportFields{Status: Status(step), Note: note}, []byte(note))
 				must(t, err)
 				if step != "planned" {
 					finals, want = finals+1, note
@@ -156,7 +156,7 @@ func FuzzReport(f *testing.F) {
 	f.Add([]byte(`{"status":"blocked","note":"why","pr":3}`))
 	f.Add([]byte("\xff\xfe{\x00}\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if s, err := parseSlots(data); err == nil && (strings.ContainsAny(s.Note, "\n\r\x1b\u202e") || len([]rune(s.Note)) > maxNote) {
+		if s, err := parseReportFields(data); err == nil && (strings.ContainsAny(s.Note, "\n\r\x1b\u202e") || len([]rune(s.Note)) > maxNote) {
 			t.Fatalf("accepted the note %q", s.Note)
 		}
 	})
@@ -202,7 +202,7 @@ func TestProbesNeverKeepAHostOut(t *testing.T) {
 	for range 500 {
 		lock, err := r.TryHost()
 		must(t, err)
-		if _, err := r.TryHost(); !errors.Is(err, ErrHeld) || !r.Hosted() {
+		if _, err := r.TryHost(); !errors.Is(err, ErrLocked) || !r.Hosted() {
 			t.Fatalf("a second host got %v", err)
 		}
 		lock.Unlock()
@@ -232,7 +232,7 @@ func TestAWatchSeesEveryKindOfChange(t *testing.T) {
 				_, _ = watch.List(l)
 			}
 		}
-		var r Ref
+		var r WorkerDir
 		var host *Lock
 		if !deaf {
 			must(t, func() error { _, _ = watch.List(l); return watch.Wait(t.Context()) }())
@@ -241,7 +241,7 @@ func TestAWatchSeesEveryKindOfChange(t *testing.T) {
 		sees(Starting, func() { host, _ = r.TryHost() })
 		sees(Working, func() { typeNext(t, r) })
 		sees(Gone, func() { host.Unlock() })
-		sees(Done, func() { _, _ = PublishReport(r.ReportsDir(), Slots{Status: StatusDone}, nil) })
+		sees(Done, func() { _, _ = PublishReport(r.ReportsDir(), ReportFields{Status: StatusDone}, nil) })
 		sees(Accepted, func() { _, _ = r.Update(func(e Edit) error { e.Current().Accepted = &Acceptance{}; return nil }) })
 		if open, _ := l.ListOpen(); len(open) != 0 {
 			t.Fatal("an accepted worker is listed as open")
@@ -257,7 +257,7 @@ func TestAWatchSeesEveryKindOfChange(t *testing.T) {
 func TestLiveWorkersNeverSharePorts(t *testing.T) {
 	l, seen := newLedger(t), map[int]bool{}
 	for _, number := range []int{1, 1 + workerBlocks, 2} {
-		port, lock, err := Ref{l, number, "w"}.WorkerPort()
+		port, lock, err := WorkerDir{l, number, "w"}.WorkerPort()
 		must(t, err)
 		defer lock.Unlock()
 		if seen[port] || port%portsEach != 0 {
@@ -275,7 +275,7 @@ func TestOnlyALockThatWasHandedDownOutlivesUnlock(t *testing.T) {
 		copied, err := syscall.Dup(int(lock.File.Fd())) // as a fork does
 		must(t, err)
 		if handDown {
-			lock.HandDown()
+			lock.ShareWithChild()
 		}
 		if lock.Unlock(); r.Hosted() != handDown {
 			t.Errorf("handed down: %v; held: %v", handDown, r.Hosted())

@@ -10,25 +10,25 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ErrHeld means that a living process holds the lock.
-var ErrHeld = errors.New("another process holds the lock")
+// ErrLocked means that a living process holds the lock.
+var ErrLocked = errors.New("another process holds the lock")
 
 // A Lock is an exclusive flock.
 type Lock struct {
-	File       *os.File
-	handedDown bool
+	File   *os.File
+	shared bool
 }
 
-// HandDown returns the ExtraFiles by which a child carries the lock on, with no gap in which it would look dead.
+// ShareWithChild returns the ExtraFiles by which a child carries the lock on, with no gap in which it would look dead.
 // Unlock then gives up only this process's share.
-func (k *Lock) HandDown() []*os.File {
-	k.handedDown = true
+func (k *Lock) ShareWithChild() []*os.File {
+	k.shared = true
 	return []*os.File{k.File}
 }
 
 // Unlock releases the lock. Closing alone would not, while another goroutine's child is between fork and exec.
 func (k *Lock) Unlock() {
-	if !k.handedDown {
+	if !k.shared {
 		_ = flock(k.File, syscall.LOCK_UN)
 	}
 	_ = k.File.Close()
@@ -66,15 +66,15 @@ func (l *Ledger) WithRepoLock(do func() error) error {
 func (l *Ledger) LockLand() (*Lock, error) { return takeLock(l.path("land.lock")) }
 
 // TryHost takes the lock that makes a worker live, or returns ErrHeld.
-func (r Ref) TryHost() (*Lock, error) { return tryLock(r.Path("host.lock")) }
+func (r WorkerDir) TryHost() (*Lock, error) { return tryLock(r.Path("host.lock")) }
 
 // TryVerify takes the lock that marks a worker as being checked, or returns ErrHeld.
-func (r Ref) TryVerify() (*Lock, error) { return tryLock(r.Path("verify.lock")) }
+func (r WorkerDir) TryVerify() (*Lock, error) { return tryLock(r.Path("verify.lock")) }
 
 // Hosted reports whether a process holds the worker's host lock now.
-func (r Ref) Hosted() bool { return held(r.Path("host.lock")) }
+func (r WorkerDir) Hosted() bool { return isLocked(r.Path("host.lock")) }
 
-func (r Ref) checking() bool { return held(r.Path("verify.lock")) }
+func (r WorkerDir) checking() bool { return isLocked(r.Path("verify.lock")) }
 
 func takeLock(path string) (*Lock, error) {
 	f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
@@ -101,8 +101,8 @@ func tryLock(path string) (*Lock, error) {
 			break
 		}
 		// Someone who only probes is in the way for an instant; a holder refuses a probe too.
-		if held(path) {
-			err = ErrHeld
+		if isLocked(path) {
+			err = ErrLocked
 			break
 		}
 		runtime.Gosched()
@@ -111,8 +111,8 @@ func tryLock(path string) (*Lock, error) {
 	return nil, err
 }
 
-// held probes with a shared lock, so that those who look never see each other.
-func held(path string) bool {
+// isLocked probes with a shared lock, so that those who look never see each other.
+func isLocked(path string) bool {
 	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
 		return false

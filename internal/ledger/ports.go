@@ -17,12 +17,12 @@ const (
 
 // WorkerPort leases ten ports to the worker until the lock is released, and returns the first. A worker gets the
 // same ones at each launch if they are free.
-func (r Ref) WorkerPort() (int, *Lock, error) { return r.leasePorts(workerPorts, workerBlocks) }
+func (r WorkerDir) WorkerPort() (int, *Lock, error) { return r.leasePorts(workerPorts, workerBlocks) }
 
 // CheckPort is WorkerPort for a check of the worker.
-func (r Ref) CheckPort() (int, *Lock, error) { return r.leasePorts(checkPorts, checkBlocks) }
+func (r WorkerDir) CheckPort() (int, *Lock, error) { return r.leasePorts(checkPorts, checkBlocks) }
 
-func (r Ref) leasePorts(first, blocks int) (int, *Lock, error) {
+func (r WorkerDir) leasePorts(first, blocks int) (int, *Lock, error) {
 	dir := filepath.Join(r.Ledger.Home, "ports")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return 0, nil, err
@@ -31,7 +31,7 @@ func (r Ref) leasePorts(first, blocks int) (int, *Lock, error) {
 	hash.Write([]byte(r.Ledger.Dir()))
 	for i := range blocks {
 		port := first + (int(hash.Sum32()>>1)+r.Number+i)%blocks*portsEach
-		if lock, err := tryLock(filepath.Join(dir, strconv.Itoa(port))); !errors.Is(err, ErrHeld) {
+		if lock, err := tryLock(filepath.Join(dir, strconv.Itoa(port))); !errors.Is(err, ErrLocked) {
 			return port, lock, err
 		}
 	}

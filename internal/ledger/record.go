@@ -22,7 +22,7 @@ type Record struct {
 	Rounds   []Round   `json:"rounds,omitempty"`
 	Messages int       `json:"messages"` // the last message id given out
 
-	Run          *Run         `json:"run,omitempty"` // the latest launch
+	Launch       *Launch      `json:"run,omitempty"` // the latest launch
 	Conversation Conversation `json:"conversation,omitzero"`
 
 	Reviewing    *Snapshot `json:"reviewing,omitempty"`     // of a paired review: what it was last asked about
@@ -83,17 +83,17 @@ type Activity string
 
 // The activities.
 const (
-	Preparing Activity = "setup"
-	Launching Activity = "launching" // not yet seen at its prompt
-	Idle      Activity = "idle"
-	Busy      Activity = "busy"
-	AtDialog  Activity = "dialog"
-	InError   Activity = "error"
-	Lost      Activity = "unrecognised" // still for a long time, on a screen that its profile does not know
+	Preparing     Activity = "setup"
+	Launching     Activity = "launching" // not yet seen at its prompt
+	Idle          Activity = "idle"
+	Busy          Activity = "busy"
+	AtDialog      Activity = "dialog"
+	InError       Activity = "error"
+	UnknownScreen Activity = "unrecognised" // still for a long time, on a screen that its profile does not know
 )
 
-// A Run is one launch of a host and its agent.
-type Run struct {
+// Launch is one launch of a host and its agent.
+type Launch struct {
 	Token    string    `json:"token"` // in the environment of every descendant
 	At       time.Time `json:"at"`
 	Host     Process   `json:"host,omitzero"`
@@ -138,8 +138,8 @@ func (r *Record) Current() *Round {
 // RoundNumber is the newest round's number, from 1, whether or not its message has been typed.
 func (r *Record) RoundNumber() int { return len(r.Rounds) + len(r.Queue) }
 
-// Pending reports whether the newest round is still unopened. No report stands while it is.
-func (r *Record) Pending() bool { return r.lastOpened() != r.RoundNumber() || len(r.Rounds) == 0 }
+// RoundUnopened reports whether the newest round is still unopened. No report stands while it is.
+func (r *Record) RoundUnopened() bool { return r.lastOpened() != r.RoundNumber() || len(r.Rounds) == 0 }
 
 // lastOpened is the number of the round that owns the reports folder, or 0.
 func (r *Record) lastOpened() int {
@@ -159,13 +159,13 @@ func (r *Record) Accepted() bool {
 // Closed reports whether the worker is accepted, landed or stopped.
 func (r *Record) Closed() bool { return r.Accepted() || !r.StoppedAt.IsZero() || r.Pruned() }
 
-// HoldsScope reports whether the worker's change may yet land, so that its owns are not free for another.
-func (r *Record) HoldsScope() bool {
+// ReservesScope reports whether the worker's change may yet land, so that its owns are not free for another.
+func (r *Record) ReservesScope() bool {
 	return r.StoppedAt.IsZero() && !r.Pruned() && (!r.Accepted() || r.Current().Landed == nil)
 }
 
-// settled reports whether neither a gate nor a dispatch has any need to read the worker.
-func (r *Record) settled() bool { return r.Closed() && (len(r.Spec.Owns) == 0 || !r.HoldsScope()) }
+// inactive reports whether neither a gate nor a dispatch has any need to read the worker.
+func (r *Record) inactive() bool { return r.Closed() && (len(r.Spec.Owns) == 0 || !r.ReservesScope()) }
 
 // Pruned reports whether the worktree was removed, which frees the worker's name.
 func (r *Record) Pruned() bool { return !r.PrunedAt.IsZero() }

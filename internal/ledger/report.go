@@ -39,8 +39,8 @@ func ParseStatus(s string) (Status, error) {
 	return status, nil
 }
 
-// Slots are what a worker fills in, and the content of a report's file.
-type Slots struct {
+// ReportFields are what a worker fills in, and the content of a report's file.
+type ReportFields struct {
 	Status Status `json:"status"`
 	Note   string `json:"note,omitempty"`
 	PR     *int   `json:"pr,omitempty"`
@@ -49,19 +49,19 @@ type Slots struct {
 
 // A Report is a well-formed report file.
 type Report struct {
-	Slots
+	ReportFields
 	ID   string    `json:"id"` // differs for an identical report made again
 	At   time.Time `json:"at"`
 	Path string    `json:"-"` // where File is now
 
-	name  string
-	swept bool
+	name     string
+	archived bool
 }
 
 // Final reports whether the worker has ended its round.
-func (s Slots) Final() bool { return s.Status != StatusPlanned }
+func (s ReportFields) Final() bool { return s.Status != StatusPlanned }
 
-func (s *Slots) validate() (err error) {
+func (s *ReportFields) validate() (err error) {
 	if s.Status, err = ParseStatus(string(s.Status)); err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (s *Slots) validate() (err error) {
 
 // PublishReport writes a report, and its longer text if not nil, into a reports folder. It touches nothing else, so
 // it works from inside an agent's sandbox.
-func PublishReport(dir string, s Slots, text []byte) (Report, error) {
+func PublishReport(dir string, s ReportFields, text []byte) (Report, error) {
 	if err := s.validate(); err != nil {
 		return Report{}, err
 	}
@@ -98,6 +98,6 @@ func PublishReport(dir string, s Slots, text []byte) (Report, error) {
 			return Report{}, err
 		}
 	}
-	report.Slots = s
+	report.ReportFields = s
 	return report, publishJSON(filepath.Join(dir, name+".json"), s)
 }

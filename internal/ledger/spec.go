@@ -35,19 +35,19 @@ type Spec struct {
 	CheckTimeout time.Duration `json:"check_timeout_ns"`
 	Output       int64         `json:"output"` // most bytes in a report's file
 
-	Notify Address  `json:"notify"`
-	Parent *Pointer `json:"parent,omitempty"` // the worker that dispatched this one
-	From   string   `json:"from,omitempty"`   // the caller's ledger, if it is another repository's
+	Notify OwnerID   `json:"notify"`
+	Parent *WorkerID `json:"parent,omitempty"` // the worker that dispatched this one
+	From   string    `json:"from,omitempty"`   // the caller's ledger, if it is another repository's
 }
 
-// An Address names an owner in the ledger with the key Repo.
-type Address struct {
+// OwnerID names an owner in the ledger with the key Repo.
+type OwnerID struct {
 	Owner string `json:"owner"`
 	Repo  string `json:"repo"`
 }
 
-// A Pointer names a worker in the ledger with the key Repo.
-type Pointer struct {
+// WorkerID names a worker in the ledger with the key Repo.
+type WorkerID struct {
 	Number int    `json:"number"`
 	Repo   string `json:"repo"`
 }
@@ -62,9 +62,9 @@ func (s Spec) NeedsHuman() bool { return s.Weight == "needs-human" }
 func (s Spec) MayDispatch() bool { return s.Interns || s.Role == "controller" || s.Role == "assistant" }
 
 // ChildOf reports whether parent dispatched the worker. A nil parent stands for anyone who is no worker.
-func (r *Record) ChildOf(parent *Ref) bool {
+func (r *Record) ChildOf(parent *WorkerDir) bool {
 	if parent == nil || r.Spec.Parent == nil {
 		return parent == nil && r.Spec.Parent == nil
 	}
-	return *r.Spec.Parent == parent.Pointer()
+	return *r.Spec.Parent == parent.ID()
 }

@@ -29,82 +29,82 @@ const (
 	Unknown  State = "unknown"
 )
 
-// A Change is the moment at which a worker entered a state.
-type Change struct {
+// Transition is the moment at which a worker entered a state.
+type Transition struct {
 	State State
 	At    time.Time
 }
 
 // State returns the worker's state.
-func (w *Worker) State() State { return w.Now().State }
+func (w *Worker) State() State { return w.StateSince().State }
 
-// Now returns the worker's state and since when it has held. A host that was killed recorded no time, so its worker
+// StateSince returns the worker's state and since when it has held. A host that was killed recorded no time, so its worker
 // counts as gone since the last thing that is known of it.
-func (w *Worker) Now() Change {
+func (w *Worker) StateSince() Transition {
 	round, final := w.Current(), w.Final()
 	switch {
-	case w.Damage != nil:
-		return Change{Unknown, w.SeenAt}
+	case w.LoadErr != nil:
+		return Transition{Unknown, w.SeenAt}
 	case w.Accepted() && round.Landed != nil:
-		return Change{Landed, round.Landed.At}
+		return Transition{Landed, round.Landed.At}
 	case w.Accepted():
-		return Change{Accepted, round.Accepted.At}
+		return Transition{Accepted, round.Accepted.At}
 	case !w.StoppedAt.IsZero():
-		return Change{Stopped, w.StoppedAt}
+		return Transition{Stopped, w.StoppedAt}
 	case w.Pruned():
-		return Change{Stopped, w.PrunedAt}
+		return Transition{Stopped, w.PrunedAt}
 	case final != nil && final.Status == StatusDone && w.Checking:
-		return Change{Checking, final.At}
+		return Transition{Checking, final.At}
 	case final != nil:
 		if v := w.Verdict(); final.Status == StatusDone && v != nil && v.Result != Inconclusive {
-			return v.change()
+			return v.transition()
 		}
-		return Change{State(final.Status), final.At}
-	case w.Run == nil && !w.Live:
-		return Change{Waiting, w.CreatedAt}
-	case w.Run == nil:
-		return Change{Starting, w.UpdatedAt}
-	case w.Run.Exit != nil:
-		return Change{Gone, w.Run.Exit.At}
+		return Transition{State(final.Status), final.At}
+	case w.Launch == nil && !w.Live:
+		return Transition{Waiting, w.CreatedAt}
+	case w.Launch == nil:
+		return Transition{Starting, w.UpdatedAt}
+	case w.Launch.Exit != nil:
+		return Transition{Gone, w.Launch.Exit.At}
 	case !w.Live:
-		return Change{Gone, w.UpdatedAt}
-	case w.Run.Stalled() && !w.answered():
-		return Change{Stalled, w.Run.Since}
-	case round == nil || w.Run.Activity == Preparing || w.Run.Activity == Launching:
-		return Change{Starting, w.Run.At}
-	case len(w.Queue) == 0 && !round.SilentAt.IsZero() && w.Run.Activity == Idle:
-		return Change{Silent, round.SilentAt}
+		return Transition{Gone, w.UpdatedAt}
+	case w.Launch.Stalled() && !w.answered():
+		return Transition{Stalled, w.Launch.Since}
+	case round == nil || w.Launch.Activity == Preparing || w.Launch.Activity == Launching:
+		return Transition{Starting, w.Launch.At}
+	case len(w.Queue) == 0 && !round.SilentAt.IsZero() && w.Launch.Activity == Idle:
+		return Transition{Silent, round.SilentAt}
 	}
-	return Change{Working, round.TypedAt}
+	return Transition{Working, round.TypedAt}
 }
 
 // Stalled reports whether the agent was last seen at a dialog or showing an error.
-func (r *Run) Stalled() bool {
-	return r.Activity == AtDialog || r.Activity == InError || r.Activity == Lost
+func (r *Launch) Stalled() bool {
+	return r.Activity == AtDialog || r.Activity == InError || r.Activity == UnknownScreen
 }
 
 // answered reports whether the error that the agent shows is older than a message now on its way to it.
 func (w *Worker) answered() bool {
 	delivery := w.Delivery()
-	return w.Run.Activity == InError && (delivery == Queued && !w.Run.Draft || delivery == Typed)
+	return w.Launch.Activity == InError && (delivery == Queued && !w.Launch.Draft || delivery == Typed)
 }
 
-func (v *Verdict) change() Change {
+func (v *Verdict) transition() Transition {
 	switch v.Result {
 	case Pass:
-		return Change{Verified, v.At}
+		return Transition{Verified, v.At}
 	case Fail:
-		return Change{Rejected, v.At}
+		return Transition{Rejected, v.At}
 	}
-	return Change{Done, v.At}
+	return Transition{Done, v.At}
 }
 
 // History returns the states that the worker has been through, oldest first, ending with the present one.
-func (w *Worker) History() []Change {
-	var past []Change
+func (w *Worker) History() []Transition {
+	var past []Transition
 	add := func(state State, at time.Time) {
 		if !at.IsZero() {
-			past = append(past, Change{state, at})
+			past = append(past, Transition{state, at})
 		}
 	}
 	add(Waiting, w.CreatedAt)
@@ -120,7 +120,7 @@ func (w *Worker) History() []Change {
 			add(State(report.Status), report.At)
 		}
 		if round.Verdict != nil {
-			past = append(past, round.Verdict.change())
+			past = append(past, round.Verdict.transition())
 		}
 		if round.Accepted != nil {
 			add(Accepted, round.Accepted.At)
@@ -129,12 +129,12 @@ func (w *Worker) History() []Change {
 			add(Landed, round.Landed.At)
 		}
 	}
-	slices.SortStableFunc(past, func(a, b Change) int { return a.At.Compare(b.At) })
-	now := w.Now()
+	slices.SortStableFunc(past, func(a, b Transition) int { return a.At.Compare(b.At) })
+	now := w.StateSince()
 	if n := len(past); n > 0 && now.At.Before(past[n-1].At) {
 		now.At = past[n-1].At
 	}
-	return slices.CompactFunc(append(past, now), func(a, b Change) bool { return a.State == b.State })
+	return slices.CompactFunc(append(past, now), func(a, b Transition) bool { return a.State == b.State })
 }
 
 // A Delivery says how far a message has got.
@@ -170,7 +170,7 @@ func (w *Worker) DeliveryOf(id int) Delivery {
 		return ""
 	case !w.Rounds[i].StartedAt.IsZero(), len(w.FinalsOf(i+1)) > 0: // the report can outrun the host's note of the turn
 		return Started
-	case w.Rounds[i].Unconfirmed || !w.Live || i < len(w.Rounds)-1 || w.Rounds[i].TypedAt.Before(w.Run.At):
+	case w.Rounds[i].Unconfirmed || !w.Live || i < len(w.Rounds)-1 || w.Rounds[i].TypedAt.Before(w.Launch.At):
 		return Unconfirmed
 	}
 	return Typed

@@ -19,17 +19,17 @@ var ErrUnchanged = errors.New("unchanged")
 type Edit struct{ *Worker }
 
 // Update reads the worker under its lock, lets edit change it, publishes the record and returns the worker as edited.
-func (r Ref) Update(edit func(Edit) error) (*Worker, error) {
+func (r WorkerDir) Update(edit func(Edit) error) (*Worker, error) {
 	lock, err := takeLock(r.Path("lock"))
 	if err != nil {
 		return nil, err
 	}
 	defer lock.Unlock()
 	w := r.Load()
-	if w.Damage != nil {
-		return w, w.Damage
+	if w.LoadErr != nil {
+		return w, w.LoadErr
 	}
-	wasSettled := w.settled()
+	wasSettled := w.inactive()
 	if err := edit(Edit{w}); errors.Is(err, ErrUnchanged) {
 		return w, nil
 	} else if err != nil {
@@ -37,7 +37,7 @@ func (r Ref) Update(edit func(Edit) error) (*Worker, error) {
 	}
 	// The mark lets readers skip settled workers, so it goes before the worker reopens and comes after it settles.
 	mark := r.Ledger.path("closed", r.base())
-	if wasSettled && !w.settled() {
+	if wasSettled && !w.inactive() {
 		if err := os.Remove(mark); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return w, err
 		}
@@ -49,7 +49,7 @@ func (r Ref) Update(edit func(Edit) error) (*Worker, error) {
 	if err := publishJSON(r.recordPath(), &w.Record); err != nil {
 		return w, err
 	}
-	if w.settled() {
+	if w.inactive() {
 		// Only a hint, whose new time also wakes those who watch no settled worker's folder.
 		_ = os.WriteFile(mark, nil, 0o600)
 		_ = os.Chtimes(mark, w.UpdatedAt, w.UpdatedAt)
@@ -102,7 +102,7 @@ func (e Edit) OpenRound() error { return e.open(nil) }
 
 func (e Edit) open(keep []Report) error {
 	before := e.lastOpened()
-	finals, err := e.sweep(before, e.Spec.Output, keep)
+	finals, err := e.archiveReports(before, e.Spec.Output, keep)
 	if err != nil {
 		return err
 	}
@@ -115,9 +115,9 @@ func (e Edit) open(keep []Report) error {
 	return nil
 }
 
-// File adds a waiting worker with its brief queued, under a number never used before. The caller holds LockRepo.
-func (l *Ledger) File(number int, name string, spec Spec, brief string) (Ref, error) {
-	ref := Ref{l, number, name}
+// CreateWorker adds a waiting worker with its brief queued, under a number never used before. The caller holds LockRepo.
+func (l *Ledger) CreateWorker(number int, name string, spec Spec, brief string) (WorkerDir, error) {
+	ref := WorkerDir{l, number, name}
 	// The folder appears whole, by rename. What a killed dispatch left here was never a worker.
 	stage := l.path("workers", ".new")
 	if err := os.RemoveAll(stage); err != nil {

@@ -94,7 +94,7 @@ func (r *Record) LastLanding() *Landing {
 }
 
 // KeepVerdict stores a verdict under its key, so that the same work is not checked twice.
-func (r Ref) KeepVerdict(v *Verdict) error {
+func (r WorkerDir) KeepVerdict(v *Verdict) error {
 	if err := os.MkdirAll(r.Path("verdicts"), 0o700); err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func (r Ref) KeepVerdict(v *Verdict) error {
 
 // KeptVerdict returns the verdict stored under key. It is nil if there is none, or a damaged one: checking again
 // makes it anew.
-func (r Ref) KeptVerdict(key string) *Verdict {
+func (r WorkerDir) KeptVerdict(key string) *Verdict {
 	data, _ := os.ReadFile(r.Path("verdicts", key+".json"))
 	var v Verdict
 	if json.Unmarshal(data, &v) != nil || v.Key != key {
@@ -123,13 +123,13 @@ type Verification struct {
 }
 
 // EndVerification publishes how a run ended. The caller holds the verify lock.
-func (r Ref) EndVerification(v Verification) error {
+func (r WorkerDir) EndVerification(v Verification) error {
 	v.EndedAt = time.Now()
 	return publishJSON(r.Path("verification.json"), v)
 }
 
 // LastVerification returns how the latest run that was not killed ended, or the zero value.
-func (r Ref) LastVerification() (v Verification) {
+func (r WorkerDir) LastVerification() (v Verification) {
 	data, _ := os.ReadFile(r.Path("verification.json"))
 	if json.Unmarshal(data, &v) != nil {
 		return Verification{}
@@ -138,7 +138,7 @@ func (r Ref) LastVerification() (v Verification) {
 }
 
 // AwaitVerification blocks until nobody holds the verify lock.
-func (r Ref) AwaitVerification() error {
+func (r WorkerDir) AwaitVerification() error {
 	f, err := os.Open(r.Path("verify.lock"))
 	if err != nil {
 		return err
@@ -148,16 +148,16 @@ func (r Ref) AwaitVerification() error {
 }
 
 // CheckLog is the file with the output of the running or latest check. It starts again when it grows too long.
-func (r Ref) CheckLog() string { return r.Path("check.log") }
+func (r WorkerDir) CheckLog() string { return r.Path("check.log") }
 
 // CheckDir is where the worker's checks get their clean checkout.
-func (r Ref) CheckDir() string { return r.Ledger.path("checks", r.base()) }
+func (r WorkerDir) CheckDir() string { return r.Ledger.path("checks", r.base()) }
 
 // Trash is where prune moves the worktree before it deletes it. While it exists, that prune is unfinished.
-func (r Ref) Trash() string { return r.Ledger.path("trees", "."+r.base()) }
+func (r WorkerDir) Trash() string { return r.Ledger.path("trees", "."+r.base()) }
 
-// Pins names the group of refs that keeps the worker's snapshots.
-func (r Ref) Pins() string { return "snapshots/" + r.base() }
+// SnapshotRefs names the group of refs that keeps the worker's snapshots.
+func (r WorkerDir) SnapshotRefs() string { return "snapshots/" + r.base() }
 
-// Keepsakes names the group of refs that outlives the worker's worktree.
-func (r Ref) Keepsakes() string { return "pruned/" + r.base() }
+// PrunedRefs names the group of refs that outlives the worker's worktree.
+func (r WorkerDir) PrunedRefs() string { return "pruned/" + r.base() }

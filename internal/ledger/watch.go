@@ -25,7 +25,7 @@ const (
 // read, decide, Wait. A worker that has not changed is the same pointer again. It is for one goroutine.
 type Watch struct {
 	workers map[string]*Worker // by folder
-	lists   map[listKey][]Ref
+	lists   map[listKey][]WorkerDir
 	dirs    map[string]bool // the folders to watch, and whether each is watched
 	events  *fsnotify.Watcher
 	waited  bool
@@ -40,7 +40,7 @@ type listKey struct {
 
 // NewWatch returns a Watch, which takes nothing from the system until its first Wait.
 func NewWatch() *Watch {
-	return &Watch{workers: map[string]*Worker{}, lists: map[listKey][]Ref{}, dirs: map[string]bool{}}
+	return &Watch{workers: map[string]*Worker{}, lists: map[listKey][]WorkerDir{}, dirs: map[string]bool{}}
 }
 
 // Close returns at once: the kernel takes milliseconds to release a watcher, and the caller has an answer to print.
@@ -57,7 +57,7 @@ func (w *Watch) Refresh() {
 }
 
 // Load reads a worker, unless it is known not to have changed.
-func (w *Watch) Load(r Ref) *Worker {
+func (w *Watch) Load(r WorkerDir) *Worker {
 	if known := w.workers[r.Path()]; known != nil {
 		return known
 	}
@@ -65,9 +65,9 @@ func (w *Watch) Load(r Ref) *Worker {
 }
 
 func (w *Watch) keep(worker *Worker) *Worker {
-	r, dir := worker.Ref, worker.Path()
+	r, dir := worker.WorkerDir, worker.Path()
 	w.workers[dir] = worker
-	if worker.atRest() {
+	if worker.needsNoWatch() {
 		w.follow(r.Ledger.path("closed"))
 		w.unfollow(dir, r.ReportsDir())
 	} else {
@@ -76,19 +76,19 @@ func (w *Watch) keep(worker *Worker) *Worker {
 	return worker
 }
 
-// atRest reports whether only an Update can change the worker.
-func (w *Worker) atRest() bool { return w.settled() && !w.hosted && !w.Checking }
+// needsNoWatch reports whether only an Update can change the worker.
+func (w *Worker) needsNoWatch() bool { return w.inactive() && !w.hosted && !w.Checking }
 
 // List reads every worker, pruned ones too, by number.
-func (w *Watch) List(l *Ledger) ([]*Worker, error) { return w.list(l, false, l.Refs) }
+func (w *Watch) List(l *Ledger) ([]*Worker, error) { return w.list(l, false, l.WorkerDirs) }
 
 // ListOpen reads the workers that are not closed, by number.
 func (w *Watch) ListOpen(l *Ledger) ([]*Worker, error) {
-	workers, err := w.list(l, true, l.openRefs)
+	workers, err := w.list(l, true, l.activeDirs)
 	return slices.DeleteFunc(workers, (*Worker).Closed), err
 }
 
-func (w *Watch) list(l *Ledger, open bool, read func() ([]Ref, error)) ([]*Worker, error) {
+func (w *Watch) list(l *Ledger, open bool, read func() ([]WorkerDir, error)) ([]*Worker, error) {
 	key := listKey{l.Dir(), open}
 	refs, known := w.lists[key]
 	if !known {
@@ -169,13 +169,13 @@ func (w *Watch) Wait(ctx context.Context) error {
 			w.Refresh()
 			return nil
 		case event := <-events:
-			if w.hear(event.Name) {
+			if w.handleEvent(event.Name) {
 				w.probe()
 				return nil
 			}
 		case <-tick.C:
 			for _, dir := range deaf {
-				w.forget(dir)
+				w.invalidate(dir)
 			}
 			if w.probe() || len(deaf) > 0 {
 				return nil
@@ -191,7 +191,7 @@ func (w *Watch) addWatches() (added bool, deaf []string) {
 		case watched:
 		case w.events != nil && w.events.Add(dir) == nil:
 			w.dirs[dir], added = true, true
-			w.forget(dir)
+			w.invalidate(dir)
 		default:
 			deaf = append(deaf, dir)
 		}
@@ -199,34 +199,34 @@ func (w *Watch) addWatches() (added bool, deaf []string) {
 	return added, deaf
 }
 
-// hear forgets what a change to path outdates, and reports whether there was any such thing.
-func (w *Watch) hear(path string) bool {
+// handleEvent forgets what a change to path outdates, and reports whether there was any such thing.
+func (w *Watch) handleEvent(path string) bool {
 	dir, name := filepath.Dir(path), filepath.Base(path)
 	switch kind := filepath.Base(dir); {
 	case name[0] == '.':
 		return false
 	case kind == "closed":
-		w.forgetLists(dir)
+		w.invalidateLists(dir)
 		delete(w.workers, filepath.Join(filepath.Dir(dir), "workers", name))
 	case kind == "drop" || kind == "workers" || name == "worker.json":
-		w.forget(dir)
+		w.invalidate(dir)
 	default:
 		return false
 	}
 	return true
 }
 
-// forget drops all that was read from one watched folder.
-func (w *Watch) forget(dir string) {
+// invalidate drops all that was read from one watched folder.
+func (w *Watch) invalidate(dir string) {
 	switch filepath.Base(dir) {
 	case "drop":
 		delete(w.workers, filepath.Dir(dir))
 	case "workers":
-		w.forgetLists(dir)
+		w.invalidateLists(dir)
 	case "closed":
-		w.forgetLists(dir)
+		w.invalidateLists(dir)
 		for path, worker := range w.workers {
-			if worker.atRest() && changedSince(filepath.Join(dir, worker.base()), worker.UpdatedAt) {
+			if worker.needsNoWatch() && changedSince(filepath.Join(dir, worker.base()), worker.UpdatedAt) {
 				delete(w.workers, path)
 			}
 		}
@@ -235,7 +235,7 @@ func (w *Watch) forget(dir string) {
 	}
 }
 
-func (w *Watch) forgetLists(dir string) {
+func (w *Watch) invalidateLists(dir string) {
 	delete(w.lists, listKey{filepath.Dir(dir), true})
 	delete(w.lists, listKey{filepath.Dir(dir), false})
 }
@@ -253,7 +253,7 @@ func (w *Watch) probe() (changed bool) {
 		clear(w.lists)
 	}
 	for dir, worker := range w.workers {
-		if !worker.atRest() && (rescan || worker.hosted != worker.Hosted() || worker.Checking != worker.checking()) {
+		if !worker.needsNoWatch() && (rescan || worker.hosted != worker.Hosted() || worker.Checking != worker.checking()) {
 			delete(w.workers, dir)
 			changed = true
 		}

@@ -15,9 +15,9 @@ import (
 
 // A Worker is a record together with what was observed of it at one moment. Treat it as read-only.
 type Worker struct {
-	Ref
+	WorkerDir
 	Record
-	Damage    error // why the record could not be read; the Record is then empty
+	LoadErr   error // why the record could not be read; the Record is then empty
 	Live      bool  // its host runs and its agent has not exited
 	Checking  bool
 	Reports   []Report // of the round that owns the reports folder, oldest first
@@ -28,13 +28,13 @@ type Worker struct {
 }
 
 // Load reads the worker as it is now.
-func (r Ref) Load() *Worker {
+func (r WorkerDir) Load() *Worker {
 	for {
 		// Liveness comes first: a worker that reports and exits must not be seen dead without its report.
-		w := &Worker{Ref: r, hosted: r.Hosted(), Checking: r.checking(), SeenAt: time.Now()}
+		w := &Worker{WorkerDir: r, hosted: r.Hosted(), Checking: r.checking(), SeenAt: time.Now()}
 		read, err := r.readRecord(&w.Record)
 		if err != nil {
-			w.Record, w.Damage, w.Live = Record{}, err, w.hosted
+			w.Record, w.LoadErr, w.Live = Record{}, err, w.hosted
 			return w
 		}
 		w.Reports, w.Malformed = r.scanReports(w.lastOpened(), w.Spec.Output)
@@ -42,7 +42,7 @@ func (r Ref) Load() *Worker {
 		if now, err := os.Stat(r.recordPath()); err == nil && !sameVersion(read, now) || !w.hosted && r.Hosted() {
 			continue
 		}
-		w.Live = w.hosted && (w.Run == nil || w.Run.Exit == nil)
+		w.Live = w.hosted && (w.Launch == nil || w.Launch.Exit == nil)
 		return w
 	}
 }
@@ -52,9 +52,9 @@ func sameVersion(a, b fs.FileInfo) bool {
 	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }
 
-func (r Ref) recordPath() string { return r.Path("worker.json") }
+func (r WorkerDir) recordPath() string { return r.Path("worker.json") }
 
-func (r Ref) readRecord(into *Record) (fs.FileInfo, error) {
+func (r WorkerDir) readRecord(into *Record) (fs.FileInfo, error) {
 	info, err := func() (fs.FileInfo, error) {
 		f, err := os.OpenFile(r.recordPath(), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 		if err != nil {
@@ -87,7 +87,7 @@ func (r Ref) readRecord(into *Record) (fs.FileInfo, error) {
 // Report returns the report that stands in the current round: the latest final one, else the latest. It is nil while
 // a message is on its way.
 func (w *Worker) Report() *Report {
-	if w.Pending() || len(w.Reports) == 0 {
+	if w.RoundUnopened() || len(w.Reports) == 0 {
 		return nil
 	}
 	for i, report := range slices.Backward(w.Reports) {
@@ -122,7 +122,7 @@ func (w *Worker) FinalsOf(round int) []Report {
 	finals := slices.Clone(w.Rounds[round-1].Finals)
 	for i, report := range finals {
 		if report.File != "" {
-			finals[i].Path = filepath.Join(w.sweptDir(round), report.File)
+			finals[i].Path = filepath.Join(w.archiveDir(round), report.File)
 		}
 	}
 	return finals
@@ -139,7 +139,7 @@ func (w *Worker) Verdict() *Verdict {
 }
 
 // Text returns a message's text.
-func (r Ref) Text(m Message) (string, error) {
+func (r WorkerDir) Text(m Message) (string, error) {
 	text, err := os.ReadFile(r.messagePath(m.ID))
 	if err == nil && (len(text) == 0 || text[0] == 0) {
 		err = fmt.Errorf("%s is damaged", r.messagePath(m.ID))
@@ -147,4 +147,4 @@ func (r Ref) Text(m Message) (string, error) {
 	return string(text), err
 }
 
-func (r Ref) messagePath(id int) string { return r.Path(fmt.Sprintf("message-%d.md", id)) }
+func (r WorkerDir) messagePath(id int) string { return r.Path(fmt.Sprintf("message-%d.md", id)) }

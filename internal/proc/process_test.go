@@ -67,7 +67,7 @@ func TestEndReachesEveryDescendant(t *testing.T) {
 		sh -c 'echo $$; kill -STOP $$' &
 		wait`, 3)
 	stranger, _ := start(t, token(t)+"0", "exec sleep 60", 0)
-	if err := (Family{Root: root, Token: token(t)}).End(50 * time.Millisecond); err != nil {
+	if err := (Tree{Root: root, Token: token(t)}).End(50 * time.Millisecond); err != nil {
 		t.Fatal(err)
 	}
 	if i := slices.IndexFunc(append(children, root), Process.Alive); i >= 0 {
@@ -80,7 +80,7 @@ func TestEndReachesEveryDescendant(t *testing.T) {
 
 func TestEndSparesMarkedSubtrees(t *testing.T) {
 	root, kept := start(t, token(t), `sh -c 'echo $$; sleep 60 & echo $!; wait' spare-me & wait`, 2)
-	family := Family{Root: root, Token: token(t), Spare: func(argv []string) bool { return slices.Contains(argv, "spare-me") }}
+	family := Tree{Root: root, Token: token(t), Exclude: func(argv []string) bool { return slices.Contains(argv, "spare-me") }}
 	if err := family.End(time.Second); err != nil {
 		t.Fatal(err)
 	}
@@ -92,7 +92,7 @@ func TestEndSparesMarkedSubtrees(t *testing.T) {
 func TestFindLeavesOutTheCaller(t *testing.T) {
 	child, _ := start(t, token(t), "exec sleep 60", 0)
 	self, _ := Identify(os.Getpid())
-	found, err := Family{Root: self}.Find()
+	found, err := Tree{Root: self}.Find()
 	if err != nil || !slices.Equal(found, []Process{child}) {
 		t.Fatalf("found %v, %v; want only %v", found, err, child)
 	}

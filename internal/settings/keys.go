@@ -178,7 +178,7 @@ func (e entry) words() ([]string, error) {
 func (e entry) pattern() (string, error) {
 	for _, v := range e.values {
 		if _, err := regexp.Compile(v); err != nil {
-			return "", errors.New(text.Visible(text.Clip(err.Error(), 200)))
+			return "", errors.New(text.Escape(text.Clip(err.Error(), 200)))
 		}
 	}
 	if len(e.values) < 2 {

@@ -89,7 +89,7 @@ func Load(root string) (Settings, error) {
 			continue
 		}
 		if err != nil {
-			return Settings{}, fmt.Errorf("%s: %w", text.Visible(path), err)
+			return Settings{}, fmt.Errorf("%s: %w", text.Escape(path), err)
 		}
 		if err := s.Merge(path, doc); err != nil {
 			return Settings{}, err
@@ -106,7 +106,7 @@ const maxErrors = 20
 func (s *Settings) Merge(path, doc string) error {
 	var errs []error
 	fail := func(line int, err error) {
-		errs = append(errs, fmt.Errorf("%s:%d: %w", text.Visible(path), line, err))
+		errs = append(errs, fmt.Errorf("%s:%d: %w", text.Escape(path), line, err))
 	}
 	seen := map[string]int{}
 	var badHeading []string

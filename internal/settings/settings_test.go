@@ -131,7 +131,7 @@ func FuzzMerge(f *testing.F) {
 	f.Add("weights = { cheap-ok = { agent = 'a' } }\nroles.worker = \"\"\"x\n\"\"\"")
 	f.Fuzz(func(t *testing.T, doc string) {
 		var s Settings
-		if err := s.Merge("f", doc); err != nil && (!strings.HasPrefix(err.Error(), "f:") || text.VisibleLines(err.Error()) != err.Error()) {
+		if err := s.Merge("f", doc); err != nil && (!strings.HasPrefix(err.Error(), "f:") || text.EscapeLines(err.Error()) != err.Error()) {
 			t.Errorf("unplaced or unsafe error %q", err)
 		}
 	})

@@ -22,7 +22,7 @@ type entry struct {
 	line   int
 }
 
-func (e entry) name() string { return text.Visible(text.Clip(strings.Join(e.path, "."), 120)) }
+func (e entry) name() string { return text.Escape(text.Clip(strings.Join(e.path, "."), 120)) }
 
 // id is the same for every spelling of a key.
 func (e entry) id() string {
@@ -58,7 +58,7 @@ func entries(doc string) iter.Seq2[entry, error] {
 			if e, ok := errors.AsType[*unstable.ParserError](err); ok && e.Highlight != nil {
 				w.seek(int(p.Range(e.Highlight).Offset))
 			}
-			yield(entry{line: w.line}, fmt.Errorf("not valid TOML: %s%s", text.Visible(err.Error()), text.Stray(doc, w.line)))
+			yield(entry{line: w.line}, fmt.Errorf("not valid TOML: %s%s", text.Escape(err.Error()), text.PasteHint(doc, w.line)))
 		}
 	}
 }

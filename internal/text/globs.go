@@ -57,7 +57,7 @@ func badGlob(glob string) string {
 		return "is negated; name what is off limits under protect"
 	case strings.TrimLeft(glob, "“”‘’`") != glob:
 		return "starts with a curly quote or a backtick; use straight quotes"
-	case strings.ContainsFunc(glob, Hidden):
+	case strings.ContainsFunc(glob, IsControl):
 		return "has a control character"
 	case !doublestar.ValidatePattern(glob):
 		return "is not a valid glob"

@@ -24,7 +24,7 @@ func Unknown(what, word string, known []string) string {
 		return s + near
 	}
 	if len(known) > 0 && len(known) <= 12 {
-		return s + "; use one of " + Visible(strings.Join(known, ", "))
+		return s + "; use one of " + Escape(strings.Join(known, ", "))
 	}
 	return s
 }

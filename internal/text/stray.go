@@ -2,10 +2,10 @@ package text
 
 import "strings"
 
-// Stray names what pasting often leaves on the line of a syntax error, or on
+// PasteHint names what pasting often leaves on the line of a syntax error, or on
 // the one before it, and a parser does not name. It returns "", or a clause to
 // add to the error.
-func Stray(doc string, line int) string {
+func PasteHint(doc string, line int) string {
 	n := 0
 	for l := range strings.Lines(doc) {
 		switch n++; {

@@ -60,10 +60,10 @@ func TestReadStopsAtTheLimit(t *testing.T) {
 
 func TestVisible(t *testing.T) {
 	const s = "a\x1b[2J\u202eb\u009b\xff\t\uFFFD👩‍💻\r\n"
-	if got, want := Visible(s), `a\x1b[2J\u202eb\u009b\xff\t`+"\uFFFD👩‍💻"+`\r\n`; got != want {
+	if got, want := Escape(s), `a\x1b[2J\u202eb\u009b\xff\t`+"\uFFFD👩‍💻"+`\r\n`; got != want {
 		t.Errorf("Visible = %s", got)
 	}
-	if got, want := VisibleLines(s), `a\x1b[2J\u202eb\u009b\xff`+"\t\uFFFD👩‍💻\n"; got != want {
+	if got, want := EscapeLines(s), `a\x1b[2J\u202eb\u009b\xff`+"\t\uFFFD👩‍💻\n"; got != want {
 		t.Errorf("VisibleLines = %s", got)
 	}
 	if got := Quote(`say \" this`); got != `"say \\\" this"` {
@@ -76,7 +76,7 @@ func FuzzInert(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, s string) {
-		if v := Visible(s); !utf8.ValidString(v) || strings.ContainsFunc(v, Hidden) || Visible(v) != v {
+		if v := Escape(s); !utf8.ValidString(v) || strings.ContainsFunc(v, IsControl) || Escape(v) != v {
 			t.Errorf("Visible = %q", v)
 		}
 		lines := strings.Split(Fence(s, s), "\n")

@@ -25,7 +25,7 @@ func YAML(doc string) (root *yaml.Node, line int, err error) {
 			if strings.Contains(message, "cannot start any token") && (strings.Contains(doc, "\n\t") || doc[0] == '\t') {
 				message += "; indent with spaces, not tabs"
 			}
-			return nil, line, errors.New(message + Stray(doc, max(line, 1)))
+			return nil, line, errors.New(message + PasteHint(doc, max(line, 1)))
 		case n.Content[0].Tag == "!!null":
 		case root != nil:
 			return nil, n.Line, errors.New("a second document starts here")
@@ -48,5 +48,5 @@ func placed(err error) (line int, message string) {
 			line++
 		}
 	}
-	return line, Visible(Clip(message, 200))
+	return line, Escape(Clip(message, 200))
 }

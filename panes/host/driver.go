@@ -195,7 +195,7 @@ func (d *driver) observation() observation {
 	case state == agents.Ready && d.believed():
 		set(ledger.Idle)
 	case state == agents.Unknown && !o.draft && d.lasted(d.quiet, d.patience()):
-		o.activity, o.detail = ledger.Lost, d.lastLine()
+		o.activity, o.detail = ledger.UnknownScreen, d.lastLine()
 	}
 	return o
 }
@@ -229,7 +229,7 @@ func (d *driver) observe(ctx context.Context) error {
 
 // store edits the record to agree with o, or returns ErrUnchanged.
 func (d *driver) store(e ledger.Edit, o observation) error {
-	run, round, now := e.Run, e.Current(), time.Now()
+	run, round, now := e.Launch, e.Current(), time.Now()
 	turned := o.turns != run.Turns
 	if !turned && o == (observation{run.Activity, run.Detail, run.Turns, run.Draft}) {
 		return ledger.ErrUnchanged

@@ -25,10 +25,10 @@ import (
 // maxArgument is the most that Linux passes in one argument.
 const maxArgument = 128<<10 - 1
 
-// NewRun returns the record of a launch that is about to be made.
-func NewRun() *ledger.Run {
+// NewLaunch returns the record of a launch that is about to be made.
+func NewLaunch() *ledger.Launch {
 	now := time.Now()
-	return &ledger.Run{Token: rand.Text(), At: now, Since: now, Activity: ledger.Launching}
+	return &ledger.Launch{Token: rand.Text(), At: now, Since: now, Activity: ledger.Launching}
 }
 
 func identify(pid int) ledger.Process {
@@ -37,7 +37,7 @@ func identify(pid int) ledger.Process {
 }
 
 func (h *host) identify() (ports *ledger.Lock, err error) {
-	h.run = *NewRun()
+	h.run = *NewLaunch()
 	h.run.Host = self()
 	h.run.Port, ports, err = h.ref.WorkerPort()
 	return ports, err
@@ -50,7 +50,7 @@ func (h *host) begin(activity ledger.Activity, edit func(ledger.Edit) error) (*l
 			return errStopped
 		}
 		h.record(e)
-		e.Run.Activity, e.Run.Since = activity, time.Now()
+		e.Launch.Activity, e.Launch.Since = activity, time.Now()
 		e.Prepared = activity != ledger.Preparing
 		return edit(e)
 	})
@@ -86,7 +86,7 @@ func (h *host) start(argv, env []string) (ledger.Process, error) {
 
 // launched records the agent. Failing to is no reason to end it: its token is on record.
 func (h *host) launched(root ledger.Process, edit func(ledger.Edit)) {
-	if _, err := h.ref.Update(func(e ledger.Edit) error { e.Run.Agent = root; edit(e); return nil }); err != nil {
+	if _, err := h.ref.Update(func(e ledger.Edit) error { e.Launch.Agent = root; edit(e); return nil }); err != nil {
 		log.Print(err)
 	}
 }
@@ -112,13 +112,13 @@ func (h *host) setUp() error {
 
 // noteLeftovers records what setup has changed, so that this alone does not pass for the worker's work.
 func noteLeftovers(w *ledger.Worker) error {
-	work, err := changes.Peek(w)
-	if err != nil || len(work.Changes) == 0 {
+	work, err := changes.DiffStat(w)
+	if err != nil || len(work.Files) == 0 {
 		return err
 	}
 	_, err = w.Update(func(e ledger.Edit) error {
 		e.SetupTree, e.SetupLeft = work.Tree, nil
-		for _, change := range work.Changes[:min(len(work.Changes), 100)] {
+		for _, change := range work.Files[:min(len(work.Files), 100)] {
 			e.SetupLeft = append(e.SetupLeft, change.Path)
 		}
 		return nil

@@ -19,10 +19,10 @@ import (
 
 // A host is one run of a worker.
 type host struct {
-	ref      ledger.Ref
+	ref      ledger.WorkerDir
 	settings settings.Settings
 	pane     *pane.Pane
-	run      ledger.Run // as first recorded
+	run      ledger.Launch // as first recorded
 	told     context.Context
 
 	listeners sync.WaitGroup // they may be running on-event, which must not delay the news of the exit
@@ -36,7 +36,7 @@ func Main(dir string) error {
 	runtime.GOMAXPROCS(1)
 	lock := ledger.Inherited()
 	defer lock.Unlock()
-	ref, err := ledger.RefAt(dir)
+	ref, err := ledger.WorkerDirAt(dir)
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func Main(dir string) error {
 	}
 	w, recordErr := ref.Update(func(e ledger.Edit) error {
 		h.record(e)
-		e.Run.Exit = &ledger.Exit{At: time.Now(), Reason: ended.Error()}
+		e.Launch.Exit = &ledger.Exit{At: time.Now(), Reason: ended.Error()}
 		return nil
 	})
 	lock.Unlock()
@@ -79,8 +79,8 @@ func (h *host) serve() (err error) {
 		return err
 	}
 	w := h.ref.Load()
-	if w.Damage != nil {
-		return w.Damage
+	if w.LoadErr != nil {
+		return w.LoadErr
 	}
 	if !w.Prepared {
 		if err := h.setUp(); err != nil {
@@ -95,9 +95,9 @@ func (h *host) serve() (err error) {
 
 // record makes this run the record's, if it is not yet.
 func (h *host) record(e ledger.Edit) {
-	if e.Run == nil || e.Run.Token != h.run.Token {
+	if e.Launch == nil || e.Launch.Token != h.run.Token {
 		run := h.run
-		e.Run = &run
+		e.Launch = &run
 	}
 }
 
@@ -110,7 +110,7 @@ func (h *host) attend(root ledger.Process, during func(ctx context.Context)) err
 		during(ctx)
 	}()
 	defer context.AfterFunc(h.told, func() {
-		if err := Family(&ledger.Run{Token: h.run.Token, Agent: root}).End(EndGrace); err != nil {
+		if err := ProcessTree(&ledger.Launch{Token: h.run.Token, Agent: root}).End(EndGrace); err != nil {
 			log.Print(err)
 		}
 	})()

@@ -21,7 +21,7 @@ const (
 func (d *driver) typeNext(ctx context.Context) error {
 	w := d.current()
 	switch {
-	case w.Damage != nil:
+	case w.LoadErr != nil:
 		return nil //nolint:nilerr // every reader names the damage; the agent and its pane go on
 	case !w.StoppedAt.IsZero():
 		return nil
@@ -87,7 +87,7 @@ func (d *driver) remind(ctx context.Context, w *ledger.Worker) error {
 		})
 		return marked, err
 	}
-	if !w.Current().RemindedAt.IsZero() || w.Pending() {
+	if !w.Current().RemindedAt.IsZero() || w.RoundUnopened() {
 		_, err := mark(func(r *ledger.Round) { r.SilentAt = time.Now() })
 		return err
 	}

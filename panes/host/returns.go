@@ -18,8 +18,8 @@ const maxReturns = 50
 func (h *host) box() inbox.Box { return inbox.Box{Ledger: h.ref.Ledger, Owner: h.ref.Name} }
 
 // worthWaking leaves out what the owner knows already, having accepted that round itself. It stays in its inbox.
-func (h *host) worthWaking(messages []inbox.Message) []inbox.Message {
-	messages = slices.DeleteFunc(messages, func(m inbox.Message) bool {
+func (h *host) worthWaking(messages []inbox.Event) []inbox.Event {
+	messages = slices.DeleteFunc(messages, func(m inbox.Event) bool {
 		return slices.ContainsFunc(m.Worker.Rounds[max(m.Round-1, 0):], func(r ledger.Round) bool {
 			return r.Accepted != nil && r.Accepted.By == h.ref.Name
 		})
@@ -28,7 +28,7 @@ func (h *host) worthWaking(messages []inbox.Message) []inbox.Message {
 }
 
 // charge returns the messages that should be typed to the worker, and whether any of its own workers is open.
-func (h *host) charge(watch *ledger.Watch) (due []inbox.Message, open bool, err error) {
+func (h *host) charge(watch *ledger.Watch) (due []inbox.Event, open bool, err error) {
 	owner, err := h.ref.Ledger.Owner(h.ref.Name)
 	if err != nil {
 		return nil, false, err
@@ -38,7 +38,7 @@ func (h *host) charge(watch *ledger.Watch) (due []inbox.Message, open bool, err 
 		return nil, false, err
 	}
 	open = slices.ContainsFunc(workers, func(w *ledger.Worker) bool {
-		return !w.Closed() && (w.ChildOf(&h.ref) || w.Spec.Notify == h.ref.Address())
+		return !w.Closed() && (w.ChildOf(&h.ref) || w.Spec.Notify == h.ref.OwnerID())
 	})
 	if owner.Holder != "" {
 		return nil, open, nil // only its holder claims
@@ -54,7 +54,7 @@ func (d *driver) typeReturns(ctx context.Context) (waiting bool, err error) {
 	if err != nil || len(due) == 0 {
 		return open, err
 	}
-	return true, d.box().Claim(watch, func(messages []inbox.Message) (typed []inbox.Message, err error) {
+	return true, d.box().Claim(watch, func(messages []inbox.Event) (typed []inbox.Event, err error) {
 		err = d.deliver(ctx, false, func() (string, error) {
 			if typed = d.worthWaking(messages); len(typed) == 0 {
 				return "", nil
@@ -65,7 +65,7 @@ func (d *driver) typeReturns(ctx context.Context) (waiting bool, err error) {
 	})
 }
 
-func returns(messages []inbox.Message) []briefs.Return {
+func returns(messages []inbox.Event) []briefs.Return {
 	all := make([]briefs.Return, len(messages))
 	for i, m := range messages {
 		all[i] = briefs.Return{ID: m.ID, Kind: m.Kind, Worker: m.Worker.Name, Subject: m.Subject()}

@@ -33,13 +33,13 @@ const (
 
 // Address is where a worker's pane is. The log has a folder of its own, or each write would wake every gate and
 // dashboard that watches the worker's.
-func Address(r ledger.Ref) pane.Address {
+func Address(r ledger.WorkerDir) pane.Address {
 	return pane.Address{Socket: r.Path("pane.sock"), Log: r.Path("screen", "pane.log")}
 }
 
 // Spawn starts a worker's host, detached, with this process's environment. The host shares the lock from its first
 // instant; the caller still unlocks its own share.
-func Spawn(r ledger.Ref, lock *ledger.Lock) error {
+func Spawn(r ledger.WorkerDir, lock *ledger.Lock) error {
 	bin, err := r.Ledger.Bin()
 	if err != nil {
 		return err
@@ -53,7 +53,7 @@ func Spawn(r ledger.Ref, lock *ledger.Lock) error {
 	}
 	defer log.Close()
 	cmd := exec.Command(bin, Verb, r.Path())
-	cmd.Dir, cmd.Stderr, cmd.ExtraFiles = r.Path(), log, lock.HandDown()
+	cmd.Dir, cmd.Stderr, cmd.ExtraFiles = r.Path(), log, lock.ShareWithChild()
 	cmd.Env = append(cleanEnv(os.Environ()), "WAVEDECK_HOME="+r.Ledger.Home, "PWD="+cmd.Dir)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
@@ -64,8 +64,8 @@ func Spawn(r ledger.Ref, lock *ledger.Lock) error {
 	return nil
 }
 
-// LastWords returns what a host said of its own failure, if anything.
-func LastWords(r ledger.Ref) string {
+// HostLog returns what a host said of its own failure, if anything.
+func HostLog(r ledger.WorkerDir) string {
 	log, _ := os.ReadFile(r.Path("host.log"))
 	return strings.TrimSpace(string(log[:min(len(log), 2000)]))
 }
@@ -79,25 +79,25 @@ func cleanEnv(env []string) []string {
 	})
 }
 
-// Family is a run's agent and all its descendants, but for the hosts and checks of workers that it dispatched.
-func Family(run *ledger.Run) proc.Family {
+// ProcessTree is a run's agent and all its descendants, but for the hosts and checks of workers that it dispatched.
+func ProcessTree(run *ledger.Launch) proc.Tree {
 	if run == nil {
-		return proc.Family{}
+		return proc.Tree{}
 	}
-	return proc.Family{
-		Root:  proc.Process(run.Agent),
-		Token: tokenName + "=" + run.Token,
-		Spare: func(argv []string) bool { return len(argv) > 1 && (argv[1] == Verb || argv[1] == verify.Verb) },
+	return proc.Tree{
+		Root:    proc.Process(run.Agent),
+		Token:   tokenName + "=" + run.Token,
+		Exclude: func(argv []string) bool { return len(argv) > 1 && (argv[1] == Verb || argv[1] == verify.Verb) },
 	}
 }
 
 // End ends whatever is left of a worker's latest run, and returns once its host has gone. The caller sees to it
 // that a host which is still starting will not go on, by recording the worker as stopped.
-func End(r ledger.Ref) error {
+func End(r ledger.WorkerDir) error {
 	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) { // a lock's release makes no event
 		hosted, w := r.Hosted(), r.Load()
-		family := Family(w.Run)
-		if w.Damage != nil {
+		family := ProcessTree(w.Launch)
+		if w.LoadErr != nil {
 			family.Token = "WAVEDECK_REPORTS=" + r.ReportsDir()
 		}
 		if err := family.End(EndGrace); err != nil || !hosted {
@@ -106,8 +106,8 @@ func End(r ledger.Ref) error {
 		switch waited := time.Since(began); {
 		case waited > 5*EndGrace:
 			return fmt.Errorf("the host of worker %q does not end\nhint: see %s", r.Name, r.Path("host.log"))
-		case waited > 2*EndGrace && w.Run != nil && proc.Process(w.Run.Host).Alive():
-			if err := syscall.Kill(w.Run.Host.PID, syscall.SIGKILL); err != nil && !errors.Is(err, syscall.ESRCH) {
+		case waited > 2*EndGrace && w.Launch != nil && proc.Process(w.Launch.Host).Alive():
+			if err := syscall.Kill(w.Launch.Host.PID, syscall.SIGKILL); err != nil && !errors.Is(err, syscall.ESRCH) {
 				return err
 			}
 		}

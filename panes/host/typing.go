@@ -135,8 +135,8 @@ func openRound(e ledger.Edit) error {
 func (d *driver) follow(ctx context.Context) error {
 	f := d.flight
 	w := d.current()
-	if w.Damage != nil {
-		return w.Damage
+	if w.LoadErr != nil {
+		return w.LoadErr
 	}
 	// A turn may be too short to see, and one that comes before the round's Enter is not that message's.
 	opened := f.round && !w.Current().OpenedAt.IsZero()

@@ -12,16 +12,16 @@ import (
 
 // Gate waits as the query says, and sends back the work that it asks to have reworked. The error is for a wait that
 // could not be carried out; see the answer's Err for the others.
-func Gate(ctx context.Context, d *panes.Deck, q gate.Query, timeout time.Duration) (gate.Answer, error) {
+func Gate(ctx context.Context, d *panes.Deck, q gate.Query, timeout time.Duration) (gate.Result, error) {
 	if timeout <= 0 || q.Stall < 0 {
-		return gate.Answer{}, errors.New("--timeout must be positive, and --stall not negative")
+		return gate.Result{}, errors.New("--timeout must be positive, and --stall not negative")
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	q.Caller, q.Warn = d.Caller, func(line string) { d.Warnf("%s", line) }
 	g, err := gate.New(d.Ledger, q)
 	if err != nil {
-		return gate.Answer{}, err
+		return gate.Result{}, err
 	}
 	defer g.Close()
 	for {
@@ -29,7 +29,7 @@ func Gate(ctx context.Context, d *panes.Deck, q gate.Query, timeout time.Duratio
 		if err != nil {
 			return answer, err
 		}
-		w, get := answer.Target, gate.Among(d.Ledger, nil)
+		w, get := answer.Target, gate.NewLookup(d.Ledger, nil)
 		switch {
 		case answer.Outcome == gate.ReworkDue:
 			d.Warnf("%s: rejected; sending it back for attempt %d of %d", w.Name, w.AttemptsSpent()+1, w.Spec.Attempts)
@@ -44,21 +44,21 @@ func Gate(ctx context.Context, d *panes.Deck, q gate.Query, timeout time.Duratio
 				answer.Outcome = gate.WorkerGone
 				return answer, nil
 			}
-		case answer.Outcome == gate.Failed && q.Rework && (reviews.Objects(w, get(w.Spec.Subject)) || reviews.Superseded(w, get(w.Spec.Subject))):
+		case answer.Outcome == gate.Failed && q.Rework && (reviews.RequestsChanges(w, get(w.Spec.Subject)) || reviews.IsForOldRound(w, get(w.Spec.Subject))):
 			subject := get(w.Spec.Subject)
-			if reviews.Objects(w, get(w.Spec.Subject)) {
+			if reviews.RequestsChanges(w, get(w.Spec.Subject)) {
 				d.Warnf("%s: said no; sending its findings to %s", w.Name, subject.Name)
-				if err := object(ctx, d, w, subject); err != nil && ctx.Err() == nil {
+				if err := sendFindings(ctx, d, w, subject); err != nil && ctx.Err() == nil {
 					return answer, err
 				}
 			}
-			g.Replace(w.Ref, subject.Ref)
+			g.Replace(w.WorkerDir, subject.WorkerDir)
 			continue
 		default:
 			return answer, nil
 		}
 		if ctx.Err() != nil {
-			return gate.Answer{Outcome: gate.Timeout, Waiting: append(answer.Waiting, w.Load())}, nil
+			return gate.Result{Outcome: gate.Timeout, Waiting: append(answer.Waiting, w.Load())}, nil
 		}
 	}
 }

@@ -27,17 +27,17 @@ type job struct {
 }
 
 func (r *run) judge(w *ledger.Worker) gate.Event {
-	return gate.Terms{Rework: true, Stall: r.Stall}.Judge(w, w.Verdict(), time.Now())
+	return gate.Conditions{Rework: true, Stall: r.Stall}.Evaluate(w, w.Verdict(), time.Now())
 }
 
 // atWork reports whether the worker fills a slot. It sets the alarm for when it may cease to.
 func (r *run) atWork(w *ledger.Worker) bool {
-	if !w.Live || w.Damage != nil {
+	if !w.Live || w.LoadErr != nil {
 		return false
 	}
 	var until time.Time
 	if final := w.Final(); final != nil {
-		if until = final.At.Add(turnEnd); w.Run.Activity != ledger.Busy || time.Now().After(until) {
+		if until = final.At.Add(turnEnd); w.Launch.Activity != ledger.Busy || time.Now().After(until) {
 			return false
 		}
 	} else if event := r.judge(w); event.Outcome != "" {
@@ -52,7 +52,7 @@ func (r *run) atWork(w *ledger.Worker) bool {
 }
 
 func (r *run) unlanded(w *ledger.Worker) bool {
-	return r.Land && w.State() == ledger.Accepted && gate.Lands(w) && !w.Pruned()
+	return r.Land && w.State() == ledger.Accepted && gate.ProducesCommit(w) && !w.Pruned()
 }
 
 func (r *run) due(w *ledger.Worker) job {
@@ -60,9 +60,9 @@ func (r *run) due(w *ledger.Worker) job {
 	switch outcome := r.judge(w).Outcome; {
 	case r.unlanded(w):
 		return job{do: func(ctx context.Context) error { return r.close(ctx, w) }}
-	case reviews.Outdated(w, r.get(w.Spec.Subject)):
-		return job{do: func(ctx context.Context) error { return reopen(ctx, d, w) }, takesSlot: true}
-	case w.Damage != nil || w.Closed():
+	case reviews.NeedsRerun(w, r.get(w.Spec.Subject)):
+		return job{do: func(ctx context.Context) error { return retargetReview(ctx, d, w) }, takesSlot: true}
+	case w.LoadErr != nil || w.Closed():
 	case outcome == gate.ResumeDue:
 		return job{do: func(ctx context.Context) error { return relaunch(ctx, d, w) }, takesSlot: true}
 	case w.State() == ledger.Waiting:
@@ -79,8 +79,8 @@ func (r *run) due(w *ledger.Worker) job {
 		return job{keepsSlot: true, do: func(ctx context.Context) error { return r.check(ctx, w) }}
 	case outcome == gate.ReworkDue:
 		return job{do: func(ctx context.Context) error { return rework(ctx, d, w, w.Verdict()) }, takesSlot: true}
-	case review != nil && reviews.Objects(review, w):
-		return job{do: func(ctx context.Context) error { return object(ctx, d, review, w) }, takesSlot: true}
+	case review != nil && reviews.RequestsChanges(review, w):
+		return job{do: func(ctx context.Context) error { return sendFindings(ctx, d, review, w) }, takesSlot: true}
 	case outcome != gate.Released:
 	case review == nil || w.Verdict() != nil && reviews.Approves(review, w, w.Verdict().Tree):
 		return job{do: func(ctx context.Context) error { return r.close(ctx, w) }}
@@ -105,7 +105,7 @@ func (r *run) check(ctx context.Context, w *ledger.Worker) error {
 
 // close accepts or lands verified work. A verdict that has turned meanwhile is in the record, for the next look.
 func (r *run) close(ctx context.Context, w *ledger.Worker) (err error) {
-	if r.Land && gate.Lands(w) {
+	if r.Land && gate.ProducesCommit(w) {
 		r.landing.Lock()
 		defer r.landing.Unlock()
 		_, err = r.deck.Land(ctx, []*ledger.Worker{w}, land.Options{})
@@ -118,17 +118,17 @@ func (r *run) close(ctx context.Context, w *ledger.Worker) (err error) {
 	return err
 }
 
-// shortfalls joins the reasons why workers did not get to the end. One that only waits for another of the run has none.
-func (r *run) shortfalls() error {
+// unfinishedErrors joins the reasons why workers did not get to the end. One that only waits for another of the run has none.
+func (r *run) unfinishedErrors() error {
 	var errs []error
 	for _, w := range r.workers {
-		event, setback := r.judge(w), r.setbacks[w.Number]
+		event, setback := r.judge(w), r.failedJobs[w.Number]
 		switch state := w.State(); {
-		case w.Damage != nil:
-			errs = append(errs, w.Damage)
-		case setback.facts == r.facts(w):
+		case w.LoadErr != nil:
+			errs = append(errs, w.LoadErr)
+		case setback.facts == r.retryKey(w):
 			errs = append(errs, setback.err)
-		case w.Accepted() || reviews.Superseded(w, r.get(w.Spec.Subject)) || w.Spec.Subject != 0 && state == ledger.Done:
+		case w.Accepted() || reviews.IsForOldRound(w, r.get(w.Spec.Subject)) || w.Spec.Subject != 0 && state == ledger.Done:
 		case state == ledger.Waiting:
 			errs = append(errs, r.whyWaiting(w))
 		case state == ledger.Gone && len(w.Rounds) == 0:
@@ -136,7 +136,7 @@ func (r *run) shortfalls() error {
 		case event.Outcome == gate.Released && r.reviews[w.Number] != nil && r.reviews[w.Number].Closed():
 			errs = append(errs, fmt.Errorf("worker %q has no approval, and its review is closed\nhint: wavedeck %s", w.Name, gate.Next(w, r.get)))
 		case event.Outcome != gate.Released:
-			errs = append(errs, gate.Answer{Outcome: event.Outcome, Target: w, Verdict: w.Verdict()}.Err())
+			errs = append(errs, gate.Result{Outcome: event.Outcome, Target: w, Verdict: w.Verdict()}.Err())
 		}
 	}
 	return panes.Join(errs)
@@ -152,7 +152,7 @@ func (r *run) whyWaiting(w *ledger.Worker) error {
 	}
 	for _, n := range holds {
 		if _, ours := r.states[n]; !ours && r.get(n) != nil {
-			return &gate.Ending{Outcome: gate.Timeout, Text: fmt.Sprintf("worker %q waits for %q, which is not in this run", w.Name, r.get(n).Name)}
+			return &gate.OutcomeError{Outcome: gate.Timeout, Text: fmt.Sprintf("worker %q waits for %q, which is not in this run", w.Name, r.get(n).Name)}
 		}
 	}
 	return nil

@@ -23,11 +23,11 @@ func Ready(ctx context.Context, d *panes.Deck, yes bool, wait time.Duration) ([]
 	}
 	for _, w := range open {
 		// A review that closed with an earlier round is opened again for the next.
-		if review := reviews.Of(w); review != nil && review.Closed() {
+		if review := reviews.For(w); review != nil && review.Closed() {
 			open = append(open, review)
 		}
 	}
-	get := gate.Among(d.Ledger, open)
+	get := gate.NewLookup(d.Ledger, open)
 	var moved, started []*ledger.Worker
 	var errs []error
 	for _, w := range open {
@@ -44,12 +44,12 @@ func Ready(ctx context.Context, d *panes.Deck, yes bool, wait time.Duration) ([]
 			if err = d.Start(w); err == nil {
 				started = append(started, w)
 			}
-		case reviews.Outdated(w, get(w.Spec.Subject)):
-			err = reopen(ctx, d, w)
-		case reviews.Objects(w, get(w.Spec.Subject)):
+		case reviews.NeedsRerun(w, get(w.Spec.Subject)):
+			err = retargetReview(ctx, d, w)
+		case reviews.RequestsChanges(w, get(w.Spec.Subject)):
 			review := w
 			w = get(review.Spec.Subject)
-			err = object(ctx, d, review, w)
+			err = sendFindings(ctx, d, review, w)
 		default:
 			continue
 		}
@@ -60,6 +60,6 @@ func Ready(ctx context.Context, d *panes.Deck, yes bool, wait time.Duration) ([]
 }
 
 func needsHuman(w *ledger.Worker) error {
-	return &gate.Ending{Outcome: gate.Blocked,
+	return &gate.OutcomeError{Outcome: gate.Blocked,
 		Text: fmt.Sprintf("worker %q needs a human, and was not started\nhint: confirm it at a terminal, or pass --yes on a person's word", w.Name)}
 }

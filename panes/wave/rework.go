@@ -32,8 +32,8 @@ func rework(ctx context.Context, d *panes.Deck, w *ledger.Worker, v *ledger.Verd
 	return sendBack(ctx, d, w, briefs.Rework(failures, w.AttemptsSpent()+1, w.Spec.Attempts, d.Ledger.BinPath()))
 }
 
-// object sends a review's findings back to its subject.
-func object(ctx context.Context, d *panes.Deck, review, subject *ledger.Worker) error {
+// sendFindings sends a review's findings back to its subject.
+func sendFindings(ctx context.Context, d *panes.Deck, review, subject *ledger.Worker) error {
 	report := review.Final()
 	findings, err := report.Text(review.Spec.Output)
 	if err != nil {
@@ -45,28 +45,28 @@ func object(ctx context.Context, d *panes.Deck, review, subject *ledger.Worker) 
 
 // sendBack delivers a rework, unless the worker has left the round in which it was read.
 func sendBack(ctx context.Context, d *panes.Deck, w *ledger.Worker, text string) error {
-	_, err := d.Deliver(ctx, w.Ref, panes.Post{Kind: ledger.KindRework, Text: text, Revive: true,
-		Wanted: func(now *ledger.Worker) bool { return now.RoundNumber() == w.RoundNumber() && now.MayRework() }})
+	_, err := d.Deliver(ctx, w.WorkerDir, panes.Delivery{Kind: ledger.KindRework, Text: text, Restart: true,
+		StillNeeded: func(now *ledger.Worker) bool { return now.RoundNumber() == w.RoundNumber() && now.MayRework() }})
 	return unlessQueued(err)
 }
 
 // relaunch starts the agent for a rework that is queued already.
 func relaunch(ctx context.Context, d *panes.Deck, w *ledger.Worker) error {
-	_, err := d.Deliver(ctx, w.Ref, panes.Post{Revive: true, Redundant: true,
-		Wanted: func(now *ledger.Worker) bool {
-			return now.Run.Token == w.Run.Token && len(now.Queue) > 0 && !now.Closed()
+	_, err := d.Deliver(ctx, w.WorkerDir, panes.Delivery{Restart: true, SkipIfQueued: true,
+		StillNeeded: func(now *ledger.Worker) bool {
+			return now.Launch.Token == w.Launch.Token && len(now.Queue) > 0 && !now.Closed()
 		}})
 	return unlessQueued(err)
 }
 
-// reopen puts a paired review on its subject's new snapshot.
-func reopen(ctx context.Context, d *panes.Deck, review *ledger.Worker) error {
-	_, err := d.Deliver(ctx, review.Ref, panes.Post{Kind: ledger.KindReview, Revive: true,
-		Wanted: func(now *ledger.Worker) bool {
-			return reviews.Outdated(now, gate.Among(d.Ledger, nil)(now.Spec.Subject))
+// retargetReview puts a paired review on its subject's new snapshot.
+func retargetReview(ctx context.Context, d *panes.Deck, review *ledger.Worker) error {
+	_, err := d.Deliver(ctx, review.WorkerDir, panes.Delivery{Kind: ledger.KindReview, Restart: true,
+		StillNeeded: func(now *ledger.Worker) bool {
+			return reviews.NeedsRerun(now, gate.NewLookup(d.Ledger, nil)(now.Spec.Subject))
 		},
-		Prepare: func(e ledger.Edit) (string, error) {
-			commits, err := d.Aim(e)
+		BuildText: func(e ledger.Edit) (string, error) {
+			commits, err := d.SetReviewTarget(e)
 			if err != nil {
 				return "", err
 			}
@@ -75,7 +75,7 @@ func reopen(ctx context.Context, d *panes.Deck, review *ledger.Worker) error {
 				return "", err
 			}
 			defer crashpoint.Hit("move review")
-			return briefs.NewSnapshot(subject.Name, commits, d.Ledger.BinPath()), d.Repo.Move(e.Worktree(), e.Branch, commits.Snapshot, e.Pins())
+			return briefs.NewSnapshot(subject.Name, commits, d.Ledger.BinPath()), d.Repo.Move(e.Worktree(), e.Branch, commits.Snapshot, e.SnapshotRefs())
 		}})
 	return unlessQueued(err)
 }

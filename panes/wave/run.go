@@ -30,47 +30,47 @@ type run struct {
 	confirmed bool
 	breakAt   int // the first worker with session-break that was open when the run began, or 0
 
-	workers  []*ledger.Worker
-	get      gate.Lookup
-	reviews  map[int]*ledger.Worker // by subject
-	states   map[int]ledger.State
-	checked  map[int]bool // verified in this run
-	busy     map[int]job
-	setbacks map[int]setback
-	alarm    time.Time
+	workers    []*ledger.Worker
+	get        gate.Lookup
+	reviews    map[int]*ledger.Worker // by subject
+	states     map[int]ledger.State
+	checked    map[int]bool // verified in this run
+	busy       map[int]job
+	failedJobs map[int]failedJob
+	alarm      time.Time
 
 	landing sync.Mutex // landings that race would each make the others check again
 }
 
-// A setback is a job that failed. It is not tried again until something that it depends on has changed.
-type setback struct {
+// failedJob is a job that failed. It is not tried again until something that it depends on has changed.
+type failedJob struct {
 	err   error
 	facts string
 }
 
 type finished struct {
 	number int
-	setback
+	failedJob
 }
 
 // Run files an order's briefs, adopting the workers that exist, and drives them until each is finished or needs
 // someone. With no briefs it drives the caller's open workers. The error joins those of the workers that fell short.
-func Run(ctx context.Context, d *panes.Deck, order panes.Order, o RunOptions) ([]*ledger.Worker, error) {
+func Run(ctx context.Context, d *panes.Deck, order panes.DispatchOptions, o RunOptions) ([]*ledger.Worker, error) {
 	if o.Jobs < 1 {
 		return nil, errors.New("-j must be at least 1")
 	}
 	if err := d.MayStart(); err != nil {
 		return nil, err
 	}
-	r := &run{RunOptions: o, deck: d, states: map[int]ledger.State{}, checked: map[int]bool{}, busy: map[int]job{}, setbacks: map[int]setback{}}
-	if err := r.gather(ctx, order); err != nil {
+	r := &run{RunOptions: o, deck: d, states: map[int]ledger.State{}, checked: map[int]bool{}, busy: map[int]job{}, failedJobs: map[int]failedJob{}}
+	if err := r.collectWorkers(ctx, order); err != nil {
 		return r.workers, err
 	}
 	watch, done := ledger.NewWatch(), make(chan finished, len(r.workers))
 	defer watch.Close()
 	for {
 		if r.read(watch); !r.advance(ctx, done) {
-			return r.workers, r.shortfalls()
+			return r.workers, r.unfinishedErrors()
 		}
 		if f, ok := r.sleep(ctx, watch, done); ok {
 			watch.Refresh()
@@ -96,18 +96,18 @@ func (r *run) sleep(ctx context.Context, watch *ledger.Watch, done <-chan finish
 	return f, ok
 }
 
-func (r *run) gather(ctx context.Context, order panes.Order) (err error) {
+func (r *run) collectWorkers(ctx context.Context, order panes.DispatchOptions) (err error) {
 	if len(order.Paths) > 0 {
 		order.Hold, order.Adopt = true, true
 		r.workers, err = r.deck.Dispatch(ctx, order)
 	} else {
 		r.workers, err = r.deck.Ledger.List()
-		get := gate.Among(r.deck.Ledger, r.workers)
+		get := gate.NewLookup(r.deck.Ledger, r.workers)
 		r.workers = slices.DeleteFunc(r.workers, func(w *ledger.Worker) bool {
 			if w.Spec.Subject != 0 && get(w.Spec.Subject) != nil {
 				w = get(w.Spec.Subject) // a review, even a closed one, goes with its subject
 			}
-			return w.Damage != nil || !w.ChildOf(r.deck.Caller) || w.Closed() && !r.unlanded(w)
+			return w.LoadErr != nil || !w.ChildOf(r.deck.Caller) || w.Closed() && !r.unlanded(w)
 		})
 		if err == nil && len(r.workers) == 0 {
 			err = errors.New("there is nothing to run\nhint: name brief files, or a folder of them")
@@ -134,7 +134,7 @@ func (r *run) read(watch *ledger.Watch) {
 	var changed []*ledger.Worker
 	r.reviews = map[int]*ledger.Worker{}
 	for i, old := range r.workers {
-		w := watch.Load(old.Ref)
+		w := watch.Load(old.WorkerDir)
 		r.workers[i], r.reviews[w.Spec.Subject] = w, w
 		if state := w.State(); state != r.states[w.Number] {
 			r.states[w.Number], changed = state, append(changed, w)
@@ -143,7 +143,7 @@ func (r *run) read(watch *ledger.Watch) {
 			}
 		}
 	}
-	r.get = gate.Among(r.deck.Ledger, r.workers)
+	r.get = gate.NewLookup(r.deck.Ledger, r.workers)
 	if r.Progress != nil {
 		r.Progress(r.workers, changed)
 	}
@@ -162,7 +162,7 @@ func (r *run) advance(ctx context.Context, done chan<- finished) bool {
 		j, busy := r.busy[w.Number]
 		atWork := r.atWork(w)
 		if !busy {
-			if j = r.due(w); j.do != nil && r.setbacks[w.Number].facts != r.facts(w) {
+			if j = r.due(w); j.do != nil && r.failedJobs[w.Number].facts != r.retryKey(w) {
 				jobs = append(jobs, due{w, j})
 			} else {
 				j = job{}
@@ -183,8 +183,8 @@ func (r *run) advance(ctx context.Context, done chan<- finished) bool {
 			slots--
 		}
 		waiting, r.busy[j.w.Number] = true, j.job
-		facts := r.facts(j.w) // as they were: what changes while the job runs may be why it fails
-		go func() { done <- finished{j.w.Number, setback{j.do(ctx), facts}} }()
+		facts := r.retryKey(j.w) // as they were: what changes while the job runs may be why it fails
+		go func() { done <- finished{j.w.Number, failedJob{j.do(ctx), facts}} }()
 	}
 	return waiting
 }
@@ -192,14 +192,14 @@ func (r *run) advance(ctx context.Context, done chan<- finished) bool {
 func (r *run) finish(f finished) {
 	r.checked[f.number] = r.checked[f.number] || r.busy[f.number].keepsSlot
 	delete(r.busy, f.number)
-	delete(r.setbacks, f.number)
+	delete(r.failedJobs, f.number)
 	if f.err != nil {
-		r.setbacks[f.number] = f.setback
+		r.failedJobs[f.number] = f.failedJob
 	}
 }
 
-// facts is all that a worker's next job depends on.
-func (r *run) facts(w *ledger.Worker) string {
+// retryKey is all that a worker's next job depends on.
+func (r *run) retryKey(w *ledger.Worker) string {
 	facts := fmt.Sprint(w.RoundNumber(), w.FinalID())
 	if review := r.reviews[w.Number]; review != nil {
 		facts += fmt.Sprint(review.RoundNumber(), review.FinalID())

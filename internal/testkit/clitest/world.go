@@ -43,7 +43,7 @@ func Sweep(t testing.TB) []string {
 	races := filepath.Join(t.TempDir(), "race")
 	token := "CLITEST_WORLD=" + races
 	t.Cleanup(func() {
-		if err := (proc.Family{Token: token}).End(0); err != nil {
+		if err := (proc.Tree{Token: token}).End(0); err != nil {
 			t.Error(err)
 		}
 		logs, _ := filepath.Glob(races + ".*")

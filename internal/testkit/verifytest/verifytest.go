@@ -75,7 +75,7 @@ func (x *World) Must(err error) {
 
 // A Worker is a record and its worktree.
 type Worker struct {
-	ledger.Ref
+	ledger.WorkerDir
 	Tree *gittest.Repo
 	x    *World
 }
@@ -89,9 +89,9 @@ func (x *World) File(name string, spec ledger.Spec) *Worker {
 	}
 	spec.Title, spec.Kind, spec.Output = "Do "+name, cmp.Or(spec.Kind, "impl"), 1<<16
 	x.filed++
-	ref, err := x.Ledger.File(x.filed, name, spec, "brief")
+	ref, err := x.Ledger.CreateWorker(x.filed, name, spec, "brief")
 	x.Must(err)
-	return &Worker{Ref: ref, Tree: gittest.At(x.t, ref.Worktree()), x: x}
+	return &Worker{WorkerDir: ref, Tree: gittest.At(x.t, ref.Worktree()), x: x}
 }
 
 // Done adds a worker that has written the given files, committed nothing, reported done and exited.
@@ -103,7 +103,7 @@ func (x *World) Done(name string, spec ledger.Spec, files ...string) *Worker {
 	x.Must(x.Repo.Create(w.Worktree(), "wave/"+name, fork))
 	x.Must(x.Repo.CopyIncluded(w.Worktree()))
 	w.Edit(func(e ledger.Edit) {
-		e.Fork, e.Branch, e.Run = fork, "wave/"+name, &ledger.Run{Activity: ledger.Idle}
+		e.Fork, e.Branch, e.Launch = fork, "wave/"+name, &ledger.Launch{Activity: ledger.Idle}
 		x.Must(e.BeginTyping())
 		x.Must(e.OpenRound())
 	})
@@ -134,7 +134,7 @@ func (w *Worker) NextRound() {
 func (w *Worker) Report(status ledger.Status, findings string) {
 	w.x.t.Helper()
 	name, drop := fmt.Sprint(time.Now().UnixNano()), gittest.At(w.x.t, w.ReportsDir())
-	slots := ledger.Slots{Status: status, Note: "all tests pass"}
+	slots := ledger.ReportFields{Status: status, Note: "all tests pass"}
 	if findings != "" {
 		slots.File = name + ".md"
 		drop.Write(slots.File, findings)

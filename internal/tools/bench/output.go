@@ -55,7 +55,7 @@ func (s *side) logged(pane int, mark string) {
 	if s.workers == nil {
 		return
 	}
-	log := host.Address(s.workers[pane].Ref)
+	log := host.Address(s.workers[pane].WorkerDir)
 	log.Socket = log.Log // no socket, so the text is what a killed host would leave
 	s.until("the disk log", func() bool { return strings.Contains(must(log.Text(false)), mark) })
 }
@@ -108,7 +108,7 @@ func flood(b *bench) {
 		s, began := b.world(1).wavedeckPanes(1), time.Now()
 		for total := 0; total < size; {
 			total += s.pour(data, 1)
-			disk = max(disk, float64(must(os.Stat(host.Address(s.workers[0].Ref).Log)).Size())/1e6)
+			disk = max(disk, float64(must(os.Stat(host.Address(s.workers[0].WorkerDir).Log)).Size())/1e6)
 		}
 		mark := s.finish(0)
 		seconds = time.Since(began).Seconds()

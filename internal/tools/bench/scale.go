@@ -14,7 +14,7 @@ import (
 // reporting starts n live workers, of which the last has reported.
 func (w *world) reporting(n int) *world {
 	last := w.dispatch(n, "Wait.", "--", "cat")[n-1]
-	must(ledger.PublishReport(last.ReportsDir(), ledger.Slots{Status: ledger.StatusDone}, nil))
+	must(ledger.PublishReport(last.ReportsDir(), ledger.ReportFields{Status: ledger.StatusDone}, nil))
 	return w
 }
 
@@ -42,7 +42,7 @@ func (w *world) landed(n int) *world {
 	tip := w.run("git", "rev-parse", "HEAD")
 	snapshot := ledger.Snapshot{Commit: tip, Tree: w.run("git", "rev-parse", "HEAD^{tree}")}
 	spec := ledger.Spec{Title: "Mend one thing", Command: []string{"true"}, Base: "main", BaseBranch: "main", Kind: "impl", Role: "worker",
-		Check: []string{"true"}, Attempts: 3, Notify: ledger.Address{Owner: ledger.Coordinator, Repo: w.ledger.Key}}
+		Check: []string{"true"}, Attempts: 3, Notify: ledger.OwnerID{Owner: ledger.Coordinator, Repo: w.ledger.Key}}
 	land := func(e ledger.Edit) error {
 		if err := e.BeginTyping(); err != nil {
 			return err
@@ -54,7 +54,7 @@ func (w *world) landed(n int) *world {
 		e.Branch, e.Fork, round.StartedAt = "wave/"+e.Name, tip, now
 		round.Accepted = &ledger.Acceptance{Snapshot: snapshot, By: ledger.Coordinator, At: now}
 		round.Landed = &ledger.Landing{Snapshot: snapshot, Branch: "main", Commit: tip, Round: 1, At: now}
-		_, err := ledger.PublishReport(e.ReportsDir(), ledger.Slots{Status: ledger.StatusDone}, nil)
+		_, err := ledger.PublishReport(e.ReportsDir(), ledger.ReportFields{Status: ledger.StatusDone}, nil)
 		return err
 	}
 	var landings errgroup.Group
@@ -63,7 +63,7 @@ func (w *world) landed(n int) *world {
 		defer func() { check(landings.Wait()) }()
 		for i := range n {
 			check(w.ctx.Err())
-			ref := must(w.ledger.File(i+1, fmt.Sprint("old-", i+1), spec, "Mend one thing."))
+			ref := must(w.ledger.CreateWorker(i+1, fmt.Sprint("old-", i+1), spec, "Mend one thing."))
 			landings.Go(func() error { _, err := ref.Update(land); return err })
 		}
 	}()

@@ -28,7 +28,7 @@ func (w *world) wavedeckPanes(n int) *side {
 	s := &side{world: w, workers: w.dispatch(n, "Echo.", append([]string{"--"}, echoer...)...)}
 	s.servers, s.attach = hosts(s.workers), []string{"wavedeck", "attach", s.workers[0].Name}
 	for _, worker := range s.workers {
-		s.adopt(worker.Run.Agent.PID)
+		s.adopt(worker.Launch.Agent.PID)
 	}
 	s.text = func(pane int, history bool) string {
 		return w.run("wavedeck", "read", s.workers[pane].Name, fmt.Sprint("--history=", history))

@@ -62,7 +62,7 @@ func (b *bench) world(files int) *world {
 
 func (w *world) token() string { return "BENCH_WORLD=" + w.dir }
 
-func (w *world) end() error { return proc.Family{Token: w.token()}.End(0) }
+func (w *world) end() error { return proc.Tree{Token: w.token()}.End(0) }
 
 // close leaves the files until the run ends: ext4 is slow to create files just after many have been deleted.
 func (w *world) close() error {
@@ -139,7 +139,7 @@ func (w *world) dispatch(n int, brief string, flags ...string) []*ledger.Worker 
 
 func hosts(workers []*ledger.Worker) (pids []int) {
 	for _, w := range workers {
-		pids = append(pids, w.Run.Host.PID)
+		pids = append(pids, w.Launch.Host.PID)
 	}
 	return pids
 }

@@ -31,7 +31,7 @@ func draw(path string) (err error) {
 		return err
 	}
 	home := "WAVEDECK_HOME=" + filepath.Join(scratch, "state")
-	defer func() { err = errors.Join(err, proc.Family{Token: home}.End(0), os.RemoveAll(scratch)) }()
+	defer func() { err = errors.Join(err, proc.Tree{Token: home}.End(0), os.RemoveAll(scratch)) }()
 	bin, repo := filepath.Join(scratch, "wavedeck"), filepath.Join(scratch, "shop")
 	if out, err := exec.Command("go", "build", "-o", bin, "./cmd/wavedeck").CombinedOutput(); err != nil {
 		return fmt.Errorf("building wavedeck: %w\n%s", err, out)

@@ -18,22 +18,22 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// An Order is one call to dispatch.
-type Order struct {
+// DispatchOptions is one call to dispatch.
+type DispatchOptions struct {
 	briefs.Input
 	Pane  string        // give the one brief to this worker's agent
 	Hold  bool          // file the workers, and start none
 	Adopt bool          // a brief whose worker exists is that worker, not a clash
 	Yes   bool          // a person has agreed to whatever would be asked
 	Wait  time.Duration // for the agents to reach their prompts; DefaultWait if 0
-	// Filed, if set, is called once the ledger has the workers, before any is started.
-	Filed func([]*ledger.Worker)
+	// OnCreated, if set, is called once the ledger has the workers, before any is started.
+	OnCreated func([]*ledger.Worker)
 }
 
 // A preflight is an order being checked against the repository.
 type preflight struct {
 	*Deck
-	Order
+	DispatchOptions
 	drafts   []*briefs.Draft
 	previews []Preview
 	settings settings.Settings
@@ -43,8 +43,8 @@ type preflight struct {
 	broken   error                    // of git, which no change to a brief would mend
 }
 
-func (d *Deck) newPreflight(o Order) (*preflight, error) {
-	p := &preflight{Deck: d, Order: o, origin: d.origin(), bases: map[string]worktree.Base{}}
+func (d *Deck) newPreflight(o DispatchOptions) (*preflight, error) {
+	p := &preflight{Deck: d, DispatchOptions: o, origin: d.origin(), bases: map[string]worktree.Base{}}
 	if d.Caller != nil {
 		p.caller = d.Caller.Load()
 	}
@@ -56,7 +56,7 @@ func (d *Deck) newPreflight(o Order) (*preflight, error) {
 // run pre-flights the drafts. Most waves name no settled worker, and are checked without reading one.
 func (p *preflight) run() (briefs.Result, error) {
 	if !p.Adopt && p.Pane == "" {
-		world, partial, err := p.world(p.Ledger.ListUnsettled)
+		world, partial, err := p.world(p.Ledger.ListActive)
 		if err != nil {
 			return briefs.Result{}, err
 		}
@@ -75,15 +75,15 @@ func (p *preflight) run() (briefs.Result, error) {
 }
 
 // world describes the repository. A worker that list leaves out is known by its name alone, which partial reports.
-func (p *preflight) world(list func() ([]*ledger.Worker, error)) (world briefs.World, partial bool, err error) {
-	world = briefs.World{
+func (p *preflight) world(list func() ([]*ledger.Worker, error)) (world briefs.RepoState, partial bool, err error) {
+	world = briefs.RepoState{
 		Root: cmp.Or(p.Repo.Here, p.Ledger.Checkout), Bin: p.Ledger.BinPath(), Settings: p.settings, Pane: p.Pane,
 		Agent: p.checkAgent, Base: p.checkBase, Files: p.files,
 	}
 	if p.caller != nil {
 		world.Caller = briefs.Caller{Name: p.caller.Name, Role: briefs.Role(p.caller.Spec.Role), Interns: p.caller.Spec.Interns}
 	}
-	refs, err := p.Ledger.Refs()
+	refs, err := p.Ledger.WorkerDirs()
 	if err != nil {
 		return world, false, err
 	}
@@ -107,8 +107,8 @@ func (p *preflight) world(list func() ([]*ledger.Worker, error)) (world briefs.W
 		case w.Pruned():
 			continue
 		default:
-			e.Owns, e.Protect, e.Holds = w.Spec.Owns, w.Spec.Protect, w.HoldsScope()
-			e.Stopped, e.Above, e.Adopt = w.State() == ledger.Stopped, above[w.Pointer()], p.Adopt && w.ChildOf(p.Caller)
+			e.Owns, e.Protect, e.ReservesScope = w.Spec.Owns, w.Spec.Protect, w.ReservesScope()
+			e.Stopped, e.Above, e.Adopt = w.State() == ledger.Stopped, above[w.ID()], p.Adopt && w.ChildOf(p.Caller)
 			for _, n := range w.Spec.After {
 				e.After = append(e.After, names[n])
 			}
@@ -122,10 +122,10 @@ func (p *preflight) world(list func() ([]*ledger.Worker, error)) (world briefs.W
 }
 
 // lineage is the caller and those above it.
-func (p *preflight) lineage() map[ledger.Pointer]bool {
-	above := map[ledger.Pointer]bool{}
-	for w := p.caller; w != nil && !above[w.Pointer()]; {
-		above[w.Pointer()] = true
+func (p *preflight) lineage() map[ledger.WorkerID]bool {
+	above := map[ledger.WorkerID]bool{}
+	for w := p.caller; w != nil && !above[w.ID()]; {
+		above[w.ID()] = true
 		parent := w.Spec.Parent
 		if parent == nil {
 			break
@@ -208,14 +208,14 @@ func (p *preflight) spec(b briefs.Brief) (ledger.Spec, error) {
 		Interns: b.Interns, SessionBreak: b.SessionBreak, Attempts: b.Attempts, CheckTimeout: b.CheckTimeout, Output: int64(b.Output),
 	}
 	if p.caller != nil {
-		parent := p.caller.Pointer()
+		parent := p.caller.ID()
 		spec.Parent = &parent
 	}
 	if p.origin.Key != p.Ledger.Key {
 		spec.From = p.origin.Key
 	}
 	home, owner, err := p.ownerOf(b)
-	spec.Notify = ledger.Address{Owner: owner, Repo: home.Key}
+	spec.Notify = ledger.OwnerID{Owner: owner, Repo: home.Key}
 	return spec, err
 }
 

@@ -9,78 +9,78 @@ import (
 	"strings"
 )
 
-// A Ref is one worker's folder. The folder's name holds the number and the name, so both outlive a damaged record.
-type Ref struct {
+// WorkerDir is one worker's folder. The folder's name holds the number and the name, so both outlive a damaged record.
+type WorkerDir struct {
 	Ledger *Ledger
 	Number int
 	Name   string
 }
 
-func (r Ref) base() string { return strconv.Itoa(r.Number) + "-" + r.Name }
+func (r WorkerDir) base() string { return strconv.Itoa(r.Number) + "-" + r.Name }
 
 // Path names the worker's folder, or a file in it.
-func (r Ref) Path(parts ...string) string {
+func (r WorkerDir) Path(parts ...string) string {
 	return filepath.Join(append([]string{r.Ledger.Home, r.Ledger.Key, "workers", r.base()}, parts...)...)
 }
 
 // Worktree is where the worker's worktree is, once it has started and until it is pruned.
-func (r Ref) Worktree() string { return r.Ledger.path("trees", r.Name) }
+func (r WorkerDir) Worktree() string { return r.Ledger.path("trees", r.Name) }
 
 // ReportsDir is the only folder outside its worktree that the worker writes.
-func (r Ref) ReportsDir() string { return r.Path("drop") }
+func (r WorkerDir) ReportsDir() string { return r.Path("drop") }
 
 // BriefFile holds the current round's text.
-func (r Ref) BriefFile() string { return r.Path("brief.md") }
+func (r WorkerDir) BriefFile() string { return r.Path("brief.md") }
 
-// Pointer is how other workers' records name this worker.
-func (r Ref) Pointer() Pointer { return Pointer{Number: r.Number, Repo: r.Ledger.Key} }
+// ID is how other workers' records name this worker.
+func (r WorkerDir) ID() WorkerID { return WorkerID{Number: r.Number, Repo: r.Ledger.Key} }
 
-// Address is where the outcomes of this worker's own workers return.
-func (r Ref) Address() Address { return Address{Owner: r.Name, Repo: r.Ledger.Key} }
+// OwnerID is where the outcomes of this worker's own workers return.
+func (r WorkerDir) OwnerID() OwnerID { return OwnerID{Owner: r.Name, Repo: r.Ledger.Key} }
 
-func (l *Ledger) parseRef(base string) (Ref, bool) {
+func (l *Ledger) parseWorkerDir(base string) (WorkerDir, bool) {
 	digits, name, _ := strings.Cut(base, "-")
 	number, err := strconv.Atoi(digits)
-	return Ref{l, number, name}, err == nil && name != ""
+	return WorkerDir{l, number, name}, err == nil && name != ""
 }
 
-// RefAt returns the worker whose folder is dir.
-func RefAt(dir string) (Ref, error) {
+// WorkerDirAt returns the worker whose folder is dir.
+func WorkerDirAt(dir string) (WorkerDir, error) {
 	l, err := At(filepath.Dir(filepath.Dir(dir)))
 	if err != nil {
-		return Ref{}, err
+		return WorkerDir{}, err
 	}
-	ref, ok := l.parseRef(filepath.Base(dir))
+	ref, ok := l.parseWorkerDir(filepath.Base(dir))
 	if !ok {
-		return Ref{}, fmt.Errorf("%s is not a worker's folder", dir)
+		return WorkerDir{}, fmt.Errorf("%s is not a worker's folder", dir)
 	}
 	return ref, nil
 }
 
-// Refs lists every worker ever filed, by number, without reading any.
-func (l *Ledger) Refs() ([]Ref, error) { return l.refsExcept(nil) }
+// WorkerDirs lists every worker ever filed, by number, without reading any.
+func (l *Ledger) WorkerDirs() ([]WorkerDir, error) { return l.dirsExcept(nil) }
 
-// openRefs leaves out the workers marked as settled. A settled worker may lack the mark; no other has it.
-func (l *Ledger) openRefs() ([]Ref, error) {
+// activeDirs leaves out the workers marked as settled. A settled worker may lack the mark; no other has it.
+func (l *Ledger) activeDirs() ([]WorkerDir, error) {
 	closed, err := readNames(l.path("closed"))
 	if err != nil {
 		return nil, err
 	}
-	return l.refsExcept(closed)
+	return l.dirsExcept(closed)
 }
 
-func (l *Ledger) refsExcept(sorted []string) ([]Ref, error) {
+func (l *Ledger) dirsExcept(sorted []string) ([]WorkerDir, error) {
 	names, err := readNames(l.path("workers"))
-	var refs []Ref
+	var refs []WorkerDir
 	for _, name := range names {
 		if _, skip := slices.BinarySearch(sorted, name); skip {
 			continue
 		}
-		if ref, ok := l.parseRef(name); ok {
+		if ref, ok := l.parseWorkerDir(name); ok {
 			refs = append(refs, ref)
 		}
 	}
-	slices.SortFunc(refs, func(a, b Ref) int { return cmp.Compare(a.Number, b.Number) })
+	slices.SortFunc(refs, func(a, b WorkerDir) int { return cmp.Compare(a.Number, b.Number) })
 	return refs, err
 }
 
@@ -95,11 +95,11 @@ func (l *Ledger) Find(name string) (*Worker, error) {
 
 // FindAll is Find for each name, in order.
 func (l *Ledger) FindAll(names []string) ([]*Worker, error) {
-	refs, err := l.Refs()
+	refs, err := l.WorkerDirs()
 	if err != nil {
 		return nil, err
 	}
-	index := make(map[string]Ref, 2*len(refs))
+	index := make(map[string]WorkerDir, 2*len(refs))
 	for _, ref := range refs {
 		index[ref.Name], index[strconv.Itoa(ref.Number)] = ref, ref
 	}
@@ -123,5 +123,5 @@ func (l *Ledger) List() ([]*Worker, error) { return NewWatch().List(l) }
 // ListOpen reads the workers that are not closed, at a cost that hardly grows with those that are.
 func (l *Ledger) ListOpen() ([]*Worker, error) { return NewWatch().ListOpen(l) }
 
-// ListUnsettled is ListOpen, with at least those closed workers that still hold a scope.
-func (l *Ledger) ListUnsettled() ([]*Worker, error) { return NewWatch().list(l, true, l.openRefs) }
+// ListActive is ListOpen, with at least those closed workers that still hold a scope.
+func (l *Ledger) ListActive() ([]*Worker, error) { return NewWatch().list(l, true, l.activeDirs) }

@@ -20,23 +20,23 @@ import (
 // endingPatience is how long a process that has reported, or died, is given to be seen to end.
 const endingPatience = 5 * time.Second
 
-// revive starts a worker again, in the same worktree, with the post queued.
-func (d *Deck) revive(ctx context.Context, ref ledger.Ref, post Post) error {
+// restart starts a worker again, in the same worktree, with the post queued.
+func (d *Deck) restart(ctx context.Context, ref ledger.WorkerDir, post Delivery) error {
 	w := ref.Load()
-	if w.Run == nil {
-		return cmp.Or(w.Damage, d.unstop(w, post))
+	if w.Launch == nil {
+		return cmp.Or(w.LoadErr, d.requeue(w, post))
 	}
-	lock, err := d.vacate(ctx, ref, w.Run, post)
+	lock, err := d.takeHostLock(ctx, ref, w.Launch, post)
 	if err != nil {
 		return err
 	}
 	defer lock.Unlock()
 	w = ref.Load()
-	if err := cmp.Or(post.check(w), mayRefresh(w, post)); err != nil {
+	if err := cmp.Or(post.check(w), checkAttemptsLeft(w, post)); err != nil {
 		return err
 	}
 	// A free lock does not prove that the old agent's descendants are dead.
-	if err := host.Family(w.Run).End(time.Second); err != nil {
+	if err := host.ProcessTree(w.Launch).End(time.Second); err != nil {
 		return err
 	}
 	conversation, err := d.conversation(w, post)
@@ -52,14 +52,14 @@ func (d *Deck) revive(ctx context.Context, ref ledger.Ref, post Post) error {
 	}
 	transcript := ""
 	if post.Fresh || w.Spec.Plain() {
-		transcript = d.recollect(w)
+		transcript = d.transcriptOrScreen(w)
 	}
 	w, err = ref.Update(func(e ledger.Edit) error {
 		if err := post.check(e.Worker); err != nil {
 			return err
 		}
 		noteGone(e)
-		e.Run, e.Conversation, e.StoppedAt = host.NewRun(), conversation, time.Time{}
+		e.Launch, e.Conversation, e.StoppedAt = host.NewLaunch(), conversation, time.Time{}
 		e.Prepared = e.Prepared && missing == nil
 		if post.Fresh || e.Spec.Plain() {
 			return handOver(e, post, transcript)
@@ -77,10 +77,10 @@ func (d *Deck) revive(ctx context.Context, ref ledger.Ref, post Post) error {
 	return d.await(ctx, ref, w.Queue[0].ID, time.Now(), post.Wait, false)
 }
 
-// unstop puts a worker that never started back among those that wait.
-func (d *Deck) unstop(w *ledger.Worker, post Post) error {
+// requeue puts a worker that never started back among those that wait.
+func (d *Deck) requeue(w *ledger.Worker, post Delivery) error {
 	const hint = "\nhint: \"wavedeck dispatch --ready\" starts it once it can start"
-	if w.StoppedAt.IsZero() || !post.Redundant {
+	if w.StoppedAt.IsZero() || !post.SkipIfQueued {
 		return fmt.Errorf("worker %q has not started"+hint, w.Name)
 	}
 	_, err := w.Update(func(e ledger.Edit) error { e.StoppedAt = time.Time{}; return nil })
@@ -94,35 +94,35 @@ func (d *Deck) unstop(w *ledger.Worker, post Post) error {
 func noteGone(e ledger.Edit) {
 	ended := *e.Worker
 	ended.Live = false // the caller holds the host's lock
-	if now, round := ended.Now(), e.Current(); now.State == ledger.Gone && round != nil && round.GoneAt.IsZero() {
+	if now, round := ended.StateSince(), e.Current(); now.State == ledger.Gone && round != nil && round.GoneAt.IsZero() {
 		round.GoneAt = now.At
 	}
 }
 
-// vacate takes the host's lock. A process that still holds it is given time to end, and is then ended if the post is
+// takeHostLock takes the host's lock. A process that still holds it is given time to end, and is then ended if the post is
 // wavedeck's answer to its report, or replaces its conversation.
-func (d *Deck) vacate(ctx context.Context, ref ledger.Ref, old *ledger.Run, post Post) (lock *ledger.Lock, err error) {
+func (d *Deck) takeHostLock(ctx context.Context, ref ledger.WorkerDir, old *ledger.Launch, post Delivery) (lock *ledger.Lock, err error) {
 	began := time.Now()
 	waitErr := poll(ctx, func() bool {
 		w := ref.Load()
-		if err = cmp.Or(post.check(w), mayRefresh(w, post)); err != nil {
+		if err = cmp.Or(post.check(w), checkAttemptsLeft(w, post)); err != nil {
 			return true
 		}
-		if lock, err = ref.TryHost(); !errors.Is(err, ledger.ErrHeld) {
+		if lock, err = ref.TryHost(); !errors.Is(err, ledger.ErrLocked) {
 			return true
 		}
 		waited, state := time.Since(began), w.State()
 		busy := state == ledger.Working || state == ledger.Starting
 		switch {
-		case w.Live && w.StoppedAt.IsZero() && (w.Run.Token != old.Token || w.Run.Agent.PID == 0) && !w.Spec.Plain() && !post.Fresh:
-			err = errRevived
+		case w.Live && w.StoppedAt.IsZero() && (w.Launch.Token != old.Token || w.Launch.Agent.PID == 0) && !w.Spec.Plain() && !post.Fresh:
+			err = errRestarted
 			return true
 		case waited < endingPatience && (w.Spec.Plain() || busy || !w.Live):
 		case waited > 3*endingPatience || busy || !post.Fresh && post.Kind != ledger.KindRework && post.Kind != ledger.KindReview:
 			err = fmt.Errorf("worker %q is still running\nhint: wait for it to end, or \"wavedeck stop %[1]s --force\" first", w.Name)
 			return true
 		default:
-			err = host.Family(w.Run).End(time.Second)
+			err = host.ProcessTree(w.Launch).End(time.Second)
 			return err != nil
 		}
 		return false
@@ -130,7 +130,7 @@ func (d *Deck) vacate(ctx context.Context, ref ledger.Ref, old *ledger.Run, post
 	return lock, cmp.Or(waitErr, err)
 }
 
-func mayRefresh(w *ledger.Worker, post Post) error {
+func checkAttemptsLeft(w *ledger.Worker, post Delivery) error {
 	if post.Fresh && len(w.Rounds) > 0 && !queuedFresh(w) && w.AttemptsSpent() >= w.Spec.Attempts {
 		return fmt.Errorf("worker %q has spent its %d attempts\nhint: its work is kept in %s; dispatch a new brief", w.Name, w.Spec.Attempts, w.Worktree())
 	}
@@ -142,7 +142,7 @@ func queuedFresh(w *ledger.Worker) bool {
 }
 
 // conversation returns what the next launch continues: nothing, if it is to begin a new one.
-func (d *Deck) conversation(w *ledger.Worker, post Post) (ledger.Conversation, error) {
+func (d *Deck) conversation(w *ledger.Worker, post Delivery) (ledger.Conversation, error) {
 	if w.Spec.Plain() {
 		return ledger.Conversation{}, nil
 	}
@@ -161,8 +161,8 @@ func (d *Deck) conversation(w *ledger.Worker, post Post) (ledger.Conversation, e
 	return ledger.Conversation{ID: found.ID, Transcript: found.Path, Since: w.Conversation.Since, Begun: true}, err
 }
 
-// recollect returns the best record that is left of what a worker did.
-func (d *Deck) recollect(w *ledger.Worker) string {
+// transcriptOrScreen returns the best record that is left of what a worker did.
+func (d *Deck) transcriptOrScreen(w *ledger.Worker) string {
 	if entries, err := d.Transcript(w); err == nil {
 		// The handover opens with the brief, and once is enough.
 		return Transcribe(entries[min(1, len(entries)):])
@@ -172,7 +172,7 @@ func (d *Deck) recollect(w *ledger.Worker) string {
 }
 
 // handOver makes one message of all that a new process must know: it has no memory, and a plain command gets no second.
-func handOver(e ledger.Edit, post Post, transcript string) error {
+func handOver(e ledger.Edit, post Delivery, transcript string) error {
 	last, err := post.text(e)
 	if err != nil {
 		return err
@@ -190,7 +190,7 @@ func handOver(e ledger.Edit, post Post, transcript string) error {
 	}
 	message := strings.TrimSpace(strings.Join(append(texts, last), "\n\n"))
 	if !whole {
-		brief, reports, err := past(e.Worker)
+		brief, reports, err := briefAndReports(e.Worker)
 		if err != nil {
 			return err
 		}
@@ -209,8 +209,8 @@ func handOver(e ledger.Edit, post Post, transcript string) error {
 	return err
 }
 
-// past returns the latest brief that the worker was given, and all its final reports.
-func past(w *ledger.Worker) (brief string, reports []briefs.Earlier, err error) {
+// briefAndReports returns the latest brief that the worker was given, and all its final reports.
+func briefAndReports(w *ledger.Worker) (brief string, reports []briefs.Earlier, err error) {
 	latest := w.Rounds[0].Message
 	for i, round := range w.Rounds {
 		if round.Kind == ledger.KindBrief {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // ErrMoved means that a branch is no longer where the caller saw it.
@@ -26,14 +28,14 @@ func (r *Repo) UserCommit(tree, parent, message string) (string, error) {
 	return commit, err
 }
 
-// Advance moves a branch from tip to its child commit, with the files of the
+// FastForward moves a branch from tip to its child commit, with the files of the
 // checkout that has the branch, if one does. It returns ErrMoved if the branch
 // is not at tip, and refuses rather than overwrite anything uncommitted or
 // ignored. Git inherits the lock hold, and finishes even if the caller is killed.
-func (r *Repo) Advance(branch, tip, commit string, hold *os.File) error {
+func (r *Repo) FastForward(branch, tip, commit string, hold *os.File) error {
 	// An editor's "git status" holds the index for a moment.
 	for wait := 10 * time.Millisecond; ; wait *= 2 {
-		err := r.advance(branch, tip, commit, hold)
+		err := r.tryFastForward(branch, tip, commit, hold)
 		switch now, lookErr := r.git().lookup(heads + branch); {
 		case lookErr != nil:
 			return lookErr
@@ -48,19 +50,19 @@ func (r *Repo) Advance(branch, tip, commit string, hold *os.File) error {
 	}
 }
 
-func (r *Repo) advance(branch, tip, commit string, hold *os.File) error {
+func (r *Repo) tryFastForward(branch, tip, commit string, hold *os.File) error {
 	ref := heads + branch
 	dirs, err := r.checkoutsOf(ref)
 	switch {
 	case err != nil:
 		return err
 	case len(dirs) > 1:
-		return fmt.Errorf("branch %q is checked out twice: %s\nhint: switch one of them to another branch", branch, Some(dirs))
+		return fmt.Errorf("branch %q is checked out twice: %s\nhint: switch one of them to another branch", branch, text.QuoteList(dirs))
 	case len(dirs) == 1:
-		return r.fastForward(dirs[0], branch, tip, commit, hold)
+		return r.fastForwardCheckout(dirs[0], branch, tip, commit, hold)
 	}
 	g := r.git().synced()
-	g.hold = hold
+	g.lock = hold
 	_, err = g.run("update-ref", "-m", "wavedeck land", ref, commit, tip)
 	return err
 }
@@ -96,7 +98,7 @@ func (r *Repo) checkoutsOf(ref string) ([]string, error) {
 	return dirs, err
 }
 
-func (r *Repo) fastForward(dir, branch, tip, commit string, hold *os.File) error {
+func (r *Repo) fastForwardCheckout(dir, branch, tip, commit string, hold *os.File) error {
 	g := git{dir: dir}
 	if err := r.checkClear(g, tip, commit); err != nil {
 		return err
@@ -120,7 +122,7 @@ func (r *Repo) fastForward(dir, branch, tip, commit string, hold *os.File) error
 		}
 	}
 	g = g.synced().with("GIT_REFLOG_ACTION=wavedeck land", "WAVEDECK_NO_OPTIONS=")
-	g.hold = hold
+	g.lock = hold
 	_, err = g.run("--config-env=branch."+branch+".mergeOptions=WAVEDECK_NO_OPTIONS", "merge", "--quiet", "--ff-only", "--strategy=ort",
 		"--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--no-stat", commit)
 	if failure := (*gitError)(nil); errors.As(err, &failure) {
@@ -165,7 +167,7 @@ func (r *Repo) checkClear(g git, tip, commit string) error {
 }
 
 func inTheWay(dir string, paths []string) error {
-	return fmt.Errorf("landing would overwrite what is not committed in %q: %s\nhint: commit or move that, then land again", dir, Some(paths))
+	return fmt.Errorf("landing would overwrite what is not committed in %q: %s\nhint: commit or move that, then land again", dir, text.QuoteList(paths))
 }
 
 // paused names the git operation that is waiting in a checkout, if any.

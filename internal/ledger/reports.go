@@ -32,12 +32,12 @@ func isReportName(name string) bool {
 	return name[0] != '.' && strings.EqualFold(filepath.Ext(name), ".json")
 }
 
-func (r Ref) sweptDir(round int) string { return r.Path("rounds", strconv.Itoa(round)) }
+func (r WorkerDir) archiveDir(round int) string { return r.Path("rounds", strconv.Itoa(round)) }
 
 // scanReports reads the reports of the round that owns the reports folder, oldest first. It reads them in the
 // direction that sweep moves them, so a file in motion is seen at least once.
-func (r Ref) scanReports(round int, fileLimit int64) (reports []Report, bad []Malformed) {
-	dirs := []string{r.ReportsDir(), r.sweptDir(round)}
+func (r WorkerDir) scanReports(round int, fileLimit int64) (reports []Report, bad []Malformed) {
+	dirs := []string{r.ReportsDir(), r.archiveDir(round)}
 	for _, dir := range dirs {
 		names, err := readNames(dir)
 		if err != nil {
@@ -55,7 +55,7 @@ func (r Ref) scanReports(round int, fileLimit int64) (reports []Report, bad []Ma
 			switch {
 			case err == nil:
 				report.ID = reportID(round, name, report.At)
-				report.name, report.swept = name, dir != dirs[0]
+				report.name, report.archived = name, dir != dirs[0]
 				reports = append(reports, report)
 			case !errors.Is(err, fs.ErrNotExist):
 				reason, _, _ := strings.Cut(err.Error(), "\n")
@@ -110,11 +110,11 @@ func readReport(path string) (Report, error) {
 	if _, err := io.ReadFull(f, data); err != nil {
 		return report, err
 	}
-	report.Slots, err = parseSlots(data)
+	report.ReportFields, err = parseReportFields(data)
 	return report, err
 }
 
-func parseSlots(data []byte) (s Slots, err error) {
+func parseReportFields(data []byte) (s ReportFields, err error) {
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
 		return s, err
 	}
@@ -158,10 +158,10 @@ func (r Report) Text(limit int64) (string, error) {
 	return string(text), err
 }
 
-// sweep moves the reports folder's reports, but those to keep, into the given round, and returns the final ones. It
+// archiveReports moves the reports folder's reports, but those to keep, into the given round, and returns the final ones. It
 // leaves files that no report names: one may be the text of a report that is about to appear.
-func (r Ref) sweep(round int, fileLimit int64, keep []Report) ([]Report, error) {
-	from, to := r.ReportsDir(), r.sweptDir(round)
+func (r WorkerDir) archiveReports(round int, fileLimit int64, keep []Report) ([]Report, error) {
+	from, to := r.ReportsDir(), r.archiveDir(round)
 	names, err := readNames(from)
 	if err != nil {
 		return nil, err
@@ -190,7 +190,7 @@ func (r Ref) sweep(round int, fileLimit int64, keep []Report) ([]Report, error) 
 	}
 	reports, _ := r.scanReports(round, fileLimit)
 	// One that appeared since the listing is still in the folder, and so is the next round's.
-	reports = slices.DeleteFunc(reports, func(report Report) bool { return !report.swept })
+	reports = slices.DeleteFunc(reports, func(report Report) bool { return !report.archived })
 	for _, report := range reports {
 		if report.File == "" {
 			continue

@@ -14,8 +14,8 @@ import (
 // Letter is the kind of the message that tells a coordinator of work given to its repository from another.
 const Letter = "letter"
 
-// A Message is one outcome of a worker, or a letter.
-type Message struct {
+// Event is one outcome of a worker, or a letter.
+type Event struct {
 	ID     string
 	Kind   string // Letter, or the state that the worker reached
 	Worker *ledger.Worker
@@ -25,7 +25,7 @@ type Message struct {
 }
 
 // Subject is the message in one line, with none of the worker's words.
-func (m Message) Subject() string {
+func (m Event) Subject() string {
 	event := m.Kind
 	if event == Letter {
 		event = "created"
@@ -33,23 +33,23 @@ func (m Message) Subject() string {
 	return fmt.Sprintf("[event: %s] #%d %s", event, m.Worker.Number, m.Worker.Name)
 }
 
-func message(w *ledger.Worker, kind string, round int, which string, at time.Time) Message {
+func newEvent(w *ledger.Worker, kind string, round int, which string, at time.Time) Event {
 	sum := sha256.Sum256(fmt.Appendln(nil, w.Ledger.Key, w.Number, kind, round, which))
-	return Message{ID: fmt.Sprintf("%x", sum[:8]), Kind: kind, Worker: w, Round: round, At: at}
+	return Event{ID: fmt.Sprintf("%x", sum[:8]), Kind: kind, Worker: w, Round: round, At: at}
 }
 
 // outcomes returns everything that the worker's owner should hear, oldest round first. A stall that is over is left
 // out: there is nothing left to do about it.
-func outcomes(w *ledger.Worker) []Message {
-	var all []Message
+func outcomes(w *ledger.Worker) []Event {
+	var all []Event
 	add := func(state ledger.State, round int, which string, at time.Time) {
 		if !at.IsZero() {
-			all = append(all, message(w, string(state), round, which, at))
+			all = append(all, newEvent(w, string(state), round, which, at))
 		}
 	}
 	for i, round := range w.Rounds {
 		for _, report := range w.FinalsOf(i + 1) {
-			m := message(w, string(report.Status), i+1, report.ID, report.At)
+			m := newEvent(w, string(report.Status), i+1, report.ID, report.At)
 			m.Report = &report
 			all = append(all, m)
 		}
@@ -62,7 +62,7 @@ func outcomes(w *ledger.Worker) []Message {
 			add(ledger.Landed, i+1, round.Landed.Commit, round.Landed.At)
 		}
 	}
-	switch now, round := w.Now(), w.Current(); {
+	switch now, round := w.StateSince(), w.Current(); {
 	case now.State == ledger.Stalled:
 		add(ledger.Stalled, len(w.Rounds), fmt.Sprint(now.At.UnixNano()), now.At)
 	case now.State == ledger.Gone && (round == nil || round.GoneAt.IsZero()):
@@ -88,25 +88,25 @@ func Sources(watch *ledger.Watch, l *ledger.Ledger, owner ledger.Owner) ([]*ledg
 	return all, nil
 }
 
-func pending(watch *ledger.Watch, l *ledger.Ledger, name string, owner ledger.Owner) ([]Message, error) {
+func pending(watch *ledger.Watch, l *ledger.Ledger, name string, owner ledger.Owner) ([]Event, error) {
 	workers, err := Sources(watch, l, owner)
 	if err != nil {
 		return nil, err
 	}
-	var all []Message
+	var all []Event
 	for _, w := range workers {
-		if w.Spec.Notify == (ledger.Address{Owner: name, Repo: l.Key}) {
+		if w.Spec.Notify == (ledger.OwnerID{Owner: name, Repo: l.Key}) {
 			all = append(all, outcomes(w)...)
 		}
 		if name == ledger.Coordinator && w.Ledger.Key == l.Key && w.Spec.From != "" {
-			all = append(all, message(w, Letter, 0, "", w.CreatedAt))
+			all = append(all, newEvent(w, Letter, 0, "", w.CreatedAt))
 		}
 	}
 	claimed := make(map[string]bool, len(owner.Claimed))
 	for _, id := range owner.Claimed {
 		claimed[id] = true
 	}
-	all = slices.DeleteFunc(all, func(m Message) bool { return claimed[m.ID] })
-	slices.SortStableFunc(all, func(a, b Message) int { return a.At.Compare(b.At) })
+	all = slices.DeleteFunc(all, func(m Event) bool { return claimed[m.ID] })
+	slices.SortStableFunc(all, func(a, b Event) int { return a.At.Compare(b.At) })
 	return all, nil
 }

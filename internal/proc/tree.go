@@ -8,26 +8,26 @@ import (
 	"time"
 )
 
-// Family describes a worker's processes: Root, every process with Token in its
+// Tree describes a worker's processes: Root, every process with Token in its
 // environment, and all their descendants. The caller is never among them.
-type Family struct {
+type Tree struct {
 	// Root is the agent. It may be dead or the zero value.
 	Root Process
 	// Token is a whole "KEY=value" entry. Empty matches nothing.
 	Token string
-	// Spare, if set, is asked about each would-be member but Root and the
+	// Exclude, if set, is asked about each would-be member but Root and the
 	// caller. True leaves out that process and all that is under it.
-	Spare func(argv []string) bool
+	Exclude func(argv []string) bool
 }
 
 // Find lists the members that are alive.
-func (f Family) Find() ([]Process, error) {
+func (f Tree) Find() ([]Process, error) {
 	return f.find(nil)
 }
 
 // find also counts known as members: one that cleared its environment is tied
 // to the family only by its parent, and the parent may have died since.
-func (f Family) find(known []Process) ([]Process, error) {
+func (f Tree) find(known []Process) ([]Process, error) {
 	table, err := list()
 	if err != nil {
 		return nil, fmt.Errorf("listing processes: %w", err)
@@ -57,7 +57,7 @@ func (f Family) find(known []Process) ([]Process, error) {
 		case s == spared || e.PID == self:
 		case s == member || slices.Contains(known, e.Process) || f.Token != "" && slices.Contains(environ(e.PID), f.Token):
 			s = member
-			if f.Spare != nil && f.Spare(arguments(e.PID)) {
+			if f.Exclude != nil && f.Exclude(arguments(e.PID)) {
 				s = spared
 			}
 		}
@@ -81,7 +81,7 @@ const killPatience = 5 * time.Second
 
 // End sends SIGTERM to every member, then SIGKILL to those left after grace
 // and to any born since. It returns nil only once none is alive.
-func (f Family) End(grace time.Duration) error {
+func (f Tree) End(grace time.Duration) error {
 	var members []Process
 	killAt := time.Now().Add(grace)
 	for {

@@ -35,12 +35,12 @@ func forPane(in briefs.Input, w *ledger.Worker) (briefs.Input, error) {
 	return in, nil
 }
 
-// further gives the order's brief to the agent in an existing pane. Who it is and where it works stay as they are.
-func (p *preflight) further(ctx context.Context, filed []*ledger.Worker) ([]*ledger.Worker, error) {
+// rebrief gives the order's brief to the agent in an existing pane. Who it is and where it works stay as they are.
+func (p *preflight) rebrief(ctx context.Context, filed []*ledger.Worker) ([]*ledger.Worker, error) {
 	i := slices.IndexFunc(p.previews, func(b Preview) bool { return b.Name == p.Pane })
 	b := p.previews[i]
-	_, err := p.Deliver(ctx, filed[i].Ref, Post{Kind: ledger.KindBrief, Text: b.Text, Revive: true, Await: true, Wait: p.Wait,
-		Amend: func(s *ledger.Spec) {
+	_, err := p.Deliver(ctx, filed[i].WorkerDir, Delivery{Kind: ledger.KindBrief, Text: b.Text, Restart: true, Await: true, Wait: p.Wait,
+		UpdateSpec: func(s *ledger.Spec) {
 			n := b.spec
 			s.Title, s.Kind, s.Review, s.Owns, s.Protect, s.Check, s.Prove = n.Title, n.Kind, s.Review || n.Review, n.Owns, n.Protect, n.Check, n.Prove
 			s.Weight, s.Attempts, s.CheckTimeout, s.Output = cmp.Or(n.Weight, s.Weight), n.Attempts, n.CheckTimeout, n.Output

@@ -47,7 +47,7 @@ func TestAdvanceOverwritesNothing(t *testing.T) {
 				return print + user.Git("ls-files", "--stage")
 			}
 			before := files()
-			err := repo.Advance("main", tip, commit, nil)
+			err := repo.FastForward("main", tip, commit, nil)
 			if name == "nothing in the way" {
 				ok(err)
 				equal(t, user.Head(), commit)
@@ -71,7 +71,7 @@ func TestAdvanceNoticesAMove(t *testing.T) {
 		if !checkedOut {
 			user.Git("switch", "-qd")
 		}
-		equal(t, errors.Is(repo.Advance("main", tip, commit, nil), ErrMoved), true)
+		equal(t, errors.Is(repo.FastForward("main", tip, commit, nil), ErrMoved), true)
 		equal(t, user.Git("rev-parse", "main"), newer)
 	}
 }
@@ -83,6 +83,6 @@ func TestAdvanceInABareRepository(t *testing.T) {
 	ok(repo.Create(tree.Dir, "wave/w", source.Head()))
 	tree.Write("a", "1")
 	commit := must(repo.UserCommit(must(repo.Snapshot(tree.Dir, "w")).Tree, source.Head(), "Work\n"))
-	ok(repo.Advance("main", source.Head(), commit, nil))
+	ok(repo.FastForward("main", source.Head(), commit, nil))
 	equal(t, must(repo.Read("main", "a")), "1")
 }

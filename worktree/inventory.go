@@ -10,14 +10,14 @@ import (
 	"strings"
 )
 
-// Holdings is all that would go with a worktree and its branch.
-type Holdings struct {
+// Inventory is all that would go with a worktree and its branch.
+type Inventory struct {
 	// Snapshot has no Commit. If the folder is gone it is the last commit's
 	// tree, or empty when the branch is gone too.
 	Snapshot
 	Gone bool
-	// Doubt, unless empty, is why someone may not have finished with it.
-	Doubt string
+	// KeepReason, unless empty, is why someone may not have finished with it.
+	KeepReason string
 	// Ignored lists the ignored files, and folders with a final slash.
 	Ignored []string
 
@@ -26,11 +26,11 @@ type Holdings struct {
 }
 
 // HasHistory reports whether there are commits or staged files that exist nowhere else.
-func (h Holdings) HasHistory() bool { return len(h.tips)+len(h.staged) > 0 }
+func (h Inventory) HasHistory() bool { return len(h.tips)+len(h.staged) > 0 }
 
 // Inspect takes stock of the worktree at path and its branch. The known
 // commits, such as its fork, are not counted as its own.
-func (r *Repo) Inspect(path, branch string, known ...string) (h Holdings, err error) {
+func (r *Repo) Inspect(path, branch string, known ...string) (h Inventory, err error) {
 	admin := r.adminDir(path)
 	if h.branchTip, err = r.git().lookup(heads + branch); err != nil {
 		return h, err
@@ -53,9 +53,9 @@ func (r *Repo) Inspect(path, branch string, known ...string) (h Holdings, err er
 	if admin == "" {
 		return h, nil
 	}
-	h.Unheld = append(h.Unheld, submoduleWork(filepath.Join(admin, "modules"))...)
+	h.Uncaptured = append(h.Uncaptured, submoduleWork(filepath.Join(admin, "modules"))...)
 	if exists(filepath.Join(admin, "locked")) && !isUnfinished(admin) {
-		h.Unheld = append(h.Unheld, `it is under "git worktree lock"`)
+		h.Uncaptured = append(h.Uncaptured, `it is under "git worktree lock"`)
 	}
 	shared := ""
 	if h.Head != h.branchTip && h.Head != "" && h.branchTip != "" {
@@ -63,12 +63,12 @@ func (r *Repo) Inspect(path, branch string, known ...string) (h Holdings, err er
 	}
 	switch {
 	case paused(admin) != "":
-		h.Doubt = paused(admin) + " is paused in it"
+		h.KeepReason = paused(admin) + " is paused in it"
 	case h.Head == h.branchTip:
 	case own[h.Head] && shared != h.Head && detachedHead(admin) != "":
-		h.Doubt = "it has commits on a detached HEAD"
+		h.KeepReason = "it has commits on a detached HEAD"
 	case own[h.branchTip] && shared != h.branchTip:
-		h.Doubt = fmt.Sprintf("branch %q has commits that its worktree has not", branch)
+		h.KeepReason = fmt.Sprintf("branch %q has commits that its worktree has not", branch)
 	}
 	return h, err
 }
@@ -83,7 +83,7 @@ func detachedHead(admin string) string {
 
 // ownCommits finds the commits that only this worktree and its branch lead to,
 // through their reflogs too, and notes their tips.
-func (r *Repo) ownCommits(h *Holdings, admin, branch string, known []string) (map[string]bool, error) {
+func (r *Repo) ownCommits(h *Inventory, admin, branch string, known []string) (map[string]bool, error) {
 	starts := []string{h.Head, h.branchTip}
 	files := []string{filepath.Join(r.Common, "logs", heads, branch)}
 	if admin != "" {
@@ -128,7 +128,7 @@ func (r *Repo) ownCommits(h *Holdings, admin, branch string, known []string) (ma
 
 // inspectFiles lists the ignored files, and walks the rest for what git status
 // passes over in silence: a repository inside a tracked folder, an unreadable folder.
-func (r *Repo) inspectFiles(h *Holdings, path, admin string) error {
+func (r *Repo) inspectFiles(h *Inventory, path, admin string) error {
 	ignored := map[string]bool{}
 	list := func(g git, prefix string) error {
 		names, err := g.list("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
@@ -149,15 +149,15 @@ func (r *Repo) inspectFiles(h *Holdings, path, admin string) error {
 		_, isCopy := slices.BinarySearch(copied, name)
 		switch dir := filepath.Dir(name); {
 		case err != nil:
-			h.Unheld = append(h.Unheld, fmt.Sprintf("%q cannot be read", name))
+			h.Uncaptured = append(h.Uncaptured, fmt.Sprintf("%q cannot be read", name))
 		case entry.IsDir() && ignored[name+"/"]:
 			h.Ignored = append(h.Ignored, name+"/")
 			return fs.SkipDir
 		case ignored[name] || isCopy:
 			h.Ignored = append(h.Ignored, name)
 		case entry.IsDir() && entry.Name() == ".git":
-			if phrase := fmt.Sprintf("%q is a nested repository", dir); !slices.Contains(h.Unheld, phrase) {
-				h.Unheld = append(h.Unheld, phrase)
+			if phrase := fmt.Sprintf("%q is a nested repository", dir); !slices.Contains(h.Uncaptured, phrase) {
+				h.Uncaptured = append(h.Uncaptured, phrase)
 			}
 			return fs.SkipDir
 		case entry.Name() == ".git" && dir != ".":

@@ -1,0 +1,19 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+)
+
+// QuoteList quotes the first few items for a message, and counts the rest.
+func QuoteList(items []string) string {
+	const most = 5
+	var quoted []string
+	for _, item := range items[:min(len(items), most)] {
+		quoted = append(quoted, fmt.Sprintf("%q", item))
+	}
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(items)-most)
+	}
+	return strings.Join(quoted, ", ")
+}
