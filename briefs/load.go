@@ -2,7 +2,6 @@ package briefs
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -10,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -56,7 +56,8 @@ func Load(in Input) ([]*Draft, error) {
 		return nil, err
 	}
 	if len(files) > MaxWave || len(files) == MaxWave && in.Prompt != "" {
-		return nil, errors.New("more than 1,000 briefs, the limit for a wave\nhint: split it into several waves")
+		return nil, apperr.Errorf("more than 1,000 briefs, the limit for a wave").
+			WithHint("split it into several waves")
 	}
 	var drafts []*Draft
 	for _, path := range files {
@@ -71,7 +72,7 @@ func Load(in Input) ([]*Draft, error) {
 	}
 	if len(drafts) == 0 {
 		if len(in.Command) == 0 && len(in.Flags["command"]) == 0 {
-			return nil, errors.New("no brief given\nhint: name a file or a folder, or pass --prompt TEXT")
+			return nil, apperr.Errorf("no brief given").WithHint("name a file or a folder, or pass --prompt TEXT")
 		}
 		drafts = append(drafts, parsed("command", "", nil))
 	}
@@ -117,7 +118,8 @@ func expand(paths []string) (files []string, listed map[string]bool, err error) 
 		}
 		entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !isBrief(e) })
 		if len(entries) == 0 {
-			return nil, nil, fmt.Errorf("no briefs in %s\nhint: a brief's name ends in .md, .markdown or .txt", text.Escape(path))
+			return nil, nil, apperr.Errorf("no briefs in %s", text.Escape(path)).
+				WithHint("a brief's name ends in .md, .markdown or .txt")
 		}
 		for _, e := range entries {
 			add(filepath.Join(path, e.Name()), true)

@@ -1,11 +1,11 @@
 package briefs
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -37,7 +37,8 @@ func (p *page) String() string { return strings.Join(p.paragraphs, "\n\n") }
 func (p *page) within(what string) (string, error) {
 	s := p.String()
 	if len(s) > text.MaxMessage {
-		return "", fmt.Errorf("the text is %w\nhint: keep long material in the repository and name its path", &text.LimitError{What: what, Limit: text.MaxMessage})
+		return "", apperr.Errorf("the text is %w", &text.LimitError{What: what, Limit: text.MaxMessage}).
+			WithHint("keep long material in the repository and name its path")
 	}
 	return s, nil
 }

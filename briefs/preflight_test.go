@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/settings"
 )
 
@@ -171,7 +172,7 @@ func TestAgents(t *testing.T) {
 	calls := 0
 	w := RepoState{Agent: func(b Brief) (AgentFacts, error) {
 		if calls++; b.Agent == "absent" {
-			return AgentFacts{}, fmt.Errorf("%w: absent\nhint: install it", ErrAgentMissing)
+			return AgentFacts{}, apperr.Errorf("%w: absent", ErrAgentMissing).WithHint("install it")
 		}
 		return AgentFacts{Name: "claude", StopsAtEdit: b.PermissionMode == "", Bypass: b.PermissionMode == "bypass"}, nil
 	}}

@@ -1,16 +1,16 @@
 package briefs
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // ErrAgentMissing is wrapped by World.Agent when the program is not installed.
 // A Refusal matches it when nothing else is wrong.
-var ErrAgentMissing = errors.New("agent is missing")
+var ErrAgentMissing = apperr.New(apperr.Machine, "agent is missing")
 
 // A Position is where something was written. File may also be a flag, such as
 // "--owns", or "stdin". Line is 0 where there is none.
@@ -41,7 +41,12 @@ func (p Problem) String() string {
 }
 
 func problem(at Position, format string, args ...any) Problem {
-	message := strings.ReplaceAll(fmt.Sprintf(format, args...), "\nhint: ", "; ")
+	message := fmt.Sprintf(format, args...)
+	for _, arg := range args {
+		if err, ok := arg.(error); ok {
+			message = strings.Join(append([]string{message}, apperr.Hints(err)...), "; ")
+		}
+	}
 	return Problem{Position: at, Message: text.Escape(message)}
 }
 
@@ -60,14 +65,14 @@ func (r *PreflightError) Error() string {
 	return b.String()
 }
 
-// Is reports whether target is ErrAgentMissing and only the machine is at fault.
-func (r *PreflightError) Is(target error) bool {
+// Unwrap returns ErrAgentMissing if only the machine is at fault, and otherwise nil.
+func (r *PreflightError) Unwrap() error {
 	for _, p := range r.Problems {
 		if !p.AgentMissing {
-			return false
+			return nil
 		}
 	}
-	return target == ErrAgentMissing
+	return ErrAgentMissing
 }
 
 // A Result is what pre-flight found.

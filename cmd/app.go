@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes"
@@ -94,7 +95,7 @@ func (a *app) finish(err error) int {
 		}
 	}
 	if err != nil {
-		warn("wavedeck: " + err.Error())
+		warn("wavedeck: " + apperr.Text(err))
 	}
 	return exitCode(err)
 }
@@ -115,7 +116,7 @@ func (a *app) print(err error) error {
 		Error    *string `json:"error"`
 	}{ExitCode: exitCode(err)}
 	if err != nil {
-		status.Error = new(err.Error())
+		status.Error = new(apperr.Text(err))
 	}
 	// The two structs make one object.
 	encoder := json.NewEncoder(&out)

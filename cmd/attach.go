@@ -3,11 +3,11 @@ package cmd
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/host"
@@ -22,10 +22,12 @@ func (a *app) attach() *cobra.Command {
 		ValidArgsFunction: a.completeWorkers,
 		RunE: a.withWorker(func(ctx context.Context, d *panes.Deck, w *ledger.Worker, _ []string) error {
 			if !a.interactive() {
-				return fmt.Errorf("attach needs a terminal\nhint: \"wavedeck read %s\" prints the screen", w.Name)
+				return apperr.Errorf("attach needs a terminal").
+					WithHint(`"wavedeck read %s" prints the screen`, w.Name)
 			}
 			if !w.Live {
-				return fmt.Errorf("worker %q is not running\nhint: \"wavedeck read %[1]s\" prints its last screen, and \"wavedeck resume %[1]s\" starts it again", w.Name)
+				return apperr.Errorf("worker %q is not running", w.Name).
+					WithHint(`"wavedeck read %s" prints its last screen, and "wavedeck resume %s" starts it again`, w.Name, w.Name)
 			}
 			s, err := d.Settings()
 			if err != nil {

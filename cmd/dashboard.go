@@ -2,9 +2,9 @@ package cmd
 
 import (
 	"context"
-	"errors"
 	"os"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/tui"
 )
@@ -13,7 +13,8 @@ func (a *app) interactive() bool { return !a.json && atTerminal(os.Stdin) && atT
 
 func (a *app) dashboard(ctx context.Context, d *panes.Deck, _ []string) error {
 	if !a.interactive() {
-		return errors.New("the dashboard needs a terminal\nhint: \"wavedeck ls\" lists the workers, and \"wavedeck --help\" the commands")
+		return apperr.Errorf("the dashboard needs a terminal").
+			WithHint(`"wavedeck ls" lists the workers, and "wavedeck --help" the commands`)
 	}
 	d.Warn, d.Ask = nil, nil
 	return tui.Run(ctx, d, tui.Options{})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes"
@@ -113,7 +114,8 @@ func input(c *cobra.Command, args []string, prompt string) briefs.Input {
 func (a *app) dispatchResume(ctx context.Context, d *panes.Deck, o panes.DispatchOptions) error {
 	name := o.Flags["name"]
 	if len(name) == 0 || len(o.Flags)+len(o.Command) > 1 || len(o.Paths)+min(len(o.Prompt), 1) > 1 {
-		return errors.New("--resume takes --name, and at most one text: --prompt, a file or -\nhint: a worker is resumed with the flags that it had")
+		return apperr.Errorf("--resume takes --name, and at most one text: --prompt, a file or -").
+			WithHint("a worker is resumed with the flags that it had")
 	}
 	w, err := d.Ledger.Find(name[0])
 	if err != nil {

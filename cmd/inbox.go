@@ -12,6 +12,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/inbox"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 )
@@ -47,7 +48,7 @@ who ask at once, one gets each message.`,
 		})
 		if errors.Is(err, context.DeadlineExceeded) {
 			a.doc = inboxDoc{Messages: []inbox.Event{}}
-			return &gate.OutcomeError{Outcome: gate.Timeout, Text: "timed out with no message"}
+			return apperr.New(apperr.Retry, "timed out with no message")
 		}
 		return err
 	})

@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavedeck/wavedeck/briefs/scaffold"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/skills"
 )
@@ -30,7 +30,8 @@ and .agents/skills. It overwrites nothing that anyone has edited. None of it is 
 	}
 	inProject := a.withDeck(func(_ context.Context, d *panes.Deck, _ []string) error {
 		if d.Repo.Main == "" {
-			return errors.New("a bare repository has no checkout to write to\nhint: \"wavedeck init --user\" installs the skills for you")
+			return apperr.Errorf("a bare repository has no checkout to write to").
+				WithHint(`"wavedeck init --user" installs the skills for you`)
 		}
 		files, err := scaffold.Write(d.Repo.Main)
 		if err != nil {

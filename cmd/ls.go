@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/text"
 
 	"github.com/spf13/cobra"
@@ -59,7 +60,7 @@ since when; PROCESS NOW is observed as you ask.`,
 		}
 		ledgers, err := ledger.All(home)
 		if err != nil {
-			warn("warning: " + err.Error())
+			warn("warning: " + apperr.Text(err))
 		}
 		return list(ledgers...)
 	}
@@ -88,7 +89,7 @@ func (a *app) describeChanges(workers []*ledger.Worker) []workerJSON {
 		}
 		its, err := changes.DiffStat(w)
 		if err != nil {
-			warn("warning: " + err.Error())
+			warn("warning: " + apperr.Text(err))
 			return observed(w)
 		}
 		j := recorded(w)

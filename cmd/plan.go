@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,13 +9,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavedeck/wavedeck/briefs/plan"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes"
 )
 
 var (
-	errHeld       = errors.New("the plan is held")
-	errNeedsInput = errors.New("the plan needs input")
+	errHeld       = apperr.New(apperr.Rejected, "the plan is held")
+	errNeedsInput = apperr.New(apperr.NeedsPerson, "the plan needs input")
 )
 
 func (a *app) plan() *cobra.Command {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/demo"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
@@ -60,7 +61,7 @@ func runHidden(args []string) (code int, hidden bool) {
 		return 0, false
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
+		fmt.Fprintln(os.Stderr, apperr.Text(err))
 	}
 	return exitCode(err), true
 }
@@ -113,7 +114,7 @@ func usage(c *cobra.Command, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w\nhint: usage: %s; see \"%s --help\"", err, c.UseLine(), c.CommandPath())
+	return apperr.Errorf("%w", err).WithHint(`usage: %s; see "%s --help"`, c.UseLine(), c.CommandPath())
 }
 
 func buildVersion() string {

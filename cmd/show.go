@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes"
@@ -39,7 +40,7 @@ func (d showDoc) print(out io.Writer) {
 		}
 	}
 	if w.LoadErr != nil {
-		fmt.Fprintf(out, "#%d %s: %s, process %s\n%v\n", w.Number, w.Name, w.State(), process(w), w.LoadErr)
+		fmt.Fprintf(out, "#%d %s: %s, process %s\n%v\n", w.Number, w.Name, w.State(), process(w), apperr.Text(w.LoadErr))
 		return
 	}
 	s := w.Spec

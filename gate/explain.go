@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -8,53 +9,47 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
-// OutcomeError is the error of any outcome but Released.
-type OutcomeError struct {
-	Outcome Outcome
-	Text    string
-}
-
-func (e *OutcomeError) Error() string { return e.Text }
-func (e *OutcomeError) Unwrap() error { return e.Outcome }
-
-// Error lets errors.Is tell which outcome an Ending has.
-func (o Outcome) Error() string { return string(o) }
-
-// Err says in a line why the answer is not a release, or is nil if it is one.
+// Err says why the result is not a release, or is nil if it is one.
 func (a Result) Err() error {
-	if a.Outcome == Released {
+	switch a.Outcome {
+	case Released:
 		return nil
+	case Empty:
+		return errors.New("there is nothing to wait for")
+	case Message:
+		return apperr.New(apperr.Retry, "a message is waiting for you; end your turn, and it will be typed")
+	case Timeout:
+		err := apperr.Errorf("timed out waiting for %s", strings.Join(Names(a.Waiting), ", ")).WithKind(apperr.Retry)
+		for _, w := range a.Waiting {
+			if w.Live && w.Launch != nil && w.Launch.Draft {
+				return err.WithHint(`a person may have left a line half typed in %q, and nothing is typed to it until they submit or clear that; "wavedeck attach %[1]s"`, w.Name)
+			}
+		}
+		return err
+	case Rejected, Inconclusive:
+		if a.VerifyErr != nil {
+			return &apperr.Error{Kind: apperr.Rejected, Err: errors.New(a.VerifyErr.Error()), Hint: strings.Join(apperr.Hints(a.VerifyErr), "; ")}
+		}
+		return verify.Err(a.Target.Name, a.Verdict)
+	case Blocked, Stalled:
+		return apperr.New(apperr.NeedsPerson, a.explain())
+	case Failed:
+		return apperr.New(apperr.Rejected, a.explain())
+	case Silent, WorkerGone:
+		return apperr.New(apperr.Retry, a.explain())
 	}
-	return &OutcomeError{a.Outcome, a.explain()}
+	return errors.New(a.explain())
 }
 
 func (a Result) explain() string {
-	switch a.Outcome {
-	case Empty:
-		return "there is nothing to wait for"
-	case Message:
-		return "a message is waiting for you; end your turn, and it will be typed"
-	case Timeout:
-		why := "timed out waiting for " + strings.Join(Names(a.Waiting), ", ")
-		for _, w := range a.Waiting {
-			if w.Live && w.Launch != nil && w.Launch.Draft {
-				why += fmt.Sprintf("\nhint: a person may have left a line half typed in %q, and nothing is typed to it until they submit or clear that; \"wavedeck attach %[1]s\"", w.Name)
-			}
-		}
-		return why
-	}
 	w, report := a.Target, a.Target.Report()
 	who := fmt.Sprintf("worker %q ", w.Name)
 	switch a.Outcome {
-	case Rejected, Inconclusive:
-		if a.VerifyErr != nil {
-			return a.VerifyErr.Error()
-		}
-		return verify.Err(w.Name, a.Verdict).Error()
 	case Blocked:
 		return who + "is blocked" + QuotedNote(report)
 	case Failed:

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/wavedeck/wavedeck/gate/reviews"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
@@ -44,7 +45,7 @@ func (g *Gate) chooseTargets() error {
 		get := NewLookup(g.ledger, workers)
 		workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
 			if w.LoadErr != nil {
-				g.Warn("warning: " + w.LoadErr.Error())
+				g.Warn("warning: " + apperr.Text(w.LoadErr))
 			}
 			return w.LoadErr != nil || !w.ChildOf(g.Caller) || w.State() == ledger.Waiting || reviews.IsForOldRound(w, get(w.Spec.Subject))
 		})

@@ -3,13 +3,13 @@ package panes
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/text"
 
 	"github.com/wavedeck/wavedeck/gate"
@@ -19,9 +19,9 @@ import (
 
 var (
 	// ErrStart means that a worker's agent ended, or never began, before it took its message.
-	ErrStart = errors.New("failed to start")
+	ErrStart = apperr.New(apperr.Machine, "failed to start")
 	// ErrNotReady means that a worker's agent is not at its prompt. The message stays, and is typed once it is.
-	ErrNotReady = errors.New("is not ready")
+	ErrNotReady = apperr.New(apperr.NeedsPerson, "is not ready")
 )
 
 const (
@@ -64,7 +64,7 @@ func (d *Deck) AwaitBriefs(ctx context.Context, workers []*ledger.Worker, wait t
 			d.Warnf("warning: setup changed %s in the worktree of %q, which will count as its work; have git ignore what setup makes", text.QuoteList(w.SetupLeft), w.Name)
 		}
 	}
-	return Join(errs)
+	return apperr.Join(errs)
 }
 
 // await waits for the delivery of one message. The time that setup takes does not count.
@@ -114,7 +114,8 @@ func notReady(w *ledger.Worker, why string) error {
 	if w.Delivery() == ledger.Typed {
 		why += "; that came up as the message was typed, so see that the agent has it"
 	}
-	return fmt.Errorf("worker %q %w: %s\nhint: a person can answer with \"wavedeck attach %[1]s\"; the message is typed after that", w.Name, ErrNotReady, why)
+	return apperr.Errorf("worker %q %w: %s", w.Name, ErrNotReady, why).
+		WithHint(`a person can answer with "wavedeck attach %s"; the message is typed after that`, w.Name)
 }
 
 // StartError says why a worker ended before it took its message, with its last words.
@@ -130,5 +131,6 @@ func StartError(w *ledger.Worker) error {
 	for _, line := range lines[max(len(lines)-lastLines, 0):] {
 		reason += "\n  | " + line
 	}
-	return fmt.Errorf("worker %q %w: %s\nhint: mend the cause, then \"wavedeck resume %[1]s\"; its brief is kept", w.Name, ErrStart, reason)
+	return apperr.Errorf("worker %q %w: %s", w.Name, ErrStart, reason).
+		WithHint(`mend the cause, then "wavedeck resume %s"; its brief is kept`, w.Name)
 }

@@ -2,17 +2,18 @@ package panes
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // Confirm returns nil if a person at the terminal agrees to what, which is a sentence about something that needs them.
 func (d *Deck) Confirm(what string) error {
 	if d.Ask == nil {
-		return fmt.Errorf("%s, which needs a person's confirmation\nhint: run this at a terminal, or pass --yes on a person's word", what)
+		return apperr.Errorf("%s, which needs a person's confirmation", what).
+			WithHint("run this at a terminal, or pass --yes on a person's word")
 	}
 	answer, err := d.Ask(what + ". Go ahead? [y/N] ")
 	if yes, _ := text.Bool(strings.TrimSpace(answer)); err != nil || !yes {

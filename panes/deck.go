@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -84,7 +85,8 @@ func (d *Deck) origin() *ledger.Ledger {
 // MayStart refuses a caller that is a worker with no right to workers of its own.
 func (d *Deck) MayStart() error {
 	if d.Caller != nil && !d.Caller.Load().Spec.MayDispatch() {
-		return fmt.Errorf("worker %q may not start, accept or rescope workers\nhint: report blocked, and say what is needed", d.Caller.Name)
+		return apperr.Errorf("worker %q may not start, accept or rescope workers", d.Caller.Name).
+			WithHint("report blocked, and say what is needed")
 	}
 	return nil
 }
@@ -92,7 +94,8 @@ func (d *Deck) MayStart() error {
 // mayOversee refuses a caller that may not change the terms of w's work.
 func (d *Deck) mayOversee(w *ledger.Worker) error {
 	if d.Caller != nil && d.Caller.ID() == w.ID() {
-		return fmt.Errorf("worker %q cannot change its own scope or checks\nhint: report blocked, and say what is needed", w.Name)
+		return apperr.Errorf("worker %q cannot change its own scope or checks", w.Name).
+			WithHint("report blocked, and say what is needed")
 	}
 	return d.MayStart()
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/inbox"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
@@ -124,7 +125,7 @@ func (d *Deck) Dispatch(ctx context.Context, o DispatchOptions) ([]*ledger.Worke
 		}
 	}
 	errs = append(errs, d.AwaitBriefs(ctx, started, o.Wait))
-	return Reload(filed), Join(errs)
+	return Reload(filed), apperr.Join(errs)
 }
 
 // createAll pre-flights, gets any confirmation, and files the wave. The lock is not held while a person is asked, nor
@@ -203,7 +204,8 @@ func (p *preflight) checkAdopted() error {
 		case w.Spec.Digest == b.spec.Digest || w.Spec.Source == b.File:
 			p.Warnf("warning: %s differs from the brief that worker %q has, which stays; \"wavedeck resume %[2]s\" takes new text, --owns and --check", b.File, w.Name)
 		default:
-			return fmt.Errorf("%s: the name %q is in use by a worker with another brief\nhint: choose another name, or prune that worker", b.File, w.Name)
+			return apperr.Errorf("%s: the name %q is in use by a worker with another brief", b.File, w.Name).
+				WithHint("choose another name, or prune that worker")
 		}
 	}
 	return nil

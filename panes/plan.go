@@ -2,7 +2,6 @@ package panes
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/wavedeck/wavedeck/briefs/plan"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -34,7 +34,8 @@ func WritePlan(repo string, packet plan.Packet, dir string) ([]string, error) {
 	for _, file := range files {
 		path := filepath.Join(dir, file.Name)
 		if old, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) && string(old) != file.Content {
-			return paths, fmt.Errorf("%s exists, with another text\nhint: move it away, or --write to another folder", path)
+			return paths, apperr.Errorf("%s exists, with another text", path).
+				WithHint("move it away, or --write to another folder")
 		}
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {

@@ -196,7 +196,7 @@ func (p *preflight) checkAgent(b briefs.Brief) (briefs.AgentFacts, error) {
 // missing marks an error as the machine's fault, and keeps its words.
 type missing struct{ error }
 
-func (missing) Is(target error) bool { return target == briefs.ErrAgentMissing }
+func (m missing) Unwrap() []error { return []error{m.error, briefs.ErrAgentMissing} }
 
 // spec is the part of a brief that is stored, less the numbers of the workers that it names.
 func (p *preflight) spec(b briefs.Brief) (ledger.Spec, error) {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/host"
@@ -33,9 +34,9 @@ func (d *Deck) Transcript(w *ledger.Worker) ([]agents.Entry, error) {
 	if w.LoadErr != nil {
 		return nil, w.LoadErr
 	}
-	const hint = "\nhint: \"wavedeck read %[1]s --history\" prints its screen and scrollback"
 	if w.Spec.Plain() {
-		return nil, fmt.Errorf("worker %q is a plain command, and has no transcript"+hint, w.Name)
+		return nil, apperr.Errorf("worker %q is a plain command, and has no transcript", w.Name).
+			WithHint(`"wavedeck read %s --history" prints its screen and scrollback`, w.Name)
 	}
 	profile, err := d.profile(w)
 	if err != nil {
@@ -47,7 +48,8 @@ func (d *Deck) Transcript(w *ledger.Worker) ([]agents.Entry, error) {
 		entries, err = profile.Transcript(found)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("worker %q: %w"+hint, w.Name, err)
+		return nil, apperr.Errorf("worker %q: %w", w.Name, err).
+			WithHint(`"wavedeck read %s --history" prints its screen and scrollback`, w.Name)
 	}
 	return entries, nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
@@ -22,7 +23,8 @@ func forPane(in briefs.Input, w *ledger.Worker) (briefs.Input, error) {
 		"command": s.Command, "base": {s.Base}, "role": {s.Role}, "interns": {fmt.Sprint(s.Interns)}, "notify": {s.Notify.Owner}}
 	for _, key := range slices.Sorted(maps.Keys(fixed)) {
 		if given, ok := flags[key]; ok && !slices.Equal(given, fixed[key]) {
-			return in, fmt.Errorf("--pane cannot change the %s of worker %q\nhint: leave that out, or dispatch a new worker", key, w.Name)
+			return in, apperr.Errorf("--pane cannot change the %s of worker %q", key, w.Name).
+				WithHint("leave that out, or dispatch a new worker")
 		}
 		if flags[key] = fixed[key]; len(fixed[key]) == 0 || fixed[key][0] == "" || key == "name" || key == "command" {
 			delete(flags, key)

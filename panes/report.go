@@ -1,13 +1,13 @@
 package panes
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
@@ -17,7 +17,8 @@ import (
 func Report(s ledger.ReportFields, stdin io.Reader) (ledger.Report, error) {
 	dir := os.Getenv("WAVEDECK_REPORTS")
 	if dir == "" {
-		return ledger.Report{}, errors.New("this is not inside a worker: WAVEDECK_REPORTS is not set\nhint: only a dispatched worker reports")
+		return ledger.Report{}, apperr.Errorf("this is not inside a worker: WAVEDECK_REPORTS is not set").
+			WithHint("only a dispatched worker reports")
 	}
 	if s.File == "" {
 		return ledger.PublishReport(dir, s, nil)

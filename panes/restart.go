@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/agents"
@@ -79,13 +80,13 @@ func (d *Deck) restart(ctx context.Context, ref ledger.WorkerDir, post Delivery)
 
 // requeue puts a worker that never started back among those that wait.
 func (d *Deck) requeue(w *ledger.Worker, post Delivery) error {
-	const hint = "\nhint: \"wavedeck dispatch --ready\" starts it once it can start"
 	if w.StoppedAt.IsZero() || !post.SkipIfQueued {
-		return fmt.Errorf("worker %q has not started"+hint, w.Name)
+		return apperr.Errorf("worker %q has not started", w.Name).
+			WithHint(`"wavedeck dispatch --ready" starts it once it can start`)
 	}
 	_, err := w.Update(func(e ledger.Edit) error { e.StoppedAt = time.Time{}; return nil })
 	if err == nil {
-		d.Warnf("%s had not started, and is waiting again"+hint, w.Name)
+		d.Warnf("%s had not started, and is waiting again; \"wavedeck dispatch --ready\" starts it once it can start", w.Name)
 	}
 	return err
 }
@@ -119,7 +120,8 @@ func (d *Deck) takeHostLock(ctx context.Context, ref ledger.WorkerDir, old *ledg
 			return true
 		case waited < endingPatience && (w.Spec.Plain() || busy || !w.Live):
 		case waited > 3*endingPatience || busy || !post.Fresh && post.Kind != ledger.KindRework && post.Kind != ledger.KindReview:
-			err = fmt.Errorf("worker %q is still running\nhint: wait for it to end, or \"wavedeck stop %[1]s --force\" first", w.Name)
+			err = apperr.Errorf("worker %q is still running", w.Name).
+				WithHint(`wait for it to end, or "wavedeck stop %s --force" first`, w.Name)
 			return true
 		default:
 			err = host.ProcessTree(w.Launch).End(time.Second)
@@ -132,7 +134,8 @@ func (d *Deck) takeHostLock(ctx context.Context, ref ledger.WorkerDir, old *ledg
 
 func checkAttemptsLeft(w *ledger.Worker, post Delivery) error {
 	if post.Fresh && len(w.Rounds) > 0 && !queuedFresh(w) && w.AttemptsSpent() >= w.Spec.Attempts {
-		return fmt.Errorf("worker %q has spent its %d attempts\nhint: its work is kept in %s; dispatch a new brief", w.Name, w.Spec.Attempts, w.Worktree())
+		return apperr.Errorf("worker %q has spent its %d attempts", w.Name, w.Spec.Attempts).
+			WithHint("its work is kept in %s; dispatch a new brief", w.Worktree())
 	}
 	return nil
 }
@@ -155,8 +158,8 @@ func (d *Deck) conversation(w *ledger.Worker, post Delivery) (ledger.Conversatio
 	}
 	found, err := host.FindConversation(w, profile)
 	if errors.Is(err, agents.ErrLost) || err == nil && !w.Conversation.Begun {
-		err = fmt.Errorf("the conversation of worker %q is lost, so it cannot be resumed\n"+
-			"hint: \"wavedeck resume %[1]s --fresh\" opens a new one in the same worktree, with the brief and the reports", w.Name)
+		err = apperr.Errorf("the conversation of worker %q is lost, so it cannot be resumed", w.Name).
+			WithHint(`"wavedeck resume %s --fresh" opens a new one in the same worktree, with the brief and the reports`, w.Name)
 	}
 	return ledger.Conversation{ID: found.ID, Transcript: found.Path, Since: w.Conversation.Since, Begun: true}, err
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
@@ -93,7 +94,7 @@ func (d *Deck) compose(w *ledger.Worker, body string, change briefs.ScopeChange,
 // usable refuses a worker that can take no message, now or later.
 func usable(w *ledger.Worker) error {
 	if w.Pruned() {
-		return fmt.Errorf("worker %q has been pruned\nhint: dispatch a new one", w.Name)
+		return apperr.Errorf("worker %q has been pruned", w.Name).WithHint("dispatch a new one")
 	}
 	return w.LoadErr
 }
@@ -129,9 +130,11 @@ func (d *Deck) deliver(ctx context.Context, ref ledger.WorkerDir, post Delivery)
 	case errors.Is(err, errNotLive) && post.Restart:
 		return d.restart(ctx, ref, post)
 	case errors.Is(err, errNotLive) && w.Spec.Plain():
-		return fmt.Errorf("worker %q is a plain command, which is not typed to\nhint: \"wavedeck resume %[1]s TEXT\" runs it again with the text", w.Name)
+		return apperr.Errorf("worker %q is a plain command, which is not typed to", w.Name).
+			WithHint(`"wavedeck resume %s TEXT" runs it again with the text`, w.Name)
 	case errors.Is(err, errNotLive):
-		return fmt.Errorf("worker %q is not running\nhint: \"wavedeck resume %[1]s TEXT\" starts it again on its conversation", w.Name)
+		return apperr.Errorf("worker %q is not running", w.Name).
+			WithHint(`"wavedeck resume %s TEXT" starts it again on its conversation`, w.Name)
 	case err != nil:
 		return err
 	}

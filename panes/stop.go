@@ -2,12 +2,12 @@ package panes
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
@@ -19,9 +19,11 @@ func (d *Deck) Stop(workers []*ledger.Worker, force bool) ([]*ledger.Worker, err
 		switch state := w.State(); {
 		case force:
 		case state == ledger.Working || state == ledger.Starting:
-			return workers, fmt.Errorf("worker %q is still %s\nhint: wait with \"wavedeck gate %[1]s\", or pass --force", w.Name, state)
+			return workers, apperr.Errorf("worker %q is still %s", w.Name, state).
+				WithHint(`wait with "wavedeck gate %s", or pass --force`, w.Name)
 		case state == ledger.Unknown && w.Live:
-			return workers, fmt.Errorf("worker %q has a damaged record, and may be working\nhint: pass --force", w.Name)
+			return workers, apperr.Errorf("worker %q has a damaged record, and may be working", w.Name).
+				WithHint("pass --force")
 		}
 	}
 	open, err := d.Ledger.ListOpen()

@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/wave"
@@ -55,7 +56,7 @@ func (f *form) send(m *model) tea.Cmd {
 			if f.sending = false; err == nil {
 				return m.say(joined("  ", "dispatched "+names(workers), warnings()))
 			} else if m.form == f {
-				f.problem = inert(err.Error())
+				f.problem = inert(apperr.Text(err))
 			}
 			if m.page == f {
 				return nil

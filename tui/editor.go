@@ -3,12 +3,12 @@ package tui
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -33,7 +33,7 @@ func (m *model) edit(b *box) tea.Cmd {
 			content, err = text.ReadFile(f.Name(), text.MaxMessage, "a message")
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w\nhint: what it saved is in %s", editor, err, f.Name())
+			return apperr.Errorf("%s: %w", editor, err).WithHint("what it saved is in %s", f.Name())
 		}
 		return os.Remove(f.Name())
 	}, func(m *model, err error) tea.Cmd {

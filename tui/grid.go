@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
@@ -106,7 +107,7 @@ func (m *model) drawCard(s slot, err error) block {
 	case s.state == ledger.Waiting:
 		lines = []string{text.Escape(s.Spec.Title), "", m.sentence(s.row)}
 	case err != nil:
-		lines = m.theme.quiet.each(inert(err.Error()))
+		lines = m.theme.quiet.each(inert(apperr.Text(err)))
 	}
 	b := block{lines: []string{""}}
 	for _, line := range lines {

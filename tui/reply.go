@@ -3,6 +3,7 @@ package tui
 import (
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 )
@@ -92,7 +93,7 @@ func (p *reply) send(m *model) tea.Cmd {
 			case err == nil:
 				return m.say(joined("  ", result, warnings()))
 			case m.page == p:
-				p.problem = inert(err.Error())
+				p.problem = inert(apperr.Text(err))
 				return nil
 			}
 			return m.fail(err)

@@ -7,7 +7,6 @@ package tui
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"golang.org/x/term"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/pane"
@@ -33,7 +33,8 @@ type Options struct {
 // ctx ends or the process is told to end. None of those is an error.
 func Run(ctx context.Context, deck *panes.Deck, o Options) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
-		return errors.New("the dashboard needs a terminal\nhint: \"wavedeck ls\" lists the workers, and \"wavedeck --help\" the commands")
+		return apperr.Errorf("the dashboard needs a terminal").
+			WithHint(`"wavedeck ls" lists the workers, and "wavedeck --help" the commands`)
 	}
 	settings, err := deck.Settings()
 	if err != nil {

@@ -7,6 +7,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // notice is a result on the status line, until the next key.
@@ -38,9 +40,9 @@ func (m *model) say(text string) tea.Cmd {
 // fail shows an error until a key is pressed: on the status line if it fits,
 // or if the person is in the middle of something, and otherwise on a page.
 func (m *model) fail(err error) tea.Cmd {
-	line := strings.Join(inert(err.Error()), "  ")
+	line := strings.Join(inert(apperr.Text(err)), "  ")
 	if ansi.StringWidth(line) > m.width-12 && m.page == nil && m.typing == nil && m.filter == nil {
-		m.page = textPage("That did not work", err.Error())
+		m.page = textPage("That did not work", apperr.Text(err))
 	} else {
 		m.notice = notice{text: line, failed: true}
 	}

@@ -2,11 +2,12 @@ package worktree
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // unfinished is the reason on git's lock of a worktree while it is being made.
@@ -27,7 +28,8 @@ func (r *Repo) Create(path, branch, commit string) error {
 			return nil
 		}
 		if !isUnfinished(admin) && os.Remove(path) != nil {
-			return fmt.Errorf("%q is in the way: it is not a worktree of this repository\nhint: move it elsewhere", path)
+			return apperr.Errorf("%q is in the way: it is not a worktree of this repository", path).
+				WithHint("move it elsewhere")
 		}
 	} else if r.add(path, "--no-track", "-b", branch, path, commit) == nil {
 		return nil

@@ -2,13 +2,13 @@ package worktree
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -23,7 +23,8 @@ func (r *Repo) UserCommit(tree, parent, message string) (string, error) {
 	}
 	commit, err := r.git().synced().input(message).line(args...)
 	if err != nil && strings.Contains(err.Error(), "identity unknown") {
-		return "", errors.New("git does not know who you are\nhint: set user.name and user.email with \"git config\"")
+		return "", apperr.Errorf("git does not know who you are").
+			WithHint(`set user.name and user.email with "git config"`)
 	}
 	return commit, err
 }
@@ -57,7 +58,8 @@ func (r *Repo) tryFastForward(branch, tip, commit string, hold *os.File) error {
 	case err != nil:
 		return err
 	case len(dirs) > 1:
-		return fmt.Errorf("branch %q is checked out twice: %s\nhint: switch one of them to another branch", branch, text.QuoteList(dirs))
+		return apperr.Errorf("branch %q is checked out twice: %s", branch, text.QuoteList(dirs)).
+			WithHint("switch one of them to another branch")
 	case len(dirs) == 1:
 		return r.fastForwardCheckout(dirs[0], branch, tip, commit, hold)
 	}
@@ -78,7 +80,8 @@ func (r *Repo) checkoutsOf(ref string) ([]string, error) {
 	for _, admin := range admins {
 		for _, file := range []string{"rebase-merge/head-name", "rebase-apply/head-name"} {
 			if name, _ := os.ReadFile(filepath.Join(admin, file)); strings.TrimSpace(string(name)) == ref {
-				return nil, fmt.Errorf("branch %q is being rebased\nhint: finish or abort the rebase first", strings.TrimPrefix(ref, heads))
+				return nil, apperr.Errorf("branch %q is being rebased", strings.TrimPrefix(ref, heads)).
+					WithHint("finish or abort the rebase first")
 			}
 		}
 	}
@@ -113,12 +116,12 @@ func (r *Repo) fastForwardCheckout(dir, branch, tip, commit string, hold *os.Fil
 		return ErrMoved
 	}
 	if what := paused(admin); what != "" {
-		return fmt.Errorf("%s is under way in %q\nhint: finish or abort it first", what, dir)
+		return apperr.Errorf("%s is under way in %q", what, dir).WithHint("finish or abort it first")
 	}
 	// Git would change the files, and only then find that it cannot move the branch.
 	for _, lock := range []string{filepath.Join(r.Common, heads, branch+".lock"), filepath.Join(admin, "HEAD.lock")} {
 		if exists(lock) {
-			return fmt.Errorf("another git holds %q\nhint: if none is running, delete that file", lock)
+			return apperr.Errorf("another git holds %q", lock).WithHint("if none is running, delete that file")
 		}
 	}
 	g = g.synced().with("GIT_REFLOG_ACTION=wavedeck land", "WAVEDECK_NO_OPTIONS=")
@@ -167,7 +170,8 @@ func (r *Repo) checkClear(g git, tip, commit string) error {
 }
 
 func inTheWay(dir string, paths []string) error {
-	return fmt.Errorf("landing would overwrite what is not committed in %q: %s\nhint: commit or move that, then land again", dir, text.QuoteList(paths))
+	return apperr.Errorf("landing would overwrite what is not committed in %q: %s", dir, text.QuoteList(paths)).
+		WithHint("commit or move that, then land again")
 }
 
 // paused names the git operation that is waiting in a checkout, if any.

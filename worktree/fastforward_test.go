@@ -3,9 +3,9 @@ package worktree
 import (
 	"errors"
 	"os"
-	"strings"
 	"testing"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
 )
 
@@ -54,7 +54,7 @@ func TestAdvanceOverwritesNothing(t *testing.T) {
 				equal(t, user.Read("a")+user.Read("README.md")+user.Read("other.log"), "2draftmine")
 				return
 			}
-			if err == nil || !strings.Contains(err.Error(), "\nhint: ") {
+			if err == nil || len(apperr.Hints(err)) == 0 {
 				t.Errorf("want a refusal with a hint, got: %v", err)
 			}
 			equal(t, user.Git("rev-parse", "main"), tip)

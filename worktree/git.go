@@ -16,10 +16,12 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // ErrGit means that git is missing or too old.
-var ErrGit = errors.New("git 2.38 or newer is needed")
+var ErrGit = apperr.New(apperr.Machine, "git 2.38 or newer is needed")
 
 // exitUsage is how git refuses an option that it does not have.
 const exitUsage = 129
@@ -34,13 +36,13 @@ func Version() (string, error) {
 	version := strings.TrimPrefix(strings.TrimSpace(string(out)), "git version ")
 	var major, minor int
 	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil || major < 2 || major == 2 && minor < 38 {
-		return version, fmt.Errorf("%w, and this is %q\nhint: install a newer git", ErrGit, version)
+		return version, apperr.Errorf("%w, and this is %q", ErrGit, version).WithHint("install a newer git")
 	}
 	return version, nil
 }
 
 func noGit(cause error) error {
-	return fmt.Errorf("%w: %w\nhint: install git and put it on PATH", ErrGit, cause)
+	return apperr.Errorf("%w: %w", ErrGit, cause).WithHint("install git and put it on PATH")
 }
 
 // CleanEnv returns env without the variables by which a parent git, such as

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // errNotRepo means that a folder is in no git repository.
@@ -79,7 +81,7 @@ func openByGit(dir string) (*Repo, error) {
 	lines := strings.Split(out, "\n")
 	switch {
 	case len(lines) < 2 && err != nil && strings.Contains(err.Error(), "not a git repository"):
-		return nil, fmt.Errorf("%w: %q\nhint: run this inside one, or pass --repo PATH", errNotRepo, dir)
+		return nil, apperr.Errorf("%w: %q", errNotRepo, dir).WithHint("run this inside one, or pass --repo PATH")
 	case len(lines) < 2 && err != nil:
 		return nil, err
 	case len(lines) < 2 || len(lines) > 3 || !filepath.IsAbs(lines[0]):

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // errNoCommits means that the branch checked out has no commit to fork from.
@@ -34,7 +36,8 @@ func (r *Repo) Resolve(base string) (Base, error) {
 		}
 	}
 	name := cmp.Or(base, "HEAD")
-	unknown := fmt.Errorf("base %q is not a branch, tag or commit\nhint: \"git branch --all\" lists the branches", name)
+	unknown := apperr.Errorf("base %q is not a branch, tag or commit", name).
+		WithHint(`"git branch --all" lists the branches`)
 	if strings.HasPrefix(name, "-") || strings.HasPrefix(name, "^") || strings.Contains(name, "..") || strings.ContainsAny(name, "\x00\n") {
 		return Base{}, unknown
 	}
@@ -42,7 +45,7 @@ func (r *Repo) Resolve(base string) (Base, error) {
 	out, err := g.run("-c", "core.warnAmbiguousRefs=true", "rev-parse", name+"^{commit}", "--symbolic-full-name", name, "--")
 	switch {
 	case exited(err, 128) && strings.Contains(err.Error(), "bad revision") && name == "HEAD":
-		return Base{}, fmt.Errorf("%w\nhint: make one first: git commit --allow-empty -m Start", errNoCommits)
+		return Base{}, apperr.Errorf("%w", errNoCommits).WithHint("make one first: git commit --allow-empty -m Start")
 	case exited(err, 128) && strings.Contains(err.Error(), "bad revision"):
 		return Base{}, unknown
 	case err != nil:

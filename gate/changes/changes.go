@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -87,7 +88,7 @@ func OrLastSnapshot(w *ledger.Worker, now worktree.Snapshot, err error) (worktre
 	if round := w.Current(); round != nil && round.Verdict != nil && round.Verdict.Result == ledger.Pass {
 		return worktree.Snapshot{Commit: round.Verdict.Commit, Tree: round.Verdict.Tree, Head: round.Verdict.Commit}, nil
 	}
-	return now, errors.Join(err, errors.New("hint: \"wavedeck resume "+w.Name+"\" makes it again from its branch"))
+	return now, apperr.Errorf("%w", err).WithHint(`"wavedeck resume %s" makes it again from its branch`, w.Name)
 }
 
 // RequireWorktree returns nil if the worker has been given a worktree and not been pruned.
@@ -98,7 +99,8 @@ func RequireWorktree(w *ledger.Worker) error {
 	case w.Pruned():
 		return fmt.Errorf("worker %q was pruned", w.Name)
 	case w.Fork == "":
-		return fmt.Errorf("worker %q has not started\nhint: \"wavedeck dispatch --ready\" starts the workers that can start", w.Name)
+		return apperr.Errorf("worker %q has not started", w.Name).
+			WithHint(`"wavedeck dispatch --ready" starts the workers that can start`)
 	}
 	return nil
 }

@@ -2,11 +2,10 @@ package inbox
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
@@ -55,7 +54,8 @@ func (b Box) mayClaim(owner ledger.Owner) error {
 	if owner.Holder == "" || owner.Holder == b.Holder {
 		return nil
 	}
-	return fmt.Errorf("owner %q is held by %q\nhint: its holder passes --holder; a successor first runs \"wavedeck inbox bind --holder NEW --replaces OLD\"", b.Owner, owner.Holder)
+	return apperr.Errorf("owner %q is held by %q", b.Owner, owner.Holder).
+		WithHint(`its holder passes --holder; a successor first runs "wavedeck inbox bind --holder NEW --replaces OLD"`)
 }
 
 // Read gives print the pending messages, once, and claims them unless peek is set. With wait it first waits for there
@@ -93,16 +93,18 @@ func (b Box) Read(ctx context.Context, peek, wait bool, print func([]Event) erro
 // Bind makes b.Holder the only one who may claim. If the owner has another holder, replaces must name it.
 func (b Box) Bind(replaces string) error {
 	if strings.TrimSpace(b.Holder) == "" || len(b.Holder) > 200 {
-		return errors.New("a holder needs a name of 1 to 200 bytes\nhint: pass --holder, with a session id for example")
+		return apperr.Errorf("a holder needs a name of 1 to 200 bytes").
+			WithHint("pass --holder, with a session id for example")
 	}
 	return b.Ledger.UpdateOwner(b.Owner, func(owner *ledger.Owner) error {
 		switch {
 		case owner.Holder == b.Holder:
 			return ledger.ErrUnchanged
 		case owner.Holder == "" && replaces != "":
-			return fmt.Errorf("owner %q has no holder to replace\nhint: leave out --replaces", b.Owner)
+			return apperr.Errorf("owner %q has no holder to replace", b.Owner).WithHint("leave out --replaces")
 		case owner.Holder != replaces:
-			return fmt.Errorf("owner %q is held by %q\nhint: to take over, name that holder with --replaces", b.Owner, owner.Holder)
+			return apperr.Errorf("owner %q is held by %q", b.Owner, owner.Holder).
+				WithHint("to take over, name that holder with --replaces")
 		}
 		owner.Holder = b.Holder
 		return nil

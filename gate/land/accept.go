@@ -18,6 +18,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/reviews"
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
@@ -44,7 +45,8 @@ func Accept(ref ledger.WorkerDir, o Options) (*ledger.Worker, error) {
 	}
 	v := w.Current().Verdict
 	if v == nil {
-		return w, fmt.Errorf("worker %q has not been verified\nhint: run \"wavedeck verify %[1]s\" first", w.Name)
+		return w, apperr.Errorf("worker %q has not been verified", w.Name).
+			WithHint(`run "wavedeck verify %s" first`, w.Name)
 	}
 	err := accept(w, v, o)
 	return ref.Load(), err
@@ -57,11 +59,14 @@ func checkAcceptable(w *ledger.Worker, o Options) error {
 	}
 	switch state := w.State(); {
 	case o.Caller != nil && o.Caller.ID() == w.ID():
-		return fmt.Errorf("worker %q cannot accept its own work\nhint: report done, and its owner will", w.Name)
+		return apperr.Errorf("worker %q cannot accept its own work", w.Name).
+			WithHint("report done, and its owner will")
 	case state == ledger.Starting || state == ledger.Working || state == ledger.Stalled:
-		return fmt.Errorf("worker %q is still %s\nhint: wait with \"wavedeck gate %[1]s\"", w.Name, state)
+		return apperr.Errorf("worker %q is still %s", w.Name, state).
+			WithHint(`wait with "wavedeck gate %s"`, w.Name)
 	case len(w.Queue) > 0 || len(w.Rounds) == 0:
-		return fmt.Errorf("worker %q has a message that it has not seen\nhint: resume it, or withdraw that with \"wavedeck send %[1]s --cancel\"", w.Name)
+		return apperr.Errorf("worker %q has a message that it has not seen", w.Name).
+			WithHint(`resume it, or withdraw that with "wavedeck send %s --cancel"`, w.Name)
 	}
 	return nil
 }
@@ -70,7 +75,8 @@ func accept(w *ledger.Worker, v *ledger.Verdict, o Options) error {
 	if stale, err := changes.Stale(w, v); err != nil {
 		return err
 	} else if stale {
-		return fmt.Errorf("worker %q %w\nhint: run \"wavedeck verify %[1]s\" again", w.Name, errStale)
+		return apperr.Errorf("worker %q %w", w.Name, errStale).
+			WithHint(`run "wavedeck verify %s" again`, w.Name)
 	}
 	earlier := w.Current().Accepted
 	overridden := o.Unchecked || earlier != nil && earlier.Unchecked && earlier.Tree == v.Tree
@@ -112,7 +118,8 @@ func sameRound(w *ledger.Worker, e ledger.Edit) error {
 		return changes.RequireWorktree(e.Worker)
 	}
 	if e.RoundNumber() != w.RoundNumber() || len(e.Queue) > 0 {
-		return fmt.Errorf("worker %q was given a new message meanwhile\nhint: wait with \"wavedeck gate %[1]s\"", w.Name)
+		return apperr.Errorf("worker %q was given a new message meanwhile", w.Name).
+			WithHint(`wait with "wavedeck gate %s"`, w.Name)
 	}
 	return nil
 }
@@ -134,5 +141,5 @@ func approval(w *ledger.Worker, v *ledger.Verdict) (*ledger.Worker, error) {
 	default:
 		why, hint = fmt.Sprintf("%q is %s", review.Name, review.State()), fmt.Sprintf(`see "wavedeck show %s"`, review.Name)
 	}
-	return nil, fmt.Errorf("worker %q %w, and %s\nhint: %s", w.Name, errUnreviewed, why, hint)
+	return nil, apperr.Errorf("worker %q %w, and %s", w.Name, errUnreviewed, why).WithHint("%s", hint)
 }

@@ -3,13 +3,13 @@ package land
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -69,7 +69,8 @@ func Land(ctx context.Context, ref ledger.WorkerDir, o Options) (*ledger.Worker,
 		case errors.Is(err, worktree.ErrMoved) && moves < maxRestarts:
 			moves++
 		case errors.Is(err, worktree.ErrMoved):
-			return ref.Load(), fmt.Errorf("the base of %q moved during each of %d checks\nhint: land it when the branch is quieter", ref.Name, moves+1)
+			return ref.Load(), apperr.Errorf("the base of %q moved during each of %d checks", ref.Name, moves+1).
+				WithHint("land it when the branch is quieter")
 		default:
 			return ref.Load(), err
 		}
@@ -94,12 +95,14 @@ func attempt(ctx context.Context, repo *worktree.Repo, ref ledger.WorkerDir, o O
 		}
 	}
 	if w.Spec.BaseBranch == "" {
-		return fmt.Errorf("worker %q has no branch to land on: its base, %q, is not a local branch\nhint: accept it, then cherry-pick or push the commit that \"wavedeck show %[1]s\" gives in its verdict", w.Name, w.Spec.Base)
+		return apperr.Errorf("worker %q has no branch to land on: its base, %q, is not a local branch", w.Name, w.Spec.Base).
+			WithHint(`accept it, then cherry-pick or push the commit that "wavedeck show %s" gives in its verdict`, w.Name)
 	}
 	if first, err := changes.Unlanded(repo, w); err != nil {
 		return err
 	} else if len(first) > 0 {
-		return fmt.Errorf("worker %q is after work that has not landed\nhint: wavedeck land %s %[1]s", w.Name, strings.Join(first, " "))
+		return apperr.Errorf("worker %q is after work that has not landed", w.Name).
+			WithHint("wavedeck land %s %s", strings.Join(first, " "), w.Name)
 	}
 	if given := w.Current().Verdict; given != nil && len(o.Check)+len(w.Spec.Check) == 0 {
 		o.Check = given.Check // the brief has none, and this round was verified with these
@@ -172,7 +175,8 @@ func advance(repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict) error {
 	}
 	now, settleErr := resolveIntentLocked(repo, w.WorkerDir)
 	if err == nil && settleErr == nil && now.Rounds[intent.Round-1].Landed == nil {
-		return fmt.Errorf("branch %q did not move to %.12s: the checkout changed branch in that instant\nhint: look for that commit on the branch that is checked out now", intent.Branch, intent.Commit)
+		return apperr.Errorf("branch %q did not move to %.12s: the checkout changed branch in that instant", intent.Branch, intent.Commit).
+			WithHint("look for that commit on the branch that is checked out now")
 	}
 	return errors.Join(err, settleErr)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -54,7 +55,7 @@ type Kept struct {
 func Prune(l *ledger.Ledger, o PruneOptions) (Pruned, error) {
 	result := Pruned{Removed: []Removal{}, Kept: []Kept{}}
 	if o.Discard && len(o.Names) == 0 {
-		return result, errors.New("--discard needs a worker's name\nhint: wavedeck prune NAME --discard")
+		return result, apperr.Errorf("--discard needs a worker's name").WithHint("wavedeck prune NAME --discard")
 	}
 	repo, err := worktree.Open(l.Checkout)
 	if err != nil {

@@ -1,9 +1,9 @@
 package verify
 
 import (
-	"errors"
 	"fmt"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -11,8 +11,8 @@ import (
 // ErrRejected and ErrInconclusive are the two ways for a verdict not to pass.
 // Both mean that the work must be redone; any other error is a refusal.
 var (
-	ErrRejected     = errors.New("rejected")
-	ErrInconclusive = errors.New("inconclusive")
+	ErrRejected     = apperr.New(apperr.Rejected, "rejected")
+	ErrInconclusive = apperr.New(apperr.Rejected, "inconclusive")
 )
 
 // Err is nil for a pass. Otherwise it wraps ErrRejected or ErrInconclusive, and
@@ -23,11 +23,13 @@ func Err(name string, v *ledger.Verdict) error {
 	case v.Result == ledger.Pass:
 		return nil
 	case v.Result == ledger.Fail:
-		return fmt.Errorf("worker %q is %w at %s: %s\nhint: say what to change with \"wavedeck resume %[1]s TEXT\"", name, ErrRejected, step.Name, step.Detail)
+		return apperr.Errorf("worker %q is %w at %s: %s", name, ErrRejected, step.Name, step.Detail).
+			WithHint(`say what to change with "wavedeck resume %s TEXT"`, name)
 	case v.Merged == "":
 		return fmt.Errorf("the verdict on %q is %w at %s: %s", name, ErrInconclusive, step.Name, step.Detail)
 	}
-	return fmt.Errorf("the verdict on %q is %w at %s: %s\nhint: verify with --check COMMAND or --again, or accept or land with --unchecked", name, ErrInconclusive, step.Name, step.Detail)
+	return apperr.Errorf("the verdict on %q is %w at %s: %s", name, ErrInconclusive, step.Name, step.Detail).
+		WithHint("verify with --check COMMAND or --again, or accept or land with --unchecked")
 }
 
 // remoteError is the detached process's error, which keeps what decides an exit code.

@@ -9,7 +9,6 @@ package verify
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -19,6 +18,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/changes"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -43,7 +43,8 @@ func Run(ctx context.Context, w *ledger.Worker, o Options) (*ledger.Verdict, err
 		return nil, err
 	}
 	if len(w.Rounds) == 0 {
-		return nil, fmt.Errorf("worker %q has not had its brief yet\nhint: wait with \"wavedeck gate %[1]s\"", w.Name)
+		return nil, apperr.Errorf("worker %q has not had its brief yet", w.Name).
+			WithHint(`wait with "wavedeck gate %s"`, w.Name)
 	}
 	for {
 		before := w.LastVerification().EndedAt
@@ -62,11 +63,12 @@ func Run(ctx context.Context, w *ledger.Worker, o Options) (*ledger.Verdict, err
 		answered := !last.EndedAt.Equal(before) && slices.Equal(last.Check, o.Check)
 		switch {
 		case answered && last.Failure != "":
-			return nil, remoteError(last)
+			return nil, &apperr.Error{Kind: last.Kind, Err: remoteError(last), Hint: last.Hint}
 		case answered && (ours || last.Verdict.Report == w.FinalID()):
 			return last.Verdict, nil
 		case err != nil:
-			return nil, fmt.Errorf("verifying %q was cut short: %w\nhint: try again; its output is in %s", w.Name, err, w.CheckLog())
+			return nil, apperr.Errorf("verifying %q was cut short: %w", w.Name, err).
+				WithHint("try again; its output is in %s", w.CheckLog())
 		}
 	}
 }
@@ -105,7 +107,7 @@ func marksCaller(entry string) bool {
 func Serve(args []string, sweep func(entry string) error) error {
 	const fixed = 3
 	if len(args) < fixed {
-		return fmt.Errorf("%s is for wavedeck's own use\nhint: run \"wavedeck verify NAME\"", Verb)
+		return apperr.Errorf("%s is for wavedeck's own use", Verb).WithHint(`run "wavedeck verify NAME"`)
 	}
 	lock := ledger.Inherited()
 	defer lock.Unlock()
@@ -121,6 +123,7 @@ func Serve(args []string, sweep func(entry string) error) error {
 	end := ledger.Verification{Check: o.Check}
 	if end.Verdict, err = serve(ref, round, o, sweep); err != nil {
 		end.Verdict, end.Failure, end.NoGit = nil, err.Error(), errors.Is(err, worktree.ErrGit)
+		end.Kind, end.Hint = apperr.KindOf(err), strings.Join(apperr.Hints(err), "; ")
 		end.Errno, _ = errors.AsType[syscall.Errno](err)
 	}
 	return ref.EndVerification(end)

@@ -107,8 +107,7 @@ func (e *verifier) step(name string, run func() (stepResult, error)) bool {
 	v := &e.verdict
 	f, err := run()
 	if err != nil {
-		cause, _, _ := strings.Cut(err.Error(), "\nhint: ")
-		f, v.Merged = stepResult{ledger.Inconclusive, cause}, ""
+		f, v.Merged = stepResult{ledger.Inconclusive, err.Error()}, ""
 	}
 	v.Steps = append(v.Steps, ledger.VerdictStep{Name: name, Result: f.result, Detail: text.EscapeLines(f.detail)})
 	if f.result != ledger.Pass {

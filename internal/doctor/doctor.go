@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/agents"
@@ -23,7 +24,7 @@ import (
 )
 
 // ErrUnfit means that wavedeck cannot work until something is mended.
-var ErrUnfit = errors.New("wavedeck cannot work here")
+var ErrUnfit = apperr.New(apperr.Machine, "wavedeck cannot work here")
 
 // A Level says how much a finding matters.
 type Level string
@@ -53,7 +54,7 @@ func (e *exam) note(name string, level Level, mend, format string, args ...any) 
 
 // fault notes an error, whose own hint is the mend if it has one.
 func (e *exam) fault(name string, level Level, err error, mend string) {
-	detail, hint, _ := strings.Cut(err.Error(), "\nhint: ")
+	detail, hint := err.Error(), strings.Join(apperr.Hints(err), "; ")
 	e.note(name, level, cmp.Or(hint, mend), "%s", detail)
 }
 

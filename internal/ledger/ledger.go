@@ -13,13 +13,15 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // format is the version of the stored files that this build reads and writes.
 const format = 1
 
 // ErrFormat marks a state folder that this build cannot open.
-var ErrFormat = errors.New("unreadable state folder")
+var ErrFormat = apperr.New(apperr.Machine, "unreadable state folder")
 
 // A Ledger is one repository's folder in the state home. The folder need not exist until Init.
 type Ledger struct {
@@ -37,7 +39,7 @@ func Home() (string, error) {
 	if home == "" {
 		user, err := os.UserHomeDir()
 		if err != nil {
-			return "", fmt.Errorf("%w: %w\nhint: set WAVEDECK_HOME", ErrFormat, err)
+			return "", apperr.Errorf("%w: %w", ErrFormat, err).WithHint("set WAVEDECK_HOME")
 		}
 		home = filepath.Join(user, ".local", "state", "wavedeck")
 	}
@@ -113,9 +115,11 @@ func (l *Ledger) checkFormat() error {
 	}
 	switch version, err := strconv.Atoi(strings.TrimSpace(string(data))); {
 	case err != nil || version < 1:
-		return fmt.Errorf("%w: %s is damaged\nhint: if no newer wavedeck has used this folder, write the line %d to that file", ErrFormat, path, format)
+		return apperr.Errorf("%w: %s is damaged", ErrFormat, path).
+			WithHint("if no newer wavedeck has used this folder, write the line %d to that file", format)
 	case version > format:
-		return fmt.Errorf("%w: %s has format %d, and this wavedeck reads up to %d\nhint: upgrade wavedeck", ErrFormat, l.Dir(), version, format)
+		return apperr.Errorf("%w: %s has format %d, and this wavedeck reads up to %d", ErrFormat, l.Dir(), version, format).
+			WithHint("upgrade wavedeck")
 	}
 	return nil
 }

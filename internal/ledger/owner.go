@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // Coordinator is the owner of work that no worker dispatched.
@@ -46,7 +48,8 @@ func (l *Ledger) Owner(name string) (Owner, error) {
 		return o, err
 	}
 	if err := json.Unmarshal(data, &o); err != nil {
-		return o, fmt.Errorf("owner %q has a damaged record, %s: %w\nhint: move that file away; the owner is then unbound, and all its messages are pending again", name, path, err)
+		return o, apperr.Errorf("owner %q has a damaged record, %s: %w", name, path, err).
+			WithHint("move that file away; the owner is then unbound, and all its messages are pending again")
 	}
 	return o, nil
 }

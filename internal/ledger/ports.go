@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // Both ranges lie below the ports that systems give to outgoing connections.
@@ -35,5 +37,5 @@ func (r WorkerDir) leasePorts(first, blocks int) (int, *Lock, error) {
 			return port, lock, err
 		}
 	}
-	return 0, nil, errors.New("every block of ports is in use\nhint: stop some workers")
+	return 0, nil, apperr.Errorf("every block of ports is in use").WithHint("stop some workers")
 }

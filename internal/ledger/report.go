@@ -10,6 +10,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // A Status is a worker's word on its round.
@@ -65,14 +67,15 @@ func (s *ReportFields) validate() (err error) {
 	if s.Status, err = ParseStatus(string(s.Status)); err != nil {
 		return err
 	}
-	const useFile = "\nhint: put a longer text in a file, and pass it with --file"
 	switch n := utf8.RuneCountInString(s.Note); {
 	case !utf8.ValidString(s.Note):
 		return errors.New("the note is not valid UTF-8")
 	case n > maxNote:
-		return fmt.Errorf("the note has %d characters, and the limit is %d%s", n, maxNote, useFile)
+		return apperr.Errorf("the note has %d characters, and the limit is %d", n, maxNote).
+			WithHint("put a longer text in a file, and pass it with --file")
 	case strings.ContainsFunc(s.Note, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) }):
-		return errors.New("the note must be one line, with no control or direction characters" + useFile)
+		return apperr.Errorf("the note must be one line, with no control or direction characters").
+			WithHint("put a longer text in a file, and pass it with --file")
 	case strings.TrimSpace(s.Note) == "" && s.Status != StatusDone && s.Status != StatusPlanned:
 		return fmt.Errorf("a %s report needs a note that says why", s.Status)
 	case s.PR != nil && *s.PR < 1:

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // A Result is how a verdict, or one step of it, came out.
@@ -117,6 +119,8 @@ type Verification struct {
 	Check   []string      `json:"check,omitempty"` // the checks that stood in for the brief's
 	Verdict *Verdict      `json:"verdict,omitempty"`
 	Failure string        `json:"error,omitempty"` // why there is no verdict
+	Kind    apperr.Kind   `json:"kind,omitempty"`
+	Hint    string        `json:"hint,omitempty"`
 	Errno   syscall.Errno `json:"errno,omitempty"`
 	NoGit   bool          `json:"no_git,omitempty"`
 	EndedAt time.Time     `json:"ended_at"`

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // A Worker is a record together with what was observed of it at one moment. Treat it as read-only.
@@ -78,8 +80,8 @@ func (r WorkerDir) readRecord(into *Record) (fs.FileInfo, error) {
 		return info, nil
 	}()
 	if err != nil {
-		return nil, fmt.Errorf("worker %q has a damaged record, %s: %w\nhint: its messages and reports are beside that file, and its work is in %s",
-			r.Name, r.recordPath(), err, r.Worktree())
+		return nil, apperr.Errorf("worker %q has a damaged record, %s: %w", r.Name, r.recordPath(), err).
+			WithHint("its messages and reports are beside that file, and its work is in %s", r.Worktree())
 	}
 	return info, nil
 }

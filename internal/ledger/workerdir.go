@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // WorkerDir is one worker's folder. The folder's name holds the number and the name, so both outlive a damaged record.
@@ -107,7 +109,7 @@ func (l *Ledger) FindAll(names []string) ([]*Worker, error) {
 	for _, name := range names {
 		ref, ok := index[strings.TrimPrefix(name, "#")]
 		if !ok {
-			return nil, fmt.Errorf("no worker %q in %s\nhint: \"wavedeck ls\" lists them", name, l.Checkout)
+			return nil, apperr.Errorf("no worker %q in %s", name, l.Checkout).WithHint(`"wavedeck ls" lists them`)
 		}
 		found = append(found, ref.Load())
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // Tree describes a worker's processes: Root, every process with Token in its
@@ -94,7 +96,8 @@ func (f Tree) End(grace time.Duration) error {
 		}
 		late := time.Since(killAt)
 		if late > killPatience {
-			return fmt.Errorf("process %d will not end\nhint: it may belong to another user, or be stuck in the kernel", members[0].PID)
+			return apperr.Errorf("process %d will not end", members[0].PID).
+				WithHint("it may belong to another user, or be stuck in the kernel")
 		}
 		for _, p := range members {
 			if late >= 0 {

@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // The limits on input, in bytes.
@@ -38,7 +40,7 @@ func Decode(b []byte) (string, error) {
 				break
 			}
 		}
-		return "", fmt.Errorf("line %d is not UTF-8 text\nhint: save it as UTF-8", line)
+		return "", apperr.Errorf("line %d is not UTF-8 text", line).WithHint("save it as UTF-8")
 	}
 	return strings.ReplaceAll(strings.ReplaceAll(string(b), "\r\n", "\n"), "\r", "\n"), nil
 }

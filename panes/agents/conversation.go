@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 var (
@@ -64,7 +66,8 @@ func (p *Profile) Find(s Search) (Conversation, error) {
 // Transcript reads a conversation that Find returned.
 func (p *Profile) Transcript(c Conversation) ([]Entry, error) {
 	if p.entries == nil {
-		return nil, fmt.Errorf("%w: wavedeck cannot read the conversations of %s\nhint: read its screen with --history", errNoTranscript, p.Name)
+		return nil, apperr.Errorf("%w: wavedeck cannot read the conversations of %s", errNoTranscript, p.Name).
+			WithHint("read its screen with --history")
 	}
 	entries, err := p.entries(c)
 	if errors.Is(err, fs.ErrNotExist) {

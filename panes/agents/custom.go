@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/settings"
 )
 
@@ -20,7 +21,7 @@ type custom struct {
 func customize(name string, p *Profile, a settings.Agent) (*Profile, error) {
 	if p == nil {
 		if len(a.Command) == 0 {
-			return nil, fmt.Errorf("[agents.%s] has no command\nhint: add command = [\"PROGRAM\", \"ARG\"]", name)
+			return nil, apperr.Errorf("[agents.%s] has no command", name).WithHint(`add command = ["PROGRAM", "ARG"]`)
 		}
 		p = &Profile{Name: name, Settle: 100 * time.Millisecond, sendsStatus: true, takesID: namesSession(a.Command)}
 	}

@@ -3,7 +3,6 @@ package agents
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/google/renameio/v2"
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 func geminiArgs(l Launch, mode []string) (args, env []string, err error) {
@@ -21,7 +22,8 @@ func geminiArgs(l Launch, mode []string) (args, env []string, err error) {
 	}
 	ours := filepath.Join(l.Private, "gemini-policy.toml")
 	if strings.Contains(ours, ",") {
-		return nil, nil, fmt.Errorf("gemini cannot read a policy from %q\nhint: set WAVEDECK_HOME to a path with no comma", ours)
+		return nil, nil, apperr.Errorf("gemini cannot read a policy from %q", ours).
+			WithHint("set WAVEDECK_HOME to a path with no comma")
 	}
 	if err := writeGeminiPolicy(ours, l.granted()); err != nil {
 		return nil, nil, err
@@ -41,7 +43,8 @@ func geminiPolicies() ([]string, error) {
 	if b, _ := os.ReadFile(path); bytes.Contains(b, []byte(`"policyPaths"`)) {
 		var settings struct{ PolicyPaths []string }
 		if err := json.Unmarshal(b, &settings); err != nil {
-			return nil, fmt.Errorf("cannot read policyPaths in %q: %w\nhint: remove the comments from that file", path, err)
+			return nil, apperr.Errorf("cannot read policyPaths in %q: %w", path, err).
+				WithHint("remove the comments from that file")
 		}
 		if len(settings.PolicyPaths) > 0 {
 			return settings.PolicyPaths, nil

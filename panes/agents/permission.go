@@ -1,10 +1,11 @@
 package agents
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // Permissions is what pre-flight needs to know about a permission mode.
@@ -48,6 +49,6 @@ func (p *Profile) mode(name string) (mode, error) {
 			return m, nil
 		}
 	}
-	return mode{}, fmt.Errorf("%s has no permission mode %q\nhint: use one of default%s",
-		p.Name, name, strings.Join(slices.Sorted(maps.Keys(p.modes)), ", "))
+	return mode{}, apperr.Errorf("%s has no permission mode %q", p.Name, name).
+		WithHint("use one of default%s", strings.Join(slices.Sorted(maps.Keys(p.modes)), ", "))
 }

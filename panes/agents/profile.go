@@ -8,7 +8,6 @@ package agents
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"os/exec"
 	"slices"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/settings"
 )
 
@@ -24,7 +24,7 @@ var (
 	// errUnknown means that no profile has the name.
 	errUnknown = errors.New("unknown agent")
 	// ErrMissing means that the agent's program is not installed.
-	ErrMissing = errors.New("agent not found")
+	ErrMissing = apperr.New(apperr.Machine, "agent not found")
 )
 
 // scriptedName names the profile of the demo's agent. It is never the default.
@@ -94,8 +94,8 @@ func Lookup(name string, defined map[string]settings.Agent) (*Profile, error) {
 		return customize(name, p, a)
 	}
 	if p == nil {
-		return nil, fmt.Errorf("%w %q\nhint: use one of %s, or define it under [agents.NAME] in the settings",
-			errUnknown, name, strings.Join(Names(defined), ", "))
+		return nil, apperr.Errorf("%w %q", errUnknown, name).
+			WithHint("use one of %s, or define it under [agents.NAME] in the settings", strings.Join(Names(defined), ", "))
 	}
 	return p, nil
 }
@@ -110,8 +110,8 @@ func firstInstalled(defined map[string]settings.Agent) (*Profile, error) {
 			return p, nil
 		}
 	}
-	return nil, fmt.Errorf("%w: none of %s is on PATH\nhint: install one, or give a plain command after --",
-		ErrMissing, strings.Join(Names(defined), ", "))
+	return nil, apperr.Errorf("%w: none of %s is on PATH", ErrMissing, strings.Join(Names(defined), ", ")).
+		WithHint("install one, or give a plain command after --")
 }
 
 // Installed returns the path of the agent's program, or ErrMissing. The path
@@ -122,7 +122,8 @@ func (p *Profile) Installed() (string, error) {
 	}
 	path, err := exec.LookPath(p.program)
 	if err != nil {
-		return "", fmt.Errorf("%w: %q is not on PATH\nhint: install it, or choose another with --agent", ErrMissing, p.program)
+		return "", apperr.Errorf("%w: %q is not on PATH", ErrMissing, p.program).
+			WithHint("install it, or choose another with --agent")
 	}
 	return path, nil
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
@@ -134,7 +135,8 @@ func PlainArgv(command []string, text string) ([]string, error) {
 		flag, ok := strings.CutSuffix(arg, "{brief}")
 		if ok && (flag == "" || flag[0] == '-' && strings.HasSuffix(flag, "=")) {
 			if arg = flag + text; len(arg) > maxArgument {
-				return nil, errors.New("the brief is over the 128 KiB limit of one argument\nhint: have the command read the file $WAVEDECK_BRIEF instead of {brief}")
+				return nil, apperr.Errorf("the brief is over the 128 KiB limit of one argument").
+					WithHint("have the command read the file $WAVEDECK_BRIEF instead of {brief}")
 			}
 		}
 		argv[i] = arg

@@ -4,7 +4,6 @@ package host
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
@@ -105,7 +105,8 @@ func End(r ledger.WorkerDir) error {
 		}
 		switch waited := time.Since(began); {
 		case waited > 5*EndGrace:
-			return fmt.Errorf("the host of worker %q does not end\nhint: see %s", r.Name, r.Path("host.log"))
+			return apperr.Errorf("the host of worker %q does not end", r.Name).
+				WithHint("see %s", r.Path("host.log"))
 		case waited > 2*EndGrace && w.Launch != nil && proc.Process(w.Launch.Host).Alive():
 			if err := syscall.Kill(w.Launch.Host.PID, syscall.SIGKILL); err != nil && !errors.Is(err, syscall.ESRCH) {
 				return err

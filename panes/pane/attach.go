@@ -3,7 +3,6 @@ package pane
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -14,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
@@ -44,7 +44,7 @@ func (a Address) Attach(ctx context.Context, t Terminal) error {
 	}
 	in := int(t.In.Fd())
 	if !term.IsTerminal(in) || !term.IsTerminal(int(t.Out.Fd())) {
-		return errors.New("attach needs a terminal\nhint: \"wavedeck read\" prints the screen")
+		return apperr.Errorf("attach needs a terminal").WithHint(`"wavedeck read" prints the screen`)
 	}
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT)
 	defer stop()

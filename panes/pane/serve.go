@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 func (p *Pane) accept() {
@@ -37,7 +39,8 @@ func (p *Pane) serve(conn *link) {
 	if kind, body, err := requests.next(); err != nil || kind != kindHello {
 		return
 	} else if !bytes.Equal(body, []byte{version}) {
-		v.refuse(fmt.Errorf("the pane speaks protocol %d, and this wavedeck does not\nhint: stop and resume the worker, or use the wavedeck that started it", version))
+		v.refuse(apperr.Errorf("the pane speaks protocol %d, and this wavedeck does not", version).
+			WithHint("stop and resume the worker, or use the wavedeck that started it"))
 		return
 	}
 	for {

@@ -2,15 +2,17 @@ package screen
 
 import (
 	"bytes"
-	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
+
+const detachKeyHint = `use ctrl with a letter, \, ], ^, _ or space, such as ctrl+], or one of f1 to f12`
 
 // ParseDetachKey reads a detach-key setting: ctrl with a letter, \, ], ^, _ or
 // space, or one of f1 to f12. It also takes the spellings ctrl-x, C-x and ^X.
 func ParseDetachKey(name string) (Key, error) {
-	const hint = "\nhint: use ctrl with a letter, \\, ], ^, _ or space, such as ctrl+], or one of f1 to f12"
 	spelled := strings.ToLower(strings.Join(strings.Fields(name), ""))
 	if number, ok := strings.CutPrefix(spelled, "f"); ok {
 		if n, err := strconv.Atoi(number); err == nil && n >= 1 && n <= 12 {
@@ -24,12 +26,12 @@ func ParseDetachKey(name string) (Key, error) {
 			return Key{Code: ' ', Mod: Ctrl}, nil
 		case len(key) != 1:
 		case strings.Contains("hijm[", key):
-			return Key{}, fmt.Errorf("detach-key %q cannot be told from backspace, tab, enter or escape%s", name, hint)
+			return Key{}, apperr.Errorf("detach-key %q cannot be told from backspace, tab, enter or escape", name).WithHint(detachKeyHint)
 		case key[0] >= 'a' && key[0] <= 'z' || strings.Contains(`\]^_`, key):
 			return Key{Code: rune(key[0]), Mod: Ctrl}, nil
 		}
 	}
-	return Key{}, fmt.Errorf("detach-key %q is not a key that can detach%s", name, hint)
+	return Key{}, apperr.Errorf("detach-key %q is not a key that can detach", name).WithHint(detachKeyHint)
 }
 
 // Detacher finds a key in a person's input, in its legacy, kitty and

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 func TestParseDetachKey(t *testing.T) {
@@ -21,7 +23,7 @@ func TestParseDetachKey(t *testing.T) {
 		}
 	}
 	for _, name := range []string{"", "q", "ctrl+", "ctrl+m", "ctrl+[", "ctrl+é", "ctrl+1", "f13"} {
-		if _, err := ParseDetachKey(name); err == nil || !strings.Contains(err.Error(), "\nhint: ") {
+		if _, err := ParseDetachKey(name); err == nil || len(apperr.Hints(err)) == 0 {
 			t.Errorf("%q: %v", name, err)
 		}
 	}

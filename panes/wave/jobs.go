@@ -3,7 +3,6 @@ package wave
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/gate/reviews"
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 )
@@ -134,12 +134,13 @@ func (r *run) unfinishedErrors() error {
 		case state == ledger.Gone && len(w.Rounds) == 0:
 			errs = append(errs, panes.StartError(w))
 		case event.Outcome == gate.Released && r.reviews[w.Number] != nil && r.reviews[w.Number].Closed():
-			errs = append(errs, fmt.Errorf("worker %q has no approval, and its review is closed\nhint: wavedeck %s", w.Name, gate.Next(w, r.get)))
+			errs = append(errs, apperr.Errorf("worker %q has no approval, and its review is closed", w.Name).
+				WithHint("wavedeck %s", gate.Next(w, r.get)))
 		case event.Outcome != gate.Released:
 			errs = append(errs, gate.Result{Outcome: event.Outcome, Target: w, Verdict: w.Verdict()}.Err())
 		}
 	}
-	return panes.Join(errs)
+	return apperr.Join(errs)
 }
 
 func (r *run) whyWaiting(w *ledger.Worker) error {
@@ -152,7 +153,7 @@ func (r *run) whyWaiting(w *ledger.Worker) error {
 	}
 	for _, n := range holds {
 		if _, ours := r.states[n]; !ours && r.get(n) != nil {
-			return &gate.OutcomeError{Outcome: gate.Timeout, Text: fmt.Sprintf("worker %q waits for %q, which is not in this run", w.Name, r.get(n).Name)}
+			return apperr.Errorf("worker %q waits for %q, which is not in this run", w.Name, r.get(n).Name).WithKind(apperr.Retry)
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/reviews"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 )
@@ -56,10 +57,10 @@ func Ready(ctx context.Context, d *panes.Deck, yes bool, wait time.Duration) ([]
 		moved, errs = append(moved, w), append(errs, err)
 	}
 	errs = append(errs, d.AwaitBriefs(ctx, started, wait))
-	return panes.Reload(moved), panes.Join(errs)
+	return panes.Reload(moved), apperr.Join(errs)
 }
 
 func needsHuman(w *ledger.Worker) error {
-	return &gate.OutcomeError{Outcome: gate.Blocked,
-		Text: fmt.Sprintf("worker %q needs a human, and was not started\nhint: confirm it at a terminal, or pass --yes on a person's word", w.Name)}
+	return apperr.Errorf("worker %q needs a human, and was not started", w.Name).WithKind(apperr.NeedsPerson).
+		WithHint("confirm it at a terminal, or pass --yes on a person's word")
 }

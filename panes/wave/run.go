@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 )
@@ -110,7 +111,7 @@ func (r *run) collectWorkers(ctx context.Context, order panes.DispatchOptions) (
 			return w.LoadErr != nil || !w.ChildOf(r.deck.Caller) || w.Closed() && !r.unlanded(w)
 		})
 		if err == nil && len(r.workers) == 0 {
-			err = errors.New("there is nothing to run\nhint: name brief files, or a folder of them")
+			err = apperr.Errorf("there is nothing to run").WithHint("name brief files, or a folder of them")
 		}
 	}
 	if err != nil {

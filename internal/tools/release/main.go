@@ -17,6 +17,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/tools/release/binary"
 )
 
@@ -56,11 +57,11 @@ func main() {
 func (r release) build(ctx context.Context) (string, error) {
 	root, err := output("go", "list", "-m", "-f", "{{.Dir}}", binary.Module)
 	if err != nil {
-		return "", fmt.Errorf("%w\nhint: run it inside the checkout", err)
+		return "", apperr.Errorf("%w", err).WithHint("run it inside the checkout")
 	}
 	if r.version == "" {
 		if r.version, err = output("git", "describe", "--tags", "--always", "--dirty"); err != nil {
-			return "", fmt.Errorf("%w\nhint: name the version", err)
+			return "", apperr.Errorf("%w", err).WithHint("name the version")
 		}
 	}
 	if !regexp.MustCompile(`^[0-9A-Za-z][0-9A-Za-z.+-]*$`).MatchString(r.version) {
