@@ -18,7 +18,7 @@ func (a *app) accept() *cobra.Command {
 		ValidArgsFunction: a.completeWorkers,
 	}
 	c.RunE = a.withWorker(func(_ context.Context, d *panes.Deck, w *ledger.Worker, _ []string) error {
-		w, err := d.Accept(w, unchecked)
+		w, err := d.Accept(context.TODO(), w, unchecked)
 		say := w.Name + ": accepted"
 		if err != nil {
 			say = ""

@@ -45,7 +45,7 @@ type runner = func(*cobra.Command, []string) error
 
 func (a *app) withDeck(verb func(ctx context.Context, d *panes.Deck, args []string) error) runner {
 	return func(c *cobra.Command, args []string) error {
-		d, err := panes.Open(a.repo)
+		d, err := panes.Open(context.TODO(), a.repo)
 		if err != nil {
 			return err
 		}

@@ -27,7 +27,7 @@ reports and gate. It needs no account, and leaves nothing behind.`,
 		// SIGPIPE too, or "demo | head" would leave its agents running.
 		ctx, stop := signal.NotifyContext(c.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 		defer stop()
-		stage, err := demo.NewEnv()
+		stage, err := demo.NewEnv(ctx)
 		if err != nil {
 			return err
 		}

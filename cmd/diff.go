@@ -23,12 +23,12 @@ func (a *app) diff() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeWorkers,
 	}
-	c.RunE = a.withWorker(func(_ context.Context, _ *panes.Deck, w *ledger.Worker, _ []string) error {
+	c.RunE = a.withWorker(func(ctx context.Context, _ *panes.Deck, w *ledger.Worker, _ []string) error {
 		look := changes.Diff
 		if stat {
 			look = changes.DiffStat
 		}
-		work, err := look(w)
+		work, err := look(ctx, w)
 		var out strings.Builder
 		for i, change := range work.Files {
 			if stat {

@@ -51,7 +51,7 @@ brief is also a flag, which applies to every brief and wins over its front matte
 			a.doc = a.dispatched(workers)
 			return err
 		case dryRun:
-			previews, err := d.DryRun(order)
+			previews, err := d.DryRun(ctx, order)
 			a.doc = a.previewed(d, previews, err)
 			return err
 		}

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"context"
 	"fmt"
 	"io"
 
@@ -15,7 +16,7 @@ func (a *app) doctor() *cobra.Command {
 		Short: "Check git, the agents, the settings and the state folder, and look for leftovers",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			findings, err := doctor.Examine(a.repo)
+			findings, err := doctor.Examine(context.TODO(), a.repo)
 			a.doc = doctorDoc{findings}
 			return err
 		},

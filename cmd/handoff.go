@@ -20,7 +20,7 @@ func (a *app) handoff() *cobra.Command {
 	c.RunE = a.withDeck(func(_ context.Context, d *panes.Deck, _ []string) error {
 		l, owner := d.Owner()
 		if c.Flags().Changed("note") {
-			if err := gate.LeaveNote(l, owner, note); err != nil {
+			if err := gate.LeaveNote(context.TODO(), l, owner, note); err != nil {
 				return err
 			}
 		}

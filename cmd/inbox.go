@@ -63,7 +63,7 @@ who ask at once, one gets each message.`,
 		Args:  cobra.NoArgs,
 		RunE: a.withDeck(func(_ context.Context, d *panes.Deck, _ []string) error {
 			b := box(d)
-			err := b.Bind(replaces)
+			err := b.Bind(context.TODO(), replaces)
 			if err == nil {
 				a.doc = bindDoc{b.Owner, b.Holder}
 			}

@@ -87,7 +87,7 @@ func (a *app) describeChanges(workers []*ledger.Worker) []workerJSON {
 		if w.Fork == "" {
 			return observed(w)
 		}
-		its, err := changes.DiffStat(w)
+		its, err := changes.DiffStat(context.TODO(), w)
 		if err != nil {
 			warn("warning: " + apperr.Text(err))
 			return observed(w)

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -51,7 +52,7 @@ packet. Both are JSON or YAML. It starts nothing, and grants nothing.`,
 			err = fmt.Errorf("%w: %s", errNeedsInput, strings.Join(doc.Packet.MissingContext, "; "))
 		default:
 			if dir != "" {
-				doc.Written, err = panes.WritePlan(a.repo, doc.Packet, dir)
+				doc.Written, err = panes.WritePlan(context.TODO(), a.repo, doc.Packet, dir)
 			}
 		}
 		a.doc = doc

@@ -30,7 +30,7 @@ each other one is kept. It is a dry run until --apply.`,
 		for _, w := range named {
 			o.Names = append(o.Names, fmt.Sprint(w.Number))
 		}
-		pruned, err := d.Prune(o)
+		pruned, err := d.Prune(context.TODO(), o)
 		doc := pruneDoc{Applied: o.Apply, Removed: []string{}, Removals: append([]land.Removal{}, pruned.Removed...), Kept: append([]land.Kept{}, pruned.Kept...)}
 		for _, removal := range pruned.Removed {
 			doc.Removed = append(doc.Removed, removal.Name)

@@ -4,6 +4,7 @@ package cmd
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -54,7 +55,7 @@ func runHidden(args []string) (code int, hidden bool) {
 	case len(args) == 2 && args[0] == host.Verb:
 		err = host.Main(args[1])
 	case len(args) > 1 && args[0] == verify.Verb:
-		err = panes.ServeVerify(args[1:])
+		err = panes.ServeVerify(context.TODO(), args[1:])
 	case len(args) > 0 && args[0] == "_agent":
 		return demo.Agent(args[1:]), true
 	default:
@@ -130,7 +131,7 @@ func buildVersion() string {
 // completeWorkers offers the workers' names, with their states.
 func (a *app) completeWorkers(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var names []cobra.Completion
-	if d, err := panes.Open(a.repo); err == nil {
+	if d, err := panes.Open(context.TODO(), a.repo); err == nil {
 		workers, _ := d.Ledger.List()
 		for _, w := range slices.DeleteFunc(workers, (*ledger.Worker).Pruned) {
 			if !slices.Contains(args, w.Name) {

@@ -30,7 +30,7 @@ Once this returns, no earlier report releases a gate.`,
 			return err
 		}
 		if cancel {
-			if w, err = d.Cancel(w); err != nil {
+			if w, err = d.Cancel(ctx, w); err != nil {
 				return err
 			}
 			if len(args)+len(change.Owns)+len(change.Check) == 0 {

@@ -20,7 +20,7 @@ func (a *app) stop() *cobra.Command {
 	c.RunE = a.withDeck(func(_ context.Context, d *panes.Deck, args []string) error {
 		workers, err := gate.Resolve(d.Ledger, args)
 		if err == nil {
-			workers, err = d.Stop(workers, force)
+			workers, err = d.Stop(context.TODO(), workers, force)
 		}
 		a.doc = workersDoc{Workers: a.describe(workers)}
 		return err

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"runtime"
@@ -142,7 +143,7 @@ func verdictOf(v *ledger.Verdict) *verdictJSON {
 func observed(w *ledger.Worker) workerJSON {
 	j := recorded(w)
 	if j.Verdict != nil {
-		if stale, err := changes.Stale(w, w.LastVerdict()); err == nil {
+		if stale, err := changes.Stale(context.TODO(), w, w.LastVerdict()); err == nil {
 			j.Verdict.Stale = &stale
 		}
 	}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -33,13 +34,13 @@ type Holding struct {
 }
 
 // LeaveNote stores a note for whoever takes over an owner.
-func LeaveNote(l *ledger.Ledger, owner, note string) error {
+func LeaveNote(ctx context.Context, l *ledger.Ledger, owner, note string) error {
 	if note = strings.TrimSpace(note); note == "" {
 		return errors.New("the note is empty")
 	} else if n := len([]rune(note)); n > maxHandoffNote {
 		return fmt.Errorf("the note has %d characters, and the limit is %d", n, maxHandoffNote)
 	}
-	return l.UpdateOwner(owner, func(o *ledger.Owner) error {
+	return l.UpdateOwner(ctx, owner, func(o *ledger.Owner) error {
 		o.Notes = append(o.Notes, ledger.Note{Text: note, At: time.Now()})
 		return nil
 	})

@@ -24,12 +24,12 @@ func (d *Deck) Verify(ctx context.Context, w *ledger.Worker, o verify.Options) (
 }
 
 // Accept is land.Accept in the caller's name.
-func (d *Deck) Accept(w *ledger.Worker, unchecked bool) (*ledger.Worker, error) {
+func (d *Deck) Accept(ctx context.Context, w *ledger.Worker, unchecked bool) (*ledger.Worker, error) {
 	if err := d.MayStart(); err != nil {
 		return w, err
 	}
 	d.warnUnfinished(w)
-	return land.Accept(w.WorkerDir, land.Options{Caller: d.Caller, Unchecked: unchecked})
+	return land.Accept(ctx, w.WorkerDir, land.Options{Caller: d.Caller, Unchecked: unchecked})
 }
 
 // Land is land.All in the caller's name, and tells on-event.
@@ -43,7 +43,7 @@ func (d *Deck) Land(ctx context.Context, workers []*ledger.Worker, o land.Option
 	}
 	workers, err := land.All(ctx, workers, o)
 	for _, w := range workers {
-		d.Announce(w)
+		d.Announce(ctx, w)
 	}
 	return workers, err
 }
@@ -55,17 +55,17 @@ func (d *Deck) warnUnfinished(w *ledger.Worker) {
 }
 
 // Prune is land.Prune, with the means to stop an idle agent.
-func (d *Deck) Prune(o land.PruneOptions) (land.Pruned, error) {
+func (d *Deck) Prune(ctx context.Context, o land.PruneOptions) (land.Pruned, error) {
 	o.Stop = stop
-	return land.Prune(d.Ledger, o)
+	return land.Prune(ctx, d.Ledger, o)
 }
 
 // Announce gives on-event the worker's outcomes that it has not had. A host does so for its own worker; this is for
 // the outcomes that no host saw, such as its own death.
-func (d *Deck) Announce(w *ledger.Worker) {
+func (d *Deck) Announce(ctx context.Context, w *ledger.Worker) {
 	s, err := d.Settings()
 	if err == nil {
-		err = inbox.Announce(w, s.OnEvent)
+		err = inbox.Announce(ctx, w, s.OnEvent)
 	}
 	if err != nil {
 		d.Warnf("warning: %v", err)
@@ -73,8 +73,8 @@ func (d *Deck) Announce(w *ledger.Worker) {
 }
 
 // ServeVerify is the detached process of a verification.
-func ServeVerify(args []string) error {
-	err := verify.Serve(args, func(entry string) error { return proc.Tree{Token: entry}.End(host.EndGrace) })
+func ServeVerify(ctx context.Context, args []string) error {
+	err := verify.Serve(ctx, args, func(entry string) error { return proc.Tree{Token: entry}.End(host.EndGrace) })
 	if err != nil {
 		return err
 	}
@@ -86,5 +86,5 @@ func ServeVerify(args []string) error {
 	if err != nil {
 		return err
 	}
-	return inbox.Announce(ref.Load(), s.OnEvent)
+	return inbox.Announce(ctx, ref.Load(), s.OnEvent)
 }

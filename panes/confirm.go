@@ -1,6 +1,7 @@
 package panes
 
 import (
+	"context"
 	"errors"
 	"strings"
 
@@ -23,11 +24,11 @@ func (d *Deck) Confirm(what string) error {
 }
 
 // interview asks, under strict, for what each brief leaves out.
-func (p *preflight) interview() error {
+func (p *preflight) interview(ctx context.Context) error {
 	if !p.settings.Strict || p.Ask == nil || p.Yes {
 		return nil
 	}
-	world, _, err := p.world(p.Ledger.ListActive)
+	world, _, err := p.world(ctx, p.Ledger.ListActive)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ package panes
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,12 +32,12 @@ type Deck struct {
 }
 
 // Open returns the deck of the repository that dir is in. It writes nothing.
-func Open(dir string) (*Deck, error) {
+func Open(ctx context.Context, dir string) (*Deck, error) {
 	home, err := ledger.Home()
 	if err != nil {
 		return nil, err
 	}
-	repo, err := worktree.Open(dir)
+	repo, err := worktree.Open(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -72,11 +73,11 @@ func (d *Deck) Owner() (*ledger.Ledger, string) {
 }
 
 // origin is the ledger of the repository that the caller is in, which --repo may have left.
-func (d *Deck) origin() *ledger.Ledger {
+func (d *Deck) origin(ctx context.Context) *ledger.Ledger {
 	if d.Caller != nil {
 		return d.Caller.Ledger
 	}
-	if here, err := Open("."); err == nil {
+	if here, err := Open(ctx, "."); err == nil {
 		return here.Ledger
 	}
 	return d.Ledger

@@ -24,16 +24,16 @@ type Preview struct {
 var unknownCommits = briefs.Commits{Base: "<base-commit>", Snapshot: "<snapshot-commit>"}
 
 // DryRun pre-flights an order and makes nothing. The error may be a *briefs.Refusal, which lists every problem.
-func (d *Deck) DryRun(o DispatchOptions) ([]Preview, error) {
-	p, err := d.begin(o)
+func (d *Deck) DryRun(ctx context.Context, o DispatchOptions) ([]Preview, error) {
+	p, err := d.begin(ctx, o)
 	if err != nil {
 		return nil, err
 	}
-	return p.preview(true)
+	return p.preview(ctx, true)
 }
 
-func (d *Deck) begin(o DispatchOptions) (*preflight, error) {
-	p, err := d.newPreflight(o)
+func (d *Deck) begin(ctx context.Context, o DispatchOptions) (*preflight, error) {
+	p, err := d.newPreflight(ctx, o)
 	if err != nil {
 		return nil, err
 	}
@@ -54,8 +54,8 @@ func (d *Deck) begin(o DispatchOptions) (*preflight, error) {
 	return p, err
 }
 
-func (p *preflight) preview(warn bool) ([]Preview, error) {
-	result, err := p.run()
+func (p *preflight) preview(ctx context.Context, warn bool) ([]Preview, error) {
+	result, err := p.run(ctx)
 	for _, w := range result.Warnings {
 		if warn {
 			p.Warnf("warning: %s", w)
@@ -77,7 +77,7 @@ func (p *preflight) preview(warn bool) ([]Preview, error) {
 		if _, err := host.PlainArgv(slices.Concat(b.Command, b.Args), text); err != nil && len(b.Command) > 0 {
 			return nil, fmt.Errorf("%s: %w", b.Name, err)
 		}
-		spec, err := p.spec(b)
+		spec, err := p.spec(ctx, b)
 		if err != nil {
 			return nil, err
 		}
@@ -89,14 +89,14 @@ func (p *preflight) preview(warn bool) ([]Preview, error) {
 // Dispatch files an order's workers, starts those that can start, and waits until each has its brief. It returns the
 // workers as they then are, with an error too if it got as far as filing them.
 func (d *Deck) Dispatch(ctx context.Context, o DispatchOptions) ([]*ledger.Worker, error) {
-	p, err := d.begin(o)
+	p, err := d.begin(ctx, o)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.interview(); err != nil {
+	if err := p.interview(ctx); err != nil {
 		return nil, err
 	}
-	filed, err := p.createAll()
+	filed, err := p.createAll(ctx)
 	if err != nil {
 		return Reload(filed), err
 	}
@@ -118,7 +118,7 @@ func (d *Deck) Dispatch(ctx context.Context, o DispatchOptions) ([]*ledger.Worke
 		if len(w.Spec.After) == 0 {
 			fork = p.bases[w.Spec.Base].Commit
 		}
-		if err := d.start(w, fork); err != nil {
+		if err := d.start(ctx, w, fork); err != nil {
 			errs = append(errs, err)
 		} else {
 			started = append(started, w)
@@ -130,12 +130,12 @@ func (d *Deck) Dispatch(ctx context.Context, o DispatchOptions) ([]*ledger.Worke
 
 // createAll pre-flights, gets any confirmation, and files the wave. The lock is not held while a person is asked, nor
 // made for a wave that is refused, so pre-flight is run again under it if any worker has been filed meanwhile.
-func (p *preflight) createAll() ([]*ledger.Worker, error) {
+func (p *preflight) createAll(ctx context.Context) ([]*ledger.Worker, error) {
 	before, err := p.Ledger.WorkerDirs()
 	if err != nil {
 		return nil, err
 	}
-	if p.previews, err = p.preview(true); err != nil {
+	if p.previews, err = p.preview(ctx, true); err != nil {
 		return nil, err
 	}
 	for _, step := range []func() error{p.checkAdopted, p.confirm, p.Ledger.Init} {
@@ -143,7 +143,7 @@ func (p *preflight) createAll() ([]*ledger.Worker, error) {
 			return nil, err
 		}
 	}
-	lock, err := p.Ledger.LockRepo()
+	lock, err := p.Ledger.LockRepo(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +153,7 @@ func (p *preflight) createAll() ([]*ledger.Worker, error) {
 		return nil, err
 	}
 	if len(refs) != len(before) {
-		if p.previews, err = p.preview(false); err != nil {
+		if p.previews, err = p.preview(ctx, false); err != nil {
 			return nil, err
 		}
 	}
@@ -165,7 +165,7 @@ func (p *preflight) createAll() ([]*ledger.Worker, error) {
 	for _, b := range p.previews {
 		if !b.Adopted && b.Name != p.Pane {
 			last++
-			if byName[b.Name], err = p.create(last, b, byName); err != nil {
+			if byName[b.Name], err = p.create(ctx, last, b, byName); err != nil {
 				return filed, err
 			}
 		}
@@ -174,14 +174,14 @@ func (p *preflight) createAll() ([]*ledger.Worker, error) {
 	return filed, nil
 }
 
-func (p *preflight) create(number int, b Preview, byName map[string]ledger.WorkerDir) (ledger.WorkerDir, error) {
+func (p *preflight) create(ctx context.Context, number int, b Preview, byName map[string]ledger.WorkerDir) (ledger.WorkerDir, error) {
 	for _, name := range b.After {
 		b.spec.After = append(b.spec.After, byName[name].Number)
 	}
 	b.spec.Subject = byName[b.Subject].Number
-	home, _, err := p.ownerOf(b.Brief)
+	home, _, err := p.ownerOf(ctx, b.Brief)
 	if err == nil {
-		err = inbox.Expect(home, b.spec.Notify.Owner, p.Ledger)
+		err = inbox.Expect(ctx, home, b.spec.Notify.Owner, p.Ledger)
 	}
 	if err != nil {
 		return ledger.WorkerDir{}, err

@@ -1,6 +1,7 @@
 package panes
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -18,9 +19,9 @@ import (
 
 // WritePlan writes a brief for each of a packet's assignments into dir, and returns their paths. It writes none if
 // that would overwrite another text. The agents are those of the repository at repo, if that is one.
-func WritePlan(repo string, packet plan.Packet, dir string) ([]string, error) {
+func WritePlan(ctx context.Context, repo string, packet plan.Packet, dir string) ([]string, error) {
 	root, paths := "", []string{}
-	if r, err := worktree.Open(repo); err == nil {
+	if r, err := worktree.Open(ctx, repo); err == nil {
 		root = r.Main
 	}
 	s, err := settings.Load(root)

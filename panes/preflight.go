@@ -2,6 +2,7 @@ package panes
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -43,8 +44,8 @@ type preflight struct {
 	broken   error                    // of git, which no change to a brief would mend
 }
 
-func (d *Deck) newPreflight(o DispatchOptions) (*preflight, error) {
-	p := &preflight{Deck: d, DispatchOptions: o, origin: d.origin(), bases: map[string]worktree.Base{}}
+func (d *Deck) newPreflight(ctx context.Context, o DispatchOptions) (*preflight, error) {
+	p := &preflight{Deck: d, DispatchOptions: o, origin: d.origin(ctx), bases: map[string]worktree.Base{}}
 	if d.Caller != nil {
 		p.caller = d.Caller.Load()
 	}
@@ -54,9 +55,9 @@ func (d *Deck) newPreflight(o DispatchOptions) (*preflight, error) {
 }
 
 // run pre-flights the drafts. Most waves name no settled worker, and are checked without reading one.
-func (p *preflight) run() (briefs.Result, error) {
+func (p *preflight) run(ctx context.Context) (briefs.Result, error) {
 	if !p.Adopt && p.Pane == "" {
-		world, partial, err := p.world(p.Ledger.ListActive)
+		world, partial, err := p.world(ctx, p.Ledger.ListActive)
 		if err != nil {
 			return briefs.Result{}, err
 		}
@@ -66,7 +67,7 @@ func (p *preflight) run() (briefs.Result, error) {
 			return result, cmp.Or(p.broken, result.Err())
 		}
 	}
-	world, _, err := p.world(p.Ledger.List)
+	world, _, err := p.world(ctx, p.Ledger.List)
 	if err != nil {
 		return briefs.Result{}, err
 	}
@@ -75,10 +76,12 @@ func (p *preflight) run() (briefs.Result, error) {
 }
 
 // world describes the repository. A worker that list leaves out is known by its name alone, which partial reports.
-func (p *preflight) world(list func() ([]*ledger.Worker, error)) (world briefs.RepoState, partial bool, err error) {
+func (p *preflight) world(ctx context.Context, list func() ([]*ledger.Worker, error)) (world briefs.RepoState, partial bool, err error) {
 	world = briefs.RepoState{
 		Root: cmp.Or(p.Repo.Here, p.Ledger.Checkout), Bin: p.Ledger.BinPath(), Settings: p.settings, Pane: p.Pane,
-		Agent: p.checkAgent, Base: p.checkBase, Files: p.files,
+		Agent: p.checkAgent,
+		Base:  func(ref string) (string, error) { return p.checkBase(ctx, ref) },
+		Files: func() ([]string, error) { return p.files(ctx) },
 	}
 	if p.caller != nil {
 		world.Caller = briefs.Caller{Name: p.caller.Name, Role: briefs.Role(p.caller.Spec.Role), Interns: p.caller.Spec.Interns}
@@ -139,23 +142,23 @@ func (p *preflight) lineage() map[ledger.WorkerID]bool {
 	return above
 }
 
-func (p *preflight) files() ([]string, error) {
-	ref, err := p.checkBase("")
+func (p *preflight) files(ctx context.Context) ([]string, error) {
+	ref, err := p.checkBase(ctx, "")
 	if err != nil {
 		return nil, nil //nolint:nilerr // a brief that relies on this base is refused for it; others have their own
 	}
-	return p.Repo.Files(p.bases[ref].Commit)
+	return p.Repo.Files(ctx, p.bases[ref].Commit)
 }
 
 // checkBase resolves a base once, and returns a name for it that means the same from any checkout.
-func (p *preflight) checkBase(ref string) (string, error) {
+func (p *preflight) checkBase(ctx context.Context, ref string) (string, error) {
 	if ref == "" && p.caller != nil && p.caller.Ledger.Key == p.Ledger.Key && p.caller.Spec.Role == string(briefs.Controller) {
 		ref = p.caller.Branch
 	}
 	base, known := p.bases[ref]
 	if !known {
 		var err error
-		if base, err = p.Repo.Resolve(ref); errors.Is(err, worktree.ErrGit) {
+		if base, err = p.Repo.Resolve(ctx, ref); errors.Is(err, worktree.ErrGit) {
 			p.broken = err
 		}
 		if err != nil {
@@ -199,7 +202,7 @@ type missing struct{ error }
 func (m missing) Unwrap() []error { return []error{m.error, briefs.ErrAgentMissing} }
 
 // spec is the part of a brief that is stored, less the numbers of the workers that it names.
-func (p *preflight) spec(b briefs.Brief) (ledger.Spec, error) {
+func (p *preflight) spec(ctx context.Context, b briefs.Brief) (ledger.Spec, error) {
 	spec := ledger.Spec{
 		Title: b.Title(), Source: b.File, Digest: digest(b),
 		Agent: b.Agent, Model: b.Model, PermissionMode: b.PermissionMode, Args: b.Args, Command: b.Command, Weight: string(b.Weight),
@@ -214,17 +217,17 @@ func (p *preflight) spec(b briefs.Brief) (ledger.Spec, error) {
 	if p.origin.Key != p.Ledger.Key {
 		spec.From = p.origin.Key
 	}
-	home, owner, err := p.ownerOf(b)
+	home, owner, err := p.ownerOf(ctx, b)
 	spec.Notify = ledger.OwnerID{Owner: owner, Repo: home.Key}
 	return spec, err
 }
 
-func (p *preflight) ownerOf(b briefs.Brief) (*ledger.Ledger, string, error) {
+func (p *preflight) ownerOf(ctx context.Context, b briefs.Brief) (*ledger.Ledger, string, error) {
 	owner, path, elsewhere := strings.Cut(b.Notify, "@")
 	if !elsewhere {
 		return p.origin, owner, nil
 	}
-	there, err := Open(path)
+	there, err := Open(ctx, path)
 	if err != nil {
 		return p.origin, owner, fmt.Errorf("%s: notify: %w", b.File, err)
 	}

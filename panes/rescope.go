@@ -1,6 +1,7 @@
 package panes
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -9,11 +10,11 @@ import (
 )
 
 // rescope pre-flights a change, and returns it as it will be stored.
-func (d *Deck) rescope(w *ledger.Worker, change briefs.ScopeChange, yes bool) (func(*ledger.Spec), briefs.ScopeChange, error) {
+func (d *Deck) rescope(ctx context.Context, w *ledger.Worker, change briefs.ScopeChange, yes bool) (func(*ledger.Spec), briefs.ScopeChange, error) {
 	if err := d.mayOversee(w); err != nil {
 		return nil, change, err
 	}
-	result, err := d.preflightChange(w, change)
+	result, err := d.preflightChange(ctx, w, change)
 	if err != nil {
 		return nil, change, err
 	}
@@ -35,12 +36,12 @@ func (d *Deck) rescope(w *ledger.Worker, change briefs.ScopeChange, yes bool) (f
 	return func(s *ledger.Spec) { s.Owns, s.Check, s.Weight = now.Owns, now.Check, string(now.Weight) }, change, nil
 }
 
-func (d *Deck) preflightChange(w *ledger.Worker, change briefs.ScopeChange) (briefs.Result, error) {
-	p, err := d.newPreflight(DispatchOptions{})
+func (d *Deck) preflightChange(ctx context.Context, w *ledger.Worker, change briefs.ScopeChange) (briefs.Result, error) {
+	p, err := d.newPreflight(ctx, DispatchOptions{})
 	if err != nil {
 		return briefs.Result{}, err
 	}
-	world, _, err := p.world(d.Ledger.List)
+	world, _, err := p.world(ctx, d.Ledger.List)
 	if err != nil {
 		return briefs.Result{}, err
 	}

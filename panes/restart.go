@@ -25,7 +25,7 @@ const endingPatience = 5 * time.Second
 func (d *Deck) restart(ctx context.Context, ref ledger.WorkerDir, post Delivery) error {
 	w := ref.Load()
 	if w.Launch == nil {
-		return cmp.Or(w.LoadErr, d.requeue(w, post))
+		return cmp.Or(w.LoadErr, d.requeue(ctx, w, post))
 	}
 	lock, err := d.takeHostLock(ctx, ref, w.Launch, post)
 	if err != nil {
@@ -48,14 +48,14 @@ func (d *Deck) restart(ctx context.Context, ref ledger.WorkerDir, post Delivery)
 	if missing != nil {
 		d.Warnf("warning: the worktree of %q was deleted; it is made again from branch %s, without what was not committed", w.Name, w.Branch)
 	}
-	if err := d.makeWorktree(w, ""); err != nil {
+	if err := d.makeWorktree(ctx, w, ""); err != nil {
 		return fmt.Errorf("worker %q %w: %w", w.Name, ErrStart, err)
 	}
 	transcript := ""
 	if post.Fresh || w.Spec.Plain() {
 		transcript = d.transcriptOrScreen(w)
 	}
-	w, err = ref.Update(func(e ledger.Edit) error {
+	w, err = ref.Update(ctx, func(e ledger.Edit) error {
 		if err := post.check(e.Worker); err != nil {
 			return err
 		}
@@ -79,12 +79,12 @@ func (d *Deck) restart(ctx context.Context, ref ledger.WorkerDir, post Delivery)
 }
 
 // requeue puts a worker that never started back among those that wait.
-func (d *Deck) requeue(w *ledger.Worker, post Delivery) error {
+func (d *Deck) requeue(ctx context.Context, w *ledger.Worker, post Delivery) error {
 	if w.StoppedAt.IsZero() || !post.SkipIfQueued {
 		return apperr.Errorf("worker %q has not started", w.Name).
 			WithHint(`"wavedeck dispatch --ready" starts it once it can start`)
 	}
-	_, err := w.Update(func(e ledger.Edit) error { e.StoppedAt = time.Time{}; return nil })
+	_, err := w.Update(ctx, func(e ledger.Edit) error { e.StoppedAt = time.Time{}; return nil })
 	if err == nil {
 		d.Warnf("%s had not started, and is waiting again; \"wavedeck dispatch --ready\" starts it once it can start", w.Name)
 	}

@@ -44,7 +44,7 @@ func (d *Deck) Send(ctx context.Context, w *ledger.Worker, body string, change b
 	if strings.TrimSpace(body) == "" && len(change.Owns)+len(change.Check) == 0 {
 		return w, errors.New("the message is empty")
 	}
-	post, err := d.compose(w, body, change, yes)
+	post, err := d.compose(ctx, w, body, change, yes)
 	if err != nil {
 		return w, err
 	}
@@ -62,7 +62,7 @@ type ResumeOptions struct {
 
 // Resume is Send to a worker that may have ended: that one is started again, on its own conversation.
 func (d *Deck) Resume(ctx context.Context, w *ledger.Worker, r ResumeOptions) (*ledger.Worker, error) {
-	post, err := d.compose(w, r.Body, r.Change, r.Yes)
+	post, err := d.compose(ctx, w, r.Body, r.Change, r.Yes)
 	if err != nil {
 		return w, err
 	}
@@ -71,18 +71,18 @@ func (d *Deck) Resume(ctx context.Context, w *ledger.Worker, r ResumeOptions) (*
 	return d.Deliver(ctx, w.WorkerDir, post)
 }
 
-func (d *Deck) compose(w *ledger.Worker, body string, change briefs.ScopeChange, yes bool) (post Delivery, err error) {
+func (d *Deck) compose(ctx context.Context, w *ledger.Worker, body string, change briefs.ScopeChange, yes bool) (post Delivery, err error) {
 	if err := usable(w); err != nil {
 		return post, err
 	}
 	if len(change.Owns)+len(change.Check) > 0 {
-		if post.UpdateSpec, change, err = d.rescope(w, change, yes); err != nil {
+		if post.UpdateSpec, change, err = d.rescope(ctx, w, change, yes); err != nil {
 			return post, err
 		}
 	}
 	if post.UpdateSpec == nil && !w.ReservesScope() && len(w.Spec.Owns) > 0 {
 		// Its scope was free for others meanwhile. That is no reason to withhold an answer.
-		if result, _ := d.preflightChange(w, briefs.ScopeChange{Owns: w.Spec.Owns}); result.Err() != nil {
+		if result, _ := d.preflightChange(ctx, w, briefs.ScopeChange{Owns: w.Spec.Owns}); result.Err() != nil {
 			d.Warnf("warning: %v", result.Problems[0])
 		}
 	}
@@ -113,7 +113,7 @@ func (d *Deck) Deliver(ctx context.Context, ref ledger.WorkerDir, post Delivery)
 
 func (d *Deck) deliver(ctx context.Context, ref ledger.WorkerDir, post Delivery) error {
 	began, idle := time.Now(), false
-	w, err := ref.Update(func(e ledger.Edit) error {
+	w, err := ref.Update(ctx, func(e ledger.Edit) error {
 		if err := post.check(e.Worker); err != nil {
 			return err
 		}
@@ -196,8 +196,8 @@ func (p Delivery) enqueue(e ledger.Edit) error {
 
 // Cancel withdraws the messages that have not been typed. It leaves those that the record already rests on: a first
 // brief, a handover, and a review's new snapshot.
-func (d *Deck) Cancel(w *ledger.Worker) (*ledger.Worker, error) {
-	return w.Update(func(e ledger.Edit) error {
+func (d *Deck) Cancel(ctx context.Context, w *ledger.Worker) (*ledger.Worker, error) {
+	return w.Update(ctx, func(e ledger.Edit) error {
 		queued := len(e.Queue)
 		e.Queue = slices.DeleteFunc(e.Queue, func(m ledger.Message) bool {
 			return m.Kind == ledger.KindSend || m.Kind == ledger.KindRework || m.Kind == ledger.KindBrief && len(e.Rounds) > 0

@@ -15,11 +15,11 @@ import (
 
 // Start gives a waiting worker its worktree and its host, with this process's environment. It does nothing if the
 // worker has been started, by whomever, and it finishes a start that was cut short.
-func (d *Deck) Start(w *ledger.Worker) error { return d.start(w, "") }
+func (d *Deck) Start(ctx context.Context, w *ledger.Worker) error { return d.start(ctx, w, "") }
 
 // Launch is Start, and waits until the host has recorded its run. One that cannot would leave the worker waiting.
 func (d *Deck) Launch(ctx context.Context, w *ledger.Worker) error {
-	if err := d.Start(w); err != nil {
+	if err := d.Start(ctx, w); err != nil {
 		return err
 	}
 	err := poll(ctx, func() bool { w = w.Load(); return w.Launch != nil || !w.Live })
@@ -30,7 +30,7 @@ func (d *Deck) Launch(ctx context.Context, w *ledger.Worker) error {
 }
 
 // start is Start for a caller that may know the commit to fork from already.
-func (d *Deck) start(w *ledger.Worker, fork string) error {
+func (d *Deck) start(ctx context.Context, w *ledger.Worker, fork string) error {
 	lock, err := w.TryHost()
 	if errors.Is(err, ledger.ErrLocked) {
 		return nil
@@ -42,11 +42,11 @@ func (d *Deck) start(w *ledger.Worker, fork string) error {
 		return w.LoadErr
 	}
 	if w.Fork == "" && fork == "" {
-		if fork, err = changes.Fork(w); err != nil {
+		if fork, err = changes.Fork(ctx, w); err != nil {
 			return err
 		}
 	}
-	if err := d.makeWorktree(w, fork); err != nil {
+	if err := d.makeWorktree(ctx, w, fork); err != nil {
 		return fmt.Errorf("worker %q %w: %w", w.Name, ErrStart, err)
 	}
 	return host.Spawn(w.WorkerDir, lock)
@@ -54,14 +54,14 @@ func (d *Deck) start(w *ledger.Worker, fork string) error {
 
 // makeWorktree makes sure that the worker's worktree is there. Its branch and fork are on record before git hears of
 // them, so there is never a branch that no worker accounts for.
-func (d *Deck) makeWorktree(w *ledger.Worker, fork string) error {
-	err := d.Ledger.WithRepoLock(func() error {
+func (d *Deck) makeWorktree(ctx context.Context, w *ledger.Worker, fork string) error {
+	err := d.Ledger.WithRepoLock(ctx, func() error {
 		if w.Fork == "" {
-			branch, err := d.Repo.FreeBranch(w.Name)
+			branch, err := d.Repo.FreeBranch(ctx, w.Name)
 			if err != nil {
 				return err
 			}
-			w, err = w.Update(func(e ledger.Edit) error {
+			w, err = w.Update(ctx, func(e ledger.Edit) error {
 				e.Branch, e.Fork = branch, fork
 				return d.initReview(e)
 			})
@@ -70,12 +70,12 @@ func (d *Deck) makeWorktree(w *ledger.Worker, fork string) error {
 			}
 		}
 		defer crashpoint.Hit("worktree")
-		return d.Repo.Create(w.Worktree(), w.Branch, w.Fork)
+		return d.Repo.Create(ctx, w.Worktree(), w.Branch, w.Fork)
 	})
 	if err != nil {
 		return err
 	}
-	return d.Repo.CopyIncluded(w.Worktree())
+	return d.Repo.CopyIncluded(ctx, w.Worktree())
 }
 
 // initReview fixes the snapshot that a paired review starts on, and names it in the brief.

@@ -1,6 +1,7 @@
 package panes
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -14,7 +15,7 @@ import (
 
 // Stop closes workers, with their paired reviews, and ends all their processes. It keeps their worktrees. Without
 // force it stops none if any is at work.
-func (d *Deck) Stop(workers []*ledger.Worker, force bool) ([]*ledger.Worker, error) {
+func (d *Deck) Stop(ctx context.Context, workers []*ledger.Worker, force bool) ([]*ledger.Worker, error) {
 	for _, w := range workers {
 		switch state := w.State(); {
 		case force:
@@ -35,16 +36,16 @@ func (d *Deck) Stop(workers []*ledger.Worker, force bool) ([]*ledger.Worker, err
 	})
 	var stops errgroup.Group
 	for _, w := range slices.Concat(workers, reviews) {
-		stops.Go(func() error { return stop(w) })
+		stops.Go(func() error { return stop(ctx, w) })
 	}
 	err = stops.Wait()
 	return Reload(workers), err
 }
 
-func stop(w *ledger.Worker) error {
+func stop(ctx context.Context, w *ledger.Worker) error {
 	var err error
 	if w.LoadErr == nil {
-		_, err = w.Update(func(e ledger.Edit) error {
+		_, err = w.Update(ctx, func(e ledger.Edit) error {
 			if !e.StoppedAt.IsZero() {
 				return ledger.ErrUnchanged
 			}

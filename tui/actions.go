@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -32,7 +33,7 @@ func (m *model) attach(r row) tea.Cmd {
 func (m *model) stop(r row) tea.Cmd {
 	return m.ask(fmt.Sprintf("Stop %s (%s)? Its worktree is kept.", r.Name, r.state), func(m *model) tea.Cmd {
 		return m.attempt("stopping "+r.Name, func() (string, error) {
-			_, err := m.source.deck.Stop([]*ledger.Worker{r.Load()}, true)
+			_, err := m.source.deck.Stop(context.TODO(), []*ledger.Worker{r.Load()}, true)
 			return "stopped " + r.Name, err
 		})
 	})
@@ -40,7 +41,7 @@ func (m *model) stop(r row) tea.Cmd {
 
 func (m *model) accept(r row) tea.Cmd {
 	return m.attempt("accepting "+r.Name, func() (string, error) {
-		_, err := m.source.deck.Accept(r.Load(), false)
+		_, err := m.source.deck.Accept(context.TODO(), r.Load(), false)
 		return "accepted " + r.Name, err
 	})
 }
@@ -78,7 +79,7 @@ func (m *model) load(label string, fetch func() (page, error)) tea.Cmd {
 
 func (m *model) openDiff(r row) tea.Cmd {
 	return m.load("comparing "+r.Name, func() (page, error) {
-		work, err := changes.Diff(r.Load())
+		work, err := changes.Diff(context.TODO(), r.Load())
 		if err != nil {
 			return nil, err
 		} else if len(work.Files) == 0 {

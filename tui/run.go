@@ -90,7 +90,7 @@ func (m *model) heedKeySignals(ctx context.Context, stop func()) {
 
 // nameBranch is a feed because it asks git, which the first frame should not wait for.
 func (s *source) nameBranch() {
-	if base, err := s.deck.Repo.Resolve(""); err == nil && base.Branch != "" {
+	if base, err := s.deck.Repo.Resolve(context.TODO(), ""); err == nil && base.Branch != "" {
 		s.tell(func(m *model) tea.Cmd { m.place += "@" + base.Branch; return nil })
 	}
 }

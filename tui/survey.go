@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -82,7 +83,7 @@ func (s *source) survey() {
 			if known && !g.due(s.signOf(worker, hints, g.at), len(workers), began) && !combs.find(worker, g.at, len(workers)) {
 				continue
 			}
-			found, err := changes.DiffStat(worker)
+			found, err := changes.DiffStat(context.TODO(), worker)
 			g = glimpse{began, time.Since(began)}
 			// A worktree that is being made or removed has no counts; d says why.
 			if glimpses[worker.Number] = g; err == nil {

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -46,7 +47,7 @@ func (s *source) announceLost(before, now []row) {
 	for _, r := range now {
 		if r.state == ledger.Gone && r.Launch.Exit == nil {
 			if i := indexOf(before, r.Number); i >= 0 && before[i].Live {
-				s.spawn(func() { s.deck.Announce(r.Worker) })
+				s.spawn(func() { s.deck.Announce(context.TODO(), r.Worker) })
 			}
 		}
 	}

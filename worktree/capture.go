@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,17 +19,17 @@ const gitlink = "160000"
 // Capture reads the worktree at path as it stands, uncommitted and untracked
 // files too, into a tree. It works on a copy of the index, so it takes no lock
 // and hashes only the files that changed. The result has no Commit.
-func (r *Repo) Capture(path string) (s Snapshot, err error) {
+func (r *Repo) Capture(ctx context.Context, path string) (s Snapshot, err error) {
 	// Git gives up on a file that shrinks or vanishes while it is being read.
 	for range 3 {
-		if s, err = r.capture(path); !exited(err, 128) {
+		if s, err = r.capture(ctx, path); !exited(err, 128) {
 			break
 		}
 	}
 	return s, err
 }
 
-func (r *Repo) capture(path string) (Snapshot, error) {
+func (r *Repo) capture(ctx context.Context, path string) (Snapshot, error) {
 	admin := r.adminDir(path)
 	if admin == "" || !exists(path) || isUnfinished(admin) {
 		return Snapshot{}, missing(path)
@@ -52,13 +53,13 @@ func (r *Repo) capture(path string) (Snapshot, error) {
 		c.copied[name] = true
 	}
 	if err = copyIndex(filepath.Join(admin, "index"), index); errors.Is(err, fs.ErrNotExist) {
-		_, err = c.git.run("read-tree", "HEAD")
+		_, err = c.git.run(ctx, "read-tree", "HEAD")
 	}
 	if err != nil {
 		return Snapshot{}, err
 	}
-	for _, step := range []func() error{c.readIndex, c.readStatus, c.writeTree} {
-		if err := step(); err != nil {
+	for _, step := range []func(context.Context) error{c.readIndex, c.readStatus, c.writeTree} {
+		if err := step(ctx); err != nil {
 			return Snapshot{}, err
 		}
 	}
@@ -94,8 +95,8 @@ func (c *capture) skip(name, why string) {
 }
 
 // readIndex clears the flags that hide edits from git status.
-func (c *capture) readIndex() error {
-	entries, err := c.git.list("ls-files", "-z", "-v", "--stage")
+func (c *capture) readIndex(ctx context.Context) error {
+	entries, err := c.git.list(ctx, "ls-files", "-z", "-v", "--stage")
 	if err != nil {
 		return err
 	}
@@ -120,12 +121,12 @@ func (c *capture) readIndex() error {
 			}
 		}
 	}
-	return errors.Join(c.update(assumed, "--no-assume-unchanged"), c.update(skipped, "--no-skip-worktree"))
+	return errors.Join(c.update(ctx, assumed, "--no-assume-unchanged"), c.update(ctx, skipped, "--no-skip-worktree"))
 }
 
-func (c *capture) readStatus() error {
+func (c *capture) readStatus(ctx context.Context) error {
 	// Submodules get the setting, but not the flag.
-	records, err := c.git.list("-c", "status.showUntrackedFiles=all", "status", "-z", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+	records, err := c.git.list(ctx, "-c", "status.showUntrackedFiles=all", "status", "-z", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
 	if err != nil {
 		return err
 	}
@@ -184,21 +185,21 @@ func (c *capture) take(name string) {
 	}
 }
 
-func (c *capture) writeTree() (err error) {
-	if err := c.update(c.drop, "--force-remove"); err != nil {
+func (c *capture) writeTree(ctx context.Context) (err error) {
+	if err := c.update(ctx, c.drop, "--force-remove"); err != nil {
 		return err
 	}
-	if err := c.update(c.add, "--add", "--remove", "--replace"); err != nil {
+	if err := c.update(ctx, c.add, "--add", "--remove", "--replace"); err != nil {
 		return err
 	}
-	c.Tree, err = c.git.line("write-tree")
+	c.Tree, err = c.git.line(ctx, "write-tree")
 	return err
 }
 
-func (c *capture) update(names []string, flags ...string) error {
+func (c *capture) update(ctx context.Context, names []string, flags ...string) error {
 	if len(names) == 0 {
 		return nil
 	}
-	_, err := c.git.input(joinNUL(names)).run(slices.Concat([]string{"update-index", "-z"}, flags, []string{"--stdin"})...)
+	_, err := c.git.input(joinNUL(names)).run(ctx, slices.Concat([]string{"update-index", "-z"}, flags, []string{"--stdin"})...)
 	return err
 }

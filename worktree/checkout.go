@@ -1,21 +1,22 @@
 package worktree
 
 import (
+	"context"
 	"os"
 )
 
 // Locked runs a function while holding the repository's lock.
-type Locked func(func() error) error
+type Locked func(context.Context, func() error) error
 
 // Checkout makes a throwaway worktree at path that holds all of commit and
 // nothing else, in place of whatever was there. The lock is not held while the
 // files are written.
-func (r *Repo) Checkout(path, commit string, locked Locked) error {
-	if err := r.RemoveCheckout(path, locked); err != nil {
+func (r *Repo) Checkout(ctx context.Context, path, commit string, locked Locked) error {
+	if err := r.RemoveCheckout(ctx, path, locked); err != nil {
 		return err
 	}
-	err := locked(func() error {
-		_, err := r.git().run("-c", "core.sparseCheckout=false", "worktree", "add", "--quiet", "--detach", "--no-checkout", path, commit)
+	err := locked(ctx, func() error {
+		_, err := r.git().run(ctx, "-c", "core.sparseCheckout=false", "worktree", "add", "--quiet", "--detach", "--no-checkout", path, commit)
 		return err
 	})
 	if err != nil {
@@ -25,31 +26,31 @@ func (r *Repo) Checkout(path, commit string, locked Locked) error {
 	if admin == "" {
 		return missing(path)
 	}
-	_, err = r.in(path, admin).run("-c", "core.sparseCheckout=false", "read-tree", "--reset", "-u", "HEAD")
+	_, err = r.in(path, admin).run(ctx, "-c", "core.sparseCheckout=false", "read-tree", "--reset", "-u", "HEAD")
 	return err
 }
 
 // RemoveCheckout deletes what Checkout made, if it is there.
-func (r *Repo) RemoveCheckout(path string, locked Locked) error {
+func (r *Repo) RemoveCheckout(ctx context.Context, path string, locked Locked) error {
 	admin := r.adminDir(path)
 	if err := removeAll(path); err != nil || admin == "" {
 		return err
 	}
-	return locked(func() error { return os.RemoveAll(admin) })
+	return locked(ctx, func() error { return os.RemoveAll(admin) })
 }
 
 // Move puts a reviewer's worktree and its branch on another commit. What the
 // worktree held is first pinned in group, as by Snapshot.
-func (r *Repo) Move(path, branch, commit, group string) error {
-	if _, err := r.Snapshot(path, group); err != nil {
+func (r *Repo) Move(ctx context.Context, path, branch, commit, group string) error {
+	if _, err := r.Snapshot(ctx, path, group); err != nil {
 		return err
 	}
 	g := r.in(path, r.adminDir(path))
-	if _, err := g.run("checkout", "--quiet", "--force", "--no-track", "-B", branch, commit, "--"); err != nil {
+	if _, err := g.run(ctx, "checkout", "--quiet", "--force", "--no-track", "-B", branch, commit, "--"); err != nil {
 		return err
 	}
-	if _, err := g.run("clean", "--quiet", "--force", "-d"); err != nil {
+	if _, err := g.run(ctx, "clean", "--quiet", "--force", "-d"); err != nil {
 		return err
 	}
-	return r.CopyIncluded(path)
+	return r.CopyIncluded(ctx, path)
 }

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -27,13 +28,13 @@ type Change struct {
 // IsRepository reports whether the path is now a submodule or a nested repository.
 func (c Change) IsRepository() bool { return c.mode == gitlink }
 
-func (r *Repo) diffTree(args ...string) (string, error) {
-	return r.git().run(append([]string{"-c", "core.bigFileThreshold=8m", "diff-tree", "-r", "--no-renames", "--ignore-submodules=none"}, args...)...)
+func (r *Repo) diffTree(ctx context.Context, args ...string) (string, error) {
+	return r.git().run(ctx, append([]string{"-c", "core.bigFileThreshold=8m", "diff-tree", "-r", "--no-renames", "--ignore-submodules=none"}, args...)...)
 }
 
 // Changes compares two commits or trees. The result is in git's order of paths.
-func (r *Repo) Changes(from, to string) ([]Change, error) {
-	out, err := r.diffTree("-z", "--raw", "--numstat", from, to, "--")
+func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
+	out, err := r.diffTree(ctx, "-z", "--raw", "--numstat", from, to, "--")
 	if err != nil {
 		return nil, err
 	}
@@ -61,12 +62,12 @@ func (r *Repo) Changes(from, to string) ([]Change, error) {
 }
 
 // Diff is Changes with the patch of each file.
-func (r *Repo) Diff(from, to string) ([]Change, error) {
-	changes, err := r.Changes(from, to)
+func (r *Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {
+	changes, err := r.Changes(ctx, from, to)
 	if err != nil || len(changes) == 0 {
 		return nil, err
 	}
-	out, err := r.diffTree("--patch", from, to, "--")
+	out, err := r.diffTree(ctx, "--patch", from, to, "--")
 	if err != nil {
 		return nil, err
 	}
@@ -84,12 +85,12 @@ func (r *Repo) Diff(from, to string) ([]Change, error) {
 }
 
 // Read returns the content of a file in a commit or tree.
-func (r *Repo) Read(tree, path string) (string, error) {
-	return r.git().run("cat-file", "blob", tree+":"+path)
+func (r *Repo) Read(ctx context.Context, tree, path string) (string, error) {
+	return r.git().run(ctx, "cat-file", "blob", tree+":"+path)
 }
 
 // Overlay returns the tree of onto with only the given changes made.
-func (r *Repo) Overlay(onto string, changes []Change) (string, error) {
+func (r *Repo) Overlay(ctx context.Context, onto string, changes []Change) (string, error) {
 	temp, err := os.MkdirTemp("", "wavedeck-index")
 	if err != nil {
 		return "", err
@@ -101,11 +102,11 @@ func (r *Repo) Overlay(onto string, changes []Change) (string, error) {
 	for _, c := range changes {
 		fmt.Fprintf(&entries, "%s %s\t%s\x00", c.mode, c.id, c.Path)
 	}
-	if _, err := g.run("read-tree", onto); err != nil {
+	if _, err := g.run(ctx, "read-tree", onto); err != nil {
 		return "", err
 	}
-	if _, err := g.input(entries.String()).run("update-index", "-z", "--index-info"); err != nil {
+	if _, err := g.input(entries.String()).run(ctx, "update-index", "-z", "--index-info"); err != nil {
 		return "", err
 	}
-	return g.line("write-tree")
+	return g.line(ctx, "write-tree")
 }

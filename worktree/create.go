@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -21,7 +22,7 @@ const unfinished = "wavedeck is creating this worktree"
 // It may be run again after a kill at any point. A finished worktree is left
 // alone; a half-made or deleted one is made anew, with the commits its branch
 // has. On failure, nothing that this call made is left.
-func (r *Repo) Create(path, branch, commit string) error {
+func (r *Repo) Create(ctx context.Context, path, branch, commit string) error {
 	if exists(path) {
 		admin := r.adminDir(path)
 		if admin != "" && !isUnfinished(admin) && exists(filepath.Join(path, ".git")) {
@@ -31,39 +32,39 @@ func (r *Repo) Create(path, branch, commit string) error {
 			return apperr.Errorf("%q is in the way: it is not a worktree of this repository", path).
 				WithHint("move it elsewhere")
 		}
-	} else if r.add(path, "--no-track", "-b", branch, path, commit) == nil {
+	} else if r.add(ctx, path, "--no-track", "-b", branch, path, commit) == nil {
 		return nil
 	}
 	// Commits made on a detached HEAD would go with git's record of a deleted worktree.
 	if admin := r.adminDir(path); detachedHead(admin) != "" && !isUnfinished(admin) {
-		if _, err := r.Pin("detached", detachedHead(admin)); err != nil {
+		if _, err := r.Pin(ctx, "detached", detachedHead(admin)); err != nil {
 			return err
 		}
 	}
 	if err := r.erase(path); err != nil {
 		return err
 	}
-	tip, err := r.git().lookup(heads + branch)
+	tip, err := r.git().lookup(ctx, heads+branch)
 	if err != nil {
 		return err
 	}
 	// Only a git that was killed while making this branch can have left this.
 	_ = os.Remove(filepath.Join(r.Common, heads, branch+".lock"))
 	if tip == "" {
-		err = r.add(path, "--no-track", "-b", branch, path, commit)
+		err = r.add(ctx, path, "--no-track", "-b", branch, path, commit)
 	} else {
-		err = r.add(path, path, branch)
+		err = r.add(ctx, path, path, branch)
 	}
 	if err != nil {
 		_ = r.erase(path)
 		// The old value makes git keep a branch that has commits of its own.
-		_, _ = r.git().run("update-ref", "-d", heads+branch, commit)
+		_, _ = r.git().run(ctx, "update-ref", "-d", heads+branch, commit)
 	}
 	return err
 }
 
-func (r *Repo) add(path string, args ...string) error {
-	if _, err := r.git().run(append([]string{"worktree", "add", "--quiet", "--lock", "--reason", unfinished}, args...)...); err != nil {
+func (r *Repo) add(ctx context.Context, path string, args ...string) error {
+	if _, err := r.git().run(ctx, append([]string{"worktree", "add", "--quiet", "--lock", "--reason", unfinished}, args...)...); err != nil {
 		return err
 	}
 	return os.Remove(filepath.Join(r.adminDir(path), "locked"))

@@ -12,9 +12,9 @@ import (
 // fork makes a repository and a worktree of it on wave/w.
 func fork(t testing.TB, files ...string) (repo *Repo, user, tree *gittest.Repo) {
 	user = gittest.New(t, files...)
-	repo = must(Open(user.Dir))
+	repo = must(Open(t.Context(), user.Dir))
 	tree = gittest.At(t, filepath.Join(gittest.TempDir(t), "trees", "w"))
-	ok(repo.Create(tree.Dir, "wave/w", user.Head()))
+	ok(repo.Create(t.Context(), tree.Dir, "wave/w", user.Head()))
 	return repo, user, tree
 }
 
@@ -23,7 +23,7 @@ func TestCreateAgain(t *testing.T) {
 	own := tree.Commit("Mine", "mine", "1")
 	again := func() {
 		t.Helper()
-		ok(repo.Create(tree.Dir, "wave/w", user.Head()))
+		ok(repo.Create(t.Context(), tree.Dir, "wave/w", user.Head()))
 		equal(t, tree.Head(), own)
 		equal(t, tree.Read("mine"), "1")
 		list := user.Git("worktree", "list")
@@ -52,13 +52,13 @@ func TestCreateRollsBack(t *testing.T) {
 	user := gittest.New(t, ".gitattributes", "*.md filter=broken\n")
 	user.Git("config", "filter.broken.smudge", "false")
 	user.Git("config", "filter.broken.required", "true")
-	repo, tree := must(Open(user.Dir)), gittest.At(t, filepath.Join(t.TempDir(), "w"))
-	equal(t, repo.Create(tree.Dir, "wave/w", user.Head()) != nil, true)
+	repo, tree := must(Open(t.Context(), user.Dir)), gittest.At(t, filepath.Join(t.TempDir(), "w"))
+	equal(t, repo.Create(t.Context(), tree.Dir, "wave/w", user.Head()) != nil, true)
 	equal(t, tree.Has(""), false)
 	equal(t, user.Git("branch", "--list", "wave/*"), "")
 
 	tree.Write("precious", "x")
-	equal(t, strings.Contains(repo.Create(tree.Dir, "wave/w", user.Head()).Error(), "in the way"), true)
+	equal(t, strings.Contains(repo.Create(t.Context(), tree.Dir, "wave/w", user.Head()).Error(), "in the way"), true)
 	equal(t, tree.Read("precious"), "x")
 }
 
@@ -66,11 +66,11 @@ func TestCopyIncluded(t *testing.T) {
 	repo, user, tree := fork(t, ".gitignore", "*.env\nbuild/\n", ".worktreeinclude", "\ufeff*.env\r\nbuild/keep\r\nloose\r\n")
 	user.Write(".env", "secret", ":odd.env", "2", "build/keep", "#!3", "build/other", "x", "loose", "not ignored", "../outside", "4")
 	ok(os.Symlink("../outside", user.Path("link.env")))
-	ok(repo.CopyIncluded(tree.Dir))
+	ok(repo.CopyIncluded(t.Context(), tree.Dir))
 	equal(t, tree.Read(".env")+tree.Read(":odd.env")+tree.Read("build/keep")+tree.Read("link.env"), "secret2#!34")
 	equal(t, must(os.Stat(tree.Path("build/keep"))).Mode()&0o100 != 0, true)
 	equal(t, tree.Has("build/other") || tree.Has("loose"), false)
 	tree.Write(".env", "edited")
-	ok(repo.CopyIncluded(tree.Dir))
+	ok(repo.CopyIncluded(t.Context(), tree.Dir))
 	equal(t, tree.Read(".env"), "edited")
 }

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -16,12 +17,12 @@ import (
 var ErrMoved = errors.New("the branch has moved")
 
 // UserCommit makes a commit by the user, signed if they sign theirs, on no branch.
-func (r *Repo) UserCommit(tree, parent, message string) (string, error) {
+func (r *Repo) UserCommit(ctx context.Context, tree, parent, message string) (string, error) {
 	args := []string{"commit-tree", tree, "-p", parent}
-	if sign, _ := r.git().line("config", "--type=bool", "commit.gpgSign"); sign == "true" {
+	if sign, _ := r.git().line(ctx, "config", "--type=bool", "commit.gpgSign"); sign == "true" {
 		args = append(args, "--gpg-sign")
 	}
-	commit, err := r.git().synced().input(message).line(args...)
+	commit, err := r.git().synced().input(message).line(ctx, args...)
 	if err != nil && strings.Contains(err.Error(), "identity unknown") {
 		return "", apperr.Errorf("git does not know who you are").
 			WithHint(`set user.name and user.email with "git config"`)
@@ -33,11 +34,11 @@ func (r *Repo) UserCommit(tree, parent, message string) (string, error) {
 // checkout that has the branch, if one does. It returns ErrMoved if the branch
 // is not at tip, and refuses rather than overwrite anything uncommitted or
 // ignored. Git inherits the lock hold, and finishes even if the caller is killed.
-func (r *Repo) FastForward(branch, tip, commit string, hold *os.File) error {
+func (r *Repo) FastForward(ctx context.Context, branch, tip, commit string, hold *os.File) error {
 	// An editor's "git status" holds the index for a moment.
 	for wait := 10 * time.Millisecond; ; wait *= 2 {
-		err := r.tryFastForward(branch, tip, commit, hold)
-		switch now, lookErr := r.git().lookup(heads + branch); {
+		err := r.tryFastForward(ctx, branch, tip, commit, hold)
+		switch now, lookErr := r.git().lookup(ctx, heads+branch); {
 		case lookErr != nil:
 			return lookErr
 		case err == nil || now == commit:
@@ -51,9 +52,9 @@ func (r *Repo) FastForward(branch, tip, commit string, hold *os.File) error {
 	}
 }
 
-func (r *Repo) tryFastForward(branch, tip, commit string, hold *os.File) error {
+func (r *Repo) tryFastForward(ctx context.Context, branch, tip, commit string, hold *os.File) error {
 	ref := heads + branch
-	dirs, err := r.checkoutsOf(ref)
+	dirs, err := r.checkoutsOf(ctx, ref)
 	switch {
 	case err != nil:
 		return err
@@ -61,17 +62,17 @@ func (r *Repo) tryFastForward(branch, tip, commit string, hold *os.File) error {
 		return apperr.Errorf("branch %q is checked out twice: %s", branch, text.QuoteList(dirs)).
 			WithHint("switch one of them to another branch")
 	case len(dirs) == 1:
-		return r.fastForwardCheckout(dirs[0], branch, tip, commit, hold)
+		return r.fastForwardCheckout(ctx, dirs[0], branch, tip, commit, hold)
 	}
 	g := r.git().synced()
 	g.lock = hold
-	_, err = g.run("update-ref", "-m", "wavedeck land", ref, commit, tip)
+	_, err = g.run(ctx, "update-ref", "-m", "wavedeck land", ref, commit, tip)
 	return err
 }
 
 // checkoutsOf lists the checkouts that are on a branch. One that is rebasing
 // it is an error: it looks detached, and aborting would undo a landing.
-func (r *Repo) checkoutsOf(ref string) ([]string, error) {
+func (r *Repo) checkoutsOf(ctx context.Context, ref string) ([]string, error) {
 	admins := []string{r.Common}
 	linked, _ := os.ReadDir(filepath.Join(r.Common, "worktrees"))
 	for _, entry := range linked {
@@ -85,7 +86,7 @@ func (r *Repo) checkoutsOf(ref string) ([]string, error) {
 			}
 		}
 	}
-	out, err := r.git().run("worktree", "list", "--porcelain", "-z")
+	out, err := r.git().run(ctx, "worktree", "list", "--porcelain", "-z")
 	var dirs []string
 	for i, block := range strings.Split(out, "\x00\x00") {
 		lines := splitNUL(block)
@@ -101,13 +102,13 @@ func (r *Repo) checkoutsOf(ref string) ([]string, error) {
 	return dirs, err
 }
 
-func (r *Repo) fastForwardCheckout(dir, branch, tip, commit string, hold *os.File) error {
+func (r *Repo) fastForwardCheckout(ctx context.Context, dir, branch, tip, commit string, hold *os.File) error {
 	g := git{dir: dir}
-	if err := r.checkClear(g, tip, commit); err != nil {
+	if err := r.checkClear(ctx, g, tip, commit); err != nil {
 		return err
 	}
 	// Git merges into whatever is checked out, so this is looked at last.
-	out, err := g.line("rev-parse", "--absolute-git-dir", "HEAD", "--symbolic-full-name", "HEAD", "--")
+	out, err := g.line(ctx, "rev-parse", "--absolute-git-dir", "HEAD", "--symbolic-full-name", "HEAD", "--")
 	if err != nil {
 		return err
 	}
@@ -126,7 +127,7 @@ func (r *Repo) fastForwardCheckout(dir, branch, tip, commit string, hold *os.Fil
 	}
 	g = g.synced().with("GIT_REFLOG_ACTION=wavedeck land", "WAVEDECK_NO_OPTIONS=")
 	g.lock = hold
-	_, err = g.run("--config-env=branch."+branch+".mergeOptions=WAVEDECK_NO_OPTIONS", "merge", "--quiet", "--ff-only", "--strategy=ort",
+	_, err = g.run(ctx, "--config-env=branch."+branch+".mergeOptions=WAVEDECK_NO_OPTIONS", "merge", "--quiet", "--ff-only", "--strategy=ort",
 		"--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--no-stat", commit)
 	if failure := (*gitError)(nil); errors.As(err, &failure) {
 		var paths []string
@@ -144,12 +145,12 @@ func (r *Repo) fastForwardCheckout(dir, branch, tip, commit string, hold *os.Fil
 
 // checkClear refuses uncommitted changes to the paths that will change. Git
 // refuses most by itself, but would bring back a file that the user has deleted.
-func (r *Repo) checkClear(g git, tip, commit string) error {
-	dirty, err := g.list("status", "-z", "--porcelain", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
+func (r *Repo) checkClear(ctx context.Context, g git, tip, commit string) error {
+	dirty, err := g.list(ctx, "status", "-z", "--porcelain", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
 	if err != nil || len(dirty) == 0 {
 		return err
 	}
-	changes, err := r.Changes(tip, commit)
+	changes, err := r.Changes(ctx, tip, commit)
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,7 @@ func TestAdvanceOverwritesNothing(t *testing.T) {
 				return print + user.Git("ls-files", "--stage")
 			}
 			before := files()
-			err := repo.FastForward("main", tip, commit, nil)
+			err := repo.FastForward(t.Context(), "main", tip, commit, nil)
 			if name == "nothing in the way" {
 				ok(err)
 				equal(t, user.Head(), commit)
@@ -71,7 +71,7 @@ func TestAdvanceNoticesAMove(t *testing.T) {
 		if !checkedOut {
 			user.Git("switch", "-qd")
 		}
-		equal(t, errors.Is(repo.FastForward("main", tip, commit, nil), ErrMoved), true)
+		equal(t, errors.Is(repo.FastForward(t.Context(), "main", tip, commit, nil), ErrMoved), true)
 		equal(t, user.Git("rev-parse", "main"), newer)
 	}
 }
@@ -79,10 +79,10 @@ func TestAdvanceNoticesAMove(t *testing.T) {
 func TestAdvanceInABareRepository(t *testing.T) {
 	source, top := gittest.New(t), gittest.At(t, gittest.TempDir(t))
 	top.Git("clone", "-q", "--bare", source.Dir, "bare.git")
-	repo, tree := must(Open(top.Path("bare.git"))), gittest.At(t, top.Path("w"))
-	ok(repo.Create(tree.Dir, "wave/w", source.Head()))
+	repo, tree := must(Open(t.Context(), top.Path("bare.git"))), gittest.At(t, top.Path("w"))
+	ok(repo.Create(t.Context(), tree.Dir, "wave/w", source.Head()))
 	tree.Write("a", "1")
-	commit := must(repo.UserCommit(must(repo.Snapshot(tree.Dir, "w")).Tree, source.Head(), "Work\n"))
-	ok(repo.FastForward("main", source.Head(), commit, nil))
-	equal(t, must(repo.Read("main", "a")), "1")
+	commit := must(repo.UserCommit(t.Context(), must(repo.Snapshot(t.Context(), tree.Dir, "w")).Tree, source.Head(), "Work\n"))
+	ok(repo.FastForward(t.Context(), "main", source.Head(), commit, nil))
+	equal(t, must(repo.Read(t.Context(), "main", "a")), "1")
 }

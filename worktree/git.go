@@ -9,6 +9,7 @@ package worktree
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
@@ -28,8 +30,8 @@ const exitUsage = 129
 
 // Version returns git's version, such as "2.39.5". The error is ErrGit if
 // there is no git or it is too old; in the second case the version is set too.
-func Version() (string, error) {
-	out, err := exec.Command("git", "version").Output()
+func Version(ctx context.Context) (string, error) {
+	out, err := exec.CommandContext(ctx, "git", "version").Output()
 	if err != nil {
 		return "", noGit(err)
 	}
@@ -92,7 +94,7 @@ func (g git) input(text string) git {
 }
 
 // run returns git's standard output, also when it fails.
-func (g git) run(args ...string) (string, error) {
+func (g git) run(ctx context.Context, args ...string) (string, error) {
 	var argv []string
 	for _, setting := range append([]string{
 		"core.hooksPath=" + os.DevNull, "core.fsmonitor=false", "core.quotePath=false",
@@ -100,7 +102,13 @@ func (g git) run(args ...string) (string, error) {
 	}, g.config...) {
 		argv = append(argv, "-c", setting)
 	}
-	cmd := exec.Command("git", append(argv, args...)...)
+	if g.lock != nil {
+		ctx = context.WithoutCancel(ctx)
+	}
+	cmd := exec.CommandContext(ctx, "git", append(argv, args...)...)
+	// SIGTERM lets git remove its lock files.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = time.Second
 	cmd.Dir = g.dir
 	cmd.Env = slices.Concat(CleanEnv(os.Environ()), []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}, g.env)
 	if g.stdin != "" {
@@ -115,14 +123,16 @@ func (g git) run(args ...string) (string, error) {
 	err := cmd.Run()
 	var exit *exec.ExitError
 	switch {
-	case err == nil:
+	case err == nil, errors.Is(err, exec.ErrWaitDelay): // a filter's daemon may keep git's output open
 		return stdout.String(), nil
+	case ctx.Err() != nil:
+		return "", ctx.Err()
 	case errors.Is(err, exec.ErrNotFound):
 		return "", noGit(err)
 	case !errors.As(err, &exit):
 		return "", fmt.Errorf("git: %w", err)
 	case exit.ExitCode() == exitUsage:
-		if _, err := Version(); err != nil {
+		if _, err := Version(ctx); err != nil {
 			return "", err
 		}
 	}
@@ -130,14 +140,14 @@ func (g git) run(args ...string) (string, error) {
 }
 
 // line runs a command that prints one line.
-func (g git) line(args ...string) (string, error) {
-	out, err := g.run(args...)
+func (g git) line(ctx context.Context, args ...string) (string, error) {
+	out, err := g.run(ctx, args...)
 	return strings.TrimSuffix(out, "\n"), err
 }
 
 // list runs a command that ends each record with a NUL.
-func (g git) list(args ...string) ([]string, error) {
-	out, err := g.run(args...)
+func (g git) list(ctx context.Context, args ...string) ([]string, error) {
+	out, err := g.run(ctx, args...)
 	return splitNUL(out), err
 }
 

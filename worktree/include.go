@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +21,7 @@ const copiesFile = "wavedeck-copies"
 // that git ignores and .worktreeinclude lists (in .gitignore's syntax). It
 // overwrites nothing, so it may be run again. The copies never enter a
 // snapshot, whatever becomes of .gitignore. With no such list it calls no git.
-func (r *Repo) CopyIncluded(path string) error {
+func (r *Repo) CopyIncluded(ctx context.Context, path string) error {
 	list := filepath.Join(r.Main, ".worktreeinclude")
 	if r.Main == "" || !exists(list) {
 		return nil
@@ -29,14 +30,14 @@ func (r *Repo) CopyIncluded(path string) error {
 	if admin == "" {
 		return missing(path)
 	}
-	listed, err := r.git().list("ls-files", "-z", "--others", "--ignored", "--exclude-from="+list)
+	listed, err := r.git().list(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+list)
 	if err != nil || len(listed) == 0 {
 		return err
 	}
 	for i, name := range listed {
 		listed[i] = "./" + name // or a leading colon would be read as pathspec magic
 	}
-	names, err := r.git().input(joinNUL(listed)).list("check-ignore", "-z", "--stdin", "--no-index")
+	names, err := r.git().input(joinNUL(listed)).list(ctx, "check-ignore", "-z", "--stdin", "--no-index")
 	if err != nil && !exited(err, 1) {
 		return err
 	}

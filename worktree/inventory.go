@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -30,36 +31,36 @@ func (h Inventory) HasHistory() bool { return len(h.tips)+len(h.staged) > 0 }
 
 // Inspect takes stock of the worktree at path and its branch. The known
 // commits, such as its fork, are not counted as its own.
-func (r *Repo) Inspect(path, branch string, known ...string) (h Inventory, err error) {
+func (r *Repo) Inspect(ctx context.Context, path, branch string, known ...string) (h Inventory, err error) {
 	admin := r.adminDir(path)
-	if h.branchTip, err = r.git().lookup(heads + branch); err != nil {
+	if h.branchTip, err = r.git().lookup(ctx, heads+branch); err != nil {
 		return h, err
 	}
 	if h.Gone = !exists(path) || isUnfinished(admin); h.Gone {
 		h.Head = cmp.Or(detachedHead(admin), h.branchTip)
 		if h.Head != "" {
-			h.Tree, err = r.git().lookup(h.Head + "^{tree}")
+			h.Tree, err = r.git().lookup(ctx, h.Head+"^{tree}")
 		}
-	} else if h.Snapshot, err = r.Capture(path); err == nil {
-		err = r.inspectFiles(&h, path, admin)
+	} else if h.Snapshot, err = r.Capture(ctx, path); err == nil {
+		err = r.inspectFiles(ctx, &h, path, admin)
 	}
 	if err != nil {
 		return h, err
 	}
-	own, err := r.ownCommits(&h, admin, branch, known)
+	own, err := r.ownCommits(ctx, &h, admin, branch, known)
 	if err != nil {
 		return h, err
 	}
 	if admin == "" {
 		return h, nil
 	}
-	h.Uncaptured = append(h.Uncaptured, submoduleWork(filepath.Join(admin, "modules"))...)
+	h.Uncaptured = append(h.Uncaptured, submoduleWork(ctx, filepath.Join(admin, "modules"))...)
 	if exists(filepath.Join(admin, "locked")) && !isUnfinished(admin) {
 		h.Uncaptured = append(h.Uncaptured, `it is under "git worktree lock"`)
 	}
 	shared := ""
 	if h.Head != h.branchTip && h.Head != "" && h.branchTip != "" {
-		shared, err = r.mergeBase(h.Head, h.branchTip)
+		shared, err = r.mergeBase(ctx, h.Head, h.branchTip)
 	}
 	switch {
 	case paused(admin) != "":
@@ -83,7 +84,7 @@ func detachedHead(admin string) string {
 
 // ownCommits finds the commits that only this worktree and its branch lead to,
 // through their reflogs too, and notes their tips.
-func (r *Repo) ownCommits(h *Inventory, admin, branch string, known []string) (map[string]bool, error) {
+func (r *Repo) ownCommits(ctx context.Context, h *Inventory, admin, branch string, known []string) (map[string]bool, error) {
 	starts := []string{h.Head, h.branchTip}
 	files := []string{filepath.Join(r.Common, "logs", heads, branch)}
 	if admin != "" {
@@ -112,7 +113,7 @@ func (r *Repo) ownCommits(h *Inventory, admin, branch string, known []string) (m
 		}
 		fmt.Fprintln(&revs, id)
 	}
-	out, err := r.git().input(revs.String()).run("rev-list", "--ignore-missing", "--parents", "--topo-order", "--stdin", "--not", "--exclude="+branch, "--branches", "--tags", "--remotes")
+	out, err := r.git().input(revs.String()).run(ctx, "rev-list", "--ignore-missing", "--parents", "--topo-order", "--stdin", "--not", "--exclude="+branch, "--branches", "--tags", "--remotes")
 	own, isParent := map[string]bool{}, map[string]bool{}
 	for line := range strings.Lines(out) {
 		ids := strings.Fields(line)
@@ -128,10 +129,10 @@ func (r *Repo) ownCommits(h *Inventory, admin, branch string, known []string) (m
 
 // inspectFiles lists the ignored files, and walks the rest for what git status
 // passes over in silence: a repository inside a tracked folder, an unreadable folder.
-func (r *Repo) inspectFiles(h *Inventory, path, admin string) error {
+func (r *Repo) inspectFiles(ctx context.Context, h *Inventory, path, admin string) error {
 	ignored := map[string]bool{}
 	list := func(g git, prefix string) error {
-		names, err := g.list("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+		names, err := g.list(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 		for _, name := range names {
 			ignored[prefix+name] = true
 		}
@@ -169,18 +170,18 @@ func (r *Repo) inspectFiles(h *Inventory, path, admin string) error {
 
 // submoduleWork names the submodule repositories under dir, checked out or not,
 // that have commits which no remote has. They would go with the worktree.
-func submoduleWork(dir string) (phrases []string) {
+func submoduleWork(ctx context.Context, dir string) (phrases []string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		module := filepath.Join(dir, entry.Name())
 		if exists(filepath.Join(module, "HEAD")) {
 			g := git{dir: module}.with("GIT_DIR="+module, "GIT_WORK_TREE="+module)
-			if out, err := g.run("rev-list", "--max-count=1", "--all", "--reflog", "--not", "--remotes"); err != nil || out != "" {
+			if out, err := g.run(ctx, "rev-list", "--max-count=1", "--all", "--reflog", "--not", "--remotes"); err != nil || out != "" {
 				phrases = append(phrases, fmt.Sprintf("submodule %q has commits that no remote has", entry.Name()))
 			}
 			module = filepath.Join(module, "modules")
 		}
-		phrases = append(phrases, submoduleWork(module)...)
+		phrases = append(phrases, submoduleWork(ctx, module)...)
 	}
 	return phrases
 }

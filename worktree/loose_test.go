@@ -12,13 +12,13 @@ func TestRefsReadFromFilesAgreeWithGit(t *testing.T) {
 		"wave/a/b": "wave/a.2", "wave": "wave-a", "WAVE": "wave-a",
 	} {
 		user := gittest.New(t)
-		repo := must(Open(user.Dir))
+		repo := must(Open(t.Context(), user.Dir))
 		user.Git("switch", "-qc", taken)
 		for _, loose := range []bool{true, false} {
 			_, fromFiles := repo.looseHead()
 			equal(t, fromFiles, loose)
-			equal(t, must(repo.Resolve("")), must(repo.Resolve("HEAD")))
-			equal(t, must(repo.FreeBranch("a")), want)
+			equal(t, must(repo.Resolve(t.Context(), "")), must(repo.Resolve(t.Context(), "HEAD")))
+			equal(t, must(repo.FreeBranch(t.Context(), "a")), want)
 			user.Git("pack-refs", "--all")
 		}
 	}

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"errors"
 	"strings"
 
@@ -15,8 +16,8 @@ func (c *Conflict) Error() string { return "merge conflict in " + text.QuoteList
 // Merge returns the tree that results from making on onto the change that
 // leads from the commit from to work. History plays no part: after a squash it
 // would conflict falsely, and bring deleted files back. The error may be a *Conflict.
-func (r *Repo) Merge(onto, from, work string) (string, error) {
-	trees, err := r.Trees(onto, from, work)
+func (r *Repo) Merge(ctx context.Context, onto, from, work string) (string, error) {
+	trees, err := r.Trees(ctx, onto, from, work)
 	if err != nil {
 		return "", err
 	}
@@ -28,17 +29,17 @@ func (r *Repo) Merge(onto, from, work string) (string, error) {
 		return ours, nil
 	}
 	// Before 2.40, git can be told the merge base only by being given two children of it.
-	if ours, err = r.Commit(ours, "Ours", from); err != nil {
+	if ours, err = r.Commit(ctx, ours, "Ours", from); err != nil {
 		return "", err
 	}
-	if theirs, err = r.Commit(theirs, "Theirs", from); err != nil {
+	if theirs, err = r.Commit(ctx, theirs, "Theirs", from); err != nil {
 		return "", err
 	}
-	return r.mergeTree(ours, theirs)
+	return r.mergeTree(ctx, ours, theirs)
 }
 
-func (r *Repo) mergeTree(ours, theirs string) (string, error) {
-	out, err := r.git().synced().list("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
+func (r *Repo) mergeTree(ctx context.Context, ours, theirs string) (string, error) {
+	out, err := r.git().synced().list(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
 	switch {
 	case err == nil:
 		return out[0], nil
@@ -51,32 +52,32 @@ func (r *Repo) mergeTree(ours, theirs string) (string, error) {
 // DiffBase returns the commit that a worktree's own change is counted from. That
 // is from, unless the history of head has since taken in more of the base, by
 // a merge or a rebase: those commits are no part of the change.
-func (r *Repo) DiffBase(from, head, base string) (string, error) {
+func (r *Repo) DiffBase(ctx context.Context, from, head, base string) (string, error) {
 	if head == from || head == "" || base == from {
 		return from, nil
 	}
-	shared, err := r.mergeBase(head, base)
+	shared, err := r.mergeBase(ctx, head, base)
 	if err != nil || shared == "" || shared == from {
 		return from, err
 	}
-	switch older, err := r.mergeBase(from, shared); {
+	switch older, err := r.mergeBase(ctx, from, shared); {
 	case err != nil || older == shared || older == "":
 		return from, err
 	case older == from:
 		return shared, nil
 	}
 	// from is off the base's history: a landed snapshot, or a fork that holds others' work.
-	tree, err := r.mergeTree(from, shared)
+	tree, err := r.mergeTree(ctx, from, shared)
 	if conflict := (*Conflict)(nil); errors.As(err, &conflict) {
 		return shared, nil
 	} else if err != nil {
 		return "", err
 	}
-	return r.Commit(tree, "Since", from, shared)
+	return r.Commit(ctx, tree, "Since", from, shared)
 }
 
-func (r *Repo) mergeBase(a, b string) (string, error) {
-	id, err := r.git().line("merge-base", a, b)
+func (r *Repo) mergeBase(ctx context.Context, a, b string) (string, error) {
+	id, err := r.git().line(ctx, "merge-base", a, b)
 	if exited(err, 1) {
 		return "", nil
 	}
@@ -85,11 +86,11 @@ func (r *Repo) mergeBase(a, b string) (string, error) {
 
 // Contains reports whether commit is tip or one of its ancestors. A commit that
 // git has collected is neither.
-func (r *Repo) Contains(tip, commit string) (bool, error) {
-	if id, err := r.git().lookup(commit + "^{commit}"); err != nil || id == "" {
+func (r *Repo) Contains(ctx context.Context, tip, commit string) (bool, error) {
+	if id, err := r.git().lookup(ctx, commit+"^{commit}"); err != nil || id == "" {
 		return false, err
 	}
-	_, err := r.git().run("merge-base", "--is-ancestor", commit, tip)
+	_, err := r.git().run(ctx, "merge-base", "--is-ancestor", commit, tip)
 	if exited(err, 1) {
 		return false, nil
 	}
@@ -100,8 +101,8 @@ func (r *Repo) Contains(tip, commit string) (bool, error) {
 // way, a squash included: whether making it changes nothing, on the tip or on a
 // commit that came after the commit since. The tip alone would miss work that
 // was edited afterwards.
-func (r *Repo) ContainsChange(base, since, from, work string) (bool, error) {
-	changes, err := r.Changes(from, work)
+func (r *Repo) ContainsChange(ctx context.Context, base, since, from, work string) (bool, error) {
+	changes, err := r.Changes(ctx, from, work)
 	if err != nil || len(changes) == 0 {
 		return err == nil, err
 	}
@@ -111,18 +112,18 @@ func (r *Repo) ContainsChange(base, since, from, work string) (bool, error) {
 	for _, change := range changes[:min(len(changes), mostPaths)] {
 		args = append(args, change.Path)
 	}
-	out, err := r.git().run(args...)
+	out, err := r.git().run(ctx, args...)
 	if err != nil {
 		return false, err
 	}
 	commits := append([]string{base}, strings.Fields(out)...)
 	commits = commits[:min(len(commits), mostCommits)]
-	trees, err := r.Trees(commits...)
+	trees, err := r.Trees(ctx, commits...)
 	if err != nil {
 		return false, err
 	}
 	for _, tree := range trees {
-		merged, err := r.Merge(tree, from, work)
+		merged, err := r.Merge(ctx, tree, from, work)
 		if conflict := (*Conflict)(nil); err != nil && !errors.As(err, &conflict) {
 			return false, err
 		}

@@ -3,6 +3,7 @@ package worktree
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -30,7 +31,7 @@ type Repo struct {
 
 // Open finds the repository that dir is in. An ordinary checkout or linked
 // worktree costs no git call, and any other layout costs one.
-func Open(dir string) (*Repo, error) {
+func Open(ctx context.Context, dir string) (*Repo, error) {
 	if _, err := exec.LookPath("git"); err != nil {
 		return nil, noGit(err)
 	}
@@ -47,7 +48,7 @@ func Open(dir string) (*Repo, error) {
 	if repo := openOrdinary(abs); repo != nil {
 		return repo, nil
 	}
-	return openByGit(abs)
+	return openByGit(ctx, abs)
 }
 
 // openOrdinary returns nil wherever git might answer differently.
@@ -75,9 +76,9 @@ func openOrdinary(dir string) *Repo {
 	return &Repo{Common: common, Main: filepath.Dir(common), Here: dir}
 }
 
-func openByGit(dir string) (*Repo, error) {
+func openByGit(ctx context.Context, dir string) (*Repo, error) {
 	// Outside a checkout the last option fails, after the others have printed.
-	out, err := git{dir: dir}.line("rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel")
+	out, err := git{dir: dir}.line(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel")
 	lines := strings.Split(out, "\n")
 	switch {
 	case len(lines) < 2 && err != nil && strings.Contains(err.Error(), "not a git repository"):
@@ -85,7 +86,7 @@ func openByGit(dir string) (*Repo, error) {
 	case len(lines) < 2 && err != nil:
 		return nil, err
 	case len(lines) < 2 || len(lines) > 3 || !filepath.IsAbs(lines[0]):
-		if _, err := Version(); err != nil {
+		if _, err := Version(ctx); err != nil {
 			return nil, err
 		}
 		return nil, fmt.Errorf("the path of the repository at %q has a line break", dir)

@@ -63,12 +63,12 @@ func TestOpen(t *testing.T) {
 				*path = top.Path(*path)
 			}
 		}
-		equal(t, *must(Open(top.Path(dir))), want)
-		equal(t, *must(openByGit(top.Path(dir))), want)
-		equal(t, must(must(Open(top.Path(dir))).Resolve("")).Commit, src.Head())
+		equal(t, *must(Open(t.Context(), top.Path(dir))), want)
+		equal(t, *must(openByGit(t.Context(), top.Path(dir))), want)
+		equal(t, must(must(Open(t.Context(), top.Path(dir))).Resolve(t.Context(), "")).Commit, src.Head())
 	}
 	for _, dir := range []string{top.Dir, top.Path("absent"), src.Path("README.md")} {
-		if _, err := Open(dir); !errors.Is(err, errNotRepo) {
+		if _, err := Open(t.Context(), dir); !errors.Is(err, errNotRepo) {
 			t.Errorf("Open(%q): %v", dir, err)
 		}
 	}
@@ -78,18 +78,18 @@ func TestInheritedGitDirIsIgnored(t *testing.T) {
 	a, b := gittest.New(t), gittest.New(t, "b", "b")
 	want := a.Head()
 	t.Setenv("GIT_DIR", b.Path(".git"))
-	equal(t, must(must(Open(a.Dir)).Resolve("")).Commit, want)
+	equal(t, must(must(Open(t.Context(), a.Dir)).Resolve(t.Context(), "")).Commit, want)
 	equal(t, strings.Join(CleanEnv([]string{"GIT_DIR=x", "GIT_SSH=y", "A=GIT_DIR"}), " "), "GIT_SSH=y A=GIT_DIR")
 }
 
 func TestMissingOrOldGit(t *testing.T) {
 	user, bin := gittest.New(t), gittest.At(t, t.TempDir())
-	repo := must(Open(user.Dir))
+	repo := must(Open(t.Context(), user.Dir))
 	t.Setenv("PATH", bin.Dir)
-	_, err := Open(user.Dir)
+	_, err := Open(t.Context(), user.Dir)
 	equal(t, errors.Is(err, ErrGit), true)
 	bin.Write("git", "#!/bin/sh\n[ $1 = version ] || exit 129\necho git version 2.30.2\n")
-	_, err = repo.Files("HEAD")
+	_, err = repo.Files(t.Context(), "HEAD")
 	equal(t, errors.Is(err, ErrGit) && strings.Contains(err.Error(), "2.30.2"), true)
 }
 
@@ -101,7 +101,7 @@ func TestResolve(t *testing.T) {
 	user.Git("update-ref", "refs/remotes/origin/main", first)
 	second := user.Commit("Second", "main", "a file named as the branch")
 	user.Git("branch", "both")
-	repo := must(Open(user.Dir))
+	repo := must(Open(t.Context(), user.Dir))
 	for name, want := range map[string]Base{
 		"":            {"refs/heads/main", second, "main"},
 		"main":        {"refs/heads/main", second, "main"},
@@ -111,19 +111,19 @@ func TestResolve(t *testing.T) {
 		"main~1":      {first, first, ""},
 		first[:10]:    {first, first, ""},
 	} {
-		equal(t, must(repo.Resolve(name)), want)
-		equal(t, must(repo.Resolve(want.Ref)), want)
+		equal(t, must(repo.Resolve(t.Context(), name)), want)
+		equal(t, must(repo.Resolve(t.Context(), want.Ref)), want)
 	}
 	for _, name := range []string{"nope", "--all", "v1..main", "README.md", "main:README.md", "^main"} {
-		if _, err := repo.Resolve(name); err == nil || !strings.Contains(err.Error(), "is not a branch") {
+		if _, err := repo.Resolve(t.Context(), name); err == nil || !strings.Contains(err.Error(), "is not a branch") {
 			t.Errorf("Resolve(%q): %v", name, err)
 		}
 	}
 	user.Git("checkout", "-q", "--detach")
-	equal(t, must(repo.Resolve("")), Base{second, second, ""})
-	_, err := must(Open(gittest.Empty(t).Dir)).Resolve("")
+	equal(t, must(repo.Resolve(t.Context(), "")), Base{second, second, ""})
+	_, err := must(Open(t.Context(), gittest.Empty(t).Dir)).Resolve(t.Context(), "")
 	equal(t, errors.Is(err, errNoCommits), true)
-	equal(t, slices.Equal(must(repo.Files(second)), []string{"README.md", "main"}), true)
+	equal(t, slices.Equal(must(repo.Files(t.Context(), second)), []string{"README.md", "main"}), true)
 }
 
 func TestFreeBranch(t *testing.T) {
@@ -134,8 +134,8 @@ func TestFreeBranch(t *testing.T) {
 		for branch := range strings.FieldsSeq(taken) {
 			user.Git("branch", branch)
 		}
-		repo := must(Open(user.Dir))
-		equal(t, must(repo.FreeBranch("a")), want)
-		ok(repo.Create(filepath.Join(t.TempDir(), "a"), want, user.Head()))
+		repo := must(Open(t.Context(), user.Dir))
+		equal(t, must(repo.FreeBranch(t.Context(), "a")), want)
+		ok(repo.Create(t.Context(), filepath.Join(t.TempDir(), "a"), want, user.Head()))
 	}
 }

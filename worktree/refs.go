@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,7 +30,7 @@ type Base struct {
 
 // Resolve looks up a base in one git call at most. "" is what is checked out where
 // the repository was opened. A branch wins over a tag of the same name.
-func (r *Repo) Resolve(base string) (Base, error) {
+func (r *Repo) Resolve(ctx context.Context, base string) (Base, error) {
 	if base == "" {
 		if head, ok := r.looseHead(); ok {
 			return head, nil
@@ -42,7 +43,7 @@ func (r *Repo) Resolve(base string) (Base, error) {
 		return Base{}, unknown
 	}
 	g := git{dir: cmp.Or(r.Here, r.Common)}
-	out, err := g.run("-c", "core.warnAmbiguousRefs=true", "rev-parse", name+"^{commit}", "--symbolic-full-name", name, "--")
+	out, err := g.run(ctx, "-c", "core.warnAmbiguousRefs=true", "rev-parse", name+"^{commit}", "--symbolic-full-name", name, "--")
 	switch {
 	case exited(err, 128) && strings.Contains(err.Error(), "bad revision") && name == "HEAD":
 		return Base{}, apperr.Errorf("%w", errNoCommits).WithHint("make one first: git commit --allow-empty -m Start")
@@ -57,7 +58,7 @@ func (r *Repo) Resolve(base string) (Base, error) {
 		found.Ref = lines[1]
 	} else if name != "HEAD" && name != found.Commit && !strings.HasPrefix(name, heads) {
 		// Git gives no full name for an ambiguous one.
-		if branch, err := r.Resolve(heads + name); err == nil && branch.Branch != "" {
+		if branch, err := r.Resolve(ctx, heads+name); err == nil && branch.Branch != "" {
 			return branch, nil
 		}
 	}
@@ -68,18 +69,18 @@ func (r *Repo) Resolve(base string) (Base, error) {
 }
 
 // Files lists the paths in a commit or tree.
-func (r *Repo) Files(commit string) ([]string, error) {
-	return r.git().list("ls-tree", "-r", "-z", "--name-only", "--full-tree", commit)
+func (r *Repo) Files(ctx context.Context, commit string) ([]string, error) {
+	return r.git().list(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", commit)
 }
 
 // FreeBranch returns a branch name that can be created now: wave/NAME, or
 // wave-NAME if a branch "wave" is in the way, with ".2", ".3"... added while
 // that is taken. Names have no dots, so no other name can be given the result.
-func (r *Repo) FreeBranch(name string) (string, error) {
+func (r *Repo) FreeBranch(ctx context.Context, name string) (string, error) {
 	if r.surelyFree(name) {
 		return "wave/" + name, nil
 	}
-	out, err := r.git().run("for-each-ref", "--ignore-case", "--format=%(refname:lstrip=2)", heads+"wave*", heads+"wave*/**")
+	out, err := r.git().run(ctx, "for-each-ref", "--ignore-case", "--format=%(refname:lstrip=2)", heads+"wave*", heads+"wave*/**")
 	if err != nil {
 		return "", err
 	}
@@ -97,8 +98,8 @@ func (r *Repo) FreeBranch(name string) (string, error) {
 }
 
 // lookup returns the object that rev names, or "" if there is none.
-func (g git) lookup(rev string) (string, error) {
-	id, err := g.line("rev-parse", "--quiet", "--verify", rev)
+func (g git) lookup(ctx context.Context, rev string) (string, error) {
+	id, err := g.line(ctx, "rev-parse", "--quiet", "--verify", rev)
 	if exited(err, 1) {
 		return "", nil
 	}

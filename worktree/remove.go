@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"os"
 	"slices"
 	"strings"
@@ -9,24 +10,24 @@ import (
 // Preserve pins one commit in group that has the tree of h and, as parents,
 // all its history and the given commits. It returns the ref. Only what is
 // Unheld or Ignored is then lost by removing the worktree.
-func (r *Repo) Preserve(h Inventory, group string, more ...string) (string, error) {
+func (r *Repo) Preserve(ctx context.Context, h Inventory, group string, more ...string) (string, error) {
 	parents := slices.Concat([]string{h.Head}, h.tips, more)
 	if len(h.staged) > 0 {
-		tree, err := r.Overlay(h.Tree, h.staged)
+		tree, err := r.Overlay(ctx, h.Tree, h.staged)
 		if err != nil {
 			return "", err
 		}
-		index, err := r.Commit(tree, "Staged files", h.Head)
+		index, err := r.Commit(ctx, tree, "Staged files", h.Head)
 		if err != nil {
 			return "", err
 		}
 		parents = append(parents, index)
 	}
-	commit, err := r.Commit(h.Tree, "Last snapshot of a removed worktree", parents...)
+	commit, err := r.Commit(ctx, h.Tree, "Last snapshot of a removed worktree", parents...)
 	if err != nil {
 		return "", err
 	}
-	return r.Pin(group, commit)
+	return r.Pin(ctx, group, commit)
 }
 
 // MoveToTrash takes the worktree at path out of git in two steps, the first of
@@ -49,11 +50,11 @@ func DeleteTrash(trash string) error { return removeAll(trash) }
 
 // DeleteBranch deletes the branch that h was taken from. It leaves one that has
 // moved since, or that some checkout is on.
-func (r *Repo) DeleteBranch(branch string, h Inventory) error {
-	out, err := r.git().run("for-each-ref", "--format=%(objectname)%(worktreepath)", heads+branch)
+func (r *Repo) DeleteBranch(ctx context.Context, branch string, h Inventory) error {
+	out, err := r.git().run(ctx, "for-each-ref", "--format=%(objectname)%(worktreepath)", heads+branch)
 	if err != nil || h.branchTip == "" || strings.TrimSpace(out) != h.branchTip {
 		return err
 	}
-	_, err = r.git().run("update-ref", "-d", heads+branch, h.branchTip)
+	_, err = r.git().run(ctx, "update-ref", "-d", heads+branch, h.branchTip)
 	return err
 }

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,21 +25,21 @@ type Snapshot struct {
 
 // Snapshot captures the worktree at path and pins the result in a group of
 // refs, refs/wavedeck/GROUP/. An unchanged worktree gives the same commit again.
-func (r *Repo) Snapshot(path, group string) (Snapshot, error) {
-	s, err := r.Capture(path)
+func (r *Repo) Snapshot(ctx context.Context, path, group string) (Snapshot, error) {
+	s, err := r.Capture(ctx, path)
 	if err != nil {
 		return s, err
 	}
 	ref := fmt.Sprintf("%s%s/%.16s-%.16s", pins, group, s.Tree, s.Head)
-	if s.Commit, err = r.git().lookup(ref); err != nil || s.Commit != "" {
+	if s.Commit, err = r.git().lookup(ctx, ref); err != nil || s.Commit != "" {
 		return s, err
 	}
-	if s.Commit, err = r.Commit(s.Tree, "Snapshot of "+filepath.Base(path), s.Head); err != nil {
+	if s.Commit, err = r.Commit(ctx, s.Tree, "Snapshot of "+filepath.Base(path), s.Head); err != nil {
 		return s, err
 	}
-	if _, err = r.git().synced().run("update-ref", ref, s.Commit, ""); err != nil {
+	if _, err = r.git().synced().run(ctx, "update-ref", ref, s.Commit, ""); err != nil {
 		// Of two that race, the second takes the first one's commit.
-		if s.Commit, _ = r.git().lookup(ref); s.Commit == "" {
+		if s.Commit, _ = r.git().lookup(ctx, ref); s.Commit == "" {
 			return s, err
 		}
 	}
@@ -47,7 +48,7 @@ func (r *Repo) Snapshot(path, group string) (Snapshot, error) {
 
 // Commit makes a commit of wavedeck's own, on no branch. It needs no git
 // identity. Empty parents are left out.
-func (r *Repo) Commit(tree, subject string, parents ...string) (string, error) {
+func (r *Repo) Commit(ctx context.Context, tree, subject string, parents ...string) (string, error) {
 	args := []string{"commit-tree", "--no-gpg-sign", "-m", subject, tree}
 	for _, parent := range parents {
 		if parent != "" {
@@ -58,21 +59,21 @@ func (r *Repo) Commit(tree, subject string, parents ...string) (string, error) {
 	if r.scratch == "" {
 		g = g.synced()
 	}
-	return g.line(args...)
+	return g.line(ctx, args...)
 }
 
 // Pin keeps a commit from git's garbage collection, and returns its ref.
-func (r *Repo) Pin(group, commit string) (string, error) {
+func (r *Repo) Pin(ctx context.Context, group, commit string) (string, error) {
 	ref := fmt.Sprintf("%s%s/%.12s", pins, group, commit)
-	_, err := r.git().synced().run("update-ref", ref, commit)
+	_, err := r.git().synced().run(ctx, "update-ref", ref, commit)
 	return ref, err
 }
 
 // Unpin deletes a group of refs.
-func (r *Repo) Unpin(group string) error {
-	script, err := r.git().run("for-each-ref", "--format=delete %(refname)", pins+group+"/")
+func (r *Repo) Unpin(ctx context.Context, group string) error {
+	script, err := r.git().run(ctx, "for-each-ref", "--format=delete %(refname)", pins+group+"/")
 	if err == nil && script != "" {
-		_, err = r.git().input(script).run("update-ref", "--stdin")
+		_, err = r.git().input(script).run(ctx, "update-ref", "--stdin")
 	}
 	return err
 }
@@ -98,11 +99,11 @@ func (r *Repo) ReadOnly(look func(view *Repo) error) error {
 }
 
 // Trees returns the tree of each commit or tree.
-func (r *Repo) Trees(revs ...string) ([]string, error) {
+func (r *Repo) Trees(ctx context.Context, revs ...string) ([]string, error) {
 	args := []string{"rev-parse"}
 	for _, rev := range revs {
 		args = append(args, rev+"^{tree}")
 	}
-	out, err := r.git().run(args...)
+	out, err := r.git().run(ctx, args...)
 	return strings.Fields(out), err
 }

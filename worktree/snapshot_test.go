@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -51,8 +52,8 @@ func TestSnapshotHoldsEveryKindOfEditAndDisturbsNothing(t *testing.T) {
 	before := fingerprint(repo.Common, tree.Dir)
 	var peeked Snapshot
 	ok(repo.ReadOnly(func(view *Repo) error {
-		peeked = must(view.Capture(tree.Dir))
-		changes := must(view.Diff("main", peeked.Tree))
+		peeked = must(view.Capture(t.Context(), tree.Dir))
+		changes := must(view.Diff(t.Context(), "main", peeked.Tree))
 		equal(t, described(changes), want)
 		for _, c := range changes[1:] {
 			equal(t, strings.HasPrefix(c.Patch, "diff --git a/"+c.Path+" "), true)
@@ -64,13 +65,13 @@ func TestSnapshotHoldsEveryKindOfEditAndDisturbsNothing(t *testing.T) {
 	admin := repo.adminDir(tree.Dir)
 	ok(os.WriteFile(filepath.Join(admin, "index.lock"), nil, 0o600)) // the worker is in the middle of a commit
 	before = fingerprint(admin, tree.Dir, user.Path(".git/refs/heads"))
-	s := must(repo.Snapshot(tree.Dir, "w"))
+	s := must(repo.Snapshot(t.Context(), tree.Dir, "w"))
 	equal(t, fingerprint(admin, tree.Dir, user.Path(".git/refs/heads")), before)
 	equal(t, s.Tree, peeked.Tree)
-	equal(t, must(repo.Snapshot(tree.Dir, "w")).Commit, s.Commit)
+	equal(t, must(repo.Snapshot(t.Context(), tree.Dir, "w")).Commit, s.Commit)
 	ok(os.Remove(filepath.Join(admin, "index.lock")))
 	user.Git("gc", "-q", "--prune=now")
-	equal(t, must(repo.Read(s.Commit, "staged")), "2")
+	equal(t, must(repo.Read(t.Context(), s.Commit, "staged")), "2")
 }
 
 func TestSnapshotOfAConflictedMerge(t *testing.T) {
@@ -80,28 +81,28 @@ func TestSnapshotOfAConflictedMerge(t *testing.T) {
 	_, _ = tree.Try("merge", "main")
 	tree.Write("a", "resolved")
 	tree.Remove("b")
-	equal(t, described(must(repo.Changes("main", must(repo.Capture(tree.Dir)).Tree))), "m:a d:b")
+	equal(t, described(must(repo.Changes(t.Context(), "main", must(repo.Capture(t.Context(), tree.Dir)).Tree))), "m:a d:b")
 }
 
 func TestSnapshotOfASparseWorktreeDeletesNothing(t *testing.T) {
 	repo, user, tree := fork(t, "in/a", "1", "out/b", "1")
 	tree.Git("sparse-checkout", "set", "--sparse-index", "in")
 	tree.Write("in/a", "2", "elsewhere/c", "1")
-	equal(t, described(must(repo.Changes("main", must(repo.Capture(tree.Dir)).Tree))), "a:elsewhere/c m:in/a")
+	equal(t, described(must(repo.Changes(t.Context(), "main", must(repo.Capture(t.Context(), tree.Dir)).Tree))), "a:elsewhere/c m:in/a")
 
 	user.Git("sparse-checkout", "set", "in")
 	clean := filepath.Join(t.TempDir(), "check")
-	ok(repo.Checkout(clean, user.Head(), func(do func() error) error { return do() }))
+	ok(repo.Checkout(t.Context(), clean, user.Head(), func(_ context.Context, do func() error) error { return do() }))
 	equal(t, exists(filepath.Join(clean, "out/b")), true)
 }
 
 func TestCopiesNeverEnterASnapshot(t *testing.T) {
 	repo, user, tree := fork(t, ".gitignore", ".env\n", ".worktreeinclude", ".env\n")
 	user.Write(".env", "secret")
-	ok(repo.CopyIncluded(tree.Dir))
+	ok(repo.CopyIncluded(t.Context(), tree.Dir))
 	tree.Write(".gitignore", "")
 	for range 2 {
-		equal(t, described(must(repo.Changes("main", must(repo.Snapshot(tree.Dir, "w")).Commit))), "m:.gitignore")
+		equal(t, described(must(repo.Changes(t.Context(), "main", must(repo.Snapshot(t.Context(), tree.Dir, "w")).Commit))), "m:.gitignore")
 		tree.Commit("Everything")
 	}
 }
@@ -112,10 +113,10 @@ func TestSnapshotSaysWhatItCannotHold(t *testing.T) {
 	tree.Git("init", "-q", "nested")
 	tree.Write("mod/new", "", "huge", "")
 	ok(os.Truncate(tree.Path("huge"), maxFile+1))
-	equal(t, strings.Join(must(repo.Capture(tree.Dir)).Uncaptured, "; "), `"mod" is a changed submodule; "huge" is larger than 100 MiB; "nested" is a nested repository`)
+	equal(t, strings.Join(must(repo.Capture(t.Context(), tree.Dir)).Uncaptured, "; "), `"mod" is a changed submodule; "huge" is larger than 100 MiB; "nested" is a nested repository`)
 
 	tree.Remove("")
-	_, err := repo.Capture(tree.Dir)
+	_, err := repo.Capture(t.Context(), tree.Dir)
 	equal(t, errors.Is(err, ErrMissing), true)
 }
 
@@ -134,7 +135,7 @@ func BenchmarkFiftyThousandFiles(b *testing.B) {
 	b.Run("peek", func(b *testing.B) {
 		for b.Loop() {
 			ok(repo.ReadOnly(func(view *Repo) error {
-				_, err := view.Changes("main", must(view.Capture(tree.Dir)).Tree)
+				_, err := view.Changes(context.Background(), "main", must(view.Capture(context.Background(), tree.Dir)).Tree)
 				return err
 			}))
 		}
@@ -142,7 +143,7 @@ func BenchmarkFiftyThousandFiles(b *testing.B) {
 	b.Run("snapshot", func(b *testing.B) {
 		for i := 0; b.Loop(); i++ {
 			tree.Write("new", fmt.Sprint(i))
-			must(repo.Snapshot(tree.Dir, "w"))
+			must(repo.Snapshot(context.Background(), tree.Dir, "w"))
 		}
 	})
 }

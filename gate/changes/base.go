@@ -2,6 +2,7 @@ package changes
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,7 +14,7 @@ import (
 )
 
 // Tip returns the commit that the worker's base is at now.
-func Tip(repo *worktree.Repo, w *ledger.Worker) (string, error) {
+func Tip(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) (string, error) {
 	name := w.Spec.Base
 	switch {
 	case w.Spec.Subject != 0 && w.Fork != "":
@@ -23,7 +24,7 @@ func Tip(repo *worktree.Repo, w *ledger.Worker) (string, error) {
 	case w.Fork != "" && (name == "" || strings.HasPrefix(name, "HEAD")):
 		return w.Fork, nil // it named a commit, and may name another by now
 	}
-	base, err := repo.Resolve(name)
+	base, err := repo.Resolve(ctx, name)
 	return base.Commit, err
 }
 
@@ -37,9 +38,9 @@ func StartCommit(w *ledger.Worker) string {
 
 // LastLanding is w.LastLanding, but counts a landing that was killed between
 // moving the base and recording that.
-func LastLanding(repo *worktree.Repo, w *ledger.Worker, tip string) (*ledger.Landing, error) {
+func LastLanding(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, tip string) (*ledger.Landing, error) {
 	if w.Landing != nil {
-		if moved, err := repo.Contains(tip, w.Landing.Commit); err != nil || moved {
+		if moved, err := repo.Contains(ctx, tip, w.Landing.Commit); err != nil || moved {
 			return w.Landing, err
 		}
 	}
@@ -48,15 +49,15 @@ func LastLanding(repo *worktree.Repo, w *ledger.Worker, tip string) (*ledger.Lan
 
 // DiffBase returns the commit that the worker's own change is counted from, when
 // its worktree is on head.
-func DiffBase(repo *worktree.Repo, w *ledger.Worker, head, tip string) (string, error) {
-	landing, err := LastLanding(repo, w, tip)
+func DiffBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head, tip string) (string, error) {
+	landing, err := LastLanding(ctx, repo, w, tip)
 	if err != nil {
 		return "", err
 	}
 	if landing != nil && w.Reviewing == nil {
-		return repo.DiffBase(landing.Snapshot.Commit, head, tip)
+		return repo.DiffBase(ctx, landing.Snapshot.Commit, head, tip)
 	}
-	return repo.DiffBase(StartCommit(w), head, tip)
+	return repo.DiffBase(ctx, StartCommit(w), head, tip)
 }
 
 // A MergeTarget is a base with the unlanded work that a worker is after.
@@ -69,8 +70,8 @@ type MergeTarget struct {
 	seen     map[int]bool
 }
 
-func MergeTargetOf(repo *worktree.Repo, w *ledger.Worker) (*MergeTarget, error) {
-	tip, err := Tip(repo, w)
+func MergeTargetOf(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) (*MergeTarget, error) {
+	tip, err := Tip(ctx, repo, w)
 	if err != nil {
 		return nil, err
 	}
@@ -78,10 +79,10 @@ func MergeTargetOf(repo *worktree.Repo, w *ledger.Worker) (*MergeTarget, error) 
 	if w.Spec.Subject != 0 {
 		return f, nil
 	}
-	return f, f.addPredecessors(w)
+	return f, f.addPredecessors(ctx, w)
 }
 
-func (f *MergeTarget) addPredecessors(w *ledger.Worker) error {
+func (f *MergeTarget) addPredecessors(ctx context.Context, w *ledger.Worker) error {
 	for _, number := range w.Spec.After {
 		if f.seen[number] {
 			continue
@@ -91,17 +92,17 @@ func (f *MergeTarget) addPredecessors(w *ledger.Worker) error {
 		if err != nil {
 			return err
 		}
-		if err := cmp.Or(before.LoadErr, f.addPredecessors(before)); err != nil {
+		if err := cmp.Or(before.LoadErr, f.addPredecessors(ctx, before)); err != nil {
 			return err
 		}
-		if err := f.add(before); err != nil {
+		if err := f.add(ctx, before); err != nil {
 			return fmt.Errorf("it is after %q: %w", before.Name, err)
 		}
 	}
 	return nil
 }
 
-func (f *MergeTarget) add(w *ledger.Worker) error {
+func (f *MergeTarget) add(ctx context.Context, w *ledger.Worker) error {
 	if w.Pruned() || briefs.Kind(w.Spec.Kind).ReadOnly() {
 		return nil
 	}
@@ -116,20 +117,20 @@ func (f *MergeTarget) add(w *ledger.Worker) error {
 		}
 		from = landing.Snapshot.Commit
 	}
-	start, err := f.repo.DiffBase(from, work.Commit, f.tip)
+	start, err := f.repo.DiffBase(ctx, from, work.Commit, f.tip)
 	if err != nil {
 		return err
 	}
 	// It may have been merged by hand.
-	if merged, err := f.repo.ContainsChange(f.Commit, start, start, work.Commit); err != nil || merged {
+	if merged, err := f.repo.ContainsChange(ctx, f.Commit, start, start, work.Commit); err != nil || merged {
 		return err
 	}
-	tree, err := f.repo.Merge(f.Commit, start, work.Commit)
+	tree, err := f.repo.Merge(ctx, f.Commit, start, work.Commit)
 	if err != nil {
 		return err
 	}
 	f.Unlanded = append(f.Unlanded, w.Name)
-	f.Commit, err = f.repo.Commit(tree, fmt.Sprintf("Accepted work of %s, not yet landed", w.Name), f.Commit)
+	f.Commit, err = f.repo.Commit(ctx, tree, fmt.Sprintf("Accepted work of %s, not yet landed", w.Name), f.Commit)
 	return err
 }
 
@@ -145,7 +146,7 @@ func lastAccepted(w *ledger.Worker) *ledger.Acceptance {
 // Fork returns the commit that a waiting worker starts from: the tip of its
 // base merged with the accepted, unlanded work that it is after; for a paired
 // review, its subject's verified snapshot. The commit is pinned if it has to be.
-func Fork(w *ledger.Worker) (string, error) {
+func Fork(ctx context.Context, w *ledger.Worker) (string, error) {
 	if w.Spec.Subject != 0 {
 		subject, err := w.Ledger.Get(w.Spec.Subject)
 		if err != nil {
@@ -156,27 +157,27 @@ func Fork(w *ledger.Worker) (string, error) {
 		}
 		return "", fmt.Errorf("worker %q has nothing to review until %q is verified", w.Name, subject.Name)
 	}
-	repo, err := worktree.Open(w.Ledger.Checkout)
+	repo, err := worktree.Open(ctx, w.Ledger.Checkout)
 	if err != nil {
 		return "", err
 	}
-	f, err := MergeTargetOf(repo, w)
+	f, err := MergeTargetOf(ctx, repo, w)
 	if err != nil {
 		return "", fmt.Errorf("worker %q cannot start: %w", w.Name, err)
 	}
 	if f.Commit != f.tip {
-		_, err = repo.Pin(w.SnapshotRefs(), f.Commit)
+		_, err = repo.Pin(ctx, w.SnapshotRefs(), f.Commit)
 	}
 	return f.Commit, err
 }
 
 // Unlanded names the workers whose work must land before this one's, in order.
-func Unlanded(repo *worktree.Repo, w *ledger.Worker) (names []string, err error) {
+func Unlanded(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) (names []string, err error) {
 	if len(w.Spec.After) == 0 {
 		return nil, nil
 	}
 	err = repo.ReadOnly(func(view *worktree.Repo) error {
-		f, err := MergeTargetOf(view, w)
+		f, err := MergeTargetOf(ctx, view, w)
 		if err != nil {
 			return fmt.Errorf("worker %q cannot land: %w", w.Name, err)
 		}

@@ -2,6 +2,7 @@
 package changes
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -21,25 +22,29 @@ type Changes struct {
 
 // DiffStat looks at a worker's worktree. Like Diff and Stale it takes no lock,
 // runs none of the project's commands and needs no write access.
-func DiffStat(w *ledger.Worker) (Changes, error) { return compare(w, (*worktree.Repo).Changes) }
+func DiffStat(ctx context.Context, w *ledger.Worker) (Changes, error) {
+	return compare(ctx, w, (*worktree.Repo).Changes)
+}
 
 // Diff is Peek with each file's patch.
-func Diff(w *ledger.Worker) (Changes, error) { return compare(w, (*worktree.Repo).Diff) }
+func Diff(ctx context.Context, w *ledger.Worker) (Changes, error) {
+	return compare(ctx, w, (*worktree.Repo).Diff)
+}
 
-func compare(w *ledger.Worker, how func(r *worktree.Repo, from, to string) ([]worktree.Change, error)) (work Changes, err error) {
-	err = look(w, func(view *worktree.Repo, now worktree.Snapshot) error {
+func compare(ctx context.Context, w *ledger.Worker, how func(r *worktree.Repo, ctx context.Context, from, to string) ([]worktree.Change, error)) (work Changes, err error) {
+	err = look(ctx, w, func(view *worktree.Repo, now worktree.Snapshot) error {
 		from := StartCommit(w)
 		if now.Head != from || w.Landing != nil || w.LastLanding() != nil {
-			tip, err := Tip(view, w)
+			tip, err := Tip(ctx, view, w)
 			if err != nil {
 				tip = from // the work can be shown though its base is gone
 			}
-			if from, err = DiffBase(view, w, now.Head, tip); err != nil {
+			if from, err = DiffBase(ctx, view, w, now.Head, tip); err != nil {
 				return err
 			}
 		}
 		work.Tree = now.Tree
-		work.Files, err = how(view, from, now.Tree)
+		work.Files, err = how(view, ctx, from, now.Tree)
 		return err
 	})
 	for _, change := range work.Files {
@@ -51,27 +56,27 @@ func compare(w *ledger.Worker, how func(r *worktree.Repo, from, to string) ([]wo
 
 // Stale reports whether the worktree now differs from the one that v is about.
 // A pass does not go stale when the worktree is deleted: its snapshot is the work.
-func Stale(w *ledger.Worker, v *ledger.Verdict) (stale bool, err error) {
+func Stale(ctx context.Context, w *ledger.Worker, v *ledger.Verdict) (stale bool, err error) {
 	if w.Pruned() {
 		return false, nil
 	}
-	err = look(w, func(_ *worktree.Repo, now worktree.Snapshot) error {
+	err = look(ctx, w, func(_ *worktree.Repo, now worktree.Snapshot) error {
 		stale = now.Tree != v.Tree
 		return nil
 	})
 	return stale, err
 }
 
-func look(w *ledger.Worker, at func(view *worktree.Repo, now worktree.Snapshot) error) error {
+func look(ctx context.Context, w *ledger.Worker, at func(view *worktree.Repo, now worktree.Snapshot) error) error {
 	if err := RequireWorktree(w); err != nil {
 		return err
 	}
-	repo, err := worktree.Open(w.Ledger.Checkout)
+	repo, err := worktree.Open(ctx, w.Ledger.Checkout)
 	if err != nil {
 		return err
 	}
 	return repo.ReadOnly(func(view *worktree.Repo) error {
-		now, err := view.Capture(w.Worktree())
+		now, err := view.Capture(ctx, w.Worktree())
 		if now, err = OrLastSnapshot(w, now, err); err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ const hookTimeout = 10 * time.Second
 
 // Announce runs the on-event command, in the main checkout, once for each outcome of the worker that it has not had.
 // Whoever notices an outcome may call it: an outcome is marked before the command runs, so it is never given twice.
-func Announce(w *ledger.Worker, command string) error {
+func Announce(ctx context.Context, w *ledger.Worker, command string) error {
 	unheard := func(w *ledger.Worker) []Event {
 		return slices.DeleteFunc(outcomes(w), func(m Event) bool { return slices.Contains(w.Announced, m.ID) })
 	}
@@ -25,7 +25,7 @@ func Announce(w *ledger.Worker, command string) error {
 		return nil
 	}
 	var messages []Event
-	_, err := w.Update(func(e ledger.Edit) error {
+	_, err := w.Update(ctx, func(e ledger.Edit) error {
 		messages = unheard(e.Worker)
 		for _, m := range messages {
 			e.Announced = append(e.Announced, m.ID)

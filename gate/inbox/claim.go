@@ -28,8 +28,8 @@ func (b Box) Peek(watch *ledger.Watch) ([]Event, error) {
 // Claim hands the pending messages to deliver, which returns those that it delivered, and then marks those. The
 // owner's lock is held throughout, so of many who race one gets each message; a claimant that is killed before the
 // mark leaves them pending.
-func (b Box) Claim(watch *ledger.Watch, deliver func([]Event) ([]Event, error)) error {
-	return b.Ledger.UpdateOwner(b.Owner, func(owner *ledger.Owner) error {
+func (b Box) Claim(ctx context.Context, watch *ledger.Watch, deliver func([]Event) ([]Event, error)) error {
+	return b.Ledger.UpdateOwner(ctx, b.Owner, func(owner *ledger.Owner) error {
 		if err := b.mayClaim(*owner); err != nil {
 			return err
 		}
@@ -79,7 +79,7 @@ func (b Box) Read(ctx context.Context, peek, wait bool, print func([]Event) erro
 				_, err = deliver(messages)
 			}
 		} else {
-			err = b.Claim(watch, deliver)
+			err = b.Claim(ctx, watch, deliver)
 		}
 		if err != nil || printed {
 			return err
@@ -91,12 +91,12 @@ func (b Box) Read(ctx context.Context, peek, wait bool, print func([]Event) erro
 }
 
 // Bind makes b.Holder the only one who may claim. If the owner has another holder, replaces must name it.
-func (b Box) Bind(replaces string) error {
+func (b Box) Bind(ctx context.Context, replaces string) error {
 	if strings.TrimSpace(b.Holder) == "" || len(b.Holder) > 200 {
 		return apperr.Errorf("a holder needs a name of 1 to 200 bytes").
 			WithHint("pass --holder, with a session id for example")
 	}
-	return b.Ledger.UpdateOwner(b.Owner, func(owner *ledger.Owner) error {
+	return b.Ledger.UpdateOwner(ctx, b.Owner, func(owner *ledger.Owner) error {
 		switch {
 		case owner.Holder == b.Holder:
 			return ledger.ErrUnchanged
@@ -112,11 +112,11 @@ func (b Box) Bind(replaces string) error {
 }
 
 // Expect tells an owner in home that a worker in l will return to it. It comes before the worker is filed.
-func Expect(home *ledger.Ledger, name string, l *ledger.Ledger) error {
+func Expect(ctx context.Context, home *ledger.Ledger, name string, l *ledger.Ledger) error {
 	if home.Key == l.Key {
 		return nil
 	}
-	return home.UpdateOwner(name, func(owner *ledger.Owner) error {
+	return home.UpdateOwner(ctx, name, func(owner *ledger.Owner) error {
 		if slices.Contains(owner.Peers, l.Key) {
 			return ledger.ErrUnchanged
 		}

@@ -11,6 +11,7 @@
 package land
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -38,7 +39,7 @@ var errStale = errors.New("has changed since it was verified")
 
 // Accept closes the worker's round on its verdict, which must be fresh, and
 // closes its review with it. It returns the worker as it then is, on an error too.
-func Accept(ref ledger.WorkerDir, o Options) (*ledger.Worker, error) {
+func Accept(ctx context.Context, ref ledger.WorkerDir, o Options) (*ledger.Worker, error) {
 	w := ref.Load()
 	if err := checkAcceptable(w, o); err != nil {
 		return w, err
@@ -48,7 +49,7 @@ func Accept(ref ledger.WorkerDir, o Options) (*ledger.Worker, error) {
 		return w, apperr.Errorf("worker %q has not been verified", w.Name).
 			WithHint(`run "wavedeck verify %s" first`, w.Name)
 	}
-	err := accept(w, v, o)
+	err := accept(ctx, w, v, o)
 	return ref.Load(), err
 }
 
@@ -71,8 +72,8 @@ func checkAcceptable(w *ledger.Worker, o Options) error {
 	return nil
 }
 
-func accept(w *ledger.Worker, v *ledger.Verdict, o Options) error {
-	if stale, err := changes.Stale(w, v); err != nil {
+func accept(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options) error {
+	if stale, err := changes.Stale(ctx, w, v); err != nil {
 		return err
 	} else if stale {
 		return apperr.Errorf("worker %q %w", w.Name, errStale).
@@ -92,15 +93,15 @@ func accept(w *ledger.Worker, v *ledger.Verdict, o Options) error {
 	if o.Caller != nil {
 		acceptance.By = o.Caller.Name
 	}
-	if err := closeRound(w, acceptance); err != nil || review == nil || review.Closed() {
+	if err := closeRound(ctx, w, acceptance); err != nil || review == nil || review.Closed() {
 		return err
 	}
 	acceptance.Unchecked = false
-	return closeRound(review, acceptance)
+	return closeRound(ctx, review, acceptance)
 }
 
-func closeRound(w *ledger.Worker, a ledger.Acceptance) error {
-	_, err := w.Update(func(e ledger.Edit) error {
+func closeRound(ctx context.Context, w *ledger.Worker, a ledger.Acceptance) error {
+	_, err := w.Update(ctx, func(e ledger.Edit) error {
 		if err := sameRound(w, e); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package land
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -55,7 +56,7 @@ type judgement struct {
 }
 
 // judge returns the reason to keep a worktree as its error.
-func (p *pruner) judge(repo *worktree.Repo, w *ledger.Worker) (j judgement, err error) {
+func (p *pruner) judge(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) (j judgement, err error) {
 	if w.Fork == "" {
 		return j, nil
 	}
@@ -63,7 +64,7 @@ func (p *pruner) judge(repo *worktree.Repo, w *ledger.Worker) (j judgement, err 
 	if w.Reviewing != nil {
 		start = w.Reviewing.Commit
 	}
-	if j.Inventory, err = repo.Inspect(w.Worktree(), w.Branch, w.Fork, start); err != nil {
+	if j.Inventory, err = repo.Inspect(ctx, w.Worktree(), w.Branch, w.Fork, start); err != nil {
 		return j, err
 	}
 	switch {
@@ -77,7 +78,7 @@ func (p *pruner) judge(repo *worktree.Repo, w *ledger.Worker) (j judgement, err 
 	}
 	// Of a worktree that was deleted by hand, a snapshot may be all that is left.
 	if v := w.LastVerdict(); j.Gone && v != nil {
-		if newer, err := repo.Contains(v.Commit, j.Head); err != nil {
+		if newer, err := repo.Contains(ctx, v.Commit, j.Head); err != nil {
 			return j, err
 		} else if newer || j.Head == "" {
 			j.Tree, j.Head = v.Tree, v.Commit
@@ -86,21 +87,21 @@ func (p *pruner) judge(repo *worktree.Repo, w *ledger.Worker) (j judgement, err 
 	if j.Tree == "" || p.Discard {
 		return j, nil
 	}
-	j.onBaseExactly, err = onBase(repo, w, start, j.Snapshot)
+	j.onBaseExactly, err = onBase(ctx, repo, w, start, j.Snapshot)
 	return j, err
 }
 
 // onBase returns an error that says what the base lacks, if it lacks any of now.
-func onBase(repo *worktree.Repo, w *ledger.Worker, from string, now worktree.Snapshot) (exactly bool, err error) {
-	trees, err := repo.Trees(from)
+func onBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, from string, now worktree.Snapshot) (exactly bool, err error) {
+	trees, err := repo.Trees(ctx, from)
 	if err != nil || trees[0] == now.Tree && w.LastLanding() == nil && w.Landing == nil {
 		return true, err
 	}
-	tip, err := changes.Tip(repo, w)
+	tip, err := changes.Tip(ctx, repo, w)
 	if err != nil {
 		return false, err
 	}
-	landing, err := changes.LastLanding(repo, w, tip)
+	landing, err := changes.LastLanding(ctx, repo, w, tip)
 	if err != nil {
 		return false, err
 	}
@@ -111,7 +112,7 @@ func onBase(repo *worktree.Repo, w *ledger.Worker, from string, now worktree.Sna
 	standing := landing != nil
 	for _, round := range append(slices.Clone(w.Rounds), ledger.Round{Landed: landing}) {
 		if standing && round.Landed != nil {
-			if standing, err = repo.Contains(tip, round.Landed.Commit); err != nil {
+			if standing, err = repo.Contains(ctx, tip, round.Landed.Commit); err != nil {
 				return false, err
 			}
 		}
@@ -123,13 +124,13 @@ func onBase(repo *worktree.Repo, w *ledger.Worker, from string, now worktree.Sna
 		}
 		what, from, after = "it has edits made after landing", landing.Snapshot.Commit, landing.Commit
 	}
-	if from, err = repo.DiffBase(from, now.Head, tip); err != nil {
+	if from, err = repo.DiffBase(ctx, from, now.Head, tip); err != nil {
 		return false, err
 	}
-	if merged, err := repo.ContainsChange(tip, after, from, now.Tree); err != nil || merged {
+	if merged, err := repo.ContainsChange(ctx, tip, after, from, now.Tree); err != nil || merged {
 		return false, err
 	}
-	changes, err := repo.Changes(from, now.Tree)
+	changes, err := repo.Changes(ctx, from, now.Tree)
 	if err != nil {
 		return false, err
 	}

@@ -58,7 +58,7 @@ func inOrder(workers []*ledger.Worker) (ordered []*ledger.Worker) {
 // exact tree on the base as one commit. Work that has landed does not land
 // again. It returns the worker as it then is, on an error too.
 func Land(ctx context.Context, ref ledger.WorkerDir, o Options) (*ledger.Worker, error) {
-	repo, err := worktree.Open(ref.Ledger.Checkout)
+	repo, err := worktree.Open(ctx, ref.Ledger.Checkout)
 	if err != nil {
 		return ref.Load(), err
 	}
@@ -79,7 +79,7 @@ func Land(ctx context.Context, ref ledger.WorkerDir, o Options) (*ledger.Worker,
 
 // attempt holds no lock while the checks run, so other landings go on.
 func attempt(ctx context.Context, repo *worktree.Repo, ref ledger.WorkerDir, o Options) error {
-	w, err := resolveIntent(repo, ref)
+	w, err := resolveIntent(ctx, repo, ref)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func attempt(ctx context.Context, repo *worktree.Repo, ref ledger.WorkerDir, o O
 		return err
 	}
 	if landed := w.Current().Landed; landed != nil {
-		if stale, err := changes.Stale(w, &ledger.Verdict{Snapshot: landed.Snapshot}); err != nil || !stale {
+		if stale, err := changes.Stale(ctx, w, &ledger.Verdict{Snapshot: landed.Snapshot}); err != nil || !stale {
 			return err
 		}
 	}
@@ -98,7 +98,7 @@ func attempt(ctx context.Context, repo *worktree.Repo, ref ledger.WorkerDir, o O
 		return apperr.Errorf("worker %q has no branch to land on: its base, %q, is not a local branch", w.Name, w.Spec.Base).
 			WithHint(`accept it, then cherry-pick or push the commit that "wavedeck show %s" gives in its verdict`, w.Name)
 	}
-	if first, err := changes.Unlanded(repo, w); err != nil {
+	if first, err := changes.Unlanded(ctx, repo, w); err != nil {
 		return err
 	} else if len(first) > 0 {
 		return apperr.Errorf("worker %q is after work that has not landed", w.Name).
@@ -113,43 +113,43 @@ func attempt(ctx context.Context, repo *worktree.Repo, ref ledger.WorkerDir, o O
 	}
 	if v.Result != ledger.Pass && v.Onto != "" {
 		// A run that was joined may have judged a base that has been mended since.
-		if _, err := tipAt(repo, w, v.Onto); errors.Is(err, worktree.ErrMoved) {
+		if _, err := tipAt(ctx, repo, w, v.Onto); errors.Is(err, worktree.ErrMoved) {
 			return err
 		}
 	}
-	if err := accept(w, v, o); err != nil {
+	if err := accept(ctx, w, v, o); err != nil {
 		return err
 	}
-	return advance(repo, w, v)
+	return advance(ctx, repo, w, v)
 }
 
 // tipAt returns the base's tip, or ErrMoved if that does not have the given tree.
-func tipAt(repo *worktree.Repo, w *ledger.Worker, tree string) (string, error) {
-	tip, err := changes.Tip(repo, w)
+func tipAt(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, tree string) (string, error) {
+	tip, err := changes.Tip(ctx, repo, w)
 	if err != nil {
 		return "", err
 	}
-	trees, err := repo.Trees(tip)
+	trees, err := repo.Trees(ctx, tip)
 	if err == nil && trees[0] != tree {
 		err = worktree.ErrMoved
 	}
 	return tip, err
 }
 
-func advance(repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict) error {
-	lock, err := w.Ledger.LockLand()
+func advance(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict) error {
+	lock, err := w.Ledger.LockLand(ctx)
 	if err != nil {
 		return err
 	}
 	defer lock.Unlock()
-	now, err := resolveIntentLocked(repo, w.WorkerDir)
+	now, err := resolveIntentLocked(ctx, repo, w.WorkerDir)
 	if err != nil {
 		return err
 	}
 	if landed := now.Rounds[len(w.Rounds)-1].Landed; landed != nil && landed.Snapshot.Tree == v.Tree {
 		return nil
 	}
-	tip, err := tipAt(repo, w, v.Onto)
+	tip, err := tipAt(ctx, repo, w, v.Onto)
 	if err != nil {
 		return err
 	}
@@ -158,22 +158,22 @@ func advance(repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict) error {
 		Round: len(w.Rounds), Verdict: v.Key, At: time.Now(),
 	}
 	if !intent.Empty {
-		if intent.Commit, err = repo.UserCommit(v.Merged, tip, message(now)); err != nil {
+		if intent.Commit, err = repo.UserCommit(ctx, v.Merged, tip, message(now)); err != nil {
 			return err
 		}
 		crashpoint.Hit("commit")
 	}
-	if _, err = w.Update(func(e ledger.Edit) error {
+	if _, err = w.Update(ctx, func(e ledger.Edit) error {
 		e.Landing = intent
 		return sameRound(w, e)
 	}); err != nil {
 		return err
 	}
 	if !intent.Empty {
-		err = repo.FastForward(intent.Branch, tip, intent.Commit, lock.File)
+		err = repo.FastForward(ctx, intent.Branch, tip, intent.Commit, lock.File)
 		crashpoint.Hit("advance")
 	}
-	now, settleErr := resolveIntentLocked(repo, w.WorkerDir)
+	now, settleErr := resolveIntentLocked(ctx, repo, w.WorkerDir)
 	if err == nil && settleErr == nil && now.Rounds[intent.Round-1].Landed == nil {
 		return apperr.Errorf("branch %q did not move to %.12s: the checkout changed branch in that instant", intent.Branch, intent.Commit).
 			WithHint("look for that commit on the branch that is checked out now")
@@ -194,32 +194,32 @@ func message(w *ledger.Worker) string {
 }
 
 // resolveIntent is settle for a caller that does not hold the land lock.
-func resolveIntent(repo *worktree.Repo, ref ledger.WorkerDir) (*ledger.Worker, error) {
+func resolveIntent(ctx context.Context, repo *worktree.Repo, ref ledger.WorkerDir) (*ledger.Worker, error) {
 	if w := ref.Load(); w.Landing == nil {
 		return w, nil
 	}
-	lock, err := ref.Ledger.LockLand()
+	lock, err := ref.Ledger.LockLand(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer lock.Unlock()
-	return resolveIntentLocked(repo, ref)
+	return resolveIntentLocked(ctx, repo, ref)
 }
 
 // resolveIntentLocked turns the intent to land into a landing if the base has its commit,
 // and otherwise drops it. Git holds the land lock too while it moves a base,
 // so under that lock the answer is final.
-func resolveIntentLocked(repo *worktree.Repo, ref ledger.WorkerDir) (*ledger.Worker, error) {
-	return ref.Update(func(e ledger.Edit) error {
+func resolveIntentLocked(ctx context.Context, repo *worktree.Repo, ref ledger.WorkerDir) (*ledger.Worker, error) {
+	return ref.Update(ctx, func(e ledger.Edit) error {
 		intent := e.Landing
 		if intent == nil {
 			return ledger.ErrUnchanged
 		}
-		tip, err := changes.Tip(repo, e.Worker)
+		tip, err := changes.Tip(ctx, repo, e.Worker)
 		if err != nil {
 			return err
 		}
-		moved, err := repo.Contains(tip, intent.Commit)
+		moved, err := repo.Contains(ctx, tip, intent.Commit)
 		if e.Landing = nil; moved {
 			e.Rounds[intent.Round-1].Landed = intent
 		}

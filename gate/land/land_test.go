@@ -153,12 +153,12 @@ func TestDependants(t *testing.T) {
 		x := verifytest.New(t)
 		accepted := func(w *worker) {
 			w.Verify()
-			_, err := Accept(w.WorkerDir, Options{})
+			_, err := Accept(t.Context(), w.WorkerDir, Options{})
 			x.Must(err)
 		}
 		a := x.Done("a", checked("true"), "edited", "a\n", "deleted", "a\n")
 		spec := ledger.Spec{Check: []string{"test -e edited"}, After: []int{a.Number}}
-		_, err := changes.Fork(x.File("early", spec).Load())
+		_, err := changes.Fork(t.Context(), x.File("early", spec).Load())
 		refused(t, err, "not accepted")
 		accepted(a)
 		b := x.Done("b", spec, "edited", "b\n")
@@ -221,7 +221,7 @@ func TestAccept(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
 	w := x.Done("w", ledger.Spec{Protect: []string{"no"}}, "n", "1", "no", "1")
-	accept := func(o Options) error { _, err := Accept(w.WorkerDir, o); return err }
+	accept := func(o Options) error { _, err := Accept(t.Context(), w.WorkerDir, o); return err }
 	refused(t, accept(Options{}), "has not been verified")
 	w.Verify()
 	equal(t, errors.Is(accept(Options{Unchecked: true}), verify.ErrRejected), true)
@@ -254,7 +254,7 @@ func TestAReviewApprovesOneSnapshot(t *testing.T) {
 	review := x.Done("w-review", ledger.Spec{Kind: "review", Subject: w.Number})
 	show := func() {
 		v := w.Verify()
-		x.Must(x.Repo.Move(review.Worktree(), "wave/w-review", v.Commit, review.SnapshotRefs()))
+		x.Must(x.Repo.Move(t.Context(), review.Worktree(), "wave/w-review", v.Commit, review.SnapshotRefs()))
 		review.Edit(func(e ledger.Edit) { e.Reviewing, e.SubjectRound = &v.Snapshot, 1 })
 		equal(t, review.Tree.Read("n"), w.Tree.Read("n"))
 	}
@@ -268,7 +268,7 @@ func TestAReviewApprovesOneSnapshot(t *testing.T) {
 	review.NextRound()
 	review.Report(ledger.StatusDone, "")
 	equal(t, review.Verify().Result, ledger.Pass)
-	_, err := Accept(w.WorkerDir, Options{})
+	_, err := Accept(t.Context(), w.WorkerDir, Options{})
 	x.Must(err)
 	equal(t, review.Load().Closed(), true)
 	equal(t, fmt.Sprint(prune(x, PruneOptions{}).Removed), "[]")

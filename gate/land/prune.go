@@ -2,6 +2,7 @@ package land
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -25,7 +26,7 @@ type PruneOptions struct {
 	Apply bool
 	// Stop ends the host and processes of a worker that is not busy, and returns
 	// once they are gone. It is called only for one that is about to be removed.
-	Stop func(*ledger.Worker) error
+	Stop func(context.Context, *ledger.Worker) error
 }
 
 // Pruned is what Prune did, or would do.
@@ -52,12 +53,12 @@ type Kept struct {
 // Prune removes the closed workers whose work is on their base, or who changed
 // nothing, and keeps the others. A dry run writes nothing. It is an error for a
 // worker that was to be discarded to be kept; the result is then valid too.
-func Prune(l *ledger.Ledger, o PruneOptions) (Pruned, error) {
+func Prune(ctx context.Context, l *ledger.Ledger, o PruneOptions) (Pruned, error) {
 	result := Pruned{Removed: []Removal{}, Kept: []Kept{}}
 	if o.Discard && len(o.Names) == 0 {
 		return result, apperr.Errorf("--discard needs a worker's name").WithHint("wavedeck prune NAME --discard")
 	}
-	repo, err := worktree.Open(l.Checkout)
+	repo, err := worktree.Open(ctx, l.Checkout)
 	if err != nil {
 		return result, err
 	}
@@ -84,7 +85,7 @@ func Prune(l *ledger.Ledger, o PruneOptions) (Pruned, error) {
 			}
 			continue
 		}
-		if removal, err := p.prune(w); err != nil {
+		if removal, err := p.prune(ctx, w); err != nil {
 			reason, _, _ := strings.Cut(err.Error(), "\n")
 			result.Kept = append(result.Kept, Kept{w.Name, reason})
 		} else {
@@ -107,22 +108,22 @@ type pruner struct {
 }
 
 // prune returns the reason to keep a worker as its error.
-func (p *pruner) prune(w *ledger.Worker) (Removal, error) {
+func (p *pruner) prune(ctx context.Context, w *ledger.Worker) (Removal, error) {
 	var j judgement
 	err := p.repo.ReadOnly(func(view *worktree.Repo) (err error) {
 		if err = p.inUse(w); err == nil {
-			j, err = p.judge(view, w)
+			j, err = p.judge(ctx, view, w)
 		}
 		return err
 	})
 	if err != nil || !p.Apply {
 		return Removal{Name: w.Name, Ignored: append([]string{}, j.Ignored...)}, err
 	}
-	if w, err = resolveIntent(p.repo, w.WorkerDir); err == nil {
+	if w, err = resolveIntent(ctx, p.repo, w.WorkerDir); err == nil {
 		err = p.inUse(w)
 	}
 	if err == nil && w.Launch != nil && p.Stop != nil {
-		err = p.Stop(w)
+		err = p.Stop(ctx, w)
 	}
 	if err != nil {
 		return Removal{}, err
@@ -137,15 +138,15 @@ func (p *pruner) prune(w *ledger.Worker) (Removal, error) {
 		}
 		defer lock.Unlock()
 	}
-	return p.remove(w)
+	return p.remove(ctx, w)
 }
 
-func (p *pruner) remove(w *ledger.Worker) (removal Removal, err error) {
+func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (removal Removal, err error) {
 	if w.Load().Pruned() {
 		return removal, errors.New("another prune has removed it")
 	}
 	// An agent may write as it ends, so the judgement that counts is made now.
-	j, err := p.judge(p.repo, w)
+	j, err := p.judge(ctx, p.repo, w)
 	if err != nil {
 		return removal, err
 	}
@@ -155,23 +156,23 @@ func (p *pruner) remove(w *ledger.Worker) (removal Removal, err error) {
 		if v := w.LastVerdict(); v != nil && v.Tree != j.Tree && p.Discard {
 			also = append(also, v.Commit)
 		}
-		if removal.Ref, err = p.repo.Preserve(j.Inventory, w.PrunedRefs(), also...); err != nil {
+		if removal.Ref, err = p.repo.Preserve(ctx, j.Inventory, w.PrunedRefs(), also...); err != nil {
 			return removal, err
 		}
 		crashpoint.Hit("preserve")
 	}
 	locked := w.Ledger.WithRepoLock
-	if err := p.repo.RemoveCheckout(w.CheckDir(), locked); err != nil {
+	if err := p.repo.RemoveCheckout(ctx, w.CheckDir(), locked); err != nil {
 		return removal, err
 	}
 	// Under the worker's lock, a message either comes first and keeps it, or finds it pruned.
-	if err := locked(func() error {
-		_, err := w.Update(func(e ledger.Edit) error {
+	if err := locked(ctx, func() error {
+		_, err := w.Update(ctx, func(e ledger.Edit) error {
 			if e.RoundNumber() > w.RoundNumber() || e.Fork != w.Fork {
 				return errors.New("it changed meanwhile")
 			}
 			e.PrunedAt = time.Now()
-			return p.retire(w, j.Inventory)
+			return p.retire(ctx, w, j.Inventory)
 		})
 		return err
 	}); err != nil {
@@ -181,7 +182,7 @@ func (p *pruner) remove(w *ledger.Worker) (removal Removal, err error) {
 	return removal, nil
 }
 
-func (p *pruner) retire(w *ledger.Worker, h worktree.Inventory) error {
+func (p *pruner) retire(ctx context.Context, w *ledger.Worker, h worktree.Inventory) error {
 	if w.Fork == "" {
 		return nil // it never had a worktree
 	}
@@ -189,12 +190,12 @@ func (p *pruner) retire(w *ledger.Worker, h worktree.Inventory) error {
 		return err
 	}
 	crashpoint.Hit("retire")
-	if err := p.repo.DeleteBranch(w.Branch, h); err != nil {
+	if err := p.repo.DeleteBranch(ctx, w.Branch, h); err != nil {
 		return err
 	}
 	crashpoint.Hit("delete branch")
 	defer crashpoint.Hit("unpin")
-	return p.repo.Unpin(w.SnapshotRefs())
+	return p.repo.Unpin(ctx, w.SnapshotRefs())
 }
 
 // halfPruned reports whether an earlier prune was killed after it had judged

@@ -1,6 +1,7 @@
 package land
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
@@ -16,7 +17,7 @@ import (
 )
 
 func prune(x *world, o PruneOptions) Pruned {
-	result, err := Prune(x.Ledger, o)
+	result, err := Prune(context.Background(), x.Ledger, o)
 	x.Must(err)
 	return result
 }
@@ -125,7 +126,7 @@ func TestPruneStopsOnlyIdleAgents(t *testing.T) {
 	x.Must(land(t, w))
 	host, err := w.TryHost()
 	x.Must(err)
-	o := PruneOptions{Apply: true, Stop: func(*ledger.Worker) error {
+	o := PruneOptions{Apply: true, Stop: func(context.Context, *ledger.Worker) error {
 		host.Unlock()
 		w.Tree.Write("last words", "written as it ended")
 		return nil
@@ -142,7 +143,7 @@ func TestPruneYieldsToAMessage(t *testing.T) {
 	x := verifytest.New(t)
 	w := x.Done("w", checked("true"), "n", "1")
 	x.Must(land(t, w))
-	o := PruneOptions{Apply: true, Stop: func(*ledger.Worker) error { w.NextRound(); return nil }}
+	o := PruneOptions{Apply: true, Stop: func(context.Context, *ledger.Worker) error { w.NextRound(); return nil }}
 	equal(t, summary(prune(x, o)), "| w: it changed meanwhile")
 	equal(t, w.Tree.Read("n"), "1")
 }
@@ -163,9 +164,9 @@ func TestDiscard(t *testing.T) {
 	w.Tree.Git("add", "s")
 	w.Tree.Remove("s")
 	x.File("next", ledger.Spec{After: []int{w.Number}})
-	_, err := Prune(x.Ledger, PruneOptions{Discard: true, Apply: true})
+	_, err := Prune(t.Context(), x.Ledger, PruneOptions{Discard: true, Apply: true})
 	refused(t, err, "needs a worker's name")
-	_, err = Prune(x.Ledger, PruneOptions{Names: []string{"w"}, Discard: true, Apply: true})
+	_, err = Prune(t.Context(), x.Ledger, PruneOptions{Names: []string{"w"}, Discard: true, Apply: true})
 	refused(t, err, `"next" is after it`)
 	result := prune(x, PruneOptions{Names: []string{"w", "next"}, Discard: true, Apply: true})
 	equal(t, summary(result), "w next |")
@@ -188,11 +189,11 @@ func TestPruneLosesNothing(t *testing.T) {
 			stop(w)
 
 			o := PruneOptions{Names: []string{"w"}, Discard: seed%2 == 0}
-			dry, _ := Prune(x.Ledger, o)
+			dry, _ := Prune(t.Context(), x.Ledger, o)
 			objects := append(commits, strings.Fields(w.Tree.Git("ls-files", "--format=%(objectname)"))...)
 			files := filesOf(x, w)
 			o.Apply = true
-			if done, _ := Prune(x.Ledger, o); len(done.Removed) == 0 {
+			if done, _ := Prune(t.Context(), x.Ledger, o); len(done.Removed) == 0 {
 				t.Log(summary(done))
 				equal(t, len(dry.Removed), 0)
 				equal(t, slices.Equal(filesOf(x, w), files), true)

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -16,7 +17,7 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-func (e *verifier) check() (stepResult, error) {
+func (e *verifier) check(ctx context.Context) (stepResult, error) {
 	switch {
 	case len(e.checks) == 0 && len(e.changes) == 0:
 		return resultf(ledger.Pass, "no check is needed")
@@ -24,7 +25,7 @@ func (e *verifier) check() (stepResult, error) {
 		return resultf(ledger.Inconclusive, "there is no check, and the work changes %s", count(len(e.changes), "file"))
 	}
 	_ = os.Remove(e.w.CheckLog())
-	failure, err := e.runChecks(e.verdict.Merged, "the work, merged")
+	failure, err := e.runChecks(ctx, e.verdict.Merged, "the work, merged")
 	switch {
 	case err != nil:
 		return stepResult{}, err
@@ -38,7 +39,7 @@ func (e *verifier) check() (stepResult, error) {
 	return stepResult{ledger.Fail, failure.String()}, nil
 }
 
-func (e *verifier) prove() (stepResult, error) {
+func (e *verifier) prove(ctx context.Context) (stepResult, error) {
 	tests := slices.DeleteFunc(slices.Clone(e.changes), func(c worktree.Change) bool {
 		return c.Status == "deleted" || !briefs.Match(e.w.Spec.Prove, c.Path)
 	})
@@ -48,11 +49,11 @@ func (e *verifier) prove() (stepResult, error) {
 	case len(e.checks) == 0:
 		return resultf(ledger.Inconclusive, "there is no check to run the new tests")
 	}
-	tree, err := e.repo.Overlay(e.onto, tests)
+	tree, err := e.repo.Overlay(ctx, e.onto, tests)
 	if err != nil {
 		return stepResult{}, err
 	}
-	switch failure, err := e.runChecks(tree, "the base with only the new tests, which should fail"); {
+	switch failure, err := e.runChecks(ctx, tree, "the base with only the new tests, which should fail"); {
 	case err != nil:
 		return stepResult{}, err
 	case failure == nil:
@@ -66,7 +67,7 @@ func (e *verifier) prove() (stepResult, error) {
 
 // runChecks runs the setup and the checks in a clean checkout of tree, up to the
 // first that fails. It leaves no process and no checkout behind.
-func (e *verifier) runChecks(tree, what string) (_ *failure, err error) {
+func (e *verifier) runChecks(ctx context.Context, tree, what string) (_ *failure, err error) {
 	port, lease, err := e.w.CheckPort()
 	if err != nil {
 		return nil, err
@@ -80,22 +81,22 @@ func (e *verifier) runChecks(tree, what string) (_ *failure, err error) {
 	defer func() {
 		err = errors.Join(err, sh.close())
 		// The verdict stands if this fails; the next check, or prune, tries again.
-		_ = e.repo.RemoveCheckout(dir, e.w.Ledger.WithRepoLock)
+		_ = e.repo.RemoveCheckout(ctx, dir, e.w.Ledger.WithRepoLock)
 		crashpoint.Hit("remove checkout")
 	}()
 	sh.say("# " + what)
-	commit, err := e.repo.Commit(tree, "Check of "+e.w.Name, e.onto)
+	commit, err := e.repo.Commit(ctx, tree, "Check of "+e.w.Name, e.onto)
 	if err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(e.w.Ledger.ChecksDir(), 0o700); err != nil {
 		return nil, err
 	}
-	if err := e.repo.Checkout(dir, commit, e.w.Ledger.WithRepoLock); err != nil {
+	if err := e.repo.Checkout(ctx, dir, commit, e.w.Ledger.WithRepoLock); err != nil {
 		return nil, err
 	}
 	crashpoint.Hit("checkout")
-	if err := e.repo.CopyIncluded(dir); err != nil {
+	if err := e.repo.CopyIncluded(ctx, dir); err != nil {
 		return nil, err
 	}
 	limit := cmp.Or(e.w.Spec.CheckTimeout, 10*time.Minute)

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"context"
 	"fmt"
 	"path"
 	"regexp"
@@ -11,7 +12,7 @@ import (
 )
 
 // citations checks each path:line in a reader's findings against its snapshot.
-func (e *verifier) citations() (stepResult, error) {
+func (e *verifier) citations(ctx context.Context) (stepResult, error) {
 	var findings string
 	if report := e.w.Report(); report != nil {
 		var err error
@@ -19,7 +20,7 @@ func (e *verifier) citations() (stepResult, error) {
 			return stepResult{}, err
 		}
 	}
-	files, err := e.repo.Files(e.snapshot.Tree)
+	files, err := e.repo.Files(ctx, e.snapshot.Tree)
 	if err != nil {
 		return stepResult{}, err
 	}
@@ -30,7 +31,7 @@ func (e *verifier) citations() (stepResult, error) {
 		longest := 0
 		for _, file := range c.files {
 			if _, known := lengths[file]; !known {
-				content, _ := e.repo.Read(e.snapshot.Tree, file) // a submodule has no lines
+				content, _ := e.repo.Read(ctx, e.snapshot.Tree, file) // a submodule has no lines
 				for range strings.Lines(content) {
 					lengths[file]++
 				}

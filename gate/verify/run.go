@@ -48,7 +48,7 @@ func Run(ctx context.Context, w *ledger.Worker, o Options) (*ledger.Verdict, err
 	}
 	for {
 		before := w.LastVerification().EndedAt
-		wait, ours, err := startOrJoin(w, o)
+		wait, ours, err := startOrJoin(ctx, w, o)
 		if err != nil {
 			return nil, err
 		}
@@ -74,14 +74,14 @@ func Run(ctx context.Context, w *ledger.Worker, o Options) (*ledger.Verdict, err
 }
 
 // startOrJoin returns a function that waits for the end of a run.
-func startOrJoin(w *ledger.Worker, o Options) (wait func() error, ours bool, err error) {
+func startOrJoin(ctx context.Context, w *ledger.Worker, o Options) (wait func() error, ours bool, err error) {
 	bin, err := w.Ledger.Bin()
 	if err != nil {
 		return nil, false, err
 	}
 	lock, err := w.TryVerify()
 	if errors.Is(err, ledger.ErrLocked) {
-		return w.AwaitVerification, false, nil
+		return func() error { return w.AwaitVerification(ctx) }, false, nil
 	} else if err != nil {
 		return nil, false, err
 	}
@@ -104,7 +104,7 @@ func marksCaller(entry string) bool {
 // Serve is the detached process. It has inherited the worker's verify lock.
 // sweep must end every other process that has the given entry in its
 // environment, with all its descendants.
-func Serve(args []string, sweep func(entry string) error) error {
+func Serve(ctx context.Context, args []string, sweep func(entry string) error) error {
 	const fixed = 3
 	if len(args) < fixed {
 		return apperr.Errorf("%s is for wavedeck's own use", Verb).WithHint(`run "wavedeck verify NAME"`)
@@ -121,7 +121,7 @@ func Serve(args []string, sweep func(entry string) error) error {
 	}
 	o := Options{Again: args[2] == "true", Check: args[fixed:]}
 	end := ledger.Verification{Check: o.Check}
-	if end.Verdict, err = serve(ref, round, o, sweep); err != nil {
+	if end.Verdict, err = serve(ctx, ref, round, o, sweep); err != nil {
 		end.Verdict, end.Failure, end.NoGit = nil, err.Error(), errors.Is(err, worktree.ErrGit)
 		end.Kind, end.Hint = apperr.KindOf(err), strings.Join(apperr.Hints(err), "; ")
 		end.Errno, _ = errors.AsType[syscall.Errno](err)
@@ -129,7 +129,7 @@ func Serve(args []string, sweep func(entry string) error) error {
 	return ref.EndVerification(end)
 }
 
-func serve(ref ledger.WorkerDir, askedRound int, o Options, sweep func(string) error) (*ledger.Verdict, error) {
+func serve(ctx context.Context, ref ledger.WorkerDir, askedRound int, o Options, sweep func(string) error) (*ledger.Verdict, error) {
 	w := awaitTurn(ref)
 	if err := changes.RequireWorktree(w); err != nil {
 		return nil, err
@@ -138,12 +138,12 @@ func serve(ref ledger.WorkerDir, askedRound int, o Options, sweep func(string) e
 	if askedRound >= 1 && askedRound <= len(w.Rounds) && askedRound < w.RoundNumber() && w.Rounds[askedRound-1].Verdict != nil {
 		return w.Rounds[askedRound-1].Verdict, nil
 	}
-	v, err := verifySnapshot(w, o, sweep)
+	v, err := verifySnapshot(ctx, w, o, sweep)
 	if err != nil {
 		return nil, err
 	}
 	v.Report, v.At, v.Check = w.FinalID(), time.Now(), o.Check
-	_, err = ref.Update(func(e ledger.Edit) error {
+	_, err = ref.Update(ctx, func(e ledger.Edit) error {
 		round := &e.Rounds[len(w.Rounds)-1]
 		if old := round.Verdict; old != nil && old.Key == v.Key && old.Report == v.Report && old.Commit == v.Commit && !o.Again {
 			v.At = old.At

@@ -151,7 +151,7 @@ func TestLooking(t *testing.T) {
 	work := map[int]changes.Changes{}
 	for _, w := range []*worker{a, b} {
 		var err error
-		work[w.Number], err = changes.Diff(w.Load())
+		work[w.Number], err = changes.Diff(t.Context(), w.Load())
 		x.Must(err)
 	}
 	if got := work[a.Number]; got.Added != 3 || got.Removed != 1 || !strings.Contains(got.Files[1].Patch, "-2\n+A\n") || len(work[b.Number].Files) != 1 {
@@ -168,7 +168,7 @@ func TestLooking(t *testing.T) {
 
 	v := a.Verify()
 	for _, want := range []bool{false, true} {
-		if stale, err := changes.Stale(a.Load(), v); err != nil || stale != want {
+		if stale, err := changes.Stale(t.Context(), a.Load(), v); err != nil || stale != want {
 			t.Fatalf("stale = %v, %v", stale, err)
 		}
 		a.Tree.Write("own", "y\n")

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
-func (e *verifier) scope() (stepResult, error) {
+func (e *verifier) scope(context.Context) (stepResult, error) {
 	spec := e.w.Spec
 	var scripts []string
 	for _, command := range slices.Concat(spec.Check, e.checks, e.settings.Setup) {

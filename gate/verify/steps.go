@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -41,8 +42,8 @@ func resultf(result ledger.Result, format string, args ...any) (stepResult, erro
 }
 
 // verifySnapshot takes a snapshot and judges it. It fails only if there can be no snapshot.
-func verifySnapshot(w *ledger.Worker, o Options, sweep func(string) error) (*ledger.Verdict, error) {
-	repo, err := worktree.Open(w.Ledger.Checkout)
+func verifySnapshot(ctx context.Context, w *ledger.Worker, o Options, sweep func(string) error) (*ledger.Verdict, error) {
+	repo, err := worktree.Open(ctx, w.Ledger.Checkout)
 	if err != nil {
 		return nil, err
 	}
@@ -54,18 +55,18 @@ func verifySnapshot(w *ledger.Worker, o Options, sweep func(string) error) (*led
 	if e.settings, err = settings.Load(w.Ledger.Checkout); err != nil {
 		return nil, err
 	}
-	now, err := repo.Snapshot(w.Worktree(), w.SnapshotRefs())
+	now, err := repo.Snapshot(ctx, w.Worktree(), w.SnapshotRefs())
 	if e.snapshot, err = changes.OrLastSnapshot(w, now, err); err != nil {
 		return nil, err
 	}
 	crashpoint.Hit("snapshot")
 	v := &e.verdict
 	v.Snapshot, v.Result = ledger.Snapshot{Commit: e.snapshot.Commit, Tree: e.snapshot.Tree}, ledger.Pass
-	if kept := e.asLanded(); kept != nil {
+	if kept := e.asLanded(ctx); kept != nil {
 		return kept, nil
 	}
 	// The first steps are cheap, and what they find is part of the key.
-	goOn := e.step("artefact", e.artefact) && e.step("merge", e.merge) && e.step("scope", e.scope)
+	goOn := e.step(ctx, "artefact", e.artefact) && e.step(ctx, "merge", e.merge) && e.step(ctx, "scope", e.scope)
 	v.Key = e.key()
 	if !goOn {
 		v.Merged = ""
@@ -75,8 +76,8 @@ func verifySnapshot(w *ledger.Worker, o Options, sweep func(string) error) (*led
 		kept.Snapshot = v.Snapshot
 		return kept, nil
 	}
-	if e.step("check", e.check) && len(w.Spec.Prove) > 0 && v.Steps[len(v.Steps)-1].Result == ledger.Pass {
-		e.step("prove", e.prove)
+	if e.step(ctx, "check", e.check) && len(w.Spec.Prove) > 0 && v.Steps[len(v.Steps)-1].Result == ledger.Pass {
+		e.step(ctx, "prove", e.prove)
 	}
 	if v.Merged == "" {
 		v.Key = e.key() // the fault is the machine's, so the next run tries again
@@ -87,13 +88,13 @@ func verifySnapshot(w *ledger.Worker, o Options, sweep func(string) error) (*led
 
 // asLanded returns the verdict that this very work landed on in this round.
 // Counted from that landing, it would seem to have changed nothing.
-func (e *verifier) asLanded() *ledger.Verdict {
+func (e *verifier) asLanded(ctx context.Context) *ledger.Verdict {
 	if e.w.Landing == nil && e.w.Current().Landed == nil {
 		return nil
 	}
 	landing := e.w.LastLanding()
-	if tip, err := changes.Tip(e.repo, e.w); err == nil {
-		landing, _ = changes.LastLanding(e.repo, e.w, tip)
+	if tip, err := changes.Tip(ctx, e.repo, e.w); err == nil {
+		landing, _ = changes.LastLanding(ctx, e.repo, e.w, tip)
 	}
 	if landing == nil || landing.Round != len(e.w.Rounds) || landing.Snapshot.Tree != e.snapshot.Tree {
 		return nil
@@ -103,9 +104,9 @@ func (e *verifier) asLanded() *ledger.Verdict {
 
 // step records what one step finds, and reports whether the next may run. An
 // inconclusive finding lets it: --unchecked must not carry a failure through.
-func (e *verifier) step(name string, run func() (stepResult, error)) bool {
+func (e *verifier) step(ctx context.Context, name string, run func(context.Context) (stepResult, error)) bool {
 	v := &e.verdict
-	f, err := run()
+	f, err := run(ctx)
 	if err != nil {
 		f, v.Merged = stepResult{ledger.Inconclusive, err.Error()}, ""
 	}
@@ -131,15 +132,15 @@ func (e *verifier) key() string {
 	return fmt.Sprintf("%x", sum[:12])
 }
 
-func (e *verifier) artefact() (stepResult, error) {
-	tip, err := changes.Tip(e.repo, e.w)
+func (e *verifier) artefact(ctx context.Context) (stepResult, error) {
+	tip, err := changes.Tip(ctx, e.repo, e.w)
 	if err != nil {
 		tip = changes.StartCommit(e.w) // the merge step says what is wrong
 	}
-	if e.from, err = changes.DiffBase(e.repo, e.w, e.snapshot.Head, tip); err != nil {
+	if e.from, err = changes.DiffBase(ctx, e.repo, e.w, e.snapshot.Head, tip); err != nil {
 		return stepResult{}, err
 	}
-	own, err := e.repo.Changes(e.from, e.snapshot.Tree)
+	own, err := e.repo.Changes(ctx, e.from, e.snapshot.Tree)
 	if err != nil {
 		return stepResult{}, err
 	}
@@ -160,7 +161,7 @@ func (e *verifier) artefact() (stepResult, error) {
 	}
 	result := stepResult{ledger.Pass, count(len(own), "file") + " changed"}
 	if kind == "reader" {
-		if result, err = e.citations(); err != nil || result.result == ledger.Fail {
+		if result, err = e.citations(ctx); err != nil || result.result == ledger.Fail {
 			return result, err
 		}
 	}
@@ -175,12 +176,12 @@ func (e *verifier) artefact() (stepResult, error) {
 	return resultf(ledger.Fail, "nothing changed in the worktree; ignored files do not count")
 }
 
-func (e *verifier) merge() (stepResult, error) {
-	f, err := changes.MergeTargetOf(e.repo, e.w)
+func (e *verifier) merge(ctx context.Context) (stepResult, error) {
+	f, err := changes.MergeTargetOf(ctx, e.repo, e.w)
 	if err != nil {
 		return stepResult{}, err
 	}
-	trees, err := e.repo.Trees(f.Commit)
+	trees, err := e.repo.Trees(ctx, f.Commit)
 	if err != nil {
 		return stepResult{}, err
 	}
@@ -189,13 +190,13 @@ func (e *verifier) merge() (stepResult, error) {
 	if len(f.Unlanded) > 0 {
 		base += " with the work of " + strings.Join(f.Unlanded, ", ")
 	}
-	e.verdict.Merged, err = e.repo.Merge(e.onto, e.from, e.snapshot.Tree)
+	e.verdict.Merged, err = e.repo.Merge(ctx, e.onto, e.from, e.snapshot.Tree)
 	if conflict := (*worktree.Conflict)(nil); errors.As(err, &conflict) {
 		return resultf(ledger.Fail, "conflicts with %s in %s\nto resolve it: commit in the worktree, then merge %.12s there", base, text.QuoteList(conflict.Paths), e.onto)
 	} else if err != nil {
 		return stepResult{}, err
 	}
-	if e.changes, err = e.repo.Changes(e.onto, e.verdict.Merged); err != nil {
+	if e.changes, err = e.repo.Changes(ctx, e.onto, e.verdict.Merged); err != nil {
 		return stepResult{}, err
 	}
 	return resultf(ledger.Pass, "merges cleanly")

@@ -3,6 +3,7 @@
 package demo
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -20,19 +21,19 @@ type Env struct {
 }
 
 // NewEnv makes a stage, and moves this process's folder, state home, settings and git identity onto it.
-func NewEnv() (*Env, error) {
+func NewEnv(ctx context.Context) (*Env, error) {
 	dir, err := os.MkdirTemp("", "wavedeck-demo-")
 	if err != nil {
 		return nil, err
 	}
 	s := &Env{dir: dir}
-	if err := s.set(); err != nil {
+	if err := s.set(ctx); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	return s, nil
 }
 
-func (s *Env) set() (err error) {
+func (s *Env) set(ctx context.Context) (err error) {
 	for path, content := range props() {
 		path = filepath.Join(s.dir, path)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
@@ -46,10 +47,10 @@ func (s *Env) set() (err error) {
 	} {
 		err = errors.Join(err, os.Setenv(name, value))
 	}
-	if err := errors.Join(err, os.Chdir(shop), worktree.Init(shop)); err != nil {
+	if err := errors.Join(err, os.Chdir(shop), worktree.Init(ctx, shop)); err != nil {
 		return err
 	}
-	s.Deck, err = panes.Open(shop)
+	s.Deck, err = panes.Open(ctx, shop)
 	return err
 }
 

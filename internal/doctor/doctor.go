@@ -4,6 +4,7 @@ package doctor
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -59,15 +60,15 @@ func (e *exam) fault(name string, level Level, err error, mend string) {
 }
 
 // Examine looks at the machine and, if dir is in a repository, at that. Warnings alone are no error.
-func Examine(dir string) ([]Finding, error) {
+func Examine(ctx context.Context, dir string) ([]Finding, error) {
 	e := &exam{}
-	if version, err := worktree.Version(); err != nil {
+	if version, err := worktree.Version(ctx); err != nil {
 		e.fault("git", problem, err, "")
 	} else {
 		e.note("git", fine, "", "version %s", version)
 	}
 	root := ""
-	if repo, err := worktree.Open(dir); err != nil {
+	if repo, err := worktree.Open(ctx, dir); err != nil {
 		e.fault("repo", warning, err, "run this inside a repository to check its settings too")
 	} else {
 		root = repo.Main

@@ -45,7 +45,7 @@ func file(t fataler, l *Ledger, number int, name string) WorkerDir {
 
 // typeNext does what a host does with the oldest queued message.
 func typeNext(t fataler, r WorkerDir) {
-	_, err := r.Update(func(e Edit) error {
+	_, err := r.Update(context.Background(), func(e Edit) error {
 		e.Launch = &Launch{Activity: Busy}
 		return errors.Join(e.BeginTyping(), e.OpenRound())
 	})
@@ -53,7 +53,7 @@ func typeNext(t fataler, r WorkerDir) {
 }
 
 func send(t fataler, r WorkerDir) {
-	_, err := r.Update(func(e Edit) error { _, err := e.Enqueue(KindSend, "more"); return err })
+	_, err := r.Update(context.Background(), func(e Edit) error { _, err := e.Enqueue(KindSend, "more"); return err })
 	must(t, err)
 }
 
@@ -174,7 +174,7 @@ func TestADamagedRecordIsNamedAndHidesNoOther(t *testing.T) {
 		if err != nil || len(workers) != 2 || workers[0].Name != "hurt" || workers[0].State() != Unknown || workers[1].State() != Waiting {
 			t.Fatalf("with the record %q: %v, %v", content, workers, err)
 		}
-		if _, err := hurt.Update(func(Edit) error { return nil }); err == nil {
+		if _, err := hurt.Update(t.Context(), func(Edit) error { return nil }); err == nil {
 			t.Fatal("a damaged record was written over")
 		}
 	}
@@ -242,11 +242,15 @@ func TestAWatchSeesEveryKindOfChange(t *testing.T) {
 		sees(Working, func() { typeNext(t, r) })
 		sees(Gone, func() { host.Unlock() })
 		sees(Done, func() { _, _ = PublishReport(r.ReportsDir(), ReportFields{Status: StatusDone}, nil) })
-		sees(Accepted, func() { _, _ = r.Update(func(e Edit) error { e.Current().Accepted = &Acceptance{}; return nil }) })
+		sees(Accepted, func() {
+			_, _ = r.Update(t.Context(), func(e Edit) error { e.Current().Accepted = &Acceptance{}; return nil })
+		})
 		if open, _ := l.ListOpen(); len(open) != 0 {
 			t.Fatal("an accepted worker is listed as open")
 		}
-		sees(Landed, func() { _, _ = r.Update(func(e Edit) error { e.Current().Landed = &Landing{}; return nil }) })
+		sees(Landed, func() {
+			_, _ = r.Update(t.Context(), func(e Edit) error { e.Current().Landed = &Landing{}; return nil })
+		})
 		sees(Gone, func() { send(t, r) })
 		if open, _ := l.ListOpen(); len(open) != 1 {
 			t.Fatal("a reopened worker is not listed as open")

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"context"
 	"errors"
 	"os"
 	"runtime"
@@ -50,11 +51,13 @@ func Inherited() *Lock {
 }
 
 // LockRepo serialises filing workers and changing git's list of worktrees.
-func (l *Ledger) LockRepo() (*Lock, error) { return takeLock(l.path("repo.lock")) }
+func (l *Ledger) LockRepo(ctx context.Context) (*Lock, error) {
+	return takeLock(ctx, l.path("repo.lock"), "the repository's worktrees")
+}
 
 // WithRepoLock runs do while it holds LockRepo.
-func (l *Ledger) WithRepoLock(do func() error) error {
-	lock, err := l.LockRepo()
+func (l *Ledger) WithRepoLock(ctx context.Context, do func() error) error {
+	lock, err := l.LockRepo(ctx)
 	if err != nil {
 		return err
 	}
@@ -63,7 +66,9 @@ func (l *Ledger) WithRepoLock(do func() error) error {
 }
 
 // LockLand serialises moving base branches.
-func (l *Ledger) LockLand() (*Lock, error) { return takeLock(l.path("land.lock")) }
+func (l *Ledger) LockLand(ctx context.Context) (*Lock, error) {
+	return takeLock(ctx, l.path("land.lock"), "landing")
+}
 
 // TryHost takes the lock that makes a worker live, or returns ErrHeld.
 func (r WorkerDir) TryHost() (*Lock, error) { return tryLock(r.Path("host.lock")) }
@@ -76,13 +81,13 @@ func (r WorkerDir) Hosted() bool { return isLocked(r.Path("host.lock")) }
 
 func (r WorkerDir) checking() bool { return isLocked(r.Path("verify.lock")) }
 
-func takeLock(path string) (*Lock, error) {
+// takeLock waits for the exclusive lock at path. What it guards is named to the user if the wait is long.
+func takeLock(ctx context.Context, path, guards string) (*Lock, error) {
 	f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	if err := flock(f, syscall.LOCK_EX); err != nil {
-		f.Close()
+	if err := awaitLock(ctx, f, syscall.LOCK_EX, guards); err != nil {
 		return nil, err
 	}
 	return &Lock{File: f}, nil

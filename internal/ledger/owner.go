@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -55,7 +56,7 @@ func (l *Ledger) Owner(name string) (Owner, error) {
 }
 
 // UpdateOwner lets edit change an owner under its lock, and publishes it unless edit fails or returns ErrUnchanged.
-func (l *Ledger) UpdateOwner(name string, edit func(*Owner) error) error {
+func (l *Ledger) UpdateOwner(ctx context.Context, name string, edit func(*Owner) error) error {
 	if _, err := l.Owner(name); err != nil {
 		return err
 	}
@@ -63,7 +64,7 @@ func (l *Ledger) UpdateOwner(name string, edit func(*Owner) error) error {
 	if err := errors.Join(l.Init(), os.MkdirAll(dir, 0o700)); err != nil {
 		return err
 	}
-	lock, err := takeLock(filepath.Join(dir, "lock"))
+	lock, err := takeLock(ctx, filepath.Join(dir, "lock"), "the inbox of "+name)
 	if err != nil {
 		return err
 	}

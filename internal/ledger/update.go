@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -19,8 +20,8 @@ var ErrUnchanged = errors.New("unchanged")
 type Edit struct{ *Worker }
 
 // Update reads the worker under its lock, lets edit change it, publishes the record and returns the worker as edited.
-func (r WorkerDir) Update(edit func(Edit) error) (*Worker, error) {
-	lock, err := takeLock(r.Path("lock"))
+func (r WorkerDir) Update(ctx context.Context, edit func(Edit) error) (*Worker, error) {
+	lock, err := takeLock(ctx, r.Path("lock"), "the record of "+r.Name)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"slices"
@@ -142,13 +143,15 @@ func (r WorkerDir) LastVerification() (v Verification) {
 }
 
 // AwaitVerification blocks until nobody holds the verify lock.
-func (r WorkerDir) AwaitVerification() error {
+func (r WorkerDir) AwaitVerification(ctx context.Context) error {
 	f, err := os.Open(r.Path("verify.lock"))
 	if err != nil {
 		return err
 	}
-	defer f.Close()
-	return flock(f, syscall.LOCK_SH)
+	if err := awaitLock(ctx, f, syscall.LOCK_SH, ""); err != nil {
+		return err
+	}
+	return f.Close()
 }
 
 // CheckLog is the file with the output of the running or latest check. It starts again when it grows too long.

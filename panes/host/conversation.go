@@ -30,7 +30,7 @@ func (h *host) noteConversation(ctx context.Context, profile *agents.Profile) {
 		if err != nil {
 			continue
 		}
-		_, err = h.ref.Update(func(e ledger.Edit) error {
+		_, err = h.ref.Update(ctx, func(e ledger.Edit) error {
 			if e.Conversation.ID == found.ID && e.Conversation.Transcript == found.Path {
 				return ledger.ErrUnchanged
 			}

@@ -105,7 +105,7 @@ func (d *driver) drive(ctx context.Context) {
 // awaitSender waits for whoever poked to finish. A sender pokes while it holds the lock and before it publishes, so
 // that being killed cannot leave a message that nobody was told of.
 func (d *driver) awaitSender() {
-	_, _ = d.ref.Update(func(ledger.Edit) error { return ledger.ErrUnchanged })
+	_, _ = d.ref.Update(context.TODO(), func(ledger.Edit) error { return ledger.ErrUnchanged })
 }
 
 func (d *driver) step(ctx context.Context) error {
@@ -249,7 +249,7 @@ func (d *driver) store(e ledger.Edit, o observation) error {
 }
 
 func (d *driver) update(edit func(ledger.Edit) error) (err error) {
-	if d.worker, err = d.ref.Update(edit); err != nil {
+	if d.worker, err = d.ref.Update(context.TODO(), edit); err != nil {
 		d.worker = nil
 	}
 	return err

@@ -46,7 +46,7 @@ func (h *host) identify() (ports *ledger.Lock, err error) {
 
 // begin records the token before any process carries it, together with the edit that prepares the launch.
 func (h *host) begin(activity ledger.Activity, edit func(ledger.Edit) error) (*ledger.Worker, error) {
-	return h.ref.Update(func(e ledger.Edit) error {
+	return h.ref.Update(context.TODO(), func(e ledger.Edit) error {
 		if !e.StoppedAt.IsZero() || h.told.Err() != nil {
 			return errStopped
 		}
@@ -87,7 +87,7 @@ func (h *host) start(argv, env []string) (ledger.Process, error) {
 
 // launched records the agent. Failing to is no reason to end it: its token is on record.
 func (h *host) launched(root ledger.Process, edit func(ledger.Edit)) {
-	if _, err := h.ref.Update(func(e ledger.Edit) error { e.Launch.Agent = root; edit(e); return nil }); err != nil {
+	if _, err := h.ref.Update(context.TODO(), func(e ledger.Edit) error { e.Launch.Agent = root; edit(e); return nil }); err != nil {
 		log.Print(err)
 	}
 }
@@ -113,11 +113,11 @@ func (h *host) setUp() error {
 
 // noteLeftovers records what setup has changed, so that this alone does not pass for the worker's work.
 func noteLeftovers(w *ledger.Worker) error {
-	work, err := changes.DiffStat(w)
+	work, err := changes.DiffStat(context.TODO(), w)
 	if err != nil || len(work.Files) == 0 {
 		return err
 	}
-	_, err = w.Update(func(e ledger.Edit) error {
+	_, err = w.Update(context.TODO(), func(e ledger.Edit) error {
 		e.SetupTree, e.SetupLeft = work.Tree, nil
 		for _, change := range work.Files[:min(len(work.Files), 100)] {
 			e.SetupLeft = append(e.SetupLeft, change.Path)

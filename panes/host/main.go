@@ -52,7 +52,7 @@ func Main(dir string) error {
 	if h.pane != nil {
 		err = h.pane.Close()
 	}
-	w, recordErr := ref.Update(func(e ledger.Edit) error {
+	w, recordErr := ref.Update(context.TODO(), func(e ledger.Edit) error {
 		h.record(e)
 		e.Launch.Exit = &ledger.Exit{At: time.Now(), Reason: ended.Error()}
 		return nil
@@ -62,7 +62,7 @@ func Main(dir string) error {
 	if recordErr != nil {
 		return errors.Join(ended, recordErr)
 	}
-	return errors.Join(err, inbox.Announce(w.Load(), h.settings.OnEvent))
+	return errors.Join(err, inbox.Announce(context.TODO(), w.Load(), h.settings.OnEvent))
 }
 
 // serve runs setup and then the agent, and returns why that ended.

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"log"
 	"sync"
 	"time"
@@ -66,7 +67,7 @@ func (d *driver) adoptPaste(w *ledger.Worker) {
 		return
 	}
 	d.person.submitted = nil
-	if _, err := d.ref.Update(openRound); err != nil {
+	if _, err := d.ref.Update(context.TODO(), openRound); err != nil {
 		log.Print(err)
 	}
 }

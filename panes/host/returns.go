@@ -54,7 +54,7 @@ func (d *driver) typeReturns(ctx context.Context) (waiting bool, err error) {
 	if err != nil || len(due) == 0 {
 		return open, err
 	}
-	return true, d.box().Claim(watch, func(messages []inbox.Event) (typed []inbox.Event, err error) {
+	return true, d.box().Claim(ctx, watch, func(messages []inbox.Event) (typed []inbox.Event, err error) {
 		err = d.deliver(ctx, false, func() (string, error) {
 			if typed = d.worthWaking(messages); len(typed) == 0 {
 				return "", nil
@@ -89,7 +89,7 @@ func (h *host) listen(ctx context.Context, spec ledger.Spec, news chan struct{})
 	watch, last := ledger.NewWatch(), ""
 	defer watch.Close()
 	for ctx.Err() == nil {
-		if err := inbox.Announce(watch.Load(h.ref), h.settings.OnEvent); err != nil {
+		if err := inbox.Announce(ctx, watch.Load(h.ref), h.settings.OnEvent); err != nil {
 			log.Print(err)
 		}
 		if supervises {

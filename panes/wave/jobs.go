@@ -110,7 +110,7 @@ func (r *run) close(ctx context.Context, w *ledger.Worker) (err error) {
 		defer r.landing.Unlock()
 		_, err = r.deck.Land(ctx, []*ledger.Worker{w}, land.Options{})
 	} else if err = r.check(ctx, w); err == nil {
-		_, err = r.deck.Accept(w, false)
+		_, err = r.deck.Accept(ctx, w, false)
 	}
 	if now := w.Load(); errors.Is(err, verify.ErrRejected) && now.State() == ledger.Rejected {
 		return nil

@@ -42,7 +42,7 @@ func Ready(ctx context.Context, d *panes.Deck, yes bool, wait time.Duration) ([]
 					continue
 				}
 			}
-			if err = d.Start(w); err == nil {
+			if err = d.Start(ctx, w); err == nil {
 				started = append(started, w)
 			}
 		case reviews.NeedsRerun(w, get(w.Spec.Subject)):

@@ -75,7 +75,7 @@ func retargetReview(ctx context.Context, d *panes.Deck, review *ledger.Worker) e
 				return "", err
 			}
 			defer crashpoint.Hit("move review")
-			return briefs.NewSnapshot(subject.Name, commits, d.Ledger.BinPath()), d.Repo.Move(e.Worktree(), e.Branch, commits.Snapshot, e.SnapshotRefs())
+			return briefs.NewSnapshot(subject.Name, commits, d.Ledger.BinPath()), d.Repo.Move(ctx, e.Worktree(), e.Branch, commits.Snapshot, e.SnapshotRefs())
 		}})
 	return unlessQueued(err)
 }

@@ -70,7 +70,7 @@ func Run(ctx context.Context, d *panes.Deck, order panes.DispatchOptions, o RunO
 	watch, done := ledger.NewWatch(), make(chan finished, len(r.workers))
 	defer watch.Close()
 	for {
-		if r.read(watch); !r.advance(ctx, done) {
+		if r.read(ctx, watch); !r.advance(ctx, done) {
 			return r.workers, r.unfinishedErrors()
 		}
 		if f, ok := r.sleep(ctx, watch, done); ok {
@@ -131,7 +131,7 @@ func (r *run) collectWorkers(ctx context.Context, order panes.DispatchOptions) (
 	return nil
 }
 
-func (r *run) read(watch *ledger.Watch) {
+func (r *run) read(ctx context.Context, watch *ledger.Watch) {
 	var changed []*ledger.Worker
 	r.reviews = map[int]*ledger.Worker{}
 	for i, old := range r.workers {
@@ -140,7 +140,7 @@ func (r *run) read(watch *ledger.Watch) {
 		if state := w.State(); state != r.states[w.Number] {
 			r.states[w.Number], changed = state, append(changed, w)
 			if state == ledger.Gone {
-				r.deck.Announce(w)
+				r.deck.Announce(ctx, w)
 			}
 		}
 	}

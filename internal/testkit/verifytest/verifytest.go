@@ -5,6 +5,7 @@ package verifytest
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -25,7 +26,7 @@ var home string
 // Main runs the tests, or plays the detached verifier: os.Exit(verifytest.Main(m)).
 func Main(m *testing.M) int {
 	if len(os.Args) > 1 && os.Args[1] == verify.Verb {
-		if err := verify.Serve(os.Args[2:], func(string) error { return nil }); err != nil {
+		if err := verify.Serve(context.Background(), os.Args[2:], func(string) error { return nil }); err != nil {
 			panic(err)
 		}
 		return 0
@@ -57,7 +58,7 @@ func New(t testing.TB, files ...string) *World {
 	t.Helper()
 	x := &World{t: t, User: gittest.New(t, files...)}
 	var err error
-	x.Repo, err = worktree.Open(x.User.Dir)
+	x.Repo, err = worktree.Open(t.Context(), x.User.Dir)
 	x.Must(err)
 	x.Ledger, err = ledger.Open(home, x.Repo.Common, x.Repo.Main)
 	x.Must(err)
@@ -98,10 +99,10 @@ func (x *World) File(name string, spec ledger.Spec) *Worker {
 func (x *World) Done(name string, spec ledger.Spec, files ...string) *Worker {
 	x.t.Helper()
 	w := x.File(name, spec)
-	fork, err := changes.Fork(w.Load())
+	fork, err := changes.Fork(context.Background(), w.Load())
 	x.Must(err)
-	x.Must(x.Repo.Create(w.Worktree(), "wave/"+name, fork))
-	x.Must(x.Repo.CopyIncluded(w.Worktree()))
+	x.Must(x.Repo.Create(context.Background(), w.Worktree(), "wave/"+name, fork))
+	x.Must(x.Repo.CopyIncluded(context.Background(), w.Worktree()))
 	w.Edit(func(e ledger.Edit) {
 		e.Fork, e.Branch, e.Launch = fork, "wave/"+name, &ledger.Launch{Activity: ledger.Idle}
 		x.Must(e.BeginTyping())
@@ -115,7 +116,7 @@ func (x *World) Done(name string, spec ledger.Spec, files ...string) *Worker {
 // Edit changes the worker's record.
 func (w *Worker) Edit(edit func(ledger.Edit)) {
 	w.x.t.Helper()
-	_, err := w.Update(func(e ledger.Edit) error { edit(e); return nil })
+	_, err := w.Update(context.Background(), func(e ledger.Edit) error { edit(e); return nil })
 	w.x.Must(err)
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -64,7 +65,7 @@ func (w *world) landed(n int) *world {
 		for i := range n {
 			check(w.ctx.Err())
 			ref := must(w.ledger.CreateWorker(i+1, fmt.Sprint("old-", i+1), spec, "Mend one thing."))
-			landings.Go(func() error { _, err := ref.Update(land); return err })
+			landings.Go(func() error { _, err := ref.Update(context.TODO(), land); return err })
 		}
 	}()
 	w.reporting(2).says(fmt.Sprintf("[event: landed] #%d ", n), "wavedeck", "inbox")
