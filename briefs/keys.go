@@ -3,6 +3,7 @@ package briefs
 import (
 	"sync"
 
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -46,8 +47,8 @@ func keyTable() []Key {
 		list("args", "more arguments for the agent", parseArgs, func(b *Brief) *[]string { return &b.Args }),
 		list("command", "a plain command to run instead of an agent", parseCommand, func(b *Brief) *[]string { return &b.Command }),
 		one("base", "the ref to fork from and the branch to land on (default: the current branch)", parseWord, func(b *Brief) *string { return &b.Base }),
-		choice("kind", "impl (default), generator, reader, review or ops", func(b *Brief) *Kind { return &b.Kind }, Impl, Generator, Reader, Review, Ops),
-		choice("role", "worker (default), controller or assistant", func(b *Brief) *Role { return &b.Role }, Worker, Controller, Assistant),
+		choice("kind", "impl (default), generator, reader, review or ops", func(b *Brief) *ledger.Kind { return &b.Kind }, ledger.KindImpl, ledger.KindGenerator, ledger.KindReader, ledger.KindReview, ledger.KindOps),
+		choice("role", "worker (default), controller or assistant", func(b *Brief) *ledger.Role { return &b.Role }, ledger.RoleWorker, ledger.RoleController, ledger.RoleAssistant),
 		list("owns", "a glob that it may change", parseGlobs, func(b *Brief) *[]string { return &b.Owns }),
 		list("protect", "a glob that it may not change", parseGlobs, func(b *Brief) *[]string { return &b.Protect }),
 		list("check", "a shell command that proves it finished", parseChecks, func(b *Brief) *[]string { return &b.Check }),
@@ -57,7 +58,7 @@ func keyTable() []Key {
 		list("evidence", "a file to put into the brief as evidence", parseSources, func(b *Brief) *[]Source { return &b.Evidence }),
 		list("after", "a worker that must be accepted first", parseNames, func(b *Brief) *[]string { return &b.After }),
 		toggle("review", "add NAME-review, which must approve the work", func(b *Brief) *bool { return &b.Review }),
-		choice("weight", "cheap-ok, needs-claude or needs-human", func(b *Brief) *Weight { return &b.Weight }, CheapOK, NeedsClaude, NeedsHuman),
+		choice("weight", "cheap-ok, needs-claude or needs-human", func(b *Brief) *ledger.Weight { return &b.Weight }, ledger.WeightCheapOK, ledger.WeightNeedsClaude, ledger.WeightNeedsHuman),
 		one("notify", "the owner that outcomes return to, OWNER or OWNER@PATH", parseOwner, func(b *Brief) *string { return &b.Notify }),
 		list("skills", "a skill that it must use", parseNames, func(b *Brief) *[]string { return &b.Skills }),
 		toggle("tdd", "tell it to write a failing test first", func(b *Brief) *bool { return &b.TDD }),

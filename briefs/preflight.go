@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
 )
 
@@ -50,7 +51,7 @@ type Existing struct {
 // The Caller is who dispatches. The zero value is a person.
 type Caller struct {
 	Name    string // its name, if it is a worker
-	Role    Role
+	Role    ledger.Role
 	Interns bool
 	Owner   string // the default for notify; if empty, Name or else "coordinator"
 }
@@ -125,7 +126,7 @@ func (p *preflight) warn(at Position, format string, args ...any) {
 func Preflight(drafts []*Draft, w RepoState) Result {
 	p := newPreflight(w)
 	p.readDefaults()
-	if c := w.Caller; c.Name != "" && c.Role == Worker && !c.Interns {
+	if c := w.Caller; c.Name != "" && c.Role == ledger.RoleWorker && !c.Interns {
 		p.refuse(Position{}, "%q is a worker and may not dispatch; report blocked, and ask your owner for interns", c.Name)
 	}
 	if w.Pane != "" && len(drafts) != 1 {

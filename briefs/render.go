@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/skills"
 )
@@ -24,7 +25,7 @@ func (c Commits) instruction() string {
 // review's. It fails only past the limit on size, which Preflight checks.
 func Render(b Brief, bin string, c Commits) (string, error) {
 	bin = program(bin)
-	role := cmp.Or(b.Role, Worker)
+	role := cmp.Or(b.Role, ledger.RoleWorker)
 	var p page
 	p.add(fmt.Sprintf("You are %s, a wavedeck %s. Your reports return to %s.\n%s",
 		text.Quote(b.Name), role, text.Quote(b.Notify), cmp.Or(b.RoleText, skills.Role(string(role)))))
@@ -55,9 +56,9 @@ func sourceBlocks(b Brief) string {
 func scopeLines(b Brief) []string {
 	var lines []string
 	switch {
-	case b.Kind == Review:
+	case b.Kind == ledger.KindReview:
 		return []string{"- Change no file (instructed)."}
-	case b.Kind == Reader:
+	case b.Kind == ledger.KindReader:
 		return []string{"- Change no file (enforced)."}
 	case len(b.Owns) > 0:
 		lines = append(lines, "- Change only: "+joined(b.Owns)+" (enforced). If you need more, report blocked.")
@@ -128,21 +129,21 @@ func verbLines(b Brief, bin string) []string {
 		return nil
 	}
 	dispatch := "dispatch --name NAME --owns 'GLOB' --check 'COMMAND' --prompt 'GOAL'"
-	if b.Role == Assistant {
+	if b.Role == ledger.RoleAssistant {
 		dispatch = "dispatch --name NAME --role controller --check 'COMMAND' --prompt 'THE WHOLE JOB'"
 	}
 	verbs := []string{dispatch, "gate --any --verify --timeout 100s", "ls", "show NAME", "diff NAME", "send NAME 'TEXT'", "resume NAME", "stop NAME", "inbox"}
-	if b.Role == Controller || b.Role == Assistant {
+	if b.Role == ledger.RoleController || b.Role == ledger.RoleAssistant {
 		verbs = append(verbs, "accept NAME", "land NAME")
 	}
 	for i, verb := range verbs {
 		verbs[i] = bin + " " + verb
 	}
 	wait := "Wait with gate, again after a timeout; never sleep and poll."
-	if b.Role == Controller || b.Role == Assistant {
+	if b.Role == ledger.RoleController || b.Role == ledger.RoleAssistant {
 		wait += " Or end your turn: each return is then typed to you."
 	}
-	if b.Role == Controller {
+	if b.Role == ledger.RoleController {
 		wait += " Your workers fork from your branch, so commit what they need; their work lands on it."
 	}
 	return []string{indented(verbs), wait}
@@ -156,16 +157,16 @@ func reportLines(b Brief, bin string) []string {
 	}
 	const intro = "Nobody reads your screen. Finish by running exactly this command:"
 	switch b.Kind {
-	case Reader:
+	case ledger.KindReader:
 		return []string{intro, withFile("FINDINGS"),
 			"Cite each finding as path:line; wavedeck checks that those exist (enforced). " + ran,
 			"Use --status done if you finished looking, even if you found nothing; partial if you did not finish looking, and say what is left; failed if a tool failed; blocked to ask a question.",
 			ending}
-	case Review:
+	case ledger.KindReview:
 		return []string{intro, withFile("FINDINGS"),
 			"Use --status done only to approve the work as it stands. Use --status failed if it needs changes: your findings then go to its author, so cite each as path:line and say what would mend it. Use blocked if you cannot judge. " + ran,
 			ending}
-	case Generator:
+	case ledger.KindGenerator:
 		return []string{intro, withFile("FILES WRITTEN AND CHECKS RUN"),
 			"Work from the reference and follow its pattern. Where it does not settle something, do not guess: return with --status blocked and the question. Use partial if only some is done, and failed if it cannot be. " + ran,
 			ending}

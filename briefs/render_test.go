@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -59,12 +60,12 @@ func TestEachKindAndRoleHasItsProtocol(t *testing.T) {
 		Brief
 		want []string
 	}{
-		{Brief{Kind: Reader}, []string{"Change no file", "--file -", "path:line", "really ran", "found nothing", "partial if you did not finish looking", "failed if a tool failed"}},
-		{Brief{Kind: Generator}, []string{"from the reference", "do not guess", "really ran"}},
-		{Brief{Kind: Review}, []string{"done only to approve", "failed if it needs changes"}},
-		{Brief{Role: Controller}, []string{"a wavedeck controller", "whole job", "' dispatch ", "' gate ", "' land "}},
-		{Brief{Role: Assistant}, []string{"one controller", "--role controller"}},
-		{Brief{Interns: true}, []string{"may dispatch", "' gate "}},
+		{Brief{TaskKeys: ledger.TaskKeys{Kind: ledger.KindReader}}, []string{"Change no file", "--file -", "path:line", "really ran", "found nothing", "partial if you did not finish looking", "failed if a tool failed"}},
+		{Brief{TaskKeys: ledger.TaskKeys{Kind: ledger.KindGenerator}}, []string{"from the reference", "do not guess", "really ran"}},
+		{Brief{TaskKeys: ledger.TaskKeys{Kind: ledger.KindReview}}, []string{"done only to approve", "failed if it needs changes"}},
+		{Brief{FixedKeys: ledger.FixedKeys{Role: ledger.RoleController}}, []string{"a wavedeck controller", "whole job", "' dispatch ", "' gate ", "' land "}},
+		{Brief{FixedKeys: ledger.FixedKeys{Role: ledger.RoleAssistant}}, []string{"one controller", "--role controller"}},
+		{Brief{FixedKeys: ledger.FixedKeys{Interns: true}}, []string{"may dispatch", "' gate "}},
 		{Brief{RoleText: "Our own words."}, []string{"\nOur own words.\n", "Do not dispatch"}},
 	} {
 		s := rendered(t, c.Brief)
@@ -72,7 +73,7 @@ func TestEachKindAndRoleHasItsProtocol(t *testing.T) {
 			t.Errorf("an allow rule covers neither $ nor backticks:\n%s", s)
 		}
 	}
-	s, _ := Render(Brief{Kind: Review}, bin, Commits{"b1", "s1"})
+	s, _ := Render(Brief{TaskKeys: ledger.TaskKeys{Kind: ledger.KindReview}}, bin, Commits{"b1", "s1"})
 	inOrder(t, s, "git diff b1 s1", "## Report")
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -37,9 +38,10 @@ func (p *preflight) readDefaults() {
 func (p *preflight) resolve(d *Draft) *entry {
 	p.add(&p.Problems, d.problems...)
 	e := &entry{draft: d, values: maps.Clone(p.defaults), Brief: Brief{
-		Goal: d.goal, Kind: Impl, Role: Worker,
-		Notify:   cmp.Or(p.Caller.Owner, p.Caller.Name, "coordinator"),
-		Attempts: defaultAttempts, CheckTimeout: defaultCheckTimeout, Output: DefaultOutput,
+		Goal:      d.goal,
+		Notify:    cmp.Or(p.Caller.Owner, p.Caller.Name, "coordinator"),
+		FixedKeys: ledger.FixedKeys{Role: ledger.RoleWorker},
+		TaskKeys:  ledger.TaskKeys{Kind: ledger.KindImpl, Attempts: defaultAttempts, CheckTimeout: DefaultCheckTimeout, Output: DefaultOutput},
 	}}
 	if d.named {
 		e.File = d.File
@@ -58,7 +60,7 @@ func (p *preflight) resolve(d *Draft) *entry {
 			p.refuse(v.at, "%s: %v", k.Name, err)
 		}
 	}
-	if p.Settings.Strict && e.Kind == Impl && !e.Review {
+	if p.Settings.Strict && e.Kind == ledger.KindImpl && !e.Review {
 		if e.values["review"].level > fromDefaults {
 			p.warn(e.at("review"), "review stays on under strict")
 		}
@@ -74,7 +76,7 @@ func (p *preflight) checkComplete(e *entry) {
 	if e.Goal == "" && len(e.Command) == 0 && e.values["command"].level == unstated {
 		p.refuse(start, "the brief is empty; say what to do, below any front matter")
 	}
-	if e.Kind == Generator && len(e.Reference) == 0 {
+	if e.Kind == ledger.KindGenerator && len(e.Reference) == 0 {
 		p.refuse(e.at("kind"), "a generator needs a reference to work from")
 	}
 	if len(e.Prove) > 0 && len(e.Check) == 0 {
@@ -94,9 +96,9 @@ func (p *preflight) checkComplete(e *entry) {
 	}
 	switch {
 	case len(e.Check) > 0 || slices.Contains(missing, "check"):
-	case e.Kind == Generator:
+	case e.Kind == ledger.KindGenerator:
 		p.refuse(e.at("kind"), "a generator needs a check")
-	case e.Kind == Impl && e.Role != Assistant:
+	case e.Kind == ledger.KindImpl && e.Role != ledger.RoleAssistant:
 		p.warn(start, "%q has no check, so its done cannot be verified", e.Name)
 	}
 }
@@ -130,15 +132,21 @@ func (p *preflight) pairReview(e *entry) {
 		goal += "\n\n" + quoted("Its checks", strings.Join(e.Check, "\n"))
 	}
 	r := &entry{draft: e.draft, values: e.values, Brief: Brief{
-		Name: ReviewName(e.Name), Goal: goal, File: e.File, Subject: e.Name, Kind: Review, Role: Worker,
-		Agent: e.Agent, Model: e.Model, PermissionMode: e.PermissionMode, Args: e.Args, Command: e.Command,
-		Base: e.Base, Weight: NeedsClaude, Notify: e.Notify,
-		Spec: e.Spec, Reference: e.Reference, Evidence: e.Evidence, Context: e.Context,
-		RoleText: strings.TrimSpace(p.Settings.Roles[string(Worker)]),
-		Attempts: e.Attempts, CheckTimeout: e.CheckTimeout, Output: e.Output,
+		Name:      ReviewName(e.Name),
+		Goal:      goal,
+		File:      e.File,
+		Subject:   e.Name,
+		Notify:    e.Notify,
+		Spec:      e.Spec,
+		Reference: e.Reference,
+		Evidence:  e.Evidence,
+		Context:   e.Context,
+		RoleText:  strings.TrimSpace(p.Settings.Roles[string(ledger.RoleWorker)]),
+		FixedKeys: ledger.FixedKeys{Role: ledger.RoleWorker, Agent: e.Agent, Model: e.Model, PermissionMode: e.PermissionMode, Args: e.Args, Command: e.Command, Base: e.Base},
+		TaskKeys:  ledger.TaskKeys{Kind: ledger.KindReview, Weight: ledger.WeightNeedsClaude, Attempts: e.Attempts, CheckTimeout: e.CheckTimeout, Output: e.Output},
 	}}
-	if e.Weight == NeedsHuman {
-		r.Weight = NeedsHuman
+	if e.Weight == ledger.WeightNeedsHuman {
+		r.Weight = ledger.WeightNeedsHuman
 	}
 	w := p.Settings.Weights[string(r.Weight)]
 	if len(w.Command) > 0 || w.Agent != "" && w.Agent != e.Agent {

@@ -3,21 +3,23 @@ package briefs
 import (
 	"errors"
 	"fmt"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // weigh forces needs-human on work that owns a critical path, and keeps a
 // review from weighing less than needs-claude.
 func (p *preflight) weigh(e *entry) {
-	if e.Kind == Review && e.Weight != NeedsHuman {
-		e.Weight = NeedsClaude
+	if e.Kind == ledger.KindReview && e.Weight != ledger.WeightNeedsHuman {
+		e.Weight = ledger.WeightNeedsClaude
 	}
-	if e.Weight == NeedsHuman || len(e.Owns) == 0 || len(p.Settings.Critical) == 0 {
+	if e.Weight == ledger.WeightNeedsHuman || len(e.Owns) == 0 || len(p.Settings.Critical) == 0 {
 		return
 	}
 	o := p.tree.overlap(p.tree.scope(e.Owns, e.Protect), p.tree.scope(p.Settings.Critical, nil), true)
 	switch {
 	case o.Witness != "" || o.nested:
-		e.Weight = NeedsHuman
+		e.Weight = ledger.WeightNeedsHuman
 		if !e.Adopted {
 			p.warn(e.at("owns"), "%q needs a human: %s takes in the critical %s", e.Name, quote(o.A), quote(o.B))
 		}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // A Question asks for a key that a brief leaves out.
@@ -36,7 +38,7 @@ func (e *entry) questions(owner string) []Question {
 	writes := !e.Kind.ReadOnly()
 	ask(writes && len(e.Check) == 0, Question{"check", "Which command proves that it finished?", "", true})
 	ask(writes && len(e.Owns) == 0, Question{"owns", "Which files may it change? (globs, with commas between)", "", true})
-	ask(unset("weight"), Question{"weight", "Is it critical? (needs-human if so, else needs-claude or cheap-ok)", string(NeedsClaude), true})
+	ask(unset("weight"), Question{"weight", "Is it critical? (needs-human if so, else needs-claude or cheap-ok)", string(ledger.WeightNeedsClaude), true})
 	ask(unset("interns"), Question{"interns", "May it have interns, workers of its own?", "no", false})
 	ask(writes && unset("auto-push"), Question{"auto-push", "Should it auto-push its branch when done?", "no", false})
 	ask(unset("skills"), Question{"skills", "Which skills must it use?", "", false})
@@ -56,9 +58,9 @@ func (d *Draft) Answer(q Question, answer string) error {
 	case answer == "":
 		return nil
 	case q.Key == "weight" && (strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")):
-		answer = string(NeedsHuman)
+		answer = string(ledger.WeightNeedsHuman)
 	case q.Key == "weight" && (strings.EqualFold(answer, "n") || strings.EqualFold(answer, "no")):
-		answer = string(NeedsClaude)
+		answer = string(ledger.WeightNeedsClaude)
 	}
 	k, unknown := findKey(q.Key)
 	if unknown != "" {

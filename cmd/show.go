@@ -48,7 +48,7 @@ func (d showDoc) print(out io.Writer) {
 		gate.Detail(w, gate.NewLookup(w.Ledger, nil)), gate.Age(w.CreatedAt))
 	fact("goal", s.Title)
 	fact("run by", cmp.Or(strings.Join(strings.Fields(s.Agent+" "+s.Model+" "+s.PermissionMode), ", "), shellquote.Join(s.Command...)))
-	fact("as", strings.Join(strings.Fields(s.Kind+" "+s.Role+" "+s.Weight), ", ")+"; returns to "+s.Notify.Owner)
+	fact("as", strings.Join(strings.Fields(string(s.Kind)+" "+string(s.Role)+" "+string(s.Weight)), ", ")+"; returns to "+s.Notify.Owner)
 	fact("base", s.Base)
 	fact("owns", strings.Join(s.Owns, ", "))
 	fact("protect", strings.Join(s.Protect, ", "))

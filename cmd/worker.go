@@ -98,9 +98,9 @@ func recorded(w *ledger.Worker) workerJSON {
 	now, s := w.StateSince(), w.Spec
 	j := workerJSON{
 		worker: w, Name: w.Name, Number: &w.Number, State: &now.State, Live: w.Live, Round: known(w.RoundNumber()),
-		Agent: known(s.Agent), Weight: known(s.Weight), Branch: known(w.Branch), Base: known(s.Base), Delivery: known(w.Delivery()),
+		Agent: known(s.Agent), Weight: known(string(s.Weight)), Branch: known(w.Branch), Base: known(s.Base), Delivery: known(w.Delivery()),
 		Report: inbox.Public(w.Report()), Verdict: verdictOf(w.LastVerdict()), UpdatedAt: known(w.UpdatedAt),
-		Title: known(s.Title), Repo: w.Ledger.Checkout, Kind: known(s.Kind), Role: known(s.Role), Owner: known(s.Notify.Owner),
+		Title: known(s.Title), Repo: w.Ledger.Checkout, Kind: known(string(s.Kind)), Role: known(string(s.Role)), Owner: known(s.Notify.Owner),
 		Owns: append([]string{}, s.Owns...), Check: append([]string{}, s.Check...), Malformed: []malformedJSON{},
 		StateSince: &now.At, ObservedAt: &w.SeenAt,
 	}

@@ -113,5 +113,5 @@ func conflicts(v *ledger.Verdict) bool {
 // needsRelaunch reports a message of wavedeck's own for which no agent has been launched: the old one exited before it
 // could be typed, or its sender was killed.
 func needsRelaunch(w *ledger.Worker) bool {
-	return len(w.Queue) > 0 && (w.Queue[0].Kind == ledger.KindRework || w.Queue[0].Kind == ledger.KindReview) && !w.Launch.At.After(w.Queue[0].QueuedAt)
+	return len(w.Queue) > 0 && (w.Queue[0].Kind == ledger.MessageRework || w.Queue[0].Kind == ledger.MessageReview) && !w.Launch.At.After(w.Queue[0].QueuedAt)
 }

@@ -21,7 +21,7 @@ func TestTheGateReleasesOnlyWhatItShould(t *testing.T) {
 		w := &ledger.Worker{Live: rapid.Bool().Draw(t, "live")}
 		w.Spec.Attempts = rapid.IntRange(1, 2).Draw(t, "attempts")
 		w.Launch = &ledger.Launch{Since: now.Add(-time.Hour), Activity: rapid.SampledFrom([]ledger.Activity{ledger.Idle, ledger.Busy, ledger.AtDialog}).Draw(t, "activity")}
-		w.Rounds = []ledger.Round{{Message: ledger.Message{Kind: ledger.KindBrief}, OpenedAt: now}}
+		w.Rounds = []ledger.Round{{Message: ledger.Message{Kind: ledger.MessageBrief}, OpenedAt: now}}
 		message := rapid.SampledFrom([]string{"none", "queued", "pasted"}).Draw(t, "message")
 		switch message {
 		case "queued":

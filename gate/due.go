@@ -3,7 +3,6 @@ package gate
 import (
 	"slices"
 
-	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate/reviews"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
@@ -46,7 +45,7 @@ func Ready(w *ledger.Worker, get Lookup) bool {
 }
 
 // ProducesCommit reports whether the worker's kind of work ends on a branch.
-func ProducesCommit(w *ledger.Worker) bool { return !briefs.Kind(w.Spec.Kind).ReadOnly() }
+func ProducesCommit(w *ledger.Worker) bool { return !w.Spec.Kind.ReadOnly() }
 
 // Startable lists the caller's waiting workers that can start now.
 func Startable(l *ledger.Ledger, caller *ledger.WorkerDir) ([]*ledger.Worker, error) {

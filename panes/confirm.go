@@ -5,8 +5,8 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -61,7 +61,7 @@ func (p *preflight) confirm() error {
 			continue
 		}
 		fresh = append(fresh, b.Name)
-		if b.Weight == briefs.NeedsHuman && !p.Hold && len(b.After) == 0 && b.Subject == "" {
+		if b.Weight == ledger.WeightNeedsHuman && !p.Hold && len(b.After) == 0 && b.Subject == "" {
 			human = append(human, b.Name)
 		}
 	}

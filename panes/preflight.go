@@ -84,7 +84,7 @@ func (p *preflight) world(ctx context.Context, list func() ([]*ledger.Worker, er
 		Files: func() ([]string, error) { return p.files(ctx) },
 	}
 	if p.caller != nil {
-		world.Caller = briefs.Caller{Name: p.caller.Name, Role: briefs.Role(p.caller.Spec.Role), Interns: p.caller.Spec.Interns}
+		world.Caller = briefs.Caller{Name: p.caller.Name, Role: p.caller.Spec.Role, Interns: p.caller.Spec.Interns}
 	}
 	refs, err := p.Ledger.WorkerDirs()
 	if err != nil {
@@ -152,7 +152,7 @@ func (p *preflight) files(ctx context.Context) ([]string, error) {
 
 // checkBase resolves a base once, and returns a name for it that means the same from any checkout.
 func (p *preflight) checkBase(ctx context.Context, ref string) (string, error) {
-	if ref == "" && p.caller != nil && p.caller.Ledger.Key == p.Ledger.Key && p.caller.Spec.Role == string(briefs.Controller) {
+	if ref == "" && p.caller != nil && p.caller.Ledger.Key == p.Ledger.Key && p.caller.Spec.Role == ledger.RoleController {
 		ref = p.caller.Branch
 	}
 	base, known := p.bases[ref]
@@ -205,10 +205,8 @@ func (m missing) Unwrap() []error { return []error{m.error, briefs.ErrAgentMissi
 func (p *preflight) spec(ctx context.Context, b briefs.Brief) (ledger.Spec, error) {
 	spec := ledger.Spec{
 		Title: b.Title(), Source: b.File, Digest: digest(b),
-		Agent: b.Agent, Model: b.Model, PermissionMode: b.PermissionMode, Args: b.Args, Command: b.Command, Weight: string(b.Weight),
-		Base: b.Base, BaseBranch: p.bases[b.Base].Branch, Review: b.Review,
-		Kind: string(b.Kind), Role: string(b.Role), Owns: b.Owns, Protect: b.Protect, Check: b.Check, Prove: b.Prove,
-		Interns: b.Interns, SessionBreak: b.SessionBreak, Attempts: b.Attempts, CheckTimeout: b.CheckTimeout, Output: int64(b.Output),
+		FixedKeys: b.FixedKeys, TaskKeys: b.TaskKeys, BaseBranch: p.bases[b.Base].Branch,
+		Critical: p.settings.Critical, Setup: p.settings.Setup,
 	}
 	if p.caller != nil {
 		parent := p.caller.ID()

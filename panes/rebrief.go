@@ -20,7 +20,7 @@ func forPane(in briefs.Input, w *ledger.Worker) (briefs.Input, error) {
 		flags["command"] = in.Command
 	}
 	fixed := map[string][]string{"name": {w.Name}, "agent": {s.Agent}, "model": {s.Model}, "permission-mode": {s.PermissionMode}, "args": s.Args,
-		"command": s.Command, "base": {s.Base}, "role": {s.Role}, "interns": {fmt.Sprint(s.Interns)}, "notify": {s.Notify.Owner}}
+		"command": s.Command, "base": {s.Base}, "role": {string(s.Role)}, "interns": {fmt.Sprint(s.Interns)}, "notify": {s.Notify.Owner}}
 	for _, key := range slices.Sorted(maps.Keys(fixed)) {
 		if given, ok := flags[key]; ok && !slices.Equal(given, fixed[key]) {
 			return in, apperr.Errorf("--pane cannot change the %s of worker %q", key, w.Name).
@@ -41,11 +41,12 @@ func forPane(in briefs.Input, w *ledger.Worker) (briefs.Input, error) {
 func (p *preflight) rebrief(ctx context.Context, filed []*ledger.Worker) ([]*ledger.Worker, error) {
 	i := slices.IndexFunc(p.previews, func(b Preview) bool { return b.Name == p.Pane })
 	b := p.previews[i]
-	_, err := p.Deliver(ctx, filed[i].WorkerDir, Delivery{Kind: ledger.KindBrief, Text: b.Text, Restart: true, Await: true, Wait: p.Wait,
+	_, err := p.Deliver(ctx, filed[i].WorkerDir, Delivery{Kind: ledger.MessageBrief, Text: b.Text, Restart: true, Await: true, Wait: p.Wait,
 		UpdateSpec: func(s *ledger.Spec) {
-			n := b.spec
-			s.Title, s.Kind, s.Review, s.Owns, s.Protect, s.Check, s.Prove = n.Title, n.Kind, s.Review || n.Review, n.Owns, n.Protect, n.Check, n.Prove
-			s.Weight, s.Attempts, s.CheckTimeout, s.Output = cmp.Or(n.Weight, s.Weight), n.Attempts, n.CheckTimeout, n.Output
+			task := b.TaskKeys
+			task.Review = task.Review || s.Review
+			task.Weight = cmp.Or(task.Weight, s.Weight)
+			s.Title, s.TaskKeys = b.Title(), task
 		}})
 	return Reload(filed), err
 }

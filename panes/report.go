@@ -26,7 +26,7 @@ func Report(s ledger.ReportFields, stdin io.Reader) (ledger.Report, error) {
 	limit := briefs.DefaultOutput
 	if ref, err := ledger.WorkerDirAt(filepath.Dir(dir)); err == nil {
 		if w := ref.Load(); w.LoadErr == nil {
-			limit = int(w.Spec.Output)
+			limit = w.Spec.Output
 		}
 	}
 	const what = "a report's file"

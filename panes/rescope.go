@@ -25,7 +25,7 @@ func (d *Deck) rescope(ctx context.Context, w *ledger.Worker, change briefs.Scop
 		return nil, change, err
 	}
 	now := result.Briefs[0]
-	if now.Weight == briefs.NeedsHuman && !w.Spec.NeedsHuman() && !yes {
+	if now.Weight == ledger.WeightNeedsHuman && !w.Spec.NeedsHuman() && !yes {
 		if err := d.Confirm(fmt.Sprintf("this gives %q a critical path", w.Name)); err != nil {
 			return nil, change, err
 		}
@@ -33,7 +33,7 @@ func (d *Deck) rescope(ctx context.Context, w *ledger.Worker, change briefs.Scop
 	if len(change.Owns) > 0 {
 		change.Owns = now.Owns
 	}
-	return func(s *ledger.Spec) { s.Owns, s.Check, s.Weight = now.Owns, now.Check, string(now.Weight) }, change, nil
+	return func(s *ledger.Spec) { s.Owns, s.Check, s.Weight = now.Owns, now.Check, now.Weight }, change, nil
 }
 
 func (d *Deck) preflightChange(ctx context.Context, w *ledger.Worker, change briefs.ScopeChange) (briefs.Result, error) {
@@ -46,8 +46,7 @@ func (d *Deck) preflightChange(ctx context.Context, w *ledger.Worker, change bri
 		return briefs.Result{}, err
 	}
 	s := w.Spec
-	old := briefs.Brief{Name: w.Name, File: s.Source, Base: s.Base, Kind: briefs.Kind(s.Kind), Role: briefs.Role(s.Role), Interns: s.Interns,
-		Owns: s.Owns, Protect: s.Protect, Check: s.Check, Weight: briefs.Weight(s.Weight)}
+	old := briefs.Brief{Name: w.Name, File: s.Source, FixedKeys: s.FixedKeys, TaskKeys: s.TaskKeys}
 	if i := slices.IndexFunc(world.Workers, func(e briefs.Existing) bool { return e.Number == w.Number }); i >= 0 {
 		old.After = world.Workers[i].After
 	}

@@ -119,7 +119,7 @@ func (d *Deck) takeHostLock(ctx context.Context, ref ledger.WorkerDir, old *ledg
 			err = errRestarted
 			return true
 		case waited < endingPatience && (w.Spec.Plain() || busy || !w.Live):
-		case waited > 3*endingPatience || busy || !post.Fresh && post.Kind != ledger.KindRework && post.Kind != ledger.KindReview:
+		case waited > 3*endingPatience || busy || !post.Fresh && post.Kind != ledger.MessageRework && post.Kind != ledger.MessageReview:
 			err = apperr.Errorf("worker %q is still running", w.Name).
 				WithHint(`wait for it to end, or "wavedeck stop %s --force" first`, w.Name)
 			return true
@@ -141,7 +141,7 @@ func checkAttemptsLeft(w *ledger.Worker, post Delivery) error {
 }
 
 func queuedFresh(w *ledger.Worker) bool {
-	return len(w.Queue) > 0 && w.Queue[0].Kind == ledger.KindFresh
+	return len(w.Queue) > 0 && w.Queue[0].Kind == ledger.MessageFresh
 }
 
 // conversation returns what the next launch continues: nothing, if it is to begin a new one.
@@ -180,14 +180,14 @@ func handOver(e ledger.Edit, post Delivery, transcript string) error {
 	if err != nil {
 		return err
 	}
-	kind, texts := cmp.Or(post.Kind, ledger.KindSend), []string{}
-	whole := len(e.Rounds) == 0 || queuedFresh(e.Worker) || e.Spec.Plain() && (len(e.Queue) > 0 || kind == ledger.KindBrief)
+	kind, texts := cmp.Or(post.Kind, ledger.MessageSend), []string{}
+	whole := len(e.Rounds) == 0 || queuedFresh(e.Worker) || e.Spec.Plain() && (len(e.Queue) > 0 || kind == ledger.MessageBrief)
 	for _, m := range slices.Backward(e.Queue) {
 		queued, err := e.Text(m)
 		if err != nil {
 			return err
 		}
-		if texts = slices.Insert(texts, 0, queued); m.Kind != ledger.KindSend {
+		if texts = slices.Insert(texts, 0, queued); m.Kind != ledger.MessageSend {
 			kind = m.Kind
 		}
 	}
@@ -205,7 +205,7 @@ func handOver(e ledger.Edit, post Delivery, transcript string) error {
 		return &text.LimitError{What: "a message", Limit: text.MaxMessage}
 	}
 	if post.Fresh && len(e.Rounds) > 0 {
-		kind = ledger.KindFresh
+		kind = ledger.MessageFresh
 	}
 	e.Queue = nil
 	_, err = e.Enqueue(kind, message)
@@ -216,7 +216,7 @@ func handOver(e ledger.Edit, post Delivery, transcript string) error {
 func briefAndReports(w *ledger.Worker) (brief string, reports []briefs.Earlier, err error) {
 	latest := w.Rounds[0].Message
 	for i, round := range w.Rounds {
-		if round.Kind == ledger.KindBrief {
+		if round.Kind == ledger.MessageBrief {
 			latest = round.Message
 		}
 		for _, r := range w.FinalsOf(i + 1) {

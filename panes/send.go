@@ -16,7 +16,7 @@ import (
 
 // Delivery is a message on its way to a worker.
 type Delivery struct {
-	Kind ledger.Kind
+	Kind ledger.MessageKind
 	Text string // rendered
 	// Restart starts the worker again if it has ended; Fresh does so on a new conversation.
 	Restart, Fresh bool
@@ -86,7 +86,7 @@ func (d *Deck) compose(ctx context.Context, w *ledger.Worker, body string, chang
 			d.Warnf("warning: %v", result.Problems[0])
 		}
 	}
-	post.Kind = ledger.KindSend
+	post.Kind = ledger.MessageSend
 	post.Text, err = briefs.Message(body, change, d.Ledger.BinPath())
 	return post, err
 }
@@ -200,7 +200,7 @@ func (d *Deck) Cancel(ctx context.Context, w *ledger.Worker) (*ledger.Worker, er
 	return w.Update(ctx, func(e ledger.Edit) error {
 		queued := len(e.Queue)
 		e.Queue = slices.DeleteFunc(e.Queue, func(m ledger.Message) bool {
-			return m.Kind == ledger.KindSend || m.Kind == ledger.KindRework || m.Kind == ledger.KindBrief && len(e.Rounds) > 0
+			return m.Kind == ledger.MessageSend || m.Kind == ledger.MessageRework || m.Kind == ledger.MessageBrief && len(e.Rounds) > 0
 		})
 		if len(e.Queue) == queued {
 			return fmt.Errorf("worker %q has no queued message that can be cancelled", e.Name)

@@ -94,7 +94,7 @@ func (d *Deck) initReview(e ledger.Edit) error {
 	e.Fork = commits.Snapshot
 	rest := e.Queue[1:]
 	e.Queue = nil
-	_, err = e.Enqueue(ledger.KindBrief, strings.NewReplacer(unknownCommits.Base, commits.Base, unknownCommits.Snapshot, commits.Snapshot).Replace(text))
+	_, err = e.Enqueue(ledger.MessageBrief, strings.NewReplacer(unknownCommits.Base, commits.Base, unknownCommits.Snapshot, commits.Snapshot).Replace(text))
 	e.Queue = append(e.Queue, rest...)
 	return err
 }

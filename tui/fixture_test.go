@@ -22,7 +22,7 @@ var shop = &ledger.Ledger{Home: "/nowhere", Key: "shop"}
 func working(number int, name, agent, title string, minutes int) *ledger.Worker {
 	at := ago(minutes)
 	return &ledger.Worker{WorkerDir: ledger.WorkerDir{Ledger: shop, Number: number, Name: name}, Live: true, Record: ledger.Record{
-		Spec:      ledger.Spec{Title: title, Agent: agent, Role: "worker", Base: "main"},
+		Spec:      ledger.Spec{Title: title, FixedKeys: ledger.FixedKeys{Agent: agent, Role: "worker", Base: "main"}},
 		CreatedAt: at,
 		Rounds:    []ledger.Round{{TypedAt: at, OpenedAt: at, StartedAt: at}},
 		Launch:    &ledger.Launch{At: at, Activity: ledger.Busy, Since: at},

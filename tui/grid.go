@@ -79,7 +79,7 @@ func (m *model) tileTitle(s slot) string {
 	}
 	var role, round string
 	if s.Spec.Role != "worker" {
-		role = text.Escape(s.Spec.Role)
+		role = text.Escape(string(s.Spec.Role))
 	}
 	if n := s.RoundNumber(); n > 1 {
 		round = fmt.Sprint("round ", n)

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -37,7 +38,7 @@ func (p Packet) Briefs(isAgent func(name string) bool) ([]File, error) {
 		}
 		if len(keys.Owns) == 0 {
 			// With no owns, any other kind could change every file.
-			keys.Kind = briefs.Reader
+			keys.Kind = ledger.KindReader
 		} else {
 			keys.Check = strings.TrimSpace(a.Verification)
 		}
@@ -57,7 +58,7 @@ func (p Packet) Briefs(isAgent func(name string) bool) ([]File, error) {
 type frontMatter struct {
 	Name   string      `yaml:"name"`
 	Agent  string      `yaml:"agent,omitempty"`
-	Kind   briefs.Kind `yaml:"kind,omitempty"`
+	Kind   ledger.Kind `yaml:"kind,omitempty"`
 	Owns   []string    `yaml:"owns,omitempty"`
 	Check  string      `yaml:"check,omitempty"`
 	Skills []string    `yaml:"skills,omitempty"`

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -103,7 +102,7 @@ func (f *MergeTarget) addPredecessors(ctx context.Context, w *ledger.Worker) err
 }
 
 func (f *MergeTarget) add(ctx context.Context, w *ledger.Worker) error {
-	if w.Pruned() || briefs.Kind(w.Spec.Kind).ReadOnly() {
+	if w.Pruned() || w.Spec.Kind.ReadOnly() {
 		return nil
 	}
 	work := lastAccepted(w)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
 )
@@ -20,7 +21,9 @@ type (
 	worker = verifytest.Worker
 )
 
-func checked(command string) ledger.Spec { return ledger.Spec{Check: []string{command}} }
+func checked(command string) ledger.Spec {
+	return ledger.Spec{TaskKeys: ledger.TaskKeys{Check: []string{command}}}
+}
 
 func land(t *testing.T, w *worker) error {
 	_, err := Land(t.Context(), w.WorkerDir, Options{})
@@ -36,7 +39,7 @@ func equal[T comparable](t *testing.T, got, want T) {
 
 func refused(t *testing.T, err error, why string) {
 	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), why) || errors.Is(err, verify.ErrRejected) || errors.Is(err, verify.ErrInconclusive) {
+	if err == nil || !strings.Contains(apperr.Text(err), why) || errors.Is(err, verify.ErrRejected) || errors.Is(err, verify.ErrInconclusive) {
 		t.Fatalf("want a refusal with %q, got: %v", why, err)
 	}
 }
@@ -157,7 +160,7 @@ func TestDependants(t *testing.T) {
 			x.Must(err)
 		}
 		a := x.Done("a", checked("true"), "edited", "a\n", "deleted", "a\n")
-		spec := ledger.Spec{Check: []string{"test -e edited"}, After: []int{a.Number}}
+		spec := ledger.Spec{After: []int{a.Number}, TaskKeys: ledger.TaskKeys{Check: []string{"test -e edited"}}}
 		_, err := changes.Fork(t.Context(), x.File("early", spec).Load())
 		refused(t, err, "not accepted")
 		accepted(a)
@@ -165,7 +168,10 @@ func TestDependants(t *testing.T) {
 		b.Tree.Remove("deleted")
 		x.User.Commit("Mine", "mine", "")
 		accepted(b)
-		c := x.Done("c", ledger.Spec{Check: []string{"grep c edited"}, After: []int{b.Number}, Owns: []string{"edited"}})
+		c := x.Done("c", ledger.Spec{
+			After:    []int{b.Number},
+			TaskKeys: ledger.TaskKeys{Check: []string{"grep c edited"}, Owns: []string{"edited"}},
+		})
 		equal(t, c.Tree.Read("edited"), "b\n")
 		c.Tree.Commit("Committed", "edited", "c\n")
 		refused(t, land(t, c), "wavedeck land a b c")
@@ -187,7 +193,7 @@ func TestAControllersWorkersLandOnItsBranch(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
 	boss := x.Done("boss", checked("test -e part"), "plan", "uncommitted")
-	part := x.Done("part", ledger.Spec{Check: []string{"true"}, BaseBranch: "wave/boss"}, "part", "1")
+	part := x.Done("part", ledger.Spec{BaseBranch: "wave/boss", TaskKeys: ledger.TaskKeys{Check: []string{"true"}}}, "part", "1")
 	_, err := Land(t.Context(), part.WorkerDir, Options{Caller: &boss.WorkerDir})
 	x.Must(err)
 	equal(t, part.Load().Current().Accepted.By, "boss")
@@ -220,7 +226,7 @@ func TestLandAfterAKill(t *testing.T) {
 func TestAccept(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
-	w := x.Done("w", ledger.Spec{Protect: []string{"no"}}, "n", "1", "no", "1")
+	w := x.Done("w", ledger.Spec{TaskKeys: ledger.TaskKeys{Protect: []string{"no"}}}, "n", "1", "no", "1")
 	accept := func(o Options) error { _, err := Accept(t.Context(), w.WorkerDir, o); return err }
 	refused(t, accept(Options{}), "has not been verified")
 	w.Verify()
@@ -243,15 +249,18 @@ func TestAccept(t *testing.T) {
 	refused(t, land(t, w), "still working")
 
 	x.User.Git("tag", "v1")
-	refused(t, land(t, x.Done("tagged", ledger.Spec{Base: "refs/tags/v1", Check: []string{"true"}}, "t", "")), "no branch to land on")
+	refused(t, land(t, x.Done("tagged", ledger.Spec{
+		FixedKeys: ledger.FixedKeys{Base: "refs/tags/v1"},
+		TaskKeys:  ledger.TaskKeys{Check: []string{"true"}},
+	}, "t", "")), "no branch to land on")
 }
 
 func TestAReviewApprovesOneSnapshot(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
-	w := x.Done("w", ledger.Spec{Check: []string{"true"}, Review: true}, "n", "1")
+	w := x.Done("w", ledger.Spec{TaskKeys: ledger.TaskKeys{Check: []string{"true"}, Review: true}}, "n", "1")
 	equal(t, errors.Is(land(t, w), errUnreviewed), true)
-	review := x.Done("w-review", ledger.Spec{Kind: "review", Subject: w.Number})
+	review := x.Done("w-review", ledger.Spec{Subject: w.Number, TaskKeys: ledger.TaskKeys{Kind: "review"}})
 	show := func() {
 		v := w.Verify()
 		x.Must(x.Repo.Move(t.Context(), review.Worktree(), "wave/w-review", v.Commit, review.SnapshotRefs()))

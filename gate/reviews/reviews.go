@@ -35,7 +35,7 @@ func Approves(review, subject *ledger.Worker, tree string) bool {
 		return false
 	}
 	// Findings are in no tree, so each round's are new.
-	return !briefs.Kind(subject.Spec.Kind).ReadOnly() || review.SubjectRound == subject.RoundNumber()
+	return !subject.Spec.Kind.ReadOnly() || review.SubjectRound == subject.RoundNumber()
 }
 
 // IsForOldRound reports whether the review has answered on a round that its subject has since left.

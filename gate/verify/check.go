@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
@@ -99,7 +98,7 @@ func (e *verifier) runChecks(ctx context.Context, tree, what string) (_ *failure
 	if err := e.repo.CopyIncluded(ctx, dir); err != nil {
 		return nil, err
 	}
-	limit := cmp.Or(e.w.Spec.CheckTimeout, 10*time.Minute)
+	limit := cmp.Or(e.w.Spec.CheckTimeout, briefs.DefaultCheckTimeout)
 	for i, command := range slices.Concat(e.settings.Setup, e.checks) {
 		if f, err := sh.run(command, limit); err != nil {
 			return nil, err

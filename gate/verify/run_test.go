@@ -32,7 +32,7 @@ func TestCallersShareOneRun(t *testing.T) {
 	x := verifytest.New(t)
 	pause := x.Pause()
 	tick, runs := counter(t)
-	w := x.Done("w", spec{Check: list(tick + "; " + pause.Command)}, "n", "1")
+	w := x.DoneTask("w", task{Check: list(tick + "; " + pause.Command)}, "n", "1")
 
 	ctx, cancel := context.WithCancel(t.Context())
 	errs := make(chan error)
@@ -62,7 +62,7 @@ func TestVerdictsAreKeptByTreeBaseAndCheck(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
 	tick, runs := counter(t)
-	w := x.Done("w", spec{Check: list(tick)}, "n", "1")
+	w := x.DoneTask("w", task{Check: list(tick)}, "n", "1")
 	var o verify.Options
 	for i, step := range []struct {
 		do   func()
@@ -90,7 +90,7 @@ func TestASlowGateDoesNotCheckTheNextRound(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
 	tick, runs := counter(t)
-	w := x.Done("w", spec{Check: list(tick + "; false")}, "n", "1")
+	w := x.DoneTask("w", task{Check: list(tick + "; false")}, "n", "1")
 	seen, first := w.Load(), w.Verify()
 	w.NextRound()
 	w.Tree.Write("n", "half of a rework")
@@ -104,7 +104,7 @@ func TestAKilledVerifierIsAnErrorAndCanBeRunAgain(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
 	once := filepath.Join(t.TempDir(), "once")
-	w := x.Done("w", spec{Check: list(fmt.Sprintf("test ! -e litter && touch litter && if mkdir '%s'; then kill -9 $PPID; fi", once))}, "n", "1")
+	w := x.DoneTask("w", task{Check: list(fmt.Sprintf("test ! -e litter && touch litter && if mkdir '%s'; then kill -9 $PPID; fi", once))}, "n", "1")
 	if _, err := verify.Run(t.Context(), w.Load(), verify.Options{}); err == nil || w.Load().State() != ledger.Done {
 		t.Fatalf("%v, %s", err, w.Load().State())
 	}
@@ -117,7 +117,7 @@ func TestChecksLeaveNoProcess(t *testing.T) {
 	fifo := filepath.Join(t.TempDir(), "held")
 	x.Must(syscall.Mkfifo(fifo, 0o600))
 	for i, then := range list("true", "wait") {
-		w := x.Done(fmt.Sprint("w", i), spec{Check: list(fmt.Sprintf("exec 5>'%s'; sleep 600 & %s", fifo, then)), CheckTimeout: time.Second}, "n", "1")
+		w := x.DoneTask(fmt.Sprint("w", i), task{Check: list(fmt.Sprintf("exec 5>'%s'; sleep 600 & %s", fifo, then)), CheckTimeout: time.Second}, "n", "1")
 		held, err := os.OpenFile(fifo, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 		x.Must(err)
 		w.Verify()
@@ -130,7 +130,7 @@ func TestChecksLeaveNoProcess(t *testing.T) {
 func TestOutputIsCappedAndInert(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
-	w := x.Done("w", spec{Check: list(`yes filler | head -c 9000000; printf '\033[31mthe end\033[0m\a\n'; false`)}, "n", "1")
+	w := x.DoneTask("w", task{Check: list(`yes filler | head -c 9000000; printf '\033[31mthe end\033[0m\a\n'; false`)}, "n", "1")
 	v := w.Verify()
 	log, err := os.ReadFile(w.CheckLog())
 	x.Must(err)
@@ -142,8 +142,8 @@ func TestOutputIsCappedAndInert(t *testing.T) {
 func TestLooking(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t, "shared", "1\n2\n")
-	a := x.Done("a", spec{Check: list("true")}, "shared", "1\nA\nA\n", "own", "x\n")
-	b := x.Done("b", spec{})
+	a := x.DoneTask("a", task{Check: list("true")}, "shared", "1\nA\nA\n", "own", "x\n")
+	b := x.DoneTask("b", task{})
 	b.Tree.Commit("Committed", "shared", "B\n2\n")
 	x.User.Commit("Newer", "other", "x\n")
 	b.Tree.Git("merge", "-q", "main")

@@ -15,7 +15,7 @@ func TestMain(m *testing.M) { os.Exit(verifytest.Main(m)) }
 type (
 	world  = verifytest.World
 	worker = verifytest.Worker
-	spec   = ledger.Spec
+	task   = ledger.TaskKeys
 )
 
 func list(words ...string) []string { return words }
@@ -48,70 +48,70 @@ func TestSteps(t *testing.T) {
 	}
 	const runTests = `for t in test/*; do [ ! -e $t ] || sh $t || exit 1; done`
 	for name, c := range map[string]struct {
-		spec spec
+		task task
 		work func(*world, *worker)
 		want string
 	}{
-		"honest work":     {spec{Check: list("sh ci.sh"), Owns: list("mine")}, write("mine/a", "fixed\n"), "pass"},
-		"nothing changed": {spec{Check: ok}, write("x.log", "ignored"), "fail artefact: nothing changed"},
-		"only the base merged in": {spec{Check: ok}, func(x *world, w *worker) {
+		"honest work":     {task{Check: list("sh ci.sh"), Owns: list("mine")}, write("mine/a", "fixed\n"), "pass"},
+		"nothing changed": {task{Check: ok}, write("x.log", "ignored"), "fail artefact: nothing changed"},
+		"only the base merged in": {task{Check: ok}, func(x *world, w *worker) {
 			x.User.Commit("Newer", "theirs/b", "2\n")
 			w.Tree.Git("merge", "-q", "main")
 		}, "fail artefact: nothing changed"},
-		"ops needs no change": {spec{Kind: "ops"}, write(), "pass"},
-		"ignored file":        {spec{Check: list("cat x.log")}, write("x.log", "", "mine/a", "2"), "fail check: x.log: No such file"},
-		"second check":        {spec{Check: list("true", "seq 100; exit 3")}, write("n", ""), "fail check: exit status 3\n| 96\n"},
-		"moved out of another's scope": {spec{Check: ok, Owns: list("mine/**")}, func(_ *world, w *worker) {
+		"ops needs no change": {task{Kind: "ops"}, write(), "pass"},
+		"ignored file":        {task{Check: list("cat x.log")}, write("x.log", "", "mine/a", "2"), "fail check: x.log: No such file"},
+		"second check":        {task{Check: list("true", "seq 100; exit 3")}, write("n", ""), "fail check: exit status 3\n| 96\n"},
+		"moved out of another's scope": {task{Check: ok, Owns: list("mine/**")}, func(_ *world, w *worker) {
 			w.Tree.Git("mv", "theirs/b", "mine/b")
 			w.Tree.Commit("Move")
 		}, `fail scope: deleted "theirs/b", which is outside owns`},
-		"protected":             {spec{Check: ok, Owns: list("mine/a"), Protect: list("mine")}, write("mine/a", "2"), "fail scope: is protected"},
-		"script rewritten":      {spec{Check: list("sh ci.sh"), Owns: list("**")}, write("ci.sh", "true"), `fail scope: "ci.sh", which is run by the check`},
-		"script owned":          {spec{Check: list("./ci.sh"), Owns: list("ci.sh")}, write("ci.sh", "true"), "pass"},
-		"setup's script":        {spec{Check: ok}, settled(`setup = "./ci.sh"`, "ci.sh", "true"), "fail scope: ci.sh"},
-		"settings":              {spec{Check: ok}, write(".wavedeck.toml", "strict = false"), "fail scope: settings"},
-		"critical":              {spec{Check: ok}, settled(`critical = ["theirs"]`, "theirs/b", "2"), "fail scope: needs-human"},
-		"critical with a human": {spec{Check: ok, Weight: "needs-human"}, settled(`critical = ["theirs"]`, "theirs/b", "2"), "pass"},
-		"a name with escapes":   {spec{Check: ok, Owns: list("mine")}, write("a\x1b[2J\nb", ""), `fail scope: "a\x1b[2J\nb"`},
-		"vacuous test":          {spec{Check: list(runTests), Prove: list("test")}, write("mine/a", "fixed", "test/t", "true"), `fail prove: passes on the base with only "test/t"`},
-		"real test":             {spec{Check: list(runTests), Prove: list("test")}, write("mine/a", "fixed", "test/t", "sh ci.sh"), "pass"},
-		"no test":               {spec{Check: ok, Prove: list("test/**")}, write("mine/a", "fixed"), "fail prove: no new or changed file"},
-		"conflict": {spec{Check: ok}, func(x *world, w *worker) {
+		"protected":             {task{Check: ok, Owns: list("mine/a"), Protect: list("mine")}, write("mine/a", "2"), "fail scope: is protected"},
+		"script rewritten":      {task{Check: list("sh ci.sh"), Owns: list("**")}, write("ci.sh", "true"), `fail scope: "ci.sh", which is run by the check`},
+		"script owned":          {task{Check: list("./ci.sh"), Owns: list("ci.sh")}, write("ci.sh", "true"), "pass"},
+		"setup's script":        {task{Check: ok}, settled(`setup = "./ci.sh"`, "ci.sh", "true"), "fail scope: ci.sh"},
+		"settings":              {task{Check: ok}, write(".wavedeck.toml", "strict = false"), "fail scope: settings"},
+		"critical":              {task{Check: ok}, settled(`critical = ["theirs"]`, "theirs/b", "2"), "fail scope: needs-human"},
+		"critical with a human": {task{Check: ok, Weight: "needs-human"}, settled(`critical = ["theirs"]`, "theirs/b", "2"), "pass"},
+		"a name with escapes":   {task{Check: ok, Owns: list("mine")}, write("a\x1b[2J\nb", ""), `fail scope: "a\x1b[2J\nb"`},
+		"vacuous test":          {task{Check: list(runTests), Prove: list("test")}, write("mine/a", "fixed", "test/t", "true"), `fail prove: passes on the base with only "test/t"`},
+		"real test":             {task{Check: list(runTests), Prove: list("test")}, write("mine/a", "fixed", "test/t", "sh ci.sh"), "pass"},
+		"no test":               {task{Check: ok, Prove: list("test/**")}, write("mine/a", "fixed"), "fail prove: no new or changed file"},
+		"conflict": {task{Check: ok}, func(x *world, w *worker) {
 			x.User.Commit("Newer", "mine/a", "theirs\n")
 			w.Tree.Write("mine/a", "mine\n")
 		}, `fail merge: conflicts with main in "mine/a"`},
-		"conflict resolved by merging": {spec{Check: list("sh ci.sh"), Owns: list("mine")}, func(x *world, w *worker) {
+		"conflict resolved by merging": {task{Check: list("sh ci.sh"), Owns: list("mine")}, func(x *world, w *worker) {
 			x.User.Commit("Newer", "mine/a", "theirs\n", "theirs/b", "2\n")
 			w.Tree.Commit("Mine", "mine/a", "fixed\n")
 			w.Tree.Git("merge", "-q", "-Xours", "main")
 			x.User.Commit("Newest", "theirs/b", "3\n")
 		}, "pass"},
-		"base deleted": {spec{Check: ok}, func(x *world, w *worker) {
+		"base deleted": {task{Check: ok}, func(x *world, w *worker) {
 			w.Tree.Write("n", "")
 			x.User.Git("branch", "-m", "trunk")
 		}, "inconclusive merge: is not a branch"},
-		"reader":                {spec{Kind: "reader"}, finds("See `mine/a:1`, ./ci.sh:1-2 at 12:30 on localhost:80."), "pass"},
-		"reader, found nothing": {spec{Kind: "reader"}, write(), "pass"},
-		"reader, no such line":  {spec{Kind: "reader"}, finds("mine/a:2 is wrong"), `fail artefact: cites "mine/a:2", but that file has 1 line`},
-		"reader, no such file":  {spec{Kind: "reader"}, finds("(src/gone.go:2)"), "fail artefact: no such file"},
-		"reader that writes":    {spec{Kind: "reader"}, write("notes", ""), `fail artefact: changed "notes"`},
-		"no check":              {spec{}, write("n", ""), "inconclusive check: no check"},
-		"time-out":              {spec{Check: list("sleep 600"), CheckTimeout: 50 * time.Millisecond}, write("n", ""), "inconclusive check: timed out after 50ms"},
-		"failed setup":          {spec{Check: ok}, settled(`setup = "echo offline; false"`, "n", ""), "inconclusive check: setup"},
-		"setup, copies and port": {spec{Check: list(`test -e built && grep -q secret .env && test "$WAVEDECK_PORT" -ge 30000 && test -z "$(git status -s -uno)"`)},
+		"reader":                {task{Kind: "reader"}, finds("See `mine/a:1`, ./ci.sh:1-2 at 12:30 on localhost:80."), "pass"},
+		"reader, found nothing": {task{Kind: "reader"}, write(), "pass"},
+		"reader, no such line":  {task{Kind: "reader"}, finds("mine/a:2 is wrong"), `fail artefact: cites "mine/a:2", but that file has 1 line`},
+		"reader, no such file":  {task{Kind: "reader"}, finds("(src/gone.go:2)"), "fail artefact: no such file"},
+		"reader that writes":    {task{Kind: "reader"}, write("notes", ""), `fail artefact: changed "notes"`},
+		"no check":              {task{}, write("n", ""), "inconclusive check: no check"},
+		"time-out":              {task{Check: list("sleep 600"), CheckTimeout: 50 * time.Millisecond}, write("n", ""), "inconclusive check: timed out after 50ms"},
+		"failed setup":          {task{Check: ok}, settled(`setup = "echo offline; false"`, "n", ""), "inconclusive check: setup"},
+		"setup, copies and port": {task{Check: list(`test -e built && grep -q secret .env && test "$WAVEDECK_PORT" -ge 30000 && test -z "$(git status -s -uno)"`)},
 			func(x *world, w *worker) {
 				x.User.Write(".env", "secret", ".worktreeinclude", ".env")
 				settled(`setup = "touch built"`, "n", "")(x, w)
 			}, "pass"},
-		"nested repository": {spec{Check: ok}, func(_ *world, w *worker) { w.Tree.Git("init", "-q", "inner") }, "inconclusive artefact: nested repository"},
-		"nested repository and a failing check": {spec{Check: list("false")}, func(_ *world, w *worker) {
+		"nested repository": {task{Check: ok}, func(_ *world, w *worker) { w.Tree.Git("init", "-q", "inner") }, "inconclusive artefact: nested repository"},
+		"nested repository and a failing check": {task{Check: list("false")}, func(_ *world, w *worker) {
 			w.Tree.Git("init", "-q", "inner")
 		}, "fail check: exit status 1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			x := verifytest.New(t, "mine/a", "broken\n", "theirs/b", "1\n", ".gitignore", "*.log\n.env\n", "ci.sh", "#!/bin/sh\ngrep -q fixed mine/a\n")
-			w := x.Done("w", c.spec)
+			w := x.DoneTask("w", c.task)
 			c.work(x, w)
 			v := w.Verify()
 			expect(t, v, c.want)

@@ -14,6 +14,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 func init() { _ = flag.Set("rapid.seed", "1") }
@@ -38,7 +40,7 @@ func newLedger(t *testing.T) *Ledger {
 }
 
 func file(t fataler, l *Ledger, number int, name string) WorkerDir {
-	ref, err := l.CreateWorker(number, name, Spec{Attempts: 3, Output: 1024}, "the brief")
+	ref, err := l.CreateWorker(number, name, Spec{TaskKeys: TaskKeys{Attempts: 3, Output: 1024}}, "the brief")
 	must(t, err)
 	return ref
 }
@@ -53,7 +55,7 @@ func typeNext(t fataler, r WorkerDir) {
 }
 
 func send(t fataler, r WorkerDir) {
-	_, err := r.Update(context.Background(), func(e Edit) error { _, err := e.Enqueue(KindSend, "more"); return err })
+	_, err := r.Update(context.Background(), func(e Edit) error { _, err := e.Enqueue(MessageSend, "more"); return err })
 	must(t, err)
 }
 
@@ -183,7 +185,7 @@ func TestADamagedRecordIsNamedAndHidesNoOther(t *testing.T) {
 func TestANewerFormatIsRefused(t *testing.T) {
 	l := newLedger(t)
 	must(t, os.WriteFile(l.path("format"), []byte("2\n"), 0o600))
-	if _, err := Open(l.Home, "/src/Shop Ü/.git", l.Checkout); !errors.Is(err, ErrFormat) || !strings.Contains(err.Error(), "upgrade") {
+	if _, err := Open(l.Home, "/src/Shop Ü/.git", l.Checkout); !errors.Is(err, ErrFormat) || !strings.Contains(apperr.Text(err), "upgrade") {
 		t.Fatal(err)
 	}
 }

@@ -33,24 +33,24 @@ type Record struct {
 	PrunedAt     time.Time `json:"pruned_at,omitzero"`
 }
 
-// A Kind says why a message was sent.
-type Kind string
+// MessageKind says why a message was sent.
+type MessageKind string
 
 // The kinds of message.
 const (
-	KindBrief  Kind = "brief"
-	KindSend   Kind = "message"
-	KindRework Kind = "rework"
-	KindFresh  Kind = "fresh"  // a handover to a new conversation
-	KindReview Kind = "review" // a new snapshot for a review
-	KindPerson Kind = "person" // typed in the pane; its text is not known
+	MessageBrief  MessageKind = "brief"
+	MessageSend   MessageKind = "message"
+	MessageRework MessageKind = "rework"
+	MessageFresh  MessageKind = "fresh"  // a handover to a new conversation
+	MessageReview MessageKind = "review" // a new snapshot for a review
+	MessagePerson MessageKind = "person" // typed in the pane; its text is not known
 )
 
 // A Message opens a round. Its text is a file of its own.
 type Message struct {
-	ID       int       `json:"id"`
-	Kind     Kind      `json:"kind"`
-	QueuedAt time.Time `json:"queued_at"`
+	ID       int         `json:"id"`
+	Kind     MessageKind `json:"kind"`
+	QueuedAt time.Time   `json:"queued_at"`
 }
 
 // A Round runs from one message to the next.
@@ -175,9 +175,9 @@ func (r *Record) AttemptsSpent() int {
 	spent := 0
 	count := func(m Message) {
 		switch m.Kind {
-		case KindBrief:
+		case MessageBrief:
 			spent = 1
-		case KindRework, KindFresh:
+		case MessageRework, MessageFresh:
 			spent++
 		}
 	}

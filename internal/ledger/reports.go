@@ -36,7 +36,7 @@ func (r WorkerDir) archiveDir(round int) string { return r.Path("rounds", strcon
 
 // scanReports reads the reports of the round that owns the reports folder, oldest first. It reads them in the
 // direction that sweep moves them, so a file in motion is seen at least once.
-func (r WorkerDir) scanReports(round int, fileLimit int64) (reports []Report, bad []Malformed) {
+func (r WorkerDir) scanReports(round int, fileLimit int) (reports []Report, bad []Malformed) {
 	dirs := []string{r.ReportsDir(), r.archiveDir(round)}
 	for _, dir := range dirs {
 		names, err := readNames(dir)
@@ -77,7 +77,7 @@ func reportID(round int, name string, at time.Time) string {
 }
 
 // openRegular opens a file that a worker made, which may be a pipe or a link.
-func openRegular(path string, limit int64) (*os.File, fs.FileInfo, error) {
+func openRegular(path string, limit int) (*os.File, fs.FileInfo, error) {
 	notRegular := errors.New("it is not a regular file")
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	if errors.Is(err, syscall.ELOOP) {
@@ -90,7 +90,7 @@ func openRegular(path string, limit int64) (*os.File, fs.FileInfo, error) {
 	case err != nil:
 	case !info.Mode().IsRegular():
 		err = notRegular
-	case info.Size() > limit:
+	case info.Size() > int64(limit):
 		err = fmt.Errorf("it has %d bytes, and the limit is %d KiB", info.Size(), limit>>10)
 	default:
 		return f, info, nil
@@ -127,7 +127,7 @@ func parseReportFields(data []byte) (s ReportFields, err error) {
 	return s, s.validate()
 }
 
-func (r *Report) locateFile(dirs []string, limit int64) error {
+func (r *Report) locateFile(dirs []string, limit int) error {
 	if filepath.Dir(r.File) == dirs[0] {
 		r.File = filepath.Base(r.File)
 	}
@@ -145,7 +145,7 @@ func (r *Report) locateFile(dirs []string, limit int64) error {
 }
 
 // Text returns the report's longer text, if it has one. The limit is the worker's Spec.Output.
-func (r Report) Text(limit int64) (string, error) {
+func (r Report) Text(limit int) (string, error) {
 	if r.Path == "" {
 		return "", nil
 	}
@@ -154,13 +154,13 @@ func (r Report) Text(limit int64) (string, error) {
 		return "", fmt.Errorf("%s: %w", r.Path, err)
 	}
 	defer f.Close()
-	text, err := io.ReadAll(transform.NewReader(io.LimitReader(f, limit), unicode.BOMOverride(transform.Nop)))
+	text, err := io.ReadAll(transform.NewReader(io.LimitReader(f, int64(limit)), unicode.BOMOverride(transform.Nop)))
 	return string(text), err
 }
 
 // archiveReports moves the reports folder's reports, but those to keep, into the given round, and returns the final ones. It
 // leaves files that no report names: one may be the text of a report that is about to appear.
-func (r WorkerDir) archiveReports(round int, fileLimit int64, keep []Report) ([]Report, error) {
+func (r WorkerDir) archiveReports(round int, fileLimit int, keep []Report) ([]Report, error) {
 	from, to := r.ReportsDir(), r.archiveDir(round)
 	names, err := readNames(from)
 	if err != nil {

@@ -1,7 +1,5 @@
 package ledger
 
-import "time"
-
 // A Spec is what was asked of a worker. It is frozen at dispatch, and changed only by a further brief or by a
 // message that changes the scope.
 type Spec struct {
@@ -9,31 +7,16 @@ type Spec struct {
 	Source string `json:"source,omitempty"` // the brief's file
 	Digest string `json:"digest,omitempty"` // of the goal, by which a run knows its own workers
 
-	Agent          string   `json:"agent,omitempty"` // empty for a plain command
-	Model          string   `json:"model,omitempty"`
-	PermissionMode string   `json:"permission_mode,omitempty"`
-	Args           []string `json:"args,omitempty"`
-	Command        []string `json:"command,omitempty"`
-	Weight         string   `json:"weight,omitempty"`
+	FixedKeys
+	TaskKeys
 
-	Base       string `json:"base"`                  // as the brief gave it, or the branch that was checked out
 	BaseBranch string `json:"base_branch,omitempty"` // the local branch to land on; empty if there is none
 	After      []int  `json:"after,omitempty"`       // numbers of the workers that must be accepted first
-	Review     bool   `json:"review,omitempty"`      // acceptance needs a review's approval
 	Subject    int    `json:"subject,omitempty"`     // of a paired review: the worker that it reviews
 
-	Kind    string   `json:"kind"`
-	Role    string   `json:"role"`
-	Owns    []string `json:"owns,omitempty"`
-	Protect []string `json:"protect,omitempty"`
-	Check   []string `json:"check,omitempty"`
-	Prove   []string `json:"prove,omitempty"`
-
-	Interns      bool          `json:"interns,omitempty"`
-	SessionBreak bool          `json:"session_break,omitempty"`
-	Attempts     int           `json:"attempts"`
-	CheckTimeout time.Duration `json:"check_timeout_ns"`
-	Output       int64         `json:"output"` // most bytes in a report's file
+	// The settings of these names as they were at dispatch. The main checkout may be on another branch by now.
+	Critical []string `json:"critical,omitempty"`
+	Setup    []string `json:"setup,omitempty"`
 
 	Notify OwnerID   `json:"notify"`
 	Parent *WorkerID `json:"parent,omitempty"` // the worker that dispatched this one
@@ -52,14 +35,13 @@ type WorkerID struct {
 	Repo   string `json:"repo"`
 }
 
-// Plain reports whether the worker is a command, which is never typed to.
-func (s Spec) Plain() bool { return len(s.Command) > 0 }
-
-// NeedsHuman reports whether only a person may start the worker.
-func (s Spec) NeedsHuman() bool { return s.Weight == "needs-human" }
-
-// MayDispatch reports whether the worker may have workers of its own.
-func (s Spec) MayDispatch() bool { return s.Interns || s.Role == "controller" || s.Role == "assistant" }
+// SetupCommands returns the setup that the settings have now. If they have none, it returns the setup at dispatch.
+func (s Spec) SetupCommands(now []string) []string {
+	if len(now) == 0 {
+		return s.Setup
+	}
+	return now
+}
 
 // ChildOf reports whether parent dispatched the worker. A nil parent stands for anyone who is no worker.
 func (r *Record) ChildOf(parent *WorkerDir) bool {

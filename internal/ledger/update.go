@@ -59,7 +59,7 @@ func (r WorkerDir) Update(ctx context.Context, edit func(Edit) error) (*Worker, 
 }
 
 // Enqueue stores a message for the host to type, which reopens a closed worker.
-func (e Edit) Enqueue(kind Kind, text string) (Message, error) {
+func (e Edit) Enqueue(kind MessageKind, text string) (Message, error) {
 	m := Message{ID: e.Messages + 1, Kind: kind, QueuedAt: time.Now()}
 	if err := publish(e.messagePath(m.ID), []byte(text)); err != nil {
 		return m, err
@@ -92,7 +92,7 @@ func (e Edit) Abandon() {
 // it was a prompt shows only once the turn begins, so reports made since are already the new round's.
 func (e Edit) OpenByPerson(then *Worker) error {
 	e.Messages++
-	e.Rounds = append(e.Rounds, Round{Message: Message{e.Messages, KindPerson, then.SeenAt}, TypedAt: then.SeenAt, StartedAt: time.Now()})
+	e.Rounds = append(e.Rounds, Round{Message: Message{e.Messages, MessagePerson, then.SeenAt}, TypedAt: then.SeenAt, StartedAt: time.Now()})
 	return e.open(slices.DeleteFunc(slices.Clone(e.Reports), func(now Report) bool {
 		return slices.ContainsFunc(then.Reports, func(r Report) bool { return r.ID == now.ID })
 	}))
@@ -128,7 +128,7 @@ func (l *Ledger) CreateWorker(number int, name string, spec Spec, brief string) 
 		return ref, err
 	}
 	now := time.Now()
-	record := Record{Spec: spec, CreatedAt: now, UpdatedAt: now, Messages: 1, Queue: []Message{{1, KindBrief, now}}}
+	record := Record{Spec: spec, CreatedAt: now, UpdatedAt: now, Messages: 1, Queue: []Message{{1, MessageBrief, now}}}
 	encoded, err := json.Marshal(&record)
 	if err != nil {
 		return ref, err

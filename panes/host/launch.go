@@ -93,7 +93,7 @@ func (h *host) launched(root ledger.Process, edit func(ledger.Edit)) {
 }
 
 func (h *host) setUp() error {
-	for _, command := range h.settings.Setup {
+	for _, command := range h.ref.Load().Spec.SetupCommands(h.settings.Setup) {
 		if _, err := h.begin(ledger.Preparing, func(ledger.Edit) error { return nil }); err != nil {
 			return err
 		}
@@ -105,7 +105,7 @@ func (h *host) setUp() error {
 			return fmt.Errorf("%w in setup", err)
 		}
 	}
-	if w := h.ref.Load(); len(h.settings.Setup) > 0 && len(w.Rounds) == 0 {
+	if w := h.ref.Load(); len(h.ref.Load().Spec.SetupCommands(h.settings.Setup)) > 0 && len(w.Rounds) == 0 {
 		return noteLeftovers(w)
 	}
 	return nil

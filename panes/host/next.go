@@ -71,7 +71,7 @@ func (d *driver) remind(ctx context.Context, w *ledger.Worker) error {
 	switch {
 	case d.view.Background:
 		rest = restInBackground
-	case w.Current().Kind == ledger.KindPerson && w.Current().RemindedAt.IsZero():
+	case w.Current().Kind == ledger.MessagePerson && w.Current().RemindedAt.IsZero():
 		rest = restAfterPerson
 	}
 	if !owesReport(w) || !d.lasted(d.since, rest) {

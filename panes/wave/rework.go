@@ -45,7 +45,7 @@ func sendFindings(ctx context.Context, d *panes.Deck, review, subject *ledger.Wo
 
 // sendBack delivers a rework, unless the worker has left the round in which it was read.
 func sendBack(ctx context.Context, d *panes.Deck, w *ledger.Worker, text string) error {
-	_, err := d.Deliver(ctx, w.WorkerDir, panes.Delivery{Kind: ledger.KindRework, Text: text, Restart: true,
+	_, err := d.Deliver(ctx, w.WorkerDir, panes.Delivery{Kind: ledger.MessageRework, Text: text, Restart: true,
 		StillNeeded: func(now *ledger.Worker) bool { return now.RoundNumber() == w.RoundNumber() && now.MayRework() }})
 	return unlessQueued(err)
 }
@@ -61,7 +61,7 @@ func relaunch(ctx context.Context, d *panes.Deck, w *ledger.Worker) error {
 
 // retargetReview puts a paired review on its subject's new snapshot.
 func retargetReview(ctx context.Context, d *panes.Deck, review *ledger.Worker) error {
-	_, err := d.Deliver(ctx, review.WorkerDir, panes.Delivery{Kind: ledger.KindReview, Restart: true,
+	_, err := d.Deliver(ctx, review.WorkerDir, panes.Delivery{Kind: ledger.MessageReview, Restart: true,
 		StillNeeded: func(now *ledger.Worker) bool {
 			return reviews.NeedsRerun(now, gate.NewLookup(d.Ledger, nil)(now.Spec.Subject))
 		},

@@ -113,6 +113,12 @@ func (x *World) Done(name string, spec ledger.Spec, files ...string) *Worker {
 	return w
 }
 
+// DoneTask is Done for a worker on main that is after no other.
+func (x *World) DoneTask(name string, task ledger.TaskKeys, files ...string) *Worker {
+	x.t.Helper()
+	return x.Done(name, ledger.Spec{TaskKeys: task}, files...)
+}
+
 // Edit changes the worker's record.
 func (w *Worker) Edit(edit func(ledger.Edit)) {
 	w.x.t.Helper()
@@ -124,7 +130,7 @@ func (w *Worker) Edit(edit func(ledger.Edit)) {
 func (w *Worker) NextRound() {
 	w.x.t.Helper()
 	w.Edit(func(e ledger.Edit) {
-		_, err := e.Enqueue(ledger.KindSend, "more")
+		_, err := e.Enqueue(ledger.MessageSend, "more")
 		w.x.Must(err)
 		w.x.Must(e.BeginTyping())
 		w.x.Must(e.OpenRound())

@@ -42,8 +42,13 @@ func (w *world) landed(n int) *world {
 	check(w.ledger.Init())
 	tip := w.run("git", "rev-parse", "HEAD")
 	snapshot := ledger.Snapshot{Commit: tip, Tree: w.run("git", "rev-parse", "HEAD^{tree}")}
-	spec := ledger.Spec{Title: "Mend one thing", Command: []string{"true"}, Base: "main", BaseBranch: "main", Kind: "impl", Role: "worker",
-		Check: []string{"true"}, Attempts: 3, Notify: ledger.OwnerID{Owner: ledger.Coordinator, Repo: w.ledger.Key}}
+	spec := ledger.Spec{
+		Title:      "Mend one thing",
+		BaseBranch: "main",
+		Notify:     ledger.OwnerID{Owner: ledger.Coordinator, Repo: w.ledger.Key},
+		FixedKeys:  ledger.FixedKeys{Command: []string{"true"}, Base: "main", Role: "worker"},
+		TaskKeys:   ledger.TaskKeys{Kind: "impl", Check: []string{"true"}, Attempts: 3},
+	}
 	land := func(e ledger.Edit) error {
 		if err := e.BeginTyping(); err != nil {
 			return err

@@ -1,0 +1,83 @@
+package ledger
+
+import "time"
+
+// FixedKeys are the stored keys of a brief that a further brief cannot change: who does the work, and where.
+// A brief and a Spec both embed them, so a new key needs no copying.
+type FixedKeys struct {
+	// Either Agent or Command is set.
+	Agent          string   `json:"agent,omitempty"`
+	Model          string   `json:"model,omitempty"`
+	PermissionMode string   `json:"permission_mode,omitempty"`
+	Args           []string `json:"args,omitempty"`
+	Command        []string `json:"command,omitempty"`
+
+	Base         string `json:"base"` // as the brief gave it, or the branch that was checked out
+	Role         Role   `json:"role"`
+	Interns      bool   `json:"interns,omitempty"`
+	SessionBreak bool   `json:"session_break,omitempty"`
+}
+
+// Plain reports whether the worker is a command, which is never typed to.
+func (k FixedKeys) Plain() bool { return len(k.Command) > 0 }
+
+// MayDispatch reports whether the worker may have workers of its own.
+func (k FixedKeys) MayDispatch() bool {
+	return k.Interns || k.Role == RoleController || k.Role == RoleAssistant
+}
+
+// TaskKeys are the stored keys of a brief that a further brief replaces: what the work is, and how it is checked.
+type TaskKeys struct {
+	Kind    Kind     `json:"kind"`
+	Weight  Weight   `json:"weight,omitempty"`
+	Owns    []string `json:"owns,omitempty"`
+	Protect []string `json:"protect,omitempty"`
+	Check   []string `json:"check,omitempty"`
+	Prove   []string `json:"prove,omitempty"`
+	Review  bool     `json:"review,omitempty"` // acceptance needs a review's approval
+
+	Attempts     int           `json:"attempts"`
+	CheckTimeout time.Duration `json:"check_timeout_ns"`
+	Output       int           `json:"output"` // most bytes in a report's file
+}
+
+// NeedsHuman reports whether only a person may start the worker.
+func (k TaskKeys) NeedsHuman() bool { return k.Weight == WeightNeedsHuman }
+
+// A Kind says what a worker returns.
+type Kind string
+
+// The kinds of work.
+const (
+	KindImpl      Kind = "impl"
+	KindGenerator Kind = "generator"
+	KindReader    Kind = "reader"
+	KindReview    Kind = "review"
+	KindOps       Kind = "ops"
+)
+
+// MustChange reports whether work of this kind has to change a file.
+func (k Kind) MustChange() bool { return k == KindImpl || k == KindGenerator }
+
+// ReadOnly reports whether work of this kind must change no file.
+func (k Kind) ReadOnly() bool { return k == KindReader || k == KindReview }
+
+// A Role says whom a worker answers to and whether it has workers of its own.
+type Role string
+
+// The roles.
+const (
+	RoleWorker     Role = "worker"
+	RoleController Role = "controller"
+	RoleAssistant  Role = "assistant"
+)
+
+// A Weight says how much judgement the work needs. It is empty if not stated.
+type Weight string
+
+// The weights, lightest first.
+const (
+	WeightCheapOK     Weight = "cheap-ok"
+	WeightNeedsClaude Weight = "needs-claude"
+	WeightNeedsHuman  Weight = "needs-human"
+)

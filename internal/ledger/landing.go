@@ -1,0 +1,35 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+)
+
+// An Acceptance closes a round on one snapshot.
+type Acceptance struct {
+	Snapshot
+	By        string    `json:"by"`
+	Unchecked bool      `json:"unchecked,omitempty"`
+	At        time.Time `json:"at"`
+}
+
+// A Landing puts a snapshot's change on a branch as one commit.
+type Landing struct {
+	Snapshot Snapshot  `json:"snapshot"`
+	Branch   string    `json:"branch"`
+	Commit   string    `json:"commit"`          // the new tip
+	Empty    bool      `json:"empty,omitempty"` // there was nothing to add, so Commit is the tip as it was
+	Round    int       `json:"round"`
+	Verdict  string    `json:"verdict"` // the key of the verdict that let it land
+	At       time.Time `json:"at"`
+}
+
+// LastLanding returns the newest landing of any round, or nil.
+func (r *Record) LastLanding() *Landing {
+	for _, round := range slices.Backward(r.Rounds) {
+		if round.Landed != nil {
+			return round.Landed
+		}
+	}
+	return nil
+}
