@@ -54,12 +54,16 @@ type Caller struct {
 	Role    ledger.Role
 	Interns bool
 	Owner   string // the default for notify; if empty, Name or else "coordinator"
+
+	// PermissionMode is the caller's own. A brief that gets no mode from anywhere else inherits it.
+	PermissionMode string
 }
 
 // AgentFacts are what World.Agent found.
 type AgentFacts struct {
 	Name        string // the profile's name; empty for a plain command
 	StopsAtEdit bool   // it will ask a person before its first edit
+	CannotEdit  bool   // it will refuse edits without asking
 	Bypass      bool   // it asks for nothing
 }
 
