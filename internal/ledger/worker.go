@@ -26,6 +26,9 @@ type Worker struct {
 	Malformed []Malformed
 	SeenAt    time.Time
 
+	// UndoneLanding is set by changes.ObserveLandings: the landing of this round, which the base no longer has.
+	UndoneLanding *Landing
+
 	hosted bool
 }
 
