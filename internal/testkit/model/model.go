@@ -2,25 +2,29 @@
 // Anthropic Messages, OpenAI Responses, OpenAI Chat Completions and Gemini,
 // and is never linked into wavedeck.
 //
-// The latest user message is the script, one directive a line:
+// The latest user message is the script, with one directive on a line.
+// In an argument, `\n` stands for a new line.
 //
-//	RUN: command     call the agent's shell tool; `\n` in it is a new line
-//	WAVEDECK: args   the same, for wavedeck as the brief's report command spells it
-//	ESCALATE: cmd    the same, asking Codex to leave its sandbox
-//	BACKGROUND: cmd  the same, asking Claude Code to leave it running
-//	SLEEP: seconds   hold back the final answer
-//	SAY: text        the final answer
-//	FAIL: status     answer with this HTTP error
+//	RUN: command         call the agent's shell tool
+//	WAVEDECK: args       the same, for wavedeck as the brief's report command spells it
+//	ESCALATE: command    the same, asking Codex to leave its sandbox
+//	BACKGROUND: command  the same, asking Claude Code to leave it running
+//	WRITE: path text     call the agent's tool that writes a file
+//	CALL: tool json      call any tool with these arguments
+//	SLEEP: seconds       delay the final answer
+//	HOLD: anything       delay the final answer until the test calls Release
+//	SAY: text            the final answer
+//	FAIL: status         answer with this HTTP error instead
+//	LIMIT: seconds       answer with the API's usage limit instead, which resets after that long
 //
+// With Server.Obedient, a message with no directive is read as a brief and followed literally.
 // Every reply claims 100 input and 10 output tokens.
 package model
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,38 +32,43 @@ import (
 	"time"
 )
 
-// Server is an http.Handler.
+// Server is an http.Handler. Set its fields before the first request.
 type Server struct {
 	// Improvise, if set, gives the script for a message that has no directives.
 	Improvise func(message string) string
+	// Obedient makes the model follow wavedeck's own words when a message has no script.
+	Obedient bool
 
 	mu       sync.Mutex
 	served   int
 	requests []Request
+	released chan struct{}
 }
 
-// Requests returns those that were steps of a turn, oldest first.
+// Requests returns the requests that were steps of a turn, oldest first.
 func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests)
 }
 
-// reply is a call of the shell tool if it has a command, and else a final answer.
-type reply struct {
-	id, model string
-	text      string
-	tool      string
-	command   string
-	verb      string
-	delay     time.Duration
-	status    int
+// Release lets every answer that HOLD delays go out, now and from now on.
+func (s *Server) Release() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	select {
+	case <-s.releasedLocked(): // already released
+	default:
+		close(s.released)
+	}
 }
 
-var (
-	directive     = regexp.MustCompile(`(?m)^[ \t]*(RUN|WAVEDECK|ESCALATE|BACKGROUND|SLEEP|SAY|FAIL): (.*)$`)
-	reportCommand = regexp.MustCompile("(?m)(?:^|`)[ \t]*('?/[^`\n]*) report --status")
-)
+func (s *Server) releasedLocked() chan struct{} {
+	if s.released == nil {
+		s.released = make(chan struct{})
+	}
+	return s.released
+}
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	raw, err := io.ReadAll(r.Body)
@@ -70,68 +79,44 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	path := r.URL.Path
 	if strings.HasSuffix(path, "/count_tokens") || strings.HasSuffix(path, ":countTokens") {
-		whole(w, `{"input_tokens":100,"totalTokens":100}`)
+		sendJSON(w, `{"input_tokens":100,"totalTokens":100}`)
 		return
 	}
-	req := b.reduce(s.Improvise)
-	req.Body = string(raw)
-	rep := reply{text: `{"title":"Scripted title"}`}
+	request := b.toRequest(s.scriptFor)
+	request.Body = string(raw)
+	answer := reply{text: `{"title":"Scripted title"}`}
 	s.mu.Lock()
-	if req.shell != "" {
-		rep = req.next()
-		s.requests = append(s.requests, req)
+	if request.shell != "" {
+		answer = request.nextReply()
+		s.requests = append(s.requests, request)
 	}
 	s.served++
-	rep.id, rep.model = strconv.Itoa(s.served), b.Model
+	answer.id, answer.model = strconv.Itoa(s.served), b.Model
+	released := s.releasedLocked()
 	s.mu.Unlock()
 
-	select {
-	case <-time.After(rep.delay):
-	case <-r.Context().Done():
-		return
+	if answer.held {
+		select {
+		case <-released:
+		case <-r.Context().Done():
+			return
+		}
 	}
-	switch {
-	case rep.status != 0:
-		http.Error(w, fmt.Sprintf(`{"type":"error","error":{"type":"invalid_request_error","code":%d,"message":"scripted failure"}}`, rep.status), rep.status)
-	case strings.HasSuffix(path, "/messages"):
-		anthropic(w, rep, b.Stream)
-	case strings.HasSuffix(path, "/responses"):
-		responses(w, rep)
-	case strings.HasSuffix(path, "/chat/completions"):
-		chat(w, rep)
-	case strings.HasSuffix(path, ":streamGenerateContent"):
-		data(w, gemini(rep))
-	case strings.HasSuffix(path, ":generateContent"):
-		whole(w, gemini(rep))
-	default:
-		http.NotFound(w, r)
+	select {
+	case <-time.After(answer.delay):
+		answer.send(w, path, b.Stream)
+	case <-r.Context().Done(): // the agent has given up the request
 	}
 }
 
-// next is the first call that has no result yet, or else the final answer.
-func (r Request) next() reply {
-	final, calls := reply{text: "Finished."}, 0
-	for _, d := range directive.FindAllStringSubmatch(r.script, -1) {
-		switch verb, arg := d[1], strings.TrimSpace(d[2]); verb {
-		case "SLEEP":
-			final.delay, _ = time.ParseDuration(arg + "s")
-		case "SAY":
-			final.text = strings.ReplaceAll(arg, `\n`, "\n")
-		case "FAIL":
-			final.status, _ = strconv.Atoi(arg)
-		default:
-			if calls++; calls <= len(r.Results) {
-				continue
-			}
-			if verb == "WAVEDECK" {
-				spelled := reportCommand.FindStringSubmatch(strings.Join(r.Messages, "\n"))
-				if spelled == nil {
-					return reply{text: "No message gave me a report command."}
-				}
-				arg = spelled[1] + " " + arg
-			}
-			return reply{tool: r.shell, command: strings.ReplaceAll(arg, `\n`, "\n"), verb: verb}
-		}
+// scriptFor returns the steps that a message asks for, if any.
+func (s *Server) scriptFor(message string) []step {
+	steps := parseScript(message)
+	if len(steps) == 0 && s.Improvise != nil {
+		steps = parseScript(s.Improvise(message))
 	}
-	return final
+	if len(steps) == 0 && s.Obedient {
+		steps = obey(message)
+	}
+	return steps
 }

@@ -12,7 +12,7 @@ type Request struct {
 	Results  []string // of the tool calls since the latest message
 	Body     string
 
-	script string
+	script []step
 	shell  string // the shell tool's name; empty in a request for a title or summary
 }
 
@@ -73,17 +73,15 @@ func shellTool(tools []tool) string {
 	return ""
 }
 
-func (b body) reduce(improvise func(string) string) Request {
+func (b body) toRequest(scriptFor func(message string) []step) Request {
 	var r Request
 	answered := false
 	message := func(text string) {
 		r.Messages = append(r.Messages, text)
-		if !directive.MatchString(text) && improvise != nil {
-			text = improvise(text)
-		}
 		// Agents add texts of their own in the middle of a turn, which do not end its script.
-		if directive.MatchString(text) || answered {
-			r.script, r.Results, answered = text, nil, false
+		steps := scriptFor(text)
+		if len(steps) > 0 || answered {
+			r.script, r.Results, answered = steps, nil, false
 		}
 	}
 	for _, it := range slices.Concat(b.Messages, b.Input, b.Contents) {
@@ -108,7 +106,8 @@ func (b body) reduce(improvise func(string) string) Request {
 		}
 	}
 	// Codex offers its tools even when it wants only a title.
-	if n := len(r.Messages); n > 0 && !strings.HasPrefix(r.Messages[n-1], "Generate a concise, single-line task title") {
+	const titleRequest = "Generate a concise, single-line task title"
+	if len(r.Messages) > 0 && !strings.HasPrefix(r.Messages[len(r.Messages)-1], titleRequest) {
 		r.shell = shellTool(b.Tools)
 	}
 	return r
