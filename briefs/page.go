@@ -33,7 +33,7 @@ func (p *page) section(heading string, lines ...string) {
 
 func (p *page) String() string { return strings.Join(p.paragraphs, "\n\n") }
 
-// within returns the page unless it is past the limit for what.
+// within returns the page, or an error if it is too large. What names the text in that error.
 func (p *page) within(what string) (string, error) {
 	s := p.String()
 	if len(s) > text.MaxMessage {

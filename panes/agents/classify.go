@@ -49,6 +49,9 @@ type Reading struct {
 	// shell that it left running. Its next turn does not add to Signals.Turns:
 	// take Busy as the start.
 	Background bool
+	// Retrying says that a Busy agent only waits to repeat a request that failed, which can take hours.
+	// Detail gives the error.
+	Retrying bool
 }
 
 // ReadsScreen reports whether the state has to be read off the screen, which

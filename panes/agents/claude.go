@@ -10,17 +10,20 @@ import (
 )
 
 func claude() *Profile {
-	named := func(name string, p Permissions) mode { return mode{[]string{"--permission-mode", name}, p} }
+	named := func(name string, p Permissions) mode {
+		return mode{flags: []string{"--permission-mode", name}, Permissions: p}
+	}
 	asks := Permissions{StopsAtEdit: true}
 	return &Profile{
 		Name: "claude", program: "claude", Settle: 50 * time.Millisecond, takesID: true, sendsStatus: true,
+		Interrupt: escapeKey(), Clear: ctrlC(),
 		modes: map[string]mode{
-			"":                  {nil, asks},
+			"":                  {Permissions: asks},
 			"manual":            named("manual", asks),
-			"plan":              named("plan", asks),
-			"acceptEdits":       named("acceptEdits", Permissions{}),
-			"dontAsk":           named("dontAsk", Permissions{}),
-			"auto":              named("auto", Permissions{}),
+			"plan":              named("plan", Permissions{CannotEdit: true}),
+			"acceptEdits":       named("acceptEdits", Permissions{}).withChecks(),
+			"dontAsk":           named("dontAsk", Permissions{CannotEdit: true}),
+			"auto":              named("auto", Permissions{}).withChecks(),
 			"bypassPermissions": named("bypassPermissions", Permissions{Bypass: true}),
 		},
 		bypassFlags: []string{"--dangerously-skip-permissions", "bypassPermissions"},

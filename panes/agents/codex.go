@@ -18,12 +18,13 @@ func codex() *Profile {
 	const bypass = "--dangerously-bypass-approvals-and-sandbox"
 	return &Profile{
 		Name: "codex", program: "codex", Settle: 50 * time.Millisecond, sendsStatus: true,
+		Interrupt: escapeKey(), Clear: ctrlC(),
 		modes: map[string]mode{
-			"":                  {nil, boxed},
-			"acceptEdits":       {[]string{"-s", "workspace-write", "-a", "on-request"}, boxed},
-			"dontAsk":           {[]string{"-s", "workspace-write", "-a", "never"}, boxed},
-			"auto":              {[]string{"--approve-for-me"}, boxed},
-			"bypassPermissions": {[]string{bypass}, Permissions{Bypass: true}},
+			"":                  {Permissions: boxed},
+			"acceptEdits":       {flags: []string{"-s", "workspace-write", "-a", "on-request"}, Permissions: boxed},
+			"dontAsk":           {flags: []string{"-s", "workspace-write", "-a", "never"}, Permissions: boxed},
+			"auto":              {flags: []string{"--approve-for-me"}, Permissions: boxed},
+			"bypassPermissions": {flags: []string{bypass}, Permissions: Permissions{Bypass: true}},
 		},
 		bypassFlags: []string{bypass, "--yolo", "danger-full-access"},
 		args:        codexArgs, look: codexLook, find: codexFind, entries: codexEntries, usage: codexUsage,

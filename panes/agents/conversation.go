@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/proc"
 )
 
 var (
@@ -28,10 +29,11 @@ type Conversation struct {
 
 // Search is what is known about a conversation.
 type Search struct {
-	Conversation           // as far as known: the ID from NewSession, or an earlier result
-	Worktree     string    // as in Launch
-	Private      string    // as in Launch
-	Since        time.Time // when the agent was started on it; older ones in the worktree are someone else's
+	Conversation              // as far as known: the ID from NewSession, or an earlier result
+	Worktree     string       // as in Launch
+	Private      string       // as in Launch
+	Since        time.Time    // when the agent was started on it; older ones in the worktree are someone else's
+	Agent        proc.Process // the agent, if it is running
 }
 
 // Entry is one step of a conversation.
@@ -136,4 +138,9 @@ func sameDir(a, b string) bool {
 	ia, errA := os.Stat(a)
 	ib, errB := os.Stat(b)
 	return a == b || errA == nil && errB == nil && os.SameFile(ia, ib)
+}
+
+// Refresh is Find for the end of a turn. It also brings up to date what Usage reads.
+func (p *Profile) Refresh(s Search) (Conversation, error) {
+	return p.Find(s)
 }

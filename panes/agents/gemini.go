@@ -9,15 +9,18 @@ import (
 )
 
 func gemini() *Profile {
-	named := func(name string, p Permissions) mode { return mode{[]string{"--approval-mode", name}, p} }
+	named := func(name string, p Permissions) mode {
+		return mode{flags: []string{"--approval-mode", name}, Permissions: p}
+	}
 	asks := Permissions{StopsAtEdit: true}
 	return &Profile{
 		// An Enter that comes too soon after a paste is taken as a new line.
 		Name: "gemini", program: "gemini", Settle: 300 * time.Millisecond, takesID: true,
+		Interrupt: escapeKey(), Clear: ctrlC(),
 		modes: map[string]mode{
-			"":                  {nil, asks},
+			"":                  {Permissions: asks},
 			"manual":            named("default", asks),
-			"acceptEdits":       named("auto_edit", Permissions{}),
+			"acceptEdits":       named("auto_edit", Permissions{}).withChecks(),
 			"bypassPermissions": named("yolo", Permissions{Bypass: true}),
 		},
 		bypassFlags: []string{"--yolo", "-y", "yolo"},

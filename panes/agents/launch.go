@@ -2,8 +2,11 @@ package agents
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kballard/go-shellquote"
+
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // Launch is one start of an agent. Paths are absolute.
@@ -17,11 +20,13 @@ type Launch struct {
 	Private  string // a folder of this worker's own, kept until it is pruned
 	Session  string // from NewSession, or the ID from Find when resuming
 	Resume   bool
-	Dispatch bool // the worker may run workers of its own
+	Dispatch bool     // the worker may run workers of its own
+	Review   bool     // its brief is a review, which orders a git diff
+	Checks   []string // its brief's checks
 }
 
 // Command returns the argv to run in the worktree, and KEY=value pairs to
-// append to its environment. It writes only in l.Private.
+// append to its environment. It writes only in l.Private and in the worktree's report folder.
 func (p *Profile) Command(l Launch) (argv, env []string, err error) {
 	m, err := p.mode(l.Mode)
 	if err != nil {
@@ -29,6 +34,9 @@ func (p *Profile) Command(l Launch) (argv, env []string, err error) {
 	}
 	if l.Resume && p.find != nil && l.Session == "" {
 		return nil, nil, fmt.Errorf("%w: %s has no conversation id", ErrLost, p.Name)
+	}
+	if err := worktree.MakeReportFolder(l.Worktree); err != nil {
+		return nil, nil, err
 	}
 	if argv, ok, err := p.customCommand(l); ok {
 		return argv, nil, err
@@ -77,4 +85,14 @@ func (l Launch) sessionFlag(start, resume string) string {
 		return resume
 	}
 	return start
+}
+
+// NeedsRelaunch reports whether an agent that was started as l must be started again before it is given these
+// checks. An agent reads its grants only at start-up, so it would ask a person before it ran a new check.
+func (p *Profile) NeedsRelaunch(l Launch, checks []string) bool {
+	m, err := p.mode(l.Mode)
+	if err != nil || !m.grantChecks || namesSession(p.custom.command) || len(p.custom.resume) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(checks, func(check string) bool { return !slices.Contains(l.Checks, check) })
 }

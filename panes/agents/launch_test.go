@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/settings"
 )
 
@@ -32,6 +33,9 @@ func write(t testing.TB, path, text string) string {
 
 func command(t *testing.T, p *Profile, l Launch) string {
 	t.Helper()
+	if l.Worktree == "" {
+		l.Worktree = t.TempDir()
+	}
 	argv, env, err := p.Command(l)
 	if err != nil {
 		t.Fatal(err)
@@ -161,7 +165,7 @@ func TestPermissions(t *testing.T) {
 			t.Errorf("%+v gives %+v, %v", c, got, err)
 		}
 	}
-	if _, err := codex().Permissions("plan", nil); err == nil || !strings.Contains(err.Error(), "one of default, acceptEdits, auto") {
+	if _, err := codex().Permissions("plan", nil); err == nil || !strings.Contains(apperr.Text(err), "one of default, acceptEdits, auto") {
 		t.Errorf("a mode in which it cannot report: %v", err)
 	}
 }

@@ -15,9 +15,10 @@ import (
 func opencode() *Profile {
 	return &Profile{
 		Name: "opencode", program: "opencode", Settle: 100 * time.Millisecond,
+		Interrupt: slices.Repeat(escapeKey(), 2), Clear: ctrlC(),
 		modes: map[string]mode{
-			"": {}, "acceptEdits": {}, // it edits unasked, unless its own settings say otherwise
-			"bypassPermissions": {[]string{"--auto"}, Permissions{Bypass: true}},
+			"": {grantChecks: true}, "acceptEdits": {grantChecks: true}, // it edits unasked, unless its own settings say otherwise
+			"bypassPermissions": {flags: []string{"--auto"}, Permissions: Permissions{Bypass: true}},
 		},
 		bypassFlags: []string{"--auto"},
 		args:        opencodeArgs, look: opencodeLook, find: opencodeFind, entries: opencodeEntries,

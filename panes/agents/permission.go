@@ -11,6 +11,7 @@ import (
 // Permissions is what pre-flight needs to know about a permission mode.
 type Permissions struct {
 	StopsAtEdit bool // it may ask a person before its first edit
+	CannotEdit  bool // it refuses to edit without asking anyone, unless the user's own settings allow the edit
 	Bypass      bool // it asks for nothing and is not sandboxed
 	Sandboxed   bool // it can neither dispatch nor land, so it cannot be a controller
 }
@@ -18,6 +19,8 @@ type Permissions struct {
 // mode is how one agent takes a permission mode.
 type mode struct {
 	flags []string
+	// grantChecks is set where the agent edits unasked, but could ask before it runs a command.
+	grantChecks bool
 	Permissions
 }
 
@@ -51,4 +54,9 @@ func (p *Profile) mode(name string) (mode, error) {
 	}
 	return mode{}, apperr.Errorf("%s has no permission mode %q", p.Name, name).
 		WithHint("use one of default%s", strings.Join(slices.Sorted(maps.Keys(p.modes)), ", "))
+}
+
+func (m mode) withChecks() mode {
+	m.grantChecks = true
+	return m
 }

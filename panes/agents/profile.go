@@ -18,6 +18,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
 var (
@@ -36,6 +37,12 @@ type Profile struct {
 	// Settle is how long the screen must be quiet after a paste's echo before
 	// Enter is sent.
 	Settle time.Duration
+	// Interrupt holds the keys that end a turn. Press them one at a time, and only while the agent is Busy:
+	// at the prompt they can open a menu. It is empty for an agent that the settings define.
+	Interrupt []screen.Key
+	// Clear holds the keys that empty the prompt box. Press them only if PromptBox gives BoxFilled:
+	// with an empty box they can end the agent.
+	Clear []screen.Key
 
 	program     string // empty when it is wavedeck itself
 	takesID     bool

@@ -2,6 +2,7 @@ package agents
 
 import (
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -10,6 +11,7 @@ func scripted() *Profile {
 	file := func(private, id string) string { return filepath.Join(private, "scripted-"+id+".jsonl") }
 	return &Profile{
 		Name: scriptedName, Settle: 10 * time.Millisecond, takesID: true, sendsStatus: true,
+		Interrupt: escapeKey(), Clear: ctrlC(),
 		args: func(l Launch, _ []string) (args, env []string, err error) {
 			args = []string{"_agent", "--session", l.Session, "--transcript", file(l.Private, l.Session)}
 			if l.Resume {
@@ -24,4 +26,19 @@ func scripted() *Profile {
 			return t, err
 		},
 	}
+}
+
+// scriptedBox reads the box in the last three rows.
+func scriptedBox(rows []string) Box {
+	if len(rows) < 3 || !strings.HasPrefix(rows[len(rows)-3], "╭") {
+		return BoxUnseen
+	}
+	typed, isPrompt := strings.CutPrefix(rows[len(rows)-2], "│ ❯")
+	switch {
+	case !isPrompt:
+		return BoxUnseen
+	case strings.Trim(typed, " │") == "Type a message":
+		return BoxEmpty
+	}
+	return BoxFilled
 }

@@ -1,0 +1,41 @@
+package worktree
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	// ReportFolder is the folder, at the top of a worker's worktree, that is never part of its change.
+	ReportFolder = ".wavedeck-report"
+	// ReportFile is where a worker writes a long text to hand in with its report. It is inside the
+	// worktree because agents ask a person before they write anywhere else.
+	ReportFile = ReportFolder + "/text.md"
+)
+
+// MakeReportFolder creates ReportFolder in the worktree at path. The folder holds a .gitignore that
+// ignores everything in it, so "git add -A" takes nothing from it.
+func MakeReportFolder(path string) error {
+	root, err := os.OpenRoot(path) // a link in the worktree must not lead the write elsewhere
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := root.Mkdir(ReportFolder, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return root.WriteFile(ReportFolder+"/.gitignore", []byte("*\n"), 0o644)
+}
+
+// RemoveIfReportFile removes a file that has been handed in, if it is a worktree's ReportFile.
+// A later report then cannot hand in the same text by accident. Any other file is left alone.
+func RemoveIfReportFile(file string) error {
+	path, err := filepath.Abs(file)
+	if err != nil || !strings.HasSuffix(path, "/"+ReportFile) {
+		return err
+	}
+	return os.Remove(path)
+}
