@@ -48,25 +48,37 @@ type Event struct {
 	At      time.Time
 }
 
-// Evaluate says what has happened in a worker's current round. The verdict is one that the caller knows to be fresh, or nil.
-func (t Conditions) Evaluate(w *ledger.Worker, verdict *ledger.Verdict, now time.Time) Event {
+// Evaluate says what has happened in a worker's current round. The verdict is one that the caller knows to be fresh,
+// or nil.
+func (c Conditions) Evaluate(w *ledger.Worker, verdict *ledger.Verdict, now time.Time) Event {
+	if w.HeldByPerson() && !w.Closed() {
+		return Event{}
+	}
 	report := w.Report()
+	plainDone := &ledger.Report{ReportFields: ledger.ReportFields{Status: ledger.StatusDone}}
 	switch {
-	case report != nil && t.releases(report):
-		if report.Status == ledger.StatusDone && (t.Verify || t.Rework) && !w.Accepted() {
-			return t.evaluateDone(w, verdict)
+	case report != nil && c.releases(report):
+		wantsVerdict := c.Verify || c.Rework
+		if report.Status == ledger.StatusDone && wantsVerdict && !w.Accepted() {
+			return c.evaluateDone(w, verdict)
 		}
 		return Event{Released, report.At}
-	case w.Accepted() && t.releases(&ledger.Report{ReportFields: ledger.ReportFields{Status: ledger.StatusDone}}):
-		return Event{Released, w.StateSince().At} // a person took the work without waiting for a done
+	case w.Accepted() && c.releases(plainDone):
+		return Event{Released, w.StateSince().At} // a person accepted the work without waiting for a done
 	case report != nil && report.Status == ledger.StatusBlocked:
 		return Event{Blocked, report.At}
 	case report != nil && report.Final():
 		return Event{Failed, report.At}
 	}
-	switch state := w.StateSince(); state.State {
+	return c.evaluateUnreported(w, now)
+}
+
+// evaluateUnreported is Evaluate for a round with no final report.
+func (c Conditions) evaluateUnreported(w *ledger.Worker, now time.Time) Event {
+	state := w.StateSince()
+	switch state.State {
 	case ledger.Stalled:
-		due := state.At.Add(t.Stall)
+		due := state.At.Add(c.Stall)
 		if now.Before(due) {
 			return Event{At: due}
 		}
@@ -74,7 +86,7 @@ func (t Conditions) Evaluate(w *ledger.Worker, verdict *ledger.Verdict, now time
 	case ledger.Silent:
 		return Event{Silent, state.At}
 	case ledger.Gone:
-		if t.Rework && needsRelaunch(w) {
+		if c.Rework && needsRelaunch(w) {
 			return Event{ResumeDue, state.At}
 		}
 		return Event{WorkerGone, state.At}
@@ -84,13 +96,19 @@ func (t Conditions) Evaluate(w *ledger.Worker, verdict *ledger.Verdict, now time
 	return Event{}
 }
 
-func (t Conditions) releases(r *ledger.Report) bool {
-	wanted := slices.Contains(t.Until, r.Status) ||
-		r.Status == ledger.StatusDone && (len(t.Until) == 0 || slices.Contains(t.Until, ledger.StatusPlanned))
-	return wanted && (r.PR != nil || !t.RequirePR)
+// releases reports whether the report is one that the gate waits for. A done also satisfies planned.
+func (c Conditions) releases(r *ledger.Report) bool {
+	if c.RequirePR && r.PR == nil {
+		return false
+	}
+	if slices.Contains(c.Until, r.Status) {
+		return true
+	}
+	doneWillDo := len(c.Until) == 0 || slices.Contains(c.Until, ledger.StatusPlanned)
+	return r.Status == ledger.StatusDone && doneWillDo
 }
 
-func (t Conditions) evaluateDone(w *ledger.Worker, verdict *ledger.Verdict) Event {
+func (c Conditions) evaluateDone(w *ledger.Worker, verdict *ledger.Verdict) Event {
 	report := w.Report()
 	switch {
 	case verdict == nil || verdict.Report != report.ID:
@@ -99,19 +117,27 @@ func (t Conditions) evaluateDone(w *ledger.Worker, verdict *ledger.Verdict) Even
 		return Event{Released, report.At}
 	case verdict.Result == ledger.Inconclusive:
 		return Event{Inconclusive, report.At}
-	case t.Rework && w.MayRework() && !conflicts(verdict):
+	case c.Rework && w.MayRework() && !conflicts(verdict):
 		return Event{ReworkDue, report.At}
 	}
 	return Event{Rejected, report.At}
 }
 
-// conflicts reports a merge conflict, which is not reworked: it needs both sides' intent.
+// conflicts reports whether the verdict failed on a merge conflict. That is not sent back to the worker, which knows
+// the intent of only one side.
 func conflicts(v *ledger.Verdict) bool {
-	return slices.ContainsFunc(v.Steps, func(s ledger.VerdictStep) bool { return s.Name == "merge" && s.Result == ledger.Fail })
+	return slices.ContainsFunc(v.Steps, func(step ledger.VerdictStep) bool {
+		return step.Name == "merge" && step.Result == ledger.Fail
+	})
 }
 
-// needsRelaunch reports a message of wavedeck's own for which no agent has been launched: the old one exited before it
-// could be typed, or its sender was killed.
+// needsRelaunch reports whether wavedeck queued a message for which no agent has been launched since. Either the agent
+// exited before the message could be typed, or the sender was killed.
 func needsRelaunch(w *ledger.Worker) bool {
-	return len(w.Queue) > 0 && (w.Queue[0].Kind == ledger.MessageRework || w.Queue[0].Kind == ledger.MessageReview) && !w.Launch.At.After(w.Queue[0].QueuedAt)
+	if len(w.Queue) == 0 {
+		return false
+	}
+	next := w.Queue[0]
+	fromWavedeck := next.Kind == ledger.MessageRework || next.Kind == ledger.MessageReview
+	return fromWavedeck && !w.Launch.At.After(next.QueuedAt)
 }

@@ -9,21 +9,43 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 )
 
-// publish makes data appear at path whole, and survive a power cut once it returns.
+// publish makes data appear at path whole. Once it returns, the data survives a power cut.
 func publish(path string, data []byte) error {
-	dir := filepath.Dir(path)
-	if err := renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(dir)); err != nil {
+	if err := replaceFile(path, data); err != nil {
 		return err
 	}
-	err := syncPath(dir)
+	return syncPath(filepath.Dir(path))
+}
+
+// replaceFile makes data appear at path whole. After a power cut, the file has either this content or the one before.
+func replaceFile(path string, data []byte) error {
+	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path))
+	if err != nil {
+		return err
+	}
+	err = writeAndClose(temp, data)
+	if err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(temp.Name())
+		return err
+	}
 	crashpoint.Hit("publish " + filepath.Base(path))
-	return err
+	return nil
+}
+
+func writeAndClose(f *os.File, data []byte) error {
+	_, err := f.Write(data)
+	if err == nil {
+		err = orderWrites(f)
+	}
+	return errors.Join(err, f.Close())
 }
 
 func publishJSON[T any](path string, v T) error {
@@ -34,18 +56,17 @@ func publishJSON[T any](path string, v T) error {
 	return publish(path, append(data, '\n'))
 }
 
-// fill writes files into a folder that nobody reads yet, so they need no renames, and can wait for the disk together.
+// fill writes files into a folder that nobody reads yet. They need no renames, and wait for the disk together.
 func fill(dir string, files map[string][]byte) error {
-	var syncs errgroup.Group
+	var writes errgroup.Group
 	for name, data := range files {
-		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
-			return err
+		f, err := os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+		if err != nil {
+			return errors.Join(err, writes.Wait())
 		}
+		writes.Go(func() error { return writeAndClose(f, data) })
 	}
-	for name := range files {
-		syncs.Go(func() error { return syncPath(filepath.Join(dir, name)) })
-	}
-	err := errors.Join(syncPath(dir), syncs.Wait())
+	err := errors.Join(syncPath(dir), writes.Wait())
 	crashpoint.Hit("fill")
 	return err
 }
@@ -59,8 +80,9 @@ func syncPath(path string) error {
 	return f.Sync()
 }
 
-// readNames lists a folder in order. One that does not exist is empty. O_NONBLOCK spares Go four calls to fcntl.
+// readNames lists a folder in order. A folder that does not exist is empty.
 func readNames(dir string) ([]string, error) {
+	// With O_NONBLOCK, Go makes four fewer calls to fcntl.
 	f, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

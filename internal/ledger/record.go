@@ -25,9 +25,9 @@ type Record struct {
 	Launch       *Launch      `json:"run,omitempty"` // the latest launch
 	Conversation Conversation `json:"conversation,omitzero"`
 
-	Reviewing    *Snapshot `json:"reviewing,omitempty"`     // of a paired review: what it was last asked about
-	SubjectRound int       `json:"subject_round,omitempty"` // and the round that its subject was in
-	Announced    []string  `json:"announced,omitempty"`     // the outcomes that on-event was given
+	Reviewing    *Snapshot `json:"reviewing,omitempty"`     // in a paired review, the snapshot last given to it
+	SubjectRound int       `json:"subject_round,omitempty"` // and the round that the reviewed worker was then in
+	Announced    []string  `json:"announced,omitempty"`     // the events that on-event was given
 	Landing      *Landing  `json:"landing,omitempty"`       // the intent to move the base, not yet known to have happened
 	StoppedAt    time.Time `json:"stopped_at,omitzero"`
 	PrunedAt     time.Time `json:"pruned_at,omitzero"`
@@ -51,6 +51,8 @@ type Message struct {
 	ID       int         `json:"id"`
 	Kind     MessageKind `json:"kind"`
 	QueuedAt time.Time   `json:"queued_at"`
+	// Interrupt asks the host to end the agent's turn, instead of waiting for it. See Launch.CanInterrupt.
+	Interrupt bool `json:"interrupt,omitempty"`
 }
 
 // A Round runs from one message to the next.
@@ -61,7 +63,7 @@ type Round struct {
 	StartedAt   time.Time `json:"started_at,omitzero"` // the agent began a turn
 	Unconfirmed bool      `json:"unconfirmed,omitempty"`
 
-	Stalls     []Span    `json:"stalls,omitempty"` // those that are over
+	Stalls     []Span    `json:"stalls,omitempty"` // the stalls that have ended
 	RemindedAt time.Time `json:"reminded_at,omitzero"`
 	SilentAt   time.Time `json:"silent_at,omitzero"`
 	GoneAt     time.Time `json:"gone_at,omitzero"` // kept when a worker that was gone is resumed
@@ -89,7 +91,7 @@ const (
 	Busy          Activity = "busy"
 	AtDialog      Activity = "dialog"
 	InError       Activity = "error"
-	UnknownScreen Activity = "unrecognised" // still for a long time, on a screen that its profile does not know
+	UnknownScreen Activity = "unrecognised" // for a while on a screen that its profile does not know
 )
 
 // Launch is one launch of a host and its agent.
@@ -103,17 +105,24 @@ type Launch struct {
 	Detail   string    `json:"detail,omitempty"` // the agent's words: what it asks, or its error
 	Since    time.Time `json:"since"`
 	Turns    int       `json:"turns,omitempty"`
-	Draft    bool      `json:"draft,omitempty"` // a person's unsubmitted line holds back the queue
 	Exit     *Exit     `json:"exit,omitempty"`
+
+	// CanInterrupt is false if the agent has no key that ends a turn, or its host is of a release that sends none.
+	CanInterrupt bool `json:"can_interrupt,omitempty"`
+
+	Draft    bool      `json:"draft,omitempty"`    // the prompt may hold a person's text, so nothing is typed
+	Attended bool      `json:"attended,omitempty"` // a person is attached, or is typing into the tile
+	Held     bool      `json:"held,omitempty"`     // see Worker.HeldByPerson
+	PersonAt time.Time `json:"person_at,omitzero"` // when Draft or Attended last changed
 }
 
-// A Process is known by its start time too, since pids are reused.
+// A Process names a process by its pid and its start time, because pids are reused.
 type Process struct {
 	PID   int   `json:"pid"`
 	Start int64 `json:"start"`
 }
 
-// An Exit is the end of a run, as its host saw it.
+// An Exit is the end of a launch, as its host saw it.
 type Exit struct {
 	At     time.Time `json:"at"`
 	Reason string    `json:"reason"` // "exit status 1", "exit status 2 in setup"
@@ -152,8 +161,11 @@ func (r *Record) lastOpened() int {
 
 // Accepted reports whether the newest round was accepted or landed.
 func (r *Record) Accepted() bool {
-	c := r.Current()
-	return c != nil && len(r.Queue) == 0 && (c.Accepted != nil || c.Landed != nil)
+	round := r.Current()
+	if round == nil || len(r.Queue) > 0 {
+		return false
+	}
+	return round.Accepted != nil || round.Landed != nil
 }
 
 // Closed reports whether the worker is accepted, landed or stopped.
@@ -161,11 +173,15 @@ func (r *Record) Closed() bool { return r.Accepted() || !r.StoppedAt.IsZero() ||
 
 // ReservesScope reports whether the worker's change may yet land, so that its owns are not free for another.
 func (r *Record) ReservesScope() bool {
-	return r.StoppedAt.IsZero() && !r.Pruned() && (!r.Accepted() || r.Current().Landed == nil)
+	landed := r.Accepted() && r.Current().Landed != nil
+	return r.StoppedAt.IsZero() && !r.Pruned() && !landed
 }
 
-// inactive reports whether neither a gate nor a dispatch has any need to read the worker.
-func (r *Record) inactive() bool { return r.Closed() && (len(r.Spec.Owns) == 0 || !r.ReservesScope()) }
+// inactive reports whether gates and dispatches can skip the worker: it is closed, and reserves no scope.
+func (r *Record) inactive() bool {
+	reservesFiles := len(r.Spec.Owns) > 0 && r.ReservesScope()
+	return r.Closed() && !reservesFiles
+}
 
 // Pruned reports whether the worktree was removed, which frees the worker's name.
 func (r *Record) Pruned() bool { return !r.PrunedAt.IsZero() }
@@ -190,5 +206,5 @@ func (r *Record) AttemptsSpent() int {
 	return spent
 }
 
-// MayRework reports whether work may be sent back to the worker without a person's say.
+// MayRework reports whether work may be sent back to the worker without asking a person.
 func (r *Record) MayRework() bool { return !r.Closed() && r.AttemptsSpent() < r.Spec.Attempts }

@@ -12,7 +12,7 @@ type Spec struct {
 
 	BaseBranch string `json:"base_branch,omitempty"` // the local branch to land on; empty if there is none
 	After      []int  `json:"after,omitempty"`       // numbers of the workers that must be accepted first
-	Subject    int    `json:"subject,omitempty"`     // of a paired review: the worker that it reviews
+	Subject    int    `json:"subject,omitempty"`     // in a paired review, the worker that it reviews
 
 	// The settings of these names as they were at dispatch. The main checkout may be on another branch by now.
 	Critical []string `json:"critical,omitempty"`
@@ -45,8 +45,8 @@ func (s Spec) SetupCommands(now []string) []string {
 
 // ChildOf reports whether parent dispatched the worker. A nil parent stands for anyone who is no worker.
 func (r *Record) ChildOf(parent *WorkerDir) bool {
-	if parent == nil || r.Spec.Parent == nil {
-		return parent == nil && r.Spec.Parent == nil
+	if parent == nil {
+		return r.Spec.Parent == nil
 	}
-	return *r.Spec.Parent == parent.ID()
+	return r.Spec.Parent != nil && *r.Spec.Parent == parent.ID()
 }

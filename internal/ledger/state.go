@@ -38,8 +38,8 @@ type Transition struct {
 // State returns the worker's state.
 func (w *Worker) State() State { return w.StateSince().State }
 
-// StateSince returns the worker's state and since when it has held. A host that was killed recorded no time, so its worker
-// counts as gone since the last thing that is known of it.
+// StateSince returns the worker's state, and when it entered that state. A host that was killed recorded no time, so its
+// worker counts as gone since the record's last change.
 func (w *Worker) StateSince() Transition {
 	round, final := w.Current(), w.Final()
 	switch {
@@ -56,8 +56,8 @@ func (w *Worker) StateSince() Transition {
 	case final != nil && final.Status == StatusDone && w.Checking:
 		return Transition{Checking, final.At}
 	case final != nil:
-		if v := w.Verdict(); final.Status == StatusDone && v != nil && v.Result != Inconclusive {
-			return v.transition()
+		if verdict := w.Verdict(); final.Status == StatusDone && verdict != nil && verdict.Result != Inconclusive {
+			return verdict.transition()
 		}
 		return Transition{State(final.Status), final.At}
 	case w.Launch == nil && !w.Live:
@@ -68,25 +68,22 @@ func (w *Worker) StateSince() Transition {
 		return Transition{Gone, w.Launch.Exit.At}
 	case !w.Live:
 		return Transition{Gone, w.UpdatedAt}
-	case w.Launch.Stalled() && !w.answered():
-		return Transition{Stalled, w.Launch.Since}
+	}
+	return w.runningState()
+}
+
+// runningState is StateSince for a worker whose agent runs, and whose round has no final report.
+func (w *Worker) runningState() Transition {
+	round, stall := w.Current(), w.Stall()
+	switch {
+	case stall != nil:
+		return Transition{Stalled, stall.Since}
 	case round == nil || w.Launch.Activity == Preparing || w.Launch.Activity == Launching:
 		return Transition{Starting, w.Launch.At}
 	case len(w.Queue) == 0 && !round.SilentAt.IsZero() && w.Launch.Activity == Idle:
 		return Transition{Silent, round.SilentAt}
 	}
 	return Transition{Working, round.TypedAt}
-}
-
-// Stalled reports whether the agent was last seen at a dialog or showing an error.
-func (r *Launch) Stalled() bool {
-	return r.Activity == AtDialog || r.Activity == InError || r.Activity == UnknownScreen
-}
-
-// answered reports whether the error that the agent shows is older than a message now on its way to it.
-func (w *Worker) answered() bool {
-	delivery := w.Delivery()
-	return w.Launch.Activity == InError && (delivery == Queued && !w.Launch.Draft || delivery == Typed)
 }
 
 func (v *Verdict) transition() Transition {
@@ -150,7 +147,7 @@ const (
 
 // Delivery says how far the newest message has got. It is empty for a damaged worker.
 func (w *Worker) Delivery() Delivery {
-	if n := len(w.Queue); n > 0 {
+	if len(w.Queue) > 0 {
 		return Queued
 	}
 	if round := w.Current(); round != nil {
@@ -165,12 +162,17 @@ func (w *Worker) DeliveryOf(id int) Delivery {
 		return Queued
 	}
 	i := slices.IndexFunc(w.Rounds, func(r Round) bool { return r.ID == id })
-	switch {
-	case i < 0:
+	if i < 0 {
 		return ""
-	case !w.Rounds[i].StartedAt.IsZero(), len(w.FinalsOf(i+1)) > 0: // the report can outrun the host's note of the turn
+	}
+	round := w.Rounds[i]
+	// A report can come before the host has recorded that the turn began.
+	if !round.StartedAt.IsZero() || len(w.FinalsOf(i+1)) > 0 {
 		return Started
-	case w.Rounds[i].Unconfirmed || !w.Live || i < len(w.Rounds)-1 || w.Rounds[i].TypedAt.Before(w.Launch.At):
+	}
+	isCurrent := i == len(w.Rounds)-1
+	sameHost := w.Live && !round.TypedAt.Before(w.Launch.At)
+	if round.Unconfirmed || !isCurrent || !sameHost {
 		return Unconfirmed
 	}
 	return Typed

@@ -19,43 +19,78 @@ var ErrUnchanged = errors.New("unchanged")
 // An Edit is a worker under its lock. Changes to its Record are published together when the edit ends.
 type Edit struct{ *Worker }
 
-// Update reads the worker under its lock, lets edit change it, publishes the record and returns the worker as edited.
-func (r WorkerDir) Update(ctx context.Context, edit func(Edit) error) (*Worker, error) {
-	lock, err := takeLock(ctx, r.Path("lock"), "the record of "+r.Name)
+// Update reads the worker under its lock, lets edit change it, and publishes the record. It returns the worker as
+// edited. Once it returns, the change survives a power cut.
+func (d WorkerDir) Update(ctx context.Context, edit func(Edit) error) (*Worker, error) {
+	return d.update(ctx, edit, publish)
+}
+
+// UpdateObserved is Update for facts about running processes, which a power cut ends anyway. It waits less for the
+// disk: a power cut may undo the change, but leaves the record whole.
+func (d WorkerDir) UpdateObserved(ctx context.Context, edit func(Edit) error) (*Worker, error) {
+	return d.update(ctx, edit, replaceFile)
+}
+
+func (d WorkerDir) update(ctx context.Context, edit func(Edit) error, write func(string, []byte) error) (*Worker, error) {
+	lock, err := takeLock(ctx, d.Path("lock"), "the record of "+d.Name)
 	if err != nil {
 		return nil, err
 	}
 	defer lock.Unlock()
-	w := r.Load()
+	w, stored := d.load()
 	if w.LoadErr != nil {
 		return w, w.LoadErr
 	}
-	wasSettled := w.inactive()
+	known, err := json.Marshal(&w.Record)
+	if err != nil {
+		return w, err
+	}
+	wasInactive := w.inactive()
 	if err := edit(Edit{w}); errors.Is(err, ErrUnchanged) {
 		return w, nil
 	} else if err != nil {
 		return w, err
 	}
-	// The mark lets readers skip settled workers, so it goes before the worker reopens and comes after it settles.
-	mark := r.Ledger.path("closed", r.base())
-	if wasSettled && !w.inactive() {
-		if err := os.Remove(mark); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return w, err
-		}
-		if err := syncPath(filepath.Dir(mark)); err != nil {
+	w.UpdatedAt = time.Now()
+	edited, err := json.Marshal(&w.Record)
+	if err != nil {
+		return w, err
+	}
+	// Readers skip a worker that has the closed marker. It is removed before the worker reopens, and written after the
+	// worker closes, so that a crash never hides an open worker.
+	if wasInactive && !w.inactive() {
+		if err := d.removeClosedMarker(); err != nil {
 			return w, err
 		}
 	}
-	w.UpdatedAt = time.Now()
-	if err := publishJSON(r.recordPath(), &w.Record); err != nil {
+	if !wasInactive && w.inactive() {
+		write = publish // the marker must not reach the disk before the record
+	}
+	if err := write(d.recordPath(), append(keepUnknownFields(stored, known, edited), '\n')); err != nil {
 		return w, err
 	}
 	if w.inactive() {
-		// Only a hint, whose new time also wakes those who watch no settled worker's folder.
-		_ = os.WriteFile(mark, nil, 0o600)
-		_ = os.Chtimes(mark, w.UpdatedAt, w.UpdatedAt)
+		d.writeClosedMarker(w.UpdatedAt)
 	}
 	return w, nil
+}
+
+func (d WorkerDir) closedMarker() string { return d.Ledger.path("closed", d.base()) }
+
+func (d WorkerDir) removeClosedMarker() error {
+	if err := os.Remove(d.closedMarker()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return syncPath(filepath.Dir(d.closedMarker()))
+}
+
+// writeClosedMarker ignores errors, because the marker only saves readers time. A Watch follows the markers instead of
+// the folders of inactive workers, so the times of the marker and of its folder tell it that the record has changed.
+func (d WorkerDir) writeClosedMarker(updated time.Time) {
+	marker := d.closedMarker()
+	_ = os.WriteFile(marker, nil, 0o600)
+	_ = os.Chtimes(marker, updated, updated)
+	_ = os.Chtimes(filepath.Dir(marker), updated, updated)
 }
 
 // Enqueue stores a message for the host to type, which reopens a closed worker.
@@ -64,8 +99,23 @@ func (e Edit) Enqueue(kind MessageKind, text string) (Message, error) {
 	if err := publish(e.messagePath(m.ID), []byte(text)); err != nil {
 		return m, err
 	}
-	e.Messages, e.Queue, e.StoppedAt = m.ID, append(e.Queue, m), time.Time{}
+	e.Messages = m.ID
+	e.Queue = append(e.Queue, m)
+	e.StoppedAt = time.Time{}
 	return m, nil
+}
+
+// InterruptFor asks the host to end the agent's turn for a queued message. The message moves ahead of the ordinary
+// messages that are queued just before it. It never passes a brief, a handover, a rework or another interruption.
+func (e Edit) InterruptFor(m Message) {
+	i := slices.IndexFunc(e.Queue, func(queued Message) bool { return queued.ID == m.ID })
+	if i < 0 {
+		return
+	}
+	e.Queue[i].Interrupt = true
+	for ; i > 0 && e.Queue[i-1].Kind == MessageSend && !e.Queue[i-1].Interrupt; i-- {
+		e.Queue[i-1], e.Queue[i] = e.Queue[i], e.Queue[i-1]
+	}
 }
 
 // BeginTyping makes a round of the oldest queued message, which is then never typed again.
@@ -79,36 +129,60 @@ func (e Edit) BeginTyping() error {
 	if err := os.Rename(link, e.BriefFile()); err != nil {
 		return err
 	}
-	e.Queue, e.Rounds = e.Queue[1:], append(e.Rounds, Round{Message: m, TypedAt: time.Now()})
+	e.Queue = e.Queue[1:]
+	e.Rounds = append(e.Rounds, Round{Message: m, TypedAt: time.Now()})
 	return nil
 }
 
-// Abandon makes a round, which never opens, of the oldest queued message.
+// Abandon gives up on the oldest queued message. It becomes a round that never opens.
 func (e Edit) Abandon() {
-	e.Rounds, e.Queue = append(e.Rounds, Round{Message: e.Queue[0], TypedAt: time.Now(), Unconfirmed: true}), e.Queue[1:]
+	e.Rounds = append(e.Rounds, Round{Message: e.Queue[0], TypedAt: time.Now(), Unconfirmed: true})
+	e.Queue = e.Queue[1:]
 }
 
-// OpenByPerson opens a round for a prompt that a person submitted in the pane when the worker stood as in then. That
-// it was a prompt shows only once the turn begins, so reports made since are already the new round's.
-func (e Edit) OpenByPerson(then *Worker) error {
+// OpenByPerson opens a round for a prompt that a person submitted in the pane. before is the worker when Enter was
+// pressed. Reports written since then belong to the new round.
+func (e Edit) OpenByPerson(before *Worker) error {
 	e.Messages++
-	e.Rounds = append(e.Rounds, Round{Message: Message{e.Messages, MessagePerson, then.SeenAt}, TypedAt: then.SeenAt, StartedAt: time.Now()})
-	return e.open(slices.DeleteFunc(slices.Clone(e.Reports), func(now Report) bool {
-		return slices.ContainsFunc(then.Reports, func(r Report) bool { return r.ID == now.ID })
-	}))
+	e.Rounds = append(e.Rounds, Round{
+		Message: Message{ID: e.Messages, Kind: MessagePerson, QueuedAt: before.SeenAt},
+		TypedAt: before.SeenAt, StartedAt: time.Now(),
+	})
+	writtenSince := slices.DeleteFunc(slices.Clone(e.Reports), func(report Report) bool {
+		return slices.ContainsFunc(before.Reports, func(old Report) bool { return old.ID == report.ID })
+	})
+	return e.openRound(writtenSince)
+}
+
+// InEmptyPersonRound reports whether a person opened the current round, and nothing has been recorded in it since.
+func (w *Worker) InEmptyPersonRound() bool {
+	round := w.Current()
+	if round == nil || round.Kind != MessagePerson {
+		return false
+	}
+	judged := round.Verdict != nil || round.Accepted != nil || round.Landed != nil || w.Landing != nil
+	return len(w.Reports) == 0 && !judged
+}
+
+// DropPersonRound removes the current round, for which InEmptyPersonRound must hold. The round before it is current
+// again, with its reports and its verdict.
+func (e Edit) DropPersonRound() {
+	e.Rounds = e.Rounds[:len(e.Rounds)-1]
+	// Its reports stay in the round's archive, which is read together with the reports folder.
+	e.Reports, e.Malformed = e.scanReports(e.lastOpened(), e.Spec.Output)
 }
 
 // OpenRound gives the reports made so far to the round before, and the reports folder to the current one.
-func (e Edit) OpenRound() error { return e.open(nil) }
+func (e Edit) OpenRound() error { return e.openRound(nil) }
 
-func (e Edit) open(keep []Report) error {
-	before := e.lastOpened()
-	finals, err := e.archiveReports(before, e.Spec.Output, keep)
+func (e Edit) openRound(keep []Report) error {
+	previous := e.lastOpened()
+	finals, err := e.archiveReports(previous, e.Spec.Output, keep)
 	if err != nil {
 		return err
 	}
-	if before > 0 {
-		e.Rounds[before-1].Finals = finals
+	if previous > 0 {
+		e.Rounds[previous-1].Finals = finals
 	}
 	e.Reports, e.Malformed = keep, nil
 	e.Current().OpenedAt = time.Now()
@@ -116,30 +190,35 @@ func (e Edit) open(keep []Report) error {
 	return nil
 }
 
-// CreateWorker adds a waiting worker with its brief queued, under a number never used before. The caller holds LockRepo.
+// CreateWorker adds a waiting worker with its brief queued. The number must never have been used, and the caller
+// holds LockRepo.
 func (l *Ledger) CreateWorker(number int, name string, spec Spec, brief string) (WorkerDir, error) {
-	ref := WorkerDir{l, number, name}
-	// The folder appears whole, by rename. What a killed dispatch left here was never a worker.
-	stage := l.path("workers", ".new")
-	if err := os.RemoveAll(stage); err != nil {
-		return ref, err
+	dir := WorkerDir{l, number, name}
+	// The folder is built under another name, so that it appears whole. A killed dispatch may have left one there.
+	staging := l.path("workers", ".new")
+	if err := os.RemoveAll(staging); err != nil {
+		return dir, err
 	}
-	if err := os.MkdirAll(filepath.Join(stage, filepath.Base(ref.ReportsDir())), 0o700); err != nil {
-		return ref, err
+	if err := os.MkdirAll(filepath.Join(staging, filepath.Base(dir.ReportsDir())), 0o700); err != nil {
+		return dir, err
 	}
 	now := time.Now()
-	record := Record{Spec: spec, CreatedAt: now, UpdatedAt: now, Messages: 1, Queue: []Message{{1, MessageBrief, now}}}
-	encoded, err := json.Marshal(&record)
+	first := Message{ID: 1, Kind: MessageBrief, QueuedAt: now}
+	record, err := json.Marshal(&Record{Spec: spec, CreatedAt: now, UpdatedAt: now, Messages: first.ID, Queue: []Message{first}})
 	if err != nil {
-		return ref, err
+		return dir, err
 	}
-	if err := fill(stage, map[string][]byte{filepath.Base(ref.messagePath(1)): []byte(brief), filepath.Base(ref.recordPath()): append(encoded, '\n')}); err != nil {
-		return ref, err
+	files := map[string][]byte{
+		filepath.Base(dir.messagePath(first.ID)): []byte(brief),
+		filepath.Base(dir.recordPath()):          append(record, '\n'),
 	}
-	if err := os.Rename(stage, ref.Path()); err != nil {
-		return ref, err
+	if err := fill(staging, files); err != nil {
+		return dir, err
+	}
+	if err := os.Rename(staging, dir.Path()); err != nil {
+		return dir, err
 	}
 	err = syncPath(l.path("workers"))
 	crashpoint.Hit("file")
-	return ref, err
+	return dir, err
 }

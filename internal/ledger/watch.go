@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -15,19 +16,24 @@ import (
 const (
 	// probeEvery bounds how late a killed host is noticed: a lock's release makes no event.
 	probeEvery = 500 * time.Millisecond
-	// pollEvery takes its place where the system has no watch to give.
+	// pollEvery is how often a folder is read again if the system gives no events for it.
 	pollEvery = 100 * time.Millisecond
-	// rescanEvery bounds the harm of a file system that gives a watch and then says nothing.
+	// rescanEvery is for file systems, such as NFS, that accept a watch but deliver no events.
 	rescanEvery = 5 * time.Second
 )
+
+// watchOpensEntries is true with kqueue, which holds a descriptor for every entry of a watched folder. The folders
+// that have an entry for every worker in history are then not watched: their modification times are polled instead.
+var watchOpensEntries = runtime.GOOS != "linux"
 
 // A Watch reads workers, of any ledgers, and waits until one that it has read may have changed. Use it in a loop:
 // read, decide, Wait. A worker that has not changed is the same pointer again. It is for one goroutine.
 type Watch struct {
 	workers map[string]*Worker // by folder
 	lists   map[listKey][]WorkerDir
-	dirs    map[string]bool // the folders to watch, and whether each is watched
-	events  *fsnotify.Watcher
+	dirs    map[string]bool      // the folders to watch, and whether each is watched
+	polled  map[string]time.Time // the folders whose modification time is polled, with the last time seen
+	events  *fsnotify.Watcher    // nil before the first Wait, or if the system gave none
 	waited  bool
 	scanned time.Time
 	probed  time.Time
@@ -40,7 +46,12 @@ type listKey struct {
 
 // NewWatch returns a Watch, which takes nothing from the system until its first Wait.
 func NewWatch() *Watch {
-	return &Watch{workers: map[string]*Worker{}, lists: map[listKey][]WorkerDir{}, dirs: map[string]bool{}}
+	return &Watch{
+		workers: map[string]*Worker{},
+		lists:   map[listKey][]WorkerDir{},
+		dirs:    map[string]bool{},
+		polled:  map[string]time.Time{},
+	}
 }
 
 // Close returns at once: the kernel takes milliseconds to release a watcher, and the caller has an answer to print.
@@ -68,7 +79,7 @@ func (w *Watch) keep(worker *Worker) *Worker {
 	r, dir := worker.WorkerDir, worker.Path()
 	w.workers[dir] = worker
 	if worker.needsNoWatch() {
-		w.follow(r.Ledger.path("closed"))
+		w.followHistory(r.Ledger.path("closed"))
 		w.unfollow(dir, r.ReportsDir())
 	} else {
 		w.follow(dir, r.ReportsDir())
@@ -90,19 +101,19 @@ func (w *Watch) ListOpen(l *Ledger) ([]*Worker, error) {
 
 func (w *Watch) list(l *Ledger, open bool, read func() ([]WorkerDir, error)) ([]*Worker, error) {
 	key := listKey{l.Dir(), open}
-	refs, known := w.lists[key]
+	dirs, known := w.lists[key]
 	if !known {
 		var err error
-		if refs, err = read(); err != nil {
+		if dirs, err = read(); err != nil {
 			return nil, err
 		}
-		w.lists[key] = refs
-		w.follow(l.path("workers"), l.path("closed"))
+		w.lists[key] = dirs
+		w.followHistory(l.path("workers"), l.path("closed"))
 	}
-	workers := make([]*Worker, len(refs))
+	workers := make([]*Worker, len(dirs))
 	var unread []int
-	for i, ref := range refs {
-		if workers[i] = w.workers[ref.Path()]; workers[i] == nil {
+	for i, dir := range dirs {
+		if workers[i] = w.workers[dir.Path()]; workers[i] == nil {
 			unread = append(unread, i)
 		}
 	}
@@ -111,7 +122,7 @@ func (w *Watch) list(l *Ledger, open bool, read func() ([]WorkerDir, error)) ([]
 	for batch := range slices.Chunk(unread, max(len(unread)/runtime.GOMAXPROCS(0)+1, 32)) {
 		reads.Go(func() {
 			for _, i := range batch {
-				workers[i] = refs[i].Load()
+				workers[i] = dirs[i].Load()
 			}
 		})
 	}
@@ -130,6 +141,19 @@ func (w *Watch) follow(dirs ...string) {
 	}
 }
 
+// followHistory is follow for folders that grow with every worker ever created.
+func (w *Watch) followHistory(dirs ...string) {
+	if !watchOpensEntries {
+		w.follow(dirs...)
+		return
+	}
+	for _, dir := range dirs {
+		if _, known := w.polled[dir]; !known {
+			w.polled[dir] = time.Time{}
+		}
+	}
+}
+
 func (w *Watch) unfollow(dirs ...string) {
 	for _, dir := range dirs {
 		if w.dirs[dir] {
@@ -143,15 +167,15 @@ func (w *Watch) unfollow(dirs ...string) {
 // context's error.
 func (w *Watch) Wait(ctx context.Context) error {
 	if !w.waited {
-		w.waited, w.scanned = true, time.Now()
-		w.events, _ = fsnotify.NewWatcher()
+		w.start(ctx)
 	}
-	added, deaf := w.addWatches()
-	if added {
+	added, unwatched := w.addWatches()
+	modified := w.pollTimes()
+	if added || modified {
 		return ctx.Err() // what changed before the watch was added made no event
 	}
 	period := probeEvery
-	if len(deaf) > 0 {
+	if len(unwatched)+len(w.polled) > 0 {
 		period = pollEvery
 	}
 	tick := time.NewTicker(period)
@@ -174,32 +198,60 @@ func (w *Watch) Wait(ctx context.Context) error {
 				return nil
 			}
 		case <-tick.C:
-			for _, dir := range deaf {
+			for _, dir := range unwatched {
 				w.invalidate(dir)
 			}
-			if w.probe() || len(deaf) > 0 {
+			modified := w.pollTimes()
+			locksChanged := w.probe()
+			if modified || locksChanged || len(unwatched) > 0 {
 				return nil
 			}
 		}
 	}
 }
 
-// addWatches returns whether it began a watch, and the folders for which it could not.
-func (w *Watch) addWatches() (added bool, deaf []string) {
-	for dir, watched := range w.dirs {
-		switch {
-		case watched:
-		case w.events != nil && w.events.Add(dir) == nil:
-			w.dirs[dir], added = true, true
-			w.invalidate(dir)
-		default:
-			deaf = append(deaf, dir)
-		}
+// start asks the system for a watcher. If there is none to be had, the Watch polls, and says so under OnLongWait.
+func (w *Watch) start(ctx context.Context) {
+	w.waited = true
+	w.scanned = time.Now()
+	var err error
+	if w.events, err = fsnotify.NewWatcher(); err == nil {
+		return
 	}
-	return added, deaf
+	if tell, ok := ctx.Value(longWaitKey{}).(func(string)); ok {
+		tell(fmt.Sprintf("cannot watch the state folder (%v), so it is read every %v instead", err, pollEvery))
+	}
 }
 
-// handleEvent forgets what a change to path outdates, and reports whether there was any such thing.
+// pollTimes forgets what was read from each polled folder that has been modified, and reports whether there was one.
+func (w *Watch) pollTimes() (modified bool) {
+	for dir, seen := range w.polled {
+		if info, err := os.Stat(dir); err == nil && !info.ModTime().Equal(seen) {
+			w.polled[dir] = info.ModTime()
+			w.invalidate(dir)
+			modified = true
+		}
+	}
+	return modified
+}
+
+// addWatches returns whether it began a watch, and the folders for which it could not.
+func (w *Watch) addWatches() (added bool, unwatched []string) {
+	for dir, watched := range w.dirs {
+		switch {
+		case watched: // nothing to do
+		case w.events != nil && w.events.Add(dir) == nil:
+			w.dirs[dir] = true
+			added = true
+			w.invalidate(dir)
+		default:
+			unwatched = append(unwatched, dir)
+		}
+	}
+	return added, unwatched
+}
+
+// handleEvent forgets what a change to path makes out of date, and reports whether the change matters.
 func (w *Watch) handleEvent(path string) bool {
 	dir, name := filepath.Dir(path), filepath.Base(path)
 	switch kind := filepath.Base(dir); {
@@ -240,7 +292,8 @@ func (w *Watch) invalidateLists(dir string) {
 	delete(w.lists, listKey{filepath.Dir(dir), false})
 }
 
-// probe forgets the workers whose locks have changed hands, or all that can change if a rescan is due.
+// probe forgets each worker whose host or verification has begun or ended. If a rescan is due, it forgets every worker
+// that can change. It reports whether it forgot anything.
 func (w *Watch) probe() (changed bool) {
 	now := time.Now()
 	if now.Sub(w.probed) < probeEvery/2 {
@@ -251,9 +304,15 @@ func (w *Watch) probe() (changed bool) {
 	if rescan {
 		w.scanned = now
 		clear(w.lists)
+		for dir := range w.polled {
+			w.invalidate(dir) // an older release changes a marker without changing its folder's time
+		}
 	}
 	for dir, worker := range w.workers {
-		if !worker.needsNoWatch() && (rescan || worker.hosted != worker.Hosted() || worker.Checking != worker.checking()) {
+		if worker.needsNoWatch() {
+			continue
+		}
+		if rescan || worker.hosted != worker.Hosted() || worker.Checking != worker.checking() {
 			delete(w.workers, dir)
 			changed = true
 		}
@@ -261,7 +320,7 @@ func (w *Watch) probe() (changed bool) {
 	return changed || rescan
 }
 
-func changedSince(mark string, updated time.Time) bool {
-	info, err := os.Stat(mark)
+func changedSince(marker string, updated time.Time) bool {
+	info, err := os.Stat(marker)
 	return err != nil || !info.ModTime().Equal(updated)
 }

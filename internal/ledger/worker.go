@@ -33,60 +33,64 @@ type Worker struct {
 }
 
 // Load reads the worker as it is now.
-func (r WorkerDir) Load() *Worker {
+func (d WorkerDir) Load() *Worker {
+	w, _ := d.load()
+	return w
+}
+
+// load is Load, and also returns the record's text.
+func (d WorkerDir) load() (*Worker, []byte) {
 	for {
 		// Liveness comes first: a worker that reports and exits must not be seen dead without its report.
-		w := &Worker{WorkerDir: r, hosted: r.Hosted(), Checking: r.checking(), SeenAt: time.Now()}
-		read, err := r.readRecord(&w.Record)
+		w := &Worker{WorkerDir: d, hosted: d.Hosted(), Checking: d.checking(), SeenAt: time.Now()}
+		text, version, err := readRecord(d.recordPath(), &w.Record)
 		if err != nil {
-			w.Record, w.LoadErr, w.Live = Record{}, err, w.hosted
-			return w
+			w.Record = Record{}
+			w.Live = w.hosted
+			w.LoadErr = apperr.Errorf("worker %q has a damaged record, %s: %w", d.Name, d.recordPath(), err).
+				WithHint("its messages and reports are beside that file, and its work is in %s", d.Worktree())
+			return w, nil
 		}
-		w.Reports, w.Malformed = r.scanReports(w.lastOpened(), w.Spec.Output)
-		// A round that opened meanwhile owns some of those reports; a resume that began meanwhile is not a death.
-		if now, err := os.Stat(r.recordPath()); err == nil && !sameVersion(read, now) || !w.hosted && r.Hosted() {
+		w.Reports, w.Malformed = d.scanReports(w.lastOpened(), w.Spec.Output)
+
+		now, err := os.Stat(d.recordPath())
+		rewritten := err == nil && !sameVersion(version, now) // a new round may own some of those reports
+		restarted := !w.hosted && d.Hosted()                  // it would wrongly look gone
+		if rewritten || restarted {
 			continue
 		}
 		w.Live = w.hosted && (w.Launch == nil || w.Launch.Exit == nil)
-		return w
+		return w, text
 	}
 }
 
-// sameVersion looks past the inode, which the next file but one may reuse.
+// sameVersion compares more than the inode, because a later version of the file may reuse it.
 func sameVersion(a, b fs.FileInfo) bool {
 	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }
 
-func (r WorkerDir) recordPath() string { return r.Path("worker.json") }
+func (d WorkerDir) recordPath() string { return d.Path("worker.json") }
 
-func (r WorkerDir) readRecord(into *Record) (fs.FileInfo, error) {
-	info, err := func() (fs.FileInfo, error) {
-		f, err := os.OpenFile(r.recordPath(), os.O_RDONLY|syscall.O_NONBLOCK, 0)
-		if err != nil {
-			return nil, err
-		}
-		defer f.Close()
-		info, err := f.Stat()
-		if err != nil {
-			return nil, err
-		}
-		data := make([]byte, info.Size())
-		if _, err := io.ReadFull(f, data); err != nil {
-			return nil, err
-		}
-		if err := json.Unmarshal(data, into); err != nil {
-			return nil, err
-		}
-		if into.CreatedAt.IsZero() {
-			return nil, errors.New("it is not a worker's record")
-		}
-		return info, nil
-	}()
+func readRecord(path string, into *Record) (text []byte, version fs.FileInfo, err error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return nil, apperr.Errorf("worker %q has a damaged record, %s: %w", r.Name, r.recordPath(), err).
-			WithHint("its messages and reports are beside that file, and its work is in %s", r.Worktree())
+		return nil, nil, err
 	}
-	return info, nil
+	defer f.Close()
+	if version, err = f.Stat(); err != nil {
+		return nil, nil, err
+	}
+	text = make([]byte, version.Size())
+	if _, err := io.ReadFull(f, text); err != nil {
+		return nil, nil, err
+	}
+	if err := json.Unmarshal(text, into); err != nil {
+		return nil, nil, err
+	}
+	if into.CreatedAt.IsZero() {
+		return nil, nil, errors.New("it is not a worker's record")
+	}
+	return text, version, nil
 }
 
 // Report returns the report that stands in the current round: the latest final one, else the latest. It is nil while
@@ -103,7 +107,7 @@ func (w *Worker) Report() *Report {
 	return &w.Reports[len(w.Reports)-1]
 }
 
-// Final is Report, if that is final.
+// Final returns the report that stands if it is a final one, and nil otherwise.
 func (w *Worker) Final() *Report {
 	if report := w.Report(); report != nil && report.Final() {
 		return report
@@ -111,7 +115,7 @@ func (w *Worker) Final() *Report {
 	return nil
 }
 
-// FinalID is Final's ID, or empty.
+// FinalID returns the ID of the final report that stands, or the empty string.
 func (w *Worker) FinalID() string {
 	if final := w.Final(); final != nil {
 		return final.ID
@@ -144,12 +148,12 @@ func (w *Worker) Verdict() *Verdict {
 }
 
 // Text returns a message's text.
-func (r WorkerDir) Text(m Message) (string, error) {
-	text, err := os.ReadFile(r.messagePath(m.ID))
+func (d WorkerDir) Text(m Message) (string, error) {
+	text, err := os.ReadFile(d.messagePath(m.ID))
 	if err == nil && (len(text) == 0 || text[0] == 0) {
-		err = fmt.Errorf("%s is damaged", r.messagePath(m.ID))
+		err = fmt.Errorf("%s is damaged", d.messagePath(m.ID))
 	}
 	return string(text), err
 }
 
-func (r WorkerDir) messagePath(id int) string { return r.Path(fmt.Sprintf("message-%d.md", id)) }
+func (d WorkerDir) messagePath(id int) string { return d.Path(fmt.Sprintf("message-%d.md", id)) }
