@@ -8,15 +8,15 @@ import (
 // Locked runs a function while holding the repository's lock.
 type Locked func(context.Context, func() error) error
 
-// Checkout makes a throwaway worktree at path that holds all of commit and
-// nothing else, in place of whatever was there. The lock is not held while the
-// files are written.
+// Checkout makes a throwaway worktree at path, in place of whatever was there. It holds all of commit and nothing else.
+// The lock is not held while the files are written.
 func (r *Repo) Checkout(ctx context.Context, path, commit string, locked Locked) error {
+	const notSparse = "core.sparseCheckout=false"
 	if err := r.RemoveCheckout(ctx, path, locked); err != nil {
 		return err
 	}
 	err := locked(ctx, func() error {
-		_, err := r.git().run(ctx, "-c", "core.sparseCheckout=false", "worktree", "add", "--quiet", "--detach", "--no-checkout", path, commit)
+		_, err := r.git().run(ctx, "-c", notSparse, "worktree", "add", "--quiet", "--detach", "--no-checkout", path, commit)
 		return err
 	})
 	if err != nil {
@@ -26,7 +26,10 @@ func (r *Repo) Checkout(ctx context.Context, path, commit string, locked Locked)
 	if admin == "" {
 		return missing(path)
 	}
-	_, err = r.in(path, admin).run(ctx, "-c", "core.sparseCheckout=false", "read-tree", "--reset", "-u", "HEAD")
+	if err := r.copyKeys(admin); err != nil {
+		return err
+	}
+	_, err = r.in(path, admin).run(ctx, "-c", notSparse, "read-tree", "--reset", "-u", "HEAD")
 	return err
 }
 
@@ -39,8 +42,7 @@ func (r *Repo) RemoveCheckout(ctx context.Context, path string, locked Locked) e
 	return locked(ctx, func() error { return os.RemoveAll(admin) })
 }
 
-// Move puts a reviewer's worktree and its branch on another commit. What the
-// worktree held is first pinned in group, as by Snapshot.
+// Move puts a reviewer's worktree and its branch on another commit. It first pins a snapshot of the worktree in group.
 func (r *Repo) Move(ctx context.Context, path, branch, commit, group string) error {
 	if _, err := r.Snapshot(ctx, path, group); err != nil {
 		return err

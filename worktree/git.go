@@ -1,10 +1,8 @@
-// Package worktree is all of wavedeck's use of git. It takes plain values and
-// knows nothing of workers.
+// Package worktree holds all of wavedeck's use of git. It takes plain values and knows nothing of workers.
 //
-// Every call goes through one runner, which ignores an inherited GIT_DIR, runs
-// no hook, never prompts, and takes no optional lock, so looking at a checkout
-// cannot make its owner's commit fail. Only Create, Move, Advance and the
-// removals change a checkout; nothing else touches its files, index or branch.
+// Every call goes through one runner. The runner ignores an inherited GIT_DIR, runs no hook and never prompts. It takes
+// no optional lock, so looking at a checkout cannot make its owner's commit fail. Only the functions that create, move,
+// fast-forward or remove a checkout change its files, index or branch.
 package worktree
 
 import (
@@ -25,11 +23,11 @@ import (
 // ErrGit means that git is missing or too old.
 var ErrGit = apperr.New(apperr.Machine, "git 2.38 or newer is needed")
 
-// exitUsage is how git refuses an option that it does not have.
+// exitUsage is git's exit status for an option that it does not have.
 const exitUsage = 129
 
-// Version returns git's version, such as "2.39.5". The error is ErrGit if
-// there is no git or it is too old; in the second case the version is set too.
+// Version returns git's version, such as "2.39.5". The error is ErrGit if git is missing or too old. If it is too old,
+// the version is returned as well.
 func Version(ctx context.Context) (string, error) {
 	out, err := exec.CommandContext(ctx, "git", "version").Output()
 	if err != nil {
@@ -37,7 +35,9 @@ func Version(ctx context.Context) (string, error) {
 	}
 	version := strings.TrimPrefix(strings.TrimSpace(string(out)), "git version ")
 	var major, minor int
-	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil || major < 2 || major == 2 && minor < 38 {
+	_, err = fmt.Sscanf(version, "%d.%d", &major, &minor)
+	tooOld := slices.Compare([]int{major, minor}, []int{2, 38}) < 0
+	if err != nil || tooOld {
 		return version, apperr.Errorf("%w, and this is %q", ErrGit, version).WithHint("install a newer git")
 	}
 	return version, nil
@@ -47,31 +47,51 @@ func noGit(cause error) error {
 	return apperr.Errorf("%w: %w", ErrGit, cause).WithHint("install git and put it on PATH")
 }
 
-// CleanEnv returns env without the variables by which a parent git, such as
-// the one running a hook or an alias, ties its children to one repository.
-// The user's identity, credentials and config files stay.
+// parentGitVariables tie the children of a git process, such as a hook or an alias, to that process's repository.
+var parentGitVariables = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE",
+	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH",
+	"GIT_PREFIX", "GIT_INTERNAL_SUPER_PREFIX", "GIT_NAMESPACE", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
+	"GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_REFLOG_ACTION", "GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE",
+	"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
+}
+
+// CleanEnv returns env without the variables that a parent git process set. The user's identity, credentials and
+// config files stay.
 func CleanEnv(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		switch name, _, _ := strings.Cut(entry, "="); name {
-		case "GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE",
-			"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH",
-			"GIT_PREFIX", "GIT_INTERNAL_SUPER_PREFIX", "GIT_NAMESPACE", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
-			"GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_REFLOG_ACTION", "GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE",
-			"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS":
-			return true
-		}
-		return false
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(parentGitVariables, name)
 	})
 }
 
-// git is the runner: where a call runs, and what it is given.
+// fixedEnv is added to the environment of every call.
+var fixedEnv = []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}
+
+// fixedConfig overrides the user's config in every call. A git that does not know a key ignores it.
+var fixedConfig = []string{
+	"core.fsmonitor=false", "core.quotePath=false", "gc.auto=0", "maintenance.auto=false", "submodule.recurse=false",
+
+	// With reftable, all branches share one lock, and by default git waits only 100 ms for it.
+	"reftable.lockTimeout=1000",
+
+	// core.hooksPath turns off the hooks that are files. Hooks that are defined in git's config must be turned off for
+	// each event. These are the events that wavedeck's calls can cause.
+	"core.hooksPath=" + os.DevNull,
+	"hook.reference-transaction.enabled=false", "hook.post-index-change.enabled=false",
+	"hook.post-checkout.enabled=false", "hook.post-merge.enabled=false",
+	"hook.pre-commit.enabled=false", "hook.prepare-commit-msg.enabled=false",
+	"hook.commit-msg.enabled=false", "hook.post-commit.enabled=false",
+}
+
+// git is the runner. It holds the folder that a call runs in, and what the call is given.
 type git struct {
 	dir    string
 	env    []string
 	config []string
 	stdin  string
-	// lock is a lock that git inherits. Such a call is also kept from the
-	// terminal's signals: it ends whole, and nobody acts before it has.
+	// lock, if set, is inherited by git, so that nobody else acts until git has exited. Such a call is not ended by
+	// its context or by the terminal's signals.
 	lock *os.File
 }
 
@@ -93,31 +113,12 @@ func (g git) input(text string) git {
 	return g
 }
 
-// run returns git's standard output, also when it fails.
+// run returns git's standard output, also when git fails.
 func (g git) run(ctx context.Context, args ...string) (string, error) {
-	var argv []string
-	for _, setting := range append([]string{
-		"core.hooksPath=" + os.DevNull, "core.fsmonitor=false", "core.quotePath=false",
-		"gc.auto=0", "maintenance.auto=false", "submodule.recurse=false",
-	}, g.config...) {
-		argv = append(argv, "-c", setting)
-	}
 	if g.lock != nil {
 		ctx = context.WithoutCancel(ctx)
 	}
-	cmd := exec.CommandContext(ctx, "git", append(argv, args...)...)
-	// SIGTERM lets git remove its lock files.
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.WaitDelay = time.Second
-	cmd.Dir = g.dir
-	cmd.Env = slices.Concat(CleanEnv(os.Environ()), []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}, g.env)
-	if g.stdin != "" {
-		cmd.Stdin = strings.NewReader(g.stdin)
-	}
-	if g.lock != nil {
-		cmd.ExtraFiles = []*os.File{g.lock}
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	}
+	cmd := g.command(ctx, args)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()
@@ -136,7 +137,28 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 			return "", err
 		}
 	}
-	return stdout.String(), &gitError{exit: exit, stderr: stderr.String()}
+	return stdout.String(), explainFailure(&gitError{exit: exit, stderr: stderr.String()})
+}
+
+func (g git) command(ctx context.Context, args []string) *exec.Cmd {
+	var argv []string
+	for _, setting := range slices.Concat(fixedConfig, g.config) {
+		argv = append(argv, "-c", setting)
+	}
+	cmd := exec.CommandContext(ctx, "git", append(argv, args...)...)
+	// SIGTERM lets git remove its lock files.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = time.Second
+	cmd.Dir = g.dir
+	cmd.Env = slices.Concat(CleanEnv(os.Environ()), fixedEnv, g.env)
+	if g.stdin != "" {
+		cmd.Stdin = strings.NewReader(g.stdin)
+	}
+	if g.lock != nil {
+		cmd.ExtraFiles = []*os.File{g.lock}
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	}
+	return cmd
 }
 
 // line runs a command that prints one line.
@@ -159,28 +181,3 @@ func splitNUL(text string) []string {
 }
 
 func joinNUL(records []string) string { return strings.Join(records, "\x00") + "\x00" }
-
-type gitError struct {
-	exit   *exec.ExitError
-	stderr string
-}
-
-// Error is git's complaint on one line, without its advice.
-func (e *gitError) Error() string {
-	var words []string
-	for line := range strings.Lines(e.stderr) {
-		if !strings.HasPrefix(line, "hint:") {
-			words = append(words, strings.Fields(strings.TrimPrefix(strings.TrimPrefix(line, "fatal: "), "error: "))...)
-		}
-	}
-	if len(words) == 0 {
-		return "git: " + e.exit.Error()
-	}
-	return "git: " + strings.Join(words[:min(len(words), 80)], " ")
-}
-
-// exited reports whether err is git ending with that status.
-func exited(err error, status int) bool {
-	var failure *gitError
-	return errors.As(err, &failure) && failure.exit.ExitCode() == status
-}

@@ -2,121 +2,152 @@ package worktree
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/google/renameio/v2"
 )
 
-// copiesFile, in a worktree's admin folder, lists what CopyIncluded put there.
-const copiesFile = "wavedeck-copies"
+// includeFile, in the main checkout, lists the ignored files that each worktree needs, in the syntax of .gitignore.
+const includeFile = ".worktreeinclude"
 
-// CopyIncluded copies into the worktree at path the files of the main checkout
-// that git ignores and .worktreeinclude lists (in .gitignore's syntax). It
-// overwrites nothing, so it may be run again. The copies never enter a
-// snapshot, whatever becomes of .gitignore. With no such list it calls no git.
-func (r *Repo) CopyIncluded(ctx context.Context, path string) error {
-	list := filepath.Join(r.Main, ".worktreeinclude")
-	if r.Main == "" || !exists(list) {
-		return nil
+// Included is a set of files in the main checkout that are copied into worktrees.
+type Included struct {
+	root  string
+	names []string // sorted; a name that ends in a slash is a git clone, which is copied whole
+}
+
+// Included lists the files of the main checkout that git ignores and .worktreeinclude lists. It adds the files that
+// were copied into the worktree at path before, because the user may since have switched to a branch that has no list.
+// With no list it runs no git.
+func (r *Repo) Included(ctx context.Context, path string) (Included, error) {
+	if r.Main == "" {
+		return Included{}, nil
 	}
-	admin := r.adminDir(path)
-	if admin == "" {
-		return missing(path)
+	names, err := r.listIncluded(ctx)
+	if err != nil {
+		return Included{}, err
+	}
+	if admin := r.adminDir(path); admin != "" {
+		earlier, err := copies(admin)
+		if err != nil {
+			return Included{}, err
+		}
+		names = append(names, slices.DeleteFunc(earlier, func(name string) bool { return !r.canCopy(name) })...)
+	}
+	slices.Sort(names)
+	return Included{root: r.Main, names: withoutContentsOfClones(slices.Compact(names))}, nil
+}
+
+func (r *Repo) listIncluded(ctx context.Context) ([]string, error) {
+	list := filepath.Join(r.Main, includeFile)
+	if !exists(list) {
+		return nil, nil
 	}
 	listed, err := r.git().list(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+list)
 	if err != nil || len(listed) == 0 {
-		return err
+		return nil, err
 	}
 	for i, name := range listed {
-		listed[i] = "./" + name // or a leading colon would be read as pathspec magic
+		listed[i] = "./" + name // so that git does not read a leading colon as pathspec magic
 	}
-	names, err := r.git().input(joinNUL(listed)).list(ctx, "check-ignore", "-z", "--stdin", "--no-index")
-	if err != nil && !exited(err, 1) {
-		return err
+	ignored, err := r.git().input(joinNUL(listed)).list(ctx, "check-ignore", "-z", "--stdin", "--no-index")
+	noneIgnored := exited(err, 1)
+	if err != nil && !noneIgnored {
+		return nil, err
 	}
-	for i, name := range names {
-		names[i] = strings.TrimPrefix(name, "./")
+	for i, name := range ignored {
+		ignored[i] = strings.TrimPrefix(name, "./")
 	}
-	names = slices.DeleteFunc(names, func(name string) bool {
-		return strings.HasSuffix(name, "/") || exists(filepath.Join(path, name))
-	})
-	if len(names) == 0 {
-		return nil
-	}
-	// The list comes first, so that no kill leaves a secret that is not on it.
-	earlier, err := copies(admin)
-	if err != nil {
-		return err
-	}
-	if err := renameio.WriteFile(filepath.Join(admin, copiesFile), []byte(joinNUL(slices.Concat(earlier, names))), 0o600); err != nil {
-		return err
-	}
-	// A root keeps a symlinked folder in the worktree from leading a copy out of it.
-	root, err := os.OpenRoot(path)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
+	return ignored, nil
+}
+
+// canCopy reports whether a name from a list of copies is still a file or a clone in the main checkout.
+func (r *Repo) canCopy(name string) bool {
+	info, err := os.Lstat(filepath.Join(r.Main, name))
+	return err == nil && filepath.IsLocal(name) && info.IsDir() == isClone(name)
+}
+
+func isClone(name string) bool { return strings.HasSuffix(name, "/") }
+
+// withoutContentsOfClones drops, from a sorted list, the names that are inside a listed clone.
+func withoutContentsOfClones(names []string) []string {
+	var kept []string
+	clone := ""
 	for _, name := range names {
-		if err := copyInto(root, name, filepath.Join(r.Main, name)); err != nil {
-			return fmt.Errorf(".worktreeinclude: %w", err)
+		if clone != "" && strings.HasPrefix(name, clone) {
+			continue
+		}
+		if isClone(name) {
+			clone = name
+		}
+		kept = append(kept, name)
+	}
+	return kept
+}
+
+// files returns the file that name stands for, or all the files of a clone that are outside its git folder.
+func (in Included) files(name string) ([]string, error) {
+	if !isClone(name) {
+		return []string{name}, nil
+	}
+	var files []string
+	err := fs.WalkDir(os.DirFS(filepath.Join(in.root, name)), ".", func(file string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && entry.Name() == ".git":
+			return fs.SkipDir
+		case !entry.IsDir():
+			files = append(files, name+file)
+		}
+		return nil
+	})
+	return files, err
+}
+
+// Digest returns a text that changes when an included file does, or "" if there are none.
+func (in Included) Digest() (string, error) {
+	if len(in.names) == 0 {
+		return "", nil
+	}
+	sum := sha256.New()
+	for _, name := range in.names {
+		files, err := in.files(name)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", includeFile, err)
+		}
+		for _, file := range files {
+			version, err := fileVersion(filepath.Join(in.root, file))
+			if err != nil {
+				return "", fmt.Errorf("%s: %w", includeFile, err)
+			}
+			fmt.Fprintf(sum, "%q %s\n", file, version)
 		}
 	}
-	return nil
+	return fmt.Sprintf("%x", sum.Sum(nil)[:12]), nil
 }
 
-func copies(admin string) ([]string, error) {
-	data, err := os.ReadFile(filepath.Join(admin, copiesFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+// fileVersion describes a small file by its content. It describes a large one by its size and time, to stay cheap.
+// It follows a link, because a check reads the file that the link leads to.
+func fileVersion(path string) (string, error) {
+	const maxHashed = 64 << 10
+	target, _ := os.Readlink(path) // "" if it is no link
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist), err != nil && target != "":
+		return fmt.Sprintf("%q absent", target), nil
+	case err != nil:
+		return "", err
+	case !info.Mode().IsRegular():
+		return fmt.Sprintf("%q %v", target, info.Mode()), nil
+	case info.Size() > maxHashed:
+		return fmt.Sprintf("%q %v %d %d", target, info.Mode(), info.Size(), info.ModTime().UnixNano()), nil
 	}
-	return splitNUL(string(data)), err
+	content, err := os.ReadFile(path)
+	return fmt.Sprintf("%q %v %x", target, info.Mode(), sha256.Sum256(content)), err
 }
-
-// partial ends the name of a copy that is still being written.
-const partial = ".wavedeck-partial"
-
-func copyInto(root *os.Root, name, source string) error {
-	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-		return err
-	}
-	if target, err := os.Readlink(source); err == nil {
-		// A relative link out of the checkout would dangle from the worktree.
-		if !filepath.IsLocal(filepath.Join(filepath.Dir(name), target)) {
-			target = relativeTo(filepath.Dir(source), target)
-		}
-		return root.Symlink(target, name)
-	}
-	in, err := os.Open(source)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	info, err := in.Stat()
-	if err != nil {
-		return err
-	}
-	_ = root.Remove(name + partial)
-	out, err := root.OpenFile(name+partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	if err := errors.Join(err, out.Close()); err != nil {
-		_ = root.Remove(name + partial)
-		return err
-	}
-	return root.Rename(name+partial, name)
-}
-
-// ErrMissing means that a worktree is gone, or is no longer known to git.
-var ErrMissing = errors.New("the worktree is missing")
-
-func missing(path string) error { return fmt.Errorf("%w: %q", ErrMissing, path) }

@@ -2,10 +2,15 @@ package worktree
 
 import "context"
 
-// Init makes a repository of dir, on branch main, with the files that are there as its first commit.
+// Init makes dir a repository on branch main. The files that are there become its first commit.
 func Init(ctx context.Context, dir string) error {
-	for _, args := range [][]string{{"init", "--initial-branch=main"}, {"add", "--all"}, {"commit", "--message=First commit"}} {
-		if _, err := (git{dir: dir}).run(ctx, args...); err != nil {
+	g := git{dir: dir}
+	for _, args := range [][]string{
+		{"init", "--initial-branch=main"},
+		{"add", "--all"},
+		{"commit", "--message=First commit"},
+	} {
+		if _, err := g.run(ctx, args...); err != nil {
 			return err
 		}
 	}

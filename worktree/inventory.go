@@ -1,187 +1,171 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
-// Inventory is all that would go with a worktree and its branch.
+// Inventory is everything that would be lost by removing a worktree and its branch.
 type Inventory struct {
-	// Snapshot has no Commit. If the folder is gone it is the last commit's
-	// tree, or empty when the branch is gone too.
+	// Snapshot has no Commit. If the folder is gone, it has the last commit's tree. If the branch is gone too, it is
+	// empty.
 	Snapshot
+	// Gone means that the worktree's folder is not there.
 	Gone bool
-	// KeepReason, unless empty, is why someone may not have finished with it.
+	// KeepReason, unless empty, says why someone may not have finished with the worktree.
 	KeepReason string
-	// Ignored lists the ignored files, and folders with a final slash.
+	// Ignored lists the ignored files, and the ignored folders with a final slash.
 	Ignored []string
 
 	branchTip string
-	tips      []string // of the commits that no other branch, tag or remote has
+	tips      []string // the newest of the commits that no other branch, tag or remote has
 }
 
 // HasHistory reports whether there are commits or staged files that exist nowhere else.
-func (h Inventory) HasHistory() bool { return len(h.tips)+len(h.staged) > 0 }
+func (inv Inventory) HasHistory() bool { return len(inv.tips) > 0 || len(inv.staged) > 0 }
 
-// Inspect takes stock of the worktree at path and its branch. The known
-// commits, such as its fork, are not counted as its own.
-func (r *Repo) Inspect(ctx context.Context, path, branch string, known ...string) (h Inventory, err error) {
+// Inspect makes the inventory of the worktree at path and its branch. The known commits, such as the one that it was
+// forked from, do not count as its own.
+func (r *Repo) Inspect(ctx context.Context, path, branch string, known ...string) (inv Inventory, err error) {
 	admin := r.adminDir(path)
-	if h.branchTip, err = r.git().lookup(ctx, heads+branch); err != nil {
-		return h, err
+	inv.Gone = !exists(path) || isUnfinished(admin)
+	if isUnfinished(admin) {
+		admin = "" // it was never used, and git may not be able to read it
 	}
-	if h.Gone = !exists(path) || isUnfinished(admin); h.Gone {
-		h.Head = cmp.Or(detachedHead(admin), h.branchTip)
-		if h.Head != "" {
-			h.Tree, err = r.git().lookup(ctx, h.Head+"^{tree}")
-		}
-	} else if h.Snapshot, err = r.Capture(ctx, path); err == nil {
-		err = r.inspectFiles(ctx, &h, path, admin)
+	head, err := r.readHead(ctx, admin)
+	if err != nil {
+		return inv, err
+	}
+	if inv.branchTip, err = r.git().lookup(ctx, heads+branch); err != nil {
+		return inv, err
+	}
+	if inv.Gone {
+		inv.Snapshot, err = r.lastCommit(ctx, head, inv.branchTip)
+	} else {
+		err = r.inspectFiles(ctx, &inv, path, admin)
 	}
 	if err != nil {
-		return h, err
+		return inv, err
 	}
-	own, err := r.ownCommits(ctx, &h, admin, branch, known)
-	if err != nil {
-		return h, err
+	own, err := r.ownCommits(ctx, historyOf{admin, head, branch, inv.branchTip}, known)
+	inv.tips = own.tips
+	if err != nil || admin == "" {
+		return inv, err
 	}
-	if admin == "" {
-		return h, nil
+	inv.Uncaptured = append(inv.Uncaptured, submoduleWork(ctx, filepath.Join(admin, "modules"))...)
+	if exists(filepath.Join(admin, "locked")) {
+		inv.Uncaptured = append(inv.Uncaptured, `it is under "git worktree lock"`)
 	}
-	h.Uncaptured = append(h.Uncaptured, submoduleWork(ctx, filepath.Join(admin, "modules"))...)
-	if exists(filepath.Join(admin, "locked")) && !isUnfinished(admin) {
-		h.Uncaptured = append(h.Uncaptured, `it is under "git worktree lock"`)
+	if operation := paused(admin); operation != "" {
+		inv.KeepReason = operation + " is paused in it"
+		return inv, nil
+	}
+	inv.KeepReason, err = r.describeSplit(ctx, inv, head, branch, own)
+	return inv, err
+}
+
+// lastCommit stands in for the snapshot of a worktree whose folder is gone.
+func (r *Repo) lastCommit(ctx context.Context, head headState, branchTip string) (Snapshot, error) {
+	commit := branchTip
+	if head.detached {
+		commit = head.commit
+	}
+	if commit == "" {
+		return Snapshot{}, nil
+	}
+	tree, err := r.git().lookup(ctx, commit+"^{tree}")
+	return Snapshot{Head: commit, Tree: tree}, err
+}
+
+// describeSplit returns a reason to keep a worktree if its HEAD or its branch has commits that the other lacks.
+func (r *Repo) describeSplit(ctx context.Context, inv Inventory, head headState, branch string, own history) (string, error) {
+	if inv.Head == inv.branchTip {
+		return "", nil
 	}
 	shared := ""
-	if h.Head != h.branchTip && h.Head != "" && h.branchTip != "" {
-		shared, err = r.mergeBase(ctx, h.Head, h.branchTip)
+	if inv.Head != "" && inv.branchTip != "" {
+		var err error
+		if shared, err = r.mergeBase(ctx, inv.Head, inv.branchTip); err != nil {
+			return "", err
+		}
 	}
+	isAhead := func(commit string) bool { return own.commits[commit] && commit != shared }
 	switch {
-	case paused(admin) != "":
-		h.KeepReason = paused(admin) + " is paused in it"
-	case h.Head == h.branchTip:
-	case own[h.Head] && shared != h.Head && detachedHead(admin) != "":
-		h.KeepReason = "it has commits on a detached HEAD"
-	case own[h.branchTip] && shared != h.branchTip:
-		h.KeepReason = fmt.Sprintf("branch %q has commits that its worktree has not", branch)
+	case head.detached && isAhead(inv.Head):
+		return "it has commits on a detached HEAD", nil
+	case isAhead(inv.branchTip):
+		return fmt.Sprintf("branch %q has commits that its worktree has not", branch), nil
 	}
-	return h, err
+	return "", nil
 }
 
-func detachedHead(admin string) string {
-	head, _ := os.ReadFile(filepath.Join(admin, "HEAD"))
-	if admin == "" || strings.HasPrefix(string(head), "ref:") {
-		return ""
+// inspectFiles captures the worktree and lists its ignored files. It then walks the other files for what git status
+// does not mention: a repository inside a tracked folder, and a folder that cannot be read.
+func (r *Repo) inspectFiles(ctx context.Context, inv *Inventory, path, admin string) (err error) {
+	if inv.Snapshot, err = r.Capture(ctx, path); err != nil {
+		return err
 	}
-	return strings.TrimSpace(string(head))
-}
-
-// ownCommits finds the commits that only this worktree and its branch lead to,
-// through their reflogs too, and notes their tips.
-func (r *Repo) ownCommits(ctx context.Context, h *Inventory, admin, branch string, known []string) (map[string]bool, error) {
-	starts := []string{h.Head, h.branchTip}
-	files := []string{filepath.Join(r.Common, "logs", heads, branch)}
-	if admin != "" {
-		for _, name := range []string{"logs/HEAD", "ORIG_HEAD", "MERGE_HEAD", "MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash"} {
-			files = append(files, filepath.Join(admin, name))
-		}
-		_ = filepath.WalkDir(filepath.Join(admin, "refs"), func(name string, _ fs.DirEntry, err error) error {
-			files = append(files, name)
-			return err
-		})
-	}
-	for _, file := range files {
-		data, _ := os.ReadFile(file)
-		for line := range strings.Lines(string(data)) {
-			words := strings.Fields(line) // one id, or a reflog's old and new
-			starts = append(starts, words[:min(len(words), 2)]...)
-		}
-	}
-	var revs strings.Builder
-	for i, id := range slices.Concat(starts, known) {
-		if len(id) < 40 || strings.Trim(id, "0123456789abcdef") != "" {
-			continue
-		}
-		if i >= len(starts) {
-			id = "^" + id
-		}
-		fmt.Fprintln(&revs, id)
-	}
-	out, err := r.git().input(revs.String()).run(ctx, "rev-list", "--ignore-missing", "--parents", "--topo-order", "--stdin", "--not", "--exclude="+branch, "--branches", "--tags", "--remotes")
-	own, isParent := map[string]bool{}, map[string]bool{}
-	for line := range strings.Lines(out) {
-		ids := strings.Fields(line)
-		if own[ids[0]] = true; !isParent[ids[0]] {
-			h.tips = append(h.tips, ids[0])
-		}
-		for _, parent := range ids[1:] {
-			isParent[parent] = true
-		}
-	}
-	return own, err
-}
-
-// inspectFiles lists the ignored files, and walks the rest for what git status
-// passes over in silence: a repository inside a tracked folder, an unreadable folder.
-func (r *Repo) inspectFiles(ctx context.Context, h *Inventory, path, admin string) error {
 	ignored := map[string]bool{}
-	list := func(g git, prefix string) error {
+	addIgnored := func(g git, prefix string) error {
 		names, err := g.list(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 		for _, name := range names {
 			ignored[prefix+name] = true
 		}
 		return err
 	}
+	if err := addIgnored(r.in(path, admin), ""); err != nil {
+		return err
+	}
 	copied, err := copies(admin)
 	if err != nil {
 		return err
 	}
-	if err := list(r.in(path, admin), ""); err != nil {
-		return err
+	for _, name := range copied {
+		ignored[name] = true
 	}
-	slices.Sort(copied)
 	return fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		_, isCopy := slices.BinarySearch(copied, name)
-		switch dir := filepath.Dir(name); {
+		dir := filepath.Dir(name)
+		switch {
 		case err != nil:
-			h.Uncaptured = append(h.Uncaptured, fmt.Sprintf("%q cannot be read", name))
+			inv.Uncaptured = append(inv.Uncaptured, fmt.Sprintf("%q cannot be read", name))
 		case entry.IsDir() && ignored[name+"/"]:
-			h.Ignored = append(h.Ignored, name+"/")
+			inv.Ignored = append(inv.Ignored, name+"/")
 			return fs.SkipDir
-		case ignored[name] || isCopy:
-			h.Ignored = append(h.Ignored, name)
+		case ignored[name]:
+			inv.Ignored = append(inv.Ignored, name)
 		case entry.IsDir() && entry.Name() == ".git":
-			if phrase := fmt.Sprintf("%q is a nested repository", dir); !slices.Contains(h.Uncaptured, phrase) {
-				h.Uncaptured = append(h.Uncaptured, phrase)
+			phrase := fmt.Sprintf("%q is a nested repository", dir)
+			if !slices.Contains(inv.Uncaptured, phrase) {
+				inv.Uncaptured = append(inv.Uncaptured, phrase)
 			}
 			return fs.SkipDir
-		case entry.Name() == ".git" && dir != ".":
-			return list(git{dir: filepath.Join(path, dir)}, dir+"/")
+		case entry.Name() == ".git" && dir != ".": // a submodule, which has ignore rules of its own
+			return addIgnored(git{dir: filepath.Join(path, dir)}, dir+"/")
 		}
 		return nil
 	})
 }
 
-// submoduleWork names the submodule repositories under dir, checked out or not,
-// that have commits which no remote has. They would go with the worktree.
+// submoduleWork describes each submodule repository under dir that has commits which no remote has. It includes those
+// that are not checked out. All of them would be deleted with the worktree.
 func submoduleWork(ctx context.Context, dir string) (phrases []string) {
-	entries, _ := os.ReadDir(dir)
+	entries, _ := os.ReadDir(dir) // absent without submodules
 	for _, entry := range entries {
 		module := filepath.Join(dir, entry.Name())
-		if exists(filepath.Join(module, "HEAD")) {
-			g := git{dir: module}.with("GIT_DIR="+module, "GIT_WORK_TREE="+module)
-			if out, err := g.run(ctx, "rev-list", "--max-count=1", "--all", "--reflog", "--not", "--remotes"); err != nil || out != "" {
-				phrases = append(phrases, fmt.Sprintf("submodule %q has commits that no remote has", entry.Name()))
-			}
-			module = filepath.Join(module, "modules")
+		if !exists(filepath.Join(module, "HEAD")) { // a folder in a submodule's path
+			phrases = append(phrases, submoduleWork(ctx, module)...)
+			continue
 		}
-		phrases = append(phrases, submoduleWork(ctx, module)...)
+		g := git{dir: module}.with("GIT_DIR="+module, "GIT_WORK_TREE="+module)
+		unpushed, err := g.run(ctx, "rev-list", "--max-count=1", "--all", "--reflog", "--not", "--remotes")
+		if err != nil || unpushed != "" {
+			phrases = append(phrases, fmt.Sprintf("submodule %q has commits that no remote has", entry.Name()))
+		}
+		phrases = append(phrases, submoduleWork(ctx, filepath.Join(module, "modules"))...)
 	}
 	return phrases
 }

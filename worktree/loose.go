@@ -9,39 +9,56 @@ import (
 	"strings"
 )
 
-// Starting git costs a dispatch more than its questions do, so the two that it always asks are answered from the
-// refs' files where those leave no doubt. A reftable repository has no such files.
+// Every dispatch asks git two questions: what is checked out, and whether wave/NAME is free. A git call takes about
+// 2 ms, and dispatch is only about 6 ms inside its target in docs/performance.md. So the answers are read from the
+// refs' files when those leave no doubt. In every other case, such as a reftable repository, git is asked.
 
-// maxPacked is the size of packed-refs past which git's search is the quicker.
-const maxPacked = 256 << 10
+// maxPackedRefs is the size of packed-refs above which git searches it faster.
+const maxPackedRefs = 256 << 10
 
-// looseHead returns the main checkout's branch, if that has a file of its own.
+// looseHead returns the branch that the main checkout is on, if Open was called there and the branch has its own file.
 func (r *Repo) looseHead() (Base, bool) {
-	head, _ := os.ReadFile(filepath.Join(r.Common, "HEAD"))
-	branch, onBranch := strings.CutPrefix(strings.TrimSuffix(string(head), "\n"), "ref: "+heads)
-	if !onBranch || r.Here == "" || r.Here != r.Main {
+	if r.Here == "" || r.Common != filepath.Join(r.Here, ".git") {
 		return Base{}, false
 	}
-	ref, _ := os.ReadFile(filepath.Join(r.Common, heads, branch))
-	commit := strings.TrimSuffix(string(ref), "\n")
-	return Base{Ref: heads + branch, Commit: commit, Branch: branch}, len(commit) >= 40 && strings.Trim(commit, "0123456789abcdef") == ""
+	head, _ := os.ReadFile(filepath.Join(r.Common, "HEAD"))
+	branch, onBranch := strings.CutPrefix(strings.TrimSuffix(string(head), "\n"), "ref: "+heads)
+	if !onBranch {
+		return Base{}, false
+	}
+	content, _ := os.ReadFile(filepath.Join(r.Common, heads, branch))
+	commit := strings.TrimSuffix(string(content), "\n")
+	isCommitID := len(commit) >= 40 && strings.Trim(commit, "0123456789abcdef") == ""
+	return Base{Ref: heads + branch, Commit: commit, Branch: branch}, isCommitID
 }
 
-// surelyFree reports that no branch, in any letter case, is in the way of wave/NAME. Loose refs are read first, so
-// one that is being packed is seen at least once.
+// surelyFree reports that no branch, in any letter case, is in the way of wave/NAME. It reads the loose refs first, so
+// that a ref which git is packing is seen at least once.
 func (r *Repo) surelyFree(name string) bool {
+	return r.freeAmongLooseRefs(name) && r.freeAmongPackedRefs(name)
+}
+
+func (r *Repo) freeAmongLooseRefs(name string) bool {
 	top, err := os.ReadDir(filepath.Join(r.Common, heads))
-	if err != nil || slices.ContainsFunc(top, func(e fs.DirEntry) bool {
-		return strings.EqualFold(e.Name(), "wave") && (e.Name() != "wave" || !e.IsDir())
-	}) {
+	if err != nil {
 		return false
+	}
+	for _, entry := range top {
+		isOurFolder := entry.Name() == "wave" && entry.IsDir()
+		if strings.EqualFold(entry.Name(), "wave") && !isOurFolder {
+			return false
+		}
 	}
 	ours, err := os.ReadDir(filepath.Join(r.Common, heads, "wave"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) || slices.ContainsFunc(ours, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), name) }) {
-		return false
+	if err != nil {
+		return errors.Is(err, fs.ErrNotExist)
 	}
+	return !slices.ContainsFunc(ours, func(entry fs.DirEntry) bool { return strings.EqualFold(entry.Name(), name) })
+}
+
+func (r *Repo) freeAmongPackedRefs(name string) bool {
 	path := filepath.Join(r.Common, "packed-refs")
-	if info, err := os.Stat(path); err != nil || info.Size() > maxPacked {
+	if info, err := os.Stat(path); err != nil || info.Size() > maxPackedRefs {
 		return errors.Is(err, fs.ErrNotExist)
 	}
 	data, err := os.ReadFile(path)

@@ -7,6 +7,7 @@ import (
 )
 
 func TestRefsReadFromFilesAgreeWithGit(t *testing.T) {
+	t.Parallel()
 	for taken, want := range map[string]string{
 		"other": "wave/a", "wave/ab": "wave/a", "wave/a": "wave/a.2", "wave/A": "wave/a.2", "Wave/a": "wave/a.2",
 		"wave/a/b": "wave/a.2", "wave": "wave-a", "WAVE": "wave-a",
@@ -14,7 +15,7 @@ func TestRefsReadFromFilesAgreeWithGit(t *testing.T) {
 		user := gittest.New(t)
 		repo := must(Open(t.Context(), user.Dir))
 		user.Git("switch", "-qc", taken)
-		for _, loose := range []bool{true, false} {
+		for _, loose := range []bool{!user.Has(".git/reftable"), false} {
 			_, fromFiles := repo.looseHead()
 			equal(t, fromFiles, loose)
 			equal(t, must(repo.Resolve(t.Context(), "")), must(repo.Resolve(t.Context(), "HEAD")))

@@ -14,14 +14,15 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
-// errNotRepo means that a folder is in no git repository.
-var errNotRepo = errors.New("not a git repository")
+// ErrNotRepo means that a folder is in no git repository.
+var ErrNotRepo = errors.New("not a git repository")
 
 // Repo is a repository. Its paths are absolute and free of symlinks.
 type Repo struct {
-	// Common is the git directory that all checkouts share: the repository's identity.
+	// Common is the git folder that all checkouts share. It identifies the repository.
 	Common string
-	// Main is the main checkout, or "" if the repository is bare.
+	// Main is the main checkout, which holds the user's settings. In a bare repository it is one of the worktrees that
+	// the user made (see userWorktree), or "" if there is none.
 	Main string
 	// Here is the checkout that Open's folder is in, or "" if it is in none.
 	Here string
@@ -29,8 +30,7 @@ type Repo struct {
 	scratch string // the folder that takes new objects, under ReadOnly
 }
 
-// Open finds the repository that dir is in. An ordinary checkout or linked
-// worktree costs no git call, and any other layout costs one.
+// Open finds the repository that dir is in. In an ordinary checkout, or a linked worktree of one, it runs no git.
 func Open(ctx context.Context, dir string) (*Repo, error) {
 	if _, err := exec.LookPath("git"); err != nil {
 		return nil, noGit(err)
@@ -40,10 +40,10 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		abs, err = filepath.EvalSymlinks(abs)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errNotRepo, err)
+		return nil, fmt.Errorf("%w: %w", ErrNotRepo, err)
 	}
 	if info, err := os.Stat(abs); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%w: %q is not a folder", errNotRepo, abs)
+		return nil, fmt.Errorf("%w: %q is not a folder", ErrNotRepo, abs)
 	}
 	if repo := openOrdinary(abs); repo != nil {
 		return repo, nil
@@ -51,13 +51,17 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	return openByGit(ctx, abs)
 }
 
-// openOrdinary returns nil wherever git might answer differently.
+// openOrdinary recognises the layout that "git clone" makes. It returns nil wherever git might answer differently.
+//
+// It exists for speed. Nearly every command opens a repository, and a git call takes about 2 ms. That is half the time
+// of a whole ls or gate, and more than dispatch can spare under its target in docs/performance.md.
 func openOrdinary(dir string) *Repo {
 	if os.Getenv("GIT_CEILING_DIRECTORIES") != "" {
 		return nil
 	}
 	for !exists(filepath.Join(dir, ".git")) {
-		if exists(filepath.Join(dir, "HEAD")) || dir == filepath.Dir(dir) {
+		mayBeGitFolder := exists(filepath.Join(dir, "HEAD"))
+		if mayBeGitFolder || dir == filepath.Dir(dir) {
 			return nil
 		}
 		dir = filepath.Dir(dir)
@@ -66,26 +70,29 @@ func openOrdinary(dir string) *Repo {
 	if admin := readLink(common, "gitdir: "); admin != "" {
 		common = readLink(filepath.Join(admin, "commondir"), "")
 	}
-	if resolved, err := filepath.EvalSymlinks(common); err != nil || resolved != common || filepath.Base(common) != ".git" {
-		return nil
-	}
-	config, err := os.ReadFile(filepath.Join(common, "config"))
-	if err != nil || !bytes.Contains(config, []byte("\tbare = false\n")) || bytes.Contains(config, []byte("\tworktree =")) {
+	resolved, err := filepath.EvalSymlinks(common)
+	if err != nil || resolved != common || filepath.Base(common) != ".git" || !hasOrdinaryConfig(common) {
 		return nil
 	}
 	return &Repo{Common: common, Main: filepath.Dir(common), Here: dir}
 }
 
+// hasOrdinaryConfig reports whether the config has the line that git writes for a repository with a checkout, and does
+// not place that checkout elsewhere. It takes no value from the file: when it says no, git is asked.
+func hasOrdinaryConfig(common string) bool {
+	config, err := os.ReadFile(filepath.Join(common, "config"))
+	return err == nil && bytes.Contains(config, []byte("\tbare = false\n")) && !bytes.Contains(config, []byte("worktree ="))
+}
+
 func openByGit(ctx context.Context, dir string) (*Repo, error) {
-	// Outside a checkout the last option fails, after the others have printed.
-	out, err := git{dir: dir}.line(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel")
+	// Outside a checkout the last option fails, after the others have printed their lines.
+	out, err := git{dir: dir}.line(ctx,
+		"rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel")
 	lines := strings.Split(out, "\n")
-	switch {
-	case len(lines) < 2 && err != nil && strings.Contains(err.Error(), "not a git repository"):
-		return nil, apperr.Errorf("%w: %q", errNotRepo, dir).WithHint("run this inside one, or pass --repo PATH")
-	case len(lines) < 2 && err != nil:
-		return nil, err
-	case len(lines) < 2 || len(lines) > 3 || !filepath.IsAbs(lines[0]):
+	if len(lines) < 2 && err != nil {
+		return nil, explainOpenFailure(dir, err)
+	}
+	if len(lines) < 2 || len(lines) > 3 || !filepath.IsAbs(lines[0]) {
 		if _, err := Version(ctx); err != nil {
 			return nil, err
 		}
@@ -95,66 +102,80 @@ func openByGit(ctx context.Context, dir string) (*Repo, error) {
 	if len(lines) == 3 {
 		repo.Here = lines[2]
 	}
-	if repo.Here != "" && lines[1] == repo.Common {
+	inMainCheckout := repo.Here != "" && lines[1] == repo.Common
+	if inMainCheckout {
 		repo.Main = repo.Here
-	} else {
-		repo.Main = mainCheckout(repo.Common)
+		return repo, nil
 	}
-	return repo, nil
+	repo.Main, err = repo.findMain(ctx)
+	return repo, err
 }
 
-// mainCheckout reads the two settings that git itself writes to say where a
-// git directory's checkout is.
-func mainCheckout(common string) string {
-	config, _ := os.ReadFile(filepath.Join(common, "config"))
-	if _, rest, ok := strings.Cut(string(config), "\tworktree = "); ok {
-		path, _, _ := strings.Cut(rest, "\n")
-		return relativeTo(common, strings.Trim(path, `"`))
+func explainOpenFailure(dir string, err error) error {
+	if !strings.Contains(err.Error(), "not a git repository") {
+		return err
 	}
-	if filepath.Base(common) != ".git" || bytes.Contains(config, []byte("\tbare = true\n")) {
-		return ""
+	for up := dir; up != filepath.Dir(up); up = filepath.Dir(up) {
+		if admin := readLink(filepath.Join(up, ".git"), "gitdir: "); admin != "" && !exists(admin) {
+			return apperr.Errorf("%w: %q was a worktree of a repository that has been moved or replaced", ErrNotRepo, up).
+				WithHint(`if it was moved, run "git worktree repair" in its new place`)
+		}
 	}
-	return filepath.Dir(common)
+	return apperr.Errorf("%w: %q", ErrNotRepo, dir).WithHint("run this inside one, or pass --repo PATH")
 }
 
-// git runs in the repository, and in a checkout only if it has a main one.
+// findMain returns the main checkout of a repository that was opened from somewhere else.
+func (r *Repo) findMain(ctx context.Context) (string, error) {
+	bare, err := r.at(r.Common).line(ctx, "rev-parse", "--is-bare-repository")
+	if err != nil {
+		return "", err
+	}
+	if bare == "true" {
+		return r.userWorktree(ctx)
+	}
+	// A submodule's git folder names its checkout in its config.
+	checkout, err := r.at(r.Common).line(ctx, "config", "--default=", "--get", "core.worktree")
+	switch {
+	case err != nil:
+		return "", err
+	case checkout != "":
+		return relativeTo(r.Common, checkout), nil
+	case filepath.Base(r.Common) == ".git":
+		return filepath.Dir(r.Common), nil
+	}
+	return "", nil
+}
+
+// CheckAccess returns an error if git refuses to work in the repository, as it does in one that another user owns.
+// Open does not always ask git, so it may succeed in such a repository.
+func (r *Repo) CheckAccess(ctx context.Context) error {
+	_, err := r.git().run(ctx, "rev-parse", "--git-dir")
+	return err
+}
+
+// git runs in the main checkout, or in the git folder if there is none.
 func (r *Repo) git() git {
 	g := git{dir: cmp.Or(r.Main, r.Common)}
+	if r.Main == "" {
+		g = g.with("GIT_DIR=" + r.Common) // under safe.bareRepository=explicit, git does not find it by itself
+	}
 	if r.scratch != "" {
-		return g.with("GIT_OBJECT_DIRECTORY=" + r.scratch)
+		g = g.with("GIT_OBJECT_DIRECTORY=" + r.scratch)
 	}
 	return g
 }
 
-// in runs git in a linked worktree. Its git directory is named outright: were
-// the .git file deleted, git would find some enclosing repository instead.
+// at runs git on the HEAD, refs and reflog in a git folder or an admin folder. The checkout's files may be gone.
+func (r *Repo) at(admin string) git {
+	g := r.git().with("GIT_DIR=" + admin)
+	g.dir = admin
+	return g
+}
+
+// in runs git in a linked worktree. It names the admin folder, because git would find an enclosing repository instead
+// if the worktree's .git file had been deleted.
 func (r *Repo) in(path, admin string) git {
 	g := r.git().with("GIT_DIR="+admin, "GIT_WORK_TREE="+path)
 	g.dir = path
 	return g
-}
-
-// readLink reads one of git's files that hold a path, or returns "".
-func readLink(file, prefix string) string {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<16 {
-		return ""
-	}
-	data, _ := os.ReadFile(file)
-	path, ok := strings.CutPrefix(strings.TrimRight(string(data), "\r\n"), prefix)
-	if !ok || path == "" {
-		return ""
-	}
-	return relativeTo(filepath.Dir(file), path)
-}
-
-func relativeTo(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

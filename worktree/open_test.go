@@ -52,8 +52,8 @@ func TestOpen(t *testing.T) {
 		"modtree":          {odd + "/.git/modules/mod", odd + "/mod", "modtree"},
 		"link":             {odd + "/.git", odd, odd},
 		"linked/sub":       {odd + "/.git", odd, "linked"},
-		"bare.git":         {"bare.git", "", ""},
-		"ofbare":           {"bare.git", "", "ofbare"},
+		"bare.git":         {"bare.git", "ofbare", ""},
+		"ofbare":           {"bare.git", "ofbare", "ofbare"},
 		"hub":              {"hub/.git", "", ""},
 		"apart":            {"apart.git", "apart", "apart"},
 	} {
@@ -68,7 +68,7 @@ func TestOpen(t *testing.T) {
 		equal(t, must(must(Open(t.Context(), top.Path(dir))).Resolve(t.Context(), "")).Commit, src.Head())
 	}
 	for _, dir := range []string{top.Dir, top.Path("absent"), src.Path("README.md")} {
-		if _, err := Open(t.Context(), dir); !errors.Is(err, errNotRepo) {
+		if _, err := Open(t.Context(), dir); !errors.Is(err, ErrNotRepo) {
 			t.Errorf("Open(%q): %v", dir, err)
 		}
 	}

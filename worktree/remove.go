@@ -2,37 +2,37 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
 
-// Preserve pins one commit in group that has the tree of h and, as parents,
-// all its history and the given commits. It returns the ref. Only what is
-// Unheld or Ignored is then lost by removing the worktree.
-func (r *Repo) Preserve(ctx context.Context, h Inventory, group string, more ...string) (string, error) {
-	parents := slices.Concat([]string{h.Head}, h.tips, more)
-	if len(h.staged) > 0 {
-		tree, err := r.Overlay(ctx, h.Tree, h.staged)
+// Preserve pins one commit in group, and returns its ref. The commit has the inventory's tree. Its parents are the
+// inventory's own commits and those in more. Removing the worktree then loses only what is Uncaptured or Ignored.
+func (r *Repo) Preserve(ctx context.Context, inv Inventory, group string, more ...string) (string, error) {
+	parents := slices.Concat([]string{inv.Head}, inv.tips, more)
+	if len(inv.staged) > 0 {
+		tree, err := r.Overlay(ctx, inv.Tree, inv.staged)
 		if err != nil {
 			return "", err
 		}
-		index, err := r.Commit(ctx, tree, "Staged files", h.Head)
+		index, err := r.Commit(ctx, tree, "Staged files", inv.Head)
 		if err != nil {
 			return "", err
 		}
 		parents = append(parents, index)
 	}
-	commit, err := r.Commit(ctx, h.Tree, "Last snapshot of a removed worktree", parents...)
+	commit, err := r.Commit(ctx, inv.Tree, "Last snapshot of a removed worktree", parents...)
 	if err != nil {
 		return "", err
 	}
 	return r.Pin(ctx, group, commit)
 }
 
-// MoveToTrash takes the worktree at path out of git in two steps, the first of
-// which moves its folder to trash: a kill never leaves half its files. It
-// checks nothing, so Inspect comes first. The caller holds the repository's lock.
+// MoveToTrash renames the worktree at path to trash, and then deletes its admin folder. A kill therefore never leaves a
+// worktree with half its files. It checks nothing, so call Inspect first. The caller holds the repository's lock.
 func (r *Repo) MoveToTrash(path, trash string) error {
 	if exists(path) {
 		if err := removeAll(trash); err != nil {
@@ -45,16 +45,28 @@ func (r *Repo) MoveToTrash(path, trash string) error {
 	return r.erase(path)
 }
 
-// DeleteTrash deletes a folder that Retire has filled.
+// DeleteTrash deletes a folder that MoveToTrash made.
 func DeleteTrash(trash string) error { return removeAll(trash) }
 
-// DeleteBranch deletes the branch that h was taken from. It leaves one that has
-// moved since, or that some checkout is on.
-func (r *Repo) DeleteBranch(ctx context.Context, branch string, h Inventory) error {
+// EmptyTrash deletes the files in a folder that MoveToTrash made, and keeps the folder.
+func EmptyTrash(trash string) error {
+	entries, err := os.ReadDir(trash)
+	for _, entry := range entries {
+		err = errors.Join(err, removeAll(filepath.Join(trash, entry.Name())))
+	}
+	return err
+}
+
+// DeleteBranch deletes the branch that the inventory was made of. It keeps a branch that has moved since, or that some
+// checkout is on.
+func (r *Repo) DeleteBranch(ctx context.Context, branch string, inv Inventory) error {
+	if inv.branchTip == "" {
+		return nil
+	}
 	out, err := r.git().run(ctx, "for-each-ref", "--format=%(objectname)%(worktreepath)", heads+branch)
-	if err != nil || h.branchTip == "" || strings.TrimSpace(out) != h.branchTip {
+	if err != nil || strings.TrimSpace(out) != inv.branchTip {
 		return err
 	}
-	_, err = r.git().run(ctx, "update-ref", "-d", heads+branch, h.branchTip)
+	_, err = r.git().run(ctx, "update-ref", "-d", heads+branch, inv.branchTip)
 	return err
 }

@@ -7,136 +7,213 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/wavedeck/wavedeck/internal/text"
 
 	"github.com/wavedeck/wavedeck/gate/changes"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// inUse returns the reason to keep a worker whatever its worktree holds.
-func (p *pruner) inUse(w *ledger.Worker) error {
+// A keepReason says why prune keeps a worker. It travels as an error, but it is not a failure.
+type keepReason string
+
+func (reason keepReason) Error() string { return string(reason) }
+
+func keepf(format string, args ...any) error { return keepReason(fmt.Sprintf(format, args...)) }
+
+func keepAsOpen(w *ledger.Worker) error {
+	return keepf("it is %s, and not accepted, landed or stopped", w.State())
+}
+
+// checkUnused returns a keepReason if the worker must stay whatever its worktree holds.
+func (p *pruner) checkUnused(w *ledger.Worker) error {
+	atPrompt := w.Launch != nil && (w.Launch.Activity == ledger.Idle || w.Launch.Activity == ledger.InError)
+	mayHaveLanded := w.Landing != nil
 	switch {
 	case w.LoadErr != nil:
-		return errors.New("its record is damaged")
+		return keepReason("its record is damaged")
 	case w.Checking:
-		return errors.New("it is being checked")
-	case w.Live && (w.Launch == nil || w.Launch.Activity != ledger.Idle && w.Launch.Activity != ledger.InError):
-		return errors.New("it is busy")
-	case !w.Closed() && !p.Discard && w.Landing == nil:
-		return fmt.Errorf("it is %s, and not accepted, landed or stopped", w.State())
-	case callerIn(w.Worktree()):
-		return errors.New("the current directory is in its worktree")
+		return keepReason("it is being checked")
+	case w.Live && !atPrompt:
+		return keepReason("it is busy")
+	case !w.Closed() && !p.Discard && !mayHaveLanded:
+		return keepAsOpen(w)
+	case isInside(p.CallerDir, w.Worktree()):
+		return keepReason("the current directory is in its worktree")
 	}
-	for _, other := range p.standing {
-		switch {
-		case w.Branch != "" && other.Spec.BaseBranch == w.Branch:
-			return fmt.Errorf("its branch is the base of %q", other.Name)
-		case other.Number == w.Spec.Subject && (!p.Discard || !other.Closed()):
-			return fmt.Errorf("it reviews %q, which is kept", other.Name)
-		case p.Discard && w.State() != ledger.Landed && slices.Contains(other.Spec.After, w.Number) && other.StoppedAt.IsZero() && other.State() != ledger.Landed:
-			return fmt.Errorf("%q is after it; stop or discard that first", other.Name)
+	for _, other := range p.remaining {
+		if err := p.checkNotNeededBy(w, other); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func callerIn(dir string) bool {
-	here, _ := os.Getwd()
-	here, _ = filepath.EvalSymlinks(here)
-	return here == dir || strings.HasPrefix(here, dir+"/")
+// checkNotNeededBy returns a keepReason if other, which stays for now, needs w.
+func (p *pruner) checkNotNeededBy(w, other *ledger.Worker) error {
+	if w.Branch != "" && other.Spec.BaseBranch == w.Branch {
+		return keepf("its branch is the base of %q", other.Name)
+	}
+	mayDiscardReview := p.Discard && other.Closed()
+	if other.Number == w.Spec.Subject && !mayDiscardReview {
+		return keepf("it reviews %q, which is kept", other.Name)
+	}
+	losesWork := p.Discard && w.State() != ledger.Landed
+	otherGoesOn := other.StoppedAt.IsZero() && other.State() != ledger.Landed
+	if losesWork && otherGoesOn && slices.Contains(other.Spec.After, w.Number) {
+		return keepf("%q is after it; stop or discard that first", other.Name)
+	}
+	return nil
 }
 
-// A judgement lets a worktree be removed.
-type judgement struct {
-	worktree.Inventory
-	onBaseExactly bool // its files are as they were forked or landed
-}
-
-// judge returns the reason to keep a worktree as its error.
-func (p *pruner) judge(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) (j judgement, err error) {
-	if w.Fork == "" {
-		return j, nil
+// isInside reports whether path is dir or a folder in it, however the two are spelled.
+func isInside(path, dir string) bool {
+	outer, err := os.Stat(dir)
+	if err != nil || path == "" {
+		return false
 	}
-	start := w.Fork
-	if w.Reviewing != nil {
-		start = w.Reviewing.Commit
-	}
-	if j.Inventory, err = repo.Inspect(ctx, w.Worktree(), w.Branch, w.Fork, start); err != nil {
-		return j, err
-	}
-	switch {
-	case len(j.Uncaptured) > 0:
-		return j, errors.New(j.Uncaptured[0])
-	case halfPruned(w, j.Inventory):
-		j.onBaseExactly = true
-		return j, nil
-	case j.KeepReason != "" && !p.Discard:
-		return j, errors.New(j.KeepReason)
-	}
-	// Of a worktree that was deleted by hand, a snapshot may be all that is left.
-	if v := w.LastVerdict(); j.Gone && v != nil {
-		if newer, err := repo.Contains(ctx, v.Commit, j.Head); err != nil {
-			return j, err
-		} else if newer || j.Head == "" {
-			j.Tree, j.Head = v.Tree, v.Commit
+	path, _ = filepath.Abs(path)
+	path, _ = filepath.EvalSymlinks(path) // "" if it is gone
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, outer) {
+			return true
 		}
 	}
-	if j.Tree == "" || p.Discard {
-		return j, nil
-	}
-	j.onBaseExactly, err = onBase(ctx, repo, w, start, j.Snapshot)
-	return j, err
+	return false
 }
 
-// onBase returns an error that says what the base lacks, if it lacks any of now.
-func onBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, from string, now worktree.Snapshot) (exactly bool, err error) {
+// removable describes a worktree that may be removed.
+type removable struct {
+	worktree.Inventory
+	matchesBase bool // its files are exactly as they were forked or landed
+}
+
+// inspect looks at the worker's worktree and branch. It returns a keepReason if they hold something that must stay.
+func (p *pruner) inspect(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) (found removable, err error) {
+	if w.Fork == "" {
+		return found, nil // it never had a worktree
+	}
+	start := changes.StartCommit(w)
+	found.Inventory, err = repo.Inspect(ctx, w.Worktree(), w.Branch, w.Fork, start)
+	switch {
+	case errors.Is(err, worktree.ErrUnlinked):
+		return found, keepf("%v; copy what you need, and delete that folder", err)
+	case err != nil:
+		return found, err
+	case len(found.Uncaptured) > 0:
+		return found, keepReason(found.Uncaptured[0])
+	case found.Gone && hasTrash(w): // an earlier prune has inspected it and saved its work
+		found.matchesBase = true
+		return found, nil
+	case found.KeepReason != "" && !p.Discard:
+		return found, keepReason(found.KeepReason)
+	}
+	if found.Gone {
+		if err := useLastSnapshot(ctx, repo, w, &found.Snapshot); err != nil {
+			return found, err
+		}
+	}
+	if found.Tree == "" || p.Discard {
+		return found, nil
+	}
+	found.matchesBase, err = checkOnBase(ctx, repo, w, start, found.Snapshot)
+	return found, err
+}
+
+// useLastSnapshot replaces the last commit of a deleted worktree by its last verified snapshot, if that is newer.
+func useLastSnapshot(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, last *worktree.Snapshot) error {
+	v := w.LastVerdict()
+	if v == nil {
+		return nil
+	}
+	// A repository that was cloned again does not have the snapshot.
+	if has, err := repo.HasCommit(ctx, v.Commit); err != nil || !has {
+		return err
+	}
+	if last.Head != "" {
+		if newer, err := repo.Contains(ctx, v.Commit, last.Head); err != nil || !newer {
+			return err
+		}
+	}
+	last.Tree, last.Head = v.Tree, v.Commit
+	return nil
+}
+
+// checkOnBase returns a keepReason if the base lacks any of the change from the commit from to the snapshot now.
+// Otherwise it reports whether the files are exactly as they were forked or landed.
+func checkOnBase(
+	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, from string, now worktree.Snapshot,
+) (exactly bool, err error) {
 	trees, err := repo.Trees(ctx, from)
-	if err != nil || trees[0] == now.Tree && w.LastLanding() == nil && w.Landing == nil {
-		return true, err
+	if err != nil {
+		return false, err
+	}
+	neverLanded := w.LastLanding() == nil && w.Landing == nil
+	if trees[0] == now.Tree && neverLanded {
+		return true, nil
 	}
 	tip, err := changes.Tip(ctx, repo, w)
-	if err != nil {
+	if apperr.KindOf(err) == apperr.Usage { // the base was deleted
+		return false, keepReason(err.Error())
+	} else if err != nil {
 		return false, err
 	}
 	landing, err := changes.LastLanding(ctx, repo, w, tip)
 	if err != nil {
 		return false, err
 	}
-	if !w.Closed() && (landing == nil || landing.Round != w.RoundNumber()) {
-		return false, fmt.Errorf("it is %s, and not accepted, landed or stopped", w.State())
+	landedThisRound := landing != nil && landing.Round == w.RoundNumber()
+	if !w.Closed() && !landedThisRound {
+		return false, keepAsOpen(w)
 	}
-	// A landing counts only while the base has it: the user may have undone it.
-	standing := landing != nil
-	for _, round := range append(slices.Clone(w.Rounds), ledger.Round{Landed: landing}) {
-		if standing && round.Landed != nil {
-			if standing, err = repo.Contains(ctx, tip, round.Landed.Commit); err != nil {
-				return false, err
-			}
-		}
+	landed, err := baseHasLandings(ctx, repo, w, tip, landing)
+	if err != nil {
+		return false, err
 	}
-	what, after := "its work is not on the base", from
-	if standing {
+	problem, searchFrom := "its work is not on the base", from
+	if landed {
 		if landing.Snapshot.Tree == now.Tree {
 			return true, nil
 		}
-		what, from, after = "it has edits made after landing", landing.Snapshot.Commit, landing.Commit
+		problem, searchFrom = "it has edits made after landing", landing.Commit
+		from = landing.Snapshot.Commit
 	}
 	if from, err = repo.DiffBase(ctx, from, now.Head, tip); err != nil {
 		return false, err
 	}
-	if merged, err := repo.ContainsChange(ctx, tip, after, from, now.Tree); err != nil || merged {
+	if merged, err := repo.ContainsChange(ctx, tip, searchFrom, from, now.Tree); err != nil || merged {
 		return false, err
 	}
-	changes, err := repo.Changes(ctx, from, now.Tree)
+	changed, err := repo.Changes(ctx, from, now.Tree)
 	if err != nil {
 		return false, err
 	}
-	paths := make([]string, len(changes))
-	for i, change := range changes {
+	paths := make([]string, len(changed))
+	for i, change := range changed {
 		paths[i] = change.Path
 	}
-	return false, fmt.Errorf("%s, uncommitted and untracked files included: %s", what, text.QuoteList(paths))
+	return false, keepf("%s, uncommitted and untracked files included: %s", problem, text.QuoteList(paths))
+}
+
+// baseHasLandings reports whether the worker has landed, and the base at tip still has every one of its landings.
+// The user may have undone one.
+func baseHasLandings(
+	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, tip string, last *ledger.Landing,
+) (bool, error) {
+	if last == nil {
+		return false, nil
+	}
+	commits := []string{last.Commit}
+	for _, round := range w.Rounds {
+		if round.Landed != nil && round.Landed.Commit != last.Commit {
+			commits = append(commits, round.Landed.Commit)
+		}
+	}
+	for _, commit := range commits {
+		if has, err := repo.Contains(ctx, tip, commit); err != nil || !has {
+			return false, err
+		}
+	}
+	return true, nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -18,14 +17,16 @@ import (
 
 // PruneOptions say what to prune.
 type PruneOptions struct {
-	// Names limits it to these workers.
+	// Names, unless empty, limits the prune to these workers and their reviews.
 	Names []string
-	// Discard removes the named workers though they are open or unlanded.
+	// Discard removes the named workers even if they are open or have not landed.
 	Discard bool
-	// Apply makes it more than a dry run.
+	// Apply removes the workers. Without it, Prune is a dry run.
 	Apply bool
-	// Stop ends the host and processes of a worker that is not busy, and returns
-	// once they are gone. It is called only for one that is about to be removed.
+	// CallerDir is the folder that the caller is in. A worktree that contains it is kept.
+	CallerDir string
+	// Stop ends the host and processes of a worker that is not busy, and returns once they are gone. It is called only
+	// for a worker that is about to be removed.
 	Stop func(context.Context, *ledger.Worker) error
 }
 
@@ -38,9 +39,9 @@ type Pruned struct {
 // A Removal is a worker whose worktree and branch are removed.
 type Removal struct {
 	Name string `json:"name"`
-	// Ignored lists the ignored files and folders, which go for good.
+	// Ignored lists the ignored files and folders, which cannot be got back.
 	Ignored []string `json:"ignored"`
-	// Ref holds the rest, if the base has not all of it. A dry run has none.
+	// Ref holds the other files and the commits, unless the base has all of them. A dry run has no Ref.
 	Ref string `json:"ref,omitempty"`
 }
 
@@ -50,9 +51,11 @@ type Kept struct {
 	Reason string `json:"reason"`
 }
 
-// Prune removes the closed workers whose work is on their base, or who changed
-// nothing, and keeps the others. A dry run writes nothing. It is an error for a
-// worker that was to be discarded to be kept; the result is then valid too.
+// Prune removes the closed workers whose work is on their base, or who changed nothing. It keeps the others. A dry run
+// writes nothing.
+//
+// A worker that could not be pruned, because git or the disk failed, is neither removed nor kept: the error names it.
+// It is also an error if a worker that was to be discarded is kept. The result is valid in both cases.
 func Prune(ctx context.Context, l *ledger.Ledger, o PruneOptions) (Pruned, error) {
 	result := Pruned{Removed: []Removal{}, Kept: []Kept{}}
 	if o.Discard && len(o.Names) == 0 {
@@ -70,69 +73,109 @@ func Prune(ctx context.Context, l *ledger.Ledger, o PruneOptions) (Pruned, error
 	if err != nil {
 		return result, err
 	}
-	p := &pruner{PruneOptions: o, repo: repo, standing: slices.DeleteFunc(slices.Clone(all), (*ledger.Worker).Pruned)}
-	// The newest go first, and so a worker goes before one that it builds on. A review follows its subject.
-	slices.SortFunc(all, func(a, b *ledger.Worker) int {
-		return cmp.Or(cmp.Or(b.Spec.Subject, b.Number)-cmp.Or(a.Spec.Subject, a.Number), a.Spec.Subject-b.Spec.Subject)
-	})
-	for _, w := range all {
-		if len(named) > 0 && !slices.ContainsFunc(named, func(n *ledger.Worker) bool { return n.Number == w.Number || n.Number == w.Spec.Subject }) {
-			continue
+	if o.Apply {
+		l.ReleaseReserve()
+		defer l.RestoreReserve()
+	}
+	p := &pruner{PruneOptions: o, repo: repo, remaining: slices.DeleteFunc(slices.Clone(all), (*ledger.Worker).Pruned)}
+	var failures []error
+	for _, w := range inPruneOrder(all, named) {
+		if ctx.Err() != nil {
+			failures = append(failures, ctx.Err())
+			break
 		}
-		if w.Pruned() {
-			if o.Apply {
-				_ = worktree.DeleteTrash(w.Trash())
-			}
-			continue
-		}
-		if removal, err := p.prune(ctx, w); err != nil {
-			reason, _, _ := strings.Cut(err.Error(), "\n")
-			result.Kept = append(result.Kept, Kept{w.Name, reason})
-		} else {
-			result.Removed = append(result.Removed, removal)
-			p.standing = slices.DeleteFunc(p.standing, func(other *ledger.Worker) bool { return other == w })
+		if err := p.pruneInto(ctx, &result, w); err != nil {
+			failures = append(failures, apperr.Errorf("pruning worker %q failed: %w", w.Name, err).WithKind(apperr.Machine))
 		}
 	}
 	slices.Reverse(result.Removed)
 	slices.Reverse(result.Kept)
 	if o.Discard && len(result.Kept) > 0 {
-		return result, fmt.Errorf("worker %q cannot be discarded: %s", result.Kept[0].Name, result.Kept[0].Reason)
+		kept := result.Kept[0]
+		failures = append(failures, fmt.Errorf("worker %q cannot be discarded: %s", kept.Name, kept.Reason))
 	}
-	return result, nil
+	return result, apperr.Join(failures)
+}
+
+// inPruneOrder returns the named workers and their reviews, or all workers if none is named. The newest come first, so
+// that a worker goes before one that it builds on. A review comes right after the worker that it reviews.
+func inPruneOrder(all, named []*ledger.Worker) []*ledger.Worker {
+	isNamed := map[int]bool{}
+	for _, w := range named {
+		isNamed[w.Number] = true
+	}
+	var chosen []*ledger.Worker
+	for _, w := range all {
+		if len(named) == 0 || isNamed[w.Number] || isNamed[w.Spec.Subject] {
+			chosen = append(chosen, w)
+		}
+	}
+	group := func(w *ledger.Worker) int { return cmp.Or(w.Spec.Subject, w.Number) }
+	slices.SortFunc(chosen, func(a, b *ledger.Worker) int {
+		return cmp.Or(cmp.Compare(group(b), group(a)), cmp.Compare(a.Spec.Subject, b.Spec.Subject))
+	})
+	return chosen
 }
 
 type pruner struct {
 	PruneOptions
-	repo     *worktree.Repo
-	standing []*ledger.Worker
+	repo      *worktree.Repo
+	remaining []*ledger.Worker // the workers that are not pruned so far
 }
 
-// prune returns the reason to keep a worker as its error.
-func (p *pruner) prune(ctx context.Context, w *ledger.Worker) (Removal, error) {
-	var j judgement
-	err := p.repo.ReadOnly(func(view *worktree.Repo) (err error) {
-		if err = p.inUse(w); err == nil {
-			j, err = p.judge(ctx, view, w)
+// pruneInto adds the worker to the result as removed or kept, or returns the failure that prevented both.
+func (p *pruner) pruneInto(ctx context.Context, result *Pruned, w *ledger.Worker) error {
+	if w.Pruned() {
+		if !p.Apply {
+			return nil
 		}
+		return worktree.DeleteTrash(w.Trash()) // an earlier prune may have left it
+	}
+	removal, err := p.prune(ctx, w)
+	if reason, ok := errors.AsType[keepReason](err); ok {
+		result.Kept = append(result.Kept, Kept{w.Name, string(reason)})
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	result.Removed = append(result.Removed, removal)
+	p.remaining = slices.DeleteFunc(p.remaining, func(other *ledger.Worker) bool { return other == w })
+	if !p.Apply {
+		return nil
+	}
+	return worktree.DeleteTrash(w.Trash())
+}
+
+// prune removes one worker, or in a dry run says what that would remove. The error is a keepReason or a failure.
+func (p *pruner) prune(ctx context.Context, w *ledger.Worker) (Removal, error) {
+	if err := p.checkUnused(w); err != nil {
+		return Removal{}, err
+	}
+	var found removable
+	err := p.repo.ReadOnly(func(view *worktree.Repo) (err error) {
+		found, err = p.inspect(ctx, view, w)
 		return err
 	})
 	if err != nil || !p.Apply {
-		return Removal{Name: w.Name, Ignored: append([]string{}, j.Ignored...)}, err
+		return newRemoval(w, found), err
 	}
-	if w, err = resolveIntent(ctx, p.repo, w.WorkerDir); err == nil {
-		err = p.inUse(w)
-	}
-	if err == nil && w.Launch != nil && p.Stop != nil {
-		err = p.Stop(ctx, w)
-	}
-	if err != nil {
+	if w, err = resolveIntent(ctx, p.repo, w.WorkerDir); err != nil {
 		return Removal{}, err
 	}
-	// These keep a resume or a check from starting in a worktree that is going.
+	if err := p.checkUnused(w); err != nil {
+		return Removal{}, err
+	}
+	if w.Launch != nil && p.Stop != nil {
+		if err := p.Stop(ctx, w); err != nil {
+			return Removal{}, err
+		}
+	}
+	// These locks keep a resume or a check from starting in the worktree while it is removed.
 	for _, try := range []func() (*ledger.Lock, error){w.TryHost, w.TryVerify} {
 		lock, err := try()
 		if errors.Is(err, ledger.ErrLocked) {
-			return Removal{}, errors.New("its agent or its check is running")
+			return Removal{}, keepReason("its agent or its check is running")
 		} else if err != nil {
 			return Removal{}, err
 		}
@@ -141,56 +184,70 @@ func (p *pruner) prune(ctx context.Context, w *ledger.Worker) (Removal, error) {
 	return p.remove(ctx, w)
 }
 
-func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (removal Removal, err error) {
-	if w.Load().Pruned() {
-		return removal, errors.New("another prune has removed it")
-	}
-	// An agent may write as it ends, so the judgement that counts is made now.
-	j, err := p.judge(ctx, p.repo, w)
-	if err != nil {
-		return removal, err
-	}
-	removal = Removal{Name: w.Name, Ignored: append([]string{}, j.Ignored...)}
-	if j.Tree != "" && (!j.onBaseExactly || j.HasHistory()) {
-		var also []string
-		if v := w.LastVerdict(); v != nil && v.Tree != j.Tree && p.Discard {
-			also = append(also, v.Commit)
-		}
-		if removal.Ref, err = p.repo.Preserve(ctx, j.Inventory, w.PrunedRefs(), also...); err != nil {
-			return removal, err
-		}
-		crashpoint.Hit("preserve")
-	}
-	locked := w.Ledger.WithRepoLock
-	if err := p.repo.RemoveCheckout(ctx, w.CheckDir(), locked); err != nil {
-		return removal, err
-	}
-	// Under the worker's lock, a message either comes first and keeps it, or finds it pruned.
-	if err := locked(ctx, func() error {
-		_, err := w.Update(ctx, func(e ledger.Edit) error {
-			if e.RoundNumber() > w.RoundNumber() || e.Fork != w.Fork {
-				return errors.New("it changed meanwhile")
-			}
-			e.PrunedAt = time.Now()
-			return p.retire(ctx, w, j.Inventory)
-		})
-		return err
-	}); err != nil {
-		return removal, err
-	}
-	_ = worktree.DeleteTrash(w.Trash()) // the next prune tries again
-	return removal, nil
+func newRemoval(w *ledger.Worker, found removable) Removal {
+	return Removal{Name: w.Name, Ignored: append([]string{}, found.Ignored...)}
 }
 
-func (p *pruner) retire(ctx context.Context, w *ledger.Worker, h worktree.Inventory) error {
+// remove saves the worker's work under a ref, moves its worktree to the trash and records it as pruned.
+func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) {
+	if w.Load().Pruned() {
+		return Removal{}, keepReason("another prune has removed it")
+	}
+	// An agent may write files as it ends, so the worktree is inspected again.
+	found, err := p.inspect(ctx, p.repo, w)
+	if err != nil {
+		return Removal{}, err
+	}
+	removal := newRemoval(w, found)
+	if removal.Ref, err = p.preserve(ctx, w, found); err != nil {
+		return Removal{}, err
+	}
+	if err := p.repo.RemoveCheckout(ctx, w.CheckDir(), w.Ledger.WithRepoLock); err != nil {
+		return Removal{}, err
+	}
+	err = w.Ledger.WithRepoLock(ctx, func() error {
+		// Under the worker's lock, a message either comes first and keeps the worker, or finds it pruned.
+		_, err := w.Update(ctx, func(e ledger.Edit) error {
+			if e.RoundNumber() > w.RoundNumber() || e.Fork != w.Fork {
+				return keepReason("it changed meanwhile")
+			}
+			e.PrunedAt = time.Now()
+			return p.removeFromGit(ctx, w, found.Inventory)
+		})
+		return err
+	})
+	if err != nil && hasTrash(w) {
+		// The disk may be full. The empty folder tells the next prune where this one stopped.
+		_ = worktree.EmptyTrash(w.Trash())
+		return Removal{}, apperr.Errorf("its worktree is removed, but: %w", err).WithHint("prune again to finish")
+	}
+	return removal, err
+}
+
+// preserve pins whatever the base lacks of the worker's files and commits. It returns the ref, or "" if none is needed.
+func (p *pruner) preserve(ctx context.Context, w *ledger.Worker, found removable) (string, error) {
+	baseHasAll := found.matchesBase && !found.HasHistory()
+	if found.Tree == "" || baseHasAll {
+		return "", nil
+	}
+	var verified []string
+	if v := w.LastVerdict(); p.Discard && v != nil && v.Tree != found.Tree {
+		verified = append(verified, v.Commit)
+	}
+	defer crashpoint.Hit("preserve")
+	return p.repo.Preserve(ctx, found.Inventory, w.PrunedRefs(), verified...)
+}
+
+// removeFromGit removes the worker's worktree, its branch and the refs of its snapshots.
+func (p *pruner) removeFromGit(ctx context.Context, w *ledger.Worker, inventory worktree.Inventory) error {
 	if w.Fork == "" {
 		return nil // it never had a worktree
 	}
 	if err := p.repo.MoveToTrash(w.Worktree(), w.Trash()); err != nil {
 		return err
 	}
-	crashpoint.Hit("retire")
-	if err := p.repo.DeleteBranch(ctx, w.Branch, h); err != nil {
+	crashpoint.Hit("move to trash")
+	if err := p.repo.DeleteBranch(ctx, w.Branch, inventory); err != nil {
 		return err
 	}
 	crashpoint.Hit("delete branch")
@@ -198,9 +255,8 @@ func (p *pruner) retire(ctx context.Context, w *ledger.Worker, h worktree.Invent
 	return p.repo.Unpin(ctx, w.SnapshotRefs())
 }
 
-// halfPruned reports whether an earlier prune was killed after it had judged
-// the worker, pinned its work and taken its worktree away.
-func halfPruned(w *ledger.Worker, h worktree.Inventory) bool {
+// hasTrash reports whether a prune has saved the worker's work and moved its worktree away, but has not finished.
+func hasTrash(w *ledger.Worker) bool {
 	_, err := os.Lstat(w.Trash())
-	return err == nil && h.Gone
+	return err == nil
 }

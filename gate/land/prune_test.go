@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -149,11 +150,13 @@ func TestPruneYieldsToAMessage(t *testing.T) {
 }
 
 func TestPruneKeepsTheCallersDirectory(t *testing.T) {
+	t.Parallel()
 	x := verifytest.New(t)
 	w := x.Done("w", checked("true"), "dir/n", "1")
 	x.Must(land(t, w))
-	t.Chdir(w.Tree.Path("dir"))
-	equal(t, summary(prune(x, PruneOptions{Apply: true})), "| w: the current directory is in its worktree")
+	link := filepath.Join(t.TempDir(), "link")
+	x.Must(os.Symlink(w.Tree.Path("dir"), link))
+	equal(t, summary(prune(x, PruneOptions{Apply: true, CallerDir: link})), "| w: the current directory is in its worktree")
 }
 
 func TestDiscard(t *testing.T) {

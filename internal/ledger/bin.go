@@ -1,20 +1,23 @@
 package ledger
 
 import (
+	"debug/buildinfo"
 	"io"
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/mod/semver"
 )
 
 // BinPath is where the home keeps its copy of wavedeck. The path never changes, so a permission that an agent was
 // given for it holds across upgrades.
 func (l *Ledger) BinPath() string { return filepath.Join(l.Home, "bin", "wavedeck") }
 
-// Bin makes BinPath a copy of the running binary, which may be a `go run` about to be deleted, and returns it.
-// Processes that run the old copy keep it.
+// Bin makes BinPath a copy of the running binary, and returns that path. Workers need a copy because the binary may be
+// one that "go run" is about to delete. A copy of a newer version is kept. Running processes are not affected.
 func (l *Ledger) Bin() (string, error) {
 	path := l.BinPath()
 	self, err := os.Executable()
@@ -34,25 +37,46 @@ func (l *Ledger) Bin() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if keptErr == nil && kept.Size() == info.Size() && kept.ModTime().Unix() == info.ModTime().Unix() {
+	isSame := keptErr == nil && kept.Size() == info.Size() && kept.ModTime().Unix() == info.ModTime().Unix()
+	if isSame || isNewer(versionOf(path), versionOf(self)) {
 		return path, nil
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return "", err
+	return path, installBinary(path, from, info.ModTime())
+}
+
+// versionOf returns the module version that Go recorded in the binary at path, or "". For a build in a git checkout,
+// Go derives it from the tags and the commit's time.
+func versionOf(path string) string {
+	info, err := buildinfo.ReadFile(path)
+	if err != nil {
+		return ""
+	}
+	return info.Main.Version
+}
+
+// isNewer reports whether both versions are known, and a is the later one.
+func isNewer(a, b string) bool {
+	return semver.IsValid(a) && semver.IsValid(b) && semver.Compare(a, b) > 0
+}
+
+func installBinary(path string, from io.Reader, modTime time.Time) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
 	}
 	// A file that is open for writing cannot be run, and a child forked meanwhile would hold it open.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	to, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o700))
+	to, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o700))
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer func() { _ = to.Cleanup() }()
 	if _, err := io.Copy(to.File, from); err != nil {
-		return "", err
+		return err
 	}
-	if err := os.Chtimes(to.Name(), info.ModTime(), info.ModTime()); err != nil {
-		return "", err
+	if err := os.Chtimes(to.Name(), modTime, modTime); err != nil {
+		return err
 	}
-	return path, to.CloseAtomicallyReplace()
+	return to.CloseAtomicallyReplace()
 }

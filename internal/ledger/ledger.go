@@ -1,11 +1,23 @@
-// Package ledger is the files on disk, and the one place that knows their format.
+// Package ledger reads and writes wavedeck's files on disk. It is the only package that knows their format.
 //
-// A visible file is complete: each is published by fsync and rename, and changed under a lock. Reading takes no
-// exclusive lock and needs no write access. A damaged record is one unknown worker, and hides no other.
+// A file that is visible is complete: each is published by fsync and rename, and changed under a lock. Reading takes no
+// exclusive lock and needs no write access. A damaged record makes one worker unknown, and hides no other.
+//
+// # The order of locks
+//
+// A process that holds one of these locks may wait only for locks further down the list:
+//
+//  1. The land lock (LockLand) or the repository lock (LockRepo). No process holds both.
+//  2. An owner's lock (UpdateOwner). A host holds it while it types that owner's events.
+//  3. In a host, the mutex that guards what a person has typed.
+//  4. A worker's record lock (WorkerDir.Update). No process holds two.
+//
+// A worker's host lock and verify lock, and the lease of a block of ports, are held for as long as a process runs, and
+// any lock above may be taken meanwhile. They are only tried (TryHost, TryVerify), and whoever waits for one to become
+// free holds none of the locks above.
 package ledger
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +25,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
@@ -27,45 +40,21 @@ var ErrFormat = apperr.New(apperr.Machine, "unreadable state folder")
 type Ledger struct {
 	Home     string // the state home
 	Key      string // the folder's name, by which other ledgers refer to this one
-	Checkout string // the repository's main checkout, or the repository itself if it is bare
+	Checkout string // the repository's main checkout, or its git folder if it has none
+
+	gitDir string // the repository's git folder; set only by Open
+
+	mu          sync.Mutex
+	workerNames []string // the sorted names of the workers' folders when Get last listed them
 }
 
-// Home returns the real path of the state home, which need not exist.
-func Home() (string, error) {
-	home := os.Getenv("WAVEDECK_HOME")
-	if state := os.Getenv("XDG_STATE_HOME"); home == "" && filepath.IsAbs(state) {
-		home = filepath.Join(state, "wavedeck")
-	}
-	if home == "" {
-		user, err := os.UserHomeDir()
-		if err != nil {
-			return "", apperr.Errorf("%w: %w", ErrFormat, err).WithHint("set WAVEDECK_HOME")
-		}
-		home = filepath.Join(user, ".local", "state", "wavedeck")
-	}
-	home, err := filepath.Abs(home)
-	return realPath(home), err
-}
-
-// realPath resolves links in as much of path as exists. Agents and git both name a worktree by its real path.
-func realPath(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
-		return real
-	}
-	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
-}
-
-// Open returns the ledger of the repository whose git common directory is gitDir. It writes nothing.
+// Open returns the ledger of the repository whose shared git folder is gitDir. It writes nothing.
 func Open(home, gitDir, checkout string) (*Ledger, error) {
-	label := strings.Map(func(r rune) rune {
-		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {
-			return r
-		}
-		return '-'
-	}, strings.ToLower(filepath.Base(strings.TrimSuffix(gitDir, "/.git"))))
-	label = strings.TrimLeft(label[:min(len(label), 24)], "-")
-	sum := sha256.Sum256([]byte(gitDir))
-	l := &Ledger{Home: home, Key: strings.TrimLeft(fmt.Sprintf("%s-%x", label, sum[:5]), "-"), Checkout: checkout}
+	l := &Ledger{Home: home, Key: findKey(home, gitDir, checkout), Checkout: checkout, gitDir: gitDir}
+	// One checkout keeps one spelling, so that every process names it alike.
+	if stored := l.readPath(checkoutFile); sameFolder(stored, checkout) {
+		l.Checkout = stored
+	}
 	return l, l.checkFormat()
 }
 
@@ -75,7 +64,7 @@ func At(dir string) (*Ledger, error) {
 	if err := l.checkFormat(); err != nil {
 		return nil, err
 	}
-	checkout, err := os.ReadFile(l.path("checkout"))
+	checkout, err := os.ReadFile(l.path(checkoutFile))
 	l.Checkout = string(checkout)
 	return l, err
 }
@@ -88,19 +77,21 @@ func (l *Ledger) Peer(key string) (*Ledger, error) {
 	return At(filepath.Join(l.Home, key))
 }
 
-// All returns every ledger in home that opens, and an error naming each that does not.
+// All returns every ledger in home that opens, and an error that names each one that does not.
 func All(home string) ([]*Ledger, error) {
 	names, err := readNames(home)
 	errs := []error{err}
 	var all []*Ledger
 	for _, name := range names {
-		if _, err := os.Stat(filepath.Join(home, name, "format")); err != nil {
+		if !exists(filepath.Join(home, name, "format")) {
 			continue
 		}
 		l, err := At(filepath.Join(home, name))
-		if errs = append(errs, err); err == nil {
-			all = append(all, l)
+		if err != nil {
+			errs = append(errs, err)
+			continue
 		}
+		all = append(all, l)
 	}
 	return all, errors.Join(errs...)
 }
@@ -113,11 +104,12 @@ func (l *Ledger) checkFormat() error {
 	} else if err != nil {
 		return fmt.Errorf("%w: %w", ErrFormat, err)
 	}
-	switch version, err := strconv.Atoi(strings.TrimSpace(string(data))); {
-	case err != nil || version < 1:
+	version, err := strconv.Atoi(strings.TrimSpace(string(data)))
+	if err != nil || version < 1 {
 		return apperr.Errorf("%w: %s is damaged", ErrFormat, path).
 			WithHint("if no newer wavedeck has used this folder, write the line %d to that file", format)
-	case version > format:
+	}
+	if version > format {
 		return apperr.Errorf("%w: %s has format %d, and this wavedeck reads up to %d", ErrFormat, l.Dir(), version, format).
 			WithHint("upgrade wavedeck")
 	}
@@ -126,10 +118,18 @@ func (l *Ledger) checkFormat() error {
 
 // Init makes the ledger's folders, closed to other users. It is safe to repeat.
 func (l *Ledger) Init() error {
-	if checkout, _ := os.ReadFile(l.path("checkout")); string(checkout) == l.Checkout && exists(l.path("format")) {
-		return nil
+	if !exists(l.path("format")) {
+		if err := l.create(); err != nil {
+			return err
+		}
 	}
-	// An empty home is ours to close. One that holds other things (WAVEDECK_HOME=/tmp) is not.
+	recordSpelling(l.Home)
+	l.RestoreReserve()
+	return l.recordLocation()
+}
+
+func (l *Ledger) create() error {
+	// Only an empty home is ours to close. One that holds other things (WAVEDECK_HOME=/tmp) is not.
 	if names, _ := readNames(l.Home); len(names) == 0 {
 		_ = os.Chmod(l.Home, 0o700)
 	}
@@ -138,9 +138,10 @@ func (l *Ledger) Init() error {
 			return err
 		}
 	}
-	if err := publish(l.path("checkout"), []byte(l.Checkout)); err != nil {
+	if err := l.recordLocation(); err != nil {
 		return err
 	}
+	// The format file comes last, because it is what marks the folder as a ledger.
 	if err := publish(l.path("format"), fmt.Appendln(nil, format)); err != nil {
 		return err
 	}
@@ -153,7 +154,7 @@ func (l *Ledger) Dir() string { return filepath.Join(l.Home, l.Key) }
 // TreesDir holds the workers' worktrees, each under its worker's name.
 func (l *Ledger) TreesDir() string { return l.path("trees") }
 
-// ChecksDir holds the clean checkouts in which checks run. Whoever uses it makes it.
+// ChecksDir holds the clean checkouts in which checks run. It may not exist yet.
 func (l *Ledger) ChecksDir() string { return l.path("checks") }
 
 func (l *Ledger) path(parts ...string) string {

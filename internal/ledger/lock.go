@@ -20,14 +20,15 @@ type Lock struct {
 	shared bool
 }
 
-// ShareWithChild returns the ExtraFiles by which a child carries the lock on, with no gap in which it would look dead.
-// Unlock then gives up only this process's share.
+// ShareWithChild returns the ExtraFiles that pass the lock to a child, so that it is never free in between. After this,
+// Unlock gives up only this process's share.
 func (k *Lock) ShareWithChild() []*os.File {
 	k.shared = true
 	return []*os.File{k.File}
 }
 
-// Unlock releases the lock. Closing alone would not, while another goroutine's child is between fork and exec.
+// Unlock releases the lock. Closing the file is not enough: a child that another goroutine has forked holds a copy of
+// the descriptor until it calls exec.
 func (k *Lock) Unlock() {
 	if !k.shared {
 		_ = flock(k.File, syscall.LOCK_UN)
@@ -35,22 +36,24 @@ func (k *Lock) Unlock() {
 	_ = k.File.Close()
 }
 
-// Inherited adopts the lock that the parent passed as the first of ExtraFiles, and keeps it from further children.
-// It closes whatever else came down from the caller's shell, whose pipes and locks must not outlive it here.
+// Inherited returns the lock that the parent passed as the first of ExtraFiles. This process's children do not get it.
+// It closes every other inherited descriptor, so that the pipes and locks of the caller's shell do not stay open here.
 func Inherited() *Lock {
 	const fd = 3
 	syscall.CloseOnExec(fd)
 	open, _ := readNames("/dev/fd")
 	for _, name := range open {
 		other, _ := strconv.Atoi(name)
-		if flags, err := unix.FcntlInt(uintptr(other), unix.F_GETFD, 0); other > fd && err == nil && flags&unix.FD_CLOEXEC == 0 {
+		flags, err := unix.FcntlInt(uintptr(other), unix.F_GETFD, 0)
+		inherited := err == nil && flags&unix.FD_CLOEXEC == 0 // Go sets the flag on all that it opens
+		if other > fd && inherited {
 			syscall.Close(other)
 		}
 	}
 	return &Lock{File: os.NewFile(fd, "inherited lock")}
 }
 
-// LockRepo serialises filing workers and changing git's list of worktrees.
+// LockRepo takes the lock for creating workers and for changing git's list of worktrees.
 func (l *Ledger) LockRepo(ctx context.Context) (*Lock, error) {
 	return takeLock(ctx, l.path("repo.lock"), "the repository's worktrees")
 }
@@ -65,25 +68,40 @@ func (l *Ledger) WithRepoLock(ctx context.Context, do func() error) error {
 	return do()
 }
 
-// LockLand serialises moving base branches.
+// LockLand takes the lock for moving a base branch.
 func (l *Ledger) LockLand(ctx context.Context) (*Lock, error) {
 	return takeLock(ctx, l.path("land.lock"), "landing")
 }
 
-// TryHost takes the lock that makes a worker live, or returns ErrHeld.
-func (r WorkerDir) TryHost() (*Lock, error) { return tryLock(r.Path("host.lock")) }
+// TryHost takes the lock that makes a worker live, or returns ErrLocked.
+func (r WorkerDir) TryHost() (*Lock, error) { return r.tryProcessLock("host.lock") }
 
-// TryVerify takes the lock that marks a worker as being checked, or returns ErrHeld.
-func (r WorkerDir) TryVerify() (*Lock, error) { return tryLock(r.Path("verify.lock")) }
+// TryVerify takes the lock that marks a worker as being checked, or returns ErrLocked.
+func (r WorkerDir) TryVerify() (*Lock, error) { return r.tryProcessLock("verify.lock") }
+
+// tryProcessLock takes a lock that is about to be passed to a detached process. That process finds the repository
+// through the ledger's files, so they are brought up to date first.
+func (r WorkerDir) tryProcessLock(name string) (*Lock, error) {
+	lock, err := tryLock(r.Path(name))
+	if err == nil {
+		_ = r.Ledger.recordLocation() // a full disk must not keep prune from taking the lock
+	}
+	return lock, err
+}
 
 // Hosted reports whether a process holds the worker's host lock now.
 func (r WorkerDir) Hosted() bool { return isLocked(r.Path("host.lock")) }
 
 func (r WorkerDir) checking() bool { return isLocked(r.Path("verify.lock")) }
 
-// takeLock waits for the exclusive lock at path. What it guards is named to the user if the wait is long.
+// openForLocking opens a lock file for writing, because NFS gives an exclusive lock on no other.
+func openForLocking(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+}
+
+// takeLock waits for the exclusive lock at path. If the wait is long, the user is told what the lock guards.
 func takeLock(ctx context.Context, path, guards string) (*Lock, error) {
-	f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
+	f, err := openForLocking(path)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +112,7 @@ func takeLock(ctx context.Context, path, guards string) (*Lock, error) {
 }
 
 func tryLock(path string) (*Lock, error) {
-	f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
+	f, err := openForLocking(path)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +123,7 @@ func tryLock(path string) (*Lock, error) {
 		if !errors.Is(err, syscall.EWOULDBLOCK) {
 			break
 		}
-		// Someone who only probes is in the way for an instant; a holder refuses a probe too.
+		// A reader's shared lock can also cause EWOULDBLOCK. Retry unless a shared lock fails too.
 		if isLocked(path) {
 			err = ErrLocked
 			break
@@ -116,7 +134,8 @@ func tryLock(path string) (*Lock, error) {
 	return nil, err
 }
 
-// isLocked probes with a shared lock, so that those who look never see each other.
+// isLocked reports whether a process holds the exclusive lock. It tries a shared lock, which needs no write access and
+// does not conflict with other readers.
 func isLocked(path string) bool {
 	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {

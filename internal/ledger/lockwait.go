@@ -26,9 +26,11 @@ func awaitLock(ctx context.Context, f *os.File, how int, guards string) error {
 	if errors.Is(err, syscall.EWOULDBLOCK) {
 		locked := make(chan error, 1)
 		go func() { locked <- flock(f, how) }()
-		if tell, ok := ctx.Value(longWaitKey{}).(func(string)); ok && guards != "" {
+		tell, _ := ctx.Value(longWaitKey{}).(func(string))
+		if tell != nil && guards != "" {
 			line := fmt.Sprintf("waiting for another wavedeck process, which has locked %s (%s)", guards, f.Name())
-			defer time.AfterFunc(longWait, func() { tell(line) }).Stop()
+			timer := time.AfterFunc(longWait, func() { tell(line) })
+			defer timer.Stop()
 		}
 		select {
 		case err = <-locked:

@@ -17,12 +17,12 @@ import (
 // Coordinator is the owner of work that no worker dispatched.
 const Coordinator = "coordinator"
 
-// An Owner is a stable address. Its messages are derived from the workers' records; only who holds it, and what was
-// handed out, is stored.
+// An Owner is the name that workers' events are addressed to. The events are derived from the workers' records. Only
+// the owner's holder, and the events that were handed out, are stored.
 type Owner struct {
 	Holder  string   `json:"holder,omitempty"`
-	Claimed []string `json:"claimed,omitempty"` // message ids
-	Peers   []string `json:"peers,omitempty"`   // other ledgers with workers that return here
+	Claimed []string `json:"claimed,omitempty"` // the ids of the events that were handed out
+	Peers   []string `json:"peers,omitempty"`   // other ledgers with workers that report to this owner
 	Notes   []Note   `json:"notes,omitempty"`
 }
 
@@ -32,13 +32,13 @@ type Note struct {
 	At   time.Time `json:"at"`
 }
 
-// Owners lists the owners of which something is stored.
+// Owners lists the owners that have a folder.
 func (l *Ledger) Owners() ([]string, error) { return readNames(l.path("owners")) }
 
-// Owner reads an owner. One of which nothing is stored is empty.
+// Owner reads an owner. An owner that has no record is empty.
 func (l *Ledger) Owner(name string) (Owner, error) {
 	var o Owner
-	if name == "" || len(name) > 64 || name[0] == '-' || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+	if !isOwnerName(name) {
 		return o, fmt.Errorf("owner %.70q is not a name: use up to 64 lower-case letters, digits and dashes", name)
 	}
 	path := l.path("owners", name, "owner.json")
@@ -55,13 +55,21 @@ func (l *Ledger) Owner(name string) (Owner, error) {
 	return o, nil
 }
 
+func isOwnerName(name string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789-"
+	return name != "" && len(name) <= 64 && name[0] != '-' && strings.Trim(name, allowed) == ""
+}
+
 // UpdateOwner lets edit change an owner under its lock, and publishes it unless edit fails or returns ErrUnchanged.
 func (l *Ledger) UpdateOwner(ctx context.Context, name string, edit func(*Owner) error) error {
 	if _, err := l.Owner(name); err != nil {
 		return err
 	}
 	dir := l.path("owners", name)
-	if err := errors.Join(l.Init(), os.MkdirAll(dir, 0o700)); err != nil {
+	if err := l.Init(); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
 	lock, err := takeLock(ctx, filepath.Join(dir, "lock"), "the inbox of "+name)
@@ -78,5 +86,8 @@ func (l *Ledger) UpdateOwner(ctx context.Context, name string, edit func(*Owner)
 	} else if err != nil {
 		return err
 	}
-	return errors.Join(publishJSON(filepath.Join(dir, "owner.json"), o), syncPath(filepath.Dir(dir)))
+	if err := publishJSON(filepath.Join(dir, "owner.json"), o); err != nil {
+		return err
+	}
+	return syncPath(filepath.Dir(dir))
 }

@@ -12,17 +12,21 @@ import (
 
 // Both ranges lie below the ports that systems give to outgoing connections.
 const (
-	portsEach                 = 10
-	workerPorts, workerBlocks = 20000, 1000
-	checkPorts, checkBlocks   = 30000, 250
+	portsEach       = 10 // in a block
+	firstWorkerPort = 20000
+	workerBlocks    = 1000
+	firstCheckPort  = 30000
+	checkBlocks     = 250
 )
 
 // WorkerPort leases ten ports to the worker until the lock is released, and returns the first. A worker gets the
 // same ones at each launch if they are free.
-func (r WorkerDir) WorkerPort() (int, *Lock, error) { return r.leasePorts(workerPorts, workerBlocks) }
+func (r WorkerDir) WorkerPort() (int, *Lock, error) {
+	return r.leasePorts(firstWorkerPort, workerBlocks)
+}
 
 // CheckPort is WorkerPort for a check of the worker.
-func (r WorkerDir) CheckPort() (int, *Lock, error) { return r.leasePorts(checkPorts, checkBlocks) }
+func (r WorkerDir) CheckPort() (int, *Lock, error) { return r.leasePorts(firstCheckPort, checkBlocks) }
 
 func (r WorkerDir) leasePorts(first, blocks int) (int, *Lock, error) {
 	dir := filepath.Join(r.Ledger.Home, "ports")
@@ -31,9 +35,12 @@ func (r WorkerDir) leasePorts(first, blocks int) (int, *Lock, error) {
 	}
 	hash := fnv.New32a()
 	hash.Write([]byte(r.Ledger.Dir()))
+	preferred := int(hash.Sum32()>>1) + r.Number
 	for i := range blocks {
-		port := first + (int(hash.Sum32()>>1)+r.Number+i)%blocks*portsEach
-		if lock, err := tryLock(filepath.Join(dir, strconv.Itoa(port))); !errors.Is(err, ErrLocked) {
+		block := (preferred + i) % blocks
+		port := first + block*portsEach
+		lock, err := tryLock(filepath.Join(dir, strconv.Itoa(port)))
+		if !errors.Is(err, ErrLocked) {
 			return port, lock, err
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
-// A Status is a worker's word on its round.
+// A Status is what a worker reports about its round.
 type Status string
 
 // The statuses. All but Planned are final.
@@ -27,7 +27,7 @@ const (
 )
 
 const (
-	ownPrefix = "_wavedeck-" // of the files that PublishReport names
+	ownPrefix = "_wavedeck-" // starts the name of each file that PublishReport writes
 	maxNote   = 200
 	maxReport = 16 << 10
 )
@@ -35,7 +35,8 @@ const (
 // ParseStatus reads a status in any letter case.
 func ParseStatus(s string) (Status, error) {
 	status := Status(strings.ToLower(strings.TrimSpace(s)))
-	if !slices.Contains([]Status{StatusPlanned, StatusDone, StatusBlocked, StatusFailed, StatusPartial}, status) {
+	known := []Status{StatusPlanned, StatusDone, StatusBlocked, StatusFailed, StatusPartial}
+	if !slices.Contains(known, status) {
 		return "", fmt.Errorf("status %.40q is not one of planned, done, blocked, failed, partial", s)
 	}
 	return status, nil
@@ -67,21 +68,28 @@ func (s *ReportFields) validate() (err error) {
 	if s.Status, err = ParseStatus(string(s.Status)); err != nil {
 		return err
 	}
-	switch n := utf8.RuneCountInString(s.Note); {
+	length := utf8.RuneCountInString(s.Note)
+	needsNote := s.Status != StatusDone && s.Status != StatusPlanned
+	switch {
 	case !utf8.ValidString(s.Note):
 		return errors.New("the note is not valid UTF-8")
-	case n > maxNote:
-		return apperr.Errorf("the note has %d characters, and the limit is %d", n, maxNote).
+	case length > maxNote:
+		return apperr.Errorf("the note has %d characters, and the limit is %d", length, maxNote).
 			WithHint("put a longer text in a file, and pass it with --file")
-	case strings.ContainsFunc(s.Note, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) }):
+	case strings.ContainsFunc(s.Note, breaksLine):
 		return apperr.Errorf("the note must be one line, with no control or direction characters").
 			WithHint("put a longer text in a file, and pass it with --file")
-	case strings.TrimSpace(s.Note) == "" && s.Status != StatusDone && s.Status != StatusPlanned:
+	case needsNote && strings.TrimSpace(s.Note) == "":
 		return fmt.Errorf("a %s report needs a note that says why", s.Status)
 	case s.PR != nil && *s.PR < 1:
 		return fmt.Errorf("pr %d is not a positive integer", *s.PR)
 	}
 	return nil
+}
+
+// breaksLine reports whether r would end a line, or change how a terminal shows it.
+func breaksLine(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
 }
 
 // PublishReport writes a report, and its longer text if not nil, into a reports folder. It touches nothing else, so
@@ -91,7 +99,7 @@ func PublishReport(dir string, s ReportFields, text []byte) (Report, error) {
 		return Report{}, err
 	}
 	now := time.Now()
-	// File times are coarse; the name orders reports that share one.
+	// File times are coarse, so the name holds the exact time.
 	name := fmt.Sprintf("%s%d-%d", ownPrefix, now.UnixNano(), os.Getpid())
 	report := Report{At: now}
 	if text != nil {

@@ -21,7 +21,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 )
 
-// A Malformed file is in the reports folder but is no report.
+// A Malformed file is in the reports folder but is not a valid report.
 type Malformed struct {
 	Path   string
 	Reason string
@@ -34,8 +34,8 @@ func isReportName(name string) bool {
 
 func (r WorkerDir) archiveDir(round int) string { return r.Path("rounds", strconv.Itoa(round)) }
 
-// scanReports reads the reports of the round that owns the reports folder, oldest first. It reads them in the
-// direction that sweep moves them, so a file in motion is seen at least once.
+// scanReports reads the reports of the round that owns the reports folder, oldest first. It reads that folder
+// before the archive, so a file that archiveReports is moving is seen at least once.
 func (r WorkerDir) scanReports(round int, fileLimit int) (reports []Report, bad []Malformed) {
 	dirs := []string{r.ReportsDir(), r.archiveDir(round)}
 	for _, dir := range dirs {
@@ -55,7 +55,8 @@ func (r WorkerDir) scanReports(round int, fileLimit int) (reports []Report, bad 
 			switch {
 			case err == nil:
 				report.ID = reportID(round, name, report.At)
-				report.name, report.archived = name, dir != dirs[0]
+				report.name = name
+				report.archived = dir != r.ReportsDir()
 				reports = append(reports, report)
 			case !errors.Is(err, fs.ErrNotExist):
 				reason, _, _ := strings.Cut(err.Error(), "\n")
@@ -63,12 +64,30 @@ func (r WorkerDir) scanReports(round int, fileLimit int) (reports []Report, bad 
 			}
 		}
 	}
-	slices.SortFunc(reports, func(a, b Report) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(reports, compareReports)
 	return slices.CompactFunc(reports, func(a, b Report) bool { return a.ID == b.ID }), bad
 }
 
-// reportID needs the file's time only for a name that may be written twice. Without it, the ID outlives a copy of the
-// state folder.
+// compareReports orders reports from the oldest to the newest.
+func compareReports(a, b Report) int {
+	return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.tieRank(), b.tieRank()), cmp.Compare(a.ID, b.ID))
+}
+
+// tieRank orders reports whose files have the same time. The names of wavedeck's own reports give their true order.
+// The order of a report that a worker wrote itself is unknown, so a done counts as the oldest and any other status as
+// the newest. A gate then never releases on a done that may have been withdrawn.
+func (r Report) tieRank() int {
+	switch {
+	case strings.HasPrefix(r.name, ownPrefix):
+		return 0
+	case r.Status == StatusDone:
+		return -1
+	}
+	return 1
+}
+
+// reportID includes the file's time only for a name that a worker may write twice. The ID of wavedeck's own reports
+// therefore stays the same when the state folder is copied.
 func reportID(round int, name string, at time.Time) string {
 	if strings.HasPrefix(name, ownPrefix) {
 		return fmt.Sprintf("%d-%s", round, name)
@@ -76,7 +95,7 @@ func reportID(round int, name string, at time.Time) string {
 	return fmt.Sprintf("%d-%s-%d", round, name, at.UnixNano())
 }
 
-// openRegular opens a file that a worker made, which may be a pipe or a link.
+// openRegular opens a file that a worker made. It refuses a pipe, a link and a file of more than limit bytes.
 func openRegular(path string, limit int) (*os.File, fs.FileInfo, error) {
 	notRegular := errors.New("it is not a regular file")
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
@@ -87,7 +106,7 @@ func openRegular(path string, limit int) (*os.File, fs.FileInfo, error) {
 	}
 	info, err := f.Stat()
 	switch {
-	case err != nil:
+	case err != nil: // returned below
 	case !info.Mode().IsRegular():
 		err = notRegular
 	case info.Size() > int64(limit):
@@ -127,6 +146,7 @@ func parseReportFields(data []byte) (s ReportFields, err error) {
 	return s, s.validate()
 }
 
+// locateFile sets Path to the report's longer text, which is in one of dirs. The first of dirs is the reports folder.
 func (r *Report) locateFile(dirs []string, limit int) error {
 	if filepath.Dir(r.File) == dirs[0] {
 		r.File = filepath.Base(r.File)
@@ -134,9 +154,11 @@ func (r *Report) locateFile(dirs []string, limit int) error {
 	if r.File == filepath.Base(r.File) {
 		for _, dir := range dirs {
 			r.Path = filepath.Join(dir, r.File)
-			if f, _, err := openRegular(r.Path, limit); err == nil {
+			f, _, err := openRegular(r.Path, limit)
+			if err == nil {
 				return f.Close()
-			} else if !errors.Is(err, fs.ErrNotExist) {
+			}
+			if !errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("its file %q: %w", r.File, err)
 			}
 		}
@@ -154,12 +176,13 @@ func (r Report) Text(limit int) (string, error) {
 		return "", fmt.Errorf("%s: %w", r.Path, err)
 	}
 	defer f.Close()
-	text, err := io.ReadAll(transform.NewReader(io.LimitReader(f, int64(limit)), unicode.BOMOverride(transform.Nop)))
+	decoded := transform.NewReader(io.LimitReader(f, int64(limit)), unicode.BOMOverride(transform.Nop))
+	text, err := io.ReadAll(decoded)
 	return string(text), err
 }
 
-// archiveReports moves the reports folder's reports, but those to keep, into the given round, and returns the final ones. It
-// leaves files that no report names: one may be the text of a report that is about to appear.
+// archiveReports moves all reports but those in keep to the given round's archive, and returns the final ones. It
+// leaves files that no report names, because one may be the text of a report that is about to appear.
 func (r WorkerDir) archiveReports(round int, fileLimit int, keep []Report) ([]Report, error) {
 	from, to := r.ReportsDir(), r.archiveDir(round)
 	names, err := readNames(from)
@@ -177,7 +200,7 @@ func (r WorkerDir) archiveReports(round int, fileLimit int, keep []Report) ([]Re
 	}
 	move := func(name string) error {
 		err := os.Rename(filepath.Join(from, name), filepath.Join(to, name))
-		crashpoint.Hit("sweep")
+		crashpoint.Hit("archive report")
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
@@ -189,7 +212,7 @@ func (r WorkerDir) archiveReports(round int, fileLimit int, keep []Report) ([]Re
 		}
 	}
 	reports, _ := r.scanReports(round, fileLimit)
-	// One that appeared since the listing is still in the folder, and so is the next round's.
+	// A report that appeared after the listing was not moved, and so belongs to the next round.
 	reports = slices.DeleteFunc(reports, func(report Report) bool { return !report.archived })
 	for _, report := range reports {
 		if report.File == "" {

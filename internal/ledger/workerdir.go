@@ -11,7 +11,8 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
-// WorkerDir is one worker's folder. The folder's name holds the number and the name, so both outlive a damaged record.
+// WorkerDir is one worker's folder. The folder's name holds the number and the name, so both are known even
+// if the record is damaged.
 type WorkerDir struct {
 	Ledger *Ledger
 	Number int
@@ -37,7 +38,7 @@ func (r WorkerDir) BriefFile() string { return r.Path("brief.md") }
 // ID is how other workers' records name this worker.
 func (r WorkerDir) ID() WorkerID { return WorkerID{Number: r.Number, Repo: r.Ledger.Key} }
 
-// OwnerID is where the outcomes of this worker's own workers return.
+// OwnerID is the owner that gets the events of the workers that this worker dispatches.
 func (r WorkerDir) OwnerID() OwnerID { return OwnerID{Owner: r.Name, Repo: r.Ledger.Key} }
 
 func (l *Ledger) parseWorkerDir(base string) (WorkerDir, bool) {
@@ -52,17 +53,18 @@ func WorkerDirAt(dir string) (WorkerDir, error) {
 	if err != nil {
 		return WorkerDir{}, err
 	}
-	ref, ok := l.parseWorkerDir(filepath.Base(dir))
+	found, ok := l.parseWorkerDir(filepath.Base(dir))
 	if !ok {
 		return WorkerDir{}, fmt.Errorf("%s is not a worker's folder", dir)
 	}
-	return ref, nil
+	return found, nil
 }
 
-// WorkerDirs lists every worker ever filed, by number, without reading any.
+// WorkerDirs lists every worker ever created, by number, without reading any record.
 func (l *Ledger) WorkerDirs() ([]WorkerDir, error) { return l.dirsExcept(nil) }
 
-// activeDirs leaves out the workers marked as settled. A settled worker may lack the mark; no other has it.
+// activeDirs leaves out the workers that are marked as inactive. An inactive worker may lack the marker, but an active
+// one never has it.
 func (l *Ledger) activeDirs() ([]WorkerDir, error) {
 	closed, err := readNames(l.path("closed"))
 	if err != nil {
@@ -73,17 +75,17 @@ func (l *Ledger) activeDirs() ([]WorkerDir, error) {
 
 func (l *Ledger) dirsExcept(sorted []string) ([]WorkerDir, error) {
 	names, err := readNames(l.path("workers"))
-	var refs []WorkerDir
+	var dirs []WorkerDir
 	for _, name := range names {
 		if _, skip := slices.BinarySearch(sorted, name); skip {
 			continue
 		}
-		if ref, ok := l.parseWorkerDir(name); ok {
-			refs = append(refs, ref)
+		if found, ok := l.parseWorkerDir(name); ok {
+			dirs = append(dirs, found)
 		}
 	}
-	slices.SortFunc(refs, func(a, b WorkerDir) int { return cmp.Compare(a.Number, b.Number) })
-	return refs, err
+	slices.SortFunc(dirs, func(a, b WorkerDir) int { return cmp.Compare(a.Number, b.Number) })
+	return dirs, err
 }
 
 // Find reads the worker with this number, or the newest with this name.
@@ -97,27 +99,64 @@ func (l *Ledger) Find(name string) (*Worker, error) {
 
 // FindAll is Find for each name, in order.
 func (l *Ledger) FindAll(names []string) ([]*Worker, error) {
-	refs, err := l.WorkerDirs()
+	dirs, err := l.WorkerDirs()
 	if err != nil {
 		return nil, err
 	}
-	index := make(map[string]WorkerDir, 2*len(refs))
-	for _, ref := range refs {
-		index[ref.Name], index[strconv.Itoa(ref.Number)] = ref, ref
+	index := make(map[string]WorkerDir, 2*len(dirs))
+	for _, dir := range dirs {
+		index[dir.Name] = dir
+		index[strconv.Itoa(dir.Number)] = dir
 	}
-	var found []*Worker
+	var workers []*Worker
 	for _, name := range names {
-		ref, ok := index[strings.TrimPrefix(name, "#")]
+		found, ok := index[strings.TrimPrefix(name, "#")]
 		if !ok {
-			return nil, apperr.Errorf("no worker %q in %s", name, l.Checkout).WithHint(`"wavedeck ls" lists them`)
+			return nil, l.noSuchWorker(name)
 		}
-		found = append(found, ref.Load())
+		workers = append(workers, found.Load())
 	}
-	return found, nil
+	return workers, nil
+}
+
+func (l *Ledger) noSuchWorker(name string) error {
+	return apperr.Errorf("no worker %q in %s", name, l.Checkout).WithHint(`"wavedeck ls" lists them`)
 }
 
 // Get reads the worker with this number.
-func (l *Ledger) Get(number int) (*Worker, error) { return l.Find(strconv.Itoa(number)) }
+func (l *Ledger) Get(number int) (*Worker, error) {
+	dir, err := l.dirOf(number)
+	if err != nil {
+		return nil, err
+	}
+	return dir.Load(), nil
+}
+
+// dirOf finds a worker's folder. A folder's name never changes, so it lists them only for a number that is new to it.
+func (l *Ledger) dirOf(number int) (WorkerDir, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if dir, ok := l.searchNames(number); ok && exists(dir.Path()) {
+		return dir, nil
+	}
+	var err error
+	if l.workerNames, err = readNames(l.path("workers")); err != nil {
+		return WorkerDir{}, err
+	}
+	if dir, ok := l.searchNames(number); ok {
+		return dir, nil
+	}
+	return WorkerDir{}, l.noSuchWorker(strconv.Itoa(number))
+}
+
+func (l *Ledger) searchNames(number int) (WorkerDir, bool) {
+	prefix := strconv.Itoa(number) + "-"
+	i, _ := slices.BinarySearch(l.workerNames, prefix)
+	if i == len(l.workerNames) || !strings.HasPrefix(l.workerNames[i], prefix) {
+		return WorkerDir{}, false
+	}
+	return l.parseWorkerDir(l.workerNames[i])
+}
 
 // List reads every worker, pruned ones too, by number.
 func (l *Ledger) List() ([]*Worker, error) { return NewWatch().List(l) }
@@ -125,5 +164,5 @@ func (l *Ledger) List() ([]*Worker, error) { return NewWatch().List(l) }
 // ListOpen reads the workers that are not closed, at a cost that hardly grows with those that are.
 func (l *Ledger) ListOpen() ([]*Worker, error) { return NewWatch().ListOpen(l) }
 
-// ListActive is ListOpen, with at least those closed workers that still hold a scope.
+// ListActive reads the open workers, and the closed ones that still reserve a scope. It may include other closed ones.
 func (l *Ledger) ListActive() ([]*Worker, error) { return NewWatch().list(l, true, l.activeDirs) }

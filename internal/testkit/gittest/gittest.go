@@ -38,9 +38,24 @@ func Main(m *testing.M) int {
 // marker is set to the home folder while that is a scratch one.
 const marker = "GITTEST_HOME"
 
+// refFormatVariable chooses the ref format of every repository that the tests make: "files" or "reftable".
+const refFormatVariable = "GITTEST_REF_FORMAT"
+
+const baseConfig = `[user]
+name = Test
+email = test@example.invalid
+[init]
+defaultBranch = main
+[gc]
+auto = 0
+[maintenance]
+auto = false
+`
+
 func isolate(home string, setenv func(name, value string)) error {
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "GIT_") || strings.HasPrefix(name, "XDG_") {
+		name, _, _ := strings.Cut(entry, "=")
+		if strings.HasPrefix(name, "GIT_") || strings.HasPrefix(name, "XDG_") {
 			setenv(name, "") // so that a test's clean-up restores it
 			_ = os.Unsetenv(name)
 		}
@@ -48,7 +63,10 @@ func isolate(home string, setenv func(name, value string)) error {
 	setenv("HOME", home)
 	setenv(marker, home)
 	setenv("GIT_CONFIG_NOSYSTEM", "1")
-	const config = "[user]\n\tname = Test\n\temail = test@example.invalid\n[init]\n\tdefaultBranch = main\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n"
+	config := baseConfig
+	if format := os.Getenv(refFormatVariable); format != "" {
+		config += "[init]\ndefaultRefFormat = " + format + "\n"
+	}
 	return os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(config), 0o600)
 }
 
@@ -119,7 +137,8 @@ func (r *Repo) Git(args ...string) string {
 func (r *Repo) Write(files ...string) {
 	r.t.Helper()
 	for i := 0; i < len(files); i += 2 {
-		path, content, mode := r.Path(files[i]), files[i+1], os.FileMode(0o644)
+		path, content := r.Path(files[i]), files[i+1]
+		mode := os.FileMode(0o644)
 		if strings.HasPrefix(content, "#!") {
 			mode = 0o755
 		}
@@ -155,6 +174,16 @@ func (r *Repo) Commit(subject string, files ...string) string {
 	r.Git("add", "--all")
 	r.Git("commit", "--quiet", "--allow-empty", "-m", subject)
 	return r.Head()
+}
+
+// RefLock returns the path of the file that git holds while it changes a ref, such as "refs/heads/main".
+func (r *Repo) RefLock(ref string) string {
+	r.t.Helper()
+	common := r.Git("rev-parse", "--path-format=absolute", "--git-common-dir")
+	if _, err := os.Stat(filepath.Join(common, "reftable")); err == nil {
+		return filepath.Join(common, "reftable", "tables.list.lock")
+	}
+	return filepath.Join(common, ref+".lock")
 }
 
 // Head returns the id of the commit checked out.

@@ -1,0 +1,75 @@
+package ledger
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
+)
+
+// spellingFile, in the state home, holds the path by which the home was first used.
+const spellingFile = "home-path"
+
+// Home returns the path of the state home, which need not exist.
+//
+// A folder can have several spellings: through symlinks, through bind mounts, and in another letter case on macOS.
+// Home returns the same one for all of them, because git and the agents know a worktree by its path.
+func Home() (string, error) {
+	home, err := configuredHome()
+	if err != nil {
+		return "", err
+	}
+	if home, err = filepath.Abs(home); err != nil {
+		return "", err
+	}
+	home = realPath(home)
+	first, _ := os.ReadFile(filepath.Join(home, spellingFile))
+	if sameFolder(string(first), home) {
+		return realPath(string(first)), nil
+	}
+	return home, nil
+}
+
+func configuredHome() (string, error) {
+	if home := os.Getenv("WAVEDECK_HOME"); home != "" {
+		return home, nil
+	}
+	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
+		return filepath.Join(state, "wavedeck"), nil
+	}
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return "", apperr.Errorf("%w: %w", ErrFormat, err).WithHint("set WAVEDECK_HOME")
+	}
+	return filepath.Join(user, ".local", "state", "wavedeck"), nil
+}
+
+// recordSpelling writes the spelling file, unless it names the home already. The file is safe to lose.
+func recordSpelling(home string) {
+	path := filepath.Join(home, spellingFile)
+	if first, _ := os.ReadFile(path); !sameFolder(string(first), home) {
+		_ = os.WriteFile(path, []byte(home), 0o600)
+	}
+}
+
+// realPath resolves the symlinks in as much of path as exists.
+func realPath(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err == nil || path == filepath.Dir(path) {
+		return resolved
+	}
+	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+}
+
+// sameFolder reports whether two paths are equal, or lead to one folder.
+func sameFolder(a, b string) bool {
+	if a == b {
+		return true
+	}
+	infoA, err := os.Stat(a)
+	if err != nil {
+		return false
+	}
+	infoB, err := os.Stat(b)
+	return err == nil && os.SameFile(infoA, infoB)
+}

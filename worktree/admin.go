@@ -1,0 +1,122 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
+)
+
+// Git keeps the index and HEAD of each linked worktree in an admin folder, worktrees/NAME in the git folder. The
+// worktree's .git file names the admin folder, and the admin folder's gitdir file names the worktree.
+
+var (
+	// ErrMissing means that a worktree's folder is gone, or was never finished.
+	ErrMissing = errors.New("the worktree is missing")
+	// ErrUnlinked means that a worktree's files are there, but the repository has no admin folder for it.
+	ErrUnlinked = errors.New("the repository no longer knows the worktree")
+)
+
+// missing returns the error for a path that is not a usable worktree.
+func missing(path string) error {
+	admin := readLink(filepath.Join(path, ".git"), "gitdir: ")
+	if !exists(path) || isUnfinished(admin) {
+		return fmt.Errorf("%w: %q", ErrMissing, path)
+	}
+	return apperr.Errorf("%w %q, as happens when a repository is cloned again or replaced", ErrUnlinked, path).
+		WithHint(`the files are still there: stop its worker, copy what you need, delete that folder, ` +
+			`and run "wavedeck prune NAME --discard --apply"`)
+}
+
+// CheckLink returns ErrMissing or ErrUnlinked unless path is a worktree of the repository.
+func (r *Repo) CheckLink(path string) error {
+	if r.adminDir(path) == "" || !exists(path) {
+		return missing(path)
+	}
+	return nil
+}
+
+// NeedsRepair reports whether git commands fail inside the worktree at path because the repository has moved.
+// Wavedeck's own calls name the admin folder, and so still work.
+func (r *Repo) NeedsRepair(path string) bool {
+	named := readLink(filepath.Join(path, ".git"), "gitdir: ")
+	admin := r.adminDir(path)
+	return named != "" && admin != "" && !samePath(named, admin)
+}
+
+// adminDir returns the admin folder of the linked worktree at path, or "". The worktree itself may be gone.
+func (r *Repo) adminDir(path string) string {
+	named := readLink(filepath.Join(path, ".git"), "gitdir: ")
+	likely := filepath.Join(r.Common, "worktrees", filepath.Base(named))
+	if samePath(worktreeOf(likely), path) {
+		return likely
+	}
+	for _, admin := range r.adminDirs() {
+		// Comparing names first avoids a stat of each of the user's worktrees, which may be on a slow disk.
+		other := worktreeOf(admin)
+		if filepath.Base(other) == filepath.Base(path) && samePath(other, path) {
+			return admin
+		}
+	}
+	return ""
+}
+
+func (r *Repo) adminDirs() []string {
+	all := filepath.Join(r.Common, "worktrees")
+	entries, _ := os.ReadDir(all) // the folder exists only while there is a linked worktree
+	admins := make([]string, len(entries))
+	for i, entry := range entries {
+		admins[i] = filepath.Join(all, entry.Name())
+	}
+	return admins
+}
+
+// worktreeOf returns the path of an admin folder's worktree, or "".
+func worktreeOf(admin string) string {
+	link := readLink(filepath.Join(admin, "gitdir"), "")
+	if link == "" {
+		return ""
+	}
+	return filepath.Dir(link)
+}
+
+// headState is what a checkout's HEAD points to.
+type headState struct {
+	commit   string // "" on a branch that has no commits
+	detached bool
+}
+
+// readHead asks git for the HEAD in an admin folder, since with reftable the file of that name does not hold it.
+// A worktree that has no admin folder, or was never finished, has no HEAD.
+func (r *Repo) readHead(ctx context.Context, admin string) (headState, error) {
+	if admin == "" || isUnfinished(admin) {
+		return headState{}, nil
+	}
+	commit, err := r.at(admin).lookup(ctx, "HEAD")
+	if err != nil || commit == "" {
+		return headState{}, err
+	}
+	_, err = r.at(admin).run(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if exited(err, 1) {
+		return headState{commit: commit, detached: true}, nil
+	}
+	return headState{commit: commit}, err
+}
+
+// readLink reads one of git's files that hold a path, or returns "".
+func readLink(file, prefix string) string {
+	const maxSize = 64 << 10
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxSize {
+		return ""
+	}
+	data, _ := os.ReadFile(file)
+	path, ok := strings.CutPrefix(strings.TrimRight(string(data), "\r\n"), prefix)
+	if !ok || path == "" {
+		return ""
+	}
+	return relativeTo(filepath.Dir(file), path)
+}
