@@ -24,6 +24,24 @@ const (
 	forever = "exec sleep 600"
 )
 
+// The exit codes of docs/scripting.md. They are not taken from the product, so that changing one fails a test.
+const (
+	exitOK       = 0
+	exitUsage    = 1
+	exitMachine  = 2
+	exitPerson   = 3
+	exitRetry    = 4
+	exitRejected = 5
+)
+
+// onlyExhaustive skips a test that is too slow for every run, unless the build has the tag exhaustive or soak.
+func onlyExhaustive(t *testing.T) {
+	t.Helper()
+	if !exhaustive {
+		t.Skip("this runs with -tags exhaustive")
+	}
+}
+
 // A world adds the shorthands of this package's tests.
 type world struct{ *clitest.World }
 

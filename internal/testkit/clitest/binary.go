@@ -42,7 +42,8 @@ func Main(m *testing.M) int {
 // build fills dir with wavedeck, and links to every program on PATH but the agents.
 func build(dir string) error {
 	Bin = filepath.Join(dir, "wavedeck")
-	args := []string{"build", "-tags", "crash", "-o", Bin}
+	// Each world copies the binary into its state folder, so leave out the debugging data.
+	args := []string{"build", "-tags=crash", "-ldflags=-s -w", "-buildvcs=false", "-o", Bin}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}

@@ -27,7 +27,7 @@ type Running struct {
 func (w *World) Command(args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*Patience)
 	w.T.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, Bin, args...)
+	cmd := exec.CommandContext(ctx, w.Bin, args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = w.Dir, w.Env, 10*time.Second
 	return cmd
 }

@@ -20,6 +20,7 @@ const Patience = 90 * time.Second
 type World struct {
 	T     testing.TB
 	Repo  *gittest.Repo
+	Bin   string   // the wavedeck that commands run; at first the one under test
 	Dir   string   // where commands run; at first the repository
 	Home  string   // the state home
 	Tmp   string   // for the test's own files; $T in the environment
@@ -30,7 +31,7 @@ type World struct {
 // New makes a world whose repository has the given files, as path, content, path, content...
 func New(t testing.TB, files ...string) *World {
 	t.Helper()
-	w := &World{T: t, Repo: gittest.New(t, files...), Tmp: gittest.TempDir(t)}
+	w := &World{T: t, Bin: Bin, Repo: gittest.New(t, files...), Tmp: gittest.TempDir(t)}
 	w.Dir, w.Home = w.Repo.Dir, filepath.Join(gittest.TempDir(t), "state")
 	w.Env = append(os.Environ(), "WAVEDECK_HOME="+w.Home, "TERM=xterm-256color", "T="+w.Tmp)
 	w.Env = append(w.Env, Sweep(t)...)
@@ -66,6 +67,13 @@ func (w *World) With(env ...string) *World {
 func (w *World) In(dir string) *World {
 	c := *w
 	c.Dir = dir
+	return &c
+}
+
+// Using returns a copy of the world whose commands run another build of wavedeck.
+func (w *World) Using(binary string) *World {
+	c := *w
+	c.Bin = binary
 	return &c
 }
 
