@@ -22,7 +22,8 @@ const gitlink = "160000"
 func (r *Repo) Capture(ctx context.Context, path string) (s Snapshot, err error) {
 	// Git gives up on a file that shrinks or vanishes while it is being read.
 	for range 3 {
-		if s, err = r.capture(ctx, path); !exited(err, 128) {
+		s, err = r.capture(ctx, path)
+		if !exited(err, 128) {
 			break
 		}
 	}
@@ -41,7 +42,9 @@ func (r *Repo) capture(ctx context.Context, path string) (Snapshot, error) {
 	defer os.RemoveAll(temp)
 	index := filepath.Join(temp, "index")
 	c := capture{git: r.in(path, admin).with("GIT_INDEX_FILE=" + index), copied: map[string]bool{}}
-	c.git.config = []string{"core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false", "core.safecrlf=false", "index.sparse=false"}
+	c.git.config = []string{
+		"core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false", "core.safecrlf=false", "index.sparse=false",
+	}
 	if r.scratch == "" {
 		c.git = c.git.synced()
 	}
@@ -63,7 +66,8 @@ func (r *Repo) capture(ctx context.Context, path string) (Snapshot, error) {
 			return Snapshot{}, err
 		}
 	}
-	return c.Snapshot, nil
+	c.Paused, err = r.pausedOperation(ctx, admin)
+	return c.Snapshot, err
 }
 
 // copyIndex keeps the file's time, by which git knows to distrust the entries
@@ -90,6 +94,12 @@ type capture struct {
 	add, drop []string
 }
 
+// isLeftOut reports whether a file is wavedeck's own: a copy made for .worktreeinclude, or the text of a report.
+func (c *capture) isLeftOut(name string) bool {
+	return c.copied[strings.TrimSuffix(name, partial)] || strings.HasPrefix(name, ReportFolder+"/")
+}
+
+// skip notes a path that the tree cannot hold.
 func (c *capture) skip(name, why string) {
 	c.Uncaptured = append(c.Uncaptured, fmt.Sprintf("%q %s", strings.TrimSuffix(name, "/"), why))
 }
@@ -111,7 +121,7 @@ func (c *capture) readIndex(ctx context.Context) error {
 		if (tag == 'S' || tag == 's') && exists(filepath.Join(c.git.dir, name)) {
 			skipped = append(skipped, name)
 		}
-		if c.copied[name] {
+		if c.isLeftOut(name) {
 			c.drop = append(c.drop, name)
 		}
 		if strings.HasPrefix(meta[2:], gitlink) {
@@ -126,7 +136,9 @@ func (c *capture) readIndex(ctx context.Context) error {
 
 func (c *capture) readStatus(ctx context.Context) error {
 	// Submodules get the setting, but not the flag.
-	records, err := c.git.list(ctx, "-c", "status.showUntrackedFiles=all", "status", "-z", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+	records, err := c.git.list(ctx, "-c", "status.showUntrackedFiles=all",
+		"status", "-z", "--porcelain=v2", "--branch",
+		"--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
 	if err != nil {
 		return err
 	}
@@ -140,7 +152,9 @@ func (c *capture) readStatus(ctx context.Context) error {
 			c.take(record[2:])
 		case 'u':
 			fields := strings.SplitN(record, " ", 11)
-			if name := fields[10]; fields[6] == "000000" {
+			name := fields[10]
+			c.Unmerged = append(c.Unmerged, name)
+			if fields[6] == "000000" {
 				c.drop = append(c.drop, name)
 			} else {
 				c.take(name)
@@ -148,11 +162,13 @@ func (c *capture) readStatus(ctx context.Context) error {
 		case '1':
 			fields := strings.SplitN(record, " ", 9) // "1 XY SUBMODULE MODE MODE MODE ID ID PATH"
 			staged, unstaged, name := fields[1][0], fields[1][1], fields[8]
-			if staged != '.' && staged != 'D' && unstaged != '.' && !c.copied[name] {
+			stagedThenEdited := staged != '.' && staged != 'D' && unstaged != '.'
+			if stagedThenEdited && !c.isLeftOut(name) {
 				c.staged = append(c.staged, Change{Path: name, mode: fields[4], id: fields[7]})
 			}
 			switch {
 			case unstaged == '.':
+				// The index has it as it is.
 			case unstaged == 'D':
 				c.drop = append(c.drop, name)
 			case fields[5] == gitlink:
@@ -167,7 +183,7 @@ func (c *capture) readStatus(ctx context.Context) error {
 
 // take adds a file to the tree, unless a snapshot may not or cannot hold it.
 func (c *capture) take(name string) {
-	if c.copied[strings.TrimSuffix(name, partial)] {
+	if c.isLeftOut(name) {
 		return
 	}
 	info, err := os.Lstat(filepath.Join(c.git.dir, name))

@@ -9,11 +9,17 @@ import (
 	"strings"
 )
 
+// The values of a change's Status.
+const (
+	Added    = "added"
+	Deleted  = "deleted"
+	Modified = "modified"
+)
+
 // Change is one path that differs between two trees. A rename is two changes,
 // so that it cannot hide a deletion.
 type Change struct {
-	Path string `json:"path"`
-	// Status is "added", "deleted" or "modified".
+	Path    string `json:"path"`
 	Status  string `json:"status"`
 	Added   int    `json:"added"`
 	Removed int    `json:"removed"`
@@ -47,12 +53,12 @@ func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 		if len(raw) != 5 || len(counts) != 3 {
 			return nil, fmt.Errorf("git diff-tree printed %q", records[2*i])
 		}
-		c := Change{Path: records[2*i+1], Status: "modified", Binary: counts[0] == "-", mode: raw[1], id: raw[3]}
+		c := Change{Path: records[2*i+1], Status: Modified, Binary: counts[0] == "-", mode: raw[1], id: raw[3]}
 		switch raw[4] {
 		case "A":
-			c.Status = "added"
+			c.Status = Added
 		case "D":
-			c.Status = "deleted"
+			c.Status = Deleted
 		}
 		c.Added, _ = strconv.Atoi(counts[0])
 		c.Removed, _ = strconv.Atoi(counts[1])

@@ -13,6 +13,9 @@ import (
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
+// landAction is how a landing is named in reflogs.
+const landAction = "wavedeck land"
+
 // ErrMoved means that a branch is no longer where the caller saw it.
 var ErrMoved = errors.New("the branch has moved")
 
@@ -24,35 +27,38 @@ func (r *Repo) UserCommit(ctx context.Context, tree, parent, message string) (st
 	}
 	commit, err := r.git().synced().input(message).line(ctx, args...)
 	if err != nil && strings.Contains(err.Error(), "identity unknown") {
-		return "", apperr.Errorf("git does not know who you are").
-			WithHint(`set user.name and user.email with "git config"`)
+		return "", apperr.Errorf("git does not know who you are").WithHint(`set user.name and user.email with "git config"`)
 	}
 	return commit, err
 }
 
-// FastForward moves a branch from tip to its child commit, with the files of the
-// checkout that has the branch, if one does. It returns ErrMoved if the branch
-// is not at tip, and refuses rather than overwrite anything uncommitted or
-// ignored. Git inherits the lock hold, and finishes even if the caller is killed.
-func (r *Repo) FastForward(ctx context.Context, branch, tip, commit string, hold *os.File) error {
-	// An editor's "git status" holds the index for a moment.
+// FastForward moves a branch from tip to its child commit. If a checkout is on the branch, its files are updated too.
+// The error is ErrMoved if the branch is not at tip.
+//
+// It overwrites nothing that is uncommitted or ignored. If git fails or is killed halfway, the files are put back. Git
+// inherits the given lock, and finishes even if the caller is killed.
+func (r *Repo) FastForward(ctx context.Context, branch, tip, commit string, lock *os.File) error {
+	// An editor's "git status" holds the index for a moment, so a lock is worth waiting for.
 	for wait := 10 * time.Millisecond; ; wait *= 2 {
-		err := r.tryFastForward(ctx, branch, tip, commit, hold)
-		switch now, lookErr := r.git().lookup(ctx, heads+branch); {
+		err := r.tryFastForward(ctx, branch, tip, commit, lock)
+		now, lookErr := r.git().lookup(context.WithoutCancel(ctx), heads+branch)
+		switch {
 		case lookErr != nil:
-			return lookErr
+			return errors.Join(err, lookErr)
 		case err == nil || now == commit:
 			return nil
 		case now != tip:
 			return ErrMoved
-		case wait > time.Second || !errors.Is(err, ErrMoved) && !strings.Contains(err.Error(), ".lock"):
+		}
+		mayPass := errors.Is(err, ErrMoved) || strings.Contains(err.Error(), ".lock")
+		if !mayPass || wait > time.Second {
 			return err
 		}
 		time.Sleep(wait)
 	}
 }
 
-func (r *Repo) tryFastForward(ctx context.Context, branch, tip, commit string, hold *os.File) error {
+func (r *Repo) tryFastForward(ctx context.Context, branch, tip, commit string, lock *os.File) error {
 	ref := heads + branch
 	dirs, err := r.checkoutsOf(ctx, ref)
 	switch {
@@ -62,16 +68,16 @@ func (r *Repo) tryFastForward(ctx context.Context, branch, tip, commit string, h
 		return apperr.Errorf("branch %q is checked out twice: %s", branch, text.QuoteList(dirs)).
 			WithHint("switch one of them to another branch")
 	case len(dirs) == 1:
-		return r.fastForwardCheckout(ctx, dirs[0], branch, tip, commit, hold)
+		return r.fastForwardCheckout(ctx, dirs[0], branch, tip, commit, lock)
 	}
 	g := r.git().synced()
-	g.lock = hold
-	_, err = g.run(ctx, "update-ref", "-m", "wavedeck land", ref, commit, tip)
+	g.lock = lock
+	_, err = g.run(ctx, "update-ref", "-m", landAction, ref, commit, tip)
 	return err
 }
 
-// checkoutsOf lists the checkouts that are on a branch. One that is rebasing
-// it is an error: it looks detached, and aborting would undo a landing.
+// checkoutsOf lists the checkouts that are on a branch. One that is rebasing it is an error: it looks detached, and
+// aborting the rebase would undo a landing.
 func (r *Repo) checkoutsOf(ctx context.Context, ref string) ([]string, error) {
 	admins := []string{r.Common}
 	linked, _ := os.ReadDir(filepath.Join(r.Common, "worktrees"))
@@ -102,55 +108,40 @@ func (r *Repo) checkoutsOf(ctx context.Context, ref string) ([]string, error) {
 	return dirs, err
 }
 
-func (r *Repo) fastForwardCheckout(ctx context.Context, dir, branch, tip, commit string, hold *os.File) error {
+func (r *Repo) fastForwardCheckout(ctx context.Context, dir, branch, tip, commit string, lock *os.File) error {
 	g := git{dir: dir}
-	if err := r.checkClear(ctx, g, tip, commit); err != nil {
-		return err
-	}
-	// Git merges into whatever is checked out, so this is looked at last.
-	out, err := g.line(ctx, "rev-parse", "--absolute-git-dir", "HEAD", "--symbolic-full-name", "HEAD", "--")
+	update, err := r.newCheckoutUpdate(ctx, dir, branch, lock)
 	if err != nil {
 		return err
 	}
-	admin, head, _ := strings.Cut(out, "\n")
+	if err := update.repair(ctx); err != nil {
+		return err
+	}
+	if err := r.checkClear(ctx, g, tip, commit); err != nil {
+		return err
+	}
+	if err := update.checkIdle(ctx); err != nil {
+		return err
+	}
+	// Git merges into whatever is checked out, so this is looked at last.
+	head, err := g.line(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
+	if err != nil {
+		return err
+	}
 	if head != tip+"\n"+heads+branch+"\n--" {
 		return ErrMoved
 	}
-	if what := paused(admin); what != "" {
-		return apperr.Errorf("%s is under way in %q", what, dir).WithHint("finish or abort it first")
-	}
-	// Git would change the files, and only then find that it cannot move the branch.
-	for _, lock := range []string{filepath.Join(r.Common, heads, branch+".lock"), filepath.Join(admin, "HEAD.lock")} {
-		if exists(lock) {
-			return apperr.Errorf("another git holds %q", lock).WithHint("if none is running, delete that file")
-		}
-	}
-	g = g.synced().with("GIT_REFLOG_ACTION=wavedeck land", "WAVEDECK_NO_OPTIONS=")
-	g.lock = hold
-	_, err = g.run(ctx, "--config-env=branch."+branch+".mergeOptions=WAVEDECK_NO_OPTIONS", "merge", "--quiet", "--ff-only", "--strategy=ort",
-		"--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--no-stat", commit)
-	if failure := (*gitError)(nil); errors.As(err, &failure) {
-		var paths []string
-		for line := range strings.Lines(failure.stderr) {
-			if strings.HasPrefix(line, "\t") {
-				paths = append(paths, strings.TrimSpace(line))
-			}
-		}
-		if len(paths) > 0 {
-			return inTheWay(dir, paths)
-		}
-	}
-	return err
+	return update.run(ctx, tip, commit)
 }
 
-// checkClear refuses uncommitted changes to the paths that will change. Git
-// refuses most by itself, but would bring back a file that the user has deleted.
+// checkClear refuses if anything uncommitted is at a path that will change. Git refuses most of that by itself, but it
+// would bring back a file that the user has deleted.
 func (r *Repo) checkClear(ctx context.Context, g git, tip, commit string) error {
-	dirty, err := g.list(ctx, "status", "-z", "--porcelain", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
-	if err != nil || len(dirty) == 0 {
+	changes, err := r.Changes(ctx, tip, commit)
+	if err != nil {
 		return err
 	}
-	changes, err := r.Changes(ctx, tip, commit)
+	dirty, err := g.list(ctx, "status", "-z", "--porcelain", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
 	if err != nil {
 		return err
 	}
@@ -158,9 +149,17 @@ func (r *Repo) checkClear(ctx context.Context, g git, tip, commit string) error 
 	for _, record := range dirty {
 		isDirty[record[len("XY "):]] = true
 	}
+	// A file system that ignores letter case finds README under the name that it is about to be given.
+	isDeleted := map[string]bool{}
+	for _, change := range changes {
+		if change.Status == Deleted {
+			isDeleted[strings.ToLower(change.Path)] = true
+		}
+	}
 	var paths []string
 	for _, change := range changes {
-		if isDirty[change.Path] {
+		isNew := change.Status == Added && !isDeleted[strings.ToLower(change.Path)]
+		if isDirty[change.Path] || isNew && isFileInside(g.dir, change.Path) {
 			paths = append(paths, change.Path)
 		}
 	}
@@ -170,20 +169,18 @@ func (r *Repo) checkClear(ctx context.Context, g git, tip, commit string) error 
 	return nil
 }
 
+// isFileInside reports whether dir has a file or a link at name, with no link on the way there.
+func isFileInside(dir, name string) bool {
+	for parent := filepath.Dir(name); parent != "."; parent = filepath.Dir(parent) {
+		if info, err := os.Lstat(filepath.Join(dir, parent)); err != nil || !info.IsDir() {
+			return false
+		}
+	}
+	info, err := os.Lstat(filepath.Join(dir, name))
+	return err == nil && !info.IsDir()
+}
+
 func inTheWay(dir string, paths []string) error {
 	return apperr.Errorf("landing would overwrite what is not committed in %q: %s", dir, text.QuoteList(paths)).
 		WithHint("commit or move that, then land again")
-}
-
-// paused names the git operation that is waiting in a checkout, if any.
-func paused(admin string) string {
-	for _, op := range [][2]string{
-		{"rebase-merge", "a rebase"}, {"rebase-apply", "a rebase"}, {"MERGE_HEAD", "a merge"}, {"CHERRY_PICK_HEAD", "a cherry-pick"},
-		{"REVERT_HEAD", "a revert"}, {"sequencer", "a cherry-pick"}, {"BISECT_LOG", "a bisection"},
-	} {
-		if exists(filepath.Join(admin, op[0])) {
-			return op[1]
-		}
-	}
-	return ""
 }

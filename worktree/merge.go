@@ -39,7 +39,7 @@ func (r *Repo) Merge(ctx context.Context, onto, from, work string) (string, erro
 }
 
 func (r *Repo) mergeTree(ctx context.Context, ours, theirs string) (string, error) {
-	out, err := r.git().synced().list(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
+	out, err := r.git().synced().list(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories", ours, theirs)
 	switch {
 	case err == nil:
 		return out[0], nil
@@ -124,7 +124,7 @@ func (r *Repo) ContainsChange(ctx context.Context, base, since, from, work strin
 	}
 	for _, tree := range trees {
 		merged, err := r.Merge(ctx, tree, from, work)
-		if conflict := (*Conflict)(nil); err != nil && !errors.As(err, &conflict) {
+		if err != nil && !IsConflict(err) {
 			return false, err
 		}
 		if merged == tree {

@@ -19,6 +19,10 @@ type Snapshot struct {
 	Head string
 	// Uncaptured says, a phrase each, what Tree could not take in.
 	Uncaptured []string
+	// Paused names the git operation that was left half done, such as "a rebase". It is "" if there is none.
+	Paused string
+	// Unmerged lists the paths whose conflicts are not marked as resolved.
+	Unmerged []string
 
 	staged []Change // what the index has, and neither Head nor Tree
 }

@@ -11,47 +11,54 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// Changes is a worker's worktree as it stands, committed or not.
+// Changes is a worker's own change as it stands in its worktree, committed or not.
 type Changes struct {
-	// Tree differs from a verdict's Tree when that verdict is stale.
+	// Tree is the whole worktree. It differs from a verdict's Tree when that verdict is stale.
 	Tree string
-	// Files are the worker's own, since its fork or its last landed snapshot.
+	// Files are counted from the worker's Origin.
 	Files          []worktree.Change
 	Added, Removed int
 }
 
-// DiffStat looks at a worker's worktree. Like Diff and Stale it takes no lock,
-// runs none of the project's commands and needs no write access.
-func DiffStat(ctx context.Context, w *ledger.Worker) (Changes, error) {
-	return compare(ctx, w, (*worktree.Repo).Changes)
-}
+// DiffStat reads a worker's change. Like Diff and Stale, it takes no lock, runs none of the project's commands and
+// needs no write access.
+func DiffStat(ctx context.Context, w *ledger.Worker) (Changes, error) { return compare(ctx, w, false) }
 
-// Diff is Peek with each file's patch.
-func Diff(ctx context.Context, w *ledger.Worker) (Changes, error) {
-	return compare(ctx, w, (*worktree.Repo).Diff)
-}
+// Diff is DiffStat with each file's patch.
+func Diff(ctx context.Context, w *ledger.Worker) (Changes, error) { return compare(ctx, w, true) }
 
-func compare(ctx context.Context, w *ledger.Worker, how func(r *worktree.Repo, ctx context.Context, from, to string) ([]worktree.Change, error)) (work Changes, err error) {
-	err = look(ctx, w, func(view *worktree.Repo, now worktree.Snapshot) error {
-		from := StartCommit(w)
-		if now.Head != from || w.Landing != nil || w.LastLanding() != nil {
-			tip, err := Tip(ctx, view, w)
-			if err != nil {
-				tip = from // the work can be shown though its base is gone
-			}
-			if from, err = DiffBase(ctx, view, w, now.Head, tip); err != nil {
-				return err
-			}
+func compare(ctx context.Context, w *ledger.Worker, withPatches bool) (changes Changes, err error) {
+	err = withCapture(ctx, w, func(view *worktree.Repo, now worktree.Snapshot) error {
+		from, err := quickDiffBase(ctx, view, w, now.Head)
+		if err != nil {
+			return err
 		}
-		work.Tree = now.Tree
-		work.Files, err = how(view, ctx, from, now.Tree)
+		changes.Tree = now.Tree
+		if withPatches {
+			changes.Files, err = view.Diff(ctx, from, now.Tree)
+		} else {
+			changes.Files, err = view.Changes(ctx, from, now.Tree)
+		}
 		return err
 	})
-	for _, change := range work.Files {
-		work.Added += change.Added
-		work.Removed += change.Removed
+	for _, file := range changes.Files {
+		changes.Added += file.Added
+		changes.Removed += file.Removed
 	}
-	return work, err
+	return changes, err
+}
+
+// quickDiffBase is DiffBase, with no git call for a worker that has neither committed nor landed.
+func quickDiffBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head string) (string, error) {
+	start := StartCommit(w)
+	if head == start && w.Landing == nil && w.LastLanding() == nil {
+		return start, nil
+	}
+	tip, err := Tip(ctx, repo, w)
+	if err != nil {
+		tip = start // the work can be shown though its base is gone
+	}
+	return DiffBase(ctx, repo, w, head, tip)
 }
 
 // Stale reports whether the worktree now differs from the one that v is about.
@@ -60,14 +67,15 @@ func Stale(ctx context.Context, w *ledger.Worker, v *ledger.Verdict) (stale bool
 	if w.Pruned() {
 		return false, nil
 	}
-	err = look(ctx, w, func(_ *worktree.Repo, now worktree.Snapshot) error {
+	err = withCapture(ctx, w, func(_ *worktree.Repo, now worktree.Snapshot) error {
 		stale = now.Tree != v.Tree
 		return nil
 	})
 	return stale, err
 }
 
-func look(ctx context.Context, w *ledger.Worker, at func(view *worktree.Repo, now worktree.Snapshot) error) error {
+// withCapture calls use with a read-only view of the repository, in which the worktree has been captured.
+func withCapture(ctx context.Context, w *ledger.Worker, use func(view *worktree.Repo, now worktree.Snapshot) error) error {
 	if err := RequireWorktree(w); err != nil {
 		return err
 	}
@@ -77,10 +85,11 @@ func look(ctx context.Context, w *ledger.Worker, at func(view *worktree.Repo, no
 	}
 	return repo.ReadOnly(func(view *worktree.Repo) error {
 		now, err := view.Capture(ctx, w.Worktree())
-		if now, err = OrLastSnapshot(w, now, err); err != nil {
+		now, err = OrLastSnapshot(w, now, err)
+		if err != nil {
 			return err
 		}
-		return at(view, now)
+		return use(view, now)
 	})
 }
 

@@ -27,10 +27,12 @@ import (
 type Options struct {
 	// Caller is the worker that asks, or nil for a person or an outside coordinator.
 	Caller *ledger.WorkerDir
-	// Unchecked overrides an inconclusive verdict, on the record.
+	// Unchecked accepts an inconclusive verdict, and records that.
 	Unchecked bool
 	// Check stands in for the brief's checks when landing.
 	Check []string
+	// Onto, if set, becomes the worker's base when landing.
+	Onto string
 }
 
 var errUnreviewed = errors.New("needs its review's approval")
@@ -39,8 +41,8 @@ var errStale = errors.New("has changed since it was verified")
 
 // Accept closes the worker's round on its verdict, which must be fresh, and
 // closes its review with it. It returns the worker as it then is, on an error too.
-func Accept(ctx context.Context, ref ledger.WorkerDir, o Options) (*ledger.Worker, error) {
-	w := ref.Load()
+func Accept(ctx context.Context, dir ledger.WorkerDir, o Options) (*ledger.Worker, error) {
+	w := dir.Load()
 	if err := checkAcceptable(w, o); err != nil {
 		return w, err
 	}
@@ -50,10 +52,10 @@ func Accept(ctx context.Context, ref ledger.WorkerDir, o Options) (*ledger.Worke
 			WithHint(`run "wavedeck verify %s" first`, w.Name)
 	}
 	err := accept(ctx, w, v, o)
-	return ref.Load(), err
+	return dir.Load(), err
 }
 
-// checkAcceptable refuses what no verdict can mend.
+// checkAcceptable returns an error if the worker cannot be accepted, whatever its verdict.
 func checkAcceptable(w *ledger.Worker, o Options) error {
 	if err := changes.RequireWorktree(w); err != nil {
 		return err
@@ -73,15 +75,17 @@ func checkAcceptable(w *ledger.Worker, o Options) error {
 }
 
 func accept(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options) error {
-	if stale, err := changes.Stale(ctx, w, v); err != nil {
+	stale, err := changes.Stale(ctx, w, v)
+	if err != nil {
 		return err
-	} else if stale {
-		return apperr.Errorf("worker %q %w", w.Name, errStale).
-			WithHint(`run "wavedeck verify %s" again`, w.Name)
+	}
+	if stale {
+		return apperr.Errorf("worker %q %w", w.Name, errStale).WithHint(`run "wavedeck verify %s" again`, w.Name)
 	}
 	earlier := w.Current().Accepted
-	overridden := o.Unchecked || earlier != nil && earlier.Unchecked && earlier.Tree == v.Tree
-	unchecked := v.Result == ledger.Inconclusive && v.Merged != "" && overridden
+	acceptedUnchecked := earlier != nil && earlier.Unchecked && earlier.Tree == v.Tree
+	mayOverride := v.Result == ledger.Inconclusive && v.Merged != ""
+	unchecked := mayOverride && (o.Unchecked || acceptedUnchecked)
 	if err := verify.Err(w.Name, v); err != nil && !unchecked {
 		return err
 	}
@@ -93,8 +97,11 @@ func accept(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options)
 	if o.Caller != nil {
 		acceptance.By = o.Caller.Name
 	}
-	if err := closeRound(ctx, w, acceptance); err != nil || review == nil || review.Closed() {
+	if err := closeRound(ctx, w, acceptance); err != nil {
 		return err
+	}
+	if review == nil || review.Closed() {
+		return nil
 	}
 	acceptance.Unchecked = false
 	return closeRound(ctx, review, acceptance)
@@ -102,7 +109,7 @@ func accept(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options)
 
 func closeRound(ctx context.Context, w *ledger.Worker, a ledger.Acceptance) error {
 	_, err := w.Update(ctx, func(e ledger.Edit) error {
-		if err := sameRound(w, e); err != nil {
+		if err := checkSameRound(w, e); err != nil {
 			return err
 		}
 		if old := e.Current().Accepted; old != nil && old.Tree == a.Tree && old.Unchecked == a.Unchecked {
@@ -114,7 +121,7 @@ func closeRound(ctx context.Context, w *ledger.Worker, a ledger.Acceptance) erro
 	return err
 }
 
-func sameRound(w *ledger.Worker, e ledger.Edit) error {
+func checkSameRound(w *ledger.Worker, e ledger.Edit) error {
 	if e.Pruned() {
 		return changes.RequireWorktree(e.Worker)
 	}
@@ -127,20 +134,30 @@ func sameRound(w *ledger.Worker, e ledger.Edit) error {
 
 // approval returns the review that approves of v's snapshot, or nil if the worker needs none.
 func approval(w *ledger.Worker, v *ledger.Verdict) (*ledger.Worker, error) {
-	why, hint := "", `"wavedeck dispatch --ready" starts a review that is due`
-	switch review := reviews.For(w); {
-	case !w.Spec.Review || review != nil && reviews.Approves(review, w, v.Tree):
-		return review, nil
-	case review == nil:
-		why, hint = "it has none", fmt.Sprintf(`"wavedeck dispatch --pane %s --review BRIEF" files one`, w.Name)
-	case w.Closed():
-		why, hint = fmt.Sprintf("%q has not seen this work", review.Name), fmt.Sprintf(`"wavedeck resume %s" opens a round, which is reviewed when it is done`, w.Name)
-	case review.Reviewing == nil:
-		why = fmt.Sprintf("%q has not started", review.Name)
-	case review.Reviewing.Tree != v.Tree || reviews.IsForOldRound(review, w):
-		why = fmt.Sprintf("%q has not seen this work", review.Name)
-	default:
-		why, hint = fmt.Sprintf("%q is %s", review.Name, review.State()), fmt.Sprintf(`see "wavedeck show %s"`, review.Name)
+	if !w.Spec.Review {
+		return nil, nil
 	}
+	review := reviews.For(w)
+	if review != nil && reviews.Approves(review, w, v.Tree) {
+		return review, nil
+	}
+	why, hint := whyUnapproved(w, review, v)
 	return nil, apperr.Errorf("worker %q %w, and %s", w.Name, errUnreviewed, why).WithHint("%s", hint)
+}
+
+func whyUnapproved(w, review *ledger.Worker, v *ledger.Verdict) (why, hint string) {
+	const startIt = `"wavedeck dispatch --ready" starts a review that is due`
+	if review == nil {
+		return "it has none", fmt.Sprintf(`"wavedeck dispatch --pane %s --review BRIEF" creates one`, w.Name)
+	}
+	notSeen := fmt.Sprintf("%q has not seen this work", review.Name)
+	switch {
+	case w.Closed():
+		return notSeen, fmt.Sprintf(`"wavedeck resume %s" opens a round, which is reviewed when it is done`, w.Name)
+	case review.Reviewing == nil:
+		return fmt.Sprintf("%q has not started", review.Name), startIt
+	case review.Reviewing.Tree != v.Tree || reviews.IsForOldRound(review, w):
+		return notSeen, startIt
+	}
+	return fmt.Sprintf("%q is %s", review.Name, review.State()), fmt.Sprintf(`see "wavedeck show %s"`, review.Name)
 }

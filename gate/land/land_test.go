@@ -25,6 +25,12 @@ func checked(command string) ledger.Spec {
 	return ledger.Spec{TaskKeys: ledger.TaskKeys{Check: []string{command}}}
 }
 
+func after(w *worker) ledger.Spec {
+	spec := checked("true")
+	spec.After = []int{w.Number}
+	return spec
+}
+
 func land(t *testing.T, w *worker) error {
 	_, err := Land(t.Context(), w.WorkerDir, Options{})
 	return err
@@ -252,7 +258,7 @@ func TestAccept(t *testing.T) {
 	refused(t, land(t, x.Done("tagged", ledger.Spec{
 		FixedKeys: ledger.FixedKeys{Base: "refs/tags/v1"},
 		TaskKeys:  ledger.TaskKeys{Check: []string{"true"}},
-	}, "t", "")), "no branch to land on")
+	}, "t", "")), "--onto BRANCH")
 }
 
 func TestAReviewApprovesOneSnapshot(t *testing.T) {

@@ -8,20 +8,21 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/gate/changes"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// asLanded returns the verdict that this very work landed on in this round.
-// Counted from that landing, it would seem to have changed nothing.
+// asLanded returns the verdict that this very work landed on in this round. Counted from that landing, the work would
+// seem to have changed nothing.
 func (e *verifier) asLanded(ctx context.Context) *ledger.Verdict {
 	if e.w.Landing == nil && e.w.Current().Landed == nil {
 		return nil
 	}
 	landing := e.w.LastLanding()
 	if tip, err := changes.Tip(ctx, e.repo, e.w); err == nil {
-		landing, _ = changes.LastLanding(ctx, e.repo, e.w, tip)
+		landing, _ = changes.LastLanding(ctx, e.repo, e.w, tip) // the steps meet the same error, and report it
 	}
 	if landing == nil || landing.Round != len(e.w.Rounds) || landing.Snapshot.Tree != e.snapshot.Tree {
 		return nil
@@ -29,72 +30,139 @@ func (e *verifier) asLanded(ctx context.Context) *ledger.Verdict {
 	return e.w.KeptVerdict(landing.Verdict)
 }
 
+// artefact checks that the worktree holds finished work, of the kind that was asked for.
 func (e *verifier) artefact(ctx context.Context) (stepResult, error) {
+	if unfinished := describeUnfinished(e.snapshot); unfinished != "" {
+		return resultf(ledger.Fail, "%s", unfinished)
+	}
 	tip, err := changes.Tip(ctx, e.repo, e.w)
 	if err != nil {
 		tip = changes.StartCommit(e.w) // the merge step says what is wrong
 	}
-	if e.from, err = changes.DiffBase(ctx, e.repo, e.w, e.snapshot.Head, tip); err != nil {
+	if e.origin, err = changes.OriginOf(ctx, e.repo, e.w, e.snapshot.Head, tip); err != nil {
 		return stepResult{}, err
 	}
-	own, err := e.repo.Changes(ctx, e.from, e.snapshot.Tree)
+	if e.origin.Unrelated {
+		return resultf(ledger.Fail, "the worktree's HEAD shares no history with the base\nswitch back to branch %s", e.w.Branch)
+	}
+	own, err := e.repo.Changes(ctx, e.origin.From, e.snapshot.Tree)
 	if err != nil {
 		return stepResult{}, err
 	}
-	unheld := slices.Clone(e.snapshot.Uncaptured)
-	for _, change := range own {
-		if change.IsRepository() {
-			unheld = append(unheld, fmt.Sprintf("%q is a changed submodule or a nested repository", change.Path))
-		}
+	result, err := e.matchesKind(ctx, own)
+	if err != nil || result.result == ledger.Fail {
+		return result, err
 	}
+	if uncaptured := e.uncaptured(own); len(uncaptured) > 0 {
+		return resultf(ledger.Inconclusive, "a snapshot cannot hold all of the work:\n%s", few(uncaptured))
+	}
+	if len(own) == 0 {
+		return result, nil
+	}
+	marked, err := e.repo.AddedMarkers(ctx, e.origin.From, e.snapshot.Tree)
+	if len(marked) > 0 {
+		return resultf(ledger.Inconclusive, "the work adds conflict markers to %s", text.QuoteList(marked))
+	}
+	return result, err
+}
+
+// describeUnfinished says which git operation the worker has left half done. It is empty if there is none.
+func describeUnfinished(s worktree.Snapshot) string {
+	conflicts := text.QuoteList(s.Unmerged)
+	switch {
+	case s.Paused != "" && conflicts != "":
+		return fmt.Sprintf("%s is unfinished, with unresolved conflicts in %s\nfinish it or abort it", s.Paused, conflicts)
+	case s.Paused != "":
+		return s.Paused + " is unfinished\nfinish it or abort it"
+	case conflicts != "":
+		return fmt.Sprintf("there are unresolved conflicts in %s\nresolve them, then \"git add\" those files", conflicts)
+	}
+	return ""
+}
+
+// matchesKind checks that the worker changed files if its kind must, and none if its kind must not.
+func (e *verifier) matchesKind(ctx context.Context, own []worktree.Change) (stepResult, error) {
 	kind := e.w.Spec.Kind
-	if e.snapshot.Tree == e.w.SetupTree {
-		if own = nil; kind.MustChange() {
-			return resultf(ledger.Fail, "nothing changed but what setup made: %s", text.QuoteList(e.w.SetupLeft))
-		}
-	}
-	if kind.ReadOnly() && len(own) > 0 {
-		return resultf(ledger.Fail, "a %s changes nothing, but this one changed %s", kind, text.QuoteList(paths(own)))
-	}
-	result := stepResult{ledger.Pass, count(len(own), "file") + " changed"}
-	if kind == ledger.KindReader {
-		if result, err = e.citations(ctx); err != nil || result.result == ledger.Fail {
-			return result, err
-		}
+	onlySetup := e.snapshot.Tree == e.w.SetupTree
+	if onlySetup {
+		own = nil
 	}
 	switch {
-	case len(unheld) > 0:
-		return resultf(ledger.Inconclusive, "a snapshot cannot hold all of the work:\n%s", few(unheld))
-	case len(own) > 0 || kind.ReadOnly() || kind == ledger.KindOps:
-		return result, nil
-	case e.w.LastLanding() != nil:
+	case kind.ReadOnly() && len(own) > 0:
+		return resultf(ledger.Fail, "a %s changes nothing, but this one changed %s", kind, text.QuoteList(paths(own)))
+	case kind == ledger.KindReader:
+		return e.citations(ctx)
+	case len(own) > 0 || !kind.MustChange() || len(e.snapshot.Uncaptured) > 0:
+		return resultf(ledger.Pass, "%s changed", text.Count(len(own), "file"))
+	case onlySetup:
+		return resultf(ledger.Fail, "nothing changed but what setup made: %s", text.QuoteList(e.w.SetupLeft))
+	case len(e.origin.Foreign) > 0:
+		return resultf(ledger.Fail, "nothing changed but what came with other people's commits, which do not land")
+	case e.origin.Landing != nil:
 		return resultf(ledger.Fail, "nothing changed since the work that has landed")
 	}
 	return resultf(ledger.Fail, "nothing changed in the worktree; ignored files do not count")
 }
 
+// uncaptured lists the parts of the work that the snapshot does not hold.
+func (e *verifier) uncaptured(own []worktree.Change) []string {
+	phrases := slices.Clone(e.snapshot.Uncaptured)
+	for _, change := range own {
+		if change.IsRepository() {
+			phrases = append(phrases, fmt.Sprintf("%q is a changed submodule or a nested repository", change.Path))
+		}
+	}
+	return phrases
+}
+
+// merge checks that the worker's own change, and nothing else, merges into its base.
 func (e *verifier) merge(ctx context.Context) (stepResult, error) {
-	f, err := changes.MergeTargetOf(ctx, e.repo, e.w)
+	target, err := changes.MergeTargetOf(ctx, e.repo, e.w)
+	if err != nil {
+		// A step's detail has no place for a hint but its own text.
+		return stepResult{}, errors.New(strings.Join(append([]string{err.Error()}, apperr.Hints(err)...), "\n"))
+	}
+	trees, err := e.repo.Trees(ctx, target.Commit)
 	if err != nil {
 		return stepResult{}, err
 	}
-	trees, err := e.repo.Trees(ctx, f.Commit)
+	e.onto, e.verdict.Onto = target.Commit, trees[0]
+	if !e.w.Spec.Kind.ReadOnly() {
+		if strays, err := e.origin.FindStrays(ctx, e.w, target); err != nil || strays != nil {
+			return mixUpResult(strays), err
+		}
+	}
+	e.verdict.Merged, err = e.repo.Merge(ctx, e.onto, e.origin.From, e.snapshot.Tree)
+	if conflict, ok := errors.AsType[*worktree.Conflict](err); ok {
+		return resultf(ledger.Fail, "%s%s in %s\nto resolve it: commit in the worktree, then merge %.12s there",
+			ledger.ConflictPrefix, e.describeTarget(target), text.QuoteList(conflict.Paths), e.onto)
+	}
 	if err != nil {
-		return stepResult{}, err
-	}
-	e.onto, e.verdict.Onto = f.Commit, trees[0]
-	base := text.Escape(strings.TrimPrefix(strings.TrimPrefix(e.w.Spec.Base, "refs/heads/"), "refs/remotes/"))
-	if len(f.Unlanded) > 0 {
-		base += " with the work of " + strings.Join(f.Unlanded, ", ")
-	}
-	e.verdict.Merged, err = e.repo.Merge(ctx, e.onto, e.from, e.snapshot.Tree)
-	if conflict := (*worktree.Conflict)(nil); errors.As(err, &conflict) {
-		return resultf(ledger.Fail, "conflicts with %s in %s\nto resolve it: commit in the worktree, then merge %.12s there", base, text.QuoteList(conflict.Paths), e.onto)
-	} else if err != nil {
 		return stepResult{}, err
 	}
 	if e.changes, err = e.repo.Changes(ctx, e.onto, e.verdict.Merged); err != nil {
 		return stepResult{}, err
 	}
+	if mixUp, err := e.origin.FindMixUp(ctx, e.w, target, e.verdict.Merged); err != nil || mixUp != nil {
+		return mixUpResult(mixUp), err
+	}
 	return resultf(ledger.Pass, "merges cleanly")
+}
+
+func mixUpResult(mixUp *changes.MixUp) stepResult {
+	switch {
+	case mixUp == nil:
+		return stepResult{}
+	case mixUp.Certain:
+		return stepResult{result: ledger.Fail, detail: mixUp.Detail}
+	}
+	return stepResult{result: ledger.Inconclusive, detail: mixUp.Detail}
+}
+
+func (e *verifier) describeTarget(target *changes.MergeTarget) string {
+	base := text.Escape(strings.TrimPrefix(strings.TrimPrefix(e.w.Spec.Base, "refs/heads/"), "refs/remotes/"))
+	if len(target.Unlanded) > 0 {
+		base += " with the work of " + strings.Join(target.Unlanded, ", ")
+	}
+	return base
 }

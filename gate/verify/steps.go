@@ -24,7 +24,7 @@ type verifier struct {
 	sweep    func(string) error
 
 	snapshot worktree.Snapshot
-	from     string            // the commit that the change is counted from
+	origin   *changes.Origin   // what the change is counted from
 	onto     string            // the commit that it is merged into
 	changes  []worktree.Change // what the merge changes
 	verdict  ledger.Verdict

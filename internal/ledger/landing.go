@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -32,4 +33,13 @@ func (r *Record) LastLanding() *Landing {
 		}
 	}
 	return nil
+}
+
+// ConflictPrefix starts the detail of a merge step that failed on a conflict. Stored verdicts have it.
+const ConflictPrefix = "conflicts with "
+
+// Conflicts reports whether the work failed because it conflicts with its base.
+func (v *Verdict) Conflicts() bool {
+	step := v.Problem()
+	return step.Name == "merge" && step.Result == Fail && strings.HasPrefix(step.Detail, ConflictPrefix)
 }

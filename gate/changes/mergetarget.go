@@ -1,0 +1,185 @@
+package changes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// MergeTarget is what a worker's change is merged into: its base, with the unlanded work of its predecessors.
+type MergeTarget struct {
+	Base     worktree.Base
+	Commit   string   // the base's tip, with a commit on it for each of Unlanded
+	Unlanded []string // the predecessors that must land first, in order
+
+	repo *worktree.Repo
+	seen map[int]bool
+	// pruned lists the predecessors whose work can no longer be added.
+	pruned []*ledger.Worker
+}
+
+// MergeTargetOf works out the worker's merge target as it is now.
+func MergeTargetOf(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) (*MergeTarget, error) {
+	base, err := resolveBase(ctx, repo, w)
+	if err != nil {
+		return nil, err
+	}
+	target := &MergeTarget{Base: base, Commit: base.Commit, repo: repo, seen: map[int]bool{}}
+	if w.Spec.Subject != 0 {
+		return target, nil
+	}
+	return target, target.addPredecessors(ctx, w)
+}
+
+func (t *MergeTarget) addPredecessors(ctx context.Context, w *ledger.Worker) error {
+	for _, number := range w.Spec.After {
+		if t.seen[number] {
+			continue
+		}
+		t.seen[number] = true
+		before, err := w.Ledger.Get(number)
+		if err != nil {
+			return err
+		}
+		if before.LoadErr != nil {
+			return before.LoadErr
+		}
+		if err := t.addPredecessors(ctx, before); err != nil {
+			return err
+		}
+		if err := t.add(ctx, before); err != nil {
+			return fmt.Errorf("it is after %q: %w", before.Name, err)
+		}
+	}
+	return nil
+}
+
+// add merges a predecessor's accepted work into the target, unless the base has it.
+func (t *MergeTarget) add(ctx context.Context, w *ledger.Worker) error {
+	if w.Spec.Kind.ReadOnly() {
+		return nil
+	}
+	if w.Pruned() {
+		t.pruned = append(t.pruned, w)
+		return nil
+	}
+	work := lastAccepted(w)
+	if work == nil {
+		return errors.New("that work is not accepted")
+	}
+	landing, err := LastLanding(ctx, t.repo, w, t.Base.Commit)
+	if err != nil {
+		return err
+	}
+	if landing != nil && landing.Snapshot.Tree == work.Tree {
+		return nil
+	}
+	from, err := DiffBase(ctx, t.repo, w, work.Commit, t.Base.Commit)
+	if err != nil {
+		return err
+	}
+	// The user may have merged it by hand. A landing that they undid is in the base's history too, and does not count.
+	since := from
+	if landing == nil && w.LastLanding() != nil {
+		since = t.Commit
+	}
+	if merged, err := t.repo.ContainsChange(ctx, t.Commit, since, from, work.Commit); err != nil || merged {
+		return err
+	}
+	tree, err := t.repo.Merge(ctx, t.Commit, from, work.Commit)
+	if err != nil {
+		return err
+	}
+	t.Unlanded = append(t.Unlanded, w.Name)
+	t.Commit, err = t.repo.Commit(ctx, tree, fmt.Sprintf("Accepted work of %s, not yet landed", w.Name), t.Commit)
+	return err
+}
+
+func lastAccepted(w *ledger.Worker) *ledger.Acceptance {
+	for _, round := range slices.Backward(w.Rounds) {
+		if round.Accepted != nil {
+			return round.Accepted
+		}
+	}
+	return nil
+}
+
+// Fork returns the commit that a waiting worker starts from. That is its merge target or, for a paired review, the
+// verified snapshot of the worker that it reviews. The commit is pinned if no branch has it.
+func Fork(ctx context.Context, w *ledger.Worker) (string, error) {
+	if w.Spec.Subject != 0 {
+		return snapshotToReview(w)
+	}
+	repo, err := worktree.Open(ctx, w.Ledger.Checkout)
+	if err != nil {
+		return "", err
+	}
+	target, err := MergeTargetOf(ctx, repo, w)
+	if err == nil {
+		err = target.checkPruned(ctx)
+	}
+	if err != nil {
+		return "", fmt.Errorf("worker %q cannot start: %w", w.Name, err)
+	}
+	if len(target.Unlanded) > 0 {
+		_, err = repo.Pin(ctx, w.SnapshotRefs(), target.Commit)
+	}
+	return target.Commit, err
+}
+
+// checkPruned refuses a target that lacks a predecessor's work, because that was landed, pruned and then undone.
+func (t *MergeTarget) checkPruned(ctx context.Context) error {
+	for _, w := range t.pruned {
+		last := w.LastLanding()
+		if last == nil || "refs/heads/"+last.Branch != t.Base.Ref {
+			continue
+		}
+		standing, err := LastLanding(ctx, t.repo, w, t.Base.Commit)
+		if err != nil {
+			return err
+		}
+		if standing != last {
+			return UndoneAndPruned(w)
+		}
+	}
+	return nil
+}
+
+// UndoneAndPruned is the error for needing the work of a pruned worker whose landing was undone.
+func UndoneAndPruned(w *ledger.Worker) error {
+	landing := w.LastLanding()
+	return apperr.Errorf("the landing of %q was undone, and that worker has been pruned", w.Name).
+		WithHint(`"git cherry-pick %.12s" on %s brings its work back`, landing.Commit, landing.Branch)
+}
+
+func snapshotToReview(review *ledger.Worker) (string, error) {
+	reviewed, err := review.Ledger.Get(review.Spec.Subject)
+	if err != nil {
+		return "", err
+	}
+	if v := reviewed.LastVerdict(); v != nil && v.Result != ledger.Fail && v.Merged != "" {
+		return v.Commit, nil
+	}
+	return "", fmt.Errorf("worker %q has nothing to review until %q is verified", review.Name, reviewed.Name)
+}
+
+// Unlanded names the workers whose work must land before this one's, in order.
+func Unlanded(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) (names []string, err error) {
+	if len(w.Spec.After) == 0 {
+		return nil, nil
+	}
+	err = repo.ReadOnly(func(view *worktree.Repo) error {
+		target, err := MergeTargetOf(ctx, view, w)
+		if err != nil {
+			return fmt.Errorf("worker %q cannot land: %w", w.Name, err)
+		}
+		names = target.Unlanded
+		return nil
+	})
+	return names, err
+}

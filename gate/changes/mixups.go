@@ -1,0 +1,96 @@
+package changes
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// MixUp is a way in which a worker's change has got mixed up with commits that are not its own.
+type MixUp struct {
+	// Detail says what happened and, on a second line, what the worker can do.
+	Detail string
+	// Certain is false if the worker may have meant it.
+	Certain bool
+}
+
+// FindMixUp checks that putting the tree merged in place of the target neither undoes nor brings in other people's
+// commits. It returns nil if it does neither.
+func (o *Origin) FindMixUp(ctx context.Context, w *ledger.Worker, target *MergeTarget, merged string) (*MixUp, error) {
+	crossings, err := o.history.Crossings(ctx, StartCommit(w), target.Base.Commit)
+	if err != nil {
+		return nil, err
+	}
+	mayHaveLostLanded := o.Landing != nil && !o.Landing.Empty && o.history.DiscardedSince(o.Landing.At)
+	if len(crossings) == 0 && !mayHaveLostLanded {
+		return nil, nil
+	}
+	work, err := target.repo.Diff(ctx, target.Commit, merged)
+	if err != nil {
+		return nil, err
+	}
+	var doubtful *MixUp
+	for _, crossing := range crossings {
+		mixUp, err := compareWithCrossing(ctx, target, work, crossing)
+		if err != nil || mixUp != nil && mixUp.Certain {
+			return mixUp, err
+		}
+		if doubtful == nil {
+			doubtful = mixUp
+		}
+	}
+	if doubtful == nil && mayHaveLostLanded {
+		return o.compareWithLanding(ctx, target, work)
+	}
+	return doubtful, nil
+}
+
+func compareWithCrossing(ctx context.Context, target *MergeTarget, work []worktree.Change, crossing worktree.Crossing) (*MixUp, error) {
+	exactly, partly, err := target.repo.Repeats(ctx, work, crossing)
+	paths := append(exactly, partly...)
+	if err != nil || len(paths) == 0 {
+		return nil, err
+	}
+	commit, err := target.repo.Describe(ctx, crossing.To)
+	if err != nil {
+		return nil, err
+	}
+	if !crossing.Gained {
+		const format = "it repeats, in %s, the changes of commits that the base does not have, up to %s\n" +
+			"the worktree was on those commits; take their changes out, unless the task needs them"
+		return &MixUp{Detail: fmt.Sprintf(format, text.QuoteList(paths), commit)}, nil
+	}
+	const format = "it undoes, in %s, the changes of commits that are not its own, up to %s\n" +
+		`a reset moved HEAD past those commits and left the files as they were; "git diff %.12s" shows what to put back`
+	return &MixUp{Detail: fmt.Sprintf(format, text.QuoteList(paths), commit, crossing.To), Certain: len(exactly) > 0}, nil
+}
+
+func (o *Origin) compareWithLanding(ctx context.Context, target *MergeTarget, work []worktree.Change) (*MixUp, error) {
+	landed := o.Landing.Commit
+	if kept, err := target.repo.Contains(ctx, landed, landed); err != nil || !kept {
+		return nil, err // the user rewrote it, and git has collected the original
+	}
+	exactly, partly, err := target.repo.Repeats(ctx, work, worktree.Crossing{From: landed + "^", To: landed, Gained: true})
+	paths := append(exactly, partly...)
+	if err != nil || len(paths) == 0 {
+		return nil, err
+	}
+	const format = "it undoes, in %s, its own work that landed as %.12s\n" +
+		"a reset, a stash or a switch may have dropped that from the worktree; put it back, unless it is meant to go"
+	return &MixUp{Detail: fmt.Sprintf(format, text.QuoteList(paths), landed)}, nil
+}
+
+// FindStrays checks that the worktree's history holds only the worker's commits and the base's. It returns nil if so.
+func (o *Origin) FindStrays(ctx context.Context, w *ledger.Worker, target *MergeTarget) (*MixUp, error) {
+	strays, err := o.history.Strays(ctx, o.Foreign, StartCommit(w), target.Base.Ref, target.Commit)
+	if err != nil || len(strays) == 0 {
+		return nil, err
+	}
+	commit, err := target.repo.Describe(ctx, strays[0])
+	const format = "its history has commits that are neither its own nor the base's, up to %s\n" +
+		`to leave them out: commit, then "git rebase --onto %.12s %.12s"`
+	return &MixUp{Detail: fmt.Sprintf(format, commit, target.Commit, strays[0]), Certain: true}, err
+}

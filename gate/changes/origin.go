@@ -1,0 +1,78 @@
+package changes
+
+import (
+	"context"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// Origin separates a worker's own change from the rest of its worktree.
+type Origin struct {
+	// From is the commit that the change is counted from. It holds the other people's commits that the worktree has,
+	// and the worker's own work that has landed.
+	From string
+	// Unrelated means that the worktree's HEAD shares no history with the commit that it started on.
+	Unrelated bool
+	// Foreign lists the commits in From that are neither on the base nor in the commit that the worker started on.
+	Foreign []string
+	// Landing is the worker's newest landing that the base still has, or nil.
+	Landing *ledger.Landing
+
+	history *worktree.History
+}
+
+// OriginOf finds the origin of the worker's change, when its worktree is on head and its base is at tip.
+func OriginOf(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head, tip string) (*Origin, error) {
+	history, err := repo.ReadHistory(ctx, w.Worktree(), w.Branch)
+	if err != nil {
+		return nil, err
+	}
+	start := StartCommit(w)
+	found, err := history.Origin(ctx, head, start, tip)
+	if err != nil {
+		return nil, err
+	}
+	origin := &Origin{From: found.Commit, Foreign: found.Foreign, history: history}
+	if found.Commit == "" {
+		origin.From, origin.Unrelated = start, true
+	}
+	if w.Reviewing != nil {
+		return origin, nil
+	}
+	origin.Landing, err = LastLanding(ctx, repo, w, tip)
+	if err != nil || origin.Landing == nil {
+		return origin, err
+	}
+	origin.From, err = origin.withLandedWork(ctx, repo, start, tip)
+	return origin, err
+}
+
+// withLandedWork adds to From the worker's work that has landed, unless the worktree has since taken that from the base.
+func (o *Origin) withLandedWork(ctx context.Context, repo *worktree.Repo, start, tip string) (string, error) {
+	snapshot := o.Landing.Snapshot.Commit
+	then, err := o.history.Origin(ctx, snapshot, start, tip)
+	if err != nil || then.Commit == o.From || then.Commit == "" {
+		return snapshot, err
+	}
+	if has, err := repo.Contains(ctx, o.From, o.Landing.Commit); err != nil || has && !o.Landing.Empty {
+		return o.From, err
+	}
+	tree, err := repo.Merge(ctx, o.From, then.Commit, snapshot)
+	if worktree.IsConflict(err) {
+		return o.From, nil // the landed work is then merged again, which changes nothing or conflicts
+	}
+	if err != nil {
+		return "", err
+	}
+	return repo.Commit(ctx, tree, "Origin", o.From, snapshot)
+}
+
+// DiffBase returns the commit that the worker's own change is counted from.
+func DiffBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head, tip string) (string, error) {
+	origin, err := OriginOf(ctx, repo, w, head, tip)
+	if err != nil {
+		return "", err
+	}
+	return origin.From, nil
+}

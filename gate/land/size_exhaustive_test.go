@@ -1,0 +1,5 @@
+//go:build exhaustive && !soak
+
+package land
+
+const randomSequences = 100

@@ -1,0 +1,5 @@
+//go:build !soak && !exhaustive
+
+package land
+
+const randomSequences = 10

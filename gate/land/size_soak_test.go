@@ -1,0 +1,5 @@
+//go:build soak
+
+package land
+
+const randomSequences = 2000

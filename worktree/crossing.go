@@ -1,0 +1,131 @@
+package worktree
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// Crossing is a run of commits that a worktree's HEAD has moved across. Its files need not have followed:
+// "git reset --soft main" gains commits without their changes, and the same command can drop commits and keep theirs.
+type Crossing struct {
+	From, To string
+	// Gained means that HEAD gained the commits, so the work must not undo them. Otherwise the base lacks them, so the
+	// work must not bring them in.
+	Gained bool
+}
+
+// Crossings lists the runs of other people's commits that the worktree's files may disagree with its HEAD about.
+func (h *History) Crossings(ctx context.Context, start, tip string) ([]Crossing, error) {
+	var crossings []Crossing
+	add := func(other, commit string, gained bool) error {
+		shared, err := h.repo.mergeBase(ctx, other, commit)
+		crossing := Crossing{From: shared, To: commit, Gained: gained}
+		if shared != "" && shared != commit && !slices.Contains(crossings, crossing) {
+			crossings = append(crossings, crossing)
+		}
+		return err
+	}
+	moved := false
+	for i := 1; i < len(h.moves); i++ {
+		before, move := h.moves[i-1].commit, h.moves[i]
+		if move.commit == before {
+			continue
+		}
+		moved = moved || move.action != committed || move.oursMerge
+		if move.action != reset && !move.oursMerge {
+			continue
+		}
+		for _, commit := range h.builtOn(move.commit) {
+			if err := add(before, commit, true); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if !moved {
+		return nil, nil
+	}
+	for _, commit := range h.foreignCommits(start) {
+		if err := add(tip, commit, false); err != nil {
+			return nil, err
+		}
+	}
+	return crossings, nil
+}
+
+// builtOn returns the nearest commits under the given one, or itself, that were not made in the worktree.
+func (h *History) builtOn(commit string) []string {
+	var found []string
+	queue := []string{commit}
+	for i := 0; i < len(queue); i++ {
+		at := slices.IndexFunc(h.moves, func(entry reflogEntry) bool { return entry.commit == queue[i] })
+		if _, own := h.madeHere[queue[i]]; !own || at < 0 {
+			found = append(found, queue[i])
+			continue
+		}
+		for _, parent := range h.moves[at].parents {
+			if !slices.Contains(queue, parent) {
+				queue = append(queue, parent)
+			}
+		}
+	}
+	return found
+}
+
+// Repeats compares the work with a crossing. It returns the paths in which the work does just what it must not, and
+// the paths in which it does that among other edits.
+func (r *Repo) Repeats(ctx context.Context, work []Change, c Crossing) (exactly, partly []string, err error) {
+	from, to := c.From, c.To
+	if c.Gained {
+		from, to = to, from
+	}
+	unwanted, err := r.Diff(ctx, from, to)
+	if err != nil {
+		return nil, nil, err
+	}
+	byPath := make(map[string]Change, len(work))
+	for _, change := range work {
+		byPath[change.Path] = change
+	}
+	for _, bad := range unwanted {
+		change, touched := byPath[bad.Path]
+		if !touched {
+			continue
+		}
+		badLines, lines := changedLines(bad.Patch), changedLines(change.Patch)
+		switch {
+		case change.id == bad.id && change.mode == bad.mode:
+			exactly = append(exactly, bad.Path)
+		case len(badLines) == 0:
+			// A binary file or a mode has no lines to compare.
+		case slices.Equal(lines, badLines):
+			exactly = append(exactly, bad.Path)
+		case containsAll(lines, badLines):
+			partly = append(partly, bad.Path)
+		}
+	}
+	return exactly, partly, nil
+}
+
+// changedLines returns the lines that a patch adds and removes, with their signs, sorted. It leaves out blank ones.
+func changedLines(patch string) []string {
+	_, hunks, _ := strings.Cut(patch, "\n@@")
+	var lines []string
+	for line := range strings.Lines(hunks) {
+		isChange := line[0] == '+' || line[0] == '-'
+		if isChange && strings.TrimSpace(line[1:]) != "" {
+			lines = append(lines, line)
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func containsAll(sorted, wanted []string) bool {
+	for _, line := range wanted {
+		if _, found := slices.BinarySearch(sorted, line); !found {
+			return false
+		}
+	}
+	return true
+}
