@@ -10,8 +10,8 @@ import (
 // "git reset --soft main" gains commits without their changes, and the same command can drop commits and keep theirs.
 type Crossing struct {
 	From, To string
-	// Gained means that HEAD gained the commits, so the work must not undo them. Otherwise the base lacks them, so the
-	// work must not bring them in.
+	// Gained means that HEAD gained the commits, so the work must not undo them. Otherwise HEAD or the base has
+	// dropped them, so the work must not bring them in.
 	Gained bool
 }
 
@@ -38,6 +38,11 @@ func (h *History) Crossings(ctx context.Context, start, tip string) ([]Crossing,
 		}
 		for _, commit := range h.builtOn(move.commit) {
 			if err := add(before, commit, true); err != nil {
+				return nil, err
+			}
+		}
+		for _, commit := range h.builtOn(before) {
+			if err := add(move.commit, commit, false); err != nil {
 				return nil, err
 			}
 		}
@@ -73,7 +78,7 @@ func (h *History) builtOn(commit string) []string {
 }
 
 // Repeats compares the work with a crossing. It returns the paths in which the work does just what it must not, and
-// the paths in which it does that among other edits.
+// the paths in which it does some of that, or does it among other edits.
 func (r *Repo) Repeats(ctx context.Context, work []Change, c Crossing) (exactly, partly []string, err error) {
 	from, to := c.From, c.To
 	if c.Gained {
@@ -100,23 +105,36 @@ func (r *Repo) Repeats(ctx context.Context, work []Change, c Crossing) (exactly,
 			// A binary file or a mode has no lines to compare.
 		case slices.Equal(lines, badLines):
 			exactly = append(exactly, bad.Path)
-		case containsAll(lines, badLines):
+		case slices.ContainsFunc(changedBlocks(bad.Patch), func(block []string) bool { return containsAll(lines, block) }):
 			partly = append(partly, bad.Path)
 		}
 	}
 	return exactly, partly, nil
 }
 
-// changedLines returns the lines that a patch adds and removes, with their signs, sorted. It leaves out blank ones.
-func changedLines(patch string) []string {
+// changedBlocks returns each run of lines that a patch adds and removes, with their signs. It leaves out blank lines.
+func changedBlocks(patch string) (blocks [][]string) {
 	_, hunks, _ := strings.Cut(patch, "\n@@")
-	var lines []string
+	var block []string
 	for line := range strings.Lines(hunks) {
 		isChange := line[0] == '+' || line[0] == '-'
-		if isChange && strings.TrimSpace(line[1:]) != "" {
-			lines = append(lines, line)
+		switch {
+		case isChange && strings.TrimSpace(line[1:]) != "":
+			block = append(block, line)
+		case !isChange && line[0] != '\\' && len(block) > 0:
+			blocks = append(blocks, block)
+			block = nil
 		}
 	}
+	if len(block) > 0 {
+		blocks = append(blocks, block)
+	}
+	return blocks
+}
+
+// changedLines returns the lines of all of a patch's blocks, sorted.
+func changedLines(patch string) []string {
+	lines := slices.Concat(changedBlocks(patch)...)
 	slices.Sort(lines)
 	return lines
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
 )
 
-func TestAdvanceOverwritesNothing(t *testing.T) {
+func TestFastForwardOverwritesNothing(t *testing.T) {
 	type checkout = *gittest.Repo
 	for name, prepare := range map[string]func(checkout){
 		"nothing in the way": func(user checkout) { user.Write("README.md", "draft", "other.log", "mine") },
@@ -63,7 +63,7 @@ func TestAdvanceOverwritesNothing(t *testing.T) {
 	}
 }
 
-func TestAdvanceNoticesAMove(t *testing.T) {
+func TestFastForwardNoticesAMove(t *testing.T) {
 	for _, checkedOut := range []bool{true, false} {
 		repo, user, tree := fork(t)
 		tip, commit := user.Head(), tree.Commit("Work", "a", "1")
@@ -76,7 +76,7 @@ func TestAdvanceNoticesAMove(t *testing.T) {
 	}
 }
 
-func TestAdvanceInABareRepository(t *testing.T) {
+func TestFastForwardInABareRepository(t *testing.T) {
 	source, top := gittest.New(t), gittest.At(t, gittest.TempDir(t))
 	top.Git("clone", "-q", "--bare", source.Dir, "bare.git")
 	repo, tree := must(Open(t.Context(), top.Path("bare.git"))), gittest.At(t, top.Path("w"))

@@ -113,6 +113,8 @@ func (s *originSearch) visit(id string) {
 	case s.isCopy(id):
 		s.found = append(s.found, id)
 		s.foreign = append(s.foreign, s.originals[commit.identity])
+	case s.amended[id] != "":
+		s.visit(s.amended[id])
 	default:
 		for _, parent := range commit.parents {
 			s.visit(parent)

@@ -25,6 +25,7 @@ type reflogEntry struct {
 	action  action
 	// oursMerge marks a merge that took another commit's history without its files.
 	oursMerge bool
+	amend     bool
 	at        time.Time
 }
 
@@ -36,11 +37,13 @@ type History struct {
 	madeHere map[string]action
 	// arrived holds the commits that it moved to or merged. Those that were not made here are someone else's.
 	arrived map[string]bool
+	// amended maps a commit made by "git commit --amend" to the commit of someone else's that it replaced.
+	amended map[string]string
 }
 
 // ReadHistory reads the reflogs of the worktree at path and of its branch. Either may be gone.
 func (r *Repo) ReadHistory(ctx context.Context, path, branch string) (*History, error) {
-	h := &History{repo: r, madeHere: map[string]action{}, arrived: map[string]bool{}}
+	h := &History{repo: r, madeHere: map[string]action{}, arrived: map[string]bool{}, amended: map[string]string{}}
 	args := []string{
 		"log", "--walk-reflogs", "--ignore-missing", "--no-show-signature", "--date=unix", "--format=%gD%x00%H %P%x00%gs",
 		heads + branch,
@@ -63,6 +66,7 @@ func (r *Repo) ReadHistory(ctx context.Context, path, branch string) (*History, 
 		entry := reflogEntry{
 			commit: ids[0], parents: ids[1:], at: time.Unix(unix, 0),
 			action: actionOf(fields[2]), oursMerge: strings.HasSuffix(fields[2], "by the 'ours' strategy."),
+			amend: strings.HasPrefix(fields[2], "commit (amend)"),
 		}
 		h.note(entry)
 		if strings.HasPrefix(ref, "worktrees/") {
@@ -70,8 +74,29 @@ func (r *Repo) ReadHistory(ctx context.Context, path, branch string) (*History, 
 		}
 	}
 	slices.Reverse(h.moves)
+	h.noteAmends()
 	return h, nil
 }
+
+// noteAmends counts an amend of someone else's commit as a commit on top of that one, whose change it holds.
+func (h *History) noteAmends() {
+	for i := 1; i < len(h.moves); i++ {
+		before, move := h.moves[i-1].commit, &h.moves[i]
+		if !move.amend || move.commit == before {
+			continue
+		}
+		if _, own := h.madeHere[before]; own {
+			before = h.amended[before]
+		}
+		if before != "" {
+			h.amended[move.commit] = before
+			move.parents = []string{before}
+		}
+	}
+}
+
+// CountAsOwn treats a commit as one that was made in the worktree.
+func (h *History) CountAsOwn(commit string) { h.madeHere[commit] = committed }
 
 func (h *History) note(entry reflogEntry) {
 	if entry.action == switched || entry.action == reset {

@@ -59,7 +59,7 @@ func compareWithCrossing(ctx context.Context, target *MergeTarget, work []worktr
 		return nil, err
 	}
 	if !crossing.Gained {
-		const format = "it repeats, in %s, the changes of commits that the base does not have, up to %s\n" +
+		const format = "it repeats, in %s, changes that the base does not have and that are not its own, up to %s\n" +
 			"the worktree was on those commits; take their changes out, unless the task needs them"
 		return &MixUp{Detail: fmt.Sprintf(format, text.QuoteList(paths), commit)}, nil
 	}

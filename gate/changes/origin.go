@@ -2,6 +2,7 @@ package changes
 
 import (
 	"context"
+	"slices"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -28,24 +29,66 @@ func OriginOf(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head, 
 	if err != nil {
 		return nil, err
 	}
+	origin := &Origin{history: history}
+	var undone []string
+	if w.Reviewing == nil {
+		if origin.Landing, err = LastLanding(ctx, repo, w, tip); err != nil {
+			return nil, err
+		}
+		undone = landedAfter(w, origin.Landing)
+	}
+	for _, commit := range undone {
+		history.CountAsOwn(commit)
+	}
 	start := StartCommit(w)
 	found, err := history.Origin(ctx, head, start, tip)
 	if err != nil {
 		return nil, err
 	}
-	origin := &Origin{From: found.Commit, Foreign: found.Foreign, history: history}
+	origin.From, origin.Foreign = found.Commit, found.Foreign
 	if found.Commit == "" {
 		origin.From, origin.Unrelated = start, true
 	}
-	if w.Reviewing != nil {
-		return origin, nil
+	for _, commit := range undone {
+		if origin.From, err = without(ctx, repo, origin.From, commit); err != nil {
+			return nil, err
+		}
 	}
-	origin.Landing, err = LastLanding(ctx, repo, w, tip)
-	if err != nil || origin.Landing == nil {
-		return origin, err
+	if origin.Landing != nil {
+		origin.From, err = origin.withLandedWork(ctx, repo, start, tip)
 	}
-	origin.From, err = origin.withLandedWork(ctx, repo, start, tip)
 	return origin, err
+}
+
+// landedAfter lists the commits of the worker's landings that are newer than the given one, newest first.
+func landedAfter(w *ledger.Worker, landing *ledger.Landing) (commits []string) {
+	for _, round := range slices.Backward(w.Rounds) {
+		if round.Landed == nil {
+			continue
+		}
+		if round.Landed == landing || w.Landing != nil && w.Landing == landing {
+			break
+		}
+		if !round.Landed.Empty {
+			commits = append(commits, round.Landed.Commit)
+		}
+	}
+	return commits
+}
+
+// without takes an undone landing's change out of from, if the worker had merged it. That change can then land again.
+func without(ctx context.Context, repo *worktree.Repo, from, landed string) (string, error) {
+	if has, err := repo.Contains(ctx, from, landed); err != nil || !has {
+		return from, err
+	}
+	tree, err := repo.Merge(ctx, from, landed, landed+"^")
+	if worktree.IsConflict(err) {
+		return from, nil // others have built on it, so it stays undone
+	}
+	if err != nil {
+		return "", err
+	}
+	return repo.Commit(ctx, tree, "Origin", from)
 }
 
 // withLandedWork adds to From the worker's work that has landed, unless the worktree has since taken that from the base.

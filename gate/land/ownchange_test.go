@@ -45,6 +45,12 @@ func TestOnlyTheWorkersOwnChangeLands(t *testing.T) {
 			tree.Commit("Own")
 			user.Git("reset", "-q", "--hard", "HEAD~")
 		},
+		"it amends the user's commit, which the user then drops": func(user, tree checkout) {
+			tree.Git("add", "--all")
+			tree.Git("commit", "-q", "--amend", "-m", "Amended")
+			tree.Git("commit", "-q", "--amend", "-m", "Amended again")
+			user.Git("reset", "-q", "--hard", "HEAD~")
+		},
 		"it merges a commit that the user then drops": func(user, tree checkout) {
 			tree.Commit("Own")
 			user.Commit("Dropped", "dropped.txt", "dropped\n")
@@ -120,6 +126,11 @@ func TestWorkThatIsUnfinishedOrMixedUpDoesNotLand(t *testing.T) {
 			tree.Git("reset", "-q", "--soft", "release")
 			tree.Commit("Squashed")
 		}, verify.ErrInconclusive, `repeats, in "feature.txt"`},
+		"a squash of a commit that the user then reverts": {func(user, tree checkout) {
+			tree.Git("reset", "-q", "--soft", "release")
+			tree.Commit("Squashed")
+			user.Git("revert", "--no-edit", "HEAD")
+		}, verify.ErrInconclusive, `repeats, in "before.txt"`},
 		"a squash onto a base that has moved": {func(user, tree checkout) {
 			user.Commit("Newer", "newer.txt", "newer\n")
 			tree.Git("reset", "-q", "--soft", "main")

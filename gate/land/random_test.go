@@ -111,7 +111,7 @@ func (g *game) play(moves int) {
 }
 
 func (g *game) userMove(user checkout) {
-	switch g.pick("commit", "commit", "commit", "amend", "reset", "switch", "dirty") {
+	switch g.pick("commit", "commit", "commit", "amend", "reset", "revert", "switch", "dirty") {
 	case "commit":
 		g.edit(user)
 		g.commit(user, "")
@@ -121,6 +121,8 @@ func (g *game) userMove(user checkout) {
 		g.git(user, "commit -q --amend --no-edit")
 	case "reset":
 		g.git(user, "reset -q --hard HEAD~")
+	case "revert":
+		g.git(user, "revert --no-edit HEAD")
 	case "switch":
 		g.git(user, "switch -q "+g.pick("main", "main", "feature"))
 	case "dirty":

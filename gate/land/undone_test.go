@@ -40,6 +40,22 @@ func TestAnUndoneLandingIsNotLandedAndCanLandAgain(t *testing.T) {
 	}
 }
 
+func TestAnUndoneLandingThatTheWorkerHadMergedCanLandAgain(t *testing.T) {
+	t.Parallel()
+	for name, undo := range undoings {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			x := verifytest.New(t)
+			w := x.Done("w", checked("true"), "n", "1\n")
+			x.Must(land(t, w))
+			w.Tree.Git("reset", "-q", "--hard", "main")
+			undo(x.User)
+			x.Must(land(t, w))
+			equal(t, x.User.Read("n"), "1\n")
+		})
+	}
+}
+
 func TestADependantForksWithWorkWhoseLandingWasUndone(t *testing.T) {
 	t.Parallel()
 	for name, undo := range undoings {
