@@ -3,12 +3,16 @@ package e2e_test
 import (
 	"bufio"
 	"encoding/json"
+	"flag"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
@@ -16,7 +20,11 @@ import (
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
-func TestMain(m *testing.M) { os.Exit(clitest.Main(m)) }
+func TestMain(m *testing.M) {
+	// These tests spend much of their time waiting for other processes. -parallel overrides this default.
+	_ = flag.Set("test.parallel", strconv.Itoa(min(4*runtime.GOMAXPROCS(0), 16)))
+	os.Exit(clitest.Main(m))
+}
 
 const (
 	done    = "wavedeck report --status done"
@@ -61,13 +69,21 @@ func (w world) must(err error) {
 // plain dispatches a shell script as a worker.
 func (w world) plain(name, script string, flags ...string) clitest.Worker {
 	w.T.Helper()
-	return w.JSON(0, slices.Concat([]string{"dispatch", "--name", name, "--prompt", "the goal of " + name}, flags, []string{"--", "sh", "-c", script})...).Workers[0]
+	return w.JSON(exitOK, plainArgs(name, script, flags...)...).Workers[0]
+}
+
+func plainArgs(name, script string, flags ...string) []string {
+	dispatch := []string{"dispatch", "--name", name, "--prompt", "the goal of " + name}
+	return slices.Concat(dispatch, flags, []string{"--", "sh", "-c", script})
 }
 
 // agentArgs dispatches the scripted agent, which logs what it is given.
 func (w world) agentArgs(name, script string, flags ...string) []string {
-	return slices.Concat([]string{"dispatch", "--name", name, "--agent", "scripted", "--wait", "80s", "--prompt", "the goal of " + name + "\n" + script,
-		"--args=--log=" + filepath.Join(w.Tmp, name+".log")}, flags)
+	return append([]string{
+		"dispatch", "--name", name, "--agent", "scripted", "--wait", "80s",
+		"--prompt", "the goal of " + name + "\n" + script,
+		"--args=--log=" + filepath.Join(w.Tmp, name+".log"),
+	}, flags...)
 }
 
 func (w world) agent(name, script string, flags ...string) clitest.Worker {
@@ -104,8 +120,26 @@ func (w world) gate(code int, outcome string, args ...string) clitest.Doc {
 // latch returns a shell command that waits until open is called. Open waits for the command too.
 func (w world) latch(name string) (wait string, open func()) {
 	path := filepath.Join(w.Tmp, name+".fifo")
+	w.makeLatch(path)
+	return `read -r _ < "$T/` + name + `.fifo"`, func() { w.openLatch(path) }
+}
+
+func (w world) makeLatch(path string) {
+	w.T.Helper()
 	w.must(syscall.Mkfifo(path, 0o600))
-	return `read -r _ < "$T/` + name + `.fifo"`, func() { w.must(os.WriteFile(path, []byte("\n"), 0o600)) }
+}
+
+// openLatch waits for a reader of the named pipe, and gives it one line.
+func (w world) openLatch(path string) {
+	w.T.Helper()
+	written := make(chan error, 1)
+	go func() { written <- os.WriteFile(path, []byte("\n"), 0o600) }()
+	select {
+	case err := <-written:
+		w.must(err)
+	case <-time.After(clitest.Patience):
+		w.T.Fatalf("nothing waited at %s", path)
+	}
 }
 
 // keys types into a worker's pane as a person.
@@ -120,7 +154,17 @@ func (w world) keys(name, keys string) {
 // idle waits until an agent is back at its prompt with a final report.
 func (w world) idle(name string) *ledger.Worker {
 	w.T.Helper()
-	return w.Until(name, "idle", func(k *ledger.Worker) bool { return k.Final() != nil && k.Launch.Activity == ledger.Idle })
+	return w.Until(name, "idle", func(k *ledger.Worker) bool {
+		return k.Final() != nil && k.Launch.Activity == ledger.Idle
+	})
+}
+
+// saved waits until an agent is at its prompt with a conversation that can be resumed.
+func (w world) saved(name string) *ledger.Worker {
+	w.T.Helper()
+	return w.Until(name, "saved", func(k *ledger.Worker) bool {
+		return k.Conversation.Transcript != "" && k.Launch.Activity == ledger.Idle
+	})
 }
 
 func (w world) ended(name string) *ledger.Worker {
@@ -128,10 +172,12 @@ func (w world) ended(name string) *ledger.Worker {
 	return w.Until(name, "ended", func(k *ledger.Worker) bool { return k.Launch != nil && !k.Live })
 }
 
+// kill sends SIGKILL to a process of this world, and refuses any other.
 func (w world) kill(pid int) {
 	w.T.Helper()
-	if pid <= 0 {
-		w.T.Fatalf("no process to kill: pid %d", pid)
+	isOurs := slices.ContainsFunc(w.processes(), func(p proc.Process) bool { return p.PID == pid })
+	if pid <= 1 || !isOurs {
+		w.T.Fatalf("pid %d is not a running process of this test", pid)
 	}
 	w.must(syscall.Kill(pid, syscall.SIGKILL))
 }
