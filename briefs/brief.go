@@ -1,7 +1,10 @@
-// Package briefs turns what was asked into what a worker is told. Load reads
-// drafts, Preflight resolves a whole wave or lists all that is wrong with it,
-// and Render and its siblings spell the texts typed to workers, the same for
-// the same input. It takes plain values, starts nothing and writes nothing.
+// Package briefs turns brief files and flags into the text that a worker is given.
+//
+// Load reads each brief into a Draft. Preflight merges the drafts with the
+// settings into Briefs, or lists every problem with them. Render writes the text
+// for a Brief, and the same input always gives the same text.
+//
+// The package starts no process and writes no file.
 package briefs
 
 import (
@@ -25,7 +28,7 @@ type Source struct {
 	Text string `json:"text"`
 }
 
-// Brief is a brief with its flags, front matter and settings merged and its sources read. It always renders the same text.
+// A Brief has its flags, front matter and settings merged, and its sources read.
 type Brief struct {
 	Name string
 	Goal string // the body; empty only for a plain command
@@ -39,10 +42,10 @@ type Brief struct {
 	Reference []Source
 	Evidence  []Source
 	Context   []Source
-	RoleText  string // the project's own, if it has one
+	RoleText  string // from [roles] in the settings; empty for the built-in text
 
 	After   []string // names, never numbers
-	Subject string   // it is the paired review of this worker, which is not in After
+	Subject string   // for a paired review, the reviewed worker; it is not in After
 	Notify  string   // OWNER or OWNER@PATH
 
 	Skills       []string
@@ -50,7 +53,7 @@ type Brief struct {
 	AutoPush     bool
 	AllowUpgrade bool
 
-	// Adopted marks a brief whose worker exists already: make nothing for it.
+	// Adopted means that the brief's worker exists already, and must not be created again.
 	Adopted bool
 }
 
@@ -60,6 +63,7 @@ func ReviewName(subject string) string { return subject + "-review" }
 // Title is the goal's first line, fit for a commit's subject or a row of a table.
 func (b Brief) Title() string {
 	if line := firstLine(b.Goal); line != "" {
+		// The inner Clip saves escaping all of a very long line.
 		return text.Clip(text.Escape(text.Clip(line, 73)), 72)
 	}
 	return b.Name
@@ -68,7 +72,8 @@ func (b Brief) Title() string {
 // firstLine skips rules and fences, and drops a heading's marks.
 func firstLine(goal string) string {
 	for line := range strings.Lines(goal) {
-		if line = strings.TrimSpace(line); strings.Trim(line, "-=*_#`~ ") != "" {
+		line = strings.TrimSpace(line)
+		if strings.Trim(line, "-=*_#`~ ") != "" {
 			if rest := strings.TrimLeft(line, "#"); strings.HasPrefix(rest, " ") {
 				return strings.TrimSpace(rest)
 			}

@@ -28,13 +28,13 @@ func ListsExactly(globs []string, path string) bool {
 	})
 }
 
-// A pattern is one reading of a glob, without braces.
+// A pattern is one alternative of a glob, without braces. Its head, tail and piece rule out most paths quickly.
 type pattern struct {
-	glob, text string // the glob as written, and this reading
+	glob, text string // the glob as written, and this alternative
 	literal    bool   // head is a path, and covers what is under it
 	folder     bool   // a literal that was written as head/**
 	head, tail string // what every match starts and ends with
-	piece      string // the longest run that every match holds
+	piece      string // the longest text that every match has after head
 
 	files   []int32 // the existing files that it matches, once scanned
 	scanned bool
@@ -53,7 +53,8 @@ func (p *pattern) match(path string) bool {
 	if p.literal {
 		return len(path) == len(p.head) || path[len(p.head)] == '/'
 	}
-	return strings.HasSuffix(path, p.tail) && strings.Contains(path, p.piece) && doublestar.MatchUnvalidated(p.text, path)
+	return strings.HasSuffix(path, p.tail) && strings.Contains(path, p.piece) &&
+		doublestar.MatchUnvalidated(p.text, path)
 }
 
 func compile(glob string) patterns {
@@ -72,7 +73,9 @@ func newPattern(glob, s string) *pattern {
 	stem, folder := strings.CutSuffix(p.text, "/**")
 	runs := literalRuns(stem)
 	if len(runs) == 1 {
-		p.literal, p.folder, p.head = true, folder, runs[0]
+		p.literal = true
+		p.folder = folder
+		p.head = runs[0]
 		return p
 	}
 	// A slash beside ** may match nothing.
@@ -84,7 +87,8 @@ func newPattern(glob, s string) *pattern {
 		p.tail = strings.TrimPrefix(runs[len(runs)-1], "/")
 	}
 	for _, run := range runs[1:] {
-		if run = strings.Trim(run, "/"); len(run) > len(p.piece) {
+		run = strings.Trim(run, "/")
+		if len(run) > len(p.piece) {
 			p.piece = run
 		}
 	}
@@ -114,7 +118,8 @@ type token struct {
 
 func tokens(s string) []token {
 	var ts []token
-	for runes, i := []rune(s), 0; i < len(runes); i++ {
+	runes := []rune(s)
+	for i := 0; i < len(runes); i++ {
 		start := i
 		switch runes[i] {
 		case '\\':
@@ -134,28 +139,31 @@ func tokens(s string) []token {
 	return ts
 }
 
-// Within reports whether glob provably covers nothing that the ceiling does
-// not. Where that would take more than a comparison of folders, it says no.
+// Within reports whether glob covers only what the ceiling's globs cover.
+// It compares only folders and names, and says no when in doubt.
 func Within(glob string, ceiling []string) bool {
 	if slices.Contains(ceiling, glob) {
 		return true
 	}
-	var tops patterns
+	var limits patterns
 	for _, c := range ceiling {
-		tops = append(tops, compile(c)...)
+		limits = append(limits, compile(c)...)
 	}
 	return !slices.ContainsFunc(compile(glob), func(p *pattern) bool {
-		return slices.Contains(strings.Split(p.text, "/"), "..") || !slices.ContainsFunc(tops, p.within)
+		return slices.Contains(strings.Split(p.text, "/"), "..") || !slices.ContainsFunc(limits, p.within)
 	})
 }
 
-func (p *pattern) within(top *pattern) bool {
+func (p *pattern) within(limit *pattern) bool {
 	switch {
-	case top.text == "**" || top.text == p.text:
+	case limit.text == "**" || limit.text == p.text:
 		return true
-	case top.literal:
-		return p.literal && p.head == top.head || strings.HasPrefix(p.head, top.head+"/")
+	case limit.literal:
+		samePath := p.literal && p.head == limit.head
+		return samePath || strings.HasPrefix(p.head, limit.head+"/")
 	}
 	// A name that matches *.go is taken to be a file; one that matches * may be a folder.
-	return p.literal && top.match(p.head) && (strings.HasSuffix(top.text, "/**") || !p.folder && strings.Contains(top.tail, "."))
+	isFile := !p.folder && strings.Contains(limit.tail, ".")
+	coversFolders := strings.HasSuffix(limit.text, "/**")
+	return p.literal && limit.match(p.head) && (isFile || coversFolders)
 }

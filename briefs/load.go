@@ -30,16 +30,18 @@ type Input struct {
 type Draft struct {
 	File string // its path, "stdin", "--prompt" or "command"
 
-	goal     string
-	values   map[string]value
-	named    bool // File is a regular file, which names the worker
-	listed   bool // found in a folder, not asked for by name
-	unread   bool // so its other problems would be guesses
-	problems []Problem
+	goal       string
+	values     map[string]value
+	strayKeys  []strayKey
+	isFile     bool // File is a regular file, so its name can be the worker's
+	fromFolder bool // it was found in a folder, and not asked for by name
+	unreadable bool // its keys could not be read, so further checks would only guess
+	problems   []Problem
 }
 
+// start is the position for a problem with the brief as a whole.
 func (d *Draft) start() Position {
-	if d.named || d.File == "stdin" {
+	if d.isFile || d.File == "stdin" {
 		return Position{d.File, 1}
 	}
 	return Position{File: d.File}
@@ -49,63 +51,78 @@ func (d *Draft) refuse(line int, format string, args ...any) {
 	d.problems = append(d.problems, problem(Position{d.File, line}, format, args...))
 }
 
+// giveUp refuses the draft, and spares it the checks that depend on its keys.
+func (d *Draft) giveUp(line int, format string, args ...any) {
+	d.unreadable = true
+	d.refuse(line, format, args...)
+}
+
 // Load reads the drafts that in names. It fails only if there are none or too many.
 func Load(in Input) ([]*Draft, error) {
-	files, listed, err := expand(in.Paths)
+	files, fromFolder, err := expandFolders(in.Paths)
 	if err != nil {
 		return nil, err
 	}
-	if len(files) > MaxWave || len(files) == MaxWave && in.Prompt != "" {
+	if len(files) > MaxWave || (len(files) == MaxWave && in.Prompt != "") {
 		return nil, apperr.Errorf("more than 1,000 briefs, the limit for a wave").
 			WithHint("split it into several waves")
 	}
 	var drafts []*Draft
 	for _, path := range files {
 		d := loadFile(path, in.Stdin)
-		d.listed = listed[path]
+		d.fromFolder = fromFolder[path]
 		drafts = append(drafts, d)
 	}
 	drafts = withoutSources(drafts)
 	if in.Prompt != "" {
 		doc, err := text.Read(strings.NewReader(in.Prompt), text.MaxMessage, "a brief")
-		drafts = append(drafts, parsed("--prompt", doc, err))
+		drafts = append(drafts, newDraft("--prompt", doc, err))
 	}
 	if len(drafts) == 0 {
 		if len(in.Command) == 0 && len(in.Flags["command"]) == 0 {
 			return nil, apperr.Errorf("no brief given").WithHint("name a file or a folder, or pass --prompt TEXT")
 		}
-		drafts = append(drafts, parsed("command", "", nil))
+		drafts = append(drafts, newDraft("command", "", nil))
 	}
 	for _, d := range drafts {
-		for _, name := range slices.Sorted(maps.Keys(in.Flags)) {
-			k, unknown := findKey(name)
-			items := in.Flags[name]
-			if unknown != "" {
-				return nil, errors.New(unknown)
-			} else if len(items) == 0 {
-				continue
-			}
-			if k.Type != List {
-				items = items[len(items)-1:]
-			}
-			d.values[k.Name] = value{items: items, level: fromFlag, at: Position{File: "--" + k.Name}}
-		}
-		if len(in.Command) > 0 {
-			d.values["command"] = value{items: in.Command, exact: true, level: fromFlag, at: Position{File: "command"}}
+		if err := d.applyFlags(in); err != nil {
+			return nil, err
 		}
 	}
 	return drafts, nil
 }
 
-// expand replaces each folder with its briefs, and drops a file given twice.
-func expand(paths []string) (files []string, listed map[string]bool, err error) {
-	listed = map[string]bool{}
-	add := func(path string, inFolder bool) {
-		was, seen := listed[path]
-		if !seen {
-			files = append(files, path)
+func (d *Draft) applyFlags(in Input) error {
+	for _, name := range slices.Sorted(maps.Keys(in.Flags)) {
+		key, err := findKey(name)
+		if err != nil {
+			return err
 		}
-		listed[path] = inFolder && (was || !seen)
+		items := in.Flags[name]
+		if len(items) == 0 {
+			continue
+		}
+		if key.Type != List {
+			items = items[len(items)-1:] // of a repeated flag, the last wins
+		}
+		d.values[key.Name] = value{items: items, level: fromFlag, at: Position{File: "--" + key.Name}}
+	}
+	if len(in.Command) > 0 {
+		d.values["command"] = value{items: in.Command, isList: true, level: fromFlag, at: Position{File: "command"}}
+	}
+	return nil
+}
+
+// expandFolders replaces each folder with its briefs, and drops a file given twice.
+func expandFolders(paths []string) (files []string, fromFolder map[string]bool, err error) {
+	fromFolder = map[string]bool{}
+	add := func(path string, inFolder bool) {
+		if _, seen := fromFolder[path]; !seen {
+			files = append(files, path)
+			fromFolder[path] = inFolder
+		} else if !inFolder {
+			fromFolder[path] = false
+		}
 	}
 	for _, path := range paths {
 		if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
@@ -125,34 +142,34 @@ func expand(paths []string) (files []string, listed map[string]bool, err error) 
 			add(filepath.Join(path, e.Name()), true)
 		}
 	}
-	return files, listed, nil
+	return files, fromFolder, nil
 }
 
 func isBrief(e os.DirEntry) bool {
 	name := strings.ToLower(e.Name())
 	ext := filepath.Ext(name)
-	return (e.Type().IsRegular() || e.Type() == os.ModeSymlink) && name[0] != '.' && name != "readme"+ext &&
-		(ext == ".md" || ext == ".markdown" || ext == ".txt")
+	isFile := e.Type().IsRegular() || e.Type() == os.ModeSymlink
+	isText := ext == ".md" || ext == ".markdown" || ext == ".txt"
+	return isFile && isText && name[0] != '.' && name != "readme"+ext
 }
 
 func loadFile(path string, stdin io.Reader) *Draft {
 	if path == "-" {
 		doc, err := text.Read(stdin, text.MaxMessage, "a brief")
-		return parsed("stdin", doc, err)
+		return newDraft("stdin", doc, err)
 	}
 	doc, err := text.ReadFile(path, text.MaxMessage, "a brief")
-	d := parsed(path, doc, err)
+	d := newDraft(path, doc, err)
 	// The name of a pipe, such as /dev/fd/63, says nothing about the work.
 	info, err := os.Stat(path)
-	d.named = err == nil && info.Mode().IsRegular() && !strings.HasPrefix(path, "/dev/")
+	d.isFile = err == nil && info.Mode().IsRegular() && !strings.HasPrefix(path, "/dev/")
 	return d
 }
 
-func parsed(file, doc string, err error) *Draft {
+func newDraft(file, doc string, err error) *Draft {
 	d := &Draft{File: file, values: map[string]value{}}
 	if err != nil {
-		d.unread = true
-		d.refuse(0, "%v", err)
+		d.giveUp(0, "%v", err)
 		return d
 	}
 	d.parse(doc)
@@ -167,10 +184,14 @@ func withoutSources(drafts []*Draft) []*Draft {
 		for _, key := range []string{"spec", "reference", "evidence"} {
 			for _, path := range d.values[key].items {
 				for _, p := range []string{filepath.Clean(path), filepath.Join(filepath.Dir(d.File), path)} {
-					sources[p] = sources[p] || p != d.File
+					if p != d.File {
+						sources[p] = true
+					}
 				}
 			}
 		}
 	}
-	return slices.DeleteFunc(drafts, func(d *Draft) bool { return d.listed && len(d.values) == 0 && sources[d.File] })
+	return slices.DeleteFunc(drafts, func(d *Draft) bool {
+		return d.fromFolder && len(d.values) == 0 && sources[d.File]
+	})
 }

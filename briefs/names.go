@@ -28,7 +28,8 @@ func parseName(s string) (string, error) {
 	if validName(s) {
 		return s, nil
 	}
-	err := fmt.Errorf("%s must be lower-case letters, digits and hyphens, at most %d, not all digits", quote(s), maxName)
+	err := fmt.Errorf("%s must be lower-case letters, digits and hyphens, at most %d, not all digits",
+		text.QuoteShort(s), maxName)
 	if near := Slug(s); near != "" {
 		err = fmt.Errorf("%w; try %q", err, near)
 	}
@@ -41,7 +42,8 @@ func Slug(s string) string { return slug(s, maxName, maxName-len("-review")) }
 
 func slug(s string, maxWords, maxLen int) string {
 	plain := strings.Map(func(r rune) rune {
-		switch r = unicode.ToLower(r); {
+		r = unicode.ToLower(r)
+		switch {
 		case unicode.Is(unicode.Mn, r) || r == '\'' || r == '’':
 			return -1
 		case r == '-' || !strings.ContainsRune(nameLetters, r):
@@ -57,17 +59,17 @@ func slug(s string, maxWords, maxLen int) string {
 	return strings.TrimRight(name[:min(len(name), maxLen)], "-")
 }
 
-// fileName is the name that a brief's file gives it, if any.
-func (d *Draft) fileName() string {
-	if !d.named {
+// nameFromFile is the name that a brief's file gives it, if any.
+func (d *Draft) nameFromFile() string {
+	if !d.isFile {
 		return ""
 	}
 	base := filepath.Base(d.File)
 	return Slug(strings.TrimSuffix(base, filepath.Ext(base)))
 }
 
-// wordsName is the name of a brief that nobody named.
-func wordsName(b *Brief) string {
+// nameFromWords makes a name from the first words of the goal, or else from the command.
+func nameFromWords(b *Brief) string {
 	name := slug(firstLine(b.Goal), 4, 32)
 	if name == "" && len(b.Command) > 0 {
 		name = slug(filepath.Base(b.Command[0]), 4, 32)
@@ -78,56 +80,62 @@ func wordsName(b *Brief) string {
 	return name
 }
 
-// nameAll names the wave. Names that were chosen go first, so that one made of
-// first words steps aside for them wherever it stands.
+// nameAll names every brief. Names from keys and files are reserved first, because
+// only a name made from the goal's words may get a number added.
 func (p *preflight) nameAll() {
 	for _, e := range p.wave {
 		if p.Pane != "" {
 			e.Name = p.Pane
 		} else if e.Name == "" {
-			e.Name = e.draft.fileName()
+			e.Name = e.draft.nameFromFile()
 		}
 		if e.Name != "" {
-			p.claim(e)
+			p.reserveName(e)
 		}
 	}
-	next := map[string]int{}
+	tries := map[string]int{}
 	for _, e := range p.wave {
 		if e.Name != "" {
 			continue
 		}
-		stem := wordsName(&e.Brief)
-		for e.Name == "" || !p.free(e.Name) || e.Review && !p.free(ReviewName(e.Name)) {
-			if next[stem]++; next[stem] == 1 {
+		stem := nameFromWords(&e.Brief)
+		for e.Name == "" || !p.isFree(e.Name) || (e.Review && !p.isFree(ReviewName(e.Name))) {
+			tries[stem]++
+			if tries[stem] == 1 {
 				e.Name = stem
 			} else {
-				e.Name = stem + "-" + strconv.Itoa(next[stem])
+				e.Name = stem + "-" + strconv.Itoa(tries[stem])
 			}
 		}
-		p.claim(e)
+		p.reserveName(e)
 	}
 }
 
-func (p *preflight) free(name string) bool {
+func (p *preflight) isFree(name string) bool {
 	w := p.existing[name]
-	return p.named[name] == nil && (w == nil || w.Adopt)
+	return p.byName[name] == nil && (w == nil || w.Adopt)
 }
 
-func (p *preflight) claim(e *entry) {
+// reserveName refuses a name that is taken, unless the brief adopts the worker that has it.
+func (p *preflight) reserveName(e *entry) {
 	at := e.at("name")
 	if e.Subject != "" {
 		at = e.at("review")
 	}
-	if other := p.named[e.Name]; other != nil {
+	if other := p.byName[e.Name]; other != nil {
 		p.refuse(at, "the name %q is also that of %s", e.Name, other.draft.start())
 		return
 	}
-	p.named[e.Name] = e
-	switch w := p.existing[e.Name]; {
-	case w == nil || e.Name == p.Pane:
-	case w.Adopt || e.Subject != "" && (e.Subject == p.Pane || p.named[e.Subject].Adopted):
-		e.Adopted = true
-	default:
-		p.refuse(at, "the name %q is in use by worker %d; choose another, resume that one, or remove it with prune --discard --apply", e.Name, w.Number)
+	p.byName[e.Name] = e
+	worker := p.existing[e.Name]
+	if worker == nil || e.Name == p.Pane {
+		return
 	}
+	reviewsExistingWorker := e.Subject != "" && (e.Subject == p.Pane || p.byName[e.Subject].Adopted)
+	if worker.Adopt || reviewsExistingWorker {
+		e.Adopted = true
+		return
+	}
+	p.refuse(at, "the name %q is in use by worker %d; "+
+		"choose another, resume that one, or remove it with prune --discard --apply", e.Name, worker.Number)
 }

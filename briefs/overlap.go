@@ -11,11 +11,11 @@ import (
 
 // An Overlap is what two lists of globs have in common. The zero value is nothing.
 type Overlap struct {
-	A, B     string // the glob on each side
-	Witness  string // an existing file or a literal path that both cover
-	Possible bool   // there is no witness, but a new file could match both
+	A, B       string // the glob on each side
+	SharedPath string // an existing file or a literal path that both cover
+	Possible   bool   // there is no shared path, but a new file could match both
 
-	nested bool // there is no witness, but one glob lies inside the other
+	nested bool // there is no shared path, but one glob lies inside the other
 }
 
 // A tree is the repository's files, listed when first needed and scanned at
@@ -31,26 +31,34 @@ type tree struct {
 type scope struct{ owns, protect patterns }
 
 func (t *tree) scope(owns, protect []string) scope {
+	return scope{t.compile(owns...), t.compile(protect...)}
+}
+
+// compile returns the same patterns each time for a glob, so that the files that they match are found only once.
+func (t *tree) compile(globs ...string) patterns {
 	if t.compiled == nil {
 		t.compiled = map[string]patterns{}
 	}
-	all := func(globs []string) (ps patterns) {
-		for _, glob := range globs {
-			if t.compiled[glob] == nil {
-				t.compiled[glob] = compile(glob)
-			}
-			ps = append(ps, t.compiled[glob]...)
+	var all patterns
+	for _, glob := range globs {
+		if t.compiled[glob] == nil {
+			t.compiled[glob] = compile(glob)
 		}
-		return ps
+		all = append(all, t.compiled[glob]...)
 	}
-	return scope{all(owns), all(protect)}
+	return all
 }
 
+// anyName stands for a file or folder that only a wildcard can match.
+const anyName = "\x00"
+
+// matches returns the indexes in t.files of the files that p matches, in order.
 func (t *tree) matches(p *pattern) []int32 {
 	if t.list != nil {
 		var files []string
 		files, t.err = t.list()
-		t.files, t.list = make([]string, len(files)), nil
+		t.list = nil
+		t.files = make([]string, len(files))
 		for i, file := range files {
 			t.files[i] = norm.NFC.String(file)
 		}
@@ -68,18 +76,21 @@ func (t *tree) matches(p *pattern) []int32 {
 	return p.files
 }
 
-// overlap looks for a witness, and with guess for a mere possibility too.
-func (t *tree) overlap(a, b scope, guess bool) (found Overlap) {
+// overlap looks for a path that both scopes allow. With withNewFiles, it also asks whether a new file could be one.
+func (t *tree) overlap(a, b scope, withNewFiles bool) (found Overlap) {
 	for _, x := range a.owns {
 		for _, y := range b.owns {
-			if !sharePrefix(x.head, y.head) || !strings.HasSuffix(x.tail, y.tail) && !strings.HasSuffix(y.tail, x.tail) {
+			if !sharePrefix(x.head, y.head) || !shareSuffix(x.tail, y.tail) {
 				continue
 			}
-			free := func(path string) bool { return !a.protect.match(path) && !b.protect.match(path) }
-			if w := t.witness(x, y, free); w != "" {
-				return Overlap{A: x.glob, B: y.glob, Witness: w}
+			unprotected := func(path string) bool { return !a.protect.match(path) && !b.protect.match(path) }
+			if w := t.sharedPath(x, y, unprotected); w != "" {
+				return Overlap{A: x.glob, B: y.glob, SharedPath: w}
 			}
-			if guess && !found.nested && free(x.text) && free(y.text) && segmentsMeet(t.segments(x), t.segments(y)) {
+			if !withNewFiles || found.nested {
+				continue
+			}
+			if unprotected(x.text) && unprotected(y.text) && segmentsIntersect(t.segments(x), t.segments(y)) {
 				found = Overlap{A: x.glob, B: y.glob, Possible: true, nested: x.match(y.text) || y.match(x.text)}
 			}
 		}
@@ -87,12 +98,16 @@ func (t *tree) overlap(a, b scope, guess bool) (found Overlap) {
 	return found
 }
 
+func shareSuffix(a, b string) bool { return strings.HasSuffix(a, b) || strings.HasSuffix(b, a) }
+
+// sharePrefix reports whether one string starts with the other.
+// It tries the last shared byte first, as that often differs.
 func sharePrefix(a, b string) bool {
 	n := min(len(a), len(b))
-	return n == 0 || a[n-1] == b[n-1] && a[:n] == b[:n]
+	return n == 0 || (a[n-1] == b[n-1] && a[:n] == b[:n])
 }
 
-func (t *tree) witness(x, y *pattern, free func(string) bool) string {
+func (t *tree) sharedPath(x, y *pattern, unprotected func(string) bool) string {
 	if x.literal && y.literal && !x.match(y.head) && !y.match(x.head) {
 		return ""
 	}
@@ -102,21 +117,22 @@ func (t *tree) witness(x, y *pattern, free func(string) bool) string {
 	}
 	for _, i := range few {
 		at, both := slices.BinarySearch(many, i)
-		if both && free(t.files[i]) {
+		if both && unprotected(t.files[i]) {
 			return t.files[i]
 		}
-		if many = many[at:]; len(many) == 0 {
+		many = many[at:]
+		if len(many) == 0 {
 			break
 		}
 	}
 	for _, pair := range [][2]*pattern{{x, y}, {y, x}} {
 		p, other := pair[0], pair[1]
-		if !p.literal || !other.match(p.head) || !free(p.head) {
+		if !p.literal || !other.match(p.head) || !unprotected(p.head) {
 			continue
 		}
 		// "*" matches a folder's name, but none of the files in it.
-		isFolder := p.folder || len(p.files) > 0 && t.files[p.files[0]] != p.head
-		if !isFolder || other.match(p.head+"/\x00/\x00") {
+		isFolder := p.folder || (len(p.files) > 0 && t.files[p.files[0]] != p.head)
+		if !isFolder || other.match(p.head+"/"+anyName+"/"+anyName) {
 			return p.head
 		}
 	}
@@ -131,25 +147,28 @@ func (t *tree) segments(p *pattern) []string {
 		return segments
 	}
 	files := t.matches(p)
-	if len(files) > 0 && t.files[files[0]] == p.head || len(files) == 0 && path.Ext(p.head) != "" {
+	isExistingFile := len(files) > 0 && t.files[files[0]] == p.head
+	isNewFile := len(files) == 0 && path.Ext(p.head) != ""
+	if isExistingFile || isNewFile {
 		return segments
 	}
 	return append(segments, "**")
 }
 
-func segmentsMeet(a, b []string) bool {
+func segmentsIntersect(a, b []string) bool {
 	// A final ** stands for at least one name.
 	for _, s := range []*[]string{&a, &b} {
 		if (*s)[len(*s)-1] == "**" {
 			*s = append(*s, "*")
 		}
 	}
-	return meet(a, b, func(s string) bool { return s == "**" }, func(x, y string) bool {
-		return x == y || meet(tokens(x), tokens(y), func(t token) bool { return t.wild && t.text == "*" }, tokensMeet)
+	return intersect(a, b, func(s string) bool { return s == "**" }, func(x, y string) bool {
+		isStar := func(t token) bool { return t.wild && t.text == "*" }
+		return x == y || intersect(tokens(x), tokens(y), isStar, tokensIntersect)
 	})
 }
 
-func tokensMeet(x, y token) bool {
+func tokensIntersect(x, y token) bool {
 	switch {
 	case x.wild && y.wild:
 		for c := '!'; c <= '~'; c++ {
@@ -166,9 +185,10 @@ func tokensMeet(x, y token) bool {
 	return x == y
 }
 
-// meet reports whether some sequence matches both a and b, where a star stands
+// intersect reports whether some sequence matches both a and b, where a star stands
 // for any run of items and agree says whether one item can match two others.
-func meet[T any](a, b []T, star func(T) bool, agree func(T, T) bool) bool {
+func intersect[T any](a, b []T, star func(T) bool, agree func(T, T) bool) bool {
+	// reached[i*width+j] means that some sequence matches both a[:i] and b[:j].
 	width := len(b) + 1
 	reached := make([]bool, (len(a)+1)*width)
 	reached[0] = true
@@ -177,7 +197,8 @@ func meet[T any](a, b []T, star func(T) bool, agree func(T, T) bool) bool {
 		moreA, moreB := i < len(a), j < len(b)
 		switch {
 		case !ok:
-		case moreA && star(a[i]) || moreB && star(b[j]):
+			continue
+		case moreA && star(a[i]), moreB && star(b[j]):
 			if moreA {
 				reached[at+width] = true
 			}

@@ -51,10 +51,10 @@ func TestFindOverlap(t *testing.T) {
 		for _, pair := range [][2]string{{c[0], c[1]}, {c[1], c[0]}} {
 			o := findOverlap(pair[:1], pair[1:], files)
 			if o.Possible {
-				o.Witness = "possible"
+				o.SharedPath = "possible"
 			}
-			if o.Witness != c[2] {
-				t.Errorf("%q: got %q, want %q", pair, o.Witness, c[2])
+			if o.SharedPath != c[2] {
+				t.Errorf("%q: got %q, want %q", pair, o.SharedPath, c[2])
 			}
 		}
 	}
@@ -86,7 +86,7 @@ func TestGlobsAgreeWithBruteForce(t *testing.T) {
 			}
 		}
 		o := findOverlap(a, b, paths)
-		if shared && o.Witness == "" || o.Witness != "" && (!Match(a, o.Witness) || !Match(b, o.Witness)) {
+		if shared && o.SharedPath == "" || o.SharedPath != "" && (!Match(a, o.SharedPath) || !Match(b, o.SharedPath)) {
 			t.Fatalf("shared %t, got %+v", shared, o)
 		}
 	})
@@ -161,7 +161,7 @@ func FuzzGlobs(f *testing.F) {
 			return
 		}
 		Within(a[0], b)
-		if o := findOverlap(a, b, []string{file}); Match(a, file) && Match(b, file) && o.Witness == "" {
+		if o := findOverlap(a, b, []string{file}); Match(a, file) && Match(b, file) && o.SharedPath == "" {
 			t.Errorf("%q and %q share %q, but got %+v", a, b, file, o)
 		}
 	})

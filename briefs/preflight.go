@@ -8,7 +8,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/settings"
 )
 
-// The World is what pre-flight must know besides the wave. A nil function skips
+// RepoState is what pre-flight must know besides the wave. A nil function skips
 // the checks that need it.
 type RepoState struct {
 	Root     string // the checkout that sources are read from
@@ -26,7 +26,7 @@ type RepoState struct {
 
 	// Agent checks who would run b: b.Agent (empty for the default) or b.Command,
 	// with its model, mode, args and role. Its error refuses the brief; wrap
-	// ErrAgentMissing if the program is not installed. Briefs alike share a call.
+	// ErrAgentMissing if the program is not installed. Briefs with the same keys share a call.
 	Agent func(b Brief) (AgentFacts, error)
 
 	// Base checks a brief's base, and returns what Brief.Base should hold. It is
@@ -42,10 +42,10 @@ type Existing struct {
 	Protect       []string
 	After         []string
 	Parent        string // the worker that dispatched it, if one in this repository did
-	ReservesScope bool   // it still holds its scope: it is neither landed nor stopped
+	ReservesScope bool   // others must keep out of its owns, as it is neither landed nor stopped
 	Stopped       bool
-	Above         bool // it is the caller or one of the caller's ancestors, so the wave may nest in its scope
-	Adopt         bool // a brief of this name is this worker, not a clash: for run
+	Above         bool // it is the caller or an ancestor of the caller, so the wave may share its files
+	Adopt         bool // for run: a brief of this name means this worker, and is not refused
 }
 
 // The Caller is who dispatches. The zero value is a person.
@@ -59,19 +59,19 @@ type Caller struct {
 	PermissionMode string
 }
 
-// AgentFacts are what World.Agent found.
+// AgentFacts are what RepoState.Agent found.
 type AgentFacts struct {
 	Name        string // the profile's name; empty for a plain command
 	StopsAtEdit bool   // it will ask a person before its first edit
 	CannotEdit  bool   // it will refuse edits without asking
-	Bypass      bool   // it asks for nothing
+	Bypass      bool   // it asks no permission for anything
 }
 
 // An entry is a brief on its way through pre-flight.
 type entry struct {
 	Brief
 	draft  *Draft
-	values map[string]value // the draft's over the defaults
+	values map[string]value // the draft's values, and the defaults for the rest
 	review *entry
 }
 
@@ -87,21 +87,21 @@ type preflight struct {
 	RepoState
 	Result
 	wave     []*entry
-	named    map[string]*entry
+	byName   map[string]*entry
 	existing map[string]*Existing
 	defaults map[string]value
-	said     map[Problem]bool // a bad flag or default is one problem, not one a brief
+	reported map[Problem]bool // so that a bad flag or default is reported once, and not for each brief
 	sources  map[string]sourceText
-	agents   map[string]agentAnswer
-	bases    map[string]baseAnswer
+	agents   map[string]agentResult
+	bases    map[string]baseResult
 	tree     tree
 }
 
 func newPreflight(w RepoState) *preflight {
 	p := &preflight{
 		RepoState: w, tree: tree{list: w.Files},
-		named: map[string]*entry{}, existing: map[string]*Existing{}, said: map[Problem]bool{},
-		sources: map[string]sourceText{}, agents: map[string]agentAnswer{}, bases: map[string]baseAnswer{},
+		byName: map[string]*entry{}, existing: map[string]*Existing{}, reported: map[Problem]bool{},
+		sources: map[string]sourceText{}, agents: map[string]agentResult{}, bases: map[string]baseResult{},
 	}
 	for i := range w.Workers {
 		p.existing[w.Workers[i].Name] = &w.Workers[i]
@@ -111,8 +111,9 @@ func newPreflight(w RepoState) *preflight {
 
 func (p *preflight) add(to *[]Problem, found ...Problem) {
 	for _, f := range found {
-		if !p.said[f] {
-			p.said[f], *to = true, append(*to, f)
+		if !p.reported[f] {
+			p.reported[f] = true
+			*to = append(*to, f)
 		}
 	}
 }
@@ -125,13 +126,24 @@ func (p *preflight) warn(at Position, format string, args ...any) {
 	p.add(&p.Warnings, problem(at, format, args...))
 }
 
+func (p *preflight) report(at Position, subject string, m mistake) {
+	if m.certain {
+		p.refuse(at, "%s %s", subject, m.message)
+	} else {
+		p.warn(at, "%s %s", subject, m.message)
+	}
+}
+
 // Preflight resolves a wave, or lists every problem with it. It changes neither
-// the drafts nor the world, so it can be run again under a lock.
+// the drafts nor the state, so it can be run again under a lock.
 func Preflight(drafts []*Draft, w RepoState) Result {
 	p := newPreflight(w)
 	p.readDefaults()
+	p.vetSetup()
+	p.checkCriticalGlobs()
 	if c := w.Caller; c.Name != "" && c.Role == ledger.RoleWorker && !c.Interns {
-		p.refuse(Position{}, "%q is a worker and may not dispatch; report blocked, and ask your owner for interns", c.Name)
+		p.refuse(Position{}, "%q is a worker and may not dispatch; report blocked, and ask your owner for interns",
+			c.Name)
 	}
 	if w.Pane != "" && len(drafts) != 1 {
 		p.refuse(Position{File: "--pane"}, "takes one brief, not %d", len(drafts))
@@ -142,35 +154,37 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 	}
 	p.nameAll()
 	for _, e := range p.wave {
-		if e.draft.unread {
+		if e.draft.unreadable {
 			continue
 		}
-		p.weigh(e)
+		p.raiseWeight(e)
 		p.chooseRunner(e)
 		if !e.Adopted {
 			p.checkComplete(e)
+			p.checkEnforcement(e)
 			p.readSources(e)
 		}
 		p.pairReview(e)
 		for _, e := range []*entry{e, e.review} {
 			if e != nil && !e.Adopted {
+				p.inheritPermissionMode(e)
 				p.checkAgent(e)
 				p.checkBase(e)
 				p.checkSize(e)
 			}
 		}
 	}
-	order := p.order()
+	order := p.sortWave()
 	p.checkOverlaps()
 	if len(p.Problems) == 0 {
 		for _, e := range order {
 			p.Briefs = append(p.Briefs, e.Brief)
 		}
 	}
-	return p.sorted()
+	return p.sortedResult()
 }
 
-func (p *preflight) sorted() Result {
+func (p *preflight) sortedResult() Result {
 	for _, found := range [][]Problem{p.Problems, p.Warnings} {
 		slices.SortStableFunc(found, func(a, b Problem) int {
 			return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
@@ -179,11 +193,15 @@ func (p *preflight) sorted() Result {
 	return p.Result
 }
 
-// CheckSettings returns a *Refusal if [defaults] has a bad key or value, or the
+// CheckSettings returns a *PreflightError if [defaults] or setup has a bad key or value, or the
 // context file cannot be read. Preflight checks the same.
 func CheckSettings(s settings.Settings) error {
 	p := newPreflight(RepoState{Settings: s})
 	p.readDefaults()
-	p.context()
+	if v, ok := p.defaults["check"]; ok {
+		p.vetCommands(v.at, "check", v.items)
+	}
+	p.vetSetup()
+	p.readContext()
 	return p.Err()
 }

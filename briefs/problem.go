@@ -8,8 +8,8 @@ import (
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
-// ErrAgentMissing is wrapped by World.Agent when the program is not installed.
-// A Refusal matches it when nothing else is wrong.
+// ErrAgentMissing is wrapped by RepoState.Agent when the program is not installed.
+// A PreflightError matches it when nothing else is wrong.
 var ErrAgentMissing = apperr.New(apperr.Machine, "agent is missing")
 
 // A Position is where something was written. File may also be a flag, such as
@@ -50,24 +50,30 @@ func problem(at Position, format string, args ...any) Problem {
 	return Problem{Position: at, Message: text.Escape(message)}
 }
 
+// A mistake is something in a value that is probably not read as its author meant.
+type mistake struct {
+	message string
+	certain bool // no working brief looks like this, so it is refused; other mistakes are warnings
+}
+
 // PreflightError is the error of a wave that has problems: a line for each.
 type PreflightError struct{ Problems []Problem }
 
-func (r *PreflightError) Error() string {
-	if len(r.Problems) == 1 {
-		return r.Problems[0].String()
+func (e *PreflightError) Error() string {
+	if len(e.Problems) == 1 {
+		return e.Problems[0].String()
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "pre-flight found %d problems", len(r.Problems))
-	for _, p := range r.Problems {
+	fmt.Fprintf(&b, "pre-flight found %d problems", len(e.Problems))
+	for _, p := range e.Problems {
 		b.WriteString("\n  " + p.String())
 	}
 	return b.String()
 }
 
 // Unwrap returns ErrAgentMissing if only the machine is at fault, and otherwise nil.
-func (r *PreflightError) Unwrap() error {
-	for _, p := range r.Problems {
+func (e *PreflightError) Unwrap() error {
+	for _, p := range e.Problems {
 		if !p.AgentMissing {
 			return nil
 		}
@@ -78,13 +84,13 @@ func (r *PreflightError) Unwrap() error {
 // A Result is what pre-flight found.
 type Result struct {
 	// Briefs has each brief after those it depends on, and each paired review
-	// just after its subject. It is empty if there are problems.
+	// just after the worker that it reviews. It is empty if there are problems.
 	Briefs   []Brief
 	Problems []Problem
 	Warnings []Problem
 }
 
-// Err returns a *Refusal if there are problems.
+// Err returns a *PreflightError if there are problems.
 func (r Result) Err() error {
 	if len(r.Problems) == 0 {
 		return nil

@@ -5,11 +5,11 @@ import (
 	"fmt"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
-// weigh forces needs-human on work that owns a critical path, and keeps a
-// review from weighing less than needs-claude.
-func (p *preflight) weigh(e *entry) {
+// raiseWeight sets needs-human on work that owns a critical path, and at least needs-claude on a review.
+func (p *preflight) raiseWeight(e *entry) {
 	if e.Kind == ledger.KindReview && e.Weight != ledger.WeightNeedsHuman {
 		e.Weight = ledger.WeightNeedsClaude
 	}
@@ -18,38 +18,40 @@ func (p *preflight) weigh(e *entry) {
 	}
 	o := p.tree.overlap(p.tree.scope(e.Owns, e.Protect), p.tree.scope(p.Settings.Critical, nil), true)
 	switch {
-	case o.Witness != "" || o.nested:
+	case o.SharedPath != "" || o.nested:
 		e.Weight = ledger.WeightNeedsHuman
 		if !e.Adopted {
-			p.warn(e.at("owns"), "%q needs a human: %s takes in the critical %s", e.Name, quote(o.A), quote(o.B))
+			p.warn(e.at("owns"), "%q needs a human: %s covers the critical %s",
+				e.Name, text.QuoteShort(o.A), text.QuoteShort(o.B))
 		}
 	case o.Possible && !e.Adopted:
-		p.warn(e.at("owns"), "%q could add a critical file (%s), and would then fail its verdict; if it must, set weight: needs-human", e.Name, quote(o.B))
+		p.warn(e.at("owns"), "%q could add a critical file (%s), and would then fail its verdict; "+
+			"if it must, set weight: needs-human", e.Name, text.QuoteShort(o.B))
 	}
 }
 
-// chooseRunner settles who runs the brief: what it or a flag says, else what
-// its weight maps to, else the defaults. A model or arguments that were meant
-// for another agent are left behind.
+// chooseRunner decides which agent or command runs the brief. The brief or a flag comes first, then the settings for
+// its weight, then the defaults. It drops a default model and default arguments that were meant for another agent.
 func (p *preflight) chooseRunner(e *entry) {
-	agent, command := e.values["agent"].level, e.values["command"].level
-	usual := ""
+	agentLevel, commandLevel := e.values["agent"].level, e.values["command"].level
+	defaultAgent := ""
 	if v := p.defaults["agent"]; v.level != unstated {
-		usual, _ = parseAgent(v.items[0])
+		defaultAgent, _ = parseAgent(v.items[0])
 	}
-	w := p.Settings.Weights[string(e.Weight)]
+	byWeight := p.Settings.Weights[string(e.Weight)]
 	switch {
-	case max(agent, command) <= fromDefaults && (w.Agent != "" || len(w.Command) > 0):
-		e.Agent, e.Command = w.Agent, w.Command
-	case agent > command:
+	case max(agentLevel, commandLevel) <= fromDefaults && (byWeight.Agent != "" || len(byWeight.Command) > 0):
+		e.Agent, e.Command = byWeight.Agent, byWeight.Command
+	case agentLevel > commandLevel:
 		e.Command = nil
-	case command > agent:
+	case commandLevel > agentLevel:
 		e.Agent = ""
-	case agent != unstated:
+	case agentLevel != unstated:
 		p.refuse(e.at("command"), "give an agent or a command, not both")
 	}
 	plain := len(e.Command) > 0
-	if plain || usual != "" && e.Agent != usual {
+	otherAgent := defaultAgent != "" && e.Agent != defaultAgent
+	if plain || otherAgent {
 		if e.values["model"].level == fromDefaults {
 			e.Model = ""
 		}
@@ -60,42 +62,74 @@ func (p *preflight) chooseRunner(e *entry) {
 	if plain && e.values["permission-mode"].level == fromDefaults {
 		e.PermissionMode = ""
 	}
-	if !plain && w.Model != "" && e.values["model"].level <= fromDefaults && (w.Agent == "" || w.Agent == e.Agent) {
-		e.Model = w.Model
+	weightHasModel := byWeight.Model != "" && (byWeight.Agent == "" || byWeight.Agent == e.Agent)
+	if !plain && weightHasModel && e.values["model"].level <= fromDefaults {
+		e.Model = byWeight.Model
 	}
 }
 
-type agentAnswer struct {
+type agentResult struct {
 	AgentFacts
 	err error
+}
+
+// askAgent calls RepoState.Agent once for each combination of the keys that it reads.
+func (p *preflight) askAgent(b Brief) agentResult {
+	key := fmt.Sprintf("%q %q %q %q %q %s %s %t",
+		b.Agent, b.Model, b.PermissionMode, b.Args, b.Command, b.Role, b.Kind, b.Interns)
+	result, ok := p.agents[key]
+	if !ok {
+		result.AgentFacts, result.err = p.Agent(b)
+		p.agents[key] = result
+	}
+	return result
+}
+
+// inheritPermissionMode gives the caller's mode to a brief that has none.
+// It never passes on a bypass, or a mode that the brief's agent does not have.
+func (p *preflight) inheritPermissionMode(e *entry) {
+	startsAgent := p.Agent != nil && !e.Plain() && e.Name != p.Pane
+	if !startsAgent || e.PermissionMode != "" || p.Caller.PermissionMode == "" {
+		return
+	}
+	inheriting := e.Brief
+	inheriting.PermissionMode = p.Caller.PermissionMode
+	result := p.askAgent(inheriting)
+	if result.err != nil || result.Bypass {
+		return
+	}
+	// An agent that is defined in the settings has no modes. It accepts any, even a bypass, and ignores it.
+	if _, custom := p.Settings.Agents[result.Name]; custom && result.AgentFacts == p.askAgent(e.Brief).AgentFacts {
+		return
+	}
+	e.PermissionMode = inheriting.PermissionMode
 }
 
 func (p *preflight) checkAgent(e *entry) {
 	if p.Agent == nil || e.Name == p.Pane {
 		return
 	}
-	key := fmt.Sprintf("%q %q %q %q %q %s %s %t", e.Agent, e.Model, e.PermissionMode, e.Args, e.Command, e.Role, e.Kind, e.Interns)
-	a, ok := p.agents[key]
-	if !ok {
-		a.AgentFacts, a.err = p.Agent(e.Brief)
-		p.agents[key] = a
-	}
+	agent := p.askAgent(e.Brief)
 	at := e.at("agent")
-	if len(e.Command) > 0 {
+	if e.Plain() {
 		at = e.at("command")
 	}
-	if a.err != nil {
-		found := problem(at, "%v", a.err)
-		found.AgentMissing = errors.Is(a.err, ErrAgentMissing)
+	if agent.err != nil {
+		found := problem(at, "%v", agent.err)
+		found.AgentMissing = errors.Is(agent.err, ErrAgentMissing)
 		p.add(&p.Problems, found)
 		return
 	}
-	if len(e.Command) == 0 && a.Name != "" {
-		e.Agent = a.Name
+	if !e.Plain() && agent.Name != "" {
+		e.Agent = agent.Name
 	}
-	if a.Bypass {
+	switch {
+	case agent.Bypass:
 		p.warn(e.at("permission-mode"), "%s will bypass its permission prompts; a worktree is no sandbox", e.Agent)
-	} else if a.StopsAtEdit && e.Kind.MustChange() {
+	case agent.CannotEdit && e.Kind.MustChange():
+		p.warn(e.at("permission-mode"), "%s cannot edit files in permission mode %s, unless its own settings allow it; "+
+			"set another permission-mode, such as acceptEdits", e.Agent, text.QuoteShort(e.PermissionMode))
+	case agent.StopsAtEdit && e.Kind.MustChange():
 		p.warn(at, "%s will stop to ask at its first edit; set a permission-mode, such as acceptEdits", e.Agent)
 	}
 }

@@ -15,8 +15,8 @@ type sourceText struct {
 }
 
 func (p *preflight) readSources(e *entry) {
-	e.Context = p.context()
-	room := text.MaxMessage
+	e.Context = p.readContext()
+	bytesLeft := text.MaxMessage
 	for _, group := range []struct {
 		key     string
 		sources []Source
@@ -27,26 +27,26 @@ func (p *preflight) readSources(e *entry) {
 			folders = []string{".", p.Root}
 		}
 		// Past the limit the brief is refused for its size, whatever else it names.
-		for i := 0; i < len(group.sources) && room >= 0; i++ {
+		for i := 0; i < len(group.sources) && bytesLeft >= 0; i++ {
 			s := &group.sources[i]
 			found := p.findSource(s.Path, folders)
 			if found.err != nil {
-				p.refuse(v.at, "%s %s: %v", group.key, quote(s.Path), found.err)
+				p.refuse(v.at, "%s %s: %v", group.key, text.QuoteShort(s.Path), found.err)
 			}
 			s.Text = found.text
-			room -= len(s.Text)
+			bytesLeft -= len(s.Text)
 		}
 	}
 }
 
-func (p *preflight) context() []Source {
+func (p *preflight) readContext() []Source {
 	path := p.Settings.Context
 	if path == "" {
 		return nil
 	}
-	found := p.source(path)
+	found := p.readSource(path)
 	if found.err != nil {
-		p.refuse(Position{p.Settings.ContextFile, p.Settings.ContextLine}, "context %s: %v", text.Quote(path), found.err)
+		p.refuse(Position(p.Settings.ContextAt), "context %s: %v", text.Quote(path), found.err)
 	}
 	if rel, err := filepath.Rel(p.Root, path); err == nil && filepath.IsLocal(rel) {
 		path = rel
@@ -56,18 +56,19 @@ func (p *preflight) context() []Source {
 
 func (p *preflight) findSource(path string, folders []string) (found sourceText) {
 	if filepath.IsAbs(path) {
-		return p.source(path)
+		return p.readSource(path)
 	}
 	for _, folder := range folders {
-		if found = p.source(filepath.Join(folder, path)); !errors.Is(found.err, fs.ErrNotExist) {
+		found = p.readSource(filepath.Join(folder, path))
+		if !errors.Is(found.err, fs.ErrNotExist) {
 			break
 		}
 	}
 	return found
 }
 
-// source reads a file once for the whole wave.
-func (p *preflight) source(path string) sourceText {
+// readSource reads a file once for the whole wave.
+func (p *preflight) readSource(path string) sourceText {
 	s, ok := p.sources[path]
 	if ok {
 		return s

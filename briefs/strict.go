@@ -1,8 +1,8 @@
 package briefs
 
 import (
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -18,7 +18,7 @@ type Question struct {
 
 // Questions lists what d and the settings leave out, to be asked under strict.
 func (d *Draft) Questions(w RepoState) []Question {
-	if d.unread {
+	if d.unreadable {
 		return nil
 	}
 	p := newPreflight(w)
@@ -28,28 +28,39 @@ func (d *Draft) Questions(w RepoState) []Question {
 }
 
 func (e *entry) questions(owner string) []Question {
-	var qs []Question
-	ask := func(missing bool, q Question) {
-		if missing {
-			qs = append(qs, q)
-		}
+	all := []Question{
+		{Key: "check", Prompt: "Which command proves that it finished?", Required: true},
+		{Key: "owns", Prompt: "Which files may it change? (globs, with commas between)", Required: true},
+		{
+			Key: "weight", Prompt: "Is it critical? (needs-human if so, else needs-claude or cheap-ok)",
+			Default: string(ledger.WeightNeedsClaude), Required: true,
+		},
+		{Key: "interns", Prompt: "May it have interns, workers of its own?", Default: "no"},
+		{Key: "auto-push", Prompt: "Should it auto-push its branch when done?", Default: "no"},
+		{Key: "skills", Prompt: "Which skills must it use?"},
+		{Key: "notify", Prompt: "Whom should it notify?", Default: owner, Required: true},
+		{Key: "session-break", Prompt: "Take a break afterwards, ending the run?", Default: "no"},
 	}
-	unset := func(key string) bool { return e.values[key].level == unstated }
-	writes := !e.Kind.ReadOnly()
-	ask(writes && len(e.Check) == 0, Question{"check", "Which command proves that it finished?", "", true})
-	ask(writes && len(e.Owns) == 0, Question{"owns", "Which files may it change? (globs, with commas between)", "", true})
-	ask(unset("weight"), Question{"weight", "Is it critical? (needs-human if so, else needs-claude or cheap-ok)", string(ledger.WeightNeedsClaude), true})
-	ask(unset("interns"), Question{"interns", "May it have interns, workers of its own?", "no", false})
-	ask(writes && unset("auto-push"), Question{"auto-push", "Should it auto-push its branch when done?", "no", false})
-	ask(unset("skills"), Question{"skills", "Which skills must it use?", "", false})
-	ask(unset("notify"), Question{"notify", "Whom should it notify?", owner, true})
-	ask(unset("session-break"), Question{"session-break", "Take a break afterwards, ending the run?", "no", false})
-	return qs
+	return slices.DeleteFunc(all, func(q Question) bool { return !e.leavesOut(q.Key) })
+}
+
+// leavesOut reports whether the key applies to this kind of work and has no value.
+func (e *entry) leavesOut(key string) bool {
+	switch {
+	case e.Kind.ReadOnly() && isAboutChanges(key):
+		return false
+	case key == "check":
+		return len(e.Check) == 0
+	case key == "owns":
+		return len(e.Owns) == 0
+	}
+	return e.values[key].level == unstated
 }
 
 // Answer sets q's key in d. An error means that q should be asked again.
 func (d *Draft) Answer(q Question, answer string) error {
-	if answer = strings.TrimSpace(answer); answer == "" {
+	answer = strings.TrimSpace(answer)
+	if answer == "" {
 		answer = q.Default
 	}
 	switch {
@@ -62,9 +73,9 @@ func (d *Draft) Answer(q Question, answer string) error {
 	case q.Key == "weight" && (strings.EqualFold(answer, "n") || strings.EqualFold(answer, "no")):
 		answer = string(ledger.WeightNeedsClaude)
 	}
-	k, unknown := findKey(q.Key)
-	if unknown != "" {
-		return errors.New(unknown)
+	k, err := findKey(q.Key)
+	if err != nil {
+		return err
 	}
 	v := value{items: []string{answer}, level: fromFlag, at: d.start()}
 	if err := k.set(&Brief{}, v); err != nil {

@@ -24,13 +24,15 @@ const (
 
 // A value is what was written for one key, before it has a type.
 type value struct {
-	items []string
-	exact bool // a written list, whose items are never split
-	level level
-	at    Position
+	items  []string
+	isList bool // written as a list, so its items are not split at commas
+	level  level
+	at     Position
+
+	mistakes []mistake // found while reading its YAML; they matter only if no flag replaces the value
 }
 
-func one[T any](name, help string, parse func(string) (T, error), field func(*Brief) *T) Key {
+func valueKey[T any](name, help string, parse func(string) (T, error), field func(*Brief) *T) Key {
 	return Key{Name: name, Type: One, Help: help, set: func(b *Brief, v value) (err error) {
 		if len(v.items) != 1 {
 			return errors.New("takes one value")
@@ -47,8 +49,10 @@ func one[T any](name, help string, parse func(string) (T, error), field func(*Br
 	}}
 }
 
-func list[T any](name, help string, parse func(value) ([]T, error), field func(*Brief) *[]T) Key {
-	return Key{Name: name, Type: List, Help: help, set: func(b *Brief, v value) (err error) {
+func listKey[T any](
+	name, help string, lines lineMeaning, parse func(value) ([]T, error), field func(*Brief) *[]T,
+) Key {
+	return Key{Name: name, Type: List, Help: help, lines: lines, set: func(b *Brief, v value) (err error) {
 		if len(v.items) == 1 && strings.TrimSpace(v.items[0]) == "" {
 			return errors.New("has no value")
 		}
@@ -57,18 +61,18 @@ func list[T any](name, help string, parse func(value) ([]T, error), field func(*
 	}}
 }
 
-func toggle(name, help string, field func(*Brief) *bool) Key {
-	k := one(name, help, text.Bool, field)
+func switchKey(name, help string, field func(*Brief) *bool) Key {
+	k := valueKey(name, help, text.Bool, field)
 	k.Type = Switch
 	return k
 }
 
-func choice[T ~string](name, help string, field func(*Brief) *T, choices ...T) Key {
+func choiceKey[T ~string](name, help string, field func(*Brief) *T, choices ...T) Key {
 	var names []string
 	for _, c := range choices {
 		names = append(names, string(c))
 	}
-	k := one(name, help, func(s string) (T, error) {
+	k := valueKey(name, help, func(s string) (T, error) {
 		if i := slices.IndexFunc(names, func(n string) bool { return text.SameKey(s, n) }); i >= 0 {
 			return choices[i], nil
 		}
@@ -78,15 +82,10 @@ func choice[T ~string](name, help string, field func(*Brief) *T, choices ...T) K
 	return k
 }
 
-func checkTimeout(b *Brief) *time.Duration { return &b.CheckTimeout }
-
-// quote shows a user's word inside a message.
-func quote(s string) string { return text.Quote(text.Clip(s, 80)) }
-
 // parseWord reads what will be an argument of git or an agent.
 func parseWord(s string) (string, error) {
 	if strings.HasPrefix(s, "-") || strings.ContainsFunc(s, text.IsControl) {
-		return "", fmt.Errorf("%s starts with a hyphen or has a control character", quote(s))
+		return "", fmt.Errorf("%s starts with a hyphen or has a control character", text.QuoteShort(s))
 	}
 	return s, nil
 }
@@ -94,7 +93,7 @@ func parseWord(s string) (string, error) {
 func parseAgent(s string) (string, error) { return parseWord(strings.ToLower(s)) }
 
 func parseArgs(v value) ([]string, error) {
-	if v.exact || len(v.items) != 1 {
+	if v.isList || len(v.items) != 1 {
 		return v.items, nil
 	}
 	return text.Words(v.items[0])
@@ -108,17 +107,18 @@ func parseCommand(v value) ([]string, error) {
 	return words, err
 }
 
-func parseGlobs(v value) ([]string, error) { return text.Globs(v.items, !v.exact) }
+func parseGlobs(v value) ([]string, error) { return text.Globs(v.items, !v.isList) }
 
 func parseChecks(v value) ([]string, error) {
 	var checks []string
 	for _, c := range v.items {
-		switch c = strings.TrimSpace(c); {
+		c = strings.TrimSpace(c)
+		switch {
 		case c == "":
 			return nil, errors.New("has an empty command")
 		case c[0] == '-':
 			// YAML reads `[ -f x ]` as a list of one.
-			return nil, fmt.Errorf("%s is not a command; put quotes around one that starts with [", quote(c))
+			return nil, fmt.Errorf("%s is not a command; put quotes around one that starts with [", text.QuoteShort(c))
 		}
 		checks = append(checks, c)
 	}
@@ -139,10 +139,11 @@ func parseNames(v value) ([]string, error) {
 	for _, item := range v.items {
 		for name := range strings.FieldsFuncSeq(item, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 			if strings.ContainsFunc(name, text.IsControl) {
-				return nil, fmt.Errorf("%s has a control character", quote(name))
+				return nil, fmt.Errorf("%s has a control character", text.QuoteShort(name))
 			}
 			if !seen[name] {
-				seen[name], names = true, append(names, name)
+				seen[name] = true
+				names = append(names, name)
 			}
 		}
 	}
@@ -150,10 +151,12 @@ func parseNames(v value) ([]string, error) {
 }
 
 func parseOwner(s string) (string, error) {
-	owner, path, remote := strings.Cut(s, "@")
-	if owner == "" || len(owner) > maxName || owner[0] == '-' || strings.Trim(owner, nameLetters) != "" ||
-		remote && path == "" || strings.ContainsFunc(path, text.IsControl) {
-		return "", fmt.Errorf("%s is not OWNER or OWNER@PATH, with an OWNER of lower-case letters, digits and hyphens", quote(s))
+	owner, path, hasPath := strings.Cut(s, "@")
+	goodOwner := owner != "" && len(owner) <= maxName && owner[0] != '-' && strings.Trim(owner, nameLetters) == ""
+	goodPath := path != "" && !strings.ContainsFunc(path, text.IsControl)
+	if !goodOwner || (hasPath && !goodPath) {
+		return "", fmt.Errorf("%s is not OWNER or OWNER@PATH, with an OWNER of lower-case letters, digits and hyphens",
+			text.QuoteShort(s))
 	}
 	return s, nil
 }
@@ -161,7 +164,7 @@ func parseOwner(s string) (string, error) {
 func parseCount(s string) (int, error) {
 	n, err := strconv.Atoi(s)
 	if err != nil || n < 1 {
-		return 0, fmt.Errorf("%s is not a whole number above 0", quote(s))
+		return 0, fmt.Errorf("%s is not a whole number above 0", text.QuoteShort(s))
 	}
 	return n, nil
 }
@@ -169,7 +172,7 @@ func parseCount(s string) (int, error) {
 func parseDuration(s string) (time.Duration, error) {
 	d, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(s, " ", "")))
 	if err != nil || d <= 0 {
-		return 0, fmt.Errorf("%s is not a time such as 90s, 10m or 1h", quote(s))
+		return 0, fmt.Errorf("%s is not a time such as 90s, 10m or 1h", text.QuoteShort(s))
 	}
 	return d, nil
 }
@@ -179,6 +182,7 @@ func parseSize(s string) (int, error) {
 	n, err := strconv.ParseFloat(s[:len(s)-len(unit)], 64)
 	switch strings.ToLower(strings.TrimSpace(unit)) {
 	case "", "b", "bytes":
+		// n is in bytes already.
 	case "k", "kb", "kib":
 		n *= 1 << 10
 	case "m", "mb", "mib":
@@ -187,7 +191,7 @@ func parseSize(s string) (int, error) {
 		n = 0
 	}
 	if err != nil || n < 1 || n > 1<<30 {
-		return 0, fmt.Errorf("%s is not a size such as 4096, 64KiB or 1MiB, up to 1024MiB", quote(s))
+		return 0, fmt.Errorf("%s is not a size such as 4096, 64KiB or 1MiB, up to 1024MiB", text.QuoteShort(s))
 	}
 	return int(n), nil
 }

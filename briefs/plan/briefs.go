@@ -66,6 +66,9 @@ type frontMatter struct {
 
 func (p Packet) body(a Assignment, checked bool) string {
 	parts := []string{strings.TrimSpace(a.Task)}
+	if briefs.OpensWithKeys(a.Task) {
+		parts = slices.Insert(parts, 0, "Do the task below.")
+	}
 	add := func(label, s string) {
 		if !blank(s) {
 			parts = append(parts, label+strings.TrimSpace(s))

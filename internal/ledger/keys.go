@@ -2,7 +2,7 @@ package ledger
 
 import "time"
 
-// FixedKeys are the stored keys of a brief that a further brief cannot change: who does the work, and where.
+// FixedKeys are the stored keys of a brief that say who does the work, and where. dispatch --pane keeps them.
 // A brief and a Spec both embed them, so a new key needs no copying.
 type FixedKeys struct {
 	// Either Agent or Command is set.
@@ -18,7 +18,7 @@ type FixedKeys struct {
 	SessionBreak bool   `json:"session_break,omitempty"`
 }
 
-// Plain reports whether the worker is a command, which is never typed to.
+// Plain reports whether the worker runs a plain command instead of an agent.
 func (k FixedKeys) Plain() bool { return len(k.Command) > 0 }
 
 // MayDispatch reports whether the worker may have workers of its own.
@@ -26,7 +26,8 @@ func (k FixedKeys) MayDispatch() bool {
 	return k.Interns || k.Role == RoleController || k.Role == RoleAssistant
 }
 
-// TaskKeys are the stored keys of a brief that a further brief replaces: what the work is, and how it is checked.
+// TaskKeys are the stored keys of a brief that say what the work is, and how it is checked.
+// dispatch --pane replaces them.
 type TaskKeys struct {
 	Kind    Kind     `json:"kind"`
 	Weight  Weight   `json:"weight,omitempty"`
@@ -38,7 +39,7 @@ type TaskKeys struct {
 
 	Attempts     int           `json:"attempts"`
 	CheckTimeout time.Duration `json:"check_timeout_ns"`
-	Output       int           `json:"output"` // most bytes in a report's file
+	Output       int           `json:"output"` // the largest file that a report may carry, in bytes
 }
 
 // NeedsHuman reports whether only a person may start the worker.
@@ -62,7 +63,7 @@ func (k Kind) MustChange() bool { return k == KindImpl || k == KindGenerator }
 // ReadOnly reports whether work of this kind must change no file.
 func (k Kind) ReadOnly() bool { return k == KindReader || k == KindReview }
 
-// A Role says whom a worker answers to and whether it has workers of its own.
+// A Role says whether a worker does the work itself or hands it to workers of its own.
 type Role string
 
 // The roles.

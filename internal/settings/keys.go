@@ -13,8 +13,8 @@ import (
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
-// known finds word among names, in whatever case it was written.
-func known(what, word string, names ...string) (string, error) {
+// findName finds word among names, in whatever case it was written.
+func findName(what, word string, names ...string) (string, error) {
 	for _, name := range names {
 		if text.SameKey(word, name) {
 			return name, nil
@@ -23,13 +23,14 @@ func known(what, word string, names ...string) (string, error) {
 	return "", errors.New(text.Unknown(what, word, names))
 }
 
-func topKey(word string) (string, error) {
-	return known("key", word, "defaults", "agents", "weights", "roles",
-		"setup", "context", "critical", "strict", "detach-key", "on-event")
+var topKeys = []string{
+	"defaults", "agents", "weights", "roles", "setup", "context", "critical", "strict", "detach-key", "on-event",
 }
 
-// shape gives how many parts a whole key under top has, and how to write one.
-func shape(top string) (int, string) {
+func topKey(word string) (string, error) { return findName("key", word, topKeys...) }
+
+// keyShape returns the number of parts in a full key under top, and says how to write such a key.
+func keyShape(top string) (depth int, form string) {
 	switch top {
 	case "defaults", "roles":
 		return 2, "keys under [" + top + "]"
@@ -41,16 +42,18 @@ func shape(top string) (int, string) {
 
 func (s *Settings) set(file string, e entry) error {
 	top, err := topKey(e.path[0])
-	if err != nil && len(e.path) == 1 && !e.table && !strings.HasSuffix(err.Error(), "?") {
-		return fmt.Errorf("%s; a brief's keys go under [defaults]", text.Unknown("key", e.path[0], nil))
-	} else if err != nil {
+	if err != nil {
+		isTopLevelKey := len(e.path) == 1 && !e.isHeading
+		if isTopLevelKey && text.Suggest(e.path[0], topKeys) == "" {
+			return fmt.Errorf("%s; a brief's keys go under [defaults]", text.Unknown("key", e.path[0], nil))
+		}
 		return err
 	}
-	depth, form := shape(top)
+	depth, form := keyShape(top)
 	switch {
-	case e.table && len(e.path) < depth:
+	case e.isHeading && len(e.path) < depth:
 		return nil
-	case e.table || len(e.path) != depth:
+	case e.isHeading || len(e.path) != depth:
 		return fmt.Errorf("%s is not a setting; write %s", e.name(), form)
 	}
 	// A top-level key added at the end of the file falls into the last table.
@@ -64,41 +67,45 @@ func (s *Settings) set(file string, e entry) error {
 }
 
 func (s *Settings) setKey(file, top string, e entry) (err error) {
+	at := Position{file, e.line}
 	switch top {
 	case "defaults":
-		s.Defaults = append(s.Defaults, Default{e.path[1], e.values, e.list, file, e.line})
+		s.Defaults = append(s.Defaults, Default{e.path[1], e.values, e.isList, file, e.line})
 	case "agents":
 		return s.setAgent(e)
 	case "weights":
 		return s.setWeight(e)
 	case "roles":
-		role, err := known("role", e.path[1], "worker", "controller", "assistant")
+		role, err := findName("role", e.path[1], "worker", "controller", "assistant")
 		if err != nil {
 			return err
 		}
 		if s.Roles == nil {
 			s.Roles = map[string]string{}
 		}
-		s.Roles[role], err = e.one()
+		s.Roles[role], err = e.oneValue()
 		return err
 	case "setup":
+		s.SetupAt = at
 		s.Setup = slices.DeleteFunc(e.values, func(c string) bool { return strings.TrimSpace(c) == "" })
 	case "context":
-		s.ContextFile, s.ContextLine = file, e.line
-		if s.Context, err = e.one(); s.Context != "" && !filepath.IsAbs(s.Context) {
+		s.ContextAt = at
+		s.Context, err = e.oneValue()
+		if s.Context != "" && !filepath.IsAbs(s.Context) {
 			s.Context = filepath.Join(filepath.Dir(file), s.Context)
 		}
 	case "critical":
-		s.Critical, err = text.Globs(e.values, !e.list)
+		s.CriticalAt = at
+		s.Critical, err = text.Globs(e.values, !e.isList)
 	case "strict":
 		var v string
-		if v, err = e.one(); err == nil {
+		if v, err = e.oneValue(); err == nil {
 			s.Strict, err = text.Bool(v)
 		}
 	case "detach-key":
-		s.DetachKey, err = e.one()
+		s.DetachKey, err = e.oneValue()
 	case "on-event":
-		if e.list && len(e.values) != 1 {
+		if e.isList && len(e.values) != 1 {
 			s.OnEvent = shellquote.Join(e.values...)
 		} else {
 			s.OnEvent = e.values[0]
@@ -108,7 +115,7 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 }
 
 func (s *Settings) setAgent(e entry) error {
-	key, err := known("key", e.path[2], "command", "resume", "ready", "busy", "dialog")
+	key, err := findName("key", e.path[2], "command", "resume", "ready", "busy", "dialog")
 	if err != nil {
 		return err
 	}
@@ -134,21 +141,22 @@ func (s *Settings) setAgent(e entry) error {
 }
 
 func (s *Settings) setWeight(e entry) error {
-	name, err := known("weight", e.path[1], "cheap-ok", "needs-claude", "needs-human")
+	name, err := findName("weight", e.path[1], "cheap-ok", "needs-claude", "needs-human")
 	if err != nil {
 		return err
 	}
-	key, err := known("key", e.path[2], "agent", "model", "command")
+	key, err := findName("key", e.path[2], "agent", "model", "command")
 	if err != nil {
 		return err
 	}
 	w := s.Weights[name]
 	switch key {
 	case "agent":
-		w.Agent, err = e.one()
-		w.Agent, w.Command = strings.ToLower(w.Agent), nil
+		w.Agent, err = e.oneValue()
+		w.Agent = strings.ToLower(w.Agent)
+		w.Command = nil
 	case "model":
-		w.Model, err = e.one()
+		w.Model, err = e.oneValue()
 	case "command":
 		w.Agent = ""
 		w.Command, err = e.words()
@@ -160,7 +168,7 @@ func (s *Settings) setWeight(e entry) error {
 	return err
 }
 
-func (e entry) one() (string, error) {
+func (e entry) oneValue() (string, error) {
 	if len(e.values) != 1 {
 		return "", errors.New("takes one value")
 	}
@@ -168,7 +176,7 @@ func (e entry) one() (string, error) {
 }
 
 func (e entry) words() ([]string, error) {
-	if e.list {
+	if e.isList {
 		return e.values, nil
 	}
 	return text.Words(e.values[0])

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -20,21 +19,26 @@ const FileName = ".wavedeck.toml"
 
 // Settings are both files merged, key by key. The zero value is no settings.
 type Settings struct {
-	Defaults  []Default         // [defaults]; of two with one key the later wins. Package briefs checks them
+	Defaults  []Default         // [defaults], which package briefs checks; if a key repeats, the last wins
 	Agents    map[string]Agent  // [agents.NAME]
 	Weights   map[string]Weight // [weights.NAME]
 	Roles     map[string]string // [roles]: texts that replace the built-in ones
 	Setup     []string          // shell commands run in each new worktree
-	Context   string            // path of a file of project facts, already joined to its settings file's folder
-	Critical  []string          // globs that need a person
+	Context   string            // the path of a file of project facts, ready to open
+	Critical  []string          // globs of files that may change only with a person's approval
 	Strict    bool
 	DetachKey string   // as written, such as `ctrl+]`; empty for the default
 	OnEvent   string   // a shell command
 	Files     []string // the files that were read
 
-	// Where Context was set, for the error if it cannot be read.
-	ContextFile string
-	ContextLine int
+	// Where these keys were set, for pre-flight's messages about them.
+	SetupAt, ContextAt, CriticalAt Position
+}
+
+// A Position is a line of a settings file.
+type Position struct {
+	File string
+	Line int
 }
 
 // A Default is one key of [defaults].
@@ -101,33 +105,30 @@ func Load(root string) (Settings, error) {
 // maxErrors keeps a file that is not settings at all from filling the screen.
 const maxErrors = 20
 
-// Merge lays doc, the text of the settings file at path, over s. Its error has
-// a line for each problem.
+// Merge adds doc, the text of the settings file at path, to s. Its keys replace
+// those that s has. The error has a line for each problem.
 func (s *Settings) Merge(path, doc string) error {
 	var errs []error
-	fail := func(line int, err error) {
-		errs = append(errs, fmt.Errorf("%s:%d: %w", text.Escape(path), line, err))
-	}
-	seen := map[string]int{}
+	lineOf := map[string]int{}
 	var badHeading []string
 	for e, err := range entries(doc) {
-		if n := len(badHeading); err == nil && n > 0 && len(e.path) > n && slices.Equal(e.path[:n], badHeading) {
-			continue
+		if err == nil && e.isUnder(badHeading) {
+			continue // the heading's error covers its keys
 		}
 		if err == nil {
 			err = s.set(path, e)
 		}
-		if err != nil && e.table {
+		if err != nil && e.isHeading {
 			badHeading = e.path
 		}
-		if err == nil && !e.table {
-			if first := seen[e.id()]; first > 0 {
+		if err == nil && !e.isHeading {
+			if first := lineOf[e.canonicalName()]; first > 0 {
 				err = fmt.Errorf("%s is already set on line %d", e.name(), first)
 			}
-			seen[e.id()] = e.line
+			lineOf[e.canonicalName()] = e.line
 		}
 		if err != nil {
-			fail(e.line, err)
+			errs = append(errs, fmt.Errorf("%s:%d: %w", text.Escape(path), e.line, err))
 		}
 		if len(errs) == maxErrors {
 			break

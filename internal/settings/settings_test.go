@@ -36,7 +36,7 @@ func TestNoFileIsNeeded(t *testing.T) {
 	}
 }
 
-func TestProjectOverUser(t *testing.T) {
+func TestTheProjectsKeysReplaceTheUsers(t *testing.T) {
 	dir := t.TempDir()
 	s, err := load(t, dir, `strict = true
 detach-key = "ctrl+]"
@@ -58,7 +58,8 @@ attempts = 2
 `)
 	project := filepath.Join(dir, FileName)
 	want := Settings{
-		DetachKey: "ctrl+]", OnEvent: "notify 'a b'", Context: filepath.Join(dir, "FACTS"), ContextFile: project, ContextLine: 2,
+		DetachKey: "ctrl+]", OnEvent: "notify 'a b'",
+		Context: filepath.Join(dir, "FACTS"), ContextAt: Position{project, 2},
 		Agents:   map[string]Agent{"mine": {Command: []string{"new", "{model}"}, Ready: "(?:a)|(?:b)"}},
 		Weights:  map[string]Weight{"cheap-ok": {Agent: "pi", Model: "tiny"}},
 		Roles:    map[string]string{"worker": "Be brief."},
@@ -70,8 +71,9 @@ attempts = 2
 	}
 }
 
-func TestAsPeopleSaveIt(t *testing.T) {
-	const clean = "setup = [\"true\"]\ncritical = [\"db\"]\nstrict = true\ndetach-key = \"ctrl+g\"\n[agents.a]\ncommand = [\"a\", \"-x\"]\n"
+func TestSettingsReadTheSameHoweverTheyAreSaved(t *testing.T) {
+	const clean = "setup = [\"true\"]\ncritical = [\"db\"]\nstrict = true\n" +
+		"detach-key = \"ctrl+g\"\n[agents.a]\ncommand = [\"a\", \"-x\"]\n"
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
 	dir := t.TempDir()
@@ -82,13 +84,15 @@ func TestAsPeopleSaveIt(t *testing.T) {
 	for _, saved := range []string{crlf, "\ufeff" + clean, wide, "\n\n" + strings.TrimSpace(clean),
 		"Setup = true\nCRITICAL = './db/'\nStrict = \"yes\"\ndetach_key = \"ctrl+g\"\n[Agents.A]\nCommand = 'a -x'",
 	} {
-		if got, err := load(t, dir, "", saved); err != nil || !reflect.DeepEqual(got, want) {
+		got, err := load(t, dir, "", saved)
+		got.SetupAt, got.CriticalAt = want.SetupAt, want.CriticalAt // blank lines move them
+		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %+v, %v", saved, got, err)
 		}
 	}
 }
 
-func TestRefusals(t *testing.T) {
+func TestBadSettingsNameTheCause(t *testing.T) {
 	for doc, want := range map[string]string{
 		"\n\nstrcit = true":                      `:3: unknown key "strcit"; did you mean "strict"?`,
 		"[agents.a]\ncommand = 'a'\nredy = 'x'":  `:3: agents.a.redy: unknown key "redy"; did you mean "ready"?`,
@@ -131,8 +135,12 @@ func FuzzMerge(f *testing.F) {
 	f.Add("weights = { cheap-ok = { agent = 'a' } }\nroles.worker = \"\"\"x\n\"\"\"")
 	f.Fuzz(func(t *testing.T, doc string) {
 		var s Settings
-		if err := s.Merge("f", doc); err != nil && (!strings.HasPrefix(err.Error(), "f:") || text.EscapeLines(err.Error()) != err.Error()) {
-			t.Errorf("unplaced or unsafe error %q", err)
+		err := s.Merge("f", doc)
+		if err == nil {
+			return
+		}
+		if !strings.HasPrefix(err.Error(), "f:") || text.EscapeLines(err.Error()) != err.Error() {
+			t.Errorf("the error names no file, or is unsafe to print: %q", err)
 		}
 	})
 }

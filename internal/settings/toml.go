@@ -15,18 +15,23 @@ import (
 // An entry is a key with its whole path, however the file nests it. Values are
 // kept as written, so that `check = true` is the command "true".
 type entry struct {
-	path   []string
-	values []string
-	list   bool
-	table  bool // a heading, with no value
-	line   int
+	path      []string
+	values    []string
+	isList    bool
+	isHeading bool // a table, with no value
+	line      int
 }
 
 func (e entry) name() string { return text.Escape(text.Clip(strings.Join(e.path, "."), 120)) }
 
-// id is the same for every spelling of a key.
-func (e entry) id() string {
+// canonicalName is the same for every spelling of a key.
+func (e entry) canonicalName() string {
 	return strings.ReplaceAll(text.Key(strings.Join(e.path, "\x00")), "-", "")
+}
+
+func (e entry) isUnder(heading []string) bool {
+	n := len(heading)
+	return n > 0 && len(e.path) > n && slices.Equal(e.path[:n], heading)
 }
 
 // entries walks the syntax tree, because decoding into a struct loses the lines.
@@ -41,14 +46,15 @@ func entries(doc string) iter.Seq2[entry, error] {
 			switch n := p.Expression(); n.Kind {
 			case unstable.Table:
 				e := w.entry(nil, n)
-				table, e.table = e.path, true
+				table = e.path
+				e.isHeading = true
 				more = yield(e, nil)
 			case unstable.ArrayTable:
 				e := w.entry(nil, n)
 				yield(e, fmt.Errorf("write [%s] with single brackets", e.name()))
 				return
 			case unstable.KeyValue:
-				more = w.pair(table, n)
+				more = w.yieldKeyValue(table, n)
 			}
 			if !more {
 				return
@@ -58,11 +64,13 @@ func entries(doc string) iter.Seq2[entry, error] {
 			if e, ok := errors.AsType[*unstable.ParserError](err); ok && e.Highlight != nil {
 				w.seek(int(p.Range(e.Highlight).Offset))
 			}
-			yield(entry{line: w.line}, fmt.Errorf("not valid TOML: %s%s", text.Escape(err.Error()), text.PasteHint(doc, w.line)))
+			hint := text.PasteHint(doc, w.line)
+			yield(entry{line: w.line}, fmt.Errorf("not valid TOML: %s%s", text.Escape(err.Error()), hint))
 		}
 	}
 }
 
+// A walker counts lines as it moves through a file.
 type walker struct {
 	doc          string
 	offset, line int
@@ -85,22 +93,23 @@ func (w *walker) entry(parent []string, n *unstable.Node) entry {
 	return entry{path: path, line: w.line}
 }
 
-func (w *walker) pair(parent []string, n *unstable.Node) bool {
+// yieldKeyValue yields a key, and the keys inside it if it is an inline table. It reports whether to go on.
+func (w *walker) yieldKeyValue(parent []string, n *unstable.Node) bool {
 	e := w.entry(parent, n)
 	switch v := n.Value(); v.Kind {
 	case unstable.InlineTable:
-		e.table = true
+		e.isHeading = true
 		if !w.yield(e, nil) {
 			return false
 		}
 		for pairs := v.Children(); pairs.Next(); {
-			if !w.pair(e.path, pairs.Node()) {
+			if !w.yieldKeyValue(e.path, pairs.Node()) {
 				return false
 			}
 		}
 		return true
 	case unstable.Array:
-		e.list = true
+		e.isList = true
 		for items := v.Children(); items.Next(); {
 			if k := items.Node().Kind; k == unstable.Array || k == unstable.InlineTable {
 				return w.yield(e, fmt.Errorf("%s takes a list of plain values", e.name()))

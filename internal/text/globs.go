@@ -9,9 +9,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// A glob is matched once for each alternative, and braces multiply them.
+// The limits on one glob. Each pair of braces multiplies the alternatives, and each alternative is matched separately.
 const (
-	maxGlob         = 1024
+	maxGlobBytes    = 1024
 	maxAlternatives = 256
 )
 
@@ -27,31 +27,43 @@ func Globs(values []string, split bool) ([]string, error) {
 			parts = splitGlobs(value)
 		}
 		for _, part := range parts {
-			if part = strings.TrimSpace(part); part == "" {
+			part = strings.TrimSpace(part)
+			if part == "" {
 				continue
 			}
-			glob := path.Clean(part)
-			if glob == "." {
-				glob = "**"
-			} else if strings.HasSuffix(part, "/") && strings.ContainsAny(glob, "*?") && !strings.HasSuffix(glob, "**") {
-				glob += "/**"
-			}
-			if why := badGlob(glob); why != "" {
-				return nil, fmt.Errorf("%s %s", Quote(Clip(part, 80)), why)
+			glob := cleanGlob(part)
+			if problem := globProblem(glob); problem != "" {
+				return nil, fmt.Errorf("%s %s", QuoteShort(part), problem)
 			}
 			if !seen[glob] {
-				seen[glob], globs = true, append(globs, glob)
+				seen[glob] = true
+				globs = append(globs, glob)
 			}
 		}
 	}
 	return globs, nil
 }
 
-func badGlob(glob string) string {
+func cleanGlob(written string) string {
+	glob := path.Clean(written)
+	if glob == "." {
+		return "**"
+	}
+	// "pkg/*/" means the folders that match, with all that is in them.
+	namesFolders := strings.HasSuffix(written, "/") && strings.ContainsAny(glob, "*?")
+	if namesFolders && !strings.HasSuffix(glob, "**") {
+		return glob + "/**"
+	}
+	return glob
+}
+
+// globProblem says what is wrong with a glob, or returns "".
+func globProblem(glob string) string {
+	absolute := strings.HasPrefix(glob, "/") || strings.HasPrefix(glob, "~/")
 	switch {
-	case len(glob) > maxGlob:
-		return fmt.Sprintf("is longer than %d bytes, the limit for a glob", maxGlob)
-	case strings.HasPrefix(glob, "/") || strings.HasPrefix(glob, "~/") || slices.Contains(strings.Split(glob, "/"), ".."):
+	case len(glob) > maxGlobBytes:
+		return fmt.Sprintf("is longer than %d bytes, the limit for a glob", maxGlobBytes)
+	case absolute || slices.Contains(strings.Split(glob, "/"), ".."):
 		return "must be relative to the top of the repository, and stay inside it"
 	case strings.HasPrefix(glob, "!"):
 		return "is negated; name what is off limits under protect"
@@ -66,7 +78,8 @@ func badGlob(glob string) string {
 		if glob[i] != '\\' {
 			continue
 		}
-		if i++; !strings.ContainsRune(`\[]{}?,! `, rune(glob[i])) {
+		i++
+		if !strings.ContainsRune(`\[]{}?,! `, rune(glob[i])) {
 			return "has a backslash; separate folders with /"
 		}
 	}
@@ -76,6 +89,7 @@ func badGlob(glob string) string {
 	return ""
 }
 
+// splitGlobs splits s at newlines, and at the commas that are outside braces and brackets.
 func splitGlobs(s string) []string {
 	var parts []string
 	depth, start := 0, 0
@@ -87,8 +101,9 @@ func splitGlobs(s string) []string {
 			depth++
 		case c == '}' || c == ']':
 			depth--
-		case c == '\n' || c == ',' && depth <= 0:
-			parts, start = append(parts, s[start:i]), i+1
+		case c == '\n', c == ',' && depth <= 0:
+			parts = append(parts, s[start:i])
+			start = i + 1
 		}
 	}
 	return append(parts, s[start:])
@@ -96,9 +111,10 @@ func splitGlobs(s string) []string {
 
 // Alternatives returns the globs that a glob's braces stand for. It stops one
 // past the limit that Globs enforces.
-func Alternatives(glob string) []string { return expand(nil, glob) }
+func Alternatives(glob string) []string { return expandBraces(nil, glob) }
 
-func expand(all []string, s string) []string {
+// expandBraces appends the alternatives of s to all. It replaces the first pair of braces, and calls itself for the rest.
+func expandBraces(all []string, s string) []string {
 	if len(all) > maxAlternatives {
 		return all
 	}
@@ -111,16 +127,18 @@ func expand(all []string, s string) []string {
 		case c == '[':
 			i += max(0, strings.IndexByte(s[i:], ']'))
 		case c == '{':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				open, start = i, i+1
 			}
 		case c == '}' && depth > 1:
 			depth--
 		case depth == 1 && (c == ',' || c == '}'):
-			choices, start = append(choices, s[start:i]), i+1
+			choices = append(choices, s[start:i])
+			start = i + 1
 			if c == '}' {
 				for _, choice := range choices {
-					all = expand(all, s[:open]+choice+s[i+1:])
+					all = expandBraces(all, s[:open]+choice+s[i+1:])
 				}
 				return all
 			}

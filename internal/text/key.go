@@ -19,7 +19,7 @@ func SameKey(a, b string) bool {
 // Unknown describes a word that is not among the known ones, and suggests the
 // nearest: unknown key "chek"; did you mean "check"?
 func Unknown(what, word string, known []string) string {
-	s := fmt.Sprintf("unknown %s %s", what, Quote(Clip(word, 80)))
+	s := fmt.Sprintf("unknown %s %s", what, QuoteShort(word))
 	if near := Suggest(word, known); near != "" {
 		return s + near
 	}
@@ -41,7 +41,8 @@ func Suggest(word string, known []string) string {
 func Clip(s string, n int) string {
 	count, cut := 0, 0
 	for i := range s {
-		if count++; count == n {
+		count++
+		if count == n {
 			cut = i
 		} else if count > n {
 			return s[:cut] + "…"
@@ -51,13 +52,14 @@ func Clip(s string, n int) string {
 }
 
 func nearest(word string, known []string) string {
-	best, least := "", max(2, len(word)/3)+1
+	best := ""
+	bestDistance := max(2, len(word)/3) + 1 // a word must be nearer than this
 	for _, k := range known {
-		if max(len(k)-len(word), len(word)-len(k)) >= least {
+		if max(len(k)-len(word), len(word)-len(k)) >= bestDistance {
 			continue
 		}
-		if d := distance(word, Key(k)); d < least {
-			best, least = k, d
+		if d := distance(word, Key(k)); d < bestDistance {
+			best, bestDistance = k, d
 		}
 	}
 	return best
@@ -76,7 +78,9 @@ func distance(a, b string) int {
 			if a[i] != b[j] {
 				diagonal++
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+			above := row[j+1]
+			row[j+1] = min(diagonal, row[j]+1, above+1)
+			diagonal = above
 		}
 	}
 	return row[len(b)]

@@ -7,13 +7,13 @@ import (
 
 // QuoteList quotes the first few items for a message, and counts the rest.
 func QuoteList(items []string) string {
-	const most = 5
+	const maxShown = 5
 	var quoted []string
-	for _, item := range items[:min(len(items), most)] {
+	for _, item := range items[:min(len(items), maxShown)] {
 		quoted = append(quoted, fmt.Sprintf("%q", item))
 	}
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(items)-most)
+	if len(items) > maxShown {
+		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(items)-maxShown)
 	}
 	return strings.Join(quoted, ", ")
 }

@@ -1,6 +1,6 @@
-// Package text reads files as people save them, and keeps text from users and
-// workers inert: what it returns for a terminal holds no control sequence, and
-// what it fences for a prompt cannot leave its fence.
+// Package text reads files as people save them, and makes text from users and
+// workers safe to show. Text that it escapes for a terminal has no control
+// sequence. Text that it fences for a prompt cannot close its fence.
 package text
 
 import (
@@ -55,7 +55,7 @@ func (e *LimitError) Error() string {
 	return fmt.Sprintf("larger than %s, the limit for %s", Size(e.Limit), e.What)
 }
 
-// Size spells a number of bytes in the largest unit that divides it.
+// Size writes a number of bytes in the largest unit that divides it.
 func Size(n int) string {
 	switch {
 	case n > 0 && n%(1<<20) == 0:
@@ -66,8 +66,8 @@ func Size(n int) string {
 	return fmt.Sprintf("%d bytes", n)
 }
 
-// Read decodes all of r. It stops one byte past limit, with a *LimitError about
-// what. Its errors do not name the input; the caller does.
+// Read decodes all of r. If r is longer than limit, it stops reading and returns a *LimitError.
+// Its errors do not name the input, so the caller must.
 func Read(r io.Reader, limit int, what string) (string, error) {
 	b, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if err != nil {
@@ -79,8 +79,8 @@ func Read(r io.Reader, limit int, what string) (string, error) {
 	return Decode(b)
 }
 
-// ReadFile is Read on a file. Its errors do not name the file either, and one
-// that is missing matches fs.ErrNotExist.
+// ReadFile is Read on a file. Its errors do not name the file either, and the
+// error for a missing file matches fs.ErrNotExist.
 func ReadFile(path string, limit int, what string) (string, error) {
 	f, err := os.Open(path)
 	if err != nil {

@@ -19,7 +19,8 @@ func Words(s string) ([]string, error) {
 	quoted := strings.ContainsAny(s, `'"\`)
 	for _, w := range words {
 		operator := slices.Contains([]string{"&&", "||", "|", ";", "&", "<", ">", ">>", "2>&1"}, w)
-		if operator || !quoted && strings.ContainsAny(w, ";|$`") {
+		unquotedSyntax := !quoted && strings.ContainsAny(w, ";|$`")
+		if operator || unquotedSyntax {
 			return nil, errors.New(`no shell runs it; write ["sh", "-c", "..."]`)
 		}
 	}
@@ -34,5 +35,5 @@ func Bool(s string) (bool, error) {
 	case "false", "no", "n", "off", "0":
 		return false, nil
 	}
-	return false, fmt.Errorf("%s is neither true nor false", Quote(Clip(s, 80)))
+	return false, fmt.Errorf("%s is neither true nor false", QuoteShort(s))
 }

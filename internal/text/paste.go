@@ -2,14 +2,15 @@ package text
 
 import "strings"
 
-// PasteHint names what pasting often leaves on the line of a syntax error, or on
-// the one before it, and a parser does not name. It returns "", or a clause to
-// add to the error.
+// PasteHint explains a syntax error that comes from pasted text, such as curly quotes.
+// It reads the line of the error and the line before. It returns a clause to add to the error, or "".
 func PasteHint(doc string, line int) string {
 	n := 0
 	for l := range strings.Lines(doc) {
-		switch n++; {
+		n++
+		switch {
 		case n < line-1:
+			continue
 		case n > line:
 			return ""
 		case strings.HasPrefix(l, "```"):

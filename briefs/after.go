@@ -9,7 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
-// resolveAfter turns what e is after into names of workers that will exist.
+// resolveAfter replaces the numbers in e.After with names, and checks that each worker will exist.
 func (p *preflight) resolveAfter(e *entry) {
 	var names []string
 	unknown := 0
@@ -21,14 +21,17 @@ func (p *preflight) resolveAfter(e *entry) {
 			}
 		}
 		w := p.existing[name]
+		defaultNamesItself := name == e.Name && e.values["after"].level == fromDefaults
 		switch {
-		case name == e.Name && e.values["after"].level == fromDefaults, slices.Contains(names, name):
+		case defaultNamesItself, slices.Contains(names, name):
 			continue
-		case w == nil && p.named[name] == nil:
-			if unknown++; !e.Adopted && unknown <= maxDraftProblems {
-				known := slices.AppendSeq(slices.Collect(maps.Keys(p.named)), maps.Keys(p.existing))
+		case w == nil && p.byName[name] == nil:
+			unknown++
+			if !e.Adopted && unknown <= maxDraftProblems {
+				known := slices.AppendSeq(slices.Collect(maps.Keys(p.byName)), maps.Keys(p.existing))
 				slices.Sort(known)
-				p.refuse(e.at("after"), "after: %s", text.Unknown("worker", name, slices.DeleteFunc(known, func(k string) bool { return k == e.Name })))
+				known = slices.DeleteFunc(known, func(k string) bool { return k == e.Name })
+				p.refuse(e.at("after"), "after: %s", text.Unknown("worker", name, known))
 			}
 			continue
 		case w != nil && w.Above:
@@ -41,36 +44,41 @@ func (p *preflight) resolveAfter(e *entry) {
 	e.After = names
 }
 
-// order sorts the wave by its dependencies, and otherwise keeps it as given.
-func (p *preflight) order() []*entry {
+// sortWave puts each brief after those that it depends on, and otherwise keeps the order in which they were given.
+func (p *preflight) sortWave() []*entry {
 	for _, e := range p.wave {
 		p.resolveAfter(e)
 	}
 	var sorted, path []*entry
-	open, seen := map[*entry]bool{}, map[*entry]bool{}
+	onPath, seen := map[*entry]bool{}, map[*entry]bool{}
 	var visit func(e *entry)
 	visit = func(e *entry) {
 		if e.Subject != "" {
-			e = p.named[e.Subject]
+			e = p.byName[e.Subject]
 		}
-		if open[e] {
+		if onPath[e] {
 			var names []string
 			for _, step := range path[slices.Index(path, e):] {
 				names = append(names, step.Name)
 			}
-			p.refuse(path[len(path)-1].at("after"), "after makes a cycle: %s -> %s", text.Clip(strings.Join(names, " -> "), 400), e.Name)
+			cycle := text.Clip(strings.Join(names, " -> "), 400)
+			p.refuse(path[len(path)-1].at("after"), "after makes a cycle: %s -> %s", cycle, e.Name)
 		}
 		if seen[e] {
 			return
 		}
-		seen[e], open[e], path = true, true, append(path, e)
+		seen[e] = true
+		onPath[e] = true
+		path = append(path, e)
 		for _, name := range e.After {
-			if before := p.named[name]; before != nil {
+			if before := p.byName[name]; before != nil {
 				visit(before)
 			}
 		}
-		open[e], path = false, path[:len(path)-1]
-		if sorted = append(sorted, e); e.review != nil {
+		onPath[e] = false
+		path = path[:len(path)-1]
+		sorted = append(sorted, e)
+		if e.review != nil {
 			sorted = append(sorted, e.review)
 		}
 	}

@@ -1,0 +1,64 @@
+package briefs
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+)
+
+// pairReview adds the worker that reviews e.
+func (p *preflight) pairReview(e *entry) {
+	if !e.Review {
+		return
+	}
+	if len(ReviewName(e.Name)) > maxName {
+		p.refuse(e.at("name"), "%q leaves no room for -review in %d characters", e.Name, maxName)
+		return
+	}
+	goal := "Review the work of " + text.Quote(e.Name) + "."
+	if e.Goal != "" {
+		goal += " Judge it by what it was asked, and do not carry that out yourself.\n\n" +
+			quoted("What it was asked", e.Goal)
+	}
+	if len(e.Check) > 0 {
+		goal += "\n\n" + quoted("Its checks", strings.Join(e.Check, "\n"))
+	}
+	review := &entry{draft: e.draft, values: e.values, Brief: Brief{
+		Name:      ReviewName(e.Name),
+		Goal:      goal,
+		File:      e.File,
+		Subject:   e.Name,
+		Notify:    e.Notify,
+		Spec:      e.Spec,
+		Reference: e.Reference,
+		Evidence:  e.Evidence,
+		Context:   e.Context,
+		RoleText:  strings.TrimSpace(p.Settings.Roles[string(ledger.RoleWorker)]),
+		FixedKeys: ledger.FixedKeys{
+			Role: ledger.RoleWorker, Base: e.Base,
+			Agent: e.Agent, Model: e.Model, PermissionMode: e.PermissionMode, Args: e.Args, Command: e.Command,
+		},
+		TaskKeys: ledger.TaskKeys{
+			Kind: ledger.KindReview, Weight: ledger.WeightNeedsClaude,
+			Attempts: e.Attempts, CheckTimeout: e.CheckTimeout, Output: e.Output,
+		},
+	}}
+	if e.Weight == ledger.WeightNeedsHuman {
+		review.Weight = ledger.WeightNeedsHuman
+	}
+	byWeight := p.Settings.Weights[string(review.Weight)]
+	otherAgent := byWeight.Agent != "" && byWeight.Agent != e.Agent
+	if otherAgent || len(byWeight.Command) > 0 {
+		review.Agent, review.Command = byWeight.Agent, byWeight.Command
+		review.Model, review.Args = "", nil
+	}
+	if len(review.Command) == 0 {
+		review.Model = cmp.Or(byWeight.Model, review.Model)
+	} else {
+		review.PermissionMode = ""
+	}
+	e.review = review
+	p.reserveName(review)
+}
