@@ -2,7 +2,7 @@ package screen
 
 import "slices"
 
-// cell holds no pointer, so the collector never scans a row.
+// A cell is one column of a row. It holds no pointer, so the garbage collector never scans a row.
 type cell struct {
 	ink   ink
 	under color // of the underline

@@ -9,8 +9,8 @@ import (
 // maxCluster bounds a cell's bytes. The longest emoji takes 35.
 const maxCluster = 48
 
-// joiner enters a cell only with the character that it joins on. Left at the
-// end of one, it would swallow the next cell when the row is printed.
+// joiner is the zero-width joiner. It is stored only together with the character after it.
+// At the end of a cell, it would join that cell to the next one when the row is printed.
 const joiner = '\u200d'
 
 // clusters holds the text of the cells that have more than one rune.
@@ -77,7 +77,8 @@ func (s *Screen) join(r rune) bool {
 	s.scratch = s.clusters.appendText(s.scratch[:0], before)
 	old := len(s.scratch)
 	if s.last == joiner {
-		s.scratch, s.last = utf8.AppendRune(s.scratch, joiner), 0
+		s.scratch = utf8.AppendRune(s.scratch, joiner)
+		s.last = 0
 	}
 	s.scratch = utf8.AppendRune(s.scratch, r)
 	graphemes := displaywidth.BytesGraphemes(s.scratch)

@@ -19,11 +19,11 @@ func (s *Screen) control(b byte) {
 	case '\a':
 		s.sig.Bells++
 		s.relay.text("\a")
-	case 0x0e:
+	case 0x0e: // shift out
 		s.shift = 1
-	case 0x0f:
+	case 0x0f: // shift in
 		s.shift = 0
-	case 0x18, 0x1a:
+	case cancel, substitute:
 		s.state = inText
 	case esc:
 		s.state, s.intermediate, s.malformed = inEscape, 0, false
@@ -131,8 +131,9 @@ func (s *Screen) edit(final byte, n int) {
 	switch final {
 	case 'J':
 		s.eraseDisplay(s.params[0])
-		if n = s.params[0]; n > 2 {
-			return // the viewer's own scrollback is not the program's to clear
+		n = s.params[0]
+		if n > 2 {
+			return // a program may not clear the viewer's own scrollback
 		}
 	case 'K':
 		n = s.params[0]
@@ -165,7 +166,7 @@ func (s *Screen) edit(final byte, n int) {
 	s.relay.csi("", string(rune(final)), n)
 }
 
-// repeat is REP. As in tmux, it stops at the end of the row.
+// repeat prints the last character n more times (REP). As in tmux, it stops at the end of the row.
 func (s *Screen) repeat(n int) {
 	if r := s.last; r != 0 && r != joiner {
 		for range min(n, (s.cols-s.x)/runeWidth(r)) {

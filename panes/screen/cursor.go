@@ -36,7 +36,8 @@ func (s *Screen) below(n int) int {
 func (s *Screen) tab(n int) {
 	x := s.x
 	for n > 0 && x < s.cols-1 {
-		if x++; s.tabs[x] {
+		x++
+		if s.tabs[x] {
 			n--
 		}
 	}
@@ -48,7 +49,8 @@ func (s *Screen) tab(n int) {
 func (s *Screen) backTab(n int) {
 	x := min(s.x, s.cols-1)
 	for n > 0 && x > 0 {
-		if x--; s.tabs[x] {
+		x--
+		if s.tabs[x] {
 			n--
 		}
 	}

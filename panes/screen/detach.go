@@ -20,13 +20,18 @@ func ParseDetachKey(name string) (Key, error) {
 		}
 	}
 	for _, prefix := range [...]string{"ctrl+", "ctrl-", "control+", "c-", "^"} {
-		switch key, ok := strings.CutPrefix(spelled, prefix); {
-		case !ok:
+		key, ok := strings.CutPrefix(spelled, prefix)
+		if !ok {
+			continue
+		}
+		switch {
 		case key == "space":
 			return Key{Code: ' ', Mod: Ctrl}, nil
 		case len(key) != 1:
+			continue
 		case strings.Contains("hijm[", key):
-			return Key{}, apperr.Errorf("detach-key %q cannot be told from backspace, tab, enter or escape", name).WithHint(detachKeyHint)
+			return Key{}, apperr.Errorf("detach-key %q cannot be told from backspace, tab, enter or escape", name).
+				WithHint(detachKeyHint)
 		case key[0] >= 'a' && key[0] <= 'z' || strings.Contains(`\]^_`, key):
 			return Key{Code: rune(key[0]), Mod: Ctrl}, nil
 		}
@@ -56,7 +61,7 @@ func (d *Detacher) Feed(p []byte) (forward []byte, detach bool) {
 	if len(d.held) > 0 {
 		forward, d.held = append(d.held, p...), nil
 	}
-	// at is where the next event begins in forward: before it, if it began in a read that has gone on.
+	// at is the offset in forward of the next event. It is negative if that began in bytes already forwarded.
 	at := len(forward) - len(p) - d.decoder.carried(p)
 	for e := range d.decoder.events(p) {
 		if e.kind == keyEvent && d.matches(e.key) {
@@ -64,7 +69,9 @@ func (d *Detacher) Feed(p []byte) (forward []byte, detach bool) {
 		}
 		at += len(e.raw)
 	}
-	if rest := d.decoder.pending; !d.decoder.pasting && len(rest) > 2 && rest[1] == '[' && rest[2]-'0' <= 9 {
+	rest := d.decoder.pending
+	endsInNumberedSequence := len(rest) > 2 && rest[1] == '[' && rest[2]-'0' <= 9
+	if endsInNumberedSequence && !d.decoder.pasting {
 		at = max(at, 0)
 		forward, d.held = forward[:at], bytes.Clone(forward[at:])
 	}

@@ -1,11 +1,11 @@
 package screen
 
-// eraser is what erasing leaves: a space with the pen's background.
+// eraser returns the cell that erasing leaves: a space with the pen's background.
 func (s *Screen) eraser() cell {
 	return cell{ink: s.pen.ink & (colorMask << bgShift), r: ' '}
 }
 
-// index moves down a row, scrolling at the foot of the region.
+// index moves down a row, scrolling at the bottom of the region.
 func (s *Screen) index(fill cell) {
 	switch {
 	case s.y == s.bottom:
@@ -24,7 +24,7 @@ func (s *Screen) reverseIndex() {
 	}
 }
 
-// scrollUp moves rows from top to the foot of the region up by n. If keep is
+// scrollUp moves rows from top to the bottom of the region up by n. If keep is
 // set, rows that leave the top of the main screen go to the history.
 func (s *Screen) scrollUp(top, n int, fill cell, keep bool) {
 	rows := s.grid[top : s.bottom+1]
@@ -113,7 +113,7 @@ func (s *Screen) deleteCells(n int) {
 	s.eraseCells(s.cols-n, s.cols)
 }
 
-// alignmentTest is DECALN.
+// alignmentTest fills the screen with the letter E (DECALN).
 func (s *Screen) alignmentTest() {
 	for y := range s.grid {
 		s.grid[y].erase(0, s.cols, s.cols, cell{r: 'E'})

@@ -50,7 +50,10 @@ func (s *Screen) Frame(w, h int) Frame {
 		cells = cells[min(f.Left, len(cells)):min(f.Left+w, len(cells))]
 		pad := w
 		if len(cells) > 0 && cells[0].r == tail {
-			b, cells, pad = append(b, ' '), cells[1:], pad-1
+			// The crop cuts a wide character in two.
+			b = append(b, ' ')
+			cells = cells[1:]
+			pad--
 		}
 		if n := len(cells); n > 0 && cells[n-1].r&wide != 0 {
 			cells = cells[:n-1]
@@ -76,8 +79,10 @@ func (f Frame) AppendBinary(b []byte) ([]byte, error) {
 	for _, n := range f.numbers() {
 		b = binary.BigEndian.AppendUint16(b, uint16(*n))
 	}
-	if b = append(b, 0); f.Cursor.Visible {
-		b[len(b)-1] = 1
+	if f.Cursor.Visible {
+		b = append(b, 1)
+	} else {
+		b = append(b, 0)
 	}
 	for _, line := range f.Lines {
 		b = append(append(b, line...), '\n')
@@ -88,7 +93,7 @@ func (f Frame) AppendBinary(b []byte) ([]byte, error) {
 // UnmarshalBinary decodes what AppendBinary made, and keeps no part of b.
 func (f *Frame) UnmarshalBinary(b []byte) error {
 	const header = 13
-	if len(b) < header || len(b) > header && b[len(b)-1] != '\n' {
+	if len(b) < header || (len(b) > header && b[len(b)-1] != '\n') {
 		return errors.New("a screen frame is cut short")
 	}
 	for i, n := range f.numbers() {

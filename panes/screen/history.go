@@ -13,15 +13,15 @@ const (
 )
 
 // history keeps the rows that scrolled off as encoded records, at the width
-// they had. They are wrapped anew only when read, so a resize is cheap and a
-// narrow viewer costs no history.
+// they had. They are wrapped again only when read, so a resize is cheap and a
+// narrow viewer pushes no lines out of the history.
 type history struct {
-	blocks  []block // oldest first
-	spare   []byte  // an emptied block's memory
-	dropped int     // records at the start of blocks[0] that are past the limit
-	count   int
-	foreign int // so many of the oldest records may not be rows of today's width
-	lines   int // count when wrapped anew; 0 if not known
+	blocks     []block // oldest first
+	spare      []byte  // an emptied block's memory
+	dropped    int     // records at the start of blocks[0] that are past the limit
+	count      int
+	otherWidth int // the number of oldest records that may have another width, and must be wrapped again
+	lines      int // the number of lines at the present width; 0 if not known
 }
 
 // block is a run of records, each after its length.
@@ -43,11 +43,13 @@ func (b block) records(yield func(offset int, record []byte) bool) {
 
 func (h *history) push(record []byte) {
 	last := len(h.blocks) - 1
-	if need := len(record) + binary.MaxVarintLen32; last < 0 || cap(h.blocks[last].data)-len(h.blocks[last].data) < need {
+	need := len(record) + binary.MaxVarintLen32
+	if last < 0 || cap(h.blocks[last].data)-len(h.blocks[last].data) < need {
 		if cap(h.spare) < need {
 			h.spare = make([]byte, 0, max(blockSize, need))
 		}
-		h.blocks, h.spare = append(h.blocks, block{data: h.spare}), nil
+		h.blocks = append(h.blocks, block{data: h.spare})
+		h.spare = nil
 		last++
 	}
 	b := &h.blocks[last]
@@ -58,8 +60,9 @@ func (h *history) push(record []byte) {
 		h.count++
 		return
 	}
-	h.foreign = max(0, h.foreign-1)
-	if h.dropped++; h.dropped == h.blocks[0].count {
+	h.otherWidth = max(0, h.otherWidth-1)
+	h.dropped++
+	if h.dropped == h.blocks[0].count {
 		h.spare, h.dropped = h.blocks[0].data[:0], 0
 		h.blocks = slices.Delete(h.blocks, 0, 1)
 	}
@@ -72,10 +75,12 @@ func (h *history) pop() (record []byte) {
 		offset, record = at, r
 	}
 	b.data = b.data[:offset]
-	if b.count--; b.count == 0 {
+	b.count--
+	if b.count == 0 {
 		h.blocks = slices.Delete(h.blocks, len(h.blocks)-1, len(h.blocks))
 	}
-	if h.count--; h.count == 0 {
+	h.count--
+	if h.count == 0 {
 		*h = history{}
 	}
 	return record
@@ -135,7 +140,9 @@ func (s *Screen) remember(r row) {
 			if c.r&wide != 0 {
 				mark = markWideCluster
 			}
-			b, cells = append(append(b, mark, byte(len(text))), text...), cells[1:]
+			b = append(b, mark, byte(len(text)))
+			b = append(b, text...)
+			cells = cells[1:]
 			continue
 		}
 		b, cells = appendRun(b, cells)
@@ -145,7 +152,7 @@ func (s *Screen) remember(r row) {
 }
 
 // appendRun appends the text of the leading cells that have one style and are
-// no clusters, and returns the rest.
+// not clusters, and returns the rest.
 func appendRun(b []byte, cells []cell) ([]byte, []cell) {
 	k, under, n := cells[0].ink, cells[0].under, len(b)
 	b = slices.Grow(b, utf8.UTFMax*len(cells))
@@ -158,9 +165,10 @@ func appendRun(b []byte, cells []cell) ([]byte, []cell) {
 			b[n] = byte(c.r)
 			n++
 		case c.r == tail:
+			// The cell before it has the text.
 		case c.r&cluster != 0:
 			return b[:n], cells[i:]
-		case c.r&payload-0x800 < 0x10000-0x800:
+		case c.r&payload-0x800 < 0x10000-0x800: // three bytes of UTF-8, encoded by hand for speed
 			b[n+2], b[n+1], b[n] = 0x80|byte(c.r)&0x3f, 0x80|byte(c.r>>6)&0x3f, 0xe0|byte(c.r>>12)&0xf
 			n += 3
 		default:
@@ -170,7 +178,7 @@ func appendRun(b []byte, cells []cell) ([]byte, []cell) {
 	return b[:n], nil
 }
 
-// recall appends the cells of a record.
+// recall decodes a record, and returns a row of cells with the decoded ones appended.
 func (s *Screen) recall(cells []cell, record []byte) row {
 	var c cell
 	wrapped := false
@@ -181,7 +189,8 @@ func (s *Screen) recall(cells []cell, record []byte) row {
 			continue
 		case markInk, markUnder:
 			v, n := binary.Uvarint(record[1:])
-			if record = record[1+n:]; mark == markInk {
+			record = record[1+n:]
+			if mark == markInk {
 				c.ink = ink(v)
 			} else {
 				c.under = color(v)
@@ -189,16 +198,21 @@ func (s *Screen) recall(cells []cell, record []byte) row {
 			continue
 		case markCluster, markWideCluster:
 			end := 2 + int(record[1])
-			if c.r, record = s.clusters.intern(record[2:end]), record[end:]; mark == markWideCluster {
+			c.r = s.clusters.intern(record[2:end])
+			record = record[end:]
+			if mark == markWideCluster {
 				c.r |= wide
 			}
 		default:
 			r, n := utf8.DecodeRune(record)
-			if c.r, record = glyph(r), record[n:]; runeWidth(r) == 2 {
+			c.r = glyph(r)
+			record = record[n:]
+			if runeWidth(r) == 2 {
 				c.r |= wide
 			}
 		}
-		if cells = append(cells, c); c.r&wide != 0 {
+		cells = append(cells, c)
+		if c.r&wide != 0 {
 			cells = append(cells, cell{c.ink, c.under, tail})
 		}
 	}

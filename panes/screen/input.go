@@ -61,7 +61,8 @@ func (d *decoder) events(p []byte) iter.Seq[event] {
 				e, n = event{kind: unknownEvent}, len(p)
 			}
 			d.lastEscape = len(p) == 1 && p[0] == esc
-			if e.raw, p = p[:n], p[n:]; !yield(e) {
+			e.raw, p = p[:n], p[n:]
+			if !yield(e) {
 				return
 			}
 		}
@@ -138,6 +139,7 @@ func stringEvent(p []byte) (event, int) {
 		case p[i] == '\a':
 			return event{kind: passiveEvent}, i + 1
 		case p[i] == esc && i+1 == len(p):
+			// The next read may finish the terminator.
 		case p[i] == esc && p[i+1] == '\\':
 			return event{kind: passiveEvent}, i + 2
 		case p[i] < ' ':
@@ -221,6 +223,7 @@ func characterKey(code rune, mod Mod) event {
 func functionKey(number int, final byte, mod Mod) event {
 	switch {
 	case final != '~':
+		// Only the numbered forms have other spellings.
 	case number == 1 || number == 7:
 		number, final = 1, 'H'
 	case number == 4 || number == 8:

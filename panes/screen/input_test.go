@@ -108,7 +108,7 @@ func TestDraft(t *testing.T) {
 	equal(t, "Alt+Enter submits", d.Feed([]byte("a\x1b\r"), Idle), false)
 	d.Feed([]byte("\r"), Blocked)
 	equal(t, "a draft outlives a dialog", d.Dirty(), true)
-	d.Reset()
+	d = Draft{}
 	d.Feed([]byte("\x1b"), Working)
 	equal(t, "dirty after an interrupt", d.Dirty(), true)
 }

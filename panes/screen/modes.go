@@ -36,6 +36,7 @@ const (
 	modePaste       = 2004
 	modeSync        = 2026
 	modeGraphemes   = 2027
+	modeTheme       = 2031
 )
 
 // ANSI modes.
@@ -44,7 +45,7 @@ const (
 	modeNewline = 20
 )
 
-// flag finds a private mode that is one boolean, which may hold its opposite.
+// flag returns the field that stores a private mode, or nil. If inverted, the field is true when the mode is off.
 func (s *Screen) flag(mode int) (value *bool, inverted bool) {
 	m := &s.sig.Modes
 	switch mode {
@@ -68,6 +69,8 @@ func (s *Screen) flag(mode int) (value *bool, inverted bool) {
 		return &m.BracketedPaste, false
 	case modeSync:
 		return &s.sig.Syncing, false
+	case modeTheme:
+		return &s.theme.notify, false
 	}
 	return nil, false
 }
@@ -84,7 +87,8 @@ func (s *Screen) setPrivateMode(mode int, on bool) {
 			s.moveTo(s.x, s.y)
 		}
 	case modeMousePress, modeMouseClick, modeMouseDrag, modeMouseMotion:
-		if s.sig.Modes.Mouse = 0; on {
+		s.sig.Modes.Mouse = 0
+		if on {
 			s.sig.Modes.Mouse = uint16(mode)
 		}
 	case modeAltOld, modeAlt:
@@ -170,7 +174,9 @@ func (s *Screen) setKittyKeys() {
 		copy(stack[1:], stack[:])
 		stack[0] = flags
 	case s.prefix == '<':
-		clear(stack[copy(stack[:], stack[min(s.param(0, 1), len(stack)):]):])
+		popped := min(s.param(0, 1), len(stack))
+		kept := copy(stack[:], stack[popped:])
+		clear(stack[kept:])
 	case how == 1:
 		stack[0] = flags
 	case how == 2:

@@ -6,6 +6,10 @@ const (
 	esc = 0x1b
 	del = 0x7f
 
+	// These two end an unfinished sequence.
+	cancel     = 0x18
+	substitute = 0x1a
+
 	maxParams = 32
 	maxParam  = 65535
 	maxOSC    = 256 << 10 // room for a clipboard; a longer string is ignored
@@ -22,16 +26,16 @@ const (
 	inIgnoredString // DCS, SOS, PM or APC
 )
 
-// parser holds an unfinished sequence between writes. There are no 8-bit
-// controls: 0x9C, for one, is a byte of Claude Code's title.
+// parser holds an unfinished sequence between writes. It reads no 8-bit controls, because those bytes are also
+// part of UTF-8 text: Claude Code's title holds 0x9C.
 type parser struct {
 	state        parserState
 	prefix       byte // one of <=>?, or 0
 	intermediate byte
 	malformed    bool
-	started      bool // a parameter byte has been read
-	count        int  // of params; at least 1
-	subs         uint64
+	started      bool   // a parameter byte has been read
+	count        int    // of params; at least 1
+	subs         uint64 // bit i is set if parameter i followed a colon
 	params       [maxParams]int
 	partial      [utf8.UTFMax]byte
 	partialLen   int
@@ -120,6 +124,7 @@ func (s *Screen) readEscape(b byte) {
 		s.malformed = s.intermediate != 0
 		s.intermediate = b
 	case b >= del:
+		// Ignored, and the sequence goes on.
 	case s.intermediate == 0 && b == '[':
 		s.beginCSI()
 	case s.intermediate == 0 && b == ']':
@@ -166,7 +171,8 @@ func (s *Screen) readCSI(p []byte) int {
 			s.params[s.count], s.started = 0, true
 			s.count++
 		case b < ' ':
-			if s.control(b); s.state != inCSI {
+			s.control(b)
+			if s.state != inCSI {
 				return i + 1
 			}
 		case b < '0':
@@ -186,7 +192,8 @@ func (s *Screen) readString(p []byte) int {
 		n++
 	}
 	if s.state == inOSC && !s.malformed {
-		if s.malformed = len(s.osc)+n > maxOSC; !s.malformed {
+		s.malformed = len(s.osc)+n > maxOSC
+		if !s.malformed {
 			s.osc = append(s.osc, p[:n]...)
 		}
 	}
@@ -194,19 +201,21 @@ func (s *Screen) readString(p []byte) int {
 		return n
 	}
 	switch b := p[n]; {
-	case b == esc || b == '\a' && s.state == inOSC:
+	case b == esc || (b == '\a' && s.state == inOSC):
 		if s.state == inOSC && !s.malformed {
 			s.dispatchOSC(s.osc, b)
 		}
-		if s.state = inText; b == esc {
+		s.state = inText
+		if b == esc {
 			s.control(esc)
 		}
-	case b == 0x18 || b == 0x1a:
+	case b == cancel || b == substitute:
 		s.state = inText
 	default:
 		return n + 1
 	}
-	if s.osc = s.osc[:0]; cap(s.osc) > 4096 {
+	s.osc = s.osc[:0]
+	if cap(s.osc) > 4096 {
 		s.osc = nil
 	}
 	return n + 1

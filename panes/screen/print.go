@@ -19,6 +19,7 @@ func asciiRun(p []byte) int {
 	n := 0
 	for ; n+8 <= len(p); n += 8 {
 		v := binary.LittleEndian.Uint64(p[n:])
+		// A byte's top bit is set here if it is above 0x7f, equal to 0x7f, or below a space.
 		if (v|(v+ones)|(v-' '*ones))&(0x80*ones) != 0 {
 			break
 		}
@@ -66,7 +67,8 @@ func (s *Screen) printUnicode(p []byte) int {
 		}
 		r, n := utf8.DecodeRune(p[i:])
 		if n == 1 && !utf8.FullRune(p[i:]) {
-			s.state, s.partialLen = inRune, copy(s.partial[:], p[i:])
+			s.state = inRune
+			s.partialLen = copy(s.partial[:], p[i:])
 			return len(p)
 		}
 		s.print(r)
@@ -82,6 +84,7 @@ func (s *Screen) printWideRun(p []byte) int {
 	}
 	var run [64]glyph
 	n, room := 0, min(len(run), (s.cols-s.x)/2)
+	// Decode three-byte UTF-8 by hand, which is faster than utf8.DecodeRune.
 	for q := p; n < room && len(q) >= 3 && q[0]&0xf0 == 0xe0 && q[1]&0xc0 == 0x80 && q[2]&0xc0 == 0x80; q = q[3:] {
 		r := rune(q[0]&0xf)<<12 | rune(q[1]&0x3f)<<6 | rune(q[2]&0x3f)
 		if !plainWide(r) {
@@ -106,8 +109,9 @@ func (s *Screen) printWideRun(p []byte) int {
 	return 3 * n
 }
 
-// plainWide and plainNarrow cover the commonest characters that always begin
-// a cell of their own, to spare them the Unicode tables.
+// plainWide and plainNarrow cover the commonest characters that always begin a cell of their own, so that those
+// need no look-up in the Unicode tables. The wide ones are Han, kana, Hangul, CJK punctuation and full-width forms.
+// The narrow ones are Latin, Cyrillic, box drawing and Braille.
 func plainWide(r rune) bool {
 	return r >= 0x4e00 && r <= 0x9fff || r >= 0x3041 && r <= 0x3096 || r >= 0x30a0 && r <= 0x30ff ||
 		r >= 0xac00 && r <= 0xd7a3 || r >= 0x3000 && r <= 0x3029 || r >= 0xff01 && r <= 0xff60
@@ -165,7 +169,8 @@ func (s *Screen) put(g glyph, width int) bool {
 		cells[1] = cell{s.pen.ink, s.pen.under, tail}
 	}
 	cells[0] = cell{s.pen.ink, s.pen.under, g}
-	if s.x += width; s.noWrap {
+	s.x += width
+	if s.noWrap {
 		s.x = min(s.x, s.cols-1)
 	}
 	return true

@@ -3,7 +3,7 @@ package screen
 import "bytes"
 
 const (
-	maxReplies = 64 << 10 // untaken; further queries go unanswered
+	maxReplies = 64 << 10 // once this many bytes wait to be taken, queries get no answer
 	maxTitle   = 1024
 )
 
@@ -49,10 +49,14 @@ func (s *Screen) answer(final byte) {
 		if s.origin {
 			y = max(0, y-s.top)
 		}
-		if n == 6 {
+		const askStatus, askCursor, askTheme = 5, 6, 996
+		switch {
+		case n == askCursor:
 			s.replyCSI(prefix, "R", y+1, min(s.x+1, s.cols))
-		} else if n == 5 && prefix == "" {
+		case n == askStatus && prefix == "":
 			s.replyCSI("", "n", 0)
+		case n == askTheme && prefix == "?":
+			s.reportTheme()
 		}
 	case [3]byte{0, 0, 't'}:
 		if n == 18 || n == 19 {
@@ -107,16 +111,17 @@ func (s *Screen) dispatchOSC(command []byte, ended byte) {
 	}
 	switch string(number) {
 	case "0", "2":
-		if body = body[:min(len(body), maxTitle)]; string(body) != s.sig.Title {
+		body = body[:min(len(body), maxTitle)]
+		if string(body) != s.sig.Title {
 			s.sig.Title = printable(body)
 		}
 	case "10":
 		if query {
-			s.reply("\x1b]10;rgb:e5e5/e5e5/e5e5", end)
+			s.reply("\x1b]10;", colorSpec(s.theme.foreground()), end)
 		}
 	case "11":
 		if query {
-			s.reply("\x1b]11;rgb:0000/0000/0000", end)
+			s.reply("\x1b]11;", colorSpec(s.theme.background), end)
 		}
 	case "7501":
 		if query {

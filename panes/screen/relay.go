@@ -2,7 +2,7 @@ package screen
 
 import "unicode/utf8"
 
-// maxRelay bounds untaken output; past it, a repaint takes its place.
+// maxRelay bounds the output that waits to be taken. Past it, a repaint replaces that output.
 const maxRelay = 1 << 20
 
 // Restore undoes every mode that Repaint or the relay can set. It may move
@@ -39,7 +39,8 @@ func (s *Screen) SetRelay(on bool) {
 func (s *Screen) TakeRelay() []byte {
 	r := &s.relay
 	if r.on && !r.live {
-		r.out, r.live = s.appendRepaint(r.out), true
+		r.out = s.appendRepaint(r.out)
+		r.live = true
 	}
 	out := r.out
 	r.out = out[:0]
@@ -88,7 +89,8 @@ func appendMode(b []byte, mode int, on bool) []byte {
 		return append(b, "\x1b>"...)
 	case modeMousePress, modeMouseClick, modeMouseDrag, modeMouseMotion:
 		// Some terminals keep these four apart; here each replaces the others.
-		if b = append(b, mouseOff...); !on {
+		b = append(b, mouseOff...)
+		if !on {
 			return b
 		}
 		fallthrough
@@ -124,7 +126,8 @@ func (s *Screen) appendRepaint(b []byte) []byte {
 		// Only printing in the last column leaves a terminal about to wrap.
 		last := []cell{blank}
 		if cells := s.grid[s.y].cells; len(cells) == s.cols {
-			if last = cells[s.cols-1:]; last[0].r == tail {
+			last = cells[s.cols-1:]
+			if last[0].r == tail {
 				last = cells[s.cols-2:]
 			}
 		}
@@ -140,7 +143,8 @@ func (s *Screen) appendRepaint(b []byte) []byte {
 	b = appendCSI(b, "=", "u", int(m.KittyKeys), 1)
 	b = appendCSI(b, ">", "m", 4, int(m.ModifyOtherKeys))
 	b = appendCSI(b, "", " q", s.cursorShape)
-	for _, mode := range [...]int{modeAppCursor, modeKeypad, modeWrap, modeFocus, modeMouseSGR, modePaste, modeCursor, modeSync} {
+	modes := [...]int{modeAppCursor, modeKeypad, modeWrap, modeFocus, modeMouseSGR, modePaste, modeCursor, modeSync}
+	for _, mode := range modes {
 		value, inverted := s.flag(mode)
 		b = appendMode(b, mode, *value != inverted)
 	}

@@ -6,7 +6,7 @@ import "slices"
 const maxJoined = 4096
 
 // Resize changes the size, clamped as in New. The main screen and its history
-// are wrapped anew, and the alternate screen is cropped. Rows leave at the
+// are wrapped again, and the alternate screen is cropped. Rows leave at the
 // top, so the prompt and the cursor stay in view.
 func (s *Screen) Resize(cols, rows int) {
 	cols, rows = clamp(cols, 1, maxSize), clamp(rows, 1, maxSize)
@@ -24,7 +24,7 @@ func (s *Screen) Resize(cols, rows int) {
 		s.x = min(s.x, cols-1)
 	}
 	s.top, s.bottom = 0, rows-1
-	s.history.foreign, s.history.lines = s.history.count, 0
+	s.history.otherWidth, s.history.lines = s.history.count, 0
 	s.extendTabs()
 	s.sweepClusters()
 	s.relay.invalidate()
@@ -56,7 +56,8 @@ func fold(line []cell, cols int) (first, rest []cell) {
 		return line, nil
 	}
 	if line[cols].r == tail {
-		if cols--; cols == 0 {
+		cols--
+		if cols == 0 {
 			cols = 2
 		}
 	}
@@ -81,7 +82,8 @@ func (s *Screen) reflow(grid []row, c *cursor) []row {
 		if y == cursorRow {
 			offset = len(line) + c.x
 		}
-		if line = append(line, r.cells...); r.wrapped && y < len(old)-1 {
+		line = append(line, r.cells...)
+		if r.wrapped && y < len(old)-1 {
 			continue
 		}
 		for len(line) < offset {
@@ -91,7 +93,8 @@ func (s *Screen) reflow(grid []row, c *cursor) []row {
 			first, rest := fold(line, s.cols)
 			more = len(trimSpace(rest)) > 0 || offset > len(first)
 			if offset >= 0 && (offset < len(first) || !more) {
-				c.x, c.y, offset = min(offset, s.cols), len(rows), -1
+				c.x, c.y = min(offset, s.cols), len(rows)
+				offset = -1
 			}
 			rows = append(rows, row{first, more})
 			line, offset = rest, max(-1, offset-len(first))
@@ -117,7 +120,8 @@ func (s *Screen) recallRows() []row {
 	var rows []row
 	for lines, cells := 0, 0; s.history.count > 0 && lines <= s.rows && cells < s.cols*s.rows+maxJoined; {
 		r := s.recall(nil, s.history.pop())
-		if cells += len(r.cells); !r.wrapped {
+		cells += len(r.cells)
+		if !r.wrapped {
 			lines++
 		}
 		rows = append(rows, r)
@@ -131,7 +135,8 @@ func (s *Screen) recallRows() []row {
 func (s *Screen) rememberRows(rows []row) {
 	var line []cell
 	for y, r := range rows {
-		if line = append(line, r.cells...); !r.wrapped || y == len(rows)-1 || len(line) >= maxJoined {
+		line = append(line, r.cells...)
+		if !r.wrapped || y == len(rows)-1 || len(line) >= maxJoined {
 			s.remember(row{line, r.wrapped})
 			line = line[:0]
 		}

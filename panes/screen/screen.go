@@ -28,8 +28,9 @@ type Screen struct {
 	kitty                                 [2]kittyStack
 
 	sig      Signals
-	own      Status
+	own      Status // the last status that had no id
 	blockers []blocker
+	theme    theme
 
 	parser
 	replies []byte
@@ -37,13 +38,13 @@ type Screen struct {
 	scratch []byte
 }
 
-// cursor is what DECSC saves.
+// cursor is all that "save cursor" (DECSC) saves.
 type cursor struct {
 	x, y     int  // x equals cols after a character in the last column
-	pen      cell // its r is zero
+	pen      cell // the style of the next character; its r is zero
 	origin   bool
 	graphics [2]bool // whether G0 and G1 are the line-drawing set
-	shift    uint8
+	shift    uint8   // which of G0 and G1 is in use
 }
 
 // New returns an empty screen. Each dimension is clamped to 1..2000.
@@ -56,18 +57,19 @@ func New(cols, rows int) *Screen {
 // Size returns the size in cells.
 func (s *Screen) Size() (cols, rows int) { return s.cols, s.rows }
 
-// reset is RIS. The history, the title and the status outlive it.
+// reset is a full reset (RIS). It keeps the history, the title, the status and the background colour.
 func (s *Screen) reset() {
 	s.softReset()
 	s.grid, s.hidden = make([]row, s.rows), nil
 	s.cursor, s.saved, s.kitty = cursor{}, [2]cursor{}, [2]kittyStack{}
 	s.sig.Modes, s.sig.Syncing = Modes{}, false
 	s.newline, s.cursorShape = false, 0
+	s.theme.notify = false
 	s.tabs = nil
 	s.extendTabs()
 }
 
-// softReset is DECSTR.
+// softReset resets the modes and the pen, but keeps the text (DECSTR).
 func (s *Screen) softReset() {
 	s.top, s.bottom = 0, s.rows-1
 	s.cursor = cursor{x: s.x, y: s.y}
@@ -82,7 +84,7 @@ func (s *Screen) extendTabs() {
 	}
 }
 
-// side indexes what the main and the alternate screen each have one of.
+// side is 0 on the main screen and 1 on the alternate one. It indexes saved and kitty.
 func (s *Screen) side() int {
 	if s.sig.Modes.AltScreen {
 		return 1

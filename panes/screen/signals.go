@@ -35,7 +35,7 @@ type Status struct {
 type Signals struct {
 	Title   string // with no control characters
 	Status  Status
-	Turns   int // own reports of working after a state other than working or blocked
+	Turns   int // times that the program went to working from a state other than blocked
 	Blocks  int // times that Status became blocked
 	Bells   int
 	Syncing bool // a synchronized update is open, so the screen may be half drawn
@@ -45,7 +45,7 @@ type Signals struct {
 // Signals returns the current signals. It does not allocate.
 func (s *Screen) Signals() Signals { return s.sig }
 
-// maxBlockers bounds the blocked records with an id; the oldest gives way.
+// maxBlockers bounds the blocked records with an id; the oldest is dropped.
 const maxBlockers = 64
 
 type blocker struct {
@@ -73,6 +73,7 @@ func (s *Screen) reportStatus(body []byte) {
 	}
 	switch st.State {
 	case Idle, Working, Blocked, Done, Error:
+		// A state that is known.
 	case "clear":
 		st = Status{}
 	default:
@@ -90,7 +91,7 @@ func (s *Screen) reportStatus(body []byte) {
 	} else {
 		s.blockers = slices.DeleteFunc(s.blockers, func(b blocker) bool {
 			// Ids are paths, and clearing one clears those beneath it.
-			return b.id == id || st.State == "" && strings.HasPrefix(b.id, id+"/")
+			return b.id == id || (st.State == "" && strings.HasPrefix(b.id, id+"/"))
 		})
 		if st.State == Blocked {
 			s.blockers = append(s.blockers[max(0, len(s.blockers)-maxBlockers+1):], blocker{id, st})

@@ -41,7 +41,7 @@ func (k ink) color(shift uint) color { return color(k >> shift & colorMask) }
 
 func (k ink) with(shift uint, c color) ink { return k&^(colorMask<<shift) | ink(c)<<shift }
 
-// selectGraphics is SGR.
+// selectGraphics sets the style of the pen (SGR).
 func (s *Screen) selectGraphics() {
 	k := s.pen.ink
 	for i := 0; i < s.count; i++ {
@@ -94,8 +94,10 @@ func (s *Screen) selectGraphics() {
 			k = k.with(bgShift, color(n-91))
 		case 38, 48, 58:
 			var c color
-			switch c, i = s.extendedColor(i); {
+			c, i = s.extendedColor(i)
+			switch {
 			case c == 0:
+				// A malformed colour changes nothing.
 			case n == 38:
 				k = k.with(fgShift, c)
 			case n == 48:
@@ -121,7 +123,8 @@ func (p *parser) extendedColor(i int) (color, int) {
 		for p.isSub(i + 1 + n) {
 			n++
 		}
-		if args = args[:n]; n > 4 {
+		args = args[:n]
+		if n > 4 {
 			first = 2 // past the colour space
 		}
 	}
@@ -150,7 +153,8 @@ func appendStyle(b []byte, from, to cell) []byte {
 	b = append(b, "\x1b["...)
 	if from.ink&attrMask != to.ink&attrMask {
 		if from.ink&attrMask != 0 {
-			b, from = append(b, "0;"...), cell{}
+			b = append(b, "0;"...)
+			from = cell{}
 		}
 		for bit, code := range attrCodes {
 			if to.ink&(1<<bit) != 0 {

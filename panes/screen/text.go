@@ -20,7 +20,7 @@ func (s *Screen) Text() string {
 // present width. On a narrowed screen that can exceed the 10,000 kept.
 func (s *Screen) HistoryLen() int {
 	h := &s.history
-	if h.foreign == 0 {
+	if h.otherWidth == 0 {
 		return h.count
 	}
 	if h.lines == 0 {
@@ -75,7 +75,7 @@ func (s *Screen) historyRows(first int) iter.Seq[[]cell] {
 	return func(yield func([]cell) bool) {
 		defer s.sweepClusters()
 		start, skip := first, 0
-		if s.history.foreign > 0 {
+		if s.history.otherWidth > 0 {
 			start, skip = 0, first
 		}
 		emit := func(cells []cell) bool {
@@ -86,15 +86,18 @@ func (s *Screen) historyRows(first int) iter.Seq[[]cell] {
 		for record := range s.history.from(start) {
 			r := s.recall(buffer, record)
 			line := r.cells
-			if start++; start >= s.history.foreign {
+			start++
+			if start >= s.history.otherWidth {
 				r.wrapped = false // later records are rows as they stand
 			}
 			for more := true; more && (!r.wrapped || len(line) > s.cols); {
 				var cells []cell
-				if cells, line = fold(line, s.cols); !emit(cells) {
+				cells, line = fold(line, s.cols)
+				if !emit(cells) {
 					return
 				}
-				if more = r.wrapped || len(trimSpace(line)) > 0; !more {
+				more = r.wrapped || len(trimSpace(line)) > 0
+				if !more {
 					line = nil
 				}
 			}
@@ -115,7 +118,8 @@ func (s *Screen) appendStyled(b []byte, cells []cell) []byte {
 	var pen cell
 	for len(cells) > 0 {
 		if next := (cell{ink: cells[0].ink, under: cells[0].under}); next != pen {
-			b, pen = appendStyle(b, pen, next), next
+			b = appendStyle(b, pen, next)
+			pen = next
 		}
 		b, cells = s.appendText(b, cells)
 	}
