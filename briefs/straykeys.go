@@ -87,7 +87,7 @@ func OpensWithKeys(goal string) bool {
 	return d.unreadable
 }
 
-// isRule finds "---" and "+++", and the dashes that an editor makes of "---".
+// isRule finds "---" and "+++", and the long dashes that an editor makes of "---". One long dash is three bytes.
 func isRule(line string) bool {
 	line = strings.TrimRight(strings.TrimSuffix(strings.TrimSuffix(line, "yaml"), "toml"), " ")
 	return len(line) >= 3 && strings.Trim(line, "-+=–—") == ""

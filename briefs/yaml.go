@@ -54,6 +54,30 @@ func (r *yamlReader) read(key Key, node *yaml.Node) (value, error) {
 	return v, nil
 }
 
+// A YAMLCommands finds what YAML does to the shell commands of a document that is not a brief.
+type YAMLCommands struct{ reader yamlReader }
+
+// NewYAMLCommands takes a document and its parsed root.
+func NewYAMLCommands(doc string, root *yaml.Node) *YAMLCommands {
+	return &YAMLCommands{yamlReader{lines: strings.Split(doc, "\n"), root: root, budget: 2 * text.MaxDocument}}
+}
+
+// Vet holds a command, or a list of them, to the rules for a check in front matter.
+// Each message follows the name of the key.
+func (c *YAMLCommands) Vet(node *yaml.Node) (warnings []string, err error) {
+	v, err := c.reader.read(Key{lines: linesAreCommands}, node)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range v.mistakes {
+		if m.certain {
+			return nil, errors.New(m.message)
+		}
+		warnings = append(warnings, m.message)
+	}
+	return warnings, nil
+}
+
 func followAlias(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		return node.Alias

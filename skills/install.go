@@ -66,8 +66,8 @@ func Install(root string) ([]InstalledFile, error) {
 
 const stampOpening = "\n<!-- wavedeck init updates this file unless you edit it. "
 
-// stamped ends a skill with its own digest. Kept in the file, the record of
-// what was installed goes wherever the file is committed or copied.
+// stamped appends the digest of a skill's text, which later shows whether anyone has edited it.
+// The digest is in the file itself so that it survives a commit or a copy.
 func stamped(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return fmt.Sprintf("%s%s%x -->\n", text, stampOpening, sum[:8])
@@ -77,6 +77,7 @@ func install(path, text string) (Status, error) {
 	status := Created
 	switch info, err := os.Lstat(path); {
 	case errors.Is(err, fs.ErrNotExist):
+		// It is created below.
 	case err != nil:
 		return "", err
 	case !info.Mode().IsRegular() || info.Size() > 1<<20:
@@ -86,7 +87,7 @@ func install(path, text string) (Status, error) {
 		if err != nil {
 			return "", err
 		}
-		// git may have changed the line ends, which is no edit.
+		// git may have changed the line ends, which does not count as an edit.
 		old := strings.ReplaceAll(string(b), "\r\n", "\n")
 		if old == text || old == stamped(text) {
 			return Unchanged, nil

@@ -48,7 +48,8 @@ func (p Packet) Briefs(isAgent func(name string) bool) ([]File, error) {
 		}
 		content := "---\n" + string(head) + "---\n" + p.body(a, keys.Check != "")
 		if len(content) > text.MaxMessage {
-			return nil, fmt.Errorf("the assignment of %s is %w", quote(a.Member), &text.LimitError{What: "a brief", Limit: text.MaxMessage})
+			tooLarge := &text.LimitError{What: "a brief", Limit: text.MaxMessage}
+			return nil, fmt.Errorf("the assignment of %s is %w", text.QuoteShort(a.Member), tooLarge)
 		}
 		files = append(files, File{name + ".md", content})
 	}
@@ -81,7 +82,8 @@ func (p Packet) body(a Assignment, checked bool) string {
 	if !checked {
 		add("Verification: ", a.Verification)
 	}
-	permissions := slices.DeleteFunc(slices.Clone(a.NeededScope), func(s string) bool { return len(paths([]string{s})) > 0 })
+	isPath := func(scope string) bool { return len(paths([]string{scope})) > 0 }
+	permissions := slices.DeleteFunc(slices.Clone(a.NeededScope), isPath)
 	add("The plan asks for these permissions, and does not grant them: ", strings.Join(permissions, ", "))
 	for _, s := range a.Evidence {
 		parts = append(parts, text.Fence("Evidence "+text.Quote(s.ID), s.Text))

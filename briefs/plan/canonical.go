@@ -6,20 +6,22 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
-// canonical writes n as the JSON Canonicalization Scheme (RFC 8785) has it.
+// canonical writes n in the JSON Canonicalization Scheme (RFC 8785).
 func canonical(b *bytes.Buffer, n *node) error {
 	switch n.kind {
 	case null:
 		b.WriteString("null")
-	case str:
+	case stringValue:
 		canonicalString(b, n.text)
 	case literal:
-		if n.canon == "" {
-			return n.errorf("%s is not a number that JSON can hold", quote(n.text))
+		if n.canonical == "" {
+			return n.errorf("%s is not a number that JSON can hold", text.QuoteShort(n.text))
 		}
-		b.WriteString(n.canon)
+		b.WriteString(n.canonical)
 	default:
 		return canonicalItems(b, n)
 	}
@@ -27,21 +29,21 @@ func canonical(b *bytes.Buffer, n *node) error {
 }
 
 func canonicalItems(b *bytes.Buffer, n *node) error {
-	items, marks := n.items, "[]"
+	items, brackets := n.items, "[]"
 	if n.kind == object {
-		items, marks = slices.Clone(items), "{}"
+		items, brackets = slices.Clone(items), "{}"
 		slices.SortStableFunc(items, func(x, y *node) int {
 			return slices.Compare(utf16.Encode([]rune(x.key)), utf16.Encode([]rune(y.key)))
 		})
 	}
-	b.WriteByte(marks[0])
+	b.WriteByte(brackets[0])
 	for i, item := range items {
 		if i > 0 {
 			b.WriteByte(',')
 		}
 		if n.kind == object {
 			if i > 0 && items[i-1].key == item.key {
-				return item.errorf("key %s is repeated", quote(item.key))
+				return item.errorf("key %s is repeated", text.QuoteShort(item.key))
 			}
 			canonicalString(b, item.key)
 			b.WriteByte(':')
@@ -50,11 +52,11 @@ func canonicalItems(b *bytes.Buffer, n *node) error {
 			return err
 		}
 	}
-	b.WriteByte(marks[1])
+	b.WriteByte(brackets[1])
 	return nil
 }
 
-// canonicalString is not json.Marshal, which always escapes U+2028 and U+2029.
+// canonicalString cannot use json.Marshal, which always escapes U+2028 and U+2029.
 func canonicalString(b *bytes.Buffer, s string) {
 	b.WriteByte('"')
 	for _, r := range s {

@@ -6,12 +6,13 @@ import (
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
-// fields reads an object by key. It rewrites what it reads to the clean form
-// (a key's usual case, a list for a lone value, no nulls), so that a request
-// has one digest however it was typed. It keeps the first error and reads on.
+// fields reads an object by key. It keeps the first error, and goes on reading.
+//
+// It also normalises what it reads: keys get their usual spelling, a single value becomes a list where one is
+// expected, and nulls are dropped. A request then has the same digest however it was typed.
 type fields struct {
-	of  *node
-	err *error
+	object *node
+	err    *error
 }
 
 func (f fields) fail(n *node, format string, args ...any) {
@@ -33,7 +34,8 @@ func readObject(n *node, err *error, what string, keys ...string) fields {
 			f.fail(item, "in %s, %s", what, text.Unknown("key", item.key, keys))
 			break
 		}
-		if item.key = keys[i]; seen[item.key] {
+		item.key = keys[i]
+		if seen[item.key] {
 			f.fail(item, "key %q is repeated", item.key)
 		}
 		seen[item.key] = true
@@ -43,17 +45,17 @@ func readObject(n *node, err *error, what string, keys ...string) fields {
 }
 
 func (f fields) get(key string) *node {
-	if i := slices.IndexFunc(f.of.items, func(n *node) bool { return n.key == key }); i >= 0 {
-		return f.of.items[i]
+	if i := slices.IndexFunc(f.object.items, func(n *node) bool { return n.key == key }); i >= 0 {
+		return f.object.items[i]
 	}
 	return nil
 }
 
 func (f fields) asText(key string, n *node) string {
-	if n.kind != str && n.kind != literal {
+	if n.kind != stringValue && n.kind != literal {
 		f.fail(n, `%s takes text; put quotes around a value that holds ": "`, key)
 	}
-	n.kind = str
+	n.kind = stringValue
 	return n.text
 }
 
@@ -67,7 +69,7 @@ func (f fields) text(key string) string {
 func (f fields) required(key string) string {
 	s := f.text(key)
 	if blank(s) {
-		f.fail(f.of, "%s is missing or empty", key)
+		f.fail(f.object, "%s is missing or empty", key)
 	}
 	return s
 }

@@ -1,5 +1,5 @@
 // Package plan checks a coordinator's draft of who should do what against a
-// fixed roster, and seals it as a packet. A draft cannot widen a member's scope,
+// fixed roster, and returns it as a packet. A draft cannot widen a member's scope,
 // choose its skill or runner, or give it a source that it does not cite. A
 // packet grants nothing and starts nothing.
 package plan
@@ -33,7 +33,7 @@ type member struct {
 
 // A Draft is the coordinator's proposal. ReadDraft makes one.
 type Draft struct {
-	// Warnings name the keys that a draft may not decide, which were left out.
+	// Warnings name the keys that were left out, and the commands that YAML may have changed.
 	Warnings []string
 
 	propose        bool
@@ -102,8 +102,8 @@ type Packet struct {
 	constraints string
 }
 
-// Finalize holds a draft that strays from the request, and otherwise completes
-// its assignments from the roster and the evidence.
+// Finalize completes a draft's assignments from the roster and the evidence.
+// If the draft breaks a rule of the request, the packet is Held and has no assignments.
 func Finalize(r Request, d Draft) Packet {
 	p := Packet{
 		Schema: schema, Decision: Proposed, Objective: r.objective, Rationale: d.rationale,
@@ -120,11 +120,14 @@ func Finalize(r Request, d Draft) Packet {
 	}
 	for _, a := range d.assignments {
 		m := r.roster[a.Member]
-		a.Skill, a.Runner, a.AuthorityStatus, a.Evidence = m.skill, m.runner, "not_granted", []Source{}
+		a.Skill, a.Runner = m.skill, m.runner
+		a.AuthorityStatus = "not_granted"
+		a.Evidence = []Source{}
 		cited := map[string]bool{}
 		for _, id := range a.SourceIDs {
 			if !cited[id] {
-				cited[id], a.Evidence = true, append(a.Evidence, Source{id, r.evidence[id]})
+				cited[id] = true
+				a.Evidence = append(a.Evidence, Source{id, r.evidence[id]})
 			}
 		}
 		p.Assignments = append(p.Assignments, a)
@@ -132,10 +135,8 @@ func Finalize(r Request, d Draft) Packet {
 	return p
 }
 
-func quote(s string) string { return text.Quote(text.Clip(s, 80)) }
-
-// maxCarried bounds a packet, in which every assignment has its own copy of a source.
-const maxCarried = 64 << 20
+// maxCitedBytes bounds a packet, in which every assignment has its own copy of a source.
+const maxCitedBytes = 64 << 20
 
 func findings(r Request, d Draft) []Finding {
 	found := []Finding{}
@@ -145,22 +146,25 @@ func findings(r Request, d Draft) []Finding {
 	if !d.propose && len(d.assignments) > 0 {
 		found = append(found, Finding{"needs_input_with_assignments", "the draft says needs_input, but has assignments"})
 	}
-	carried := 0
+	citedBytes := 0
 	for i, a := range d.assignments {
 		hold := func(code, format string, args ...any) {
 			found = append(found, Finding{code, fmt.Sprintf("assignment %d: ", i+1) + fmt.Sprintf(format, args...)})
 		}
 		m, onRoster := r.roster[a.Member]
 		if !onRoster {
-			hold("unknown_member", "member %s is not on the roster%s", quote(a.Member), suggest(a.Member, r.roster, len(found)))
+			hold("unknown_member", "member %s is not on the roster%s",
+				text.QuoteShort(a.Member), suggest(a.Member, r.roster, len(found)))
 		}
 		if blank(a.Task) {
 			hold("empty_task", "the task is empty")
 		}
 		for _, id := range a.SourceIDs {
 			source, ok := r.evidence[id]
-			if carried += len(source); !ok {
-				hold("unknown_source", "source %s is not in the evidence%s", quote(id), suggest(id, r.evidence, len(found)))
+			citedBytes += len(source)
+			if !ok {
+				hold("unknown_source", "source %s is not in the evidence%s",
+					text.QuoteShort(id), suggest(id, r.evidence, len(found)))
 			}
 		}
 		if blank(strings.Join(a.Acceptance, "")) {
@@ -168,12 +172,14 @@ func findings(r Request, d Draft) []Finding {
 		}
 		for _, scope := range a.NeededScope {
 			if onRoster && !m.allows(scope) {
-				hold("scope_outside_ceiling", "scope %s is outside the ceiling of %s", quote(scope), quote(a.Member))
+				hold("scope_outside_ceiling", "scope %s is outside the ceiling of %s",
+					text.QuoteShort(scope), text.QuoteShort(a.Member))
 			}
 		}
 	}
-	if carried > maxCarried {
-		found = append(found, Finding{"too_large", "the cited evidence is " + (&text.LimitError{What: "a packet", Limit: maxCarried}).Error()})
+	if citedBytes > maxCitedBytes {
+		tooLarge := &text.LimitError{What: "a packet", Limit: maxCitedBytes}
+		found = append(found, Finding{"too_large", "the cited evidence is " + tooLarge.Error()})
 	}
 	return found
 }
@@ -188,8 +194,8 @@ func suggest[T any](word string, known map[string]T, findings int) string {
 
 func blank(s string) bool { return strings.TrimSpace(s) == "" }
 
-// allows takes a permission only as the ceiling spells it, and a path if it
-// lies under one of the ceiling's.
+// allows reports whether scope is within the member's ceiling.
+// A permission must be listed there exactly. A path may also lie under a listed one.
 func (m member) allows(scope string) bool {
 	if slices.Contains(m.ceiling, scope) {
 		return true

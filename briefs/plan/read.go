@@ -15,12 +15,12 @@ import (
 
 // ReadRequest reads a request, as JSON or YAML, from a file or from stdin for "-".
 func ReadRequest(path string, stdin io.Reader) (Request, error) {
-	return read(path, stdin, request)
+	return read(path, stdin, parseRequest)
 }
 
 // ReadDraft reads a draft, as JSON or YAML, from a file or from stdin for "-".
 func ReadDraft(path string, stdin io.Reader) (Draft, error) {
-	return read(path, stdin, draft)
+	return read(path, stdin, parseDraft)
 }
 
 func read[T any](path string, stdin io.Reader, from func(*node) (T, error)) (result T, err error) {
@@ -46,17 +46,19 @@ func read[T any](path string, stdin io.Reader, from func(*node) (T, error)) (res
 	return result, err
 }
 
-func request(root *node) (r Request, err error) {
+func parseRequest(root *node) (r Request, err error) {
 	f := readObject(root, &err, "the request", "objective", "roster", "evidence", "constraints")
 	r = Request{objective: f.required("objective"), roster: map[string]member{}, evidence: map[string]string{}}
 	for _, n := range f.list("roster") {
-		m := readObject(n, &err, "a roster entry", "member", "skill", "runner", "method", "capabilities", "scope_ceiling")
-		name, runner, method := m.required("member"), m.text("runner"), m.text("method")
+		m := readObject(n, &err, "a roster entry",
+			"member", "skill", "runner", "method", "capabilities", "scope_ceiling")
+		name := m.required("member")
+		runner, method := m.text("runner"), m.text("method")
 		if _, ok := r.roster[name]; ok {
-			f.fail(n, "member %s is repeated", quote(name))
+			f.fail(n, "member %s is repeated", text.QuoteShort(name))
 		}
 		if runner != "" && method != "" && runner != method {
-			f.fail(n, "runner and method are one key, but differ for %s", quote(name))
+			f.fail(n, "runner and method are one key, but differ for %s", text.QuoteShort(name))
 		}
 		r.roster[name] = member{m.text("skill"), cmp.Or(runner, method), m.texts("scope_ceiling")}
 	}
@@ -67,10 +69,10 @@ func request(root *node) (r Request, err error) {
 		s := readObject(n, &err, "a source", "source_id", "text")
 		id := s.required("source_id")
 		if _, ok := r.evidence[id]; ok {
-			f.fail(n, "source id %s is repeated", quote(id))
+			f.fail(n, "source id %s is repeated", text.QuoteShort(id))
 		}
 		if s.get("text") == nil {
-			f.fail(n, "source %s has no text", quote(id))
+			f.fail(n, "source %s has no text", text.QuoteShort(id))
 		}
 		r.evidence[id] = s.text("text")
 	}
@@ -78,7 +80,7 @@ func request(root *node) (r Request, err error) {
 		return Request{}, err
 	}
 	if f.get("constraints") == nil {
-		root.items = append(root.items, &node{kind: str, key: "constraints"})
+		root.items = append(root.items, &node{kind: stringValue, key: "constraints"})
 	}
 	var b bytes.Buffer
 	if err := canonical(&b, root); err != nil {
@@ -86,7 +88,8 @@ func request(root *node) (r Request, err error) {
 	}
 	r.digest = fmt.Sprintf("sha256:%x", sha256.Sum256(b.Bytes()))
 	c := f.get("constraints")
-	if r.constraints = c.text; len(c.items) > 0 {
+	r.constraints = c.text
+	if len(c.items) > 0 {
 		b.Reset()
 		err = canonical(&b, c)
 		r.constraints = b.String()
@@ -94,10 +97,14 @@ func request(root *node) (r Request, err error) {
 	return r, err
 }
 
-func draft(root *node) (d Draft, err error) {
+func parseDraft(root *node) (d Draft, err error) {
 	f := readObject(root, &err, "the draft", "decision", "rationale", "missing_context", "assignments")
 	decision := f.required("decision")
-	d = Draft{propose: text.SameKey(decision, "propose"), rationale: f.text("rationale"), missingContext: f.texts("missing_context")}
+	d = Draft{
+		propose:        text.SameKey(decision, "propose"),
+		rationale:      f.text("rationale"),
+		missingContext: f.texts("missing_context"),
+	}
 	if err == nil && !d.propose && !text.SameKey(decision, "needs_input") {
 		f.fail(f.get("decision"), "%s", text.Unknown("decision", decision, []string{"propose", "needs_input"}))
 	}
@@ -105,18 +112,32 @@ func draft(root *node) (d Draft, err error) {
 	if len(items) > briefs.MaxWave {
 		return Draft{}, root.errorf("more than 1,000 assignments, the limit for a wave")
 	}
-	notOurs := []string{"skill", "runner", "method", "evidence", "scope_ceiling", "authority_status"}
-	keys := append([]string{"member", "task", "input_context", "source_ids", "needed_scope", "acceptance", "verification"}, notOurs...)
+	requestKeys := []string{"skill", "runner", "method", "evidence", "scope_ceiling", "authority_status"}
+	keys := []string{"member", "task", "input_context", "source_ids", "needed_scope", "acceptance", "verification"}
+	keys = append(keys, requestKeys...)
 	for i, n := range items {
 		a := readObject(n, &err, "an assignment", keys...)
 		d.assignments = append(d.assignments, Assignment{
-			Member: a.text("member"), Task: a.text("task"), InputContext: strings.Join(a.texts("input_context"), "\n"),
-			SourceIDs: a.texts("source_ids"), NeededScope: a.texts("needed_scope"), Acceptance: a.texts("acceptance"),
-			Verification: strings.Join(a.texts("verification"), " && "),
+			Member:       a.text("member"),
+			Task:         a.text("task"),
+			InputContext: strings.Join(a.texts("input_context"), "\n"),
+			SourceIDs:    a.texts("source_ids"),
+			NeededScope:  a.texts("needed_scope"),
+			Acceptance:   a.texts("acceptance"),
+			Verification: joinCommands(a.texts("verification")),
 		})
-		for _, key := range notOurs {
+		if v := a.get("verification"); v != nil {
+			if v.misread != nil {
+				a.fail(v, "verification %v", v.misread)
+			}
+			for _, warning := range v.warnings {
+				d.Warnings = append(d.Warnings, fmt.Sprintf("assignment %d: verification %s", i+1, warning))
+			}
+		}
+		for _, key := range requestKeys {
 			if a.get(key) != nil {
-				d.Warnings = append(d.Warnings, fmt.Sprintf("assignment %d: %s is left out; only the request decides it", i+1, key))
+				warning := fmt.Sprintf("assignment %d: %s is left out; only the request decides it", i+1, key)
+				d.Warnings = append(d.Warnings, warning)
 			}
 		}
 	}
@@ -124,4 +145,19 @@ func draft(root *node) (d Draft, err error) {
 		return Draft{}, err
 	}
 	return d, nil
+}
+
+// joinCommands makes one command that passes only if each of them does.
+func joinCommands(commands []string) string {
+	if len(commands) > 1 {
+		for i, command := range commands {
+			// Without the group, "a && b || c" would pass when a fails, and a comment would hide the commands after it.
+			if strings.ContainsAny(command, "#\n") {
+				commands[i] = "(\n" + command + "\n)"
+			} else if strings.Contains(command, ";") || strings.Contains(command, "||") {
+				commands[i] = "( " + command + " )"
+			}
+		}
+	}
+	return strings.Join(commands, " && ")
 }

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -17,7 +18,7 @@ type kind int
 
 const (
 	null kind = iota
-	str
+	stringValue
 	literal // a number, true or false
 	list
 	object
@@ -25,12 +26,16 @@ const (
 
 // A node is a value of JSON or YAML, with the line that it is on.
 type node struct {
-	kind  kind
-	text  string // as written
-	canon string // a literal's canonical form; empty if JSON has none
-	key   string // its key in the object above
-	items []*node
-	line  int
+	kind      kind
+	text      string // as written
+	canonical string // a literal's canonical form; empty if JSON has none
+	key       string // its key in the object above
+	items     []*node
+	line      int
+
+	// For a command: how YAML may have changed it, and how it certainly has.
+	warnings []string
+	misread  error
 }
 
 type lineError struct {
@@ -46,7 +51,7 @@ func (n *node) errorf(format string, args ...any) error {
 
 const maxDepth = 64
 
-// parseTree reads JSON with the JSON library, as YAML's refuses surrogate pairs.
+// parseTree reads JSON or YAML. JSON goes to its own library, because the YAML library refuses surrogate pairs.
 func parseTree(doc string) (*node, error) {
 	if json.Valid([]byte(doc)) {
 		r := jsonReader{doc: doc, line: 1, Decoder: json.NewDecoder(strings.NewReader(doc))}
@@ -60,7 +65,7 @@ func parseTree(doc string) (*node, error) {
 	if root == nil {
 		return nil, errors.New("the file is empty")
 	}
-	r := yamlReader{budget: 2*len(doc) + 1<<20}
+	r := yamlReader{budget: 2*len(doc) + 1<<20, commands: briefs.NewYAMLCommands(doc, root)}
 	return r.value(root, 0)
 }
 
@@ -76,18 +81,20 @@ func (r *jsonReader) value(depth int) (*node, error) {
 		return nil, err
 	}
 	end := int(r.InputOffset())
-	r.line, r.offset = r.line+strings.Count(r.doc[r.offset:end], "\n"), end
+	r.line += strings.Count(r.doc[r.offset:end], "\n")
+	r.offset = end
 	n := &node{line: r.line}
 	switch t := token.(type) {
 	case string:
-		n.kind, n.text = str, t
+		n.kind, n.text = stringValue, t
 	case bool:
-		n.kind, n.text, n.canon = literal, strconv.FormatBool(t), strconv.FormatBool(t)
+		n.kind, n.text, n.canonical = literal, strconv.FormatBool(t), strconv.FormatBool(t)
 	case json.Number:
 		f, _ := t.Float64() // out of range gives an infinity, which has no canonical form
-		n.kind, n.text, n.canon = literal, t.String(), number(f)
+		n.kind, n.text, n.canonical = literal, t.String(), number(f)
 	case json.Delim:
-		if n.kind = list; t == '{' {
+		n.kind = list
+		if t == '{' {
 			n.kind = object
 		}
 		return n, r.items(n, depth)
@@ -111,21 +118,25 @@ func (r *jsonReader) items(n *node, depth int) error {
 		if err != nil {
 			return err
 		}
-		item.key, n.items = key.text, append(n.items, item)
+		item.key = key.text
+		n.items = append(n.items, item)
 	}
 	_, err := r.Token()
 	return err
 }
 
-// A yamlReader expands aliases within a budget, which defuses alias bombs.
-type yamlReader struct{ budget int }
+type yamlReader struct {
+	budget   int // the bytes that may still be read; it stops aliases from multiplying a small file
+	commands *briefs.YAMLCommands
+}
 
 func (r *yamlReader) value(y *yaml.Node, depth int) (*node, error) {
 	n := &node{line: y.Line}
 	if y.Kind == yaml.AliasNode {
 		y = y.Alias
 	}
-	if r.budget -= len(y.Value) + 1; r.budget < 0 {
+	r.budget -= len(y.Value) + 1
+	if r.budget < 0 {
 		return nil, n.errorf("its aliases expand past the limit for a plan file")
 	}
 	if depth > maxDepth {
@@ -134,7 +145,8 @@ func (r *yamlReader) value(y *yaml.Node, depth int) (*node, error) {
 	if y.Kind == yaml.ScalarNode {
 		return n, scalar(n, y)
 	}
-	if n.kind = list; y.Kind == yaml.MappingNode {
+	n.kind = list
+	if y.Kind == yaml.MappingNode {
 		n.kind = object
 	}
 	var key *node
@@ -148,25 +160,35 @@ func (r *yamlReader) value(y *yaml.Node, depth int) (*node, error) {
 		case i%2 == 0:
 			key = item
 		default:
-			item.key, item.line, n.items = key.text, key.line, append(n.items, item)
+			item.key, item.line = key.text, key.line
+			r.vetVerification(item, child)
+			n.items = append(n.items, item)
 		}
 	}
 	return n, nil
 }
 
+// vetVerification looks at the one key whose value becomes a check.
+func (r *yamlReader) vetVerification(n *node, y *yaml.Node) {
+	if n.kind == null || !text.SameKey(text.Clip(n.key, 80), "verification") {
+		return
+	}
+	n.warnings, n.misread = r.commands.Vet(y)
+}
+
 func scalar(n *node, y *yaml.Node) error {
-	n.kind, n.text = str, y.Value
+	n.kind, n.text = stringValue, y.Value
 	switch y.Tag {
 	case "!!null":
 		n.kind, n.text = null, ""
 	case "!!bool":
-		n.kind, n.canon = literal, strconv.FormatBool(strings.EqualFold(y.Value, "true"))
+		n.kind, n.canonical = literal, strconv.FormatBool(strings.EqualFold(y.Value, "true"))
 	case "!!int", "!!float":
 		var f float64
 		if y.Decode(&f) != nil {
-			return n.errorf("%s is not a number", quote(y.Value))
+			return n.errorf("%s is not a number", text.QuoteShort(y.Value))
 		}
-		n.kind, n.canon = literal, number(f)
+		n.kind, n.canonical = literal, number(f)
 	}
 	return nil
 }

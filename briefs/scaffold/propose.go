@@ -38,16 +38,25 @@ func (p project) propose() (setup, check []string) {
 			check = append(check, c)
 		}
 	}
+	makefile := p.read("GNUmakefile") + "\n" + p.read("Makefile") + "\n" + p.read("makefile")
 	for _, target := range []string{"test", "check"} {
-		for line := range strings.Lines(p.read("GNUmakefile") + "\n" + p.read("Makefile") + "\n" + p.read("makefile")) {
-			targets, rest, rule := strings.Cut(line, ":")
-			if rule && !strings.ContainsAny(line[:1], "\t#") && !strings.Contains(targets, "=") &&
-				!strings.HasPrefix(strings.TrimLeft(rest, ":"), "=") && slices.Contains(strings.Fields(targets), target) {
-				return setup, []string{"make " + target}
-			}
+		if hasTarget(makefile, target) {
+			return setup, []string{"make " + target}
 		}
 	}
 	return setup, check
+}
+
+func hasTarget(makefile, target string) bool {
+	for line := range strings.Lines(makefile) {
+		targets, rest, hasColon := strings.Cut(line, ":")
+		isRecipeOrComment := line[0] == '\t' || line[0] == '#'
+		isAssignment := strings.Contains(targets, "=") || strings.HasPrefix(strings.TrimLeft(rest, ":"), "=")
+		if hasColon && !isRecipeOrComment && !isAssignment && slices.Contains(strings.Fields(targets), target) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p project) golang() (setup, check string) {

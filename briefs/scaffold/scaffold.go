@@ -23,9 +23,12 @@ const Example = "briefs/example.md"
 func Write(root string) ([]skills.InstalledFile, error) {
 	setup, check := project(root).propose()
 	var done []skills.InstalledFile
-	for _, file := range [][2]string{{settings.FileName, settingsText(setup, check)}, {Example, exampleText(check)}} {
-		path := filepath.Join(root, file[0])
-		status, err := create(path, file[1])
+	for _, file := range []struct{ name, content string }{
+		{settings.FileName, settingsText(setup, check)},
+		{Example, exampleText(check)},
+	} {
+		path := filepath.Join(root, file.name)
+		status, err := create(path, file.content)
 		if err != nil {
 			return done, err
 		}
@@ -52,8 +55,8 @@ func create(path, content string) (skills.Status, error) {
 	return skills.Created, nil
 }
 
-// spell writes commands as both TOML and YAML read them.
-func spell(commands []string) string {
+// formatCommands writes a command, or a list of them, in a form that both TOML and YAML read.
+func formatCommands(commands []string) string {
 	var quoted []string
 	for _, c := range commands {
 		quoted = append(quoted, strconv.Quote(c))
@@ -64,11 +67,12 @@ func spell(commands []string) string {
 	return "[" + strings.Join(quoted, ", ") + "]"
 }
 
+// setting writes the line for a key, or a commented example if there are no commands to propose.
 func setting(key string, commands []string, example string) string {
 	if len(commands) == 0 {
 		return fmt.Sprintf("# %s = %q", key, example)
 	}
-	return key + " = " + spell(commands)
+	return key + " = " + formatCommands(commands)
 }
 
 func settingsText(setup, check []string) string {
@@ -105,7 +109,7 @@ func exampleText(check []string) string {
 # The files it may change. A folder's name covers what is under it.
 owns: [CONTRIBUTING.md]
 # What proves that it finished. Each must exit 0.
-check: ` + spell(append([]string{"test -s CONTRIBUTING.md"}, check...)) + `
+check: ` + formatCommands(append([]string{"test -s CONTRIBUTING.md"}, check...)) + `
 ---
 Write CONTRIBUTING.md, or bring it up to date.
 

@@ -113,7 +113,7 @@ func splitGlobs(s string) []string {
 // past the limit that Globs enforces.
 func Alternatives(glob string) []string { return expandBraces(nil, glob) }
 
-// expandBraces appends the alternatives of s to all. It replaces the first pair of braces, and calls itself for the rest.
+// expandBraces appends the alternatives of s to all. It replaces the first pair of braces, and recurses for the rest.
 func expandBraces(all []string, s string) []string {
 	if len(all) > maxAlternatives {
 		return all
