@@ -28,8 +28,8 @@ func missing(path string) error {
 		return fmt.Errorf("%w: %q", ErrMissing, path)
 	}
 	return apperr.Errorf("%w %q, as happens when a repository is cloned again or replaced", ErrUnlinked, path).
-		WithHint(`the files are still there: stop its worker, copy what you need, delete that folder, ` +
-			`and run "wavedeck prune NAME --discard --apply"`)
+		WithHint(`if you still have the old clone, put it back; else stop the worker, copy what you need, ` +
+			`delete that folder, and run "wavedeck prune NAME --discard --apply"`)
 }
 
 // CheckLink returns ErrMissing or ErrUnlinked unless path is a worktree of the repository.

@@ -66,6 +66,12 @@ func At(dir string) (*Ledger, error) {
 	}
 	checkout, err := os.ReadFile(l.path(checkoutFile))
 	l.Checkout = string(checkout)
+	// The user may have removed the worktree that served as a bare repository's main checkout.
+	if !exists(l.Checkout) {
+		if gitDir := l.readPath(gitDirFile); exists(gitDir) {
+			l.Checkout = gitDir
+		}
+	}
 	return l, err
 }
 

@@ -93,14 +93,6 @@ func (l *Ledger) movedTo(gitDir string) bool {
 	return false
 }
 
-// RepoPath returns a folder in which the repository was last seen. That is the main checkout if it still exists.
-func (l *Ledger) RepoPath() string {
-	if gitDir := l.readPath(gitDirFile); !exists(l.Checkout) && exists(gitDir) {
-		return gitDir
-	}
-	return l.Checkout
-}
-
 // recordLocation stores where Open found the repository, if the ledger's files say otherwise.
 func (l *Ledger) recordLocation() error {
 	if l.gitDir == "" {

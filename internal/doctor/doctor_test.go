@@ -1,0 +1,59 @@
+package doctor
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
+)
+
+// newRepo makes a repository, and gives the test an empty state home.
+func newRepo(t *testing.T) *gittest.Repo {
+	t.Setenv("WAVEDECK_HOME", filepath.Join(t.TempDir(), "state"))
+	return gittest.New(t)
+}
+
+// expectFinding fails the test unless a finding about the repository has this level, and a fix that contains fix.
+func expectFinding(t *testing.T, all []Finding, level Level, fix string) {
+	t.Helper()
+	for _, f := range all {
+		if f.Name == "repo" && f.Level == level && strings.Contains(f.Mend, fix) {
+			return
+		}
+	}
+	t.Fatalf("no %s with %q among %+v", level, fix, all)
+}
+
+func TestAStaleGitLockIsFound(t *testing.T) {
+	for name, lockIn := range map[string]func(*gittest.Repo) string{
+		"the index": func(repo *gittest.Repo) string { return repo.Path(".git/index.lock") },
+		"a branch":  func(repo *gittest.Repo) string { return repo.RefLock("refs/heads/main") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			repo := newRepo(t)
+			lock, anHourAgo := lockIn(repo), time.Now().Add(-time.Hour)
+			if err := errors.Join(os.WriteFile(lock, nil, 0o600), os.Chtimes(lock, anHourAgo, anHourAgo)); err != nil {
+				t.Fatal(err)
+			}
+			all, err := Examine(t.Context(), repo.Dir)
+			if err != nil {
+				t.Fatal(err)
+			}
+			expectFinding(t, all, warning, lock)
+		})
+	}
+}
+
+func TestARepositoryThatGitRefusesIsAProblem(t *testing.T) {
+	repo := newRepo(t)
+	t.Setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1") // git's own way to test safe.directory without a second user
+	all, err := Examine(t.Context(), repo.Dir)
+	if !errors.Is(err, ErrUnfit) {
+		t.Fatalf("got %v, want ErrUnfit", err)
+	}
+	expectFinding(t, all, problem, "safe.directory")
+}
