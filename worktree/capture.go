@@ -35,6 +35,9 @@ func (r *Repo) capture(ctx context.Context, path string) (Snapshot, error) {
 	if admin == "" || !exists(path) || isUnfinished(admin) {
 		return Snapshot{}, missing(path)
 	}
+	if err := r.checkUnlocked(admin); err != nil {
+		return Snapshot{}, err
+	}
 	temp, err := os.MkdirTemp(r.scratch, "wavedeck-index")
 	if err != nil {
 		return Snapshot{}, err

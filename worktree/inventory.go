@@ -60,7 +60,11 @@ func (r *Repo) Inspect(ctx context.Context, path, branch string, known ...string
 	if exists(filepath.Join(admin, "locked")) {
 		inv.Uncaptured = append(inv.Uncaptured, `it is under "git worktree lock"`)
 	}
-	if operation := paused(admin); operation != "" {
+	operation, err := r.pausedOperation(ctx, admin)
+	if err != nil {
+		return inv, err
+	}
+	if operation != "" {
 		inv.KeepReason = operation + " is paused in it"
 		return inv, nil
 	}
@@ -82,7 +86,9 @@ func (r *Repo) lastCommit(ctx context.Context, head headState, branchTip string)
 }
 
 // describeSplit returns a reason to keep a worktree if its HEAD or its branch has commits that the other lacks.
-func (r *Repo) describeSplit(ctx context.Context, inv Inventory, head headState, branch string, own history) (string, error) {
+func (r *Repo) describeSplit(
+	ctx context.Context, inv Inventory, head headState, branch string, own history,
+) (string, error) {
 	if inv.Head == inv.branchTip {
 		return "", nil
 	}

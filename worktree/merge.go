@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -47,33 +46,6 @@ func (r *Repo) mergeTree(ctx context.Context, ours, theirs string) (string, erro
 		return "", &Conflict{Paths: out[1:]}
 	}
 	return "", err
-}
-
-// DiffBase returns the commit that a worktree's own change is counted from. That
-// is from, unless the history of head has since taken in more of the base, by
-// a merge or a rebase: those commits are no part of the change.
-func (r *Repo) DiffBase(ctx context.Context, from, head, base string) (string, error) {
-	if head == from || head == "" || base == from {
-		return from, nil
-	}
-	shared, err := r.mergeBase(ctx, head, base)
-	if err != nil || shared == "" || shared == from {
-		return from, err
-	}
-	switch older, err := r.mergeBase(ctx, from, shared); {
-	case err != nil || older == shared || older == "":
-		return from, err
-	case older == from:
-		return shared, nil
-	}
-	// from is off the base's history: a landed snapshot, or a fork that holds others' work.
-	tree, err := r.mergeTree(ctx, from, shared)
-	if conflict := (*Conflict)(nil); errors.As(err, &conflict) {
-		return shared, nil
-	} else if err != nil {
-		return "", err
-	}
-	return r.Commit(ctx, tree, "Since", from, shared)
 }
 
 func (r *Repo) mergeBase(ctx context.Context, a, b string) (string, error) {

@@ -14,6 +14,9 @@ import (
 // errNoCommits means that the branch that is checked out has no commit to fork from.
 var errNoCommits = errors.New("this branch has no commits yet")
 
+// ErrUnknownBase means that the repository has nothing by the name that was given as a base.
+var ErrUnknownBase = errors.New("not a branch, tag or commit")
+
 const heads = "refs/heads/"
 
 // Base is a place to fork from.
@@ -80,7 +83,7 @@ func namesOneRevision(name string) bool {
 }
 
 func unknownBase(name string) error {
-	return apperr.Errorf("base %q is not a branch, tag or commit", name).WithHint(`"git branch --all" lists the branches`)
+	return apperr.Errorf("base %q is %w", name, ErrUnknownBase).WithHint(`"git branch --all" lists the branches`)
 }
 
 // Files lists the paths in a commit or tree.

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/wavedeck/wavedeck/gate/changes"
-	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -94,8 +93,7 @@ func (p *pruner) inspect(ctx context.Context, repo *worktree.Repo, w *ledger.Wor
 	if w.Fork == "" {
 		return found, nil // it never had a worktree
 	}
-	start := changes.StartCommit(w)
-	found.Inventory, err = repo.Inspect(ctx, w.Worktree(), w.Branch, w.Fork, start)
+	found.Inventory, err = repo.Inspect(ctx, w.Worktree(), w.Branch, w.Fork, changes.StartCommit(w))
 	switch {
 	case errors.Is(err, worktree.ErrUnlinked):
 		return found, keepf("%v; copy what you need, and delete that folder", err)
@@ -117,7 +115,7 @@ func (p *pruner) inspect(ctx context.Context, repo *worktree.Repo, w *ledger.Wor
 	if found.Tree == "" || p.Discard {
 		return found, nil
 	}
-	found.matchesBase, err = checkOnBase(ctx, repo, w, start, found.Snapshot)
+	found.matchesBase, err = checkOnBase(ctx, repo, w, found.Snapshot)
 	return found, err
 }
 
@@ -140,80 +138,37 @@ func useLastSnapshot(ctx context.Context, repo *worktree.Repo, w *ledger.Worker,
 	return nil
 }
 
-// checkOnBase returns a keepReason if the base lacks any of the change from the commit from to the snapshot now.
-// Otherwise it reports whether the files are exactly as they were forked or landed.
+// checkOnBase returns a keepReason if the base lacks any of the worker's change, as captured in now. Otherwise it
+// reports whether the files are exactly as they were forked or landed.
 func checkOnBase(
-	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, from string, now worktree.Snapshot,
+	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, now worktree.Snapshot,
 ) (exactly bool, err error) {
-	trees, err := repo.Trees(ctx, from)
-	if err != nil {
-		return false, err
-	}
-	neverLanded := w.LastLanding() == nil && w.Landing == nil
-	if trees[0] == now.Tree && neverLanded {
-		return true, nil
-	}
-	tip, err := changes.Tip(ctx, repo, w)
-	if apperr.KindOf(err) == apperr.Usage { // the base was deleted
+	missing, err := changes.MissingFromBase(ctx, repo, w, now)
+	if err != nil && baseIsGone(ctx, repo, w) {
 		return false, keepReason(err.Error())
 	} else if err != nil {
 		return false, err
 	}
-	landing, err := changes.LastLanding(ctx, repo, w, tip)
-	if err != nil {
-		return false, err
-	}
-	landedThisRound := landing != nil && landing.Round == w.RoundNumber()
+	landedThisRound := missing.Landing != nil && missing.Landing.Round == w.RoundNumber()
 	if !w.Closed() && !landedThisRound {
 		return false, keepAsOpen(w)
 	}
-	landed, err := baseHasLandings(ctx, repo, w, tip, landing)
-	if err != nil {
-		return false, err
+	if len(missing.Paths) == 0 {
+		return missing.Exact, nil
 	}
-	problem, searchFrom := "its work is not on the base", from
-	if landed {
-		if landing.Snapshot.Tree == now.Tree {
-			return true, nil
-		}
-		problem, searchFrom = "it has edits made after landing", landing.Commit
-		from = landing.Snapshot.Commit
+	problem := "its work is not on the base"
+	if missing.Landing != nil {
+		problem = "it has edits made after landing"
 	}
-	if from, err = repo.DiffBase(ctx, from, now.Head, tip); err != nil {
-		return false, err
-	}
-	if merged, err := repo.ContainsChange(ctx, tip, searchFrom, from, now.Tree); err != nil || merged {
-		return false, err
-	}
-	changed, err := repo.Changes(ctx, from, now.Tree)
-	if err != nil {
-		return false, err
-	}
-	paths := make([]string, len(changed))
-	for i, change := range changed {
-		paths[i] = change.Path
-	}
-	return false, keepf("%s, uncommitted and untracked files included: %s", problem, text.QuoteList(paths))
+	return false, keepf("%s, uncommitted and untracked files included: %s", problem, text.QuoteList(missing.Paths))
 }
 
-// baseHasLandings reports whether the worker has landed, and the base at tip still has every one of its landings.
-// The user may have undone one.
-func baseHasLandings(
-	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, tip string, last *ledger.Landing,
-) (bool, error) {
-	if last == nil {
-		return false, nil
+// baseIsGone tells a base that was deleted, which is a reason to keep the worker, from a git that fails.
+func baseIsGone(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) bool {
+	base := w.Spec.Base
+	if w.Spec.BaseBranch != "" {
+		base = "refs/heads/" + w.Spec.BaseBranch
 	}
-	commits := []string{last.Commit}
-	for _, round := range w.Rounds {
-		if round.Landed != nil && round.Landed.Commit != last.Commit {
-			commits = append(commits, round.Landed.Commit)
-		}
-	}
-	for _, commit := range commits {
-		if has, err := repo.Contains(ctx, tip, commit); err != nil || !has {
-			return false, err
-		}
-	}
-	return true, nil
+	_, err := repo.Resolve(ctx, base)
+	return errors.Is(err, worktree.ErrUnknownBase)
 }

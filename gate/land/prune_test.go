@@ -70,6 +70,7 @@ func TestPrune(t *testing.T) {
 		"untracked":                {false, func(x *world, w *worker) { x.User.Git("config", "status.showUntrackedFiles", "no"); stop(w) }, `untracked files included: "n"`},
 		"only a snapshot is left":  {false, func(_ *world, w *worker) { w.Verify(); w.Tree.Remove(""); stop(w) }, "not on the base"},
 		"landing undone":           {true, func(x *world, _ *worker) { x.User.Git("reset", "-q", "--hard", "HEAD~") }, "not on the base"},
+		"base deleted":             {true, func(x *world, _ *worker) { x.User.Git("branch", "-m", "trunk") }, "no longer exists"},
 		"edited after landing":     {true, func(_ *world, w *worker) { w.Tree.Write("n", "2") }, "edits made after landing"},
 		"reverted after landing":   {true, func(_ *world, w *worker) { w.Tree.Remove("n") }, "edits made after landing"},
 		"detached commits":         {true, func(_ *world, w *worker) { w.Tree.Git("switch", "-qd"); w.Tree.Commit("Adrift") }, "detached HEAD"},

@@ -19,29 +19,33 @@ func (l *Ledger) BinPath() string { return filepath.Join(l.Home, "bin", "wavedec
 // Bin makes BinPath a copy of the running binary, and returns that path. Workers need a copy because the binary may be
 // one that "go run" is about to delete. A copy of a newer version is kept. Running processes are not affected.
 func (l *Ledger) Bin() (string, error) {
-	path := l.BinPath()
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
 	}
+	return l.BinPath(), updateCopy(l.BinPath(), self)
+}
+
+// updateCopy copies the binary self to path, unless path holds the same binary or a newer version.
+func updateCopy(path, self string) error {
 	kept, keptErr := os.Stat(path)
 	from, err := os.Open(self)
 	if err != nil {
 		if keptErr == nil {
-			return path, nil // this binary was deleted while it ran
+			return nil // this binary was deleted while it ran
 		}
-		return "", err
+		return err
 	}
 	defer from.Close()
 	info, err := from.Stat()
 	if err != nil {
-		return "", err
+		return err
 	}
 	isSame := keptErr == nil && kept.Size() == info.Size() && kept.ModTime().Unix() == info.ModTime().Unix()
 	if isSame || isNewer(versionOf(path), versionOf(self)) {
-		return path, nil
+		return nil
 	}
-	return path, installBinary(path, from, info.ModTime())
+	return installBinary(path, from, info.ModTime())
 }
 
 // versionOf returns the module version that Go recorded in the binary at path, or "". For a build in a git checkout,

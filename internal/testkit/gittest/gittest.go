@@ -1,5 +1,4 @@
-// Package gittest builds real scratch repositories for tests, out of reach of
-// the user's home folder and git configuration.
+// Package gittest builds real scratch repositories for tests. They never read the user's home folder or git config.
 package gittest
 
 import (
@@ -10,16 +9,13 @@ import (
 	"testing"
 )
 
-// isolateTest gives the rest of the test, and its children, an empty home folder
-// with a git identity, and returns that folder. A test that calls it cannot be
-// parallel; for those that are, call Main instead.
-func isolateTest(t testing.TB) string {
+// isolateTest gives the rest of the test, and its children, an empty home folder with a git identity.
+// Such a test cannot be parallel. A package with parallel tests calls Main instead.
+func isolateTest(t testing.TB) {
 	t.Helper()
-	home := TempDir(t)
-	if err := isolate(home, t.Setenv); err != nil {
+	if err := isolate(TempDir(t), t.Setenv); err != nil {
 		t.Fatal(err)
 	}
-	return home
 }
 
 // Main isolates a whole test binary and runs it: os.Exit(gittest.Main(m)).
