@@ -1,14 +1,12 @@
 package tui
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -17,32 +15,36 @@ import (
 )
 
 func (m *model) attach(r row) tea.Cmd {
-	return m.lend(func(in, out *os.File) error {
-		return host.Address(r.WorkerDir).Attach(m.source.ctx, pane.Terminal{In: in, Out: out, Name: r.Name, DetachKey: m.detachKey})
-	}, func(m *model, err error) tea.Cmd {
-		if errors.Is(err, pane.ErrEnded) {
-			m.deafUntil = m.now.Add(reaction) // Keys meant for the agent may still be coming.
-			return m.say(r.Name + " has ended")
-		} else if err != nil {
-			return m.fail(err)
+	attach := func(in, out *os.File) error {
+		terminal := pane.Terminal{In: in, Out: out, Name: r.Name, DetachKey: m.detachKey}
+		return host.Address(r.WorkerDir).Attach(m.backend.ctx, terminal)
+	}
+	return m.suspendFor(attach, func(m *model, err error) tea.Cmd {
+		switch {
+		case errors.Is(err, pane.ErrEnded):
+			// Keys meant for the agent may still be coming.
+			return tea.Batch(m.ignoreKeysBriefly(), m.showResult(r.Name+" has ended"))
+		case err != nil:
+			return m.showError(err)
 		}
 		return nil
 	})
 }
 
 func (m *model) stop(r row) tea.Cmd {
-	return m.ask(fmt.Sprintf("Stop %s (%s)? Its worktree is kept.", r.Name, r.state), func(m *model) tea.Cmd {
-		return m.attempt("stopping "+r.Name, func() (string, error) {
-			_, err := m.source.deck.Stop(context.TODO(), []*ledger.Worker{r.Load()}, true)
+	return m.confirm(fmt.Sprintf("Stop %s (%s)? Its worktree is kept.", r.Name, r.state), func(m *model) tea.Cmd {
+		return m.startAction("stopping "+r.Name, func() (string, error) {
+			_, err := m.backend.deck.Stop(m.backend.ctx, []*ledger.Worker{r.Load()}, true)
 			return "stopped " + r.Name, err
 		})
 	})
 }
 
 func (m *model) accept(r row) tea.Cmd {
-	return m.attempt("accepting "+r.Name, func() (string, error) {
-		_, err := m.source.deck.Accept(context.TODO(), r.Load(), false)
-		return "accepted " + r.Name, err
+	return m.startAction("accepting "+r.Name, func() (string, error) {
+		deck, warnings := m.backend.newCall()
+		_, err := deck.Accept(m.backend.ctx, r.Load(), false)
+		return joinNonEmpty("  ", "accepted "+r.Name, warnings()), err
 	})
 }
 
@@ -51,51 +53,32 @@ func (m *model) land(r row) tea.Cmd {
 	if r.Spec.BaseBranch != "" {
 		base = text.Escape(r.Spec.BaseBranch)
 	}
-	return m.ask(fmt.Sprintf("Verify %s and land it on %s?", r.Name, base), func(m *model) tea.Cmd {
-		return m.attempt("landing "+r.Name, func() (string, error) {
-			deck, warnings := m.source.call()
-			_, err := deck.Land(m.source.ctx, []*ledger.Worker{r.Load()}, land.Options{})
-			return joined("  ", "landed "+r.Name+" on "+base, warnings()), err
+	return m.confirm(fmt.Sprintf("Verify %s and land it on %s?", r.Name, base), func(m *model) tea.Cmd {
+		return m.startAction("landing "+r.Name, func() (string, error) {
+			deck, warnings := m.backend.newCall()
+			_, err := deck.Land(m.backend.ctx, []*ledger.Worker{r.Load()}, land.Options{})
+			return joinNonEmpty("  ", "landed "+r.Name+" on "+base, warnings()), err
 		})
 	})
 }
 
-// load fetches a page off the event loop, and opens it unless the person has
-// moved on to something else.
-func (m *model) load(label string, fetch func() (page, error)) tea.Cmd {
-	return m.start(label, func() outcome {
-		p, err := fetch()
-		return func(m *model) tea.Cmd {
-			if err != nil {
-				return m.fail(err)
-			}
-			if m.page == nil && m.typing == nil && m.filter == nil {
-				m.page = p
-			}
-			return nil
-		}
-	})
-}
-
-func (m *model) openDiff(r row) tea.Cmd {
-	return m.load("comparing "+r.Name, func() (page, error) {
-		work, err := changes.Diff(context.TODO(), r.Load())
-		if err != nil {
-			return nil, err
-		} else if len(work.Files) == 0 {
-			return nil, errors.New(r.Name + " has no change to show")
-		}
-		return newDiff(r.Name, work.Files), nil
-	})
-}
-
-func (m *model) openScrollback(r row) tea.Cmd {
-	if len(m.jobs) > 0 && m.jobs[len(m.jobs)-1].label == "reading "+r.Name {
-		return nil // One turn of the wheel is many events.
+// quit asks first if it would interrupt a job or lose text.
+func (m *model) quit(row) tea.Cmd {
+	quit := func(*model) tea.Cmd { return tea.Quit }
+	switch {
+	case len(m.jobs) > 0:
+		return m.confirm("Still "+m.jobs[0].label+". Quit anyway?", quit)
+	case m.hasUnsentText():
+		return m.confirm("You have text that was not sent. Quit anyway?", quit)
 	}
-	return m.load("reading "+r.Name, func() (page, error) { return m.source.scrollback(r.Worker) })
+	return tea.Quit
 }
 
-func (m *model) openTranscript(r row) tea.Cmd {
-	return m.load("reading "+r.Name, func() (page, error) { return m.source.conversation(r.Worker, 0) })
+func (m *model) hasUnsentText() bool {
+	for _, reply := range m.replies {
+		if reply.message.text() != "" {
+			return true
+		}
+	}
+	return m.form != nil && m.form.goal.text() != ""
 }

@@ -9,35 +9,36 @@ import (
 	tea "charm.land/bubbletea/v2"
 )
 
-// background is what the feeds have of the program: its lifetime, and a way in.
+// background connects a goroutine to the program.
 type background struct {
-	ctx  context.Context
-	tell func(outcome)
+	ctx  context.Context  // ends when the dashboard does
+	send func(updateFunc) // passes an update to the event loop
 }
 
-// spawn hands a panic to the event loop, where Bubble Tea restores the terminal
-// before reporting it.
+// spawn runs f in a goroutine. It passes a panic to the event loop, where Bubble Tea restores the terminal before
+// it reports the panic.
 func (b background) spawn(f func()) {
 	go func() {
 		defer func() {
 			if r := recover(); r != nil {
 				report := fmt.Sprintf("%v\n\n%s", r, debug.Stack())
-				b.tell(func(*model) tea.Cmd { panic(report) })
+				b.send(func(*model) tea.Cmd { panic(report) })
 			}
 		}()
 		f()
 	}()
 }
 
-func nudge(c chan<- struct{}) {
+// wake signals on c, unless a signal is pending there already.
+func wake(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:
 	}
 }
 
-// await reports whether c got a value before ctx ended.
-func await(ctx context.Context, c <-chan struct{}) bool {
+// waitFor waits for a signal on c. It returns false if ctx ends first.
+func waitFor(ctx context.Context, c <-chan struct{}) bool {
 	select {
 	case <-c:
 		return true
@@ -46,13 +47,13 @@ func await(ctx context.Context, c <-chan struct{}) bool {
 	}
 }
 
-// sleep lasts for d or until cut, and reports whether ctx has not ended.
-func sleep(ctx context.Context, d time.Duration, cut <-chan struct{}) bool {
+// sleep waits for d, or for a signal on interrupt, which may be nil. It returns false if ctx has ended.
+func sleep(ctx context.Context, d time.Duration, interrupt <-chan struct{}) bool {
 	timer := time.NewTimer(d)
 	defer timer.Stop()
 	select {
 	case <-timer.C:
-	case <-cut:
+	case <-interrupt:
 	case <-ctx.Done():
 	}
 	return ctx.Err() == nil

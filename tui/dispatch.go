@@ -13,12 +13,12 @@ import (
 	"github.com/wavedeck/wavedeck/panes/wave"
 )
 
-// brief is the form as dispatch's command line.
+// brief returns what the form holds, as dispatch takes it.
 func (f *form) brief() briefs.Input {
 	in := briefs.Input{Flags: map[string][]string{}}
-	for i, key := range lineKeys {
-		if value := strings.TrimSpace(f.lines[i].Value()); value != "" {
-			in.Flags[key] = []string{value}
+	for _, line := range f.lines {
+		if value := strings.TrimSpace(line.Value()); value != "" {
+			in.Flags[line.key] = []string{value}
 		}
 	}
 	switch goal := f.goal.text(); {
@@ -32,61 +32,67 @@ func (f *form) brief() briefs.Input {
 	return in
 }
 
-// send closes the form as soon as the ledger has the brief, and not before.
+// send dispatches the brief. The form stays open until the worker has been created, so a refusal loses no text.
 func (f *form) send(m *model) tea.Cmd {
 	in := f.brief()
 	if in.Prompt == "" && in.Paths == nil {
-		f.focus, f.problem = goalBox, []string{"the goal is empty"}
+		f.focus, f.problem = goalInput, []string{"the goal is empty"}
 		return nil
 	}
 	f.sending, f.problem = true, nil
-	filed := func(workers []*ledger.Worker) {
-		m.source.tell(func(m *model) tea.Cmd {
-			m.close(f)
-			m.form, m.roster.awaited = f.next(m.agents), workers[0].Number
-			m.roster.narrow("")
+	onCreated := func(workers []*ledger.Worker) {
+		m.backend.send(func(m *model) tea.Cmd {
+			m.closePage(f)
+			m.form = f.next(m.agents)
+			m.workers.selectWhenListed = workers[0].Number
+			m.workers.setFilter("")
 			return nil
 		})
 	}
-	return m.start("dispatching", func() outcome {
-		deck, warnings := m.source.call()
-		workers, err := deck.Dispatch(m.source.ctx, panes.DispatchOptions{Input: in, OnCreated: filed})
-		err = unlessAtDialog(err)
+	return m.startJob("dispatching", func() updateFunc {
+		deck, warnings := m.backend.newCall()
+		workers, err := deck.Dispatch(m.backend.ctx, panes.DispatchOptions{Input: in, OnCreated: onCreated})
+		err = dropNotReady(err)
 		return func(m *model) tea.Cmd {
-			if f.sending = false; err == nil {
-				return m.say(joined("  ", "dispatched "+names(workers), warnings()))
-			} else if m.form == f {
-				f.problem = inert(apperr.Text(err))
+			f.sending = false
+			if err != nil {
+				return f.showProblem(m, err)
 			}
-			if m.page == f {
-				return nil
-			}
-			return m.fail(err)
+			return m.showResult(joinNonEmpty("  ", "dispatched "+names(workers), warnings()))
 		}
 	})
+}
+
+// showProblem puts an error in the form, and on the status line if the form is not in view.
+func (f *form) showProblem(m *model, err error) tea.Cmd {
+	f.problem = escapeLines(apperr.Text(err))
+	if m.page == f {
+		return nil
+	}
+	return m.showError(err)
 }
 
 func (m *model) startReady(row) tea.Cmd {
-	return m.attempt("starting the ready workers", func() (string, error) {
-		deck, warnings := m.source.call()
-		moved, err := wave.Ready(m.source.ctx, deck, false, 0)
-		if len(moved) == 0 {
+	return m.startAction("starting the ready workers", func() (string, error) {
+		deck, warnings := m.backend.newCall()
+		started, err := wave.Ready(m.backend.ctx, deck, false, 0)
+		if len(started) == 0 {
 			return "none of your waiting workers is ready to start", err
 		}
-		return joined("  ", "started "+names(moved), warnings()), unlessAtDialog(err)
+		return joinNonEmpty("  ", "started "+names(started), warnings()), dropNotReady(err)
 	})
 }
 
-// unlessAtDialog drops the errors that say only that an agent is not yet at its
-// prompt: its tile shows why.
-func unlessAtDialog(err error) error {
+// dropNotReady removes the errors that say only that an agent is not yet at its prompt. Its tile shows why.
+func dropNotReady(err error) error {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		var kept []error
 		for _, one := range joined.Unwrap() {
-			kept = append(kept, unlessAtDialog(one))
+			kept = append(kept, dropNotReady(one))
 		}
 		return errors.Join(kept...)
-	} else if errors.Is(err, panes.ErrNotReady) {
+	}
+	if errors.Is(err, panes.ErrNotReady) {
 		return nil
 	}
 	return err

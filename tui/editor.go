@@ -12,35 +12,42 @@ import (
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
-// edit opens the box's text in the person's editor. If what the editor leaves
-// cannot be taken back, its file stays and is named.
-func (m *model) edit(b *box) tea.Cmd {
-	content := b.text()
-	return m.lend(func(in, out *os.File) error {
-		f, err := os.CreateTemp("", "wavedeck-*.md")
+// openEditor lets the person edit the area's text in their own editor.
+func (m *model) openEditor(area *textArea) tea.Cmd {
+	content := area.text()
+	edit := func(in, out *os.File) (err error) {
+		content, err = runEditor(content, in, out)
+		return err
+	}
+	return m.suspendFor(edit, func(m *model, err error) tea.Cmd {
 		if err != nil {
-			return err
+			return m.showError(err)
 		}
-		_, err = f.WriteString(content)
-		if err = errors.Join(err, f.Close()); err != nil {
-			return err
-		}
-		// As for git, the setting is a shell command.
-		editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-		cmd := exec.Command("sh", "-c", editor+` "$1"`, "sh", f.Name())
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, out
-		if err = cmd.Run(); err == nil {
-			content, err = text.ReadFile(f.Name(), text.MaxMessage, "a message")
-		}
-		if err != nil {
-			return apperr.Errorf("%s: %w", editor, err).WithHint("what it saved is in %s", f.Name())
-		}
-		return os.Remove(f.Name())
-	}, func(m *model, err error) tea.Cmd {
-		if err != nil {
-			return m.fail(err)
-		}
-		b.load(content)
+		area.load(content)
 		return nil
 	})
+}
+
+// runEditor returns content as the editor saved it. On a failure it keeps the file, and the error names it.
+func runEditor(content string, in, out *os.File) (string, error) {
+	file, err := os.CreateTemp("", "wavedeck-*.md")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.WriteString(content)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return "", err
+	}
+	// As in git, the setting is a shell command.
+	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
+	cmd := exec.Command("sh", "-c", editor+` "$1"`, "sh", file.Name())
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, out
+	err = cmd.Run()
+	if err == nil {
+		content, err = text.ReadFile(file.Name(), text.MaxMessage, "a message")
+	}
+	if err != nil {
+		return "", apperr.Errorf("%s: %w", editor, err).WithHint("what it saved is in %s", file.Name())
+	}
+	return content, os.Remove(file.Name())
 }

@@ -8,18 +8,18 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
-// binding is one key of the deck. The table of them gives the keys, the help,
-// the hints, and the reason why an action is not available.
+// A binding is one key of the overview. The table of bindings gives the keys, the help page, the hints, and the reason
+// why a key does not apply.
 type binding struct {
-	keys  []string // the first is the one shown
-	short string   // for the hints; empty keeps it out of them
-	help  string
-	// unless, if set, makes it an action on the selected worker, and says why
-	// that worker rules it out, if it does.
-	unless func(r row) string
-	// when, if set, says whether it is worth a hint now.
-	when func(m *model, r row) bool
-	do   func(m *model, r row) tea.Cmd
+	keys []string // the first is the one shown
+	help string
+	run  func(m *model, selected row) tea.Cmd
+	// refuse is set for a key that acts on the selected worker. It returns why the key does not apply, or "".
+	refuse func(selected row) string
+	// hint is the label on the bottom line. A key without one is only on the help page.
+	hint string
+	// hintIf, if set, limits the hint to the times when the key is likely to be wanted.
+	hintIf func(m *model, selected row) bool
 }
 
 type keyGroup struct {
@@ -28,64 +28,120 @@ type keyGroup struct {
 }
 
 func keyTable() []keyGroup {
-	keys := func(names ...string) []string { return names }
-	change := func(f func(m *model)) func(*model, row) tea.Cmd {
-		return func(m *model, _ row) tea.Cmd { f(m); return nil }
-	}
-	in := func(states ...ledger.State) func(*model, row) bool {
-		return func(_ *model, r row) bool { return slices.Contains(states, r.state) }
-	}
-	finished := in(ledger.Done, ledger.Verified, ledger.Accepted)
-	unfinished := func(m *model, r row) bool { return !finished(m, r) }
 	return []keyGroup{
-		{"Answer", []binding{
-			{keys: keys("tab"), short: "next", help: "next worker that needs you", do: (*model).jump,
-				when: func(m *model, r row) bool { return m.roster.needy > 1 || m.roster.needy == 1 && !r.needsPerson() }},
-			{keys: keys("enter"), short: "attach", help: "attach: the whole terminal", unless: notLive, do: (*model).attach},
-			{keys: keys("i"), short: "type", help: "type into the tile", unless: notLive, do: (*model).startTyping, when: unfinished},
-			{keys: keys("r"), short: "reply", help: "reply, or resume", unless: notStarted, do: (*model).openReply},
-		}},
-		{"Run", []binding{
-			{keys: keys("n"), short: "new", help: "new brief", do: (*model).openForm, when: unfinished},
-			{keys: keys("S"), short: "start ready", help: "start the ready workers", do: (*model).startReady,
-				when: func(m *model, _ row) bool { return m.roster.ready > 0 }},
-			{keys: keys("x"), help: "stop, after asking", unless: alreadyStopped, do: (*model).stop},
-		}},
-		{"Check and land", []binding{
-			{keys: keys("v"), short: "verify", help: "verify, with live output", unless: notStarted, do: (*model).openVerify,
-				when: in(ledger.Done, ledger.Checking, ledger.Rejected)},
-			{keys: keys("a"), short: "accept", help: "accept", unless: notStarted, do: (*model).accept, when: in(ledger.Verified)},
-			{keys: keys("L"), short: "land", help: "land, after asking", unless: notStarted, do: (*model).land,
-				when: finished},
-			{keys: keys("d"), short: "diff", help: "diff by file", unless: notStarted, do: (*model).openDiff},
-		}},
-		{"Read", []binding{
-			{keys: keys("s"), short: "scroll", help: "scrollback: search, copy", unless: notStarted, do: (*model).openScrollback},
-			{keys: keys("t"), short: "transcript", help: "transcript and tokens", unless: notStarted, do: (*model).openTranscript},
-			{keys: keys("T"), short: "timeline", help: "timeline of the wave", do: change(func(m *model) { m.page = &timeline{} }),
-				when: func(m *model, _ row) bool { return len(m.roster.all) > 0 }},
-			{keys: keys("I"), help: "inbox", do: (*model).openInbox},
-		}},
-		{"Move", []binding{
-			{keys: keys("j", "down"), help: "next worker", do: change(func(m *model) { m.roster.move(1) })},
-			{keys: keys("k", "up"), help: "previous worker", do: change(func(m *model) { m.roster.move(-1) })},
-			{keys: keys("]", "pgdown", "right"), help: "next page", do: change(func(m *model) { m.roster.move(m.layout.perPage) })},
-			{keys: keys("[", "pgup", "left"), help: "previous page", do: change(func(m *model) { m.roster.move(-m.layout.perPage) })},
-			{keys: keys("/"), help: "filter; esc clears it", do: (*model).startFilter},
-		}},
-		{"View", []binding{
-			{keys: keys("g"), short: "grid", help: "grid, or one large pane", when: func(m *model, _ row) bool { return len(m.roster.all) > 1 },
-				do: change(func(m *model) { m.single, m.zoomed = !m.single && !m.zoomed, false })},
-			{keys: keys("z"), short: "zoom", help: "zoom the pane", unless: func(row) string { return "" },
-				do: change(func(m *model) { m.zoomed = !m.zoomed })},
-			{keys: keys("m"), help: "mouse off, to select text", do: (*model).toggleMouse},
-			{keys: keys("?"), short: "help", help: "this help", do: change(func(m *model) { m.page = newHelp() })},
-			{keys: keys("q", "ctrl+c"), short: "quit", help: "quit; workers keep running", do: (*model).quit},
-		}},
+		{"Answer", answerKeys()},
+		{"Run", runKeys()},
+		{"Check and land", landKeys()},
+		{"Read", readKeys()},
+		{"Move", moveKeys()},
+		{"View", viewKeys()},
 	}
 }
 
-func notStarted(r row) string {
+func answerKeys() []binding {
+	return []binding{
+		{keys: keys("tab"), help: "next worker that needs you", run: (*model).selectNextNeedingAttention,
+			hint: "next", hintIf: anotherNeedsAttention},
+		{keys: keys("enter"), help: "attach: the whole terminal", run: (*model).attach, refuse: unlessLive,
+			hint: "attach"},
+		{keys: keys("i"), help: "type into the tile", run: (*model).startTyping, refuse: unlessLive,
+			hint: "type", hintIf: isUnfinished},
+		{keys: keys("r"), help: "reply, or resume", run: (*model).openReply, refuse: unlessStarted, hint: "reply"},
+	}
+}
+
+func runKeys() []binding {
+	return []binding{
+		{keys: keys("n"), help: "new brief", run: (*model).openForm, hint: "new", hintIf: isUnfinished},
+		{keys: keys("S"), help: "start the ready workers", run: (*model).startReady,
+			hint: "start ready", hintIf: func(m *model, _ row) bool { return m.workers.readyToStart > 0 }},
+		{keys: keys("x"), help: "stop, after asking", run: (*model).stop, refuse: ifEnded},
+	}
+}
+
+func landKeys() []binding {
+	return []binding{
+		{keys: keys("v"), help: "verify, with live output", run: (*model).openVerify, refuse: unlessStarted,
+			hint: "verify", hintIf: stateIn(ledger.Done, ledger.Checking, ledger.Rejected)},
+		{keys: keys("a"), help: "accept", run: (*model).accept, refuse: unlessStarted,
+			hint: "accept", hintIf: stateIn(ledger.Verified)},
+		{keys: keys("L"), help: "land, after asking", run: (*model).land, refuse: unlessStarted,
+			hint: "land", hintIf: isFinished},
+		{keys: keys("d"), help: "diff by file", run: (*model).openDiff, refuse: unlessStarted, hint: "diff"},
+	}
+}
+
+func readKeys() []binding {
+	return []binding{
+		{keys: keys("s"), help: "scrollback: search, copy", run: (*model).openScrollback, refuse: unlessStarted,
+			hint: "scroll"},
+		{keys: keys("t"), help: "transcript and tokens", run: (*model).openTranscript, refuse: unlessStarted,
+			hint: "transcript"},
+		{keys: keys("T"), help: "timeline of the wave", run: change(func(m *model) { m.page = &timeline{} }),
+			hint: "timeline", hintIf: func(m *model, _ row) bool { return len(m.workers.all) > 0 }},
+		{keys: keys("I"), help: "inbox", run: (*model).openInbox},
+	}
+}
+
+func moveKeys() []binding {
+	nextPage := change(func(m *model) { m.workers.move(m.layout.perPage) })
+	previousPage := change(func(m *model) { m.workers.move(-m.layout.perPage) })
+	return []binding{
+		{keys: keys("j", "down"), help: "next worker", run: change(func(m *model) { m.workers.move(1) })},
+		{keys: keys("k", "up"), help: "previous worker", run: change(func(m *model) { m.workers.move(-1) })},
+		{keys: keys("]", "pgdown", "right"), help: "next page", run: nextPage},
+		{keys: keys("[", "pgup", "left"), help: "previous page", run: previousPage},
+		{keys: keys("/"), help: "filter; esc clears it", run: (*model).startFilter},
+	}
+}
+
+func viewKeys() []binding {
+	toggleGrid := change(func(m *model) {
+		showsGrid := !m.singleTile && !m.zoomed
+		m.singleTile, m.zoomed = showsGrid, false
+	})
+	toggleZoom := change(func(m *model) { m.zoomed = !m.zoomed })
+	return []binding{
+		{keys: keys("g"), help: "grid, or one large pane", run: toggleGrid,
+			hint: "grid", hintIf: func(m *model, _ row) bool { return len(m.workers.all) > 1 }},
+		{keys: keys("z"), help: "zoom the pane", run: toggleZoom, refuse: never, hint: "zoom"},
+		{keys: keys("m"), help: "mouse off, to select text", run: (*model).toggleMouse},
+		{keys: keys("?"), help: "this help", run: change(func(m *model) { m.page = newHelpPage() }), hint: "help"},
+		{keys: keys("q", "ctrl+c"), help: "quit; workers keep running", run: (*model).quit, hint: "quit"},
+	}
+}
+
+func keys(names ...string) []string { return names }
+
+// change makes a binding's run function from one that only changes the model.
+func change(f func(m *model)) func(*model, row) tea.Cmd {
+	return func(m *model, _ row) tea.Cmd {
+		f(m)
+		return nil
+	}
+}
+
+func stateIn(states ...ledger.State) func(*model, row) bool {
+	return func(_ *model, r row) bool { return slices.Contains(states, r.state) }
+}
+
+func isFinished(_ *model, r row) bool {
+	return r.state == ledger.Done || r.state == ledger.Verified || r.state == ledger.Accepted
+}
+
+func isUnfinished(m *model, r row) bool { return !isFinished(m, r) }
+
+func anotherNeedsAttention(m *model, selected row) bool {
+	others := m.workers.needAttention
+	if selected.needsAttention() {
+		others--
+	}
+	return others > 0
+}
+
+func never(row) string { return "" }
+
+func unlessStarted(r row) string {
 	switch {
 	case r.LoadErr != nil:
 		return "has a damaged record"
@@ -95,53 +151,68 @@ func notStarted(r row) string {
 	return ""
 }
 
-func notLive(r row) string {
-	if r.Live {
+func unlessLive(r row) string {
+	switch {
+	case r.Live:
 		return ""
-	} else if why := notStarted(r); why != "" {
-		return why
+	case !r.started():
+		return unlessStarted(r)
 	}
 	return "has ended; r resumes it, and s shows what it printed"
 }
 
-func alreadyStopped(r row) string {
-	if r.rank() == closed && !r.Live {
+func ifEnded(r row) string {
+	if r.urgency() == closed && !r.Live {
 		return "has already ended"
 	}
 	return ""
 }
 
-func (m *model) deckKey(key string) tea.Cmd {
+// refusal says why the key does not apply to the selected worker, or returns "".
+func (b binding) refusal(m *model) string {
+	if b.refuse == nil {
+		return ""
+	}
+	r, selected := m.workers.current()
+	if !selected {
+		return "no worker is selected; n starts one"
+	}
+	if reason := b.refuse(r); reason != "" {
+		return r.Name + " " + reason
+	}
+	return ""
+}
+
+func (m *model) overviewKey(key string) tea.Cmd {
 	if key == "esc" {
 		m.zoomed = false
-		m.roster.narrow("")
+		m.workers.setFilter("")
 		return nil
 	}
-	r, selected := m.roster.current()
 	for _, group := range m.keys {
 		for _, b := range group.bindings {
-			switch {
-			case !slices.Contains(b.keys, key):
-			case b.unless != nil && !selected:
-				return m.say("no worker is selected; n starts one")
-			case b.unless != nil && b.unless(r) != "":
-				return m.say(r.Name + " " + b.unless(r))
-			default:
-				return b.do(m, r)
+			if !slices.Contains(b.keys, key) {
+				continue
 			}
+			if reason := b.refusal(m); reason != "" {
+				return m.showResult(reason)
+			}
+			r, _ := m.workers.current()
+			return b.run(m, r)
 		}
 	}
 	return nil
 }
 
-// deckHints offers only what would work on the selected worker.
-func (m *model) deckHints() []hint {
-	r, selected := m.roster.current()
+// overviewHints offers only the keys that would work on the selected worker.
+func (m *model) overviewHints() []hint {
+	r, _ := m.workers.current()
 	var hints []hint
 	for _, group := range m.keys {
 		for _, b := range group.bindings {
-			if b.short != "" && (b.unless == nil || selected && b.unless(r) == "") && (b.when == nil || b.when(m, r)) {
-				hints = append(hints, hint{b.keys[0], b.short})
+			likely := b.hintIf == nil || b.hintIf(m, r)
+			if b.hint != "" && likely && b.refusal(m) == "" {
+				hints = append(hints, hint{b.keys[0], b.hint})
 			}
 		}
 	}

@@ -2,129 +2,164 @@ package tui
 
 import "slices"
 
+type size struct{ w, h int }
+
 type rect struct{ x, y, w, h int }
 
-func (r rect) holds(x, y int) bool { return x >= r.x && x < r.x+r.w && y >= r.y && y < r.y+r.h }
+func (r rect) contains(x, y int) bool { return x >= r.x && x < r.x+r.w && y >= r.y && y < r.y+r.h }
 
-// slot is a tile's place: a title, and under it the pane.
-type slot struct {
+// A tile is a worker's rectangle in the grid: one line of title, and the pane under it.
+type tile struct {
 	row
 	rect
 }
 
-func (s slot) pane() rect { return rect{s.x, s.y + 1, s.w, s.h - 1} }
+func (t tile) paneRect() rect { return rect{t.x, t.y + 1, t.w, t.h - 1} }
+func (t tile) paneSize() size { return size{t.w, t.h - 1} }
 
-// layout is where everything is on the screen. Drawing and the mouse share it.
+// layout is where everything is on the screen. Drawing and the mouse both use it.
 type layout struct {
 	body, list  rect
 	rowHeight   int
-	firstRow    int
-	columns     [][]slot
-	page, pages int
+	firstRow    int // the index of the row at the top of the list
+	columns     [][]tile
+	page, pages int // of tiles
 	perPage     int
 }
 
 const (
-	// A tile is at least this big unless it is alone, and is kept from being
-	// narrower than a pane can be while there is any other way.
+	// A tile is at least this big, unless it is the only one.
 	minTileWidth, minTileHeight = 48, 10
-	paneWidth                   = 60
+	maxTilesDown                = 3
+	// A narrower tile shows only part of its pane, so tiles are stacked before they get narrower than this.
+	minPaneWidth = 60
+	// On a narrower terminal the list takes the whole width.
+	minWidthForTiles = 56
 )
 
-func (m *model) arrangeScreen() layout {
+func (m *model) computeLayout() layout {
 	top, bottom := m.margins()
 	l := layout{body: rect{0, top, m.width, m.height - top - bottom}, pages: 1, perPage: 1}
-	area := l.body
+	grid := l.body
 	if !m.zoomed {
-		l.list = l.body
-		if m.width >= 56 {
-			l.list.w = min(max(m.width/5, 29), 40)
-		}
-		area.x, area.w = l.list.w+1, m.width-l.list.w-1
-
-		n := len(m.roster.shown)
-		l.rowHeight = min(max(l.list.h/max(len(m.roster.open), min(n, 12), 1), 2), 4)
-		if l.list.h < 8 {
-			l.rowHeight = 1
-		}
-		fits := max(l.list.h/l.rowHeight, 1)
-		l.firstRow = min(max(m.layout.firstRow, m.roster.index-fits+1), m.roster.index, max(n-fits, 0))
+		l.placeList(&m.workers, m.layout.firstRow)
+		grid.x = l.list.w + 1
+		grid.w = m.width - grid.x
 	}
-
-	selected, ok := m.roster.current()
-	if !ok || area.w < 1 || area.h < 1 {
+	selected, ok := m.workers.current()
+	if !ok || grid.w < 1 || grid.h < 1 {
 		return l
 	}
 	rows := []row{selected}
-	if !m.single && !m.zoomed {
-		rows = l.turnTo(m.tiled(selected), selected, area)
+	if !m.singleTile && !m.zoomed {
+		rows = l.paginate(m.rowsWithTiles(selected), selected, grid)
 	}
-	l.columns = tile(rows, area)
+	l.columns = placeTiles(rows, grid)
 	return l
 }
 
-// tiled returns the workers that get a tile: the open ones, and the selected one
-// if it has a pane to show or there is no other.
-func (m *model) tiled(selected row) []row {
-	rows := m.roster.open
-	if m.typing != nil {
-		rows = m.typing.among(m.roster.all)
+// placeList sizes the list and its rows, and scrolls it from firstRow just far enough to show the selection.
+func (l *layout) placeList(workers *workerList, firstRow int) {
+	l.list = l.body
+	if l.body.w >= minWidthForTiles {
+		l.list.w = clamp(l.body.w/5, 29, 40)
 	}
-	if len(rows) == 0 || selected.rank() == closed && indexOf(rows, selected.Number) < 0 {
-		rows = append(slices.Clip(rows), selected)
+	l.rowHeight = 1
+	if l.list.h >= 8 {
+		// Try to fit every open worker, and to fill up to a dozen rows with the others.
+		wanted := max(len(workers.open), min(len(workers.shown), 12), 1)
+		l.rowHeight = clamp(l.list.h/wanted, 2, maxRowLines+1)
+	}
+	l.firstRow = scrollToShow(firstRow, workers.index, l.rowsThatFit(), len(workers.shown))
+}
+
+func (l layout) rowsThatFit() int { return max(l.list.h/l.rowHeight, 1) }
+
+// scrollToShow returns the position nearest to top at which a window of the given height, on a list of total items,
+// shows the item at index.
+func scrollToShow(top, index, height, total int) int {
+	return min(clamp(top, index-height+1, index), max(total-height, 0))
+}
+
+// clamp limits n to the range from low to high. If the range is empty, it returns high.
+func clamp(n, low, high int) int { return min(max(n, low), high) }
+
+// rowsWithTiles returns the open workers. It adds the selected one if that is closed, or if no worker is open.
+func (m *model) rowsWithTiles(selected row) []row {
+	rows := m.workers.open
+	if m.typing != nil {
+		rows = m.typing.frozenRows(m.workers.all)
+	}
+	missing := selected.urgency() == closed && indexOf(rows, selected.Number) < 0
+	if missing || len(rows) == 0 {
+		return append(slices.Clip(rows), selected)
 	}
 	return rows
 }
 
-// turnTo returns the page of rows that has the selected one.
-func (l *layout) turnTo(rows []row, selected row, area rect) []row {
-	across, down := area.room()
+// paginate splits rows into pages, and returns the page that has the selected one.
+func (l *layout) paginate(rows []row, selected row, grid rect) []row {
+	across, down := tilesThatFit(grid)
 	l.perPage = across * down
 	l.pages = (len(rows) + l.perPage - 1) / l.perPage
-	if l.page = l.pages - 1; selected.rank() != waiting {
+	if selected.urgency() == waiting {
+		l.page = l.pages - 1 // Waiting workers have no tile, and are listed after those that do.
+	} else {
 		l.page = max(indexOf(rows, selected.Number), 0) / l.perPage
 	}
-	return rows[l.page*l.perPage : min((l.page+1)*l.perPage, len(rows))]
+	first := l.page * l.perPage
+	return rows[first:min(first+l.perPage, len(rows))]
 }
 
-func (r rect) room() (across, down int) {
-	return max((r.w+1)/(minTileWidth+1), 1), min(max(r.h/minTileHeight, 1), 3)
+func tilesThatFit(grid rect) (across, down int) {
+	return max((grid.w+1)/(minTileWidth+1), 1), clamp(grid.h/minTileHeight, 1, maxTilesDown)
 }
 
-// tile deals rows into columns, a cell apart, and fills each column's height.
-func tile(rows []row, area rect) [][]slot {
-	most, down := area.room()
-	n := 1
-	for n*n < len(rows) && n < most && (area.w-n)/(n+1) >= paneWidth || n*down < len(rows) {
-		n++
+// columnCount makes the grid as square as it can while the tiles stay wide enough for their panes.
+func columnCount(tiles int, grid rect) int {
+	across, down := tilesThatFit(grid)
+	for n := 1; ; n++ {
+		tooFew := n*down < tiles
+		tallerThanWide := n*n < tiles
+		roomForAnother := n < across && (grid.w-n)/(n+1) >= minPaneWidth
+		wantsAnother := tallerThanWide && roomForAnother
+		if !tooFew && !wantsAnother {
+			return n
+		}
 	}
-	columns := make([][]slot, n)
+}
+
+// placeTiles puts rows into columns from left to right. Columns are one cell apart, and each fills the grid's height.
+func placeTiles(rows []row, grid rect) [][]tile {
+	n := columnCount(len(rows), grid)
+	columns := make([][]tile, n)
 	for i, r := range rows {
-		c, place := i%n, i/n
-		stacked := (len(rows) - c + n - 1) / n
-		left, right := (area.w+1)*c/n, (area.w+1)*(c+1)/n-1
-		top, bottom := area.h*place/stacked, area.h*(place+1)/stacked
-		columns[c] = append(columns[c], slot{r, rect{area.x + left, area.y + top, right - left, bottom - top}})
+		column, position := i%n, i/n
+		inColumn := (len(rows) - column + n - 1) / n
+		left, right := (grid.w+1)*column/n, (grid.w+1)*(column+1)/n-1
+		top, bottom := grid.h*position/inColumn, grid.h*(position+1)/inColumn
+		area := rect{grid.x + left, grid.y + top, right - left, bottom - top}
+		columns[column] = append(columns[column], tile{r, area})
 	}
 	return columns
 }
 
-func (l layout) slots() []slot { return slices.Concat(l.columns...) }
+func (l layout) tiles() []tile { return slices.Concat(l.columns...) }
 
-func (l layout) slotOf(number int) (slot, bool) {
-	for _, s := range l.slots() {
-		if s.Number == number {
-			return s, true
+func (l layout) tileOf(number int) (tile, bool) {
+	for _, t := range l.tiles() {
+		if t.Number == number {
+			return t, true
 		}
 	}
-	return slot{}, false
+	return tile{}, false
 }
 
-func (l layout) slotAt(x, y int) (slot, bool) {
-	for _, s := range l.slots() {
-		if s.holds(x, y) {
-			return s, true
+func (l layout) tileAt(x, y int) (tile, bool) {
+	for _, t := range l.tiles() {
+		if t.contains(x, y) {
+			return t, true
 		}
 	}
-	return slot{}, false
+	return tile{}, false
 }

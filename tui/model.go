@@ -9,27 +9,28 @@ import (
 	"github.com/charmbracelet/colorprofile"
 )
 
-// page takes the place of the list and the tiles.
+// A page replaces the overview until it is closed.
 type page interface {
 	draw(m *model, w, h int) block
 	hints() []hint
-	// input gets the keys, pastes and mouse events.
+	// input handles a key, a paste or a mouse event.
 	input(m *model, msg tea.Msg) tea.Cmd
 }
 
-// outcome is the result of work done off the event loop. Update applies it.
-type outcome func(m *model) tea.Cmd
+// An updateFunc is a message that changes the model. Work done off the event loop sends its result as one.
+type updateFunc func(m *model) tea.Cmd
 
-// model routes messages. Update does no I/O: that is in commands and feeds.
+// model is the dashboard's state. Update does no I/O: commands and feeds do that.
 type model struct {
-	// mu lets new pictures be drawn without waking the event loop.
-	mu        sync.Mutex
-	painter   *painter
-	source    *source
-	tiles     *tiles
+	// mu lets showFrames draw new pane frames without waking the event loop.
+	mu      sync.Mutex
+	painter *painter
+	backend *backend
+	tiles   *tileFeeds
+
 	keys      []keyGroup
-	place     string // repository@branch
-	root      string // the checkout that brief files are looked for in
+	repoLabel string // repository@branch
+	root      string // the checkout in which to look for brief files
 	agents    []string
 	banner    string
 	detachKey string
@@ -40,46 +41,56 @@ type model struct {
 	now           time.Time
 	layout        layout
 
-	roster     roster
-	shots      map[int]shot
-	footprints map[int]footprint
-	pulses     map[int]pulse
+	workers workerList
+	// These three are keyed by worker number.
+	frames     map[int]paneFrame
+	diffStats  map[int]diffStat
+	sparklines map[int]sparkline
 
-	single, zoomed, mouseOff bool
-	lent                     bool // a pane or an editor has the terminal
+	singleTile, zoomed, mouseOff bool
+
+	suspended bool      // a pane or an editor has the terminal
+	resumedAt time.Time // when the dashboard last got the terminal back
 
 	// Input goes to the first of these that is set, or else to the key table.
 	question *question
-	filter   *field
+	filter   *textField
 	typing   *typing
 	page     page
 
-	form    *form          // outlives its page, as do the replies,
-	replies map[int]*reply // so that closing one loses no text
-	notice  notice
-	jobs    []*job
-	spin    int
+	ignoreKeysUntil time.Time
 
-	deafUntil time.Time
-	returned  time.Time // when the terminal was last given back
+	// The form and the replies outlive their pages, so that closing one loses no text.
+	form    *form
+	replies map[int]*reply
+
+	notice      notice
+	jobs        []*job
+	spinnerStep int
 }
 
-func newModel(s *source) *model {
+func newModel(b *backend) *model {
 	return &model{
-		source: s, painter: &painter{terminal: os.Stdout}, tiles: newTiles(s.background), keys: keyTable(), theme: terminalTheme(), now: time.Now(),
-		shots: map[int]shot{}, replies: map[int]*reply{},
+		backend: b,
+		painter: &painter{terminal: os.Stdout},
+		tiles:   newTileFeeds(b.background),
+		keys:    keyTable(),
+		theme:   terminalTheme(),
+		now:     time.Now(),
+		frames:  map[int]paneFrame{},
+		replies: map[int]*reply{},
 	}
 }
 
-func (m *model) Init() tea.Cmd { return tea.Batch(tea.RequestBackgroundColor, clock()) }
+func (m *model) Init() tea.Cmd { return tea.Batch(tea.RequestBackgroundColor, tickClock()) }
 
-// clock keeps ages, which are in minutes, near enough.
-func clock() tea.Cmd {
-	return after(15*time.Second, func(*model) tea.Cmd { return clock() })
+// tickClock redraws often enough for ages, which are shown in minutes.
+func tickClock() tea.Cmd {
+	return after(15*time.Second, func(*model) tea.Cmd { return tickClock() })
 }
 
-func after(d time.Duration, o outcome) tea.Cmd {
-	return tea.Tick(d, func(time.Time) tea.Msg { return o })
+func after(d time.Duration, update updateFunc) tea.Cmd {
+	return tea.Tick(d, func(time.Time) tea.Msg { return update })
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
@@ -88,51 +99,50 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	m.now = time.Now()
 	var cmd tea.Cmd
 	switch msg := msg.(type) {
-	case outcome:
+	case updateFunc:
 		cmd = msg(m)
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.ColorProfileMsg:
 		m.colours = msg.Profile
 	case tea.BackgroundColorMsg:
-		if m.colours >= colorprofile.ANSI256 && msg.IsDark() {
-			m.theme = darkTheme()
-		} else if m.colours >= colorprofile.ANSI256 {
-			m.theme = lightTheme()
-		}
+		m.theme = chooseTheme(m.colours, msg.IsDark())
 	case tea.KeyPressMsg, tea.PasteMsg, tea.MouseMsg:
 		cmd = m.input(msg)
 	}
-	m.layout = m.arrangeScreen()
-	m.tiles.show(m.layout.slots(), m.page != nil || m.lent)
+	m.layout = m.computeLayout()
+	covered := m.page != nil || m.suspended
+	m.tiles.show(m.layout.tiles(), covered)
 	return m, cmd
 }
 
 func (m *model) input(msg tea.Msg) tea.Cmd {
-	if m.now.Before(m.deafUntil) {
+	if m.ignoringKeys() {
 		return nil
 	}
 	key, isKey := msg.(tea.KeyPressMsg)
+	mouse, isMouse := msg.(tea.MouseMsg)
 	if isKey {
 		m.notice = notice{}
 	}
-	switch mouse, isMouse := msg.(tea.MouseMsg); {
+	switch {
 	case m.question != nil:
-		return m.answer(msg)
+		return m.questionInput(msg)
 	case m.filter != nil:
 		m.filterInput(msg)
 	case m.typing != nil:
-		return m.typeInput(msg)
+		return m.typingInput(msg)
 	case m.page != nil:
 		return m.page.input(m, msg)
 	case isKey:
-		return m.deckKey(key.String())
+		return m.overviewKey(key.String())
 	case isMouse:
-		return m.deckMouse(mouse)
+		return m.overviewMouse(mouse)
 	}
 	return nil
 }
 
+// View paints the frame itself, and gives Bubble Tea only the modes and the title. See painter.
 func (m *model) View() tea.View {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -150,6 +160,7 @@ func (m *model) paint() {
 	}
 }
 
+// keyName returns "" for a message that is not a key press.
 func keyName(msg tea.Msg) string {
 	if key, ok := msg.(tea.KeyPressMsg); ok {
 		return key.String()
@@ -157,8 +168,11 @@ func keyName(msg tea.Msg) string {
 	return ""
 }
 
-// close closes p, unless another page has taken its place.
-func (m *model) close(p page) {
+// canOpenPage reports whether a page can open without interrupting the person.
+func (m *model) canOpenPage() bool { return m.page == nil && m.typing == nil && m.filter == nil }
+
+// closePage closes p, unless another page has replaced it.
+func (m *model) closePage(p page) {
 	if m.page == p {
 		m.page = nil
 	}

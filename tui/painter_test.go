@@ -30,7 +30,7 @@ func TestThePainterKeepsTheTerminalEqualToTheFrame(t *testing.T) {
 	_, _ = p.Write([]byte(ansi.SetModeAltScreenSaveCursor))
 
 	for name, enter := range views {
-		m := still(sampleWave())
+		m := newTestModel(sampleWave())
 		frameAt(m, 120, 30)
 		enter(m)
 		want := strings.Split(ansi.Strip(frameAt(m, 120, 30)), "\n")

@@ -2,112 +2,124 @@ package tui
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 )
 
-// reaction is how long a person goes on typing after the screen has changed.
-const reaction = 400 * time.Millisecond
+// keyGrace is how long a person may go on typing after the screen has changed.
+const keyGrace = 400 * time.Millisecond
 
-// question waits on the status line for y or n, or for a line of text.
-type question struct {
-	text string
-	line *field
-	// done gets the answer, or false for none.
-	done func(m *model, answer string, given bool) tea.Cmd
+// ignoreKeysBriefly drops input that was meant for what was on the screen before.
+func (m *model) ignoreKeysBriefly() tea.Cmd {
+	m.ignoreKeysUntil = m.now.Add(keyGrace)
+	return after(keyGrace, func(*model) tea.Cmd { return nil }) // Any update redraws the hints.
 }
 
-// ask puts a question that a key has called for.
-func (m *model) ask(text string, yes outcome) tea.Cmd {
-	m.question = &question{text: text, done: func(m *model, _ string, given bool) tea.Cmd {
-		if given {
-			return yes(m)
+func (m *model) ignoringKeys() bool { return m.now.Before(m.ignoreKeysUntil) }
+
+// A question waits on the status line for y or n, or for a line of text.
+type question struct {
+	text  string
+	field *textField // nil for a yes-or-no question
+	// done gets the answer. ok is false if the person said no or cancelled.
+	done func(m *model, answer string, ok bool) tea.Cmd
+}
+
+// confirm asks before doing what a key has called for.
+func (m *model) confirm(text string, onYes updateFunc) tea.Cmd {
+	m.question = &question{text: text, done: func(m *model, _ string, ok bool) tea.Cmd {
+		if !ok {
+			return nil
 		}
-		return nil
+		return onYes(m)
 	}}
 	return nil
 }
 
-// interject puts a question that arises by itself. It ignores keys at first,
-// since they were meant for something else.
-func (m *model) interject(q *question) {
+// showPrompt shows a question that a job has raised, and cancels any other. The person did not expect it, so keys are
+// ignored at first.
+func (m *model) showPrompt(q *question) tea.Cmd {
 	if m.question != nil {
 		m.question.done(m, "", false)
 	}
-	m.question, m.deafUntil = q, m.now.Add(reaction)
+	m.question = q
+	return m.ignoreKeysBriefly()
 }
 
-func (m *model) answer(msg tea.Msg) tea.Cmd {
+func (m *model) questionInput(msg tea.Msg) tea.Cmd {
 	q, key := m.question, keyName(msg)
-	var answer string
-	var given bool
-	switch r, reading := m.page.(*reader); {
-	case key == "esc" || key == "ctrl+c":
-	case q.line != nil && key == "enter":
-		answer, given = q.line.Value(), true
-	case q.line != nil:
-		q.line.input(msg)
-		return nil
-	case slices.Contains([]string{"y", "Y", "n", "N"}, key):
-		answer, given = key, strings.EqualFold(key, "y")
-	case reading:
-		r.scroll(stride(msg, r.height, len(r.rows)))
-		fallthrough
-	default:
-		return nil
+	finish := func(answer string, ok bool) tea.Cmd {
+		m.question = nil
+		return q.done(m, answer, ok)
 	}
-	m.question = nil
-	return q.done(m, answer, given)
+	switch {
+	case key == "esc" || key == "ctrl+c":
+		return finish("", false)
+	case q.field != nil && key == "enter":
+		return finish(q.field.Value(), true)
+	case q.field != nil:
+		q.field.input(msg)
+	case strings.EqualFold(key, "y"):
+		return finish("y", true)
+	case strings.EqualFold(key, "n"):
+		return finish("", false)
+	default:
+		if preview, ok := m.page.(*pager); ok {
+			preview.scroll(scrollDistance(msg, preview.height, len(preview.rows)))
+		}
+	}
+	return nil
 }
 
 func (q *question) draw(t theme, w int) block {
-	if q.line == nil {
-		return block{lines: []string{bold.and(t.urgent).of(q.text)}}
+	if q.field == nil {
+		return block{lines: []string{bold.with(t.urgent).render(q.text)}}
 	}
-	q.line.label = clip(q.text, w-12) + " "
-	return q.line.draw(t, w)
+	q.field.label = clip(q.text, w-12) + " "
+	return q.field.draw(t, w)
 }
 
 func (q *question) hints() []hint {
-	if q.line == nil {
+	if q.field == nil {
 		return []hint{{"y", "yes"}, {"n", "no"}}
 	}
 	return []hint{{"enter", "answer"}, {"esc", "cancel"}}
 }
 
-// consult is a deck's Ask. What the deck has said before asking, such as a
-// preview, is shown for as long as the question is.
-func (s *source) consult(prompt, said string) (string, error) {
+var errDeclined = errors.New("declined")
+
+// ask puts a job's question to the person, and waits for the answer. A preview is shown on a page until then.
+func (b *backend) ask(text string, yesNo bool, preview string) (string, error) {
 	answers := make(chan string, 1)
-	s.tell(func(m *model) tea.Cmd {
-		text, yesOrNo := strings.CutSuffix(strings.TrimSpace(prompt), " [y/N]")
-		q := &question{text: strings.Join(inert(text), " ")}
-		m.interject(q)
-		behind := m.page
-		if !yesOrNo {
-			q.line = newField("", "")
+	b.send(func(m *model) tea.Cmd {
+		q := &question{text: escapeToOneLine(text)}
+		if !yesNo {
+			q.field = newTextField("", "")
 		}
-		q.done = func(m *model, answer string, given bool) tea.Cmd {
-			if m.page = behind; given {
+		cmd := m.showPrompt(q)
+		previousPage := m.page // Read after showPrompt, which may close another question's preview.
+		if preview != "" {
+			m.page = newTextPage("Before it starts", preview)
+		}
+		q.done = func(m *model, answer string, ok bool) tea.Cmd {
+			m.page = previousPage
+			if ok {
 				answers <- answer
 			}
 			close(answers)
 			return nil
 		}
-		if said != "" {
-			m.page = textPage("Before it starts", said)
-		}
-		return nil
+		return cmd
 	})
 	select {
-	case answer, given := <-answers:
-		if given {
-			return answer, nil
+	case answer, ok := <-answers:
+		if !ok {
+			return "", errDeclined
 		}
-	case <-s.ctx.Done():
+		return answer, nil
+	case <-b.ctx.Done():
+		return "", errDeclined
 	}
-	return "", errors.New("declined")
 }

@@ -1,7 +1,13 @@
-// Package tui is the dashboard: the workers, their live panes, and a key for
-// each thing that a person does to them. It owns nothing. Quitting or killing
-// it leaves every worker running, and it acts only through the functions that
-// the commands call.
+// Package tui is the dashboard: the workers, their live panes, and a key for each thing that a person does to them.
+// Quitting or killing it leaves every worker running. It acts only through the methods that the commands call.
+//
+// It is a Bubble Tea program with one model (model.go). The files are named for what they do:
+//
+//   - view_*.go draw the overview, which is the list of workers beside a grid of tiles. A tile shows one pane.
+//   - page_*.go are the pages that replace the overview until they are closed.
+//   - feed_*.go are the goroutines that keep the model up to date.
+//   - keys.go is the table of keys, and actions.go is what they do to a worker.
+//   - painter.go writes frames to the terminal, in place of Bubble Tea's renderer.
 package tui
 
 import (
@@ -29,8 +35,8 @@ type Options struct {
 	Banner string
 }
 
-// Run shows the dashboard on this process's terminal until the person quits,
-// ctx ends or the process is told to end. None of those is an error.
+// Run shows the dashboard on this process's terminal until the person quits, ctx ends or a signal ends it.
+// None of those is an error.
 func Run(ctx context.Context, deck *panes.Deck, o Options) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
 		return apperr.Errorf("the dashboard needs a terminal").
@@ -44,33 +50,41 @@ func Run(ctx context.Context, deck *panes.Deck, o Options) error {
 	if _, err := screen.ParseDetachKey(detachKey); err != nil {
 		return err
 	}
-	// Bubble Tea's own handler is deaf while a pane or an editor has the terminal.
+	// Bubble Tea's own handler ignores signals while a pane or an editor has the terminal.
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 
 	var program *tea.Program
-	s := &source{background: background{ctx, func(o outcome) { program.Send(o) }}, deck: *deck}
-	s.deck.Warn, s.deck.Ask = nil, nil // They would write over the screen; see call.
-	m := newModel(s)
-	m.banner, m.detachKey, m.agents = o.Banner, detachKey, agents.Names(settings.Agents)
+	send := func(update updateFunc) { program.Send(update) }
+	b := &backend{background: background{ctx, send}, deck: *deck}
+	b.deck.Warn, b.deck.Ask = nil, nil // They would write over the screen; see newCall.
+	m := newModel(b)
+	m.banner = o.Banner
+	m.detachKey = detachKey
+	m.agents = agents.Names(settings.Agents)
 	m.root = cmp.Or(deck.Repo.Here, deck.Ledger.Checkout)
-	m.place = filepath.Base(deck.Ledger.Checkout)
+	m.repoLabel = filepath.Base(deck.Ledger.Checkout)
 	program = tea.NewProgram(m, tea.WithOutput(m.painter), tea.WithoutSignalHandler())
 
-	for _, feed := range []func(){s.watch, s.survey, s.takePulses, s.nameBranch, func() { m.tiles.pace(m.takeShots) }} {
-		s.spawn(feed)
+	b.spawn(b.feedWorkers)
+	b.spawn(b.feedDiffStats)
+	b.spawn(b.feedSparklines)
+	b.spawn(b.feedBranchName)
+	b.spawn(func() { m.tiles.deliver(m.showFrames) })
+	b.spawn(func() { m.handleKeySignals(ctx, stop) })
+	cancelQuit := context.AfterFunc(ctx, program.Quit)
+	defer cancelQuit()
+
+	_, err = program.Run()
+	if ctx.Err() != nil {
+		return nil // After a hang-up, the error says only that there is no terminal to restore.
 	}
-	s.spawn(func() { m.heedKeySignals(ctx, stop) })
-	defer context.AfterFunc(ctx, program.Quit)()
-	if _, err = program.Run(); ctx.Err() == nil {
-		return err
-	}
-	return nil // After a hang-up there is no terminal to restore.
+	return err
 }
 
-// heedKeySignals ends the dashboard on SIGINT, unless that is a ctrl+c meant for
-// an editor. SIGQUIT is a second ctrl+\ in the cooked moment after a detach.
-func (m *model) heedKeySignals(ctx context.Context, stop func()) {
+// handleKeySignals calls stop on SIGINT, unless that came from a ctrl+c meant for an editor. It ignores SIGQUIT,
+// which a second ctrl+\ sends just after a detach, before the terminal is in raw mode again.
+func (m *model) handleKeySignals(ctx context.Context, stop func()) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGQUIT)
 	defer signal.Stop(signals)
@@ -80,17 +94,23 @@ func (m *model) heedKeySignals(ctx context.Context, stop func()) {
 			return
 		case s := <-signals:
 			m.mu.Lock()
-			if s == syscall.SIGINT && !m.lent && time.Since(m.returned) > reaction {
+			meantForEditor := m.suspended || time.Since(m.resumedAt) <= keyGrace
+			m.mu.Unlock()
+			if s == syscall.SIGINT && !meantForEditor {
 				stop()
 			}
-			m.mu.Unlock()
 		}
 	}
 }
 
-// nameBranch is a feed because it asks git, which the first frame should not wait for.
-func (s *source) nameBranch() {
-	if base, err := s.deck.Repo.Resolve(context.TODO(), ""); err == nil && base.Branch != "" {
-		s.tell(func(m *model) tea.Cmd { m.place += "@" + base.Branch; return nil })
+// feedBranchName adds the branch to the header. It runs git, which the first frame should not wait for.
+func (b *backend) feedBranchName() {
+	base, err := b.deck.Repo.Resolve(b.ctx, "")
+	if err != nil || base.Branch == "" {
+		return
 	}
+	b.send(func(m *model) tea.Cmd {
+		m.repoLabel += "@" + base.Branch
+		return nil
+	})
 }

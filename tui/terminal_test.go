@@ -20,19 +20,19 @@ import (
 )
 
 // echoing is a worker that turns on every input mode, and shows what it gets.
-func echoing(w *clitest.World) {
+func dispatchEcho(w *clitest.World) {
 	w.Expect(0, "dispatch", "--name", "echo", "--", "sh", "-c",
 		`stty raw -echo; printf '\033[?1049h\033[?1003h\033[?1006h\033[?2004h\033[?1004h\033[>1u\033[>4;2m\033[?25l\nlistening\r\n'; exec cat -v`)
 }
 
 // inShell runs a command from a shell that then compares the line's settings
 // with what they were, and reads a line.
-func inShell(w *clitest.World, argv ...string) (p person, pid func() int) {
+func runInShell(w *clitest.World, argv ...string) (p person, pid func() int) {
 	cmd := exec.Command("sh", append([]string{"-c", `before=$(stty -g); echo prompt
 		sh -c 'echo $$ > "$T/pid"; exec "$@"' sh "$@"
 		[ "$before" = "$(stty -g)" ] && echo same settings; read line; echo "read $line"; read line`, "sh"}, argv...)...)
 	cmd.Dir, cmd.Env = w.Dir, w.Env
-	return sit(w, cmd, 120, 80), func() int {
+	return openTerminal(w, cmd, 120, 80), func() int {
 		text, _ := os.ReadFile(filepath.Join(w.Tmp, "pid"))
 		n, err := strconv.Atoi(strings.TrimSpace(string(text)))
 		p.must(err)
@@ -40,11 +40,11 @@ func inShell(w *clitest.World, argv ...string) (p person, pid func() int) {
 	}
 }
 
-func (p person) restored() {
+func (p person) checkRestored() {
 	p.t.Helper()
 	p.do("", "same settings")
 	p.do("next\r", "read next")
-	p.Look(func(s *screen.Screen) {
+	p.WithScreen(func(s *screen.Screen) {
 		if got := s.Signals().Modes; got != screen.New(1, 1).Signals().Modes || !s.Frame(0, 0).Cursor.Visible {
 			p.t.Errorf("modes left behind: %+v, cursor %+v", got, s.Frame(0, 0).Cursor)
 		}
@@ -52,8 +52,8 @@ func (p person) restored() {
 }
 
 func TestTheTerminalIsLeftAsItWas(t *testing.T) {
-	w := world(t)
-	echoing(w)
+	w := newWorld(t)
+	dispatchEcho(w)
 	terminate := func(p person, pid int) { p.must(syscall.Kill(pid, syscall.SIGTERM)) }
 	attached := func(p person) { p.do("\r", `echo · ctrl+\ detaches`) }
 	for name, end := range map[string]func(p person, pid int){
@@ -63,16 +63,16 @@ func TestTheTerminalIsLeftAsItWas(t *testing.T) {
 		"SIGTERM while attached": func(p person, pid int) { attached(p); terminate(p, pid) },
 	} {
 		t.Log(name)
-		p, pid := inShell(w, clitest.Bin)
+		p, pid := runInShell(w, clitest.Bin)
 		p.do("", "listening", "q quit")
 		end(p, pid())
-		p.restored()
+		p.checkRestored()
 	}
 
-	p, _ := inShell(w, clitest.Bin, "attach", "echo")
+	p, _ := runInShell(w, clitest.Bin, "attach", "echo")
 	p.do("", "listening")
 	p.Type(detach)
-	p.restored()
+	p.checkRestored()
 	if !w.Worker("echo").Live {
 		t.Error("the worker ended")
 	}
@@ -80,26 +80,26 @@ func TestTheTerminalIsLeftAsItWas(t *testing.T) {
 
 // The program that panics is this test binary.
 func TestAPanicInAFeedLeavesTheTerminalAsItWas(t *testing.T) {
-	p, _ := inShell(world(t).With(panicking+"=1"), os.Args[0])
-	p.restored()
-	p.must(p.Receive("a feed broke"))
+	p, _ := runInShell(newWorld(t).With(panicking+"=1"), os.Args[0])
+	p.checkRestored()
+	p.must(p.WaitForOutput("a feed broke"))
 }
 
 const panicking = "TUI_TEST_PANIC"
 
 func panicInAFeed() {
-	m := still(sampleWave())
+	m := newTestModel(sampleWave())
 	program := tea.NewProgram(m, tea.WithOutput(m.painter))
-	feeds := background{context.Background(), func(o outcome) { program.Send(o) }}
-	go feeds.tell(func(*model) tea.Cmd {
-		return after(reaction/2, func(*model) tea.Cmd { feeds.spawn(func() { panic("a feed broke") }); return nil })
+	feeds := background{context.Background(), func(o updateFunc) { program.Send(o) }}
+	go feeds.send(func(*model) tea.Cmd {
+		return after(keyGrace/2, func(*model) tea.Cmd { feeds.spawn(func() { panic("a feed broke") }); return nil })
 	})
 	_, _ = program.Run()
 }
 
 func TestKeysReachThePane(t *testing.T) {
-	w := world(t)
-	echoing(w)
+	w := newWorld(t)
+	dispatchEcho(w)
 	p := dashboard(w, 160, 40)
 	p.do("", "listening")
 	p.do("i"+escape+"\x1b[13;2u\x03"+paste("世 x")+"\x1b[<0;40;5M", `^[[27u^[[13;2u^[[99;5u^[[200~M-dM-8M-^V x^[[201~^[[<0;7;3M`)
@@ -109,8 +109,8 @@ func TestKeysReachThePane(t *testing.T) {
 }
 
 func TestTwoDashboardsAtAnySize(t *testing.T) {
-	w := world(t)
-	script(w, "auth", "ASK: Go on?\nRUN: wavedeck report --status done")
+	w := newWorld(t)
+	dispatchScript(w, "auth", "ASK: Go on?\nRUN: wavedeck report --status done")
 	w.Await("auth", ledger.Stalled)
 	large, small := dashboard(w, 200, 50), dashboard(w.With("NO_COLOR=1"), 1, 1)
 	large.do("", "Permission needed")
@@ -118,7 +118,7 @@ func TestTwoDashboardsAtAnySize(t *testing.T) {
 		small.must(small.Resize(size[0], size[1]))
 	}
 	small.do("", "Permission needed", "1 stalled")
-	small.Look(func(s *screen.Screen) {
+	small.WithScreen(func(s *screen.Screen) {
 		if styled := strings.Join(s.Frame(0, 0).Lines, "\n"); regexp.MustCompile(`[\[;]([349][0-8])[;m]`).MatchString(styled) {
 			t.Errorf("colour despite NO_COLOR: %q", styled)
 		}
@@ -132,11 +132,11 @@ func TestTwoDashboardsAtAnySize(t *testing.T) {
 }
 
 func TestAStoppedDashboardSlowsNoWorker(t *testing.T) {
-	w := world(t)
+	w := newWorld(t)
 	w.Expect(0, "dispatch", "--name", "flood", "--", "sh", "-c",
 		`echo armed; until [ -e "$T/go" ]; do sleep 0.05; done; seq 200000; echo finished; wavedeck report --status done; exec cat`)
 	cmd := w.Command()
-	p := sit(w, cmd, 100, 30)
+	p := openTerminal(w, cmd, 100, 30)
 	p.do("", "armed")
 	p.do("\r", "detaches")
 	p.must(cmd.Process.Signal(syscall.SIGSTOP))
@@ -150,11 +150,11 @@ func TestInsideTmux(t *testing.T) {
 	if _, err := exec.LookPath("tmux"); err != nil {
 		t.Skip("tmux is not installed")
 	}
-	w := world(t)
-	echoing(w)
+	w := newWorld(t)
+	dispatchEcho(w)
 	cmd := exec.Command("tmux", "-u", "-f", os.DevNull, "-L", fmt.Sprint("wavedeck-test-", os.Getpid()), "new-session", clitest.Bin)
 	cmd.Dir, cmd.Env = w.Dir, w.Env
-	p := sit(w, cmd, 120, 30)
+	p := openTerminal(w, cmd, 120, 30)
 	p.do("", "listening", "1 working")
 	p.do("\r", "detaches")
 	p.do("hello", "hello")
@@ -164,7 +164,7 @@ func TestInsideTmux(t *testing.T) {
 }
 
 func TestWhereItCannotRunItSaysWhy(t *testing.T) {
-	w := world(t)
+	w := newWorld(t)
 	if said := w.Expect(1).Stderr; !strings.Contains(said, "needs a terminal") {
 		t.Errorf("with no terminal: %q", said)
 	}

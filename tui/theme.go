@@ -3,38 +3,51 @@ package tui
 import (
 	"strings"
 
+	"github.com/charmbracelet/colorprofile"
+
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
-// style is the parameters of an SGR sequence. A frame is joined from these by
-// hand: Lip Gloss would measure every cell of nine live tiles again.
+// A style is the parameters of an SGR sequence. Frames are built from these by hand, because Lip Gloss would measure
+// every cell of every live tile again.
 type style string
 
 const (
 	plain   style = ""
 	bold    style = "1"
 	reverse style = "7"
-	reset         = "\x1b[m"
 )
 
-func (s style) of(text string) string {
+const resetStyle = "\x1b[m"
+
+func (s style) sequence() string { return "\x1b[" + string(s) + "m" }
+
+func (s style) render(text string) string {
 	if s == plain || text == "" {
 		return text
 	}
-	return "\x1b[" + string(s) + "m" + text + reset
+	return s.sequence() + text + resetStyle
 }
 
-// under is of for text that has styles of its own.
-func (s style) under(text string) string {
+// renderEach styles the lines in place, and returns them.
+func (s style) renderEach(lines []string) []string {
+	for i, line := range lines {
+		lines[i] = s.render(line)
+	}
+	return lines
+}
+
+// renderStyled is render for text that has styles of its own. It applies s again after each reset.
+func (s style) renderStyled(text string) string {
 	if s == plain {
 		return text
 	}
-	return s.of(strings.ReplaceAll(text, reset, reset+"\x1b["+string(s)+"m"))
+	return s.render(strings.ReplaceAll(text, resetStyle, resetStyle+s.sequence()))
 }
 
-func (s style) and(o style) style { return style(strings.Trim(string(s+";"+o), ";")) }
+func (s style) with(other style) style { return style(joinNonEmpty(";", string(s), string(other))) }
 
-// theme names every colour. None carries meaning alone.
+// A theme names every colour. No information is given by colour alone.
 type theme struct {
 	accent, quiet, rule             style
 	good, urgent, bad, busy, landed style
@@ -42,8 +55,18 @@ type theme struct {
 	light                           bool
 }
 
-// terminalTheme uses the terminal's own palette, for one that does not say
-// whether it is light or dark, or has few colours.
+func chooseTheme(colours colorprofile.Profile, dark bool) theme {
+	switch {
+	case colours < colorprofile.ANSI256:
+		return terminalTheme()
+	case dark:
+		return darkTheme()
+	}
+	return lightTheme()
+}
+
+// terminalTheme uses the terminal's own palette. It is for a terminal that has few colours, or that does not say
+// whether it is light or dark.
 func terminalTheme() theme {
 	return theme{accent: "36", quiet: "2", rule: "2", good: "32", urgent: "33", bad: "31", busy: "34", landed: "35"}
 }
@@ -65,47 +88,59 @@ func lightTheme() theme {
 	}
 }
 
-// look is how a state is drawn: a glyph, a colour and a timeline's texture.
-type look struct {
+// selectionBar goes in the margin of whatever is selected.
+func (t theme) selectionBar() string { return t.accent.render("▌") }
+
+// selectedLine highlights a line, and makes it one cell wider.
+func (t theme) selectedLine(line string) string {
+	return t.selected.renderStyled(t.selectionBar() + line)
+}
+
+// A symbol is how a state or a result is drawn.
+type symbol struct {
 	glyph string
 	style style
-	bar   string
+	bar   string // fills the state's part of a timeline; empty for a state that ends the bar
 }
 
-func (t theme) look(s ledger.State) look {
+func (s symbol) draw() string { return s.style.render(s.glyph) }
+
+func (t theme) stateName(s ledger.State) string { return t.stateSymbol(s).style.render(string(s)) }
+
+func (t theme) stateSymbol(s ledger.State) symbol {
 	switch s {
 	case ledger.Waiting:
-		return look{"○", t.quiet, "·"}
+		return symbol{"○", t.quiet, "·"}
 	case ledger.Starting:
-		return look{"◌", t.busy, "━"}
+		return symbol{"◌", t.busy, "━"}
 	case ledger.Working:
-		return look{"●", t.busy, "━"}
+		return symbol{"●", t.busy, "━"}
 	case ledger.Blocked, ledger.Stalled:
-		return look{"▲", t.urgent, "▒"}
+		return symbol{"▲", t.urgent, "▒"}
 	case ledger.Silent, ledger.Partial:
-		return look{"△", t.urgent, "░"}
+		return symbol{"△", t.urgent, "░"}
 	case ledger.Done:
-		return look{"◇", t.accent, "─"}
+		return symbol{"◇", t.accent, "─"}
 	case ledger.Checking:
-		return look{"◈", t.accent, "─"}
+		return symbol{"◈", t.accent, "─"}
 	case ledger.Verified, ledger.Accepted:
-		return look{"✓", t.good, "═"}
+		return symbol{"✓", t.good, "═"}
 	case ledger.Landed:
-		return look{"◆", t.landed, " "}
+		return symbol{"◆", t.landed, ""}
 	case ledger.Failed, ledger.Rejected, ledger.Gone:
-		return look{"✗", t.bad, "×"}
+		return symbol{"✗", t.bad, "×"}
 	case ledger.Stopped:
-		return look{"■", t.quiet, " "}
+		return symbol{"■", t.quiet, ""}
 	}
-	return look{"?", t.bad, "?"}
+	return symbol{"?", t.bad, "?"}
 }
 
-func (t theme) result(r ledger.Result) look {
+func (t theme) resultSymbol(r ledger.Result) symbol {
 	switch r {
 	case ledger.Pass:
-		return look{glyph: "✓", style: t.good}
+		return symbol{glyph: "✓", style: t.good}
 	case ledger.Fail:
-		return look{glyph: "✗", style: t.bad}
+		return symbol{glyph: "✗", style: t.bad}
 	}
-	return look{glyph: "△", style: t.urgent}
+	return symbol{glyph: "△", style: t.urgent}
 }

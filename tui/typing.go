@@ -6,16 +6,16 @@ import (
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
-// typing sends the keyboard to one tile while the grid stays in view.
+// typing is the mode in which the keyboard goes to one tile, while the grid stays in view.
 type typing struct {
 	number int
-	order  []int // the tiles when it began, which hold still until it ends
-	// ended keeps the keyboard after the pane has gone: the rest of a sentence
-	// must not be taken for commands.
-	ended bool
+	order  []int // of the tiles when typing began; they do not move until it ends
+	// When the pane ends, the mode goes on and discards keys. The rest of a sentence must not be taken for commands.
+	paneEnded bool
 }
 
-func (t *typing) among(all []row) []row {
+// frozenRows returns the rows that had tiles when typing began, in the same order.
+func (t *typing) frozenRows(all []row) []row {
 	var rows []row
 	for _, number := range t.order {
 		if i := indexOf(all, number); i >= 0 {
@@ -29,72 +29,101 @@ func (m *model) typingTo(r row) bool { return m.typing != nil && m.typing.number
 
 func (m *model) startTyping(r row) tea.Cmd {
 	t := &typing{number: r.Number}
-	for _, other := range m.tiled(r) {
+	for _, other := range m.rowsWithTiles(r) {
 		t.order = append(t.order, other.Number)
 	}
-	// On a terminal too narrow for both, the pane takes the list's place.
-	m.typing, m.zoomed = t, m.zoomed || len(m.layout.columns) == 0
+	m.typing = t
+	if len(m.layout.columns) == 0 {
+		m.zoomed = true // The terminal is too narrow for both the list and a tile.
+	}
 	return nil
 }
 
-func (m *model) typeInput(msg tea.Msg) tea.Cmd {
+// followTypedWorker keeps the worker selected after the rows have changed. What was typed may have changed its state,
+// so that the filter hides it.
+func (m *model) followTypedWorker() {
+	m.workers.reveal(m.typing.number)
+	r, ok := m.workers.current()
+	m.typing.paneEnded = !ok || !m.typingTo(r) || !r.Live
+}
+
+func (m *model) typingInput(msg tea.Msg) tea.Cmd {
 	number := m.typing.number
-	shot := m.shots[number]
+	frame := m.frames[number]
 	var input []byte
 	switch msg := msg.(type) {
 	case tea.KeyPressMsg:
 		key := paneKey(msg.Key())
-		if detach, _ := screen.ParseDetachKey(m.detachKey); key.Code == detach.Code && key.Mod == detach.Mod || m.typing.ended && key.Code == screen.KeyEscape {
+		if m.stopsTyping(key) {
 			m.typing = nil
 			return nil
 		}
-		input = shot.Modes.EncodeKey(key)
+		input = frame.Modes.EncodeKey(key)
 	case tea.PasteMsg:
-		input = shot.Modes.EncodePaste(msg.Content)
+		input = frame.Modes.EncodePaste(msg.Content)
 	case tea.MouseMsg:
-		s, _ := m.layout.slotOf(number)
-		at, area := msg.Mouse(), s.pane()
-		if area.holds(at.X, at.Y) {
-			input = shot.Modes.EncodeMouse(paneMouse(msg, at.X-area.x+shot.Left, at.Y-area.y+shot.Top))
-		} else if _, click := msg.(tea.MouseClickMsg); click {
+		tile, _ := m.layout.tileOf(number)
+		at, area := msg.Mouse(), tile.paneRect()
+		_, isClick := msg.(tea.MouseClickMsg)
+		if area.contains(at.X, at.Y) {
+			input = frame.Modes.EncodeMouse(paneMouse(msg, at.X-area.x+frame.Left, at.Y-area.y+frame.Top))
+		} else if isClick {
 			m.typing = nil
-			return m.deckMouse(msg)
+			return m.overviewMouse(msg)
 		}
 	}
-	if m.typing.ended {
-		return m.say("the pane has ended; esc goes back")
+	if m.typing.paneEnded {
+		return m.showResult("the pane has ended; esc goes back")
 	}
-	m.tiles.input(number, input)
+	m.tiles.sendInput(number, input)
 	return nil
 }
 
+func (m *model) stopsTyping(key screen.Key) bool {
+	if m.typing.paneEnded && key.Code == screen.KeyEscape {
+		return true
+	}
+	detach, _ := screen.ParseDetachKey(m.detachKey) // Run has checked it.
+	return key.Code == detach.Code && key.Mod == detach.Mod
+}
+
+// paneKey converts a key from Bubble Tea's form to the terminal emulator's. paneMod and paneMouse do the same.
 func paneKey(k tea.Key) screen.Key {
+	const unknownKey = screen.KeyF1 + 100 // The emulator encodes it as nothing.
 	named := map[rune]rune{
-		tea.KeyUp: screen.KeyUp, tea.KeyDown: screen.KeyDown, tea.KeyLeft: screen.KeyLeft, tea.KeyRight: screen.KeyRight,
-		tea.KeyHome: screen.KeyHome, tea.KeyEnd: screen.KeyEnd, tea.KeyPgUp: screen.KeyPageUp, tea.KeyPgDown: screen.KeyPageDown,
-		tea.KeyInsert: screen.KeyInsert, tea.KeyDelete: screen.KeyDelete, tea.KeyKpEnter: screen.KeyEnter,
+		tea.KeyUp: screen.KeyUp, tea.KeyDown: screen.KeyDown,
+		tea.KeyLeft: screen.KeyLeft, tea.KeyRight: screen.KeyRight,
+		tea.KeyHome: screen.KeyHome, tea.KeyEnd: screen.KeyEnd,
+		tea.KeyPgUp: screen.KeyPageUp, tea.KeyPgDown: screen.KeyPageDown,
+		tea.KeyInsert: screen.KeyInsert, tea.KeyDelete: screen.KeyDelete,
+		tea.KeyKpEnter: screen.KeyEnter,
 	}
 	key := screen.Key{Code: k.Code, Mod: paneMod(k.Mod), Text: k.Text}
-	switch code, ok := named[k.Code]; {
-	case ok:
+	code, isNamed := named[k.Code]
+	switch {
+	case isNamed:
 		key.Code = code
 	case k.Code >= tea.KeyF1 && k.Code <= tea.KeyF12:
 		key.Code = screen.KeyF1 + k.Code - tea.KeyF1
-	case k.Code >= tea.KeyExtended && k.Text != "": // a cluster, or the keypad
+	case k.Code >= tea.KeyExtended && k.Text != "": // a grapheme cluster, or a key of the keypad
 		key.Code = []rune(k.Text)[0]
-	case k.Code >= tea.KeyExtended: // its number would be some other key's
-		key.Code = screen.KeyF1 + 100
+	case k.Code >= tea.KeyExtended: // The emulator would take its code for another key's.
+		key.Code = unknownKey
 	}
 	return key
 }
 
-func paneMod(mod tea.KeyMod) (m screen.Mod) {
-	for from, to := range map[tea.KeyMod]screen.Mod{tea.ModShift: screen.Shift, tea.ModAlt: screen.Alt, tea.ModCtrl: screen.Ctrl, tea.ModSuper: screen.Super} {
+func paneMod(mod tea.KeyMod) screen.Mod {
+	mods := map[tea.KeyMod]screen.Mod{
+		tea.ModShift: screen.Shift, tea.ModAlt: screen.Alt, tea.ModCtrl: screen.Ctrl, tea.ModSuper: screen.Super,
+	}
+	var converted screen.Mod
+	for from, to := range mods {
 		if mod&from != 0 {
-			m |= to
+			converted |= to
 		}
 	}
-	return m
+	return converted
 }
 
 func paneMouse(msg tea.MouseMsg, x, y int) screen.Mouse {
@@ -105,5 +134,8 @@ func paneMouse(msg tea.MouseMsg, x, y int) screen.Mouse {
 	}
 	_, release := msg.(tea.MouseReleaseMsg)
 	_, motion := msg.(tea.MouseMotionMsg)
-	return screen.Mouse{X: x, Y: y, Button: buttons[msg.Mouse().Button], Mod: paneMod(msg.Mouse().Mod), Release: release, Motion: motion}
+	mouse := msg.Mouse()
+	return screen.Mouse{
+		X: x, Y: y, Button: buttons[mouse.Button], Mod: paneMod(mouse.Mod), Release: release, Motion: motion,
+	}
 }

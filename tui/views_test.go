@@ -28,20 +28,21 @@ func press(m *model, keys string) {
 			key.Text = ""
 		}
 		m.input(key)
-		m.layout = m.arrangeScreen()
+		m.layout = m.computeLayout()
 	}
 }
 
 const samplePatch = "diff --git a/cart/price.go b/cart/price.go\n@@ -10,4 +10,5 @@ func Total(c Cart) int {\n" +
 	" \tsum := 0\n-\treturn sum + tax\n+\treturn sum - c.Discount() + tax\n }\n+// Discount is never more than the sum.\n"
 
-func sampleTranscript(m *model) *reader {
+func sampleTranscript() *pager {
 	entries := []agents.Entry{
-		{Role: "user", Text: "Add refresh tokens.\nKeep the API as it is."}, {Role: "tool", Text: "Bash: grep -rn Store auth"},
-		{Role: "result", Text: strings.Repeat("auth/store.go: type Store\n", 6)}, {Role: "assistant", Text: "There are two stores, so I have asked which to use."},
+		{Role: "user", Text: "Add refresh tokens.\nKeep the API as it is."},
+		{Role: "tool", Text: "Bash: grep -rn Store auth"},
+		{Role: "result", Text: strings.Repeat("auth/store.go: type Store\n", 6)},
+		{Role: "assistant", Text: "There are two stores, so I have asked which to use."},
 	}
-	return &reader{title: "auth", aside: tokens(&agents.Usage{Input: 48200, Cached: 31000, Output: 912}), follow: true,
-		compose: func(m *model, w int) []string { return m.theme.transcript(entries, w, 3) }}
+	return newTranscriptPage("auth", entries, &agents.Usage{Input: 48200, Cached: 31000, Output: 912}, 3)
 }
 
 // views puts a model of sampleWave into each view.
@@ -65,23 +66,26 @@ var views = map[string]func(*model){
 		press(m, "brief")
 	},
 	"reply": func(m *model) {
-		m.roster.choose(4)
+		m.workers.selectNumber(4)
 		press(m, "rUse the existing one.")
-		m.jobs, m.replies[4].past = nil, sampleTranscript(m)
+		m.jobs, m.replies[4].transcript = nil, sampleTranscript()
 	},
-	"search": func(m *model) { m.page = sampleTranscript(m); m.page.draw(m, 80, 20); press(m, "/two\r") },
+	"search": func(m *model) { m.page = sampleTranscript(); m.page.draw(m, 80, 20); press(m, "/two\r") },
 	"diff": func(m *model) {
-		m.page = newDiff("cart", []worktree.Change{
-			{Path: "cart/price.go", Status: "modified", Added: 2, Removed: 1, Patch: samplePatch}, {Path: "cart/logo.png", Status: "added", Binary: true},
+		m.page = newDiffPage("cart", []worktree.Change{
+			{Path: "cart/price.go", Status: "modified", Added: 2, Removed: 1, Patch: samplePatch},
+			{Path: "cart/logo.png", Status: "added", Binary: true},
 		})
 	},
 	"verify": func(m *model) {
-		lines := append(rendered("\x1b[31mFAIL\x1b[m TestRefund\n10%\r100%\n"), m.theme.verdict(sampleWave()[5].Verdict())...)
-		m.page = &reader{title: "Verify refunds", compose: func(*model, int) []string { return lines }}
+		page := newVerifyPage(row{Worker: sampleWave()[5]}, noon)
+		page.setVerdict(page.worker.Verdict(), emulate("\x1b[31mFAIL\x1b[m TestRefund\n10%\r100%\n"))
+		m.page = page
 	},
 	"inbox": func(m *model) {
 		auth := sampleWave()[3]
-		m.page = newInbox([]tray{{"coordinator", "laptop", []inbox.Event{{Kind: "blocked", Worker: auth, Round: 1, Report: auth.Report(), At: ago(2)}}}})
+		event := inbox.Event{Kind: "blocked", Worker: auth, Round: 1, Report: auth.Report(), At: ago(2)}
+		m.page = newInboxPage([]ownerInbox{{"coordinator", "laptop", []inbox.Event{event}}})
 	},
 }
 
@@ -89,7 +93,7 @@ func TestViewsMatchTheirGoldens(t *testing.T) {
 	trailing := regexp.MustCompile(`(?m) +$`)
 	for name, enter := range views {
 		for _, size := range [][2]int{{80, 24}, {200, 50}} {
-			m := still(sampleWave())
+			m := newTestModel(sampleWave())
 			frameAt(m, size[0], size[1])
 			enter(m)
 			got := trailing.ReplaceAllString(ansi.Strip(frameAt(m, size[0], size[1])), "") + "\n"
@@ -107,7 +111,7 @@ func TestViewsMatchTheirGoldens(t *testing.T) {
 func TestEveryViewFillsAnySizeExactly(t *testing.T) {
 	t.Parallel()
 	for name, enter := range views {
-		m := still(append(sampleWave(), damaged(9)))
+		m := newTestModel(append(sampleWave(), damaged(9)))
 		frameAt(m, 80, 24)
 		enter(m)
 		for _, w := range []int{1, 2, 3, 7, 20, 55, 56, 99, 100, 121, 163} {
@@ -127,21 +131,21 @@ func TestEveryViewFillsAnySizeExactly(t *testing.T) {
 }
 
 func TestWorkersTextStaysText(t *testing.T) {
-	const hostile = "x\x1b]52;c;eA==\a\x1b[2J\u202e\u009b\r\n"
+	const controls = "x\x1b]52;c;eA==\a\x1b[2J\u202e\u009b\r\n"
 	workers := sampleWave()
 	for _, w := range workers {
-		w.Spec.Title, w.Spec.Agent, w.Spec.Role, w.Spec.Base = hostile, hostile, hostile, hostile
+		w.Spec.Title, w.Spec.Agent, w.Spec.Role, w.Spec.Base = controls, controls, controls, controls
 		if w.Launch != nil {
-			w.Launch.Detail = hostile
+			w.Launch.Detail = controls
 		}
 		if v := w.Verdict(); v != nil {
-			v.Steps[1].Detail = hostile
+			v.Steps[1].Detail = controls
 		}
 	}
-	reported(workers[3], ledger.StatusBlocked, hostile, 1)
-	m := still(workers)
-	m.place, m.banner = hostile, hostile
-	m.footprints[1] = footprint{sharedWith: []string{"search"}, sharedPath: hostile}
+	reported(workers[3], ledger.StatusBlocked, controls, 1)
+	m := newTestModel(workers)
+	m.repoLabel, m.banner = controls, controls
+	m.diffStats[1].overlaps[0].Paths[0] = controls
 	var drawn []string
 	for range workers {
 		press(m, "L")
@@ -150,10 +154,10 @@ func TestWorkersTextStaysText(t *testing.T) {
 		drawn = append(drawn, frameAt(m, 200, 50), m.View().WindowTitle)
 		press(m, "j")
 	}
-	m.page = newDiff("cart", []worktree.Change{{Path: hostile, Patch: "@@ -1 +1 @@ " + hostile + "+" + hostile}})
+	m.page = newDiffPage("cart", []worktree.Change{{Path: controls, Patch: "@@ -1 +1 @@ " + controls + "+" + controls}})
 	drawn = append(drawn, frameAt(m, 200, 50))
-	drawn = append(drawn, m.theme.transcript([]agents.Entry{{Role: "tool", Text: hostile}}, 80, 0)...)
-	drawn = append(drawn, m.theme.verdict(workers[5].Verdict())...)
+	drawn = append(drawn, m.theme.drawEntry(agents.Entry{Role: "tool", Text: controls}, 80, 0)...)
+	drawn = append(drawn, m.theme.drawSteps(workers[5].Verdict())...)
 	styles := regexp.MustCompile(`\x1b\[[0-9;]*m`)
 	for _, text := range drawn {
 		if strings.ContainsAny(styles.ReplaceAllString(text, ""), "\x1b\a\r\u202e\u009b") {
@@ -171,10 +175,10 @@ func BenchmarkFrame(b *testing.B) {
 				w.StoppedAt = ago(500)
 				workers = append(workers, w)
 			}
-			m := still(workers)
+			m := newTestModel(workers)
 			frameAt(m, 200, 50)
 			for b.Loop() {
-				m.layout = m.arrangeScreen()
+				m.layout = m.computeLayout()
 				m.View()
 			}
 		})

@@ -1,6 +1,5 @@
-// Package ptytest is a person's terminal with no person: it runs a program in a
-// real pty, types at it and reads its screen. The dashboard's tests and its
-// picture use it.
+// Package ptytest runs a program in a real pty, types to it and reads its screen. The dashboard's tests and the
+// screenshot tool use it.
 package ptytest
 
 import (
@@ -18,11 +17,11 @@ import (
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
-// patience bounds every wait, so that a fault is an error and not a hang.
-const patience = 60 * time.Second
+// timeout limits every wait, so that a test fails and does not hang.
+const timeout = 60 * time.Second
 
-// Desk is one terminal and the program in it.
-type Desk struct {
+// A Terminal is a pty, its emulated screen and the program in it.
+type Terminal struct {
 	cmd     *exec.Cmd
 	pty     *os.File
 	changed chan struct{}
@@ -35,106 +34,115 @@ type Desk struct {
 }
 
 // Start runs cmd in a new terminal, which answers queries as a dark one would.
-func Start(cmd *exec.Cmd, cols, rows int) (*Desk, error) {
+func Start(cmd *exec.Cmd, cols, rows int) (*Terminal, error) {
 	master, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: uint16(cols), Rows: uint16(rows)})
 	if err != nil {
 		return nil, err
 	}
-	d := &Desk{cmd: cmd, pty: master, screen: screen.New(cols, rows), changed: make(chan struct{}, 1), ended: make(chan struct{})}
-	go d.read()
-	return d, nil
+	t := &Terminal{
+		cmd:     cmd,
+		pty:     master,
+		screen:  screen.New(cols, rows),
+		changed: make(chan struct{}, 1),
+		ended:   make(chan struct{}),
+	}
+	go t.read()
+	return t, nil
 }
 
-func (d *Desk) read() {
-	defer close(d.ended)
+func (t *Terminal) read() {
+	defer close(t.ended)
 	buf := make([]byte, 32<<10)
 	for {
-		n, err := d.pty.Read(buf)
+		n, err := t.pty.Read(buf)
 		if err != nil {
-			d.err = d.cmd.Wait()
+			t.err = t.cmd.Wait()
 			return
 		}
-		d.mu.Lock()
-		d.raw = append(d.raw, buf[:n]...)
-		_, _ = d.screen.Write(buf[:n])
-		replies := string(d.screen.TakeReplies())
-		d.mu.Unlock()
-		d.Type(replies)
+		t.mu.Lock()
+		t.raw = append(t.raw, buf[:n]...)
+		_, _ = t.screen.Write(buf[:n])
+		replies := string(t.screen.TakeReplies())
+		t.mu.Unlock()
+		t.Type(replies)
 		select {
-		case d.changed <- struct{}{}:
+		case t.changed <- struct{}{}:
 		default:
 		}
 	}
 }
 
 // Type sends bytes as the keyboard would.
-func (d *Desk) Type(keys string) {
+func (t *Terminal) Type(keys string) {
 	if keys != "" {
-		_, _ = d.pty.WriteString(keys) // The next wait shows that nothing came of it.
+		_, _ = t.pty.WriteString(keys) // If this fails, so does the next wait.
 	}
 }
 
 // Resize changes the window.
-func (d *Desk) Resize(cols, rows int) error {
-	d.Look(func(s *screen.Screen) { s.Resize(cols, rows) })
-	return pty.Setsize(d.pty, &pty.Winsize{Cols: uint16(cols), Rows: uint16(rows)})
+func (t *Terminal) Resize(cols, rows int) error {
+	t.WithScreen(func(s *screen.Screen) { s.Resize(cols, rows) })
+	return pty.Setsize(t.pty, &pty.Winsize{Cols: uint16(cols), Rows: uint16(rows)})
 }
 
-// Look calls f with the screen.
-func (d *Desk) Look(f func(*screen.Screen)) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	f(d.screen)
+// WithScreen calls f with the screen.
+func (t *Terminal) WithScreen(f func(*screen.Screen)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	f(t.screen)
 }
 
-// Until waits for ok to be true of a screen that is not half drawn.
-func (d *Desk) Until(what string, ok func(*screen.Screen) bool) error {
-	deadline := time.After(patience)
-	for over := false; ; {
+// WaitUntil waits for ok to be true of a screen that is not half drawn.
+func (t *Terminal) WaitUntil(what string, ok func(*screen.Screen) bool) error {
+	deadline := time.After(timeout)
+	for lastTry := false; ; {
 		var met bool
 		var text string
-		d.Look(func(s *screen.Screen) { met, text = !s.Signals().Syncing && ok(s), s.Text() })
+		t.WithScreen(func(s *screen.Screen) { met, text = !s.Signals().Syncing && ok(s), s.Text() })
 		if met {
 			return nil
-		} else if over {
+		}
+		if lastTry {
 			return fmt.Errorf("never saw %s; the screen is:\n%s", what, text)
 		}
 		select {
-		case <-d.changed:
-		case <-d.ended:
-			over = true
+		case <-t.changed:
+		case <-t.ended:
+			lastTry = true
 		case <-deadline:
-			over = true
+			lastTry = true
 		}
 	}
 }
 
-// See waits for all the texts to be on the screen at once.
-func (d *Desk) See(texts ...string) error {
-	return d.Until(fmt.Sprintf("%q", texts), func(s *screen.Screen) bool {
+// WaitForText waits for all the texts to be on the screen at once.
+func (t *Terminal) WaitForText(texts ...string) error {
+	return t.WaitUntil(fmt.Sprintf("%q", texts), func(s *screen.Screen) bool {
 		shown := s.Text()
 		return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(shown, text) })
 	})
 }
 
-// Receive waits for the program to have written a sequence, at any time.
-func (d *Desk) Receive(sequence string) error {
-	return d.Until(fmt.Sprintf("%q in the output", sequence), func(*screen.Screen) bool { return bytes.Contains(d.raw, []byte(sequence)) })
+// WaitForOutput waits for the program to have written a sequence, at any time.
+func (t *Terminal) WaitForOutput(sequence string) error {
+	return t.WaitUntil(fmt.Sprintf("%q in the output", sequence), func(*screen.Screen) bool {
+		return bytes.Contains(t.raw, []byte(sequence))
+	})
 }
 
-// Wait returns what the program's Wait does.
-func (d *Desk) Wait() error {
+// Wait waits for the program to exit, and returns its error.
+func (t *Terminal) Wait() error {
 	select {
-	case <-d.ended:
-		return d.err
-	case <-time.After(patience):
-		return fmt.Errorf("%s did not end", d.cmd)
+	case <-t.ended:
+		return t.err
+	case <-time.After(timeout):
+		return fmt.Errorf("%s did not end", t.cmd)
 	}
 }
 
 // Close kills the program if it still runs.
-func (d *Desk) Close() {
-	_ = d.cmd.Process.Kill()
-	_ = d.Wait()
-	_ = d.pty.Close()
+func (t *Terminal) Close() {
+	_ = t.cmd.Process.Kill()
+	_ = t.Wait()
+	_ = t.pty.Close()
 }

@@ -50,11 +50,11 @@ func draw(path string) (err error) {
 		return err
 	}
 	defer d.Close()
-	if err := d.See("shop@main", "1 blocked", "1 stalled", "1 verified", "⇄ cart", "Permission needed", "▁"); err != nil {
+	if err := d.WaitForText("shop@main", "1 blocked", "1 stalled", "1 verified", "⇄ cart", "Permission needed", "▁"); err != nil {
 		return err
 	}
 	var lines []string
-	d.Look(func(s *screen.Screen) { lines = s.Frame(0, 0).Lines })
+	d.WithScreen(func(s *screen.Screen) { lines = s.Frame(0, 0).Lines })
 	if shown := strings.Join(lines, "\n"); strings.Contains(shown, "wavedeck-pic") || strings.Contains(shown, os.TempDir()+"/") {
 		return errors.New("the screen shows a path of this machine")
 	}

@@ -1,0 +1,139 @@
+package tui
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/wavedeck/wavedeck/gate/changes"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+)
+
+// A diffStat is what a worker has changed, committed or not, and which other workers have changed the same files.
+type diffStat struct {
+	changes.Changes
+	overlaps []changes.Overlap
+}
+
+// A scan runs git to get one worker's changes. The wait before the next is a multiple of the time that it took.
+// All the scans of active workers use a fiftieth of a core, and those of idle workers a thousandth. With one rate for
+// both, either the counts would lag by minutes or an idle dashboard would miss its target in docs/performance.md.
+const (
+	activeBackoff = 50
+	idleBackoff   = 1000
+)
+
+// lastScan is the most recent scan of one worktree.
+type lastScan struct {
+	at    time.Time
+	took  time.Duration
+	state ledger.State // the worker's, at that time
+	found changes.Changes
+}
+
+// feedDiffStats keeps the line counts, the overlap marks and the stale marks up to date.
+func (b *backend) feedDiffStats() {
+	scans := map[int]lastScan{}
+	var sent map[int]diffStat
+	publish := func(rows []row) {
+		stats := diffStatsOf(rows, scans)
+		if reflect.DeepEqual(stats, sent) {
+			return
+		}
+		sent = stats
+		b.send(func(m *model) tea.Cmd {
+			m.diffStats = stats
+			return nil
+		})
+	}
+	for pause := 200 * time.Millisecond; sleep(b.ctx, pause, nil); pause = sampleEvery {
+		rows := rowsToScan(b.currentRows())
+		for _, r := range dueForScan(rows, scans, time.Now()) {
+			began := time.Now()
+			found, err := changes.DiffStat(b.ctx, r.Worker)
+			if err != nil {
+				found = changes.Changes{} // The worktree may be half made or removed. The diff page shows the error.
+			}
+			took := time.Since(began)
+			scans[r.Number] = lastScan{began, took, r.state, found}
+			publish(rows)
+			if !sleep(b.ctx, took, nil) { // When many are due at once, use at most half a core.
+				return
+			}
+		}
+		if len(sent) != len(rows) {
+			publish(rows) // A worker has landed or stopped, and overlaps with nobody.
+		}
+	}
+}
+
+func rowsToScan(all []row) []row {
+	var rows []row
+	for _, r := range all {
+		if r.started() && r.state != ledger.Landed && r.state != ledger.Stopped {
+			rows = append(rows, r)
+		}
+	}
+	return rows
+}
+
+// dueForScan returns the workers that are new, that have changed state, or whose wait is over.
+func dueForScan(rows []row, scans map[int]lastScan, now time.Time) []row {
+	active := map[int]bool{}
+	for _, r := range rows {
+		if isActive(r, scans[r.Number]) {
+			active[r.Number] = true
+		}
+	}
+	var due []row
+	for _, r := range rows {
+		last := scans[r.Number]
+		backoff := idleBackoff * len(rows)
+		if active[r.Number] {
+			backoff = activeBackoff * len(active)
+		}
+		if r.state != last.state || now.Sub(last.at) >= last.took*time.Duration(backoff) {
+			due = append(due, r)
+		}
+	}
+	return due
+}
+
+// fileClockLag is how far a file's modification time may be behind time.Now, since it comes from a coarser clock.
+const fileClockLag = 20 * time.Millisecond
+
+// isActive reports whether the worktree is likely to have changed since the last scan. For a worker that is not
+// working, it checks the top folder and the files already changed. That notices most edits by a person.
+func isActive(r row, last lastScan) bool {
+	if r.state == ledger.Working || r.UpdatedAt.After(last.at) {
+		return true
+	}
+	const maxFiles = 32
+	paths := []string{r.Worktree()}
+	for _, file := range last.found.Files[:min(len(last.found.Files), maxFiles)] {
+		paths = append(paths, filepath.Join(r.Worktree(), file.Path))
+	}
+	return slices.ContainsFunc(paths, func(path string) bool {
+		info, err := os.Lstat(path)
+		return err == nil && info.ModTime().After(last.at.Add(-fileClockLag))
+	})
+}
+
+func diffStatsOf(rows []row, scans map[int]lastScan) map[int]diffStat {
+	var workers []*ledger.Worker
+	found := map[int]changes.Changes{}
+	for _, r := range rows {
+		workers = append(workers, r.Worker)
+		found[r.Number] = scans[r.Number].found
+	}
+	overlaps := changes.Overlaps(workers, found)
+	stats := make(map[int]diffStat, len(rows))
+	for _, r := range rows {
+		stats[r.Number] = diffStat{found[r.Number], overlaps[r.Number]}
+	}
+	return stats
+}

@@ -1,0 +1,80 @@
+package tui
+
+import (
+	"maps"
+	"math/bits"
+	"os"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/host"
+)
+
+// sampleEvery is how often the dashboard checks the panes' logs and the worktrees.
+const sampleEvery = 2 * time.Second
+
+// A sparkline is how much a pane printed in each of the last few samples, on a scale from 0 to 7.
+type sparkline [5]uint8
+
+// String is empty if the pane printed nothing.
+func (s sparkline) String() string {
+	if s == (sparkline{}) {
+		return ""
+	}
+	levels := []rune("▁▂▃▄▅▆▇█")
+	bars := make([]rune, len(s))
+	for i, level := range s {
+		bars[i] = levels[level]
+	}
+	return string(bars)
+}
+
+// withSample drops the oldest sample and adds one. Each level is eight times as many bytes as the level below.
+func (s sparkline) withSample(bytes int64) sparkline {
+	copy(s[:], s[1:])
+	level := (bits.Len64(uint64(bytes)) + 2) / 3
+	s[len(s)-1] = uint8(min(level, 7))
+	return s
+}
+
+// feedSparklines measures output by the size of each pane's log, which costs the hosts nothing.
+func (b *backend) feedSparklines() {
+	var lastSizes map[int]int64
+	var last map[int]sparkline
+	for sleep(b.ctx, sampleEvery, nil) {
+		sizes, sparklines := b.logSizes(), map[int]sparkline{}
+		for number, size := range sizes {
+			before, known := lastSizes[number]
+			if !known {
+				continue
+			}
+			printed := max(size-before, before-size) // A log that shrank was full, and has been started again.
+			if line := last[number].withSample(printed); line != (sparkline{}) {
+				sparklines[number] = line
+			}
+		}
+		if !maps.Equal(sparklines, last) {
+			b.send(func(m *model) tea.Cmd {
+				m.sparklines = sparklines
+				return nil
+			})
+		}
+		lastSizes, last = sizes, sparklines
+	}
+}
+
+// logSizes covers the workers that are starting or working.
+func (b *backend) logSizes() map[int]int64 {
+	sizes := map[int]int64{}
+	for _, r := range b.currentRows() {
+		if r.state != ledger.Working && r.state != ledger.Starting {
+			continue
+		}
+		if log, err := os.Stat(host.Address(r.WorkerDir).Log); err == nil {
+			sizes[r.Number] = log.Size()
+		}
+	}
+	return sizes
+}

@@ -1,0 +1,260 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/pane"
+)
+
+// The least time between two frames. Each frame costs a request to the host of every tile that has changed, so a grid
+// is drawn less often than a single tile. docs/performance.md has the target that gridInterval is chosen to meet.
+const (
+	typingInterval = 8 * time.Millisecond
+	singleInterval = 33 * time.Millisecond
+	gridInterval   = 50 * time.Millisecond
+)
+
+// A paneFrame is the newest picture of a pane, or the reason why there is none.
+type paneFrame struct {
+	pane.Picture
+	size size // that was asked for
+	err  error
+}
+
+// A tileFeed fetches one tile's frames, and forwards what is typed into the tile.
+type tileFeed struct {
+	number   int
+	size     size
+	live     bool
+	cancel   context.CancelFunc
+	mayFetch chan struct{} // allows it to fetch one more frame
+	hasInput chan struct{}
+	input    []byte // guarded by tileFeeds.mu
+}
+
+// tileFeeds has a feed for each tile on the screen, and none for any other pane. The feeds fetch at the same moment,
+// so that one repaint shows the changes in every tile.
+type tileFeeds struct {
+	background
+	arrived   chan struct{} // fetched has a frame
+	skipPause chan struct{} // a new tile or a key should not wait for the next frame
+
+	mu      sync.Mutex
+	feeds   map[int]*tileFeed
+	fetched map[int]paneFrame // not yet given to the model
+	covered bool
+	typedAt time.Time
+}
+
+func newTileFeeds(bg background) *tileFeeds {
+	return &tileFeeds{
+		background: bg,
+		arrived:    make(chan struct{}, 1),
+		skipPause:  make(chan struct{}, 1),
+		feeds:      map[int]*tileFeed{},
+		fetched:    map[int]paneFrame{},
+	}
+}
+
+// show starts and stops feeds to match the tiles. While the tiles are covered, the feeds fetch nothing. They stay
+// connected, so that their panes keep their sizes.
+func (t *tileFeeds) show(tiles []tile, covered bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.covered && !covered {
+		wake(t.arrived)
+	}
+	t.covered = covered
+
+	wanted := make(map[int]bool, len(tiles))
+	for _, tile := range tiles {
+		if tile.state != ledger.Waiting && tile.paneSize().h > 0 {
+			wanted[tile.Number] = true
+			t.startFeedLocked(tile)
+		}
+	}
+	for number, feed := range t.feeds {
+		if !wanted[number] {
+			feed.cancel()
+			delete(t.feeds, number)
+		}
+	}
+}
+
+// startFeedLocked keeps the tile's feed if it has one that still fits.
+func (t *tileFeeds) startFeedLocked(tile tile) {
+	if old := t.feeds[tile.Number]; old != nil {
+		if old.size == tile.paneSize() && old.live == tile.Live {
+			return
+		}
+		old.cancel()
+	}
+	ctx, cancel := context.WithCancel(t.ctx)
+	feed := &tileFeed{
+		number:   tile.Number,
+		size:     tile.paneSize(),
+		live:     tile.Live,
+		cancel:   cancel,
+		mayFetch: make(chan struct{}, 1),
+		hasInput: make(chan struct{}, 1),
+	}
+	t.feeds[tile.Number] = feed
+	wake(t.skipPause)
+	t.spawn(func() {
+		addr := host.Address(tile.WorkerDir)
+		if feed.live {
+			t.followLivePane(ctx, addr, feed)
+		} else {
+			t.readEndedPane(ctx, addr, feed)
+		}
+	})
+}
+
+// sendInput passes typed bytes to a worker's pane.
+func (t *tileFeeds) sendInput(number int, input []byte) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	feed := t.feeds[number]
+	if feed == nil || len(input) == 0 {
+		return
+	}
+	feed.input = append(feed.input, input...)
+	t.typedAt = time.Now()
+	wake(feed.hasInput)
+	wake(t.skipPause)
+}
+
+// store keeps a frame for the next repaint, unless its feed has been cancelled.
+func (t *tileFeeds) store(ctx context.Context, feed *tileFeed, picture pane.Picture, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if ctx.Err() == nil {
+		t.fetched[feed.number] = paneFrame{picture, feed.size, err}
+		wake(t.arrived)
+	}
+}
+
+func (t *tileFeeds) readEndedPane(ctx context.Context, addr pane.Address, feed *tileFeed) {
+	screen, err := addr.Screen(false)
+	if err == nil {
+		t.store(ctx, feed, pane.Picture{Frame: screen.Frame(feed.size.w, feed.size.h)}, nil)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		t.store(ctx, feed, pane.Picture{}, err)
+	}
+}
+
+// followLivePane connects again whenever the pane seems to have ended. A worker is live a moment before its socket
+// exists, and it may be resumed without the dashboard seeing it end.
+func (t *tileFeeds) followLivePane(ctx context.Context, addr pane.Address, feed *tileFeed) {
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		err := t.streamFrames(ctx, addr, feed)
+		if !errors.Is(err, pane.ErrEnded) {
+			t.store(ctx, feed, pane.Picture{}, err)
+			return
+		}
+		if !sleep(ctx, pause, nil) {
+			return
+		}
+	}
+}
+
+// streamFrames serves one connection to a pane. It always returns an error.
+func (t *tileFeeds) streamFrames(ctx context.Context, addr pane.Address, feed *tileFeed) error {
+	conn, err := addr.Watch(feed.size.w, feed.size.h)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	t.spawn(func() {
+		defer conn.Close() // This also interrupts Next.
+		for waitFor(ctx, feed.hasInput) {
+			t.mu.Lock()
+			input := feed.input
+			feed.input = nil
+			t.mu.Unlock()
+			_ = conn.Input(input) // If this fails, so does Next.
+		}
+	})
+	for {
+		picture, err := conn.Next()
+		if err != nil {
+			return err
+		}
+		t.store(ctx, feed, picture, nil)
+		if !waitFor(ctx, feed.mayFetch) {
+			return ctx.Err()
+		}
+	}
+}
+
+// deliver passes each batch of frames to show, pauses, and then lets the feeds fetch again. It does not wake while no
+// pane changes.
+func (t *tileFeeds) deliver(show func(map[int]paneFrame)) {
+	for waitFor(t.ctx, t.arrived) {
+		interval := t.frameInterval()
+		if interval == gridInterval {
+			time.Sleep(2 * time.Millisecond) // Let the other feeds' frames arrive.
+		}
+		if batch := t.takeFetched(); len(batch) > 0 {
+			show(batch)
+			sleep(t.ctx, interval, t.skipPause)
+		}
+		t.allowFetch()
+	}
+}
+
+func (t *tileFeeds) frameInterval() time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case time.Since(t.typedAt) < time.Second:
+		return typingInterval
+	case len(t.feeds) == 1:
+		return singleInterval
+	}
+	return gridInterval
+}
+
+func (t *tileFeeds) takeFetched() map[int]paneFrame {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	batch := t.fetched
+	t.fetched = map[int]paneFrame{}
+	return batch
+}
+
+func (t *tileFeeds) allowFetch() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.covered {
+		return
+	}
+	for _, feed := range t.feeds {
+		wake(feed.mayFetch)
+	}
+}
+
+// showFrames paints new frames. It is called off the event loop.
+func (m *model) showFrames(batch map[int]paneFrame) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	maps.DeleteFunc(m.frames, func(number int, _ paneFrame) bool {
+		_, onScreen := m.layout.tileOf(number)
+		return !onScreen
+	})
+	for number, frame := range batch {
+		if m.theme.light {
+			fixContrast(frame.Lines)
+		}
+		m.frames[number] = frame
+	}
+	m.paint()
+}

@@ -1,0 +1,86 @@
+package tui
+
+import (
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+)
+
+// feedWorkers sends the model the list of workers each time that it changes.
+func (b *backend) feedWorkers() {
+	watch := ledger.NewWatch()
+	defer watch.Close()
+	// The first frame waits only for the open workers. If there are none it waits for the full list, so that
+	// "No workers yet" does not flash. The full list also reports any error.
+	open, err := watch.ListOpen(b.deck.Ledger)
+	if err == nil && len(open) > 0 {
+		b.publishWorkers(open)
+	}
+	for b.ctx.Err() == nil {
+		workers, err := watch.List(b.deck.Ledger)
+		if err != nil {
+			b.send(func(m *model) tea.Cmd { return m.showError(err) })
+		} else {
+			b.publishWorkers(workers)
+		}
+		_ = watch.Wait(b.ctx) // The loop's condition handles cancellation.
+	}
+}
+
+func (b *backend) publishWorkers(workers []*ledger.Worker) {
+	rows, before := newRows(workers, gate.NewLookup(b.deck.Ledger, workers)), b.currentRows()
+	if before != nil && slices.EqualFunc(rows, before, sameRow) {
+		return
+	}
+	b.announceLostHosts(before, rows)
+	b.rows.Store(&rows)
+	sorted := sortRows(rows)
+	b.send(func(m *model) tea.Cmd { return m.setRows(sorted) })
+	sleep(b.ctx, 20*time.Millisecond, nil) // A worker's step is several writes. Draw the rest of them together.
+}
+
+// sameRow compares values, because a rescan reads every worker into a new struct.
+func sameRow(a, b row) bool {
+	sameTime := a.LoadErr != nil || a.since.Equal(b.since) // A damaged worker's time is when it was read.
+	return a.Number == b.Number &&
+		a.state == b.state && sameTime &&
+		a.Live == b.Live &&
+		a.UpdatedAt.Equal(b.UpdatedAt) &&
+		len(a.Reports) == len(b.Reports) &&
+		slices.Equal(a.waitsFor, b.waitsFor)
+}
+
+// announceLostHosts runs the on-event command for each host that has just been killed. Hosts run it for every other
+// event themselves.
+func (b *backend) announceLostHosts(before, now []row) {
+	for _, r := range now {
+		if r.state != ledger.Gone || r.Launch.Exit != nil {
+			continue
+		}
+		if i := indexOf(before, r.Number); i >= 0 && before[i].Live {
+			b.spawn(func() { b.deck.Announce(b.ctx, r.Worker) })
+		}
+	}
+}
+
+// setRows gives the model a new list of workers, and alerts the person to those that have just come to need them.
+func (m *model) setRows(rows []row) tea.Cmd {
+	fresh := newlyNeedingAttention(m.workers.all, rows)
+	isFirstList := !m.workers.loaded
+	m.workers.set(rows)
+	if m.typing != nil {
+		m.followTypedWorker()
+	}
+	switch {
+	case len(fresh) == 0:
+		return nil
+	case isFirstList:
+		m.workers.selectNumber(fresh[0].Number)
+		return nil
+	}
+	return m.alert(fresh)
+}

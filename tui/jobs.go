@@ -1,0 +1,80 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+// A job is slow work that runs off the event loop. The status line shows its label beside a spinner.
+type job struct{ label string }
+
+// startJob runs work, and then applies the update that it returns.
+func (m *model) startJob(label string, work func() updateFunc) tea.Cmd {
+	j := &job{label}
+	m.jobs = append(m.jobs, j)
+	run := func() tea.Msg {
+		update := work()
+		return updateFunc(func(m *model) tea.Cmd {
+			m.jobs = slices.DeleteFunc(m.jobs, func(other *job) bool { return other == j })
+			return update(m)
+		})
+	}
+	return tea.Batch(m.spinUntilDone(j), run)
+}
+
+// startAction starts a job whose result is a sentence or an error.
+func (m *model) startAction(label string, work func() (string, error)) tea.Cmd {
+	return m.startJob(label, func() updateFunc {
+		result, err := work()
+		return func(m *model) tea.Cmd {
+			if err != nil {
+				return m.showError(err)
+			}
+			return m.showResult(result)
+		}
+	})
+}
+
+// loadPage starts a job that makes a page. It opens the page unless the person has moved on to something else.
+func (m *model) loadPage(label string, load func() (page, error)) tea.Cmd {
+	return m.startJob(label, func() updateFunc {
+		p, err := load()
+		return func(m *model) tea.Cmd {
+			if err != nil {
+				return m.showError(err)
+			}
+			if m.canOpenPage() {
+				m.page = p
+			}
+			return nil
+		}
+	})
+}
+
+func (m *model) hasJob(label string) bool {
+	return slices.ContainsFunc(m.jobs, func(j *job) bool { return j.label == label })
+}
+
+// spinUntilDone turns the spinner while j runs. Only the oldest job turns it, so that its speed is constant.
+func (m *model) spinUntilDone(j *job) tea.Cmd {
+	if !slices.Contains(m.jobs, j) {
+		return nil
+	}
+	if m.jobs[0] == j {
+		m.spinnerStep++
+	}
+	return after(120*time.Millisecond, func(m *model) tea.Cmd { return m.spinUntilDone(j) })
+}
+
+func (m *model) drawJobs() string {
+	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	glyph := string(spinner[m.spinnerStep%len(spinner)])
+	labels := make([]string, len(m.jobs))
+	for i, j := range m.jobs {
+		labels[i] = j.label
+	}
+	return m.theme.accent.render(glyph) + " " + strings.Join(labels, ", ") + "…"
+}

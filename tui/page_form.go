@@ -1,0 +1,184 @@
+package tui
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+// The form's inputs, from top to bottom. Those above the goal have one line each, and each sets a key of the brief.
+const (
+	nameInput = iota
+	agentInput
+	modeInput
+	checkInput
+	goalInput
+	inputCount
+)
+
+// A formLine is the input for one key of the brief.
+type formLine struct {
+	*textField
+	key     string
+	choices []string // that the left and right arrows go through
+}
+
+// A form is a brief being written.
+type form struct {
+	lines   [goalInput]formLine
+	goal    *textArea
+	file    string // a brief file, which is used in place of the goal
+	focus   int
+	sending bool
+	problem []string // why the last attempt to dispatch failed
+}
+
+func newForm(agents []string) *form {
+	const choose = "the default; ←→ chooses"
+	return &form{
+		lines: [goalInput]formLine{
+			nameInput:  {newTextField("", "from the goal's first words"), "name", nil},
+			agentInput: {newTextField("", choose), "agent", agents},
+			modeInput:  {newTextField("", choose), "permission-mode", []string{"acceptEdits", "auto", "dontAsk"}},
+			checkInput: {newTextField("", "a command that proves it finished"), "check", nil},
+		},
+		goal:  newTextArea("What should be done, and how will it be known to work?"),
+		focus: goalInput,
+	}
+}
+
+func (m *model) openForm(row) tea.Cmd {
+	if m.form == nil {
+		m.form = newForm(m.agents)
+	}
+	m.page = m.form
+	return nil
+}
+
+// next returns the form for the next brief. It keeps the agent and the mode, and a goal that was not sent.
+func (f *form) next(agents []string) *form {
+	next := newForm(agents)
+	next.lines[agentInput], next.lines[modeInput] = f.lines[agentInput], f.lines[modeInput]
+	if f.file != "" {
+		next.goal = f.goal
+	}
+	return next
+}
+
+func (f *form) hints() []hint {
+	file := hint{"ctrl+o", "brief file"}
+	if f.file != "" {
+		file.action = "no file"
+	}
+	return []hint{{"tab", "next"}, {"ctrl+g", "editor"}, file, {"ctrl+s", "dispatch"}, {"esc", "back"}}
+}
+
+func (f *form) input(m *model, msg tea.Msg) tea.Cmd {
+	key := keyName(msg)
+	if key == "esc" || key == "ctrl+c" {
+		m.page = nil
+		return nil
+	}
+	if f.sending {
+		return nil
+	}
+	click, isClick := msg.(tea.MouseClickMsg)
+	switch {
+	case key == "ctrl+s" || key == "ctrl+enter":
+		return f.send(m)
+	case key == "ctrl+o" && f.file != "":
+		f.file = ""
+	case key == "ctrl+o":
+		return m.openPicker(f)
+	case key == "ctrl+g":
+		f.file, f.focus = "", goalInput
+		return m.openEditor(f.goal)
+	case key == "tab":
+		f.moveFocus(1)
+	case key == "shift+tab":
+		f.moveFocus(-1)
+	case isClick:
+		firstLine := m.layout.body.y + 2
+		f.focus = clamp(click.Y-firstLine, 0, goalInput)
+	case f.focus != goalInput:
+		f.lineInput(msg)
+	case f.file == "":
+		return m.textAreaInput(f.goal, msg)
+	case key == "enter":
+		return f.send(m)
+	}
+	return nil
+}
+
+func (f *form) moveFocus(by int) { f.focus = (f.focus + by + inputCount) % inputCount }
+
+func (f *form) lineInput(msg tea.Msg) {
+	line := f.lines[f.focus]
+	switch key := keyName(msg); {
+	case key == "enter" || key == "down":
+		f.moveFocus(1)
+	case key == "up":
+		f.moveFocus(-1)
+	case key == "right" && line.showsChoice():
+		line.moveChoice(1)
+	case key == "left" && line.showsChoice():
+		line.moveChoice(-1)
+	default:
+		line.input(msg)
+	}
+}
+
+// showsChoice is false once the person has typed a value of their own, in which the arrows move the cursor.
+func (l formLine) showsChoice() bool {
+	return len(l.choices) > 0 && (l.Value() == "" || slices.Contains(l.choices, l.Value()))
+}
+
+func (l formLine) moveChoice(by int) {
+	choices := append([]string{""}, l.choices...)
+	i := slices.Index(choices, l.Value()) + by
+	l.SetValue(choices[(i+len(choices))%len(choices)])
+	l.CursorEnd()
+}
+
+const formLabelWidth = 16
+
+func (f *form) draw(m *model, w, h int) block {
+	t := m.theme
+	b := block{lines: []string{t.heading("New brief", "", w), ""}}
+	margin := spaces(max((w-100)/2, 1))
+	w -= 2 * len(margin)
+	for i, line := range f.lines {
+		b.addBlock(margin+f.drawLabel(t, i, line.key), f.cursorIfFocused(i, line.draw(t, w-formLabelWidth-1)))
+	}
+	var problem []string
+	for _, line := range f.problem {
+		problem = append(problem, wrap(t.bad.render(line), w-1)...)
+	}
+	if f.file != "" {
+		b.add(margin+f.drawLabel(t, goalInput, "file")+escapeToOneLine(m.relativePath(f.file)), "")
+	} else {
+		b.add(margin + f.drawLabel(t, goalInput, "goal"))
+		border := t.rule
+		if f.focus == goalInput {
+			border = t.accent
+		}
+		height := clamp(h-len(b.lines)-len(problem), 3, 22)
+		b.addBlock(margin, f.cursorIfFocused(goalInput, f.goal.draw(border, w, height)))
+	}
+	b.addBlock(margin+" ", block{lines: problem})
+	return b
+}
+
+func (f *form) drawLabel(t theme, input int, label string) string {
+	if input == f.focus {
+		return t.selectionBar() + bold.render(fit(label, formLabelWidth))
+	}
+	return " " + t.quiet.render(fit(label, formLabelWidth))
+}
+
+func (f *form) cursorIfFocused(input int, b block) block {
+	if input != f.focus {
+		b.cursor = nil
+	}
+	return b
+}

@@ -1,0 +1,154 @@
+package tui
+
+import (
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes"
+)
+
+// A reply is a message being written to a worker, beside that worker's transcript.
+type reply struct {
+	row
+	message    *textArea
+	transcript *pager
+	sending    bool
+	problem    []string // why the last attempt to send failed
+}
+
+func (m *model) openReply(r row) tea.Cmd {
+	p := m.replies[r.Number]
+	if p == nil {
+		p = &reply{message: newTextArea("Your message"), transcript: &pager{title: r.Name}}
+		m.replies[r.Number] = p
+	}
+	p.row = r
+	m.page = p
+	return m.startJob("reading "+r.Name, func() updateFunc {
+		const toolLines = 3
+		transcript, err := m.backend.transcriptPage(r, toolLines)
+		if err != nil { // A plain command has only what it printed.
+			transcript, err = m.backend.scrollbackPage(r)
+		}
+		return func(*model) tea.Cmd {
+			if err == nil {
+				p.transcript = transcript
+			}
+			return nil
+		}
+	})
+}
+
+func (p *reply) hints() []hint {
+	send := hint{"enter", "send"}
+	if !p.Live {
+		send.action = "resume"
+	}
+	return []hint{{"ctrl+j", "new line"}, {"pgup", "scroll"}, {"ctrl+g", "editor"}, send, {"esc", "back"}}
+}
+
+func (p *reply) input(m *model, msg tea.Msg) tea.Cmd {
+	switch key := keyName(msg); {
+	case key == "esc" || key == "ctrl+c":
+		m.page = nil
+	case key == "pgup" || key == "pgdown" || wheelDirection(msg) != 0:
+		p.transcript.scroll(scrollDistance(msg, p.transcript.height, 0))
+	case p.sending:
+		// The text must not change while it is being sent.
+	case key == "enter":
+		return p.send(m)
+	default:
+		return m.messageInput(p.message, msg)
+	}
+	return nil
+}
+
+// messageInput edits a text area in which Enter has another use.
+func (m *model) messageInput(area *textArea, msg tea.Msg) tea.Cmd {
+	switch keyName(msg) {
+	case "ctrl+g":
+		return m.openEditor(area)
+	case "ctrl+j", "shift+enter", "alt+enter":
+		msg = tea.KeyPressMsg{Code: tea.KeyEnter}
+	}
+	return m.textAreaInput(area, msg)
+}
+
+func (p *reply) send(m *model) tea.Cmd {
+	r, message := p.row, p.message.text()
+	if message == "" && r.Live {
+		return m.showResult("write a message first")
+	}
+	p.sending, p.problem = true, nil
+	return m.startJob("sending to "+r.Name, func() updateFunc {
+		result, stored, err := m.backend.sendMessage(r, message)
+		return func(m *model) tea.Cmd {
+			p.sending = false
+			if stored {
+				delete(m.replies, r.Number)
+				m.closePage(p)
+			}
+			switch {
+			case err == nil:
+				return m.showResult(result)
+			case m.page == p:
+				p.problem = escapeLines(apperr.Text(err))
+				return nil
+			}
+			return m.showError(err)
+		}
+	})
+}
+
+// sendMessage sends text to a worker, and resumes the worker if it has ended. The ledger may have stored the text even
+// if there is an error. The caller must then drop the text, or the person would send it twice.
+func (b *backend) sendMessage(r row, message string) (result string, stored bool, err error) {
+	deck, warnings := b.newCall()
+	before := r.Load()
+	now, err := deck.Resume(b.ctx, before, panes.ResumeOptions{Body: message})
+	result = "sent to " + r.Name
+	if now.Delivery() == ledger.Queued {
+		result = "queued for " + r.Name + ", until it is at an empty prompt"
+	}
+	return joinNonEmpty("  ", result, warnings()), err == nil || now.Messages > before.Messages, err
+}
+
+func (p *reply) draw(m *model, w, h int) block {
+	if i := indexOf(m.workers.all, p.Number); i >= 0 {
+		p.row = m.workers.all[i]
+	}
+	const minWidthSideBySide = 120
+	if w < minWidthSideBySide {
+		message := p.drawMessage(m, w, min(5, h-2))
+		above := max(h-len(message.lines), 0)
+		b := p.transcript.draw(m, w, above).sized(w, above)
+		b.addBlock("", message)
+		return b
+	}
+	left := w * 3 / 5
+	right := w - left - 1
+	transcript := p.transcript.draw(m, left, h).sized(left, h)
+	message := p.drawMessage(m, right, min(12, h/2)).sized(right, h)
+	return sideBySide(transcript, m.theme.rule.render("│"), message)
+}
+
+func (p *reply) drawMessage(m *model, w, boxHeight int) block {
+	t, title := m.theme, "Reply to "+p.Name
+	if !p.Live {
+		title = "Resume " + p.Name
+	}
+	b := block{lines: []string{t.heading(title, t.stateName(p.state), w)}}
+	notes := []string{m.drawSentence(p.row)}
+	if p.state == ledger.Stalled && p.Launch.Activity == ledger.AtDialog {
+		notes = append(notes, t.quiet.render("A message waits until the dialog is answered: esc, then i."))
+	}
+	for _, line := range p.problem {
+		notes = append(notes, t.bad.render(line))
+	}
+	for _, line := range notes {
+		b.addBlock(" ", block{lines: wrap(line, w-2)})
+	}
+	b.addBlock(" ", p.message.draw(t.accent, w-2, boxHeight))
+	return b
+}

@@ -1,0 +1,140 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+)
+
+// A row is a worker, with what the views need to know of it worked out once.
+type row struct {
+	*ledger.Worker
+	state    ledger.State
+	since    time.Time
+	waitsFor []string // the workers that keep a waiting worker from starting
+	depth    int      // how many controllers are above it
+}
+
+// newRows leaves out pruned workers.
+func newRows(workers []*ledger.Worker, lookup gate.Lookup) []row {
+	rows := make([]row, 0, len(workers))
+	for _, w := range workers {
+		if w.Pruned() {
+			continue
+		}
+		now := w.StateSince()
+		r := row{Worker: w, state: now.State, since: now.At}
+		if r.state == ledger.Waiting {
+			for _, number := range gate.WaitsFor(w, lookup) {
+				name := "a worker that is missing"
+				if other := lookup(number); other != nil {
+					name = other.Name
+				}
+				r.waitsFor = append(r.waitsFor, name)
+			}
+		}
+		rows = append(rows, r)
+	}
+	return rows
+}
+
+// statesByUrgency is the order of the header's counts.
+var statesByUrgency = [...]ledger.State{
+	ledger.Blocked, ledger.Stalled,
+	ledger.Silent, ledger.Partial, ledger.Failed, ledger.Rejected, ledger.Gone, ledger.Unknown,
+	ledger.Working, ledger.Starting, ledger.Done, ledger.Checking, ledger.Verified,
+	ledger.Waiting,
+	ledger.Accepted, ledger.Landed, ledger.Stopped,
+}
+
+// urgency orders the list, most urgent first. It has few levels, so that rows seldom move.
+type urgency int
+
+const (
+	asking urgency = iota
+	inTrouble
+	inProgress
+	waiting
+	closed
+)
+
+func (r row) urgency() urgency {
+	switch r.state {
+	case ledger.Blocked, ledger.Stalled:
+		return asking
+	case ledger.Working, ledger.Starting, ledger.Done, ledger.Checking, ledger.Verified:
+		return inProgress
+	case ledger.Waiting:
+		return waiting
+	case ledger.Accepted, ledger.Landed, ledger.Stopped:
+		return closed
+	}
+	return inTrouble
+}
+
+func (r row) needsAttention() bool { return r.urgency() <= inTrouble }
+func (r row) ready() bool          { return r.state == ledger.Waiting && len(r.waitsFor) == 0 }
+func (r row) started() bool        { return r.LoadErr == nil && r.state != ledger.Waiting }
+
+func indexOf(rows []row, number int) int {
+	return slices.IndexFunc(rows, func(r row) bool { return r.Number == number })
+}
+
+// sortRows puts each worker under its controller, and sorts each level by urgency. A controller is as urgent as the
+// most urgent worker under it. Equally urgent workers go oldest first, but closed ones go newest first.
+func sortRows(rows []row) []row {
+	listed := make(map[int]bool, len(rows))
+	for _, r := range rows {
+		listed[r.Number] = true
+	}
+	children := map[int][]row{} // by the parent's number, which is 0 at the top level
+	for _, r := range rows {
+		parent := r.parentNumber()
+		if !listed[parent] {
+			parent = 0
+		}
+		children[parent] = append(children[parent], r)
+	}
+	return sortChildren(children, 0, 0).rows
+}
+
+// parentNumber is 0 for a worker that has no parent in its own repository.
+func (r row) parentNumber() int {
+	parent := r.Spec.Parent
+	// A real parent is always older. Checking that rules out a cycle in damaged records.
+	if parent == nil || parent.Repo != r.Ledger.Key || parent.Number >= r.Number {
+		return 0
+	}
+	return parent.Number
+}
+
+// A subtree is sorted rows, with the urgency of the most urgent one.
+type subtree struct {
+	rows    []row
+	urgency urgency
+}
+
+func sortChildren(children map[int][]row, parent, depth int) subtree {
+	var subtrees []subtree
+	for _, r := range children[parent] {
+		r.depth = depth
+		below := sortChildren(children, r.Number, depth+1)
+		subtrees = append(subtrees, subtree{append([]row{r}, below.rows...), min(r.urgency(), below.urgency)})
+	}
+	slices.SortFunc(subtrees, func(a, b subtree) int {
+		byAge := cmp.Compare(a.rows[0].Number, b.rows[0].Number)
+		if a.urgency == closed {
+			byAge = -byAge
+		}
+		return cmp.Or(cmp.Compare(a.urgency, b.urgency), byAge)
+	})
+	all := subtree{urgency: closed}
+	for _, s := range subtrees {
+		all.rows = append(all.rows, s.rows...)
+		all.urgency = min(all.urgency, s.urgency)
+	}
+	return all
+}

@@ -1,0 +1,182 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/wavedeck/wavedeck/internal/text"
+)
+
+// A hint is a key and what it does, for the bottom line.
+type hint struct{ key, action string }
+
+// margins returns the number of lines above and below the body. As the terminal gets shorter, the banner goes
+// first, then the hints, the header and the status line.
+func (m *model) margins() (top, bottom int) {
+	switch {
+	case m.height < 2:
+		return 0, 0
+	case m.height < 4:
+		return 0, 1
+	case m.height < 7:
+		return 1, 1
+	case m.banner != "" && m.height > 10:
+		return 2, 2
+	}
+	return 1, 2
+}
+
+// drawFrame draws the whole screen: the header, a page or the overview, the status line and the hints.
+func (m *model) drawFrame() block {
+	top, bottom := m.margins()
+	banner := fit(" "+m.theme.urgent.render(text.Escape(m.banner)), m.width)
+	head := []string{m.drawHeader(), banner}
+
+	var frame block
+	frame.add(head[:top]...)
+	if m.page != nil {
+		body := m.layout.body
+		frame.addBlock("", m.page.draw(m, body.w, body.h).sized(body.w, body.h))
+	} else {
+		frame.addBlock("", m.drawOverview())
+	}
+
+	var foot block
+	foot.addBlock(" ", m.drawStatus())
+	foot.add(" " + m.drawHints())
+	frame.addBlock("", foot.sized(m.width, bottom))
+	return frame
+}
+
+// drawHeader names the repository and counts the workers in each state.
+func (m *model) drawHeader() string {
+	t := m.theme
+	left := " " + bold.with(t.accent).render("wavedeck") + "  " + text.Escape(m.repoLabel)
+	var counts, shortCounts []string
+	for _, state := range statesByUrgency {
+		n := m.workers.counts[state]
+		if n == 0 {
+			continue
+		}
+		symbol := t.stateSymbol(state)
+		short := symbol.style.render(fmt.Sprint(symbol.glyph, " ", n))
+		shortCounts = append(shortCounts, short)
+		counts = append(counts, short+" "+t.quiet.render(string(state)))
+	}
+	// The least urgent counts lose their words first.
+	fits := func() bool { return ansi.StringWidth(left+strings.Join(counts, "  "))+3 <= m.width }
+	for i := len(counts) - 1; i >= 0 && !fits(); i-- {
+		counts[i] = shortCounts[i]
+	}
+	return justify(left, strings.Join(counts, "  ")+" ", m.width)
+}
+
+// drawStatus draws the line under the body.
+func (m *model) drawStatus() block {
+	w := m.width - 2
+	switch {
+	case m.question != nil:
+		return m.question.draw(m.theme, w)
+	case m.filter != nil:
+		return m.filter.draw(m.theme, w)
+	}
+	return block{lines: []string{justify(m.statusText(), m.filterAndPage(), w)}}
+}
+
+// statusText is a result, the running jobs, or what the selected worker needs.
+func (m *model) statusText() string {
+	r, selected := m.workers.current()
+	selectionInView := selected && m.page == nil
+	switch {
+	case m.notice.text != "" && selectionInView && r.urgency() == asking:
+		return m.notice.draw(m.theme) + "   " + m.drawSentence(r)
+	case m.notice.text != "":
+		return m.notice.draw(m.theme)
+	case len(m.jobs) > 0:
+		return m.drawJobs()
+	case m.page != nil && m.workers.needAttention > 0:
+		return m.theme.urgent.render("▲ " + m.attentionCount())
+	case selectionInView:
+		return joinNonEmpty("   ", m.drawSentence(r), m.drawOverlapAndPath(r))
+	}
+	return ""
+}
+
+// filterAndPage says which workers the overview is limited to, and which page of tiles it shows.
+func (m *model) filterAndPage() string {
+	if m.page != nil {
+		return ""
+	}
+	var filter, page string
+	if m.workers.filter != "" {
+		filter = m.theme.accent.render("/" + text.Escape(m.workers.filter))
+	}
+	if m.layout.pages > 1 {
+		page = m.theme.quiet.render(fmt.Sprintf("page %d/%d", m.layout.page+1, m.layout.pages))
+	}
+	return joinNonEmpty("  ", filter, page)
+}
+
+func (m *model) attentionCount() string {
+	if m.workers.needAttention == 1 {
+		return "1 needs you"
+	}
+	return fmt.Sprintf("%d need you", m.workers.needAttention)
+}
+
+func (m *model) windowTitle() string {
+	title := "wavedeck " + text.Escape(m.repoLabel)
+	if m.workers.needAttention > 0 {
+		return "(" + m.attentionCount() + ") " + title
+	}
+	return title
+}
+
+// hints returns the keys that work at this moment.
+func (m *model) hints() []hint {
+	switch {
+	case m.ignoringKeys():
+		return nil
+	case m.question != nil:
+		return m.question.hints()
+	case m.filter != nil:
+		return []hint{{"enter", "keep the filter"}, {"esc", "clear it"}}
+	case m.typing != nil:
+		return []hint{{m.detachKey, "stop typing; every other key goes to the pane"}}
+	case m.page != nil:
+		return m.page.hints()
+	}
+	return m.overviewHints()
+}
+
+// drawHints drops hints from the end until the line fits. It keeps the last two, which say how to leave.
+func (m *model) drawHints() string {
+	const gap, alwaysKept = "  ", 2
+	var parts []string
+	width := -len(gap)
+	for _, h := range m.hints() {
+		part := bold.render(h.key) + " " + m.theme.quiet.render(h.action)
+		parts = append(parts, part)
+		width += len(gap) + ansi.StringWidth(part)
+	}
+	for width > m.width-2 && len(parts) > alwaysKept {
+		drop := len(parts) - alwaysKept - 1
+		width -= len(gap) + ansi.StringWidth(parts[drop])
+		parts = slices.Delete(parts, drop, drop+1)
+	}
+	return strings.Join(parts, gap)
+}
+
+// heading is the first line of a page: a rule with the title on the left and a detail on the right.
+func (t theme) heading(title, detail string, w int) string {
+	left := t.rule.render("─ ") + bold.with(t.accent).render(title) + " "
+	var right string
+	if detail != "" {
+		right = " " + clip(detail, max(w-ansi.StringWidth(left)-5, 1)) + t.rule.render(" ─")
+	}
+	gap := max(w-ansi.StringWidth(left+right), 0)
+	return left + t.rule.render(strings.Repeat("─", gap)) + right
+}

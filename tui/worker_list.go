@@ -1,0 +1,111 @@
+package tui
+
+import (
+	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+)
+
+// workerList is the sorted rows, the filter and the selection. The selection is a worker and not a position, so it
+// follows that worker when rows move.
+type workerList struct {
+	loaded bool
+	all    []row
+	shown  []row // those that pass the filter
+	open   []row // those of shown that have started and are not closed
+
+	counts        map[ledger.State]int
+	needAttention int
+	readyToStart  int
+
+	filter           string
+	selected         int // a worker's number
+	index            int // of the selected worker in shown
+	selectWhenListed int // the number of a worker that has just been dispatched
+}
+
+func (l *workerList) set(rows []row) {
+	l.loaded = true
+	l.all = rows
+	l.counts = map[ledger.State]int{}
+	l.needAttention, l.readyToStart = 0, 0
+	for _, r := range rows {
+		l.counts[r.state]++
+		if r.needsAttention() {
+			l.needAttention++
+		}
+		if r.ready() {
+			l.readyToStart++
+		}
+	}
+	l.setFilter(l.filter)
+}
+
+// setFilter shows the workers that match every word of the filter.
+func (l *workerList) setFilter(filter string) {
+	l.filter = filter
+	l.shown, l.open = nil, nil
+	words := strings.Fields(strings.ToLower(filter))
+	for _, r := range l.all {
+		if !r.matchesAll(words) {
+			continue
+		}
+		l.shown = append(l.shown, r)
+		if r.urgency() < waiting {
+			l.open = append(l.open, r)
+		}
+	}
+	if l.isShown(l.selectWhenListed) {
+		l.selected = l.selectWhenListed
+		l.selectWhenListed = 0
+	}
+	if l.isShown(l.selected) {
+		l.selectNumber(l.selected)
+	} else {
+		l.move(0) // Select whichever worker has taken its position.
+	}
+}
+
+func (l *workerList) isShown(number int) bool { return indexOf(l.shown, number) >= 0 }
+
+// selectNumber selects a worker, if it is shown.
+func (l *workerList) selectNumber(number int) {
+	if i := indexOf(l.shown, number); i >= 0 {
+		l.index, l.selected = i, number
+	}
+}
+
+// reveal selects a worker, and clears the filter if that hides it.
+func (l *workerList) reveal(number int) {
+	if !l.isShown(number) {
+		l.setFilter("")
+	}
+	l.selectNumber(number)
+}
+
+func (l *workerList) move(by int) {
+	if len(l.shown) > 0 {
+		l.index = clamp(l.index+by, 0, len(l.shown)-1)
+		l.selected = l.shown[l.index].Number
+	}
+}
+
+// selectNextNeedingAttention also finds a worker that the filter hides.
+func (l *workerList) selectNextNeedingAttention() {
+	next := indexOf(l.all, l.selected) + 1
+	for i := range l.all {
+		r := l.all[(next+i)%len(l.all)]
+		if r.needsAttention() {
+			l.reveal(r.Number)
+			return
+		}
+	}
+}
+
+// current returns the selected worker, or false if none is shown.
+func (l *workerList) current() (row, bool) {
+	if len(l.shown) == 0 {
+		return row{}, false
+	}
+	return l.shown[l.index], true
+}
