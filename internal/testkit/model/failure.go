@@ -11,7 +11,7 @@ import (
 func sendError(w http.ResponseWriter, status int, members string) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	fmt.Fprintf(w, `{"type":"error","error":{"code":%d,%s}}`+"\n", status, members)
+	fmt.Fprintf(w, `{"type":"error","error":{%s}}`+"\n", members)
 }
 
 // sendLimit answers as each API does when the user's allowance is spent.
@@ -33,7 +33,7 @@ func sendLimit(w http.ResponseWriter, path string, wait time.Duration) {
 		w.Header().Set("Retry-After", seconds)
 		members = `"type":"rate_limit_error","message":"Usage limit reached"`
 	default:
-		members = `"status":"RESOURCE_EXHAUSTED","message":"Usage limit reached","details":[` +
+		members = `"code":429,"status":"RESOURCE_EXHAUSTED","message":"Usage limit reached","details":[` +
 			`{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":"` + seconds + `s"}]`
 	}
 	sendError(w, http.StatusTooManyRequests, members)
