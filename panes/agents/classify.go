@@ -2,9 +2,7 @@ package agents
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/panes/screen"
@@ -45,14 +43,19 @@ type Reading struct {
 	// Empty says that no conversation is shown above the prompt. An agent that
 	// is resuming one is then not ready yet: Gemini drops what it is sent.
 	Empty bool
-	// Background says that the agent is Ready but still reports working, for a
-	// shell that it left running. Its next turn does not add to Signals.Turns:
-	// take Busy as the start.
+	// Background says that the agent is Ready but still reports working, for a shell, a monitor or a subagent that
+	// it left running. Its next turn does not add to Signals.Turns: take Busy as the start.
 	Background bool
 	// Retrying says that a Busy agent only waits to repeat a request that failed, which can take hours.
 	// Detail gives the error.
 	Retrying bool
+	// ResetsAt is when the usage limit in Detail ends, if the agent shows that. It is worked out from the
+	// clock, so it can differ between two readings of one error: keep the first.
+	ResetsAt time.Time
 }
+
+// sessionList is the Detail of the list of sessions that the left arrow opens in Claude Code and Codex.
+const sessionList = "a list of sessions, which Esc closes"
 
 // ReadsScreen reports whether the state has to be read off the screen, which
 // must then be at least 80x24.
@@ -76,13 +79,12 @@ func (p *Profile) Classify(sig screen.Signals, text func() string) Reading {
 			r = Reading{OnScreen: true}
 		}
 	}
+	if r.Detail != "" && r.ResetsAt.IsZero() {
+		r.ResetsAt = resetTime(r.Detail, time.Now())
+	}
 	r.Detail = oneLine(r.Detail)
 	return r
 }
-
-var shellsRunning = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\d+ shells? still running$`)
-})
 
 func (p *Profile) byStatus(sig screen.Signals, text func() string) Reading {
 	var r Reading
@@ -95,7 +97,7 @@ func (p *Profile) byStatus(sig screen.Signals, text func() string) Reading {
 		}
 		return Reading{State: Dialog, Detail: cmp.Or(s.Msg, s.Kind)}
 	case screen.Working:
-		if p.Name != "claude" || !shellsRunning().MatchString(s.Msg) {
+		if p.inBackground == nil || !p.inBackground(s.Msg) {
 			return Reading{State: Busy}
 		}
 		r = Reading{State: Ready, Background: true}

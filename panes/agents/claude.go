@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 func claude() *Profile {
@@ -27,34 +29,59 @@ func claude() *Profile {
 			"bypassPermissions": named("bypassPermissions", Permissions{Bypass: true}),
 		},
 		bypassFlags: []string{"--dangerously-skip-permissions", "bypassPermissions"},
-		args:        claudeArgs, look: claudeLook, find: claudeFind, entries: claudeEntries, usage: claudeUsage,
+		args:        claudeArgs, look: claudeLook, inBackground: claudeWaitsInBackground,
+		find: claudeFind, latest: claudeLatest, entries: claudeEntries, usage: claudeUsage,
 	}
 }
 
 func claudeArgs(l Launch, mode []string) (args, env []string, err error) {
-	// First, because the flag takes every word up to the next flag.
+	// This flag comes first, because it takes every word up to the next flag.
 	args = []string{"--allowedTools"}
-	for _, prefix := range l.granted() {
+	for _, prefix := range l.grantedVerbs() {
 		args = append(args, "Bash("+prefix+":*)")
 	}
-	// This matters only to a user who has turned Claude Code's sandbox on.
-	reports, err := json.Marshal(l.Reports)
-	args = append(args, "--settings", fmt.Sprintf(`{"sandbox":{"filesystem":{"allowWrite":[%s]}}}`, reports))
+	settings, err := claudeSettings(l)
+	if err != nil {
+		return nil, nil, err
+	}
+	args = append(args, "--settings", settings)
 	args = option(append(args, mode...), "--model", l.Model)
-	return option(args, l.sessionFlag("--session-id", "--resume"), l.Session), nil, err
+	return option(args, l.sessionFlag("--session-id", "--resume"), l.Session), nil, nil
 }
 
-// claudeLook needs the prompt box for Ready, since the title is the same at
-// the prompt and at a dialog.
+// claudeSettings grants the report file and the checks. They are not given to --allowedTools, which splits a rule
+// that has parentheses in it. A review needs no rule: Claude Code runs "git diff" without asking.
+func claudeSettings(l Launch) (string, error) {
+	rules := []string{"Edit(./" + worktree.ReportFile + ")"}
+	literal := strings.NewReplacer(`\`, `\\`, `(`, `\(`, `)`, `\)`)
+	for _, check := range l.grantedChecks() {
+		if strings.Contains(check, "*") { // a star makes the rule a pattern, which has escapes of its own
+			check = strings.NewReplacer(`\`, `\\`, `*`, `\*`).Replace(check)
+		}
+		rules = append(rules, "Bash("+literal.Replace(check)+")")
+	}
+	allow, err := json.Marshal(rules)
+	if err != nil {
+		return "", err
+	}
+	// The reports folder matters only to a user who has turned Claude Code's sandbox on.
+	reports, err := json.Marshal(l.Reports)
+	return fmt.Sprintf(`{"permissions":{"allow":%s},"sandbox":{"filesystem":{"allowWrite":[%s]}}}`, allow, reports), err
+}
+
+// claudeLook needs the prompt box for Ready, since the title is the same at the prompt and at a dialog.
 func claudeLook(title string, rows []string) Reading {
 	top, bottom, boxed := ruledBox(rows, 6)
 	boxed = boxed && strings.HasPrefix(rows[top+1], "❯")
-	// A menu such as /model has this edge, and reports no status.
+	// A menu such as /model has a top edge of its own, and reports no status.
 	rule, menu := lastRow(rows, isRule), lastRow(rows, begins("▔▔▔"))
-	foot := strings.ToLower(rows[len(rows)-1])
+	footer := strings.ToLower(rows[len(rows)-1])
+	offersEscape := strings.Contains(footer, "esc to cancel") || strings.Contains(footer, "esc to exit")
 	switch {
-	case menu > rule, !boxed && (strings.Contains(foot, "esc to cancel") || strings.Contains(foot, "esc to exit")):
+	case menu > rule, !boxed && offersEscape:
 		return Reading{State: Dialog, Detail: firstWords(rows[max(rule, menu)+1:], 3)}
+	case boxed && claudeListsSessions(rows, top):
+		return Reading{State: Dialog, Detail: sessionList}
 	case strings.ContainsAny(firstRune(title), "◐◑◒◓") || spins(title):
 		return Reading{State: Busy}
 	case !boxed || !strings.HasPrefix(title, "✳") || bottom == len(rows)-1:
@@ -63,29 +90,52 @@ func claudeLook(title string, rows []string) Reading {
 		return Reading{State: Busy}
 	}
 	typed := strings.TrimSpace(strings.TrimPrefix(rows[top+1], "❯"))
-	r := Reading{State: Ready, Draft: bottom > top+2 || typed != "" && !strings.HasPrefix(typed, `Try "`)}
-	if why := lastMarked(rows[:top], "∷", "❯●"); strings.HasPrefix(why, "API Error") {
-		r.State, r.Detail = Error, why
+	hasText := typed != "" && !strings.HasPrefix(typed, `Try "`)
+	r := Reading{State: Ready, Draft: hasText || bottom > top+2}
+	notice := lastMarked(rows[:top], "∷", "❯●")
+	if strings.HasPrefix(notice, "API Error") || strings.HasPrefix(notice, "Usage limit reached") {
+		r.State, r.Detail = Error, notice
 	}
 	return r
 }
 
+// claudeListsSessions recognises the list that the left arrow opens. Its box, whose top edge is at row top,
+// looks like the prompt but starts a new session.
+func claudeListsSessions(rows []string, top int) bool {
+	isBanner := func(row string) bool {
+		return strings.HasPrefix(row, "▝▜") && strings.Contains(row, "New sessions:")
+	}
+	return rows[top+1] == "❯ describe a task for a new session" || slices.ContainsFunc(rows[:top], isBanner)
+}
+
+// claudeWaitsInBackground reports whether a "working" status only names what an ended turn left running,
+// as in "1 shell still running".
+func claudeWaitsInBackground(message string) bool {
+	counts := strings.ContainsAny(firstRune(message), "123456789")
+	return counts && strings.HasSuffix(message, " still running")
+}
+
 type claudeRecord struct {
 	Type        string
+	Entrypoint  string // "cli" in a terminal
 	IsSidechain bool
 	IsMeta      bool
 	Message     struct{ Content content }
 }
 
+// claudeFirstPrompt returns a transcript's first user record. Claude Code cannot resume a file that has none.
+func claudeFirstPrompt(path string) (first claudeRecord, found bool, err error) {
+	err = eachRecord(path, `"user"`, func(r claudeRecord) bool {
+		first, found = r, r.Type == "user"
+		return !found
+	})
+	return first, found, err
+}
+
 func claudeFind(s Search) (Conversation, error) {
-	// The folder is named for the worktree by a rule that has changed before.
-	for _, path := range under(filepath.Join(configDir("CLAUDE_CONFIG_DIR", ".claude"), "projects"), "*/"+s.ID+".jsonl") {
-		// A file that holds only settings is refused by --resume.
-		prompted := false
-		err := eachRecord(path, `"user"`, func(r claudeRecord) bool {
-			prompted = r.Type == "user"
-			return !prompted
-		})
+	// Every project's folder is searched, because the rule that names the folder has changed before.
+	for _, path := range s.files("CLAUDE_CONFIG_DIR", ".claude", "projects/*/"+s.ID+".jsonl") {
+		_, prompted, err := claudeFirstPrompt(path)
 		if err != nil {
 			return Conversation{}, err
 		}
@@ -94,6 +144,16 @@ func claudeFind(s Search) (Conversation, error) {
 		}
 	}
 	return Conversation{}, lost("claude")
+}
+
+func claudeLatest(s Search) (Conversation, error) {
+	for _, path := range writtenSince(under(filepath.Dir(s.Path), "*.jsonl"), s.Since) {
+		first, prompted, err := claudeFirstPrompt(path)
+		if err == nil && prompted && first.Entrypoint == "cli" {
+			return Conversation{ID: strings.TrimSuffix(filepath.Base(path), ".jsonl"), Path: path}, nil
+		}
+	}
+	return s.Conversation, nil
 }
 
 func claudeEntries(c Conversation) ([]Entry, error) {

@@ -27,7 +27,8 @@ func codex() *Profile {
 			"bypassPermissions": {flags: []string{bypass}, Permissions: Permissions{Bypass: true}},
 		},
 		bypassFlags: []string{bypass, "--yolo", "danger-full-access"},
-		args:        codexArgs, look: codexLook, find: codexFind, entries: codexEntries, usage: codexUsage,
+		args:        codexArgs, look: codexLook,
+		find: codexFind, latest: codexLatest, entries: codexEntries, usage: codexUsage,
 	}
 }
 
@@ -70,7 +71,11 @@ func codexLook(title string, rows []string) Reading {
 	mark := lastRow(rows, func(row string) bool { return strings.HasPrefix(row, "›") || strings.HasPrefix(row, "> ") })
 	choice := mark >= 0 && isChoice(strings.TrimLeft(rows[mark], "›> "))
 	foot := strings.ToLower(strings.TrimSpace(rows[len(rows)-1]))
+	listsSessions := strings.Contains(foot, "? help · esc back") ||
+		mark < 0 && strings.HasPrefix(rows[0], "  Command Center")
 	switch {
+	case listsSessions:
+		return Reading{State: Dialog, Detail: sessionList}
 	case strings.HasPrefix(foot, "enter ") || strings.HasPrefix(foot, "press enter "):
 		return Reading{State: Dialog, Detail: codexQuestion(title, rows[:max(mark, 0)])}
 	case strings.HasPrefix(title, "[") && strings.Contains(title, "] Action Required"):
@@ -80,11 +85,7 @@ func codexLook(title string, rows []string) Reading {
 	case title == "" || mark < 0 || choice:
 		return Reading{}
 	}
-	// Under the prompt come its own rows, one gap, and a footer.
-	below := rows[mark+1:]
-	gap := lastRow(below, blank)
-	if gap < 0 || len(below)-gap > 4 || !strings.ContainsAny(strings.Join(below[gap:], ""), "·?%") ||
-		slices.ContainsFunc(below, func(row string) bool { return row != "" && row[0] != ' ' }) {
+	if !isCodexFooter(rows[mark+1:]) {
 		return Reading{}
 	}
 	if above := lastRow(rows[:mark], filled); above >= 0 && codexTimer().MatchString(rows[above]) {
@@ -95,6 +96,16 @@ func codexLook(title string, rows []string) Reading {
 		r.State, r.Detail = Error, why
 	}
 	return r
+}
+
+// isCodexFooter checks the rows under the prompt's mark: the rest of the box, one blank row, and a short footer.
+func isCodexFooter(rows []string) bool {
+	gap := lastRow(rows, blank)
+	if gap < 0 || len(rows)-gap > 4 {
+		return false
+	}
+	allIndented := !slices.ContainsFunc(rows, func(row string) bool { return row != "" && row[0] != ' ' })
+	return allIndented && strings.ContainsAny(strings.Join(rows[gap:], ""), "·?%")
 }
 
 var codexTimer = sync.OnceValue(func() *regexp.Regexp {
@@ -118,30 +129,41 @@ func codexQuestion(title string, rows []string) string {
 	return rows[ask]
 }
 
-// codexFind takes the newest of the user's conversations that began in the
-// worktree since the launch. Codex's own subagents write rollouts there too.
 func codexFind(s Search) (Conversation, error) {
-	type head struct {
+	if s.ID == "" {
+		return codexLatest(s)
+	}
+	for _, path := range codexRollouts(s, s.ID) {
+		if saved(path) {
+			return Conversation{ID: s.ID, Path: path}, nil
+		}
+	}
+	return Conversation{}, lost("codex")
+}
+
+// codexRollouts lists the transcripts of one conversation, or of all if id is empty.
+func codexRollouts(s Search, id string) []string {
+	return s.files("CODEX_HOME", ".codex", "sessions/*/*/*/rollout-*"+id+".jsonl")
+}
+
+// codexLatest looks only at conversations that began in a terminal, in the worktree, since the launch.
+// Codex's own subagents write rollouts too.
+func codexLatest(s Search) (Conversation, error) {
+	type record struct {
 		Payload struct {
 			ID, Cwd   string
 			Timestamp time.Time
 			Source    string // an object for a subagent, which therefore does not decode
 		}
 	}
-	for _, path := range slices.Backward(under(filepath.Join(codexHome(), "sessions"), "*/*/*/rollout-*"+s.ID+".jsonl")) {
-		if s.ID != "" {
-			return atPath("codex", s.ID, path)
-		}
-		// File times are coarser than the clock.
-		if info, err := os.Stat(path); err != nil || info.ModTime().Before(s.Since.Add(-2*time.Second)) {
-			continue
-		}
-		var first head
-		if err := eachRecord(path, `"session_meta"`, func(h head) bool { first = h; return false }); err != nil {
+	for _, path := range writtenSince(codexRollouts(s, ""), s.Since) {
+		var first record
+		if err := eachRecord(path, `"session_meta"`, func(r record) bool { first = r; return false }); err != nil {
 			continue
 		}
 		meta := first.Payload
-		if meta.Source == "cli" && sameDir(meta.Cwd, s.Worktree) && !meta.Timestamp.Before(s.Since.Truncate(time.Millisecond)) {
+		sinceLaunch := !meta.Timestamp.Before(s.Since.Truncate(time.Millisecond))
+		if meta.Source == "cli" && sinceLaunch && sameDir(meta.Cwd, s.Worktree) {
 			return Conversation{ID: meta.ID, Path: path}, nil
 		}
 	}
@@ -162,7 +184,8 @@ func codexEntries(c Conversation) ([]Entry, error) {
 		case r.Type != "response_item":
 		case p.Role == "user" || p.Role == "assistant":
 			// Codex files the context that it adds as the user's words.
-			if text := p.Content.text(); !strings.HasPrefix(text, "<environment_context>") && !strings.HasPrefix(text, "# AGENTS.md instructions") {
+			text := p.Content.text()
+			if !strings.HasPrefix(text, "<environment_context>") && !strings.HasPrefix(text, "# AGENTS.md instructions") {
 				t.add(p.Role, text)
 			}
 		case strings.HasSuffix(p.Type, "_call"):

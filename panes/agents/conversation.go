@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -115,32 +114,18 @@ func lost(agent string) error {
 	return fmt.Errorf("%w: %s has saved none for this worker", ErrLost, agent)
 }
 
-// under lists the files below dir that match pattern, sorted. Unlike
-// filepath.Glob it takes dir literally.
-func under(dir, pattern string) []string {
-	paths, _ := fs.Glob(os.DirFS(dir), pattern) // fails only on a malformed pattern, which matches nothing
-	for i, path := range paths {
-		paths[i] = filepath.Join(dir, path)
-	}
-	return paths
-}
-
-// configDir is the folder that the variable names, or else one in the home.
-func configDir(variable, inHome string) string {
-	if dir := os.Getenv(variable); dir != "" {
-		return dir
-	}
-	return filepath.Join(os.Getenv("HOME"), inHome)
-}
-
-// sameDir allows for an agent that records its directory with symlinks resolved.
-func sameDir(a, b string) bool {
-	ia, errA := os.Stat(a)
-	ib, errB := os.Stat(b)
-	return a == b || errA == nil && errB == nil && os.SameFile(ia, ib)
-}
-
-// Refresh is Find for the end of a turn. It also brings up to date what Usage reads.
+// Refresh is Find for the end of a turn. It follows a conversation that was replaced, as by /clear or /new:
+// the turn has just been saved, so the agent's conversation is the one that was written last.
+// It also brings up to date what Usage reads.
 func (p *Profile) Refresh(s Search) (Conversation, error) {
-	return p.Find(s)
+	found, err := p.Find(s)
+	if err != nil || p.latest == nil {
+		return found, err
+	}
+	s.Conversation = found
+	latest, err := p.latest(s)
+	if errors.Is(err, ErrLost) {
+		return found, nil
+	}
+	return latest, err
 }

@@ -24,62 +24,110 @@ func gemini() *Profile {
 			"bypassPermissions": named("yolo", Permissions{Bypass: true}),
 		},
 		bypassFlags: []string{"--yolo", "-y", "yolo"},
-		args:        geminiArgs, look: geminiLook, find: geminiFind, entries: geminiEntries, usage: geminiUsage,
+		args:        geminiArgs, look: geminiLook, typed: geminiTyped,
+		find: geminiFind, latest: geminiLatest, entries: geminiEntries, usage: geminiUsage,
 	}
 }
 
 func geminiHome() string { return filepath.Join(configDir("GEMINI_CLI_HOME", ""), ".gemini") }
 
-// geminiLook needs the prompt for Ready: the title says Ready at a dialog too.
+// geminiLook needs the prompt box for Ready, because the title says Ready at a dialog too.
+// It needs no title at all, because the user can turn that off.
 func geminiLook(title string, rows []string) Reading {
-	closed := lastRow(rows, func(row string) bool { return strings.HasPrefix(strings.TrimPrefix(row, " "), "╰") })
-	rule := lastRow(rows, isRule)
-	if strings.HasPrefix(title, "✋") || strings.HasPrefix(title, "◇") && closed >= 0 && closed == len(rows)-1 {
-		opened := lastRow(rows, func(row string) bool { return strings.HasPrefix(strings.TrimPrefix(row, " "), "╭") })
-		return Reading{State: Dialog, Detail: strings.TrimPrefix(firstWords(rows[opened+1:], 1), "? ")}
+	edge := func(corner string) int {
+		return lastRow(rows, func(row string) bool { return strings.HasPrefix(strings.TrimPrefix(row, " "), corner) })
 	}
-	if strings.HasPrefix(title, "✦") || strings.HasPrefix(title, "⏲") {
+	opened, closed, rule := edge("╭"), edge("╰"), lastRow(rows, isRule)
+	titleWorks := strings.HasPrefix(title, "✦") || strings.HasPrefix(title, "⏲")
+	// A dialog replaces the prompt box. The one for a usage limit leaves the title at Working.
+	endsInBox := closed == len(rows)-1
+	offersChoice := slices.ContainsFunc(rows[opened+1:], has("● 1. ")) || slices.ContainsFunc(rows[opened+1:], has(" 2. "))
+	switch {
+	case strings.HasPrefix(title, "✋"), endsInBox && (offersChoice || !titleWorks):
+		return Reading{State: Dialog, Detail: geminiQuestion(rows[opened+1:])}
+	case titleWorks:
+		return Reading{State: Busy}
+	case rule < 0 || closed > rule:
+		return Reading{}
+	case !strings.HasPrefix(title, "◇") && slices.ContainsFunc(rows[max(0, rule-2):], isGeminiTimer):
 		return Reading{State: Busy}
 	}
-	if !strings.HasPrefix(title, "◇") || rule < 0 || closed > rule {
-		return Reading{}
+	return geminiPrompt(rows[:rule], rows[rule:])
+}
+
+// isGeminiTimer matches the row over the prompt box while a turn runs.
+func isGeminiTimer(row string) bool {
+	return spins(row) || strings.Contains(row, "(esc to cancel, ") && !strings.HasPrefix(row, "  ")
+}
+
+func geminiQuestion(box []string) string {
+	question := strings.TrimPrefix(firstWords(box, 1), "? ")
+	if resets := slices.IndexFunc(box, has("Access resets at ")); resets >= 0 {
+		question += " " + firstWords(box[resets:], 1)
 	}
+	return question
+}
+
+// geminiPrompt reads the prompt box at the foot of the screen, and the conversation above it.
+func geminiPrompt(above, foot []string) Reading {
 	// The mark is ">" or, in yolo mode, "*". "!" is the shell's prompt.
-	mark := slices.IndexFunc(rows[rule:], func(row string) bool { return strings.HasPrefix(row, " > ") || strings.HasPrefix(row, " * ") })
-	if mark < 0 || rule+mark == len(rows)-1 {
+	mark := slices.IndexFunc(foot, func(row string) bool {
+		return strings.HasPrefix(row, " > ") || strings.HasPrefix(row, " * ")
+	})
+	if mark < 0 || mark == len(foot)-1 {
 		return Reading{}
 	}
-	// Its very first frame is a prompt, even if a dialog is to follow. That one
-	// has no branch under it, and nothing but warnings over it.
-	first := slices.IndexFunc(rows, filled)
-	spoken := slices.ContainsFunc(rows[:rule], begins(" > "))
-	bare := first >= rule-1 || strings.HasPrefix(rows[first], "⚠") && !spoken
-	if bare && !slices.ContainsFunc(rows[rule+mark+1:], has(" branch ")) {
+	// The very first frame is a prompt, even if a dialog is to follow.
+	// That frame has no branch under it, and nothing but warnings over it.
+	first := slices.IndexFunc(above, filled)
+	lastMessage := lastRow(above, begins(" > "))
+	nothingAbove := first < 0 || first == len(above)-1 || strings.HasPrefix(above[first], "⚠") && lastMessage < 0
+	if nothingAbove && !slices.ContainsFunc(foot[mark+1:], has(" branch ")) {
 		return Reading{}
 	}
-	r := Reading{State: Ready, Draft: !strings.HasPrefix(rows[rule+mark][3:], "  Type your message")}
-	// A long answer can push every mark off the screen, but the banner goes first.
-	r.Empty = !spoken && (bare || slices.ContainsFunc(rows[:rule], func(row string) bool {
-		return strings.Contains(row, "▝▜▄") || strings.HasPrefix(row, "Tips for getting started")
-	}))
-	if why := lastMarked(rows[lastRow(rows[:rule], begins(" > "))+1:rule], "✕", "✦"); strings.HasPrefix(why, "[API Error") {
-		r.State, r.Detail = Error, why
+	r := Reading{State: Ready, Draft: !strings.HasPrefix(foot[mark][3:], "  Type your message")}
+	// A long answer can push every message off the screen, but the banner goes first.
+	hasBanner := slices.ContainsFunc(above, has("▝▜▄")) || slices.ContainsFunc(above, begins("Tips for getting started"))
+	r.Empty = lastMessage < 0 && (nothingAbove || hasBanner)
+	if notice := lastMarked(above[lastMessage+1:], "✕", "✦"); strings.HasPrefix(notice, "[API Error") {
+		r.State, r.Detail = Error, notice
 	}
 	return r
 }
 
-func geminiFind(s Search) (Conversation, error) {
+// geminiChats lists the files of the conversation with the search's id. Gemini makes one at start-up.
+func geminiChats(s Search) []string {
 	if len(s.ID) < 8 {
-		return Conversation{}, lost("gemini")
+		return nil
 	}
-	for _, path := range under(filepath.Join(geminiHome(), "tmp"), "*/chats/session-*-"+s.ID[:8]+".jsonl") {
-		c := Conversation{ID: s.ID, Path: path}
-		// The file is made at start-up, but cannot be resumed before a prompt.
-		if entries, err := geminiEntries(c); err == nil && len(entries) > 0 {
+	return s.files("GEMINI_CLI_HOME", "", ".gemini/tmp/*/chats/session-*-"+s.ID[:8]+".jsonl")
+}
+
+// geminiResumable reports whether the conversation has had a prompt.
+func geminiResumable(c Conversation) bool {
+	entries, err := geminiEntries(c)
+	return err == nil && len(entries) > 0
+}
+
+func geminiFind(s Search) (Conversation, error) {
+	for _, path := range geminiChats(s) {
+		if c := (Conversation{ID: s.ID, Path: path}); geminiResumable(c) {
 			return c, nil
 		}
 	}
 	return Conversation{}, lost("gemini")
+}
+
+func geminiLatest(s Search) (Conversation, error) {
+	type header struct{ SessionID, Kind string }
+	for _, path := range writtenSince(under(filepath.Dir(s.Path), "session-*.jsonl"), s.Since) {
+		var first header
+		err := eachRecord(path, `"sessionId"`, func(h header) bool { first = h; return false })
+		if c := (Conversation{ID: first.SessionID, Path: path}); err == nil && first.Kind == "main" && geminiResumable(c) {
+			return c, nil
+		}
+	}
+	return s.Conversation, nil
 }
 
 func geminiEntries(c Conversation) ([]Entry, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 func geminiArgs(l Launch, mode []string) (args, env []string, err error) {
@@ -25,7 +26,7 @@ func geminiArgs(l Launch, mode []string) (args, env []string, err error) {
 		return nil, nil, apperr.Errorf("gemini cannot read a policy from %q", ours).
 			WithHint("set WAVEDECK_HOME to a path with no comma")
 	}
-	if err := writeGeminiPolicy(ours, l.granted()); err != nil {
+	if err := writeGeminiPolicy(ours, l); err != nil {
 		return nil, nil, err
 	}
 	for _, path := range append(policies, ours) {
@@ -57,29 +58,48 @@ func geminiPolicies() ([]string, error) {
 	return []string{dir}, nil
 }
 
-// writeGeminiPolicy allows the commands, and a here-document as their only
-// redirection. --allowed-tools would instead deny every other command.
-func writeGeminiPolicy(path string, prefixes []string) error {
-	type rule struct {
-		Tool     string `toml:"toolName"`
-		Prefix   string `toml:"commandPrefix,omitempty"`
-		Regex    string `toml:"commandRegex,omitempty"`
-		Redirect bool   `toml:"allowRedirection"`
-		Decision string `toml:"decision"`
-		Priority int    `toml:"priority"`
-	}
+// A geminiRule allows calls of one tool. Its patterns are matched against the call's arguments as JSON.
+type geminiRule struct {
+	Tool     string `toml:"toolName"`
+	Prefix   string `toml:"commandPrefix,omitempty"`
+	Command  string `toml:"commandRegex,omitempty"`
+	Args     string `toml:"argsPattern,omitempty"`
+	Redirect bool   `toml:"allowRedirection"`
+	Decision string `toml:"decision"`
+	Priority int    `toml:"priority"`
+}
+
+// inJSON returns a pattern for s inside a JSON string.
+func inJSON(s string) string {
+	return regexp.QuoteMeta(strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\t", `\t`).Replace(s))
+}
+
+// writeGeminiPolicy writes the launch's grants. --allowed-tools is not used, because it denies every other command.
+func writeGeminiPolicy(path string, l Launch) error {
 	var policy struct {
-		Rules []rule `toml:"rule"`
+		Rules []geminiRule `toml:"rule"`
 	}
-	for _, prefix := range prefixes {
-		// The pattern is matched against the command as a JSON string.
-		inJSON := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(prefix)
-		policy.Rules = append(policy.Rules, rule{Tool: "run_shell_command", Decision: "allow", Priority: 1, Prefix: prefix})
-		// Two forms, the second with a quoted note, because Gemini refuses a repeated group.
+	const shell = "run_shell_command"
+	allow := func(rule geminiRule) {
+		rule.Decision = "allow"
+		policy.Rules = append(policy.Rules, rule)
+	}
+	for _, prefix := range l.grantedVerbs() {
+		allow(geminiRule{Tool: shell, Priority: 1, Prefix: prefix})
+		// The only redirection allowed is a here-document. There are two patterns, the second for a quoted note,
+		// because Gemini refuses a repeated group.
 		for _, args := range []string{` [^<>]*`, ` [^<>'"]*'[^']*'[^<>]*`} {
-			policy.Rules = append(policy.Rules, rule{Tool: "run_shell_command", Decision: "allow", Priority: 2,
-				Regex: regexp.QuoteMeta(inJSON) + args + `<<'\w+'\\n`, Redirect: true})
+			allow(geminiRule{Tool: shell, Priority: 2, Redirect: true, Command: inJSON(prefix) + args + `<<'\w+'\\n`})
 		}
+	}
+	for _, check := range l.grantedChecks() {
+		allow(geminiRule{Tool: shell, Priority: 2, Redirect: true, Command: inJSON(check) + `"`})
+	}
+	if l.Review {
+		allow(geminiRule{Tool: shell, Priority: 1, Command: `git diff [0-9a-f]+ [0-9a-f]+"`})
+	}
+	for _, file := range []string{worktree.ReportFile, filepath.Join(l.Worktree, worktree.ReportFile)} {
+		allow(geminiRule{Tool: "write_file", Priority: 1, Args: `"file_path":"` + inJSON(file) + `"`})
 	}
 	b, err := toml.Marshal(policy)
 	if err != nil {

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -41,6 +39,9 @@ func (p *Profile) Command(l Launch) (argv, env []string, err error) {
 	if argv, ok, err := p.customCommand(l); ok {
 		return argv, nil, err
 	}
+	if !m.grantChecks {
+		l.Checks = nil
+	}
 	args, env, err := p.args(l, m.flags)
 	if err != nil {
 		return nil, nil, err
@@ -54,21 +55,6 @@ func (p *Profile) Command(l Launch) (argv, env []string, err error) {
 		argv = []string{p.program}
 	}
 	return append(append(argv, args...), l.Args...), env, nil
-}
-
-// granted lists the command prefixes that the agent may run unasked. Agents
-// match them as text, so each is given as the brief spells it and by bare name.
-func (l Launch) granted() []string {
-	verbs := []string{"report"}
-	if l.Dispatch {
-		verbs = append(verbs, "dispatch", "run", "gate", "ls", "show", "read", "diff", "send", "resume", "stop",
-			"verify", "accept", "land", "inbox", "handoff", "plan")
-	}
-	var prefixes []string
-	for _, verb := range verbs {
-		prefixes = append(prefixes, shellquote.Join(l.Bin)+" "+verb, "wavedeck "+verb)
-	}
-	return prefixes
 }
 
 // option appends a flag and its value, unless the value is empty.

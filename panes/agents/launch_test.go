@@ -64,8 +64,8 @@ func TestLookup(t *testing.T) {
 func TestCommands(t *testing.T) {
 	home := scratchHome(t)
 	write(t, home+"/.codex/config.toml", "[sandbox_workspace_write]\nwritable_roots = ['/own']\n")
-	const allowed = `--allowedTools|Bash('/a b/wavedeck' report:*)|Bash(wavedeck report:*)|--settings|{"sandbox":{"filesystem":{"allowWrite":["/drop"]}}}`
-	const grant = `"bas?":{"'/a b/wavedeck' report *":"allow","wavedeck report *":"allow"}}`
+	const allowed = `--allowedTools|Bash('/a b/wavedeck' report:*)|Bash(wavedeck report:*)|--settings|{"permissions":{"allow":["Edit(./.wavedeck-report/text.md)"]},"sandbox":{"filesystem":{"allowWrite":["/drop"]}}}`
+	const grant = `"bas?":{"'/a b/wavedeck' report *":"allow","wavedeck report *":"allow"},"edi?":{".wavedeck-report/text.md":"allow"}}`
 	for _, c := range []struct {
 		agent string
 		l     Launch

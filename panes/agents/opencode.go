@@ -1,15 +1,15 @@
 package agents
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
+
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 func opencode() *Profile {
@@ -21,20 +21,34 @@ func opencode() *Profile {
 			"bypassPermissions": {flags: []string{"--auto"}, Permissions: Permissions{Bypass: true}},
 		},
 		bypassFlags: []string{"--auto"},
-		args:        opencodeArgs, look: opencodeLook, find: opencodeFind, entries: opencodeEntries,
+		args:        opencodeArgs, look: opencodeLook,
+		find: opencodeFind, latest: opencodeLatest, entries: opencodeEntries, usage: opencodeUsage,
 	}
 }
 
-// opencodeGrant is a pattern that names the tool "bash". Under the plain name
-// our rules would replace a user's `"bash": "ask"` instead of following it.
-const opencodeGrant = "bas?"
+// These patterns name the tools "bash" and "edit". Under the plain names, our rules would replace
+// a user's `"bash": "ask"` instead of following it.
+const (
+	opencodeShell = "bas?"
+	opencodeEdit  = "edi?"
+)
 
 func opencodeArgs(l Launch, mode []string) (args, env []string, err error) {
 	allowed := map[string]string{}
-	for _, prefix := range l.granted() {
+	for _, prefix := range l.grantedVerbs() {
 		allowed[prefix+" *"] = "allow"
 	}
-	grant, err := json.Marshal(allowed)
+	for _, check := range l.grantedChecks() {
+		// A star cannot be escaped. "?", for one character, is the narrowest pattern that matches it.
+		allowed[strings.ReplaceAll(check, "*", "?")] = "allow"
+	}
+	if l.Review {
+		for _, length := range []int{40, 64} { // of a SHA-1 and a SHA-256 commit id
+			commit := strings.Repeat("?", length)
+			allowed["git diff "+commit+" "+commit] = "allow"
+		}
+	}
+	commands, err := json.Marshal(allowed)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -43,7 +57,7 @@ func opencodeArgs(l Launch, mode []string) (args, env []string, err error) {
 	if own := ownOpencodeRules(os.Getenv("OPENCODE_PERMISSION")); own != "" {
 		rules += own + ","
 	}
-	rules += fmt.Sprintf("%q:%s}", opencodeGrant, grant)
+	rules += fmt.Sprintf(`%q:%s,%q:{%q:"allow"}}`, opencodeShell, commands, opencodeEdit, worktree.ReportFile)
 	args = option(slices.Clone(mode), "--model", l.Model)
 	if l.Resume {
 		args = append(args, "--session", l.Session)
@@ -58,19 +72,15 @@ func ownOpencodeRules(object string) string {
 	if !strings.HasPrefix(object, "{") || !json.Valid([]byte(object)) {
 		return ""
 	}
-	own, _, _ := strings.Cut(object[1:len(object)-1], `"`+opencodeGrant+`":`)
+	own, _, _ := strings.Cut(object[1:len(object)-1], `"`+opencodeShell+`":`)
 	return strings.TrimSuffix(strings.TrimSpace(own), ",")
 }
 
 func opencodeLook(_ string, rows []string) Reading {
-	inBox := func(row string) bool { return strings.HasPrefix(strings.TrimSpace(row), "┃") }
-	boxAbove := func(end int) []string {
-		return rows[lastRow(rows[:end], func(row string) bool { return !inBox(row) })+1 : end]
-	}
 	// The prompt box ends in this edge, and a question or permission box in none.
 	edge := lastRow(rows, func(row string) bool { return strings.HasPrefix(strings.TrimSpace(row), "╹") })
-	if end := lastRow(rows, inBox); end > edge {
-		box := boxAbove(end + 1)
+	if end := lastRow(rows, inOpencodeBox); end > edge {
+		box := opencodeBoxAbove(rows, end+1)
 		foot := strings.Join(box[max(0, len(box)-4):], " ")
 		if end == len(rows)-1 && (strings.Contains(foot, "⇆ select") || strings.Contains(foot, "esc dismiss")) {
 			return Reading{State: Dialog, Detail: opencodeQuestion(box)}
@@ -80,10 +90,10 @@ func opencodeLook(_ string, rows []string) Reading {
 	if edge < 0 || edge == len(rows)-1 {
 		return Reading{}
 	}
-	box, foot := boxAbove(edge), strings.Join(rows[edge+1:min(edge+3, len(rows))], " ")
+	box, foot := opencodeBoxAbove(rows, edge), strings.Join(rows[edge+1:min(edge+3, len(rows))], " ")
 	switch {
 	case strings.Contains(foot, "esc interrupt") || strings.Contains(foot, "esc again to interrupt"):
-		return Reading{State: Busy}
+		return opencodeBusy(foot)
 	case slices.ContainsFunc(rows, isOverlayTitle):
 		return Reading{State: Dialog, Detail: strings.TrimSuffix(rows[slices.IndexFunc(rows, isOverlayTitle)], "esc")}
 	case len(box) < 3 || !strings.Contains(foot, " commands"):
@@ -93,7 +103,48 @@ func opencodeLook(_ string, rows []string) Reading {
 	typed, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(box[1]), "┃"), "     ")
 	typed = strings.TrimSpace(typed)
 	home := strings.HasPrefix(typed, "Ask anything")
-	return Reading{State: Ready, Draft: typed != "" && !home, Empty: home}
+	r := Reading{State: Ready, Draft: typed != "" && !home, Empty: home}
+	width := utf8.RuneCountInString(rows[edge][:strings.LastIndex(rows[edge], "▀")+1])
+	if failure := opencodeFailure(leftColumns(rows[:edge-len(box)], width)); failure != "" {
+		r.State, r.Detail = Error, failure
+	}
+	return r
+}
+
+// opencodeBusy reads the footer during a turn. While opencode waits to repeat a request, the footer reads
+// like "■■⬝⬝ Usage limit reached [retrying in 1h 59m attempt #1]".
+func opencodeBusy(footer string) Reading {
+	failure, countdown, retrying := strings.Cut(footer, "[retrying")
+	if !retrying {
+		return Reading{State: Busy}
+	}
+	return Reading{
+		State: Busy, Retrying: true, Detail: strings.Trim(failure, " ■⬝[⋯]"),
+		ResetsAt: resetTime("retrying"+countdown, time.Now()),
+	}
+}
+
+// opencodeFailure returns the error that ended the conversation's last turn, or "". Each turn ends in a row
+// like "▣  Build · model · 1.2s". A failed turn has no duration there, and has its error in a box just above.
+func opencodeFailure(rows []string) string {
+	last := lastRow(rows, filled)
+	if last < 0 || !strings.HasPrefix(strings.TrimSpace(rows[last]), "▣") || strings.Count(rows[last], " · ") != 1 {
+		return ""
+	}
+	box := opencodeBoxAbove(rows, lastRow(rows[:last], filled)+1)
+	words := strings.TrimSpace(strings.ReplaceAll(strings.Join(box, " "), "┃", ""))
+	if strings.ContainsAny(firstRune(words), "$#←") { // the output of a tool
+		return ""
+	}
+	return words
+}
+
+func inOpencodeBox(row string) bool { return strings.HasPrefix(strings.TrimSpace(row), "┃") }
+
+// opencodeBoxAbove returns the rows of the box that ends just above row end.
+func opencodeBoxAbove(rows []string, end int) []string {
+	outside := lastRow(rows[:end], func(row string) bool { return !inOpencodeBox(row) })
+	return rows[outside+1 : end]
 }
 
 func opencodeQuestion(box []string) string {
@@ -105,76 +156,3 @@ func opencodeQuestion(box []string) string {
 
 // isOverlayTitle matches the head of a pop-up, which leaves the prompt box in sight.
 func isOverlayTitle(row string) bool { return strings.HasSuffix(row, "        esc") }
-
-// askOpencode runs the program, the only reader of its database. The answer
-// goes to a file, because opencode exits before it has filled a pipe.
-func askOpencode(dir string, answer any, args ...string) error {
-	out, err := os.CreateTemp("", "wavedeck-opencode-")
-	if err != nil {
-		return err
-	}
-	defer out.Close()
-	if err := os.Remove(out.Name()); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, "opencode", args...)
-	cmd.Dir, cmd.Stdout = dir, out
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("opencode %s: %w", args[0], err)
-	}
-	// With no sessions it prints nothing.
-	if err := json.NewDecoder(io.NewSectionReader(out, 0, 1<<62)).Decode(answer); err != nil && err != io.EOF {
-		return fmt.Errorf("opencode %s: %w", args[0], err)
-	}
-	return nil
-}
-
-func opencodeFind(s Search) (Conversation, error) {
-	var sessions []struct { // the latest first
-		ID, Directory string
-		Created       int64
-	}
-	if err := askOpencode(s.Worktree, &sessions, "session", "list", "--format", "json", "--max-count", "10000"); err != nil {
-		return Conversation{}, err
-	}
-	for _, found := range sessions {
-		if found.ID == s.ID || s.ID == "" && sameDir(found.Directory, s.Worktree) && found.Created >= s.Since.UnixMilli() {
-			return Conversation{ID: found.ID}, nil
-		}
-	}
-	return Conversation{}, lost("opencode")
-}
-
-func opencodeEntries(c Conversation) ([]Entry, error) {
-	if c.ID == "" {
-		return nil, lost("opencode")
-	}
-	var export struct {
-		Messages []struct {
-			Info  struct{ Role string }
-			Parts []struct {
-				Type, Text, Tool string
-				State            struct {
-					Input  json.RawMessage
-					Output string
-				}
-			}
-		}
-	}
-	err := askOpencode("", &export, "export", c.ID)
-	var t transcript
-	for _, m := range export.Messages {
-		for _, part := range m.Parts {
-			switch part.Type {
-			case "text":
-				t.add(m.Info.Role, part.Text)
-			case "tool":
-				t.call(part.Tool, part.State.Input)
-				t.add("result", part.State.Output)
-			}
-		}
-	}
-	return t, err
-}

@@ -16,12 +16,27 @@ func pi() *Profile {
 		args: func(l Launch, _ []string) (args, env []string, err error) {
 			return option([]string{"--session", piFile(l.Private, l.Session)}, "--model", l.Model), nil, nil
 		},
-		find: func(s Search) (Conversation, error) { return atPath("pi", s.ID, piFile(s.Private, s.ID)) },
-		look: piLook, entries: piEntries, usage: piUsage,
+		find:   func(s Search) (Conversation, error) { return atPath("pi", s.ID, piFile(s.Private, s.ID)) },
+		latest: piLatest, look: piLook, entries: piEntries, usage: piUsage,
 	}
 }
 
-func piFile(private, id string) string { return filepath.Join(private, "pi-"+id+".jsonl") }
+// piFile is the transcript of a conversation. After /new, pi names a file itself, and that name is the id.
+func piFile(private, id string) string {
+	if strings.HasSuffix(id, ".jsonl") {
+		return filepath.Join(private, id)
+	}
+	return filepath.Join(private, "pi-"+id+".jsonl")
+}
+
+func piLatest(s Search) (Conversation, error) {
+	// pi names a file for its time and its id, and puts it beside the one that it was given.
+	paths := writtenSince(append(under(s.Private, "*Z_*.jsonl"), s.Path), s.Since)
+	if len(paths) == 0 || paths[0] == s.Path {
+		return s.Conversation, nil
+	}
+	return Conversation{ID: filepath.Base(paths[0]), Path: paths[0]}, nil
+}
 
 func piLook(title string, rows []string) Reading {
 	top, bottom, ok := ruledBox(rows, 4)
@@ -39,6 +54,11 @@ func piLook(title string, rows []string) Reading {
 	}
 	last := rows[lastRow(rows[:end], blank)+1 : end+1]
 	switch {
+	case spins(last[0]) && strings.Contains(last[0], " Retrying ("):
+		r = Reading{State: Busy, Retrying: true, Detail: "a request failed"}
+		if failed := lastRow(rows[:end], begins(" Error: ")); failed >= 0 {
+			r.Detail = paragraph(rows[failed:])
+		}
 	case spins(last[0]):
 		return Reading{State: Busy}
 	case strings.HasPrefix(last[0], " Steering: ") || strings.HasPrefix(last[0], " Follow-up: "):
@@ -49,10 +69,15 @@ func piLook(title string, rows []string) Reading {
 	return r
 }
 
+// isAPIError tells a failed request from pi's other errors, and from an answer that begins with "Error:".
 func isAPIError(row string) bool {
 	rest, ok := strings.CutPrefix(row, " Error: ")
-	status := len(rest) > 3 && (rest[0] == '4' || rest[0] == '5') && rest[3] == ' '
-	return ok && (status || strings.HasPrefix(rest, "Retry failed") || strings.HasPrefix(rest, "No API key") || rest == "Connection error.")
+	if !ok {
+		return false
+	}
+	hasStatus := len(rest) > 3 && (rest[0] == '4' || rest[0] == '5') && rest[3] == ' '
+	return hasStatus || rest == "Connection error." || strings.Contains(rest, "usage limit") ||
+		strings.HasPrefix(rest, "Retry failed") || strings.HasPrefix(rest, "No API key")
 }
 
 func piEntries(c Conversation) ([]Entry, error) {

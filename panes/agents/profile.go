@@ -1,9 +1,8 @@
 // Package agents knows each agent CLI: how to start it, how to tell what it is
 // doing, and where it keeps its conversation.
 //
-// An agent is Ready only on positive evidence that it is at its prompt. A
-// launch grants the report command, the wavedeck verbs of a worker that may
-// dispatch, and what the permission mode asks for: nothing else.
+// An agent is Ready only on positive evidence that it is at its prompt. A launch grants what the brief orders and
+// what the permission mode asks for, and nothing else.
 package agents
 
 import (
@@ -49,12 +48,18 @@ type Profile struct {
 	sendsStatus bool // by OSC 7501, in the versions that do
 	modes       map[string]mode
 	bypassFlags []string
-	args        func(l Launch, mode []string) (args, env []string, err error)
-	look        func(title string, rows []string) Reading
-	find        func(Search) (Conversation, error)
-	entries     func(Conversation) ([]Entry, error)
-	usage       func(Conversation) (*Usage, error)
-	custom      custom
+
+	// Each of these may be nil.
+	args         func(l Launch, mode []string) (args, env []string, err error)
+	look         func(title string, rows []string) Reading
+	inBackground func(status string) bool // whether a "working" status means that it is at its prompt
+	typed        func(s Search, message string) string
+	find         func(Search) (Conversation, error)
+	latest       func(Search) (Conversation, error) // the conversation that was written last, given an earlier one
+	entries      func(Conversation) ([]Entry, error)
+	usage        func(Conversation) (*Usage, error)
+
+	custom custom
 }
 
 // known lists the real agents, in the order that the default is chosen.
@@ -142,4 +147,12 @@ func (p *Profile) NewSession() string {
 		return ""
 	}
 	return uuid.NewString()
+}
+
+// Typed returns the text to type so that the agent's model receives message unchanged.
+func (p *Profile) Typed(s Search, message string) string {
+	if p.typed == nil {
+		return message
+	}
+	return p.typed(s, message)
 }

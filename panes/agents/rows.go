@@ -95,3 +95,13 @@ func lastMarked(rows []string, mark, otherMarks string) string {
 	}
 	return strings.TrimSpace(strings.TrimPrefix(paragraph(rows[last:]), mark))
 }
+
+// leftColumns cuts each row to width characters, to leave out a side bar.
+func leftColumns(rows []string, width int) []string {
+	cut := make([]string, len(rows))
+	for i, row := range rows {
+		runes := []rune(row)
+		cut[i] = strings.TrimRight(string(runes[:min(width, len(runes))]), " ")
+	}
+	return cut
+}
