@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/proc"
 )
 
 // ErrGit means that git is missing or too old.
@@ -47,23 +48,9 @@ func noGit(cause error) error {
 	return apperr.Errorf("%w: %w", ErrGit, cause).WithHint("install git and put it on PATH")
 }
 
-// parentGitVariables tie the children of a git process, such as a hook or an alias, to that process's repository.
-var parentGitVariables = []string{
-	"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE",
-	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH",
-	"GIT_PREFIX", "GIT_INTERNAL_SUPER_PREFIX", "GIT_NAMESPACE", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
-	"GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_REFLOG_ACTION", "GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE",
-	"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
-}
-
 // CleanEnv returns env without the variables that a parent git process set. The user's identity, credentials and
 // config files stay.
-func CleanEnv(env []string) []string {
-	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(parentGitVariables, name)
-	})
-}
+func CleanEnv(env []string) []string { return proc.WithoutGitVariables(env) }
 
 // fixedEnv is added to the environment of every call.
 var fixedEnv = []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}

@@ -1,6 +1,8 @@
 package proc
 
 import (
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -24,11 +26,67 @@ var notInherited = []string{
 	"PI_CODING_AGENT",
 }
 
+// parentGitVariables tie the children of a git process, such as a hook or an alias, to that process's repository.
+var parentGitVariables = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE",
+	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH",
+	"GIT_PREFIX", "GIT_INTERNAL_SUPER_PREFIX", "GIT_NAMESPACE", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
+	"GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_REFLOG_ACTION", "GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE",
+	"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
+}
+
 // CleanEnv returns env without the variables that a worker or a check must not inherit from its caller. The user's
-// settings and keys stay. Git's own variables are the job of worktree.CleanEnv.
-func CleanEnv(env []string) []string {
+// settings and keys stay.
+func CleanEnv(env []string) []string { return without(WithoutGitVariables(env), notInherited) }
+
+// WithoutGitVariables returns env without the variables that a parent git process set. The user's identity,
+// credentials and config files stay.
+func WithoutGitVariables(env []string) []string { return without(env, parentGitVariables) }
+
+func without(env, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(notInherited, name)
+		return slices.Contains(names, name)
 	})
+}
+
+// An Env is the environment for the programs of one checkout.
+type Env struct {
+	Dir  string
+	Vars []string
+	// Leaks describes each way back to the sources of another checkout that could not be closed.
+	Leaks []string
+}
+
+// Get returns the value of a variable, or "".
+func (e Env) Get(name string) string {
+	for _, entry := range slices.Backward(e.Vars) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// Command returns the command that runs argv in the checkout. It looks for the program on the PATH of e.
+func (e Env) Command(argv []string) *exec.Cmd {
+	cmd := exec.Command(argv[0], argv[1:]...)
+	if path := e.lookPath(argv[0]); path != "" {
+		cmd.Path, cmd.Err = path, nil
+	}
+	cmd.Dir, cmd.Env = e.Dir, slices.Clone(e.Vars)
+	return cmd
+}
+
+// lookPath returns "" if name has a slash, or is in no absolute folder of the PATH.
+func (e Env) lookPath(name string) string {
+	if strings.Contains(name, "/") {
+		return ""
+	}
+	for _, dir := range filepath.SplitList(e.Get("PATH")) {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
+			return path
+		}
+	}
+	return ""
 }

@@ -1,6 +1,7 @@
-// Package proc finds and ends the processes of one worker. It knows a process
-// by its pid and its start time together, so it never signals a stranger that
-// was given a dead process's pid.
+// Package proc starts, finds and ends the processes of workers and checks, and builds their environment.
+//
+// It knows a process by its pid and its start time together, so it never signals another process that was given the
+// same pid.
 package proc
 
 import (
@@ -9,7 +10,7 @@ import (
 	"syscall"
 )
 
-// Process names one process for good. The zero value is never alive.
+// Process identifies one process, even after its pid is reused. The zero value is never alive.
 type Process struct {
 	PID int `json:"pid"`
 	// Start is opaque: it differs between two processes that had the same pid,

@@ -97,3 +97,26 @@ func TestFindLeavesOutTheCaller(t *testing.T) {
 		t.Fatalf("found %v, %v; want only %v", found, err, child)
 	}
 }
+
+// An empty environment looks the same as one that macOS hides.
+func TestDirFindsOnlyOrphansWithNoVisibleEnvironment(t *testing.T) {
+	dir, elsewhere := t.TempDir(), t.TempDir()
+	root, started := start(t, "PROCS_TEST=other", `hidden() { env -i /bin/sleep 60 >/dev/null & echo $!; }
+		cd '`+elsewhere+`'; first=$(hidden)
+		cd '`+dir+`'; second=$(hidden); echo $first; echo $second`, 2)
+	hasParent, _ := start(t, "PROCS_TEST=other", "cd '"+dir+"'; exec env -i /bin/sleep 60", 0)
+	if e, _ := lookup(started[1].PID); e.parent != 1 {
+		t.Skip("orphans are not given to process 1 here")
+	}
+	tree := Tree{Root: root, Token: token(t), Dir: dir}
+	for range 100 { // until env has replaced itself with sleep
+		if tree.End(time.Second) != nil || !started[1].Alive() {
+			break
+		}
+		awaitDeath(started[1:], 100*time.Millisecond)
+	}
+	if started[1].Alive() || !started[0].Alive() || !hasParent.Alive() {
+		t.Fatalf("alive: the orphan %v, an orphan elsewhere %v, a process with a parent %v",
+			started[1].Alive(), started[0].Alive(), hasParent.Alive())
+	}
+}

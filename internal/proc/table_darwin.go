@@ -3,6 +3,8 @@ package proc
 import (
 	"encoding/binary"
 	"strings"
+	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -51,4 +53,22 @@ func launch(pid int) (argv, env []string) {
 	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
 	argc := min(int(binary.NativeEndian.Uint32(data)), len(words))
 	return words[:argc], words[argc:]
+}
+
+// workingDir is empty for a process that has ended or is another user's. It makes the system call behind
+// proc_pidinfo, because the library function needs cgo.
+func workingDir(pid int) string {
+	const callPIDInfo, flavorVnodePathInfo = 2, 9
+	var info struct { // struct proc_vnodepathinfo in sys/proc_info.h
+		current, root struct {
+			vnode [152]byte
+			path  [1024]byte
+		}
+	}
+	_, _, errno := syscall.Syscall6(syscall.SYS_PROC_INFO, callPIDInfo, uintptr(pid), flavorVnodePathInfo, 0,
+		uintptr(unsafe.Pointer(&info)), unsafe.Sizeof(info))
+	if errno != 0 {
+		return ""
+	}
+	return unix.ByteSliceToString(info.current.path[:])
 }

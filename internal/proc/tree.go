@@ -4,32 +4,44 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
-// Tree describes a worker's processes: Root, every process with Token in its
-// environment, and all their descendants. The caller is never among them.
+// Tree describes a set of processes, and all their descendants. The caller is never a member.
 type Tree struct {
-	// Root is the agent. It may be dead or the zero value.
+	// Root is a member. It may be dead or the zero value.
 	Root Process
-	// Token is a whole "KEY=value" entry. Empty matches nothing.
+	// Token is a whole "KEY=value" entry. A process that has it in its environment is a member.
 	Token string
-	// Exclude, if set, is asked about each would-be member but Root and the
-	// caller. True leaves out that process and all that is under it.
+	// Dir finds the orphans that show no Token: macOS hides the environment of its own programs, such as sh and sleep.
+	// An orphan with no visible environment is a member if it works in Dir, and did not start before Root.
+	Dir string
+	// Include, if set, makes a member of each process for whose arguments it returns true.
+	Include func(argv []string) bool
+	// Exclude, if set, leaves out a process and its descendants. It is not asked about Root.
 	Exclude func(argv []string) bool
 }
 
-// Find lists the members that are alive.
-func (f Tree) Find() ([]Process, error) {
-	return f.find(nil)
+// Find lists the members that are alive. A parent comes before its children.
+func (t Tree) Find() ([]Process, error) {
+	return t.find(nil)
 }
 
-// find also counts known as members: one that cleared its environment is tied
-// to the family only by its parent, and the parent may have died since.
-func (f Tree) find(known []Process) ([]Process, error) {
+type membership int
+
+const (
+	outside membership = iota
+	member
+	excluded
+)
+
+// find also counts known as members. A process that cleared its environment is tied to the tree only by its parent,
+// which may have died since.
+func (t Tree) find(known []Process) ([]Process, error) {
 	table, err := list()
 	if err != nil {
 		return nil, fmt.Errorf("listing processes: %w", err)
@@ -43,59 +55,70 @@ func (f Tree) find(known []Process) ([]Process, error) {
 		}
 	}
 
-	type standing int
-	const (
-		stranger standing = iota
-		member
-		spared
-	)
 	var found []Process
 	self := os.Getpid()
-	var visit func(entry, standing)
-	visit = func(e entry, s standing) {
+	var visit func(entry, membership)
+	visit = func(e entry, status membership) {
 		switch {
-		case e.Process == f.Root:
-			s = member
-		case s == spared || e.PID == self:
-		case s == member || slices.Contains(known, e.Process) || f.Token != "" && slices.Contains(environ(e.PID), f.Token):
-			s = member
-			if f.Exclude != nil && f.Exclude(arguments(e.PID)) {
-				s = spared
+		case e.Process == t.Root:
+			status = member
+		case status == excluded || e.PID == self:
+		case status == member || slices.Contains(known, e.Process) || t.matches(e):
+			status = member
+			if t.Exclude != nil && t.Exclude(arguments(e.PID)) {
+				status = excluded
 			}
 		}
-		if s == member && !e.zombie && e.PID != self {
+		if status == member && !e.zombie && e.PID != self {
 			found = append(found, e.Process)
 		}
 		for _, child := range children[e.PID] {
-			visit(child, s)
+			visit(child, status)
 		}
 	}
 	for _, e := range table {
 		if !listed[e.parent] || e.parent == e.PID {
-			visit(e, stranger)
+			visit(e, outside)
 		}
 	}
 	return found, nil
 }
 
-// killPatience is how long End goes on sending SIGKILL before it gives up.
-const killPatience = 5 * time.Second
+// matches reports whether a process is a member by Include, Token or Dir.
+func (t Tree) matches(e entry) bool {
+	if t.Include != nil && t.Include(arguments(e.PID)) {
+		return true
+	}
+	if t.Token == "" {
+		return false
+	}
+	env := environ(e.PID)
+	isVisible := slices.ContainsFunc(env, func(entry string) bool { return strings.Contains(entry, "=") })
+	if isVisible {
+		return slices.Contains(env, t.Token)
+	}
+	isLaterOrphan := e.parent == 1 && e.Start >= t.Root.Start
+	return t.Dir != "" && isLaterOrphan && isWithin(workingDir(e.PID), t.Dir)
+}
+
+// killTimeout is how long End goes on sending SIGKILL before it gives up.
+const killTimeout = 5 * time.Second
 
 // End sends SIGTERM to every member, then SIGKILL to those left after grace
 // and to any born since. It returns nil only once none is alive.
-func (f Tree) End(grace time.Duration) error {
+func (t Tree) End(grace time.Duration) error {
 	var members []Process
 	killAt := time.Now().Add(grace)
 	for {
 		// Everyone is collected before anyone is signalled, or a child would
-		// lose the parent that ties it to the family.
+		// lose the parent that ties it to the tree.
 		before := members
 		var err error
-		if members, err = f.find(before); err != nil || len(members) == 0 {
+		if members, err = t.find(before); err != nil || len(members) == 0 {
 			return err
 		}
 		late := time.Since(killAt)
-		if late > killPatience {
+		if late > killTimeout {
 			return apperr.Errorf("process %d will not end", members[0].PID).
 				WithHint("it may belong to another user, or be stuck in the kernel")
 		}
