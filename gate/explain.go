@@ -123,7 +123,7 @@ func repoFlag(l *ledger.Ledger, w *ledger.Worker) string {
 // failedStep names the step that kept a verdict from passing, as " (step)", or is empty.
 func failedStep(v *ledger.Verdict) string {
 	if v.Result != ledger.Pass {
-		return " (" + v.Problem().Name + ")"
+		return " (" + string(v.Problem().Name) + ")"
 	}
 	return ""
 }
@@ -161,7 +161,7 @@ func Detail(w *ledger.Worker, get Lookup) string {
 	case state == ledger.Rejected, state == ledger.Done && w.Verdict() != nil:
 		step := w.Verdict().Problem()
 		headline, _, _ := strings.Cut(step.Detail, "\n")
-		return step.Name + ": " + text.Escape(headline)
+		return string(step.Name) + ": " + text.Escape(headline)
 	case report != nil && report.Note != "":
 		return "says " + text.Quote(report.Note)
 	case len(w.Malformed) > 0:

@@ -8,9 +8,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/settings"
-	"github.com/wavedeck/wavedeck/panes/host"
 )
 
 // Verify is verify.Run, but a worker may not choose its own checks.
@@ -74,7 +72,7 @@ func (d *Deck) Announce(ctx context.Context, w *ledger.Worker) {
 
 // ServeVerify is the detached process of a verification.
 func ServeVerify(ctx context.Context, args []string) error {
-	err := verify.Serve(ctx, args, func(entry string) error { return proc.Tree{Token: entry}.End(host.EndGrace) })
+	err := verify.Serve(ctx, args)
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func (r row) summary() summary {
 		return summary{"has", count(len(r.Queue), "message") + " queued"}
 	case r.Verdict() != nil && r.Verdict().Result != ledger.Pass && r.urgency() != closed:
 		step := r.Verdict().Problem()
-		return summary{"fell short at", step.Name + ": " + escapeLines(step.Detail)[0]}
+		return summary{"fell short at", string(step.Name) + ": " + escapeLines(step.Detail)[0]}
 	case report != nil && report.Note != "":
 		return summary{"says", text.Quote(report.Note)}
 	}

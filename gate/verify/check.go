@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
@@ -16,35 +16,75 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
+// check runs the checks on the merged tree.
 func (e *verifier) check(ctx context.Context) (stepResult, error) {
 	switch {
 	case len(e.checks) == 0 && len(e.changes) == 0:
 		return resultf(ledger.Pass, "no check is needed")
 	case len(e.checks) == 0:
-		return resultf(ledger.Inconclusive, "there is no check, and the work changes %s", count(len(e.changes), "file"))
+		return resultf(ledger.Inconclusive, "there is no check, and the work changes %s", text.Count(len(e.changes), "file"))
+	}
+	// Pre-flight has not seen a check that was given to verify, or to an older release.
+	if _, err := briefs.VetChecks("/bin/sh", e.checks); err != nil {
+		return resultf(ledger.Inconclusive, "%v", err)
 	}
 	_ = os.Remove(e.w.CheckLog())
-	failure, err := e.runChecks(ctx, e.verdict.Merged, "the work, merged")
+	failure, err := e.runChecks(ctx, checkRun{tree: e.verdict.Merged, title: "the work, merged"})
+	switch {
+	case err != nil:
+		return stepResult{}, err
+	case len(e.leaks) > 0:
+		// Neither a pass nor a failure need be this tree's. The next caller may have another environment.
+		e.verdict.Provisional = true
+		return resultf(ledger.Inconclusive, "the check may have used the code of another checkout:\n%s", few(e.leaks))
+	case failure == nil:
+		return e.checkWithBaseDefinitions(ctx)
+	}
+	e.verdict.Output = failure.output
+	if !failure.blamesWork() {
+		return resultf(ledger.Inconclusive, "%s", failure)
+	}
+	return resultf(ledger.Fail, "%s", failure)
+}
+
+// checkWithBaseDefinitions runs checks that have passed once more, if the work has changed what they mean.
+func (e *verifier) checkWithBaseDefinitions(ctx context.Context) (stepResult, error) {
+	passed := text.Count(len(e.checks), "check") + " passed"
+	restored, err := e.baseDefinitions(ctx)
+	if err != nil {
+		return stepResult{}, err
+	}
+	if len(restored.paths) == 0 {
+		return resultf(ledger.Pass, "%s", passed)
+	}
+	tree, err := e.repo.WithFiles(ctx, e.verdict.Merged, restored.files)
+	if err != nil {
+		return stepResult{}, err
+	}
+	names := text.QuoteList(restored.paths)
+	failure, err := e.runChecks(ctx, checkRun{
+		tree: tree, title: "the work, with the base's " + names, scratchFiles: restored.scratchFiles,
+	})
 	switch {
 	case err != nil:
 		return stepResult{}, err
 	case failure == nil:
-		return resultf(ledger.Pass, "%s passed", count(len(e.checks), "check"))
+		return resultf(ledger.Pass, "%s, also with the base's %s", passed, names)
 	}
 	e.verdict.Output = failure.output
-	if !failure.blamesWork() {
-		return stepResult{ledger.Inconclusive, failure.String()}, nil
-	}
-	return stepResult{ledger.Fail, failure.String()}, nil
+	return resultf(ledger.Inconclusive,
+		"the check passes only with the work's %s, which owns does not name; with the base's, %s", names, failure)
 }
 
+// prove checks that the work's new tests fail without the rest of the work.
 func (e *verifier) prove(ctx context.Context) (stepResult, error) {
 	tests := slices.DeleteFunc(slices.Clone(e.changes), func(c worktree.Change) bool {
-		return c.Status == "deleted" || !briefs.Match(e.w.Spec.Prove, c.Path)
+		return c.Status == worktree.Deleted || !briefs.Match(e.w.Spec.Prove, c.Path)
 	})
 	switch {
 	case len(tests) == 0:
-		return resultf(ledger.Fail, "no new or changed file matches prove (%s)", text.Clip(strings.Join(e.w.Spec.Prove, ", "), 80))
+		globs := text.Clip(strings.Join(e.w.Spec.Prove, ", "), 80)
+		return resultf(ledger.Fail, "no new or changed file matches prove (%s)", globs)
 	case len(e.checks) == 0:
 		return resultf(ledger.Inconclusive, "there is no check to run the new tests")
 	}
@@ -52,85 +92,105 @@ func (e *verifier) prove(ctx context.Context) (stepResult, error) {
 	if err != nil {
 		return stepResult{}, err
 	}
-	switch failure, err := e.runChecks(ctx, tree, "the base with only the new tests, which should fail"); {
+	names := text.QuoteList(paths(tests))
+	failure, err := e.runChecks(ctx, checkRun{tree: tree, title: "the base with only the new tests, which should fail"})
+	switch {
 	case err != nil:
 		return stepResult{}, err
 	case failure == nil:
-		return resultf(ledger.Fail, "the check passes on the base with only %s added, so those tests do not test the change", text.QuoteList(paths(tests)))
+		return resultf(ledger.Fail,
+			"the check passes on the base with only %s added, so those tests do not test the change", names)
 	case !failure.blamesWork():
 		e.verdict.Output = failure.output
 		return resultf(ledger.Inconclusive, "on the base with only the new tests, %s", failure)
 	}
-	return resultf(ledger.Pass, "without the change, the check fails on %s", text.QuoteList(paths(tests)))
+	return resultf(ledger.Pass, "without the change, the check fails on %s", names)
 }
 
-// runChecks runs the setup and the checks in a clean checkout of tree, up to the
-// first that fails. It leaves no process and no checkout behind.
-func (e *verifier) runChecks(ctx context.Context, tree, what string) (_ *failure, err error) {
+// A checkRun is one run of the setup and the checks.
+type checkRun struct {
+	tree  string
+	title string // heads its part of the log
+	// scratchFiles maps a path in the scratch folder to its content.
+	scratchFiles map[string][]byte
+}
+
+// scratch is the folder for the files that a check needs outside its checkout.
+func (e *verifier) scratch() string { return e.w.Path("env", "check") }
+
+// runChecks runs the setup and the checks in a clean checkout, up to the first that fails. It leaves no process and no
+// checkout behind. A fault of the machine is an error, not a failure.
+func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err error) {
 	port, lease, err := e.w.CheckPort()
 	if err != nil {
 		return nil, err
 	}
 	defer lease.Unlock()
-	dir := e.w.CheckDir()
-	sh, err := openShell(dir, e.w.CheckLog(), port, e.sweep)
+	sh, err := openShell(checkProcesses(e.w.WorkerDir), e.w.CheckLog())
 	if err != nil {
 		return nil, err
 	}
+	e.ranChecks = true
 	defer func() {
 		err = errors.Join(err, sh.close())
-		// The verdict stands if this fails; the next check, or prune, tries again.
-		_ = e.repo.RemoveCheckout(ctx, dir, e.w.Ledger.WithRepoLock)
+		// The verdict stands if these fail. The next check, or prune, tries again.
+		_ = e.repo.RemoveCheckout(context.WithoutCancel(ctx), e.w.CheckDir(), e.w.Ledger.WithRepoLock)
+		_ = os.RemoveAll(e.scratch())
 		crashpoint.Hit("remove checkout")
 	}()
-	sh.say("# " + what)
-	commit, err := e.repo.Commit(ctx, tree, "Check of "+e.w.Name, e.onto)
-	if err != nil {
+	sh.log("# " + run.title)
+	if err := e.makeCheckout(ctx, run); err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(e.w.Ledger.ChecksDir(), 0o700); err != nil {
-		return nil, err
-	}
-	if err := e.repo.Checkout(ctx, dir, commit, e.w.Ledger.WithRepoLock); err != nil {
-		return nil, err
-	}
-	crashpoint.Hit("checkout")
-	if err := e.repo.CopyIncluded(ctx, dir); err != nil {
-		return nil, err
-	}
+	checkout := describeCheckout(ctx, e.repo, e.w.CheckDir(), e.scratch(), e.onto, run.tree)
 	limit := cmp.Or(e.w.Spec.CheckTimeout, briefs.DefaultCheckTimeout)
 	for i, command := range slices.Concat(e.settings.Setup, e.checks) {
-		if f, err := sh.run(command, limit); err != nil {
+		isSetup := i < len(e.settings.Setup)
+		env, err := checkout.Env(ctx, os.Environ())
+		if err != nil {
 			return nil, err
-		} else if f != nil {
-			f.setup = i < len(e.settings.Setup)
-			return f, nil
 		}
+		env.Vars = append(env.Vars, "WAVEDECK_PORT="+strconv.Itoa(port))
+		if !isSetup {
+			e.addLeaks(env.Leaks)
+		}
+		f, err := sh.run(ctx, env, command, limit)
+		if err != nil {
+			return nil, err
+		}
+		if f == nil {
+			continue
+		}
+		f.isSetup = isSetup
+		if err := f.machineFault(env.Dir, cmp.Or(env.Get("TMPDIR"), "/tmp")); err != nil {
+			e.verdict.Output = f.output
+			return nil, err
+		}
+		return f, nil
 	}
 	return nil, nil
 }
 
-// A failure is a command that did not exit 0.
-type failure struct {
-	command  string
-	how      string // "exit status 1", "timed out after 10m0s"
-	output   string
-	setup    bool
-	timedOut bool
+func (e *verifier) addLeaks(leaks []string) {
+	e.leaks = slices.Compact(slices.Sorted(slices.Values(append(e.leaks, leaks...))))
 }
 
-// blamesWork reports whether the failure says something about the work.
-func (f *failure) blamesWork() bool { return !f.setup && !f.timedOut }
-
-func (f *failure) String() string {
-	what := fmt.Sprintf("%q: %s", text.Clip(f.command, 120), f.how)
-	if f.setup {
-		what = "setup " + what
+// makeCheckout makes the clean checkout and a new scratch folder.
+func (e *verifier) makeCheckout(ctx context.Context, run checkRun) error {
+	commit, err := e.repo.Commit(ctx, run.tree, "Check of "+e.w.Name, e.onto)
+	if err != nil {
+		return err
 	}
-	const most = 5
-	lines := slices.DeleteFunc(strings.Split(f.output, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
-	for _, line := range lines[max(0, len(lines)-most):] {
-		what += "\n| " + text.Clip(line, 200)
+	err = errors.Join(os.RemoveAll(e.scratch()), os.MkdirAll(e.scratch(), 0o700), os.MkdirAll(e.w.Ledger.ChecksDir(), 0o700))
+	for path, content := range run.scratchFiles {
+		err = errors.Join(err, os.WriteFile(path, content, 0o600))
 	}
-	return what
+	if err != nil {
+		return err
+	}
+	if err := e.repo.Checkout(ctx, e.w.CheckDir(), commit, e.w.Ledger.WithRepoLock); err != nil {
+		return err
+	}
+	crashpoint.Hit("checkout")
+	return e.repo.Copy(e.included, e.w.CheckDir())
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // citations checks each path:line in a reader's findings against its snapshot.
@@ -42,13 +43,13 @@ func (e *verifier) citations(ctx context.Context) (stepResult, error) {
 		case len(c.files) == 0:
 			faults = append(faults, fmt.Sprintf("cites %q, but there is no such file", c.text))
 		case c.first < 1 || max(c.first, c.last) > longest:
-			faults = append(faults, fmt.Sprintf("cites %q, but that file has %s", c.text, count(longest, "line")))
+			faults = append(faults, fmt.Sprintf("cites %q, but that file has %s", c.text, text.Count(longest, "line")))
 		}
 	}
 	if len(faults) > 0 {
 		return stepResult{ledger.Fail, few(faults)}, nil
 	}
-	return resultf(ledger.Pass, "nothing changed; %s checked", count(len(cited), "citation"))
+	return resultf(ledger.Pass, "nothing changed; %s checked", text.Count(len(cited), "citation"))
 }
 
 type citation struct {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
 )
 
@@ -103,12 +105,84 @@ func TestASlowGateDoesNotCheckTheNextRound(t *testing.T) {
 func TestAKilledVerifierIsAnErrorAndCanBeRunAgain(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
-	once := filepath.Join(t.TempDir(), "once")
-	w := x.DoneTask("w", task{Check: list(fmt.Sprintf("test ! -e litter && touch litter && if mkdir '%s'; then kill -9 $PPID; fi", once))}, "n", "1")
-	if _, err := verify.Run(t.Context(), w.Load(), verify.Options{}); err == nil || w.Load().State() != ledger.Done {
-		t.Fatalf("%v, %s", err, w.Load().State())
+	pause := x.Pause()
+	w := x.DoneTask("w", task{Check: list("test ! -e litter && touch litter && { " + pause.Command + "; }")}, "n", "1")
+	ended := verifyInBackground(t, w)
+	pause.Await(1)
+	// The test finds the verifier by this worker's folder. A check's $PPID could be a process that it did not start.
+	running, err := verify.Verifier(w.WorkerDir).Find()
+	x.Must(err)
+	x.Must(syscall.Kill(running[0].PID, syscall.SIGKILL))
+	if got := <-ended; got.err == nil || w.Load().State() != ledger.Done {
+		t.Fatalf("%v, %s", got.err, w.Load().State())
 	}
-	expect(t, w.Verify(), "pass")
+	ended = verifyInBackground(t, w)
+	pause.Await(1)
+	pause.Release(1)
+	got := <-ended
+	x.Must(got.err)
+	expect(t, got.verdict, "pass")
+}
+
+type outcome struct {
+	verdict *ledger.Verdict
+	err     error
+}
+
+func verifyInBackground(t *testing.T, w *worker) <-chan outcome {
+	ended := make(chan outcome, 1)
+	go func() {
+		v, err := verify.Run(t.Context(), w.Load(), verify.Options{})
+		ended <- outcome{v, err}
+	}()
+	return ended
+}
+
+func TestTheVerifierIsNoDescendantOfItsCaller(t *testing.T) {
+	t.Parallel()
+	x := verifytest.New(t)
+	pause := x.Pause()
+	w := x.DoneTask("w", task{Check: list(pause.Command)}, "n", "1")
+	ended := verifyInBackground(t, w)
+	pause.Await(1)
+	running, err := verify.Verifier(w.WorkerDir).Find()
+	x.Must(err)
+	self, err := proc.Identify(os.Getpid())
+	x.Must(err)
+	descendants, err := proc.Tree{Root: self}.Find()
+	x.Must(err)
+	if slices.Contains(descendants, running[0]) {
+		t.Error("ending the caller's process tree would end the verifier")
+	}
+	pause.Release(1)
+	x.Must((<-ended).err)
+}
+
+func TestStopEndsTheCheckAndNeverPassesIt(t *testing.T) {
+	t.Parallel()
+	x := verifytest.New(t)
+	pause := x.Pause()
+	w := x.DoneTask("w", task{Check: list("trap 'exit 0' TERM; " + pause.Command)}, "n", "1")
+	ended := verifyInBackground(t, w)
+	pause.Await(1)
+	running, err := verify.Verifier(w.WorkerDir).Find()
+	x.Must(err)
+	x.Must(verify.Stop(w.WorkerDir))
+	if len(running) < 2 || slices.ContainsFunc(running, proc.Process.Alive) {
+		t.Errorf("one of %v is alive", running)
+	}
+	got := <-ended
+	x.Must(got.err)
+	expect(t, got.verdict, "inconclusive check: was stopped")
+}
+
+func TestACheckThatIsNotUTF8IsRefused(t *testing.T) {
+	t.Parallel()
+	w := verifytest.New(t).DoneTask("w", task{}, "n", "1")
+	_, err := verify.Run(t.Context(), w.Load(), verify.Options{Check: list("echo caf\xe9")})
+	if err == nil || !strings.Contains(err.Error(), "not UTF-8") {
+		t.Fatal(err)
+	}
 }
 
 func TestChecksLeaveNoProcess(t *testing.T) {

@@ -44,5 +44,5 @@ func (e *verifier) scope(context.Context) (stepResult, error) {
 	if len(faults) > 0 {
 		return stepResult{ledger.Fail, few(faults)}, nil
 	}
-	return resultf(ledger.Pass, "%s in scope", count(len(e.changes), "path"))
+	return resultf(ledger.Pass, "%s in scope", text.Count(len(e.changes), "path"))
 }

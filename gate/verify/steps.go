@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
@@ -17,17 +18,20 @@ import (
 
 // verifier is one pass through the steps.
 type verifier struct {
-	w        *ledger.Worker
-	repo     *worktree.Repo
-	settings settings.Settings
-	checks   []string
-	sweep    func(string) error
+	w              *ledger.Worker
+	repo           *worktree.Repo
+	settings       settings.Settings
+	checks         []string
+	included       worktree.Included // the files that .worktreeinclude copies
+	includedDigest string
 
-	snapshot worktree.Snapshot
-	origin   *changes.Origin   // what the change is counted from
-	onto     string            // the commit that it is merged into
-	changes  []worktree.Change // what the merge changes
-	verdict  ledger.Verdict
+	snapshot  worktree.Snapshot
+	origin    *changes.Origin   // what the change is counted from
+	onto      string            // the commit that it is merged into
+	changes   []worktree.Change // what the merge changes
+	leaks     []string          // the ways in which a check could reach another checkout
+	ranChecks bool
+	verdict   ledger.Verdict
 }
 
 type stepResult struct {
@@ -39,13 +43,12 @@ func resultf(result ledger.Result, format string, args ...any) (stepResult, erro
 	return stepResult{result, fmt.Sprintf(format, args...)}, nil
 }
 
-// verifySnapshot takes a snapshot and judges it. It fails only if there can be no snapshot.
-func verifySnapshot(ctx context.Context, w *ledger.Worker, o Options, sweep func(string) error) (*ledger.Verdict, error) {
+func newVerifier(ctx context.Context, w *ledger.Worker, o Options) (*verifier, error) {
 	repo, err := worktree.Open(ctx, w.Ledger.Checkout)
 	if err != nil {
 		return nil, err
 	}
-	e := &verifier{w: w, repo: repo, checks: w.Spec.Check, sweep: sweep}
+	e := &verifier{w: w, repo: repo, checks: w.Spec.Check}
 	if len(o.Check) > 0 {
 		e.checks = o.Check
 	}
@@ -53,65 +56,100 @@ func verifySnapshot(ctx context.Context, w *ledger.Worker, o Options, sweep func
 	if e.settings, err = settings.Load(w.Ledger.Checkout); err != nil {
 		return nil, err
 	}
+	// The main checkout may have switched to a branch with other settings since dispatch.
 	e.settings.Setup = w.Spec.SetupCommands(e.settings.Setup)
 	e.settings.Critical = slices.Concat(w.Spec.Critical, e.settings.Critical)
-	now, err := repo.Snapshot(ctx, w.Worktree(), w.SnapshotRefs())
+	if e.included, err = repo.Included(ctx, w.Worktree()); err != nil {
+		return nil, err
+	}
+	e.includedDigest, err = e.included.Digest()
+	return e, err
+}
+
+// verifySnapshot takes a snapshot and runs the steps on it. An error in a step gives an inconclusive verdict.
+func verifySnapshot(ctx context.Context, w *ledger.Worker, o Options) (*ledger.Verdict, error) {
+	e, err := newVerifier(ctx, w, o)
+	if err != nil {
+		return nil, err
+	}
+	now, err := e.repo.Snapshot(ctx, w.Worktree(), w.SnapshotRefs())
 	if e.snapshot, err = changes.OrLastSnapshot(w, now, err); err != nil {
 		return nil, err
 	}
 	crashpoint.Hit("snapshot")
 	v := &e.verdict
 	v.Snapshot, v.Result = ledger.Snapshot{Commit: e.snapshot.Commit, Tree: e.snapshot.Tree}, ledger.Pass
-	if kept := e.asLanded(ctx); kept != nil {
-		return kept, nil
+	if landed := e.asLanded(ctx); landed != nil {
+		landed.Kept = true
+		return landed, nil
 	}
 	// The first steps are cheap, and what they find is part of the key.
-	goOn := e.step(ctx, "artefact", e.artefact) && e.step(ctx, "merge", e.merge) && e.step(ctx, "scope", e.scope)
+	mayCheck := e.step(ctx, ledger.StepArtefact, e.artefact) &&
+		e.step(ctx, ledger.StepMerge, e.merge) &&
+		e.step(ctx, ledger.StepScope, e.scope)
 	v.Key = e.key()
-	if !goOn {
+	if !mayCheck {
 		v.Merged = ""
 		return v, nil
 	}
-	if kept := w.KeptVerdict(v.Key); kept != nil && !o.Again {
-		kept.Snapshot = v.Snapshot
+	if kept := w.KeptVerdict(v.Key); kept != nil && !kept.Provisional && !o.Again {
+		kept.Snapshot, kept.Kept = v.Snapshot, true
 		return kept, nil
 	}
-	if e.step(ctx, "check", e.check) && len(w.Spec.Prove) > 0 && v.Steps[len(v.Steps)-1].Result == ledger.Pass {
-		e.step(ctx, "prove", e.prove)
-	}
-	if v.Merged == "" {
-		v.Key = e.key() // the fault is the machine's, so the next run tries again
-		return v, nil
-	}
-	return v, w.KeepVerdict(v)
+	return v, e.checkAndKeep(ctx)
 }
 
-// step records what one step finds, and reports whether the next may run. An
-// inconclusive finding lets it: --unchecked must not carry a failure through.
-func (e *verifier) step(ctx context.Context, name string, run func(context.Context) (stepResult, error)) bool {
+// checkAndKeep runs the steps that need a checkout. It keeps the verdict, unless one of them met an error.
+func (e *verifier) checkAndKeep(ctx context.Context) error {
 	v := &e.verdict
-	f, err := run(ctx)
-	if err != nil {
-		f, v.Merged = stepResult{ledger.Inconclusive, err.Error()}, ""
+	e.step(ctx, ledger.StepCheck, e.check)
+	checkPassed := v.Steps[len(v.Steps)-1].Result == ledger.Pass
+	if checkPassed && len(e.w.Spec.Prove) > 0 {
+		e.step(ctx, ledger.StepProve, e.prove)
 	}
-	v.Steps = append(v.Steps, ledger.VerdictStep{Name: name, Result: f.result, Detail: text.EscapeLines(f.detail)})
-	if f.result != ledger.Pass {
-		v.Result = f.result
+	v.CheckedAt = time.Now()
+	if e.ranChecks && v.Result != ledger.Pass {
+		v.Log = e.w.CheckLog()
 	}
-	return err == nil && f.result != ledger.Fail
+	if metError := v.Merged == ""; metError {
+		v.Key = e.key() // so that it is not mistaken for the verdict of a run that finished
+		return nil
+	}
+	return e.w.KeepVerdict(v)
 }
 
-// key covers all that the result of the checks depends on.
+// step records what one step finds, and reports whether the next may run. The next runs after an inconclusive result,
+// so that --unchecked cannot hide a failure. It does not run after an error, which --unchecked cannot override.
+func (e *verifier) step(ctx context.Context, name ledger.StepName, run func(context.Context) (stepResult, error)) bool {
+	v := &e.verdict
+	found, err := run(ctx)
+	if ctx.Err() != nil {
+		err = errStopped // a check that is told to end may exit with any status
+	}
+	if err != nil {
+		found = stepResult{ledger.Inconclusive, err.Error()}
+		v.Merged = ""
+	}
+	v.Steps = append(v.Steps, ledger.VerdictStep{Name: name, Result: found.result, Detail: text.EscapeLines(found.detail)})
+	if found.result != ledger.Pass {
+		v.Result = found.result
+	}
+	return err == nil && found.result != ledger.Fail
+}
+
+// key is a digest of what the result of the checks depends on.
 func (e *verifier) key() string {
 	v, spec := e.verdict, e.w.Spec
 	results := make([]string, len(v.Steps))
 	for i, step := range v.Steps {
-		if results[i] = string(step.Result); step.Result != ledger.Pass || step.Name == "artefact" {
+		results[i] = string(step.Result)
+		if step.Result != ledger.Pass || step.Name == ledger.StepArtefact {
 			results[i] += step.Detail
 		}
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", [][]string{
-		{v.Tree, v.Onto, v.Merged, spec.CheckTimeout.String()}, e.checks, e.settings.Setup, spec.Prove, spec.Owns, spec.Protect, results,
+		{v.Tree, v.Onto, v.Merged, spec.CheckTimeout.String(), e.includedDigest},
+		e.checks, e.settings.Setup, spec.Prove, spec.Owns, spec.Protect, results,
 	}))
 	return fmt.Sprintf("%x", sum[:12])
 }
@@ -124,14 +162,7 @@ func paths(changes []worktree.Change) []string {
 	return names
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// few keeps a detail to what can be read at a glance.
+// few joins the first few lines, and says how many more there are.
 func few(lines []string) string {
 	const most = 5
 	if len(lines) > most {

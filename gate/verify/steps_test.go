@@ -27,7 +27,7 @@ func expect(t *testing.T, v *ledger.Verdict, want string) {
 	step := v.Problem()
 	got := string(v.Result)
 	if v.Result != ledger.Pass {
-		got += " " + step.Name
+		got += " " + string(step.Name)
 	}
 	if got != head || !strings.Contains(step.Detail, detail) || strings.Count(step.Detail, "\n") > 6 {
 		t.Fatalf("want %s, got %s in %+v", want, got, v.Steps)
@@ -89,7 +89,7 @@ func TestSteps(t *testing.T) {
 		"base deleted": {task{Check: ok}, func(x *world, w *worker) {
 			w.Tree.Write("n", "")
 			x.User.Git("branch", "-m", "trunk")
-		}, "inconclusive merge: is not a branch"},
+		}, "inconclusive merge: no longer exists"},
 		"reader":                {task{Kind: "reader"}, finds("See `mine/a:1`, ./ci.sh:1-2 at 12:30 on localhost:80."), "pass"},
 		"reader, found nothing": {task{Kind: "reader"}, write(), "pass"},
 		"reader, no such line":  {task{Kind: "reader"}, finds("mine/a:2 is wrong"), `fail artefact: cites "mine/a:2", but that file has 1 line`},

@@ -30,16 +30,22 @@ type Snapshot struct {
 // A Verdict is what wavedeck itself found on one snapshot.
 type Verdict struct {
 	Snapshot
-	Key    string        `json:"key"` // of the tree, the base and the checks
+	Key    string        `json:"key"` // a digest of the tree, the base, the checks and the included files
 	Result Result        `json:"result"`
 	Steps  []VerdictStep `json:"steps"`
 	Output string        `json:"output,omitempty"` // the end of a failed check's output
 	Report string        `json:"report,omitempty"` // the ID of the report that stood when the snapshot was taken
 	At     time.Time     `json:"at"`
 
-	Check  []string `json:"check,omitempty"`  // the checks that stood in for the brief's
+	Check  []string `json:"check,omitempty"`  // the checks that replaced the brief's
 	Onto   string   `json:"onto,omitempty"`   // the tree of the base, with any unlanded work that the worker is after
 	Merged string   `json:"merged,omitempty"` // the tree that was checked; empty if the steps did not get that far
+
+	Log       string    `json:"log,omitempty"`       // the file with the checks' output, if they ran and this is no pass
+	CheckedAt time.Time `json:"checked_at,omitzero"` // when the checks ran
+	Kept      bool      `json:"kept,omitempty"`      // the checks were not run again, because the work is the same
+	// Provisional marks a result that depends on the caller's environment. It never saves a run of the checks.
+	Provisional bool `json:"provisional,omitempty"`
 }
 
 // Problem returns the step that decided a verdict which is not a pass.
@@ -50,11 +56,23 @@ func (v *Verdict) Problem() VerdictStep {
 	return VerdictStep{}
 }
 
+// A StepName names one step of verifying.
+type StepName string
+
+// The steps, in their order.
+const (
+	StepArtefact StepName = "artefact"
+	StepMerge    StepName = "merge"
+	StepScope    StepName = "scope"
+	StepCheck    StepName = "check"
+	StepProve    StepName = "prove"
+)
+
 // A VerdictStep is one named step of a verdict.
 type VerdictStep struct {
-	Name   string `json:"name"`
-	Result Result `json:"result"`
-	Detail string `json:"detail"`
+	Name   StepName `json:"name"`
+	Result Result   `json:"result"`
+	Detail string   `json:"detail"`
 }
 
 // LastVerdict returns the newest verdict of any round, or nil.
@@ -67,16 +85,21 @@ func (r *Record) LastVerdict() *Verdict {
 	return nil
 }
 
-// KeepVerdict stores a verdict under its key, so that the same work is not checked twice.
+// KeepVerdict stores a verdict under its key, so that the same work is not checked twice. It gives the verdict's
+// log a name of its own, because the next check replaces CheckLog.
 func (r WorkerDir) KeepVerdict(v *Verdict) error {
 	if err := os.MkdirAll(r.Path("verdicts"), 0o700); err != nil {
 		return err
 	}
+	log := r.Path("verdicts", v.Key+".log")
+	_ = os.Remove(log)
+	if v.Log != "" && os.Link(v.Log, log) == nil {
+		v.Log = log
+	}
 	return publishJSON(r.Path("verdicts", v.Key+".json"), v)
 }
 
-// KeptVerdict returns the verdict stored under key. It is nil if there is none, or a damaged one: checking again
-// makes it anew.
+// KeptVerdict returns the verdict stored under key. It is nil if there is none, or if its file is damaged.
 func (r WorkerDir) KeptVerdict(key string) *Verdict {
 	data, _ := os.ReadFile(r.Path("verdicts", key+".json"))
 	var v Verdict
@@ -88,7 +111,7 @@ func (r WorkerDir) KeptVerdict(key string) *Verdict {
 
 // A Verification is how the latest run of the verifier ended, for those who waited for it.
 type Verification struct {
-	Check   []string      `json:"check,omitempty"` // the checks that stood in for the brief's
+	Check   []string      `json:"check,omitempty"` // the checks that replaced the brief's
 	Verdict *Verdict      `json:"verdict,omitempty"`
 	Failure string        `json:"error,omitempty"` // why there is no verdict
 	Kind    apperr.Kind   `json:"kind,omitempty"`

@@ -22,7 +22,7 @@ func rework(ctx context.Context, d *panes.Deck, w *ledger.Worker, v *ledger.Verd
 		if step.Result != ledger.Fail {
 			continue
 		}
-		failure := briefs.Failure{Step: step.Name, Detail: step.Detail}
+		failure := briefs.Failure{Step: string(step.Name), Detail: step.Detail}
 		if step.Name == "check" && v.Output != "" {
 			headline, _, _ := strings.Cut(step.Detail, "\n") // the rest is a shorter end of the same output
 			failure.Detail = headline + "\n" + v.Output

@@ -26,7 +26,7 @@ var home string
 // Main runs the tests, or plays the detached verifier: os.Exit(verifytest.Main(m)).
 func Main(m *testing.M) int {
 	if len(os.Args) > 1 && os.Args[1] == verify.Verb {
-		if err := verify.Serve(context.Background(), os.Args[2:], func(string) error { return nil }); err != nil {
+		if err := verify.Serve(context.Background(), os.Args[2:]); err != nil {
 			panic(err)
 		}
 		return 0

@@ -1,0 +1,87 @@
+package verify
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/wavedeck/wavedeck/internal/text"
+)
+
+// A failure is a command that did not exit 0.
+type failure struct {
+	command  string
+	ending   string           // such as "exit status 1" or "timed out after 10m0s"
+	state    *os.ProcessState // nil after a time-out
+	output   string           // the end of what it printed
+	isSetup  bool
+	diskFull bool // its output said so, or could not be logged
+}
+
+// blamesWork reports whether the failure says something about the work.
+func (f *failure) blamesWork() bool { return !f.isSetup && f.state != nil }
+
+// machineFault returns an error if the machine, and not the work, may have caused the failure. dirs are the folders in
+// which the command writes.
+func (f *failure) machineFault(dirs ...string) error {
+	switch {
+	case f.diskFull || slices.ContainsFunc(dirs, isFull):
+		return fmt.Errorf("the disk seems to be full: %s", f)
+	case f.wasKilled():
+		return fmt.Errorf("the check was ended by SIGKILL or SIGTERM, perhaps for lack of memory: %s", f)
+	}
+	return nil
+}
+
+// killedChild matches the lines in which make, go, cargo and gcc say that SIGKILL or SIGTERM ended a child.
+const killedChild = `(?m)^g?make.*\*\*\* .*(Killed|Terminated|Error 137|Error 143)(: \d+)?$` +
+	`|(^|: )signal: (killed|terminated)$|\(signal: (9|15), SIG|(Killed|Terminated) signal terminated program`
+
+func (f *failure) wasKilled() bool {
+	if f.state == nil {
+		return false
+	}
+	status, _ := f.state.Sys().(syscall.WaitStatus)
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
+		// A shell exits with 128 plus the signal that ended its last command.
+		if status.Signal() == signal || status.ExitStatus() == 128+int(signal) {
+			return true
+		}
+	}
+	return regexp.MustCompile(killedChild).MatchString(strings.Join(f.lastLines(), "\n"))
+}
+
+// isFull reports whether the file system of dir has next to no room left.
+func isFull(dir string) bool {
+	const minFree = 1 << 20
+	var fs syscall.Statfs_t
+	if syscall.Statfs(dir, &fs) != nil {
+		return false
+	}
+	noBlocks := fs.Blocks > 0 && fs.Bavail*uint64(fs.Bsize) < minFree
+	noInodes := fs.Files > 0 && fs.Ffree == 0
+	return noBlocks || noInodes
+}
+
+// lastLines returns the last few lines of output that are not blank.
+func (f *failure) lastLines() []string {
+	const most = 5
+	isBlank := func(line string) bool { return strings.TrimSpace(line) == "" }
+	lines := slices.DeleteFunc(strings.Split(f.output, "\n"), isBlank)
+	return lines[max(0, len(lines)-most):]
+}
+
+func (f *failure) String() string {
+	var s strings.Builder
+	if f.isSetup {
+		s.WriteString("setup ")
+	}
+	fmt.Fprintf(&s, "%q: %s", text.Clip(f.command, 120), f.ending)
+	for _, line := range f.lastLines() {
+		s.WriteString("\n| " + text.Clip(line, 200))
+	}
+	return s.String()
+}

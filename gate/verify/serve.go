@@ -1,0 +1,117 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"os/signal"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/wavedeck/wavedeck/gate/changes"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// Verb is the hidden command whose arguments go to Serve.
+const Verb = "_verify"
+
+// errStopped is the outcome of a verifier that got SIGTERM.
+var errStopped = errors.New("verifying was stopped before it finished")
+
+// Serve is the verifier. It has inherited the worker's verify lock. Its arguments are the worker's folder, the round
+// that the caller saw, Options.Again, and Options.Check.
+func Serve(ctx context.Context, args []string) error {
+	const fixed = 3
+	if len(args) < fixed {
+		return apperr.Errorf("%s is for wavedeck's own use", Verb).WithHint(`run "wavedeck verify NAME"`)
+	}
+	proc.RestoreEnv()
+	lock := ledger.Inherited()
+	defer lock.Unlock()
+	ctx, stopListening := signal.NotifyContext(ctx, syscall.SIGTERM)
+	defer stopListening()
+	dir, err := ledger.WorkerDirAt(args[0])
+	if err != nil {
+		return err
+	}
+	round, err := strconv.Atoi(args[1])
+	if err != nil {
+		return err
+	}
+	o := Options{Again: args[2] == "true", Check: args[fixed:]}
+	end := ledger.Verification{Check: o.Check}
+	if end.Verdict, err = verifyAndRecord(ctx, dir, round, o); err != nil {
+		if ctx.Err() != nil {
+			err = errStopped
+		}
+		end.Verdict = nil
+		end.Failure, end.NoGit = err.Error(), errors.Is(err, worktree.ErrGit)
+		end.Kind, end.Hint = apperr.KindOf(err), strings.Join(apperr.Hints(err), "; ")
+		end.Errno, _ = errors.AsType[syscall.Errno](err)
+	}
+	return dir.EndVerification(end)
+}
+
+func verifyAndRecord(ctx context.Context, dir ledger.WorkerDir, askedRound int, o Options) (*ledger.Verdict, error) {
+	w := awaitEndOfTurn(ctx, dir)
+	if err := changes.RequireWorktree(w); err != nil {
+		return nil, err
+	}
+	// Of two gates on one report, the slower may ask after the other has sent the work back.
+	roundIsOver := askedRound >= 1 && askedRound <= len(w.Rounds) && askedRound < w.RoundNumber()
+	if roundIsOver && w.Rounds[askedRound-1].Verdict != nil {
+		return w.Rounds[askedRound-1].Verdict, nil
+	}
+	v, err := verifySnapshot(ctx, w, o)
+	if err != nil {
+		return nil, err
+	}
+	v.Report, v.At, v.Check = w.FinalID(), time.Now(), o.Check
+	_, err = dir.Update(context.WithoutCancel(ctx), func(e ledger.Edit) error {
+		round := &e.Rounds[len(w.Rounds)-1]
+		if old := round.Verdict; old != nil && !o.Again && sameVerdict(old, v) {
+			v.At = old.At
+			return ledger.ErrUnchanged
+		}
+		round.Verdict = v
+		// An acceptance is of one snapshot, and of work that has not failed.
+		awaitsLanding := round.Accepted != nil && round.Landed == nil
+		if awaitsLanding && (v.Result == ledger.Fail || v.Tree != round.Accepted.Tree) {
+			round.Accepted = nil
+		}
+		return nil
+	})
+	return v, err
+}
+
+func sameVerdict(a, b *ledger.Verdict) bool {
+	return a.Key == b.Key && a.Report == b.Report && a.Commit == b.Commit && a.Problem() == b.Problem()
+}
+
+// awaitEndOfTurn gives an agent that has reported a moment to end its turn, in which it may still be writing.
+func awaitEndOfTurn(ctx context.Context, dir ledger.WorkerDir) *ledger.Worker {
+	w := dir.Load()
+	final := w.Final()
+	if final == nil {
+		return w
+	}
+	grace := 5 * time.Second
+	if w.Spec.Plain() {
+		grace = time.Second
+	}
+	ctx, cancel := context.WithTimeout(ctx, min(grace, time.Until(final.At.Add(grace))))
+	defer cancel()
+	watch := ledger.NewWatch()
+	defer watch.Close()
+	for {
+		w = watch.Load(dir)
+		isBusy := w.Live && w.Launch != nil && w.Launch.Activity == ledger.Busy
+		if !isBusy || watch.Wait(ctx) != nil {
+			return dir.Load()
+		}
+	}
+}
