@@ -119,7 +119,7 @@ func (d *driver) enter(ctx context.Context, justPasted bool) error {
 	defer crashpoint.Hit("enter")
 	if f.enters > 1 {
 		// An agent that is not reading may have taken the first, and be about to ask a question.
-		return d.pane.Offer(ctx, '\r', readWait)
+		return d.pane.TypeIfReading(ctx, '\r', readWait)
 	}
 	return d.pane.Type(ctx, []byte{'\r'})
 }

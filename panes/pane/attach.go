@@ -57,7 +57,8 @@ func (a Address) Attach(ctx context.Context, t Terminal) error {
 		return err
 	}
 	defer conn.Close()
-	both, err := newShuttle(conn, in, screen.NewDetacher(key))
+	// The colour is a courtesy to the program, so a host that refuses it is no reason to detach.
+	stream, err := newAttachIO(conn, in, key, func(c rgb) { _ = a.sendBackground(c) })
 	if err != nil {
 		return err
 	}
@@ -70,13 +71,14 @@ func (a Address) Attach(ctx context.Context, t Terminal) error {
 	const pushTitle, popTitle = "\x1b[22;2t", "\x1b[23;2t"
 	hint := fmt.Sprintf("%s · %s detaches", t.Name, t.DetachKey)
 	_, _ = t.Out.WriteString(pushTitle + ansi.SetWindowTitle(hint) + ansi.SetModeAltScreenSaveCursor)
+	_, _ = t.Out.WriteString(ansi.RequestBackgroundColor)
 	defer func() { _, _ = t.Out.WriteString(screen.Restore + ansi.ResetModeAltScreenSaveCursor + popTitle) }()
 
 	done := make(chan error, 1)
 	var copying sync.WaitGroup
 	defer copying.Wait()
 	defer func() { _ = conn.CloseRead() }() // which ends the copying
-	copying.Go(func() { done <- guarded(func() error { return t.show(both, hint) }) })
+	copying.Go(func() { done <- catchPanic(func() error { return t.show(stream, hint) }) })
 
 	hintOver := time.After(hintTime)
 	for {
@@ -85,17 +87,16 @@ func (a Address) Attach(ctx context.Context, t Terminal) error {
 			return err
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-resized:
-		case <-hintOver:
+		case <-resized: // send the new size
+		case <-hintOver: // sending the size again makes the pane repaint, which wipes the hint
 		}
-		// Naming the size draws a repaint, which also wipes the hint.
 		_ = conn.request(kindAttach, t.size().encode())
 	}
 }
 
-// guarded turns a panic, which would end the process with the terminal still
-// raw, into an error.
-func guarded(f func() error) (err error) {
+// catchPanic turns a panic into an error. Otherwise it would end the process
+// with the terminal still raw.
+func catchPanic(f func() error) (err error) {
 	defer func() {
 		if r := recover(); r != nil {
 			err = fmt.Errorf("attach panicked: %v", r)
@@ -107,19 +108,19 @@ func guarded(f func() error) (err error) {
 func (t Terminal) size() size {
 	cols, rows, err := term.GetSize(int(t.Out.Fd()))
 	if err != nil || cols == 0 || rows == 0 {
-		return unwatched
+		return defaultSize
 	}
 	return size{cols, rows}
 }
 
 // show copies the pane's output to the terminal, with the hint over the first
 // paint.
-func (t Terminal) show(from *shuttle, hint string) error {
+func (t Terminal) show(from *attachIO, hint string) error {
 	records := readRecords(from)
 	for first := true; ; first = false {
 		_, out, err := records.next()
-		if from.over {
-			return from.why
+		if from.keysEnded {
+			return from.keysErr
 		} else if err != nil {
 			return ended(err)
 		}

@@ -8,13 +8,16 @@ import (
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
-// patience is how long a host that is stopped or stuck can hold up a client.
-const patience = 2 * time.Second
+// hostTimeout is how long a host that is stopped or stuck can hold up a client.
+const hostTimeout = 2 * time.Second
 
 // Poke wakes the pane's owner, without waiting for it. It returns ErrEnded if
 // nothing listens.
-func (a Address) Poke() error {
-	conn, err := dial(a.Socket, kindPoke, nil)
+func (a Address) Poke() error { return a.tell(kindPoke, nil) }
+
+// tell sends one request that has no answer.
+func (a Address) tell(kind byte, body []byte) error {
+	conn, err := dial(a.Socket, kind, body)
 	if err != nil {
 		return err
 	}
@@ -31,7 +34,7 @@ func (a Address) Screen(history bool) (*screen.Screen, error) {
 	}
 	if conn, err := dial(a.Socket, kindRead, body); err == nil {
 		defer conn.Close()
-		_ = conn.SetDeadline(time.Now().Add(patience))
+		_ = conn.SetDeadline(time.Now().Add(hostTimeout))
 		if s, err := replay(readRecords(conn)); err == nil {
 			return s, nil
 		}
@@ -61,7 +64,7 @@ type Picture struct {
 // Tile is a live view of a pane. One goroutine calls Next; any may call the
 // other methods.
 type Tile struct {
-	conn    *link
+	conn    *conn
 	records *recordReader
 	modes   screen.Modes
 }

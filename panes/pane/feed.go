@@ -11,7 +11,7 @@ import (
 type role int
 
 const (
-	passing role = iota // a poke or a read
+	noRole role = iota // a poke or a read
 	watching
 	attached
 )
@@ -20,8 +20,8 @@ const (
 	// maxBacklog is how far an attached viewer may fall behind before it is
 	// skipped forward to a repaint.
 	maxBacklog = 256 << 10
-	// syncPatience is how long a half-drawn screen is kept from viewers.
-	syncPatience = 150 * time.Millisecond
+	// syncTimeout is how long a half-drawn screen is kept from viewers.
+	syncTimeout = 150 * time.Millisecond
 	// cropEvery paces the drawing for a terminal whose size is not the pane's.
 	cropEvery = 16 * time.Millisecond
 )
@@ -29,22 +29,25 @@ const (
 // viewer is one connection. The pane's lock guards it, and is never held while
 // waiting on the connection.
 type viewer struct {
-	conn *link
-	wake chan struct{}
-	role role
-	size size
+	conn      *conn
+	wake      chan struct{}
+	role      role
+	size      size
+	attending bool // a person is at this viewer
 
-	asked, stale bool
-	relayed      bool // attached, repainted, and getting the output as it comes
-	writing      bool
-	backlog      []byte
-	modes        *screen.Modes // as last painted with a crop
-	scratch      []byte
+	asked   bool // it waits for a picture
+	stale   bool // the screen has changed since it was last drawn
+	relayed bool // attached, repainted, and getting the output as it comes
+	writing bool
+	backlog []byte
+	modes   *screen.Modes // as last painted with a crop
+	scratch []byte
 }
 
-func (v *viewer) outdate() {
-	if v.stale = true; v.asked {
-		nudge(v.wake)
+func (v *viewer) markStale() {
+	v.stale = true
+	if v.asked {
+		notify(v.wake)
 	}
 }
 
@@ -79,34 +82,37 @@ func (p *Pane) next(v *viewer) {
 	if v.role != watching {
 		return
 	}
-	if g := p.program; g != nil && g.napping {
-		// A tile that keeps asking does the pump's work, and the pump sleeps on.
-		if p.catchUp(); v.stale {
-			g.alarm.Reset(g.nap)
+	if prog := p.program; prog != nil && prog.batching {
+		// A tile that keeps asking reads the pty itself, so the pump need not wake.
+		p.catchUp()
+		if v.stale {
+			prog.batchTimer.Reset(prog.batchDelay)
 		} else {
-			g.alarm.Reset(g.nap / 4)
+			prog.batchTimer.Reset(prog.batchDelay / 4)
 		}
 	}
-	if v.asked = true; v.stale && len(v.backlog) == 0 && !p.screen.Signals().Syncing {
+	v.asked = true
+	canDrawNow := len(v.backlog) == 0 && !p.screen.Signals().Syncing
+	if v.stale && canDrawNow {
 		v.send(p.draw(nil, v))
 	} else if v.stale {
-		nudge(v.wake)
+		notify(v.wake)
 	}
 }
 
-// send writes from the caller's goroutine while the socket has room, which
-// spares a key's echo or a frame the waking of another.
+// send writes from the caller's goroutine while the socket has room. A key's
+// echo then does not wait for the viewer's goroutine to wake.
 func (v *viewer) send(rest []byte) {
 	if !v.writing && len(v.backlog) == 0 {
-		rest = v.conn.offer(rest)
+		rest = v.conn.writeWhatFits(rest)
 	}
 	if len(rest) > 0 {
 		v.backlog = append(v.backlog, rest...)
-		nudge(v.wake)
+		notify(v.wake)
 	}
 }
 
-// feed sends a viewer what it is owed, at the viewer's own pace.
+// feed sends a viewer its backlog and its pictures, at the viewer's own pace.
 func (p *Pane) feed(v *viewer) {
 	var halfDrawn <-chan time.Time
 	for {
@@ -125,10 +131,11 @@ func (p *Pane) feed(v *viewer) {
 		v.backlog = nil
 		if v.asked && v.stale {
 			if !p.screen.Signals().Syncing || overdue {
-				out, halfDrawn = p.draw(out, v), nil
+				out = p.draw(out, v)
+				halfDrawn = nil
 				cropped = v.role == attached && !v.relayed
 			} else if halfDrawn == nil {
-				halfDrawn = time.After(syncPatience)
+				halfDrawn = time.After(syncTimeout)
 			}
 		}
 		v.writing = len(out) > 0
@@ -153,9 +160,10 @@ func (p *Pane) feed(v *viewer) {
 func (p *Pane) draw(out []byte, v *viewer) []byte {
 	v.stale = false
 	modes := p.screen.Signals().Modes
+	modesChanged := v.modes == nil || *v.modes != modes
 	if v.role == watching {
 		v.asked = false
-		if v.modes == nil || *v.modes != modes {
+		if modesChanged {
 			v.modes = &modes
 			encoded, _ := json.Marshal(modes)
 			out = appendRecord(out, kindModes, encoded)
@@ -171,7 +179,7 @@ func (p *Pane) draw(out []byte, v *viewer) []byte {
 
 	// The program's own output would wrap and scroll wrongly on this terminal.
 	var b []byte
-	if v.modes == nil || *v.modes != modes {
+	if modesChanged {
 		v.modes = &modes
 		b = append(p.screen.Repaint(), "\x1b[?6l\x1b[4l\x1b[r\x1b(B\x0f\x1b[m"...)
 	}

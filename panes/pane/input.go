@@ -32,12 +32,12 @@ func (p *Pane) Type(ctx context.Context, b []byte) error {
 	}
 	done := make(chan error, 1)
 	p.mu.Lock()
-	g := p.program
-	if g == nil {
+	prog := p.program
+	if prog == nil {
 		p.mu.Unlock()
 		return ErrEnded
 	}
-	g.send(b, done)
+	prog.send(b, done)
 	p.mu.Unlock()
 	select {
 	case err := <-done:
@@ -46,60 +46,63 @@ func (p *Pane) Type(ctx context.Context, b []byte) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	i := slices.IndexFunc(g.queue, func(c *chunk) bool { return c.done == done })
+	i := slices.IndexFunc(prog.queue, func(c *chunk) bool { return c.done == done })
 	if i < 0 {
 		return <-done
 	}
-	g.queued -= len(g.queue[i].rest)
-	g.queue = slices.Delete(g.queue, i, i+1)
+	prog.queued -= len(prog.queue[i].rest)
+	prog.queue = slices.Delete(prog.queue, i, i+1)
 	return ctx.Err()
 }
 
 // send never blocks: what the pty will not take now, the pump writes later.
-func (g *program) send(b []byte, done chan error) {
+func (prog *program) send(b []byte, done chan error) {
 	c := &chunk{b, done}
-	g.queue = append(g.queue, c)
-	g.queued += len(b)
-	g.flushInput()
-	g.rouse()
-	if len(g.queue) > 0 {
+	prog.queue = append(prog.queue, c)
+	prog.queued += len(b)
+	prog.flushInput()
+	prog.stopBatching()
+	if len(prog.queue) > 0 {
 		c.rest = bytes.Clone(c.rest)
-		g.interrupt()
+		prog.interrupt()
 	}
 }
 
-func (g *program) flushInput() {
-	for len(g.queue) > 0 {
-		c := g.queue[0]
-		n, err := writeNow(g.pty, c.rest)
-		if g.hungUp || err != nil && !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR) {
-			g.dropInput()
+func (prog *program) flushInput() {
+	for len(prog.queue) > 0 {
+		c := prog.queue[0]
+		n, err := writeNow(prog.pty, c.rest)
+		failed := err != nil && !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR)
+		if prog.hungUp || failed {
+			prog.dropInput()
 			return
 		}
 		n = max(n, 0)
-		g.queued -= n
-		if c.rest = c.rest[n:]; len(c.rest) > 0 {
+		prog.queued -= n
+		c.rest = c.rest[n:]
+		if len(c.rest) > 0 {
 			return
 		}
 		if c.done != nil {
 			c.done <- nil
 		}
-		g.queue[0], g.queue = nil, g.queue[1:]
+		prog.queue[0] = nil
+		prog.queue = prog.queue[1:]
 	}
 }
 
-func (g *program) dropInput() {
-	for _, c := range g.queue {
+func (prog *program) dropInput() {
+	for _, c := range prog.queue {
 		if c.done != nil {
 			c.done <- ErrEnded
 		}
 	}
-	g.queue, g.queued = nil, 0
+	prog.queue, prog.queued = nil, 0
 }
 
-// turnstile is what people's input passes on its way to the pty. Its lock is
+// inputGate is what people's input passes on its way to the pty. Its lock is
 // taken before the pane's.
-type turnstile struct {
+type inputGate struct {
 	mu      sync.Mutex
 	observe func([]byte)
 	holds   atomic.Int32
@@ -111,56 +114,57 @@ type turnstile struct {
 // before it goes to the pty. f may call Look. Hold and its release wait for f,
 // so call neither with a lock that f takes.
 func (p *Pane) OnInput(f func(input []byte)) {
-	p.people.mu.Lock()
-	defer p.people.mu.Unlock()
-	p.people.observe = f
+	p.gate.mu.Lock()
+	defer p.gate.mu.Unlock()
+	p.gate.observe = f
 }
 
 // Hold keeps people's input back, unseen by OnInput, until release is called.
 // Calling release again does nothing.
 func (p *Pane) Hold() (release func()) {
-	t := &p.people
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.holds.Add(1)
+	gate := &p.gate
+	gate.mu.Lock()
+	defer gate.mu.Unlock()
+	gate.holds.Add(1)
 	return sync.OnceFunc(func() {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		if t.holds.Add(-1) > 0 {
+		gate.mu.Lock()
+		defer gate.mu.Unlock()
+		if gate.holds.Add(-1) > 0 {
 			return
 		}
-		for _, b := range t.held {
+		for _, b := range gate.held {
 			_ = p.pass(b) // Only a program that reads nothing refuses it.
 		}
-		t.held, t.size = nil, 0
+		gate.held, gate.size = nil, 0
 	})
 }
 
 func (p *Pane) input(b []byte) error {
-	t := &p.people
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.holds.Load() == 0 {
+	gate := &p.gate
+	gate.mu.Lock()
+	defer gate.mu.Unlock()
+	if gate.holds.Load() == 0 {
 		return p.pass(b)
 	}
-	if t.size += len(b); t.size > maxQueued {
+	gate.size += len(b)
+	if gate.size > maxQueued {
 		return errUnread
 	}
-	t.held = append(t.held, bytes.Clone(b))
+	gate.held = append(gate.held, bytes.Clone(b))
 	return nil
 }
 
 func (p *Pane) pass(b []byte) error {
-	if p.people.observe != nil {
-		p.people.observe(b)
+	if p.gate.observe != nil {
+		p.gate.observe(b)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if g := p.program; g != nil {
-		if g.queued > maxQueued {
+	if prog := p.program; prog != nil {
+		if prog.queued > maxQueued {
 			return errUnread
 		}
-		g.send(b, nil)
+		prog.send(b, nil)
 	}
 	return nil
 }

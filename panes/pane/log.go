@@ -11,10 +11,10 @@ import (
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
-// The log is a copy of the screen and its history, then the output since. Once
-// that output passes logCap, a new copy replaces the file, though at most once
-// in restartEvery: a flood costs the disk little, and a host that is killed in
-// one loses at most that much of it.
+// The log is a copy of the screen and its history, followed by the output since.
+// Once that output passes logCap, a new copy replaces the file. This happens at
+// most once in restartEvery, so a flood of output costs the disk little. A host
+// that is killed during a flood loses at most that much time from its log.
 const (
 	logCap       = 2 << 20
 	restartEvery = time.Second
@@ -49,29 +49,32 @@ func (l *diskLog) flush() {
 	if len(l.pending) == 0 || l.file == nil {
 		return
 	}
-	if n, _ := writeNow(int(l.file.Fd()), l.pending); n < len(l.pending) {
+	if _, err := l.file.Write(l.pending); err != nil {
 		l.written = logCap + 1 // Nothing may follow a torn record.
 	}
 	l.pending = l.pending[:0]
 }
 
-// tend restarts a log that is behind, or says how soon to call it again.
-func (l *diskLog) tend(s *screen.Screen, now time.Time) time.Duration {
-	if wait := restartEvery - now.Sub(l.restarted); l.behind() && wait > 0 {
+// rotateIfFull restarts a log that is behind. If it is too soon for that, it returns how long to wait.
+func (l *diskLog) rotateIfFull(s *screen.Screen, now time.Time) time.Duration {
+	wait := restartEvery - now.Sub(l.restarted)
+	if l.behind() && wait > 0 {
 		return wait
 	}
-	l.settle(s)
+	l.restartIfBehind(s)
 	return 0
 }
 
-func (l *diskLog) settle(s *screen.Screen) {
+func (l *diskLog) restartIfBehind(s *screen.Screen) {
 	if l.behind() && l.file != nil {
 		_ = l.restart(s) // A full disk must not stop the worker; Close reports it.
 	}
 }
 
 func (l *diskLog) restart(s *screen.Screen) error {
-	l.restarted, l.written, l.pending = time.Now(), logCap+1, l.pending[:0]
+	l.restarted = time.Now()
+	l.written = logCap + 1 // it stays behind if the new file cannot be written
+	l.pending = l.pending[:0]
 	next, err := os.OpenFile(l.path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return fmt.Errorf("saving the screen: %w", err)
@@ -80,7 +83,8 @@ func (l *diskLog) restart(s *screen.Screen) error {
 		err = os.Rename(next.Name(), l.path)
 	}
 	if err != nil {
-		_, _ = next.Close(), os.Remove(next.Name())
+		_ = next.Close()
+		_ = os.Remove(next.Name())
 		return fmt.Errorf("saving the screen: %w", err)
 	}
 	_ = l.close()
@@ -151,7 +155,7 @@ func usedLines(s *screen.Screen) int {
 
 // replay rebuilds a screen from records. With an error it returns what it had.
 func replay(records *recordReader) (*screen.Screen, error) {
-	s := screen.New(unwatched.cols, unwatched.rows)
+	s := screen.New(defaultSize.cols, defaultSize.rows)
 	for {
 		kind, body, err := records.next()
 		switch {

@@ -8,6 +8,7 @@ package pane
 
 import (
 	"errors"
+	"image/color"
 	"net"
 	"os"
 	"sync"
@@ -26,22 +27,24 @@ type Address struct {
 
 // Pane is the owner's side. Its methods may be called from any goroutine.
 type Pane struct {
-	addr                      Address
-	listener                  *net.UnixListener
-	changed, signalled, poked chan struct{}
-	serving                   sync.WaitGroup
-	people                    turnstile
+	addr     Address
+	listener *net.UnixListener
+	serving  sync.WaitGroup
+	gate     inputGate
 
-	mu       sync.Mutex
-	screen   *screen.Screen
-	signals  screen.Signals
-	log      *diskLog
-	program  *program // nil between commands
-	output   int64
-	viewers  map[*viewer]struct{}
-	minimum  size
-	unlooked *time.Timer
-	closed   bool
+	changed, signalled, poked, attendance chan struct{}
+
+	mu             sync.Mutex
+	screen         *screen.Screen
+	signals        screen.Signals
+	log            *diskLog
+	program        *program // nil between commands
+	output         int64
+	viewers        map[*viewer]struct{}
+	minimum        size
+	resetSizeTimer *time.Timer
+	closed         bool
+	background     color.Color // as the latest viewer gave it, or nil
 }
 
 // Open serves a blank 120x40 pane at addr, replacing any socket there: the
@@ -49,18 +52,19 @@ type Pane struct {
 // this one's history.
 func Open(addr Address) (*Pane, error) {
 	p := &Pane{
-		addr:      addr,
-		changed:   make(chan struct{}, 1),
-		signalled: make(chan struct{}, 1),
-		poked:     make(chan struct{}, 1),
-		screen:    screen.New(unwatched.cols, unwatched.rows),
-		log:       &diskLog{path: addr.Log},
-		viewers:   map[*viewer]struct{}{},
-		minimum:   smallest,
+		addr:       addr,
+		changed:    make(chan struct{}, 1),
+		signalled:  make(chan struct{}, 1),
+		attendance: make(chan struct{}, 1),
+		poked:      make(chan struct{}, 1),
+		screen:     screen.New(defaultSize.cols, defaultSize.rows),
+		log:        &diskLog{path: addr.Log},
+		viewers:    map[*viewer]struct{}{},
+		minimum:    smallest,
 	}
 	if earlier, err := addr.saved(); err == nil {
 		p.screen = blankAfter(earlier)
-		p.screen.Resize(unwatched.cols, unwatched.rows)
+		p.screen.Resize(defaultSize.cols, defaultSize.rows)
 	}
 	if err := p.log.restart(p.screen); err != nil {
 		return nil, err
@@ -84,12 +88,12 @@ func (p *Pane) Signalled() <-chan struct{} { return p.signalled }
 func (p *Pane) Poked() <-chan struct{} { return p.poked }
 
 // Look calls f with the screen, which f must neither change nor keep; nor may
-// it call the pane. A steady trickle of output is taken in batches, so the
+// it call the pane. Slow, steady output is read in batches, so the
 // screen may be a fifth of a second old, except during a Hold.
 func (p *Pane) Look(f func(*screen.Screen)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.people.holds.Load() > 0 {
+	if p.gate.holds.Load() > 0 {
 		p.catchUp()
 	}
 	f(p.screen)
@@ -102,7 +106,7 @@ func (p *Pane) Output() int64 {
 	return p.output
 }
 
-// Close saves the screen and history, then drops the viewers and the socket.
+// Close saves the screen and history, then closes the viewers and the socket.
 // It signals no process. Call it after Wait.
 func (p *Pane) Close() error {
 	p.mu.Lock()
@@ -113,8 +117,8 @@ func (p *Pane) Close() error {
 	p.closed = true
 	p.catchUp()
 	err := errors.Join(p.log.restart(p.screen), p.log.close())
-	if p.unlooked != nil {
-		p.unlooked.Stop()
+	if p.resetSizeTimer != nil {
+		p.resetSizeTimer.Stop()
 	}
 	for v := range p.viewers {
 		_ = v.conn.Close()
@@ -127,7 +131,7 @@ func (p *Pane) Close() error {
 	return err
 }
 
-func nudge(c chan<- struct{}) {
+func notify(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:

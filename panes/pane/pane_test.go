@@ -285,7 +285,7 @@ func TestAViewerThatStopsReadingSlowsNobodyAndIsRepainted(t *testing.T) {
 	for range 2000 {
 		_ = tile.conn.request(kindNext, nil)
 	}
-	conn := must(dial(p.addr.Socket, kindAttach, unwatched.encode()))
+	conn := must(dial(p.addr.Socket, kindAttach, defaultSize.encode()))
 	defer conn.Close()
 	records := readRecords(conn)
 	_, _, _ = records.next()
@@ -337,10 +337,10 @@ func BenchmarkOutput(b *testing.B) {
 	b.ReportMetric(float64(p.Output())/1e6/(cpu()-before), "MB/cpu-s")
 }
 
-func TestAHoldSeesOutputThatANapHasLeftUnread(t *testing.T) {
+func TestAHoldSeesOutputThatBatchingHasLeftUnread(t *testing.T) {
 	written := filepath.Join(t.TempDir(), "written")
 	p := running(t, "while :; do echo . ; [ -e "+written+".go ] && break; sleep 0.02; done; echo dialog; : > "+written+"; cat")
-	await(t, p, "a nap", func(*screen.Screen) bool { return p.program.napping })
+	await(t, p, "batching", func(*screen.Screen) bool { return p.program.batching })
 	_ = os.WriteFile(written+".go", nil, 0o600)
 	for _, err := os.Stat(written); err != nil; _, err = os.Stat(written) {
 		runtime.Gosched()

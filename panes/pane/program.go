@@ -13,7 +13,7 @@ import (
 )
 
 // program is one command and its pty. The descriptors are bare ones, kept from
-// Go's poller, which would wake for every write even while the pump naps.
+// Go's poller, which would wake for every write even while output is batched.
 type program struct {
 	cmd    *exec.Cmd
 	pty    int
@@ -26,10 +26,12 @@ type program struct {
 	hungUp bool // nothing holds the other end any more
 	exited bool
 
-	eagerUntil, trickleBegan, lastOutput time.Time
-	nap                                  time.Duration // as the output so far has earned
-	napping                              bool
-	alarm                                *time.Timer // ends a nap
+	eagerUntil time.Time // no output is batched before this
+	slowSince  time.Time // since when the output has been slow and steady
+	lastOutput time.Time
+	batchDelay time.Duration
+	batching   bool // the pump waits for batchTimer instead of the pty
+	batchTimer *time.Timer
 }
 
 // Start runs cmd as the leader of a new session on a new pty; its pid is
@@ -41,27 +43,30 @@ func (p *Pane) Start(cmd *exec.Cmd) error {
 	if p.program != nil || p.closed {
 		return errors.New("the pane is in use or closed")
 	}
-	g, tty, err := openPty()
+	prog, tty, err := openPty()
 	if err != nil {
 		return fmt.Errorf("opening a pty: %w", err)
 	}
 	defer tty.Close()
-	g.setSize(sizeOf(p.screen))
+	prog.setSize(sizeOf(p.screen))
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = tty, tty, tty
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	if err := cmd.Start(); err != nil {
-		g.close()
+		prog.close()
 		return err
 	}
 	if p.output > 0 {
 		p.screen = blankAfter(p.screen)
+		if p.background != nil {
+			p.screen.SetBackground(p.background)
+		}
 		_ = p.log.restart(p.screen) // A full disk must not stop the worker; Close reports it.
 		p.redraw()
 	}
-	g.cmd = cmd
-	g.eagerUntil = time.Now().Add(startUp)
-	p.program = g
-	go p.pump(g)
+	prog.cmd = cmd
+	prog.eagerUntil = time.Now().Add(startUp)
+	p.program = prog
+	go p.pump(prog)
 	return nil
 }
 
@@ -69,25 +74,25 @@ func (p *Pane) Start(cmd *exec.Cmd) error {
 // screen. It does not wait for descendants that still hold the pty.
 func (p *Pane) Wait() error {
 	p.mu.Lock()
-	g := p.program
+	prog := p.program
 	p.mu.Unlock()
-	if g == nil {
+	if prog == nil {
 		return ErrEnded
 	}
-	err := g.cmd.Wait()
+	err := prog.cmd.Wait()
 
 	p.mu.Lock()
-	g.exited = true
-	g.interrupt()
+	prog.exited = true
+	prog.interrupt()
 	p.mu.Unlock()
-	<-g.pumped
+	<-prog.pumped
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.catchUp()
-	p.log.settle(p.screen)
-	g.dropInput()
-	g.close()
+	p.log.restartIfBehind(p.screen)
+	prog.dropInput()
+	prog.close()
 	p.program = nil
 	return err
 }
@@ -105,16 +110,20 @@ func openPty() (*program, *os.File, error) {
 	defer r.Close()
 	defer w.Close()
 
-	g := &program{tty: tty.Name(), pty: -1, wake: [2]int{-1, -1}, pumped: make(chan struct{}), buf: make([]byte, 16<<10), alarm: time.NewTimer(0)}
-	for fd, f := range map[*int]*os.File{&g.pty: master, &g.wake[0]: r, &g.wake[1]: w} {
-		if *fd, err = unix.FcntlInt(f.Fd(), unix.F_DUPFD_CLOEXEC, 0); err == nil {
+	prog := &program{
+		tty: tty.Name(), pty: -1, wake: [2]int{-1, -1},
+		pumped: make(chan struct{}), buf: make([]byte, 16<<10), batchTimer: time.NewTimer(0),
+	}
+	for fd, f := range map[*int]*os.File{&prog.pty: master, &prog.wake[0]: r, &prog.wake[1]: w} {
+		*fd, err = unix.FcntlInt(f.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+		if err == nil {
 			err = unix.SetNonblock(*fd, true)
 		}
 		if *fd >= unix.FD_SETSIZE {
-			err = unix.EMFILE
+			err = unix.EMFILE // select cannot take it; a host opens its pty before it watches any folder
 		}
 		if err != nil {
-			g.close()
+			prog.close()
 			return nil, nil, errors.Join(err, tty.Close())
 		}
 	}
@@ -123,26 +132,26 @@ func openPty() (*program, *os.File, error) {
 		t.Iflag |= unix.IUTF8
 		_ = unix.IoctlSetTermios(int(tty.Fd()), setTermios, t)
 	}
-	return g, tty, nil
+	return prog, tty, nil
 }
 
-func (g *program) setSize(s size) {
-	_ = unix.IoctlSetWinsize(g.pty, unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(s.cols), Row: uint16(s.rows)})
+func (prog *program) setSize(s size) {
+	_ = unix.IoctlSetWinsize(prog.pty, unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(s.cols), Row: uint16(s.rows)})
 }
 
 // interrupt sends the pump round its loop again.
-func (g *program) interrupt() {
-	if g.napping {
-		g.napping = false
-		g.alarm.Reset(0)
+func (prog *program) interrupt() {
+	if prog.batching {
+		prog.batching = false
+		prog.batchTimer.Reset(0)
 	} else {
-		_, _ = writeNow(g.wake[1], []byte{0})
+		_, _ = writeNow(prog.wake[1], []byte{0})
 	}
 }
 
-func (g *program) close() {
-	g.alarm.Stop()
-	for _, fd := range []int{g.pty, g.wake[0], g.wake[1]} {
+func (prog *program) close() {
+	prog.batchTimer.Stop()
+	for _, fd := range []int{prog.pty, prog.wake[0], prog.wake[1]} {
 		_ = unix.Close(fd)
 	}
 }

@@ -7,56 +7,61 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Waking costs far more than reading, so a steady trickle (a spinner) is left
-// to gather in the pty between naps. A nap is an eighth of the time that the
-// trickle has lasted, which bounds what a sudden burst can lose to it. There
-// are none while someone may be waiting on an answer: at start-up, when
-// attached, and after any input.
+// Waking costs far more than reading, so slow and steady output, such as a
+// spinner's, is left to gather in the pty and is read in batches. The delay
+// between batches is an eighth of the time that the output has been slow, which
+// bounds how long a sudden burst is held up. Nothing is batched while someone
+// may be waiting for an answer: at start-up, when attached, and after any input.
 const (
-	shortestNap = 10 * time.Millisecond
-	longestNap  = 200 * time.Millisecond
-	startUp     = 2 * time.Second
-	afterInput  = time.Second
+	minBatchDelay = 10 * time.Millisecond
+	maxBatchDelay = 200 * time.Millisecond
+	startUp       = 2 * time.Second
+	afterInput    = time.Second
 	// A pty holds less than this, so it is all that had been written when a
 	// drain began. A writer that never pauses cannot prolong the drain.
-	ptyHolds = 128 << 10
+	ptyCapacity = 128 << 10
 )
 
 // pump moves output to the screen and queued input to the pty until the
 // program exits. With neither to move, it never wakes.
-func (p *Pane) pump(g *program) {
-	defer close(g.pumped)
+func (p *Pane) pump(prog *program) {
+	defer close(prog.pumped)
 	for {
 		p.mu.Lock()
-		g.napping = false
-		if g.exited {
+		prog.batching = false
+		if prog.exited {
 			p.mu.Unlock()
 			return
 		}
-		g.flushInput()
-		n, now := p.drain(g, 32<<10), time.Now()
-		timeout := p.log.tend(p.screen, now)
-		nap := n > 0 && g.nap >= shortestNap && now.After(g.eagerUntil) && len(g.queue) == 0 && timeout == 0 && !p.anyAttached()
-		if g.napping = nap; nap {
-			g.alarm.Reset(g.nap)
+		prog.flushInput()
+		n := p.drain(prog, 32<<10)
+		now := time.Now()
+		timeout := p.log.rotateIfFull(p.screen, now)
+		slowOutput := n > 0 && prog.batchDelay >= minBatchDelay
+		urgent := now.Before(prog.eagerUntil) || len(prog.queue) > 0 || timeout > 0 || p.anyAttached()
+		batch := slowOutput && !urgent
+		prog.batching = batch
+		if batch {
+			prog.batchTimer.Reset(prog.batchDelay)
 		}
-		read, write := !g.hungUp, len(g.queue) > 0
+		read, write := !prog.hungUp, len(prog.queue) > 0
 		p.mu.Unlock()
-		if nap {
-			<-g.alarm.C
+		if batch {
+			<-prog.batchTimer.C
 		} else {
-			g.sleep(read, write, timeout)
+			prog.sleep(read, write, timeout)
 		}
 	}
 }
 
-// measure sets the next nap by the n bytes that were just drained.
-func (g *program) measure(n int) {
+// setBatchDelay sets the delay before the next read, given that n bytes were just read.
+func (prog *program) setBatchDelay(n int) {
 	now := time.Now()
-	if n >= trickle || now.Sub(g.lastOutput) > 2*longestNap {
-		g.trickleBegan = now
+	if n >= batchLimit || now.Sub(prog.lastOutput) > 2*maxBatchDelay {
+		prog.slowSince = now
 	}
-	g.lastOutput, g.nap = now, min(now.Sub(g.trickleBegan)/8, longestNap)
+	prog.lastOutput = now
+	prog.batchDelay = min(now.Sub(prog.slowSince)/8, maxBatchDelay)
 }
 
 func (p *Pane) anyAttached() bool {
@@ -68,84 +73,96 @@ func (p *Pane) anyAttached() bool {
 	return false
 }
 
-// rouse ends a nap and rules out another for a while.
-func (g *program) rouse() {
-	if until := time.Now().Add(afterInput); until.After(g.eagerUntil) {
-		g.eagerUntil = until
+// stopBatching makes the pump read at once, and go on doing so for a while.
+func (prog *program) stopBatching() {
+	if until := time.Now().Add(afterInput); until.After(prog.eagerUntil) {
+		prog.eagerUntil = until
 	}
-	if g.napping {
-		g.interrupt()
+	if prog.batching {
+		prog.interrupt()
 	}
 }
 
 // sleep waits for the pty, an interruption, or a timeout that is not zero. It
 // uses select because macOS cannot poll a terminal.
-func (g *program) sleep(read, write bool, timeout time.Duration) {
+func (prog *program) sleep(read, write bool, timeout time.Duration) {
 	var reads, writes unix.FdSet
-	reads.Set(g.wake[0])
+	reads.Set(prog.wake[0])
 	if read {
-		reads.Set(g.pty)
+		reads.Set(prog.pty)
 	}
 	if write {
-		writes.Set(g.pty)
+		writes.Set(prog.pty)
 	}
 	var limit *unix.Timeval
 	if timeout > 0 {
 		limit = new(unix.NsecToTimeval(int64(timeout)))
 	}
-	if _, err := unix.Select(max(g.pty, g.wake[0])+1, &reads, &writes, nil, limit); err == nil && reads.IsSet(g.wake[0]) {
+	_, err := unix.Select(max(prog.pty, prog.wake[0])+1, &reads, &writes, nil, limit)
+	if err == nil && reads.IsSet(prog.wake[0]) {
 		var interruptions [64]byte
-		_, _ = readNow(g.wake[0], interruptions[:])
+		_, _ = readNow(prog.wake[0], interruptions[:])
 	}
 }
 
 // catchUp puts on the screen all that the program has written so far.
 func (p *Pane) catchUp() {
-	if g := p.program; g != nil && p.drain(g, ptyHolds) > 0 && p.log.behind() {
-		g.interrupt() // to tend the log
+	if p.program == nil {
+		return
+	}
+	n := p.drain(p.program, ptyCapacity)
+	if n > 0 && p.log.behind() {
+		p.program.interrupt() // so that the pump restarts the log
 	}
 }
 
 // drain reads until the pty is empty or about limit bytes are in.
-func (p *Pane) drain(g *program, limit int) (total int) {
-	for total < limit && !g.hungUp {
-		n, err := readNow(g.pty, g.buf)
+func (p *Pane) drain(prog *program, limit int) (total int) {
+	for total < limit && !prog.hungUp {
+		n, err := readNow(prog.pty, prog.buf)
 		if errors.Is(err, unix.EINTR) {
 			continue
 		}
 		if n <= 0 {
-			if g.hungUp = !errors.Is(err, unix.EAGAIN); g.hungUp {
-				g.dropInput()
+			prog.hungUp = !errors.Is(err, unix.EAGAIN)
+			if prog.hungUp {
+				prog.dropInput()
 			}
 			break
 		}
 		total += n
-		_, _ = p.screen.Write(g.buf[:n])
-		if replies := p.screen.TakeReplies(); len(replies) > 0 && g.queued < maxQueued {
-			g.send(replies, nil)
-		}
+		_, _ = p.screen.Write(prog.buf[:n])
+		p.sendReplies(prog)
 		p.relay()
-		p.log.output(g.buf[:n])
+		p.log.output(prog.buf[:n])
 	}
 	if total > 0 {
 		p.output += int64(total)
-		g.measure(total)
+		prog.setBatchDelay(total)
 		p.log.flush()
 		p.announce()
 	}
 	return total
 }
 
+// sendReplies gives the program the screen's answers to its queries.
+func (p *Pane) sendReplies(prog *program) {
+	replies := p.screen.TakeReplies()
+	if len(replies) > 0 && prog.queued < maxQueued {
+		prog.send(replies, nil)
+	}
+}
+
 // announce tells the owner and the viewers that the screen has changed.
 func (p *Pane) announce() {
-	nudge(p.changed)
+	notify(p.changed)
 	if now := p.screen.Signals(); now != p.signals {
 		p.signals = now
-		nudge(p.signalled)
+		notify(p.signalled)
 	}
 	for v := range p.viewers {
 		if !v.relayed {
-			v.outdate()
+			v.markStale()
 		}
 	}
 }

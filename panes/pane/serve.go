@@ -12,20 +12,20 @@ import (
 
 func (p *Pane) accept() {
 	for {
-		conn, err := p.listener.AcceptUnix()
+		socket, err := p.listener.AcceptUnix()
 		if errors.Is(err, net.ErrClosed) {
 			return
 		} else if err != nil {
 			time.Sleep(100 * time.Millisecond) // Out of descriptors, until a client leaves.
 			continue
 		}
-		p.serving.Go(func() { p.serve(newLink(conn)) })
+		p.serving.Go(func() { p.serve(newConn(socket)) })
 	}
 }
 
-func (p *Pane) serve(conn *link) {
-	defer conn.Close()
-	v := &viewer{conn: conn, wake: make(chan struct{}, 1)}
+func (p *Pane) serve(c *conn) {
+	defer c.Close()
+	v := &viewer{conn: c, wake: make(chan struct{}, 1)}
 	p.mu.Lock()
 	if p.closed {
 		p.mu.Unlock()
@@ -35,10 +35,12 @@ func (p *Pane) serve(conn *link) {
 	p.mu.Unlock()
 	defer p.leave(v)
 
-	requests := readRecords(conn)
-	if kind, body, err := requests.next(); err != nil || kind != kindHello {
+	requests := readRecords(c)
+	kind, theirVersion, err := requests.next()
+	if err != nil || kind != kindHello {
 		return
-	} else if !bytes.Equal(body, []byte{version}) {
+	}
+	if !bytes.Equal(theirVersion, []byte{version}) {
 		v.refuse(apperr.Errorf("the pane speaks protocol %d, and this wavedeck does not", version).
 			WithHint("stop and resume the worker, or use the wavedeck that started it"))
 		return
@@ -58,7 +60,7 @@ func (p *Pane) serve(conn *link) {
 func (p *Pane) handle(v *viewer, kind byte, body []byte) error {
 	switch kind {
 	case kindPoke:
-		nudge(p.poked)
+		notify(p.poked)
 	case kindInput:
 		return p.input(body)
 	case kindRead:
@@ -71,7 +73,14 @@ func (p *Pane) handle(v *viewer, kind byte, body []byte) error {
 		return err
 	case kindWatch:
 		p.join(v, watching, decodeSize(body))
+	case kindAttend:
+		p.attend(v)
+	case kindBackground:
+		if len(body) == len(rgb{}) {
+			p.setBackground(rgb(body))
+		}
 	case kindAttach:
+		p.attend(v)
 		p.join(v, attached, decodeSize(body))
 	case kindNext:
 		p.next(v)
@@ -85,16 +94,18 @@ func (p *Pane) handle(v *viewer, kind byte, body []byte) error {
 func (p *Pane) join(v *viewer, r role, s size) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if v.role == passing {
-		v.role, v.asked = r, r == attached
+	if v.role == noRole {
+		v.role = r
+		v.asked = r == attached
 		p.serving.Go(func() { p.feed(v) })
 	}
-	v.size, v.relayed = s, false
+	v.size = s
+	v.relayed = false
 	if p.program != nil {
-		p.program.rouse()
+		p.program.stopBatching()
 	}
 	p.fit()
-	v.outdate()
+	v.markStale()
 }
 
 func (p *Pane) leave(v *viewer) {
@@ -102,12 +113,15 @@ func (p *Pane) leave(v *viewer) {
 	defer p.mu.Unlock()
 	delete(p.viewers, v)
 	close(v.wake)
-	if v.role != passing {
+	if v.attending {
+		notify(p.attendance)
+	}
+	if v.role != noRole {
 		p.fit()
 	}
 }
 
 func (v *viewer) refuse(why error) {
 	_ = v.conn.SetWriteDeadline(time.Now().Add(time.Second))
-	_, _ = v.conn.Write(appendRecord(nil, kindRefusal, []byte(why.Error())))
+	_, _ = v.conn.Write(appendRecord(nil, kindRefusal, []byte(apperr.Text(why))))
 }

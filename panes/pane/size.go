@@ -10,14 +10,14 @@ import (
 type size struct{ cols, rows int }
 
 var (
-	unwatched = size{120, 40}
-	smallest  = size{60, 12}
-	largest   = size{1000, 500}
+	defaultSize = size{120, 40}
+	smallest    = size{60, 12}
+	largest     = size{1000, 500}
 )
 
-// linger is how long a pane keeps its size after the last viewer has left, so
+// keepSizeFor is how long a pane keeps its size after the last viewer has left, so
 // that paging and attaching do not make the program redraw twice.
-const linger = 2 * time.Second
+const keepSizeFor = 2 * time.Second
 
 func sizeOf(s *screen.Screen) size {
 	cols, rows := s.Size()
@@ -34,7 +34,7 @@ func (s size) encode() []byte {
 
 func decodeSize(b []byte) size {
 	if len(b) != 4 {
-		return unwatched
+		return defaultSize
 	}
 	s := size{int(binary.BigEndian.Uint16(b)), int(binary.BigEndian.Uint16(b[2:]))}
 	return s.atLeast(size{1, 1}).atMost(largest)
@@ -57,44 +57,46 @@ func (p *Pane) fit() {
 	for v := range p.viewers {
 		switch v.role {
 		case attached:
-			terminals, anyAttached = terminals.atMost(v.size), true
+			terminals = terminals.atMost(v.size)
+			anyAttached = true
 		case watching:
 			tiles = tiles.atLeast(v.size)
 		}
 	}
-	if p.unlooked != nil {
-		p.unlooked.Stop()
-		p.unlooked = nil
+	if p.resetSizeTimer != nil {
+		p.resetSizeTimer.Stop()
+		p.resetSizeTimer = nil
 	}
 	switch {
-	case p.closed:
+	case p.closed: // the log is final
 	case anyAttached:
 		p.resize(terminals)
 	case tiles != size{}:
 		p.resize(tiles)
 	default:
 		var timer *time.Timer
-		timer = time.AfterFunc(linger, func() {
+		timer = time.AfterFunc(keepSizeFor, func() {
 			p.mu.Lock()
 			defer p.mu.Unlock()
-			if p.unlooked == timer && !p.closed {
-				p.resize(unwatched)
+			if p.resetSizeTimer == timer && !p.closed {
+				p.resize(defaultSize)
 			}
 		})
-		p.unlooked = timer
+		p.resetSizeTimer = timer
 	}
 }
 
 func (p *Pane) resize(to size) {
-	if to = to.atLeast(p.minimum); to == sizeOf(p.screen) {
+	to = to.atLeast(p.minimum)
+	if to == sizeOf(p.screen) {
 		return
 	}
 	p.catchUp() // What is in the pty was drawn for the old size.
 	p.screen.Resize(to.cols, to.rows)
 	p.log.resize(to)
-	if g := p.program; g != nil {
-		g.setSize(to)
-		g.rouse()
+	if prog := p.program; prog != nil {
+		prog.setSize(to)
+		prog.stopBatching()
 	}
 	p.redraw()
 }

@@ -53,10 +53,10 @@ func listen(path string) (l *net.UnixListener, err error) {
 }
 
 // dial connects and sends a first request.
-func dial(path string, kind byte, body []byte) (*link, error) {
-	var conn *net.UnixConn
+func dial(path string, kind byte, body []byte) (*conn, error) {
+	var socket *net.UnixConn
 	err := shortPath(path, func(addr *net.UnixAddr) (err error) {
-		conn, err = net.DialUnix("unix", nil, addr)
+		socket, err = net.DialUnix("unix", nil, addr)
 		return err
 	})
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
@@ -64,9 +64,10 @@ func dial(path string, kind byte, body []byte) (*link, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("reaching the pane: %w", err)
 	}
-	if _, err := conn.Write(appendRecord(appendRecord(nil, kindHello, []byte{version}), kind, body)); err != nil {
-		_ = conn.Close()
+	hello := appendRecord(nil, kindHello, []byte{version})
+	if _, err := socket.Write(appendRecord(hello, kind, body)); err != nil {
+		_ = socket.Close()
 		return nil, ErrEnded
 	}
-	return newLink(conn), nil
+	return newConn(socket), nil
 }

@@ -4,8 +4,15 @@ import "golang.org/x/sys/unix"
 
 const getTermios, setTermios = unix.TIOCGETA, unix.TIOCSETA
 
-// trickle is less than a pty holds, so a nap that gathers less held up no writer.
-const trickle = 512
+// A batch smaller than batchLimit did not fill the pty, so its delay blocked no writer.
+const batchLimit = 512
+
+// hasUnreadInput reports whether a read of the terminal would return input. Unlike select, it takes any descriptor.
+func hasUnreadInput(tty int) bool {
+	const fionread = 0x4004667f // FIONREAD in sys/filio.h
+	n, err := unix.IoctlGetInt(tty, fionread)
+	return err == nil && n > 0
+}
 
 func readNow(fd int, b []byte) (int, error)  { return unix.Read(fd, b) }
 func writeNow(fd int, b []byte) (int, error) { return unix.Write(fd, b) }

@@ -23,6 +23,10 @@ const (
 	kindAttach = 'A' // a terminal's size, again whenever it changes
 	kindInput  = 'I'
 
+	// From a client, each on a connection of its own: a host of an earlier release hangs up on them.
+	kindAttend     = 'T' // a person is at the pane for as long as this connection lasts
+	kindBackground = 'B' // the red, green and blue of a viewer's background
+
 	// From the host, and in the log.
 	kindRefusal = '!' // why
 	kindModes   = 'M' // before a picture, when they have changed
@@ -76,7 +80,8 @@ func (r refusal) Error() string { return string(r) }
 
 // ended turns any loss of the connection into ErrEnded.
 func ended(err error) error {
-	if _, refused := errors.AsType[refusal](err); err == nil || refused {
+	_, refused := errors.AsType[refusal](err)
+	if err == nil || refused {
 		return err
 	}
 	return ErrEnded
