@@ -191,6 +191,7 @@ func (h *host) runAgent(w *ledger.Worker) error {
 	argv, env, err := profile.Command(agents.Launch{
 		Model: w.Spec.Model, Mode: w.Spec.PermissionMode, Args: w.Spec.Args, Dispatch: w.Spec.MayDispatch(),
 		Bin: w.Ledger.BinPath(), Reports: w.ReportsDir(), Worktree: w.Worktree(), Private: w.Path(),
+		Checks: w.Spec.Check, Review: w.Spec.Kind == ledger.KindReview,
 		Session: w.Conversation.ID, Resume: w.Conversation.Begun,
 	})
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/inbox"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/pane"
 )
@@ -32,6 +33,7 @@ var errStopped = errors.New("stopped before it started")
 
 // Main is the host process of the worker whose folder is dir. It returns when the agent has ended.
 func Main(dir string) error {
+	proc.RestoreEnv()
 	// With a processor to spare, Go polls for 10 ms each time that the pane blocks on its pty.
 	runtime.GOMAXPROCS(1)
 	lock := ledger.Inherited()

@@ -5,9 +5,7 @@ package host
 import (
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -17,7 +15,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
-	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -52,31 +49,23 @@ func Spawn(r ledger.WorkerDir, lock *ledger.Lock) error {
 		return err
 	}
 	defer log.Close()
-	cmd := exec.Command(bin, Verb, r.Path())
-	cmd.Dir, cmd.Stderr, cmd.ExtraFiles = r.Path(), log, lock.ShareWithChild()
-	cmd.Env = append(cleanEnv(os.Environ()), "WAVEDECK_HOME="+r.Ledger.Home, "PWD="+cmd.Dir)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
-		return err
+	err = proc.Detached{
+		Argv:   []string{bin, Verb, r.Path()},
+		Dir:    r.Path(),
+		Env:    append(proc.CleanEnv(worktree.CleanEnv(os.Environ())), "WAVEDECK_HOME="+r.Ledger.Home),
+		Stderr: log,
+		Files:  lock.ShareWithChild(),
+	}.Start()
+	if err == nil {
+		crashpoint.Hit("spawn")
 	}
-	crashpoint.Hit("spawn")
-	go func() { _ = cmd.Wait() }() // or a long-lived caller collects zombies
-	return nil
+	return err
 }
 
 // HostLog returns what a host said of its own failure, if anything.
 func HostLog(r ledger.WorkerDir) string {
 	log, _ := os.ReadFile(r.Path("host.log"))
 	return strings.TrimSpace(string(log[:min(len(log), 2000)]))
-}
-
-// cleanEnv drops what belongs to the caller's own agent, git, terminal and worker.
-func cleanEnv(env []string) []string {
-	drop := []string{"WAVEDECK_WORKER", "WAVEDECK_REPORTS", "WAVEDECK_BRIEF", "WAVEDECK_PORT", tokenName, "COLUMNS", "LINES"}
-	return slices.DeleteFunc(agents.CleanEnv(worktree.CleanEnv(env)), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(drop, name)
-	})
 }
 
 // ProcessTree is a run's agent and all its descendants, but for the hosts and checks of workers that it dispatched.
