@@ -7,9 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/pane"
 )
@@ -45,20 +43,6 @@ func (m *model) accept(r row) tea.Cmd {
 		deck, warnings := m.backend.newCall()
 		_, err := deck.Accept(m.backend.ctx, r.Load(), false)
 		return joinNonEmpty("  ", "accepted "+r.Name, warnings()), err
-	})
-}
-
-func (m *model) land(r row) tea.Cmd {
-	base := text.Escape(r.Spec.Base)
-	if r.Spec.BaseBranch != "" {
-		base = text.Escape(r.Spec.BaseBranch)
-	}
-	return m.confirm(fmt.Sprintf("Verify %s and land it on %s?", r.Name, base), func(m *model) tea.Cmd {
-		return m.startAction("landing "+r.Name, func() (string, error) {
-			deck, warnings := m.backend.newCall()
-			_, err := deck.Land(m.backend.ctx, []*ledger.Worker{r.Load()}, land.Options{})
-			return joinNonEmpty("  ", "landed "+r.Name+" on "+base, warnings()), err
-		})
 	})
 }
 

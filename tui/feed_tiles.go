@@ -144,6 +144,9 @@ func (t *tileFeeds) store(ctx context.Context, feed *tileFeed, picture pane.Pict
 func (t *tileFeeds) readEndedPane(ctx context.Context, addr pane.Address, feed *tileFeed) {
 	screen, err := addr.Screen(false)
 	if err == nil {
+		if cols, rows := screen.Size(); cols > feed.size.w {
+			screen.Resize(feed.size.w, rows) // This wraps its long lines.
+		}
 		t.store(ctx, feed, pane.Picture{Frame: screen.Frame(feed.size.w, feed.size.h)}, nil)
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		t.store(ctx, feed, pane.Picture{}, err)
@@ -255,6 +258,12 @@ func (m *model) showFrames(batch map[int]paneFrame) {
 			fixContrast(frame.Lines)
 		}
 		m.frames[number] = frame
+		// Only the host knows how narrow its pane can be. A frame of a wider pane than was asked for shows it.
+		isCut := frame.Cols > max(frame.size.w, minPaneWidth)
+		if isCut && m.paneWidth < widePaneWidth {
+			m.paneWidth = widePaneWidth
+			m.updateLayout()
+		}
 	}
 	m.paint()
 }

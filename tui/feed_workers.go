@@ -70,6 +70,8 @@ func (b *backend) announceLostHosts(before, now []row) {
 // setRows gives the model a new list of workers, and alerts the person to those that have just come to need them.
 func (m *model) setRows(rows []row) tea.Cmd {
 	fresh := newlyNeedingAttention(m.workers.all, rows)
+	// The person knows about a worker that they are verifying or landing.
+	fresh = slices.DeleteFunc(fresh, func(r row) bool { return !r.hasProblem() && m.hasJobOn(r) })
 	isFirstList := !m.workers.loaded
 	m.workers.set(rows)
 	if m.typing != nil {

@@ -9,11 +9,22 @@ import (
 )
 
 // A job is slow work that runs off the event loop. The status line shows its label beside a spinner.
-type job struct{ label string }
+type job struct {
+	label  string
+	worker int // the number of the worker that it verifies or lands, or 0
+}
 
 // startJob runs work, and then applies the update that it returns.
 func (m *model) startJob(label string, work func() updateFunc) tea.Cmd {
-	j := &job{label}
+	return m.runJob(&job{label: label}, work)
+}
+
+// startJobOn is startJob for work that changes a worker's state.
+func (m *model) startJobOn(r row, verb string, work func() updateFunc) tea.Cmd {
+	return m.runJob(&job{label: verb + " " + r.Name, worker: r.Number}, work)
+}
+
+func (m *model) runJob(j *job, work func() updateFunc) tea.Cmd {
 	m.jobs = append(m.jobs, j)
 	run := func() tea.Msg {
 		update := work()
@@ -56,6 +67,10 @@ func (m *model) loadPage(label string, load func() (page, error)) tea.Cmd {
 
 func (m *model) hasJob(label string) bool {
 	return slices.ContainsFunc(m.jobs, func(j *job) bool { return j.label == label })
+}
+
+func (m *model) hasJobOn(r row) bool {
+	return slices.ContainsFunc(m.jobs, func(j *job) bool { return j.worker == r.Number })
 }
 
 // spinUntilDone turns the spinner while j runs. Only the oldest job turns it, so that its speed is constant.

@@ -100,10 +100,13 @@ func viewKeys() []binding {
 		showsGrid := !m.singleTile && !m.zoomed
 		m.singleTile, m.zoomed = showsGrid, false
 	})
+	toggleDense := change(func(m *model) { m.denseGrid = !m.denseGrid })
 	toggleZoom := change(func(m *model) { m.zoomed = !m.zoomed })
 	return []binding{
 		{keys: keys("g"), help: "grid, or one large pane", run: toggleGrid,
 			hint: "grid", hintIf: func(m *model, _ row) bool { return len(m.workers.all) > 1 }},
+		{keys: keys("G"), help: "more tiles, cut at the edge", run: toggleDense,
+			hint: "more tiles", hintIf: func(m *model, _ row) bool { return m.layout.pages > 1 && !m.denseGrid }},
 		{keys: keys("z"), help: "zoom the pane", run: toggleZoom, refuse: never, hint: "zoom"},
 		{keys: keys("m"), help: "mouse off, to select text", run: (*model).toggleMouse},
 		{keys: keys("?"), help: "this help", run: change(func(m *model) { m.page = newHelpPage() }), hint: "help"},

@@ -25,26 +25,35 @@ type layout struct {
 	columns     [][]tile
 	page, pages int // of tiles
 	perPage     int
+	tileWidth   int  // the least, unless the terminal itself is narrower
+	listOnTop   bool // the terminal is too narrow for the list and a tile side by side
 }
 
 const (
-	// A tile is at least this big, unless it is the only one.
-	minTileWidth, minTileHeight = 48, 10
-	maxTilesDown                = 3
-	// A narrower tile shows only part of its pane, so tiles are stacked before they get narrower than this.
-	minPaneWidth = 60
-	// On a narrower terminal the list takes the whole width.
+	// A pane is never narrower than minPaneWidth, so a narrower tile cuts its text. The pane of an agent whose state is
+	// read off its screen is never narrower than widePaneWidth.
+	minPaneWidth, widePaneWidth = 60, 80
+	// denseTileWidth is the least width of a tile when the person has asked for more tiles.
+	denseTileWidth = 48
+	minTileHeight  = 10
+	maxTilesDown   = 3
+
+	minListWidth, maxListWidth = 29, 40
+	// On a narrower terminal there is only the list.
 	minWidthForTiles = 56
 )
 
 func (m *model) computeLayout() layout {
 	top, bottom := m.margins()
 	l := layout{body: rect{0, top, m.width, m.height - top - bottom}, pages: 1, perPage: 1}
+	l.tileWidth = m.paneWidth
+	if m.denseGrid {
+		l.tileWidth = denseTileWidth
+	}
 	grid := l.body
 	if !m.zoomed {
 		l.placeList(&m.workers, m.layout.firstRow)
-		grid.x = l.list.w + 1
-		grid.w = m.width - grid.x
+		grid = l.gridArea()
 	}
 	selected, ok := m.workers.current()
 	if !ok || grid.w < 1 || grid.h < 1 {
@@ -54,23 +63,37 @@ func (m *model) computeLayout() layout {
 	if !m.singleTile && !m.zoomed {
 		rows = l.paginate(m.rowsWithTiles(selected), selected, grid)
 	}
-	l.columns = placeTiles(rows, grid)
+	l.columns = l.placeTiles(rows, grid)
 	return l
 }
 
 // placeList sizes the list and its rows, and scrolls it from firstRow just far enough to show the selection.
 func (l *layout) placeList(workers *workerList, firstRow int) {
 	l.list = l.body
-	if l.body.w >= minWidthForTiles {
-		l.list.w = clamp(l.body.w/5, 29, 40)
+	columnsBeside := (l.body.w - minListWidth) / (l.tileWidth + 1)
+	switch {
+	case columnsBeside > 0:
+		room := l.body.w - columnsBeside*(l.tileWidth+1)
+		l.list.w = clamp(l.body.w/5, minListWidth, min(maxListWidth, room))
+	case l.body.w >= minWidthForTiles:
+		l.listOnTop = true
+		l.list.h = clamp(l.body.h/3, 1, len(workers.all))
 	}
 	l.rowHeight = 1
-	if l.list.h >= 8 {
+	if l.list.h >= 8 && !l.listOnTop {
 		// Try to fit every open worker, and to fill up to a dozen rows with the others.
 		wanted := max(len(workers.open), min(len(workers.shown), 12), 1)
 		l.rowHeight = clamp(l.list.h/wanted, 2, maxRowLines+1)
 	}
 	l.firstRow = scrollToShow(firstRow, workers.index, l.rowsThatFit(), len(workers.shown))
+}
+
+// gridArea is the part of the body that the list leaves.
+func (l layout) gridArea() rect {
+	if l.listOnTop {
+		return rect{0, l.body.y + l.list.h, l.body.w, l.body.h - l.list.h}
+	}
+	return rect{l.list.w + 1, l.body.y, l.body.w - l.list.w - 1, l.body.h}
 }
 
 func (l layout) rowsThatFit() int { return max(l.list.h/l.rowHeight, 1) }
@@ -99,7 +122,7 @@ func (m *model) rowsWithTiles(selected row) []row {
 
 // paginate splits rows into pages, and returns the page that has the selected one.
 func (l *layout) paginate(rows []row, selected row, grid rect) []row {
-	across, down := tilesThatFit(grid)
+	across, down := l.tilesThatFit(grid)
 	l.perPage = across * down
 	l.pages = (len(rows) + l.perPage - 1) / l.perPage
 	if selected.urgency() == waiting {
@@ -111,13 +134,13 @@ func (l *layout) paginate(rows []row, selected row, grid rect) []row {
 	return rows[first:min(first+l.perPage, len(rows))]
 }
 
-func tilesThatFit(grid rect) (across, down int) {
-	return max((grid.w+1)/(minTileWidth+1), 1), clamp(grid.h/minTileHeight, 1, maxTilesDown)
+func (l layout) tilesThatFit(grid rect) (across, down int) {
+	return max((grid.w+1)/(l.tileWidth+1), 1), clamp(grid.h/minTileHeight, 1, maxTilesDown)
 }
 
 // columnCount makes the grid as square as it can while the tiles stay wide enough for their panes.
-func columnCount(tiles int, grid rect) int {
-	across, down := tilesThatFit(grid)
+func (l layout) columnCount(tiles int, grid rect) int {
+	across, down := l.tilesThatFit(grid)
 	for n := 1; ; n++ {
 		tooFew := n*down < tiles
 		tallerThanWide := n*n < tiles
@@ -130,8 +153,8 @@ func columnCount(tiles int, grid rect) int {
 }
 
 // placeTiles puts rows into columns from left to right. Columns are one cell apart, and each fills the grid's height.
-func placeTiles(rows []row, grid rect) [][]tile {
-	n := columnCount(len(rows), grid)
+func (l layout) placeTiles(rows []row, grid rect) [][]tile {
+	n := l.columnCount(len(rows), grid)
 	columns := make([][]tile, n)
 	for i, r := range rows {
 		column, position := i%n, i/n

@@ -47,7 +47,8 @@ type model struct {
 	diffStats  map[int]diffStat
 	sparklines map[int]sparkline
 
-	singleTile, zoomed, mouseOff bool
+	singleTile, denseGrid, zoomed, mouseOff bool
+	paneWidth                               int // the least width that shows every pane whole, as far as the frames have shown
 
 	suspended bool      // a pane or an editor has the terminal
 	resumedAt time.Time // when the dashboard last got the terminal back
@@ -71,14 +72,15 @@ type model struct {
 
 func newModel(b *backend) *model {
 	return &model{
-		backend: b,
-		painter: &painter{terminal: os.Stdout},
-		tiles:   newTileFeeds(b.background),
-		keys:    keyTable(),
-		theme:   terminalTheme(),
-		now:     time.Now(),
-		frames:  map[int]paneFrame{},
-		replies: map[int]*reply{},
+		backend:   b,
+		painter:   &painter{terminal: os.Stdout},
+		tiles:     newTileFeeds(b.background),
+		keys:      keyTable(),
+		paneWidth: minPaneWidth,
+		theme:     terminalTheme(),
+		now:       time.Now(),
+		frames:    map[int]paneFrame{},
+		replies:   map[int]*reply{},
 	}
 }
 
@@ -110,10 +112,14 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.KeyPressMsg, tea.PasteMsg, tea.MouseMsg:
 		cmd = m.input(msg)
 	}
+	m.updateLayout()
+	return m, cmd
+}
+
+func (m *model) updateLayout() {
 	m.layout = m.computeLayout()
 	covered := m.page != nil || m.suspended
 	m.tiles.show(m.layout.tiles(), covered)
-	return m, cmd
 }
 
 func (m *model) input(msg tea.Msg) tea.Cmd {

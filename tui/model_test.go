@@ -53,7 +53,7 @@ func TestTabVisitsWorkersThatTheFilterHides(t *testing.T) {
 		press(m, "\t")
 		visited = append(visited, selectedName(m))
 	}
-	if want := []string{"invoices", "refunds", "auth", "invoices"}; !slices.Equal(visited, want) {
+	if want := []string{"cart", "invoices", "refunds", "auth"}; !slices.Equal(visited, want) {
 		t.Errorf("visited %v", visited)
 	}
 }
@@ -195,5 +195,32 @@ func TestTheManualHasEveryKey(t *testing.T) {
 				t.Errorf("the manual lacks %s (%s)", b.keys[0], b.help)
 			}
 		}
+	}
+}
+
+// searchFinishes is sampleWave after search has reported done.
+func searchFinishes() []row {
+	workers := sampleWave()
+	reported(workers[1], ledger.StatusDone, "", 0)
+	return rowsIn(workers)
+}
+
+func TestAFinishedWorkerAlertsAndIsCountedInTheTitle(t *testing.T) {
+	m := newTestModel(sampleWave())
+	if m.setRows(searchFinishes()) == nil {
+		t.Error("no alert")
+	}
+	// Three have problems, cart is verified and search is done.
+	if title := m.windowTitle(); !strings.HasPrefix(title, "(5 need you)") {
+		t.Errorf("the title is %q", title)
+	}
+}
+
+func TestAWorkerThatThePersonIsLandingDoesNotAlert(t *testing.T) {
+	m := newTestModel(sampleWave())
+	m.workers.selectNumber(2)
+	press(m, "Ly")
+	if m.setRows(searchFinishes()) != nil {
+		t.Error("it alerted")
 	}
 }

@@ -39,7 +39,7 @@ func newVerifyPage(r row, now time.Time) *verifyPage {
 func (m *model) openVerify(r row) tea.Cmd {
 	p := newVerifyPage(r, m.now)
 	m.page = p
-	run := m.startJob("verifying "+r.Name, func() updateFunc {
+	run := m.startJobOn(r, "verifying", func() updateFunc {
 		verdict, err := verify.Run(m.backend.ctx, r.Load(), verify.Options{})
 		output := p.readOutput()
 		return func(m *model) tea.Cmd {

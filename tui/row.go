@@ -56,7 +56,8 @@ type urgency int
 const (
 	asking urgency = iota
 	inTrouble
-	inProgress
+	atWork
+	finished
 	waiting
 	closed
 )
@@ -65,8 +66,10 @@ func (r row) urgency() urgency {
 	switch r.state {
 	case ledger.Blocked, ledger.Stalled:
 		return asking
-	case ledger.Working, ledger.Starting, ledger.Done, ledger.Checking, ledger.Verified:
-		return inProgress
+	case ledger.Working, ledger.Starting:
+		return atWork
+	case ledger.Done, ledger.Checking, ledger.Verified:
+		return finished
 	case ledger.Waiting:
 		return waiting
 	case ledger.Accepted, ledger.Landed, ledger.Stopped:
@@ -75,9 +78,14 @@ func (r row) urgency() urgency {
 	return inTrouble
 }
 
-func (r row) needsAttention() bool { return r.urgency() <= inTrouble }
-func (r row) ready() bool          { return r.state == ledger.Waiting && len(r.waitsFor) == 0 }
-func (r row) started() bool        { return r.LoadErr == nil && r.state != ledger.Waiting }
+// needsAttention reports whether the worker goes no further until a person acts.
+func (r row) needsAttention() bool {
+	return r.hasProblem() || r.state == ledger.Done || r.state == ledger.Verified
+}
+
+func (r row) hasProblem() bool { return r.urgency() <= inTrouble }
+func (r row) ready() bool      { return r.state == ledger.Waiting && len(r.waitsFor) == 0 }
+func (r row) started() bool    { return r.LoadErr == nil && r.state != ledger.Waiting }
 
 func indexOf(rows []row, number int) int {
 	return slices.IndexFunc(rows, func(r row) bool { return r.Number == number })

@@ -212,3 +212,21 @@ func TestAReplyResumesAWorkerThatHasEnded(t *testing.T) {
 	p.do("r", "Resume auth")
 	p.do("SAY: back again\r", "● back again")
 }
+
+func TestLandingSelectsTheNextWorkerThatNeedsAPerson(t *testing.T) {
+	w := newWorld(t)
+	dispatchScript(w, "cart", addCoupons, "--check", "true")
+	dispatchScript(w, "search", "SLEEP: 600")
+	dispatchScript(w, "docs", reportDone)
+	w.Expect(0, "gate", "cart", "docs", "--all")
+	p := dashboard(w, 120, 30)
+	p.do("", "▌◇ 1 cart")
+	p.do("Ly", "landed cart", "▌◇ 3 docs")
+}
+
+func TestATileWrapsTheLongLinesOfAPaneThatHasEnded(t *testing.T) {
+	w := newWorld(t)
+	w.Expect(0, "dispatch", "--name", "wide", "--", "sh", "-c", "printf '%100s\\n' the-end; wavedeck report --status done")
+	w.Until("wide", "ended", func(wide *ledger.Worker) bool { return !wide.Live })
+	dashboard(w, 80, 24).do("", "the-end")
+}

@@ -54,7 +54,13 @@ func (m *model) drawRow(r row, digits, w, h int) []string {
 		overlap = t.urgent.render(overlapMark)
 	}
 	timeInState := t.quiet.render(fmt.Sprintf("%3s", age(m.now.Sub(r.since))))
-	lines := []string{justify(name, joinNonEmpty(" ", overlap, t.stateName(r.state), timeInState), w)}
+	state := joinNonEmpty(" ", overlap, t.stateName(r.state), timeInState)
+	if m.layout.listOnTop {
+		const nameWidth = 18
+		name += spaces(nameWidth - ansi.StringWidth(name))
+		return []string{justify(joinNonEmpty(" ", name, m.drawFindings(r), m.drawSummary(r)), state, w)}
+	}
+	lines := []string{justify(name, state, w)}
 
 	margin := spaces(2 + ansi.StringWidth(branch))
 	for _, line := range m.drawRowDetails(r, w-len(margin), h-1) {
@@ -80,7 +86,7 @@ func (m *model) drawRowDetails(r row, w, h int) []string {
 	switch {
 	case h == 0:
 		return nil
-	case h == 1 && r.needsAttention():
+	case h == 1 && r.hasProblem():
 		return []string{summary}
 	case h == 1:
 		return []string{justify(joinNonEmpty(" ", m.drawFindings(r), summary), sparkline, w)}

@@ -55,7 +55,7 @@ func (r row) summary() summary {
 
 // drawSummary is the one thing to know about a worker, without its name.
 func (m *model) drawSummary(r row) string {
-	if r.needsAttention() {
+	if r.hasProblem() {
 		return m.theme.stateSymbol(r.state).style.render(r.summary().text)
 	}
 	return m.theme.quiet.render(r.summary().text)

@@ -90,12 +90,12 @@ func (l *workerList) move(by int) {
 	}
 }
 
-// selectNextNeedingAttention also finds a worker that the filter hides.
+// selectNextNeedingAttention passes over the selected worker. It also finds a worker that the filter hides.
 func (l *workerList) selectNextNeedingAttention() {
 	next := indexOf(l.all, l.selected) + 1
 	for i := range l.all {
 		r := l.all[(next+i)%len(l.all)]
-		if r.needsAttention() {
+		if r.needsAttention() && r.Number != l.selected {
 			l.reveal(r.Number)
 			return
 		}

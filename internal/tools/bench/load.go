@@ -113,6 +113,9 @@ func tiles(b *bench) {
 	scroll := func(s *side, viewer ...string) *show {
 		t := w.terminal(200, 50, viewer...)
 		t.await(s.finish(0), t.began)
+		if s == ours {
+			must(t.keys.WriteString("G")) // nine tiles, as narrow as tmux's
+		}
 		return &show{side: s, viewer: t, shown: 9, hertz: 30, format: "\n%[1]s \x1b[%[2]dmcompiled\x1b[m one more of the packages"}
 	}
 	b.compare(row{work: "CPU of nine tiles at 200x50, each scrolling 30 lines a second", unit: "%", against: "tmux", atMost: 2},
