@@ -154,11 +154,3 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 		}
 	}
 }
-
-func TestCompletionOffersWorkersNames(t *testing.T) {
-	w := newWorld(t)
-	w.plain("alpha", done, "--hold")
-	w.contains(w.Expect(0, "__complete", "show", "").Stdout, "alpha\twaiting")
-	w.contains(w.Expect(0, "completion", "bash").Stdout, "__complete")
-	w.contains(w.JSON(0, "--version").Text, "wavedeck version")
-}

@@ -13,12 +13,12 @@ import (
 func (w world) lands(flags ...string) {
 	w.T.Helper()
 	w.agent("a", "RUN: echo new > new; "+blocked, append(flags, "--check=test -e new")...)
-	w.gate(3, "blocked")
-	w.Expect(0, "send", "a", "RUN: "+done)
-	w.gate(0, "released", "--verify")
-	w.contains(w.JSON(0, "read", "a").Text, "scripted")
-	w.Expect(0, "land", "a")
-	equal(w, "pruned", len(w.JSON(0, "prune", "--apply").Removed), 1)
+	w.gate(exitPerson, "blocked")
+	w.Expect(exitOK, "send", "a", "RUN: "+done)
+	w.gate(exitOK, "released", "--verify")
+	w.contains(w.JSON(exitOK, "read", "a").Text, "scripted")
+	w.Expect(exitOK, "land", "a")
+	equal(w, "pruned", len(w.JSON(exitOK, "prune", "--apply").Removed), 1)
 }
 
 func TestOddPlaces(t *testing.T) {
@@ -47,15 +47,15 @@ func TestOddPlaces(t *testing.T) {
 		"a detached HEAD": func(w world) {
 			w.Repo.Git("checkout", "--detach")
 			w.plain("adrift", "touch f; "+done, "--check=true")
-			w.gate(0, "released", "--verify")
-			w.contains(w.JSON(1, "land", "adrift").Error, "branch")
-			w.Expect(0, "stop", "adrift")
+			w.gate(exitOK, "released", "--verify")
+			w.contains(w.JSON(exitUsage, "land", "adrift").Error, "branch")
+			w.Expect(exitOK, "stop", "adrift")
 			w.lands("--base=main")
 		},
 		"no commits": func(w world) {
 			empty := w.In(gittest.Empty(w.T).Dir)
-			w.contains(empty.JSON(1, "dispatch", "--", "true").Error, "no commits")
-			equal(w, "workers", len(empty.JSON(0, "ls").Workers), 0)
+			w.contains(empty.JSON(exitUsage, "dispatch", "--", "true").Error, "no commits")
+			equal(w, "workers", len(empty.JSON(exitOK, "ls").Workers), 0)
 		},
 		"odd paths and a very long home": func(w world) {
 			const odd = `it's "é" $x; y`

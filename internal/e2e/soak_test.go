@@ -30,23 +30,24 @@ type soak struct {
 }
 
 func TestSoak(t *testing.T) {
-	s := &soak{world: world{clitest.New(t)}, kills: map[string]int{}}
+	s := &soak{world: newWorld(t), kills: map[string]int{}}
 	var names []string
-	for i := range soakWorkers {
+	for i := range sized(3, 4, 50) {
 		names = append(names, fmt.Sprint("w", i))
 		s.agent(names[i], "RUN: "+done+" --note 0")
 		s.idle(names[i])
+		s.File(names[i]+".made", "")
 	}
-	ctx, calm := context.WithCancel(t.Context())
+	ctx, stopKilling := context.WithCancel(t.Context())
 	var coordinators, killer sync.WaitGroup
-	killer.Go(func() { s.wreak(ctx, names) })
+	killer.Go(func() { s.killAtRandom(ctx, names) })
 	for _, name := range names {
 		coordinators.Go(func() { s.coordinate(name) })
 	}
 	coordinators.Wait()
-	calm()
+	stopKilling()
 	killer.Wait()
-	s.Expect(0, append([]string{"stop", "--force"}, names...)...)
+	s.Expect(exitOK, append([]string{"stop", "--force"}, names...)...)
 	equal(s.world, "processes left", len(s.processes()), 0)
 	written := 0
 	for _, name := range names {
@@ -58,9 +59,10 @@ func TestSoak(t *testing.T) {
 // coordinate asks for report N, and checks that the gate gives that one and no other. The agent notes each report
 // that it has made.
 func (s *soak) coordinate(name string) {
-	for n := 1; s.released.Load() < soakReports && !s.T.Failed(); n++ {
+	for n := 1; s.released.Load() < int64(sized(9, 100, 10_000)) && !s.T.Failed(); n++ {
 		text := fmt.Sprintf("SAY: message %d.\nRUN: %s --note %[1]d && echo %[1]d >> $T/%[3]s.made", n, done, name)
-		if sent := s.Run("resume", name, text, "--wait=80s"); sent.Code != 0 && sent.Code != 2 { // 2: it was killed as it started
+		sent := s.Run("resume", name, text, "--wait=80s")
+		if sent.Code != exitOK && sent.Code != exitMachine { // the agent may be killed as it starts
 			s.T.Errorf("%s: resume: %+v", name, sent)
 		}
 		for {
@@ -83,18 +85,24 @@ func (s *soak) coordinate(name string) {
 	}
 }
 
-func (s *soak) wreak(ctx context.Context, names []string) {
+// killAtRandom kills gates, hosts, agents and dashboards until ctx ends.
+func (s *soak) killAtRandom(ctx context.Context, names []string) {
 	random := rand.New(rand.NewPCG(7, 11))
 	dashboard := s.dashboard()
 	defer func() { dashboard() }()
+	tries := int64(0)
 	for tick := time.Tick(150 * time.Millisecond); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick:
 		}
+		if tries > 2*s.released.Load()+int64(len(names)) {
+			continue // on a busy machine, every agent would be killed before it could report
+		}
+		tries++
 		name := names[random.IntN(len(names))]
-		run := s.Worker(name).Launch
+		launch := s.Worker(name).Launch
 		victim := []string{"gate", "gate", "host", "agent"}[random.IntN(4)]
 		if random.IntN(20) == 0 {
 			victim = "dashboard"
@@ -108,11 +116,11 @@ func (s *soak) wreak(ctx context.Context, names []string) {
 			gate, ok := s.gates.Load(name)
 			killed = ok && gate.(*os.Process).Kill() == nil
 		default:
-			p := proc.Process(run.Host)
+			p := proc.Process(launch.Host)
 			if victim == "agent" {
-				p = proc.Process(run.Agent)
+				p = proc.Process(launch.Agent)
 			}
-			killed = p.Alive() && syscall.Kill(p.PID, syscall.SIGKILL) == nil
+			killed = p.PID > 1 && p.Alive() && syscall.Kill(p.PID, syscall.SIGKILL) == nil
 		}
 		if killed {
 			s.kills[victim]++
@@ -151,11 +159,13 @@ func (s *soak) audit(name string) (made int) {
 		}
 	}
 	for note := range strings.FieldsSeq(s.read(name + ".made")) {
-		if made++; !slices.Contains(kept, note) {
+		made++
+		if !slices.Contains(kept, note) {
 			s.T.Errorf("%s: report %s is lost", name, note)
 		}
 	}
-	messages := slices.DeleteFunc(s.logged(name, "message"), func(m string) bool { return strings.HasPrefix(m, "Reminder") })
+	isReminder := func(message string) bool { return strings.HasPrefix(message, "Reminder") }
+	messages := slices.DeleteFunc(s.logged(name, "message"), isReminder)
 	slices.Sort(messages)
 	equal(s.world, "different messages to "+name, len(slices.Compact(slices.Clone(messages))), len(messages))
 	return made

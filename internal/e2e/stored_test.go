@@ -40,26 +40,26 @@ func TestStateFromEveryFormatOpensWhole(t *testing.T) {
 		t.Run(filepath.Base(archive), func(t *testing.T) {
 			w := newWorld(t)
 			w.unpack(archive)
-			equal(w, "states", states(w.JSON(0, "ls").Workers),
+			equal(w, "states", states(w.JSON(exitOK, "ls").Workers),
 				"landed:landed verified:verified verified-review:waiting rejected:rejected waiting:waiting blocked:blocked queued:gone")
-			report := w.gate(3, "blocked", "blocked").Report
+			report := w.gate(exitPerson, "blocked", "blocked").Report
 			if report.Note != "Which one?" || report.PR != 4 || w.read(report.File) != "The long question\n" {
 				t.Fatalf("the report is %+v", report)
 			}
-			w.contains(w.JSON(0, "read", "blocked", "--history").Text, "reported blocked")
-			w.contains(w.JSON(0, "handoff").Text, `held by "first"`, "A note for the successor")
-			equal(w, "spent attempts", w.gate(5, "rejected", "rejected", "--rework").Target.Round, 2)
+			w.contains(w.JSON(exitOK, "read", "blocked", "--history").Text, "reported blocked")
+			w.contains(w.JSON(exitOK, "handoff").Text, `held by "first"`, "A note for the successor")
+			equal(w, "spent attempts", w.gate(exitRejected, "rejected", "rejected", "--rework").Target.Round, 2)
 
-			w.Expect(0, "resume", "blocked", "RUN: touch answer; "+done)
-			w.Expect(0, "resume", "queued")
-			equal(w, "note", w.gate(0, "released", "queued").Report.Note, "from the queue")
-			w.contains(w.JSON(0, "read", "blocked", "--transcript").Text, "Ask first")
-			w.gate(0, "released", "blocked", "--verify")
-			w.Expect(0, "land", "blocked")
-			w.contains(w.Expect(0, "diff", "verified").Stdout, "+work")
-			equal(w, "started", w.JSON(0, "dispatch", "--ready").Workers[0].Name, "verified-review")
+			w.Expect(exitOK, "resume", "blocked", "RUN: touch answer; "+done)
+			w.Expect(exitOK, "resume", "queued")
+			equal(w, "note", w.gate(exitOK, "released", "queued").Report.Note, "from the queue")
+			w.contains(w.JSON(exitOK, "read", "blocked", "--transcript").Text, "Ask first")
+			w.gate(exitOK, "released", "blocked", "--verify")
+			w.Expect(exitOK, "land", "blocked")
+			w.contains(w.Expect(exitOK, "diff", "verified").Stdout, "+work")
+			equal(w, "started", w.JSON(exitOK, "dispatch", "--ready").Workers[0].Name, "verified-review")
 			equal(w, "a new worker's number", w.plain("pruned", done).Number, 9)
-			equal(w, "pruned", strings.Join(w.JSON(0, "prune", "--apply").Removed, " "), "landed blocked")
+			equal(w, "pruned", strings.Join(w.JSON(exitOK, "prune", "--apply").Removed, " "), "landed blocked")
 		})
 	}
 }

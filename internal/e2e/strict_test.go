@@ -41,8 +41,8 @@ func (w world) converse(answers map[string]string, args ...string) (code int, sh
 func TestStrictAsksPreviewsAndConfirms(t *testing.T) {
 	w := newWorld(t, ".wavedeck.toml", "strict = true")
 	dir := w.brief("a", "owns: file\ncheck: true", done)
-	w.contains(w.JSON(1, "dispatch", dir).Error, "weight", "notify")
-	w.contains(w.JSON(1, "dispatch", dir, "--weight=cheap-ok", "--notify=me").Error, "--yes")
+	w.contains(w.JSON(exitUsage, "dispatch", dir).Error, "weight", "notify")
+	w.contains(w.JSON(exitUsage, "dispatch", dir, "--weight=cheap-ok", "--notify=me").Error, "--yes")
 
 	code, shown := w.converse(map[string]string{"Go ahead": "n"}, "dispatch", dir)
 	w.contains(shown, "ritical", "interns", "push", "kills", "break", "The goal of a", "a-review", "declined")

@@ -2,4 +2,4 @@
 
 package e2e_test
 
-const exhaustive = false
+const size = sizeQuick

@@ -1,5 +1,0 @@
-//go:build exhaustive || soak
-
-package e2e_test
-
-const exhaustive = true

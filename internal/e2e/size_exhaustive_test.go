@@ -1,0 +1,5 @@
+//go:build exhaustive && !soak
+
+package e2e_test
+
+const size = sizeExhaustive
