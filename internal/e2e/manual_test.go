@@ -20,7 +20,7 @@ import (
 	"github.com/wavedeck/wavedeck/skills"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/commands.md from --help")
+var update = flag.Bool("update", false, "rewrite docs/commands.md and the output in docs/tutorial.md")
 
 func pages(t *testing.T) map[string]string {
 	paths, _ := filepath.Glob("../../docs/*.md")
@@ -44,6 +44,7 @@ func fences(text, language string) (blocks []string) {
 
 // Each page's sh blocks run in order, in a scratch repository. Where a line is meant to fail, it ends in "# exit N".
 func TestTheManualsExamplesRun(t *testing.T) {
+	t.Parallel()
 	failing := regexp.MustCompile(`(?m)^(wavedeck .*?) +# exit (\d).*$`)
 	for path, text := range pages(t) {
 		blocks := fences(text, "sh")
@@ -52,11 +53,17 @@ func TestTheManualsExamplesRun(t *testing.T) {
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			w := newWorld(t)
-			if _, err := exec.LookPath("npm"); err != nil && strings.Contains(strings.Join(blocks, ""), "npm ") {
-				t.Skip("this page needs npm")
+			if strings.Contains(strings.Join(blocks, ""), "npm ") {
+				onlyExhaustive(t) // npm is slow to start
+				if _, err := exec.LookPath("npm"); err != nil {
+					t.Skip("this page needs npm")
+				}
 			}
-			script := exec.Command("sh", "-exc", failing.ReplaceAllString(strings.Join(blocks, "\n"), `code=0; $1 || code=$$?; test $$code = $2`))
-			script.Dir, script.Env = w.Dir, append(w.Env, "npm_config_offline=true", "npm_config_update_notifier=false", "npm_config_audit=false")
+			const expectExit = `code=0; $1 || code=$$?; test $$code = $2`
+			script := exec.Command("sh", "-exc", failing.ReplaceAllString(strings.Join(blocks, "\n"), expectExit))
+			script.Dir = w.Dir
+			script.Env = append(w.Env,
+				"npm_config_offline=true", "npm_config_update_notifier=false", "npm_config_audit=false")
 			if out, err := script.CombinedOutput(); err != nil {
 				t.Fatalf("%v\n%s", err, out[max(len(out)-4000, 0):])
 			}
@@ -148,9 +155,20 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 		for _, link := range regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`).FindAllStringSubmatch(text, -1) {
 			target := filepath.Join(filepath.Dir(path), cmp.Or(link[1], filepath.Base(path)))
 			heading := regexp.MustCompile(`(?mi)^#+ ` + strings.ReplaceAll(link[2], "-", ",?[ -]"))
-			if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.MatchString(texts[target]) {
+			lacksHeading := link[2] != "" && !heading.MatchString(texts[target])
+			if _, err := os.Stat(target); err != nil || lacksHeading {
 				t.Errorf("%s: the link %s leads nowhere", path, link[0])
 			}
+		}
+	}
+}
+
+func TestTheReadmeListsEveryPage(t *testing.T) {
+	texts := pages(t)
+	for path := range texts {
+		page := strings.TrimPrefix(path, "../../")
+		if page != "README.md" && !strings.Contains(texts["../../README.md"], "]("+page+") |") {
+			t.Errorf("the table in README.md has no row for %s", page)
 		}
 	}
 }
