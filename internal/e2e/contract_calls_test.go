@@ -33,6 +33,7 @@ func TestContractOfAWorkerThatLands(t *testing.T) {
 	c.plain("rival", "echo rival > f; "+done)
 	c.ended("rival")
 	c.call("gate, released", "gate", "a")
+	c.call("gate --all, released", "gate", "--all", "a,rival")
 	c.call("ls --changes", "ls", "--changes")
 	c.call("diff", "diff", "a")
 	c.call("diff --stat", "diff", "a", "--stat")
@@ -76,9 +77,7 @@ func TestContractOfWorkThatFails(t *testing.T) {
 func TestContractOfAnAgent(t *testing.T) {
 	c := newContract(t, "agent.txt")
 	c.agent("a", "RUN: "+blocked)
-	c.Until("a", "saved", func(k *ledger.Worker) bool {
-		return k.Conversation.Transcript != "" && k.Launch.Activity == ledger.Idle
-	})
+	c.saved("a")
 	c.call("gate, blocked", "gate", "a")
 	c.call("read", "read", "a")
 	c.call("read --transcript", "read", "a", "--transcript")
@@ -100,19 +99,22 @@ func TestContractOfAnAgent(t *testing.T) {
 	c.call("gate, silent", "gate", "quiet")
 }
 
-// The scripted agent spends no tokens, so a shell script stands in for pi and writes its session file.
+// The scripted agent spends no tokens, so a shell script stands in for pi. It writes pi's session file, and draws
+// enough of pi's screen to get a brief.
 func TestContractOfTokenUsage(t *testing.T) {
 	c := newContract(t, "usage.txt")
 	c.File("session", `{"type":"message","message":{"role":"assistant","content":[{"type":"text","text":"Hello"}],`+
 		`"usage":{"input":1,"output":2,"cacheRead":3}}}`+"\n")
-	wait, open := c.latch("copied")
-	standIn := c.File("stand-in.sh", `#!/bin/sh
+	standIn := c.File("stand-in.sh", fakeAgentPrelude+`
 while [ "$1" != --session ]; do shift; done
 mkdir -p "$(dirname "$2")" && cp "$T/session" "$2"
-`+wait+"; "+forever)
+rule=$(for _ in $(seq "$(stty size | cut -d' ' -f2)"); do printf ─; done)
+draw() { printf '\033]0;π\a\033[2J\033[H'; printf '%s\r\n' "$1" '' "$rule" "$2" "$rule" folder model; }
+draw; dd bs=1 count=1 > /dev/null 2>&1; draw '' text; paste; draw ' Steering: busy'; `+forever)
 	c.Repo.Write(".wavedeck.toml", fmt.Sprintf("[agents.pi]\ncommand = [%q]", standIn))
-	c.Expect(exitPerson, "dispatch", "--name=a", "--agent=pi", "--prompt=The goal", "--wait=1ms") // it draws no prompt
-	open()
+	c.Expect(exitOK, "dispatch", "--name=a", "--agent=pi", "--prompt=The goal")
+	c.Until("a", "saved", func(k *ledger.Worker) bool { return k.Conversation.Transcript != "" })
+	c.call("show", "show", "a")
 	c.call("read --transcript", "read", "a", "--transcript")
 }
 

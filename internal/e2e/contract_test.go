@@ -5,7 +5,9 @@ package e2e_test
 // A golden file in testdata/contract lists facts about the released binary, one on a line. Each test here collects
 // the same facts from this build, through its command line alone. A new fact is allowed. A missing one fails the test.
 //
-// The golden files change only at a release: go test ./internal/e2e -tags exhaustive -run Contract -released BINARY
+// The golden files are written only from the released binary, which -released builds from git's history:
+//
+//	go test ./internal/e2e -tags exhaustive -run Contract -released
 
 import (
 	"encoding/json"
@@ -18,9 +20,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
 )
 
-var releasedBinary = flag.String("released", "", "rewrite testdata/contract from the released `binary` at this path")
+var fromRelease = flag.Bool("released", false, "rewrite testdata/contract from the released commit")
 
 // A contract collects the facts of one golden file.
 type contract struct {
@@ -31,8 +35,8 @@ type contract struct {
 // newContract returns a contract that is compared with its golden file when the test ends.
 func newContract(t *testing.T, golden string, files ...string) contract {
 	c := contract{newWorld(t, files...), new([]string)}
-	if *releasedBinary != "" {
-		c.Bin = *releasedBinary
+	if *fromRelease {
+		c.Bin = clitest.BuildCommit(t, releasedCommit)
 	}
 	t.Cleanup(func() {
 		if !t.Failed() {
@@ -43,7 +47,7 @@ func newContract(t *testing.T, golden string, files ...string) contract {
 }
 
 func (c contract) compare(golden string) {
-	if *releasedBinary != "" {
+	if *fromRelease {
 		c.must(os.WriteFile(golden, []byte(strings.Join(*c.facts, "\n")+"\n"), 0o644))
 		return
 	}

@@ -75,6 +75,7 @@ func TestStateOfANewerFormatIsRefused(t *testing.T) {
 }
 
 func TestADamagedMessageIsNamedAndTheNextOneIsTyped(t *testing.T) {
+	t.Parallel()
 	for name, damage := range map[string]func(path string) error{
 		"missing": os.Remove,
 		"empty":   func(path string) error { return os.Truncate(path, 0) },

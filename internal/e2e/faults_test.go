@@ -115,6 +115,7 @@ func TestRunGivesUpOnAHostThatCannotRecord(t *testing.T) {
 }
 
 func TestManyDispatchesAtOnceGiveAsManyWorkers(t *testing.T) {
+	t.Parallel()
 	count := sized(8, 32, 32)
 	for range sized(1, 1, 10) {
 		t.Run("", func(t *testing.T) {

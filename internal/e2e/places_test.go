@@ -22,6 +22,7 @@ func (w world) lands(flags ...string) {
 }
 
 func TestOddPlaces(t *testing.T) {
+	t.Parallel()
 	for name, try := range map[string]func(w world){
 		"a subfolder": func(w world) {
 			world{w.In(w.Repo.Path("sub"))}.lands()

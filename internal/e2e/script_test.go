@@ -71,6 +71,13 @@ var outcomeExits = map[string]string{
 
 type worldKey struct{}
 
+// isNeedless reports whether a variable is inherited and of no use to a script. With -v, a script logs its environment.
+func isNeedless(entry string) bool {
+	name, _, _ := strings.Cut(entry, "=")
+	isNeeded := slices.Contains([]string{"PATH", "HOME", "TMPDIR", "TERM"}, name) || strings.HasPrefix(name, "GIT")
+	return !isNeeded && slices.Contains(os.Environ(), entry)
+}
+
 // setUpScript gives a script a world. The script's files under repo/ are committed there, and the rest go in $T.
 func setUpScript(env *testscript.Env) error {
 	t := env.T().(testing.TB)
@@ -94,7 +101,7 @@ func setUpScript(env *testscript.Env) error {
 		w.File(name, content)
 	}
 	env.Cd, env.Values[worldKey{}] = w.Dir, w
-	env.Vars = append(slices.Clone(w.Env), "$=$", "REPO="+w.Dir,
+	env.Vars = append(slices.DeleteFunc(slices.Clone(w.Env), isNeedless), "$=$", "REPO="+w.Dir,
 		"DONE="+done, "BLOCKED=wavedeck report --status blocked --note which-one")
 
 	// A command that hangs is ended, so that its script fails with a log.

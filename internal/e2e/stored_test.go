@@ -32,6 +32,7 @@ func (w world) unpack(archive string) {
 }
 
 func TestStateFromEveryFormatOpensWhole(t *testing.T) {
+	t.Parallel()
 	archives, _ := filepath.Glob("testdata/state-*.tar.gz")
 	if len(archives) == 0 {
 		t.Fatal("there is no fixture")

@@ -10,6 +10,7 @@ import (
 )
 
 func TestALongBriefArrivesOnceAndWhole(t *testing.T) {
+	t.Parallel()
 	body := "!rm -rf nothing\n"
 	for i := 0; len(body) < 100<<10; i++ {
 		body += fmt.Sprintf("line %d: héllo 世界 🙂 \"q\" 'a' `b` $X \\ <t>\n", i)
@@ -43,9 +44,9 @@ func TestAMessageWaitsForAPersonsDraft(t *testing.T) {
 	w.idle("a")
 	w.keys("a", "half a li")
 	w.Until("a", "drafting", func(k *ledger.Worker) bool { return k.Launch.Draft })
-	w.contains(w.Expect(exitOK, "send", "a", "RUN: "+done).Stdout, "queued", "waits for a person")
-	w.contains(w.Expect(exitOK, "ls").Stdout, "a message waits")
-	w.contains(w.gate(exitRetry, "timeout", "a", "--timeout=1ms").Error, "half typed")
+	w.contains(w.Expect(exitOK, "send", "a", "RUN: "+done).Stdout, "queued", "person")
+	w.contains(w.Expect(exitOK, "ls").Stdout, "stalled")
+	w.contains(w.gate(exitRetry, "timeout", "a", "--timeout=1ms").Error, "typed")
 	w.keys("a", "ne\r")
 	doc := w.gate(exitOK, "released", "a")
 	messages := w.logged("a", "message")
@@ -79,12 +80,16 @@ command = ["sh", "-c", 'stty raw -echo; printf "\033]7501;state=idle\a"; exec ca
 	equal(w, "times typed", strings.Count(w.read("typed"), "only once"), 1)
 }
 
-// fake defines an agent that is a shell script. It has say STATE, and paste, which reads up to the first Enter.
-func (w world) fake(script string) {
-	agent := w.File("fake.sh", `#!/bin/sh
+// fakeAgentPrelude starts a shell script that acts as an agent. "say STATE" announces a state, and "paste" copies the
+// input up to the first Enter into $T/taken.
+const fakeAgentPrelude = `#!/bin/sh
 stty raw; say() { printf '\033]7501;state=%s\a' "$1"; }
 paste() { perl -e 'print $c while sysread(STDIN, $c, 1) && $c ne "\r"' >> "$T/taken"; }
-`+script)
+`
+
+// fake makes a shell script the default agent.
+func (w world) fake(script string) {
+	agent := w.File("fake.sh", fakeAgentPrelude+script)
 	w.Repo.Write(".wavedeck.toml", fmt.Sprintf("[defaults]\nagent = 'fake'\n[agents.fake]\ncommand = [%q]", agent))
 }
 

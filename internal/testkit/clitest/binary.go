@@ -39,15 +39,21 @@ func Main(m *testing.M) int {
 	return gittest.Main(m)
 }
 
+func hasRaceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 // build fills dir with wavedeck, and links to every program on PATH but the agents.
 func build(dir string) error {
 	Bin = filepath.Join(dir, "wavedeck")
 	// Each world copies the binary into its state folder, so leave out the debugging data.
 	args := []string{"build", "-tags=crash", "-ldflags=-s -w", "-buildvcs=false", "-o", Bin}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if hasRaceDetector() {
 		args = append(args, "-race")
 	}
-	if out, err := exec.Command("go", append(args, "github.com/wavedeck/wavedeck/cmd/wavedeck")...).CombinedOutput(); err != nil {
+	args = append(args, "github.com/wavedeck/wavedeck/cmd/wavedeck")
+	if out, err := exec.Command("go", args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("building wavedeck: %w\n%s", err, out)
 	}
 	banned := agents.Names(nil)

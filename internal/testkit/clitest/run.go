@@ -45,7 +45,7 @@ func (w *World) Start(args ...string) *Running {
 
 // Wait waits for the command to end.
 func (r *Running) Wait() Result {
-	_ = r.Cmd.Wait() // the exit code says it
+	_ = r.Cmd.Wait() // the exit code tells what happened
 	return Result{r.Cmd.ProcessState.ExitCode(), r.stdout.String(), r.stderr.String()}
 }
 
@@ -54,12 +54,13 @@ func (r *Running) Expect(code int) Result {
 	r.world.T.Helper()
 	result := r.Wait()
 	if result.Code != code {
-		r.world.T.Fatalf("wavedeck %.300q: exit %d, want %d\n%.4000s\n%.4000s", r.Cmd.Args[1:], result.Code, code, result.Stdout, result.Stderr)
+		r.world.T.Fatalf("wavedeck %.300q: exit %d, want %d\n%.4000s\n%.4000s",
+			r.Cmd.Args[1:], result.Code, code, result.Stdout, result.Stderr)
 	}
 	return result
 }
 
-// Doc is Expect for a command that was given --json, and holds it to the rules of every document.
+// Doc is Expect for a command that was given --json, and checks the fields that every document has.
 func (r *Running) Doc(code int) Doc {
 	r.world.T.Helper()
 	result := r.Expect(code)
@@ -68,7 +69,8 @@ func (r *Running) Doc(code int) Doc {
 		r.world.T.Fatalf("wavedeck %.300q: stdout is not one document: %v\n%s", r.Cmd.Args[1:], err, result.Stdout)
 	}
 	if doc.ExitCode != code || (doc.Error != "") != (code != 0) {
-		r.world.T.Fatalf("wavedeck %.300q exited %d, and its document says %d, %q", r.Cmd.Args[1:], code, doc.ExitCode, doc.Error)
+		r.world.T.Fatalf("wavedeck %.300q exited %d, and its document says %d, %q",
+			r.Cmd.Args[1:], code, doc.ExitCode, doc.Error)
 	}
 	return doc
 }
@@ -88,7 +90,7 @@ func (w *World) JSON(code int, args ...string) Doc {
 	return w.Start(slices.Insert(slices.Clone(args), 0, "--json")...).Doc(code)
 }
 
-// A Doc is any command's JSON. It is spelt out apart from the product's types, so that renaming a field fails a test.
+// A Doc is any command's JSON. It does not use the product's types, so that renaming a field fails a test.
 type Doc struct {
 	ExitCode int    `json:"exit_code"`
 	Error    string `json:"error"`
@@ -109,7 +111,7 @@ type Doc struct {
 	Stderr string `json:"-"`
 }
 
-// A Worker is one as JSON gives it.
+// A Worker is a worker in a Doc.
 type Worker struct {
 	Name, State, Agent, Weight, Branch, Worktree, Base, Delivery, Brief string
 
@@ -128,13 +130,13 @@ type Worker struct {
 	}
 }
 
-// A Report is one as JSON gives it.
+// A Report is a report in a Doc.
 type Report struct {
 	Status, Note, File string
 	PR                 int
 }
 
-// A Verdict is one as JSON gives it.
+// A Verdict is a verdict in a Doc.
 type Verdict struct {
 	Result, Commit string
 	Stale          bool

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -16,13 +15,13 @@ import (
 // Patience bounds every wait, so that a fault fails a test and does not hang it.
 const Patience = 90 * time.Second
 
-// A World is a repository and a state home. Tests with their own may run in parallel.
+// A World is a repository and a state folder. Tests with their own may run in parallel.
 type World struct {
 	T     testing.TB
 	Repo  *gittest.Repo
 	Bin   string   // the wavedeck that commands run; at first the one under test
 	Dir   string   // where commands run; at first the repository
-	Home  string   // the state home
+	Home  string   // the state folder
 	Tmp   string   // for the test's own files; $T in the environment
 	Env   []string // of every command; later entries win
 	Stdin string   // of every command
@@ -39,7 +38,7 @@ func New(t testing.TB, files ...string) *World {
 }
 
 // Sweep returns environment entries. When the test ends, it ends every process that has inherited them, and fails
-// the test if the race detector spoke in any.
+// the test if the race detector found a race in any of them.
 func Sweep(t testing.TB) []string {
 	races := filepath.Join(t.TempDir(), "race")
 	token := "CLITEST_WORLD=" + races
@@ -144,7 +143,8 @@ func (w *World) Until(name, what string, ok func(*ledger.Worker) bool) *ledger.W
 			}
 		}
 		if err != nil || watch.Wait(ctx) != nil {
-			w.T.Fatalf("%s never became %s (%v)\n%s", name, what, err, strings.Join([]string{w.Run("show", name).Stdout, w.Run("read", name).Stdout}, "\n"))
+			details, screen := w.Run("show", name).Stdout, w.Run("read", name).Stdout
+			w.T.Fatalf("%s never became %s (%v)\n%s\n%s", name, what, err, details, screen)
 		}
 	}
 }
