@@ -148,8 +148,8 @@ func TestContractOfSetUpAndPlans(t *testing.T) {
 	c.call("doctor", "doctor")
 	c.call("run, needs a person", "run", c.brief("a", "kind: ops\nweight: needs-human", done))
 
-	request := c.File("request.yaml", `{objective: Fix it, evidence: [{source_id: bug, text: It fails}], constraints: None,
-  roster: [{member: dev, skill: style, runner: codex, capabilities: Go, scope_ceiling: [src]}]}`)
+	request := c.File("request.yaml", `{objective: Fix it, evidence: [{source_id: bug, text: It fails}],
+  constraints: None, roster: [{member: dev, skill: style, runner: codex, capabilities: Go, scope_ceiling: [src]}]}`)
 	draft := func(member string) string {
 		return c.File("draft.yaml", `{decision: propose, rationale: Why, assignments: [{member: `+member+`, task: Fix,
   input_context: Here, source_ids: [bug], needed_scope: [src], acceptance: [Fixed], verification: make}]}`)

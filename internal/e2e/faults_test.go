@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -89,7 +88,7 @@ func TestAfterARebootEveryWorkerHasATrueState(t *testing.T) {
 	w.gate(exitRetry, "timeout", "checked", "--verify", "--timeout=1s")
 	w.Await("checked", ledger.Checking)
 	for _, p := range w.processes() {
-		_ = syscall.Kill(p.PID, syscall.SIGSTOP) // so that none sees another end
+		_ = syscall.Kill(p.PID, syscall.SIGSTOP) // so that none of them sees another one die
 	}
 	w.must(proc.Tree{Token: "WAVEDECK_HOME=" + w.Home}.End(0))
 	w.File("rebooted", "")
@@ -106,11 +105,13 @@ func TestRunGivesUpOnAHostThatCannotRecord(t *testing.T) {
 	w := newWorld(t)
 	w.plain("a", done, "--hold")
 	w.must(os.Mkdir(filepath.Dir(w.Ledger().BinPath()), 0o700))
-	// The home's copy passes for this build, and ends at once.
+	// The state folder's copy of wavedeck has the size and time of this build, but exits at once.
 	broken := "#!/bin/sh\necho no room >&2; exit 2\n"
 	w.must(os.WriteFile(w.Ledger().BinPath(), []byte(broken), 0o700))
 	info, err := os.Stat(clitest.Bin)
-	w.must(errors.Join(err, os.Truncate(w.Ledger().BinPath(), info.Size()), os.Chtimes(w.Ledger().BinPath(), info.ModTime(), info.ModTime())))
+	w.must(err)
+	w.must(os.Truncate(w.Ledger().BinPath(), info.Size()))
+	w.must(os.Chtimes(w.Ledger().BinPath(), info.ModTime(), info.ModTime()))
 	w.contains(w.JSON(exitMachine, "run").Error, "no room")
 }
 

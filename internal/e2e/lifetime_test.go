@@ -41,7 +41,7 @@ func TestWorkersOutliveTheirShellAndItsBinary(t *testing.T) {
 	if out, err := shell.CombinedOutput(); !strings.Contains(fmt.Sprint(err), "killed") {
 		t.Fatalf("%v: %s", err, out)
 	}
-	// Another build takes the home's copy over while the first host runs.
+	// Another build replaces the state folder's copy of wavedeck while the first host runs.
 	before, err := os.Stat(w.Ledger().BinPath())
 	w.must(err)
 	w.must(os.Chtimes(w.Ledger().BinPath(), before.ModTime(), before.ModTime().AddDate(-1, 0, 0)))
@@ -63,17 +63,17 @@ func TestStopEndsAllDescendantsButNoOtherHost(t *testing.T) {
 		until test -s $T/stubborn -a -s $T/bare; do sleep 0.05; done
 		wavedeck report --status planned; wait`, "--role=controller")
 	w.gate(exitOK, "released", "boss", "--until=planned")
-	var family []proc.Process
+	var descendants []proc.Process
 	for _, name := range []string{"stubborn", "bare"} {
 		var pid int
 		_, err := fmt.Sscan(w.read(name), &pid)
 		w.must(err)
 		p, err := proc.Identify(pid)
 		w.must(err)
-		family = append(family, p)
+		descendants = append(descendants, p)
 	}
 	equal(w, "after stop", states(w.JSON(exitOK, "stop", "boss", "--force").Workers), "boss:stopped")
-	equal(w, "a descendant lives", slices.ContainsFunc(family, proc.Process.Alive), false)
+	equal(w, "a descendant lives", slices.ContainsFunc(descendants, proc.Process.Alive), false)
 	equal(w, "the child", w.Worker("child").State(), ledger.Working)
 	w.Expect(exitOK, "stop", "child", "--force")
 	equal(w, "processes", len(w.processes()), 0)
@@ -108,13 +108,13 @@ func TestTheEnvironmentIsPassedOnAndNeverStored(t *testing.T) {
 			return nil //nolint:nilerr // a temporary file of a host at work
 		}
 		if filepath.Base(filepath.Dir(path)) == "trees" {
-			return fs.SkipDir // the user's own files, behind a closed folder
+			return fs.SkipDir // the user's own files; the folder above them is private
 		}
 		if info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", path, info.Mode())
 		}
 		if info.Mode().IsRegular() && strings.Contains(w.read(path), secret) {
-			t.Errorf("%s holds a value of the environment", path)
+			t.Errorf("%s contains a value of the environment", path)
 		}
 		return nil
 	}))

@@ -124,11 +124,14 @@ func parse(line string) error {
 
 func TestTheCommandReferenceMatchesHelp(t *testing.T) {
 	var page strings.Builder
-	page.WriteString("# Commands\n\nEvery command also takes `--json` and `--repo PATH` (`-C`), and flags on either side of its arguments. " +
-		"[Scripting](scripting.md)\nhas the exit codes and the JSON. This page is `--help`; `go test ./internal/e2e -run Reference -update` writes it.\n")
+	page.WriteString("# Commands\n\nEvery command also takes `--json` and `--repo PATH` (`-C`), " +
+		"and flags on either side of its arguments. " +
+		"[Scripting](scripting.md)\nhas the exit codes and the JSON. " +
+		"This page is `--help`; `go test ./internal/e2e -run Reference -update` writes it.\n")
 	var describe func(c *cobra.Command)
 	describe = func(c *cobra.Command) {
-		fmt.Fprintf(&page, "\n## %s\n\n```text\n%s\n\n%s\n", strings.TrimPrefix(c.CommandPath(), "wavedeck "), c.UseLine(), cmp.Or(c.Long, c.Short+"."))
+		heading := strings.TrimPrefix(c.CommandPath(), "wavedeck ")
+		fmt.Fprintf(&page, "\n## %s\n\n```text\n%s\n\n%s\n", heading, c.UseLine(), cmp.Or(c.Long, c.Short+"."))
 		if flags := c.LocalFlags().FlagUsages(); flags != "" && c.HasParent() {
 			page.WriteString("\n" + flags)
 		}

@@ -21,7 +21,7 @@ func (w world) lands(flags ...string) {
 	equal(w, "pruned", len(w.JSON(exitOK, "prune", "--apply").Removed), 1)
 }
 
-func TestOddPlaces(t *testing.T) {
+func TestWorkLandsFromAnyKindOfFolder(t *testing.T) {
 	t.Parallel()
 	for name, try := range map[string]func(w world){
 		"a subfolder": func(w world) {
@@ -63,8 +63,8 @@ func TestOddPlaces(t *testing.T) {
 			real, link := filepath.Join(w.Tmp, odd), filepath.Join(w.Tmp, "link")
 			w.Repo.Git("clone", ".", filepath.Join(real, odd))
 			w.must(os.Symlink(real, link))
-			there := world{w.In(filepath.Join(link, odd)).With("WAVEDECK_HOME=" + filepath.Join(link, strings.Repeat("long home ", 20)))}
-			there.lands()
+			longHome := filepath.Join(link, strings.Repeat("long home ", 20))
+			world{w.In(filepath.Join(link, odd)).With("WAVEDECK_HOME=" + longHome)}.lands()
 			equal(w, "landed", w.read(filepath.Join(real, odd, "new")), "new\n")
 		},
 	} {
@@ -72,15 +72,22 @@ func TestOddPlaces(t *testing.T) {
 	}
 }
 
-func TestWorkersTextNeverReachesTheTerminal(t *testing.T) {
+func TestControlCodesFromAWorkerNeverReachTheTerminal(t *testing.T) {
 	w := newWorld(t)
-	const evil = "\x1b]52;c;aGk=\a\u202e"
-	w.plain("a", `printf '\033[31m\342\200\256x' | tee "$(printf 'f\033[2J')"; printf '{"status":"\\u001b"}' > "$WAVEDECK_REPORTS/$(printf '\033')".json; `+done,
-		"--prompt=title "+evil, `--check=cat f*; false`)
+	const controlCodes = "\x1b]52;c;aGk=\a\u202e"
+	// Control codes go in its output, in a file's name, and in the name and the status of a malformed report.
+	const script = `printf '\033[31m\342\200\256x' | tee "$(printf 'f\033[2J')"
+printf '{"status":"\\u001b"}' > "$WAVEDECK_REPORTS/$(printf '\033')".json; ` + done
+	w.plain("a", script, "--prompt=title "+controlCodes, `--check=cat f*; false`)
 	w.ended("a")
-	for _, args := range [][]string{{"verify", "a"}, {"gate", "a"}, {"ls", "--changes"}, {"show", "a"}, {"read", "a"}, {"diff", "a"}, {"handoff"}, {"show", evil}} {
-		if result := w.Run(args...); result.Stdout+result.Stderr == "" || strings.ContainsAny(result.Stdout+result.Stderr, "\x1b\a\u202e") {
-			t.Errorf("%q printed %q", args, result.Stdout+result.Stderr)
+	for _, args := range [][]string{
+		{"verify", "a"}, {"gate", "a"}, {"ls", "--changes"}, {"show", "a"}, {"read", "a"}, {"diff", "a"},
+		{"handoff"}, {"show", controlCodes},
+	} {
+		result := w.Run(args...)
+		printed := result.Stdout + result.Stderr
+		if printed == "" || strings.ContainsAny(printed, "\x1b\a\u202e") {
+			t.Errorf("%q printed %q", args, printed)
 		}
 	}
 }

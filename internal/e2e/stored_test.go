@@ -12,7 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
 )
 
-// unpack makes the world that of a fixture, moved from where make-state.sh wrote it.
+// unpack replaces the world's repository and state folder with those of an archive from make-state.sh.
 func (w world) unpack(archive string) {
 	if out, err := exec.Command("tar", "-xzf", archive, "--no-same-owner", "-C", w.Tmp).CombinedOutput(); err != nil {
 		w.T.Fatalf("%v: %s", err, out)
@@ -22,9 +22,10 @@ func (w world) unpack(archive string) {
 	old, _ := filepath.Glob(filepath.Join(w.Home, "shop-*"))
 	l := w.Ledger()
 	w.must(os.Rename(old[0], l.Dir()))
+	filesWithPaths := []string{"worker.json", "checkout", "gitdir", ".git"}
 	moved := strings.NewReplacer("/tmp/wavedeck-fixture", w.Tmp, filepath.Base(old[0]), l.Key)
 	w.must(filepath.WalkDir(w.Tmp, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && slices.Contains([]string{"worker.json", "checkout", "gitdir", ".git"}, entry.Name()) {
+		if err == nil && !entry.IsDir() && slices.Contains(filesWithPaths, entry.Name()) {
 			err = os.WriteFile(path, []byte(moved.Replace(w.read(path))), 0o600)
 		}
 		return err
@@ -42,7 +43,8 @@ func TestStateFromEveryFormatOpensWhole(t *testing.T) {
 			w := newWorld(t)
 			w.unpack(archive)
 			equal(w, "states", states(w.JSON(exitOK, "ls").Workers),
-				"landed:landed verified:verified verified-review:waiting rejected:rejected waiting:waiting blocked:blocked queued:gone")
+				"landed:landed verified:verified verified-review:waiting "+
+					"rejected:rejected waiting:waiting blocked:blocked queued:gone")
 			report := w.gate(exitPerson, "blocked", "blocked").Report
 			if report.Note != "Which one?" || report.PR != 4 || w.read(report.File) != "The long question\n" {
 				t.Fatalf("the report is %+v", report)

@@ -85,7 +85,7 @@ func (w world) gate(code int, outcome string, args ...string) clitest.Doc {
 	return doc
 }
 
-// latch returns a shell command that waits until open is called. Open waits for the command too.
+// latch returns a shell command that waits until open is called. open waits until that command is running.
 func (w world) latch(name string) (wait string, open func()) {
 	path := filepath.Join(w.Tmp, name+".fifo")
 	w.makeLatch(path)
@@ -160,7 +160,7 @@ func (w world) read(path string) string {
 	return string(data)
 }
 
-// processes lists what runs with this world's state home in its environment.
+// processes lists what runs with this world's state folder in its environment.
 func (w world) processes() []proc.Process {
 	found, err := proc.Tree{Token: "WAVEDECK_HOME=" + w.Home}.Find()
 	w.must(err)

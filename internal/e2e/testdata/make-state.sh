@@ -6,7 +6,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 root=/tmp/wavedeck-fixture
 mkdir "$root" "$root/bin" "$root/shop"
 trap 'rm -rf "$root"' EXIT
-(cd "$here" && go build -o "$root/bin/" ../wavedeck)
+(cd "$here" && go build -o "$root/bin/" ../../../cmd/wavedeck)
 export HOME="$root/home" XDG_CONFIG_HOME="$root/home" WAVEDECK_HOME="$root/state" PATH="$root/bin:$PATH" GIT_CONFIG_NOSYSTEM=1
 cd "$root/shop"
 git init -q -b main --template=
@@ -33,7 +33,9 @@ wavedeck inbox bind --holder first
 wavedeck inbox --holder first
 wavedeck handoff --note 'A note for the successor'
 for name in blocked queued; do
-	kill "$(wavedeck show $name --json | sed 's/.*"host_pid":\([0-9]*\).*/\1/')"
+	host=$(wavedeck show $name --json | sed 's/.*"host_pid":\([0-9]*\).*/\1/')
+	test "$host" -gt 1
+	kill "$host"
 	until wavedeck show $name --json | grep -q '"live":false'; do sleep 0.1; done
 done
 rm -r "$root/state/bin"

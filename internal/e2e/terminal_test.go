@@ -9,7 +9,8 @@ import (
 	"github.com/creack/pty"
 )
 
-// converse runs wavedeck at a terminal, and gives each question the answer for the first word in it that has one.
+// converse runs wavedeck at a terminal. A question that contains a key of answers gets that answer. Any other question
+// gets an empty line.
 func (w world) converse(answers map[string]string, args ...string) (code int, shown string) {
 	w.T.Helper()
 	cmd := w.Command(args...)
@@ -18,7 +19,8 @@ func (w world) converse(answers map[string]string, args ...string) (code int, sh
 	defer terminal.Close()
 	for buf := make([]byte, 4096); ; {
 		n, err := terminal.Read(buf)
-		if shown += string(buf[:n]); err != nil {
+		shown += string(buf[:n])
+		if err != nil {
 			break
 		}
 		line := shown[strings.LastIndexByte(shown, '\n')+1:]
@@ -26,15 +28,15 @@ func (w world) converse(answers map[string]string, args ...string) (code int, sh
 			continue
 		}
 		answer := ""
-		for word, its := range answers {
+		for word, itsAnswer := range answers {
 			if strings.Contains(line, word) {
-				answer = its
+				answer = itsAnswer
 			}
 		}
 		_, err = io.WriteString(terminal, answer+"\n")
 		w.must(err)
 	}
-	_ = cmd.Wait() // the exit code says it
+	_ = cmd.Wait() // the exit code tells what happened
 	return cmd.ProcessState.ExitCode(), shown
 }
 
@@ -46,11 +48,11 @@ func TestStrictAsksPreviewsAndConfirms(t *testing.T) {
 
 	code, shown := w.converse(map[string]string{"Go ahead": "n"}, "dispatch", dir)
 	w.contains(shown, "ritical", "interns", "push", "kills", "break", "The goal of a", "a-review", "declined")
-	if _, err := os.Stat(w.Home); code != 1 || err == nil {
+	if _, err := os.Stat(w.Home); code != exitUsage || err == nil {
 		t.Fatalf("declining gave exit %d, and made the state folder: %v", code, err == nil)
 	}
 	code, shown = w.converse(map[string]string{"Go ahead": "y", "interns": "yes"}, "dispatch", dir)
-	if code != 0 || !w.Worker("a").Spec.Interns || w.Worker("a-review").Spec.Subject != 1 {
+	if code != exitOK || !w.Worker("a").Spec.Interns || w.Worker("a-review").Spec.Subject != 1 {
 		t.Fatalf("exit %d:\n%s", code, shown)
 	}
 }
@@ -59,6 +61,6 @@ func TestRunShowsLiveProgressAtATerminal(t *testing.T) {
 	w := newWorld(t)
 	dir := w.brief("a", "kind: ops\nweight: needs-human", done)
 	code, shown := w.converse(map[string]string{"Go ahead": "y"}, "run", dir)
-	equal(w, "exit", code, 0)
+	equal(w, "exit", code, exitOK)
 	w.contains(shown, "needs-human", "\x1b[2K1 waiting", "a accepted")
 }
