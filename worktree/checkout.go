@@ -16,7 +16,8 @@ func (r *Repo) Checkout(ctx context.Context, path, commit string, locked Locked)
 		return err
 	}
 	err := locked(ctx, func() error {
-		_, err := r.git().run(ctx, "-c", notSparse, "worktree", "add", "--quiet", "--detach", "--no-checkout", path, commit)
+		_, err := r.git().run(ctx, "-c", notSparse,
+			"worktree", "add", "--quiet", "--detach", "--no-checkout", path, commit)
 		return err
 	})
 	if err != nil {

@@ -49,13 +49,14 @@ func (e *gitError) Unwrap() error {
 // explainFailure adds a kind and a hint to the failures that any git call can meet.
 func explainFailure(failure *gitError) error {
 	explained := apperr.Errorf("%w", failure)
+	says := func(phrase string) bool { return strings.Contains(failure.stderr, phrase) }
 	switch {
 	case errors.Is(failure, syscall.ENOSPC), errors.Is(failure, syscall.EDQUOT):
 		return explained.WithHint("free some space, then run this again")
-	case strings.Contains(failure.stderr, "safe.directory"):
+	case says("safe.directory"):
 		return explained.WithKind(apperr.Machine).
 			WithHint("another user owns this repository: run wavedeck as that user, or add it to git's safe.directory")
-	case strings.Contains(failure.stderr, ".lock': File exists"), strings.Contains(failure.stderr, "cannot lock references"):
+	case says(".lock': File exists"), says("cannot lock references"):
 		return explained.WithHint(`if no git is running, delete the lock file; "wavedeck doctor" lists such files`)
 	}
 	return failure

@@ -23,7 +23,8 @@ func TestNoHookRuns(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			user, outside := gittest.New(t), gittest.At(t, gittest.TempDir(t))
-			for _, event := range []string{"post-checkout", "post-merge", "post-index-change", "reference-transaction"} {
+			events := []string{"post-checkout", "post-merge", "post-index-change", "reference-transaction"}
+			for _, event := range events {
 				install(user, event, shellquote.Join("touch", outside.Path("ran")))
 			}
 			user.Git("branch", "probe")

@@ -96,7 +96,8 @@ func (in Included) files(name string) ([]string, error) {
 		return []string{name}, nil
 	}
 	var files []string
-	err := fs.WalkDir(os.DirFS(filepath.Join(in.root, name)), ".", func(file string, entry fs.DirEntry, err error) error {
+	clone := os.DirFS(filepath.Join(in.root, name))
+	err := fs.WalkDir(clone, ".", func(file string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err

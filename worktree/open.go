@@ -81,7 +81,9 @@ func openOrdinary(dir string) *Repo {
 // not place that checkout elsewhere. It takes no value from the file: when it says no, git is asked.
 func hasOrdinaryConfig(common string) bool {
 	config, err := os.ReadFile(filepath.Join(common, "config"))
-	return err == nil && bytes.Contains(config, []byte("\tbare = false\n")) && !bytes.Contains(config, []byte("worktree ="))
+	hasCheckout := bytes.Contains(config, []byte("\tbare = false\n"))
+	checkoutIsElsewhere := bytes.Contains(config, []byte("worktree ="))
+	return err == nil && hasCheckout && !checkoutIsElsewhere
 }
 
 func openByGit(ctx context.Context, dir string) (*Repo, error) {
@@ -117,7 +119,7 @@ func explainOpenFailure(dir string, err error) error {
 	}
 	for up := dir; up != filepath.Dir(up); up = filepath.Dir(up) {
 		if admin := readLink(filepath.Join(up, ".git"), "gitdir: "); admin != "" && !exists(admin) {
-			return apperr.Errorf("%w: %q was a worktree of a repository that has been moved or replaced", ErrNotRepo, up).
+			return apperr.Errorf("%w: %q was a worktree of a repository that was moved or replaced", ErrNotRepo, up).
 				WithHint(`if it was moved, run "git worktree repair" in its new place`)
 		}
 	}

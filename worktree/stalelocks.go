@@ -13,6 +13,9 @@ import (
 // usualLockTime is longer than git holds a lock, unless it waits for a person or works on a large checkout.
 const usualLockTime = time.Second
 
+// stores are the folders in a git folder that are too large to search.
+var stores = []string{"objects", "lfs", "modules"}
+
 // StaleLocks lists git's lock files in the repository that last longer than a running git usually keeps them. A git
 // that was killed leaves such files. If it finds a new one, it waits a second to see whether that goes away.
 func (r *Repo) StaleLocks(ctx context.Context) []string {
@@ -23,7 +26,7 @@ func (r *Repo) StaleLocks(ctx context.Context) []string {
 		if err != nil {
 			return nil //nolint:nilerr // a folder that cannot be read hides only its own locks
 		}
-		isStore := filepath.Dir(path) == r.Common && slices.Contains([]string{"objects", "lfs", "modules"}, entry.Name())
+		isStore := filepath.Dir(path) == r.Common && slices.Contains(stores, entry.Name())
 		if entry.IsDir() && isStore {
 			return fs.SkipDir
 		}

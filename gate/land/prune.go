@@ -85,7 +85,8 @@ func Prune(ctx context.Context, l *ledger.Ledger, o PruneOptions) (Pruned, error
 			break
 		}
 		if err := p.pruneInto(ctx, &result, w); err != nil {
-			failures = append(failures, apperr.Errorf("pruning worker %q failed: %w", w.Name, err).WithKind(apperr.Machine))
+			failure := apperr.Errorf("pruning worker %q failed: %w", w.Name, err).WithKind(apperr.Machine)
+			failures = append(failures, failure)
 		}
 	}
 	slices.Reverse(result.Removed)

@@ -40,7 +40,8 @@ func (f *findings) checkHome() string {
 	case nearest == home && info.Mode().Perm()&0o077 != 0:
 		f.add("state", warning, home+" is open to other users", "chmod 700 that folder")
 	case disk.Bavail*uint64(disk.Bsize) < lowDisk:
-		f.add("state", warning, "the disk of "+home+" is nearly full", `free some space, as with "wavedeck prune --apply"`)
+		f.add("state", warning, "the disk of "+home+" is nearly full",
+			`free some space, as with "wavedeck prune --apply"`)
 	default:
 		f.ok("state", home)
 	}

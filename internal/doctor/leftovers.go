@@ -80,7 +80,8 @@ func (f *findings) checkLedger(ctx context.Context, l *ledger.Ledger) {
 			shellquote.Join("git", "-C", l.Checkout, "worktree", "repair"))
 	}
 	if forgotten > 0 {
-		f.addLeftover(fmt.Sprintf("%d workers closed over a day ago still have worktrees", forgotten), command(l, "prune"))
+		f.addLeftover(fmt.Sprintf("%d workers closed over a day ago still have worktrees", forgotten),
+			command(l, "prune"))
 	}
 	trees, _ := os.ReadDir(l.TreesDir()) // if it cannot be read, each worker's worktree was reported above
 	for _, tree := range trees {
@@ -93,7 +94,8 @@ func (f *findings) checkLedger(ctx context.Context, l *ledger.Ledger) {
 
 func (f *findings) addMissingRepo(l *ledger.Ledger, workers []*ledger.Worker) {
 	f.addLeftover(fmt.Sprintf("%s is the state of %s, which is gone", l.Dir(), l.Checkout),
-		"if it was moved, run doctor in its new place; else take what you need from trees/ in that folder, and delete it")
+		"if it was moved, run doctor in its new place; "+
+			"else take what you need from trees/ in that folder, and delete it")
 	for _, w := range workers {
 		if w.Live {
 			// State is found by the repository's path, so an empty repository there is enough.
@@ -123,8 +125,8 @@ func (f *findings) checkWorker(repo *worktree.Repo, w *ledger.Worker) {
 			fmt.Sprintf("%s makes it again; %s forgets it", command(w.Ledger, "resume", w.Name), discard))
 	}
 	if left := strays(w); len(left) > 0 {
-		f.addLeftover(fmt.Sprintf("%s has ended, but %d of its processes run on, such as pid %d", w.Name, len(left), left[0].PID),
-			command(w.Ledger, "stop", w.Name))
+		f.addLeftover(fmt.Sprintf("%s has ended, but %d of its processes run on, such as pid %d",
+			w.Name, len(left), left[0].PID), command(w.Ledger, "stop", w.Name))
 	}
 }
 

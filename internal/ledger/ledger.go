@@ -116,8 +116,8 @@ func (l *Ledger) checkFormat() error {
 			WithHint("if no newer wavedeck has used this folder, write the line %d to that file", format)
 	}
 	if version > format {
-		return apperr.Errorf("%w: %s has format %d, and this wavedeck reads up to %d", ErrFormat, l.Dir(), version, format).
-			WithHint("upgrade wavedeck")
+		return apperr.Errorf("%w: %s has format %d, and this wavedeck reads up to %d",
+			ErrFormat, l.Dir(), version, format).WithHint("upgrade wavedeck")
 	}
 	return nil
 }
