@@ -1,21 +1,21 @@
 package cmd
 
 import (
-	"context"
-	"os"
+	"github.com/spf13/cobra"
 
+	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/tui"
 )
 
-func (a *app) interactive() bool { return !a.json && atTerminal(os.Stdin) && atTerminal(os.Stdout) }
-
-func (a *app) dashboard(ctx context.Context, d *panes.Deck, _ []string) error {
-	if !a.interactive() {
+func (c *cli) dashboard(command *cobra.Command, _ []string) error {
+	a, err := app.Open(command.Context(), c.call().Session)
+	if err != nil {
+		return err
+	}
+	if !c.isInteractive() {
 		return apperr.Errorf("the dashboard needs a terminal").
 			WithHint(`"wavedeck ls" lists the workers, and "wavedeck --help" the commands`)
 	}
-	d.Warn, d.Ask = nil, nil
-	return tui.Run(ctx, d, tui.Options{})
+	return tui.Run(command.Context(), a.With(nil, nil), tui.Options{})
 }

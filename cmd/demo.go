@@ -10,41 +10,47 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wavedeck/wavedeck/internal/api"
 	"github.com/wavedeck/wavedeck/internal/demo"
 	"github.com/wavedeck/wavedeck/tui"
 )
 
-func (a *app) demo() *cobra.Command {
+// demoCommand is not in api.Verbs: it takes over the whole process, and may open the dashboard.
+func (c *cli) demoCommand() *cobra.Command {
 	var headless bool
-	c := &cobra.Command{
+	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Try it on a scratch repository, with scripted agents",
 		Long: `Run a wave of scripted agents on a scratch repository, through the real hosts, worktrees,
 reports and gate. It needs no account, and leaves nothing behind.`,
-		Args: cobra.NoArgs,
+		GroupID: api.GroupStart,
+		Args:    checkArgs(nil),
+		RunE:    func(command *cobra.Command, _ []string) error { return c.demo(command.Context(), headless) },
 	}
-	c.RunE = func(c *cobra.Command, _ []string) (err error) {
-		// SIGPIPE too, or "demo | head" would leave its agents running.
-		ctx, stop := signal.NotifyContext(c.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-		defer stop()
-		stage, err := demo.NewEnv(ctx)
-		if err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, stage.Close()) }()
-		if a.interactive() && !headless {
-			return stage.Host(ctx, func(ctx context.Context) error { return tui.Run(ctx, stage.Deck, tui.Options{Banner: demo.Banner}) })
-		}
-		out := os.Stdout
-		if a.json {
-			out = os.Stderr
-		}
-		workers, err := stage.Play(ctx, out)
-		if a.doc = (workersDoc{Workers: a.describe(workers)}); err == nil {
-			fmt.Fprintln(out)
-		}
+	command.Flags().BoolVar(&headless, "headless", false, "play to the end as a coordinator would, with no dashboard")
+	return command
+}
+
+func (c *cli) demo(ctx context.Context, headless bool) (err error) {
+	// SIGPIPE too, or "demo | head" would leave its agents running.
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	defer stop()
+	env, err := demo.NewEnv(ctx)
+	if err != nil {
 		return err
 	}
-	c.Flags().BoolVar(&headless, "headless", false, "play to the end as a coordinator would, with no dashboard")
-	return c
+	defer func() { err = errors.Join(err, env.Close()) }()
+	if c.isInteractive() && !headless {
+		return env.Show(ctx, func(ctx context.Context) error { return tui.Run(ctx, env.App, tui.Options{Banner: demo.Banner}) })
+	}
+	out := os.Stdout
+	if c.json {
+		out = os.Stderr
+	}
+	workers, err := env.Play(ctx, out)
+	c.doc = &api.WorkersDoc{Workers: c.call().Workers(ctx, workers)}
+	if err == nil {
+		fmt.Fprintln(out)
+	}
+	return err
 }

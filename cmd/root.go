@@ -1,5 +1,5 @@
-// Package cmd is the command line: a file per verb, which parses, calls one function and prints. With --json, stdout
-// is one document whatever happens, and errors become exit codes in one place.
+// Package cmd is the command line. It binds flags to the requests of package api, and prints their documents. With
+// --json, stdout is one document whatever happens.
 package cmd
 
 import (
@@ -13,49 +13,63 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/api"
+	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/demo"
-	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
 // version is set by the release build.
 var version string
 
+// A cli is one call of the command line.
+type cli struct {
+	json bool
+	repo string
+
+	stderr  stderr
+	doc     api.Document // what the verb has to say, with or without an error
+	printed bool
+}
+
 // Main runs wavedeck with the arguments after its name, and returns the exit code.
 func Main(args []string) int {
-	if code, hidden := runHidden(args); hidden {
+	ctx := context.Background()
+	if code, isHidden := runHidden(ctx, args); isHidden {
 		return code
 	}
-	a := &app{}
-	root := a.root(args)
-	// Known before parsing, so that a bad flag is answered in JSON too.
-	flags := args
-	if i := slices.Index(args, "--"); i >= 0 {
-		flags = args[:i]
-	}
-	a.json = slices.Contains(flags, "--json") || slices.Contains(flags, "--json=true")
+	c := &cli{}
+	root := c.root(args)
+	c.json = wantsJSON(args)
 	var help bytes.Buffer
-	if a.json {
+	if c.json {
 		root.SetOut(&help)
 	}
-	root.SetArgs(append([]string{}, args...))
-	err := root.Execute()
-	if a.doc == nil && help.Len() > 0 {
-		a.doc = textDoc{help.String()}
+	root.SetArgs(append([]string{}, args...)) // for nil, cobra would read os.Args
+	err := root.ExecuteContext(ctx)
+	if c.doc == nil && help.Len() > 0 {
+		c.doc = &api.TextDoc{Text: help.String()}
 	}
-	return a.finish(err)
+	return c.finish(err)
+}
+
+// wantsJSON looks for --json before the flags are parsed, so that a bad flag is answered in JSON too.
+func wantsJSON(args []string) bool {
+	if dash := slices.Index(args, "--"); dash >= 0 {
+		args = args[:dash]
+	}
+	return slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
 }
 
 // runHidden runs the processes that wavedeck starts for itself. They have no use for the command tree.
-func runHidden(args []string) (code int, hidden bool) {
+func runHidden(ctx context.Context, args []string) (code int, isHidden bool) {
 	var err error
 	switch {
 	case len(args) == 2 && args[0] == host.Verb:
 		err = host.Main(args[1])
 	case len(args) > 1 && args[0] == verify.Verb:
-		err = panes.ServeVerify(context.TODO(), args[1:])
+		err = app.ServeVerify(ctx, args[1:])
 	case len(args) > 0 && args[0] == "_agent":
 		return demo.Agent(args[1:]), true
 	default:
@@ -64,13 +78,13 @@ func runHidden(args []string) (code int, hidden bool) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, apperr.Text(err))
 	}
-	return exitCode(err), true
+	return int(apperr.KindOf(err)), true
 }
 
 // Root returns the command tree, for the man pages and for tests of the manual.
-func Root() *cobra.Command { return (&app{}).root(nil) }
+func Root() *cobra.Command { return (&cli{}).root(nil) }
 
-func (a *app) root(args []string) *cobra.Command {
+func (c *cli) root(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "wavedeck",
 		Short: "Run a wave of coding agents, each in its own pty and git worktree",
@@ -82,40 +96,33 @@ Exit codes: 0 go on; 1 fix the call; 2 fix the machine; 3 get a person;
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		RunE:          a.withDeck(a.dashboard),
+		RunE:          c.dashboard,
 	}
-	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON document")
-	root.PersistentFlags().StringVarP(&a.repo, "repo", "C", ".", "work on the repository at `PATH`")
-	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error { return usage(c, err) })
+	root.PersistentFlags().BoolVar(&c.json, "json", false, "print one JSON document")
+	root.PersistentFlags().StringVarP(&c.repo, "repo", "C", ".", "work on the repository at `PATH`")
+	root.SetFlagErrorFunc(usageError)
 	cobra.EnableCommandSorting = false
-	// A gate is waiting for a report, which should not spend its time on the other verbs' flags.
-	if len(args) > 0 && args[0] == "report" {
-		addVerbs(root, "Wait and answer", a.report())
+	for _, group := range []string{api.GroupStart, api.GroupWait, api.GroupLook, api.GroupFinish} {
+		root.AddGroup(&cobra.Group{ID: group, Title: group + ":"})
+	}
+	// Build only report: its start-up time adds to the latency of a gate.
+	if len(args) > 0 && args[0] == api.ReportVerb.Name {
+		c.addVerb(root, &api.ReportVerb)
 		return root
 	}
-	addVerbs(root, "Start", a.demo(), a.initialise(), a.dispatch(), a.run(), a.plan())
-	addVerbs(root, "Wait and answer", a.gate(), a.report(), a.send(), a.resume(), a.stop(), a.inbox(), a.handoff())
-	addVerbs(root, "Look", a.ls(), a.show(), a.read(), a.diff(), a.attach(), a.doctor())
-	addVerbs(root, "Finish", a.verify(), a.accept(), a.land(), a.prune())
+	root.AddCommand(c.demoCommand())
+	for _, verb := range api.Verbs {
+		c.addVerb(root, verb)
+	}
 	return root
 }
 
-func addVerbs(root *cobra.Command, group string, verbs ...*cobra.Command) {
-	root.AddGroup(&cobra.Group{ID: group, Title: group + ":"})
-	for _, verb := range verbs {
-		verb.GroupID = group
-		if check := verb.Args; check != nil {
-			verb.Args = func(c *cobra.Command, args []string) error { return usage(c, check(c, args)) }
-		}
-		root.AddCommand(verb)
-	}
-}
-
-func usage(c *cobra.Command, err error) error {
+// usageError adds the command's synopsis to an error. It returns nil for nil.
+func usageError(command *cobra.Command, err error) error {
 	if err == nil {
 		return nil
 	}
-	return apperr.Errorf("%w", err).WithHint(`usage: %s; see "%s --help"`, c.UseLine(), c.CommandPath())
+	return apperr.Errorf("%w", err).WithHint(`usage: %s; see "%s --help"`, command.UseLine(), command.CommandPath())
 }
 
 func buildVersion() string {
@@ -126,18 +133,4 @@ func buildVersion() string {
 		return info.Main.Version
 	}
 	return "devel"
-}
-
-// completeWorkers offers the workers' names, with their states.
-func (a *app) completeWorkers(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	var names []cobra.Completion
-	if d, err := panes.Open(context.TODO(), a.repo); err == nil {
-		workers, _ := d.Ledger.List()
-		for _, w := range slices.DeleteFunc(workers, (*ledger.Worker).Pruned) {
-			if !slices.Contains(args, w.Name) {
-				names = append(names, cobra.CompletionWithDesc(w.Name, string(w.State())))
-			}
-		}
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
 }

@@ -7,7 +7,6 @@ import (
 	"unicode"
 
 	"github.com/wavedeck/wavedeck/gate/reviews"
-	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
@@ -16,12 +15,15 @@ func SplitNames(values []string) []string {
 	return strings.FieldsFunc(strings.Join(values, ","), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
-// Resolve reads the workers with these names or numbers, and refuses one that is unknown or named twice.
+// Resolve reads the workers with these names or numbers. It refuses a worker that is unknown or named twice.
 func Resolve(l *ledger.Ledger, names []string) ([]*ledger.Worker, error) {
 	workers, err := l.FindAll(SplitNames(names))
-	if err == nil && len(workers) == 0 && len(names) > 0 {
+	if err != nil {
+		return nil, err
+	}
+	if len(workers) == 0 && len(names) > 0 {
 		// An empty shell variable must not come to mean every worker.
-		err = fmt.Errorf("%q names no worker", strings.Join(names, " "))
+		return nil, fmt.Errorf("%q names no worker", strings.Join(names, " "))
 	}
 	seen := map[int]bool{}
 	for _, w := range workers {
@@ -30,48 +32,81 @@ func Resolve(l *ledger.Ledger, names []string) ([]*ledger.Worker, error) {
 		}
 		seen[w.Number] = true
 	}
-	return workers, err
+	return workers, nil
+}
+
+// Names lists the workers' names.
+func Names(workers []*ledger.Worker) []string {
+	names := make([]string, len(workers))
+	for i, w := range workers {
+		names[i] = w.Name
+	}
+	return names
 }
 
 func (g *Gate) chooseTargets() error {
-	workers, err := Resolve(g.ledger, g.Names)
+	workers, err := g.candidates()
 	if err != nil {
 		return err
-	}
-	if len(g.Names) == 0 {
-		if workers, err = g.watch.ListOpen(g.ledger); err != nil {
-			return err
-		}
-		get := NewLookup(g.ledger, workers)
-		workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
-			if w.LoadErr != nil {
-				g.Warn("warning: " + apperr.Text(w.LoadErr))
-			}
-			return w.LoadErr != nil || !w.ChildOf(g.Caller) || w.State() == ledger.Waiting || reviews.IsForOldRound(w, get(w.Spec.Subject))
-		})
 	}
 	except, err := Resolve(g.ledger, g.Except)
 	if err != nil {
 		return err
 	}
 	for _, w := range workers {
-		switch {
-		case slices.ContainsFunc(except, func(e *ledger.Worker) bool { return e.Number == w.Number }):
+		if slices.ContainsFunc(except, func(e *ledger.Worker) bool { return e.Number == w.Number }) {
 			continue
+		}
+		switch {
 		case w.LoadErr != nil:
 			return w.LoadErr
 		case g.Caller != nil && g.Caller.ID() == w.ID():
 			return fmt.Errorf("worker %q cannot wait for itself", w.Name)
 		case w.State() == ledger.Waiting:
-			g.Warn(fmt.Sprintf("warning: %s has not started, and a gate starts nothing; \"wavedeck dispatch --ready\" does", w.Name))
+			g.Notify.Warnf(`%s has not started, and a gate starts nothing; "wavedeck dispatch --ready" does`, w.Name)
 		}
 		g.targets = append(g.targets, w.WorkerDir)
 	}
 	return nil
 }
 
+// candidates returns the named workers or, with no names, the caller's workers that have started and are open.
+func (g *Gate) candidates() ([]*ledger.Worker, error) {
+	if len(g.Names) > 0 {
+		return Resolve(g.ledger, g.Names)
+	}
+	open, err := g.watch.ListOpen(g.ledger)
+	if err != nil {
+		return nil, err
+	}
+	get := NewLookup(g.ledger, open)
+	var started []*ledger.Worker
+	for _, w := range open {
+		if w.LoadErr != nil {
+			g.Notify.WarnOf(w.LoadErr)
+			continue
+		}
+		isActive := w.State() != ledger.Waiting && !reviews.IsForOldRound(w, get(w.Spec.Subject))
+		if isActive && w.ChildOf(g.Caller) {
+			started = append(started, w)
+		}
+	}
+	return started, nil
+}
+
+// Targets returns the workers that the gate waits for.
+func (g *Gate) Targets() []*ledger.Worker {
+	workers := make([]*ledger.Worker, len(g.targets))
+	for i, dir := range g.targets {
+		workers[i] = g.watch.Load(dir)
+	}
+	return workers
+}
+
 // Replace makes the gate wait for one worker in place of another.
 func (g *Gate) Replace(old, with ledger.WorkerDir) {
-	g.targets = slices.DeleteFunc(g.targets, func(r ledger.WorkerDir) bool { return r.Number == old.Number || r.Number == with.Number })
+	g.targets = slices.DeleteFunc(g.targets, func(dir ledger.WorkerDir) bool {
+		return dir.Number == old.Number || dir.Number == with.Number
+	})
 	g.targets = append(g.targets, with)
 }

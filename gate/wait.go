@@ -3,61 +3,73 @@ package gate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/notice"
 )
 
-// halfWritten is how long a malformed file is given to become a report before it is named.
-const halfWritten = time.Second
+// malformedGrace is how long a malformed report may be a file that is still being written.
+const malformedGrace = time.Second
 
-// A Query is one wait.
+// A Query says which workers a gate waits for, and what releases it.
 type Query struct {
 	Conditions
-	All           bool
-	Names, Except []string // with no names, the caller's started workers that are not closed
-	Caller        *ledger.WorkerDir
-	Warn          func(line string)
+	All    bool     // wait until every worker is released
+	Names  []string // if empty, the caller's workers that have started and are open
+	Except []string
+	Caller *ledger.WorkerDir // nil unless the caller is a worker
+	Notify notice.Func
 }
 
 // Result is how a wait ended.
 type Result struct {
 	Outcome   Outcome
-	Target    *ledger.Worker // nil for a timeout, a message or nothing to wait for
+	Target    *ledger.Worker // the worker that has the outcome; nil for Timeout, Message and Empty
 	Verdict   *ledger.Verdict
 	VerifyErr error            // why there is no verdict, if one was wanted
-	Waiting   []*ledger.Worker // the others, less those that All has released
-	Released  []*ledger.Worker
+	Waiting   []*ledger.Worker // the other workers, except those in Released
+	Released  []*ledger.Worker // under All, the workers that are released so far
 }
 
-// A Gate is a wait that can be taken up again after what was due has been done.
+// A Gate waits for workers. Wait can be called again after the caller has done what was due.
 type Gate struct {
 	Query
-	ledger  *ledger.Ledger
-	watch   *ledger.Watch
-	targets []ledger.WorkerDir
-	named   map[string]bool // malformed files
+	ledger      *ledger.Ledger
+	watch       *ledger.Watch
+	targets     []ledger.WorkerDir
+	warnedFiles map[string]bool // the malformed reports that the user was told of
 
-	mu      sync.Mutex
-	checks  map[int]*check // by worker
-	checked bool           // one has ended since the last look
-	wake    context.CancelFunc
+	mu            sync.Mutex
+	verifications map[int]*verification // by worker number
+	hasNewVerdict bool                  // a verification has ended since the last evaluation
+	wake          context.CancelFunc
 }
 
-// A check is this gate's verification of one report. A verdict from before the gate began may be stale.
-type check struct {
-	report  string
-	verdict *ledger.Verdict
-	err     error
+// A verification is this gate's own verification of one report. A verdict from before the gate began may be stale.
+type verification struct {
+	reportID string
+	verdict  *ledger.Verdict
+	err      error
 }
 
-// New returns a gate on the query's workers, or says at once what is wrong with their names.
+// A finding is the result of evaluating one worker.
+type finding struct {
+	Event
+	worker    *ledger.Worker
+	verdict   *ledger.Verdict
+	verifyErr error
+}
+
+// New returns a gate on the query's workers. It fails at once if a name is wrong.
 func New(l *ledger.Ledger, q Query) (*Gate, error) {
-	g := &Gate{Query: q, ledger: l, watch: ledger.NewWatch(), named: map[string]bool{}, checks: map[int]*check{}}
+	g := &Gate{
+		Query: q, ledger: l, watch: ledger.NewWatch(),
+		warnedFiles: map[string]bool{}, verifications: map[int]*verification{},
+	}
 	return g, g.chooseTargets()
 }
 
@@ -71,123 +83,151 @@ func (g *Gate) Wait(ctx context.Context) (Result, error) {
 	}
 	g.watch.Refresh()
 	for {
-		if answer, err := g.waitOnce(ctx); err != nil || answer.Outcome != "" {
-			return answer, err
+		result, err := g.waitOnce(ctx)
+		if err != nil || result.Outcome != "" {
+			return result, err
 		}
 	}
 }
 
-// waitOnce decides, and if there is no outcome, sleeps until there may be one.
+// waitOnce evaluates the workers. If there is no outcome, it sleeps until there may be one.
 func (g *Gate) waitOnce(ctx context.Context) (Result, error) {
-	asleep, wake := context.WithCancel(ctx)
+	sleep, wake := context.WithCancel(ctx)
 	defer wake()
-	ended := ctx.Err()
-	if ended != nil {
-		g.watch.Refresh() // a report that came in time counts, even if its event has not
+	ctxErr := ctx.Err()
+	if ctxErr != nil {
+		g.watch.Refresh() // a report that came in time counts, even if its file event has not arrived
 	}
-	answer, alarm, err := g.evaluateAll(ctx, wake)
-	switch {
-	case err != nil || answer.Outcome != "":
-		return answer, err
-	case errors.Is(ended, context.DeadlineExceeded):
-		answer.Outcome = Timeout
-		return answer, nil
-	case !alarm.IsZero():
+	result, alarm, err := g.evaluateAll(ctx, wake)
+	if err != nil || result.Outcome != "" {
+		return result, err
+	}
+	if errors.Is(ctxErr, context.DeadlineExceeded) {
+		result.Outcome = Timeout
+		return result, nil
+	}
+	if !alarm.IsZero() {
 		defer time.AfterFunc(time.Until(alarm), wake).Stop()
 	}
-	_ = g.watch.Wait(asleep) // whatever woke it, the next turn looks
-	return answer, ended
+	_ = g.watch.Wait(sleep) // its only error is cancellation, which the next pass handles
+	return result, ctxErr
 }
 
-// evaluateAll looks once. With no outcome, it returns when to look again if nothing changes.
-func (g *Gate) evaluateAll(ctx context.Context, wake context.CancelFunc) (answer Result, alarm time.Time, err error) {
+// evaluateAll evaluates each worker once. The alarm, if not zero, is when an outcome will arise with no change on disk.
+func (g *Gate) evaluateAll(ctx context.Context, wake context.CancelFunc) (result Result, alarm time.Time, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.checked {
-		g.watch.Refresh() // so that the answer's worker has the verdict too
+	if g.hasNewVerdict {
+		g.watch.Refresh() // so that the result's worker has the verdict too
 	}
-	g.wake, g.checked = wake, false
+	g.wake, g.hasNewVerdict = wake, false
+
 	now := time.Now()
-	var first Event
-	var last Result
-	var lastAt time.Time
-	for _, ref := range g.targets {
-		w := g.watch.Load(ref)
+	var earliest, lastReleased finding
+	for _, w := range g.Targets() {
 		if w.LoadErr != nil {
-			return answer, alarm, w.LoadErr
+			return result, alarm, w.LoadErr
 		}
-		event, its := g.evaluate(ctx, w, now)
-		if g.All && event.Outcome == Released {
-			if answer.Released = append(answer.Released, w); !event.At.Before(lastAt) {
-				last, lastAt = its, event.At
+		found := g.evaluate(ctx, w, now)
+		switch {
+		case g.All && found.Outcome == Released:
+			result.Released = append(result.Released, w)
+			if !found.At.Before(lastReleased.At) {
+				lastReleased = found
 			}
 			continue
+		case found.Outcome == "":
+			alarm = sooner(alarm, found.At)
+		case earliest.Outcome == "" || found.At.Before(earliest.At):
+			earliest = found
 		}
-		answer.Waiting = append(answer.Waiting, w)
-		switch {
-		case event.Outcome == "" && !event.At.IsZero() && (alarm.IsZero() || event.At.Before(alarm)):
-			alarm = event.At
-		case event.Outcome != "" && (first.Outcome == "" || event.At.Before(first.At)):
-			first, answer.Target, answer.Verdict, answer.VerifyErr = event, w, its.Verdict, its.VerifyErr
-		}
+		result.Waiting = append(result.Waiting, w)
 	}
-	if len(answer.Waiting) == 0 {
-		first, answer.Target, answer.Verdict = Event{Released, lastAt}, last.Target, last.Verdict
+	if len(result.Waiting) == 0 {
+		earliest = lastReleased
 	}
-	if g.Caller != nil {
-		if queue := g.watch.Load(*g.Caller).Queue; len(queue) > 0 && (first.Outcome == "" || queue[0].QueuedAt.Before(first.At)) {
-			first, answer.Target, answer.Verdict, answer.VerifyErr = Event{Outcome: Message}, nil, nil, nil
-		}
+	if g.callerHasMessageBefore(earliest.Event) {
+		earliest = finding{Event: Event{Outcome: Message}}
 	}
-	g.nameMalformed(slices.Concat(answer.Waiting, answer.Released), first.Outcome != "" || ctx.Err() != nil)
-	answer.Outcome = first.Outcome
-	answer.Waiting = slices.DeleteFunc(answer.Waiting, func(w *ledger.Worker) bool { return w == answer.Target })
-	return answer, alarm, nil
+	isLastPass := earliest.Outcome != "" || ctx.Err() != nil
+	g.warnOfMalformed(slices.Concat(result.Waiting, result.Released), isLastPass)
+
+	result.Outcome, result.Target = earliest.Outcome, earliest.worker
+	result.Verdict, result.VerifyErr = earliest.verdict, earliest.verifyErr
+	result.Waiting = slices.DeleteFunc(result.Waiting, func(w *ledger.Worker) bool { return w == result.Target })
+	return result, alarm, nil
 }
 
-// evaluate is Terms.Judge, with this gate's verdict. It starts the verification that is due.
-func (g *Gate) evaluate(ctx context.Context, w *ledger.Worker, now time.Time) (Event, Result) {
-	its := Result{Target: w}
-	c := g.checks[w.Number]
-	if report := w.Final(); c != nil && (report == nil || c.report != report.ID) {
-		c = nil
+// sooner returns the earlier of two times, where zero means never.
+func sooner(a, b time.Time) time.Time {
+	if a.IsZero() {
+		return b
 	}
-	if c != nil {
-		its.Verdict, its.VerifyErr = c.verdict, c.err
+	if b.IsZero() || a.Before(b) {
+		return a
 	}
-	event := g.Evaluate(w, its.Verdict, now)
-	switch {
-	case event.Outcome != VerifyDue:
-		return event, its
-	case its.VerifyErr != nil:
-		return Event{Inconclusive, event.At}, its
-	case c == nil || c.verdict != nil:
-		c = &check{report: w.Final().ID}
-		g.checks[w.Number] = c
-		g.Warn(w.Name + ": verifying")
-		go g.verify(ctx, w, c)
-	}
-	return Event{}, its
+	return b
 }
 
-func (g *Gate) verify(ctx context.Context, w *ledger.Worker, c *check) {
+// callerHasMessageBefore reports whether the calling worker has a queued message that is older than the event.
+// It cannot be typed while the caller is in this gate.
+func (g *Gate) callerHasMessageBefore(event Event) bool {
+	if g.Caller == nil {
+		return false
+	}
+	queue := g.watch.Load(*g.Caller).Queue
+	if len(queue) == 0 {
+		return false
+	}
+	return event.Outcome == "" || queue[0].QueuedAt.Before(event.At)
+}
+
+// evaluate applies the conditions to a worker, with this gate's own verdict. It starts a verification that is due.
+func (g *Gate) evaluate(ctx context.Context, w *ledger.Worker, now time.Time) finding {
+	found := finding{worker: w}
+	isVerifying := false
+	if v := g.verifications[w.Number]; v != nil && v.reportID == w.FinalID() {
+		found.verdict, found.verifyErr = v.verdict, v.err
+		isVerifying = v.verdict == nil && v.err == nil
+	}
+	found.Event = g.Evaluate(w, found.verdict, now)
+	if found.Outcome != VerifyDue {
+		return found
+	}
+	if found.verifyErr != nil {
+		found.Outcome = Inconclusive
+		return found
+	}
+	if !isVerifying {
+		v := &verification{reportID: w.FinalID()}
+		g.verifications[w.Number] = v
+		g.Notify.Progressf("%s: verifying", w.Name)
+		go g.verify(ctx, w, v)
+	}
+	return finding{worker: w}
+}
+
+func (g *Gate) verify(ctx context.Context, w *ledger.Worker, v *verification) {
 	verdict, err := verify.Run(ctx, w, verify.Options{})
 	if ctx.Err() != nil {
 		return
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	c.verdict, c.err, g.checked = verdict, err, true
+	v.verdict, v.err = verdict, err
+	g.hasNewVerdict = true
 	g.wake()
 }
 
-func (g *Gate) nameMalformed(workers []*ledger.Worker, last bool) {
+func (g *Gate) warnOfMalformed(workers []*ledger.Worker, isLastPass bool) {
 	for _, w := range workers {
-		for _, bad := range w.Malformed {
-			if !g.named[bad.Path] && (last || time.Since(bad.At) > halfWritten) {
-				g.named[bad.Path] = true
-				g.Warn(fmt.Sprintf("warning: %s: %s is no report: %s", w.Name, bad.Path, bad.Reason))
+		for _, file := range w.Malformed {
+			mayBeHalfWritten := !isLastPass && time.Since(file.At) <= malformedGrace
+			if g.warnedFiles[file.Path] || mayBeHalfWritten {
+				continue
 			}
+			g.warnedFiles[file.Path] = true
+			g.Notify.Warnf("%s: %s is not a report: %s", w.Name, file.Path, file.Reason)
 		}
 	}
 }

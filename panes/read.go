@@ -10,35 +10,40 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
-// Read returns a worker's screen as text, with its history if asked, whether or not it has ended.
-func (d *Deck) Read(w *ledger.Worker, history bool) (string, error) {
-	screen, err := host.Address(w.WorkerDir).Text(history)
+const readHistoryHint = `"wavedeck read %s --history" prints its screen and scrollback`
+
+// ScreenText returns a worker's screen as text, with its scrollback if asked. The worker may have ended.
+func ScreenText(w *ledger.Worker, history bool) (string, error) {
+	shown, err := host.Address(w.WorkerDir).Text(history)
+	return shown, screenError(w, err)
+}
+
+// Scrollback returns a worker's screen and scrollback, with their colours. The worker may have ended.
+func Scrollback(w *ledger.Worker) (*screen.Screen, error) {
+	shown, err := host.Address(w.WorkerDir).Screen(true)
+	return shown, screenError(w, err)
+}
+
+func screenError(w *ledger.Worker, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("worker %q has no screen: it is %s", w.Name, w.State())
+		return fmt.Errorf("worker %q has no screen: it is %s", w.Name, w.State())
 	}
-	return screen, err
+	return err
 }
 
-func (d *Deck) profile(w *ledger.Worker) (*agents.Profile, error) {
-	s, err := d.Settings()
-	if err != nil {
-		return nil, err
-	}
-	return agents.Lookup(w.Spec.Agent, s.Agents)
-}
-
-// Transcript reads the agent's own record of its conversation. The text is raw.
-func (d *Deck) Transcript(w *ledger.Worker) ([]agents.Entry, error) {
+// Transcript reads the agent's own record of its conversation. The text is not escaped.
+func Transcript(w *ledger.Worker) ([]agents.Entry, error) {
 	if w.LoadErr != nil {
 		return nil, w.LoadErr
 	}
 	if w.Spec.Plain() {
 		return nil, apperr.Errorf("worker %q is a plain command, and has no transcript", w.Name).
-			WithHint(`"wavedeck read %s --history" prints its screen and scrollback`, w.Name)
+			WithHint(readHistoryHint, w.Name)
 	}
-	profile, err := d.profile(w)
+	profile, err := profileOf(w.Ledger, w.Spec.Agent)
 	if err != nil {
 		return nil, err
 	}
@@ -48,14 +53,13 @@ func (d *Deck) Transcript(w *ledger.Worker) ([]agents.Entry, error) {
 		entries, err = profile.Transcript(found)
 	}
 	if err != nil {
-		return nil, apperr.Errorf("worker %q: %w", w.Name, err).
-			WithHint(`"wavedeck read %s --history" prints its screen and scrollback`, w.Name)
+		return nil, apperr.Errorf("worker %q: %w", w.Name, err).WithHint(readHistoryHint, w.Name)
 	}
 	return entries, nil
 }
 
-// Transcribe sets out a transcript as plain text.
-func Transcribe(entries []agents.Entry) string {
+// TranscriptText formats a transcript as plain text.
+func TranscriptText(entries []agents.Entry) string {
 	var b strings.Builder
 	for _, e := range entries {
 		fmt.Fprintf(&b, "[%s]\n%s\n\n", e.Role, strings.TrimSpace(e.Text))
@@ -63,12 +67,12 @@ func Transcribe(entries []agents.Entry) string {
 	return strings.TrimSpace(b.String())
 }
 
-// Usage returns the tokens that a worker's conversation has spent, or nil if that is not known.
+// Usage returns the tokens that a worker's conversation has used, or nil if that is not known.
 func Usage(w *ledger.Worker) *agents.Usage {
 	if w.Conversation.Transcript == "" {
 		return nil
 	}
-	// Settings can adjust how a built-in agent is started, but not how its transcript is read.
+	// Settings can change how a built-in agent is started, but not how its transcript is read.
 	profile, err := agents.Lookup(w.Spec.Agent, nil)
 	if err != nil {
 		return nil

@@ -1,18 +1,18 @@
 package tui
 
 import (
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/wavedeck/wavedeck/panes"
+	"github.com/wavedeck/wavedeck/internal/app"
+	notices "github.com/wavedeck/wavedeck/internal/notice"
 )
 
 // backend is how feeds and commands reach the repository. Its methods do I/O, so Update calls none of them.
 type backend struct {
 	background
-	deck panes.Deck
+	deck app.App
 	rows atomic.Pointer[[]row] // written by feedWorkers
 }
 
@@ -23,29 +23,27 @@ func (b *backend) currentRows() []row {
 	return nil
 }
 
-// newCall returns the deck for one call, and a function that returns that call's warnings.
-func (b *backend) newCall() (deck *panes.Deck, warnings func() string) {
+// newCall returns the app for one call, and a function that returns that call's warnings.
+func (b *backend) newCall() (deck *app.App, warnings func() string) {
 	var mu sync.Mutex
 	var said []string
-	take := func() []string {
+	notify := func(n notices.Notice) {
 		mu.Lock()
 		defer mu.Unlock()
-		lines := said
-		said = nil
-		return lines
+		if n.Level == notices.Warning {
+			said = append(said, n.String())
+		}
 	}
-	deck = new(b.deck)
-	deck.Warn = func(line string) {
+	warnings = func() string {
 		mu.Lock()
 		defer mu.Unlock()
-		said = append(said, line)
+		return strings.Join(said, "  ")
 	}
-	deck.Ask = func(prompt string) (string, error) {
-		text, yesNo := strings.CutSuffix(strings.TrimSpace(prompt), " [y/N]")
-		return b.ask(text, yesNo, strings.Join(take(), "\n"))
+	ask := func(q app.Question) (string, error) {
+		if q.Default != "" {
+			q.Text += " [" + q.Default + "]"
+		}
+		return b.ask(q.Text, q.YesNo, strings.TrimSpace(warnings()+"\n"+q.Details))
 	}
-	return deck, func() string {
-		progress := func(line string) bool { return !strings.HasPrefix(line, "warning:") }
-		return strings.Join(slices.DeleteFunc(take(), progress), "  ")
-	}
+	return b.deck.With(notify, ask), warnings
 }

@@ -7,10 +7,10 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
-	"github.com/wavedeck/wavedeck/panes/wave"
 )
 
 // brief returns what the form holds, as dispatch takes it.
@@ -51,7 +51,7 @@ func (f *form) send(m *model) tea.Cmd {
 	}
 	return m.startJob("dispatching", func() updateFunc {
 		deck, warnings := m.backend.newCall()
-		workers, err := deck.Dispatch(m.backend.ctx, panes.DispatchOptions{Input: in, OnCreated: onCreated})
+		workers, err := deck.Dispatch(m.backend.ctx, app.DispatchOptions{Input: in, OnCreated: onCreated})
 		err = dropNotReady(err)
 		return func(m *model) tea.Cmd {
 			f.sending = false
@@ -75,7 +75,7 @@ func (f *form) showProblem(m *model, err error) tea.Cmd {
 func (m *model) startReady(row) tea.Cmd {
 	return m.startAction("starting the ready workers", func() (string, error) {
 		deck, warnings := m.backend.newCall()
-		started, err := wave.Ready(m.backend.ctx, deck, false, 0)
+		started, err := deck.DispatchReady(m.backend.ctx, false, 0)
 		if len(started) == 0 {
 			return "none of your waiting workers is ready to start", err
 		}

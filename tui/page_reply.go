@@ -3,9 +3,9 @@ package tui
 import (
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/panes"
 )
 
 // A reply is a message being written to a worker, beside that worker's transcript.
@@ -106,7 +106,7 @@ func (p *reply) send(m *model) tea.Cmd {
 func (b *backend) sendMessage(r row, message string) (result string, stored bool, err error) {
 	deck, warnings := b.newCall()
 	before := r.Load()
-	now, err := deck.Resume(b.ctx, before, panes.ResumeOptions{Body: message})
+	now, err := deck.Resume(b.ctx, before, app.ResumeOptions{Message: app.Message{Text: message}})
 	result = "sent to " + r.Name
 	if now.Delivery() == ledger.Queued {
 		result = "queued for " + r.Name + ", until it is at an empty prompt"

@@ -5,7 +5,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
@@ -15,11 +14,11 @@ func (m *model) openTranscript(r row) tea.Cmd {
 
 func (b *backend) transcriptPage(r row, toolLines int) (*pager, error) {
 	w := r.Load()
-	entries, err := b.deck.Transcript(w)
+	transcript, err := b.deck.Transcript(w)
 	if err != nil {
 		return nil, err
 	}
-	return newTranscriptPage(w.Name, entries, panes.Usage(w), toolLines), nil
+	return newTranscriptPage(w.Name, transcript.Entries, transcript.Usage, toolLines), nil
 }
 
 // newTranscriptPage shortens each tool call and each result to toolLines lines, unless that is 0.

@@ -22,8 +22,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"golang.org/x/term"
 
+	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/panes/screen"
@@ -37,7 +37,7 @@ type Options struct {
 
 // Run shows the dashboard on this process's terminal until the person quits, ctx ends or a signal ends it.
 // None of those is an error.
-func Run(ctx context.Context, deck *panes.Deck, o Options) error {
+func Run(ctx context.Context, deck *app.App, o Options) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
 		return apperr.Errorf("the dashboard needs a terminal").
 			WithHint(`"wavedeck ls" lists the workers, and "wavedeck --help" the commands`)
@@ -57,7 +57,7 @@ func Run(ctx context.Context, deck *panes.Deck, o Options) error {
 	var program *tea.Program
 	send := func(update updateFunc) { program.Send(update) }
 	b := &backend{background: background{ctx, send}, deck: *deck}
-	b.deck.Warn, b.deck.Ask = nil, nil // They would write over the screen; see newCall.
+	b.deck.Notify, b.deck.Ask = nil, nil // They would write over the screen; see newCall.
 	m := newModel(b)
 	m.banner = o.Banner
 	m.detachKey = detachKey

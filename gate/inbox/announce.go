@@ -8,50 +8,64 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
+// hookTimeout is how long the on-event command may run for one event.
 const hookTimeout = 10 * time.Second
 
-// Announce runs the on-event command, in the main checkout, once for each outcome of the worker that it has not had.
-// Whoever notices an outcome may call it: an outcome is marked before the command runs, so it is never given twice.
+// Announce runs the on-event command, in the main checkout, for each event of the worker that the command has not had.
+// Any process that notices an event may call it. An event is marked before the command runs, so it is given at most
+// once.
 func Announce(ctx context.Context, w *ledger.Worker, command string) error {
-	unheard := func(w *ledger.Worker) []Event {
-		return slices.DeleteFunc(outcomes(w), func(m Event) bool { return slices.Contains(w.Announced, m.ID) })
-	}
-	if command == "" || len(unheard(w)) == 0 {
+	if command == "" || len(unannounced(w)) == 0 {
 		return nil
 	}
-	var messages []Event
+	var events []Event
 	_, err := w.Update(ctx, func(e ledger.Edit) error {
-		messages = unheard(e.Worker)
-		for _, m := range messages {
-			e.Announced = append(e.Announced, m.ID)
+		events = unannounced(e.Worker)
+		for _, event := range events {
+			e.Announced = append(e.Announced, event.ID)
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	for _, m := range messages {
-		err = errors.Join(err, runHook(command, m))
+	var errs []error
+	for _, event := range events {
+		// The event is marked already, so it would be lost if cancellation skipped it.
+		errs = append(errs, runHook(context.WithoutCancel(ctx), command, event, hookTimeout))
 	}
-	return err
+	return errors.Join(errs...)
 }
 
-func runHook(command string, m Event) error {
-	input, err := json.Marshal(m)
+func unannounced(w *ledger.Worker) []Event {
+	return slices.DeleteFunc(eventsOf(w), func(event Event) bool { return slices.Contains(w.Announced, event.ID) })
+}
+
+// runHook runs the command in a process group of its own, and kills the whole group if the time runs out.
+func runHook(ctx context.Context, command string, event Event, limit time.Duration) error {
+	input, err := json.Marshal(event)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), hookTimeout)
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "sh", "-c", command)
-	cmd.Dir, cmd.Stdin = m.Worker.Ledger.Checkout, bytes.NewReader(append(input, '\n'))
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("on-event: %w", err)
+	cmd.Dir = event.Worker.Ledger.Checkout
+	cmd.Stdin = bytes.NewReader(append(input, '\n'))
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	err = cmd.Run()
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("on-event was ended after %v", limit)
 	}
-	return nil
+	return fmt.Errorf("on-event: %w", err)
 }

@@ -9,14 +9,17 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
-// A Box is one owner's messages, as seen by one holder.
+// maxHolder is the most bytes in a holder's name.
+const maxHolder = 200
+
+// A Box is one owner's inbox, as one holder uses it.
 type Box struct {
 	Ledger *ledger.Ledger
 	Owner  string
-	Holder string // may be empty while the owner is unbound
+	Holder string // may be empty while the owner is not bound
 }
 
-// Peek returns the pending messages, oldest first, and claims none. Anyone may look.
+// Peek returns the pending events, oldest first, and claims none. It needs no holder.
 func (b Box) Peek(watch *ledger.Watch) ([]Event, error) {
 	owner, err := b.Ledger.Owner(b.Owner)
 	if err != nil {
@@ -25,32 +28,33 @@ func (b Box) Peek(watch *ledger.Watch) ([]Event, error) {
 	return pending(watch, b.Ledger, b.Owner, owner)
 }
 
-// Claim hands the pending messages to deliver, which returns those that it delivered, and then marks those. The
-// owner's lock is held throughout, so of many who race one gets each message; a claimant that is killed before the
-// mark leaves them pending.
+// Claim passes the pending events to deliver, and then marks those that deliver returns. It keeps the owner's lock
+// throughout, so only one of several racing callers gets each event. If the caller is killed before the mark, the
+// events stay pending.
 func (b Box) Claim(ctx context.Context, watch *ledger.Watch, deliver func([]Event) ([]Event, error)) error {
 	return b.Ledger.UpdateOwner(ctx, b.Owner, func(owner *ledger.Owner) error {
-		if err := b.mayClaim(*owner); err != nil {
+		if err := b.checkHolder(*owner); err != nil {
 			return err
 		}
-		messages, err := pending(watch, b.Ledger, b.Owner, *owner)
+		events, err := pending(watch, b.Ledger, b.Owner, *owner)
 		if err != nil {
 			return err
 		}
-		if messages, err = deliver(messages); err != nil {
+		delivered, err := deliver(events)
+		if err != nil {
 			return err
 		}
-		if len(messages) == 0 {
+		if len(delivered) == 0 {
 			return ledger.ErrUnchanged
 		}
-		for _, m := range messages {
-			owner.Claimed = append(owner.Claimed, m.ID)
+		for _, event := range delivered {
+			owner.Claimed = append(owner.Claimed, event.ID)
 		}
 		return nil
 	})
 }
 
-func (b Box) mayClaim(owner ledger.Owner) error {
+func (b Box) checkHolder(owner ledger.Owner) error {
 	if owner.Holder == "" || owner.Holder == b.Holder {
 		return nil
 	}
@@ -58,30 +62,36 @@ func (b Box) mayClaim(owner ledger.Owner) error {
 		WithHint(`its holder passes --holder; a successor first runs "wavedeck inbox bind --holder NEW --replaces OLD"`)
 }
 
-// Read gives print the pending messages, once, and claims them unless peek is set. With wait it first waits for there
-// to be any.
-func (b Box) Read(ctx context.Context, peek, wait bool, print func([]Event) error) error {
+// ReadOptions adjust Read.
+type ReadOptions struct {
+	Peek bool // leave the events pending
+	Wait bool // first wait until there is an event
+}
+
+// Read passes the pending events to deliver, once, and then claims them.
+func (b Box) Read(ctx context.Context, o ReadOptions, deliver func([]Event) error) error {
 	watch := ledger.NewWatch()
 	defer watch.Close()
+	delivered := false
+	deliverIfDue := func(events []Event) ([]Event, error) {
+		if o.Wait && len(events) == 0 {
+			return nil, nil
+		}
+		delivered = true
+		return events, deliver(events)
+	}
+	readOnce := func() error {
+		if !o.Peek {
+			return b.Claim(ctx, watch, deliverIfDue)
+		}
+		events, err := b.Peek(watch)
+		if err == nil {
+			_, err = deliverIfDue(events)
+		}
+		return err
+	}
 	for {
-		printed := false
-		deliver := func(messages []Event) ([]Event, error) {
-			if wait && len(messages) == 0 {
-				return nil, nil
-			}
-			printed = true
-			return messages, print(messages)
-		}
-		var err error
-		if peek {
-			var messages []Event
-			if messages, err = b.Peek(watch); err == nil {
-				_, err = deliver(messages)
-			}
-		} else {
-			err = b.Claim(ctx, watch, deliver)
-		}
-		if err != nil || printed {
+		if err := readOnce(); err != nil || delivered {
 			return err
 		}
 		if err := watch.Wait(ctx); err != nil {
@@ -90,10 +100,10 @@ func (b Box) Read(ctx context.Context, peek, wait bool, print func([]Event) erro
 	}
 }
 
-// Bind makes b.Holder the only one who may claim. If the owner has another holder, replaces must name it.
+// Bind makes b.Holder the only one who may claim events. If the owner has another holder, replaces must name it.
 func (b Box) Bind(ctx context.Context, replaces string) error {
-	if strings.TrimSpace(b.Holder) == "" || len(b.Holder) > 200 {
-		return apperr.Errorf("a holder needs a name of 1 to 200 bytes").
+	if strings.TrimSpace(b.Holder) == "" || len(b.Holder) > maxHolder {
+		return apperr.Errorf("a holder needs a name of 1 to %d bytes", maxHolder).
 			WithHint("pass --holder, with a session id for example")
 	}
 	return b.Ledger.UpdateOwner(ctx, b.Owner, func(owner *ledger.Owner) error {
@@ -111,16 +121,17 @@ func (b Box) Bind(ctx context.Context, replaces string) error {
 	})
 }
 
-// Expect tells an owner in home that a worker in l will return to it. It comes before the worker is filed.
-func Expect(ctx context.Context, home *ledger.Ledger, name string, l *ledger.Ledger) error {
-	if home.Key == l.Key {
+// AddSource records that workers in another ledger report to this owner. Call it before creating such a worker, so
+// that none of its events is missed.
+func (b Box) AddSource(ctx context.Context, source *ledger.Ledger) error {
+	if b.Ledger.Key == source.Key {
 		return nil
 	}
-	return home.UpdateOwner(ctx, name, func(owner *ledger.Owner) error {
-		if slices.Contains(owner.Peers, l.Key) {
+	return b.Ledger.UpdateOwner(ctx, b.Owner, func(owner *ledger.Owner) error {
+		if slices.Contains(owner.Peers, source.Key) {
 			return ledger.ErrUnchanged
 		}
-		owner.Peers = append(owner.Peers, l.Key)
+		owner.Peers = append(owner.Peers, source.Key)
 		return nil
 	})
 }

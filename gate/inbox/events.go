@@ -1,5 +1,5 @@
-// Package inbox returns workers' outcomes to their owners. Messages are derived from the ledger and never stored, so
-// none is lost with a process; only the claims are stored, after the messages have been handed out.
+// Package inbox tells owners what has happened to their workers. Events are derived from the workers' records and never
+// stored, so none is lost when a process dies. Only the claims are stored, after the events have been delivered.
 package inbox
 
 import (
@@ -11,73 +11,76 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
-// Letter is the kind of the message that tells a coordinator of work given to its repository from another.
+// Letter is the kind of event that tells a repository's coordinator of a worker dispatched from another repository.
 const Letter = "letter"
 
-// Event is one outcome of a worker, or a letter.
+// An Event is one thing that has happened to a worker.
 type Event struct {
-	ID     string
+	ID     string // the same each time that the event is derived
 	Kind   string // Letter, or the state that the worker reached
 	Worker *ledger.Worker
 	Round  int
-	Report *ledger.Report // of a final report
+	Report *ledger.Report // set for a final report
 	At     time.Time
 }
 
-// Subject is the message in one line, with none of the worker's words.
-func (m Event) Subject() string {
-	event := m.Kind
-	if event == Letter {
-		event = "created"
+// Subject describes the event in one line, with none of the worker's words.
+func (e Event) Subject() string {
+	kind := e.Kind
+	if kind == Letter {
+		kind = "created"
 	}
-	return fmt.Sprintf("[event: %s] #%d %s", event, m.Worker.Number, m.Worker.Name)
+	return fmt.Sprintf("[event: %s] #%d %s", kind, e.Worker.Number, e.Worker.Name)
 }
 
-func newEvent(w *ledger.Worker, kind string, round int, which string, at time.Time) Event {
-	sum := sha256.Sum256(fmt.Appendln(nil, w.Ledger.Key, w.Number, kind, round, which))
+// newEvent makes an event. The instance tells it from other events of the same kind in the same round.
+func newEvent(w *ledger.Worker, kind string, round int, instance string, at time.Time) Event {
+	sum := sha256.Sum256(fmt.Appendln(nil, w.Ledger.Key, w.Number, kind, round, instance))
 	return Event{ID: fmt.Sprintf("%x", sum[:8]), Kind: kind, Worker: w, Round: round, At: at}
 }
 
-// outcomes returns everything that the worker's owner should hear, oldest round first. A stall that is over is left
-// out: there is nothing left to do about it.
-func outcomes(w *ledger.Worker) []Event {
-	var all []Event
-	add := func(state ledger.State, round int, which string, at time.Time) {
+// eventsOf returns a worker's events, oldest round first. A stall that is over is left out, since it needs no action.
+func eventsOf(w *ledger.Worker) []Event {
+	var events []Event
+	add := func(state ledger.State, round int, instance string, at time.Time) {
 		if !at.IsZero() {
-			all = append(all, newEvent(w, string(state), round, which, at))
+			events = append(events, newEvent(w, string(state), round, instance, at))
 		}
 	}
 	for i, round := range w.Rounds {
-		for _, report := range w.FinalsOf(i + 1) {
-			m := newEvent(w, string(report.Status), i+1, report.ID, report.At)
-			m.Report = &report
-			all = append(all, m)
+		number := i + 1
+		for _, report := range w.FinalsOf(number) {
+			event := newEvent(w, string(report.Status), number, report.ID, report.At)
+			event.Report = &report
+			events = append(events, event)
 		}
-		add(ledger.Silent, i+1, "", round.SilentAt)
-		add(ledger.Gone, i+1, "", round.GoneAt)
+		add(ledger.Silent, number, "", round.SilentAt)
+		add(ledger.Gone, number, "", round.GoneAt)
 		if v := round.Verdict; v != nil && v.Result == ledger.Fail {
-			add(ledger.Rejected, i+1, v.Key, v.At)
+			add(ledger.Rejected, number, v.Key, v.At)
 		}
 		if round.Landed != nil {
-			add(ledger.Landed, i+1, round.Landed.Commit, round.Landed.At)
+			add(ledger.Landed, number, round.Landed.Commit, round.Landed.At)
 		}
 	}
-	switch now, round := w.StateSince(), w.Current(); {
+	now, round := w.StateSince(), w.Current()
+	goneIsRecorded := round != nil && !round.GoneAt.IsZero()
+	switch {
 	case now.State == ledger.Stalled:
 		add(ledger.Stalled, len(w.Rounds), fmt.Sprint(now.At.UnixNano()), now.At)
-	case now.State == ledger.Gone && (round == nil || round.GoneAt.IsZero()):
+	case now.State == ledger.Gone && !goneIsRecorded:
 		add(ledger.Gone, len(w.Rounds), "", now.At)
 	}
-	return all
+	return events
 }
 
-// Sources returns the workers of the owner's repository, and of the others that it has given work to.
+// Sources returns the workers of the owner's repository, and of the other repositories that it has workers in.
 func Sources(watch *ledger.Watch, l *ledger.Ledger, owner ledger.Owner) ([]*ledger.Worker, error) {
 	var all []*ledger.Worker
 	for _, key := range append([]string{l.Key}, owner.Peers...) {
 		peer, err := l.Peer(key)
 		if err != nil {
-			continue // its state folder was removed, which is no reason to withhold the rest
+			continue // a state folder that was removed must not hide the events of the others
 		}
 		workers, err := watch.List(peer)
 		if err != nil {
@@ -88,25 +91,28 @@ func Sources(watch *ledger.Watch, l *ledger.Ledger, owner ledger.Owner) ([]*ledg
 	return all, nil
 }
 
+// pending returns the owner's unclaimed events, oldest first.
 func pending(watch *ledger.Watch, l *ledger.Ledger, name string, owner ledger.Owner) ([]Event, error) {
 	workers, err := Sources(watch, l, owner)
 	if err != nil {
 		return nil, err
 	}
-	var all []Event
+	ownerID := ledger.OwnerID{Owner: name, Repo: l.Key}
+	var events []Event
 	for _, w := range workers {
-		if w.Spec.Notify == (ledger.OwnerID{Owner: name, Repo: l.Key}) {
-			all = append(all, outcomes(w)...)
+		if w.Spec.Notify == ownerID {
+			events = append(events, eventsOf(w)...)
 		}
-		if name == ledger.Coordinator && w.Ledger.Key == l.Key && w.Spec.From != "" {
-			all = append(all, newEvent(w, Letter, 0, "", w.CreatedAt))
+		cameFromElsewhere := w.Ledger.Key == l.Key && w.Spec.From != ""
+		if cameFromElsewhere && name == ledger.Coordinator {
+			events = append(events, newEvent(w, Letter, 0, "", w.CreatedAt))
 		}
 	}
 	claimed := make(map[string]bool, len(owner.Claimed))
 	for _, id := range owner.Claimed {
 		claimed[id] = true
 	}
-	all = slices.DeleteFunc(all, func(m Event) bool { return claimed[m.ID] })
-	slices.SortStableFunc(all, func(a, b Event) int { return a.At.Compare(b.At) })
-	return all, nil
+	events = slices.DeleteFunc(events, func(event Event) bool { return claimed[event.ID] })
+	slices.SortStableFunc(events, func(a, b Event) int { return a.At.Compare(b.At) })
+	return events, nil
 }

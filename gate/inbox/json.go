@@ -7,7 +7,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
-// A PublicReport is a report as commands print it: what is not known is null, and file is a path.
+// A PublicReport is a report as commands print it. What is not known is null, and the file is a path.
 type PublicReport struct {
 	Status ledger.Status `json:"status"`
 	Note   string        `json:"note"`
@@ -28,17 +28,22 @@ func Public(r *ledger.Report) *PublicReport {
 	return public
 }
 
-// MarshalJSON gives the form that both `inbox --json` and on-event have.
-func (m Event) MarshalJSON() ([]byte, error) {
-	return json.Marshal(struct {
-		ID      string        `json:"id"`
-		Kind    string        `json:"kind"`
-		Worker  string        `json:"worker"`
-		Number  int           `json:"number"`
-		Round   int           `json:"round"`
-		Repo    string        `json:"repo"`
-		Subject string        `json:"subject"`
-		Report  *PublicReport `json:"report"`
-		At      time.Time     `json:"at"`
-	}{m.ID, m.Kind, m.Worker.Name, m.Worker.Number, m.Round, m.Worker.Ledger.Checkout, m.Subject(), Public(m.Report), m.At})
+type eventJSON struct {
+	ID      string        `json:"id"`
+	Kind    string        `json:"kind"`
+	Worker  string        `json:"worker"`
+	Number  int           `json:"number"`
+	Round   int           `json:"round"`
+	Repo    string        `json:"repo"`
+	Subject string        `json:"subject"`
+	Report  *PublicReport `json:"report"`
+	At      time.Time     `json:"at"`
+}
+
+// MarshalJSON gives the form that "inbox --json" prints and that on-event reads.
+func (e Event) MarshalJSON() ([]byte, error) {
+	return json.Marshal(eventJSON{
+		ID: e.ID, Kind: e.Kind, Worker: e.Worker.Name, Number: e.Worker.Number, Round: e.Round,
+		Repo: e.Worker.Ledger.Checkout, Subject: e.Subject(), Report: Public(e.Report), At: e.At,
+	})
 }

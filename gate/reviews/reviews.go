@@ -1,5 +1,5 @@
-// Package reviews says how a paired review stands to its subject. Accepting, the gate and run all ask here, so they
-// cannot disagree. A nil subject, as for a worker that is no review, makes every answer false.
+// Package reviews answers questions about a paired review and the worker that it reviews. Accepting, the gate and run
+// all ask here, so they cannot disagree. For a worker that is not a review, the reviewed worker is nil.
 package reviews
 
 import (
@@ -7,53 +7,65 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
-// For reads a worker's paired review, or returns nil.
-func For(subject *ledger.Worker) *ledger.Worker {
-	if !subject.Spec.Review {
+// For reads a worker's paired review. It returns nil if there is none.
+func For(reviewed *ledger.Worker) *ledger.Worker {
+	if !reviewed.Spec.Review {
 		return nil
 	}
-	review, err := subject.Ledger.Find(briefs.ReviewName(subject.Name))
-	if err != nil || review.Spec.Subject != subject.Number || review.Pruned() {
+	review, err := reviewed.Ledger.Find(briefs.ReviewName(reviewed.Name))
+	if err != nil || review.Spec.Subject != reviewed.Number || review.Pruned() {
 		return nil
 	}
 	return review
 }
 
-// CanStart reports whether the subject has work to look at: a done with a verdict that it could be accepted on.
-func CanStart(subject *ledger.Worker) bool {
-	if subject == nil {
+// CanStart reports whether there is work to review. The verdict must be a pass, or an inconclusive one that
+// --unchecked could override.
+func CanStart(reviewed *ledger.Worker) bool {
+	if reviewed == nil {
 		return false
 	}
-	state, v := subject.State(), subject.Verdict()
-	return state == ledger.Verified || state == ledger.Done && v != nil && v.Merged != ""
+	state, verdict := reviewed.State(), reviewed.Verdict()
+	canOverride := state == ledger.Done && verdict != nil && verdict.Merged != ""
+	return state == ledger.Verified || canOverride
 }
 
-// Approves reports whether the review has said done to the subject's work, whose tree is given.
-func Approves(review, subject *ledger.Worker, tree string) bool {
+// Approves reports whether the review has reported done on the given tree of the reviewed worker.
+func Approves(review, reviewed *ledger.Worker, tree string) bool {
 	final := review.Final()
-	if review.Reviewing == nil || review.Reviewing.Tree != tree || final == nil || final.Status != ledger.StatusDone {
+	saidDone := final != nil && final.Status == ledger.StatusDone
+	sawTree := review.Reviewing != nil && review.Reviewing.Tree == tree
+	if !saidDone || !sawTree {
 		return false
 	}
-	// Findings are in no tree, so each round's are new.
-	return !subject.Spec.Kind.ReadOnly() || review.SubjectRound == subject.RoundNumber()
+	// A reader changes no files, so compare rounds instead of trees.
+	return !reviewed.Spec.Kind.ReadOnly() || review.SubjectRound == reviewed.RoundNumber()
 }
 
-// IsForOldRound reports whether the review has answered on a round that its subject has since left.
-func IsForOldRound(review, subject *ledger.Worker) bool {
-	return subject != nil && review.Final() != nil && subject.RoundNumber() > review.SubjectRound
+// IsForOldRound reports whether the review has reported on a round that the reviewed worker has since left.
+func IsForOldRound(review, reviewed *ledger.Worker) bool {
+	return reviewed != nil && review.Final() != nil && reviewed.RoundNumber() > review.SubjectRound
 }
 
-// NeedsRerun reports whether the review must look again. A subject that was sent back and changed nothing is looked at
-// again too: it may have had its reasons.
-func NeedsRerun(review, subject *ledger.Worker) bool {
-	if !CanStart(subject) || review.Reviewing == nil || review.Final() == nil || review.Pruned() {
+// NeedsRerun reports whether the review must be given the reviewed worker's latest snapshot. Work that was sent back
+// and did not change is reviewed again too, since the worker may have had a reason.
+func NeedsRerun(review, reviewed *ledger.Worker) bool {
+	hasReported := review.Reviewing != nil && review.Final() != nil
+	if !CanStart(reviewed) || !hasReported || review.Pruned() {
 		return false
 	}
-	tree := subject.Verdict().Tree
-	return !Approves(review, subject, tree) && (tree != review.Reviewing.Tree || IsForOldRound(review, subject))
+	tree := reviewed.Verdict().Tree
+	if Approves(review, reviewed, tree) {
+		return false
+	}
+	return tree != review.Reviewing.Tree || IsForOldRound(review, reviewed)
 }
 
-// RequestsChanges reports whether the review has said no to the subject as that stands, and the subject can be sent back.
-func RequestsChanges(review, subject *ledger.Worker) bool {
-	return subject != nil && review.State() == ledger.Failed && !IsForOldRound(review, subject) && !NeedsRerun(review, subject) && subject.MayRework()
+// RequestsChanges reports whether the review has failed the current work, and that work can be sent back.
+func RequestsChanges(review, reviewed *ledger.Worker) bool {
+	if reviewed == nil || review.State() != ledger.Failed {
+		return false
+	}
+	isCurrent := !IsForOldRound(review, reviewed) && !NeedsRerun(review, reviewed)
+	return isCurrent && reviewed.MayRework()
 }

@@ -1,0 +1,88 @@
+package cmd
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/api"
+	"github.com/wavedeck/wavedeck/internal/describe"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+)
+
+func printVerify(out io.Writer, doc *api.VerifyDoc) {
+	verdict := doc.Verdict
+	if verdict == nil {
+		return
+	}
+	fmt.Fprintf(out, "%s: %s, on snapshot %.12s\n", doc.Worker.Name, verdict.Result, verdict.Commit)
+	printKept(out, verdict)
+	if verdict.Result == ledger.Pass { // otherwise the error has the steps
+		printSteps(out, verdict)
+		printNext(out, doc.Next)
+	}
+}
+
+// printKept says so if the verdict is an earlier one, on the same work.
+func printKept(out io.Writer, verdict *api.Verdict) {
+	if verdict != nil && verdict.Kept {
+		fmt.Fprintf(out, "this verdict is kept from %s ago; \"wavedeck verify --again\" runs the checks anew\n",
+			describe.Age(*cmp.Or(verdict.CheckedAt, &verdict.At)))
+	}
+}
+
+// printSteps prints a line for each step of a verdict.
+func printSteps(out io.Writer, verdict *api.Verdict) {
+	for _, step := range verdict.Steps {
+		detail := strings.ReplaceAll(strings.TrimSpace(step.Detail), "\n", "\n      ")
+		fmt.Fprintf(out, "  %-8s  %s  %s\n", step.Name, step.Result, detail)
+	}
+}
+
+func printAccept(out io.Writer, doc *api.AcceptDoc) {
+	if doc.Error == nil {
+		fmt.Fprintf(out, "%s: accepted\n", doc.Worker.Name)
+		printNext(out, doc.Next)
+	}
+}
+
+func printLand(out io.Writer, doc *api.LandDoc) {
+	for _, w := range doc.Workers {
+		switch base := w.Record.Spec.BaseBranch; {
+		case w.Landed == nil:
+			fmt.Fprintf(out, "%s: %s, not landed\n", w.Name, *w.State)
+		case w.Record.LastLanding().Empty:
+			fmt.Fprintf(out, "%s: landed, with nothing to add to %s\n", w.Name, base)
+		default:
+			fmt.Fprintf(out, "%s: landed on %s as %.12s\n", w.Name, base, *w.Landed)
+		}
+	}
+	printNext(out, doc.Next)
+}
+
+func printPrune(out io.Writer, doc *api.PruneDoc) {
+	action := "would remove"
+	if doc.Applied {
+		action = "removed"
+	}
+	for _, removal := range doc.Removals {
+		fmt.Fprintln(out, action, removal.Name)
+		if removal.Ref != "" {
+			fmt.Fprintln(out, "  its work is kept at", removal.Ref)
+		}
+		for _, path := range removal.Ignored {
+			fmt.Fprintln(out, "  with the ignored", text.Escape(path))
+		}
+	}
+	for _, kept := range doc.Kept {
+		fmt.Fprintf(out, "kept %s: %s\n", kept.Name, kept.Reason)
+	}
+	switch {
+	case len(doc.Removals) == 0:
+		fmt.Fprintln(out, "nothing to remove")
+	case !doc.Applied:
+		fmt.Fprintln(out, "this was a dry run; add --apply")
+	}
+}

@@ -1,0 +1,138 @@
+package cmd
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+
+	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/internal/api"
+	"github.com/wavedeck/wavedeck/internal/app"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/describe"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/notice"
+	"github.com/wavedeck/wavedeck/internal/text"
+)
+
+// call gives a request this process's folder, environment and streams.
+func (c *cli) call() *api.Call {
+	call := &api.Call{
+		Session:  app.Session{RepoPath: c.repo, WorkDir: ".", Getenv: os.Getenv, Notify: c.stderr.notify},
+		Stdin:    os.Stdin,
+		ForText:  !c.json,
+		Deliver:  func(doc api.Document) error { return c.print(doc, nil) },
+		Progress: c.stderr.showProgress,
+	}
+	if isTerminal(os.Stdin) && isTerminal(os.Stderr) {
+		call.Ask = c.stderr.ask
+	}
+	if c.isInteractive() {
+		call.TerminalIn, call.TerminalOut = os.Stdin, os.Stdout
+	}
+	return call
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+func (c *cli) isInteractive() bool { return !c.json && isTerminal(os.Stdin) && isTerminal(os.Stdout) }
+
+// finish prints the document, unless one has been printed, and the error. It returns the exit code.
+func (c *cli) finish(err error) int {
+	c.stderr.setStatus("")
+	if !c.printed {
+		printErr := c.print(c.doc, err)
+		if err == nil {
+			err = printErr
+		}
+	}
+	if err != nil {
+		c.stderr.println("wavedeck: " + apperr.Text(err))
+	}
+	return int(apperr.KindOf(err))
+}
+
+// print writes a document in one piece. It is the only way to stdout, so no text reaches a terminal unescaped.
+func (c *cli) print(doc api.Document, err error) error {
+	c.printed = true
+	if doc == nil {
+		doc = &api.Status{}
+	}
+	doc.SetStatus(err)
+	if c.json {
+		encoder := json.NewEncoder(os.Stdout)
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(doc)
+	}
+	var out bytes.Buffer
+	printText(&out, doc)
+	_, err = io.WriteString(os.Stdout, text.EscapeLines(out.String()))
+	return err
+}
+
+// stderr prints notices and questions. At a terminal, it can keep a status line under them.
+type stderr struct {
+	mu      sync.Mutex
+	status  string
+	answers *bufio.Reader
+}
+
+func (s *stderr) notify(n notice.Notice) { s.println(n.String()) }
+
+func (s *stderr) println(line string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fmt.Fprint(os.Stderr, s.eraseStatus()+text.EscapeLines(line)+"\n"+s.status)
+}
+
+func (s *stderr) setStatus(status string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if status != s.status {
+		fmt.Fprint(os.Stderr, s.eraseStatus()+status)
+		s.status = status
+	}
+}
+
+func (s *stderr) eraseStatus() string {
+	if s.status == "" {
+		return ""
+	}
+	return "\r" + ansi.EraseEntireLine
+}
+
+// showProgress prints a line for each worker whose state has changed, and counts the wave in the status line.
+func (s *stderr) showProgress(all, changed []*ledger.Worker) {
+	for _, w := range changed {
+		detail := describe.Detail(w, gate.NewLookup(w.Ledger, all))
+		s.println(fmt.Sprintf("%s %s %s: %s", time.Now().Format(time.TimeOnly), w.Name, w.State(), detail))
+	}
+	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil {
+		s.setStatus(ansi.Truncate(describe.Tally(all), width-1, "…"))
+	}
+}
+
+func (s *stderr) ask(q app.Question) (string, error) {
+	if q.Details != "" {
+		s.println(q.Details)
+	}
+	prompt := q.Text + " "
+	if q.YesNo {
+		prompt += "[y/N] "
+	} else if q.Default != "" {
+		prompt += "[" + text.Escape(q.Default) + "] "
+	}
+	fmt.Fprint(os.Stderr, text.EscapeLines(prompt))
+	if s.answers == nil {
+		s.answers = bufio.NewReader(os.Stdin)
+	}
+	return s.answers.ReadString('\n')
+}

@@ -1,0 +1,68 @@
+package api
+
+import (
+	"io"
+	"strconv"
+
+	"github.com/wavedeck/wavedeck/briefs"
+)
+
+// briefFlags are the parameters that dispatch and run share: the briefs' paths, a command, and a flag for each key.
+type briefFlags struct {
+	paths, command []string
+	keys           []*keyFlag
+}
+
+// A keyFlag holds a key's value in the field for its type.
+type keyFlag struct {
+	briefs.Key
+	one       string
+	list      []string
+	on, given bool
+}
+
+func newBriefFlags() briefFlags {
+	var f briefFlags
+	for _, key := range briefs.Keys() {
+		f.keys = append(f.keys, &keyFlag{Key: key})
+	}
+	return f
+}
+
+func (f *briefFlags) params() []Param {
+	params := []Param{
+		{Name: "paths", Place: Args, Value: &f.paths, Help: "brief files, or folders of them"},
+		{Name: "argv", Place: AfterDash, Value: &f.command, Help: "a plain command to run instead of an agent"},
+	}
+	for _, key := range f.keys {
+		param := Param{Name: key.Name, Help: key.Help, Choices: key.Choices, Given: &key.given, Workers: key.Name == "after"}
+		switch key.Type {
+		case briefs.One:
+			param.Value = &key.one
+		case briefs.List:
+			param.Value = &key.list
+		case briefs.Switch:
+			param.Value = &key.on
+		}
+		params = append(params, param)
+	}
+	return params
+}
+
+func (f *briefFlags) input(stdin io.Reader) briefs.Input {
+	in := briefs.Input{Paths: f.paths, Command: f.command, Stdin: stdin, Flags: map[string][]string{}}
+	for _, key := range f.keys {
+		if !key.given {
+			continue
+		}
+		switch key.Type {
+		case briefs.One:
+			in.Flags[key.Name] = []string{key.one}
+		case briefs.List:
+			in.Flags[key.Name] = key.list
+		case briefs.Switch:
+			in.Flags[key.Name] = []string{strconv.FormatBool(key.on)}
+		}
+	}
+	return in
+}

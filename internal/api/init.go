@@ -1,0 +1,43 @@
+package api
+
+import (
+	"context"
+
+	"github.com/wavedeck/wavedeck/internal/app"
+	"github.com/wavedeck/wavedeck/skills"
+)
+
+var initVerb = Verb{
+	Name: "init", Group: GroupStart,
+	Summary: "Write settings, an example brief and the skills for coordinators",
+	Help: `Write a commented .wavedeck.toml, an example brief, and the Agent Skills into .claude/skills
+and .agents/skills. A file that someone has edited is not overwritten. wavedeck works
+without any of these files.`,
+	New:      func() Request { return &initRequest{} },
+	Document: &InitDoc{},
+}
+
+type initRequest struct{ user bool }
+
+// InitDoc is the document of init.
+type InitDoc struct {
+	Status
+	Files []skills.InstalledFile `json:"files"`
+}
+
+func (r *initRequest) Params() []Param {
+	return []Param{{Name: "user", Value: &r.user, Help: "install only the skills, under your home folder"}}
+}
+
+func (r *initRequest) Run(ctx context.Context, c *Call) (Document, error) {
+	install := app.InitUser
+	if !r.user {
+		a, err := app.Open(ctx, c.Session)
+		if err != nil {
+			return nil, err
+		}
+		install = a.Init
+	}
+	files, err := install()
+	return &InitDoc{Files: notNil(files)}, err
+}

@@ -1,0 +1,26 @@
+package app
+
+import (
+	"context"
+
+	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/internal/describe"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+)
+
+// Accept closes a verified worker, so that those after it can start. With unchecked, an inconclusive verdict will do.
+func (a *App) Accept(ctx context.Context, w *ledger.Worker, unchecked bool) (*ledger.Worker, error) {
+	ctx, err := a.begin(ctx, "accept", w)
+	if err != nil {
+		return w, err
+	}
+	a.warnIfUnfinished(w)
+	return land.Accept(ctx, w.WorkerDir, land.Options{Caller: a.Caller, Unchecked: unchecked})
+}
+
+func (a *App) warnIfUnfinished(w *ledger.Worker) {
+	final := w.Final()
+	if final != nil && final.Status != ledger.StatusDone && !w.Accepted() {
+		a.Notify.Warnf("%s reported %s, not done%s", w.Name, final.Status, describe.QuotedNote(final))
+	}
+}

@@ -1,0 +1,28 @@
+package app
+
+import (
+	"context"
+	"os"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/pane"
+)
+
+// Attach gives a worker's pane the terminal, until the person detaches. It returns pane.ErrEnded if the worker ends.
+func (a *App) Attach(ctx context.Context, w *ledger.Worker, in, out *os.File) error {
+	ctx, err := a.begin(ctx, "attach", w)
+	if err != nil {
+		return err
+	}
+	if !w.Live {
+		return apperr.Errorf("worker %q is not running", w.Name).
+			WithHint(`"wavedeck read %s" prints its last screen, and "wavedeck resume %[1]s" starts it again`, w.Name)
+	}
+	s, err := a.Settings()
+	if err != nil {
+		return err
+	}
+	return host.Address(w.WorkerDir).Attach(ctx, pane.Terminal{In: in, Out: out, Name: w.Name, DetachKey: s.DetachKey})
+}

@@ -1,0 +1,83 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/wavedeck/wavedeck/briefs/plan"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// Plan checks a draft against a request. If the plan is ready and dir is not empty, it writes a brief for each
+// assignment there, and returns their paths. A plan that is held, or needs input, comes with an error.
+func (s Session) Plan(ctx context.Context, r plan.Request, d plan.Draft, dir string) (plan.Packet, []string, error) {
+	for _, warning := range d.Warnings {
+		s.Notify.Warnf("%s", warning)
+	}
+	packet := plan.Finalize(r, d)
+	if err := decisionError(packet); err != nil || dir == "" {
+		return packet, nil, err
+	}
+	written, err := s.writeBriefs(ctx, packet, dir)
+	return packet, written, err
+}
+
+func decisionError(packet plan.Packet) error {
+	switch packet.Decision {
+	case plan.Held:
+		lines := []string{"the plan is held"}
+		for _, finding := range packet.Validation.Findings {
+			lines = append(lines, finding.Message)
+		}
+		return apperr.New(apperr.Rejected, strings.Join(lines, "\n"))
+	case plan.NeedsInput:
+		return apperr.New(apperr.NeedsPerson, "the plan needs input: "+strings.Join(packet.MissingContext, "; "))
+	}
+	return nil
+}
+
+// writeBriefs writes no file if one of them would replace another text.
+func (s Session) writeBriefs(ctx context.Context, packet plan.Packet, dir string) (paths []string, err error) {
+	checkout := "" // outside a repository, only the user's settings define agents
+	if repo, err := worktree.Open(ctx, s.RepoPath); err == nil {
+		checkout = repo.Main
+	}
+	loaded, err := settings.Load(checkout)
+	if err != nil {
+		return nil, err
+	}
+	files, err := packet.Briefs(func(name string) bool { return slices.Contains(agents.Names(loaded.Agents), name) })
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		path := filepath.Join(dir, file.Name)
+		old, err := os.ReadFile(path)
+		if !errors.Is(err, fs.ErrNotExist) && string(old) != file.Content {
+			return nil, apperr.Errorf("%s exists, with another text", path).
+				WithHint("move it away, or --write to another folder")
+		}
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, fmt.Errorf("--write: %w", err)
+	}
+	for _, file := range files {
+		path := filepath.Join(dir, file.Name)
+		if err := renameio.WriteFile(path, []byte(file.Content), 0o666); err != nil {
+			return paths, err
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
+}

@@ -1,0 +1,58 @@
+package app
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// Report publishes a report of the calling worker. fields.File is a path to read, or "-" for stdin.
+// It needs no git, no socket, and no write access except to the reports folder.
+func (s Session) Report(fields ledger.ReportFields, stdin io.Reader) (ledger.Report, error) {
+	reports := s.reportsDir()
+	if reports == "" {
+		return ledger.Report{}, apperr.Errorf("this is not inside a worker: WAVEDECK_REPORTS is not set").
+			WithHint("only a dispatched worker reports")
+	}
+	if fields.File == "" {
+		return ledger.PublishReport(reports, fields, nil)
+	}
+	body, err := readReportFile(fields.File, stdin, outputLimit(reports))
+	if err != nil {
+		return ledger.Report{}, fmt.Errorf("--file %s: %w", fields.File, err)
+	}
+	report, err := ledger.PublishReport(reports, fields, []byte(body))
+	if err == nil {
+		_ = worktree.RemoveIfReportFile(fields.File) // the report is made, and git ignores that file
+	}
+	return report, err
+}
+
+// outputLimit returns the most bytes in a report's file. It is the default if the worker's record cannot be read.
+func outputLimit(reports string) int {
+	if dir, err := ledger.WorkerDirAt(filepath.Dir(reports)); err == nil {
+		if w := dir.Load(); w.LoadErr == nil {
+			return w.Spec.Output
+		}
+	}
+	return briefs.DefaultOutput
+}
+
+func readReportFile(path string, stdin io.Reader, limit int) (body string, err error) {
+	const what = "a report's file"
+	if path == "-" {
+		body, err = text.Read(stdin, limit, what)
+	} else {
+		body, err = text.ReadFile(path, limit, what)
+	}
+	if err == nil && len(body) > limit { // UTF-16 can grow as it is decoded
+		err = &text.LimitError{What: what, Limit: limit}
+	}
+	return body, err
+}

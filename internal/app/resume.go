@@ -1,0 +1,77 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+)
+
+// ResumeOptions say how a worker is resumed. The message may be empty.
+type ResumeOptions struct {
+	Message
+	AgentChange
+	Fresh bool          // spend an attempt on a new conversation
+	Wait  time.Duration // for the agent to reach its prompt; panes.DefaultWait if 0
+}
+
+// An AgentChange restarts a worker with another agent, model or permission mode. An empty field changes nothing.
+type AgentChange struct{ Agent, Model, PermissionMode string }
+
+// Resume is Send for a worker that may have ended. That worker is started again, on its own conversation.
+func (a *App) Resume(ctx context.Context, w *ledger.Worker, o ResumeOptions) (*ledger.Worker, error) {
+	ctx, err := a.begin(ctx, "resume", w)
+	if err != nil {
+		return w, err
+	}
+	delivery, err := a.deliveryOf(ctx, w, o.Message)
+	if err != nil {
+		return w, err
+	}
+	delivery.NewAgent, err = a.checkAgentChange(ctx, w, o.AgentChange)
+	if err != nil {
+		return w, err
+	}
+	delivery.Restart, delivery.Fresh, delivery.Timeout = true, o.Fresh, o.Wait
+	delivery.SkipIfQueued = o.isEmpty()
+	return a.lifecycle().Deliver(ctx, w.WorkerDir, delivery)
+}
+
+// checkAgentChange returns the worker's keys after the change, or nil if they stay as they are.
+func (a *App) checkAgentChange(ctx context.Context, w *ledger.Worker, c AgentChange) (*ledger.FixedKeys, error) {
+	keys, err := c.applyTo(w)
+	if keys == nil {
+		return nil, err
+	}
+	p, err := a.newPreflight(ctx)
+	if err != nil {
+		return nil, err
+	}
+	_, err = p.checkAgent(briefs.Brief{Name: w.Name, FixedKeys: *keys, TaskKeys: w.Spec.TaskKeys})
+	return keys, err
+}
+
+// applyTo returns the worker's keys with the change, or nil if it changes nothing. A model and extra arguments belong
+// to one agent, so a new agent does not inherit them.
+func (c AgentChange) applyTo(w *ledger.Worker) (*ledger.FixedKeys, error) {
+	if c == (AgentChange{}) {
+		return nil, nil
+	}
+	if w.Spec.Plain() {
+		return nil, apperr.Errorf("worker %q is a plain command, which has no agent, model or permission mode", w.Name).
+			WithHint("leave that out, or dispatch a new worker")
+	}
+	old, keys := w.Spec.FixedKeys, w.Spec.FixedKeys
+	if c.Agent != "" && c.Agent != old.Agent {
+		keys.Agent, keys.Model, keys.Args = c.Agent, "", nil
+	}
+	keys.Model = cmp.Or(c.Model, keys.Model)
+	keys.PermissionMode = cmp.Or(c.PermissionMode, keys.PermissionMode)
+	if keys.Agent == old.Agent && keys.Model == old.Model && keys.PermissionMode == old.PermissionMode {
+		return nil, nil
+	}
+	return &keys, nil
+}

@@ -1,0 +1,84 @@
+package app
+
+// Several callers may find the same step due. Each step here is decided again under the worker's lock, so it happens
+// only once.
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/reviews"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes"
+)
+
+// rework sends a failing verdict back to the worker.
+func (a *App) rework(ctx context.Context, w *ledger.Worker, v *ledger.Verdict) error {
+	var failures []briefs.Failure
+	for _, step := range v.Steps {
+		if step.Result != ledger.Fail {
+			continue
+		}
+		failure := briefs.Failure{Step: string(step.Name), Detail: step.Detail}
+		if step.Name == ledger.StepCheck && v.Output != "" {
+			headline, _, _ := strings.Cut(step.Detail, "\n") // the rest is a shorter end of the same output
+			failure.Detail = headline + "\n" + v.Output
+		}
+		failures = append(failures, failure)
+	}
+	return a.sendBack(ctx, w, briefs.Rework(failures, w.AttemptsSpent()+1, w.Spec.Attempts, a.Ledger.BinPath()))
+}
+
+// sendFindings sends a review's findings to the reviewed worker.
+func (a *App) sendFindings(ctx context.Context, review, reviewed *ledger.Worker) error {
+	report := review.Final()
+	findings, err := report.Text(review.Spec.Output)
+	if err != nil {
+		return err
+	}
+	attempt, limit := reviewed.AttemptsSpent()+1, reviewed.Spec.Attempts
+	message := briefs.ReviewRework(review.Name, report.Note, findings, attempt, limit, a.Ledger.BinPath())
+	return a.sendBack(ctx, reviewed, message)
+}
+
+// sendBack delivers a rework, unless the worker has left the round in which it was read.
+func (a *App) sendBack(ctx context.Context, w *ledger.Worker, message string) error {
+	return a.deliverStep(ctx, w, panes.Delivery{
+		Kind: ledger.MessageRework, Text: message,
+		StillNeeded: func(now *ledger.Worker) bool { return now.RoundNumber() == w.RoundNumber() && now.MayRework() },
+	})
+}
+
+// relaunch starts the agent for a rework that is queued already.
+func (a *App) relaunch(ctx context.Context, w *ledger.Worker) error {
+	return a.deliverStep(ctx, w, panes.Delivery{
+		SkipIfQueued: true,
+		StillNeeded: func(now *ledger.Worker) bool {
+			return now.Launch.Token == w.Launch.Token && len(now.Queue) > 0 && !now.Closed()
+		},
+	})
+}
+
+// rerunReview puts a paired review on the reviewed worker's new snapshot.
+func (a *App) rerunReview(ctx context.Context, review *ledger.Worker) error {
+	return a.deliverStep(ctx, review, panes.Delivery{
+		Kind:      ledger.MessageReview,
+		BuildText: func(e ledger.Edit) (string, error) { return a.lifecycle().MoveReview(ctx, e) },
+		StillNeeded: func(now *ledger.Worker) bool {
+			return reviews.NeedsRerun(now, gate.NewLookup(a.Ledger, nil)(now.Spec.Subject))
+		},
+	})
+}
+
+// deliverStep delivers one of wavedeck's own messages, and restarts the worker if it has ended.
+func (a *App) deliverStep(ctx context.Context, w *ledger.Worker, d panes.Delivery) error {
+	d.Restart = true
+	_, err := a.lifecycle().Deliver(ctx, w.WorkerDir, d)
+	if errors.Is(err, panes.ErrNotReady) {
+		return nil // the message is queued, and an agent that never takes it is reported as stalled
+	}
+	return err
+}

@@ -1,0 +1,135 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes"
+)
+
+// A Message is a text for a worker, with any change to its scope and checks.
+type Message struct {
+	Text  string
+	Scope briefs.ScopeChange
+	Yes   bool // a person has agreed to a scope with a critical path
+}
+
+// ChangesScope reports whether the message gives the worker a new scope or new checks.
+func (m Message) ChangesScope() bool { return len(m.Scope.Owns)+len(m.Scope.Check) > 0 }
+
+func (m Message) isEmpty() bool { return strings.TrimSpace(m.Text) == "" && !m.ChangesScope() }
+
+// Send gives a message to a running agent. A busy agent gets it after its turn, unless interrupt ends that turn.
+func (a *App) Send(ctx context.Context, w *ledger.Worker, m Message, interrupt bool) (*ledger.Worker, error) {
+	op := Operation("send")
+	switch {
+	case interrupt:
+		op = "send --interrupt"
+	case len(m.Scope.Owns) > 0:
+		op = "send --owns"
+	case len(m.Scope.Check) > 0:
+		op = "send --check"
+	}
+	ctx, err := a.begin(ctx, op, w)
+	if err != nil {
+		return w, err
+	}
+	if m.isEmpty() {
+		return w, errors.New("the message is empty")
+	}
+	delivery, err := a.deliveryOf(ctx, w, m)
+	if err != nil {
+		return w, err
+	}
+	delivery.Interrupt = interrupt
+	return a.lifecycle().Deliver(ctx, w.WorkerDir, delivery)
+}
+
+// Cancel withdraws the worker's messages that have not been typed, and undoes what a brief among them changed.
+func (a *App) Cancel(ctx context.Context, w *ledger.Worker) (*ledger.Worker, error) {
+	ctx, err := a.begin(ctx, "send --cancel", w)
+	if err != nil {
+		return w, err
+	}
+	return panes.Cancel(ctx, w)
+}
+
+// deliveryOf pre-flights a message's change of scope, and renders its text.
+func (a *App) deliveryOf(ctx context.Context, w *ledger.Worker, m Message) (panes.Delivery, error) {
+	delivery := panes.Delivery{Kind: ledger.MessageSend}
+	err := panes.CheckReachable(w)
+	if err != nil {
+		return delivery, err
+	}
+	if m.ChangesScope() {
+		task, err := a.rescope(ctx, w, m)
+		if err != nil {
+			return delivery, err
+		}
+		if len(m.Scope.Owns) > 0 {
+			m.Scope.Owns = task.Owns // as pre-flight has normalised them
+		}
+		delivery.UpdateTask = func(t *ledger.Task) { t.Owns, t.Check, t.Weight = task.Owns, task.Check, task.Weight }
+	} else {
+		a.warnIfScopeTaken(ctx, w)
+	}
+	delivery.Text, err = briefs.Message(m.Text, m.Scope, a.Ledger.BinPath())
+	return delivery, err
+}
+
+// warnIfScopeTaken warns if a landed or stopped worker's scope has since been given to another.
+func (a *App) warnIfScopeTaken(ctx context.Context, w *ledger.Worker) {
+	if w.ReservesScope() || len(w.Spec.Owns) == 0 {
+		return
+	}
+	result, _ := a.preflightScope(ctx, w, briefs.ScopeChange{Owns: w.Spec.Owns}) // it is only advice
+	if result.Err() != nil {
+		a.Notify.Warnf("%v", result.Problems[0])
+	}
+}
+
+// rescope returns the worker's keys as they will be after the message.
+func (a *App) rescope(ctx context.Context, w *ledger.Worker, m Message) (ledger.TaskKeys, error) {
+	result, err := a.preflightScope(ctx, w, m.Scope)
+	if err != nil {
+		return ledger.TaskKeys{}, err
+	}
+	a.warnOfProblems(result.Warnings)
+	if err := result.Err(); err != nil {
+		return ledger.TaskKeys{}, err
+	}
+	task := result.Briefs[0].TaskKeys
+	if task.NeedsHuman() && !w.Spec.NeedsHuman() && !m.Yes {
+		return task, a.confirm(fmt.Sprintf("this gives %q a critical path", w.Name), "")
+	}
+	return task, nil
+}
+
+func (a *App) preflightScope(ctx context.Context, w *ledger.Worker, change briefs.ScopeChange) (briefs.Result, error) {
+	p, err := a.newPreflight(ctx)
+	if err != nil {
+		return briefs.Result{}, err
+	}
+	// The paths that were critical at dispatch stay so, whichever branch the main checkout is on now.
+	for _, glob := range w.Spec.Critical {
+		if !slices.Contains(p.settings.Critical, glob) {
+			p.settings.Critical = append(p.settings.Critical, glob)
+		}
+	}
+	state, _, err := p.repoState(ctx, a.Ledger.List)
+	if err != nil {
+		return briefs.Result{}, err
+	}
+	old := briefs.Brief{Name: w.Name, File: w.Spec.Source, FixedKeys: w.Spec.FixedKeys, TaskKeys: w.Spec.TaskKeys}
+	for _, existing := range state.Workers {
+		if existing.Number == w.Number {
+			old.After = existing.After
+		}
+	}
+	return briefs.Rescope(old, change, state), nil
+}

@@ -1,0 +1,58 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes"
+)
+
+// Stop closes workers and their paired reviews, and ends all their processes. It keeps their worktrees. Without force,
+// it stops none if any is at work. With force, it ends their running checks too.
+func (a *App) Stop(ctx context.Context, workers []*ledger.Worker, force bool) ([]*ledger.Worker, error) {
+	ctx, err := a.begin(ctx, "stop", workers...)
+	if err != nil {
+		return workers, err
+	}
+	for _, w := range workers {
+		if err := checkNotAtWork(w); err != nil && !force {
+			return workers, err
+		}
+	}
+	open, err := a.Ledger.ListOpen()
+	if err != nil {
+		return workers, err
+	}
+	reviews := slices.DeleteFunc(open, func(review *ledger.Worker) bool {
+		return !slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return w.Number == review.Spec.Subject })
+	})
+	var stops errgroup.Group
+	for _, w := range slices.Concat(workers, reviews) {
+		stops.Go(func() error {
+			err := panes.Stop(ctx, w)
+			if force {
+				err = errors.Join(err, verify.Stop(w.WorkerDir))
+			}
+			return err
+		})
+	}
+	err = stops.Wait()
+	return panes.Reload(workers), err
+}
+
+func checkNotAtWork(w *ledger.Worker) error {
+	switch state := w.State(); {
+	case state == ledger.Working || state == ledger.Starting:
+		return apperr.Errorf("worker %q is still %s", w.Name, state).
+			WithHint(`wait with "wavedeck gate %s", or pass --force`, w.Name)
+	case state == ledger.Unknown && w.Live:
+		return apperr.Errorf("worker %q has a damaged record, and may be working", w.Name).WithHint("pass --force")
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package describe
+
+import (
+	"github.com/kballard/go-shellquote"
+
+	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+)
+
+// Next returns the wavedeck arguments that do what is due for a worker. Words in capitals are for the user to fill in.
+func Next(w *ledger.Worker, get gate.Lookup) string {
+	step := gate.DueNow(w, get)
+	for step.Action == gate.Follow && step.Worker != nil {
+		step = gate.DueNow(step.Worker, get)
+	}
+	return Command(step)
+}
+
+// Command returns the wavedeck arguments that take a step.
+func Command(step gate.Step) string {
+	if step.Worker == nil {
+		return "ls"
+	}
+	name := step.Worker.Name
+	switch step.Action {
+	case gate.Start, gate.RerunReview, gate.SendFindings:
+		return "dispatch --ready"
+	case gate.AddReview:
+		return "dispatch --pane " + name + " --review BRIEF"
+	case gate.Verify:
+		return "verify " + name
+	case gate.VerifyAgain:
+		return "verify " + name + " --again"
+	case gate.VerifyWithCheck:
+		return "verify " + name + " --check COMMAND"
+	case gate.Accept, gate.Land:
+		return finishCommand(step)
+	case gate.Prune:
+		return "prune"
+	case gate.Rework:
+		return "gate " + name + " --rework"
+	case gate.AwaitVerdict:
+		return "gate " + name + " --verify"
+	case gate.Answer:
+		return "resume " + name + " ANSWER"
+	case gate.Instruct:
+		return "resume " + name + " TEXT"
+	case gate.Resume, gate.Relaunch:
+		return "resume " + name
+	case gate.ResumeFresh:
+		return "resume " + name + " --fresh"
+	case gate.Attach:
+		return "attach " + name
+	case gate.Inspect:
+		return "show " + name
+	}
+	return "gate " + name
+}
+
+// finishCommand returns the accept or land command, with the flags that the worker's verdict calls for.
+func finishCommand(step gate.Step) string {
+	w, verdict := step.Worker, step.Worker.Verdict()
+	words := []string{string(step.Action), w.Name}
+	if verdict == nil {
+		return shellquote.Join(words...)
+	}
+	if verdict.Result == ledger.Inconclusive && !w.Accepted() {
+		words = append(words, "--unchecked")
+	} else if step.Action == gate.Land && len(w.Spec.Check) > 0 {
+		// Landing verifies again, and would otherwise go back to the brief's checks.
+		for _, check := range verdict.Check {
+			words = append(words, "--check", check)
+		}
+	}
+	return shellquote.Join(words...)
+}

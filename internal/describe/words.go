@@ -1,0 +1,89 @@
+// Package describe puts workers into words: how one stands, what to do next, and why a gate did not release. The
+// command line, the dashboard and handoff all use it, so they say the same. A worker's own words are always quoted or
+// escaped, so the results are safe to print.
+package describe
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/agents"
+)
+
+// Age says how long ago t was, in its largest unit.
+func Age(t time.Time) string { return Duration(time.Since(t)) }
+
+// Duration gives d in its largest unit.
+func Duration(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", max(d, 0)/time.Second)
+	case d < time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	}
+	return fmt.Sprintf("%dd", d/(24*time.Hour))
+}
+
+// Count gives a number with its noun, such as "1 message" or "2 messages".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Names lists the workers' names, with commas between them.
+func Names(workers []*ledger.Worker) string { return strings.Join(gate.Names(workers), ", ") }
+
+// Tally counts the workers in each state, as in "2 landed, 1 working".
+func Tally(workers []*ledger.Worker) string {
+	counts := map[ledger.State]int{}
+	for _, w := range workers {
+		counts[w.State()]++
+	}
+	var parts []string
+	for _, state := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Tokens says how many tokens a conversation has used.
+func Tokens(u *agents.Usage) string {
+	if u == nil {
+		return "unknown"
+	}
+	return fmt.Sprintf("%d in (%d cached), %d out", u.Input, u.Cached, u.Output)
+}
+
+// QuotedNote quotes a report's note, to follow a clause about its worker. It is empty if there is no note.
+func QuotedNote(r *ledger.Report) string {
+	if r == nil || r.Note == "" {
+		return ""
+	}
+	return ", and says " + text.Quote(r.Note)
+}
+
+// Reported describes a report, to follow its worker's name. It starts with a space, and is empty for nil.
+func Reported(r *ledger.Report) string {
+	if r == nil {
+		return ""
+	}
+	clause := " reported " + string(r.Status)
+	if r.PR != nil {
+		clause += fmt.Sprint(" with PR ", *r.PR)
+	}
+	clause += QuotedNote(r)
+	if r.Path != "" {
+		clause += "; its file is " + text.Escape(r.Path)
+	}
+	return clause
+}

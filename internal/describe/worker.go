@@ -1,0 +1,138 @@
+package describe
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+)
+
+// maxTitle is the most characters of a goal that fit in a list of workers.
+const maxTitle = 60
+
+// A Line is the one thing to know about a worker besides its state. The worker's name, Verb and Text make a sentence.
+// Text alone is short enough for a narrow column.
+type Line struct{ Verb, Text string }
+
+// TitleVerb is the Verb of a Line that has nothing to say but the worker's goal.
+const TitleVerb = "·"
+
+func (l Line) String() string { return strings.TrimSpace(l.Verb + " " + l.Text) }
+
+// Summary returns the one thing to know about a worker besides its state.
+func Summary(w *ledger.Worker, get gate.Lookup) Line {
+	state, report, verdict := w.State(), w.Report(), w.Verdict()
+	isQueuedBehindPerson := len(w.Queue) > 0 && w.Live && w.Launch != nil && w.Launch.Draft
+	switch {
+	case state == ledger.Unknown:
+		return Line{"has", "a damaged record"}
+	case state == ledger.Waiting:
+		return waiting(w, get)
+	case state == ledger.Stalled:
+		return stalled(w)
+	case state == ledger.Silent:
+		return Line{"is", "idle with no report"}
+	case state == ledger.Gone && w.Launch.Exit == nil:
+		return Line{"", "lost its host"}
+	case state == ledger.Gone:
+		return Line{"", "ended: " + text.Escape(w.Launch.Exit.Reason)}
+	case w.UndoneLanding != nil && state == ledger.Accepted:
+		return Line{"is", "no longer on " + text.Escape(w.UndoneLanding.Branch) + ": its landing was undone"}
+	case w.HeldByPerson() && !w.Closed():
+		return Line{"has", "a person at its pane"}
+	case isQueuedBehindPerson:
+		return Line{"has", "a message waiting behind a typed line"}
+	case state == ledger.Starting && w.Launch != nil && w.Launch.Activity == ledger.Preparing:
+		return Line{"is", "running setup"}
+	case len(w.Queue) > 0 && len(w.Rounds) > 0:
+		return Line{"has", Count(len(w.Queue), "message") + " queued"}
+	case verdict != nil && verdict.Result != ledger.Pass && !w.Closed():
+		return Line{"did not pass", VerdictProblem(verdict)}
+	case report != nil && report.Note != "":
+		return Line{"says", text.Quote(report.Note)}
+	case len(w.Malformed) > 0:
+		return Line{"wrote", "a malformed report"}
+	}
+	return Line{TitleVerb, text.Escape(w.Spec.Title)}
+}
+
+// Detail is Summary for a table, in which the worker's name is in another column.
+func Detail(w *ledger.Worker, get gate.Lookup) string {
+	line := Summary(w, get)
+	switch line.Verb {
+	case TitleVerb:
+		return text.Escape(text.Clip(w.Spec.Title, maxTitle))
+	case "is", "starts":
+		return line.Text
+	}
+	return line.String()
+}
+
+func waiting(w *ledger.Worker, get gate.Lookup) Line {
+	var names []string
+	for _, number := range gate.WaitsFor(w, get) {
+		if other := get(number); other != nil {
+			names = append(names, other.Name)
+		}
+	}
+	switch {
+	case len(names) > 0:
+		return Line{"starts", "after " + strings.Join(names, ", ")}
+	case w.Spec.NeedsHuman():
+		return Line{"is", "ready; needs a person"}
+	}
+	return Line{"is", "ready to start"}
+}
+
+func stalled(w *ledger.Worker) Line {
+	// A worker that has reported is not stalled, but its agent may still be at a dialog.
+	stall := cmp.Or(w.Stall(), &ledger.Stall{})
+	switch {
+	case stall.Cause == ledger.StallDialog && stall.Detail == "":
+		return Line{"is", "at a dialog"}
+	case stall.Cause == ledger.StallDialog:
+		return Line{"asks", text.Quote(stall.Detail)}
+	case stall.Cause == ledger.StallError && stall.Detail == "":
+		return Line{"is", "in error"}
+	case stall.Cause == ledger.StallError:
+		return Line{"shows the error", text.Quote(stall.Detail)}
+	case stall.Cause == ledger.StallDraft:
+		return Line{"has", "a person's unsent text in its prompt"}
+	case stall.Cause == ledger.StallUntyped:
+		return Line{"has", "a message that its host has not typed"}
+	}
+	return Line{"is", "on an unknown screen"}
+}
+
+// StallReason says, as a clause, what a stalled worker is stuck at.
+func StallReason(w *ledger.Worker) string {
+	reason := "it " + stalled(w).String()
+	if stall := w.Stall(); stall != nil && stall.Cause == ledger.StallUnknownScreen && stall.Detail != "" {
+		reason += ", which ends " + text.Quote(stall.Detail)
+	}
+	return reason
+}
+
+// VerdictProblem names the step that decided a verdict which is not a pass, with the first line of its detail.
+func VerdictProblem(v *ledger.Verdict) string {
+	step := v.Problem()
+	headline, _, _ := strings.Cut(step.Detail, "\n")
+	return string(step.Name) + ": " + text.Escape(headline)
+}
+
+// ExitReason says, as a clause, what became of a worker's process.
+func ExitReason(w *ledger.Worker) string {
+	switch {
+	case !w.StoppedAt.IsZero():
+		return "it was stopped"
+	case w.Live:
+		return "it is running"
+	case w.Launch == nil:
+		return "it has not started"
+	case w.Launch.Exit == nil:
+		return "its host was killed"
+	}
+	return "it ended with " + text.Escape(w.Launch.Exit.Reason)
+}

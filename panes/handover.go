@@ -1,0 +1,129 @@
+package panes
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+)
+
+// enqueueHandover replaces the queue with one message that has all that a new process must know. A new conversation
+// has no memory of the work, and a plain command can be given only one message.
+func enqueueHandover(e ledger.Edit, d Delivery, history string) error {
+	isComplete, err := hasQueuedOpening(e.Worker)
+	if err != nil {
+		return err
+	}
+	if e.Spec.Plain() && (len(e.Queue) > 0 || d.Kind == ledger.MessageBrief) {
+		isComplete = true
+	}
+	merged, err := mergeQueue(e, d)
+	if err != nil {
+		return err
+	}
+	if !isComplete {
+		merged.body, err = withHistory(e.Worker, d.Kind, merged.body, history)
+		if err != nil {
+			return err
+		}
+	}
+	if len(merged.body) > text.MaxMessage {
+		return &text.LimitError{What: "a message", Limit: text.MaxMessage}
+	}
+	if d.Fresh && len(e.Rounds) > 0 {
+		merged.kind = ledger.MessageFresh
+	}
+	merged.effects.Handover = !e.Spec.Plain()
+	e.Queue = nil
+	message, err := e.Enqueue(merged.kind, merged.body)
+	if err != nil {
+		return err
+	}
+	return e.SaveEffects(message, merged.effects)
+}
+
+// A mergedMessage stands for several messages.
+type mergedMessage struct {
+	kind    ledger.MessageKind // of the oldest message that is more than a plain send
+	body    string
+	effects ledger.MessageEffects
+}
+
+// mergeQueue joins the queued messages and the delivery's own, and makes the delivery's change to the task.
+func mergeQueue(e ledger.Edit, d Delivery) (mergedMessage, error) {
+	merged := mergedMessage{kind: cmp.Or(d.Kind, ledger.MessageSend), effects: d.updateTask(e)}
+	body, err := d.body(e)
+	if err != nil {
+		return merged, err
+	}
+	for _, message := range slices.Backward(e.Queue) {
+		earlier, err := e.Text(message)
+		if err != nil {
+			return merged, err
+		}
+		effects, err := e.Effects(message)
+		if err != nil {
+			return merged, err
+		}
+		body = earlier + "\n\n" + body
+		if message.Kind != ledger.MessageSend {
+			merged.kind = message.Kind
+		}
+		merged.effects.TaskBefore = cmp.Or(effects.TaskBefore, merged.effects.TaskBefore)
+		merged.effects.AddedReview = cmp.Or(effects.AddedReview, merged.effects.AddedReview)
+	}
+	merged.body = strings.TrimSpace(body)
+	return merged, nil
+}
+
+// withHistory puts the worker's brief, its final reports and the end of its history around a message. A message that
+// is itself a brief takes the place of the earlier brief.
+func withHistory(w *ledger.Worker, kind ledger.MessageKind, body, history string) (string, error) {
+	latestBrief := w.Rounds[0].Message
+	var reports []briefs.Earlier
+	for i, round := range w.Rounds {
+		if round.Kind == ledger.MessageBrief {
+			latestBrief = round.Message
+		}
+		for _, r := range w.FinalsOf(i + 1) {
+			reports = append(reports, briefs.Earlier{Round: i + 1, Status: string(r.Status), Note: r.Note})
+		}
+	}
+	if kind == ledger.MessageBrief {
+		return briefs.Handover(body, reports, history, "")
+	}
+	brief, err := w.Text(latestBrief)
+	if err != nil {
+		return "", err
+	}
+	return briefs.Handover(brief, reports, history, body)
+}
+
+// hasQueuedOpening reports whether the next queued message can open a conversation: a first brief, or a handover.
+func hasQueuedOpening(w *ledger.Worker) (bool, error) {
+	if len(w.Rounds) == 0 || hasQueuedFresh(w) {
+		return true, nil
+	}
+	if len(w.Queue) == 0 {
+		return false, nil
+	}
+	effects, err := w.Effects(w.Queue[0])
+	return effects.Handover, err
+}
+
+func hasQueuedFresh(w *ledger.Worker) bool {
+	return len(w.Queue) > 0 && w.Queue[0].Kind == ledger.MessageFresh
+}
+
+// transcriptOrScreen returns the best record that is left of what a worker did. It is empty if there is none.
+func transcriptOrScreen(w *ledger.Worker) string {
+	if entries, err := Transcript(w); err == nil {
+		// The first entry is the brief, which the handover has already.
+		return TranscriptText(entries[min(1, len(entries)):])
+	}
+	shown, _ := ScreenText(w, true)
+	return shown
+}
