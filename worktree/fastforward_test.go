@@ -25,7 +25,7 @@ func TestFastForwardOverwritesNothing(t *testing.T) {
 			user.Write(".git/info/exclude", "new\n", "new", "mine")
 		},
 		"rebasing":          func(user checkout) { _, _ = user.Try("rebase", "--root", "--exec", "false") },
-		"stale lock":        func(user checkout) { user.Write(".git/refs/heads/main.lock", "") },
+		"stale lock":        func(user checkout) { ok(os.WriteFile(user.RefLock("refs/heads/main"), nil, 0o600)) },
 		"checked out twice": func(user checkout) { user.Git("worktree", "add", "-qf", "../second", "main") },
 	} {
 		t.Run(name, func(t *testing.T) {

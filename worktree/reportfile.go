@@ -30,6 +30,12 @@ func MakeReportFolder(path string) error {
 	return root.WriteFile(ReportFolder+"/.gitignore", []byte("*\n"), 0o644)
 }
 
+// isUnusedReportFolder reports whether dir holds only what MakeReportFolder put there.
+func isUnusedReportFolder(dir string) bool {
+	entries, _ := os.ReadDir(dir)
+	return len(entries) == 1 && entries[0].Name() == ".gitignore"
+}
+
 // RemoveIfReportFile removes a file that has been handed in, if it is a worktree's ReportFile.
 // A later report then cannot hand in the same text by accident. Any other file is left alone.
 func RemoveIfReportFile(file string) error {
