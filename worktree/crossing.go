@@ -18,11 +18,12 @@ type Crossing struct {
 // Crossings lists the runs of other people's commits that the worktree's files may disagree with its HEAD about.
 func (h *History) Crossings(ctx context.Context, start, tip string) ([]Crossing, error) {
 	var crossings []Crossing
-	add := func(other, commit string, gained bool) error {
-		shared, err := h.repo.mergeBase(ctx, other, commit)
-		crossing := Crossing{From: shared, To: commit, Gained: gained}
-		if shared != "" && shared != commit && !slices.Contains(crossings, crossing) {
-			crossings = append(crossings, crossing)
+	add := func(commit string, others []string, gained bool) error {
+		found, err := h.repo.crossingsTo(ctx, commit, others, gained)
+		for _, crossing := range found {
+			if !slices.Contains(crossings, crossing) {
+				crossings = append(crossings, crossing)
+			}
 		}
 		return err
 	}
@@ -36,13 +37,14 @@ func (h *History) Crossings(ctx context.Context, start, tip string) ([]Crossing,
 		if move.action != reset && !move.oursMerge {
 			continue
 		}
-		for _, commit := range h.builtOn(move.commit) {
-			if err := add(before, commit, true); err != nil {
+		had, has := h.builtOn(before), h.builtOn(move.commit)
+		for _, commit := range has {
+			if err := add(commit, had, true); err != nil {
 				return nil, err
 			}
 		}
-		for _, commit := range h.builtOn(before) {
-			if err := add(move.commit, commit, false); err != nil {
+		for _, commit := range had {
+			if err := add(commit, has, false); err != nil {
 				return nil, err
 			}
 		}
@@ -51,9 +53,30 @@ func (h *History) Crossings(ctx context.Context, start, tip string) ([]Crossing,
 		return nil, nil
 	}
 	for _, commit := range h.foreignCommits(start) {
-		if err := add(tip, commit, false); err != nil {
+		if err := add(commit, []string{tip}, false); err != nil {
 			return nil, err
 		}
+	}
+	return crossings, nil
+}
+
+// crossingsTo returns the runs of commits that lead to commit, and that none of the others has.
+func (r *Repo) crossingsTo(ctx context.Context, commit string, others []string, gained bool) ([]Crossing, error) {
+	if len(others) == 0 {
+		return nil, nil
+	}
+	shared, err := r.mergeBase(ctx, commit, others...)
+	if err != nil || shared == commit {
+		return nil, err
+	}
+	var crossings []Crossing
+	if shared != "" {
+		crossings = append(crossings, Crossing{From: shared, To: commit, Gained: gained})
+	}
+	// Between two versions of one commit, only their difference is crossed.
+	diverged := shared != others[0]
+	if shared == "" || gained && diverged {
+		crossings = append(crossings, Crossing{From: others[0], To: commit, Gained: gained})
 	}
 	return crossings, nil
 }
@@ -105,11 +128,32 @@ func (r *Repo) Repeats(ctx context.Context, work []Change, c Crossing) (exactly,
 			// A binary file or a mode has no lines to compare.
 		case slices.Equal(lines, badLines):
 			exactly = append(exactly, bad.Path)
-		case slices.ContainsFunc(changedBlocks(bad.Patch), func(block []string) bool { return containsAll(lines, block) }):
-			partly = append(partly, bad.Path)
+		default:
+			blocks, err := r.unwantedBlocks(ctx, c, bad.Path)
+			if err != nil {
+				return nil, nil, err
+			}
+			inWork := func(block []string) bool { return containsAll(lines, block) }
+			if slices.ContainsFunc(slices.Concat(blocks, changedBlocks(bad.Patch)), inWork) {
+				partly = append(partly, bad.Path)
+			}
 		}
 	}
 	return exactly, partly, nil
+}
+
+// unwantedBlocks returns the blocks that would undo, or bring in, each commit of a crossing by itself in one file.
+func (r *Repo) unwantedBlocks(ctx context.Context, c Crossing, path string) ([][]string, error) {
+	commits, err := r.git().run(ctx, "--literal-pathspecs", "rev-list", "--no-merges", c.To, "^"+c.From, "--", path)
+	if err != nil || commits == "" {
+		return nil, err
+	}
+	args := []string{"--literal-pathspecs", "diff-tree", "--stdin", "--patch", "--unified=0"}
+	if c.Gained {
+		args = append(args, "-R")
+	}
+	patches, err := r.git().input(commits).run(ctx, append(args, "--", path)...)
+	return changedBlocks(patches), err
 }
 
 // changedBlocks returns each run of lines that a patch adds and removes, with their signs. It leaves out blank lines.

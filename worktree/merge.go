@@ -48,8 +48,9 @@ func (r *Repo) mergeTree(ctx context.Context, ours, theirs string) (string, erro
 	return "", err
 }
 
-func (r *Repo) mergeBase(ctx context.Context, a, b string) (string, error) {
-	id, err := r.git().line(ctx, "merge-base", a, b)
+// mergeBase returns the newest commit that commit shares with any of the others, or "" if there is none.
+func (r *Repo) mergeBase(ctx context.Context, commit string, others ...string) (string, error) {
+	id, err := r.git().line(ctx, append([]string{"merge-base", commit}, others...)...)
 	if exited(err, 1) {
 		return "", nil
 	}

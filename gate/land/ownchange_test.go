@@ -141,6 +141,11 @@ func TestWorkThatIsUnfinishedOrMixedUpDoesNotLand(t *testing.T) {
 			tree.Write("shared.txt", longFile+"worker\n")
 			tree.Git("reset", "-q", "main")
 		}, verify.ErrInconclusive, `it undoes, in "shared.txt"`},
+		"a reset onto the user's amendment of its fork": {func(user, tree checkout) {
+			user.Write("before.txt", "before\namended\n")
+			user.Git("commit", "-q", "--all", "--amend", "--no-edit")
+			tree.Git("reset", "-q", "main")
+		}, verify.ErrRejected, `it undoes, in "before.txt"`},
 		"a merge that drops the other side": {func(user, tree checkout) {
 			tree.Commit("Own")
 			user.Commit("Newer", "newer.txt", "newer\n")

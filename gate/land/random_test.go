@@ -49,6 +49,7 @@ type game struct {
 	w      *worker
 	random *rand.Rand
 	edits  int
+	landed []string // the worker's lines that have been on main
 	story  []string
 }
 
@@ -169,7 +170,9 @@ func (g *game) integrate(tree checkout, command, args string) {
 		g.git(tree, command+" --abort")
 	case "keep both sides":
 		for _, name := range []string{"shared.txt", "clash.txt"} {
-			tree.Write(name, markers.ReplaceAllString(tree.Read(name), ""))
+			if tree.Has(name) {
+				tree.Write(name, markers.ReplaceAllString(tree.Read(name), ""))
+			}
 		}
 		g.story = append(g.story, "worker: keeps both sides")
 		fallthrough
@@ -217,12 +220,17 @@ func (g *game) land() bool {
 	return true
 }
 
-// expectWorkersLines checks that main has kept the worker's landed lines, and gained just those that are new in its worktree.
+// expectWorkersLines checks that the worker's lines on main are those in its worktree. A line that has landed before
+// is exempt if the worker has since dropped it, or if the user has.
 func (g *game) expectWorkersLines(tip string) {
 	before, have := lines(g.x.User, "worker-", tip), lines(g.w.Tree, "worker-", "--untracked")
-	want := slices.Concat(before, have)
-	slices.Sort(want)
-	g.expect("the worker's lines on main", lines(g.x.User, "worker-", "main"), slices.Compact(want))
+	onMain := lines(g.x.User, "worker-", "main")
+	isExempt := func(line string) bool {
+		return slices.Contains(g.landed, line) && slices.Contains(before, line) != slices.Contains(have, line)
+	}
+	landed := slices.Clone(onMain)
+	g.expect("the worker's lines on main", slices.DeleteFunc(onMain, isExempt), slices.DeleteFunc(slices.Clone(have), isExempt))
+	g.landed = append(g.landed, landed...)
 }
 
 func (g *game) expect(what string, got, want []string) {
