@@ -22,7 +22,8 @@ func (e *verifier) check(ctx context.Context) (stepResult, error) {
 	case len(e.checks) == 0 && len(e.changes) == 0:
 		return resultf(ledger.Pass, "no check is needed")
 	case len(e.checks) == 0:
-		return resultf(ledger.Inconclusive, "there is no check, and the work changes %s", text.Count(len(e.changes), "file"))
+		files := text.Count(len(e.changes), "file")
+		return resultf(ledger.Inconclusive, "there is no check, and the work changes %s", files)
 	}
 	// Pre-flight has not seen a check that was given to verify, or to an older release.
 	if _, err := briefs.VetChecks("/bin/sh", e.checks); err != nil {
@@ -181,7 +182,10 @@ func (e *verifier) makeCheckout(ctx context.Context, run checkRun) error {
 	if err != nil {
 		return err
 	}
-	err = errors.Join(os.RemoveAll(e.scratch()), os.MkdirAll(e.scratch(), 0o700), os.MkdirAll(e.w.Ledger.ChecksDir(), 0o700))
+	if err := os.RemoveAll(e.scratch()); err != nil {
+		return err
+	}
+	err = errors.Join(os.MkdirAll(e.scratch(), 0o700), os.MkdirAll(e.w.Ledger.ChecksDir(), 0o700))
 	for path, content := range run.scratchFiles {
 		err = errors.Join(err, os.WriteFile(path, content, 0o600))
 	}

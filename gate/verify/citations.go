@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,7 +26,7 @@ func (e *verifier) citations(ctx context.Context) (stepResult, error) {
 	if err != nil {
 		return stepResult{}, err
 	}
-	var faults []string
+	var problems []string
 	cited := cite(strings.ReplaceAll(findings, e.w.Worktree()+"/", ""), files)
 	lengths := map[string]int{}
 	for _, c := range cited {
@@ -41,13 +42,14 @@ func (e *verifier) citations(ctx context.Context) (stepResult, error) {
 		}
 		switch {
 		case len(c.files) == 0:
-			faults = append(faults, fmt.Sprintf("cites %q, but there is no such file", c.text))
+			problems = append(problems, fmt.Sprintf("cites %q, but there is no such file", c.text))
 		case c.first < 1 || max(c.first, c.last) > longest:
-			faults = append(faults, fmt.Sprintf("cites %q, but that file has %s", c.text, text.Count(longest, "line")))
+			lines := text.Count(longest, "line")
+			problems = append(problems, fmt.Sprintf("cites %q, but that file has %s", c.text, lines))
 		}
 	}
-	if len(faults) > 0 {
-		return stepResult{ledger.Fail, few(faults)}, nil
+	if len(problems) > 0 {
+		return stepResult{ledger.Fail, few(problems)}, nil
 	}
 	return resultf(ledger.Pass, "nothing changed; %s checked", text.Count(len(cited), "citation"))
 }
@@ -58,58 +60,84 @@ type citation struct {
 	first, last int
 }
 
-// cite finds the citations in findings. A path may leave out leading folders.
-// Times, URLs and host:port are not citations.
+// cite finds the citations in findings. A path may leave out leading folders. Times, URLs and host:port are not
+// citations.
 func cite(findings string, files []string) (cited []citation) {
-	bySuffix, exact, extensions := map[string][]string{}, map[string]bool{}, map[string]bool{}
-	for _, file := range files {
-		exact[file], extensions[path.Ext(file)] = true, true
-		for rest, more := file, true; more; _, rest, more = strings.Cut(rest, "/") {
-			bySuffix[rest] = append(bySuffix[rest], file)
-		}
-	}
-	for ext := range strings.FieldsSeq(".c .cc .cpp .cs .css .go .h .html .java .js .json .jsx .kt .md .php .py .rb .rs .sh .sql .swift .toml .ts .tsx .txt .yaml .yml") {
-		extensions[ext] = true
-	}
+	index := newFileIndex(files)
 	seen := map[string]bool{}
 	for _, at := range regexp.MustCompile(`:(\d+)(?:[-–](\d+))?`).FindAllStringSubmatchIndex(findings, -1) {
 		const longestPath = 512
 		before := findings[max(0, at[0]-longestPath):at[0]]
 		before = before[strings.LastIndexByte(before, '\n')+1:]
-		const openers = " \t\"'`([{<*,;|=“‘"
-		if strings.Contains(before[strings.LastIndexAny(before, " \t")+1:], "://") {
+		name, ok := index.pathAtEnd(before)
+		if !ok {
 			continue
 		}
-		// A path may hold spaces and brackets, so the longest ending that is a file wins.
-		name, word, start := "", before, true
-		for i, r := range before {
-			if start && name == "" {
-				word = strings.TrimPrefix(before[i:], "./")
-				if len(bySuffix[word]) > 0 {
-					name = word
-				}
-			}
-			start = strings.ContainsRune(openers, r)
-		}
-		if ext := path.Ext(word); name == "" && (strings.Contains(word, ":") || path.IsAbs(word) || !namesFile(word, ext != "" && extensions[ext])) {
-			continue
-		}
-		c := citation{text: word + findings[at[0]:at[1]], files: bySuffix[name]}
-		if exact[name] {
+		c := citation{text: name + findings[at[0]:at[1]], files: index.bySuffix[name]}
+		if slices.Contains(c.files, name) {
 			c.files = []string{name}
 		}
 		c.first, _ = strconv.Atoi(findings[at[2]:at[3]])
-		if at[4] >= 0 {
+		if isRange := at[4] >= 0; isRange {
 			c.last, _ = strconv.Atoi(findings[at[4]:at[5]])
 		}
 		if !seen[c.text] {
-			seen[c.text], cited = true, append(cited, c)
+			seen[c.text] = true
+			cited = append(cited, c)
 		}
 	}
 	return cited
 }
 
-// namesFile tells src/gone.go and gone.go from example.com and library/node.
-func namesFile(word string, hasKnownExtension bool) bool {
-	return hasKnownExtension || strings.Contains(word, "/") && strings.Trim(path.Ext(word), ".0123456789") != ""
+// commonExtensions mark a word as a file's name, even if the repository has no such file.
+const commonExtensions = `.c .cc .cpp .cs .css .go .h .html .java .js .json .jsx .kt .md .php .py .rb .rs .sh .sql
+	.swift .toml .ts .tsx .txt .yaml .yml`
+
+type fileIndex struct {
+	bySuffix   map[string][]string // the files for each path, with any number of leading folders left out
+	extensions map[string]bool
+}
+
+func newFileIndex(files []string) fileIndex {
+	index := fileIndex{bySuffix: map[string][]string{}, extensions: map[string]bool{}}
+	for _, file := range files {
+		index.extensions[path.Ext(file)] = true
+		for rest, more := file, true; more; _, rest, more = strings.Cut(rest, "/") {
+			index.bySuffix[rest] = append(index.bySuffix[rest], file)
+		}
+	}
+	for ext := range strings.FieldsSeq(commonExtensions) {
+		index.extensions[ext] = true
+	}
+	return index
+}
+
+// pathAtEnd returns the path with which line ends. A path may hold spaces and brackets, so the longest ending that is a
+// file wins. If none is, the last word counts if it looks like a file's name.
+func (x fileIndex) pathAtEnd(line string) (string, bool) {
+	if isURL := strings.Contains(line[strings.LastIndexAny(line, " \t")+1:], "://"); isURL {
+		return "", false
+	}
+	const openers = " \t\"'`([{<*,;|=“‘"
+	word, startsWord := line, true
+	for i, r := range line {
+		if startsWord {
+			word = strings.TrimPrefix(line[i:], "./")
+			if len(x.bySuffix[word]) > 0 {
+				return word, true
+			}
+		}
+		startsWord = strings.ContainsRune(openers, r)
+	}
+	return word, x.looksLikeFile(word)
+}
+
+// looksLikeFile tells src/gone.go and gone.go from example.com and library/node.
+func (x fileIndex) looksLikeFile(word string) bool {
+	if strings.Contains(word, ":") || path.IsAbs(word) {
+		return false
+	}
+	ext := path.Ext(word)
+	hasKnownExtension := ext != "" && x.extensions[ext]
+	return hasKnownExtension || strings.Contains(word, "/") && strings.Trim(ext, ".0123456789") != ""
 }

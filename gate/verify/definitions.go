@@ -57,7 +57,8 @@ type restoration struct {
 func (e *verifier) baseDefinitions(ctx context.Context) (restoration, error) {
 	r := restoration{files: map[string][]byte{}, scratchFiles: map[string][]byte{}}
 	changed := slices.DeleteFunc(slices.Clone(e.changes), func(c worktree.Change) bool {
-		return definitionKindOf(c.Path) == noDefinition || c.IsRepository() || briefs.ListsExactly(e.w.Spec.Owns, c.Path)
+		isDefinition := definitionKindOf(c.Path) != noDefinition && !c.IsRepository()
+		return !isDefinition || briefs.ListsExactly(e.w.Spec.Owns, c.Path)
 	})
 	if len(changed) == 0 || !slices.ContainsFunc(e.checks, mayUseDefinitions) {
 		return r, nil

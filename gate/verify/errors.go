@@ -26,7 +26,7 @@ func Err(name string, v *ledger.Verdict) error {
 		why += "\nthe whole log is " + text.Escape(v.Log)
 	}
 	if v.Kept {
-		why += "\nthis verdict was kept from an earlier run; \"wavedeck verify " + name + " --again\" runs the checks again"
+		why += fmt.Sprintf("\nthis is a kept verdict; \"wavedeck verify %s --again\" runs the checks again", name)
 	}
 	if v.Result == ledger.Fail {
 		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).

@@ -69,7 +69,6 @@ func isFull(dir string) bool {
 // lastLines returns the last few lines of output that are not blank.
 func (f *failure) lastLines() []string {
 	const most = 5
-	isBlank := func(line string) bool { return strings.TrimSpace(line) == "" }
 	lines := slices.DeleteFunc(strings.Split(f.output, "\n"), isBlank)
 	return lines[max(0, len(lines)-most):]
 }

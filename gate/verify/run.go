@@ -56,7 +56,7 @@ func Run(ctx context.Context, w *ledger.Worker, o Options) (*ledger.Verdict, err
 		case answered && (started || last.Verdict.Report == w.FinalID()):
 			return last.Verdict, nil
 		case started && !ended:
-			return nil, apperr.Errorf("verifying %q was cut short: the verifier was killed, or the disk is full", w.Name).
+			return nil, apperr.Errorf("verifying %q was cut short: it was killed, or the disk is full", w.Name).
 				WithHint("try again; the output so far is in %s", w.CheckLog())
 		case started:
 			starts++

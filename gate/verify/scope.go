@@ -10,39 +10,47 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
+// scope checks that the worker may change each path that the merge changes.
 func (e *verifier) scope(context.Context) (stepResult, error) {
-	spec := e.w.Spec
 	var scripts []string
-	for _, command := range slices.Concat(spec.Check, e.checks, e.settings.Setup) {
+	for _, command := range slices.Concat(e.w.Spec.Check, e.checks, e.settings.Setup) {
 		scripts = append(scripts, scriptsRunBy(command, ".")...)
 	}
-	var faults []string
+	var problems []string
 	for _, change := range e.changes {
-		path, why := change.Path, ""
-		named := briefs.ListsExactly(spec.Owns, path)
-		switch {
-		case briefs.Match(spec.Protect, path):
-			why = "is protected"
-		case path == settings.FileName && !named:
-			why = "holds wavedeck's settings, and owns does not name it"
-		case change.Status != "added" && slices.Contains(scripts, path) && !named:
-			why = "is run by the check or the setup, and owns does not name it"
-		case len(spec.Owns) > 0 && !briefs.Match(spec.Owns, path):
-			why = "is outside owns (" + text.Clip(strings.Join(spec.Owns, ", "), 80) + ")"
-		case briefs.Match(e.settings.Critical, path) && !spec.NeedsHuman():
-			why = "is critical, which takes weight needs-human"
-		default:
+		why := e.whyOutOfScope(change, scripts)
+		if why == "" {
 			continue
 		}
-		if slices.Contains(e.w.SetupLeft, path) {
+		if slices.Contains(e.w.SetupLeft, change.Path) {
 			why += "; setup changed it, so have git ignore it"
 		}
-		faults = append(faults, fmt.Sprintf("%s %q, which %s", change.Status, path, why))
+		problems = append(problems, fmt.Sprintf("%s %q, which %s", change.Status, change.Path, why))
 	}
-	if len(faults) > 0 {
-		return stepResult{ledger.Fail, few(faults)}, nil
+	if len(problems) > 0 {
+		return stepResult{ledger.Fail, few(problems)}, nil
 	}
 	return resultf(ledger.Pass, "%s in scope", text.Count(len(e.changes), "path"))
+}
+
+// whyOutOfScope returns "" for a change that is allowed. scripts are the files that the checks and the setup run.
+func (e *verifier) whyOutOfScope(change worktree.Change, scripts []string) string {
+	spec, path := e.w.Spec, change.Path
+	namedByOwns := briefs.ListsExactly(spec.Owns, path)
+	switch {
+	case briefs.Match(spec.Protect, path):
+		return "is protected"
+	case path == settings.FileName && !namedByOwns:
+		return "holds wavedeck's settings, and owns does not name it"
+	case change.Status != worktree.Added && slices.Contains(scripts, path) && !namedByOwns:
+		return "is run by the check or the setup, and owns does not name it"
+	case len(spec.Owns) > 0 && !briefs.Match(spec.Owns, path):
+		return "is outside owns (" + text.Clip(strings.Join(spec.Owns, ", "), 80) + ")"
+	case briefs.Match(e.settings.Critical, path) && !spec.NeedsHuman():
+		return "is critical, which takes weight needs-human"
+	}
+	return ""
 }

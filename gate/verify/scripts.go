@@ -8,6 +8,16 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
+var (
+	// commandPrefixes are the keywords and wrapper programs that may come before a command's name.
+	commandPrefixes = strings.Fields(`! { if then else elif while until do exec command env time timeout nice nohup
+		setsid stdbuf xvfb-run npx uv poetry pipenv bundle run`)
+	shells       = strings.Fields("sh bash dash zsh ksh fish . source")
+	interpreters = strings.Fields("python node ruby perl php lua deno bun tsx ts-node pwsh Rscript")
+	// noScriptOptions make an interpreter run other code, or only read the file.
+	noScriptOptions = strings.Fields("-c -e -m --check --eval --test")
+)
+
 // scriptsRunBy returns the paths that a shell command, started in dir, runs as
 // programs or gives to an interpreter. A file that it only reads is not one:
 // "grep -q ok notes.txt" leaves the notes to the worker.
@@ -38,6 +48,7 @@ func scriptsRunBy(command, dir string) (scripts []string) {
 	return scripts
 }
 
+// within returns the path in the checkout that word means in dir.
 func within(dir, word string) string {
 	return path.Join(dir, strings.TrimPrefix(strings.TrimPrefix(word, "$PWD/"), "${PWD}/"))
 }
@@ -65,11 +76,11 @@ func simpleCommands(command string) (parts []string) {
 // dropPrefixes skips what may stand before a command's name: keywords,
 // assignments, and wrappers with their options and numbers.
 func dropPrefixes(words []string) []string {
-	wrappers := strings.Fields("! { if then else elif while until do exec command env time timeout nice nohup setsid stdbuf xvfb-run npx uv poetry pipenv bundle run")
 	for len(words) > 0 {
 		word := words[0]
-		isOperand := strings.HasPrefix(word, "-") || strings.Trim(word, "0123456789.smh") == "" && strings.ContainsAny(word, "0123456789")
-		if !isOperand && !strings.Contains(word, "=") && !slices.Contains(wrappers, path.Base(word)) {
+		isNumber := strings.Trim(word, "0123456789.smh") == "" && strings.ContainsAny(word, "0123456789")
+		isOptionOrAssignment := strings.HasPrefix(word, "-") || strings.Contains(word, "=")
+		if !isNumber && !isOptionOrAssignment && !slices.Contains(commandPrefixes, path.Base(word)) {
 			break
 		}
 		words = words[1:]
@@ -80,8 +91,8 @@ func dropPrefixes(words []string) []string {
 // interpreted returns the script that words give to an interpreter, if they do.
 func interpreted(words []string, dir string) []string {
 	name := path.Base(words[0])
-	isShell := slices.Contains(strings.Fields("sh bash dash zsh ksh fish . source"), name)
-	if !isShell && !slices.Contains(strings.Fields("python node ruby perl php lua deno bun tsx ts-node pwsh Rscript"), strings.TrimRight(name, "0123456789.")) {
+	isShell := slices.Contains(shells, name)
+	if !isShell && !slices.Contains(interpreters, strings.TrimRight(name, "0123456789.")) {
 		return nil
 	}
 	for i := 1; i < len(words); i++ {
@@ -92,8 +103,8 @@ func interpreted(words []string, dir string) []string {
 			return scriptsRunBy(words[i+1], dir)
 		case isShell && isShort && strings.HasSuffix(word, "o"):
 			i++
-		case isShell && word == "-n", !isShell && slices.Contains([]string{"-c", "-e", "-m", "--check", "--eval", "--test"}, word):
-			return nil // it runs other code, or only reads the file
+		case isShell && word == "-n", !isShell && slices.Contains(noScriptOptions, word):
+			return nil
 		case !strings.HasPrefix(word, "-") && word != "run" && word != "<":
 			return []string{within(dir, strings.TrimPrefix(word, "<"))}
 		}

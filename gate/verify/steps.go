@@ -52,7 +52,7 @@ func newVerifier(ctx context.Context, w *ledger.Worker, o Options) (*verifier, e
 	if len(o.Check) > 0 {
 		e.checks = o.Check
 	}
-	e.checks = slices.DeleteFunc(slices.Clone(e.checks), func(check string) bool { return strings.TrimSpace(check) == "" })
+	e.checks = slices.DeleteFunc(slices.Clone(e.checks), isBlank)
 	if e.settings, err = settings.Load(w.Ledger.Checkout); err != nil {
 		return nil, err
 	}
@@ -130,7 +130,8 @@ func (e *verifier) step(ctx context.Context, name ledger.StepName, run func(cont
 		found = stepResult{ledger.Inconclusive, err.Error()}
 		v.Merged = ""
 	}
-	v.Steps = append(v.Steps, ledger.VerdictStep{Name: name, Result: found.result, Detail: text.EscapeLines(found.detail)})
+	detail := text.EscapeLines(found.detail)
+	v.Steps = append(v.Steps, ledger.VerdictStep{Name: name, Result: found.result, Detail: detail})
 	if found.result != ledger.Pass {
 		v.Result = found.result
 	}
@@ -153,6 +154,8 @@ func (e *verifier) key() string {
 	}))
 	return fmt.Sprintf("%x", sum[:12])
 }
+
+func isBlank(s string) bool { return strings.TrimSpace(s) == "" }
 
 func paths(changes []worktree.Change) []string {
 	names := make([]string, len(changes))

@@ -41,7 +41,7 @@ type Verdict struct {
 	Onto   string   `json:"onto,omitempty"`   // the tree of the base, with any unlanded work that the worker is after
 	Merged string   `json:"merged,omitempty"` // the tree that was checked; empty if the steps did not get that far
 
-	Log       string    `json:"log,omitempty"`       // the file with the checks' output, if they ran and this is no pass
+	Log       string    `json:"log,omitempty"`       // the path of the checks' output, unless they passed
 	CheckedAt time.Time `json:"checked_at,omitzero"` // when the checks ran
 	Kept      bool      `json:"kept,omitempty"`      // the checks were not run again, because the work is the same
 	// Provisional marks a result that depends on the caller's environment. It never saves a run of the checks.

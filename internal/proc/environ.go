@@ -15,7 +15,7 @@ var notInherited = []string{
 	// The caller's folder and terminal.
 	"PWD", "OLDPWD", "COLUMNS", "LINES", "TMUX", "TMUX_PANE", "TERM_PROGRAM", "TERM_PROGRAM_VERSION",
 
-	// An agent marks its children with these. An agent that inherits them may save no transcript, or talk to its parent.
+	// An agent marks its children with these. With them, a worker may save no transcript, or talk to its parent.
 	"AI_AGENT",
 	"CLAUDECODE", "CLAUDE_PID", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT",
 	"CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",

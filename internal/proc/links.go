@@ -45,7 +45,9 @@ func (r *redirector) mendLink(rel string) {
 			r.leakf("%q is a link to %q", rel, target)
 			return
 		}
-		replace = func() error { return os.Symlink(r.source(target), link) }
+		// A relative link stays right if the worker commits it.
+		relative, _ := filepath.Rel(filepath.Dir(rel), targetRel) // both are relative, so this cannot fail
+		replace = func() error { return os.Symlink(relative, link) }
 	case r.hasWorkspaceLinks(target):
 		replace = func() error { return r.mirror(target, link) }
 	case exists(filepath.Join(target, "composer", "autoload_psr4.php")):

@@ -170,7 +170,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// matching lists the entries of dir whose names match one of the patterns. Unlike filepath.Glob, it takes dir literally.
+// matching lists the entries of dir whose names match one of the patterns. It does not read dir as a pattern.
 func matching(dir string, patterns ...string) []string {
 	entries, _ := os.ReadDir(dir)
 	var paths []string

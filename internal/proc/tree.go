@@ -136,7 +136,10 @@ func (t Tree) End(grace time.Duration) error {
 // awaitDeath polls: only a parent is told when a process ends.
 func awaitDeath(members []Process, limit time.Duration) {
 	deadline := time.Now().Add(limit)
-	for pause := time.Millisecond; slices.ContainsFunc(members, Process.Alive) && time.Now().Before(deadline); pause *= 2 {
+	for pause := time.Millisecond; time.Now().Before(deadline); pause *= 2 {
+		if !slices.ContainsFunc(members, Process.Alive) {
+			return
+		}
 		time.Sleep(min(pause, time.Until(deadline)))
 	}
 }
