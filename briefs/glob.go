@@ -23,8 +23,9 @@ func Match(globs []string, path string) bool {
 // covering it by a wildcard or a folder.
 func ListsExactly(globs []string, path string) bool {
 	path = norm.NFC.String(path)
+	isThePath := func(p *pattern) bool { return p.literal && !p.folder && p.head == path }
 	return slices.ContainsFunc(globs, func(glob string) bool {
-		return slices.ContainsFunc(compile(glob), func(p *pattern) bool { return p.literal && !p.folder && p.head == path })
+		return slices.ContainsFunc(compile(glob), isThePath)
 	})
 }
 

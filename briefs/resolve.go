@@ -74,7 +74,7 @@ func (p *preflight) resolve(d *Draft) *entry {
 		}
 		e.Review = true
 	}
-	e.RoleText = strings.TrimSpace(p.Settings.Roles[string(e.Role)])
+	e.RoleText = strings.TrimSpace(p.Settings.Roles[e.Role])
 	return e
 }
 

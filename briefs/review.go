@@ -35,7 +35,7 @@ func (p *preflight) pairReview(e *entry) {
 		Reference: e.Reference,
 		Evidence:  e.Evidence,
 		Context:   e.Context,
-		RoleText:  strings.TrimSpace(p.Settings.Roles[string(ledger.RoleWorker)]),
+		RoleText:  strings.TrimSpace(p.Settings.Roles[ledger.RoleWorker]),
 		FixedKeys: ledger.FixedKeys{
 			Role: ledger.RoleWorker, Base: e.Base,
 			Agent: e.Agent, Model: e.Model, PermissionMode: e.PermissionMode, Args: e.Args, Command: e.Command,
@@ -48,7 +48,7 @@ func (p *preflight) pairReview(e *entry) {
 	if e.Weight == ledger.WeightNeedsHuman {
 		review.Weight = ledger.WeightNeedsHuman
 	}
-	byWeight := p.Settings.Weights[string(review.Weight)]
+	byWeight := p.Settings.Weights[review.Weight]
 	otherAgent := byWeight.Agent != "" && byWeight.Agent != e.Agent
 	if otherAgent || len(byWeight.Command) > 0 {
 		review.Agent, review.Command = byWeight.Agent, byWeight.Command

@@ -38,7 +38,7 @@ func (p *preflight) chooseRunner(e *entry) {
 	if v := p.defaults["agent"]; v.level != unstated {
 		defaultAgent, _ = parseAgent(v.items[0])
 	}
-	byWeight := p.Settings.Weights[string(e.Weight)]
+	byWeight := p.Settings.Weights[e.Weight]
 	switch {
 	case max(agentLevel, commandLevel) <= fromDefaults && (byWeight.Agent != "" || len(byWeight.Command) > 0):
 		e.Agent, e.Command = byWeight.Agent, byWeight.Command
@@ -127,8 +127,9 @@ func (p *preflight) checkAgent(e *entry) {
 	case agent.Bypass:
 		p.warn(e.at("permission-mode"), "%s will bypass its permission prompts; a worktree is no sandbox", e.Agent)
 	case agent.CannotEdit && e.Kind.MustChange():
-		p.warn(e.at("permission-mode"), "%s cannot edit files in permission mode %s, unless its own settings allow it; "+
-			"set another permission-mode, such as acceptEdits", e.Agent, text.QuoteShort(e.PermissionMode))
+		p.warn(e.at("permission-mode"), "%s cannot edit files in permission mode %s, "+
+			"unless its own settings allow it; set another permission-mode, such as acceptEdits",
+			e.Agent, text.QuoteShort(e.PermissionMode))
 	case agent.StopsAtEdit && e.Kind.MustChange():
 		p.warn(at, "%s will stop to ask at its first edit; set a permission-mode, such as acceptEdits", e.Agent)
 	}

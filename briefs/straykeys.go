@@ -100,8 +100,8 @@ func misplacedMessage(hasFrontMatter bool, opener string) string {
 	case strings.HasPrefix(opener, "+++"):
 		return `this looks like TOML front matter, but front matter must be YAML between two lines of "---"`
 	}
-	return `this looks like front matter, which must be the first thing in the file: YAML between two lines of "---", ` +
-		"with no title, comment or code fence above it"
+	return `this looks like front matter, which must be the first thing in the file: ` +
+		`YAML between two lines of "---", with no title, comment or code fence above it`
 }
 
 func (p *paragraph) add(line string, number int) {

@@ -144,7 +144,7 @@ func findings(r Request, d Draft) []Finding {
 		found = append(found, Finding{"no_assignments", "the draft proposes, but has no assignments"})
 	}
 	if !d.propose && len(d.assignments) > 0 {
-		found = append(found, Finding{"needs_input_with_assignments", "the draft says needs_input, but has assignments"})
+		found = append(found, Finding{"needs_input_with_assignments", "the draft needs input, but has assignments"})
 	}
 	citedBytes := 0
 	for i, a := range d.assignments {

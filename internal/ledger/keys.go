@@ -57,6 +57,9 @@ const (
 	KindOps       Kind = "ops"
 )
 
+// Kinds lists every kind.
+func Kinds() []Kind { return []Kind{KindImpl, KindGenerator, KindReader, KindReview, KindOps} }
+
 // MustChange reports whether work of this kind has to change a file.
 func (k Kind) MustChange() bool { return k == KindImpl || k == KindGenerator }
 
@@ -73,6 +76,9 @@ const (
 	RoleAssistant  Role = "assistant"
 )
 
+// Roles lists every role.
+func Roles() []Role { return []Role{RoleWorker, RoleController, RoleAssistant} }
+
 // A Weight says how much judgement the work needs. It is empty if not stated.
 type Weight string
 
@@ -82,3 +88,6 @@ const (
 	WeightNeedsClaude Weight = "needs-claude"
 	WeightNeedsHuman  Weight = "needs-human"
 )
+
+// Weights lists every weight, lightest first.
+func Weights() []Weight { return []Weight{WeightCheapOK, WeightNeedsClaude, WeightNeedsHuman} }

@@ -10,17 +10,20 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // findName finds word among names, in whatever case it was written.
-func findName(what, word string, names ...string) (string, error) {
+func findName[T ~string](what, word string, names ...T) (T, error) {
+	var known []string
 	for _, name := range names {
-		if text.SameKey(word, name) {
+		if text.SameKey(word, string(name)) {
 			return name, nil
 		}
+		known = append(known, string(name))
 	}
-	return "", errors.New(text.Unknown(what, word, names))
+	return "", errors.New(text.Unknown(what, word, known))
 }
 
 var topKeys = []string{
@@ -76,12 +79,12 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 	case "weights":
 		return s.setWeight(e)
 	case "roles":
-		role, err := findName("role", e.path[1], "worker", "controller", "assistant")
+		role, err := findName("role", e.path[1], ledger.Roles()...)
 		if err != nil {
 			return err
 		}
 		if s.Roles == nil {
-			s.Roles = map[string]string{}
+			s.Roles = map[ledger.Role]string{}
 		}
 		s.Roles[role], err = e.oneValue()
 		return err
@@ -141,7 +144,7 @@ func (s *Settings) setAgent(e entry) error {
 }
 
 func (s *Settings) setWeight(e entry) error {
-	name, err := findName("weight", e.path[1], "cheap-ok", "needs-claude", "needs-human")
+	name, err := findName("weight", e.path[1], ledger.Weights()...)
 	if err != nil {
 		return err
 	}
@@ -162,7 +165,7 @@ func (s *Settings) setWeight(e entry) error {
 		w.Command, err = e.words()
 	}
 	if s.Weights == nil {
-		s.Weights = map[string]Weight{}
+		s.Weights = map[ledger.Weight]Weight{}
 	}
 	s.Weights[name] = w
 	return err

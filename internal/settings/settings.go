@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -19,13 +20,13 @@ const FileName = ".wavedeck.toml"
 
 // Settings are both files merged, key by key. The zero value is no settings.
 type Settings struct {
-	Defaults  []Default         // [defaults], which package briefs checks; if a key repeats, the last wins
-	Agents    map[string]Agent  // [agents.NAME]
-	Weights   map[string]Weight // [weights.NAME]
-	Roles     map[string]string // [roles]: texts that replace the built-in ones
-	Setup     []string          // shell commands run in each new worktree
-	Context   string            // the path of a file of project facts, ready to open
-	Critical  []string          // globs of files that may change only with a person's approval
+	Defaults  []Default                // [defaults], checked by package briefs; if a key repeats, the last wins
+	Agents    map[string]Agent         // [agents.NAME]
+	Weights   map[ledger.Weight]Weight // [weights.NAME]
+	Roles     map[ledger.Role]string   // [roles]: texts that replace the built-in ones
+	Setup     []string                 // shell commands run in each new worktree
+	Context   string                   // the path of a file of project facts, ready to open
+	Critical  []string                 // globs of files that may change only with a person's approval
 	Strict    bool
 	DetachKey string   // as written, such as `ctrl+]`; empty for the default
 	OnEvent   string   // a shell command

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -61,8 +62,8 @@ attempts = 2
 		DetachKey: "ctrl+]", OnEvent: "notify 'a b'",
 		Context: filepath.Join(dir, "FACTS"), ContextAt: Position{project, 2},
 		Agents:   map[string]Agent{"mine": {Command: []string{"new", "{model}"}, Ready: "(?:a)|(?:b)"}},
-		Weights:  map[string]Weight{"cheap-ok": {Agent: "pi", Model: "tiny"}},
-		Roles:    map[string]string{"worker": "Be brief."},
+		Weights:  map[ledger.Weight]Weight{"cheap-ok": {Agent: "pi", Model: "tiny"}},
+		Roles:    map[ledger.Role]string{"worker": "Be brief."},
 		Defaults: []Default{{"attempts", []string{"2"}, false, project, 8}},
 		Files:    []string{userFile(), project},
 	}
