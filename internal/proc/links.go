@@ -12,10 +12,11 @@ import (
 )
 
 // mendCheckout mends the links and virtualenvs in the checkout. They come from .worktreeinclude or from setup.
+// It skips a folder that it cannot read, because a check cannot read that either.
 func (r *redirector) mendCheckout() {
-	_ = fs.WalkDir(os.DirFS(r.Dir), ".", func(rel string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(r.Dir), ".", func(rel string, entry fs.DirEntry, _ error) error {
 		switch {
-		case err != nil: // a check cannot read it either
+		case entry == nil: // there is no checkout
 		case entry.IsDir() && entry.Name() == ".git":
 			return fs.SkipDir
 		case entry.Type() == fs.ModeSymlink:
