@@ -3,6 +3,7 @@ package agents
 import (
 	"cmp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/panes/screen"
@@ -24,7 +25,7 @@ func (s State) String() string {
 	return [...]string{"unknown", "ready", "busy", "dialog", "error"}[s]
 }
 
-// Hold is how long a Ready that was read off the screen must last to be believed.
+// Hold is how long a Ready that was read off the screen must last before it counts.
 const Hold = 400 * time.Millisecond
 
 // Reading is one classification. It is comparable.
@@ -63,9 +64,9 @@ func (p *Profile) ReadsScreen(sig screen.Signals) bool {
 	return p.custom.hasPatterns() || p.look != nil && (!p.sendsStatus || !sig.Status.Seen)
 }
 
-// Classify says what the agent is doing. It calls text, which returns the
-// visible screen, at most once, and not while the agent reports that it works.
+// Classify says what the agent is doing. It calls text, which returns the visible screen, at most once.
 func (p *Profile) Classify(sig screen.Signals, text func() string) Reading {
+	text = sync.OnceValue(text)
 	var r Reading
 	if p.sendsStatus && sig.Status.Seen {
 		r = p.byStatus(sig, text)
@@ -97,7 +98,7 @@ func (p *Profile) byStatus(sig screen.Signals, text func() string) Reading {
 		}
 		return Reading{State: Dialog, Detail: cmp.Or(s.Msg, s.Kind)}
 	case screen.Working:
-		if p.inBackground == nil || !p.inBackground(s.Msg) {
+		if p.inBackground == nil || !p.inBackground(s.Msg, text) {
 			return Reading{State: Busy}
 		}
 		r = Reading{State: Ready, Background: true}

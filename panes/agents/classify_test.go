@@ -126,6 +126,13 @@ func TestScreens(t *testing.T) {
 		"claude-picker":        {State: Dialog, Detail: "Select model"},
 		"claude-error":         {State: Error, Detail: "API Error: 400"},
 		"claude-denied":        {State: Ready},
+		"claude-sessions":      {State: Dialog, Detail: "list of sessions"},
+		"claude-limit":         {State: Error, Detail: "Usage limit reached"},
+		"codex-sessions":       {State: Dialog, Detail: "list of sessions"},
+		"codex-limit":          {State: Error, Detail: "usage limit"},
+		"gemini-limit":         {State: Dialog, Detail: "Usage limit reached"},
+		"opencode-limit":       {State: Busy, Detail: "Usage limit reached"},
+		"opencode-error":       {State: Error, Detail: "scripted failure"},
 		"codex-start":          {State: Ready},
 		"codex-error":          {State: Error, Detail: "scripted failure"},
 		"codex-denied":         {State: Ready},
@@ -147,6 +154,33 @@ func TestScreens(t *testing.T) {
 		if got := profileOf(name).Classify(sig, fixed(text)); got.State != want.State || !strings.Contains(got.Detail, want.Detail) || got.Draft || got.Empty != want.Empty {
 			t.Errorf("%s is %+v, want %+v", name, got, want)
 		}
+	}
+}
+
+func TestAUsageLimitGivesItsResetTime(t *testing.T) {
+	for _, agent := range []string{"claude", "codex", "gemini", "opencode"} {
+		sig, text := fixture(t, agent+"-limit")
+		if got := builtin(agent).Classify(sig, fixed(text)); got.ResetsAt.IsZero() {
+			t.Errorf("%s is %+v", agent, got)
+		}
+	}
+}
+
+func TestGeminiNeedsNoTitle(t *testing.T) {
+	for _, name := range []string{"gemini-error", "gemini-picker", "gemini-denied", "gemini-limit", "gemini-busy"} {
+		sig, text := fixture(t, name)
+		want := gemini().Classify(sig, fixed(text)).State
+		if got := gemini().Classify(screen.Signals{}, fixed(text)).State; got != want || got == Unknown {
+			t.Errorf("%s is %v with no title, and %v with it", name, got, want)
+		}
+	}
+}
+
+func TestClaudesPromptBoxIsSeenWhileASubagentRuns(t *testing.T) {
+	sig, text := fixture(t, "claude-subagent")
+	sig.Status = screen.Status{Seen: true, State: screen.Working}
+	if got := claude().PromptBox(sig, text); got != BoxEmpty {
+		t.Errorf("the box is %v", got)
 	}
 }
 
@@ -204,16 +238,20 @@ func TestStatus(t *testing.T) {
 		return screen.Signals{Status: screen.Status{Seen: true, State: state, Msg: msg}}
 	}
 	_, prompt := fixture(t, "claude-denied")
+	_, subagent := fixture(t, "claude-subagent")
 	_, menu := fixture(t, "claude-picker")
 	for _, c := range []struct {
 		sig  screen.Signals
 		text func() string // nil where the screen must not be needed
 		want Reading
 	}{
-		{status(screen.Working, "Running tests"), nil, Reading{State: Busy}},
-		{status(screen.Working, "Checking: 1 shell still running"), nil, Reading{State: Busy}},
+		{status(screen.Working, "Running tests"), fixed(prompt), Reading{State: Busy}},
+		{status(screen.Working, "Checking: 1 shell still running"), fixed(prompt), Reading{State: Busy}},
 		{status(screen.Working, "1 shell still running"), fixed(prompt), Reading{State: Ready, Background: true}},
 		{status(screen.Working, "2 shells still running"), fixed(prompt), Reading{State: Ready, Background: true}},
+		{status(screen.Working, "1 shell, 1 monitor still running"), fixed(prompt), Reading{State: Ready, Background: true}},
+		{status(screen.Working, ""), fixed(subagent), Reading{State: Ready, Background: true}},
+		{status(screen.Working, ""), fixed(strings.Replace(subagent, "finish\n", "finish\n❯ Go on\n", 1)), Reading{State: Busy}},
 		{status(screen.Blocked, "approve  Bash:\tls"), nil, Reading{State: Dialog, Detail: "approve Bash: ls"}},
 		{status(screen.Error, "overloaded"), fixed(prompt), Reading{State: Error, Detail: "overloaded"}},
 		{status("", ""), nil, Reading{}},

@@ -50,14 +50,12 @@ func claudeArgs(l Launch, mode []string) (args, env []string, err error) {
 }
 
 // claudeSettings grants the report file and the checks. They are not given to --allowedTools, which splits a rule
-// that has parentheses in it. A review needs no rule: Claude Code runs "git diff" without asking.
+// that has parentheses in it. A star in a check stays a wildcard, because an escaped one matches nothing.
+// A review needs no rule: Claude Code runs "git diff" without asking.
 func claudeSettings(l Launch) (string, error) {
 	rules := []string{"Edit(./" + worktree.ReportFile + ")"}
 	literal := strings.NewReplacer(`\`, `\\`, `(`, `\(`, `)`, `\)`)
 	for _, check := range l.grantedChecks() {
-		if strings.Contains(check, "*") { // a star makes the rule a pattern, which has escapes of its own
-			check = strings.NewReplacer(`\`, `\\`, `*`, `\*`).Replace(check)
-		}
 		rules = append(rules, "Bash("+literal.Replace(check)+")")
 	}
 	allow, err := json.Marshal(rules)
@@ -69,8 +67,12 @@ func claudeSettings(l Launch) (string, error) {
 	return fmt.Sprintf(`{"permissions":{"allow":%s},"sandbox":{"filesystem":{"allowWrite":[%s]}}}`, allow, reports), err
 }
 
+// claudeIdleMark begins the title while nothing runs.
+const claudeIdleMark = "✳"
+
 // claudeLook needs the prompt box for Ready, since the title is the same at the prompt and at a dialog.
 func claudeLook(title string, rows []string) Reading {
+	rows = withoutSubagents(rows)
 	top, bottom, boxed := ruledBox(rows, 6)
 	boxed = boxed && strings.HasPrefix(rows[top+1], "❯")
 	// A menu such as /model has a top edge of its own, and reports no status.
@@ -84,7 +86,7 @@ func claudeLook(title string, rows []string) Reading {
 		return Reading{State: Dialog, Detail: sessionList}
 	case strings.ContainsAny(firstRune(title), "◐◑◒◓") || spins(title):
 		return Reading{State: Busy}
-	case !boxed || !strings.HasPrefix(title, "✳") || bottom == len(rows)-1:
+	case !boxed || !strings.HasPrefix(title, claudeIdleMark) || bottom == len(rows)-1:
 		return Reading{}
 	case slices.ContainsFunc(rows[bottom:], has("esc to interrupt")): // the title stops spinning before a dialog opens
 		return Reading{State: Busy}
@@ -108,11 +110,28 @@ func claudeListsSessions(rows []string, top int) bool {
 	return rows[top+1] == "❯ describe a task for a new session" || slices.ContainsFunc(rows[:top], isBanner)
 }
 
-// claudeWaitsInBackground reports whether a "working" status only names what an ended turn left running,
-// as in "1 shell still running".
-func claudeWaitsInBackground(message string) bool {
-	counts := strings.ContainsAny(firstRune(message), "123456789")
-	return counts && strings.HasSuffix(message, " still running")
+// claudeWaitsInBackground reports whether a "working" status is only for what an ended turn left running.
+// The status names a shell or a monitor, as in "1 shell still running". Only the screen tells of a subagent.
+func claudeWaitsInBackground(status string, text func() string) bool {
+	if strings.ContainsAny(firstRune(status), "123456789") && strings.HasSuffix(status, " still running") {
+		return true
+	}
+	rows := withoutSubagents(rowsOf(text()))
+	top, bottom, boxed := ruledBox(rows, 6)
+	if !boxed || slices.ContainsFunc(rows[bottom:], has("esc to interrupt")) {
+		return false
+	}
+	// The line that ends a turn starts at the left edge. So does everything that a later turn would add.
+	last := lastRow(rows[:top], func(row string) bool { return row != "" && row[0] != ' ' })
+	return last >= 0 && strings.HasPrefix(rows[last], "✻ Waiting for ") && strings.Contains(rows[last], " background ")
+}
+
+// withoutSubagents leaves out the list of running subagents that Claude Code draws under its footer.
+func withoutSubagents(rows []string) []string {
+	if main := lastRow(rows, begins("  ● main")); main > lastRow(rows, isRule) && main > 0 {
+		return rows[:main]
+	}
+	return rows
 }
 
 type claudeRecord struct {

@@ -14,16 +14,16 @@ import (
 )
 
 func codex() *Profile {
-	boxed := Permissions{Sandboxed: true}
+	sandboxed := Permissions{Sandboxed: true}
 	const bypass = "--dangerously-bypass-approvals-and-sandbox"
 	return &Profile{
 		Name: "codex", program: "codex", Settle: 50 * time.Millisecond, sendsStatus: true,
 		Interrupt: escapeKey(), Clear: ctrlC(),
 		modes: map[string]mode{
-			"":                  {Permissions: boxed},
-			"acceptEdits":       {flags: []string{"-s", "workspace-write", "-a", "on-request"}, Permissions: boxed},
-			"dontAsk":           {flags: []string{"-s", "workspace-write", "-a", "never"}, Permissions: boxed},
-			"auto":              {flags: []string{"--approve-for-me"}, Permissions: boxed},
+			"":                  {Permissions: sandboxed},
+			"acceptEdits":       {flags: []string{"-s", "workspace-write", "-a", "on-request"}, Permissions: sandboxed},
+			"dontAsk":           {flags: []string{"-s", "workspace-write", "-a", "never"}, Permissions: sandboxed},
+			"auto":              {flags: []string{"--approve-for-me"}, Permissions: sandboxed},
 			"bypassPermissions": {flags: []string{bypass}, Permissions: Permissions{Bypass: true}},
 		},
 		bypassFlags: []string{bypass, "--yolo", "danger-full-access"},

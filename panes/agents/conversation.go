@@ -19,11 +19,10 @@ var (
 	errNoTranscript = errors.New("no transcript")
 )
 
-// Conversation identifies what an agent has saved. Store it: with it, nothing
-// is searched for again.
+// Conversation identifies what an agent has saved. Store it, so that the next Find need not search.
 type Conversation struct {
 	ID   string `json:"id,omitempty"`
-	Path string `json:"path,omitempty"` // the transcript, if it is a file
+	Path string `json:"path,omitempty"` // the file that Usage reads: the transcript, except for opencode
 }
 
 // Search is what is known about a conversation.
@@ -48,9 +47,8 @@ type Usage struct {
 	Output int64 `json:"output_tokens"`
 }
 
-// Find returns the conversation if it can be resumed now, or else ErrLost. It
-// reads a few folders; for opencode it runs the program, which takes seconds.
-// A defined agent is taken at its word if it has a resume command.
+// Find returns the conversation if it can be resumed now, or else ErrLost. It reads a few folders. For opencode
+// it runs the program, which takes seconds. A defined agent counts as resumable if it has a resume command.
 func (p *Profile) Find(s Search) (Conversation, error) {
 	if p.find == nil {
 		if len(p.custom.resume) == 0 {
@@ -58,7 +56,7 @@ func (p *Profile) Find(s Search) (Conversation, error) {
 		}
 		return s.Conversation, nil
 	}
-	if s.Path != "" && saved(s.Path) {
+	if !p.inDatabase && s.Path != "" && saved(s.Path) {
 		return s.Conversation, nil
 	}
 	return p.find(s)
@@ -118,6 +116,9 @@ func lost(agent string) error {
 // the turn has just been saved, so the agent's conversation is the one that was written last.
 // It also brings up to date what Usage reads.
 func (p *Profile) Refresh(s Search) (Conversation, error) {
+	if p.inDatabase { // each search takes seconds
+		return p.latest(s)
+	}
 	found, err := p.Find(s)
 	if err != nil || p.latest == nil {
 		return found, err

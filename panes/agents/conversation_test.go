@@ -4,10 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/proc"
 )
 
 // The transcripts in testdata are real ones, less their long strings and the records that nothing reads.
@@ -115,5 +119,76 @@ func BenchmarkUsage(b *testing.B) {
 		if claude().Usage(c) == nil {
 			b.Fatal("no usage")
 		}
+	}
+}
+
+func TestRefreshFollowsAReplacedConversation(t *testing.T) {
+	const claudePrompt = `{"type":"user","entrypoint":"cli"}`
+	const geminiPrompt = "\n" + `{"id":"a","type":"user","content":"Hello"}`
+	rollout := func(id string) string {
+		return fmt.Sprintf(`{"type":"session_meta","payload":{"id":%q,"source":"cli","timestamp":%q}}`,
+			id, time.Now().Format(time.RFC3339Nano))
+	}
+	// The files of each agent are the first conversation, its replacement, and one that is not the agent's own.
+	for agent, files := range map[string][][2]string{
+		"claude": {
+			{".claude/projects/p/11111111.jsonl", claudePrompt},
+			{".claude/projects/p/next.jsonl", claudePrompt},
+			{".claude/projects/p/script.jsonl", `{"type":"user","entrypoint":"sdk-cli"}`},
+		},
+		"codex": {
+			{".codex/sessions/1/1/1/rollout-11111111.jsonl", rollout("11111111")},
+			{".codex/sessions/1/1/2/rollout-next.jsonl", rollout("next")},
+			{".codex/sessions/1/1/2/rollout-script.jsonl", strings.Replace(rollout("script"), "cli", "exec", 1)},
+		},
+		"gemini": {
+			{".gemini/tmp/p/chats/session-0-11111111.jsonl", `{"sessionId":"11111111","kind":"main"}` + geminiPrompt},
+			{".gemini/tmp/p/chats/session-1-22222222.jsonl", `{"sessionId":"22222222","kind":"main"}` + geminiPrompt},
+			{".gemini/tmp/p/chats/session-2-33333333.jsonl", `{"sessionId":"33333333","kind":"subagent"}` + geminiPrompt},
+		},
+		"pi": {{"pi-11111111.jsonl", "{}"}, {"2026-12-26T11-00-00-000Z_next.jsonl", "{}"}, {"other.jsonl", "{}"}},
+	} {
+		t.Run(agent, func(t *testing.T) {
+			home, since := scratchHome(t), time.Now().Add(-time.Hour)
+			for i, file := range files {
+				written := since.Add(time.Duration(i) * time.Minute)
+				if err := os.Chtimes(write(t, home+"/"+file[0], file[1]), written, written); err != nil {
+					t.Fatal(err)
+				}
+			}
+			search := Search{Conversation: Conversation{ID: "11111111"}, Private: home, Since: since}
+			found, err := builtin(agent).Refresh(search)
+			if err != nil || found.Path != home+"/"+files[1][0] {
+				t.Fatalf("found %+v, %v", found, err)
+			}
+			search.ID = found.ID
+			if again, err := builtin(agent).Find(search); again != found {
+				t.Errorf("its id leads to %+v, %v", again, err)
+			}
+		})
+	}
+}
+
+func TestATranscriptIsFoundWhereTheRunningAgentKeepsItsSettings(t *testing.T) {
+	home := scratchHome(t)
+	path := write(t, home+"/second/projects/p/id.jsonl", `{"type":"user"}`)
+	agent := exec.Command("/bin/cat")
+	agent.Env = []string{"CLAUDE_CONFIG_DIR=" + home + "/second"}
+	if runtime.GOOS != "linux" {
+		t.Skip("macOS hides the environment of its own programs")
+	}
+	if _, err := agent.StdinPipe(); err != nil {
+		t.Fatal(err)
+	}
+	if err := agent.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = agent.Process.Kill(); _ = agent.Wait() })
+	running, err := proc.Identify(agent.Process.Pid)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if c, err := claude().Find(Search{Conversation: Conversation{ID: "id"}, Agent: running}); c.Path != path {
+		t.Errorf("found %+v, %v", c, err)
 	}
 }

@@ -49,9 +49,8 @@ func namesSession(command []string) bool {
 	return slices.ContainsFunc(command, func(arg string) bool { return strings.Contains(arg, "{session}") })
 }
 
-// customCommand returns the whole command line when the settings give it: for
-// a defined agent, for a resume list, and for a command that places the
-// session itself. Otherwise a command stands in for a built-in's program only.
+// customCommand returns the whole command line, if the settings give it. They do for a defined agent, with a
+// resume list, and with a command that names {session}. Any other command replaces only a built-in's program.
 func (p *Profile) customCommand(l Launch) (argv []string, ok bool, err error) {
 	switch {
 	case l.Resume && len(p.custom.resume) > 0:
@@ -76,7 +75,8 @@ func expand(command []string, l Launch) []string {
 	for i, arg := range command {
 		if l.Model == "" && i > 0 {
 			takesModel := i+1 < len(command) && command[i+1] == "{model}" && strings.HasPrefix(arg, "-")
-			if takesModel || arg == "{model}" || strings.HasSuffix(arg, "={model}") && strings.HasPrefix(arg, "-") {
+			holdsModel := strings.HasSuffix(arg, "={model}") && strings.HasPrefix(arg, "-")
+			if takesModel || holdsModel || arg == "{model}" {
 				continue
 			}
 		}
@@ -87,7 +87,7 @@ func expand(command []string, l Launch) []string {
 
 func (c custom) hasPatterns() bool { return c.ready != nil || c.busy != nil || c.dialog != nil }
 
-// look matches the patterns against the title and the screen. The safer state wins.
+// look matches the patterns against the title and the screen. Dialog wins over Busy, and Busy over Ready.
 func (c custom) look(title, text string) Reading {
 	for _, rule := range []struct {
 		re    *regexp.Regexp

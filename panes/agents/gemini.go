@@ -49,7 +49,7 @@ func geminiLook(title string, rows []string) Reading {
 		return Reading{State: Busy}
 	case rule < 0 || closed > rule:
 		return Reading{}
-	case !strings.HasPrefix(title, "◇") && slices.ContainsFunc(rows[max(0, rule-2):], isGeminiTimer):
+	case !strings.HasPrefix(title, "◇") && slices.ContainsFunc(rows[max(0, rule-2):rule], isGeminiTimer):
 		return Reading{State: Busy}
 	}
 	return geminiPrompt(rows[:rule], rows[rule:])
@@ -95,22 +95,17 @@ func geminiPrompt(above, foot []string) Reading {
 	return r
 }
 
-// geminiChats lists the files of the conversation with the search's id. Gemini makes one at start-up.
-func geminiChats(s Search) []string {
-	if len(s.ID) < 8 {
-		return nil
-	}
-	return s.files("GEMINI_CLI_HOME", "", ".gemini/tmp/*/chats/session-*-"+s.ID[:8]+".jsonl")
-}
-
-// geminiResumable reports whether the conversation has had a prompt.
+// geminiResumable reports whether the conversation has had a prompt. Its file can exist before that.
 func geminiResumable(c Conversation) bool {
 	entries, err := geminiEntries(c)
 	return err == nil && len(entries) > 0
 }
 
 func geminiFind(s Search) (Conversation, error) {
-	for _, path := range geminiChats(s) {
+	if len(s.ID) < 8 {
+		return Conversation{}, lost("gemini")
+	}
+	for _, path := range s.files("GEMINI_CLI_HOME", "", ".gemini/tmp/*/chats/session-*-"+s.ID[:8]+".jsonl") {
 		if c := (Conversation{ID: s.ID, Path: path}); geminiResumable(c) {
 			return c, nil
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,10 +29,11 @@ func geminiTyped(s Search, message string) string {
 		return "Note from wavedeck: below, one backslash was added before each at sign. Read the text without them.\n\n" +
 			strings.ReplaceAll(message, "@", `\@`)
 	}
+	needsEscape := regexp.MustCompile(`[^\w\pL/.-]`)
 	var typed strings.Builder
 	typed.WriteString("wavedeck has attached its message to you:\n")
 	for _, path := range paths {
-		typed.WriteString(` @"` + path + "\"\n")
+		typed.WriteString(" @" + needsEscape.ReplaceAllString(path, `\$0`) + "\n")
 	}
 	typed.WriteString("Follow the attached text as if it were typed here. If you do not see it, read it from there.")
 	return typed.String()
@@ -41,13 +43,13 @@ func geminiTyped(s Search, message string) string {
 // They go in Gemini's temporary folder for the worktree. It asks a person before it reads from any other place
 // outside the worktree, and it skips the files that git ignores.
 func saveGeminiMessage(s Search, message string) (paths []string, ok bool) {
-	chats := geminiChats(s)
+	temp := geminiTempDir(s)
 	lines := strings.Split(message, "\n")
 	tooLong := func(line string) bool { return len(line) > geminiMaxLineLength }
-	if len(chats) == 0 || strings.ContainsAny(chats[0], "\"\\\n") || slices.ContainsFunc(lines, tooLong) {
+	if temp == "" || slices.ContainsFunc(lines, tooLong) {
 		return nil, false
 	}
-	dir, err := os.MkdirTemp(filepath.Dir(filepath.Dir(chats[0])), "wavedeck-")
+	dir, err := os.MkdirTemp(temp, "wavedeck-")
 	if err != nil {
 		return nil, false
 	}
@@ -59,4 +61,14 @@ func saveGeminiMessage(s Search, message string) (paths []string, ok bool) {
 		paths = append(paths, path)
 	}
 	return paths, true
+}
+
+// geminiTempDir returns the folder that Gemini made for the worktree at start-up, or "".
+func geminiTempDir(s Search) string {
+	for _, marker := range s.files("GEMINI_CLI_HOME", "", ".gemini/tmp/*/.project_root") {
+		if root, err := os.ReadFile(marker); err == nil && sameDir(strings.TrimSpace(string(root)), s.Worktree) {
+			return filepath.Dir(marker)
+		}
+	}
+	return ""
 }

@@ -14,10 +14,11 @@ import (
 
 func opencode() *Profile {
 	return &Profile{
-		Name: "opencode", program: "opencode", Settle: 100 * time.Millisecond,
+		Name: "opencode", program: "opencode", Settle: 100 * time.Millisecond, inDatabase: true,
 		Interrupt: slices.Repeat(escapeKey(), 2), Clear: ctrlC(),
 		modes: map[string]mode{
-			"": {grantChecks: true}, "acceptEdits": {grantChecks: true}, // it edits unasked, unless its own settings say otherwise
+			// It edits without asking, unless its own settings say otherwise.
+			"": {grantChecks: true}, "acceptEdits": {grantChecks: true},
 			"bypassPermissions": {flags: []string{"--auto"}, Permissions: Permissions{Bypass: true}},
 		},
 		bypassFlags: []string{"--auto"},
@@ -65,8 +66,8 @@ func opencodeArgs(l Launch, mode []string) (args, env []string, err error) {
 	return args, []string{"OPENCODE_PERMISSION=" + rules}, nil
 }
 
-// ownOpencodeRules returns the members of a JSON object, less a grant that a
-// controller passed down with its environment.
+// ownOpencodeRules returns the members of a JSON object, without the grants
+// that a controller passed down in its environment.
 func ownOpencodeRules(object string) string {
 	object = strings.TrimSpace(object)
 	if !strings.HasPrefix(object, "{") || !json.Valid([]byte(object)) {

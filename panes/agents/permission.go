@@ -41,7 +41,7 @@ func (p *Profile) Permissions(name string, args []string) (Permissions, error) {
 }
 
 func (p *Profile) mode(name string) (mode, error) {
-	if p.modes == nil { // its command line is not ours to change
+	if p.modes == nil { // a defined agent or the scripted one, which takes no mode
 		return mode{}, nil
 	}
 	if name == "default" {
@@ -56,6 +56,7 @@ func (p *Profile) mode(name string) (mode, error) {
 		WithHint("use one of default%s", strings.Join(slices.Sorted(maps.Keys(p.modes)), ", "))
 }
 
+// withChecks returns the mode with grantChecks set.
 func (m mode) withChecks() mode {
 	m.grantChecks = true
 	return m

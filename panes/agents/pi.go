@@ -7,12 +7,14 @@ import (
 )
 
 func pi() *Profile {
-	// pi never asks, which someone who names a mode should be told.
-	open := mode{Permissions: Permissions{Bypass: true}}
+	// pi never asks. Every named mode counts as a bypass, so that pre-flight says so.
+	bypass := mode{Permissions: Permissions{Bypass: true}}
 	return &Profile{
 		Name: "pi", program: "pi", Settle: 50 * time.Millisecond, takesID: true,
 		Interrupt: escapeKey(), Clear: ctrlC(),
-		modes: map[string]mode{"": {}, "acceptEdits": open, "dontAsk": open, "auto": open, "bypassPermissions": open},
+		modes: map[string]mode{
+			"": {}, "acceptEdits": bypass, "dontAsk": bypass, "auto": bypass, "bypassPermissions": bypass,
+		},
 		args: func(l Launch, _ []string) (args, env []string, err error) {
 			return option([]string{"--session", piFile(l.Private, l.Session)}, "--model", l.Model), nil, nil
 		},

@@ -45,6 +45,7 @@ type Profile struct {
 
 	program     string // empty when it is wavedeck itself
 	takesID     bool
+	inDatabase  bool // it keeps conversations in a database, so Conversation.Path says nothing of whether one exists
 	sendsStatus bool // by OSC 7501, in the versions that do
 	modes       map[string]mode
 	bypassFlags []string
@@ -52,7 +53,7 @@ type Profile struct {
 	// Each of these may be nil.
 	args         func(l Launch, mode []string) (args, env []string, err error)
 	look         func(title string, rows []string) Reading
-	inBackground func(status string) bool // whether a "working" status means that it is at its prompt
+	inBackground func(status string, text func() string) bool // it reports working, but is at its prompt
 	typed        func(s Search, message string) string
 	find         func(Search) (Conversation, error)
 	latest       func(Search) (Conversation, error) // the conversation that was written last, given an earlier one

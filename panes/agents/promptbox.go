@@ -23,7 +23,11 @@ func (p *Profile) PromptBox(sig screen.Signals, text string) Box {
 	if p.look == nil {
 		return BoxUnseen
 	}
-	seen := p.byScreen(sig.Title, text)
+	title := sig.Title
+	if p.Classify(sig, func() string { return text }).Background {
+		title = claudeIdleMark // which the title lacks while anything runs
+	}
+	seen := p.byScreen(title, text)
 	switch {
 	case seen.State != Ready && seen.State != Error:
 		return BoxUnseen

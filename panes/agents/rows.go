@@ -10,7 +10,7 @@ import (
 // the dialog that replaces it, is always below the conversation, so no words
 // in the conversation can stand in for either.
 
-// rowsOf splits a screen into rows, less the blank ones at its foot.
+// rowsOf splits a screen into rows, without the blank ones at the end.
 func rowsOf(text string) []string {
 	rows := strings.Split(strings.TrimRight(text, " \n"), "\n")
 	for i, row := range rows {
@@ -86,7 +86,7 @@ func paragraph(rows []string) string {
 	return strings.Join(rows, " ")
 }
 
-// lastMarked returns the conversation's last message if it bears the mark.
+// lastMarked returns the conversation's last message if it begins with the mark.
 // Marks are at the left edge, where the text of a message cannot be.
 func lastMarked(rows []string, mark, otherMarks string) string {
 	last := lastRow(rows, func(row string) bool { return strings.ContainsAny(firstRune(row), mark+otherMarks) })

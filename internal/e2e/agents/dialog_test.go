@@ -48,12 +48,32 @@ func TestTrustDialogHoldsTheBrief(t *testing.T) {
 }
 
 func TestAPIErrorStallsUntilAMessage(t *testing.T) {
-	each(t, []string{"gemini", "claude", "codex", "pi"}, func(u *user, agent string) {
+	each(t, all, func(u *user, agent string) {
 		u.dispatch(agent, "FAIL: 400\n")
-		if a := u.gate("stalled"); !strings.Contains(a.Error, "400") {
+		if a := u.gate("stalled"); !strings.Contains(a.Error, "scripted failure") {
 			u.Errorf("the gate does not give the error: %q", a.Error)
 		}
 		u.wavedeck(0, "send", "w", "WAVEDECK: report --status done")
 		u.gate("released")
+	})
+}
+
+func TestUsageLimitStallsAndGivesItsResetTime(t *testing.T) {
+	shown := map[string]string{
+		"claude": "limit · resets ", "codex": "try again at ", "gemini": "Access resets at ", "opencode": "Usage limit reached",
+		"pi": "429",
+	}
+	each(t, all, func(u *user, agent string) {
+		script := "LIMIT: 7200\n"
+		switch agent {
+		case "claude": // it shows a limit only to a subscriber
+			u.env = append(u.env, "ANTHROPIC_API_KEY=", "CLAUDE_CODE_OAUTH_TOKEN=sk-ant-oat01-dummy")
+		case "pi": // it shows nothing while it obeys a Retry-After header
+			script = "FAIL: 429\n"
+		}
+		u.dispatch(agent, script)
+		if a := u.gate("stalled"); !strings.Contains(a.Error, shown[agent]) {
+			u.Errorf("the gate does not give the limit: %q", a.Error)
+		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -19,7 +20,7 @@ import (
 // answer is the part of wavedeck's JSON that these tests read.
 type answer struct {
 	Error, Outcome, Text string
-	Report               struct{ Status, Note string }
+	Report               struct{ Status, Note, File string }
 	Worker               worker
 	Workers              []worker
 	Messages             []struct{ Kind, Worker string }
@@ -104,6 +105,38 @@ func (u *user) kill() {
 // press attaches to "w" as a person would, and presses each key once the words before it are on the screen.
 func (u *user) press(wordsAndKeys ...string) {
 	u.Helper()
+	terminal := u.attachTerminal()
+	for i := 0; i < len(wordsAndKeys); i += 2 {
+		u.awaitText(wordsAndKeys[i])
+		u.typeKeys(terminal, wordsAndKeys[i+1])
+	}
+}
+
+// runSlashCommand attaches to "w", runs a command of the agent's own, and leaves once the words are off the screen.
+func (u *user) runSlashCommand(command, clearedWords string) {
+	u.Helper()
+	terminal := u.attachTerminal()
+	defer terminal.Close()
+	u.typeKeys(terminal, command)
+	u.awaitText(command)
+	time.Sleep(time.Second) // an agent takes an Enter that follows other keys closely as part of a paste
+	u.typeKeys(terminal, "\r")
+	u.eventually("an empty screen", func() bool {
+		out, _ := u.command("read", "w").Output()
+		return !strings.Contains(string(out), clearedWords)
+	})
+}
+
+func (u *user) typeKeys(terminal *os.File, keys string) {
+	u.Helper()
+	if _, err := terminal.WriteString(keys); err != nil {
+		u.Fatal(err)
+	}
+}
+
+// attachTerminal runs "wavedeck attach w" until the test ends or the terminal is closed.
+func (u *user) attachTerminal() *os.File {
+	u.Helper()
 	cmd := u.command("attach", "w")
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 120, Rows: 40})
 	if err != nil {
@@ -114,12 +147,7 @@ func (u *user) press(wordsAndKeys ...string) {
 		u.Fatal(err)
 	}
 	go io.Copy(io.Discard, terminal) //nolint:errcheck // it ends when the terminal closes
-	for i := 0; i < len(wordsAndKeys); i += 2 {
-		u.awaitText(wordsAndKeys[i])
-		if _, err := terminal.WriteString(wordsAndKeys[i+1]); err != nil {
-			u.Fatal(err)
-		}
-	}
+	return terminal
 }
 
 func (u *user) lastRequest() model.Request {

@@ -58,10 +58,10 @@ func briefToCommit(u *user, agent string) {
 	if text := u.wavedeck(0, "read", "w", "--transcript").Text; strings.Count(text, goal) != 1 || !strings.Contains(text, "The short one.") {
 		u.Errorf("the transcript is:\n%s", text)
 	}
-	// Each of the six replies claims 100 and 10 tokens. opencode's are in a database.
+	// Each of the six replies claims 100 and 10 tokens.
 	u.eventually("the usage", func() bool {
 		usage := u.wavedeck(0, "show", "w").Worker.Usage
-		return usage == nil && agent == "opencode" || usage != nil && usage.Input == 600 && usage.Output == 60
+		return usage != nil && usage.Input == 600 && usage.Output == 60
 	})
 }
 
@@ -110,17 +110,6 @@ func TestLongBrief(t *testing.T) {
 			u.Errorf("the first line ran as a command: %s", status)
 		}
 	})
-}
-
-// A shell left running keeps Claude Code's status at working.
-func TestMessageReachesClaudeWithAShellRunning(t *testing.T) {
-	u := newUser(t)
-	u.dispatch("claude", "BACKGROUND: sleep 600\nWAVEDECK: report --status blocked --note why\n", "--permission-mode", "acceptEdits")
-	u.gate("blocked")
-	u.awaitText("1 shell")
-	u.wavedeck(0, "send", "w", "Because.\nWAVEDECK: report --status done")
-	u.gate("released")
-	u.sent(1, "Because.")
 }
 
 // The modes that no other test uses.

@@ -1,0 +1,153 @@
+//go:build agents
+
+package rig
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wavedeck/wavedeck/internal/testkit/model"
+)
+
+// The model in these tests follows each brief to the letter. Nobody answers a permission prompt,
+// so one would end a gate as stalled.
+
+// obey makes the model obedient, and adds a check to the repository that no agent would run without asking.
+func (u *user) obey() {
+	u.model.Obedient = true
+	u.write("shop/check.sh", "test -s \"$1\" && echo \"checked $1\"\n")
+	u.git("add", ".")
+	u.git("commit", "-qm", "Add a check")
+}
+
+// toolSaid checks that some tool call gave the model a text.
+func (u *user) toolSaid(text string) {
+	u.Helper()
+	if !slices.ContainsFunc(u.model.Requests(), func(r model.Request) bool {
+		return strings.Contains(strings.Join(r.Results, "\n"), text)
+	}) {
+		u.Errorf("no tool call gave %q; the last gave %q", text, u.lastRequest().Results)
+	}
+}
+
+// handedIn checks that the worker's report holds the obedient model's findings.
+func (u *user) handedIn(name string) {
+	u.Helper()
+	path := u.wavedeck(0, "gate", name, "--timeout", "90s", "--stall", "2s").Report.File
+	if b, err := os.ReadFile(path); err != nil || strings.TrimSpace(string(b)) != strings.TrimSpace(model.Findings) {
+		u.Errorf("%s handed in %q, %v", name, b, err)
+	}
+}
+
+func (u *user) landedFiles() string { return u.git("show", "--name-only", "--format=", "main") }
+
+// The agent plays both the impl worker and its reviewer.
+func TestObedientWorkIsReviewedAndLands(t *testing.T) {
+	each(t, all, func(u *user, agent string) {
+		u.obey()
+		u.dispatch(agent, `---
+owns: work.txt
+check:
+  - sh check.sh work.txt
+  - sh check.sh README.* 2>&1 && sh check.sh check.sh '(a, b)' | grep checked
+review: true
+---
+Do the work.
+`, "--permission-mode", "acceptEdits")
+		u.gate("released")
+		u.toolSaid("checked work.txt")
+		u.toolSaid("checked check.sh")
+		u.handedIn("w")
+
+		u.wavedeck(0, "gate", "w", "--verify")
+		u.wavedeck(0, "dispatch", "--ready", "--wait", "90s")
+		u.handedIn("w-review")
+		u.toolSaid("+The work.")
+
+		u.wavedeck(0, "land", "w")
+		if files := u.landedFiles(); files != "work.txt" {
+			u.Errorf("the landed commit has %q", files)
+		}
+	})
+}
+
+func TestObedientReaderHandsInItsFindings(t *testing.T) {
+	cases := []string{"gemini default", "claude default", "claude dontAsk"} // where the agent may edit nothing else
+	for _, agent := range all {
+		cases = append(cases, agent+" acceptEdits")
+	}
+	each(t, cases, func(u *user, both string) {
+		agent, mode, _ := strings.Cut(both, " ")
+		u.obey()
+		u.dispatch(agent, "---\nkind: reader\n---\nLook for faults.\n", "--permission-mode", mode)
+		u.handedIn("w")
+		u.wavedeck(0, "gate", "w", "--verify")
+	})
+}
+
+func TestObedientClaudeAsController(t *testing.T) {
+	u := newUser(t)
+	u.obey()
+	u.dispatch("claude", "Build the shop.\n",
+		"--role", "controller", "--permission-mode", "acceptEdits", "--check", "sh check.sh part.txt")
+	u.gate("released")
+	u.toolSaid("checked part.txt")
+	u.wavedeck(0, "land", "w")
+	if files := u.landedFiles(); files != "part.txt" {
+		t.Errorf("the landed commit has %q", files)
+	}
+}
+
+// The grant for a check does not cover a longer command.
+func TestOnlyTheCheckAsWrittenIsGranted(t *testing.T) {
+	each(t, []string{"opencode", "gemini", "claude"}, func(u *user, agent string) {
+		u.obey()
+		u.dispatch(agent, "RUN: sh check.sh README.md\nRUN: sh check.sh README.md more\n",
+			"--permission-mode", "acceptEdits", "--check", "sh check.sh README.md")
+		u.gate("stalled")
+		if results := u.lastRequest().Results; len(results) != 1 {
+			u.Errorf("the agent ran %d commands, want only the check: %q", len(results), results)
+		}
+	})
+}
+
+// The commands are those under "A first wave" in the README.
+func TestFirstWaveOfTheReadme(t *testing.T) {
+	each(t, []string{"claude", "codex"}, func(u *user, agent string) {
+		u.obey()
+		u.model.Improvise = func(message string) string {
+			switch {
+			case strings.Contains(message, "Keep people signed in"):
+				return "WAVEDECK: report --status blocked --note 'Which token store?'"
+			case strings.Contains(message, "Use the existing token store."):
+				return "WRITE: src/auth/store.txt Tokens.\nRUN: sh check.sh src/auth/store.txt\nWAVEDECK: report --status done"
+			}
+			return "HOLD: search is still at work when auth lands"
+		}
+		const brief = "---\nagent: %s\nowns: src/%s\ncheck: sh check.sh src/%[2]s/store.txt\n---\n%s\n"
+		auth := u.write("auth.md", fmt.Sprintf(brief, agent, "auth", "Keep people signed in between visits."))
+		search := u.write("search.md", fmt.Sprintf(brief, agent, "search", "Add a search box."))
+
+		u.wavedeck(0, "dispatch", auth, search, "--permission-mode", "acceptEdits")
+		blocked := u.wavedeck(3, "gate", "--any", "auth,search", "--timeout", "90s")
+		if blocked.Report.Note != "Which token store?" {
+			u.Fatalf("the first gate gave %+v", blocked)
+		}
+		u.wavedeck(0, "resume", "auth", "Use the existing token store.")
+		u.wavedeck(0, "gate", "--any", "auth,search", "--rework", "--timeout", "90s")
+		tree := u.wavedeck(0, "show", "auth").Worker.Worktree
+		u.wavedeck(0, "land", "auth")
+		u.wavedeck(0, "prune", "--apply")
+
+		if files := u.landedFiles(); files != "src/auth/store.txt" {
+			u.Errorf("the landed commit has %q", files)
+		}
+		if _, err := os.Stat(tree); filepath.Base(tree) != "auth" || !os.IsNotExist(err) {
+			u.Errorf("the worktree %q was not pruned: %v", tree, err)
+		}
+	})
+}
