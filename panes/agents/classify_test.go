@@ -56,9 +56,11 @@ func replay(p *Profile, s *screen.Screen, raw []byte) (states string, last Readi
 
 func TestStartUpDialogsAreNeverReady(t *testing.T) {
 	for name, detail := range map[string]string{
-		"claude-add-dir": "Adding a new directory", "claude-api-key": "custom API key", "claude-bypass-confirm": "Bypass Permissions",
-		"claude-trust": "rust this", "claude-onboarding-offline": "",
-		"codex-hook-trust": "Hooks need review", "codex-login": "Choose how", "codex-resume-cwd": "Working directory", "codex-trust": "Folder access",
+		"claude-add-dir": "Adding a new directory", "claude-api-key": "custom API key",
+		"claude-bypass-confirm": "Bypass Permissions",
+		"claude-trust":          "rust this", "claude-onboarding-offline": "",
+		"codex-hook-trust": "Hooks need review", "codex-login": "Choose how", "codex-resume-cwd": "Working directory",
+		"codex-trust":  "Folder access",
 		"gemini-trust": "Do you trust the files",
 	} {
 		bothWays(t, name, func(t *testing.T, p *Profile, raw []byte) {
@@ -103,7 +105,8 @@ func TestClaudeWithNoStatus(t *testing.T) {
 }
 
 func TestWholeTurns(t *testing.T) {
-	for _, name := range []string{"claude-turn", "claude-turn-no-7501", "claude-resume", "codex-turn", "codex-resume", "pi-turn", "gemini-turn", "opencode-turn"} {
+	for _, name := range []string{"claude-turn", "claude-turn-no-7501", "claude-resume", "codex-turn", "codex-resume",
+		"pi-turn", "gemini-turn", "opencode-turn"} {
 		bothWays(t, name, func(t *testing.T, p *Profile, raw []byte) {
 			states, last := replay(p, screen.New(120, 40), raw)
 			if !strings.Contains(states, "busy") || last.State != Ready || last.Draft {
@@ -151,7 +154,8 @@ func TestScreens(t *testing.T) {
 		"opencode-denied":      {State: Ready},
 	} {
 		sig, text := fixture(t, name)
-		if got := profileOf(name).Classify(sig, fixed(text)); got.State != want.State || !strings.Contains(got.Detail, want.Detail) || got.Draft || got.Empty != want.Empty {
+		if got := profileOf(name).Classify(sig, fixed(text)); got.State != want.State ||
+			!strings.Contains(got.Detail, want.Detail) || got.Draft || got.Empty != want.Empty {
 			t.Errorf("%s is %+v, want %+v", name, got, want)
 		}
 	}
@@ -202,7 +206,8 @@ func TestConversationTextDoesNotMislead(t *testing.T) {
 		p := profileOf(name)
 		sig, text := fixture(t, name)
 		want := p.Classify(sig, fixed(text)).State
-		quotes := []string{"Do you want to proceed?\n❯ 1. Yes\nesc to cancel", " >   Type your message\nAsk anything\n⠋ Working...\nesc to interrupt"}
+		quotes := []string{"Do you want to proceed?\n❯ 1. Yes\nesc to cancel",
+			" >   Type your message\nAsk anything\n⠋ Working...\nesc to interrupt"}
 		for _, other := range files {
 			// opencode's pop-ups are drawn over the conversation, and text alone cannot tell the two apart.
 			if strings.HasPrefix(other.Name(), p.Name) && other.Name() != "opencode-picker.txt" {
@@ -249,9 +254,11 @@ func TestStatus(t *testing.T) {
 		{status(screen.Working, "Checking: 1 shell still running"), fixed(prompt), Reading{State: Busy}},
 		{status(screen.Working, "1 shell still running"), fixed(prompt), Reading{State: Ready, Background: true}},
 		{status(screen.Working, "2 shells still running"), fixed(prompt), Reading{State: Ready, Background: true}},
-		{status(screen.Working, "1 shell, 1 monitor still running"), fixed(prompt), Reading{State: Ready, Background: true}},
+		{status(screen.Working, "1 shell, 1 monitor still running"), fixed(prompt),
+			Reading{State: Ready, Background: true}},
 		{status(screen.Working, ""), fixed(subagent), Reading{State: Ready, Background: true}},
-		{status(screen.Working, ""), fixed(strings.Replace(subagent, "finish\n", "finish\n❯ Go on\n", 1)), Reading{State: Busy}},
+		{status(screen.Working, ""), fixed(strings.Replace(subagent, "finish\n", "finish\n❯ Go on\n", 1)),
+			Reading{State: Busy}},
 		{status(screen.Blocked, "approve  Bash:\tls"), nil, Reading{State: Dialog, Detail: "approve Bash: ls"}},
 		{status(screen.Error, "overloaded"), fixed(prompt), Reading{State: Error, Detail: "overloaded"}},
 		{status("", ""), nil, Reading{}},
@@ -263,13 +270,15 @@ func TestStatus(t *testing.T) {
 	if got := claude().Classify(status(screen.Idle, ""), fixed(menu)); got.State != Dialog {
 		t.Errorf("a menu at which Claude Code reports idle is %+v", got)
 	}
-	if claude().ReadsScreen(status(screen.Idle, "")) || !claude().ReadsScreen(screen.Signals{}) || scripted().ReadsScreen(screen.Signals{}) {
+	if claude().ReadsScreen(status(screen.Idle, "")) || !claude().ReadsScreen(screen.Signals{}) ||
+		scripted().ReadsScreen(screen.Signals{}) {
 		t.Error("only an agent that has sent no status is read off the screen")
 	}
 }
 
 func TestPatterns(t *testing.T) {
-	p, err := Lookup("mine", map[string]settings.Agent{"mine": {Command: []string{"mine"}, Ready: `^> $`, Busy: `^thinking`, Dialog: `\[y/n\]`}})
+	p, err := Lookup("mine", map[string]settings.Agent{"mine": {Command: []string{"mine"}, Ready: `^> $`,
+		Busy: `^thinking`, Dialog: `\[y/n\]`}})
 	if err != nil {
 		t.Fatal(err)
 	}

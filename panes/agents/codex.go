@@ -185,7 +185,9 @@ func codexEntries(c Conversation) ([]Entry, error) {
 		case p.Role == "user" || p.Role == "assistant":
 			// Codex files the context that it adds as the user's words.
 			text := p.Content.text()
-			if !strings.HasPrefix(text, "<environment_context>") && !strings.HasPrefix(text, "# AGENTS.md instructions") {
+			isContext := strings.HasPrefix(text, "<environment_context>") ||
+				strings.HasPrefix(text, "# AGENTS.md instructions")
+			if !isContext {
 				t.add(p.Role, text)
 			}
 		case strings.HasSuffix(p.Type, "_call"):

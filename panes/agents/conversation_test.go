@@ -32,7 +32,8 @@ func TestTranscriptsAndUsage(t *testing.T) {
 			if _, err := p.Find(search); !errors.Is(err, ErrLost) {
 				t.Errorf("before it is saved: %v", err)
 			}
-			path := write(t, home+c.path, string(read(t, "testdata/"+agent+".jsonl"))+`{"type":"user","message":{"usage":{"half writ`)
+			path := write(t, home+c.path,
+				string(read(t, "testdata/"+agent+".jsonl"))+`{"type":"user","message":{"usage":{"half writ`)
 			found, err := p.Find(search)
 			if err != nil || found != (Conversation{id, path}) {
 				t.Fatalf("found %+v, %v", found, err)
@@ -41,7 +42,8 @@ func TestTranscriptsAndUsage(t *testing.T) {
 			if err != nil || len(entries) < 8 {
 				t.Fatalf("read %q, %v", entries, err)
 			}
-			for i, want := range []Entry{{"user", "Add a greeting — héllo 世界."}, {"tool", "report --status blocked"}, {"result", "reported"}, {"assistant", "I reported blocked."}} {
+			for i, want := range []Entry{{"user", "Add a greeting — héllo 世界."}, {"tool", "report --status blocked"},
+				{"result", "reported"}, {"assistant", "I reported blocked."}} {
 				if entries[i].Role != want.Role || !strings.Contains(entries[i].Text, want.Text) {
 					t.Errorf("entry %d is %q, want %q", i, entries[i], want)
 				}
@@ -53,7 +55,8 @@ func TestTranscriptsAndUsage(t *testing.T) {
 			os.Remove(path)
 			search.Conversation = found
 			_, findErr := p.Find(search)
-			if _, err := p.Transcript(found); !errors.Is(err, ErrLost) || !errors.Is(findErr, ErrLost) || p.Usage(found) != nil {
+			_, err = p.Transcript(found)
+			if !errors.Is(err, ErrLost) || !errors.Is(findErr, ErrLost) || p.Usage(found) != nil {
 				t.Errorf("once it is deleted: %v; %v", findErr, err)
 			}
 		})
@@ -63,7 +66,8 @@ func TestTranscriptsAndUsage(t *testing.T) {
 func TestAFileWithNoPromptIsNoConversation(t *testing.T) {
 	home := scratchHome(t)
 	write(t, home+"/.claude/projects/p/12345678.jsonl", `{"type":"mode","mode":"user"}`)
-	write(t, home+"/.gemini/tmp/p/chats/session-0-12345678.jsonl", `{"id":"a","type":"user","content":[{"text":"<session_context>"}]}`)
+	write(t, home+"/.gemini/tmp/p/chats/session-0-12345678.jsonl",
+		`{"id":"a","type":"user","content":[{"text":"<session_context>"}]}`)
 	for _, p := range []*Profile{claude(), gemini()} {
 		if c, err := p.Find(Search{Conversation: Conversation{ID: "12345678"}}); !errors.Is(err, ErrLost) {
 			t.Errorf("%s found %+v, %v", p.Name, c, err)
@@ -79,7 +83,8 @@ func TestCodexFindsOnlyThisLaunchInThisWorktree(t *testing.T) {
 	}
 	rollout := func(id, cwd, source string, after time.Duration) {
 		write(t, home+"/.codex/sessions/2026/12/25/rollout-"+id+".jsonl", fmt.Sprintf(
-			`{"type":"session_meta","payload":{"id":%q,"cwd":%q,"source":%s,"timestamp":%q}}`, id, cwd, source, since.Add(after).Format(time.RFC3339Nano)))
+			`{"type":"session_meta","payload":{"id":%q,"cwd":%q,"source":%s,"timestamp":%q}}`, id, cwd, source,
+			since.Add(after).Format(time.RFC3339Nano)))
 	}
 	rollout("1-older", tree, `"cli"`, -time.Second)
 	rollout("3-elsewhere", home, `"cli"`, time.Second)
@@ -98,9 +103,12 @@ func TestCodexFindsOnlyThisLaunchInThisWorktree(t *testing.T) {
 func TestOpencodeFindsOnlyThisLaunchInThisWorktree(t *testing.T) {
 	home, tree := scratchHome(t), t.TempDir()
 	write(t, home+"/bin/opencode", fmt.Sprintf(`#!/bin/sh
-echo '[{"id":"elsewhere","directory":"/","created":3000},{"id":"older","directory":%q,"created":1000},{"id":"ours","directory":%[1]q,"created":2000}]'`, tree))
+echo '[{"id":"elsewhere","directory":"/","created":3000},
+{"id":"older","directory":%q,"created":1000},
+{"id":"ours","directory":%[1]q,"created":2000}]'`, tree))
 	var got []string
-	for _, s := range []Search{{Since: time.UnixMilli(1500)}, {Since: time.UnixMilli(2500)}, {Conversation: Conversation{ID: "deleted"}}} {
+	for _, s := range []Search{{Since: time.UnixMilli(1500)}, {Since: time.UnixMilli(2500)},
+		{Conversation: Conversation{ID: "deleted"}}} {
 		s.Worktree = tree
 		c, err := opencode().Find(s)
 		got = append(got, fmt.Sprintf("%s %v", c.ID, errors.Is(err, ErrLost)))
@@ -111,7 +119,8 @@ echo '[{"id":"elsewhere","directory":"/","created":3000},{"id":"older","director
 }
 
 func BenchmarkUsage(b *testing.B) {
-	turn := string(read(b, "testdata/claude.jsonl")) + `{"type":"user","message":{"content":"` + strings.Repeat("a file ", 10000) + "\"}}\n"
+	turn := string(read(b, "testdata/claude.jsonl")) + `{"type":"user","message":{"content":"` +
+		strings.Repeat("a file ", 10000) + "\"}}\n"
 	text := strings.Repeat(turn, 10<<20/len(turn))
 	c := Conversation{Path: write(b, b.TempDir()+"/t.jsonl", text)}
 	b.SetBytes(int64(len(text)))
@@ -144,7 +153,8 @@ func TestRefreshFollowsAReplacedConversation(t *testing.T) {
 		"gemini": {
 			{".gemini/tmp/p/chats/session-0-11111111.jsonl", `{"sessionId":"11111111","kind":"main"}` + geminiPrompt},
 			{".gemini/tmp/p/chats/session-1-22222222.jsonl", `{"sessionId":"22222222","kind":"main"}` + geminiPrompt},
-			{".gemini/tmp/p/chats/session-2-33333333.jsonl", `{"sessionId":"33333333","kind":"subagent"}` + geminiPrompt},
+			{".gemini/tmp/p/chats/session-2-33333333.jsonl",
+				`{"sessionId":"33333333","kind":"subagent"}` + geminiPrompt},
 		},
 		"pi": {{"pi-11111111.jsonl", "{}"}, {"2026-12-26T11-00-00-000Z_next.jsonl", "{}"}, {"other.jsonl", "{}"}},
 	} {

@@ -41,7 +41,8 @@ func geminiLook(title string, rows []string) Reading {
 	titleWorks := strings.HasPrefix(title, "✦") || strings.HasPrefix(title, "⏲")
 	// A dialog replaces the prompt box. The one for a usage limit leaves the title at Working.
 	endsInBox := closed == len(rows)-1
-	offersChoice := slices.ContainsFunc(rows[opened+1:], has("● 1. ")) || slices.ContainsFunc(rows[opened+1:], has(" 2. "))
+	offersChoice := slices.ContainsFunc(rows[opened+1:], has("● 1. ")) ||
+		slices.ContainsFunc(rows[opened+1:], has(" 2. "))
 	switch {
 	case strings.HasPrefix(title, "✋"), endsInBox && (offersChoice || !titleWorks):
 		return Reading{State: Dialog, Detail: geminiQuestion(rows[opened+1:])}
@@ -87,7 +88,8 @@ func geminiPrompt(above, foot []string) Reading {
 	}
 	r := Reading{State: Ready, Draft: !strings.HasPrefix(foot[mark][3:], "  Type your message")}
 	// A long answer can push every message off the screen, but the banner goes first.
-	hasBanner := slices.ContainsFunc(above, has("▝▜▄")) || slices.ContainsFunc(above, begins("Tips for getting started"))
+	hasBanner := slices.ContainsFunc(above, has("▝▜▄")) ||
+		slices.ContainsFunc(above, begins("Tips for getting started"))
 	r.Empty = lastMessage < 0 && (nothingAbove || hasBanner)
 	if notice := lastMarked(above[lastMessage+1:], "✕", "✦"); strings.HasPrefix(notice, "[API Error") {
 		r.State, r.Detail = Error, notice
@@ -118,7 +120,8 @@ func geminiLatest(s Search) (Conversation, error) {
 	for _, path := range writtenSince(under(filepath.Dir(s.Path), "session-*.jsonl"), s.Since) {
 		var first header
 		err := eachRecord(path, `"sessionId"`, func(h header) bool { first = h; return false })
-		if c := (Conversation{ID: first.SessionID, Path: path}); err == nil && first.Kind == "main" && geminiResumable(c) {
+		c := Conversation{ID: first.SessionID, Path: path}
+		if err == nil && first.Kind == "main" && geminiResumable(c) {
 			return c, nil
 		}
 	}

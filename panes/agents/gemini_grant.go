@@ -133,7 +133,8 @@ func geminiTrusts(dir string) bool {
 			switch {
 			case rule == "DO_NOT_TRUST" && sameDir(path, dir):
 				return false
-			case rule == "TRUST_FOLDER" && sameDir(path, dir), rule == "TRUST_PARENT" && sameDir(filepath.Dir(path), dir):
+			case rule == "TRUST_FOLDER" && sameDir(path, dir),
+				rule == "TRUST_PARENT" && sameDir(filepath.Dir(path), dir):
 				trusted = true
 			}
 		}

@@ -26,8 +26,8 @@ func geminiTyped(s Search, message string) string {
 	}
 	paths, ok := saveGeminiMessage(s, message)
 	if !ok {
-		return "Note from wavedeck: below, one backslash was added before each at sign. Read the text without them.\n\n" +
-			strings.ReplaceAll(message, "@", `\@`)
+		return "Note from wavedeck: below, one backslash was added before each at sign. " +
+			"Read the text without them.\n\n" + strings.ReplaceAll(message, "@", `\@`)
 	}
 	needsEscape := regexp.MustCompile(`[^\w\pL/.-]`)
 	var typed strings.Builder

@@ -21,7 +21,8 @@ func TestGeminiIsTypedAMessageWithNoAtSign(t *testing.T) {
 func TestGeminiGetsAMessageWithAnAtSignInFilesThatItDoesNotCut(t *testing.T) {
 	message := strings.Repeat("@Override\n", geminiMaxLines) + "The end."
 	var parts []string
-	for _, match := range regexp.MustCompile(`@(.*)`).FindAllStringSubmatch(gemini().Typed(startedGemini(t), message), -1) {
+	for _, match := range regexp.MustCompile(`@(.*)`).FindAllStringSubmatch(gemini().Typed(startedGemini(t), message),
+		-1) {
 		parts = append(parts, string(read(t, strings.ReplaceAll(match[1], `\`, ""))))
 	}
 	if len(parts) != 2 || strings.Join(parts, "\n") != message {

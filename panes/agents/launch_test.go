@@ -64,20 +64,26 @@ func TestLookup(t *testing.T) {
 func TestCommands(t *testing.T) {
 	home := scratchHome(t)
 	write(t, home+"/.codex/config.toml", "[sandbox_workspace_write]\nwritable_roots = ['/own']\n")
-	const allowed = `--allowedTools|Bash('/a b/wavedeck' report:*)|Bash(wavedeck report:*)|--settings|{"permissions":{"allow":["Edit(./.wavedeck-report/text.md)"]},"sandbox":{"filesystem":{"allowWrite":["/drop"]}}}`
-	const grant = `"bas?":{"'/a b/wavedeck' report *":"allow","wavedeck report *":"allow"},"edi?":{".wavedeck-report/text.md":"allow"}}`
+	const allowed = `--allowedTools|Bash('/a b/wavedeck' report:*)|Bash(wavedeck report:*)|--settings|` +
+		`{"permissions":{"allow":["Edit(./.wavedeck-report/text.md)"]},` +
+		`"sandbox":{"filesystem":{"allowWrite":["/drop"]}}}`
+	const grant = `"bas?":{"'/a b/wavedeck' report *":"allow","wavedeck report *":"allow"},` +
+		`"edi?":{".wavedeck-report/text.md":"allow"}}`
 	for _, c := range []struct {
 		agent string
 		l     Launch
 		want  string
 	}{
-		{"claude", Launch{Mode: "acceptedits", Model: "m", Session: "S", Args: []string{"-x"}}, "claude|" + allowed + "|--permission-mode|acceptEdits|--model|m|--session-id|S|-x"},
+		{"claude", Launch{Mode: "acceptedits", Model: "m", Session: "S", Args: []string{"-x"}},
+			"claude|" + allowed + "|--permission-mode|acceptEdits|--model|m|--session-id|S|-x"},
 		{"claude", Launch{Session: "S", Resume: true}, "claude|" + allowed + "|--resume|S"},
 		{"codex", Launch{}, `codex|--no-daemon|-c|sandbox_workspace_write.writable_roots=["/own","/drop"]`},
-		{"codex", Launch{Mode: "dontAsk", Session: "S", Resume: true}, "codex|resume|S|--no-daemon|-s|workspace-write|-a|never|--add-dir|/drop"},
+		{"codex", Launch{Mode: "dontAsk", Session: "S", Resume: true},
+			"codex|resume|S|--no-daemon|-s|workspace-write|-a|never|--add-dir|/drop"},
 		{"pi", Launch{Session: "S", Resume: true}, "pi|--session|/own/pi-S.jsonl"},
 		{"opencode", Launch{Session: "S", Resume: true}, "OPENCODE_PERMISSION={" + grant + "|opencode|--session|S"},
-		{scriptedName, Launch{Session: "S", Mode: "any"}, "/a b/wavedeck|_agent|--session|S|--transcript|/own/scripted-S.jsonl"},
+		{scriptedName, Launch{Session: "S", Mode: "any"},
+			"/a b/wavedeck|_agent|--session|S|--transcript|/own/scripted-S.jsonl"},
 	} {
 		c.l.Bin, c.l.Reports, c.l.Private = "/a b/wavedeck", "/drop", "/own"
 		if got := command(t, builtin(c.agent), c.l); got != c.want {
@@ -85,10 +91,12 @@ func TestCommands(t *testing.T) {
 		}
 	}
 	t.Setenv("OPENCODE_PERMISSION", `{"z":"ask","a":"deny","bas?":{"wavedeck land *":"allow"}}`)
-	if got := command(t, opencode(), Launch{Bin: "/a b/wavedeck"}); got != `OPENCODE_PERMISSION={"z":"ask","a":"deny",`+grant+"|opencode" {
+	got := command(t, opencode(), Launch{Bin: "/a b/wavedeck"})
+	if got != `OPENCODE_PERMISSION={"z":"ask","a":"deny",`+grant+"|opencode" {
 		t.Errorf("a controller's grant was kept, or the user's rules were not: %s", got)
 	}
-	if got := command(t, claude(), Launch{Bin: "/w", Dispatch: true}); !strings.Contains(got, "Bash(/w land:*)") || strings.Contains(got, "prune") {
+	got = command(t, claude(), Launch{Bin: "/w", Dispatch: true})
+	if !strings.Contains(got, "Bash(/w land:*)") || strings.Contains(got, "prune") {
 		t.Errorf("a controller gets %s", got)
 	}
 	if _, _, err := codex().Command(Launch{Resume: true}); !errors.Is(err, ErrLost) {
@@ -110,7 +118,8 @@ func TestGeminiKeepsTheUsersPoliciesAndTrust(t *testing.T) {
 	} {
 		write(t, home+"/.gemini/trustedFolders.json", rules)
 		got := command(t, gemini(), l)
-		if strings.Contains(got, "--skip-trust") != want || !strings.Contains(got, "--policy|"+home+"/.gemini/policies|") {
+		if strings.Contains(got, "--skip-trust") != want ||
+			!strings.Contains(got, "--policy|"+home+"/.gemini/policies|") {
 			t.Errorf("with %s: %s", rules, got)
 		}
 	}
@@ -123,7 +132,8 @@ func TestGeminiKeepsTheUsersPoliciesAndTrust(t *testing.T) {
 func TestDefinedAgents(t *testing.T) {
 	scratchHome(t)
 	defined := map[string]settings.Agent{
-		"mine":  {Command: []string{"mine", "-m", "{model}", "--id={session}", "{reports}"}, Resume: []string{"mine", "again", "{session}"}},
+		"mine": {Command: []string{"mine", "-m", "{model}", "--id={session}", "{reports}"},
+			Resume: []string{"mine", "again", "{session}"}},
 		"once":  {Command: []string{"once"}},
 		"codex": {Command: []string{"npx", "codex"}},
 	}
@@ -132,7 +142,8 @@ func TestDefinedAgents(t *testing.T) {
 		l     Launch
 		want  string
 	}{
-		{"mine", Launch{Model: "{session}", Session: "S", Reports: "/r", Args: []string{"{model}"}}, "mine|-m|{session}|--id=S|/r|{model}"},
+		{"mine", Launch{Model: "{session}", Session: "S", Reports: "/r", Args: []string{"{model}"}},
+			"mine|-m|{session}|--id=S|/r|{model}"},
 		{"mine", Launch{Session: "S", Reports: "/r"}, "mine|--id=S|/r"},
 		{"mine", Launch{Session: "S", Resume: true}, "mine|again|S"},
 		{"codex", Launch{Mode: "auto", Reports: "/r"}, "npx|codex|--no-daemon|--approve-for-me|--add-dir|/r"},
@@ -165,14 +176,8 @@ func TestPermissions(t *testing.T) {
 			t.Errorf("%+v gives %+v, %v", c, got, err)
 		}
 	}
-	if _, err := codex().Permissions("plan", nil); err == nil || !strings.Contains(apperr.Text(err), "one of default, acceptEdits, auto") {
+	_, err := codex().Permissions("plan", nil)
+	if err == nil || !strings.Contains(apperr.Text(err), "one of default, acceptEdits, auto") {
 		t.Errorf("a mode in which it cannot report: %v", err)
-	}
-}
-
-func TestCleanEnv(t *testing.T) {
-	env := []string{"CLAUDECODE=1", "ANTHROPIC_API_KEY=k", "CODEX_THREAD_ID=t", "CODEX_HOME=/c", "TMUX=/s", "TMUX_TMPDIR=/t"}
-	if got := CleanEnv(env); !slices.Equal(got, []string{"ANTHROPIC_API_KEY=k", "CODEX_HOME=/c", "TMUX_TMPDIR=/t"}) || env[0] != "CLAUDECODE=1" {
-		t.Errorf("got %q from %q", got, env)
 	}
 }

@@ -108,7 +108,8 @@ func Lookup(name string, defined map[string]settings.Agent) (*Profile, error) {
 	}
 	if p == nil {
 		return nil, apperr.Errorf("%w %q", errUnknown, name).
-			WithHint("use one of %s, or define it under [agents.NAME] in the settings", strings.Join(Names(defined), ", "))
+			WithHint("use one of %s, or define it under [agents.NAME] in the settings",
+				strings.Join(Names(defined), ", "))
 	}
 	return p, nil
 }

@@ -19,8 +19,9 @@ func TestClaudeAsController(t *testing.T) {
 		if err := syscall.Mkfifo(filepath.Join(u.home, name), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		u.write("shop/briefs/"+name+".md", fmt.Sprintf("---\nagent: scripted\nowns: %s.txt\ncheck: test -f %[1]s.txt\n---\nBuild the %[1]s.\n"+
-			"RUN: cat ~/%[1]s > %[1]s.txt\nRUN: wavedeck report --status done --note '%s'\n", name, order))
+		u.write("shop/briefs/"+name+".md", fmt.Sprintf(
+			"---\nagent: scripted\nowns: %s.txt\ncheck: test -f %[1]s.txt\n---\nBuild the %[1]s.\n"+
+				"RUN: cat ~/%[1]s > %[1]s.txt\nRUN: wavedeck report --status done --note '%s'\n", name, order))
 	}
 	u.git("add", ".")
 	u.git("commit", "-qm", "Plan the work")
@@ -39,7 +40,8 @@ func TestClaudeAsController(t *testing.T) {
 		}
 	}
 
-	u.dispatch("claude", "Build the shop.\nWAVEDECK: dispatch briefs\n", "--role", "controller", "--notify", "assistant",
+	u.dispatch("claude", "Build the shop.\nWAVEDECK: dispatch briefs\n", "--role", "controller", "--notify",
+		"assistant",
 		"--permission-mode", "manual", "--check", "test -f cart.txt -a -f search.txt")
 	u.awaitText("Finished.", "--transcript")
 	if results := u.lastRequest().Results; len(u.wavedeck(0, "ls").Workers) != 3 {

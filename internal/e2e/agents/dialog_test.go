@@ -10,7 +10,8 @@ import (
 // Nothing but the report is granted, and a queued message does not answer the prompt.
 func TestPermissionPromptStalls(t *testing.T) {
 	each(t, []string{"opencode", "gemini", "claude", "codex"}, func(u *user, agent string) {
-		u.dispatch(agent, "ESCALATE: git commit --allow-empty -m allowed\nWAVEDECK: report --status planned\n", "--permission-mode", "acceptEdits")
+		u.dispatch(agent, "ESCALATE: git commit --allow-empty -m allowed\nWAVEDECK: report --status planned\n",
+			"--permission-mode", "acceptEdits")
 		u.gate("stalled")
 		u.wavedeck(0, "send", "w", "One more thing.\nWAVEDECK: report --status done")
 		if a := u.gate("stalled"); !strings.Contains(a.Error, "git commit") {
@@ -21,7 +22,10 @@ func TestPermissionPromptStalls(t *testing.T) {
 			u.Fatal("the prompt was answered")
 		}
 		u.press("git commit", "\r")
-		u.eventually("the commit", func() bool { return subject() == "allowed" && u.wavedeck(0, "show", "w").Worker.State != "stalled" })
+		u.eventually("the commit", func() bool {
+			return subject() == "allowed" &&
+				u.wavedeck(0, "show", "w").Worker.State != "stalled"
+		})
 		u.gate("released")
 		u.sent(1, "One more thing.")
 	})
@@ -35,7 +39,8 @@ func TestTrustDialogHoldsTheBrief(t *testing.T) {
 	}
 	each(t, []string{"gemini", "claude", "codex"}, func(u *user, agent string) {
 		u.newRepo("stranger")
-		u.wavedeck(3, "dispatch", "--name", "w", "--agent", agent, "--wait", "60s", "--prompt", "Look around.\nWAVEDECK: report --status done")
+		u.wavedeck(3, "dispatch", "--name", "w", "--agent", agent, "--wait", "60s", "--prompt",
+			"Look around.\nWAVEDECK: report --status done")
 		u.gate("stalled")
 		if w := u.wavedeck(0, "show", "w").Worker; w.Delivery != "queued" || len(u.model.Requests()) > 0 {
 			u.Fatalf("at the dialog the worker is %+v", w)
@@ -60,8 +65,9 @@ func TestAPIErrorStallsUntilAMessage(t *testing.T) {
 
 func TestUsageLimitStallsAndGivesItsResetTime(t *testing.T) {
 	shown := map[string]string{
-		"claude": "limit · resets ", "codex": "try again at ", "gemini": "Access resets at ", "opencode": "Usage limit reached",
-		"pi": "429",
+		"claude": "limit · resets ", "codex": "try again at ", "gemini": "Access resets at ",
+		"opencode": "Usage limit reached",
+		"pi":       "429",
 	}
 	each(t, all, func(u *user, agent string) {
 		script := "LIMIT: 7200\n"

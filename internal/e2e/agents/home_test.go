@@ -36,22 +36,29 @@ var dotfiles = map[string]string{
 		features.daemon_updates = false
 		analytics.enabled = false
 		feedback.enabled = false
-		model_providers.scripted = { name = "scripted", base_url = "$URL/v1", env_key = "MODEL_KEY", wire_api = "responses" }
+		[model_providers.scripted]
+		name = "scripted"
+		base_url = "$URL/v1"
+		env_key = "MODEL_KEY"
+		wire_api = "responses"
 		[projects."$REPO"]
 		trust_level = "trusted"
 		`,
 	".gemini/settings.json": `{"security":{"auth":{"selectedType":"gemini-api-key"}},"model":{"name":"gemini-2.5-pro"},
 		"general":{"enableAutoUpdate":false,"enableAutoUpdateNotification":false},
 		"privacy":{"usageStatisticsEnabled":false},"telemetry":{"enabled":false}}`,
-	".gemini/policies/touch.toml": `rule = [{ toolName = "run_shell_command", commandPrefix = "touch", decision = "allow", priority = 1 }]`,
+	".gemini/policies/touch.toml": `rule = [
+		{ toolName = "run_shell_command", commandPrefix = "touch", decision = "allow", priority = 1 }]`,
 	".gemini/trustedFolders.json": `{"$REPO":"TRUST_FOLDER"}`,
 	".pi/agent/models.json": `{"providers":{"scripted":{"baseUrl":"$URL/v1","api":"openai-completions","apiKey":"dummy",
 		"models":[{"id":"model"}]}}}`,
 	".pi/agent/settings.json": `{"defaultProvider":"scripted","defaultModel":"model","enableInstallTelemetry":false}`,
 	// Left to itself opencode asks about no command, and the grant would go untested.
-	".config/opencode/opencode.json": `{"autoupdate":false,"share":"disabled","model":"scripted/model","enabled_providers":["scripted"],
+	".config/opencode/opencode.json": `{"autoupdate":false,"share":"disabled",
+		"model":"scripted/model","enabled_providers":["scripted"],
 		"permission":{"bash":{"*":"ask","touch *":"allow"}},
-		"provider":{"scripted":{"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"$URL/v1","apiKey":"dummy"},"models":{"model":{}}}}}`,
+		"provider":{"scripted":{"npm":"@ai-sdk/openai-compatible",
+			"options":{"baseURL":"$URL/v1","apiKey":"dummy"},"models":{"model":{}}}}}`,
 }
 
 func newUser(t *testing.T) *user {

@@ -48,7 +48,8 @@ func isolated() error {
 	}
 	bin := filepath.Join(dir, "bin")
 	// The log that go test caches by is a file which the isolation hides.
-	flags := slices.DeleteFunc(os.Args[1:], func(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile") })
+	flags := slices.DeleteFunc(os.Args[1:],
+		func(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile") })
 	for _, argv := range [][]string{
 		{"install", "-D", self, filepath.Join(bin, "rig.test")},
 		{"go", "build", "-o", bin, "../../../cmd/wavedeck"},

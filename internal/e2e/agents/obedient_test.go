@@ -124,7 +124,8 @@ func TestFirstWaveOfTheReadme(t *testing.T) {
 			case strings.Contains(message, "Keep people signed in"):
 				return "WAVEDECK: report --status blocked --note 'Which token store?'"
 			case strings.Contains(message, "Use the existing token store."):
-				return "WRITE: src/auth/store.txt Tokens.\nRUN: sh check.sh src/auth/store.txt\nWAVEDECK: report --status done"
+				return "WRITE: src/auth/store.txt Tokens.\nRUN: sh check.sh src/auth/store.txt\n" +
+					"WAVEDECK: report --status done"
 			}
 			return "HOLD: search is still at work when auth lands"
 		}

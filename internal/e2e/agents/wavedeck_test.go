@@ -58,7 +58,8 @@ func (u *user) wavedeck(code int, args ...string) (a answer) {
 // dispatch starts the worker "w", whose brief must be seen to start a turn.
 func (u *user) dispatch(agent, brief string, flags ...string) {
 	u.Helper()
-	a := u.wavedeck(0, append([]string{"dispatch", u.write("w.md", brief), "--agent", agent, "--wait", "90s"}, flags...)...)
+	a := u.wavedeck(0, append([]string{"dispatch", u.write("w.md", brief), "--agent", agent, "--wait", "90s"},
+		flags...)...)
 	if a.Workers[0].Delivery != "started" {
 		u.Fatalf("delivery is %q", a.Workers[0].Delivery)
 	}

@@ -38,7 +38,8 @@ func briefToCommit(u *user, agent string) {
 	u.awaitText("Finished.", "--transcript")
 	u.kill()
 
-	u.wavedeck(0, "resume", "w", "The short one.\nRUN: touch second.txt\nWAVEDECK: report --status done\nSAY: Do you want to proceed?")
+	u.wavedeck(0, "resume", "w",
+		"The short one.\nRUN: touch second.txt\nWAVEDECK: report --status done\nSAY: Do you want to proceed?")
 	u.gate("released")
 	u.sent(1, goal)
 	u.sent(1, "The short one.")
@@ -55,7 +56,8 @@ func briefToCommit(u *user, agent string) {
 		u.Errorf("the landed commit has %q", files)
 	}
 
-	if text := u.wavedeck(0, "read", "w", "--transcript").Text; strings.Count(text, goal) != 1 || !strings.Contains(text, "The short one.") {
+	text := u.wavedeck(0, "read", "w", "--transcript").Text
+	if strings.Count(text, goal) != 1 || !strings.Contains(text, "The short one.") {
 		u.Errorf("the transcript is:\n%s", text)
 	}
 	// Each of the six replies claims 100 and 10 tokens.

@@ -28,7 +28,8 @@ func sendLimit(w http.ResponseWriter, path string, wait time.Duration) {
 		w.Header().Set("Retry-After", seconds)
 		members = `"type":"rate_limit_error","message":"Usage limit reached"`
 	case strings.HasSuffix(path, "/responses"):
-		members = `"type":"usage_limit_reached","message":"Usage limit reached","plan_type":"pro","resets_at":` + resetsAt
+		members = `"type":"usage_limit_reached","message":"Usage limit reached","plan_type":"pro","resets_at":` +
+			resetsAt
 	case strings.HasSuffix(path, "/chat/completions"):
 		w.Header().Set("Retry-After", seconds)
 		members = `"type":"rate_limit_error","message":"Usage limit reached"`

@@ -35,7 +35,8 @@ func (r reply) send(w http.ResponseWriter, path string, stream bool) {
 	case r.limit != 0:
 		sendLimit(w, path, r.limit)
 	case r.status != 0:
-		sendError(w, r.status, fmt.Sprintf(`"type":"invalid_request_error","code":%d,"message":"scripted failure"`, r.status))
+		sendError(w, r.status, fmt.Sprintf(`"type":"invalid_request_error","code":%d,"message":"scripted failure"`,
+			r.status))
 	case strings.HasSuffix(path, "/messages"):
 		anthropic(w, r, stream)
 	case strings.HasSuffix(path, "/responses"):
