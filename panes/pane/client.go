@@ -59,6 +59,8 @@ func (a Address) Text(history bool) (string, error) {
 type Picture struct {
 	screen.Frame
 	Modes screen.Modes
+	// Clipboard is the OSC 52 sequence of the last copy that the program made since the previous picture, or "".
+	Clipboard string
 }
 
 // Tile is a live view of a pane. One goroutine calls Next; any may call the
@@ -83,17 +85,23 @@ func (a Address) Watch(cols, rows int) (*Tile, error) {
 // the pane has changed. Between calls the pane does no work for this tile.
 func (t *Tile) Next() (Picture, error) {
 	_ = t.conn.request(kindNext, nil) // The read fails too, and may say why.
+	var copied copyRecord
 	for {
 		kind, body, err := t.records.next()
 		if err != nil {
 			return Picture{}, ended(err)
 		}
-		if kind == kindPicture {
-			p := Picture{Modes: t.modes}
+		switch kind {
+		case kindPicture:
+			p := Picture{Modes: t.modes, Clipboard: copied.Sequence}
 			err := p.UnmarshalBinary(body)
 			return p, err
+		case kindModes:
+			err = json.Unmarshal(body, &t.modes)
+		case kindCopy:
+			err = json.Unmarshal(body, &copied)
 		}
-		if err := json.Unmarshal(body, &t.modes); err != nil {
+		if err != nil {
 			return Picture{}, err
 		}
 	}

@@ -35,13 +35,14 @@ type viewer struct {
 	size      size
 	attending bool // a person is at this viewer
 
-	asked   bool // it waits for a picture
-	stale   bool // the screen has changed since it was last drawn
-	relayed bool // attached, repainted, and getting the output as it comes
-	writing bool
-	backlog []byte
-	modes   *screen.Modes // as last painted with a crop
-	scratch []byte
+	asked    bool // it waits for a picture
+	stale    bool // the screen has changed since it was last drawn
+	relayed  bool // attached, repainted, and getting the output as it comes
+	writing  bool
+	backlog  []byte
+	modes    *screen.Modes // as last painted with a crop
+	lastCopy int           // the number of the last copy that a tile has been sent, or that came before it
+	scratch  []byte
 }
 
 func (v *viewer) markStale() {
@@ -167,6 +168,11 @@ func (p *Pane) draw(out []byte, v *viewer) []byte {
 			v.modes = &modes
 			encoded, _ := json.Marshal(modes)
 			out = appendRecord(out, kindModes, encoded)
+		}
+		if copied := p.screen.LastCopy(); copied.Number > v.lastCopy {
+			v.lastCopy = copied.Number
+			encoded, _ := json.Marshal(copyRecord{copied.Sequence})
+			out = appendRecord(out, kindCopy, encoded)
 		}
 		v.scratch, _ = p.screen.Frame(v.size.cols, v.size.rows).AppendBinary(v.scratch[:0])
 		return appendRecord(out, kindPicture, v.scratch)

@@ -94,6 +94,7 @@ func (p *Pane) handle(v *viewer, kind byte, body []byte) error {
 func (p *Pane) join(v *viewer, r role, s size) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	v.lastCopy = p.screen.LastCopy().Number
 	if v.role == noRole {
 		v.role = r
 		v.asked = r == attached

@@ -30,11 +30,18 @@ const (
 	// From the host, and in the log.
 	kindRefusal = '!' // why
 	kindModes   = 'M' // before a picture, when they have changed
+	kindCopy    = 'C' // before a picture, when the program has set the clipboard
 	kindPicture = 'F'
 	kindSize    = 'S'
 	kindOutput  = 'O' // bytes for a terminal
 	kindEnd     = 'E'
 )
+
+// copyRecord is the body of a kindCopy record. It is a JSON object, because a tile of an earlier release decodes any
+// record that it does not know as JSON.
+type copyRecord struct {
+	Sequence string `json:"clipboard"`
+}
 
 const maxRecord = 16 << 20
 

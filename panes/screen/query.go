@@ -134,6 +134,7 @@ func (s *Screen) dispatchOSC(command []byte, ended byte) {
 	case "52":
 		if !bytes.Contains(body, []byte("?")) { // a program may set the clipboard, not read it
 			s.relay.osc(command)
+			s.keepCopy(command)
 		}
 	}
 }

@@ -31,6 +31,7 @@ type Screen struct {
 	own      Status // the last status that had no id
 	blockers []blocker
 	theme    theme
+	lastCopy Copy
 
 	parser
 	replies []byte
