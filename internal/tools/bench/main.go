@@ -20,14 +20,16 @@ import (
 	"github.com/wavedeck/wavedeck/internal/tools/release/binary"
 )
 
+// A group is the rows of the table that one name on the command line selects.
 type group struct {
 	name string
 	run  func(*bench)
 }
 
 var groups = []group{
-	{"output", output}, {"report", report}, {"echo", echo}, {"memory", memory}, {"idle", idle}, {"hidden", hidden},
-	{"tiles", tiles}, {"dispatch", dispatch}, {"workers", workers}, {"files", files}, {"ledger", closed}, {"flood", flood},
+	{"output", output}, {"report", report}, {"echo", echo}, {"memory", memory},
+	{"idle", idle}, {"hidden", hidden}, {"tiles", tiles}, {"dispatch", dispatch},
+	{"workers", workers}, {"files", files}, {"ledger", closed}, {"flood", flood},
 }
 
 // A bench is one run of the command.
@@ -46,7 +48,8 @@ func main() {
 	}
 	bin := flag.String("bin", "", "measure the binary at `PATH`, and build none")
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: go run ./internal/tools/bench [-bin PATH] [ROW...]\nrows:", strings.Join(names, " "))
+		fmt.Fprintln(os.Stderr, "usage: go run ./internal/tools/bench [-bin PATH] [ROW...]")
+		fmt.Fprintln(os.Stderr, "rows:", strings.Join(names, " "))
 		flag.PrintDefaults()
 	}
 	flag.Parse()
@@ -58,9 +61,11 @@ func main() {
 		names = flag.Args()
 	}
 	// SIGPIPE too, or "bench | head" would leave panes running.
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(),
+		syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	err := run(ctx, os.Stdout, *bin, names)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
@@ -88,12 +93,13 @@ func run(ctx context.Context, out io.Writer, bin string, names []string) (err er
 	if b.bin, err = filepath.Abs(bin); err != nil {
 		return err
 	}
-	err = b.try(group{"heading", heading})
+	err = b.runGroup(group{"heading", heading})
 	for _, g := range groups {
 		if !slices.Contains(names, g.name) {
 			continue
 		}
-		if err = errors.Join(err, b.try(g)); ctx.Err() != nil {
+		err = errors.Join(err, b.runGroup(g))
+		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 	}
@@ -121,7 +127,7 @@ func expect(ok bool, format string, args ...any) {
 }
 
 // try runs a group, and then ends every process that it started, however it ends.
-func (b *bench) try(g group) (err error) {
+func (b *bench) runGroup(g group) (err error) {
 	defer func() {
 		for _, w := range b.worlds {
 			err = errors.Join(err, w.close())

@@ -56,21 +56,23 @@ func cpu(pids ...int) (total time.Duration) {
 	return total
 }
 
-// share is the percentage of a core that the processes use while work runs.
-func share(pids []int, work func()) float64 {
+// cpuPercent is the percentage of a core that the processes use while work runs.
+func cpuPercent(pids []int, work func()) float64 {
 	began, before := time.Now(), cpu(pids...)
 	work()
 	return 100 * float64(cpu(pids...)-before) / float64(time.Since(began))
 }
 
-func since(t time.Time) float64 { return float64(time.Since(t)) / float64(time.Millisecond) }
+func millisecondsSince(t time.Time) float64 {
+	return float64(time.Since(t)) / float64(time.Millisecond)
+}
 
 // timed makes a measure, in milliseconds, of work.
 func timed(work func()) func() float64 {
 	return func() float64 {
 		began := time.Now()
 		work()
-		return since(began)
+		return millisecondsSince(began)
 	}
 }
 
@@ -82,19 +84,19 @@ func (b *bench) sleep(d time.Duration) {
 	}
 }
 
-const patience = time.Minute
+const timeout = time.Minute
 
-// until polls. Nothing that is timed to the millisecond uses it.
-func (b *bench) until(what string, done func() bool) {
+// waitUntil polls. Nothing that is timed to the millisecond uses it.
+func (b *bench) waitUntil(what string, done func() bool) {
 	for began := time.Now(); !done(); b.sleep(20 * time.Millisecond) {
-		expect(time.Since(began) < patience, "timed out waiting for %s", what)
+		expect(time.Since(began) < timeout, "timed out waiting for %s", what)
 	}
 }
 
-// settle waits until a process is asleep and uses no CPU.
-func (b *bench) settle(pid int) {
+// waitUntilAsleep waits until a process is asleep and uses no CPU.
+func (b *bench) waitUntilAsleep(pid int) {
 	last := time.Duration(-1)
-	b.until("a process to fall asleep", func() bool {
+	b.waitUntil("a process to fall asleep", func() bool {
 		before := last
 		last = cpu(pid)
 		return last == before && strings.HasPrefix(field(procFile(pid, "status"), "State"), "S")

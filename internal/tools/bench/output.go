@@ -42,22 +42,22 @@ func (line workload) lines(n int) (b []byte) {
 	return b
 }
 
-// pour prints data over and over in the first pane, up to at least size bytes, and returns how many.
-func (s *side) pour(data []byte, size int) (total int) {
+// printRepeatedly prints data in the first pane until at least size bytes are out, and returns how many.
+func (s *side) printRepeatedly(data []byte, size int) (total int) {
 	for total < size {
 		total += must(s.ttys[0].Write(data))
 	}
 	return total
 }
 
-// logged waits until wavedeck's disk log, which trails a flood, has the mark.
-func (s *side) logged(pane int, mark string) {
+// waitForLog waits until wavedeck's disk log has the marker. The log lags behind a flood.
+func (s *side) waitForLog(pane int, marker string) {
 	if s.workers == nil {
 		return
 	}
 	log := host.Address(s.workers[pane].WorkerDir)
 	log.Socket = log.Log // no socket, so the text is what a killed host would leave
-	s.until("the disk log", func() bool { return strings.Contains(must(log.Text(false)), mark) })
+	s.waitUntil("the disk log", func() bool { return strings.Contains(must(log.Text(false)), marker) })
 }
 
 func output(b *bench) {
@@ -71,12 +71,13 @@ func output(b *bench) {
 		rate := func(s *side) func() float64 {
 			return func() float64 {
 				before := cpu(s.servers...)
-				size := s.pour(data, 16e6)
-				s.logged(0, s.finish(0))
+				size := s.printRepeatedly(data, 16e6)
+				s.waitForLog(0, s.printMarker(0))
 				return float64(size) / 1e6 / (cpu(s.servers...) - before).Seconds()
 			}
 		}
-		b.print(row{work: "Output per CPU second, " + kind.name, unit: "MB", against: "tmux", atLeast: 2}, pairs(5, rate(ours), rate(theirs)))
+		b.print(row{work: "Output per CPU second, " + kind.name, unit: "MB", against: "tmux", atLeast: 2},
+			pairs(5, rate(ours), rate(theirs)))
 	}
 }
 
@@ -87,7 +88,7 @@ func memory(b *bench) {
 			s := open(b.world(1), 20)
 			for i, tty := range s.ttys {
 				must(tty.Write(data))
-				s.logged(i, s.finish(i))
+				s.waitForLog(i, s.printMarker(i))
 			}
 			size := pss(s.servers...)
 			for i := range s.ttys {
@@ -104,20 +105,20 @@ func memory(b *bench) {
 
 func flood(b *bench) {
 	data := workload(plain).lines(10000)
-	pour := func(size int) (seconds, peak, disk float64) {
+	measure := func(size int) (seconds, peak, disk float64) {
 		s, began := b.world(1).wavedeckPanes(1), time.Now()
 		for total := 0; total < size; {
-			total += s.pour(data, 1)
+			total += s.printRepeatedly(data, 1)
 			disk = max(disk, float64(must(os.Stat(host.Address(s.workers[0].WorkerDir).Log)).Size())/1e6)
 		}
-		mark := s.finish(0)
+		marker := s.printMarker(0)
 		seconds = time.Since(began).Seconds()
-		s.logged(0, mark)
+		s.waitForLog(0, marker)
 		return seconds, peakRSS(s.servers[0]), disk
 	}
 	var seconds, peak, disk pair
-	seconds.theirs, peak.theirs, disk.theirs = pour(250e6)
-	seconds.ours, peak.ours, disk.ours = pour(1e9)
+	seconds.theirs, peak.theirs, disk.theirs = measure(250e6)
+	seconds.ours, peak.ours, disk.ours = measure(1e9)
 	const work, against = "A pane prints 1 GB: ", "a quarter of it"
 	b.print(row{work: work + "time", unit: "s", against: against}, []pair{seconds})
 	b.print(row{work: work + "the host's peak memory", unit: "MB", against: against}, []pair{peak})

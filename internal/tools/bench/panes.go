@@ -10,11 +10,11 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
-// echoer is the program in every pane. The benchmark writes a pane's output to its tty itself, so that both sides get
+// echoCommand runs in every pane. The benchmark itself writes a pane's output to its tty, so that both sides get
 // the same bytes at the same pace. The tty turns \n into \r\n, as it does for most programs.
-var echoer = []string{"sh", "-c", "stty -icanon -echo; exec cat"}
+var echoCommand = []string{"sh", "-c", "stty -icanon -echo; exec cat"}
 
-// A side is some 120x40 panes, of wavedeck or of tmux.
+// A side is one half of a comparison: some 120x40 panes of wavedeck, or of tmux.
 type side struct {
 	*world
 	servers []int // the hosts, or the tmux server
@@ -25,10 +25,10 @@ type side struct {
 }
 
 func (w *world) wavedeckPanes(n int) *side {
-	s := &side{world: w, workers: w.dispatch(n, "Echo.", append([]string{"--"}, echoer...)...)}
+	s := &side{world: w, workers: w.dispatch(n, "Echo.", append([]string{"--"}, echoCommand...)...)}
 	s.servers, s.attach = hosts(s.workers), []string{"wavedeck", "attach", s.workers[0].Name}
 	for _, worker := range s.workers {
-		s.adopt(worker.Launch.Agent.PID)
+		s.openTTY(worker.Launch.Agent.PID)
 	}
 	s.text = func(pane int, history bool) string {
 		return w.run("wavedeck", "read", s.workers[pane].Name, fmt.Sprint("--history=", history))
@@ -41,7 +41,8 @@ func (w *world) tmuxPanes(n int) *side {
 	s := &side{world: w, attach: []string{"tmux", "attach"}}
 	verb := "new-session"
 	for range n {
-		s.adopt(must(strconv.Atoi(w.run("tmux", append([]string{verb, "-dPF", "#{pane_pid}"}, echoer...)...))))
+		pid := w.run("tmux", append([]string{verb, "-dPF", "#{pane_pid}"}, echoCommand...)...)
+		s.openTTY(must(strconv.Atoi(pid)))
 		verb = "new-window"
 	}
 	s.servers = []int{must(strconv.Atoi(w.run("tmux", "display", "-p", "#{pid}")))}
@@ -55,17 +56,19 @@ func (w *world) tmuxPanes(n int) *side {
 	return s
 }
 
-func (s *side) adopt(pid int) {
-	s.until("a pane's program", func() bool { return read(procFile(pid, "comm")) == "cat\n" })
+func (s *side) openTTY(pid int) {
+	s.waitUntil("a pane's program", func() bool { return read(procFile(pid, "comm")) == "cat\n" })
 	// Not os.OpenFile, whose writes would not block as a program's do.
-	tty := os.NewFile(uintptr(must(syscall.Open(procFile(pid, "fd/0"), syscall.O_WRONLY|syscall.O_NOCTTY|syscall.O_CLOEXEC, 0))), "tty")
-	s.ttys, s.open = append(s.ttys, tty), append(s.open, tty)
+	fd := must(syscall.Open(procFile(pid, "fd/0"), syscall.O_WRONLY|syscall.O_NOCTTY|syscall.O_CLOEXEC, 0))
+	tty := os.NewFile(uintptr(fd), "tty")
+	s.ttys = append(s.ttys, tty)
+	s.open = append(s.open, tty)
 }
 
-// finish prints a line that no pane has had, waits until it is on the screen, and returns it.
-func (s *side) finish(pane int) string {
-	mark := "end of " + s.name() + "."
-	must(s.ttys[pane].WriteString("\x1b[m\n" + mark))
-	s.until("the last line", func() bool { return strings.Contains(s.text(pane, false), mark) })
-	return mark
+// printMarker prints a line that no pane has had, waits until it is on the screen, and returns it.
+func (s *side) printMarker(pane int) string {
+	marker := "end of " + s.newName() + "."
+	must(s.ttys[pane].WriteString("\x1b[m\n" + marker))
+	s.waitUntil("the last line", func() bool { return strings.Contains(s.text(pane, false), marker) })
+	return marker
 }

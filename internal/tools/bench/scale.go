@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -12,38 +11,40 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
-// reporting starts n live workers, of which the last has reported.
-func (w *world) reporting(n int) *world {
+// withLiveWorkers starts n live workers, of which the last has reported.
+func (w *world) withLiveWorkers(n int) *world {
 	last := w.dispatch(n, "Wait.", "--", "cat")[n-1]
 	must(ledger.PublishReport(last.ReportsDir(), ledger.ReportFields{Status: ledger.StatusDone}, nil))
 	return w
 }
 
-// timing makes a measure of a wavedeck command, which must say want.
-func (w *world) timing(want string, args ...string) func() float64 {
-	return timed(func() { w.says(want, "wavedeck", args...) })
+// timeCommand makes a measure of a wavedeck command, which must say want.
+func (w *world) timeCommand(want string, args ...string) func() float64 {
+	return timed(func() { w.expectOutput(want, "wavedeck", args...) })
 }
 
 func (w *world) frameTime() float64 { took, _ := w.firstFrame(); return took }
 func (w *world) framePeak() float64 { _, peak := w.firstFrame(); return peak }
 
 func workers(b *bench) {
-	many, few := b.world(1).reporting(200), b.world(1).reporting(20)
+	many, few := b.world(1).withLiveWorkers(200), b.world(1).withLiveWorkers(20)
 	at200 := func(work string) row {
 		return row{work: work + " at 200 live workers", unit: "ms", against: "at 20", atMost: 10}
 	}
-	b.print(at200("`ls`"), pairs(21, many.timing("pane-200", "ls"), few.timing("pane-20", "ls")))
-	b.print(at200("`gate --any`"), pairs(21, many.timing("released: pane-200", "gate", "--any"), few.timing("released: pane-20", "gate", "--any")))
+	b.print(at200("`ls`"), pairs(21, many.timeCommand("pane-200", "ls"), few.timeCommand("pane-20", "ls")))
+	b.print(at200("`gate --any`"), pairs(21,
+		many.timeCommand("released: pane-200", "gate", "--any"),
+		few.timeCommand("released: pane-20", "gate", "--any")))
 	b.print(at200("The dashboard's first frame"), pairs(11, many.frameTime, few.frameTime))
 }
 
-// landed files n workers that have reported and landed, with no worktree, and claims their messages.
-func (w *world) landed(n int) *world {
+// withLandedWorkers creates n workers that have reported and landed, with no worktree, and claims their events.
+func (w *world) withLandedWorkers(n int) *world {
 	check(w.ledger.Init())
 	tip := w.run("git", "rev-parse", "HEAD")
 	snapshot := ledger.Snapshot{Commit: tip, Tree: w.run("git", "rev-parse", "HEAD^{tree}")}
 	spec := ledger.Spec{
-		Title:      "Mend one thing",
+		Title:      "Fix one thing",
 		BaseBranch: "main",
 		Notify:     ledger.OwnerID{Owner: ledger.Coordinator, Repo: w.ledger.Key},
 		FixedKeys:  ledger.FixedKeys{Command: []string{"true"}, Base: "main", Role: "worker"},
@@ -69,16 +70,16 @@ func (w *world) landed(n int) *world {
 		defer func() { check(landings.Wait()) }()
 		for i := range n {
 			check(w.ctx.Err())
-			ref := must(w.ledger.CreateWorker(i+1, fmt.Sprint("old-", i+1), spec, "Mend one thing."))
-			landings.Go(func() error { _, err := ref.Update(context.TODO(), land); return err })
+			dir := must(w.ledger.CreateWorker(i+1, fmt.Sprint("old-", i+1), spec, "Fix one thing."))
+			landings.Go(func() error { _, err := dir.Update(w.ctx, land); return err })
 		}
 	}()
-	w.reporting(2).says(fmt.Sprintf("[event: landed] #%d ", n), "wavedeck", "inbox")
+	w.withLiveWorkers(2).expectOutput(fmt.Sprintf("[event: landed] #%d ", n), "wavedeck", "inbox")
 	return w
 }
 
 func closed(b *bench) {
-	many, few := b.world(1).landed(2000), b.world(1).landed(20)
+	many, few := b.world(1).withLandedWorkers(2000), b.world(1).withLandedWorkers(20)
 	both := func(work string, took, peak func(*world) float64) {
 		for _, m := range []struct {
 			what, unit string
@@ -88,14 +89,19 @@ func closed(b *bench) {
 				pairs(5, func() float64 { return m.measure(many) }, func() float64 { return m.measure(few) }))
 		}
 	}
-	for _, c := range []struct{ line, want string }{{"ls", "old-20"}, {"ls --open", "pane-2"}, {"gate", "released"}, {"inbox", "no messages"}} {
+	commands := []struct{ line, want string }{
+		{"ls", "old-20"}, {"ls --open", "pane-2"}, {"gate", "released"}, {"inbox", "no messages"},
+	}
+	for _, c := range commands {
 		args := strings.Fields(c.line)
-		both("`"+c.line+"`", func(w *world) float64 { return w.timing(c.want, args...)() }, func(w *world) float64 { return w.peak("wavedeck", args...) })
+		both("`"+c.line+"`",
+			func(w *world) float64 { return w.timeCommand(c.want, args...)() },
+			func(w *world) float64 { return w.peakMemory("wavedeck", args...) })
 	}
 	both("first frame", (*world).frameTime, (*world).framePeak)
 	both("`dispatch`", func(w *world) float64 { return timed(func() { w.start("cat") })() },
 		func(w *world) float64 {
-			return w.peak("wavedeck", "dispatch", "--name", w.name(), "--prompt", "Work.", "--", "cat")
+			return w.peakMemory("wavedeck", "dispatch", "--name", w.newName(), "--prompt", "Work.", "--", "cat")
 		})
 }
 
@@ -111,12 +117,15 @@ func files(b *bench) {
 	w.run("wavedeck", "gate", "--all")
 
 	edit := func(tree string) {
-		w.write(must(filepath.Rel(w.dir, filepath.Join(tree, "0", "0.txt"))), w.name()+"\n")
+		w.write(must(filepath.Rel(w.dir, filepath.Join(tree, "0", "0.txt"))), w.newName()+"\n")
 	}
 	worktree := must(w.ledger.Find(names[0])).Worktree()
 	// With no check to run, a verdict is the snapshot and the steps that need no checkout.
 	b.print(large("`verify` up to the check", "`git add -A`, `write-tree`"), pairs(5,
-		timed(func() { edit(worktree); w.says("inconclusive, on snapshot", "wavedeck", "verify", names[0]) }),
+		timed(func() {
+			edit(worktree)
+			w.expectOutput("inconclusive, on snapshot", "wavedeck", "verify", names[0])
+		}),
 		timed(func() {
 			edit(trees[0])
 			w.run("git", "-C", trees[0], "add", "-A")
@@ -125,12 +134,15 @@ func files(b *bench) {
 
 	edit(must(w.ledger.Find(names[1])).Worktree())
 	edit(trees[1])
-	b.print(large("`ls --changes`, two workers", "`git status` in each"), pairs(5, w.timing("overlaps "+names[1], "ls", "--changes"), timed(func() {
-		for _, tree := range trees {
-			w.says("0/0.txt", "git", "-C", tree, "status", "--porcelain")
-		}
-	})))
-	b.print(row{work: "50,000 files: `ls --changes`, its own peak memory", unit: "MB", against: "`git status`"}, pairs(3,
-		func() float64 { return w.peak("wavedeck", "ls", "--changes") },
-		func() float64 { return w.peak("git", "-C", trees[0], "status", "--porcelain") }))
+	b.print(large("`ls --changes`, two workers", "`git status` in each"), pairs(5,
+		w.timeCommand("overlaps "+names[1], "ls", "--changes"),
+		timed(func() {
+			for _, tree := range trees {
+				w.expectOutput("0/0.txt", "git", "-C", tree, "status", "--porcelain")
+			}
+		})))
+	memory := row{work: "50,000 files: `ls --changes`, its own peak memory", unit: "MB", against: "`git status`"}
+	b.print(memory, pairs(3,
+		func() float64 { return w.peakMemory("wavedeck", "ls", "--changes") },
+		func() float64 { return w.peakMemory("git", "-C", trees[0], "status", "--porcelain") }))
 }

@@ -16,14 +16,15 @@ type row struct {
 	ceiling             float64 // of wavedeck's own figure
 }
 
-// A pair is wavedeck's figure, and the one that it is held against, taken back to back.
+// A pair is wavedeck's figure, and the figure that it is compared with, taken back to back.
 type pair struct{ ours, theirs float64 }
 
 // pairs takes n pairs. The sides take turns to go first.
 func pairs(n int, ours, theirs func() float64) []pair {
 	all := make([]pair, n)
 	for i := range all {
-		if p := &all[i]; i%2 == 0 {
+		p := &all[i]
+		if i%2 == 0 {
 			p.ours = ours()
 			p.theirs = theirs()
 		} else {
@@ -37,10 +38,12 @@ func pairs(n int, ours, theirs func() float64) []pair {
 func heading(b *bench) {
 	w := b.world(1)
 	fmt.Fprintf(b.out, "%s, %d cores, %.0f GB, Linux %s, %s; %s, %s, %s. Load average at the start: %s.\n\n",
-		field("/proc/cpuinfo", "model name"), runtime.NumCPU(), megabytes("/proc/meminfo", "MemTotal")/1000, w.run("uname", "-r"),
-		w.run("findmnt", "-fno", "FSTYPE", "-T", w.dir), runtime.Version(), w.run("tmux", "-V"), w.run("git", "version"),
+		field("/proc/cpuinfo", "model name"), runtime.NumCPU(), megabytes("/proc/meminfo", "MemTotal")/1000,
+		w.run("uname", "-r"), w.run("findmnt", "-fno", "FSTYPE", "-T", w.dir),
+		runtime.Version(), w.run("tmux", "-V"), w.run("git", "version"),
 		strings.Fields(read("/proc/loadavg"))[0])
-	fmt.Fprintln(b.out, "| Work | wavedeck | Against | Ratio | Spread | Pairs | Target | Met |\n|---|--:|--:|--:|--:|--:|---|---|")
+	fmt.Fprintln(b.out, "| Work | wavedeck | Against | Ratio | Spread | Pairs | Target | Met |")
+	fmt.Fprintln(b.out, "|---|--:|--:|--:|--:|--:|---|---|")
 }
 
 func (b *bench) print(r row, all []pair) { fmt.Fprintln(b.out, r.format(all)) }
@@ -48,26 +51,42 @@ func (b *bench) print(r row, all []pair) { fmt.Fprintln(b.out, r.format(all)) }
 func (r row) format(all []pair) string {
 	var ours, theirs, ratios []float64
 	for _, p := range all {
-		ours, theirs, ratios = append(ours, p.ours), append(theirs, p.theirs), append(ratios, p.ours/p.theirs)
+		ours = append(ours, p.ours)
+		theirs = append(theirs, p.theirs)
+		ratios = append(ratios, p.ours/p.theirs)
 	}
 	mid := quantile(ratios, 0.5)
 	ratio, spread := digits(mid)+"x", ""
 	if len(all) > 1 {
 		spread = digits(quantile(ratios, 0.25)) + "–" + digits(quantile(ratios, 0.75))
 	}
-	target, met := "", map[bool]string{true: "yes", false: "**no**"}
+	if r.ceiling > 0 {
+		ratio, spread = "", "" // The other side may be at zero.
+	}
+	ourMedian, theirMedian := quantile(ours, 0.5), quantile(theirs, 0.5)
+	return fmt.Sprintf("| %s | %s %s | %s: %s %[3]s | %[6]s | %s | %d | %s |",
+		r.work, digits(ourMedian), r.unit, r.against, digits(theirMedian),
+		ratio, spread, len(all), r.targetCells(ourMedian, mid))
+}
+
+// targetCells returns the last two cells of the row: its target, and whether that is met.
+func (r row) targetCells(ours, ratio float64) string {
 	switch {
 	case r.atLeast > 0:
-		target = fmt.Sprintf("≥ %gx | %s", r.atLeast, met[mid >= r.atLeast])
+		return fmt.Sprintf("≥ %gx | %s", r.atLeast, yesOrNo(ratio >= r.atLeast))
 	case r.atMost > 0:
-		target = fmt.Sprintf("≤ %gx | %s", r.atMost, met[mid <= r.atMost])
-	case r.ceiling > 0: // the other side may be at zero
-		target, ratio, spread = fmt.Sprintf("≤ %g %s | %s", r.ceiling, r.unit, met[quantile(ours, 0.5) <= r.ceiling]), "", ""
-	default:
-		target = "|"
+		return fmt.Sprintf("≤ %gx | %s", r.atMost, yesOrNo(ratio <= r.atMost))
+	case r.ceiling > 0:
+		return fmt.Sprintf("≤ %g %s | %s", r.ceiling, r.unit, yesOrNo(ours <= r.ceiling))
 	}
-	return fmt.Sprintf("| %s | %s %s | %s: %s %[3]s | %[6]s | %s | %d | %s |",
-		r.work, digits(quantile(ours, 0.5)), r.unit, r.against, digits(quantile(theirs, 0.5)), ratio, spread, len(all), target)
+	return "|"
+}
+
+func yesOrNo(met bool) string {
+	if met {
+		return "yes"
+	}
+	return "**no**"
 }
 
 func quantile(values []float64, q float64) float64 {

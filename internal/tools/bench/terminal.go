@@ -13,13 +13,13 @@ import (
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
-// A terminal is a person's: a pty and a screen, which answers a viewer's queries.
+// A terminal runs a viewer in a pty, and answers its queries. Unlike ptytest, it records when output arrives.
 type terminal struct {
 	*world
 	viewer *exec.Cmd
 	keys   *os.File
 	began  time.Time
-	drawn  chan struct{} // coalesces; closed when the viewer has ended
+	drawn  chan struct{} // signalled after output, and closed when the viewer has ended
 
 	mu      sync.Mutex
 	screen  *screen.Screen
@@ -28,7 +28,13 @@ type terminal struct {
 }
 
 func (w *world) terminal(cols, rows int, argv ...string) *terminal {
-	t := &terminal{world: w, viewer: w.command(argv[0], argv[1:]...), screen: screen.New(cols, rows), drawn: make(chan struct{}, 1), began: time.Now()}
+	t := &terminal{
+		world:  w,
+		viewer: w.command(argv[0], argv[1:]...),
+		screen: screen.New(cols, rows),
+		drawn:  make(chan struct{}, 1),
+		began:  time.Now(),
+	}
 	t.keys = must(pty.StartWithSize(t.viewer, &pty.Winsize{Cols: uint16(cols), Rows: uint16(rows)}))
 	go t.draw()
 	return t
@@ -62,7 +68,7 @@ func (t *terminal) draw() {
 
 // await returns the milliseconds from a moment to the arrival of the output that put want on the screen.
 func (t *terminal) await(want string, from time.Time) float64 {
-	for late := time.After(patience); ; {
+	for late := time.After(timeout); ; {
 		open := false
 		select {
 		case _, open = <-t.drawn:

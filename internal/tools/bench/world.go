@@ -25,22 +25,25 @@ set -g exit-empty off
 // A world is a scratch repository with a state home and a tmux server of its own.
 type world struct {
 	*bench
-	dir, repo string
-	env       []string
-	ledger    *ledger.Ledger
-	names     int
-	open      []io.Closer
-	disarm    func() bool
+	dir, repo   string
+	env         []string
+	ledger      *ledger.Ledger
+	names       int
+	open        []io.Closer
+	stopCleanup func() bool
 }
 
-// world makes one whose repository has that many small files, a hundred to a folder.
+// world makes a world whose repository has the given number of small files, a hundred to a folder.
 func (b *bench) world(files int) *world {
 	w := &world{bench: b, dir: must(os.MkdirTemp(b.dir, ""))}
 	w.repo = w.path("repo")
-	w.env = []string{w.token(), "PATH=" + os.Getenv("PATH"), "HOME=" + w.dir, "TMUX_TMPDIR=" + w.dir, "TMPDIR=" + w.dir,
-		"WAVEDECK_HOME=" + w.path("state"), "TERM=xterm-256color", "COLORTERM=truecolor", "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1"}
-	// Ending the processes also frees whoever is blocked on one of them.
-	w.disarm = context.AfterFunc(b.ctx, func() { _ = w.end() })
+	w.env = []string{
+		w.token(), "PATH=" + os.Getenv("PATH"), "WAVEDECK_HOME=" + w.path("state"),
+		"HOME=" + w.dir, "TMUX_TMPDIR=" + w.dir, "TMPDIR=" + w.dir,
+		"TERM=xterm-256color", "COLORTERM=truecolor", "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
+	}
+	// Ending the processes also ends any call that is blocked on one of them.
+	w.stopCleanup = context.AfterFunc(b.ctx, func() { _ = w.end() })
 	b.worlds = append(b.worlds, w)
 	check(os.Mkdir(w.repo, 0o700))
 	w.write("tmux.conf", tmuxConfig)
@@ -66,7 +69,7 @@ func (w *world) end() error { return proc.Tree{Token: w.token()}.End(0) }
 
 // close leaves the files until the run ends: ext4 is slow to create files just after many have been deleted.
 func (w *world) close() error {
-	w.disarm()
+	w.stopCleanup()
 	for _, f := range w.open {
 		_ = f.Close()
 	}
@@ -80,8 +83,8 @@ func (w *world) write(name, text string) string {
 	return w.path(name)
 }
 
-// name returns one that this world has not used.
-func (w *world) name() string {
+// newName returns a name that this world has not used.
+func (w *world) newName() string {
 	w.names++
 	return fmt.Sprintf("pane-%d", w.names)
 }
@@ -108,19 +111,20 @@ func (w *world) run(program string, args ...string) string {
 	return strings.TrimSpace(string(must(out, err)))
 }
 
-// says runs a program, whose output must have want in it.
-func (w *world) says(want, program string, args ...string) {
+// expectOutput runs a program, whose output must have want in it.
+func (w *world) expectOutput(want, program string, args ...string) {
 	out, err := w.command(program, args...).CombinedOutput()
-	expect(strings.Contains(string(out), want), "%s %s did not say %q (%v):\n%.2000s", program, args[0], want, err, out)
+	found := strings.Contains(string(out), want)
+	expect(found, "%s %s did not say %q (%v):\n%.2000s", program, args[0], want, err, out)
 }
 
-// peak is the most memory that a program holds. It is read from /proc until the program ends, since the peak in a
-// child's rusage starts at its parent's.
-func (w *world) peak(program string, args ...string) (most float64) {
+// peakMemory is the most memory that a program uses. It is read from /proc until the program ends, because the
+// peak in a child's rusage starts at its parent's.
+func (w *world) peakMemory(program string, args ...string) (most float64) {
 	c := w.command(program, args...)
 	check(c.Start())
-	for size := 1.0; size > 0; most = max(most, size) {
-		size = peakRSS(c.Process.Pid)
+	for size := peakRSS(c.Process.Pid); size > 0; size = peakRSS(c.Process.Pid) {
+		most = max(most, size)
 	}
 	check(c.Wait())
 	return most
@@ -130,7 +134,7 @@ func (w *world) peak(program string, args ...string) (most float64) {
 func (w *world) dispatch(n int, brief string, flags ...string) []*ledger.Worker {
 	args, names := []string{"dispatch"}, make([]string, n)
 	for i := range names {
-		names[i] = w.name()
+		names[i] = w.newName()
 		args = append(args, w.write(names[i]+".md", brief))
 	}
 	w.run("wavedeck", append(args, flags...)...)

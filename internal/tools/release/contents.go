@@ -41,7 +41,8 @@ func writeManual(stage, version string, date time.Time) error {
 	}
 	root := cmd.Root()
 	asMarkdown(root)
-	return doc.GenManTree(root, &doc.GenManHeader{Source: "wavedeck " + version, Manual: "wavedeck manual", Date: &date}, dir)
+	header := &doc.GenManHeader{Source: "wavedeck " + version, Manual: "wavedeck manual", Date: &date}
+	return doc.GenManTree(root, header, dir)
 }
 
 // asMarkdown rewrites the help texts, which are plain, for the man page generator, which reads Markdown. It lists the
@@ -83,7 +84,7 @@ func writeCompletions(stage string) error {
 		root.GenFishCompletionFile(filepath.Join(dir, "wavedeck.fish"), true))
 }
 
-// pack returns a .tar.gz of files under the one folder top, with nothing in it of who built it or when.
+// pack returns a .tar.gz of files under one folder, top. It does not record who built it, or when.
 func pack(files fs.FS, top string, date time.Time) ([]byte, error) {
 	var out bytes.Buffer
 	zipped := gzip.NewWriter(&out)
@@ -101,7 +102,8 @@ func pack(files fs.FS, top string, date time.Time) ([]byte, error) {
 		if err != nil {
 			return err
 		}
-		if header.Size = int64(len(data)); name == "wavedeck" {
+		header.Size = int64(len(data))
+		if name == "wavedeck" {
 			header.Mode = 0o755
 		}
 		if err := archive.WriteHeader(header); err != nil {

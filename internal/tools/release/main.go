@@ -23,6 +23,8 @@ import (
 
 type platform struct{ os, arch string }
 
+var allPlatforms = []platform{{"linux", "amd64"}, {"linux", "arm64"}, {"darwin", "amd64"}, {"darwin", "arm64"}}
+
 type release struct {
 	version   string
 	out       string
@@ -30,23 +32,27 @@ type release struct {
 }
 
 func main() {
-	r := release{platforms: []platform{{"linux", "amd64"}, {"linux", "arm64"}, {"darwin", "amd64"}, {"darwin", "arm64"}}}
+	r := release{platforms: allPlatforms}
 	flag.StringVar(&r.out, "o", "dist", "write the archives to `DIR`")
 	native := flag.Bool("native", false, "build only for this platform")
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: go run ./internal/tools/release [-o DIR] [-native] [VERSION]\nVERSION defaults to what git describe says.")
+		fmt.Fprintln(os.Stderr, "usage: go run ./internal/tools/release [-o DIR] [-native] [VERSION]")
+		fmt.Fprintln(os.Stderr, "VERSION defaults to what git describe says.")
 		flag.PrintDefaults()
 	}
-	if flag.Parse(); flag.NArg() > 1 {
+	flag.Parse()
+	if flag.NArg() > 1 {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if r.version = flag.Arg(0); *native {
+	r.version = flag.Arg(0)
+	if *native {
 		r.platforms = []platform{{runtime.GOOS, runtime.GOARCH}}
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	sums, err := r.build(ctx)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "release:", err)
 		os.Exit(1)
 	}
@@ -73,7 +79,12 @@ func (r release) build(ctx context.Context) (string, error) {
 	}
 	defer os.RemoveAll(stage)
 	date := commitDate()
-	if err := errors.Join(copyDocs(stage, root), writeManual(stage, r.version, date), writeCompletions(stage), os.MkdirAll(r.out, 0o755)); err != nil {
+	err = errors.Join(
+		copyDocs(stage, root),
+		writeManual(stage, r.version, date),
+		writeCompletions(stage),
+		os.MkdirAll(r.out, 0o755))
+	if err != nil {
 		return "", err
 	}
 	var sums []byte
@@ -96,8 +107,8 @@ func (r release) build(ctx context.Context) (string, error) {
 
 // commitDate dates everything in an archive, so that one commit always gives the same bytes. Without git it is now.
 func commitDate() time.Time {
-	said, _ := output("git", "log", "-1", "--format=%cI")
-	if date, err := time.Parse(time.RFC3339, said); err == nil {
+	printed, _ := output("git", "log", "-1", "--format=%cI")
+	if date, err := time.Parse(time.RFC3339, printed); err == nil {
 		return date.UTC()
 	}
 	return time.Now().UTC()

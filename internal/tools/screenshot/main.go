@@ -36,7 +36,9 @@ func draw(path string) (err error) {
 	if out, err := exec.Command("go", "build", "-o", bin, "./cmd/wavedeck").CombinedOutput(); err != nil {
 		return fmt.Errorf("building wavedeck: %w\n%s", err, out)
 	}
-	env := []string{home, "HOME=" + scratch, "PATH=" + scratch + ":" + os.Getenv("PATH"), "TERM=xterm-256color", "LANG=C.UTF-8"}
+	env := []string{
+		home, "HOME=" + scratch, "PATH=" + scratch + ":" + os.Getenv("PATH"), "TERM=xterm-256color", "LANG=C.UTF-8",
+	}
 
 	setUp := exec.Command("sh", "-ec", wave)
 	setUp.Dir, setUp.Env = scratch, env
@@ -45,17 +47,19 @@ func draw(path string) (err error) {
 	}
 	dashboard := exec.Command(bin)
 	dashboard.Dir, dashboard.Env = repo, env
-	d, err := ptytest.Start(dashboard, cols, rows)
+	terminal, err := ptytest.Start(dashboard, cols, rows)
 	if err != nil {
 		return err
 	}
-	defer d.Close()
-	if err := d.WaitForText("shop@main", "1 blocked", "1 stalled", "1 verified", "⇄ cart", "Permission needed", "▁"); err != nil {
+	defer terminal.Close()
+	err = terminal.WaitForText("shop@main", "1 blocked", "1 stalled", "1 verified", "⇄ cart", "Permission needed", "▁")
+	if err != nil {
 		return err
 	}
 	var lines []string
-	d.WithScreen(func(s *screen.Screen) { lines = s.Frame(0, 0).Lines })
-	if shown := strings.Join(lines, "\n"); strings.Contains(shown, "wavedeck-pic") || strings.Contains(shown, os.TempDir()+"/") {
+	terminal.WithScreen(func(s *screen.Screen) { lines = s.Frame(0, 0).Lines })
+	shown := strings.Join(lines, "\n")
+	if strings.Contains(shown, "wavedeck-screenshot") || strings.Contains(shown, os.TempDir()+"/") {
 		return errors.New("the screen shows a path of this machine")
 	}
 	return os.WriteFile(path, []byte(dark.svg(lines, cols)), 0o644)

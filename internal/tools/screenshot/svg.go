@@ -12,10 +12,10 @@ import (
 
 const cellWidth, cellHeight, margin = 8, 17, 12
 
-// palette is a terminal's colours: paper, ink and the sixteen of ANSI.
+// palette is a terminal's colours: background, foreground and the sixteen of ANSI.
 type palette struct {
-	paper, ink string
-	ansi       [16]string
+	background, foreground string
+	ansi                   [16]string
 }
 
 var dark = palette{"#14161b", "#d5d8df", [16]string{
@@ -26,28 +26,32 @@ var dark = palette{"#14161b", "#d5d8df", [16]string{
 func (p palette) hex(c color.Color, unset string) string {
 	if c == nil {
 		return unset
-	} else if basic, ok := c.(ansi.BasicColor); ok {
+	}
+	if basic, ok := c.(ansi.BasicColor); ok {
 		return p.ansi[basic]
 	}
 	r, g, b, _ := c.RGBA()
 	return fmt.Sprintf("#%02x%02x%02x", r>>8, g>>8, b>>8)
 }
 
-// svg draws styled lines. Each character is given its own place, and lines are
-// drawn as lines, so that the grid holds in whatever font the reader has.
+// svg draws styled lines. Each word has its own position, and box-drawing characters become paths, so that the
+// columns line up in any font.
 func (p palette) svg(lines []string, cols int) string {
 	cells := uv.NewScreenBuffer(cols, len(lines))
 	uv.NewStyledString(strings.Join(lines, "\n")).Draw(cells, cells.Bounds())
 	var b strings.Builder
 	w, h := cols*cellWidth+2*margin, len(lines)*cellHeight+2*margin
-	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-size="13.3" font-family="ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace">`+"\n", w, h)
-	fmt.Fprintf(&b, `<rect width="%d" height="%d" rx="8" fill="%s"/>`+"\n", w, h, p.paper)
+	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d"`, w, h)
+	b.WriteString(` font-size="13.3" font-family="ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace">` + "\n")
+	fmt.Fprintf(&b, `<rect width="%d" height="%d" rx="8" fill="%s"/>`+"\n", w, h, p.background)
 	for y, line := range cells.Lines {
-		for from, to := 0, 0; from < cols; from = to {
-			for to++; to < cols && (line[to].Width == 0 || line[to].Style.Equal(&line[from].Style)); {
+		for from := 0; from < cols; {
+			to := from + 1
+			for to < cols && (line[to].Width == 0 || line[to].Style.Equal(&line[from].Style)) {
 				to++
 			}
-			p.run(&b, line[from:to], margin+from*cellWidth, margin+y*cellHeight)
+			p.drawRun(&b, line[from:to], margin+from*cellWidth, margin+y*cellHeight)
+			from = to
 		}
 		b.WriteString("\n")
 	}
@@ -56,52 +60,84 @@ func (p palette) svg(lines []string, cols int) string {
 
 // arms says which way each line-drawing character reaches from its centre.
 var arms = map[string]string{
-	"─": "lr", "━": "lr", "│": "ud", "├": "udr", "┤": "udl", "┬": "lrd", "┼": "udlr", "╭": "rd", "╮": "ld", "╰": "ru", "╯": "lu", "⎿": "ur", "▌": "ud",
+	"─": "lr", "━": "lr", "│": "ud", "├": "udr", "┤": "udl", "┬": "lrd", "┼": "udlr",
+	"╭": "rd", "╮": "ld", "╰": "ru", "╯": "lu", "⎿": "ur", "▌": "ud",
 }
 
-// run draws cells of one style.
-func (p palette) run(b *strings.Builder, cells []uv.Cell, x, y int) {
+// drawRun draws cells that have one style.
+func (p palette) drawRun(b *strings.Builder, cells []uv.Cell, x, y int) {
 	style := cells[0].Style
-	ink, paper := p.hex(style.Fg, p.ink), p.hex(style.Bg, p.paper)
+	foreground, background := p.hex(style.Fg, p.foreground), p.hex(style.Bg, p.background)
 	if style.Attrs&uv.AttrReverse != 0 {
-		ink, paper = paper, ink
+		foreground, background = background, foreground
 	}
-	if paper != p.paper {
-		fmt.Fprintf(b, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s" shape-rendering="crispEdges"/>`, x, y, len(cells)*cellWidth, cellHeight, paper)
+	if background != p.background {
+		fmt.Fprintf(b, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s" shape-rendering="crispEdges"/>`,
+			x, y, len(cells)*cellWidth, cellHeight, background)
 	}
-	var weight string
+	pen := pen{out: b, colour: foreground}
 	if style.Attrs&uv.AttrBold != 0 {
-		weight = ` font-weight="bold"`
+		pen.attributes = ` font-weight="bold"`
 	}
 	if style.Attrs&uv.AttrFaint != 0 {
-		weight += ` opacity=".55"`
+		pen.attributes += ` opacity=".55"`
 	}
 	for i := 0; i < len(cells); {
 		left, first := x+i*cellWidth, cells[i].Content
-		n := 1
-		switch reach, isLine := arms[first]; {
-		case isLine:
-			for reach == "lr" && i+n < len(cells) && cells[i+n].Content == first {
-				n++
-			}
-			cx, cy := float64(left)+cellWidth/2+.5, float64(y)+cellHeight/2.0
-			path := ""
-			for _, arm := range reach {
-				ends := map[rune]string{'l': fmt.Sprint("H", left), 'r': fmt.Sprint("H", left+n*cellWidth), 'u': fmt.Sprint("V", y), 'd': fmt.Sprint("V", y+cellHeight)}
-				path += fmt.Sprint("M", cx, " ", cy, ends[arm])
-			}
-			fmt.Fprintf(b, `<path d="%s" stroke="%s" stroke-width="%d"%s/>`, path, ink, 1+2*strings.Count("━▌", first), weight)
+		switch {
+		case arms[first] != "":
+			i += pen.drawLine(cells[i:], left, y)
 		case strings.TrimSpace(first) != "":
-			word := first
-			for ; len(first) == 1 && i+n < len(cells) && len(cells[i+n].Content) == 1 && cells[i+n].Content != " "; n++ {
-				word += cells[i+n].Content
-			}
-			var stretch string
-			if n > 1 {
-				stretch = fmt.Sprintf(` textLength="%d"`, n*cellWidth)
-			}
-			fmt.Fprintf(b, `<text x="%d" y="%d" fill="%s"%s%s>%s</text>`, left, y+13, ink, weight, stretch, html.EscapeString(word))
+			i += pen.drawWord(cells[i:], left, y)
+		default:
+			i++
 		}
-		i += n
 	}
+}
+
+// A pen draws the start of some cells at a position. Its methods return how many cells they drew.
+type pen struct {
+	out                *strings.Builder
+	colour, attributes string
+}
+
+// drawLine draws one box-drawing character, or a whole horizontal rule.
+func (p pen) drawLine(cells []uv.Cell, x, y int) int {
+	char, n := cells[0].Content, 1
+	for arms[char] == "lr" && n < len(cells) && cells[n].Content == char {
+		n++
+	}
+	ends := map[rune]string{
+		'l': fmt.Sprint("H", x), 'r': fmt.Sprint("H", x+n*cellWidth),
+		'u': fmt.Sprint("V", y), 'd': fmt.Sprint("V", y+cellHeight),
+	}
+	centreX, centreY := float64(x)+cellWidth/2+.5, float64(y)+cellHeight/2.0
+	var path strings.Builder
+	for _, arm := range arms[char] {
+		fmt.Fprint(&path, "M", centreX, " ", centreY, ends[arm])
+	}
+	width := 1
+	if char == "━" || char == "▌" {
+		width = 3
+	}
+	fmt.Fprintf(p.out, `<path d="%s" stroke="%s" stroke-width="%d"%s/>`, path.String(), p.colour, width, p.attributes)
+	return n
+}
+
+// drawWord draws an ASCII word, stretched to the width of its cells, or one other character.
+func (p pen) drawWord(cells []uv.Cell, x, y int) int {
+	inWord := func(c uv.Cell) bool { return len(c.Content) == 1 && c.Content != " " }
+	word, n := cells[0].Content, 1
+	for inWord(cells[0]) && n < len(cells) && inWord(cells[n]) {
+		word += cells[n].Content
+		n++
+	}
+	var stretch string
+	if n > 1 {
+		stretch = fmt.Sprintf(` textLength="%d"`, n*cellWidth)
+	}
+	const baseline = 13
+	fmt.Fprintf(p.out, `<text x="%d" y="%d" fill="%s"%s%s>%s</text>`,
+		x, y+baseline, p.colour, p.attributes, stretch, html.EscapeString(word))
+	return n
 }

@@ -13,7 +13,9 @@ const Module = "github.com/wavedeck/wavedeck"
 
 // Build writes the binary for one platform to path. It must be called from inside the checkout.
 func Build(ctx context.Context, path, goos, goarch, version string) error {
-	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags", "-s -w -X "+Module+"/cmd.version="+version, "-o", path, Module+"/cmd/wavedeck")
+	ldflags := "-s -w -X " + Module + "/cmd.version=" + version
+	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags", ldflags,
+		"-o", path, Module+"/cmd/wavedeck")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch)
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building for %s/%s: %w\n%s", goos, goarch, err, out)
