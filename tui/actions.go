@@ -8,15 +8,11 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/pane"
 )
 
 func (m *model) attach(r row) tea.Cmd {
-	attach := func(in, out *os.File) error {
-		terminal := pane.Terminal{In: in, Out: out, Name: r.Name, DetachKey: m.detachKey}
-		return host.Address(r.WorkerDir).Attach(m.backend.ctx, terminal)
-	}
+	attach := func(in, out *os.File) error { return m.backend.app.Attach(m.backend.ctx, r.Worker, in, out) }
 	return m.suspendFor(attach, func(m *model, err error) tea.Cmd {
 		switch {
 		case errors.Is(err, pane.ErrEnded):
@@ -32,7 +28,7 @@ func (m *model) attach(r row) tea.Cmd {
 func (m *model) stop(r row) tea.Cmd {
 	return m.confirm(fmt.Sprintf("Stop %s (%s)? Its worktree is kept.", r.Name, r.state), func(m *model) tea.Cmd {
 		return m.startAction("stopping "+r.Name, func() (string, error) {
-			_, err := m.backend.deck.Stop(m.backend.ctx, []*ledger.Worker{r.Load()}, true)
+			_, err := m.backend.app.Stop(m.backend.ctx, []*ledger.Worker{r.Load()}, true)
 			return "stopped " + r.Name, err
 		})
 	})
@@ -40,9 +36,9 @@ func (m *model) stop(r row) tea.Cmd {
 
 func (m *model) accept(r row) tea.Cmd {
 	return m.startAction("accepting "+r.Name, func() (string, error) {
-		deck, warnings := m.backend.newCall()
-		_, err := deck.Accept(m.backend.ctx, r.Load(), false)
-		return joinNonEmpty("  ", "accepted "+r.Name, warnings()), err
+		call, warnings := m.backend.newCall()
+		_, err := call.Accept(m.backend.ctx, r.Load(), false)
+		return joinNonEmpty("\n", "accepted "+r.Name, warnings()), err
 	})
 }
 
@@ -61,6 +57,11 @@ func (m *model) quit(row) tea.Cmd {
 func (m *model) hasUnsentText() bool {
 	for _, reply := range m.replies {
 		if reply.message.text() != "" {
+			return true
+		}
+	}
+	for _, diff := range m.diffs {
+		if len(diff.comments) > 0 {
 			return true
 		}
 	}

@@ -4,17 +4,18 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // alert rings the bell and sends a desktop notification about workers that have just come to need a person.
 func (m *model) alert(rows []row) tea.Cmd {
-	if !m.notice.isError {
-		m.notice = notice{} // It would cover the worker's summary.
+	if !m.flash.isError {
+		m.flash = flash{} // It would cover the worker's summary.
 	}
 	body := ansi.Strip(m.drawSentence(rows[0]))
 	if len(rows) > 1 {
-		body += ", and " + count(len(rows)-1, "other")
+		body += ", and " + describe.Count(len(rows)-1, "other")
 	}
 	return tea.Batch(tea.Raw("\a"), tea.Notify(m.windowTitle(), body))
 }

@@ -1,19 +1,33 @@
 package tui
 
 import (
+	"image/color"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/wavedeck/wavedeck/internal/app"
-	notices "github.com/wavedeck/wavedeck/internal/notice"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/notice"
 )
 
 // backend is how feeds and commands reach the repository. Its methods do I/O, so Update calls none of them.
 type backend struct {
 	background
-	deck app.App
-	rows atomic.Pointer[[]row] // written by feedWorkers
+	app  *app.App              // it asks nothing and drops its notices; see newCall
+	rows atomic.Pointer[[]row] // written by publishRowsLocked
+
+	// The rows are made from these.
+	mu      sync.Mutex
+	workers []*ledger.Worker
+	bases   baseFacts
+
+	terminalColour atomic.Pointer[color.Color] // the terminal's background, once it is known
+	tellPanes      chan struct{}               // wakes feedBackground
+}
+
+func newBackend(bg background, a *app.App) *backend {
+	return &backend{background: bg, app: a, tellPanes: make(chan struct{}, 1)}
 }
 
 func (b *backend) currentRows() []row {
@@ -23,27 +37,28 @@ func (b *backend) currentRows() []row {
 	return nil
 }
 
-// newCall returns the app for one call, and a function that returns that call's warnings.
-func (b *backend) newCall() (deck *app.App, warnings func() string) {
+// newCall returns the app for one call, and a function that returns that call's warnings. The call's progress is shown
+// beside the spinner, and its questions on the status line.
+func (b *backend) newCall() (call *app.App, warnings func() string) {
 	var mu sync.Mutex
-	var said []string
-	notify := func(n notices.Notice) {
+	var collected []string
+	notify := func(n notice.Notice) {
+		if n.Level != notice.Warning {
+			b.showProgress(n.Text)
+			return
+		}
 		mu.Lock()
 		defer mu.Unlock()
-		if n.Level == notices.Warning {
-			said = append(said, n.String())
-		}
+		collected = append(collected, n.String())
 	}
 	warnings = func() string {
 		mu.Lock()
 		defer mu.Unlock()
-		return strings.Join(said, "  ")
+		return strings.Join(collected, "\n")
 	}
 	ask := func(q app.Question) (string, error) {
-		if q.Default != "" {
-			q.Text += " [" + q.Default + "]"
-		}
-		return b.ask(q.Text, q.YesNo, strings.TrimSpace(warnings()+"\n"+q.Details))
+		q.Details = joinNonEmpty("\n\n", warnings(), q.Details) // They may change the person's answer.
+		return b.ask(q)
 	}
-	return b.deck.With(notify, ask), warnings
+	return b.app.With(notify, ask), warnings
 }

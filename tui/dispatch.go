@@ -9,6 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 )
@@ -50,15 +51,15 @@ func (f *form) send(m *model) tea.Cmd {
 		})
 	}
 	return m.startJob("dispatching", func() updateFunc {
-		deck, warnings := m.backend.newCall()
-		workers, err := deck.Dispatch(m.backend.ctx, app.DispatchOptions{Input: in, OnCreated: onCreated})
+		call, warnings := m.backend.newCall()
+		workers, err := call.Dispatch(m.backend.ctx, app.DispatchOptions{Input: in, OnCreated: onCreated})
 		err = dropNotReady(err)
 		return func(m *model) tea.Cmd {
 			f.sending = false
 			if err != nil {
 				return f.showProblem(m, err)
 			}
-			return m.showResult(joinNonEmpty("  ", "dispatched "+names(workers), warnings()))
+			return m.showResult(joinNonEmpty("\n", "dispatched "+describe.Names(workers), warnings()))
 		}
 	})
 }
@@ -74,12 +75,12 @@ func (f *form) showProblem(m *model, err error) tea.Cmd {
 
 func (m *model) startReady(row) tea.Cmd {
 	return m.startAction("starting the ready workers", func() (string, error) {
-		deck, warnings := m.backend.newCall()
-		started, err := deck.DispatchReady(m.backend.ctx, false, 0)
+		call, warnings := m.backend.newCall()
+		started, err := call.DispatchReady(m.backend.ctx, false, 0)
 		if len(started) == 0 {
 			return "none of your waiting workers is ready to start", err
 		}
-		return joinNonEmpty("  ", "started "+names(started), warnings()), dropNotReady(err)
+		return joinNonEmpty("\n", "started "+describe.Names(started), warnings()), dropNotReady(err)
 	})
 }
 
@@ -96,12 +97,4 @@ func dropNotReady(err error) error {
 		return nil
 	}
 	return err
-}
-
-func names(workers []*ledger.Worker) string {
-	var all []string
-	for _, w := range workers {
-		all = append(all, w.Name)
-	}
-	return strings.Join(all, ", ")
 }

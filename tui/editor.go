@@ -38,16 +38,24 @@ func runEditor(content string, in, out *os.File) (string, error) {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return "", err
 	}
-	// As in git, the setting is a shell command.
-	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-	cmd := exec.Command("sh", "-c", editor+` "$1"`, "sh", file.Name())
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, out
-	err = cmd.Run()
+	err = runOnTerminal(editorCommand(file.Name()), in, out)
 	if err == nil {
 		content, err = text.ReadFile(file.Name(), text.MaxMessage, "a message")
 	}
 	if err != nil {
-		return "", apperr.Errorf("%s: %w", editor, err).WithHint("what it saved is in %s", file.Name())
+		return "", apperr.Errorf("%s: %w", editorSetting(), err).WithHint("what it saved is in %s", file.Name())
 	}
 	return content, os.Remove(file.Name())
+}
+
+func editorSetting() string { return cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi") }
+
+// editorCommand runs the setting as a shell command, as git does.
+func editorCommand(path string) *exec.Cmd {
+	return exec.Command("sh", "-c", editorSetting()+` "$1"`, "sh", path)
+}
+
+func runOnTerminal(cmd *exec.Cmd, in, out *os.File) error {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, out
+	return cmd.Run()
 }

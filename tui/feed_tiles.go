@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -51,15 +52,20 @@ type tileFeeds struct {
 	fetched map[int]paneFrame // not yet given to the model
 	covered bool
 	typedAt time.Time
+
+	// The model's lock guards these. See attend.
+	attended      int // a worker's number, or 0
+	stopAttending context.CancelFunc
 }
 
 func newTileFeeds(bg background) *tileFeeds {
 	return &tileFeeds{
-		background: bg,
-		arrived:    make(chan struct{}, 1),
-		skipPause:  make(chan struct{}, 1),
-		feeds:      map[int]*tileFeed{},
-		fetched:    map[int]paneFrame{},
+		background:    bg,
+		stopAttending: func() {},
+		arrived:       make(chan struct{}, 1),
+		skipPause:     make(chan struct{}, 1),
+		feeds:         map[int]*tileFeed{},
+		fetched:       map[int]paneFrame{},
 	}
 }
 
@@ -136,6 +142,7 @@ func (t *tileFeeds) store(ctx context.Context, feed *tileFeed, picture pane.Pict
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if ctx.Err() == nil {
+		picture.Clipboard = cmp.Or(picture.Clipboard, t.fetched[feed.number].Clipboard)
 		t.fetched[feed.number] = paneFrame{picture, feed.size, err}
 		wake(t.arrived)
 	}
@@ -258,6 +265,10 @@ func (m *model) showFrames(batch map[int]paneFrame) {
 			fixContrast(frame.Lines)
 		}
 		m.frames[number] = frame
+		// A pane that nobody is using must not replace what the person has copied.
+		if frame.Clipboard != "" && m.typing != nil && m.typing.number == number {
+			_, _ = m.painter.Write([]byte(frame.Clipboard))
+		}
 		// Only the host knows how narrow its pane can be. A frame of a wider pane than was asked for shows it.
 		isCut := frame.Cols > max(frame.size.w, minPaneWidth)
 		if isCut && m.paneWidth < widePaneWidth {

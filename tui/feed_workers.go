@@ -16,12 +16,12 @@ func (b *backend) feedWorkers() {
 	defer watch.Close()
 	// The first frame waits only for the open workers. If there are none it waits for the full list, so that
 	// "No workers yet" does not flash. The full list also reports any error.
-	open, err := watch.ListOpen(b.deck.Ledger)
+	open, err := watch.ListOpen(b.app.Ledger)
 	if err == nil && len(open) > 0 {
 		b.publishWorkers(open)
 	}
 	for b.ctx.Err() == nil {
-		workers, err := watch.List(b.deck.Ledger)
+		workers, err := watch.List(b.app.Ledger)
 		if err != nil {
 			b.send(func(m *model) tea.Cmd { return m.showError(err) })
 		} else {
@@ -32,15 +32,31 @@ func (b *backend) feedWorkers() {
 }
 
 func (b *backend) publishWorkers(workers []*ledger.Worker) {
-	rows, before := newRows(workers, gate.NewLookup(b.deck.Ledger, workers)), b.currentRows()
+	b.mu.Lock()
+	b.workers = workers
+	changed := b.publishRowsLocked()
+	b.mu.Unlock()
+	if changed {
+		sleep(b.ctx, 20*time.Millisecond, nil) // A worker's step is several writes. Draw the rest of them together.
+	}
+}
+
+// publishRowsLocked sends the model the rows, if they have changed.
+func (b *backend) publishRowsLocked() (changed bool) {
+	workers := b.bases.withUndoneLandings(b.workers)
+	rows, before := newRows(workers, gate.NewLookup(b.app.Ledger, workers)), b.currentRows()
+	for i := range rows {
+		rows[i].baseMoved = b.bases.hasMoved(rows[i].Worker)
+	}
 	if before != nil && slices.EqualFunc(rows, before, sameRow) {
-		return
+		return false
 	}
 	b.announceLostHosts(before, rows)
 	b.rows.Store(&rows)
+	wake(b.tellPanes)
 	sorted := sortRows(rows)
 	b.send(func(m *model) tea.Cmd { return m.setRows(sorted) })
-	sleep(b.ctx, 20*time.Millisecond, nil) // A worker's step is several writes. Draw the rest of them together.
+	return true
 }
 
 // sameRow compares values, because a rescan reads every worker into a new struct.
@@ -51,7 +67,9 @@ func sameRow(a, b row) bool {
 		a.Live == b.Live &&
 		a.UpdatedAt.Equal(b.UpdatedAt) &&
 		len(a.Reports) == len(b.Reports) &&
-		slices.Equal(a.waitsFor, b.waitsFor)
+		a.summary == b.summary &&
+		a.ready == b.ready &&
+		a.baseMoved == b.baseMoved
 }
 
 // announceLostHosts runs the on-event command for each host that has just been killed. Hosts run it for every other
@@ -62,7 +80,7 @@ func (b *backend) announceLostHosts(before, now []row) {
 			continue
 		}
 		if i := indexOf(before, r.Number); i >= 0 && before[i].Live {
-			b.spawn(func() { b.deck.Announce(b.ctx, r.Worker) })
+			b.spawn(func() { b.app.Announce(b.ctx, r.Worker) })
 		}
 	}
 }

@@ -29,11 +29,13 @@ func working(number int, name, agent, title string, minutes int) *ledger.Worker 
 		Rounds:    []ledger.Round{{TypedAt: at, OpenedAt: at, StartedAt: at}},
 		Launch:    &ledger.Launch{At: at, Activity: ledger.Busy, Since: at},
 	}
-	return &ledger.Worker{WorkerDir: ledger.WorkerDir{Ledger: shop, Number: number, Name: name}, Live: true, Record: record}
+	dir := ledger.WorkerDir{Ledger: shop, Number: number, Name: name}
+	return &ledger.Worker{WorkerDir: dir, Live: true, Record: record}
 }
 
 func reported(w *ledger.Worker, status ledger.Status, note string, minutes int) *ledger.Worker {
-	w.Reports = []ledger.Report{{ReportFields: ledger.ReportFields{Status: status, Note: note}, ID: "r", At: ago(minutes)}}
+	fields := ledger.ReportFields{Status: status, Note: note}
+	w.Reports = []ledger.Report{{ReportFields: fields, ID: "r", At: ago(minutes)}}
 	return w
 }
 
@@ -113,7 +115,7 @@ func damaged(number int) *ledger.Worker {
 func newTestModel(workers []*ledger.Worker) *model {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
-	m := newModel(&backend{background: background{ctx, func(updateFunc) {}}})
+	m := newModel(newBackend(background{ctx, func(updateFunc) {}}, nil))
 	m.repoLabel, m.detachKey = "shop@main", `ctrl+\`
 	m.agents = []string{"claude", "codex"}
 	m.now, m.theme = noon, darkTheme()

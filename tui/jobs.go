@@ -30,6 +30,7 @@ func (m *model) runJob(j *job, work func() updateFunc) tea.Cmd {
 		update := work()
 		return updateFunc(func(m *model) tea.Cmd {
 			m.jobs = slices.DeleteFunc(m.jobs, func(other *job) bool { return other == j })
+			m.progress = ""
 			return update(m)
 		})
 	}
@@ -91,5 +92,15 @@ func (m *model) drawJobs() string {
 	for i, j := range m.jobs {
 		labels[i] = j.label
 	}
-	return m.theme.accent.render(glyph) + " " + strings.Join(labels, ", ") + "…"
+	return m.theme.accent.render(glyph) + " " + strings.Join(labels, ", ") + "…  " + m.theme.quiet.render(m.progress)
+}
+
+// showProgress does not wait for the event loop, which is not running while a job has the terminal.
+func (b *backend) showProgress(text string) {
+	go b.send(func(m *model) tea.Cmd {
+		if len(m.jobs) > 0 {
+			m.progress = escapeToOneLine(text)
+		}
+		return nil
+	})
 }

@@ -56,6 +56,8 @@ func runKeys() []binding {
 		{keys: keys("S"), help: "start the ready workers", run: (*model).startReady,
 			hint: "start ready", hintIf: func(m *model, _ row) bool { return m.workers.readyToStart > 0 }},
 		{keys: keys("x"), help: "stop, after asking", run: (*model).stop, refuse: ifEnded},
+		{keys: keys("!"), help: "shell in the worktree", run: (*model).openShell, refuse: unlessStarted},
+		{keys: keys("e"), help: "editor in the worktree", run: (*model).editWorktree, refuse: unlessStarted},
 	}
 }
 
@@ -67,7 +69,9 @@ func landKeys() []binding {
 			hint: "accept", hintIf: stateIn(ledger.Verified)},
 		{keys: keys("L"), help: "land, after asking", run: (*model).land, refuse: unlessStarted,
 			hint: "land", hintIf: isFinished},
-		{keys: keys("d"), help: "diff by file", run: (*model).openDiff, refuse: unlessStarted, hint: "diff"},
+		{keys: keys("d"), help: "diff, with comments", run: (*model).openDiff, refuse: unlessStarted, hint: "diff"},
+		{keys: keys("P"), help: "prune, after asking", run: (*model).prune, refuse: unlessClosed,
+			hint: "prune", hintIf: stateIn(ledger.Landed, ledger.Stopped)},
 	}
 }
 
@@ -162,6 +166,13 @@ func unlessLive(r row) string {
 		return unlessStarted(r)
 	}
 	return "has ended; r resumes it, and s shows what it printed"
+}
+
+func unlessClosed(r row) string {
+	if r.urgency() != closed {
+		return "is still open; land it or stop it first"
+	}
+	return ""
 }
 
 func ifEnded(r row) string {

@@ -48,7 +48,8 @@ type model struct {
 	sparklines map[int]sparkline
 
 	singleTile, denseGrid, zoomed, mouseOff bool
-	paneWidth                               int // the least width that shows every pane whole, as far as the frames have shown
+
+	paneWidth int // the least width that shows every pane whole, as far as the frames have shown
 
 	suspended bool      // a pane or an editor has the terminal
 	resumedAt time.Time // when the dashboard last got the terminal back
@@ -61,11 +62,13 @@ type model struct {
 
 	ignoreKeysUntil time.Time
 
-	// The form and the replies outlive their pages, so that closing one loses no text.
+	// The form, the replies and the diffs outlive their pages, so that closing one loses no text.
 	form    *form
 	replies map[int]*reply
+	diffs   map[int]*diffPage
 
-	notice      notice
+	flash       flash
+	progress    string // what a job last said that it is doing
 	jobs        []*job
 	spinnerStep int
 }
@@ -81,6 +84,7 @@ func newModel(b *backend) *model {
 		now:       time.Now(),
 		frames:    map[int]paneFrame{},
 		replies:   map[int]*reply{},
+		diffs:     map[int]*diffPage{},
 	}
 }
 
@@ -109,6 +113,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.colours = msg.Profile
 	case tea.BackgroundColorMsg:
 		m.theme = chooseTheme(m.colours, msg.IsDark())
+		m.backend.setTerminalColour(msg.Color)
 	case tea.KeyPressMsg, tea.PasteMsg, tea.MouseMsg:
 		cmd = m.input(msg)
 	}
@@ -120,6 +125,7 @@ func (m *model) updateLayout() {
 	m.layout = m.computeLayout()
 	covered := m.page != nil || m.suspended
 	m.tiles.show(m.layout.tiles(), covered)
+	m.tiles.attend(m.typedPane())
 }
 
 func (m *model) input(msg tea.Msg) tea.Cmd {
@@ -129,7 +135,7 @@ func (m *model) input(msg tea.Msg) tea.Cmd {
 	key, isKey := msg.(tea.KeyPressMsg)
 	mouse, isMouse := msg.(tea.MouseMsg)
 	if isKey {
-		m.notice = notice{}
+		m.flash = flash{}
 	}
 	switch {
 	case m.question != nil:

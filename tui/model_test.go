@@ -176,7 +176,7 @@ func TestAnyInputAtAnySizeLeavesAWholeFrame(t *testing.T) {
 			w, h := rapid.IntRange(1, 170).Draw(t, "w"), rapid.IntRange(1, 40).Draw(t, "h")
 			frameAt(m, w, h)
 			m.input(tea.MouseClickMsg{X: rapid.IntRange(0, w).Draw(t, "x"), Y: rapid.IntRange(0, h).Draw(t, "y")})
-			press(m, string(rapid.RuneFrom([]rune("jkgGzbvyYonNrT[]/?S世\t\r\x1b")).Draw(t, "key")))
+			press(m, string(rapid.RuneFrom([]rune("cujkgGzbvyYonNrT[]/?S世\t\r\x1b")).Draw(t, "key")))
 			if lines := strings.Split(frameAt(m, w, h), "\n"); len(lines) != h {
 				t.Fatalf("%d lines at %dx%d", len(lines), w, h)
 			}

@@ -2,65 +2,145 @@ package tui
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 
-	"github.com/wavedeck/wavedeck/gate/changes"
+	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/text"
-	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// minWidthForFileList is the narrowest terminal on which the diff has the list of files beside it.
-const minWidthForFileList = 100
-
-// A diffPage shows a worker's changes one file at a time.
+// A diffPage shows a worker's changes one file at a time, and takes comments on them. Each worker has one for as long
+// as the dashboard runs, so that closing it loses neither the place nor the comments.
 type diffPage struct {
 	pager
-	name     string
-	files    []worktree.Change
+	worker row
+	loadedDiff
 	file     int
 	listArea rect // where the list of files is on the screen
 	listTop  int  // the first file in that list
+
+	comments []*comment // not yet sent
+	editing  *comment   // the one in the editor, or nil
+	editor   *textArea
+	sending  bool
+	// commentedTree is the worktree as the person saw it when they last sent comments, or "".
+	commentedTree string
 }
 
-func (m *model) openDiff(r row) tea.Cmd {
-	return m.loadPage("comparing "+r.Name, func() (page, error) {
-		found, err := changes.Diff(m.backend.ctx, r.Load())
-		if err != nil {
-			return nil, err
+// A loadedDiff has at least one file.
+type loadedDiff struct {
+	files []filePatch
+	tree  string // the worktree that it shows
+	since string // the earlier tree that it is limited to the changes since, or ""
+}
+
+func (m *model) openDiff(r row) tea.Cmd { return m.loadDiff(r, "") }
+
+// loadDiff reads the worker's changes, and shows them unless the person has moved on to something else.
+func (m *model) loadDiff(r row, since string) tea.Cmd {
+	return m.startJob("comparing "+r.Name, func() updateFunc {
+		diff, warning, err := m.backend.readDiff(r, since)
+		return func(m *model) tea.Cmd {
+			if err != nil {
+				return m.showError(err)
+			}
+			m.showDiff(r, diff)
+			if warning != nil {
+				return m.showResult(warning.Error())
+			}
+			return nil
 		}
-		if len(found.Files) == 0 {
-			return nil, errors.New(r.Name + " has no change to show")
-		}
-		return newDiffPage(r.Name, found.Files), nil
 	})
 }
 
-func newDiffPage(name string, files []worktree.Change) *diffPage {
-	d := &diffPage{name: name, files: files}
-	d.showFile(0)
-	return d
+// readDiff returns the failure of the user's diff filter as a warning, since the diff can be shown without it.
+func (b *backend) readDiff(r row, since string) (diff loadedDiff, warning, err error) {
+	found, err := b.app.DiffForReview(b.ctx, r.Load(), since)
+	switch {
+	case err != nil:
+		return diff, nil, err
+	case len(found.Files) == 0 && since != "":
+		return diff, nil, errors.New(r.Name + " has changed nothing since your comments")
+	case len(found.Files) == 0:
+		return diff, nil, errors.New(r.Name + " has no change to show")
+	}
+	diff = loadedDiff{tree: found.Tree, since: since}
+	for _, change := range found.Files {
+		diff.files = append(diff.files, parsePatch(change))
+	}
+	if filter := b.app.DiffFilter(b.ctx); filter != "" {
+		warning = applyDiffFilter(b.ctx, filter, r.Ledger.Checkout, diff.files)
+	}
+	return diff, warning, nil
 }
+
+func (m *model) showDiff(r row, diff loadedDiff) {
+	d := m.diffs[r.Number]
+	if d == nil {
+		d = &diffPage{worker: r}
+		m.diffs[r.Number] = d
+	}
+	if m.canOpenPage() || m.page == d {
+		d.setDiff(diff)
+		m.page = d
+	}
+}
+
+// setDiff keeps the cursor on the same file and line, as far as the new diff has them.
+func (d *diffPage) setDiff(diff loadedDiff) {
+	if d.files == nil {
+		d.loadedDiff = diff
+		d.showFile(0)
+		return
+	}
+	path, line, rowsAbove := d.patch().Path, d.patch().lines[d.current], d.current-d.top
+	d.loadedDiff = diff
+	i := slices.IndexFunc(d.files, func(file filePatch) bool { return file.Path == path })
+	d.showFile(max(i, 0))
+	if i >= 0 {
+		d.current = findLine(d.patch().lines, line)
+		d.top = max(d.current-rowsAbove, 0)
+	}
+}
+
+func (d *diffPage) patch() filePatch { return d.files[d.file] }
 
 // showFile wraps round at the ends of the list.
 func (d *diffPage) showFile(i int) {
 	d.file = (i + len(d.files)) % len(d.files)
-	file := d.files[d.file]
-	render := func(m *model, _ int) []string { return m.theme.drawPatch(parsePatch(file.Patch)) }
-	d.pager = pager{title: text.Escape(file.Path), render: render, query: d.query, current: -1}
+	d.pager = pager{title: text.Escape(d.patch().Path), render: d.renderFile, query: d.query, hasCursor: true}
 }
 
 func (d *diffPage) hints() []hint {
-	if d.searchField != nil || d.selecting {
+	switch {
+	case d.editing != nil:
+		return []hint{{"ctrl+j", "new line"}, {"ctrl+g", "editor"}, {"enter", "keep"}, {"esc", "keep"}}
+	case d.searchField != nil:
 		return d.pager.hints()
+	case d.selecting:
+		return slices.Insert(d.pager.hints(), 0, hint{"c", "comment"})
 	}
-	return slices.Insert(d.pager.hints(), 0, hint{"←→", "file"})
+	hints := []hint{{"←→", "file"}, {"c", "comment"}}
+	if len(d.comments) > 0 {
+		hints = append(hints, hint{"S", "send " + describe.Count(len(d.comments), "comment")})
+	}
+	if d.since != "" {
+		hints = append(hints, hint{"u", "all changes"})
+	} else if d.commentedTree != "" {
+		hints = append(hints, hint{"u", "since comments"})
+	}
+	others := []hint{
+		{"v", "select"}, {"L", "land"}, {"a", "accept"}, {"r", "reply"},
+		{"y", "copy"}, {"/", "search"}, {"esc", "back"},
+	}
+	return append(hints, others...)
 }
 
 func (d *diffPage) input(m *model, msg tea.Msg) tea.Cmd {
+	if d.editing != nil {
+		return d.editorInput(m, msg)
+	}
 	if d.searchField != nil {
 		return d.pager.input(m, msg)
 	}
@@ -68,46 +148,36 @@ func (d *diffPage) input(m *model, msg tea.Msg) tea.Cmd {
 		d.showFile(min(d.listTop+click.Y-d.listArea.y, len(d.files)-1))
 		return nil
 	}
+	r := m.workers.latest(d.worker)
 	switch keyName(msg) {
 	case "tab", "right", "l", "]":
 		d.showFile(d.file + 1)
 	case "shift+tab", "left", "h", "[":
 		d.showFile(d.file - 1)
+	case "c":
+		return d.editComment(m)
+	case "S", "ctrl+s":
+		return d.sendComments(m)
+	case "u":
+		return d.toggleSince(m)
+	case "a":
+		return m.accept(r)
+	case "L":
+		return m.land(r)
+	case "r":
+		return m.openReply(r)
 	default:
 		return d.pager.input(m, msg)
 	}
 	return nil
 }
 
-func (d *diffPage) draw(m *model, w, h int) block {
-	t, file := m.theme, d.files[d.file]
-	position := t.quiet.render(fmt.Sprintf(" file %d/%d", d.file+1, len(d.files)))
-	d.detail = joinNonEmpty(" ", t.quiet.render(file.Status), t.lineCounts(file.Added, file.Removed), position)
-	if w < minWidthForFileList {
-		d.listArea = rect{}
-		return d.pager.draw(m, w, h)
+func (d *diffPage) toggleSince(m *model) tea.Cmd {
+	switch {
+	case d.commentedTree == "":
+		return m.showResult("you have sent " + d.worker.Name + " no comments yet")
+	case d.since == "":
+		return m.loadDiff(d.worker, d.commentedTree)
 	}
-	d.listArea = rect{0, m.layout.body.y + 1, min(w/4, 44), h - 1}
-	w -= d.listArea.w + 1
-	return sideBySide(d.drawFileList(t).sized(d.listArea.w, h), t.rule.render("│"), d.pager.draw(m, w, h).sized(w, h))
-}
-
-func (d *diffPage) drawFileList(t theme) block {
-	area := d.listArea
-	d.listTop = scrollToShow(d.listTop, d.file, area.h, len(d.files))
-	var b block
-	b.add(t.heading(d.name, t.quiet.render(count(len(d.files), "file")), area.w))
-	for i := d.listTop; i < min(d.listTop+area.h, len(d.files)); i++ {
-		file := d.files[i]
-		path, counts := text.Escape(file.Path), t.lineCounts(file.Added, file.Removed)+" "
-		if excess := ansi.StringWidth(path+counts) + 2 - area.w; excess > 0 {
-			path = ansi.TruncateLeft(path, excess+1, "…") // The end of a path says the most.
-		}
-		if i == d.file {
-			b.add(t.selectedLine(justify(bold.render(path), counts, area.w-1)))
-		} else {
-			b.add(" " + justify(path, counts, area.w-1))
-		}
-	}
-	return b
+	return m.loadDiff(d.worker, "")
 }

@@ -8,6 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -106,7 +107,7 @@ func (p *picker) chosenPath(root string) string {
 
 func (p *picker) draw(m *model, w, h int) block {
 	t := m.theme
-	b := block{lines: []string{t.heading("Brief file", t.quiet.render(count(len(p.matches), "file")), w)}}
+	b := block{lines: []string{t.heading("Brief file", t.quiet.render(describe.Count(len(p.matches), "file")), w)}}
 	b.addBlock(" ", p.query.draw(t, w-2))
 	height := max(h-2, 1)
 	first := scrollToShow(0, p.selected, height, len(p.matches))

@@ -13,6 +13,7 @@ type reply struct {
 	row
 	message    *textArea
 	transcript *pager
+	openedFrom page // nil for the overview
 	sending    bool
 	problem    []string // why the last attempt to send failed
 }
@@ -23,7 +24,7 @@ func (m *model) openReply(r row) tea.Cmd {
 		p = &reply{message: newTextArea("Your message"), transcript: &pager{title: r.Name}}
 		m.replies[r.Number] = p
 	}
-	p.row = r
+	p.row, p.openedFrom = r, m.page
 	m.page = p
 	return m.startJob("reading "+r.Name, func() updateFunc {
 		const toolLines = 3
@@ -51,7 +52,7 @@ func (p *reply) hints() []hint {
 func (p *reply) input(m *model, msg tea.Msg) tea.Cmd {
 	switch key := keyName(msg); {
 	case key == "esc" || key == "ctrl+c":
-		m.page = nil
+		m.page = p.openedFrom
 	case key == "pgup" || key == "pgdown" || wheelDirection(msg) != 0:
 		p.transcript.scroll(scrollDistance(msg, p.transcript.height, 0))
 	case p.sending:
@@ -87,7 +88,9 @@ func (p *reply) send(m *model) tea.Cmd {
 			p.sending = false
 			if stored {
 				delete(m.replies, r.Number)
-				m.closePage(p)
+			}
+			if stored && m.page == p {
+				m.page = p.openedFrom
 			}
 			switch {
 			case err == nil:
@@ -104,20 +107,18 @@ func (p *reply) send(m *model) tea.Cmd {
 // sendMessage sends text to a worker, and resumes the worker if it has ended. The ledger may have stored the text even
 // if there is an error. The caller must then drop the text, or the person would send it twice.
 func (b *backend) sendMessage(r row, message string) (result string, stored bool, err error) {
-	deck, warnings := b.newCall()
+	call, warnings := b.newCall()
 	before := r.Load()
-	now, err := deck.Resume(b.ctx, before, app.ResumeOptions{Message: app.Message{Text: message}})
+	now, err := call.Resume(b.ctx, before, app.ResumeOptions{Message: app.Message{Text: message}})
 	result = "sent to " + r.Name
 	if now.Delivery() == ledger.Queued {
 		result = "queued for " + r.Name + ", until it is at an empty prompt"
 	}
-	return joinNonEmpty("  ", result, warnings()), err == nil || now.Messages > before.Messages, err
+	return joinNonEmpty("\n", result, warnings()), err == nil || now.Messages > before.Messages, err
 }
 
 func (p *reply) draw(m *model, w, h int) block {
-	if i := indexOf(m.workers.all, p.Number); i >= 0 {
-		p.row = m.workers.all[i]
-	}
+	p.row = m.workers.latest(p.row)
 	const minWidthSideBySide = 120
 	if w < minWidthSideBySide {
 		message := p.drawMessage(m, w, min(5, h-2))

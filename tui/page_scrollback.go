@@ -1,13 +1,11 @@
 package tui
 
 import (
-	"errors"
-	"io/fs"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
@@ -20,10 +18,7 @@ func (m *model) openScrollback(r row) tea.Cmd {
 }
 
 func (b *backend) scrollbackPage(r row) (*pager, error) {
-	s, err := host.Address(r.WorkerDir).Screen(true)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, errors.New(r.Name + " has printed nothing")
-	}
+	s, err := b.app.Scrollback(r.Worker)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +29,7 @@ func (b *backend) scrollbackPage(r row) (*pager, error) {
 		}
 		return lines
 	}
-	return &pager{title: r.Name, detail: count(len(lines), "line"), follow: true, render: render}, nil
+	return &pager{title: r.Name, detail: describe.Count(len(lines), "line"), follow: true, render: render}, nil
 }
 
 // styledLines returns a screen's history and rows, without the blank lines at the end.

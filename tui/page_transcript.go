@@ -5,6 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
@@ -13,12 +14,11 @@ func (m *model) openTranscript(r row) tea.Cmd {
 }
 
 func (b *backend) transcriptPage(r row, toolLines int) (*pager, error) {
-	w := r.Load()
-	transcript, err := b.deck.Transcript(w)
+	transcript, err := b.app.Transcript(r.Load())
 	if err != nil {
 		return nil, err
 	}
-	return newTranscriptPage(w.Name, transcript.Entries, transcript.Usage, toolLines), nil
+	return newTranscriptPage(r.Name, transcript.Entries, transcript.Usage, toolLines), nil
 }
 
 // newTranscriptPage shortens each tool call and each result to toolLines lines, unless that is 0.
@@ -52,7 +52,7 @@ func shorten(lines []string, limit int) []string {
 	if limit == 0 || extra <= 1 {
 		return lines
 	}
-	return append(lines[:limit], "… "+count(extra, "more line"))
+	return append(lines[:limit], "… "+describe.Count(extra, "more line"))
 }
 
 // indent wraps and styles lines. It puts one prefix on the first row, and another on the rest.

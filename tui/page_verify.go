@@ -40,7 +40,8 @@ func (m *model) openVerify(r row) tea.Cmd {
 	p := newVerifyPage(r, m.now)
 	m.page = p
 	run := m.startJobOn(r, "verifying", func() updateFunc {
-		verdict, err := verify.Run(m.backend.ctx, r.Load(), verify.Options{})
+		call, warnings := m.backend.newCall()
+		verdict, err := call.Verify(m.backend.ctx, r.Load(), verify.Options{})
 		output := p.readOutput()
 		return func(m *model) tea.Cmd {
 			p.finished = true
@@ -49,7 +50,7 @@ func (m *model) openVerify(r row) tea.Cmd {
 				return m.showError(err)
 			}
 			p.setVerdict(verdict, output)
-			return m.showResult(r.Name + ": " + string(verdict.Result))
+			return m.showResult(joinNonEmpty("\n", r.Name+": "+string(verdict.Result), warnings()))
 		}
 	})
 	return tea.Batch(p.followOutput(), run)

@@ -7,6 +7,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/wavedeck/wavedeck/internal/describe"
 )
 
 // A pager is a page of text to scroll, search and copy from.
@@ -14,6 +16,7 @@ type pager struct {
 	title, detail string
 	render        renderFunc
 	follow        bool // stay at the end
+	hasCursor     bool // the keys move the current line, and the view follows it
 
 	width  int // that lines were rendered for; 0 if they are out of date
 	height int
@@ -23,12 +26,12 @@ type pager struct {
 
 	searchField *textField // while a query is being typed
 	query       string     // in lower case
-	current     int        // the line of the match, or the moving end of the selection
+	current     int        // the line of the cursor, of the match, or of the moving end of the selection
 	anchor      int        // the fixed end of the selection
 	selecting   bool
 }
 
-// A renderFunc returns a pager's lines for a width. They must be safe to draw.
+// A renderFunc returns a pager's lines for a width. They must be safe to draw, and may hold newlines.
 type renderFunc func(m *model, w int) []string
 
 // A screenRow is one row of a line that has been wrapped.
@@ -55,12 +58,15 @@ func (p *pager) resize(m *model, w, h int) {
 	if p.follow || p.top > p.lastTop() {
 		p.top = p.lastTop()
 	}
+	if p.hasCursor {
+		p.showCurrent()
+	}
 }
 
 func wrapRows(lines []string, w int) []screenRow {
 	rows := make([]screenRow, 0, len(lines))
 	for i, line := range lines {
-		if ansi.StringWidth(line) <= w {
+		if ansi.StringWidth(line) <= w && !strings.Contains(line, "\n") {
 			rows = append(rows, screenRow{line, i})
 			continue
 		}
@@ -88,14 +94,16 @@ func (p *pager) draw(m *model, w, h int) block {
 	if len(p.rows) > p.height {
 		position = fmt.Sprintf("%d%%", 100*(p.top+p.height)/len(p.rows))
 	}
+	marksCurrent := p.query != "" || p.hasCursor
 	var b block
 	b.add(t.heading(p.title, joinNonEmpty("  ", p.detail, t.quiet.render(position)), w))
-	for _, row := range p.rowsInView() {
+	for i, row := range p.rowsInView() {
+		startsLine := i == 0 || p.rows[p.top+i-1].line != row.line
 		line := highlight(row.text, p.query)
 		switch {
 		case p.isSelected(row.line):
 			b.add(t.selectedLine(fit(line, w-1)))
-		case p.query != "" && row.line == p.current:
+		case row.line == p.current && startsLine && marksCurrent:
 			b.add(t.accent.render("▸") + line)
 		default:
 			b.add(" " + line)
@@ -184,12 +192,12 @@ func scrollDistance(msg tea.Msg, page, all int) int {
 	return 3 * wheelDirection(msg)
 }
 
-// scroll moves the end of the selection if there is one, or else the view.
+// scroll moves the cursor or the end of the selection if there is one, or else the view.
 func (p *pager) scroll(by int) {
 	if by == 0 {
 		return
 	}
-	if p.selecting {
+	if p.selecting || p.hasCursor {
 		p.current = clamp(p.current+by, 0, len(p.lines)-1)
 		p.showCurrent()
 		return
@@ -201,15 +209,20 @@ func (p *pager) scroll(by int) {
 // showCurrent scrolls just far enough to show the current line.
 func (p *pager) showCurrent() {
 	row := slices.IndexFunc(p.rows, func(r screenRow) bool { return r.line == p.current })
+	end := row + 1
+	for end < len(p.rows) && p.rows[end].line == p.current {
+		end++
+	}
+	p.top = scrollToShow(p.top, max(end-1, 0), p.height, len(p.rows))
 	p.top = scrollToShow(p.top, max(row, 0), p.height, len(p.rows))
 	p.follow = false
 }
 
-// toggleSelection starts a selection at the match if that is in view, or else at the last line in view.
+// toggleSelection starts a selection at the cursor, or at a match that is in view, or else at the last line in view.
 func (p *pager) toggleSelection() {
 	first, last := p.linesInView()
 	matchInView := p.query != "" && p.current >= first && p.current <= last
-	if !matchInView {
+	if !matchInView && !p.hasCursor {
 		p.current = last
 	}
 	p.selecting = !p.selecting
@@ -233,5 +246,6 @@ func (p *pager) copyLines(m *model, first, last int) tea.Cmd {
 		lines = append(lines, strings.TrimRight(ansi.Strip(line), " "))
 	}
 	p.selecting = false
-	return tea.Batch(tea.SetClipboard(strings.Join(lines, "\n")), m.showResult("copied "+count(len(lines), "line")))
+	result := "copied " + describe.Count(len(lines), "line")
+	return tea.Batch(tea.SetClipboard(strings.Join(lines, "\n")), m.showResult(result))
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 
@@ -40,7 +41,11 @@ func TestThePainterKeepsTheTerminalEqualToTheFrame(t *testing.T) {
 			if !slices.Equal(strings.Split(ansi.Strip(strings.Join(got.Lines, "\n")), "\n"), want) {
 				t.Fatalf("%s, %s:\n%s", name, when, e.screen.Text())
 			}
-			if c := frame.cursor; got.Cursor.Visible != (c != nil) || c != nil && (got.Cursor.X != c.X || got.Cursor.Y != c.Y) {
+			var cursor *tea.Cursor
+			if got.Cursor.Visible {
+				cursor = tea.NewCursor(got.Cursor.X, got.Cursor.Y)
+			}
+			if !sameCursor(cursor, frame.cursor) {
 				t.Errorf("%s, %s: the cursor is %+v", name, when, got.Cursor)
 			}
 		}

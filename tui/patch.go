@@ -3,6 +3,8 @@ package tui
 import (
 	"fmt"
 	"strings"
+
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // A lineKind is the part that a line plays in a unified diff.
@@ -18,110 +20,98 @@ const (
 
 // A patchLine is one line of a file's diff.
 type patchLine struct {
-	kind     lineKind
-	text     string // escaped, and with its leading sign
-	old, new int    // its numbers in the two versions of the file; 0 in a version that lacks it
+	kind lineKind
+	text string // escaped, and with its leading sign
+	// old and new are its numbers in the two versions of the file. In a version that lacks the line, that is the number
+	// of the line after it. Both are 0 before the first hunk.
+	old, new int
+	filtered string // the line as the user's diff filter coloured it, or ""
 }
 
-// parsePatch leaves out git's header, unless the patch has nothing else. That is so for a binary file, an empty file
-// and a change of mode.
-func parsePatch(patch string) []patchLine {
-	var lines []patchLine
+// A filePatch is one file of a diff.
+type filePatch struct {
+	worktree.Change
+	header []string // git's lines before the first hunk
+	lines  []patchLine
+}
+
+// parsePatch moves git's header out of the lines, unless the patch has nothing else. That is so for a binary file, an
+// empty file and a change of mode.
+func parsePatch(change worktree.Change) filePatch {
+	file := filePatch{Change: change}
 	var old, new int
 	inHunks := false
-	for _, text := range escapeLines(patch) {
-		line := patchLine{text: text}
-		switch {
-		case strings.HasPrefix(text, "@@"):
-			if !inHunks {
-				lines = nil
-			}
-			inHunks = true
-			line.kind = hunkHeader
+	for _, text := range escapeLines(change.Patch) {
+		kind := kindOfLine(text, inHunks)
+		if kind == hunkHeader {
 			_, newRange, _ := strings.Cut(text, " +")
 			_, _ = fmt.Sscanf(text, "@@ -%d", &old)
 			_, _ = fmt.Sscanf(newRange, "%d", &new)
-		case !inHunks || strings.HasPrefix(text, `\`):
-			line.kind = remarkLine
-		case strings.HasPrefix(text, "-"):
-			line.kind, line.old = removedLine, old
+		}
+		if kind == hunkHeader && !inHunks {
+			file.header, file.lines = textsOf(file.lines), nil
+			inHunks = true
+		}
+		file.lines = append(file.lines, patchLine{kind: kind, text: text, old: old, new: new})
+		if kind == contextLine || kind == removedLine {
 			old++
-		case strings.HasPrefix(text, "+"):
-			line.kind, line.new = addedLine, new
-			new++
-		default:
-			line.kind, line.old, line.new = contextLine, old, new
-			old++
+		}
+		if kind == contextLine || kind == addedLine {
 			new++
 		}
-		lines = append(lines, line)
 	}
-	return lines
+	return file
 }
+
+func kindOfLine(text string, inHunks bool) lineKind {
+	switch {
+	case strings.HasPrefix(text, "@@"):
+		return hunkHeader
+	case inHunks && strings.HasPrefix(text, "-"):
+		return removedLine
+	case inHunks && strings.HasPrefix(text, "+"):
+		return addedLine
+	case inHunks && strings.HasPrefix(text, " "):
+		return contextLine
+	}
+	return remarkLine
+}
+
+func textsOf(lines []patchLine) []string {
+	texts := make([]string, len(lines))
+	for i, line := range lines {
+		texts[i] = line.text
+	}
+	return texts
+}
+
+// lineNumbersWidth is the width of the two columns of numbers to the left of a patch.
+const lineNumbersWidth = 10
 
 // drawPatch draws the lines with their numbers.
 func (t theme) drawPatch(lines []patchLine) []string {
-	counterparts := pairChangedLines(lines)
+	changed := changedWords(lines)
 	drawn := make([]string, len(lines))
 	for i, line := range lines {
-		text := line.text
+		numbers, text := spaces(lineNumbersWidth), line.text
 		switch line.kind {
 		case remarkLine:
 			text = t.quiet.render(text)
 		case hunkHeader:
 			text = t.accent.render(text)
+		case contextLine:
+			numbers = fmt.Sprintf("%4d %4d ", line.old, line.new)
 		case removedLine:
-			text = markChange(text, counterparts[i], t.bad, t.removed)
+			numbers = fmt.Sprintf("%4d %4s ", line.old, "")
+			text = markSpans(text, changed[i], t.bad.with(t.removed), t.bad.with(reverse))
 		case addedLine:
-			text = markChange(text, counterparts[i], t.good, t.added)
+			numbers = fmt.Sprintf("%4s %4d ", "", line.new)
+			text = markSpans(text, changed[i], t.good.with(t.added), t.good.with(reverse))
 		}
-		drawn[i] = t.quiet.render(lineNumber(line.old)+lineNumber(line.new)) + text
+		if line.filtered != "" {
+			text = line.filtered
+		}
+		drawn[i] = t.quiet.render(numbers) + text
 	}
 	return drawn
-}
-
-func lineNumber(n int) string {
-	if n == 0 {
-		return spaces(5)
-	}
-	return fmt.Sprintf("%4d ", n)
-}
-
-// pairChangedLines finds each run of removed lines that is followed by as many added lines. For each of those lines,
-// by index, it returns the text of the line at the same position in the other run.
-func pairChangedLines(lines []patchLine) map[int]string {
-	runLength := func(from int, kind lineKind) (n int) {
-		for from+n < len(lines) && lines[from+n].kind == kind {
-			n++
-		}
-		return n
-	}
-	counterparts := map[int]string{}
-	for i := 0; i < len(lines); {
-		n := runLength(i, removedLine)
-		if n > 0 && runLength(i+n, addedLine) == n {
-			for j := i; j < i+n; j++ {
-				counterparts[j], counterparts[j+n] = lines[j+n].text, lines[j].text
-			}
-		}
-		i += max(n, 1)
-	}
-	return counterparts
-}
-
-// markChange draws a changed line, with the part that differs from its counterpart in reverse video.
-func markChange(line, counterpart string, colour, background style) string {
-	a, b := []rune(line), []rune(counterpart)
-	from, to := 1, len(a)
-	for from < len(a) && from < len(b) && a[from] == b[from] {
-		from++
-	}
-	for end := len(b); to > from && end > from && a[to-1] == b[end-1]; end-- {
-		to--
-	}
-	same := colour.with(background)
-	if from == 1 && to == len(a) {
-		return same.render(line)
-	}
-	return same.render(string(a[:from])) + colour.with(reverse).render(string(a[from:to])) + same.render(string(a[to:]))
 }

@@ -1,11 +1,12 @@
 package tui
 
 import (
-	"errors"
 	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+
+	"github.com/wavedeck/wavedeck/internal/app"
 )
 
 // keyGrace is how long a person may go on typing after the screen has changed.
@@ -27,14 +28,18 @@ type question struct {
 	done func(m *model, answer string, ok bool) tea.Cmd
 }
 
-// confirm asks before doing what a key has called for.
-func (m *model) confirm(text string, onYes updateFunc) tea.Cmd {
-	m.question = &question{text: text, done: func(m *model, _ string, ok bool) tea.Cmd {
+func newYesNoQuestion(text string, onYes updateFunc) *question {
+	return &question{text: text, done: func(m *model, _ string, ok bool) tea.Cmd {
 		if !ok {
 			return nil
 		}
 		return onYes(m)
 	}}
+}
+
+// confirm asks before doing what a key has called for.
+func (m *model) confirm(text string, onYes updateFunc) tea.Cmd {
+	m.question = newYesNoQuestion(text, onYes)
 	return nil
 }
 
@@ -66,8 +71,8 @@ func (m *model) questionInput(msg tea.Msg) tea.Cmd {
 	case strings.EqualFold(key, "n"):
 		return finish("", false)
 	default:
-		if preview, ok := m.page.(*pager); ok {
-			preview.scroll(scrollDistance(msg, preview.height, len(preview.rows)))
+		if details, ok := m.page.(*pager); ok {
+			details.scroll(scrollDistance(msg, details.height, len(details.rows)))
 		}
 	}
 	return nil
@@ -88,20 +93,18 @@ func (q *question) hints() []hint {
 	return []hint{{"enter", "answer"}, {"esc", "cancel"}}
 }
 
-var errDeclined = errors.New("declined")
-
-// ask puts a job's question to the person, and waits for the answer. A preview is shown on a page until then.
-func (b *backend) ask(text string, yesNo bool, preview string) (string, error) {
+// ask puts a job's question to the person, and waits for the answer. Its details are shown on a page until then.
+func (b *backend) ask(asked app.Question) (string, error) {
 	answers := make(chan string, 1)
 	b.send(func(m *model) tea.Cmd {
-		q := &question{text: escapeToOneLine(text)}
-		if !yesNo {
-			q.field = newTextField("", "")
+		q := &question{text: escapeToOneLine(asked.Text)}
+		if !asked.YesNo {
+			q.field = newTextField("", escapeToOneLine(asked.Default))
 		}
 		cmd := m.showPrompt(q)
-		previousPage := m.page // Read after showPrompt, which may close another question's preview.
-		if preview != "" {
-			m.page = newTextPage("Before it starts", preview)
+		previousPage := m.page // Read after showPrompt, which may close another question's details.
+		if asked.Details != "" {
+			m.page = newTextPage("Before you answer", asked.Details)
 		}
 		q.done = func(m *model, answer string, ok bool) tea.Cmd {
 			m.page = previousPage
@@ -116,10 +119,10 @@ func (b *backend) ask(text string, yesNo bool, preview string) (string, error) {
 	select {
 	case answer, ok := <-answers:
 		if !ok {
-			return "", errDeclined
+			return "", app.ErrDeclined
 		}
 		return answer, nil
 	case <-b.ctx.Done():
-		return "", errDeclined
+		return "", app.ErrDeclined
 	}
 }

@@ -6,16 +6,19 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // A row is a worker, with what the views need to know of it worked out once.
 type row struct {
 	*ledger.Worker
-	state    ledger.State
-	since    time.Time
-	waitsFor []string // the workers that keep a waiting worker from starting
-	depth    int      // how many controllers are above it
+	state     ledger.State
+	since     time.Time
+	summary   describe.Line
+	ready     bool // it is waiting, and can start
+	baseMoved bool // since its verdict
+	depth     int  // how many controllers are above it
 }
 
 // newRows leaves out pruned workers.
@@ -26,16 +29,8 @@ func newRows(workers []*ledger.Worker, lookup gate.Lookup) []row {
 			continue
 		}
 		now := w.StateSince()
-		r := row{Worker: w, state: now.State, since: now.At}
-		if r.state == ledger.Waiting {
-			for _, number := range gate.WaitsFor(w, lookup) {
-				name := "a worker that is missing"
-				if other := lookup(number); other != nil {
-					name = other.Name
-				}
-				r.waitsFor = append(r.waitsFor, name)
-			}
-		}
+		r := row{Worker: w, state: now.State, since: now.At, summary: describe.Summary(w, lookup)}
+		r.ready = r.state == ledger.Waiting && gate.Ready(w, lookup)
 		rows = append(rows, r)
 	}
 	return rows
@@ -84,7 +79,6 @@ func (r row) needsAttention() bool {
 }
 
 func (r row) hasProblem() bool { return r.urgency() <= inTrouble }
-func (r row) ready() bool      { return r.state == ledger.Waiting && len(r.waitsFor) == 0 }
 func (r row) started() bool    { return r.LoadErr == nil && r.state != ledger.Waiting }
 
 func indexOf(rows []row, number int) int {

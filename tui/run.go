@@ -1,12 +1,12 @@
 // Package tui is the dashboard: the workers, their live panes, and a key for each thing that a person does to them.
-// Quitting or killing it leaves every worker running. It acts only through the methods that the commands call.
+// Quitting or killing it leaves every worker running. It acts only through package app, as the commands do.
 //
 // It is a Bubble Tea program with one model (model.go). The files are named for what they do:
 //
 //   - view_*.go draw the overview, which is the list of workers beside a grid of tiles. A tile shows one pane.
 //   - page_*.go are the pages that replace the overview until they are closed.
 //   - feed_*.go are the goroutines that keep the model up to date.
-//   - keys.go is the table of keys, and actions.go is what they do to a worker.
+//   - keys.go is the table of keys, and actions.go, land.go and worktree.go are what they do to a worker.
 //   - painter.go writes frames to the terminal, in place of Bubble Tea's renderer.
 package tui
 
@@ -37,12 +37,12 @@ type Options struct {
 
 // Run shows the dashboard on this process's terminal until the person quits, ctx ends or a signal ends it.
 // None of those is an error.
-func Run(ctx context.Context, deck *app.App, o Options) error {
+func Run(ctx context.Context, a *app.App, o Options) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
 		return apperr.Errorf("the dashboard needs a terminal").
 			WithHint(`"wavedeck ls" lists the workers, and "wavedeck --help" the commands`)
 	}
-	settings, err := deck.Settings()
+	settings, err := a.Settings()
 	if err != nil {
 		return err
 	}
@@ -56,18 +56,19 @@ func Run(ctx context.Context, deck *app.App, o Options) error {
 
 	var program *tea.Program
 	send := func(update updateFunc) { program.Send(update) }
-	b := &backend{background: background{ctx, send}, deck: *deck}
-	b.deck.Notify, b.deck.Ask = nil, nil // They would write over the screen; see newCall.
+	b := newBackend(background{ctx, send}, a.With(nil, nil)) // The caller's notices would write over the screen.
 	m := newModel(b)
 	m.banner = o.Banner
 	m.detachKey = detachKey
 	m.agents = agents.Names(settings.Agents)
-	m.root = cmp.Or(deck.Repo.Here, deck.Ledger.Checkout)
-	m.repoLabel = filepath.Base(deck.Ledger.Checkout)
+	m.root = cmp.Or(a.Repo.Here, a.Ledger.Checkout)
+	m.repoLabel = filepath.Base(a.Ledger.Checkout)
 	program = tea.NewProgram(m, tea.WithOutput(m.painter), tea.WithoutSignalHandler())
 
 	b.spawn(b.feedWorkers)
 	b.spawn(b.feedDiffStats)
+	b.spawn(b.feedBases)
+	b.spawn(b.feedBackground)
 	b.spawn(b.feedSparklines)
 	b.spawn(b.feedBranchName)
 	b.spawn(func() { m.tiles.deliver(m.showFrames) })
@@ -105,7 +106,7 @@ func (m *model) handleKeySignals(ctx context.Context, stop func()) {
 
 // feedBranchName adds the branch to the header. It runs git, which the first frame should not wait for.
 func (b *backend) feedBranchName() {
-	base, err := b.deck.Repo.Resolve(b.ctx, "")
+	base, err := b.app.Repo.Resolve(b.ctx, "")
 	if err != nil || base.Branch == "" {
 		return
 	}

@@ -184,7 +184,7 @@ func TestDecliningAStrictPreviewCreatesNoWorker(t *testing.T) {
 	p.do("", "No workers yet")
 	p.do("n"+paste("---\ncheck: 'true'\nowns: README\nweight: cheap-ok\nnotify: coordinator\nreview: false\n"+
 		"interns: false\nauto-push: false\nsession-break: false\n---\nSAY: hello")+ctrlS, "enter answer")
-	p.do("\r", "Before it starts", "## Goal", "y yes")
+	p.do("\r", "Before you answer", "## Goal", "y yes")
 	p.do("n", "declined", "SAY: hello", "New brief")
 	if got := w.JSON(0, "ls").Workers; len(got) > 0 {
 		t.Errorf("declining made %v", got)
@@ -226,7 +226,8 @@ func TestLandingSelectsTheNextWorkerThatNeedsAPerson(t *testing.T) {
 
 func TestATileWrapsTheLongLinesOfAPaneThatHasEnded(t *testing.T) {
 	w := newWorld(t)
-	w.Expect(0, "dispatch", "--name", "wide", "--", "sh", "-c", "printf '%100s\\n' the-end; wavedeck report --status done")
+	w.Expect(0, "dispatch", "--name", "wide", "--", "sh", "-c",
+		"printf '%100s\\n' the-end; wavedeck report --status done")
 	w.Until("wide", "ended", func(wide *ledger.Worker) bool { return !wide.Live })
 	dashboard(w, 80, 24).do("", "the-end")
 }

@@ -16,21 +16,24 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
+	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
-// echoing is a worker that turns on every input mode, and shows what it gets.
+// dispatchEcho starts a worker that turns on every input mode, and shows what it gets.
 func dispatchEcho(w *clitest.World) {
 	w.Expect(0, "dispatch", "--name", "echo", "--", "sh", "-c",
-		`stty raw -echo; printf '\033[?1049h\033[?1003h\033[?1006h\033[?2004h\033[?1004h\033[>1u\033[>4;2m\033[?25l\nlistening\r\n'; exec cat -v`)
+		`stty raw -echo; printf '\033[?1049h\033[?1003h\033[?1006h\033[?2004h\033[?1004h`+
+			`\033[>1u\033[>4;2m\033[?25l\nlistening\r\n'; exec cat -v`)
 }
 
-// inShell runs a command from a shell that then compares the line's settings
+// runInShell runs a command from a shell that then compares the tty's settings
 // with what they were, and reads a line.
 func runInShell(w *clitest.World, argv ...string) (p person, pid func() int) {
 	cmd := exec.Command("sh", append([]string{"-c", `before=$(stty -g); echo prompt
 		sh -c 'echo $$ > "$T/pid"; exec "$@"' sh "$@"
-		[ "$before" = "$(stty -g)" ] && echo same settings; read line; echo "read $line"; read line`, "sh"}, argv...)...)
+		[ "$before" = "$(stty -g)" ] && echo same settings
+		read line; echo "read $line"; read line`, "sh"}, argv...)...)
 	cmd.Dir, cmd.Env = w.Dir, w.Env
 	return openTerminal(w, cmd, 120, 80), func() int {
 		text, _ := os.ReadFile(filepath.Join(w.Tmp, "pid"))
@@ -52,8 +55,7 @@ func (p person) checkRestored() {
 }
 
 func TestTheTerminalIsLeftAsItWas(t *testing.T) {
-	w := newWorld(t)
-	dispatchEcho(w)
+	t.Parallel()
 	terminate := func(p person, pid int) { p.must(syscall.Kill(pid, syscall.SIGTERM)) }
 	attached := func(p person) { p.do("\r", `echo · ctrl+\ detaches`) }
 	for name, end := range map[string]func(p person, pid int){
@@ -62,13 +64,20 @@ func TestTheTerminalIsLeftAsItWas(t *testing.T) {
 		"detach, then quit":      func(p person, _ int) { attached(p); p.do("\x1b[92;5u", "q quit"); p.Type("q") },
 		"SIGTERM while attached": func(p person, pid int) { attached(p); terminate(p, pid) },
 	} {
-		t.Log(name)
-		p, pid := runInShell(w, clitest.Bin)
-		p.do("", "listening", "q quit")
-		end(p, pid())
-		p.checkRestored()
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			dispatchEcho(w)
+			p, pid := runInShell(w, clitest.Bin)
+			p.do("", "listening", "q quit")
+			end(p, pid())
+			p.checkRestored()
+		})
 	}
+}
 
+func TestDetachingLeavesTheTerminalAsItWasAndTheWorkerRunning(t *testing.T) {
+	w := newWorld(t)
+	dispatchEcho(w)
 	p, _ := runInShell(w, clitest.Bin, "attach", "echo")
 	p.do("", "listening")
 	p.Type(detach)
@@ -102,7 +111,8 @@ func TestKeysReachThePane(t *testing.T) {
 	dispatchEcho(w)
 	p := dashboard(w, 160, 40)
 	p.do("", "listening")
-	p.do("i"+escape+"\x1b[13;2u\x03"+paste("世 x")+"\x1b[<0;40;5M", `^[[27u^[[13;2u^[[99;5u^[[200~M-dM-8M-^V x^[[201~^[[<0;7;3M`)
+	p.do("i"+escape+"\x1b[13;2u\x03"+paste("世 x")+"\x1b[<0;40;5M",
+		`^[[27u^[[13;2u^[[99;5u^[[200~M-dM-8M-^V x^[[201~^[[<0;7;3M`)
 	p.do(detach+"\r", "detaches")
 	p.do("|\x1b[13;2u\x03\x1b[<0;40;5M\x1b", `|^[[13;2u^C^[[<0;40;5M^[`)
 	p.do(detach, "q quit")
@@ -119,7 +129,8 @@ func TestTwoDashboardsAtAnySize(t *testing.T) {
 	}
 	small.do("", "Permission needed", "1 stalled")
 	small.WithScreen(func(s *screen.Screen) {
-		if styled := strings.Join(s.Frame(0, 0).Lines, "\n"); regexp.MustCompile(`[\[;]([349][0-8])[;m]`).MatchString(styled) {
+		styled := strings.Join(s.Frame(0, 0).Lines, "\n")
+		if regexp.MustCompile(`[\[;]([349][0-8])[;m]`).MatchString(styled) {
 			t.Errorf("colour despite NO_COLOR: %q", styled)
 		}
 	})
@@ -134,7 +145,8 @@ func TestTwoDashboardsAtAnySize(t *testing.T) {
 func TestAStoppedDashboardSlowsNoWorker(t *testing.T) {
 	w := newWorld(t)
 	w.Expect(0, "dispatch", "--name", "flood", "--", "sh", "-c",
-		`echo armed; until [ -e "$T/go" ]; do sleep 0.05; done; seq 200000; echo finished; wavedeck report --status done; exec cat`)
+		`echo armed; until [ -e "$T/go" ]; do sleep 0.05; done
+		seq 200000; echo finished; wavedeck report --status done; exec cat`)
 	cmd := w.Command()
 	p := openTerminal(w, cmd, 100, 30)
 	p.do("", "armed")
@@ -152,7 +164,8 @@ func TestInsideTmux(t *testing.T) {
 	}
 	w := newWorld(t)
 	dispatchEcho(w)
-	cmd := exec.Command("tmux", "-u", "-f", os.DevNull, "-L", fmt.Sprint("wavedeck-test-", os.Getpid()), "new-session", clitest.Bin)
+	socket := fmt.Sprint("wavedeck-test-", os.Getpid())
+	cmd := exec.Command("tmux", "-u", "-f", os.DevNull, "-L", socket, "new-session", clitest.Bin)
 	cmd.Dir, cmd.Env = w.Dir, w.Env
 	p := openTerminal(w, cmd, 120, 30)
 	p.do("", "listening", "1 working")
@@ -169,4 +182,33 @@ func TestWhereItCannotRunItSaysWhy(t *testing.T) {
 		t.Errorf("with no terminal: %q", said)
 	}
 	dashboard(w.In(w.Tmp), 120, 24).do("", "not a git repository")
+}
+
+func TestATileThatIsTypedIntoPassesOnACopy(t *testing.T) {
+	w := newWorld(t)
+	w.Expect(0, "dispatch", "--name", "copier", "--", "sh", "-c",
+		`printf '\033]52;c;b2xk\007ready\n'; read line; printf '\033]52;c;bmV3\007'; exec cat`)
+	p := dashboard(w, 120, 24)
+	p.do("", "ready")
+	p.Type("i\r")
+	p.must(p.WaitForOutput("]52;c;bmV3"))
+}
+
+func TestOnlyTheTileThatIsTypedIntoSetsTheClipboard(t *testing.T) {
+	m, e := typingToInvoices(), &emulated{screen: screen.New(200, 50)}
+	m.painter.terminal = e
+	m.showFrames(map[int]paneFrame{6: {Picture: pane.Picture{Clipboard: "\x1b]52;c;b2xk\a"}}})
+	if got := e.screen.LastCopy(); got.Number > 0 {
+		t.Errorf("the terminal got %q", got.Sequence)
+	}
+}
+
+func TestAPaneLearnsTheTerminalsBackground(t *testing.T) {
+	w := newWorld(t)
+	// It asks for the background again and again, and shows the answers.
+	w.Expect(0, "dispatch", "--name", "asker", "--", "sh", "-c",
+		`stty raw -echo; while :; do printf '\033]11;?\007'; sleep 0.1; done & exec cat -v`)
+	p := dashboard(w, 120, 24)
+	p.do("", "rgb:0000/0000/0000")
+	p.do("\x1b]11;rgb:fafa/f0f0/e6e6\a", "fafa/f0f0")
 }

@@ -1,8 +1,13 @@
 package tui
 
 import (
+	"context"
+	"time"
+
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
@@ -138,4 +143,41 @@ func paneMouse(msg tea.MouseMsg, x, y int) screen.Mouse {
 	return screen.Mouse{
 		X: x, Y: y, Button: buttons[mouse.Button], Mod: paneMod(mouse.Mod), Release: release, Motion: motion,
 	}
+}
+
+// typedPane returns the live worker whose tile has the keyboard, or nil.
+func (m *model) typedPane() *ledger.Worker {
+	if m.typing == nil || m.typing.paneEnded {
+		return nil
+	}
+	r, _ := m.workers.current()
+	return r.Worker
+}
+
+// attend tells a worker's host that a person is at its pane, until it is called with another worker or with nil.
+func (t *tileFeeds) attend(w *ledger.Worker) {
+	number := 0
+	if w != nil {
+		number = w.Number
+	}
+	if number == t.attended {
+		return
+	}
+	t.attended = number
+	t.stopAttending()
+	if w == nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(t.ctx)
+	t.stopAttending = cancel
+	t.spawn(func() {
+		// A worker is live a moment before its socket exists.
+		for ctx.Err() == nil {
+			if attendance, err := host.Address(w.WorkerDir).Attend(); err == nil {
+				context.AfterFunc(ctx, func() { _ = attendance.Close() })
+				return
+			}
+			sleep(ctx, 100*time.Millisecond, nil)
+		}
+	})
 }

@@ -91,10 +91,10 @@ func (m *model) statusText() string {
 	r, selected := m.workers.current()
 	selectionInView := selected && m.page == nil
 	switch {
-	case m.notice.text != "" && selectionInView && r.urgency() == asking:
-		return m.notice.draw(m.theme) + "   " + m.drawSentence(r)
-	case m.notice.text != "":
-		return m.notice.draw(m.theme)
+	case m.flash.text != "" && selectionInView && r.urgency() == asking:
+		return m.flash.draw(m.theme) + "   " + m.drawSentence(r)
+	case m.flash.text != "":
+		return m.flash.draw(m.theme)
 	case len(m.jobs) > 0:
 		return m.drawJobs()
 	case m.page != nil && m.workers.needAttention > 0:

@@ -13,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/wavedeck/wavedeck/gate/inbox"
+	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -33,7 +34,8 @@ func press(m *model, keys string) {
 }
 
 const samplePatch = "diff --git a/cart/price.go b/cart/price.go\n@@ -10,4 +10,5 @@ func Total(c Cart) int {\n" +
-	" \tsum := 0\n-\treturn sum + tax\n+\treturn sum - c.Discount() + tax\n }\n+// Discount is never more than the sum.\n"
+	" \tsum := 0\n-\treturn sum + tax\n+\treturn sum - c.Discount() + tax\n }\n" +
+	"+// Discount is never more than the sum.\n"
 
 func sampleTranscript() *pager {
 	entries := []agents.Entry{
@@ -71,11 +73,11 @@ var views = map[string]func(*model){
 		m.jobs, m.replies[4].transcript = nil, sampleTranscript()
 	},
 	"search": func(m *model) { m.page = sampleTranscript(); m.page.draw(m, 80, 20); press(m, "/two\r") },
-	"diff": func(m *model) {
-		m.page = newDiffPage("cart", []worktree.Change{
-			{Path: "cart/price.go", Status: "modified", Added: 2, Removed: 1, Patch: samplePatch},
-			{Path: "cart/logo.png", Status: "added", Binary: true},
-		})
+	"diff":   showSampleDiff,
+	"comment": func(m *model) {
+		showSampleDiff(m)
+		frameAt(m, m.width, m.height)
+		press(m, "jjjcRound it first.\rjjcSay why")
 	},
 	"verify": func(m *model) {
 		page := newVerifyPage(row{Worker: sampleWave()[5]}, noon)
@@ -85,7 +87,7 @@ var views = map[string]func(*model){
 	"inbox": func(m *model) {
 		auth := sampleWave()[3]
 		event := inbox.Event{Kind: "blocked", Worker: auth, Round: 1, Report: auth.Report(), At: ago(2)}
-		m.page = newInboxPage([]ownerInbox{{"coordinator", "laptop", []inbox.Event{event}}})
+		m.page = newInboxPage([]app.Inbox{{Owner: "coordinator", Holder: "laptop", Events: []inbox.Event{event}}})
 	},
 }
 
@@ -150,11 +152,12 @@ func TestWorkersTextStaysText(t *testing.T) {
 	for range workers {
 		press(m, "L")
 		drawn = append(drawn, frameAt(m, 200, 50))
-		m.question, m.notice = nil, notice{}
+		m.question, m.flash = nil, flash{}
 		drawn = append(drawn, frameAt(m, 200, 50), m.View().WindowTitle)
 		press(m, "j")
 	}
-	m.page = newDiffPage("cart", []worktree.Change{{Path: controls, Patch: "@@ -1 +1 @@ " + controls + "+" + controls}})
+	patch := "@@ -1 +1 @@ " + controls + "+" + controls
+	m.showDiff(m.workers.all[0], diffOf(worktree.Change{Path: controls, Patch: patch}))
 	drawn = append(drawn, frameAt(m, 200, 50))
 	drawn = append(drawn, m.theme.drawEntry(agents.Entry{Role: "tool", Text: controls}, 80, 0)...)
 	drawn = append(drawn, m.theme.drawSteps(workers[5].Verdict())...)

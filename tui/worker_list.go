@@ -34,7 +34,7 @@ func (l *workerList) set(rows []row) {
 		if r.needsAttention() {
 			l.needAttention++
 		}
-		if r.ready() {
+		if r.ready {
 			l.readyToStart++
 		}
 	}
@@ -108,4 +108,12 @@ func (l *workerList) current() (row, bool) {
 		return row{}, false
 	}
 	return l.shown[l.index], true
+}
+
+// latest returns the newest row of the same worker, or r itself if that worker is no longer listed.
+func (l *workerList) latest(r row) row {
+	if i := indexOf(l.all, r.Number); i >= 0 {
+		return l.all[i]
+	}
+	return r
 }

@@ -1,0 +1,90 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/internal/app"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+)
+
+func (m *model) openShell(r row) tea.Cmd {
+	return m.suspendFor(func(in, out *os.File) error {
+		fmt.Fprintf(out, "This shell is in the worktree of %s. Exit it to go back to the dashboard.\n", r.Name)
+		err := runInWorktree(r, exec.Command(cmp.Or(os.Getenv("SHELL"), "sh")), in, out)
+		if _, exited := errors.AsType[*exec.ExitError](err); exited {
+			return nil // A shell exits with the status of the person's last command.
+		}
+		return err
+	}, showAnyError)
+}
+
+func (m *model) editWorktree(r row) tea.Cmd {
+	edit := func(in, out *os.File) error { return runInWorktree(r, editorCommand("."), in, out) }
+	return m.suspendFor(edit, showAnyError)
+}
+
+func runInWorktree(r row, cmd *exec.Cmd, in, out *os.File) error {
+	cmd.Dir = r.Worktree()
+	if _, err := os.Stat(cmd.Dir); err != nil {
+		return fmt.Errorf("%s has no worktree", r.Name)
+	}
+	if err := runOnTerminal(cmd, in, out); err != nil {
+		return fmt.Errorf("%s: %w", cmd, err)
+	}
+	return nil
+}
+
+func showAnyError(m *model, err error) tea.Cmd {
+	if err != nil {
+		return m.showError(err)
+	}
+	return nil
+}
+
+// prune starts with a dry run, so that the question can name the ignored files that would be lost.
+func (m *model) prune(r row) tea.Cmd {
+	return m.startAction("pruning "+r.Name, func() (string, error) {
+		call, warnings := m.backend.newCall()
+		plan, err := pruneOne(m.backend.ctx, call, r, app.PruneOptions{})
+		if err != nil {
+			return "", err
+		}
+		question := app.Question{Text: "Remove the worktree and branch of " + r.Name + "?", YesNo: true}
+		if len(plan.Ignored) > 0 {
+			question.Details = "These ignored files will be lost:\n" + strings.Join(plan.Ignored, "\n")
+		}
+		if _, err := call.Ask(question); err != nil {
+			return "kept " + r.Name, nil //nolint:nilerr // the person said no
+		}
+		_, err = pruneOne(m.backend.ctx, call, r, app.PruneOptions{Apply: true})
+		return joinNonEmpty("\n", "pruned "+r.Name, warnings()), err
+	})
+}
+
+// pruneOne returns an error if the worker is kept.
+func pruneOne(ctx context.Context, call *app.App, r row, o app.PruneOptions) (land.Removal, error) {
+	result, err := call.Prune(ctx, []*ledger.Worker{r.Load()}, o)
+	if err != nil {
+		return land.Removal{}, err
+	}
+	for _, kept := range result.Kept {
+		if kept.Name == r.Name {
+			return land.Removal{}, fmt.Errorf("%s is kept: %s", r.Name, kept.Reason)
+		}
+	}
+	for _, removal := range result.Removed {
+		if removal.Name == r.Name {
+			return removal, nil
+		}
+	}
+	return land.Removal{}, fmt.Errorf("%s has been pruned already", r.Name)
+}
