@@ -23,7 +23,7 @@ func printText(out io.Writer, doc api.Document) {
 	case *api.DiffDoc:
 		fmt.Fprint(out, doc.Text)
 	case *api.ReportDoc:
-		fmt.Fprintln(out, "reported", doc.Report.Status)
+		printReport(out, doc)
 	case *api.BindDoc:
 		fmt.Fprintf(out, "%s is held by %q\n", doc.Owner, doc.Holder)
 	case *api.WorkersDoc:
@@ -74,6 +74,12 @@ func printNext(out io.Writer, commands ...string) {
 		if command != "" {
 			fmt.Fprintln(out, "next:", command)
 		}
+	}
+}
+
+func printReport(out io.Writer, doc *api.ReportDoc) {
+	if doc.Report != nil {
+		fmt.Fprintln(out, "reported", doc.Report.Status)
 	}
 }
 

@@ -78,6 +78,8 @@ func (c *cli) print(doc api.Document, err error) error {
 	return err
 }
 
+const eraseLine = "\r" + ansi.EraseEntireLine
+
 // stderr prints notices and questions. At a terminal, it can keep a status line under them.
 type stderr struct {
 	mu      sync.Mutex
@@ -90,23 +92,20 @@ func (s *stderr) notify(n notice.Notice) { s.println(n.String()) }
 func (s *stderr) println(line string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	fmt.Fprint(os.Stderr, s.eraseStatus()+text.EscapeLines(line)+"\n"+s.status)
+	line = text.EscapeLines(line) + "\n"
+	if s.status != "" {
+		line = eraseLine + line + s.status
+	}
+	fmt.Fprint(os.Stderr, line)
 }
 
 func (s *stderr) setStatus(status string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if status != s.status {
-		fmt.Fprint(os.Stderr, s.eraseStatus()+status)
+		fmt.Fprint(os.Stderr, eraseLine+status)
 		s.status = status
 	}
-}
-
-func (s *stderr) eraseStatus() string {
-	if s.status == "" {
-		return ""
-	}
-	return "\r" + ansi.EraseEntireLine
 }
 
 // showProgress prints a line for each worker whose state has changed, and counts the wave in the status line.

@@ -92,7 +92,7 @@ func (a *App) newDispatch(ctx context.Context, o DispatchOptions) (*dispatch, er
 	}
 	d := &dispatch{preflight: p, DispatchOptions: o}
 	if o.Pane != "" {
-		if err := d.fitToPane(); err != nil {
+		if err := d.fitToPane(ctx); err != nil {
 			return nil, err
 		}
 	}

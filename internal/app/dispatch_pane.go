@@ -17,7 +17,7 @@ import (
 
 // fitToPane gives a further brief the keys that its worker keeps, so that its text and its review agree with them.
 // Only the flags for the agent, the model and the permission mode may differ from the worker's.
-func (d *dispatch) fitToPane() error {
+func (d *dispatch) fitToPane(ctx context.Context) error {
 	w, err := d.Ledger.Find(d.Pane)
 	if err != nil {
 		return err
@@ -29,7 +29,7 @@ func (d *dispatch) fitToPane() error {
 		return err
 	}
 	change, flags := SplitAgentChange(d.Flags)
-	if d.newAgent, err = change.applyTo(w); err != nil {
+	if d.newAgent, err = d.checkAgentChange(ctx, w, change); err != nil {
 		return err
 	}
 	kept := flagsOf(*cmp.Or(d.newAgent, &w.Spec.FixedKeys))

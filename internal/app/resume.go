@@ -50,8 +50,16 @@ func (a *App) checkAgentChange(ctx context.Context, w *ledger.Worker, c AgentCha
 	if err != nil {
 		return nil, err
 	}
-	_, err = p.checkAgent(briefs.Brief{Name: w.Name, FixedKeys: *keys, TaskKeys: w.Spec.TaskKeys})
-	return keys, err
+	facts, err := p.checkAgent(briefs.Brief{Name: w.Name, FixedKeys: *keys, TaskKeys: w.Spec.TaskKeys})
+	switch {
+	case err != nil:
+		return nil, err
+	case facts.Bypass:
+		a.Notify.Warnf("%s will bypass its permission prompts; a worktree is no sandbox", keys.Agent)
+	case (facts.CannotEdit || facts.StopsAtEdit) && w.Spec.Kind.MustChange():
+		a.Notify.Warnf("%s will not edit files unasked; pass a --permission-mode, such as acceptEdits", keys.Agent)
+	}
+	return keys, nil
 }
 
 // applyTo returns the worker's keys with the change, or nil if it changes nothing. A model and extra arguments belong

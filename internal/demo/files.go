@@ -1,6 +1,6 @@
 package demo
 
-// files returns the stage's files: a small shop, and a brief for each worker. A brief's capitalised lines are the
+// files returns the scratch files: a small shop, and a brief for each worker. A brief's capitalised lines are the
 // scripted agent's script, in place of a model.
 func files() map[string]string {
 	return map[string]string{

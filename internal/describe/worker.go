@@ -2,6 +2,7 @@ package describe
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/gate"
@@ -64,22 +65,31 @@ func Detail(w *ledger.Worker, get gate.Lookup) string {
 	switch line.Verb {
 	case TitleVerb:
 		return text.Escape(text.Clip(w.Spec.Title, maxTitle))
-	case "is", "starts":
+	case "is":
 		return line.Text
+	case "starts":
+		var others []string
+		for _, other := range waitsFor(w, get) {
+			others = append(others, fmt.Sprintf("%s (%s)", other.Name, other.State()))
+		}
+		return "after " + strings.Join(others, ", ")
 	}
 	return line.String()
 }
 
-func waiting(w *ledger.Worker, get gate.Lookup) Line {
-	var names []string
+func waitsFor(w *ledger.Worker, get gate.Lookup) (others []*ledger.Worker) {
 	for _, number := range gate.WaitsFor(w, get) {
 		if other := get(number); other != nil {
-			names = append(names, other.Name)
+			others = append(others, other)
 		}
 	}
-	switch {
-	case len(names) > 0:
-		return Line{"starts", "after " + strings.Join(names, ", ")}
+	return others
+}
+
+func waiting(w *ledger.Worker, get gate.Lookup) Line {
+	switch others := waitsFor(w, get); {
+	case len(others) > 0:
+		return Line{"starts", "after " + Names(others)}
 	case w.Spec.NeedsHuman():
 		return Line{"is", "ready; needs a person"}
 	}

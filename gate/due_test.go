@@ -1,0 +1,113 @@
+package gate_test
+
+import (
+	"testing"
+
+	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	is "github.com/wavedeck/wavedeck/internal/testkit/workertest"
+)
+
+type steps = []is.Step
+
+func TestWhatIsDueForAWorkerOnItsOwn(t *testing.T) {
+	noCheck := func(w *ledger.Worker) { w.Spec.Check = nil }
+	noBranch := func(w *ledger.Worker) { w.Spec.BaseBranch = "" }
+	checking := func(w *ledger.Worker) { w.Checking = true }
+	draft := func(w *ledger.Worker) { w.Launch.Draft = true }
+	conflict := is.Judged(ledger.Fail, ledger.StepMerge, ledger.ConflictPrefix+"main")
+	rework := is.Queued(ledger.MessageRework)
+	for name, test := range map[string]struct {
+		steps steps
+		want  gate.Action
+	}{
+		"waiting":                       {nil, gate.Start},
+		"working":                       {steps{is.Working}, gate.Wait},
+		"working, with a draft":         {steps{is.Working, draft}, gate.Attach},
+		"done":                          {steps{is.Done}, gate.Verify},
+		"being verified":                {steps{is.Done, checking}, gate.AwaitVerdict},
+		"inconclusive":                  {steps{is.Inconclusive}, gate.VerifyAgain},
+		"inconclusive, with no check":   {steps{noCheck, is.Inconclusive}, gate.VerifyWithCheck},
+		"verified":                      {steps{is.Verified}, gate.Land},
+		"verified reader":               {steps{is.Reader, is.Verified}, gate.Accept},
+		"verified, with no base branch": {steps{noBranch, is.Verified}, gate.Accept},
+		"verified, a person is there":   {steps{is.Verified, is.Held}, gate.Wait},
+		"rejected":                      {steps{is.Rejected}, gate.Rework},
+		"rejected on the last attempt":  {steps{is.Rejected, rework, is.Rejected}, gate.Instruct},
+		"rejected for a conflict":       {steps{conflict}, gate.Instruct},
+		"accepted":                      {steps{is.Accepted}, gate.Land},
+		"accepted reader":               {steps{is.Reader, is.Accepted}, gate.Prune},
+		"landed":                        {steps{is.Landed}, gate.Prune},
+		"landing undone":                {steps{is.Undone}, gate.Land},
+		"blocked":                       {steps{is.Blocked}, gate.Answer},
+		"failed":                        {steps{is.Failed}, gate.Instruct},
+		"silent":                        {steps{is.Working, is.Silent}, gate.Instruct},
+		"at a dialog":                   {steps{is.Working, is.Shows(ledger.AtDialog, "")}, gate.Attach},
+		"in error":                      {steps{is.Working, is.Shows(ledger.InError, "")}, gate.Resume},
+		"gone":                          {steps{is.Working, is.Exited}, gate.Resume},
+		"gone, with a rework queued":    {steps{is.Rejected, rework, is.Exited}, gate.Relaunch},
+		"stopped":                       {steps{is.Working, is.Stopped}, gate.Prune},
+		"damaged":                       {steps{is.Damaged}, gate.Inspect},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := is.New(1, "a", test.steps...)
+			if got := gate.Due(w, nil, is.Lookup(w)); got != (gate.Step{Action: test.want, Worker: w}) {
+				t.Errorf("%q is due, want %q", got.Action, test.want)
+			}
+		})
+	}
+}
+
+func TestADependantStartsOnlyOnceItsPredecessorIsAccepted(t *testing.T) {
+	for name, test := range map[string]struct {
+		predecessor is.Step
+		want        gate.Action
+	}{
+		"done":     {is.Done, gate.Follow},
+		"verified": {is.Verified, gate.Follow},
+		"stopped":  {is.Stopped, gate.Follow},
+		"damaged":  {is.Damaged, gate.Follow},
+		"accepted": {is.Accepted, gate.Start},
+		"landed":   {is.Landed, gate.Start},
+	} {
+		t.Run(name, func(t *testing.T) {
+			first, second := is.New(1, "a", test.predecessor), is.New(2, "b", is.WaitsFor(1))
+			if got := gate.Due(second, nil, is.Lookup(first)); got.Action != test.want {
+				t.Errorf("%q is due, want %q", got.Action, test.want)
+			}
+		})
+	}
+}
+
+func TestWhatIsDueForAWorkerAndItsReview(t *testing.T) {
+	reworked := steps{is.Verified, is.Queued(ledger.MessageRework), is.Verified}
+	lastAttempt := func(w *ledger.Worker) { w.Spec.Attempts = 1 }
+	for name, test := range map[string]struct {
+		work, review         steps
+		wantWork, wantReview string
+	}{
+		"work not verified": {steps{is.Done}, nil, "verify a", "follow a"},
+		"review not begun":  {steps{is.Verified}, nil, "start r", "start r"},
+		"review at work":    {steps{is.Verified}, steps{is.Working}, "wait r", "wait r"},
+		"approved":          {steps{is.Verified}, steps{is.Done}, "land a", "follow a"},
+		"refused":           {steps{is.Verified}, steps{is.Failed}, "send findings r", "send findings r"},
+		"attempts spent":    {steps{lastAttempt, is.Verified}, steps{is.Failed}, "instruct a", "instruct r"},
+		"reworked":          {reworked, steps{is.Failed}, "rerun review r", "rerun review r"},
+		"review stopped":    {steps{is.Verified}, steps{is.Working, is.Stopped}, "resume r", "prune r"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			work := is.After(is.New(1, "a", is.NeedsReview), test.work...)
+			review := is.After(is.New(2, "r", is.ReviewOf(1)), test.review...)
+			due := func(w, itsReview *ledger.Worker) string {
+				step := gate.Due(w, itsReview, is.Lookup(work, review))
+				return string(step.Action) + " " + step.Worker.Name
+			}
+			if got := due(work, review); got != test.wantWork {
+				t.Errorf("for the work, %q is due, want %q", got, test.wantWork)
+			}
+			if got := due(review, nil); got != test.wantReview {
+				t.Errorf("for the review, %q is due, want %q", got, test.wantReview)
+			}
+		})
+	}
+}

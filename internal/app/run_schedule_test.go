@@ -1,0 +1,115 @@
+package app
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	is "github.com/wavedeck/wavedeck/internal/testkit/workertest"
+)
+
+// A wave gives the steps of the workers a, b, c and so on, which have the numbers 1, 2, 3 and so on.
+type wave [][]is.Step
+
+func (steps wave) schedule(o RunOptions) *schedule {
+	var workers []*ledger.Worker
+	for i := range steps {
+		workers = append(workers, is.New(i+1, string(rune('a'+i)), steps[i]...))
+	}
+	s := newSchedule(o, workers)
+	s.setWorkers(workers, workers[0].Ledger)
+	return s
+}
+
+func (p pass) String() string {
+	var words []string
+	for _, j := range p.jobs {
+		words = append(words, string(j.action)+" "+j.worker.Name)
+	}
+	if len(words) == 0 && p.keepWaiting {
+		return "wait"
+	}
+	return strings.Join(words, ", ")
+}
+
+func needsHuman(w *ledger.Worker)   { w.Spec.Weight = ledger.WeightNeedsHuman }
+func sessionBreak(w *ledger.Worker) { w.Spec.SessionBreak = true }
+
+func TestWhichJobsARunBegins(t *testing.T) {
+	one, two := RunOptions{Jobs: 1}, RunOptions{Jobs: 2}
+	landing, patient := RunOptions{Jobs: 1, Land: true}, RunOptions{Jobs: 1, Stall: time.Hour}
+	atDialog := []is.Step{is.Working, is.Shows(ledger.AtDialog, "")}
+	reviewed := []is.Step{is.NeedsReview, is.Verified}
+	for name, test := range map[string]struct {
+		options RunOptions
+		wave    wave
+		want    string
+	}{
+		"as many as there are slots":        {two, wave{{}, {}, {}}, "start a, start b"},
+		"a working agent fills a slot":      {one, wave{{is.Working}, {}}, "wait"},
+		"so does a verification":            {one, wave{{is.Done}, {}}, "verify a"},
+		"a blocked worker frees its slot":   {one, wave{{is.Blocked}, {}}, "start b"},
+		"so does a long stall":              {one, wave{atDialog, {}}, "start b"},
+		"but not a short one":               {patient, wave{atDialog, {}}, "wait"},
+		"a rework goes before new work":     {one, wave{{}, {is.Rejected}}, "rework b"},
+		"a review goes before new work":     {one, wave{{}, reviewed, {is.ReviewOf(2)}}, "start c"},
+		"findings are sent back":            {one, wave{reviewed, {is.ReviewOf(1), is.Failed}}, "send findings a"},
+		"approved work is accepted":         {one, wave{reviewed, {is.ReviewOf(1), is.Done}}, "accept a"},
+		"accepting needs no slot":           {one, wave{{is.Working}, {is.Verified}}, "accept b"},
+		"landing is asked for":              {landing, wave{{is.Verified}, {is.Accepted}}, "land a, land b"},
+		"a reader is only accepted":         {landing, wave{{is.Reader, is.Verified}}, "accept a"},
+		"an undone landing stays undone":    {landing, wave{{is.Undone}}, ""},
+		"a dependant waits for acceptance":  {two, wave{{is.Verified}, {is.WaitsFor(1)}}, "accept a"},
+		"an old inconclusive is tried":      {one, wave{{is.Inconclusive}}, "verify a"},
+		"a person at the pane is awaited":   {one, wave{{is.Verified, is.Held}}, "wait"},
+		"a worker that is gone is left":     {one, wave{{is.Working, is.Exited}}, ""},
+		"needs-human work is not started":   {one, wave{{needsHuman}}, ""},
+		"nothing starts past session-break": {two, wave{{sessionBreak}, {}}, "start a"},
+	} {
+		if got := test.wave.schedule(test.options).next(time.Now()).String(); got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestARunningJobIsNotBegunAgain(t *testing.T) {
+	s := wave{{}, {}}.schedule(RunOptions{Jobs: 1})
+	s.next(time.Now())
+	if got := s.next(time.Now()).String(); got != "wait" {
+		t.Errorf("the second pass does %q", got)
+	}
+}
+
+func TestAFailedJobIsTriedAgainOnlyAfterAChange(t *testing.T) {
+	s, failure := wave{{is.Done}}.schedule(RunOptions{Jobs: 1}), errors.New("git failed")
+	s.finish(jobResult{s.next(time.Now()).jobs[0], failure})
+	if got := s.next(time.Now()).String(); got != "" || !errors.Is(s.unfinishedErrors(time.Now()), failure) {
+		t.Errorf("after the failure it does %q, and ends with %v", got, s.unfinishedErrors(time.Now()))
+	}
+	is.Done(s.workers[0])
+	if got := s.next(time.Now()).String(); got != "verify a" {
+		t.Errorf("after a new report it does %q", got)
+	}
+}
+
+func TestHowARunExits(t *testing.T) {
+	for name, test := range map[string]struct {
+		wave wave
+		want apperr.Kind
+	}{
+		"all landed":                     {wave{{is.Landed}}, 0},
+		"one blocked, and its dependant": {wave{{is.Blocked}, {is.WaitsFor(1)}}, apperr.NeedsPerson},
+		"the lowest code wins":           {wave{{is.Failed}, {is.Working, is.Exited}}, apperr.Retry},
+		"inconclusive":                   {wave{{is.Inconclusive}}, apperr.Rejected},
+		"needs-human work":               {wave{{needsHuman}}, apperr.NeedsPerson},
+		"an undone landing":              {wave{{is.Undone}}, apperr.NeedsPerson},
+	} {
+		err := test.wave.schedule(RunOptions{Jobs: 1, Land: true}).unfinishedErrors(time.Now())
+		if got := apperr.KindOf(err); got != test.want {
+			t.Errorf("%s: exit %d, want %d: %v", name, got, test.want, err)
+		}
+	}
+}

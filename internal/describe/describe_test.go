@@ -1,0 +1,94 @@
+package describe_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/describe"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	is "github.com/wavedeck/wavedeck/internal/testkit/workertest"
+)
+
+type steps = []is.Step
+
+func TestAWorkerInOneLineAndItsNextCommand(t *testing.T) {
+	draft := func(w *ledger.Worker) { w.Launch.Draft = true }
+	shows := func(activity ledger.Activity, detail string) steps {
+		return steps{is.Working, is.Shows(activity, detail)}
+	}
+	for _, test := range []struct {
+		steps         steps
+		summary, next string
+	}{
+		{nil, "is ready to start", "dispatch --ready"},
+		{steps{is.WaitsFor(1)}, "starts after first", "verify first"},
+		{steps{is.Working}, "· Goal of a", "gate a"},
+		{steps{is.Working, is.Queued(ledger.MessageSend)}, "has 1 message queued", "gate a"},
+		{steps{is.Blocked}, `says "which?"`, "resume a ANSWER"},
+		{steps{is.Rejected}, "did not pass check: exit status 1", "gate a --rework"},
+		{steps{is.Inconclusive}, "did not pass check: killed", "verify a --again"},
+		{steps{is.Verified}, "· Goal of a", "land a"},
+		{steps{is.Verified, is.Held}, "has a person at its pane", "gate a"},
+		{steps{is.Undone}, "is no longer on main: its landing was undone", "land a"},
+		{shows(ledger.AtDialog, "May I?"), `asks "May I?"`, "attach a"},
+		{shows(ledger.InError, "overloaded"), `shows the error "overloaded"`, "resume a"},
+		{shows(ledger.UnknownScreen, "x"), "is on an unknown screen", "attach a"},
+		{append(shows(ledger.Idle, ""), draft), "has a person's unsent text in its prompt", "attach a"},
+		{steps{is.Working, is.Silent}, "is idle with no report", "resume a TEXT"},
+		{steps{is.Working, is.Exited}, "ended: exit status 1", "resume a"},
+		{steps{is.Damaged}, "has a damaged record", "show a"},
+	} {
+		w, get := is.New(2, "a", test.steps...), is.Lookup(is.New(1, "first", is.Done))
+		if got := describe.Summary(w, get).String(); got != test.summary {
+			t.Errorf("the summary is %q, want %q", got, test.summary)
+		}
+		if got := describe.Next(w, get); got != test.next {
+			t.Errorf("%s: next is %q, want %q", test.summary, got, test.next)
+		}
+	}
+}
+
+func TestAWorkersWordsAreEscaped(t *testing.T) {
+	const clear = "\x1b[2J"
+	titled := func(w *ledger.Worker) { w.Spec.Title = clear }
+	for _, steps := range []steps{
+		{titled, is.Working},
+		{is.Reported(ledger.StatusBlocked, clear)},
+		{is.Judged(ledger.Fail, ledger.StepCheck, clear)},
+		{is.Working, is.Shows(ledger.AtDialog, clear)},
+	} {
+		w := is.New(1, "a", steps...)
+		handoff := describe.Handoff{Ledger: w.Ledger, Owners: []describe.OwnerStatus{{}}, Workers: []*ledger.Worker{w}}
+		if words := describe.Detail(w, is.Lookup()) + handoff.Text(); strings.Contains(words, "\x1b") {
+			t.Errorf("%q has an escape character", words)
+		}
+	}
+}
+
+func TestEachOutcomeHasItsExitCode(t *testing.T) {
+	for _, test := range []struct {
+		outcome gate.Outcome
+		steps   steps
+		want    apperr.Kind
+	}{
+		{gate.Released, steps{is.Done}, 0},
+		{gate.Empty, nil, apperr.Usage},
+		{gate.Blocked, steps{is.Blocked}, apperr.NeedsPerson},
+		{gate.Stalled, steps{is.Working, is.Shows(ledger.AtDialog, "")}, apperr.NeedsPerson},
+		{gate.Silent, steps{is.Working, is.Silent}, apperr.Retry},
+		{gate.WorkerGone, steps{is.Working, is.Exited}, apperr.Retry},
+		{gate.Message, nil, apperr.Retry},
+		{gate.Timeout, nil, apperr.Retry},
+		{gate.Failed, steps{is.Failed}, apperr.Rejected},
+		{gate.Rejected, steps{is.Rejected}, apperr.Rejected},
+		{gate.Inconclusive, steps{is.Inconclusive}, apperr.Rejected},
+	} {
+		w := is.New(1, "a", test.steps...)
+		err := describe.OutcomeError(gate.Result{Outcome: test.outcome, Target: w, Verdict: w.Verdict()})
+		if got := apperr.KindOf(err); got != test.want {
+			t.Errorf("%s exits %d, want %d: %v", test.outcome, got, test.want, err)
+		}
+	}
+}
