@@ -117,18 +117,10 @@ func (c Conditions) evaluateDone(w *ledger.Worker, verdict *ledger.Verdict) Even
 		return Event{Released, report.At}
 	case verdict.Result == ledger.Inconclusive:
 		return Event{Inconclusive, report.At}
-	case c.Rework && w.MayRework() && !conflicts(verdict):
+	case c.Rework && w.MayRework() && !verdict.Conflicts(): // the worker knows the intent of only one side
 		return Event{ReworkDue, report.At}
 	}
 	return Event{Rejected, report.At}
-}
-
-// conflicts reports whether the verdict failed on a merge conflict. That is not sent back to the worker, which knows
-// the intent of only one side.
-func conflicts(v *ledger.Verdict) bool {
-	return slices.ContainsFunc(v.Steps, func(step ledger.VerdictStep) bool {
-		return step.Name == "merge" && step.Result == ledger.Fail
-	})
 }
 
 // needsRelaunch reports whether wavedeck queued a message for which no agent has been launched since. Either the agent

@@ -141,7 +141,7 @@ func notRunning(w *ledger.Worker) error {
 // awaitQueued waits, if the delivery calls for it, until the agent has taken the message that was just queued.
 func (l Lifecycle) awaitQueued(ctx context.Context, w *ledger.Worker, d Delivery, began time.Time, wasIdle bool) error {
 	id := w.Messages
-	agent := host.ProcessTree(w.Launch).Root
+	agent := host.ProcessTree(w).Root
 	awaitBusy := d.AwaitBusy || (d.Interrupt && w.Launch != nil)
 	var err error
 	switch {

@@ -51,7 +51,7 @@ func takeHostLock(ctx context.Context, dir ledger.WorkerDir, old *ledger.Launch,
 				WithHint(`wait for it to end, or run "wavedeck stop %s --force" first`, w.Name)
 		case endProcess:
 			endedOld = true
-			return host.ProcessTree(w.Launch).End(time.Second)
+			return host.ProcessTree(w).End(time.Second)
 		}
 		return nil
 	}

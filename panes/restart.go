@@ -54,7 +54,7 @@ func (l Lifecycle) recordNewLaunch(
 		return nil, err
 	}
 	// A free lock does not prove that the old agent's descendants are dead.
-	if err := host.ProcessTree(w.Launch).End(time.Second); err != nil {
+	if err := host.ProcessTree(w).End(time.Second); err != nil {
 		return nil, err
 	}
 	conversation, err := nextConversation(w, d)

@@ -140,6 +140,6 @@ func strays(w *ledger.Worker) []proc.Process {
 	if w.Live || !w.StoppedAt.IsZero() {
 		return nil
 	}
-	left, _ := host.ProcessTree(w.Launch).Find() // none can be named if the process table cannot be read
+	left, _ := host.ProcessTree(w).Find() // none can be named if the process table cannot be read
 	return left
 }

@@ -107,13 +107,17 @@ type Launch struct {
 	Turns    int       `json:"turns,omitempty"`
 	Exit     *Exit     `json:"exit,omitempty"`
 
+	Retrying bool      `json:"retrying,omitempty"` // InError, and the agent repeats its request by itself
+	ResetsAt time.Time `json:"resets_at,omitzero"` // when the usage limit in Detail ends, if the agent shows that
+
 	// CanInterrupt is false if the agent has no key that ends a turn, or its host is of a release that sends none.
 	CanInterrupt bool `json:"can_interrupt,omitempty"`
 
 	Draft    bool      `json:"draft,omitempty"`    // the prompt may hold a person's text, so nothing is typed
 	Attended bool      `json:"attended,omitempty"` // a person is attached, or is typing into the tile
-	Held     bool      `json:"held,omitempty"`     // see Worker.HeldByPerson
 	PersonAt time.Time `json:"person_at,omitzero"` // when Draft or Attended last changed
+	// HeldReport is the ID of the report that stood when the person at the pane spoke. See Worker.HeldByPerson.
+	HeldReport string `json:"held_report,omitempty"`
 }
 
 // A Process names a process by its pid and its start time, because pids are reused.

@@ -23,6 +23,8 @@ type Stall struct {
 	Cause  StallCause
 	Detail string // the agent's own words, if it showed any
 	Since  time.Time
+	// ResetsAt is when the usage limit in Detail ends. It is zero if the agent does not show that.
+	ResetsAt time.Time
 }
 
 // Stall returns what keeps the worker's agent from going on, or nil. It has a meaning only while the agent runs and
@@ -35,13 +37,14 @@ func (w *Worker) Stall() *Stall {
 	waitingSince, messageWaits := w.oldestUntyped()
 	switch launch.Activity {
 	case AtDialog:
-		return &Stall{StallDialog, launch.Detail, launch.Since}
+		return &Stall{StallDialog, launch.Detail, launch.Since, launch.ResetsAt}
 	case UnknownScreen:
-		return &Stall{StallUnknownScreen, launch.Detail, launch.Since}
+		return &Stall{StallUnknownScreen, launch.Detail, launch.Since, launch.ResetsAt}
 	case InError:
-		// The error is old news once a message is on its way to the agent.
-		if !messageWaits && w.Delivery() != Typed {
-			return &Stall{StallError, launch.Detail, launch.Since}
+		// The error no longer matters once a message is on its way. But nothing is typed to an agent that retries.
+		messageComing := messageWaits || w.Delivery() == Typed
+		if launch.Retrying || !messageComing {
+			return &Stall{StallError, launch.Detail, launch.Since, launch.ResetsAt}
 		}
 	case Idle: // whether it is stalled depends on the prompt, below
 	default:
@@ -76,7 +79,7 @@ func (l *Launch) Stalled() bool {
 // HeldByPerson reports whether a person has talked to the agent since its report, and is still at the pane. The
 // report stands, but nothing may act on it unasked until the person has left.
 func (w *Worker) HeldByPerson() bool {
-	return w.Live && w.Launch != nil && w.Launch.Held && w.Final() != nil
+	return w.Live && w.Launch != nil && w.Final() != nil && w.Launch.HeldReport == w.FinalID()
 }
 
 func latest(times ...time.Time) (last time.Time) {

@@ -6,40 +6,65 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
 // FindConversation looks for the agent's own record of the worker.
 func FindConversation(w *ledger.Worker, profile *agents.Profile) (agents.Conversation, error) {
-	return profile.Find(agents.Search{
-		Conversation: agents.Conversation{ID: w.Conversation.ID, Path: w.Conversation.Transcript},
-		Worktree:     w.Worktree(), Private: w.Path(), Since: w.Conversation.Since,
-	})
+	return profile.Find(searchFor(w))
 }
 
-// noteConversation stores where the conversation is, so that listing workers need not search. An agent saves it at
-// some time after its first prompt, and says nothing when it does.
-func (h *host) noteConversation(ctx context.Context, profile *agents.Profile) {
-	for pause := 50 * time.Millisecond; pause < 5*time.Minute; pause *= 3 {
+func searchFor(w *ledger.Worker) agents.Search {
+	search := agents.Search{
+		Conversation: agents.Conversation{ID: w.Conversation.ID, Path: w.Conversation.Transcript},
+		Worktree:     w.Worktree(), Private: w.Path(), Since: w.Conversation.Since,
+	}
+	if w.Launch != nil {
+		search.Agent = proc.Process(w.Launch.Agent)
+	}
+	return search
+}
+
+// followConversation records where the conversation is, each time that stale gets a value. A wrapper's folder can be
+// found only while the agent runs, and /clear replaces the conversation. An agent does not say when it has saved a
+// conversation, so a failed search is repeated at growing intervals.
+func (h *host) followConversation(ctx context.Context, profile *agents.Profile, stale <-chan struct{}) {
+	const firstDelay, longestDelay = 50 * time.Millisecond, 5 * time.Minute
+	var delay time.Duration
+	var due <-chan time.Time
+	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(pause):
-		}
-		found, err := FindConversation(h.ref.Load(), profile)
-		if err != nil {
-			continue
-		}
-		_, err = h.ref.Update(ctx, func(e ledger.Edit) error {
-			if e.Conversation.ID == found.ID && e.Conversation.Transcript == found.Path {
-				return ledger.ErrUnchanged
+		case <-stale:
+			delay = firstDelay
+			due = time.After(delay)
+		case <-due:
+			delay *= 3
+			if !h.recordConversation(ctx, profile) && delay < longestDelay {
+				due = time.After(delay)
 			}
-			e.Conversation.ID, e.Conversation.Transcript = found.ID, found.Path
-			return nil
-		})
-		if err != nil {
-			log.Print(err)
 		}
-		return
 	}
+}
+
+// recordConversation reports whether the conversation was found and recorded.
+func (h *host) recordConversation(ctx context.Context, profile *agents.Profile) bool {
+	found, err := profile.Refresh(searchFor(h.dir.Load()))
+	if err != nil {
+		return false
+	}
+	_, err = h.dir.Update(ctx, func(e ledger.Edit) error {
+		isRecorded := e.Conversation.ID == found.ID && e.Conversation.Transcript == found.Path
+		if isRecorded || ctx.Err() != nil {
+			return ledger.ErrUnchanged
+		}
+		e.Conversation.ID, e.Conversation.Transcript = found.ID, found.Path
+		return nil
+	})
+	if err != nil && ctx.Err() == nil {
+		log.Print(err)
+	}
+	return err == nil
 }

@@ -10,35 +10,38 @@ import (
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
-// How long an agent rests at its prompt before its turn counts as ended without a report.
+// How long an agent is idle before its turn counts as ended without a report.
 const (
-	restAfterMessage = time.Second
-	restAfterPerson  = 5 * time.Second // they may be about to go on talking
-	restInBackground = 2 * time.Minute // it may be waiting for the shell that it left running
+	idleAfterMessage = time.Second
+	idleAfterPerson  = 5 * time.Second // they may be about to go on
+	idleInBackground = 2 * time.Minute // it may be waiting for the shell that it left running
 )
 
-// typeNext types whatever is due to an agent at its prompt: a message, else its workers' returns, else the reminder.
+// typeNext types to an agent at its prompt: a message, or else its own workers' events, or else the reminder.
 func (d *driver) typeNext(ctx context.Context) error {
 	w := d.current()
 	switch {
 	case w.LoadErr != nil:
-		return nil //nolint:nilerr // every reader names the damage; the agent and its pane go on
+		return nil //nolint:nilerr // every reader reports the damage, and the agent and its pane go on
 	case !w.StoppedAt.IsZero():
 		return nil
 	case len(w.Queue) > 0:
+		if err := d.relaunchForChecks(w); err != nil || d.relaunching {
+			return err
+		}
 		return d.deliver(ctx, true, d.takeMessage)
 	case d.view.State != agents.Ready || w.Closed() || w.Current() == nil:
 		return nil
 	}
 	// Other workers' records are read only when something has happened, not for each frame that the agent draws.
-	if d.spec.MayDispatch() && w != d.supervised {
+	if d.options.Dispatch && w != d.childrenReadFor {
 		var err error
-		if d.supervising, err = d.typeReturns(ctx); err != nil {
+		if d.hasOpenChildren, err = d.typeEvents(ctx); err != nil {
 			return err
 		}
-		d.supervised = d.worker
+		d.childrenReadFor = d.worker
 	}
-	if d.supervising || d.flight != nil {
+	if d.hasOpenChildren || d.paste != nil {
 		return nil
 	}
 	return d.remind(ctx, w)
@@ -50,9 +53,10 @@ func (d *driver) takeMessage() (text string, err error) {
 			return ledger.ErrUnchanged
 		}
 		if text, err = e.Text(e.Queue[0]); err != nil {
-			// It cannot be typed, and must not hold up those behind it.
+			// It cannot be typed, and must not delay those behind it.
 			log.Print(err)
 			e.Abandon()
+			d.wakeAt(time.Now())
 			text = ""
 			return nil
 		}
@@ -65,36 +69,47 @@ func owesReport(w *ledger.Worker) bool {
 	return w.Final() == nil && len(w.Queue) == 0 && !w.Closed() && w.Current().SilentAt.IsZero()
 }
 
-// remind asks once a round for the missing report, and the next time records the worker as silent.
+// remind asks once in a round for the missing report. The next time, it records the worker as silent.
+// It does neither while a person is at the pane.
 func (d *driver) remind(ctx context.Context, w *ledger.Worker) error {
-	rest := restAfterMessage
-	switch {
-	case d.view.Background:
-		rest = restInBackground
-	case w.Current().Kind == ledger.MessagePerson && w.Current().RemindedAt.IsZero():
-		rest = restAfterPerson
-	}
-	if !owesReport(w) || !d.lasted(d.since, rest) {
+	if d.attended || !owesReport(w) {
 		return nil
 	}
-	mark := func(set func(*ledger.Round)) (marked bool, err error) {
-		err = d.update(func(e ledger.Edit) error {
-			if marked = owesReport(e.Worker); !marked {
-				return ledger.ErrUnchanged
-			}
-			set(e.Current())
-			return nil
-		})
-		return marked, err
+	round := w.Current()
+	idle := idleAfterMessage
+	switch {
+	case d.view.Background:
+		idle = idleInBackground
+	case round.Kind == ledger.MessagePerson && round.RemindedAt.IsZero():
+		idle = idleAfterPerson
 	}
-	if !w.Current().RemindedAt.IsZero() || w.RoundUnopened() {
-		_, err := mark(func(r *ledger.Round) { r.SilentAt = time.Now() })
+	if !d.elapsedOrWake(d.stateAt, idle) || !d.elapsedOrWake(d.attendedAt, idleAfterMessage) {
+		return nil
+	}
+	if !round.RemindedAt.IsZero() || w.RoundUnopened() {
+		_, err := d.markIfReportOwed(func(r *ledger.Round) { r.SilentAt = time.Now() })
 		return err
 	}
 	return d.deliver(ctx, false, func() (string, error) {
-		if marked, err := mark(func(r *ledger.Round) { r.RemindedAt = time.Now() }); !marked || d.view.State != agents.Ready {
+		if d.pane.Attended() {
+			return "", nil
+		}
+		marked, err := d.markIfReportOwed(func(r *ledger.Round) { r.RemindedAt = time.Now() })
+		if !marked || err != nil || d.view.State != agents.Ready {
 			return "", err
 		}
-		return briefs.Reminder(d.ref.Ledger.BinPath()), nil
+		return briefs.Reminder(d.dir.Ledger.BinPath()), nil
 	})
+}
+
+func (d *driver) markIfReportOwed(mark func(*ledger.Round)) (marked bool, err error) {
+	err = d.updateObserved(func(e ledger.Edit) error {
+		marked = owesReport(e.Worker)
+		if !marked {
+			return ledger.ErrUnchanged
+		}
+		mark(e.Current())
+		return nil
+	})
+	return marked, err
 }

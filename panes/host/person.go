@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"log"
+	"regexp"
 	"sync"
 	"time"
 
@@ -14,96 +15,173 @@ import (
 const (
 	// After a person's Enter, the agent's old state lingers. Nothing is typed until a turn begins or this has passed.
 	submitQuiet = 2 * time.Second
-	// A line that has begun no turn by now was no prompt: a slash command, say.
+	// A line that has begun no turn by now was not a prompt. It may have been a slash command.
 	submitExpiry = 15 * time.Second
+	// keyEcho is the time that an agent gets to draw the effect of a key, before its prompt box is trusted.
+	keyEcho = time.Second
 )
 
-// A person is whoever types in the pane.
+// A person is whoever types in the pane. Lock order is mu, then the worker's lock.
 type person struct {
 	mu        sync.Mutex
-	draft     screen.Draft
-	prompted  bool        // the agent has been seen at its prompt, so keys on an unknown screen may reach its line
-	submitted *submission // the last line, until it is known to be a prompt or not
+	draft     screen.Draft // what the keys suggest that the prompt box holds
+	sawPrompt bool         // the agent has been at its prompt, so keys on an unknown screen may reach its box
+	// keyAt is the time of the last key. It is zero if a turn has begun from the prompt since, which shows that the
+	// keys left nothing behind.
+	keyAt     time.Time
+	box       agents.Box  // what the screen shows of the prompt box; BoxUnseen until keyEcho has passed
+	submitted *submission // the last line, until it is known whether it began a turn
+	question  *question
 }
 
+// A submission is the moment of a person's Enter.
 type submission struct {
-	then *ledger.Worker
-	view view
+	worker *ledger.Worker
+	view   view
 }
 
-func (p *person) drafting() bool {
+// hasDraft reports whether the prompt box may hold a person's text.
+func (p *person) hasDraft() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.draft.Dirty()
+	return p.draft.Dirty() || p.box == agents.BoxFilled
 }
 
-// onInput sees a person's keys just before the agent does.
+func (p *person) hasTouchedPrompt() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return !p.keyAt.IsZero()
+}
+
+// recheckBox keeps messages back until the prompt box is seen to be empty, as after a person's key.
+func (p *person) recheckBox() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.keyAt = time.Now()
+	p.box = agents.BoxUnseen
+}
+
+// forgetKeys is for when the host pastes. The turn that it begins must not be taken for the person's.
+func (p *person) forgetKeys() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.submitted = nil
+	p.keyAt = time.Time{}
+	p.box = agents.BoxUnseen
+}
+
+// noKeys matches input that has only focus and mouse reports.
+var noKeys = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\x1b\[([IO]|<[\d;]+[Mm]))*$`) })
+
+// onInput sees a person's input just before the agent does.
 func (d *driver) onInput(input []byte) {
-	v, p := d.read(), &d.person
+	v, p := d.readView(), &d.person
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	state := screen.Idle
 	switch {
-	case v.State == agents.Dialog, v.State == agents.Unknown && !p.prompted:
+	case v.State == agents.Dialog, v.State == agents.Unknown && !p.sawPrompt:
 		state = screen.Blocked
 	case v.State == agents.Busy:
 		state = screen.Working
 	}
-	p.prompted = p.prompted || state != screen.Blocked
-	was := p.draft.Dirty()
 	submitted := p.draft.Feed(input, state)
-	if submitted {
-		p.submitted = &submission{d.ref.Load(), v}
-		d.adoptPaste(p.submitted.then)
-	}
-	if submitted || was != p.draft.Dirty() {
-		notify(d.news)
-	}
-}
-
-// adoptPaste opens the round of a message that was pasted but not yet entered, for the person's Enter submits it.
-func (d *driver) adoptPaste(w *ledger.Worker) {
-	if round := w.Current(); round == nil || !round.OpenedAt.IsZero() || round.TypedAt.Before(d.run.At) {
+	if state == screen.Blocked || noKeys().Match(input) {
 		return
 	}
-	d.person.submitted = nil
-	if _, err := d.ref.Update(context.TODO(), openRound); err != nil {
-		log.Print(err)
+	p.sawPrompt = true
+	p.keyAt = time.Now()
+	if submitted {
+		d.onSubmit(v)
 	}
+	notify(d.wake)
 }
 
-// personBusy reports whether a person has a line in the making, or has only just submitted one.
+// onSubmit notes a line that the person has submitted. The caller holds person.mu.
+func (d *driver) onSubmit(v view) {
+	w := d.dir.Load()
+	round := w.Current()
+	submitsPaste := round != nil && round.OpenedAt.IsZero() && !round.TypedAt.Before(d.launch.At)
+	if submitsPaste {
+		// The host has pasted a message and not yet entered it, so this Enter opens that message's round.
+		d.person.submitted = nil
+		if _, err := d.dir.Update(context.TODO(), openRound); err != nil {
+			log.Print(err)
+		}
+		return
+	}
+	if w.Final() != nil {
+		d.person.question = newQuestion(w)
+		w = d.dir.Load() // that took time
+	}
+	d.person.submitted = &submission{w, v}
+}
+
+// personHidesPrompt checks the prompt box after a person's keys, and reports whether something else is in its place.
+// Keys alone cannot tell: Esc may or may not put the last prompt back, and other keys open menus.
+func (d *driver) personHidesPrompt() bool {
+	p := &d.person
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.keyAt.IsZero() || !d.canReadBox {
+		return false
+	}
+	box := d.readBox()
+	if d.elapsedOrWake(p.keyAt, keyEcho) {
+		p.box = box
+		if box == agents.BoxEmpty {
+			p.draft = screen.Draft{}
+		}
+	} else if box != agents.BoxFilled {
+		p.box = agents.BoxUnseen
+	}
+	return box == agents.BoxUnseen
+}
+
+// personBusy reports whether a person has text in the prompt box, or has only just pressed a key.
 func (d *driver) personBusy() bool {
 	p := &d.person
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.prompted = p.prompted || d.launched
-	return p.draft.Dirty() || p.submitted != nil && !d.lasted(p.submitted.then.SeenAt, submitQuiet)
+	p.sawPrompt = p.sawPrompt || d.wasReady
+	switch {
+	case p.draft.Dirty(), p.box == agents.BoxFilled:
+		return true
+	case p.submitted != nil && !d.elapsedOrWake(p.submitted.worker.SeenAt, submitQuiet):
+		return true
+	}
+	boxIsUnchecked := d.canReadBox && !p.keyAt.IsZero() && p.box != agents.BoxEmpty
+	if boxIsUnchecked {
+		d.wakeAt(time.Now().Add(keyEcho))
+	}
+	return boxIsUnchecked || !d.elapsedOrWake(p.keyAt, keyEcho)
 }
 
-// followPerson opens a round once a person's line has proved to be a prompt.
-func (d *driver) followPerson() error {
+// openPersonRound opens a round once a person's line has begun a turn.
+func (d *driver) openPersonRound() error {
 	p := &d.person
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := p.submitted
-	switch {
-	case s == nil, d.flight != nil:
-		return nil
-	case s.view.State == agents.Busy || d.view.began(s.view):
-		if err := d.update(func(e ledger.Edit) error { return e.OpenByPerson(s.then) }); err != nil {
-			return err
-		}
-	case !d.lasted(s.then.SeenAt, submitExpiry):
+	line := p.submitted
+	if line == nil || d.paste != nil {
 		return nil
 	}
+	isPrompt := line.view.State == agents.Busy || d.view.beganTurn(line.view)
+	if !isPrompt {
+		if d.elapsedOrWake(line.worker.SeenAt, submitExpiry) {
+			p.submitted = nil
+		}
+		return nil
+	}
+	if err := d.update(func(e ledger.Edit) error { return e.OpenByPerson(line.worker) }); err != nil {
+		return err
+	}
 	p.submitted = nil
+	p.box = agents.BoxUnseen
+	d.lastTyped = ""
+	enterWasLastKey := !p.keyAt.After(line.worker.SeenAt) && !p.draft.Dirty()
+	if enterWasLastKey && line.view.takesMessage() {
+		p.keyAt = time.Time{}
+	}
 	return nil
-}
-
-// forget drops a person's line that began no turn, so that the turn which the host begins is not taken for theirs.
-func (p *person) forget() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.submitted = nil
 }

@@ -180,7 +180,7 @@ func TestABackgroundReplyIsTakenOutOfTheKeysWhereverItIsCut(t *testing.T) {
 			f := backgroundFilter{found: func(c rgb) { found = c }}
 			keys := string(f.filter([]byte(input[:cut]))) + string(f.filter([]byte(input[cut:])))
 			if keys != "ab" || found != (rgb{0xff, 0x80, 0}) {
-				t.Errorf("%q cut at %derm gave the keys %q and the colour %v", input, cut, keys, found)
+				t.Errorf("%q cut at %d gave the keys %q and the colour %v", input, cut, keys, found)
 			}
 		}
 	}

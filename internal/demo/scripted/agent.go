@@ -20,11 +20,12 @@ type agent struct {
 	line   editor
 	script script
 
-	deaf     bool   // within --ignore
-	question string // the open dialog's
-	queue    []string
-	turn     *turn
-	frame    int
+	ignoring  bool   // within --ignore
+	searching bool   // after Ctrl+R
+	question  string // the open dialog's
+	queue     []string
+	turn      *turn
+	frame     int
 
 	code *int // set to end the loop
 	err  error
@@ -42,7 +43,7 @@ func Main(args []string) int {
 		fmt.Fprintln(os.Stderr, o.exit)
 		return 1
 	}
-	a := &agent{options: o, script: script{passOver: o.passOver}, deaf: o.ignore > 0, question: o.dialog}
+	a := &agent{options: o, script: script{passOver: o.passOver}, ignoring: o.ignore > 0, question: o.dialog}
 	code, err := a.onTerminal()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "scripted agent:", err)
@@ -87,10 +88,11 @@ func (a *agent) run() {
 
 	var pending []byte
 	var loneEsc, tick <-chan time.Time
-	for hearing := time.After(a.ignore); a.code == nil; {
+	for ignoreEnds := time.After(a.ignore); a.code == nil; {
 		var stepDone <-chan string
 		if a.turn != nil && a.question == "" {
-			if stepDone = a.turn.done; tick == nil {
+			stepDone = a.turn.done
+			if tick == nil {
 				tick = time.After(100 * time.Millisecond)
 			}
 		}
@@ -99,7 +101,9 @@ func (a *agent) run() {
 			if !open {
 				a.quit(0)
 			}
-			if pending, loneEsc = a.receive(pending, b), nil; string(pending) == esc {
+			pending = a.receive(pending, b)
+			loneEsc = nil
+			if string(pending) == esc {
 				loneEsc = time.After(50 * time.Millisecond)
 			} else if len(pending) > 0 {
 				continue // in the middle of a paste
@@ -107,9 +111,9 @@ func (a *agent) run() {
 		case <-loneEsc:
 			pending = nil
 			a.press(key{text: esc})
-		case <-hearing:
-			if a.deaf {
-				a.deaf = false
+		case <-ignoreEnds:
+			if a.ignoring {
+				a.ignoring = false
 				a.greet()
 			}
 		case output := <-stepDone:
@@ -144,7 +148,7 @@ func readInput(input chan<- []byte, after time.Duration) {
 func (a *agent) greet() {
 	a.draw()
 	switch {
-	case a.unknown || a.deaf && !a.idle:
+	case a.unknown, a.ignoring && !a.idle: // it reports no status yet
 	case a.question != "":
 		report("blocked:kind=permission", a.question)
 	default:
@@ -156,10 +160,12 @@ func (a *agent) draw() {
 	switch {
 	case a.unknown:
 		a.view.draw([]string{"", "What's new in this version", paint(dim, "Press any key to go on")}, 0, 0)
-	case a.deaf && !a.idle:
+	case a.ignoring && !a.idle:
 		a.view.draw([]string{"", paint(dim, "Starting…")}, 0, 0)
 	case a.question != "":
 		a.view.dialog(a.question)
+	case a.searching:
+		a.view.draw([]string{"", "Search the history:"}, 0, 0)
 	case a.turn != nil:
 		a.view.prompt(spinner(a.frame), a.line)
 	default:
@@ -169,7 +175,7 @@ func (a *agent) draw() {
 
 // receive handles the keys that b completes, and returns what is left over.
 func (a *agent) receive(pending, b []byte) []byte {
-	if a.deaf {
+	if a.ignoring {
 		a.record("ignored", string(b))
 		return nil
 	}
@@ -186,7 +192,8 @@ func (a *agent) receive(pending, b []byte) []byte {
 
 func (a *agent) press(k key) {
 	is := func(s string) bool { return !k.paste && strings.EqualFold(k.text, s) }
-	if a.unknown || a.question != "" {
+	interrupts := is(esc) || (is("\x03") && len(a.line.text) == 0)
+	if a.unknown || a.searching || a.question != "" {
 		raw := k.text
 		if k.paste {
 			raw = pasteStart + raw + pasteEnd
@@ -201,11 +208,14 @@ func (a *agent) press(k key) {
 		if yes := is("y") || is("\r"); yes || is("n") || is(esc) {
 			a.answer(yes)
 		}
+	case a.searching:
+		a.searching = !is(esc)
+	case is("\x12") && a.turn == nil:
+		a.searching = true
 	case is("\r"):
 		a.submit()
-	case a.turn != nil && (is(esc) || is("\x03") && len(a.line.text) == 0):
-		a.add("error", "Interrupted.")
-		a.endTurn("idle", "")
+	case a.turn != nil && interrupts:
+		a.interrupt()
 	case is("\x04") && len(a.line.text) == 0:
 		a.quit(0)
 	default:

@@ -5,12 +5,15 @@
 //	RUN: command     run it with sh
 //	SAY: text        answer
 //	SLEEP: seconds   work for that long
+//	THINK: seconds   the same, but Esc then puts the message back on the line, as in Claude Code
 //	ASK: text        ask permission: y or Enter goes on, n or Esc ends the turn
 //	FAIL: text       end the turn in the error state
 //	EXIT: code       exit
 //	NEXT: line       keep the line for the next message that has none of its own
 //
 // "NEXT: NEXT: RUN: …" is thus for the message after that. Kept lines survive a resume.
+//
+// Ctrl+R at the prompt opens a search that takes every key until Esc, while the status stays idle.
 package scripted
 
 import (

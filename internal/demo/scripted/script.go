@@ -17,7 +17,7 @@ type step struct{ verb, arg string }
 func parseStep(line string) (step, bool) {
 	verb, arg, ok := strings.Cut(strings.TrimSpace(line), ":")
 	switch verb {
-	case "RUN", "SAY", "SLEEP", "ASK", "FAIL", "EXIT", "NEXT":
+	case "RUN", "SAY", "SLEEP", "THINK", "ASK", "FAIL", "EXIT", "NEXT":
 		return step{verb, strings.TrimSpace(arg)}, ok
 	}
 	return step{}, false

@@ -9,10 +9,12 @@ import (
 
 // turn is the rest of one message's steps.
 type turn struct {
-	steps  []step
-	done   chan string // the output of the step that is running
-	ctx    context.Context
-	cancel context.CancelFunc
+	message  string
+	thinking bool // the step that is running is a THINK
+	steps    []step
+	done     chan string // the output of the step that is running
+	ctx      context.Context
+	cancel   context.CancelFunc
 }
 
 func (a *agent) submit() {
@@ -22,7 +24,8 @@ func (a *agent) submit() {
 	case a.dropEnter:
 		a.dropEnter = false
 	default:
-		a.line, a.queue = editor{}, append(a.queue, message)
+		a.line = editor{}
+		a.queue = append(a.queue, message)
 		a.record("message", message)
 		a.beginTurn()
 	}
@@ -36,7 +39,7 @@ func (a *agent) beginTurn() {
 	a.queue = a.queue[1:]
 	a.add("user", message)
 	report("working", "")
-	a.turn = &turn{steps: a.script.take(message), done: make(chan string, 1)}
+	a.turn = &turn{message: message, steps: a.script.take(message), done: make(chan string, 1)}
 	a.turn.ctx, a.turn.cancel = context.WithCancel(context.Background())
 	if len(a.turn.steps) == 0 {
 		a.add("assistant", "My script has nothing for that. Try a line such as RUN: ls")
@@ -50,6 +53,7 @@ func (a *agent) advance() {
 	for len(t.steps) > 0 {
 		s := t.steps[0]
 		t.steps = t.steps[1:]
+		t.thinking = s.verb == "THINK"
 		switch s.verb {
 		case "SAY":
 			a.add("assistant", s.arg)
@@ -57,10 +61,10 @@ func (a *agent) advance() {
 		case "RUN":
 			a.add("tool", s.arg)
 			go func() { t.done <- shell(t.ctx, s.arg) }()
-		case "SLEEP":
+		case "SLEEP", "THINK":
 			d, err := seconds(s.arg)
 			if err != nil {
-				a.fail("SLEEP: " + err.Error())
+				a.fail(s.verb + ": " + err.Error())
 				return
 			}
 			time.AfterFunc(d, func() { t.done <- "" })
@@ -96,6 +100,14 @@ func (a *agent) answer(yes bool) {
 		a.add("error", "Permission denied.")
 		a.endTurn("done", "")
 	}
+}
+
+func (a *agent) interrupt() {
+	if a.turn.thinking {
+		a.line.press(key{text: a.turn.message, paste: true})
+	}
+	a.add("error", "Interrupted.")
+	a.endTurn("idle", "")
 }
 
 func (a *agent) fail(why string) {

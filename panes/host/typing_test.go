@@ -22,7 +22,7 @@ func TestATurnTooShortToBeReportedStillCounts(t *testing.T) {
 		{failed, idle, false},                 // Codex, once text is in its box
 		{failed, failed, false},
 	} {
-		if got := c.to.outran(c.from); got != c.want {
+		if got := c.to.skippedBusy(c.from); got != c.want {
 			t.Errorf("%+v to %+v: %v", c.from.signals.Status, c.to.signals.Status, got)
 		}
 	}

@@ -1,0 +1,110 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"slices"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/gate/inbox"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+)
+
+// maxEvents keeps one paste short. The rest follow after the turn.
+const maxEvents = 50
+
+func (h *host) box() inbox.Box { return inbox.Box{Ledger: h.dir.Ledger, Owner: h.dir.Name} }
+
+// dropAccepted leaves out the events of rounds that this worker has itself accepted. They stay in its inbox.
+func (h *host) dropAccepted(events []inbox.Event) []inbox.Event {
+	events = slices.DeleteFunc(events, func(m inbox.Event) bool {
+		return slices.ContainsFunc(m.Worker.Rounds[max(m.Round-1, 0):], func(r ledger.Round) bool {
+			return r.Accepted != nil && r.Accepted.By == h.dir.Name
+		})
+	})
+	return events[:min(len(events), maxEvents)]
+}
+
+// pendingEvents returns the events to type to the worker, and whether any of its own workers is open.
+func (h *host) pendingEvents(watch *ledger.Watch) (due []inbox.Event, open bool, err error) {
+	owner, err := h.dir.Ledger.Owner(h.dir.Name)
+	if err != nil {
+		return nil, false, err
+	}
+	workers, err := inbox.Sources(watch, h.dir.Ledger, owner)
+	if err != nil {
+		return nil, false, err
+	}
+	open = slices.ContainsFunc(workers, func(w *ledger.Worker) bool {
+		return !w.Closed() && (w.ChildOf(&h.dir) || w.Spec.Notify == h.dir.OwnerID())
+	})
+	if owner.Holder != "" {
+		return nil, open, nil // only the inbox's holder may claim events
+	}
+	due, err = h.box().Peek(watch)
+	return h.dropAccepted(due), open, err
+}
+
+// typeEvents types the pending events of the worker's own workers, and reports whether it has more to wait for.
+func (d *driver) typeEvents(ctx context.Context) (waiting bool, err error) {
+	watch := ledger.NewWatch()
+	due, open, err := d.pendingEvents(watch)
+	if err != nil || len(due) == 0 {
+		return open, err
+	}
+	return true, d.box().Claim(ctx, watch, func(events []inbox.Event) (typed []inbox.Event, err error) {
+		err = d.deliver(ctx, false, func() (string, error) {
+			typed = d.dropAccepted(events)
+			if len(typed) == 0 {
+				return "", nil
+			}
+			return briefs.Returns(describeEvents(typed), d.dir.Ledger.BinPath()), nil
+		})
+		return typed, err
+	})
+}
+
+func describeEvents(events []inbox.Event) []briefs.Return {
+	all := make([]briefs.Return, len(events))
+	for i, m := range events {
+		all[i] = briefs.Return{ID: m.ID, Kind: m.Kind, Worker: m.Worker.Name, Subject: m.Subject()}
+		if r := m.Report; r != nil {
+			all[i].Status, all[i].Note = string(r.Status), r.Note
+			if r.PR != nil {
+				all[i].PR = *r.PR
+			}
+		}
+	}
+	return all
+}
+
+// listen watches the ledger to run on-event for the worker's outcomes, and to wake the driver when the worker's own
+// workers have events. Watchers are scarce, so a host that needs neither takes none.
+func (h *host) listen(ctx context.Context, spec ledger.Spec, wake chan struct{}) {
+	supervises := spec.MayDispatch() && wake != nil
+	if !supervises && h.settings.OnEvent == "" {
+		return
+	}
+	watch, last := ledger.NewWatch(), ""
+	defer watch.Close()
+	for ctx.Err() == nil {
+		if err := inbox.Announce(ctx, watch.Load(h.dir), h.settings.OnEvent); err != nil {
+			log.Print(err)
+		}
+		if supervises {
+			due, open, _ := h.pendingEvents(watch) // the driver reads the same, and logs what fails
+			var now strings.Builder
+			for _, m := range due {
+				now.WriteString(m.ID)
+			}
+			fmt.Fprint(&now, open)
+			if now.String() != last {
+				last = now.String()
+				notify(wake)
+			}
+		}
+		_ = watch.Wait(ctx)
+	}
+}
