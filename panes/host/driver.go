@@ -28,15 +28,16 @@ type driver struct {
 	turnEnded       chan struct{} // for followConversation
 	person          person
 
-	view       view
-	stateAt    time.Time // when view.State last changed
-	outputAt   time.Time // when output was last seen
-	afterTurn  bool      // the state before this one was neither unknown nor a dialog
-	wasReady   bool      // the agent has been at its prompt
-	canReadBox bool      // the profile has recognised this agent's prompt box
-	recorded   observation
-	worker     *ledger.Worker // as last read; nil when it may have changed
-	alarm      time.Time      // when to take the next step, if nothing happens before
+	view         view
+	stateAt      time.Time // when view.State last changed
+	outputAt     time.Time // when output was last seen
+	afterTurn    bool      // the state before this one was neither unknown nor a dialog
+	wasReady     bool      // the agent has been at its prompt
+	canReadBox   bool      // the profile has recognised this agent's prompt box
+	boxEmptiedAt time.Time // when the agent took a prompt, if it has not been seen at work since
+	recorded     observation
+	worker       *ledger.Worker // as last read; nil when it may have changed
+	alarm        time.Time      // when to take the next step, if nothing happens before
 
 	paste         *pendingPaste
 	lastTyped     string    // the text that began the latest turn; empty if a person began it

@@ -17,13 +17,19 @@ const (
 	idleInBackground = 2 * time.Minute // it may be waiting for the shell that it left running
 )
 
+// How long a turn may take to show: see turnMayBeStarting. A reminder can afford to wait longer than a message.
+const (
+	slowStart     = 5 * time.Second
+	verySlowStart = 30 * time.Second
+)
+
 // typeNext types to an agent at its prompt: a message, or else its own workers' events, or else the reminder.
 func (d *driver) typeNext(ctx context.Context) error {
 	w := d.current()
 	switch {
 	case w.LoadErr != nil:
 		return nil //nolint:nilerr // every reader reports the damage, and the agent and its pane go on
-	case !w.StoppedAt.IsZero():
+	case !w.StoppedAt.IsZero(), d.turnMayBeStarting(slowStart):
 		return nil
 	case len(w.Queue) > 0:
 		if err := d.relaunchForChecks(w); err != nil || d.relaunching {
@@ -72,7 +78,7 @@ func owesReport(w *ledger.Worker) bool {
 // remind asks once in a round for the missing report. The next time, it records the worker as silent.
 // It does neither while a person is at the pane.
 func (d *driver) remind(ctx context.Context, w *ledger.Worker) error {
-	if d.attended || !owesReport(w) {
+	if d.attended || !owesReport(w) || d.turnMayBeStarting(verySlowStart) {
 		return nil
 	}
 	round := w.Current()

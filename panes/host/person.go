@@ -179,6 +179,7 @@ func (d *driver) openPersonRound() error {
 	p.submitted = nil
 	p.box = agents.BoxUnseen
 	d.lastTyped = ""
+	d.noteTurnBegan(line.view)
 	enterWasLastKey := !p.keyAt.After(line.worker.SeenAt) && !p.draft.Dirty()
 	if enterWasLastKey && line.view.takesMessage() {
 		p.keyAt = time.Time{}

@@ -58,6 +58,9 @@ func (d *driver) restoreReport(ctx context.Context) error {
 	if q == nil || p.submitted != nil || !d.view.takesMessage() || !d.elapsedOrWake(d.stateAt, agents.Hold) {
 		return nil
 	}
+	if d.turnMayBeStarting(slowStart) {
+		return nil
+	}
 	w := d.dir.Load()
 	if len(w.Queue) > 0 {
 		return nil // the message replaces the report anyway, unless it is cancelled

@@ -137,6 +137,7 @@ func (d *driver) confirmPaste(ctx context.Context) error {
 		return w.LoadErr
 	}
 	if d.pasteWasTaken(w) {
+		d.noteTurnBegan(paste.before)
 		return d.finishPaste(func(r *ledger.Round) { r.StartedAt = time.Now() })
 	}
 	if !d.elapsedOrWake(paste.enteredAt, time.Duration(paste.enters)*enterGap) {

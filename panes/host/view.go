@@ -67,6 +67,9 @@ func (d *driver) look() {
 		d.worker = nil
 		d.afterTurn = d.view.State != agents.Unknown && d.view.State != agents.Dialog
 	}
+	if v.State == agents.Busy || v.State == agents.Dialog {
+		d.boxEmptiedAt = time.Time{}
+	}
 	if v.output != d.view.output {
 		d.outputAt = now
 	}
@@ -77,6 +80,19 @@ func (d *driver) look() {
 		d.wasReady = v.State == agents.Ready
 	}
 	d.view = v
+}
+
+// noteTurnBegan is called when the agent has taken a prompt since the earlier view.
+func (d *driver) noteTurnBegan(earlier view) {
+	if earlier.Draft && d.view.OnScreen && d.view.takesMessage() {
+		d.boxEmptiedAt = time.Now()
+	}
+}
+
+// turnMayBeStarting reports whether the agent took a prompt less than span ago, and has not been seen at work since.
+// The turn may have been too short to see. But on a loaded machine, Gemini and opencode look idle for seconds first.
+func (d *driver) turnMayBeStarting(span time.Duration) bool {
+	return !d.elapsedOrWake(d.boxEmptiedAt, span)
 }
 
 // stable reports whether the state is more than a passing frame. A status that the agent reports after a turn is
