@@ -22,10 +22,6 @@ const (
 	rescanEvery = 5 * time.Second
 )
 
-// watchOpensEntries is true with kqueue, which holds a descriptor for every entry of a watched folder. The folders
-// that have an entry for every worker in history are then not watched: their modification times are polled instead.
-var watchOpensEntries = runtime.GOOS != "linux"
-
 // A Watch reads workers, of any ledgers, and waits until one that it has read may have changed. Use it in a loop:
 // read, decide, Wait. A worker that has not changed is the same pointer again. It is for one goroutine.
 type Watch struct {
@@ -37,6 +33,10 @@ type Watch struct {
 	waited  bool
 	scanned time.Time
 	probed  time.Time
+
+	// opensEntries is true with kqueue, which holds a descriptor for every entry of a watched folder. The folders that
+	// have an entry for every worker in history are then not watched: their modification times are polled instead.
+	opensEntries bool
 }
 
 type listKey struct {
@@ -51,6 +51,8 @@ func NewWatch() *Watch {
 		lists:   map[listKey][]WorkerDir{},
 		dirs:    map[string]bool{},
 		polled:  map[string]time.Time{},
+
+		opensEntries: runtime.GOOS != "linux",
 	}
 }
 
@@ -143,7 +145,7 @@ func (w *Watch) follow(dirs ...string) {
 
 // followHistory is follow for folders that grow with every worker ever created.
 func (w *Watch) followHistory(dirs ...string) {
-	if !watchOpensEntries {
+	if !w.opensEntries {
 		w.follow(dirs...)
 		return
 	}
