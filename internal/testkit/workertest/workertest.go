@@ -115,7 +115,7 @@ func Exited(w *ledger.Worker) {
 func Stopped(w *ledger.Worker) { w.Live, w.StoppedAt = false, time.Now() }
 
 // Held puts a person at the pane of a worker that has reported.
-func Held(w *ledger.Worker) { w.Launch.Held = true }
+func Held(w *ledger.Worker) { w.Launch.HeldReport = w.FinalID() }
 
 // Damaged makes the worker's record unreadable.
 func Damaged(w *ledger.Worker) { w.Record, w.LoadErr = ledger.Record{}, os.ErrInvalid }
