@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/api"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -59,6 +60,10 @@ func printLand(out io.Writer, doc *api.LandDoc) {
 			fmt.Fprintf(out, "%s: landed on %s as %.12s\n", w.Name, base, *w.Landed)
 		}
 	}
+	if len(doc.Workers) == 0 && doc.Error == nil {
+		fmt.Fprintln(out, "no worker is ready to land")
+	}
+	printRemovals(out, "removed", doc.Removals, doc.Kept)
 	printNext(out, doc.Next)
 }
 
@@ -67,7 +72,17 @@ func printPrune(out io.Writer, doc *api.PruneDoc) {
 	if doc.Applied {
 		action = "removed"
 	}
-	for _, removal := range doc.Removals {
+	printRemovals(out, action, doc.Removals, doc.Kept)
+	switch {
+	case len(doc.Removals) == 0:
+		fmt.Fprintln(out, "nothing to remove")
+	case !doc.Applied:
+		fmt.Fprintln(out, "this was a dry run; add --apply")
+	}
+}
+
+func printRemovals(out io.Writer, action string, removals []land.Removal, allKept []land.Kept) {
+	for _, removal := range removals {
 		fmt.Fprintln(out, action, removal.Name)
 		if removal.Ref != "" {
 			fmt.Fprintln(out, "  its work is kept at", removal.Ref)
@@ -76,13 +91,7 @@ func printPrune(out io.Writer, doc *api.PruneDoc) {
 			fmt.Fprintln(out, "  with the ignored", text.Escape(path))
 		}
 	}
-	for _, kept := range doc.Kept {
+	for _, kept := range allKept {
 		fmt.Fprintf(out, "kept %s: %s\n", kept.Name, kept.Reason)
-	}
-	switch {
-	case len(doc.Removals) == 0:
-		fmt.Fprintln(out, "nothing to remove")
-	case !doc.Applied:
-		fmt.Fprintln(out, "this was a dry run; add --apply")
 	}
 }

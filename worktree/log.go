@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,25 +15,42 @@ type LoggedCommit struct {
 	ID       string
 	Authored time.Time
 	Message  string
+
+	author string // the email address
 }
 
 // CommitsSince lists, newest first, the commits of tip that were made since the given time and whose messages hold
 // any of the phrases.
 func (r *Repo) CommitsSince(ctx context.Context, tip string, since time.Time, phrases ...string) ([]LoggedCommit, error) {
-	args := []string{
-		"log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %at %B", "--fixed-strings",
-		fmt.Sprintf("--max-age=%d", since.Unix()),
-	}
+	args := []string{"--fixed-strings", fmt.Sprintf("--max-age=%d", since.Unix()), tip}
 	for _, phrase := range phrases {
 		args = append(args, "--grep="+phrase)
 	}
-	records, err := r.git().list(ctx, append(args, tip, "--")...)
+	return r.log(ctx, args...)
+}
+
+// CommitsBetween lists, oldest first, the commits of tip that none of the others has. It leaves out merges, and the
+// commits that wavedeck makes for itself.
+func (r *Repo) CommitsBetween(ctx context.Context, tip string, others ...string) ([]LoggedCommit, error) {
+	commits, err := r.log(ctx, append([]string{"--reverse", "--no-merges", tip, "--not"}, others...)...)
+	return slices.DeleteFunc(commits, func(c LoggedCommit) bool { return c.author == ownEmail }), err
+}
+
+// Subject returns the first line of a commit's message.
+func (r *Repo) Subject(ctx context.Context, commit string) (string, error) {
+	return r.git().line(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%s", commit, "--")
+}
+
+func (r *Repo) log(ctx context.Context, args ...string) ([]LoggedCommit, error) {
+	command := []string{"log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %at %ae%n%B"}
+	records, err := r.git().list(ctx, slices.Concat(command, args, []string{"--"})...)
 	var commits []LoggedCommit
 	for _, record := range records {
 		id, rest, _ := strings.Cut(record, " ")
-		seconds, message, _ := strings.Cut(rest, " ")
+		seconds, rest, _ := strings.Cut(rest, " ")
+		author, message, _ := strings.Cut(rest, "\n")
 		unix, _ := strconv.ParseInt(seconds, 10, 64)
-		commits = append(commits, LoggedCommit{ID: id, Authored: time.Unix(unix, 0), Message: message})
+		commits = append(commits, LoggedCommit{ID: id, Authored: time.Unix(unix, 0), Message: message, author: author})
 	}
 	return commits, err
 }

@@ -135,6 +135,12 @@ func actionOf(message string) action {
 	return committed
 }
 
+// Wrote reports whether the commit was made in the worktree, and not by amending someone else's.
+func (h *History) Wrote(commit string) bool {
+	_, madeHere := h.madeHere[commit]
+	return madeHere && h.amended[commit] == ""
+}
+
 // isForeign reports whether the worktree took in the commit without making it.
 func (h *History) isForeign(commit string) bool {
 	_, madeHere := h.madeHere[commit]

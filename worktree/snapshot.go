@@ -59,12 +59,18 @@ func (r *Repo) Commit(ctx context.Context, tree, subject string, parents ...stri
 			args = append(args, "-p", parent)
 		}
 	}
-	g := r.git().with("GIT_AUTHOR_NAME=wavedeck", "GIT_AUTHOR_EMAIL=wavedeck@localhost", "GIT_COMMITTER_NAME=wavedeck", "GIT_COMMITTER_EMAIL=wavedeck@localhost")
+	g := r.git().with(
+		"GIT_AUTHOR_NAME=wavedeck", "GIT_AUTHOR_EMAIL="+ownEmail,
+		"GIT_COMMITTER_NAME=wavedeck", "GIT_COMMITTER_EMAIL="+ownEmail,
+	)
 	if r.scratch == "" {
 		g = g.synced()
 	}
 	return g.line(ctx, args...)
 }
+
+// ownEmail marks the commits that wavedeck makes for itself.
+const ownEmail = "wavedeck@localhost"
 
 // Pin keeps a commit from git's garbage collection, and returns its ref.
 func (r *Repo) Pin(ctx context.Context, group, commit string) (string, error) {

@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,10 +26,16 @@ type MergeTarget struct {
 
 // MergeTargetOf works out the worker's merge target as it is now.
 func MergeTargetOf(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) (*MergeTarget, error) {
+	return MergeTargetAt(ctx, repo, w, "")
+}
+
+// MergeTargetAt works out what the merge target would be if the base were at tip. An empty tip is the base's own.
+func MergeTargetAt(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, tip string) (*MergeTarget, error) {
 	base, err := resolveBase(ctx, repo, w)
 	if err != nil {
 		return nil, err
 	}
+	base.Commit = cmp.Or(tip, base.Commit)
 	target := &MergeTarget{Base: base, Commit: base.Commit, repo: repo, seen: map[int]bool{}}
 	if w.Spec.Subject != 0 {
 		return target, nil

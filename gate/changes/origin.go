@@ -119,3 +119,17 @@ func DiffBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head, 
 	}
 	return origin.From, nil
 }
+
+// OwnCommits lists, oldest first, the worker's own commits in a snapshot that have not landed. Merges are left out.
+func OwnCommits(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, snapshot, tip string) ([]worktree.LoggedCommit, error) {
+	commits, err := repo.CommitsBetween(ctx, snapshot, StartCommit(w), tip)
+	if err != nil || len(commits) == 0 {
+		return nil, err
+	}
+	origin, err := OriginOf(ctx, repo, w, snapshot, tip)
+	if err != nil {
+		return nil, err
+	}
+	commits, err = repo.CommitsBetween(ctx, snapshot, origin.From, tip)
+	return slices.DeleteFunc(commits, func(c worktree.LoggedCommit) bool { return !origin.history.Wrote(c.ID) }), err
+}

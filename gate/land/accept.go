@@ -21,6 +21,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/notice"
 )
 
 // Options say who accepts or lands, and on what terms.
@@ -33,6 +34,14 @@ type Options struct {
 	Check []string
 	// Onto, if set, becomes the worker's base when landing.
 	Onto string
+	// Message, if set, is the commit's message. Edit, if set, lets the user change the message.
+	Message string
+	Edit    func(message string) (string, error)
+	// Batch checks the workers together, where that is possible.
+	Batch bool
+	// KeepGoing goes on with the other workers when one cannot land. Batch implies it.
+	KeepGoing bool
+	Notify    notice.Func
 }
 
 var errUnreviewed = errors.New("needs its review's approval")

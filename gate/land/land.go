@@ -19,16 +19,50 @@ const (
 	maxEdits     = 3
 )
 
-// All lands workers in the order given, except that each comes after its predecessors. It stops at the first error.
-// It returns all the workers, in that order, as they then are.
-func All(ctx context.Context, workers []*ledger.Worker, o Options) (after []*ledger.Worker, err error) {
-	for _, w := range predecessorsFirst(workers) {
-		if err == nil {
-			w, err = Land(ctx, w.WorkerDir, o)
+// All lands workers in the order given, except that each comes after its predecessors. Unless the options say
+// otherwise, it stops at the first error. It returns all the workers, in that order, as they then are.
+func All(ctx context.Context, workers []*ledger.Worker, o Options) ([]*ledger.Worker, error) {
+	workers = predecessorsFirst(workers)
+	if o.Batch && len(workers) > 1 {
+		if err := allInBatches(ctx, workers, o); err != nil {
+			return reload(workers), err
 		}
-		after = append(after, w)
 	}
-	return after, err
+	var errs []error
+	for _, w := range workers {
+		if o.Batch && w.State() != ledger.Landed && w.Load().State() == ledger.Landed {
+			continue
+		}
+		_, err := Land(ctx, w.WorkerDir, o)
+		if err == nil {
+			continue
+		}
+		errs = append(errs, err)
+		if keepGoing := o.KeepGoing || o.Batch; !keepGoing || ctx.Err() != nil {
+			break
+		}
+	}
+	return reload(workers), apperr.Join(errs)
+}
+
+func allInBatches(ctx context.Context, workers []*ledger.Worker, o Options) error {
+	repo, err := worktree.Open(ctx, workers[0].Ledger.Checkout)
+	if err != nil {
+		return err
+	}
+	for _, group := range byBase(workers) {
+		if err := landBatches(ctx, repo, group, o); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func reload(workers []*ledger.Worker) (now []*ledger.Worker) {
+	for _, w := range workers {
+		now = append(now, w.Load())
+	}
+	return now
 }
 
 func predecessorsFirst(workers []*ledger.Worker) (ordered []*ledger.Worker) {
@@ -68,7 +102,7 @@ func Land(ctx context.Context, dir ledger.WorkerDir, o Options) (*ledger.Worker,
 	}
 	moves, edits := 0, 0
 	for {
-		err := attempt(ctx, repo, dir, o)
+		err := attempt(ctx, repo, dir, &o)
 		switch {
 		case errors.Is(err, errStale) && edits < maxEdits:
 			edits++
@@ -84,7 +118,7 @@ func Land(ctx context.Context, dir ledger.WorkerDir, o Options) (*ledger.Worker,
 }
 
 // attempt tries once to land a worker. It holds no lock while the checks run, so other landings go on.
-func attempt(ctx context.Context, repo *worktree.Repo, dir ledger.WorkerDir, o Options) error {
+func attempt(ctx context.Context, repo *worktree.Repo, dir ledger.WorkerDir, o *Options) error {
 	w, err := resolveIntent(ctx, repo, dir)
 	if err != nil {
 		return err
@@ -92,14 +126,10 @@ func attempt(ctx context.Context, repo *worktree.Repo, dir ledger.WorkerDir, o O
 	if landed, err := alreadyLanded(ctx, w); err != nil || landed {
 		return err
 	}
-	if err := checkLandable(ctx, repo, w, o); err != nil {
+	if err := checkLandable(ctx, repo, w, *o); err != nil {
 		return err
 	}
-	noChecks := len(o.Check) == 0 && len(w.Spec.Check) == 0
-	if earlier := w.Current().Verdict; noChecks && earlier != nil {
-		o.Check = earlier.Check // those that were given to verify in this round
-	}
-	v, err := verify.Run(ctx, w, verify.Options{Check: o.Check})
+	v, err := verify.Run(ctx, w, verify.Options{Check: checksFor(w, *o)})
 	if err != nil {
 		return err
 	}
@@ -109,10 +139,29 @@ func attempt(ctx context.Context, repo *worktree.Repo, dir ledger.WorkerDir, o O
 			return err
 		}
 	}
-	if err := accept(ctx, w, v, o); err != nil {
+	if err := accept(ctx, w, v, *o); err != nil {
 		return err
 	}
-	return moveBase(ctx, repo, w, v)
+	c := checkedCommit{worker: w, verdict: v}
+	if v.Merged != v.Onto {
+		tip, err := tipWithTree(ctx, repo, w, v.Onto)
+		if err != nil {
+			return err
+		}
+		if c.message, err = commitMessage(ctx, repo, w, v, tip, o); err != nil {
+			return err
+		}
+	}
+	return moveBase(ctx, repo, c)
+}
+
+// checksFor returns the checks that stand in for the brief's, if any.
+func checksFor(w *ledger.Worker, o Options) []string {
+	noChecks := len(o.Check) == 0 && len(w.Spec.Check) == 0
+	if earlier := w.Current().Verdict; noChecks && earlier != nil {
+		return earlier.Check // those that were given to verify in this round
+	}
+	return o.Check
 }
 
 // alreadyLanded reports whether the base has the worker's work as it stands, by a landing of this round.

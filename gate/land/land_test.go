@@ -189,7 +189,7 @@ func TestDependants(t *testing.T) {
 		}
 		_, err = All(t.Context(), workers, Options{})
 		x.Must(err)
-		equal(t, log(x, "main"), "Start, Mine, Do a, Do b, Do c")
+		equal(t, log(x, "main"), "Start, Mine, Do a, Do b, Committed")
 		equal(t, x.User.Read("edited"), "c\n")
 		equal(t, x.User.Has("deleted"), false)
 	}

@@ -1,47 +1,83 @@
 package land
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// moveBase commits the tree that v checked, and moves the worker's base to that commit. It records its intent first,
-// so that whoever comes after a kill can tell whether the base moved.
-func moveBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict) error {
-	lock, err := w.Ledger.LockLand(ctx)
+// A checkedCommit is the commit to make for one worker. It has the tree that the verdict checked.
+type checkedCommit struct {
+	worker  *ledger.Worker
+	verdict *ledger.Verdict
+	message string
+}
+
+// moveBase makes the commits, each on the one before, and moves their base to the last. It records each worker's intent
+// first, so that whoever comes after a kill can tell whether the base moved.
+func moveBase(ctx context.Context, repo *worktree.Repo, commits ...checkedCommit) error {
+	first := commits[0].worker
+	lock, err := first.Ledger.LockLand(ctx)
 	if err != nil {
 		return err
 	}
 	defer lock.Unlock()
-	now, err := resolveIntentLocked(ctx, repo, w.WorkerDir)
+	for _, c := range commits {
+		now, err := resolveIntentLocked(ctx, repo, c.worker.WorkerDir)
+		if err != nil {
+			return err
+		}
+		if landedMeanwhile(c.worker.Current().Landed, now.Rounds[len(c.worker.Rounds)-1].Landed, c.verdict) {
+			return worktree.ErrMoved // starting over finds that it has landed
+		}
+	}
+	tip, err := tipWithTree(ctx, repo, first, commits[0].verdict.Onto)
 	if err != nil {
 		return err
 	}
-	round := len(w.Rounds)
-	if landedMeanwhile(w.Rounds[round-1].Landed, now.Rounds[round-1].Landed, v) {
-		return nil
+	top := tip
+	for _, c := range commits {
+		if top, err = c.commitAndRecordIntent(ctx, repo, top); err != nil {
+			return err
+		}
 	}
-	tip, err := tipWithTree(ctx, repo, w, v.Onto)
-	if err != nil {
+	var errs []error
+	if top != tip {
+		errs = append(errs, repo.FastForward(ctx, first.Spec.BaseBranch, tip, top, lock.File))
+		crashpoint.Hit("advance")
+	}
+	var last *ledger.Worker
+	for _, c := range commits {
+		last, err = resolveIntentLocked(context.WithoutCancel(ctx), repo, c.worker.WorkerDir)
+		errs = append(errs, err)
+	}
+	if err := errors.Join(errs...); err != nil {
 		return err
 	}
+	if landed := last.LastLanding(); landed == nil || landed.Commit != top {
+		const format = "branch %q did not move to %.12s: the checkout changed branch in that instant"
+		return apperr.Errorf(format, first.Spec.BaseBranch, top).
+			WithHint("look for that commit on the branch that is checked out now")
+	}
+	return nil
+}
+
+// commitAndRecordIntent makes the commit on parent, unless the work adds nothing. It returns the base's future tip.
+func (c checkedCommit) commitAndRecordIntent(ctx context.Context, repo *worktree.Repo, parent string) (_ string, err error) {
+	w, v := c.worker, c.verdict
 	intent := &ledger.Landing{
-		Snapshot: v.Snapshot, Branch: w.Spec.BaseBranch, Commit: tip, Empty: v.Merged == v.Onto,
-		Round: round, Verdict: v.Key, At: time.Now(),
+		Snapshot: v.Snapshot, Branch: w.Spec.BaseBranch, Commit: parent, Empty: v.Merged == v.Onto,
+		Round: len(w.Rounds), Verdict: v.Key, Goal: w.Spec.Title, At: time.Now(),
 	}
 	if !intent.Empty {
-		if intent.Commit, err = repo.UserCommit(ctx, v.Merged, tip, commitMessage(now)); err != nil {
-			return err
+		if intent.Commit, err = repo.UserCommit(ctx, v.Merged, parent, c.message); err != nil {
+			return "", err
 		}
 		crashpoint.Hit("commit")
 	}
@@ -49,38 +85,13 @@ func moveBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *led
 		e.Landing = intent
 		return checkSameRound(w, e)
 	})
-	if err != nil {
-		return err
-	}
-	var moveErr error
-	if !intent.Empty {
-		moveErr = repo.FastForward(ctx, intent.Branch, tip, intent.Commit, lock.File)
-		crashpoint.Hit("advance")
-	}
-	now, err = resolveIntentLocked(context.WithoutCancel(ctx), repo, w.WorkerDir)
-	if moveErr != nil || err != nil {
-		return errors.Join(moveErr, err)
-	}
-	if landed := now.Rounds[round-1].Landed; landed == nil || landed.Commit != intent.Commit {
-		return apperr.Errorf("branch %q did not move to %.12s: the checkout changed branch in that instant", intent.Branch, intent.Commit).
-			WithHint("look for that commit on the branch that is checked out now")
-	}
-	return nil
+	return intent.Commit, err
 }
 
 // landedMeanwhile reports whether someone else has landed the work that v checked, between two readings of its round.
 func landedMeanwhile(before, now *ledger.Landing, v *ledger.Verdict) bool {
 	isNew := now != nil && (before == nil || !before.At.Equal(now.At))
 	return isNew && now.Snapshot.Tree == v.Tree
-}
-
-func commitMessage(w *ledger.Worker) string {
-	title := cmp.Or(text.Escape(strings.TrimSpace(w.Spec.Title)), w.Name)
-	trailers := changes.WorkerTrailer + w.Name + "\n"
-	if accepted := w.Current().Accepted; accepted != nil && accepted.Unchecked {
-		trailers += "Wavedeck-Unchecked: true\n"
-	}
-	return title + "\n\n" + trailers
 }
 
 // resolveIntent finishes with a landing of the worker that was killed, if there is one. It puts back the files that

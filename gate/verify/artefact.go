@@ -117,7 +117,7 @@ func (e *verifier) uncaptured(own []worktree.Change) []string {
 
 // merge checks that the worker's own change, and nothing else, merges into its base.
 func (e *verifier) merge(ctx context.Context) (stepResult, error) {
-	target, err := changes.MergeTargetOf(ctx, e.repo, e.w)
+	target, err := changes.MergeTargetAt(ctx, e.repo, e.w, e.stackedOn)
 	if err != nil {
 		// A step's detail has no place for a hint but its own text.
 		return stepResult{}, errors.New(strings.Join(append([]string{err.Error()}, apperr.Hints(err)...), "\n"))
@@ -127,6 +127,7 @@ func (e *verifier) merge(ctx context.Context) (stepResult, error) {
 		return stepResult{}, err
 	}
 	e.onto, e.verdict.Onto = target.Commit, trees[0]
+	e.awaitsPredecessor = len(target.Unlanded) > 0
 	if !e.w.Spec.Kind.ReadOnly() {
 		if strays, err := e.origin.FindStrays(ctx, e.w, target); err != nil || strays != nil {
 			return mixUpResult(strays), err

@@ -18,19 +18,19 @@ import (
 
 // check runs the checks on the merged tree.
 func (e *verifier) check(ctx context.Context) (stepResult, error) {
-	switch {
-	case len(e.checks) == 0 && len(e.changes) == 0:
-		return resultf(ledger.Pass, "no check is needed")
-	case len(e.checks) == 0:
-		files := text.Count(len(e.changes), "file")
-		return resultf(ledger.Inconclusive, "there is no check, and the work changes %s", files)
+	run := checkRun{tree: e.verdict.Merged, title: "the work, merged"}
+	if len(e.changes) > 0 {
+		run.hook = e.preCommit(e.onto)
+	}
+	if len(e.checks) == 0 && run.hook == nil {
+		return e.withoutChecks()
 	}
 	// Pre-flight has not seen a check that was given to verify, or to an older release.
 	if _, err := briefs.VetChecks("/bin/sh", e.checks); err != nil {
 		return resultf(ledger.Inconclusive, "%v", err)
 	}
 	_ = os.Remove(e.w.CheckLog())
-	failure, err := e.runChecks(ctx, checkRun{tree: e.verdict.Merged, title: "the work, merged"})
+	failure, err := e.runChecks(ctx, run)
 	switch {
 	case err != nil:
 		return stepResult{}, err
@@ -38,6 +38,8 @@ func (e *verifier) check(ctx context.Context) (stepResult, error) {
 		// Neither a pass nor a failure need be this tree's. The next caller may have another environment.
 		e.verdict.Provisional = true
 		return resultf(ledger.Inconclusive, "the check may have used the code of another checkout:\n%s", few(e.leaks))
+	case failure == nil && len(e.checks) == 0:
+		return e.withoutChecks()
 	case failure == nil:
 		return e.checkWithBaseDefinitions(ctx)
 	}
@@ -46,6 +48,13 @@ func (e *verifier) check(ctx context.Context) (stepResult, error) {
 		return resultf(ledger.Inconclusive, "%s", failure)
 	}
 	return resultf(ledger.Fail, "%s", failure)
+}
+
+func (e *verifier) withoutChecks() (stepResult, error) {
+	if len(e.changes) == 0 {
+		return resultf(ledger.Pass, "no check is needed")
+	}
+	return resultf(ledger.Inconclusive, "there is no check, and the work changes %s", text.Count(len(e.changes), "file"))
 }
 
 // checkWithBaseDefinitions runs checks that have passed once more, if the work has changed what they mean.
@@ -112,6 +121,7 @@ func (e *verifier) prove(ctx context.Context) (stepResult, error) {
 type checkRun struct {
 	tree  string
 	title string // heads its part of the log
+	hook  *hook  // if set, it runs between the setup and the checks
 	// scratchFiles maps a path in the scratch folder to its content.
 	scratchFiles map[string][]byte
 }
@@ -140,13 +150,15 @@ func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err
 		crashpoint.Hit("remove checkout")
 	}()
 	sh.log("# " + run.title)
-	if err := e.makeCheckout(ctx, run); err != nil {
+	commit, err := e.repo.Commit(ctx, run.tree, "Check of "+e.w.Name, e.onto)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.makeCheckout(ctx, commit, run); err != nil {
 		return nil, err
 	}
 	checkout := describeCheckout(ctx, e.repo, e.w.CheckDir(), e.scratch(), e.onto, run.tree)
-	limit := cmp.Or(e.w.Spec.CheckTimeout, briefs.DefaultCheckTimeout)
-	for i, command := range slices.Concat(e.settings.Setup, e.checks) {
-		isSetup := i < len(e.settings.Setup)
+	runCommand := func(command string, isSetup bool) (*failure, error) {
 		env, err := checkout.Env(ctx, os.Environ())
 		if err != nil {
 			return nil, err
@@ -155,12 +167,9 @@ func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err
 		if !isSetup {
 			e.addLeaks(env.Leaks)
 		}
-		f, err := sh.run(ctx, env, command, limit)
-		if err != nil {
+		f, err := sh.run(ctx, env, command, e.timeout)
+		if err != nil || f == nil {
 			return nil, err
-		}
-		if f == nil {
-			continue
 		}
 		f.isSetup = isSetup
 		if err := f.machineFault(env.Dir, cmp.Or(env.Get("TMPDIR"), "/tmp")); err != nil {
@@ -168,6 +177,22 @@ func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err
 			return nil, err
 		}
 		return f, nil
+	}
+	for _, command := range e.settings.Setup {
+		if f, err := runCommand(command, true); err != nil || f != nil {
+			return f, err
+		}
+	}
+	if run.hook != nil {
+		f, err := e.runHook(ctx, run.hook, commit, func(command string) (*failure, error) { return runCommand(command, false) })
+		if err != nil || f != nil {
+			return f, err
+		}
+	}
+	for _, command := range e.checks {
+		if f, err := runCommand(command, false); err != nil || f != nil {
+			return f, err
+		}
 	}
 	return nil, nil
 }
@@ -177,15 +202,11 @@ func (e *verifier) addLeaks(leaks []string) {
 }
 
 // makeCheckout makes the clean checkout and a new scratch folder.
-func (e *verifier) makeCheckout(ctx context.Context, run checkRun) error {
-	commit, err := e.repo.Commit(ctx, run.tree, "Check of "+e.w.Name, e.onto)
-	if err != nil {
-		return err
-	}
+func (e *verifier) makeCheckout(ctx context.Context, commit string, run checkRun) error {
 	if err := os.RemoveAll(e.scratch()); err != nil {
 		return err
 	}
-	err = errors.Join(os.MkdirAll(e.scratch(), 0o700), os.MkdirAll(e.w.Ledger.ChecksDir(), 0o700))
+	err := errors.Join(os.MkdirAll(e.scratch(), 0o700), os.MkdirAll(e.w.Ledger.ChecksDir(), 0o700))
 	for path, content := range run.scratchFiles {
 		err = errors.Join(err, os.WriteFile(path, content, 0o600))
 	}

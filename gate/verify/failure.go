@@ -13,16 +13,18 @@ import (
 
 // A failure is a command that did not exit 0.
 type failure struct {
-	command  string
-	ending   string           // such as "exit status 1" or "timed out after 10m0s"
-	state    *os.ProcessState // nil after a time-out
-	output   string           // the end of what it printed
-	isSetup  bool
-	diskFull bool // its output said so, or could not be logged
+	command      string
+	ending       string           // such as "exit status 1" or "timed out after 10m0s"
+	state        *os.ProcessState // nil after a time-out
+	output       string           // the end of what it printed
+	isSetup      bool
+	hook         string // the name of the hook, if it was one
+	changedFiles bool   // a hook exited 0, but changed the checkout
+	diskFull     bool   // its output said so, or could not be logged
 }
 
 // blamesWork reports whether the failure says something about the work.
-func (f *failure) blamesWork() bool { return !f.isSetup && f.state != nil }
+func (f *failure) blamesWork() bool { return !f.isSetup && (f.state != nil || f.changedFiles) }
 
 // machineFault returns an error if the machine, and not the work, may have caused the failure. dirs are the folders in
 // which the command writes.
@@ -78,7 +80,11 @@ func (f *failure) String() string {
 	if f.isSetup {
 		s.WriteString("setup ")
 	}
-	fmt.Fprintf(&s, "%q: %s", text.Clip(f.command, 120), f.ending)
+	if f.hook != "" {
+		fmt.Fprintf(&s, "the %s hook: %s", f.hook, f.ending)
+	} else {
+		fmt.Fprintf(&s, "%q: %s", text.Clip(f.command, 120), f.ending)
+	}
 	for _, line := range f.lastLines() {
 		s.WriteString("\n| " + text.Clip(line, 200))
 	}

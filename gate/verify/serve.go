@@ -70,8 +70,13 @@ func verifyAndRecord(ctx context.Context, dir ledger.WorkerDir, askedRound int, 
 	if err != nil {
 		return nil, err
 	}
+	return v, record(ctx, w, v, o)
+}
+
+// record stores a verdict in the worker's current round.
+func record(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options) error {
 	v.Report, v.At, v.Check = w.FinalID(), time.Now(), o.Check
-	_, err = dir.Update(context.WithoutCancel(ctx), func(e ledger.Edit) error {
+	_, err := w.Update(context.WithoutCancel(ctx), func(e ledger.Edit) error {
 		round := &e.Rounds[len(w.Rounds)-1]
 		if old := round.Verdict; old != nil && !o.Again && sameVerdict(old, v) {
 			v.At = old.At
@@ -85,7 +90,7 @@ func verifyAndRecord(ctx context.Context, dir ledger.WorkerDir, askedRound int, 
 		}
 		return nil
 	})
-	return v, err
+	return err
 }
 
 func sameVerdict(a, b *ledger.Verdict) bool {

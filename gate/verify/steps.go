@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -24,14 +26,18 @@ type verifier struct {
 	checks         []string
 	included       worktree.Included // the files that .worktreeinclude copies
 	includedDigest string
+	timeout        time.Duration  // of one command
+	hooks          worktree.Hooks // those that the settings say to run
+	stackedOn      string         // in a batch, the commit that stands in for the base's tip
 
-	snapshot  worktree.Snapshot
-	origin    *changes.Origin   // what the change is counted from
-	onto      string            // the commit that it is merged into
-	changes   []worktree.Change // what the merge changes
-	leaks     []string          // the ways in which a check could reach another checkout
-	ranChecks bool
-	verdict   ledger.Verdict
+	snapshot          worktree.Snapshot
+	origin            *changes.Origin   // what the change is counted from
+	onto              string            // the commit that it is merged into
+	changes           []worktree.Change // what the merge changes
+	leaks             []string          // the ways in which a check could reach another checkout
+	ranChecks         bool
+	awaitsPredecessor bool // onto has work that has not landed
+	verdict           ledger.Verdict
 }
 
 type stepResult struct {
@@ -49,6 +55,7 @@ func newVerifier(ctx context.Context, w *ledger.Worker, o Options) (*verifier, e
 		return nil, err
 	}
 	e := &verifier{w: w, repo: repo, checks: w.Spec.Check}
+	e.timeout = cmp.Or(w.Spec.CheckTimeout, briefs.DefaultCheckTimeout)
 	if len(o.Check) > 0 {
 		e.checks = o.Check
 	}
@@ -59,6 +66,11 @@ func newVerifier(ctx context.Context, w *ledger.Worker, o Options) (*verifier, e
 	// The main checkout may have switched to a branch with other settings since dispatch.
 	e.settings.Setup = w.Spec.SetupCommands(e.settings.Setup)
 	e.settings.Critical = slices.Concat(w.Spec.Critical, e.settings.Critical)
+	if e.settings.Hooks {
+		if e.hooks, err = repo.Hooks(ctx, w.Ledger.Checkout); err != nil {
+			return nil, err
+		}
+	}
 	if e.included, err = repo.Included(ctx, w.Worktree()); err != nil {
 		return nil, err
 	}
@@ -72,23 +84,15 @@ func verifySnapshot(ctx context.Context, w *ledger.Worker, o Options) (*ledger.V
 	if err != nil {
 		return nil, err
 	}
-	now, err := e.repo.Snapshot(ctx, w.Worktree(), w.SnapshotRefs())
-	if e.snapshot, err = changes.OrLastSnapshot(w, now, err); err != nil {
+	if err := e.takeSnapshot(ctx); err != nil {
 		return nil, err
 	}
-	crashpoint.Hit("snapshot")
-	v := &e.verdict
-	v.Snapshot, v.Result = ledger.Snapshot{Commit: e.snapshot.Commit, Tree: e.snapshot.Tree}, ledger.Pass
 	if landed := e.asLanded(ctx); landed != nil {
 		landed.Kept = true
 		return landed, nil
 	}
-	// The first steps are cheap, and what they find is part of the key.
-	mayCheck := e.step(ctx, ledger.StepArtefact, e.artefact) &&
-		e.step(ctx, ledger.StepMerge, e.merge) &&
-		e.step(ctx, ledger.StepScope, e.scope)
-	v.Key = e.key()
-	if !mayCheck {
+	v := &e.verdict
+	if !e.stepsBeforeCheckout(ctx) {
 		v.Merged = ""
 		return v, nil
 	}
@@ -97,6 +101,26 @@ func verifySnapshot(ctx context.Context, w *ledger.Worker, o Options) (*ledger.V
 		return kept, nil
 	}
 	return v, e.checkAndKeep(ctx)
+}
+
+func (e *verifier) takeSnapshot(ctx context.Context) error {
+	now, err := e.repo.Snapshot(ctx, e.w.Worktree(), e.w.SnapshotRefs())
+	if e.snapshot, err = changes.OrLastSnapshot(e.w, now, err); err != nil {
+		return err
+	}
+	crashpoint.Hit("snapshot")
+	e.verdict.Snapshot = ledger.Snapshot{Commit: e.snapshot.Commit, Tree: e.snapshot.Tree}
+	e.verdict.Result = ledger.Pass
+	return nil
+}
+
+// stepsBeforeCheckout runs the cheap steps, whose findings are part of the key. It reports whether the checks may run.
+func (e *verifier) stepsBeforeCheckout(ctx context.Context) bool {
+	mayCheck := e.step(ctx, ledger.StepArtefact, e.artefact) &&
+		e.step(ctx, ledger.StepMerge, e.merge) &&
+		e.step(ctx, ledger.StepScope, e.scope)
+	e.verdict.Key = e.key()
+	return mayCheck
 }
 
 // checkAndKeep runs the steps that need a checkout. It keeps the verdict, unless one of them met an error.
@@ -150,7 +174,7 @@ func (e *verifier) key() string {
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", [][]string{
 		{v.Tree, v.Onto, v.Merged, spec.CheckTimeout.String(), e.includedDigest},
-		e.checks, e.settings.Setup, spec.Prove, spec.Owns, spec.Protect, results,
+		e.checks, e.settings.Setup, spec.Prove, spec.Owns, spec.Protect, results, e.hooks.Names,
 	}))
 	return fmt.Sprintf("%x", sum[:12])
 }

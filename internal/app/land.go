@@ -2,13 +2,19 @@ package app
 
 import (
 	"context"
+	"slices"
+	"strings"
 
+	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/gate/reviews"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
-// Land verifies each worker against its base's tip, and puts that tree on the base. It stops at the first error.
-// It sets o.Caller itself.
+// Land verifies each worker against its base's tip, and puts that tree on the base. It sets o.Caller and o.Notify
+// itself.
 func (a *App) Land(ctx context.Context, workers []*ledger.Worker, o land.Options) ([]*ledger.Worker, error) {
 	ctx, err := a.begin(ctx, "land", workers...)
 	if err != nil {
@@ -17,13 +23,86 @@ func (a *App) Land(ctx context.Context, workers []*ledger.Worker, o land.Options
 	if err := a.vetChecks(o.Check); err != nil {
 		return workers, err
 	}
+	if len(workers) > 1 && o.Message != "" {
+		return workers, apperr.Errorf("one message cannot serve %d commits", len(workers)).
+			WithHint("land one worker at a time, or use --edit")
+	}
 	for _, w := range workers {
 		a.warnIfUnfinished(w)
 	}
-	o.Caller = a.Caller
+	a.warnOfSkippedHooks(ctx, workers)
+	o.Caller, o.Notify = a.Caller, a.Notify
 	workers, err = land.All(ctx, workers, o)
 	for _, w := range workers {
 		a.Announce(ctx, w)
 	}
 	return workers, err
+}
+
+func (a *App) warnOfSkippedHooks(ctx context.Context, workers []*ledger.Worker) {
+	settings, err := a.Settings()
+	if err != nil || settings.Hooks || !slices.ContainsFunc(workers, gate.ProducesCommit) {
+		return
+	}
+	if hooks, _ := a.Repo.Hooks(ctx, a.Ledger.Checkout); len(hooks.Names) > 0 {
+		const format = `skipping this repository's hooks (%s); "hooks = true" in .wavedeck.toml runs them`
+		a.Notify.Warnf(format, strings.Join(hooks.Names, ", "))
+	}
+}
+
+// ReadyToLand lists, in order, the caller's workers that are done, verified or accepted. It leaves out those that wait
+// for a review, and those whose landing the user has undone.
+func (a *App) ReadyToLand(ctx context.Context) ([]*ledger.Worker, error) {
+	all, err := a.Ledger.List()
+	if err != nil {
+		return nil, err
+	}
+	var ready []*ledger.Worker
+	for _, w := range all {
+		isReady := slices.Contains([]ledger.State{ledger.Done, ledger.Verified, ledger.Accepted}, w.State())
+		isClosedReader := !gate.ProducesCommit(w) && w.Closed()
+		if !isReady || isClosedReader || w.Pruned() || w.Spec.Subject != 0 || !w.ChildOf(a.Caller) {
+			continue
+		}
+		if why := a.whyNotReady(ctx, w); why != "" {
+			a.Notify.Progressf("passing over %s: %s", w.Name, why)
+			continue
+		}
+		ready = append(ready, w)
+	}
+	return ready, nil
+}
+
+func (a *App) whyNotReady(ctx context.Context, w *ledger.Worker) string {
+	if w.Spec.BaseBranch == "" {
+		return "its base is not a local branch"
+	}
+	if w.Spec.Review && !w.Closed() && gate.DueNow(w, gate.NewLookup(a.Ledger, nil)).Action != gate.Land {
+		return "it needs its review's approval"
+	}
+	if last := w.LastLanding(); last != nil {
+		tip, err := changes.Tip(ctx, a.Repo, w)
+		if standing, _ := changes.LastLanding(ctx, a.Repo, w, tip); err == nil && standing != last {
+			return "its last landing was undone"
+		}
+	}
+	return ""
+}
+
+// PruneLanded removes those of the workers that have landed, and their reviews.
+func (a *App) PruneLanded(ctx context.Context, workers []*ledger.Worker) (land.Pruned, error) {
+	var landed []*ledger.Worker
+	for _, w := range workers {
+		if w.State() != ledger.Landed || w.Pruned() {
+			continue
+		}
+		landed = append(landed, w)
+		if review := reviews.For(w); review != nil && !review.Pruned() {
+			landed = append(landed, review)
+		}
+	}
+	if len(landed) == 0 {
+		return land.Pruned{}, nil
+	}
+	return a.Prune(ctx, landed, PruneOptions{Apply: true})
 }

@@ -21,7 +21,8 @@ type Landing struct {
 	Commit   string    `json:"commit"`          // the new tip
 	Empty    bool      `json:"empty,omitempty"` // there was nothing to add, so Commit is the tip as it was
 	Round    int       `json:"round"`
-	Verdict  string    `json:"verdict"` // the key of the verdict that let it land
+	Verdict  string    `json:"verdict"`        // the key of the verdict that let it land
+	Goal     string    `json:"goal,omitempty"` // the worker's title at the time
 	At       time.Time `json:"at"`
 }
 

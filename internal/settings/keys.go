@@ -28,6 +28,7 @@ func findName[T ~string](what, word string, names ...T) (T, error) {
 
 var topKeys = []string{
 	"defaults", "agents", "weights", "roles", "setup", "context", "critical", "strict", "detach-key", "on-event",
+	"hooks",
 }
 
 func topKey(word string) (string, error) { return findName("key", word, topKeys...) }
@@ -101,10 +102,9 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 		s.CriticalAt = at
 		s.Critical, err = text.Globs(e.values, !e.isList)
 	case "strict":
-		var v string
-		if v, err = e.oneValue(); err == nil {
-			s.Strict, err = text.Bool(v)
-		}
+		s.Strict, err = e.boolean()
+	case "hooks":
+		s.Hooks, err = e.boolean()
 	case "detach-key":
 		s.DetachKey, err = e.oneValue()
 	case "on-event":
@@ -115,6 +115,14 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 		}
 	}
 	return err
+}
+
+func (e entry) boolean() (bool, error) {
+	value, err := e.oneValue()
+	if err != nil {
+		return false, err
+	}
+	return text.Bool(value)
 }
 
 func (s *Settings) setAgent(e entry) error {

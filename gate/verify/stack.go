@@ -1,0 +1,137 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+)
+
+// A Layer is one worker's change in a stack of changes that are checked together. It has passed the steps that need no
+// checkout.
+type Layer struct {
+	Worker *ledger.Worker
+	// Commit holds this change and all those under it.
+	Commit string
+
+	verifier *verifier
+	check    []string
+}
+
+// Verdict returns what the steps have found so far.
+func (l *Layer) Verdict() *ledger.Verdict { return &l.verifier.verdict }
+
+// Parent returns the commit that the change is merged onto.
+func (l *Layer) Parent() string { return l.verifier.onto }
+
+// Stack merges a worker's change onto the layer below, or onto its base if that is nil. It returns nil if the worker
+// must be verified by itself: a step did not pass, or its verdict needs more than one run of its checks.
+func Stack(ctx context.Context, w *ledger.Worker, below *Layer, o Options) (*Layer, error) {
+	if err := checkRequest(w, o); err != nil {
+		return nil, err
+	}
+	lock, err := lockVerify(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Unlock()
+	w = awaitEndOfTurn(ctx, w.WorkerDir)
+	e, err := newVerifier(ctx, w, o)
+	if err != nil {
+		return nil, err
+	}
+	if below != nil {
+		e.stackedOn = below.Commit
+	}
+	if err := e.takeSnapshot(ctx); err != nil {
+		return nil, err
+	}
+	if !e.stepsBeforeCheckout(ctx) || !e.mayShareChecks(ctx, below) {
+		return nil, ctx.Err()
+	}
+	commit, err := e.repo.Commit(ctx, e.verdict.Merged, "Batch up to "+w.Name, e.onto)
+	return &Layer{Worker: w, Commit: commit, verifier: e, check: o.Check}, err
+}
+
+func (e *verifier) mayShareChecks(ctx context.Context, below *Layer) bool {
+	if e.verdict.Result != ledger.Pass || e.awaitsPredecessor {
+		return false
+	}
+	if len(e.checks) == 0 || len(e.changes) == 0 || len(e.w.Spec.Prove) > 0 {
+		return false
+	}
+	if below != nil && !slices.Equal(below.verifier.settings.Setup, e.settings.Setup) {
+		return false
+	}
+	if _, err := briefs.VetChecks("/bin/sh", e.checks); err != nil {
+		return false
+	}
+	restored, err := e.baseDefinitions(ctx)
+	return err == nil && len(restored.paths) == 0
+}
+
+// CheckStack runs each distinct check of the layers once, on the top one. It reports whether all passed. Unlike Run, it
+// works in the caller's process, and records nothing.
+func CheckStack(ctx context.Context, layers []*Layer) (bool, error) {
+	top := *layers[len(layers)-1].verifier
+	lock, err := lockVerify(ctx, top.w)
+	if err != nil {
+		return false, err
+	}
+	defer lock.Unlock()
+	top.checks, top.onto = nil, layers[0].verifier.onto
+	for _, layer := range layers {
+		top.timeout = max(top.timeout, layer.verifier.timeout)
+		for _, check := range layer.verifier.checks {
+			if !slices.Contains(top.checks, check) {
+				top.checks = append(top.checks, check)
+			}
+		}
+	}
+	_ = os.Remove(top.w.CheckLog())
+	failure, err := top.runChecks(ctx, checkRun{
+		tree: top.verdict.Merged, title: "a batch of " + text.Count(len(layers), "worker"), hook: top.preCommit(top.onto),
+	})
+	return err == nil && failure == nil && len(top.leaks) == 0, err
+}
+
+// RecordPass gives each layer's worker a passing verdict. Call it only after CheckStack has passed those very layers.
+func RecordPass(ctx context.Context, layers []*Layer) ([]*ledger.Verdict, error) {
+	var verdicts []*ledger.Verdict
+	for _, layer := range layers {
+		e, v := layer.verifier, layer.verifier.verdict
+		detail := fmt.Sprintf("%s passed on a batch of %s", text.Count(len(e.checks), "check"), text.Count(len(layers), "worker"))
+		v.Steps = append(slices.Clone(v.Steps), ledger.VerdictStep{Name: ledger.StepCheck, Result: ledger.Pass, Detail: detail})
+		// The work was not checked by itself, so this verdict must never stand in for that.
+		v.Key, v.Provisional = "batch-"+v.Key, true
+		v.CheckedAt = time.Now()
+		err := e.w.KeepVerdict(&v)
+		if err == nil {
+			err = record(ctx, e.w, &v, Options{Check: layer.check})
+		}
+		if err != nil {
+			return nil, err
+		}
+		verdicts = append(verdicts, &v)
+	}
+	return verdicts, nil
+}
+
+// lockVerify waits for any verification of the worker to end, and keeps others from starting.
+func lockVerify(ctx context.Context, w *ledger.Worker) (*ledger.Lock, error) {
+	for {
+		lock, err := w.TryVerify()
+		if !errors.Is(err, ledger.ErrLocked) {
+			return lock, err
+		}
+		if err := w.AwaitVerification(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
