@@ -80,7 +80,6 @@ func TestCommands(t *testing.T) {
 		{"codex", Launch{}, `codex|--no-daemon|-c|sandbox_workspace_write.writable_roots=["/own","/drop"]`},
 		{"codex", Launch{Mode: "dontAsk", Session: "S", Resume: true},
 			"codex|resume|S|--no-daemon|-s|workspace-write|-a|never|--add-dir|/drop"},
-		{"pi", Launch{Session: "S", Resume: true}, "pi|--session|/own/pi-S.jsonl"},
 		{"opencode", Launch{Session: "S", Resume: true}, "OPENCODE_PERMISSION={" + grant + "|opencode|--session|S"},
 		{scriptedName, Launch{Session: "S", Mode: "any"},
 			"/a b/wavedeck|_agent|--session|S|--transcript|/own/scripted-S.jsonl"},
@@ -101,6 +100,14 @@ func TestCommands(t *testing.T) {
 	}
 	if _, _, err := codex().Command(Launch{Resume: true}); !errors.Is(err, ErrLost) {
 		t.Errorf("resuming with no id: %v", err)
+	}
+}
+
+func TestPiGetsItsTranscriptAndExtensionInThePrivateFolder(t *testing.T) {
+	dir := t.TempDir()
+	got := command(t, pi(), Launch{Session: "S", Private: dir})
+	if got != "pi|--session|"+dir+"/pi-S.jsonl|--extension|"+dir+"/pi-extension.js" || !saved(dir+"/pi-extension.js") {
+		t.Errorf("got %s", got)
 	}
 }
 

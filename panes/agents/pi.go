@@ -1,9 +1,12 @@
 package agents
 
 import (
+	_ "embed"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/google/renameio/v2"
 )
 
 func pi() *Profile {
@@ -15,12 +18,22 @@ func pi() *Profile {
 		modes: map[string]mode{
 			"": {}, "acceptEdits": bypass, "dontAsk": bypass, "auto": bypass, "bypassPermissions": bypass,
 		},
-		args: func(l Launch, _ []string) (args, env []string, err error) {
-			return option([]string{"--session", piFile(l.Private, l.Session)}, "--model", l.Model), nil, nil
-		},
+		args:   piArgs,
 		find:   func(s Search) (Conversation, error) { return atPath("pi", s.ID, piFile(s.Private, s.ID)) },
 		latest: piLatest, look: piLook, entries: piEntries, usage: piUsage,
 	}
+}
+
+//go:embed pi_extension.js
+var piExtension []byte
+
+func piArgs(l Launch, _ []string) (args, env []string, err error) {
+	extension := filepath.Join(l.Private, "pi-extension.js")
+	if err := renameio.WriteFile(extension, piExtension, 0o600); err != nil {
+		return nil, nil, err
+	}
+	args = []string{"--session", piFile(l.Private, l.Session), "--extension", extension}
+	return option(args, "--model", l.Model), nil, nil
 }
 
 // piFile is the transcript of a conversation. After /new, pi names a file itself, and that name is the id.
@@ -56,6 +69,9 @@ func piLook(title string, rows []string) Reading {
 	}
 	last := rows[lastRow(rows[:end], blank)+1 : end+1]
 	switch {
+	case spins(last[0]) && strings.Contains(last[0], " Request refused with HTTP "): // from piExtension
+		_, reason, _ := strings.Cut(strings.TrimSpace(last[0]), " ")
+		r = Reading{State: Busy, Retrying: true, Detail: reason}
 	case spins(last[0]) && strings.Contains(last[0], " Retrying ("):
 		r = Reading{State: Busy, Retrying: true, Detail: "a request failed"}
 		if failed := lastRow(rows[:end], begins(" Error: ")); failed >= 0 {

@@ -3,8 +3,13 @@
 package rig
 
 import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 // Nothing but the report is granted, and a queued message does not answer the prompt.
@@ -64,22 +69,44 @@ func TestAPIErrorStallsUntilAMessage(t *testing.T) {
 }
 
 func TestUsageLimitStallsAndGivesItsResetTime(t *testing.T) {
-	shown := map[string]string{
-		"claude": "limit · resets ", "codex": "try again at ", "gemini": "Access resets at ",
-		"opencode": "Usage limit reached",
-		"pi":       "429",
-	}
 	each(t, all, func(u *user, agent string) {
-		script := "LIMIT: 7200\n"
-		switch agent {
-		case "claude": // it shows a limit only to a subscriber
+		if agent == "claude" { // it shows a limit only to a subscriber
 			u.env = append(u.env, "ANTHROPIC_API_KEY=", "CLAUDE_CODE_OAUTH_TOKEN=sk-ant-oat01-dummy")
-		case "pi": // it shows nothing while it obeys a Retry-After header
-			script = "FAIL: 429\n"
 		}
-		u.dispatch(agent, script)
-		if a := u.gate("stalled"); !strings.Contains(a.Error, shown[agent]) {
+		u.dispatch(agent, "LIMIT: 7200\n")
+		if a := u.gate("stalled"); !strings.Contains(a.Error, "limit") && !strings.Contains(a.Error, "429") {
 			u.Errorf("the gate does not give the limit: %q", a.Error)
 		}
+		if wait := time.Until(u.recordedResetTime()); wait < 115*time.Minute || wait > 121*time.Minute {
+			u.Errorf("the limit is recorded to end in %v, want two hours", wait)
+		}
 	})
+}
+
+// recordedResetTime reads the record of the only worker.
+func (u *user) recordedResetTime() time.Time {
+	u.Helper()
+	paths, _ := filepath.Glob(filepath.Join(u.home, "my state/*/workers/*/worker.json"))
+	if len(paths) != 1 {
+		u.Fatalf("the records are %q", paths)
+	}
+	var record struct {
+		Launch struct {
+			ResetsAt time.Time `json:"resets_at"`
+		}
+	}
+	b, err := os.ReadFile(paths[0])
+	if err := errors.Join(err, json.Unmarshal(b, &record)); err != nil {
+		u.Fatal(err)
+	}
+	return record.Launch.ResetsAt
+}
+
+func TestPiStallsOnceItGivesUpRetrying(t *testing.T) {
+	u := newUser(t)
+	u.dispatch("pi", "FAIL: 429\n")
+	u.awaitText("Retry failed")
+	if a := u.gate("stalled"); !strings.Contains(a.Error, "429") {
+		t.Errorf("the gate does not give the error: %q", a.Error)
+	}
 }
