@@ -75,7 +75,8 @@ func (c *cli) addFlag(command *cobra.Command, p api.Param) {
 		_ = command.RegisterFlagCompletionFunc(p.Name, c.completeWorkers)
 	}
 	if len(p.Choices) > 0 {
-		_ = command.RegisterFlagCompletionFunc(p.Name, cobra.FixedCompletions(p.Choices, cobra.ShellCompDirectiveNoFileComp))
+		choices := cobra.FixedCompletions(p.Choices, cobra.ShellCompDirectiveNoFileComp)
+		_ = command.RegisterFlagCompletionFunc(p.Name, choices)
 	}
 }
 
@@ -154,7 +155,7 @@ func joinWords(args []string) (string, error) {
 }
 
 // completeWorkers offers the workers' names, with their states.
-func (c *cli) completeWorkers(command *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func (c *cli) completeWorkers(command *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 	var names []cobra.Completion
 	if a, err := app.Open(command.Context(), app.Session{RepoPath: c.repo}); err == nil {
 		workers, _ := a.List(app.Filter{}) // a shell has no place to show an error

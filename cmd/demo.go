@@ -41,7 +41,9 @@ func (c *cli) demo(ctx context.Context, headless bool) (err error) {
 	}
 	defer func() { err = errors.Join(err, env.Close()) }()
 	if c.isInteractive() && !headless {
-		return env.Show(ctx, func(ctx context.Context) error { return tui.Run(ctx, env.App, tui.Options{Banner: demo.Banner}) })
+		return env.Show(ctx, func(ctx context.Context) error {
+			return tui.Run(ctx, env.App, tui.Options{Banner: demo.Banner})
+		})
 	}
 	out := os.Stdout
 	if c.json {

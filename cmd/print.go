@@ -158,7 +158,8 @@ func printInbox(out io.Writer, doc *api.InboxDoc) {
 		if event.Worker.Ledger.Key != doc.Ledger.Key {
 			line += " in " + event.Worker.Ledger.Checkout
 		}
-		fmt.Fprintf(out, "%s%s (%s ago, id %s)\n", line, describe.Reported(event.Report), describe.Age(event.At), event.ID)
+		line += describe.Reported(event.Report)
+		fmt.Fprintf(out, "%s (%s ago, id %s)\n", line, describe.Age(event.At), event.ID)
 	}
 }
 

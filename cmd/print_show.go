@@ -23,7 +23,8 @@ func printShow(out io.Writer, doc *api.ShowDoc) {
 		return
 	}
 	if w.LoadErr != nil {
-		fmt.Fprintf(out, "#%d %s: %s, process %s\n%s\n", w.Number, w.Name, w.State(), processCell(w), apperr.Text(w.LoadErr))
+		fmt.Fprintf(out, "#%d %s: %s, process %s\n", w.Number, w.Name, w.State(), processCell(w))
+		fmt.Fprintln(out, apperr.Text(w.LoadErr))
 		return
 	}
 	fmt.Fprintf(out, "#%d %s: %s for %s\n", w.Number, w.Name, w.State(), describe.Age(w.StateSince().At))
@@ -53,7 +54,8 @@ func commaList(words ...string) string {
 func printAsked(out io.Writer, s ledger.Spec) {
 	printFact(out, "goal", "%s", s.Title)
 	printFact(out, "run by", "%s", cmp.Or(commaList(s.Agent, s.Model, s.PermissionMode), shellquote.Join(s.Command...)))
-	printFact(out, "as", "%s; reports to %s", commaList(string(s.Kind), string(s.Role), string(s.Weight)), s.Notify.Owner)
+	printFact(out, "as", "%s; reports to %s",
+		commaList(string(s.Kind), string(s.Role), string(s.Weight)), s.Notify.Owner)
 	printFact(out, "base", "%s", s.Base)
 	printFact(out, "owns", "%s", commaList(s.Owns...))
 	printFact(out, "protect", "%s", commaList(s.Protect...))
@@ -67,7 +69,8 @@ func printRecorded(out io.Writer, worker api.Worker) {
 	if worker.Worktree != nil {
 		printFact(out, "worktree", "%s, on %s", *worker.Worktree, w.Branch)
 	}
-	printFact(out, "round", "%d, %s; attempt %d of %d", w.RoundNumber(), w.Delivery(), w.AttemptsSpent(), w.Spec.Attempts)
+	printFact(out, "round", "%d, %s; attempt %d of %d",
+		w.RoundNumber(), w.Delivery(), w.AttemptsSpent(), w.Spec.Attempts)
 	for round := 1; round <= len(w.Rounds); round++ {
 		for _, report := range w.FinalsOf(round) {
 			printFact(out, "report", "round %d, %s ago:%s", round, describe.Age(report.At), describe.Reported(&report))

@@ -118,7 +118,8 @@ func (m *messageWait) check(w *ledger.Worker) (over bool, err error) {
 	case round.Unconfirmed && round.OpenedAt.IsZero():
 		return true, fmt.Errorf("the message could not be typed to %q: %s", w.Name, host.HostLog(w.WorkerDir))
 	case round.Unconfirmed:
-		m.notify.Warnf(`the message was typed to %q, but no turn was seen to begin; look with "wavedeck read %[1]s"`, w.Name)
+		m.notify.Warnf(`the message was typed to %q, but no turn was seen to begin; look with "wavedeck read %[1]s"`,
+			w.Name)
 		return true, nil
 	case !w.Live:
 		return true, StartError(w)
@@ -155,7 +156,8 @@ func StartError(w *ledger.Worker) error {
 		reason = w.Launch.Exit.Reason
 	}
 	shown, _ := host.Address(w.WorkerDir).Text(false) // a host that failed early has left no screen
-	lines := slices.DeleteFunc(strings.Split(shown, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	isBlank := func(line string) bool { return strings.TrimSpace(line) == "" }
+	lines := slices.DeleteFunc(strings.Split(shown, "\n"), isBlank)
 	for _, line := range lines[max(len(lines)-shownErrorLines, 0):] {
 		reason += "\n  | " + line
 	}

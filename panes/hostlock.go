@@ -29,7 +29,9 @@ const (
 
 // takeHostLock takes the lock that the worker's next host needs. The old launch is the one that the caller means to
 // replace. It reports whether it had to end that launch.
-func takeHostLock(ctx context.Context, dir ledger.WorkerDir, old *ledger.Launch, d Delivery) (*ledger.Lock, bool, error) {
+func takeHostLock(
+	ctx context.Context, dir ledger.WorkerDir, old *ledger.Launch, d Delivery,
+) (*ledger.Lock, bool, error) {
 	began := time.Now()
 	var lock *ledger.Lock
 	endedOld := false
@@ -85,8 +87,8 @@ func decideOnLock(w *ledger.Worker, old *ledger.Launch, d Delivery, waited time.
 	}
 	// A worker that has reported is ended only for wavedeck's own answer to that report, or to replace its agent.
 	answersReport := d.Kind == ledger.MessageRework || d.Kind == ledger.MessageReview
-	if isBusy || !(answersReport || d.replacesAgent()) {
-		return giveUp
+	if !isBusy && (answersReport || d.replacesAgent()) {
+		return endProcess
 	}
-	return endProcess
+	return giveUp
 }

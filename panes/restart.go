@@ -64,8 +64,8 @@ func (l Lifecycle) recordNewLaunch(
 	_, err = os.Stat(w.Worktree())
 	wasDeleted := err != nil
 	if wasDeleted {
-		l.Notify.Warnf("the worktree of %q was deleted; it is made again from branch %s, without what was not committed",
-			w.Name, w.Branch)
+		l.Notify.Warnf("the worktree of %q was deleted; it is made again from branch %s, "+
+			"without what was not committed", w.Name, w.Branch)
 	}
 	if err := l.makeWorktree(ctx, w, ""); err != nil {
 		return nil, fmt.Errorf("worker %q %w: %w", w.Name, ErrStart, err)
@@ -109,8 +109,8 @@ func (l Lifecycle) requeue(ctx context.Context, w *ledger.Worker, d Delivery) er
 	if err != nil {
 		return err
 	}
-	l.Notify.Progressf(`%s had not started, and is waiting again; "wavedeck dispatch --ready" starts it once it can start`,
-		w.Name)
+	l.Notify.Progressf("%s had not started, and is waiting again; "+
+		`"wavedeck dispatch --ready" starts it once it can start`, w.Name)
 	return nil
 }
 
@@ -165,7 +165,8 @@ func nextConversation(w *ledger.Worker, d Delivery) (ledger.Conversation, error)
 	neverBegan := err == nil && !w.Conversation.Begun
 	if neverBegan || errors.Is(err, agents.ErrLost) {
 		return none, apperr.Errorf("the conversation of worker %q is lost, so it cannot be resumed", w.Name).
-			WithHint(`"wavedeck resume %s --fresh" opens a new one in the same worktree, with the brief and the reports`, w.Name)
+			WithHint(`"wavedeck resume %s --fresh" opens a new one in the same worktree, with the brief and the reports`,
+				w.Name)
 	}
 	next := w.Conversation
 	next.ID, next.Transcript = found.ID, found.Path

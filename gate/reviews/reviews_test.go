@@ -32,6 +32,7 @@ func TestAReviewStartsOnlyOnWorkThatCouldBeAccepted(t *testing.T) {
 func TestWhatAReviewsReportMeans(t *testing.T) {
 	type meaning struct{ approves, requestsChanges, needsRerun bool }
 	again := is.Queued(ledger.MessageSend)
+	twice := func(w *ledger.Worker) { is.After(w, is.Verified, again, is.Verified) }
 	edited := func(w *ledger.Worker) { w.Current().Verdict.Tree = "another" }
 	lastAttempt := func(w *ledger.Worker) { w.Spec.Attempts = 1 }
 	for name, test := range map[string]struct {
@@ -43,12 +44,12 @@ func TestWhatAReviewsReportMeans(t *testing.T) {
 		"blocked":                        {steps{is.Verified}, is.Blocked, meaning{}},
 		"done":                           {steps{is.Verified}, is.Done, meaning{approves: true}},
 		"done, on another tree":          {steps{is.Verified, edited}, is.Done, meaning{needsRerun: true}},
-		"done, same tree in a new round": {steps{is.Verified, again, is.Verified}, is.Done, meaning{approves: true}},
-		"done, on a reader's old round":  {steps{is.Reader, is.Verified, again, is.Verified}, is.Done, meaning{needsRerun: true}},
+		"done, same tree in a new round": {steps{twice}, is.Done, meaning{approves: true}},
+		"done, on a reader's old round":  {steps{is.Reader, twice}, is.Done, meaning{needsRerun: true}},
 		"failed":                         {steps{is.Verified}, is.Failed, meaning{requestsChanges: true}},
 		"failed, with no attempt left":   {steps{lastAttempt, is.Verified}, is.Failed, meaning{}},
 		"failed, and sent back already":  {steps{is.Verified, again}, is.Failed, meaning{}},
-		"failed, and reworked unchanged": {steps{is.Verified, again, is.Verified}, is.Failed, meaning{needsRerun: true}},
+		"failed, and reworked unchanged": {steps{twice}, is.Failed, meaning{needsRerun: true}},
 	} {
 		work, review := is.New(1, "a", test.work...), is.New(2, "a-review", is.ReviewOf(1), test.review)
 		got := meaning{

@@ -35,7 +35,8 @@ func (f *briefFlags) params() []Param {
 		{Name: "argv", Place: AfterDash, Value: &f.command, Help: "a plain command to run instead of an agent"},
 	}
 	for _, key := range f.keys {
-		param := Param{Name: key.Name, Help: key.Help, Choices: key.Choices, Given: &key.given, Workers: key.Name == "after"}
+		param := Param{Name: key.Name, Help: key.Help, Choices: key.Choices, Given: &key.given}
+		param.Workers = key.Name == "after"
 		switch key.Type {
 		case briefs.One:
 			param.Value = &key.one

@@ -69,7 +69,7 @@ func (r *gateRequest) Params() []Param {
 		{Name: "until", Value: &r.until, Help: "a `STATUS` that releases (default done)"},
 		{Name: "require-pr", Value: &r.RequirePR, Help: "release only on a report with a pr"},
 		{Name: "verify", Value: &r.Verify, Help: "release a done only on a passing verdict"},
-		{Name: "rework", Value: &r.Rework, Help: "verify, and send a failing verdict back until the attempts are spent"},
+		{Name: "rework", Value: &r.Rework, Help: "verify, and send failing work back until the attempts are spent"},
 		{Name: "timeout", Value: &r.timeout, Help: "how long to wait in all"},
 		{Name: "stall", Value: &r.Stall, Help: "how long a worker may be stalled, as at a dialog or an error"},
 	}
@@ -88,8 +88,9 @@ func (r *gateRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		r.Until = append(r.Until, status)
 	}
 	names := slices.Concat(r.any.Names, r.all.Names, r.names, r.targets)
+	query := gate.Query{Conditions: r.Conditions, All: r.all.On, Names: names, Except: r.except}
 	began := time.Now()
-	result, err := a.Gate(ctx, gate.Query{Conditions: r.Conditions, All: r.all.On, Names: names, Except: r.except}, r.timeout)
+	result, err := a.Gate(ctx, query, r.timeout)
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,9 @@ type HandoffDoc struct {
 }
 
 func (r *handoffRequest) Params() []Param {
-	return []Param{{Name: "note", Value: &r.note, Given: &r.hasNote, Help: "first leave this `TEXT` for your successor"}}
+	return []Param{
+		{Name: "note", Value: &r.note, Given: &r.hasNote, Help: "first leave this `TEXT` for your successor"},
+	}
 }
 
 func (r *handoffRequest) Run(ctx context.Context, c *Call) (Document, error) {

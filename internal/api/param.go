@@ -45,7 +45,9 @@ type NamesSwitch struct {
 }
 
 func workerArg(name *string) Param {
-	return Param{Name: "name", Place: Arg, Value: name, Required: true, Workers: true, Help: "a worker's name or number"}
+	return Param{
+		Name: "name", Place: Arg, Value: name, Required: true, Workers: true, Help: "a worker's name or number",
+	}
 }
 
 func workerArgs(names *[]string, required bool) Param {

@@ -35,7 +35,7 @@ func (r *pruneRequest) Params() []Param {
 	return []Param{
 		workerArgs(&r.names, false),
 		{Name: "apply", Value: &r.Apply, Help: "remove them"},
-		{Name: "discard", Value: &r.Discard, Help: "remove the named workers even if not landed; a ref keeps their work"},
+		{Name: "discard", Value: &r.Discard, Help: "remove the named workers even if unlanded; refs keep their work"},
 	}
 }
 

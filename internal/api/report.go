@@ -32,7 +32,10 @@ type ReportDoc struct {
 
 func (r *reportRequest) Params() []Param {
 	return []Param{
-		{Name: "status", Value: (*string)(&r.Status), Required: true, Help: "planned, done, blocked, failed or partial"},
+		{
+			Name: "status", Value: (*string)(&r.Status), Required: true,
+			Help: "planned, done, blocked, failed or partial",
+		},
 		{Name: "note", Value: &r.Note, Help: "one line of at most 200 characters; needed unless done or planned"},
 		{Name: "pr", Value: &r.pr, Given: &r.hasPR, Help: "the `NUMBER` of a pull request"},
 		{Name: "file", Value: &r.File, Help: "hand in the longer text at `PATH`, or on stdin for -"},

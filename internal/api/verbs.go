@@ -62,7 +62,7 @@ type Call struct {
 	TerminalIn, TerminalOut *os.File
 	// ForText means that the document is only printed as text, so the costly fields that text lacks stay null.
 	ForText bool
-	// Deliver presents a document before the request has ended. Inbox needs it: it claims events only once they are out.
+	// Deliver presents a document before the request has ended. Inbox claims events only after that.
 	Deliver func(Document) error
 	// Progress, if set, gets a run's workers, and those of them whose state has just changed.
 	Progress func(all, changed []*ledger.Worker)

@@ -84,7 +84,8 @@ func ledgerOfPath(path string) *ledger.Ledger {
 	all, _ := ledger.All(home) // a ledger that does not open cannot be matched
 	for _, l := range all {
 		// The folder itself may be gone, so compare its name and its parent.
-		if filepath.Base(l.Checkout) == filepath.Base(path) && sameFolder(filepath.Dir(l.Checkout), filepath.Dir(path)) {
+		sameName := filepath.Base(l.Checkout) == filepath.Base(path)
+		if sameName && sameFolder(filepath.Dir(l.Checkout), filepath.Dir(path)) {
 			return l
 		}
 	}

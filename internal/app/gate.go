@@ -65,7 +65,8 @@ func (a *App) waitAndRework(ctx context.Context, g *gate.Gate) (gate.Result, err
 			return result, nil
 		}
 		if ctx.Err() != nil {
-			return gate.Result{Outcome: gate.Timeout, Waiting: append(result.Waiting, w.Load())}, nil
+			timedOut := gate.Result{Outcome: gate.Timeout, Waiting: append(result.Waiting, w.Load())}
+			return timedOut, nil //nolint:nilerr // a timeout is an outcome
 		}
 		if err != nil {
 			a.Notify.Warnf("%s could not be sent back: %v", w.Name, err)

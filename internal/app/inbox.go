@@ -21,7 +21,9 @@ func (a *App) Box(owner, holder string) inbox.Box {
 }
 
 // ReadInbox passes the pending events to deliver, and claims them once it has returned.
-func (a *App) ReadInbox(ctx context.Context, b inbox.Box, o inbox.ReadOptions, deliver func([]inbox.Event) error) error {
+func (a *App) ReadInbox(
+	ctx context.Context, b inbox.Box, o inbox.ReadOptions, deliver func([]inbox.Event) error,
+) error {
 	op := Operation("inbox")
 	if o.Peek {
 		op = "inbox --peek"

@@ -121,8 +121,8 @@ func (r *run) reload(ctx context.Context, watch *ledger.Watch) {
 		}
 	}
 	r.setWorkers(workers, r.Ledger)
-	if r.Progress != nil {
-		r.Progress(workers, r.ObserveLandings(ctx, changed))
+	if r.options.Progress != nil {
+		r.options.Progress(workers, r.ObserveLandings(ctx, changed))
 	}
 }
 
@@ -175,7 +175,7 @@ func (r *run) acceptOrLand(ctx context.Context, j job) error {
 	if j.action == gate.Land {
 		r.landing.Lock()
 		defer r.landing.Unlock()
-		_, err := r.App.Land(ctx, []*ledger.Worker{j.worker}, land.Options{})
+		_, err := r.Land(ctx, []*ledger.Worker{j.worker}, land.Options{})
 		return err
 	}
 	if _, err := r.Verify(ctx, j.worker, verify.Options{}); err != nil {

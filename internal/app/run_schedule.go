@@ -18,7 +18,7 @@ const turnGrace = 5 * time.Second
 
 // A schedule decides which jobs a run begins. It starts nothing itself. Its maps are by worker number.
 type schedule struct {
-	RunOptions
+	options   RunOptions
 	confirmed bool // needs-human work may start
 	breakAt   int  // the first worker with session-break that was open when the run began, or 0
 
@@ -61,7 +61,7 @@ func (j job) rank() int {
 
 func newSchedule(o RunOptions, workers []*ledger.Worker) *schedule {
 	s := &schedule{
-		RunOptions: o, workers: workers, verified: map[int]bool{}, running: map[int]job{}, failed: map[int]jobResult{},
+		options: o, workers: workers, verified: map[int]bool{}, running: map[int]job{}, failed: map[int]jobResult{},
 	}
 	for _, w := range workers {
 		if s.breakAt == 0 && w.Spec.SessionBreak && !w.Closed() {
@@ -89,7 +89,7 @@ type pass struct {
 func (s *schedule) next(now time.Time) pass {
 	next := pass{alarm: now.Add(time.Minute)}
 	var due []job
-	freeSlots := s.Jobs
+	freeSlots := s.options.Jobs
 	for _, w := range s.workers {
 		j, isRunning := s.running[w.Number]
 		if !isRunning {
@@ -141,7 +141,7 @@ func (s *schedule) finish(result jobResult) {
 }
 
 func (s *schedule) evaluate(w *ledger.Worker, now time.Time) gate.Event {
-	return gate.Conditions{Rework: true, Stall: s.Stall}.Evaluate(w, w.Verdict(), now)
+	return gate.Conditions{Rework: true, Stall: s.options.Stall}.Evaluate(w, w.Verdict(), now)
 }
 
 // atWork reports whether the worker's agent fills a slot. If that ends by itself at some time, it returns that too.
@@ -174,7 +174,7 @@ func (s *schedule) jobFor(w *ledger.Worker, now time.Time) job {
 // actionFor narrows what is due for a worker to what a run does unasked.
 func (s *schedule) actionFor(w *ledger.Worker, now time.Time) gate.Action {
 	if w.Accepted() && w.Spec.Subject == 0 {
-		if s.Land && isUnlanded(w) && w.UndoneLanding == nil {
+		if s.options.Land && isUnlanded(w) && w.UndoneLanding == nil {
 			return gate.Land
 		}
 		return ""
@@ -198,7 +198,7 @@ func (s *schedule) actionFor(w *ledger.Worker, now time.Time) gate.Action {
 		return ""
 	case step.Action == gate.Accept || step.Action == gate.Land || step.Action == gate.AddReview:
 		// For AddReview this fails, and the error says how to add the review.
-		if s.Land && gate.ProducesCommit(w) {
+		if s.options.Land && gate.ProducesCommit(w) {
 			return gate.Land
 		}
 		return gate.Accept
@@ -260,7 +260,7 @@ func (s *schedule) whyUnfinished(w *ledger.Worker, now time.Time) error {
 		return w.LoadErr
 	case failure.retryKey == s.retryKey(w):
 		return failure.err
-	case s.Land && w.UndoneLanding != nil:
+	case s.options.Land && w.UndoneLanding != nil:
 		return apperr.Errorf("the landing of worker %q was undone, and a run does not land it again", w.Name).
 			WithKind(apperr.NeedsPerson).WithHint(`"wavedeck land %s" does`, w.Name)
 	case w.Accepted() || hasApproved || reviews.IsForOldRound(w, s.get(w.Spec.Subject)):

@@ -6,11 +6,13 @@ func files() map[string]string {
 	return map[string]string{
 		"gitconfig": "[user]\n\tname = wavedeck demo\n\temail = demo@example.invalid\n",
 
-		"shop/README.md":      "# shop\n\nA scratch project for the wavedeck demo.\n",
-		"shop/cart.sh":        "total() { echo 0; }\n",
-		"shop/price.sh":       "with_tax() { echo \"$1\"; }\n",
-		"shop/test/cart.sh":   ". ./cart.sh\ngot=$(total 3 4 5)\n[ \"$got\" = 12 ] || { echo \"total 3 4 5: got $got, want 12\"; exit 1; }\n",
-		"shop/test/price.sh":  ". ./price.sh\ngot=$(with_tax 100)\n[ \"$got\" = 120 ] || { echo \"with_tax 100: got $got, want 120\"; exit 1; }\n",
+		"shop/README.md": "# shop\n\nA scratch project for the wavedeck demo.\n",
+		"shop/cart.sh":   "total() { echo 0; }\n",
+		"shop/price.sh":  "with_tax() { echo \"$1\"; }\n",
+		"shop/test/cart.sh": ". ./cart.sh\ngot=$(total 3 4 5)\n" +
+			"[ \"$got\" = 12 ] || { echo \"total 3 4 5: got $got, want 12\"; exit 1; }\n",
+		"shop/test/price.sh": ". ./price.sh\ngot=$(with_tax 100)\n" +
+			"[ \"$got\" = 120 ] || { echo \"with_tax 100: got $got, want 120\"; exit 1; }\n",
 		"shop/.wavedeck.toml": "[defaults]\nagent = \"scripted\"\n",
 
 		"briefs/cart.md": `---

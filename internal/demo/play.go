@@ -108,7 +108,8 @@ func (e *Env) respond(ctx context.Context, result gate.Result, say printf) error
 		return err
 	case gate.Stalled:
 		say("stalled: %v\n", outcomeErr)
-		say("$ wavedeck attach %s    # wavedeck answers no dialog; here the demo plays the person, who presses y", w.Name)
+		say("$ wavedeck attach %s    # wavedeck answers no dialog; here the demo plays the person, who presses y",
+			w.Name)
 		return approve(ctx, w)
 	}
 	return outcomeErr
