@@ -191,6 +191,9 @@ func (g *Gate) evaluate(ctx context.Context, w *ledger.Worker, now time.Time) fi
 		isVerifying = v.verdict == nil && v.err == nil
 	}
 	found.Event = g.Evaluate(w, found.verdict, now)
+	if found.Outcome == WorkerGone && w.IsBeingRestarted() {
+		return finding{worker: w, Event: Event{At: now.Add(ledger.RestartPoll)}}
+	}
 	if found.Outcome != VerifyDue {
 		return found
 	}

@@ -29,20 +29,33 @@ func (l Lifecycle) restart(ctx context.Context, dir ledger.WorkerDir, d Delivery
 			return err
 		}
 	}
-	lock, endedOld, err := takeHostLock(ctx, dir, w.Launch, d)
-	if err != nil {
-		return err
-	}
-	w, err = l.recordNewLaunch(ctx, dir, d, endedOld)
-	if err == nil {
-		err = host.Spawn(dir, lock)
-	}
-	lock.Unlock()
+	w, err := l.replaceLaunch(ctx, w, d)
 	if err != nil {
 		return err
 	}
 	// Wait only for the first message. Each later one is typed after a turn, which may be long.
 	return l.await(ctx, dir, messageWait{id: w.Queue[0].ID, began: time.Now(), timeout: d.Timeout})
+}
+
+// replaceLaunch ends what is left of the worker's launch, and starts a host for a new one.
+func (l Lifecycle) replaceLaunch(ctx context.Context, w *ledger.Worker, d Delivery) (*ledger.Worker, error) {
+	dir := w.WorkerDir
+	if w.Live && d.replacesAgent() {
+		// The mark keeps those who watch from taking the worker for gone. Another restart may have set it already.
+		if mark, err := dir.TryRestart(); err == nil {
+			defer mark.Unlock()
+		}
+	}
+	lock, endedOld, err := takeHostLock(ctx, dir, w.Launch, d)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Unlock()
+	w, err = l.recordNewLaunch(ctx, dir, d, endedOld)
+	if err != nil {
+		return nil, err
+	}
+	return w, host.Spawn(dir, lock)
 }
 
 // recordNewLaunch prepares the worktree and the record for a new host. The caller has the host's lock.

@@ -68,7 +68,7 @@ func eventsOf(w *ledger.Worker) []Event {
 	switch {
 	case now.State == ledger.Stalled:
 		add(ledger.Stalled, len(w.Rounds), fmt.Sprint(now.At.UnixNano()), now.At)
-	case now.State == ledger.Gone && !goneIsRecorded:
+	case now.State == ledger.Gone && !goneIsRecorded && !w.IsBeingRestarted():
 		add(ledger.Gone, len(w.Rounds), "", now.At)
 	}
 	return events

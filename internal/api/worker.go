@@ -46,6 +46,7 @@ type Worker struct {
 	LandingUndone  *string          `json:"landing_undone"` // the landed commit, if the user has reset or reverted it
 	Activity       *ledger.Activity `json:"activity"`
 	Detail         *string          `json:"detail"`
+	ResetsAt       *time.Time       `json:"resets_at"` // when the usage limit in Detail ends
 	Malformed      []Malformed      `json:"malformed"`
 	StateSince     *time.Time       `json:"state_since"`
 	ObservedAt     *time.Time       `json:"observed_at"`
@@ -178,6 +179,7 @@ func newWorker(w *ledger.Worker) Worker {
 	if launch := w.Launch; launch != nil && w.Live {
 		j.PID, j.HostPID = nilIfZero(launch.Agent.PID), nilIfZero(launch.Host.PID)
 		j.Activity, j.Detail = &launch.Activity, nilIfZero(launch.Detail)
+		j.ResetsAt = nilIfZero(launch.ResetsAt)
 	}
 	if round := w.Current(); w.Accepted() {
 		if a := round.Accepted; a != nil {

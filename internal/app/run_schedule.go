@@ -146,6 +146,9 @@ func (s *schedule) evaluate(w *ledger.Worker, now time.Time) gate.Event {
 
 // atWork reports whether the worker's agent fills a slot. If that ends by itself at some time, it returns that too.
 func (s *schedule) atWork(w *ledger.Worker, now time.Time) (atWork bool, until time.Time) {
+	if w.IsBeingRestarted() {
+		return true, now.Add(ledger.RestartPoll)
+	}
 	if !w.Live || w.LoadErr != nil {
 		return false, time.Time{}
 	}

@@ -3,6 +3,7 @@ package describe_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -47,6 +48,14 @@ func TestAWorkerInOneLineAndItsNextCommand(t *testing.T) {
 		if got := describe.Next(w, get); got != test.next {
 			t.Errorf("%s: next is %q, want %q", test.summary, got, test.next)
 		}
+	}
+}
+
+func TestAUsageLimitSaysWhenItResets(t *testing.T) {
+	w := is.New(1, "a", is.Working, is.Shows(ledger.InError, "limit reached"))
+	w.Launch.ResetsAt = time.Date(2030, time.March, 4, 15, 30, 0, 0, time.Local)
+	if reason := describe.StallReason(w); !strings.HasSuffix(reason, "resets at 15:30 on Mar 4") {
+		t.Errorf("the reason is %q", reason)
 	}
 }
 

@@ -119,8 +119,12 @@ func stalled(w *ledger.Worker) Line {
 // StallReason says, as a clause, what a stalled worker is stuck at.
 func StallReason(w *ledger.Worker) string {
 	reason := "it " + stalled(w).String()
-	if stall := w.Stall(); stall != nil && stall.Cause == ledger.StallUnknownScreen && stall.Detail != "" {
+	stall := cmp.Or(w.Stall(), &ledger.Stall{})
+	if stall.Cause == ledger.StallUnknownScreen && stall.Detail != "" {
 		reason += ", which ends " + text.Quote(stall.Detail)
+	}
+	if !stall.ResetsAt.IsZero() {
+		reason += "; the limit resets at " + stall.ResetsAt.Local().Format("15:04 on Jan 2")
 	}
 	return reason
 }
