@@ -94,6 +94,8 @@ func TestVariablesLeadToTheOwnCheckout(t *testing.T) {
 		"URL=file://$MAIN/src":                     "file://$OWN/src",
 		"GIT_DIR=$MAIN/.git":                       "",
 		"CLAUDE_CODE_MESSAGING_TOKEN=x":            "",
+		"AGENT=1":                                  "",
+		"AGENT=smith":                              "smith",
 		"KEY=$MAIN/key.json":                       "$MAIN/key.json",
 		"NEIGHBOUR=$MAIN-2/src":                    "$MAIN-2/src",
 		"HOME=$MAIN":                               "$MAIN",

@@ -19,10 +19,13 @@ var notInherited = []string{
 	"AI_AGENT",
 	"CLAUDECODE", "CLAUDE_PID", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT",
 	"CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",
-	"CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_SESSION_ATTENDED",
+	"CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_EFFORT",
+	"CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS", "CLAUDE_CODE_PERSONS_COREDUMP_FILTER",
 	"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED",
-	"GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH",
-	"OPENCODE", "OPENCODE_PID",
+	"CODEX_TOOL_CALL_ID", "CODEX_APPLY_PATCH_PRESERVE_LINE_ENDINGS", "CODEX_VERSION",
+	"CODEX_MANAGED_PACKAGE_ROOT", "CODEX_MANAGED_BY_NPM",
+	"GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_CLI_IN_SHELL",
+	"OPENCODE", "OPENCODE_PID", "AGENT=1", // another value of AGENT is the user's
 	"PI_CODING_AGENT",
 }
 
@@ -43,10 +46,11 @@ func CleanEnv(env []string) []string { return without(WithoutGitVariables(env), 
 // credentials and config files stay.
 func WithoutGitVariables(env []string) []string { return without(env, parentGitVariables) }
 
-func without(env, names []string) []string {
+// without drops each entry that is in unwanted, by its name or as a whole.
+func without(env, unwanted []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(names, name)
+		return slices.Contains(unwanted, name) || slices.Contains(unwanted, entry)
 	})
 }
 
