@@ -23,7 +23,8 @@ func TestOneRowRunsAndLeavesNothing(t *testing.T) {
 	if err := run(t.Context(), &out, "", []string{"echo"}); err != nil {
 		t.Error(err)
 	}
-	if !regexp.MustCompile(`\| Key echo, attached \| [\d.]+ ms \| tmux: [\d.]+ ms \| [\d.]+x \|`).MatchString(out.String()) {
+	echoRow := regexp.MustCompile(`\| Key echo, attached \| [\d.]+ ms \| tmux: [\d.]+ ms \| [\d.]+x \|`)
+	if !echoRow.MatchString(out.String()) {
 		t.Errorf("no row in:\n%s", &out)
 	}
 	if err := os.Remove(tmp); err != nil {
@@ -33,11 +34,13 @@ func TestOneRowRunsAndLeavesNothing(t *testing.T) {
 
 func TestRatioIsTheMedianOfPairs(t *testing.T) {
 	all := []pair{{1, 1}, {30, 10}, {8, 2}} // the ratio of the medians would be 4
-	for r, want := range map[row]string{
-		{work: "w", unit: "ms", against: "tmux", atMost: 2}:  "| w | 8.00 ms | tmux: 2.00 ms | 3.00x | 2.00–3.50 | 3 | ≤ 2x | **no** |",
-		{work: "w", unit: "MB", against: "tmux", atLeast: 3}: "| w | 8.00 MB | tmux: 2.00 MB | 3.00x | 2.00–3.50 | 3 | ≥ 3x | yes |",
-		{work: "w", unit: "%", against: "tmux", ceiling: 5}:  "| w | 8.00 % | tmux: 2.00 % |  |  | 3 | ≤ 5 % | **no** |",
+	for want, r := range map[string]row{
+		"3.00x | 2.00–3.50 | 3 | ≤ 2x | **no** |": {atMost: 2},
+		"3.00x | 2.00–3.50 | 3 | ≥ 3x | yes |":    {atLeast: 3},
+		" |  | 3 | ≤ 5 ms | **no** |":             {ceiling: 5},
 	} {
+		r.work, r.unit, r.against = "w", "ms", "tmux"
+		want = "| w | 8.00 ms | tmux: 2.00 ms | " + want
 		if got := r.format(all); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}

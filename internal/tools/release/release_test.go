@@ -19,7 +19,8 @@ func TestArchiveWorksOutsideTheCheckout(t *testing.T) {
 	if _, err := (release{"1.2.3", out, []platform{{runtime.GOOS, runtime.GOARCH}}}).build(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	env := append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir()}, clitest.Sweep(t)...)
+	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir()}
+	env = append(env, clitest.Sweep(t)...)
 	run := func(argv ...string) string {
 		t.Helper()
 		c := exec.Command(argv[0], argv[1:]...)
@@ -46,12 +47,17 @@ func TestArchiveWorksOutsideTheCheckout(t *testing.T) {
 	}
 
 	name := fmt.Sprintf("wavedeck_1.2.3_%s_%s", runtime.GOOS, runtime.GOARCH)
-	has("checksums.txt", read(out, "checksums.txt"), fmt.Sprintf("%x  %s.tar.gz\n", sha256.Sum256([]byte(read(out, name+".tar.gz"))), name))
+	sum := sha256.Sum256([]byte(read(out, name+".tar.gz")))
+	has("checksums.txt", read(out, "checksums.txt"), fmt.Sprintf("%x  %s.tar.gz\n", sum, name))
 	run("tar", "-xzf", filepath.Join(out, name+".tar.gz"))
 	for file, want := range map[string]string{
 		"LICENSE": "Copyright", "README.md": "wavedeck", "docs/briefs.md": "brief",
-		"man/man1/wavedeck.1": "wavedeck 1.2.3", "man/man1/wavedeck-attach.1": `ctrl+\\`, "man/man1/wavedeck-gate.1": "require-pr",
-		"completions/wavedeck.bash": "__complete", "completions/_wavedeck": "#compdef", "completions/wavedeck.fish": "complete -c wavedeck",
+		"man/man1/wavedeck.1":        "wavedeck 1.2.3",
+		"man/man1/wavedeck-attach.1": `ctrl+\\`,
+		"man/man1/wavedeck-gate.1":   "require-pr",
+		"completions/wavedeck.bash":  "__complete",
+		"completions/_wavedeck":      "#compdef",
+		"completions/wavedeck.fish":  "complete -c wavedeck",
 	} {
 		has(file, read(elsewhere, name, file), want)
 	}
@@ -67,9 +73,10 @@ func TestProductLinksNoManualGenerator(t *testing.T) {
 	}
 }
 
-func TestVersionIsNoPathAndNoLinkerFlag(t *testing.T) {
+func TestAVersionThatIsAPathOrAFlagIsRefused(t *testing.T) {
 	for _, version := range []string{"../1", "1 -X a=b", "-1"} {
-		if _, err := (release{version: version, out: t.TempDir()}).build(t.Context()); err == nil || !strings.Contains(err.Error(), "version") {
+		_, err := release{version: version, out: t.TempDir()}.build(t.Context())
+		if err == nil || !strings.Contains(err.Error(), "version") {
 			t.Errorf("%q: %v", version, err)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
-const cols, rows = 156, 34
+const cols, rows = 120, 38
 
 func main() {
 	if err := draw(filepath.Join("docs", "dashboard.svg")); err != nil {
