@@ -24,10 +24,10 @@ func (c *comment) location() string {
 		inFile = c.lines[:1] // Give the place from which they were removed.
 	}
 	path, first, last := text.Escape(c.path), inFile[0].new, inFile[len(inFile)-1].new
-	switch {
-	case first == 0: // a binary or deleted file
+	switch first {
+	case 0: // a binary or deleted file
 		return path
-	case first == last:
+	case last:
 		return fmt.Sprintf("%s:%d", path, first)
 	}
 	return fmt.Sprintf("%s:%d-%d", path, first, last)

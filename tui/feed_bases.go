@@ -33,19 +33,25 @@ func (f baseFacts) hasMoved(w *ledger.Worker) bool {
 	return moved && w.Verdict() != nil && w.Verdict().At.Equal(at)
 }
 
-// feedBases finds undone landings and moved bases. It asks git as soon as a worker has landed or has a new verdict.
-// Nothing tells it of the user's own commits, so it also asks again after a multiple of the time that git took.
+// feedBases finds undone landings and moved bases. Like feedDiffStats, it waits a multiple of the time that git took.
+// The wait is short if a worker has landed or has a new verdict. Nothing tells it of the user's own commits, so it
+// also asks after a long wait.
 func (b *backend) feedBases() {
 	var lastRecords map[int]time.Time
-	var due time.Time
+	var began time.Time
+	var took time.Duration
 	for pause := 200 * time.Millisecond; sleep(b.ctx, pause, nil); pause = sampleEvery {
 		workers, records := b.workersWithBaseFacts()
-		if maps.EqualFunc(records, lastRecords, time.Time.Equal) && time.Now().Before(due) {
+		wait := idleBackoff * took
+		if !maps.EqualFunc(records, lastRecords, time.Time.Equal) {
+			wait = activeBackoff * took
+		}
+		if time.Since(began) < wait {
 			continue
 		}
-		began := time.Now()
+		began = time.Now()
 		facts := b.readBases(workers)
-		lastRecords, due = records, began.Add(idleBackoff*time.Since(began))
+		lastRecords, took = records, time.Since(began)
 
 		b.mu.Lock()
 		b.bases = facts

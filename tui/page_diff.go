@@ -175,7 +175,7 @@ func (d *diffPage) input(m *model, msg tea.Msg) tea.Cmd {
 func (d *diffPage) toggleSince(m *model) tea.Cmd {
 	switch {
 	case d.commentedTree == "":
-		return m.showResult("you have sent " + d.worker.Name + " no comments yet")
+		return m.showResult("there are no sent comments to compare with")
 	case d.since == "":
 		return m.loadDiff(d.worker, d.commentedTree)
 	}

@@ -21,7 +21,10 @@ func (m *model) drawHelp(w int) []string {
 		lines = append(lines, band.lines...)
 		lines = append(lines, "")
 	}
-	return append(lines, m.theme.accent.render(m.detachKey)+" leaves a pane that you are attached to or typing into.")
+	key := m.theme.accent.render
+	return append(lines,
+		key(m.detachKey)+" leaves a pane that you are attached to or typing into.",
+		"In the diff, "+key("c")+" comments, "+key("S")+" sends the comments, and "+key("u")+" shows what changed since.")
 }
 
 func (t theme) drawKeyGroup(group keyGroup) block {

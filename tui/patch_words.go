@@ -11,6 +11,9 @@ import (
 // A span is a range of bytes in one line of a patch.
 type span struct{ line, from, to int }
 
+// maxComparedLines limits a replacement whose words are compared. A longer one is a rewrite, and slow to compare.
+const maxComparedLines = 200
+
 // wordPattern matches a word, a run of spaces, or any other one character. It is compiled when first used, because
 // every wavedeck command would otherwise pay for it at start-up.
 var wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pN_]+| +|.`) })
@@ -28,7 +31,8 @@ func changedWords(lines []patchLine) map[int][]span {
 	for start := 0; start < len(lines); {
 		middle := endOfRun(start, removedLine)
 		end := endOfRun(middle, addedLine)
-		if start < middle && middle < end {
+		isReplacement := start < middle && middle < end
+		if isReplacement && end-start <= maxComparedLines {
 			for _, s := range differences(splitWords(lines, start, middle), splitWords(lines, middle, end)) {
 				changed[s.line] = append(changed[s.line], s)
 			}

@@ -11,6 +11,7 @@ import (
 // such a tree as since, it returns only what the worker has changed since then.
 //
 // No ref points to the tree, so git's garbage collection removes it in the end, by default after two weeks.
+// If the repository cannot be written to, Tree is "".
 func (a *App) DiffForReview(ctx context.Context, w *ledger.Worker, since string) (changes.Changes, error) {
 	if err := changes.RequireWorktree(w); err != nil {
 		return changes.Changes{}, err
@@ -18,13 +19,14 @@ func (a *App) DiffForReview(ctx context.Context, w *ledger.Worker, since string)
 	// The tree is taken first. An edit between the two steps is then shown twice, which is better than never.
 	now, err := a.Repo.Capture(ctx, w.Worktree())
 	now, err = changes.OrLastSnapshot(w, now, err)
-	if err != nil {
-		return changes.Changes{}, err
-	}
 	if since == "" {
+		// Diff needs no write access, and reports any other reason why the capture failed.
 		all, err := changes.Diff(ctx, w)
 		all.Tree = now.Tree
 		return all, err
+	}
+	if err != nil {
+		return changes.Changes{}, err
 	}
 	files, err := a.Repo.Diff(ctx, since, now.Tree)
 	found := changes.Changes{Tree: now.Tree, Files: files}
