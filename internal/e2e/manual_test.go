@@ -158,7 +158,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 		for _, link := range regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`).FindAllStringSubmatch(text, -1) {
 			target := filepath.Join(filepath.Dir(path), cmp.Or(link[1], filepath.Base(path)))
 			heading := regexp.MustCompile(`(?mi)^#+ ` + strings.ReplaceAll(link[2], "-", ",?[ -]"))
-			lacksHeading := link[2] != "" && !heading.MatchString(texts[target])
+			lacksHeading := link[2] != "" && !heading.MatchString(strings.ReplaceAll(texts[target], "'", ""))
 			if _, err := os.Stat(target); err != nil || lacksHeading {
 				t.Errorf("%s: the link %s leads nowhere", path, link[0])
 			}
