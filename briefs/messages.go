@@ -132,7 +132,8 @@ func quotedNote(note string) string {
 // A Return is an event from an owner's inbox.
 type Return struct {
 	ID, Kind, Worker string
-	Subject          string // wavedeck's own words, such as why a worker stalled
+	Subject          string // wavedeck's own words
+	Reason           string // why it is stalled, gone or rejected
 	Status, Note     string // of its report, if it has one
 	PR               int
 }
@@ -153,6 +154,9 @@ func Returns(returns []Return, bin string) string {
 		}
 		if r.Subject != "" {
 			line += " subject=" + text.Quote(r.Subject)
+		}
+		if r.Reason != "" {
+			line += " reason=" + text.Quote(r.Reason)
 		}
 		lines = append(lines, line+quotedNote(r.Note))
 	}

@@ -30,6 +30,8 @@ func printText(out io.Writer, doc api.Document) {
 		printTable(out, doc.Workers, false)
 	case *api.LsDoc:
 		printLs(out, doc)
+	case *api.SummaryDoc:
+		printLines(out, doc.Text)
 	case *api.ShowDoc:
 		printShow(out, doc)
 	case *api.ReadDoc:
@@ -96,6 +98,8 @@ func printDispatch(out io.Writer, doc *api.DispatchDoc) {
 	switch {
 	case doc.Resumed != nil:
 		printSend(out, &api.SendDoc{WorkerDoc: api.WorkerDoc{Status: doc.Status, Worker: *doc.Resumed, Next: doc.Next}})
+	case doc.Summary != nil:
+		printLines(out, doc.Summary.Text)
 	case isDryRun:
 		for _, w := range doc.Workers {
 			fmt.Fprintf(out, "── %s ──\n%s\n\n", w.Name, *w.Brief)
@@ -159,6 +163,9 @@ func printInbox(out io.Writer, doc *api.InboxDoc) {
 			line += " in " + event.Worker.Ledger.Checkout
 		}
 		line += describe.Reported(event.Report)
+		if event.Reason != "" {
+			line += ": " + text.Quote(event.Reason)
+		}
 		fmt.Fprintf(out, "%s (%s ago, id %s)\n", line, describe.Age(event.At), event.ID)
 	}
 }

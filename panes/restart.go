@@ -95,8 +95,8 @@ func (l Lifecycle) recordNewLaunch(
 		if !endedOld {
 			recordGone(e)
 		}
-		e.Launch = host.NewLaunch()
-		e.Conversation = conversation
+		e.ReplaceLaunch(host.NewLaunch())
+		e.SetConversation(conversation)
 		e.StoppedAt = time.Time{}
 		e.Prepared = e.Prepared && !wasDeleted
 		if d.NewAgent != nil {
@@ -133,7 +133,7 @@ func recordGone(e ledger.Edit) {
 	ended.Live = false // the caller may have the host's lock
 	now, round := ended.StateSince(), e.Current()
 	if now.State == ledger.Gone && round != nil && round.GoneAt.IsZero() {
-		round.GoneAt = now.At
+		round.GoneAt, round.GoneReason = now.At, e.Launch.EndReason()
 	}
 }
 

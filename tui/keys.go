@@ -84,6 +84,7 @@ func readKeys() []binding {
 		{keys: keys("T"), help: "timeline of the wave", run: change(func(m *model) { m.page = &timeline{} }),
 			hint: "timeline", hintIf: func(m *model, _ row) bool { return len(m.workers.all) > 0 }},
 		{keys: keys("I"), help: "inbox", run: (*model).openInbox},
+		{keys: keys("u"), help: "summary of the last 12 hours", run: (*model).openSummary},
 	}
 }
 

@@ -50,5 +50,8 @@ func (t theme) drawEvent(event inbox.Event, now time.Time) string {
 	if event.Report != nil && event.Report.Note != "" {
 		line += "  " + t.quiet.render(text.Quote(event.Report.Note))
 	}
+	if event.Reason != "" {
+		line += "  " + t.quiet.render(text.Quote(event.Reason))
+	}
 	return line
 }

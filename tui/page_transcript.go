@@ -72,15 +72,6 @@ func tokenCounts(u *agents.Usage) string {
 	if u == nil {
 		return "tokens unknown"
 	}
-	return fmt.Sprintf("tokens: %s in (%s cached), %s out", rounded(u.Input), rounded(u.Cached), rounded(u.Output))
-}
-
-func rounded(n int64) string {
-	switch {
-	case n >= 1e6:
-		return fmt.Sprintf("%.1fM", float64(n)/1e6)
-	case n >= 1e4:
-		return fmt.Sprintf("%dk", n/1e3)
-	}
-	return fmt.Sprint(n)
+	return fmt.Sprintf("tokens: %s in (%s cached), %s out",
+		describe.Rounded(u.Input), describe.Rounded(u.Cached), describe.Rounded(u.Output))
 }

@@ -51,6 +51,7 @@ func TestTheTranscriptAndTheInboxShowAWorkersRound(t *testing.T) {
 	p.do("", "1 done")
 	p.do("t", "assistant", "tokens added")
 	p.do(escape+"I", "Inbox", "1 event pending")
+	p.do(escape+"u", "Summary", "1 worker since", "0 landed")
 }
 
 func TestQuittingLeavesWorkersRunning(t *testing.T) {

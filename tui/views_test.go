@@ -14,7 +14,9 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/inbox"
 	"github.com/wavedeck/wavedeck/internal/app"
+	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/testkit/workertest"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -83,6 +85,15 @@ var views = map[string]func(*model){
 		page := newVerifyPage(row{Worker: sampleWave()[5]}, noon)
 		page.setVerdict(page.worker.Verdict(), emulate("\x1b[31mFAIL\x1b[m TestRefund\n10%\r100%\n"))
 		m.page = page
+	},
+	"summary": func(m *model) {
+		var summary describe.WaveSummary
+		wave := sampleWave()
+		for i, w := range wave {
+			w.SeenAt = m.now
+			summary.Add(w, &agents.Usage{Input: int64(i) * 48200, Output: 912}, workertest.Lookup(wave...))
+		}
+		m.page = newSummaryPage(summary)
 	},
 	"inbox": func(m *model) {
 		auth := sampleWave()[3]

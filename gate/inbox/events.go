@@ -21,6 +21,7 @@ type Event struct {
 	Worker *ledger.Worker
 	Round  int
 	Report *ledger.Report // set for a final report
+	Reason string         // why it is stalled, gone or rejected; it may hold the words of an agent or a check
 	At     time.Time
 }
 
@@ -42,9 +43,11 @@ func newEvent(w *ledger.Worker, kind string, round int, instance string, at time
 // eventsOf returns a worker's events, oldest round first. A stall that is over is left out, since it needs no action.
 func eventsOf(w *ledger.Worker) []Event {
 	var events []Event
-	add := func(state ledger.State, round int, instance string, at time.Time) {
+	add := func(state ledger.State, round int, instance string, at time.Time, reason string) {
 		if !at.IsZero() {
-			events = append(events, newEvent(w, string(state), round, instance, at))
+			event := newEvent(w, string(state), round, instance, at)
+			event.Reason = reason
+			events = append(events, event)
 		}
 	}
 	for i, round := range w.Rounds {
@@ -54,22 +57,22 @@ func eventsOf(w *ledger.Worker) []Event {
 			event.Report = &report
 			events = append(events, event)
 		}
-		add(ledger.Silent, number, "", round.SilentAt)
-		add(ledger.Gone, number, "", round.GoneAt)
+		add(ledger.Silent, number, "", round.SilentAt, "")
+		add(ledger.Gone, number, "", round.GoneAt, round.GoneReason)
 		if v := round.Verdict; v != nil && v.Result == ledger.Fail {
-			add(ledger.Rejected, number, v.Key, v.At)
+			add(ledger.Rejected, number, v.Key, v.At, v.Reason())
 		}
 		if round.Landed != nil {
-			add(ledger.Landed, number, round.Landed.Commit, round.Landed.At)
+			add(ledger.Landed, number, round.Landed.Commit, round.Landed.At, "")
 		}
 	}
 	now, round := w.StateSince(), w.Current()
 	goneIsRecorded := round != nil && !round.GoneAt.IsZero()
 	switch {
 	case now.State == ledger.Stalled:
-		add(ledger.Stalled, len(w.Rounds), fmt.Sprint(now.At.UnixNano()), now.At)
+		add(ledger.Stalled, len(w.Rounds), fmt.Sprint(now.At.UnixNano()), now.At, w.Stall().Reason())
 	case now.State == ledger.Gone && !goneIsRecorded && !w.IsBeingRestarted():
-		add(ledger.Gone, len(w.Rounds), "", now.At)
+		add(ledger.Gone, len(w.Rounds), "", now.At, w.Launch.EndReason())
 	}
 	return events
 }

@@ -37,13 +37,18 @@ type eventJSON struct {
 	Repo    string        `json:"repo"`
 	Subject string        `json:"subject"`
 	Report  *PublicReport `json:"report"`
+	Reason  *string       `json:"reason"`
 	At      time.Time     `json:"at"`
 }
 
 // MarshalJSON gives the form that "inbox --json" prints and that on-event reads.
 func (e Event) MarshalJSON() ([]byte, error) {
+	var reason *string
+	if e.Reason != "" {
+		reason = &e.Reason
+	}
 	return json.Marshal(eventJSON{
 		ID: e.ID, Kind: e.Kind, Worker: e.Worker.Name, Number: e.Worker.Number, Round: e.Round,
-		Repo: e.Worker.Ledger.Checkout, Subject: e.Subject(), Report: Public(e.Report), At: e.At,
+		Repo: e.Worker.Ledger.Checkout, Subject: e.Subject(), Report: Public(e.Report), Reason: reason, At: e.At,
 	})
 }

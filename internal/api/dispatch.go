@@ -41,7 +41,8 @@ type dispatchRequest struct {
 type DispatchDoc struct {
 	WorkersDoc
 	Problems []briefs.Problem `json:"problems"`
-	Resumed  *Worker          `json:"worker,omitempty"` // only with --resume
+	Resumed  *Worker          `json:"worker,omitempty"`  // only with --resume
+	Summary  *Summary         `json:"summary,omitempty"` // only in run
 }
 
 func (r *dispatchRequest) Params() []Param {

@@ -47,5 +47,5 @@ func (r *runRequest) Run(ctx context.Context, c *Call) (Document, error) {
 	if len(workers) > 0 {
 		c.Notify.Progressf("%s", describe.Tally(workers))
 	}
-	return newDispatchDoc(c.Workers(ctx, workers), err), err
+	return c.withSummary(ctx, a, newDispatchDoc(c.Workers(ctx, workers), err)), err
 }

@@ -39,7 +39,7 @@ const (
 var Verbs = []*Verb{
 	&initVerb, &dispatchVerb, &runVerb, &planVerb,
 	&gateVerb, &ReportVerb, &sendVerb, &resumeVerb, &stopVerb, &inboxVerb, &bindVerb, &handoffVerb,
-	&lsVerb, &showVerb, &readVerb, &diffVerb, &attachVerb, &doctorVerb,
+	&lsVerb, &summaryVerb, &showVerb, &readVerb, &diffVerb, &attachVerb, &doctorVerb,
 	&verifyVerb, &acceptVerb, &landVerb, &pruneVerb,
 }
 

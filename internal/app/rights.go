@@ -24,6 +24,7 @@ const (
 // rights is the one table of who may do what. An operation that is missing from it is refused to every worker.
 var rights = map[Operation]Right{
 	"ls":           Anyone,
+	"summary":      Anyone,
 	"show":         Anyone,
 	"read":         Anyone,
 	"diff":         Anyone,

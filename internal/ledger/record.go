@@ -25,6 +25,8 @@ type Record struct {
 	Launch       *Launch      `json:"run,omitempty"` // the latest launch
 	Conversation Conversation `json:"conversation,omitzero"`
 
+	Replaced []Transcript `json:"replaced,omitempty"` // of its earlier conversations, whose tokens still count
+
 	Reviewing    *Snapshot `json:"reviewing,omitempty"`     // in a paired review, the snapshot last given to it
 	SubjectRound int       `json:"subject_round,omitempty"` // and the round that the reviewed worker was then in
 	Announced    []string  `json:"announced,omitempty"`     // the events that on-event was given
@@ -69,15 +71,22 @@ type Round struct {
 	GoneAt     time.Time `json:"gone_at,omitzero"` // kept when a worker that was gone is resumed
 	Finals     []Report  `json:"finals,omitempty"` // the final reports, kept when the next round opens
 
+	// These are kept from a launch that ended in this round, when the next launch replaces it.
+	EndedAt    time.Time `json:"ended_at,omitzero"`
+	GoneReason string    `json:"gone_reason,omitempty"`
+
 	Verdict  *Verdict    `json:"verdict,omitempty"` // the latest of this round
 	Accepted *Acceptance `json:"accepted,omitempty"`
 	Landed   *Landing    `json:"landed,omitempty"`
 }
 
-// A Span is a stretch of time.
+// A Span is a stall that has ended.
 type Span struct {
 	From time.Time `json:"from"`
 	To   time.Time `json:"to"`
+
+	Activity Activity `json:"activity,omitempty"`
+	Detail   string   `json:"detail,omitempty"`
 }
 
 // An Activity is what the host last saw the agent doing.

@@ -214,7 +214,7 @@ func codexUsage(c Conversation) (total *Usage, err error) {
 	}
 	err = eachRecord(c.Path, `"token_count"`, func(r record) bool {
 		if t := r.Payload.Info.Total; t != nil {
-			total = &Usage{t.Input, t.Cached, t.Output}
+			total = &Usage{Input: t.Input, Cached: t.Cached, Output: t.Output}
 		}
 		return true
 	})

@@ -45,6 +45,26 @@ type Usage struct {
 	Input  int64 `json:"input_tokens"`
 	Cached int64 `json:"cached_tokens"`
 	Output int64 `json:"output_tokens"`
+	// Cost is in US dollars, as the agent itself recorded it. It is zero if the agent records none.
+	Cost float64 `json:"cost_usd,omitzero"`
+}
+
+// Tokens is the input and the output together. It is zero for nil.
+func (u *Usage) Tokens() int64 {
+	if u == nil {
+		return 0
+	}
+	return u.Input + u.Output
+}
+
+// Add returns the sum of two usages. It is nil only if both are.
+func (u *Usage) Add(other *Usage) *Usage {
+	if other == nil {
+		return u
+	}
+	sum := u.plus(other.Input, other.Cached, other.Output)
+	sum.Cost += other.Cost
+	return sum
 }
 
 // Find returns the conversation if it can be resumed now, or else ErrLost. It reads a few folders. For opencode
@@ -92,7 +112,7 @@ func (u *Usage) plus(input, cached, output int64) *Usage {
 	if u == nil {
 		u = &Usage{}
 	}
-	return &Usage{u.Input + input, u.Cached + cached, u.Output + output}
+	return &Usage{u.Input + input, u.Cached + cached, u.Output + output, u.Cost}
 }
 
 func saved(path string) bool {

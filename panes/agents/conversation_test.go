@@ -63,6 +63,13 @@ func TestTranscriptsAndUsage(t *testing.T) {
 	}
 }
 
+func TestUsageHasTheCostThatPiRecorded(t *testing.T) {
+	priced := strings.ReplaceAll(string(read(t, "testdata/pi.jsonl")), `"total":0}`, `"total":0.25}`)
+	if u := pi().Usage(Conversation{Path: write(t, t.TempDir()+"/pi.jsonl", priced)}); u.Cost != 1 {
+		t.Errorf("usage %+v", u)
+	}
+}
+
 func TestAFileWithNoPromptIsNoConversation(t *testing.T) {
 	home := scratchHome(t)
 	write(t, home+"/.claude/projects/p/12345678.jsonl", `{"type":"mode","mode":"user"}`)

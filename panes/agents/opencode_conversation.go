@@ -79,6 +79,7 @@ func opencodeLatest(s Search) (Conversation, error) {
 	for _, m := range messages {
 		t := m.Info.Tokens
 		total = total.plus(t.Input+t.Cache.Read+t.Cache.Write, t.Cache.Read, t.Output+t.Reasoning)
+		total.Cost += m.Info.Cost
 	}
 	b, err := json.Marshal(total)
 	if err != nil {
@@ -99,6 +100,7 @@ func opencodeUsage(c Conversation) (*Usage, error) {
 type opencodeMessage struct {
 	Info struct {
 		Role   string
+		Cost   float64
 		Tokens struct {
 			Input, Output, Reasoning int64
 			Cache                    struct{ Read, Write int64 }

@@ -121,12 +121,16 @@ func piEntries(c Conversation) ([]Entry, error) {
 func piUsage(c Conversation) (total *Usage, err error) {
 	type record struct {
 		Message struct {
-			Usage *struct{ Input, Output, CacheRead, CacheWrite int64 }
+			Usage *struct {
+				Input, Output, CacheRead, CacheWrite int64
+				Cost                                 struct{ Total float64 }
+			}
 		}
 	}
 	err = eachRecord(c.Path, `"usage":{`, func(r record) bool {
 		if u := r.Message.Usage; u != nil {
 			total = total.plus(u.Input+u.CacheRead+u.CacheWrite, u.CacheRead, u.Output)
+			total.Cost += u.Cost.Total
 		}
 		return true
 	})

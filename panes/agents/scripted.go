@@ -25,6 +25,13 @@ func scripted() *Profile {
 			err := eachRecord(c.Path, "", func(e Entry) bool { t.add(e.Role, e.Text); return true })
 			return t, err
 		},
+		usage: func(c Conversation) (total *Usage, err error) {
+			err = eachRecord(c.Path, `"tokens":`, func(r struct{ Tokens int64 }) bool {
+				total = total.plus(0, 0, r.Tokens)
+				return true
+			})
+			return total, err
+		},
 	}
 }
 

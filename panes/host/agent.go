@@ -77,7 +77,7 @@ func (d *driver) relaunchForChecks(w *ledger.Worker) error {
 		return nil
 	}
 	err = d.update(func(e ledger.Edit) error {
-		e.Conversation.ID, e.Conversation.Transcript = found.ID, found.Path
+		e.SetTranscript(found.ID, found.Path)
 		// A sender that found a dead agent in the record would wait for this host to exit.
 		launch := d.launch
 		launch.CanInterrupt = e.Launch.CanInterrupt

@@ -60,7 +60,7 @@ func (h *host) recordConversation(ctx context.Context, profile *agents.Profile) 
 		if isRecorded || ctx.Err() != nil {
 			return ledger.ErrUnchanged
 		}
-		e.Conversation.ID, e.Conversation.Transcript = found.ID, found.Path
+		e.SetTranscript(found.ID, found.Path)
 		return nil
 	})
 	if err != nil && ctx.Err() == nil {

@@ -101,7 +101,7 @@ func (d *driver) store(e ledger.Edit, o observation) error {
 	newTurn := o.turns != launch.Turns
 	if newTurn || o.activity != launch.Activity {
 		if launch.Stalled() && round != nil {
-			round.Stalls = append(round.Stalls, ledger.Span{From: launch.Since, To: now})
+			round.Stalls = append(round.Stalls, launch.StallUntil(now))
 		}
 		launch.Since = now
 	}

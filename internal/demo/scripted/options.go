@@ -8,6 +8,7 @@
 //	THINK: seconds   the same, but Esc then puts the message back on the line, as in Claude Code
 //	ASK: text        ask permission: y or Enter goes on, n or Esc ends the turn
 //	FAIL: text       end the turn in the error state
+//	TOKENS: count    record that it used that many
 //	EXIT: code       exit
 //	NEXT: line       keep the line for the next message that has none of its own
 //

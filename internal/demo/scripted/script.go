@@ -17,7 +17,7 @@ type step struct{ verb, arg string }
 func parseStep(line string) (step, bool) {
 	verb, arg, ok := strings.Cut(strings.TrimSpace(line), ":")
 	switch verb {
-	case "RUN", "SAY", "SLEEP", "THINK", "ASK", "FAIL", "EXIT", "NEXT":
+	case "RUN", "SAY", "SLEEP", "THINK", "ASK", "FAIL", "EXIT", "NEXT", "TOKENS":
 		return step{verb, strings.TrimSpace(arg)}, ok
 	}
 	return step{}, false
@@ -63,7 +63,7 @@ func readTranscript(path string) ([]entry, error) {
 	b, err := os.ReadFile(path)
 	var entries []entry
 	for line := range bytes.Lines(b) {
-		if e := (entry{}); json.Unmarshal(line, &e) == nil {
+		if e := (entry{}); json.Unmarshal(line, &e) == nil && e.Role != "" {
 			entries = append(entries, e)
 		}
 	}

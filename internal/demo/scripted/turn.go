@@ -58,6 +58,12 @@ func (a *agent) advance() {
 		case "SAY":
 			a.add("assistant", s.arg)
 			continue
+		case "TOKENS":
+			if err := a.spend(s.arg); err != nil {
+				a.fail("TOKENS: " + err.Error())
+				return
+			}
+			continue
 		case "RUN":
 			a.add("tool", s.arg)
 			go func() { t.done <- shell(t.ctx, s.arg) }()
@@ -122,4 +128,15 @@ func (a *agent) endTurn(state, msg string) {
 	a.draw()
 	report(state, msg)
 	a.beginTurn()
+}
+
+// spend records in the transcript that a number of tokens were used.
+func (a *agent) spend(count string) error {
+	tokens, err := strconv.ParseUint(count, 10, 32)
+	if err != nil {
+		return err
+	}
+	return appendLine(a.transcript, struct {
+		Tokens uint64 `json:"tokens"`
+	}{tokens})
 }

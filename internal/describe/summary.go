@@ -1,0 +1,108 @@
+package describe
+
+import (
+	"time"
+
+	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/agents"
+)
+
+// A WaveSummary says what became of some workers, and what they used.
+type WaveSummary struct {
+	Since   time.Time // when the period began; zero if the workers were not chosen by time
+	Workers []WorkerSummary
+	Totals  Totals
+}
+
+// A WorkerSummary is one worker in a WaveSummary. Its figures are for the worker's whole life.
+type WorkerSummary struct {
+	*ledger.Worker
+	Detail   string // its landed commit, or the one thing to know besides its state
+	NeedsYou string // why it cannot go on without its owner; empty if it can
+	Next     string // with NeedsYou, the wavedeck arguments that move it on
+	Retries  []ledger.Retry
+	AtWork   time.Duration
+	Usage    *agents.Usage // nil if no transcript says
+}
+
+// Totals add up the workers of a WaveSummary.
+type Totals struct {
+	Workers       int           `json:"workers"`
+	Landed        int           `json:"landed"`
+	NeedsYou      int           `json:"needs_you"`
+	Retries       int           `json:"retries"`
+	SecondsAtWork float64       `json:"seconds_at_work"`
+	Usage         *agents.Usage `json:"usage"`
+	UsageUnknown  int           `json:"usage_unknown"` // the agents' workers that have worked, and that Usage leaves out
+}
+
+// Add puts a worker in the summary.
+func (s *WaveSummary) Add(w *ledger.Worker, usage *agents.Usage, get gate.Lookup) {
+	row := WorkerSummary{Worker: w, Detail: Detail(w, get), Retries: w.Retries(), AtWork: w.TimeAtWork(), Usage: usage}
+	if w.State() == ledger.Landed {
+		row.Detail = landedAs(w)
+		s.Totals.Landed++
+	}
+	if row.NeedsYou, row.Next = needsYou(w, get); row.NeedsYou != "" {
+		s.Totals.NeedsYou++
+	}
+	if usage == nil && len(w.Rounds) > 0 && !w.Spec.Plain() {
+		s.Totals.UsageUnknown++
+	}
+	s.Totals.Workers++
+	s.Totals.Retries += len(row.Retries)
+	s.Totals.SecondsAtWork += row.AtWork.Seconds()
+	s.Totals.Usage = s.Totals.Usage.Add(usage)
+	s.Workers = append(s.Workers, row)
+}
+
+func landedAs(w *ledger.Worker) string {
+	landing, title := w.Current().Landed, text.Escape(text.Clip(w.Spec.Title, maxTitle))
+	if landing.Empty {
+		return "(no change) " + title
+	}
+	return landing.Commit[:min(len(landing.Commit), 12)] + " " + title
+}
+
+// needsYou says why a worker waits for its owner's decision, and gives the command for that. Both are empty for a
+// worker that is finished, is at work, or needs only steps that "run" takes.
+func needsYou(w *ledger.Worker, get gate.Lookup) (why, next string) {
+	if w.Pruned() {
+		return "", ""
+	}
+	step := gate.DueNow(w, get)
+	if step.Worker != w {
+		return "", "" // the other worker has a row of its own
+	}
+	switch step.Action {
+	case gate.Wait, gate.AwaitVerdict, gate.Follow, gate.Verify, gate.Rework, gate.Relaunch, gate.RerunReview,
+		gate.SendFindings, gate.Accept, gate.Prune:
+		return "", ""
+	case gate.Start:
+		if !w.Spec.NeedsHuman() {
+			return "", ""
+		}
+	case gate.Land:
+		if w.UndoneLanding == nil {
+			return "", ""
+		}
+	case gate.AddReview:
+		return "needs a review, and has none", Command(step)
+	}
+	return whyNeeded(w, get), Command(step)
+}
+
+func whyNeeded(w *ledger.Worker, get gate.Lookup) string {
+	switch w.State() {
+	case ledger.Verified:
+		return "has no attempt left for the changes that its review asks for"
+	case ledger.Blocked, ledger.Failed, ledger.Partial:
+		return "reported " + string(w.State()) + QuotedNote(w.Final())
+	}
+	if line := Summary(w, get); line.Verb != TitleVerb {
+		return line.String()
+	}
+	return "is " + string(w.State())
+}

@@ -1,0 +1,114 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+)
+
+// A Transcript is the file in which an agent recorded one conversation.
+type Transcript struct {
+	Agent string `json:"agent"`
+	Path  string `json:"path"`
+}
+
+// Transcripts lists the transcripts of all the worker's conversations, each once.
+func (r *Record) Transcripts() []Transcript {
+	current := Transcript{r.Spec.Agent, r.Conversation.Transcript}
+	if current.Path == "" || slices.Contains(r.Replaced, current) {
+		return r.Replaced
+	}
+	return append(slices.Clone(r.Replaced), current)
+}
+
+// SetConversation changes the worker's conversation, and remembers the transcript of the one that it replaces. Call it
+// before changing the worker's agent.
+func (e Edit) SetConversation(next Conversation) {
+	if next.Transcript != e.Conversation.Transcript {
+		e.Replaced = e.Transcripts()
+	}
+	e.Conversation = next
+}
+
+// SetTranscript is SetConversation for a running agent whose conversation has been found.
+func (e Edit) SetTranscript(id, path string) {
+	next := e.Conversation
+	next.ID, next.Transcript = id, path
+	e.SetConversation(next)
+}
+
+// StallUntil returns the launch's present stall, as one that ends at the given time.
+func (l *Launch) StallUntil(end time.Time) Span {
+	return Span{From: l.Since, To: end, Activity: l.Activity, Detail: l.Detail}
+}
+
+// ReplaceLaunch records a new launch. The current round keeps when the old one ended, and the stall that it ended in.
+func (e Edit) ReplaceLaunch(next *Launch) {
+	if round := e.Current(); round != nil && round.EndedAt.IsZero() {
+		round.EndedAt = e.launchEnd()
+		if e.Launch.Stalled() {
+			round.Stalls = append(round.Stalls, e.Launch.StallUntil(round.EndedAt))
+		}
+	}
+	e.Launch = next
+}
+
+// launchEnd is when the latest launch ended, given that it has. A host that was killed recorded no time, so its launch
+// counts as ended at the record's last change.
+func (w *Worker) launchEnd() time.Time {
+	if w.Launch.Exit != nil {
+		return earliest(w.StoppedAt, w.Launch.Exit.At)
+	}
+	return earliest(w.StoppedAt, w.UpdatedAt)
+}
+
+// TimeAtWork is how long the worker has spent on its rounds. A round counts from its message until its first final
+// report, or until the worker is silent or ends. Stalls do not count.
+func (w *Worker) TimeAtWork() time.Duration {
+	if w.Launch == nil {
+		return 0
+	}
+	now := w.SeenAt
+	if !w.Live {
+		now = w.launchEnd()
+	}
+	var stalls []Span
+	for _, round := range w.Rounds {
+		stalls = append(stalls, round.Stalls...)
+	}
+	if w.Launch.Stalled() {
+		stalls = append(stalls, w.Launch.StallUntil(now))
+	}
+	var total time.Duration
+	for i, round := range w.Rounds {
+		end := earliest(now, w.roundEnd(i))
+		atWork := end.Sub(round.TypedAt)
+		for _, stall := range stalls { // one can begin in an earlier round than that which records it
+			atWork -= max(earliest(stall.To, end).Sub(latest(stall.From, round.TypedAt)), 0)
+		}
+		total += max(atWork, 0)
+	}
+	return total
+}
+
+// roundEnd is when work on the round with this index ended, or zero if the round does not say.
+func (w *Worker) roundEnd(i int) time.Time {
+	round := w.Rounds[i]
+	end := earliest(round.SilentAt, round.GoneAt, round.EndedAt)
+	if finals := w.FinalsOf(i + 1); len(finals) > 0 {
+		end = earliest(end, finals[0].At)
+	}
+	if i+1 < len(w.Rounds) {
+		end = earliest(end, w.Rounds[i+1].TypedAt)
+	}
+	return end
+}
+
+// earliest ignores the zero times.
+func earliest(times ...time.Time) (first time.Time) {
+	for _, t := range times {
+		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
+			first = t
+		}
+	}
+	return first
+}
