@@ -32,6 +32,8 @@ func (r *runRequest) Params() []Param {
 	return append([]Param{
 		{Name: "jobs", Short: "j", Value: &r.Jobs, Help: "the most workers at work at once"},
 		{Name: "land", Value: &r.Land, Help: "land each worker once it is accepted"},
+		{Name: "batch", Value: &r.Batch, Help: "with --land, check the workers that are ready together"},
+		{Name: "timeout", Value: &r.Timeout, Help: "end the run after this long; the agents at work go on"},
 		{Name: "stall", Value: &r.Stall, Help: "how long a worker may be stalled before the run continues without it"},
 		yesFlag(&r.Yes),
 	}, r.briefs.params()...)

@@ -4,17 +4,12 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/gate"
-	"github.com/wavedeck/wavedeck/gate/land"
-	"github.com/wavedeck/wavedeck/gate/verify"
-	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/panes"
 )
 
 // RunOptions say which wave is run, and how.
@@ -22,96 +17,124 @@ type RunOptions struct {
 	briefs.Input      // with no paths, the wave is the caller's open workers
 	Jobs         int  // the most workers at work at once
 	Land         bool // land each worker once it is accepted
+	Batch        bool // check and land the workers that are ready together
+	Watch        bool // never end, and take up new briefs
 	Yes          bool // a person has agreed to whatever would be asked
 	Stall        time.Duration
+	Timeout      time.Duration // of the whole run; 0 for none
 	// Progress, if set, gets the wave's workers, and those of them whose state has just changed.
 	Progress func(all, changed []*ledger.Worker)
 }
 
-// A run carries out the jobs that its schedule chooses. All that matters is in the ledger, so it can be killed at any
-// point and run again.
+func (o RunOptions) check() error {
+	switch {
+	case o.Jobs < 1:
+		return errors.New("-j must be at least 1")
+	case o.Batch && !o.Land:
+		return errors.New("--batch needs --land")
+	}
+	return nil
+}
+
+// A run takes workers from its sources, and carries out the jobs that its schedule chooses. All that matters is in the
+// ledger, so it can be killed at any point and run again.
 type run struct {
 	*App
 	*schedule
-	states  map[int]ledger.State // as last seen
-	landing sync.Mutex           // landings that race would each make the others check again
+	watch      *ledger.Watch
+	states     map[int]ledger.State // as last seen
+	background sync.WaitGroup       // the jobs, and the sources that are watched
+	news       chan news
 }
+
+// News is what the background tells the loop, which alone may touch the schedule.
+type news struct {
+	ended   []jobResult
+	workers []*ledger.Worker // from a source
+}
+
+var errRunTimeout = errors.New("the run has reached its timeout")
 
 // Run creates the workers for the briefs, adopting those that exist, and drives them until each is finished or needs
 // someone. The error says why each unfinished worker is so.
 func (a *App) Run(ctx context.Context, o RunOptions) ([]*ledger.Worker, error) {
-	if o.Jobs < 1 {
-		return nil, errors.New("-j must be at least 1")
+	if err := o.check(); err != nil {
+		return nil, err
 	}
 	ctx, err := a.begin(ctx, "run")
 	if err != nil {
 		return nil, err
 	}
-	workers, err := a.collectWorkers(ctx, o)
-	if err != nil {
-		return workers, err
+	r := &run{
+		App: a, schedule: newSchedule(o, a.deliveryFor(o)),
+		watch: ledger.NewWatch(), states: map[int]ledger.State{}, news: make(chan news),
 	}
-	r := &run{App: a, schedule: newSchedule(o, workers), states: map[int]ledger.State{}}
-	r.confirmed = o.Yes || a.confirmRun(workers)
-	watch := ledger.NewWatch()
-	defer watch.Close()
-	results := make(chan jobResult, len(workers))
+	defer r.watch.Close()
+	sources := sourcesOf(o)
+	if err := r.takeUp(ctx, sources); err != nil {
+		return r.workers, err
+	}
+	r.confirmNeedsHuman()
+	err = r.loop(ctx, sources)
+	if ctx.Err() != nil {
+		return r.workers, ctx.Err()
+	}
+	r.watch.Refresh()
+	r.reload(ctx)
+	r.setWorkers(a.ObserveLandings(ctx, r.workers), a.Ledger)
+	if errors.Is(err, errRunTimeout) {
+		return r.workers, r.timeoutErrors(time.Now())
+	}
+	return r.workers, r.unfinishedErrors(time.Now())
+}
+
+// loop begins the jobs that are due, until there is nothing to wait for. It leaves no job running.
+func (r *run) loop(ctx context.Context, sources []source) error {
+	ctx, end := context.WithCancelCause(ctx)
+	defer r.background.Wait()
+	defer end(nil)
+	if r.options.Timeout > 0 {
+		defer time.AfterFunc(r.options.Timeout, func() { end(errRunTimeout) }).Stop()
+	}
+	if r.options.Watch {
+		for _, s := range sources {
+			r.background.Go(func() { r.watchSource(ctx, s) })
+		}
+	}
 	for ctx.Err() == nil {
-		r.reload(ctx, watch)
+		r.reload(ctx)
 		next := r.next(time.Now())
-		for _, j := range next.jobs {
-			go func() { results <- jobResult{j, r.do(ctx, j)} }()
+		r.beginJobs(ctx, next.jobs)
+		if !next.keepWaiting && !r.options.Watch {
+			return nil
 		}
-		if !next.keepWaiting {
-			r.setWorkers(a.ObserveLandings(ctx, r.workers), a.Ledger)
-			return r.workers, r.unfinishedErrors(time.Now())
-		}
-		r.sleep(ctx, watch, next.alarm, results)
+		r.sleep(ctx, next.alarm)
 	}
-	return r.workers, ctx.Err()
+	return context.Cause(ctx)
 }
 
-func (a *App) collectWorkers(ctx context.Context, o RunOptions) ([]*ledger.Worker, error) {
-	if len(o.Paths) > 0 {
-		return a.Dispatch(ctx, DispatchOptions{Input: o.Input, Yes: o.Yes, Hold: true, adopt: true})
-	}
-	workers, err := a.Ledger.List()
-	if err != nil {
-		return nil, err
-	}
-	get := gate.NewLookup(a.Ledger, workers)
-	workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
-		if reviewed := get(w.Spec.Subject); reviewed != nil {
-			w = reviewed // a review, even a closed one, goes with the worker that it reviews
-		}
-		hasStepsLeft := !w.Closed() || (o.Land && isUnlanded(w))
-		return w.LoadErr != nil || !w.ChildOf(a.Caller) || !hasStepsLeft
+// confirmNeedsHuman asks about all the needs-human work at the start, so that the wave never waits on a question.
+func (r *run) confirmNeedsHuman() {
+	asked := slices.DeleteFunc(slices.Clone(r.workers), func(w *ledger.Worker) bool {
+		return !w.Spec.NeedsHuman() || w.State() != ledger.Waiting
 	})
-	if len(workers) == 0 {
-		return nil, apperr.Errorf("there is nothing to run").WithHint("name brief files, or a folder of them")
+	if len(asked) == 0 || r.options.Yes {
+		return
 	}
-	return workers, nil
+	agreed := r.confirm("this run starts needs-human work ("+describe.Names(asked)+")", "") == nil
+	for _, w := range asked {
+		r.confirmed[w.Number] = agreed
+	}
 }
 
-// confirmRun asks about all the needs-human work at the start, so that the wave never waits on a question.
-func (a *App) confirmRun(workers []*ledger.Worker) bool {
-	var names []string
-	for _, w := range workers {
-		if w.Spec.NeedsHuman() && w.State() == ledger.Waiting {
-			names = append(names, w.Name)
-		}
-	}
-	return len(names) > 0 && a.confirm("this run starts needs-human work ("+strings.Join(names, ", ")+")", "") == nil
-}
-
-// reload reads the workers again, and tells of those whose state has changed.
-func (r *run) reload(ctx context.Context, watch *ledger.Watch) {
+// reload reads the workers that may have changed, and tells of those whose state has.
+func (r *run) reload(ctx context.Context) {
 	workers := make([]*ledger.Worker, len(r.workers))
 	var changed []*ledger.Worker
 	for i, old := range r.workers {
-		w := watch.Load(old.WorkerDir)
+		w := r.watch.Load(old.WorkerDir)
 		workers[i] = w
-		if w.State() == r.states[w.Number] {
+		if w == old || w.State() == r.states[w.Number] {
 			continue
 		}
 		r.states[w.Number] = w.State()
@@ -121,66 +144,41 @@ func (r *run) reload(ctx context.Context, watch *ledger.Watch) {
 		}
 	}
 	r.setWorkers(workers, r.Ledger)
-	if r.options.Progress != nil {
+	if r.options.Progress != nil && len(changed) > 0 {
 		r.options.Progress(workers, r.ObserveLandings(ctx, changed))
 	}
 }
 
-// sleep waits for a change in the ledger, the alarm, or the end of a job.
-func (r *run) sleep(ctx context.Context, watch *ledger.Watch, alarm time.Time, results <-chan jobResult) {
+// post gives news to the loop, unless that has ended.
+func (r *run) post(ctx context.Context, n news) {
+	select {
+	case r.news <- n:
+	case <-ctx.Done():
+	}
+}
+
+// sleep waits for a change in the ledger, the alarm, or news.
+func (r *run) sleep(ctx context.Context, alarm time.Time) {
 	ctx, wake := context.WithDeadline(ctx, alarm)
 	var watching sync.WaitGroup
 	watching.Go(func() {
-		_ = watch.Wait(ctx) // its only error is the end of ctx
+		_ = r.watch.Wait(ctx) // its only error is the end of ctx
 		wake()
 	})
+	var n news
 	select {
-	case result := <-results:
-		r.finish(result)
-		defer watch.Refresh() // the job's writes may not have been noticed yet
+	case n = <-r.news:
 	case <-ctx.Done():
 	}
 	wake()
 	watching.Wait()
-}
-
-func (r *run) do(ctx context.Context, j job) error {
-	w := j.worker
-	switch j.action {
-	case gate.Start:
-		if err := r.lifecycle().Start(ctx, w, ""); err != nil {
-			return err
+	r.add(n.workers)
+	for _, result := range n.ended {
+		r.finish(result)
+		// The job's writes may not have been noticed yet.
+		r.watch.Forget(result.worker.WorkerDir)
+		if result.review != nil {
+			r.watch.Forget(result.review.WorkerDir)
 		}
-		return panes.AwaitLaunch(ctx, w)
-	case gate.Verify:
-		_, err := r.Verify(ctx, w, verify.Options{})
-		return err
-	case gate.Rework:
-		return r.rework(ctx, w, w.Verdict())
-	case gate.Relaunch:
-		return r.relaunch(ctx, w)
-	case gate.RerunReview:
-		return r.rerunReview(ctx, w)
-	case gate.SendFindings:
-		return r.sendFindings(ctx, j.review, w)
 	}
-	err := r.acceptOrLand(ctx, j)
-	if errors.Is(err, verify.ErrRejected) && w.Load().State() == ledger.Rejected {
-		return nil // the new verdict is in the record, and the next pass sends it back
-	}
-	return err
-}
-
-func (r *run) acceptOrLand(ctx context.Context, j job) error {
-	if j.action == gate.Land {
-		r.landing.Lock()
-		defer r.landing.Unlock()
-		_, err := r.Land(ctx, []*ledger.Worker{j.worker}, land.Options{})
-		return err
-	}
-	if _, err := r.Verify(ctx, j.worker, verify.Options{}); err != nil {
-		return err
-	}
-	_, err := r.Accept(ctx, j.worker, false)
-	return err
 }

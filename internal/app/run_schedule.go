@@ -6,9 +6,6 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate"
-	"github.com/wavedeck/wavedeck/gate/reviews"
-	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 )
@@ -18,63 +15,52 @@ const turnGrace = 5 * time.Second
 
 // A schedule decides which jobs a run begins. It starts nothing itself. Its maps are by worker number.
 type schedule struct {
-	options   RunOptions
-	confirmed bool // needs-human work may start
-	breakAt   int  // the first worker with session-break that was open when the run began, or 0
+	options  RunOptions
+	delivery delivery
+	breakAt  int // the first worker with session-break that was open when the run took it up, or 0
 
-	workers  []*ledger.Worker
-	get      gate.Lookup
-	reviewOf map[int]*ledger.Worker
-	verified map[int]bool // in this run
-	running  map[int]job
-	failed   map[int]jobResult // not tried again until the retry key changes
+	workers   []*ledger.Worker
+	get       gate.Lookup
+	isInRun   map[int]bool
+	reviewOf  map[int]*ledger.Worker
+	confirmed map[int]bool // a person has agreed to start it
+	verified  map[int]bool // in this run
+	running   map[int]job
+	failed    map[int]jobResult // not tried again until the retry key changes
+	// noShortcut has the retry key under which a shortcut failed. See job.isShortcut.
+	noShortcut map[int]string
+
+	deliveringSince time.Time // when the delivery that is under way began, or zero
 }
 
-// A job is one step that a run takes for a worker.
-type job struct {
-	action   gate.Action
-	worker   *ledger.Worker
-	review   *ledger.Worker // the worker's paired review, or nil
-	retryKey string         // as it was when the job began
-}
-
-type jobResult struct {
-	job
-	err error
-}
-
-// takesSlot reports whether the job sets an agent to work.
-func (j job) takesSlot() bool {
-	return j.action != gate.Verify && j.action != gate.Accept && j.action != gate.Land
-}
-
-// rank orders jobs: work that has begun is finished first, then reviews start, and then new workers.
-func (j job) rank() int {
-	switch {
-	case j.action != gate.Start:
-		return 0
-	case j.worker.Spec.Subject != 0:
-		return 1
+func newSchedule(o RunOptions, d delivery) *schedule {
+	return &schedule{
+		options: o, delivery: d, isInRun: map[int]bool{}, confirmed: map[int]bool{}, verified: map[int]bool{},
+		running: map[int]job{}, failed: map[int]jobResult{}, noShortcut: map[int]string{},
 	}
-	return 2
 }
 
-func newSchedule(o RunOptions, workers []*ledger.Worker) *schedule {
-	s := &schedule{
-		options: o, workers: workers, verified: map[int]bool{}, running: map[int]job{}, failed: map[int]jobResult{},
-	}
+// add takes up those of the workers that are new to the run.
+func (s *schedule) add(workers []*ledger.Worker) {
 	for _, w := range workers {
+		if s.isInRun[w.Number] {
+			continue
+		}
+		s.isInRun[w.Number] = true
+		s.workers = append(s.workers, w)
 		if s.breakAt == 0 && w.Spec.SessionBreak && !w.Closed() {
 			s.breakAt = w.Number
 		}
 	}
-	return s
 }
 
+// setWorkers replaces the run's workers with a newer reading of them.
 func (s *schedule) setWorkers(workers []*ledger.Worker, l *ledger.Ledger) {
 	s.workers, s.get, s.reviewOf = workers, gate.NewLookup(l, workers), map[int]*ledger.Worker{}
 	for _, w := range workers {
-		s.reviewOf[w.Spec.Subject] = w
+		if w.Spec.Subject != 0 {
+			s.reviewOf[w.Spec.Subject] = w
+		}
 	}
 }
 
@@ -85,44 +71,78 @@ type pass struct {
 	alarm       time.Time // when to read the workers again, even if nothing has changed
 }
 
-// next chooses the jobs to begin, and records them as running.
+// wakeAt brings the alarm forward. It ignores the zero time.
+func (p *pass) wakeAt(t time.Time) {
+	if !t.IsZero() && t.Before(p.alarm) {
+		p.alarm = t
+	}
+}
+
+// next chooses the jobs to begin, and records them as running. Work that has begun is finished first, then reviews
+// start, and then new workers. A pass hardly looks at a worker that is finished, or that has no slot to start in.
 func (s *schedule) next(now time.Time) pass {
 	next := pass{alarm: now.Add(time.Minute)}
 	var due []job
+	var waitingReviews, waitingOthers []*ledger.Worker
 	freeSlots := s.options.Jobs
 	for _, w := range s.workers {
 		j, isRunning := s.running[w.Number]
-		if !isRunning {
+		isWaiting := !isRunning && w.Launch == nil && w.State() == ledger.Waiting
+		switch {
+		case isWaiting && w.Spec.Subject != 0:
+			waitingReviews = append(waitingReviews, w)
+			continue
+		case isWaiting:
+			waitingOthers = append(waitingOthers, w)
+			continue
+		case !isRunning && s.isFinished(w):
+			continue
+		case !isRunning:
 			j = s.jobFor(w, now)
-		}
-		if !isRunning && j.action != "" {
 			due = append(due, j)
 		}
 		atWork, until := s.atWork(w, now)
-		if !until.IsZero() && until.Before(next.alarm) {
-			next.alarm = until
-		}
-		// A worker keeps its slot while it is verified, so that a rework need not wait for one.
-		if atWork || j.action == gate.Verify || (isRunning && j.takesSlot()) {
+		next.wakeAt(until)
+		if atWork || s.keepsSlot(j) || (isRunning && j.takesSlot()) {
 			freeSlots--
 		}
 		if atWork || w.Checking || isHeld(w) {
 			next.keepWaiting = true
 		}
 	}
-	slices.SortStableFunc(due, func(a, b job) int { return a.rank() - b.rank() })
-	for _, j := range due {
+	begin := func(j job) {
+		if j.action == "" || (j.takesSlot() && freeSlots < 1) {
+			return
+		}
 		if j.takesSlot() {
-			if freeSlots < 1 {
-				continue
-			}
 			freeSlots--
 		}
+		j.retryKey = s.retryKey(j.worker)
 		s.running[j.worker.Number] = j
 		next.jobs = append(next.jobs, j)
 	}
+	for _, j := range s.queueDeliveries(due, now, &next) {
+		begin(j)
+	}
+	for _, w := range slices.Concat(waitingReviews, waitingOthers) {
+		if freeSlots < 1 {
+			break
+		}
+		begin(s.jobFor(w, now))
+	}
 	next.keepWaiting = next.keepWaiting || len(s.running) > 0
 	return next
+}
+
+// isFinished reports whether the run has nothing more to do for the worker, as it now is.
+func (s *schedule) isFinished(w *ledger.Worker) bool {
+	return w.Accepted() && w.Spec.Subject == 0 && !w.Live && !w.Checking && !s.delivery.isDue(w)
+}
+
+// keepsSlot reports whether a worker keeps its slot while the job is due or running. A rework then need not wait for
+// one, and idle agents do not pile up behind a slow check. Those that wait for a batch must pile up.
+func (s *schedule) keepsSlot(j job) bool {
+	return j.action == gate.Verify || (j.action == actionDeliver && !s.options.Batch)
 }
 
 func isHeld(w *ledger.Worker) bool { return w.HeldByPerson() && !w.Closed() }
@@ -130,12 +150,18 @@ func isHeld(w *ledger.Worker) bool { return w.HeldByPerson() && !w.Closed() }
 // finish records the end of a job.
 func (s *schedule) finish(result jobResult) {
 	number := result.worker.Number
-	if result.action == gate.Verify {
+	if result.action == gate.Verify || (result.action == actionDeliver && result.err == nil) {
 		s.verified[number] = true
+	}
+	if result.action == actionDeliver {
+		s.deliveringSince = time.Time{}
 	}
 	delete(s.running, number)
 	delete(s.failed, number)
-	if result.err != nil {
+	switch {
+	case result.err != nil && result.isShortcut:
+		s.noShortcut[number] = result.retryKey
+	case result.err != nil:
 		s.failed[number] = result
 	}
 }
@@ -167,20 +193,23 @@ func (s *schedule) atWork(w *ledger.Worker, now time.Time) (atWork bool, until t
 
 // jobFor returns the job that is due for a worker. Its action is empty if there is none.
 func (s *schedule) jobFor(w *ledger.Worker, now time.Time) job {
-	key := s.retryKey(w)
-	if s.failed[w.Number].retryKey == key {
+	if failure, hasFailed := s.failed[w.Number]; hasFailed && failure.retryKey == s.retryKey(w) {
 		return job{}
 	}
-	return job{action: s.actionFor(w, now), worker: w, review: s.reviewOf[w.Number], retryKey: key}
+	j := job{action: s.actionFor(w, now), worker: w, review: s.reviewOf[w.Number]}
+	if j.action == gate.Verify && s.maySkipVerify(w, now) {
+		j.action, j.isShortcut = actionDeliver, true
+	}
+	return j
 }
 
 // actionFor narrows what is due for a worker to what a run does unasked.
 func (s *schedule) actionFor(w *ledger.Worker, now time.Time) gate.Action {
 	if w.Accepted() && w.Spec.Subject == 0 {
-		if s.options.Land && isUnlanded(w) && w.UndoneLanding == nil {
-			return gate.Land
+		if s.delivery.isDue(w) {
+			return actionDeliver
 		}
-		return ""
+		return endAgentIfIdle(w)
 	}
 	step, outcome := gate.Due(w, s.reviewOf[w.Number], s.get), s.evaluate(w, now).Outcome
 	isOwnStep := step.Worker == w
@@ -189,6 +218,8 @@ func (s *schedule) actionFor(w *ledger.Worker, now time.Time) gate.Action {
 		return gate.Start
 	case isOwnStep && (step.Action == gate.RerunReview || step.Action == gate.Relaunch):
 		return step.Action
+	case w.Accepted():
+		return endAgentIfIdle(w)
 	case w.Spec.Subject != 0 || w.Closed():
 		return "" // the reviewed worker's jobs send a review's findings and close it
 	case step.Action == gate.Verify || step.Action == gate.AwaitVerdict:
@@ -201,22 +232,33 @@ func (s *schedule) actionFor(w *ledger.Worker, now time.Time) gate.Action {
 		return ""
 	case step.Action == gate.Accept || step.Action == gate.Land || step.Action == gate.AddReview:
 		// For AddReview this fails, and the error says how to add the review.
-		if s.options.Land && gate.ProducesCommit(w) {
-			return gate.Land
+		if s.delivery.isDue(w) {
+			return actionDeliver
 		}
 		return gate.Accept
 	}
 	return ""
 }
 
+func endAgentIfIdle(w *ledger.Worker) gate.Action {
+	if panes.MayEndAgent(w) {
+		return actionEndAgent
+	}
+	return ""
+}
+
 func (s *schedule) mayStart(w *ledger.Worker) bool {
 	for _, number := range w.Spec.After {
-		// A predecessor that is being landed is accepted already, but may still be sent back.
-		if _, isRunning := s.running[number]; isRunning {
+		// A predecessor that is still to be delivered may be accepted already, and yet be sent back.
+		j, isRunning := s.running[number]
+		if isRunning && j.action != actionEndAgent {
+			return false
+		}
+		if before := s.get(number); s.isInRun[number] && s.delivery.isDue(before) && s.failed[number].err == nil {
 			return false
 		}
 	}
-	isConfirmed := s.confirmed || !w.Spec.NeedsHuman()
+	isConfirmed := s.options.Yes || s.confirmed[w.Number] || !w.Spec.NeedsHuman()
 	return isConfirmed && !s.isPastBreak(w)
 }
 
@@ -244,55 +286,3 @@ func (s *schedule) retryKey(w *ledger.Worker) string {
 
 // hasLanded reports whether the worker's round was landed, even if that was undone since.
 func hasLanded(w *ledger.Worker) bool { return w.State() == ledger.Landed || w.UndoneLanding != nil }
-
-// unfinishedErrors joins the reasons why workers did not finish.
-func (s *schedule) unfinishedErrors(now time.Time) error {
-	errs := make([]error, len(s.workers))
-	for i, w := range s.workers {
-		errs[i] = s.whyUnfinished(w, now)
-	}
-	return apperr.Join(errs)
-}
-
-// whyUnfinished returns nil for a finished worker, and for one that only waits for another worker of the run.
-func (s *schedule) whyUnfinished(w *ledger.Worker, now time.Time) error {
-	state, outcome, review := w.State(), s.evaluate(w, now).Outcome, s.reviewOf[w.Number]
-	hasApproved := w.Spec.Subject != 0 && state == ledger.Done
-	switch failure := s.failed[w.Number]; {
-	case w.LoadErr != nil:
-		return w.LoadErr
-	case failure.retryKey == s.retryKey(w):
-		return failure.err
-	case s.options.Land && w.UndoneLanding != nil:
-		return apperr.Errorf("the landing of worker %q was undone, and a run does not land it again", w.Name).
-			WithKind(apperr.NeedsPerson).WithHint(`"wavedeck land %s" does`, w.Name)
-	case w.Accepted() || hasApproved || reviews.IsForOldRound(w, s.get(w.Spec.Subject)):
-		return nil
-	case state == ledger.Waiting:
-		return s.whyWaiting(w)
-	case state == ledger.Gone && len(w.Rounds) == 0:
-		return panes.StartError(w)
-	case outcome == gate.Released && review != nil && review.Closed():
-		return apperr.Errorf("worker %q has no approval, and its review is closed", w.Name).
-			WithHint("wavedeck %s", describe.Next(w, s.get))
-	}
-	return describe.OutcomeError(gate.Result{Outcome: outcome, Target: w, Verdict: w.Verdict()})
-}
-
-func (s *schedule) whyWaiting(w *ledger.Worker) error {
-	if s.isPastBreak(w) {
-		return nil
-	}
-	waitsFor := gate.WaitsFor(w, s.get)
-	if len(waitsFor) == 0 {
-		return needsHumanError(w)
-	}
-	for _, number := range waitsFor {
-		isInRun := slices.ContainsFunc(s.workers, func(other *ledger.Worker) bool { return other.Number == number })
-		if other := s.get(number); !isInRun && other != nil {
-			return apperr.Errorf("worker %q waits for %q, which is not in this run", w.Name, other.Name).
-				WithKind(apperr.Retry)
-		}
-	}
-	return nil
-}

@@ -19,7 +19,8 @@ func (steps wave) schedule(o RunOptions) *schedule {
 	for i := range steps {
 		workers = append(workers, is.New(i+1, string(rune('a'+i)), steps[i]...))
 	}
-	s := newSchedule(o, workers)
+	s := newSchedule(o, new(App).deliveryFor(o))
+	s.add(workers)
 	s.setWorkers(workers, workers[0].Ledger)
 	return s
 }
@@ -41,6 +42,7 @@ func sessionBreak(w *ledger.Worker) { w.Spec.SessionBreak = true }
 func TestWhichJobsARunBegins(t *testing.T) {
 	one, two := RunOptions{Jobs: 1}, RunOptions{Jobs: 2}
 	landing, patient := RunOptions{Jobs: 1, Land: true}, RunOptions{Jobs: 1, Stall: time.Hour}
+	batch := RunOptions{Jobs: 1, Land: true, Batch: true}
 	atDialog := []is.Step{is.Working, is.Shows(ledger.AtDialog, "")}
 	reviewed := []is.Step{is.NeedsReview, is.Verified}
 	for name, test := range map[string]struct {
@@ -48,26 +50,30 @@ func TestWhichJobsARunBegins(t *testing.T) {
 		wave    wave
 		want    string
 	}{
-		"as many as there are slots":        {two, wave{{}, {}, {}}, "start a, start b"},
-		"a working agent fills a slot":      {one, wave{{is.Working}, {}}, "wait"},
-		"so does a verification":            {one, wave{{is.Done}, {}}, "verify a"},
-		"a blocked worker frees its slot":   {one, wave{{is.Blocked}, {}}, "start b"},
-		"so does a long stall":              {one, wave{atDialog, {}}, "start b"},
-		"but not a short one":               {patient, wave{atDialog, {}}, "wait"},
-		"a rework goes before new work":     {one, wave{{}, {is.Rejected}}, "rework b"},
-		"a review goes before new work":     {one, wave{{}, reviewed, {is.ReviewOf(2)}}, "start c"},
-		"findings are sent back":            {one, wave{reviewed, {is.ReviewOf(1), is.Failed}}, "send findings a"},
-		"approved work is accepted":         {one, wave{reviewed, {is.ReviewOf(1), is.Done}}, "accept a"},
-		"accepting needs no slot":           {one, wave{{is.Working}, {is.Verified}}, "accept b"},
-		"landing is asked for":              {landing, wave{{is.Verified}, {is.Accepted}}, "land a, land b"},
-		"a reader is only accepted":         {landing, wave{{is.Reader, is.Verified}}, "accept a"},
-		"an undone landing stays undone":    {landing, wave{{is.Undone}}, ""},
-		"a dependant waits for acceptance":  {two, wave{{is.Verified}, {is.WaitsFor(1)}}, "accept a"},
-		"an old inconclusive is tried":      {one, wave{{is.Inconclusive}}, "verify a"},
-		"a person at the pane is awaited":   {one, wave{{is.Verified, is.Held}}, "wait"},
-		"a worker that is gone is left":     {one, wave{{is.Working, is.Exited}}, ""},
-		"needs-human work is not started":   {one, wave{{needsHuman}}, ""},
-		"nothing starts past session-break": {two, wave{{sessionBreak}, {}}, "start a"},
+		"as many as there are slots":         {two, wave{{}, {}, {}}, "start a, start b"},
+		"a working agent fills a slot":       {one, wave{{is.Working}, {}}, "wait"},
+		"so does a verification":             {one, wave{{is.Done}, {}}, "verify a"},
+		"a blocked worker frees its slot":    {one, wave{{is.Blocked}, {}}, "start b"},
+		"so does a long stall":               {one, wave{atDialog, {}}, "start b"},
+		"but not a short one":                {patient, wave{atDialog, {}}, "wait"},
+		"a rework goes before new work":      {one, wave{{}, {is.Rejected}}, "rework b"},
+		"a review goes before new work":      {one, wave{{}, reviewed, {is.ReviewOf(2)}}, "start c"},
+		"findings are sent back":             {one, wave{reviewed, {is.ReviewOf(1), is.Failed}}, "send findings a"},
+		"approved work is accepted":          {one, wave{reviewed, {is.ReviewOf(1), is.Done}}, "accept a"},
+		"accepting needs no slot":            {one, wave{{is.Working}, {is.Verified}}, "accept b"},
+		"one lands at a time":                {landing, wave{{is.Accepted}, {is.Verified}}, "deliver a"},
+		"landing verifies, and fills a slot": {landing, wave{{is.Done}, {}}, "deliver a"},
+		"a batch takes all that are ready":   {batch, wave{{is.Done}, {is.Verified}, {}}, "deliver a, deliver b, start c"},
+		"a reader is only accepted":          {landing, wave{{is.Reader, is.Verified}}, "accept a"},
+		"an undone landing stays undone":     {landing, wave{{is.Undone, is.Exited}}, ""},
+		"a landed worker's agent is ended":   {landing, wave{{is.Landed}}, "end agent a"},
+		"but not under a person":             {landing, wave{{is.Landed, is.Held}}, ""},
+		"a dependant waits for acceptance":   {two, wave{{is.Verified}, {is.WaitsFor(1)}}, "accept a"},
+		"an old inconclusive is tried":       {one, wave{{is.Inconclusive}}, "verify a"},
+		"a person at the pane is awaited":    {one, wave{{is.Verified, is.Held}}, "wait"},
+		"a worker that is gone is left":      {one, wave{{is.Working, is.Exited}}, ""},
+		"needs-human work is not started":    {one, wave{{needsHuman}}, ""},
+		"nothing starts past session-break":  {two, wave{{sessionBreak}, {}}, "start a"},
 	} {
 		if got := test.wave.schedule(test.options).next(time.Now()).String(); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)

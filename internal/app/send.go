@@ -47,6 +47,7 @@ func (a *App) Send(ctx context.Context, w *ledger.Worker, m Message, interrupt b
 		return w, err
 	}
 	delivery.Interrupt = interrupt
+	delivery.Restart = w.Accepted() && w.StoppedAt.IsZero() && !w.Spec.Plain() // a run may have ended its agent
 	return a.lifecycle().Deliver(ctx, w.WorkerDir, delivery)
 }
 

@@ -69,6 +69,9 @@ func (w *Watch) Refresh() {
 	clear(w.lists)
 }
 
+// Forget is Refresh for one worker.
+func (w *Watch) Forget(r WorkerDir) { delete(w.workers, r.Path()) }
+
 // Load reads a worker, unless it is known not to have changed.
 func (w *Watch) Load(r WorkerDir) *Worker {
 	if known := w.workers[r.Path()]; known != nil {

@@ -1,0 +1,86 @@
+package app
+
+import (
+	"time"
+
+	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/reviews"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/describe"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes"
+)
+
+// unfinishedErrors joins the reasons why workers did not finish.
+func (s *schedule) unfinishedErrors(now time.Time) error {
+	errs := make([]error, len(s.workers))
+	for i, w := range s.workers {
+		errs[i] = s.whyUnfinished(w, now)
+	}
+	return apperr.Join(errs)
+}
+
+// whyUnfinished returns nil for a finished worker, and for one that only waits for another worker of the run.
+func (s *schedule) whyUnfinished(w *ledger.Worker, now time.Time) error {
+	state, outcome, review := w.State(), s.evaluate(w, now).Outcome, s.reviewOf[w.Number]
+	hasApproved := w.Spec.Subject != 0 && state == ledger.Done
+	switch failure := s.failed[w.Number]; {
+	case w.LoadErr != nil:
+		return w.LoadErr
+	case failure.retryKey == s.retryKey(w):
+		return failure.err
+	case s.options.Land && w.UndoneLanding != nil:
+		return apperr.Errorf("the landing of worker %q was undone, and a run does not land it again", w.Name).
+			WithKind(apperr.NeedsPerson).WithHint(`"wavedeck land %s" does`, w.Name)
+	case w.Accepted() || hasApproved || reviews.IsForOldRound(w, s.get(w.Spec.Subject)):
+		return nil
+	case state == ledger.Waiting:
+		return s.whyWaiting(w)
+	case state == ledger.Gone && len(w.Rounds) == 0:
+		return panes.StartError(w)
+	case outcome == gate.Released && review != nil && review.Closed():
+		return apperr.Errorf("worker %q has no approval, and its review is closed", w.Name).
+			WithHint("wavedeck %s", describe.Next(w, s.get))
+	}
+	return describe.OutcomeError(gate.Result{Outcome: outcome, Target: w, Verdict: w.Verdict()})
+}
+
+func (s *schedule) whyWaiting(w *ledger.Worker) error {
+	if s.isPastBreak(w) {
+		return nil
+	}
+	waitsFor := gate.WaitsFor(w, s.get)
+	if len(waitsFor) == 0 {
+		return needsHumanError(w)
+	}
+	for _, number := range waitsFor {
+		if other := s.get(number); !s.isInRun[number] && other != nil {
+			return apperr.Errorf("worker %q waits for %q, which is not in this run", w.Name, other.Name).
+				WithKind(apperr.Retry)
+		}
+	}
+	return nil
+}
+
+// timeoutErrors is unfinishedErrors for a run that has reached its timeout. The workers that could have gone on share
+// one error.
+func (s *schedule) timeoutErrors(now time.Time) error {
+	var errs []error
+	var cutShort []*ledger.Worker
+	for _, w := range s.workers {
+		atWork, _ := s.atWork(w, now)
+		hasNextStep := s.jobFor(w, now).action != "" && (!w.Accepted() || s.delivery.isDue(w))
+		if hasNextStep || (atWork && !w.Accepted()) {
+			cutShort = append(cutShort, w)
+		} else {
+			errs = append(errs, s.whyUnfinished(w, now))
+		}
+	}
+	if len(cutShort) > 0 {
+		errs = append(errs, apperr.Errorf("timed out after %v, with %s unfinished", s.options.Timeout,
+			text.QuoteList(gate.Names(cutShort))).
+			WithKind(apperr.Retry).WithHint("the agents that are at work go on; run it again to take them up"))
+	}
+	return apperr.Join(errs)
+}

@@ -1,0 +1,97 @@
+package app
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+)
+
+// A source gives a run its workers. The run asks each source when it begins, and with --watch again and again.
+type source struct {
+	// take creates the workers for the source's new briefs, held, and returns them. It may return workers that the run
+	// has already. Only the first call has a person to ask, and only its error ends the run.
+	take func(context.Context, *App) ([]*ledger.Worker, error)
+	// interval is the time between two calls of take.
+	interval time.Duration
+}
+
+// sourcesOf returns the sources that the options name.
+func sourcesOf(o RunOptions) []source {
+	if len(o.Paths) > 0 {
+		return []source{briefFiles(o)}
+	}
+	return []source{openWorkers(o)}
+}
+
+func briefFiles(o RunOptions) source {
+	return source{interval: time.Second, take: func(ctx context.Context, a *App) ([]*ledger.Worker, error) {
+		return a.Dispatch(ctx, o.dispatchOptions())
+	}}
+}
+
+// dispatchOptions returns the options under which a source dispatches its briefs.
+func (o RunOptions) dispatchOptions() DispatchOptions {
+	return DispatchOptions{Input: o.Input, Yes: o.Yes, Hold: true, adopt: true}
+}
+
+// openWorkers is the source of the caller's workers that have steps left.
+func openWorkers(o RunOptions) source {
+	return source{interval: 2 * time.Second, take: func(_ context.Context, a *App) ([]*ledger.Worker, error) {
+		workers, err := a.Ledger.List()
+		if err != nil {
+			return nil, err
+		}
+		get, delivery := gate.NewLookup(a.Ledger, workers), a.deliveryFor(o)
+		workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
+			if reviewed := get(w.Spec.Subject); reviewed != nil {
+				w = reviewed // a review, even a closed one, goes with the worker that it reviews
+			}
+			hasStepsLeft := !w.Closed() || delivery.isDue(w)
+			return w.LoadErr != nil || !w.ChildOf(a.Caller) || !hasStepsLeft
+		})
+		if len(workers) == 0 && !o.Watch {
+			return nil, apperr.Errorf("there is nothing to run").WithHint("name brief files, or a folder of them")
+		}
+		return workers, nil
+	}}
+}
+
+// takeUp asks each source for the run's first workers.
+func (r *run) takeUp(ctx context.Context, sources []source) error {
+	for _, s := range sources {
+		workers, err := s.take(ctx, r.App)
+		r.add(workers)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// watchSource asks a source for more workers until the run ends. It warns of an error once, however long that lasts.
+func (r *run) watchSource(ctx context.Context, s source) {
+	unasked, lastWarning := r.With(r.Notify, nil), ""
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(s.interval):
+		}
+		workers, err := s.take(ctx, unasked)
+		if len(workers) > 0 {
+			r.post(ctx, news{workers: workers})
+		}
+		warning := ""
+		if err != nil && ctx.Err() == nil {
+			warning = apperr.Text(err)
+		}
+		if warning != "" && warning != lastWarning {
+			r.Notify.Warnf("%s", warning)
+		}
+		lastWarning = warning
+	}
+}

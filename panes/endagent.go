@@ -1,0 +1,43 @@
+package panes
+
+import (
+	"context"
+	"time"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/host"
+)
+
+// MayEndAgent reports whether the worker is accepted or landed, and has an agent that no person is using.
+func MayEndAgent(w *ledger.Worker) bool {
+	if !w.Accepted() || !w.Live || w.Launch == nil || w.Spec.Plain() {
+		return false
+	}
+	return !w.Launch.Attended && !w.Launch.Draft && !w.HeldByPerson()
+}
+
+// EndAgent ends a worker's agent if MayEndAgent allows it, and returns once its host has gone. The worker's state stays
+// as it is, and a later message starts the agent again on its conversation.
+func EndAgent(ctx context.Context, dir ledger.WorkerDir) error {
+	var ended *ledger.Launch
+	// The lock keeps a sender from giving a message to an agent that is about to end.
+	_, err := dir.Update(ctx, func(e ledger.Edit) error {
+		if !MayEndAgent(e.Worker) {
+			return ledger.ErrUnchanged
+		}
+		if err := host.ProcessTree(e.Worker).End(host.EndGrace); err != nil {
+			return err
+		}
+		ended = e.Launch
+		return ledger.ErrUnchanged
+	})
+	if err != nil || ended == nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	return poll(ctx, func() bool {
+		w := dir.Load()
+		return !dir.Hosted() || w.Launch == nil || w.Launch.Token != ended.Token
+	})
+}
