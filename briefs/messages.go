@@ -133,7 +133,7 @@ func quotedNote(note string) string {
 type Return struct {
 	ID, Kind, Worker string
 	Subject          string // wavedeck's own words
-	Reason           string // why it is stalled, gone or rejected
+	Reason           string // why it is stalled, gone, rejected or stopped
 	Status, Note     string // of its report, if it has one
 	PR               int
 }

@@ -65,6 +65,8 @@ type AgentFacts struct {
 	StopsAtEdit bool   // it will ask a person before its first edit
 	CannotEdit  bool   // it will refuse edits without asking
 	Bypass      bool   // it asks no permission for anything
+
+	CountsTokens bool // wavedeck can read its usage
 }
 
 // An entry is a brief on its way through pre-flight.
@@ -169,6 +171,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 			if e != nil && !e.Adopted {
 				p.inheritPermissionMode(e)
 				p.checkAgent(e)
+				p.checkTokensCounted(e)
 				p.checkBase(e)
 				p.checkSize(e)
 			}

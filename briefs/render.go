@@ -3,8 +3,6 @@ package briefs
 import (
 	"cmp"
 	"fmt"
-	"strings"
-	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -132,21 +130,16 @@ func limitLines(b Brief) []string {
 	}
 	lines = append(lines, fmt.Sprintf("- Attempts: %d (enforced). An attempt ends when you report done. ", b.Attempts)+
 		"If the work is then rejected and attempts remain, it can be sent back to you with the reason.")
+	if b.Deadline > 0 {
+		lines = append(lines, "- You are stopped after "+text.Duration(b.Deadline)+" of work, over all attempts (enforced).")
+	}
+	if b.MaxTokens > 0 {
+		lines = append(lines, fmt.Sprintf("- You are stopped after %d tokens, over all attempts (enforced).", b.MaxTokens))
+	}
 	if len(b.Check) > 0 {
-		lines = append(lines, "- A check may take at most "+shortDuration(b.CheckTimeout)+" (enforced).")
+		lines = append(lines, "- A check may take at most "+text.Duration(b.CheckTimeout)+" (enforced).")
 	}
 	return append(lines, "- A report's file may hold at most "+text.Size(b.Output)+" (enforced).")
-}
-
-func shortDuration(d time.Duration) string {
-	s := d.String()
-	if strings.HasSuffix(s, "m0s") {
-		s = strings.TrimSuffix(s, "0s")
-	}
-	if strings.HasSuffix(s, "h0m") {
-		s = strings.TrimSuffix(s, "0m")
-	}
-	return s
 }
 
 func verbLines(b Brief, bin string) []string {

@@ -43,6 +43,7 @@ func (p *preflight) pairReview(e *entry) {
 		TaskKeys: ledger.TaskKeys{
 			Kind: ledger.KindReview, Weight: ledger.WeightNeedsClaude,
 			Attempts: e.Attempts, CheckTimeout: e.CheckTimeout, Output: e.Output,
+			Deadline: e.Deadline, MaxTokens: e.MaxTokens,
 		},
 	}}
 	if e.Weight == ledger.WeightNeedsHuman {

@@ -113,6 +113,9 @@ func actionFor(w *ledger.Worker) Action {
 		}
 		return Prune
 	case ledger.Landed, ledger.Stopped:
+		if w.LimitStop() != nil && !w.Pruned() {
+			return Instruct
+		}
 		return Prune
 	case ledger.Rejected:
 		if outcome == ReworkDue {

@@ -189,6 +189,9 @@ func (d Delivery) updateTask(e ledger.Edit) ledger.MessageEffects {
 		d.UpdateTask(&task)
 		e.Spec.SetTask(task)
 	}
+	if d.Kind == ledger.MessageBrief && e.Spec.HasLimits() {
+		e.LimitsFrom = host.Used(e.Worker)
+	}
 	return effects
 }
 

@@ -21,7 +21,7 @@ type Event struct {
 	Worker *ledger.Worker
 	Round  int
 	Report *ledger.Report // set for a final report
-	Reason string         // why it is stalled, gone or rejected; it may hold the words of an agent or a check
+	Reason string         // why it is stalled, gone, rejected or stopped; it may hold the words of an agent or a check
 	At     time.Time
 }
 
@@ -61,6 +61,9 @@ func eventsOf(w *ledger.Worker) []Event {
 		add(ledger.Gone, number, "", round.GoneAt, round.GoneReason)
 		if v := round.Verdict; v != nil && v.Result == ledger.Fail {
 			add(ledger.Rejected, number, v.Key, v.At, v.Reason())
+		}
+		if stop := round.LimitStop; stop != nil {
+			add(ledger.Stopped, number, "", stop.At, stop.Reason)
 		}
 		if round.Landed != nil {
 			add(ledger.Landed, number, round.Landed.Commit, round.Landed.At, "")

@@ -181,6 +181,9 @@ func newWorker(w *ledger.Worker) Worker {
 		j.Activity, j.Detail = &launch.Activity, nilIfZero(launch.Detail)
 		j.ResetsAt = nilIfZero(launch.ResetsAt)
 	}
+	if stop := w.LimitStop(); stop != nil {
+		j.Detail = &stop.Reason
+	}
 	if round := w.Current(); w.Accepted() {
 		if a := round.Accepted; a != nil {
 			j.Accepted = &Acceptance{a.By, a.Unchecked, a.At}

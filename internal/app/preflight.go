@@ -192,6 +192,7 @@ func (p *preflight) checkAgent(b briefs.Brief) (briefs.AgentFacts, error) {
 	}
 	facts := briefs.AgentFacts{
 		Name: profile.Name, StopsAtEdit: may.StopsAtEdit, CannotEdit: may.CannotEdit, Bypass: may.Bypass,
+		CountsTokens: profile.CountsTokens(),
 	}
 	return facts, err
 }

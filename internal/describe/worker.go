@@ -31,6 +31,8 @@ func Summary(w *ledger.Worker, get gate.Lookup) Line {
 		return Line{"has", "a damaged record"}
 	case state == ledger.Waiting:
 		return waiting(w, get)
+	case w.LimitStop() != nil:
+		return Line{"", w.LimitStop().Reason}
 	case state == ledger.Stalled:
 		return stalled(w)
 	case state == ledger.Silent:
@@ -139,6 +141,8 @@ func VerdictProblem(v *ledger.Verdict) string {
 // ExitReason says, as a clause, what became of a worker's process.
 func ExitReason(w *ledger.Worker) string {
 	switch {
+	case w.LimitStop() != nil:
+		return "it " + w.LimitStop().Reason + ", and was stopped"
 	case !w.StoppedAt.IsZero():
 		return "it was stopped"
 	case w.Live:

@@ -40,6 +40,10 @@ type TaskKeys struct {
 	Attempts     int           `json:"attempts"`
 	CheckTimeout time.Duration `json:"check_timeout_ns"`
 	Output       int           `json:"output"` // the largest file that a report may carry, in bytes
+
+	// The host stops a worker that reaches one of these limits. Zero is no limit.
+	Deadline  time.Duration `json:"deadline_ns,omitempty"` // of time at work
+	MaxTokens int64         `json:"max_tokens,omitempty"`
 }
 
 // NeedsHuman reports whether only a person may start the worker.

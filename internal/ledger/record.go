@@ -25,7 +25,8 @@ type Record struct {
 	Launch       *Launch      `json:"run,omitempty"` // the latest launch
 	Conversation Conversation `json:"conversation,omitzero"`
 
-	Replaced []Transcript `json:"replaced,omitempty"` // of its earlier conversations, whose tokens still count
+	Replaced   []Transcript `json:"replaced,omitempty"`   // of its earlier conversations, whose tokens still count
+	LimitsFrom Used         `json:"limits_from,omitzero"` // what it had used when its limits last began to count
 
 	Reviewing    *Snapshot `json:"reviewing,omitempty"`     // in a paired review, the snapshot last given to it
 	SubjectRound int       `json:"subject_round,omitempty"` // and the round that the reviewed worker was then in
@@ -70,6 +71,8 @@ type Round struct {
 	SilentAt   time.Time `json:"silent_at,omitzero"`
 	GoneAt     time.Time `json:"gone_at,omitzero"` // kept when a worker that was gone is resumed
 	Finals     []Report  `json:"finals,omitempty"` // the final reports, kept when the next round opens
+
+	LimitStop *LimitStop `json:"limit_stop,omitempty"`
 
 	// These are kept from a launch that ended in this round, when the next launch replaces it.
 	EndedAt    time.Time `json:"ended_at,omitzero"`

@@ -41,6 +41,8 @@ func (w *Worker) setbackBefore(i int) (State, string) {
 	switch {
 	case before.Verdict != nil && before.Verdict.Result == Fail:
 		return Rejected, before.Verdict.Reason()
+	case before.LimitStop != nil:
+		return Stopped, before.LimitStop.Reason
 	case final.Status == StatusFailed || final.Status == StatusPartial:
 		return State(final.Status), final.Note
 	case final.Status == StatusDone && isSentBack && w.Spec.Review:

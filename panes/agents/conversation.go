@@ -95,6 +95,9 @@ func (p *Profile) Transcript(c Conversation) ([]Entry, error) {
 	return entries, err
 }
 
+// CountsTokens reports whether Usage can read the agent's conversations.
+func (p *Profile) CountsTokens() bool { return p.usage != nil }
+
 // Usage returns nil when the usage is not known. It makes one pass over the
 // file at c.Path and starts no program.
 func (p *Profile) Usage(c Conversation) *Usage {

@@ -54,7 +54,9 @@ func (h *host) runAgentOnce(profile *agents.Profile) (relaunch bool, err error) 
 	err = h.waitForExit(root, func(ctx context.Context) {
 		h.listeners.Go(func() { h.listen(ctx, w.Spec, d.wake) })
 		go h.followConversation(ctx, profile, d.turnEnded)
+		wait := h.enforceLimits(ctx, root, d.limitsMayApply)
 		d.drive(ctx)
+		wait()
 	})
 	return d.relaunching, err
 }

@@ -26,6 +26,7 @@ type driver struct {
 	hasReadyPattern bool          // its prompt is known by a pattern from the settings
 	wake            chan struct{} // the ledger or a person has done something
 	turnEnded       chan struct{} // for followConversation
+	limitsMayApply  chan struct{} // for enforceLimits
 	person          person
 
 	view         view
@@ -59,6 +60,7 @@ func newDriver(h *host, profile *agents.Profile, options agents.Launch, agent le
 		hasReadyPattern: h.settings.Agents[profile.Name].Ready != "",
 		wake:            make(chan struct{}, 1),
 		turnEnded:       make(chan struct{}, 1),
+		limitsMayApply:  make(chan struct{}, 1),
 		stateAt:         time.Now(),
 		outputAt:        time.Now(),
 		recorded:        observation{activity: ledger.Launching},
@@ -75,6 +77,9 @@ func (d *driver) drive(ctx context.Context) {
 		if err := d.step(ctx); err != nil && ctx.Err() == nil {
 			log.Print(err) // such as a full disk: nothing is typed that could not be recorded
 			d.wakeAt(time.Now().Add(retryEvery))
+		}
+		if d.current().LimitsApply() {
+			notify(d.limitsMayApply)
 		}
 		// While an agent reports that it works, what it draws does not matter.
 		changed := d.pane.Changed()

@@ -61,5 +61,7 @@ func (h *host) runPlain(w *ledger.Worker) error {
 	h.recordAgent(root, func(e ledger.Edit) { e.Current().StartedAt = time.Now() })
 	return h.waitForExit(root, func(ctx context.Context) {
 		h.listeners.Go(func() { h.listen(ctx, w.Spec, nil) })
+		wait := h.enforceLimits(ctx, root, nil)
+		wait()
 	})
 }

@@ -15,3 +15,12 @@ func TotalUsage(w *ledger.Worker) (total *agents.Usage) {
 	}
 	return total
 }
+
+// Used returns what counts towards a worker's limits. It reads transcripts only if the worker has a limit of tokens.
+func Used(w *ledger.Worker) ledger.Used {
+	used := ledger.Used{AtWork: w.TimeAtWork()}
+	if w.Spec.MaxTokens > 0 {
+		used.Tokens = TotalUsage(w).Tokens()
+	}
+	return used
+}

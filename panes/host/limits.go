@@ -1,0 +1,64 @@
+package host
+
+import (
+	"context"
+	"log"
+	"sync"
+	"time"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+)
+
+const (
+	// measureEvery paces the measuring of a worker that has limits. An agent does not say when it has used tokens.
+	measureEvery = 500 * time.Millisecond
+	// measureShare is how many times longer than a measurement took the host rests after it, as transcripts get long.
+	measureShare = 50
+)
+
+// enforceLimits stops the worker, and ends the agent, once it reaches a limit. While no limit applies it does nothing
+// until changed gets a value. The function that it returns waits for it to finish, which it does when ctx ends.
+func (h *host) enforceLimits(ctx context.Context, agent ledger.Process, changed <-chan struct{}) (wait func()) {
+	var running sync.WaitGroup
+	running.Go(func() {
+		for ctx.Err() == nil {
+			began, w := time.Now(), h.dir.Load()
+			if w.LimitsApply() && h.stopAtLimit(ctx, w) {
+				h.endTree(agent)
+				return
+			}
+			select {
+			case <-time.After(max(measureEvery, measureShare*time.Since(began))):
+			case <-ctx.Done():
+			}
+			if w.LimitsApply() {
+				continue
+			}
+			select {
+			case <-changed:
+			case <-ctx.Done():
+			}
+		}
+	})
+	return running.Wait
+}
+
+// stopAtLimit records the worker as stopped if it has reached a limit, and reports whether its agent must be ended.
+func (h *host) stopAtLimit(ctx context.Context, w *ledger.Worker) (mustEnd bool) {
+	used := Used(w)
+	if w.LimitReached(used) == "" {
+		return false
+	}
+	_, err := h.dir.Update(ctx, func(e ledger.Edit) error {
+		// A report or a new brief may have come since the worker was read.
+		if !e.StopAtLimit(used) {
+			return ledger.ErrUnchanged
+		}
+		mustEnd = true
+		return nil
+	})
+	if err != nil && ctx.Err() == nil {
+		log.Print(err) // such as a full disk, which must not let the agent go on spending
+	}
+	return mustEnd
+}
