@@ -8,11 +8,9 @@
 package briefs
 
 import (
-	"strings"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // The limits of a brief that states none.
@@ -31,12 +29,15 @@ type Source struct {
 // A Brief has its flags, front matter and settings merged, and its sources read.
 type Brief struct {
 	Name string
-	Goal string // the body; empty only for a plain command
+	Goal string // the body, under any stated title; empty only for a plain command or an interactive worker
 	File string
 
 	// These keys are stored with the worker. The keys below them only shape its text, or name other workers.
 	ledger.FixedKeys
 	ledger.TaskKeys
+
+	StatedTitle string // the key "title"; see Title
+	ForeignKeys string // the front matter that belongs to another tool
 
 	Spec      []Source
 	Reference []Source
@@ -59,26 +60,3 @@ type Brief struct {
 
 // ReviewName returns the name of a worker's paired review.
 func ReviewName(subject string) string { return subject + "-review" }
-
-// Title is the goal's first line, fit for a commit's subject or a row of a table.
-func (b Brief) Title() string {
-	if line := firstLine(b.Goal); line != "" {
-		// The inner Clip saves escaping all of a very long line.
-		return text.Clip(text.Escape(text.Clip(line, 73)), 72)
-	}
-	return b.Name
-}
-
-// firstLine skips rules and fences, and drops a heading's marks.
-func firstLine(goal string) string {
-	for line := range strings.Lines(goal) {
-		line = strings.TrimSpace(line)
-		if strings.Trim(line, "-=*_#`~ ") != "" {
-			if rest := strings.TrimLeft(line, "#"); strings.HasPrefix(rest, " ") {
-				return strings.TrimSpace(rest)
-			}
-			return line
-		}
-	}
-	return ""
-}

@@ -39,6 +39,7 @@ func (d *Draft) parse(doc string) {
 	default:
 		d.goal = trimBlankLines(strings.Join(lines[closing+1:], "\n"))
 		d.parseKeys(block, opening+1)
+		d.fitForeignValues()
 		d.findStrayKeys(lines, closing+1)
 	}
 }
@@ -79,7 +80,7 @@ func looksLikeKeys(block []string, closed bool) bool {
 			continue
 		}
 		if word, rest, ok := cutKey(line); ok {
-			if _, known := lookupKey(word); known {
+			if _, known := lookupTellingKey(word); known {
 				return true
 			}
 			isURL := strings.HasPrefix(rest, "//")
@@ -109,6 +110,10 @@ func isOneWord(s string) bool {
 func (d *Draft) parseKeys(block []string, linesAbove int) {
 	root, line, err := text.YAML(strings.Join(block, "\n") + "\n")
 	if err != nil {
+		block = d.takeForeignKeys(block, linesAbove)
+		root, line, err = text.YAML(strings.Join(block, "\n") + "\n")
+	}
+	if err != nil {
 		d.giveUp(linesAbove+max(line, 1), "front matter is not valid YAML: %v; "+
 			`line the keys up, and put quotes around a value that starts with * or [, or holds ": "`, err)
 		return
@@ -123,7 +128,12 @@ func (d *Draft) parseKeys(block []string, linesAbove int) {
 	reader := yamlReader{lines: block, root: root, budget: 2 * text.MaxMessage}
 	for i := 0; i+1 < len(root.Content) && len(d.problems) < maxDraftProblems; i += 2 {
 		line := linesAbove + root.Content[i].Line
-		key, err := findKey(root.Content[i].Value)
+		word := root.Content[i].Value
+		if isForeign(word) {
+			d.foreign = append(d.foreign, foreignKey{word, line, linesOfEntry(block, root, i)})
+			continue
+		}
+		key, err := findKey(word)
 		if err != nil {
 			d.refuse(line, "%v", err)
 			continue
@@ -132,7 +142,12 @@ func (d *Draft) parseKeys(block []string, linesAbove int) {
 			d.refuse(line, "%s is already set on line %d", key.Name, first.at.Line)
 			continue
 		}
-		v, err := reader.read(key, root.Content[i+1])
+		node := root.Content[i+1]
+		isEmpty := node.Kind == yaml.ScalarNode && (node.Tag == "!!null" || isBlank(node.Value))
+		if key.Name == "title" && isEmpty {
+			continue // as in an issue template
+		}
+		v, err := reader.read(key, node)
 		if err != nil {
 			d.refuse(line, "%s %v", key.Name, err)
 			continue

@@ -2,6 +2,7 @@ package briefs
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -16,8 +17,8 @@ type KeyType int
 // The types of key.
 const (
 	One    KeyType = iota // --key VALUE
-	List                  // --key VALUE, repeated; pass each value on unsplit
-	Switch                // --key or --key=false; pass on "true" or "false"
+	List                  // --key VALUE, which may be repeated; Input.Flags gets one item for each
+	Switch                // --key or --key=false; Input.Flags gets "true" or "false"
 )
 
 // A Key is a key of front matter. It is also a key of [defaults] and a flag of dispatch.
@@ -51,10 +52,16 @@ var (
 	keys     []Key
 )
 
+// keyTable has a row for each key. A key that must be stored has its field in ledger.FixedKeys or ledger.TaskKeys, and
+// any other has it in Brief.
 func keyTable() []Key {
 	return []Key{
 		valueKey("name", "the worker's name (default: from the file's name or first words)",
 			parseName, func(b *Brief) *string { return &b.Name }),
+		valueKey("title", "the goal in one line, and the title of its commit (default: from the goal)",
+			parseTitle, func(b *Brief) *string { return &b.StatedTitle }),
+		switchKey("interactive", "start the agent with only the prompt, if any, for you to steer",
+			func(b *Brief) *bool { return &b.Interactive }),
 		valueKey("agent", "the agent that runs it (default: the first known one on PATH)",
 			parseAgent, func(b *Brief) *string { return &b.Agent }),
 		valueKey("model", "the agent's model",
@@ -67,6 +74,10 @@ func keyTable() []Key {
 			linesAreCommands, parseCommand, func(b *Brief) *[]string { return &b.Command }),
 		valueKey("base", "the ref to fork from and the branch to land on (default: the current branch)",
 			parseWord, func(b *Brief) *string { return &b.Base }),
+		valueKey("branch", "the worker's new branch (default: wave/NAME)",
+			parseWord, func(b *Brief) *string { return &b.Branch }),
+		valueKey("dir", "the subfolder in which the agent and the checks start",
+			parseDir, func(b *Brief) *string { return &b.Dir }),
 		choiceKey("kind", "impl (default), generator, reader, review or ops",
 			func(b *Brief) *ledger.Kind { return &b.Kind }, ledger.Kinds()...),
 		choiceKey("role", "worker (default), controller or assistant",
@@ -118,10 +129,17 @@ func keyTable() []Key {
 	}
 }
 
-// lookupKey finds a key in any case, and with any marks between its words.
+// lookupKey finds a key however it is spelt: check-timeout, Check_Timeout or checkTimeout.
 func lookupKey(word string) (Key, bool) {
 	key, ok := keysByLetters()[keyLetters(word)]
 	return key, ok
+}
+
+// lookupTellingKey is lookupKey for a line that may be prose. It passes over the keys that tasks often use as labels.
+func lookupTellingKey(word string) (Key, bool) {
+	key, ok := lookupKey(word)
+	labels := []string{"title", "interactive", "branch", "dir", "deadline", "escalate"}
+	return key, ok && !slices.Contains(labels, key.Name)
 }
 
 var keysByLetters = sync.OnceValue(func() map[string]Key {

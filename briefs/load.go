@@ -3,6 +3,7 @@ package briefs
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -15,6 +16,15 @@ import (
 
 // MaxWave is the most briefs that one wave may have.
 const MaxWave = 1000
+
+// ExampleGoal is the goal of the example brief that init writes.
+const ExampleGoal = `Write CONTRIBUTING.md, or bring it up to date.
+
+Say how to build the project and how to run its tests. Give only commands that
+you have run here, and keep it under 40 lines.`
+
+// ErrNoBriefs means that the folders that were given hold no brief.
+var ErrNoBriefs = errors.New("no briefs")
 
 // Input is dispatch's command line.
 type Input struct {
@@ -32,6 +42,7 @@ type Draft struct {
 
 	goal       string
 	values     map[string]value
+	foreign    []foreignKey
 	strayKeys  []strayKey
 	isFile     bool // File is a regular file, so its name can be the worker's
 	fromFolder bool // it was found in a folder, and not asked for by name
@@ -73,16 +84,17 @@ func Load(in Input) ([]*Draft, error) {
 		d.fromFolder = fromFolder[path]
 		drafts = append(drafts, d)
 	}
-	drafts = withoutSources(drafts)
+	drafts = slices.DeleteFunc(withoutSources(drafts), (*Draft).isExample)
 	if in.Prompt != "" {
 		doc, err := text.Read(strings.NewReader(in.Prompt), text.MaxMessage, "a brief")
 		drafts = append(drafts, newDraft("--prompt", doc, err))
 	}
 	if len(drafts) == 0 {
-		if len(in.Command) == 0 && len(in.Flags["command"]) == 0 {
-			return nil, apperr.Errorf("no brief given").WithHint("name a file or a folder, or pass --prompt TEXT")
+		d, err := draftOfFlags(in)
+		if err != nil {
+			return nil, err
 		}
-		drafts = append(drafts, newDraft("command", "", nil))
+		drafts = append(drafts, d)
 	}
 	for _, d := range drafts {
 		if err := d.applyFlags(in); err != nil {
@@ -91,6 +103,24 @@ func Load(in Input) ([]*Draft, error) {
 	}
 	return drafts, nil
 }
+
+// draftOfFlags returns the draft for a call that has no file and no prompt.
+func draftOfFlags(in Input) (*Draft, error) {
+	switch {
+	case len(in.Paths) > 0:
+		return nil, apperr.Errorf("%w in %s", ErrNoBriefs, text.Escape(strings.Join(in.Paths, ", "))).
+			WithHint("add your own; the example that init wrote is started only if you name its file")
+	case len(in.Command) > 0 || len(in.Flags["command"]) > 0:
+		return newDraft("command", "", nil), nil
+	case slices.Contains(in.Flags["interactive"], "true"):
+		return newDraft("--interactive", "", nil), nil
+	}
+	return nil, apperr.Errorf("no brief given").
+		WithHint("name a file or a folder, pass --prompt TEXT, or pass --interactive for a blank session")
+}
+
+// isExample reports whether the draft is init's example, which was only found in a folder.
+func (d *Draft) isExample() bool { return d.fromFolder && d.goal == ExampleGoal }
 
 func (d *Draft) applyFlags(in Input) error {
 	for _, name := range slices.Sorted(maps.Keys(in.Flags)) {
@@ -135,7 +165,7 @@ func expandFolders(paths []string) (files []string, fromFolder map[string]bool, 
 		}
 		entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !isBrief(e) })
 		if len(entries) == 0 {
-			return nil, nil, apperr.Errorf("no briefs in %s", text.Escape(path)).
+			return nil, nil, apperr.Errorf("%w in %s", ErrNoBriefs, text.Escape(path)).
 				WithHint("a brief's name ends in .md, .markdown or .txt")
 		}
 		for _, e := range entries {
@@ -159,11 +189,19 @@ func loadFile(path string, stdin io.Reader) *Draft {
 		return newDraft("stdin", doc, err)
 	}
 	doc, err := text.ReadFile(path, text.MaxMessage, "a brief")
+	if errors.Is(err, fs.ErrNotExist) && looksLikePrompt(path) {
+		err = apperr.Errorf("%w", err).WithHint("to give these words as the goal, put --prompt before them")
+	}
 	d := newDraft(path, doc, err)
 	// The name of a pipe, such as /dev/fd/63, says nothing about the work.
 	info, err := os.Stat(path)
 	d.isFile = err == nil && info.Mode().IsRegular() && !strings.HasPrefix(path, "/dev/")
 	return d
+}
+
+func looksLikePrompt(path string) bool {
+	hasFileEnding := slices.Contains([]string{".md", ".markdown", ".txt"}, filepath.Ext(path))
+	return !hasFileEnding && (strings.Contains(path, " ") || !strings.ContainsAny(path, "./"))
 }
 
 func newDraft(file, doc string, err error) *Draft {

@@ -1,8 +1,10 @@
 package briefs
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -59,36 +61,67 @@ func slug(s string, maxWords, maxLen int) string {
 	return strings.TrimRight(name[:min(len(name), maxLen)], "-")
 }
 
-// nameFromFile is the name that a brief's file gives it, if any.
-func (d *Draft) nameFromFile() string {
+// nameFromFile is the name that a brief's file gives it, if any. It starts with the names of that many folders.
+func (d *Draft) nameFromFile(folders int) string {
 	if !d.isFile {
 		return ""
 	}
-	base := filepath.Base(d.File)
-	return Slug(strings.TrimSuffix(base, filepath.Ext(base)))
+	path, _ := filepath.Abs(d.File)
+	parts := strings.Split(strings.TrimSuffix(path, filepath.Ext(path)), string(filepath.Separator))
+	return Slug(strings.Join(parts[max(len(parts)-1-folders, 0):], " "))
+}
+
+// maxNameFolders is the most folders that are named to tell two files apart.
+const maxNameFolders = 4
+
+// nameFromFiles names briefs after their files. Files that have one name get the names of their folders too.
+func (p *preflight) nameFromFiles(entries []*entry, folders int) {
+	byName := map[string][]*entry{}
+	for _, e := range entries {
+		e.Name = e.draft.nameFromFile(folders)
+		byName[e.Name] = append(byName[e.Name], e)
+	}
+	for name, sharing := range byName {
+		folder := filepath.Dir(sharing[0].File)
+		inOtherFolder := func(e *entry) bool { return filepath.Dir(e.File) != folder }
+		if name != "" && folders < maxNameFolders && slices.ContainsFunc(sharing, inOtherFolder) {
+			p.nameFromFiles(sharing, folders+1)
+		}
+	}
+}
+
+// earlierName returns the name that the brief's file got in an earlier wave, if that worker still exists.
+func (p *preflight) earlierName(d *Draft) string {
+	for folders := 0; d.isFile && len(p.existing) > 0 && folders <= maxNameFolders; folders++ {
+		if w := p.existing[d.nameFromFile(folders)]; w != nil && w.Source == d.File {
+			return w.Name
+		}
+	}
+	return ""
 }
 
 // nameFromWords makes a name from the first words of the goal, or else from the command.
 func nameFromWords(b *Brief) string {
-	name := slug(firstLine(b.Goal), 4, 32)
+	name := slug(titleLine(b.Goal), 4, 32)
 	if name == "" && len(b.Command) > 0 {
 		name = slug(filepath.Base(b.Command[0]), 4, 32)
 	}
-	if name == "" {
-		return "worker"
+	if name == "" && b.Interactive {
+		return "session"
 	}
-	return name
+	return cmp.Or(name, "worker")
 }
 
 // nameAll names every brief. Names from keys and files are reserved first, because
 // only a name made from the goal's words may get a number added.
 func (p *preflight) nameAll() {
+	unnamed := slices.DeleteFunc(slices.Clone(p.wave), func(e *entry) bool { return e.Name != "" })
+	p.nameFromFiles(unnamed, 0)
+	for _, e := range unnamed {
+		e.Name = cmp.Or(p.earlierName(e.draft), e.Name)
+	}
 	for _, e := range p.wave {
-		if p.Pane != "" {
-			e.Name = p.Pane
-		} else if e.Name == "" {
-			e.Name = e.draft.nameFromFile()
-		}
+		e.Name = cmp.Or(p.Pane, e.Name)
 		if e.Name != "" {
 			p.reserveName(e)
 		}

@@ -52,8 +52,8 @@ func (t *tree) compile(globs ...string) patterns {
 // anyName stands for a file or folder that only a wildcard can match.
 const anyName = "\x00"
 
-// matches returns the indexes in t.files of the files that p matches, in order.
-func (t *tree) matches(p *pattern) []int32 {
+// allFiles returns the repository's files, sorted.
+func (t *tree) allFiles() []string {
 	if t.list != nil {
 		var files []string
 		files, t.err = t.list()
@@ -64,8 +64,13 @@ func (t *tree) matches(p *pattern) []int32 {
 		}
 		slices.Sort(t.files)
 	}
+	return t.files
+}
+
+// matches returns the indexes in t.files of the files that p matches, in order.
+func (t *tree) matches(p *pattern) []int32 {
 	if !p.scanned {
-		i, _ := slices.BinarySearch(t.files, p.head)
+		i, _ := slices.BinarySearch(t.allFiles(), p.head)
 		for ; i < len(t.files) && strings.HasPrefix(t.files[i], p.head); i++ {
 			if p.match(t.files[i]) {
 				p.files = append(p.files, int32(i))

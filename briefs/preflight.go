@@ -3,6 +3,7 @@ package briefs
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
@@ -32,12 +33,17 @@ type RepoState struct {
 	// Base checks a brief's base, and returns what Brief.Base should hold. It is
 	// called once for each ref, and with "" for the default.
 	Base func(ref string) (string, error)
+
+	// Branch returns an error unless a branch of that name can be created.
+	Branch func(name string) error
 }
 
 // An Existing worker is one that the repository has already.
 type Existing struct {
 	Name          string
 	Number        int
+	Source        string // its brief's file
+	Branch        string // the one that its brief names, if that is still to be created
 	Owns          []string
 	Protect       []string
 	After         []string
@@ -97,6 +103,8 @@ type preflight struct {
 	agents   map[string]agentResult
 	bases    map[string]baseResult
 	tree     tree
+
+	branchOwners map[string]string // the names of workers, by the branch that they name, in lower case
 }
 
 func newPreflight(w RepoState) *preflight {
@@ -104,9 +112,11 @@ func newPreflight(w RepoState) *preflight {
 		RepoState: w, tree: tree{list: w.Files},
 		byName: map[string]*entry{}, existing: map[string]*Existing{}, reported: map[Problem]bool{},
 		sources: map[string]sourceText{}, agents: map[string]agentResult{}, bases: map[string]baseResult{},
+		branchOwners: map[string]string{},
 	}
-	for i := range w.Workers {
-		p.existing[w.Workers[i].Name] = &w.Workers[i]
+	for i, worker := range w.Workers {
+		p.existing[worker.Name] = &w.Workers[i]
+		p.branchOwners[strings.ToLower(worker.Branch)] = worker.Name
 	}
 	return p
 }
@@ -155,6 +165,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 		p.wave = append(p.wave, p.resolve(d))
 	}
 	p.nameAll()
+	p.checkForeignKeys()
 	for _, e := range p.wave {
 		if e.draft.unreadable {
 			continue
@@ -164,6 +175,8 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 		if !e.Adopted {
 			p.checkComplete(e)
 			p.checkEnforcement(e)
+			p.checkDir(e)
+			p.checkBranch(e)
 			p.readSources(e)
 		}
 		p.pairReview(e)

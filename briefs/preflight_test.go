@@ -189,7 +189,7 @@ func TestAgents(t *testing.T) {
 	if err := wave(t, w, "a.md", brief("agent: absent")).Err(); !errors.Is(err, ErrAgentMissing) || err.Error() != "a.md:2: agent is missing: absent; install it" {
 		t.Errorf("got %v", err)
 	}
-	if err := wave(t, w, "a.md", brief("agent: absent", "x: y")).Err(); err == nil || errors.Is(err, ErrAgentMissing) {
+	if err := wave(t, w, "a.md", brief("agent: absent", "chek: y")).Err(); err == nil || errors.Is(err, ErrAgentMissing) {
 		t.Errorf("a bad brief comes before a missing agent: %v", err)
 	}
 }

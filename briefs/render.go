@@ -24,6 +24,9 @@ func (c Commits) instruction() string {
 // Render returns the first text that a worker is given. Bin is wavedeck's absolute path. The commits are empty
 // unless the brief reviews another worker. Render fails only if the text is too large, which Preflight checks.
 func Render(b Brief, bin string, c Commits) (string, error) {
+	if b.Interactive {
+		return renderInteractive(b)
+	}
 	bin = program(bin)
 	role := cmp.Or(b.Role, ledger.RoleWorker)
 	var p page
@@ -61,7 +64,12 @@ func sourceBlocks(b Brief) string {
 			p.add(text.Fence(label+" "+text.Quote(s.Path), s.Text))
 		}
 	}
-	add("Project facts", b.Context)
+	if b.ForeignKeys != "" {
+		p.add(text.Fence("The task's front matter", b.ForeignKeys))
+	}
+	if !b.Interactive {
+		add("Project facts", b.Context)
+	}
 	add("Spec", b.Spec)
 	add("Reference", b.Reference)
 	add("Evidence", b.Evidence)
@@ -70,11 +78,15 @@ func sourceBlocks(b Brief) string {
 
 func scopeLines(b Brief) []string {
 	var lines []string
+	if b.Dir != "" {
+		lines = append(lines, "- You and the checks start in the folder "+text.Quote(b.Dir)+
+			". Globs and cited paths start at the top of the worktree.")
+	}
 	switch {
 	case b.Kind == ledger.KindReview:
-		return []string{"- Change no file (instructed)."}
+		return append(lines, "- Change no file (instructed).")
 	case b.Kind == ledger.KindReader:
-		return []string{"- Change no file (enforced)."}
+		return append(lines, "- Change no file (enforced).")
 	case len(b.Owns) > 0:
 		lines = append(lines, "- Change only: "+joined(b.Owns)+" (enforced). If you need more, report blocked.")
 	default:
@@ -180,7 +192,7 @@ func reportCommand(bin string) string {
 // before they run a command that has code in it, even in a here-document.
 func reportWithFile(what, bin string) string {
 	return "Write " + what + " to the file " + worktree.ReportFile + " with your tool for writing files. " +
-		"Then finish by running exactly this command, at the top of this worktree:\n" +
+		"Then finish by running exactly this command, in the folder where you started:\n" +
 		reportCommand(bin) + " --file " + worktree.ReportFile
 }
 

@@ -74,6 +74,10 @@ func (p *preflight) resolve(d *Draft) *entry {
 		}
 		e.Review = true
 	}
+	if e.StatedTitle != "" {
+		e.Goal = trimBlankLines(e.StatedTitle + "\n\n" + e.Goal)
+	}
+	e.ForeignKeys = d.foreignText()
 	e.RoleText = strings.TrimSpace(p.Settings.Roles[e.Role])
 	return e
 }
@@ -81,7 +85,7 @@ func (p *preflight) resolve(d *Draft) *entry {
 // checkComplete looks for keys that need one another.
 func (p *preflight) checkComplete(e *entry) {
 	start := e.draft.start()
-	if e.Goal == "" && len(e.Command) == 0 && e.values["command"].level == unstated {
+	if e.Goal == "" && !e.Interactive && len(e.Command) == 0 && e.values["command"].level == unstated {
 		p.refuse(start, "the brief is empty; say what to do, below any front matter")
 	}
 	if e.Kind == ledger.KindGenerator && len(e.Reference) == 0 {
@@ -106,7 +110,7 @@ func (p *preflight) checkComplete(e *entry) {
 		// It has a check, or has just been refused for the lack of one.
 	case e.Kind == ledger.KindGenerator:
 		p.refuse(e.at("kind"), "a generator needs a check")
-	case e.Kind == ledger.KindImpl && e.Role != ledger.RoleAssistant:
+	case e.Kind == ledger.KindImpl && !e.Interactive && e.Role != ledger.RoleAssistant:
 		p.warn(start, "%q has no check, so its work cannot be verified", e.Name)
 	}
 }

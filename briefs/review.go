@@ -26,18 +26,19 @@ func (p *preflight) pairReview(e *entry) {
 		goal += "\n\n" + quoted("Its checks", strings.Join(e.Check, "\n"))
 	}
 	review := &entry{draft: e.draft, values: e.values, Brief: Brief{
-		Name:      ReviewName(e.Name),
-		Goal:      goal,
-		File:      e.File,
-		Subject:   e.Name,
-		Notify:    e.Notify,
-		Spec:      e.Spec,
-		Reference: e.Reference,
-		Evidence:  e.Evidence,
-		Context:   e.Context,
-		RoleText:  strings.TrimSpace(p.Settings.Roles[ledger.RoleWorker]),
+		Name:        ReviewName(e.Name),
+		Goal:        goal,
+		File:        e.File,
+		Subject:     e.Name,
+		Notify:      e.Notify,
+		ForeignKeys: e.ForeignKeys,
+		Spec:        e.Spec,
+		Reference:   e.Reference,
+		Evidence:    e.Evidence,
+		Context:     e.Context,
+		RoleText:    strings.TrimSpace(p.Settings.Roles[ledger.RoleWorker]),
 		FixedKeys: ledger.FixedKeys{
-			Role: ledger.RoleWorker, Base: e.Base,
+			Role: ledger.RoleWorker, Base: e.Base, Dir: e.Dir,
 			Agent: e.Agent, Model: e.Model, PermissionMode: e.PermissionMode, Args: e.Args, Command: e.Command,
 		},
 		TaskKeys: ledger.TaskKeys{

@@ -130,7 +130,7 @@ func (p *preflight) checkAgent(e *entry) {
 		p.warn(e.at("permission-mode"), "%s cannot edit files in permission mode %s, "+
 			"unless its own settings allow it; set another permission-mode, such as acceptEdits",
 			e.Agent, text.QuoteShort(e.PermissionMode))
-	case agent.StopsAtEdit && e.Kind.MustChange():
+	case agent.StopsAtEdit && e.Kind.MustChange() && !e.Interactive:
 		p.warn(at, "%s will stop to ask at its first edit; set a permission-mode, such as acceptEdits", e.Agent)
 	}
 }

@@ -90,6 +90,8 @@ func parseWord(s string) (string, error) {
 	return s, nil
 }
 
+func parseTitle(s string) (string, error) { return strings.Join(strings.Fields(s), " "), nil }
+
 func parseAgent(s string) (string, error) { return parseWord(strings.ToLower(s)) }
 
 func parseArgs(v value) ([]string, error) {

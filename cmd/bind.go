@@ -20,12 +20,13 @@ func (c *cli) addVerb(root *cobra.Command, verb *api.Verb) {
 	params := request.Params()
 	words := strings.Fields(verb.Name)
 	command := &cobra.Command{
-		Use:     strings.TrimSpace(words[len(words)-1] + " " + verb.Synopsis),
-		Short:   verb.Summary,
-		Long:    verb.Help,
-		Example: verb.Example,
-		GroupID: verb.Group,
-		Args:    checkArgs(params),
+		Use:        strings.TrimSpace(words[len(words)-1] + " " + verb.Synopsis),
+		Short:      verb.Summary,
+		Long:       verb.Help,
+		Example:    verb.Example,
+		GroupID:    verb.Group,
+		SuggestFor: verb.SuggestFor,
+		Args:       checkArgs(params),
 		RunE: func(command *cobra.Command, args []string) error {
 			err := bindArgs(command, params, args)
 			if err == nil {
@@ -128,6 +129,12 @@ func bindArgs(command *cobra.Command, params []api.Param, args []string) error {
 		case api.Flag:
 			given = command.Flags().Changed(p.Name)
 		case api.Arg:
+			if p.Unless != nil && *p.Unless {
+				continue
+			}
+			if !given {
+				return usageError(command, fmt.Errorf("the %s is missing", p.Name))
+			}
 			*p.Value.(*string), args = args[0], args[1:]
 		case api.Args:
 			*p.Value.(*[]string) = args

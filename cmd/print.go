@@ -42,6 +42,10 @@ func printText(out io.Writer, doc api.Document) {
 		printGate(out, doc)
 	case *api.SendDoc:
 		printSend(out, doc)
+	case *api.ResumeDoc:
+		printResume(out, doc)
+	case *api.PathDoc:
+		printLines(out, doc.Path)
 	case *api.InboxDoc:
 		printInbox(out, doc)
 	case *api.VerifyDoc:
@@ -153,6 +157,15 @@ func printSend(out io.Writer, doc *api.SendDoc) {
 	}
 }
 
+func printResume(out io.Writer, doc *api.ResumeDoc) {
+	if len(doc.Workers) == 1 {
+		printSend(out, &api.SendDoc{WorkerDoc: api.WorkerDoc{Status: doc.Status, Worker: *doc.Worker, Next: doc.Next}})
+		return
+	}
+	printTable(out, doc.Workers, false)
+	printNext(out, doc.Next)
+}
+
 func printInbox(out io.Writer, doc *api.InboxDoc) {
 	if len(doc.Events) == 0 {
 		fmt.Fprintln(out, "no events")
@@ -183,6 +196,10 @@ func printPlan(out io.Writer, doc *api.PlanDoc) {
 func printInit(out io.Writer, doc *api.InitDoc) {
 	for _, file := range doc.Files {
 		fmt.Fprintf(out, "%-9s %s\n", file.Status, file.Path)
+	}
+	if doc.Next != "" && doc.Error == nil {
+		fmt.Fprintln(out, "\nRead .wavedeck.toml, and set the check and the permission-mode that suit the project.")
+		printNext(out, doc.Next)
 	}
 }
 

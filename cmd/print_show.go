@@ -30,6 +30,7 @@ func printShow(out io.Writer, doc *api.ShowDoc) {
 	fmt.Fprintf(out, "#%d %s: %s for %s\n", w.Number, w.Name, w.State(), describe.Age(w.StateSince().At))
 	fmt.Fprintln(out, describe.Detail(w, gate.NewLookup(w.Ledger, nil)))
 	fmt.Fprintf(out, "\nAsked, %s ago\n", describe.Age(w.CreatedAt))
+	printLong(out, "goal", w.Goal())
 	printAsked(out, w.Spec)
 	fmt.Fprintln(out, "\nRecorded")
 	printRecorded(out, doc.Worker)
@@ -46,17 +47,24 @@ func printFact(out io.Writer, label, format string, args ...any) {
 	}
 }
 
+// printLong prints a labelled text. Its later lines are marked, so that none of them reads like one of wavedeck's own.
+func printLong(out io.Writer, label, value string) {
+	if value = strings.TrimSpace(text.EscapeLines(value)); value != "" {
+		fmt.Fprintf(out, "  %-10s %s\n", label, strings.ReplaceAll(value, "\n", "\n           | "))
+	}
+}
+
 // commaList joins the words that are not empty.
 func commaList(words ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "" }), ", ")
 }
 
 func printAsked(out io.Writer, s ledger.Spec) {
-	printFact(out, "goal", "%s", s.Title)
 	printFact(out, "run by", "%s", cmp.Or(commaList(s.Agent, s.Model, s.PermissionMode), shellquote.Join(s.Command...)))
 	printFact(out, "as", "%s; reports to %s",
 		commaList(string(s.Kind), string(s.Role), string(s.Weight)), s.Notify.Owner)
 	printFact(out, "base", "%s", s.Base)
+	printFact(out, "dir", "%s", s.Dir)
 	printFact(out, "owns", "%s", commaList(s.Owns...))
 	printFact(out, "protect", "%s", commaList(s.Protect...))
 	for _, check := range s.Check {
@@ -79,6 +87,14 @@ func printRecorded(out io.Writer, worker api.Worker) {
 	if report := w.Report(); report != nil && !report.Final() {
 		printFact(out, "report", "planned %s ago%s", describe.Age(report.At), describe.QuotedNote(report))
 	}
+	if report := w.Report(); report != nil && report.Path != "" {
+		printFact(out, "file", "%s", report.Path)
+		body, err := report.Text(w.Spec.Output)
+		if err != nil {
+			body = err.Error()
+		}
+		printLong(out, "", body)
+	}
 	if v := worker.Verdict; v != nil {
 		printFact(out, "verdict", "%s %s ago, on %.12s", v.Result, describe.Age(v.At), v.Commit)
 		printSteps(out, v)
@@ -96,6 +112,9 @@ func printRecorded(out io.Writer, worker api.Worker) {
 	if l := w.LastLanding(); l != nil {
 		printFact(out, "landed", "%s ago on %s, as %.12s", describe.Age(l.At), l.Branch, l.Commit)
 	}
+	if w.Pruned() {
+		printFact(out, "pruned", "%s ago; its worktree and branch are removed", describe.Age(w.PrunedAt))
+	}
 }
 
 func printObserved(out io.Writer, worker api.Worker) {
@@ -108,7 +127,7 @@ func printObserved(out io.Writer, worker api.Worker) {
 	}
 	if isTrue(verdict.Stale) {
 		printFact(out, "worktree", "changed since the verdict, which is stale")
-	} else if verdict.Stale != nil {
+	} else if verdict.Stale != nil && !w.Pruned() {
 		printFact(out, "worktree", "as verified")
 	}
 	if l := w.UndoneLanding; l != nil {

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -28,6 +30,7 @@ func (c *cli) call() *api.Call {
 	call := &api.Call{
 		Session:  app.Session{RepoPath: c.repo, WorkDir: ".", Getenv: os.Getenv, Notify: c.stderr.notify},
 		Stdin:    os.Stdin,
+		Exec:     become,
 		ForText:  !c.json,
 		Deliver:  func(doc api.Document) error { return c.print(doc, nil) },
 		Progress: c.stderr.showProgress,
@@ -39,6 +42,13 @@ func (c *cli) call() *api.Call {
 		call.TerminalIn, call.TerminalOut = os.Stdin, os.Stdout
 	}
 	return call
+}
+
+func become(cmd *exec.Cmd) error {
+	if err := os.Chdir(cmd.Dir); err != nil {
+		return err
+	}
+	return fmt.Errorf("%s: %w", cmd.Path, syscall.Exec(cmd.Path, cmd.Args, cmd.Environ()))
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

@@ -143,7 +143,7 @@ func actionFor(w *ledger.Worker) Action {
 		}
 		return Attach
 	case ledger.Working:
-		if w.Launch.Draft {
+		if w.Launch.Draft || w.Spec.Interactive {
 			return Attach
 		}
 	case ledger.Unknown:

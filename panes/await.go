@@ -104,14 +104,16 @@ func (m *messageWait) check(w *ledger.Worker) (over bool, err error) {
 	}
 	delivery := w.DeliveryOf(m.id)
 	wasCancelled := delivery == ""
-	if delivery == ledger.Started || wasCancelled {
-		return true, nil
-	}
 	var round ledger.Round // stays empty while the message is queued
 	if i := slices.IndexFunc(w.Rounds, func(r ledger.Round) bool { return r.ID == m.id }); i >= 0 {
 		round = w.Rounds[i]
 	}
 	launch := cmp.Or(w.Launch, &ledger.Launch{})
+	// A blank round opens before the agent starts, so it does not show that the agent is ready.
+	isStarting := round.Blank && !w.Spec.Plain() && launch.Activity != ledger.Idle && launch.Activity != ledger.Busy
+	if (delivery == ledger.Started && !isStarting) || wasCancelled {
+		return true, nil
+	}
 	isOccupied := launch.Draft || launch.Activity == ledger.Busy
 	isBeingTyped := delivery == ledger.Typed && time.Since(round.TypedAt) < typingTimeout
 	switch {

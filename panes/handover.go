@@ -75,7 +75,7 @@ func mergeQueue(e ledger.Edit, d Delivery) (mergedMessage, error) {
 		merged.effects.TaskBefore = cmp.Or(effects.TaskBefore, merged.effects.TaskBefore)
 		merged.effects.AddedReview = cmp.Or(effects.AddedReview, merged.effects.AddedReview)
 	}
-	merged.body = strings.TrimSpace(body)
+	merged.body = cmp.Or(strings.TrimSpace(body), ledger.BlankText)
 	return merged, nil
 }
 

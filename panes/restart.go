@@ -174,6 +174,9 @@ func nextConversation(w *ledger.Worker, d Delivery) (ledger.Conversation, error)
 	if err != nil || isPending || d.opensConversation(w) {
 		return none, err
 	}
+	if w.Spec.Interactive && !w.Conversation.Begun {
+		return none, nil // the person had not said anything yet
+	}
 	found, err := host.FindConversation(w, profile)
 	neverBegan := err == nil && !w.Conversation.Begun
 	if neverBegan || errors.Is(err, agents.ErrLost) {

@@ -1,6 +1,7 @@
 package panes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,9 @@ import (
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // Start gives a waiting worker its worktree and its host, with this process's environment. It does nothing if the
@@ -60,7 +63,7 @@ func AwaitLaunch(ctx context.Context, w *ledger.Worker) error {
 func (l Lifecycle) makeWorktree(ctx context.Context, w *ledger.Worker, fork string) error {
 	err := l.Ledger.WithRepoLock(ctx, func() error {
 		if w.Fork == "" {
-			branch, err := l.Repo.FreeBranch(ctx, w.Name)
+			branch, err := l.chooseBranch(ctx, w)
 			if err != nil {
 				return err
 			}
@@ -79,4 +82,13 @@ func (l Lifecycle) makeWorktree(ctx context.Context, w *ledger.Worker, fork stri
 		return err
 	}
 	return l.Repo.CopyIncluded(ctx, w.Worktree())
+}
+
+func (l Lifecycle) chooseBranch(ctx context.Context, w *ledger.Worker) (string, error) {
+	s, err := settings.Load(l.Ledger.Checkout)
+	if err != nil {
+		return "", err
+	}
+	prefix := cmp.Or(s.BranchPrefix, new(worktree.DefaultBranchPrefix))
+	return l.Repo.FreeBranch(ctx, cmp.Or(w.Spec.Branch, *prefix+w.Name))
 }

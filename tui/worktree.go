@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,8 +17,12 @@ import (
 
 func (m *model) openShell(r row) tea.Cmd {
 	return m.suspendFor(func(in, out *os.File) error {
+		shell, err := m.backend.app.Exec(m.backend.ctx, r.Worker, nil)
+		if err != nil {
+			return err
+		}
 		fmt.Fprintf(out, "This shell is in the worktree of %s. Exit it to go back to the dashboard.\n", r.Name)
-		err := runInWorktree(r, exec.Command(cmp.Or(os.Getenv("SHELL"), "sh")), in, out)
+		err = runOnTerminal(shell, in, out)
 		if _, exited := errors.AsType[*exec.ExitError](err); exited {
 			return nil // A shell exits with the status of the person's last command.
 		}
@@ -28,19 +31,16 @@ func (m *model) openShell(r row) tea.Cmd {
 }
 
 func (m *model) editWorktree(r row) tea.Cmd {
-	edit := func(in, out *os.File) error { return runInWorktree(r, editorCommand("."), in, out) }
-	return m.suspendFor(edit, showAnyError)
-}
-
-func runInWorktree(r row, cmd *exec.Cmd, in, out *os.File) error {
-	cmd.Dir = r.Worktree()
-	if _, err := os.Stat(cmd.Dir); err != nil {
-		return fmt.Errorf("%s has no worktree", r.Name)
-	}
-	if err := runOnTerminal(cmd, in, out); err != nil {
-		return fmt.Errorf("%s: %w", cmd, err)
-	}
-	return nil
+	return m.suspendFor(func(in, out *os.File) (err error) {
+		editor := editorCommand(".")
+		if editor.Dir, err = m.backend.app.Path(r.Worker); err != nil {
+			return err
+		}
+		if err := runOnTerminal(editor, in, out); err != nil {
+			return fmt.Errorf("%s: %w", editor, err)
+		}
+		return nil
+	}, showAnyError)
 }
 
 func showAnyError(m *model, err error) tea.Cmd {

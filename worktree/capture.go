@@ -99,7 +99,7 @@ type capture struct {
 
 // isLeftOut reports whether a file is wavedeck's own: a copy made for .worktreeinclude, or the text of a report.
 func (c *capture) isLeftOut(name string) bool {
-	return c.copied[strings.TrimSuffix(name, partial)] || strings.HasPrefix(name, ReportFolder+"/")
+	return c.copied[strings.TrimSuffix(name, partial)] || strings.Contains("/"+name, "/"+ReportFolder+"/")
 }
 
 // skip notes a path that the tree cannot hold.

@@ -44,7 +44,7 @@ func (r *Repo) Copy(included Included, path string) error {
 	}
 	// The list is written first, so that a kill cannot leave a secret that is not on it.
 	if err := recordCopies(admin, included); err != nil {
-		return fmt.Errorf("%s: %w", includeFile, err)
+		return fmt.Errorf("%s: %w", IncludeFile, err)
 	}
 	// Writing through a root keeps a symlinked folder in the worktree from leading a copy out of it.
 	root, err := os.OpenRoot(path)
@@ -54,7 +54,7 @@ func (r *Repo) Copy(included Included, path string) error {
 	defer root.Close()
 	for _, name := range included.names {
 		if err := copyAtomically(root, filepath.Clean(name), filepath.Join(included.root, name)); err != nil {
-			return fmt.Errorf("%s: %w", includeFile, err)
+			return fmt.Errorf("%s: %w", IncludeFile, err)
 		}
 	}
 	return nil

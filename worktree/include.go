@@ -12,8 +12,8 @@ import (
 	"strings"
 )
 
-// includeFile, in the main checkout, lists the ignored files that each worktree needs, in the syntax of .gitignore.
-const includeFile = ".worktreeinclude"
+// IncludeFile, in the main checkout, lists the ignored files that each worktree needs, in the syntax of .gitignore.
+const IncludeFile = ".worktreeinclude"
 
 // Included is a set of files in the main checkout that are copied into worktrees.
 type Included struct {
@@ -43,8 +43,35 @@ func (r *Repo) Included(ctx context.Context, path string) (Included, error) {
 	return Included{root: r.Main, names: withoutContentsOfClones(slices.Compact(names))}, nil
 }
 
+// EnvFilesLeftOut lists the files such as .env, at the top of the main checkout, that git ignores and that are not
+// copied into worktrees.
+func (r *Repo) EnvFilesLeftOut(ctx context.Context) ([]string, error) {
+	ignored, err := r.git().list(ctx,
+		"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--", ".env", ".env.*")
+	if err != nil || len(ignored) == 0 {
+		return nil, err
+	}
+	included, err := r.listIncluded(ctx)
+	return slices.DeleteFunc(ignored, func(name string) bool {
+		return strings.Contains(name, "/") || slices.Contains(included, name)
+	}), err
+}
+
+// Include adds files at the top of the main checkout to IncludeFile.
+func (r *Repo) Include(names []string) error {
+	path := filepath.Join(r.Main, IncludeFile)
+	list, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if len(list) > 0 && list[len(list)-1] != '\n' {
+		list = append(list, '\n')
+	}
+	return os.WriteFile(path, append(list, "/"+strings.Join(names, "\n/")+"\n"...), 0o666)
+}
+
 func (r *Repo) listIncluded(ctx context.Context) ([]string, error) {
-	list := filepath.Join(r.Main, includeFile)
+	list := filepath.Join(r.Main, IncludeFile)
 	if !exists(list) {
 		return nil, nil
 	}
@@ -120,12 +147,12 @@ func (in Included) Digest() (string, error) {
 	for _, name := range in.names {
 		files, err := in.files(name)
 		if err != nil {
-			return "", fmt.Errorf("%s: %w", includeFile, err)
+			return "", fmt.Errorf("%s: %w", IncludeFile, err)
 		}
 		for _, file := range files {
 			version, err := fileVersion(filepath.Join(in.root, file))
 			if err != nil {
-				return "", fmt.Errorf("%s: %w", includeFile, err)
+				return "", fmt.Errorf("%s: %w", IncludeFile, err)
 			}
 			fmt.Fprintf(sum, "%q %s\n", file, version)
 		}

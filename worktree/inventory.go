@@ -138,7 +138,7 @@ func (r *Repo) inspectFiles(ctx context.Context, inv *Inventory, path, admin str
 		switch {
 		case err != nil:
 			inv.Uncaptured = append(inv.Uncaptured, fmt.Sprintf("%q cannot be read", name))
-		case name == ReportFolder && entry.IsDir() && isUnusedReportFolder(filepath.Join(path, name)):
+		case entry.Name() == ReportFolder && entry.IsDir() && isUnusedReportFolder(filepath.Join(path, name)):
 			return fs.SkipDir
 		case entry.IsDir() && ignored[name+"/"]:
 			inv.Ignored = append(inv.Ignored, name+"/")

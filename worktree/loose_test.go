@@ -19,7 +19,7 @@ func TestRefsReadFromFilesAgreeWithGit(t *testing.T) {
 			_, fromFiles := repo.looseHead()
 			equal(t, fromFiles, loose)
 			equal(t, must(repo.Resolve(t.Context(), "")), must(repo.Resolve(t.Context(), "HEAD")))
-			equal(t, must(repo.FreeBranch(t.Context(), "a")), want)
+			equal(t, must(repo.FreeBranch(t.Context(), "wave/"+"a")), want)
 			user.Git("pack-refs", "--all")
 		}
 	}

@@ -135,7 +135,7 @@ func TestFreeBranch(t *testing.T) {
 			user.Git("branch", branch)
 		}
 		repo := must(Open(t.Context(), user.Dir))
-		equal(t, must(repo.FreeBranch(t.Context(), "a")), want)
+		equal(t, must(repo.FreeBranch(t.Context(), "wave/"+"a")), want)
 		ok(repo.Create(t.Context(), filepath.Join(t.TempDir(), "a"), want, user.Head()))
 	}
 }

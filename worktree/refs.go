@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -89,35 +87,6 @@ func unknownBase(name string) error {
 // Files lists the paths in a commit or tree.
 func (r *Repo) Files(ctx context.Context, commit string) ([]string, error) {
 	return r.git().list(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", commit)
-}
-
-// FreeBranch returns a branch name that can be created now. It is wave/NAME, or wave-NAME if a branch "wave" is in the
-// way. If that is taken, ".2", ".3" and so on is added. Names have no dots, so no other name can get the same branch.
-func (r *Repo) FreeBranch(ctx context.Context, name string) (string, error) {
-	if r.surelyFree(name) {
-		return "wave/" + name, nil
-	}
-	out, err := r.git().run(ctx,
-		"for-each-ref", "--ignore-case", "--format=%(refname:lstrip=2)", heads+"wave*", heads+"wave*/**")
-	if err != nil {
-		return "", err
-	}
-	// Refs are usually files, and macOS ignores the letter case of file names.
-	existing := strings.Fields(strings.ToLower(out))
-	isTaken := func(branch string) bool {
-		return slices.ContainsFunc(existing, func(other string) bool {
-			return other == branch || strings.HasPrefix(other, branch+"/")
-		})
-	}
-	stem := "wave/" + name
-	if slices.Contains(existing, "wave") {
-		stem = "wave-" + name
-	}
-	branch := stem
-	for n := 2; isTaken(branch); n++ {
-		branch = fmt.Sprintf("%s.%d", stem, n)
-	}
-	return branch, nil
 }
 
 // HasCommit reports whether the repository has the commit with this id.

@@ -9,14 +9,14 @@ import (
 )
 
 const (
-	// ReportFolder is the folder, at the top of a worker's worktree, that is never part of its change.
+	// ReportFolder is the folder, in the one where a worker starts, that is never part of its change.
 	ReportFolder = ".wavedeck-report"
 	// ReportFile is where a worker writes a long text to hand in with its report. It is inside the
 	// worktree because agents ask a person before they write anywhere else.
 	ReportFile = ReportFolder + "/text.md"
 )
 
-// MakeReportFolder creates ReportFolder in the worktree at path. The folder holds a .gitignore that
+// MakeReportFolder creates ReportFolder at path. The folder holds a .gitignore that
 // ignores everything in it, so "git add -A" takes nothing from it.
 func MakeReportFolder(path string) error {
 	root, err := os.OpenRoot(path) // a link in the worktree must not lead the write elsewhere

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/skills"
 )
@@ -111,9 +112,5 @@ owns: [CONTRIBUTING.md]
 # What proves that it finished. Each must exit 0.
 check: ` + formatCommands(append([]string{"test -s CONTRIBUTING.md"}, check...)) + `
 ---
-Write CONTRIBUTING.md, or bring it up to date.
-
-Say how to build the project and how to run its tests. Give only commands that
-you have run here, and keep it under 40 lines.
-`
+` + briefs.ExampleGoal + "\n"
 }

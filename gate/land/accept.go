@@ -69,11 +69,13 @@ func checkAcceptable(w *ledger.Worker, o Options) error {
 	if err := changes.RequireWorktree(w); err != nil {
 		return err
 	}
-	switch state := w.State(); {
+	state := w.State()
+	isAtWork := state == ledger.Starting || state == ledger.Working || state == ledger.Stalled
+	switch {
 	case o.Caller != nil && o.Caller.ID() == w.ID():
 		return apperr.Errorf("worker %q cannot accept its own work", w.Name).
 			WithHint("report done, and its owner will")
-	case state == ledger.Starting || state == ledger.Working || state == ledger.Stalled:
+	case isAtWork && !w.WaitsForPerson():
 		return apperr.Errorf("worker %q is still %s", w.Name, state).
 			WithHint(`wait with "wavedeck gate %s"`, w.Name)
 	case len(w.Queue) > 0 || len(w.Rounds) == 0:

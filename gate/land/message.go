@@ -1,7 +1,6 @@
 package land
 
 import (
-	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -19,6 +18,9 @@ import (
 
 // lineWidth is the usual limit of a line in a commit message.
 const lineWidth = 72
+
+// maxOpening is how much of a goal goes in the body, when the title is too short to hold its first sentence.
+const maxOpening = 1000
 
 // commitMessage returns the whole message for the commit of the tree that v checked. Parent is the commit that it will
 // follow. An edited message is stored in o, so that a landing which starts over does not ask again.
@@ -48,25 +50,27 @@ func commitMessage(
 }
 
 // defaultMessage is the worker's own message if it made one commit. Otherwise it is made from the brief and the report.
-func defaultMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict, tip string) (string, error) {
-	own, err := changes.OwnCommits(ctx, repo, w, v.Commit, tip)
+func defaultMessage(
+	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict, parent string,
+) (string, error) {
+	own, err := changes.OwnCommits(ctx, repo, w, v.Commit, parent)
 	if err != nil {
 		return "", err
 	}
-	d := draft{name: w.Name, goal: w.Spec.Title}
+	d := messageParts{title: w.Spec.Title, goal: w.Goal(), isUntitled: w.Spec.Interactive && w.Spec.Title == w.Name}
 	for _, commit := range own {
 		d.commits = append(d.commits, cleanMessage(commit.Message))
 	}
 	if final := w.Final(); final != nil && final.Status == ledger.StatusDone {
 		d.note = strings.TrimSpace(final.Note)
 	}
-	landing, err := changes.LastLanding(ctx, repo, w, tip)
+	landing, err := changes.LastLanding(ctx, repo, w, parent)
 	if err != nil {
 		return "", err
 	}
 	if landing != nil && !landing.Empty {
-		d.lastGoal = landing.Goal
-		d.lastTitle, _ = repo.Subject(ctx, landing.Commit) // git may have collected a commit that the user rewrote
+		d.lastBriefTitle = landing.Goal
+		d.lastTitle, _ = repo.Subject(ctx, landing.Commit) // the commit may be gone, if the user rewrote it
 	}
 	changed, err := repo.Changes(ctx, v.Onto, v.Merged)
 	for _, change := range changed {
@@ -75,31 +79,34 @@ func defaultMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, 
 	return d.message(), err
 }
 
-// A draft holds what a default message can be made from.
-type draft struct {
-	name, goal, note string
-	commits          []string // the messages of the worker's own commits, oldest first
-	paths            []string
-	// These are of the worker's last landing, if it has one.
-	lastGoal, lastTitle string
+// messageParts are what a default message can be made from.
+type messageParts struct {
+	title, goal string // of the brief
+	isUntitled  bool   // the worker is a blank session, whose title is only its name
+	note        string
+	commits     []string // the messages of the worker's own commits, oldest first
+	paths       []string
+	// If the worker has landed before, these are the title of its brief then, and the title of that commit.
+	lastBriefTitle, lastTitle string
 }
 
-func (d draft) message() string {
-	commits := slices.DeleteFunc(slices.Clone(d.commits), func(message string) bool { return !d.isUsable(subject(message)) })
+func (d messageParts) message() string {
+	commits := slices.DeleteFunc(slices.Clone(d.commits), func(message string) bool { return !d.isUsable(firstLine(message)) })
 	if len(commits) == 1 {
 		return commits[0]
 	}
-	title := d.title()
+	title := d.commitTitle()
 	var body []string
-	if strings.HasSuffix(title, "…") {
-		body = append(body, wrap(d.goal))
+	if strings.HasSuffix(title, "…") && !d.isUntitled {
+		opening, _, _ := strings.Cut(d.goal, "\n\n")
+		body = append(body, wrap(text.Clip(opening, maxOpening)))
 	}
 	if d.note != "" {
 		body = append(body, wrap(d.note))
 	}
 	var list []string
 	for _, message := range commits {
-		list = append(list, "- "+subject(message))
+		list = append(list, "- "+firstLine(message))
 	}
 	if len(list) > 0 {
 		body = append(body, strings.Join(list, "\n"))
@@ -110,22 +117,25 @@ func (d draft) message() string {
 	return title + "\n\n" + strings.Join(body, "\n\n")
 }
 
-func (d draft) title() string {
-	goal := cmp.Or(strings.TrimSpace(d.goal), d.name)
-	hasLanded := d.lastGoal == d.goal && d.lastGoal != ""
-	if hasLanded || clipTitle(goal) == d.lastTitle {
-		return clipTitle("Follow up: " + goal)
+func (d messageParts) commitTitle() string {
+	title := strings.TrimSpace(d.title)
+	if d.isUntitled || title == "" {
+		title = "Update " + strings.Join(d.paths, ", ")
 	}
-	return clipTitle(goal)
+	isSameBrief := d.lastBriefTitle == title
+	if isSameBrief || clipTitle(title) == d.lastTitle {
+		return clipTitle("Follow up: " + title)
+	}
+	return clipTitle(title)
 }
 
 // isUsable reports whether a line can be the title of this landing.
-func (d draft) isUsable(title string) bool {
+func (d messageParts) isUsable(title string) bool {
 	const placeholder = `(?i)^((fixup|squash|amend)! .*|(wip|tmp|temp|checkpoint|done)?[^\pL\pN]*)$`
 	return !regexp.MustCompile(placeholder).MatchString(title) && title != d.lastTitle
 }
 
-func subject(message string) string {
+func firstLine(message string) string {
 	first, _, _ := strings.Cut(message, "\n")
 	return first
 }
@@ -135,7 +145,7 @@ func clipTitle(title string) string {
 	if len([]rune(title)) <= lineWidth {
 		return title
 	}
-	return subject(ansi.Wrap(title, lineWidth-1, "")) + "…"
+	return firstLine(ansi.Wrap(title, lineWidth-1, "")) + "…"
 }
 
 func wrap(paragraph string) string { return ansi.Wordwrap(paragraph, lineWidth, "") }

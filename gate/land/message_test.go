@@ -12,31 +12,31 @@ func TestTheDefaultMessage(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("Seven w ", 10) + "end"
 	for name, c := range map[string]struct {
-		draft draft
+		parts messageParts
 		want  string
 	}{
-		"one commit":          {draft{goal: "Goal", commits: []string{"Own\n\nWhy."}}, "Own\n\nWhy."},
-		"one commit and wip":  {draft{goal: "Goal", commits: []string{"WIP", "Own", "fixup! Own"}}, "Own"},
-		"a commit in Chinese": {draft{goal: "Goal", commits: []string{"修复"}}, "修复"},
-		"two commits":         {draft{goal: "Goal", note: "Did it", commits: []string{"A\n\nx", "B"}}, "Goal\n\nDid it\n\n- A\n- B"},
-		"no commit, no note":  {draft{goal: "Goal", paths: []string{"a"}}, "Goal\n\nChanges \"a\"."},
+		"one commit":          {messageParts{title: "Goal", commits: []string{"Own\n\nWhy."}}, "Own\n\nWhy."},
+		"one commit and wip":  {messageParts{title: "Goal", commits: []string{"WIP", "Own", "fixup! Own"}}, "Own"},
+		"a commit in Chinese": {messageParts{title: "Goal", commits: []string{"修复"}}, "修复"},
+		"two commits":         {messageParts{title: "Goal", note: "Did it", commits: []string{"A\n\nx", "B"}}, "Goal\n\nDid it\n\n- A\n- B"},
+		"no commit, no note":  {messageParts{title: "Goal", paths: []string{"a"}}, "Goal\n\nChanges \"a\"."},
 		"a long goal": {
-			draft{goal: long, note: "Did it"},
+			messageParts{title: long, goal: long + "\n\nMore.", note: "Did it"},
 			strings.TrimSpace(strings.Repeat("Seven w ", 9)) + "…\n\n" + strings.TrimSpace(strings.Repeat("Seven w ", 9)) + "\nSeven w end\n\nDid it",
 		},
 		"a second landing": {
-			draft{goal: "Goal", lastGoal: "Goal", lastTitle: "Own", note: "Fix a typo"},
+			messageParts{title: "Goal", lastBriefTitle: "Goal", lastTitle: "Own", note: "Fix a typo"},
 			"Follow up: Goal\n\nFix a typo",
 		},
 		"a second landing of an amended commit": {
-			draft{goal: "Goal", lastGoal: "Goal", lastTitle: "Own", commits: []string{"Own"}, paths: []string{"a"}},
+			messageParts{title: "Goal", lastBriefTitle: "Goal", lastTitle: "Own", commits: []string{"Own"}, paths: []string{"a"}},
 			"Follow up: Goal\n\nChanges \"a\".",
 		},
 		"a second landing on a further brief": {
-			draft{goal: "Next", lastGoal: "Goal", lastTitle: "Goal", note: "Did it"}, "Next\n\nDid it",
+			messageParts{title: "Next", lastBriefTitle: "Goal", lastTitle: "Goal", note: "Did it"}, "Next\n\nDid it",
 		},
 	} {
-		t.Run(name, func(t *testing.T) { equal(t, c.draft.message(), c.want) })
+		t.Run(name, func(t *testing.T) { equal(t, c.parts.message(), c.want) })
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -181,6 +182,9 @@ func (p *pruner) prune(ctx context.Context, w *ledger.Worker) (Removal, error) {
 			return Removal{}, err
 		}
 		defer lock.Unlock()
+	}
+	if err := verify.TearDown(ctx, w); err != nil && !p.Discard {
+		return Removal{}, apperr.Errorf("%w", err).WithHint(`mend it, or pass "%s --discard" to go on all the same`, w.Name)
 	}
 	return p.remove(ctx, w)
 }

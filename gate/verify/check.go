@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -158,12 +159,28 @@ func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err
 		return nil, err
 	}
 	checkout := describeCheckout(ctx, e.repo, e.w.CheckDir(), e.scratch(), e.onto, run.tree)
-	runCommand := func(command string, isSetup bool) (*failure, error) {
+	envIn := func(ctx context.Context, subfolder string) (proc.Env, error) {
 		env, err := checkout.Env(ctx, os.Environ())
+		if err != nil {
+			return env, err
+		}
+		env.Vars = append(env.Vars, "WAVEDECK_PORT="+strconv.Itoa(port))
+		return env.In(subfolder)
+	}
+	if len(e.settings.Teardown) > 0 {
+		defer func() {
+			_ = sh.close() // the cleanup above reports its error
+			ctx := context.WithoutCancel(ctx)
+			if env, err := envIn(ctx, ""); err == nil {
+				_ = tearDown(ctx, e.w, env, e.settings.Teardown) // its failure is in the log, and says nothing of the work
+			}
+		}()
+	}
+	runCommand := func(command, subfolder string, isSetup bool) (*failure, error) {
+		env, err := envIn(ctx, subfolder)
 		if err != nil {
 			return nil, err
 		}
-		env.Vars = append(env.Vars, "WAVEDECK_PORT="+strconv.Itoa(port))
 		if !isSetup {
 			e.addLeaks(env.Leaks)
 		}
@@ -179,18 +196,19 @@ func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err
 		return f, nil
 	}
 	for _, command := range e.settings.Setup {
-		if f, err := runCommand(command, true); err != nil || f != nil {
+		if f, err := runCommand(command, "", true); err != nil || f != nil {
 			return f, err
 		}
 	}
 	if run.hook != nil {
-		f, err := e.runHook(ctx, run.hook, commit, func(command string) (*failure, error) { return runCommand(command, false) })
+		runAtTop := func(command string) (*failure, error) { return runCommand(command, "", false) }
+		f, err := e.runHook(ctx, run.hook, commit, runAtTop)
 		if err != nil || f != nil {
 			return f, err
 		}
 	}
 	for _, command := range e.checks {
-		if f, err := runCommand(command, false); err != nil || f != nil {
+		if f, err := runCommand(command, e.w.Spec.Dir, false); err != nil || f != nil {
 			return f, err
 		}
 	}

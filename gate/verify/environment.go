@@ -3,6 +3,8 @@ package verify
 import (
 	"context"
 	"os"
+	"path/filepath"
+	"strconv"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
@@ -16,7 +18,18 @@ func WorkerEnv(ctx context.Context, w *ledger.Worker) (proc.Env, error) {
 	if err != nil {
 		return proc.Env{}, err
 	}
-	return describeCheckout(ctx, repo, w.Worktree(), w.Path("env", "worker"), w.Fork).Env(ctx, os.Environ())
+	env, err := describeCheckout(ctx, repo, w.Worktree(), w.Path("env", "worker"), w.Fork).Env(ctx, os.Environ())
+	bin := w.Ledger.BinPath()
+	env.Vars = append(env.Vars,
+		"PATH="+filepath.Dir(bin)+string(os.PathListSeparator)+env.Get("PATH"),
+		"WAVEDECK_WORKER="+w.Name,
+		"WAVEDECK_REPORTS="+w.ReportsDir(),
+		"WAVEDECK_BRIEF="+w.BriefFile(),
+		"WAVEDECK_BIN="+bin)
+	if w.Launch != nil {
+		env.Vars = append(env.Vars, "WAVEDECK_PORT="+strconv.Itoa(w.Launch.Port))
+	}
+	return env, err
 }
 
 // describeCheckout describes the checkout at dir. The files of the given trees count as the repository's sources.

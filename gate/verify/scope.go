@@ -16,7 +16,10 @@ import (
 // scope checks that the worker may change each path that the merge changes.
 func (e *verifier) scope(context.Context) (stepResult, error) {
 	var scripts []string
-	for _, command := range slices.Concat(e.w.Spec.Check, e.checks, e.settings.Setup) {
+	for _, command := range slices.Concat(e.w.Spec.Check, e.checks) {
+		scripts = append(scripts, scriptsRunBy(command, e.w.Spec.Dir)...)
+	}
+	for _, command := range slices.Concat(e.settings.Setup, e.settings.Teardown) {
 		scripts = append(scripts, scriptsRunBy(command, ".")...)
 	}
 	var problems []string

@@ -66,8 +66,11 @@ func (e *verifier) mayShareChecks(ctx context.Context, below *Layer) bool {
 	if len(e.checks) == 0 || len(e.changes) == 0 || len(e.w.Spec.Prove) > 0 {
 		return false
 	}
-	if below != nil && !slices.Equal(below.verifier.settings.Setup, e.settings.Setup) {
-		return false
+	if below != nil {
+		sameSetup := slices.Equal(below.verifier.settings.Setup, e.settings.Setup)
+		if !sameSetup || below.Worker.Spec.Dir != e.w.Spec.Dir {
+			return false
+		}
 	}
 	if _, err := briefs.VetChecks("/bin/sh", e.checks); err != nil {
 		return false

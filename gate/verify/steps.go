@@ -65,6 +65,7 @@ func newVerifier(ctx context.Context, w *ledger.Worker, o Options) (*verifier, e
 	}
 	// The main checkout may have switched to a branch with other settings since dispatch.
 	e.settings.Setup = w.Spec.SetupCommands(e.settings.Setup)
+	e.settings.Teardown = w.Spec.TeardownCommands(e.settings.Teardown)
 	e.settings.Critical = slices.Concat(w.Spec.Critical, e.settings.Critical)
 	if e.settings.Hooks {
 		if e.hooks, err = repo.Hooks(ctx, w.Ledger.Checkout); err != nil {

@@ -6,14 +6,16 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/pane"
 )
 
 var attachVerb = Verb{
 	Name: "attach", Group: GroupLook, Synopsis: "NAME",
-	Summary:  `Give a worker's pane this terminal, until ctrl+\`,
-	New:      func() Request { return &attachRequest{} },
-	Document: &Status{},
+	Summary:    `Give a worker's pane this terminal, until ctrl+\`,
+	SuggestFor: []string{"open"},
+	New:        func() Request { return &attachRequest{} },
+	Document:   &Status{},
 }
 
 type attachRequest struct{ name string }
@@ -28,10 +30,14 @@ func (r *attachRequest) Run(ctx context.Context, c *Call) (Document, error) {
 	if c.TerminalIn == nil {
 		return nil, apperr.Errorf("attach needs a terminal").WithHint(`"wavedeck read %s" prints the screen`, w.Name)
 	}
-	err = a.Attach(ctx, w, c.TerminalIn, c.TerminalOut)
+	return nil, c.attach(ctx, a, w)
+}
+
+func (c *Call) attach(ctx context.Context, a *app.App, w *ledger.Worker) error {
+	err := a.Attach(ctx, w, c.TerminalIn, c.TerminalOut)
 	if errors.Is(err, pane.ErrEnded) {
 		c.Notify.Progressf("%s has ended", w.Name)
-		return nil, nil
+		return nil
 	}
-	return nil, err
+	return err
 }

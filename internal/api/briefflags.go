@@ -37,6 +37,9 @@ func (f *briefFlags) params() []Param {
 	for _, key := range f.keys {
 		param := Param{Name: key.Name, Help: key.Help, Choices: key.Choices, Given: &key.given}
 		param.Workers = key.Name == "after"
+		if key.Name == "interactive" {
+			param.Short = "i"
+		}
 		switch key.Type {
 		case briefs.One:
 			param.Value = &key.one

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
@@ -22,8 +23,10 @@ The whole wave is checked first, and nothing is created if it has a problem. Eac
 of a brief is also a flag, which applies to every brief and wins over its front matter.`,
 	Example: `  wavedeck dispatch auth.md search.md --permission-mode acceptEdits
   wavedeck dispatch --name docs --prompt 'Fix the links in docs/' --check 'make docs'
+  wavedeck dispatch --interactive
   wavedeck dispatch --name lint --kind ops -- ./lint.sh`,
-	Exclusive: [][]string{{"pane", "hold", "ready", "resume"}, {"dry-run", "ready", "resume"}},
+	Exclusive:  [][]string{{"pane", "hold", "ready", "resume"}, {"dry-run", "ready", "resume"}},
+	SuggestFor: []string{"add", "new", "start", "spawn"},
 	New: func() Request {
 		return &dispatchRequest{briefs: newBriefFlags(), DispatchOptions: app.DispatchOptions{Wait: panes.DefaultWait}}
 	},
@@ -76,7 +79,24 @@ func (r *dispatchRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		return r.runDry(ctx, a)
 	}
 	workers, err := a.Dispatch(ctx, r.DispatchOptions)
+	// A person can answer whatever keeps the agent from its prompt.
+	mayAttach := c.TerminalIn != nil && (err == nil || errors.Is(err, panes.ErrNotReady))
+	if w := onlySession(workers); w != nil && mayAttach {
+		err = c.attach(ctx, a, w)
+		doc := newDispatchDoc(c.Workers(ctx, panes.Reload(workers)), err)
+		doc.Next = c.command("diff " + w.Name)
+		return doc, err
+	}
 	return c.startedDoc(ctx, workers, err), err
+}
+
+// onlySession returns the one running worker, if there is just one and it is interactive.
+func onlySession(workers []*ledger.Worker) *ledger.Worker {
+	running := slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool { return !w.Live })
+	if len(running) != 1 || !running[0].Spec.Interactive {
+		return nil
+	}
+	return running[0]
 }
 
 func (r *dispatchRequest) runReady(ctx context.Context, c *Call, a *app.App) (Document, error) {
@@ -147,12 +167,15 @@ func (c *Call) startedDoc(ctx context.Context, workers []*ledger.Worker, err err
 	doc := newDispatchDoc(c.Workers(ctx, workers), err)
 	var started []string
 	for _, w := range workers {
-		if w.Launch != nil && (w.Live || w.Delivery() == ledger.Started) {
+		if w.Launch != nil && (w.Live || (w.Delivery() == ledger.Started && !w.Current().Blank)) {
 			started = append(started, w.Name)
 		}
 	}
 	if len(started) > 0 {
 		doc.Next = c.command("gate --any " + strings.Join(started, ","))
+	}
+	if w := onlySession(workers); w != nil {
+		doc.Next = c.next(w)
 	}
 	return doc
 }

@@ -30,8 +30,9 @@ spaces. With none, it waits for your workers that have started and are not close
 
 Outcomes: released (0); empty (1); blocked, stalled (3); silent, worker_gone, message,
 timeout (4); failed, rejected, inconclusive (5).`,
-	Example:   "  wavedeck gate --any auth,search --until done --timeout 20m\n  wavedeck gate --all --rework",
-	Exclusive: [][]string{{"any", "all"}},
+	Example:    "  wavedeck gate --any auth,search --until done --timeout 20m\n  wavedeck gate --all --rework",
+	Exclusive:  [][]string{{"any", "all"}},
+	SuggestFor: []string{"wait"},
 	New: func() Request {
 		return &gateRequest{timeout: defaultTimeout, Conditions: gate.Conditions{Stall: defaultStall}}
 	},

@@ -23,6 +23,7 @@ type initRequest struct{ user bool }
 type InitDoc struct {
 	Status
 	Files []skills.InstalledFile `json:"files"`
+	Next  string                 `json:"-"`
 }
 
 func (r *initRequest) Params() []Param {
@@ -30,14 +31,14 @@ func (r *initRequest) Params() []Param {
 }
 
 func (r *initRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	install := app.InitUser
-	if !r.user {
-		a, err := app.Open(ctx, c.Session)
-		if err != nil {
-			return nil, err
-		}
-		install = a.Init
+	if r.user {
+		files, err := app.InitUser()
+		return &InitDoc{Files: notNil(files)}, err
 	}
-	files, err := install()
-	return &InitDoc{Files: notNil(files)}, err
+	a, err := app.Open(ctx, c.Session)
+	if err != nil {
+		return nil, err
+	}
+	files, err := a.Init(ctx)
+	return &InitDoc{Files: notNil(files), Next: c.command("dispatch --prompt 'WHAT TO DO'")}, err
 }

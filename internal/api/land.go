@@ -17,9 +17,10 @@ var landVerb = Verb{
 	Summary: "Verify against the base's tip, and put exactly that on the base as one commit",
 	Help: `Verify each worker against its base's tip, accept it, and put that exact tree on the base
 as one commit. It never overwrites a file that is uncommitted or ignored.`,
-	Exclusive: [][]string{{"batch", "onto"}, {"batch", "edit"}, {"all", "onto"}},
-	New:       func() Request { return &landRequest{} },
-	Document:  &LandDoc{},
+	Exclusive:  [][]string{{"batch", "onto"}, {"batch", "edit"}, {"all", "onto"}},
+	SuggestFor: []string{"merge"},
+	New:        func() Request { return &landRequest{} },
+	Document:   &LandDoc{},
 }
 
 type landRequest struct {

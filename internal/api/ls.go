@@ -12,8 +12,9 @@ var lsVerb = Verb{
 	Summary: "List the workers",
 	Help: `List the workers that are not pruned. STATE is derived from a worker's record, and FOR
 says how long it has lasted. PROCESS NOW is observed when you ask.`,
-	New:      func() Request { return &lsRequest{} },
-	Document: &LsDoc{},
+	SuggestFor: []string{"status", "list", "ps"},
+	New:        func() Request { return &lsRequest{} },
+	Document:   &LsDoc{},
 }
 
 type lsRequest struct {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/app"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
@@ -22,8 +23,10 @@ type Param struct {
 	// Given, if set, points to a field that says whether the caller gave this parameter at all.
 	Given    *bool
 	Required bool
-	Workers  bool     // its values are names of workers
-	Choices  []string // the only values that it takes, if they are few
+	// Unless, if set, points to a switch that stands in for this argument. Without the switch, it is required.
+	Unless  *bool
+	Workers bool     // its values are names of workers
+	Choices []string // the only values that it takes, if they are few
 }
 
 // A Place says where a parameter goes on a command line.
@@ -71,6 +74,17 @@ func (c *Call) find(ctx context.Context, open opener, name string) (*app.App, *l
 	}
 	w, err := a.Ledger.Find(name)
 	return a, w, err
+}
+
+// namedOrAll reads the workers that were named, or with --all those that list gives.
+func namedOrAll(a *app.App, names []string, all bool, list func() ([]*ledger.Worker, error)) ([]*ledger.Worker, error) {
+	switch {
+	case all == (len(names) > 0):
+		return nil, apperr.Errorf("name a worker, or pass --all, but not both").WithHint(`"wavedeck ls" lists them`)
+	case all:
+		return list()
+	}
+	return gate.Resolve(a.Ledger, names)
 }
 
 // command spells a wavedeck command that works on the same repository as this call.

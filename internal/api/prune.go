@@ -13,8 +13,9 @@ var pruneVerb = Verb{
 	Summary: "Remove the worktrees and branches of work that is on the base",
 	Help: `Remove the closed workers whose work is on their base, or who changed nothing. Say why
 each other worker is kept. Without --apply, this is a dry run.`,
-	New:      func() Request { return &pruneRequest{} },
-	Document: &PruneDoc{},
+	SuggestFor: []string{"rm", "remove", "delete", "clean"},
+	New:        func() Request { return &pruneRequest{} },
+	Document:   &PruneDoc{},
 }
 
 type pruneRequest struct {

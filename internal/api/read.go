@@ -9,10 +9,11 @@ import (
 
 var readVerb = Verb{
 	Name: "read", Group: GroupLook, Synopsis: "NAME",
-	Summary:   "Print a worker's screen, scrollback or transcript",
-	Exclusive: [][]string{{"history", "transcript"}},
-	New:       func() Request { return &readRequest{} },
-	Document:  &ReadDoc{},
+	Summary:    "Print a worker's screen, scrollback or transcript",
+	Exclusive:  [][]string{{"history", "transcript"}},
+	SuggestFor: []string{"logs", "capture"},
+	New:        func() Request { return &readRequest{} },
+	Document:   &ReadDoc{},
 }
 
 type readRequest struct {

@@ -2,14 +2,16 @@ package api
 
 import (
 	"context"
+	"strings"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/panes"
 )
 
 var resumeVerb = Verb{
-	Name: "resume", Group: GroupWait, Synopsis: "NAME [TEXT|-]",
+	Name: "resume", Group: GroupWait, Synopsis: "NAME[,NAME...]|--all [TEXT|-]",
 	Summary: "Answer a worker, starting it again on its conversation if it has ended",
 	Help: `Answer a worker. A running agent gets the text typed. An agent that has ended is started
 again in the same worktree, on its own conversation. A plain command is run again, with
@@ -18,20 +20,29 @@ the brief, its earlier reports and the text in $WAVEDECK_BRIEF.
 --model, --permission-mode and --agent restart the worker with that change, even if it is
 at work. The conversation stays unless the agent changes. A new agent gets a handover.`,
 	Example: `  wavedeck resume auth 'Use the existing token store.'
-  wavedeck resume auth --agent codex`,
+  wavedeck resume auth --agent codex
+  wavedeck resume --all`,
 	New:      func() Request { return &resumeRequest{ResumeOptions: app.ResumeOptions{Wait: panes.DefaultWait}} },
-	Document: &SendDoc{},
+	Document: &ResumeDoc{},
 }
 
 type resumeRequest struct {
-	name string
+	names string
+	all   bool
 	app.ResumeOptions
+}
+
+// ResumeDoc is the document of resume.
+type ResumeDoc struct {
+	WorkersDoc
+	Worker *Worker `json:"worker"` // the first of the workers
 }
 
 func (r *resumeRequest) Params() []Param {
 	return append([]Param{
-		workerArg(&r.name),
+		{Name: "name", Place: Arg, Value: &r.names, Workers: true, Unless: &r.all, Help: "workers, with commas between"},
 		{Name: "text", Place: Words, Value: &r.Text, Help: "the message"},
+		{Name: "all", Value: &r.all, Help: "resume every worker that is gone, or is stalled on an error"},
 		{Name: "agent", Value: &r.Agent, Help: "restart the worker with this `AGENT`"},
 		{Name: "model", Value: &r.Model, Help: "restart the worker with this `MODEL`"},
 		{Name: "permission-mode", Value: &r.PermissionMode, Help: "restart the worker in this permission `MODE`"},
@@ -45,10 +56,30 @@ func waitFlag(wait *time.Duration) Param {
 }
 
 func (r *resumeRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, w, err := c.find(ctx, app.Open, r.name)
+	a, err := app.Open(ctx, c.Session)
 	if err != nil {
 		return nil, err
 	}
-	w, err = a.Resume(ctx, w, r.ResumeOptions)
-	return c.sendDoc(ctx, w), err
+	var names []string
+	if !r.all {
+		names = []string{r.names}
+	}
+	workers, err := namedOrAll(a, names, r.all, a.Resumable)
+	if err != nil {
+		return nil, err
+	}
+	doc := &ResumeDoc{WorkersDoc: WorkersDoc{Workers: []Worker{}}}
+	if len(workers) == 0 {
+		c.Notify.Progressf("no worker is gone, or is stalled on an error")
+		return doc, nil
+	}
+	workers, err = a.ResumeEach(ctx, workers, r.ResumeOptions)
+	for _, w := range workers {
+		doc.Workers = append(doc.Workers, c.worker(ctx, w))
+	}
+	doc.Worker, doc.Next = &doc.Workers[0], c.command("gate "+strings.Join(gate.Names(workers), ","))
+	if w := onlySession(workers); w != nil {
+		doc.Next = c.next(w)
+	}
+	return doc, err
 }

@@ -17,7 +17,10 @@ var showVerb = Verb{
 type showRequest struct{ name string }
 
 // ShowDoc is the document of show.
-type ShowDoc struct{ WorkerDoc }
+type ShowDoc struct {
+	WorkerDoc
+	Goal *string `json:"goal"`
+}
 
 func (r *showRequest) Params() []Param { return []Param{workerArg(&r.name)} }
 
@@ -27,5 +30,5 @@ func (r *showRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		return nil, err
 	}
 	worker := c.inspect(ctx, []*ledger.Worker{w}, app.InspectOptions{Usage: true, Closed: true})[0]
-	return &ShowDoc{WorkerDoc{Worker: worker, Next: c.next(worker.Record)}}, nil
+	return &ShowDoc{WorkerDoc{Worker: worker, Next: c.next(worker.Record)}, nilIfZero(w.Goal())}, nil
 }

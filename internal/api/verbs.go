@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"os/exec"
 
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -20,6 +21,8 @@ type Verb struct {
 	Summary  string // one line
 	Help     string
 	Example  string
+	// SuggestFor lists what other tools call this verb.
+	SuggestFor []string
 	// Exclusive lists the groups of flags of which at most one may be given.
 	Exclusive [][]string
 
@@ -39,7 +42,7 @@ const (
 var Verbs = []*Verb{
 	&initVerb, &dispatchVerb, &runVerb, &planVerb,
 	&gateVerb, &ReportVerb, &sendVerb, &resumeVerb, &stopVerb, &inboxVerb, &bindVerb, &handoffVerb,
-	&lsVerb, &summaryVerb, &showVerb, &readVerb, &diffVerb, &attachVerb, &doctorVerb,
+	&lsVerb, &summaryVerb, &showVerb, &readVerb, &diffVerb, &attachVerb, &pathVerb, &execVerb, &doctorVerb,
 	&verifyVerb, &acceptVerb, &landVerb, &pruneVerb,
 }
 
@@ -60,6 +63,8 @@ type Call struct {
 	Stdin io.Reader // read for the path "-"
 	// TerminalIn and TerminalOut are set only if a person's terminal can be given to a pane.
 	TerminalIn, TerminalOut *os.File
+	// Exec replaces this process with a command. It returns only if that fails.
+	Exec func(*exec.Cmd) error
 	// ForText means that the document is only printed as text, so the costly fields that text lacks stay null.
 	ForText bool
 	// Deliver presents a document before the request has ended. Inbox claims events only after that.

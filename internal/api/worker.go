@@ -32,6 +32,9 @@ type Worker struct {
 	UpdatedAt *time.Time          `json:"updated_at"`
 
 	Title          *string          `json:"title"`
+	Interactive    bool             `json:"interactive"`
+	Dir            *string          `json:"dir"`
+	PrunedAt       *time.Time       `json:"pruned_at"`
 	Repo           string           `json:"repo"`
 	Model          *string          `json:"model"`
 	PermissionMode *string          `json:"permission_mode"`
@@ -152,7 +155,8 @@ func newPlannedWorker(name string, l *ledger.Ledger, s ledger.Spec) Worker {
 		Name: name, Repo: l.Checkout, Title: nilIfZero(s.Title), Owner: nilIfZero(s.Notify.Owner),
 		Agent: nilIfZero(s.Agent), Model: nilIfZero(s.Model), PermissionMode: nilIfZero(s.PermissionMode),
 		Base: nilIfZero(s.Base), Kind: nilIfZero(s.Kind), Role: nilIfZero(s.Role), Weight: nilIfZero(s.Weight),
-		Owns: notNil(s.Owns), Check: notNil(s.Check),
+		Owns: notNil(s.Owns), Check: notNil(s.Check), Interactive: s.Interactive, Dir: nilIfZero(s.Dir),
+		Branch: nilIfZero(s.Branch),
 	}
 }
 
@@ -166,7 +170,7 @@ func newWorker(w *ledger.Worker) Worker {
 		j.Detail = new(w.LoadErr.Error())
 		return j
 	}
-	j.StateSince, j.UpdatedAt = &state.At, nilIfZero(w.UpdatedAt)
+	j.StateSince, j.UpdatedAt, j.PrunedAt = &state.At, nilIfZero(w.UpdatedAt), nilIfZero(w.PrunedAt)
 	j.Round, j.Branch, j.Delivery = nilIfZero(w.RoundNumber()), nilIfZero(w.Branch), nilIfZero(w.Delivery())
 	j.Report, j.Verdict = inbox.Public(w.Report()), newVerdict(w.LastVerdict())
 	j.Attempts = &Attempts{w.AttemptsSpent(), w.Spec.Attempts}

@@ -55,6 +55,7 @@ func (a *App) DryRun(ctx context.Context, o DispatchOptions) ([]Preview, error) 
 	}
 	warnings, err := d.preview(ctx)
 	a.warnOfProblems(warnings)
+	d.warnOfWhatWorkersLack(ctx)()
 	return d.previews, err
 }
 
@@ -75,6 +76,7 @@ func (a *App) Dispatch(ctx context.Context, o DispatchOptions) ([]*ledger.Worker
 	case d.Pane != "":
 		err = d.rebrief(ctx, workers)
 	default:
+		defer d.warnOfWhatWorkersLack(ctx)()
 		err = d.startWorkers(ctx, workers)
 	}
 	return panes.Reload(workers), err
@@ -89,6 +91,11 @@ func (a *App) newDispatch(ctx context.Context, o DispatchOptions) (*dispatch, er
 	p, err := a.newPreflight(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if prefix := p.settings.BranchPrefix; prefix != nil {
+		if err := a.Repo.CheckBranchName(ctx, *prefix+"NAME"); err != nil {
+			return nil, fmt.Errorf("%s: branch-prefix: %w", briefs.Position(p.settings.BranchPrefixAt), err)
+		}
 	}
 	d := &dispatch{preflight: p, DispatchOptions: o}
 	if o.Pane != "" {
@@ -124,6 +131,10 @@ func (d *dispatch) render(ctx context.Context, b briefs.Brief) (Preview, error) 
 	rendered, err := briefs.Render(b, d.Ledger.BinPath(), commits)
 	if err != nil {
 		return Preview{}, err
+	}
+	if b.Interactive && d.adopt {
+		return Preview{}, apperr.Errorf("%q is interactive, and a run has no person to steer it", b.Name).
+			WithHint(`start it with "wavedeck dispatch"`)
 	}
 	if b.Plain() {
 		if _, err := host.PlainArgv(slices.Concat(b.Command, b.Args), rendered); err != nil {
@@ -202,7 +213,18 @@ func (d *dispatch) createWorker(
 	if err != nil {
 		return ledger.WorkerDir{}, err
 	}
-	return d.Ledger.CreateWorker(number, b.Name, b.Stored, b.Text)
+	dir, err := d.Ledger.CreateWorker(number, b.Name, b.Stored, b.Text)
+	if err != nil {
+		return dir, err
+	}
+	return dir, saveGoal(dir, b.Brief)
+}
+
+func saveGoal(dir ledger.WorkerDir, b briefs.Brief) error {
+	if b.Goal == "" || b.Goal == b.Title() {
+		return nil
+	}
+	return dir.SaveGoal(b.Goal)
 }
 
 // startWorkers starts the new workers that can start, and waits until each has its brief.

@@ -46,6 +46,9 @@ func (d *dispatch) fitToPane(ctx context.Context) error {
 			flags[key] = kept[key]
 		}
 	}
+	if len(d.Paths) == 0 && d.Prompt == "" {
+		delete(flags, "interactive") // it would count as a brief
+	}
 	delete(flags, "name")    // pre-flight takes it from Pane
 	delete(flags, "command") // it goes in Command, but only beside a brief: a command alone would count as one
 	if len(d.Paths) > 0 || d.Prompt != "" {
@@ -92,6 +95,9 @@ func (d *dispatch) rebrief(ctx context.Context, workers []*ledger.Worker) error 
 	for i, b := range d.previews {
 		if b.Name == d.Pane {
 			target, delivery.Text, delivery.UpdateTask = workers[i], b.Text, taskOf(b.Brief)
+			if err := saveGoal(target.WorkerDir, b.Brief); err != nil {
+				return err
+			}
 		} else if !b.Adopted {
 			delivery.AddedReview = workers[i].Number
 		}
@@ -106,6 +112,6 @@ func taskOf(b briefs.Brief) func(*ledger.Task) {
 		keys := b.TaskKeys
 		keys.Review = keys.Review || task.Review
 		keys.Weight = cmp.Or(keys.Weight, task.Weight)
-		*task = ledger.Task{Title: b.Title(), TaskKeys: keys}
+		*task = ledger.Task{Title: b.Title(), GoalDigest: ledger.DigestOf(b.Goal), TaskKeys: keys}
 	}
 }

@@ -1,15 +1,21 @@
 package app
 
 import (
+	"context"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs/scaffold"
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/skills"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // Init writes the settings, an example brief and the skills into the main checkout.
-func (a *App) Init() ([]skills.InstalledFile, error) {
+func (a *App) Init(ctx context.Context) ([]skills.InstalledFile, error) {
 	if a.Repo.Main == "" {
 		return nil, apperr.Errorf("a bare repository has no checkout to write to").
 			WithHint(`add one with "git worktree add", or run "wavedeck init --user" to install only the skills`)
@@ -19,7 +25,34 @@ func (a *App) Init() ([]skills.InstalledFile, error) {
 		return nil, err
 	}
 	installed, err := skills.Install(a.Repo.Main)
-	return append(files, installed...), err
+	if err != nil {
+		return append(files, installed...), err
+	}
+	included, err := a.offerEnvFiles(ctx)
+	return slices.Concat(files, installed, included), err
+}
+
+// offerEnvFiles offers to have ignored files such as .env copied into each worktree. They may hold secrets, so it
+// needs a yes.
+func (a *App) offerEnvFiles(ctx context.Context) ([]skills.InstalledFile, error) {
+	names, err := a.Repo.EnvFilesLeftOut(ctx)
+	if err != nil || len(names) == 0 {
+		return nil, err
+	}
+	problem := "git ignores " + text.QuoteList(names) + ", so workers and checks will not have that"
+	if a.Ask == nil {
+		a.Notify.Warnf("%s; to have it copied, list it in %s", problem, worktree.IncludeFile)
+		return nil, nil
+	}
+	answer, _ := a.Ask(Question{Text: problem + ". List it in " + worktree.IncludeFile + "?", YesNo: true})
+	if agreed, _ := text.Bool(strings.TrimSpace(answer)); !agreed {
+		return nil, nil
+	}
+	file := skills.InstalledFile{Path: filepath.Join(a.Repo.Main, worktree.IncludeFile), Status: skills.Created}
+	if _, err := os.Stat(file.Path); err == nil {
+		file.Status = skills.Updated
+	}
+	return []skills.InstalledFile{file}, a.Repo.Include(names)
 }
 
 // InitUser installs the skills under the user's home folder.

@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -86,9 +85,10 @@ func (d *dispatch) waveState(ctx context.Context, list lister) (briefs.RepoState
 func (p *preflight) repoState(ctx context.Context, list lister) (state briefs.RepoState, isPartial bool, err error) {
 	state = briefs.RepoState{
 		Root: cmp.Or(p.Repo.Here, p.Ledger.Checkout), Bin: p.Ledger.BinPath(), Settings: p.settings,
-		Agent: p.checkAgent,
-		Base:  func(ref string) (string, error) { return p.checkBase(ctx, ref) },
-		Files: func() ([]string, error) { return p.files(ctx) },
+		Agent:  p.checkAgent,
+		Base:   func(ref string) (string, error) { return p.checkBase(ctx, ref) },
+		Branch: func(name string) error { return p.Repo.CheckNewBranch(ctx, name) },
+		Files:  func() ([]string, error) { return p.files(ctx) },
 	}
 	if c := p.caller; c != nil {
 		state.Caller = briefs.Caller{
@@ -127,9 +127,12 @@ func (p *preflight) repoState(ctx context.Context, list lister) (state briefs.Re
 
 func (p *preflight) existing(w *ledger.Worker, names map[int]string, isAbove bool) briefs.Existing {
 	e := briefs.Existing{
-		Name: w.Name, Number: w.Number, Owns: w.Spec.Owns, Protect: w.Spec.Protect,
+		Name: w.Name, Number: w.Number, Source: w.Spec.Source, Owns: w.Spec.Owns, Protect: w.Spec.Protect,
 		ReservesScope: w.ReservesScope(), Stopped: w.State() == ledger.Stopped,
 		Above: isAbove, Adopt: w.ChildOf(p.Caller),
+	}
+	if w.Branch == "" && !w.Closed() {
+		e.Branch = w.Spec.Branch
 	}
 	for _, number := range w.Spec.After {
 		e.After = append(e.After, names[number])
@@ -219,10 +222,11 @@ func (d *dispatch) specOf(ctx context.Context, b briefs.Brief) (ledger.Spec, err
 	if err != nil {
 		return ledger.Spec{}, err
 	}
+	digest := ledger.DigestOf(b.Goal)
 	spec := ledger.Spec{
-		Title: b.Title(), Source: b.File, Digest: fmt.Sprintf("%.16x", sha256.Sum256([]byte(b.Goal))),
+		Title: b.Title(), Source: b.File, Digest: digest, GoalDigest: digest,
 		FixedKeys: b.FixedKeys, TaskKeys: b.TaskKeys, BaseBranch: d.bases[b.Base].Branch,
-		Critical: d.settings.Critical, Setup: d.settings.Setup,
+		Critical: d.settings.Critical, Setup: d.settings.Setup, Teardown: d.settings.Teardown,
 		Notify: ledger.OwnerID{Owner: box.Owner, Repo: box.Ledger.Key},
 	}
 	if d.caller != nil {

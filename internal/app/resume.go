@@ -3,6 +3,8 @@ package app
 import (
 	"cmp"
 	"context"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
@@ -37,7 +39,40 @@ func (a *App) Resume(ctx context.Context, w *ledger.Worker, o ResumeOptions) (*l
 	}
 	delivery.Restart, delivery.Fresh, delivery.Timeout = true, o.Fresh, o.Wait
 	delivery.SkipIfQueued = o.isEmpty()
+	if w.Spec.Interactive && o.isEmpty() && !isStalledOnError(w) {
+		delivery.Text = ledger.BlankText // the person will say what comes next
+	}
 	return a.lifecycle().Deliver(ctx, w.WorkerDir, delivery)
+}
+
+// ResumeEach resumes several workers at once. It returns them as they then are.
+func (a *App) ResumeEach(ctx context.Context, workers []*ledger.Worker, o ResumeOptions) ([]*ledger.Worker, error) {
+	if err := a.Authorize("resume", workers...); err != nil {
+		return workers, err
+	}
+	if len(workers) > 1 && len(o.Scope.Owns) > 0 {
+		return workers, apperr.Errorf("several workers cannot own the same files").WithHint("resume one at a time")
+	}
+	resumed, errs := make([]*ledger.Worker, len(workers)), make([]error, len(workers))
+	var resuming sync.WaitGroup
+	for i, w := range workers {
+		resuming.Go(func() { resumed[i], errs[i] = a.Resume(ctx, w, o) })
+	}
+	resuming.Wait()
+	return resumed, apperr.Join(errs)
+}
+
+// Resumable lists the caller's workers that are gone, or are stalled on an error.
+func (a *App) Resumable() ([]*ledger.Worker, error) {
+	workers, err := a.Ledger.ListOpen()
+	return slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
+		isDue := w.State() == ledger.Gone || isStalledOnError(w)
+		return !isDue || a.Authorize("resume", w) != nil
+	}), err
+}
+
+func isStalledOnError(w *ledger.Worker) bool {
+	return w.State() == ledger.Stalled && w.Stall().Cause == ledger.StallError
 }
 
 // checkAgentChange returns the worker's keys after the change, or nil if they stay as they are.

@@ -13,10 +13,10 @@ type Right int
 
 // The rights. A worker's own workers are those that it dispatched, those that report to it, and theirs in turn.
 const (
-	Anyone           Right = iota + 1 // even a worker whose record cannot be read
-	AnyWorker                         // a worker whose record can be read
-	InboxOwner                        // a worker, on its own inbox
-	SelfOrSupervisor                  // a worker on itself, or as Supervisor
+	Anyone           Right = iota + 1 // every caller, even a worker whose record cannot be read
+	AnyWorker                         // every worker whose record can be read
+	InboxOwner                        // a worker on its own inbox, or a Dispatcher on those of its own workers
+	SelfOrSupervisor                  // a worker on itself, or a Dispatcher on its own workers
 	Dispatcher                        // a controller, an assistant, or a worker with interns
 	Supervisor                        // a Dispatcher, on its own workers
 )
@@ -26,6 +26,7 @@ var rights = map[Operation]Right{
 	"ls":           Anyone,
 	"summary":      Anyone,
 	"show":         Anyone,
+	"path":         Anyone,
 	"read":         Anyone,
 	"diff":         Anyone,
 	"doctor":       Anyone,
@@ -57,6 +58,7 @@ var rights = map[Operation]Right{
 	"send --check":     Supervisor,
 	"resume":           Supervisor,
 	"attach":           Supervisor,
+	"exec":             Supervisor,
 	"verify --check":   Supervisor,
 	"accept":           Supervisor,
 	"land":             Supervisor,
@@ -114,8 +116,8 @@ func (a *App) Authorize(op Operation, targets ...*ledger.Worker) error {
 	return nil
 }
 
-// authorizeInbox is Authorize for an operation on an owner's inbox. A worker that may dispatch can name further owners
-// for its workers with "notify", so it may use any owner that is neither the coordinator nor another's worker.
+// authorizeInbox is Authorize for an operation on an owner's inbox. An owner is the coordinator, a worker, or any other
+// name that a brief gave in "notify". A name of the last kind counts as the caller's own worker.
 func (a *App) authorizeInbox(op Operation, l *ledger.Ledger, owner string) error {
 	caller, err := a.restrictedCaller(op)
 	if caller == nil {
@@ -134,7 +136,8 @@ func (a *App) authorizeInbox(op Operation, l *ledger.Ledger, owner string) error
 	return nil
 }
 
-// restrictedCaller returns the calling worker if the answer depends on its record. Otherwise the error is the answer.
+// restrictedCaller returns the calling worker, whose rights must then be checked. It returns no worker and no error if
+// the operation is allowed without that, and an error if the caller's record cannot be read.
 func (a *App) restrictedCaller(op Operation) (*ledger.Worker, error) {
 	isPerson := a.Caller == nil && a.callerErr == nil
 	if isPerson || rights[op] == Anyone {

@@ -50,7 +50,7 @@ func openWorkers(o RunOptions) source {
 			if reviewed := get(w.Spec.Subject); reviewed != nil {
 				w = reviewed // a review, even a closed one, goes with the worker that it reviews
 			}
-			hasStepsLeft := !w.Closed() || delivery.isDue(w)
+			hasStepsLeft := !w.Spec.Interactive && (!w.Closed() || delivery.isDue(w))
 			return w.LoadErr != nil || !w.ChildOf(a.Caller) || !hasStepsLeft
 		})
 		if len(workers) == 0 && !o.Watch {

@@ -46,9 +46,18 @@ func (a *App) Stop(ctx context.Context, workers []*ledger.Worker, force bool) ([
 	return panes.Reload(workers), err
 }
 
+// Stoppable lists the caller's workers that are running or are not yet closed.
+func (a *App) Stoppable() ([]*ledger.Worker, error) {
+	workers, err := a.Ledger.List()
+	return slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
+		isCaller := a.Caller != nil && a.Caller.ID() == w.ID()
+		return (w.Closed() && !w.Live) || isCaller || a.Authorize("stop", w) != nil
+	}), err
+}
+
 func checkNotAtWork(w *ledger.Worker) error {
 	switch state := w.State(); {
-	case state == ledger.Working || state == ledger.Starting:
+	case (state == ledger.Working && !w.WaitsForPerson()) || state == ledger.Starting:
 		return apperr.Errorf("worker %q is still %s", w.Name, state).
 			WithHint(`wait with "wavedeck gate %s", or pass --force`, w.Name)
 	case state == ledger.Unknown && w.Live:

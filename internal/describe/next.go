@@ -36,6 +36,9 @@ func Command(step gate.Step) string {
 	case gate.Accept, gate.Land:
 		return finishCommand(step)
 	case gate.Prune:
+		if step.Worker.Pruned() {
+			return "ls"
+		}
 		return "prune"
 	case gate.Rework:
 		return "gate " + name + " --rework"

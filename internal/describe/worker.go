@@ -55,6 +55,8 @@ func Summary(w *ledger.Worker, get gate.Lookup) Line {
 		return Line{"did not pass", VerdictProblem(verdict)}
 	case report != nil && report.Note != "":
 		return Line{"says", text.Quote(report.Note)}
+	case state == ledger.Working && w.WaitsForPerson():
+		return Line{"is", "interactive, and waits for you"}
 	case len(w.Malformed) > 0:
 		return Line{"wrote", "a malformed report"}
 	}

@@ -12,7 +12,10 @@ type FixedKeys struct {
 	Args           []string `json:"args,omitempty"`
 	Command        []string `json:"command,omitempty"`
 
-	Base         string `json:"base"` // as the brief gave it, or the branch that was checked out
+	Base         string `json:"base"`                  // as the brief gave it, or the branch that was checked out
+	Branch       string `json:"branch,omitempty"`      // as the brief gave it; the record has the branch that was made
+	Dir          string `json:"dir,omitempty"`         // where the agent and the checks start, from the top of the checkout
+	Interactive  bool   `json:"interactive,omitempty"` // a person steers it, so it owes no report
 	Role         Role   `json:"role"`
 	Interns      bool   `json:"interns,omitempty"`
 	SessionBreak bool   `json:"session_break,omitempty"`

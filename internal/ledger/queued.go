@@ -13,15 +13,16 @@ import (
 
 // A Task is the part of a Spec that a message can change.
 type Task struct {
-	Title string `json:"title"`
+	Title      string `json:"title"`
+	GoalDigest string `json:"goal_digest,omitempty"`
 	TaskKeys
 }
 
 // Task returns the part of the spec that a message can change.
-func (s Spec) Task() Task { return Task{s.Title, s.TaskKeys} }
+func (s Spec) Task() Task { return Task{s.Title, s.GoalDigest, s.TaskKeys} }
 
 // SetTask replaces the part of the spec that a message can change.
-func (s *Spec) SetTask(t Task) { s.Title, s.TaskKeys = t.Title, t.TaskKeys }
+func (s *Spec) SetTask(t Task) { s.Title, s.GoalDigest, s.TaskKeys = t.Title, t.GoalDigest, t.TaskKeys }
 
 // MessageEffects records what was changed along with queueing a message, so that cancelling the message can undo it.
 // It is a file of its own, because an older host would drop it from the record.

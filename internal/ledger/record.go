@@ -56,7 +56,12 @@ type Message struct {
 	QueuedAt time.Time   `json:"queued_at"`
 	// Interrupt asks the host to end the agent's turn, instead of waiting for it. See Launch.CanInterrupt.
 	Interrupt bool `json:"interrupt,omitempty"`
+	// Blank means that nothing is typed: the message only opens a round for an interactive worker.
+	Blank bool `json:"blank,omitempty"`
 }
+
+// BlankText is the text of a blank message. An empty file would look damaged.
+const BlankText = "\n"
 
 // A Round runs from one message to the next.
 type Round struct {

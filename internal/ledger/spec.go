@@ -7,6 +7,8 @@ type Spec struct {
 	Source string `json:"source,omitempty"` // the brief's file
 	Digest string `json:"digest,omitempty"` // of the goal, by which a run knows its own workers
 
+	GoalDigest string `json:"goal_digest,omitempty"` // of the latest brief's goal; see Worker.Goal
+
 	FixedKeys
 	TaskKeys
 
@@ -17,6 +19,7 @@ type Spec struct {
 	// The settings of these names as they were at dispatch. The main checkout may be on another branch by now.
 	Critical []string `json:"critical,omitempty"`
 	Setup    []string `json:"setup,omitempty"`
+	Teardown []string `json:"teardown,omitempty"`
 
 	Notify OwnerID   `json:"notify"`
 	Parent *WorkerID `json:"parent,omitempty"` // the worker that dispatched this one
@@ -39,6 +42,14 @@ type WorkerID struct {
 func (s Spec) SetupCommands(now []string) []string {
 	if len(now) == 0 {
 		return s.Setup
+	}
+	return now
+}
+
+// TeardownCommands is SetupCommands for teardown.
+func (s Spec) TeardownCommands(now []string) []string {
+	if len(now) == 0 {
+		return s.Teardown
 	}
 	return now
 }

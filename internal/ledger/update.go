@@ -95,7 +95,7 @@ func (d WorkerDir) writeClosedMarker(updated time.Time) {
 
 // Enqueue stores a message for the host to type, which reopens a closed worker.
 func (e Edit) Enqueue(kind MessageKind, text string) (Message, error) {
-	m := Message{ID: e.Messages + 1, Kind: kind, QueuedAt: time.Now()}
+	m := Message{ID: e.Messages + 1, Kind: kind, QueuedAt: time.Now(), Blank: text == BlankText}
 	if err := publish(e.messagePath(m.ID), []byte(text)); err != nil {
 		return m, err
 	}
@@ -132,6 +132,21 @@ func (e Edit) BeginTyping() error {
 	e.Queue = e.Queue[1:]
 	e.Rounds = append(e.Rounds, Round{Message: m, TypedAt: time.Now()})
 	return nil
+}
+
+// OpenBlankRound makes an open round of the oldest queued message, if that is blank.
+func (e Edit) OpenBlankRound() error {
+	if len(e.Queue) == 0 || !e.Queue[0].Blank {
+		return nil
+	}
+	if err := e.BeginTyping(); err != nil {
+		return err
+	}
+	hadBegun := e.Conversation.Begun
+	err := e.OpenRound()
+	e.Conversation.Begun = hadBegun
+	e.Current().StartedAt = time.Now()
+	return err
 }
 
 // Abandon gives up on the oldest queued message. It becomes a round that never opens.
@@ -203,7 +218,7 @@ func (l *Ledger) CreateWorker(number int, name string, spec Spec, brief string) 
 		return dir, err
 	}
 	now := time.Now()
-	first := Message{ID: 1, Kind: MessageBrief, QueuedAt: now}
+	first := Message{ID: 1, Kind: MessageBrief, QueuedAt: now, Blank: brief == BlankText}
 	record, err := json.Marshal(&Record{Spec: spec, CreatedAt: now, UpdatedAt: now, Messages: first.ID, Queue: []Message{first}})
 	if err != nil {
 		return dir, err

@@ -115,6 +115,15 @@ func (w *Worker) Final() *Report {
 	return nil
 }
 
+// WaitsForPerson reports whether the worker is interactive, and is between two of the person's prompts. wavedeck cannot
+// see the turns of a plain command, so that always counts as waiting.
+func (w *Worker) WaitsForPerson() bool {
+	if !w.Spec.Interactive || !w.Live || w.Launch == nil || w.RoundUnopened() {
+		return false
+	}
+	return w.Launch.Activity == Idle || w.Spec.Plain()
+}
+
 // FinalID returns the ID of the final report that stands, or the empty string.
 func (w *Worker) FinalID() string {
 	if final := w.Final(); final != nil {
@@ -146,6 +155,9 @@ func (w *Worker) Verdict() *Verdict {
 	}
 	return nil
 }
+
+// StartDir is the folder in which the worker's agent starts.
+func (w *Worker) StartDir() string { return filepath.Join(w.Worktree(), w.Spec.Dir) }
 
 // Text returns a message's text.
 func (d WorkerDir) Text(m Message) (string, error) {

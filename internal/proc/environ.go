@@ -1,6 +1,8 @@
 package proc
 
 import (
+	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -93,4 +95,24 @@ func (e Env) lookPath(name string) string {
 		}
 	}
 	return ""
+}
+
+// In returns the environment for programs that start in a subfolder of the checkout.
+func (e Env) In(subfolder string) (Env, error) {
+	if subfolder == "" {
+		return e, nil
+	}
+	err := CheckSubfolder(e.Dir, subfolder)
+	e.Dir = filepath.Join(e.Dir, subfolder)
+	e.Vars = append(slices.Clone(e.Vars), "PWD="+e.Dir)
+	return e, err
+}
+
+// CheckSubfolder returns an error unless the checkout has that folder. A link that leads out of it does not count.
+func CheckSubfolder(checkout, subfolder string) error {
+	folder, err := os.OpenInRoot(checkout, filepath.Clean(subfolder)+"/.")
+	if err != nil {
+		return fmt.Errorf("the dir %q is not a folder of the checkout", subfolder)
+	}
+	return folder.Close()
 }

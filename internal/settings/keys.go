@@ -28,7 +28,7 @@ func findName[T ~string](what, word string, names ...T) (T, error) {
 
 var topKeys = []string{
 	"defaults", "agents", "weights", "roles", "setup", "context", "critical", "strict", "detach-key", "on-event",
-	"hooks",
+	"hooks", "teardown", "branch-prefix",
 }
 
 func topKey(word string) (string, error) { return findName("key", word, topKeys...) }
@@ -91,7 +91,14 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 		return err
 	case "setup":
 		s.SetupAt = at
-		s.Setup = slices.DeleteFunc(e.values, func(c string) bool { return strings.TrimSpace(c) == "" })
+		s.Setup = e.commands()
+	case "teardown":
+		s.TeardownAt = at
+		s.Teardown = e.commands()
+	case "branch-prefix":
+		s.BranchPrefixAt = at
+		s.BranchPrefix = new(string)
+		*s.BranchPrefix, err = e.oneValue()
 	case "context":
 		s.ContextAt = at
 		s.Context, err = e.oneValue()
@@ -115,6 +122,10 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 		}
 	}
 	return err
+}
+
+func (e entry) commands() []string {
+	return slices.DeleteFunc(e.values, func(c string) bool { return strings.TrimSpace(c) == "" })
 }
 
 func (e entry) boolean() (bool, error) {

@@ -25,6 +25,7 @@ type Settings struct {
 	Weights   map[ledger.Weight]Weight // [weights.NAME]
 	Roles     map[ledger.Role]string   // [roles]: texts that replace the built-in ones
 	Setup     []string                 // shell commands run in each new worktree
+	Teardown  []string                 // shell commands run before a worktree is removed
 	Context   string                   // the path of a file of project facts, ready to open
 	Critical  []string                 // globs of files that may change only with a person's approval
 	Strict    bool
@@ -33,8 +34,10 @@ type Settings struct {
 	OnEvent   string   // a shell command
 	Files     []string // the files that were read
 
+	BranchPrefix *string // nil for the default, as it may be empty
+
 	// Where these keys were set, for pre-flight's messages about them.
-	SetupAt, ContextAt, CriticalAt Position
+	SetupAt, TeardownAt, ContextAt, CriticalAt, BranchPrefixAt Position
 }
 
 // A Position is a line of a settings file.

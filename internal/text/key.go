@@ -85,3 +85,16 @@ func distance(a, b string) int {
 	}
 	return row[len(b)]
 }
+
+// WithinOneEdit reports whether two words differ at most by one byte that is added, left out or replaced, or by two
+// neighbours that are swapped.
+func WithinOneEdit(a, b string) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	if a == "" || b == "" {
+		return len(a)+len(b) <= 1
+	}
+	isSwap := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] && a[2:] == b[2:]
+	return isSwap || a[1:] == b[1:] || a[1:] == b || a == b[1:]
+}

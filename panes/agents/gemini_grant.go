@@ -98,7 +98,7 @@ func writeGeminiPolicy(path string, l Launch) error {
 	if l.Review {
 		allow(geminiRule{Tool: shell, Priority: 1, Command: `git diff [0-9a-f]+ [0-9a-f]+"`})
 	}
-	for _, file := range []string{worktree.ReportFile, filepath.Join(l.Worktree, worktree.ReportFile)} {
+	for _, file := range []string{worktree.ReportFile, filepath.Join(l.Worktree, l.Dir, worktree.ReportFile)} {
 		allow(geminiRule{Tool: "write_file", Priority: 1, Args: `"file_path":"` + inJSON(file) + `"`})
 	}
 	b, err := toml.Marshal(policy)

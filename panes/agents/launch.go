@@ -2,6 +2,7 @@ package agents
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/wavedeck/wavedeck/worktree"
@@ -15,6 +16,7 @@ type Launch struct {
 	Bin      string   // wavedeck, spelled as in the brief's report command
 	Reports  string   // the reports folder
 	Worktree string
+	Dir      string // where the agent starts, relative to Worktree
 	Private  string // a folder of this worker's own, kept until it is pruned
 	Session  string // from NewSession, or the ID from Find when resuming
 	Resume   bool
@@ -33,7 +35,7 @@ func (p *Profile) Command(l Launch) (argv, env []string, err error) {
 	if l.Resume && p.find != nil && l.Session == "" {
 		return nil, nil, fmt.Errorf("%w: %s has no conversation id", ErrLost, p.Name)
 	}
-	if err := worktree.MakeReportFolder(l.Worktree); err != nil {
+	if err := worktree.MakeReportFolder(filepath.Join(l.Worktree, l.Dir)); err != nil {
 		return nil, nil, err
 	}
 	if argv, ok, err := p.customCommand(l); ok {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -58,7 +59,8 @@ func opencodeArgs(l Launch, mode []string) (args, env []string, err error) {
 	if own := ownOpencodeRules(os.Getenv("OPENCODE_PERMISSION")); own != "" {
 		rules += own + ","
 	}
-	rules += fmt.Sprintf(`%q:%s,%q:{%q:"allow"}}`, opencodeShell, commands, opencodeEdit, worktree.ReportFile)
+	reportFile := path.Join(l.Dir, worktree.ReportFile)
+	rules += fmt.Sprintf(`%q:%s,%q:{%q:"allow"}}`, opencodeShell, commands, opencodeEdit, reportFile)
 	args = option(slices.Clone(mode), "--model", l.Model)
 	if l.Resume {
 		args = append(args, "--session", l.Session)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
@@ -30,7 +31,7 @@ func (h *host) runAgentOnce(profile *agents.Profile) (relaunch bool, err error) 
 			e.Conversation = ledger.Conversation{ID: profile.NewSession(), Since: time.Now()}
 		}
 		e.Launch.CanInterrupt = len(profile.Interrupt) > 0
-		return nil
+		return e.OpenBlankRound()
 	})
 	if err != nil {
 		return false, err
@@ -38,14 +39,17 @@ func (h *host) runAgentOnce(profile *agents.Profile) (relaunch bool, err error) 
 	options := agents.Launch{
 		Model: w.Spec.Model, Mode: w.Spec.PermissionMode, Args: w.Spec.Args,
 		Dispatch: w.Spec.MayDispatch(), Review: w.Spec.Kind == ledger.KindReview, Checks: w.Spec.Check,
-		Bin: w.Ledger.BinPath(), Reports: w.ReportsDir(), Worktree: w.Worktree(), Private: w.Path(),
+		Bin: w.Ledger.BinPath(), Reports: w.ReportsDir(), Worktree: w.Worktree(), Dir: w.Spec.Dir, Private: w.Path(),
 		Session: w.Conversation.ID, Resume: w.Conversation.Begun,
+	}
+	if err := proc.CheckSubfolder(w.Worktree(), w.Spec.Dir); err != nil {
+		return false, err
 	}
 	argv, env, err := profile.Command(options)
 	if err != nil {
 		return false, err
 	}
-	root, err := h.start(w, argv, env)
+	root, err := h.start(w, w.Spec.Dir, argv, env)
 	if err != nil {
 		return false, err
 	}

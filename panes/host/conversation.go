@@ -18,7 +18,7 @@ func FindConversation(w *ledger.Worker, profile *agents.Profile) (agents.Convers
 func searchFor(w *ledger.Worker) agents.Search {
 	search := agents.Search{
 		Conversation: agents.Conversation{ID: w.Conversation.ID, Path: w.Conversation.Transcript},
-		Worktree:     w.Worktree(), Private: w.Path(), Since: w.Conversation.Since,
+		Worktree:     w.StartDir(), Private: w.Path(), Since: w.Conversation.Since,
 	}
 	if w.Launch != nil {
 		search.Agent = proc.Process(w.Launch.Agent)

@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log"
-	"os"
 	"path/filepath"
-	"strconv"
 	"sync"
 	"time"
 
@@ -52,32 +50,23 @@ func (h *host) prepare(activity ledger.Activity, edit func(ledger.Edit) error) (
 	})
 }
 
-// start runs argv in the pane, in the worktree, with the worker's environment and extraEnv.
-func (h *host) start(w *ledger.Worker, argv, extraEnv []string) (ledger.Process, error) {
+// start runs argv in the pane, in a subfolder of the worktree, with the worker's environment and extraEnv. The worker
+// must be as prepare returned it.
+func (h *host) start(w *ledger.Worker, subfolder string, argv, extraEnv []string) (ledger.Process, error) {
 	// This is worked out for each command, because setup may have just made a virtual environment.
 	env, err := verify.WorkerEnv(h.signalCtx, w)
+	if err == nil {
+		env, err = env.In(subfolder)
+	}
 	if err != nil {
 		return ledger.Process{}, err
 	}
-	bin := h.dir.Ledger.BinPath()
 	cmd := env.Command(argv)
-	if argv[0] == filepath.Base(bin) {
-		cmd.Path, cmd.Err = bin, nil
-	}
-	cmd.Env = append(cmd.Env,
-		"PWD="+cmd.Dir,
-		"TERM=xterm-256color",
-		"PATH="+filepath.Dir(bin)+string(os.PathListSeparator)+env.Get("PATH"),
-		"WAVEDECK_WORKER="+h.dir.Name,
-		"WAVEDECK_REPORTS="+h.dir.ReportsDir(),
-		"WAVEDECK_BRIEF="+h.dir.BriefFile(),
-		"WAVEDECK_BIN="+bin,
-		"WAVEDECK_PORT="+strconv.Itoa(h.launch.Port),
-		tokenName+"="+h.launch.Token)
+	cmd.Env = append(cmd.Env, "TERM=xterm-256color", tokenName+"="+h.launch.Token)
 	cmd.Env = append(cmd.Env, extraEnv...)
 	err = h.pane.Start(cmd)
 	if errors.Is(err, fs.ErrNotExist) && !filepath.IsAbs(cmd.Path) {
-		err = fmt.Errorf("no %s at the top of its worktree, which has only what is committed", cmd.Path)
+		err = fmt.Errorf("no %s where it starts in its worktree, which has only what is committed", cmd.Path)
 	}
 	if err != nil {
 		return ledger.Process{}, err

@@ -92,7 +92,7 @@ func (h *host) serve() error {
 		}
 	}
 	if w.Spec.Plain() {
-		return h.runPlain(w)
+		return h.runPlain()
 	}
 	return h.runAgent(w)
 }

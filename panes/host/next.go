@@ -58,6 +58,10 @@ func (d *driver) takeMessage() (text string, err error) {
 		if len(e.Queue) == 0 || !e.StoppedAt.IsZero() {
 			return ledger.ErrUnchanged
 		}
+		if e.Queue[0].Blank {
+			d.wakeAt(time.Now())
+			return e.OpenBlankRound()
+		}
 		if text, err = e.Text(e.Queue[0]); err != nil {
 			// It cannot be typed, and must not delay those behind it.
 			log.Print(err)
@@ -76,9 +80,9 @@ func owesReport(w *ledger.Worker) bool {
 }
 
 // remind asks once in a round for the missing report. The next time, it records the worker as silent.
-// It does neither while a person is at the pane.
+// It does neither while a person is at the pane, or for an interactive worker.
 func (d *driver) remind(ctx context.Context, w *ledger.Worker) error {
-	if d.attended || !owesReport(w) || d.turnMayBeStarting(verySlowStart) {
+	if d.attended || w.Spec.Interactive || !owesReport(w) || d.turnMayBeStarting(verySlowStart) {
 		return nil
 	}
 	round := w.Current()

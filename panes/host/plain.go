@@ -33,9 +33,9 @@ func PlainArgv(command []string, text string) ([]string, error) {
 }
 
 // runPlain runs a command that is not typed to: its launch is the delivery of its one queued message.
-func (h *host) runPlain(w *ledger.Worker) error {
+func (h *host) runPlain() error {
 	var argv []string
-	_, err := h.prepare(ledger.Busy, func(e ledger.Edit) error {
+	w, err := h.prepare(ledger.Busy, func(e ledger.Edit) error {
 		if len(e.Queue) == 0 {
 			return errors.New("its message was cancelled")
 		}
@@ -54,7 +54,7 @@ func (h *host) runPlain(w *ledger.Worker) error {
 	if err != nil {
 		return err
 	}
-	root, err := h.start(w, argv, nil)
+	root, err := h.start(w, w.Spec.Dir, argv, nil)
 	if err != nil {
 		return err
 	}

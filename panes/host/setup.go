@@ -13,10 +13,11 @@ import (
 func (h *host) setUp(w *ledger.Worker) error {
 	commands := w.Spec.SetupCommands(h.settings.Setup)
 	for _, command := range commands {
-		if _, err := h.prepare(ledger.Preparing, func(ledger.Edit) error { return nil }); err != nil {
+		launched, err := h.prepare(ledger.Preparing, func(ledger.Edit) error { return nil })
+		if err != nil {
 			return err
 		}
-		root, err := h.start(w, verify.Shell(command), nil)
+		root, err := h.start(launched, "", verify.Shell(command), nil)
 		if err == nil {
 			err = h.waitForExit(root, func(context.Context) {})
 		}

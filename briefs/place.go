@@ -1,0 +1,55 @@
+package briefs
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/text"
+)
+
+// parseDir reads a folder of the repository. The top is "".
+func parseDir(s string) (string, error) {
+	if !filepath.IsLocal(s) || strings.ContainsFunc(s, text.IsControl) {
+		return "", fmt.Errorf("%s is not a folder inside the repository, such as packages/web", text.QuoteShort(s))
+	}
+	if dir := path.Clean(s); dir != "." {
+		return dir, nil
+	}
+	return "", nil
+}
+
+// checkDir refuses a folder that the worker will not find. Another base, or earlier work, may have any folder.
+func (p *preflight) checkDir(e *entry) {
+	hasDefaultBase := e.values["base"].level == unstated && len(e.After) == 0
+	if e.Dir == "" || p.Files == nil || !hasDefaultBase || e.Name == p.Pane {
+		return
+	}
+	for _, file := range p.tree.allFiles() {
+		if strings.HasPrefix(file, e.Dir+"/") {
+			return
+		}
+	}
+	p.refuse(e.at("dir"), "dir %s is not a folder with committed files; give its path from the top of the repository",
+		text.QuoteShort(e.Dir))
+}
+
+// checkBranch refuses a branch that cannot be created for this worker alone.
+func (p *preflight) checkBranch(e *entry) {
+	if e.Branch == "" || e.Name == p.Pane {
+		return
+	}
+	at, folded := e.at("branch"), strings.ToLower(e.Branch)
+	if other := p.branchOwners[folded]; other != "" {
+		p.refuse(at, "the branch %s is also that of %q", text.QuoteShort(e.Branch), other)
+		return
+	}
+	p.branchOwners[folded] = e.Name
+	if p.Branch == nil {
+		return
+	}
+	if err := p.Branch(e.Branch); err != nil {
+		p.refuse(at, "%v", err)
+	}
+}

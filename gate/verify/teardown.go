@@ -1,0 +1,52 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/internal/settings"
+)
+
+// TearDown runs the teardown commands in a worker's worktree, up to the first that fails. The caller has the worker's
+// verify lock.
+func TearDown(ctx context.Context, w *ledger.Worker) error {
+	s, err := settings.Load(w.Ledger.Checkout)
+	commands := w.Spec.TeardownCommands(s.Teardown)
+	if _, statErr := os.Stat(w.Worktree()); len(commands) == 0 || w.Fork == "" || statErr != nil {
+		return nil //nolint:nilerr // there is nothing to run, or nowhere to run it
+	}
+	if err != nil {
+		return err
+	}
+	env, err := WorkerEnv(ctx, w)
+	if err != nil {
+		return err
+	}
+	return tearDown(ctx, w, env, commands)
+}
+
+// tearDown adds the commands' output to the worker's check log.
+func tearDown(ctx context.Context, w *ledger.Worker, env proc.Env, commands []string) (err error) {
+	sh, err := openShell(checkProcesses(w.WorkerDir), w.CheckLog())
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, sh.close()) }()
+	sh.log("# teardown")
+	for _, command := range commands {
+		f, err := sh.run(ctx, env, command, cmp.Or(w.Spec.CheckTimeout, briefs.DefaultCheckTimeout))
+		if err != nil {
+			return err
+		}
+		if f != nil {
+			return fmt.Errorf("teardown %q: %s; its output is in %s", command, f.ending, w.CheckLog())
+		}
+	}
+	return nil
+}

@@ -1,0 +1,46 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+
+	"github.com/wavedeck/wavedeck/gate/changes"
+	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+)
+
+// Path returns the folder of a worker's worktree.
+func (a *App) Path(w *ledger.Worker) (string, error) {
+	if err := changes.RequireWorktree(w); err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(w.Worktree()); err != nil {
+		return "", apperr.Errorf("the worktree of %q was deleted", w.Name).
+			WithHint(`"wavedeck resume %s" makes it again`, w.Name)
+	}
+	return w.Worktree(), nil
+}
+
+// Exec returns the command that runs argv in a worker's worktree, with the worker's variables. With no argv, it
+// runs the user's shell. The command is not one of the worker's processes, so stop leaves it running.
+func (a *App) Exec(ctx context.Context, w *ledger.Worker, argv []string) (*exec.Cmd, error) {
+	ctx, err := a.begin(ctx, "exec", w)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := a.Path(w); err != nil {
+		return nil, err
+	}
+	env, err := verify.WorkerEnv(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	if len(argv) == 0 {
+		argv = []string{cmp.Or(env.Get("SHELL"), "sh")}
+	}
+	cmd := env.Command(argv)
+	return cmd, cmd.Err
+}

@@ -1,0 +1,37 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// Uncommitted lists the paths of the checkout where the repository was opened that differ from its HEAD, or that are
+// untracked and not ignored. An untracked folder is one path, which ends in a slash. It also returns the branch that is
+// checked out there.
+func (r *Repo) Uncommitted(ctx context.Context) (branch string, paths []string, err error) {
+	if r.Here == "" {
+		return "", nil, nil
+	}
+	records, err := git{dir: r.Here}.with("GIT_OPTIONAL_LOCKS=0").list(ctx, "status", "--porcelain", "-z", "--branch",
+		"--no-ahead-behind", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
+	if err != nil || len(records) == 0 {
+		return "", nil, err
+	}
+	branch, _, _ = strings.Cut(strings.TrimPrefix(records[0], "## "), "...")
+	branch, _, _ = strings.Cut(branch, " ")
+	for _, record := range records[1:] {
+		paths = append(paths, record[len("XY "):])
+	}
+	return branch, paths, nil
+}
+
+// Behind counts the commits that a branch's upstream had at the last fetch, and that the branch lacks.
+func (r *Repo) Behind(ctx context.Context, branch string) (upstream string, commits int, err error) {
+	line, err := r.git().line(ctx, "for-each-ref", "--format=%(upstream:short) %(upstream:track,nobracket)", heads+branch)
+	upstream, track, _ := strings.Cut(line, " ")
+	if _, count, isBehind := strings.Cut(track, "behind "); isBehind {
+		_, err = fmt.Sscan(count, &commits)
+	}
+	return upstream, commits, err
+}
