@@ -13,8 +13,7 @@ import (
 func (p *preflight) resolveAfter(e *entry) {
 	var names []string
 	unknown := 0
-	for _, name := range e.After {
-		name = strings.ToLower(name)
+	for _, name := range p.withGroupsExpanded(e) {
 		if n, err := strconv.Atoi(name); err == nil {
 			if i := slices.IndexFunc(p.Workers, func(w Existing) bool { return w.Number == n }); i >= 0 {
 				name = p.Workers[i].Name
@@ -36,12 +35,27 @@ func (p *preflight) resolveAfter(e *entry) {
 			continue
 		case w != nil && w.Above:
 			p.refuse(e.at("after"), "after: %q cannot be accepted before its own workers are done", name)
-		case w != nil && w.Stopped && !e.Adopted:
+		case w != nil && w.Stopped && w.Group == "" && !e.Adopted:
 			p.warn(e.at("after"), "%q is stopped, so %q waits until it is resumed and accepted", name, e.Name)
 		}
 		names = append(names, name)
 	}
 	e.After = names
+}
+
+// withGroupsExpanded returns e.After in lower case, with each best-of group replaced by its workers.
+func (p *preflight) withGroupsExpanded(e *entry) (names []string) {
+	for _, name := range e.After {
+		name = strings.ToLower(name)
+		switch rivals := p.groups[name]; {
+		case name == e.Group && e.values["after"].level == fromDefaults:
+		case len(rivals) > 0 && p.byName[name] == nil:
+			names = append(names, rivals...)
+		default:
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // sortWave puts each brief after those that it depends on, and otherwise keeps the order in which they were given.

@@ -47,6 +47,8 @@ type Brief struct {
 
 	After   []string // names, never numbers
 	Subject string   // for a paired review, the reviewed worker; it is not in After
+	BestOf  []string // an agent for each worker; pre-flight makes a brief of each, which has Group instead
+	Group   string   // the name of the brief that best-of has made this one of
 	Notify  string   // OWNER or OWNER@PATH
 
 	Skills       []string
@@ -56,6 +58,8 @@ type Brief struct {
 
 	// Adopted means that the brief's worker exists already, and must not be created again.
 	Adopted bool
+	// Finished means that the adopted worker has landed and been pruned.
+	Finished bool
 }
 
 // ReviewName returns the name of a worker's paired review.

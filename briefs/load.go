@@ -2,6 +2,7 @@ package briefs
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -33,6 +34,9 @@ type Input struct {
 	Prompt  string              // one more brief, if not empty
 	Flags   map[string][]string // by Key.Name, only those given; they apply to every brief
 	Command []string            // what follows "--"
+	Only    []string            // if set, the files of Paths that are wanted
+	// MayBeEmpty allows a folder that has no brief, so long as another has one.
+	MayBeEmpty bool
 }
 
 // A Draft is a brief as it was written. What is wrong with it is kept for
@@ -70,11 +74,15 @@ func (d *Draft) giveUp(line int, format string, args ...any) {
 
 // Load reads the drafts that in names. It fails only if there are none or too many.
 func Load(in Input) ([]*Draft, error) {
-	files, fromFolder, err := expandFolders(in.Paths)
+	files, fromFolder, err := expandFolders(in.Paths, in.MayBeEmpty)
 	if err != nil {
 		return nil, err
 	}
-	if len(files) > MaxWave || (len(files) == MaxWave && in.Prompt != "") {
+	count := len(files)
+	if in.Only != nil {
+		count = len(in.Only)
+	}
+	if count > MaxWave || (count == MaxWave && in.Prompt != "") {
 		return nil, apperr.Errorf("more than 1,000 briefs, the limit for a wave").
 			WithHint("split it into several waves")
 	}
@@ -85,6 +93,9 @@ func Load(in Input) ([]*Draft, error) {
 		drafts = append(drafts, d)
 	}
 	drafts = slices.DeleteFunc(withoutSources(drafts), (*Draft).isExample)
+	if in.Only != nil {
+		drafts = slices.DeleteFunc(drafts, func(d *Draft) bool { return !slices.Contains(in.Only, d.File) })
+	}
 	if in.Prompt != "" {
 		doc, err := text.Read(strings.NewReader(in.Prompt), text.MaxMessage, "a brief")
 		drafts = append(drafts, newDraft("--prompt", doc, err))
@@ -144,7 +155,7 @@ func (d *Draft) applyFlags(in Input) error {
 }
 
 // expandFolders replaces each folder with its briefs, and drops a file given twice.
-func expandFolders(paths []string) (files []string, fromFolder map[string]bool, err error) {
+func expandFolders(paths []string, mayBeEmpty bool) (files []string, fromFolder map[string]bool, err error) {
 	fromFolder = map[string]bool{}
 	add := func(path string, inFolder bool) {
 		if _, seen := fromFolder[path]; !seen {
@@ -164,7 +175,7 @@ func expandFolders(paths []string) (files []string, fromFolder map[string]bool, 
 			return nil, nil, errors.New(text.Escape(err.Error()))
 		}
 		entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !isBrief(e) })
-		if len(entries) == 0 {
+		if len(entries) == 0 && !mayBeEmpty {
 			return nil, nil, apperr.Errorf("%w in %s", ErrNoBriefs, text.Escape(path)).
 				WithHint("a brief's name ends in .md, .markdown or .txt")
 		}
@@ -173,6 +184,18 @@ func expandFolders(paths []string) (files []string, fromFolder map[string]bool, 
 		}
 	}
 	return files, fromFolder, nil
+}
+
+// Versions returns, for each file that paths name, a text that changes when the file does.
+func Versions(paths []string) map[string]string {
+	files, _, _ := expandFolders(paths, true) // Load reports the same error
+	versions := map[string]string{}
+	for _, file := range files {
+		if info, err := os.Stat(file); err == nil {
+			versions[file] = fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return versions
 }
 
 func isBrief(e os.DirEntry) bool {

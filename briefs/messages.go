@@ -1,9 +1,11 @@
 package briefs
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -12,7 +14,11 @@ const (
 	maxStepOutput = 8 << 10
 	maxFindings   = 128 << 10
 	maxTranscript = 16 << 10
+
+	maxCommitMessage = 2 << 10
 )
+
+const lookFirst = "Look at the worktree first, and do not redo what is there."
 
 func reportAgain(bin string) string {
 	return "When you have finished, report (done, or else blocked, partial or failed):\n" + reportCommand(program(bin))
@@ -25,8 +31,7 @@ func Message(body string, change ScopeChange, bin string) (string, error) {
 	if body = trimBlankLines(body); body != "" {
 		p.add("Message from your owner, through wavedeck:\n" + body)
 	} else {
-		p.add("Message from wavedeck: continue with your brief. " +
-			"Look at the worktree first, and do not redo what is there.")
+		p.add("Message from wavedeck: continue with your brief. " + lookFirst)
 	}
 	if len(change.Owns) > 0 {
 		p.add("Your scope has changed. Change only: " + joined(change.Owns) + " (enforced).")
@@ -77,6 +82,43 @@ func ReviewRework(reviewer, note, findings string, attempt, attempts int, bin st
 		p.add(quoted("Its findings", findings))
 	}
 	p.add(reportAgain(bin))
+	return p.String()
+}
+
+// Unreported tells a worker that is gone or silent to go on.
+func Unreported(state ledger.State, attempt, attempts int, bin string) string {
+	what := "you ended your turn without a report, and no person is here to read your screen. "
+	if state == ledger.Gone {
+		what = "your process ended before you reported, and has been started again. "
+	}
+	return "Message from wavedeck: " + what + "Carry on with your brief. " + lookFirst + attemptOf(attempt, attempts) +
+		"\n\n" + reportAgain(bin)
+}
+
+// CarryOn tells an agent to go on after an error of its provider.
+func CarryOn(bin string) string {
+	return "Message from wavedeck: your last turn ended in an error, which may have passed. Carry on with your brief. " +
+		lookFirst + "\n\n" + reportAgain(bin)
+}
+
+// Merged tells a worker that its base has been merged into its worktree. Others are the messages of the commits that it
+// conflicts with. Following is a Message, or is empty.
+func Merged(base string, conflicts, others []string, following, bin string) string {
+	var p page
+	p.add("Merge from wavedeck: " + text.Quote(base) + " has moved on, and has now been merged into your worktree. " +
+		"You need run no git command.")
+	if len(conflicts) == 0 {
+		p.add("No file conflicts. Check that your work still holds.")
+	} else {
+		p.add(quoted("The files that conflict", lastBytes(strings.Join(conflicts, "\n"), maxStepOutput)),
+			"In each, the lines after <<<<<<< are the base's, and those after ======= are yours. "+
+				"Edit the file so that it does what both sides meant, and remove the markers. "+
+				"A listed file with no markers is binary, or one side has deleted or renamed it. Then run your checks again.")
+	}
+	for _, message := range others {
+		p.add(quoted("What the other work was for", text.Clip(message, maxCommitMessage)))
+	}
+	p.add(cmp.Or(following, reportAgain(bin)))
 	return p.String()
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -146,11 +147,19 @@ func (p *preflight) nameAll() {
 
 func (p *preflight) isFree(name string) bool {
 	w := p.existing[name]
-	return p.byName[name] == nil && (w == nil || w.Adopt)
+	isGroup := p.groupsInWave[name]
+	if rivals := p.groups[name]; len(rivals) > 0 && !isGroup {
+		isGroup = !p.existing[rivals[0]].Adopt
+	}
+	return p.byName[name] == nil && (w == nil || w.Adopt) && !isGroup
 }
 
 // reserveName refuses a name that is taken, unless the brief adopts the worker that has it.
 func (p *preflight) reserveName(e *entry) {
+	if len(e.BestOf) > 0 {
+		p.reserveRivals(e)
+		return
+	}
 	at := e.at("name")
 	if e.Subject != "" {
 		at = e.at("review")
@@ -159,9 +168,17 @@ func (p *preflight) reserveName(e *entry) {
 		p.refuse(at, "the name %q is also that of %s", e.Name, other.draft.start())
 		return
 	}
+	if slices.ContainsFunc(p.groups[e.Name], func(rival string) bool { return !p.isPruned(rival) }) {
+		p.refuse(at, "the name %q is that of a best-of group; choose another", e.Name)
+	}
 	p.byName[e.Name] = e
 	worker := p.existing[e.Name]
 	if worker == nil || e.Name == p.Pane {
+		return
+	}
+	if worker.Pruned {
+		hasSameWork := worker.Digest == ledger.DigestOf(e.Goal) && (e.Goal != "" || slices.Equal(worker.Command, e.Command))
+		e.Adopted, e.Finished = hasSameWork, hasSameWork
 		return
 	}
 	reviewsExistingWorker := e.Subject != "" && (e.Subject == p.Pane || p.byName[e.Subject].Adopted)
@@ -171,4 +188,8 @@ func (p *preflight) reserveName(e *entry) {
 	}
 	p.refuse(at, "the name %q is in use by worker %d; "+
 		"choose another, resume that one, or remove it with prune --discard --apply", e.Name, worker.Number)
+}
+
+func (p *preflight) isPruned(name string) bool {
+	return p.byName[name] == nil && p.existing[name] != nil && p.existing[name].Pruned
 }

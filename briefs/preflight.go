@@ -51,7 +51,13 @@ type Existing struct {
 	ReservesScope bool   // others must keep out of its owns, as it is neither landed nor stopped
 	Stopped       bool
 	Above         bool // it is the caller or an ancestor of the caller, so the wave may share its files
-	Adopt         bool // for run: a brief of this name means this worker, and is not refused
+	Group         string
+	// Pruned marks a finished worker, which only run is told of. It is adopted only by the brief that it did.
+	Pruned  bool
+	Digest  string
+	Command []string
+
+	Adopt bool // for run: a brief of this name means this worker, and is not refused
 }
 
 // The Caller is who dispatches. The zero value is a person.
@@ -81,6 +87,9 @@ type entry struct {
 	draft  *Draft
 	values map[string]value // the draft's values, and the defaults for the rest
 	review *entry
+
+	rivals     []*entry // for best-of, the entries that replace this one
+	rivalAgent string   // in one of those, the agent that best-of names
 }
 
 // at returns where a key was given, or else where the brief starts.
@@ -104,6 +113,8 @@ type preflight struct {
 	bases    map[string]baseResult
 	tree     tree
 
+	groups       map[string][]string // the workers of each best-of group, existing or in the wave
+	groupsInWave map[string]bool
 	branchOwners map[string]string // the names of workers, by the branch that they name, in lower case
 }
 
@@ -112,11 +123,14 @@ func newPreflight(w RepoState) *preflight {
 		RepoState: w, tree: tree{list: w.Files},
 		byName: map[string]*entry{}, existing: map[string]*Existing{}, reported: map[Problem]bool{},
 		sources: map[string]sourceText{}, agents: map[string]agentResult{}, bases: map[string]baseResult{},
-		branchOwners: map[string]string{},
+		branchOwners: map[string]string{}, groups: map[string][]string{}, groupsInWave: map[string]bool{},
 	}
 	for i, worker := range w.Workers {
 		p.existing[worker.Name] = &w.Workers[i]
 		p.branchOwners[strings.ToLower(worker.Branch)] = worker.Name
+		if worker.Group != "" {
+			p.groups[worker.Group] = append(p.groups[worker.Group], worker.Name)
+		}
 	}
 	return p
 }
@@ -166,6 +180,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 	}
 	p.nameAll()
 	p.checkForeignKeys()
+	p.wave = withRivals(p.wave)
 	for _, e := range p.wave {
 		if e.draft.unreadable {
 			continue
@@ -185,6 +200,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 				p.inheritPermissionMode(e)
 				p.checkAgent(e)
 				p.checkTokensCounted(e)
+				p.checkEscalation(e)
 				p.checkBase(e)
 				p.checkSize(e)
 			}

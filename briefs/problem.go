@@ -2,6 +2,7 @@ package briefs
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -69,6 +70,11 @@ func (e *PreflightError) Error() string {
 		b.WriteString("\n  " + p.String())
 	}
 	return b.String()
+}
+
+// Names reports whether a problem is in the given file.
+func (e *PreflightError) Names(file string) bool {
+	return slices.ContainsFunc(e.Problems, func(p Problem) bool { return p.File == file })
 }
 
 // Unwrap returns ErrAgentMissing if only the machine is at fault, and otherwise nil.

@@ -1,6 +1,7 @@
 package briefs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -40,6 +41,11 @@ func (p *preflight) chooseRunner(e *entry) {
 	}
 	byWeight := p.Settings.Weights[e.Weight]
 	switch {
+	case e.rivalAgent != "":
+		if e.rivalAgent != cmp.Or(e.Agent, e.rivalAgent) {
+			e.Model, e.Args = "", nil // they are for the agent that the brief names
+		}
+		e.Agent, e.Command = e.rivalAgent, nil
 	case max(agentLevel, commandLevel) <= fromDefaults && (byWeight.Agent != "" || len(byWeight.Command) > 0):
 		e.Agent, e.Command = byWeight.Agent, byWeight.Command
 	case agentLevel > commandLevel:

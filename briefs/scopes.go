@@ -12,7 +12,8 @@ const maxClashes = 5
 
 // A claim is the set of files that one worker may change. The worker exists, or is in the wave.
 type claim struct {
-	name string
+	name  string
+	group string // rivals may share files
 	scope
 	at          *Position // where its owns were written; nil if it is not being checked
 	after       []string
@@ -34,7 +35,7 @@ func (cs *claims) add(c *claim) {
 func (p *preflight) existingClaims() *claims {
 	cs := &claims{byName: map[string]*claim{}}
 	for _, w := range p.Workers {
-		c := &claim{name: w.Name, after: w.After}
+		c := &claim{name: w.Name, group: w.Group, after: w.After}
 		if w.ReservesScope {
 			c.scope = p.tree.scope(w.Owns, w.Protect)
 		}
@@ -74,8 +75,11 @@ func (cs *claims) precedes(a, b *claim) bool {
 	return b.before[a]
 }
 
-// mayShareFiles reports whether one worker controls the other, or starts only after the other is accepted.
+// mayShareFiles reports whether one worker controls the other, is its rival, or starts only after it is accepted.
 func (cs *claims) mayShareFiles(a, b *claim) bool {
+	if a.group != "" && a.group == b.group {
+		return true
+	}
 	return slices.Contains(a.ancestors, b) || slices.Contains(b.ancestors, a) || cs.precedes(b, a) || cs.precedes(a, b)
 }
 
@@ -94,7 +98,7 @@ func (p *preflight) checkOverlaps() {
 		at := e.at("owns")
 		c := cs.byName[e.Name]
 		if c == nil || e.Name != p.Pane {
-			c = &claim{name: e.Name, ancestors: ancestors}
+			c = &claim{name: e.Name, group: e.Group, ancestors: ancestors}
 			cs.add(c)
 		}
 		c.at = &at

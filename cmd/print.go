@@ -104,6 +104,9 @@ func printDispatch(out io.Writer, doc *api.DispatchDoc) {
 		printSend(out, &api.SendDoc{WorkerDoc: api.WorkerDoc{Status: doc.Status, Worker: *doc.Resumed, Next: doc.Next}})
 	case doc.Summary != nil:
 		printLines(out, doc.Summary.Text)
+		if doc.Log != "" {
+			fmt.Fprintln(out, "log:", doc.Log)
+		}
 	case isDryRun:
 		for _, w := range doc.Workers {
 			fmt.Fprintf(out, "── %s ──\n%s\n\n", w.Name, *w.Brief)

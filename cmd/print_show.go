@@ -78,7 +78,7 @@ func printRecorded(out io.Writer, worker api.Worker) {
 		printFact(out, "worktree", "%s, on %s", *worker.Worktree, w.Branch)
 	}
 	printFact(out, "round", "%d, %s; attempt %d of %d",
-		w.RoundNumber(), w.Delivery(), w.AttemptsSpent(), w.Spec.Attempts)
+		w.RoundNumber(), w.Delivery(), w.AttemptsSpent(), w.AttemptLimit())
 	for round := 1; round <= len(w.Rounds); round++ {
 		for _, report := range w.FinalsOf(round) {
 			printFact(out, "report", "round %d, %s ago:%s", round, describe.Age(report.At), describe.Reported(&report))

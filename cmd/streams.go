@@ -120,9 +120,9 @@ func (s *stderr) setStatus(status string) {
 
 // showProgress prints a line for each worker whose state has changed, and counts the wave in the status line.
 func (s *stderr) showProgress(all, changed []*ledger.Worker) {
+	get := gate.NewLookup(all[0].Ledger, all)
 	for _, w := range changed {
-		detail := describe.Detail(w, gate.NewLookup(w.Ledger, all))
-		s.println(fmt.Sprintf("%s %s %s: %s", time.Now().Format(time.TimeOnly), w.Name, w.State(), detail))
+		s.println(time.Now().Format(time.TimeOnly) + " " + describe.Change(w, get))
 	}
 	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil {
 		s.setStatus(ansi.Truncate(describe.Tally(all), width-1, "…"))

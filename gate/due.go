@@ -28,6 +28,7 @@ const (
 	AddReview       Action = "add review"        // the work needs a review, and has none
 	Answer          Action = "answer"            // the worker has asked a question
 	Instruct        Action = "instruct"          // the worker must be told what to change
+	Merge           Action = "merge"             // its work conflicts with the base
 	Resume          Action = "resume"
 	ResumeFresh     Action = "resume fresh"
 	Attach          Action = "attach"  // a person must use the worker's pane
@@ -121,14 +122,16 @@ func actionFor(w *ledger.Worker) Action {
 		if outcome == ReworkDue {
 			return Rework
 		}
+		if w.Verdict().Conflicts() {
+			return Merge
+		}
 		return Instruct
 	case ledger.Blocked:
 		return Answer
 	case ledger.Failed, ledger.Partial:
 		return Instruct
 	case ledger.Silent:
-		mayLackBrief := len(w.Rounds) == 1 && w.Delivery() == ledger.Unconfirmed
-		if mayLackBrief {
+		if w.MayLackBrief() {
 			return ResumeFresh
 		}
 		return Instruct

@@ -34,7 +34,7 @@ func TestWhatIsDueForAWorkerOnItsOwn(t *testing.T) {
 		"verified, a person is there":   {steps{is.Verified, is.Held}, gate.Wait},
 		"rejected":                      {steps{is.Rejected}, gate.Rework},
 		"rejected on the last attempt":  {steps{is.Rejected, rework, is.Rejected}, gate.Instruct},
-		"rejected for a conflict":       {steps{conflict}, gate.Instruct},
+		"rejected for a conflict":       {steps{conflict}, gate.Merge},
 		"accepted":                      {steps{is.Accepted}, gate.Land},
 		"accepted reader":               {steps{is.Reader, is.Accepted}, gate.Prune},
 		"landed":                        {steps{is.Landed}, gate.Prune},

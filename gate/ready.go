@@ -49,7 +49,7 @@ func WaitsFor(w *ledger.Worker, get Lookup) []int {
 		}
 		return []int{reviewed}
 	}
-	return slices.DeleteFunc(slices.Clone(w.Spec.After), func(number int) bool {
+	return slices.DeleteFunc(w.Predecessors(get), func(number int) bool {
 		predecessor := get(number)
 		return predecessor != nil && predecessor.Accepted()
 	})

@@ -73,7 +73,12 @@ func (g *Gate) chooseTargets() error {
 // candidates returns the named workers or, with no names, the caller's workers that have started and are open.
 func (g *Gate) candidates() ([]*ledger.Worker, error) {
 	if len(g.Names) > 0 {
-		return Resolve(g.ledger, g.Names)
+		names, groups, err := expandGroups(g.ledger, g.Names)
+		if err != nil {
+			return nil, err
+		}
+		g.groups = groups
+		return Resolve(g.ledger, names)
 	}
 	open, err := g.watch.ListOpen(g.ledger)
 	if err != nil {

@@ -41,6 +41,7 @@ type Gate struct {
 	ledger      *ledger.Ledger
 	watch       *ledger.Watch
 	targets     []ledger.WorkerDir
+	groups      []ledger.Group  // those that were named, each of which counts as one worker
 	warnedFiles map[string]bool // the malformed reports that the user was told of
 
 	mu            sync.Mutex
@@ -123,12 +124,16 @@ func (g *Gate) evaluateAll(ctx context.Context, wake context.CancelFunc) (result
 	g.wake, g.hasNewVerdict = wake, false
 
 	now := time.Now()
-	var earliest, lastReleased finding
+	var findings []finding
 	for _, w := range g.Targets() {
 		if w.LoadErr != nil {
 			return result, alarm, w.LoadErr
 		}
-		found := g.evaluate(ctx, w, now)
+		findings = append(findings, g.evaluate(ctx, w, now))
+	}
+	var earliest, lastReleased finding
+	for _, found := range g.onePerGroup(findings) {
+		w := found.worker
 		switch {
 		case g.All && found.Outcome == Released:
 			result.Released = append(result.Released, w)

@@ -14,6 +14,9 @@ import (
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
+// ErrLost means that a worker can be started again only on a new conversation.
+var ErrLost = errors.New("lost")
+
 // restart starts a worker again in the same worktree, with the delivery's message queued.
 func (l Lifecycle) restart(ctx context.Context, dir ledger.WorkerDir, d Delivery) error {
 	w := dir.Load()
@@ -143,8 +146,8 @@ func (d Delivery) checkRestart(w *ledger.Worker) error {
 		return err
 	}
 	spendsAttempt := d.Fresh && len(w.Rounds) > 0 && !hasQueuedFresh(w)
-	if spendsAttempt && w.AttemptsSpent() >= w.Spec.Attempts {
-		return apperr.Errorf("worker %q has spent its %d attempts", w.Name, w.Spec.Attempts).
+	if spendsAttempt && w.AttemptsSpent() >= w.AttemptLimit() {
+		return apperr.Errorf("worker %q has spent its %d attempts", w.Name, w.AttemptLimit()).
 			WithHint("its work is kept in %s; dispatch a new brief", w.Worktree())
 	}
 	return nil
@@ -159,10 +162,10 @@ func (d Delivery) opensConversation(w *ledger.Worker) bool {
 // nextConversation returns the conversation that the next launch continues. It is empty for a new conversation.
 func nextConversation(w *ledger.Worker, d Delivery) (ledger.Conversation, error) {
 	var none ledger.Conversation
-	if w.Spec.Plain() {
+	keys := cmp.Or(d.NewAgent, &w.Spec.FixedKeys)
+	if keys.Plain() {
 		return none, nil
 	}
-	keys := cmp.Or(d.NewAgent, &w.Spec.FixedKeys)
 	profile, err := profileOf(w.Ledger, keys.Agent)
 	if err != nil {
 		return none, err
@@ -180,7 +183,7 @@ func nextConversation(w *ledger.Worker, d Delivery) (ledger.Conversation, error)
 	found, err := host.FindConversation(w, profile)
 	neverBegan := err == nil && !w.Conversation.Begun
 	if neverBegan || errors.Is(err, agents.ErrLost) {
-		return none, apperr.Errorf("the conversation of worker %q is lost, so it cannot be resumed", w.Name).
+		return none, apperr.Errorf("the conversation of worker %q is %w, so it cannot be resumed", w.Name, ErrLost).
 			WithHint(`"wavedeck resume %s --fresh" opens a new one in the same worktree, with the brief and the reports`,
 				w.Name)
 	}

@@ -7,6 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/pane"
 )
@@ -41,6 +42,19 @@ func (m *model) accept(r row) tea.Cmd {
 		return joinNonEmpty("\n", "accepted "+r.Name, warnings()), err
 	})
 }
+
+func (m *model) handBackConflict(r row) tea.Cmd {
+	question := fmt.Sprintf("Merge %s into %s, and have it resolve any conflict?", baseName(r), r.Name)
+	return m.confirm(question, func(m *model) tea.Cmd {
+		return m.startAction("merging into "+r.Name, func() (string, error) {
+			call, warnings := m.backend.newCall()
+			_, err := call.Resume(m.backend.ctx, r.Load(), app.ResumeOptions{Merge: true})
+			return joinNonEmpty("\n", "merged "+baseName(r)+" into "+r.Name, warnings()), err
+		})
+	})
+}
+
+func hasConflict(_ *model, r row) bool { return r.state == ledger.Rejected && r.Verdict().Conflicts() }
 
 // quit asks first if it would interrupt a job or lose text.
 func (m *model) quit(row) tea.Cmd {

@@ -42,8 +42,12 @@ func (r *Repo) Subject(ctx context.Context, commit string) (string, error) {
 }
 
 func (r *Repo) log(ctx context.Context, args ...string) ([]LoggedCommit, error) {
+	return r.logOfPaths(ctx, args, nil)
+}
+
+func (r *Repo) logOfPaths(ctx context.Context, args, pathspecs []string) ([]LoggedCommit, error) {
 	command := []string{"log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %at %ae%n%B"}
-	records, err := r.git().list(ctx, slices.Concat(command, args, []string{"--"})...)
+	records, err := r.git().list(ctx, slices.Concat(command, args, []string{"--"}, pathspecs)...)
 	var commits []LoggedCommit
 	for _, record := range records {
 		id, rest, _ := strings.Cut(record, " ")

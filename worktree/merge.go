@@ -8,7 +8,10 @@ import (
 )
 
 // Conflict is the error of a merge that is not clean.
-type Conflict struct{ Paths []string }
+type Conflict struct {
+	Paths []string
+	Tree  string // the result, with conflict markers
+}
 
 func (c *Conflict) Error() string { return "merge conflict in " + text.QuoteList(c.Paths) }
 
@@ -43,7 +46,7 @@ func (r *Repo) mergeTree(ctx context.Context, ours, theirs string) (string, erro
 	case err == nil:
 		return out[0], nil
 	case exited(err, 1) && len(out) > 0: // a bad argument exits 1 too, but prints no tree
-		return "", &Conflict{Paths: out[1:]}
+		return "", &Conflict{Paths: out[1:], Tree: out[0]}
 	}
 	return "", err
 }

@@ -121,6 +121,8 @@ func actionOf(message string) action {
 	switch {
 	case command == landAction: // the work of a controller's workers is part of the controller's
 		return committed
+	case command == mergeAction:
+		return committed
 	case command == "reset" || message == "":
 		return reset
 	case strings.HasPrefix(command, "commit"):

@@ -108,6 +108,9 @@ func (r *Repo) ReadOnly(look func(view *Repo) error) error {
 	return look(&view)
 }
 
+// IsReadOnly reports whether this is a view from ReadOnly.
+func (r *Repo) IsReadOnly() bool { return r.scratch != "" }
+
 // Trees returns the tree of each commit or tree.
 func (r *Repo) Trees(ctx context.Context, revs ...string) ([]string, error) {
 	args := []string{"rev-parse"}

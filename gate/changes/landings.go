@@ -19,17 +19,20 @@ const revertPhrase = "This reverts commit "
 // LastLanding returns the worker's newest landing that the base, at tip, still has. It passes over one that the user
 // has undone. It counts one that was killed between moving the base and recording that.
 func LastLanding(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, tip string) (*ledger.Landing, error) {
+	return (&baseLog{repo: repo, tip: tip, since: w.CreatedAt}).lastLanding(ctx, w)
+}
+
+func (l *baseLog) lastLanding(ctx context.Context, w *ledger.Worker) (*ledger.Landing, error) {
 	if w.Landing != nil {
-		if moved, err := repo.Contains(ctx, tip, w.Landing.Commit); err != nil || moved {
+		if moved, err := l.repo.Contains(ctx, l.tip, w.Landing.Commit); err != nil || moved {
 			return w.Landing, err
 		}
 	}
-	log := &baseLog{repo: repo, tip: tip, since: w.CreatedAt}
 	for _, round := range slices.Backward(w.Rounds) {
 		if round.Landed == nil {
 			continue
 		}
-		if has, err := log.has(ctx, w, round.Landed); err != nil || has {
+		if has, err := l.has(ctx, w, round.Landed); err != nil || has {
 			return round.Landed, err
 		}
 	}

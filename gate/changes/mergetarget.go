@@ -3,9 +3,11 @@ package changes
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -19,7 +21,7 @@ type MergeTarget struct {
 	Unlanded []string // the predecessors that must land first, in order
 
 	repo *worktree.Repo
-	seen map[int]bool
+	log  *baseLog
 	// pruned lists the predecessors whose work can no longer be added.
 	pruned []*ledger.Worker
 }
@@ -36,50 +38,99 @@ func MergeTargetAt(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, t
 		return nil, err
 	}
 	base.Commit = cmp.Or(tip, base.Commit)
-	target := &MergeTarget{Base: base, Commit: base.Commit, repo: repo, seen: map[int]bool{}}
+	target := &MergeTarget{Base: base, Commit: base.Commit, repo: repo}
 	if w.Spec.Subject != 0 {
 		return target, nil
 	}
-	return target, target.addPredecessors(ctx, w)
+	ancestors, err := ancestorsOf(w)
+	if err != nil {
+		return nil, err
+	}
+	return target, target.addAll(ctx, ancestors)
 }
 
-func (t *MergeTarget) addPredecessors(ctx context.Context, w *ledger.Worker) error {
-	for _, number := range w.Spec.After {
-		if t.seen[number] {
-			continue
+// ancestorsOf reads the worker's predecessors, and theirs in turn. Each comes after its own.
+func ancestorsOf(w *ledger.Worker) (ancestors []*ledger.Worker, err error) {
+	seen := map[int]bool{}
+	var visit func(*ledger.Worker) error
+	visit = func(w *ledger.Worker) error {
+		for _, number := range w.Predecessors(w.Ledger.GetOrNil) {
+			if seen[number] {
+				continue
+			}
+			seen[number] = true
+			before, err := w.Ledger.Get(number)
+			if err == nil {
+				err = cmp.Or(before.LoadErr, visit(before))
+			}
+			if err != nil {
+				return err
+			}
+			ancestors = append(ancestors, before)
 		}
-		t.seen[number] = true
-		before, err := w.Ledger.Get(number)
-		if err != nil {
-			return err
+		return nil
+	}
+	err = visit(w)
+	return ancestors, err
+}
+
+// addAll adds the ancestors' work. It starts from the longest run of them that an earlier call has merged, and reads
+// the base's log once, so that the calls to git do not grow with the length of a chain.
+func (t *MergeTarget) addAll(ctx context.Context, ancestors []*ledger.Worker) error {
+	t.log = &baseLog{repo: t.repo, tip: t.Base.Commit, since: time.Now()}
+	keys, digest := make([]string, len(ancestors)), sha256.New()
+	fmt.Fprintln(digest, t.Base.Commit)
+	for i, w := range ancestors {
+		fmt.Fprintln(digest, w.Number, w.Pruned(), lastAccepted(w), w.LastLanding(), w.Landing)
+		keys[i] = fmt.Sprintf("%.16x", digest.Sum(nil))
+		if w.CreatedAt.Before(t.log.since) {
+			t.log.since = w.CreatedAt
 		}
-		if before.LoadErr != nil {
-			return before.LoadErr
+		if w.Pruned() && !w.Spec.Kind.ReadOnly() {
+			t.pruned = append(t.pruned, w)
 		}
-		if err := t.addPredecessors(ctx, before); err != nil {
-			return err
+	}
+	merged, err := t.reuse(ctx, ancestors, keys)
+	if err != nil || merged == len(ancestors) {
+		return err
+	}
+	for _, w := range ancestors[merged:] {
+		if err := t.add(ctx, w); err != nil {
+			return fmt.Errorf("it is after %q: %w", w.Name, err)
 		}
-		if err := t.add(ctx, before); err != nil {
-			return fmt.Errorf("it is after %q: %w", before.Name, err)
-		}
+	}
+	if last := len(ancestors) - 1; len(t.Unlanded) > 0 && !t.repo.IsReadOnly() {
+		ancestors[last].SaveStacked(ledger.Stacked{Key: keys[last], Commit: t.Commit, Unlanded: t.Unlanded})
 	}
 	return nil
 }
 
+// reuse takes up a saved merge of the first ancestors, and returns how many that is.
+func (t *MergeTarget) reuse(ctx context.Context, ancestors []*ledger.Worker, keys []string) (int, error) {
+	for i, w := range slices.Backward(ancestors) {
+		saved, found := w.Stacked(keys[i])
+		if !found {
+			continue
+		}
+		if isKept, err := t.repo.HasCommit(ctx, saved.Commit); err != nil || !isKept {
+			return 0, err
+		}
+		t.Commit, t.Unlanded = saved.Commit, saved.Unlanded
+		return i + 1, nil
+	}
+	return 0, nil
+}
+
 // add merges a predecessor's accepted work into the target, unless the base has it.
 func (t *MergeTarget) add(ctx context.Context, w *ledger.Worker) error {
-	if w.Spec.Kind.ReadOnly() {
-		return nil
-	}
-	if w.Pruned() {
-		t.pruned = append(t.pruned, w)
+	if w.Spec.Kind.ReadOnly() || w.Pruned() {
 		return nil
 	}
 	work := lastAccepted(w)
 	if work == nil {
 		return errors.New("that work is not accepted")
 	}
-	landing, err := LastLanding(ctx, t.repo, w, t.Base.Commit)
+	landing, err := t.log.lastLanding(ctx, w)
 	if err != nil {
 		return err
 	}
@@ -146,7 +197,7 @@ func (t *MergeTarget) checkPruned(ctx context.Context) error {
 		if last == nil || "refs/heads/"+last.Branch != t.Base.Ref {
 			continue
 		}
-		standing, err := LastLanding(ctx, t.repo, w, t.Base.Commit)
+		standing, err := t.log.lastLanding(ctx, w)
 		if err != nil {
 			return err
 		}

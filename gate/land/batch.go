@@ -52,7 +52,7 @@ func stack(ctx context.Context, repo *worktree.Repo, workers []*ledger.Worker, o
 	var top *verify.Layer
 	for _, w := range workers {
 		w, err := resolveIntent(ctx, repo, w.WorkerDir)
-		if err != nil || w.State() == ledger.Landed || checkAcceptable(w, o) != nil {
+		if err != nil || w.State() == ledger.Landed || w.InGroup() || checkAcceptable(w, o) != nil {
 			continue
 		}
 		layer, err := verify.Stack(ctx, w, top, verify.Options{Check: checksFor(w, o)})

@@ -60,7 +60,7 @@ func (p *pruner) checkNotNeededBy(w, other *ledger.Worker) error {
 	}
 	losesWork := p.Discard && w.State() != ledger.Landed
 	otherGoesOn := other.StoppedAt.IsZero() && other.State() != ledger.Landed
-	if losesWork && otherGoesOn && slices.Contains(other.Spec.After, w.Number) {
+	if losesWork && otherGoesOn && slices.Contains(other.Predecessors(w.Ledger.GetOrNil), w.Number) {
 		return keepf("%q is after it; stop or discard that first", other.Name)
 	}
 	return nil

@@ -34,6 +34,10 @@ func All(ctx context.Context, workers []*ledger.Worker, o Options) ([]*ledger.Wo
 			continue
 		}
 		_, err := Land(ctx, w.WorkerDir, o)
+		if errors.Is(err, errRivalLanded) && (o.KeepGoing || o.Batch) {
+			o.Notify.Progressf("passing over %s: a rival has landed", w.Name)
+			continue
+		}
 		if err == nil {
 			continue
 		}
@@ -187,6 +191,9 @@ func alreadyLanded(ctx context.Context, w *ledger.Worker) (bool, error) {
 // checkLandable returns an error if the worker cannot land, whatever its verdict.
 func checkLandable(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, o Options) error {
 	if err := checkAcceptable(w, o); err != nil {
+		return err
+	}
+	if err := checkNoRivalLanded(ctx, w); err != nil {
 		return err
 	}
 	if w.Spec.BaseBranch == "" {

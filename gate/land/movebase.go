@@ -36,6 +36,9 @@ func moveBase(ctx context.Context, repo *worktree.Repo, commits ...checkedCommit
 		if landedMeanwhile(c.worker.Current().Landed, now.Rounds[len(c.worker.Rounds)-1].Landed, c.verdict) {
 			return worktree.ErrMoved // starting over finds that it has landed
 		}
+		if err := checkNoRivalLanded(ctx, now); err != nil {
+			return err
+		}
 	}
 	tip, err := tipWithTree(ctx, repo, first, commits[0].verdict.Onto)
 	if err != nil {

@@ -46,6 +46,7 @@ type DispatchDoc struct {
 	Problems []briefs.Problem `json:"problems"`
 	Resumed  *Worker          `json:"worker,omitempty"`  // only with --resume
 	Summary  *Summary         `json:"summary,omitempty"` // only in run
+	Log      string           `json:"log,omitempty"`     // only in run
 }
 
 func (r *dispatchRequest) Params() []Param {

@@ -47,6 +47,7 @@ func (r *resumeRequest) Params() []Param {
 		{Name: "model", Value: &r.Model, Help: "restart the worker with this `MODEL`"},
 		{Name: "permission-mode", Value: &r.PermissionMode, Help: "restart the worker in this permission `MODE`"},
 		{Name: "fresh", Value: &r.Fresh, Help: "spend an attempt on a new conversation, opened with a handover"},
+		{Name: "merge", Value: &r.Merge, Help: "merge the base into the worktree, and have the worker resolve any conflict"},
 		waitFlag(&r.Wait),
 	}, scopeFlags(&r.Message)...)
 }

@@ -2,7 +2,12 @@ package api
 
 import (
 	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
 
+	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/describe"
 )
@@ -16,16 +21,19 @@ var runVerb = Verb{
 fails, have it reviewed, accept it, and land it if asked. It continues past workers that
 need a person. If you run it again, it adopts the workers that exist. With no briefs,
 it drives your open workers.`,
-	Example: "  wavedeck run briefs/ -j 4 --land",
+	Example: `  wavedeck run briefs/ -j 4 --land
+  wavedeck run briefs/ --land --unattended --timeout 8h`,
 	New: func() Request {
-		return &runRequest{briefs: newBriefFlags(), RunOptions: app.RunOptions{Jobs: defaultJobs, Stall: defaultStall}}
+		defaults := app.RunOptions{Jobs: defaultJobs, Stall: defaultStall, Backoff: app.DefaultBackoff}
+		return &runRequest{briefs: newBriefFlags(), RunOptions: defaults}
 	},
 	Document: &DispatchDoc{},
 }
 
 type runRequest struct {
 	app.RunOptions
-	briefs briefFlags
+	briefs      briefFlags
+	tokenBudget string
 }
 
 func (r *runRequest) Params() []Param {
@@ -33,6 +41,11 @@ func (r *runRequest) Params() []Param {
 		{Name: "jobs", Short: "j", Value: &r.Jobs, Help: "the most workers at work at once"},
 		{Name: "land", Value: &r.Land, Help: "land each worker once it is accepted"},
 		{Name: "batch", Value: &r.Batch, Help: "with --land, check the workers that are ready together"},
+		{Name: "unattended", Value: &r.Unattended, Help: "resume, wait out errors and hand back conflicts, with no person"},
+		{Name: "backoff", Value: &r.Backoff, Help: "with --unattended, the first wait after an API error; it doubles up to 15m"},
+		{Name: "watch", Value: &r.Watch, Help: "do not end: take up new briefs, and workers that you have answered"},
+		{Name: "again", Value: &r.Again, Help: "do a brief anew even if it has landed and been pruned"},
+		{Name: "token-budget", Value: &r.tokenBudget, Help: "start nothing more once the wave has used this many `TOKENS`"},
 		{Name: "timeout", Value: &r.Timeout, Help: "end the run after this long; the agents at work go on"},
 		{Name: "stall", Value: &r.Stall, Help: "how long a worker may be stalled before the run continues without it"},
 		yesFlag(&r.Yes),
@@ -45,9 +58,24 @@ func (r *runRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		return nil, err
 	}
 	r.Input, r.Progress = r.briefs.input(c.Stdin), c.Progress
-	workers, err := a.Run(ctx, r.RunOptions)
-	if len(workers) > 0 {
-		c.Notify.Progressf("%s", describe.Tally(workers))
+	if r.tokenBudget != "" {
+		if r.TokenBudget, err = briefs.ParseTokens(r.tokenBudget); err != nil {
+			return nil, fmt.Errorf("--token-budget: %w", err)
+		}
 	}
-	return c.withSummary(ctx, a, newDispatchDoc(c.Workers(ctx, workers), err)), err
+	if r.Watch {
+		// A signal is the usual end of such a run, so it must still give its summary.
+		var stop context.CancelFunc
+		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		context.AfterFunc(ctx, stop) // a second signal ends it at once
+	}
+	result, err := a.Run(ctx, r.RunOptions)
+	if len(result.Workers) > 0 {
+		c.Notify.Progressf("%s", describe.Tally(result.Workers))
+	}
+	ctx = context.WithoutCancel(ctx)
+	doc := c.withSummary(ctx, a, newDispatchDoc(c.Workers(ctx, result.Workers), err))
+	doc.Log = result.Log
+	return doc, err
 }

@@ -85,7 +85,6 @@ func (c *Call) withSummary(ctx context.Context, a *app.App, doc *DispatchDoc) *D
 	for i, w := range doc.Workers {
 		workers[i] = w.Record
 	}
-	// A run that was interrupted still says how far it got.
-	doc.Summary = new(c.newSummary(a.Summarize(context.WithoutCancel(ctx), workers)))
+	doc.Summary = new(c.newSummary(a.Summarize(ctx, workers)))
 	return doc
 }

@@ -34,6 +34,7 @@ type Worker struct {
 	Title          *string          `json:"title"`
 	Interactive    bool             `json:"interactive"`
 	Dir            *string          `json:"dir"`
+	Group          *string          `json:"group"` // the name that best-of gave it and its rivals
 	PrunedAt       *time.Time       `json:"pruned_at"`
 	Repo           string           `json:"repo"`
 	Model          *string          `json:"model"`
@@ -156,7 +157,7 @@ func newPlannedWorker(name string, l *ledger.Ledger, s ledger.Spec) Worker {
 		Agent: nilIfZero(s.Agent), Model: nilIfZero(s.Model), PermissionMode: nilIfZero(s.PermissionMode),
 		Base: nilIfZero(s.Base), Kind: nilIfZero(s.Kind), Role: nilIfZero(s.Role), Weight: nilIfZero(s.Weight),
 		Owns: notNil(s.Owns), Check: notNil(s.Check), Interactive: s.Interactive, Dir: nilIfZero(s.Dir),
-		Branch: nilIfZero(s.Branch),
+		Branch: nilIfZero(s.Branch), Group: nilIfZero(s.Group.Name),
 	}
 }
 
@@ -173,7 +174,7 @@ func newWorker(w *ledger.Worker) Worker {
 	j.StateSince, j.UpdatedAt, j.PrunedAt = &state.At, nilIfZero(w.UpdatedAt), nilIfZero(w.PrunedAt)
 	j.Round, j.Branch, j.Delivery = nilIfZero(w.RoundNumber()), nilIfZero(w.Branch), nilIfZero(w.Delivery())
 	j.Report, j.Verdict = inbox.Public(w.Report()), newVerdict(w.LastVerdict())
-	j.Attempts = &Attempts{w.AttemptsSpent(), w.Spec.Attempts}
+	j.Attempts = &Attempts{w.AttemptsSpent(), w.AttemptLimit()}
 	if w.Fork != "" && !w.Pruned() {
 		j.Worktree = new(w.Worktree())
 	}

@@ -28,6 +28,9 @@ type DispatchOptions struct {
 	OnCreated func([]*ledger.Worker)
 
 	adopt bool // a brief whose worker exists stands for that worker, and is not refused
+	// With adopt, a brief that has landed and been pruned is skipped, unless all of them have. again does it anew in any
+	// case, and neverAgain skips it in any case.
+	again, neverAgain bool
 }
 
 // A Preview is a brief that has passed pre-flight, with exactly what its worker will be told.
@@ -153,6 +156,11 @@ func (d *dispatch) createWorkers(ctx context.Context) ([]*ledger.Worker, error) 
 		return nil, err
 	}
 	warnings, err := d.preview(ctx)
+	if err == nil && !d.neverAgain && !slices.ContainsFunc(d.previews, func(b Preview) bool { return !b.Finished }) {
+		d.Notify.Warnf("every brief has landed and been pruned, so all are run anew")
+		d.again = true
+		warnings, err = d.preview(ctx)
+	}
 	d.warnOfProblems(warnings)
 	if err != nil {
 		return nil, err
@@ -186,6 +194,10 @@ func (d *dispatch) createLocked(ctx context.Context, existing []ledger.WorkerDir
 	}
 	var workers []*ledger.Worker
 	for _, b := range d.previews {
+		if b.Finished {
+			d.Notify.Progressf("skipping %s: it has landed and been pruned; --again repeats it", b.Name)
+			continue
+		}
 		if !b.Adopted && b.Name != d.Pane {
 			lastNumber++
 			dir, err := d.createWorker(ctx, lastNumber, b, byName)
@@ -206,6 +218,12 @@ func (d *dispatch) createWorker(
 		b.Stored.After = append(b.Stored.After, byName[name].Number)
 	}
 	b.Stored.Subject = byName[b.Subject].Number
+	if b.Group != "" {
+		b.Stored.Group.First = byName[b.Group+"-1"].Number
+	}
+	if b.Name == b.Group+"-1" {
+		b.Stored.Group.First = number
+	}
 	box, err := d.inboxOf(ctx, b.Brief)
 	if err == nil {
 		err = box.AddSource(ctx, d.Ledger)
@@ -260,7 +278,7 @@ func (d *dispatch) startWorkers(ctx context.Context, workers []*ledger.Worker) e
 // checkAdopted keeps run from taking an old worker for a new brief that only has the same name.
 func (d *dispatch) checkAdopted() error {
 	for _, b := range d.previews {
-		if !b.Adopted || b.Subject != "" {
+		if !b.Adopted || b.Finished || b.Subject != "" {
 			continue
 		}
 		w, err := d.Ledger.Find(b.Name)

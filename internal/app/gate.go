@@ -51,7 +51,7 @@ func (a *App) waitAndRework(ctx context.Context, g *gate.Gate) (gate.Result, err
 		switch result.Outcome {
 		case gate.ReworkDue:
 			a.Notify.Progressf("%s: rejected; sending it back for attempt %d of %d",
-				w.Name, w.AttemptsSpent()+1, w.Spec.Attempts)
+				w.Name, w.AttemptsSpent()+1, w.AttemptLimit())
 			outcomeOnFailure, err = gate.Rejected, a.rework(ctx, w, result.Verdict)
 		case gate.ResumeDue:
 			outcomeOnFailure, err = gate.WorkerGone, a.relaunch(ctx, w)

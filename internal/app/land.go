@@ -10,7 +10,9 @@ import (
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/gate/reviews"
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes"
 )
 
 // Land verifies each worker against its base's tip, and puts that tree on the base. It sets o.Caller and o.Notify
@@ -35,8 +37,23 @@ func (a *App) Land(ctx context.Context, workers []*ledger.Worker, o land.Options
 	workers, err = land.All(ctx, workers, o)
 	for _, w := range workers {
 		a.Announce(ctx, w)
+		if w.InGroup() && w.State() == ledger.Landed {
+			a.Notify.WarnOf(a.stopRivals(ctx, w))
+		}
 	}
-	return workers, err
+	return panes.Reload(workers), err
+}
+
+// stopRivals stops the other workers of a best-of group, and keeps their worktrees.
+func (a *App) stopRivals(ctx context.Context, winner *ledger.Worker) error {
+	rivals, err := winner.Rivals()
+	rivals = slices.DeleteFunc(rivals, func(w *ledger.Worker) bool { return w.Closed() && !w.Live })
+	if err != nil || len(rivals) == 0 {
+		return err
+	}
+	a.Notify.Progressf("stopping %s, as %s has landed", describe.Names(rivals), winner.Name)
+	_, err = a.Stop(ctx, rivals, true)
+	return err
 }
 
 func (a *App) warnOfSkippedHooks(ctx context.Context, workers []*ledger.Worker) {

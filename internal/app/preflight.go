@@ -73,12 +73,45 @@ type lister = func() ([]*ledger.Worker, error)
 
 // waveState is repoState with the dispatch's own options.
 func (d *dispatch) waveState(ctx context.Context, list lister) (briefs.RepoState, bool, error) {
-	state, isPartial, err := d.repoState(ctx, list)
+	var workers []*ledger.Worker
+	state, isPartial, err := d.repoState(ctx, func() (_ []*ledger.Worker, err error) {
+		workers, err = list()
+		return workers, err
+	})
 	state.Pane = d.Pane
 	for i := range state.Workers {
 		state.Workers[i].Adopt = state.Workers[i].Adopt && d.adopt
 	}
+	if d.adopt && !d.again {
+		state.Workers = append(state.Workers, d.finishedWorkers(ctx, workers)...)
+	}
 	return state, isPartial, err
+}
+
+// finishedWorkers describes the pruned workers whose briefs are done, and whose names no newer worker has. A reader is
+// done once it is accepted, and a rival is done once any of its group is.
+func (d *dispatch) finishedWorkers(ctx context.Context, workers []*ledger.Worker) (finished []briefs.Existing) {
+	newest := map[string]int{}
+	for _, w := range workers {
+		newest[w.Name] = w.Number
+	}
+	workers = slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool {
+		return !w.Pruned() || newest[w.Name] != w.Number || w.Spec.Subject != 0
+	})
+	workers = d.ObserveLandings(ctx, workers)
+	isDone := func(w *ledger.Worker) bool {
+		return w != nil && (w.State() == ledger.Landed || (w.Accepted() && !w.Spec.Kind.MustChange() && w.UndoneLanding == nil))
+	}
+	winners := ledger.Winners(workers)
+	for _, w := range workers {
+		if isDone(w) || isDone(winners[w.Spec.Group]) {
+			finished = append(finished, briefs.Existing{
+				Name: w.Name, Number: w.Number, Source: w.Spec.Source, Group: w.Spec.Group.Name,
+				Adopt: true, Pruned: true, Digest: w.Spec.Digest, Command: w.Spec.Command,
+			})
+		}
+	}
+	return finished
 }
 
 // repoState describes the repository. A worker that list leaves out is known only by its name, and makes it partial.
@@ -129,7 +162,7 @@ func (p *preflight) existing(w *ledger.Worker, names map[int]string, isAbove boo
 	e := briefs.Existing{
 		Name: w.Name, Number: w.Number, Source: w.Spec.Source, Owns: w.Spec.Owns, Protect: w.Spec.Protect,
 		ReservesScope: w.ReservesScope(), Stopped: w.State() == ledger.Stopped,
-		Above: isAbove, Adopt: w.ChildOf(p.Caller),
+		Group: w.Spec.Group.Name, Above: isAbove, Adopt: w.ChildOf(p.Caller),
 	}
 	if w.Branch == "" && !w.Closed() {
 		e.Branch = w.Spec.Branch
@@ -226,6 +259,7 @@ func (d *dispatch) specOf(ctx context.Context, b briefs.Brief) (ledger.Spec, err
 	spec := ledger.Spec{
 		Title: b.Title(), Source: b.File, Digest: digest, GoalDigest: digest,
 		FixedKeys: b.FixedKeys, TaskKeys: b.TaskKeys, BaseBranch: d.bases[b.Base].Branch,
+		Group:    ledger.Group{Name: b.Group},
 		Critical: d.settings.Critical, Setup: d.settings.Setup, Teardown: d.settings.Teardown,
 		Notify: ledger.OwnerID{Owner: box.Owner, Repo: box.Ledger.Key},
 	}

@@ -17,6 +17,7 @@ type ResumeOptions struct {
 	Message
 	AgentChange
 	Fresh bool          // spend an attempt on a new conversation
+	Merge bool          // first merge the base into the worktree
 	Wait  time.Duration // for the agent to reach its prompt; panes.DefaultWait if 0
 }
 
@@ -41,6 +42,20 @@ func (a *App) Resume(ctx context.Context, w *ledger.Worker, o ResumeOptions) (*l
 	delivery.SkipIfQueued = o.isEmpty()
 	if w.Spec.Interactive && o.isEmpty() && !isStalledOnError(w) {
 		delivery.Text = ledger.BlankText // the person will say what comes next
+	}
+	if o.Merge {
+		if err := checkMayMerge(w); err != nil {
+			return w, err
+		}
+		if o.isEmpty() {
+			delivery.Text = ""
+		}
+		delivery.BuildText = a.mergeBaseAndSay(ctx, delivery.Text)
+	}
+	if o.Fresh && delivery.NewAgent == nil {
+		if err := a.escalate(w, &delivery); err != nil {
+			return w, err
+		}
 	}
 	return a.lifecycle().Deliver(ctx, w.WorkerDir, delivery)
 }

@@ -29,7 +29,7 @@ func (a *App) rework(ctx context.Context, w *ledger.Worker, v *ledger.Verdict) e
 		}
 		failures = append(failures, failure)
 	}
-	return a.sendBack(ctx, w, briefs.Rework(failures, w.AttemptsSpent()+1, w.Spec.Attempts, a.Ledger.BinPath()))
+	return a.sendBack(ctx, w, briefs.Rework(failures, w.AttemptsSpent()+1, w.AttemptLimit(), a.Ledger.BinPath()))
 }
 
 // sendFindings sends a review's findings to the reviewed worker.
@@ -39,17 +39,29 @@ func (a *App) sendFindings(ctx context.Context, review, reviewed *ledger.Worker)
 	if err != nil {
 		return err
 	}
-	attempt, limit := reviewed.AttemptsSpent()+1, reviewed.Spec.Attempts
+	attempt, limit := reviewed.AttemptsSpent()+1, reviewed.AttemptLimit()
 	message := briefs.ReviewRework(review.Name, report.Note, findings, attempt, limit, a.Ledger.BinPath())
 	return a.sendBack(ctx, reviewed, message)
 }
 
-// sendBack delivers a rework, unless the worker has left the round in which it was read.
 func (a *App) sendBack(ctx context.Context, w *ledger.Worker, message string) error {
-	return a.deliverStep(ctx, w, panes.Delivery{
-		Kind: ledger.MessageRework, Text: message,
-		StillNeeded: func(now *ledger.Worker) bool { return now.RoundNumber() == w.RoundNumber() && now.MayRework() },
-	})
+	return a.spendAttempt(ctx, w, panes.Delivery{Text: message})
+}
+
+// spendAttempt makes a delivery as a rework, unless the worker has left the round in which it was read.
+func (a *App) spendAttempt(ctx context.Context, w *ledger.Worker, d panes.Delivery) error {
+	d.Kind = ledger.MessageRework
+	addsMessage := !d.SkipIfQueued || len(w.Queue) == 0
+	d.StillNeeded = func(now *ledger.Worker) bool {
+		isSame := now.RoundNumber() == w.RoundNumber() && now.FinalID() == w.FinalID()
+		return isSame && !now.Closed() && (now.MayRework() || !addsMessage)
+	}
+	if addsMessage {
+		if err := a.escalate(w, &d); err != nil {
+			return err
+		}
+	}
+	return a.deliverStep(ctx, w, d)
 }
 
 // relaunch starts the agent for a rework that is queued already.

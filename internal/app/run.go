@@ -3,6 +3,8 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -19,7 +21,11 @@ type RunOptions struct {
 	Land         bool // land each worker once it is accepted
 	Batch        bool // check and land the workers that are ready together
 	Watch        bool // never end, and take up new briefs
-	Yes          bool // a person has agreed to whatever would be asked
+	Again        bool // do a brief anew even if it has landed and been pruned
+	Unattended   bool // recover from what would otherwise need a person
+	Backoff      time.Duration
+	TokenBudget  int64 // 0 for none
+	Yes          bool  // a person has agreed to whatever would be asked
 	Stall        time.Duration
 	Timeout      time.Duration // of the whole run; 0 for none
 	// Progress, if set, gets the wave's workers, and those of them whose state has just changed.
@@ -30,6 +36,8 @@ func (o RunOptions) check() error {
 	switch {
 	case o.Jobs < 1:
 		return errors.New("-j must be at least 1")
+	case o.Unattended && o.Backoff <= 0, o.Timeout < 0:
+		return errors.New("--backoff and --timeout must be positive")
 	case o.Batch && !o.Land:
 		return errors.New("--batch needs --land")
 	}
@@ -45,6 +53,7 @@ type run struct {
 	states     map[int]ledger.State // as last seen
 	background sync.WaitGroup       // the jobs, and the sources that are watched
 	news       chan news
+	log        *os.File // nil if it could not be created
 }
 
 // News is what the background tells the loop, which alone may touch the schedule.
@@ -55,37 +64,52 @@ type news struct {
 
 var errRunTimeout = errors.New("the run has reached its timeout")
 
+// A RunResult is the workers of a run, and the path of its log.
+type RunResult struct {
+	Workers []*ledger.Worker
+	Log     string
+}
+
 // Run creates the workers for the briefs, adopting those that exist, and drives them until each is finished or needs
-// someone. The error says why each unfinished worker is so.
-func (a *App) Run(ctx context.Context, o RunOptions) ([]*ledger.Worker, error) {
+// someone. The error says why each unfinished worker is so. The end of ctx ends the run as its timeout does.
+func (a *App) Run(ctx context.Context, o RunOptions) (RunResult, error) {
 	if err := o.check(); err != nil {
-		return nil, err
+		return RunResult{}, err
 	}
 	ctx, err := a.begin(ctx, "run")
 	if err != nil {
-		return nil, err
+		return RunResult{}, err
 	}
 	r := &run{
-		App: a, schedule: newSchedule(o, a.deliveryFor(o)),
+		App: a, schedule: newSchedule(o, delivery{}),
 		watch: ledger.NewWatch(), states: map[int]ledger.State{}, news: make(chan news),
 	}
 	defer r.watch.Close()
 	sources := sourcesOf(o)
 	if err := r.takeUp(ctx, sources); err != nil {
-		return r.workers, err
+		return RunResult{Workers: r.workers}, err
 	}
+	r.openLog()
+	r.delivery = r.deliveryFor(o)
+	err = r.drive(ctx, sources)
+	return RunResult{r.workers, r.closeLog(ctx, err)}, err
+}
+
+// drive runs the loop, and says why each unfinished worker is so.
+func (r *run) drive(ctx context.Context, sources []source) error {
 	r.confirmNeedsHuman()
-	err = r.loop(ctx, sources)
-	if ctx.Err() != nil {
-		return r.workers, ctx.Err()
-	}
+	cause := r.loop(ctx, sources)
+	ctx = context.WithoutCancel(ctx)
 	r.watch.Refresh()
 	r.reload(ctx)
-	r.setWorkers(a.ObserveLandings(ctx, r.workers), a.Ledger)
-	if errors.Is(err, errRunTimeout) {
-		return r.workers, r.timeoutErrors(time.Now())
+	r.setWorkers(r.ObserveLandings(ctx, r.workers), r.Ledger)
+	switch {
+	case errors.Is(cause, errRunTimeout):
+		return r.cutShortErrors(time.Now(), fmt.Sprint("timed out after ", r.options.Timeout))
+	case cause != nil:
+		return r.cutShortErrors(time.Now(), "interrupted")
 	}
-	return r.workers, r.unfinishedErrors(time.Now())
+	return r.unfinishedErrors(time.Now())
 }
 
 // loop begins the jobs that are due, until there is nothing to wait for. It leaves no job running.
@@ -131,6 +155,7 @@ func (r *run) confirmNeedsHuman() {
 func (r *run) reload(ctx context.Context) {
 	workers := make([]*ledger.Worker, len(r.workers))
 	var changed []*ledger.Worker
+	isFirst := len(r.states) == 0
 	for i, old := range r.workers {
 		w := r.watch.Load(old.WorkerDir)
 		workers[i] = w
@@ -144,8 +169,15 @@ func (r *run) reload(ctx context.Context) {
 		}
 	}
 	r.setWorkers(workers, r.Ledger)
-	if r.options.Progress != nil && len(changed) > 0 {
-		r.options.Progress(workers, r.ObserveLandings(ctx, changed))
+	if len(changed) == 0 {
+		return
+	}
+	if isFirst {
+		changed = r.ObserveLandings(ctx, changed) // a later landing is only just made
+	}
+	r.logChanges(changed, r.get)
+	if r.options.Progress != nil {
+		r.options.Progress(workers, changed)
 	}
 }
 

@@ -14,6 +14,9 @@ import (
 const (
 	actionDeliver  gate.Action = "deliver"
 	actionEndAgent gate.Action = "end agent"
+	actionStop     gate.Action = "stop"     // a rival has won
+	actionRetry    gate.Action = "retry"    // it is gone or silent
+	actionCarryOn  gate.Action = "carry on" // it is stalled on an error
 )
 
 // A job is one step that a run takes for a worker.
@@ -35,7 +38,7 @@ type jobResult struct {
 // takesSlot reports whether the job sets an agent to work.
 func (j job) takesSlot() bool {
 	switch j.action {
-	case "", gate.Verify, gate.Accept, actionDeliver, actionEndAgent:
+	case "", gate.Verify, gate.Accept, actionDeliver, actionEndAgent, actionStop:
 		return false
 	}
 	return true
@@ -75,6 +78,15 @@ func (r *run) do(ctx context.Context, j job) error {
 		return r.rerunReview(ctx, w)
 	case gate.SendFindings:
 		return r.sendFindings(ctx, j.review, w)
+	case gate.Merge:
+		return r.handBackConflict(ctx, w)
+	case actionRetry:
+		return r.retry(ctx, w)
+	case actionCarryOn:
+		return r.carryOn(ctx, w)
+	case actionStop:
+		_, err := r.Stop(ctx, []*ledger.Worker{w}, true)
+		return err
 	case actionEndAgent:
 		return panes.EndAgent(ctx, w.WorkerDir)
 	}

@@ -28,6 +28,8 @@ func (s *schedule) whyUnfinished(w *ledger.Worker, now time.Time) error {
 	switch failure := s.failed[w.Number]; {
 	case w.LoadErr != nil:
 		return w.LoadErr
+	case s.lostTo(w) != nil:
+		return nil
 	case failure.retryKey == s.retryKey(w):
 		return failure.err
 	case s.options.Land && w.UndoneLanding != nil:
@@ -36,7 +38,7 @@ func (s *schedule) whyUnfinished(w *ledger.Worker, now time.Time) error {
 	case w.Accepted() || hasApproved || reviews.IsForOldRound(w, s.get(w.Spec.Subject)):
 		return nil
 	case state == ledger.Waiting:
-		return s.whyWaiting(w)
+		return s.whyWaiting(w, now)
 	case state == ledger.Gone && len(w.Rounds) == 0:
 		return panes.StartError(w)
 	case outcome == gate.Released && review != nil && review.Closed():
@@ -46,12 +48,21 @@ func (s *schedule) whyUnfinished(w *ledger.Worker, now time.Time) error {
 	return describe.OutcomeError(gate.Result{Outcome: outcome, Target: w, Verdict: w.Verdict()})
 }
 
-func (s *schedule) whyWaiting(w *ledger.Worker) error {
+func (s *schedule) whyWaiting(w *ledger.Worker, now time.Time) error {
 	if s.isPastBreak(w) {
 		return nil
 	}
 	waitsFor := gate.WaitsFor(w, s.get)
-	if len(waitsFor) == 0 {
+	notStarted := func(why string) error {
+		return apperr.Errorf("worker %q was not started, as %s", w.Name, why).WithKind(apperr.Retry)
+	}
+	switch {
+	case len(waitsFor) > 0:
+	case s.isOverBudget():
+		return notStarted("the run has used its token budget")
+	case s.agentsAtLimit(now)[w.Spec.Agent]:
+		return notStarted(w.Spec.Agent + " is at a usage limit")
+	default:
 		return needsHumanError(w)
 	}
 	for _, number := range waitsFor {
@@ -63,14 +74,16 @@ func (s *schedule) whyWaiting(w *ledger.Worker) error {
 	return nil
 }
 
-// timeoutErrors is unfinishedErrors for a run that has reached its timeout. The workers that could have gone on share
-// one error.
-func (s *schedule) timeoutErrors(now time.Time) error {
+// cutShortErrors is unfinishedErrors for a run that was ended early. The workers that could have gone on share one error.
+func (s *schedule) cutShortErrors(now time.Time, cause string) error {
 	var errs []error
 	var cutShort []*ledger.Worker
 	for _, w := range s.workers {
 		atWork, _ := s.atWork(w, now)
 		hasNextStep := s.jobFor(w, now).action != "" && (!w.Accepted() || s.delivery.isDue(w))
+		if _, dueAt := s.recoveryFor(w, now); !dueAt.IsZero() {
+			hasNextStep = true
+		}
 		if hasNextStep || (atWork && !w.Accepted()) {
 			cutShort = append(cutShort, w)
 		} else {
@@ -78,8 +91,7 @@ func (s *schedule) timeoutErrors(now time.Time) error {
 		}
 	}
 	if len(cutShort) > 0 {
-		errs = append(errs, apperr.Errorf("timed out after %v, with %s unfinished", s.options.Timeout,
-			text.QuoteList(gate.Names(cutShort))).
+		errs = append(errs, apperr.Errorf("%s, with %s unfinished", cause, text.QuoteList(gate.Names(cutShort))).
 			WithKind(apperr.Retry).WithHint("the agents that are at work go on; run it again to take them up"))
 	}
 	return apperr.Join(errs)

@@ -1,8 +1,10 @@
 package app
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate"
@@ -23,6 +25,10 @@ type schedule struct {
 	get       gate.Lookup
 	isInRun   map[int]bool
 	reviewOf  map[int]*ledger.Worker
+	winners   map[ledger.Group]*ledger.Worker
+	outsiders []*ledger.Worker // rivals that had closed before the run took up their group
+	restarts  map[int]int      // of an agent that did not start
+	tokens    map[int]tokenCount
 	confirmed map[int]bool // a person has agreed to start it
 	verified  map[int]bool // in this run
 	running   map[int]job
@@ -37,6 +43,7 @@ func newSchedule(o RunOptions, d delivery) *schedule {
 	return &schedule{
 		options: o, delivery: d, isInRun: map[int]bool{}, confirmed: map[int]bool{}, verified: map[int]bool{},
 		running: map[int]job{}, failed: map[int]jobResult{}, noShortcut: map[int]string{},
+		restarts: map[int]int{}, tokens: map[int]tokenCount{},
 	}
 }
 
@@ -48,6 +55,10 @@ func (s *schedule) add(workers []*ledger.Worker) {
 		}
 		s.isInRun[w.Number] = true
 		s.workers = append(s.workers, w)
+		rivals, _ := w.Rivals() // without them, landing still refuses a second worker of the group
+		s.outsiders = append(s.outsiders, slices.DeleteFunc(rivals, func(rival *ledger.Worker) bool {
+			return rival.State() != ledger.Landed
+		})...)
 		if s.breakAt == 0 && w.Spec.SessionBreak && !w.Closed() {
 			s.breakAt = w.Number
 		}
@@ -62,6 +73,27 @@ func (s *schedule) setWorkers(workers []*ledger.Worker, l *ledger.Ledger) {
 			s.reviewOf[w.Spec.Subject] = w
 		}
 	}
+	s.winners = ledger.Winners(slices.Concat(workers, s.outsiders))
+}
+
+// lostTo returns the rival whose work the run has taken in place of this worker's, or of the one that it reviews.
+func (s *schedule) lostTo(w *ledger.Worker) *ledger.Worker {
+	w = cmp.Or(s.get(w.Spec.Subject), w)
+	winner := s.winners[w.Spec.Group]
+	if winner == nil || winner.Number == w.Number || s.delivery.isDue(winner) {
+		return nil
+	}
+	return winner
+}
+
+// hasRivalBeingAccepted keeps two workers of a group from being accepted in one pass.
+func (s *schedule) hasRivalBeingAccepted(w *ledger.Worker) bool {
+	for _, j := range s.running {
+		if w.InGroup() && j.action == gate.Accept && j.worker.Spec.Group == w.Spec.Group {
+			return true
+		}
+	}
+	return false
 }
 
 // A pass is what a run does after one reading of its workers.
@@ -84,10 +116,10 @@ func (s *schedule) next(now time.Time) pass {
 	next := pass{alarm: now.Add(time.Minute)}
 	var due []job
 	var waitingReviews, waitingOthers []*ledger.Worker
-	freeSlots := s.options.Jobs
+	freeSlots, hasSlot := s.options.Jobs, map[int]bool{}
 	for _, w := range s.workers {
 		j, isRunning := s.running[w.Number]
-		isWaiting := !isRunning && w.Launch == nil && w.State() == ledger.Waiting
+		isWaiting := !isRunning && w.Launch == nil && w.State() == ledger.Waiting && s.lostTo(w) == nil
 		switch {
 		case isWaiting && w.Spec.Subject != 0:
 			waitingReviews = append(waitingReviews, w)
@@ -102,19 +134,27 @@ func (s *schedule) next(now time.Time) pass {
 			due = append(due, j)
 		}
 		atWork, until := s.atWork(w, now)
+		_, recoveryAt := s.recoveryFor(w, now)
 		next.wakeAt(until)
-		if atWork || s.keepsSlot(j) || (isRunning && j.takesSlot()) {
+		next.wakeAt(recoveryAt)
+		if atWork || s.keepsSlot(j) || (isRunning && j.takesSlot()) || s.waitsInSlot(w, now) {
 			freeSlots--
+			hasSlot[w.Number] = true
 		}
-		if atWork || w.Checking || isHeld(w) {
+		retriesByItself := s.options.Unattended && isStalledOnError(w) && w.Launch.Retrying
+		if atWork || w.Checking || isHeld(w) || !recoveryAt.IsZero() || retriesByItself {
 			next.keepWaiting = true
 		}
 	}
+	isOverBudget := sync.OnceValue(s.isOverBudget)
 	begin := func(j job) {
-		if j.action == "" || (j.takesSlot() && freeSlots < 1) {
+		needsSlot := j.takesSlot() && (j.action != actionCarryOn || !hasSlot[j.worker.Number])
+		switch {
+		case j.action == "", needsSlot && freeSlots < 1, j.takesSlot() && isOverBudget():
 			return
-		}
-		if j.takesSlot() {
+		case j.action == gate.Accept && s.hasRivalBeingAccepted(j.worker):
+			return
+		case needsSlot:
 			freeSlots--
 		}
 		j.retryKey = s.retryKey(j.worker)
@@ -124,11 +164,14 @@ func (s *schedule) next(now time.Time) pass {
 	for _, j := range s.queueDeliveries(due, now, &next) {
 		begin(j)
 	}
+	atLimit := s.agentsAtLimit(now)
 	for _, w := range slices.Concat(waitingReviews, waitingOthers) {
 		if freeSlots < 1 {
 			break
 		}
-		begin(s.jobFor(w, now))
+		if !atLimit[w.Spec.Agent] {
+			begin(s.jobFor(w, now))
+		}
 	}
 	next.keepWaiting = next.keepWaiting || len(s.running) > 0
 	return next
@@ -155,6 +198,9 @@ func (s *schedule) finish(result jobResult) {
 	}
 	if result.action == actionDeliver {
 		s.deliveringSince = time.Time{}
+	}
+	if result.action == actionRetry && len(result.worker.Queue) > 0 {
+		s.restarts[number]++
 	}
 	delete(s.running, number)
 	delete(s.failed, number)
@@ -205,6 +251,12 @@ func (s *schedule) jobFor(w *ledger.Worker, now time.Time) job {
 
 // actionFor narrows what is due for a worker to what a run does unasked.
 func (s *schedule) actionFor(w *ledger.Worker, now time.Time) gate.Action {
+	if s.lostTo(w) != nil {
+		if w.Closed() {
+			return endAgentIfIdle(w)
+		}
+		return actionStop
+	}
 	if w.Accepted() && w.Spec.Subject == 0 {
 		if s.delivery.isDue(w) {
 			return actionDeliver
@@ -213,11 +265,14 @@ func (s *schedule) actionFor(w *ledger.Worker, now time.Time) gate.Action {
 	}
 	step, outcome := gate.Due(w, s.reviewOf[w.Number], s.get), s.evaluate(w, now).Outcome
 	isOwnStep := step.Worker == w
+	recovery, _ := s.recoveryFor(w, now)
 	switch {
 	case isOwnStep && step.Action == gate.Start && s.mayStart(w):
 		return gate.Start
 	case isOwnStep && (step.Action == gate.RerunReview || step.Action == gate.Relaunch):
 		return step.Action
+	case recovery != "":
+		return recovery
 	case w.Accepted():
 		return endAgentIfIdle(w)
 	case w.Spec.Subject != 0 || w.Closed():
@@ -248,7 +303,7 @@ func endAgentIfIdle(w *ledger.Worker) gate.Action {
 }
 
 func (s *schedule) mayStart(w *ledger.Worker) bool {
-	for _, number := range w.Spec.After {
+	for _, number := range w.Predecessors(s.get) {
 		// A predecessor that is still to be delivered may be accepted already, and yet be sent back.
 		j, isRunning := s.running[number]
 		if isRunning && j.action != actionEndAgent {

@@ -37,6 +37,8 @@ func (p pass) String() string {
 }
 
 func needsHuman(w *ledger.Worker)   { w.Spec.Weight = ledger.WeightNeedsHuman }
+func otherAgent(w *ledger.Worker)   { w.Spec.Agent = "other" }
+func justNow(w *ledger.Worker)      { w.Launch.Since = time.Now() }
 func sessionBreak(w *ledger.Worker) { w.Spec.SessionBreak = true }
 
 func TestWhichJobsARunBegins(t *testing.T) {
@@ -44,6 +46,9 @@ func TestWhichJobsARunBegins(t *testing.T) {
 	landing, patient := RunOptions{Jobs: 1, Land: true}, RunOptions{Jobs: 1, Stall: time.Hour}
 	batch := RunOptions{Jobs: 1, Land: true, Batch: true}
 	atDialog := []is.Step{is.Working, is.Shows(ledger.AtDialog, "")}
+	night := RunOptions{Jobs: 1, Unattended: true, Backoff: time.Minute}
+	inError := []is.Step{is.Working, is.Shows(ledger.InError, "API Error: 500"), justNow}
+	atLimit := []is.Step{is.Working, is.Shows(ledger.InError, "Usage limit reached")}
 	reviewed := []is.Step{is.NeedsReview, is.Verified}
 	for name, test := range map[string]struct {
 		options RunOptions
@@ -72,6 +77,11 @@ func TestWhichJobsARunBegins(t *testing.T) {
 		"an old inconclusive is tried":       {one, wave{{is.Inconclusive}}, "verify a"},
 		"a person at the pane is awaited":    {one, wave{{is.Verified, is.Held}}, "wait"},
 		"a worker that is gone is left":      {one, wave{{is.Working, is.Exited}}, ""},
+		"unattended, it is resumed":          {night, wave{{is.Working, is.Exited}}, "retry a"},
+		"an error is waited out in its slot": {night, wave{inError, {}}, "wait"},
+		"a usage limit holds its agent back": {two, wave{atLimit, {}}, ""},
+		"but no other agent":                 {two, wave{atLimit, {otherAgent}}, "start b"},
+		"unattended, a question is left":     {night, wave{{is.Blocked}}, ""},
 		"needs-human work is not started":    {one, wave{{needsHuman}}, ""},
 		"nothing starts past session-break":  {two, wave{{sessionBreak}, {}}, "start a"},
 	} {
@@ -117,5 +127,26 @@ func TestHowARunExits(t *testing.T) {
 		if got := apperr.KindOf(err); got != test.want {
 			t.Errorf("%s: exit %d, want %d: %v", name, got, test.want, err)
 		}
+	}
+}
+
+func TestTheBackoffDoublesUpToItsLimit(t *testing.T) {
+	s := wave{{}}.schedule(RunOptions{Backoff: DefaultBackoff})
+	for earlier, want := range map[int]time.Duration{0: 30 * time.Second, 2: 2 * time.Minute, 5: maxBackoff, 99: maxBackoff} {
+		if got := s.backoff(earlier); got != want {
+			t.Errorf("after %d waits: got %v, want %v", earlier, got, want)
+		}
+	}
+}
+
+func TestAUsageLimitIsWaitedOutUntilItResets(t *testing.T) {
+	resets := time.Now().Add(3 * time.Hour)
+	limited := []is.Step{is.Working, is.Shows(ledger.InError, ""), func(w *ledger.Worker) { w.Launch.ResetsAt = resets }}
+	s := wave{limited, {}}.schedule(RunOptions{Jobs: 1, Unattended: true, Backoff: time.Second})
+	if got := s.next(resets.Add(-time.Hour)).String(); got != "wait" {
+		t.Errorf("before the reset it does %q", got)
+	}
+	if got := s.next(resets).String(); got != "carry on a" {
+		t.Errorf("at the reset it does %q", got)
 	}
 }

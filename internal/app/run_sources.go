@@ -27,15 +27,10 @@ func sourcesOf(o RunOptions) []source {
 	return []source{openWorkers(o)}
 }
 
-func briefFiles(o RunOptions) source {
-	return source{interval: time.Second, take: func(ctx context.Context, a *App) ([]*ledger.Worker, error) {
-		return a.Dispatch(ctx, o.dispatchOptions())
-	}}
-}
-
 // dispatchOptions returns the options under which a source dispatches its briefs.
 func (o RunOptions) dispatchOptions() DispatchOptions {
-	return DispatchOptions{Input: o.Input, Yes: o.Yes, Hold: true, adopt: true}
+	o.MayBeEmpty = o.Watch
+	return DispatchOptions{Input: o.Input, Yes: o.Yes, Hold: true, adopt: true, again: o.Again, neverAgain: o.Watch}
 }
 
 // openWorkers is the source of the caller's workers that have steps left.

@@ -50,6 +50,8 @@ func Command(step gate.Step) string {
 		return "resume " + name + " TEXT"
 	case gate.Resume, gate.Relaunch:
 		return "resume " + name
+	case gate.Merge:
+		return "resume " + name + " --merge"
 	case gate.ResumeFresh:
 		return "resume " + name + " --fresh"
 	case gate.Attach:

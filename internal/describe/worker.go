@@ -81,6 +81,11 @@ func Detail(w *ledger.Worker, get gate.Lookup) string {
 	return line.String()
 }
 
+// Change is the line with which a run tells of a worker's new state.
+func Change(w *ledger.Worker, get gate.Lookup) string {
+	return fmt.Sprintf("%s %s: %s", w.Name, w.State(), Detail(w, get))
+}
+
 func waitsFor(w *ledger.Worker, get gate.Lookup) (others []*ledger.Worker) {
 	for _, number := range gate.WaitsFor(w, get) {
 		if other := get(number); other != nil {

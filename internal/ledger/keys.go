@@ -41,6 +41,7 @@ type TaskKeys struct {
 	Review  bool     `json:"review,omitempty"` // acceptance needs a review's approval
 
 	Attempts     int           `json:"attempts"`
+	Escalate     Weight        `json:"escalate,omitempty"` // who gets one more attempt
 	CheckTimeout time.Duration `json:"check_timeout_ns"`
 	Output       int           `json:"output"` // the largest file that a report may carry, in bytes
 

@@ -47,6 +47,8 @@ const (
 	MessageFresh  MessageKind = "fresh"  // a handover to a new conversation
 	MessageReview MessageKind = "review" // a new snapshot for a review
 	MessagePerson MessageKind = "person" // typed in the pane; its text is not known
+
+	MessageCarryOn MessageKind = "carry-on" // after an error of the agent's provider
 )
 
 // A Message opens a round. Its text is a file of its own.
@@ -227,5 +229,13 @@ func (r *Record) AttemptsSpent() int {
 	return spent
 }
 
+// AttemptLimit is how many attempts the worker may spend, with the one that an escalation adds.
+func (r *Record) AttemptLimit() int {
+	if r.Spec.Escalate != "" {
+		return r.Spec.Attempts + 1
+	}
+	return r.Spec.Attempts
+}
+
 // MayRework reports whether work may be sent back to the worker without asking a person.
-func (r *Record) MayRework() bool { return !r.Closed() && r.AttemptsSpent() < r.Spec.Attempts }
+func (r *Record) MayRework() bool { return !r.Closed() && r.AttemptsSpent() < r.AttemptLimit() }

@@ -15,6 +15,7 @@ type Spec struct {
 	BaseBranch string `json:"base_branch,omitempty"` // the local branch to land on; empty if there is none
 	After      []int  `json:"after,omitempty"`       // numbers of the workers that must be accepted first
 	Subject    int    `json:"subject,omitempty"`     // in a paired review, the worker that it reviews
+	Group      Group  `json:"group,omitzero"`
 
 	// The settings of these names as they were at dispatch. The main checkout may be on another branch by now.
 	Critical []string `json:"critical,omitempty"`

@@ -1,6 +1,10 @@
 package ledger
 
-import "time"
+import (
+	"regexp"
+	"sync"
+	"time"
+)
 
 // A StallCause is why a running agent cannot go on without a person.
 type StallCause string
@@ -16,6 +20,7 @@ const (
 
 // typingDeadline is far longer than a healthy host needs to type to an idle agent. A host that is suspended, or
 // cannot write to the disk, records nothing, so readers have to notice that by themselves.
+// The times after which an unknown screen is a stall are in panes/host/observe.go.
 const typingDeadline = 30 * time.Second
 
 // A Stall says why a worker is stalled, and since when.
@@ -41,7 +46,8 @@ func (w *Worker) Stall() *Stall {
 	case UnknownScreen:
 		return &Stall{StallUnknownScreen, launch.Detail, launch.Since, launch.ResetsAt}
 	case InError:
-		// The error no longer matters once a message is on its way. But nothing is typed to an agent that retries.
+		// The error no longer matters once a message is on its way. But nothing is typed to an agent that retries,
+		// so that agent is still stalled.
 		messageComing := messageWaits || w.Delivery() == Typed
 		if launch.Retrying || !messageComing {
 			return &Stall{StallError, launch.Detail, launch.Since, launch.ResetsAt}
@@ -59,6 +65,21 @@ func (w *Worker) Stall() *Stall {
 	}
 	return nil
 }
+
+// AtUsageLimit reports whether the worker is stalled by a limit that its agent's provider sets, and which has not ended.
+func (w *Worker) AtUsageLimit(now time.Time) bool {
+	if w.Launch == nil || !w.Launch.Stalled() || w.State() != Stalled {
+		return false
+	}
+	if resets := w.Launch.ResetsAt; resets.After(w.Launch.Since) && !w.Launch.Retrying {
+		return now.Before(resets)
+	}
+	return usageLimit().MatchString(w.Launch.Detail)
+}
+
+var usageLimit = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(usage|rate|session|weekly).limit|hit your limit|\bquota\b|\b429\b|too many requests`)
+})
 
 // oldestUntyped reports whether a message is queued, or pasted and not yet entered, and since when.
 func (w *Worker) oldestUntyped() (since time.Time, found bool) {

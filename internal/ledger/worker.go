@@ -124,6 +124,11 @@ func (w *Worker) WaitsForPerson() bool {
 	return w.Launch.Activity == Idle || w.Spec.Plain()
 }
 
+// MayLackBrief reports whether the worker is silent, and was never seen to take its brief.
+func (w *Worker) MayLackBrief() bool {
+	return w.State() == Silent && len(w.Rounds) == 1 && w.Delivery() == Unconfirmed
+}
+
 // FinalID returns the ID of the final report that stands, or the empty string.
 func (w *Worker) FinalID() string {
 	if final := w.Final(); final != nil {

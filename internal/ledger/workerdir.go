@@ -132,6 +132,12 @@ func (l *Ledger) Get(number int) (*Worker, error) {
 	return dir.Load(), nil
 }
 
+// GetOrNil is Get for a caller that treats any failure as a missing worker.
+func (l *Ledger) GetOrNil(number int) *Worker {
+	w, _ := l.Get(number)
+	return w
+}
+
 // dirOf finds a worker's folder. A folder's name never changes, so it lists them only for a number that is new to it.
 func (l *Ledger) dirOf(number int) (WorkerDir, error) {
 	l.mu.Lock()

@@ -1,0 +1,76 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+)
+
+// briefFiles is the source of the briefs in the run's files and folders.
+func briefFiles(o RunOptions) source {
+	if !o.Watch {
+		return source{take: func(ctx context.Context, a *App) ([]*ledger.Worker, error) {
+			return a.Dispatch(ctx, o.dispatchOptions())
+		}}
+	}
+	return source{interval: time.Second, take: (&watchedFiles{options: o.dispatchOptions()}).take}
+}
+
+// watchedFiles dispatches each version of a brief's file once.
+type watchedFiles struct {
+	options DispatchOptions
+	// These map a file to its version: as of the last look, as of the last dispatch, and when it got its worker.
+	seen, tried, taken map[string]string
+	lastErr            error
+}
+
+func (f *watchedFiles) take(ctx context.Context, a *App) ([]*ledger.Worker, error) {
+	now, isFirst := briefs.Versions(f.options.Paths), f.seen == nil
+	mayBeHalfWritten := !maps.Equal(now, f.seen)
+	f.seen = now
+	if isFirst {
+		f.tried, f.taken = now, maps.Clone(now)
+		workers, err := a.Dispatch(ctx, f.options)
+		if errors.Is(err, briefs.ErrNoBriefs) {
+			err = nil // they may come later
+		}
+		return workers, err
+	}
+	if mayBeHalfWritten || maps.Equal(now, f.tried) {
+		return nil, f.lastErr
+	}
+	f.tried = now
+	workers, err := f.dispatchNew(ctx, a, now)
+	f.lastErr = err
+	return workers, err
+}
+
+// dispatchNew dispatches the files that have no worker yet. A brief that is refused does not keep back the others.
+func (f *watchedFiles) dispatchNew(ctx context.Context, a *App, now map[string]string) ([]*ledger.Worker, error) {
+	o := f.options
+	o.Only = slices.DeleteFunc(slices.Sorted(maps.Keys(now)), func(file string) bool { return f.taken[file] == now[file] })
+	o.Paths = slices.DeleteFunc(slices.Clone(o.Paths), func(path string) bool { return path == "-" })
+	var refusals []error
+	for len(o.Only) > 0 {
+		workers, err := a.Dispatch(ctx, o)
+		if err == nil || errors.Is(err, briefs.ErrNoBriefs) {
+			for _, file := range o.Only {
+				f.taken[file] = now[file]
+			}
+			return workers, errors.Join(refusals...)
+		}
+		refusals = append(refusals, err)
+		refused, _ := errors.AsType[*briefs.PreflightError](err)
+		rest := slices.DeleteFunc(slices.Clone(o.Only), func(file string) bool { return refused != nil && refused.Names(file) })
+		if len(rest) == len(o.Only) {
+			return workers, errors.Join(refusals...)
+		}
+		o.Only = rest
+	}
+	return nil, errors.Join(refusals...)
+}

@@ -1,0 +1,59 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/describe"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/notice"
+	"github.com/wavedeck/wavedeck/internal/text"
+)
+
+// openLog makes the run keep its notices and its workers' changes of state in a file. A run goes on without one.
+func (r *run) openLog() {
+	file, err := r.Ledger.CreateRunLog()
+	if err != nil {
+		r.Notify.Warnf("this run keeps no log: %v", err)
+		return
+	}
+	r.log = file
+	notify := r.Notify
+	r.App = r.With(func(n notice.Notice) {
+		writeLog(file, n.String())
+		if notify != nil {
+			notify(n)
+		}
+	}, r.Ask)
+}
+
+func (r *run) logChanges(changed []*ledger.Worker, get gate.Lookup) {
+	for _, w := range changed {
+		writeLog(r.log, describe.Change(w, get))
+	}
+}
+
+// closeLog ends the log with the run's summary and its error. It returns the log's path.
+func (r *run) closeLog(ctx context.Context, runErr error) string {
+	if r.log == nil {
+		return ""
+	}
+	defer r.log.Close()
+	summary := r.Summarize(context.WithoutCancel(ctx), r.workers)
+	writeLog(r.log, "the run has ended\n"+summary.Text(func(args string) string { return "wavedeck " + args }))
+	if runErr != nil {
+		writeLog(r.log, apperr.Text(runErr))
+	}
+	return r.log.Name()
+}
+
+// writeLog ignores errors, since a full disk shows in more important ways.
+func writeLog(log *os.File, line string) {
+	if log != nil {
+		fmt.Fprintln(log, time.Now().Format(time.DateTime), text.EscapeLines(line))
+	}
+}

@@ -1,0 +1,99 @@
+package ledger
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Group is the workers that best-of started on one brief. They are each other's rivals. The zero value is no group.
+type Group struct {
+	Name  string `json:"name"`
+	First int    `json:"first"` // the number of its first worker, since a name can be used again
+}
+
+// InGroup reports whether the worker was started by best-of.
+func (r *Record) InGroup() bool { return r.Spec.Group.Name != "" }
+
+// FindGroup reads the workers of the newest group with this name. It returns none if there is no such group, or if a
+// newer worker has the name.
+func (l *Ledger) FindGroup(name string) ([]*Worker, error) {
+	dirs, err := l.WorkerDirs()
+	var members []*Worker
+	for _, dir := range dirs {
+		if dir.Name == name {
+			members = nil
+		}
+		if !strings.HasPrefix(dir.Name, name+"-") {
+			continue
+		}
+		w := dir.Load()
+		if w.Spec.Group.Name != name {
+			continue
+		}
+		if len(members) > 0 && members[0].Spec.Group != w.Spec.Group {
+			members = nil
+		}
+		members = append(members, w)
+	}
+	return members, err
+}
+
+// Rivals reads the other workers of the worker's group.
+func (w *Worker) Rivals() ([]*Worker, error) {
+	if !w.InGroup() {
+		return nil, nil
+	}
+	dirs, err := w.Ledger.WorkerDirs()
+	var rivals []*Worker
+	for _, dir := range dirs {
+		if dir.Number == w.Number || !strings.HasPrefix(dir.Name, w.Spec.Group.Name+"-") {
+			continue
+		}
+		if other := dir.Load(); other.Spec.Group == w.Spec.Group {
+			rivals = append(rivals, other)
+		}
+	}
+	return rivals, err
+}
+
+// Winners returns the winner of each group that has one among the workers. That is the last to have landed, or else the
+// first to have been accepted. A worker may be nil.
+func Winners(workers []*Worker) map[Group]*Worker {
+	winners := map[Group]*Worker{}
+	for _, w := range workers {
+		if w == nil || !w.InGroup() || !w.Accepted() {
+			continue
+		}
+		if best := winners[w.Spec.Group]; best == nil || beats(w.StateSince(), best.StateSince()) {
+			winners[w.Spec.Group] = w
+		}
+	}
+	return winners
+}
+
+func beats(a, b Transition) bool {
+	if a.State == Landed {
+		return b.State != Landed || a.At.After(b.At)
+	}
+	return b.State != Landed && a.At.Before(b.At)
+}
+
+// Predecessors returns the numbers of the workers that this one is after. Of a group that has a winner, that is only the
+// winner. get returns nil for a worker that is missing.
+func (r *Record) Predecessors(get func(number int) *Worker) []int {
+	if len(r.Spec.After) < 2 {
+		return slices.Clone(r.Spec.After)
+	}
+	all := make([]*Worker, len(r.Spec.After))
+	for i, number := range r.Spec.After {
+		all[i] = get(number)
+	}
+	winners := Winners(all)
+	var numbers []int
+	for i, w := range all {
+		if w == nil || winners[w.Spec.Group] == nil || winners[w.Spec.Group] == w {
+			numbers = append(numbers, r.Spec.After[i])
+		}
+	}
+	return numbers
+}
