@@ -18,7 +18,11 @@ type foreignKey struct {
 }
 
 // isForeign reports whether a word is neither one of our keys nor a slip of the finger for one.
-func isForeign(word string) bool {
+func isForeign(word string, block []string) bool {
+	hasID := func(line string) bool { return strings.HasPrefix(line, "id:") }
+	if word == "references" && slices.ContainsFunc(block, hasID) {
+		return true // a task of Backlog.md
+	}
 	letters := keyLetters(word)
 	for ours := range keysByLetters() {
 		if text.WithinOneEdit(letters, ours) {
@@ -36,7 +40,7 @@ func (d *Draft) takeForeignKeys(block []string, linesAbove int) []string {
 	for i, line := range block {
 		word, _, hasColon := strings.Cut(line, ":")
 		if hasColon && word != "" && word[0] != '-' && word == strings.TrimSpace(word) && isOneWord(word) {
-			isInForeignKey = isForeign(word)
+			isInForeignKey = isForeign(word, block)
 			if isInForeignKey {
 				d.foreign = append(d.foreign, foreignKey{name: word, line: linesAbove + i + 1})
 			}

@@ -7,7 +7,7 @@ import (
 
 func TestForeignKeysDrawOneWarningAndReachTheWorker(t *testing.T) {
 	r := wave(t, with(t, "[defaults]\ncheck = 'true'"),
-		"backlog.md", brief("id: task-7", "title: Show the stock", "labels:", "  - web", "assignee: []"),
+		"backlog.md", brief("id: task-7", "title: Show the stock", "labels:", "  - web", "assignee: []", "references: []"),
 		"subagent.md", brief("name: Code Reviewer", "description: Use it when: tests fail", "model: inherit"),
 		"template.md", brief("name: 🐛", "about: A fault", "title: ''"))
 	briefs := passed(t, r)
@@ -23,7 +23,7 @@ func TestForeignKeysDrawOneWarningAndReachTheWorker(t *testing.T) {
 }
 
 func TestAKeyOneEditFromOursIsRefused(t *testing.T) {
-	for _, key := range []string{"chek", "checks", "cehck", "owms"} {
+	for _, key := range []string{"chek", "checks", "evidences", "cehck", "owms"} {
 		expect(t, wave(t, RepoState{}, "a.md", brief("id: 1", key+": x")).Problems, "a.md:3: unknown key")
 	}
 }
@@ -66,5 +66,11 @@ func TestAnInteractivePromptIsSafeToType(t *testing.T) {
 			t.Errorf("got %q, %v", got, err)
 		}
 		safeToType(t, got)
+	}
+}
+
+func TestATitleThatIsOnlyAPrefixGetsTheFirstLine(t *testing.T) {
+	if got := passed(t, wave(t, RepoState{}, "a.md", brief(`title: "[BUG] "`)))[0].Title(); got != "[BUG] Do it." {
+		t.Errorf("the title is %q", got)
 	}
 }

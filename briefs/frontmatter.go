@@ -129,7 +129,7 @@ func (d *Draft) parseKeys(block []string, linesAbove int) {
 	for i := 0; i+1 < len(root.Content) && len(d.problems) < maxDraftProblems; i += 2 {
 		line := linesAbove + root.Content[i].Line
 		word := root.Content[i].Value
-		if isForeign(word) {
+		if isForeign(word, block) {
 			d.foreign = append(d.foreign, foreignKey{word, line, linesOfEntry(block, root, i)})
 			continue
 		}

@@ -237,3 +237,12 @@ func CheckSettings(s settings.Settings) error {
 	p.readContext()
 	return p.Err()
 }
+
+// Defaults returns the brief that the settings make of one with no keys.
+func Defaults(s settings.Settings) Brief {
+	p := newPreflight(RepoState{Settings: s})
+	p.readDefaults()
+	e := p.resolve(&Draft{})
+	p.chooseRunner(e)
+	return e.Brief
+}

@@ -74,7 +74,9 @@ func (p *preflight) resolve(d *Draft) *entry {
 		}
 		e.Review = true
 	}
-	if e.StatedTitle != "" {
+	if isPrefix(e.StatedTitle) {
+		e.StatedTitle = strings.TrimSpace(e.StatedTitle + " " + titleLine(e.Goal))
+	} else if e.StatedTitle != "" {
 		e.Goal = trimBlankLines(e.StatedTitle + "\n\n" + e.Goal)
 	}
 	e.ForeignKeys = d.foreignText()

@@ -68,3 +68,9 @@ func titleLine(goal string) string {
 	}
 	return ""
 }
+
+// isPrefix reports whether a title is only the start of one, as "[BUG]" and "bug:" are in an issue template.
+func isPrefix(title string) bool {
+	isTag := strings.HasPrefix(title, "[") && strings.Index(title, "]") == len(title)-1
+	return isTag || strings.HasSuffix(title, ":")
+}

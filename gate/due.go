@@ -162,6 +162,8 @@ func actionForDone(w *ledger.Worker) Action {
 		return Verify
 	case verdict.Problem().Name == ledger.StepCheck && len(w.Spec.Check) == 0:
 		return VerifyWithCheck
+	case verdict.DoubtsWork():
+		return Instruct
 	}
 	return VerifyAgain
 }

@@ -62,6 +62,13 @@ func (l Lifecycle) AwaitBriefs(ctx context.Context, workers []*ledger.Worker, ti
 	return apperr.Join(errs)
 }
 
+// AwaitExit gives the host of a pane that has closed a moment to record that.
+func AwaitExit(ctx context.Context, w *ledger.Worker) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	_ = poll(ctx, func() bool { return !w.Load().Live }) // it may have been started again
+}
+
 func firstMessageID(w *ledger.Worker) int {
 	switch {
 	case len(w.Rounds) > 0:

@@ -7,6 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/pane"
@@ -38,6 +39,9 @@ func (m *model) stop(r row) tea.Cmd {
 func (m *model) accept(r row) tea.Cmd {
 	return m.startAction("accepting "+r.Name, func() (string, error) {
 		call, warnings := m.backend.newCall()
+		if w := r.Load(); w.Verdict() == nil && w.State() == ledger.Done {
+			_, _ = call.Verify(m.backend.ctx, w, verify.Options{}) // Accepting says what is wrong.
+		}
 		_, err := call.Accept(m.backend.ctx, r.Load(), false)
 		return joinNonEmpty("\n", "accepted "+r.Name, warnings()), err
 	})

@@ -35,7 +35,7 @@ func (f *form) brief() briefs.Input {
 
 // send dispatches the brief. The form stays open until the worker has been created, so a refusal loses no text.
 func (f *form) send(m *model) tea.Cmd {
-	in := f.brief()
+	in, pane := f.brief(), f.pane
 	if in.Prompt == "" && in.Paths == nil {
 		f.focus, f.problem = goalInput, []string{"the goal is empty"}
 		return nil
@@ -52,7 +52,7 @@ func (f *form) send(m *model) tea.Cmd {
 	}
 	return m.startJob("dispatching", func() updateFunc {
 		call, warnings := m.backend.newCall()
-		workers, err := call.Dispatch(m.backend.ctx, app.DispatchOptions{Input: in, OnCreated: onCreated})
+		workers, err := call.Dispatch(m.backend.ctx, app.DispatchOptions{Input: in, Pane: pane, OnCreated: onCreated})
 		err = dropNotReady(err)
 		return func(m *model) tea.Cmd {
 			f.sending = false

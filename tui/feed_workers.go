@@ -102,5 +102,5 @@ func (m *model) setRows(rows []row) tea.Cmd {
 		m.workers.selectNumber(fresh[0].Number)
 		return nil
 	}
-	return m.alert(fresh)
+	return tea.Batch(m.alert(fresh), m.refreshOpenDiff(fresh))
 }

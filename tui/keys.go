@@ -53,6 +53,7 @@ func answerKeys() []binding {
 func runKeys() []binding {
 	return []binding{
 		{keys: keys("n"), help: "new brief", run: (*model).openForm, hint: "new", hintIf: isUnfinished},
+		{keys: keys("N"), help: "further brief for this worker", run: (*model).openFurtherBrief, refuse: unlessStarted},
 		{keys: keys("S"), help: "start the ready workers", run: (*model).startReady,
 			hint: "start ready", hintIf: func(m *model, _ row) bool { return m.workers.readyToStart > 0 }},
 		{keys: keys("x"), help: "stop, after asking", run: (*model).stop, refuse: ifEnded},

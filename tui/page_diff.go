@@ -161,13 +161,45 @@ func (d *diffPage) input(m *model, msg tea.Msg) tea.Cmd {
 	case "u":
 		return d.toggleSince(m)
 	case "a":
-		return m.accept(r)
+		return d.ifUpToDate(m, r, (*model).accept)
 	case "L":
-		return m.land(r)
+		return d.ifUpToDate(m, r, (*model).land)
 	case "r":
 		return m.openReply(r)
 	default:
 		return d.pager.input(m, msg)
+	}
+	return nil
+}
+
+// ifUpToDate acts on the worker only if the diff still shows its work. Otherwise it shows the new diff.
+func (d *diffPage) ifUpToDate(m *model, r row, act func(*model, row) tea.Cmd) tea.Cmd {
+	shown := d.tree
+	return m.startJob("comparing "+r.Name, func() updateFunc {
+		now, _, err := m.backend.readDiff(r, "")
+		return func(m *model) tea.Cmd {
+			switch {
+			case m.page != d || d.editing != nil:
+				return nil
+			case err != nil:
+				return m.showError(err)
+			case now.tree != shown:
+				d.setDiff(now)
+				return m.showResult(r.Name + " has changed its work; this is the new diff")
+			case act == nil:
+				return nil
+			}
+			return act(m, r)
+		}
+	})
+}
+
+// refreshOpenDiff reads the diff in view again, if its worker is among those that have just come to need the person.
+func (m *model) refreshOpenDiff(fresh []row) tea.Cmd {
+	if d, isOpen := m.page.(*diffPage); isOpen {
+		if i := indexOf(fresh, d.worker.Number); i >= 0 {
+			return d.ifUpToDate(m, fresh[i], nil)
+		}
 	}
 	return nil
 }

@@ -1,9 +1,15 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/kballard/go-shellquote"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // The form's inputs, from top to bottom. Those above the goal have one line each, and each sets a key of the brief.
@@ -28,6 +34,7 @@ type form struct {
 	lines   [goalInput]formLine
 	goal    *textArea
 	file    string // a brief file, which is used in place of the goal
+	pane    string // the worker that gets this as a further brief, or ""
 	focus   int
 	sending bool
 	problem []string // why the last attempt to dispatch failed
@@ -47,12 +54,43 @@ func newForm(agents []string) *form {
 	}
 }
 
-func (m *model) openForm(row) tea.Cmd {
+func (m *model) openForm(row) tea.Cmd { return m.openFormFor(nil) }
+
+func (m *model) openFurtherBrief(r row) tea.Cmd { return m.openFormFor(r.Worker) }
+
+// openFormFor opens the form for a further brief to a worker, or for a new worker if that is nil.
+func (m *model) openFormFor(w *ledger.Worker) tea.Cmd {
 	if m.form == nil {
 		m.form = newForm(m.agents)
 	}
-	m.page = m.form
-	return nil
+	f := m.form
+	m.page, f.pane = f, ""
+	if w != nil {
+		f.pane = w.Name
+		// A value that was kept from the last brief would restart this worker with it.
+		f.lines[agentInput].SetValue("")
+		f.lines[modeInput].SetValue("")
+	}
+	return func() tea.Msg {
+		defaults := m.backend.app.Defaults(w)
+		return updateFunc(func(*model) tea.Cmd {
+			f.showDefaults(defaults)
+			return nil
+		})
+	}
+}
+
+// showDefaults puts in each empty line what the brief gets if that line stays empty.
+func (f *form) showDefaults(b briefs.Brief) {
+	runner := cmp.Or(b.Agent, shellquote.Join(b.Command...), "none is installed")
+	for input, value := range map[int]string{
+		nameInput:  cmp.Or(f.pane, "from the goal's first words"),
+		agentInput: runner + "; ←→ chooses",
+		modeInput:  cmp.Or(b.PermissionMode, "the agent's own") + "; ←→ chooses",
+		checkInput: cmp.Or(strings.Join(b.Check, "; "), "a command that proves it finished"),
+	} {
+		f.lines[input].Placeholder = escapeToOneLine(value)
+	}
 }
 
 // next returns the form for the next brief. It keeps the agent and the mode, and a goal that was not sent.
@@ -144,7 +182,11 @@ const formLabelWidth = 16
 
 func (f *form) draw(m *model, w, h int) block {
 	t := m.theme
-	b := block{lines: []string{t.heading("New brief", "", w), ""}}
+	title := "New brief"
+	if f.pane != "" {
+		title = "Further brief for " + f.pane
+	}
+	b := block{lines: []string{t.heading(title, "", w), ""}}
 	margin := spaces(max((w-100)/2, 1))
 	w -= 2 * len(margin)
 	for i, line := range f.lines {

@@ -232,3 +232,41 @@ func TestATileWrapsTheLongLinesOfAPaneThatHasEnded(t *testing.T) {
 	w.Until("wide", "ended", func(wide *ledger.Worker) bool { return !wide.Live })
 	dashboard(w, 80, 24).do("", "the-end")
 }
+
+func TestTheFormShowsTheRealDefaults(t *testing.T) {
+	w := newWorld(t, ".wavedeck.toml", "[defaults]\nagent = 'scripted'\ncheck = 'make all-tests'\n")
+	p := dashboard(w, 120, 30)
+	p.do("", "No workers yet")
+	p.do("n", "scripted; ←→", "make all-tests")
+}
+
+func TestAFurtherBriefGoesToTheSelectedWorker(t *testing.T) {
+	w := newWorld(t)
+	dispatchScript(w, "cart", addCoupons, "--check", "true")
+	p := dashboard(w, 120, 30)
+	p.do("", "1 done")
+	p.do("N", "Further brief for cart")
+	p.do("SAY: the next job"+ctrlS, "dispatched cart")
+	if k := w.Worker("cart"); k.RoundNumber() != 2 || k.Spec.Title != "SAY: the next job" {
+		t.Errorf("it is in round %d, on %q", k.RoundNumber(), k.Spec.Title)
+	}
+}
+
+func TestLandingFromADiffThatIsOutOfDateShowsTheNewDiffInstead(t *testing.T) {
+	w := newWorld(t)
+	dispatchScript(w, "cart", addCoupons, "--check", "true")
+	p := dashboard(w, 120, 30)
+	p.do("", "1 done")
+	p.do("d", "coupons")
+	w.Expect(0, "exec", "cart", "--", "sh", "-c", "echo unseen >> README")
+	p.do("L", "has changed its work", "unseen")
+	p.do("L", "land it on main?")
+}
+
+func TestAcceptingVerifiesFirst(t *testing.T) {
+	w := newWorld(t)
+	dispatchScript(w, "cart", addCoupons, "--check", "true")
+	p := dashboard(w, 120, 30)
+	p.do("", "1 done")
+	p.do("a", "accepted cart")
+}

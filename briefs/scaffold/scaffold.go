@@ -82,6 +82,15 @@ func settingsText(setup, check []string) string {
 # Runs in each new worktree, before a worker starts and before a check.
 ` + setting("setup", setup, "npm ci") + `
 
+# Runs before such a worktree is removed.
+# teardown = "docker compose down"
+
+# Runs the repository's pre-commit and commit-msg hooks on work that lands.
+# hooks = true
+
+# What a worker's branch starts with.
+# branch-prefix = "wave/"
+
 # A file of project facts, put into every brief.
 # context = "AGENTS.md"
 

@@ -64,7 +64,7 @@ func compareWithCrossing(ctx context.Context, target *MergeTarget, work []worktr
 		return &MixUp{Detail: fmt.Sprintf(format, text.QuoteList(paths), commit)}, nil
 	}
 	const format = "it undoes, in %s, the changes of commits that are not its own, up to %s\n" +
-		`a reset moved HEAD past those commits and left the files as they were; "git diff %.12s" shows what to put back`
+		`a reset or a merge moved HEAD past those commits without their changes; "git diff %.12s" shows what to put back`
 	return &MixUp{Detail: fmt.Sprintf(format, text.QuoteList(paths), commit, crossing.To), Certain: len(exactly) > 0}, nil
 }
 

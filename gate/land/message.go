@@ -114,7 +114,31 @@ func (d messageParts) message() string {
 	if len(body) == 0 {
 		body = append(body, wrap("Changes "+text.QuoteList(d.paths)+"."))
 	}
-	return title + "\n\n" + strings.Join(body, "\n\n")
+	return strings.Join(slices.Concat([]string{title}, body, closingLines(d.commits)), "\n\n")
+}
+
+// closingLines returns what must not be lost when commits are squashed: a paragraph of lines such as "Fixes #12", and
+// one of trailers.
+func closingLines(messages []string) (paragraphs []string) {
+	const (
+		closesIssue = `(?im)^(fix(es|ed)?|close[sd]?|resolve[sd]?) \S*#\d+.*$`
+		trailer     = `(?m)^([A-Z]\w*(-\w+)+|Fixes|Closes|Refs): .+$`
+	)
+	for _, pattern := range []string{closesIssue, trailer} {
+		var lines []string
+		for _, message := range messages {
+			_, body, _ := strings.Cut(message, "\n")
+			for _, line := range regexp.MustCompile(pattern).FindAllString(body, -1) {
+				if !slices.Contains(lines, line) {
+					lines = append(lines, line)
+				}
+			}
+		}
+		if len(lines) > 0 {
+			paragraphs = append(paragraphs, strings.Join(lines, "\n"))
+		}
+	}
+	return paragraphs
 }
 
 func (d messageParts) commitTitle() string {

@@ -19,7 +19,11 @@ func TestTheDefaultMessage(t *testing.T) {
 		"one commit and wip":  {messageParts{title: "Goal", commits: []string{"WIP", "Own", "fixup! Own"}}, "Own"},
 		"a commit in Chinese": {messageParts{title: "Goal", commits: []string{"修复"}}, "修复"},
 		"two commits":         {messageParts{title: "Goal", note: "Did it", commits: []string{"A\n\nx", "B"}}, "Goal\n\nDid it\n\n- A\n- B"},
-		"no commit, no note":  {messageParts{title: "Goal", paths: []string{"a"}}, "Goal\n\nChanges \"a\"."},
+		"two commits with trailers": {
+			messageParts{title: "Goal", commits: []string{"A\n\nFixes #12\n\nSigned-off-by: X", "B\n\nSigned-off-by: X"}},
+			"Goal\n\n- A\n- B\n\nFixes #12\n\nSigned-off-by: X",
+		},
+		"no commit, no note": {messageParts{title: "Goal", paths: []string{"a"}}, "Goal\n\nChanges \"a\"."},
 		"a long goal": {
 			messageParts{title: long, goal: long + "\n\nMore.", note: "Did it"},
 			strings.TrimSpace(strings.Repeat("Seven w ", 9)) + "…\n\n" + strings.TrimSpace(strings.Repeat("Seven w ", 9)) + "\nSeven w end\n\nDid it",

@@ -135,9 +135,8 @@ func (e *verifier) merge(ctx context.Context) (stepResult, error) {
 	}
 	e.verdict.Merged, err = e.repo.Merge(ctx, e.onto, e.origin.From, e.snapshot.Tree)
 	if conflict, ok := errors.AsType[*worktree.Conflict](err); ok {
-		return resultf(ledger.Fail, "%s%s in %s\n"+
-			`"wavedeck resume %s --merge" hands that to the worker; or commit in the worktree, then merge %.12s there`,
-			ledger.ConflictPrefix, e.describeTarget(target), text.QuoteList(conflict.Paths), e.w.Name, e.onto)
+		return resultf(ledger.Fail, "%s%s in %s\nto resolve it by hand: commit in the worktree, then merge %.12s there",
+			ledger.ConflictPrefix, e.describeTarget(target), text.QuoteList(conflict.Paths), e.onto)
 	}
 	if err != nil {
 		return stepResult{}, err

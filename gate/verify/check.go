@@ -84,7 +84,7 @@ func (e *verifier) checkWithBaseDefinitions(ctx context.Context) (stepResult, er
 	}
 	e.verdict.Output = failure.output
 	return resultf(ledger.Inconclusive,
-		"the check passes only with the work's %s, which owns does not name; with the base's, %s", names, failure)
+		ledger.OwnDefinitionPrefix+"%s, which owns does not name; with the base's, %s", names, failure)
 }
 
 // prove checks that the work's new tests fail without the rest of the work.

@@ -28,6 +28,10 @@ func Err(name string, v *ledger.Verdict) error {
 	if v.Kept {
 		why += fmt.Sprintf("\nthis is a kept verdict; \"wavedeck verify %s --again\" runs the checks again", name)
 	}
+	if v.Conflicts() {
+		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).
+			WithHint(`"wavedeck resume %s --merge" hands the conflict to the worker`, name)
+	}
 	if v.Result == ledger.Fail {
 		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).
 			WithHint(`say what to change with "wavedeck resume %s TEXT"`, name)
@@ -35,6 +39,10 @@ func Err(name string, v *ledger.Verdict) error {
 	err := apperr.Errorf("the verdict on %q is %w %s", name, ErrInconclusive, why)
 	if v.Merged == "" {
 		return err
+	}
+	if v.DoubtsWork() {
+		return err.WithHint(`read "wavedeck diff %s", and say what to change with "wavedeck resume %[1]s TEXT"; `+
+			"if the work is right as it is, land it with --unchecked", name)
 	}
 	return err.WithHint("verify with --check COMMAND or --again, or accept or land with --unchecked")
 }

@@ -2,10 +2,12 @@ package app
 
 import (
 	"context"
+	"errors"
 	"os"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/pane"
 )
@@ -24,5 +26,9 @@ func (a *App) Attach(ctx context.Context, w *ledger.Worker, in, out *os.File) er
 	if err != nil {
 		return err
 	}
-	return host.Address(w.WorkerDir).Attach(ctx, pane.Terminal{In: in, Out: out, Name: w.Name, DetachKey: s.DetachKey})
+	err = host.Address(w.WorkerDir).Attach(ctx, pane.Terminal{In: in, Out: out, Name: w.Name, DetachKey: s.DetachKey})
+	if errors.Is(err, pane.ErrEnded) {
+		panes.AwaitExit(ctx, w)
+	}
+	return err
 }

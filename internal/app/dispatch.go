@@ -24,7 +24,8 @@ type DispatchOptions struct {
 	Hold bool          // create the workers, and start none
 	Yes  bool          // a person has agreed to whatever would be asked
 	Wait time.Duration // for the agents to reach their prompts; panes.DefaultWait if 0
-	// OnCreated, if set, is called once the ledger has the workers, before any is started.
+	// OnCreated, if set, is called once the ledger has the workers, before any is started. With Pane, it is
+	// called once the brief is queued, and a busy agent is not waited for.
 	OnCreated func([]*ledger.Worker)
 
 	adopt bool // a brief whose worker exists stands for that worker, and is not refused

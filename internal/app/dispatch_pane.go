@@ -89,7 +89,7 @@ func flagsOf(keys ledger.FixedKeys) map[string][]string {
 // rebrief gives the brief to the worker named by Pane. The other worker, if there is one, is its new review.
 func (d *dispatch) rebrief(ctx context.Context, workers []*ledger.Worker) error {
 	delivery := panes.Delivery{
-		Kind: ledger.MessageBrief, Restart: true, NewAgent: d.newAgent, AwaitBusy: true, Timeout: d.Wait,
+		Kind: ledger.MessageBrief, Restart: true, NewAgent: d.newAgent, AwaitBusy: d.OnCreated == nil, Timeout: d.Wait,
 	}
 	var target *ledger.Worker
 	for i, b := range d.previews {
@@ -102,7 +102,10 @@ func (d *dispatch) rebrief(ctx context.Context, workers []*ledger.Worker) error 
 			delivery.AddedReview = workers[i].Number
 		}
 	}
-	_, err := d.lifecycle().Deliver(ctx, target.WorkerDir, delivery)
+	now, err := d.lifecycle().Deliver(ctx, target.WorkerDir, delivery)
+	if d.OnCreated != nil && now.Messages > target.Messages {
+		d.OnCreated([]*ledger.Worker{now})
+	}
 	return err
 }
 

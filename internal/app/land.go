@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/changes"
@@ -32,9 +33,12 @@ func (a *App) Land(ctx context.Context, workers []*ledger.Worker, o land.Options
 	for _, w := range workers {
 		a.warnIfUnfinished(w)
 	}
-	a.warnOfSkippedHooks(ctx, workers)
+	began := time.Now()
 	o.Caller, o.Notify = a.Caller, a.Notify
 	workers, err = land.All(ctx, workers, o)
+	if slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return hasCommittedSince(w, began) }) {
+		a.warnOfSkippedHooks(ctx)
+	}
 	for _, w := range workers {
 		a.Announce(ctx, w)
 		if w.InGroup() && w.State() == ledger.Landed {
@@ -56,13 +60,18 @@ func (a *App) stopRivals(ctx context.Context, winner *ledger.Worker) error {
 	return err
 }
 
-func (a *App) warnOfSkippedHooks(ctx context.Context, workers []*ledger.Worker) {
+func hasCommittedSince(w *ledger.Worker, since time.Time) bool {
+	landing := w.LastLanding()
+	return landing != nil && !landing.Empty && landing.At.After(since)
+}
+
+func (a *App) warnOfSkippedHooks(ctx context.Context) {
 	settings, err := a.Settings()
-	if err != nil || settings.Hooks || !slices.ContainsFunc(workers, gate.ProducesCommit) {
+	if err != nil || settings.Hooks {
 		return
 	}
 	if hooks, _ := a.Repo.Hooks(ctx, a.Ledger.Checkout); len(hooks.Names) > 0 {
-		const format = `skipping this repository's hooks (%s); "hooks = true" in .wavedeck.toml runs them`
+		const format = `skipped this repository's hooks (%s); "hooks = true" in .wavedeck.toml runs them`
 		a.Notify.Warnf(format, strings.Join(hooks.Names, ", "))
 	}
 }
@@ -78,7 +87,13 @@ func (a *App) ReadyToLand(ctx context.Context) ([]*ledger.Worker, error) {
 	for _, w := range all {
 		isReady := slices.Contains([]ledger.State{ledger.Done, ledger.Verified, ledger.Accepted}, w.State())
 		isClosedReader := !gate.ProducesCommit(w) && w.Closed()
-		if !isReady || isClosedReader || w.Pruned() || w.Spec.Subject != 0 || !w.ChildOf(a.Caller) {
+		if isClosedReader || w.Pruned() || w.Spec.Subject != 0 || !w.ChildOf(a.Caller) {
+			continue
+		}
+		if !isReady {
+			if !w.Closed() {
+				a.Notify.Progressf("passing over %s: it is %s", w.Name, w.State())
+			}
 			continue
 		}
 		if why := a.whyNotReady(ctx, w); why != "" {

@@ -233,6 +233,21 @@ func (p *preflight) checkAgent(b briefs.Brief) (briefs.AgentFacts, error) {
 	return facts, err
 }
 
+// Defaults returns what a brief with no keys would get, as a new worker or as a further brief for the given one. It is
+// advice, so it hides errors.
+func (a *App) Defaults(w *ledger.Worker) briefs.Brief {
+	s, _ := a.Settings()
+	b := briefs.Defaults(s)
+	if w != nil {
+		b.FixedKeys = w.Spec.FixedKeys
+	} else if !b.Plain() {
+		if profile, err := agents.Lookup(b.Agent, s.Agents); err == nil {
+			b.Agent = profile.Name
+		}
+	}
+	return b
+}
+
 func checkProgram(program string) error {
 	isInWorktree := !filepath.IsAbs(program) && strings.Contains(program, "/") // which does not exist yet
 	if isInWorktree || program == "wavedeck" {                                 // every worker has that on its PATH

@@ -44,3 +44,13 @@ func (v *Verdict) Conflicts() bool {
 	step := v.Problem()
 	return step.Name == "merge" && step.Result == Fail && strings.HasPrefix(step.Detail, ConflictPrefix)
 }
+
+// OwnDefinitionPrefix starts the detail of a check that passes only with the work's own Makefile or the like.
+const OwnDefinitionPrefix = "the check passes only with the work's "
+
+// DoubtsWork reports whether an inconclusive verdict is about the work itself, so that verifying again cannot help.
+func (v *Verdict) DoubtsWork() bool {
+	step := v.Problem()
+	isAboutFiles := step.Name == StepArtefact || step.Name == StepMerge
+	return v.Result == Inconclusive && v.Merged != "" && (isAboutFiles || strings.HasPrefix(step.Detail, OwnDefinitionPrefix))
+}

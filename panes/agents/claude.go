@@ -18,7 +18,7 @@ func claude() *Profile {
 	asks := Permissions{StopsAtEdit: true}
 	return &Profile{
 		Name: "claude", program: "claude", Settle: 50 * time.Millisecond, takesID: true, sendsStatus: true,
-		Interrupt: escapeKey(), Clear: ctrlC(),
+		Interrupt: escapeKey(), Clear: ctrlC(), idleTitle: claudeIdleMark,
 		modes: map[string]mode{
 			"":                  {Permissions: asks},
 			"manual":            named("manual", asks),
@@ -43,6 +43,9 @@ func claudeArgs(l Launch, mode []string) (args, env []string, err error) {
 	settings, err := claudeSettings(l)
 	if err != nil {
 		return nil, nil, err
+	}
+	if l.Dir != "" {
+		args = append(args, "--add-dir", l.Worktree)
 	}
 	args = append(args, "--settings", settings)
 	args = option(append(args, mode...), "--model", l.Model)
@@ -107,7 +110,8 @@ func claudeListsSessions(rows []string, top int) bool {
 	isBanner := func(row string) bool {
 		return strings.HasPrefix(row, "▝▜") && strings.Contains(row, "New sessions:")
 	}
-	return rows[top+1] == "❯ describe a task for a new session" || slices.ContainsFunc(rows[:top], isBanner)
+	hasListKeys := slices.ContainsFunc(rows[top:], has("enter to return · space to reply"))
+	return hasListKeys || rows[top+1] == "❯ describe a task for a new session" || slices.ContainsFunc(rows[:top], isBanner)
 }
 
 // claudeWaitsInBackground reports whether a "working" status is only for what an ended turn left running.

@@ -40,11 +40,19 @@ func codexArgs(l Launch, mode []string) (args, env []string, err error) {
 	}
 	// A shared server would run every worker's commands in the first one's environment.
 	args = option(append(args, "--no-daemon"), "--model", l.Model)
-	if len(mode) > 0 {
-		return append(append(args, mode...), "--add-dir", l.Reports), nil, nil
+	writable := []string{l.Reports}
+	if l.Dir != "" {
+		writable = append(writable, l.Worktree)
 	}
-	// With no sandbox flag, --add-dir makes Codex exit in a repository that is
-	// not trusted yet. The setting works, but replaces the user's own list.
+	if len(mode) > 0 {
+		args = append(args, mode...)
+		for _, folder := range writable {
+			args = append(args, "--add-dir", folder)
+		}
+		return args, nil, nil
+	}
+	// With no sandbox flag, --add-dir makes Codex exit in a repository that is not trusted yet. So the setting
+	// writable_roots is passed instead. It replaces the user's own list, which must therefore be repeated.
 	var config struct {
 		Sandbox struct {
 			Roots []string `toml:"writable_roots"`
@@ -53,14 +61,14 @@ func codexArgs(l Launch, mode []string) (args, env []string, err error) {
 	if b, err := os.ReadFile(filepath.Join(codexHome(), "config.toml")); err == nil {
 		_ = toml.Unmarshal(b, &config) // Codex says what is wrong with its own settings
 	}
-	roots, err := json.Marshal(append(config.Sandbox.Roots, l.Reports)) // a JSON list of strings is a TOML one
+	roots, err := json.Marshal(append(config.Sandbox.Roots, writable...)) // a JSON list of strings is a TOML one
 	return append(args, "-c", "sandbox_workspace_write.writable_roots="+string(roots)), nil, err
 }
 
 // codexLook needs a title for Ready: Codex draws its prompt before its
 // start-up dialogs, but sets no title until they are answered.
 func codexLook(title string, rows []string) Reading {
-	for i, row := range rows { // stars drift over the prompt for a while after the start
+	for i, row := range rows { // Codex animates braille dots over its prompt for a while after it starts
 		rows[i] = strings.TrimRight(strings.Map(func(r rune) rune {
 			if isBraille(r) {
 				return ' '
@@ -133,7 +141,7 @@ func codexFind(s Search) (Conversation, error) {
 	if s.ID == "" {
 		return codexLatest(s)
 	}
-	for _, path := range codexRollouts(s, s.ID) {
+	for _, path := range codexTranscripts(s, s.ID) {
 		if saved(path) {
 			return Conversation{ID: s.ID, Path: path}, nil
 		}
@@ -141,13 +149,13 @@ func codexFind(s Search) (Conversation, error) {
 	return Conversation{}, lost("codex")
 }
 
-// codexRollouts lists the transcripts of one conversation, or of all if id is empty.
-func codexRollouts(s Search, id string) []string {
+// codexTranscripts lists the transcripts of one conversation, or of all if id is empty.
+func codexTranscripts(s Search, id string) []string {
 	return s.files("CODEX_HOME", ".codex", "sessions/*/*/*/rollout-*"+id+".jsonl")
 }
 
 // codexLatest looks only at conversations that began in a terminal, in the worktree, since the launch.
-// Codex's own subagents write rollouts too.
+// Codex's own subagents write transcripts too.
 func codexLatest(s Search) (Conversation, error) {
 	type record struct {
 		Payload struct {
@@ -156,7 +164,7 @@ func codexLatest(s Search) (Conversation, error) {
 			Source    string // an object for a subagent, which therefore does not decode
 		}
 	}
-	for _, path := range writtenSince(codexRollouts(s, ""), s.Since) {
+	for _, path := range writtenSince(codexTranscripts(s, ""), s.Since) {
 		var first record
 		if err := eachRecord(path, `"session_meta"`, func(r record) bool { first = r; return false }); err != nil {
 			continue

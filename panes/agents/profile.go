@@ -45,8 +45,9 @@ type Profile struct {
 
 	program     string // empty when it is wavedeck itself
 	takesID     bool
-	inDatabase  bool // it keeps conversations in a database, so Conversation.Path says nothing of whether one exists
-	sendsStatus bool // by OSC 7501, in the versions that do
+	inDatabase  bool   // it keeps conversations in a database, so Conversation.Path says nothing of whether one exists
+	sendsStatus bool   // by OSC 7501, in the versions that do
+	idleTitle   string // the title that look needs to see a prompt
 	modes       map[string]mode
 	bypassFlags []string
 

@@ -1,6 +1,10 @@
 package agents
 
-import "github.com/wavedeck/wavedeck/panes/screen"
+import (
+	"cmp"
+
+	"github.com/wavedeck/wavedeck/panes/screen"
+)
 
 // Box is what the screen shows of the box in which an agent takes a message.
 type Box int
@@ -24,8 +28,8 @@ func (p *Profile) PromptBox(sig screen.Signals, text string) Box {
 		return BoxUnseen
 	}
 	title := sig.Title
-	if p.Classify(sig, func() string { return text }).Background {
-		title = claudeIdleMark // which the title lacks while anything runs
+	if r := p.Classify(sig, func() string { return text }); !r.OnScreen && (r.State == Ready || r.State == Error) {
+		title = cmp.Or(p.idleTitle, title) // an agent that reports its status need not keep its title up to date
 	}
 	seen := p.byScreen(title, text)
 	switch {

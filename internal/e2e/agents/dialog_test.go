@@ -93,7 +93,7 @@ func (u *user) recordedResetTime() time.Time {
 	var record struct {
 		Launch struct {
 			ResetsAt time.Time `json:"resets_at"`
-		}
+		} `json:"run"`
 	}
 	b, err := os.ReadFile(paths[0])
 	if err := errors.Join(err, json.Unmarshal(b, &record)); err != nil {

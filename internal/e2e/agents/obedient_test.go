@@ -152,3 +152,12 @@ func TestFirstWaveOfTheReadme(t *testing.T) {
 		}
 	})
 }
+
+func TestAnObedientReaderHandsInFromASubfolder(t *testing.T) {
+	each(t, all, func(u *user, agent string) {
+		u.write("shop/web/index.html", "Hello\n")
+		u.obey()
+		u.dispatch(agent, "Read the page.", "--kind", "reader", "--dir", "web", "--permission-mode", "acceptEdits")
+		u.handedIn("w")
+	})
+}
