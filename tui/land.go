@@ -18,15 +18,21 @@ import (
 func baseName(r row) string { return text.Escape(cmp.Or(r.Spec.BaseBranch, r.Spec.Base)) }
 
 func (m *model) land(r row) tea.Cmd {
-	return m.confirm(fmt.Sprintf("Verify %s and land it on %s?", r.Name, baseName(r)), func(m *model) tea.Cmd {
-		b := m.backend
-		return m.startJobOn(r, "landing", func() updateFunc {
-			if !b.app.SignsCommits(b.ctx) {
-				return b.land(b.ctx, r)
-			}
-			b.verifyBeforeSigning(r)
-			return func(m *model) tea.Cmd { return m.landAndSign(r) }
-		})
+	return m.confirm(landQuestion(r), func(m *model) tea.Cmd { return m.landNow(r) })
+}
+
+func landQuestion(r row) string {
+	return fmt.Sprintf("Verify %s and land it on %s?", r.Name, baseName(r))
+}
+
+func (m *model) landNow(r row) tea.Cmd {
+	b := m.backend
+	return m.startJobOn(r, "landing", func() updateFunc {
+		if !b.app.SignsCommits(b.ctx) {
+			return b.land(b.ctx, r)
+		}
+		b.verifyBeforeSigning(r)
+		return func(m *model) tea.Cmd { return m.landAndSign(r) }
 	})
 }
 

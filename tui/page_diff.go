@@ -163,7 +163,7 @@ func (d *diffPage) input(m *model, msg tea.Msg) tea.Cmd {
 	case "a":
 		return d.ifUpToDate(m, r, (*model).accept)
 	case "L":
-		return d.ifUpToDate(m, r, (*model).land)
+		return m.confirm(landQuestion(r), func(m *model) tea.Cmd { return d.ifUpToDate(m, r, (*model).landNow) })
 	case "r":
 		return m.openReply(r)
 	default:
@@ -179,10 +179,10 @@ func (d *diffPage) ifUpToDate(m *model, r row, act func(*model, row) tea.Cmd) te
 		now, _, err := m.backend.readDiff(r, "")
 		return func(m *model) tea.Cmd {
 			switch {
-			case m.page != d || d.editing != nil:
-				return nil
 			case err != nil:
 				return m.showError(err)
+			case now.tree != shown && d.editing != nil:
+				return m.showResult(r.Name + " has changed its work since this diff")
 			case now.tree != shown:
 				d.setDiff(now)
 				return m.showResult(r.Name + " has changed its work; this is the new diff")

@@ -259,8 +259,8 @@ func TestLandingFromADiffThatIsOutOfDateShowsTheNewDiffInstead(t *testing.T) {
 	p.do("", "1 done")
 	p.do("d", "coupons")
 	w.Expect(0, "exec", "cart", "--", "sh", "-c", "echo unseen >> README")
-	p.do("L", "has changed its work", "unseen")
-	p.do("L", "land it on main?")
+	p.do("Ly", "has changed its work", "unseen")
+	p.do("Ly", "landed cart")
 }
 
 func TestAcceptingVerifiesFirst(t *testing.T) {

@@ -85,7 +85,7 @@ func claudeLook(title string, rows []string) Reading {
 	switch {
 	case menu > rule, !boxed && offersEscape:
 		return Reading{State: Dialog, Detail: firstWords(rows[max(rule, menu)+1:], 3)}
-	case boxed && claudeListsSessions(rows, top):
+	case strings.Contains(footer, "enter to return · space to reply"), boxed && claudeListsSessions(rows, top):
 		return Reading{State: Dialog, Detail: sessionList}
 	case strings.ContainsAny(firstRune(title), "◐◑◒◓") || spins(title):
 		return Reading{State: Busy}
@@ -110,8 +110,7 @@ func claudeListsSessions(rows []string, top int) bool {
 	isBanner := func(row string) bool {
 		return strings.HasPrefix(row, "▝▜") && strings.Contains(row, "New sessions:")
 	}
-	hasListKeys := slices.ContainsFunc(rows[top:], has("enter to return · space to reply"))
-	return hasListKeys || rows[top+1] == "❯ describe a task for a new session" || slices.ContainsFunc(rows[:top], isBanner)
+	return rows[top+1] == "❯ describe a task for a new session" || slices.ContainsFunc(rows[:top], isBanner)
 }
 
 // claudeWaitsInBackground reports whether a "working" status is only for what an ended turn left running.

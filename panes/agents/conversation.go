@@ -95,6 +95,16 @@ func (p *Profile) Transcript(c Conversation) ([]Entry, error) {
 	return entries, err
 }
 
+// HasDroppedPrompt reports whether an agent that was just interrupted has forgotten its last prompt without a sign.
+func (p *Profile) HasDroppedPrompt(s Search) bool {
+	if !p.dropsUnanswered {
+		return false
+	}
+	found, _ := p.Find(s)
+	entries, _ := p.Transcript(found) // with no transcript, nothing was answered
+	return len(entries) == 0 || entries[len(entries)-1].Role == "user"
+}
+
 // CountsTokens reports whether Usage can read the agent's conversations.
 func (p *Profile) CountsTokens() bool { return p.usage != nil }
 

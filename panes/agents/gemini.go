@@ -23,8 +23,9 @@ func gemini() *Profile {
 			"acceptEdits":       named("auto_edit", Permissions{}).withChecks(),
 			"bypassPermissions": named("yolo", Permissions{Bypass: true}),
 		},
-		bypassFlags: []string{"--yolo", "-y", "yolo"},
-		args:        geminiArgs, look: geminiLook, typed: geminiTyped,
+		dropsUnanswered: true,
+		bypassFlags:     []string{"--yolo", "-y", "yolo"},
+		args:            geminiArgs, look: geminiLook, typed: geminiTyped,
 		find: geminiFind, latest: geminiLatest, entries: geminiEntries, usage: geminiUsage,
 	}
 }

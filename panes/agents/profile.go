@@ -43,13 +43,14 @@ type Profile struct {
 	// with an empty box they can end the agent.
 	Clear []screen.Key
 
-	program     string // empty when it is wavedeck itself
-	takesID     bool
-	inDatabase  bool   // it keeps conversations in a database, so Conversation.Path says nothing of whether one exists
-	sendsStatus bool   // by OSC 7501, in the versions that do
-	idleTitle   string // the title that look needs to see a prompt
-	modes       map[string]mode
-	bypassFlags []string
+	program         string // empty when it is wavedeck itself
+	takesID         bool
+	inDatabase      bool   // it keeps conversations in a database, so Conversation.Path says nothing of whether one exists
+	sendsStatus     bool   // by OSC 7501, in the versions that do
+	dropsUnanswered bool   // an interruption before its first answer removes the prompt, and leaves the box empty
+	idleTitle       string // the title that look needs to see a prompt
+	modes           map[string]mode
+	bypassFlags     []string
 
 	// Each of these may be nil.
 	args         func(l Launch, mode []string) (args, env []string, err error)

@@ -68,6 +68,9 @@ func (d *driver) clearRestoredPrompt(ctx context.Context) error {
 	}
 	d.interruptedAt = time.Time{}
 	if d.readBox() != agents.BoxFilled {
+		if d.profile.HasDroppedPrompt(searchFor(d.current())) {
+			d.withdrawn = d.lastTyped
+		}
 		return nil
 	}
 	isOurText := d.lastTyped != "" && !d.person.hasTouchedPrompt()

@@ -19,6 +19,7 @@ type observation struct {
 	activity   ledger.Activity
 	detail     string
 	retrying   bool
+	showsReset bool // an agent may draw the time at which its limit ends a moment after the error
 	turns      int
 	draft      bool
 	attended   bool
@@ -26,7 +27,7 @@ type observation struct {
 }
 
 func observationIn(l *ledger.Launch) observation {
-	return observation{l.Activity, l.Detail, l.Retrying, l.Turns, l.Draft, l.Attended, l.HeldReport}
+	return observation{l.Activity, l.Detail, l.Retrying, !l.ResetsAt.IsZero(), l.Turns, l.Draft, l.Attended, l.HeldReport}
 }
 
 // observation returns what should be recorded now. The activity stays as it was while the screen is in doubt.
@@ -38,10 +39,11 @@ func (d *driver) observation() observation {
 	o.heldReport = d.heldReport
 	set := func(activity ledger.Activity, detail string) {
 		o.activity, o.detail, o.retrying = activity, detail, d.view.Retrying
+		o.showsReset = !d.view.ResetsAt.IsZero()
 	}
 	switch state := d.view.State; {
 	case d.view.Retrying:
-		if !o.retrying { // the detail may hold a countdown, which is not worth a write every second
+		if !o.retrying || (!o.showsReset && !d.view.ResetsAt.IsZero()) { // the detail may hold a countdown, which is not worth a write every second
 			set(ledger.InError, d.view.Detail)
 		}
 	case state == agents.Busy:
@@ -110,7 +112,7 @@ func (d *driver) store(e ledger.Edit, o observation) error {
 		round.Unconfirmed = false
 		round.StartedAt = now
 	}
-	if newTurn || o.detail != launch.Detail {
+	if newTurn || o.detail != launch.Detail || o.showsReset == launch.ResetsAt.IsZero() {
 		launch.ResetsAt = d.view.ResetsAt
 	}
 	if o.draft != launch.Draft || o.attended != launch.Attended {
