@@ -106,8 +106,7 @@ func (p *Profile) byStatus(sig screen.Signals, text func() string) Reading {
 		r = Reading{State: Ready}
 	case screen.Error:
 		r = Reading{State: Error, Detail: s.Msg}
-	default:
-		return r
+	default: // Claude Code clears its status in its list of sessions
 	}
 	// Not every dialog is reported, and a report can lag behind its drawing.
 	if p.look != nil || p.custom.dialog != nil {
