@@ -34,6 +34,7 @@ type Input struct {
 	Prompt  string              // one more brief, if not empty
 	Flags   map[string][]string // by Key.Name, only those given; they apply to every brief
 	Command []string            // what follows "--"
+	Issues  []Issue             // more briefs
 	Only    []string            // if set, the files of Paths that are wanted
 	// MayBeEmpty allows a folder that has no brief, so long as another has one.
 	MayBeEmpty bool
@@ -46,6 +47,7 @@ type Draft struct {
 
 	goal       string
 	values     map[string]value
+	issue      *Issue // if it was made from one
 	foreign    []foreignKey
 	strayKeys  []strayKey
 	isFile     bool // File is a regular file, so its name can be the worker's
@@ -82,7 +84,7 @@ func Load(in Input) ([]*Draft, error) {
 	if in.Only != nil {
 		count = len(in.Only)
 	}
-	if count > MaxWave || (count == MaxWave && in.Prompt != "") {
+	if count += len(in.Issues); count > MaxWave || (count == MaxWave && in.Prompt != "") {
 		return nil, apperr.Errorf("more than 1,000 briefs, the limit for a wave").
 			WithHint("split it into several waves")
 	}
@@ -95,6 +97,9 @@ func Load(in Input) ([]*Draft, error) {
 	drafts = slices.DeleteFunc(withoutSources(drafts), (*Draft).isExample)
 	if in.Only != nil {
 		drafts = slices.DeleteFunc(drafts, func(d *Draft) bool { return !slices.Contains(in.Only, d.File) })
+	}
+	for _, issue := range in.Issues {
+		drafts = append(drafts, issue.draft())
 	}
 	if in.Prompt != "" {
 		doc, err := text.Read(strings.NewReader(in.Prompt), text.MaxMessage, "a brief")

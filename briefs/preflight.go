@@ -190,6 +190,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 		if !e.Adopted {
 			p.checkComplete(e)
 			p.checkEnforcement(e)
+			p.checkIssue(e)
 			p.checkDir(e)
 			p.checkBranch(e)
 			p.readSources(e)

@@ -50,7 +50,7 @@ func (p *preflight) resolve(d *Draft) *entry {
 			Kind: ledger.KindImpl, Attempts: defaultAttempts, CheckTimeout: DefaultCheckTimeout, Output: DefaultOutput,
 		},
 	}}
-	if d.isFile {
+	if d.isFile || d.issue != nil {
 		e.File = d.File
 	}
 	maps.Copy(e.values, d.values)
@@ -78,6 +78,13 @@ func (p *preflight) resolve(d *Draft) *entry {
 		e.StatedTitle = strings.TrimSpace(e.StatedTitle + " " + titleLine(e.Goal))
 	} else if e.StatedTitle != "" {
 		e.Goal = trimBlankLines(e.StatedTitle + "\n\n" + e.Goal)
+	}
+	if d.issue != nil {
+		e.StatedTitle = cmp.Or(e.StatedTitle, d.issue.Title)
+		e.Name = cmp.Or(e.Name, d.issue.workerName())
+		if d.issue.NeedsHuman {
+			e.Weight = ledger.WeightNeedsHuman
+		}
 	}
 	e.ForeignKeys = d.foreignText()
 	e.RoleText = strings.TrimSpace(p.Settings.Roles[e.Role])

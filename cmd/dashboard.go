@@ -9,6 +9,9 @@ import (
 )
 
 func (c *cli) dashboard(command *cobra.Command, _ []string) error {
+	if c.poll <= 0 {
+		return apperr.Errorf("--poll must be positive")
+	}
 	a, err := app.Open(command.Context(), c.call().Session)
 	if err != nil {
 		return err
@@ -17,5 +20,5 @@ func (c *cli) dashboard(command *cobra.Command, _ []string) error {
 		return apperr.Errorf("the dashboard needs a terminal").
 			WithHint(`"wavedeck ls" lists the workers, and "wavedeck --help" the commands`)
 	}
-	return tui.Run(command.Context(), a.With(nil, nil), tui.Options{})
+	return tui.Run(command.Context(), a.With(nil, nil), tui.Options{Poll: c.poll})
 }

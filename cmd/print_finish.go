@@ -51,7 +51,12 @@ func printAccept(out io.Writer, doc *api.AcceptDoc) {
 
 func printLand(out io.Writer, doc *api.LandDoc) {
 	for _, w := range doc.Workers {
-		switch base := w.Record.Spec.BaseBranch; {
+		switch base := cmp.Or(w.Record.LastLanding(), &ledger.Landing{}).Branch; {
+		case w.Record.IsPushed():
+			fmt.Fprintf(out, "%s: pushed to %s/%s as %.12s\n", w.Name, w.Pushed.Remote, w.Pushed.Branch, w.Pushed.Commit)
+			if w.Record.HasPull(ledger.PullOpen) {
+				fmt.Fprintln(out, " ", w.PullRequest.URL)
+			}
 		case w.Landed == nil:
 			fmt.Fprintf(out, "%s: %s, not landed\n", w.Name, *w.State)
 		case w.Record.LastLanding().Empty:

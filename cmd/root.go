@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -27,6 +28,7 @@ var version string
 type cli struct {
 	json bool
 	repo string
+	poll time.Duration // of the dashboard
 
 	stderr  stderr
 	doc     api.Document // what the verb has to say, with or without an error
@@ -100,6 +102,7 @@ Exit codes: 0 go on; 1 fix the call; 2 fix the machine; 3 get a person;
 	}
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print one JSON document")
 	root.PersistentFlags().StringVarP(&c.repo, "repo", "C", ".", "work on the repository at `PATH`")
+	root.Flags().DurationVar(&c.poll, "poll", app.DefaultPoll, "how often the dashboard reads pull requests")
 	root.SetFlagErrorFunc(usageError)
 	cobra.EnableCommandSorting = false
 	for _, group := range []string{api.GroupStart, api.GroupWait, api.GroupLook, api.GroupFinish} {

@@ -19,6 +19,7 @@ const (
 	Accept       Action = "accept"
 	Land         Action = "land"
 	Prune        Action = "prune"
+	Sync         Action = "sync" // read what has become of the pull request
 )
 
 // The actions that need a decision by the worker's owner.
@@ -32,7 +33,7 @@ const (
 	Resume          Action = "resume"
 	ResumeFresh     Action = "resume fresh"
 	Attach          Action = "attach"  // a person must use the worker's pane
-	Inspect         Action = "inspect" // the worker's record is damaged
+	Inspect         Action = "inspect" // the worker's record is damaged, or its pull request was closed
 )
 
 // The ways of waiting.
@@ -109,6 +110,12 @@ func actionFor(w *ledger.Worker) Action {
 	case ledger.Verified:
 		return landOrAccept(w)
 	case ledger.Accepted:
+		if w.PullWasClosed() {
+			return Inspect
+		}
+		if w.IsPushed() && w.HasPull(ledger.PullOpen) {
+			return actionForPull(w.PullRequest())
+		}
 		if canLand(w) {
 			return Land
 		}
@@ -155,6 +162,16 @@ func actionFor(w *ledger.Worker) Action {
 	return Wait
 }
 
+func actionForPull(p *ledger.PullRequest) Action {
+	switch {
+	case p.Conflicts:
+		return Merge
+	case p.Checks == ledger.ChecksFail:
+		return Instruct
+	}
+	return Sync
+}
+
 func actionForDone(w *ledger.Worker) Action {
 	verdict := w.Verdict()
 	switch {
@@ -175,7 +192,9 @@ func landOrAccept(w *ledger.Worker) Action {
 	return Accept
 }
 
-func canLand(w *ledger.Worker) bool { return ProducesCommit(w) && w.Spec.BaseBranch != "" }
+func canLand(w *ledger.Worker) bool {
+	return ProducesCommit(w) && (w.Spec.BaseBranch != "" || w.Remote != nil)
+}
 
 // ProducesCommit reports whether the worker's kind of work ends as a commit on a branch.
 func ProducesCommit(w *ledger.Worker) bool { return !w.Spec.Kind.ReadOnly() }

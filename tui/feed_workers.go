@@ -104,3 +104,10 @@ func (m *model) setRows(rows []row) tea.Cmd {
 	}
 	return tea.Batch(m.alert(fresh), m.refreshOpenDiff(fresh))
 }
+
+// followPulls keeps the facts about pull requests fresh. They reach the rows through the ledger.
+func (b *backend) followPulls(poll time.Duration) {
+	b.app.FollowPulls(b.ctx, poll, func(err error) {
+		b.send(func(m *model) tea.Cmd { return m.showResult("pull requests: " + err.Error()) })
+	})
+}

@@ -58,6 +58,9 @@ const (
 )
 
 func (r row) urgency() urgency {
+	if r.Worker != nil && r.PullWasClosed() {
+		return inTrouble
+	}
 	switch r.state {
 	case ledger.Blocked, ledger.Stalled:
 		return asking

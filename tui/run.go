@@ -33,6 +33,8 @@ import (
 type Options struct {
 	// Banner is a line shown under the header.
 	Banner string
+	// Poll is how often pull requests are read. It is app.DefaultPoll if 0.
+	Poll time.Duration
 }
 
 // Run shows the dashboard on this process's terminal until the person quits, ctx ends or a signal ends it.
@@ -71,6 +73,7 @@ func Run(ctx context.Context, a *app.App, o Options) error {
 	b.spawn(b.feedBackground)
 	b.spawn(b.feedSparklines)
 	b.spawn(b.feedBranchName)
+	b.spawn(func() { b.followPulls(cmp.Or(o.Poll, app.DefaultPoll)) })
 	b.spawn(func() { m.tiles.deliver(m.showFrames) })
 	b.spawn(func() { m.handleKeySignals(ctx, stop) })
 	cancelQuit := context.AfterFunc(ctx, program.Quit)

@@ -19,9 +19,12 @@ const landAction = "wavedeck land"
 // ErrMoved means that a branch is no longer where the caller saw it.
 var ErrMoved = errors.New("the branch has moved")
 
-// UserCommit makes a commit by the user, signed if they sign theirs, on no branch.
-func (r *Repo) UserCommit(ctx context.Context, tree, parent, message string) (string, error) {
+// UserCommit makes a commit by the user, signed if they sign theirs, on no branch. Merged lists further parents.
+func (r *Repo) UserCommit(ctx context.Context, tree, parent, message string, merged ...string) (string, error) {
 	args := []string{"commit-tree", tree, "-p", parent}
+	for _, other := range merged {
+		args = append(args, "-p", other)
+	}
 	if sign, _ := r.git().line(ctx, "config", "--type=bool", "commit.gpgSign"); sign == "true" {
 		args = append(args, "--gpg-sign")
 	}

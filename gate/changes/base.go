@@ -20,6 +20,8 @@ func resolveBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) (wo
 	switch {
 	case started && w.Spec.Subject != 0:
 		return worktree.Base{Commit: StartCommit(w)}, nil
+	case w.Remote != nil:
+		return repo.Resolve(ctx, "refs/remotes/"+w.Remote.Base())
 	case w.Spec.BaseBranch != "":
 		name = "refs/heads/" + w.Spec.BaseBranch
 	case started && (name == "" || strings.HasPrefix(name, "HEAD")):

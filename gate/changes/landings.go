@@ -46,7 +46,8 @@ func ObserveLandings(ctx context.Context, workers []*ledger.Worker) ([]*ledger.W
 	byBase := map[string][]int{}
 	for i, w := range workers {
 		if w.State() == ledger.Landed {
-			byBase[w.Spec.BaseBranch] = append(byBase[w.Spec.BaseBranch], i)
+			base := w.Current().Landed.Branch
+			byBase[base] = append(byBase[base], i)
 		}
 	}
 	if len(byBase) == 0 {
@@ -150,6 +151,15 @@ func (l *baseLog) has(ctx context.Context, w *ledger.Worker, landing *ledger.Lan
 		return false, err
 	}
 	commit := l.find(w.Name, landing)
+	if commit == "" && w.Remote != nil { // the commit that merged a pull request need not name the worker
+		merged, err := l.repo.Contains(ctx, l.tip, landing.Commit)
+		if err != nil {
+			return false, err
+		}
+		if merged {
+			commit = landing.Commit
+		}
+	}
 	if commit == "" {
 		return l.repo.ContainsCommitChange(ctx, l.tip, "", landing.Commit)
 	}

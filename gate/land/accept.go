@@ -42,6 +42,7 @@ type Options struct {
 	// KeepGoing goes on with the other workers when one cannot land. Batch implies it.
 	KeepGoing bool
 	Notify    notice.Func
+	PushOptions
 }
 
 var errUnreviewed = errors.New("needs its review's approval")

@@ -38,6 +38,8 @@ func (p *pruner) checkUnused(w *ledger.Worker) error {
 		return keepReason("it is busy")
 	case !w.Closed() && !p.Discard && !mayHaveLanded:
 		return keepAsOpen(w)
+	case w.HasPull(ledger.PullOpen) && w.State() != ledger.Landed && !p.Discard:
+		return keepf(`its pull request #%d was open when last seen; "wavedeck sync" looks again`, w.PullRequest().Number)
 	case isInside(p.CallerDir, w.Worktree()):
 		return keepReason("the current directory is in its worktree")
 	}
@@ -168,6 +170,9 @@ func baseIsGone(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) bool
 	base := w.Spec.Base
 	if w.Spec.BaseBranch != "" {
 		base = "refs/heads/" + w.Spec.BaseBranch
+	}
+	if w.Remote != nil {
+		base = "refs/remotes/" + w.Remote.Base()
 	}
 	_, err := repo.Resolve(ctx, base)
 	return errors.Is(err, worktree.ErrUnknownBase)

@@ -98,6 +98,13 @@ func predecessorsFirst(workers []*ledger.Worker) (ordered []*ledger.Worker) {
 // is, on an error too.
 func Land(ctx context.Context, dir ledger.WorkerDir, o Options) (*ledger.Worker, error) {
 	repo, err := worktree.Open(ctx, dir.Ledger.Checkout)
+	if err == nil && o.Push {
+		err = push(ctx, repo, dir, o)
+		return dir.Load(), err
+	}
+	if err == nil {
+		err = leaveUpstream(ctx, dir.Load(), o)
+	}
 	if err == nil && o.Onto != "" {
 		err = changeBase(ctx, repo, dir.Load(), o)
 	}
@@ -198,7 +205,7 @@ func checkLandable(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, o
 	}
 	if w.Spec.BaseBranch == "" {
 		return apperr.Errorf("worker %q has no branch to land on: its base, %q, is not a local branch", w.Name, w.Spec.Base).
-			WithHint(`"wavedeck land %s --onto BRANCH" names one`, w.Name)
+			WithHint(`"wavedeck land %s --onto BRANCH" names one; "wavedeck land %[1]s --push" pushes the work`, w.Name)
 	}
 	if _, err := changes.Tip(ctx, repo, w); err != nil {
 		return err

@@ -97,7 +97,7 @@ func (d messageParts) message() string {
 	}
 	title := d.commitTitle()
 	var body []string
-	if strings.HasSuffix(title, "…") && !d.isUntitled {
+	if strings.HasSuffix(title, "…") && !d.isUntitled && d.goal != "" {
 		opening, _, _ := strings.Cut(d.goal, "\n\n")
 		body = append(body, wrap(text.Clip(opening, maxOpening)))
 	}

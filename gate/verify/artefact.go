@@ -162,6 +162,9 @@ func mixUpResult(mixUp *changes.MixUp) stepResult {
 
 func (e *verifier) describeTarget(target *changes.MergeTarget) string {
 	base := text.Escape(strings.TrimPrefix(strings.TrimPrefix(e.w.Spec.Base, "refs/heads/"), "refs/remotes/"))
+	if e.w.Remote != nil {
+		base = text.Escape(e.w.Remote.Base())
+	}
 	if len(target.Unlanded) > 0 {
 		base += " with the work of " + strings.Join(target.Unlanded, ", ")
 	}

@@ -14,7 +14,11 @@ import (
 )
 
 // scope checks that the worker may change each path that the merge changes.
-func (e *verifier) scope(context.Context) (stepResult, error) {
+func (e *verifier) scope(ctx context.Context) (stepResult, error) {
+	own, err := e.withoutOthersPushes(ctx)
+	if err != nil {
+		return stepResult{}, err
+	}
 	var scripts []string
 	for _, command := range slices.Concat(e.w.Spec.Check, e.checks) {
 		scripts = append(scripts, scriptsRunBy(command, e.w.Spec.Dir)...)
@@ -23,7 +27,7 @@ func (e *verifier) scope(context.Context) (stepResult, error) {
 		scripts = append(scripts, scriptsRunBy(command, ".")...)
 	}
 	var problems []string
-	for _, change := range e.changes {
+	for _, change := range own {
 		why := e.whyOutOfScope(change, scripts)
 		if why == "" {
 			continue

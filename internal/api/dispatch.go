@@ -25,7 +25,7 @@ of a brief is also a flag, which applies to every brief and wins over its front 
   wavedeck dispatch --name docs --prompt 'Fix the links in docs/' --check 'make docs'
   wavedeck dispatch --interactive
   wavedeck dispatch --name lint --kind ops -- ./lint.sh`,
-	Exclusive:  [][]string{{"pane", "hold", "ready", "resume"}, {"dry-run", "ready", "resume"}},
+	Exclusive:  [][]string{{"pane", "hold", "ready", "resume"}, {"dry-run", "ready", "resume"}, {"issue", "ready", "resume"}},
 	SuggestFor: []string{"add", "new", "start", "spawn"},
 	New: func() Request {
 		return &dispatchRequest{briefs: newBriefFlags(), DispatchOptions: app.DispatchOptions{Wait: panes.DefaultWait}}
@@ -52,6 +52,7 @@ type DispatchDoc struct {
 func (r *dispatchRequest) Params() []Param {
 	return append([]Param{
 		{Name: "prompt", Value: &r.prompt, Help: "a brief's `TEXT`, in place of a file"},
+		{Name: "issue", Value: &r.IssueNames, Help: "make a brief of the GitHub issue with this `NUMBER` or URL"},
 		{Name: "pane", Value: &r.Pane, Workers: true, Help: "give the brief to worker `NAME`, as a new round"},
 		{Name: "dry-run", Value: &r.dryRun, Help: "print what each worker would be told, and create nothing"},
 		{Name: "hold", Value: &r.Hold, Help: "create the workers, and leave them waiting"},

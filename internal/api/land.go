@@ -16,8 +16,13 @@ var landVerb = Verb{
 	Name: "land", Group: GroupFinish, Synopsis: "NAME... | --all",
 	Summary: "Verify against the base's tip, and put exactly that on the base as one commit",
 	Help: `Verify each worker against its base's tip, accept it, and put that exact tree on the base
-as one commit. It never overwrites a file that is uncommitted or ignored.`,
-	Exclusive:  [][]string{{"batch", "onto"}, {"batch", "edit"}, {"all", "onto"}},
+as one commit. It never overwrites a file that is uncommitted or ignored.
+With --push or --pr, verify against the base's upstream, and push that tree to the worker's
+branch instead. The local base does not move.`,
+	Exclusive: [][]string{
+		{"batch", "onto"}, {"batch", "edit"}, {"all", "onto"},
+		{"push", "batch"}, {"push", "onto"}, {"pr", "batch"}, {"pr", "onto"},
+	},
 	SuggestFor: []string{"merge"},
 	New:        func() Request { return &landRequest{} },
 	Document:   &LandDoc{},
@@ -26,7 +31,7 @@ as one commit. It never overwrites a file that is uncommitted or ignored.`,
 type landRequest struct {
 	names            []string
 	all, edit, prune bool
-	hasMessage       bool
+	hasMessage, pr   bool
 	land.Options
 }
 
@@ -48,6 +53,9 @@ func (r *landRequest) Params() []Param {
 		{Name: "message", Short: "m", Value: &r.Message, Given: &r.hasMessage, Help: "use `TEXT` as the commit's message"},
 		{Name: "onto", Value: &r.Onto, Help: "make `BRANCH` the worker's base, as when its own was merged and deleted"},
 		{Name: "prune", Value: &r.prune, Help: "then remove the worktrees and branches of the workers that landed"},
+		{Name: "push", Value: &r.Push, Help: "push the checked work to the worker's branch, and leave the base as it is"},
+		{Name: "pr", Value: &r.pr, Help: "push, and open or update a pull request"},
+		{Name: "draft", Value: &r.Draft, Help: "with --pr, open the pull request as a draft"},
 		uncheckedFlag(&r.Unchecked),
 	}
 }
@@ -67,6 +75,12 @@ func (r *landRequest) Run(ctx context.Context, c *Call) (Document, error) {
 				return "", err
 			}
 			return proc.EditText(editor, message+"\n", c.TerminalIn, c.TerminalOut)
+		}
+	}
+	if r.pr {
+		r.Push = true
+		if r.Hub, err = a.GitHub(ctx); err != nil {
+			return nil, err
 		}
 	}
 	workers, err := r.workers(ctx, a)
@@ -92,6 +106,8 @@ func (r *landRequest) validate() error {
 		return apperr.Errorf("--all takes no names")
 	case !r.all && !r.Batch && len(r.names) == 0:
 		return apperr.Errorf("land needs a worker's name").WithHint("--all lands every worker that is ready")
+	case r.Draft && !r.pr:
+		return apperr.Errorf("--draft needs --pr")
 	case r.hasMessage && strings.TrimSpace(r.Message) == "":
 		return apperr.Errorf("the commit message is empty")
 	}
@@ -103,5 +119,5 @@ func (r *landRequest) workers(ctx context.Context, a *app.App) ([]*ledger.Worker
 		return gate.Resolve(a.Ledger, r.names)
 	}
 	r.KeepGoing = true
-	return a.ReadyToLand(ctx)
+	return a.ReadyToLand(ctx, r.Push)
 }

@@ -22,9 +22,11 @@ fails, have it reviewed, accept it, and land it if asked. It continues past work
 need a person. If you run it again, it adopts the workers that exist. With no briefs,
 it drives your open workers.`,
 	Example: `  wavedeck run briefs/ -j 4 --land
-  wavedeck run briefs/ --land --unattended --timeout 8h`,
+  wavedeck run briefs/ --land --unattended --timeout 8h
+  wavedeck run --issues agent --pr --unattended --check 'make test'`,
+	Exclusive: [][]string{{"land", "pr"}},
 	New: func() Request {
-		defaults := app.RunOptions{Jobs: defaultJobs, Stall: defaultStall, Backoff: app.DefaultBackoff}
+		defaults := app.RunOptions{Jobs: defaultJobs, Stall: defaultStall, Backoff: app.DefaultBackoff, Poll: app.DefaultPoll}
 		return &runRequest{briefs: newBriefFlags(), RunOptions: defaults}
 	},
 	Document: &DispatchDoc{},
@@ -40,6 +42,10 @@ func (r *runRequest) Params() []Param {
 	return append([]Param{
 		{Name: "jobs", Short: "j", Value: &r.Jobs, Help: "the most workers at work at once"},
 		{Name: "land", Value: &r.Land, Help: "land each worker once it is accepted"},
+		{Name: "pr", Value: &r.PR, Help: "open a pull request for each worker, and send back failed CI and comments"},
+		{Name: "draft", Value: &r.Draft, Help: "with --pr, open the pull requests as drafts"},
+		{Name: "issues", Value: &r.Label, Help: "take the open GitHub issues that have this `LABEL`"},
+		{Name: "poll", Value: &r.Poll, Help: "how often to read issues and pull requests"},
 		{Name: "batch", Value: &r.Batch, Help: "with --land, check the workers that are ready together"},
 		{Name: "unattended", Value: &r.Unattended, Help: "resume, wait out errors and hand back conflicts, with no person"},
 		{Name: "backoff", Value: &r.Backoff, Help: "with --unattended, the first wait after an API error; it doubles up to 15m"},

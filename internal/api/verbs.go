@@ -43,7 +43,7 @@ var Verbs = []*Verb{
 	&initVerb, &dispatchVerb, &runVerb, &planVerb,
 	&gateVerb, &ReportVerb, &sendVerb, &resumeVerb, &stopVerb, &inboxVerb, &bindVerb, &handoffVerb,
 	&lsVerb, &summaryVerb, &showVerb, &readVerb, &diffVerb, &attachVerb, &pathVerb, &execVerb, &doctorVerb,
-	&verifyVerb, &acceptVerb, &landVerb, &pruneVerb,
+	&verifyVerb, &acceptVerb, &landVerb, &syncVerb, &pruneVerb,
 }
 
 // Right says which workers may call the verb. Some flags need more; see the table in package app.

@@ -48,6 +48,8 @@ type Worker struct {
 	Accepted       *Acceptance      `json:"accepted"`
 	Landed         *string          `json:"landed"`         // the commit on the base
 	LandingUndone  *string          `json:"landing_undone"` // the landed commit, if the user has reset or reverted it
+	Pushed         *Pushed          `json:"pushed"`
+	PullRequest    *PullRequest     `json:"pull_request"`
 	Activity       *ledger.Activity `json:"activity"`
 	Detail         *string          `json:"detail"`
 	ResetsAt       *time.Time       `json:"resets_at"` // when the usage limit in Detail ends
@@ -197,6 +199,7 @@ func newWorker(w *ledger.Worker) Worker {
 			j.Landed = nilIfZero(round.Landed.Commit)
 		}
 	}
+	j.addRemote(w)
 	if w.UndoneLanding != nil {
 		j.LandingUndone = &w.UndoneLanding.Commit
 	}

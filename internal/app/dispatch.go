@@ -20,10 +20,11 @@ import (
 // DispatchOptions are the briefs of a wave, and what to do with them.
 type DispatchOptions struct {
 	briefs.Input
-	Pane string        // give the one brief to this worker, as a new round
-	Hold bool          // create the workers, and start none
-	Yes  bool          // a person has agreed to whatever would be asked
-	Wait time.Duration // for the agents to reach their prompts; panes.DefaultWait if 0
+	IssueNames []string      // numbers or URLs
+	Pane       string        // give the one brief to this worker, as a new round
+	Hold       bool          // create the workers, and start none
+	Yes        bool          // a person has agreed to whatever would be asked
+	Wait       time.Duration // for the agents to reach their prompts; panes.DefaultWait if 0
 	// OnCreated, if set, is called once the ledger has the workers, before any is started. With Pane, it is
 	// called once the brief is queued, and a busy agent is not waited for.
 	OnCreated func([]*ledger.Worker)
@@ -104,6 +105,11 @@ func (a *App) newDispatch(ctx context.Context, o DispatchOptions) (*dispatch, er
 	d := &dispatch{preflight: p, DispatchOptions: o}
 	if o.Pane != "" {
 		if err := d.fitToPane(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if len(o.IssueNames) > 0 {
+		if d.Issues, err = a.readIssues(ctx, o.IssueNames); err != nil {
 			return nil, err
 		}
 	}

@@ -46,12 +46,13 @@ func (d *dispatch) fitToPane(ctx context.Context) error {
 			flags[key] = kept[key]
 		}
 	}
-	if len(d.Paths) == 0 && d.Prompt == "" {
+	hasBrief := len(d.Paths)+len(d.IssueNames) > 0 || d.Prompt != ""
+	if !hasBrief {
 		delete(flags, "interactive") // it would count as a brief
 	}
 	delete(flags, "name")    // pre-flight takes it from Pane
 	delete(flags, "command") // it goes in Command, but only beside a brief: a command alone would count as one
-	if len(d.Paths) > 0 || d.Prompt != "" {
+	if hasBrief {
 		d.Command = w.Spec.Command
 	}
 	d.Pane, d.Flags = w.Name, flags

@@ -34,6 +34,9 @@ func (a *App) Land(ctx context.Context, workers []*ledger.Worker, o land.Options
 		a.warnIfUnfinished(w)
 	}
 	began := time.Now()
+	if settings, err := a.Settings(); err == nil { // verifying reports the error
+		o.PrePush = settings.Hooks
+	}
 	o.Caller, o.Notify = a.Caller, a.Notify
 	workers, err = land.All(ctx, workers, o)
 	if slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return hasCommittedSince(w, began) }) {
@@ -41,7 +44,7 @@ func (a *App) Land(ctx context.Context, workers []*ledger.Worker, o land.Options
 	}
 	for _, w := range workers {
 		a.Announce(ctx, w)
-		if w.InGroup() && w.State() == ledger.Landed {
+		if w.InGroup() && (w.State() == ledger.Landed || w.IsPushed()) {
 			a.Notify.WarnOf(a.stopRivals(ctx, w))
 		}
 	}
@@ -55,12 +58,15 @@ func (a *App) stopRivals(ctx context.Context, winner *ledger.Worker) error {
 	if err != nil || len(rivals) == 0 {
 		return err
 	}
-	a.Notify.Progressf("stopping %s, as %s has landed", describe.Names(rivals), winner.Name)
+	a.Notify.Progressf("stopping %s, as the work of %s was taken", describe.Names(rivals), winner.Name)
 	_, err = a.Stop(ctx, rivals, true)
 	return err
 }
 
 func hasCommittedSince(w *ledger.Worker, since time.Time) bool {
+	if push := w.Remote.LastPush(); push != nil {
+		return push.At.After(since)
+	}
 	landing := w.LastLanding()
 	return landing != nil && !landing.Empty && landing.At.After(since)
 }
@@ -78,7 +84,7 @@ func (a *App) warnOfSkippedHooks(ctx context.Context) {
 
 // ReadyToLand lists, in order, the caller's workers that are done, verified or accepted. It leaves out those that wait
 // for a review, and those whose landing the user has undone.
-func (a *App) ReadyToLand(ctx context.Context) ([]*ledger.Worker, error) {
+func (a *App) ReadyToLand(ctx context.Context, toPush bool) ([]*ledger.Worker, error) {
 	all, err := a.Ledger.List()
 	if err != nil {
 		return nil, err
@@ -96,7 +102,7 @@ func (a *App) ReadyToLand(ctx context.Context) ([]*ledger.Worker, error) {
 			}
 			continue
 		}
-		if why := a.whyNotReady(ctx, w); why != "" {
+		if why := a.whyNotReady(ctx, w, toPush); why != "" {
 			a.Notify.Progressf("passing over %s: %s", w.Name, why)
 			continue
 		}
@@ -105,8 +111,16 @@ func (a *App) ReadyToLand(ctx context.Context) ([]*ledger.Worker, error) {
 	return ready, nil
 }
 
-func (a *App) whyNotReady(ctx context.Context, w *ledger.Worker) string {
-	if w.Spec.BaseBranch == "" {
+func (a *App) whyNotReady(ctx context.Context, w *ledger.Worker, toPush bool) string {
+	if w.PullWasClosed() || !toPush && w.HasPull(ledger.PullOpen) {
+		return "it has a pull request that is " + string(w.PullRequest().State)
+	}
+	if toPush && w.Remote != nil {
+		if first, _ := changes.Unlanded(ctx, a.Repo, w); len(first) > 0 {
+			return "it is after work that is not merged"
+		}
+	}
+	if w.Spec.BaseBranch == "" && !toPush {
 		return "its base is not a local branch"
 	}
 	if w.Spec.Review && !w.Closed() && gate.DueNow(w, gate.NewLookup(a.Ledger, nil)).Action != gate.Land {

@@ -11,7 +11,7 @@ import (
 // A Filter narrows a list of workers.
 type Filter struct {
 	Open    bool // only those that are not accepted, landed or stopped
-	Blocked bool // only those that are blocked or stalled
+	Blocked bool // only those that are blocked or stalled, or whose pull request was closed
 }
 
 // List reads the workers that are not pruned.
@@ -36,12 +36,12 @@ func (s Session) ListAllRepos(f Filter) ([][]*ledger.Worker, error) {
 
 func list(l *ledger.Ledger, f Filter) ([]*ledger.Worker, error) {
 	read := l.List
-	if f.Open || f.Blocked {
+	if f.Open {
 		read = l.ListOpen
 	}
 	workers, err := read()
 	return slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
-		needsPerson := w.State() == ledger.Blocked || w.State() == ledger.Stalled
+		needsPerson := w.State() == ledger.Blocked || w.State() == ledger.Stalled || w.PullWasClosed()
 		return w.Pruned() || (f.Blocked && !needsPerson)
 	}), err
 }

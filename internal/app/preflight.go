@@ -49,7 +49,7 @@ func (a *App) warnOfProblems(warnings []briefs.Problem) {
 
 // checkDrafts pre-flights the drafts. Most waves name no inactive worker, and are checked without reading one.
 func (d *dispatch) checkDrafts(ctx context.Context) (briefs.Result, error) {
-	if !d.adopt && d.Pane == "" {
+	if !d.adopt && d.Pane == "" && len(d.Issues) == 0 {
 		state, isPartial, err := d.waveState(ctx, d.Ledger.ListActive)
 		if err != nil {
 			return briefs.Result{}, err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
@@ -46,6 +47,11 @@ func (a *App) Resume(ctx context.Context, w *ledger.Worker, o ResumeOptions) (*l
 	if o.Merge {
 		if err := checkMayMerge(w); err != nil {
 			return w, err
+		}
+		if w.Remote.LastPush() != nil {
+			if err := land.FollowUpstream(ctx, a.Repo, nil, w); err != nil {
+				return w, err
+			}
 		}
 		if o.isEmpty() {
 			delivery.Text = ""

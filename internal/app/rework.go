@@ -53,8 +53,8 @@ func (a *App) spendAttempt(ctx context.Context, w *ledger.Worker, d panes.Delive
 	d.Kind = ledger.MessageRework
 	addsMessage := !d.SkipIfQueued || len(w.Queue) == 0
 	d.StillNeeded = func(now *ledger.Worker) bool {
-		isSame := now.RoundNumber() == w.RoundNumber() && now.FinalID() == w.FinalID()
-		return isSame && !now.Closed() && (now.MayRework() || !addsMessage)
+		isSame := now.RoundNumber() == w.RoundNumber() && now.FinalID() == w.FinalID() && now.Closed() == w.Closed()
+		return isSame && now.StoppedAt.IsZero() && (hasAttemptLeft(now) || !addsMessage)
 	}
 	if addsMessage {
 		if err := a.escalate(w, &d); err != nil {

@@ -40,6 +40,7 @@ var rights = map[Operation]Right{
 
 	"send":   AnyWorker,
 	"verify": AnyWorker,
+	"sync":   AnyWorker,
 
 	"inbox":          InboxOwner,
 	"inbox bind":     InboxOwner,

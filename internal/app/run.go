@@ -10,8 +10,11 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
 // RunOptions say which wave is run, and how.
@@ -19,10 +22,14 @@ type RunOptions struct {
 	briefs.Input      // with no paths, the wave is the caller's open workers
 	Jobs         int  // the most workers at work at once
 	Land         bool // land each worker once it is accepted
-	Batch        bool // check and land the workers that are ready together
-	Watch        bool // never end, and take up new briefs
-	Again        bool // do a brief anew even if it has landed and been pruned
-	Unattended   bool // recover from what would otherwise need a person
+	PR           bool // open a pull request for it instead, and follow that
+	Draft        bool
+	Label        string        // take the open issues that have it
+	Poll         time.Duration // of issues and pull requests
+	Batch        bool          // check and land the workers that are ready together
+	Watch        bool          // never end, and take up new briefs
+	Again        bool          // do a brief anew even if it has landed and been pruned
+	Unattended   bool          // recover from what would otherwise need a person
 	Backoff      time.Duration
 	TokenBudget  int64 // 0 for none
 	Yes          bool  // a person has agreed to whatever would be asked
@@ -30,6 +37,8 @@ type RunOptions struct {
 	Timeout      time.Duration // of the whole run; 0 for none
 	// Progress, if set, gets the wave's workers, and those of them whose state has just changed.
 	Progress func(all, changed []*ledger.Worker)
+
+	hub *github.Client // with PR or Label
 }
 
 func (o RunOptions) check() error {
@@ -38,6 +47,10 @@ func (o RunOptions) check() error {
 		return errors.New("-j must be at least 1")
 	case o.Unattended && o.Backoff <= 0, o.Timeout < 0:
 		return errors.New("--backoff and --timeout must be positive")
+	case (o.PR || o.Label != "") && o.Poll <= 0:
+		return errors.New("--poll must be positive")
+	case o.Draft && !o.PR:
+		return errors.New("--draft needs --pr")
 	case o.Batch && !o.Land:
 		return errors.New("--batch needs --land")
 	}
@@ -50,8 +63,8 @@ type run struct {
 	*App
 	*schedule
 	watch      *ledger.Watch
-	states     map[int]ledger.State // as last seen
-	background sync.WaitGroup       // the jobs, and the sources that are watched
+	states     map[int]string // as last seen
+	background sync.WaitGroup // the jobs, and the sources that are watched
 	news       chan news
 	log        *os.File // nil if it could not be created
 }
@@ -80,9 +93,14 @@ func (a *App) Run(ctx context.Context, o RunOptions) (RunResult, error) {
 	if err != nil {
 		return RunResult{}, err
 	}
+	if o.PR || o.Label != "" {
+		if o.hub, err = a.GitHub(ctx); err != nil {
+			return RunResult{}, err
+		}
+	}
 	r := &run{
 		App: a, schedule: newSchedule(o, delivery{}),
-		watch: ledger.NewWatch(), states: map[int]ledger.State{}, news: make(chan news),
+		watch: ledger.NewWatch(), states: map[int]string{}, news: make(chan news),
 	}
 	defer r.watch.Close()
 	sources := sourcesOf(o)
@@ -98,6 +116,12 @@ func (a *App) Run(ctx context.Context, o RunOptions) (RunResult, error) {
 // drive runs the loop, and says why each unfinished worker is so.
 func (r *run) drive(ctx context.Context, sources []source) error {
 	r.confirmNeedsHuman()
+	if r.options.PR && slices.ContainsFunc(r.workers, land.HasPullToFollow) {
+		// Facts from before the run would end it at once, or have it act on what is no longer so.
+		if _, err := r.With(nil, nil).Sync(ctx); err != nil && (!r.isPatient() || apperr.KindOf(err) != apperr.Retry) {
+			return err
+		}
+	}
 	cause := r.loop(ctx, sources)
 	ctx = context.WithoutCancel(ctx)
 	r.watch.Refresh()
@@ -106,6 +130,8 @@ func (r *run) drive(ctx context.Context, sources []source) error {
 	switch {
 	case errors.Is(cause, errRunTimeout):
 		return r.cutShortErrors(time.Now(), fmt.Sprint("timed out after ", r.options.Timeout))
+	case apperr.KindOf(cause) == apperr.Machine:
+		return cause
 	case cause != nil:
 		return r.cutShortErrors(time.Now(), "interrupted")
 	}
@@ -120,10 +146,20 @@ func (r *run) loop(ctx context.Context, sources []source) error {
 	if r.options.Timeout > 0 {
 		defer time.AfterFunc(r.options.Timeout, func() { end(errRunTimeout) }).Stop()
 	}
-	if r.options.Watch {
-		for _, s := range sources {
+	for _, s := range sources {
+		if r.options.Watch || s.isAlwaysWatched {
 			r.background.Go(func() { r.watchSource(ctx, s) })
 		}
+	}
+	if r.options.PR {
+		r.background.Go(func() {
+			r.FollowPulls(ctx, r.options.Poll, func(err error) {
+				if apperr.KindOf(err) == apperr.Machine && !r.options.Watch {
+					end(err) // such as a lost login, for which the run would wait for ever
+				}
+				r.Notify.Warnf("%s", apperr.Text(err))
+			})
+		})
 	}
 	for ctx.Err() == nil {
 		r.reload(ctx)
@@ -159,10 +195,17 @@ func (r *run) reload(ctx context.Context) {
 	for i, old := range r.workers {
 		w := r.watch.Load(old.WorkerDir)
 		workers[i] = w
-		if w == old || w.State() == r.states[w.Number] {
+		if w == old {
 			continue
 		}
-		r.states[w.Number] = w.State()
+		status := string(w.State())
+		if p := w.PullRequest(); p != nil {
+			status += describe.Pull(p)
+		}
+		if status == r.states[w.Number] {
+			continue
+		}
+		r.states[w.Number] = status
 		changed = append(changed, w)
 		if w.State() == ledger.Gone {
 			r.Announce(ctx, w)

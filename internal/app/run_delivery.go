@@ -26,6 +26,9 @@ type delivery struct {
 
 // deliveryFor returns the delivery that the options ask for.
 func (a *App) deliveryFor(o RunOptions) delivery {
+	if o.PR {
+		return a.pullRequests(o)
+	}
 	if !o.Land {
 		return delivery{isDue: func(*ledger.Worker) bool { return false }}
 	}
@@ -57,11 +60,14 @@ func (r *run) deliver(ctx context.Context, jobs []job) []jobResult {
 	return results
 }
 
+// isDue reports whether the run is still to deliver the worker's work, and need not wait for a merge to do so.
+func (s *schedule) isDue(w *ledger.Worker) bool { return s.delivery.isDue(w) && !s.awaitsMerge(w) }
+
 // maySkipVerify reports whether work that is due to be verified can go straight to its delivery, which verifies it.
 // That saves a run of the checks on a base that is about to move.
 func (s *schedule) maySkipVerify(w *ledger.Worker, now time.Time) bool {
 	isUnchecked := w.Verdict() == nil && !w.Checking
-	if !isUnchecked || w.Spec.Review || !s.delivery.isDue(w) || !s.mayTakeShortcut(w) {
+	if !isUnchecked || w.Spec.Review || !s.isDue(w) || !s.mayTakeShortcut(w) {
 		return false
 	}
 	return s.options.Batch || s.deliveringSince.IsZero() || now.Sub(s.deliveringSince) < slowDelivery

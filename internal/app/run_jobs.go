@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/verify"
@@ -17,6 +18,10 @@ const (
 	actionStop     gate.Action = "stop"     // a rival has won
 	actionRetry    gate.Action = "retry"    // it is gone or silent
 	actionCarryOn  gate.Action = "carry on" // it is stalled on an error
+
+	actionFeedback     gate.Action = "feedback"      // CI has failed, or people have commented
+	actionResolveBase  gate.Action = "resolve base"  // its pull request conflicts
+	actionResolveTaken gate.Action = "resolve taken" // someone else's commit on its branch conflicts
 )
 
 // A job is one step that a run takes for a worker.
@@ -33,6 +38,13 @@ type job struct {
 type jobResult struct {
 	job
 	err error
+}
+
+// A failure is a job that ended in an error.
+type failure struct {
+	jobResult
+	// retryAt is set for a fault of the network. Other jobs are not tried again until their retry key changes.
+	retryAt time.Time
 }
 
 // takesSlot reports whether the job sets an agent to work.
@@ -84,6 +96,12 @@ func (r *run) do(ctx context.Context, j job) error {
 		return r.retry(ctx, w)
 	case actionCarryOn:
 		return r.carryOn(ctx, w)
+	case actionFeedback:
+		return r.sendFeedback(ctx, w)
+	case actionResolveBase:
+		return r.resolveBase(ctx, w)
+	case actionResolveTaken:
+		return r.resolveTaken(ctx, w)
 	case actionStop:
 		_, err := r.Stop(ctx, []*ledger.Worker{w}, true)
 		return err

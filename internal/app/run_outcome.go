@@ -28,13 +28,15 @@ func (s *schedule) whyUnfinished(w *ledger.Worker, now time.Time) error {
 	switch failure := s.failed[w.Number]; {
 	case w.LoadErr != nil:
 		return w.LoadErr
-	case s.lostTo(w) != nil:
+	case s.lostTo(w) != nil, isFromIssue(w) && state == ledger.Stopped && w.LimitStop() == nil:
 		return nil
 	case failure.retryKey == s.retryKey(w):
 		return failure.err
 	case s.options.Land && w.UndoneLanding != nil:
 		return apperr.Errorf("the landing of worker %q was undone, and a run does not land it again", w.Name).
 			WithKind(apperr.NeedsPerson).WithHint(`"wavedeck land %s" does`, w.Name)
+	case s.options.PR && w.Accepted():
+		return whyPullNeedsPerson(w)
 	case w.Accepted() || hasApproved || reviews.IsForOldRound(w, s.get(w.Spec.Subject)):
 		return nil
 	case state == ledger.Waiting:
@@ -80,8 +82,8 @@ func (s *schedule) cutShortErrors(now time.Time, cause string) error {
 	var cutShort []*ledger.Worker
 	for _, w := range s.workers {
 		atWork, _ := s.atWork(w, now)
-		hasNextStep := s.jobFor(w, now).action != "" && (!w.Accepted() || s.delivery.isDue(w))
-		if _, dueAt := s.recoveryFor(w, now); !dueAt.IsZero() {
+		hasNextStep := s.jobFor(w, now).action != "" && (!w.Accepted() || s.isDue(w))
+		if _, dueAt := s.recoveryFor(w, now); !dueAt.IsZero() || (s.followsPull(w) && awaitsCI(w.PullRequest(), s.options.Poll)) {
 			hasNextStep = true
 		}
 		if hasNextStep || (atWork && !w.Accepted()) {

@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
+	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
 // turnGrace is how long a worker that has reported keeps its slot, while its turn or its process runs on.
@@ -32,7 +34,7 @@ type schedule struct {
 	confirmed map[int]bool // a person has agreed to start it
 	verified  map[int]bool // in this run
 	running   map[int]job
-	failed    map[int]jobResult // not tried again until the retry key changes
+	failed    map[int]failure
 	// noShortcut has the retry key under which a shortcut failed. See job.isShortcut.
 	noShortcut map[int]string
 
@@ -42,7 +44,7 @@ type schedule struct {
 func newSchedule(o RunOptions, d delivery) *schedule {
 	return &schedule{
 		options: o, delivery: d, isInRun: map[int]bool{}, confirmed: map[int]bool{}, verified: map[int]bool{},
-		running: map[int]job{}, failed: map[int]jobResult{}, noShortcut: map[int]string{},
+		running: map[int]job{}, failed: map[int]failure{}, noShortcut: map[int]string{},
 		restarts: map[int]int{}, tokens: map[int]tokenCount{},
 	}
 }
@@ -80,7 +82,7 @@ func (s *schedule) setWorkers(workers []*ledger.Worker, l *ledger.Ledger) {
 func (s *schedule) lostTo(w *ledger.Worker) *ledger.Worker {
 	w = cmp.Or(s.get(w.Spec.Subject), w)
 	winner := s.winners[w.Spec.Group]
-	if winner == nil || winner.Number == w.Number || s.delivery.isDue(winner) {
+	if winner == nil || winner.Number == w.Number || s.isDue(winner) {
 		return nil
 	}
 	return winner
@@ -141,6 +143,13 @@ func (s *schedule) next(now time.Time) pass {
 			freeSlots--
 			hasSlot[w.Number] = true
 		}
+		if retryAt := s.failed[w.Number].retryAt; retryAt.After(now) {
+			next.wakeAt(retryAt)
+			next.keepWaiting = true
+		}
+		if s.followsPull(w) && awaitsCI(w.PullRequest(), s.options.Poll) {
+			next.keepWaiting = true
+		}
 		retriesByItself := s.options.Unattended && isStalledOnError(w) && w.Launch.Retrying
 		if atWork || w.Checking || isHeld(w) || !recoveryAt.IsZero() || retriesByItself {
 			next.keepWaiting = true
@@ -179,7 +188,7 @@ func (s *schedule) next(now time.Time) pass {
 
 // isFinished reports whether the run has nothing more to do for the worker, as it now is.
 func (s *schedule) isFinished(w *ledger.Worker) bool {
-	return w.Accepted() && w.Spec.Subject == 0 && !w.Live && !w.Checking && !s.delivery.isDue(w)
+	return w.Accepted() && w.Spec.Subject == 0 && !w.Live && !w.Checking && !s.isDue(w) && !s.followsPull(w)
 }
 
 // keepsSlot reports whether a worker keeps its slot while the job is due or running. A rework then need not wait for
@@ -208,8 +217,19 @@ func (s *schedule) finish(result jobResult) {
 	case result.err != nil && result.isShortcut:
 		s.noShortcut[number] = result.retryKey
 	case result.err != nil:
-		s.failed[number] = result
+		s.failed[number] = failure{result, s.retryTime(result.err)}
 	}
+}
+
+// isPatient reports whether the run waits for the network to come back.
+func (s *schedule) isPatient() bool { return s.options.Unattended || s.options.Watch }
+
+// retryTime returns when to repeat a job that GitHub or the remote did not answer, or zero.
+func (s *schedule) retryTime(err error) time.Time {
+	if !s.options.PR || !s.isPatient() || apperr.KindOf(err) != apperr.Retry {
+		return time.Time{}
+	}
+	return time.Now().Add(max(s.options.Poll, github.RetryAfter(err)))
 }
 
 func (s *schedule) evaluate(w *ledger.Worker, now time.Time) gate.Event {
@@ -240,7 +260,9 @@ func (s *schedule) atWork(w *ledger.Worker, now time.Time) (atWork bool, until t
 // jobFor returns the job that is due for a worker. Its action is empty if there is none.
 func (s *schedule) jobFor(w *ledger.Worker, now time.Time) job {
 	if failure, hasFailed := s.failed[w.Number]; hasFailed && failure.retryKey == s.retryKey(w) {
-		return job{}
+		if failure.retryAt.IsZero() || now.Before(failure.retryAt) {
+			return job{}
+		}
 	}
 	j := job{action: s.actionFor(w, now), worker: w, review: s.reviewOf[w.Number]}
 	if j.action == gate.Verify && s.maySkipVerify(w, now) {
@@ -257,8 +279,11 @@ func (s *schedule) actionFor(w *ledger.Worker, now time.Time) gate.Action {
 		}
 		return actionStop
 	}
+	if feedback := s.feedbackFor(w); feedback != "" {
+		return feedback
+	}
 	if w.Accepted() && w.Spec.Subject == 0 {
-		if s.delivery.isDue(w) {
+		if s.isDue(w) {
 			return actionDeliver
 		}
 		return endAgentIfIdle(w)
@@ -287,7 +312,7 @@ func (s *schedule) actionFor(w *ledger.Worker, now time.Time) gate.Action {
 		return ""
 	case step.Action == gate.Accept || step.Action == gate.Land || step.Action == gate.AddReview:
 		// For AddReview this fails, and the error says how to add the review.
-		if s.delivery.isDue(w) {
+		if s.isDue(w) {
 			return actionDeliver
 		}
 		return gate.Accept
@@ -309,7 +334,7 @@ func (s *schedule) mayStart(w *ledger.Worker) bool {
 		if isRunning && j.action != actionEndAgent {
 			return false
 		}
-		if before := s.get(number); s.isInRun[number] && s.delivery.isDue(before) && s.failed[number].err == nil {
+		if before := s.get(number); s.isInRun[number] && s.isDue(before) && s.failed[number].err == nil {
 			return false
 		}
 	}
@@ -328,6 +353,9 @@ func (s *schedule) isPastBreak(w *ledger.Worker) bool {
 // retryKey holds all that a worker's next job depends on.
 func (s *schedule) retryKey(w *ledger.Worker) string {
 	key := fmt.Sprint(w.RoundNumber(), w.FinalID())
+	if p := w.PullRequest(); p != nil {
+		key += fmt.Sprint(p.State, p.Head, p.Checks, len(p.Comments), w.Remote.Taken)
+	}
 	if review := s.reviewOf[w.Number]; review != nil {
 		key += fmt.Sprint(review.RoundNumber(), review.FinalID())
 	}

@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
 // A source gives a run its workers. The run asks each source when it begins, and with --watch again and again.
@@ -17,14 +19,35 @@ type source struct {
 	take func(context.Context, *App) ([]*ledger.Worker, error)
 	// interval is the time between two calls of take.
 	interval time.Duration
+	// isAlwaysWatched makes the run call take again even without --watch.
+	isAlwaysWatched bool
 }
 
 // sourcesOf returns the sources that the options name.
-func sourcesOf(o RunOptions) []source {
+func sourcesOf(o RunOptions) (sources []source) {
 	if len(o.Paths) > 0 {
-		return []source{briefFiles(o)}
+		sources = append(sources, briefFiles(o))
 	}
-	return []source{openWorkers(o)}
+	if o.Label != "" {
+		sources = append(sources, labelledIssues(o))
+	}
+	if len(sources) == 0 {
+		sources = append(sources, openWorkers(o))
+	}
+	return sources
+}
+
+// take asks a source for workers. Under --pr it has those that are still to start follow the base's upstream, so that
+// they start from what their pull request will be against.
+func (r *run) take(ctx context.Context, a *App, s source) ([]*ledger.Worker, error) {
+	workers, err := s.take(ctx, a)
+	unstarted := slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool {
+		return w.State() != ledger.Waiting || w.Remote != nil || w.Spec.Subject != 0
+	})
+	if r.options.PR && len(unstarted) > 0 {
+		err = apperr.Join([]error{err, land.FollowUpstream(ctx, a.Repo, r.options.hub, unstarted...)})
+	}
+	return workers, err
 }
 
 // dispatchOptions returns the options under which a source dispatches its briefs.
@@ -45,7 +68,7 @@ func openWorkers(o RunOptions) source {
 			if reviewed := get(w.Spec.Subject); reviewed != nil {
 				w = reviewed // a review, even a closed one, goes with the worker that it reviews
 			}
-			hasStepsLeft := !w.Spec.Interactive && (!w.Closed() || delivery.isDue(w))
+			hasStepsLeft := !w.Spec.Interactive && (!w.Closed() || delivery.isDue(w) || (o.PR && land.HasPullToFollow(w)))
 			return w.LoadErr != nil || !w.ChildOf(a.Caller) || !hasStepsLeft
 		})
 		if len(workers) == 0 && !o.Watch {
@@ -58,7 +81,7 @@ func openWorkers(o RunOptions) source {
 // takeUp asks each source for the run's first workers.
 func (r *run) takeUp(ctx context.Context, sources []source) error {
 	for _, s := range sources {
-		workers, err := s.take(ctx, r.App)
+		workers, err := r.take(ctx, r.App, s)
 		r.add(workers)
 		if err != nil {
 			return err
@@ -69,17 +92,18 @@ func (r *run) takeUp(ctx context.Context, sources []source) error {
 
 // watchSource asks a source for more workers until the run ends. It warns of an error once, however long that lasts.
 func (r *run) watchSource(ctx context.Context, s source) {
-	unasked, lastWarning := r.With(r.Notify, nil), ""
+	unasked, lastWarning, wait := r.With(r.Notify, nil), "", s.interval
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(s.interval):
+		case <-time.After(wait):
 		}
-		workers, err := s.take(ctx, unasked)
+		workers, err := r.take(ctx, unasked, s)
 		if len(workers) > 0 {
 			r.post(ctx, news{workers: workers})
 		}
+		wait = max(s.interval, github.RetryAfter(err))
 		warning := ""
 		if err != nil && ctx.Err() == nil {
 			warning = apperr.Text(err)

@@ -35,6 +35,8 @@ func Command(step gate.Step) string {
 		return "verify " + name + " --check COMMAND"
 	case gate.Accept, gate.Land:
 		return finishCommand(step)
+	case gate.Sync:
+		return "sync"
 	case gate.Prune:
 		if step.Worker.Pruned() {
 			return "ls"
@@ -66,6 +68,11 @@ func Command(step gate.Step) string {
 func finishCommand(step gate.Step) string {
 	w, verdict := step.Worker, step.Worker.Verdict()
 	words := []string{string(step.Action), w.Name}
+	if step.Action == gate.Land && (w.PullRequest() != nil || w.IsPushed()) {
+		words = append(words, "--pr")
+	} else if step.Action == gate.Land && w.Remote != nil {
+		words = append(words, "--push")
+	}
 	if verdict == nil {
 		return shellquote.Join(words...)
 	}

@@ -78,7 +78,7 @@ func needsYou(w *ledger.Worker, get gate.Lookup) (why, next string) {
 	}
 	switch step.Action {
 	case gate.Wait, gate.AwaitVerdict, gate.Follow, gate.Verify, gate.Rework, gate.Relaunch, gate.RerunReview,
-		gate.SendFindings, gate.Accept, gate.Prune:
+		gate.SendFindings, gate.Accept, gate.Prune, gate.Sync:
 		return "", ""
 	case gate.Start:
 		if !w.Spec.NeedsHuman() {

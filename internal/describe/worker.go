@@ -43,6 +43,8 @@ func Summary(w *ledger.Worker, get gate.Lookup) Line {
 		return Line{"", "ended: " + text.Escape(w.Launch.Exit.Reason)}
 	case w.UndoneLanding != nil && state == ledger.Accepted:
 		return Line{"is", "no longer on " + text.Escape(w.UndoneLanding.Branch) + ": its landing was undone"}
+	case isOnRemote(w):
+		return onRemote(w)
 	case w.HeldByPerson() && !w.Closed():
 		return Line{"has", "a person at its pane"}
 	case isQueuedBehindPerson:
@@ -66,6 +68,9 @@ func Summary(w *ledger.Worker, get gate.Lookup) Line {
 // Detail is Summary for a table, in which the worker's name is in another column.
 func Detail(w *ledger.Worker, get gate.Lookup) string {
 	line := Summary(w, get)
+	if w.HasPull(ledger.PullOpen) {
+		return pullDetail(w, line)
+	}
 	switch line.Verb {
 	case TitleVerb:
 		return text.Escape(text.Clip(w.Spec.Title, maxTitle))

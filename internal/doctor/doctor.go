@@ -35,6 +35,7 @@ type Finding struct {
 func Examine(ctx context.Context, dir string) ([]Finding, error) {
 	var f findings
 	f.checkGit(ctx)
+	f.checkGh(ctx)
 	repo := f.checkRepo(ctx, dir)
 	checkout := ""
 	if repo != nil {

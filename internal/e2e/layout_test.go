@@ -38,6 +38,7 @@ var layers = []string{
 	"briefs/plan",
 	"briefs/scaffold",
 	"briefs",
+	"worktree/github",
 	"worktree",
 	"panes/pane",
 	"internal/settings",

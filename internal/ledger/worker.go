@@ -25,6 +25,7 @@ type Worker struct {
 	Reports   []Report // of the round that owns the reports folder, oldest first
 	Malformed []Malformed
 	SeenAt    time.Time
+	Remote    *Remote // nil unless its work goes to a remote
 
 	// UndoneLanding is set by changes.ObserveLandings: the landing of this round, which the base no longer has.
 	UndoneLanding *Landing
@@ -52,6 +53,12 @@ func (d WorkerDir) load() (*Worker, []byte) {
 			return w, nil
 		}
 		w.Reports, w.Malformed = d.scanReports(w.lastOpened(), w.Spec.Output)
+		if w.Remote, err = d.readRemote(); err != nil {
+			w.Record, w.Remote, w.Live = Record{}, nil, w.hosted
+			w.LoadErr = apperr.Errorf("worker %q has a damaged file, %s: %w", d.Name, d.remotePath(), err).
+				WithHint("remove that file; the next push then goes to a new branch")
+			return w, nil
+		}
 
 		now, err := os.Stat(d.recordPath())
 		rewritten := err == nil && !sameVersion(version, now) // a new round may own some of those reports

@@ -28,7 +28,7 @@ func findName[T ~string](what, word string, names ...T) (T, error) {
 
 var topKeys = []string{
 	"defaults", "agents", "weights", "roles", "setup", "context", "critical", "strict", "detach-key", "on-event",
-	"hooks", "teardown", "branch-prefix",
+	"hooks", "teardown", "branch-prefix", "reviewers",
 }
 
 func topKey(word string) (string, error) { return findName("key", word, topKeys...) }
@@ -112,6 +112,8 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 		s.Strict, err = e.boolean()
 	case "hooks":
 		s.Hooks, err = e.boolean()
+	case "reviewers":
+		s.Reviewers = e.values
 	case "detach-key":
 		s.DetachKey, err = e.oneValue()
 	case "on-event":

@@ -30,6 +30,7 @@ type Settings struct {
 	Critical  []string                 // globs of files that may change only with a person's approval
 	Strict    bool
 	Hooks     bool     // run the repository's commit hooks
+	Reviewers []string // GitHub logins whose comments count although they cannot write to the repository
 	DetachKey string   // as written, such as `ctrl+]`; empty for the default
 	OnEvent   string   // a shell command
 	Files     []string // the files that were read

@@ -261,7 +261,7 @@ func TestStatus(t *testing.T) {
 			Reading{State: Busy}},
 		{status(screen.Blocked, "approve  Bash:\tls"), nil, Reading{State: Dialog, Detail: "approve Bash: ls"}},
 		{status(screen.Error, "overloaded"), fixed(prompt), Reading{State: Error, Detail: "overloaded"}},
-		{status("", ""), nil, Reading{}},
+		{status("", ""), fixed(prompt), Reading{}},
 	} {
 		if got := claude().Classify(c.sig, c.text); got != c.want {
 			t.Errorf("%+v is %+v, want %+v", c.sig.Status, got, c.want)

@@ -1,0 +1,80 @@
+package land
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/worktree"
+	"github.com/wavedeck/wavedeck/worktree/github"
+)
+
+// wavedeck rewrites only the part of a pull request's description that is between these marks.
+const (
+	sectionStart = "<!-- wavedeck -->"
+	sectionEnd   = "<!-- /wavedeck -->"
+)
+
+// These limits, in characters, keep a description under GitHub's 65,536.
+const (
+	maxPart     = 10_000
+	maxTemplate = 30_000
+)
+
+// describeWork returns wavedeck's section of a description.
+func describeWork(w *ledger.Worker, v *ledger.Verdict) string {
+	parts := []string{text.Clip(text.EscapeLines(w.Goal()), maxPart)}
+	if _, number, isIssue := github.ParseIssueURL(w.Spec.Source); isIssue {
+		parts = []string{codeBlock(w.Spec.Title), fmt.Sprintf("Closes #%d", number)}
+	}
+	if final := w.Final(); final != nil && strings.TrimSpace(final.Note) != "" {
+		parts = append(parts, "The worker's report:", codeBlock(final.Note))
+	}
+	checks := w.Spec.Check
+	if len(v.Check) > 0 {
+		checks = v.Check
+	}
+	switch {
+	case v.Result != ledger.Pass:
+		parts = append(parts, "**This work was accepted unchecked.** Its verdict was inconclusive.")
+	case len(checks) > 0:
+		parts = append(parts, "wavedeck ran these checks on the tree that it pushed, and they passed:",
+			codeBlock(strings.Join(checks, "\n")))
+	}
+	section := strings.NewReplacer(sectionStart, "", sectionEnd, "").Replace(strings.Join(parts, "\n\n"))
+	return sectionStart + "\n" + section + "\n" + sectionEnd
+}
+
+// codeBlock keeps GitHub from acting on a mention or a "Fixes #1" in a text.
+func codeBlock(s string) string {
+	return "    " + strings.ReplaceAll(text.Clip(text.EscapeLines(strings.TrimSpace(s)), maxPart), "\n", "\n    ")
+}
+
+// withSection replaces wavedeck's section of a description, or adds it.
+func withSection(body, section string) string {
+	before, rest, _ := strings.Cut(body, sectionStart)
+	if _, after, found := strings.Cut(rest, sectionEnd); found {
+		return before + section + after
+	}
+	return strings.TrimSpace(body + "\n\n" + section)
+}
+
+// withTemplate adds the pull request template that a tree has, if any, below the section.
+func withTemplate(ctx context.Context, repo *worktree.Repo, tree, section string) (string, error) {
+	files, err := repo.Files(ctx, tree)
+	if err != nil {
+		return "", err
+	}
+	for _, folder := range []string{".github/", "", "docs/"} {
+		for _, file := range files {
+			ending, found := strings.CutPrefix(strings.ToLower(file), folder+"pull_request_template")
+			if found && (ending == ".md" || ending == ".txt" || ending == "") {
+				template, err := repo.Read(ctx, tree, file)
+				return section + "\n\n" + text.Clip(strings.TrimPrefix(template, "\ufeff"), maxTemplate), err
+			}
+		}
+	}
+	return section, nil
+}

@@ -1,0 +1,43 @@
+package describe
+
+import (
+	"fmt"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+)
+
+// Pull says in a few words how a pull request stands.
+func Pull(p *ledger.PullRequest) string {
+	switch {
+	case p.State == ledger.PullMerged:
+		return fmt.Sprintf("#%d merged", p.Number)
+	case p.State == ledger.PullClosed:
+		return fmt.Sprintf("#%d closed unmerged; needs a person", p.Number)
+	case p.Conflicts:
+		return fmt.Sprintf("#%d open, in conflict", p.Number)
+	}
+	return fmt.Sprintf("#%d open, checks: %s", p.Number, p.Checks)
+}
+
+// isOnRemote reports whether the one thing to know about a worker is its pull request or its pushed branch.
+func isOnRemote(w *ledger.Worker) bool {
+	isMerged := w.HasPull(ledger.PullMerged) && w.State() == ledger.Landed
+	return isMerged || w.IsPushed() || w.PullWasClosed()
+}
+
+func onRemote(w *ledger.Worker) Line {
+	if w.PullRequest() == nil || w.IsPushed() && w.HasPull(ledger.PullMerged) {
+		return Line{"is", "pushed to " + text.Escape(w.Remote.PushRemote+"/"+w.Remote.Branch)}
+	}
+	return Line{"has pull request", Pull(w.PullRequest())}
+}
+
+// pullDetail adds to a worker's detail how old the facts about its open pull request are.
+func pullDetail(w *ledger.Worker, line Line) string {
+	p := w.PullRequest()
+	if isOnRemote(w) {
+		return fmt.Sprintf("%s (seen %s ago)", line.Text, Age(p.SeenAt))
+	}
+	return fmt.Sprintf("#%d: %s", p.Number, text.Clip(line.String(), 2*maxTitle))
+}

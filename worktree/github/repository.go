@@ -1,0 +1,73 @@
+package github
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A Repository names a repository on GitHub or on a GitHub Enterprise server.
+type Repository struct{ Host, Owner, Name string }
+
+// FullName is OWNER/NAME.
+func (r Repository) FullName() string { return r.Owner + "/" + r.Name }
+
+// SameName compares the owners and the names. The hosts may differ, because ssh lets a remote use an alias.
+func (r Repository) SameName(other Repository) bool {
+	return strings.EqualFold(r.FullName(), other.FullName())
+}
+
+var remotePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:\w+://(?:[^@/]+@)?([^/]+)/|(?:[^@/]+@)?([^:/]+):/?)([\w.-]+)/([\w.-]+?)(?:\.git)?/?$`)
+})
+
+// ParseRemote reads a repository's web address, or the URL of a git remote.
+func ParseRemote(address string) (Repository, bool) {
+	match := remotePattern().FindStringSubmatch(address)
+	if match == nil {
+		return Repository{}, false
+	}
+	return Repository{Host: match[1] + match[2], Owner: match[3], Name: match[4]}, true
+}
+
+// Ping checks that the login works and can see the repository.
+func (c *Client) Ping(ctx context.Context) error {
+	_, err := c.request(ctx, http.MethodGet, "", nil)
+	return err
+}
+
+// A User is the author of an issue or a comment. The login is empty if the account was deleted.
+type User struct {
+	Login string `json:"login"`
+}
+
+// permissionLife is how long an answer of CanWrite is reused.
+const permissionLife = 10 * time.Minute
+
+type permission struct {
+	canWrite bool
+	at       time.Time
+}
+
+// CanWrite reports whether a user may push to the repository. GitHub tells that only to a caller who may push too. For
+// any other caller, only the repository's owner counts.
+func (c *Client) CanWrite(ctx context.Context, login string) (bool, error) {
+	if login == "" || strings.EqualFold(login, c.Owner) {
+		return login != "", nil
+	}
+	stored, _ := c.writers.Load(login)
+	if known, ok := stored.(permission); ok && time.Since(known.at) < permissionLife {
+		return known.canWrite, nil
+	}
+	doc, err := get[struct{ Permission string }](ctx, c, "/collaborators/"+url.PathEscape(login)+"/permission")
+	if err != nil && !hasStatus(err, http.StatusNotFound, http.StatusForbidden) {
+		return false, err
+	}
+	canWrite := doc.Permission == "admin" || doc.Permission == "write"
+	c.writers.Store(login, permission{canWrite, time.Now()})
+	return canWrite, nil
+}

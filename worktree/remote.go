@@ -1,0 +1,195 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/text"
+)
+
+const (
+	remotes        = "refs/remotes/"
+	networkTimeout = 10 * time.Minute
+)
+
+// An Upstream is the branch on a remote that a base follows.
+type Upstream struct {
+	Remote, Branch string
+	// PushRemote is where new branches go. It differs from Remote for someone who works in a fork.
+	PushRemote string
+}
+
+// UpstreamOf finds the upstream of a local branch, or reads a base such as "origin/main".
+func (r *Repo) UpstreamOf(ctx context.Context, base string, isLocal bool) (u Upstream, err error) {
+	names, err := r.Remotes(ctx)
+	if err != nil {
+		return u, err
+	}
+	if isLocal {
+		u.Remote = r.configValue(ctx, "branch."+base+".remote")
+		u.Branch = strings.TrimPrefix(r.configValue(ctx, "branch."+base+".merge"), heads)
+		u.PushRemote = r.configValue(ctx, "branch."+base+".pushRemote")
+		if !slices.Contains(names, u.Remote) || u.Branch == "" {
+			u.Remote, u.Branch = "origin", base
+		}
+	} else {
+		for _, name := range names { // they are sorted, so "a/b" wins over "a"
+			if branch, found := strings.CutPrefix(base, name+"/"); found {
+				u.Remote, u.Branch = name, branch
+			}
+		}
+	}
+	if !slices.Contains(names, u.Remote) {
+		return u, apperr.Errorf("the base %q has no upstream branch", base).
+			WithHint(`"git push --set-upstream REMOTE BRANCH" gives a branch one`)
+	}
+	u.PushRemote = cmp.Or(u.PushRemote, r.configValue(ctx, "remote.pushDefault"))
+	if u.PushRemote == "" && u.Remote == "upstream" && slices.Contains(names, "origin") {
+		u.PushRemote = "origin" // the usual names in the clone of a fork
+	}
+	u.PushRemote = cmp.Or(u.PushRemote, u.Remote)
+	return u, nil
+}
+
+// Remotes lists the names of the remotes.
+func (r *Repo) Remotes(ctx context.Context) ([]string, error) {
+	out, err := r.git().run(ctx, "remote")
+	return strings.Fields(out), err
+}
+
+// RemoteURLs returns a remote's URLs as the user wrote them, before any insteadOf rule.
+func (r *Repo) RemoteURLs(ctx context.Context, remote string) (fetch, push string) {
+	fetch = r.configValue(ctx, "remote."+remote+".url")
+	return fetch, cmp.Or(r.configValue(ctx, "remote."+remote+".pushurl"), fetch)
+}
+
+func (r *Repo) configValue(ctx context.Context, key string) string {
+	value, _ := r.git().line(ctx, "config", key) // it fails if the key is not set
+	return value
+}
+
+type noPromptsKey struct{}
+
+// WithoutPrompts returns a context under which ssh fails, instead of asking for a passphrase on the terminal.
+func WithoutPrompts(ctx context.Context) context.Context {
+	return context.WithValue(ctx, noPromptsKey{}, true)
+}
+
+// overNetwork runs a command that talks to a remote, and explains a failure.
+func (g git) overNetwork(ctx context.Context, remote string, args ...string) (string, error) {
+	if ctx.Value(noPromptsKey{}) != nil {
+		g = g.with("SSH_ASKPASS_REQUIRE=force", "SSH_ASKPASS=false")
+	}
+	limited, cancel := context.WithTimeout(ctx, networkTimeout)
+	defer cancel()
+	out, err := g.run(limited, args...)
+	if err == nil || ctx.Err() != nil || apperr.KindOf(err) == apperr.Machine {
+		return out, err
+	}
+	why := text.Escape(err.Error()) // the remote wrote some of it
+	says := func(phrase string) bool { return strings.Contains(why, phrase) }
+	switch {
+	case says("couldn't find remote ref"):
+		return out, apperr.Errorf("%s lacks that branch: %s", remote, why).WithHint("push it there first")
+	case says("Permission denied"), says("Permission to"), says("Authentication failed"), says("could not read Username"),
+		says("error: 403"):
+		return out, apperr.Errorf("%s refuses your login: %s", remote, why).WithKind(apperr.Machine).
+			WithHint(`make "git push %s" work without a prompt; to push to a fork, set git's remote.pushDefault`, remote)
+	case args[0] == "push" && exited(err, 1):
+		return out, apperr.Errorf("the push to %s was refused: %s", remote, why).WithKind(apperr.NeedsPerson).
+			WithHint("nothing is lost; run this again once the cause is fixed")
+	}
+	return out, apperr.Errorf("%s cannot be reached: %s", remote, why).WithKind(apperr.Retry).
+		WithHint("nothing is lost; try again when it answers")
+}
+
+func (r *Repo) fetch(ctx context.Context, remote, from, refspec string) error {
+	_, err := r.git().synced().overNetwork(ctx, remote,
+		"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--", from, refspec)
+	return err
+}
+
+// Fetch brings the remote-tracking branch REMOTE/BRANCH up to date.
+func (r *Repo) Fetch(ctx context.Context, remote, branch string) error {
+	return r.fetch(ctx, remote, remote, "+"+heads+branch+":"+remotes+remote+"/"+branch)
+}
+
+// FetchPushed returns the commit that a branch is at where pushes to the remote go, or "" if there is no such branch.
+// It fetches that commit, and changes no ref.
+func (r *Repo) FetchPushed(ctx context.Context, remote, branch string) (string, error) {
+	_, url := r.RemoteURLs(ctx, remote)
+	url = cmp.Or(url, remote) // git's settings for pushing may give a URL in place of a name
+	out, err := r.git().overNetwork(ctx, remote, "ls-remote", "--", url, heads+branch)
+	commit, _, found := strings.Cut(out, "\t"+heads+branch+"\n")
+	if err != nil || !found {
+		return "", err
+	}
+	commit = commit[strings.LastIndex(commit, "\n")+1:]
+	if has, err := r.HasCommit(ctx, commit); err != nil || has {
+		return commit, err
+	}
+	return commit, r.fetch(ctx, remote, url, heads+branch)
+}
+
+// Push moves a remote's branch forward to commit, and never forces it. The error is ErrMoved if the branch has a
+// commit that this one lacks. If hooks is not nil, the pre-push hook runs.
+func (r *Repo) Push(ctx context.Context, remote, branch, commit string, hooks *Hooks) error {
+	g, verify := r.git(), "--no-verify"
+	if hooks != nil {
+		g.config, verify = []string{"core.hooksPath=" + hooks.dir}, "--verify"
+	}
+	out, err := g.overNetwork(ctx, remote,
+		"push", "--porcelain", verify, "--no-follow-tags", "--recurse-submodules=no", "--", remote, commit+":"+heads+branch)
+	if err != nil && strings.Contains(out, "\t[rejected]") {
+		return ErrMoved
+	}
+	if _, reason, found := strings.Cut(out, "\t[remote rejected] "); found && err != nil {
+		reason, _, _ = strings.Cut(reason, "\n")
+		return apperr.Errorf("%w %s", err, text.Escape(reason))
+	}
+	return err
+}
+
+// MergeBase returns the newest commit that two commits share, or "" if there is none.
+func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
+	return r.mergeBase(ctx, a, b)
+}
+
+// TakeIn puts the worktree at path, whose snapshot is now, on the files of the commit theirs. What the worktree has
+// changed since the commit since stays. It commits the result there, as a merge of base: the commit of the base that
+// theirs is built on. Files that conflict are left with markers, and are returned.
+func (r *Repo) TakeIn(ctx context.Context, path string, now Snapshot, since, theirs, base string) (conflicts []string, err error) {
+	tree, err := r.Merge(ctx, theirs, since, now.Tree)
+	if conflict, ok := errors.AsType[*Conflict](err); ok {
+		tree, conflicts = conflict.Tree, conflict.Paths
+	} else if err != nil {
+		return nil, err
+	}
+	if has, err := r.Contains(ctx, now.Head, base); err != nil {
+		return nil, err
+	} else if has {
+		base = ""
+	}
+	const subject = "Take in the commits that others pushed"
+	commit, err := r.Commit(ctx, tree, subject, now.Head, base)
+	if err != nil {
+		return nil, err
+	}
+	g := r.in(path, r.adminDir(path)).synced()
+	for _, args := range [][]string{
+		{"read-tree", "--reset", now.Tree},
+		{"update-index", "-q", "--refresh"},
+		{"read-tree", "-m", "-u", now.Tree, tree}, // it refuses a file that was edited since the snapshot
+		{"update-ref", "-m", "commit: " + subject, "HEAD", commit, now.Head},
+	} {
+		if _, err := g.run(ctx, args...); err != nil {
+			return nil, err
+		}
+	}
+	return conflicts, nil
+}
