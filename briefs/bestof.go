@@ -66,6 +66,12 @@ func (p *preflight) reserveRivals(e *entry) {
 		e.rivals = append(e.rivals, rival)
 		p.groups[e.Name] = append(p.groups[e.Name], rival.Name)
 	}
+	startsSome := slices.ContainsFunc(e.rivals, func(rival *entry) bool { return !rival.Adopted })
+	for _, rival := range e.rivals {
+		if w := p.existing[rival.Name]; startsSome && rival.Adopted && w.Stopped {
+			p.refuse(e.at("name"), "%q is left from an earlier try at this brief; remove it with prune --discard --apply", w.Name)
+		}
+	}
 }
 
 // withRivals returns the wave with each best-of brief replaced by its workers.

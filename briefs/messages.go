@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // How much of another program's text a message carries.
@@ -113,7 +114,7 @@ func Merged(base string, conflicts, others []string, following, bin string) stri
 		p.add(quoted("The files that conflict", lastBytes(strings.Join(conflicts, "\n"), maxStepOutput)),
 			"In each, the lines after <<<<<<< are the base's, and those after ======= are yours. "+
 				"Edit the file so that it does what both sides meant, and remove the markers. "+
-				"A listed file with no markers is binary, or one side has deleted or renamed it. Then run your checks again.")
+				"If "+worktree.ConflictsFile+" is listed, it explains the files that have no markers. Then run your checks again.")
 	}
 	for _, message := range others {
 		p.add(quoted("What the other work was for", text.Clip(message, maxCommitMessage)))

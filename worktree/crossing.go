@@ -13,6 +13,8 @@ type Crossing struct {
 	// Gained means that HEAD gained the commits, so the work must not undo them. Otherwise HEAD or the base has
 	// dropped them, so the work must not bring them in.
 	Gained bool
+	// Merged means that wavedeck merged the commits, with their files. Resolving a conflict may undo a part of them.
+	Merged bool
 }
 
 // Crossings lists the runs of other people's commits that the worktree's files may disagree with its HEAD about.
@@ -33,6 +35,16 @@ func (h *History) Crossings(ctx context.Context, start, tip string) ([]Crossing,
 		if move.commit == before {
 			continue
 		}
+		if move.baseMerge && len(move.parents) == 2 {
+			merged, err := h.repo.crossingsTo(ctx, move.parents[1], h.builtOn(before), true)
+			if err != nil {
+				return nil, err
+			}
+			for _, crossing := range merged {
+				crossing.Merged = true
+				crossings = append(crossings, crossing)
+			}
+		}
 		moved = moved || move.action != committed || move.oursMerge
 		if move.action != reset && !move.oursMerge {
 			continue
@@ -50,7 +62,7 @@ func (h *History) Crossings(ctx context.Context, start, tip string) ([]Crossing,
 		}
 	}
 	if !moved {
-		return nil, nil
+		return crossings, nil
 	}
 	for _, commit := range h.foreignCommits(start) {
 		if err := add(commit, []string{tip}, false); err != nil {

@@ -3,8 +3,11 @@ package worktree
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // mergeAction is how MergeInto is named in reflogs.
@@ -19,6 +22,11 @@ func (r *Repo) MergeInto(ctx context.Context, path string, s Snapshot, from, ont
 		tree, conflicts = conflict.Tree, conflict.Paths
 	} else if err != nil {
 		return nil, err
+	}
+	if len(conflicts) > 0 {
+		if tree, conflicts, err = r.markAll(ctx, tree, conflicts, onto, s.Commit); err != nil {
+			return nil, err
+		}
 	}
 	merge, err := r.Commit(ctx, tree, "Merge the base", s.Commit, onto)
 	if err != nil {
@@ -35,6 +43,34 @@ func (r *Repo) MergeInto(ctx context.Context, path string, s Snapshot, from, ont
 	_, err = g.run(ctx, "-c", "merge.autoStash=false",
 		"merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-verify-signatures", merge)
 	return conflicts, err
+}
+
+// ConflictsFile describes the conflicts that git cannot mark, such as those in a binary or a deleted file.
+const ConflictsFile = "UNRESOLVED-CONFLICTS.txt"
+
+// markAll adds ConflictsFile to the result of a merge, if it is needed. That file has conflict markers itself, so the work
+// cannot pass until someone has seen to it. markAll returns the tree, and the conflicts with that file among them.
+func (r *Repo) markAll(ctx context.Context, tree string, conflicts []string, theirs, own string) (string, []string, error) {
+	marked, err := r.AddedMarkers(ctx, theirs, tree)
+	unmarked := slices.DeleteFunc(slices.Clone(conflicts), func(path string) bool { return slices.Contains(marked, path) })
+	if err != nil || len(unmarked) == 0 {
+		return tree, conflicts, err
+	}
+	lines := []string{
+		"<<<<<<< Conflicts with no markers of their own",
+		"Each of these paths is binary, or one side has deleted it, renamed it or put a folder in its place.",
+		"The worktree has git's guess. A name with a ~ in it is git's, and must not stay.",
+		"The other side's version: git show " + theirs + ":PATH",
+		"Your version: git show " + own + ":PATH",
+		"Decide each one, and then delete this file.",
+		"=======",
+	}
+	for _, path := range unmarked {
+		lines = append(lines, text.Escape(path))
+	}
+	content := strings.Join(append(lines, ">>>>>>> End\n"), "\n")
+	tree, err = r.WithFiles(ctx, tree, map[string][]byte{ConflictsFile: []byte(content)})
+	return tree, append(conflicts, ConflictsFile), err
 }
 
 // CommitsTouching lists, newest first, up to limit commits of tip that change any of the paths, and that other lacks.

@@ -25,6 +25,8 @@ type reflogEntry struct {
 	action  action
 	// oursMerge marks a merge that took another commit's history without its files.
 	oursMerge bool
+	// baseMerge marks a merge that MergeInto made.
+	baseMerge bool
 	amend     bool
 	at        time.Time
 }
@@ -66,7 +68,8 @@ func (r *Repo) ReadHistory(ctx context.Context, path, branch string) (*History, 
 		entry := reflogEntry{
 			commit: ids[0], parents: ids[1:], at: time.Unix(unix, 0),
 			action: actionOf(fields[2]), oursMerge: strings.HasSuffix(fields[2], "by the 'ours' strategy."),
-			amend: strings.HasPrefix(fields[2], "commit (amend)"),
+			baseMerge: strings.HasPrefix(fields[2], mergeAction),
+			amend:     strings.HasPrefix(fields[2], "commit (amend)"),
 		}
 		h.note(entry)
 		if strings.HasPrefix(ref, "worktrees/") {

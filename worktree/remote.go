@@ -170,6 +170,11 @@ func (r *Repo) TakeIn(ctx context.Context, path string, now Snapshot, since, the
 	} else if err != nil {
 		return nil, err
 	}
+	if len(conflicts) > 0 {
+		if tree, conflicts, err = r.markAll(ctx, tree, conflicts, theirs, now.Commit); err != nil {
+			return nil, err
+		}
+	}
 	if has, err := r.Contains(ctx, now.Head, base); err != nil {
 		return nil, err
 	} else if has {

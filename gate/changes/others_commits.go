@@ -50,6 +50,9 @@ func (o *Origin) FindMixUp(ctx context.Context, w *ledger.Worker, target *MergeT
 
 func compareWithCrossing(ctx context.Context, target *MergeTarget, work []worktree.Change, crossing worktree.Crossing) (*MixUp, error) {
 	exactly, partly, err := target.repo.Repeats(ctx, work, crossing)
+	if crossing.Merged {
+		partly = nil
+	}
 	paths := append(exactly, partly...)
 	if err != nil || len(paths) == 0 {
 		return nil, err
@@ -57,6 +60,11 @@ func compareWithCrossing(ctx context.Context, target *MergeTarget, work []worktr
 	commit, err := target.repo.Describe(ctx, crossing.To)
 	if err != nil {
 		return nil, err
+	}
+	if crossing.Merged {
+		const format = "it undoes, in %s, what was merged from the base, up to %s\n" +
+			`"git show %.12s:PATH" gives the base's file; put those changes back, unless the task needs them gone`
+		return &MixUp{Detail: fmt.Sprintf(format, text.QuoteList(paths), commit, crossing.To)}, nil
 	}
 	if !crossing.Gained {
 		const format = "it repeats, in %s, changes that the base does not have and that are not its own, up to %s\n" +

@@ -34,8 +34,8 @@ func All(ctx context.Context, workers []*ledger.Worker, o Options) ([]*ledger.Wo
 			continue
 		}
 		_, err := Land(ctx, w.WorkerDir, o)
-		if errors.Is(err, errRivalLanded) && (o.KeepGoing || o.Batch) {
-			o.Notify.Progressf("passing over %s: a rival has landed", w.Name)
+		if errors.Is(err, errRivalTaken) && (o.KeepGoing || o.Batch) {
+			o.Notify.Progressf("passing over %s: a rival was taken", w.Name)
 			continue
 		}
 		if err == nil {

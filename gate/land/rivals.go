@@ -9,7 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
-var errRivalLanded = errors.New("has landed the same brief, or has a pull request for it")
+var errRivalTaken = errors.New("as another worker on the same brief was taken")
 
 // checkNoRivalLanded keeps a best-of brief from landing twice.
 func checkNoRivalLanded(ctx context.Context, w *ledger.Worker) error {
@@ -18,9 +18,16 @@ func checkNoRivalLanded(ctx context.Context, w *ledger.Worker) error {
 		rivals, err = changes.ObserveLandings(ctx, rivals)
 	}
 	for _, rival := range rivals {
+		isChosen := rival.State() == ledger.Accepted && rival.StoppedAt.IsZero() && rival.UndoneLanding == nil &&
+			!rival.Pruned() && !rival.PullWasClosed()
+		if isChosen && !w.Accepted() {
+			return apperr.Errorf("worker %q cannot land, %w: %q is accepted", w.Name, errRivalTaken, rival.Name).
+				WithHint(`to take this one instead, first run "wavedeck stop %s"`, rival.Name)
+		}
 		mayHaveLanded := rival.Landing != nil // its landing was killed
 		if rival.State() == ledger.Landed || mayHaveLanded || rival.HasPull(ledger.PullOpen) {
-			return apperr.Errorf("worker %q cannot land, as %q %w", w.Name, rival.Name, errRivalLanded).
+			return apperr.Errorf("worker %q cannot land, %w: %q has landed, or has a pull request",
+				w.Name, errRivalTaken, rival.Name).
 				WithHint("to take this one instead, first undo that landing, or close that pull request")
 		}
 	}

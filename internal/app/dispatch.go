@@ -202,7 +202,7 @@ func (d *dispatch) createLocked(ctx context.Context, existing []ledger.WorkerDir
 	var workers []*ledger.Worker
 	for _, b := range d.previews {
 		if b.Finished {
-			d.Notify.Progressf("skipping %s: it has landed and been pruned; --again repeats it", b.Name)
+			d.Notify.Progressf("skipping %s: it landed earlier, and has been pruned; --again repeats it", b.Name)
 			continue
 		}
 		if !b.Adopted && b.Name != d.Pane {

@@ -54,7 +54,7 @@ func (a *App) Land(ctx context.Context, workers []*ledger.Worker, o land.Options
 // stopRivals stops the other workers of a best-of group, and keeps their worktrees.
 func (a *App) stopRivals(ctx context.Context, winner *ledger.Worker) error {
 	rivals, err := winner.Rivals()
-	rivals = slices.DeleteFunc(rivals, func(w *ledger.Worker) bool { return w.Closed() && !w.Live })
+	rivals = slices.DeleteFunc(rivals, func(w *ledger.Worker) bool { return !w.ReservesScope() && !w.Live })
 	if err != nil || len(rivals) == 0 {
 		return err
 	}

@@ -83,14 +83,15 @@ func (d *dispatch) waveState(ctx context.Context, list lister) (briefs.RepoState
 		state.Workers[i].Adopt = state.Workers[i].Adopt && d.adopt
 	}
 	if d.adopt && !d.again {
-		state.Workers = append(state.Workers, d.finishedWorkers(ctx, workers)...)
+		state.Workers = append(state.Workers, finishedWorkers(workers)...)
 	}
 	return state, isPartial, err
 }
 
 // finishedWorkers describes the pruned workers whose briefs are done, and whose names no newer worker has. A reader is
-// done once it is accepted, and a rival is done once any of its group is.
-func (d *dispatch) finishedWorkers(ctx context.Context, workers []*ledger.Worker) (finished []briefs.Existing) {
+// done once it is accepted, and a rival is done once any of its group is. A landing that the user undid counts too,
+// since nothing may land it again unasked.
+func finishedWorkers(workers []*ledger.Worker) (finished []briefs.Existing) {
 	newest := map[string]int{}
 	for _, w := range workers {
 		newest[w.Name] = w.Number
@@ -98,9 +99,8 @@ func (d *dispatch) finishedWorkers(ctx context.Context, workers []*ledger.Worker
 	workers = slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool {
 		return !w.Pruned() || newest[w.Name] != w.Number || w.Spec.Subject != 0
 	})
-	workers = d.ObserveLandings(ctx, workers)
 	isDone := func(w *ledger.Worker) bool {
-		return w != nil && (w.State() == ledger.Landed || (w.Accepted() && !w.Spec.Kind.MustChange() && w.UndoneLanding == nil))
+		return w != nil && (w.State() == ledger.Landed || (w.Accepted() && !w.Spec.Kind.MustChange()))
 	}
 	winners := ledger.Winners(workers)
 	for _, w := range workers {

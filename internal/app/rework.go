@@ -15,11 +15,11 @@ import (
 	"github.com/wavedeck/wavedeck/panes"
 )
 
-// rework sends a failing verdict back to the worker.
+// rework sends the steps that decided a verdict back to the worker.
 func (a *App) rework(ctx context.Context, w *ledger.Worker, v *ledger.Verdict) error {
 	var failures []briefs.Failure
 	for _, step := range v.Steps {
-		if step.Result != ledger.Fail {
+		if step.Result != v.Result {
 			continue
 		}
 		failure := briefs.Failure{Step: string(step.Name), Detail: step.Detail}

@@ -161,9 +161,13 @@ func (r *run) loop(ctx context.Context, sources []source) error {
 			})
 		})
 	}
+	tellOfBudget := sync.OnceFunc(func() { r.Notify.Warnf("the token budget is used, so no more agents are set to work") })
 	for ctx.Err() == nil {
 		r.reload(ctx)
 		next := r.next(time.Now())
+		if next.isOverBudget {
+			tellOfBudget()
+		}
 		r.beginJobs(ctx, next.jobs)
 		if !next.keepWaiting && !r.options.Watch {
 			return nil
@@ -249,6 +253,7 @@ func (r *run) sleep(ctx context.Context, alarm time.Time) {
 	watching.Wait()
 	r.add(n.workers)
 	for _, result := range n.ended {
+		r.tellOfFailure(result)
 		r.finish(result)
 		// The job's writes may not have been noticed yet.
 		r.watch.Forget(result.worker.WorkerDir)

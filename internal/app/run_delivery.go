@@ -61,7 +61,10 @@ func (r *run) deliver(ctx context.Context, jobs []job) []jobResult {
 }
 
 // isDue reports whether the run is still to deliver the worker's work, and need not wait for a merge to do so.
-func (s *schedule) isDue(w *ledger.Worker) bool { return s.delivery.isDue(w) && !s.awaitsMerge(w) }
+func (s *schedule) isDue(w *ledger.Worker) bool {
+	winner := s.winners[w.Spec.Group]
+	return s.delivery.isDue(w) && !s.awaitsMerge(w) && (winner == nil || winner.Number == w.Number)
+}
 
 // maySkipVerify reports whether work that is due to be verified can go straight to its delivery, which verifies it.
 // That saves a run of the checks on a base that is about to move.

@@ -34,12 +34,8 @@ func (f *watchedFiles) take(ctx context.Context, a *App) ([]*ledger.Worker, erro
 	mayBeHalfWritten := !maps.Equal(now, f.seen)
 	f.seen = now
 	if isFirst {
-		f.tried, f.taken = now, maps.Clone(now)
-		workers, err := a.Dispatch(ctx, f.options)
-		if errors.Is(err, briefs.ErrNoBriefs) {
-			err = nil // they may come later
-		}
-		return workers, err
+		f.tried = now
+		return f.dispatchFirst(ctx, a, now)
 	}
 	if mayBeHalfWritten || maps.Equal(now, f.tried) {
 		return nil, f.lastErr
@@ -48,6 +44,22 @@ func (f *watchedFiles) take(ctx context.Context, a *App) ([]*ledger.Worker, erro
 	workers, err := f.dispatchNew(ctx, a, now)
 	f.lastErr = err
 	return workers, err
+}
+
+// dispatchFirst ends the run only for a mistake that is not in one brief, such as a bad flag.
+func (f *watchedFiles) dispatchFirst(ctx context.Context, a *App, now map[string]string) ([]*ledger.Worker, error) {
+	f.taken = map[string]string{}
+	workers, err := a.Dispatch(ctx, f.options)
+	if err == nil || errors.Is(err, briefs.ErrNoBriefs) { // they may come later
+		maps.Copy(f.taken, now)
+		return workers, nil
+	}
+	refused, isRefusal := errors.AsType[*briefs.PreflightError](err)
+	if !isRefusal || slices.ContainsFunc(refused.Problems, func(p briefs.Problem) bool { return now[p.File] == "" }) {
+		return workers, err
+	}
+	workers, f.lastErr = f.dispatchNew(ctx, a, now)
+	return workers, nil
 }
 
 // dispatchNew dispatches the files that have no worker yet. A brief that is refused does not keep back the others.

@@ -43,8 +43,10 @@ type jobResult struct {
 // A failure is a job that ended in an error.
 type failure struct {
 	jobResult
-	// retryAt is set for a fault of the network. Other jobs are not tried again until their retry key changes.
-	retryAt time.Time
+	// retryAt is set if the cause may pass. Other jobs are not tried again until their retry key changes.
+	retryAt   time.Time
+	isAwaited bool // the run does not end before that
+	repeats   int  // how often it has failed before
 }
 
 // takesSlot reports whether the job sets an agent to work.

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -34,6 +35,19 @@ func (r *run) openLog() {
 func (r *run) logChanges(changed []*ledger.Worker, get gate.Lookup) {
 	for _, w := range changed {
 		writeLog(r.log, describe.Change(w, get))
+	}
+}
+
+// tellOfFailure says at once that a job has failed, unless it has failed so before. It keeps the reason for the summary.
+func (r *run) tellOfFailure(result jobResult) {
+	earlier := r.failed[result.worker.Number].err
+	switch {
+	case result.err == nil && result.action != gate.Verify:
+		result.worker.ClearRefusal()
+	case result.err == nil, result.isShortcut, errors.Is(result.err, context.Canceled):
+	case earlier == nil || earlier.Error() != result.err.Error():
+		r.Notify.Progressf("%s: %s failed: %v", result.worker.Name, result.action, result.err)
+		result.worker.Load().SaveRefusal(result.err.Error())
 	}
 }
 

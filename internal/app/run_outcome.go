@@ -28,13 +28,15 @@ func (s *schedule) whyUnfinished(w *ledger.Worker, now time.Time) error {
 	switch failure := s.failed[w.Number]; {
 	case w.LoadErr != nil:
 		return w.LoadErr
-	case s.lostTo(w) != nil, isFromIssue(w) && state == ledger.Stopped && w.LimitStop() == nil:
+	case w.Pruned(), s.lostTo(w) != nil, isFromIssue(w) && state == ledger.Stopped && w.LimitStop() == nil:
 		return nil
 	case failure.retryKey == s.retryKey(w):
 		return failure.err
 	case s.options.Land && w.UndoneLanding != nil:
 		return apperr.Errorf("the landing of worker %q was undone, and a run does not land it again", w.Name).
 			WithKind(apperr.NeedsPerson).WithHint(`"wavedeck land %s" does`, w.Name)
+	case state != ledger.Waiting && s.jobFor(w, now).takesSlot() && s.isOverBudget():
+		return apperr.Errorf("worker %q is %s, and the run has used its token budget", w.Name, state).WithKind(apperr.Retry)
 	case s.options.PR && w.Accepted():
 		return whyPullNeedsPerson(w)
 	case w.Accepted() || hasApproved || reviews.IsForOldRound(w, s.get(w.Spec.Subject)):

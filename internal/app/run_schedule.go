@@ -88,21 +88,25 @@ func (s *schedule) lostTo(w *ledger.Worker) *ledger.Worker {
 	return winner
 }
 
-// hasRivalBeingAccepted keeps two workers of a group from being accepted in one pass.
-func (s *schedule) hasRivalBeingAccepted(w *ledger.Worker) bool {
+// isRivalAhead keeps a second worker of a group from being accepted.
+func (s *schedule) isRivalAhead(w *ledger.Worker) bool {
+	if !w.InGroup() {
+		return false
+	}
 	for _, j := range s.running {
-		if w.InGroup() && j.action == gate.Accept && j.worker.Spec.Group == w.Spec.Group {
+		if (j.action == gate.Accept || j.action == actionDeliver) && j.worker.Spec.Group == w.Spec.Group {
 			return true
 		}
 	}
-	return false
+	return s.winners[w.Spec.Group] != nil
 }
 
 // A pass is what a run does after one reading of its workers.
 type pass struct {
-	jobs        []job // to begin now
-	keepWaiting bool
-	alarm       time.Time // when to read the workers again, even if nothing has changed
+	jobs         []job // to begin now
+	keepWaiting  bool
+	isOverBudget bool      // the token budget has held back a job
+	alarm        time.Time // when to read the workers again, even if nothing has changed
 }
 
 // wakeAt brings the alarm forward. It ignores the zero time.
@@ -143,9 +147,9 @@ func (s *schedule) next(now time.Time) pass {
 			freeSlots--
 			hasSlot[w.Number] = true
 		}
-		if retryAt := s.failed[w.Number].retryAt; retryAt.After(now) {
-			next.wakeAt(retryAt)
-			next.keepWaiting = true
+		if f := s.failed[w.Number]; f.retryAt.After(now) {
+			next.wakeAt(f.retryAt)
+			next.keepWaiting = next.keepWaiting || f.isAwaited
 		}
 		if s.followsPull(w) && awaitsCI(w.PullRequest(), s.options.Poll) {
 			next.keepWaiting = true
@@ -159,9 +163,12 @@ func (s *schedule) next(now time.Time) pass {
 	begin := func(j job) {
 		needsSlot := j.takesSlot() && (j.action != actionCarryOn || !hasSlot[j.worker.Number])
 		switch {
-		case j.action == "", needsSlot && freeSlots < 1, j.takesSlot() && isOverBudget():
+		case j.action == "", needsSlot && freeSlots < 1:
 			return
-		case j.action == gate.Accept && s.hasRivalBeingAccepted(j.worker):
+		case j.takesSlot() && isOverBudget():
+			next.isOverBudget = true
+			return
+		case j.action == gate.Accept && s.isRivalAhead(j.worker):
 			return
 		case needsSlot:
 			freeSlots--
@@ -211,25 +218,47 @@ func (s *schedule) finish(result jobResult) {
 	if result.action == actionRetry && len(result.worker.Queue) > 0 {
 		s.restarts[number]++
 	}
+	repeats := 0
+	if earlier, hasFailed := s.failed[number]; hasFailed {
+		repeats = earlier.repeats + 1
+	}
 	delete(s.running, number)
 	delete(s.failed, number)
 	switch {
 	case result.err != nil && result.isShortcut:
 		s.noShortcut[number] = result.retryKey
 	case result.err != nil:
-		s.failed[number] = failure{result, s.retryTime(result.err)}
+		s.failed[number] = s.failureOf(result, repeats)
+	case result.action == actionDeliver:
+		s.retryRefusedDeliveries()
 	}
 }
 
 // isPatient reports whether the run waits for the network to come back.
 func (s *schedule) isPatient() bool { return s.options.Unattended || s.options.Watch }
 
-// retryTime returns when to repeat a job that GitHub or the remote did not answer, or zero.
-func (s *schedule) retryTime(err error) time.Time {
-	if !s.options.PR || !s.isPatient() || apperr.KindOf(err) != apperr.Retry {
-		return time.Time{}
+// failureOf decides when a job that has failed is tried again. A run waits for the network. It does not wait for the user
+// to clear a landing's way, but keeps trying for as long as it lasts.
+func (s *schedule) failureOf(result jobResult, repeats int) failure {
+	f, kind := failure{jobResult: result, repeats: repeats}, apperr.KindOf(result.err)
+	switch {
+	case !s.isPatient():
+	case s.options.PR && kind == apperr.Retry:
+		f.retryAt, f.isAwaited = time.Now().Add(max(s.options.Poll, github.RetryAfter(result.err))), true
+	case result.action == actionDeliver && kind != apperr.Rejected:
+		f.retryAt = time.Now().Add(s.backoff(min(repeats, 2)))
 	}
-	return time.Now().Add(max(s.options.Poll, github.RetryAfter(err)))
+	return f
+}
+
+// retryRefusedDeliveries is for when a delivery has succeeded. What was in the way of the others may have gone.
+func (s *schedule) retryRefusedDeliveries() {
+	for number, f := range s.failed {
+		if !f.retryAt.IsZero() && !f.isAwaited {
+			f.retryAt = time.Now()
+			s.failed[number] = f
+		}
+	}
 }
 
 func (s *schedule) evaluate(w *ledger.Worker, now time.Time) gate.Event {

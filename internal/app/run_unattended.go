@@ -37,11 +37,19 @@ func (s *schedule) recoveryFor(w *ledger.Worker, now time.Time) (action gate.Act
 		action = actionRetry
 	case state.State == ledger.Rejected && w.Verdict().Conflicts():
 		action = gate.Merge
+	case state.State == ledger.Done && hasLeftAMess(w.Verdict()):
+		action = gate.Rework
 	}
 	if now.Before(dueAt) {
 		return "", dueAt
 	}
 	return action, time.Time{}
+}
+
+// hasLeftAMess reports whether a verdict is inconclusive for such things as conflict markers, which the worker can mend.
+// A check that the work has redefined is for a person to judge.
+func hasLeftAMess(v *ledger.Verdict) bool {
+	return v != nil && v.DoubtsWork() && v.Problem().Name != ledger.StepCheck
 }
 
 // backoff returns the wait that follows so many earlier waits.

@@ -76,6 +76,9 @@ func needsYou(w *ledger.Worker, get gate.Lookup) (why, next string) {
 	if step.Worker != w {
 		return "", "" // the other worker has a row of its own
 	}
+	if refusal := w.Refusal(); refusal != "" && (step.Action == gate.Start || step.Action == gate.Land) {
+		return "cannot go on: " + text.Escape(refusal), Command(step)
+	}
 	switch step.Action {
 	case gate.Wait, gate.AwaitVerdict, gate.Follow, gate.Verify, gate.Rework, gate.Relaunch, gate.RerunReview,
 		gate.SendFindings, gate.Accept, gate.Prune, gate.Sync:

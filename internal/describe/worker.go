@@ -88,7 +88,11 @@ func Detail(w *ledger.Worker, get gate.Lookup) string {
 
 // Change is the line with which a run tells of a worker's new state.
 func Change(w *ledger.Worker, get gate.Lookup) string {
-	return fmt.Sprintf("%s %s: %s", w.Name, w.State(), Detail(w, get))
+	detail := Detail(w, get)
+	if w.State() == ledger.Landed {
+		detail = "on " + text.Escape(w.Current().Landed.Branch) + " as " + landedAs(w)
+	}
+	return fmt.Sprintf("%s %s: %s", w.Name, w.State(), detail)
 }
 
 func waitsFor(w *ledger.Worker, get gate.Lookup) (others []*ledger.Worker) {

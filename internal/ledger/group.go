@@ -57,11 +57,14 @@ func (w *Worker) Rivals() ([]*Worker, error) {
 }
 
 // Winners returns the winner of each group that has one among the workers. That is the last to have landed, or else the
-// first to have been accepted. A worker may be nil.
+// first to have been accepted and not stopped. A worker may be nil.
 func Winners(workers []*Worker) map[Group]*Worker {
 	winners := map[Group]*Worker{}
 	for _, w := range workers {
 		if w == nil || !w.InGroup() || !w.Accepted() {
+			continue
+		}
+		if wasWithdrawn := w.State() != Landed && !w.StoppedAt.IsZero(); wasWithdrawn {
 			continue
 		}
 		if best := winners[w.Spec.Group]; best == nil || beats(w.StateSince(), best.StateSince()) {
