@@ -40,6 +40,11 @@ func (r *Repo) Resolve(ctx context.Context, base string) (Base, error) {
 	if !namesOneRevision(name) {
 		return Base{}, unknownBase(name)
 	}
+	if branch, isBranch := strings.CutPrefix(name, heads); isBranch {
+		if found, ok := r.looseBranch(branch); ok {
+			return found, nil
+		}
+	}
 	g := git{dir: r.Here}
 	if r.Here == "" {
 		g = r.at(r.Common)

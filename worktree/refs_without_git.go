@@ -10,8 +10,8 @@ import (
 )
 
 // Every dispatch asks git two questions: what is checked out, and whether wave/NAME is free. A git call takes about
-// 2 ms, and dispatch is only about 6 ms inside its target in docs/performance.md. So the answers are read from the
-// refs' files when those leave no doubt. In every other case, such as a reftable repository, git is asked.
+// 2 ms, and dispatch is only about 6 ms inside its target in docs/performance.md. Every landing asks seven times where
+// its base is. So the answers are read from the refs' files when those leave no doubt. In every other case, such as a reftable repository, git is asked.
 
 // maxPackedRefs is the size of packed-refs above which git searches it faster.
 const maxPackedRefs = 256 << 10
@@ -26,11 +26,17 @@ func (r *Repo) looseHead() (Base, bool) {
 	if !onBranch {
 		return Base{}, false
 	}
+	return r.looseBranch(branch)
+}
+
+// looseBranch reads a branch that has its own file.
+func (r *Repo) looseBranch(branch string) (Base, bool) {
 	content, _ := os.ReadFile(filepath.Join(r.Common, heads, branch))
 	commit := strings.TrimSuffix(string(content), "\n")
-	isCommitID := len(commit) >= 40 && strings.Trim(commit, "0123456789abcdef") == ""
-	return Base{Ref: heads + branch, Commit: commit, Branch: branch}, isCommitID
+	return Base{Ref: heads + branch, Commit: commit, Branch: branch}, isObjectID(commit)
 }
+
+func isObjectID(s string) bool { return len(s) >= 40 && strings.Trim(s, "0123456789abcdef") == "" }
 
 // surelyFree reports that no branch, in any letter case, is in the way of wave/NAME. It reads the loose refs first, so
 // that a ref which git is packing is seen at least once.

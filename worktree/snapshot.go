@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 )
 
 const pins = "refs/wavedeck/"
@@ -111,12 +112,29 @@ func (r *Repo) ReadOnly(look func(view *Repo) error) error {
 // IsReadOnly reports whether this is a view from ReadOnly.
 func (r *Repo) IsReadOnly() bool { return r.scratch != "" }
 
+// knownTrees maps the id of a commit or a tree to its tree. An id names the same tree in every repository. A landing
+// asks for the same few many times, and each call of git takes about 2 ms.
+var knownTrees sync.Map
+
 // Trees returns the tree of each commit or tree.
 func (r *Repo) Trees(ctx context.Context, revs ...string) ([]string, error) {
+	var trees []string
 	args := []string{"rev-parse"}
 	for _, rev := range revs {
+		if tree, isKnown := knownTrees.Load(rev); isKnown {
+			trees = append(trees, tree.(string))
+		}
 		args = append(args, rev+"^{tree}")
 	}
+	if len(trees) == len(revs) {
+		return trees, nil
+	}
 	out, err := r.git().run(ctx, args...)
-	return strings.Fields(out), err
+	trees = strings.Fields(out)
+	for i, rev := range revs {
+		if err == nil && isObjectID(rev) {
+			knownTrees.Store(rev, trees[i])
+		}
+	}
+	return trees, err
 }

@@ -127,9 +127,11 @@ func resolveIntentLocked(ctx context.Context, repo *worktree.Repo, dir ledger.Wo
 	if err != nil {
 		return w, err
 	}
-	moved, err := repo.Contains(ctx, tip, intent.Commit)
-	if err != nil {
-		return w, err
+	moved := tip == intent.Commit
+	if !moved {
+		if moved, err = repo.Contains(ctx, tip, intent.Commit); err != nil {
+			return w, err
+		}
 	}
 	return dir.Update(ctx, func(e ledger.Edit) error {
 		e.Landing = nil
