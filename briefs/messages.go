@@ -67,6 +67,9 @@ func Rework(failures []Failure, attempt, attempts int, bin string) string {
 	return p.String()
 }
 
+// BaseHasMoved ends the output of a check that failed on a newer base than the worker has.
+const BaseHasMoved = "\n[wavedeck: this ran on your work merged with the base, which has commits that your worktree lacks]"
+
 // ReviewRework sends back the note and findings of a review that said no.
 func ReviewRework(reviewer, note, findings string, attempt, attempts int, bin string) string {
 	var p page

@@ -14,6 +14,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/worktree"
+	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
 // lineWidth is the usual limit of a line in a commit message.
@@ -58,6 +59,9 @@ func defaultMessage(
 		return "", err
 	}
 	d := messageParts{title: w.Spec.Title, goal: w.Goal(), isUntitled: w.Spec.Interactive && w.Spec.Title == w.Name}
+	if _, _, isIssue := github.ParseIssueURL(w.Spec.Source); isIssue {
+		d.goal = "" // it opens with instructions to the worker
+	}
 	for _, commit := range own {
 		d.commits = append(d.commits, cleanMessage(commit.Message))
 	}

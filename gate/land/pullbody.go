@@ -47,6 +47,12 @@ func describeWork(w *ledger.Worker, v *ledger.Verdict) string {
 	return sectionStart + "\n" + section + "\n" + sectionEnd
 }
 
+// IsFor reports whether wavedeck opened a pull request for the given issue.
+func IsFor(pull github.Pull, issue int) bool {
+	_, section, _ := strings.Cut(strings.ReplaceAll(pull.Body, "\r", ""), sectionStart)
+	return strings.Contains(section, fmt.Sprintf("\nCloses #%d\n", issue))
+}
+
 // codeBlock keeps GitHub from acting on a mention or a "Fixes #1" in a text.
 func codeBlock(s string) string {
 	return "    " + strings.ReplaceAll(text.Clip(text.EscapeLines(strings.TrimSpace(s)), maxPart), "\n", "\n    ")

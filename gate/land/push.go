@@ -24,6 +24,8 @@ type PushOptions struct {
 	// Hub, if set, is where the pull request is opened or updated. Draft opens it as a draft.
 	Hub   *github.Client
 	Draft bool
+	// OnlyIfChanged leaves the branch alone if it has the work already, even though the base has moved.
+	OnlyIfChanged bool
 	// PrePush runs the repository's pre-push hook.
 	PrePush bool
 }
@@ -115,6 +117,11 @@ func preparePush(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, o O
 func commitForPush(
 	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict, tip string, o *Options,
 ) (string, error) {
+	if last := w.Remote.LastPush(); o.OnlyIfChanged && last != nil && last.Commit == w.Remote.Head {
+		if hasConflict := w.HasPull(ledger.PullOpen) && w.PullRequest().Conflicts; !hasConflict && last.Snapshot.Tree == v.Tree {
+			return last.Commit, nil
+		}
+	}
 	parent, merged := tip, []string(nil)
 	if head := w.Remote.Head; head != "" {
 		shared, err := repo.MergeBase(ctx, head, tip)

@@ -71,6 +71,20 @@ func (s Syncer) Sync(ctx context.Context, dir ledger.WorkerDir) error {
 	return err
 }
 
+// SyncState reads only whether the worker's pull request is open, merged or closed. It waits for a push to end.
+func (s Syncer) SyncState(ctx context.Context, w *ledger.Worker) error {
+	if !HasPullToFollow(w) {
+		return nil
+	}
+	lock, err := w.LockPush(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.Unlock()
+	_, err = refreshPullState(ctx, s.Repo, s.Hub, w.Load())
+	return err
+}
+
 const clockError = 5 * time.Second
 
 // MayHaveChanged reports whether a pull request may have comments or commits that the old facts lack. It distrusts a

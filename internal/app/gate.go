@@ -52,7 +52,7 @@ func (a *App) waitAndRework(ctx context.Context, g *gate.Gate) (gate.Result, err
 		case gate.ReworkDue:
 			a.Notify.Progressf("%s: rejected; sending it back for attempt %d of %d",
 				w.Name, w.AttemptsSpent()+1, w.AttemptLimit())
-			outcomeOnFailure, err = gate.Rejected, a.rework(ctx, w, result.Verdict)
+			outcomeOnFailure, err = gate.Rejected, a.rework(ctx, w, result.Verdict, false)
 		case gate.ResumeDue:
 			outcomeOnFailure, err = gate.WorkerGone, a.relaunch(ctx, w)
 		case gate.Failed:

@@ -16,7 +16,8 @@ import (
 )
 
 // rework sends the steps that decided a verdict back to the worker.
-func (a *App) rework(ctx context.Context, w *ledger.Worker, v *ledger.Verdict) error {
+// If a check failed on a newer base than the worktree has, the worker is told so. With mayMerge, it gets that base too.
+func (a *App) rework(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, mayMerge bool) error {
 	var failures []briefs.Failure
 	for _, step := range v.Steps {
 		if step.Result != v.Result {
@@ -29,7 +30,15 @@ func (a *App) rework(ctx context.Context, w *ledger.Worker, v *ledger.Verdict) e
 		}
 		failures = append(failures, failure)
 	}
-	return a.sendBack(ctx, w, briefs.Rework(failures, w.AttemptsSpent()+1, w.AttemptLimit(), a.Ledger.BinPath()))
+	isBehind := v.Problem().Name == ledger.StepCheck && v.Merged != v.Tree && !w.Spec.Kind.ReadOnly()
+	if isBehind && !mayMerge {
+		failures[len(failures)-1].Detail += briefs.BaseHasMoved
+	}
+	message := briefs.Rework(failures, w.AttemptsSpent()+1, w.AttemptLimit(), a.Ledger.BinPath())
+	if isBehind && mayMerge {
+		return a.spendAttempt(ctx, w, panes.Delivery{BuildText: a.mergeBaseAndSay(ctx, message)})
+	}
+	return a.sendBack(ctx, w, message)
 }
 
 // sendFindings sends a review's findings to the reviewed worker.

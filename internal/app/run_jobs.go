@@ -85,7 +85,7 @@ func (r *run) do(ctx context.Context, j job) error {
 		_, err := r.Verify(ctx, w, verify.Options{})
 		return err
 	case gate.Rework:
-		return r.rework(ctx, w, w.Verdict())
+		return r.rework(ctx, w, w.Verdict(), r.options.Unattended)
 	case gate.Relaunch:
 		return r.relaunch(ctx, w)
 	case gate.RerunReview:

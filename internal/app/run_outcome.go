@@ -28,7 +28,7 @@ func (s *schedule) whyUnfinished(w *ledger.Worker, now time.Time) error {
 	switch failure := s.failed[w.Number]; {
 	case w.LoadErr != nil:
 		return w.LoadErr
-	case w.Pruned(), s.lostTo(w) != nil, isFromIssue(w) && state == ledger.Stopped && w.LimitStop() == nil:
+	case w.Pruned(), s.lostTo(w) != nil, w.IsWithdrawn():
 		return nil
 	case failure.retryKey == s.retryKey(w):
 		return failure.err

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/land"
@@ -18,7 +20,7 @@ import (
 // pullRequests is the delivery of run --pr.
 func (a *App) pullRequests(o RunOptions) delivery {
 	return delivery{isDue: isDueToPush, send: func(ctx context.Context, workers []*ledger.Worker) error {
-		push := land.PushOptions{Push: true, Hub: o.hub, Draft: o.Draft}
+		push := land.PushOptions{Push: true, Hub: o.hub, Draft: o.Draft, OnlyIfChanged: true}
 		_, err := a.Land(ctx, workers, land.Options{PushOptions: push})
 		if errors.Is(err, land.ErrBranchConflict) && o.Unattended {
 			return nil // the record has the files, and the next pass hands them back
@@ -60,7 +62,7 @@ func mustHearOfCI(w *ledger.Worker) bool {
 	return p.Checks == ledger.ChecksFail && p.Fixable && hasAttemptLeft(w) && len(w.Untold(keyOfCI(p))) > 0
 }
 
-// feedbackFor returns the action that tells a worker what has happened on its branch, or "".
+// feedbackFor returns the action that answers what has happened on the worker's branch, or "".
 func (s *schedule) feedbackFor(w *ledger.Worker) gate.Action {
 	if !s.options.PR || w.Remote == nil || !w.StoppedAt.IsZero() || w.HeldByPerson() {
 		return ""
@@ -68,6 +70,9 @@ func (s *schedule) feedbackFor(w *ledger.Worker) gate.Action {
 	mayResolve := s.options.Unattended && hasAttemptLeft(w)
 	if len(w.Remote.Unresolved) > 0 && mayResolve && len(w.Untold(keyOfTaken(w.Remote))) > 0 {
 		return actionResolveTaken
+	}
+	if w.State() == ledger.Rejected && w.HasPull(ledger.PullOpen) && w.PullRequest().Head != w.Remote.Head {
+		return actionDeliver // someone has pushed since the verdict, and may have fixed its cause
 	}
 	if !s.followsPull(w) || s.isDue(w) {
 		return ""
@@ -188,7 +193,7 @@ func failedJobs(ctx context.Context, hub *github.Client, commit string) (failure
 				return nil, err
 			}
 		}
-		failures = append(failures, briefs.Failure{Step: job.Name, Detail: job.Summary + "\n" + log})
+		failures = append(failures, briefs.Failure{Step: job.Name, Detail: job.Summary + "\n" + ansi.Strip(log)})
 	}
 	return failures, err
 }
@@ -203,8 +208,10 @@ func whyPullNeedsPerson(w *ledger.Worker) error {
 	switch {
 	case w.PullWasClosed():
 		return land.ClosedPullError(w)
-	case !w.HasPull(ledger.PullOpen) || !w.IsPushed() || !w.StoppedAt.IsZero():
+	case !w.HasPull(ledger.PullOpen) || !w.IsPushed():
 		return nil
+	case !w.StoppedAt.IsZero():
+		return problem("is not followed, as the worker was stopped", `"wavedeck resume %s" starts it again`)
 	case p.Conflicts:
 		return problem("conflicts with its base", `"wavedeck resume %s --merge" hands that back`)
 	case p.Checks == ledger.ChecksFail:

@@ -2,6 +2,7 @@ package describe
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -30,14 +31,21 @@ func onRemote(w *ledger.Worker) Line {
 	if w.PullRequest() == nil || w.IsPushed() && w.HasPull(ledger.PullMerged) {
 		return Line{"is", "pushed to " + text.Escape(w.Remote.PushRemote+"/"+w.Remote.Branch)}
 	}
+	if w.IsPushed() && !w.StoppedAt.IsZero() {
+		return Line{"is", "stopped; " + Pull(w.PullRequest())}
+	}
 	return Line{"has pull request", Pull(w.PullRequest())}
 }
 
-// pullDetail adds to a worker's detail how old the facts about its open pull request are.
+// pullDetail adds to a worker's detail its pull request, or how old the facts about that are.
 func pullDetail(w *ledger.Worker, line Line) string {
 	p := w.PullRequest()
 	if isOnRemote(w) {
 		return fmt.Sprintf("%s (seen %s ago)", line.Text, Age(p.SeenAt))
 	}
-	return fmt.Sprintf("#%d: %s", p.Number, text.Clip(line.String(), 2*maxTitle))
+	detail := text.Clip(strings.TrimPrefix(line.String(), TitleVerb+" "), 2*maxTitle)
+	if p.State == ledger.PullMerged {
+		return fmt.Sprintf("#%d was merged without its latest round: %s", p.Number, detail)
+	}
+	return fmt.Sprintf("#%d: %s", p.Number, detail)
 }

@@ -68,7 +68,7 @@ func Summary(w *ledger.Worker, get gate.Lookup) Line {
 // Detail is Summary for a table, in which the worker's name is in another column.
 func Detail(w *ledger.Worker, get gate.Lookup) string {
 	line := Summary(w, get)
-	if w.HasPull(ledger.PullOpen) {
+	if w.HasPull(ledger.PullOpen) || (w.HasPull(ledger.PullMerged) && !isOnRemote(w)) {
 		return pullDetail(w, line)
 	}
 	switch line.Verb {

@@ -240,8 +240,42 @@ func TestAWatchingRunTakesNewIssuesAndStopsTheWorkersOfClosedOnes(t *testing.T) 
 	began()
 	f.hub.Close(number)
 	f.Await("issue-1", ledger.Stopped)
+	f.hub.Reopen(number)
+	began()
+	f.hub.Close(number)
+	f.Await("issue-1", ledger.Stopped)
 	f.must(running.Cmd.Process.Signal(os.Interrupt))
 	running.Expect(exitOK)
+}
+
+func TestAnIssueWithAPullRequestFromAnotherCloneIsSkipped(t *testing.T) {
+	f := newForge(t)
+	f.hub.Issue(githubtest.Writer, "Make it new", "", "agent")
+	run := []string{"run", "--issues=agent", "--pr", "--poll=200ms", "--check=true", "--", "sh", "-c", "touch new; " + done}
+	f.Expect(exitOK, run...)
+	f.contains(f.With("WAVEDECK_HOME="+f.Tmp+"/other-state").Expect(exitOK, run...).Stderr, "skipping issue 1")
+	f.onlyPull()
+}
+
+func TestAPullRequestIsNotPushedAgainForACommentThatChangesNothing(t *testing.T) {
+	f := newForge(t)
+	f.finished("echo new > file")
+	f.Expect(exitOK, "land", "a", "--pr")
+	f.hub.Push("main", "other", "other\n")
+	f.hub.Comment(f.onlyPull().Number, githubtest.Writer, "Looks good.")
+	f.Expect(exitOK, "run", "--pr", "--poll=200ms")
+	equal(f.world, "rounds", f.Worker("a").RoundNumber(), 2)
+	equal(f.world, "commits", f.hub.Bare.Git("rev-list", "--count", "main..wave/a"), "1")
+}
+
+func TestAPullRequestThatAColleagueBreaksAndMendsPassesAgain(t *testing.T) {
+	f := newForge(t)
+	f.finished("echo new > file", "--check=! grep -q broken theirs", "--attempts=1")
+	f.Expect(exitOK, "land", "a", "--pr")
+	f.hub.Push("wave/a", "theirs", "broken\n")
+	f.Expect(exitRejected, "run", "--pr", "--poll=200ms")
+	f.hub.Push("wave/a", "theirs", "mended\n")
+	f.Expect(exitOK, "run", "--pr", "--poll=200ms")
 }
 
 // However land --pr is cut short, running it again leaves one pull request, with one commit.

@@ -46,6 +46,11 @@ func (c *Client) PullsFrom(ctx context.Context, head string) ([]Pull, error) {
 	return list[Pull](ctx, c, "/pulls", url.Values{"head": {head}, "state": {"all"}})
 }
 
+// OpenPulls lists the open pull requests.
+func (c *Client) OpenPulls(ctx context.Context) ([]Pull, error) {
+	return list[Pull](ctx, c, "/pulls", url.Values{"state": {"open"}})
+}
+
 // LatestPulls lists the hundred pull requests that changed most recently, in one call.
 func (c *Client) LatestPulls(ctx context.Context) ([]Pull, error) {
 	return get[[]Pull](ctx, c, fmt.Sprintf("/pulls?state=all&sort=updated&direction=desc&per_page=%d", pageSize))

@@ -1,3 +1,7 @@
+//go:build exhaustive
+
+// These tests build the product as a release does, which shares no cache with the other tests.
+
 package main
 
 import (

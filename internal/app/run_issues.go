@@ -1,0 +1,130 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/worktree/github"
+)
+
+// labelledIssues is the source of the open issues that have the run's label.
+func labelledIssues(o RunOptions) source {
+	l := &issueList{options: o, seenOpen: map[string]time.Time{}, refused: map[string]string{}, wasListed: map[string]bool{}}
+	return source{interval: o.Poll, isAlwaysWatched: true, take: l.take}
+}
+
+type issueList struct {
+	options   RunOptions
+	hasBegun  bool
+	wasListed map[string]bool      // by URL
+	seenOpen  map[string]time.Time // by URL, when an issue that the list lacks was found to be open
+	refused   map[string]string    // by URL, the text of an issue that was passed over
+}
+
+func (l *issueList) take(ctx context.Context, a *App) ([]*ledger.Worker, error) {
+	open, err := l.options.hub.OpenIssues(ctx, l.options.Label)
+	if err != nil {
+		return nil, err
+	}
+	all, err := a.Ledger.List()
+	if err != nil {
+		return nil, err
+	}
+	bySource := map[string][]*ledger.Worker{}
+	for _, w := range all {
+		isRepeated := l.options.Again && !l.hasBegun && w.Pruned()
+		if isFromIssue(w) && !isRepeated {
+			bySource[w.Spec.Source] = append(bySource[w.Spec.Source], w)
+		}
+	}
+	var workers []*ledger.Worker
+	var unworked []github.Issue
+	for _, issue := range open {
+		if len(bySource[issue.URL]) == 0 {
+			unworked = append(unworked, issue)
+		}
+		for _, w := range bySource[issue.URL] {
+			if w.Pruned() || !w.ChildOf(a.Caller) {
+				continue
+			}
+			workers = append(workers, w)
+			if w.IsWithdrawn() {
+				a.Notify.WarnOf(takeBack(ctx, a, w))
+			}
+		}
+		l.wasListed[issue.URL] = true
+		delete(bySource, issue.URL)
+	}
+	stopErr := l.stopWithdrawn(ctx, a, bySource)
+	if l.hasBegun && !l.options.Watch {
+		return nil, stopErr
+	}
+	if !l.hasBegun && len(open) == 0 {
+		a.Notify.Warnf("no open issue has the label %q", l.options.Label)
+	}
+	created, err := l.dispatch(ctx, a, unworked)
+	l.hasBegun = true
+	return append(workers, created...), errors.Join(stopErr, err)
+}
+
+// dispatch creates the issues' workers. An issue that is refused, as for its size, does not keep back the others.
+func (l *issueList) dispatch(ctx context.Context, a *App, unworked []github.Issue) ([]*ledger.Worker, error) {
+	o := l.options.dispatchOptions()
+	o.Paths, o.again = nil, true
+	unworked = slices.DeleteFunc(unworked, func(found github.Issue) bool {
+		text, wasRefused := l.refused[found.URL]
+		return wasRefused && text == found.Body
+	})
+	if len(unworked) == 0 {
+		return nil, nil
+	}
+	pulls, err := l.options.hub.OpenPulls(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, found := range unworked[:min(len(unworked), briefs.MaxWave)] {
+		// A wavedeck in another clone may have taken it.
+		if i := slices.IndexFunc(pulls, func(p github.Pull) bool { return land.IsFor(p, found.Number) }); i >= 0 {
+			a.Notify.Progressf("skipping issue %d: pull request #%d is open for it", found.Number, pulls[i].Number)
+			l.refused[found.URL] = found.Body
+			continue
+		}
+		issue, err := briefOf(ctx, l.options.hub, found)
+		if err != nil {
+			return nil, err
+		}
+		if issue.NeedsHuman {
+			a.Notify.Warnf("issue %d is by %q, who cannot write to the repository; read it before you approve it: %s",
+				found.Number, found.Author.Login, found.URL)
+		}
+		o.Issues = append(o.Issues, issue)
+	}
+	if len(o.Issues) == 0 {
+		return nil, nil
+	}
+	workers, err := a.Dispatch(ctx, o)
+	refused, isRefusal := errors.AsType[*briefs.PreflightError](err)
+	if !isRefusal {
+		return workers, err
+	}
+	rest := slices.DeleteFunc(slices.Clone(o.Issues), func(i briefs.Issue) bool { return refused.Names(i.URL) })
+	if len(rest) == len(o.Issues) || (len(rest) == 0 && !l.hasBegun) {
+		return workers, err
+	}
+	a.Notify.Warnf("%s", apperr.Text(err))
+	for _, issue := range o.Issues {
+		if refused.Names(issue.URL) {
+			l.refused[issue.URL] = issue.Body
+		}
+	}
+	if o.Issues = rest; len(rest) == 0 {
+		return nil, nil
+	}
+	return a.Dispatch(ctx, o)
+}
