@@ -20,10 +20,10 @@ type diffStat struct {
 }
 
 // A scan runs git to get one worker's changes. The wait before the next is a multiple of the time that it took.
-// All the scans of active workers use a fiftieth of a core, and those of idle workers a thousandth. With one rate for
+// All the scans of active workers use a hundredth of a core, and those of idle workers a thousandth. With one rate for
 // both, either the counts would lag by minutes or an idle dashboard would miss its target in docs/performance.md.
 const (
-	activeBackoff = 50
+	activeBackoff = 100
 	idleBackoff   = 1000
 )
 

@@ -14,12 +14,11 @@ import (
 	"github.com/wavedeck/wavedeck/panes/pane"
 )
 
-// The least time between two frames. Each frame costs a request to the host of every tile that has changed, so a grid
-// is drawn less often than a single tile. docs/performance.md has the target that gridInterval is chosen to meet.
+// The least time from the start of one frame to the start of the next. A host that has news whenever it is asked wakes
+// only once for each frame, so watchingInterval is a little longer than the 30 Hz at which many programs draw.
 const (
-	typingInterval = 8 * time.Millisecond
-	singleInterval = 33 * time.Millisecond
-	gridInterval   = 50 * time.Millisecond
+	typingInterval   = 8 * time.Millisecond
+	watchingInterval = 34300 * time.Microsecond
 )
 
 // A paneFrame is the newest picture of a pane, or the reason why there is none.
@@ -40,8 +39,8 @@ type tileFeed struct {
 	input    []byte // guarded by tileFeeds.mu
 }
 
-// tileFeeds has a feed for each tile on the screen, and none for any other pane. The feeds fetch at the same moment,
-// so that one repaint shows the changes in every tile.
+// tileFeeds has a feed for each tile on the screen, and none for any other pane. One repaint shows the changes in
+// every tile.
 type tileFeeds struct {
 	background
 	arrived   chan struct{} // fetched has a frame
@@ -205,32 +204,27 @@ func (t *tileFeeds) streamFrames(ctx context.Context, addr pane.Address, feed *t
 	}
 }
 
-// deliver passes each batch of frames to show, pauses, and then lets the feeds fetch again. It does not wake while no
-// pane changes.
+// deliver passes each batch of frames to show. The feeds fetch the next batch during the pause that follows. It does
+// not wake while no pane changes.
 func (t *tileFeeds) deliver(show func(map[int]paneFrame)) {
 	for waitFor(t.ctx, t.arrived) {
-		interval := t.frameInterval()
-		if interval == gridInterval {
-			time.Sleep(2 * time.Millisecond) // Let the other feeds' frames arrive.
-		}
-		if batch := t.takeFetched(); len(batch) > 0 {
-			show(batch)
-			sleep(t.ctx, interval, t.skipPause)
-		}
+		began := time.Now()
+		batch := t.takeFetched()
 		t.allowFetch()
+		if len(batch) > 0 {
+			show(batch)
+			sleep(t.ctx, t.frameInterval()-time.Since(began), t.skipPause)
+		}
 	}
 }
 
 func (t *tileFeeds) frameInterval() time.Duration {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	switch {
-	case time.Since(t.typedAt) < time.Second:
+	if time.Since(t.typedAt) < time.Second {
 		return typingInterval
-	case len(t.feeds) == 1:
-		return singleInterval
 	}
-	return gridInterval
+	return watchingInterval
 }
 
 func (t *tileFeeds) takeFetched() map[int]paneFrame {

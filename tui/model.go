@@ -40,6 +40,7 @@ type model struct {
 	colours       colorprofile.Profile
 	now           time.Time
 	layout        layout
+	surround      *surround // as last drawn, or nil if the model has changed since
 
 	workers workerList
 	// These three are keyed by worker number.
@@ -122,7 +123,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 }
 
 func (m *model) updateLayout() {
-	m.layout = m.computeLayout()
+	m.layout, m.surround = m.computeLayout(), nil
 	covered := m.page != nil || m.suspended
 	m.tiles.show(m.layout.tiles(), covered)
 	m.tiles.attend(m.typedPane())
@@ -167,7 +168,10 @@ func (m *model) View() tea.View {
 }
 
 func (m *model) paint() {
-	if m.width > 0 && m.height > 0 {
+	switch {
+	case m.surround != nil:
+		m.painter.paint(m.redrawPanes(), m.colours)
+	case m.width > 0 && m.height > 0:
 		m.painter.paint(m.drawFrame(), m.colours)
 	}
 }

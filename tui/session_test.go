@@ -257,7 +257,7 @@ func TestLandingFromADiffThatIsOutOfDateShowsTheNewDiffInstead(t *testing.T) {
 	dispatchScript(w, "cart", addCoupons, "--check", "true")
 	p := dashboard(w, 120, 30)
 	p.do("", "1 done")
-	p.do("d", "coupons")
+	p.do("d", "+coupons")
 	w.Expect(0, "exec", "cart", "--", "sh", "-c", "echo unseen >> README")
 	p.do("Ly", "has changed its work", "unseen")
 	p.do("Ly", "landed cart")

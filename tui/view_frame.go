@@ -29,25 +29,40 @@ func (m *model) margins() (top, bottom int) {
 	return 1, 2
 }
 
-// drawFrame draws the whole screen: the header, a page or the overview, the status line and the hints.
-func (m *model) drawFrame() block {
+// surround is the parts of the screen that no pane's output changes.
+type surround struct{ head, list, foot block }
+
+func (m *model) drawSurround() *surround {
 	top, bottom := m.margins()
 	banner := fit(" "+m.theme.urgent.render(text.Escape(m.banner)), m.width)
-	head := []string{m.drawHeader(), banner}
+	var s surround
+	s.head.add([]string{m.drawHeader(), banner}[:top]...)
+	if m.page == nil && m.layout.list.w > 0 {
+		s.list = m.drawList()
+	}
+	s.foot.addBlock(" ", m.drawStatus())
+	s.foot.add(" " + m.drawHints())
+	s.foot = s.foot.sized(m.width, bottom)
+	return &s
+}
 
+// drawFrame draws the whole screen: the header, a page or the overview, the status line and the hints.
+func (m *model) drawFrame() block {
+	m.surround = m.drawSurround()
+	return m.redrawPanes()
+}
+
+// redrawPanes draws the whole screen when only the panes have changed since drawFrame.
+func (m *model) redrawPanes() block {
 	var frame block
-	frame.add(head[:top]...)
+	frame.addBlock("", m.surround.head)
 	if m.page != nil {
 		body := m.layout.body
 		frame.addBlock("", m.page.draw(m, body.w, body.h).sized(body.w, body.h))
 	} else {
 		frame.addBlock("", m.drawOverview())
 	}
-
-	var foot block
-	foot.addBlock(" ", m.drawStatus())
-	foot.add(" " + m.drawHints())
-	frame.addBlock("", foot.sized(m.width, bottom))
+	frame.addBlock("", m.surround.foot)
 	return frame
 }
 

@@ -21,10 +21,8 @@ func (m *model) drawOverview() block {
 		return m.drawEmpty().sized(l.body.w, l.body.h)
 	}
 	parts := make([][]string, l.body.h) // of each line, from left to right
-	if l.list.w > 0 {
-		for y, line := range m.drawList().lines {
-			parts[y] = append(parts[y], line)
-		}
+	for y, line := range m.surround.list.lines {
+		parts[y] = append(parts[y], line)
 	}
 	var b block
 	endsInTitle := make([]bool, l.body.h)

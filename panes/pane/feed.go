@@ -89,7 +89,7 @@ func (p *Pane) next(v *viewer) {
 		if v.stale {
 			prog.batchTimer.Reset(prog.batchDelay)
 		} else {
-			prog.batchTimer.Reset(prog.batchDelay / 4)
+			prog.batchTimer.Reset(minBatchDelay)
 		}
 	}
 	v.asked = true

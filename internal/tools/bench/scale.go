@@ -90,7 +90,7 @@ func closed(b *bench) {
 		}
 	}
 	commands := []struct{ line, want string }{
-		{"ls", "old-20"}, {"ls --open", "pane-2"}, {"gate", "released"}, {"inbox", "no messages"},
+		{"ls", "old-20"}, {"ls --open", "pane-2"}, {"gate", "released"}, {"inbox", "no events"},
 	}
 	for _, c := range commands {
 		args := strings.Fields(c.line)
