@@ -95,7 +95,7 @@ func (p *preflight) askAgent(b Brief) agentResult {
 // It never passes on a bypass, or a mode that the brief's agent does not have.
 func (p *preflight) inheritPermissionMode(e *entry) {
 	startsAgent := p.Agent != nil && !e.Plain() && e.Name != p.Pane
-	if !startsAgent || e.PermissionMode != "" || p.Caller.PermissionMode == "" {
+	if !startsAgent || e.Sandbox || e.PermissionMode != "" || p.Caller.PermissionMode == "" {
 		return
 	}
 	inheriting := e.Brief
@@ -122,7 +122,7 @@ func (p *preflight) checkAgent(e *entry) {
 	}
 	if agent.err != nil {
 		found := problem(at, "%v", agent.err)
-		found.AgentMissing = errors.Is(agent.err, ErrAgentMissing)
+		found.IsMachines = errors.Is(agent.err, ErrAgentMissing)
 		p.add(&p.Problems, found)
 		return
 	}
@@ -130,8 +130,10 @@ func (p *preflight) checkAgent(e *entry) {
 		e.Agent = agent.Name
 	}
 	switch {
+	case e.Sandbox && (agent.Bypass || e.PermissionMode == ""):
+		// It asks for nothing, and the sandbox is what bounds it.
 	case agent.Bypass:
-		p.warn(e.at("permission-mode"), "%s will bypass its permission prompts; a worktree is no sandbox", e.Agent)
+		p.warn(e.at("permission-mode"), "%s will bypass its permission prompts; a worktree is no sandbox, but sandbox: true gives it one", e.Agent)
 	case agent.CannotEdit && e.Kind.MustChange():
 		p.warn(e.at("permission-mode"), "%s cannot edit files in permission mode %s, "+
 			"unless its own settings allow it; set another permission-mode, such as acceptEdits",

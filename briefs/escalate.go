@@ -37,7 +37,7 @@ func (p *preflight) checkEscalation(e *entry) {
 	last.FixedKeys = Escalated(e.FixedKeys, to)
 	if err := p.askAgent(last).err; err != nil {
 		found := problem(e.at("escalate"), "escalate: %v", err)
-		found.AgentMissing = errors.Is(err, ErrAgentMissing)
+		found.IsMachines = errors.Is(err, ErrAgentMissing)
 		p.add(&p.Problems, found)
 	}
 }

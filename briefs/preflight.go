@@ -34,6 +34,9 @@ type RepoState struct {
 	// called once for each ref, and with "" for the default.
 	Base func(ref string) (string, error)
 
+	// Sandbox returns an error unless the machine can make a sandbox.
+	Sandbox func() error
+
 	// Branch returns an error unless a branch of that name can be created.
 	Branch func(name string) error
 }
@@ -50,6 +53,7 @@ type Existing struct {
 	Parent        string // the worker that dispatched it, if one in this repository did
 	ReservesScope bool   // others must keep out of its owns, as it is neither landed nor stopped
 	Stopped       bool
+	Sandbox       bool
 	Above         bool // it is the caller or an ancestor of the caller, so the wave may share its files
 	Group         string
 	// Pruned marks a finished worker, which only run is told of. It is adopted only by the brief that it did.
@@ -188,6 +192,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 		p.raiseWeight(e)
 		p.chooseRunner(e)
 		if !e.Adopted {
+			p.checkSandbox(e)
 			p.checkComplete(e)
 			p.checkEnforcement(e)
 			p.checkIssue(e)
@@ -209,6 +214,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 	}
 	order := p.sortWave()
 	p.checkOverlaps()
+	p.checkSandboxedPredecessors()
 	if len(p.Problems) == 0 {
 		for _, e := range order {
 			p.Briefs = append(p.Briefs, e.Brief)

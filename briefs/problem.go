@@ -30,8 +30,8 @@ func (p Position) String() string {
 // A Problem is one finding of pre-flight. Its message is one line, safe to print.
 type Problem struct {
 	Position
-	Message      string `json:"message"`
-	AgentMissing bool   `json:"-"`
+	Message    string `json:"message"`
+	IsMachines bool   `json:"-"` // no change to a brief would fix it
 }
 
 func (p Problem) String() string {
@@ -80,7 +80,7 @@ func (e *PreflightError) Names(file string) bool {
 // Unwrap returns ErrAgentMissing if only the machine is at fault, and otherwise nil.
 func (e *PreflightError) Unwrap() error {
 	for _, p := range e.Problems {
-		if !p.AgentMissing {
+		if !p.IsMachines {
 			return nil
 		}
 	}

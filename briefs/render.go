@@ -136,6 +136,10 @@ func limitLines(b Brief) []string {
 		upgrade = "- You may upgrade dependencies and tools (instructed)."
 	}
 	lines := []string{dispatch, push, upgrade}
+	if b.Sandbox {
+		lines = append(lines, "- You are in a sandbox (enforced). You can write your worktree and /tmp, and git works "+
+			"there. You have none of the user's credentials. If you need a folder or a host that is refused, report blocked.")
+	}
 	if b.SessionBreak {
 		lines = append(lines, "- The run stops after you (enforced). "+
 			"Put what the next worker needs in your report's file (instructed).")

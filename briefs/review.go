@@ -38,7 +38,7 @@ func (p *preflight) pairReview(e *entry) {
 		Context:     e.Context,
 		RoleText:    strings.TrimSpace(p.Settings.Roles[ledger.RoleWorker]),
 		FixedKeys: ledger.FixedKeys{
-			Role: ledger.RoleWorker, Base: e.Base, Dir: e.Dir,
+			Role: ledger.RoleWorker, Base: e.Base, Dir: e.Dir, Sandbox: e.Sandbox,
 			Agent: e.Agent, Model: e.Model, PermissionMode: e.PermissionMode, Args: e.Args, Command: e.Command,
 		},
 		TaskKeys: ledger.TaskKeys{

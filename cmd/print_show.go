@@ -63,6 +63,9 @@ func printAsked(out io.Writer, s ledger.Spec) {
 	printFact(out, "run by", "%s", cmp.Or(commaList(s.Agent, s.Model, s.PermissionMode), shellquote.Join(s.Command...)))
 	printFact(out, "as", "%s; reports to %s",
 		commaList(string(s.Kind), string(s.Role), string(s.Weight)), s.Notify.Owner)
+	if s.Sandbox {
+		printFact(out, "sandbox", "yes")
+	}
 	printFact(out, "base", "%s", s.Base)
 	printFact(out, "dir", "%s", s.Dir)
 	printFact(out, "owns", "%s", commaList(s.Owns...))
@@ -140,6 +143,10 @@ func printObserved(out io.Writer, worker api.Worker) {
 		printFact(out, "base", "the landing %.12s was undone: %s no longer has it", l.Commit, l.Branch)
 	} else if isTrue(verdict.BaseMoved) {
 		printFact(out, "base", "has moved since the verdict; verify and land check the work against its new tip")
+	}
+	if len(worker.RefusedHosts) > 0 {
+		printFact(out, "refused", "%s; network, under [sandbox] in the settings, lists the allowed hosts",
+			commaList(worker.RefusedHosts...))
 	}
 	printFact(out, "tokens", "%s", describe.Tokens(worker.Usage))
 	for _, file := range w.Malformed {

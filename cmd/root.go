@@ -19,6 +19,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/demo"
 	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // version is set by the release build.
@@ -64,6 +65,9 @@ func wantsJSON(args []string) bool {
 	return slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
 }
 
+// exitCannotRun is a shell's status for a command that it cannot find.
+const exitCannotRun = 127
+
 // runHidden runs the processes that wavedeck starts for itself. They have no use for the command tree.
 func runHidden(ctx context.Context, args []string) (code int, isHidden bool) {
 	var err error
@@ -72,6 +76,9 @@ func runHidden(ctx context.Context, args []string) (code int, isHidden bool) {
 		err = host.Main(args[1])
 	case len(args) > 1 && args[0] == verify.Verb:
 		err = app.ServeVerify(ctx, args[1:])
+	case len(args) > 2 && args[0] == workspace.Verb:
+		fmt.Fprintln(os.Stderr, "wavedeck:", workspace.Enter(ctx, args[1:]))
+		return exitCannotRun, true
 	case len(args) > 0 && args[0] == "_agent":
 		return demo.Agent(args[1:]), true
 	default:

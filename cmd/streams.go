@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"sync"
 	"syscall"
 	"time"
@@ -45,10 +46,24 @@ func (c *cli) call() *api.Call {
 }
 
 func become(cmd *exec.Cmd) error {
+	if isSandboxed := len(cmd.ExtraFiles) > 0; isSandboxed {
+		return runAndExit(cmd)
+	}
 	if err := os.Chdir(cmd.Dir); err != nil {
 		return err
 	}
 	return fmt.Errorf("%s: %w", cmd.Path, syscall.Exec(cmd.Path, cmd.Args, cmd.Environ()))
+}
+
+// runAndExit stays alive beside the command, since this process serves a sandbox's network.
+func runAndExit(cmd *exec.Cmd) error {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGQUIT) // the terminal sends them to the command too
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return err
+	}
+	os.Exit(cmd.ProcessState.ExitCode())
+	return nil
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

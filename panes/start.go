@@ -61,6 +61,10 @@ func AwaitLaunch(ctx context.Context, w *ledger.Worker) error {
 // makeWorktree creates the worker's worktree if it is missing. The branch and the fork are recorded before git creates
 // them, so there is never a branch that belongs to no worker.
 func (l Lifecycle) makeWorktree(ctx context.Context, w *ledger.Worker, fork string) error {
+	repo := l.Repo
+	if w.Sandboxed() {
+		repo = repo.ForSandbox()
+	}
 	err := l.Ledger.WithRepoLock(ctx, func() error {
 		if w.Fork == "" {
 			branch, err := l.chooseBranch(ctx, w)
@@ -76,8 +80,11 @@ func (l Lifecycle) makeWorktree(ctx context.Context, w *ledger.Worker, fork stri
 			}
 		}
 		defer crashpoint.Hit("worktree")
-		return l.Repo.Create(ctx, w.Worktree(), w.Branch, w.Fork)
+		return repo.Create(ctx, w.Worktree(), w.Branch, w.Fork)
 	})
+	if err == nil && w.Sandboxed() {
+		err = l.Repo.MakePrivateGit(ctx, w.Worktree(), w.Branch)
+	}
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,9 @@ import (
 
 func (m *model) openShell(r row) tea.Cmd {
 	return m.suspendFor(func(in, out *os.File) error {
-		shell, err := m.backend.app.Exec(m.backend.ctx, r.Worker, nil)
+		ctx, cancel := context.WithCancel(m.backend.ctx)
+		defer cancel()
+		shell, err := m.backend.app.Exec(ctx, r.Worker, nil)
 		if err != nil {
 			return err
 		}

@@ -20,6 +20,13 @@ const gitlink = "160000"
 // files too, into a tree. It works on a copy of the index, so it takes no lock
 // and hashes only the files that changed. The result has no Commit.
 func (r *Repo) Capture(ctx context.Context, path string) (s Snapshot, err error) {
+	if err := r.SyncPrivateGit(ctx, path); err != nil {
+		return s, err
+	}
+	return r.captureFiles(ctx, path)
+}
+
+func (r *Repo) captureFiles(ctx context.Context, path string) (s Snapshot, err error) {
 	// Git gives up on a file that shrinks or vanishes while it is being read.
 	for range 3 {
 		s, err = r.capture(ctx, path)
@@ -44,7 +51,7 @@ func (r *Repo) capture(ctx context.Context, path string) (Snapshot, error) {
 	}
 	defer os.RemoveAll(temp)
 	index := filepath.Join(temp, "index")
-	c := capture{git: r.in(path, admin).with("GIT_INDEX_FILE=" + index), copied: map[string]bool{}}
+	c := capture{git: r.in(path, admin).with("GIT_INDEX_FILE=" + index), copied: map[string]bool{}, sandboxed: isSandboxed(admin)}
 	c.git.config = []string{
 		"core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false", "core.safecrlf=false", "index.sparse=false",
 	}
@@ -95,6 +102,7 @@ type capture struct {
 	git       git
 	copied    map[string]bool
 	add, drop []string
+	sandboxed bool
 }
 
 // isLeftOut reports whether a file is wavedeck's own: a copy made for .worktreeinclude, or the text of a report.
@@ -138,10 +146,14 @@ func (c *capture) readIndex(ctx context.Context) error {
 }
 
 func (c *capture) readStatus(ctx context.Context) error {
+	submodules := "none"
+	if c.sandboxed {
+		submodules = "dirty" // to find their edits, git would run in them, and obey a config that the sandbox wrote
+	}
 	// Submodules get the setting, but not the flag.
 	records, err := c.git.list(ctx, "-c", "status.showUntrackedFiles=all",
 		"status", "-z", "--porcelain=v2", "--branch",
-		"--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+		"--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules="+submodules)
 	if err != nil {
 		return err
 	}

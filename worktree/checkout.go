@@ -2,7 +2,7 @@ package worktree
 
 import (
 	"context"
-	"os"
+	"errors"
 )
 
 // Locked runs a function while holding the repository's lock.
@@ -40,7 +40,7 @@ func (r *Repo) RemoveCheckout(ctx context.Context, path string, locked Locked) e
 	if err := removeAll(path); err != nil || admin == "" {
 		return err
 	}
-	return locked(ctx, func() error { return os.RemoveAll(admin) })
+	return locked(ctx, func() error { return removeAll(admin) })
 }
 
 // Move puts a reviewer's worktree and its branch on another commit. It first pins a snapshot of the worktree in group.
@@ -55,5 +55,5 @@ func (r *Repo) Move(ctx context.Context, path, branch, commit, group string) err
 	if _, err := g.run(ctx, "clean", "--quiet", "--force", "-d"); err != nil {
 		return err
 	}
-	return r.CopyIncluded(ctx, path)
+	return errors.Join(r.SyncPrivateGit(ctx, path), r.CopyIncluded(ctx, path))
 }

@@ -53,6 +53,7 @@ func (r *Repo) repairLink(path, admin string) error {
 
 // recreate makes the worktree in place of whatever an earlier one left.
 func (r *Repo) recreate(ctx context.Context, path, branch, commit string) error {
+	_ = r.SyncPrivateGit(ctx, path) // a sandbox's git folder that cannot be read has nothing to save
 	// Commits on a detached HEAD would be lost with the admin folder.
 	head, err := r.readHead(ctx, r.adminDir(path))
 	if err != nil {
@@ -131,5 +132,5 @@ func (r *Repo) erase(path string) error {
 	if err := removeAll(path); err != nil || admin == "" {
 		return err
 	}
-	return os.RemoveAll(admin)
+	return removeAll(admin)
 }

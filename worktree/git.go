@@ -77,6 +77,12 @@ type git struct {
 	env    []string
 	config []string
 	stdin  string
+
+	stdinFile, stdoutFile *os.File // for data that may not fit in memory
+	// confined, if set, is the command line that runs git in a sandbox. It then gets none of this process's environment.
+	confined       []string
+	refusesFilters bool // see safeFilters
+
 	// lock, if set, is inherited by git, so that nobody else acts until git has exited. Such a call is not ended by
 	// its context or by the terminal's signals.
 	lock *os.File
@@ -105,9 +111,19 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 	if g.lock != nil {
 		ctx = context.WithoutCancel(ctx)
 	}
+	if g.refusesFilters {
+		refusals, err := g.refusedFilters(ctx)
+		if err != nil {
+			return "", err
+		}
+		g.config = slices.Concat(g.config, refusals)
+	}
 	cmd := g.command(ctx, args)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if g.stdoutFile != nil {
+		cmd.Stdout = g.stdoutFile
+	}
 	err := cmd.Run()
 	var exit *exec.ExitError
 	switch {
@@ -128,18 +144,23 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 }
 
 func (g git) command(ctx context.Context, args []string) *exec.Cmd {
-	var argv []string
+	argv, inherited := []string{"git"}, CleanEnv(os.Environ())
+	if g.confined != nil {
+		argv, inherited = slices.Clone(g.confined), nil
+	}
 	for _, setting := range slices.Concat(fixedConfig, g.config) {
 		argv = append(argv, "-c", setting)
 	}
-	cmd := exec.CommandContext(ctx, "git", append(argv, args...)...)
+	cmd := exec.CommandContext(ctx, argv[0], append(argv[1:], args...)...)
 	// SIGTERM lets git remove its lock files.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = time.Second
 	cmd.Dir = g.dir
-	cmd.Env = slices.Concat(CleanEnv(os.Environ()), fixedEnv, g.env)
+	cmd.Env = slices.Concat(inherited, fixedEnv, g.env)
 	if g.stdin != "" {
 		cmd.Stdin = strings.NewReader(g.stdin)
+	} else if g.stdinFile != nil {
+		cmd.Stdin = g.stdinFile
 	}
 	if g.lock != nil {
 		cmd.ExtraFiles = []*os.File{g.lock}

@@ -3,6 +3,7 @@ package worktree
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -70,7 +71,7 @@ func (h Hooks) Command(name string, args ...string) string {
 // SetHead moves the HEAD of a throwaway checkout, and leaves its index and files. What differs is then staged.
 func (r *Repo) SetHead(ctx context.Context, path, commit string) error {
 	_, err := r.in(path, r.adminDir(path)).run(ctx, "update-ref", "--no-deref", "HEAD", commit)
-	return err
+	return errors.Join(err, r.SyncPrivateGit(ctx, path))
 }
 
 // Editor returns the shell command that the user's git edits messages with.

@@ -32,6 +32,9 @@ func (inv Inventory) HasHistory() bool { return len(inv.tips) > 0 || len(inv.sta
 // forked from, do not count as its own.
 func (r *Repo) Inspect(ctx context.Context, path, branch string, known ...string) (inv Inventory, err error) {
 	admin := r.adminDir(path)
+	if err := r.SyncPrivateGit(ctx, path); err != nil {
+		inv.KeepReason = err.Error() // a worker that has wrecked its own git can still be discarded
+	}
 	inv.Gone = !exists(path) || isUnfinished(admin)
 	if isUnfinished(admin) {
 		admin = "" // it was never used, and git may not be able to read it
@@ -64,11 +67,14 @@ func (r *Repo) Inspect(ctx context.Context, path, branch string, known ...string
 	if err != nil {
 		return inv, err
 	}
-	if operation != "" {
+	switch private, isSandboxed := r.privateGitOf(path); {
+	case operation != "":
 		inv.KeepReason = operation + " is paused in it"
-		return inv, nil
+	case isSandboxed && private.hasStash():
+		inv.KeepReason = "it has a stash, which exists only in its sandbox"
+	case inv.KeepReason == "":
+		inv.KeepReason, err = r.describeSplit(ctx, inv, head, branch, own)
 	}
-	inv.KeepReason, err = r.describeSplit(ctx, inv, head, branch, own)
 	return inv, err
 }
 
@@ -112,7 +118,7 @@ func (r *Repo) describeSplit(
 // inspectFiles captures the worktree and lists its ignored files. It then walks the other files for what git status
 // does not mention: a repository inside a tracked folder, and a folder that cannot be read.
 func (r *Repo) inspectFiles(ctx context.Context, inv *Inventory, path, admin string) (err error) {
-	if inv.Snapshot, err = r.Capture(ctx, path); err != nil {
+	if inv.Snapshot, err = r.captureFiles(ctx, path); err != nil {
 		return err
 	}
 	ignored := map[string]bool{}
@@ -145,6 +151,11 @@ func (r *Repo) inspectFiles(ctx context.Context, inv *Inventory, path, admin str
 			return fs.SkipDir
 		case ignored[name]:
 			inv.Ignored = append(inv.Ignored, name)
+		case entry.Name() == ".git" && dir != "." && isSandboxed(admin): // no git may run there
+			inv.KeepReason = fmt.Sprintf("%q is a repository that was made in its sandbox", dir)
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
 		case entry.IsDir() && entry.Name() == ".git":
 			phrase := fmt.Sprintf("%q is a nested repository", dir)
 			if !slices.Contains(inv.Uncaptured, phrase) {

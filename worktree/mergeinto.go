@@ -42,7 +42,7 @@ func (r *Repo) MergeInto(ctx context.Context, path string, s Snapshot, from, ont
 	defer crashpoint.Hit("merge")
 	_, err = g.run(ctx, "-c", "merge.autoStash=false",
 		"merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-verify-signatures", merge)
-	return conflicts, err
+	return conflicts, errors.Join(err, r.SyncPrivateGit(ctx, path))
 }
 
 // ConflictsFile describes the conflicts that git cannot mark, such as those in a binary or a deleted file.

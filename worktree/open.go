@@ -28,6 +28,8 @@ type Repo struct {
 	Here string
 
 	scratch string // the folder that takes new objects, under ReadOnly
+
+	refusesFilters bool // under ForSandbox
 }
 
 // Open finds the repository that dir is in. In an ordinary checkout, or a linked worktree of one, it runs no git.
@@ -157,7 +159,7 @@ func (r *Repo) CheckAccess(ctx context.Context) error {
 
 // git runs in the main checkout, or in the git folder if there is none.
 func (r *Repo) git() git {
-	g := git{dir: cmp.Or(r.Main, r.Common)}
+	g := git{dir: cmp.Or(r.Main, r.Common), refusesFilters: r.refusesFilters}
 	if r.Main == "" {
 		g = g.with("GIT_DIR=" + r.Common) // under safe.bareRepository=explicit, git does not find it by itself
 	}
@@ -179,5 +181,6 @@ func (r *Repo) at(admin string) git {
 func (r *Repo) in(path, admin string) git {
 	g := r.git().with("GIT_DIR="+admin, "GIT_WORK_TREE="+path)
 	g.dir = path
+	g.refusesFilters = g.refusesFilters || isSandboxed(admin)
 	return g
 }

@@ -196,5 +196,5 @@ func (r *Repo) TakeIn(ctx context.Context, path string, now Snapshot, since, the
 			return nil, err
 		}
 	}
-	return conflicts, nil
+	return conflicts, r.SyncPrivateGit(ctx, path)
 }

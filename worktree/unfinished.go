@@ -29,6 +29,12 @@ func paused(admin string) string {
 
 // pausedOperation names the git operation that is waiting in a checkout, if any.
 func (r *Repo) pausedOperation(ctx context.Context, admin string) (string, error) {
+	if isSandboxed(admin) {
+		private := privateGit{admin: admin}
+		if name := paused(filepath.Join(private.dir(), private.ownAdmin())); name != "" {
+			return name, nil
+		}
+	}
 	if name := paused(admin); name != "" || !exists(filepath.Join(admin, "reftable")) {
 		return name, nil
 	}

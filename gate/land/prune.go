@@ -13,6 +13,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -131,7 +132,7 @@ func (p *pruner) pruneInto(ctx context.Context, result *Pruned, w *ledger.Worker
 		if !p.Apply {
 			return nil
 		}
-		return worktree.DeleteTrash(w.Trash()) // an earlier prune may have left it
+		return deleteLeftovers(w) // an earlier prune may have left them
 	}
 	removal, err := p.prune(ctx, w)
 	if reason, ok := errors.AsType[keepReason](err); ok {
@@ -146,7 +147,12 @@ func (p *pruner) pruneInto(ctx context.Context, result *Pruned, w *ledger.Worker
 	if !p.Apply {
 		return nil
 	}
-	return worktree.DeleteTrash(w.Trash())
+	return deleteLeftovers(w)
+}
+
+// deleteLeftovers deletes the large files of a worker that has been pruned.
+func deleteLeftovers(w *ledger.Worker) error {
+	return errors.Join(worktree.DeleteTrash(w.Trash()), workspace.RemoveCaches(w))
 }
 
 // prune removes one worker, or in a dry run says what that would remove. The error is a keepReason or a failure.

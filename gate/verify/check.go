@@ -1,19 +1,17 @@
 package verify
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -127,8 +125,7 @@ type checkRun struct {
 	scratchFiles map[string][]byte
 }
 
-// scratch is the folder for the files that a check needs outside its checkout.
-func (e *verifier) scratch() string { return e.w.Path("env", "check") }
+func (e *verifier) scratch() string { return workspace.CheckScratch(e.w) }
 
 // runChecks runs the setup and the checks in a clean checkout, up to the first that fails. It leaves no process and no
 // checkout behind. A fault of the machine is an error, not a failure.
@@ -143,11 +140,14 @@ func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err
 		return nil, err
 	}
 	e.ranChecks = true
+	ctx, closeNetwork := context.WithCancel(ctx)
+	defer closeNetwork()
+	space := workspace.OfCheck(e.repo, e.w, port, e.onto, run.tree)
 	defer func() {
 		err = errors.Join(err, sh.close())
 		// The verdict stands if these fail. The next check, or prune, tries again.
 		_ = e.repo.RemoveCheckout(context.WithoutCancel(ctx), e.w.CheckDir(), e.w.Ledger.WithRepoLock)
-		_ = os.RemoveAll(e.scratch())
+		_, _ = worktree.DeleteTrash(e.scratch()), space.RemoveTemporaryFiles()
 		crashpoint.Hit("remove checkout")
 	}()
 	sh.log("# " + run.title)
@@ -158,38 +158,23 @@ func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err
 	if err := e.makeCheckout(ctx, commit, run); err != nil {
 		return nil, err
 	}
-	checkout := describeCheckout(ctx, e.repo, e.w.CheckDir(), e.scratch(), e.onto, run.tree)
-	envIn := func(ctx context.Context, subfolder string) (proc.Env, error) {
-		env, err := checkout.Env(ctx, os.Environ())
-		if err != nil {
-			return env, err
-		}
-		env.Vars = append(env.Vars, "WAVEDECK_PORT="+strconv.Itoa(port))
-		return env.In(subfolder)
-	}
 	if len(e.settings.Teardown) > 0 {
 		defer func() {
 			_ = sh.close() // the cleanup above reports its error
-			ctx := context.WithoutCancel(ctx)
-			if env, err := envIn(ctx, ""); err == nil {
-				_ = tearDown(ctx, e.w, env, e.settings.Teardown) // its failure is in the log, and says nothing of the work
-			}
+			// Its failure is in the log, and says nothing of the work.
+			_ = tearDown(context.WithoutCancel(ctx), e.w, space, e.settings.Teardown)
 		}()
 	}
 	runCommand := func(command, subfolder string, isSetup bool) (*failure, error) {
-		env, err := envIn(ctx, subfolder)
-		if err != nil {
-			return nil, err
-		}
+		f, err := sh.run(ctx, space, subfolder, command, e.timeout)
 		if !isSetup {
-			e.addLeaks(env.Leaks)
+			e.addLeaks(sh.leaks)
 		}
-		f, err := sh.run(ctx, env, command, e.timeout)
 		if err != nil || f == nil {
 			return nil, err
 		}
 		f.isSetup = isSetup
-		if err := f.machineFault(env.Dir, cmp.Or(env.Get("TMPDIR"), "/tmp")); err != nil {
+		if err := f.machineFault(e.w.CheckDir(), f.tempDir); err != nil {
 			e.verdict.Output = f.output
 			return nil, err
 		}
@@ -221,7 +206,7 @@ func (e *verifier) addLeaks(leaks []string) {
 
 // makeCheckout makes the clean checkout and a new scratch folder.
 func (e *verifier) makeCheckout(ctx context.Context, commit string, run checkRun) error {
-	if err := os.RemoveAll(e.scratch()); err != nil {
+	if err := worktree.DeleteTrash(e.scratch()); err != nil {
 		return err
 	}
 	err := errors.Join(os.MkdirAll(e.scratch(), 0o700), os.MkdirAll(e.w.Ledger.ChecksDir(), 0o700))
@@ -231,7 +216,15 @@ func (e *verifier) makeCheckout(ctx context.Context, commit string, run checkRun
 	if err != nil {
 		return err
 	}
-	if err := e.repo.Checkout(ctx, e.w.CheckDir(), commit, e.w.Ledger.WithRepoLock); err != nil {
+	if e.w.Sandboxed() {
+		err = e.repo.ForSandbox().Checkout(ctx, e.w.CheckDir(), commit, e.w.Ledger.WithRepoLock)
+		if err == nil {
+			err = e.repo.MakePrivateGit(ctx, e.w.CheckDir(), "")
+		}
+	} else {
+		err = e.repo.Checkout(ctx, e.w.CheckDir(), commit, e.w.Ledger.WithRepoLock)
+	}
+	if err != nil {
 		return err
 	}
 	crashpoint.Hit("checkout")

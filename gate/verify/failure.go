@@ -17,6 +17,7 @@ type failure struct {
 	ending       string           // such as "exit status 1" or "timed out after 10m0s"
 	state        *os.ProcessState // nil after a time-out
 	output       string           // the end of what it printed
+	tempDir      string
 	isSetup      bool
 	hook         string // the name of the hook, if it was one
 	changedFiles bool   // a hook exited 0, but changed the checkout

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -76,8 +77,13 @@ func CommitMessage(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, par
 	defer lock.Unlock()
 	file := filepath.Join(e.scratch(), "COMMIT_EDITMSG")
 	commitMsg := &hook{name: worktree.CommitMsg, command: e.hooks.Command(worktree.CommitMsg, file), parent: parent}
-	commitMsg.passed = func() (err error) {
-		message, err = text.ReadFile(file, text.MaxMessage, "a commit message")
+	commitMsg.passed = func() error {
+		edited, err := sandbox.OpenFile(filepath.Split(file))
+		if err != nil {
+			return err
+		}
+		defer edited.Close()
+		message, err = text.Read(edited, text.MaxMessage, "a commit message")
 		return err
 	}
 	e.onto, e.checks = parent, nil

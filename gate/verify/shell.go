@@ -13,6 +13,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // Shell returns the arguments that run a check or a setup command. A command of several lines ends at the first that
@@ -27,7 +28,8 @@ func Shell(command string) []string {
 // A shell runs commands one after another. What one leaves running, such as a server from setup, lives until close.
 type shell struct {
 	processes proc.Tree
-	groups    []int // the process groups that may still have members
+	groups    []int    // the process groups that may still have members
+	leaks     []string // the ways in which the last command could reach another checkout
 
 	// All commands write to one pipe, which is copied to output.
 	pipeIn, pipeOut *os.File
@@ -61,20 +63,28 @@ func openShell(processes proc.Tree, logPath string) (*shell, error) {
 func (s *shell) log(line string) { fmt.Fprintln(s.pipeIn, line) }
 
 // run returns nil if the command exits 0. After a failure the shell is closed.
-func (s *shell) run(ctx context.Context, env proc.Env, command string, limit time.Duration) (*failure, error) {
+func (s *shell) run(ctx context.Context, space *workspace.Workspace, subfolder, command string, limit time.Duration) (*failure, error) {
+	cmd, err := space.Command(ctx, workspace.Program{
+		Argv: Shell(command), Subfolder: subfolder, Vars: []string{s.processes.Token}, MayLinger: true,
+	})
+	if err != nil {
+		return nil, err
+	}
 	heading := "$ " + text.Clip(text.Escape(command), 400)
 	s.log(heading)
-	cmd := env.Command(Shell(command))
-	cmd.Env = append(cmd.Env, s.processes.Token)
 	cmd.Stdout, cmd.Stderr = s.pipeIn, s.pipeIn
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
+	if s.leaks, err = cmd.Started(); err != nil {
+		_, _ = cmd.Wait(), s.close()
+		return nil, fmt.Errorf("%w: %s", err, strings.TrimSpace(s.output.after(heading+"\n")))
+	}
 	group := cmd.Process.Pid
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
-	f := &failure{command: command}
+	f := &failure{command: command, tempDir: cmd.TempDir}
 	select {
 	case err := <-exited:
 		// A group's id is not given to another process while the group has a member.
@@ -92,7 +102,7 @@ func (s *shell) run(ctx context.Context, env proc.Env, command string, limit tim
 		s.groups = append(s.groups, group)
 		return nil, ctx.Err()
 	}
-	err := s.close()
+	err = s.close()
 	f.output, f.diskFull = s.output.after(heading+"\n"), s.output.sawFullDisk
 	return f, err
 }

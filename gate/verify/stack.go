@@ -68,7 +68,8 @@ func (e *verifier) mayShareChecks(ctx context.Context, below *Layer) bool {
 	}
 	if below != nil {
 		sameSetup := slices.Equal(below.verifier.settings.Setup, e.settings.Setup)
-		if !sameSetup || below.Worker.Spec.Dir != e.w.Spec.Dir {
+		sameSandbox := below.verifier.sandboxRules() == e.sandboxRules()
+		if !sameSetup || !sameSandbox || below.Worker.Spec.Dir != e.w.Spec.Dir {
 			return false
 		}
 	}

@@ -173,11 +173,24 @@ func (e *verifier) key() string {
 			results[i] += step.Detail
 		}
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", [][]string{
+	parts := [][]string{
 		{v.Tree, v.Onto, v.Merged, spec.CheckTimeout.String(), e.includedDigest},
 		e.checks, e.settings.Setup, spec.Prove, spec.Owns, spec.Protect, results, e.hooks.Names,
-	}))
+	}
+	if rules := e.sandboxRules(); rules != "" {
+		parts = append(parts, []string{rules})
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
 	return fmt.Sprintf("%x", sum[:12])
+}
+
+// sandboxRules spells the settings of the checks' sandbox. It is "" if they have none.
+func (e *verifier) sandboxRules() string {
+	if !e.w.Sandboxed() {
+		return ""
+	}
+	limits := e.settings.Sandbox.Limits(e.w.Spec.SandboxLimits)
+	return fmt.Sprintf("%q %q %q %t", e.settings.Sandbox.Write, limits.Hide, limits.Network, limits.Network == nil)
 }
 
 func isBlank(s string) bool { return strings.TrimSpace(s) == "" }

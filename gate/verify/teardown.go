@@ -9,8 +9,8 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // TearDown runs the teardown commands in a worker's worktree, up to the first that fails. The caller has the worker's
@@ -24,15 +24,17 @@ func TearDown(ctx context.Context, w *ledger.Worker) error {
 	if err != nil {
 		return err
 	}
-	env, err := WorkerEnv(ctx, w)
+	space, err := workspace.OfWorker(ctx, w)
 	if err != nil {
 		return err
 	}
-	return tearDown(ctx, w, env, commands)
+	return tearDown(ctx, w, space, commands)
 }
 
 // tearDown adds the commands' output to the worker's check log.
-func tearDown(ctx context.Context, w *ledger.Worker, env proc.Env, commands []string) (err error) {
+func tearDown(ctx context.Context, w *ledger.Worker, space *workspace.Workspace, commands []string) (err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	sh, err := openShell(checkProcesses(w.WorkerDir), w.CheckLog())
 	if err != nil {
 		return err
@@ -40,7 +42,7 @@ func tearDown(ctx context.Context, w *ledger.Worker, env proc.Env, commands []st
 	defer func() { err = errors.Join(err, sh.close()) }()
 	sh.log("# teardown")
 	for _, command := range commands {
-		f, err := sh.run(ctx, env, command, cmp.Or(w.Spec.CheckTimeout, briefs.DefaultCheckTimeout))
+		f, err := sh.run(ctx, space, "", command, cmp.Or(w.Spec.CheckTimeout, briefs.DefaultCheckTimeout))
 		if err != nil {
 			return err
 		}

@@ -33,6 +33,8 @@ type Worker struct {
 
 	Title          *string          `json:"title"`
 	Interactive    bool             `json:"interactive"`
+	Sandbox        bool             `json:"sandbox"`
+	RefusedHosts   []string         `json:"refused_hosts"` // that its sandbox did not let it reach
 	Dir            *string          `json:"dir"`
 	Group          *string          `json:"group"` // the name that best-of gave it and its rivals
 	PrunedAt       *time.Time       `json:"pruned_at"`
@@ -159,7 +161,7 @@ func newPlannedWorker(name string, l *ledger.Ledger, s ledger.Spec) Worker {
 		Agent: nilIfZero(s.Agent), Model: nilIfZero(s.Model), PermissionMode: nilIfZero(s.PermissionMode),
 		Base: nilIfZero(s.Base), Kind: nilIfZero(s.Kind), Role: nilIfZero(s.Role), Weight: nilIfZero(s.Weight),
 		Owns: notNil(s.Owns), Check: notNil(s.Check), Interactive: s.Interactive, Dir: nilIfZero(s.Dir),
-		Branch: nilIfZero(s.Branch), Group: nilIfZero(s.Group.Name),
+		Branch: nilIfZero(s.Branch), Group: nilIfZero(s.Group.Name), Sandbox: s.Sandbox, RefusedHosts: []string{},
 	}
 }
 
@@ -198,6 +200,9 @@ func newWorker(w *ledger.Worker) Worker {
 		if round.Landed != nil {
 			j.Landed = nilIfZero(round.Landed.Commit)
 		}
+	}
+	if w.Spec.Sandbox {
+		j.RefusedHosts = notNil(w.RefusedHosts())
 	}
 	j.addRemote(w)
 	if w.UndoneLanding != nil {

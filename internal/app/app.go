@@ -11,10 +11,12 @@ import (
 	"path/filepath"
 
 	"github.com/wavedeck/wavedeck/gate/inbox"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -44,6 +46,10 @@ func Open(ctx context.Context, s Session) (*App, error) {
 	home, err := ledger.Home()
 	if err != nil {
 		return nil, err
+	}
+	if s.isSandboxedIn(home) {
+		return nil, apperr.Errorf("a sandboxed worker cannot see wavedeck's state, so only report works here").
+			WithHint("report blocked, and say what you need")
 	}
 	repo, err := worktree.Open(ctx, s.RepoPath)
 	if err != nil {
@@ -109,15 +115,23 @@ func (s Session) reportsDir() string {
 // callerIn returns the calling worker, if it belongs to this state home. A worker that tries wavedeck on a state home
 // of its own, as in a test, counts as a person there.
 func (s Session) callerIn(home string) (*ledger.WorkerDir, error) {
-	reports := s.reportsDir() // HOME/REPOSITORY/workers/WORKER/drop
-	if reports == "" || !sameFolder(filepath.Join(reports, "../../../.."), home) {
+	if !s.isWorkerIn(home) {
 		return nil, nil
 	}
-	dir, err := ledger.WorkerDirAt(filepath.Dir(reports))
+	dir, err := ledger.WorkerDirAt(filepath.Dir(s.reportsDir()))
 	if err != nil {
 		return nil, err
 	}
 	return &dir, nil
+}
+
+func (s Session) isWorkerIn(home string) bool {
+	reports := s.reportsDir() // HOME/REPOSITORY/workers/WORKER/drop
+	return reports != "" && sameFolder(filepath.Join(reports, "../../../.."), home)
+}
+
+func (s Session) isSandboxedIn(home string) bool {
+	return s.isWorkerIn(home) && s.Getenv(workspace.SandboxVariable) != ""
 }
 
 func sameFolder(a, b string) bool {

@@ -7,9 +7,9 @@ import (
 	"os/exec"
 
 	"github.com/wavedeck/wavedeck/gate/changes"
-	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // Path returns the folder of a worker's worktree.
@@ -25,7 +25,8 @@ func (a *App) Path(w *ledger.Worker) (string, error) {
 }
 
 // Exec returns the command that runs argv in a worker's worktree, with the worker's variables. With no argv, it
-// runs the user's shell. The command is not one of the worker's processes, so stop leaves it running.
+// runs the user's shell. The command is not one of the worker's processes, so stop leaves it running. It
+// runs in the worker's sandbox, if there is one, whose network works until ctx ends.
 func (a *App) Exec(ctx context.Context, w *ledger.Worker, argv []string) (*exec.Cmd, error) {
 	ctx, err := a.begin(ctx, "exec", w)
 	if err != nil {
@@ -34,13 +35,16 @@ func (a *App) Exec(ctx context.Context, w *ledger.Worker, argv []string) (*exec.
 	if _, err := a.Path(w); err != nil {
 		return nil, err
 	}
-	env, err := verify.WorkerEnv(ctx, w)
+	space, err := workspace.OfWorker(ctx, w)
 	if err != nil {
 		return nil, err
 	}
 	if len(argv) == 0 {
-		argv = []string{cmp.Or(env.Get("SHELL"), "sh")}
+		argv = []string{cmp.Or(os.Getenv("SHELL"), "sh")}
 	}
-	cmd := env.Command(argv)
-	return cmd, cmd.Err
+	cmd, err := space.Command(ctx, workspace.Program{Argv: argv, OnTerminal: true})
+	if err != nil {
+		return nil, err
+	}
+	return cmd.Cmd, cmd.Err
 }

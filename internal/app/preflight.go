@@ -12,6 +12,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -25,6 +26,9 @@ type preflight struct {
 	origin   *ledger.Ledger           // of the repository that the caller is in
 	bases    map[string]worktree.Base // by the brief's spelling, and by the stored one
 	gitErr   error                    // a failure of git, which no change to a brief would fix
+
+	sandboxTried bool
+	sandboxErr   error
 }
 
 func (a *App) newPreflight(ctx context.Context) (*preflight, error) {
@@ -118,10 +122,11 @@ func finishedWorkers(workers []*ledger.Worker) (finished []briefs.Existing) {
 func (p *preflight) repoState(ctx context.Context, list lister) (state briefs.RepoState, isPartial bool, err error) {
 	state = briefs.RepoState{
 		Root: cmp.Or(p.Repo.Here, p.Ledger.Checkout), Bin: p.Ledger.BinPath(), Settings: p.settings,
-		Agent:  p.checkAgent,
-		Base:   func(ref string) (string, error) { return p.checkBase(ctx, ref) },
-		Branch: func(name string) error { return p.Repo.CheckNewBranch(ctx, name) },
-		Files:  func() ([]string, error) { return p.files(ctx) },
+		Agent:   p.checkAgent,
+		Base:    func(ref string) (string, error) { return p.checkBase(ctx, ref) },
+		Branch:  func(name string) error { return p.Repo.CheckNewBranch(ctx, name) },
+		Sandbox: func() error { return p.trySandbox(ctx) },
+		Files:   func() ([]string, error) { return p.files(ctx) },
 	}
 	if c := p.caller; c != nil {
 		state.Caller = briefs.Caller{
@@ -162,7 +167,7 @@ func (p *preflight) existing(w *ledger.Worker, names map[int]string, isAbove boo
 	e := briefs.Existing{
 		Name: w.Name, Number: w.Number, Source: w.Spec.Source, Owns: w.Spec.Owns, Protect: w.Spec.Protect,
 		ReservesScope: w.ReservesScope(), Stopped: w.State() == ledger.Stopped,
-		Group: w.Spec.Group.Name, Above: isAbove, Adopt: w.ChildOf(p.Caller),
+		Sandbox: w.Spec.Sandbox, Group: w.Spec.Group.Name, Above: isAbove, Adopt: w.ChildOf(p.Caller),
 	}
 	if w.Branch == "" && !w.Closed() {
 		e.Branch = w.Spec.Branch
@@ -174,6 +179,14 @@ func (p *preflight) existing(w *ledger.Worker, names map[int]string, isAbove boo
 		e.Parent = names[parent.Number]
 	}
 	return e
+}
+
+// trySandbox makes one sandbox for a whole wave.
+func (p *preflight) trySandbox(ctx context.Context) error {
+	if !p.sandboxTried {
+		p.sandboxTried, p.sandboxErr = true, sandbox.Try(ctx)
+	}
+	return p.sandboxErr
 }
 
 // files lists the files of the default base.
@@ -277,6 +290,9 @@ func (d *dispatch) specOf(ctx context.Context, b briefs.Brief) (ledger.Spec, err
 		Group:    ledger.Group{Name: b.Group},
 		Critical: d.settings.Critical, Setup: d.settings.Setup, Teardown: d.settings.Teardown,
 		Notify: ledger.OwnerID{Owner: box.Owner, Repo: box.Ledger.Key},
+	}
+	if b.Sandbox {
+		spec.SandboxLimits = d.settings.Sandbox.Project
 	}
 	if d.caller != nil {
 		spec.Parent = new(d.caller.ID())

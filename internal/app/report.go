@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strconv"
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -23,7 +25,7 @@ func (s Session) Report(fields ledger.ReportFields, stdin io.Reader) (ledger.Rep
 	if fields.File == "" {
 		return ledger.PublishReport(reports, fields, nil)
 	}
-	body, err := readReportFile(fields.File, stdin, outputLimit(reports))
+	body, err := readReportFile(fields.File, stdin, s.outputLimit(reports))
 	if err != nil {
 		return ledger.Report{}, fmt.Errorf("--file %s: %w", fields.File, err)
 	}
@@ -35,7 +37,10 @@ func (s Session) Report(fields ledger.ReportFields, stdin io.Reader) (ledger.Rep
 }
 
 // outputLimit returns the most bytes in a report's file. It is the default if the worker's record cannot be read.
-func outputLimit(reports string) int {
+func (s Session) outputLimit(reports string) int {
+	if limit, err := strconv.Atoi(s.Getenv(workspace.OutputVariable)); err == nil {
+		return limit
+	}
 	if dir, err := ledger.WorkerDirAt(filepath.Dir(reports)); err == nil {
 		if w := dir.Load(); w.LoadErr == nil {
 			return w.Spec.Output

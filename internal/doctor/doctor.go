@@ -43,6 +43,7 @@ func Examine(ctx context.Context, dir string) ([]Finding, error) {
 	}
 	s := f.checkSettings(checkout)
 	f.checkAgents(s)
+	f.checkSandbox(ctx, s)
 	home := f.checkHome()
 	f.checkWatching()
 	if home != "" {

@@ -16,8 +16,9 @@ import (
 // A crash is one operation that is killed after a durable step. The steps are those of the command, those of the hosts
 // and checks that it starts or wakes, and the end of each git call of theirs.
 type crash struct {
-	onlyVerb string // if set, only this verb's own steps count, and none of git's
-	sample   []int  // the steps that are tried without the tag exhaustive
+	onlyVerb  string // if set, only this verb's own steps count, and none of git's
+	sample    []int  // the steps that are tried without the tag exhaustive
+	sandboxed bool   // every worker has a sandbox
 
 	prepare func(w world)
 	act     func(w world) // runs the operation, which may be killed
@@ -61,6 +62,16 @@ func (c crash) test(t *testing.T) {
 	}
 }
 
+// testWithSandboxToo runs the test once more with sandboxed workers, under the tag exhaustive.
+func (c crash) testWithSandboxToo(t *testing.T) {
+	t.Parallel()
+	t.Run("unconfined", c.test)
+	if c.sandboxed = true; exhaustive {
+		needSandbox(t)
+		t.Run("sandboxed", c.test)
+	}
+}
+
 // killAfter runs the operation in a new world. It reports whether the operation got as far as that step.
 func (c crash) killAfter(t *testing.T, step int) (killed bool) {
 	w := world{clitest.New(t, "file", "old\n")}
@@ -73,6 +84,9 @@ func (c crash) killAfter(t *testing.T, step int) (killed bool) {
 		"WAVEDECK_CRASH_VERB="+c.onlyVerb,
 		"PATH="+w.Tmp+"/shim:"+os.Getenv("PATH"),
 	)}
+	if c.sandboxed {
+		w = w.withSandbox("required = true\nwrite = ['$T']")
+	}
 	c.prepare(w)
 	at := w.File("crash/at", fmt.Sprint(step))
 	c.act(w)

@@ -34,7 +34,7 @@ func TestCrashInDispatch(t *testing.T) {
 			equal(w, "briefs", w.times("the goal of a"), 1)
 			equal(w, "the worktree", w.read(filepath.Join(w.Worker("a").Worktree(), "file")), "old\n")
 		},
-	}.test(t)
+	}.testWithSandboxToo(t)
 }
 
 func TestCrashInReport(t *testing.T) {
@@ -93,7 +93,7 @@ func messageCrash(verb string, before func(w world, k *ledger.Worker)) crash {
 func TestCrashInSend(t *testing.T) { messageCrash("send", func(world, *ledger.Worker) {}).test(t) }
 
 func TestCrashInResume(t *testing.T) {
-	messageCrash("resume", func(w world, k *ledger.Worker) { w.kill(k.Launch.Agent.PID); w.ended("a") }).test(t)
+	messageCrash("resume", func(w world, k *ledger.Worker) { w.kill(k.Launch.Agent.PID); w.ended("a") }).testWithSandboxToo(t)
 }
 
 func finished(w world) {
@@ -112,7 +112,7 @@ func TestCrashInVerify(t *testing.T) {
 			equal(w, "the worker's status", status, "M file\n?? added")
 			equal(w, "worktrees", strings.Count(w.Repo.Git("worktree", "list"), "\n")+1, 2)
 		},
-	}.test(t)
+	}.testWithSandboxToo(t)
 }
 
 func TestCrashInLand(t *testing.T) {
@@ -150,7 +150,7 @@ func TestCrashInPrune(t *testing.T) {
 			w.contains(w.Repo.Git("log", "--glob=refs/wavedeck", "--patch"), "+++ b/added")
 			w.plain("a", done)
 		},
-	}.test(t)
+	}.testWithSandboxToo(t)
 }
 
 // Only run itself is killed here. The tests above kill the processes that it starts.

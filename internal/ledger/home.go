@@ -34,14 +34,21 @@ func configuredHome() (string, error) {
 	if home := os.Getenv("WAVEDECK_HOME"); home != "" {
 		return home, nil
 	}
+	if home := DefaultHome(); home != "" {
+		return home, nil
+	}
+	return "", apperr.Errorf("%w: $HOME is not defined", ErrFormat).WithHint("set WAVEDECK_HOME")
+}
+
+// DefaultHome returns where the state home is without WAVEDECK_HOME, or "" if the user has no home folder.
+func DefaultHome() string {
 	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
-		return filepath.Join(state, "wavedeck"), nil
+		return filepath.Join(state, "wavedeck")
 	}
-	user, err := os.UserHomeDir()
-	if err != nil {
-		return "", apperr.Errorf("%w: %w", ErrFormat, err).WithHint("set WAVEDECK_HOME")
+	if user := os.Getenv("HOME"); user != "" {
+		return filepath.Join(user, ".local", "state", "wavedeck")
 	}
-	return filepath.Join(user, ".local", "state", "wavedeck"), nil
+	return ""
 }
 
 // recordSpelling writes the spelling file, unless it names the home already. The file is safe to lose.

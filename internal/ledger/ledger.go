@@ -30,8 +30,12 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
-// format is the version of the stored files that this build reads and writes.
-const format = 1
+// The versions of the stored files. A ledger keeps the first until it gets a sandboxed worker.
+const (
+	firstFormat         = 1
+	formatWithSandboxes = 2
+	newestFormat        = formatWithSandboxes
+)
 
 // ErrFormat marks a state folder that this build cannot open.
 var ErrFormat = apperr.New(apperr.Machine, "unreadable state folder")
@@ -113,11 +117,11 @@ func (l *Ledger) checkFormat() error {
 	version, err := strconv.Atoi(strings.TrimSpace(string(data)))
 	if err != nil || version < 1 {
 		return apperr.Errorf("%w: %s is damaged", ErrFormat, path).
-			WithHint("if no newer wavedeck has used this folder, write the line %d to that file", format)
+			WithHint("if no newer wavedeck has used this folder, write the line %d to that file", newestFormat)
 	}
-	if version > format {
+	if version > newestFormat {
 		return apperr.Errorf("%w: %s has format %d, and this wavedeck reads up to %d",
-			ErrFormat, l.Dir(), version, format).WithHint("upgrade wavedeck")
+			ErrFormat, l.Dir(), version, newestFormat).WithHint("upgrade wavedeck")
 	}
 	return nil
 }
@@ -148,7 +152,7 @@ func (l *Ledger) create() error {
 		return err
 	}
 	// The format file comes last, because it is what marks the folder as a ledger.
-	if err := publish(l.path("format"), fmt.Appendln(nil, format)); err != nil {
+	if err := publish(l.path("format"), fmt.Appendln(nil, firstFormat)); err != nil {
 		return err
 	}
 	return syncPath(l.Home)

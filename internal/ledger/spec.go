@@ -22,6 +22,8 @@ type Spec struct {
 	Setup    []string `json:"setup,omitempty"`
 	Teardown []string `json:"teardown,omitempty"`
 
+	SandboxLimits SandboxLimits `json:"sandbox_limits,omitzero"` // the project's, at dispatch
+
 	Notify OwnerID   `json:"notify"`
 	Parent *WorkerID `json:"parent,omitempty"` // the worker that dispatched this one
 	From   string    `json:"from,omitempty"`   // the caller's ledger, if it is another repository's

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
@@ -121,13 +122,19 @@ func (e Edit) InterruptFor(m Message) {
 // BeginTyping makes a round of the oldest queued message, which is then never typed again.
 func (e Edit) BeginTyping() error {
 	m := e.Queue[0]
-	link := e.Path(".brief.md")
-	_ = os.Remove(link)
-	if err := os.Link(e.messagePath(m.ID), link); err != nil {
-		return err
+	briefFiles := []string{e.BriefFile()}
+	if e.Sandboxed() {
+		briefFiles = append(briefFiles, e.SandboxBriefFile())
 	}
-	if err := os.Rename(link, e.BriefFile()); err != nil {
-		return err
+	for _, file := range briefFiles {
+		link := filepath.Join(filepath.Dir(file), ".brief.md")
+		_ = os.Remove(link)
+		if err := os.Link(e.messagePath(m.ID), link); err != nil {
+			return err
+		}
+		if err := os.Rename(link, file); err != nil {
+			return err
+		}
 	}
 	e.Queue = e.Queue[1:]
 	e.Rounds = append(e.Rounds, Round{Message: m, TypedAt: time.Now()})
@@ -216,6 +223,16 @@ func (l *Ledger) CreateWorker(number int, name string, spec Spec, brief string) 
 	}
 	if err := os.MkdirAll(filepath.Join(staging, filepath.Base(dir.ReportsDir())), 0o700); err != nil {
 		return dir, err
+	}
+	if spec.Sandbox {
+		if err := l.admitSandboxes(); err != nil {
+			return dir, err
+		}
+		for _, folder := range []string{filepath.Dir(dir.SandboxBriefFile()), dir.AgentFiles()} {
+			if err := os.MkdirAll(staging+strings.TrimPrefix(folder, dir.Path()), 0o700); err != nil {
+				return dir, err
+			}
+		}
 	}
 	now := time.Now()
 	first := Message{ID: 1, Kind: MessageBrief, QueuedAt: now, Blank: brief == BlankText}

@@ -28,7 +28,7 @@ func findName[T ~string](what, word string, names ...T) (T, error) {
 
 var topKeys = []string{
 	"defaults", "agents", "weights", "roles", "setup", "context", "critical", "strict", "detach-key", "on-event",
-	"hooks", "teardown", "branch-prefix", "reviewers",
+	"hooks", "teardown", "branch-prefix", "reviewers", "sandbox",
 }
 
 func topKey(word string) (string, error) { return findName("key", word, topKeys...) }
@@ -36,7 +36,7 @@ func topKey(word string) (string, error) { return findName("key", word, topKeys.
 // keyShape returns the number of parts in a full key under top, and says how to write such a key.
 func keyShape(top string) (depth int, form string) {
 	switch top {
-	case "defaults", "roles":
+	case "defaults", "roles", "sandbox":
 		return 2, "keys under [" + top + "]"
 	case "agents", "weights":
 		return 3, "keys under [" + top + ".NAME]"
@@ -57,12 +57,18 @@ func (s *Settings) set(file string, e entry) error {
 	switch {
 	case e.isHeading && len(e.path) < depth:
 		return nil
+	case top == "sandbox" && len(e.path) == 1:
+		return errors.New("to sandbox workers, write sandbox = true under [defaults], or required = true under [sandbox]")
 	case e.isHeading || len(e.path) != depth:
 		return fmt.Errorf("%s is not a setting; write %s", e.name(), form)
 	}
 	// A top-level key added at the end of the file falls into the last table.
-	if key, err := topKey(e.path[depth-1]); err == nil && depth > 1 {
+	if key, err := topKey(e.path[depth-1]); err == nil && depth > 1 && key != "sandbox" {
 		return fmt.Errorf("%s belongs above the first [heading]", key)
+	}
+	s.noteUserWish(file, top, e)
+	if s.escapesSandbox(file, top, e) {
+		return nil
 	}
 	if err := s.setKey(file, top, e); err != nil {
 		return fmt.Errorf("%s: %w", e.name(), err)
@@ -75,6 +81,8 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 	switch top {
 	case "defaults":
 		s.Defaults = append(s.Defaults, Default{e.path[1], e.values, e.isList, file, e.line})
+	case "sandbox":
+		return s.Sandbox.set(file, e)
 	case "agents":
 		return s.setAgent(e)
 	case "weights":

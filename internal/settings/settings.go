@@ -35,6 +35,9 @@ type Settings struct {
 	OnEvent   string   // a shell command
 	Files     []string // the files that were read
 
+	Sandbox          Sandbox
+	userWantsSandbox bool
+
 	BranchPrefix *string // nil for the default, as it may be empty
 
 	// Where these keys were set, for pre-flight's messages about them.
@@ -72,8 +75,8 @@ type Weight struct {
 	Command []string // instead of an agent
 }
 
-// userFile returns the path of the user's settings, or "" if there is no home.
-func userFile() string {
+// UserFile returns the path of the user's settings, or "" if there is no home.
+func UserFile() string {
 	dir := os.Getenv("XDG_CONFIG_HOME")
 	if !filepath.IsAbs(dir) {
 		home, err := os.UserHomeDir()
@@ -88,7 +91,7 @@ func userFile() string {
 // Load reads the user's settings, then those of the main checkout at root. With
 // an empty root it reads only the user's.
 func Load(root string) (Settings, error) {
-	paths := []string{userFile()}
+	paths := []string{UserFile()}
 	if root != "" {
 		paths = append(paths, filepath.Join(root, FileName))
 	}

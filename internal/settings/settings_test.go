@@ -17,7 +17,7 @@ import (
 func load(t *testing.T, dir, user, project string) (Settings, error) {
 	t.Helper()
 	t.Setenv("XDG_CONFIG_HOME", dir)
-	for path, doc := range map[string]string{userFile(): user, filepath.Join(dir, FileName): project} {
+	for path, doc := range map[string]string{UserFile(): user, filepath.Join(dir, FileName): project} {
 		if doc == "" {
 			continue
 		}
@@ -65,7 +65,7 @@ attempts = 2
 		Weights:  map[ledger.Weight]Weight{"cheap-ok": {Agent: "pi", Model: "tiny"}},
 		Roles:    map[ledger.Role]string{"worker": "Be brief."},
 		Defaults: []Default{{"attempts", []string{"2"}, false, project, 8}},
-		Files:    []string{userFile(), project},
+		Files:    []string{UserFile(), project},
 	}
 	if err != nil || !reflect.DeepEqual(s, want) {
 		t.Errorf("got  %+v, %v\nwant %+v", s, err, want)

@@ -49,7 +49,10 @@ func claudeArgs(l Launch, mode []string) (args, env []string, err error) {
 	}
 	args = append(args, "--settings", settings)
 	args = option(append(args, mode...), "--model", l.Model)
-	return option(args, l.sessionFlag("--session-id", "--resume"), l.Session), nil, nil
+	if l.Sandboxed {
+		env = []string{"IS_SANDBOX=1"} // without it, Claude Code refuses to bypass its prompts as root
+	}
+	return option(args, l.sessionFlag("--session-id", "--resume"), l.Session), env, nil
 }
 
 // claudeSettings grants the report file and the checks. They are not given to --allowedTools, which splits a rule
@@ -67,7 +70,11 @@ func claudeSettings(l Launch) (string, error) {
 	}
 	// The reports folder matters only to a user who has turned Claude Code's sandbox on.
 	reports, err := json.Marshal(l.Reports)
-	return fmt.Sprintf(`{"permissions":{"allow":%s},"sandbox":{"filesystem":{"allowWrite":[%s]}}}`, allow, reports), err
+	settings := fmt.Sprintf(`"permissions":{"allow":%s},"sandbox":{"filesystem":{"allowWrite":[%s]}}`, allow, reports)
+	if l.Sandboxed {
+		settings += `,"skipDangerousModePermissionPrompt":true`
+	}
+	return "{" + settings + "}", err
 }
 
 // claudeIdleMark begins the title while nothing runs.

@@ -23,6 +23,8 @@ var (
 type Conversation struct {
 	ID   string `json:"id,omitempty"`
 	Path string `json:"path,omitempty"` // the file that Usage reads: the transcript, except for opencode
+
+	sandbox *Sandbox // for an agent that must be asked for its conversation
 }
 
 // Search is what is known about a conversation.
@@ -32,6 +34,7 @@ type Search struct {
 	Private      string       // as in Launch
 	Since        time.Time    // when the agent was started on it; older ones in the worktree are someone else's
 	Agent        proc.Process // the agent, if it is running
+	Sandbox      *Sandbox     // nil unless the agent is confined
 }
 
 // Entry is one step of a conversation.

@@ -35,7 +35,7 @@ func TestTranscriptsAndUsage(t *testing.T) {
 			path := write(t, home+c.path,
 				string(read(t, "testdata/"+agent+".jsonl"))+`{"type":"user","message":{"usage":{"half writ`)
 			found, err := p.Find(search)
-			if err != nil || found != (Conversation{id, path}) {
+			if err != nil || found != (Conversation{ID: id, Path: path}) {
 				t.Fatalf("found %+v, %v", found, err)
 			}
 			entries, err := p.Transcript(found)

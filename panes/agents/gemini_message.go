@@ -1,14 +1,15 @@
 package agents
 
 import (
+	"cmp"
+	"crypto/rand"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/google/renameio/v2"
 )
 
 // Gemini cuts a file that it attaches at this many lines, and each line at this many characters.
@@ -49,16 +50,27 @@ func saveGeminiMessage(s Search, message string) (paths []string, ok bool) {
 	if temp == "" || slices.ContainsFunc(lines, tooLong) {
 		return nil, false
 	}
-	dir, err := os.MkdirTemp(temp, "wavedeck-")
+	// A link that a sandboxed Gemini has left must not lead the write out of its own folders.
+	top := ""
+	if s.Sandbox != nil {
+		top = s.Sandbox.Root
+	}
+	root, err := os.OpenRoot(cmp.Or(top, temp))
 	if err != nil {
+		return nil, false
+	}
+	defer root.Close()
+	dir := filepath.Join(temp, "wavedeck-"+rand.Text()[:10])
+	inRoot := func(path string) string { return strings.TrimPrefix(path, root.Name()+"/") }
+	if root.Mkdir(inRoot(dir), 0o700) != nil {
 		return nil, false
 	}
 	for part := range slices.Chunk(lines, geminiMaxLines) {
 		path := filepath.Join(dir, fmt.Sprintf("part-%03d.md", len(paths)+1))
-		if err := renameio.WriteFile(path, []byte(strings.Join(part, "\n")), 0o600); err != nil {
+		if root.WriteFile(inRoot(path), []byte(strings.Join(part, "\n")), 0o600) != nil {
 			return nil, false
 		}
-		paths = append(paths, path)
+		paths = append(paths, strings.TrimPrefix(path, top))
 	}
 	return paths, true
 }
@@ -66,7 +78,13 @@ func saveGeminiMessage(s Search, message string) (paths []string, ok bool) {
 // geminiTempDir returns the folder that Gemini made for the worktree at start-up, or "".
 func geminiTempDir(s Search) string {
 	for _, marker := range s.files("GEMINI_CLI_HOME", "", ".gemini/tmp/*/.project_root") {
-		if root, err := os.ReadFile(marker); err == nil && sameDir(strings.TrimSpace(string(root)), s.Worktree) {
+		file, err := openAgentFile(marker)
+		if err != nil {
+			continue
+		}
+		root, _ := io.ReadAll(io.LimitReader(file, 4096))
+		file.Close()
+		if sameDir(strings.TrimSpace(string(root)), s.Worktree) {
 			return filepath.Dir(marker)
 		}
 	}

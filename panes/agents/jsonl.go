@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
-	"os"
 	"strings"
 )
 
@@ -15,7 +14,7 @@ const longestLine = 256 << 20
 // It skips those that do not fit T: the agent may be in the middle of the last
 // one, and it writes many kinds that we do not read.
 func eachRecord[T any](path, needle string, visit func(T) bool) error {
-	f, err := os.Open(path)
+	f, err := openAgentFile(path)
 	if err != nil {
 		return err
 	}

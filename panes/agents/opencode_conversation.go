@@ -14,8 +14,9 @@ import (
 )
 
 // askOpencode runs the program, the only reader of its database. The answer
-// goes to a file, because opencode exits before it has filled a pipe.
-func askOpencode(dir string, answer any, args ...string) error {
+// goes to a file, because opencode exits before it has filled a pipe. It loads plugins from the worktree, so a
+// sandboxed one is asked in its sandbox.
+func askOpencode(box *Sandbox, dir string, answer any, args ...string) error {
 	out, err := os.CreateTemp("", "wavedeck-opencode-")
 	if err != nil {
 		return err
@@ -27,7 +28,13 @@ func askOpencode(dir string, answer any, args ...string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "opencode", args...)
-	cmd.Dir, cmd.Stdout = dir, out
+	cmd.Dir = dir
+	if box != nil {
+		if cmd, err = box.Command(ctx, cmd.Args...); err != nil {
+			return err
+		}
+	}
+	cmd.Stdout = out
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("opencode %s: %w", args[0], err)
 	}
@@ -41,7 +48,7 @@ func askOpencode(dir string, answer any, args ...string) error {
 // opencodeUsageFile is the Path of an opencode conversation. Asking opencode takes seconds,
 // so Refresh saves the usage there for Usage to read.
 func opencodeUsageFile(private, id string) string {
-	return filepath.Join(private, "opencode-usage-"+id+".json")
+	return filepath.Join(private, "opencode-usage-"+filepath.Base(id)+".json")
 }
 
 // opencodeFind looks for the search's id. With none, it takes the conversation that was written last
@@ -51,14 +58,14 @@ func opencodeFind(s Search) (Conversation, error) {
 		ID, Directory string
 		Created       int64
 	}
-	err := askOpencode(s.Worktree, &sessions, "session", "list", "--format", "json", "--max-count", "10000")
+	err := askOpencode(s.Sandbox, s.Worktree, &sessions, "session", "list", "--format", "json", "--max-count", "10000")
 	if err != nil {
 		return Conversation{}, err
 	}
 	for _, session := range sessions {
 		sinceLaunch := session.Created >= s.Since.UnixMilli()
 		if session.ID == s.ID || s.ID == "" && sinceLaunch && sameDir(session.Directory, s.Worktree) {
-			return Conversation{ID: session.ID, Path: opencodeUsageFile(s.Private, session.ID)}, nil
+			return Conversation{ID: session.ID, Path: opencodeUsageFile(s.Private, session.ID), sandbox: s.Sandbox}, nil
 		}
 	}
 	return Conversation{}, lost("opencode")
@@ -89,12 +96,13 @@ func opencodeLatest(s Search) (Conversation, error) {
 }
 
 func opencodeUsage(c Conversation) (*Usage, error) {
-	b, err := os.ReadFile(c.Path)
+	f, err := openAgentFile(c.Path)
 	if err != nil {
 		return nil, err
 	}
+	defer f.Close()
 	total := &Usage{}
-	return total, json.Unmarshal(b, total)
+	return total, json.NewDecoder(f).Decode(total)
 }
 
 type opencodeMessage struct {
@@ -120,7 +128,7 @@ func opencodeMessages(c Conversation) ([]opencodeMessage, error) {
 		return nil, lost("opencode")
 	}
 	var export struct{ Messages []opencodeMessage }
-	err := askOpencode("", &export, "export", c.ID)
+	err := askOpencode(c.sandbox, "", &export, "export", c.ID)
 	return export.Messages, err
 }
 

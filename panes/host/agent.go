@@ -8,6 +8,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // runAgent runs the worker's agent until it ends by itself or is stopped.
@@ -37,9 +38,10 @@ func (h *host) runAgentOnce(profile *agents.Profile) (relaunch bool, err error) 
 		return false, err
 	}
 	options := agents.Launch{
-		Model: w.Spec.Model, Mode: w.Spec.PermissionMode, Args: w.Spec.Args,
+		Model: w.Spec.Model, Mode: agents.EffectiveMode(w.Spec.PermissionMode, w.Sandboxed()), Args: w.Spec.Args,
 		Dispatch: w.Spec.MayDispatch(), Review: w.Spec.Kind == ledger.KindReview, Checks: w.Spec.Check,
-		Bin: w.Ledger.BinPath(), Reports: w.ReportsDir(), Worktree: w.Worktree(), Dir: w.Spec.Dir, Private: w.Path(),
+		Bin: w.Ledger.BinPath(), Reports: w.ReportsDir(), Worktree: w.Worktree(), Dir: w.Spec.Dir,
+		Private: workspace.AgentFiles(w), Sandboxed: w.Sandboxed(),
 		Session: w.Conversation.ID, Resume: w.Conversation.Begun,
 	}
 	if err := proc.CheckSubfolder(w.Worktree(), w.Spec.Dir); err != nil {
@@ -49,7 +51,7 @@ func (h *host) runAgentOnce(profile *agents.Profile) (relaunch bool, err error) 
 	if err != nil {
 		return false, err
 	}
-	root, err := h.start(w, w.Spec.Dir, argv, env)
+	root, err := h.start(w, workspace.Program{Argv: argv, Subfolder: w.Spec.Dir, Vars: env})
 	if err != nil {
 		return false, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // FindConversation looks for the agent's own record of the worker.
@@ -18,8 +19,9 @@ func FindConversation(w *ledger.Worker, profile *agents.Profile) (agents.Convers
 func searchFor(w *ledger.Worker) agents.Search {
 	search := agents.Search{
 		Conversation: agents.Conversation{ID: w.Conversation.ID, Path: w.Conversation.Transcript},
-		Worktree:     w.StartDir(), Private: w.Path(), Since: w.Conversation.Since,
+		Worktree:     w.StartDir(), Private: workspace.AgentFiles(w), Since: w.Conversation.Since,
 	}
+	search.Sandbox = workspace.AgentSandbox(w)
 	if w.Launch != nil {
 		search.Agent = proc.Process(w.Launch.Agent)
 	}

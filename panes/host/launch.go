@@ -11,10 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // NewLaunch returns the record of a launch that is about to be made.
@@ -50,21 +50,19 @@ func (h *host) prepare(activity ledger.Activity, edit func(ledger.Edit) error) (
 	})
 }
 
-// start runs argv in the pane, in a subfolder of the worktree, with the worker's environment and extraEnv. The worker
-// must be as prepare returned it.
-func (h *host) start(w *ledger.Worker, subfolder string, argv, extraEnv []string) (ledger.Process, error) {
-	// This is worked out for each command, because setup may have just made a virtual environment.
-	env, err := verify.WorkerEnv(h.signalCtx, w)
-	if err == nil {
-		env, err = env.In(subfolder)
-	}
+// start runs a program in the pane, with the worker's environment. The worker must be as prepare returned it.
+func (h *host) start(w *ledger.Worker, program workspace.Program) (ledger.Process, error) {
+	space, err := workspace.OfWorker(h.signalCtx, w)
 	if err != nil {
 		return ledger.Process{}, err
 	}
-	cmd := env.Command(argv)
-	cmd.Env = append(cmd.Env, "TERM=xterm-256color", tokenName+"="+h.launch.Token)
-	cmd.Env = append(cmd.Env, extraEnv...)
-	err = h.pane.Start(cmd)
+	program.OnTerminal = true
+	program.Vars = append([]string{"TERM=xterm-256color", tokenName + "=" + h.launch.Token}, program.Vars...)
+	cmd, err := space.Command(h.signalCtx, program)
+	if err != nil {
+		return ledger.Process{}, err
+	}
+	err = h.pane.Start(cmd.Cmd)
 	if errors.Is(err, fs.ErrNotExist) && !filepath.IsAbs(cmd.Path) {
 		err = fmt.Errorf("no %s where it starts in its worktree, which has only what is committed", cmd.Path)
 	}
@@ -73,6 +71,10 @@ func (h *host) start(w *ledger.Worker, subfolder string, argv, extraEnv []string
 	}
 	root := identify(cmd.Process.Pid)
 	crashpoint.Hit("launch")
+	if _, err := cmd.Started(); err != nil {
+		_ = h.pane.Wait() // what it prints says more than its status
+		return ledger.Process{}, err
+	}
 	return root, nil
 }
 

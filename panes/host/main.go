@@ -24,6 +24,7 @@ type host struct {
 	pane      *pane.Pane
 	launch    ledger.Launch   // as first recorded
 	signalCtx context.Context // ends when a signal tells the host to stop
+	gitSync   *gitSync
 
 	listeners sync.WaitGroup // they may be running on-event, which must not delay recording the exit
 }
@@ -86,6 +87,11 @@ func (h *host) serve() error {
 	if w.LoadErr != nil {
 		return w.LoadErr
 	}
+	var stopGitSync func()
+	if h.gitSync, stopGitSync, err = startGitSync(w); err != nil {
+		return err
+	}
+	defer stopGitSync()
 	if !w.Prepared {
 		if err := h.setUp(w); err != nil {
 			return err

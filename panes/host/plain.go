@@ -8,6 +8,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // maxArgument is the most that Linux passes in one argument.
@@ -54,7 +55,7 @@ func (h *host) runPlain() error {
 	if err != nil {
 		return err
 	}
-	root, err := h.start(w, w.Spec.Dir, argv, nil)
+	root, err := h.start(w, workspace.Program{Argv: argv, Subfolder: w.Spec.Dir})
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // setUp runs the setup commands in the pane, one after the other.
@@ -17,7 +18,7 @@ func (h *host) setUp(w *ledger.Worker) error {
 		if err != nil {
 			return err
 		}
-		root, err := h.start(launched, "", verify.Shell(command), nil)
+		root, err := h.start(launched, workspace.Program{Argv: verify.Shell(command), MayLinger: true})
 		if err == nil {
 			err = h.waitForExit(root, func(context.Context) {})
 		}

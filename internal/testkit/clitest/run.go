@@ -117,7 +117,8 @@ type Worker struct {
 
 	Number, Round, PID int
 	HostPID            int `json:"host_pid"`
-	Live               bool
+	Live, Sandbox      bool
+	RefusedHosts       []string `json:"refused_hosts"`
 	Report             *Report
 	Verdict            *Verdict
 	Changes            *struct {

@@ -1,0 +1,79 @@
+package ledger
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/sandbox"
+)
+
+// SandboxLimits are the settings that tighten a sandbox.
+type SandboxLimits struct {
+	Hide    []string       `json:"hide,omitzero"`
+	Network []sandbox.Host `json:"network,omitzero"` // nil allows every host
+}
+
+// sandboxFolder, in a worker's folder, holds what its sandboxes keep outside its worktree.
+const sandboxFolder = "sandbox"
+
+// SandboxPath names a file in the folder of the worker's sandboxes.
+func (d WorkerDir) SandboxPath(parts ...string) string {
+	return d.Path(append([]string{sandboxFolder}, parts...)...)
+}
+
+// Sandboxed reports whether the worker's commands must be confined. It trusts the folder as well as the record, which a
+// command of an older release may have rewritten without the key.
+func (w *Worker) Sandboxed() bool { return w.Spec.Sandbox || exists(w.SandboxPath()) }
+
+// SandboxBriefFile is BriefFile for a sandboxed worker, which cannot see the rest of its folder.
+func (d WorkerDir) SandboxBriefFile() string { return d.SandboxPath("brief", "brief.md") }
+
+// AgentFiles holds the files that wavedeck gives a sandboxed agent, or tells it to write.
+func (d WorkerDir) AgentFiles() string { return d.SandboxPath("agent", "files") }
+
+// AgentFolders holds the folders that stand in for a sandboxed agent's own, such as ~/.claude.
+func (d WorkerDir) AgentFolders() string { return d.SandboxPath("agent", "folders") }
+
+// CutAgentFolder splits a path that is in some worker's AgentFiles or AgentFolders, after the folder that holds both.
+func CutAgentFolder(path string) (folder, name string, found bool) {
+	const marker = "/" + sandboxFolder + "/agent/"
+	for at := 0; ; at++ {
+		next := strings.Index(path[at:], marker)
+		if next < 0 {
+			return "", "", false
+		}
+		if at += next; exists(path[:at] + "/worker.json") {
+			return path[:at+len(marker)], path[at+len(marker):], true
+		}
+	}
+}
+
+// maxRefusedHosts keeps a sandbox that tries many hosts from filling the disk or the screen.
+const maxRefusedHosts = 20
+
+// RefusedHosts lists the first hosts that the worker's sandboxes were not allowed to reach.
+func (d WorkerDir) RefusedHosts() []string {
+	lines, _ := os.ReadFile(d.SandboxPath("refused"))
+	return slices.Compact(slices.Sorted(strings.FieldsSeq(string(lines))))
+}
+
+// NoteRefusedHost adds to RefusedHosts. The list is safe to lose.
+func (d WorkerDir) NoteRefusedHost(host string) {
+	if known := d.RefusedHosts(); len(known) >= maxRefusedHosts || slices.Contains(known, host) {
+		return
+	}
+	if file, err := os.OpenFile(d.SandboxPath("refused"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+		fmt.Fprintf(file, "%.300s\n", host)
+		file.Close()
+	}
+}
+
+// admitSandboxes raises the ledger's format, so that a release which would not confine a worker refuses the ledger.
+func (l *Ledger) admitSandboxes() error {
+	if stored, _ := os.ReadFile(l.path("format")); string(stored) == fmt.Sprintln(formatWithSandboxes) {
+		return nil
+	}
+	return publish(l.path("format"), fmt.Appendln(nil, formatWithSandboxes))
+}

@@ -1,0 +1,169 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/sandbox"
+	"github.com/wavedeck/wavedeck/internal/text"
+)
+
+// Sandbox is the [sandbox] of both files. A project's file may come from a stranger, so it can only tighten the user's.
+type Sandbox struct {
+	Required bool
+	Write    []string // absolute paths
+	User     ledger.SandboxLimits
+	Project  ledger.SandboxLimits
+	// Ignored lists the project's settings that would have loosened the user's.
+	Ignored []IgnoredSetting
+}
+
+// An IgnoredSetting is a line of the project's file that has no effect.
+type IgnoredSetting struct {
+	Position
+	Reason string
+}
+
+func (s *Sandbox) ignore(at Position, format string, args ...any) {
+	s.Ignored = append(s.Ignored, IgnoredSetting{at, fmt.Sprintf(format, args...)})
+}
+
+func isProjectFile(file string) bool { return filepath.Base(file) == FileName }
+
+func (s *Sandbox) set(file string, e entry) error {
+	key, err := findName("key", e.path[1], "required", "write", "hide", "network")
+	if err != nil {
+		return err
+	}
+	at, limits := Position{file, e.line}, &s.User
+	if isProjectFile(file) {
+		limits = &s.Project
+	}
+	switch {
+	case key == "required":
+		required, err := e.boolean()
+		if s.Required && !required {
+			s.ignore(at, "required stays on, as your own settings say")
+		}
+		s.Required = s.Required || required
+		return err
+	case key == "write" && isProjectFile(file):
+		s.ignore(at, "a project cannot let the sandbox write more; put write in your own settings")
+	case key == "write":
+		s.Write, err = e.paths("")
+	case key == "hide" && isProjectFile(file):
+		limits.Hide, err = e.paths(filepath.Dir(file))
+	case key == "hide":
+		limits.Hide, err = e.paths("")
+	default:
+		limits.Network, err = e.hosts()
+		for _, host := range limits.Network {
+			if s.User.Network != nil && !slices.Contains(sandbox.Common(s.User.Network, limits.Network), host) {
+				s.ignore(at, "of %s, the sandbox reaches only what your own settings allow", host)
+			}
+		}
+	}
+	return err
+}
+
+// Limits returns the hidden paths and the allowed hosts of both files. If the project's file sets neither now, its
+// limits at dispatch hold: the main checkout may be on another branch by now.
+func (s Sandbox) Limits(atDispatch ledger.SandboxLimits) ledger.SandboxLimits {
+	project := s.Project
+	if project.Hide == nil && project.Network == nil {
+		project = atDispatch
+	}
+	both := ledger.SandboxLimits{Hide: slices.Concat(s.User.Hide, project.Hide), Network: s.User.Network}
+	switch {
+	case project.Network != nil && s.User.Network != nil:
+		both.Network = sandbox.Common(s.User.Network, project.Network)
+	case project.Network != nil:
+		both.Network = project.Network
+	}
+	return both
+}
+
+// escapesSandbox reports whether a project's key would act outside the sandbox that the user asks for, and notes that it
+// is ignored.
+func (s *Settings) escapesSandbox(file, top string, e entry) bool {
+	if !isProjectFile(file) || !s.userWantsSandbox {
+		return false
+	}
+	at := Position{file, e.line}
+	switch {
+	case top == "on-event":
+		s.Sandbox.ignore(at, "a project's on-event would run outside the sandbox; put it in your own settings")
+	case top == "context" && len(e.values) == 1 && leadsOutOf(filepath.Dir(file), e.values[0]):
+		s.Sandbox.ignore(at, "a project's context must be a file in its checkout, since you ask for the sandbox")
+	case top == "defaults" && text.SameKey(e.path[1], "sandbox") && !e.isTrue():
+		s.Sandbox.ignore(at, "the sandbox stays on, as your own settings say")
+	default:
+		return false
+	}
+	return true
+}
+
+func leadsOutOf(checkout, name string) bool {
+	file, err := os.OpenInRoot(checkout, name)
+	file.Close()
+	return err != nil && name != "" && !errors.Is(err, os.ErrNotExist)
+}
+
+// noteUserWish records that the user's own file asks for the sandbox.
+func (s *Settings) noteUserWish(file, top string, e entry) {
+	key := e.path[len(e.path)-1]
+	isWish := (top == "sandbox" && text.SameKey(key, "required")) || (top == "defaults" && text.SameKey(key, "sandbox"))
+	s.userWantsSandbox = s.userWantsSandbox || (isWish && !isProjectFile(file) && e.isTrue())
+}
+
+func (e entry) isTrue() bool {
+	value, _ := e.boolean()
+	return value
+}
+
+// paths returns absolute paths. A relative one starts from the given folder, and is refused if that is "".
+func (e entry) paths(from string) ([]string, error) {
+	paths := []string{}
+	for _, path := range e.values {
+		for _, home := range []string{"~/", "$HOME/"} {
+			if rest, inHome := strings.CutPrefix(path+"/", home); inHome {
+				path = filepath.Join(os.Getenv("HOME"), rest)
+			}
+		}
+		switch {
+		case strings.ContainsAny(path, "*$") || strings.TrimSpace(path) == "":
+			return nil, fmt.Errorf("%q is not a plain path; name one file or folder, with no pattern or variable", path)
+		case filepath.IsAbs(path):
+			paths = append(paths, filepath.Clean(path))
+		case from == "":
+			return nil, fmt.Errorf("%q must begin with / or ~/", path)
+		default:
+			paths = append(paths, filepath.Join(from, path))
+		}
+	}
+	return paths, nil
+}
+
+// hosts returns nil for "*", which is every host.
+func (e entry) hosts() ([]sandbox.Host, error) {
+	if slices.Contains(e.values, "*") {
+		return nil, nil
+	}
+	if _, err := e.boolean(); err == nil && !e.isList {
+		return nil, errors.New(`takes a list of hosts; [] is none but the agent's own API, and "*" is all`)
+	}
+	hosts := []sandbox.Host{}
+	for _, value := range e.values {
+		host, err := sandbox.ParseHost(value)
+		if err != nil {
+			return nil, err
+		}
+		hosts = append(hosts, host)
+	}
+	return hosts, nil
+}

@@ -1,0 +1,173 @@
+package agents
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/sandbox"
+)
+
+// A Sandbox is where a confined agent keeps its files, and how its program is run.
+type Sandbox struct {
+	// Root is put before the path of each of the agent's folders, to give the place outside that stands in for it.
+	Root string
+	// Command returns a confined command.
+	Command func(ctx context.Context, argv ...string) (*exec.Cmd, error)
+}
+
+// A homeFolder is one in which an agent keeps both its settings and its state. A sandboxed agent gets an empty folder of
+// its own there, in which the user's settings are read-only. It sees no other conversation, and nothing that it writes is
+// read by an agent outside.
+type homeFolder struct {
+	path     string
+	settings []string // patterns of names in it
+}
+
+// footprint is what an agent needs of the machine.
+type footprint struct {
+	folders      []homeFolder
+	files        []string // settings outside those folders
+	hosts        []string // its makers' APIs
+	urlVariables []string // that lead it to another API
+	urlSettings  []string // files whose base URLs do
+}
+
+// extensions are the folders of commands, skills and the like that agents have in common.
+var extensions = []string{
+	"*.md", "*.sh", "*.py", "*.js", "agent", "agents", "bin", "command", "commands", "extensions", "hooks", "plugin",
+	"plugins", "prompts", "rules", "scripts", "skills", "themes", "tool", "tools",
+}
+
+var (
+	anthropicHosts = []string{"api.anthropic.com", "console.anthropic.com", "platform.claude.com"}
+	openAIHosts    = []string{"api.openai.com", "auth.openai.com", "chatgpt.com"}
+	googleHosts    = []string{"generativelanguage.googleapis.com", "cloudcode-pa.googleapis.com", "oauth2.googleapis.com"}
+)
+
+func footprintOf(agent string) footprint {
+	switch agent {
+	case "claude":
+		dir := configDir("CLAUDE_CONFIG_DIR", ".claude")
+		return footprint{
+			folders: []homeFolder{{dir, []string{
+				"settings*.json", ".credentials.json", ".claude.json", "keybindings.json", "output-styles", "local",
+			}}},
+			files: []string{filepath.Join(os.Getenv("HOME"), ".claude.json")},
+			hosts: anthropicHosts, urlVariables: []string{"ANTHROPIC_BASE_URL"}, urlSettings: []string{dir + "/settings.json"},
+		}
+	case "codex":
+		return footprint{
+			folders: []homeFolder{{codexHome(), []string{"*.toml", "auth.json", "hooks.json", "packages"}}},
+			hosts:   openAIHosts, urlVariables: []string{"OPENAI_BASE_URL"}, urlSettings: []string{codexHome() + "/config.toml"},
+		}
+	case "gemini":
+		return footprint{
+			folders: []homeFolder{{geminiHome(), []string{
+				"settings.json", "trustedFolders.json", "oauth_creds.json", "google_accounts.json", ".env", "policies",
+			}}},
+			hosts: googleHosts, urlVariables: []string{"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"},
+		}
+	case "pi":
+		dir := configDir("PI_CODING_AGENT_DIR", ".pi/agent")
+		return footprint{
+			folders: []homeFolder{{dir, []string{"*.json", "git", "npm"}}},
+			hosts:   slices.Concat(anthropicHosts, openAIHosts, googleHosts), urlSettings: []string{dir + "/models.json"},
+		}
+	case "opencode":
+		config := filepath.Join(configDir("XDG_CONFIG_HOME", ".config"), "opencode")
+		return footprint{
+			folders: []homeFolder{
+				{config, []string{"opencode.json*", "config.json", "tui.json*"}},
+				{filepath.Join(configDir("XDG_DATA_HOME", ".local/share"), "opencode"), []string{"auth.json"}},
+				{filepath.Join(configDir("XDG_STATE_HOME", ".local/state"), "opencode"), []string{"model.json"}},
+			},
+			hosts:       slices.Concat(anthropicHosts, openAIHosts, googleHosts, []string{"opencode.ai", "models.dev"}),
+			urlSettings: []string{config + "/opencode.json", config + "/opencode.jsonc"},
+		}
+	}
+	return footprint{}
+}
+
+// HideFolders hides every known agent's settings, logins and conversations.
+func HideFolders(m sandbox.Mounts) {
+	for _, agent := range known() {
+		needs := footprintOf(agent)
+		m.Hide(needs.files...)
+		for _, folder := range needs.folders {
+			m.Hide(folder.path)
+		}
+	}
+}
+
+// MountFolders gives the agent its own folders, which are kept under root.
+func MountFolders(m sandbox.Mounts, agent, root string) error {
+	needs := footprintOf(agent)
+	m.Read(needs.files...)
+	for _, folder := range needs.folders {
+		if err := os.MkdirAll(folder.path, 0o700); err != nil { // a read-only file system cannot gain a mount point
+			return err
+		}
+		path, err := filepath.EvalSymlinks(folder.path)
+		if err != nil {
+			return err
+		}
+		own := filepath.Join(root, folder.path)
+		if err := os.MkdirAll(own, 0o700); err != nil {
+			return err
+		}
+		m.WriteAs(path, own)
+		for _, pattern := range slices.Concat(folder.settings, extensions) {
+			for _, setting := range under(path, pattern) {
+				m.ReadAs(setting, setting)
+			}
+		}
+	}
+	return nil
+}
+
+// APIHosts returns the hosts at which the agent reaches its model.
+func APIHosts(agent string) (hosts []sandbox.Host) {
+	needs := footprintOf(agent)
+	var urls []string
+	for _, name := range needs.hosts {
+		urls = append(urls, "https://"+name)
+	}
+	for _, name := range needs.urlVariables {
+		urls = append(urls, os.Getenv(name))
+	}
+	baseURL := regexp.MustCompile(`(?i)base_?url"?\s*[:=]\s*["'](https?://[^"']+)`)
+	for _, file := range needs.urlSettings {
+		content, _ := os.ReadFile(file)
+		for _, match := range baseURL.FindAllSubmatch(content, -1) {
+			urls = append(urls, string(match[1]))
+		}
+	}
+	for _, url := range urls {
+		if host, ok := sandbox.HostOfURL(url); ok {
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts
+}
+
+// EffectiveMode returns the permission mode that an agent runs in. With none given, a sandboxed agent asks for nothing.
+func EffectiveMode(mode string, sandboxed bool) string {
+	if sandboxed {
+		return cmp.Or(mode, "bypassPermissions")
+	}
+	return mode
+}
+
+// openAgentFile opens a file that an agent wrote. A sandboxed agent's link is not followed out of its own folder.
+func openAgentFile(path string) (*os.File, error) {
+	if folder, name, isConfined := ledger.CutAgentFolder(path); isConfined {
+		return sandbox.OpenFile(folder, name)
+	}
+	return os.Open(path)
+}

@@ -1,0 +1,88 @@
+package host
+
+import (
+	"context"
+	"log"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// gitSyncEvery is how often a host looks for a commit in its sandbox, and for a new tip of the base. It polls because
+// each watcher would take one of the user's few inotify instances.
+const gitSyncEvery = 500 * time.Millisecond
+
+// A gitSync keeps a sandbox's git in step with the repository. A nil one does nothing. Nothing depends on it for
+// safety: whatever takes a snapshot brings the commits out itself.
+type gitSync struct {
+	repo   *worktree.Repo
+	worker *ledger.Worker
+	base   string // a full ref name, or "" if the base cannot move
+
+	mu                 sync.Mutex
+	headMoves, baseTip string // as last seen
+}
+
+// startGitSync returns nil for a worker with no sandbox. stop makes a last sync.
+func startGitSync(w *ledger.Worker) (s *gitSync, stop func(), err error) {
+	if !w.Sandboxed() {
+		return nil, func() {}, nil
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	s = &gitSync{worker: w}
+	if s.repo, err = worktree.Open(ctx, w.Ledger.Checkout); err != nil {
+		cancel()
+		return nil, nil, err
+	}
+	if w.Spec.BaseBranch != "" {
+		s.base = "refs/heads/" + w.Spec.BaseBranch
+	} else if base, _ := s.repo.Resolve(ctx, w.Spec.Base); strings.HasPrefix(base.Ref, "refs/remotes/") {
+		s.base = base.Ref
+	}
+	if len(w.Rounds) == 0 { // nothing has run in the sandbox but setup
+		s.headMoves, s.baseTip = s.repo.HeadMoves(w.Worktree()), w.Fork
+	}
+	s.now()
+	var polling sync.WaitGroup
+	polling.Go(func() {
+		for tick := time.Tick(gitSyncEvery); ; {
+			select {
+			case <-tick:
+				s.now()
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return s, func() { cancel(); polling.Wait(); s.now() }, nil
+}
+
+// now makes any sync that is due. One that fails is tried again after the next change.
+func (s *gitSync) now() {
+	if s == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ctx, path := context.Background(), s.worker.Worktree()
+	if moves := s.repo.HeadMoves(path); moves != s.headMoves {
+		s.headMoves = moves
+		logError(s.repo.SyncPrivateGit(ctx, path))
+	}
+	if s.base == "" {
+		return
+	}
+	if base, err := s.repo.Resolve(ctx, s.base); err == nil && base.Commit != s.baseTip {
+		s.baseTip = base.Commit
+		logError(s.repo.ShareRef(ctx, path, s.base, base.Commit))
+	}
+}
+
+func logError(err error) {
+	if err != nil {
+		log.Print(err)
+	}
+}

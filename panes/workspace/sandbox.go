@@ -1,0 +1,146 @@
+package workspace
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/internal/sandbox"
+	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// Verb is the hidden verb that runs Enter.
+const Verb = "_sandboxed"
+
+// SandboxVariable is set in a sandbox.
+const SandboxVariable = "WAVEDECK_SANDBOX"
+
+// Enter is the first program in a sandbox. Its arguments are a plan and a command. It returns only if it fails.
+func Enter(ctx context.Context, args []string) error {
+	return sandbox.Enter(func() (*exec.Cmd, []string, error) {
+		var p plan
+		if err := json.Unmarshal([]byte(args[0]), &p); err != nil {
+			return nil, nil, err
+		}
+		env, err := p.env(ctx)
+		return env.Command(args[1:]), env.Leaks, err
+	})
+}
+
+func (s *Workspace) confinedCommand(ctx context.Context, p plan, program Program) (*Command, error) {
+	policy, cacheVars, err := s.policy()
+	if err != nil {
+		return nil, err
+	}
+	policy.KeepsTerminal, policy.EndsWithCommand = program.OnTerminal, !program.MayLinger
+	encoded, err := json.Marshal(p)
+	if err != nil {
+		return nil, err
+	}
+	// The program's variables are given to bwrap too, because one of them marks the processes that stop must end.
+	env := slices.Concat(proc.CleanEnv(os.Environ()), cacheVars, p.Vars, []string{SandboxVariable + "=1"})
+	helper := append([]string{s.worker.Ledger.BinPath(), Verb, string(encoded)}, program.Argv...)
+	cmd, run, err := policy.Command(ctx, p.Dir, env, helper)
+	return &Command{Cmd: cmd, TempDir: s.ownFolder("tmp"), run: run}, err
+}
+
+// ownFolder names the sandbox's temporary folder or its caches. A check shares neither with the worker, which could
+// otherwise plant a result in a cache.
+func (s *Workspace) ownFolder(name string) string {
+	if s.isCheck {
+		return s.worker.SandboxPath("check", name)
+	}
+	return s.worker.SandboxPath("worker", name)
+}
+
+// policy returns what the workspace's commands may do, and the variables that lead tools to their own caches.
+func (s *Workspace) policy() (policy sandbox.Policy, cacheVars []string, err error) {
+	w := s.worker
+	all, err := settings.Load(w.Ledger.Checkout)
+	if err != nil {
+		return policy, nil, err
+	}
+	limits := all.Sandbox.Limits(w.Spec.SandboxLimits)
+	isHidden := func(path string) bool {
+		under := func(hidden string) bool { return sandbox.Within(path, hidden) }
+		return under(w.Ledger.Home) || slices.ContainsFunc(limits.Hide, under)
+	}
+	for _, folder := range []string{s.ownFolder("tmp"), s.ownFolder("cache"), s.plan.Scratch} {
+		err = errors.Join(err, os.MkdirAll(folder, 0o700))
+	}
+	m := sandbox.Machine(s.ownFolder("tmp"))
+	agents.HideFolders(m)
+	m.Hide(ledger.DefaultHome())
+	for _, path := range slices.DeleteFunc(slices.Clone(all.Sandbox.Write), isHidden) {
+		_ = os.MkdirAll(path, 0o700) // it may be a file
+		m.Write(path)
+	}
+	if s.repo.Main != "" && !isHidden(s.repo.Main) {
+		m.Read(s.repo.Main)
+	}
+	m.Read(filepath.Dir(settings.UserFile()))
+	if !s.isCheck {
+		err = errors.Join(err, agents.MountFolders(m, w.Spec.Agent, w.AgentFolders()))
+	}
+	cacheVars, cacheErr := sandbox.Caches(m, s.ownFolder("cache"), s.ownFolder(""))
+	m.HideWhole(limits.Hide...)
+	m.HideWhole(w.Ledger.Home)
+
+	m.Read(filepath.Dir(w.Ledger.BinPath()))
+	m.Write(s.plan.Scratch)
+	if !s.isCheck {
+		m.Write(w.ReportsDir(), AgentFiles(w))
+		m.Read(filepath.Dir(w.SandboxBriefFile()))
+	}
+	policy.Mounts = m
+	if limits.Network != nil {
+		policy.Network = &sandbox.Network{Allow: limits.Network, Refused: w.NoteRefusedHost}
+		if !s.isCheck {
+			policy.Network.Allow = slices.Concat(limits.Network, agents.APIHosts(w.Spec.Agent))
+		}
+	}
+	return policy, cacheVars, errors.Join(err, cacheErr, s.repo.MountCheckout(m, s.plan.Dir))
+}
+
+// AgentFiles is the folder for the files that wavedeck gives a worker's agent, and for a transcript that it places.
+func AgentFiles(w *ledger.Worker) string {
+	if w.Sandboxed() {
+		return w.AgentFiles()
+	}
+	return w.Path()
+}
+
+// AgentSandbox describes the sandbox of a worker's agent. It is nil if there is none.
+func AgentSandbox(w *ledger.Worker) *agents.Sandbox {
+	if !w.Sandboxed() {
+		return nil
+	}
+	command := func(ctx context.Context, argv ...string) (*exec.Cmd, error) {
+		space, err := OfWorker(ctx, w)
+		if err != nil {
+			return nil, err
+		}
+		cmd, err := space.Command(ctx, Program{Argv: argv, Subfolder: w.Spec.Dir})
+		if err != nil {
+			return nil, err
+		}
+		return cmd.Cmd, nil
+	}
+	return &agents.Sandbox{Root: w.AgentFolders(), Command: command}
+}
+
+// RemoveTemporaryFiles empties the temporary folder of a check's sandbox.
+func (s *Workspace) RemoveTemporaryFiles() error { return worktree.DeleteTrash(s.ownFolder("tmp")) }
+
+// RemoveCaches deletes the caches and the temporary files of a worker's sandboxes. Its conversations stay.
+func RemoveCaches(w *ledger.Worker) error {
+	return errors.Join(worktree.DeleteTrash(w.SandboxPath("worker")), worktree.DeleteTrash(w.SandboxPath("check")))
+}

@@ -1,0 +1,139 @@
+// Package workspace builds the commands that run in a worker's worktree, or in the clean checkout of its checks. It
+// gives them their environment, and puts them in a sandbox if the worker has one.
+package workspace
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/internal/sandbox"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// A Workspace is a checkout in which commands run for a worker.
+type Workspace struct {
+	worker  *ledger.Worker
+	repo    *worktree.Repo
+	isCheck bool
+	plan    plan
+}
+
+// A plan is all that is needed to build a command's environment. For a sandboxed worker, that is done in the sandbox:
+// it follows the checkout's links, and may run the checkout's Python.
+type plan struct {
+	Dir, Main, GitDir, Scratch string
+	Trees                      []string // their files count as the repository's sources
+	Subfolder                  string
+	FirstOnPath                string
+	Vars                       []string // these win over the inherited ones
+}
+
+// OfWorker returns the workspace of a worker's setup, agent and teardown.
+func OfWorker(ctx context.Context, w *ledger.Worker) (*Workspace, error) {
+	repo, err := worktree.Open(ctx, w.Ledger.Checkout)
+	if err != nil {
+		return nil, err
+	}
+	bin, brief := w.Ledger.BinPath(), w.BriefFile()
+	vars := []string{"WAVEDECK_WORKER=" + w.Name, "WAVEDECK_REPORTS=" + w.ReportsDir(), "WAVEDECK_BIN=" + bin}
+	if w.Sandboxed() {
+		brief = w.SandboxBriefFile()
+		vars = append(vars, OutputVariable+"="+strconv.Itoa(w.Spec.Output))
+	}
+	if w.Launch != nil {
+		vars = append(vars, "WAVEDECK_PORT="+strconv.Itoa(w.Launch.Port))
+	}
+	return &Workspace{worker: w, repo: repo, plan: plan{
+		Dir: w.Worktree(), Main: repo.Main, GitDir: repo.Common, Scratch: w.Path("env", "worker"), Trees: []string{w.Fork},
+		FirstOnPath: filepath.Dir(bin), Vars: append(vars, "WAVEDECK_BRIEF="+brief),
+	}}, nil
+}
+
+// OutputVariable tells a sandboxed worker, which cannot read its record, the most bytes in a report's file.
+const OutputVariable = "WAVEDECK_OUTPUT"
+
+// CheckScratch is the folder for the files that a check needs outside its checkout.
+func CheckScratch(w *ledger.Worker) string { return w.Path("env", "check") }
+
+// OfCheck returns the workspace of a worker's checks. The files of the given trees count as the repository's sources.
+func OfCheck(repo *worktree.Repo, w *ledger.Worker, port int, trees ...string) *Workspace {
+	return &Workspace{worker: w, repo: repo, isCheck: true, plan: plan{
+		Dir: w.CheckDir(), Main: repo.Main, GitDir: repo.Common, Scratch: CheckScratch(w), Trees: trees,
+		Vars: []string{"WAVEDECK_PORT=" + strconv.Itoa(port)},
+	}}
+}
+
+// A Program is what to run in a workspace.
+type Program struct {
+	Argv      []string
+	Subfolder string   // where it starts
+	Vars      []string // added to its environment
+
+	// These matter only in a sandbox.
+	OnTerminal bool // it is given a terminal
+	MayLinger  bool // what it leaves running, such as a server, goes on after it
+}
+
+// A Command is ready to start. Call Started once it has.
+type Command struct {
+	*exec.Cmd
+	TempDir string // where its temporary files are, outside any sandbox
+
+	leaks []string
+	run   *sandbox.Run
+}
+
+// Started waits until a sandbox has been made. It describes each way back to the sources of another checkout that
+// could not be closed.
+func (c *Command) Started() (leaks []string, err error) {
+	if c.run != nil {
+		return c.run.Started()
+	}
+	return c.leaks, nil
+}
+
+// Command builds a program's environment from this process's own. Call it just before each command, because the one
+// before may have made links that need mending. A sandbox's network works until ctx ends.
+func (s *Workspace) Command(ctx context.Context, program Program) (*Command, error) {
+	p := s.plan
+	p.Subfolder, p.Vars = program.Subfolder, append(p.Vars[:len(p.Vars):len(p.Vars)], program.Vars...)
+	if s.worker.Sandboxed() {
+		return s.confinedCommand(ctx, p, program)
+	}
+	env, err := p.env(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tempDir := env.Get("TMPDIR")
+	if tempDir == "" {
+		tempDir = "/tmp"
+	}
+	return &Command{Cmd: env.Command(program.Argv), TempDir: tempDir, leaks: env.Leaks}, nil
+}
+
+func (p plan) env(ctx context.Context) (proc.Env, error) {
+	checkout := proc.Checkout{Dir: p.Dir, Main: p.Main, GitDir: p.GitDir, Scratch: p.Scratch}
+	checkout.Tracked = func() (all []string, err error) {
+		repo := &worktree.Repo{Common: p.GitDir}
+		for _, tree := range p.Trees {
+			files, listErr := repo.Files(ctx, tree)
+			all, err = append(all, files...), errors.Join(err, listErr)
+		}
+		return all, err
+	}
+	env, err := checkout.Env(ctx, os.Environ())
+	if err != nil {
+		return env, err
+	}
+	if p.FirstOnPath != "" {
+		env.Vars = append(env.Vars, "PATH="+p.FirstOnPath+string(os.PathListSeparator)+env.Get("PATH"))
+	}
+	env.Vars = append(env.Vars, p.Vars...)
+	return env.In(p.Subfolder)
+}
