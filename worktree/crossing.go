@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -63,6 +64,16 @@ func (h *History) Crossings(ctx context.Context, start, tip string) ([]Crossing,
 	}
 	if !moved {
 		return crossings, nil
+	}
+	// A rebase copies an amended commit whole, with the other person's change in it. The base may have reverted that.
+	for _, commit := range slices.Compact(slices.Sorted(maps.Values(h.amended))) {
+		parent, err := h.repo.git().lookup(ctx, commit+"^")
+		if err != nil {
+			return nil, err
+		}
+		if parent != "" {
+			crossings = append(crossings, Crossing{From: parent, To: commit})
+		}
 	}
 	for _, commit := range h.foreignCommits(start) {
 		if err := add(commit, []string{tip}, false); err != nil {

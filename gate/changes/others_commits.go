@@ -24,6 +24,9 @@ func (o *Origin) FindMixUp(ctx context.Context, w *ledger.Worker, target *MergeT
 	if err != nil {
 		return nil, err
 	}
+	if crossings, err = o.withCrossingsFromLanding(ctx, target.repo, crossings); err != nil {
+		return nil, err
+	}
 	mayHaveLostLanded := o.Landing != nil && !o.Landing.Empty && o.history.DiscardedSince(o.Landing.At)
 	if len(crossings) == 0 && !mayHaveLostLanded {
 		return nil, nil
@@ -46,6 +49,21 @@ func (o *Origin) FindMixUp(ctx context.Context, w *ledger.Worker, target *MergeT
 		return o.compareWithLanding(ctx, target, work)
 	}
 	return doubtful, nil
+}
+
+// withCrossingsFromLanding also counts each run that HEAD gained from the worker's landing. If the user has amended
+// that commit, the run alone mixes their lines with the worker's, and undoing only theirs would not be seen.
+func (o *Origin) withCrossingsFromLanding(ctx context.Context, repo *worktree.Repo, crossings []worktree.Crossing) ([]worktree.Crossing, error) {
+	if o.Landing == nil || o.Landing.Empty || len(crossings) == 0 {
+		return crossings, nil
+	}
+	exists, err := repo.HasCommit(ctx, o.Landing.Commit)
+	for _, crossing := range crossings {
+		if exists && crossing.Gained && !crossing.Merged {
+			crossings = append(crossings, worktree.Crossing{From: o.Landing.Commit, To: crossing.To, Gained: true})
+		}
+	}
+	return crossings, err
 }
 
 func compareWithCrossing(ctx context.Context, target *MergeTarget, work []worktree.Change, crossing worktree.Crossing) (*MixUp, error) {

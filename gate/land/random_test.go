@@ -27,7 +27,13 @@ func TestRandomGitUseLandsOnlyTheWorkersOwnEdits(t *testing.T) {
 			t.Error("the sequences do not reach both outcomes")
 		}
 	})
+	seeds := []uint64{507, 956, 1194} // these amend a commit of the other's, which few do
 	for seed := range uint64(randomSequences) {
+		if !slices.Contains(seeds, seed) {
+			seeds = append(seeds, seed)
+		}
+	}
+	for _, seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			g := newGame(t, seed)

@@ -22,7 +22,7 @@ func (w world) unpack(archive string) {
 	old, _ := filepath.Glob(filepath.Join(w.Home, "shop-*"))
 	l := w.Ledger()
 	w.must(os.Rename(old[0], l.Dir()))
-	filesWithPaths := []string{"worker.json", "checkout", "gitdir", ".git"}
+	filesWithPaths := []string{"worker.json", "checkout", "repository", "gitdir", ".git"}
 	moved := strings.NewReplacer("/tmp/wavedeck-fixture", w.Tmp, filepath.Base(old[0]), l.Key)
 	w.must(filepath.WalkDir(w.Tmp, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && slices.Contains(filesWithPaths, entry.Name()) {
@@ -41,6 +41,9 @@ func TestStateFromEveryFormatOpensWhole(t *testing.T) {
 	for _, archive := range archives {
 		t.Run(filepath.Base(archive), func(t *testing.T) {
 			w := newWorld(t)
+			if !strings.HasSuffix(archive, "state-1.tar.gz") {
+				needSandbox(t)
+			}
 			w.unpack(archive)
 			equal(w, "states", states(w.JSON(exitOK, "ls").Workers),
 				"landed:landed verified:verified verified-review:waiting "+

@@ -49,10 +49,10 @@ func claudeArgs(l Launch, mode []string) (args, env []string, err error) {
 	}
 	args = append(args, "--settings", settings)
 	args = option(append(args, mode...), "--model", l.Model)
-	if l.Sandboxed {
-		env = []string{"IS_SANDBOX=1"} // without it, Claude Code refuses to bypass its prompts as root
+	if l.Sandbox != nil {
+		env, err = claudeSandboxEnv(l)
 	}
-	return option(args, l.sessionFlag("--session-id", "--resume"), l.Session), env, nil
+	return option(args, l.sessionFlag("--session-id", "--resume"), l.Session), env, err
 }
 
 // claudeSettings grants the report file and the checks. They are not given to --allowedTools, which splits a rule
@@ -71,7 +71,7 @@ func claudeSettings(l Launch) (string, error) {
 	// The reports folder matters only to a user who has turned Claude Code's sandbox on.
 	reports, err := json.Marshal(l.Reports)
 	settings := fmt.Sprintf(`"permissions":{"allow":%s},"sandbox":{"filesystem":{"allowWrite":[%s]}}`, allow, reports)
-	if l.Sandboxed {
+	if l.Sandbox != nil {
 		settings += `,"skipDangerousModePermissionPrompt":true`
 	}
 	return "{" + settings + "}", err

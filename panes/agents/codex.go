@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -40,6 +41,10 @@ func codexArgs(l Launch, mode []string) (args, env []string, err error) {
 	}
 	// A shared server would run every worker's commands in the first one's environment.
 	args = option(append(args, "--no-daemon"), "--model", l.Model)
+	if l.Sandbox != nil { // it could not save a person's answer
+		checkout, _ := json.Marshal(cmp.Or(mainCheckout(l.Worktree), l.Worktree))
+		args = append(args, "-c", "projects={"+string(checkout)+`={trust_level="trusted"}}`)
+	}
 	writable := []string{l.Reports}
 	if l.Dir != "" {
 		writable = append(writable, l.Worktree)

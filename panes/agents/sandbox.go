@@ -32,7 +32,7 @@ type homeFolder struct {
 // footprint is what an agent needs of the machine.
 type footprint struct {
 	folders      []homeFolder
-	files        []string // settings outside those folders
+	files        []string // outside those folders, which no sandbox sees
 	hosts        []string // its makers' APIs
 	urlVariables []string // that lead it to another API
 	urlSettings  []string // files whose base URLs do
@@ -53,12 +53,12 @@ var (
 func footprintOf(agent string) footprint {
 	switch agent {
 	case "claude":
-		dir := configDir("CLAUDE_CONFIG_DIR", ".claude")
+		dir := claudeHome()
 		return footprint{
 			folders: []homeFolder{{dir, []string{
-				"settings*.json", ".credentials.json", ".claude.json", "keybindings.json", "output-styles", "local",
+				"settings*.json", ".credentials.json", "keybindings.json", "output-styles", "local",
 			}}},
-			files: []string{filepath.Join(os.Getenv("HOME"), ".claude.json")},
+			files: []string{filepath.Join(os.Getenv("HOME"), claudeStateFile)},
 			hosts: anthropicHosts, urlVariables: []string{"ANTHROPIC_BASE_URL"}, urlSettings: []string{dir + "/settings.json"},
 		}
 	case "codex":
@@ -107,9 +107,7 @@ func HideFolders(m sandbox.Mounts) {
 
 // MountFolders gives the agent its own folders, which are kept under root.
 func MountFolders(m sandbox.Mounts, agent, root string) error {
-	needs := footprintOf(agent)
-	m.Read(needs.files...)
-	for _, folder := range needs.folders {
+	for _, folder := range footprintOf(agent).folders {
 		if err := os.MkdirAll(folder.path, 0o700); err != nil { // a read-only file system cannot gain a mount point
 			return err
 		}

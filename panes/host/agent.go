@@ -41,7 +41,7 @@ func (h *host) runAgentOnce(profile *agents.Profile) (relaunch bool, err error) 
 		Model: w.Spec.Model, Mode: agents.EffectiveMode(w.Spec.PermissionMode, w.Sandboxed()), Args: w.Spec.Args,
 		Dispatch: w.Spec.MayDispatch(), Review: w.Spec.Kind == ledger.KindReview, Checks: w.Spec.Check,
 		Bin: w.Ledger.BinPath(), Reports: w.ReportsDir(), Worktree: w.Worktree(), Dir: w.Spec.Dir,
-		Private: workspace.AgentFiles(w), Sandboxed: w.Sandboxed(),
+		Private: workspace.AgentFiles(w), Sandbox: workspace.AgentSandbox(w),
 		Session: w.Conversation.ID, Resume: w.Conversation.Begun,
 	}
 	if err := proc.CheckSubfolder(w.Worktree(), w.Spec.Dir); err != nil {

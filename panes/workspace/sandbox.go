@@ -95,7 +95,7 @@ func (s *Workspace) policy() (policy sandbox.Policy, cacheVars []string, err err
 	m.HideWhole(w.Ledger.Home)
 
 	m.Read(filepath.Dir(w.Ledger.BinPath()))
-	m.Write(s.plan.Scratch)
+	m.Write(s.plan.Scratch, s.ownFolder("tmp")) // Codex's own sandbox looks for /tmp at its real path too
 	if !s.isCheck {
 		m.Write(w.ReportsDir(), AgentFiles(w))
 		m.Read(filepath.Dir(w.SandboxBriefFile()))

@@ -23,16 +23,21 @@ func (u *user) dotfileContents() string {
 	return all.String()
 }
 
-// No permission mode is given, and the only host that the agent can reach is its model.
+// No permission mode is given, no agent trusts the repository yet, and the only host in reach is the model.
 func TestFromBriefToLandedCommitInASandbox(t *testing.T) {
 	each(t, all, func(u *user, agent string) {
-		u.obey()
+		u.newRepo("untrusted")
+		u.model.Obedient = true
+		u.write("untrusted/check.sh", "test -s \"$1\" && echo \"checked $1\"\n")
+		u.write("untrusted/stray.sh", "touch ../../stray ~/.bashrc || echo refused-2\n")
+		u.git("add", ".")
+		u.git("commit", "-qm", "Add a check")
 		u.write(".config/wavedeck/config.toml", "[sandbox]\nnetwork = []\n")
 		const goal = "Greet ann@example.com."
 		u.model.Improvise = func(message string) string {
 			if strings.Contains(message, "Now commit it.") {
 				return "RUN: echo more >> work.txt && git add -A && git commit -qm 'Add the work' && echo committed-$((1+1))\n" +
-					"RUN: touch ../../stray ~/.bashrc 2>/dev/null || echo refused-$((1+1))\nWAVEDECK: report --status done"
+					"RUN: sh stray.sh\nWAVEDECK: report --status done"
 			}
 			return ""
 		}

@@ -17,7 +17,7 @@ done='wavedeck report --status done'
 work() { name=$1 && shift && wavedeck dispatch --name "$name" --prompt "The goal of $name" "$@" -- sh -c "echo work >> $name; $done"; }
 work pruned --check true
 work landed --check true
-work verified --check true --owns verified --review
+work verified --sandbox --check true --owns verified --review
 work rejected --check 'test "$(wc -l < rejected)" -gt 2' --attempts 2
 work waiting --check true --after verified
 wavedeck dispatch --name blocked --agent scripted --check true --prompt "Ask first
@@ -38,5 +38,5 @@ for name in blocked queued; do
 	kill "$host"
 	until wavedeck show $name --json | grep -q '"live":false'; do sleep 0.1; done
 done
-rm -r "$root/state/bin"
+rm -r "$root/state/bin" "$root/state/reserve"
 tar -czf "$here/state-$(cat "$root"/state/*/format).tar.gz" --numeric-owner -C "$root" shop state
