@@ -71,7 +71,9 @@ func (r *Repo) MakePrivateGit(ctx context.Context, path, branch string) error {
 		return err
 	})
 	reads.Go(func() (err error) {
-		head, err = r.readHead(ctx, p.admin)
+		if head.commit = r.looseHeadOf(p.admin, branch); head.commit == "" {
+			head, err = r.readHead(ctx, p.admin)
+		}
 		return err
 	})
 	if err := reads.Wait(); err != nil {

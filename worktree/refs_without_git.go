@@ -29,6 +29,15 @@ func (r *Repo) looseHead() (Base, bool) {
 	return r.looseBranch(branch)
 }
 
+// looseHeadOf returns the commit of a worktree that is on the given branch, if that has its own file. Otherwise it is "".
+func (r *Repo) looseHeadOf(admin, branch string) string {
+	head, _ := os.ReadFile(filepath.Join(admin, "HEAD"))
+	if found, ok := r.looseBranch(branch); ok && string(head) == "ref: "+heads+branch+"\n" {
+		return found.Commit
+	}
+	return ""
+}
+
 // looseBranch reads a branch that has its own file.
 func (r *Repo) looseBranch(branch string) (Base, bool) {
 	content, _ := os.ReadFile(filepath.Join(r.Common, heads, branch))

@@ -184,7 +184,7 @@ func (p *preflight) existing(w *ledger.Worker, names map[int]string, isAbove boo
 // trySandbox makes one sandbox for a whole wave.
 func (p *preflight) trySandbox(ctx context.Context) error {
 	if !p.sandboxTried {
-		p.sandboxTried, p.sandboxErr = true, sandbox.Try(ctx)
+		p.sandboxTried, p.sandboxErr = true, sandbox.TryUnlessTried(ctx, p.Ledger.SandboxMemo())
 	}
 	return p.sandboxErr
 }

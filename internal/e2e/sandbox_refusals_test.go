@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
+	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 

@@ -3,6 +3,7 @@ package ledger
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -69,6 +70,9 @@ func (d WorkerDir) NoteRefusedHost(host string) {
 		file.Close()
 	}
 }
+
+// SandboxMemo is the file that says which bwrap has worked on this machine.
+func (l *Ledger) SandboxMemo() string { return filepath.Join(l.Home, "sandbox-works") }
 
 // admitSandboxes raises the ledger's format, so that a release which would not confine a worker refuses the ledger.
 func (l *Ledger) admitSandboxes() error {

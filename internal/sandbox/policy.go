@@ -5,6 +5,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
@@ -69,7 +70,7 @@ func findBwrap() (string, error) {
 
 // Try makes a sandbox and runs a command in it. The error is ErrUnavailable, with what to do about it.
 func Try(ctx context.Context) error {
-	argv, err := Policy{Mounts: Mounts{"/": {readOnly, "/"}}, Network: &Network{}}.Prefix("/")
+	argv, err := Policy{Mounts: Mounts{"/": {readOnly, "/"}}}.Prefix("/")
 	if err != nil {
 		return err
 	}
@@ -82,6 +83,28 @@ func Try(ctx context.Context) error {
 		err = errors.New("it said " + strings.Join(strings.Fields(said), " "))
 	}
 	return apperr.Errorf("%w: %s failed: %w", ErrUnavailable, argv[0], err).WithHint("%s", namespaceHint())
+}
+
+// TryUnlessTried is Try, unless the file at memo says that this bwrap has worked since the machine started. That saves a
+// dispatch a sixth of what the sandbox costs it. The memo is safe to lose, and a stale one only delays the error.
+func TryUnlessTried(ctx context.Context, memo string) error {
+	program, err := findBwrap()
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(program)
+	if err != nil {
+		return err
+	}
+	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	now := fmt.Sprintln(program, info.Size(), info.ModTime().Unix(), string(boot))
+	if then, _ := os.ReadFile(memo); string(then) == now {
+		return nil
+	}
+	if err = Try(ctx); err == nil {
+		_ = os.WriteFile(memo, []byte(now), 0o600)
+	}
+	return err
 }
 
 func namespaceHint() string {
