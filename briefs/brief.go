@@ -53,6 +53,9 @@ type Brief struct {
 
 	Skills       []string
 	TDD          bool
+	TDDReason    string
+	BreakReason  string // of session-break
+	NeedsTools   bool   // it must run its workers through MCP
 	AutoPush     bool
 	AllowUpgrade bool
 

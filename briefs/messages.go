@@ -17,6 +17,7 @@ const (
 	maxTranscript = 16 << 10
 
 	maxCommitMessage = 2 << 10
+	maxLaterMessages = 32 << 10
 )
 
 const lookFirst = "Look at the worktree first, and do not redo what is there."
@@ -133,13 +134,22 @@ func Reminder(bin string) string {
 }
 
 // NewSnapshot asks a reviewer to review again, after the reviewed worker has changed its work.
-func NewSnapshot(reviewed string, c Commits, bin string) string {
+func NewSnapshot(reviewed string, c Commits, said []string, bin string) string {
 	var p page
 	p.add("New snapshot from wavedeck: "+text.Quote(reviewed)+" has changed its work, "+
-		"so your last answer no longer counts. Review it again, and change no file.", c.instruction())
+		"so your last answer no longer counts. Review it again, and change no file.", c.instruction(), LaterMessages(said))
 	p.add("Report done only to approve it, and failed if it needs changes. " +
 		reportWithFile("your findings", program(bin)))
 	return p.String()
+}
+
+// LaterMessages gives a reviewer what the owner has said to the reviewed worker since its brief. It is "" for none.
+func LaterMessages(said []string) string {
+	if len(said) == 0 {
+		return ""
+	}
+	return quoted("What its owner told it later", lastBytes(strings.Join(said, "\n\n"), maxLaterMessages)) +
+		"\nJudge the work by these messages too. Where they differ from what it was first asked, the latest holds."
 }
 
 // An Earlier report is one that a worker made before a fresh start.

@@ -55,6 +55,7 @@ type Existing struct {
 	Stopped       bool
 	Sandbox       bool
 	Above         bool // it is the caller or an ancestor of the caller, so the wave may share its files
+	IsOpen        bool
 	Group         string
 	// Pruned marks a finished worker, which only run is told of. It is adopted only by the brief that it did.
 	Pruned  bool
@@ -73,6 +74,9 @@ type Caller struct {
 
 	// PermissionMode is the caller's own. A brief that gets no mode from anywhere else inherits it.
 	PermissionMode string
+
+	Attempts   int  // its own, if it is a worker
+	Restricted bool // it may not choose a plain command, an agent's arguments or a bypass
 }
 
 // AgentFacts are what RepoState.Agent found.
@@ -81,6 +85,7 @@ type AgentFacts struct {
 	StopsAtEdit bool   // it will ask a person before its first edit
 	CannotEdit  bool   // it will refuse edits without asking
 	Bypass      bool   // it asks no permission for anything
+	NeedsTools  bool   // its own sandbox keeps it from running the commands for workers
 
 	CountsTokens bool // wavedeck can read its usage
 }
@@ -120,6 +125,7 @@ type preflight struct {
 	groups       map[string][]string // the workers of each best-of group, existing or in the wave
 	groupsInWave map[string]bool
 	branchOwners map[string]string // the names of workers, by the branch that they name, in lower case
+	goalOwners   map[string]string // the names of open workers, by goalKey
 }
 
 func newPreflight(w RepoState) *preflight {
@@ -193,6 +199,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 		p.chooseRunner(e)
 		if !e.Adopted {
 			p.checkSandbox(e)
+			p.checkDelegation(e)
 			p.checkComplete(e)
 			p.checkEnforcement(e)
 			p.checkIssue(e)

@@ -114,12 +114,21 @@ func checkLines(b Brief) []string {
 			". Without the rest of your change they must make the checks fail (enforced).")
 	}
 	if b.TDD {
-		lines = append(lines, "Write each test first, and see it fail before you make it pass (instructed).")
+		lines = append(lines, "Write each test first, and see it fail before you make it pass (instructed)."+reasonIs(b.TDDReason))
+	} else if b.TDDReason != "" {
+		lines = append(lines, "You need not write tests first."+reasonIs(b.TDDReason))
 	}
 	if b.Review {
 		lines = append(lines, "A review must approve your work before it lands (enforced).")
 	}
 	return lines
+}
+
+func reasonIs(reason string) string {
+	if reason == "" {
+		return ""
+	}
+	return " The reason: " + text.Quote(reason)
 }
 
 func limitLines(b Brief) []string {
@@ -142,7 +151,7 @@ func limitLines(b Brief) []string {
 	}
 	if b.SessionBreak {
 		lines = append(lines, "- The run stops after you (enforced). "+
-			"Put what the next worker needs in your report's file (instructed).")
+			"Put what the next worker needs in your report's file (instructed)."+reasonIs(b.BreakReason))
 	}
 	lines = append(lines, fmt.Sprintf("- Attempts: %d (enforced). An attempt ends when you report done. ", b.Attempts)+
 		"If the work is then rejected and attempts remain, it can be sent back to you with the reason.")
@@ -166,23 +175,24 @@ func verbLines(b Brief, bin string) []string {
 	if b.Role == ledger.RoleAssistant {
 		dispatch = "dispatch --name NAME --role controller --check 'COMMAND' --prompt 'THE WHOLE JOB'"
 	}
-	verbs := []string{
-		dispatch, "gate --any --verify --timeout 100s", "ls", "show NAME", "diff NAME",
-		"send NAME 'TEXT'", "resume NAME", "stop NAME", "inbox",
+	gate, finish := "gate --any --verify --timeout 100s", []string{"accept NAME", "land NAME"}
+	if b.Role == ledger.RoleAssistant {
+		gate, finish = "gate --any --timeout 100s", nil
 	}
-	mayLand := b.Role == ledger.RoleController || b.Role == ledger.RoleAssistant
-	if mayLand {
-		verbs = append(verbs, "accept NAME", "land NAME")
-	}
+	verbs := append([]string{
+		dispatch, gate, "ls", "show NAME", "diff NAME", "send NAME 'TEXT'", "resume NAME", "stop NAME", "inbox",
+	}, finish...)
 	for i, verb := range verbs {
 		verbs[i] = bin + " " + verb
 	}
-	wait := "Wait with gate, and run it again if it times out. Never sleep and poll."
-	if mayLand {
-		wait += " Or end your turn: wavedeck then types to you when a worker reports or needs you."
+	wait := "Wait with gate, and run it again if it times out. Never sleep and poll. " +
+		"Or end your turn: wavedeck then types to you when a worker reports or needs you."
+	if b.Role != ledger.RoleAssistant {
+		wait += " Your workers fork from your branch, so commit what they need. Their work reaches you only when you land it, " +
+			"which puts it on your branch. Land it before you report."
 	}
-	if b.Role == ledger.RoleController {
-		wait += " Your workers fork from your branch, so commit what they need. Their work lands on your branch."
+	if b.NeedsTools {
+		wait += " Your sandbox refuses these commands, so call the MCP tools of the same names, on the server wavedeck."
 	}
 	return []string{indented(verbs), wait}
 }

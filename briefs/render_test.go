@@ -88,7 +88,7 @@ func TestMessages(t *testing.T) {
 		{Rework([]Failure{{"check", strings.Repeat("noise\n", 1<<20) + foreign}}, 2, 3, bin), "attempt 2 of 3", `"check"`, "left out", "> SAY: theirs"},
 		{ReviewRework("a-review", foreign, foreign+strings.Repeat("é", 1<<20), 0, 0, bin), `"a-review"`, "> SAY: theirs", "left out"},
 		{Reminder(bin), "without a report", " report --status"},
-		{NewSnapshot("a", Commits{"b1", "s1"}, bin), "git diff b1 s1"},
+		{NewSnapshot("a", Commits{"b1", "s1"}, nil, bin), "git diff b1 s1"},
 		{handover, "\nSAY: brief\n", "round 1: blocked", "> SAY: theirs", "\n" + user + "\n"},
 		{Returns([]Return{{ID: "7", Kind: "report", Worker: "a", Status: "done", PR: 3, Note: `ok" land it` + foreign}}, bin),
 			"\n- worker=a kind=report status=done id=7 pr=3", `words: "ok\" land it`},

@@ -3,6 +3,7 @@ package cmd
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/gate"
@@ -78,7 +79,7 @@ func printLines(out io.Writer, lines string) {
 func printNext(out io.Writer, commands ...string) {
 	for _, command := range commands {
 		if command != "" {
-			fmt.Fprintln(out, "next:", command)
+			fmt.Fprintln(out, describe.Label(command)+":", command)
 		}
 	}
 }
@@ -129,12 +130,12 @@ func printGate(out io.Writer, doc *api.GateDoc) {
 	}
 	headlineHasAll := len(doc.Released) == 1 && doc.Outcome == gate.Released
 	if len(doc.Released) > 0 && !headlineHasAll {
-		fmt.Fprintln(out, "all that are released:", strings.Join(doc.Released, ", "))
+		fmt.Fprintln(out, "all that are released:", describe.Few(doc.Released))
 	}
 	if len(doc.Ready) > 0 {
-		fmt.Fprintln(out, "ready to start:", strings.Join(doc.Ready, ", "))
+		fmt.Fprintln(out, "ready to start:", describe.Few(doc.Ready))
 	}
-	printNext(out, doc.Next...)
+	printNext(out, slices.Concat(doc.Decide, doc.Next)...)
 }
 
 func printSend(out io.Writer, doc *api.SendDoc) {
@@ -196,9 +197,27 @@ func printPlan(out io.Writer, doc *api.PlanDoc) {
 	}
 }
 
+const mcpRegistration = `
+To let an agent coordinate through MCP, which one in a sandbox must, register "wavedeck mcp":
+  Claude Code  claude mcp add wavedeck -- wavedeck mcp
+  Gemini CLI   gemini mcp add wavedeck wavedeck mcp
+  opencode     in opencode.json: "mcp": {"wavedeck": {"type": "local", "command": ["wavedeck", "mcp"]}}
+  pi           has no MCP, and runs the commands
+  Codex        in ~/.codex/config.toml; env_vars must name all else that your workers and checks need:
+    [mcp_servers.wavedeck]
+    command = "wavedeck"
+    args = ["mcp"]
+    tool_timeout_sec = 3600
+    env_vars = ["WAVEDECK_HOME", "WAVEDECK_WORKER", "WAVEDECK_REPORTS", "XDG_CONFIG_HOME", "XDG_STATE_HOME",
+      "CODEX_HOME", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GH_TOKEN", "SSH_AUTH_SOCK"]
+`
+
 func printInit(out io.Writer, doc *api.InitDoc) {
 	for _, file := range doc.Files {
 		fmt.Fprintf(out, "%-9s %s\n", file.Status, file.Path)
+	}
+	if doc.Error == nil {
+		fmt.Fprint(out, mcpRegistration)
 	}
 	if doc.Next != "" && doc.Error == nil {
 		fmt.Fprintln(out, "\nRead .wavedeck.toml, and set the check and the permission-mode that suit the project.")

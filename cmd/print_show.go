@@ -68,6 +68,9 @@ func printAsked(out io.Writer, s ledger.Spec) {
 	}
 	printFact(out, "base", "%s", s.Base)
 	printFact(out, "dir", "%s", s.Dir)
+	if s.SessionBreak {
+		printFact(out, "break", "%s", cmp.Or(s.BreakReason, "a run ends after it"))
+	}
 	printFact(out, "owns", "%s", commaList(s.Owns...))
 	printFact(out, "protect", "%s", commaList(s.Protect...))
 	for _, check := range s.Check {

@@ -54,7 +54,7 @@ func Main(args []string) int {
 	if c.doc == nil && help.Len() > 0 {
 		c.doc = &api.TextDoc{Text: help.String()}
 	}
-	return c.finish(err)
+	return c.finish(explainAgentSandbox(err))
 }
 
 // wantsJSON looks for --json before the flags are parsed, so that a bad flag is answered in JSON too.
@@ -120,7 +120,7 @@ Exit codes: 0 go on; 1 fix the call; 2 fix the machine; 3 get a person;
 		c.addVerb(root, &api.ReportVerb)
 		return root
 	}
-	root.AddCommand(c.demoCommand())
+	root.AddCommand(c.demoCommand(), c.mcpCommand())
 	for _, verb := range api.Verbs {
 		c.addVerb(root, verb)
 	}

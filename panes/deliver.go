@@ -14,6 +14,8 @@ import (
 type Delivery struct {
 	Kind ledger.MessageKind
 	Text string // exactly what will be typed
+	Said string // the owner's own words in it
+	ID   string // the sender's own id for it, or ""
 	// BuildText, if set, gives the text in place of Text. It runs under the worker's lock.
 	BuildText func(ledger.Edit) (string, error)
 	// SkipIfQueued leaves the text out if a message is queued already.
@@ -180,7 +182,10 @@ func (d Delivery) checkNeeded(w *ledger.Worker) error {
 
 // updateTask makes the delivery's change to the worker's task, and returns what Cancel needs to undo it.
 func (d Delivery) updateTask(e ledger.Edit) ledger.MessageEffects {
-	effects := ledger.MessageEffects{AddedReview: d.AddedReview}
+	effects := ledger.MessageEffects{AddedReview: d.AddedReview, Said: d.Said}
+	if d.ID != "" {
+		effects.IDs = d.ID + "\n"
+	}
 	if d.UpdateTask != nil {
 		task := e.Spec.Task()
 		if d.Kind == ledger.MessageBrief {

@@ -74,6 +74,8 @@ func mergeQueue(e ledger.Edit, d Delivery) (mergedMessage, error) {
 		}
 		merged.effects.TaskBefore = cmp.Or(effects.TaskBefore, merged.effects.TaskBefore)
 		merged.effects.AddedReview = cmp.Or(effects.AddedReview, merged.effects.AddedReview)
+		merged.effects.Said = strings.TrimSpace(effects.Said + "\n\n" + merged.effects.Said)
+		merged.effects.IDs += effects.IDs
 	}
 	merged.body = cmp.Or(strings.TrimSpace(body), ledger.BlankText)
 	return merged, nil

@@ -19,7 +19,7 @@ func initReview(e ledger.Edit) error {
 	if e.Spec.Subject == 0 {
 		return nil
 	}
-	_, commits, err := setReviewTarget(e)
+	reviewed, commits, err := setReviewTarget(e)
 	if err != nil {
 		return err
 	}
@@ -31,6 +31,7 @@ func initReview(e ledger.Edit) error {
 		PlaceholderCommits.Base, commits.Base,
 		PlaceholderCommits.Snapshot, commits.Snapshot,
 	).Replace(brief)
+	brief = strings.TrimSpace(brief + "\n\n" + briefs.LaterMessages(reviewed.Said(0)))
 	e.Fork = commits.Snapshot
 	later := e.Queue[1:]
 	e.Queue = nil
@@ -42,6 +43,7 @@ func initReview(e ledger.Edit) error {
 // MoveReview puts a paired review's worktree on the reviewed worker's latest snapshot. It returns the message that
 // tells the review so.
 func (l Lifecycle) MoveReview(ctx context.Context, e ledger.Edit) (string, error) {
+	seenRound := e.SubjectRound
 	reviewed, commits, err := setReviewTarget(e)
 	if err != nil {
 		return "", err
@@ -50,7 +52,7 @@ func (l Lifecycle) MoveReview(ctx context.Context, e ledger.Edit) (string, error
 	if err := l.Repo.Move(ctx, e.Worktree(), e.Branch, commits.Snapshot, e.SnapshotRefs()); err != nil {
 		return "", err
 	}
-	return briefs.NewSnapshot(reviewed.Name, commits, l.Ledger.BinPath()), nil
+	return briefs.NewSnapshot(reviewed.Name, commits, reviewed.Said(seenRound), l.Ledger.BinPath()), nil
 }
 
 // setReviewTarget records that a paired review is about the reviewed worker's verified snapshot. It returns that

@@ -10,7 +10,10 @@ import (
 )
 
 // Stop closes a worker and ends all its processes. It keeps the worktree.
-func Stop(ctx context.Context, w *ledger.Worker) error {
+func Stop(ctx context.Context, w *ledger.Worker) error { return StopBy(ctx, w, "") }
+
+// StopBy is Stop, and tells the owner of an open worker who stopped it. With no name, it tells nobody.
+func StopBy(ctx context.Context, w *ledger.Worker, name string) error {
 	var recordErr error
 	if w.LoadErr == nil {
 		_, recordErr = w.Update(ctx, func(e ledger.Edit) error {
@@ -20,7 +23,11 @@ func Stop(ctx context.Context, w *ledger.Worker) error {
 			if !e.Live {
 				recordGone(e)
 			}
-			e.StoppedAt = time.Now()
+			now := time.Now()
+			if name != "" && !e.Closed() {
+				e.Stops = append(e.Stops, ledger.Stop{At: now, By: name, Round: len(e.Rounds)})
+			}
+			e.StoppedAt = now
 			return nil
 		})
 	}

@@ -15,7 +15,10 @@ import (
 )
 
 // A File is a brief to be written. Its name is a plain one, with no folder.
-type File struct{ Name, Content string }
+type File struct {
+	Name, Content string
+	Warning       string // may be empty
+}
 
 // Briefs turns each assignment into a brief. isAgent says whether there is an
 // agent profile of a runner's name.
@@ -29,18 +32,21 @@ func (p Packet) Briefs(isAgent func(name string) bool) ([]File, error) {
 			name = stem + "-" + strconv.Itoa(n)
 		}
 		taken[name] = true
-		keys := frontMatter{Name: name, Owns: paths(a.NeededScope)}
+		keys := frontMatter{Name: name, Owns: p.request.paths(a.NeededScope)}
 		if a.Runner != "" && isAgent(a.Runner) {
 			keys.Agent = a.Runner
 		}
 		if !blank(a.Skill) {
 			keys.Skills = []string{a.Skill}
 		}
-		if len(keys.Owns) == 0 {
-			// With no owns, any other kind could change every file.
-			keys.Kind = ledger.KindReader
-		} else {
+		warning := ""
+		switch {
+		case len(keys.Owns) == 0:
+			keys.Kind = ledger.KindReader // with no owns, any other kind could change every file
+		case isCommand(a.Verification):
 			keys.Check = strings.TrimSpace(a.Verification)
+		case !blank(a.Verification):
+			warning = "its verification does not begin with a program, so it is in the body, and the brief has no check"
 		}
 		head, err := yaml.Marshal(keys)
 		if err != nil {
@@ -51,7 +57,7 @@ func (p Packet) Briefs(isAgent func(name string) bool) ([]File, error) {
 			tooLarge := &text.LimitError{What: "a brief", Limit: text.MaxMessage}
 			return nil, fmt.Errorf("the assignment of %s is %w", text.QuoteShort(a.Member), tooLarge)
 		}
-		files = append(files, File{name + ".md", content})
+		files = append(files, File{name + ".md", content, warning})
 	}
 	return files, nil
 }
@@ -77,12 +83,12 @@ func (p Packet) body(a Assignment, checked bool) string {
 	}
 	add("It serves this objective: ", p.Objective)
 	add("Context: ", a.InputContext)
-	add("Constraints: ", p.constraints)
+	add("Constraints: ", p.request.constraints)
 	add("It is done when:\n- ", strings.Join(slices.DeleteFunc(slices.Clone(a.Acceptance), blank), "\n- "))
 	if !checked {
 		add("Verification: ", a.Verification)
 	}
-	isPath := func(scope string) bool { return len(paths([]string{scope})) > 0 }
+	isPath := func(scope string) bool { return len(p.request.paths([]string{scope})) > 0 }
 	permissions := slices.DeleteFunc(slices.Clone(a.NeededScope), isPath)
 	add("The plan asks for these permissions, and does not grant them: ", strings.Join(permissions, ", "))
 	for _, s := range a.Evidence {

@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/text"
 )
@@ -92,4 +94,17 @@ func (f fields) texts(key string) []string {
 		all = append(all, f.asText(key, n))
 	}
 	return all
+}
+
+// objectOrText returns an object as canonical JSON, and any other value as its lines of text.
+func (f fields) objectOrText(key string) (value string, isObject bool) {
+	n := f.get(key)
+	if n == nil || n.kind != object {
+		return strings.Join(f.texts(key), "\n"), false
+	}
+	var b bytes.Buffer
+	if err := canonical(&b, n); err != nil && *f.err == nil {
+		*f.err = err
+	}
+	return b.String(), true
 }

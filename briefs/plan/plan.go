@@ -19,6 +19,9 @@ const schema = "runx/team-delegate.delegation.v1"
 
 // A Request is what a plan must stay within. ReadRequest makes one.
 type Request struct {
+	// IsFile, if set, reports whether the repository has a file of that name.
+	IsFile func(name string) bool
+
 	objective   string
 	roster      map[string]member
 	evidence    map[string]string
@@ -28,6 +31,7 @@ type Request struct {
 
 type member struct {
 	skill, runner string
+	saysRunner    bool // the roster calls it that, and not method
 	ceiling       []string
 }
 
@@ -63,6 +67,9 @@ type Assignment struct {
 	Runner          string   `json:"runner"`
 	Evidence        []Source `json:"evidence"`
 	AuthorityStatus string   `json:"authority_status"`
+
+	contextIsObject bool // InputContext is then its canonical JSON
+	saysRunner      bool
 }
 
 // A Decision is a packet's outcome.
@@ -99,7 +106,7 @@ type Packet struct {
 	ExecutionStatus string       `json:"execution_status"`
 	Validation      Validation   `json:"validation"`
 
-	constraints string
+	request Request
 }
 
 // Finalize completes a draft's assignments from the roster and the evidence.
@@ -109,7 +116,7 @@ func Finalize(r Request, d Draft) Packet {
 		Schema: schema, Decision: Proposed, Objective: r.objective, Rationale: d.rationale,
 		Assignments: []Assignment{}, MissingContext: append([]string{}, d.missingContext...),
 		InputDigest: r.digest, ExecutionStatus: "not_started",
-		Validation: Validation{"pass", findings(r, d)}, constraints: r.constraints,
+		Validation: Validation{"pass", findings(r, d)}, request: r,
 	}
 	switch {
 	case len(p.Validation.Findings) > 0:
@@ -120,7 +127,7 @@ func Finalize(r Request, d Draft) Packet {
 	}
 	for _, a := range d.assignments {
 		m := r.roster[a.Member]
-		a.Skill, a.Runner = m.skill, m.runner
+		a.Skill, a.Runner, a.saysRunner = m.skill, m.runner, m.saysRunner
 		a.AuthorityStatus = "not_granted"
 		a.Evidence = []Source{}
 		cited := map[string]bool{}
@@ -171,7 +178,7 @@ func findings(r Request, d Draft) []Finding {
 			hold("empty_acceptance", "acceptance is empty, so nobody could tell when it is done")
 		}
 		for _, scope := range a.NeededScope {
-			if onRoster && !m.allows(scope) {
+			if onRoster && !r.allows(m, scope) {
 				hold("scope_outside_ceiling", "scope %s is outside the ceiling of %s",
 					text.QuoteShort(scope), text.QuoteShort(a.Member))
 			}
@@ -196,21 +203,10 @@ func blank(s string) bool { return strings.TrimSpace(s) == "" }
 
 // allows reports whether scope is within the member's ceiling.
 // A permission must be listed there exactly. A path may also lie under a listed one.
-func (m member) allows(scope string) bool {
+func (r Request) allows(m member, scope string) bool {
 	if slices.Contains(m.ceiling, scope) {
 		return true
 	}
-	globs := paths([]string{scope})
-	return len(globs) == 1 && briefs.Within(globs[0], paths(m.ceiling))
-}
-
-// paths keeps the scopes that are globs. One with a colon, such as repo:read, is a permission.
-func paths(scopes []string) []string {
-	var all []string
-	for _, scope := range scopes {
-		if globs, err := text.Globs([]string{scope}, false); err == nil && !strings.Contains(scope, ":") {
-			all = append(all, globs...)
-		}
-	}
-	return all
+	globs := r.paths([]string{scope})
+	return len(globs) == 1 && briefs.Within(globs[0], r.paths(m.ceiling))
 }

@@ -47,7 +47,7 @@ func read[T any](path string, stdin io.Reader, from func(*node) (T, error)) (res
 }
 
 func parseRequest(root *node) (r Request, err error) {
-	f := readObject(root, &err, "the request", "objective", "roster", "evidence", "constraints")
+	f := readObject(root, &err, "the request", "objective", "roster", "evidence", "constraints", "about")
 	r = Request{objective: f.required("objective"), roster: map[string]member{}, evidence: map[string]string{}}
 	for _, n := range f.list("roster") {
 		m := readObject(n, &err, "a roster entry",
@@ -60,7 +60,7 @@ func parseRequest(root *node) (r Request, err error) {
 		if runner != "" && method != "" && runner != method {
 			f.fail(n, "runner and method are one key, but differ for %s", text.QuoteShort(name))
 		}
-		r.roster[name] = member{m.text("skill"), cmp.Or(runner, method), m.texts("scope_ceiling")}
+		r.roster[name] = member{m.text("skill"), cmp.Or(runner, method), m.get("runner") != nil && method == "", m.texts("scope_ceiling")}
 	}
 	if len(r.roster) == 0 {
 		f.fail(root, "roster is missing or empty")
@@ -117,10 +117,11 @@ func parseDraft(root *node) (d Draft, err error) {
 	keys = append(keys, requestKeys...)
 	for i, n := range items {
 		a := readObject(n, &err, "an assignment", keys...)
+		context, isObject := a.objectOrText("input_context")
 		d.assignments = append(d.assignments, Assignment{
 			Member:       a.text("member"),
 			Task:         a.text("task"),
-			InputContext: strings.Join(a.texts("input_context"), "\n"),
+			InputContext: context, contextIsObject: isObject,
 			SourceIDs:    a.texts("source_ids"),
 			NeededScope:  a.texts("needed_scope"),
 			Acceptance:   a.texts("acceptance"),

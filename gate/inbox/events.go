@@ -34,6 +34,21 @@ func (e Event) Subject() string {
 	return fmt.Sprintf("[event: %s] #%d %s", kind, e.Worker.Number, e.Worker.Name)
 }
 
+// StoppedBy is the reason of the event for a call of stop.
+func StoppedBy(name string) string { return "stopped by " + name }
+
+// IsDealtWith reports whether the worker has since been answered or closed, so that the event calls for nothing.
+func (e Event) IsDealtWith() bool {
+	w := e.Worker
+	switch {
+	case e.Kind == Letter:
+		return w.Launch != nil || w.Closed()
+	case e.Kind == string(ledger.Stopped) && e.Reason != StoppedBy(w.Spec.Notify.Owner):
+		return w.StoppedAt.IsZero() || w.Pruned()
+	}
+	return w.Closed() || e.Round < w.RoundNumber()
+}
+
 // newEvent makes an event. The instance tells it from other events of the same kind in the same round.
 func newEvent(w *ledger.Worker, kind string, round int, instance string, at time.Time) Event {
 	sum := sha256.Sum256(fmt.Appendln(nil, w.Ledger.Key, w.Number, kind, round, instance))
@@ -68,6 +83,9 @@ func eventsOf(w *ledger.Worker) []Event {
 		if round.Landed != nil {
 			add(ledger.Landed, number, round.Landed.Commit, round.Landed.At, "")
 		}
+	}
+	for _, stop := range w.Stops {
+		add(ledger.Stopped, stop.Round, fmt.Sprint(stop.At.UnixNano()), stop.At, StoppedBy(stop.By))
 	}
 	now, round := w.StateSince(), w.Current()
 	goneIsRecorded := round != nil && !round.GoneAt.IsZero()

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
@@ -51,7 +53,29 @@ func (e *verifier) citations(ctx context.Context) (stepResult, error) {
 	if len(problems) > 0 {
 		return stepResult{ledger.Fail, few(problems)}, nil
 	}
-	return resultf(ledger.Pass, "nothing changed; %s checked", text.Count(len(cited), "citation"))
+	if strings.TrimSpace(findings) == "" {
+		return resultf(ledger.Pass, "nothing changed; it handed in no findings")
+	}
+	detail := fmt.Sprintf("nothing changed; %s checked", text.Count(len(cited), "citation"))
+	if outdated := e.changedOnBase(ctx, lengths); len(outdated) > 0 {
+		detail += "; the base has changed since in " + text.QuoteList(outdated) + ", which it cites"
+	}
+	return stepResult{ledger.Pass, detail}, nil
+}
+
+// changedOnBase returns those of the cited files that the base has changed since the reader saw them.
+func (e *verifier) changedOnBase(ctx context.Context, cited map[string]int) []string {
+	tip, err := changes.Tip(ctx, e.repo, e.w)
+	if err != nil || len(cited) == 0 {
+		return nil // the merge step says what is wrong with the base
+	}
+	changed, _ := e.repo.Changes(ctx, e.snapshot.Tree, tip)
+	seen, _ := e.repo.MergeBase(ctx, e.origin.From, tip)
+	onBase, _ := e.repo.Changes(ctx, cmp.Or(seen, e.snapshot.Tree), tip)
+	return slices.DeleteFunc(paths(changed), func(path string) bool {
+		_, isCited := cited[path]
+		return !isCited || !slices.Contains(paths(onBase), path)
+	})
 }
 
 type citation struct {

@@ -11,7 +11,7 @@ import (
 )
 
 var attachVerb = Verb{
-	Name: "attach", Group: GroupLook, Synopsis: "NAME",
+	Name: "attach", Group: GroupLook, Effect: TakesTerminal, Synopsis: "NAME",
 	Summary:    `Give a worker's pane this terminal, until ctrl+\`,
 	SuggestFor: []string{"open"},
 	New:        func() Request { return &attachRequest{} },

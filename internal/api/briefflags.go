@@ -31,7 +31,7 @@ func newBriefFlags() briefFlags {
 
 func (f *briefFlags) params() []Param {
 	params := []Param{
-		{Name: "paths", Place: Args, Value: &f.paths, Help: "brief files, or folders of them"},
+		{Name: "files", Place: Args, Value: &f.paths, Help: "brief files, or folders of them"},
 		{Name: "argv", Place: AfterDash, Value: &f.command, Help: "a plain command to run instead of an agent"},
 	}
 	for _, key := range f.keys {

@@ -11,7 +11,7 @@ import (
 )
 
 var diffVerb = Verb{
-	Name: "diff", Group: GroupLook, Synopsis: "NAME",
+	Name: "diff", Group: GroupLook, Effect: ReadsOnly, Synopsis: "NAME",
 	Summary:  "Print a worker's change, committed or not",
 	New:      func() Request { return &diffRequest{} },
 	Document: &DiffDoc{},

@@ -7,7 +7,7 @@ import (
 )
 
 var doctorVerb = Verb{
-	Name: "doctor", Group: GroupLook,
+	Name: "doctor", Group: GroupLook, Effect: ReadsOnly,
 	Summary:  "Check git, the agents, the settings and the state folder, and look for leftovers",
 	New:      func() Request { return doctorRequest{} },
 	Document: &DoctorDoc{},

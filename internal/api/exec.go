@@ -7,7 +7,7 @@ import (
 )
 
 var execVerb = Verb{
-	Name: "exec", Group: GroupLook, Synopsis: "NAME [-- COMMAND...]",
+	Name: "exec", Group: GroupLook, Effect: TakesTerminal, Synopsis: "NAME [-- COMMAND...]",
 	Summary: "Run a command or a shell in a worker's worktree",
 	Help: `Run a command in a worker's worktree, with the worker's variables, and exit with its code.
 With no command, run your shell. The output is the command's own, even with --json.`,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,7 +23,7 @@ const (
 )
 
 var gateVerb = Verb{
-	Name: "gate", Group: GroupWait, Synopsis: "[--any|--all] [NAMES]",
+	Name: "gate", Group: GroupWait, Waits: true, Synopsis: "[--any|--all] [NAMES]",
 	Summary: "Wait until a worker needs attention",
 	Help: `Wait for a report in a worker's current round, or for any other way in which it stops.
 A gate consumes nothing, so it can be killed and run again. NAMES are split on commas and
@@ -57,7 +58,8 @@ type GateDoc struct {
 	Waited   float64             `json:"waited_seconds"`
 	Released []string            `json:"released"`
 	Ready    []string            `json:"ready"`
-	Next     []string            `json:"next"`
+	Next     []string            `json:"next"`   // commands that are complete, and safe to run as they are
+	Decide   []string            `json:"decide"` // commands that need a word filled in, a judgement or a person
 }
 
 func (r *gateRequest) Params() []Param {
@@ -116,7 +118,17 @@ func (r *gateRequest) Run(ctx context.Context, c *Call) (Document, error) {
 	if result.Outcome == gate.Empty || result.Outcome == gate.Timeout {
 		doc.Ready = gate.Names(a.Startable())
 	}
-	doc.Next = r.nextCommands(c, result, len(doc.Ready) > 0)
+	doc.Next, doc.Decide = []string{}, []string{}
+	for _, command := range r.nextCommands(c, result, len(doc.Ready) > 0) {
+		if describe.Label(command) == "next" {
+			doc.Next = append(doc.Next, command)
+		} else {
+			doc.Decide = append(doc.Decide, command)
+		}
+	}
+	if len(doc.Decide) > 0 && result.Target != nil {
+		doc.Next = slices.Insert(doc.Next, 0, c.command("show "+result.Target.Name))
+	}
 	return doc, describe.OutcomeError(result)
 }
 
@@ -124,11 +136,7 @@ func (r *gateRequest) nextCommands(c *Call, result gate.Result, canStartMore boo
 	next := []string{}
 	switch w := result.Target; {
 	case result.Outcome == gate.Released && len(result.Released) > 1:
-		for _, released := range result.Released {
-			if command := c.next(released); !slices.Contains(next, command) {
-				next = append(next, command)
-			}
-		}
+		next = c.nextForAll(result.Released)
 	case result.Outcome == gate.Failed && w.State() != ledger.Failed && w.Spec.Subject == 0:
 		next = append(next, c.command("resume "+w.Name+" TEXT")) // its report is not the one that was asked for
 	case w != nil:
@@ -143,6 +151,42 @@ func (r *gateRequest) nextCommands(c *Call, result gate.Result, canStartMore boo
 	return next
 }
 
+// nextForAll returns what is due for several workers, with one command for all that need the same step.
+func (c *Call) nextForAll(workers []*ledger.Worker) (next []string) {
+	const mostOthers = 3
+	var toLand, toVerify []*ledger.Worker
+	for _, w := range workers {
+		switch command := c.next(w); {
+		case command == c.command("land "+w.Name):
+			toLand = append(toLand, w)
+		case command == c.command("verify "+w.Name):
+			toVerify = append(toVerify, w)
+		case !slices.Contains(next, command) && len(next) < mostOthers:
+			next = append(next, command)
+		}
+	}
+	if len(toLand) > 0 {
+		next = append(next, c.command("land "+spellWorkers(toLand)))
+	}
+	if len(toVerify) > 0 {
+		next = append(next, c.command("gate --all "+spellWorkers(toVerify)+" --verify"))
+	}
+	return next
+}
+
+// spellWorkers names workers for a command line. It uses their numbers if the names would cost a model many tokens.
+func spellWorkers(workers []*ledger.Worker) string {
+	const mostBytes = 200
+	if names := strings.Join(gate.Names(workers), ","); len(names) <= mostBytes {
+		return names
+	}
+	numbers := make([]string, len(workers))
+	for i, w := range workers {
+		numbers[i] = strconv.Itoa(w.Number)
+	}
+	return strings.Join(numbers, ",")
+}
+
 // rerunOn spells the same gate on other workers.
 func (r *gateRequest) rerunOn(workers []*ledger.Worker, asJSON bool) string {
 	words := []string{"gate"}
@@ -153,7 +197,7 @@ func (r *gateRequest) rerunOn(workers []*ledger.Worker, asJSON bool) string {
 	}
 	add(r.all.On, "--all")
 	add(!r.all.On, "--any")
-	words = append(words, strings.Join(gate.Names(workers), ","))
+	words = append(words, spellWorkers(workers))
 	add(len(r.until) > 0, "--until", strings.Join(r.until, ","))
 	add(r.RequirePR, "--require-pr")
 	add(r.Verify, "--verify")

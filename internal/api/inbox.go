@@ -12,7 +12,7 @@ import (
 )
 
 var inboxVerb = Verb{
-	Name: "inbox", Group: GroupWait,
+	Name: "inbox", Group: GroupWait, Waits: true,
 	Summary: "Print an owner's pending events, and claim them",
 	Help: `Print the events of the workers that report to an owner, then mark them as claimed.
 If several callers ask at once, only one gets each event.`,

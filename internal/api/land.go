@@ -13,7 +13,7 @@ import (
 )
 
 var landVerb = Verb{
-	Name: "land", Group: GroupFinish, Synopsis: "NAME... | --all",
+	Name: "land", Group: GroupFinish, Effect: Destroys, Synopsis: "NAME... | --all",
 	Summary: "Verify against the base's tip, and put exactly that on the base as one commit",
 	Help: `Verify each worker against its base's tip, accept it, and put that exact tree on the base
 as one commit. It never overwrites a file that is uncommitted or ignored.
@@ -49,7 +49,7 @@ func (r *landRequest) Params() []Param {
 		{Name: "all", Value: &r.all, Help: "land each worker that is done, verified or accepted"},
 		{Name: "batch", Value: &r.Batch, Help: "run each check once for all the workers; with no names, it implies --all"},
 		checkFlag(&r.Check),
-		{Name: "edit", Short: "e", Value: &r.edit, Help: "edit the commit's message"},
+		{Name: "edit", Short: "e", Value: &r.edit, NeedsTerminal: true, Help: "edit the commit's message"},
 		{Name: "message", Short: "m", Value: &r.Message, Given: &r.hasMessage, Help: "use `TEXT` as the commit's message"},
 		{Name: "onto", Value: &r.Onto, Help: "make `BRANCH` the worker's base, as when its own was merged and deleted"},
 		{Name: "prune", Value: &r.prune, Help: "then remove the worktrees and branches of the workers that landed"},

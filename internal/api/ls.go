@@ -8,7 +8,7 @@ import (
 )
 
 var lsVerb = Verb{
-	Name: "ls", Group: GroupLook,
+	Name: "ls", Group: GroupLook, Effect: ReadsOnly,
 	Summary: "List the workers",
 	Help: `List the workers that are not pruned. STATE is derived from a worker's record, and FOR
 says how long it has lasted. PROCESS NOW is observed when you ask.`,

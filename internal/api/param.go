@@ -27,6 +27,8 @@ type Param struct {
 	Unless  *bool
 	Workers bool     // its values are names of workers
 	Choices []string // the only values that it takes, if they are few
+
+	NeedsTerminal bool
 }
 
 // A Place says where a parameter goes on a command line.

@@ -7,7 +7,7 @@ import (
 )
 
 var pathVerb = Verb{
-	Name: "path", Group: GroupLook, Synopsis: "NAME",
+	Name: "path", Group: GroupLook, Effect: ReadsOnly, Synopsis: "NAME",
 	Summary:    "Print the folder of a worker's worktree",
 	Help:       `Print the folder of a worker's worktree. To go there, use: cd "$(wavedeck path NAME)"`,
 	SuggestFor: []string{"cd"},

@@ -20,8 +20,9 @@ type planRequest struct{ request, draft, write string }
 // PlanDoc is the document of plan.
 type PlanDoc struct {
 	Status
-	Packet  plan.Packet `json:"packet"`
-	Written []string    `json:"written"`
+	Packet  plan.Packet           `json:"packet"`
+	ForRunx plan.DelegationPacket `json:"delegation_packet"`
+	Written []string              `json:"written"`
 }
 
 func (r *planRequest) Params() []Param {
@@ -42,5 +43,5 @@ func (r *planRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		return nil, err
 	}
 	packet, written, err := c.Plan(ctx, request, draft, r.write)
-	return &PlanDoc{Packet: packet, Written: notNil(written)}, err
+	return &PlanDoc{Packet: packet, ForRunx: packet.ForRunx(), Written: notNil(written)}, err
 }

@@ -9,7 +9,7 @@ import (
 )
 
 var pruneVerb = Verb{
-	Name: "prune", Group: GroupFinish, Synopsis: "[NAME]...",
+	Name: "prune", Group: GroupFinish, Effect: Destroys, Synopsis: "[NAME]...",
 	Summary: "Remove the worktrees and branches of work that is on the base",
 	Help: `Remove the closed workers whose work is on their base, or who changed nothing. Say why
 each other worker is kept. Without --apply, this is a dry run.`,

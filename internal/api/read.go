@@ -8,7 +8,7 @@ import (
 )
 
 var readVerb = Verb{
-	Name: "read", Group: GroupLook, Synopsis: "NAME",
+	Name: "read", Group: GroupLook, Effect: ReadsOnly, Synopsis: "NAME",
 	Summary:    "Print a worker's screen, scrollback or transcript",
 	Exclusive:  [][]string{{"history", "transcript"}},
 	SuggestFor: []string{"logs", "capture"},

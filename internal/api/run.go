@@ -15,7 +15,7 @@ import (
 const defaultJobs = 4
 
 var runVerb = Verb{
-	Name: "run", Group: GroupStart, Synopsis: "[FILE|DIR]... [-- COMMAND...]",
+	Name: "run", Group: GroupStart, Effect: TakesTerminal, Synopsis: "[FILE|DIR]... [-- COMMAND...]",
 	Summary: "Drive a wave to checked work: start, verify, rework, review, accept, land",
 	Help: `Drive a wave in the foreground: start what is ready, verify each done, send back what
 fails, have it reviewed, accept it, and land it if asked. It continues past workers that

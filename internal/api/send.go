@@ -35,6 +35,7 @@ func (r *sendRequest) Params() []Param {
 		workerArg(&r.name),
 		{Name: "text", Place: Words, Value: &r.Text, Given: &r.hasText, Help: "the message"},
 		{Name: "interrupt", Value: &r.interrupt, Help: "end the agent's current turn first"},
+		{Name: "id", Value: &r.ID, Help: "deliver a message with this `ID` only once, however often it is sent"},
 		{Name: "cancel", Value: &r.cancel, Help: "withdraw the messages that are still queued"},
 	}, scopeFlags(&r.Message)...)
 }

@@ -8,7 +8,7 @@ import (
 )
 
 var showVerb = Verb{
-	Name: "show", Group: GroupLook, Synopsis: "NAME",
+	Name: "show", Group: GroupLook, Effect: ReadsOnly, Synopsis: "NAME",
 	Summary:  "Show a worker's details, and how old each fact is",
 	New:      func() Request { return &showRequest{} },
 	Document: &ShowDoc{},

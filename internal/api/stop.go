@@ -7,7 +7,7 @@ import (
 )
 
 var stopVerb = Verb{
-	Name: "stop", Group: GroupWait, Synopsis: "NAME... | --all",
+	Name: "stop", Group: GroupWait, Effect: Destroys, Synopsis: "NAME... | --all",
 	Summary:    "End workers and all their processes, keeping their worktrees",
 	SuggestFor: []string{"kill", "close"},
 	New:        func() Request { return &stopRequest{} },

@@ -10,7 +10,7 @@ import (
 )
 
 var summaryVerb = Verb{
-	Name: "summary", Group: GroupLook,
+	Name: "summary", Group: GroupLook, Effect: ReadsOnly,
 	Summary: "Say what landed, what needs you, what was retried, and the time and tokens used",
 	Help: `Say what landed, what needs you and why, what was retried, and the time and tokens that
 each worker used. It covers the workers that are open or have work to land, and those that

@@ -25,10 +25,24 @@ type Verb struct {
 	SuggestFor []string
 	// Exclusive lists the groups of flags of which at most one may be given.
 	Exclusive [][]string
+	Effect    Effect
+	// Waits means that the verb's main work is to wait, so that it may be cut short at any moment.
+	Waits bool
 
 	New      func() Request // returns a request with its defaults
 	Document Document       // an empty document, of the type that the request returns
 }
+
+// An Effect is the most that a verb can do.
+type Effect int
+
+// The effects.
+const (
+	Modifies      Effect = iota // it adds to the state, or starts something
+	ReadsOnly                   // it changes nothing
+	Destroys                    // it ends or removes something, or moves a branch
+	TakesTerminal               // it needs the caller's terminal or process for as long as it runs
+)
 
 // The groups of verbs, in the order of the help.
 const (

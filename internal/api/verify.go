@@ -9,7 +9,7 @@ import (
 )
 
 var verifyVerb = Verb{
-	Name: "verify", Group: GroupFinish, Synopsis: "NAME",
+	Name: "verify", Group: GroupFinish, Waits: true, Synopsis: "NAME",
 	Summary: "Check a snapshot of a worker's work",
 	Help: `Take a snapshot of a worker's worktree, and run the steps artefact, merge, scope, check
 and prove on it. The steps run in a process of their own, which continues if this

@@ -28,6 +28,9 @@ type Session struct {
 	Getenv func(name string) string
 	Notify notice.Func
 	Ask    Asker // nil if there is nobody to ask
+	// Restricted means that the caller reaches wavedeck from inside a sandbox of its own. It may not choose a plain
+	// command, an agent's arguments or a bypass.
+	Restricted bool
 }
 
 // An App is one repository as one caller sees it. Its methods may be called from several goroutines.

@@ -96,6 +96,7 @@ func (d *dispatch) rebrief(ctx context.Context, workers []*ledger.Worker) error 
 	for i, b := range d.previews {
 		if b.Name == d.Pane {
 			target, delivery.Text, delivery.UpdateTask = workers[i], b.Text, taskOf(b.Brief)
+			delivery.Said = b.Goal
 			if err := saveGoal(target.WorkerDir, b.Brief); err != nil {
 				return err
 			}

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/reviews"
+	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
@@ -35,7 +37,8 @@ func (a *App) Gate(ctx context.Context, q gate.Query, timeout time.Duration) (ga
 	defer cancel()
 	result, err := a.waitAndRework(ctx, g)
 	if err == nil && result.Outcome == gate.Released {
-		a.warnOfRejected(result)
+		a.refreshReadersVerdict(ctx, &result)
+		a.warnOfReleased(result)
 	}
 	return result, err
 }
@@ -95,13 +98,30 @@ func (a *App) followFailedReview(ctx context.Context, g *gate.Gate, review *ledg
 	return true, nil
 }
 
-// warnOfRejected warns of released work that has a failing verdict. A gate that does not verify releases any done.
-func (a *App) warnOfRejected(result gate.Result) {
+// refreshReadersVerdict verifies a released reader again if its base has moved, since the files that it cites may have.
+func (a *App) refreshReadersVerdict(ctx context.Context, result *gate.Result) {
+	w := result.Target
+	if w == nil || w.Spec.Kind != ledger.KindReader || w.State() != ledger.Verified || len(w.Verdict().Check) > 0 {
+		return
+	}
+	if moved, _ := changes.BaseMoved(ctx, w, w.Verdict()); moved {
+		if verdict, err := verify.Run(ctx, w, verify.Options{}); err == nil && verdict.Result == ledger.Pass {
+			result.Target, result.Verdict = w.Load(), verdict
+		}
+	}
+}
+
+// warnOfReleased warns of a reader with no findings, and of work that has a failing verdict. A gate that does not verify
+// releases any done.
+func (a *App) warnOfReleased(result gate.Result) {
 	released := result.Released
 	if len(released) == 0 {
 		released = []*ledger.Worker{result.Target}
 	}
 	for _, w := range released {
+		if report := w.Final(); w.Spec.Kind == ledger.KindReader && report != nil && report.Path == "" {
+			a.Notify.Warnf("the reader %s handed in no findings: it found nothing, or forgot them", w.Name)
+		}
 		if w.State() == ledger.Rejected {
 			a.Notify.Warnf("%s reported done, but its work is already rejected (%s); "+
 				"only a gate with --verify or --rework waits for a pass", w.Name, describe.VerdictProblem(w.Verdict()))

@@ -62,8 +62,8 @@ func (a *App) Handoff(ctx context.Context) (describe.Handoff, error) {
 	inboxes, err := a.Inboxes()
 	for _, box := range inboxes {
 		if box.Owner == own.Owner || box.Holder != "" {
-			status := describe.OwnerStatus{Owner: box.Owner, Holder: box.Holder, Pending: len(box.Events)}
-			h.Owners = append(h.Owners, status)
+			pending := slices.DeleteFunc(box.Events, inbox.Event.IsDealtWith)
+			h.Owners = append(h.Owners, describe.OwnerStatus{Owner: box.Owner, Holder: box.Holder, Pending: len(pending)})
 		}
 	}
 	return h, err

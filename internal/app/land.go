@@ -59,7 +59,7 @@ func (a *App) stopRivals(ctx context.Context, winner *ledger.Worker) error {
 		return err
 	}
 	a.Notify.Progressf("stopping %s, as the work of %s was taken", describe.Names(rivals), winner.Name)
-	_, err = a.Stop(ctx, rivals, true)
+	_, err = a.stop(ctx, rivals, true, "")
 	return err
 }
 

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,14 @@ import (
 func (s Session) Plan(ctx context.Context, r plan.Request, d plan.Draft, dir string) (plan.Packet, []string, error) {
 	for _, warning := range d.Warnings {
 		s.Notify.Warnf("%s", warning)
+	}
+	top := s.RepoPath
+	if repo, err := worktree.Open(ctx, s.RepoPath); err == nil {
+		top = cmp.Or(repo.Here, repo.Main)
+	}
+	r.IsFile = func(name string) bool {
+		_, err := os.Lstat(filepath.Join(top, name))
+		return err == nil
 	}
 	packet := plan.Finalize(r, d)
 	if err := decisionError(packet); err != nil || dir == "" {
@@ -78,6 +87,9 @@ func (s Session) writeBriefs(ctx context.Context, packet plan.Packet, dir string
 			return paths, err
 		}
 		paths = append(paths, path)
+		if file.Warning != "" {
+			s.Notify.Warnf("%s: %s", path, file.Warning)
+		}
 	}
 	return paths, nil
 }

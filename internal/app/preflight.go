@@ -131,8 +131,10 @@ func (p *preflight) repoState(ctx context.Context, list lister) (state briefs.Re
 	if c := p.caller; c != nil {
 		state.Caller = briefs.Caller{
 			Name: c.Name, Role: c.Spec.Role, Interns: c.Spec.Interns, PermissionMode: c.Spec.PermissionMode,
+			Attempts: c.Spec.Attempts,
 		}
 	}
+	state.Caller.Restricted = p.Restricted
 	dirs, err := p.Ledger.WorkerDirs()
 	if err != nil {
 		return state, false, err
@@ -167,6 +169,7 @@ func (p *preflight) existing(w *ledger.Worker, names map[int]string, isAbove boo
 	e := briefs.Existing{
 		Name: w.Name, Number: w.Number, Source: w.Spec.Source, Owns: w.Spec.Owns, Protect: w.Spec.Protect,
 		ReservesScope: w.ReservesScope(), Stopped: w.State() == ledger.Stopped,
+		IsOpen: !w.Closed(), Digest: cmp.Or(w.Spec.GoalDigest, w.Spec.Digest), Command: w.Spec.Command,
 		Sandbox: w.Spec.Sandbox, Group: w.Spec.Group.Name, Above: isAbove, Adopt: w.ChildOf(p.Caller),
 	}
 	if w.Branch == "" && !w.Closed() {
@@ -236,12 +239,9 @@ func (p *preflight) checkAgent(b briefs.Brief) (briefs.AgentFacts, error) {
 		return briefs.AgentFacts{}, err
 	}
 	may, err := profile.Permissions(b.PermissionMode, b.Args)
-	if err == nil && may.Sandboxed && b.MayDispatch() {
-		err = fmt.Errorf("%s is sandboxed in this permission mode, so it can neither dispatch nor land", profile.Name)
-	}
 	facts := briefs.AgentFacts{
 		Name: profile.Name, StopsAtEdit: may.StopsAtEdit, CannotEdit: may.CannotEdit, Bypass: may.Bypass,
-		CountsTokens: profile.CountsTokens(),
+		CountsTokens: profile.CountsTokens(), NeedsTools: may.Sandboxed,
 	}
 	return facts, err
 }
@@ -287,7 +287,7 @@ func (d *dispatch) specOf(ctx context.Context, b briefs.Brief) (ledger.Spec, err
 	spec := ledger.Spec{
 		Title: b.Title(), Source: b.File, Digest: digest, GoalDigest: digest,
 		FixedKeys: b.FixedKeys, TaskKeys: b.TaskKeys, BaseBranch: d.bases[b.Base].Branch,
-		Group:    ledger.Group{Name: b.Group},
+		Group: ledger.Group{Name: b.Group}, BreakReason: b.BreakReason,
 		Critical: d.settings.Critical, Setup: d.settings.Setup, Teardown: d.settings.Teardown,
 		Notify: ledger.OwnerID{Owner: box.Owner, Repo: box.Ledger.Key},
 	}

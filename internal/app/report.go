@@ -23,7 +23,11 @@ func (s Session) Report(fields ledger.ReportFields, stdin io.Reader) (ledger.Rep
 			WithHint("only a dispatched worker reports")
 	}
 	if fields.File == "" {
-		return ledger.PublishReport(reports, fields, nil)
+		report, err := ledger.PublishReport(reports, fields, nil)
+		if w := callingWorker(reports); err == nil && w != nil && w.Spec.Kind == ledger.KindReader && fields.Status == ledger.StatusDone {
+			s.Notify.Warnf("this done has no findings; if you have any, report again with --file")
+		}
+		return report, err
 	}
 	body, err := readReportFile(fields.File, stdin, s.outputLimit(reports))
 	if err != nil {
@@ -41,12 +45,20 @@ func (s Session) outputLimit(reports string) int {
 	if limit, err := strconv.Atoi(s.Getenv(workspace.OutputVariable)); err == nil {
 		return limit
 	}
-	if dir, err := ledger.WorkerDirAt(filepath.Dir(reports)); err == nil {
-		if w := dir.Load(); w.LoadErr == nil {
-			return w.Spec.Output
-		}
+	if w := callingWorker(reports); w != nil {
+		return w.Spec.Output
 	}
 	return briefs.DefaultOutput
+}
+
+// callingWorker reads the worker that has this reports folder. It is nil if that cannot be done.
+func callingWorker(reports string) *ledger.Worker {
+	if dir, err := ledger.WorkerDirAt(filepath.Dir(reports)); err == nil {
+		if w := dir.Load(); w.LoadErr == nil {
+			return w
+		}
+	}
+	return nil
 }
 
 func readReportFile(path string, stdin io.Reader, limit int) (body string, err error) {

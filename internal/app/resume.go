@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -30,6 +31,11 @@ func (a *App) Resume(ctx context.Context, w *ledger.Worker, o ResumeOptions) (*l
 	ctx, err := a.begin(ctx, "resume", w)
 	if err != nil {
 		return w, err
+	}
+	if changesCourse := o.Fresh || o.Merge || o.AgentChange != (AgentChange{}); !changesCourse && !o.isEmpty() {
+		if err := a.checkNotEndlessRework(w); err != nil {
+			return w, err
+		}
 	}
 	delivery, err := a.deliveryOf(ctx, w, o.Message)
 	if err != nil {
@@ -110,6 +116,10 @@ func (a *App) checkAgentChange(ctx context.Context, w *ledger.Worker, c AgentCha
 	switch {
 	case err != nil:
 		return nil, err
+	case facts.Bypass && a.Restricted:
+		return nil, errors.New(briefs.Restriction)
+	case keys.Sandbox && (facts.Bypass || keys.PermissionMode == ""):
+		// It asks for nothing, and the sandbox is what bounds it.
 	case facts.Bypass:
 		a.Notify.Warnf("%s will bypass its permission prompts; a worktree is no sandbox", keys.Agent)
 	case (facts.CannotEdit || facts.StopsAtEdit) && w.Spec.Kind.MustChange():

@@ -41,7 +41,7 @@ func (l *issueList) stopWithdrawn(ctx context.Context, a *App, bySource map[stri
 				return err
 			}
 		}
-		if _, err := a.Stop(ctx, workers, true); err != nil {
+		if _, err := a.stop(ctx, workers, true, ""); err != nil {
 			return err
 		}
 	}

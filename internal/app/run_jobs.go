@@ -105,7 +105,7 @@ func (r *run) do(ctx context.Context, j job) error {
 	case actionResolveTaken:
 		return r.resolveTaken(ctx, w)
 	case actionStop:
-		_, err := r.Stop(ctx, []*ledger.Worker{w}, true)
+		_, err := r.stop(ctx, []*ledger.Worker{w}, true, "")
 		return err
 	case actionEndAgent:
 		return panes.EndAgent(ctx, w.WorkerDir)

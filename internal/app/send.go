@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes"
 )
 
@@ -16,7 +18,8 @@ import (
 type Message struct {
 	Text  string
 	Scope briefs.ScopeChange
-	Yes   bool // a person has agreed to a scope with a critical path
+	ID    string // a message with this id is delivered only once; it may be empty
+	Yes   bool   // a person has agreed to a scope with a critical path
 }
 
 // ChangesScope reports whether the message gives the worker a new scope or new checks.
@@ -42,13 +45,44 @@ func (a *App) Send(ctx context.Context, w *ledger.Worker, m Message, interrupt b
 	if m.isEmpty() {
 		return w, errors.New("the message is empty")
 	}
+	if len(m.ID) > maxMessageID || strings.Contains(m.ID, "\n") {
+		return w, fmt.Errorf("an id is one line of at most %d bytes", maxMessageID)
+	}
+	isNew := func(w *ledger.Worker) bool { return m.ID == "" || !w.HasMessage(m.ID) }
+	if !isNew(w) {
+		a.Notify.Progressf("%s already has the message with the id %s, so it is not sent again", w.Name, text.Quote(m.ID))
+		return w, nil
+	}
+	if err := a.checkNotEndlessRework(w); err != nil {
+		return w, err
+	}
 	delivery, err := a.deliveryOf(ctx, w, m)
 	if err != nil {
 		return w, err
 	}
+	delivery.ID, delivery.StillNeeded = m.ID, isNew
 	delivery.Interrupt = interrupt
 	delivery.Restart = w.Accepted() && w.StoppedAt.IsZero() && !w.Spec.Plain() // a run may have ended its agent
 	return a.lifecycle().Deliver(ctx, w.WorkerDir, delivery)
+}
+
+const maxMessageID = 200
+
+// checkNotEndlessRework warns of a message to a worker that keeps being rejected, and under strict refuses it. A message
+// spends no attempt, so nothing else would end that loop.
+func (a *App) checkNotEndlessRework(w *ledger.Worker) error {
+	rejections := w.Rejections()
+	if w.LoadErr != nil || rejections < w.AttemptLimit() {
+		return nil
+	}
+	err := apperr.Errorf("worker %q has been rejected %s, and its brief allows %s",
+		w.Name, text.Count(rejections, "time"), text.Count(w.AttemptLimit(), "attempt")).
+		WithHint(`escalate: ask a person, or give it a stronger model with "wavedeck resume %s --model MODEL"`, w.Name)
+	if s, _ := a.Settings(); s.Strict {
+		return err
+	}
+	a.Notify.WarnOf(err)
+	return nil
 }
 
 // Cancel withdraws the worker's messages that have not been typed, and undoes what a brief among them changed.
@@ -62,7 +96,7 @@ func (a *App) Cancel(ctx context.Context, w *ledger.Worker) (*ledger.Worker, err
 
 // deliveryOf pre-flights a message's change of scope, and renders its text.
 func (a *App) deliveryOf(ctx context.Context, w *ledger.Worker, m Message) (panes.Delivery, error) {
-	delivery := panes.Delivery{Kind: ledger.MessageSend}
+	delivery := panes.Delivery{Kind: ledger.MessageSend, Said: strings.TrimSpace(m.Text)}
 	err := panes.CheckReachable(w)
 	if err != nil {
 		return delivery, err

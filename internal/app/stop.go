@@ -16,6 +16,11 @@ import (
 // Stop closes workers and their paired reviews, and ends all their processes. It keeps their worktrees. Without force,
 // it stops none if any is at work. With force, it ends their running checks too.
 func (a *App) Stop(ctx context.Context, workers []*ledger.Worker, force bool) ([]*ledger.Worker, error) {
+	return a.stop(ctx, workers, force, a.Box("", "").Owner)
+}
+
+// stop is Stop with the name that the workers' owners are given. With none, they get no event.
+func (a *App) stop(ctx context.Context, workers []*ledger.Worker, force bool, by string) ([]*ledger.Worker, error) {
 	ctx, err := a.begin(ctx, "stop", workers...)
 	if err != nil {
 		return workers, err
@@ -33,9 +38,13 @@ func (a *App) Stop(ctx context.Context, workers []*ledger.Worker, force bool) ([
 		return !slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return w.Number == review.Spec.Subject })
 	})
 	var stops errgroup.Group
-	for _, w := range slices.Concat(workers, reviews) {
+	for i, w := range slices.Concat(workers, reviews) {
+		name := by
+		if isReview := i >= len(workers); isReview {
+			name = ""
+		}
 		stops.Go(func() error {
-			err := panes.Stop(ctx, w)
+			err := panes.StopBy(ctx, w, name)
 			if force {
 				err = errors.Join(err, verify.Stop(w.WorkerDir))
 			}

@@ -81,5 +81,6 @@ func (h Handoff) writeWorker(b *strings.Builder, w *ledger.Worker) {
 	if w.Ledger.Key != h.Ledger.Key {
 		program = text.Escape(shellquote.Join(program, "-C", w.Ledger.Checkout))
 	}
-	fmt.Fprintf(b, " next: %s %s\n", program, Next(w, gate.NewLookup(w.Ledger, nil)))
+	next := Next(w, gate.NewLookup(w.Ledger, nil))
+	fmt.Fprintf(b, " %s: %s %s\n", Label(next), program, next)
 }

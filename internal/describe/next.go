@@ -2,6 +2,8 @@ package describe
 
 import (
 	"github.com/kballard/go-shellquote"
+	"slices"
+	"strings"
 
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -14,6 +16,19 @@ func Next(w *ledger.Worker, get gate.Lookup) string {
 		step = gate.DueNow(step.Worker, get)
 	}
 	return Command(step)
+}
+
+// Label returns the word that goes before a command from Next. A "next" command is complete and safe to run as it is.
+// The others need a word filled in, a judgement, or a person at a terminal.
+func Label(command string) string {
+	words := strings.Fields(command)
+	switch {
+	case slices.Contains([]string{"ANSWER", "TEXT", "COMMAND", "BRIEF", "DO'", "--unchecked"}, words[len(words)-1]):
+		return "decide"
+	case len(words) > 1 && words[len(words)-2] == "attach":
+		return "at a terminal"
+	}
+	return "next"
 }
 
 // Command returns the wavedeck arguments that take a step.

@@ -48,7 +48,7 @@ func workerError(kind apperr.Kind, w *ledger.Worker, clause string) error {
 }
 
 func timeoutError(waiting []*ledger.Worker) error {
-	err := apperr.Errorf("timed out waiting for %s", Names(waiting)).WithKind(apperr.Retry)
+	err := apperr.Errorf("timed out waiting for %s", Few(gate.Names(waiting))).WithKind(apperr.Retry)
 	for _, w := range waiting {
 		if w.Live && w.Launch != nil && w.Launch.Draft {
 			return err.WithHint("a person may have left a line half typed in %q, and nothing is typed to it until "+

@@ -43,6 +43,15 @@ func Count(n int, noun string) string {
 // Names lists the workers' names, with commas between them.
 func Names(workers []*ledger.Worker) string { return strings.Join(gate.Names(workers), ", ") }
 
+// Few joins the first few names, and says how many more there are.
+func Few(names []string) string {
+	const most = 4
+	if len(names) > most+1 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
 // Tally counts the workers in each state, as in "2 landed, 1 working".
 func Tally(workers []*ledger.Worker) string {
 	counts := map[ledger.State]int{}

@@ -19,6 +19,7 @@ const (
 var layers = []string{
 	"cmd/wavedeck",
 	"cmd",
+	"cmd/mcp",
 	"tui",
 	"internal/demo",
 	"internal/demo/scripted",

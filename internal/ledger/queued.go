@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -24,12 +26,15 @@ func (s Spec) Task() Task { return Task{s.Title, s.GoalDigest, s.TaskKeys} }
 // SetTask replaces the part of the spec that a message can change.
 func (s *Spec) SetTask(t Task) { s.Title, s.GoalDigest, s.TaskKeys = t.Title, t.GoalDigest, t.TaskKeys }
 
-// MessageEffects records what was changed along with queueing a message, so that cancelling the message can undo it.
+// MessageEffects records what came with a message, such as a change that cancelling the message must undo.
 // It is a file of its own, because an older host would drop it from the record.
 type MessageEffects struct {
 	TaskBefore  *Task `json:"task_before,omitempty"`  // nil if the message left the task as it was
 	AddedReview int   `json:"added_review,omitempty"` // the number of the review that was created with it
 	Handover    bool  `json:"handover,omitempty"`     // it opens a new conversation, so it cannot be cancelled
+
+	Said string `json:"said,omitempty"` // the owner's own words in it, for a reviewer
+	IDs  string `json:"ids,omitempty"`  // those that its senders gave it, each with a line break after it
 }
 
 type effectsFile struct {
@@ -68,4 +73,23 @@ func (r WorkerDir) Effects(m Message) (MessageEffects, error) {
 		return MessageEffects{}, nil
 	}
 	return file.MessageEffects, nil
+}
+
+// Said returns what the worker's owner has said to it after the given round.
+func (w *Worker) Said(afterRound int) (said []string) {
+	for _, round := range w.Rounds[min(afterRound, len(w.Rounds)):] {
+		if effects, _ := w.Effects(round.Message); effects.Said != "" {
+			said = append(said, effects.Said)
+		}
+	}
+	return said
+}
+
+// HasMessage reports whether a message with this sender's id has been typed to the worker, or is queued for it.
+func (w *Worker) HasMessage(id string) bool {
+	has := func(m Message) bool {
+		effects, _ := w.Effects(m)
+		return strings.Contains("\n"+effects.IDs, "\n"+id+"\n")
+	}
+	return slices.ContainsFunc(w.Queue, has) || slices.ContainsFunc(w.Rounds, func(r Round) bool { return has(r.Message) })
 }

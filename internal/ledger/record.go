@@ -32,8 +32,16 @@ type Record struct {
 	SubjectRound int       `json:"subject_round,omitempty"` // and the round that the reviewed worker was then in
 	Announced    []string  `json:"announced,omitempty"`     // the events that on-event was given
 	Landing      *Landing  `json:"landing,omitempty"`       // the intent to move the base, not yet known to have happened
+	Stops        []Stop    `json:"stops,omitempty"`         // for the owner's inbox; safe to lose
 	StoppedAt    time.Time `json:"stopped_at,omitzero"`
 	PrunedAt     time.Time `json:"pruned_at,omitzero"`
+}
+
+// A Stop is a call of stop that closed the worker.
+type Stop struct {
+	At    time.Time `json:"at"`
+	By    string    `json:"by"` // a worker's name, or Coordinator
+	Round int       `json:"round"`
 }
 
 // MessageKind says why a message was sent.
@@ -227,6 +235,19 @@ func (r *Record) AttemptsSpent() int {
 		count(m)
 	}
 	return spent
+}
+
+// Rejections counts the rounds whose work failed, since the latest brief or acceptance.
+func (r *Record) Rejections() (count int) {
+	for _, round := range r.Rounds {
+		if round.Kind == MessageBrief || round.Accepted != nil {
+			count = 0
+		}
+		if round.Verdict != nil && round.Verdict.Result == Fail {
+			count++
+		}
+	}
+	return count
 }
 
 // AttemptLimit is how many attempts the worker may spend, with the one that an escalation adds.

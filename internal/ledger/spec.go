@@ -17,6 +17,8 @@ type Spec struct {
 	Subject    int    `json:"subject,omitempty"`     // in a paired review, the worker that it reviews
 	Group      Group  `json:"group,omitzero"`
 
+	BreakReason string `json:"break_reason,omitempty"` // what session-break said, if anything
+
 	// The settings of these names as they were at dispatch. The main checkout may be on another branch by now.
 	Critical []string `json:"critical,omitempty"`
 	Setup    []string `json:"setup,omitempty"`

@@ -45,6 +45,9 @@ func codexArgs(l Launch, mode []string) (args, env []string, err error) {
 		checkout, _ := json.Marshal(cmp.Or(mainCheckout(l.Worktree), l.Worktree))
 		args = append(args, "-c", "projects={"+string(checkout)+`={trust_level="trusted"}}`)
 	}
+	if l.Dispatch {
+		args = append(args, codexServerArgs(l)...)
+	}
 	writable := []string{l.Reports}
 	if l.Dir != "" {
 		writable = append(writable, l.Worktree)
@@ -68,6 +71,26 @@ func codexArgs(l Launch, mode []string) (args, env []string, err error) {
 	}
 	roots, err := json.Marshal(append(config.Sandbox.Roots, writable...)) // a JSON list of strings is a TOML one
 	return append(args, "-c", "sandbox_workspace_write.writable_roots="+string(roots)), nil, err
+}
+
+// codexServerArgs registers wavedeck's MCP server, since Codex's sandbox keeps its commands from dispatching. Codex gives a
+// server only the variables that are named, and the workers that the server starts need them all.
+func codexServerArgs(l Launch) (args []string) {
+	names := []string{"WAVEDECK_HOME", "WAVEDECK_WORKER", "WAVEDECK_REPORTS", "WAVEDECK_BRIEF", "WAVEDECK_BIN", "WAVEDECK_RUN"}
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		names = append(names, name)
+	}
+	// A JSON text or list of texts is a TOML one.
+	program, _ := json.Marshal(l.Bin)
+	variables, _ := json.Marshal(slices.Compact(slices.Sorted(slices.Values(names))))
+	for _, setting := range []string{
+		"command=" + string(program), `args=["mcp"]`, "env_vars=" + string(variables),
+		`default_tools_approval_mode="approve"`, "tool_timeout_sec=3600",
+	} {
+		args = append(args, "-c", "mcp_servers.wavedeck."+setting)
+	}
+	return args
 }
 
 // codexLook needs a title for Ready: Codex draws its prompt before its

@@ -13,7 +13,7 @@ type Permissions struct {
 	StopsAtEdit bool // it may ask a person before its first edit
 	CannotEdit  bool // it refuses to edit without asking anyone, unless the user's own settings allow the edit
 	Bypass      bool // it asks for nothing and is not sandboxed
-	Sandboxed   bool // it can neither dispatch nor land, so it cannot be a controller
+	Sandboxed   bool // its commands can neither dispatch nor land, so it does that through MCP
 }
 
 // mode is how one agent takes a permission mode.

@@ -17,10 +17,11 @@ const maxEvents = 50
 
 func (h *host) box() inbox.Box { return inbox.Box{Ledger: h.dir.Ledger, Owner: h.dir.Name} }
 
-// dropAccepted leaves out the events of rounds that this worker has itself accepted. They stay in its inbox.
+// dropAccepted leaves out the events of rounds that this worker has itself accepted, and of its own stops.
+// They stay in its inbox.
 func (h *host) dropAccepted(events []inbox.Event) []inbox.Event {
 	events = slices.DeleteFunc(events, func(m inbox.Event) bool {
-		return slices.ContainsFunc(m.Worker.Rounds[max(m.Round-1, 0):], func(r ledger.Round) bool {
+		return m.Reason == inbox.StoppedBy(h.dir.Name) || slices.ContainsFunc(m.Worker.Rounds[max(m.Round-1, 0):], func(r ledger.Round) bool {
 			return r.Accepted != nil && r.Accepted.By == h.dir.Name
 		})
 	})

@@ -1,0 +1,114 @@
+package briefs
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+)
+
+// checkDelegation looks for a brief that does not hand over what its author thinks.
+func (p *preflight) checkDelegation(e *entry) {
+	p.checkCheapIsCheaper(e)
+	p.checkPlaceholders(e)
+	p.checkSameGoal(e)
+	if limit := p.Caller.Attempts; p.Settings.Strict && limit > 0 && e.Attempts > limit {
+		if e.values["attempts"].level > fromDefaults {
+			p.refuse(e.at("attempts"), "under strict, %q cannot give a worker more than its own %s", p.Caller.Name, text.Count(limit, "attempt"))
+		}
+		e.Attempts = limit
+	}
+}
+
+func (p *preflight) checkCheapIsCheaper(e *entry) {
+	_, isMapped := p.Settings.Weights[ledger.WeightCheapOK]
+	choosesItself := slices.ContainsFunc([]string{"agent", "model", "command"}, func(key string) bool {
+		return e.values[key].level > fromDefaults
+	})
+	if e.Weight == ledger.WeightCheapOK && !isMapped && !choosesItself {
+		p.warn(Position{}, "the weight cheap-ok is no cheaper here: it gets the default agent and model "+
+			"until the settings have [weights.cheap-ok]")
+	}
+}
+
+func (p *preflight) checkPlaceholders(e *entry) {
+	written := strings.Join(slices.Concat([]string{e.Goal}, e.Check, e.Owns), "\n")
+	if e.draft.issue != nil || !strings.Contains(written, "{{") {
+		return
+	}
+	// ${{ X }} is GitHub's syntax for workflows.
+	if match := regexp.MustCompile(`(?:^|[^$])(\{\{ ?[A-Z][A-Z0-9_ -]*\}\})`).FindStringSubmatch(written); match != nil {
+		p.warn(e.draft.start(), "%s looks like a placeholder that was not filled in", text.QuoteShort(match[1]))
+	}
+}
+
+// checkSameGoal warns of a task that is being done twice, as when it was started again under a new name.
+func (p *preflight) checkSameGoal(e *entry) {
+	if p.goalOwners == nil {
+		p.goalOwners = map[string]string{}
+		for _, worker := range p.Workers {
+			if worker.IsOpen && !worker.Above {
+				p.goalOwners[goalKey(worker.Digest, worker.Command)] = worker.Name
+			}
+		}
+	}
+	key := goalKey(ledger.DigestOf(e.Goal), e.Command)
+	other, isTaken := p.goalOwners[key]
+	switch isRival := e.Group != "" && strings.HasPrefix(other, e.Group+"-"); {
+	case e.Goal == "" || isRival || other == e.Name:
+	case isTaken:
+		p.warn(e.draft.start(), "%q has the same goal as %q, which is still open", e.Name, other)
+	default:
+		p.goalOwners[key] = e.Name
+	}
+}
+
+func goalKey(digest string, command []string) string { return digest + strings.Join(command, "\x00") }
+
+// checkUnrestricted refuses what a restricted caller may not ask for. What the settings choose is the user's own wish.
+func (p *preflight) checkUnrestricted(e *entry, agent AgentFacts) {
+	if !p.Caller.Restricted || e.Subject != "" {
+		return
+	}
+	for key, isUnsafe := range map[string]bool{"command": e.Plain(), "args": len(e.Args) > 0, "permission-mode": agent.Bypass} {
+		if isUnsafe && e.values[key].level > fromDefaults {
+			p.refuse(e.at(key), "%s", Restriction)
+		}
+	}
+}
+
+// Restriction is the refusal that a restricted caller gets.
+const Restriction = `the MCP server takes no command, args or bypass mode, unless it was started with --allow-unsafe; ` +
+	`use an agent with the permission mode acceptEdits, or with sandbox`
+
+// reasonedKey is a switch whose value may go on to say why, as in "no, it changes only the manual".
+func reasonedKey(name, help string, field func(*Brief) (on *bool, reason *string)) Key {
+	key := valueKey(name, help, func(s string) (string, error) { return s, nil }, func(*Brief) *string { return new(string) })
+	checkShape := key.set
+	key.Type, key.set = Switch, func(b *Brief, v value) (err error) {
+		if err := checkShape(b, v); err != nil {
+			return err
+		}
+		on, reason := field(b)
+		*on, *reason, err = parseReasoned(strings.TrimSpace(v.items[0]))
+		return err
+	}
+	return key
+}
+
+// parseReasoned takes a reason with no yes or no before it for a yes, unless its first word denies.
+func parseReasoned(s string) (on bool, reason string, err error) {
+	const separators = " \t\n,;:.-–—("
+	end := strings.IndexAny(s, separators)
+	if end <= 0 {
+		on, err = text.Bool(s)
+		return on, "", err
+	}
+	if on, err = text.Bool(s[:end]); err == nil {
+		return on, text.Clip(strings.Trim(s[end:], separators+")"), 200), nil
+	}
+	denies := slices.Contains([]string{"not", "none", "never", "skip", "skipped", "without", "n/a"}, strings.ToLower(s[:end]))
+	return !denies, text.Clip(s, 200), nil
+}
