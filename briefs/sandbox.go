@@ -9,7 +9,11 @@ func (p *preflight) checkSandbox(e *entry) {
 		p.warn(Position(ignored.Position), "ignored: %s", ignored.Reason)
 	}
 	if e.MayDispatch() {
-		p.refuse(e.at("sandbox"), "%q cannot both be sandboxed and dispatch workers; remove interns or its role", e.Name)
+		key := "role"
+		if e.Interns {
+			key = "interns"
+		}
+		p.refuse(e.at(key), "%q cannot both be sandboxed and dispatch workers; remove interns or its role", e.Name)
 	}
 	if e.AutoPush {
 		p.refuse(e.at("auto-push"), `a sandboxed worker has no credentials to push with; use "wavedeck land --push"`)

@@ -83,7 +83,7 @@ func (l Lifecycle) makeWorktree(ctx context.Context, w *ledger.Worker, fork stri
 		return repo.Create(ctx, w.Worktree(), w.Branch, w.Fork)
 	})
 	if err == nil && w.Sandboxed() {
-		err = l.Repo.MakePrivateGit(ctx, w.Worktree(), w.Branch)
+		err = l.Repo.MakePrivateGit(ctx, w.Worktree(), w.Branch, w.Spec.BaseBranch)
 	}
 	if err != nil {
 		return err

@@ -76,6 +76,15 @@ func (r *Repo) capture(ctx context.Context, path string) (Snapshot, error) {
 			return Snapshot{}, err
 		}
 	}
+	if c.sandboxed && len(c.checkedOut) > 0 {
+		changed, err := privateGit{r, path, admin}.changedSubmodules(ctx, c.checkedOut)
+		if err != nil {
+			return Snapshot{}, err
+		}
+		for _, name := range changed {
+			c.skip(name, "is a changed submodule")
+		}
+	}
 	c.Paused, err = r.pausedOperation(ctx, admin)
 	return c.Snapshot, err
 }
@@ -99,10 +108,11 @@ func copyIndex(from, to string) error {
 
 type capture struct {
 	Snapshot
-	git       git
-	copied    map[string]bool
-	add, drop []string
-	sandboxed bool
+	git        git
+	copied     map[string]bool
+	add, drop  []string
+	sandboxed  bool
+	checkedOut []string // submodules
 }
 
 // isLeftOut reports whether a file is wavedeck's own: a copy made for .worktreeinclude, or the text of a report.
@@ -137,6 +147,9 @@ func (c *capture) readIndex(ctx context.Context) error {
 		}
 		if strings.HasPrefix(meta[2:], gitlink) {
 			dir := filepath.Join(c.git.dir, name)
+			if exists(filepath.Join(dir, ".git")) {
+				c.checkedOut = append(c.checkedOut, name)
+			}
 			if inside, _ := os.ReadDir(dir); len(inside) > 0 && !exists(filepath.Join(dir, ".git")) {
 				c.skip(name, "is a submodule that is not checked out, but has files")
 			}

@@ -59,7 +59,11 @@ func (r *Repo) Inspect(ctx context.Context, path, branch string, known ...string
 	if err != nil || admin == "" {
 		return inv, err
 	}
-	inv.Uncaptured = append(inv.Uncaptured, submoduleWork(ctx, filepath.Join(admin, "modules"))...)
+	inv.Uncaptured = append(inv.Uncaptured, submoduleWork(ctx, filepath.Join(admin, "modules"), inModule)...)
+	private, isSandboxed := r.privateGitOf(path)
+	if isSandboxed {
+		inv.Uncaptured = append(inv.Uncaptured, private.submoduleWork(ctx)...)
+	}
 	if exists(filepath.Join(admin, "locked")) {
 		inv.Uncaptured = append(inv.Uncaptured, `it is under "git worktree lock"`)
 	}
@@ -67,7 +71,7 @@ func (r *Repo) Inspect(ctx context.Context, path, branch string, known ...string
 	if err != nil {
 		return inv, err
 	}
-	switch private, isSandboxed := r.privateGitOf(path); {
+	switch {
 	case operation != "":
 		inv.KeepReason = operation + " is paused in it"
 	case isSandboxed && private.hasStash():
@@ -151,17 +155,13 @@ func (r *Repo) inspectFiles(ctx context.Context, inv *Inventory, path, admin str
 			return fs.SkipDir
 		case ignored[name]:
 			inv.Ignored = append(inv.Ignored, name)
-		case entry.Name() == ".git" && dir != "." && isSandboxed(admin): // no git may run there
-			inv.KeepReason = fmt.Sprintf("%q is a repository that was made in its sandbox", dir)
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
 		case entry.IsDir() && entry.Name() == ".git":
 			phrase := fmt.Sprintf("%q is a nested repository", dir)
 			if !slices.Contains(inv.Uncaptured, phrase) {
 				inv.Uncaptured = append(inv.Uncaptured, phrase)
 			}
 			return fs.SkipDir
+		case entry.Name() == ".git" && isSandboxed(admin): // no git may run in a folder that a sandbox set up
 		case entry.Name() == ".git" && dir != ".": // a submodule, which has ignore rules of its own
 			return addIgnored(git{dir: filepath.Join(path, dir)}, dir+"/")
 		}
@@ -171,20 +171,30 @@ func (r *Repo) inspectFiles(ctx context.Context, inv *Inventory, path, admin str
 
 // submoduleWork describes each submodule repository under dir that has commits which no remote has. It includes those
 // that are not checked out. All of them would be deleted with the worktree.
-func submoduleWork(ctx context.Context, dir string) (phrases []string) {
+func submoduleWork(ctx context.Context, dir string, open func(module string) (git, error)) (phrases []string) {
 	entries, _ := os.ReadDir(dir) // absent without submodules
 	for _, entry := range entries {
 		module := filepath.Join(dir, entry.Name())
-		if !exists(filepath.Join(module, "HEAD")) { // a folder in a submodule's path
-			phrases = append(phrases, submoduleWork(ctx, module)...)
+		if !entry.IsDir() {
 			continue
 		}
-		g := git{dir: module}.with("GIT_DIR="+module, "GIT_WORK_TREE="+module)
-		unpushed, err := g.run(ctx, "rev-list", "--max-count=1", "--all", "--reflog", "--not", "--remotes")
+		if !exists(filepath.Join(module, "HEAD")) { // a folder in a submodule's path
+			phrases = append(phrases, submoduleWork(ctx, module, open)...)
+			continue
+		}
+		unpushed := ""
+		g, err := open(module)
+		if err == nil {
+			unpushed, err = g.run(ctx, "rev-list", "--max-count=1", "--all", "--reflog", "--not", "--remotes")
+		}
 		if err != nil || unpushed != "" {
 			phrases = append(phrases, fmt.Sprintf("submodule %q has commits that no remote has", entry.Name()))
 		}
-		phrases = append(phrases, submoduleWork(ctx, filepath.Join(module, "modules"))...)
+		phrases = append(phrases, submoduleWork(ctx, filepath.Join(module, "modules"), open)...)
 	}
 	return phrases
+}
+
+func inModule(module string) (git, error) {
+	return git{dir: module}.with("GIT_DIR="+module, "GIT_WORK_TREE="+module), nil
 }

@@ -50,8 +50,8 @@ func isSandboxed(admin string) bool {
 }
 
 // MakePrivateGit gives the checkout at path a private git folder, unless it has one. The branch is the checkout's own,
-// or "" for one that has none.
-func (r *Repo) MakePrivateGit(ctx context.Context, path, branch string) error {
+// or "" for one that has none. Git in the sandbox refuses to check out the branch base, which wavedeck moves.
+func (r *Repo) MakePrivateGit(ctx context.Context, path, branch, base string) error {
 	p, isMade := r.privateGitOf(path)
 	if isMade {
 		return nil
@@ -89,16 +89,24 @@ func (r *Repo) MakePrivateGit(ctx context.Context, path, branch string) error {
 	if err := errors.Join(removeAll(staging), copyAdmin(p.admin, filepath.Join(gitDir, p.ownAdmin()))); err != nil {
 		return err
 	}
-	shallow, _ := os.ReadFile(filepath.Join(r.Common, "shallow"))
-	for name, content := range map[string]string{
+	files := map[string]string{
 		"HEAD":                              "ref: " + heads + "wavedeck-main-checkout\n",
 		"config":                            privateConfig(config),
 		"packed-refs":                       refs,
-		"shallow":                           string(shallow),
 		"refs/heads/.keep":                  "\n",
 		"objects/info/alternates":           borrowedObjects + "\n",
 		filepath.Join(p.ownAdmin(), "HEAD"): headFile + "\n",
-	} {
+	}
+	for _, name := range []string{"shallow", "info/exclude", "info/attributes"} {
+		content, _ := os.ReadFile(filepath.Join(r.Common, name))
+		files[name] = string(content)
+	}
+	if base != "" { // a worktree that stands for the user's checkout
+		const standIn = "worktrees/wavedeck.base/"
+		files[standIn+"HEAD"], files[standIn+"commondir"] = "ref: "+heads+base+"\n", "../..\n"
+		files[standIn+"gitdir"], files[standIn+"locked"] = "/outside-the-sandbox/.git\n", "it is the user's\n"
+	}
+	for name, content := range files {
 		if content == "" {
 			continue
 		}
@@ -162,9 +170,8 @@ func (r *Repo) MountCheckout(m sandbox.Mounts, path string) error {
 		return missing(path)
 	}
 	p.mount(m)
-	for _, shared := range []string{"hooks", "info"} {
-		m.ReadAs(filepath.Join(r.Common, shared), filepath.Join(r.Common, shared))
-	}
+	hooks := filepath.Join(r.Common, "hooks")
+	m.ReadAs(hooks, hooks)
 	m.Write(path)
 	// Git outside follows this file.
 	m.Read(filepath.Join(path, ".git"))
@@ -181,7 +188,8 @@ func (p privateGit) mount(m sandbox.Mounts) {
 	}
 }
 
-// inside returns a runner for the private git folder. Its sandbox holds nothing else but the system's programs.
+// inside returns a runner for the private git folder. Its sandbox holds that, the checkout as read-only, and the system's
+// programs.
 func (p privateGit) inside(ctx context.Context) (git, error) {
 	// The git on PATH may be a wrapper that needs the home folder.
 	programs, err := p.repo.git().line(ctx, "--exec-path")
@@ -190,10 +198,33 @@ func (p privateGit) inside(ctx context.Context) (git, error) {
 	}
 	mounts := sandbox.System(filepath.Dir(filepath.Dir(programs)))
 	p.mount(mounts)
-	prefix, err := sandbox.Policy{Mounts: mounts, Network: &sandbox.Network{}, EndsWithCommand: true}.Prefix("/")
+	mounts.Read(p.path)
+	workTree := "/"
+	if exists(p.path) {
+		workTree = p.path
+	}
+	prefix, err := sandbox.Policy{Mounts: mounts, Network: &sandbox.Network{}, EndsWithCommand: true}.Prefix(workTree)
 	g := git{dir: "/", confined: append(prefix, filepath.Join(programs, "git"))}
-	return g.with("GIT_DIR="+filepath.Join(p.repo.Common, p.ownAdmin()), "GIT_WORK_TREE=/",
+	return g.with("GIT_DIR="+filepath.Join(p.repo.Common, p.ownAdmin()), "GIT_WORK_TREE="+workTree,
 		"GIT_COMMITTER_NAME=wavedeck", "GIT_COMMITTER_EMAIL="+ownEmail), err
+}
+
+// changedSubmodules returns those of the submodules that have edits or new commits.
+func (p privateGit) changedSubmodules(ctx context.Context, submodules []string) ([]string, error) {
+	inside, err := p.inside(ctx)
+	if err != nil {
+		return nil, err
+	}
+	command := []string{"--literal-pathspecs", "diff-files", "-z", "--name-only", "--ignore-submodules=none", "--"}
+	return inside.list(ctx, append(command, submodules...)...)
+}
+
+// submoduleWork is the function of that name, for the submodules that were cloned in the sandbox.
+func (p privateGit) submoduleWork(ctx context.Context) []string {
+	return submoduleWork(ctx, filepath.Join(p.dir(), p.ownAdmin(), "modules"), func(module string) (git, error) {
+		inside, err := p.inside(ctx)
+		return inside.with("GIT_DIR=" + p.repo.Common + strings.TrimPrefix(module, p.dir())), err
+	})
 }
 
 // hasStash reports whether the sandbox has stashed work, which no ref outside holds.

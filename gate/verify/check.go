@@ -219,7 +219,7 @@ func (e *verifier) makeCheckout(ctx context.Context, commit string, run checkRun
 	if e.w.Sandboxed() {
 		err = e.repo.ForSandbox().Checkout(ctx, e.w.CheckDir(), commit, e.w.Ledger.WithRepoLock)
 		if err == nil {
-			err = e.repo.MakePrivateGit(ctx, e.w.CheckDir(), "")
+			err = e.repo.MakePrivateGit(ctx, e.w.CheckDir(), "", "")
 		}
 	} else {
 		err = e.repo.Checkout(ctx, e.w.CheckDir(), commit, e.w.Ledger.WithRepoLock)

@@ -2,10 +2,12 @@ package doctor
 
 import (
 	"context"
+	"os"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/settings"
 )
@@ -22,6 +24,11 @@ func (f *findings) checkSandbox(ctx context.Context, s settings.Settings) {
 			"set network under [sandbox], or use Linux 6.12 or newer with Landlock")
 	default:
 		f.ok("sandbox", "it works")
+	}
+	for _, path := range s.Sandbox.Limits(ledger.SandboxLimits{}).Hide {
+		if _, err := os.Lstat(path); err != nil {
+			f.add("sandbox", warning, "hide names "+path+", which does not exist", "correct it, if it is misspelt")
+		}
 	}
 	for _, ignored := range s.Sandbox.Ignored {
 		f.add("sandbox", warning, briefs.Position(ignored.Position).String()+" is ignored", ignored.Reason)

@@ -97,6 +97,11 @@ func TestCarelessGitInASandboxIsSeenOutside(t *testing.T) {
 		w.Expect(exitOK, "land", "a")
 		equal(w, "the files", w.Repo.Read("theirs")+w.Repo.Read("file"), "1\nnew\n")
 	})
+	t.Run("a checkout of the base", func(t *testing.T) {
+		w := newSandboxedWorld(t)
+		w.plain("a", forever)
+		w.contains(w.Run("exec", "a", "--", "git", "checkout", "main").Stderr, "outside-the-sandbox")
+	})
 	t.Run("a stash", func(t *testing.T) {
 		w := newSandboxedWorld(t, "file", "old\n")
 		w.plain("a", "echo idea > file; git stash -q; echo new > file; "+done, "--check=true")
@@ -111,6 +116,41 @@ func TestCarelessGitInASandboxIsSeenOutside(t *testing.T) {
 		w.contains(w.Run("land", "a").Stderr, "the sandbox's git folder")
 		w.Expect(exitOK, "prune", "a", "--discard", "--apply")
 	})
+}
+
+func TestWorkInASandboxedSubmoduleIsNeitherLeftOutNorLost(t *testing.T) {
+	w := newSandboxedWorld(t, ".wavedeck.toml", "setup = 'git -c protocol.file.allow=always submodule update --init'")
+	library := filepath.Dir(w.File("library/file", "old\n"))
+	for _, command := range []string{"init -q", "add .", "commit -qm Start"} {
+		w.Repo.Git(append([]string{"-C", library}, strings.Fields(command)...)...)
+	}
+	w.Repo.Git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "lib")
+	w.Repo.Git("commit", "-qm", "Add the library")
+	for name, script := range map[string]string{
+		"edits": "echo new > lib/file", "commits": "echo new > lib/file; git -C lib commit -qam New",
+	} {
+		w.plain(name, script+"; touch "+name+"; "+done, "--check=true")
+		w.ended(name)
+		w.contains(w.Expect(exitRejected, "land", name).Stderr, `"lib" is a changed submodule`)
+		w.contains(w.Expect(exitUsage, "prune", name, "--discard", "--apply").Stderr, "submodule")
+	}
+	w.plain("leaves", "touch leaves; "+done, "--check=test -e lib/file")
+	w.ended("leaves")
+	w.Expect(exitOK, "land", "leaves", "--prune")
+	equal(w, "pruned", w.Worker("leaves").Pruned(), true)
+}
+
+func TestASandboxGetsTheBasesUpstreamWithAMessage(t *testing.T) {
+	w := newSandboxedWorld(t)
+	w.Repo.Git("remote", "add", "origin", w.Repo.Dir)
+	w.Repo.Git("fetch", "-q")
+	w.Repo.Git("branch", "-q", "--set-upstream-to=origin/main")
+	w.agent("a", "RUN: "+done)
+	w.idle("a")
+	w.Repo.Commit("Newer", "newer", "1\n")
+	w.Repo.Git("fetch", "-q")
+	w.Expect(exitOK, "send", "a", "RUN: git cat-file -e origin/main:newer && "+done)
+	w.released("a")
 }
 
 func TestAConflictIsHandedBackIntoASandbox(t *testing.T) {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -32,7 +33,11 @@ func Caches(m Mounts, cache, fixed string) ([]string, error) {
 	} {
 		env = append(env, v.name+"="+filepath.Join(cachePath, v.folder))
 	}
-	return env, withoutNpmTokens(m, filepath.Join(home, ".npmrc"), filepath.Join(fixed, "npmrc"))
+	var err error
+	for _, name := range []string{".npmrc", ".yarnrc", ".yarnrc.yml"} {
+		err = errors.Join(err, withoutNpmTokens(m, filepath.Join(home, name), filepath.Join(fixed, name)))
+	}
+	return env, err
 }
 
 // cachePath is where a sandbox sees its caches.
@@ -52,14 +57,14 @@ func goProxy(home string) string {
 	return (&url.URL{Scheme: "file", Path: downloads}).String() + "," + setting("GOPROXY", "https://proxy.golang.org,direct")
 }
 
-// withoutNpmTokens shows the user's .npmrc without its logins, by way of the file at copyPath.
+// withoutNpmTokens shows the user's settings for npm or Yarn without their logins, by way of the file at copyPath.
 func withoutNpmTokens(m Mounts, npmrc, copyPath string) error {
 	resolved, _ := filepath.EvalSymlinks(npmrc)
 	content, _ := os.ReadFile(resolved)
 	if len(content) == 0 || !m.Shows(resolved) {
 		return nil
 	}
-	logins := regexp.MustCompile(`(?im)^[^=\n]*(_auth|_password|key\s*=).*$`)
+	logins := regexp.MustCompile(`(?im)^[^=\n]*(_auth|npmAuth|_password|key\s*=).*$`)
 	if !logins.Match(content) {
 		return nil
 	}

@@ -13,7 +13,7 @@ var credentialsInHome = []string{
 	".ssh", ".gnupg", ".aws", ".azure", ".oci", ".kube", ".docker", ".1password", ".password-store", ".terraform.d",
 	".netrc", ".git-credentials", ".git-credential-cache", ".cache/git/credential", ".pgpass", ".my.cnf", ".vault-token",
 	".pypirc", ".gem/credentials", ".cargo/credentials", ".cargo/credentials.toml", ".Xauthority", ".mozilla",
-	".local/share/keyrings", ".bash_history", ".zsh_history",
+	".m2/settings.xml", ".gradle/gradle.properties", ".local/share/keyrings", ".bash_history", ".zsh_history",
 }
 
 // credentialsInConfig are those from the folder of XDG_CONFIG_HOME, which is usually ~/.config.

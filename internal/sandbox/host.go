@@ -60,7 +60,7 @@ func (h Host) String() string {
 // covers reports whether all that other allows is allowed by h.
 func (h Host) covers(other Host) bool {
 	suffix, isWildcard := strings.CutPrefix(h.Name, "*")
-	sameName := h.Name == other.Name || (isWildcard && strings.HasSuffix(other.Name, suffix))
+	sameName := h.Name == other.Name || (h.isLoopback() && other.isLoopback()) || (isWildcard && strings.HasSuffix(other.Name, suffix))
 	return sameName && (h.Port == "" || h.Port == other.Port)
 }
 

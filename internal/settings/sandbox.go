@@ -154,7 +154,8 @@ func (e entry) hosts() ([]sandbox.Host, error) {
 	if slices.Contains(e.values, "*") {
 		return nil, nil
 	}
-	if _, err := e.boolean(); err == nil && !e.isList {
+	_, err := e.boolean()
+	if isWord := !e.isList && (err == nil || slices.Contains([]string{"none", "all", "any"}, e.values[0])); isWord {
 		return nil, errors.New(`takes a list of hosts; [] is none but the agent's own API, and "*" is all`)
 	}
 	hosts := []sandbox.Host{}

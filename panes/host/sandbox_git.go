@@ -44,8 +44,10 @@ func startGitSync(w *ledger.Worker) (s *gitSync, stop func(), err error) {
 	}
 	if len(w.Rounds) == 0 { // nothing has run in the sandbox but setup
 		s.headMoves, s.baseTip = s.repo.HeadMoves(w.Worktree()), w.Fork
+		s.now()
+	} else {
+		s.beforeMessage()
 	}
-	s.now()
 	var polling sync.WaitGroup
 	polling.Go(func() {
 		for tick := time.Tick(gitSyncEvery); ; {
@@ -78,6 +80,18 @@ func (s *gitSync) now() {
 	if base, err := s.repo.Resolve(ctx, s.base); err == nil && base.Commit != s.baseTip {
 		s.baseTip = base.Commit
 		logError(s.repo.ShareRef(ctx, path, s.base, base.Commit))
+	}
+}
+
+// beforeMessage is now, and also brings in the base's upstream. The text may say to merge either.
+func (s *gitSync) beforeMessage() {
+	if s.now(); s == nil || s.worker.Spec.BaseBranch == "" {
+		return
+	}
+	ctx := context.Background()
+	upstream, err := s.repo.Resolve(ctx, s.worker.Spec.BaseBranch+"@{upstream}")
+	if err == nil && strings.HasPrefix(upstream.Ref, "refs/remotes/") {
+		logError(s.repo.ShareRef(ctx, s.worker.Worktree(), upstream.Ref, upstream.Commit))
 	}
 }
 

@@ -31,7 +31,7 @@ type pendingPaste struct {
 // deliver pastes one text and presses Enter, and holds back people's keys throughout. It calls take only while the
 // agent is at its prompt. take records the typing and returns the text, or "" if there is none.
 func (d *driver) deliver(ctx context.Context, opensRound bool, take func() (string, error)) error {
-	d.gitSync.now() // the text may say to merge the base
+	d.gitSync.beforeMessage()
 	release := d.pane.Hold()
 	defer release()
 	if !d.stillAtPrompt() {
