@@ -72,12 +72,16 @@ func (p *preflight) checkUnrestricted(e *entry, agent AgentFacts) {
 	if !p.Caller.Restricted || e.Subject != "" {
 		return
 	}
-	for key, isUnsafe := range map[string]bool{"command": e.Plain(), "args": len(e.Args) > 0, "permission-mode": agent.Bypass} {
+	bypasses := agent.Bypass || strings.EqualFold(e.PermissionMode, BypassMode)
+	for key, isUnsafe := range map[string]bool{"command": e.Plain(), "args": len(e.Args) > 0, "permission-mode": bypasses} {
 		if isUnsafe && e.values[key].level > fromDefaults {
 			p.refuse(e.at(key), "%s", Restriction)
 		}
 	}
 }
+
+// BypassMode is the permission mode in which an agent asks for nothing.
+const BypassMode = "bypassPermissions"
 
 // Restriction is the refusal that a restricted caller gets.
 const Restriction = `the MCP server takes no command, args or bypass mode, unless it was started with --allow-unsafe; ` +

@@ -79,7 +79,7 @@ func printLines(out io.Writer, lines string) {
 func printNext(out io.Writer, commands ...string) {
 	for _, command := range commands {
 		if command != "" {
-			fmt.Fprintln(out, describe.Label(command)+":", command)
+			fmt.Fprintln(out, describe.Label(command)+":", strings.TrimSuffix(command, " --json"))
 		}
 	}
 }

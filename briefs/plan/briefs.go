@@ -46,7 +46,8 @@ func (p Packet) Briefs(isAgent func(name string) bool) ([]File, error) {
 		case isCommand(a.Verification):
 			keys.Check = strings.TrimSpace(a.Verification)
 		case !blank(a.Verification):
-			warning = "its verification does not begin with a program, so it is in the body, and the brief has no check"
+			warning = fmt.Sprintf("its verification begins with %s, which is no program on PATH, so it is in the body, "+
+				"and the brief has no check", text.QuoteShort(strings.Fields(a.Verification)[0]))
 		}
 		head, err := yaml.Marshal(keys)
 		if err != nil {

@@ -15,7 +15,7 @@ import (
 )
 
 // bind puts a call's arguments into the request that params point to. It takes what a model plainly meant: a single
-// value for a list, a number for a text, and an underscore for a dash.
+// value for a list, a number for a text, an underscore for a dash, and an empty value for none.
 func bind(verb *api.Verb, params []api.Param, encoded []byte) error {
 	var arguments map[string]json.RawMessage
 	if len(encoded) > 0 && json.Unmarshal(encoded, &arguments) != nil {
@@ -28,7 +28,7 @@ func bind(verb *api.Verb, params []api.Param, encoded []byte) error {
 			return err
 		}
 		raw := arguments[name]
-		if string(raw) == "null" || string(raw) == "[]" {
+		if slices.Contains([]string{"null", "[]", `""`}, string(raw)) {
 			continue
 		}
 		if err := setValue(p, raw); err != nil {
@@ -116,9 +116,10 @@ func wordsOf(raw json.RawMessage) (words []string, isList bool, err error) {
 	}
 	for _, item := range items {
 		word := string(item)
-		if item[0] == '{' || item[0] == '[' {
+		switch item[0] {
+		case '{', '[':
 			return nil, isList, errors.New("takes plain values")
-		} else if item[0] == '"' {
+		case '"':
 			_ = json.Unmarshal(item, &word) // the decoder has accepted it already
 		}
 		words = append(words, word)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -116,7 +117,7 @@ func (a *App) checkAgentChange(ctx context.Context, w *ledger.Worker, c AgentCha
 	switch {
 	case err != nil:
 		return nil, err
-	case facts.Bypass && a.Restricted:
+	case a.Restricted && (facts.Bypass || strings.EqualFold(c.PermissionMode, briefs.BypassMode)):
 		return nil, errors.New(briefs.Restriction)
 	case keys.Sandbox && (facts.Bypass || keys.PermissionMode == ""):
 		// It asks for nothing, and the sandbox is what bounds it.

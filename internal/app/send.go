@@ -72,7 +72,7 @@ const maxMessageID = 200
 // spends no attempt, so nothing else would end that loop.
 func (a *App) checkNotEndlessRework(w *ledger.Worker) error {
 	rejections := w.Rejections()
-	if w.LoadErr != nil || rejections < w.AttemptLimit() {
+	if rejections == 0 || rejections < w.AttemptLimit() {
 		return nil
 	}
 	err := apperr.Errorf("worker %q has been rejected %s, and its brief allows %s",

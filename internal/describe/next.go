@@ -15,6 +15,14 @@ func Next(w *ledger.Worker, get gate.Lookup) string {
 	for step.Action == gate.Follow && step.Worker != nil {
 		step = gate.DueNow(step.Worker, get)
 	}
+	// A review that has approved needs nothing more. The work that it approved does.
+	if review := step.Worker; review != nil && (step.Action == gate.Accept || step.Action == gate.Prune) {
+		if reviewed := get(review.Spec.Subject); reviewed != nil && reviewed.ReservesScope() {
+			if due := gate.DueNow(reviewed, get); due.Action == gate.Accept || due.Action == gate.Land {
+				return Command(due)
+			}
+		}
+	}
 	return Command(step)
 }
 

@@ -32,7 +32,7 @@ func TestAReviewSeesTheOwnersLaterMessages(t *testing.T) {
 		w.gate(exitOK, "released", "a", "--verify")
 		w.Expect(exitOK, "dispatch", "--ready")
 		w.Expect(exitOK, "send", "a-review", "RUN: "+done)
-		w.gate(exitOK, "released", "a-review")
+		w.contains(w.Expect(exitOK, "gate", "a-review").Stdout, "next: wavedeck land a\n")
 		w.idle("a-review")
 	}
 	told := strings.Join(w.logged("a", "message"), "\n") // the review has the same log

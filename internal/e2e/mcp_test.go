@@ -134,6 +134,7 @@ func TestTheServerRefusesWhatWouldLeaveAnAgentsSandbox(t *testing.T) {
 	unsafe := []string{
 		`"command": ["sh", "-c", "true"]`, `"command": "sh -c true"`, `"prompt": "Work", "agent": "scripted", "args": ["--log=x"]`,
 		`"prompt": "Work", "agent": "claude", "permission_mode": "bypassPermissions"`,
+		`"prompt": "Work", "agent": "scripted", "permission-mode": "bypassPermissions"`,
 		fmt.Sprintf(`"files": [%q]`, w.File("a.md", "---\ncommand: [touch, x]\n---\nWork")),
 	}
 	restricted, allowed := w.mcp(), w.mcp("--allow-unsafe")
@@ -191,5 +192,5 @@ func TestACancelledCallOnlyStopsWaiting(t *testing.T) {
 	open()
 	w.Await("a", ledger.Landed)
 	equal(w, "the other worker", w.Worker("busy").State(), ledger.Working)
-	w.contains(c.call("gate", `{"names": ["busy"], "timeout": "1ms"}`).text, "timeout")
+	w.contains(c.call("gate", `{"names": ["busy"], "timeout": "1ms", "stall": ""}`).text, "next: wavedeck gate --any busy --timeout 1ms\n")
 }
