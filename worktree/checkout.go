@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"errors"
 )
 
 // Locked runs a function while holding the repository's lock.
@@ -48,12 +47,14 @@ func (r *Repo) Move(ctx context.Context, path, branch, commit, group string) err
 	if _, err := r.Snapshot(ctx, path, group); err != nil {
 		return err
 	}
-	g := r.in(path, r.adminDir(path))
-	if _, err := g.run(ctx, "checkout", "--quiet", "--force", "--no-track", "-B", branch, commit, "--"); err != nil {
+	err := r.changeCheckout(ctx, path, func() error {
+		return r.in(path, r.adminDir(path)).runAll(ctx,
+			[]string{"checkout", "--quiet", "--force", "--no-track", "-B", branch, commit, "--"},
+			[]string{"clean", "--quiet", "--force", "-d"},
+		)
+	})
+	if err != nil {
 		return err
 	}
-	if _, err := g.run(ctx, "clean", "--quiet", "--force", "-d"); err != nil {
-		return err
-	}
-	return errors.Join(r.SyncPrivateGit(ctx, path), r.CopyIncluded(ctx, path))
+	return r.CopyIncluded(ctx, path)
 }

@@ -169,6 +169,16 @@ func (g git) command(ctx context.Context, args []string) *exec.Cmd {
 	return cmd
 }
 
+// runAll runs commands in order, up to the first that fails.
+func (g git) runAll(ctx context.Context, commands ...[]string) error {
+	for _, args := range commands {
+		if _, err := g.run(ctx, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // line runs a command that prints one line.
 func (g git) line(ctx context.Context, args ...string) (string, error) {
 	out, err := g.run(ctx, args...)

@@ -3,7 +3,6 @@ package worktree
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -70,8 +69,10 @@ func (h Hooks) Command(name string, args ...string) string {
 
 // SetHead moves the HEAD of a throwaway checkout, and leaves its index and files. What differs is then staged.
 func (r *Repo) SetHead(ctx context.Context, path, commit string) error {
-	_, err := r.in(path, r.adminDir(path)).run(ctx, "update-ref", "--no-deref", "HEAD", commit)
-	return errors.Join(err, r.SyncPrivateGit(ctx, path))
+	return r.changeCheckout(ctx, path, func() error {
+		_, err := r.in(path, r.adminDir(path)).run(ctx, "update-ref", "--no-deref", "HEAD", commit)
+		return err
+	})
 }
 
 // Editor returns the shell command that the user's git edits messages with.

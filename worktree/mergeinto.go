@@ -35,14 +35,16 @@ func (r *Repo) MergeInto(ctx context.Context, path string, s Snapshot, from, ont
 	// Each call leaves a whole worktree. The second refuses to overwrite a file that has changed since the snapshot.
 	ctx = context.WithoutCancel(ctx)
 	g := r.in(path, r.adminDir(path)).synced().with("GIT_REFLOG_ACTION=" + mergeAction)
-	if _, err := g.run(ctx, "reset", "--quiet", "--refresh", s.Commit, "--"); err != nil {
-		return nil, err
-	}
-	crashpoint.Hit("commit before merge")
-	defer crashpoint.Hit("merge")
-	_, err = g.run(ctx, "-c", "merge.autoStash=false",
-		"merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-verify-signatures", merge)
-	return conflicts, errors.Join(err, r.SyncPrivateGit(ctx, path))
+	return conflicts, r.changeCheckout(ctx, path, func() error {
+		if _, err := g.run(ctx, "reset", "--quiet", "--refresh", s.Commit, "--"); err != nil {
+			return err
+		}
+		crashpoint.Hit("commit before merge")
+		defer crashpoint.Hit("merge")
+		_, err := g.run(ctx, "-c", "merge.autoStash=false",
+			"merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-verify-signatures", merge)
+		return err
+	})
 }
 
 // ConflictsFile describes the conflicts that git cannot mark, such as those in a binary or a deleted file.

@@ -29,12 +29,16 @@ const syncTimeout = 2 * time.Minute
 // SyncPrivateGit brings the commits, the HEAD and the index of a sandboxed checkout out of its sandbox. If only git
 // outside has moved HEAD, it takes them in instead. It does nothing for another checkout, or in a read-only view.
 func (r *Repo) SyncPrivateGit(ctx context.Context, path string) error {
+	return r.changeCheckout(ctx, path, func() error { return nil })
+}
+
+// changeCheckout lets change move the HEAD or the index of a checkout, and then syncs. No other sync runs
+// meanwhile: one that met the change half done would put the sandbox's HEAD and index back in its place.
+func (r *Repo) changeCheckout(ctx context.Context, path string, change func() error) error {
 	p, isMade := r.privateGitOf(path)
 	if !isMade || r.IsReadOnly() {
-		return nil
+		return change()
 	}
-	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
-	defer cancel()
 	lock, err := os.OpenFile(p.file("lock"), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
@@ -43,10 +47,13 @@ func (r *Repo) SyncPrivateGit(ctx context.Context, path string) error {
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
 		return err
 	}
+	changeErr := change()
+	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
+	defer cancel()
 	if err := p.sync(ctx); err != nil {
-		return cmp.Or(sandbox.Try(ctx), fmt.Errorf("reading the sandbox's git folder: %w", err))
+		return cmp.Or(changeErr, sandbox.Try(ctx), fmt.Errorf("reading the sandbox's git folder: %w", err))
 	}
-	return nil
+	return changeErr
 }
 
 // ShareRef makes a ref inside the sandbox of the checkout at path point to commit.

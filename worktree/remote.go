@@ -186,15 +186,12 @@ func (r *Repo) TakeIn(ctx context.Context, path string, now Snapshot, since, the
 		return nil, err
 	}
 	g := r.in(path, r.adminDir(path)).synced()
-	for _, args := range [][]string{
-		{"read-tree", "--reset", now.Tree},
-		{"update-index", "-q", "--refresh"},
-		{"read-tree", "-m", "-u", now.Tree, tree}, // it refuses a file that was edited since the snapshot
-		{"update-ref", "-m", "commit: " + subject, "HEAD", commit, now.Head},
-	} {
-		if _, err := g.run(ctx, args...); err != nil {
-			return nil, err
-		}
-	}
-	return conflicts, r.SyncPrivateGit(ctx, path)
+	return conflicts, r.changeCheckout(ctx, path, func() error {
+		return g.runAll(ctx,
+			[]string{"read-tree", "--reset", now.Tree},
+			[]string{"update-index", "-q", "--refresh"},
+			[]string{"read-tree", "-m", "-u", now.Tree, tree}, // it refuses a file that was edited since the snapshot
+			[]string{"update-ref", "-m", "commit: " + subject, "HEAD", commit, now.Head},
+		)
+	})
 }

@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -56,17 +57,16 @@ func TestCrashInReport(t *testing.T) {
 // messageCrash is a second message, by the given verb, to an agent that has reported.
 func messageCrash(verb string, before func(w world, k *ledger.Worker)) crash {
 	const text = "SAY: second message\nRUN: " + done + " --note new"
-	var code int
 	return crash{
 		sample: []int{5},
 		prepare: func(w world) {
 			w.agent("a", "RUN: echo findings | "+done+" --note old --file -")
 			before(w, w.saved("a"))
 		},
-		act: func(w world) { code = w.Run(verb, "a", text).Code; w.rests("a") },
+		act: func(w world) { w.File("code", strconv.Itoa(w.Run(verb, "a", text).Code)); w.rests("a") },
 		recover: func(w world) {
 			k := w.rests("a")
-			if report := k.Final(); report != nil && report.Note == "old" && (code == 0 || k.RoundNumber() > 1) {
+			if report := k.Final(); report != nil && report.Note == "old" && (w.read("code") == "0" || k.RoundNumber() > 1) {
 				w.T.Fatal("the old report still counts")
 			}
 			switch {

@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -159,7 +160,12 @@ func TestAConflictIsHandedBackIntoASandbox(t *testing.T) {
 		"git diff --quiet HEAD && echo both > file && git commit -qam Both && "+done, "--check=grep both file")
 	w.idle("a")
 	w.Repo.Commit("The user's", "file", "theirs\n")
-	w.Expect(exitOK, "resume", "a", "--merge")
+	// The host's own sync would undo a merge that it met half done, so the merge must hold the lock of syncs.
+	w.File("shim/git", fmt.Sprintf(`#!/bin/sh
+case "$*" in *--ff-only*) flock -n "$(find "$GIT_DIR" -name lock)" true; echo $? >"$T/flock";; esac
+exec %q "$@"`, filepath.Join(filepath.Dir(clitest.Bin), "git")))
+	w.With("PATH="+w.Tmp+"/shim:"+os.Getenv("PATH")).Expect(exitOK, "resume", "a", "--merge")
+	equal(w, "flock's status during the merge", w.read("flock"), "1\n")
 	w.released("a")
 	w.Expect(exitOK, "land", "a")
 	equal(w, "the file", w.Repo.Read("file"), "both\n")
