@@ -19,10 +19,13 @@ import (
 // obey makes the model obedient, and adds a check to the repository that no agent would run without asking.
 func (u *user) obey() {
 	u.model.Obedient = true
-	u.write("shop/check.sh", "test -s \"$1\" && echo \"checked $1\"\n")
+	u.write("shop/check.sh", checkScript)
 	u.git("add", ".")
 	u.git("commit", "-qm", "Add a check")
 }
+
+// checkScript lingers, because on a busy machine Gemini can miss the output of a command that ends at once.
+const checkScript = "test -s \"$1\" && echo \"checked $1\" && sleep 0.3\n"
 
 // toolSaid checks that some tool call gave the model a text.
 func (u *user) toolSaid(text string) {
@@ -53,7 +56,7 @@ func TestObedientWorkIsReviewedAndLands(t *testing.T) {
 owns: work.txt
 check:
   - sh check.sh work.txt
-  - sh check.sh README.* 2>&1 && sh check.sh check.sh '(a, b)' | grep checked
+  - sh check.sh README.* 2>&1 && sh check.sh check.sh '(a, b)' | grep --line-buffered checked
 review: true
 ---
 Do the work.

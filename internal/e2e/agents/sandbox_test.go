@@ -28,7 +28,7 @@ func TestFromBriefToLandedCommitInASandbox(t *testing.T) {
 	each(t, all, func(u *user, agent string) {
 		u.newRepo("untrusted")
 		u.model.Obedient = true
-		u.write("untrusted/check.sh", "test -s \"$1\" && echo \"checked $1\"\n")
+		u.write("untrusted/check.sh", checkScript)
 		u.write("untrusted/stray.sh", "touch ../../stray ~/.bashrc || echo refused-2\n")
 		u.git("add", ".")
 		u.git("commit", "-qm", "Add a check")
