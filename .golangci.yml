@@ -1,7 +1,7 @@
 version: "2"
 run:
   tests: true
-  build-tags: [agents, crash, exhaustive, soak]
+  build-tags: [agents, crash, exhaustive, machines, soak]
 linters:
   default: standard
   enable: [copyloopvar, errorlint, misspell, nilerr, nolintlint, unconvert, usestdlibvars]

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
@@ -81,8 +83,8 @@ type agentResult struct {
 
 // askAgent calls RepoState.Agent once for each combination of the keys that it reads.
 func (p *preflight) askAgent(b Brief) agentResult {
-	key := fmt.Sprintf("%q %q %q %q %q %s %s %t",
-		b.Agent, b.Model, b.PermissionMode, b.Args, b.Command, b.Role, b.Kind, b.Interns)
+	key := fmt.Sprintf("%q %q %q %q %q %s %s %t %q %t",
+		b.Agent, b.Model, b.PermissionMode, b.Args, b.Command, b.Role, b.Kind, b.Interns, b.Machine, b.Sandbox)
 	result, ok := p.agents[key]
 	if !ok {
 		result.AgentFacts, result.err = p.Agent(b)
@@ -112,7 +114,7 @@ func (p *preflight) inheritPermissionMode(e *entry) {
 }
 
 func (p *preflight) checkAgent(e *entry) {
-	if p.Agent == nil || e.Name == p.Pane {
+	if p.Agent == nil || e.Name == p.Pane || e.isMisplaced {
 		return
 	}
 	agent := p.askAgent(e.Brief)
@@ -122,6 +124,9 @@ func (p *preflight) checkAgent(e *entry) {
 	}
 	if agent.err != nil {
 		found := problem(at, "%v", agent.err)
+		if !e.IsLocal() {
+			found = problem(e.at("machine"), "%s", strings.Join(append([]string{agent.err.Error()}, apperr.Hints(agent.err)...), "; "))
+		}
 		found.IsMachines = errors.Is(agent.err, ErrAgentMissing)
 		p.add(&p.Problems, found)
 		return

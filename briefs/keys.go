@@ -70,6 +70,8 @@ func keyTable() []Key {
 			parseWord, func(b *Brief) *string { return &b.PermissionMode }),
 		switchKey("sandbox", "confine it and its checks; an agent then needs no permission mode",
 			func(b *Brief) *bool { return &b.Sandbox }),
+		valueKey("machine", "where it runs: a machine of your settings, any, or local (default)",
+			parseMachine, func(b *Brief) *string { return &b.Machine }),
 		listKey("args", "more arguments for the agent",
 			linesAreWords, parseArgs, func(b *Brief) *[]string { return &b.Args }),
 		listKey("command", "a plain command to run instead of an agent",
@@ -144,7 +146,7 @@ func lookupKey(word string) (Key, bool) {
 // lookupTellingKey is lookupKey for a line that may be prose. It passes over the keys that tasks often use as labels.
 func lookupTellingKey(word string) (Key, bool) {
 	key, ok := lookupKey(word)
-	labels := []string{"title", "interactive", "branch", "dir", "deadline", "escalate", "sandbox"}
+	labels := []string{"title", "interactive", "branch", "dir", "deadline", "escalate", "sandbox", "machine"}
 	return key, ok && !slices.Contains(labels, key.Name)
 }
 

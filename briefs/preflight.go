@@ -97,6 +97,8 @@ type entry struct {
 	values map[string]value // the draft's values, and the defaults for the rest
 	review *entry
 
+	isMisplaced bool // it is refused for its machine, so nothing is asked of any machine
+
 	rivals     []*entry // for best-of, the entries that replace this one
 	rivalAgent string   // in one of those, the agent that best-of names
 }
@@ -198,6 +200,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 		p.raiseWeight(e)
 		p.chooseRunner(e)
 		if !e.Adopted {
+			p.checkMachine(e)
 			p.checkSandbox(e)
 			p.checkDelegation(e)
 			p.checkComplete(e)

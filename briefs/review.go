@@ -25,7 +25,7 @@ func (p *preflight) pairReview(e *entry) {
 	if len(e.Check) > 0 {
 		goal += "\n\n" + quoted("Its checks", strings.Join(e.Check, "\n"))
 	}
-	review := &entry{draft: e.draft, values: e.values, Brief: Brief{
+	review := &entry{draft: e.draft, values: e.values, isMisplaced: e.isMisplaced, Brief: Brief{
 		Name:        ReviewName(e.Name),
 		Goal:        goal,
 		File:        e.File,
@@ -38,7 +38,7 @@ func (p *preflight) pairReview(e *entry) {
 		Context:     e.Context,
 		RoleText:    strings.TrimSpace(p.Settings.Roles[ledger.RoleWorker]),
 		FixedKeys: ledger.FixedKeys{
-			Role: ledger.RoleWorker, Base: e.Base, Dir: e.Dir, Sandbox: e.Sandbox,
+			Role: ledger.RoleWorker, Base: e.Base, Dir: e.Dir, Sandbox: e.Sandbox, Machine: e.Machine,
 			Agent: e.Agent, Model: e.Model, PermissionMode: e.PermissionMode, Args: e.Args, Command: e.Command,
 		},
 		TaskKeys: ledger.TaskKeys{

@@ -18,7 +18,7 @@ func (p *preflight) checkSandbox(e *entry) {
 	if e.AutoPush {
 		p.refuse(e.at("auto-push"), `a sandboxed worker has no credentials to push with; use "wavedeck land --push"`)
 	}
-	if p.Sandbox == nil {
+	if p.Sandbox == nil || !e.IsLocal() {
 		return
 	}
 	if err := p.Sandbox(); err != nil {

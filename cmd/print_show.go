@@ -83,6 +83,11 @@ func printRecorded(out io.Writer, worker api.Worker) {
 	if worker.Worktree != nil {
 		printFact(out, "worktree", "%s, on %s", *worker.Worktree, w.Branch)
 	}
+	if worker.HeardAt != nil {
+		printFact(out, "machine", "%s, heard %s ago", worker.Machine, describe.Age(*worker.HeardAt))
+	} else if !w.Spec.IsLocal() {
+		printFact(out, "machine", "%s", worker.Machine)
+	}
 	printFact(out, "round", "%d, %s; attempt %d of %d",
 		w.RoundNumber(), w.Delivery(), w.AttemptsSpent(), w.AttemptLimit())
 	for round := 1; round <= len(w.Rounds); round++ {

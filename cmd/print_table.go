@@ -70,6 +70,8 @@ func agentCell(w *ledger.Worker) string {
 
 func processCell(w *ledger.Worker) string {
 	switch {
+	case w.Unreachable:
+		return "unknown"
 	case !w.Live:
 		return "none"
 	case w.Launch == nil || w.Spec.Plain():

@@ -18,7 +18,11 @@ import (
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/demo"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/remote/far"
+	"github.com/wavedeck/wavedeck/panes/remote/near"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
@@ -79,6 +83,10 @@ func runHidden(ctx context.Context, args []string) (code int, isHidden bool) {
 	case len(args) > 2 && args[0] == workspace.Verb:
 		fmt.Fprintln(os.Stderr, "wavedeck:", workspace.Enter(ctx, args[1:]))
 		return exitCannotRun, true
+	case len(args) == 4 && args[0] == ledger.LinkVerb:
+		err = near.Main(ctx, args[1:])
+	case len(args) > 1 && args[0] == remote.Verb:
+		err = far.Main(ctx, args[1:])
 	case len(args) > 0 && args[0] == "_agent":
 		return demo.Agent(args[1:]), true
 	default:

@@ -7,10 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"os/signal"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -31,7 +28,7 @@ func (c *cli) call() *api.Call {
 	call := &api.Call{
 		Session:  app.Session{RepoPath: c.repo, WorkDir: ".", Getenv: os.Getenv, Notify: c.stderr.notify},
 		Stdin:    os.Stdin,
-		Exec:     become,
+		Exec:     app.Become,
 		ForText:  !c.json,
 		Deliver:  func(doc api.Document) error { return c.print(doc, nil) },
 		Progress: c.stderr.showProgress,
@@ -43,27 +40,6 @@ func (c *cli) call() *api.Call {
 		call.TerminalIn, call.TerminalOut = os.Stdin, os.Stdout
 	}
 	return call
-}
-
-func become(cmd *exec.Cmd) error {
-	if isSandboxed := len(cmd.ExtraFiles) > 0; isSandboxed {
-		return runAndExit(cmd)
-	}
-	if err := os.Chdir(cmd.Dir); err != nil {
-		return err
-	}
-	return fmt.Errorf("%s: %w", cmd.Path, syscall.Exec(cmd.Path, cmd.Args, cmd.Environ()))
-}
-
-// runAndExit stays alive beside the command, since this process serves a sandbox's network.
-func runAndExit(cmd *exec.Cmd) error {
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGQUIT) // the terminal sends them to the command too
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	if err := cmd.Run(); cmd.ProcessState == nil {
-		return err
-	}
-	os.Exit(cmd.ProcessState.ExitCode())
-	return nil
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

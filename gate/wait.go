@@ -9,6 +9,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/notice"
 )
 
@@ -217,12 +218,22 @@ func (g *Gate) evaluate(ctx context.Context, w *ledger.Worker, now time.Time) fi
 
 func (g *Gate) verify(ctx context.Context, w *ledger.Worker, v *verification) {
 	verdict, err := verify.Run(ctx, w, verify.Options{})
+	isLost := errors.Is(err, link.ErrUnreachable)
+	if isLost {
+		select { // meanwhile the link finds out whether the machine is unreachable
+		case <-time.After(link.PingEvery):
+		case <-ctx.Done():
+		}
+	}
 	if ctx.Err() != nil {
 		return
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	v.verdict, v.err = verdict, err
+	if isLost {
+		v.reportID = "" // it is verified again once it can be
+	}
 	g.hasNewVerdict = true
 	g.wake()
 }

@@ -130,6 +130,8 @@ func (m *messageWait) check(w *ledger.Worker) (over bool, err error) {
 		m.notify.Warnf(`the message was typed to %q, but no turn was seen to begin; look with "wavedeck read %[1]s"`,
 			w.Name)
 		return true, nil
+	case w.Unreachable:
+		return true, notReadyYet(w, fmt.Sprintf("machine %q is unreachable", w.Far.Machine))
 	case !w.Live:
 		return true, StartError(w)
 	case m.onlyIfIdle && delivery == ledger.Queued && isOccupied:
@@ -144,6 +146,8 @@ func (m *messageWait) check(w *ledger.Worker) (over bool, err error) {
 		return true, notReady(w, describe.StallReason(w))
 	case time.Since(m.began) < m.timeout || isBeingTyped:
 		return false, nil
+	case w.AwaitsLaunch():
+		return true, notReadyYet(w, cmp.Or(w.LinkStatus.Pending, "its machine is still getting the repository"))
 	case launch.Draft:
 		return true, notReady(w, "a person has a line half typed")
 	}
@@ -156,6 +160,12 @@ func notReady(w *ledger.Worker, reason string) error {
 	}
 	return apperr.Errorf("worker %q %w: %s", w.Name, ErrNotReady, reason).
 		WithHint(`a person can answer with "wavedeck attach %s"; the message is typed after that`, w.Name)
+}
+
+// notReadyYet is notReady for a cause that is not in the worker's pane.
+func notReadyYet(w *ledger.Worker, reason string) error {
+	return apperr.Errorf("worker %q %w: %s", w.Name, ErrNotReady, reason).
+		WithHint(`its message is kept, and is typed once that changes; wait with "wavedeck gate %s"`, w.Name)
 }
 
 // StartError says why a worker ended before it took its message, with the last lines of its screen.

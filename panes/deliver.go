@@ -7,7 +7,9 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/remote"
 )
 
 // A Delivery is a message on its way to a worker, with what to do if the worker cannot take it at once.
@@ -62,6 +64,43 @@ func CheckReachable(w *ledger.Worker) error {
 // Deliver gives a message to a worker. Every message after the first brief goes through it. It returns the worker as
 // it is afterwards, with an error too.
 func (l Lifecycle) Deliver(ctx context.Context, dir ledger.WorkerDir, d Delivery) (*ledger.Worker, error) {
+	if w := dir.Load(); w.IsFar() && !w.Pruned() {
+		return l.deliverFar(ctx, w, d)
+	}
+	return l.deliver(ctx, dir, d)
+}
+
+// deliverFar gives the machine the base as it is now, and then delivers. If the link is lost meanwhile, the sender cannot
+// know whether the message was queued. So the same words, sent again, count as the same message.
+func (l Lifecycle) deliverFar(ctx context.Context, w *ledger.Worker, d Delivery) (*ledger.Worker, error) {
+	if err := remote.Prepare(ctx, l.Repo, w); err != nil {
+		return w, err
+	}
+	if d.ID != "" || d.StillNeeded != nil || d.SkipIfQueued {
+		return l.deliver(ctx, w.WorkerDir, d)
+	}
+	id, settle, err := w.RetryID(d.Text)
+	if err == nil {
+		w, err = w.Sync(ctx)
+	}
+	if err != nil {
+		return w, err
+	}
+	d.ID = id
+	if w.HasMessage(id) {
+		l.Notify.Progressf("%s got that message before the link was lost, so it is not sent again", w.Name)
+		d = Delivery{Restart: d.Restart, SkipIfQueued: true, Timeout: d.Timeout}
+		d.StillNeeded = func(w *ledger.Worker) bool { return w.State() == ledger.Gone && len(w.Queue) > 0 }
+	}
+	w, err = l.deliver(ctx, w.WorkerDir, d)
+	if errors.Is(err, link.ErrUnreachable) {
+		return w, apperr.Errorf("%w", err).WithHint("the message may have arrived; it is safe to repeat this command")
+	}
+	settle()
+	return w, err
+}
+
+func (l Lifecycle) deliver(ctx context.Context, dir ledger.WorkerDir, d Delivery) (*ledger.Worker, error) {
 	err := l.deliverOnce(ctx, dir, d)
 	for errors.Is(err, errRestartedByOther) {
 		err = l.deliverOnce(ctx, dir, d)

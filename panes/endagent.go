@@ -10,7 +10,7 @@ import (
 
 // MayEndAgent reports whether the worker is accepted or landed, and has an agent that no person is using.
 func MayEndAgent(w *ledger.Worker) bool {
-	if !w.Accepted() || !w.Live || w.Launch == nil || w.Spec.Plain() {
+	if !w.Accepted() || !w.Live || w.Launch == nil || w.Spec.Plain() || w.Unreachable {
 		return false
 	}
 	return !w.Launch.Attended && !w.Launch.Draft && !w.HeldByPerson()
@@ -25,7 +25,7 @@ func EndAgent(ctx context.Context, dir ledger.WorkerDir) error {
 		if !MayEndAgent(e.Worker) {
 			return ledger.ErrUnchanged
 		}
-		if err := host.ProcessTree(e.Worker).End(host.EndGrace); err != nil {
+		if err := host.EndProcesses(ctx, e.Worker, host.EndGrace); err != nil {
 			return err
 		}
 		ended = e.Launch

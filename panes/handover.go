@@ -2,6 +2,7 @@ package panes
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -121,8 +122,8 @@ func hasQueuedFresh(w *ledger.Worker) bool {
 }
 
 // transcriptOrScreen returns the best record that is left of what a worker did. It is empty if there is none.
-func transcriptOrScreen(w *ledger.Worker) string {
-	if entries, err := Transcript(w); err == nil {
+func transcriptOrScreen(ctx context.Context, w *ledger.Worker) string {
+	if entries, err := Transcript(ctx, w); err == nil {
 		// The first entry is the brief, which the handover has already.
 		return TranscriptText(entries[min(1, len(entries)):])
 	}

@@ -1,6 +1,7 @@
 package panes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -37,7 +38,7 @@ func takeHostLock(
 	endedOld := false
 	try := func() error {
 		w := dir.Load()
-		err := d.checkRestart(w)
+		err := cmp.Or(w.LinkErr(), d.checkRestart(w))
 		if err != nil {
 			return err
 		}
@@ -53,7 +54,7 @@ func takeHostLock(
 				WithHint(`wait for it to end, or run "wavedeck stop %s --force" first`, w.Name)
 		case endProcess:
 			endedOld = true
-			return host.ProcessTree(w).End(time.Second)
+			return host.EndProcesses(ctx, w, time.Second)
 		}
 		return nil
 	}

@@ -21,6 +21,8 @@ type Lifecycle struct {
 	Repo   *worktree.Repo
 	Ledger *ledger.Ledger
 	Notify notice.Func
+	// IsGuest means that the workers were dispatched on another machine, which has given them their slots.
+	IsGuest bool
 }
 
 // Reload reads the workers again.

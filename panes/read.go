@@ -1,6 +1,8 @@
 package panes
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,8 +10,10 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
@@ -28,6 +32,9 @@ func Scrollback(w *ledger.Worker) (*screen.Screen, error) {
 }
 
 func screenError(w *ledger.Worker, err error) error {
+	if w.Unreachable && w.Live {
+		return w.LinkErr() // any saved screen is of an earlier launch
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("worker %q has no screen: it is %s", w.Name, w.State())
 	}
@@ -35,13 +42,16 @@ func screenError(w *ledger.Worker, err error) error {
 }
 
 // Transcript reads the agent's own record of its conversation. The text is not escaped.
-func Transcript(w *ledger.Worker) ([]agents.Entry, error) {
+func Transcript(ctx context.Context, w *ledger.Worker) ([]agents.Entry, error) {
 	if w.LoadErr != nil {
 		return nil, w.LoadErr
 	}
 	if w.Spec.Plain() {
 		return nil, apperr.Errorf("worker %q is a plain command, and has no transcript", w.Name).
 			WithHint(readHistoryHint, w.Name)
+	}
+	if w.IsFar() {
+		return remote.TranscriptCall.Call(ctx, w.Target(), link.Nothing{})
 	}
 	profile, err := profileOf(w.Ledger, w.Spec.Agent)
 	if err != nil {
@@ -58,6 +68,22 @@ func Transcript(w *ledger.Worker) ([]agents.Entry, error) {
 	return entries, nil
 }
 
+// FindConversation looks for the record that the named agent has of the worker, on whichever machine.
+func FindConversation(ctx context.Context, w *ledger.Worker, agent string) (remote.Conversation, error) {
+	if w.IsFar() {
+		return remote.ConversationCall.Call(ctx, w.Target(), agent)
+	}
+	profile, err := profileOf(w.Ledger, agent)
+	if err != nil {
+		return remote.Conversation{}, err
+	}
+	found, err := host.FindConversation(w, profile)
+	if errors.Is(err, agents.ErrLost) {
+		return remote.Conversation{IsLost: true}, nil
+	}
+	return remote.Conversation{Conversation: found}, err
+}
+
 // TranscriptText formats a transcript as plain text.
 func TranscriptText(entries []agents.Entry) string {
 	var b strings.Builder
@@ -68,7 +94,11 @@ func TranscriptText(entries []agents.Entry) string {
 }
 
 // Usage returns the tokens that a worker's conversation has used, or nil if that is not known.
-func Usage(w *ledger.Worker) *agents.Usage {
+func Usage(w *ledger.Worker) (usage *agents.Usage) {
+	if w.Far != nil {
+		_ = json.Unmarshal(w.Far.Usage, &usage) // its machine may not have said yet
+		return usage
+	}
 	if w.Conversation.Transcript == "" {
 		return nil
 	}

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/remote"
 )
 
 // ErrLost means that a worker can be started again only on a new conversation.
@@ -28,7 +28,7 @@ func (l Lifecycle) restart(ctx context.Context, dir ledger.WorkerDir, d Delivery
 	}
 	if d.NewAgent != nil {
 		// Find out that the conversation is lost before a running agent is ended for nothing.
-		if _, err := nextConversation(w, d); err != nil {
+		if _, err := nextConversation(ctx, w, d); err != nil {
 			return err
 		}
 	}
@@ -58,7 +58,7 @@ func (l Lifecycle) replaceLaunch(ctx context.Context, w *ledger.Worker, d Delive
 	if err != nil {
 		return nil, err
 	}
-	return w, host.Spawn(dir, lock)
+	return w, spawn(ctx, w, lock)
 }
 
 // recordNewLaunch prepares the worktree and the record for a new host. The caller has the host's lock.
@@ -70,26 +70,35 @@ func (l Lifecycle) recordNewLaunch(
 		return nil, err
 	}
 	// A free lock does not prove that the old agent's descendants are dead.
-	if err := host.ProcessTree(w).End(time.Second); err != nil {
+	if err := host.EndProcesses(ctx, w, time.Second); err != nil {
 		return nil, err
 	}
-	conversation, err := nextConversation(w, d)
+	conversation, err := nextConversation(ctx, w, d)
 	if err != nil {
 		return nil, err
 	}
-	_, err = os.Stat(w.Worktree())
-	wasDeleted := err != nil
+	wasDeleted, err := l.RestoreWorktree(ctx, w)
+	if errors.Is(err, link.ErrUnreachable) {
+		return nil, err
+	} else if err != nil {
+		return nil, fmt.Errorf("worker %q %w: %w", w.Name, ErrStart, err)
+	}
 	if wasDeleted {
 		l.Notify.Warnf("the worktree of %q was deleted; it is made again from branch %s, "+
 			"without what was not committed", w.Name, w.Branch)
 	}
-	if err := l.makeWorktree(ctx, w, ""); err != nil {
-		return nil, fmt.Errorf("worker %q %w: %w", w.Name, ErrStart, err)
+	if wasDeleted && w.Far != nil {
+		ref, err := remote.TreeOf(l.Repo, w).KeepLastLook(ctx)
+		if err != nil {
+			return nil, err
+		} else if ref != "" {
+			l.Notify.Warnf("its files, as last read, are kept at %s", ref)
+		}
 	}
 	needsHandover := w.Spec.Plain() || d.opensConversation(w)
 	history := ""
 	if needsHandover {
-		history = transcriptOrScreen(w)
+		history = transcriptOrScreen(ctx, w)
 	}
 	return dir.Update(ctx, func(e ledger.Edit) error {
 		if err := d.checkNeeded(e.Worker); err != nil {
@@ -114,6 +123,9 @@ func (l Lifecycle) recordNewLaunch(
 
 // requeue makes a worker that was stopped before it started wait again.
 func (l Lifecycle) requeue(ctx context.Context, w *ledger.Worker, d Delivery) error {
+	if w.AwaitsLaunch() {
+		return notReadyYet(w, cmp.Or(w.LinkStatus.Pending, "it has not started"))
+	}
 	if w.StoppedAt.IsZero() || !d.SkipIfQueued || d.NewAgent != nil {
 		return apperr.Errorf("worker %q has not started", w.Name).
 			WithHint(`"wavedeck dispatch --ready" starts it once it can start`)
@@ -124,6 +136,9 @@ func (l Lifecycle) requeue(ctx context.Context, w *ledger.Worker, d Delivery) er
 	})
 	if err != nil {
 		return err
+	}
+	if w.Far != nil {
+		return nil // its link starts it
 	}
 	l.Notify.Progressf("%s had not started, and is waiting again; "+
 		`"wavedeck dispatch --ready" starts it once it can start`, w.Name)
@@ -148,7 +163,7 @@ func (d Delivery) checkRestart(w *ledger.Worker) error {
 	spendsAttempt := d.Fresh && len(w.Rounds) > 0 && !hasQueuedFresh(w)
 	if spendsAttempt && w.AttemptsSpent() >= w.AttemptLimit() {
 		return apperr.Errorf("worker %q has spent its %d attempts", w.Name, w.AttemptLimit()).
-			WithHint("its work is kept in %s; dispatch a new brief", w.Worktree())
+			WithHint("its work is kept in %s; dispatch a new brief", w.WorktreeOnMachine())
 	}
 	return nil
 }
@@ -160,18 +175,20 @@ func (d Delivery) opensConversation(w *ledger.Worker) bool {
 }
 
 // nextConversation returns the conversation that the next launch continues. It is empty for a new conversation.
-func nextConversation(w *ledger.Worker, d Delivery) (ledger.Conversation, error) {
+func nextConversation(ctx context.Context, w *ledger.Worker, d Delivery) (ledger.Conversation, error) {
 	var none ledger.Conversation
 	keys := cmp.Or(d.NewAgent, &w.Spec.FixedKeys)
 	if keys.Plain() {
 		return none, nil
 	}
-	profile, err := profileOf(w.Ledger, keys.Agent)
-	if err != nil {
-		return none, err
-	}
-	if _, err := profile.Installed(); err != nil {
-		return none, err
+	if w.Far == nil { // on another machine, the host says if its agent is missing
+		profile, err := profileOf(w.Ledger, keys.Agent)
+		if err == nil {
+			_, err = profile.Installed()
+		}
+		if err != nil {
+			return none, err
+		}
 	}
 	isPending, err := hasQueuedOpening(w)
 	if err != nil || isPending || d.opensConversation(w) {
@@ -180,9 +197,9 @@ func nextConversation(w *ledger.Worker, d Delivery) (ledger.Conversation, error)
 	if w.Spec.Interactive && !w.Conversation.Begun {
 		return none, nil // the person had not said anything yet
 	}
-	found, err := host.FindConversation(w, profile)
+	found, err := FindConversation(ctx, w, keys.Agent)
 	neverBegan := err == nil && !w.Conversation.Begun
-	if neverBegan || errors.Is(err, agents.ErrLost) {
+	if neverBegan || found.IsLost {
 		return none, apperr.Errorf("the conversation of worker %q is %w, so it cannot be resumed", w.Name, ErrLost).
 			WithHint(`"wavedeck resume %s --fresh" opens a new one in the same worktree, with the brief and the reports`,
 				w.Name)

@@ -8,6 +8,7 @@ import (
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/remote"
 )
 
 // PlaceholderCommits stand in a review's brief until the reviewed worker has a snapshot.
@@ -49,7 +50,7 @@ func (l Lifecycle) MoveReview(ctx context.Context, e ledger.Edit) (string, error
 		return "", err
 	}
 	defer crashpoint.Hit("move review")
-	if err := l.Repo.Move(ctx, e.Worktree(), e.Branch, commits.Snapshot, e.SnapshotRefs()); err != nil {
+	if err := remote.TreeOf(l.Repo, e.Worker).Move(ctx, commits.Snapshot); err != nil {
 		return "", err
 	}
 	return briefs.NewSnapshot(reviewed.Name, commits, reviewed.Said(seenRound), l.Ledger.BinPath()), nil

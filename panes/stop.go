@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
@@ -31,6 +32,9 @@ func StopBy(ctx context.Context, w *ledger.Worker, name string) error {
 			return nil
 		})
 	}
+	if errors.Is(recordErr, link.ErrUnreachable) {
+		return recordErr
+	}
 	// End the processes even if the stop could not be recorded: a full disk is a good reason to stop a worker.
-	return errors.Join(recordErr, host.End(w.WorkerDir))
+	return errors.Join(recordErr, host.End(ctx, w.WorkerDir))
 }

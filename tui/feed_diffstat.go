@@ -54,7 +54,7 @@ func (b *backend) feedDiffStats() {
 		rows := rowsToScan(b.currentRows())
 		for _, r := range dueForScan(rows, scans, time.Now()) {
 			began := time.Now()
-			found, err := b.app.DiffStat(b.ctx, r.Worker)
+			found, err := b.app.CountChanges(b.ctx, r.Worker)
 			if err != nil {
 				found = changes.Changes{} // The worktree may be half made or removed. The diff page shows the error.
 			}

@@ -14,7 +14,7 @@ func (m *model) openTranscript(r row) tea.Cmd {
 }
 
 func (b *backend) transcriptPage(r row, toolLines int) (*pager, error) {
-	transcript, err := b.app.Transcript(r.Load())
+	transcript, err := b.app.Transcript(b.ctx, r.Load())
 	if err != nil {
 		return nil, err
 	}

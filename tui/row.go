@@ -39,7 +39,7 @@ func newRows(workers []*ledger.Worker, lookup gate.Lookup) []row {
 // statesByUrgency is the order of the header's counts.
 var statesByUrgency = [...]ledger.State{
 	ledger.Blocked, ledger.Stalled,
-	ledger.Silent, ledger.Partial, ledger.Failed, ledger.Rejected, ledger.Gone, ledger.Unknown,
+	ledger.Silent, ledger.Partial, ledger.Failed, ledger.Rejected, ledger.Gone, ledger.Unknown, ledger.Unreachable,
 	ledger.Working, ledger.Starting, ledger.Done, ledger.Checking, ledger.Verified,
 	ledger.Waiting,
 	ledger.Accepted, ledger.Landed, ledger.Stopped,

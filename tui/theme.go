@@ -129,6 +129,8 @@ func (t theme) stateSymbol(s ledger.State) symbol {
 		return symbol{"◆", t.landed, ""}
 	case ledger.Failed, ledger.Rejected, ledger.Gone:
 		return symbol{"✗", t.bad, "×"}
+	case ledger.Unreachable:
+		return symbol{"⊘", t.urgent, "·"}
 	case ledger.Stopped:
 		return symbol{"■", t.quiet, ""}
 	}

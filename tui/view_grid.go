@@ -106,9 +106,9 @@ func (m *model) drawTileTitle(tile tile) string {
 	return end + " " + left + " " + middle + " " + right + " " + end
 }
 
-// titleDetails follows the name in a tile's title: the role, the agent or program, the sandbox and the round.
+// titleDetails follows the name in a tile's title: the role, the agent or program, the machine, the sandbox and the round.
 func titleDetails(w *ledger.Worker) string {
-	var role, sandbox, round string
+	var role, machine, sandbox, round string
 	if w.Spec.Role != "worker" {
 		role = string(w.Spec.Role)
 	}
@@ -116,13 +116,16 @@ func titleDetails(w *ledger.Worker) string {
 	if program == "" && len(w.Spec.Command) > 0 {
 		program = path.Base(w.Spec.Command[0])
 	}
+	if w.Far != nil {
+		machine = "on " + w.Far.Machine
+	}
 	if w.Spec.Sandbox {
 		sandbox = "sandbox"
 	}
 	if w.RoundNumber() > 1 {
 		round = fmt.Sprint("round ", w.RoundNumber())
 	}
-	details := joinNonEmpty(" · ", role, program, sandbox, round)
+	details := joinNonEmpty(" · ", role, program, machine, sandbox, round)
 	if details == "" {
 		return ""
 	}

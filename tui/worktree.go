@@ -19,7 +19,7 @@ func (m *model) openShell(r row) tea.Cmd {
 	return m.suspendFor(func(in, out *os.File) error {
 		ctx, cancel := context.WithCancel(m.backend.ctx)
 		defer cancel()
-		shell, err := m.backend.app.Exec(ctx, r.Worker, nil)
+		shell, err := m.backend.app.Exec(ctx, r.Worker, nil, true)
 		if err != nil {
 			return err
 		}

@@ -45,7 +45,14 @@ type History struct {
 
 // ReadHistory reads the reflogs of the worktree at path and of its branch. Either may be gone.
 func (r *Repo) ReadHistory(ctx context.Context, path, branch string) (*History, error) {
-	h := &History{repo: r, madeHere: map[string]action{}, arrived: map[string]bool{}, amended: map[string]string{}}
+	reflog, err := r.readReflog(ctx, path, branch)
+	if err != nil {
+		return nil, err
+	}
+	return r.parseHistory(reflog), nil
+}
+
+func (r *Repo) readReflog(ctx context.Context, path, branch string) (string, error) {
 	args := []string{
 		"log", "--walk-reflogs", "--ignore-missing", "--no-show-signature", "--date=unix", "--format=%gD%x00%H %P%x00%gs",
 		heads + branch,
@@ -53,11 +60,12 @@ func (r *Repo) ReadHistory(ctx context.Context, path, branch string) (*History, 
 	if admin := r.adminDir(path); admin != "" {
 		args = append(args, "worktrees/"+filepath.Base(admin)+"/HEAD")
 	}
-	out, err := r.git().run(ctx, append(args, "--")...)
-	if err != nil {
-		return nil, err
-	}
-	for line := range strings.Lines(out) {
+	return r.git().run(ctx, append(args, "--")...)
+}
+
+func (r *Repo) parseHistory(reflog string) *History {
+	h := &History{repo: r, madeHere: map[string]action{}, arrived: map[string]bool{}, amended: map[string]string{}}
+	for line := range strings.Lines(reflog) {
 		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), "\x00", 3)
 		if len(fields) != 3 {
 			continue
@@ -65,6 +73,9 @@ func (r *Repo) ReadHistory(ctx context.Context, path, branch string) (*History, 
 		ref, seconds, _ := strings.Cut(strings.TrimSuffix(fields[0], "}"), "@{")
 		unix, _ := strconv.ParseInt(seconds, 10, 64)
 		ids := strings.Fields(fields[1])
+		if len(ids) == 0 || !areObjectIDs(ids...) {
+			continue // it may come from another machine
+		}
 		entry := reflogEntry{
 			commit: ids[0], parents: ids[1:], at: time.Unix(unix, 0),
 			action: actionOf(fields[2]), oursMerge: strings.HasSuffix(fields[2], "by the 'ours' strategy."),
@@ -78,7 +89,7 @@ func (r *Repo) ReadHistory(ctx context.Context, path, branch string) (*History, 
 	}
 	slices.Reverse(h.moves)
 	h.noteAmends()
-	return h, nil
+	return h
 }
 
 // noteAmends counts an amend of someone else's commit as a commit on top of that one, whose change it holds.

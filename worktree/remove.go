@@ -12,6 +12,14 @@ import (
 // Preserve pins one commit in group, and returns its ref. The commit has the inventory's tree. Its parents are the
 // inventory's own commits and those in more. Removing the worktree then loses only what is Uncaptured or Ignored.
 func (r *Repo) Preserve(ctx context.Context, inv Inventory, group string, more ...string) (string, error) {
+	commit, err := r.commitInventory(ctx, inv, more)
+	if err != nil {
+		return "", err
+	}
+	return r.Pin(ctx, group, commit)
+}
+
+func (r *Repo) commitInventory(ctx context.Context, inv Inventory, more []string) (string, error) {
 	parents := slices.Concat([]string{inv.Head}, inv.tips, more)
 	if len(inv.staged) > 0 {
 		tree, err := r.Overlay(ctx, inv.Tree, inv.staged)
@@ -24,11 +32,7 @@ func (r *Repo) Preserve(ctx context.Context, inv Inventory, group string, more .
 		}
 		parents = append(parents, index)
 	}
-	commit, err := r.Commit(ctx, inv.Tree, "Last snapshot of a removed worktree", parents...)
-	if err != nil {
-		return "", err
-	}
-	return r.Pin(ctx, group, commit)
+	return r.Commit(ctx, inv.Tree, "Last snapshot of a removed worktree", parents...)
 }
 
 // MoveToTrash renames the worktree at path to trash, and then deletes its admin folder. A kill therefore never leaves a
@@ -63,10 +67,15 @@ func (r *Repo) DeleteBranch(ctx context.Context, branch string, inv Inventory) e
 	if inv.branchTip == "" {
 		return nil
 	}
-	out, err := r.git().run(ctx, "for-each-ref", "--format=%(objectname)%(worktreepath)", heads+branch)
-	if err != nil || strings.TrimSpace(out) != inv.branchTip {
+	if unused, err := r.isUnusedAt(ctx, branch, inv.branchTip); err != nil || !unused {
 		return err
 	}
-	_, err = r.git().run(ctx, "update-ref", "-d", heads+branch, inv.branchTip)
+	_, err := r.git().run(ctx, "update-ref", "-d", heads+branch, inv.branchTip)
 	return err
+}
+
+// isUnusedAt reports whether the branch is at commit, and no checkout is on it.
+func (r *Repo) isUnusedAt(ctx context.Context, branch, commit string) (bool, error) {
+	out, err := r.git().run(ctx, "for-each-ref", "--format=%(objectname)%(worktreepath)", heads+branch)
+	return strings.TrimSpace(out) == commit, err
 }

@@ -35,11 +35,16 @@ func (r *Repo) Snapshot(ctx context.Context, path, group string) (Snapshot, erro
 	if err != nil {
 		return s, err
 	}
+	return r.PinSnapshot(ctx, s, filepath.Base(path), group)
+}
+
+// PinSnapshot gives a capture of the named worktree its Commit.
+func (r *Repo) PinSnapshot(ctx context.Context, s Snapshot, name, group string) (_ Snapshot, err error) {
 	ref := fmt.Sprintf("%s%s/%.16s-%.16s", pins, group, s.Tree, s.Head)
 	if s.Commit, err = r.git().lookup(ctx, ref); err != nil || s.Commit != "" {
 		return s, err
 	}
-	if s.Commit, err = r.Commit(ctx, s.Tree, "Snapshot of "+filepath.Base(path), s.Head); err != nil {
+	if s.Commit, err = r.Commit(ctx, s.Tree, "Snapshot of "+name, s.Head); err != nil {
 		return s, err
 	}
 	if _, err = r.git().synced().run(ctx, "update-ref", ref, s.Commit, ""); err != nil {

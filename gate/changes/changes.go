@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -18,6 +20,8 @@ type Changes struct {
 	// Files are counted from the worker's Origin.
 	Files          []worktree.Change
 	Added, Removed int
+	// AsOf is zero, unless the worker's machine is unreachable and this is an earlier reading.
+	AsOf time.Time
 }
 
 // DiffStat reads a worker's change. Like Diff and Stale, it takes no lock, runs none of the project's commands and
@@ -28,7 +32,11 @@ func DiffStat(ctx context.Context, w *ledger.Worker) (Changes, error) { return c
 func Diff(ctx context.Context, w *ledger.Worker) (Changes, error) { return compare(ctx, w, true) }
 
 func compare(ctx context.Context, w *ledger.Worker, withPatches bool) (changes Changes, err error) {
-	err = withCapture(ctx, w, func(view *worktree.Repo, now worktree.Snapshot) error {
+	capture := func(tree remote.Tree, ctx context.Context) (now worktree.Snapshot, err error) {
+		now, changes.AsOf, err = tree.CaptureToShow(ctx)
+		return now, err
+	}
+	err = withCapture(ctx, w, capture, func(view *worktree.Repo, now worktree.Snapshot) error {
 		from, err := quickDiffBase(ctx, view, w, now.Head)
 		if err != nil {
 			return err
@@ -67,7 +75,7 @@ func Stale(ctx context.Context, w *ledger.Worker, v *ledger.Verdict) (stale bool
 	if w.Pruned() {
 		return false, nil
 	}
-	err = withCapture(ctx, w, func(_ *worktree.Repo, now worktree.Snapshot) error {
+	err = withCapture(ctx, w, remote.Tree.Capture, func(_ *worktree.Repo, now worktree.Snapshot) error {
 		stale = now.Tree != v.Tree
 		return nil
 	})
@@ -75,7 +83,10 @@ func Stale(ctx context.Context, w *ledger.Worker, v *ledger.Verdict) (stale bool
 }
 
 // withCapture calls use with a read-only view of the repository, in which the worktree has been captured.
-func withCapture(ctx context.Context, w *ledger.Worker, use func(view *worktree.Repo, now worktree.Snapshot) error) error {
+func withCapture(
+	ctx context.Context, w *ledger.Worker, capture func(remote.Tree, context.Context) (worktree.Snapshot, error),
+	use func(view *worktree.Repo, now worktree.Snapshot) error,
+) error {
 	if err := RequireWorktree(w); err != nil {
 		return err
 	}
@@ -84,7 +95,7 @@ func withCapture(ctx context.Context, w *ledger.Worker, use func(view *worktree.
 		return err
 	}
 	return repo.ReadOnly(func(view *worktree.Repo) error {
-		now, err := view.Capture(ctx, w.Worktree())
+		now, err := capture(remote.TreeOf(view, w), ctx)
 		now, err = OrLastSnapshot(w, now, err)
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -18,7 +19,7 @@ type Merged struct {
 // MergeBase merges the worker's merge target into its worktree, and leaves any conflicts in the files. The worker must
 // not be at work. After a kill it may be called again, and then finds the markers that it left.
 func MergeBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) (merged Merged, err error) {
-	now, err := repo.Snapshot(ctx, w.Worktree(), w.SnapshotRefs())
+	now, err := remote.TreeOf(repo, w).Snapshot(ctx)
 	if err != nil {
 		return merged, err
 	}
@@ -38,7 +39,7 @@ func MergeBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) (merg
 	if err == nil && hasTarget {
 		merged.Conflicts, err = repo.AddedMarkers(ctx, target.Commit, now.Tree)
 	} else if err == nil {
-		merged.Conflicts, err = repo.MergeInto(ctx, w.Worktree(), now, origin.From, target.Commit)
+		merged.Conflicts, err = remote.TreeOf(repo, w).MergeInto(ctx, now, origin.From, target.Commit)
 	}
 	if err != nil || len(merged.Conflicts) == 0 {
 		return merged, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -25,7 +26,7 @@ type Origin struct {
 
 // OriginOf finds the origin of the worker's change, when its worktree is on head and its base is at tip.
 func OriginOf(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head, tip string) (*Origin, error) {
-	history, err := repo.ReadHistory(ctx, w.Worktree(), w.Branch)
+	history, err := remote.TreeOf(repo, w).ReadHistory(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -76,6 +76,8 @@ func checkAcceptable(w *ledger.Worker, o Options) error {
 	case o.Caller != nil && o.Caller.ID() == w.ID():
 		return apperr.Errorf("worker %q cannot accept its own work", w.Name).
 			WithHint("report done, and its owner will")
+	case w.Unreachable:
+		return w.LinkErr()
 	case isAtWork && !w.WaitsForPerson():
 		return apperr.Errorf("worker %q is still %s", w.Name, state).
 			WithHint(`wait with "wavedeck gate %s"`, w.Name)

@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -88,7 +89,7 @@ func takeIn(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head str
 	if _, err := repo.Pin(ctx, w.SnapshotRefs(), head); err != nil {
 		return nil, err
 	}
-	now, err := repo.Snapshot(ctx, w.Worktree(), w.SnapshotRefs())
+	now, err := remote.TreeOf(repo, w).Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +104,7 @@ func takeIn(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head str
 	if err != nil {
 		return nil, err
 	}
-	conflicts, err := repo.TakeIn(ctx, w.Worktree(), now, w.Remote.Files, head, cmp.Or(base, now.Head))
+	conflicts, err := remote.TreeOf(repo, w).TakeIn(ctx, now, w.Remote.Files, head, cmp.Or(base, now.Head))
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -32,6 +33,8 @@ func (p *pruner) checkUnused(w *ledger.Worker) error {
 	switch {
 	case w.LoadErr != nil:
 		return keepReason("its record is damaged")
+	case w.Unreachable:
+		return keepf("machine %q is unreachable", w.Far.Machine)
 	case w.Checking:
 		return keepReason("it is being checked")
 	case w.Live && !atPrompt:
@@ -95,7 +98,7 @@ func (p *pruner) inspect(ctx context.Context, repo *worktree.Repo, w *ledger.Wor
 	if w.Fork == "" {
 		return found, nil // it never had a worktree
 	}
-	found.Inventory, err = repo.Inspect(ctx, w.Worktree(), w.Branch, w.Fork, changes.StartCommit(w))
+	found.Inventory, err = remote.TreeOf(repo, w).Inspect(ctx, w.Fork, changes.StartCommit(w))
 	switch {
 	case errors.Is(err, worktree.ErrUnlinked):
 		return found, keepf("%v; copy what you need, and delete that folder", err)

@@ -13,6 +13,8 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -86,7 +88,9 @@ func Prune(ctx context.Context, l *ledger.Ledger, o PruneOptions) (Pruned, error
 			failures = append(failures, ctx.Err())
 			break
 		}
-		if err := p.pruneInto(ctx, &result, w); err != nil {
+		if err := p.pruneInto(ctx, &result, w); errors.Is(err, link.ErrUnreachable) {
+			failures = append(failures, fmt.Errorf("pruning worker %q: %w", w.Name, err))
+		} else if err != nil {
 			failure := apperr.Errorf("pruning worker %q failed: %w", w.Name, err).WithKind(apperr.Machine)
 			failures = append(failures, failure)
 		}
@@ -132,7 +136,7 @@ func (p *pruner) pruneInto(ctx context.Context, result *Pruned, w *ledger.Worker
 		if !p.Apply {
 			return nil
 		}
-		return deleteLeftovers(w) // an earlier prune may have left them
+		return deleteLeftovers(ctx, w) // an earlier prune may have left them
 	}
 	removal, err := p.prune(ctx, w)
 	if reason, ok := errors.AsType[keepReason](err); ok {
@@ -147,12 +151,27 @@ func (p *pruner) pruneInto(ctx context.Context, result *Pruned, w *ledger.Worker
 	if !p.Apply {
 		return nil
 	}
-	return deleteLeftovers(w)
+	return deleteLeftovers(ctx, w)
 }
 
-// deleteLeftovers deletes the large files of a worker that has been pruned.
-func deleteLeftovers(w *ledger.Worker) error {
-	return errors.Join(worktree.DeleteTrash(w.Trash()), workspace.RemoveCaches(w))
+// deleteLeftovers deletes the large files of a worker that has been pruned, and all that another machine has of it.
+func deleteLeftovers(ctx context.Context, w *ledger.Worker) (err error) {
+	if w.Far != nil && !w.Far.Removed {
+		_, err = remote.RemoveCall.Call(ctx, w.Target(), link.Nothing{})
+	}
+	return errors.Join(err, worktree.DeleteTrash(w.Trash()), workspace.RemoveCaches(w))
+}
+
+// Erase removes the worktree and the branch of a worker that was dispatched on another machine, and has been pruned there.
+func Erase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) error {
+	if err := repo.RemoveCheckout(ctx, w.CheckDir(), w.Ledger.WithRepoLock); err != nil {
+		return err
+	}
+	err := w.Ledger.WithRepoLock(ctx, func() error {
+		tip, _ := repo.Resolve(ctx, "refs/heads/"+w.Branch) // it may never have been made
+		return removeFromGit(ctx, repo, w, worktree.Look{BranchTip: tip.Commit}.Inventory())
+	})
+	return errors.Join(err, deleteLeftovers(ctx, w))
 }
 
 // prune removes one worker, or in a dry run says what that would remove. The error is a keepReason or a failure.
@@ -216,14 +235,18 @@ func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) 
 	if err := p.repo.RemoveCheckout(ctx, w.CheckDir(), w.Ledger.WithRepoLock); err != nil {
 		return Removal{}, err
 	}
-	err = w.Ledger.WithRepoLock(ctx, func() error {
+	locked := w.Ledger.WithRepoLock
+	if w.IsFar() { // it has no worktree here, and nobody may wait for its machine
+		locked = func(_ context.Context, do func() error) error { return do() }
+	}
+	err = locked(ctx, func() error {
 		// Under the worker's lock, a message either comes first and keeps the worker, or finds it pruned.
 		_, err := w.Update(ctx, func(e ledger.Edit) error {
 			if e.RoundNumber() > w.RoundNumber() || e.Fork != w.Fork {
 				return keepReason("it changed meanwhile")
 			}
 			e.PrunedAt = time.Now()
-			return p.removeFromGit(ctx, w, found.Inventory)
+			return removeFromGit(ctx, p.repo, w, found.Inventory)
 		})
 		return err
 	})
@@ -250,20 +273,20 @@ func (p *pruner) preserve(ctx context.Context, w *ledger.Worker, found removable
 }
 
 // removeFromGit removes the worker's worktree, its branch and the refs of its snapshots.
-func (p *pruner) removeFromGit(ctx context.Context, w *ledger.Worker, inventory worktree.Inventory) error {
+func removeFromGit(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, inventory worktree.Inventory) error {
 	if w.Fork == "" {
 		return nil // it never had a worktree
 	}
-	if err := p.repo.MoveToTrash(w.Worktree(), w.Trash()); err != nil {
+	if err := repo.MoveToTrash(w.Worktree(), w.Trash()); err != nil {
 		return err
 	}
 	crashpoint.Hit("move to trash")
-	if err := p.repo.DeleteBranch(ctx, w.Branch, inventory); err != nil {
+	if err := repo.DeleteBranch(ctx, w.Branch, inventory); err != nil {
 		return err
 	}
 	crashpoint.Hit("delete branch")
 	defer crashpoint.Hit("unpin")
-	return p.repo.Unpin(ctx, w.SnapshotRefs())
+	return repo.Unpin(ctx, w.SnapshotRefs())
 }
 
 // hasTrash reports whether a prune has saved the worker's work and moved its worktree away, but has not finished.

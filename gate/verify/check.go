@@ -130,6 +130,9 @@ func (e *verifier) scratch() string { return workspace.CheckScratch(e.w) }
 // runChecks runs the setup and the checks in a clean checkout, up to the first that fails. It leaves no process and no
 // checkout behind. A fault of the machine is an error, not a failure.
 func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err error) {
+	if e.w.Far != nil {
+		return e.runFarChecks(ctx, run)
+	}
 	port, lease, err := e.w.CheckPort()
 	if err != nil {
 		return nil, err

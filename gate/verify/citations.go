@@ -29,7 +29,7 @@ func (e *verifier) citations(ctx context.Context) (stepResult, error) {
 		return stepResult{}, err
 	}
 	var problems []string
-	cited := cite(strings.ReplaceAll(findings, e.w.Worktree()+"/", ""), files)
+	cited := cite(strings.ReplaceAll(findings, e.w.WorktreeOnMachine()+"/", ""), files)
 	lengths := map[string]int{}
 	for _, c := range cited {
 		longest := 0

@@ -5,6 +5,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -54,6 +55,8 @@ func (r verifierError) Error() string { return r.Failure }
 
 func (r verifierError) Unwrap() error {
 	switch {
+	case r.Unreachable:
+		return link.ErrUnreachable
 	case r.NoGit:
 		return worktree.ErrGit
 	case r.Errno != 0:

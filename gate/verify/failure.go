@@ -13,19 +13,19 @@ import (
 
 // A failure is a command that did not exit 0.
 type failure struct {
-	command      string
-	ending       string           // such as "exit status 1" or "timed out after 10m0s"
-	state        *os.ProcessState // nil after a time-out
-	output       string           // the end of what it printed
-	tempDir      string
-	isSetup      bool
-	hook         string // the name of the hook, if it was one
-	changedFiles bool   // a hook exited 0, but changed the checkout
-	diskFull     bool   // its output said so, or could not be logged
+	command  string
+	ending   string           // such as "exit status 1" or "timed out after 10m0s"
+	state    *os.ProcessState // nil after a time-out
+	output   string           // the end of what it printed
+	tempDir  string
+	isSetup  bool
+	timedOut bool
+	hook     string // the name of the hook, if it was one
+	diskFull bool   // its output said so, or could not be logged
 }
 
 // blamesWork reports whether the failure says something about the work.
-func (f *failure) blamesWork() bool { return !f.isSetup && (f.state != nil || f.changedFiles) }
+func (f *failure) blamesWork() bool { return !f.isSetup && !f.timedOut }
 
 // machineFault returns an error if the machine, and not the work, may have caused the failure. dirs are the folders in
 // which the command writes.

@@ -53,7 +53,7 @@ func (e *verifier) runHook(ctx context.Context, h *hook, commit string, run func
 	}
 	if after.Tree != before.Tree {
 		changed, err := e.repo.Changes(ctx, before.Tree, after.Tree)
-		return &failure{hook: h.name, ending: "it changed " + text.QuoteList(paths(changed)), changedFiles: true}, err
+		return &failure{hook: h.name, ending: "it changed " + text.QuoteList(paths(changed))}, err
 	}
 	if h.passed != nil {
 		if err := h.passed(); err != nil {

@@ -40,7 +40,7 @@ func Run(ctx context.Context, w *ledger.Worker, o Options) (*ledger.Verdict, err
 	}
 	for starts := 0; starts < maxStarts; {
 		before := w.LastVerification().EndedAt
-		started, err := startUnlessRunning(w, o)
+		started, err := startVerifier(w.WorkerDir, append([]string{strconv.Itoa(w.RoundNumber()), strconv.FormatBool(o.Again)}, o.Check...)...)
 		if err != nil {
 			return nil, err
 		}
@@ -83,8 +83,8 @@ func checkRequest(w *ledger.Worker, o Options) error {
 	return nil
 }
 
-// startUnlessRunning starts a verifier, which holds the worker's verify lock until it has published its result.
-func startUnlessRunning(w *ledger.Worker, o Options) (started bool, err error) {
+// startVerifier starts a verifier unless one runs. It holds the worker's verify lock until it has published its result.
+func startVerifier(w ledger.WorkerDir, args ...string) (started bool, err error) {
 	bin, err := w.Ledger.Bin()
 	if err != nil {
 		return false, err
@@ -96,8 +96,8 @@ func startUnlessRunning(w *ledger.Worker, o Options) (started bool, err error) {
 		return false, err
 	}
 	defer lock.Unlock()
-	argv := []string{bin, Verb, w.Path(), strconv.Itoa(w.RoundNumber()), strconv.FormatBool(o.Again)}
 	return true, proc.Detached{
-		Argv: append(argv, o.Check...), Dir: w.Path(), Env: proc.CleanEnv(os.Environ()), Files: lock.ShareWithChild(),
+		Argv: append([]string{bin, Verb, w.Path()}, args...), Dir: w.Path(),
+		Env: proc.CleanEnv(os.Environ()), Files: lock.ShareWithChild(),
 	}.Start()
 }

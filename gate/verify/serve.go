@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -38,6 +39,9 @@ func Serve(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	if args[1] == sentAction {
+		return serveSent(ctx, dir, args[2])
+	}
 	round, err := strconv.Atoi(args[1])
 	if err != nil {
 		return err
@@ -51,6 +55,7 @@ func Serve(ctx context.Context, args []string) error {
 		end.Verdict = nil
 		end.Failure, end.NoGit = err.Error(), errors.Is(err, worktree.ErrGit)
 		end.Kind, end.Hint = apperr.KindOf(err), strings.Join(apperr.Hints(err), "; ")
+		end.Unreachable = errors.Is(err, link.ErrUnreachable)
 		end.Errno, _ = errors.AsType[syscall.Errno](err)
 	}
 	return dir.EndVerification(end)

@@ -97,7 +97,7 @@ func (s *shell) run(ctx context.Context, space *workspace.Workspace, subfolder, 
 		f.ending, f.state = err.Error(), cmd.ProcessState
 	case <-time.After(limit):
 		s.groups = append(s.groups, group)
-		f.ending = "timed out after " + limit.String()
+		f.ending, f.timedOut = "timed out after "+limit.String(), true
 	case <-ctx.Done():
 		s.groups = append(s.groups, group)
 		return nil, ctx.Err()

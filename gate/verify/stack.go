@@ -69,7 +69,8 @@ func (e *verifier) mayShareChecks(ctx context.Context, below *Layer) bool {
 	if below != nil {
 		sameSetup := slices.Equal(below.verifier.settings.Setup, e.settings.Setup)
 		sameSandbox := below.verifier.sandboxRules() == e.sandboxRules()
-		if !sameSetup || !sameSandbox || below.Worker.Spec.Dir != e.w.Spec.Dir {
+		sameMachine := below.Worker.MachineName() == e.w.MachineName()
+		if !sameSetup || !sameSandbox || !sameMachine || below.Worker.Spec.Dir != e.w.Spec.Dir {
 			return false
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,8 +14,10 @@ import (
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -38,6 +41,7 @@ type verifier struct {
 	ranChecks         bool
 	awaitsPredecessor bool // onto has work that has not landed
 	verdict           ledger.Verdict
+	linkErr           error // a step lost the link to the worker's machine, so there is no verdict
 }
 
 type stepResult struct {
@@ -95,7 +99,7 @@ func verifySnapshot(ctx context.Context, w *ledger.Worker, o Options) (*ledger.V
 	v := &e.verdict
 	if !e.stepsBeforeCheckout(ctx) {
 		v.Merged = ""
-		return v, nil
+		return v, e.linkErr
 	}
 	if kept := w.KeptVerdict(v.Key); kept != nil && !kept.Provisional && !o.Again {
 		kept.Snapshot, kept.Kept = v.Snapshot, true
@@ -105,7 +109,7 @@ func verifySnapshot(ctx context.Context, w *ledger.Worker, o Options) (*ledger.V
 }
 
 func (e *verifier) takeSnapshot(ctx context.Context) error {
-	now, err := e.repo.Snapshot(ctx, e.w.Worktree(), e.w.SnapshotRefs())
+	now, err := remote.TreeOf(e.repo, e.w).Snapshot(ctx)
 	if e.snapshot, err = changes.OrLastSnapshot(e.w, now, err); err != nil {
 		return err
 	}
@@ -138,7 +142,7 @@ func (e *verifier) checkAndKeep(ctx context.Context) error {
 	}
 	if metError := v.Merged == ""; metError {
 		v.Key = e.key() // so that it is not mistaken for the verdict of a run that finished
-		return nil
+		return e.linkErr
 	}
 	return e.w.KeepVerdict(v)
 }
@@ -150,6 +154,9 @@ func (e *verifier) step(ctx context.Context, name ledger.StepName, run func(cont
 	found, err := run(ctx)
 	if ctx.Err() != nil {
 		err = errStopped // a check that is told to end may exit with any status
+	}
+	if errors.Is(err, link.ErrUnreachable) {
+		e.linkErr = err
 	}
 	if err != nil {
 		found = stepResult{ledger.Inconclusive, err.Error()}

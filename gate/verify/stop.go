@@ -1,13 +1,16 @@
 package verify
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"os"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/panes/remote"
 )
 
 // endGrace is the time between SIGTERM and SIGKILL for what a check has started.
@@ -18,6 +21,10 @@ const endGrace = 2 * time.Second
 func Stop(w ledger.WorkerDir) error {
 	// The verifier goes first. Otherwise it could mistake the end of the check for the check's own result.
 	if err := Verifier(w).End(3 * endGrace); err != nil {
+		return err
+	}
+	if now := w.Load(); now.IsFar() && !now.Link().Status().NoPod {
+		_, err := remote.StopCheckCall.Call(context.Background(), now.Target(), link.Nothing{})
 		return err
 	}
 	return checkProcesses(w).End(endGrace)

@@ -18,6 +18,9 @@ import (
 func TearDown(ctx context.Context, w *ledger.Worker) error {
 	s, err := settings.Load(w.Ledger.Checkout)
 	commands := w.Spec.TeardownCommands(s.Teardown)
+	if len(commands) > 0 && w.IsFar() {
+		return tearDownFar(ctx, w)
+	}
 	if _, statErr := os.Stat(w.Worktree()); len(commands) == 0 || w.Fork == "" || statErr != nil {
 		return nil //nolint:nilerr // there is nothing to run, or nowhere to run it
 	}

@@ -31,7 +31,7 @@ func (r *execRequest) Run(ctx context.Context, c *Call) (Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd, err := a.Exec(ctx, w, r.argv)
+	cmd, err := a.Exec(ctx, w, r.argv, c.TerminalIn != nil)
 	if err != nil {
 		return nil, err
 	}

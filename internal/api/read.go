@@ -50,7 +50,7 @@ func (r *readRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		shown, err := a.ScreenText(w, r.history)
 		return &ReadDoc{TextDoc: TextDoc{Text: shown}}, err
 	}
-	transcript, err := a.Transcript(w)
+	transcript, err := a.Transcript(ctx, w)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -34,6 +35,8 @@ type Worker struct {
 	Title          *string          `json:"title"`
 	Interactive    bool             `json:"interactive"`
 	Sandbox        bool             `json:"sandbox"`
+	Machine        string           `json:"machine"`
+	HeardAt        *time.Time       `json:"heard_at"`      // when its machine last answered, if that is another one
 	RefusedHosts   []string         `json:"refused_hosts"` // that its sandbox did not let it reach
 	Dir            *string          `json:"dir"`
 	Group          *string          `json:"group"` // the name that best-of gave it and its rivals
@@ -162,6 +165,7 @@ func newPlannedWorker(name string, l *ledger.Ledger, s ledger.Spec) Worker {
 		Base: nilIfZero(s.Base), Kind: nilIfZero(s.Kind), Role: nilIfZero(s.Role), Weight: nilIfZero(s.Weight),
 		Owns: notNil(s.Owns), Check: notNil(s.Check), Interactive: s.Interactive, Dir: nilIfZero(s.Dir),
 		Branch: nilIfZero(s.Branch), Group: nilIfZero(s.Group.Name), Sandbox: s.Sandbox, RefusedHosts: []string{},
+		Machine: cmp.Or(s.Machine, ledger.LocalMachine),
 	}
 }
 
@@ -180,7 +184,7 @@ func newWorker(w *ledger.Worker) Worker {
 	j.Report, j.Verdict = inbox.Public(w.Report()), newVerdict(w.LastVerdict())
 	j.Attempts = &Attempts{w.AttemptsSpent(), w.AttemptLimit()}
 	if w.Fork != "" && !w.Pruned() {
-		j.Worktree = new(w.Worktree())
+		j.Worktree = nilIfZero(w.WorktreeOnMachine())
 	}
 	if j.Report != nil && j.Report.At.After(w.UpdatedAt) {
 		j.UpdatedAt = &j.Report.At
@@ -190,6 +194,7 @@ func newWorker(w *ledger.Worker) Worker {
 		j.Activity, j.Detail = &launch.Activity, nilIfZero(launch.Detail)
 		j.ResetsAt = nilIfZero(launch.ResetsAt)
 	}
+	j.addMachine(w)
 	if stop := w.LimitStop(); stop != nil {
 		j.Detail = &stop.Reason
 	}
@@ -212,6 +217,18 @@ func newWorker(w *ledger.Worker) Worker {
 		j.Malformed = append(j.Malformed, Malformed{file.Path, file.Reason})
 	}
 	return j
+}
+
+func (j *Worker) addMachine(w *ledger.Worker) {
+	j.Machine = w.MachineName()
+	if w.Far == nil {
+		return
+	}
+	j.PID, j.HostPID = nil, nil // a script would signal a process of this machine
+	j.HeardAt = nilIfZero(w.LinkStatus.HeardAt)
+	if detail := cmp.Or(w.LinkStatus.Problem, w.LinkStatus.Pending, w.Far.Lost); detail != "" && !w.Closed() {
+		j.Detail = &detail
+	}
 }
 
 func newVerdict(v *ledger.Verdict) *Verdict {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/pane"
@@ -16,6 +17,9 @@ import (
 func (a *App) Attach(ctx context.Context, w *ledger.Worker, in, out *os.File) error {
 	ctx, err := a.begin(ctx, "attach", w)
 	if err != nil {
+		return err
+	}
+	if err := w.LinkErr(); err != nil {
 		return err
 	}
 	if !w.Live {
@@ -29,6 +33,9 @@ func (a *App) Attach(ctx context.Context, w *ledger.Worker, in, out *os.File) er
 	err = host.Address(w.WorkerDir).Attach(ctx, pane.Terminal{In: in, Out: out, Name: w.Name, DetachKey: s.DetachKey})
 	if errors.Is(err, pane.ErrEnded) {
 		panes.AwaitExit(ctx, w)
+		if now := w.Load(); now.Far != nil && now.Live {
+			return link.Unreachable(w.Far.Machine, "the link was lost")
+		}
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/remote"
 )
 
 // DiffForReview is Diff for a person who may come back. It stores the Tree that it returns in the repository. Given
@@ -17,7 +18,7 @@ func (a *App) DiffForReview(ctx context.Context, w *ledger.Worker, since string)
 		return changes.Changes{}, err
 	}
 	// The tree is taken first. An edit between the two steps is then shown twice, which is better than never.
-	now, err := a.Repo.Capture(ctx, w.Worktree())
+	now, _, err := remote.TreeOf(a.Repo, w).CaptureToShow(ctx)
 	now, err = changes.OrLastSnapshot(w, now, err)
 	if since == "" {
 		// Diff needs no write access, and reports any other reason why the capture failed.

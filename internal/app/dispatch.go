@@ -102,6 +102,7 @@ func (a *App) newDispatch(ctx context.Context, o DispatchOptions) (*dispatch, er
 			return nil, fmt.Errorf("%s: branch-prefix: %w", briefs.Position(p.settings.BranchPrefixAt), err)
 		}
 	}
+	p.waitsForMachines = o.adopt
 	d := &dispatch{preflight: p, DispatchOptions: o}
 	if o.Pane != "" {
 		if err := d.fitToPane(ctx); err != nil {
@@ -274,7 +275,7 @@ func (d *dispatch) startWorkers(ctx context.Context, workers []*ledger.Worker) e
 			fork = d.bases[w.Spec.Base].Commit
 		}
 		if err := d.lifecycle().Start(ctx, w, fork); err != nil {
-			errs = append(errs, err)
+			errs = append(errs, d.unlessNoSlot(err))
 			continue
 		}
 		started = append(started, w)

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -44,6 +45,9 @@ func (a *App) DispatchReady(ctx context.Context, yes bool, wait time.Duration) (
 				continue
 			}
 			err = a.lifecycle().Start(ctx, w, "")
+			if err != nil && a.unlessNoSlot(err) == nil {
+				continue
+			}
 			if err == nil {
 				started = append(started, w)
 			}
@@ -60,6 +64,15 @@ func (a *App) DispatchReady(ctx context.Context, yes bool, wait time.Duration) (
 	}
 	errs = append(errs, a.lifecycle().AwaitBriefs(ctx, started, wait))
 	return panes.Reload(moved), apperr.Join(errs)
+}
+
+// unlessNoSlot tells of a worker that stays waiting for a slot, which is no error.
+func (a *App) unlessNoSlot(err error) error {
+	if errors.Is(err, panes.ErrNoSlot) {
+		a.Notify.Progressf("%v", err)
+		return nil
+	}
+	return err
 }
 
 // confirmStart reports whether the worker may start, asking a person if it needs one.

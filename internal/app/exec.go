@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -9,6 +8,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
@@ -16,6 +16,10 @@ import (
 func (a *App) Path(w *ledger.Worker) (string, error) {
 	if err := changes.RequireWorktree(w); err != nil {
 		return "", err
+	}
+	if w.Far != nil {
+		return "", apperr.Errorf("the worktree of %q is on machine %q", w.Name, w.Far.Machine).
+			WithHint(`"wavedeck exec %s" opens a shell in it`, w.Name)
 	}
 	if _, err := os.Stat(w.Worktree()); err != nil {
 		return "", apperr.Errorf("the worktree of %q was deleted", w.Name).
@@ -27,24 +31,19 @@ func (a *App) Path(w *ledger.Worker) (string, error) {
 // Exec returns the command that runs argv in a worker's worktree, with the worker's variables. With no argv, it
 // runs the user's shell. The command is not one of the worker's processes, so stop leaves it running. It
 // runs in the worker's sandbox, if there is one, whose network works until ctx ends.
-func (a *App) Exec(ctx context.Context, w *ledger.Worker, argv []string) (*exec.Cmd, error) {
+func (a *App) Exec(ctx context.Context, w *ledger.Worker, argv []string, onTerminal bool) (*exec.Cmd, error) {
 	ctx, err := a.begin(ctx, "exec", w)
 	if err != nil {
 		return nil, err
 	}
+	if w.IsFar() && !w.Pruned() {
+		return remote.Command(ctx, w, argv, onTerminal)
+	}
 	if _, err := a.Path(w); err != nil {
 		return nil, err
 	}
-	space, err := workspace.OfWorker(ctx, w)
-	if err != nil {
-		return nil, err
-	}
-	if len(argv) == 0 {
-		argv = []string{cmp.Or(os.Getenv("SHELL"), "sh")}
-	}
-	cmd, err := space.Command(ctx, workspace.Program{Argv: argv, OnTerminal: true})
-	if err != nil {
-		return nil, err
-	}
-	return cmd.Cmd, cmd.Err
+	return workspace.UserCommand(ctx, w, argv)
 }
+
+// Become makes this process a command that Exec has returned.
+func Become(cmd *exec.Cmd) error { return workspace.Become(cmd) }

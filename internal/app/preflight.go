@@ -27,6 +27,8 @@ type preflight struct {
 	bases    map[string]worktree.Base // by the brief's spelling, and by the stored one
 	gitErr   error                    // a failure of git, which no change to a brief would fix
 
+	waitsForMachines bool // an unreachable machine refuses no brief
+
 	sandboxTried bool
 	sandboxErr   error
 }
@@ -122,7 +124,7 @@ func finishedWorkers(workers []*ledger.Worker) (finished []briefs.Existing) {
 func (p *preflight) repoState(ctx context.Context, list lister) (state briefs.RepoState, isPartial bool, err error) {
 	state = briefs.RepoState{
 		Root: cmp.Or(p.Repo.Here, p.Ledger.Checkout), Bin: p.Ledger.BinPath(), Settings: p.settings,
-		Agent:   p.checkAgent,
+		Agent:   func(b briefs.Brief) (briefs.AgentFacts, error) { return p.checkAgent(ctx, b) },
 		Base:    func(ref string) (string, error) { return p.checkBase(ctx, ref) },
 		Branch:  func(name string) error { return p.Repo.CheckNewBranch(ctx, name) },
 		Sandbox: func() error { return p.trySandbox(ctx) },
@@ -224,12 +226,17 @@ func (p *preflight) checkBase(ctx context.Context, ref string) (string, error) {
 }
 
 // checkAgent checks that the brief's agent or command can run it.
-func (p *preflight) checkAgent(b briefs.Brief) (briefs.AgentFacts, error) {
-	if b.Plain() {
-		return briefs.AgentFacts{}, checkProgram(b.Command[0])
+func (p *preflight) checkAgent(ctx context.Context, b briefs.Brief) (_ briefs.AgentFacts, err error) {
+	if !b.IsLocal() {
+		b.Agent, err = p.checkMachines(ctx, b)
+	} else if b.Plain() {
+		err = checkProgram(b.Command[0])
+	}
+	if err != nil || b.Plain() {
+		return briefs.AgentFacts{}, err
 	}
 	profile, err := agents.Lookup(b.Agent, p.settings.Agents)
-	if err == nil {
+	if err == nil && b.IsLocal() {
 		_, err = profile.Installed()
 	}
 	if errors.Is(err, agents.ErrMissing) {
@@ -261,9 +268,14 @@ func (a *App) Defaults(w *ledger.Worker) briefs.Brief {
 	return b
 }
 
-func checkProgram(program string) error {
+// isOnPath reports whether a program must be found before its worker starts.
+func isOnPath(program string) bool {
 	isInWorktree := !filepath.IsAbs(program) && strings.Contains(program, "/") // which does not exist yet
-	if isInWorktree || program == "wavedeck" {                                 // every worker has that on its PATH
+	return !isInWorktree && program != "wavedeck"                              // every worker has that on its PATH
+}
+
+func checkProgram(program string) error {
+	if !isOnPath(program) {
 		return nil
 	}
 	if _, err := exec.LookPath(program); err != nil {

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/agents"
@@ -25,8 +26,8 @@ type Transcript struct {
 func (t Transcript) Text() string { return panes.TranscriptText(t.Entries) }
 
 // Transcript reads a worker's transcript.
-func (a *App) Transcript(w *ledger.Worker) (Transcript, error) {
-	entries, err := panes.Transcript(w)
+func (a *App) Transcript(ctx context.Context, w *ledger.Worker) (Transcript, error) {
+	entries, err := panes.Transcript(ctx, w)
 	if err != nil {
 		return Transcript{}, err
 	}

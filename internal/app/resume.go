@@ -113,7 +113,9 @@ func (a *App) checkAgentChange(ctx context.Context, w *ledger.Worker, c AgentCha
 	if err != nil {
 		return nil, err
 	}
-	facts, err := p.checkAgent(briefs.Brief{Name: w.Name, FixedKeys: *keys, TaskKeys: w.Spec.TaskKeys})
+	b := briefs.Brief{Name: w.Name, FixedKeys: *keys, TaskKeys: w.Spec.TaskKeys}
+	b.Machine = w.MachineName()
+	facts, err := p.checkAgent(ctx, b)
 	switch {
 	case err != nil:
 		return nil, err

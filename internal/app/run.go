@@ -219,6 +219,7 @@ func (r *run) reload(ctx context.Context) {
 	if len(changed) == 0 {
 		return
 	}
+	clear(r.fullAt)
 	if isFirst {
 		changed = r.ObserveLandings(ctx, changed) // a later landing is only just made
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes"
 )
 
 // openLog makes the run keep its notices and its workers' changes of state in a file. A run goes on without one.
@@ -44,7 +45,7 @@ func (r *run) tellOfFailure(result jobResult) {
 	switch {
 	case result.err == nil && result.action != gate.Verify:
 		result.worker.ClearRefusal()
-	case result.err == nil, result.isShortcut, errors.Is(result.err, context.Canceled):
+	case result.err == nil, result.isShortcut, errors.Is(result.err, context.Canceled), errors.Is(result.err, panes.ErrNoSlot):
 	case earlier == nil || earlier.Error() != result.err.Error():
 		r.Notify.Progressf("%s: %s failed: %v", result.worker.Name, result.action, result.err)
 		result.worker.Load().SaveRefusal(result.err.Error())

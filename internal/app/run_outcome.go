@@ -1,6 +1,7 @@
 package app
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate"
@@ -41,6 +42,8 @@ func (s *schedule) whyUnfinished(w *ledger.Worker, now time.Time) error {
 		return whyPullNeedsPerson(w)
 	case w.Accepted() || hasApproved || reviews.IsForOldRound(w, s.get(w.Spec.Subject)):
 		return nil
+	case state == ledger.Unreachable:
+		return fmt.Errorf("worker %q: %w", w.Name, w.LinkErr())
 	case state == ledger.Waiting:
 		return s.whyWaiting(w, now)
 	case state == ledger.Gone && len(w.Rounds) == 0:
@@ -66,6 +69,8 @@ func (s *schedule) whyWaiting(w *ledger.Worker, now time.Time) error {
 		return notStarted("the run has used its token budget")
 	case s.agentsAtLimit(now)[w.Spec.Agent]:
 		return notStarted(w.Spec.Agent + " is at a usage limit")
+	case s.mayStart(w):
+		return notStarted(fmt.Sprintf("machine %q has no free slot", w.MachineName()))
 	default:
 		return needsHumanError(w)
 	}

@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -10,12 +11,16 @@ import (
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
 // turnGrace is how long a worker that has reported keeps its slot, while its turn or its process runs on.
 const turnGrace = 5 * time.Second
+
+// slotPoll is how soon a run looks again for a slot that a worker outside the run may have freed.
+const slotPoll = 5 * time.Second
 
 // A schedule decides which jobs a run begins. It starts nothing itself. Its maps are by worker number.
 type schedule struct {
@@ -38,6 +43,9 @@ type schedule struct {
 	// noShortcut has the retry key under which a shortcut failed. See job.isShortcut.
 	noShortcut map[int]string
 
+	// fullAt says when a start last found no slot, by the machine that its brief asks for.
+	fullAt map[string]time.Time
+
 	deliveringSince time.Time // when the delivery that is under way began, or zero
 }
 
@@ -45,7 +53,7 @@ func newSchedule(o RunOptions, d delivery) *schedule {
 	return &schedule{
 		options: o, delivery: d, isInRun: map[int]bool{}, confirmed: map[int]bool{}, verified: map[int]bool{},
 		running: map[int]job{}, failed: map[int]failure{}, noShortcut: map[int]string{},
-		restarts: map[int]int{}, tokens: map[int]tokenCount{},
+		restarts: map[int]int{}, tokens: map[int]tokenCount{}, fullAt: map[string]time.Time{},
 	}
 }
 
@@ -155,7 +163,7 @@ func (s *schedule) next(now time.Time) pass {
 			next.keepWaiting = true
 		}
 		retriesByItself := s.options.Unattended && isStalledOnError(w) && w.Launch.Retrying
-		if atWork || w.Checking || isHeld(w) || !recoveryAt.IsZero() || retriesByItself {
+		if atWork || w.Checking || w.State() == ledger.Unreachable || isHeld(w) || !recoveryAt.IsZero() || retriesByItself {
 			next.keepWaiting = true
 		}
 	}
@@ -185,12 +193,21 @@ func (s *schedule) next(now time.Time) pass {
 		if freeSlots < 1 {
 			break
 		}
-		if !atLimit[w.Spec.Agent] {
+		if retryAt := s.fullAt[w.Spec.Machine].Add(slotPoll); now.Before(retryAt) && w.Spec.Subject == 0 {
+			next.wakeAt(retryAt)
+			next.keepWaiting = next.keepWaiting || s.awaitsSlot()
+		} else if !atLimit[w.Spec.Agent] {
 			begin(s.jobFor(w, now))
 		}
 	}
 	next.keepWaiting = next.keepWaiting || len(s.running) > 0
 	return next
+}
+
+// awaitsSlot reports whether a slot may come free with no person's help, though no worker of the run is at work.
+// One that is held by a worker of the run which needs a person will not.
+func (s *schedule) awaitsSlot() bool {
+	return s.isPatient() && !slices.ContainsFunc(s.workers, func(w *ledger.Worker) bool { return w.Live && !w.Closed() })
 }
 
 // isFinished reports whether the run has nothing more to do for the worker, as it now is.
@@ -224,7 +241,12 @@ func (s *schedule) finish(result jobResult) {
 	}
 	delete(s.running, number)
 	delete(s.failed, number)
+	if result.action != gate.Start {
+		clear(s.fullAt)
+	}
 	switch {
+	case errors.Is(result.err, panes.ErrNoSlot):
+		s.fullAt[result.worker.Spec.Machine] = time.Now()
 	case result.err != nil && result.isShortcut:
 		s.noShortcut[number] = result.retryKey
 	case result.err != nil:
@@ -242,6 +264,8 @@ func (s *schedule) isPatient() bool { return s.options.Unattended || s.options.W
 func (s *schedule) failureOf(result jobResult, repeats int) failure {
 	f, kind := failure{jobResult: result, repeats: repeats}, apperr.KindOf(result.err)
 	switch {
+	case errors.Is(result.err, link.ErrUnreachable):
+		f.retryAt, f.isAwaited = time.Now().Add(link.PingEvery), true
 	case !s.isPatient():
 	case s.options.PR && kind == apperr.Retry:
 		f.retryAt, f.isAwaited = time.Now().Add(max(s.options.Poll, github.RetryAfter(result.err))), true
@@ -270,7 +294,7 @@ func (s *schedule) atWork(w *ledger.Worker, now time.Time) (atWork bool, until t
 	if w.IsBeingRestarted() {
 		return true, now.Add(ledger.RestartPoll)
 	}
-	if !w.Live || w.LoadErr != nil {
+	if !w.Live || w.LoadErr != nil || w.Unreachable {
 		return false, time.Time{}
 	}
 	if final := w.Final(); final != nil {
@@ -302,6 +326,9 @@ func (s *schedule) jobFor(w *ledger.Worker, now time.Time) job {
 
 // actionFor narrows what is due for a worker to what a run does unasked.
 func (s *schedule) actionFor(w *ledger.Worker, now time.Time) gate.Action {
+	if w.Unreachable && !w.Closed() {
+		return ""
+	}
 	if s.lostTo(w) != nil {
 		if w.Closed() {
 			return endAgentIfIdle(w)

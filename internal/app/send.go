@@ -60,7 +60,9 @@ func (a *App) Send(ctx context.Context, w *ledger.Worker, m Message, interrupt b
 	if err != nil {
 		return w, err
 	}
-	delivery.ID, delivery.StillNeeded = m.ID, isNew
+	if m.ID != "" {
+		delivery.ID, delivery.StillNeeded = m.ID, isNew
+	}
 	delivery.Interrupt = interrupt
 	delivery.Restart = w.Accepted() && w.StoppedAt.IsZero() && !w.Spec.Plain() // a run may have ended its agent
 	return a.lifecycle().Deliver(ctx, w.WorkerDir, delivery)

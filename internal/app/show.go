@@ -58,6 +58,7 @@ func (s Session) inspect(ctx context.Context, w *ledger.Worker, o InspectOptions
 	if o.Changes && mayLand && w.Fork != "" {
 		work, err := changes.DiffStat(ctx, w)
 		s.Notify.WarnOf(err)
+		s.warnIfOld(w, work)
 		details.Changes = unlessFailed(work, err)
 	}
 	verdict := w.LastVerdict()
@@ -66,7 +67,7 @@ func (s Session) inspect(ctx context.Context, w *ledger.Worker, o InspectOptions
 	}
 	if details.Changes != nil {
 		details.Stale = new(details.Changes.Tree != verdict.Tree)
-	} else if mayLand || o.Closed {
+	} else if w.Far == nil && (mayLand || o.Closed) { // looking does not wait for a network
 		details.Stale = unlessFailed(changes.Stale(ctx, w, verdict))
 	}
 	if mayLand {

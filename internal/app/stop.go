@@ -10,7 +10,9 @@ import (
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/panes"
+	"github.com/wavedeck/wavedeck/panes/remote"
 )
 
 // Stop closes workers and their paired reviews, and ends all their processes. It keeps their worktrees. Without force,
@@ -45,8 +47,11 @@ func (a *App) stop(ctx context.Context, workers []*ledger.Worker, force bool, by
 		}
 		stops.Go(func() error {
 			err := panes.StopBy(ctx, w, name)
-			if force {
+			if force && !errors.Is(err, link.ErrUnreachable) {
 				err = errors.Join(err, verify.Stop(w.WorkerDir))
+			}
+			if now := w.Load(); err == nil && now.Far != nil && now.Far.Pod && !now.Checking && !now.Pruned() {
+				_, err = remote.ReleaseCall.Call(ctx, now.Target(), link.Nothing{})
 			}
 			return err
 		})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -29,6 +30,12 @@ func Summary(w *ledger.Worker, get gate.Lookup) Line {
 	switch {
 	case state == ledger.Unknown:
 		return Line{"has", "a damaged record"}
+	case state == ledger.Unreachable:
+		return Line{"is", Unreachable(w)}
+	case w.LinkStatus.Pending != "":
+		return Line{"", "waits: " + w.LinkStatus.Pending}
+	case state == ledger.Gone && w.Far != nil && w.Far.Lost != "":
+		return Line{"", "ended: " + w.Far.Lost}
 	case state == ledger.Waiting:
 		return waiting(w, get)
 	case w.LimitStop() != nil:
@@ -134,6 +141,15 @@ func stalled(w *ledger.Worker) Line {
 	return Line{"is", "on an unknown screen"}
 }
 
+// Unreachable says which machine does not answer, when it last did, and why it does not.
+func Unreachable(w *ledger.Worker) string {
+	heard := "never heard from"
+	if at := w.LinkStatus.HeardAt; !at.IsZero() {
+		heard = "last heard at " + at.Local().Format(time.TimeOnly)
+	}
+	return strings.TrimSuffix(fmt.Sprintf("on %s, %s: %s", w.Far.Machine, heard, text.Escape(w.LinkStatus.Problem)), ": ")
+}
+
 // StallReason says, as a clause, what a stalled worker is stuck at.
 func StallReason(w *ledger.Worker) string {
 	reason := "it " + stalled(w).String()
@@ -165,6 +181,8 @@ func ExitReason(w *ledger.Worker) string {
 		return "it is running"
 	case w.Launch == nil:
 		return "it has not started"
+	case w.Far != nil && w.Far.Lost != "":
+		return w.Far.Lost
 	case w.Launch.Exit == nil:
 		return "its host was killed"
 	}

@@ -47,6 +47,7 @@ func Examine(ctx context.Context, dir string) ([]Finding, error) {
 	home := f.checkHome()
 	f.checkWatching()
 	if home != "" {
+		f.checkMachines(ctx, s, home)
 		f.checkLeftovers(ctx, home, repo)
 	}
 	return f, f.err()

@@ -65,6 +65,9 @@ func (f *findings) checkLedger(ctx context.Context, l *ledger.Ledger) {
 	forgotten := 0
 	needsRepair := false
 	for _, w := range workers {
+		if w.Pruned() && w.Far != nil && !w.Far.Removed {
+			f.addLeftover(fmt.Sprintf("machine %s still has files of %s, which is pruned", w.Far.Machine, w.Name), command(l, "prune", "--apply"))
+		}
 		if w.Pruned() {
 			continue
 		}
@@ -111,8 +114,8 @@ func (f *findings) checkWorker(repo *worktree.Repo, w *ledger.Worker) {
 		f.addError("leftovers", warning, w.LoadErr, "")
 		return
 	}
-	if w.Launch == nil {
-		return // it has no worktree or process yet
+	if w.Launch == nil || w.Far != nil {
+		return // it has no worktree or process here
 	}
 	discard := command(w.Ledger, "prune", w.Name, "--discard", "--apply")
 	err := repo.CheckLink(w.Worktree())

@@ -17,6 +17,7 @@ type FixedKeys struct {
 	Dir          string `json:"dir,omitempty"`         // where the agent and the checks start, from the top of the checkout
 	Interactive  bool   `json:"interactive,omitempty"` // a person steers it, so it owes no report
 	Sandbox      bool   `json:"sandbox,omitempty"`     // see Worker.Sandboxed
+	Machine      string `json:"machine,omitempty"`     // as the brief gave it; see Worker.MachineName
 	Role         Role   `json:"role"`
 	Interns      bool   `json:"interns,omitempty"`
 	SessionBreak bool   `json:"session_break,omitempty"`
@@ -24,6 +25,9 @@ type FixedKeys struct {
 
 // Plain reports whether the worker runs a plain command instead of an agent.
 func (k FixedKeys) Plain() bool { return len(k.Command) > 0 }
+
+// IsLocal reports whether the brief asks for this machine.
+func (k FixedKeys) IsLocal() bool { return k.Machine == "" || k.Machine == LocalMachine }
 
 // MayDispatch reports whether the worker may have workers of its own.
 func (k FixedKeys) MayDispatch() bool {

@@ -30,11 +30,10 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
-// The versions of the stored files. A ledger keeps the first until it gets a sandboxed worker.
+// The versions of the stored files. A ledger keeps the first until it gets a sandboxed or a far worker.
 const (
-	firstFormat         = 1
-	formatWithSandboxes = 2
-	newestFormat        = formatWithSandboxes
+	firstFormat  = 1
+	newestFormat = 2
 )
 
 // ErrFormat marks a state folder that this build cannot open.
@@ -47,6 +46,8 @@ type Ledger struct {
 	Checkout string // the repository's main checkout, or its git folder if it has none
 
 	gitDir string // the repository's git folder; set only by Open
+
+	observedLinks sync.Map // from a Link to its observedLink
 
 	mu          sync.Mutex
 	workerNames []string // the sorted names of the workers' folders when Get last listed them
@@ -124,6 +125,14 @@ func (l *Ledger) checkFormat() error {
 			ErrFormat, l.Dir(), version, newestFormat).WithHint("upgrade wavedeck")
 	}
 	return nil
+}
+
+// raiseFormat makes a release that would run a worker here and unconfined refuse the ledger.
+func (l *Ledger) raiseFormat() error {
+	if l.readPath("format") == fmt.Sprintln(newestFormat) {
+		return nil
+	}
+	return publish(l.path("format"), fmt.Appendln(nil, newestFormat))
 }
 
 // Init makes the ledger's folders, closed to other users. It is safe to repeat.

@@ -81,6 +81,9 @@ func (l *Ledger) movedTo(gitDir string) bool {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return false
 	}
+	if id, _ := os.ReadFile(filepath.Join(gitDir, farIDMark)); len(id) > 0 && string(id) == l.StoredFarID() {
+		return true
+	}
 	// Git records the path of each worktree's .git file in worktrees/NAME/gitdir.
 	names, _ := readNames(filepath.Join(gitDir, "worktrees"))
 	for _, name := range names {

@@ -74,7 +74,12 @@ func (l *Ledger) LockLand(ctx context.Context) (*Lock, error) {
 }
 
 // TryHost takes the lock that makes a worker live, or returns ErrLocked.
-func (r WorkerDir) TryHost() (*Lock, error) { return r.tryProcessLock("host.lock") }
+func (r WorkerDir) TryHost() (*Lock, error) {
+	if far, _ := r.readFar(); far != nil && far.Hosted {
+		return nil, ErrLocked
+	}
+	return r.tryProcessLock("host.lock")
+}
 
 // TryVerify takes the lock that marks a worker as being checked, or returns ErrLocked.
 func (r WorkerDir) TryVerify() (*Lock, error) { return r.tryProcessLock("verify.lock") }
@@ -89,8 +94,11 @@ func (r WorkerDir) tryProcessLock(name string) (*Lock, error) {
 	return lock, err
 }
 
-// Hosted reports whether a process holds the worker's host lock now.
-func (r WorkerDir) Hosted() bool { return isLocked(r.Path("host.lock")) }
+// Hosted reports whether a process holds the worker's host lock now, here or on its machine.
+func (r WorkerDir) Hosted() bool {
+	hosted, _, _ := r.readLiveness()
+	return hosted
+}
 
 func (r WorkerDir) checking() bool { return isLocked(r.Path("verify.lock")) }
 

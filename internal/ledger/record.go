@@ -35,6 +35,8 @@ type Record struct {
 	Stops        []Stop    `json:"stops,omitempty"`         // for the owner's inbox; safe to lose
 	StoppedAt    time.Time `json:"stopped_at,omitzero"`
 	PrunedAt     time.Time `json:"pruned_at,omitzero"`
+
+	LastEdit string `json:"last_edit,omitempty"` // of a far worker, the id of the last edit that its machine took
 }
 
 // A Stop is a call of stop that closed the worker.

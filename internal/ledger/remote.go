@@ -146,13 +146,30 @@ func (e Edit) SaveRemote() error {
 // UpdateRemote changes the worker's Remote, or an empty one, under the worker's lock. It writes the record too, which
 // wakes those who watch the worker.
 func (d WorkerDir) UpdateRemote(ctx context.Context, edit func(*Remote)) (*Worker, error) {
-	return d.Update(ctx, func(e Edit) error {
+	save := func(e Edit) error {
 		if e.Remote == nil {
 			e.Remote = &Remote{}
 		}
 		edit(e.Remote)
 		return e.SaveRemote()
-	})
+	}
+	if far, _ := d.readFar(); far == nil {
+		return d.Update(ctx, save)
+	}
+	// The record does not change, so the worker's machine is not asked.
+	lock, err := d.lockRecord(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Unlock()
+	w := d.Load()
+	if w.LoadErr != nil {
+		return w, w.LoadErr
+	}
+	if w.inactive() {
+		defer d.writeClosedMarker(time.Now())
+	}
+	return w, save(Edit{w})
 }
 
 // LockPush takes the lock for pushing the worker's work, and for storing what is seen of its pull request.

@@ -73,11 +73,3 @@ func (d WorkerDir) NoteRefusedHost(host string) {
 
 // SandboxMemo is the file that says which bwrap has worked on this machine.
 func (l *Ledger) SandboxMemo() string { return filepath.Join(l.Home, "sandbox-works") }
-
-// admitSandboxes raises the ledger's format, so that a release which would not confine a worker refuses the ledger.
-func (l *Ledger) admitSandboxes() error {
-	if stored, _ := os.ReadFile(l.path("format")); string(stored) == fmt.Sprintln(formatWithSandboxes) {
-		return nil
-	}
-	return publish(l.path("format"), fmt.Appendln(nil, formatWithSandboxes))
-}

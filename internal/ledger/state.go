@@ -27,6 +27,8 @@ const (
 	Gone     State = "gone"
 	Stopped  State = "stopped"
 	Unknown  State = "unknown"
+
+	Unreachable State = "unreachable"
 )
 
 // Transition is the moment at which a worker entered a state.
@@ -53,6 +55,8 @@ func (w *Worker) StateSince() Transition {
 		return Transition{Stopped, w.StoppedAt}
 	case w.Pruned():
 		return Transition{Stopped, w.PrunedAt}
+	case w.Unreachable:
+		return Transition{Unreachable, latest(w.LinkStatus.HeardAt, w.Far.PlacedAt)}
 	case final != nil && final.Status == StatusDone && w.Checking:
 		return Transition{Checking, final.At}
 	case final != nil:

@@ -21,7 +21,7 @@ var ErrUnchanged = errors.New("unchanged")
 type Edit struct{ *Worker }
 
 // Update reads the worker under its lock, lets edit change it, and publishes the record. It returns the worker as
-// edited. Once it returns, the change survives a power cut.
+// edited. Once it returns, the change survives a power cut. For a far worker, edit may be called more than once.
 func (d WorkerDir) Update(ctx context.Context, edit func(Edit) error) (*Worker, error) {
 	return d.update(ctx, edit, publish)
 }
@@ -32,48 +32,65 @@ func (d WorkerDir) UpdateObserved(ctx context.Context, edit func(Edit) error) (*
 	return d.update(ctx, edit, replaceFile)
 }
 
+func (d WorkerDir) lockRecord(ctx context.Context) (*Lock, error) {
+	return takeLock(ctx, d.Path("lock"), "the record of "+d.Name)
+}
+
 func (d WorkerDir) update(ctx context.Context, edit func(Edit) error, write func(string, []byte) error) (*Worker, error) {
-	lock, err := takeLock(ctx, d.Path("lock"), "the record of "+d.Name)
+	lock, err := d.lockRecord(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer lock.Unlock()
 	w, stored := d.load()
-	if w.LoadErr != nil {
+	switch {
+	case w.LoadErr != nil:
 		return w, w.LoadErr
+	case w.IsFar():
+		return w.updateFar(ctx, edit)
 	}
+	return w, w.rewrite(stored, write, func() error {
+		err := edit(Edit{w})
+		if err == nil {
+			w.UpdatedAt = time.Now()
+		}
+		return err
+	})
+}
+
+// rewrite lets change alter the worker, whose record had the stored text, and writes the result.
+func (w *Worker) rewrite(stored []byte, write func(string, []byte) error, change func() error) error {
 	known, err := json.Marshal(&w.Record)
 	if err != nil {
-		return w, err
+		return err
 	}
 	wasInactive := w.inactive()
-	if err := edit(Edit{w}); errors.Is(err, ErrUnchanged) {
-		return w, nil
+	if err := change(); errors.Is(err, ErrUnchanged) {
+		return nil
 	} else if err != nil {
-		return w, err
+		return err
 	}
-	w.UpdatedAt = time.Now()
 	edited, err := json.Marshal(&w.Record)
 	if err != nil {
-		return w, err
+		return err
 	}
 	// Readers skip a worker that has the closed marker. It is removed before the worker reopens, and written after the
 	// worker closes, so that a crash never hides an open worker.
 	if wasInactive && !w.inactive() {
-		if err := d.removeClosedMarker(); err != nil {
-			return w, err
+		if err := w.removeClosedMarker(); err != nil {
+			return err
 		}
 	}
 	if !wasInactive && w.inactive() {
 		write = publish // the marker must not reach the disk before the record
 	}
-	if err := write(d.recordPath(), append(keepUnknownFields(stored, known, edited), '\n')); err != nil {
-		return w, err
+	if err := write(w.recordPath(), append(keepUnknownFields(stored, known, edited), '\n')); err != nil {
+		return err
 	}
 	if w.inactive() {
-		d.writeClosedMarker(w.UpdatedAt)
+		w.writeClosedMarker(w.UpdatedAt)
 	}
-	return w, nil
+	return nil
 }
 
 func (d WorkerDir) closedMarker() string { return d.Ledger.path("closed", d.base()) }
@@ -215,42 +232,51 @@ func (e Edit) openRound(keep []Report) error {
 // CreateWorker adds a waiting worker with its brief queued. The number must never have been used, and the caller
 // holds LockRepo.
 func (l *Ledger) CreateWorker(number int, name string, spec Spec, brief string) (WorkerDir, error) {
-	dir := WorkerDir{l, number, name}
-	// The folder is built under another name, so that it appears whole. A killed dispatch may have left one there.
-	staging := l.path("workers", ".new")
-	if err := os.RemoveAll(staging); err != nil {
-		return dir, err
-	}
-	if err := os.MkdirAll(filepath.Join(staging, filepath.Base(dir.ReportsDir())), 0o700); err != nil {
-		return dir, err
-	}
-	if spec.Sandbox {
-		if err := l.admitSandboxes(); err != nil {
-			return dir, err
-		}
-		for _, folder := range []string{filepath.Dir(dir.SandboxBriefFile()), dir.AgentFiles()} {
-			if err := os.MkdirAll(staging+strings.TrimPrefix(folder, dir.Path()), 0o700); err != nil {
-				return dir, err
-			}
-		}
-	}
-	now := time.Now()
+	dir, now := WorkerDir{l, number, name}, time.Now()
 	first := Message{ID: 1, Kind: MessageBrief, QueuedAt: now, Blank: brief == BlankText}
-	record, err := json.Marshal(&Record{Spec: spec, CreatedAt: now, UpdatedAt: now, Messages: first.ID, Queue: []Message{first}})
-	if err != nil {
-		return dir, err
+	record := &Record{Spec: spec, CreatedAt: now, UpdatedAt: now, Messages: first.ID, Queue: []Message{first}}
+	return dir, dir.create(record, map[int]string{first.ID: brief}, nil)
+}
+
+// create makes the worker's folder, with its record, the texts of its messages and any reports. The caller holds LockRepo.
+func (d WorkerDir) create(record *Record, texts map[int]string, reports []CopiedFile) error {
+	// The folder is built under another name, so that it appears whole. A killed dispatch may have left one there.
+	staging := d.Ledger.path("workers", ".new")
+	if err := os.RemoveAll(staging); err != nil {
+		return err
 	}
-	files := map[string][]byte{
-		filepath.Base(dir.messagePath(first.ID)): []byte(brief),
-		filepath.Base(dir.recordPath()):          append(record, '\n'),
+	folders := []string{d.ReportsDir()}
+	if record.Spec.Sandbox {
+		folders = append(folders, filepath.Dir(d.SandboxBriefFile()), d.AgentFiles())
+	}
+	for _, folder := range folders {
+		if err := os.MkdirAll(staging+strings.TrimPrefix(folder, d.Path()), 0o700); err != nil {
+			return err
+		}
+	}
+	if record.Spec.Sandbox || !record.Spec.IsLocal() {
+		if err := d.Ledger.raiseFormat(); err != nil {
+			return err
+		}
+	}
+	encoded, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	files := map[string][]byte{filepath.Base(d.recordPath()): append(encoded, '\n')}
+	for id, text := range texts {
+		files[filepath.Base(d.messagePath(id))] = []byte(text)
 	}
 	if err := fill(staging, files); err != nil {
-		return dir, err
+		return err
 	}
-	if err := os.Rename(staging, dir.Path()); err != nil {
-		return dir, err
+	if err := storeReports(filepath.Join(staging, filepath.Base(d.ReportsDir())), reports, false); err != nil {
+		return err
 	}
-	err = syncPath(l.path("workers"))
+	if err := os.Rename(staging, d.Path()); err != nil {
+		return err
+	}
+	err = syncPath(d.Ledger.path("workers"))
 	crashpoint.Hit("file")
-	return dir, err
+	return err
 }

@@ -111,14 +111,15 @@ func (r WorkerDir) KeptVerdict(key string) *Verdict {
 
 // A Verification is how the latest run of the verifier ended, for those who waited for it.
 type Verification struct {
-	Check   []string      `json:"check,omitempty"` // the checks that replaced the brief's
-	Verdict *Verdict      `json:"verdict,omitempty"`
-	Failure string        `json:"error,omitempty"` // why there is no verdict
-	Kind    apperr.Kind   `json:"kind,omitempty"`
-	Hint    string        `json:"hint,omitempty"`
-	Errno   syscall.Errno `json:"errno,omitempty"`
-	NoGit   bool          `json:"no_git,omitempty"`
-	EndedAt time.Time     `json:"ended_at"`
+	Check       []string      `json:"check,omitempty"` // the checks that replaced the brief's
+	Verdict     *Verdict      `json:"verdict,omitempty"`
+	Failure     string        `json:"error,omitempty"` // why there is no verdict
+	Kind        apperr.Kind   `json:"kind,omitempty"`
+	Hint        string        `json:"hint,omitempty"`
+	Errno       syscall.Errno `json:"errno,omitempty"`
+	Unreachable bool          `json:"unreachable,omitempty"`
+	NoGit       bool          `json:"no_git,omitempty"`
+	EndedAt     time.Time     `json:"ended_at"`
 }
 
 // EndVerification publishes how a run ended. The caller holds the verify lock.

@@ -83,7 +83,8 @@ func (w *Watch) Load(r WorkerDir) *Worker {
 func (w *Watch) keep(worker *Worker) *Worker {
 	r, dir := worker.WorkerDir, worker.Path()
 	w.workers[dir] = worker
-	if worker.needsNoWatch() {
+	// A worker that is being reopened loses its marker first, and only its own folder shows the new record.
+	if worker.needsNoWatch() && (!w.waited || exists(r.closedMarker())) {
 		w.followHistory(r.Ledger.path("closed"))
 		w.unfollow(dir, r.ReportsDir())
 	} else {
@@ -265,7 +266,7 @@ func (w *Watch) handleEvent(path string) bool {
 	case kind == "closed":
 		w.invalidateLists(dir)
 		delete(w.workers, filepath.Join(filepath.Dir(dir), "workers", name))
-	case kind == "drop" || kind == "workers" || name == "worker.json":
+	case kind == "drop" || kind == "workers" || name == "worker.json" || name == farFile || name == "remote.json":
 		w.invalidate(dir)
 	default:
 		return false
@@ -317,7 +318,7 @@ func (w *Watch) probe() (changed bool) {
 		if worker.needsNoWatch() {
 			continue
 		}
-		if rescan || worker.hosted != worker.Hosted() || worker.Checking != worker.checking() {
+		if rescan || worker.hosted != worker.isHostedNow() || worker.Checking != worker.checking() || worker.linkChanged() {
 			delete(w.workers, dir)
 			changed = true
 		}

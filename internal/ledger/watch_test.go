@@ -59,3 +59,17 @@ func TestWithKqueueAChangeToHistoryIsStillSeen(t *testing.T) {
 	file(t, stopped.Ledger, 12, "new")
 	awaitOpen(3)
 }
+
+func TestAWorkerThatIsReadWhileItIsReopenedIsReadAgain(t *testing.T) {
+	watch, stopped, _ := watchOfHistory(t)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	must(t, stopped.removeClosedMarker()) // as an Update does, just before it writes the record
+	for old := watch.Load(stopped); watch.Load(stopped) == old; {
+		must(t, watch.Wait(ctx))
+	}
+	send(t, stopped)
+	for watch.Load(stopped).Closed() {
+		must(t, watch.Wait(ctx))
+	}
+}

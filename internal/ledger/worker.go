@@ -27,6 +27,10 @@ type Worker struct {
 	SeenAt    time.Time
 	Remote    *Remote // nil unless its work goes to a remote
 
+	Far         *Far       // nil unless it has been given to another machine
+	LinkStatus  LinkStatus // if NeedsLink
+	Unreachable bool       // its machine does not answer, so all else is as it was last heard
+
 	// UndoneLanding is set by changes.ObserveLandings: the landing of this round, which the base no longer has.
 	UndoneLanding *Landing
 
@@ -43,8 +47,13 @@ func (d WorkerDir) Load() *Worker {
 func (d WorkerDir) load() (*Worker, []byte) {
 	for {
 		// Liveness comes first: a worker that reports and exits must not be seen dead without its report.
-		w := &Worker{WorkerDir: d, hosted: d.Hosted(), Checking: d.checking(), SeenAt: time.Now()}
+		w := &Worker{WorkerDir: d, Checking: d.checking(), SeenAt: time.Now()}
+		var farErr error
+		w.hosted, w.Far, farErr = d.readLiveness()
 		text, version, err := readRecord(d.recordPath(), &w.Record)
+		if err == nil && farErr != nil {
+			err = fmt.Errorf("%s: %w", farFile, farErr)
+		}
 		if err != nil {
 			w.Record = Record{}
 			w.Live = w.hosted
@@ -62,13 +71,29 @@ func (d WorkerDir) load() (*Worker, []byte) {
 
 		now, err := os.Stat(d.recordPath())
 		rewritten := err == nil && !sameVersion(version, now) // a new round may own some of those reports
-		restarted := !w.hosted && d.Hosted()                  // it would wrongly look gone
+		restarted := !w.hosted && w.isHostedNow()             // it would wrongly look gone
 		if rewritten || restarted {
 			continue
 		}
-		w.Live = w.hosted && (w.Launch == nil || w.Launch.Exit == nil)
+		w.Live = w.AwaitsLaunch() || (w.hosted && (w.Launch == nil || w.Launch.Exit == nil))
+		w.observeLink()
 		return w, text
 	}
+}
+
+// readLiveness tests the lock first: whoever starts a far host holds the local lock until the copy shows that host.
+func (d WorkerDir) readLiveness() (hosted bool, far *Far, err error) {
+	hosted = isLocked(d.Path("host.lock"))
+	far, err = d.readFar()
+	return hosted || (far != nil && far.Hosted), far, err
+}
+
+// isHostedNow is Hosted, with no look for a far machine if the worker is known to have none.
+func (w *Worker) isHostedNow() bool {
+	if w.Spec.IsLocal() {
+		return isLocked(w.Path("host.lock"))
+	}
+	return w.Hosted()
 }
 
 // sameVersion compares more than the inode, because a later version of the file may reuse it.

@@ -28,7 +28,7 @@ func findName[T ~string](what, word string, names ...T) (T, error) {
 
 var topKeys = []string{
 	"defaults", "agents", "weights", "roles", "setup", "context", "critical", "strict", "detach-key", "on-event",
-	"hooks", "teardown", "branch-prefix", "reviewers", "sandbox",
+	"hooks", "teardown", "branch-prefix", "reviewers", "sandbox", "machines",
 }
 
 func topKey(word string) (string, error) { return findName("key", word, topKeys...) }
@@ -38,7 +38,7 @@ func keyShape(top string) (depth int, form string) {
 	switch top {
 	case "defaults", "roles", "sandbox":
 		return 2, "keys under [" + top + "]"
-	case "agents", "weights":
+	case "agents", "weights", "machines":
 		return 3, "keys under [" + top + ".NAME]"
 	}
 	return 1, top + " = VALUE"
@@ -85,6 +85,8 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 		return s.Sandbox.set(file, e)
 	case "agents":
 		return s.setAgent(e)
+	case "machines":
+		return s.setMachine(file, e)
 	case "weights":
 		return s.setWeight(e)
 	case "roles":

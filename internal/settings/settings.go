@@ -23,6 +23,7 @@ type Settings struct {
 	Defaults  []Default                // [defaults], checked by package briefs; if a key repeats, the last wins
 	Agents    map[string]Agent         // [agents.NAME]
 	Weights   map[ledger.Weight]Weight // [weights.NAME]
+	Machines  map[string]Machine       // [machines.NAME]
 	Roles     map[ledger.Role]string   // [roles]: texts that replace the built-in ones
 	Setup     []string                 // shell commands run in each new worktree
 	Teardown  []string                 // shell commands run before a worktree is removed
@@ -108,7 +109,7 @@ func Load(root string) (Settings, error) {
 			return Settings{}, err
 		}
 	}
-	return s, nil
+	return s, s.addSent(root)
 }
 
 // maxErrors keeps a file that is not settings at all from filling the screen.
@@ -142,6 +143,9 @@ func (s *Settings) Merge(path, doc string) error {
 		if len(errs) == maxErrors {
 			break
 		}
+	}
+	if len(errs) == 0 {
+		errs = s.checkMachines(path)
 	}
 	s.Files = append(s.Files, path)
 	return errors.Join(errs...)

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"errors"
 	"syscall"
 	"time"
@@ -8,7 +9,9 @@ import (
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/panes/remote"
 )
 
 const (
@@ -19,12 +22,21 @@ const (
 )
 
 // ProcessTree is the agent of a worker's latest launch, and all its descendants. It leaves out the hosts and checks
-// of the workers that this one dispatched.
+// of the workers that this one dispatched. It is empty for a far worker, whose pids mean nothing here.
 func ProcessTree(w *ledger.Worker) proc.Tree {
-	if w.Launch == nil {
+	if w.Launch == nil || w.Far != nil {
 		return proc.Tree{}
 	}
 	return treeOf(w.WorkerDir, w.Launch.Token, w.Launch.Agent)
+}
+
+// EndProcesses ends ProcessTree, on whichever machine.
+func EndProcesses(ctx context.Context, w *ledger.Worker, grace time.Duration) error {
+	if w.IsFar() {
+		_, err := remote.EndAgentCall.Call(ctx, w.Target(), grace)
+		return err
+	}
+	return ProcessTree(w).End(grace)
 }
 
 func treeOf(dir ledger.WorkerDir, token string, root ledger.Process) proc.Tree {
@@ -38,7 +50,14 @@ func treeOf(dir ledger.WorkerDir, token string, root ledger.Process) proc.Tree {
 
 // End ends what is left of a worker's latest launch, and returns once its host has gone. The caller must first record
 // the worker as stopped, so that a host which is still starting does not go on.
-func End(dir ledger.WorkerDir) error {
+func End(ctx context.Context, dir ledger.WorkerDir) error {
+	if w := dir.Load(); w.IsFar() {
+		_, err := remote.EndHostCall.Call(ctx, w.Target(), link.Nothing{})
+		if err == nil {
+			_, err = w.Sync(ctx)
+		}
+		return err
+	}
 	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) { // a lock's release makes no event
 		hosted := dir.Hosted()
 		w := dir.Load()

@@ -17,10 +17,9 @@ import (
 // Verb is the hidden verb that runs Main.
 const Verb = "_host"
 
-// Address is where a worker's pane is. The log has a folder of its own, or each write would wake every gate and
-// dashboard that watches the worker's.
+// Address is where a worker's pane is.
 func Address(r ledger.WorkerDir) pane.Address {
-	return pane.Address{Socket: r.Path("pane.sock"), Log: r.Path("screen", "pane.log")}
+	return pane.Address{Socket: r.Path("pane.sock"), Log: r.ScreenLog()}
 }
 
 // Spawn starts a worker's host with this process's environment, outside this process's tree. The host inherits the

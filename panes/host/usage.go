@@ -1,12 +1,17 @@
 package host
 
 import (
+	"encoding/json"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
 // TotalUsage adds up the tokens of all the worker's conversations. It is nil if no transcript says.
 func TotalUsage(w *ledger.Worker) (total *agents.Usage) {
+	if w.Far != nil {
+		_ = json.Unmarshal(w.Far.TotalUsage, &total) // its machine may not have said yet
+		return total
+	}
 	for _, transcript := range w.Transcripts() {
 		// Settings can change how a built-in agent is started, but not how its transcript is read.
 		if profile, err := agents.Lookup(transcript.Agent, nil); err == nil {

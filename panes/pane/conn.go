@@ -1,44 +1,32 @@
 package pane
 
 import (
-	"errors"
-	"io"
 	"net"
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/socket"
 )
 
-// conn is a connection that reads and writes with readNow and writeNow.
+// conn is a connection that reads and writes with socket.ReadNow and socket.WriteNow.
 type conn struct {
 	*net.UnixConn
 	raw        syscall.RawConn
 	requesting sync.Mutex
 }
 
-func newConn(socket *net.UnixConn) *conn {
-	raw, _ := socket.SyscallConn() // It fails only for a nil connection.
-	return &conn{UnixConn: socket, raw: raw}
+func newConn(unix *net.UnixConn) *conn {
+	raw, _ := unix.SyscallConn() // It fails only for a nil connection.
+	return &conn{UnixConn: unix, raw: raw}
 }
 
-func (c *conn) Read(b []byte) (n int, err error) {
-	closed := c.raw.Read(func(fd uintptr) bool {
-		n, err = readNow(int(fd), b)
-		return !errors.Is(err, syscall.EAGAIN)
-	})
-	switch {
-	case closed != nil:
-		return 0, closed
-	case n == 0:
-		return 0, io.EOF
-	}
-	return max(n, 0), err
-}
+func (c *conn) Read(b []byte) (int, error) { return socket.Read(c.raw, b) }
 
 // writeWhatFits writes what the socket has room for, and returns the rest.
 func (c *conn) writeWhatFits(b []byte) (rest []byte) {
 	_ = c.raw.Write(func(fd uintptr) bool {
-		n, _ := writeNow(int(fd), b)
+		n, _ := socket.WriteNow(int(fd), b)
 		b = b[max(n, 0):]
 		return true
 	})

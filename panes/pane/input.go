@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/wavedeck/wavedeck/internal/socket"
 )
 
 // maxQueued bounds the input kept for a program that reads none. Past it,
@@ -71,7 +73,7 @@ func (prog *program) send(b []byte, done chan error) {
 func (prog *program) flushInput() {
 	for len(prog.queue) > 0 {
 		c := prog.queue[0]
-		n, err := writeNow(prog.pty, c.rest)
+		n, err := socket.WriteNow(prog.pty, c.rest)
 		failed := err != nil && !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR)
 		if prog.hungUp || failed {
 			prog.dropInput()

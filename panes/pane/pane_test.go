@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/wavedeck/wavedeck/internal/socket"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
@@ -248,13 +248,11 @@ func TestPokeAndSocketMode(t *testing.T) {
 
 func TestAnotherProtocolIsRefused(t *testing.T) {
 	p := open(t, address(t))
-	err := shortPath(p.addr.Socket, func(addr *net.UnixAddr) error {
-		conn := must(net.DialUnix("unix", nil, addr))
-		defer conn.Close()
-		must(conn.Write(appendRecord(nil, kindHello, []byte{version + 1})))
-		_, _, err := readRecords(conn).next()
-		return ended(err)
-	})
+	conn := must(socket.Dial(p.addr.Socket))
+	defer conn.Close()
+	must(conn.Write(appendRecord(nil, kindHello, []byte{version + 1})))
+	_, _, err := readRecords(conn).next()
+	err = ended(err)
 	if err == nil || !strings.Contains(err.Error(), "speaks protocol 1") {
 		t.Errorf("got %v", err)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/creack/pty"
+	"github.com/wavedeck/wavedeck/internal/socket"
 	"golang.org/x/sys/unix"
 )
 
@@ -145,7 +146,7 @@ func (prog *program) interrupt() {
 		prog.batching = false
 		prog.batchTimer.Reset(0)
 	} else {
-		_, _ = writeNow(prog.wake[1], []byte{0})
+		_, _ = socket.WriteNow(prog.wake[1], []byte{0})
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/wavedeck/wavedeck/internal/socket"
 )
 
 // Waking costs far more than reading, so slow and steady output, such as a
@@ -101,7 +103,7 @@ func (prog *program) sleep(read, write bool, timeout time.Duration) {
 	_, err := unix.Select(max(prog.pty, prog.wake[0])+1, &reads, &writes, nil, limit)
 	if err == nil && reads.IsSet(prog.wake[0]) {
 		var interruptions [64]byte
-		_, _ = readNow(prog.wake[0], interruptions[:])
+		_, _ = socket.ReadNow(prog.wake[0], interruptions[:])
 	}
 }
 
@@ -119,7 +121,7 @@ func (p *Pane) catchUp() {
 // drain reads until the pty is empty or about limit bytes are in.
 func (p *Pane) drain(prog *program, limit int) (total int) {
 	for total < limit && !prog.hungUp {
-		n, err := readNow(prog.pty, prog.buf)
+		n, err := socket.ReadNow(prog.pty, prog.buf)
 		if errors.Is(err, unix.EINTR) {
 			continue
 		}

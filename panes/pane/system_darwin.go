@@ -13,6 +13,3 @@ func hasUnreadInput(tty int) bool {
 	n, err := unix.IoctlGetInt(tty, fionread)
 	return err == nil && n > 0
 }
-
-func readNow(fd int, b []byte) (int, error)  { return unix.Read(fd, b) }
-func writeNow(fd int, b []byte) (int, error) { return unix.Write(fd, b) }

@@ -59,7 +59,7 @@ func OfWorker(ctx context.Context, w *ledger.Worker) (*Workspace, error) {
 const OutputVariable = "WAVEDECK_OUTPUT"
 
 // CheckScratch is the folder for the files that a check needs outside its checkout.
-func CheckScratch(w *ledger.Worker) string { return w.Path("env", "check") }
+func CheckScratch(w *ledger.Worker) string { return w.PathOnMachine("env", "check") }
 
 // OfCheck returns the workspace of a worker's checks. The files of the given trees count as the repository's sources.
 func OfCheck(repo *worktree.Repo, w *ledger.Worker, port int, trees ...string) *Workspace {

@@ -19,6 +19,9 @@ import (
 // Bin is the binary under test, once Main has built it. It has the crash tag, and the race detector if the tests do.
 var Bin string
 
+// BuiltVariable gives its Bin to a test binary that another has started.
+const BuiltVariable = "CLITEST_BUILT"
+
 // Main builds the binary, isolates the test binary and runs it: os.Exit(clitest.Main(m)).
 func Main(m *testing.M) int {
 	dir, err := os.MkdirTemp("", "wavedeck-bin")
@@ -53,7 +56,11 @@ func build(dir string) error {
 		args = append(args, "-race")
 	}
 	args = append(args, "github.com/wavedeck/wavedeck/cmd/wavedeck")
-	if out, err := exec.Command("go", args...).CombinedOutput(); err != nil {
+	command := exec.Command("go", args...)
+	if built := os.Getenv(BuiltVariable); built != "" {
+		command = exec.Command("cp", built, Bin)
+	}
+	if out, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("building wavedeck: %w\n%s", err, out)
 	}
 	banned := agents.Names(nil)

@@ -113,7 +113,7 @@ type Doc struct {
 
 // A Worker is a worker in a Doc.
 type Worker struct {
-	Name, State, Agent, Weight, Branch, Worktree, Base, Delivery, Brief string
+	Name, State, Agent, Weight, Branch, Worktree, Base, Delivery, Brief, Machine, Detail string
 
 	Number, Round, PID int
 	HostPID            int `json:"host_pid"`

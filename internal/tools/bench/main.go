@@ -30,7 +30,7 @@ var groups = []group{
 	{"output", output}, {"report", report}, {"echo", echo}, {"memory", memory},
 	{"idle", idle}, {"hidden", hidden}, {"tiles", tiles}, {"dispatch", dispatch},
 	{"workers", workers}, {"files", files}, {"ledger", closed}, {"flood", flood},
-	{"sandbox", sandboxed}, {"wave", wave}, {"waves", largeWave},
+	{"sandbox", sandboxed}, {"machines", machines}, {"wave", wave}, {"waves", largeWave},
 }
 
 // A bench is one run of the command.
@@ -94,7 +94,9 @@ func run(ctx context.Context, out io.Writer, bin string, names []string) (err er
 	if b.bin, err = filepath.Abs(bin); err != nil {
 		return err
 	}
-	err = b.runGroup(group{"heading", heading})
+	if os.Getenv("RIG") == "" { // in the rig, it adds rows to the table of its caller
+		err = b.runGroup(group{"heading", heading})
+	}
 	for _, g := range groups {
 		if !slices.Contains(names, g.name) {
 			continue

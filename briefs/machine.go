@@ -1,0 +1,35 @@
+package briefs
+
+import (
+	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+)
+
+func parseMachine(word string) (string, error) { return parseWord(strings.ToLower(word)) }
+
+// checkMachine refuses what cannot work on another machine.
+func (p *preflight) checkMachine(e *entry) {
+	if e.IsLocal() || e.Name == p.Pane {
+		return
+	}
+	at, before := e.at("machine"), len(p.Problems)
+	m, err := p.Settings.Machine(e.Machine)
+	isPreference := e.Machine == ledger.AnyMachine || e.values["machine"].level == fromDefaults
+	switch {
+	case err != nil && e.Machine != ledger.AnyMachine:
+		p.refuse(at, "%s", strings.Join(append([]string{err.Error()}, apperr.Hints(err)...), "; "))
+	case e.MayDispatch() && isPreference:
+		e.Machine = ledger.LocalMachine
+	case e.MayDispatch():
+		p.refuse(at, "%q may dispatch workers, so it must run on this machine; give the machine to its workers", e.Name)
+	case e.Sandbox && m.IsCluster():
+		p.refuse(at, "%q cannot have a sandbox in a pod, which is its own boundary; remove sandbox, or choose another machine", e.Name)
+	case e.AutoPush:
+		p.refuse(e.at("auto-push"), `a worker on another machine has no remote to push to; use "wavedeck land --push"`)
+	case p.Settings.Hooks:
+		p.refuse(at, "the settings say to run commit hooks, which cannot run on another machine; make the hook a check")
+	}
+	e.isMisplaced = len(p.Problems) > before
+}

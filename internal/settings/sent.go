@@ -1,0 +1,87 @@
+package settings
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/wavedeck/wavedeck/internal/sandbox"
+)
+
+// Sent is the part of the settings that a worker's host and checks need on another machine. Its paths begin with "~/"
+// or "./" if they are in the home folder or the checkout.
+type Sent struct {
+	Agents          map[string]Agent
+	Setup, Teardown []string
+	Write, Hide     []string
+	Network         []sandbox.Host
+}
+
+// sentFile is where a copy of a repository keeps Sent. No commit can put a file there.
+func sentFile(root string) string { return filepath.Join(root, ".git", "wavedeck-settings.json") }
+
+// ToSend returns what another machine needs of the settings of the checkout at root.
+func (s Settings) ToSend(root string) Sent {
+	shorten := func(paths []string) (short []string) {
+		for _, path := range paths {
+			if rest, found := strings.CutPrefix(path, root+"/"); found {
+				path = "./" + rest
+			} else if rest, found := strings.CutPrefix(path, os.Getenv("HOME")+"/"); found {
+				path = "~/" + rest
+			}
+			short = append(short, path)
+		}
+		return short
+	}
+	limits := s.Sandbox.Limits(s.Sandbox.Project)
+	return Sent{s.Agents, s.Setup, s.Teardown, shorten(s.Sandbox.Write), shorten(limits.Hide), limits.Network}
+}
+
+// Save stores the settings for Load, in the copy of a repository at root.
+func (sent Sent) Save(root string) error {
+	data, err := json.Marshal(sent)
+	if stored, _ := os.ReadFile(sentFile(root)); err != nil || slices.Equal(stored, data) {
+		return err
+	}
+	return renameio.WriteFile(sentFile(root), data, 0o600)
+}
+
+// AgentsOver adds this machine's own agents to those that were sent. Its own win, as they know where its programs are.
+func (s Settings) AgentsOver(sent map[string]Agent) map[string]Agent {
+	all := map[string]Agent{}
+	maps.Copy(all, sent)
+	maps.Copy(all, s.Agents)
+	return all
+}
+
+// addSent adds what Save stored, if anything.
+func (s *Settings) addSent(root string) error {
+	data, _ := os.ReadFile(sentFile(root))
+	if root == "" || data == nil {
+		return nil
+	}
+	var sent Sent
+	if err := json.Unmarshal(data, &sent); err != nil {
+		return err
+	}
+	write, err := entry{values: sent.Write}.paths(root)
+	if err != nil {
+		return err
+	}
+	hide, err := entry{values: sent.Hide}.paths(root)
+	s.Agents = s.AgentsOver(sent.Agents)
+	s.Setup, s.Teardown, s.OnEvent = sent.Setup, sent.Teardown, "" // on-event runs where the worker was dispatched
+	limits := &s.Sandbox.User
+	s.Sandbox.Write, limits.Hide = append(s.Sandbox.Write, write...), append(limits.Hide, hide...)
+	if limits.Network == nil {
+		limits.Network = sent.Network
+	} else if sent.Network != nil {
+		limits.Network = sandbox.Common(limits.Network, sent.Network)
+	}
+	return err
+}
