@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"fmt"
+	"image/color"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
+	"github.com/wavedeck/wavedeck/internal/testkit/ptytest"
 	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
@@ -208,7 +210,10 @@ func TestAPaneLearnsTheTerminalsBackground(t *testing.T) {
 	// It asks for the background again and again, and shows the answers.
 	w.Expect(0, "dispatch", "--name", "asker", "--", "sh", "-c",
 		`stty raw -echo; while :; do printf '\033]11;?\007'; sleep 0.1; done & exec cat -v`)
-	p := dashboard(w, 120, 24)
-	p.do("", "rgb:0000/0000/0000")
-	p.do("\x1b]11;rgb:fafa/f0f0/e6e6\a", "fafa/f0f0")
+	terminal, err := ptytest.StartWithBackground(w.Command(), 120, 24, color.RGBA{R: 0xfa, G: 0xf0, B: 0xe6, A: 0xff})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer terminal.Close()
+	person{terminal, t}.do("", "fafa/f0f0")
 }
