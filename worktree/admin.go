@@ -55,22 +55,33 @@ func (r *Repo) adminDir(path string) string {
 	if samePath(worktreeOf(likely), path) {
 		return likely
 	}
-	for _, admin := range r.adminDirs() {
-		// Comparing names first avoids a stat of each of the user's worktrees, which may be on a slow disk.
-		other := worktreeOf(admin)
-		if filepath.Base(other) == filepath.Base(path) && samePath(other, path) {
+	// An admin folder is named after its worktree, with a number if that name was taken.
+	for _, name := range r.adminNames() {
+		if !strings.HasPrefix(name, filepath.Base(path)) {
+			continue
+		}
+		if admin := filepath.Join(r.Common, "worktrees", name); samePath(worktreeOf(admin), path) {
 			return admin
 		}
 	}
 	return ""
 }
 
+// adminNames lists the names of the admin folders, in no order.
+func (r *Repo) adminNames() []string {
+	all, err := os.Open(filepath.Join(r.Common, "worktrees"))
+	if err != nil {
+		return nil // the folder exists only while there is a linked worktree
+	}
+	defer all.Close()
+	names, _ := all.Readdirnames(0)
+	return names
+}
+
 func (r *Repo) adminDirs() []string {
-	all := filepath.Join(r.Common, "worktrees")
-	entries, _ := os.ReadDir(all) // the folder exists only while there is a linked worktree
-	admins := make([]string, len(entries))
-	for i, entry := range entries {
-		admins[i] = filepath.Join(all, entry.Name())
+	admins := r.adminNames()
+	for i, name := range admins {
+		admins[i] = filepath.Join(r.Common, "worktrees", name)
 	}
 	return admins
 }

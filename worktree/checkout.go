@@ -7,30 +7,23 @@ import (
 // Locked runs a function while holding the repository's lock.
 type Locked func(context.Context, func() error) error
 
+const notSparse = "core.sparseCheckout=false"
+
 // Checkout makes a throwaway worktree at path, in place of whatever was there. It holds all of commit and nothing else.
 // The lock is not held while the files are written.
 func (r *Repo) Checkout(ctx context.Context, path, commit string, locked Locked) error {
-	const notSparse = "core.sparseCheckout=false"
 	if err := r.RemoveCheckout(ctx, path, locked); err != nil {
 		return err
 	}
-	err := locked(ctx, func() error {
-		_, err := r.git().run(ctx, "-c", notSparse,
-			"worktree", "add", "--quiet", "--detach", "--no-checkout", path, commit)
+	var admin string
+	err := locked(ctx, func() (err error) {
+		admin, err = r.register(ctx, path, "", commit)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	admin := r.adminDir(path)
-	if admin == "" {
-		return missing(path)
-	}
-	if err := r.copyKeys(admin); err != nil {
-		return err
-	}
-	_, err = r.in(path, admin).run(ctx, "-c", notSparse, "read-tree", "--reset", "-u", "HEAD")
-	return err
+	return r.fill(ctx, path, admin, "-c", notSparse, "read-tree", "--reset", "-u", "HEAD")
 }
 
 // RemoveCheckout deletes what Checkout made, if it is there.

@@ -4,14 +4,13 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
-// unfinished is the reason on git's lock of a worktree while it is being made. Git writes the lock first and Create
-// removes it last. So a worktree that still has it was interrupted, and was never given to anyone.
+// unfinished is the reason on git's lock of a worktree while it is being made. The lock is written first and
+// removed last. So a worktree that still has it was interrupted, and was never given to anyone.
 const unfinished = "wavedeck is creating this worktree"
 
 // Create makes a worktree at path, on a new branch that starts at commit. The caller holds the repository's lock.
@@ -77,7 +76,7 @@ func (r *Repo) recreate(ctx context.Context, path, branch, commit string) error 
 	if tip == "" {
 		err = r.addOnNewBranch(ctx, path, branch, commit)
 	} else {
-		err = r.add(ctx, path, path, branch)
+		err = r.addOnBranch(ctx, path, branch)
 	}
 	if err != nil {
 		_ = r.erase(path)
@@ -88,31 +87,29 @@ func (r *Repo) recreate(ctx context.Context, path, branch, commit string) error 
 }
 
 func (r *Repo) addOnNewBranch(ctx context.Context, path, branch, commit string) error {
-	return r.add(ctx, path, "--no-track", "-b", branch, path, commit)
-}
-
-// add runs "git worktree add" with args, and marks the worktree at path as finished.
-func (r *Repo) add(ctx context.Context, path string, args ...string) error {
-	command := []string{"worktree", "add", "--quiet", "--lock", "--reason", unfinished}
-	// With git-crypt, the files can be written only once the admin folder has the keys.
-	encrypted := r.userKeys() != ""
-	if encrypted {
-		command = append(command, "--no-checkout")
-	}
-	if _, err := r.git().run(ctx, slices.Concat(command, args)...); err != nil {
+	admin, err := r.register(ctx, path, branch, commit)
+	if err != nil {
 		return err
 	}
-	admin := r.adminDir(path)
-	if admin == "" {
-		return missing(path)
+	return r.fill(ctx, path, admin, "reset", "--hard", "--quiet")
+}
+
+func (r *Repo) addOnBranch(ctx context.Context, path, branch string) error {
+	admin, err := r.registerByGit(ctx, path, path, branch)
+	if err != nil {
+		return err
 	}
-	if encrypted {
-		if err := r.copyKeys(admin); err != nil {
-			return err
-		}
-		if _, err := r.in(path, admin).run(ctx, "read-tree", "--reset", "-u", "HEAD"); err != nil {
-			return err
-		}
+	return r.fill(ctx, path, admin, "reset", "--hard", "--quiet")
+}
+
+// fill writes a new worktree's files with the given git command, and marks the worktree as finished.
+func (r *Repo) fill(ctx context.Context, path, admin string, command ...string) error {
+	// With git-crypt, the files can be written only once the admin folder has the keys.
+	if err := r.copyKeys(admin); err != nil {
+		return err
+	}
+	if _, err := r.in(path, admin).run(ctx, command...); err != nil {
+		return err
 	}
 	return os.Remove(filepath.Join(admin, "locked"))
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // Every dispatch asks git two questions: what is checked out, and whether wave/NAME is free. A git call takes about
@@ -21,8 +23,7 @@ func (r *Repo) looseHead() (Base, bool) {
 	if r.Here == "" || r.Common != filepath.Join(r.Here, ".git") {
 		return Base{}, false
 	}
-	head, _ := os.ReadFile(filepath.Join(r.Common, "HEAD"))
-	branch, onBranch := strings.CutPrefix(strings.TrimSuffix(string(head), "\n"), "ref: "+heads)
+	branch, onBranch := strings.CutPrefix(readHeadFile(r.Common), "ref: "+heads)
 	if !onBranch {
 		return Base{}, false
 	}
@@ -31,8 +32,7 @@ func (r *Repo) looseHead() (Base, bool) {
 
 // looseHeadOf returns the commit of a worktree that is on the given branch, if that has its own file. Otherwise it is "".
 func (r *Repo) looseHeadOf(admin, branch string) string {
-	head, _ := os.ReadFile(filepath.Join(admin, "HEAD"))
-	if found, ok := r.looseBranch(branch); ok && string(head) == "ref: "+heads+branch+"\n" {
+	if found, ok := r.looseBranch(branch); ok && readHeadFile(admin) == "ref: "+heads+branch {
 		return found.Commit
 	}
 	return ""
@@ -79,4 +79,29 @@ func (r *Repo) freeAmongPackedRefs(name string) bool {
 	data, err := os.ReadFile(path)
 	packed := strings.ToLower(string(data))
 	return err == nil && !strings.Contains(packed, heads+"wave\n") && !strings.Contains(packed, heads+"wave/"+name)
+}
+
+// mayBeOn returns the git folder, and then each admin folder whose HEAD file does not name another branch than ref.
+func (r *Repo) mayBeOn(ref string) []string {
+	const inReftable = "ref: refs/heads/.invalid"
+	return append([]string{r.Common}, slices.DeleteFunc(r.adminDirs(), func(admin string) bool {
+		head := readHeadFile(admin)
+		return strings.HasPrefix(head, "ref: "+heads) && head != "ref: "+ref && head != inReftable
+	})...)
+}
+
+// readHeadFile returns the line in the HEAD file of a git folder or an admin folder, or "". Each landing calls it for every
+// worktree, so it makes three system calls where os.ReadFile makes ten.
+func readHeadFile(admin string) string {
+	file, err := unix.Open(admin+"/HEAD", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return ""
+	}
+	defer unix.Close(file)
+	var line [512]byte
+	n, _ := unix.Read(file, line[:])
+	if n <= 0 || line[n-1] != '\n' {
+		return ""
+	}
+	return string(line[:n-1])
 }
