@@ -41,14 +41,21 @@ type direct struct {
 func (d direct) Read(into []byte) (int, error) { return Read(d.raw, into) }
 
 // Write leaves what does not fit at once, and any error, to the stream's own Write.
-func (d direct) Write(data []byte) (written int, err error) {
-	_ = d.raw.Write(func(fd uintptr) bool {
-		written, _ = WriteNow(int(fd), data)
+func (d direct) Write(data []byte) (int, error) {
+	rest := WriteWhatFits(d.raw, data)
+	if len(rest) == 0 {
+		return len(data), nil
+	}
+	n, err := d.ReadWriteCloser.Write(rest)
+	return len(data) - len(rest) + n, err
+}
+
+// WriteWhatFits writes with WriteNow what there is room for, and returns the rest.
+func WriteWhatFits(raw syscall.RawConn, data []byte) (rest []byte) {
+	_ = raw.Write(func(fd uintptr) bool {
+		n, _ := WriteNow(int(fd), data)
+		data = data[max(n, 0):]
 		return true
 	})
-	if written = max(written, 0); written == len(data) {
-		return written, nil
-	}
-	rest, err := d.ReadWriteCloser.Write(data[written:])
-	return written + rest, err
+	return data
 }

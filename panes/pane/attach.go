@@ -52,16 +52,12 @@ func (a Address) Attach(ctx context.Context, t Terminal) error {
 	signal.Notify(resized, syscall.SIGWINCH)
 	defer signal.Stop(resized)
 
-	conn, err := dial(a.Socket, kindAttach, t.size().encode())
+	title := fmt.Sprintf("%s · %s detaches", t.Name, t.DetachKey)
+	attached, err := a.newAttachment(t, key, t.overlay(title))
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-	// The colour is a courtesy to the program, so a host that refuses it is no reason to detach.
-	stream, err := newAttachIO(conn, in, key, func(c rgb) { _ = a.sendBackground(c) })
-	if err != nil {
-		return err
-	}
+	defer attached.Close()
 	cooked, err := term.MakeRaw(in)
 	if err != nil {
 		return err
@@ -69,16 +65,18 @@ func (a Address) Attach(ctx context.Context, t Terminal) error {
 	defer func() { _ = term.Restore(in, cooked) }()
 
 	const pushTitle, popTitle = "\x1b[22;2t", "\x1b[23;2t"
-	hint := fmt.Sprintf("%s · %s detaches", t.Name, t.DetachKey)
-	_, _ = t.Out.WriteString(pushTitle + ansi.SetWindowTitle(hint) + ansi.SetModeAltScreenSaveCursor)
+	_, _ = t.Out.WriteString(pushTitle + ansi.SetWindowTitle(title) + ansi.SetModeAltScreenSaveCursor)
 	_, _ = t.Out.WriteString(ansi.RequestBackgroundColor)
 	defer func() { _, _ = t.Out.WriteString(screen.Restore + ansi.ResetModeAltScreenSaveCursor + popTitle) }()
 
+	if err := attached.begin(); err != nil {
+		return err
+	}
 	done := make(chan error, 1)
-	var copying sync.WaitGroup
-	defer copying.Wait()
-	defer func() { _ = conn.CloseRead() }() // which ends the copying
-	copying.Go(func() { done <- catchPanic(func() error { return t.show(stream, hint) }) })
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer attached.interrupt()
+	running.Go(func() { done <- catchPanic(attached.run) })
 
 	hintOver := time.After(hintTime)
 	for {
@@ -90,8 +88,24 @@ func (a Address) Attach(ctx context.Context, t Terminal) error {
 		case <-resized: // send the new size
 		case <-hintOver: // sending the size again makes the pane repaint, which wipes the hint
 		}
-		_ = conn.request(kindAttach, t.size().encode())
+		_ = attached.request(kindAttach, t.size().encode())
 	}
+}
+
+// An attachment carries keys and output between a terminal and a pane.
+type attachment interface {
+	begin() error // once the terminal is raw
+	run() error   // nil for the detach key
+	interrupt()   // makes run return
+	request(kind byte, body []byte) error
+	Close() error
+}
+
+func (a Address) newAttachment(t Terminal, detachKey screen.Key, hint string) (attachment, error) {
+	if lent := a.offerTerminal(t, hint); lent != nil {
+		return lent, nil
+	}
+	return a.newCopying(t, detachKey, hint)
 }
 
 // catchPanic turns a panic into an error. Otherwise it would end the process
@@ -113,24 +127,9 @@ func (t Terminal) size() size {
 	return size{cols, rows}
 }
 
-// show copies the pane's output to the terminal, with the hint over the first
-// paint.
-func (t Terminal) show(from *attachIO, hint string) error {
-	records := readRecords(from)
-	for first := true; ; first = false {
-		_, out, err := records.next()
-		if from.keysEnded {
-			return from.keysErr
-		} else if err != nil {
-			return ended(err)
-		}
-		if first {
-			cols := t.size().cols
-			hint = ansi.Truncate(" "+hint+" ", cols, "")
-			out = fmt.Appendf(out, "\x1b7\x1b[1;%dH\x1b[0;7m%s\x1b8", cols-ansi.StringWidth(hint)+1, hint)
-		}
-		if _, err := t.Out.Write(out); err != nil {
-			return fmt.Errorf("writing to the terminal: %w", err)
-		}
-	}
+// overlay draws text at the top right, and leaves the cursor where it was.
+func (t Terminal) overlay(text string) string {
+	cols := t.size().cols
+	text = ansi.Truncate(" "+text+" ", cols, "")
+	return fmt.Sprintf("\x1b7\x1b[1;%dH\x1b[0;7m%s\x1b8", cols-ansi.StringWidth(text)+1, text)
 }

@@ -30,12 +30,12 @@ type terminal struct {
 
 func attach(ctx context.Context, t *testing.T, p *Pane, cols, rows int) *terminal {
 	term := newTerminal(t, cols, rows)
-	term.attach(ctx, p)
+	term.attach(ctx, p.addr)
 	return term
 }
 
 func newTerminal(t *testing.T, cols, rows int) *terminal {
-	term := &terminal{T: t, screen: screen.New(cols, rows), output: make(chan []byte, 1024), attached: make(chan error, 1)}
+	term := &terminal{T: t, screen: screen.New(cols, rows), output: make(chan []byte), attached: make(chan error, 1)}
 	var err error
 	if term.master, term.tty, err = pty.Open(); err != nil {
 		t.Fatal(err)
@@ -50,16 +50,20 @@ func newTerminal(t *testing.T, cols, rows int) *terminal {
 			if err != nil {
 				return
 			}
-			term.output <- b[:n]
+			select {
+			case term.output <- b[:n]: // nothing more is read while the test does not look
+			case <-t.Context().Done():
+				return
+			}
 		}
 	}()
 	must(term.tty.WriteString("shell$ "))
 	return term
 }
 
-func (term *terminal) attach(ctx context.Context, p *Pane) {
+func (term *terminal) attach(ctx context.Context, address Address) {
 	go func() {
-		term.attached <- p.addr.Attach(ctx, Terminal{In: term.tty, Out: term.tty, Name: "api"})
+		term.attached <- address.Attach(ctx, Terminal{In: term.tty, Out: term.tty, Name: "api"})
 	}()
 }
 
@@ -98,7 +102,9 @@ func (term *terminal) restored() {
 
 const greedy = `stty raw -echo; printf '\033[?1049h\033[?1003h\033[?1006h\033[?2004h\033[?1004h\033[?1h\033[>1u\033[>4;2m\033[?25l\nready\r\n'; `
 
-func TestAttachRestoresTheTerminalHoweverItEnds(t *testing.T) {
+func TestAttachRestoresTheTerminalHoweverItEnds(t *testing.T) { eachRoute(t, endAttachInEachWay) }
+
+func endAttachInEachWay(t *testing.T, r route) {
 	press := func(key string) func(*terminal, *Pane, func()) {
 		return func(term *terminal, _ *Pane, _ func()) { must(term.master.WriteString(key)) }
 	}
@@ -118,7 +124,8 @@ func TestAttachRestoresTheTerminalHoweverItEnds(t *testing.T) {
 			awaitText(t, p, "ready")
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			term := attach(ctx, t, p, 90, 25)
+			term := newTerminal(t, 90, 25)
+			term.attach(ctx, r(t, p))
 			term.see(`api · ctrl+\ detaches`)
 			must(term.master.WriteString("\x03\x1b[13;2u\x1b[<0;3;4M\x1b"))
 			term.see("^C^[[13;2u^[[<0;3;4M^[")
@@ -188,7 +195,7 @@ func TestABackgroundReplyIsTakenOutOfTheKeysWhereverItIsCut(t *testing.T) {
 
 func TestAttachWorksWithMoreDescriptorsThanSelectTakes(t *testing.T) {
 	p := running(t, "echo; echo ready; cat")
-	term := newTerminal(t, 80, 24)
+	term, address := newTerminal(t, 80, 24), through(refuseLoans)(t, p)
 	for last := 0; last < unix.FD_SETSIZE; {
 		f, err := os.Open(os.DevNull)
 		if err != nil {
@@ -197,7 +204,7 @@ func TestAttachWorksWithMoreDescriptorsThanSelectTakes(t *testing.T) {
 		defer f.Close()
 		last = int(f.Fd())
 	}
-	term.attach(t.Context(), p)
+	term.attach(t.Context(), address)
 	term.see("ready")
 	must(term.master.WriteString("echoed"))
 	term.see("echoed")

@@ -23,14 +23,11 @@ func newConn(unix *net.UnixConn) *conn {
 
 func (c *conn) Read(b []byte) (int, error) { return socket.Read(c.raw, b) }
 
-// writeWhatFits writes what the socket has room for, and returns the rest.
-func (c *conn) writeWhatFits(b []byte) (rest []byte) {
-	_ = c.raw.Write(func(fd uintptr) bool {
-		n, _ := socket.WriteNow(int(fd), b)
-		b = b[max(n, 0):]
-		return true
-	})
-	return b
+func (c *conn) writeWhatFits(b []byte) []byte { return socket.WriteWhatFits(c.raw, b) }
+
+func (c *conn) refuse(why string) {
+	_ = c.SetWriteDeadline(time.Now().Add(time.Second))
+	_, _ = c.Write(appendRecord(nil, kindRefusal, []byte(why)))
 }
 
 // request sends one record to a host.

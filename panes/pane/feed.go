@@ -3,6 +3,7 @@ package pane
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/wavedeck/wavedeck/panes/screen"
@@ -26,10 +27,18 @@ const (
 	cropEvery = 16 * time.Millisecond
 )
 
+// A client is a connection, or a terminal that has been lent through one.
+type client interface {
+	io.WriteCloser
+	// writeWhatFits never waits. It returns what must be written next.
+	writeWhatFits(records []byte) (rest []byte)
+	refuse(why string)
+}
+
 // viewer is one connection. The pane's lock guards it, and is never held while
 // waiting on the connection.
 type viewer struct {
-	conn      *conn
+	conn      client
 	wake      chan struct{}
 	role      role
 	size      size

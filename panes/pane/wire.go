@@ -26,8 +26,10 @@ const (
 	// From a client, each on a connection of its own: a host of an earlier release hangs up on them.
 	kindAttend     = 'T' // a person is at the pane for as long as this connection lasts
 	kindBackground = 'B' // the red, green and blue of a viewer's background
+	kindLend       = 'L' // a loan; after kindWilling come one byte with the terminal's descriptor, and then kindAttach
 
 	// From the host, and in the log.
+	kindWilling = 'Y' // to take a terminal
 	kindRefusal = '!' // why
 	kindModes   = 'M' // before a picture, when they have changed
 	kindCopy    = 'C' // before a picture, when the program has set the clipboard
@@ -43,7 +45,10 @@ type copyRecord struct {
 	Sequence string `json:"clipboard"`
 }
 
-const maxRecord = 16 << 20
+const (
+	headSize  = 5
+	maxRecord = 16 << 20
+)
 
 func appendRecord(b []byte, kind byte, body []byte) []byte {
 	return append(binary.BigEndian.AppendUint32(append(b, kind), uint32(len(body))), body...)
@@ -58,7 +63,7 @@ func readRecords(r io.Reader) *recordReader { return &recordReader{r: bufio.NewR
 
 // next returns a body that is valid until the next call. A refusal is an error.
 func (r *recordReader) next() (kind byte, body []byte, err error) {
-	head, err := r.r.Peek(5)
+	head, err := r.r.Peek(headSize)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -66,7 +71,7 @@ func (r *recordReader) next() (kind byte, body []byte, err error) {
 	if n > maxRecord {
 		return 0, nil, errors.New("a record is over 16 MiB")
 	}
-	_, _ = r.r.Discard(5)
+	_, _ = r.r.Discard(headSize)
 	if n > cap(r.body) {
 		r.body = make([]byte, n)
 	}

@@ -5,6 +5,7 @@ package ptytest
 import (
 	"bytes"
 	"fmt"
+	"image/color"
 	"os"
 	"os/exec"
 	"slices"
@@ -35,6 +36,11 @@ type Terminal struct {
 
 // Start runs cmd in a new terminal, which answers queries as a dark one would.
 func Start(cmd *exec.Cmd, cols, rows int) (*Terminal, error) {
+	return StartWithBackground(cmd, cols, rows, color.Black)
+}
+
+// StartWithBackground is Start for a terminal of any colour.
+func StartWithBackground(cmd *exec.Cmd, cols, rows int, background color.Color) (*Terminal, error) {
 	master, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: uint16(cols), Rows: uint16(rows)})
 	if err != nil {
 		return nil, err
@@ -46,6 +52,7 @@ func Start(cmd *exec.Cmd, cols, rows int) (*Terminal, error) {
 		changed: make(chan struct{}, 1),
 		ended:   make(chan struct{}),
 	}
+	t.screen.SetBackground(background)
 	go t.read()
 	return t, nil
 }
