@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -114,7 +113,7 @@ func (p *preflight) inheritPermissionMode(e *entry) {
 }
 
 func (p *preflight) checkAgent(e *entry) {
-	if p.Agent == nil || e.Name == p.Pane || e.isMisplaced {
+	if p.Agent == nil || e.Name == p.Pane || e.hasBadMachine {
 		return
 	}
 	agent := p.askAgent(e.Brief)
@@ -123,10 +122,10 @@ func (p *preflight) checkAgent(e *entry) {
 		at = e.at("command")
 	}
 	if agent.err != nil {
-		found := problem(at, "%v", agent.err)
 		if !e.IsLocal() {
-			found = problem(e.at("machine"), "%s", strings.Join(append([]string{agent.err.Error()}, apperr.Hints(agent.err)...), "; "))
+			at = e.at("machine")
 		}
+		found := problem(at, "%s", apperr.Line(agent.err))
 		found.IsMachines = errors.Is(agent.err, ErrAgentMissing)
 		p.add(&p.Problems, found)
 		return

@@ -19,7 +19,7 @@ func (p *preflight) checkMachine(e *entry) {
 	isPreference := e.Machine == ledger.AnyMachine || e.values["machine"].level == fromDefaults
 	switch {
 	case err != nil && e.Machine != ledger.AnyMachine:
-		p.refuse(at, "%s", strings.Join(append([]string{err.Error()}, apperr.Hints(err)...), "; "))
+		p.refuse(at, "%s", apperr.Line(err))
 	case e.MayDispatch() && isPreference:
 		e.Machine = ledger.LocalMachine
 	case e.MayDispatch():
@@ -31,5 +31,5 @@ func (p *preflight) checkMachine(e *entry) {
 	case p.Settings.Hooks:
 		p.refuse(at, "the settings say to run commit hooks, which cannot run on another machine; make the hook a check")
 	}
-	e.isMisplaced = len(p.Problems) > before
+	e.hasBadMachine = len(p.Problems) > before
 }

@@ -97,7 +97,7 @@ type entry struct {
 	values map[string]value // the draft's values, and the defaults for the rest
 	review *entry
 
-	isMisplaced bool // it is refused for its machine, so nothing is asked of any machine
+	hasBadMachine bool // it is refused for its machine, so nothing is asked of any machine
 
 	rivals     []*entry // for best-of, the entries that replace this one
 	rivalAgent string   // in one of those, the agent that best-of names

@@ -25,7 +25,7 @@ func (p *preflight) pairReview(e *entry) {
 	if len(e.Check) > 0 {
 		goal += "\n\n" + quoted("Its checks", strings.Join(e.Check, "\n"))
 	}
-	review := &entry{draft: e.draft, values: e.values, isMisplaced: e.isMisplaced, Brief: Brief{
+	review := &entry{draft: e.draft, values: e.values, hasBadMachine: e.hasBadMachine, Brief: Brief{
 		Name:        ReviewName(e.Name),
 		Goal:        goal,
 		File:        e.File,

@@ -27,6 +27,10 @@ func (c *cli) addVerb(root *cobra.Command, verb *api.Verb) {
 		GroupID:    verb.Group,
 		SuggestFor: verb.SuggestFor,
 		Args:       checkArgs(params),
+		// This comes before cobra's own check of the groups, whose message is hard to read.
+		PreRunE: func(command *cobra.Command, _ []string) error {
+			return usageError(command, verb.CheckExclusive(command.Flags().Changed, "--"))
+		},
 		RunE: func(command *cobra.Command, args []string) error {
 			err := bindArgs(command, params, args)
 			if err == nil {
@@ -36,6 +40,7 @@ func (c *cli) addVerb(root *cobra.Command, verb *api.Verb) {
 		},
 	}
 	command.Flags().SortFlags = false
+	command.SetUsageFunc(usageWithRareFlagsLast(params))
 	for _, param := range params {
 		if param.Place == api.Flag {
 			c.addFlag(command, param)

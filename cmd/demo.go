@@ -3,7 +3,6 @@ package cmd
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -50,9 +49,8 @@ func (c *cli) demo(ctx context.Context, headless bool) (err error) {
 		out = os.Stderr
 	}
 	workers, err := env.Play(ctx, out)
-	c.doc = &api.WorkersDoc{Workers: c.call().Workers(ctx, workers)}
-	if err == nil {
-		fmt.Fprintln(out)
+	if c.json {
+		c.doc = &api.WorkersDoc{Workers: c.call().Workers(ctx, workers)}
 	}
 	return err
 }

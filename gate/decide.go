@@ -51,7 +51,7 @@ type Event struct {
 // Evaluate says what has happened in a worker's current round. The verdict is one that the caller knows to be fresh,
 // or nil.
 func (c Conditions) Evaluate(w *ledger.Worker, verdict *ledger.Verdict, now time.Time) Event {
-	if (w.HeldByPerson() || w.Unreachable) && !w.Closed() {
+	if w.MustBeWaitedFor() {
 		return Event{}
 	}
 	report := w.Report()

@@ -59,7 +59,7 @@ func Due(w, review *ledger.Worker, get Lookup) Step {
 	state, reviewed := w.State(), get(w.Spec.Subject)
 	isOpenReview := reviewed != nil && !w.Closed()
 	switch {
-	case (w.HeldByPerson() || w.Unreachable) && !w.Closed():
+	case w.MustBeWaitedFor():
 		return Step{Wait, w}
 	case Ready(w, get):
 		return Step{Start, w}

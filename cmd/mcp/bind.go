@@ -47,12 +47,7 @@ func bind(verb *api.Verb, params []api.Param, encoded []byte) error {
 			return fmt.Errorf("the argument %q is missing", p.Name)
 		}
 	}
-	for _, group := range verb.Exclusive {
-		if both := slices.DeleteFunc(slices.Clone(group), func(name string) bool { return !slices.Contains(given, name) }); len(both) > 1 {
-			return fmt.Errorf("give only one of %s", strings.Join(both, " and "))
-		}
-	}
-	return nil
+	return verb.CheckExclusive(func(name string) bool { return slices.Contains(given, name) }, "")
 }
 
 // findParam also finds the workers of a verb by "name" or "names", whichever it has.

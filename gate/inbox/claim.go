@@ -25,7 +25,8 @@ func (b Box) Peek(watch *ledger.Watch) ([]Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pending(watch, b.Ledger, b.Owner, owner)
+	workers, err := Sources(watch, b.Ledger, owner)
+	return pending(workers, b.Ledger, b.Owner, owner), err
 }
 
 // Claim passes the pending events to deliver, and then marks those that deliver returns. It keeps the owner's lock
@@ -36,19 +37,20 @@ func (b Box) Claim(ctx context.Context, watch *ledger.Watch, deliver func([]Even
 		if err := b.checkHolder(*owner); err != nil {
 			return err
 		}
-		events, err := pending(watch, b.Ledger, b.Owner, *owner)
+		workers, err := Sources(watch, b.Ledger, *owner)
 		if err != nil {
 			return err
 		}
-		delivered, err := deliver(events)
+		delivered, err := deliver(pending(workers, b.Ledger, b.Owner, *owner))
 		if err != nil {
 			return err
-		}
-		if len(delivered) == 0 {
-			return ledger.ErrUnchanged
 		}
 		for _, event := range delivered {
 			owner.Claimed = append(owner.Claimed, event.ID)
+		}
+		over := slices.DeleteFunc(workers, func(w *ledger.Worker) bool { return !w.IsOver() })
+		if settled := settle(owner, over, pending(over, b.Ledger, b.Owner, *owner)); !settled && len(delivered) == 0 {
+			return ledger.ErrUnchanged
 		}
 		return nil
 	})

@@ -99,6 +99,7 @@ func eventsOf(w *ledger.Worker) []Event {
 }
 
 // Sources returns the workers of the owner's repository, and of the other repositories that it has workers in.
+// It may leave out pruned ones that have no pending event.
 func Sources(watch *ledger.Watch, l *ledger.Ledger, owner ledger.Owner) ([]*ledger.Worker, error) {
 	var all []*ledger.Worker
 	for _, key := range append([]string{l.Key}, owner.Peers...) {
@@ -106,7 +107,7 @@ func Sources(watch *ledger.Watch, l *ledger.Ledger, owner ledger.Owner) ([]*ledg
 		if err != nil {
 			continue // a state folder that was removed must not hide the events of the others
 		}
-		workers, err := watch.List(peer)
+		workers, err := watch.ListExcept(peer, owner.Settled[key])
 		if err != nil {
 			return nil, err
 		}
@@ -116,11 +117,7 @@ func Sources(watch *ledger.Watch, l *ledger.Ledger, owner ledger.Owner) ([]*ledg
 }
 
 // pending returns the owner's unclaimed events, oldest first.
-func pending(watch *ledger.Watch, l *ledger.Ledger, name string, owner ledger.Owner) ([]Event, error) {
-	workers, err := Sources(watch, l, owner)
-	if err != nil {
-		return nil, err
-	}
+func pending(workers []*ledger.Worker, l *ledger.Ledger, name string, owner ledger.Owner) []Event {
 	ownerID := ledger.OwnerID{Owner: name, Repo: l.Key}
 	var events []Event
 	for _, w := range workers {
@@ -138,5 +135,27 @@ func pending(watch *ledger.Watch, l *ledger.Ledger, name string, owner ledger.Ow
 	}
 	events = slices.DeleteFunc(events, func(event Event) bool { return claimed[event.ID] })
 	slices.SortStableFunc(events, func(a, b Event) int { return a.At.Compare(b.At) })
-	return events, nil
+	return events
+}
+
+// settle notes which of the workers that are over have no event left for the owner, so that their records are not read again.
+// It reports whether there was one.
+func settle(owner *ledger.Owner, over []*ledger.Worker, unclaimed []Event) (changed bool) {
+	hasEvent := map[ledger.WorkerID]bool{}
+	for _, event := range unclaimed {
+		hasEvent[event.Worker.ID()] = true
+	}
+	for _, w := range over {
+		if hasEvent[w.ID()] {
+			continue
+		}
+		if owner.Settled == nil {
+			owner.Settled = map[string][]string{}
+		}
+		owner.Settled[w.Ledger.Key], changed = append(owner.Settled[w.Ledger.Key], w.FolderName()), true
+	}
+	for _, folders := range owner.Settled {
+		slices.Sort(folders)
+	}
+	return changed
 }

@@ -138,3 +138,23 @@ func TestWhatAHookStartedEndsWithItsTime(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAPrunedWorkerIsReadUntilItsEventsAreClaimed(t *testing.T) {
+	box := boxWithOneEvent(t)
+	dir := box.Ledger.GetOrNil(1).WorkerDir
+	if _, err := dir.Update(t.Context(), func(e ledger.Edit) error { e.PrunedAt = time.Now(); return nil }); err != nil {
+		t.Fatal(err)
+	}
+	for _, step := range []struct{ take, events, readAfter int }{{0, 1, 1}, {1, 1, 0}, {0, 0, 0}} {
+		seen := -1
+		err := box.Claim(t.Context(), ledger.NewWatch(), func(events []Event) ([]Event, error) {
+			seen = len(events)
+			return events[:step.take], nil
+		})
+		owner, ownerErr := box.Ledger.Owner(box.Owner)
+		read, readErr := Sources(ledger.NewWatch(), box.Ledger, owner)
+		if err = errors.Join(err, ownerErr, readErr); err != nil || seen != step.events || len(read) != step.readAfter {
+			t.Fatalf("%+v: %d events, and then %d workers are read (%v)", step, seen, len(read), err)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/worktree"
 	"github.com/wavedeck/wavedeck/worktree/github"
 )
@@ -27,6 +28,9 @@ func HasPullToFollow(w *ledger.Worker) bool {
 
 // StopsSync reports whether an error about one pull request would be met with every other too.
 func StopsSync(err error) bool {
+	if errors.Is(err, link.ErrUnreachable) {
+		return false // a merge cannot be recorded while the worker's machine is away
+	}
 	kind := apperr.KindOf(err)
 	return kind == apperr.Retry || kind == apperr.Machine || errors.Is(err, context.Canceled)
 }
@@ -71,17 +75,18 @@ func (s Syncer) Sync(ctx context.Context, dir ledger.WorkerDir) error {
 	return err
 }
 
-// SyncState reads only whether the worker's pull request is open, merged or closed. It waits for a push to end.
+// SyncState reads only whether the worker's pull request is open, merged or closed. It waits for a push to end, and
+// also finds a pull request that a killed wavedeck opened.
 func (s Syncer) SyncState(ctx context.Context, w *ledger.Worker) error {
-	if !HasPullToFollow(w) {
-		return nil
-	}
 	lock, err := w.LockPush(ctx)
 	if err != nil {
 		return err
 	}
 	defer lock.Unlock()
-	_, err = refreshPullState(ctx, s.Repo, s.Hub, w.Load())
+	if w = w.Load(); w.Remote == nil || w.Pruned() {
+		return nil
+	}
+	_, err = refreshPullState(ctx, s.Repo, s.Hub, w)
 	return err
 }
 

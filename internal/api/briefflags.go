@@ -2,6 +2,7 @@ package api
 
 import (
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/wavedeck/wavedeck/briefs"
@@ -34,9 +35,10 @@ func (f *briefFlags) params() []Param {
 		{Name: "files", Place: Args, Value: &f.paths, Help: "brief files, or folders of them"},
 		{Name: "argv", Place: AfterDash, Value: &f.command, Help: "a plain command to run instead of an agent"},
 	}
+	common := []string{"name", "interactive", "agent", "model", "permission-mode", "sandbox", "machine", "owns", "check", "review"}
 	for _, key := range f.keys {
 		param := Param{Name: key.Name, Help: key.Help, Choices: key.Choices, Given: &key.given}
-		param.Workers = key.Name == "after"
+		param.Workers, param.IsRare = key.Name == "after", !slices.Contains(common, key.Name)
 		if key.Name == "interactive" {
 			param.Short = "i"
 		}

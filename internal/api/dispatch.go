@@ -53,11 +53,11 @@ func (r *dispatchRequest) Params() []Param {
 	return append([]Param{
 		{Name: "prompt", Value: &r.prompt, Help: "a brief's `TEXT`, in place of a file"},
 		{Name: "issue", Value: &r.IssueNames, Help: "make a brief of the GitHub issue with this `NUMBER` or URL"},
-		{Name: "pane", Value: &r.Pane, Workers: true, Help: "give the brief to worker `NAME`, as a new round"},
+		{Name: "pane", IsRare: true, Value: &r.Pane, Workers: true, Help: "give the brief to worker `NAME`, as a new round"},
 		{Name: "dry-run", Value: &r.dryRun, Help: "print what each worker would be told, and create nothing"},
-		{Name: "hold", Value: &r.Hold, Help: "create the workers, and leave them waiting"},
-		{Name: "ready", Value: &r.ready, Help: "start the waiting workers and the reviews that are due"},
-		{Name: "resume", Value: &r.resume, Help: "with --name, the same as resume"},
+		{Name: "hold", IsRare: true, Value: &r.Hold, Help: "create the workers, and leave them waiting"},
+		{Name: "ready", IsRare: true, Value: &r.ready, Help: "start the waiting workers and the reviews that are due"},
+		{Name: "resume", IsRare: true, Value: &r.resume, Help: "with --name, the same as resume"},
 		yesFlag(&r.Yes),
 		waitFlag(&r.Wait),
 	}, r.briefs.params()...)

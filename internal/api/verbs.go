@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -31,6 +32,22 @@ type Verb struct {
 
 	New      func() Request // returns a request with its defaults
 	Document Document       // an empty document, of the type that the request returns
+}
+
+// CheckExclusive refuses flags that cannot be given together. Its message puts prefix before each flag's name.
+func (v *Verb) CheckExclusive(isGiven func(name string) bool, prefix string) error {
+	for _, group := range v.Exclusive {
+		var given []string
+		for _, name := range group {
+			if isGiven(name) {
+				given = append(given, prefix+name)
+			}
+		}
+		if len(given) > 1 {
+			return apperr.Errorf("give only one of %s", strings.Join(given, " and "))
+		}
+	}
+	return nil
 }
 
 // An Effect is the most that a verb can do.

@@ -90,7 +90,7 @@ func (a *App) Dispatch(ctx context.Context, o DispatchOptions) ([]*ledger.Worker
 func (a *App) newDispatch(ctx context.Context, o DispatchOptions) (*dispatch, error) {
 	if err := a.Authorize("dispatch"); err != nil {
 		// It is a problem of the wave, so that the JSON lists it with any other.
-		message := strings.Join(append([]string{err.Error()}, apperr.Hints(err)...), "; ")
+		message := apperr.Line(err)
 		return nil, &briefs.PreflightError{Problems: []briefs.Problem{{Message: text.Escape(message)}}}
 	}
 	p, err := a.newPreflight(ctx)

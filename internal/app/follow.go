@@ -43,7 +43,7 @@ func (a *App) FollowPulls(ctx context.Context, poll time.Duration, onError func(
 	lastError := ""
 	for ctx.Err() == nil {
 		wait := poll
-		workers, err := a.Ledger.List()
+		workers, err := a.Ledger.ListUnpruned()
 		workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool { return !land.HasPullToFollow(w) })
 		if len(workers) > 0 && lock == nil {
 			if lock, _ = a.Ledger.TryFollow(); lock != nil {

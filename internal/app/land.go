@@ -85,7 +85,7 @@ func (a *App) warnOfSkippedHooks(ctx context.Context) {
 // ReadyToLand lists, in order, the caller's workers that are done, verified or accepted. It leaves out those that wait
 // for a review, and those whose landing the user has undone.
 func (a *App) ReadyToLand(ctx context.Context, toPush bool) ([]*ledger.Worker, error) {
-	all, err := a.Ledger.List()
+	all, err := a.Ledger.ListUnpruned()
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (a *App) ReadyToLand(ctx context.Context, toPush bool) ([]*ledger.Worker, e
 	for _, w := range all {
 		isReady := slices.Contains([]ledger.State{ledger.Done, ledger.Verified, ledger.Accepted}, w.State())
 		isClosedReader := !gate.ProducesCommit(w) && w.Closed()
-		if isClosedReader || w.Pruned() || w.Spec.Subject != 0 || !w.ChildOf(a.Caller) {
+		if isClosedReader || w.Spec.Subject != 0 || !w.ChildOf(a.Caller) {
 			continue
 		}
 		if !isReady {

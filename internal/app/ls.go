@@ -35,14 +35,14 @@ func (s Session) ListAllRepos(f Filter) ([][]*ledger.Worker, error) {
 }
 
 func list(l *ledger.Ledger, f Filter) ([]*ledger.Worker, error) {
-	read := l.List
+	read := l.ListUnpruned
 	if f.Open {
 		read = l.ListOpen
 	}
 	workers, err := read()
 	return slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
 		needsPerson := w.State() == ledger.Blocked || w.State() == ledger.Stalled || w.PullWasClosed()
-		return w.Pruned() || (f.Blocked && !needsPerson)
+		return f.Blocked && !needsPerson
 	}), err
 }
 

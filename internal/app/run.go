@@ -203,7 +203,7 @@ func (r *run) reload(ctx context.Context) {
 			continue
 		}
 		status := string(w.State())
-		if p := w.PullRequest(); p != nil {
+		if p := w.PullRequest(); p != nil && w.State() != ledger.Landed {
 			status += describe.Pull(p)
 		}
 		if status == r.states[w.Number] {

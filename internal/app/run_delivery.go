@@ -15,9 +15,10 @@ import (
 // slowDelivery is how long a delivery may take before the work that waits for it is verified meanwhile.
 const slowDelivery = 2 * time.Second
 
-// A delivery is what a run does with work that has passed. One is under way at a time, because landings that race would
-// each make the others check again. A worker for which none is due is only accepted.
+// A delivery is what a run does with work that has passed. A worker for which none is due is only accepted.
 type delivery struct {
+	// movesBase keeps deliveries to one at a time, because landings that race would each make the others check again.
+	movesBase bool
 	// isDue reports whether the worker's work is still to be delivered. It is asked often, and must be quick.
 	isDue func(*ledger.Worker) bool
 	// send verifies the workers' work, accepts it and delivers it. It gets one worker, unless the run has --batch.
@@ -32,7 +33,7 @@ func (a *App) deliveryFor(o RunOptions) delivery {
 	if !o.Land {
 		return delivery{isDue: func(*ledger.Worker) bool { return false }}
 	}
-	return delivery{isDue: isDueToLand, send: func(ctx context.Context, workers []*ledger.Worker) error {
+	return delivery{movesBase: true, isDue: isDueToLand, send: func(ctx context.Context, workers []*ledger.Worker) error {
 		_, err := a.Land(ctx, workers, land.Options{Batch: o.Batch})
 		return err
 	}}
@@ -91,6 +92,9 @@ func (s *schedule) queueDeliveries(due []job, now time.Time, next *pass) (jobs [
 			ready = append(ready, j)
 		}
 	}
+	if !s.delivery.movesBase {
+		return append(jobs, ready[:min(len(ready), max(s.options.Jobs-s.deliveriesUnderWay(), 0))]...)
+	}
 	if len(ready) > 0 && s.deliveringSince.IsZero() {
 		s.deliveringSince = now
 		jobs = append(jobs, s.nextDelivery(ready)...)
@@ -111,4 +115,13 @@ func (s *schedule) nextDelivery(ready []job) []job {
 		batch[i].isShortcut = true
 	}
 	return batch
+}
+
+func (s *schedule) deliveriesUnderWay() (count int) {
+	for _, j := range s.running {
+		if j.action == actionDeliver {
+			count++
+		}
+	}
+	return count
 }

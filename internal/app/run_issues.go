@@ -62,7 +62,10 @@ func (l *issueList) take(ctx context.Context, a *App) ([]*ledger.Worker, error) 
 		delete(bySource, issue.URL)
 	}
 	stopErr := l.stopWithdrawn(ctx, a, bySource)
-	if l.hasBegun && !l.options.Watch {
+	if !l.hasBegun {
+		a.Notify.WarnOf(stopErr) // it is tried again at the next poll, and must not keep the run from beginning
+		stopErr = nil
+	} else if !l.options.Watch {
 		return nil, stopErr
 	}
 	if !l.hasBegun && len(open) == 0 {

@@ -1,8 +1,10 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/land"
@@ -13,46 +15,68 @@ import (
 )
 
 // stopWithdrawn stops the workers whose issues are no longer wanted. It gets those whose issues the list lacks.
+// A machine that does not answer keeps back only its own workers.
 func (l *issueList) stopWithdrawn(ctx context.Context, a *App, bySource map[string][]*ledger.Worker) error {
-	isOver := func(w *ledger.Worker) bool { return !w.ReservesScope() || !w.ChildOf(a.Caller) }
+	latestClosed := sync.OnceValues(func() ([]github.Issue, error) { return l.options.hub.LatestClosedIssues(ctx) })
+	var lastErr error
 	for url, workers := range bySource {
-		if workers = slices.DeleteFunc(workers, isOver); len(workers) == 0 {
+		if workers = stillToStop(a, workers); len(workers) == 0 {
 			continue
 		}
-		why, err := l.whyWithdrawn(ctx, url, workers)
-		if err != nil {
+		why, err := l.whyWithdrawn(ctx, url, workers, latestClosed)
+		if err == nil && why != "" {
+			err = l.withdraw(ctx, a, workers, why)
+		}
+		if land.StopsSync(err) {
 			return err
 		}
-		if why == "" {
-			continue
-		}
-		// Merging a pull request closes its issue, and that worker has landed.
-		for _, w := range workers {
-			if err := (land.Syncer{Repo: a.Repo, Hub: l.options.hub}).SyncState(ctx, w); err != nil {
-				return err
-			}
-		}
-		if workers = slices.DeleteFunc(panes.Reload(workers), isOver); len(workers) == 0 {
-			continue
-		}
-		a.Notify.Progressf("stopping %s: its issue %s", describe.Names(workers), why)
-		for _, w := range workers {
-			if err := w.MarkWithdrawn(); err != nil {
-				return err
-			}
-		}
-		if _, err := a.stop(ctx, workers, true, ""); err != nil {
+		lastErr = cmp.Or(err, lastErr)
+	}
+	return lastErr
+}
+
+// stillToStop leaves out the workers that are over, or are not the caller's.
+func stillToStop(a *App, workers []*ledger.Worker) []*ledger.Worker {
+	return slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
+		isClosedReview := w.Spec.Subject != 0 && w.Closed()
+		return !w.ReservesScope() || isClosedReview || !w.ChildOf(a.Caller)
+	})
+}
+
+func (l *issueList) withdraw(ctx context.Context, a *App, workers []*ledger.Worker, why string) error {
+	// Merging a pull request closes its issue, and that worker has landed.
+	for _, w := range workers {
+		if err := (land.Syncer{Repo: a.Repo, Hub: l.options.hub}).SyncState(ctx, w); err != nil {
 			return err
 		}
 	}
-	return nil
+	if workers = stillToStop(a, panes.Reload(workers)); len(workers) == 0 {
+		return nil
+	}
+	a.Notify.Progressf("stopping %s: its issue %s", describe.Names(workers), why)
+	for _, w := range workers {
+		if err := w.MarkWithdrawn(); err != nil {
+			return err
+		}
+	}
+	_, err := a.stop(ctx, workers, true, "")
+	return err
 }
 
 // whyWithdrawn returns "" for an open issue, unless this run saw it lose its label before its work began.
-func (l *issueList) whyWithdrawn(ctx context.Context, url string, workers []*ledger.Worker) (string, error) {
+func (l *issueList) whyWithdrawn(
+	ctx context.Context, url string, workers []*ledger.Worker, latestClosed func() ([]github.Issue, error),
+) (string, error) {
 	const pollsBetweenLooks = 20
-	hasBegun := slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return w.State() != ledger.Waiting })
-	if l.wasListed[url] && !hasBegun {
+	if !l.wasListed[url] {
+		// Runs for other labels may have hundreds of these, so they share one call.
+		closed, err := latestClosed()
+		if slices.ContainsFunc(closed, func(issue github.Issue) bool { return issue.URL == url }) {
+			return "is closed", nil
+		}
+		return "", err
+	}
+	if !slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return w.State() != ledger.Waiting }) {
 		return "is closed, or has lost its label", nil
 	}
 	number, err := l.options.hub.IssueNumber(url)

@@ -58,15 +58,18 @@ func (j job) takesSlot() bool {
 	return true
 }
 
-// beginJobs carries out the jobs in the background. The deliveries among them are one batch.
+// beginJobs carries out the jobs in the background. With --batch, the deliveries among them go together.
 func (r *run) beginJobs(ctx context.Context, jobs []job) {
 	var deliveries []job
 	for _, j := range jobs {
-		if j.action == actionDeliver {
+		switch {
+		case j.action != actionDeliver:
+			r.background.Go(func() { r.post(ctx, news{ended: []jobResult{{j, r.do(ctx, j)}}}) })
+		case r.options.Batch:
 			deliveries = append(deliveries, j)
-			continue
+		default:
+			r.background.Go(func() { r.post(ctx, news{ended: r.deliver(ctx, []job{j})}) })
 		}
-		r.background.Go(func() { r.post(ctx, news{ended: []jobResult{{j, r.do(ctx, j)}}}) })
 	}
 	if len(deliveries) > 0 {
 		r.background.Go(func() { r.post(ctx, news{ended: r.deliver(ctx, deliveries)}) })

@@ -106,7 +106,8 @@ func (s *schedule) isRivalAhead(w *ledger.Worker) bool {
 			return true
 		}
 	}
-	return s.winners[w.Spec.Group] != nil
+	winner := s.winners[w.Spec.Group]
+	return winner != nil && winner.Number != w.Number
 }
 
 // A pass is what a run does after one reading of its workers.
@@ -163,7 +164,7 @@ func (s *schedule) next(now time.Time) pass {
 			next.keepWaiting = true
 		}
 		retriesByItself := s.options.Unattended && isStalledOnError(w) && w.Launch.Retrying
-		if atWork || w.Checking || w.State() == ledger.Unreachable || isHeld(w) || !recoveryAt.IsZero() || retriesByItself {
+		if atWork || w.Checking || w.MustBeWaitedFor() || !recoveryAt.IsZero() || retriesByItself {
 			next.keepWaiting = true
 		}
 	}
@@ -176,7 +177,7 @@ func (s *schedule) next(now time.Time) pass {
 		case j.takesSlot() && isOverBudget():
 			next.isOverBudget = true
 			return
-		case j.action == gate.Accept && s.isRivalAhead(j.worker):
+		case (j.action == gate.Accept || j.action == actionDeliver && !s.delivery.movesBase) && s.isRivalAhead(j.worker):
 			return
 		case needsSlot:
 			freeSlots--
@@ -220,8 +221,6 @@ func (s *schedule) isFinished(w *ledger.Worker) bool {
 func (s *schedule) keepsSlot(j job) bool {
 	return j.action == gate.Verify || (j.action == actionDeliver && !s.options.Batch)
 }
-
-func isHeld(w *ledger.Worker) bool { return w.HeldByPerson() && !w.Closed() }
 
 // finish records the end of a job.
 func (s *schedule) finish(result jobResult) {

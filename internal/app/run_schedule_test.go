@@ -56,6 +56,7 @@ func TestWhichJobsARunBegins(t *testing.T) {
 		want    string
 	}{
 		"as many as there are slots":         {two, wave{{}, {}, {}}, "start a, start b"},
+		"pull requests open side by side":    {RunOptions{Jobs: 2, PR: true}, wave{{is.Verified}, {is.Verified}, {is.Verified}}, "deliver a, deliver b"},
 		"a working agent fills a slot":       {one, wave{{is.Working}, {}}, "wait"},
 		"so does a verification":             {one, wave{{is.Done}, {}}, "verify a"},
 		"a blocked worker frees its slot":    {one, wave{{is.Blocked}, {}}, "start b"},

@@ -35,8 +35,8 @@ func (a *App) Sync(ctx context.Context) ([]*ledger.Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	workers, err := a.Ledger.List()
-	workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool { return w.PullRequest() == nil || w.Pruned() })
+	workers, err := a.Ledger.ListUnpruned()
+	workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool { return w.PullRequest() == nil })
 	if err != nil || !slices.ContainsFunc(workers, land.HasPullToFollow) {
 		return workers, err
 	}

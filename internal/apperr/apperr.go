@@ -139,3 +139,6 @@ func walk(err error, visit func(error)) {
 		}
 	}
 }
+
+// Line is Text on one line, for an error that becomes part of another message.
+func Line(err error) string { return strings.Join(append([]string{err.Error()}, Hints(err)...), "; ") }

@@ -1,5 +1,11 @@
 package demo
 
+// resolveConflict ends the briefs cart and search. Both add a line to the README, so the second to land conflicts.
+const resolveConflict = `NEXT: SAY: Both lines belong in the README.
+NEXT: RUN: grep -v '^[<=>]' README.md > both && mv both README.md
+NEXT: RUN: wavedeck report --status done --note 'Kept both lines'
+`
+
 // files returns the scratch files: a small shop, and a brief for each worker. A brief's capitalised lines are the
 // scripted agent's script, in place of a model.
 func files() map[string]string {
@@ -16,7 +22,6 @@ func files() map[string]string {
 		"shop/.wavedeck.toml": "[defaults]\nagent = \"scripted\"\n",
 
 		"briefs/cart.md": `---
-owns: cart.sh
 check: sh test/cart.sh
 ---
 Make the cart add up its items
@@ -25,9 +30,10 @@ SAY: total() always gives 0. I will sum its arguments.
 SLEEP: 1.5
 RUN: echo 'total() { sum=0; for n; do sum=$((sum + n)); done; echo "$sum"; }' > cart.sh
 RUN: sh test/cart.sh && echo ok
+RUN: echo 'The cart adds up.' >> README.md
 RUN: wavedeck report --status done --note 'total() sums its arguments'
 SAY: The cart adds up.
-`,
+` + resolveConflict,
 		"briefs/auth.md": `---
 owns: auth.sh
 check: test -s auth.sh
@@ -43,7 +49,6 @@ NEXT: RUN: echo 'remember() { echo "$1" >> tokens; }' > auth.sh
 NEXT: RUN: wavedeck report --status done --note 'Sessions use the token store'
 `,
 		"briefs/search.md": `---
-owns: search.sh
 check: test -s search.sh
 ---
 Add a search over the catalogue
@@ -52,9 +57,10 @@ SAY: I would like to build an index first.
 SLEEP: 1
 ASK: Run "make index" outside the sandbox?
 RUN: echo 'search() { grep -i -- "$1" catalogue; }' > search.sh
+RUN: echo 'You can search.' >> README.md
 RUN: wavedeck report --status done --note 'search() matches in any case'
 SAY: Search works.
-`,
+` + resolveConflict,
 		"briefs/tax.md": `---
 owns: price.sh
 check: sh test/price.sh

@@ -22,8 +22,7 @@ import (
 )
 
 // Banner tells a person at the demo's dashboard what to try.
-const Banner = "Demo: scripted agents. Reply to auth (r), let search go on (i, then y), land cart (L). " +
-	"tax's false done is caught."
+const Banner = "Demo: reply to auth (r), let search go on (i, then y), land (L), hand a conflict back (M), see the summary (u)."
 
 // timeout bounds each wait. It is long, so that the demo also works on a busy machine.
 const timeout = 2 * time.Minute
@@ -82,11 +81,13 @@ func (e *Env) Play(ctx context.Context, out io.Writer) ([]*ledger.Worker, error)
 		if err != nil {
 			return panes.Reload(workers), err
 		}
-		if result.Outcome == gate.Released {
+		if result.Target.Load().Closed() {
 			open = slices.DeleteFunc(open, func(name string) bool { return name == result.Target.Name })
 		}
 	}
-	return panes.Reload(workers), nil
+	workers = panes.Reload(workers)
+	say("\n$ wavedeck summary\n%s", e.App.Summarize(ctx, workers).Text(func(args string) string { return "wavedeck " + args }))
+	return workers, nil
 }
 
 // respond does what a gate's outcome calls for.
@@ -98,8 +99,12 @@ func (e *Env) respond(ctx context.Context, result gate.Result, say printf) error
 		landed, err := e.App.Land(ctx, []*ledger.Worker{w}, land.Options{})
 		if err == nil {
 			say("%s: landed on main as %.12s", w.Name, landed[0].LastLanding().Commit)
+		} else if w = w.Load(); w.State() == ledger.Rejected {
+			return e.handBack(ctx, w, err, say)
 		}
 		return err
+	case gate.Rejected:
+		return e.handBack(ctx, w, outcomeErr, say)
 	case gate.Blocked:
 		const reply = "Use the existing token store."
 		say("blocked: %v\n\n$ wavedeck resume %s %q", outcomeErr, w.Name, reply)
@@ -113,6 +118,17 @@ func (e *Env) respond(ctx context.Context, result gate.Result, say printf) error
 		return approve(ctx, w)
 	}
 	return outcomeErr
+}
+
+// handBack gives a worker the conflict between its work and what has landed.
+func (e *Env) handBack(ctx context.Context, w *ledger.Worker, rejection error, say printf) error {
+	if !w.Verdict().Conflicts() {
+		return rejection
+	}
+	say("rejected: %v\n\n$ wavedeck resume %s --merge", rejection, w.Name)
+	w, err := e.App.Resume(ctx, w, app.ResumeOptions{Merge: true})
+	say("%s: round %d, %s", w.Name, w.RoundNumber(), w.Delivery())
+	return err
 }
 
 // approve presses y in the worker's pane, and waits for the dialog to close.

@@ -72,6 +72,9 @@ func needsYou(w *ledger.Worker, get gate.Lookup) (why, next string) {
 	if w.Pruned() {
 		return "", ""
 	}
+	if w.Unreachable && !w.Closed() {
+		return whyNeeded(w, get), "doctor"
+	}
 	step := gate.DueNow(w, get)
 	if step.Worker != w {
 		return "", "" // the other worker has a row of its own

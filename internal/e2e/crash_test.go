@@ -26,13 +26,16 @@ func TestCrashInDispatch(t *testing.T) {
 				w.Expect(exitOK, args(w)...)
 			}
 			w.Expect(exitOK, "dispatch", "--ready")
-			typed := w.times("the goal of a")
+			briefs := 1
 			if k := w.rests("a"); k.Final() == nil && w.Run("resume", "a", "RUN: "+done).Code != 0 {
-				equal(w, "briefs in a conversation that is called lost", typed, 0)
+				// The agent may have been killed between taking the brief and saving it.
+				briefs += w.times("the goal of a")
+				saved := w.readAll(k.Path(), transcriptPath.MatchString)
+				equal(w, "a conversation that is called lost has the brief", strings.Contains(fmt.Sprint(saved), "the goal of a"), false)
 				w.Expect(exitOK, "resume", "a", "--fresh")
 			}
 			w.gate(exitOK, "released", "a")
-			equal(w, "briefs", w.times("the goal of a"), 1)
+			equal(w, "briefs", w.times("the goal of a"), briefs)
 			equal(w, "the worktree", w.read(filepath.Join(w.Worker("a").Worktree(), "file")), "old\n")
 		},
 	}.testWithSandboxToo(t)

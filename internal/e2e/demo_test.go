@@ -12,7 +12,7 @@ func TestDemoPlaysToTheEndAndLeavesNothing(t *testing.T) {
 	tmp := t.TempDir()
 	doc := w.With("TMPDIR="+tmp).In(w.Tmp).JSON(exitOK, "demo")
 	equal(w, "the wave", states(doc.Workers), "auth:landed cart:landed search:landed tax:landed")
-	w.contains(doc.Stderr, "scripted", "blocked", "stalled", "back")
+	w.contains(doc.Stderr, "scripted", "blocked", "stalled", "back", "conflict", "--merge", "4 workers: 4 landed")
 	left, _ := os.ReadDir(tmp)
 	running, _ := proc.Tree{Token: "TMPDIR=" + tmp}.Find()
 	_, err := os.Stat(w.Home)

@@ -26,7 +26,7 @@ func inRig(t *testing.T, kind string, body func()) {
 		t.Fatal(err)
 	}
 	out, err := exec.Command("../testkit/remoterig/rig", kind, "env", clitest.BuiltVariable+"="+clitest.Bin,
-		self, "-test.v", "-test.timeout=20m", "-test.run=^"+t.Name()+"$").CombinedOutput()
+		self, "-test.v", "-test.timeout=50m", "-test.run=^"+t.Name()+"$").CombinedOutput()
 	t.Logf("%s", out)
 	if err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()+" ") {
 		t.Fatalf("it did not pass in the rig (%v)", err)

@@ -248,6 +248,33 @@ func TestAWatchingRunTakesNewIssuesAndStopsTheWorkersOfClosedOnes(t *testing.T) 
 	running.Expect(exitOK)
 }
 
+func TestAWorkerWhoseIssueWasClosedByAnUnrecordedPullRequestHasLanded(t *testing.T) {
+	f := newForge(t)
+	issue := f.hub.Issue(githubtest.Writer, "Make it new", "", "agent")
+	f.Expect(exitOK, "dispatch", "--issue=1", "--check=true", "--", "sh", "-c", "touch new; "+done)
+	f.ended("issue-1")
+	f.hub.FailNext("POST", 0)
+	f.Expect(exitRetry, "land", "issue-1", "--pr")
+	f.hub.Merge(f.onlyPull().Number, "squash")
+	f.hub.Close(issue)
+	f.Expect(exitOK, "run", "--issues=agent", "--pr", "--poll=200ms")
+	equal(f.world, "its state", f.Worker("issue-1").State(), ledger.Landed)
+}
+
+func TestARunDoesNotReadEachIssueOfAnotherLabel(t *testing.T) {
+	f := newForge(t)
+	dispatch := []string{"dispatch", "--hold"}
+	for range 3 {
+		dispatch = append(dispatch, fmt.Sprint("--issue=", f.hub.Issue(githubtest.Writer, "Later", "", "other")))
+	}
+	f.Expect(exitOK, append(dispatch, "--", "true")...)
+	f.hub.Close(2)
+	before := f.hub.Requests("/issues/")
+	f.Expect(exitOK, "run", "--issues=agent", "--poll=200ms")
+	equal(f.world, "calls for single issues", f.hub.Requests("/issues/"), before)
+	equal(f.world, "states", states(f.JSON(exitOK, "ls").Workers), "issue-1:waiting issue-2:stopped issue-3:waiting")
+}
+
 func TestAnIssueWithAPullRequestFromAnotherCloneIsSkipped(t *testing.T) {
 	f := newForge(t)
 	f.hub.Issue(githubtest.Writer, "Make it new", "", "agent")

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -196,4 +197,17 @@ func (w world) brief(name, keys, script string) string {
 	command := w.File("scripts/"+name+".sh", "#!/bin/sh\n"+script+"\n")
 	text := fmt.Sprintf("---\ncommand: [%q]\n%s\n---\nThe goal of %s\n", command, keys, name)
 	return filepath.Dir(w.File("wave/"+name+".md", text))
+}
+
+// readAll reads the wanted files under a folder.
+func (w world) readAll(root string, isWanted func(path string) bool) map[string]string {
+	files := map[string]string{}
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error { // a file may go meanwhile
+		if err == nil && entry.Type().IsRegular() && isWanted(path) {
+			content, _ := os.ReadFile(path)
+			files[path] = string(content)
+		}
+		return nil
+	})
+	return files
 }

@@ -33,8 +33,8 @@ type Far struct {
 
 	// Address is where the settings said the machine was, when the worker was last found there.
 	Address string `json:"address,omitempty"`
-	// Misplaced says so if the settings now give another address, at which the worker is not.
-	Misplaced string `json:"misplaced,omitempty"`
+	// AddressProblem says so if the settings now give another address, at which the worker is not.
+	AddressProblem string `json:"address_problem,omitempty"`
 
 	Known
 	Sighting
@@ -120,7 +120,7 @@ func (w *Worker) observeLink() {
 	}
 	w.LinkStatus = w.Link().observe(w.AwaitsLaunch())
 	isIdle := w.LinkStatus.NoPod && !w.AwaitsLaunch()
-	w.LinkStatus.Problem = cmp.Or(w.LinkStatus.Problem, w.Far.Misplaced)
+	w.LinkStatus.Problem = cmp.Or(w.LinkStatus.Problem, w.Far.AddressProblem)
 	silence := time.Since(latest(w.LinkStatus.HeardAt, w.LinkStatus.StartedAt, w.Far.PlacedAt))
 	w.Unreachable = !isIdle && (w.LinkStatus.Problem != "" || silence > unreachableAfter)
 }

@@ -24,6 +24,9 @@ type Owner struct {
 	Claimed []string `json:"claimed,omitempty"` // the ids of the events that were handed out
 	Peers   []string `json:"peers,omitempty"`   // other ledgers with workers that report to this owner
 	Notes   []Note   `json:"notes,omitempty"`
+	// Settled lists, for each ledger and sorted, the folders of pruned workers that have no event left for this owner.
+	// It only saves time, so it is safe for an earlier release to drop it.
+	Settled map[string][]string `json:"settled,omitempty"`
 }
 
 // A Note is left for whoever holds the owner next.

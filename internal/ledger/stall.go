@@ -111,3 +111,6 @@ func latest(times ...time.Time) (last time.Time) {
 	}
 	return last
 }
+
+// MustBeWaitedFor reports whether nothing can be done with an open worker for now, whatever it has reported.
+func (w *Worker) MustBeWaitedFor() bool { return (w.HeldByPerson() || w.Unreachable) && !w.Closed() }

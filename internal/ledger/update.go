@@ -81,14 +81,17 @@ func (w *Worker) rewrite(stored []byte, write func(string, []byte) error, change
 			return err
 		}
 	}
-	if !wasInactive && w.inactive() {
-		write = publish // the marker must not reach the disk before the record
+	if (!wasInactive && w.inactive()) || w.Pruned() {
+		write = publish // a marker must not reach the disk before the record
 	}
 	if err := write(w.recordPath(), append(keepUnknownFields(stored, known, edited), '\n')); err != nil {
 		return err
 	}
 	if w.inactive() {
 		w.writeClosedMarker(w.UpdatedAt)
+	}
+	if w.Pruned() {
+		w.writePrunedMarker()
 	}
 	return nil
 }

@@ -97,15 +97,32 @@ func (w *Watch) keep(worker *Worker) *Worker {
 func (w *Worker) needsNoWatch() bool { return w.inactive() && !w.hosted && !w.Checking }
 
 // List reads every worker, pruned ones too, by number.
-func (w *Watch) List(l *Ledger) ([]*Worker, error) { return w.list(l, false, l.WorkerDirs) }
+func (w *Watch) List(l *Ledger) ([]*Worker, error) { return w.ListExcept(l, nil) }
+
+// ListExcept is List without the workers whose folders have these names, which are sorted.
+func (w *Watch) ListExcept(l *Ledger, folders []string) ([]*Worker, error) {
+	dirs, err := w.dirsOf(l, false, l.WorkerDirs)
+	if len(folders) > 0 {
+		dirs = slices.DeleteFunc(slices.Clone(dirs), func(dir WorkerDir) bool {
+			_, isLeftOut := slices.BinarySearch(folders, dir.base())
+			return isLeftOut
+		})
+	}
+	return w.loadAll(dirs), err
+}
 
 // ListOpen reads the workers that are not closed, by number.
 func (w *Watch) ListOpen(l *Ledger) ([]*Worker, error) {
-	workers, err := w.list(l, true, l.activeDirs)
+	workers, err := w.listActive(l)
 	return slices.DeleteFunc(workers, (*Worker).Closed), err
 }
 
-func (w *Watch) list(l *Ledger, open bool, read func() ([]WorkerDir, error)) ([]*Worker, error) {
+func (w *Watch) listActive(l *Ledger) ([]*Worker, error) {
+	dirs, err := w.dirsOf(l, true, l.activeDirs)
+	return w.loadAll(dirs), err
+}
+
+func (w *Watch) dirsOf(l *Ledger, open bool, read func() ([]WorkerDir, error)) ([]WorkerDir, error) {
 	key := listKey{l.Dir(), open}
 	dirs, known := w.lists[key]
 	if !known {
@@ -116,6 +133,10 @@ func (w *Watch) list(l *Ledger, open bool, read func() ([]WorkerDir, error)) ([]
 		w.lists[key] = dirs
 		w.followHistory(l.path("workers"), l.path("closed"))
 	}
+	return dirs, nil
+}
+
+func (w *Watch) loadAll(dirs []WorkerDir) []*Worker {
 	workers := make([]*Worker, len(dirs))
 	var unread []int
 	for i, dir := range dirs {
@@ -136,7 +157,7 @@ func (w *Watch) list(l *Ledger, open bool, read func() ([]WorkerDir, error)) ([]
 	for _, i := range unread {
 		w.keep(workers[i])
 	}
-	return workers, nil
+	return workers
 }
 
 func (w *Watch) follow(dirs ...string) {

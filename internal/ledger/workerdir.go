@@ -171,4 +171,4 @@ func (l *Ledger) List() ([]*Worker, error) { return NewWatch().List(l) }
 func (l *Ledger) ListOpen() ([]*Worker, error) { return NewWatch().ListOpen(l) }
 
 // ListActive reads the open workers, and the closed ones that still reserve a scope. It may include other closed ones.
-func (l *Ledger) ListActive() ([]*Worker, error) { return NewWatch().list(l, true, l.activeDirs) }
+func (l *Ledger) ListActive() ([]*Worker, error) { return NewWatch().listActive(l) }

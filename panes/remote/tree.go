@@ -144,8 +144,8 @@ func (t Tree) lastLook() (look worktree.Look) {
 // look asks the machine for the worktree, and keeps the answer with its objects. It writes to the repository even if
 // the Tree has a read-only view, so that the next look need not fetch those objects again.
 func (t Tree) look(ctx context.Context, notOwn []string) (look worktree.Look, err error) {
-	if t.w.Far.Misplaced != "" {
-		return look, link.Unreachable(t.w.Far.Machine, t.w.Far.Misplaced)
+	if t.w.Far.AddressProblem != "" {
+		return look, link.Unreachable(t.w.Far.Machine, t.w.Far.AddressProblem)
 	}
 	repo, err := worktree.Open(ctx, t.w.Ledger.Checkout)
 	if err != nil {

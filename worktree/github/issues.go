@@ -74,3 +74,8 @@ func (c *Client) OpenIssues(ctx context.Context, label string) ([]Issue, error) 
 	issues, err := list[Issue](ctx, c, "/issues", url.Values{"labels": {label}, "state": {"open"}, "direction": {"asc"}})
 	return slices.DeleteFunc(issues, func(i Issue) bool { return i.PullRequest != nil }), err
 }
+
+// LatestClosedIssues lists the hundred closed issues and pull requests that changed most recently, in one call.
+func (c *Client) LatestClosedIssues(ctx context.Context) ([]Issue, error) {
+	return get[[]Issue](ctx, c, fmt.Sprintf("/issues?state=closed&sort=updated&direction=desc&per_page=%d", pageSize))
+}

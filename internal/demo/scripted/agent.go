@@ -43,7 +43,7 @@ func Main(args []string) int {
 		fmt.Fprintln(os.Stderr, o.exit)
 		return 1
 	}
-	a := &agent{options: o, script: script{passOver: o.passOver}, ignoring: o.ignore > 0, question: o.dialog}
+	a := &agent{options: o, script: script{passOver: o.passOver, otherwise: o.otherwise}, ignoring: o.ignore > 0, question: o.dialog}
 	code, err := a.onTerminal()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "scripted agent:", err)

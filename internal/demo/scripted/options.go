@@ -37,6 +37,7 @@ type options struct {
 	unknown        bool
 	exit           string
 	passOver       string
+	otherwise      string
 	log            string
 }
 
@@ -57,6 +58,7 @@ func parseOptions(args []string) (options, error) {
 	f.BoolVar(&o.unknown, "unknown", false, "start at a screen with no status, until a key is pressed")
 	f.StringVar(&o.exit, "exit", "", "print these last `words` and exit 1")
 	f.StringVar(&o.passOver, "pass-over", "", "spend no NEXT lines on a message that contains this `text`")
+	f.StringVar(&o.otherwise, "otherwise", "", "carry out this `line` for a message that calls for nothing else")
 	f.StringVar(&o.log, "log", "", "append {event, text} lines to this `file`: start, resume, message, dialog-input, ignored")
 	if err := f.Parse(args); err != nil {
 		return o, err

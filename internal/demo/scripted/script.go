@@ -25,8 +25,8 @@ func parseStep(line string) (step, bool) {
 
 // script holds the lines that were kept for later turns.
 type script struct {
-	passOver string
-	kept     string
+	passOver, otherwise string
+	kept                string
 }
 
 // take returns the steps that a message calls for.
@@ -37,6 +37,9 @@ func (s *script) take(message string) []step {
 		s.kept = later
 	case len(now) == 0 && (s.passOver == "" || !strings.Contains(message, s.passOver)):
 		now, s.kept = split(s.kept)
+	}
+	if len(now) == 0 {
+		now, _ = split(s.otherwise)
 	}
 	return now
 }

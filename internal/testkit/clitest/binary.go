@@ -67,9 +67,14 @@ func build(dir string) error {
 	for _, from := range filepath.SplitList(os.Getenv("PATH")) {
 		programs, _ := os.ReadDir(from)
 		for _, p := range programs {
-			if filepath.IsAbs(from) && !slices.Contains(banned, p.Name()) {
-				_ = os.Symlink(filepath.Join(from, p.Name()), filepath.Join(dir, p.Name())) // the first on PATH wins
+			if !filepath.IsAbs(from) || slices.Contains(banned, p.Name()) {
+				continue
 			}
+			program := filepath.Join(from, p.Name())
+			if from == filepath.Dir(os.Getenv(BuiltVariable)) {
+				program, _ = os.Readlink(program) // a sandbox does not see the other test binary's folder
+			}
+			_ = os.Symlink(program, filepath.Join(dir, p.Name())) // the first on PATH wins
 		}
 	}
 	return nil

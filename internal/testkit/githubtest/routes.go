@@ -177,21 +177,23 @@ func (s *Server) fullPullDoc(_ call, it *item) any {
 	doc := it.pullDoc()
 	doc["mergeable"] = nil
 	if !it.closed {
-		_, err := s.Bare.Try("merge-tree", "--write-tree", it.Base, it.headCommit)
-		doc["mergeable"] = err == nil
+		doc["mergeable"] = s.isMergeable(it)
 	}
 	return doc
 }
 
 func (s *Server) listIssues(c call) (int, any) {
-	var docs []object
-	for _, it := range s.items {
-		if it.isListedBy(c) && it.label == c.FormValue("labels") {
-			docs = append(docs, it.issueDoc())
-		}
+	label := c.FormValue("labels")
+	found := slices.DeleteFunc(slices.Clone(s.items), func(it *item) bool { return !it.isListedBy(c) || (label != "" && it.label != label) })
+	if c.FormValue("sort") == "updated" {
+		slices.SortStableFunc(found, func(a, b *item) int { return a.updated.Compare(b.updated) })
 	}
 	if c.FormValue("direction") != "asc" {
-		slices.Reverse(docs)
+		slices.Reverse(found)
+	}
+	var docs []object
+	for _, it := range found {
+		docs = append(docs, it.issueDoc())
 	}
 	return http.StatusOK, c.page(docs)
 }

@@ -186,3 +186,24 @@ func (s *Server) Merge(number int, method string) (tip string) {
 	})
 	return tip
 }
+
+// Green returns the heads of the open pull requests that have passed CI and do not conflict, by number.
+func (s *Server) Green() map[int]string {
+	defer s.lock()()
+	heads := map[int]string{}
+	for _, it := range s.items {
+		if it.Head == "" || it.closed {
+			continue
+		}
+		s.refresh(it)
+		if jobs := s.latestJobs(it.headCommit, false); len(jobs) > 0 && jobs[0].conclusion == "success" && s.isMergeable(it) {
+			heads[it.Number] = it.headCommit
+		}
+	}
+	return heads
+}
+
+func (s *Server) isMergeable(it *item) bool {
+	_, err := s.Bare.Try("merge-tree", "--write-tree", it.Base, it.headCommit)
+	return err == nil
+}

@@ -39,7 +39,7 @@ func workers(b *bench) {
 }
 
 // withLandedWorkers creates n workers that have reported and landed, with no worktree, and claims their events.
-func (w *world) withLandedWorkers(n int) *world {
+func (w *world) withLandedWorkers(n int, pruned bool) *world {
 	check(w.ledger.Init())
 	tip := w.run("git", "rev-parse", "HEAD")
 	snapshot := ledger.Snapshot{Commit: tip, Tree: w.run("git", "rev-parse", "HEAD^{tree}")}
@@ -61,6 +61,9 @@ func (w *world) withLandedWorkers(n int) *world {
 		e.Branch, e.Fork, round.StartedAt = "wave/"+e.Name, tip, now
 		round.Accepted = &ledger.Acceptance{Snapshot: snapshot, By: ledger.Coordinator, At: now}
 		round.Landed = &ledger.Landing{Snapshot: snapshot, Branch: "main", Commit: tip, Round: 1, At: now}
+		if pruned {
+			e.PrunedAt = now
+		}
 		_, err := ledger.PublishReport(e.ReportsDir(), ledger.ReportFields{Status: ledger.StatusDone}, nil)
 		return err
 	}
@@ -79,7 +82,7 @@ func (w *world) withLandedWorkers(n int) *world {
 }
 
 func closed(b *bench) {
-	many, few := b.world(1).withLandedWorkers(2000), b.world(1).withLandedWorkers(20)
+	many, few := b.world(1).withLandedWorkers(2000, false), b.world(1).withLandedWorkers(20, false)
 	both := func(work string, took, peak func(*world) float64) {
 		for _, m := range []struct {
 			what, unit string
@@ -103,6 +106,14 @@ func closed(b *bench) {
 		func(w *world) float64 {
 			return w.peakMemory("wavedeck", "dispatch", "--name", w.newName(), "--prompt", "Work.", "--", "cat")
 		})
+}
+
+func pruned(b *bench) {
+	many, few := b.world(1).withLandedWorkers(2000, true), b.world(1).withLandedWorkers(20, true)
+	for _, c := range []struct{ verb, want string }{{"ls", "pane-2"}, {"inbox", "no events"}} {
+		b.print(row{work: "2,000 pruned workers: `" + c.verb + "`", unit: "ms", against: "at 20"},
+			pairs(21, many.timeCommand(c.want, c.verb), few.timeCommand(c.want, c.verb)))
+	}
 }
 
 func files(b *bench) {

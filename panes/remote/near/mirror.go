@@ -19,6 +19,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/socket"
 	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -65,7 +66,7 @@ func (m *mirror) syncAll(ctx context.Context) error {
 		if w.IsFar() && !w.Pruned() {
 			syncs.Go(func() error {
 				err := m.sync(ctx, w, nil)
-				if errors.Is(err, link.ErrUnreachable) && !errors.Is(err, errMisplaced) {
+				if errors.Is(err, link.ErrUnreachable) && !errors.Is(err, errAddressChanged) {
 					return err
 				}
 				logError(err) // one worker's trouble must not keep the others away
@@ -106,28 +107,28 @@ func (m *mirror) sync(ctx context.Context, w *ledger.Worker, edit *ledger.FarEdi
 	return m.sync(ctx, w, &whole)
 }
 
-var errMisplaced = errors.New("the settings have changed")
+var errAddressChanged = errors.New("the settings have changed")
 
-// misplaced returns an error if the worker was last found at another address. It may still be at work there.
-func misplaced(w *ledger.Worker, address string) error {
+// checkAddress returns an error if the worker was last found at another address. It may still be at work there.
+func checkAddress(w *ledger.Worker, address string) error {
 	if w.Far.Address == "" || w.Far.Address == address {
 		return nil
 	}
-	return fmt.Errorf("%w: %s is on %s, and they now say %s", errMisplaced, w.Name, w.Far.Address, address)
+	return fmt.Errorf("%w: %s is on %s, and they now say %s", errAddressChanged, w.Name, w.Far.Address, address)
 }
 
 // checkAddress records where the worker was found. It keeps one that is missing at a new address from counting as gone.
 func (m *mirror) checkAddress(w *ledger.Worker, copied ledger.Copy) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if err := misplaced(w, m.address); err != nil && copied.Missing {
-		logError(w.UpdateFar(func(far *ledger.Far) { far.Misplaced = err.Error() }))
+	if err := checkAddress(w, m.address); err != nil && copied.Missing {
+		logError(w.UpdateFar(func(far *ledger.Far) { far.AddressProblem = err.Error() }))
 		return fmt.Errorf("machine %q %w: %w", m.machine, link.ErrUnreachable, err)
 	}
-	if copied.Missing || (w.Far.Address == m.address && w.Far.Misplaced == "") {
+	if copied.Missing || (w.Far.Address == m.address && w.Far.AddressProblem == "") {
 		return nil
 	}
-	return w.UpdateFar(func(far *ledger.Far) { far.Address, far.Misplaced = m.address, "" })
+	return w.UpdateFar(func(far *ledger.Far) { far.Address, far.AddressProblem = m.address, "" })
 }
 
 // follow stores the copies that the machine sends, until the connection ends.
@@ -209,14 +210,14 @@ func (m *mirror) servePane(ctx context.Context, dir ledger.WorkerDir, isHosted b
 	m.panes[name] = listener
 	go func() {
 		for viewer, err := listener.AcceptUnix(); err == nil; viewer, err = listener.AcceptUnix() {
-			go m.joinPane(ctx, name, socket.Direct(viewer))
+			go m.joinPane(ctx, name, viewer)
 		}
 	}()
 }
 
-func (m *mirror) joinPane(ctx context.Context, worker string, viewer io.ReadWriteCloser) {
+func (m *mirror) joinPane(ctx context.Context, worker string, viewer *net.UnixConn) {
 	defer viewer.Close()
 	if stream, err := remote.PaneCall.Start(ctx, m.target(worker), link.Nothing{}); err == nil {
-		link.Join(viewer, stream)
+		pane.Relay(viewer, stream)
 	}
 }

@@ -1,0 +1,26 @@
+package ledger
+
+import (
+	"os"
+	"slices"
+)
+
+// writePrunedMarker ignores errors, because the marker only saves readers time. A worker is pruned for good, so the
+// marker is never removed.
+func (d WorkerDir) writePrunedMarker() {
+	_ = os.MkdirAll(d.Ledger.path("pruned"), 0o700)
+	_ = os.WriteFile(d.Ledger.path("pruned", d.base()), nil, 0o600)
+}
+
+// ListUnpruned reads the workers that are not pruned, at a cost that hardly grows with those that are.
+func (l *Ledger) ListUnpruned() ([]*Worker, error) {
+	marked, err := readNames(l.path("pruned"))
+	if err != nil {
+		return nil, err
+	}
+	workers, err := NewWatch().ListExcept(l, marked)
+	return slices.DeleteFunc(workers, (*Worker).Pruned), err
+}
+
+// IsOver reports whether nothing more can happen to the worker.
+func (w *Worker) IsOver() bool { return w.Pruned() && !w.hosted && !w.IsFar() }
