@@ -3,6 +3,8 @@
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/wavedeck-ci
 
+step() { printf '\n== %s (at %d s)\n' "$1" $SECONDS; }
+
 # conda_install FOLDER PROGRAM SPEC installs a conda-forge package as $tools/FOLDER/bin/PROGRAM, unless that exists.
 # It fails on a machine that has no micromamba.
 conda_install() {
