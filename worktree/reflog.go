@@ -171,7 +171,7 @@ func (h *History) DiscardedSince(since time.Time) bool {
 	})
 }
 
-// laterMoves leaves out the entries that "git worktree add" wrote: one that sets HEAD, and one that fills the folder.
+// laterMoves leaves out the entries from making the worktree: one that sets HEAD, and one that fills the folder.
 func (h *History) laterMoves() []reflogEntry {
 	moves := h.moves
 	for range 2 {

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
+	"time"
 )
 
 // "git worktree add" reads every other worktree first, so a wave's time would grow with the square of its size. In a plain
@@ -35,12 +38,18 @@ func (r *Repo) register(ctx context.Context, path, branch, commit string) (admin
 	if admin, err = r.newAdminDir(filepath.Base(path)); err != nil {
 		return "", err
 	}
+	if err := os.Mkdir(filepath.Join(admin, "logs"), 0o777); err != nil {
+		return "", errors.Join(err, removeAll(admin))
+	}
+	// History expects this entry, since git writes it too.
+	firstMove := fmt.Sprintf("%s %s wavedeck <wavedeck@localhost> %d +0000", strings.Repeat("0", len(commit)), commit, time.Now().Unix())
 	gitFile := filepath.Join(realPath(path), ".git")
 	// Git ignores an admin folder that has no gitdir, so it never sees one that is half written.
 	for _, file := range []struct{ path, line string }{
 		{filepath.Join(admin, "locked"), unfinished},
 		{filepath.Join(admin, "commondir"), "../.."},
 		{filepath.Join(admin, "HEAD"), head},
+		{filepath.Join(admin, "logs", "HEAD"), firstMove},
 		{filepath.Join(admin, "gitdir"), gitFile},
 		{gitFile, "gitdir: " + admin},
 	} {

@@ -31,6 +31,7 @@ func TestGitAcceptsTheWorktreesThatAreRegistered(t *testing.T) {
 			equal(t, ours.Git("status", "--short", "--branch"), "## wave/w")
 			equal(t, user.Git("worktree", "prune", "--dry-run", "--verbose"), "")
 			equal(t, strings.Contains(user.Git("worktree", "list", "--porcelain"), "worktree "+ours.Dir+"\n"), true)
+			equal(t, ours.Git("log", "--walk-reflogs", "--format=%H"), theirs.Git("log", "--walk-reflogs", "--format=%H"))
 			_, err := user.Try("switch", "wave/w")
 			equal(t, err != nil, true)
 
