@@ -42,7 +42,7 @@ func (r *Repo) register(ctx context.Context, path, branch, commit string) (admin
 		return "", errors.Join(err, removeAll(admin))
 	}
 	// History expects this entry, since git writes it too.
-	firstMove := fmt.Sprintf("%s %s wavedeck <wavedeck@localhost> %d +0000", strings.Repeat("0", len(commit)), commit, time.Now().Unix())
+	firstMove := fmt.Sprintf("%s %s wavedeck <%s> %d +0000", strings.Repeat("0", len(commit)), commit, ownEmail, time.Now().Unix())
 	gitFile := filepath.Join(realPath(path), ".git")
 	// Git ignores an admin folder that has no gitdir, so it never sees one that is half written.
 	for _, file := range []struct{ path, line string }{
