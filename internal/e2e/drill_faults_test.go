@@ -29,20 +29,26 @@ func (d *drill) endFaults(now time.Time) {
 	})
 }
 
-// causeFault takes the kinds of fault in turn. The seed chooses the victim, and a fault that finds none is not counted.
-func (d *drill) causeFault(turn int) {
-	kinds := []struct {
-		name  string
-		cause func() bool
-	}{
+type faultKind struct {
+	name  string
+	cause func() bool
+}
+
+func (d *drill) faultKinds() []faultKind {
+	return []faultKind{
 		{"agent killed", func() bool { return d.killOne("_agent") }},
-		{"base moved", func() bool { return d.hub.Push("main", "colleague", fmt.Sprintln(turn)) != "" }},
+		{"base moved", func() bool { return d.hub.Push("main", "colleague", fmt.Sprintln(d.faults["base moved"])) != "" }},
 		{"link killed", func() bool { return d.killOne("_link", "_far") }},
 		{"host killed", func() bool { return d.killOne("_host") }},
 		{"pod evicted", d.evictPod},
 		{"run killed", d.killRun},
 		{"wire cut", d.cutWire},
 	}
+}
+
+// causeFault takes the kinds of fault in turn. The seed chooses the victim, and a fault that finds none is not counted.
+func (d *drill) causeFault(turn int) {
+	kinds := d.faultKinds()
 	if kind := kinds[turn%len(kinds)]; kind.cause() {
 		d.faults[kind.name]++
 	}

@@ -2,11 +2,9 @@ package e2e_test
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -149,43 +147,50 @@ func (d *drill) startRun(label string) {
 
 // night causes a fault every few seconds, and merges each green pull request, until there is one for every issue.
 func (d *drill) night() {
-	const tick, ticksPerFault, patience = time.Second, 4, 3 * time.Minute
+	const betweenFaults, patience = 4 * time.Second, 3 * time.Minute
 	for label := range drillLabels {
 		d.startRun(label)
 	}
-	progressAt := time.Now()
-	for n := 1; len(d.merged) < d.issues; n++ {
-		time.Sleep(tick)
+	progressAt, faultAt, turn := time.Now(), time.Now(), 0
+	for len(d.merged) < d.issues {
 		if d.mergeGreen() {
 			progressAt = time.Now()
+		} else {
+			time.Sleep(time.Second)
 		}
 		d.endFaults(time.Now())
 		if time.Since(progressAt) > patience {
 			d.giveUp(fmt.Sprint("only ", len(d.merged), " pull requests were merged"))
 		}
 		// The last issues would otherwise get every fault, and run out of attempts.
-		if n%ticksPerFault == 0 && len(d.merged) < d.issues*9/10 {
-			d.causeFault(n / ticksPerFault)
+		if time.Since(faultAt) > betweenFaults && len(d.merged) < d.issues*9/10 {
+			turn++
+			d.causeFault(turn)
+			faultAt = time.Now()
 		}
 	}
 	d.endFaults(time.Now().Add(time.Hour))
+	if len(d.faults) < len(d.faultKinds()) && d.issues >= 200 {
+		d.T.Errorf("some kinds of fault never happened: %v", d.faults)
+	}
 }
 
-// mergeGreen is the team, and GitHub closing the issue of what they merge.
+// mergeGreen is the team merging one pull request, and GitHub closing its issue.
 func (d *drill) mergeGreen() (merged bool) {
-	for green := d.hub.Green(); len(green) > 0; green = d.hub.Green() {
-		number := slices.Min(slices.Collect(maps.Keys(green)))
-		var issue int
-		_, err := fmt.Sscanf(d.hub.Pulls()[number-d.issues-1].Title, "Do job %d", &issue)
-		d.must(err)
-		if d.merged[issue] != "" {
-			d.giveUp(fmt.Sprint("issue ", issue, " has a second pull request"))
-		}
-		d.hub.Merge(number, []string{"squash", "merge"}[issue%2])
-		d.hub.Close(issue)
-		d.merged[issue], merged = green[number], true
+	number, head := d.hub.OldestGreen()
+	if number == 0 {
+		return false
 	}
-	return merged
+	var issue int
+	_, err := fmt.Sscanf(d.hub.Pulls()[number-d.issues-1].Title, "Do job %d", &issue)
+	d.must(err)
+	if d.merged[issue] != "" {
+		d.giveUp(fmt.Sprint("issue ", issue, " has a second pull request"))
+	}
+	d.hub.Merge(number, []string{"squash", "merge"}[issue%2])
+	d.hub.Close(issue)
+	d.merged[issue] = head
+	return true
 }
 
 // giveUp fails the drill, with what is needed to see why.

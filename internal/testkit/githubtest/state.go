@@ -187,20 +187,19 @@ func (s *Server) Merge(number int, method string) (tip string) {
 	return tip
 }
 
-// Green returns the heads of the open pull requests that have passed CI and do not conflict, by number.
-func (s *Server) Green() map[int]string {
+// OldestGreen returns an open pull request that has passed CI and does not conflict, and its head. The number is 0 if there is none.
+func (s *Server) OldestGreen() (number int, head string) {
 	defer s.lock()()
-	heads := map[int]string{}
 	for _, it := range s.items {
 		if it.Head == "" || it.closed {
 			continue
 		}
 		s.refresh(it)
 		if jobs := s.latestJobs(it.headCommit, false); len(jobs) > 0 && jobs[0].conclusion == "success" && s.isMergeable(it) {
-			heads[it.Number] = it.headCommit
+			return it.Number, it.headCommit
 		}
 	}
-	return heads
+	return 0, ""
 }
 
 func (s *Server) isMergeable(it *item) bool {
