@@ -79,9 +79,9 @@ func (r *Repo) adminNames() []string {
 }
 
 func (r *Repo) adminDirs() []string {
-	admins := r.adminNames()
+	parent, admins := filepath.Join(r.Common, "worktrees"), r.adminNames()
 	for i, name := range admins {
-		admins[i] = filepath.Join(r.Common, "worktrees", name)
+		admins[i] = parent + "/" + name
 	}
 	return admins
 }

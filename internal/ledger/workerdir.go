@@ -23,7 +23,12 @@ func (r WorkerDir) base() string { return strconv.Itoa(r.Number) + "-" + r.Name 
 
 // Path names the worker's folder, or a file in it.
 func (r WorkerDir) Path(parts ...string) string {
-	return filepath.Join(append([]string{r.Ledger.Home, r.Ledger.Key, "workers", r.base()}, parts...)...)
+	// A run asks this of every worker at each change, so the part that is known to be clean is not cleaned again.
+	folder := strings.TrimSuffix(r.Ledger.Home, "/") + "/" + r.Ledger.Key + "/workers/" + r.base()
+	if len(parts) == 0 {
+		return folder
+	}
+	return filepath.Join(append([]string{folder}, parts...)...)
 }
 
 // Worktree is where the worker's worktree is, once it has started and until it is pruned.

@@ -63,7 +63,11 @@ func wave(b *bench) {
 		pairs(3, func() float64 { return b.timeWaves(briefs) }, byHand))
 }
 
+// largeWave times the small wave before and after the large one, since a machine's speed drifts over minutes.
 func largeWave(b *bench) {
+	before := b.timeWaves(200) + b.timeWaves(200)
+	large := b.timeWaves(1000, 1000)
+	after := b.timeWaves(200) + b.timeWaves(200)
 	b.print(row{work: "2,000 trivial briefs, in two waves", unit: "s", against: "200", atMost: 12},
-		pairs(1, func() float64 { return b.timeWaves(1000, 1000) }, func() float64 { return b.timeWaves(200) }))
+		[]pair{{ours: large, theirs: (before + after) / 4}})
 }
