@@ -61,9 +61,12 @@ type Brief struct {
 
 	// Adopted means that the brief's worker exists already, and must not be created again.
 	Adopted bool
-	// Finished means that the adopted worker has landed and been pruned.
-	Finished bool
+	// FinishedBy is the number of the worker that did this brief, landed and was pruned, or 0.
+	FinishedBy int
 }
 
 // ReviewName returns the name of a worker's paired review.
 func ReviewName(subject string) string { return subject + "-review" }
+
+// IsFinished reports whether the brief is skipped, because a worker has done it.
+func (b *Brief) IsFinished() bool { return b.FinishedBy != 0 }

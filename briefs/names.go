@@ -173,12 +173,15 @@ func (p *preflight) reserveName(e *entry) {
 	}
 	p.byName[e.Name] = e
 	worker := p.existing[e.Name]
-	if worker == nil || e.Name == p.Pane {
+	if e.Name == p.Pane {
 		return
 	}
-	if worker.Pruned {
-		hasSameWork := worker.Digest == ledger.DigestOf(e.Goal) && (e.Goal != "" || slices.Equal(worker.Command, e.Command))
-		e.Adopted, e.Finished = hasSameWork, hasSameWork
+	if worker == nil || worker.Pruned {
+		for _, earlier := range p.Finished[e.Name] {
+			if earlier.Digest == ledger.DigestOf(e.Goal) && (e.Goal != "" || slices.Equal(earlier.Command, e.Command)) {
+				e.Adopted, e.FinishedBy = true, earlier.Number
+			}
+		}
 		return
 	}
 	reviewsExistingWorker := e.Subject != "" && (e.Subject == p.Pane || p.byName[e.Subject].Adopted)

@@ -17,6 +17,8 @@ type RepoState struct {
 	Settings settings.Settings
 	Workers  []Existing
 	Caller   Caller
+	// Finished lists, by name, the pruned workers whose briefs are done. A newer worker may have taken the name since.
+	Finished map[string][]Existing
 
 	// Pane, for dispatch --pane, names the worker that takes the wave's one brief.
 	Pane string

@@ -10,7 +10,7 @@ import (
 
 // pairReview adds the worker that reviews e.
 func (p *preflight) pairReview(e *entry) {
-	if !e.Review || e.Finished {
+	if !e.Review || e.IsFinished() {
 		return
 	}
 	if len(ReviewName(e.Name)) > maxName {

@@ -179,6 +179,9 @@ func printInbox(out io.Writer, doc *api.InboxDoc) {
 		if event.Worker.Ledger.Key != doc.Ledger.Key {
 			line += " in " + event.Worker.Ledger.Checkout
 		}
+		if event.Worker.Pruned() {
+			line += " (now pruned)" // another worker may have its name
+		}
 		line += describe.Reported(event.Report)
 		if event.Reason != "" {
 			line += ": " + text.Quote(event.Reason)

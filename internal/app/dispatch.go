@@ -164,7 +164,7 @@ func (d *dispatch) createWorkers(ctx context.Context) ([]*ledger.Worker, error) 
 		return nil, err
 	}
 	warnings, err := d.preview(ctx)
-	if err == nil && !d.neverAgain && !slices.ContainsFunc(d.previews, func(b Preview) bool { return !b.Finished }) {
+	if err == nil && !d.neverAgain && !slices.ContainsFunc(d.previews, func(b Preview) bool { return !b.IsFinished() }) {
 		d.Notify.Warnf("every brief has landed and been pruned, so all are run anew")
 		d.again = true
 		warnings, err = d.preview(ctx)
@@ -202,8 +202,9 @@ func (d *dispatch) createLocked(ctx context.Context, existing []ledger.WorkerDir
 	}
 	var workers []*ledger.Worker
 	for _, b := range d.previews {
-		if b.Finished {
+		if b.IsFinished() {
 			d.Notify.Progressf("skipping %s: it landed earlier, and has been pruned; --again repeats it", b.Name)
+			byName[b.Name] = existing[slices.IndexFunc(existing, func(dir ledger.WorkerDir) bool { return dir.Number == b.FinishedBy })]
 			continue
 		}
 		if !b.Adopted && b.Name != d.Pane {
@@ -286,7 +287,7 @@ func (d *dispatch) startWorkers(ctx context.Context, workers []*ledger.Worker) e
 // checkAdopted keeps run from taking an old worker for a new brief that only has the same name.
 func (d *dispatch) checkAdopted() error {
 	for _, b := range d.previews {
-		if !b.Adopted || b.Finished || b.Subject != "" {
+		if !b.Adopted || b.IsFinished() || b.Subject != "" {
 			continue
 		}
 		w, err := d.Ledger.Find(b.Name)

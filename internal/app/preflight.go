@@ -89,21 +89,32 @@ func (d *dispatch) waveState(ctx context.Context, list lister) (briefs.RepoState
 		state.Workers[i].Adopt = state.Workers[i].Adopt && d.adopt
 	}
 	if d.adopt && !d.again {
-		state.Workers = append(state.Workers, finishedWorkers(workers)...)
+		newest := map[string]int{}
+		for _, w := range workers {
+			newest[w.Name] = w.Number
+		}
+		state.Finished = map[string][]briefs.Existing{}
+		for _, w := range finishedWorkers(workers) {
+			state.Finished[w.Name] = append(state.Finished[w.Name], w)
+			if newest[w.Name] == w.Number {
+				state.Workers = append(state.Workers, w)
+			}
+		}
 	}
 	return state, isPartial, err
 }
 
-// finishedWorkers describes the pruned workers whose briefs are done, and whose names no newer worker has. A reader is
+// finishedWorkers describes the pruned workers whose briefs are done, and which no newer worker has repeated. A reader is
 // done once it is accepted, and a rival is done once any of its group is. A landing that the user undid counts too,
 // since nothing may land it again unasked.
 func finishedWorkers(workers []*ledger.Worker) (finished []briefs.Existing) {
-	newest := map[string]int{}
+	type work struct{ name, goal string }
+	newest := map[work]int{}
 	for _, w := range workers {
-		newest[w.Name] = w.Number
+		newest[work{w.Name, w.Spec.Digest}] = w.Number
 	}
 	workers = slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool {
-		return !w.Pruned() || newest[w.Name] != w.Number || w.Spec.Subject != 0
+		return !w.Pruned() || newest[work{w.Name, w.Spec.Digest}] != w.Number || w.Spec.Subject != 0
 	})
 	isDone := func(w *ledger.Worker) bool {
 		return w != nil && (w.State() == ledger.Landed || (w.Accepted() && !w.Spec.Kind.MustChange()))
