@@ -90,7 +90,7 @@ func printRemovals(out io.Writer, action string, removals []land.Removal, allKep
 	for _, removal := range removals {
 		fmt.Fprintln(out, action, removal.Name)
 		if removal.Ref != "" {
-			fmt.Fprintln(out, "  its work is kept at", removal.Ref)
+			fmt.Fprintln(out, "  a copy of its work is kept at", removal.Ref)
 		}
 		for _, path := range removal.Ignored {
 			fmt.Fprintln(out, "  with the ignored", text.Escape(path))

@@ -64,6 +64,8 @@ func runKeys() []binding {
 
 func landKeys() []binding {
 	return []binding{
+		{keys: keys("M"), help: "hand a conflict back", run: (*model).handBackConflict, refuse: unlessStarted,
+			hint: "merge", hintIf: hasConflict},
 		{keys: keys("v"), help: "verify, with live output", run: (*model).openVerify, refuse: unlessStarted,
 			hint: "verify", hintIf: stateIn(ledger.Done, ledger.Checking, ledger.Rejected)},
 		{keys: keys("a"), help: "accept", run: (*model).accept, refuse: unlessStarted,
@@ -71,8 +73,6 @@ func landKeys() []binding {
 		{keys: keys("L"), help: "land, after asking", run: (*model).land, refuse: unlessStarted,
 			hint: "land", hintIf: isFinished},
 		{keys: keys("d"), help: "diff, with comments", run: (*model).openDiff, refuse: unlessStarted, hint: "diff"},
-		{keys: keys("M"), help: "hand a conflict back", run: (*model).handBackConflict, refuse: unlessStarted,
-			hint: "merge", hintIf: hasConflict},
 		{keys: keys("P"), help: "prune, after asking", run: (*model).prune, refuse: unlessClosed,
 			hint: "prune", hintIf: stateIn(ledger.Landed, ledger.Stopped)},
 	}

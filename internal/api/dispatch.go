@@ -60,7 +60,7 @@ func (r *dispatchRequest) Params() []Param {
 		{Name: "resume", IsRare: true, Value: &r.resume, Help: "with --name, the same as resume"},
 		yesFlag(&r.Yes),
 		waitFlag(&r.Wait),
-	}, r.briefs.params()...)
+	}, r.briefs.params("name", "interactive")...)
 }
 
 func (r *dispatchRequest) Run(ctx context.Context, c *Call) (Document, error) {

@@ -21,8 +21,8 @@ import (
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
-// Banner tells a person at the demo's dashboard what to try.
-const Banner = "Demo: reply to auth (r), let search go on (i, then y), land (L), hand a conflict back (M), see the summary (u)."
+// Banner tells a person at the demo's dashboard what to try. It fits in 80 columns.
+const Banner = "Demo: r reply, i type into search, L land, M hand a conflict back, u summary"
 
 // timeout bounds each wait. It is long, so that the demo also works on a busy machine.
 const timeout = 2 * time.Minute
