@@ -113,6 +113,9 @@ func (e *Env) respond(ctx context.Context, result gate.Result, say printf) error
 		return err
 	case gate.Stalled:
 		say("stalled: %v\n", outcomeErr)
+		if !isAtDialog(w) {
+			return awaitChange(ctx, w, func(now *ledger.Worker) bool { return now.State() != ledger.Stalled || isAtDialog(now) })
+		}
 		say("$ wavedeck attach %s    # wavedeck answers no dialog; here the demo plays the person, who presses y",
 			w.Name)
 		return approve(ctx, w)
@@ -138,10 +141,24 @@ func approve(ctx context.Context, w *ledger.Worker) error {
 		return err
 	}
 	defer tile.Close()
+	if err := tile.Input([]byte("y")); err != nil {
+		return err
+	}
+	return awaitChange(ctx, w, func(now *ledger.Worker) bool { return !isAtDialog(now) })
+}
+
+// isAtDialog reads what the host last saw. The state would not do: a report can arrive before the host sees the dialog close.
+func isAtDialog(w *ledger.Worker) bool {
+	stall := w.Stall()
+	return stall != nil && stall.Cause == ledger.StallDialog
+}
+
+func awaitChange(ctx context.Context, w *ledger.Worker, hasCome func(*ledger.Worker) bool) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
 	watch := ledger.NewWatch()
 	defer watch.Close()
-	err = tile.Input([]byte("y"))
-	for err == nil && watch.Load(w.WorkerDir).State() == ledger.Stalled {
+	for err == nil && !hasCome(watch.Load(w.WorkerDir)) {
 		err = watch.Wait(ctx)
 	}
 	return err
