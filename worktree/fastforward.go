@@ -91,7 +91,7 @@ func (r *Repo) checkoutsOf(ctx context.Context, ref string) ([]string, error) {
 			}
 		}
 	}
-	if r.Common == filepath.Join(r.Main, ".git") && readHeadFile(r.Common) == "ref: "+ref {
+	if r.hasUsualGitFolder() && readHeadFile(r.Common) == "ref: "+ref {
 		isOnlyOne := !slices.ContainsFunc(candidates[1:], func(admin string) bool { return !isObjectID(readHeadFile(admin)) })
 		if isOnlyOne {
 			return []string{r.Main}, nil

@@ -82,7 +82,7 @@ func (r *Repo) isPlain() bool {
 	config = bytes.ToLower(config)
 	isSpecial := bytes.Contains(config, []byte("[extensions")) || bytes.Contains(config, []byte("sharedrepository"))
 	isSparse := exists(filepath.Join(r.Common, "info", "sparse-checkout"))
-	return err == nil && !isSpecial && !isSparse && r.Common == filepath.Join(r.Main, ".git")
+	return err == nil && !isSpecial && !isSparse && r.hasUsualGitFolder()
 }
 
 // newAdminDir makes an admin folder. As git does, it adds a number to a name that is taken.

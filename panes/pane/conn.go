@@ -25,9 +25,12 @@ func (c *conn) Read(b []byte) (int, error) { return socket.Read(c.raw, b) }
 
 func (c *conn) writeWhatFits(b []byte) []byte { return socket.WriteWhatFits(c.raw, b) }
 
-func (c *conn) refuse(why string) {
+func (c *conn) refuse(why string) { c.writeLast(appendRecord(nil, kindRefusal, []byte(why))) }
+
+// writeLast sends a record before the connection is closed. It gives up on a client that does not read.
+func (c *conn) writeLast(record []byte) {
 	_ = c.SetWriteDeadline(time.Now().Add(time.Second))
-	_, _ = c.Write(appendRecord(nil, kindRefusal, []byte(why)))
+	_, _ = c.Write(record)
 }
 
 // request sends one record to a host.

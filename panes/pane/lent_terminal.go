@@ -9,7 +9,6 @@ import (
 	"os"
 	"sync"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -151,8 +150,7 @@ func (t *lentTerminal) Close() error {
 func (t *lentTerminal) end(lastRecord []byte) {
 	t.ending.Do(func() {
 		_ = t.file.Close()
-		_ = t.lender.SetWriteDeadline(time.Now().Add(time.Second))
-		_, _ = t.lender.Write(lastRecord)
+		t.lender.writeLast(lastRecord)
 		_, _ = t.lender.Close(), t.PipeReader.Close()
 	})
 }

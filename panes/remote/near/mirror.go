@@ -109,8 +109,8 @@ func (m *mirror) sync(ctx context.Context, w *ledger.Worker, edit *ledger.FarEdi
 
 var errAddressChanged = errors.New("the settings have changed")
 
-// checkAddress returns an error if the worker was last found at another address. It may still be at work there.
-func checkAddress(w *ledger.Worker, address string) error {
+// requireSameAddress returns an error if the worker was last found at another address. It may still be at work there.
+func requireSameAddress(w *ledger.Worker, address string) error {
 	if w.Far.Address == "" || w.Far.Address == address {
 		return nil
 	}
@@ -121,7 +121,7 @@ func checkAddress(w *ledger.Worker, address string) error {
 func (m *mirror) checkAddress(w *ledger.Worker, copied ledger.Copy) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if err := checkAddress(w, m.address); err != nil && copied.Missing {
+	if err := requireSameAddress(w, m.address); err != nil && copied.Missing {
 		logError(w.UpdateFar(func(far *ledger.Far) { far.AddressProblem = err.Error() }))
 		return fmt.Errorf("machine %q %w: %w", m.machine, link.ErrUnreachable, err)
 	}

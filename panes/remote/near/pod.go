@@ -51,7 +51,7 @@ func (p *process) enterPod(ctx context.Context, m settings.Machine) (none remote
 		if err != nil {
 			return none, err
 		}
-		if err := checkAddress(w, m.Address()); err != nil {
+		if err := requireSameAddress(w, m.Address()); err != nil {
 			return none, apperr.Errorf("%w", err).WithKind(apperr.Machine)
 		}
 		if w.Far.Hosted {
