@@ -1,7 +1,7 @@
 version: "2"
 run:
   tests: true
-  build-tags: [agents, crash, exhaustive, machines, soak]
+  build-tags: [agents, crash, exhaustive, machines, soak, tools]
 linters:
   default: standard
   enable: [copyloopvar, errorlint, misspell, nilerr, nolintlint, unconvert, usestdlibvars]
