@@ -22,13 +22,15 @@ type fleet struct {
 	homes string // has a folder for each machine
 }
 
+// In a machine's home, the files .login-shell and .path replace those two settings.
 const standInSSH = `#!/bin/sh
 [ "$1" != -G ] || exec echo hostname "$2" # gh asks this
 while [ "$1" != -- ]; do shift; done
 [ ! -e "$T/$2.refusal" ] || { cat "$T/$2.refusal" >&2; exit 255; }
 mkdir -p "$T/$2" && cd "$T/$2" || exit
-exec env -i HOME="$PWD" PATH="$PATH" SHELL=false CLITEST_WORLD="$CLITEST_WORLD" GORACE="$GORACE" \
-	WAVEDECK_CRASH="$PWD/crash" WAVEDECK_CRASH_VERB=_far sh -c "$3"
+shell=$(cat .login-shell 2>/dev/null)
+exec env -i HOME="$PWD" PATH="$(cat .path 2>/dev/null || echo "$PATH")" SHELL="${shell:-false}" CLITEST_WORLD="$CLITEST_WORLD" GORACE="$GORACE" \
+	WAVEDECK_CRASH="$PWD/crash" WAVEDECK_CRASH_VERB=_far "${shell:-sh}" -c "$3"
 `
 
 const twoMachines = "[machines.alpha]\nssh = 'alpha'\n[machines.beta]\nssh = 'beta'\n"

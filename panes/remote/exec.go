@@ -2,19 +2,31 @@ package remote
 
 import (
 	"context"
+	"encoding/base64"
 	"net"
 	"os"
 	"os/exec"
-	"slices"
-
-	"github.com/kballard/go-shellquote"
+	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
-// ExecAction, after Verb, runs a command in a worktree. Its arguments are the worker's folder and the command.
+// ExecAction, after Verb, runs a command in a worktree. Its one argument holds the worker's folder and the command,
+// encoded so that no login shell can change them.
 const ExecAction = "exec"
+
+func encodeExec(folder string, argv []string) string {
+	return base64.StdEncoding.EncodeToString([]byte(strings.Join(append([]string{folder}, argv...), "\x00")))
+}
+
+// DecodeExec reads the argument of ExecAction.
+func DecodeExec(argument string) (folder string, argv []string, err error) {
+	decoded, err := base64.StdEncoding.DecodeString(argument)
+	words := strings.Split(string(decoded), "\x00")
+	return words[0], words[1:], err
+}
 
 // Command returns the ssh or kubectl command that runs argv in a far worker's worktree. With no argv, it runs the shell.
 // Its one extra file keeps a closed worker's pod for as long as that file is open.
@@ -36,7 +48,7 @@ func Command(ctx context.Context, w *ledger.Worker, argv []string, onTerminal bo
 	if onTerminal {
 		words = entrance.OnTerminal
 	}
-	script := "exec " + shellquote.Join(slices.Concat([]string{entrance.Bin, Verb, ExecAction, w.Far.Folder}, argv)...)
+	script := "exec " + text.QuoteForAnyShell(entrance.Bin, Verb, ExecAction, encodeExec(w.Far.Folder, argv))
 	cmd := exec.Command(words[0], append(words[1:], script)...)
 	cmd.ExtraFiles = []*os.File{held}
 	return cmd, cmd.Err

@@ -28,10 +28,10 @@ func Main(ctx context.Context, args []string) error {
 	root := filepath.Dir(filepath.Dir(self))
 	switch {
 	case args[0] == environmentAction:
-		return printEnvironment()
+		return printEnvironment(len(args) > 1)
 	case args[0] == remote.ExecAction && len(args) > 1:
 		takeLoginEnvironment(ctx, self, root)
-		return runInWorktree(ctx, args[1], args[2:])
+		return runInWorktree(ctx, args[1])
 	}
 	if err := checkHash(self); err != nil {
 		return errors.Join(err, os.Remove(self))

@@ -22,7 +22,7 @@ func (p *process) handlers() link.Handlers {
 		if err != nil {
 			return remote.Entrance{}, err
 		}
-		return m.entrance, nil
+		return m.entranceNow(ctx)
 	})
 	remote.ReleaseCall.Handle(all, func(ctx context.Context, _ *link.Incoming, none link.Nothing) (link.Nothing, error) {
 		return none, p.releasePod(ctx)

@@ -37,7 +37,7 @@ const (
 // A connection is a session with wavedeck on a machine, over the pipe of ssh or kubectl.
 type connection struct {
 	*link.Session
-	machine  string
+	settings settings.Machine
 	entrance remote.Entrance
 	pipe     *pipe
 }
@@ -96,23 +96,27 @@ func openPipe(argv []string) (*pipe, error) {
 	}
 	p.Writer, p.out = socket.Direct(in), bufio.NewReaderSize(socket.Direct(out), 64<<10)
 	p.heardAt.Store(new(time.Now()))
-	p.end = sync.OnceFunc(func() { _, _, _, _ = cmd.Process.Kill(), in.Close(), out.Close(), cmd.Wait() })
+	p.end = sync.OnceFunc(func() {
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // the group has the ssh of a jump host too
+		_, _, _ = in.Close(), out.Close(), cmd.Wait()
+	})
 	return p, nil
 }
 
 // connect logs in, sends the binary if the machine lacks it, and starts that.
-func connect(ctx context.Context, m settings.Machine, entrance remote.Entrance) (*connection, error) {
-	p, err := openPipe(append(slices.Clone(entrance.Plain), "exec sh"))
+func connect(ctx context.Context, m settings.Machine, entrances []remote.Entrance) (*connection, error) {
+	l, err := logInByAny(ctx, m, entrances)
 	if err != nil {
 		return nil, err
 	}
+	p, entrance := l.pipe, l.entrance
 	defer context.AfterFunc(ctx, p.end)()
-	entrance.Bin, err = p.startWavedeck(m)
+	entrance.Bin, err = p.startWavedeck(m, l.system)
 	if errors.Is(err, errNoAnswer) {
 		p.end()
 		err = explainFailure(m, cmp.Or(p.stderr.String(), "it does not answer"), entrance.Bin != "")
 	}
-	c := &connection{machine: m.Name, entrance: entrance, pipe: p}
+	c := &connection{settings: m, entrance: entrance, pipe: p}
 	if err == nil {
 		c.Session, err = link.NewSession(p, true)
 	}
@@ -132,16 +136,11 @@ if [ ! -x "$bin" ]; then
   echo; echo %[1]ssend
   head -c %[3]d >"$bin.$$" && [ $(wc -c <"$bin.$$") -eq %[3]d ] && chmod 700 "$bin.$$" && mv "$bin.$$" "$bin" || { rm -f "$bin.$$"; exit; }
 fi
-umask "$umask"; echo; echo "%[1]s$bin"; exec "$bin" %[4]s serve; }
+umask "$umask"; printf '\n%%s\n' "%[1]s$bin"; exec "$bin" %[4]s serve; }
 `
 
 // startWavedeck returns the path of the binary on the machine. It does so with an error too, if that does not start.
-func (p *pipe) startWavedeck(m settings.Machine) (bin string, err error) {
-	fmt.Fprintf(p, "echo; echo %s$(uname -sm)\n", link.Mark)
-	system, err := p.answer(greetingTimeout)
-	if err != nil {
-		return "", err
-	}
+func (p *pipe) startWavedeck(m settings.Machine, system string) (bin string, err error) {
 	binary, err := binaryFor(m, system)
 	if err != nil {
 		return "", err
@@ -217,27 +216,12 @@ func explainFailure(m settings.Machine, said string, hasBinary bool) error {
 	return link.Unreachable(m.Name, said)
 }
 
-// sshEntrance uses the user's own configuration, but never prompts, and forwards no login or port.
-func sshEntrance(m settings.Machine) remote.Entrance {
-	command := func(terminal string) []string {
-		argv := []string{"ssh", terminal}
-		for _, option := range []string{
-			"BatchMode=yes", "ConnectTimeout=8", "ServerAliveInterval=5", "ServerAliveCountMax=3",
-			"ForwardAgent=no", "ForwardX11=no", "ClearAllForwardings=yes", "RemoteCommand=none",
-		} {
-			argv = append(argv, "-o", option)
-		}
-		return append(argv, "--", m.SSH)
-	}
-	return remote.Entrance{Plain: command("-T"), OnTerminal: command("-t")}
-}
-
 // target addresses a call straight to the machine.
 func (c *connection) target(worker string) link.Target {
-	return link.Target{Machine: c.machine, Worker: worker, Open: func(context.Context) (net.Conn, error) {
+	return link.Target{Machine: c.settings.Name, Worker: worker, Open: func(context.Context) (net.Conn, error) {
 		stream, err := c.OpenStream()
 		if err != nil {
-			return nil, link.Unreachable(c.machine, "the link was lost")
+			return nil, link.Unreachable(c.settings.Name, "the link was lost")
 		}
 		return stream, nil
 	}}

@@ -15,7 +15,7 @@ import (
 
 // Examine logs in to a machine anew, and asks what it has. In a cluster it makes a pod with no claim, and deletes it.
 func Examine(ctx context.Context, m settings.Machine, home string, probe remote.Probe) (found remote.Probed, err error) {
-	entrance := sshEntrance(m)
+	var entrances []remote.Entrance
 	if m.IsCluster() {
 		pod := kube.PodOf(m, home, strings.ToLower(rand.Text()[:8]), "0-doctor")
 		pod.IsTrial = true
@@ -23,9 +23,11 @@ func Examine(ctx context.Context, m settings.Machine, home string, probe remote.
 		if err := awaitRunning(ctx, pod); err != nil {
 			return found, err
 		}
-		entrance = pod.Entrance()
+		entrances = append(entrances, pod.Entrance())
+	} else {
+		entrances = sshEntrances(ctx, m.SSH)
 	}
-	conn, err := connect(ctx, m, entrance)
+	conn, err := connect(ctx, m, entrances)
 	if err != nil {
 		return found, err
 	}

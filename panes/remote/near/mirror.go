@@ -123,7 +123,7 @@ func (m *mirror) checkAddress(w *ledger.Worker, copied ledger.Copy) error {
 	defer m.mu.Unlock()
 	if err := requireSameAddress(w, m.address); err != nil && copied.Missing {
 		logError(w.UpdateFar(func(far *ledger.Far) { far.AddressProblem = err.Error() }))
-		return fmt.Errorf("machine %q %w: %w", m.machine, link.ErrUnreachable, err)
+		return fmt.Errorf("machine %q %w: %w", m.settings.Name, link.ErrUnreachable, err)
 	}
 	if copied.Missing || (w.Far.Address == m.address && w.Far.AddressProblem == "") {
 		return nil
@@ -161,7 +161,7 @@ func (m *mirror) store(ctx context.Context, copied ledger.Copy) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.isClosed {
-		return link.Unreachable(m.machine, "the link was lost")
+		return link.Unreachable(m.settings.Name, "the link was lost")
 	}
 	before, err := m.process.worker(copied.Worker)
 	if err != nil || !m.process.has(before) || copied.Sequence <= m.sequence[copied.Worker] {

@@ -167,13 +167,11 @@ func (p *process) attempt(ctx context.Context) (*mirror, error) {
 	p.mu.Lock()
 	p.tried = machine
 	p.mu.Unlock()
-	entrance := sshEntrance(machine)
-	if machine.IsCluster() {
-		if entrance, err = p.enterPod(ctx, machine); err != nil {
-			return nil, err
-		}
+	entrances, err := p.entrances(ctx, machine)
+	if err != nil {
+		return nil, err
 	}
-	conn, err := connect(ctx, machine, entrance)
+	conn, err := connect(ctx, machine, entrances)
 	if err != nil {
 		return nil, err
 	}
@@ -187,6 +185,14 @@ func (p *process) attempt(ctx context.Context) (*mirror, error) {
 		return nil, err
 	}
 	return m, nil
+}
+
+func (p *process) entrances(ctx context.Context, machine settings.Machine) ([]remote.Entrance, error) {
+	if !machine.IsCluster() {
+		return sshEntrances(ctx, machine.SSH), nil
+	}
+	entrance, err := p.enterPod(ctx, machine)
+	return []remote.Entrance{entrance}, err
 }
 
 func (p *process) open(ctx context.Context, conn *connection) (opened remote.Opened, err error) {
