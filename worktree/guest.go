@@ -24,6 +24,7 @@ type Traits struct {
 	Name, Email  string // the user's, for the commits of workers
 	Shallow      string // git's file of that name
 	Exclude      string // the repository's ignore rules that are in no commit
+	IsPartial    bool   // it is a partial clone
 }
 
 // Traits reads the repository's traits.
@@ -46,8 +47,9 @@ func (r *Repo) Traits(ctx context.Context) (Traits, error) {
 	}
 	return Traits{
 		ObjectFormat: config["extensions.objectformat"], Name: config["user.name"], Email: config["user.email"],
-		Shallow: read(filepath.Join(r.Common, "shallow")),
-		Exclude: read(config["core.excludesfile"]) + "\n" + read(filepath.Join(r.Common, "info", "exclude")),
+		Shallow:   read(filepath.Join(r.Common, "shallow")),
+		Exclude:   read(config["core.excludesfile"]) + "\n" + read(filepath.Join(r.Common, "info", "exclude")),
+		IsPartial: r.isPartialClone(ctx),
 	}, nil
 }
 
@@ -57,9 +59,13 @@ func OpenGuest(ctx context.Context, dir string, traits Traits) (*Repo, error) {
 		return nil, err
 	}
 	commands := [][]string{{"init", "--quiet", "--initial-branch=wavedeck-guest", "--object-format=" + traits.ObjectFormat}}
-	for key, value := range map[string]string{"user.name": traits.Name, "user.email": traits.Email} {
+	config := map[string]string{"user.name": traits.Name, "user.email": traits.Email, "include.path": guestLFSConfig}
+	if traits.IsPartial { // gc fails on a history with gaps
+		config[guestHasGaps], config["gc.auto"], config["maintenance.auto"] = "true", "0", "false"
+	}
+	for key, value := range config {
 		if value != "" {
-			commands = append(commands, []string{"config", "--", key, value})
+			commands = append(commands, []string{"config", "--replace-all", "--", key, value})
 		}
 	}
 	if err := (git{dir: dir}).runAll(ctx, commands...); err != nil {

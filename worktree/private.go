@@ -182,6 +182,8 @@ func (p privateGit) mount(m sandbox.Mounts) {
 	objects := filepath.Join(p.repo.Common, "objects")
 	m.WriteAs(p.repo.Common, p.dir())
 	m.ReadAs(borrowedObjects, objects)
+	// git-lfs looks beside the borrowed objects.
+	m.ReadAs(filepath.Join(borrowedObjects, "..", "lfs", "objects"), filepath.Join(p.repo.Common, "lfs", "objects"))
 	alternates, _ := os.ReadFile(filepath.Join(objects, "info", "alternates"))
 	for folder := range strings.SplitSeq(string(alternates), "\n") {
 		m.Reveal(folder)

@@ -113,6 +113,9 @@ func (p privateGit) sync(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := p.bringLFSOut(ctx); err != nil {
+		return err
+	}
 	real, err := p.repo.readHead(ctx, p.admin)
 	if err != nil {
 		return err

@@ -24,16 +24,23 @@ func (r *Repo) WritePack(ctx context.Context, to io.Writer, wanted, known []stri
 	if err != nil {
 		return err
 	}
-	revisions := slices.Clone(wanted)
+	known = nil
 	for line := range strings.Lines(found) {
 		if id, isCommit := strings.CutSuffix(line, " commit\n"); isCommit {
-			revisions = append(revisions, "^"+id, "^"+id+"^{tree}")
+			known = append(known, id)
 		}
 	}
+	args := []string{"pack-objects", "--quiet", "--delta-base-offset", "--stdout"}
+	var input string
+	if !r.isPartialClone(ctx) {
+		args, input = append(args, "--revs"), revisionLines(wanted, known, "")
+	} else if input, err = r.listForPartialPack(ctx, wanted, known); err != nil {
+		return err
+	}
 	return withTempFile(func(pack *os.File) error {
-		g := r.git().input(strings.Join(revisions, "\n") + "\n")
+		g := r.git().input(input)
 		g.stdoutFile = pack
-		if _, err := g.run(ctx, "pack-objects", "--quiet", "--revs", "--delta-base-offset", "--stdout"); err != nil {
+		if _, err := g.run(ctx, args...); err != nil {
 			return err
 		}
 		if _, err := pack.Seek(0, io.SeekStart); err != nil {
@@ -42,6 +49,18 @@ func (r *Repo) WritePack(ctx context.Context, to io.Writer, wanted, known []stri
 		_, err := io.Copy(to, pack)
 		return err
 	})
+}
+
+// revisionLines asks for the wanted commits, or with the suffix "^{tree}" for their files, without what the known ones have.
+func revisionLines(wanted, known []string, suffix string) string {
+	var lines strings.Builder
+	for _, id := range wanted {
+		fmt.Fprintf(&lines, "%s%s\n", id, suffix)
+	}
+	for _, id := range known {
+		fmt.Fprintf(&lines, "^%s%s\n^%[1]s^{tree}\n", id, suffix)
+	}
+	return lines.String()
 }
 
 // largePack is the size from which a pack is kept whole. Many small ones would slow git down.
@@ -93,6 +112,7 @@ type Look struct {
 	Carrier   string
 	BranchTip string
 	Reflog    string
+	LFS       []string  `json:",omitempty"` // the ids of the Git LFS content that the work has added
 	At        time.Time // when it arrived
 	Missing   bool      // the worktree is, and the rest is empty
 

@@ -84,6 +84,18 @@ func (p *preflight) checkMachine(ctx context.Context, m settings.Machine, b brie
 		return nil, fmt.Errorf("on machine %q: %w", m.Name, found.NoSandbox.Err())
 	case probe.Program != "" && !found.HasProgram:
 		return nil, fmt.Errorf("command %q is not found on machine %q", probe.Program, m.Name)
+	case !found.HasLFS && m.Name != ledger.LocalMachine && p.needsLFS(ctx, b):
+		return nil, remote.NoLFS(m.Name)
 	}
 	return append(found.Agents, ""), nil
+}
+
+// needsLFS reports whether the brief's base has Git LFS files. If that cannot be told yet, the worker's start finds out.
+func (p *preflight) needsLFS(ctx context.Context, b briefs.Brief) bool {
+	base, err := p.Repo.Resolve(ctx, b.Base)
+	if err != nil || !p.Repo.HasLFSFilter(ctx) {
+		return false
+	}
+	tracks, _ := p.Repo.TracksLFS(ctx, base.Commit)
+	return tracks
 }

@@ -80,6 +80,7 @@ type Probed struct {
 	GitFailure *link.Failure
 	Agents     []string // those that are installed, the default one first
 	HasProgram bool
+	HasLFS     bool
 	NoSandbox  *link.Failure
 	FreeBytes  uint64
 	Now        time.Time
@@ -90,6 +91,7 @@ type Preparation struct {
 	Commits        []string
 	Refs           map[string]string // the base, by its full name
 	IncludedDigest string
+	HasLFSFilter   bool
 	Settings       settings.Sent
 }
 

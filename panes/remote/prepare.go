@@ -13,6 +13,7 @@ import (
 )
 
 // Prepare gives a far worker's machine the commits, and the base, the settings and the included files as they are now.
+// The commits' Git LFS content goes with them.
 func Prepare(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, commits ...string) error {
 	s, err := settings.Load(w.Ledger.Checkout)
 	if err != nil {
@@ -22,12 +23,20 @@ func Prepare(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, commits
 	if err != nil {
 		return err
 	}
-	p := Preparation{Refs: baseRefs(ctx, repo, w), Settings: s.ToSend(w.Ledger.Checkout)}
+	p := Preparation{Refs: baseRefs(ctx, repo, w), Settings: s.ToSend(w.Ledger.Checkout), HasLFSFilter: repo.HasLFSFilter(ctx)}
 	p.Commits = slices.Concat([]string{w.Fork}, commits, slices.Collect(maps.Values(p.Refs)))
 	p.Commits = slices.Compact(slices.Sorted(slices.Values(p.Commits)))
 	if p.IncludedDigest, err = included.Digest(); err != nil {
 		return err
 	}
+	if err := p.carryOut(ctx, repo, w, included); err != nil || !p.HasLFSFilter {
+		return err
+	}
+	return sendLFS(ctx, repo, w, p.Commits)
+}
+
+// carryOut first sends what the machine lacks.
+func (p Preparation) carryOut(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, included worktree.Included) error {
 	lacking, err := PrepareCall.Call(ctx, w.Target(), p)
 	if err != nil || (len(lacking.Commits) == 0 && !lacking.Included) {
 		return err

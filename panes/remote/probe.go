@@ -34,6 +34,8 @@ func (p Probe) Answer(ctx context.Context, dir string) (found Probed, err error)
 	}
 	_, err = exec.LookPath(p.Program)
 	found.HasProgram = err == nil
+	_, err = exec.LookPath("git-lfs")
+	found.HasLFS = err == nil
 	if p.Sandbox {
 		found.NoSandbox = link.FailureOf(sandbox.Try(ctx))
 	}

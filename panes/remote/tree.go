@@ -166,12 +166,15 @@ func (t Tree) look(ctx context.Context, notOwn []string) (look worktree.Look, er
 		return err
 	})
 	if err == nil {
+		err = fetchLFS(ctx, repo, t.w, look.LFS)
+	}
+	if err == nil {
 		err = repo.KeepLook(ctx, look, t.w.SnapshotRefs(), t.w.Branch, cmp.Or(last.BranchTip, t.w.Fork))
 	}
 	if err != nil || look.Tree == "" || look.Gone {
 		return look, err
 	}
-	look.At = time.Now()
+	look.At, look.LFS = time.Now(), nil
 	encoded, err := json.Marshal(look)
 	if err != nil {
 		return look, err

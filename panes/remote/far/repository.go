@@ -30,7 +30,7 @@ func prepare(ctx context.Context, c call, p remote.Preparation) (lacking remote.
 			// A base that cannot be set here is only a convenience for the worker's own git.
 			_ = c.Repo.SetBase(ctx, ref, commit)
 		}
-		return p.Settings.Save(c.Repo.Main)
+		return errors.Join(c.Repo.SetLFSFilter(p.HasLFSFilter), p.Settings.Save(c.Repo.Main))
 	})
 }
 
@@ -61,7 +61,14 @@ func look(ctx context.Context, c call, request remote.LookRequest) (worktree.Loo
 	if err != nil || found.Carrier == "" {
 		return found, err
 	}
-	return found, c.Repo.WritePack(ctx, c, []string{found.Carrier}, request.Has)
+	if found.LFS, err = c.Repo.LFSAddedBy(ctx, found.Carrier, w.Fork); err != nil {
+		return found, err
+	}
+	received, err := c.Repo.ReceivedUnder(ctx, found.Carrier)
+	if err != nil {
+		return found, err
+	}
+	return found, c.Repo.WritePack(ctx, c, []string{found.Carrier}, append(received, request.Has...))
 }
 
 func change(ctx context.Context, c call, change remote.Change) ([]string, error) {
