@@ -86,8 +86,10 @@ func (p *preflight) resolve(d *Draft) *entry {
 		e.Goal = trimBlankLines(e.StatedTitle + "\n\n" + e.Goal)
 	}
 	if d.issue != nil {
-		e.StatedTitle = cmp.Or(e.StatedTitle, d.issue.Title)
+		e.StatedTitle = cmp.Or(e.StatedTitle, withoutInvisible(d.issue.Title))
 		e.Name = cmp.Or(e.Name, d.issue.workerName())
+		askedForHuman := e.NeedsHuman() && e.values["weight"].level == fromFlag
+		e.IssueURL, e.ForOutsider = d.issue.URL, d.issue.ByOutsider && !askedForHuman
 		if d.issue.NeedsHuman {
 			e.Weight = ledger.WeightNeedsHuman
 		}

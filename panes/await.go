@@ -13,7 +13,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
-	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
@@ -53,12 +52,6 @@ func (l Lifecycle) AwaitBriefs(ctx context.Context, workers []*ledger.Worker, ti
 		waits.Go(func() { errs[i] = l.await(ctx, w.WorkerDir, wait) })
 	}
 	waits.Wait()
-	for _, w := range Reload(workers) {
-		if len(w.SetupLeft) > 0 {
-			l.Notify.Warnf("setup changed %s in the worktree of %q, which will count as its work; "+
-				"have git ignore what setup makes", text.QuoteList(w.SetupLeft), w.Name)
-		}
-	}
 	return apperr.Join(errs)
 }
 

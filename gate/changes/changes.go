@@ -37,7 +37,7 @@ func compare(ctx context.Context, w *ledger.Worker, withPatches bool) (changes C
 		return now, err
 	}
 	err = withCapture(ctx, w, capture, func(view *worktree.Repo, now worktree.Snapshot) error {
-		from, err := quickDiffBase(ctx, view, w, now.Head)
+		from, err := quickDiffBase(ctx, view, w, now.Head, now.Tree)
 		if err != nil {
 			return err
 		}
@@ -57,16 +57,16 @@ func compare(ctx context.Context, w *ledger.Worker, withPatches bool) (changes C
 }
 
 // quickDiffBase is DiffBase, with no git call for a worker that has neither committed nor landed.
-func quickDiffBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head string) (string, error) {
+func quickDiffBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head, tree string) (string, error) {
 	start := StartCommit(w)
-	if head == start && w.Landing == nil && w.LastLanding() == nil {
+	if head == start && w.SetupTree == "" && w.Landing == nil && w.LastLanding() == nil {
 		return start, nil
 	}
 	tip, err := Tip(ctx, repo, w)
 	if err != nil {
 		tip = start // the work can be shown though its base is gone
 	}
-	return DiffBase(ctx, repo, w, head, tip)
+	return DiffBase(ctx, repo, w, head, tree, tip)
 }
 
 // Stale reports whether the worktree now differs from the one that v is about.

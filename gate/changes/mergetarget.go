@@ -137,7 +137,7 @@ func (t *MergeTarget) add(ctx context.Context, w *ledger.Worker) error {
 	if landing != nil && landing.Snapshot.Tree == work.Tree {
 		return nil
 	}
-	from, err := DiffBase(ctx, t.repo, w, work.Commit, t.Base.Commit)
+	from, err := DiffBase(ctx, t.repo, w, work.Commit, work.Tree, t.Base.Commit)
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ func MissingFromBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker,
 		missing.Exact, err = repo.Contains(ctx, tip, landing.Commit)
 		return missing, err
 	}
-	from, err := DiffBase(ctx, repo, w, now.Head, tip)
+	from, err := DiffBase(ctx, repo, w, now.Head, now.Tree, tip)
 	if err != nil {
 		return missing, err
 	}

@@ -112,13 +112,13 @@ func (o *Origin) withLandedWork(ctx context.Context, repo *worktree.Repo, start,
 	return repo.Commit(ctx, tree, "Origin", o.From, snapshot)
 }
 
-// DiffBase returns the commit that the worker's own change is counted from.
-func DiffBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head, tip string) (string, error) {
+// DiffBase returns the commit that the worker's own change is counted from, when its files are those of tree.
+func DiffBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head, tree, tip string) (string, error) {
 	origin, err := OriginOf(ctx, repo, w, head, tip)
 	if err != nil {
 		return "", err
 	}
-	return origin.From, nil
+	return WithSetupFiles(ctx, repo, w, origin.From, tree, tip)
 }
 
 // OwnCommits lists, oldest first, the worker's own commits in a snapshot that have not landed. Merges are left out.

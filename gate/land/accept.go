@@ -30,6 +30,8 @@ type Options struct {
 	Caller *ledger.WorkerDir
 	// Unchecked accepts an inconclusive verdict, and records that.
 	Unchecked bool
+	// Confirm asks a person, and returns nil if they agree. It is nil if there is nobody to ask.
+	Confirm func(clause, details string) error
 	// Check stands in for the brief's checks when landing.
 	Check []string
 	// Onto, if set, becomes the worker's base when landing.
@@ -100,6 +102,13 @@ func accept(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options)
 	acceptedUnchecked := earlier != nil && earlier.Unchecked && earlier.Tree == v.Tree
 	mayOverride := v.Result == ledger.Inconclusive && v.Merged != ""
 	unchecked := mayOverride && (o.Unchecked || acceptedUnchecked)
+	var withSecrets string
+	if v.AddsSecrets() {
+		if err := overruleSecrets(w.Load(), v, o); err != nil {
+			return err
+		}
+		unchecked, withSecrets = true, v.Problem().Detail
+	}
 	if err := verify.Err(w.Name, v); err != nil && !unchecked {
 		return err
 	}
@@ -108,6 +117,7 @@ func accept(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options)
 		return err
 	}
 	acceptance := ledger.Acceptance{Snapshot: v.Snapshot, By: ledger.Coordinator, Unchecked: unchecked, At: time.Now()}
+	acceptance.WithSecrets = withSecrets
 	if o.Caller != nil {
 		acceptance.By = o.Caller.Name
 	}
@@ -117,7 +127,7 @@ func accept(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options)
 	if review == nil || review.Closed() {
 		return nil
 	}
-	acceptance.Unchecked = false
+	acceptance.Unchecked, acceptance.WithSecrets = false, ""
 	return closeRound(ctx, review, acceptance)
 }
 
@@ -126,7 +136,7 @@ func closeRound(ctx context.Context, w *ledger.Worker, a ledger.Acceptance) erro
 		if err := checkSameRound(w, e); err != nil {
 			return err
 		}
-		if old := e.Current().Accepted; old != nil && old.Tree == a.Tree && old.Unchecked == a.Unchecked {
+		if old := e.Current().Accepted; old != nil && old.Tree == a.Tree && old.Unchecked == a.Unchecked && old.WithSecrets == a.WithSecrets {
 			return ledger.ErrUnchanged
 		}
 		e.Current().Accepted = &a

@@ -14,7 +14,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/worktree"
-	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
 // lineWidth is the usual limit of a line in a commit message.
@@ -29,6 +28,9 @@ func commitMessage(
 	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict, parent string, o *Options,
 ) (message string, err error) {
 	message = o.Message
+	if o.Caller != nil {
+		message = withoutEndorsements(ownersTextOf(w).defuse(message)) // a worker chose it
+	}
 	if message == "" {
 		if message, err = defaultMessage(ctx, repo, w, v, parent); err != nil {
 			return "", err
@@ -40,7 +42,11 @@ func commitMessage(
 		}
 		o.Message, o.Edit = message, nil
 	}
-	if message = cleanMessage(message); message == "" {
+	secrets, err := secretsToMask(ctx, repo, w, v, message)
+	if err != nil {
+		return "", err
+	}
+	if message = cleanMessage(string(secrets.Mask(message))); message == "" {
 		return "", apperr.Errorf("the commit message is empty, so %q has not landed", w.Name)
 	}
 	trailers := []string{changes.WorkerTrailer + w.Name}
@@ -59,7 +65,7 @@ func defaultMessage(
 		return "", err
 	}
 	d := messageParts{title: w.Spec.Title, goal: w.Goal(), isUntitled: w.Spec.Interactive && w.Spec.Title == w.Name}
-	if _, _, isIssue := github.ParseIssueURL(w.Spec.Source); isIssue {
+	if issueOf(w) != "" {
 		d.goal = "" // it opens with instructions to the worker
 	}
 	for _, commit := range own {
@@ -80,6 +86,22 @@ func defaultMessage(
 	for _, change := range changed {
 		d.paths = append(d.paths, change.Path)
 	}
+	if err != nil {
+		return "", err
+	}
+	return d.messageFor(ctx, repo, w, v)
+}
+
+// messageFor is message, with the secrets masked before wrapping or clipping can cut one in two.
+func (d messageParts) messageFor(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict) (string, error) {
+	secrets, err := secretsToMask(ctx, repo, w, v)
+	d.title = string(secrets.MaskClipped(d.title, w.Goal()))
+	d.lastBriefTitle = string(secrets.MaskClipped(d.lastBriefTitle, w.Goal()))
+	d.goal, d.note = string(secrets.Mask(d.goal)), string(secrets.Mask(d.note))
+	d.owner = ownersTextOf(w)
+	if w.Spec.Interactive { // a person steers it, and may have made its commits
+		d.owner += ownersText("\n" + strings.Join(d.commits, "\n"))
+	}
 	return d.message(), err
 }
 
@@ -90,23 +112,26 @@ type messageParts struct {
 	note        string
 	commits     []string // the messages of the worker's own commits, oldest first
 	paths       []string
+	owner       ownersText
 	// If the worker has landed before, these are the title of its brief then, and the title of that commit.
 	lastBriefTitle, lastTitle string
 }
 
-func (d messageParts) message() string {
+func (d messageParts) message() string { return withoutEndorsements(d.owner.defuse(d.compose())) }
+
+func (d messageParts) compose() string {
 	commits := slices.DeleteFunc(slices.Clone(d.commits), func(message string) bool { return !d.isUsable(firstLine(message)) })
 	if len(commits) == 1 {
 		return commits[0]
 	}
-	title := d.commitTitle()
+	title := asTitle(d.commitTitle())
 	var body []string
 	if strings.HasSuffix(title, "…") && !d.isUntitled && d.goal != "" {
 		opening, _, _ := strings.Cut(d.goal, "\n\n")
-		body = append(body, wrap(text.Clip(opening, maxOpening)))
+		body = append(body, withoutTrailers(wrap(text.Clip(opening, maxOpening))))
 	}
 	if d.note != "" {
-		body = append(body, wrap(d.note))
+		body = append(body, asProse(wrap(text.EscapeLines(d.note))))
 	}
 	var list []string
 	for _, message := range commits {
@@ -116,7 +141,7 @@ func (d messageParts) message() string {
 		body = append(body, strings.Join(list, "\n"))
 	}
 	if len(body) == 0 {
-		body = append(body, wrap("Changes "+text.QuoteList(d.paths)+"."))
+		body = append(body, asProse(wrap("Changes "+text.QuoteList(d.paths)+".")))
 	}
 	return strings.Join(slices.Concat([]string{title}, body, closingLines(d.commits)), "\n\n")
 }

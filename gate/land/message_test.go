@@ -20,7 +20,7 @@ func TestTheDefaultMessage(t *testing.T) {
 		"a commit in Chinese": {messageParts{title: "Goal", commits: []string{"修复"}}, "修复"},
 		"two commits":         {messageParts{title: "Goal", note: "Did it", commits: []string{"A\n\nx", "B"}}, "Goal\n\nDid it\n\n- A\n- B"},
 		"two commits with trailers": {
-			messageParts{title: "Goal", commits: []string{"A\n\nFixes #12\n\nSigned-off-by: X", "B\n\nSigned-off-by: X"}},
+			messageParts{title: "Goal", commits: []string{"A\n\nFixes #12\n\nSigned-off-by: X", "B\n\nSigned-off-by: X"}, owner: "#12"},
 			"Goal\n\n- A\n- B\n\nFixes #12\n\nSigned-off-by: X",
 		},
 		"no commit, no note": {messageParts{title: "Goal", paths: []string{"a"}}, "Goal\n\nChanges \"a\"."},
@@ -48,6 +48,7 @@ func TestALandingKeepsTheWorkersOwnMessageAndTrailers(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
 	w := x.Done("w", checked("true"))
+	w.Edit(func(e ledger.Edit) { e.Spec.Source = "https://forge.test/o/r/issues/3" })
 	w.Tree.Commit("Cache totals\n\nThey were \x1b[31mslow.\n\nFixes: #3\nWavedeck-Worker: other", "a", "1")
 	x.User.Commit("Newer", "b", "1")
 	w.Tree.Git("merge", "-q", "--no-edit", "main")

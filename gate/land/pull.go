@@ -59,19 +59,27 @@ func refreshPullState(ctx context.Context, repo *worktree.Repo, hub *github.Clie
 }
 
 func openOrUpdatePull(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict, o Options) error {
-	r, section := w.Remote, describeWork(w, v)
+	r := w.Remote
+	title, err := repo.Subject(ctx, r.Pushes[0].Commit)
+	if err != nil {
+		return err
+	}
+	secrets, err := secretsToMask(ctx, repo, w, v, title)
+	if err != nil {
+		return err
+	}
+	section := describeWork(w, v, secrets)
 	pull, err := findPull(ctx, repo, o.Hub, w) // again, because a person may have edited it during the check
 	if err != nil {
 		return err
 	}
 	if pull == nil {
 		wanted := github.NewPull{Head: headLabel(ctx, repo, o.Hub, r), Base: r.BaseBranch, Draft: o.Draft}
-		if wanted.Title, err = repo.Subject(ctx, r.Pushes[0].Commit); err != nil {
+		body, err := withTemplate(ctx, repo, v.Onto, section)
+		if err != nil {
 			return err
 		}
-		if wanted.Body, err = withTemplate(ctx, repo, v.Onto, section); err != nil {
-			return err
-		}
+		wanted.Title, wanted.Body = secrets.Mask(title), secrets.Mask(body)
 		opened, err := o.Hub.OpenPull(ctx, wanted)
 		if err != nil {
 			return err
@@ -83,7 +91,7 @@ func openOrUpdatePull(ctx context.Context, repo *worktree.Repo, w *ledger.Worker
 		return err
 	}
 	if body := withSection(pull.Body, section); body != pull.Body && pull.IsOpen() {
-		_, err = o.Hub.SetBody(ctx, pull.Number, body)
+		_, err = o.Hub.SetBody(ctx, pull.Number, secrets.Mask(body))
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/secret"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/worktree"
 	"github.com/wavedeck/wavedeck/worktree/github"
@@ -23,14 +24,21 @@ const (
 	maxTemplate = 30_000
 )
 
-// describeWork returns wavedeck's section of a description.
-func describeWork(w *ledger.Worker, v *ledger.Verdict) string {
-	parts := []string{text.Clip(text.EscapeLines(w.Goal()), maxPart)}
+// describeWork returns wavedeck's section of a description. A forge may make a commit's message of it, and a code block
+// means nothing there. So other people's words are defused as well.
+func describeWork(w *ledger.Worker, v *ledger.Verdict, secrets secret.Set) string {
+	withoutMarks := strings.NewReplacer(sectionStart, "", sectionEnd, "").Replace
+	mask := func(s string) string { return string(secrets.Mask(withoutMarks(s))) }
+	quote := func(s string) string { return codeBlock(ownersText("").defuse(mask(s))) }
+	parts := []string{text.Clip(text.EscapeLines(mask(w.Goal())), maxPart)}
+	if w.Spec.Parent != nil || w.Spec.IssueURL != "" {
+		parts = []string{quote(w.Goal())}
+	}
 	if _, number, isIssue := github.ParseIssueURL(w.Spec.Source); isIssue {
-		parts = []string{codeBlock(w.Spec.Title), fmt.Sprintf("Closes #%d", number)}
+		parts = []string{quote(string(secrets.MaskClipped(w.Spec.Title, w.Goal()))), fmt.Sprintf("Closes #%d", number)}
 	}
 	if final := w.Final(); final != nil && strings.TrimSpace(final.Note) != "" {
-		parts = append(parts, "The worker's report:", codeBlock(final.Note))
+		parts = append(parts, "The worker's report:", quote(final.Note))
 	}
 	checks := w.Spec.Check
 	if len(v.Check) > 0 {
@@ -41,10 +49,9 @@ func describeWork(w *ledger.Worker, v *ledger.Verdict) string {
 		parts = append(parts, "**This work was accepted unchecked.** Its verdict was inconclusive.")
 	case len(checks) > 0:
 		parts = append(parts, "wavedeck ran these checks on the tree that it pushed, and they passed:",
-			codeBlock(strings.Join(checks, "\n")))
+			codeBlock(mask(strings.Join(checks, "\n"))))
 	}
-	section := strings.NewReplacer(sectionStart, "", sectionEnd, "").Replace(strings.Join(parts, "\n\n"))
-	return sectionStart + "\n" + section + "\n" + sectionEnd
+	return sectionStart + "\n" + withoutMarks(strings.Join(parts, "\n\n")) + "\n" + sectionEnd
 }
 
 // IsFor reports whether wavedeck opened a pull request for the given issue.

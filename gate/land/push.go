@@ -169,7 +169,10 @@ func followUpMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker,
 	for _, commit := range own {
 		d.commits = append(d.commits, cleanMessage(commit.Message))
 	}
-	return d.message(), err
+	if err != nil {
+		return "", err
+	}
+	return d.messageFor(ctx, repo, w, v)
 }
 
 // pushCommit records its intent first, so that whoever comes after a kill can tell its commit from someone else's.

@@ -45,6 +45,9 @@ func (e *verifier) artefact(ctx context.Context) (stepResult, error) {
 	if e.origin.Unrelated {
 		return resultf(ledger.Fail, "the worktree's HEAD shares no history with the base\nswitch back to branch %s", e.w.Branch)
 	}
+	if e.origin.From, err = changes.WithSetupFiles(ctx, e.repo, e.w, e.origin.From, e.snapshot.Tree, tip); err != nil {
+		return stepResult{}, err
+	}
 	own, err := e.repo.Changes(ctx, e.origin.From, e.snapshot.Tree)
 	if err != nil {
 		return stepResult{}, err

@@ -33,6 +33,10 @@ func Err(name string, v *ledger.Verdict) error {
 		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).
 			WithHint(`"wavedeck resume %s --merge" hands the conflict to the worker`, name)
 	}
+	if v.AddsSecrets() {
+		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).
+			WithHint(`"wavedeck gate %s --rework" sends it back; if that is no secret, a person can land it with --unchecked, at a terminal`, name)
+	}
 	if v.Result == ledger.Fail {
 		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).
 			WithHint(`say what to change with "wavedeck resume %s TEXT"`, name)

@@ -33,7 +33,7 @@ func (e *verifier) scope(ctx context.Context) (stepResult, error) {
 			continue
 		}
 		if slices.Contains(e.w.SetupLeft, change.Path) {
-			why += "; setup changed it, so have git ignore it"
+			why += "; setup changed it too, so have git ignore it"
 		}
 		problems = append(problems, fmt.Sprintf("%s %q, which %s", change.Status, change.Path, why))
 	}
@@ -56,6 +56,8 @@ func (e *verifier) whyOutOfScope(change worktree.Change, scripts []string) strin
 		return "is run by the check or the setup, and owns does not name it"
 	case len(spec.Owns) > 0 && !briefs.Match(spec.Owns, path):
 		return "is outside owns (" + text.Clip(strings.Join(spec.Owns, ", "), 80) + ")"
+	case briefs.Match(e.settings.Critical, path) && spec.ForOutsider:
+		return "is critical, and the task is an outsider's issue"
 	case briefs.Match(e.settings.Critical, path) && !spec.NeedsHuman():
 		return "is critical, which takes weight needs-human"
 	}

@@ -90,7 +90,7 @@ func record(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options)
 		round.Verdict = v
 		// An acceptance is of one snapshot, and of work that has not failed.
 		awaitsLanding := round.Accepted != nil && round.Landed == nil
-		if awaitsLanding && (v.Result == ledger.Fail || v.Tree != round.Accepted.Tree) {
+		if awaitsLanding && (v.Result == ledger.Fail && !round.Accepted.Overrules(v) || v.Tree != round.Accepted.Tree) {
 			round.Accepted = nil
 		}
 		return nil

@@ -55,6 +55,9 @@ func Stack(ctx context.Context, w *ledger.Worker, below *Layer, o Options) (*Lay
 	if !e.stepsBeforeCheckout(ctx) || !e.mayShareChecks(ctx, below) {
 		return nil, ctx.Err()
 	}
+	if err := e.checkSecrets(ctx, &e.verdict); err != nil || e.verdict.AddsSecrets() {
+		return nil, err
+	}
 	commit, err := e.repo.Commit(ctx, e.verdict.Merged, "Batch up to "+w.Name, e.onto)
 	return &Layer{Worker: w, Commit: commit, verifier: e, check: o.Check}, err
 }

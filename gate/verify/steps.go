@@ -15,6 +15,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/internal/secret"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/remote"
@@ -29,6 +30,7 @@ type verifier struct {
 	checks         []string
 	included       worktree.Included // the files that .worktreeinclude copies
 	includedDigest string
+	secrets        secret.Set
 	timeout        time.Duration  // of one command
 	hooks          worktree.Hooks // those that the settings say to run
 	stackedOn      string         // in a batch, the commit that stands in for the base's tip
@@ -79,6 +81,9 @@ func newVerifier(ctx context.Context, w *ledger.Worker, o Options) (*verifier, e
 	if e.included, err = repo.Included(ctx, w.Worktree()); err != nil {
 		return nil, err
 	}
+	if e.secrets, err = changes.KnownSecrets(ctx, repo, w); err != nil {
+		return nil, err
+	}
 	e.includedDigest, err = e.included.Digest()
 	return e, err
 }
@@ -103,9 +108,12 @@ func verifySnapshot(ctx context.Context, w *ledger.Worker, o Options) (*ledger.V
 	}
 	if kept := w.KeptVerdict(v.Key); kept != nil && !kept.Provisional && !o.Again {
 		kept.Snapshot, kept.Kept = v.Snapshot, true
-		return kept, nil
+		return kept, e.checkSecrets(ctx, kept)
 	}
-	return v, e.checkAndKeep(ctx)
+	if err := e.checkAndKeep(ctx); err != nil {
+		return v, err
+	}
+	return v, e.checkSecrets(ctx, v)
 }
 
 func (e *verifier) takeSnapshot(ctx context.Context) error {
@@ -162,7 +170,7 @@ func (e *verifier) step(ctx context.Context, name ledger.StepName, run func(cont
 		found = stepResult{ledger.Inconclusive, err.Error()}
 		v.Merged = ""
 	}
-	detail := text.EscapeLines(found.detail)
+	detail := text.EscapeLines(string(e.secrets.Mask(found.detail)))
 	v.Steps = append(v.Steps, ledger.VerdictStep{Name: name, Result: found.result, Detail: detail})
 	if found.result != ledger.Pass {
 		v.Result = found.result

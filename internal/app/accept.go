@@ -15,7 +15,15 @@ func (a *App) Accept(ctx context.Context, w *ledger.Worker, unchecked bool) (*le
 		return w, err
 	}
 	a.warnIfUnfinished(w)
-	return land.Accept(ctx, w.WorkerDir, land.Options{Caller: a.Caller, Unchecked: unchecked})
+	return land.Accept(ctx, w.WorkerDir, land.Options{Caller: a.Caller, Unchecked: unchecked, Confirm: a.confirmInPerson()})
+}
+
+// confirmInPerson returns confirm, or nil if there is nobody to ask. It is for a question that no flag may answer.
+func (a *App) confirmInPerson() func(clause, details string) error {
+	if a.Ask == nil {
+		return nil
+	}
+	return a.confirm
 }
 
 func (a *App) warnIfUnfinished(w *ledger.Worker) {

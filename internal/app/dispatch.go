@@ -9,6 +9,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/inbox"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -200,6 +201,11 @@ func (d *dispatch) createLocked(ctx context.Context, existing []ledger.WorkerDir
 	for _, dir := range existing {
 		byName[dir.Name], lastNumber = dir, dir.Number
 	}
+	// The environment and the files may be different by the time that the work lands.
+	secrets, err := changes.SecretsNow(ctx, d.Repo, "")
+	if err != nil {
+		return nil, err
+	}
 	var workers []*ledger.Worker
 	for _, b := range d.previews {
 		if b.IsFinished() {
@@ -216,6 +222,9 @@ func (d *dispatch) createLocked(ctx context.Context, existing []ledger.WorkerDir
 			byName[b.Name] = dir
 		}
 		workers = append(workers, byName[b.Name].Load())
+		if _, err := byName[b.Name].LearnSecrets(secrets); err != nil {
+			return workers, err
+		}
 	}
 	return workers, nil
 }

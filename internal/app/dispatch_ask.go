@@ -49,7 +49,7 @@ func (d *dispatch) confirmWave() error {
 		return nil
 	}
 	var created, needHuman []string
-	var texts strings.Builder
+	var texts, issues strings.Builder
 	for _, b := range d.previews {
 		if b.Adopted {
 			continue
@@ -59,6 +59,9 @@ func (d *dispatch) confirmWave() error {
 		startsNow := !d.Hold && len(b.After) == 0 && b.Subject == ""
 		if b.NeedsHuman() && startsNow {
 			needHuman = append(needHuman, b.Name)
+			if b.IssueURL != "" {
+				fmt.Fprintf(&issues, "── %s ──\n%s\n", b.Name, b.Goal)
+			}
 		}
 	}
 	if d.settings.Strict && len(created) > 0 {
@@ -69,7 +72,7 @@ func (d *dispatch) confirmWave() error {
 		return d.confirm(clause, texts.String())
 	}
 	if len(needHuman) > 0 {
-		return d.confirm("this starts needs-human work ("+strings.Join(needHuman, ", ")+")", "")
+		return d.confirm("this starts needs-human work ("+strings.Join(needHuman, ", ")+")", issues.String())
 	}
 	return nil
 }

@@ -47,7 +47,7 @@ func (a *App) readIssues(ctx context.Context, names []string) (issues []briefs.I
 func briefOf(ctx context.Context, hub *github.Client, found github.Issue) (briefs.Issue, error) {
 	issue := briefs.Issue{Number: found.Number, URL: found.URL, Title: found.Title, Body: found.Body}
 	canWrite, err := hub.CanWrite(ctx, found.Author.Login)
-	issue.NeedsHuman = !canWrite
+	issue.ByOutsider, issue.NeedsHuman = !canWrite, !canWrite
 	if err != nil || found.Comments == 0 {
 		return issue, err
 	}
@@ -59,6 +59,15 @@ func briefOf(ctx context.Context, hub *github.Client, found github.Issue) (brief
 		issue.Comments = append(issue.Comments, briefs.Comment{Author: comment.Author, Body: comment.Body})
 	}
 	return issue, err
+}
+
+// textToApprove returns what a person must see before they approve a worker, or "". An issue's page will not do, because
+// its author may have edited it since the worker was made.
+func textToApprove(w *ledger.Worker) string {
+	if w.Spec.IssueURL == "" {
+		return ""
+	}
+	return "── " + w.Name + " ──\n" + w.Goal() + "\n"
 }
 
 func isFromIssue(w *ledger.Worker) bool {

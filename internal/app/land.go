@@ -37,7 +37,7 @@ func (a *App) Land(ctx context.Context, workers []*ledger.Worker, o land.Options
 	if settings, err := a.Settings(); err == nil { // verifying reports the error
 		o.PrePush = settings.Hooks
 	}
-	o.Caller, o.Notify = a.Caller, a.Notify
+	o.Caller, o.Notify, o.Confirm = a.Caller, a.Notify, a.confirmInPerson()
 	workers, err = land.All(ctx, workers, o)
 	if slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return hasCommittedSince(w, began) }) {
 		a.warnOfSkippedHooks(ctx)

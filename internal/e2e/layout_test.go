@@ -49,6 +49,7 @@ var layers = []string{
 	"panes/pane",
 	"internal/settings",
 	"internal/ledger",
+	"internal/secret",
 	"internal/link",
 	"internal/socket",
 	"internal/proc",

@@ -45,6 +45,11 @@ type TaskKeys struct {
 	Prove   []string `json:"prove,omitempty"`
 	Review  bool     `json:"review,omitempty"` // acceptance needs a review's approval
 
+	IssueURL string `json:"issue_url,omitempty"` // set if the goal is an issue, which other people wrote
+	// ForOutsider means that the issue's author cannot write to the repository, and the user asked for no weight.
+	// To approve such work only lets it start. It opens no critical path.
+	ForOutsider bool `json:"for_outsider,omitempty"`
+
 	Attempts     int           `json:"attempts"`
 	Escalate     Weight        `json:"escalate,omitempty"` // who gets one more attempt
 	CheckTimeout time.Duration `json:"check_timeout_ns"`

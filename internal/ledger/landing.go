@@ -12,6 +12,8 @@ type Acceptance struct {
 	By        string    `json:"by"`
 	Unchecked bool      `json:"unchecked,omitempty"`
 	At        time.Time `json:"at"`
+	// WithSecrets is the finding of the step for secrets, if a person overruled it.
+	WithSecrets string `json:"with_secrets,omitempty"`
 }
 
 // A Landing puts a snapshot's change on a branch as one commit.

@@ -66,6 +66,7 @@ const (
 	StepScope    StepName = "scope"
 	StepCheck    StepName = "check"
 	StepProve    StepName = "prove"
+	StepSecrets  StepName = "secrets" // listed only when it fails
 )
 
 // A VerdictStep is one named step of a verdict.

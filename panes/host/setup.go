@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/workspace"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // setUp runs the setup commands in the pane, one after the other.
@@ -27,20 +27,31 @@ func (h *host) setUp(w *ledger.Worker) error {
 		}
 	}
 	if len(commands) > 0 && len(w.Rounds) == 0 {
-		return recordSetupChanges(w)
+		return recordSetupChanges(context.TODO(), w)
 	}
 	return nil
 }
 
-// recordSetupChanges records what setup has changed, so that this alone is not taken for the worker's work.
-func recordSetupChanges(w *ledger.Worker) error {
-	work, err := changes.DiffStat(context.TODO(), w)
-	if err != nil || len(work.Files) == 0 {
+// recordSetupChanges records what setup has changed, so that this is not taken for the worker's work.
+func recordSetupChanges(ctx context.Context, w *ledger.Worker) error {
+	repo, err := worktree.Open(ctx, w.Ledger.Checkout)
+	if err != nil {
 		return err
 	}
-	_, err = w.Update(context.TODO(), func(e ledger.Edit) error {
-		e.SetupTree, e.SetupLeft = work.Tree, nil
-		for _, change := range work.Files[:min(len(work.Files), 100)] {
+	now, err := repo.Capture(ctx, w.Worktree())
+	if err != nil {
+		return err
+	}
+	made, err := repo.Changes(ctx, w.Fork, now.Tree)
+	if err != nil || len(made) == 0 {
+		return err
+	}
+	if err := repo.KeepAsSetUp(ctx, w.Worktree(), w.SnapshotRefs(), now); err != nil {
+		return err
+	}
+	_, err = w.Update(ctx, func(e ledger.Edit) error {
+		e.SetupTree, e.SetupLeft = now.Tree, nil
+		for _, change := range made[:min(len(made), 100)] {
 			e.SetupLeft = append(e.SetupLeft, change.Path)
 		}
 		return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/internal/secret"
 	"github.com/wavedeck/wavedeck/panes/pane"
 )
 
@@ -30,6 +31,9 @@ func Spawn(r ledger.WorkerDir, lock *ledger.Lock) error {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(Address(r).Log), 0o700); err != nil {
+		return err
+	}
+	if _, err := r.LearnSecrets(secret.InEnvironment(os.Environ())); err != nil {
 		return err
 	}
 	logFile, err := os.OpenFile(r.Path("host.log"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)

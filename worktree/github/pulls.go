@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/secret"
 )
 
 // A Pull is a pull request.
@@ -29,11 +31,11 @@ func (p Pull) IsOpen() bool { return p.State == "open" }
 
 // A NewPull describes a pull request to open.
 type NewPull struct {
-	Title string `json:"title"`
-	Body  string `json:"body"`
-	Head  string `json:"head"` // OWNER:BRANCH
-	Base  string `json:"base"`
-	Draft bool   `json:"draft"`
+	Title secret.Masked `json:"title"`
+	Body  secret.Masked `json:"body"`
+	Head  string        `json:"head"` // OWNER:BRANCH
+	Base  string        `json:"base"`
+	Draft bool          `json:"draft"`
 }
 
 // Pull reads one pull request.
@@ -70,6 +72,6 @@ func (c *Client) OpenPull(ctx context.Context, p NewPull) (Pull, error) {
 }
 
 // SetBody replaces a pull request's description.
-func (c *Client) SetBody(ctx context.Context, number int, body string) (Pull, error) {
-	return send[Pull](ctx, c, http.MethodPatch, fmt.Sprintf("/pulls/%d", number), map[string]string{"body": body})
+func (c *Client) SetBody(ctx context.Context, number int, body secret.Masked) (Pull, error) {
+	return send[Pull](ctx, c, http.MethodPatch, fmt.Sprintf("/pulls/%d", number), map[string]secret.Masked{"body": body})
 }

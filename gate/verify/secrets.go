@@ -1,0 +1,36 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/wavedeck/wavedeck/gate/changes"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+)
+
+// checkSecrets fails a verdict whose work adds a known secret. It comes last, so that a person who overrules it hides no
+// other failure. Its finding is never kept, because what is known can change while the work does not.
+//
+// It reads only the merged tree. That is the one commit which lands or is pushed: the worker's own commits never are.
+func (e *verifier) checkSecrets(ctx context.Context, v *ledger.Verdict) error {
+	if v.Result == ledger.Fail || v.Merged == "" {
+		return nil
+	}
+	own, err := e.withoutOthersPushes(ctx)
+	if err != nil {
+		return err
+	}
+	added, err := changes.AddedSecrets(ctx, e.repo, e.secrets, e.onto, v.Merged, own)
+	if err != nil || len(added) == 0 {
+		return err
+	}
+	var lines []string
+	for _, a := range added {
+		lines = append(lines, fmt.Sprintf("%q holds a secret: %s", a.Path, text.Escape(a.Name)))
+	}
+	detail := few(lines) + "\ntake the value out, or delete the file; have the code read the value when it runs"
+	v.Steps = append(v.Steps, ledger.VerdictStep{Name: ledger.StepSecrets, Result: ledger.Fail, Detail: detail})
+	v.Result, v.Kept, v.Output, v.Log = ledger.Fail, false, "", ""
+	return nil
+}

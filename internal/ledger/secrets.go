@@ -1,0 +1,50 @@
+package ledger
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/wavedeck/wavedeck/internal/secret"
+)
+
+// LearnSecrets adds to the secrets that the worker may have seen, and returns them all. They are kept out of the
+// record, which is copied to other machines. Their file is only appended to, so it needs no lock.
+func (d WorkerDir) LearnSecrets(now secret.Set) (secret.Set, error) {
+	path := d.Path("secret-digests.jsonl")
+	stored, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var known secret.Set
+	for line := range bytes.Lines(stored) {
+		var more secret.Set
+		if json.Unmarshal(line, &more) == nil { // a kill may have cut a line short
+			known = known.With(more)
+		}
+	}
+	all := known.With(now)
+	if len(all) == len(known) {
+		return all, nil
+	}
+	line, err := json.Marshal(all[len(known):])
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	_, err = file.Write(append([]byte{'\n'}, line...))
+	return all, errors.Join(err, file.Close())
+}
+
+// AddsSecrets reports whether the work failed because it adds a known secret. That step is the last, so no other failed.
+func (v *Verdict) AddsSecrets() bool { return v.Result == Fail && v.Problem().Name == StepSecrets }
+
+// Overrules reports whether a person has accepted this very work with the secrets that v found in it.
+func (a *Acceptance) Overrules(v *Verdict) bool {
+	return a != nil && a.Tree == v.Tree && v.AddsSecrets() && a.WithSecrets == v.Problem().Detail
+}

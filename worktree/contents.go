@@ -1,0 +1,125 @@
+package worktree
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// ReadChanged calls read with the new content of each changed file. For a file in Git LFS, that is the content which
+// its pointer stands for, if this repository has it.
+func (r *Repo) ReadChanged(ctx context.Context, changes []Change, read func(path string, content io.Reader) error) error {
+	changes = slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.Status == Deleted || c.IsRepository() })
+	if len(changes) == 0 {
+		return nil
+	}
+	var ids strings.Builder
+	for _, c := range changes {
+		ids.WriteString(c.id + "\n")
+	}
+	out, in, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	g, ended := r.git().input(ids.String()), make(chan error, 1)
+	g.stdoutFile = in
+	go func() {
+		_, err := g.run(ctx, "cat-file", "--batch=%(objectsize)", "--buffer")
+		ended <- errors.Join(err, in.Close())
+	}()
+	err = r.readBlobs(ctx, bufio.NewReader(out), changes, read)
+	return errors.Join(err, out.Close(), <-ended)
+}
+
+func (r *Repo) readBlobs(ctx context.Context, batch *bufio.Reader, changes []Change, read func(string, io.Reader) error) error {
+	const longestPointer = 1024
+	for _, c := range changes {
+		var size int64
+		if _, err := fmt.Fscanln(batch, &size); err != nil {
+			return fmt.Errorf("git cannot read %q: %w", c.Path, err)
+		}
+		start, _ := batch.Peek(int(min(size, longestPointer))) // reading on meets the same error
+		if object := r.openPointedTo(ctx, string(start)); object != nil {
+			if err := errors.Join(read(c.Path, object), object.Close()); err != nil {
+				return err
+			}
+		}
+		blob := &io.LimitedReader{R: batch, N: size}
+		if err := read(c.Path, blob); err != nil {
+			return err
+		}
+		if _, err := batch.Discard(int(blob.N) + 1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// openPointedTo returns nil unless blob is a pointer of Git LFS whose object is here.
+func (r *Repo) openPointedTo(ctx context.Context, blob string) *os.File {
+	const idLength = 64
+	_, id, _ := strings.Cut(blob, "\noid sha256:")
+	if !strings.HasPrefix(blob, "version https://") || len(id) < idLength || strings.Trim(id[:idLength], "0123456789abcdef") != "" {
+		return nil
+	}
+	storage, _ := r.git().line(ctx, "config", "lfs.storage") // it fails if that is not set
+	file, _ := os.Open(filepath.Join(relativeTo(r.Common, cmp.Or(storage, "lfs")), "objects", id[:2], id[2:4], id[:idLength]))
+	return file
+}
+
+// HasText reports whether a file of a commit holds one line of text. The text is on no command line.
+func (r *Repo) HasText(ctx context.Context, commit, text string) (bool, error) {
+	_, err := r.git().input(text+"\n").run(ctx, "grep", "--quiet", "--fixed-strings", "--no-textconv", "-f", "-", commit, "--")
+	if exited(err, 1) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// ReadSmall calls read with each included file of at most limit bytes: first the original, then its copy in the worktree
+// at path, if that differs. It passes over clones and installed packages, which are other people's files.
+func (in Included) ReadSmall(path string, limit int64, read func(name, content string)) {
+	root, err := os.OpenRoot(path) // so that a worker's link leads nowhere else
+	if err == nil {
+		defer root.Close()
+	}
+	isPackages := func(folder string) bool {
+		return slices.Contains([]string{"node_modules", "site-packages", "vendor"}, folder)
+	}
+	for _, name := range in.names {
+		if isClone(name) || slices.ContainsFunc(strings.Split(name, "/"), isPackages) {
+			continue
+		}
+		original := readIfSmall(os.OpenFile, filepath.Join(in.root, name), limit)
+		read(name, original)
+		if root == nil {
+			continue
+		}
+		if copied := readIfSmall(root.OpenFile, name, limit); copied != original {
+			read(name, copied)
+		}
+	}
+}
+
+// readIfSmall returns "" for anything but a small, regular file that can be read.
+func readIfSmall(open func(string, int, fs.FileMode) (*os.File, error), name string, limit int64) string {
+	file, err := open(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // it may be a pipe
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > limit {
+		return ""
+	}
+	content, _ := io.ReadAll(io.LimitReader(file, limit))
+	return string(content)
+}
