@@ -69,9 +69,6 @@ func (a Address) Attach(ctx context.Context, t Terminal) error {
 	_, _ = t.Out.WriteString(ansi.RequestBackgroundColor)
 	defer func() { _, _ = t.Out.WriteString(screen.Restore + ansi.ResetModeAltScreenSaveCursor + popTitle) }()
 
-	if err := attached.begin(); err != nil {
-		return err
-	}
 	done := make(chan error, 1)
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -90,22 +87,6 @@ func (a Address) Attach(ctx context.Context, t Terminal) error {
 		}
 		_ = attached.request(kindAttach, t.size().encode())
 	}
-}
-
-// An attachment carries keys and output between a terminal and a pane.
-type attachment interface {
-	begin() error // once the terminal is raw
-	run() error   // nil for the detach key
-	interrupt()   // makes run return
-	request(kind byte, body []byte) error
-	Close() error
-}
-
-func (a Address) newAttachment(t Terminal, detachKey screen.Key, hint string) (attachment, error) {
-	if lent := a.offerTerminal(t, hint); lent != nil {
-		return lent, nil
-	}
-	return a.newCopying(t, detachKey, hint)
 }
 
 // catchPanic turns a panic into an error. Otherwise it would end the process

@@ -13,21 +13,22 @@ import (
 // keyPollMillis is how often the terminal is checked for keys when select cannot take the socket.
 const keyPollMillis = 5
 
-// copying is the attachment that does the work itself. It reads a pane's output, and sends the terminal's keys while it
+// An attachment copies a pane's output to a terminal, and sends the terminal's keys while it
 // waits for that. One thread does both, so no read of the terminal is left pending to steal a key afterwards.
-type copying struct {
+type attachment struct {
 	*conn
 	socket, terminal int
 	out              io.Writer
 	hint             string
-	filter           *keyFilter
+	detacher         *screen.Detacher
+	background       backgroundFilter
 	keys             []byte
 
 	keysEnded bool
 	keysErr   error // why they ended; nil for the detach key
 }
 
-func (a Address) newCopying(t Terminal, detachKey screen.Key, hint string) (*copying, error) {
+func (a Address) newAttachment(t Terminal, detachKey screen.Key, hint string) (*attachment, error) {
 	terminal := int(t.In.Fd())
 	if terminal >= unix.FD_SETSIZE {
 		return nil, fmt.Errorf("reading the terminal: %w", unix.EMFILE)
@@ -36,18 +37,16 @@ func (a Address) newCopying(t Terminal, detachKey screen.Key, hint string) (*cop
 	if err != nil {
 		return nil, err
 	}
-	c := &copying{conn: conn, terminal: terminal, out: t.Out, hint: hint, keys: make([]byte, 16<<10)}
-	// The colour is a courtesy to the program, so a host that refuses it is no reason to detach.
-	c.filter = newKeyFilter(detachKey, func(colour rgb) { _ = a.sendBackground(colour) })
+	c := &attachment{conn: conn, terminal: terminal, out: t.Out, hint: hint, keys: make([]byte, 16<<10)}
+	c.detacher = screen.NewDetacher(detachKey)
+	c.background.found = func(colour rgb) { _ = c.request(kindBackground, colour[:]) } // the next read fails too
 	return c, conn.raw.Control(func(fd uintptr) { c.socket = int(fd) })
 }
 
-func (*copying) begin() error { return nil }
-
-func (c *copying) interrupt() { _ = c.CloseRead() }
+func (c *attachment) interrupt() { _ = c.CloseRead() }
 
 // run copies the pane's output to the terminal, with the hint over the first paint.
-func (c *copying) run() error {
+func (c *attachment) run() error {
 	for records := readRecords(c); ; c.hint = "" {
 		_, out, err := records.next()
 		if c.keysEnded {
@@ -61,7 +60,7 @@ func (c *copying) run() error {
 	}
 }
 
-func (c *copying) Read(b []byte) (int, error) {
+func (c *attachment) Read(b []byte) (int, error) {
 	for !c.keysEnded {
 		hasKeys, hasOutput, err := c.wait()
 		if errors.Is(err, unix.EINTR) {
@@ -82,7 +81,7 @@ func (c *copying) Read(b []byte) (int, error) {
 // wait waits for the terminal or the socket to be readable. It needs select, because macOS cannot poll a terminal.
 // But select takes no descriptor above 1,023, and a dashboard may have more than that open. Such a socket is polled,
 // and the terminal is checked between polls.
-func (c *copying) wait() (hasKeys, hasOutput bool, err error) {
+func (c *attachment) wait() (hasKeys, hasOutput bool, err error) {
 	var ready unix.FdSet
 	ready.Set(c.terminal)
 	if c.socket < unix.FD_SETSIZE {
@@ -98,7 +97,7 @@ func (c *copying) wait() (hasKeys, hasOutput bool, err error) {
 	return ready.IsSet(c.terminal), polled > 0, err
 }
 
-func (c *copying) sendKeys() {
+func (c *attachment) sendKeys() {
 	n, err := unix.Read(c.terminal, c.keys)
 	if errors.Is(err, unix.EINTR) || errors.Is(err, unix.EAGAIN) {
 		return
@@ -108,7 +107,7 @@ func (c *copying) sendKeys() {
 		c.keysErr = fmt.Errorf("reading the terminal: %w", errors.Join(io.EOF, err))
 		return
 	}
-	forward, detach := c.filter.feed(c.keys[:n])
+	forward, detach := c.detacher.Feed(c.background.filter(c.keys[:n]))
 	if len(forward) > 0 {
 		c.keysErr = c.request(kindInput, forward)
 	}

@@ -3,6 +3,7 @@ package pane
 import (
 	"context"
 	"errors"
+	"fmt"
 	"image/color"
 	"os"
 	"runtime"
@@ -102,9 +103,7 @@ func (term *terminal) restored() {
 
 const greedy = `stty raw -echo; printf '\033[?1049h\033[?1003h\033[?1006h\033[?2004h\033[?1004h\033[?1h\033[>1u\033[>4;2m\033[?25l\nready\r\n'; `
 
-func TestAttachRestoresTheTerminalHoweverItEnds(t *testing.T) { eachRoute(t, endAttachInEachWay) }
-
-func endAttachInEachWay(t *testing.T, r route) {
+func TestAttachRestoresTheTerminalHoweverItEnds(t *testing.T) {
 	press := func(key string) func(*terminal, *Pane, func()) {
 		return func(term *terminal, _ *Pane, _ func()) { must(term.master.WriteString(key)) }
 	}
@@ -125,7 +124,7 @@ func endAttachInEachWay(t *testing.T, r route) {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			term := newTerminal(t, 90, 25)
-			term.attach(ctx, r(t, p))
+			term.attach(ctx, p.addr)
 			term.see(`api · ctrl+\ detaches`)
 			must(term.master.WriteString("\x03\x1b[13;2u\x1b[<0;3;4M\x1b"))
 			term.see("^C^[[13;2u^[[<0;3;4M^[")
@@ -195,7 +194,7 @@ func TestABackgroundReplyIsTakenOutOfTheKeysWhereverItIsCut(t *testing.T) {
 
 func TestAttachWorksWithMoreDescriptorsThanSelectTakes(t *testing.T) {
 	p := running(t, "echo; echo ready; cat")
-	term, address := newTerminal(t, 80, 24), through(refuseLoans)(t, p)
+	term := newTerminal(t, 80, 24)
 	for last := 0; last < unix.FD_SETSIZE; {
 		f, err := os.Open(os.DevNull)
 		if err != nil {
@@ -204,7 +203,7 @@ func TestAttachWorksWithMoreDescriptorsThanSelectTakes(t *testing.T) {
 		defer f.Close()
 		last = int(f.Fd())
 	}
-	term.attach(t.Context(), address)
+	term.attach(t.Context(), p.addr)
 	term.see("ready")
 	must(term.master.WriteString("echoed"))
 	term.see("echoed")
@@ -239,4 +238,18 @@ func TestAPaneKnowsWhenAPersonIsAtIt(t *testing.T) {
 	must(term.master.WriteString("\x1c"))
 	<-term.attached
 	awaitAttended(false)
+}
+
+func TestATerminalThatFallsBehindGetsTheEndOfTheOutput(t *testing.T) {
+	const lines = 30000
+	p := running(t, fmt.Sprint("echo; echo ready; read _; seq ", lines, "; cat"))
+	term := newTerminal(t, 80, 24)
+	term.attach(t.Context(), p.addr)
+	term.see("ready")
+	must(term.master.WriteString("\r"))
+	awaitText(t, p, fmt.Sprint(lines))
+	term.see(fmt.Sprint(lines-1, "\n", lines))
+	if !strings.Contains(term.screen.Text(), fmt.Sprint(lines-10, "\n", lines-9, "\n")) {
+		t.Errorf("the screen is:\n%s", term.screen.Text())
+	}
 }

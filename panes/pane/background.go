@@ -18,9 +18,10 @@ func rgbOf(c color.Color) rgb {
 func (c rgb) color() color.Color { return color.RGBA{R: c[0], G: c[1], B: c[2], A: 0xff} }
 
 // SetBackground tells the pane the background colour of a viewer's terminal. The pane gives it to a program that asks.
-func (a Address) SetBackground(c color.Color) error { return a.sendBackground(rgbOf(c)) }
-
-func (a Address) sendBackground(c rgb) error { return a.tell(kindBackground, c[:]) }
+func (a Address) SetBackground(c color.Color) error {
+	colour := rgbOf(c)
+	return a.tell(kindBackground, colour[:])
+}
 
 func (p *Pane) setBackground(c rgb) {
 	p.mu.Lock()

@@ -85,7 +85,7 @@ func (a Address) Watch(cols, rows int) (*Tile, error) {
 // the pane has changed. Between calls the pane does no work for this tile.
 func (t *Tile) Next() (Picture, error) {
 	_ = t.conn.request(kindNext, nil) // The read fails too, and may say why.
-	var copied copyRecord
+	var copied string
 	for {
 		kind, body, err := t.records.next()
 		if err != nil {
@@ -93,13 +93,13 @@ func (t *Tile) Next() (Picture, error) {
 		}
 		switch kind {
 		case kindPicture:
-			p := Picture{Modes: t.modes, Clipboard: copied.Sequence}
+			p := Picture{Modes: t.modes, Clipboard: copied}
 			err := p.UnmarshalBinary(body)
 			return p, err
 		case kindModes:
 			err = json.Unmarshal(body, &t.modes)
 		case kindCopy:
-			err = json.Unmarshal(body, &copied)
+			copied = string(body)
 		}
 		if err != nil {
 			return Picture{}, err

@@ -9,7 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/socket"
 )
 
-// conn is a connection that reads and writes with socket.ReadNow and socket.WriteNow.
+// conn is either end of a connection to a pane's socket.
 type conn struct {
 	*net.UnixConn
 	raw        syscall.RawConn
@@ -21,29 +21,22 @@ func newConn(unix *net.UnixConn) *conn {
 	return &conn{UnixConn: unix, raw: raw}
 }
 
-func (c *conn) Read(b []byte) (int, error) { return socket.Read(c.raw, b) }
-
-func (c *conn) writeWhatFits(b []byte) []byte { return socket.WriteWhatFits(c.raw, b) }
-
-func (c *conn) refuse(why string) { c.writeLast(appendRecord(nil, kindRefusal, []byte(why))) }
-
-// writeLast sends a record before the connection is closed. It gives up on a client that does not read.
-func (c *conn) writeLast(record []byte) {
-	_ = c.SetWriteDeadline(time.Now().Add(time.Second))
-	_, _ = c.Write(record)
+// writeWhatFits never waits. It returns what must be written next.
+func (c *conn) writeWhatFits(data []byte) (rest []byte) {
+	_ = c.raw.Write(func(fd uintptr) bool {
+		n, _ := socket.WriteNow(int(fd), data)
+		data = data[max(n, 0):]
+		return true
+	})
+	return data
 }
 
 // request sends one record to a host.
 func (c *conn) request(kind byte, body []byte) error {
 	c.requesting.Lock()
 	defer c.requesting.Unlock()
-	rest := c.writeWhatFits(appendRecord(nil, kind, body))
-	if len(rest) == 0 {
-		return nil
-	}
 	_ = c.SetWriteDeadline(time.Now().Add(hostTimeout))
-	defer func() { _ = c.SetWriteDeadline(time.Time{}) }()
-	if _, err := c.Write(rest); err != nil {
+	if _, err := c.Write(appendRecord(nil, kind, body)); err != nil {
 		_ = c.CloseWrite() // Nothing may follow a torn record.
 		return ErrEnded
 	}

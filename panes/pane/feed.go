@@ -3,7 +3,6 @@ package pane
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/wavedeck/wavedeck/panes/screen"
@@ -27,18 +26,10 @@ const (
 	cropEvery = 16 * time.Millisecond
 )
 
-// A client is a connection, or a terminal that has been lent through one.
-type client interface {
-	io.WriteCloser
-	// writeWhatFits never waits. It returns what must be written next.
-	writeWhatFits(records []byte) (rest []byte)
-	refuse(why string)
-}
-
 // viewer is one connection. The pane's lock guards it, and is never held while
 // waiting on the connection.
 type viewer struct {
-	conn      client
+	conn      *conn
 	wake      chan struct{}
 	role      role
 	size      size
@@ -180,8 +171,7 @@ func (p *Pane) draw(out []byte, v *viewer) []byte {
 		}
 		if copied := p.screen.LastCopy(); copied.Number > v.lastCopy {
 			v.lastCopy = copied.Number
-			encoded, _ := json.Marshal(copyRecord{copied.Sequence})
-			out = appendRecord(out, kindCopy, encoded)
+			out = appendRecord(out, kindCopy, []byte(copied.Sequence))
 		}
 		v.scratch, _ = p.screen.Frame(v.size.cols, v.size.rows).AppendBinary(v.scratch[:0])
 		return appendRecord(out, kindPicture, v.scratch)

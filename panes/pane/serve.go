@@ -25,7 +25,7 @@ func (p *Pane) accept() {
 
 func (p *Pane) serve(c *conn) {
 	v := &viewer{conn: c, wake: make(chan struct{}, 1)}
-	defer func() { _ = v.conn.Close() }()
+	defer c.Close()
 	p.mu.Lock()
 	if p.closed {
 		p.mu.Unlock()
@@ -50,28 +50,11 @@ func (p *Pane) serve(c *conn) {
 		if err != nil {
 			return
 		}
-		if kind == kindLend {
-			requests, err = p.borrow(v, c, body)
-		} else {
-			err = p.handle(v, kind, body)
-		}
-		if err != nil {
+		if err := p.handle(v, kind, body); err != nil {
 			v.refuse(err)
 			return
 		}
 	}
-}
-
-// borrow puts the viewer's terminal in the place of its connection, and returns where its requests now come from.
-func (p *Pane) borrow(v *viewer, c *conn, request []byte) (*recordReader, error) {
-	terminal, err := borrowTerminal(c, request)
-	if err != nil {
-		return nil, err
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	v.conn = terminal
-	return readRecords(terminal), nil
 }
 
 func (p *Pane) handle(v *viewer, kind byte, body []byte) error {
@@ -139,4 +122,8 @@ func (p *Pane) leave(v *viewer) {
 	}
 }
 
-func (v *viewer) refuse(why error) { v.conn.refuse(apperr.Text(why)) }
+// refuse says why the connection is about to be closed. It gives up on a client that does not read.
+func (v *viewer) refuse(why error) {
+	_ = v.conn.SetWriteDeadline(time.Now().Add(time.Second))
+	_, _ = v.conn.Write(appendRecord(nil, kindRefusal, []byte(apperr.Text(why))))
+}

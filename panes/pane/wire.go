@@ -9,41 +9,31 @@ import (
 
 // version is the socket's protocol. A host outlives an upgrade of the binary,
 // so each connection opens by naming it.
-const version = 1
+const version = 2
 
 // A record is a kind, a 32-bit length and a body. The socket and the log both
 // carry records.
 const (
 	// From a client.
-	kindHello  = 'H' // the version
-	kindPoke   = 'P'
-	kindRead   = 'R' // 1 for the history too; answered with a log, then the end
-	kindWatch  = 'W' // a tile's size
-	kindNext   = 'N' // answered with one picture, once there is a new one
-	kindAttach = 'A' // a terminal's size, again whenever it changes
-	kindInput  = 'I'
-
-	// From a client, each on a connection of its own: a host of an earlier release hangs up on them.
+	kindHello      = 'H' // the version
+	kindPoke       = 'P'
+	kindRead       = 'R' // 1 for the history too; answered with a log, then the end
+	kindWatch      = 'W' // a tile's size
+	kindNext       = 'N' // answered with one picture, once there is a new one
+	kindAttach     = 'A' // a terminal's size, again whenever it changes
+	kindInput      = 'I'
 	kindAttend     = 'T' // a person is at the pane for as long as this connection lasts
 	kindBackground = 'B' // the red, green and blue of a viewer's background
-	kindLend       = 'L' // a loan; after kindWilling come one byte with the terminal's descriptor, and then kindAttach
 
 	// From the host, and in the log.
-	kindWilling = 'Y' // to take a terminal
 	kindRefusal = '!' // why
 	kindModes   = 'M' // before a picture, when they have changed
-	kindCopy    = 'C' // before a picture, when the program has set the clipboard
+	kindCopy    = 'C' // before a picture, the sequence by which the program has set the clipboard
 	kindPicture = 'F'
 	kindSize    = 'S'
 	kindOutput  = 'O' // bytes for a terminal
 	kindEnd     = 'E'
 )
-
-// copyRecord is the body of a kindCopy record. It is a JSON object, because a tile of an earlier release decodes any
-// record that it does not know as JSON.
-type copyRecord struct {
-	Sequence string `json:"clipboard"`
-}
 
 const (
 	headSize  = 5

@@ -71,7 +71,7 @@ func echo(b *bench) {
 			return t.await(">"+letter, began)
 		}
 	}
-	b.print(row{work: "Key echo, attached", unit: "ms", against: "tmux", atMost: 1.5},
+	b.print(row{work: "Key echo, attached", unit: "ms", against: "tmux", atMost: 2},
 		pairs(201, key(w.wavedeckPanes(1)), key(w.tmuxPanes(1))))
 }
 

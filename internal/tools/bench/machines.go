@@ -56,7 +56,7 @@ func farEcho(w *world) {
 			return t.await(line, began)
 		}
 	}
-	w.print(row{work: "Over SSH: key echo, attached", unit: "ms", against: "tmux over the same ssh", atMost: 1.5},
+	w.print(row{work: "Over SSH: key echo, attached", unit: "ms", against: "tmux over the same ssh", atMost: 2},
 		pairs(101, key(attached), key(overSSH)))
 }
 

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/link"
-	"github.com/wavedeck/wavedeck/internal/socket"
 	"github.com/wavedeck/wavedeck/panes/remote"
 )
 
@@ -46,7 +45,7 @@ func Main(ctx context.Context, args []string) error {
 	}
 	_ = syscall.SetNonblock(syscall.Stdout, true) // it may be the same socket
 	in, out := os.NewFile(uintptr(syscall.Stdin), "stdin"), os.NewFile(uintptr(syscall.Stdout), "stdout")
-	session, err := link.NewSession(standardStreams{socket.Direct(in), socket.Direct(out)}, false)
+	session, err := link.NewSession(standardStreams{in, out}, false)
 	if err != nil {
 		return err
 	}

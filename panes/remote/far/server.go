@@ -154,6 +154,6 @@ func (s *server) joinPane(_ context.Context, incoming *link.Incoming) {
 		return
 	}
 	if pane, err := socket.Dial(host.Address(c.dir).Socket); err == nil {
-		link.Join(incoming.Stream, socket.Direct(pane))
+		link.Join(incoming.Stream, pane)
 	}
 }

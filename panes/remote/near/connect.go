@@ -22,7 +22,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/settings"
-	"github.com/wavedeck/wavedeck/internal/socket"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/remote"
 )
@@ -94,7 +93,7 @@ func openPipe(argv []string) (*pipe, error) {
 		_, _ = in.Close(), out.Close()
 		return nil, apperr.Errorf("%w", err).WithKind(apperr.Machine).WithHint("install %s", argv[0])
 	}
-	p.Writer, p.out = socket.Direct(in), bufio.NewReaderSize(socket.Direct(out), 64<<10)
+	p.Writer, p.out = in, bufio.NewReaderSize(out, 64<<10)
 	p.heardAt.Store(new(time.Now()))
 	p.end = sync.OnceFunc(func() {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // the group has the ssh of a jump host too

@@ -19,7 +19,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/socket"
 	"github.com/wavedeck/wavedeck/panes/host"
-	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -218,6 +217,6 @@ func (m *mirror) servePane(ctx context.Context, dir ledger.WorkerDir, isHosted b
 func (m *mirror) joinPane(ctx context.Context, worker string, viewer *net.UnixConn) {
 	defer viewer.Close()
 	if stream, err := remote.PaneCall.Start(ctx, m.target(worker), link.Nothing{}); err == nil {
-		pane.Relay(viewer, stream)
+		link.Join(viewer, stream)
 	}
 }
