@@ -17,7 +17,7 @@ func (r *Repo) Checkout(ctx context.Context, path, commit string, locked Locked)
 	}
 	var admin string
 	err := locked(ctx, func() (err error) {
-		admin, err = r.register(ctx, path, "", commit)
+		admin, err = r.register(ctx, path, "--detach", path, commit)
 		return err
 	})
 	if err != nil {

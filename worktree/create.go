@@ -87,7 +87,7 @@ func (r *Repo) recreate(ctx context.Context, path, branch, commit string) error 
 }
 
 func (r *Repo) addOnNewBranch(ctx context.Context, path, branch, commit string) error {
-	admin, err := r.register(ctx, path, branch, commit)
+	admin, err := r.register(ctx, path, "--no-track", "-b", branch, path, commit)
 	if err != nil {
 		return err
 	}
@@ -95,11 +95,27 @@ func (r *Repo) addOnNewBranch(ctx context.Context, path, branch, commit string) 
 }
 
 func (r *Repo) addOnBranch(ctx context.Context, path, branch string) error {
-	admin, err := r.registerByGit(ctx, path, path, branch)
+	admin, err := r.register(ctx, path, path, branch)
 	if err != nil {
 		return err
 	}
 	return r.fill(ctx, path, admin, "reset", "--hard", "--quiet")
+}
+
+// register runs "git worktree add" with args, to make an empty worktree at path. It returns the admin folder, which is
+// locked as unfinished.
+func (r *Repo) register(ctx context.Context, path string, args ...string) (admin string, err error) {
+	add := []string{"worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", unfinished}
+	if args[0] == "--detach" {
+		add = append([]string{"-c", notSparse}, add...)
+	}
+	if _, err := r.git().run(ctx, append(add, args...)...); err != nil {
+		return "", err
+	}
+	if admin = r.adminDir(path); admin == "" {
+		return "", missing(path)
+	}
+	return admin, nil
 }
 
 // fill writes a new worktree's files with the given git command, and marks the worktree as finished.

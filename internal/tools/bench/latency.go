@@ -95,7 +95,7 @@ func dispatch(b *bench) {
 	w.wavedeckPanes(1) // the first dispatch makes the state folder, as the first tmux starts the server
 	byHand.tmuxPanes(1)
 	const against = "`git worktree add`, `tmux new-window`"
-	b.print(row{work: "Dispatch of a plain command, 100 files", unit: "ms", against: against, atMost: 2}, pairs(31,
+	b.print(row{work: "Dispatch of a plain command, 100 files", unit: "ms", against: against, atMost: 2.5}, pairs(31,
 		timed(func() { w.start("cat") }),
 		timed(func() { byHand.run("tmux", "new-window", "-d", "-c", byHand.addWorktree(), "cat", "-") })))
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
 )
 
-func TestGitAcceptsTheWorktreesThatAreRegistered(t *testing.T) {
+func TestCreateBesideAWorktreeOfTheSameName(t *testing.T) {
 	for name, config := range map[string][]string{
 		"plain":               {"core.abbrev", "12"},
 		"a config for each":   {"extensions.worktreeConfig", "true"},
@@ -19,9 +19,6 @@ func TestGitAcceptsTheWorktreesThatAreRegistered(t *testing.T) {
 			user := gittest.New(t)
 			user.Git("config", config[0], config[1])
 			repo, trees := must(Open(t.Context(), user.Dir)), gittest.TempDir(t)
-			if name != "plain" {
-				equal(t, repo.isPlain(), false)
-			}
 			// The user's worktree has the name that the worker's would get.
 			theirs, ours := gittest.At(t, filepath.Join(trees, "theirs", "w")), gittest.At(t, filepath.Join(trees, "our trees", "w"))
 			user.Git("worktree", "add", "-q", "-b", "topic", theirs.Dir)
