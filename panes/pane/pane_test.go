@@ -253,7 +253,7 @@ func TestAnotherProtocolIsRefused(t *testing.T) {
 	must(conn.Write(appendRecord(nil, kindHello, []byte{version + 1})))
 	_, _, err := readRecords(conn).next()
 	err = ended(err)
-	if err == nil || !strings.Contains(err.Error(), "speaks protocol 1") {
+	if err == nil || !strings.Contains(err.Error(), "speaks protocol 2") {
 		t.Errorf("got %v", err)
 	}
 }
