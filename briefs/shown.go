@@ -30,12 +30,14 @@ type pageReader struct {
 	shown          strings.Builder
 	keepsAddresses bool
 	patterns       map[string]*regexp.Regexp
+	unclosed       int
 
-	inParagraph bool
-	inHTML      bool // until a blank line, backticks mean nothing
-	hasLostSpan bool // until a blank line, it is unclear which backticks are a pair
-	hasLostCode bool // it is unclear which fences open and which close
-	sawList     bool // indented text may be prose
+	inParagraph   bool
+	inHTML        bool // until a blank line, backticks mean nothing
+	hasLostSpan   bool // until a blank line, it is unclear which backticks are a pair
+	hasLostCode   bool // it is unclear which fences open and which close
+	columns, cell int  // in a table, how many cells a row shows, and how many this one has had
+	sawList       bool // indented text may be prose
 }
 
 // match returns the groups of an expression at the reader's place, or nil.
@@ -74,6 +76,7 @@ const (
 func (r *pageReader) readBlock() bool {
 	if blank := r.match(`[ \t]*\n`); blank != nil {
 		r.inParagraph, r.inHTML, r.hasLostSpan = false, false, false
+		r.columns = 0
 		r.keep(len(blank[0]))
 		return true
 	}
@@ -93,6 +96,13 @@ func (r *pageReader) readBlock() bool {
 	if r.skip(footnote) || r.skip(definition) {
 		r.inParagraph = true
 		return true
+	}
+	if rule := r.match(`[ \t>]*(\|?(?: *:?-+:? *\|)+(?: *:?-+:?)?|\| *:?-+:?) *(?:\n|$)`); rule != nil && r.columns == 0 {
+		r.columns = len(strings.Split(strings.Trim(rule[1], "|"), "|"))
+	}
+	r.cell = 0
+	if r.match(`[ \t>]*\|`) != nil {
+		r.cell = -1
 	}
 	r.inParagraph = true
 	r.sawList = r.sawList || r.match(`[ \t>]*`+listMark) != nil
@@ -133,7 +143,7 @@ func (r *pageReader) readInline() {
 	start := r.at
 	switch r.source[r.at] {
 	case '\\':
-		if !r.inHTML && r.match("\\\\[\\\\`]") != nil {
+		if !r.inHTML && r.match("\\\\[\\\\`|]") != nil {
 			r.keep(2)
 		}
 	case '`':
@@ -147,6 +157,11 @@ func (r *pageReader) readInline() {
 		}
 	case ']':
 		r.readLinkEnd()
+	case '|':
+		if r.cell++; r.cell == r.columns && r.columns > 0 {
+			r.keep(1)
+			r.skip(`.*`)
+		}
 	case '&':
 		if entity := r.match(`&#?\w+;`); entity != nil && strings.ContainsFunc(html.UnescapeString(entity[0]), isInvisible) {
 			r.at += len(entity[0])
@@ -164,7 +179,7 @@ func (r *pageReader) readCodeSpan() {
 	before := r.source[strings.LastIndexAny(r.source[:r.at], " \n`")+1 : r.at]
 	isInAddress := strings.Contains(before, "://") || strings.Contains(before, "www.")
 	code, found := cutAtRun(line, ticks)
-	isInCell := strings.Contains(code, "|") && regexp.MustCompile(`-:? *\||\| *:?-`).MatchString(r.source)
+	isInCell := strings.Contains(code, "|") && (r.columns > 0 || r.match(`.*\n[ \t>|:]*-[ |:-]*(?:\n|$)`) != nil)
 	if r.inHTML || r.hasLostSpan || r.hasLostCode || isInAddress || isInCell || !found {
 		r.hasLostSpan = true
 		r.keep(len(ticks))
@@ -194,10 +209,19 @@ func (r *pageReader) readHTML() {
 		inlineTag = `</?[A-Za-z][\w-]*(?:[\s>]+[A-Za-z_:][\w.:-]*(?:\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'=<>]+))?)*?\s*/?>`
 	)
 	start := r.at
-	switch {
-	case r.skip(comment), r.skip(element):
-	case r.inHTML && (r.skip(`(?s:<!--.*)`) || r.skip(tag) || r.skip(`<[A-Za-z/!?][^>]*>?`)):
-	case r.skip(`<![A-Za-z][^>]*>`), r.skip(inlineTag):
+	mayHide := r.match(`<[!?]|(?i:<`+hiding+`\b)`) != nil
+	if r.skip(comment) || r.skip(element) {
+		mayHide = false
+	} else if !r.inHTML || !r.skip(`(?s:<!--.*)|`+tag+`|<[A-Za-z/!?][^>]*>?`) {
+		r.skip(`<![A-Za-z][^>]*>|` + inlineTag)
+	}
+	// Each opening that is never closed has cost a search to the end of the text. No honest text has many.
+	const mostUnclosed = 20
+	if mayHide {
+		r.unclosed++
+	}
+	if r.unclosed > mostUnclosed {
+		r.at = len(r.source)
 	}
 	if skipped := r.source[start:r.at]; strings.Contains(skipped, "\n```") || strings.Contains(skipped, "\n~~~") {
 		r.hasLostCode = r.hasLostCode || !r.inHTML // an inline comment cannot span a fence, so the page may differ

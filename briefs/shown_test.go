@@ -13,7 +13,8 @@ func TestWhatAPageHidesIsLeftOut(t *testing.T) {
 		"<? UNSEEN ?>", "<![CDATA[UNSEEN]]>", "<!X UNSEEN>", "<svg><desc>UNSEEN</desc></svg>", "```go UNSEEN\na\n```",
 		"<div>\n```\n<!-- UNSEEN -->\n```", "<div>\n`<!-- UNSEEN -->`", "\\`<!-- UNSEEN -->`", "`a\nb` <!-- UNSEEN --> `c`",
 		"- ```\n  a\n  ```\n  <!-- UNSEEN -->", "- a\n  ```\n<!-- UNSEEN -->\n```", "- a\n\n    <!-- UNSEEN -->", "a\n    <!-- UNSEEN -->",
-		"``` `a`\n<!-- UNSEEN -->\n```", "`\u200b``\n<!-- UNSEEN -->\n```", "````\n```\n````\n<!-- UNSEEN -->", "```mermaid\n%% UNSEEN\n```",
+		"``` `a`\n<!-- UNSEEN -->\n```", "`\u200b``\n<!-- UNSEEN -->\n```", "````\n```\n````\n<!-- UNSEEN -->",
+		"| a |\n|---|\n| b | UNSEEN |", "a | b\n-|-\nc | d | UNSEEN", "```mermaid\n%% UNSEEN\n```",
 	} {
 		if got := shownText(markdown, false); strings.Contains(got, "UNSEEN") {
 			t.Errorf("%q gave %q", markdown, got)
@@ -27,6 +28,7 @@ func TestWhatAPageHidesIsLeftOut(t *testing.T) {
 func TestWhatAPageShowsIsKept(t *testing.T) {
 	for _, markdown := range []string{
 		"```html\n<!-- a -->\n<b id=c>\n```\nd", "- a\n  ~~~\n  <!-- b -->\n  ~~~\n", "Use `<!-- a -->`, `A | B` and ``Vec<`T`>``.", "a\n\n    <!-- b -->\n",
+		"| a | b |\n|---|:-:|\n| c \\| d | e |\n\nf | g | h",
 		"a < b > c, m[i][j] and <https://x.test>", "[error]: it failed at once", "[docs](https://x.test/a_(b))", "👩\u200d💻 ❤\ufe0f 修复", "- [ ] a\n- [x] b",
 	} {
 		if got := shownText(markdown, true); got != markdown {

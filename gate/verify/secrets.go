@@ -14,6 +14,7 @@ import (
 //
 // It reads only the merged tree. That is the one commit which lands or is pushed: the worker's own commits never are.
 func (e *verifier) checkSecrets(ctx context.Context, v *ledger.Verdict) error {
+	v.Output = string(e.secrets.Mask(v.Output))
 	if v.Result == ledger.Fail || v.Merged == "" {
 		return nil
 	}

@@ -16,6 +16,7 @@ import (
 // labelledIssues is the source of the open issues that have the run's label.
 func labelledIssues(o RunOptions) source {
 	l := &issueList{options: o, seenOpen: map[string]time.Time{}, refused: map[string]string{}, wasListed: map[string]bool{}}
+	l.wasEdited = map[int]bool{}
 	return source{interval: o.Poll, isAlwaysWatched: true, take: l.take}
 }
 
@@ -23,6 +24,7 @@ type issueList struct {
 	options   RunOptions
 	hasBegun  bool
 	wasListed map[string]bool      // by URL
+	wasEdited map[int]bool         // by worker; see isEditedSince
 	seenOpen  map[string]time.Time // by URL, when an issue that the list lacks was found to be open
 	refused   map[string]string    // by URL, the text of an issue that was passed over
 }
@@ -53,6 +55,9 @@ func (l *issueList) take(ctx context.Context, a *App) ([]*ledger.Worker, error) 
 			if w.Pruned() || !w.ChildOf(a.Caller) {
 				continue
 			}
+			if l.isEditedSince(a, w, issue) {
+				continue
+			}
 			workers = append(workers, w)
 			if w.IsWithdrawn() {
 				a.Notify.WarnOf(takeBack(ctx, a, w))
@@ -74,6 +79,18 @@ func (l *issueList) take(ctx context.Context, a *App) ([]*ledger.Worker, error) 
 	created, err := l.dispatch(ctx, a, unworked)
 	l.hasBegun = true
 	return append(workers, created...), errors.Join(stopErr, err)
+}
+
+// isEditedSince reports whether --yes does not cover an outsider's issue, because it was edited between the making of its
+// worker and this run. The person may have read either text. An edit during the run comes after their approval.
+func (l *issueList) isEditedSince(a *App, w *ledger.Worker, now github.Issue) bool {
+	if !l.hasBegun && l.options.Yes && w.Spec.ForOutsider && w.State() == ledger.Waiting &&
+		!(briefs.Issue{Title: now.Title, Body: now.Body, ByOutsider: true}).IsIn(w.Goal()) {
+		l.wasEdited[w.Number] = true
+		a.Notify.Warnf(`skipping issue %d: it was edited after its worker was made; to take it as it is now, `+
+			`run "wavedeck prune %s --discard --apply", and pass --again`, now.Number, w.Name)
+	}
+	return l.wasEdited[w.Number]
 }
 
 // dispatch creates the issues' workers. An issue that is refused, as for its size, does not keep back the others.
