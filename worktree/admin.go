@@ -67,9 +67,6 @@ func (r *Repo) adminDir(path string) string {
 	return ""
 }
 
-// hasUsualGitFolder reports whether the git folder is the main checkout's .git. It is not in a bare repository or a submodule.
-func (r *Repo) hasUsualGitFolder() bool { return r.Common == filepath.Join(r.Main, ".git") }
-
 // adminNames lists the names of the admin folders, in no order.
 func (r *Repo) adminNames() []string {
 	all, err := os.Open(filepath.Join(r.Common, "worktrees"))

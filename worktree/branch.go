@@ -17,9 +17,6 @@ const DefaultBranchPrefix = "wave/"
 // name of one of its folders, hyphens replace its slashes. If it is taken, ".2", ".3" and so on is added. Workers' names
 // have no dots, so no other worker wants that branch.
 func (r *Repo) FreeBranch(ctx context.Context, wanted string) (string, error) {
-	if name, ok := strings.CutPrefix(wanted, DefaultBranchPrefix); ok && !strings.Contains(name, "/") && r.surelyFree(name) {
-		return wanted, nil
-	}
 	top, _, _ := strings.Cut(wanted, "/")
 	out, err := r.git().run(ctx,
 		"for-each-ref", "--ignore-case", "--format=%(refname:lstrip=2)", heads+top+"*", heads+top+"*/**")

@@ -82,19 +82,12 @@ func (r *Repo) tryFastForward(ctx context.Context, branch, tip, commit string, l
 // checkoutsOf lists the checkouts that are on a branch. One that is rebasing it is an error: it looks detached, and
 // aborting the rebase would undo a landing.
 func (r *Repo) checkoutsOf(ctx context.Context, ref string) ([]string, error) {
-	candidates := r.mayBeOn(ref)
-	for _, admin := range candidates {
+	for _, admin := range append(r.adminDirs(), r.Common) {
 		for _, file := range []string{"rebase-merge/head-name", "rebase-apply/head-name"} {
 			if name, _ := os.ReadFile(filepath.Join(admin, file)); strings.TrimSpace(string(name)) == ref {
 				return nil, apperr.Errorf("branch %q is being rebased", strings.TrimPrefix(ref, heads)).
 					WithHint("finish or abort the rebase first")
 			}
-		}
-	}
-	if r.hasUsualGitFolder() && readHeadFile(r.Common) == "ref: "+ref {
-		isOnlyOne := !slices.ContainsFunc(candidates[1:], func(admin string) bool { return !isObjectID(readHeadFile(admin)) })
-		if isOnlyOne {
-			return []string{r.Main}, nil
 		}
 	}
 	out, err := r.git().run(ctx, "worktree", "list", "--porcelain", "-z")

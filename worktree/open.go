@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -32,7 +31,7 @@ type Repo struct {
 	refusesFilters bool // under ForSandbox
 }
 
-// Open finds the repository that dir is in. In an ordinary checkout, or a linked worktree of one, it runs no git.
+// Open finds the repository that dir is in.
 func Open(ctx context.Context, dir string) (*Repo, error) {
 	if _, err := exec.LookPath("git"); err != nil {
 		return nil, noGit(err)
@@ -47,48 +46,10 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	if info, err := os.Stat(abs); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%w: %q is not a folder", ErrNotRepo, abs)
 	}
-	if repo := openOrdinary(abs); repo != nil {
-		return repo, nil
-	}
-	return openByGit(ctx, abs)
+	return openFolder(ctx, abs)
 }
 
-// openOrdinary recognises the layout that "git clone" makes. It returns nil wherever git might answer differently.
-//
-// It exists for speed. Nearly every command opens a repository, and a git call takes about 2 ms. That is half the time
-// of a whole ls or gate, and more than dispatch can spare under its target in docs/performance.md.
-func openOrdinary(dir string) *Repo {
-	if os.Getenv("GIT_CEILING_DIRECTORIES") != "" {
-		return nil
-	}
-	for !exists(filepath.Join(dir, ".git")) {
-		mayBeGitFolder := exists(filepath.Join(dir, "HEAD"))
-		if mayBeGitFolder || dir == filepath.Dir(dir) {
-			return nil
-		}
-		dir = filepath.Dir(dir)
-	}
-	common := filepath.Join(dir, ".git")
-	if admin := readLink(common, "gitdir: "); admin != "" {
-		common = readLink(filepath.Join(admin, "commondir"), "")
-	}
-	resolved, err := filepath.EvalSymlinks(common)
-	if err != nil || resolved != common || filepath.Base(common) != ".git" || !hasOrdinaryConfig(common) {
-		return nil
-	}
-	return &Repo{Common: common, Main: filepath.Dir(common), Here: dir}
-}
-
-// hasOrdinaryConfig reports whether the config has the line that git writes for a repository with a checkout, and does
-// not place that checkout elsewhere. It takes no value from the file: when it says no, git is asked.
-func hasOrdinaryConfig(common string) bool {
-	config, err := os.ReadFile(filepath.Join(common, "config"))
-	hasCheckout := bytes.Contains(config, []byte("\tbare = false\n"))
-	checkoutIsElsewhere := bytes.Contains(config, []byte("worktree ="))
-	return err == nil && hasCheckout && !checkoutIsElsewhere
-}
-
-func openByGit(ctx context.Context, dir string) (*Repo, error) {
+func openFolder(ctx context.Context, dir string) (*Repo, error) {
 	// Outside a checkout the last option fails, after the others have printed their lines.
 	out, err := git{dir: dir}.line(ctx,
 		"rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel")

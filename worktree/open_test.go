@@ -64,7 +64,6 @@ func TestOpen(t *testing.T) {
 			}
 		}
 		equal(t, *must(Open(t.Context(), top.Path(dir))), want)
-		equal(t, *must(openByGit(t.Context(), top.Path(dir))), want)
 		equal(t, must(must(Open(t.Context(), top.Path(dir))).Resolve(t.Context(), "")).Commit, src.Head())
 	}
 	for _, dir := range []string{top.Dir, top.Path("absent"), src.Path("README.md")} {
@@ -129,6 +128,7 @@ func TestResolve(t *testing.T) {
 func TestFreeBranch(t *testing.T) {
 	for taken, want := range map[string]string{
 		"other": "wave/a", "wave/a": "wave/a.2", "wave/a/b/c wave/a.2": "wave/a.3", "wave": "wave-a", "Wave wave-a": "wave-a.2",
+		"wave/ab": "wave/a", "wave/A": "wave/a.2", "Wave/a": "wave/a.2",
 	} {
 		user := gittest.New(t)
 		for branch := range strings.FieldsSeq(taken) {

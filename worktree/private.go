@@ -71,9 +71,7 @@ func (r *Repo) MakePrivateGit(ctx context.Context, path, branch, base string) er
 		return err
 	})
 	reads.Go(func() (err error) {
-		if head.commit = r.looseHeadOf(p.admin, branch); head.commit == "" {
-			head, err = r.readHead(ctx, p.admin)
-		}
+		head, err = r.readHead(ctx, p.admin)
 		return err
 	})
 	if err := reads.Wait(); err != nil {

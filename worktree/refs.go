@@ -31,19 +31,9 @@ type Base struct {
 // Resolve looks up a base. The base "" is whatever is checked out where the repository was opened. A branch wins over
 // a tag of the same name.
 func (r *Repo) Resolve(ctx context.Context, base string) (Base, error) {
-	if base == "" {
-		if head, ok := r.looseHead(); ok {
-			return head, nil
-		}
-	}
 	name := cmp.Or(base, "HEAD")
 	if !namesOneRevision(name) {
 		return Base{}, unknownBase(name)
-	}
-	if branch, isBranch := strings.CutPrefix(name, heads); isBranch {
-		if found, ok := r.looseBranch(branch); ok {
-			return found, nil
-		}
 	}
 	g := git{dir: r.Here}
 	if r.Here == "" {
@@ -84,6 +74,8 @@ func namesOneRevision(name string) bool {
 	isRange := strings.HasPrefix(name, "^") || strings.Contains(name, "..")
 	return !isOption && !isRange && !strings.ContainsAny(name, "\x00\n")
 }
+
+func isObjectID(s string) bool { return len(s) >= 40 && strings.Trim(s, "0123456789abcdef") == "" }
 
 func unknownBase(name string) error {
 	return apperr.Errorf("base %q is %w", name, ErrUnknownBase).WithHint(`"git branch --all" lists the branches`)

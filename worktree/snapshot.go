@@ -114,6 +114,13 @@ func (r *Repo) ReadOnly(look func(view *Repo) error) error {
 	return look(&view)
 }
 
+// Writable returns the repository itself, also when called on a view from ReadOnly.
+func (r *Repo) Writable() *Repo {
+	repo := *r
+	repo.scratch = ""
+	return &repo
+}
+
 // IsReadOnly reports whether this is a view from ReadOnly.
 func (r *Repo) IsReadOnly() bool { return r.scratch != "" }
 

@@ -147,10 +147,7 @@ func (t Tree) look(ctx context.Context, notOwn []string) (look worktree.Look, er
 	if t.w.Far.AddressProblem != "" {
 		return look, link.Unreachable(t.w.Far.Machine, t.w.Far.AddressProblem)
 	}
-	repo, err := worktree.Open(ctx, t.w.Ledger.Checkout)
-	if err != nil {
-		return look, err
-	}
+	repo := t.repo.Writable()
 	lock, err := t.w.LockLook(ctx)
 	if err != nil {
 		return look, err
