@@ -48,10 +48,17 @@ func (a *App) Send(ctx context.Context, w *ledger.Worker, m Message, interrupt b
 	if len(m.ID) > maxMessageID || strings.Contains(m.ID, "\n") {
 		return w, fmt.Errorf("an id is one line of at most %d bytes", maxMessageID)
 	}
+	isOwner := a.speaksAsOwnerOf(w)
+	if !isOwner && m.ID != "" {
+		m.ID = a.Caller.Name + ":" + m.ID // or it could use up an id that the owner is yet to send
+	}
 	isNew := func(w *ledger.Worker) bool { return m.ID == "" || !w.HasMessage(m.ID) }
 	if !isNew(w) {
 		a.Notify.Progressf("%s already has the message with the id %s, so it is not sent again", w.Name, text.Quote(m.ID))
 		return w, nil
+	}
+	if !isOwner && w.Closed() {
+		return w, refusal("worker %q is %s, and only its owner may give it more to do", w.Name, w.State())
 	}
 	if err := a.checkNotEndlessRework(w); err != nil {
 		return w, err
@@ -69,6 +76,11 @@ func (a *App) Send(ctx context.Context, w *ledger.Worker, m Message, interrupt b
 }
 
 const maxMessageID = 200
+
+// speaksAsOwnerOf reports whether the caller's words to a worker are its owner's. A person's always are.
+func (a *App) speaksAsOwnerOf(w *ledger.Worker) bool {
+	return a.Caller == nil || relationOf(a.Caller.Load(), w) == ownWorker
+}
 
 // checkNotEndlessRework warns of a message to a worker that keeps being rejected, and under strict refuses it. A message
 // spends no attempt, so nothing else would end that loop.
@@ -101,6 +113,11 @@ func (a *App) deliveryOf(ctx context.Context, w *ledger.Worker, m Message) (pane
 	delivery := panes.Delivery{Kind: ledger.MessageSend, Said: strings.TrimSpace(m.Text)}
 	err := panes.CheckReachable(w)
 	if err != nil {
+		return delivery, err
+	}
+	if !a.speaksAsOwnerOf(w) {
+		delivery.Said = "" // a review judges the work by what the owner said
+		delivery.Text, err = briefs.SiblingMessage(a.Caller.Name, m.Text, a.Ledger.BinPath())
 		return delivery, err
 	}
 	if m.ChangesScope() {
