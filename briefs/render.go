@@ -99,7 +99,8 @@ func scopeLines(b Brief) []string {
 		lines = append(lines, "- Your worktree starts with the work of "+joined(b.After)+".")
 	}
 	return append(lines,
-		"- Stay on this worktree's branch (instructed). You need not commit: wavedeck takes the files as they are.")
+		"- Stay on this worktree's branch (instructed). You need not commit: wavedeck takes the files as they are.",
+		"- Never use git stash: other worktrees share it (instructed).")
 }
 
 func checkLines(b Brief) []string {

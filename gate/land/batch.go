@@ -1,10 +1,12 @@
 package land
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -24,7 +26,7 @@ func landBatches(ctx context.Context, repo *worktree.Repo, pending []*ledger.Wor
 			return err
 		}
 		good, err := longestPassing(ctx, layers, o)
-		if err != nil {
+		if err = cmp.Or(changes.CheckConfig(ctx, repo, pending[0].Ledger), err); err != nil { // a check may have damaged it
 			return err
 		}
 		landed, err := landLayers(ctx, repo, layers[:good], o)

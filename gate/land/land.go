@@ -1,6 +1,7 @@
 package land
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -50,7 +51,7 @@ func All(ctx context.Context, workers []*ledger.Worker, o Options) ([]*ledger.Wo
 }
 
 func allInBatches(ctx context.Context, workers []*ledger.Worker, o Options) error {
-	repo, err := worktree.Open(ctx, workers[0].Ledger.Checkout)
+	repo, err := openUndamaged(ctx, workers[0].Ledger)
 	if err != nil {
 		return err
 	}
@@ -97,7 +98,7 @@ func predecessorsFirst(workers []*ledger.Worker) (ordered []*ledger.Worker) {
 // Work that has landed does not land again, unless the user has undone that landing. It returns the worker as it then
 // is, on an error too.
 func Land(ctx context.Context, dir ledger.WorkerDir, o Options) (*ledger.Worker, error) {
-	repo, err := worktree.Open(ctx, dir.Ledger.Checkout)
+	repo, err := openUndamaged(ctx, dir.Ledger)
 	if err == nil && o.Push {
 		err = push(ctx, repo, dir, o)
 		return dir.Load(), err
@@ -128,6 +129,15 @@ func Land(ctx context.Context, dir ledger.WorkerDir, o Options) (*ledger.Worker,
 	}
 }
 
+// openUndamaged opens the repository, unless a worker or a check has damaged the git config that all worktrees share.
+func openUndamaged(ctx context.Context, l *ledger.Ledger) (*worktree.Repo, error) {
+	repo, err := worktree.Open(ctx, l.Checkout)
+	if known := cmp.Or(repo, worktree.Locate(l.Checkout)); known != nil { // the damage may be why it does not open
+		err = cmp.Or(changes.CheckConfig(ctx, known, l), err)
+	}
+	return repo, err
+}
+
 // attempt tries once to land a worker. It holds no lock while the checks run, so other landings go on.
 func attempt(ctx context.Context, repo *worktree.Repo, dir ledger.WorkerDir, o *Options) error {
 	w, err := resolveIntent(ctx, repo, dir)
@@ -141,7 +151,7 @@ func attempt(ctx context.Context, repo *worktree.Repo, dir ledger.WorkerDir, o *
 		return err
 	}
 	v, err := verify.Run(ctx, w, verify.Options{Check: checksFor(w, *o)})
-	if err != nil {
+	if err = cmp.Or(changes.CheckConfig(ctx, repo, w.Ledger), err); err != nil { // a check may have damaged it
 		return err
 	}
 	if v.Result != ledger.Pass && v.Onto != "" {

@@ -177,6 +177,9 @@ func followUpMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker,
 
 // pushCommit records its intent first, so that whoever comes after a kill can tell its commit from someone else's.
 func pushCommit(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, p ledger.Push, o Options) (*ledger.Worker, error) {
+	if err := changes.CheckConfig(ctx, repo, w.Ledger); err != nil { // a check may have damaged it
+		return nil, err
+	}
 	r := w.Remote
 	if p.Commit != r.Head {
 		if _, err := repo.Pin(ctx, w.SnapshotRefs(), p.Commit); err != nil {

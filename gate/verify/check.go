@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -143,6 +144,7 @@ func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err
 		return nil, err
 	}
 	e.ranChecks = true
+	defer changes.WatchConfig(e.repo, e.w, true)()
 	ctx, closeNetwork := context.WithCancel(ctx)
 	defer closeNetwork()
 	space := workspace.OfCheck(e.repo, e.w, port, e.onto, run.tree)

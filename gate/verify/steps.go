@@ -129,7 +129,7 @@ func (e *verifier) takeSnapshot(ctx context.Context) error {
 
 // stepsBeforeCheckout runs the cheap steps, whose findings are part of the key. It reports whether the checks may run.
 func (e *verifier) stepsBeforeCheckout(ctx context.Context) bool {
-	mayCheck := e.step(ctx, ledger.StepArtefact, e.artefact) &&
+	mayCheck := e.step(ctx, ledger.StepArtefact, e.artefactAndStash) &&
 		e.step(ctx, ledger.StepMerge, e.merge) &&
 		e.step(ctx, ledger.StepScope, e.scope)
 	e.verdict.Key = e.key()

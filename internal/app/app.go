@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/inbox"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -54,7 +55,7 @@ func Open(ctx context.Context, s Session) (*App, error) {
 		return nil, apperr.Errorf("a sandboxed worker cannot see wavedeck's state, so only report works here").
 			WithHint("report blocked, and say what you need")
 	}
-	repo, err := worktree.Open(ctx, s.RepoPath)
+	repo, err := s.openRepo(ctx, home)
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +64,20 @@ func Open(ctx context.Context, s Session) (*App, error) {
 		return nil, err
 	}
 	return newApp(s, repo, l), nil
+}
+
+// openRepo opens the session's repository. If a worker has damaged its config, git may take it for a bare one, whose
+// settings are elsewhere, or may not open it at all. It is then opened as it was.
+func (s Session) openRepo(ctx context.Context, home string) (*worktree.Repo, error) {
+	repo, err := worktree.Open(ctx, s.RepoPath)
+	if err == nil && repo.Main == filepath.Dir(repo.Common) {
+		return repo, nil
+	}
+	if asItWas, damage := changes.DamagedRepo(ctx, home, s.RepoPath); asItWas != nil {
+		s.Notify.WarnOf(damage)
+		return asItWas, nil
+	}
+	return repo, err
 }
 
 // OpenEvenIfGone is Open for the verbs that need no git: ls, show, read and stop. If the repository was deleted or no

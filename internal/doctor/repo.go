@@ -7,6 +7,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/wavedeck/wavedeck/gate/changes"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -21,6 +23,12 @@ func (f *findings) checkGit(ctx context.Context) {
 
 // checkRepo returns the repository that dir is in, or nil if there is none that git can work in.
 func (f *findings) checkRepo(ctx context.Context, dir string) *worktree.Repo {
+	if home, err := ledger.Home(); err == nil { // checkHome reports the error
+		if repo, damage := changes.DamagedRepo(ctx, home, dir); repo != nil {
+			f.addError("repo", problem, damage, "")
+			return repo
+		}
+	}
 	repo, err := worktree.Open(ctx, dir)
 	if err == nil {
 		err = repo.CheckAccess(ctx)

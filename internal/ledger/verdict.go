@@ -37,6 +37,8 @@ type Verdict struct {
 	Report string        `json:"report,omitempty"` // the ID of the report that stood when the snapshot was taken
 	At     time.Time     `json:"at"`
 
+	Stashed []string `json:"stashed,omitempty"` // names the worker's own entries of the stash that are not in the work
+
 	Check  []string `json:"check,omitempty"`  // the checks that replaced the brief's
 	Onto   string   `json:"onto,omitempty"`   // the tree of the base, with any unlanded work that the worker is after
 	Merged string   `json:"merged,omitempty"` // the tree that was checked; empty if the steps did not get that far

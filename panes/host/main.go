@@ -25,6 +25,7 @@ type host struct {
 	launch    ledger.Launch   // as first recorded
 	signalCtx context.Context // ends when a signal tells the host to stop
 	gitSync   *gitSync
+	endGuard  func() // set during a turn; see guardShared
 
 	listeners sync.WaitGroup // they may be running on-event, which must not delay recording the exit
 }
@@ -47,6 +48,7 @@ func Main(path string) error {
 	defer stop()
 	h := &host{dir: dir, signalCtx: signalCtx}
 	exit := h.serve()
+	h.releaseShared()
 	if exit == nil {
 		exit = errors.New("exit status 0")
 	}

@@ -82,10 +82,15 @@ func (d *driver) observe() error {
 	if o == d.recorded {
 		return nil
 	}
+	turnChanged := o.activity != d.recorded.activity || o.turns != d.recorded.turns
+	if o.activity == ledger.Busy { // a person may have begun the turn
+		d.guardShared()
+	} else if o.activity == ledger.Idle && turnChanged {
+		d.releaseShared()
+	}
 	if err := d.updateObserved(func(e ledger.Edit) error { return d.store(e, o) }); err != nil {
 		return err
 	}
-	turnChanged := o.activity != d.recorded.activity || o.turns != d.recorded.turns
 	mayBeSaved := o.activity != ledger.Busy || d.worker.Conversation.Transcript == ""
 	if d.worker.Conversation.Begun && turnChanged && mayBeSaved {
 		notify(d.turnEnded)

@@ -55,6 +55,7 @@ func (h *host) runPlain() error {
 	if err != nil {
 		return err
 	}
+	h.guardShared()
 	root, err := h.start(w, workspace.Program{Argv: argv, Subfolder: w.Spec.Dir})
 	if err != nil {
 		return err

@@ -41,6 +41,7 @@ func (d *driver) deliver(ctx context.Context, opensRound bool, take func() (stri
 	if err != nil || text == "" {
 		return err
 	}
+	d.guardShared()
 	if d.withdrawn != "" {
 		text = d.withdrawn + "\n\n" + text
 		d.withdrawn = ""

@@ -1,0 +1,56 @@
+package worktree
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// ConfigFile is the git config that all the repository's worktrees share.
+func (r *Repo) ConfigFile() string { return filepath.Join(r.Common, "config") }
+
+// ConfigDigest changes when ConfigFile does. It runs no git.
+func (r *Repo) ConfigDigest() (string, error) {
+	content, err := os.ReadFile(r.ConfigFile())
+	return fmt.Sprintf("%x", sha256.Sum256(content)), err
+}
+
+// SharedConfig returns the last value of each key in ConfigFile. It works when that config keeps git from opening the
+// repository. Git spells sections and keys in lower case.
+func (r *Repo) SharedConfig(ctx context.Context) (map[string]string, error) {
+	records, err := git{dir: "/"}.list(ctx, "config", "--file", r.ConfigFile(), "--null", "--list")
+	values := map[string]string{}
+	for _, record := range records {
+		key, value, hasValue := strings.Cut(record, "\n")
+		if !hasValue {
+			value = "true"
+		}
+		values[key] = value
+	}
+	return values, err
+}
+
+// Locate finds the git folder of the ordinary checkout or linked worktree that dir is in, without git and whatever the
+// config says. The result serves only to read that config. It is nil for any other layout.
+func Locate(dir string) *Repo {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil
+	}
+	for dir = realPath(dir); !exists(filepath.Join(dir, ".git")); dir = filepath.Dir(dir) {
+		if dir == filepath.Dir(dir) {
+			return nil
+		}
+	}
+	common := filepath.Join(dir, ".git")
+	if admin := readLink(common, "gitdir: "); admin != "" {
+		common = readLink(filepath.Join(admin, "commondir"), "")
+	}
+	if filepath.Base(common) != ".git" {
+		return nil
+	}
+	return &Repo{Common: common, Main: filepath.Dir(common), Here: dir}
+}

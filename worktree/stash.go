@@ -1,0 +1,225 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Stash is an entry of the stash, which all of a repository's worktrees share.
+type Stash struct {
+	Commit  string
+	Subject string
+	// Branch is the one that was checked out where it was made, or "" for a detached HEAD.
+	Branch string
+	// Listed means that "git stash list" has it. Otherwise it has been popped or dropped.
+	Listed bool
+	// Own means that it was made in the worktree that was asked about, or in a checkout for its checks.
+	Own bool
+
+	made time.Time
+}
+
+// The groups of refs. The first is inside a worker's own group.
+const (
+	stashPins      = "/stash/"
+	droppedStashes = "dropped-stash/"
+)
+
+// usesReftable reports whether refs are in a format that says nothing without git.
+func (r *Repo) usesReftable() bool { return exists(filepath.Join(r.Common, "reftable")) }
+
+// listedStashes returns the commits of "git stash list". With no stash it runs no git.
+func (r *Repo) listedStashes(ctx context.Context) ([]string, error) {
+	if !exists(filepath.Join(r.Common, "logs", "refs", "stash")) && !r.usesReftable() {
+		return nil, nil
+	}
+	out, err := r.at(r.Common).run(ctx, "rev-list", "--walk-reflogs", "--ignore-missing", "refs/stash", "--")
+	return strings.Fields(out), err
+}
+
+// pinnedStashes returns the commits that PinStashes has pinned in the group.
+func (r *Repo) pinnedStashes(ctx context.Context, group string) ([]string, error) {
+	out, err := r.git().run(ctx, "for-each-ref", "--format=%(objectname)", pins+group+stashPins)
+	return strings.Fields(out), err
+}
+
+// PinStashes pins each entry of the stash in a group of refs, so that it can be put back whatever happens to it.
+func (r *Repo) PinStashes(ctx context.Context, group string) error {
+	listed, err := r.listedStashes(ctx)
+	if err != nil {
+		return err
+	}
+	return r.pinEach(ctx, group+stashPins, listed)
+}
+
+func (r *Repo) pinEach(ctx context.Context, prefix string, commits []string) error {
+	if len(commits) == 0 {
+		return nil
+	}
+	var script strings.Builder
+	for _, commit := range slices.Compact(slices.Sorted(slices.Values(commits))) {
+		fmt.Fprintf(&script, "update %s%s%.12s %[3]s\n", pins, prefix, commit)
+	}
+	_, err := r.git().input(script.String()).run(ctx, "update-ref", "--stdin")
+	return err
+}
+
+// Stashes returns the entries that the worktree at path could have seen since it was made: those that are listed, those
+// that are pinned in its group, and those that have come and gone with nobody looking.
+func (r *Repo) Stashes(ctx context.Context, path, branch, group string, since time.Time) ([]Stash, error) {
+	since = since.Truncate(time.Second) // as commits keep it
+	listed, err := r.listedStashes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	commits := slices.Clone(listed)
+	// Git makes a lock file in this folder for each change to the stash.
+	if r.usesReftable() || changedSince(filepath.Join(r.Common, "refs"), since) {
+		pinned, err := r.pinnedStashes(ctx, group)
+		if err != nil {
+			return nil, err
+		}
+		loose, err := r.looseCommits(ctx, since)
+		if err != nil {
+			return nil, err
+		}
+		commits = slices.Concat(commits, pinned, loose)
+	}
+	stashes, err := r.readStashes(ctx, commits, listed)
+	if err != nil || len(stashes) == 0 {
+		return nil, err
+	}
+	return stashes, r.markOwn(ctx, stashes, path, branch, since)
+}
+
+// changedSince allows for a file system whose clock is a little behind.
+func changedSince(path string, since time.Time) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.ModTime().Before(since.Add(-time.Second))
+}
+
+// looseCommits lists the commits that have been written since a time, and not packed. A dropped entry is among them.
+func (r *Repo) looseCommits(ctx context.Context, since time.Time) (commits []string, err error) {
+	var ids strings.Builder
+	for first := range 256 {
+		prefix := fmt.Sprintf("%02x", first)
+		folder := filepath.Join(r.Common, "objects", prefix)
+		if !changedSince(folder, since) {
+			continue
+		}
+		entries, _ := os.ReadDir(folder) // gc may have removed it
+		for _, entry := range entries {
+			if id := prefix + entry.Name(); isObjectID(id) && changedSince(filepath.Join(folder, entry.Name()), since) {
+				ids.WriteString(id + "\n")
+			}
+		}
+	}
+	if ids.Len() == 0 {
+		return nil, nil
+	}
+	out, err := r.git().input(ids.String()).run(ctx, "cat-file", "--batch-check=%(objectname) %(objecttype)")
+	for line := range strings.Lines(out) {
+		if id, isCommit := strings.CutSuffix(line, " commit\n"); isCommit {
+			commits = append(commits, id)
+		}
+	}
+	return commits, err
+}
+
+// readStashes passes over the commits that "git stash" did not make.
+func (r *Repo) readStashes(ctx context.Context, commits, listed []string) (stashes []Stash, err error) {
+	if len(commits) == 0 {
+		return nil, nil
+	}
+	out, err := r.git().input(strings.Join(commits, "\n")+"\n").run(ctx,
+		"rev-list", "--ignore-missing", "--no-walk", "--min-parents=2", "--no-commit-header", "--format=%H %ct %s", "--stdin")
+	for line := range strings.Lines(out) {
+		id, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		stamp, subject, _ := strings.Cut(rest, " ")
+		seconds, _ := strconv.ParseInt(stamp, 10, 64)
+		s := Stash{Commit: id, Subject: subject, Listed: slices.Contains(listed, id), made: time.Unix(seconds, 0)}
+		place, message, _ := strings.Cut(subject, ": ")
+		branch, isStash := strings.CutPrefix(strings.Replace(place, "WIP on ", "On ", 1), "On ")
+		if isStash && branch != "(no branch)" {
+			s.Branch = branch
+		}
+		// An autostash is listed only if it could not be applied again.
+		if s.Listed || isStash && message != "autostash" {
+			stashes = append(stashes, s)
+		}
+	}
+	return stashes, err
+}
+
+// markOwn goes by the branch, which is all that an entry says of where it was made. Checks and hooks run on a detached
+// HEAD, and lint-staged makes an entry each time. So such an entry is someone else's only if the user's HEAD is detached.
+func (r *Repo) markOwn(ctx context.Context, stashes []Stash, path, branch string, since time.Time) error {
+	head, err := r.readHead(ctx, r.Common)
+	if err != nil {
+		return err
+	}
+	moves := ""
+	if admin := r.adminDir(path); admin != "" {
+		moves, _ = r.at(admin).run(ctx, "log", "--walk-reflogs", "--format=%gs", "HEAD", "--") // it fails on an unborn branch
+	}
+	for i, s := range stashes {
+		wasOn := s.Branch == branch || strings.Contains(moves, " to "+s.Branch+"\n")
+		stashes[i].Own = !s.made.Before(since) && (wasOn || s.Branch == "" && !head.detached)
+	}
+	return nil
+}
+
+// RestoreStash lists an entry again, unless it is listed.
+func (r *Repo) RestoreStash(ctx context.Context, s Stash) error {
+	if !isObjectID(s.Commit) {
+		return fmt.Errorf("%q is not an entry of the stash", s.Commit)
+	}
+	listed, err := r.listedStashes(ctx)
+	if err != nil || slices.Contains(listed, s.Commit) {
+		return err
+	}
+	_, err = r.at(r.Common).synced().run(ctx, "update-ref", "--create-reflog", "-m", s.Subject, "refs/stash", s.Commit)
+	return err
+}
+
+// KeepDroppedStashes gives the group's pinned entries that are no longer listed a ref that outlives the group. Nothing
+// says whether their owner dropped them, or a worker.
+func (r *Repo) KeepDroppedStashes(ctx context.Context, group string) error {
+	pinned, err := r.pinnedStashes(ctx, group)
+	if err != nil || len(pinned) == 0 {
+		return err
+	}
+	listed, err := r.listedStashes(ctx)
+	if err != nil {
+		return err
+	}
+	dropped := slices.DeleteFunc(pinned, func(commit string) bool { return slices.Contains(listed, commit) })
+	return r.pinEach(ctx, droppedStashes+time.Now().UTC().Format(time.DateOnly)+"/", dropped)
+}
+
+// ForgetDroppedStashes deletes the refs that KeepDroppedStashes made on the days that ended before a time.
+func (r *Repo) ForgetDroppedStashes(ctx context.Context, before time.Time) error {
+	out, err := r.git().run(ctx, "for-each-ref", "--format=%(refname)", pins+droppedStashes)
+	var script strings.Builder
+	for ref := range strings.Lines(out) {
+		if day := filepath.Base(filepath.Dir(ref)); day < before.UTC().Format(time.DateOnly) {
+			script.WriteString("delete " + ref)
+		}
+	}
+	if err == nil && script.Len() > 0 {
+		_, err = r.git().input(script.String()).run(ctx, "update-ref", "--stdin")
+	}
+	return err
+}
+
+// HasPrivateStash reports whether the worktree at path has a stash in its sandbox, which nobody else can see.
+func (r *Repo) HasPrivateStash(path string) bool {
+	private, isSandboxed := r.privateGitOf(path)
+	return isSandboxed && private.hasStash()
+}
