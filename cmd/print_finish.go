@@ -10,7 +10,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/api"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 func printVerify(out io.Writer, doc *api.VerifyDoc) {
@@ -89,11 +88,8 @@ func printPrune(out io.Writer, doc *api.PruneDoc) {
 func printRemovals(out io.Writer, action string, removals []land.Removal, allKept []land.Kept) {
 	for _, removal := range removals {
 		fmt.Fprintln(out, action, removal.Name)
-		if removal.Ref != "" {
-			fmt.Fprintln(out, "  a copy of its work is kept at", removal.Ref)
-		}
-		for _, path := range removal.Ignored {
-			fmt.Fprintln(out, "  with the ignored", text.Escape(path))
+		for _, line := range removal.Lines() {
+			fmt.Fprintln(out, " ", line)
 		}
 	}
 	for _, kept := range allKept {

@@ -52,7 +52,7 @@ func showAnyError(m *model, err error) tea.Cmd {
 	return nil
 }
 
-// prune starts with a dry run, so that the question can name the ignored files that would be lost.
+// prune starts with a dry run, so that the question can say what becomes of the ignored files.
 func (m *model) prune(r row) tea.Cmd {
 	return m.startAction("pruning "+r.Name, func() (string, error) {
 		call, warnings := m.backend.newCall()
@@ -61,14 +61,16 @@ func (m *model) prune(r row) tea.Cmd {
 			return "", err
 		}
 		question := app.Question{Text: "Remove the worktree and branch of " + r.Name + "?", YesNo: true}
-		if len(plan.Ignored) > 0 {
-			question.Details = "These ignored files will be lost:\n" + strings.Join(plan.Ignored, "\n")
-		}
+		question.Details = strings.Join(plan.Lines(), "\n")
 		if _, err := call.Ask(question); err != nil {
 			return "kept " + r.Name, nil //nolint:nilerr // the person said no
 		}
-		_, err = pruneOne(m.backend.ctx, call, r, app.PruneOptions{Apply: true})
-		return joinNonEmpty("\n", "pruned "+r.Name, warnings()), err
+		removal, err := pruneOne(m.backend.ctx, call, r, app.PruneOptions{Apply: true})
+		outcome := "pruned " + r.Name
+		if removal.SavedIn != "" {
+			outcome += "; its ignored files are kept in " + removal.SavedIn
+		}
+		return joinNonEmpty("\n", outcome, warnings()), err
 	})
 }
 

@@ -20,6 +20,8 @@ type Inventory struct {
 	KeepReason string
 	// Ignored lists the ignored files, and the ignored folders with a final slash.
 	Ignored []string
+	// IgnoredFiles sorts those.
+	IgnoredFiles
 
 	branchTip string
 	tips      []string // the newest of the commits that no other branch, tag or remote has
@@ -50,6 +52,7 @@ func (r *Repo) Inspect(ctx context.Context, path, branch string, known ...string
 		inv.Snapshot, err = r.lastCommit(ctx, head, inv.branchTip)
 	} else {
 		err = r.inspectFiles(ctx, &inv, path, admin)
+		inv.IgnoredFiles = r.sortIgnored(path, inv.Ignored)
 	}
 	if err != nil {
 		return inv, err

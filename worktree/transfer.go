@@ -119,7 +119,7 @@ type Look struct {
 	// The rest of an Inventory, if one was asked for. History is a commit that holds all that exists nowhere else.
 	Gone       bool
 	KeepReason string
-	Ignored    []string
+	Ignored    IgnoredFiles
 	History    string
 }
 
@@ -152,7 +152,7 @@ func (r *Repo) LookAt(ctx context.Context, path, branch string, known []string) 
 
 func (r *Repo) lookAtInventory(ctx context.Context, path, branch string, known []string) (Look, error) {
 	inv, err := r.Inspect(ctx, path, branch, known...)
-	look := Look{Snapshot: inv.Snapshot, Gone: inv.Gone, KeepReason: inv.KeepReason, Ignored: inv.Ignored}
+	look := Look{Snapshot: inv.Snapshot, Gone: inv.Gone, KeepReason: inv.KeepReason, Ignored: inv.IgnoredFiles}
 	if err == nil && inv.HasHistory() {
 		look.History, err = r.commitInventory(ctx, inv, nil)
 	}
@@ -192,7 +192,8 @@ func (r *Repo) HistoryOf(look Look) *History { return r.parseHistory(look.Reflog
 // Inventory returns the inventory that the look was made of.
 func (look Look) Inventory() Inventory {
 	inv := Inventory{
-		Snapshot: look.Snapshot, Gone: look.Gone, KeepReason: look.KeepReason, Ignored: look.Ignored, branchTip: look.BranchTip,
+		Snapshot: look.Snapshot, Gone: look.Gone, KeepReason: look.KeepReason, IgnoredFiles: look.Ignored,
+		branchTip: look.BranchTip,
 	}
 	if look.History != "" {
 		inv.tips = []string{look.History}

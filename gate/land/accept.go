@@ -116,6 +116,7 @@ func accept(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options)
 	if err != nil {
 		return err
 	}
+	warnOfForgottenStash(w, v, o)
 	acceptance := ledger.Acceptance{Snapshot: v.Snapshot, By: ledger.Coordinator, Unchecked: unchecked, At: time.Now()}
 	acceptance.WithSecrets = withSecrets
 	if o.Caller != nil {

@@ -43,8 +43,11 @@ type Pruned struct {
 // A Removal is a worker whose worktree and branch are removed.
 type Removal struct {
 	Name string `json:"name"`
-	// Ignored lists the ignored files and folders, which cannot be got back.
+	// Ignored lists the ignored files and folders that cannot be got back, but for any files in them that are Saved.
 	Ignored []string `json:"ignored"`
+	// Saved lists the ignored files that are kept for a while, in the folder SavedIn.
+	Saved   []string `json:"saved"`
+	SavedIn string   `json:"saved_in,omitempty"`
 	// Ref holds the other files and the commits, unless the base has all of them. A dry run has no Ref.
 	Ref string `json:"ref,omitempty"`
 }
@@ -80,6 +83,7 @@ func Prune(ctx context.Context, l *ledger.Ledger, o PruneOptions) (Pruned, error
 	if o.Apply {
 		l.ReleaseReserve()
 		defer l.RestoreReserve()
+		deleteExpired(ctx, repo, all)
 	}
 	p := &pruner{PruneOptions: o, repo: repo, remaining: slices.DeleteFunc(slices.Clone(all), (*ledger.Worker).Pruned)}
 	var failures []error
@@ -215,10 +219,18 @@ func (p *pruner) prune(ctx context.Context, w *ledger.Worker) (Removal, error) {
 }
 
 func newRemoval(w *ledger.Worker, found removable) Removal {
-	return Removal{Name: w.Name, Ignored: append([]string{}, found.Ignored...)}
+	removal := Removal{Name: w.Name, Ignored: append([]string{}, found.Disposable...)}
+	// A prune that was cut short may have saved some.
+	saved := append([]string{}, slices.Concat(found.Written, worktree.SavedFiles(w.SavedDir()))...)
+	slices.Sort(saved)
+	if removal.Saved = slices.Compact(saved); len(saved) > 0 {
+		removal.SavedIn = w.SavedDir()
+	}
+	return removal
 }
 
-// remove saves the worker's work under a ref, moves its worktree to the trash and records it as pruned.
+// remove saves the worker's work under a ref, and its written ignored files in its folder. It then moves its worktree
+// to the trash and records it as pruned.
 func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) {
 	if w.Load().Pruned() {
 		return Removal{}, keepReason("another prune has removed it")
@@ -230,6 +242,12 @@ func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) 
 	}
 	removal := newRemoval(w, found)
 	if removal.Ref, err = p.preserve(ctx, w, found); err != nil {
+		return Removal{}, err
+	}
+	if err := remote.TreeOf(p.repo, w).SaveWritten(ctx, found.Inventory); err != nil {
+		return Removal{}, err
+	}
+	if err := p.rescueStashes(ctx, w, found); err != nil {
 		return Removal{}, err
 	}
 	if err := p.repo.RemoveCheckout(ctx, w.CheckDir(), w.Ledger.WithRepoLock); err != nil {

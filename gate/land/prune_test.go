@@ -180,7 +180,7 @@ func TestDiscard(t *testing.T) {
 }
 
 // Whatever a worktree has been through, all that its files, index and commits
-// held survives a prune and a garbage collection, unless the dry run listed it.
+// held survives a prune and a garbage collection, in git or among the saved files.
 func TestPruneLosesNothing(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(24) {
@@ -208,7 +208,9 @@ func TestPruneLosesNothing(t *testing.T) {
 			reachable := x.User.Git("rev-list", "--objects", "--all")
 			for _, file := range files {
 				id, name, _ := strings.Cut(file, " ")
-				if !slices.ContainsFunc(dry.Removed[0].Ignored, func(ignored string) bool { return strings.HasPrefix(name, ignored) }) {
+				if slices.Contains(dry.Removed[0].Saved, name) {
+					equal(t, x.User.Git("hash-object", w.SavedDir()+"/"+name), id)
+				} else {
 					objects = append(objects, id)
 				}
 			}

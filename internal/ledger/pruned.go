@@ -12,6 +12,9 @@ func (d WorkerDir) writePrunedMarker() {
 	_ = os.WriteFile(d.Ledger.path("pruned", d.base()), nil, 0o600)
 }
 
+// SavedDir is where prune puts the ignored files that were written in the worktree.
+func (d WorkerDir) SavedDir() string { return d.Path("ignored") }
+
 // ListUnpruned reads the workers that are not pruned, at a cost that hardly grows with those that are.
 func (l *Ledger) ListUnpruned() ([]*Worker, error) {
 	marked, err := readNames(l.path("pruned"))

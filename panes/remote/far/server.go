@@ -86,6 +86,9 @@ func (s *server) handlers() link.Handlers {
 	handle(s, all, remote.ForgetCall, forget)
 	handle(s, all, remote.LookCall, look)
 	handle(s, all, remote.ChangeCall, change)
+	handle(s, all, remote.WrittenCall, sendWritten)
+	handle(s, all, remote.StashesCall, sendStashes)
+	handle(s, all, remote.RestoreStashCall, restoreStash)
 	handle(s, all, remote.CheckCall, func(ctx context.Context, c call, check remote.Check) (remote.Checked, error) {
 		return verify.RunSent(c.UntilCallerLeaves(ctx), c.dir, check, c)
 	})

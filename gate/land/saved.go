@@ -1,0 +1,57 @@
+package land
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// savedDays is how long a pruned worker's ignored files are kept.
+const savedDays = 30
+
+// deleteExpired deletes what earlier prunes saved long enough ago. What it cannot delete, the next prune tries.
+func deleteExpired(ctx context.Context, repo *worktree.Repo, workers []*ledger.Worker) {
+	cutoff := time.Now().AddDate(0, 0, -savedDays)
+	_ = repo.ForgetDroppedStashes(ctx, cutoff)
+	for _, w := range workers {
+		if w.Pruned() && w.PrunedAt.Before(cutoff) {
+			_ = worktree.DeleteTrash(w.SavedDir())
+		}
+	}
+}
+
+// Lines says what is kept of the worker and where, and what is deleted. The names in it are escaped.
+func (r Removal) Lines() (lines []string) {
+	const mostShown = 20
+	if r.Ref != "" {
+		lines = append(lines, "a copy of its work is kept at "+r.Ref)
+	}
+	if len(r.Saved) > 0 {
+		lines = append(lines, fmt.Sprintf("ignored files kept for %d days in %s:", savedDays, text.Escape(r.SavedIn)))
+	}
+	for i, name := range r.Saved {
+		if i == mostShown {
+			lines = append(lines, fmt.Sprintf("  and %d more", len(r.Saved)-i))
+			break
+		}
+		lines = append(lines, "  "+text.Escape(name))
+	}
+	for _, name := range r.Ignored {
+		lines = append(lines, "deleted for good: "+r.describeDeleted(name))
+	}
+	return lines
+}
+
+func (r Removal) describeDeleted(name string) string {
+	for _, saved := range r.Saved {
+		if strings.HasSuffix(name, "/") && strings.HasPrefix(saved, name) {
+			return "the rest of the ignored " + text.Escape(name)
+		}
+	}
+	return "the ignored " + text.Escape(name)
+}

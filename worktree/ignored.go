@@ -1,0 +1,193 @@
+package worktree
+
+import (
+	"bytes"
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// How much of a worktree's ignored files is saved.
+const (
+	maxSavedFile  = 10 << 20
+	maxSavedBytes = 100 << 20
+	maxSavedFiles = 5000
+
+	maxSavedFromBuild = 200     // files in one build folder
+	maxBuildText      = 1 << 20 // one of those
+)
+
+// IgnoredFiles sorts a worktree's ignored files by what removing it does to them.
+type IgnoredFiles struct {
+	// Written lists the small files and links that a worker or a person may have written. They are to be saved.
+	Written []string
+	// Disposable lists the other files, and with a final slash the folders that hold any: build output, unchanged
+	// copies of the main checkout's files, and whatever is too large.
+	Disposable []string
+}
+
+// An ignoredFile is a file or a link, under one of the names that git lists as ignored.
+type ignoredFile struct {
+	fs.FileInfo
+	name, listedAs string
+	buildFolder    string    // the outermost one that it is in, or ""
+	folderChanged  time.Time // when its own folder last gained or lost a file
+}
+
+// sortIgnored sorts the ignored files and folders of the worktree at path. It follows no link.
+func (r *Repo) sortIgnored(path string, ignored []string) (sorted IgnoredFiles) {
+	var candidates []ignoredFile
+	unsaved := map[string]int{}
+	for _, listed := range ignored {
+		files, passedOver := listIgnored(path, listed)
+		unsaved[listed] = len(files) + passedOver
+		candidates = append(candidates, withoutBuildOutput(path, files)...)
+	}
+	// If not all fit, the files that git lists by name come first, and then the smallest.
+	slices.SortStableFunc(candidates, func(a, b ignoredFile) int {
+		return cmp.Or(cmp.Compare(len(a.name)-len(a.listedAs), len(b.name)-len(b.listedAs)), cmp.Compare(a.Size(), b.Size()))
+	})
+	room := int64(maxSavedBytes)
+	for _, f := range candidates {
+		fits := f.Size() <= min(room, maxSavedFile) && len(sorted.Written) < maxSavedFiles
+		if fits && !r.isUnchangedCopy(path, f) {
+			sorted.Written = append(sorted.Written, f.name)
+			room -= f.Size()
+			unsaved[f.listedAs]--
+		}
+	}
+	slices.Sort(sorted.Written)
+	sorted.Disposable = slices.DeleteFunc(slices.Clone(ignored), func(listed string) bool { return unsaved[listed] == 0 })
+	return sorted
+}
+
+// listIgnored returns the files under a name that git lists, and counts the caches and unreadable folders it left out.
+func listIgnored(worktree, listed string) (files []ignoredFile, passedOver int) {
+	var visit func(name, buildFolder string, folderChanged time.Time)
+	visit = func(name, buildFolder string, folderChanged time.Time) {
+		path := filepath.Join(worktree, name)
+		info, err := os.Lstat(path)
+		switch {
+		case err != nil || isCache(filepath.Base(name)):
+			passedOver++
+		case info.IsDir():
+			if buildFolder == "" && isBuildFolder(path) {
+				buildFolder = name
+			}
+			entries, err := os.ReadDir(path)
+			if err != nil {
+				passedOver++
+			}
+			for _, entry := range entries {
+				visit(name+"/"+entry.Name(), buildFolder, info.ModTime())
+			}
+		case info.Mode().IsRegular() || info.Mode().Type() == fs.ModeSymlink:
+			files = append(files, ignoredFile{info, name, listed, buildFolder, folderChanged})
+		}
+	}
+	visit(strings.TrimSuffix(listed, "/"), "", time.Time{})
+	return files, passedOver
+}
+
+// isCache reports whether only a program ever writes a file or folder of this name.
+func isCache(name string) bool {
+	switch name {
+	case "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".eslintcache", ".DS_Store":
+		return true
+	}
+	return slices.Contains([]string{".pyc", ".o", ".class", ".tsbuildinfo"}, filepath.Ext(name))
+}
+
+func isBuildFolder(path string) bool {
+	switch filepath.Base(path) {
+	case "node_modules", "vendor", "target", "build", "_build", "dist", "out", "obj", "coverage", "Pods",
+		".next", ".nuxt", ".svelte-kit", ".turbo", ".gradle", ".tox", ".terraform", ".cache", ".yarn":
+		return true
+	}
+	return exists(filepath.Join(path, "CACHEDIR.TAG")) || exists(filepath.Join(path, "pyvenv.cfg"))
+}
+
+// withoutBuildOutput drops what a tool has made. Any folder with more files than can be saved counts as a build folder.
+func withoutBuildOutput(worktree string, files []ignoredFile) (written []ignoredFile) {
+	byFolder := map[string][]ignoredFile{}
+	for _, f := range files {
+		byFolder[f.buildFolder] = append(byFolder[f.buildFolder], f)
+	}
+	for folder, files := range byFolder {
+		switch {
+		case folder != "":
+			files = writtenAmongOutput(worktree, folder, files)
+		case len(files) > maxSavedFiles:
+			files = writtenAmongOutput(worktree, filepath.Clean(files[0].listedAs), files)
+		}
+		written = append(written, files...)
+	}
+	slices.SortFunc(written, func(a, b ignoredFile) int { return cmp.Compare(a.name, b.name) })
+	return written
+}
+
+// writtenAmongOutput picks the text files of a build folder that stand out. A tool writes many files in one burst, and
+// an agent or a person writes a few at a time. Within a burst, it takes the few that are at the top of the folder, and
+// the few that were edited in place.
+func writtenAmongOutput(worktree, folder string, files []ignoredFile) (written []ignoredFile) {
+	const few, pause, editDelay = 50, time.Second, 100 * time.Millisecond
+	slices.SortStableFunc(files, func(a, b ignoredFile) int { return b.ModTime().Compare(a.ModTime()) })
+	ifFew := func(files []ignoredFile, matches func(ignoredFile) bool) []ignoredFile {
+		files = slices.DeleteFunc(slices.Clone(files), func(f ignoredFile) bool { return !matches(f) })
+		if len(files) > few {
+			return nil
+		}
+		return files
+	}
+	isAtTop := func(f ignoredFile) bool { return filepath.Dir(f.name) == folder }
+	isEdited := func(f ignoredFile) bool { return !isAtTop(f) && f.ModTime().Sub(f.folderChanged) > editDelay }
+	for len(files) > 0 {
+		n := 1
+		for n < len(files) && files[n-1].ModTime().Sub(files[n].ModTime()) < pause {
+			n++
+		}
+		burst := files[:n]
+		files = files[n:]
+		if n > few {
+			burst = slices.Concat(ifFew(burst, isAtTop), ifFew(burst, isEdited))
+		}
+		for _, f := range burst {
+			if len(written) < maxSavedFromBuild && isSmallText(worktree, f) {
+				written = append(written, f)
+			}
+		}
+	}
+	return written
+}
+
+func isSmallText(worktree string, f ignoredFile) bool {
+	if !f.Mode().IsRegular() || f.Size() > maxBuildText {
+		return false
+	}
+	content, err := os.ReadFile(filepath.Join(worktree, f.name))
+	return err != nil || bytes.IndexByte(content, 0) < 0
+}
+
+// isUnchangedCopy reports whether the main checkout has the same file, so that deleting this one loses nothing.
+func (r *Repo) isUnchangedCopy(worktree string, f ignoredFile) bool {
+	original, copied := filepath.Join(r.Main, f.name), filepath.Join(worktree, f.name)
+	info, err := os.Lstat(original)
+	if r.Main == "" || err != nil || info.Mode().Type() != f.Mode().Type() {
+		return false
+	}
+	if !f.Mode().IsRegular() {
+		was, _ := os.Readlink(original)
+		is, _ := os.Readlink(copied)
+		return is == was || is == relativeTo(filepath.Dir(original), was)
+	}
+	if info.Size() != f.Size() {
+		return false
+	}
+	was, errWas := os.ReadFile(original)
+	is, errIs := os.ReadFile(copied)
+	return errWas == nil && errIs == nil && bytes.Equal(was, is)
+}
