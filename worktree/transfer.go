@@ -139,7 +139,7 @@ func (r *Repo) LookAt(ctx context.Context, path, branch string, known []string) 
 	if look.Reflog, err = r.readReflog(ctx, path, branch); err != nil {
 		return look, err
 	}
-	parents := []string{look.Head, look.BranchTip, look.History}
+	parents := []string{look.Head, look.BranchTip, look.History, r.setupSnapshot(path)}
 	for line := range strings.Lines(look.Reflog) {
 		_, ids, _ := strings.Cut(line, "\x00")
 		id, _, _ := strings.Cut(ids, " ")
