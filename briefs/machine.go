@@ -28,8 +28,6 @@ func (p *preflight) checkMachine(e *entry) {
 		p.refuse(at, "%q cannot have a sandbox in a pod, which is its own boundary; remove sandbox, or choose another machine", e.Name)
 	case e.AutoPush:
 		p.refuse(e.at("auto-push"), `a worker on another machine has no remote to push to; use "wavedeck land --push"`)
-	case p.Settings.Hooks:
-		p.refuse(at, "the settings say to run commit hooks, which cannot run on another machine; make the hook a check")
 	}
 	e.hasBadMachine = len(p.Problems) > before
 }

@@ -35,9 +35,13 @@ func printKept(out io.Writer, verdict *api.Verdict) {
 
 // printSteps prints a line for each step of a verdict.
 func printSteps(out io.Writer, verdict *api.Verdict) {
+	width := len("artefact")
+	for _, step := range verdict.Steps {
+		width = max(width, len(step.Name))
+	}
 	for _, step := range verdict.Steps {
 		detail := strings.ReplaceAll(strings.TrimSpace(step.Detail), "\n", "\n      ")
-		fmt.Fprintf(out, "  %-8s  %s  %s\n", step.Name, step.Result, detail)
+		fmt.Fprintf(out, "  %-*s  %s  %s\n", width, step.Name, step.Result, detail)
 	}
 }
 

@@ -41,6 +41,12 @@ func (r *Repo) Subject(ctx context.Context, commit string) (string, error) {
 	return r.git().line(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%s", commit, "--")
 }
 
+// Message returns a commit's whole message.
+func (r *Repo) Message(ctx context.Context, commit string) (string, error) {
+	message, err := r.git().run(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%B", commit, "--")
+	return strings.TrimSpace(message), err
+}
+
 func (r *Repo) log(ctx context.Context, args ...string) ([]LoggedCommit, error) {
 	return r.logOfPaths(ctx, args, nil)
 }

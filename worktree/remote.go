@@ -116,7 +116,12 @@ func (r *Repo) fetch(ctx context.Context, remote, from, refspec string) error {
 
 // Fetch brings the remote-tracking branch REMOTE/BRANCH up to date.
 func (r *Repo) Fetch(ctx context.Context, remote, branch string) error {
-	return r.fetch(ctx, remote, remote, "+"+heads+branch+":"+remotes+remote+"/"+branch)
+	tracking := remotes + remote + "/" + branch
+	err := r.fetch(ctx, remote, remote, "+"+heads+branch+":"+tracking)
+	if err == nil {
+		r.fetchLFS(ctx, remote, tracking)
+	}
+	return err
 }
 
 // FetchPushed returns the commit that a branch is at where pushes to the remote go, or "" if there is no such branch.
@@ -133,18 +138,20 @@ func (r *Repo) FetchPushed(ctx context.Context, remote, branch string) (string, 
 	if has, err := r.HasCommit(ctx, commit); err != nil || has {
 		return commit, err
 	}
-	return commit, r.fetch(ctx, remote, url, heads+branch)
+	if err = r.fetch(ctx, remote, url, heads+branch); err == nil {
+		r.fetchLFS(ctx, remote, commit)
+	}
+	return commit, err
 }
 
 // Push moves a remote's branch forward to commit, and never forces it. The error is ErrMoved if the branch has a
-// commit that this one lacks. If hooks is not nil, the pre-push hook runs.
-func (r *Repo) Push(ctx context.Context, remote, branch, commit string, hooks *Hooks) error {
-	g, verify := r.git(), "--no-verify"
-	if hooks != nil {
-		g.config, verify = []string{"core.hooksPath=" + hooks.dir}, "--verify"
+// commit that this one lacks. Git LFS content goes first. No hook runs.
+func (r *Repo) Push(ctx context.Context, remote, branch, commit string) error {
+	if err := r.pushLFS(ctx, remote, branch, commit); err != nil {
+		return err
 	}
-	out, err := g.overNetwork(ctx, remote,
-		"push", "--porcelain", verify, "--no-follow-tags", "--recurse-submodules=no", "--", remote, commit+":"+heads+branch)
+	out, err := r.git().overNetwork(ctx, remote,
+		"push", "--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--", remote, commit+":"+heads+branch)
 	if err != nil && strings.Contains(out, "\t[rejected]") {
 		return ErrMoved
 	}

@@ -85,8 +85,8 @@ func settingsText(setup, check []string) string {
 # Runs before such a worktree is removed.
 # teardown = "docker compose down"
 
-# Runs the repository's pre-commit and commit-msg hooks on work that lands.
-# hooks = true
+# Skips your pre-commit, commit-msg and pre-push hooks on work that lands.
+# hooks = false
 
 # What a worker's branch starts with.
 # branch-prefix = "wave/"

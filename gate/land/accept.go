@@ -34,6 +34,8 @@ type Options struct {
 	Confirm func(clause, details string) error
 	// Check stands in for the brief's checks when landing.
 	Check []string
+	// NoHooks lands or pushes without the user's git hooks.
+	NoHooks bool
 	// Onto, if set, becomes the worker's base when landing.
 	Onto string
 	// Message, if set, is the commit's message. Edit, if set, lets the user change the message.
@@ -91,6 +93,11 @@ func checkAcceptable(w *ledger.Worker, o Options) error {
 }
 
 func accept(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options) error {
+	return acceptIf(ctx, w, v, o, func() error { return nil })
+}
+
+// acceptIf calls last once nothing else stands in the way. If that fails, the worker and its review stay open.
+func acceptIf(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options, last func() error) error {
 	stale, err := changes.Stale(ctx, w, v)
 	if err != nil {
 		return err
@@ -117,6 +124,9 @@ func accept(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options)
 		return err
 	}
 	warnOfForgottenStash(w, v, o)
+	if err := last(); err != nil {
+		return err
+	}
 	acceptance := ledger.Acceptance{Snapshot: v.Snapshot, By: ledger.Coordinator, Unchecked: unchecked, At: time.Now()}
 	acceptance.WithSecrets = withSecrets
 	if o.Caller != nil {

@@ -57,14 +57,18 @@ func stack(ctx context.Context, repo *worktree.Repo, workers []*ledger.Worker, o
 		if err != nil || w.State() == ledger.Landed || w.InGroup() || checkAcceptable(w, o) != nil {
 			continue
 		}
-		layer, err := verify.Stack(ctx, w, top, verify.Options{Check: checksFor(w, o)})
+		layer, err := verify.Stack(ctx, w, top, o.toVerify(w))
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		if err != nil || layer == nil {
 			continue
 		}
-		if _, err := approval(layer.Worker, layer.Verdict()); err == nil {
+		if _, err := approval(layer.Worker, layer.Verdict()); err != nil {
+			continue
+		}
+		// The hook's answer is kept, so it is not asked again when the layer lands.
+		if _, err := commitMessage(ctx, repo, layer.Worker, layer.Verdict(), layer.Parent(), &o); err == nil {
 			layers, top = append(layers, layer), layer
 		}
 	}

@@ -150,7 +150,7 @@ func attempt(ctx context.Context, repo *worktree.Repo, dir ledger.WorkerDir, o *
 	if err := checkLandable(ctx, repo, w, *o); err != nil {
 		return err
 	}
-	v, err := verify.Run(ctx, w, verify.Options{Check: checksFor(w, *o)})
+	v, err := verify.Run(ctx, w, o.toVerify(w))
 	if err = cmp.Or(changes.CheckConfig(ctx, repo, w.Ledger), err); err != nil { // a check may have damaged it
 		return err
 	}
@@ -160,7 +160,7 @@ func attempt(ctx context.Context, repo *worktree.Repo, dir ledger.WorkerDir, o *
 			return err
 		}
 	}
-	if err := accept(ctx, w, v, *o); err != nil {
+	if err := acceptIf(ctx, w, v, *o, func() error { return verify.HookErr(w.Name, v) }); err != nil {
 		return err
 	}
 	c := checkedCommit{worker: w, verdict: v}
@@ -174,6 +174,23 @@ func attempt(ctx context.Context, repo *worktree.Repo, dir ledger.WorkerDir, o *
 		}
 	}
 	return moveBase(ctx, repo, c)
+}
+
+// toVerify says how a worker is verified on its way to landing.
+func (o Options) toVerify(w *ledger.Worker) verify.Options {
+	options := verify.Options{Check: checksFor(w, o)}
+	if o.NoHooks {
+		options.SkipHooks = worktree.HookNames()
+		return options
+	}
+	// These hooks run later, when the message or the commit exists.
+	if o.Message != "" || o.Edit != nil {
+		options.SkipHooks = append(options.SkipHooks, worktree.CommitMsg)
+	}
+	if o.Push {
+		options.SkipHooks = append(options.SkipHooks, worktree.PrePush)
+	}
+	return options
 }
 
 // checksFor returns the checks that stand in for the brief's, if any.

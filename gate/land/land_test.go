@@ -14,7 +14,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
 )
 
-func TestMain(m *testing.M) { os.Exit(verifytest.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(verifytest.MainWith(m, DraftMessage)) }
 
 type (
 	world  = verifytest.World

@@ -9,7 +9,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/wavedeck/wavedeck/gate/changes"
-	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -32,7 +31,7 @@ func commitMessage(
 		message = withoutEndorsements(ownersTextOf(w).defuse(message)) // a worker chose it
 	}
 	if message == "" {
-		if message, err = defaultMessage(ctx, repo, w, v, parent); err != nil {
+		if message, err = workersMessage(ctx, repo, w, v, parent); err != nil {
 			return "", err
 		}
 	}
@@ -49,11 +48,15 @@ func commitMessage(
 	if message = cleanMessage(string(secrets.Mask(message))); message == "" {
 		return "", apperr.Errorf("the commit message is empty, so %q has not landed", w.Name)
 	}
-	trailers := []string{changes.WorkerTrailer + w.Name}
-	if v.Result != ledger.Pass {
-		trailers = append(trailers, "Wavedeck-Unchecked: true")
+	if message = withTrailers(message, []string{changes.WorkerTrailer + w.Name}); !o.NoHooks {
+		if message, err = hookedMessage(ctx, repo, w, v, parent, message); err != nil {
+			return "", err
+		}
 	}
-	return verify.CommitMessage(ctx, w, v, parent, withTrailers(message, trailers))
+	if v.Result != ledger.Pass {
+		message = withTrailers(strings.TrimSpace(message), []string{"Wavedeck-Unchecked: true"})
+	}
+	return message, nil
 }
 
 // defaultMessage is the worker's own message if it made one commit. Otherwise it is made from the brief and the report.

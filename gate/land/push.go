@@ -26,8 +26,6 @@ type PushOptions struct {
 	Draft bool
 	// OnlyIfChanged leaves the branch alone if it has the work already, even though the base has moved.
 	OnlyIfChanged bool
-	// PrePush runs the repository's pre-push hook.
-	PrePush bool
 }
 
 // maxPushes bounds how often a push starts over because the branch moved, or the worker edited, during its check.
@@ -54,7 +52,7 @@ func attemptPush(ctx context.Context, repo *worktree.Repo, dir ledger.WorkerDir,
 	if err != nil || w == nil {
 		return err
 	}
-	v, err := verify.Run(ctx, w, verify.Options{Check: checksFor(w, *o)})
+	v, err := verify.Run(ctx, w, o.toVerify(w))
 	if err != nil {
 		return err
 	}
@@ -62,17 +60,23 @@ func attemptPush(ctx context.Context, repo *worktree.Repo, dir ledger.WorkerDir,
 	if err != nil && v.Onto != "" {
 		return err
 	}
-	if err := accept(ctx, w, v, *o); err != nil {
+	p := ledger.Push{Commit: tip, Snapshot: v.Snapshot, Round: len(w.Rounds), Verdict: v.Key, At: time.Now()}
+	err = acceptIf(ctx, w, v, *o, func() (err error) {
+		if err := verify.HookErr(w.Name, v); err != nil || v.Merged == v.Onto {
+			return err
+		}
+		if p.Commit, err = commitForPush(ctx, repo, w, v, tip, o); err != nil || o.NoHooks || p.Commit == w.Remote.Head {
+			return err
+		}
+		return verify.PrePush(ctx, w, v, tip, p.Commit)
+	})
+	if err != nil {
 		return err
 	}
-	p := ledger.Push{Commit: tip, Snapshot: v.Snapshot, Round: len(w.Rounds), Verdict: v.Key, At: time.Now()}
 	if v.Merged == v.Onto {
 		return recordLanding(ctx, w, p, tip, true)
 	}
-	if p.Commit, err = commitForPush(ctx, repo, w, v, tip, o); err != nil {
-		return err
-	}
-	if w, err = pushCommit(ctx, repo, w, p, *o); err != nil || o.Hub == nil {
+	if w, err = pushCommit(ctx, repo, w, p); err != nil || o.Hub == nil {
 		return err
 	}
 	return openOrUpdatePull(ctx, repo, w, v, *o)
@@ -139,11 +143,6 @@ func commitForPush(
 	if err != nil || trees[0] == v.Merged && merged == nil {
 		return parent, err
 	}
-	if o.Message == "" && w.Remote.LastPush() != nil {
-		if o.Message, err = followUpMessage(ctx, repo, w, v, tip); err != nil {
-			return "", err
-		}
-	}
 	message, err := commitMessage(ctx, repo, w, v, tip, o)
 	if err != nil {
 		return "", err
@@ -176,7 +175,7 @@ func followUpMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker,
 }
 
 // pushCommit records its intent first, so that whoever comes after a kill can tell its commit from someone else's.
-func pushCommit(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, p ledger.Push, o Options) (*ledger.Worker, error) {
+func pushCommit(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, p ledger.Push) (*ledger.Worker, error) {
 	if err := changes.CheckConfig(ctx, repo, w.Ledger); err != nil { // a check may have damaged it
 		return nil, err
 	}
@@ -198,14 +197,7 @@ func pushCommit(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, p le
 		if err != nil {
 			return nil, err
 		}
-		var hooks *worktree.Hooks
-		if o.PrePush {
-			hooks = &worktree.Hooks{}
-			if *hooks, err = repo.Hooks(ctx, w.Ledger.Checkout); err != nil {
-				return nil, err
-			}
-		}
-		if err := repo.Push(ctx, r.PushRemote, r.Branch, p.Commit, hooks); err != nil {
+		if err := repo.Push(ctx, r.PushRemote, r.Branch, p.Commit); err != nil {
 			return nil, err
 		}
 		crashpoint.Hit("push")

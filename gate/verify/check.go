@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,25 +13,41 @@ import (
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // check runs the checks on the merged tree.
 func (e *verifier) check(ctx context.Context) (stepResult, error) {
+	_ = os.Remove(e.w.CheckLog())
 	run := checkRun{tree: e.verdict.Merged, title: "the work, merged"}
-	if len(e.changes) > 0 {
-		run.hook = e.preCommit(e.onto)
+	run.hooks.PreCommit = e.needsPreCommit()
+	if e.message != "" && e.keptApproval(e.message) == "" {
+		run.hooks.Message = e.message // this saves the hook a checkout and a setup of its own
 	}
-	if len(e.checks) == 0 && run.hook == nil {
+	return e.checkWith(ctx, run)
+}
+
+func (e *verifier) checkWith(ctx context.Context, run checkRun) (stepResult, error) {
+	if len(e.checks) == 0 && !run.hooks.PreCommit {
 		return e.withoutChecks()
 	}
 	// Pre-flight has not seen a check that was given to verify, or to an older release.
 	if _, err := briefs.VetChecks("/bin/sh", e.checks); err != nil {
 		return resultf(ledger.Inconclusive, "%v", err)
 	}
-	_ = os.Remove(e.w.CheckLog())
 	failure, err := e.runChecks(ctx, run)
+	switch {
+	case err != nil:
+	case failure != nil && failure.hook == worktree.PreCommit:
+		return e.afterPreCommit(ctx, failure, run)
+	case failure != nil && failure.hook == worktree.CommitMsg:
+		e.messageRefusal, failure = failure, nil
+	}
+	if ranHook := run.hooks.PreCommit && (failure == nil || !failure.isSetup); err == nil && ranHook {
+		err = e.keepPreCommitPass(e.snapshot.Tree)
+	}
 	switch {
 	case err != nil:
 		return stepResult{}, err
@@ -120,8 +137,8 @@ func (e *verifier) prove(ctx context.Context) (stepResult, error) {
 // A checkRun is one run of the setup and the checks.
 type checkRun struct {
 	tree  string
-	title string // heads its part of the log
-	hook  *hook  // if set, it runs between the setup and the checks
+	title string           // heads its part of the log
+	hooks remote.HookCalls // pre-commit runs between the setup and the checks, and the others last
 	// scratchFiles maps a path in the scratch folder to its content.
 	scratchFiles map[string][]byte
 }
@@ -148,6 +165,7 @@ func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err
 	ctx, closeNetwork := context.WithCancel(ctx)
 	defer closeNetwork()
 	space := workspace.OfCheck(e.repo, e.w, port, e.onto, run.tree)
+	space.AlsoRead = e.hooks.Folders()
 	defer func() {
 		err = errors.Join(err, sh.close())
 		// The verdict stands if these fail. The next check, or prune, tries again.
@@ -156,7 +174,7 @@ func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err
 		crashpoint.Hit("remove checkout")
 	}()
 	sh.log("# " + run.title)
-	commit, err := e.repo.Commit(ctx, run.tree, "Check of "+e.w.Name, e.onto)
+	commit, err := e.commitToCheck(ctx, run)
 	if err != nil {
 		return nil, err
 	}
@@ -190,10 +208,15 @@ func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err
 			return f, err
 		}
 	}
-	if run.hook != nil {
-		runAtTop := func(command string) (*failure, error) { return runCommand(command, "", false) }
-		f, err := e.runHook(ctx, run.hook, commit, runAtTop)
-		if err != nil || f != nil {
+	runHook := func(name, command string) (*failure, error) {
+		f, err := runCommand(command, "", false)
+		if f != nil {
+			f.hook = name
+		}
+		return f, err
+	}
+	if run.hooks.PreCommit {
+		if f, err := e.runPreCommit(ctx, commit, run.tree, runHook); err != nil || f != nil {
 			return f, err
 		}
 	}
@@ -202,7 +225,14 @@ func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err
 			return f, err
 		}
 	}
-	return nil, nil
+	return e.runLastHooks(ctx, run, runHook)
+}
+
+func (e *verifier) commitToCheck(ctx context.Context, run checkRun) (string, error) {
+	if pushed := run.hooks.Push.Commit; pushed != "" {
+		return pushed, nil
+	}
+	return e.repo.Commit(ctx, run.tree, "Check of "+e.w.Name, e.onto)
 }
 
 func (e *verifier) addLeaks(leaks []string) {
@@ -216,7 +246,7 @@ func (e *verifier) makeCheckout(ctx context.Context, commit string, run checkRun
 	}
 	err := errors.Join(os.MkdirAll(e.scratch(), 0o700), os.MkdirAll(e.w.Ledger.ChecksDir(), 0o700))
 	for path, content := range run.scratchFiles {
-		err = errors.Join(err, os.WriteFile(path, content, 0o600))
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o700))
 	}
 	if err != nil {
 		return err

@@ -41,6 +41,9 @@ func Err(name string, v *ledger.Verdict) error {
 		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).
 			WithHint(`say what to change with "wavedeck resume %s TEXT"`, name)
 	}
+	if v.StoppedByHook().Name != "" {
+		return HookErr(name, v)
+	}
 	err := apperr.Errorf("the verdict on %q is %w %s", name, ErrInconclusive, why)
 	if v.Merged == "" {
 		return err
@@ -50,6 +53,20 @@ func Err(name string, v *ledger.Verdict) error {
 			"if the work is right as it is, land it with --unchecked", name)
 	}
 	return err.WithHint("verify with --check COMMAND or --again, or accept or land with --unchecked")
+}
+
+// HookErr is nil unless a git hook has not passed. Work that is accepted unchecked still does not land past a hook.
+func HookErr(name string, v *ledger.Verdict) error {
+	step := v.StoppedByHook()
+	switch step.Result {
+	case "":
+		return nil
+	case ledger.Fail:
+		return apperr.Errorf("worker %q is %w at %s: %s", name, ErrRejected, step.Name, step.Detail).
+			WithHint(`"wavedeck gate %s --rework" sends it back; "wavedeck land %[1]s --no-hooks" skips the hooks`, name)
+	}
+	return apperr.Errorf("the verdict on %q is %w at %s: %s", name, ErrInconclusive, step.Name, step.Detail).
+		WithHint(`mend the hook, or skip the hooks with "wavedeck land %s --no-hooks"`, name)
 }
 
 // verifierError is an error that the verifier published. It keeps what decides an exit code.

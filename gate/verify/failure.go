@@ -21,6 +21,7 @@ type failure struct {
 	isSetup  bool
 	timedOut bool
 	hook     string // the name of the hook, if it was one
+	patch    []byte // what the pre-commit hook rewrote
 	diskFull bool   // its output said so, or could not be logged
 }
 
@@ -72,6 +73,10 @@ func isFull(dir string) bool {
 // lastLines returns the last few lines of output that are not blank.
 func (f *failure) lastLines() []string {
 	const most = 5
+	return f.tail(most)
+}
+
+func (f *failure) tail(most int) []string {
 	lines := slices.DeleteFunc(strings.Split(f.output, "\n"), isBlank)
 	return lines[max(0, len(lines)-most):]
 }
@@ -81,12 +86,15 @@ func (f *failure) String() string {
 	if f.isSetup {
 		s.WriteString("setup ")
 	}
+	lines := f.lastLines()
 	if f.hook != "" {
+		const most = 20 // a hook manager ends with a summary, and the reason is above that
+		lines = f.tail(most)
 		fmt.Fprintf(&s, "the %s hook: %s", f.hook, f.ending)
 	} else {
 		fmt.Fprintf(&s, "%q: %s", text.Clip(f.command, 120), f.ending)
 	}
-	for _, line := range f.lastLines() {
+	for _, line := range lines {
 		s.WriteString("\n| " + text.Clip(line, 200))
 	}
 	return s.String()

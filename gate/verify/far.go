@@ -8,10 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"path/filepath"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -21,29 +22,40 @@ import (
 
 // runFarChecks is runChecks for a far worker.
 func (e *verifier) runFarChecks(ctx context.Context, run checkRun) (*failure, error) {
-	if run.hook != nil {
-		return nil, apperr.Errorf("the %s hook cannot run on machine %q", run.hook.name, e.w.Far.Machine).
-			WithHint("turn hooks off in the settings, and make the hook a check")
+	var hooks worktree.Hooks
+	if run.hooks != (remote.HookCalls{}) {
+		copied, files, err := e.hooks.CopyTo(filepath.Join(e.scratch(), "hooks"))
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(files, run.scratchFiles)
+		hooks, run.scratchFiles = copied, files
 	}
-	commit, err := e.repo.Commit(ctx, run.tree, "Check of "+e.w.Name, e.onto)
+	commit, err := e.commitToCheck(ctx, run)
 	if err != nil {
 		return nil, err
 	}
 	e.ranChecks = true
 	checked, err := e.sendCheck(ctx, commit, remote.Check{
-		Title: run.title, Tree: run.tree, Onto: e.onto, ScratchFiles: run.scratchFiles,
+		Title: run.title, Tree: run.tree, Onto: e.onto, ScratchFiles: run.scratchFiles, Hooks: hooks, HookCalls: run.hooks,
 		Checks: e.checks, Setup: e.settings.Setup, Teardown: e.settings.Teardown, Timeout: e.timeout,
 	})
 	if err != nil {
 		return nil, err
 	}
 	e.addLeaks(checked.Leaks)
+	if run.hooks.Message != "" {
+		e.editedMessage = checked.Message
+	}
 	f := checked.Failure
 	if f == nil || checked.Error != nil {
 		e.verdict.Output = checked.Output
 		return nil, checked.Error.Err()
 	}
-	return &failure{command: f.Command, ending: text.Escape(f.Ending), output: checked.Output, isSetup: f.IsSetup, timedOut: f.TimedOut}, nil
+	return &failure{
+		command: f.Command, ending: text.Escape(f.Ending), output: checked.Output, isSetup: f.IsSetup, timedOut: f.TimedOut,
+		hook: text.Escape(f.Hook), patch: f.Patch,
+	}, nil
 }
 
 // sendCheck has the machine run a check, whose tree is in commit. After a lost link, the same check joins the same run.
@@ -149,6 +161,7 @@ func runSentCheck(ctx context.Context, w *ledger.Worker, check remote.Check) (ch
 		return checked, TearDown(ctx, w)
 	}
 	e := &verifier{w: w, checks: check.Checks, timeout: check.Timeout, onto: check.Onto}
+	e.hooks = check.Hooks
 	e.settings.Setup, e.settings.Teardown = check.Setup, check.Teardown
 	if e.repo, err = worktree.Open(ctx, w.Ledger.Checkout); err != nil {
 		return checked, err
@@ -156,11 +169,13 @@ func runSentCheck(ctx context.Context, w *ledger.Worker, check remote.Check) (ch
 	if e.included, err = e.repo.Included(ctx, w.Worktree()); err != nil {
 		return checked, err
 	}
-	f, err := e.runChecks(ctx, checkRun{tree: check.Tree, title: check.Title, scratchFiles: check.ScratchFiles})
-	checked.Leaks, checked.Output = e.leaks, e.verdict.Output
+	f, err := e.runChecks(ctx, checkRun{tree: check.Tree, title: check.Title, scratchFiles: check.ScratchFiles, hooks: check.HookCalls})
+	checked.Leaks, checked.Output, checked.Message = e.leaks, e.verdict.Output, e.editedMessage
 	if f != nil {
 		checked.Output = f.output
-		checked.Failure = &remote.FailedCommand{Command: f.command, Ending: f.ending, IsSetup: f.isSetup, TimedOut: f.timedOut}
+		checked.Failure = &remote.FailedCommand{
+			Command: f.command, Ending: f.ending, IsSetup: f.isSetup, TimedOut: f.timedOut, Hook: f.hook, Patch: f.patch,
+		}
 	}
 	return checked, err
 }

@@ -1,98 +1,215 @@
 package verify
 
+// This file runs the user's git hooks in a check's checkout, on whichever machine that is. precommit.go, commitmsg.go and
+// prepush.go decide what their results mean.
+
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 
-	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// A hook is one of the repository's commit hooks, to be run in a check's checkout.
-type hook struct {
-	name    string
-	command string
-	// parent is the commit that the checkout's tree is staged on while the hook runs.
-	parent string
-	// passed, if set, is called while the checkout and the scratch folder still exist.
-	passed func() error
+// hookState is the part of a verifier that concerns the hooks.
+type hookState struct {
+	hooks        worktree.Hooks
+	skippedHooks []string
+	guardsHooks  bool // the work may not change what they do
+	again        bool // their kept answers do not count
+
+	rewrites     int // how often pre-commit has rewritten the work before this pass through the steps
+	wasRewritten bool
+
+	draft          Drafter
+	message        string // for commit-msg; "" if that is not asked
+	editedMessage  string // as it left that, if it passed
+	messageRefusal *failure
 }
 
-// preCommit returns the pre-commit hook, or nil if there is none to run.
-func (e *verifier) preCommit(parent string) *hook {
-	if !e.hooks.Has(worktree.PreCommit) {
+// findHooks finds the user's hooks, unless the settings turn them off.
+func (e *verifier) findHooks(ctx context.Context, skip []string) (err error) {
+	if e.settings.NoHooks {
 		return nil
 	}
-	return &hook{name: worktree.PreCommit, command: e.hooks.Command(worktree.PreCommit), parent: parent}
+	e.hooks, err = e.repo.Hooks(ctx, e.w.Ledger.Checkout)
+	e.guardsHooks = len(skip) < len(worktree.HookNames())
+	e.skippedHooks = skip
+	return err
 }
 
-// runHook runs a hook as "git commit" would, on a checkout that is at commit. A hook that changes a file has failed.
-func (e *verifier) runHook(ctx context.Context, h *hook, commit string, run func(string) (*failure, error)) (*failure, error) {
+func (e *verifier) runsHook(name string) bool {
+	return e.hooks.Has(name) && !slices.Contains(e.skippedHooks, name)
+}
+
+// hookKey names the kept answer of a hook, as it now is, about the worker's snapshot.
+func (e *verifier) hookKey(name string, about ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", append(about, e.hooks.ByName[name].Text)))
+	return fmt.Sprintf("%s-%x", name, sum[:12])
+}
+
+// A hookRunner runs a hook's command at the top of the checkout.
+type hookRunner func(name, command string) (*failure, error)
+
+// runPreCommit runs the hook with commit's change staged. If the hook rewrites the change, that counts as a failure,
+// because this checkout no longer has what is to be checked.
+func (e *verifier) runPreCommit(ctx context.Context, commit, tree string, run hookRunner) (*failure, error) {
 	dir := e.w.CheckDir()
-	if err := e.repo.SetHead(ctx, dir, h.parent); err != nil {
+	if err := e.repo.SetHead(ctx, dir, e.onto); err != nil {
 		return nil, err
 	}
 	before, err := e.repo.Capture(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	f, err := run(h.command)
+	f, err := run(worktree.PreCommit, e.hooks.Command(worktree.PreCommit, os.DevNull))
 	if err != nil {
 		return nil, err
-	}
-	if f != nil {
-		f.hook = h.name
-		return f, nil
 	}
 	after, err := e.repo.Capture(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	if after.Tree != before.Tree {
-		changed, err := e.repo.Changes(ctx, before.Tree, after.Tree)
-		return &failure{hook: h.name, ending: "it changed " + text.QuoteList(paths(changed))}, err
+	rewritten, err := e.rewrittenTree(ctx, tree, before.Tree, after.Tree)
+	if err != nil {
+		return nil, err
 	}
-	if h.passed != nil {
-		if err := h.passed(); err != nil {
+	if rewritten != tree {
+		if f == nil {
+			f = &failure{hook: worktree.PreCommit, ending: onlyRewrote}
+		}
+		f.patch, err = e.repo.Patch(ctx, tree, rewritten)
+	}
+	if f != nil {
+		return f, err
+	}
+	if after.Tree != before.Tree { // the checks must not see what will not land
+		if err := e.repo.RewriteFiles(ctx, dir, after.Tree, before.Tree); err != nil {
 			return nil, err
 		}
 	}
 	return nil, e.repo.SetHead(ctx, dir, commit)
 }
 
-// CommitMessage gives a message to the repository's commit-msg hook, if the settings say to run hooks. The hook runs on
-// the tree that v checked, staged on parent. It returns the message as the hook left it.
-func CommitMessage(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, parent, message string) (string, error) {
-	e, err := newVerifier(ctx, w, Options{})
-	if err != nil || !e.hooks.Has(worktree.CommitMsg) {
-		return message, err
+// rewrittenTree is tree with what a hook has staged, and with its edits to the files that the work changes. Before and
+// after are captures of the checkout.
+func (e *verifier) rewrittenTree(ctx context.Context, tree, before, after string) (string, error) {
+	staged, err := e.repo.Staged(ctx, e.w.CheckDir())
+	if err != nil || before == after && staged == tree {
+		return tree, err
 	}
-	lock, err := lockVerify(ctx, w)
+	work, err := e.repo.Changes(ctx, e.onto, tree)
 	if err != nil {
 		return "", err
 	}
-	defer lock.Unlock()
-	file := filepath.Join(e.scratch(), "COMMIT_EDITMSG")
-	commitMsg := &hook{name: worktree.CommitMsg, command: e.hooks.Command(worktree.CommitMsg, file), parent: parent}
-	commitMsg.passed = func() error {
-		edited, err := sandbox.OpenFile(filepath.Split(file))
-		if err != nil {
-			return err
-		}
-		defer edited.Close()
-		message, err = text.Read(edited, text.MaxMessage, "a commit message")
+	edits, err := e.repo.Changes(ctx, before, after)
+	if err != nil {
+		return "", err
+	}
+	own := paths(work)
+	edits = slices.DeleteFunc(edits, func(c worktree.Change) bool { return !slices.Contains(own, c.Path) })
+	if len(edits) == 0 {
+		return staged, nil
+	}
+	return e.repo.Overlay(ctx, staged, edits)
+}
+
+func (e *verifier) hookInput() string { return filepath.Join(e.scratch(), "COMMIT_EDITMSG") }
+
+// writeHookInput makes a new file, because a sandbox may have left a link in its place.
+func (e *verifier) writeHookInput(content string) error {
+	_ = os.Remove(e.hookInput())
+	file, err := os.OpenFile(e.hookInput(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
 		return err
 	}
-	e.onto, e.checks = parent, nil
-	f, err := e.runChecks(ctx, checkRun{
-		tree: v.Merged, title: "the commit message", hook: commitMsg, scratchFiles: map[string][]byte{file: []byte(message)},
-	})
-	if err != nil || f == nil {
-		return message, err
-	}
-	return "", apperr.Errorf("the commit of %q is %w: %s", w.Name, ErrRejected, text.EscapeLines(f.String())).
-		WithHint(`give it another message with "wavedeck land %s -m TEXT", or with --edit`, w.Name)
+	defer file.Close()
+	_, err = file.WriteString(content)
+	return err
 }
+
+// runLastHooks runs the hooks that follow the checks. Nothing that they do to the checkout's files is used.
+func (e *verifier) runLastHooks(ctx context.Context, asked checkRun, run hookRunner) (*failure, error) {
+	if push := asked.hooks.Push; push.Commit != "" {
+		if err := e.writeHookInput(fmt.Sprintln("HEAD", push.Commit, push.Ref, push.Old)); err != nil {
+			return nil, err
+		}
+		return run(worktree.PrePush, e.hooks.Command(worktree.PrePush, e.hookInput(), push.Remote, push.URL))
+	}
+	if asked.hooks.Message == "" {
+		return nil, nil
+	}
+	if err := e.repo.SetHead(ctx, e.w.CheckDir(), e.onto); err != nil {
+		return nil, err
+	}
+	if err := e.writeHookInput(asked.hooks.Message); err != nil {
+		return nil, err
+	}
+	if f, err := run(worktree.CommitMsg, e.hooks.Command(worktree.CommitMsg, os.DevNull, e.hookInput())); err != nil || f != nil {
+		return f, err
+	}
+	edited, err := sandbox.OpenFile(filepath.Split(e.hookInput()))
+	if err != nil {
+		return nil, err
+	}
+	defer edited.Close()
+	e.editedMessage, err = text.Read(edited, text.MaxMessage, "a commit message")
+	return nil, err
+}
+
+// runHookAlone runs the setup and a hook, and no check.
+func (e *verifier) runHookAlone(ctx context.Context, run checkRun) (*failure, error) {
+	alone := *e
+	alone.checks = nil
+	f, err := alone.runChecks(ctx, run)
+	e.editedMessage = alone.editedMessage
+	return f, err
+}
+
+// blame says whose fault a hook's failure is. onBase, if set, asks the hook about the base without the work.
+func (e *verifier) blame(ctx context.Context, f *failure, onBase *checkRun) (stepResult, error) {
+	const (
+		wantsTerminal = `(?i)/dev/tty.*(no such device|not configured)|(no such device|not configured|ENXIO).*/dev/tty` +
+			`|not a (tty|terminal)|inappropriate ioctl`
+		cannotStart = `^exit status 12[67]$`
+		// lint-staged and lefthook exit 1, whatever became of their commands.
+		lacksProgram = `(?m)\[ENOENT\]|spawn \S+ ENOENT|^exit status 127$`
+	)
+	matches := func(pattern, s string) bool { return regexp.MustCompile(pattern).MatchString(s) }
+	why := ""
+	switch {
+	case !f.blamesWork():
+		return resultf(ledger.Inconclusive, "%s", f)
+	case matches(wantsTerminal, f.output):
+		why = "it wants a terminal"
+	case matches(cannotStart, f.ending) || matches(lacksProgram, f.output):
+		why = "it needs a program that setup did not install"
+	case onBase != nil:
+		onBase.tree, onBase.title = e.verdict.Onto, "the "+f.hook+" hook, on the base"
+		baseFailure, err := e.runHookAlone(ctx, *onBase)
+		if err != nil {
+			return stepResult{}, err
+		}
+		if baseFailure != nil && baseFailure.hook != "" && !baseFailure.onlyRewrote() {
+			why = "it fails on the base too"
+		}
+	}
+	if why == "" {
+		return resultf(ledger.Fail, "%s", f)
+	}
+	headline, output, _ := strings.Cut(f.String(), "\n")
+	return resultf(ledger.Inconclusive, "%s", strings.TrimSpace(headline+"; "+why+"\n"+output))
+}
+
+// onlyRewrote reports whether a hook passed, but rewrote the work.
+func (f *failure) onlyRewrote() bool { return len(f.patch) > 0 && f.ending == onlyRewrote }
+
+const onlyRewrote = "it rewrote files"

@@ -1,6 +1,7 @@
 // Package verify turns a worker's claim into a verdict on one snapshot.
 //
-// It never reads a report's note, and never changes a worker's files, index or branch. The steps run in a detached
+// It never believes a report's note. It changes a worker's files only to add what a pre-commit hook has rewritten, and never
+// its index or branch. The steps run in a detached
 // process, the verifier. Killing the caller neither stops nor repeats them, and a second caller joins the same
 // verification. Whatever could not be established is inconclusive, never a pass.
 package verify
@@ -11,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/wavedeck/wavedeck/gate/changes"
@@ -25,6 +27,8 @@ type Options struct {
 	Check []string
 	// Again runs the checks even if a verdict on the same work is kept.
 	Again bool
+	// SkipHooks names the git hooks that are not to run.
+	SkipHooks []string
 }
 
 // maxStarts limits how many verifiers one call starts. It needs a second only if another caller's result has replaced
@@ -38,9 +42,10 @@ func Run(ctx context.Context, w *ledger.Worker, o Options) (*ledger.Verdict, err
 	if err := checkRequest(w, o); err != nil {
 		return nil, err
 	}
+	args := []string{strconv.Itoa(w.RoundNumber()), strconv.FormatBool(o.Again), strings.Join(o.SkipHooks, " ")}
 	for starts := 0; starts < maxStarts; {
 		before := w.LastVerification().EndedAt
-		started, err := startVerifier(w.WorkerDir, append([]string{strconv.Itoa(w.RoundNumber()), strconv.FormatBool(o.Again)}, o.Check...)...)
+		started, err := startVerifier(w.WorkerDir, append(args, o.Check...)...)
 		if err != nil {
 			return nil, err
 		}
@@ -49,7 +54,7 @@ func Run(ctx context.Context, w *ledger.Worker, o Options) (*ledger.Verdict, err
 		}
 		last := w.LastVerification()
 		ended := !last.EndedAt.Equal(before)
-		answered := ended && slices.Equal(last.Check, o.Check)
+		answered := ended && slices.Equal(last.Check, o.Check) && mayStandIn(last, o)
 		switch {
 		case answered && last.Verdict == nil:
 			return nil, &apperr.Error{Kind: last.Kind, Err: verifierError(last), Hint: last.Hint}
@@ -63,6 +68,14 @@ func Run(ctx context.Context, w *ledger.Worker, o Options) (*ledger.Verdict, err
 		}
 	}
 	return nil, apperr.Errorf("other callers keep verifying %q with other checks", w.Name).WithHint("try again")
+}
+
+// mayStandIn reports whether a verification ran each hook that o asks for, and was not stopped by another.
+func mayStandIn(last ledger.Verification, o Options) bool {
+	if slices.Equal(last.SkipHooks, o.SkipHooks) {
+		return true
+	}
+	return len(last.SkipHooks) == 0 && last.Verdict != nil && last.Verdict.Result == ledger.Pass
 }
 
 func checkRequest(w *ledger.Worker, o Options) error {

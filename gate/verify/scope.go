@@ -26,9 +26,13 @@ func (e *verifier) scope(ctx context.Context) (stepResult, error) {
 	for _, command := range slices.Concat(e.settings.Setup, e.settings.Teardown) {
 		scripts = append(scripts, scriptsRunBy(command, ".")...)
 	}
+	hookFiles := e.changedHookFiles(ctx)
 	var problems []string
 	for _, change := range own {
 		why := e.whyOutOfScope(change, scripts)
+		if why == "" && slices.Contains(hookFiles, change.Path) && !briefs.ListsExactly(e.w.Spec.Owns, change.Path) {
+			why = "says what a git hook does, and owns does not name it"
+		}
 		if why == "" {
 			continue
 		}

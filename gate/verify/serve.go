@@ -24,10 +24,10 @@ const Verb = "_verify"
 var errStopped = errors.New("verifying was stopped before it finished")
 
 // Serve is the verifier. It has inherited the worker's verify lock. Its arguments are the worker's folder, the round
-// that the caller saw, Options.Again, and Options.Check.
-func Serve(ctx context.Context, args []string) error {
-	const fixed = 3
-	if len(args) < fixed {
+// that the caller saw, Options.Again, Options.SkipHooks and Options.Check.
+func Serve(ctx context.Context, args []string, draft Drafter) error {
+	const fixed = 4
+	if len(args) < fixed && (len(args) != 3 || args[1] != sentAction) {
 		return apperr.Errorf("%s is for wavedeck's own use", Verb).WithHint(`run "wavedeck verify NAME"`)
 	}
 	proc.RestoreEnv()
@@ -46,9 +46,9 @@ func Serve(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	o := Options{Again: args[2] == "true", Check: args[fixed:]}
-	end := ledger.Verification{Check: o.Check}
-	if end.Verdict, err = verifyAndRecord(ctx, dir, round, o); err != nil {
+	o := Options{Again: args[2] == "true", SkipHooks: strings.Fields(args[3]), Check: args[fixed:]}
+	end := ledger.Verification{Check: o.Check, SkipHooks: o.SkipHooks}
+	if end.Verdict, err = verifyAndRecord(ctx, dir, round, o, draft); err != nil {
 		if ctx.Err() != nil {
 			err = errStopped
 		}
@@ -61,7 +61,7 @@ func Serve(ctx context.Context, args []string) error {
 	return dir.EndVerification(end)
 }
 
-func verifyAndRecord(ctx context.Context, dir ledger.WorkerDir, askedRound int, o Options) (*ledger.Verdict, error) {
+func verifyAndRecord(ctx context.Context, dir ledger.WorkerDir, askedRound int, o Options, draft Drafter) (*ledger.Verdict, error) {
 	w := awaitEndOfTurn(ctx, dir)
 	if err := changes.RequireWorktree(w); err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func verifyAndRecord(ctx context.Context, dir ledger.WorkerDir, askedRound int, 
 	if roundIsOver && w.Rounds[askedRound-1].Verdict != nil {
 		return w.Rounds[askedRound-1].Verdict, nil
 	}
-	v, err := verifySnapshot(ctx, w, o)
+	v, err := verifySnapshot(ctx, w, o, draft)
 	if err != nil {
 		return nil, err
 	}

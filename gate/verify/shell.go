@@ -73,7 +73,7 @@ func (s *shell) run(ctx context.Context, space *workspace.Workspace, subfolder, 
 	heading := "$ " + text.Clip(text.Escape(command), 400)
 	s.log(heading)
 	cmd.Stdout, cmd.Stderr = s.pipeIn, s.pipeIn
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // with no terminal, a prompt fails instead of hanging
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/remote"
 )
 
 // A Layer is one worker's change in a stack of changes that are checked together. It has passed the steps that need no
@@ -94,7 +95,9 @@ func CheckStack(ctx context.Context, layers []*Layer) (bool, error) {
 	}
 	defer lock.Unlock()
 	top.checks, top.onto = nil, layers[0].verifier.onto
+	var hooks remote.HookCalls
 	for _, layer := range layers {
+		hooks.PreCommit = hooks.PreCommit || layer.verifier.needsPreCommit()
 		top.timeout = max(top.timeout, layer.verifier.timeout)
 		for _, check := range layer.verifier.checks {
 			if !slices.Contains(top.checks, check) {
@@ -104,7 +107,7 @@ func CheckStack(ctx context.Context, layers []*Layer) (bool, error) {
 	}
 	_ = os.Remove(top.w.CheckLog())
 	failure, err := top.runChecks(ctx, checkRun{
-		tree: top.verdict.Merged, title: "a batch of " + text.Count(len(layers), "worker"), hook: top.preCommit(top.onto),
+		tree: top.verdict.Merged, title: "a batch of " + text.Count(len(layers), "worker"), hooks: hooks,
 	})
 	return err == nil && failure == nil && len(top.leaks) == 0, err
 }

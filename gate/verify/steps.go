@@ -31,9 +31,8 @@ type verifier struct {
 	included       worktree.Included // the files that .worktreeinclude copies
 	includedDigest string
 	secrets        secret.Set
-	timeout        time.Duration  // of one command
-	hooks          worktree.Hooks // those that the settings say to run
-	stackedOn      string         // in a batch, the commit that stands in for the base's tip
+	timeout        time.Duration // of one command
+	stackedOn      string        // in a batch, the commit that stands in for the base's tip
 
 	snapshot          worktree.Snapshot
 	origin            *changes.Origin   // what the change is counted from
@@ -44,6 +43,7 @@ type verifier struct {
 	awaitsPredecessor bool // onto has work that has not landed
 	verdict           ledger.Verdict
 	linkErr           error // a step lost the link to the worker's machine, so there is no verdict
+	hookState
 }
 
 type stepResult struct {
@@ -61,6 +61,7 @@ func newVerifier(ctx context.Context, w *ledger.Worker, o Options) (*verifier, e
 		return nil, err
 	}
 	e := &verifier{w: w, repo: repo, checks: w.Spec.Check}
+	e.again = o.Again
 	e.timeout = cmp.Or(w.Spec.CheckTimeout, briefs.DefaultCheckTimeout)
 	if len(o.Check) > 0 {
 		e.checks = o.Check
@@ -73,10 +74,8 @@ func newVerifier(ctx context.Context, w *ledger.Worker, o Options) (*verifier, e
 	e.settings.Setup = w.Spec.SetupCommands(e.settings.Setup)
 	e.settings.Teardown = w.Spec.TeardownCommands(e.settings.Teardown)
 	e.settings.Critical = slices.Concat(w.Spec.Critical, e.settings.Critical)
-	if e.settings.Hooks {
-		if e.hooks, err = repo.Hooks(ctx, w.Ledger.Checkout); err != nil {
-			return nil, err
-		}
+	if err := e.findHooks(ctx, o.SkipHooks); err != nil {
+		return nil, err
 	}
 	if e.included, err = repo.Included(ctx, w.Worktree()); err != nil {
 		return nil, err
@@ -89,11 +88,20 @@ func newVerifier(ctx context.Context, w *ledger.Worker, o Options) (*verifier, e
 }
 
 // verifySnapshot takes a snapshot and runs the steps on it. An error in a step gives an inconclusive verdict.
-func verifySnapshot(ctx context.Context, w *ledger.Worker, o Options) (*ledger.Verdict, error) {
-	e, err := newVerifier(ctx, w, o)
-	if err != nil {
-		return nil, err
+func verifySnapshot(ctx context.Context, w *ledger.Worker, o Options, draft Drafter) (*ledger.Verdict, error) {
+	for rewrites := 0; ; rewrites++ {
+		e, err := newVerifier(ctx, w, o)
+		if err != nil {
+			return nil, err
+		}
+		e.draft, e.rewrites = draft, rewrites
+		if v, err := e.runSteps(ctx); !errors.Is(err, errRewritten) {
+			return v, err
+		}
 	}
+}
+
+func (e *verifier) runSteps(ctx context.Context) (_ *ledger.Verdict, err error) {
 	if err := e.takeSnapshot(ctx); err != nil {
 		return nil, err
 	}
@@ -106,12 +114,22 @@ func verifySnapshot(ctx context.Context, w *ledger.Worker, o Options) (*ledger.V
 		v.Merged = ""
 		return v, e.linkErr
 	}
-	if kept := w.KeptVerdict(v.Key); kept != nil && !kept.Provisional && !o.Again {
-		kept.Snapshot, kept.Kept = v.Snapshot, true
-		return kept, e.checkSecrets(ctx, kept)
+	if refused := e.refusedPush(); refused != nil {
+		return refused, nil
 	}
-	if err := e.checkAndKeep(ctx); err != nil {
+	if e.message, err = e.draftMessage(ctx); err != nil {
+		return nil, err
+	}
+	if kept := e.w.KeptVerdict(v.Key); kept != nil && !kept.Provisional && !e.again {
+		kept.Snapshot, kept.Kept = v.Snapshot, true
+		*v = *kept
+	} else if err := e.checkAndKeep(ctx); err != nil {
 		return v, err
+	}
+	if e.message != "" && v.Result != ledger.Fail && v.Merged != "" {
+		if e.step(ctx, ledger.StepCommitMsg, e.messageStep); e.linkErr != nil {
+			return v, e.linkErr
+		}
 	}
 	return v, e.checkSecrets(ctx, v)
 }
@@ -139,7 +157,9 @@ func (e *verifier) stepsBeforeCheckout(ctx context.Context) bool {
 // checkAndKeep runs the steps that need a checkout. It keeps the verdict, unless one of them met an error.
 func (e *verifier) checkAndKeep(ctx context.Context) error {
 	v := &e.verdict
-	e.step(ctx, ledger.StepCheck, e.check)
+	if e.step(ctx, ledger.StepCheck, e.check); e.wasRewritten {
+		return errRewritten
+	}
 	checkPassed := v.Steps[len(v.Steps)-1].Result == ledger.Pass
 	if checkPassed && len(e.w.Spec.Prove) > 0 {
 		e.step(ctx, ledger.StepProve, e.prove)
@@ -190,7 +210,7 @@ func (e *verifier) key() string {
 	}
 	parts := [][]string{
 		{v.Tree, v.Onto, v.Merged, spec.CheckTimeout.String(), e.includedDigest},
-		e.checks, e.settings.Setup, spec.Prove, spec.Owns, spec.Protect, results, e.hooks.Names,
+		e.checks, e.settings.Setup, spec.Prove, spec.Owns, spec.Protect, results, e.preCommitText(),
 	}
 	if rules := e.sandboxRules(); rules != "" {
 		parts = append(parts, []string{rules})

@@ -3,8 +3,6 @@ package app
 import (
 	"context"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/changes"
@@ -26,6 +24,10 @@ func (a *App) Land(ctx context.Context, workers []*ledger.Worker, o land.Options
 	if err := a.vetChecks(o.Check); err != nil {
 		return workers, err
 	}
+	if o.NoHooks && a.Caller != nil {
+		return workers, apperr.Errorf("a worker cannot skip the user's git hooks").WithKind(apperr.NeedsPerson).
+			WithHint("report blocked, and say what the hook refuses")
+	}
 	if len(workers) > 1 && o.Message != "" {
 		return workers, apperr.Errorf("one message cannot serve %d commits", len(workers)).
 			WithHint("land one worker at a time, or use --edit")
@@ -33,15 +35,8 @@ func (a *App) Land(ctx context.Context, workers []*ledger.Worker, o land.Options
 	for _, w := range workers {
 		a.warnIfUnfinished(w)
 	}
-	began := time.Now()
-	if settings, err := a.Settings(); err == nil { // verifying reports the error
-		o.PrePush = settings.Hooks
-	}
 	o.Caller, o.Notify, o.Confirm = a.Caller, a.Notify, a.confirmInPerson()
 	workers, err = land.All(ctx, workers, o)
-	if slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return hasCommittedSince(w, began) }) {
-		a.warnOfSkippedHooks(ctx)
-	}
 	for _, w := range workers {
 		a.Announce(ctx, w)
 		if w.InGroup() && (w.State() == ledger.Landed || w.IsPushed()) {
@@ -61,25 +56,6 @@ func (a *App) stopRivals(ctx context.Context, winner *ledger.Worker) error {
 	a.Notify.Progressf("stopping %s, as the work of %s was taken", describe.Names(rivals), winner.Name)
 	_, err = a.stop(ctx, rivals, true, "")
 	return err
-}
-
-func hasCommittedSince(w *ledger.Worker, since time.Time) bool {
-	if push := w.Remote.LastPush(); push != nil {
-		return push.At.After(since)
-	}
-	landing := w.LastLanding()
-	return landing != nil && !landing.Empty && landing.At.After(since)
-}
-
-func (a *App) warnOfSkippedHooks(ctx context.Context) {
-	settings, err := a.Settings()
-	if err != nil || settings.Hooks {
-		return
-	}
-	if hooks, _ := a.Repo.Hooks(ctx, a.Ledger.Checkout); len(hooks.Names) > 0 {
-		const format = `skipped this repository's hooks (%s); "hooks = true" in .wavedeck.toml runs them`
-		a.Notify.Warnf(format, strings.Join(hooks.Names, ", "))
-	}
 }
 
 // ReadyToLand lists, in order, the caller's workers that are done, verified or accepted. It leaves out those that wait

@@ -5,6 +5,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate/inbox"
+	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
@@ -35,7 +36,7 @@ func (a *App) vetChecks(checks []string) error {
 
 // ServeVerify is the detached process of a verification. Its first argument is the worker's folder.
 func ServeVerify(ctx context.Context, args []string) error {
-	err := verify.Serve(ctx, args)
+	err := verify.Serve(ctx, args, land.DraftMessage)
 	if err != nil {
 		return err
 	}

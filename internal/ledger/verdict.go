@@ -115,6 +115,7 @@ func (r WorkerDir) KeptVerdict(key string) *Verdict {
 // A Verification is how the latest run of the verifier ended, for those who waited for it.
 type Verification struct {
 	Check       []string      `json:"check,omitempty"` // the checks that replaced the brief's
+	SkipHooks   []string      `json:"skip_hooks,omitempty"`
 	Verdict     *Verdict      `json:"verdict,omitempty"`
 	Failure     string        `json:"error,omitempty"` // why there is no verdict
 	Kind        apperr.Kind   `json:"kind,omitempty"`

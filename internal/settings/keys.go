@@ -121,7 +121,9 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 	case "strict":
 		s.Strict, err = e.boolean()
 	case "hooks":
-		s.Hooks, err = e.boolean()
+		var runs bool
+		runs, err = e.boolean()
+		s.NoHooks = !runs
 	case "reviewers":
 		s.Reviewers = e.values
 	case "detach-key":

@@ -30,7 +30,7 @@ type Settings struct {
 	Context   string                   // the path of a file of project facts, ready to open
 	Critical  []string                 // globs of files that may change only with a person's approval
 	Strict    bool
-	Hooks     bool     // run the repository's commit hooks
+	NoHooks   bool     // skip the user's git hooks
 	Reviewers []string // GitHub logins whose comments count although they cannot write to the repository
 	DetachKey string   // as written, such as `ctrl+]`; empty for the default
 	OnEvent   string   // a shell command

@@ -121,7 +121,7 @@ type LookRequest struct {
 	NotOwn []string
 }
 
-// A Change is one call of worktree.Repo's MergeInto, TakeIn or Move, with its commits in the order of its arguments.
+// A Change is one call of worktree.Repo's MergeInto, TakeIn, RewriteFiles or Move, with its commits in the order of its arguments.
 type Change struct {
 	Kind     ChangeKind
 	Snapshot worktree.Snapshot
@@ -135,6 +135,7 @@ type ChangeKind string
 const (
 	MergeInto ChangeKind = "merge"
 	TakeIn    ChangeKind = "take in"
+	Rewrite   ChangeKind = "rewrite"
 	Move      ChangeKind = "move"
 )
 
@@ -146,6 +147,8 @@ type Check struct {
 	Checks, Setup, Teardown []string
 	Timeout                 time.Duration
 	ScratchFiles            map[string][]byte
+	Hooks                   worktree.Hooks // their files are among ScratchFiles
+	HookCalls               HookCalls
 }
 
 // Checked is the result of a Check.
@@ -154,12 +157,15 @@ type Checked struct {
 	Failure *FailedCommand
 	Output  string // the end of what the failed command printed
 	Leaks   []string
+	Message string // as the commit-msg hook left it
 }
 
 // A FailedCommand is one that did not exit 0.
 type FailedCommand struct {
 	Command, Ending   string
 	IsSetup, TimedOut bool
+	Hook              string // its name, if the command was a hook
+	Patch             []byte // what the pre-commit hook rewrote
 }
 
 // An Entrance is the command line, without and with a terminal, that runs a shell command on a machine.

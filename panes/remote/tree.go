@@ -101,6 +101,12 @@ func (t Tree) TakeIn(ctx context.Context, now worktree.Snapshot, since, theirs, 
 	return t.Apply(ctx, Change{TakeIn, now, []string{since, theirs, base}})
 }
 
+// RewriteFiles changes the worktree's files from those of now to those of commit.
+func (t Tree) RewriteFiles(ctx context.Context, now worktree.Snapshot, commit string) error {
+	_, err := t.Apply(ctx, Change{Rewrite, now, []string{commit}})
+	return err
+}
+
 // Move puts the worktree and its branch on another commit.
 func (t Tree) Move(ctx context.Context, commit string) error {
 	_, err := t.Apply(ctx, Change{Kind: Move, Commits: []string{commit}})
@@ -118,6 +124,8 @@ func (t Tree) Apply(ctx context.Context, c Change) ([]string, error) {
 		return ChangeCall.Call(ctx, t.w.Target(), c)
 	case c.Kind == MergeInto:
 		return t.repo.MergeInto(ctx, path, c.Snapshot, c.Commits[0], c.Commits[1])
+	case c.Kind == Rewrite:
+		return nil, t.repo.RewriteFiles(ctx, path, c.Snapshot.Tree, c.Commits[0])
 	case c.Kind == TakeIn:
 		return t.repo.TakeIn(ctx, path, c.Snapshot, c.Commits[0], c.Commits[1], c.Commits[2])
 	}

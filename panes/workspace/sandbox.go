@@ -87,6 +87,7 @@ func (s *Workspace) policy() (policy sandbox.Policy, cacheVars []string, err err
 		m.Read(s.repo.Main)
 	}
 	m.Read(filepath.Dir(settings.UserFile()))
+	m.Read(slices.DeleteFunc(slices.Clone(s.AlsoRead), isHidden)...)
 	if !s.isCheck {
 		err = errors.Join(err, agents.MountFolders(m, w.Spec.Agent, w.AgentFolders()))
 	}

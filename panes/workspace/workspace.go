@@ -18,6 +18,9 @@ import (
 
 // A Workspace is a checkout in which commands run for a worker.
 type Workspace struct {
+	// AlsoRead lists further folders that a sandbox may read, unless they are hidden.
+	AlsoRead []string
+
 	worker  *ledger.Worker
 	repo    *worktree.Repo
 	isCheck bool

@@ -24,9 +24,12 @@ import (
 var home string
 
 // Main runs the tests, or plays the detached verifier: os.Exit(verifytest.Main(m)).
-func Main(m *testing.M) int {
+func Main(m *testing.M) int { return MainWith(m, nil) }
+
+// MainWith is Main for tests in which the verifier runs the commit-msg hook.
+func MainWith(m *testing.M, draft verify.Drafter) int {
 	if len(os.Args) > 1 && os.Args[1] == verify.Verb {
-		if err := verify.Serve(context.Background(), os.Args[2:]); err != nil {
+		if err := verify.Serve(context.Background(), os.Args[2:], draft); err != nil {
 			panic(err)
 		}
 		return 0

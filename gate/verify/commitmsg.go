@@ -1,0 +1,109 @@
+package verify
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// A Drafter returns the message that the work which v checks would land with, on the commit parent.
+type Drafter func(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict, parent string) (string, error)
+
+// draftMessage returns the message for the commit-msg hook, or "" if there is nothing to ask it.
+func (e *verifier) draftMessage(ctx context.Context) (string, error) {
+	if e.draft == nil || len(e.changes) == 0 || !e.runsHook(worktree.CommitMsg) {
+		return "", nil
+	}
+	return e.draft(ctx, e.repo, e.w, &e.verdict, e.onto)
+}
+
+func (e *verifier) messageKey(message string) string {
+	return e.hookKey(worktree.CommitMsg, e.verdict.Tree, message)
+}
+
+// keptApproval returns the message as the hook left it, or "" if the hook has not passed it.
+func (e *verifier) keptApproval(message string) string {
+	if kept := e.w.KeptVerdict(e.messageKey(message)); kept != nil && !e.again {
+		return kept.Output
+	}
+	return ""
+}
+
+// messageStep checks the message. It is no part of a kept verdict, so a better message does not run the checks again.
+func (e *verifier) messageStep(ctx context.Context) (stepResult, error) {
+	_, f, err := e.askCommitMsg(ctx, e.message)
+	if err != nil || f == nil {
+		return stepResult{ledger.Pass, "the hook accepts the message"}, err
+	}
+	onBase, err := e.baseMessageRun(ctx)
+	if err != nil {
+		return stepResult{}, err
+	}
+	found, err := e.blame(ctx, f, onBase)
+	if found.result == ledger.Fail {
+		title, _, _ := strings.Cut(e.message, "\n")
+		found.detail += "\nit refused the commit message " + text.Quote(title) +
+			"\nmake a commit with a better message, empty if need be, or give the message as the note of the next report"
+	}
+	return found, err
+}
+
+// askCommitMsg returns the message as the hook leaves it. It runs the hook only if that has not answered yet.
+func (e *verifier) askCommitMsg(ctx context.Context, message string) (edited string, f *failure, err error) {
+	if approved := e.keptApproval(message); approved != "" {
+		return approved, nil, nil
+	}
+	if f = e.messageRefusal; f == nil && e.editedMessage == "" {
+		f, err = e.runHookAlone(ctx, checkRun{
+			tree: e.verdict.Merged, title: "the commit message", hooks: remote.HookCalls{Message: message},
+		})
+	}
+	if err != nil || f != nil {
+		return "", f, err
+	}
+	if isBlank(e.editedMessage) {
+		return "", &failure{hook: worktree.CommitMsg, ending: "it left the message empty"}, nil
+	}
+	kept := &ledger.Verdict{Key: e.messageKey(message), Result: ledger.Pass, Output: e.editedMessage}
+	return e.editedMessage, nil, e.w.KeepVerdict(kept)
+}
+
+// baseMessageRun asks the hook about the message of the base's tip. That may be older than the hook's rules, so it is
+// asked only if the hook takes no argument, or has refused the worker's second try too.
+func (e *verifier) baseMessageRun(ctx context.Context) (*checkRun, error) {
+	const usesArgument = `(?i)\$\{?[1@*]|argv|args|COMMIT_EDITMSG|--edit`
+	hook := e.hooks.ByName[worktree.CommitMsg]
+	readsMessage := len(hook.Configured) > 0 || regexp.MustCompile(usesArgument).MatchString(hook.Text)
+	if readsMessage && e.w.MessageRefusedIn() == 0 {
+		return nil, nil
+	}
+	message, err := e.repo.Message(ctx, e.onto)
+	return &checkRun{hooks: remote.HookCalls{Message: message + "\n"}}, err
+}
+
+// CommitMessage gives a message to the user's commit-msg hook, if there is one to run. The hook sees the tree that v
+// checked, staged on parent. It returns the message as the hook left it.
+func CommitMessage(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, parent, message string) (string, error) {
+	e, err := newVerifier(ctx, w, Options{})
+	if err != nil || !e.runsHook(worktree.CommitMsg) {
+		return message, err
+	}
+	lock, err := lockVerify(ctx, w)
+	if err != nil {
+		return "", err
+	}
+	defer lock.Unlock()
+	e.verdict, e.onto = *v, parent
+	edited, f, err := e.askCommitMsg(ctx, message)
+	if err != nil || f == nil {
+		return edited, err
+	}
+	return "", apperr.Errorf("the commit of %q is %w: %s", w.Name, ErrRejected, text.EscapeLines(f.String())).
+		WithHint(`give it another message with "wavedeck land %s -m TEXT", or skip the hooks with --no-hooks`, w.Name)
+}

@@ -1,0 +1,91 @@
+package verify
+
+import (
+	"context"
+	"errors"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// maxRewrites is how often the pre-commit hook may rewrite the work in one verification. Some formatters fail whenever
+// they rewrite, and one's output may be another's input.
+const maxRewrites = 3
+
+// errRewritten ends a pass through the steps, because the worktree has changed.
+var errRewritten = errors.New("the pre-commit hook has rewritten the work")
+
+// needsPreCommit is false for work that the hook has passed. As in a rebase, a newer base does not ask for it again.
+func (e *verifier) needsPreCommit() bool {
+	if len(e.changes) == 0 || !e.runsHook(worktree.PreCommit) {
+		return false
+	}
+	return e.again || e.w.KeptVerdict(e.preCommitKey(e.snapshot.Tree)) == nil
+}
+
+// preCommitText is the hook's part of a verdict's key.
+func (e *verifier) preCommitText() []string {
+	if !e.runsHook(worktree.PreCommit) {
+		return nil
+	}
+	return []string{e.hooks.ByName[worktree.PreCommit].Text}
+}
+
+func (e *verifier) preCommitKey(tree string) string {
+	return e.hookKey(worktree.PreCommit, tree, e.origin.From)
+}
+
+func (e *verifier) keepPreCommitPass(tree string) error {
+	return e.w.KeepVerdict(&ledger.Verdict{Key: e.preCommitKey(tree), Result: ledger.Pass})
+}
+
+// afterPreCommit is the rest of the step "check", when the hook has failed or has rewritten the work.
+func (e *verifier) afterPreCommit(ctx context.Context, f *failure, run checkRun) (stepResult, error) {
+	if len(f.patch) > 0 && e.rewrites < maxRewrites {
+		return e.takeRewrite(ctx, f)
+	}
+	found, err := e.blame(ctx, f, &checkRun{hooks: remote.HookCalls{PreCommit: true}})
+	if err != nil || found.result == ledger.Fail {
+		e.verdict.Output = f.output
+		return found, err
+	}
+	// The checks still run, so that a broken hook cannot hide their failure.
+	e.step(ctx, ledger.StepPreCommit, func(context.Context) (stepResult, error) { return found, nil })
+	e.verdict.Provisional = true
+	run.hooks.PreCommit = false
+	return e.checkWith(ctx, run)
+}
+
+// takeRewrite puts what the hook rewrote in the worker's files, as the worker's own commit would have. So reviews,
+// dependants and later rounds all have it, and every step is run on it.
+func (e *verifier) takeRewrite(ctx context.Context, f *failure) (stepResult, error) {
+	rewritten, err := e.repo.Patched(ctx, e.verdict.Merged, f.patch)
+	if err != nil {
+		return stepResult{}, err
+	}
+	merged, err := e.repo.Commit(ctx, e.verdict.Merged, "Before the pre-commit hook", e.onto)
+	if err != nil {
+		return stepResult{}, err
+	}
+	tree, err := e.repo.Merge(ctx, e.snapshot.Tree, merged, rewritten)
+	if conflict, ok := errors.AsType[*worktree.Conflict](err); ok {
+		return resultf(ledger.Fail, "the pre-commit hook rewrites %s where the base has changed too\n"+
+			"merge the base, and format the result", text.QuoteList(conflict.Paths))
+	} else if err != nil {
+		return stepResult{}, err
+	}
+	commit, err := e.repo.Commit(ctx, tree, "After the pre-commit hook", e.snapshot.Commit)
+	if err == nil {
+		err = remote.TreeOf(e.repo, e.w).RewriteFiles(ctx, e.snapshot, commit)
+	}
+	if err == nil && f.onlyRewrote() {
+		err = e.keepPreCommitPass(tree)
+	}
+	if err != nil {
+		return stepResult{}, err
+	}
+	e.wasRewritten = true
+	return stepResult{}, errRewritten
+}

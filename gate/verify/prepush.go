@@ -1,0 +1,81 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// PrePush runs the user's pre-push hook, if there is one to run, in a checkout of the very commit that is to be pushed.
+// That has the tree which v checked on tip. If the hook does not pass, its result joins the worker's verdict, and the
+// error is that of Err.
+func PrePush(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, tip, commit string) error {
+	e, err := newVerifier(ctx, w, Options{})
+	if err != nil || !e.runsHook(worktree.PrePush) {
+		return err
+	}
+	lock, err := lockVerify(ctx, w)
+	if err != nil {
+		return err
+	}
+	defer lock.Unlock()
+	e.verdict, e.onto = *v, tip
+	r := w.Remote
+	push := remote.PushCall{
+		Remote: r.PushRemote, URL: withoutLogin(e.repo.PushURL(ctx, r.PushRemote)), Ref: "refs/heads/" + r.Branch,
+		Commit: commit, Old: cmp.Or(r.Head, strings.Repeat("0", len(commit))),
+	}
+	_ = os.Remove(w.CheckLog())
+	f, err := e.runHookAlone(ctx, checkRun{tree: v.Merged, title: "the push", hooks: remote.HookCalls{Push: push}})
+	if err != nil || f == nil {
+		return err
+	}
+	push.Commit, push.Old = tip, tip
+	found, err := e.blame(ctx, f, &checkRun{hooks: remote.HookCalls{Push: push}})
+	if err != nil {
+		return err
+	}
+	refused := &e.verdict
+	refused.Steps = slices.Clone(v.Steps)
+	refused.Kept, refused.Log, refused.CheckedAt = false, w.CheckLog(), time.Now()
+	e.step(ctx, ledger.StepPrePush, func(context.Context) (stepResult, error) { return found, nil })
+	if v.Result == ledger.Fail {
+		refused.Result = ledger.Fail // a person had overruled that, for this push only
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return cmp.Or(record(ctx, w, refused, Options{Check: v.Check}), HookErr(w.Name, refused))
+}
+
+// refusedPush returns the verdict in which the pre-push hook has refused this very work and report, or nil. It stands
+// until the next push, so that a gate sends it back.
+func (e *verifier) refusedPush() *ledger.Verdict {
+	last := e.w.Current().Verdict
+	if last == nil || e.w.Remote == nil || e.again || !e.runsHook(worktree.PrePush) {
+		return nil
+	}
+	if last.Key != e.verdict.Key || last.Report != e.w.FinalID() || last.StoppedByHook().Name != ledger.StepPrePush {
+		return nil
+	}
+	refused := *last
+	return &refused
+}
+
+// withoutLogin keeps a token in a remote's address out of logs, sandboxes and other machines.
+func withoutLogin(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || !strings.HasPrefix(u.Scheme, "http") {
+		return address
+	}
+	u.User = nil
+	return u.String()
+}
