@@ -111,13 +111,6 @@ func (r *Repo) findMain(ctx context.Context) (string, error) {
 	return "", nil
 }
 
-// CheckAccess returns an error if git refuses to work in the repository, as it does in one that another user owns.
-// Open does not always ask git, so it may succeed in such a repository.
-func (r *Repo) CheckAccess(ctx context.Context) error {
-	_, err := r.git().run(ctx, "rev-parse", "--git-dir")
-	return err
-}
-
 // git runs in the main checkout, or in the git folder if there is none.
 func (r *Repo) git() git {
 	g := git{dir: cmp.Or(r.Main, r.Common), refusesFilters: r.refusesFilters}

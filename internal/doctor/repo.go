@@ -30,9 +30,6 @@ func (f *findings) checkRepo(ctx context.Context, dir string) *worktree.Repo {
 		}
 	}
 	repo, err := worktree.Open(ctx, dir)
-	if err == nil {
-		err = repo.CheckAccess(ctx)
-	}
 	switch {
 	case errors.Is(err, worktree.ErrNotRepo), errors.Is(err, worktree.ErrGit):
 		f.addError("repo", warning, err, "run this inside a repository to check its settings too")
