@@ -65,8 +65,5 @@ type Brief struct {
 	FinishedBy int
 }
 
-// ReviewName returns the name of a worker's paired review.
-func ReviewName(subject string) string { return subject + "-review" }
-
 // IsFinished reports whether the brief is skipped, because a worker has done it.
 func (b *Brief) IsFinished() bool { return b.FinishedBy != 0 }

@@ -133,7 +133,7 @@ func (p *preflight) nameAll() {
 			continue
 		}
 		stem := nameFromWords(&e.Brief)
-		for e.Name == "" || !p.isFree(e.Name) || (e.Review && !p.isFree(ReviewName(e.Name))) {
+		for e.Name == "" || !p.isFree(e.Name) || (e.Review && !p.isFree(ledger.ReviewName(e.Name))) {
 			tries[stem]++
 			if tries[stem] == 1 {
 				e.Name = stem

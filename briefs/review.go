@@ -13,7 +13,7 @@ func (p *preflight) pairReview(e *entry) {
 	if !e.Review || e.IsFinished() {
 		return
 	}
-	if len(ReviewName(e.Name)) > maxName {
+	if len(ledger.ReviewName(e.Name)) > maxName {
 		p.refuse(e.at("name"), "%q leaves no room for -review in %d characters", e.Name, maxName)
 		return
 	}
@@ -26,7 +26,7 @@ func (p *preflight) pairReview(e *entry) {
 		goal += "\n\n" + quoted("Its checks", strings.Join(e.Check, "\n"))
 	}
 	review := &entry{draft: e.draft, values: e.values, hasBadMachine: e.hasBadMachine, Brief: Brief{
-		Name:        ReviewName(e.Name),
+		Name:        ledger.ReviewName(e.Name),
 		Goal:        goal,
 		File:        e.File,
 		Subject:     e.Name,

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/internal/api"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -125,10 +125,10 @@ func printGate(out io.Writer, doc *api.GateDoc) {
 	}
 	fmt.Fprintln(out, headline)
 	printKept(out, doc.Verdict)
-	if doc.Outcome == gate.Released && doc.Verdict != nil {
+	if doc.Outcome == decide.Released && doc.Verdict != nil {
 		printSteps(out, doc.Verdict)
 	}
-	headlineHasAll := len(doc.Released) == 1 && doc.Outcome == gate.Released
+	headlineHasAll := len(doc.Released) == 1 && doc.Outcome == decide.Released
 	if len(doc.Released) > 0 && !headlineHasAll {
 		fmt.Fprintln(out, "all that are released:", describe.Few(doc.Released))
 	}

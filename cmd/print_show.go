@@ -9,7 +9,6 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/api"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/describe"
@@ -28,7 +27,7 @@ func printShow(out io.Writer, doc *api.ShowDoc) {
 		return
 	}
 	fmt.Fprintf(out, "#%d %s: %s for %s\n", w.Number, w.Name, w.State(), describe.Age(w.StateSince().At))
-	fmt.Fprintln(out, describe.Detail(w, gate.NewLookup(w.Ledger, nil)))
+	fmt.Fprintln(out, describe.Detail(w, ledger.WaveOf(w)))
 	fmt.Fprintf(out, "\nAsked, %s ago\n", describe.Age(w.CreatedAt))
 	printLong(out, "goal", w.Goal())
 	printAsked(out, w.Spec)

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/api"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -39,26 +38,26 @@ func printTable(out io.Writer, workers []api.Worker, withRepo bool) {
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	printRow("REPO", "#", "NAME", "STATE", "FOR", "AGENT", "PROCESS NOW", "VERDICT", "DETAIL")
-	lookups := lookupsByRepo(workers)
+	waves := wavesByRepo(workers)
 	for _, row := range workers {
 		w := row.Record
-		detail := changesCell(row.Changes) + describe.Detail(w, lookups[w.Ledger.Key])
+		detail := changesCell(row.Changes) + describe.Detail(w, waves[w.Ledger.Key])
 		printRow(row.Repo, strconv.Itoa(w.Number), w.Name, string(*row.State), describe.Age(w.StateSince().At),
 			agentCell(w), processCell(w), verdictCell(row.Verdict), detail)
 	}
 }
 
-func lookupsByRepo(rows []api.Worker) map[string]gate.Lookup {
+func wavesByRepo(rows []api.Worker) map[string]*ledger.Wave {
 	byRepo := map[string][]*ledger.Worker{}
 	for _, row := range rows {
 		key := row.Record.Ledger.Key
 		byRepo[key] = append(byRepo[key], row.Record)
 	}
-	lookups := map[string]gate.Lookup{}
+	waves := map[string]*ledger.Wave{}
 	for key, workers := range byRepo {
-		lookups[key] = gate.NewLookup(workers[0].Ledger, workers)
+		waves[key] = ledger.WaveOf(workers...)
 	}
-	return lookups
+	return waves
 }
 
 func agentCell(w *ledger.Worker) string {

@@ -13,7 +13,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
-	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/api"
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -111,9 +110,9 @@ func (s *stderr) setStatus(status string) {
 
 // showProgress prints a line for each worker whose state has changed, and counts the wave in the status line.
 func (s *stderr) showProgress(all, changed []*ledger.Worker) {
-	get := gate.NewLookup(all[0].Ledger, all)
+	wave := ledger.WaveOf(changed...)
 	for _, w := range changed {
-		s.println(time.Now().Format(time.TimeOnly) + " " + describe.Change(w, get))
+		s.println(time.Now().Format(time.TimeOnly) + " " + describe.Change(w, wave))
 	}
 	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil {
 		s.setStatus(ansi.Truncate(describe.Tally(all), width-1, "…"))

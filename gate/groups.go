@@ -3,6 +3,7 @@ package gate
 import (
 	"slices"
 
+	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
@@ -26,7 +27,7 @@ func expandGroups(l *ledger.Ledger, names []string) (expanded []string, groups [
 			expanded = append(expanded, name)
 			continue
 		}
-		expanded, groups = append(expanded, Names(members)...), append(groups, members[0].Spec.Group)
+		expanded, groups = append(expanded, ledger.Names(members)...), append(groups, members[0].Spec.Group)
 	}
 	return expanded, groups, nil
 }
@@ -53,11 +54,11 @@ func (g *Gate) onePerGroup(all []finding) (kept []finding) {
 // rank orders the findings of a group. One worker that fails ends no wait while a rival may yet succeed.
 func (f finding) rank() int {
 	switch {
-	case f.Outcome == Released && f.worker.Accepted():
+	case f.Outcome == decide.Released && f.worker.Accepted():
 		return 0
-	case f.Outcome == Released:
+	case f.Outcome == decide.Released:
 		return 1
-	case f.Outcome == ReworkDue || f.Outcome == ResumeDue:
+	case f.job != nil:
 		return 2
 	case f.Outcome == "":
 		return 3

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/wavedeck/wavedeck/gate/reviews"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
@@ -33,15 +32,6 @@ func Resolve(l *ledger.Ledger, names []string) ([]*ledger.Worker, error) {
 		seen[w.Number] = true
 	}
 	return workers, nil
-}
-
-// Names lists the workers' names.
-func Names(workers []*ledger.Worker) []string {
-	names := make([]string, len(workers))
-	for i, w := range workers {
-		names[i] = w.Name
-	}
-	return names
 }
 
 func (g *Gate) chooseTargets() error {
@@ -84,14 +74,14 @@ func (g *Gate) candidates() ([]*ledger.Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	get := NewLookup(g.ledger, open)
+	wave := g.watch.WaveOf(open)
 	var started []*ledger.Worker
 	for _, w := range open {
 		if w.LoadErr != nil {
 			g.Notify.WarnOf(w.LoadErr)
 			continue
 		}
-		isActive := w.State() != ledger.Waiting && !reviews.IsForOldRound(w, get(w.Spec.Subject))
+		isActive := w.State() != ledger.Waiting && (w.Spec.Subject == 0 || !wave.PairOf(w).IsForOldRound())
 		if isActive && w.ChildOf(g.Caller) {
 			started = append(started, w)
 		}

@@ -1,3 +1,5 @@
+// Package gate waits for workers. What it answers is a function of the ledger, so it misses no report, consumes none,
+// and can be killed and run again. It starts no worker.
 package gate
 
 import (
@@ -7,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
@@ -18,7 +21,8 @@ const malformedGrace = time.Second
 
 // A Query says which workers a gate waits for, and what releases it.
 type Query struct {
-	Conditions
+	decide.Conditions
+	Rework bool     // verify, and send failing work back
 	All    bool     // wait until every worker is released
 	Names  []string // if empty, the caller's workers that have started and are open
 	Except []string
@@ -28,9 +32,10 @@ type Query struct {
 
 // Result is how a wait ended.
 type Result struct {
-	Outcome   Outcome
+	Outcome   decide.Outcome
 	Target    *ledger.Worker // the worker that has the outcome; nil for Timeout, Message and Empty
 	Verdict   *ledger.Verdict
+	Job       *decide.Job      // with Rework, what the caller must do before it waits again
 	VerifyErr error            // why there is no verdict, if one was wanted
 	Waiting   []*ledger.Worker // the other workers, except those in Released
 	Released  []*ledger.Worker // under All, the workers that are released so far
@@ -60,7 +65,8 @@ type verification struct {
 
 // A finding is the result of evaluating one worker.
 type finding struct {
-	Event
+	decide.Event
+	job       *decide.Job
 	worker    *ledger.Worker
 	verdict   *ledger.Verdict
 	verifyErr error
@@ -68,6 +74,7 @@ type finding struct {
 
 // New returns a gate on the query's workers. It fails at once if a name is wrong.
 func New(l *ledger.Ledger, q Query) (*Gate, error) {
+	q.Verify = q.Verify || q.Rework
 	g := &Gate{
 		Query: q, ledger: l, watch: ledger.NewWatch(),
 		warnedFiles: map[string]bool{}, verifications: map[int]*verification{},
@@ -78,10 +85,10 @@ func New(l *ledger.Ledger, q Query) (*Gate, error) {
 // Close releases the gate's watcher.
 func (g *Gate) Close() { g.watch.Close() }
 
-// Wait returns the first outcome, or ReworkDue or ResumeDue. The context's deadline gives Timeout.
+// Wait returns the first outcome. The context's deadline gives Timeout.
 func (g *Gate) Wait(ctx context.Context) (Result, error) {
 	if len(g.targets) == 0 {
-		return Result{Outcome: Empty}, nil
+		return Result{Outcome: decide.Empty}, nil
 	}
 	g.watch.Refresh()
 	for {
@@ -105,7 +112,7 @@ func (g *Gate) waitOnce(ctx context.Context) (Result, error) {
 		return result, err
 	}
 	if errors.Is(ctxErr, context.DeadlineExceeded) {
-		result.Outcome = Timeout
+		result.Outcome = decide.Timeout
 		return result, nil
 	}
 	if !alarm.IsZero() {
@@ -136,7 +143,7 @@ func (g *Gate) evaluateAll(ctx context.Context, wake context.CancelFunc) (result
 	for _, found := range g.onePerGroup(findings) {
 		w := found.worker
 		switch {
-		case g.All && found.Outcome == Released:
+		case g.All && found.Outcome == decide.Released:
 			result.Released = append(result.Released, w)
 			if !found.At.Before(lastReleased.At) {
 				lastReleased = found
@@ -153,12 +160,12 @@ func (g *Gate) evaluateAll(ctx context.Context, wake context.CancelFunc) (result
 		earliest = lastReleased
 	}
 	if g.callerHasMessageBefore(earliest.Event) {
-		earliest = finding{Event: Event{Outcome: Message}}
+		earliest = finding{Event: decide.Event{Outcome: decide.Message}}
 	}
 	isLastPass := earliest.Outcome != "" || ctx.Err() != nil
 	g.warnOfMalformed(slices.Concat(result.Waiting, result.Released), isLastPass)
 
-	result.Outcome, result.Target = earliest.Outcome, earliest.worker
+	result.Outcome, result.Target, result.Job = earliest.Outcome, earliest.worker, earliest.job
 	result.Verdict, result.VerifyErr = earliest.verdict, earliest.verifyErr
 	result.Waiting = slices.DeleteFunc(result.Waiting, func(w *ledger.Worker) bool { return w == result.Target })
 	return result, alarm, nil
@@ -177,7 +184,7 @@ func sooner(a, b time.Time) time.Time {
 
 // callerHasMessageBefore reports whether the calling worker has a queued message that is older than the event.
 // It cannot be typed while the caller is in this gate.
-func (g *Gate) callerHasMessageBefore(event Event) bool {
+func (g *Gate) callerHasMessageBefore(event decide.Event) bool {
 	if g.Caller == nil {
 		return false
 	}
@@ -197,14 +204,15 @@ func (g *Gate) evaluate(ctx context.Context, w *ledger.Worker, now time.Time) fi
 		isVerifying = v.verdict == nil && v.err == nil
 	}
 	found.Event = g.Evaluate(w, found.verdict, now)
-	if found.Outcome == WorkerGone && w.IsBeingRestarted() {
-		return finding{worker: w, Event: Event{At: now.Add(ledger.RestartPoll)}}
+	if found.Outcome == decide.WorkerGone && w.Restarting {
+		return finding{worker: w, Event: decide.Event{At: now.Add(ledger.RestartPoll)}}
 	}
-	if found.Outcome != VerifyDue {
+	if found.Outcome != decide.VerifyDue {
+		found.job = g.jobFor(found, now)
 		return found
 	}
 	if found.verifyErr != nil {
-		found.Outcome = Inconclusive
+		found.Outcome = decide.Inconclusive
 		return found
 	}
 	if !isVerifying {
@@ -214,6 +222,28 @@ func (g *Gate) evaluate(ctx context.Context, w *ledger.Worker, now time.Time) fi
 		go g.verify(ctx, w, v)
 	}
 	return finding{worker: w}
+}
+
+// reworkPolicy is what a gate with Rework does unasked.
+var reworkPolicy = decide.Policy{Only: []decide.Action{decide.Rework, decide.Relaunch, decide.SendFindings}}
+
+// jobFor returns the job that sends a worker back instead of ending the wait with its outcome, or nil.
+func (g *Gate) jobFor(found finding, now time.Time) *decide.Job {
+	if !g.Rework || !slices.Contains([]decide.Outcome{decide.Rejected, decide.WorkerGone, decide.Failed}, found.Outcome) {
+		return nil
+	}
+	w := *found.worker
+	w.Checking = false // this gate has its verdict, whoever else is verifying
+	policy, wave := reworkPolicy, g.watch.WaveOf([]*ledger.Worker{&w})
+	policy.Began = now
+	driven := &w
+	if work := wave.PairOf(&w).Work; work != nil && found.Outcome == decide.Failed {
+		driven = work
+	}
+	if jobs := decide.Decide(decide.Facts{Workers: []*ledger.Worker{driven}, Wave: wave}, policy, now).Begin; len(jobs) > 0 {
+		return &jobs[0]
+	}
+	return nil
 }
 
 func (g *Gate) verify(ctx context.Context, w *ledger.Worker, v *verification) {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/panes/host"
@@ -136,7 +135,7 @@ func (m *messageWait) check(w *ledger.Worker) (over bool, err error) {
 		m.began, m.sawSetup = time.Now(), true
 		return false, nil
 	case launch.Activity == ledger.AtDialog && time.Since(launch.Since) > dialogGrace:
-		return true, notReady(w, describe.StallReason(w))
+		return true, notReady(w, w.StallReason())
 	case time.Since(m.began) < m.timeout || isBeingTyped:
 		return false, nil
 	case w.AwaitsLaunch():

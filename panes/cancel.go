@@ -46,7 +46,7 @@ func Cancel(ctx context.Context, w *ledger.Worker) (*ledger.Worker, error) {
 }
 
 func isCancellable(kind ledger.MessageKind) bool {
-	return kind == ledger.MessageSend || kind == ledger.MessageRework || kind == ledger.MessageBrief
+	return kind == ledger.MessageSend || kind == ledger.MessageRework || kind == ledger.MessageMerge || kind == ledger.MessageBrief
 }
 
 func undoEffects(ctx context.Context, e ledger.Edit, effects ledger.MessageEffects) error {

@@ -8,21 +8,13 @@ import (
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
-// MayEndAgent reports whether the worker is accepted or landed, and has an agent that no person is using.
-func MayEndAgent(w *ledger.Worker) bool {
-	if !w.Accepted() || !w.Live || w.Launch == nil || w.Spec.Plain() || w.Unreachable {
-		return false
-	}
-	return !w.Launch.Attended && !w.Launch.Draft && !w.HeldByPerson()
-}
-
 // EndAgent ends a worker's agent if MayEndAgent allows it, and returns once its host has gone. The worker's state stays
 // as it is, and a later message starts the agent again on its conversation.
 func EndAgent(ctx context.Context, dir ledger.WorkerDir) error {
 	var ended *ledger.Launch
 	// The lock keeps a sender from giving a message to an agent that is about to end.
 	_, err := dir.Update(ctx, func(e ledger.Edit) error {
-		if !MayEndAgent(e.Worker) {
+		if !e.MayEndAgent() {
 			return ledger.ErrUnchanged
 		}
 		if err := host.EndProcesses(ctx, e.Worker, host.EndGrace); err != nil {

@@ -87,8 +87,7 @@ func decideOnLock(w *ledger.Worker, old *ledger.Launch, d Delivery, waited time.
 		return keepWaiting
 	}
 	// A worker that has reported is ended only for wavedeck's own answer to that report, or to replace its agent.
-	answersReport := d.Kind == ledger.MessageRework || d.Kind == ledger.MessageReview
-	if !isBusy && (answersReport || d.replacesAgent()) {
+	if !isBusy && (d.Kind.SendsBack() || d.replacesAgent()) {
 		return endProcess
 	}
 	return giveUp

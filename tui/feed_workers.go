@@ -6,7 +6,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
@@ -44,7 +43,7 @@ func (b *backend) publishWorkers(workers []*ledger.Worker) {
 // publishRowsLocked sends the model the rows, if they have changed.
 func (b *backend) publishRowsLocked() (changed bool) {
 	workers := b.bases.withUndoneLandings(b.workers)
-	rows, before := newRows(workers, gate.NewLookup(b.app.Ledger, workers)), b.currentRows()
+	rows, before := newRows(workers, ledger.WaveOf(workers...)), b.currentRows()
 	for i := range rows {
 		rows[i].baseMoved = b.bases.hasMoved(rows[i].Worker)
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/pane"
@@ -98,7 +97,7 @@ func stat(added, removed int, others ...string) diffStat {
 }
 
 func rowsIn(workers []*ledger.Worker) []row {
-	return sortRows(newRows(workers, gate.NewLookup(shop, workers)))
+	return sortRows(newRows(workers, ledger.NewWave(workers...)))
 }
 
 func selectedName(m *model) string {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
@@ -22,15 +21,15 @@ type row struct {
 }
 
 // newRows leaves out pruned workers.
-func newRows(workers []*ledger.Worker, lookup gate.Lookup) []row {
+func newRows(workers []*ledger.Worker, wave *ledger.Wave) []row {
 	rows := make([]row, 0, len(workers))
 	for _, w := range workers {
 		if w.Pruned() {
 			continue
 		}
 		now := w.StateSince()
-		r := row{Worker: w, state: now.State, since: now.At, summary: describe.Summary(w, lookup)}
-		r.ready = r.state == ledger.Waiting && gate.Ready(w, lookup)
+		r := row{Worker: w, state: now.State, since: now.At, summary: describe.Summary(w, wave)}
+		r.ready = wave.Ready(w)
 		rows = append(rows, r)
 	}
 	return rows

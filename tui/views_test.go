@@ -16,7 +16,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/testkit/workertest"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -91,7 +90,7 @@ var views = map[string]func(*model){
 		wave := sampleWave()
 		for i, w := range wave {
 			w.SeenAt = m.now
-			summary.Add(w, &agents.Usage{Input: int64(i) * 48200, Output: 912}, workertest.Lookup(wave...))
+			summary.Add(w, &agents.Usage{Input: int64(i) * 48200, Output: 912}, ledger.NewWave(wave...))
 		}
 		m.page = newSummaryPage(summary)
 	},

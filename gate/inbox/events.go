@@ -92,7 +92,7 @@ func eventsOf(w *ledger.Worker) []Event {
 	switch {
 	case now.State == ledger.Stalled:
 		add(ledger.Stalled, len(w.Rounds), fmt.Sprint(now.At.UnixNano()), now.At, w.Stall().Reason())
-	case now.State == ledger.Gone && !goneIsRecorded && !w.IsBeingRestarted():
+	case now.State == ledger.Gone && !goneIsRecorded && !w.Restarting:
 		add(ledger.Gone, len(w.Rounds), "", now.At, w.Launch.EndReason())
 	}
 	return events

@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/changes"
-	"github.com/wavedeck/wavedeck/gate/reviews"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -172,15 +171,16 @@ func approval(w *ledger.Worker, v *ledger.Verdict) (*ledger.Worker, error) {
 	if !w.Spec.Review {
 		return nil, nil
 	}
-	review := reviews.For(w)
-	if review != nil && reviews.Approves(review, w, v.Tree) {
-		return review, nil
+	pair := w.Pair()
+	if pair.Approves(v.Tree) {
+		return pair.Review, nil
 	}
-	why, hint := whyUnapproved(w, review, v)
+	why, hint := whyUnapproved(pair, v)
 	return nil, apperr.Errorf("worker %q %w, and %s", w.Name, errUnreviewed, why).WithHint("%s", hint)
 }
 
-func whyUnapproved(w, review *ledger.Worker, v *ledger.Verdict) (why, hint string) {
+func whyUnapproved(pair ledger.Pair, v *ledger.Verdict) (why, hint string) {
+	w, review := pair.Work, pair.Review
 	const startIt = `"wavedeck dispatch --ready" starts a review that is due`
 	if review == nil {
 		return "it has none", fmt.Sprintf(`"wavedeck dispatch --pane %s --review BRIEF" creates one`, w.Name)
@@ -191,7 +191,7 @@ func whyUnapproved(w, review *ledger.Worker, v *ledger.Verdict) (why, hint strin
 		return notSeen, fmt.Sprintf(`"wavedeck resume %s" opens a round, which is reviewed when it is done`, w.Name)
 	case review.Reviewing == nil:
 		return fmt.Sprintf("%q has not started", review.Name), startIt
-	case review.Reviewing.Tree != v.Tree || reviews.IsForOldRound(review, w):
+	case review.Reviewing.Tree != v.Tree || pair.IsForOldRound():
 		return notSeen, startIt
 	}
 	return fmt.Sprintf("%q is %s", review.Name, review.State()), fmt.Sprintf(`see "wavedeck show %s"`, review.Name)

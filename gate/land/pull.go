@@ -5,18 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
 	"github.com/wavedeck/wavedeck/worktree/github"
 )
-
-// ClosedPullError is the error for a worker whose pull request was closed without being merged.
-func ClosedPullError(w *ledger.Worker) error {
-	return apperr.Errorf("pull request #%d of worker %q was closed without being merged", w.PullRequest().Number, w.Name).
-		WithKind(apperr.NeedsPerson).WithHint(`reopen it, or give the work up with "wavedeck prune %s --discard --apply"`, w.Name)
-}
 
 // headLabel names the worker's branch as GitHub does: OWNER:BRANCH.
 func headLabel(ctx context.Context, repo *worktree.Repo, hub *github.Client, r *ledger.Remote) string {

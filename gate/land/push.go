@@ -100,7 +100,7 @@ func preparePush(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, o O
 		return nil, err
 	}
 	if o.Hub != nil && w.HasPull(ledger.PullClosed) {
-		return nil, ClosedPullError(w)
+		return nil, w.ClosedPullError()
 	}
 	if err := FollowUpstream(ctx, repo, o.Hub, w); err != nil {
 		return nil, err

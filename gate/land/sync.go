@@ -21,11 +21,6 @@ type Syncer struct {
 	Reviewers []string
 }
 
-// HasPullToFollow reports whether the worker has a pull request that may still change.
-func HasPullToFollow(w *ledger.Worker) bool {
-	return (w.HasPull(ledger.PullOpen) || w.HasPull(ledger.PullClosed)) && !w.Pruned()
-}
-
 // StopsSync reports whether an error about one pull request would be met with every other too.
 func StopsSync(err error) bool {
 	if errors.Is(err, link.ErrUnreachable) {
@@ -46,7 +41,7 @@ func (s Syncer) Sync(ctx context.Context, dir ledger.WorkerDir) error {
 	}
 	defer lock.Unlock()
 	w := dir.Load()
-	if !HasPullToFollow(w) {
+	if !w.HasPullToFollow() {
 		return nil
 	}
 	pull, err := findPull(ctx, s.Repo, s.Hub, w)

@@ -11,6 +11,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/gate/inbox"
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/describe"
@@ -35,13 +36,14 @@ timeout (4); failed, rejected, inconclusive (5).`,
 	Exclusive:  [][]string{{"any", "all"}},
 	SuggestFor: []string{"wait"},
 	New: func() Request {
-		return &gateRequest{timeout: defaultTimeout, Conditions: gate.Conditions{Stall: defaultStall}}
+		return &gateRequest{timeout: defaultTimeout, Conditions: decide.Conditions{Stall: defaultStall}}
 	},
 	Document: &GateDoc{},
 }
 
 type gateRequest struct {
-	gate.Conditions
+	decide.Conditions
+	rework                        bool
 	any, all                      NamesSwitch
 	names, targets, except, until []string
 	timeout                       time.Duration
@@ -50,7 +52,7 @@ type gateRequest struct {
 // GateDoc is the document of gate.
 type GateDoc struct {
 	Status
-	Outcome  gate.Outcome        `json:"outcome"`
+	Outcome  decide.Outcome      `json:"outcome"`
 	Target   *Worker             `json:"target"`
 	Report   *inbox.PublicReport `json:"report"`
 	Verdict  *Verdict            `json:"verdict"`
@@ -72,7 +74,7 @@ func (r *gateRequest) Params() []Param {
 		{Name: "until", Value: &r.until, Help: "a `STATUS` that releases (default done)"},
 		{Name: "require-pr", Value: &r.RequirePR, Help: "release only on a report with a pr"},
 		{Name: "verify", Value: &r.Verify, Help: "release a done only on a passing verdict"},
-		{Name: "rework", Value: &r.Rework, Help: "verify, and send failing work back until the attempts are spent"},
+		{Name: "rework", Value: &r.rework, Help: "verify, and send failing work back until the attempts are spent"},
 		{Name: "timeout", Value: &r.timeout, Help: "how long to wait in all"},
 		{Name: "stall", Value: &r.Stall, Help: "how long a worker may be stalled, as at a dialog or an error"},
 	}
@@ -91,7 +93,7 @@ func (r *gateRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		r.Until = append(r.Until, status)
 	}
 	names := slices.Concat(r.any.Names, r.all.Names, r.names, r.targets)
-	query := gate.Query{Conditions: r.Conditions, All: r.all.On, Names: names, Except: r.except}
+	query := gate.Query{Conditions: r.Conditions, Rework: r.rework, All: r.all.On, Names: names, Except: r.except}
 	began := time.Now()
 	result, err := a.Gate(ctx, query, r.timeout)
 	if err != nil {
@@ -99,7 +101,7 @@ func (r *gateRequest) Run(ctx context.Context, c *Call) (Document, error) {
 	}
 	doc := &GateDoc{
 		Outcome: result.Outcome, Waited: time.Since(began).Round(time.Millisecond).Seconds(),
-		Released: gate.Names(result.Released), Waiting: []Worker{}, Ready: []string{},
+		Released: ledger.Names(result.Released), Waiting: []Worker{}, Ready: []string{},
 	}
 	if w := result.Target; w != nil {
 		doc.Target = new(c.worker(ctx, w))
@@ -115,8 +117,8 @@ func (r *gateRequest) Run(ctx context.Context, c *Call) (Document, error) {
 	for _, w := range result.Waiting {
 		doc.Waiting = append(doc.Waiting, newWorker(w))
 	}
-	if result.Outcome == gate.Empty || result.Outcome == gate.Timeout {
-		doc.Ready = gate.Names(a.Startable())
+	if result.Outcome == decide.Empty || result.Outcome == decide.Timeout {
+		doc.Ready = ledger.Names(a.Startable())
 	}
 	doc.Next, doc.Decide = []string{}, []string{}
 	for _, command := range r.nextCommands(c, result, len(doc.Ready) > 0) {
@@ -135,9 +137,9 @@ func (r *gateRequest) Run(ctx context.Context, c *Call) (Document, error) {
 func (r *gateRequest) nextCommands(c *Call, result gate.Result, canStartMore bool) []string {
 	next := []string{}
 	switch w := result.Target; {
-	case result.Outcome == gate.Released && len(result.Released) > 1:
+	case result.Outcome == decide.Released && len(result.Released) > 1:
 		next = c.nextForAll(result.Released)
-	case result.Outcome == gate.Failed && w.State() != ledger.Failed && w.Spec.Subject == 0:
+	case result.Outcome == decide.Failed && w.State() != ledger.Failed && w.Spec.Subject == 0:
 		next = append(next, c.command("resume "+w.Name+" TEXT")) // its report is not the one that was asked for
 	case w != nil:
 		next = append(next, c.next(w))
@@ -177,7 +179,7 @@ func (c *Call) nextForAll(workers []*ledger.Worker) (next []string) {
 // spellWorkers names workers for a command line. It uses their numbers if the names would cost a model many tokens.
 func spellWorkers(workers []*ledger.Worker) string {
 	const mostBytes = 200
-	if names := strings.Join(gate.Names(workers), ","); len(names) <= mostBytes {
+	if names := strings.Join(ledger.Names(workers), ","); len(names) <= mostBytes {
 		return names
 	}
 	numbers := make([]string, len(workers))
@@ -201,7 +203,7 @@ func (r *gateRequest) rerunOn(workers []*ledger.Worker, asJSON bool) string {
 	add(len(r.until) > 0, "--until", strings.Join(r.until, ","))
 	add(r.RequirePR, "--require-pr")
 	add(r.Verify, "--verify")
-	add(r.Rework, "--rework")
+	add(r.rework, "--rework")
 	add(r.timeout != defaultTimeout, "--timeout", r.timeout.String())
 	add(r.Stall != defaultStall, "--stall", r.Stall.String())
 	add(asJSON, "--json")

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/app"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 )
 
@@ -78,7 +78,7 @@ func (r *resumeRequest) Run(ctx context.Context, c *Call) (Document, error) {
 	for _, w := range workers {
 		doc.Workers = append(doc.Workers, c.worker(ctx, w))
 	}
-	doc.Worker, doc.Next = &doc.Workers[0], c.command("gate "+strings.Join(gate.Names(workers), ","))
+	doc.Worker, doc.Next = &doc.Workers[0], c.command("gate "+strings.Join(ledger.Names(workers), ","))
 	if w := onlySession(workers); w != nil {
 		doc.Next = c.next(w)
 	}

@@ -8,6 +8,8 @@ import (
 	"syscall"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/cmd/run"
+	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/describe"
 )
@@ -26,14 +28,15 @@ it drives your open workers.`,
   wavedeck run --issues agent --pr --unattended --check 'make test'`,
 	Exclusive: [][]string{{"land", "pr"}},
 	New: func() Request {
-		defaults := app.RunOptions{Jobs: defaultJobs, Stall: defaultStall, Backoff: app.DefaultBackoff, Poll: app.DefaultPoll}
-		return &runRequest{briefs: newBriefFlags(), RunOptions: defaults}
+		defaults := decide.Policy{Jobs: defaultJobs, Stall: defaultStall, Backoff: decide.DefaultBackoff, Poll: app.DefaultPoll}
+		return &runRequest{briefs: newBriefFlags(), Options: run.Options{Policy: defaults}}
 	},
 	Document: &DispatchDoc{},
 }
 
 type runRequest struct {
-	app.RunOptions
+	run.Options
+	land, pr    bool
 	briefs      briefFlags
 	tokenBudget string
 }
@@ -41,8 +44,8 @@ type runRequest struct {
 func (r *runRequest) Params() []Param {
 	return append([]Param{
 		{Name: "jobs", Short: "j", Value: &r.Jobs, Help: "the most workers at work at once"},
-		{Name: "land", Value: &r.Land, Help: "land each worker once it is accepted"},
-		{Name: "pr", Value: &r.PR, Help: "open a pull request for each worker, and send back failed CI and comments"},
+		{Name: "land", Value: &r.land, Help: "land each worker once it is accepted"},
+		{Name: "pr", Value: &r.pr, Help: "open a pull request for each worker, and send back failed CI and comments"},
 		{Name: "draft", IsRare: true, Value: &r.Draft, Help: "with --pr, open the pull requests as drafts"},
 		{Name: "issues", Value: &r.Label, Help: "take the open GitHub issues that have this `LABEL`"},
 		{Name: "poll", IsRare: true, Value: &r.Poll, Help: "how often to read issues and pull requests"},
@@ -64,6 +67,11 @@ func (r *runRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		return nil, err
 	}
 	r.Input, r.Progress = r.briefs.input(c.Stdin), c.Progress
+	if r.land {
+		r.Goal = decide.ToLand
+	} else if r.pr {
+		r.Goal = decide.ToPullRequest
+	}
 	if r.tokenBudget != "" {
 		if r.TokenBudget, err = briefs.ParseTokens(r.tokenBudget); err != nil {
 			return nil, fmt.Errorf("--token-budget: %w", err)
@@ -76,7 +84,7 @@ func (r *runRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		defer stop()
 		context.AfterFunc(ctx, stop) // a second signal ends it at once
 	}
-	result, err := a.Run(ctx, r.RunOptions)
+	result, err := run.Run(ctx, a, r.Options)
 	if len(result.Workers) > 0 {
 		c.Notify.Progressf("%s", describe.Tally(result.Workers))
 	}

@@ -10,7 +10,7 @@ import (
 
 // Accept closes a verified worker, so that those after it can start. With unchecked, an inconclusive verdict will do.
 func (a *App) Accept(ctx context.Context, w *ledger.Worker, unchecked bool) (*ledger.Worker, error) {
-	ctx, err := a.begin(ctx, "accept", w)
+	ctx, err := a.Begin(ctx, "accept", w)
 	if err != nil {
 		return w, err
 	}
@@ -23,7 +23,7 @@ func (a *App) confirmInPerson() func(clause, details string) error {
 	if a.Ask == nil {
 		return nil
 	}
-	return a.confirm
+	return a.Confirm
 }
 
 func (a *App) warnIfUnfinished(w *ledger.Worker) {

@@ -168,13 +168,13 @@ func (a *App) With(notify notice.Func, ask Asker) *App {
 // Settings reads the settings as they are now.
 func (a *App) Settings() (settings.Settings, error) { return settings.Load(a.Ledger.Checkout) }
 
-// begin is the first step of every verb that changes something. It checks the caller's right to do so to the targets.
+// Begin is the first step of every verb that changes something. It checks the caller's right to do so to the targets.
 // Under the context that it returns, a long wait for a lock says what it waits for.
-func (a *App) begin(ctx context.Context, op Operation, targets ...*ledger.Worker) (context.Context, error) {
+func (a *App) Begin(ctx context.Context, op Operation, targets ...*ledger.Worker) (context.Context, error) {
 	return a.tellOfLongWaits(ctx), a.Authorize(op, targets...)
 }
 
-// beginOnInbox is begin for a verb whose target is an inbox.
+// beginOnInbox is Begin for a verb whose target is an inbox.
 func (a *App) beginOnInbox(ctx context.Context, op Operation, b inbox.Box) (context.Context, error) {
 	return a.tellOfLongWaits(ctx), a.authorizeInbox(op, b.Ledger, b.Owner)
 }

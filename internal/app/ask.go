@@ -22,8 +22,8 @@ type Asker func(Question) (string, error)
 // ErrDeclined means that the person did not agree.
 var ErrDeclined = errors.New("declined")
 
-// confirm returns nil if a person agrees. The clause says what would happen, as in "this starts needs-human work".
-func (a *App) confirm(clause, details string) error {
+// Confirm returns nil if a person agrees. The clause says what would happen, as in "this starts needs-human work".
+func (a *App) Confirm(clause, details string) error {
 	if a.Ask == nil {
 		return apperr.Errorf("%s, which needs a person's confirmation", clause).
 			WithHint("run this at a terminal, or pass --yes if a person has agreed")

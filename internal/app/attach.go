@@ -15,7 +15,7 @@ import (
 
 // Attach gives a worker's pane the terminal, until the person detaches. It returns pane.ErrEnded if the worker ends.
 func (a *App) Attach(ctx context.Context, w *ledger.Worker, in, out *os.File) error {
-	ctx, err := a.begin(ctx, "attach", w)
+	ctx, err := a.Begin(ctx, "attach", w)
 	if err != nil {
 		return err
 	}

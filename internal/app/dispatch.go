@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/inbox"
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -30,10 +29,10 @@ type DispatchOptions struct {
 	// called once the brief is queued, and a busy agent is not waited for.
 	OnCreated func([]*ledger.Worker)
 
-	adopt bool // a brief whose worker exists stands for that worker, and is not refused
-	// With adopt, a brief that has landed and been pruned is skipped, unless all of them have. again does it anew in any
-	// case, and neverAgain skips it in any case.
-	again, neverAgain bool
+	// Adopt is for a run: a brief whose worker exists stands for that worker, and one that has landed is skipped.
+	Adopt       bool
+	Again       bool   // with Adopt, do anew a brief that has landed and been pruned
+	DefaultBase string // for the briefs that name no base; if empty, what is checked out now
 }
 
 // A Preview is a brief that has passed pre-flight, with exactly what its worker will be told.
@@ -103,7 +102,7 @@ func (a *App) newDispatch(ctx context.Context, o DispatchOptions) (*dispatch, er
 			return nil, fmt.Errorf("%s: branch-prefix: %w", briefs.Position(p.settings.BranchPrefixAt), err)
 		}
 	}
-	p.waitsForMachines = o.adopt
+	p.waitsForMachines, p.defaultBase = o.Adopt, o.DefaultBase
 	d := &dispatch{preflight: p, DispatchOptions: o}
 	if o.Pane != "" {
 		if err := d.fitToPane(ctx); err != nil {
@@ -144,7 +143,7 @@ func (d *dispatch) render(ctx context.Context, b briefs.Brief) (Preview, error) 
 	if err != nil {
 		return Preview{}, err
 	}
-	if b.Interactive && d.adopt {
+	if b.Interactive && d.Adopt {
 		return Preview{}, apperr.Errorf("%q is interactive, and a run has no person to steer it", b.Name).
 			WithHint(`start it with "wavedeck dispatch"`)
 	}
@@ -165,11 +164,6 @@ func (d *dispatch) createWorkers(ctx context.Context) ([]*ledger.Worker, error) 
 		return nil, err
 	}
 	warnings, err := d.preview(ctx)
-	if err == nil && !d.neverAgain && !slices.ContainsFunc(d.previews, func(b Preview) bool { return !b.IsFinished() }) {
-		d.Notify.Warnf("every brief has landed and been pruned, so all are run anew")
-		d.again = true
-		warnings, err = d.preview(ctx)
-	}
 	d.warnOfProblems(warnings)
 	if err != nil {
 		return nil, err
@@ -271,13 +265,13 @@ func (d *dispatch) startWorkers(ctx context.Context, workers []*ledger.Worker) e
 	if d.Hold {
 		return nil
 	}
-	get := gate.NewLookup(d.Ledger, workers)
+	wave := ledger.WaveOf(workers...)
 	var started []*ledger.Worker
 	var errs []error
 	for _, w := range workers {
 		// Nobody was asked about a worker with "after", even if those that it is after are accepted already.
 		isUnconfirmed := w.Spec.NeedsHuman() && !d.Yes && len(w.Spec.After) > 0
-		if isUnconfirmed || !gate.Ready(w, get) {
+		if isUnconfirmed || !wave.Ready(w) {
 			continue
 		}
 		fork := ""

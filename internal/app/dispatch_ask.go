@@ -69,10 +69,10 @@ func (d *dispatch) confirmWave() error {
 		if len(needHuman) > 0 {
 			clause += " (needs-human: " + strings.Join(needHuman, ", ") + ")"
 		}
-		return d.confirm(clause, texts.String())
+		return d.Confirm(clause, texts.String())
 	}
 	if len(needHuman) > 0 {
-		return d.confirm("this starts needs-human work ("+strings.Join(needHuman, ", ")+")", issues.String())
+		return d.Confirm("this starts needs-human work ("+strings.Join(needHuman, ", ")+")", issues.String())
 	}
 	return nil
 }

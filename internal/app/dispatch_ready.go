@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate"
-	"github.com/wavedeck/wavedeck/gate/reviews"
+	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 )
@@ -16,54 +17,61 @@ import (
 // DispatchReady starts the caller's waiting workers that can start, gives its reviews new snapshots, and sends their
 // findings back. Needs-human work starts only with yes, or after a confirmation. It returns the workers that it moved.
 func (a *App) DispatchReady(ctx context.Context, yes bool, wait time.Duration) ([]*ledger.Worker, error) {
-	ctx, err := a.begin(ctx, "dispatch")
+	ctx, err := a.Begin(ctx, "dispatch")
 	if err != nil {
 		return nil, err
 	}
-	workers, err := a.Ledger.ListOpen()
+	facts, err := a.openFacts()
 	if err != nil {
 		return nil, err
 	}
-	for _, w := range workers {
-		// A review that closed with an earlier round is opened again for the next.
-		if review := reviews.For(w); review != nil && review.Closed() {
-			workers = append(workers, review)
-		}
-	}
-	get := gate.NewLookup(a.Ledger, workers)
-	var moved, started []*ledger.Worker
+	policy := readyPolicy(yes)
 	var errs []error
-	for _, w := range workers {
-		step := gate.DueNow(w, get)
-		if !w.ChildOf(a.Caller) || step.Worker != w {
-			continue // a step for another worker is taken when the loop reaches that worker
-		}
-		switch step.Action {
-		case gate.Start:
-			if !yes && !a.confirmStart(w) {
-				errs = append(errs, needsHumanError(w))
-				continue
-			}
-			err = a.lifecycle().Start(ctx, w, "")
-			if err != nil && a.unlessNoSlot(err) == nil {
-				continue
-			}
-			if err == nil {
-				started = append(started, w)
-			}
-		case gate.RerunReview:
-			err = a.rerunReview(ctx, w)
-		case gate.SendFindings:
-			w = get(w.Spec.Subject)
-			err = a.sendFindings(ctx, step.Worker, w)
-		default:
+	for _, why := range decide.Decide(facts, policy, time.Now()).Waiting {
+		if why.Cause != decide.Unconfirmed {
 			continue
 		}
-		moved = append(moved, w)
-		errs = append(errs, err)
+		if a.Confirm(fmt.Sprintf("this starts needs-human work (%s)", why.Worker.Name), TextToApprove(why.Worker)) == nil {
+			policy.Confirmed[why.Worker.Number] = true
+		} else {
+			errs = append(errs, describe.ReasonError(why, facts.Wave))
+		}
+	}
+	var moved, started []*ledger.Worker
+	for _, job := range decide.Decide(facts, policy, time.Now()).Begin {
+		w := job.Worker
+		if job.Action != decide.Start {
+			moved, errs = append(moved, w), append(errs, a.Do(ctx, job, policy, nil))
+			continue
+		}
+		// The briefs are awaited together, below.
+		if err := a.lifecycle().Start(ctx, w, ""); err == nil {
+			moved, started = append(moved, w), append(started, w)
+		} else if a.unlessNoSlot(err) != nil {
+			moved, errs = append(moved, w), append(errs, err)
+		}
 	}
 	errs = append(errs, a.lifecycle().AwaitBriefs(ctx, started, wait))
 	return panes.Reload(moved), apperr.Join(errs)
+}
+
+func readyPolicy(yes bool) decide.Policy {
+	only := []decide.Action{decide.Start, decide.RerunReview, decide.SendFindings}
+	return decide.Policy{Only: only, Yes: yes, Confirmed: map[int]bool{}, Began: time.Now()}
+}
+
+// openFacts reads the caller's open workers, and their reviews. A review that closed with one round opens for the next.
+func (a *App) openFacts() (decide.Facts, error) {
+	workers, err := a.Ledger.ListOpen()
+	wave := ledger.WaveOf(workers...)
+	for _, w := range workers {
+		if review := wave.PairOf(w).Review; review != nil && review.Closed() {
+			workers = append(workers, review)
+		}
+	}
+	workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool { return !w.ChildOf(a.Caller) })
+	slices.SortFunc(workers, func(a, b *ledger.Worker) int { return a.Number - b.Number })
+	return decide.Facts{Workers: workers, Wave: wave}, err
 }
 
 // unlessNoSlot tells of a worker that stays waiting for a slot, which is no error.
@@ -75,18 +83,13 @@ func (a *App) unlessNoSlot(err error) error {
 	return err
 }
 
-// confirmStart reports whether the worker may start, asking a person if it needs one.
-func (a *App) confirmStart(w *ledger.Worker) bool {
-	return !w.Spec.NeedsHuman() || a.confirm(fmt.Sprintf("this starts needs-human work (%s)", w.Name), "") == nil
-}
-
-func needsHumanError(w *ledger.Worker) error {
-	return apperr.Errorf("worker %q needs a human, and was not started", w.Name).WithKind(apperr.NeedsPerson).
-		WithHint("confirm it at a terminal, or pass --yes if a person has agreed")
-}
-
 // Startable lists the caller's waiting workers that DispatchReady would start. It is advice, so it hides errors.
-func (a *App) Startable() []*ledger.Worker {
-	ready, _ := gate.Startable(a.Ledger, a.Caller)
+func (a *App) Startable() (ready []*ledger.Worker) {
+	facts, _ := a.openFacts()
+	for _, job := range decide.Decide(facts, readyPolicy(true), time.Now()).Begin {
+		if job.Action == decide.Start {
+			ready = append(ready, job.Worker)
+		}
+	}
 	return ready
 }

@@ -32,7 +32,7 @@ func (a *App) Path(w *ledger.Worker) (string, error) {
 // runs the user's shell. The command is not one of the worker's processes, so stop leaves it running. It
 // runs in the worker's sandbox, if there is one, whose network works until ctx ends.
 func (a *App) Exec(ctx context.Context, w *ledger.Worker, argv []string, onTerminal bool) (*exec.Cmd, error) {
-	ctx, err := a.begin(ctx, "exec", w)
+	ctx, err := a.Begin(ctx, "exec", w)
 	if err != nil {
 		return nil, err
 	}

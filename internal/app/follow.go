@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -23,8 +24,6 @@ const (
 	// pollsWhenQuiet is how many polls may pass over a pull request that shows no change. A new run of CI and a
 	// conflict with the base do not show in the list of pull requests.
 	pollsWhenQuiet = 30
-	// pollsWithoutCI is how many polls a commit may have no result of CI before it counts as having no CI.
-	pollsWithoutCI = 4
 )
 
 // A follower keeps the facts about a repository's pull requests fresh.
@@ -44,7 +43,7 @@ func (a *App) FollowPulls(ctx context.Context, poll time.Duration, onError func(
 	for ctx.Err() == nil {
 		wait := poll
 		workers, err := a.Ledger.ListUnpruned()
-		workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool { return !land.HasPullToFollow(w) })
+		workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool { return !w.HasPullToFollow() })
 		if len(workers) > 0 && lock == nil {
 			if lock, _ = a.Ledger.TryFollow(); lock != nil {
 				defer lock.Unlock()
@@ -106,7 +105,7 @@ func (f *follower) dueInOrder(workers []*ledger.Worker, latest []github.Pull) []
 		switch isOpen := p.State == ledger.PullOpen; {
 		case i >= 0 && (latest[i].IsOpen() != isOpen || (isOpen && land.MayHaveChanged(*p, latest[i]))):
 			rank[w.Number] = changed
-		case isOpen && awaitsCI(p, f.poll):
+		case isOpen && decide.MayGetCI(p, f.poll):
 			rank[w.Number] = awaited
 		case time.Since(p.SeenAt) > pollsWhenQuiet*f.poll:
 			rank[w.Number] = quiet
@@ -119,10 +118,4 @@ func (f *follower) dueInOrder(workers []*ledger.Worker, latest []github.Pull) []
 		return cmp.Or(rank[a.Number]-rank[b.Number], a.PullRequest().SeenAt.Compare(b.PullRequest().SeenAt))
 	})
 	return workers
-}
-
-// awaitsCI reports whether an open pull request may still get a first result for its head.
-func awaitsCI(p *ledger.PullRequest, poll time.Duration) bool {
-	mayBeginYet := p.Checks == ledger.ChecksNone && p.SeenAt.Sub(p.HeadSince) < pollsWithoutCI*poll
-	return !p.Conflicts && (p.Checks == ledger.ChecksPending || mayBeginYet)
 }

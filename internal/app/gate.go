@@ -7,7 +7,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/changes"
-	"github.com/wavedeck/wavedeck/gate/reviews"
+	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -29,14 +29,14 @@ func (a *App) Gate(ctx context.Context, q gate.Query, timeout time.Duration) (ga
 	if q.Rework {
 		op = "gate --rework"
 	}
-	ctx, err = a.begin(ctx, op, g.Targets()...)
+	ctx, err = a.Begin(ctx, op, g.Targets()...)
 	if err != nil {
 		return gate.Result{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	result, err := a.waitAndRework(ctx, g)
-	if err == nil && result.Outcome == gate.Released {
+	if err == nil && result.Outcome == decide.Released {
 		a.refreshReadersVerdict(ctx, &result)
 		a.warnOfReleased(result)
 	}
@@ -46,56 +46,43 @@ func (a *App) Gate(ctx context.Context, q gate.Query, timeout time.Duration) (ga
 func (a *App) waitAndRework(ctx context.Context, g *gate.Gate) (gate.Result, error) {
 	for {
 		result, err := g.Wait(ctx)
-		if err != nil {
+		if err != nil || !g.Rework || result.Target == nil {
 			return result, err
 		}
-		w := result.Target
-		var outcomeOnFailure gate.Outcome
-		switch result.Outcome {
-		case gate.ReworkDue:
-			a.Notify.Progressf("%s: rejected; sending it back for attempt %d of %d",
-				w.Name, w.AttemptsSpent()+1, w.AttemptLimit())
-			outcomeOnFailure, err = gate.Rejected, a.rework(ctx, w, result.Verdict, false)
-		case gate.ResumeDue:
-			outcomeOnFailure, err = gate.WorkerGone, a.relaunch(ctx, w)
-		case gate.Failed:
-			followed, err := a.followFailedReview(ctx, g, w)
-			if !followed {
-				return result, err
+		w, job := result.Target, result.Job
+		var reviewed *ledger.Worker // of a review that has said no, to be waited for in its place
+		if w.Spec.Subject != 0 && result.Outcome == decide.Failed {
+			if pair := w.Pair(); job != nil || pair.IsForOldRound() {
+				reviewed = pair.Work
 			}
-			continue
-		default:
+		}
+		if job == nil && reviewed == nil {
 			return result, nil
+		}
+		if job != nil {
+			a.tellOfSendingBack(w, *job)
+			err = a.Do(ctx, *job, decide.Policy{}, nil)
 		}
 		if ctx.Err() != nil {
-			timedOut := gate.Result{Outcome: gate.Timeout, Waiting: append(result.Waiting, w.Load())}
-			return timedOut, nil //nolint:nilerr // a timeout is an outcome
+			return gate.Result{Outcome: decide.Timeout, Waiting: append(result.Waiting, w.Load())}, nil //nolint:nilerr // a timeout is an outcome
 		}
 		if err != nil {
-			a.Notify.Warnf("%s could not be sent back: %v", w.Name, err)
-			result.Outcome = outcomeOnFailure
+			a.Notify.Warnf("%s could not be sent back: %v", job.Worker.Name, err)
 			return result, nil
+		}
+		if reviewed != nil {
+			g.Replace(w.WorkerDir, reviewed.WorkerDir)
 		}
 	}
 }
 
-// followFailedReview sends a failed review's findings back, and makes the gate wait for the reviewed worker instead.
-// It returns false if the worker is not such a review, or the gate does not rework.
-func (a *App) followFailedReview(ctx context.Context, g *gate.Gate, review *ledger.Worker) (bool, error) {
-	reviewed := gate.NewLookup(a.Ledger, nil)(review.Spec.Subject)
-	switch {
-	case !g.Rework:
-		return false, nil
-	case reviews.RequestsChanges(review, reviewed):
-		a.Notify.Progressf("%s: said no; sending its findings to %s", review.Name, reviewed.Name)
-		if err := a.sendFindings(ctx, review, reviewed); err != nil && ctx.Err() == nil {
-			return false, err
-		}
-	case !reviews.IsForOldRound(review, reviewed):
-		return false, nil
+func (a *App) tellOfSendingBack(w *ledger.Worker, job decide.Job) {
+	switch job.Action {
+	case decide.Rework:
+		a.Notify.Progressf("%s: rejected; sending it back for attempt %d of %d", w.Name, w.AttemptsSpent()+1, w.AttemptLimit())
+	case decide.SendFindings:
+		a.Notify.Progressf("%s: said no; sending its findings to %s", w.Name, job.Worker.Name)
 	}
-	g.Replace(review.WorkerDir, reviewed.WorkerDir)
-	return true, nil
 }
 
 // refreshReadersVerdict verifies a released reader again if its base has moved, since the files that it cites may have.

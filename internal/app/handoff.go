@@ -9,7 +9,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/inbox"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -71,5 +70,5 @@ func (a *App) Handoff(ctx context.Context) (describe.Handoff, error) {
 
 // isUnlanded reports whether the worker is accepted, and has a commit still to land.
 func isUnlanded(w *ledger.Worker) bool {
-	return w.State() == ledger.Accepted && gate.ProducesCommit(w) && !w.Pruned()
+	return w.State() == ledger.Accepted && w.ProducesCommit() && !w.Pruned()
 }

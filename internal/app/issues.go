@@ -2,7 +2,9 @@ package app
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -27,7 +29,7 @@ func (a *App) readIssues(ctx context.Context, names []string) (issues []briefs.I
 		if err != nil {
 			return nil, err
 		}
-		issue, err := briefOf(ctx, hub, found)
+		issue, err := BriefOf(ctx, hub, found)
 		if err != nil {
 			return nil, err
 		}
@@ -43,8 +45,8 @@ func (a *App) readIssues(ctx context.Context, names []string) (issues []briefs.I
 	return issues, nil
 }
 
-// briefOf reads the comments of those who can write to the repository.
-func briefOf(ctx context.Context, hub *github.Client, found github.Issue) (briefs.Issue, error) {
+// BriefOf reads the comments of those who can write to the repository.
+func BriefOf(ctx context.Context, hub *github.Client, found github.Issue) (briefs.Issue, error) {
 	issue := briefs.Issue{Number: found.Number, URL: found.URL, Title: found.Title, Body: found.Body}
 	canWrite, err := hub.CanWrite(ctx, found.Author.Login)
 	issue.ByOutsider, issue.NeedsHuman = !canWrite, !canWrite
@@ -61,16 +63,20 @@ func briefOf(ctx context.Context, hub *github.Client, found github.Issue) (brief
 	return issue, err
 }
 
-// textToApprove returns what a person must see before they approve a worker, or "". An issue's page will not do, because
-// its author may have edited it since the worker was made.
-func textToApprove(w *ledger.Worker) string {
-	if w.Spec.IssueURL == "" {
-		return ""
+// TextToApprove returns what a person must see before they approve the workers. An issue's page will not do, because its
+// author may have edited it since the worker was made.
+func TextToApprove(workers ...*ledger.Worker) string {
+	var texts strings.Builder
+	for _, w := range workers {
+		if w.Spec.IssueURL != "" {
+			fmt.Fprintf(&texts, "── %s ──\n%s\n", w.Name, w.Goal())
+		}
 	}
-	return "── " + w.Name + " ──\n" + w.Goal() + "\n"
+	return texts.String()
 }
 
-func isFromIssue(w *ledger.Worker) bool {
+// IsFromIssue reports whether the worker's brief was made from an issue.
+func IsFromIssue(w *ledger.Worker) bool {
 	_, _, isIssue := github.ParseIssueURL(w.Spec.Source)
 	return isIssue
 }

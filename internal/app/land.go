@@ -4,10 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/changes"
+	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/gate/land"
-	"github.com/wavedeck/wavedeck/gate/reviews"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -17,7 +16,7 @@ import (
 // Land verifies each worker against its base's tip, and puts that tree on the base. It sets o.Caller and o.Notify
 // itself.
 func (a *App) Land(ctx context.Context, workers []*ledger.Worker, o land.Options) ([]*ledger.Worker, error) {
-	ctx, err := a.begin(ctx, "land", workers...)
+	ctx, err := a.Begin(ctx, "land", workers...)
 	if err != nil {
 		return workers, err
 	}
@@ -54,8 +53,7 @@ func (a *App) stopRivals(ctx context.Context, winner *ledger.Worker) error {
 		return err
 	}
 	a.Notify.Progressf("stopping %s, as the work of %s was taken", describe.Names(rivals), winner.Name)
-	_, err = a.stop(ctx, rivals, true, "")
-	return err
+	return a.StopUnasked(ctx, rivals...)
 }
 
 // ReadyToLand lists, in order, the caller's workers that are done, verified or accepted. It leaves out those that wait
@@ -68,7 +66,7 @@ func (a *App) ReadyToLand(ctx context.Context, toPush bool) ([]*ledger.Worker, e
 	var ready []*ledger.Worker
 	for _, w := range all {
 		isReady := slices.Contains([]ledger.State{ledger.Done, ledger.Verified, ledger.Accepted}, w.State())
-		isClosedReader := !gate.ProducesCommit(w) && w.Closed()
+		isClosedReader := !w.ProducesCommit() && w.Closed()
 		if isClosedReader || w.Spec.Subject != 0 || !w.ChildOf(a.Caller) {
 			continue
 		}
@@ -99,7 +97,7 @@ func (a *App) whyNotReady(ctx context.Context, w *ledger.Worker, toPush bool) st
 	if w.Spec.BaseBranch == "" && !toPush {
 		return "its base is not a local branch"
 	}
-	if w.Spec.Review && !w.Closed() && gate.DueNow(w, gate.NewLookup(a.Ledger, nil)).Action != gate.Land {
+	if w.Spec.Review && !w.Closed() && decide.Due(w, ledger.WaveOf(w)).Action != decide.Land {
 		return "it needs its review's approval"
 	}
 	if last := w.LastLanding(); last != nil {
@@ -119,7 +117,7 @@ func (a *App) PruneLanded(ctx context.Context, workers []*ledger.Worker) (land.P
 			continue
 		}
 		landed = append(landed, w)
-		if review := reviews.For(w); review != nil && !review.Pruned() {
+		if review := w.Pair().Review; review != nil && review != w {
 			landed = append(landed, review)
 		}
 	}

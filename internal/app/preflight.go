@@ -27,6 +27,7 @@ type preflight struct {
 	bases    map[string]worktree.Base // by the brief's spelling, and by the stored one
 	gitErr   error                    // a failure of git, which no change to a brief would fix
 
+	defaultBase      string
 	waitsForMachines bool // an unreachable machine refuses no brief
 
 	sandboxTried bool
@@ -55,7 +56,7 @@ func (a *App) warnOfProblems(warnings []briefs.Problem) {
 
 // checkDrafts pre-flights the drafts. Most waves name no inactive worker, and are checked without reading one.
 func (d *dispatch) checkDrafts(ctx context.Context) (briefs.Result, error) {
-	if !d.adopt && d.Pane == "" && len(d.Issues) == 0 {
+	if !d.Adopt && d.Pane == "" && len(d.Issues) == 0 {
 		state, isPartial, err := d.waveState(ctx, d.Ledger.ListActive)
 		if err != nil {
 			return briefs.Result{}, err
@@ -86,9 +87,9 @@ func (d *dispatch) waveState(ctx context.Context, list lister) (briefs.RepoState
 	})
 	state.Pane = d.Pane
 	for i := range state.Workers {
-		state.Workers[i].Adopt = state.Workers[i].Adopt && d.adopt
+		state.Workers[i].Adopt = state.Workers[i].Adopt && d.Adopt
 	}
-	if d.adopt && !d.again {
+	if d.Adopt && !d.Again {
 		newest := map[string]int{}
 		for _, w := range workers {
 			newest[w.Name] = w.Number
@@ -220,6 +221,7 @@ func (p *preflight) checkBase(ctx context.Context, ref string) (string, error) {
 	if ref == "" && isController && p.caller.Ledger.Key == p.Ledger.Key {
 		ref = p.caller.Branch
 	}
+	ref = cmp.Or(ref, p.defaultBase)
 	base, isKnown := p.bases[ref]
 	if !isKnown {
 		var err error
@@ -234,6 +236,13 @@ func (p *preflight) checkBase(ctx context.Context, ref string) (string, error) {
 	name := cmp.Or(base.Branch, strings.TrimPrefix(base.Ref, "refs/remotes/"))
 	p.bases[ref], p.bases[name] = base, base
 	return name, nil
+}
+
+// DefaultBase returns the base that a brief with none would get now, or "" if there is none.
+func (a *App) DefaultBase(ctx context.Context) string {
+	p := &preflight{App: a, bases: map[string]worktree.Base{}}
+	name, _ := p.checkBase(ctx, "") // a brief that relies on it is refused
+	return name
 }
 
 // checkAgent checks that the brief's agent or command can run it.

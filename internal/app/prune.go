@@ -23,7 +23,7 @@ func (a *App) Prune(ctx context.Context, named []*ledger.Worker, o PruneOptions)
 	if o.Apply {
 		op = "prune --apply"
 	}
-	ctx, err := a.begin(ctx, op, named...)
+	ctx, err := a.Begin(ctx, op, named...)
 	if err != nil {
 		return land.Pruned{}, err
 	}

@@ -29,7 +29,7 @@ type AgentChange struct{ Agent, Model, PermissionMode string }
 
 // Resume is Send for a worker that may have ended. That worker is started again, on its own conversation.
 func (a *App) Resume(ctx context.Context, w *ledger.Worker, o ResumeOptions) (*ledger.Worker, error) {
-	ctx, err := a.begin(ctx, "resume", w)
+	ctx, err := a.Begin(ctx, "resume", w)
 	if err != nil {
 		return w, err
 	}
@@ -48,7 +48,7 @@ func (a *App) Resume(ctx context.Context, w *ledger.Worker, o ResumeOptions) (*l
 	}
 	delivery.Restart, delivery.Fresh, delivery.Timeout = true, o.Fresh, o.Wait
 	delivery.SkipIfQueued = o.isEmpty()
-	if w.Spec.Interactive && o.isEmpty() && !isStalledOnError(w) {
+	if w.Spec.Interactive && o.isEmpty() && !w.IsStalledOnError() {
 		delivery.Text = ledger.BlankText // the person will say what comes next
 	}
 	if o.Merge {
@@ -94,13 +94,9 @@ func (a *App) ResumeEach(ctx context.Context, workers []*ledger.Worker, o Resume
 func (a *App) Resumable() ([]*ledger.Worker, error) {
 	workers, err := a.Ledger.ListOpen()
 	return slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
-		isDue := w.State() == ledger.Gone || isStalledOnError(w)
+		isDue := w.State() == ledger.Gone || w.IsStalledOnError()
 		return !isDue || a.Authorize("resume", w) != nil
 	}), err
-}
-
-func isStalledOnError(w *ledger.Worker) bool {
-	return w.State() == ledger.Stalled && w.Stall().Cause == ledger.StallError
 }
 
 // checkAgentChange returns the worker's keys after the change, or nil if they stay as they are.

@@ -30,13 +30,17 @@ func (a *App) retry(ctx context.Context, w *ledger.Worker) error {
 func (a *App) carryOn(ctx context.Context, w *ledger.Worker) error {
 	return a.deliverStep(ctx, w, panes.Delivery{
 		Kind: ledger.MessageCarryOn, Text: briefs.CarryOn(a.Ledger.BinPath()),
-		StillNeeded: func(now *ledger.Worker) bool { return now.RoundNumber() == w.RoundNumber() && isStalledOnError(now) },
+		StillNeeded: func(now *ledger.Worker) bool { return now.RoundNumber() == w.RoundNumber() && now.IsStalledOnError() },
 	})
 }
 
-// handBackConflict spends an attempt on resolving a conflict with the base.
+// handBackConflict has the worker resolve a conflict with the base.
 func (a *App) handBackConflict(ctx context.Context, w *ledger.Worker) error {
-	return a.spendAttempt(ctx, w, panes.Delivery{BuildText: a.mergeBaseAndSay(ctx, "")})
+	d := panes.Delivery{BuildText: a.mergeBaseAndSay(ctx, "")}
+	if w.LostARace() {
+		return a.sendMerge(ctx, w, d)
+	}
+	return a.spendAttempt(ctx, w, d)
 }
 
 // mergeBaseAndSay returns a Delivery's BuildText, which merges the base into the worktree. The text that follows is a

@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/gate"
-	"github.com/wavedeck/wavedeck/gate/reviews"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 )
@@ -42,7 +40,12 @@ func (a *App) rework(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, m
 }
 
 // sendFindings sends a review's findings to the reviewed worker.
-func (a *App) sendFindings(ctx context.Context, review, reviewed *ledger.Worker) error {
+func (a *App) sendFindings(ctx context.Context, reviewed *ledger.Worker) error {
+	pair := reviewed.Pair()
+	if !pair.RequestsChanges() {
+		return nil // the review has moved on
+	}
+	review := pair.Review
 	report := review.Final()
 	findings, err := report.Text(review.Spec.Output)
 	if err != nil {
@@ -62,8 +65,7 @@ func (a *App) spendAttempt(ctx context.Context, w *ledger.Worker, d panes.Delive
 	d.Kind = ledger.MessageRework
 	addsMessage := !d.SkipIfQueued || len(w.Queue) == 0
 	d.StillNeeded = func(now *ledger.Worker) bool {
-		isSame := now.RoundNumber() == w.RoundNumber() && now.FinalID() == w.FinalID() && now.Closed() == w.Closed()
-		return isSame && now.StoppedAt.IsZero() && (hasAttemptLeft(now) || !addsMessage)
+		return isWhereItWas(now, w) && (now.HasAttemptLeft() || !addsMessage)
 	}
 	if addsMessage {
 		if err := a.escalate(w, &d); err != nil {
@@ -71,6 +73,17 @@ func (a *App) spendAttempt(ctx context.Context, w *ledger.Worker, d panes.Delive
 		}
 	}
 	return a.deliverStep(ctx, w, d)
+}
+
+// sendMerge hands back a conflict with work that got there first. That spends no attempt.
+func (a *App) sendMerge(ctx context.Context, w *ledger.Worker, d panes.Delivery) error {
+	d.Kind, d.StillNeeded = ledger.MessageMerge, func(now *ledger.Worker) bool { return isWhereItWas(now, w) }
+	return a.deliverStep(ctx, w, d)
+}
+
+func isWhereItWas(now, before *ledger.Worker) bool {
+	isSameRound := now.RoundNumber() == before.RoundNumber() && now.FinalID() == before.FinalID()
+	return isSameRound && now.Closed() == before.Closed() && now.StoppedAt.IsZero()
 }
 
 // relaunch starts the agent for a rework that is queued already.
@@ -86,11 +99,9 @@ func (a *App) relaunch(ctx context.Context, w *ledger.Worker) error {
 // rerunReview puts a paired review on the reviewed worker's new snapshot.
 func (a *App) rerunReview(ctx context.Context, review *ledger.Worker) error {
 	return a.deliverStep(ctx, review, panes.Delivery{
-		Kind:      ledger.MessageReview,
-		BuildText: func(e ledger.Edit) (string, error) { return a.lifecycle().MoveReview(ctx, e) },
-		StillNeeded: func(now *ledger.Worker) bool {
-			return reviews.NeedsRerun(now, gate.NewLookup(a.Ledger, nil)(now.Spec.Subject))
-		},
+		Kind:        ledger.MessageReview,
+		BuildText:   func(e ledger.Edit) (string, error) { return a.lifecycle().MoveReview(ctx, e) },
+		StillNeeded: func(now *ledger.Worker) bool { return now.Pair().NeedsRerun() },
 	})
 }
 

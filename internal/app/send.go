@@ -38,7 +38,7 @@ func (a *App) Send(ctx context.Context, w *ledger.Worker, m Message, interrupt b
 	case len(m.Scope.Check) > 0:
 		op = "send --check"
 	}
-	ctx, err := a.begin(ctx, op, w)
+	ctx, err := a.Begin(ctx, op, w)
 	if err != nil {
 		return w, err
 	}
@@ -101,7 +101,7 @@ func (a *App) checkNotEndlessRework(w *ledger.Worker) error {
 
 // Cancel withdraws the worker's messages that have not been typed, and undoes what a brief among them changed.
 func (a *App) Cancel(ctx context.Context, w *ledger.Worker) (*ledger.Worker, error) {
-	ctx, err := a.begin(ctx, "send --cancel", w)
+	ctx, err := a.Begin(ctx, "send --cancel", w)
 	if err != nil {
 		return w, err
 	}
@@ -159,7 +159,7 @@ func (a *App) rescope(ctx context.Context, w *ledger.Worker, m Message) (ledger.
 	}
 	task := result.Briefs[0].TaskKeys
 	if task.NeedsHuman() && !w.Spec.NeedsHuman() && !m.Yes {
-		return task, a.confirm(fmt.Sprintf("this gives %q a critical path", w.Name), "")
+		return task, a.Confirm(fmt.Sprintf("this gives %q a critical path", w.Name), "")
 	}
 	return task, nil
 }

@@ -23,7 +23,7 @@ func (a *App) Stop(ctx context.Context, workers []*ledger.Worker, force bool) ([
 
 // stop is Stop with the name that the workers' owners are given. With none, they get no event.
 func (a *App) stop(ctx context.Context, workers []*ledger.Worker, force bool, by string) ([]*ledger.Worker, error) {
-	ctx, err := a.begin(ctx, "stop", workers...)
+	ctx, err := a.Begin(ctx, "stop", workers...)
 	if err != nil {
 		return workers, err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/agents"
@@ -55,9 +54,9 @@ func (a *App) Summarize(ctx context.Context, workers []*ledger.Worker) describe.
 	}
 	_ = reads.Wait() // none of them returns an error
 	var summary describe.WaveSummary
-	get := gate.NewLookup(a.Ledger, workers)
+	wave := ledger.WaveOf(workers...)
 	for i, w := range workers {
-		summary.Add(w, usages[i], get)
+		summary.Add(w, usages[i], wave)
 	}
 	return summary
 }

@@ -31,13 +31,13 @@ func (a *App) newSyncer(ctx context.Context) (land.Syncer, error) {
 
 // Sync refreshes the facts about each pull request that is not merged. It returns the workers that have one.
 func (a *App) Sync(ctx context.Context) ([]*ledger.Worker, error) {
-	ctx, err := a.begin(ctx, "sync")
+	ctx, err := a.Begin(ctx, "sync")
 	if err != nil {
 		return nil, err
 	}
 	workers, err := a.Ledger.ListUnpruned()
 	workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool { return w.PullRequest() == nil })
-	if err != nil || !slices.ContainsFunc(workers, land.HasPullToFollow) {
+	if err != nil || !slices.ContainsFunc(workers, (*ledger.Worker).HasPullToFollow) {
 		return workers, err
 	}
 	syncer, err := a.newSyncer(ctx)
@@ -59,7 +59,7 @@ func (a *App) Sync(ctx context.Context) ([]*ledger.Worker, error) {
 	workers = panes.Reload(workers)
 	for _, w := range workers {
 		if w.PullWasClosed() {
-			a.Notify.WarnOf(land.ClosedPullError(w))
+			a.Notify.WarnOf(w.ClosedPullError())
 		}
 	}
 	return workers, apperr.Join(errs)

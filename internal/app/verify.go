@@ -17,7 +17,7 @@ func (a *App) Verify(ctx context.Context, w *ledger.Worker, o verify.Options) (*
 	if len(o.Check) > 0 {
 		op = "verify --check"
 	}
-	ctx, err := a.begin(ctx, op, w)
+	ctx, err := a.Begin(ctx, op, w)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/describe"
@@ -33,7 +34,7 @@ func (e *Env) dispatch(ctx context.Context) ([]*ledger.Worker, error) {
 }
 
 func (e *Env) gateWithRework(ctx context.Context, names []string, stall time.Duration) (gate.Result, error) {
-	return e.App.Gate(ctx, gate.Query{Names: names, Conditions: gate.Conditions{Rework: true, Stall: stall}}, timeout)
+	return e.App.Gate(ctx, gate.Query{Names: names, Rework: true, Conditions: decide.Conditions{Stall: stall}}, timeout)
 }
 
 // Show starts the wave and opens the dashboard on it. The person deals with every worker but tax. A coordinator in the
@@ -49,7 +50,7 @@ func (e *Env) Show(ctx context.Context, dashboard func(context.Context) error) e
 	coordinator.Go(func() {
 		// Errors are dropped: if the person stops tax or talks to it, the coordinator leaves it to them.
 		result, _ := e.gateWithRework(ctx, []string{"tax"}, timeout)
-		if result.Outcome == gate.Released {
+		if result.Outcome == decide.Released {
 			_, _ = e.App.Land(ctx, []*ledger.Worker{result.Target}, land.Options{})
 		}
 	})
@@ -72,7 +73,7 @@ func (e *Env) Play(ctx context.Context, out io.Writer) ([]*ledger.Worker, error)
 	for _, w := range workers {
 		say("%-6s %s on %s: %s", w.Name, w.Delivery(), w.Branch, w.Spec.Title)
 	}
-	for open := gate.Names(workers); len(open) > 0; {
+	for open := ledger.Names(workers); len(open) > 0; {
 		say("\n$ wavedeck gate --any %s --rework --stall 1s", strings.Join(open, ","))
 		result, err := e.gateWithRework(ctx, open, time.Second)
 		if err == nil {
@@ -94,7 +95,7 @@ func (e *Env) Play(ctx context.Context, out io.Writer) ([]*ledger.Worker, error)
 func (e *Env) respond(ctx context.Context, result gate.Result, say printf) error {
 	w, outcomeErr := result.Target, describe.OutcomeError(result)
 	switch result.Outcome {
-	case gate.Released:
+	case decide.Released:
 		say("released: %s is verified%s\n\n$ wavedeck land %[1]s", w.Name, describe.QuotedNote(w.Report()))
 		landed, err := e.App.Land(ctx, []*ledger.Worker{w}, land.Options{})
 		if err == nil {
@@ -103,15 +104,15 @@ func (e *Env) respond(ctx context.Context, result gate.Result, say printf) error
 			return e.handBack(ctx, w, err, say)
 		}
 		return err
-	case gate.Rejected:
+	case decide.Rejected:
 		return e.handBack(ctx, w, outcomeErr, say)
-	case gate.Blocked:
+	case decide.Blocked:
 		const reply = "Use the existing token store."
 		say("blocked: %v\n\n$ wavedeck resume %s %q", outcomeErr, w.Name, reply)
 		w, err := e.App.Resume(ctx, w, app.ResumeOptions{Message: app.Message{Text: reply}})
 		say("%s: round %d, %s", w.Name, w.RoundNumber(), w.Delivery())
 		return err
-	case gate.Stalled:
+	case decide.Stalled:
 		say("stalled: %v\n", outcomeErr)
 		if !isAtDialog(w) {
 			return awaitChange(ctx, w, func(now *ledger.Worker) bool { return now.State() != ledger.Stalled || isAtDialog(now) })

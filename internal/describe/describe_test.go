@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -41,11 +42,11 @@ func TestAWorkerInOneLineAndItsNextCommand(t *testing.T) {
 		{steps{is.Working, is.Exited}, "ended: exit status 1", "resume a"},
 		{steps{is.Damaged}, "has a damaged record", "show a"},
 	} {
-		w, get := is.New(2, "a", test.steps...), is.Lookup(is.New(1, "first", is.Done))
-		if got := describe.Summary(w, get).String(); got != test.summary {
+		w, wave := is.New(2, "a", test.steps...), ledger.NewWave(is.New(1, "first", is.Done))
+		if got := describe.Summary(w, wave).String(); got != test.summary {
 			t.Errorf("the summary is %q, want %q", got, test.summary)
 		}
-		if got := describe.Next(w, get); got != test.next {
+		if got := describe.Next(w, wave); got != test.next {
 			t.Errorf("%s: next is %q, want %q", test.summary, got, test.next)
 		}
 	}
@@ -54,7 +55,7 @@ func TestAWorkerInOneLineAndItsNextCommand(t *testing.T) {
 func TestAUsageLimitSaysWhenItResets(t *testing.T) {
 	w := is.New(1, "a", is.Working, is.Shows(ledger.InError, "limit reached"))
 	w.Launch.ResetsAt = time.Date(2030, time.March, 4, 15, 30, 0, 0, time.Local)
-	if reason := describe.StallReason(w); !strings.HasSuffix(reason, "resets at 15:30 on Mar 4") {
+	if reason := w.StallReason(); !strings.HasSuffix(reason, "resets at 15:30 on Mar 4") {
 		t.Errorf("the reason is %q", reason)
 	}
 }
@@ -70,7 +71,7 @@ func TestAWorkersWordsAreEscaped(t *testing.T) {
 	} {
 		w := is.New(1, "a", steps...)
 		handoff := describe.Handoff{Ledger: w.Ledger, Owners: []describe.OwnerStatus{{}}, Workers: []*ledger.Worker{w}}
-		if words := describe.Detail(w, is.Lookup()) + handoff.Text(); strings.Contains(words, "\x1b") {
+		if words := describe.Detail(w, ledger.NewWave()) + handoff.Text(); strings.Contains(words, "\x1b") {
 			t.Errorf("%q has an escape character", words)
 		}
 	}
@@ -78,21 +79,21 @@ func TestAWorkersWordsAreEscaped(t *testing.T) {
 
 func TestEachOutcomeHasItsExitCode(t *testing.T) {
 	for _, test := range []struct {
-		outcome gate.Outcome
+		outcome decide.Outcome
 		steps   steps
 		want    apperr.Kind
 	}{
-		{gate.Released, steps{is.Done}, 0},
-		{gate.Empty, nil, apperr.Usage},
-		{gate.Blocked, steps{is.Blocked}, apperr.NeedsPerson},
-		{gate.Stalled, steps{is.Working, is.Shows(ledger.AtDialog, "")}, apperr.NeedsPerson},
-		{gate.Silent, steps{is.Working, is.Silent}, apperr.Retry},
-		{gate.WorkerGone, steps{is.Working, is.Exited}, apperr.Retry},
-		{gate.Message, nil, apperr.Retry},
-		{gate.Timeout, nil, apperr.Retry},
-		{gate.Failed, steps{is.Failed}, apperr.Rejected},
-		{gate.Rejected, steps{is.Rejected}, apperr.Rejected},
-		{gate.Inconclusive, steps{is.Inconclusive}, apperr.Rejected},
+		{decide.Released, steps{is.Done}, 0},
+		{decide.Empty, nil, apperr.Usage},
+		{decide.Blocked, steps{is.Blocked}, apperr.NeedsPerson},
+		{decide.Stalled, steps{is.Working, is.Shows(ledger.AtDialog, "")}, apperr.NeedsPerson},
+		{decide.Silent, steps{is.Working, is.Silent}, apperr.Retry},
+		{decide.WorkerGone, steps{is.Working, is.Exited}, apperr.Retry},
+		{decide.Message, nil, apperr.Retry},
+		{decide.Timeout, nil, apperr.Retry},
+		{decide.Failed, steps{is.Failed}, apperr.Rejected},
+		{decide.Rejected, steps{is.Rejected}, apperr.Rejected},
+		{decide.Inconclusive, steps{is.Inconclusive}, apperr.Rejected},
 	} {
 		w := is.New(1, "a", test.steps...)
 		err := describe.OutcomeError(gate.Result{Outcome: test.outcome, Target: w, Verdict: w.Verdict()})

@@ -6,7 +6,6 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
@@ -81,6 +80,6 @@ func (h Handoff) writeWorker(b *strings.Builder, w *ledger.Worker) {
 	if w.Ledger.Key != h.Ledger.Key {
 		program = text.Escape(shellquote.Join(program, "-C", w.Ledger.Checkout))
 	}
-	next := Next(w, gate.NewLookup(w.Ledger, nil))
+	next := Next(w, ledger.WaveOf(w))
 	fmt.Fprintf(b, " %s: %s %s\n", Label(next), program, next)
 }

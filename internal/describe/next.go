@@ -1,30 +1,17 @@
 package describe
 
 import (
-	"github.com/kballard/go-shellquote"
 	"slices"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/gate"
+	"github.com/kballard/go-shellquote"
+
+	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // Next returns the wavedeck arguments that do what is due for a worker. Words in capitals are for the user to fill in.
-func Next(w *ledger.Worker, get gate.Lookup) string {
-	step := gate.DueNow(w, get)
-	for step.Action == gate.Follow && step.Worker != nil {
-		step = gate.DueNow(step.Worker, get)
-	}
-	// A review that has approved needs nothing more. The work that it approved does.
-	if review := step.Worker; review != nil && (step.Action == gate.Accept || step.Action == gate.Prune) {
-		if reviewed := get(review.Spec.Subject); reviewed != nil && reviewed.ReservesScope() {
-			if due := gate.DueNow(reviewed, get); due.Action == gate.Accept || due.Action == gate.Land {
-				return Command(due)
-			}
-		}
-	}
-	return Command(step)
-}
+func Next(w *ledger.Worker, wave *ledger.Wave) string { return Command(decide.NextStep(w, wave)) }
 
 // Label returns the word that goes before a command from Next. A "next" command is complete and safe to run as it is.
 // The others need a word filled in, a judgement, or a person at a terminal.
@@ -40,60 +27,60 @@ func Label(command string) string {
 }
 
 // Command returns the wavedeck arguments that take a step.
-func Command(step gate.Step) string {
+func Command(step decide.Step) string {
 	if step.Worker == nil {
 		return "ls"
 	}
 	name := step.Worker.Name
 	switch step.Action {
-	case gate.Start, gate.RerunReview, gate.SendFindings:
+	case decide.Start, decide.RerunReview, decide.SendFindings:
 		return "dispatch --ready"
-	case gate.AddReview:
+	case decide.AddReview:
 		return "dispatch --pane " + name + " --review BRIEF"
-	case gate.Verify:
+	case decide.Verify:
 		return "verify " + name
-	case gate.VerifyAgain:
+	case decide.VerifyAgain:
 		return "verify " + name + " --again"
-	case gate.VerifyWithCheck:
+	case decide.VerifyWithCheck:
 		return "verify " + name + " --check COMMAND"
-	case gate.Accept, gate.Land:
+	case decide.Accept, decide.Land:
 		return finishCommand(step)
-	case gate.Sync:
+	case decide.Sync:
 		return "sync"
-	case gate.Prune:
+	case decide.Prune:
 		if step.Worker.Pruned() {
 			return "ls"
 		}
 		return "prune"
-	case gate.Rework:
+	case decide.Rework:
 		return "gate " + name + " --rework"
-	case gate.AwaitVerdict:
+	case decide.AwaitVerdict:
 		return "gate " + name + " --verify"
-	case gate.Answer:
+	case decide.Answer:
 		return "resume " + name + " ANSWER"
-	case gate.Instruct:
+	case decide.Instruct:
 		return "resume " + name + " TEXT"
-	case gate.Resume, gate.Relaunch:
+	case decide.Resume, decide.Relaunch:
 		return "resume " + name
-	case gate.Merge:
+	case decide.Merge:
 		return "resume " + name + " --merge"
-	case gate.ResumeFresh:
+	case decide.ResumeFresh:
 		return "resume " + name + " --fresh"
-	case gate.Attach:
+	case decide.Attach:
 		return "attach " + name
-	case gate.Inspect:
+	case decide.Inspect:
 		return "show " + name
 	}
 	return "gate " + name
 }
 
 // finishCommand returns the accept or land command, with the flags that the worker's verdict calls for.
-func finishCommand(step gate.Step) string {
+func finishCommand(step decide.Step) string {
 	w, verdict := step.Worker, step.Worker.Verdict()
 	words := []string{string(step.Action), w.Name}
-	if step.Action == gate.Land && (w.PullRequest() != nil || w.IsPushed()) {
+	if step.Action == decide.Land && (w.PullRequest() != nil || w.IsPushed()) {
 		words = append(words, "--pr")
-	} else if step.Action == gate.Land && w.Remote != nil {
+	} else if step.Action == decide.Land && w.Remote != nil {
 		words = append(words, "--push")
 	}
 	if verdict == nil {
@@ -101,7 +88,7 @@ func finishCommand(step gate.Step) string {
 	}
 	if verdict.Result == ledger.Inconclusive && !w.Accepted() {
 		words = append(words, "--unchecked")
-	} else if step.Action == gate.Land && len(w.Spec.Check) > 0 {
+	} else if step.Action == decide.Land && len(w.Spec.Check) > 0 {
 		// Landing verifies again, and would otherwise go back to the brief's checks.
 		for _, check := range verdict.Check {
 			words = append(words, "--check", check)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -14,30 +15,30 @@ import (
 func OutcomeError(result gate.Result) error {
 	w := result.Target
 	switch result.Outcome {
-	case gate.Released:
+	case decide.Released:
 		return nil
-	case gate.Empty:
+	case decide.Empty:
 		return errors.New("there is nothing to wait for")
-	case gate.Message:
+	case decide.Message:
 		return apperr.New(apperr.Retry, "a message is waiting for you; end your turn, and it will be typed")
-	case gate.Timeout:
+	case decide.Timeout:
 		return timeoutError(result.Waiting)
-	case gate.Rejected, gate.Inconclusive:
+	case decide.Rejected, decide.Inconclusive:
 		return verdictError(result)
-	case gate.Blocked:
+	case decide.Blocked:
 		return workerError(apperr.NeedsPerson, w, "is blocked"+QuotedNote(w.Report()))
-	case gate.Stalled:
-		return workerError(apperr.NeedsPerson, w, "is stalled: "+StallReason(w))
-	case gate.Failed:
+	case decide.Stalled:
+		return workerError(apperr.NeedsPerson, w, "is stalled: "+w.StallReason())
+	case decide.Failed:
 		report := w.Report()
 		clause := "reported " + string(report.Status)
 		if report.Status == ledger.StatusDone {
 			clause += ", which does not meet --until or --require-pr"
 		}
 		return workerError(apperr.Rejected, w, clause+QuotedNote(report))
-	case gate.Silent:
+	case decide.Silent:
 		return workerError(apperr.Retry, w, "ended its turn twice without a report")
-	case gate.WorkerGone:
+	case decide.WorkerGone:
 		return workerError(apperr.Retry, w, "has no final report: "+ExitReason(w))
 	}
 	return workerError(apperr.Usage, w, "has not finished: it is "+string(w.State()))
@@ -48,7 +49,7 @@ func workerError(kind apperr.Kind, w *ledger.Worker, clause string) error {
 }
 
 func timeoutError(waiting []*ledger.Worker) error {
-	err := apperr.Errorf("timed out waiting for %s", Few(gate.Names(waiting))).WithKind(apperr.Retry)
+	err := apperr.Errorf("timed out waiting for %s", Few(ledger.Names(waiting))).WithKind(apperr.Retry)
 	for _, w := range waiting {
 		if w.Live && w.Launch != nil && w.Launch.Draft {
 			return err.WithHint("a person may have left a line half typed in %q, and nothing is typed to it until "+

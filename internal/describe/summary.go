@@ -3,7 +3,7 @@ package describe
 import (
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/agents"
@@ -39,13 +39,13 @@ type Totals struct {
 }
 
 // Add puts a worker in the summary.
-func (s *WaveSummary) Add(w *ledger.Worker, usage *agents.Usage, get gate.Lookup) {
-	row := WorkerSummary{Worker: w, Detail: Detail(w, get), Retries: w.Retries(), AtWork: w.TimeAtWork(), Usage: usage}
+func (s *WaveSummary) Add(w *ledger.Worker, usage *agents.Usage, wave *ledger.Wave) {
+	row := WorkerSummary{Worker: w, Detail: Detail(w, wave), Retries: w.Retries(), AtWork: w.TimeAtWork(), Usage: usage}
 	if w.State() == ledger.Landed {
 		row.Detail = landedAs(w)
 		s.Totals.Landed++
 	}
-	if row.NeedsYou, row.Next = needsYou(w, get); row.NeedsYou != "" {
+	if row.NeedsYou, row.Next = needsYou(w, wave); row.NeedsYou != "" {
 		s.Totals.NeedsYou++
 	}
 	if usage == nil && len(w.Rounds) > 0 && !w.Spec.Plain() {
@@ -68,46 +68,37 @@ func landedAs(w *ledger.Worker) string {
 
 // needsYou says why a worker waits for its owner's decision, and gives the command for that. Both are empty for a
 // worker that is finished, is at work, or needs only steps that "run" takes.
-func needsYou(w *ledger.Worker, get gate.Lookup) (why, next string) {
+func needsYou(w *ledger.Worker, wave *ledger.Wave) (why, next string) {
 	if w.Pruned() {
 		return "", ""
 	}
 	if w.Unreachable && !w.Closed() {
-		return whyNeeded(w, get), "doctor"
+		return whyNeeded(w, wave), "doctor"
 	}
-	step := gate.DueNow(w, get)
+	step := decide.Due(w, wave)
 	if step.Worker != w {
 		return "", "" // the other worker has a row of its own
 	}
-	if refusal := w.Refusal(); refusal != "" && (step.Action == gate.Start || step.Action == gate.Land) {
-		return "cannot go on: " + text.Escape(refusal), Command(step)
+	if f := w.Failure(); f != nil && f.Action == string(step.Action) {
+		return "cannot go on: " + text.Escape(f.Message), Command(step)
 	}
-	switch step.Action {
-	case gate.Wait, gate.AwaitVerdict, gate.Follow, gate.Verify, gate.Rework, gate.Relaunch, gate.RerunReview,
-		gate.SendFindings, gate.Accept, gate.Prune, gate.Sync:
+	if !step.NeedsOwner() {
 		return "", ""
-	case gate.Start:
-		if !w.Spec.NeedsHuman() {
-			return "", ""
-		}
-	case gate.Land:
-		if w.UndoneLanding == nil {
-			return "", ""
-		}
-	case gate.AddReview:
+	}
+	if step.Action == decide.AddReview {
 		return "needs a review, and has none", Command(step)
 	}
-	return whyNeeded(w, get), Command(step)
+	return whyNeeded(w, wave), Command(step)
 }
 
-func whyNeeded(w *ledger.Worker, get gate.Lookup) string {
+func whyNeeded(w *ledger.Worker, wave *ledger.Wave) string {
 	switch w.State() {
 	case ledger.Verified:
 		return "has no attempt left for the changes that its review asks for"
 	case ledger.Blocked, ledger.Failed, ledger.Partial:
 		return "reported " + string(w.State()) + QuotedNote(w.Final())
 	}
-	if line := Summary(w, get); line.Verb != TitleVerb {
+	if line := Summary(w, wave); line.Verb != TitleVerb {
 		return line.String()
 	}
 	return "is " + string(w.State())

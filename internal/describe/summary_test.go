@@ -34,7 +34,7 @@ func TestWhatASummarySaysOfAWorker(t *testing.T) {
 		"its review said no": {steps: []wt.Step{wt.NeedsReview, wt.Verified, rework, wt.Working}, retried: "rejected"},
 	} {
 		var s describe.WaveSummary
-		s.Add(wt.New(1, "a", c.steps...), nil, wt.Lookup())
+		s.Add(wt.New(1, "a", c.steps...), nil, ledger.NewWave())
 		row, retried := s.Workers[0], ""
 		for _, retry := range row.Retries {
 			retried += string(retry.After)
@@ -48,12 +48,12 @@ func TestWhatASummarySaysOfAWorker(t *testing.T) {
 func TestASummaryGivesMoneyOnlyWhereItIsRecorded(t *testing.T) {
 	var s describe.WaveSummary
 	text := func() string { return s.Text(strings.TrimSpace) }
-	s.Add(wt.New(1, "a", wt.Landed), &agents.Usage{Input: 20000, Output: 1000}, wt.Lookup())
-	s.Add(wt.New(2, "b", wt.Done), nil, wt.Lookup())
+	s.Add(wt.New(1, "a", wt.Landed), &agents.Usage{Input: 20000, Output: 1000}, ledger.NewWave())
+	s.Add(wt.New(2, "b", wt.Done), nil, ledger.NewWave())
 	if got := text(); strings.Contains(got, "$") || !strings.Contains(got, "21k tokens (not known for 1 worker)") {
 		t.Errorf("got:\n%s", got)
 	}
-	s.Add(wt.New(3, "c", wt.Done), &agents.Usage{Output: 1, Cost: 1.5}, wt.Lookup())
+	s.Add(wt.New(3, "c", wt.Done), &agents.Usage{Output: 1, Cost: 1.5}, ledger.NewWave())
 	if got := text(); strings.Count(got, "$1.50") != 2 || strings.Count(got, "$") != 2 {
 		t.Errorf("got:\n%s", got)
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/agents"
@@ -41,7 +40,7 @@ func Count(n int, noun string) string {
 }
 
 // Names lists the workers' names, with commas between them.
-func Names(workers []*ledger.Worker) string { return strings.Join(gate.Names(workers), ", ") }
+func Names(workers []*ledger.Worker) string { return strings.Join(ledger.Names(workers), ", ") }
 
 // Few joins the first few names, and says how many more there are.
 func Few(names []string) string {

@@ -1,12 +1,10 @@
 package describe
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
@@ -24,7 +22,7 @@ const TitleVerb = "·"
 func (l Line) String() string { return strings.TrimSpace(l.Verb + " " + l.Text) }
 
 // Summary returns the one thing to know about a worker besides its state.
-func Summary(w *ledger.Worker, get gate.Lookup) Line {
+func Summary(w *ledger.Worker, wave *ledger.Wave) Line {
 	state, report, verdict := w.State(), w.Report(), w.Verdict()
 	isQueuedBehindPerson := len(w.Queue) > 0 && w.Live && w.Launch != nil && w.Launch.Draft
 	switch {
@@ -37,11 +35,12 @@ func Summary(w *ledger.Worker, get gate.Lookup) Line {
 	case state == ledger.Gone && w.Far != nil && w.Far.Lost != "":
 		return Line{"", "ended: " + w.Far.Lost}
 	case state == ledger.Waiting:
-		return waiting(w, get)
+		return waiting(w, wave)
 	case w.LimitStop() != nil:
 		return Line{"", w.LimitStop().Reason}
 	case state == ledger.Stalled:
-		return stalled(w)
+		verb, rest := w.StallWords()
+		return Line{verb, rest}
 	case state == ledger.Silent:
 		return Line{"is", "idle with no report"}
 	case state == ledger.Gone && w.Launch.Exit == nil:
@@ -73,8 +72,8 @@ func Summary(w *ledger.Worker, get gate.Lookup) Line {
 }
 
 // Detail is Summary for a table, in which the worker's name is in another column.
-func Detail(w *ledger.Worker, get gate.Lookup) string {
-	line := Summary(w, get)
+func Detail(w *ledger.Worker, wave *ledger.Wave) string {
+	line := Summary(w, wave)
 	if w.HasPull(ledger.PullOpen) || (w.HasPull(ledger.PullMerged) && !isOnRemote(w)) {
 		return pullDetail(w, line)
 	}
@@ -85,7 +84,7 @@ func Detail(w *ledger.Worker, get gate.Lookup) string {
 		return line.Text
 	case "starts":
 		var others []string
-		for _, other := range waitsFor(w, get) {
+		for _, other := range waitsFor(w, wave) {
 			others = append(others, fmt.Sprintf("%s (%s)", other.Name, other.State()))
 		}
 		return "after " + strings.Join(others, ", ")
@@ -94,51 +93,31 @@ func Detail(w *ledger.Worker, get gate.Lookup) string {
 }
 
 // Change is the line with which a run tells of a worker's new state.
-func Change(w *ledger.Worker, get gate.Lookup) string {
-	detail := Detail(w, get)
+func Change(w *ledger.Worker, wave *ledger.Wave) string {
+	detail := Detail(w, wave)
 	if w.State() == ledger.Landed {
 		detail = "on " + text.Escape(w.Current().Landed.Branch) + " as " + landedAs(w)
 	}
 	return fmt.Sprintf("%s %s: %s", w.Name, w.State(), detail)
 }
 
-func waitsFor(w *ledger.Worker, get gate.Lookup) (others []*ledger.Worker) {
-	for _, number := range gate.WaitsFor(w, get) {
-		if other := get(number); other != nil {
+func waitsFor(w *ledger.Worker, wave *ledger.Wave) (others []*ledger.Worker) {
+	for _, number := range wave.WaitsFor(w) {
+		if other := wave.Get(number); other != nil {
 			others = append(others, other)
 		}
 	}
 	return others
 }
 
-func waiting(w *ledger.Worker, get gate.Lookup) Line {
-	switch others := waitsFor(w, get); {
+func waiting(w *ledger.Worker, wave *ledger.Wave) Line {
+	switch others := waitsFor(w, wave); {
 	case len(others) > 0:
 		return Line{"starts", "after " + Names(others)}
 	case w.Spec.NeedsHuman():
 		return Line{"is", "ready; needs a person"}
 	}
 	return Line{"is", "ready to start"}
-}
-
-func stalled(w *ledger.Worker) Line {
-	// A worker that has reported is not stalled, but its agent may still be at a dialog.
-	stall := cmp.Or(w.Stall(), &ledger.Stall{})
-	switch {
-	case stall.Cause == ledger.StallDialog && stall.Detail == "":
-		return Line{"is", "at a dialog"}
-	case stall.Cause == ledger.StallDialog:
-		return Line{"asks", text.Quote(stall.Detail)}
-	case stall.Cause == ledger.StallError && stall.Detail == "":
-		return Line{"is", "in error"}
-	case stall.Cause == ledger.StallError:
-		return Line{"shows the error", text.Quote(stall.Detail)}
-	case stall.Cause == ledger.StallDraft:
-		return Line{"has", "a person's unsent text in its prompt"}
-	case stall.Cause == ledger.StallUntyped:
-		return Line{"has", "a message that its host has not typed"}
-	}
-	return Line{"is", "on an unknown screen"}
 }
 
 // Unreachable says which machine does not answer, when it last did, and why it does not.
@@ -148,19 +127,6 @@ func Unreachable(w *ledger.Worker) string {
 		heard = "last heard at " + at.Local().Format(time.TimeOnly)
 	}
 	return strings.TrimSuffix(fmt.Sprintf("on %s, %s: %s", w.Far.Machine, heard, text.Escape(w.LinkStatus.Problem)), ": ")
-}
-
-// StallReason says, as a clause, what a stalled worker is stuck at.
-func StallReason(w *ledger.Worker) string {
-	reason := "it " + stalled(w).String()
-	stall := cmp.Or(w.Stall(), &ledger.Stall{})
-	if stall.Cause == ledger.StallUnknownScreen && stall.Detail != "" {
-		reason += ", which ends " + text.Quote(stall.Detail)
-	}
-	if !stall.ResetsAt.IsZero() {
-		reason += "; the limit resets at " + stall.ResetsAt.Local().Format("15:04 on Jan 2")
-	}
-	return reason
 }
 
 // VerdictProblem names the step that decided a verdict which is not a pass, with the first line of its detail.

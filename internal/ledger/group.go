@@ -56,29 +56,49 @@ func (w *Worker) Rivals() ([]*Worker, error) {
 	return rivals, err
 }
 
-// Winners returns the winner of each group that has one among the workers. That is the last to have landed, or else the
-// first to have been accepted and not stopped. A worker may be nil.
+// Winners returns the winner of each group that has one among the workers. That is the last to have landed, or else one
+// with an open pull request, or else the first to have been accepted and not stopped. A worker may be nil.
 func Winners(workers []*Worker) map[Group]*Worker {
 	winners := map[Group]*Worker{}
 	for _, w := range workers {
-		if w == nil || !w.InGroup() || !w.Accepted() {
+		if w == nil || !w.InGroup() || w.lead() == noLead {
 			continue
 		}
-		if wasWithdrawn := w.State() != Landed && !w.StoppedAt.IsZero(); wasWithdrawn {
-			continue
-		}
-		if best := winners[w.Spec.Group]; best == nil || beats(w.StateSince(), best.StateSince()) {
+		if best := winners[w.Spec.Group]; best == nil || w.beats(best) {
 			winners[w.Spec.Group] = w
 		}
 	}
 	return winners
 }
 
-func beats(a, b Transition) bool {
-	if a.State == Landed {
-		return b.State != Landed || a.At.After(b.At)
+// A lead says how far a rival's work has been taken.
+type lead int
+
+const (
+	noLead lead = iota
+	leadAccepted
+	leadProposed
+	leadLanded
+)
+
+func (w *Worker) lead() lead {
+	switch {
+	case w.State() == Landed:
+		return leadLanded
+	case w.HasPull(PullOpen):
+		return leadProposed
+	case w.Accepted() && w.StoppedAt.IsZero():
+		return leadAccepted
 	}
-	return b.State != Landed && a.At.Before(b.At)
+	return noLead
+}
+
+func (w *Worker) beats(other *Worker) bool {
+	if w.lead() != other.lead() {
+		return w.lead() > other.lead()
+	}
+	isLater := w.StateSince().At.After(other.StateSince().At)
+	return isLater == (w.lead() == leadLanded)
 }
 
 // Predecessors returns the numbers of the workers that this one is after. Of a group that has a winner, that is only the

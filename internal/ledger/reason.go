@@ -1,6 +1,11 @@
 package ledger
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/text"
+)
 
 // A reason says in one line why a worker is in a state. It may hold the words of an agent or a check, unescaped.
 
@@ -26,4 +31,39 @@ func withDetail(label, detail string) string {
 		return label + ": " + headline
 	}
 	return label
+}
+
+// StallWords says what a stalled worker is stuck at. The worker's name, the verb and the rest make a sentence.
+func (w *Worker) StallWords() (verb, rest string) {
+	// A worker that has reported is not stalled, but its agent may still be at a dialog.
+	stall := cmp.Or(w.Stall(), &Stall{})
+	switch {
+	case stall.Cause == StallDialog && stall.Detail == "":
+		return "is", "at a dialog"
+	case stall.Cause == StallDialog:
+		return "asks", text.Quote(stall.Detail)
+	case stall.Cause == StallError && stall.Detail == "":
+		return "is", "in error"
+	case stall.Cause == StallError:
+		return "shows the error", text.Quote(stall.Detail)
+	case stall.Cause == StallDraft:
+		return "has", "a person's unsent text in its prompt"
+	case stall.Cause == StallUntyped:
+		return "has", "a message that its host has not typed"
+	}
+	return "is", "on an unknown screen"
+}
+
+// StallReason says, as a clause, what a stalled worker is stuck at.
+func (w *Worker) StallReason() string {
+	verb, rest := w.StallWords()
+	reason := "it " + verb + " " + rest
+	stall := cmp.Or(w.Stall(), &Stall{})
+	if stall.Cause == StallUnknownScreen && stall.Detail != "" {
+		reason += ", which ends " + text.Quote(stall.Detail)
+	}
+	if !stall.ResetsAt.IsZero() {
+		reason += "; the limit resets at " + stall.ResetsAt.Local().Format("15:04 on Jan 2")
+	}
+	return reason
 }

@@ -23,6 +23,7 @@ type Record struct {
 	Messages int       `json:"messages"` // the last message id given out
 
 	Launch       *Launch      `json:"run,omitempty"` // the latest launch
+	Restarts     Restarts     `json:"restarts,omitzero"`
 	Conversation Conversation `json:"conversation,omitzero"`
 
 	Replaced   []Transcript `json:"replaced,omitempty"`   // of its earlier conversations, whose tokens still count
@@ -37,6 +38,20 @@ type Record struct {
 	PrunedAt     time.Time `json:"pruned_at,omitzero"`
 
 	LastEdit string `json:"last_edit,omitempty"` // of a far worker, the id of the last edit that its machine took
+}
+
+// Restarts counts the launches that were made for a message which an earlier launch had not taken.
+type Restarts struct {
+	AfterRound int `json:"after_round"`
+	Count      int `json:"count"`
+}
+
+// RestartsInARow counts the Restarts since a message was last typed.
+func (r *Record) RestartsInARow() int {
+	if r.Restarts.AfterRound != len(r.Rounds) {
+		return 0
+	}
+	return r.Restarts.Count
 }
 
 // A Stop is a call of stop that closed the worker.
@@ -59,7 +74,13 @@ const (
 	MessagePerson MessageKind = "person" // typed in the pane; its text is not known
 
 	MessageCarryOn MessageKind = "carry-on" // after an error of the agent's provider
+	MessageMerge   MessageKind = "merge"    // a conflict with work that got there first, which spends no attempt
 )
+
+// SendsBack reports whether the message is wavedeck's own answer to a report.
+func (k MessageKind) SendsBack() bool {
+	return k == MessageRework || k == MessageMerge || k == MessageReview
+}
 
 // A Message opens a round. Its text is a file of its own.
 type Message struct {
@@ -260,5 +281,11 @@ func (r *Record) AttemptLimit() int {
 	return r.Spec.Attempts
 }
 
+// HasAttemptLeft reports whether the worker has spent fewer attempts than it may.
+func (r *Record) HasAttemptLeft() bool { return r.AttemptsSpent() < r.AttemptLimit() }
+
 // MayRework reports whether work may be sent back to the worker without asking a person.
-func (r *Record) MayRework() bool { return !r.Closed() && r.AttemptsSpent() < r.AttemptLimit() }
+func (r *Record) MayRework() bool { return !r.Closed() && r.HasAttemptLeft() }
+
+// ProducesCommit reports whether the worker's kind of work ends as a commit on a branch.
+func (r *Record) ProducesCommit() bool { return !r.Spec.Kind.ReadOnly() }

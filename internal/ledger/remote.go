@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // A Remote holds the facts about a worker whose work goes to a remote. Such a worker is verified against its base's
@@ -187,3 +189,14 @@ func (l *Ledger) LockFetch(ctx context.Context) (*Lock, error) {
 
 // TryFollow takes the lock of the one process that polls GitHub for the repository. It may return ErrLocked.
 func (l *Ledger) TryFollow() (*Lock, error) { return tryLock(l.path("follow.lock")) }
+
+// HasPullToFollow reports whether the worker has a pull request that may still change.
+func (w *Worker) HasPullToFollow() bool {
+	return (w.HasPull(PullOpen) || w.HasPull(PullClosed)) && !w.Pruned()
+}
+
+// ClosedPullError is the error for a worker whose pull request was closed without being merged.
+func (w *Worker) ClosedPullError() error {
+	return apperr.Errorf("pull request #%d of worker %q was closed without being merged", w.PullRequest().Number, w.Name).
+		WithKind(apperr.NeedsPerson).WithHint(`reopen it, or give the work up with "wavedeck prune %s --discard --apply"`, w.Name)
+}

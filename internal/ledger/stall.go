@@ -114,3 +114,8 @@ func latest(times ...time.Time) (last time.Time) {
 
 // MustBeWaitedFor reports whether nothing can be done with an open worker for now, whatever it has reported.
 func (w *Worker) MustBeWaitedFor() bool { return (w.HeldByPerson() || w.Unreachable) && !w.Closed() }
+
+// IsStalledOnError reports whether the agent's last turn failed.
+func (w *Worker) IsStalledOnError() bool {
+	return w.State() == Stalled && w.Stall().Cause == StallError
+}

@@ -40,3 +40,18 @@ func (e Edit) Tell(text string, keys []string) error {
 	e.Remote.Telling = &Telling{Message: e.Messages + 1, Text: text, Keys: keys}
 	return e.SaveRemote()
 }
+
+// CIKey is the key under which a worker is told that CI has failed on the pull request's head.
+func (p *PullRequest) CIKey() string { return "ci-" + p.Head }
+
+// ConflictKey is the key under which a worker is told that the pull request's head conflicts with its base.
+func (p *PullRequest) ConflictKey() string { return "conflict-" + p.Head }
+
+// TakenKey is the key under which a worker is told of a conflict with the commit that someone else pushed.
+func (r *Remote) TakenKey() string { return "taken-" + r.Taken }
+
+// MustHearOfCI reports whether the worker's pull request has a failure that it can mend, and has not been sent.
+func (w *Worker) MustHearOfCI() bool {
+	p := w.PullRequest()
+	return p.Checks == ChecksFail && p.Fixable && w.HasAttemptLeft() && len(w.Untold(p.CIKey())) > 0
+}

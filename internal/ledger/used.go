@@ -49,6 +49,9 @@ func (e Edit) ReplaceLaunch(next *Launch) {
 			round.Stalls = append(round.Stalls, e.Launch.StallUntil(round.EndedAt))
 		}
 	}
+	if len(e.Queue) > 0 {
+		e.Restarts = Restarts{len(e.Rounds), e.RestartsInARow() + 1}
+	}
 	e.Launch = next
 }
 

@@ -74,7 +74,7 @@ func (w *Watch) Forget(r WorkerDir) { delete(w.workers, r.Path()) }
 
 // Load reads a worker, unless it is known not to have changed.
 func (w *Watch) Load(r WorkerDir) *Worker {
-	if known := w.workers[r.Path()]; known != nil {
+	if known := w.workers[r.Path()]; known != nil && !known.Restarting {
 		return known
 	}
 	return w.keep(r.Load())
@@ -287,7 +287,7 @@ func (w *Watch) handleEvent(path string) bool {
 	case kind == "closed":
 		w.invalidateLists(dir)
 		delete(w.workers, filepath.Join(filepath.Dir(dir), "workers", name))
-	case kind == "drop" || kind == "workers" || name == "worker.json" || name == farFile || name == "remote.json":
+	case kind == "drop" || kind == "workers" || name == "worker.json" || name == farFile || name == "remote.json" || name == failureFile:
 		w.invalidate(dir)
 	default:
 		return false
@@ -339,7 +339,7 @@ func (w *Watch) probe() (changed bool) {
 		if worker.needsNoWatch() {
 			continue
 		}
-		if rescan || worker.hosted != worker.isHostedNow() || worker.Checking != worker.checking() || worker.linkChanged() {
+		if rescan || worker.Restarting || worker.hosted != worker.isHostedNow() || worker.Checking != worker.checking() || worker.linkChanged() {
 			delete(w.workers, dir)
 			changed = true
 		}

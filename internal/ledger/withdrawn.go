@@ -9,6 +9,3 @@ func (d WorkerDir) MarkWithdrawn() error { return publish(d.withdrawnMark(), nil
 
 // UnmarkWithdrawn is for when the issue is back.
 func (d WorkerDir) UnmarkWithdrawn() error { return os.RemoveAll(d.withdrawnMark()) }
-
-// IsWithdrawn reports whether the worker is stopped for that reason, and not by a person or a limit.
-func (w *Worker) IsWithdrawn() bool { return !w.StoppedAt.IsZero() && exists(w.withdrawnMark()) }

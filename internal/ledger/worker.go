@@ -19,13 +19,17 @@ import (
 type Worker struct {
 	WorkerDir
 	Record
-	LoadErr   error // why the record could not be read; the Record is then empty
-	Live      bool  // its host runs and its agent has not exited
-	Checking  bool
-	Reports   []Report // of the round that owns the reports folder, oldest first
-	Malformed []Malformed
-	SeenAt    time.Time
-	Remote    *Remote // nil unless its work goes to a remote
+	LoadErr  error // why the record could not be read; the Record is then empty
+	Live     bool  // its host runs and its agent has not exited
+	Checking bool
+	// Restarting means that a worker which is gone is only between two launches.
+	Restarting  bool
+	Withdrawn   bool // it is stopped because its issue was closed or lost its label
+	LastFailure *Failure
+	Reports     []Report // of the round that owns the reports folder, oldest first
+	Malformed   []Malformed
+	SeenAt      time.Time
+	Remote      *Remote // nil unless its work goes to a remote
 
 	Far         *Far       // nil unless it has been given to another machine
 	LinkStatus  LinkStatus // if NeedsLink
@@ -69,13 +73,16 @@ func (d WorkerDir) load() (*Worker, []byte) {
 			return w, nil
 		}
 
+		w.Live = w.AwaitsLaunch() || (w.hosted && (w.Launch == nil || w.Launch.Exit == nil))
+		w.Restarting = w.State() == Gone && isLocked(d.Path("restart.lock"))
+		w.Withdrawn = !w.StoppedAt.IsZero() && exists(d.withdrawnMark())
+		w.LastFailure = d.readFailure()
 		now, err := os.Stat(d.recordPath())
 		rewritten := err == nil && !sameVersion(version, now) // a new round may own some of those reports
 		restarted := !w.hosted && w.isHostedNow()             // it would wrongly look gone
 		if rewritten || restarted {
 			continue
 		}
-		w.Live = w.AwaitsLaunch() || (w.hosted && (w.Launch == nil || w.Launch.Exit == nil))
 		w.observeLink()
 		return w, text
 	}
@@ -206,3 +213,11 @@ func (d WorkerDir) Text(m Message) (string, error) {
 }
 
 func (d WorkerDir) messagePath(id int) string { return d.Path(fmt.Sprintf("message-%d.md", id)) }
+
+// MayEndAgent reports whether the worker is accepted or landed, and has an agent that no person is using.
+func (w *Worker) MayEndAgent() bool {
+	if !w.Accepted() || !w.Live || w.Launch == nil || w.Spec.Plain() || w.Unreachable {
+		return false
+	}
+	return !w.Launch.Attended && !w.Launch.Draft && !w.HeldByPerson()
+}

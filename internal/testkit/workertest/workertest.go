@@ -136,15 +136,3 @@ func ReviewOf(number int) Step {
 		w.Reviewing, w.SubjectRound = &ledger.Snapshot{Tree: Tree}, 1
 	}
 }
-
-// Lookup finds the given workers by number.
-func Lookup(workers ...*ledger.Worker) func(int) *ledger.Worker {
-	return func(number int) *ledger.Worker {
-		for _, w := range workers {
-			if w != nil && w.Number == number {
-				return w
-			}
-		}
-		return nil
-	}
-}

@@ -1,12 +1,12 @@
-package app
+package run
 
 import (
 	"context"
 	"slices"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree/github"
@@ -16,7 +16,7 @@ import (
 type source struct {
 	// take creates the workers for the source's new briefs, held, and returns them. It may return workers that the run
 	// has already. Only the first call has a person to ask, and only its error ends the run.
-	take func(context.Context, *App) ([]*ledger.Worker, error)
+	take func(context.Context, *app.App) ([]*ledger.Worker, error)
 	// interval is the time between two calls of take.
 	interval time.Duration
 	// isAlwaysWatched makes the run call take again even without --watch.
@@ -24,7 +24,7 @@ type source struct {
 }
 
 // sourcesOf returns the sources that the options name.
-func sourcesOf(o RunOptions) (sources []source) {
+func sourcesOf(o Options) (sources []source) {
 	if len(o.Paths) > 0 {
 		sources = append(sources, briefFiles(o))
 	}
@@ -39,36 +39,36 @@ func sourcesOf(o RunOptions) (sources []source) {
 
 // take asks a source for workers. Under --pr it has those that are still to start follow the base's upstream, so that
 // they start from what their pull request will be against.
-func (r *run) take(ctx context.Context, a *App, s source) ([]*ledger.Worker, error) {
+func (r *run) take(ctx context.Context, a *app.App, s source) ([]*ledger.Worker, error) {
 	workers, err := s.take(ctx, a)
 	unstarted := slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool {
 		return w.State() != ledger.Waiting || w.Remote != nil || w.Spec.Subject != 0
 	})
-	if r.options.PR && len(unstarted) > 0 {
+	if r.options.opensPulls() && len(unstarted) > 0 {
 		err = apperr.Join([]error{err, land.FollowUpstream(ctx, a.Repo, r.options.hub, unstarted...)})
 	}
 	return workers, err
 }
 
 // dispatchOptions returns the options under which a source dispatches its briefs.
-func (o RunOptions) dispatchOptions() DispatchOptions {
+func (o Options) dispatchOptions() app.DispatchOptions {
 	o.MayBeEmpty = o.Watch
-	return DispatchOptions{Input: o.Input, Yes: o.Yes, Hold: true, adopt: true, again: o.Again, neverAgain: o.Watch}
+	return app.DispatchOptions{Input: o.Input, Yes: o.Yes, Hold: true, Adopt: true, Again: o.Again, DefaultBase: o.base}
 }
 
 // openWorkers is the source of the caller's workers that have steps left.
-func openWorkers(o RunOptions) source {
-	return source{interval: 2 * time.Second, take: func(_ context.Context, a *App) ([]*ledger.Worker, error) {
-		workers, err := a.Ledger.List()
+func openWorkers(o Options) source {
+	return source{interval: 2 * time.Second, take: func(_ context.Context, a *app.App) ([]*ledger.Worker, error) {
+		workers, err := a.Ledger.ListUnpruned()
 		if err != nil {
 			return nil, err
 		}
-		get, delivery := gate.NewLookup(a.Ledger, workers), a.deliveryFor(o)
+		wave := ledger.WaveOf(workers...)
 		workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
-			if reviewed := get(w.Spec.Subject); reviewed != nil {
+			if reviewed := wave.Get(w.Spec.Subject); reviewed != nil {
 				w = reviewed // a review, even a closed one, goes with the worker that it reviews
 			}
-			hasStepsLeft := !w.Spec.Interactive && (!w.Closed() || delivery.isDue(w) || (o.PR && land.HasPullToFollow(w)))
+			hasStepsLeft := !w.Spec.Interactive && o.Goal.HasWorkLeft(w)
 			return w.LoadErr != nil || !w.ChildOf(a.Caller) || !hasStepsLeft
 		})
 		if len(workers) == 0 && !o.Watch {

@@ -1,7 +1,6 @@
-package gate
+package decide
 
 import (
-	"github.com/wavedeck/wavedeck/gate/reviews"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
@@ -21,6 +20,27 @@ const (
 	Prune        Action = "prune"
 	Sync         Action = "sync" // read what has become of the pull request
 )
+
+// The jobs by which a run takes a step that would otherwise need the worker's owner, or that only a run needs.
+const (
+	// LandEarly lands work that has no verdict yet, or several workers at once. If that fails, each is verified and
+	// landed by itself, which gives it a verdict and an error of its own.
+	LandEarly     Action = "land early"
+	EndAgent      Action = "end agent"
+	Stop          Action = "stop"           // a rival has won
+	Retry         Action = "retry"          // it is gone or silent
+	CarryOn       Action = "carry on"       // it is stalled on an error
+	Feedback      Action = "feedback"       // CI has failed, or people have commented
+	MergeUpstream Action = "merge upstream" // its pull request conflicts
+	MergeTaken    Action = "merge taken"    // someone else's commit on its branch conflicts
+)
+
+// Lands reports whether the action takes work to a branch or a pull request.
+func (a Action) Lands() bool { return a == Land || a == LandEarly }
+
+func (a Action) setsAgentToWork() bool {
+	return a != Verify && a != Accept && a != EndAgent && a != Stop && !a.Lands()
+}
 
 // The actions that need a decision by the worker's owner.
 const (
@@ -50,46 +70,74 @@ type Step struct {
 	Worker *ledger.Worker
 }
 
-// DueNow is Due with the worker's review read from the ledger.
-func DueNow(w *ledger.Worker, get Lookup) Step { return Due(w, reviews.For(w), get) }
-
-// Due says what must happen next for a worker. The review is the worker's paired review, or nil. The next commands that
-// wavedeck prints, "run", "dispatch --ready", "gate --rework" and the dashboard's keys all ask here.
-func Due(w, review *ledger.Worker, get Lookup) Step {
-	state, reviewed := w.State(), get(w.Spec.Subject)
-	isOpenReview := reviewed != nil && !w.Closed()
+// Due says what must happen next for a worker, whoever is to do it.
+func Due(w *ledger.Worker, wave *ledger.Wave) Step {
+	state, pair := w.State(), wave.PairOf(w)
+	isReview := pair.Review == w && pair.Work != nil
 	switch {
 	case w.MustBeWaitedFor():
 		return Step{Wait, w}
-	case Ready(w, get):
+	case wave.Ready(w):
 		return Step{Start, w}
 	case state == ledger.Waiting:
-		return Step{Follow, get(WaitsFor(w, get)[0])}
-	case reviews.NeedsRerun(w, reviewed):
+		return Step{Follow, wave.Get(wave.WaitsFor(w)[0])}
+	case isReview && pair.NeedsRerun():
 		return Step{RerunReview, w}
-	case reviews.RequestsChanges(w, reviewed):
+	case isReview && pair.RequestsChanges():
 		return Step{SendFindings, w}
-	case isOpenReview && (state == ledger.Done || reviews.IsForOldRound(w, reviewed)):
-		return Step{Follow, reviewed}
-	case w.Spec.Review && reviews.CanStart(w):
-		return dueWithReview(w, review, get)
+	case isReview && !w.Closed() && (state == ledger.Done || pair.IsForOldRound()):
+		return Step{Follow, pair.Work}
+	case w.Spec.Review && pair.CanStart():
+		return dueWithReview(pair)
 	}
 	return Step{actionFor(w), w}
 }
 
+// NextStep is Due for a person who wants to move a worker on. It follows the workers that this one waits for.
+func NextStep(w *ledger.Worker, wave *ledger.Wave) Step {
+	step := Due(w, wave)
+	for step.Action == Follow && step.Worker != nil {
+		step = Due(step.Worker, wave)
+	}
+	if step.Action != Accept && step.Action != Prune {
+		return step
+	}
+	// A review that has approved needs nothing more. The work that it approved does.
+	if work := wave.Get(step.Worker.Spec.Subject); work != nil && work.ReservesScope() {
+		if due := Due(work, wave); due.Action == Accept || due.Action == Land {
+			return due
+		}
+	}
+	return step
+}
+
+// NeedsOwner reports whether the step waits for a decision of the worker's owner. A run takes the others by itself.
+func (s Step) NeedsOwner() bool {
+	switch s.Action {
+	case Wait, AwaitVerdict, Follow, Verify, Rework, Relaunch, RerunReview, SendFindings, Accept, Prune, Sync:
+		return false
+	case Start:
+		return s.Worker.Spec.NeedsHuman()
+	case Land:
+		return s.Worker.UndoneLanding != nil
+	}
+	return true
+}
+
 // dueWithReview is Due for verified work that needs a review. It never returns Follow, so following steps cannot
 // lead back and forth between a worker and its review.
-func dueWithReview(w, review *ledger.Worker, get Lookup) Step {
+func dueWithReview(pair ledger.Pair) Step {
+	w, review := pair.Work, pair.Review
 	switch {
 	case review == nil:
 		return Step{AddReview, w}
-	case reviews.Approves(review, w, w.Verdict().Tree):
+	case pair.Approves(w.Verdict().Tree):
 		return Step{landOrAccept(w), w}
-	case Ready(review, get):
+	case review.State() == ledger.Waiting:
 		return Step{Start, review}
-	case reviews.NeedsRerun(review, w):
+	case pair.NeedsRerun():
 		return Step{RerunReview, review}
-	case reviews.RequestsChanges(review, w):
+	case pair.RequestsChanges():
 		return Step{SendFindings, review}
 	case review.State() == ledger.Failed:
 		return Step{Instruct, w} // the attempts are spent
@@ -101,7 +149,6 @@ func dueWithReview(w, review *ledger.Worker, get Lookup) Step {
 
 // actionFor says what is due for a worker that depends on no other.
 func actionFor(w *ledger.Worker) Action {
-	outcome := Conditions{Rework: true}.Evaluate(w, w.Verdict(), w.SeenAt).Outcome
 	switch w.State() {
 	case ledger.Done:
 		return actionForDone(w)
@@ -126,11 +173,11 @@ func actionFor(w *ledger.Worker) Action {
 		}
 		return Prune
 	case ledger.Rejected:
-		if outcome == ReworkDue {
-			return Rework
-		}
 		if w.Verdict().Conflicts() {
-			return Merge
+			return Merge // the worker knows the intent of only one side
+		}
+		if w.MayRework() {
+			return Rework
 		}
 		return Instruct
 	case ledger.Blocked:
@@ -143,7 +190,7 @@ func actionFor(w *ledger.Worker) Action {
 		}
 		return Instruct
 	case ledger.Gone:
-		if outcome == ResumeDue {
+		if needsRelaunch(w) {
 			return Relaunch
 		}
 		return Resume
@@ -193,8 +240,15 @@ func landOrAccept(w *ledger.Worker) Action {
 }
 
 func canLand(w *ledger.Worker) bool {
-	return ProducesCommit(w) && (w.Spec.BaseBranch != "" || w.Remote != nil)
+	return w.ProducesCommit() && (w.Spec.BaseBranch != "" || w.Remote != nil)
 }
 
-// ProducesCommit reports whether the worker's kind of work ends as a commit on a branch.
-func ProducesCommit(w *ledger.Worker) bool { return !w.Spec.Kind.ReadOnly() }
+// needsRelaunch reports whether wavedeck queued a message for which no agent has been launched since. Either the agent
+// exited before the message could be typed, or the sender was killed.
+func needsRelaunch(w *ledger.Worker) bool {
+	if len(w.Queue) == 0 {
+		return false
+	}
+	next := w.Queue[0]
+	return next.Kind.SendsBack() && !w.Launch.At.After(next.QueuedAt)
+}

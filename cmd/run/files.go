@@ -1,4 +1,4 @@
-package app
+package run
 
 import (
 	"context"
@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // briefFiles is the source of the briefs in the run's files and folders.
-func briefFiles(o RunOptions) source {
+func briefFiles(o Options) source {
 	if !o.Watch {
-		return source{take: func(ctx context.Context, a *App) ([]*ledger.Worker, error) {
+		return source{take: func(ctx context.Context, a *app.App) ([]*ledger.Worker, error) {
 			return a.Dispatch(ctx, o.dispatchOptions())
 		}}
 	}
@@ -23,13 +24,13 @@ func briefFiles(o RunOptions) source {
 
 // watchedFiles dispatches each version of a brief's file once.
 type watchedFiles struct {
-	options DispatchOptions
+	options app.DispatchOptions
 	// These map a file to its version: as of the last look, as of the last dispatch, and when it got its worker.
 	seen, tried, taken map[string]string
 	lastErr            error
 }
 
-func (f *watchedFiles) take(ctx context.Context, a *App) ([]*ledger.Worker, error) {
+func (f *watchedFiles) take(ctx context.Context, a *app.App) ([]*ledger.Worker, error) {
 	now, isFirst := briefs.Versions(f.options.Paths), f.seen == nil
 	mayBeHalfWritten := !maps.Equal(now, f.seen)
 	f.seen = now
@@ -47,7 +48,7 @@ func (f *watchedFiles) take(ctx context.Context, a *App) ([]*ledger.Worker, erro
 }
 
 // dispatchFirst ends the run only for a mistake that is not in one brief, such as a bad flag.
-func (f *watchedFiles) dispatchFirst(ctx context.Context, a *App, now map[string]string) ([]*ledger.Worker, error) {
+func (f *watchedFiles) dispatchFirst(ctx context.Context, a *app.App, now map[string]string) ([]*ledger.Worker, error) {
 	f.taken = map[string]string{}
 	workers, err := a.Dispatch(ctx, f.options)
 	if err == nil || errors.Is(err, briefs.ErrNoBriefs) { // they may come later
@@ -63,7 +64,7 @@ func (f *watchedFiles) dispatchFirst(ctx context.Context, a *App, now map[string
 }
 
 // dispatchNew dispatches the files that have no worker yet. A brief that is refused does not keep back the others.
-func (f *watchedFiles) dispatchNew(ctx context.Context, a *App, now map[string]string) ([]*ledger.Worker, error) {
+func (f *watchedFiles) dispatchNew(ctx context.Context, a *app.App, now map[string]string) ([]*ledger.Worker, error) {
 	o := f.options
 	o.Only = slices.DeleteFunc(slices.Sorted(maps.Keys(now)), func(file string) bool { return f.taken[file] == now[file] })
 	o.Paths = slices.DeleteFunc(slices.Clone(o.Paths), func(path string) bool { return path == "-" })

@@ -1,6 +1,4 @@
-// Package gate waits for workers. What it answers is a pure function of the ledger, so it misses no report, consumes
-// none, and can be killed and run again. It says what is due, and starts no worker.
-package gate
+package decide
 
 import (
 	"slices"
@@ -26,10 +24,8 @@ const (
 	Timeout      Outcome = "timeout"
 	Empty        Outcome = "empty"
 
-	// These end no wait: something must be done before it can go on.
+	// VerifyDue ends no wait: the work must be verified before it can go on.
 	VerifyDue Outcome = "verify_due"
-	ReworkDue Outcome = "rework_due"
-	ResumeDue Outcome = "resume_due"
 )
 
 // Conditions say what releases a gate.
@@ -37,7 +33,6 @@ type Conditions struct {
 	Until     []ledger.Status // done, if empty
 	RequirePR bool
 	Verify    bool
-	Rework    bool // implies Verify
 	Stall     time.Duration
 }
 
@@ -58,9 +53,8 @@ func (c Conditions) Evaluate(w *ledger.Worker, verdict *ledger.Verdict, now time
 	plainDone := &ledger.Report{ReportFields: ledger.ReportFields{Status: ledger.StatusDone}}
 	switch {
 	case report != nil && c.releases(report):
-		wantsVerdict := c.Verify || c.Rework
-		if report.Status == ledger.StatusDone && wantsVerdict && !w.Accepted() {
-			return c.evaluateDone(w, verdict)
+		if report.Status == ledger.StatusDone && c.Verify && !w.Accepted() {
+			return evaluateDone(w, verdict)
 		}
 		return Event{Released, report.At}
 	case w.Accepted() && c.releases(plainDone):
@@ -85,12 +79,7 @@ func (c Conditions) evaluateUnreported(w *ledger.Worker, now time.Time) Event {
 		return Event{Stalled, due}
 	case ledger.Silent:
 		return Event{Silent, state.At}
-	case ledger.Gone:
-		if c.Rework && needsRelaunch(w) {
-			return Event{ResumeDue, state.At}
-		}
-		return Event{WorkerGone, state.At}
-	case ledger.Stopped, ledger.Accepted, ledger.Landed:
+	case ledger.Gone, ledger.Stopped, ledger.Accepted, ledger.Landed:
 		return Event{WorkerGone, state.At}
 	}
 	return Event{}
@@ -108,7 +97,7 @@ func (c Conditions) releases(r *ledger.Report) bool {
 	return r.Status == ledger.StatusDone && doneWillDo
 }
 
-func (c Conditions) evaluateDone(w *ledger.Worker, verdict *ledger.Verdict) Event {
+func evaluateDone(w *ledger.Worker, verdict *ledger.Verdict) Event {
 	report := w.Report()
 	switch {
 	case verdict == nil || verdict.Report != report.ID:
@@ -117,19 +106,6 @@ func (c Conditions) evaluateDone(w *ledger.Worker, verdict *ledger.Verdict) Even
 		return Event{Released, report.At}
 	case verdict.Result == ledger.Inconclusive:
 		return Event{Inconclusive, report.At}
-	case c.Rework && w.MayRework() && !verdict.Conflicts(): // the worker knows the intent of only one side
-		return Event{ReworkDue, report.At}
 	}
 	return Event{Rejected, report.At}
-}
-
-// needsRelaunch reports whether wavedeck queued a message for which no agent has been launched since. Either the agent
-// exited before the message could be typed, or the sender was killed.
-func needsRelaunch(w *ledger.Worker) bool {
-	if len(w.Queue) == 0 {
-		return false
-	}
-	next := w.Queue[0]
-	fromWavedeck := next.Kind == ledger.MessageRework || next.Kind == ledger.MessageReview
-	return fromWavedeck && !w.Launch.At.After(next.QueuedAt)
 }

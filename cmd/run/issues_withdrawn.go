@@ -1,4 +1,4 @@
-package app
+package run
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
@@ -16,7 +17,7 @@ import (
 
 // stopWithdrawn stops the workers whose issues are no longer wanted. It gets those whose issues the list lacks.
 // A machine that does not answer keeps back only its own workers.
-func (l *issueList) stopWithdrawn(ctx context.Context, a *App, bySource map[string][]*ledger.Worker) error {
+func (l *issueList) stopWithdrawn(ctx context.Context, a *app.App, bySource map[string][]*ledger.Worker) error {
 	latestClosed := sync.OnceValues(func() ([]github.Issue, error) { return l.options.hub.LatestClosedIssues(ctx) })
 	var lastErr error
 	for url, workers := range bySource {
@@ -36,14 +37,14 @@ func (l *issueList) stopWithdrawn(ctx context.Context, a *App, bySource map[stri
 }
 
 // stillToStop leaves out the workers that are over, or are not the caller's.
-func stillToStop(a *App, workers []*ledger.Worker) []*ledger.Worker {
+func stillToStop(a *app.App, workers []*ledger.Worker) []*ledger.Worker {
 	return slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
 		isClosedReview := w.Spec.Subject != 0 && w.Closed()
 		return !w.ReservesScope() || isClosedReview || !w.ChildOf(a.Caller)
 	})
 }
 
-func (l *issueList) withdraw(ctx context.Context, a *App, workers []*ledger.Worker, why string) error {
+func (l *issueList) withdraw(ctx context.Context, a *app.App, workers []*ledger.Worker, why string) error {
 	// Merging a pull request closes its issue, and that worker has landed.
 	for _, w := range workers {
 		if err := (land.Syncer{Repo: a.Repo, Hub: l.options.hub}).SyncState(ctx, w); err != nil {
@@ -59,8 +60,7 @@ func (l *issueList) withdraw(ctx context.Context, a *App, workers []*ledger.Work
 			return err
 		}
 	}
-	_, err := a.stop(ctx, workers, true, "")
-	return err
+	return a.StopUnasked(ctx, workers...)
 }
 
 // whyWithdrawn returns "" for an open issue, unless this run saw it lose its label before its work began.
@@ -95,14 +95,14 @@ func (l *issueList) whyWithdrawn(
 }
 
 // takeBack undoes the stop of a worker whose issue is open and labelled again. The run then does what is due for it.
-func takeBack(ctx context.Context, a *App, w *ledger.Worker) error {
+func takeBack(ctx context.Context, a *app.App, w *ledger.Worker) error {
 	a.Notify.Progressf("%s: its issue is back", w.Name)
 	w, err := w.Update(ctx, func(e ledger.Edit) error {
 		e.StoppedAt = time.Time{}
 		return nil
 	})
 	if err == nil && w.State() == ledger.Gone {
-		_, err = a.Resume(ctx, w, ResumeOptions{})
+		_, err = a.Resume(ctx, w, app.ResumeOptions{})
 	}
 	if err != nil {
 		return err

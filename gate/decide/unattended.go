@@ -1,9 +1,8 @@
-package app
+package decide
 
 import (
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
@@ -14,33 +13,32 @@ const maxBackoff = 15 * time.Minute
 
 // recoveryFor returns what an unattended run does for a worker that would otherwise need a person. If that is not due
 // yet, it returns when it will be.
-func (s *schedule) recoveryFor(w *ledger.Worker, now time.Time) (action gate.Action, dueAt time.Time) {
-	if !s.options.Unattended || w.Closed() || w.IsBeingRestarted() || s.lostTo(w) != nil {
+func (d *decision) recoveryFor(w *ledger.Worker) (action Action, dueAt time.Time) {
+	if !d.Unattended || w.Closed() || w.Restarting {
 		return "", time.Time{}
 	}
 	if w.Live && w.Launch != nil && w.Launch.Attended {
 		return "", time.Time{} // a person has it in hand
 	}
 	switch state := w.StateSince(); {
-	case isStalledOnError(w) && !w.Launch.Retrying:
-		action, dueAt = actionCarryOn, w.Stall().ResetsAt
+	case w.IsStalledOnError() && !w.Launch.Retrying:
+		action, dueAt = CarryOn, w.Stall().ResetsAt
 		if !dueAt.After(state.At) {
-			dueAt = state.At.Add(s.backoff(errorsInARow(w)))
+			dueAt = state.At.Add(d.backoff(errorsInARow(w)))
 		}
-	case state.State == ledger.Gone && len(w.Queue) > 0:
-		// Its agent did not start. Another try needs no new message, so the record cannot count it.
-		if restarts := s.restarts[w.Number]; restarts < w.Spec.Attempts-1 {
-			action, dueAt = actionRetry, state.At.Add(s.backoff(restarts))
+	case state.State == ledger.Gone && len(w.Queue) > 0: // its agent did not start
+		if restarts := w.RestartsInARow(); restarts < w.Spec.Attempts-1 || (restarts > 0 && state.At.Before(d.Began)) {
+			action, dueAt = Retry, state.At.Add(d.backoff(restarts))
 		}
+	case state.State == ledger.Rejected && w.Verdict().Conflicts() && (w.LostARace() || w.MayRework()):
+		action = Merge
 	case !w.MayRework():
 	case state.State == ledger.Gone || state.State == ledger.Silent:
-		action = actionRetry
-	case state.State == ledger.Rejected && w.Verdict().Conflicts():
-		action = gate.Merge
+		action = Retry
 	case state.State == ledger.Done && hasLeftAMess(w.Verdict()):
-		action = gate.Rework
+		action = Rework
 	}
-	if now.Before(dueAt) {
+	if d.now.Before(dueAt) {
 		return "", dueAt
 	}
 	return action, time.Time{}
@@ -53,12 +51,8 @@ func hasLeftAMess(v *ledger.Verdict) bool {
 }
 
 // backoff returns the wait that follows so many earlier waits.
-func (s *schedule) backoff(earlier int) time.Duration {
-	wait, longest := s.options.Backoff, max(maxBackoff, s.options.Backoff)
-	for ; earlier > 0 && wait < longest; earlier-- {
-		wait *= 2
-	}
-	return min(wait, longest)
+func (p Policy) backoff(earlier int) time.Duration {
+	return doubled(p.Backoff, earlier, max(maxBackoff, p.Backoff))
 }
 
 // errorsInARow counts the worker's latest rounds that were each opened to carry on after an error.
@@ -71,20 +65,11 @@ func errorsInARow(w *ledger.Worker) (count int) {
 
 // waitsInSlot reports whether a worker keeps its slot while it waits out an error. Otherwise an outage would start the
 // whole backlog. A usage limit holds back its agent instead, and an error that lasts must not block other work for ever.
-func (s *schedule) waitsInSlot(w *ledger.Worker, now time.Time) bool {
-	if !s.options.Unattended || !isStalledOnError(w) || w.AtUsageLimit(now) {
+func (d *decision) waitsInSlot(w *ledger.Worker) bool {
+	if !d.Unattended || !w.IsStalledOnError() || w.AtUsageLimit(d.now) || d.backoff(errorsInARow(w)) >= maxBackoff {
 		return false
 	}
-	return s.backoff(errorsInARow(w)) < maxBackoff && now.Sub(w.Stall().Since) < maxBackoff
-}
-
-// agentsAtLimit returns the agents that a worker of the run has found at a usage limit.
-func (s *schedule) agentsAtLimit(now time.Time) map[string]bool {
-	agents := map[string]bool{}
-	for _, w := range s.workers {
-		if w.Live && w.AtUsageLimit(now) {
-			agents[w.Spec.Agent] = true
-		}
-	}
-	return agents
+	until := w.Stall().Since.Add(maxBackoff)
+	d.wakeAt(until)
+	return d.now.Before(until)
 }

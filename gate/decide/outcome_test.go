@@ -1,4 +1,4 @@
-package gate
+package decide
 
 import (
 	"flag"
@@ -19,7 +19,6 @@ func TestTheGateReleasesOnlyWhatItShould(t *testing.T) {
 	now := time.Now()
 	rapid.Check(t, func(t *rapid.T) {
 		w := &ledger.Worker{Live: rapid.Bool().Draw(t, "live")}
-		w.Spec.Attempts = rapid.IntRange(1, 2).Draw(t, "attempts")
 		w.Launch = &ledger.Launch{Since: now.Add(-time.Hour), Activity: rapid.SampledFrom([]ledger.Activity{ledger.Idle, ledger.Busy, ledger.AtDialog}).Draw(t, "activity")}
 		w.Rounds = []ledger.Round{{Message: ledger.Message{Kind: ledger.MessageBrief}, OpenedAt: now}}
 		message := rapid.SampledFrom([]string{"none", "queued", "pasted"}).Draw(t, "message")
@@ -40,18 +39,18 @@ func TestTheGateReleasesOnlyWhatItShould(t *testing.T) {
 			Result: rapid.SampledFrom([]ledger.Result{ledger.Pass, ledger.Fail, ledger.Inconclusive}).Draw(t, "result"),
 			Report: rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "verdict on"),
 		}
-		terms := Conditions{Verify: rapid.Bool().Draw(t, "verify"), Rework: rapid.Bool().Draw(t, "rework")}
+		terms := Conditions{Verify: rapid.Bool().Draw(t, "verify")}
 		got := terms.Evaluate(w, verdict, now).Outcome
 
 		stands := message == "none" && final.Status != ""
-		proven := !terms.Verify && !terms.Rework || verdict.Result == ledger.Pass && verdict.Report == final.ID
+		proven := !terms.Verify || verdict.Result == ledger.Pass && verdict.Report == final.ID
 		if want := stands && final.Status == ledger.StatusDone && proven; (got == Released) != want {
 			t.Fatalf("outcome %q; should release: %v", got, want)
 		}
 		if got == "" && (stands || !w.Live || w.Launch.Activity == ledger.AtDialog) {
 			t.Fatal("it would wait for a worker that can do no more")
 		}
-		if got == WorkerGone && stands || got == ReworkDue && (!terms.Rework || w.Spec.Attempts == 1) {
+		if got == WorkerGone && stands {
 			t.Fatalf("outcome %q", got)
 		}
 	})

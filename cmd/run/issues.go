@@ -1,4 +1,4 @@
-package app
+package run
 
 import (
 	"context"
@@ -8,20 +8,21 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
 // labelledIssues is the source of the open issues that have the run's label.
-func labelledIssues(o RunOptions) source {
+func labelledIssues(o Options) source {
 	l := &issueList{options: o, seenOpen: map[string]time.Time{}, refused: map[string]string{}, wasListed: map[string]bool{}}
 	l.wasEdited = map[int]bool{}
 	return source{interval: o.Poll, isAlwaysWatched: true, take: l.take}
 }
 
 type issueList struct {
-	options   RunOptions
+	options   Options
 	hasBegun  bool
 	wasListed map[string]bool      // by URL
 	wasEdited map[int]bool         // by worker; see isEditedSince
@@ -29,7 +30,7 @@ type issueList struct {
 	refused   map[string]string    // by URL, the text of an issue that was passed over
 }
 
-func (l *issueList) take(ctx context.Context, a *App) ([]*ledger.Worker, error) {
+func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, error) {
 	open, err := l.options.hub.OpenIssues(ctx, l.options.Label)
 	if err != nil {
 		return nil, err
@@ -41,7 +42,7 @@ func (l *issueList) take(ctx context.Context, a *App) ([]*ledger.Worker, error) 
 	bySource := map[string][]*ledger.Worker{}
 	for _, w := range all {
 		isRepeated := l.options.Again && !l.hasBegun && w.Pruned()
-		if isFromIssue(w) && !isRepeated {
+		if app.IsFromIssue(w) && !isRepeated {
 			bySource[w.Spec.Source] = append(bySource[w.Spec.Source], w)
 		}
 	}
@@ -59,7 +60,7 @@ func (l *issueList) take(ctx context.Context, a *App) ([]*ledger.Worker, error) 
 				continue
 			}
 			workers = append(workers, w)
-			if w.IsWithdrawn() {
+			if w.Withdrawn {
 				a.Notify.WarnOf(takeBack(ctx, a, w))
 			}
 		}
@@ -94,9 +95,9 @@ func (l *issueList) isEditedSince(a *App, w *ledger.Worker, now github.Issue) bo
 }
 
 // dispatch creates the issues' workers. An issue that is refused, as for its size, does not keep back the others.
-func (l *issueList) dispatch(ctx context.Context, a *App, unworked []github.Issue) ([]*ledger.Worker, error) {
+func (l *issueList) dispatch(ctx context.Context, a *app.App, unworked []github.Issue) ([]*ledger.Worker, error) {
 	o := l.options.dispatchOptions()
-	o.Paths, o.again = nil, true
+	o.Paths, o.Again = nil, true
 	unworked = slices.DeleteFunc(unworked, func(found github.Issue) bool {
 		text, wasRefused := l.refused[found.URL]
 		return wasRefused && text == found.Body
@@ -115,7 +116,7 @@ func (l *issueList) dispatch(ctx context.Context, a *App, unworked []github.Issu
 			l.refused[found.URL] = found.Body
 			continue
 		}
-		issue, err := briefOf(ctx, l.options.hub, found)
+		issue, err := app.BriefOf(ctx, l.options.hub, found)
 		if err != nil {
 			return nil, err
 		}

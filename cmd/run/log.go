@@ -1,19 +1,14 @@
-package app
+package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/describe"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/text"
-	"github.com/wavedeck/wavedeck/panes"
 )
 
 // openLog makes the run keep its notices and its workers' changes of state in a file. A run goes on without one.
@@ -33,32 +28,13 @@ func (r *run) openLog() {
 	}, r.Ask)
 }
 
-func (r *run) logChanges(changed []*ledger.Worker, get gate.Lookup) {
-	for _, w := range changed {
-		writeLog(r.log, describe.Change(w, get))
-	}
-}
-
-// tellOfFailure says at once that a job has failed, unless it has failed so before. It keeps the reason for the summary.
-func (r *run) tellOfFailure(result jobResult) {
-	earlier := r.failed[result.worker.Number].err
-	switch {
-	case result.err == nil && result.action != gate.Verify:
-		result.worker.ClearRefusal()
-	case result.err == nil, result.isShortcut, errors.Is(result.err, context.Canceled), errors.Is(result.err, panes.ErrNoSlot):
-	case earlier == nil || earlier.Error() != result.err.Error():
-		r.Notify.Progressf("%s: %s failed: %v", result.worker.Name, result.action, result.err)
-		result.worker.Load().SaveRefusal(result.err.Error())
-	}
-}
-
 // closeLog ends the log with the run's summary and its error. It returns the log's path.
 func (r *run) closeLog(ctx context.Context, runErr error) string {
 	if r.log == nil {
 		return ""
 	}
 	defer r.log.Close()
-	summary := r.Summarize(context.WithoutCancel(ctx), r.workers)
+	summary := r.Summarize(context.WithoutCancel(ctx), r.facts.Workers)
 	writeLog(r.log, "the run has ended\n"+summary.Text(func(args string) string { return "wavedeck " + args }))
 	if runErr != nil {
 		writeLog(r.log, apperr.Text(runErr))

@@ -1,0 +1,93 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"github.com/wavedeck/wavedeck/internal/describe"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/host"
+)
+
+// add takes up those of the workers that are new to the run.
+func (r *run) add(workers []*ledger.Worker) {
+	for _, w := range workers {
+		i, isKnown := slices.BinarySearchFunc(r.facts.Workers, w, func(a, b *ledger.Worker) int { return a.Number - b.Number })
+		if isKnown {
+			continue
+		}
+		r.facts.Workers = slices.Insert(r.facts.Workers, i, w)
+		if r.options.BreakAt == 0 && w.Spec.SessionBreak && !w.Closed() {
+			r.options.BreakAt = w.Number
+		}
+	}
+}
+
+func (r *run) setWorkers(workers []*ledger.Worker) {
+	r.facts.Workers, r.facts.Wave = workers, r.watch.WaveOf(workers)
+}
+
+// read reads the workers that may have changed, and tells of those whose state has.
+func (r *run) read(ctx context.Context) {
+	workers := make([]*ledger.Worker, len(r.facts.Workers))
+	var changed []*ledger.Worker
+	isFirst := len(r.states) == 0
+	for i, old := range r.facts.Workers {
+		w := r.watch.Load(old.WorkerDir)
+		workers[i] = w
+		if f := r.unsaved[w.Number]; f != nil {
+			w.LastFailure = f
+		}
+		if w != old && r.hasNewState(w) {
+			changed = append(changed, w)
+		}
+	}
+	r.setWorkers(workers)
+	r.countTokens()
+	if len(changed) == 0 {
+		return
+	}
+	clear(r.facts.FullAt)
+	if isFirst {
+		changed = r.ObserveLandings(ctx, changed) // a later landing is only just made
+	}
+	for _, w := range changed {
+		writeLog(r.log, describe.Change(w, r.facts.Wave))
+		if w.State() == ledger.Gone { // no host is there to announce that
+			r.background.Go(func() { r.Announce(context.WithoutCancel(ctx), w) })
+		}
+	}
+	if r.options.Progress != nil {
+		r.options.Progress(workers, changed)
+	}
+}
+
+func (r *run) hasNewState(w *ledger.Worker) bool {
+	status := string(w.State())
+	if p := w.PullRequest(); p != nil && w.State() != ledger.Landed {
+		status += describe.Pull(p)
+	}
+	isNew := status != r.states[w.Number]
+	r.states[w.Number] = status
+	return isNew
+}
+
+// A tokenCount is a worker's tokens, and the reading of the worker for which they were counted.
+type tokenCount struct {
+	worker *ledger.Worker
+	tokens int64
+}
+
+// countTokens reads again only the transcripts that may have grown. Tokens stay spent when their transcript is removed.
+func (r *run) countTokens() {
+	if r.options.TokenBudget == 0 {
+		return
+	}
+	for _, w := range r.facts.Workers {
+		if count := r.tokens[w.Number]; count.worker != w || w.Live {
+			tokens := max(host.TotalUsage(w).Tokens(), count.tokens)
+			r.facts.Tokens += tokens - count.tokens
+			r.tokens[w.Number] = tokenCount{w, tokens}
+		}
+	}
+}

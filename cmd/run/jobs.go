@@ -1,0 +1,94 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/wavedeck/wavedeck/gate/decide"
+	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/panes"
+	"github.com/wavedeck/wavedeck/worktree/github"
+)
+
+// begin carries out the jobs in the background. With --batch, the landings among them go together.
+func (r *run) begin(ctx context.Context, jobs []decide.Job) {
+	policy, hub := r.options.Policy, r.options.hub
+	var batch news
+	var batched []*ledger.Worker
+	for _, job := range jobs {
+		r.facts.Running[job.Worker.Number] = job
+		if policy.Batch && job.Action.Lands() {
+			batch.ended, batched = append(batch.ended, job), append(batched, job.Worker)
+			continue
+		}
+		r.background.Go(func() { r.post(ctx, news{ended: []decide.Job{job}, err: r.Do(ctx, job, policy, hub)}) })
+	}
+	if len(batched) > 0 {
+		r.background.Go(func() {
+			batch.err = r.LandUnasked(ctx, batched, policy, hub)
+			r.post(ctx, batch)
+		})
+	}
+}
+
+// record stores how a job has ended.
+func (r *run) record(job decide.Job, err error) {
+	w := job.Worker.Load()
+	if f := r.unsaved[w.Number]; f != nil {
+		w.LastFailure = f
+	}
+	delete(r.facts.Running, w.Number)
+	delete(r.unsaved, w.Number)
+	// The job's writes may not have been noticed yet.
+	r.watch.Forget(w.WorkerDir)
+	if review := r.facts.Wave.PairOf(w).Review; review != nil {
+		r.watch.Forget(review.WorkerDir)
+	}
+	if job.Action != decide.Start {
+		clear(r.facts.FullAt)
+	}
+	isVerdict := errors.Is(err, verify.ErrRejected) || errors.Is(err, verify.ErrInconclusive)
+	if v := w.Verdict(); isVerdict && v != nil && v.Result != ledger.Pass && !w.Accepted() && !isRejectedAgain(job, w) {
+		err = nil // the record has that verdict, and the next decision acts on it
+	}
+	if err == nil && (job.Action == decide.Verify || job.Action == decide.Accept || job.Action.Lands()) {
+		r.facts.Verified[w.Number] = true
+	}
+	switch {
+	case errors.Is(err, panes.ErrNoSlot):
+		r.facts.FullAt[w.Spec.Machine] = time.Now()
+	case err != nil:
+		r.recordFailure(job.Action, w, err)
+	case w.LastFailure != nil:
+		_ = w.SaveFailure(nil) // if it stays, it no longer counts
+	}
+}
+
+// isRejectedAgain reports whether a job has left rejected work as it found it, so that the same job is due again.
+func isRejectedAgain(job decide.Job, w *ledger.Worker) bool {
+	return job.Worker.State() == ledger.Rejected && job.Worker.Progress() == w.Progress()
+}
+
+// recordFailure says at once that a job has failed, unless it has failed so before.
+func (r *run) recordFailure(action decide.Action, w *ledger.Worker, err error) {
+	earlier := decide.FailuresInARow(w, action, r.options.Began)
+	if action != decide.LandEarly && (earlier == 0 || w.LastFailure.Message != err.Error()) {
+		r.Notify.Progressf("%s: %s failed: %v", w.Name, action, err)
+	}
+	f := &ledger.Failure{
+		Action: string(action), Work: w.Progress(), Count: earlier + 1, At: time.Now(),
+		Message: err.Error(), Hints: apperr.Hints(err), Kind: apperr.KindOf(err), RetryAfter: github.RetryAfter(err),
+		Final: errors.Is(err, verify.ErrRejected) || errors.Is(err, verify.ErrInconclusive) || errors.Is(err, land.ErrBranchConflict),
+	}
+	if errors.Is(err, link.ErrUnreachable) {
+		f.Unreachable, f.RetryAfter = true, link.PingEvery
+	}
+	if w.SaveFailure(f) != nil {
+		r.unsaved[w.Number] = f
+	}
+}

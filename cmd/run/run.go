@@ -1,0 +1,241 @@
+// Package run is the loop of "wavedeck run": read the workers, ask package decide, carry out its jobs, and record how
+// they ended. It chooses nothing itself, so it can be killed at any point and run again.
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/gate/decide"
+	"github.com/wavedeck/wavedeck/internal/app"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/describe"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/worktree/github"
+)
+
+// Options say which wave is run, and how.
+type Options struct {
+	briefs.Input // with no paths, the wave is the caller's open workers
+	decide.Policy
+	Label   string        // take the open issues that have it
+	Again   bool          // do a brief anew even if it has landed
+	Timeout time.Duration // of the whole run; 0 for none
+	// Progress, if set, gets the wave's workers, and those of them whose state has just changed.
+	Progress func(all, changed []*ledger.Worker)
+
+	hub  *github.Client // for pull requests or a Label
+	base string         // of the briefs that name none
+}
+
+func (o Options) opensPulls() bool { return o.Goal == decide.ToPullRequest }
+
+func (o Options) check() error {
+	switch {
+	case o.Jobs < 1:
+		return errors.New("-j must be at least 1")
+	case o.Unattended && o.Backoff <= 0, o.Timeout < 0:
+		return errors.New("--backoff and --timeout must be positive")
+	case (o.opensPulls() || o.Label != "") && o.Poll <= 0:
+		return errors.New("--poll must be positive")
+	case o.Draft && !o.opensPulls():
+		return errors.New("--draft needs --pr")
+	case o.Batch && o.Goal != decide.ToLand:
+		return errors.New("--batch needs --land")
+	}
+	return nil
+}
+
+type run struct {
+	*app.App
+	options Options
+	facts   decide.Facts
+	watch   *ledger.Watch
+	states  map[int]string // as last told
+	tokens  map[int]tokenCount
+	unsaved map[int]*ledger.Failure // those that the disk refused
+
+	background sync.WaitGroup // the jobs, and the sources that are watched
+	news       chan news
+	log        *os.File // nil if it could not be created
+}
+
+// News is what the background tells the loop, which alone may touch the facts.
+type news struct {
+	ended   []decide.Job
+	err     error            // of those jobs
+	workers []*ledger.Worker // from a source
+}
+
+var errTimeout = errors.New("the run has reached its timeout")
+
+// A Result is the workers of a run, and the path of its log.
+type Result struct {
+	Workers []*ledger.Worker
+	Log     string
+}
+
+// Run creates the workers for the briefs, adopting those that exist, and drives them until each is finished or needs
+// someone. The error says why each unfinished worker is so. The end of ctx ends the run as its timeout does.
+func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
+	if err := o.check(); err != nil {
+		return Result{}, err
+	}
+	ctx, err := a.Begin(ctx, "run")
+	if err != nil {
+		return Result{}, err
+	}
+	if o.opensPulls() || o.Label != "" {
+		if o.hub, err = a.GitHub(ctx); err != nil {
+			return Result{}, err
+		}
+	}
+	o.Began, o.Confirmed = time.Now(), map[int]bool{}
+	if o.Watch || o.Label != "" {
+		o.base = a.DefaultBase(ctx) // the user may check out another branch meanwhile
+	}
+	r := &run{
+		App: a, options: o, watch: ledger.NewWatch(), news: make(chan news),
+		facts:  decide.Facts{Running: map[int]decide.Job{}, Verified: map[int]bool{}, FullAt: map[string]time.Time{}},
+		states: map[int]string{}, tokens: map[int]tokenCount{}, unsaved: map[int]*ledger.Failure{},
+	}
+	defer r.watch.Close()
+	sources := sourcesOf(o)
+	if err := r.takeUp(ctx, sources); err != nil {
+		return Result{Workers: r.facts.Workers}, err
+	}
+	r.openLog()
+	err = r.drive(ctx, sources)
+	return Result{r.facts.Workers, r.closeLog(ctx, err)}, err
+}
+
+// drive runs the loop, and says why each unfinished worker is so.
+func (r *run) drive(ctx context.Context, sources []source) error {
+	r.confirmNeedsHuman()
+	if r.options.opensPulls() && slices.ContainsFunc(r.facts.Workers, (*ledger.Worker).HasPullToFollow) {
+		// Facts from before the run would end it at once, or have it act on what is no longer so.
+		if _, err := r.With(nil, nil).Sync(ctx); err != nil && (!r.options.IsPatient() || apperr.KindOf(err) != apperr.Retry) {
+			return err
+		}
+	}
+	plan, cause := r.loop(ctx, sources)
+	if cause == nil {
+		for _, line := range describe.Unstarted(plan) {
+			r.Notify.Progressf("%s", line)
+		}
+		return describe.PlanError(plan, r.facts.Wave)
+	}
+	plan = r.lastPlan(ctx)
+	switch {
+	case errors.Is(cause, errTimeout):
+		return describe.CutShortError(plan, r.facts.Wave, fmt.Sprint("timed out after ", r.options.Timeout))
+	case apperr.KindOf(cause) == apperr.Machine:
+		return cause
+	}
+	return describe.CutShortError(plan, r.facts.Wave, "interrupted")
+}
+
+// loop begins the jobs that are due, until the plan is over. It leaves no job running.
+func (r *run) loop(ctx context.Context, sources []source) (decide.Plan, error) {
+	ctx, end := context.WithCancelCause(ctx)
+	defer clear(r.facts.Running)
+	defer r.background.Wait()
+	defer end(nil)
+	if r.options.Timeout > 0 {
+		defer time.AfterFunc(r.options.Timeout, func() { end(errTimeout) }).Stop()
+	}
+	for _, s := range sources {
+		if r.options.Watch || s.isAlwaysWatched {
+			r.background.Go(func() { r.watchSource(ctx, s) })
+		}
+	}
+	if r.options.opensPulls() {
+		r.background.Go(func() {
+			r.FollowPulls(ctx, r.options.Poll, func(err error) {
+				if apperr.KindOf(err) == apperr.Machine && !r.options.Watch {
+					end(err) // such as a lost login, for which the run would wait for ever
+				}
+				r.Notify.Warnf("%s", apperr.Text(err))
+			})
+		})
+	}
+	tellOfBudget := sync.OnceFunc(func() { r.Notify.Warnf("the token budget is used, so no more agents are set to work") })
+	for ctx.Err() == nil {
+		r.read(ctx)
+		plan := decide.Decide(r.facts, r.options.Policy, time.Now())
+		if plan.IsOver() && !r.options.Watch {
+			if plan = r.lastPlan(ctx); plan.IsOver() {
+				return plan, nil
+			}
+		}
+		if slices.ContainsFunc(plan.Waiting, func(why decide.Reason) bool { return why.Cause == decide.OverBudget }) {
+			tellOfBudget()
+		}
+		r.begin(ctx, plan.Begin)
+		r.sleep(ctx, plan.WakeAt)
+	}
+	return decide.Plan{}, context.Cause(ctx)
+}
+
+// lastPlan decides on a fresh reading of everything, with the landings that the user has undone.
+func (r *run) lastPlan(ctx context.Context) decide.Plan {
+	ctx = context.WithoutCancel(ctx)
+	r.watch.Refresh()
+	r.read(ctx)
+	r.setWorkers(r.ObserveLandings(ctx, r.facts.Workers))
+	return decide.Decide(r.facts, r.options.Policy, time.Now())
+}
+
+// confirmNeedsHuman asks about all the needs-human work at the start, so that the wave never waits on a question.
+func (r *run) confirmNeedsHuman() {
+	asked := slices.DeleteFunc(slices.Clone(r.facts.Workers), func(w *ledger.Worker) bool {
+		return !w.Spec.NeedsHuman() || w.State() != ledger.Waiting
+	})
+	if len(asked) == 0 || r.options.Yes {
+		return
+	}
+	agreed := r.Confirm("this run starts needs-human work ("+describe.Names(asked)+")", app.TextToApprove(asked...)) == nil
+	for _, w := range asked {
+		r.options.Confirmed[w.Number] = agreed
+	}
+}
+
+// post gives news to the loop, unless that has ended.
+func (r *run) post(ctx context.Context, n news) {
+	select {
+	case r.news <- n:
+	case <-ctx.Done():
+	}
+}
+
+// sleep waits for a change in the ledger, the alarm, or news.
+func (r *run) sleep(ctx context.Context, alarm time.Time) {
+	nap, wake := context.WithCancel(ctx)
+	if !alarm.IsZero() {
+		defer time.AfterFunc(time.Until(alarm), wake).Stop()
+	}
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		_ = r.watch.Wait(nap) // its only error is the end of nap
+		wake()
+	})
+	var n news
+	select {
+	case n = <-r.news:
+	case <-nap.Done():
+	}
+	wake()
+	watching.Wait()
+	r.add(n.workers)
+	for _, job := range n.ended {
+		if ctx.Err() == nil { // or else the job was cut short, which is no failure
+			r.record(job, n.err)
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package decide
+
+import (
+	"time"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+)
+
+// isDueToPush reports whether the worker's pull request lacks its work, or has a commit that wavedeck has not checked.
+func isDueToPush(w *ledger.Worker) bool {
+	if w.PullWasClosed() {
+		return false
+	}
+	return !w.IsPushed() || !w.HasPull(ledger.PullOpen) || w.PullRequest().Head != w.Remote.Head
+}
+
+// unmergedPredecessor returns a worker whose pull request must be merged before this one's is opened, or nil.
+func (d *decision) unmergedPredecessor(w *ledger.Worker) *ledger.Worker {
+	if d.Goal != ToPullRequest {
+		return nil
+	}
+	for _, number := range w.Predecessors(d.Wave.Get) {
+		if before := d.Wave.Get(number); before != nil && before.ProducesCommit() && before.State() != ledger.Landed {
+			return before
+		}
+	}
+	return nil
+}
+
+// followsPull reports whether the run acts on what happens to the worker's pull request.
+func (d *decision) followsPull(w *ledger.Worker) bool {
+	return d.Goal == ToPullRequest && w.HasPull(ledger.PullOpen) && w.IsPushed() && w.StoppedAt.IsZero()
+}
+
+// feedbackFor returns the job that answers what has happened on the worker's branch, or "".
+func (d *decision) feedbackFor(w *ledger.Worker) Action {
+	if d.Goal != ToPullRequest || w.Remote == nil || !w.StoppedAt.IsZero() || w.HeldByPerson() || d.hasLost(w) {
+		return ""
+	}
+	if len(w.Remote.Unresolved) > 0 && d.Unattended && len(w.Untold(w.Remote.TakenKey())) > 0 {
+		return MergeTaken
+	}
+	if w.State() == ledger.Rejected && w.HasPull(ledger.PullOpen) && w.PullRequest().Head != w.Remote.Head {
+		return Land // someone has pushed since the verdict, and may have fixed its cause
+	}
+	if !d.followsPull(w) || d.isToLand(w) {
+		return ""
+	}
+	switch p := w.PullRequest(); {
+	case p.Conflicts && d.Unattended && len(w.Untold(p.ConflictKey())) > 0:
+		return MergeUpstream
+	case w.MustHearOfCI() || len(w.Untold(p.Comments...)) > 0:
+		return Feedback
+	}
+	return ""
+}
+
+// whyAcceptedWaits is whyIdle for an accepted worker. One whose pull request is green is finished.
+func (d *decision) whyAcceptedWaits(w *ledger.Worker) Reason {
+	p := w.PullRequest()
+	if before := d.unmergedPredecessor(w); before != nil && d.Goal.lacks(w) {
+		return Reason{Cause: OtherWorker, Other: before}
+	}
+	switch {
+	case d.Goal != ToPullRequest:
+	case w.PullWasClosed():
+		return Reason{Cause: PullClosed}
+	case !w.HasPull(ledger.PullOpen) || !w.IsPushed():
+	case !w.StoppedAt.IsZero():
+		return Reason{Cause: PullStopped}
+	case p.Conflicts:
+		return Reason{Cause: PullConflicts}
+	case MayGetCI(p, d.Poll):
+		return Reason{Cause: AwaitsCI, Passes: true}
+	case p.Checks == ledger.ChecksFail:
+		return Reason{Cause: PullFailedCI}
+	}
+	return Reason{Cause: Finished}
+}
+
+// pollsWithoutCI is how many polls a commit may have no result of CI before it counts as having no CI.
+const pollsWithoutCI = 4
+
+// MayGetCI reports whether an open pull request may still get a first result for its head.
+func MayGetCI(p *ledger.PullRequest, poll time.Duration) bool {
+	mayBeginYet := p.Checks == ledger.ChecksNone && p.SeenAt.Sub(p.HeadSince) < pollsWithoutCI*poll
+	return !p.Conflicts && (p.Checks == ledger.ChecksPending || mayBeginYet)
+}

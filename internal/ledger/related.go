@@ -1,0 +1,89 @@
+package ledger
+
+import (
+	"slices"
+	"strings"
+)
+
+// WaveOf returns the wave of the given workers of one repository. It reads the others on which their next steps depend:
+// their reviews, the work that they review, their rivals and their predecessors. One that cannot be found is left out.
+func WaveOf(workers ...*Worker) *Wave { return NewWatch().WaveOf(workers) }
+
+// WaveOf is the function of that name, for workers that are watched.
+func (w *Watch) WaveOf(workers []*Worker) *Wave {
+	r := relatives{watch: w, all: slices.Clone(workers), has: make(map[int]bool, len(workers))}
+	for _, worker := range workers {
+		r.has[worker.Number] = true
+	}
+	for i := 0; i < len(r.all); i++ {
+		r.addThoseOf(r.all[i])
+	}
+	return NewWave(r.all...)
+}
+
+// Pair reads the worker's paired review, or the work that it reviews.
+func (w *Worker) Pair() Pair { return WaveOf(w).PairOf(w) }
+
+// Names lists the workers' names.
+func Names(workers []*Worker) []string {
+	names := make([]string, len(workers))
+	for i, w := range workers {
+		names[i] = w.Name
+	}
+	return names
+}
+
+// relatives collects the workers of a wave.
+type relatives struct {
+	watch  *Watch
+	all    []*Worker
+	has    map[int]bool
+	byStem map[string][]WorkerDir // by the name without its last part, such as "-review" or "-2"
+}
+
+func (r *relatives) addThoseOf(w *Worker) {
+	r.addNumber(w.Ledger, w.Spec.Subject)
+	if w.Spec.Review && !w.Pruned() {
+		r.addNamedAfter(w.Ledger, w.Name, w.Number)
+	}
+	if w.InGroup() && !w.Pruned() {
+		r.addNamedAfter(w.Ledger, w.Spec.Group.Name, w.Spec.Group.First)
+	}
+	if w.ReservesScope() {
+		for _, number := range w.Spec.After {
+			r.addNumber(w.Ledger, number)
+		}
+	}
+}
+
+func (r *relatives) addNumber(l *Ledger, number int) {
+	if number == 0 || r.has[number] {
+		return
+	}
+	if dir, err := l.dirOf(number); err == nil {
+		r.add(dir)
+	}
+}
+
+// addNamedAfter adds the workers, from the given number on, whose names are the stem and one more part.
+func (r *relatives) addNamedAfter(l *Ledger, stem string, from int) {
+	if r.byStem == nil {
+		r.byStem = map[string][]WorkerDir{}
+		dirs, _ := r.watch.dirsOf(l, false, l.WorkerDirs)
+		for _, dir := range dirs {
+			if i := strings.LastIndexByte(dir.Name, '-'); i > 0 {
+				r.byStem[dir.Name[:i]] = append(r.byStem[dir.Name[:i]], dir)
+			}
+		}
+	}
+	for _, dir := range r.byStem[stem] {
+		if dir.Number >= from && !r.has[dir.Number] {
+			r.add(dir)
+		}
+	}
+}
+
+func (r *relatives) add(dir WorkerDir) {
+	r.has[dir.Number] = true
+	r.all = append(r.all, r.watch.Load(dir))
+}
