@@ -61,9 +61,6 @@ type Brief struct {
 
 	// Adopted means that the brief's worker exists already, and must not be created again.
 	Adopted bool
-	// FinishedBy is the number of the worker that did this brief, landed and was pruned, or 0.
-	FinishedBy int
+	// StandsFor is the number of that worker, if it is pruned or has another name.
+	StandsFor int
 }
-
-// IsFinished reports whether the brief is skipped, because a worker has done it.
-func (b *Brief) IsFinished() bool { return b.FinishedBy != 0 }

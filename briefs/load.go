@@ -261,3 +261,6 @@ func withoutSources(drafts []*Draft) []*Draft {
 		return d.fromFolder && len(d.values) == 0 && sources[d.File]
 	})
 }
+
+// IsFromFolder reports whether the draft was found in a folder, and not asked for by name.
+func (d *Draft) IsFromFolder() bool { return d.fromFolder }

@@ -177,11 +177,6 @@ func (p *preflight) reserveName(e *entry) {
 		return
 	}
 	if worker == nil || worker.Pruned {
-		for _, earlier := range p.Finished[e.Name] {
-			if earlier.Digest == ledger.DigestOf(e.Goal) && (e.Goal != "" || slices.Equal(earlier.Command, e.Command)) {
-				e.Adopted, e.FinishedBy = true, earlier.Number
-			}
-		}
 		return
 	}
 	reviewsExistingWorker := e.Subject != "" && (e.Subject == p.Pane || p.byName[e.Subject].Adopted)

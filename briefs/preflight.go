@@ -17,8 +17,9 @@ type RepoState struct {
 	Settings settings.Settings
 	Workers  []Existing
 	Caller   Caller
-	// Finished lists, by name, the pruned workers whose briefs are done. A newer worker may have taken the name since.
-	Finished map[string][]Existing
+	// Finished lists, for a run, pruned workers whose briefs are done. A newer worker may have taken the name since.
+	Finished []Existing
+	Again    bool // a brief stands only for the worker that has its name
 
 	// Pane, for dispatch --pane, names the worker that takes the wave's one brief.
 	Pane string
@@ -59,12 +60,19 @@ type Existing struct {
 	Above         bool // it is the caller or an ancestor of the caller, so the wave may share its files
 	IsOpen        bool
 	Group         string
-	// Pruned marks a finished worker, which only run is told of. It is adopted only by the brief that it did.
+	// Pruned marks a finished worker, which only run is told of.
 	Pruned  bool
 	Digest  string
 	Command []string
 
-	Adopt bool // for run: a brief of this name means this worker, and is not refused
+	// These tell whether a brief of another name is this worker's.
+	GoalKey, Dir, Base string
+	Kind               ledger.Kind
+	Inputs             []string
+	IsReview           bool
+
+	IsDamaged bool // its record cannot be read, so its scope is not known
+	Adopt     bool // for run: a brief of this name means this worker, and is not refused
 }
 
 // The Caller is who dispatches. The zero value is a person.
@@ -195,6 +203,9 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 	p.nameAll()
 	p.checkForeignKeys()
 	p.wave = withRivals(p.wave)
+	if !w.Again {
+		p.recognise()
+	}
 	for _, e := range p.wave {
 		if e.draft.unreadable {
 			continue

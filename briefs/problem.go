@@ -89,6 +89,8 @@ func (e *PreflightError) Unwrap() error {
 
 // A Result is what pre-flight found.
 type Result struct {
+	// Adopted says, by file, which briefs stand for workers that exist. It is set even if there are problems.
+	Adopted map[string]bool
 	// Briefs has each brief after those it depends on, and each paired review
 	// just after the worker that it reviews. It is empty if there are problems.
 	Briefs   []Brief

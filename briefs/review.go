@@ -10,7 +10,7 @@ import (
 
 // pairReview adds the worker that reviews e.
 func (p *preflight) pairReview(e *entry) {
-	if !e.Review || e.IsFinished() {
+	if !e.Review || e.StandsFor != 0 {
 		return
 	}
 	if len(ledger.ReviewName(e.Name)) > maxName {

@@ -86,7 +86,11 @@ func (cs *claims) mayShareFiles(a, b *claim) bool {
 func (p *preflight) checkOverlaps() {
 	cs := p.existingClaims()
 	var ancestors []*claim
+	var damaged []string
 	for i, w := range p.Workers {
+		if w.IsDamaged {
+			damaged = append(damaged, w.Name)
+		}
 		if w.Above {
 			ancestors = append(ancestors, cs.all[i])
 		}
@@ -96,6 +100,11 @@ func (p *preflight) checkOverlaps() {
 			continue
 		}
 		at := e.at("owns")
+		for _, name := range damaged {
+			if len(e.Owns) > 0 {
+				p.warn(at, "worker %q has a damaged record, and may own these files too; stop it, or mend its record", name)
+			}
+		}
 		c := cs.byName[e.Name]
 		if c == nil || e.Name != p.Pane {
 			c = &claim{name: e.Name, group: e.Group, ancestors: ancestors}

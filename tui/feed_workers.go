@@ -20,7 +20,7 @@ func (b *backend) feedWorkers() {
 		b.publishWorkers(open)
 	}
 	for b.ctx.Err() == nil {
-		workers, err := watch.List(b.app.Ledger)
+		workers, err := watch.ListUnpruned(b.app.Ledger)
 		if err != nil {
 			b.send(func(m *model) tea.Cmd { return m.showError(err) })
 		} else {

@@ -35,14 +35,13 @@ func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, err
 	if err != nil {
 		return nil, err
 	}
-	all, err := a.Ledger.List()
+	all, err := l.workersOf(a, open)
 	if err != nil {
 		return nil, err
 	}
 	bySource := map[string][]*ledger.Worker{}
 	for _, w := range all {
-		isRepeated := l.options.Again && !l.hasBegun && w.Pruned()
-		if app.IsFromIssue(w) && !isRepeated {
+		if app.IsFromIssue(w) {
 			bySource[w.Spec.Source] = append(bySource[w.Spec.Source], w)
 		}
 	}
@@ -92,6 +91,20 @@ func (l *issueList) isEditedSince(a *App, w *ledger.Worker, now github.Issue) bo
 			`run "wavedeck prune %s --discard --apply", and pass --again`, now.Number, w.Name)
 	}
 	return l.wasEdited[w.Number]
+}
+
+// workersOf reads the workers that are not pruned, and the pruned ones of the issues.
+func (l *issueList) workersOf(a *app.App, issues []github.Issue) ([]*ledger.Worker, error) {
+	workers, err := a.Ledger.ListUnpruned()
+	if err != nil || (l.options.Again && !l.hasBegun) {
+		return workers, err
+	}
+	var keys []string
+	for _, issue := range issues {
+		keys = append(keys, ledger.SourceKey(issue.URL))
+	}
+	pruned, err := a.Ledger.ListPruned(keys...)
+	return append(pruned, workers...), err
 }
 
 // dispatch creates the issues' workers. An issue that is refused, as for its size, does not keep back the others.

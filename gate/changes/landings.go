@@ -201,3 +201,13 @@ func (l *baseLog) isReverted(commit string) bool {
 	revert := l.reverts[commit]
 	return revert != "" && !l.isReverted(revert)
 }
+
+// WorkerNamedIn returns the worker whose landing has this commit message, or "". A forge's squash may indent the trailer.
+func WorkerNamedIn(message string) (name string) {
+	for line := range strings.Lines(message) {
+		if rest, isTrailer := strings.CutPrefix(strings.TrimSpace(line), WorkerTrailer); isTrailer {
+			name, _, _ = strings.Cut(rest, " ")
+		}
+	}
+	return name
+}

@@ -264,6 +264,7 @@ func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) 
 				return keepReason("it changed meanwhile")
 			}
 			e.PrunedAt = time.Now()
+			e.MergedByHand = !p.Discard && w.State() != ledger.Landed && found.Tree != "" && (w.Accepted() || !found.matchesBase)
 			return removeFromGit(ctx, p.repo, w, found.Inventory)
 		})
 		return err

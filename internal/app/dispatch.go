@@ -121,6 +121,9 @@ func (a *App) newDispatch(ctx context.Context, o DispatchOptions) (*dispatch, er
 // preview pre-flights the drafts and renders them into d.previews.
 func (d *dispatch) preview(ctx context.Context) (warnings []briefs.Problem, err error) {
 	result, err := d.checkDrafts(ctx)
+	if d.passOverWorkersFiles(ctx, result.Adopted) {
+		result, err = d.checkDrafts(ctx)
+	}
 	if err != nil {
 		return result.Warnings, err
 	}
@@ -202,9 +205,13 @@ func (d *dispatch) createLocked(ctx context.Context, existing []ledger.WorkerDir
 	}
 	var workers []*ledger.Worker
 	for _, b := range d.previews {
-		if b.IsFinished() {
-			d.Notify.Progressf("skipping %s: it landed earlier, and has been pruned; --again repeats it", b.Name)
-			byName[b.Name] = existing[slices.IndexFunc(existing, func(dir ledger.WorkerDir) bool { return dir.Number == b.FinishedBy })]
+		if b.StandsFor != 0 {
+			w, err := d.Ledger.Get(b.StandsFor)
+			if err != nil {
+				return workers, err
+			}
+			byName[b.Name] = w.WorkerDir
+			workers = append(workers, d.takeUp(b, w)...)
 			continue
 		}
 		if !b.Adopted && b.Name != d.Pane {
@@ -221,6 +228,19 @@ func (d *dispatch) createLocked(ctx context.Context, existing []ledger.WorkerDir
 		}
 	}
 	return workers, nil
+}
+
+// takeUp returns the workers of a brief that stands for an earlier worker.
+func (d *dispatch) takeUp(b Preview, w *ledger.Worker) []*ledger.Worker {
+	if w.Pruned() {
+		d.Notify.Progressf("skipping %s: it landed earlier, and has been pruned; --again repeats it", b.Name)
+		return nil
+	}
+	d.Notify.Progressf("%s is the brief of worker %s, under a new name", text.Escape(b.File), w.Name)
+	if review := w.Pair().Review; review != nil {
+		return []*ledger.Worker{w, review}
+	}
+	return []*ledger.Worker{w}
 }
 
 func (d *dispatch) createWorker(
@@ -290,7 +310,7 @@ func (d *dispatch) startWorkers(ctx context.Context, workers []*ledger.Worker) e
 // checkAdopted keeps run from taking an old worker for a new brief that only has the same name.
 func (d *dispatch) checkAdopted() error {
 	for _, b := range d.previews {
-		if !b.Adopted || b.IsFinished() || b.Subject != "" {
+		if !b.Adopted || b.StandsFor != 0 || b.Subject != "" {
 			continue
 		}
 		w, err := d.Ledger.Find(b.Name)

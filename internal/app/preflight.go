@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
@@ -54,87 +53,9 @@ func (a *App) warnOfProblems(warnings []briefs.Problem) {
 	}
 }
 
-// checkDrafts pre-flights the drafts. Most waves name no inactive worker, and are checked without reading one.
-func (d *dispatch) checkDrafts(ctx context.Context) (briefs.Result, error) {
-	if !d.Adopt && d.Pane == "" && len(d.Issues) == 0 {
-		state, isPartial, err := d.waveState(ctx, d.Ledger.ListActive)
-		if err != nil {
-			return briefs.Result{}, err
-		}
-		result := briefs.Preflight(d.drafts, state)
-		namesOthers := slices.ContainsFunc(result.Briefs, func(b briefs.Brief) bool { return len(b.After) > 0 })
-		mayNeedOthers := result.Err() != nil || namesOthers
-		if !isPartial || !mayNeedOthers {
-			return result, cmp.Or(d.gitErr, result.Err())
-		}
-	}
-	state, _, err := d.waveState(ctx, d.Ledger.List)
-	if err != nil {
-		return briefs.Result{}, err
-	}
-	result := briefs.Preflight(d.drafts, state)
-	return result, cmp.Or(d.gitErr, result.Err())
-}
-
-type lister = func() ([]*ledger.Worker, error)
-
-// waveState is repoState with the dispatch's own options.
-func (d *dispatch) waveState(ctx context.Context, list lister) (briefs.RepoState, bool, error) {
-	var workers []*ledger.Worker
-	state, isPartial, err := d.repoState(ctx, func() (_ []*ledger.Worker, err error) {
-		workers, err = list()
-		return workers, err
-	})
-	state.Pane = d.Pane
-	for i := range state.Workers {
-		state.Workers[i].Adopt = state.Workers[i].Adopt && d.Adopt
-	}
-	if d.Adopt && !d.Again {
-		newest := map[string]int{}
-		for _, w := range workers {
-			newest[w.Name] = w.Number
-		}
-		state.Finished = map[string][]briefs.Existing{}
-		for _, w := range finishedWorkers(workers) {
-			state.Finished[w.Name] = append(state.Finished[w.Name], w)
-			if newest[w.Name] == w.Number {
-				state.Workers = append(state.Workers, w)
-			}
-		}
-	}
-	return state, isPartial, err
-}
-
-// finishedWorkers describes the pruned workers whose briefs are done, and which no newer worker has repeated. A reader is
-// done once it is accepted, and a rival is done once any of its group is. A landing that the user undid counts too,
-// since nothing may land it again unasked.
-func finishedWorkers(workers []*ledger.Worker) (finished []briefs.Existing) {
-	type work struct{ name, goal string }
-	newest := map[work]int{}
-	for _, w := range workers {
-		newest[work{w.Name, w.Spec.Digest}] = w.Number
-	}
-	workers = slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool {
-		return !w.Pruned() || newest[work{w.Name, w.Spec.Digest}] != w.Number || w.Spec.Subject != 0
-	})
-	isDone := func(w *ledger.Worker) bool {
-		return w != nil && (w.State() == ledger.Landed || (w.Accepted() && !w.Spec.Kind.MustChange()))
-	}
-	winners := ledger.Winners(workers)
-	for _, w := range workers {
-		if isDone(w) || isDone(winners[w.Spec.Group]) {
-			finished = append(finished, briefs.Existing{
-				Name: w.Name, Number: w.Number, Source: w.Spec.Source, Group: w.Spec.Group.Name,
-				Adopt: true, Pruned: true, Digest: w.Spec.Digest, Command: w.Spec.Command,
-			})
-		}
-	}
-	return finished
-}
-
-// repoState describes the repository. A worker that list leaves out is known only by its name, and makes it partial.
-func (p *preflight) repoState(ctx context.Context, list lister) (state briefs.RepoState, isPartial bool, err error) {
-	state = briefs.RepoState{
+// repoState describes the repository and the given workers. With keepsNames, any other worker is known by its name.
+func (p *preflight) repoState(ctx context.Context, dirs []ledger.WorkerDir, workers []*ledger.Worker, keepsNames bool) briefs.RepoState {
+	state := briefs.RepoState{
 		Root: cmp.Or(p.Repo.Here, p.Ledger.Checkout), Bin: p.Ledger.BinPath(), Settings: p.settings,
 		Agent:   func(b briefs.Brief) (briefs.AgentFacts, error) { return p.checkAgent(ctx, b) },
 		Base:    func(ref string) (string, error) { return p.checkBase(ctx, ref) },
@@ -149,14 +70,6 @@ func (p *preflight) repoState(ctx context.Context, list lister) (state briefs.Re
 		}
 	}
 	state.Caller.Restricted = p.Restricted
-	dirs, err := p.Ledger.WorkerDirs()
-	if err != nil {
-		return state, false, err
-	}
-	workers, err := list()
-	if err != nil {
-		return state, false, err
-	}
 	names, read, above := map[int]string{}, map[int]*ledger.Worker{}, map[ledger.WorkerID]bool{}
 	for _, dir := range dirs {
 		names[dir.Number] = dir.Name
@@ -169,14 +82,23 @@ func (p *preflight) repoState(ctx context.Context, list lister) (state briefs.Re
 	}
 	for _, dir := range dirs {
 		switch w := read[dir.Number]; {
-		case w == nil:
-			isPartial = true
+		case w == nil && keepsNames:
 			state.Workers = append(state.Workers, briefs.Existing{Name: dir.Name, Number: dir.Number})
-		case !w.Pruned():
+		case w != nil && !w.Pruned():
 			state.Workers = append(state.Workers, p.existing(w, names, above[w.ID()]))
 		}
 	}
-	return state, isPartial, nil
+	return state
+}
+
+// unprunedState is repoState with all the workers that are not pruned.
+func (p *preflight) unprunedState(ctx context.Context) (briefs.RepoState, error) {
+	dirs, err := p.Ledger.WorkerDirs()
+	if err != nil {
+		return briefs.RepoState{}, err
+	}
+	workers, err := p.Ledger.ListUnpruned()
+	return p.repoState(ctx, dirs, workers, false), err
 }
 
 func (p *preflight) existing(w *ledger.Worker, names map[int]string, isAbove bool) briefs.Existing {
@@ -185,6 +107,8 @@ func (p *preflight) existing(w *ledger.Worker, names map[int]string, isAbove boo
 		ReservesScope: w.ReservesScope(), Stopped: w.State() == ledger.Stopped,
 		IsOpen: !w.Closed(), Digest: cmp.Or(w.Spec.GoalDigest, w.Spec.Digest), Command: w.Spec.Command,
 		Sandbox: w.Spec.Sandbox, Group: w.Spec.Group.Name, Above: isAbove, Adopt: w.ChildOf(p.Caller),
+		GoalKey: w.Spec.Digest, Dir: w.Spec.Dir, Base: w.Spec.Base, Kind: w.Spec.Kind, Inputs: w.Spec.Inputs,
+		IsReview: w.Spec.Subject != 0, IsDamaged: w.LoadErr != nil,
 	}
 	if w.Branch == "" && !w.Closed() {
 		e.Branch = w.Spec.Branch
@@ -315,9 +239,8 @@ func (d *dispatch) specOf(ctx context.Context, b briefs.Brief) (ledger.Spec, err
 	if err != nil {
 		return ledger.Spec{}, err
 	}
-	digest := ledger.DigestOf(b.Goal)
 	spec := ledger.Spec{
-		Title: b.Title(), Source: b.File, Digest: digest, GoalDigest: digest,
+		Title: b.Title(), Source: b.File, Digest: ledger.GoalKey(b.Goal), GoalDigest: ledger.DigestOf(b.Goal), Inputs: b.Inputs(),
 		FixedKeys: b.FixedKeys, TaskKeys: b.TaskKeys, BaseBranch: d.bases[b.Base].Branch,
 		Group: ledger.Group{Name: b.Group}, BreakReason: b.BreakReason,
 		Critical: d.settings.Critical, Setup: d.settings.Setup, Teardown: d.settings.Teardown,

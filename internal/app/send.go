@@ -175,7 +175,7 @@ func (a *App) preflightScope(ctx context.Context, w *ledger.Worker, change brief
 			p.settings.Critical = append(p.settings.Critical, glob)
 		}
 	}
-	state, _, err := p.repoState(ctx, a.Ledger.List)
+	state, err := p.unprunedState(ctx)
 	if err != nil {
 		return briefs.Result{}, err
 	}

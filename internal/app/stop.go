@@ -62,7 +62,7 @@ func (a *App) stop(ctx context.Context, workers []*ledger.Worker, force bool, by
 
 // Stoppable lists the caller's workers that are running or are not yet closed.
 func (a *App) Stoppable() ([]*ledger.Worker, error) {
-	workers, err := a.Ledger.List()
+	workers, err := a.Ledger.ListUnpruned()
 	return slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
 		isCaller := a.Caller != nil && a.Caller.ID() == w.ID()
 		return (w.Closed() && !w.Live) || isCaller || a.Authorize("stop", w) != nil

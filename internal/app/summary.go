@@ -24,13 +24,13 @@ func (a *App) Summary(ctx context.Context, period time.Duration) (describe.WaveS
 	if period < 0 {
 		return describe.WaveSummary{}, errors.New("--since must not be negative")
 	}
-	workers, err := a.Ledger.List()
-	if err != nil {
-		return describe.WaveSummary{}, err
-	}
 	var since time.Time
 	if period > 0 {
 		since = time.Now().Add(-period)
+	}
+	workers, err := a.Ledger.ListSince(since)
+	if err != nil {
+		return describe.WaveSummary{}, err
 	}
 	workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
 		return w.Closed() && !isUnlanded(w) && w.StateSince().At.Before(since)

@@ -1,13 +1,8 @@
 package ledger
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"os"
 )
-
-// DigestOf returns the short name of a goal.
-func DigestOf(goal string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(goal))) }
 
 func (d WorkerDir) goalPath(digest string) string { return d.Path("goal-" + digest + ".md") }
 

@@ -16,12 +16,15 @@ func (d WorkerDir) writePrunedMarker() {
 func (d WorkerDir) SavedDir() string { return d.Path("ignored") }
 
 // ListUnpruned reads the workers that are not pruned, at a cost that hardly grows with those that are.
-func (l *Ledger) ListUnpruned() ([]*Worker, error) {
+func (l *Ledger) ListUnpruned() ([]*Worker, error) { return NewWatch().ListUnpruned(l) }
+
+// ListUnpruned is the Ledger's method of that name, for workers that are watched.
+func (w *Watch) ListUnpruned(l *Ledger) ([]*Worker, error) {
 	marked, err := readNames(l.path("pruned"))
 	if err != nil {
 		return nil, err
 	}
-	workers, err := NewWatch().ListExcept(l, marked)
+	workers, err := w.ListExcept(l, marked)
 	return slices.DeleteFunc(workers, (*Worker).Pruned), err
 }
 

@@ -35,6 +35,7 @@ type Record struct {
 	Landing      *Landing  `json:"landing,omitempty"`       // the intent to move the base, not yet known to have happened
 	Stops        []Stop    `json:"stops,omitempty"`         // for the owner's inbox; safe to lose
 	StoppedAt    time.Time `json:"stopped_at,omitzero"`
+	MergedByHand bool      `json:"merged_by_hand,omitempty"` // prune found its work on the base, with no landing
 	PrunedAt     time.Time `json:"pruned_at,omitzero"`
 
 	LastEdit string `json:"last_edit,omitempty"` // of a far worker, the id of the last edit that its machine took

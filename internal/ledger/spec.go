@@ -3,9 +3,10 @@ package ledger
 // A Spec is what was asked of a worker. It is frozen at dispatch, and changed only by a further brief or by a
 // message that changes the scope.
 type Spec struct {
-	Title  string `json:"title"`            // the goal in one line
-	Source string `json:"source,omitempty"` // the brief's file
-	Digest string `json:"digest,omitempty"` // of the goal, by which a run knows its own workers
+	Title  string   `json:"title"`            // the goal in one line
+	Source string   `json:"source,omitempty"` // the brief's file
+	Digest string   `json:"digest,omitempty"` // the GoalKey of its first brief
+	Inputs []string `json:"inputs,omitempty"` // the files that brief names as its sources
 
 	GoalDigest string `json:"goal_digest,omitempty"` // of the latest brief's goal; see Worker.Goal
 

@@ -64,7 +64,7 @@ func (w *Worker) rewrite(stored []byte, write func(string, []byte) error, change
 	if err != nil {
 		return err
 	}
-	wasInactive := w.inactive()
+	wasInactive, wasPruned := w.inactive(), w.Pruned()
 	if err := change(); errors.Is(err, ErrUnchanged) {
 		return nil
 	} else if err != nil {
@@ -78,6 +78,11 @@ func (w *Worker) rewrite(stored []byte, write func(string, []byte) error, change
 	// worker closes, so that a crash never hides an open worker.
 	if wasInactive && !w.inactive() {
 		if err := w.removeClosedMarker(); err != nil {
+			return err
+		}
+	}
+	if w.Pruned() && !wasPruned {
+		if err := w.addToIndex(w.Spec); err != nil {
 			return err
 		}
 	}

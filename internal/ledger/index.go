@@ -1,0 +1,59 @@
+package ledger
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The index finds a pruned worker by its goal or its source, so that nothing has to read them all. Each entry is an empty
+// file named KEY.NUMBER. It is written before the record says that the worker is pruned.
+
+// SourceKey is the key of the workers whose briefs came from a file or an issue.
+func SourceKey(source string) string { return DigestOf("source " + source) }
+
+func (d WorkerDir) addToIndex(spec Spec) error {
+	folder := d.Ledger.path("index")
+	err := os.MkdirAll(folder, 0o700)
+	for _, key := range []string{spec.Digest, SourceKey(spec.Source)} {
+		err = errors.Join(err, os.WriteFile(filepath.Join(folder, fmt.Sprint(key, ".", d.Number)), nil, 0o600))
+	}
+	return errors.Join(err, syncPath(folder))
+}
+
+// ListPruned reads the pruned workers that have one of the keys: a GoalKey or a SourceKey.
+func (l *Ledger) ListPruned(keys ...string) (workers []*Worker, err error) {
+	entries, err := readNames(l.path("index"))
+	var numbers []int
+	for _, key := range keys {
+		i, _ := slices.BinarySearch(entries, key+".")
+		for ; i < len(entries) && strings.HasPrefix(entries[i], key+"."); i++ {
+			number, _ := strconv.Atoi(entries[i][len(key)+1:])
+			numbers = append(numbers, number)
+		}
+	}
+	slices.Sort(numbers)
+	for _, number := range slices.Compact(numbers) {
+		if w := l.GetOrNil(number); w != nil && w.Pruned() {
+			workers = append(workers, w)
+		}
+	}
+	return workers, err
+}
+
+// ListSince reads the workers that are not pruned, and those that were pruned at the given time or later.
+func (l *Ledger) ListSince(since time.Time) ([]*Worker, error) {
+	marked, err := readNames(l.path("pruned"))
+	if err != nil {
+		return nil, err
+	}
+	return NewWatch().ListExcept(l, slices.DeleteFunc(marked, func(name string) bool {
+		info, err := os.Stat(l.path("pruned", name))
+		return err != nil || !info.ModTime().Before(since)
+	}))
+}
