@@ -14,10 +14,11 @@ func (d *dispatch) askForMissingKeys(ctx context.Context) error {
 	if !d.settings.Strict || d.Ask == nil || d.Yes {
 		return nil
 	}
-	state, _, err := d.waveState(ctx, d.Ledger.ListActive)
+	state, err := d.unprunedState(ctx)
 	if err != nil {
 		return err
 	}
+	state.Pane = d.Pane
 	for _, draft := range d.drafts {
 		for _, missing := range draft.Questions(state) {
 			if err := d.askUntilValid(draft, missing); err != nil {
