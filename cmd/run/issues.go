@@ -83,7 +83,7 @@ func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, err
 
 // isEditedSince reports whether --yes does not cover an outsider's issue, because it was edited between the making of its
 // worker and this run. The person may have read either text. An edit during the run comes after their approval.
-func (l *issueList) isEditedSince(a *App, w *ledger.Worker, now github.Issue) bool {
+func (l *issueList) isEditedSince(a *app.App, w *ledger.Worker, now github.Issue) bool {
 	if !l.hasBegun && l.options.Yes && w.Spec.ForOutsider && w.State() == ledger.Waiting &&
 		!(briefs.Issue{Title: now.Title, Body: now.Body, ByOutsider: true}).IsIn(w.Goal()) {
 		l.wasEdited[w.Number] = true
