@@ -39,6 +39,8 @@ type Hooks struct {
 type Hook struct {
 	Configured []string // commands from git's config, which run before the file
 	HasFile    bool
+	// LacksStub is set for a husky script whose stub is missing, as when only a worker's setup has run husky.
+	LacksStub bool
 	// Text is the commands and the file. For husky, it has the user's script in place of husky's stub.
 	Text string
 }
@@ -79,8 +81,12 @@ func (r *Repo) Hooks(ctx context.Context, checkout string) (Hooks, error) {
 	for _, name := range HookNames() {
 		hook := Hook{Configured: config.commandsFor(name)}
 		hook.Text, hook.HasFile = hooks.readFile(name)
+		if _, err := os.Stat(hooks.Dir); err != nil && hooks.top() != hooks.Dir {
+			script, err := os.ReadFile(filepath.Join(hooks.top(), name))
+			hook.Text, hook.LacksStub = string(script), err == nil
+		}
 		hook.Text = strings.Join(append(slices.Clone(hook.Configured), hook.Text), "\n")
-		if hook.HasFile || len(hook.Configured) > 0 {
+		if hook.HasFile || hook.LacksStub || len(hook.Configured) > 0 {
 			hooks.ByName[name] = hook
 		}
 	}
@@ -205,6 +211,9 @@ func (h Hooks) Command(name, input string, args ...string) string {
 	}
 	file := filepath.Join(h.Dir, name)
 	switch {
+	case hook.LacksStub:
+		const stub = `[ "$HUSKY" = 0 ] || PATH=node_modules/.bin:$PATH sh -e "$0" "$@"`
+		programs = append(programs, []string{"/bin/sh", "-c", stub, filepath.Join(h.top(), name)})
 	case strings.Contains(hook.Text, lefthookIsMissing):
 		const script = `out=$("$@" 2>&1); code=$?; printf '%s\n' "$out"; case $out in *"$0") exit 127; esac; exit $code`
 		programs = append(programs, []string{"/bin/sh", "-c", script, lefthookIsMissing, file})

@@ -45,6 +45,15 @@ func TestToolsHusky(t *testing.T) {
 	equal(t, x.User.Git("config", "core.hooksPath"), ".husky/_")
 }
 
+func TestToolsHuskyThatOnlySetupHasInstalled(t *testing.T) {
+	t.Parallel()
+	x := verifytest.New(t, ".husky/pre-commit", "! test -e leak\n")
+	w := x.Done("w", checked("true"), "leak", "1")
+	runIn(t, w.Tree, "husky")
+	wantErr(t, land(t, w), verify.ErrRejected, "pre-commit")
+	x.Must(land(t, x.Done("clean", checked("true"), "a", "1")))
+}
+
 func TestToolsHuskysEmptyStubsDoNotCount(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t, ".husky/pre-commit", "true\n")

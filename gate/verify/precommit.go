@@ -22,7 +22,7 @@ func (e *verifier) needsPreCommit() bool {
 	if len(e.changes) == 0 || !e.runsHook(worktree.PreCommit) {
 		return false
 	}
-	return e.again || e.w.KeptVerdict(e.preCommitKey(e.snapshot.Tree)) == nil
+	return e.again && e.rewrites == 0 || e.w.KeptVerdict(e.preCommitKey(e.snapshot.Tree)) == nil
 }
 
 // preCommitText is the hook's part of a verdict's key.
