@@ -66,9 +66,13 @@ func (p *preflight) reserveRivals(e *entry) {
 		e.rivals = append(e.rivals, rival)
 		p.groups[e.Name] = append(p.groups[e.Name], rival.Name)
 	}
+}
+
+// checkRivalsLeft refuses to start new rivals beside one that was stopped.
+func (p *preflight) checkRivalsLeft(e *entry) {
 	startsSome := slices.ContainsFunc(e.rivals, func(rival *entry) bool { return !rival.Adopted })
 	for _, rival := range e.rivals {
-		if w := p.existing[rival.Name]; startsSome && rival.Adopted && w.Stopped {
+		if w := p.existing[rival.Name]; startsSome && rival.Adopted && rival.StandsFor == 0 && w.Stopped {
 			p.refuse(e.at("name"), "%q is left from an earlier try at this brief; remove it with prune --discard --apply", w.Name)
 		}
 	}

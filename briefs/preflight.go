@@ -202,9 +202,13 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 	}
 	p.nameAll()
 	p.checkForeignKeys()
+	asWritten := p.wave
 	p.wave = withRivals(p.wave)
 	if !w.Again {
 		p.recognise()
+	}
+	for _, e := range asWritten {
+		p.checkRivalsLeft(e)
 	}
 	for _, e := range p.wave {
 		if e.draft.unreadable {
