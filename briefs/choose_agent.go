@@ -130,7 +130,6 @@ func (p *preflight) checkAgent(e *entry) {
 		p.add(&p.Problems, found)
 		return
 	}
-	p.checkUnrestricted(e, agent.AgentFacts)
 	e.NeedsTools = agent.NeedsTools
 	if !e.Plain() && agent.Name != "" {
 		e.Agent = agent.Name

@@ -67,26 +67,6 @@ func (p *preflight) checkSameGoal(e *entry) {
 
 func goalKey(digest string, command []string) string { return digest + strings.Join(command, "\x00") }
 
-// checkUnrestricted refuses what a restricted caller may not ask for. What the settings choose is the user's own wish.
-func (p *preflight) checkUnrestricted(e *entry, agent AgentFacts) {
-	if !p.Caller.Restricted || e.Subject != "" {
-		return
-	}
-	bypasses := agent.Bypass || strings.EqualFold(e.PermissionMode, BypassMode)
-	for key, isUnsafe := range map[string]bool{"command": e.Plain(), "args": len(e.Args) > 0, "permission-mode": bypasses} {
-		if isUnsafe && e.values[key].level > fromDefaults {
-			p.refuse(e.at(key), "%s", Restriction)
-		}
-	}
-}
-
-// BypassMode is the permission mode in which an agent asks for nothing.
-const BypassMode = "bypassPermissions"
-
-// Restriction is the refusal that a restricted caller gets.
-const Restriction = `the MCP server takes no command, args or bypass mode, unless it was started with --allow-unsafe; ` +
-	`use an agent with the permission mode acceptEdits, or with sandbox`
-
 // reasonedKey is a switch whose value may go on to say why, as in "no, it changes only the manual".
 func reasonedKey(name, help string, field func(*Brief) (on *bool, reason *string)) Key {
 	key := valueKey(name, help, func(s string) (string, error) { return s, nil }, func(*Brief) *string { return new(string) })

@@ -46,7 +46,7 @@ func (p *preflight) checkCriticalGlobs() {
 	}
 	at := Position(p.Settings.CriticalAt)
 	for _, glob := range p.Settings.Critical {
-		p.checkGlob(at, "critical", glob, isProjectFile(at.File))
+		p.checkGlob(at, "critical", glob, !slices.Contains(p.Settings.UsersCritical, glob))
 	}
 }
 

@@ -85,8 +85,8 @@ type Caller struct {
 	// PermissionMode is the caller's own. A brief that gets no mode from anywhere else inherits it.
 	PermissionMode string
 
-	Attempts   int  // its own, if it is a worker
-	Restricted bool // it may not choose a plain command, an agent's arguments or a bypass
+	Attempts int      // its own, if it is a worker
+	Allowed  *Allowed // what it may run outside a sandbox; nil if it is not restricted
 }
 
 // AgentFacts are what RepoState.Agent found.
@@ -217,6 +217,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 		p.raiseWeight(e)
 		p.chooseRunner(e)
 		if !e.Adopted {
+			p.checkRestricted(e)
 			p.checkMachine(e)
 			p.checkSandbox(e)
 			p.checkDelegation(e)

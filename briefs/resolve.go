@@ -30,6 +30,9 @@ func (p *preflight) readDefaults() {
 				return slices.Contains(runnerKeys, name) && other.at.File != d.File
 			})
 		}
+		if users, isSet := p.defaults[k.Name]; isSet {
+			v = guarded(k, users, v)
+		}
 		p.defaults[k.Name] = v
 	}
 }

@@ -23,7 +23,7 @@ func (c *cli) mcpCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "mcp",
 		Short: "Offer these commands to an agent as MCP tools, on standard input and output",
-		Long: `Serve the commands as MCP tools, except run, attach and exec. An agent starts this itself;
+		Long: `Serve the commands as MCP tools, except run, attach, exec and trust. An agent starts this itself;
 "wavedeck init" prints how to register it. The server runs outside the agent's own sandbox.`,
 		GroupID: api.GroupStart,
 		Args:    checkArgs(nil),
@@ -42,7 +42,7 @@ func (c *cli) mcpCommand() *cobra.Command {
 			})
 		},
 	}
-	command.Flags().BoolVar(&allowUnsafe, "allow-unsafe", false, "accept a plain command, an agent's args, and a bypass mode")
+	command.Flags().BoolVar(&allowUnsafe, "allow-unsafe", false, "let the client run its own commands outside a sandbox, and approve in a person's place")
 	return command
 }
 

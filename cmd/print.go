@@ -61,6 +61,8 @@ func printText(out io.Writer, doc api.Document) {
 		printPlan(out, doc)
 	case *api.InitDoc:
 		printInit(out, doc)
+	case *api.TrustDoc:
+		printTrust(out, doc)
 	case *api.DoctorDoc:
 		printDoctor(out, doc)
 	default:

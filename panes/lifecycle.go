@@ -4,12 +4,13 @@
 package panes
 
 import (
+	"context"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
-	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -34,8 +35,8 @@ func Reload(workers []*ledger.Worker) []*ledger.Worker {
 	return reloaded
 }
 
-func profileOf(l *ledger.Ledger, agent string) (*agents.Profile, error) {
-	s, err := settings.Load(l.Checkout)
+func profileOf(ctx context.Context, w *ledger.Worker, agent string) (*agents.Profile, error) {
+	s, err := workspace.Settings(ctx, w)
 	if err != nil {
 		return nil, err
 	}

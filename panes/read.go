@@ -53,7 +53,7 @@ func Transcript(ctx context.Context, w *ledger.Worker) ([]agents.Entry, error) {
 	if w.IsFar() {
 		return remote.TranscriptCall.Call(ctx, w.Target(), link.Nothing{})
 	}
-	profile, err := profileOf(w.Ledger, w.Spec.Agent)
+	profile, err := profileOf(ctx, w, w.Spec.Agent)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func FindConversation(ctx context.Context, w *ledger.Worker, agent string) (remo
 	if w.IsFar() {
 		return remote.ConversationCall.Call(ctx, w.Target(), agent)
 	}
-	profile, err := profileOf(w.Ledger, agent)
+	profile, err := profileOf(ctx, w, agent)
 	if err != nil {
 		return remote.Conversation{}, err
 	}

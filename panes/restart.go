@@ -182,7 +182,7 @@ func nextConversation(ctx context.Context, w *ledger.Worker, d Delivery) (ledger
 		return none, nil
 	}
 	if w.Far == nil { // on another machine, the host says if its agent is missing
-		profile, err := profileOf(w.Ledger, keys.Agent)
+		profile, err := profileOf(ctx, w, keys.Agent)
 		if err == nil {
 			_, err = profile.Installed()
 		}

@@ -40,8 +40,10 @@ func TestProposals(t *testing.T) {
 		if _, err := Write(root); err != nil {
 			t.Fatal(err)
 		}
-		s, err := settings.Load(root)
-		if err != nil {
+		var s settings.Settings
+		path := filepath.Join(root, settings.FileName)
+		doc, _ := os.ReadFile(path)
+		if err := s.Merge(path, string(doc)); err != nil {
 			t.Fatal(err)
 		}
 		drafts, _ := briefs.Load(briefs.Input{Paths: []string{filepath.Join(root, Example)}, Prompt: "Another"})

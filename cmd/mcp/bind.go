@@ -16,7 +16,7 @@ import (
 
 // bind puts a call's arguments into the request that params point to. It takes what a model plainly meant: a single
 // value for a list, a number for a text, an underscore for a dash, and an empty value for none.
-func bind(verb *api.Verb, params []api.Param, encoded []byte) error {
+func (s *server) bind(verb *api.Verb, params []api.Param, encoded []byte) error {
 	var arguments map[string]json.RawMessage
 	if len(encoded) > 0 && json.Unmarshal(encoded, &arguments) != nil {
 		return errors.New("the arguments are not a JSON object")
@@ -46,6 +46,9 @@ func bind(verb *api.Verb, params []api.Param, encoded []byte) error {
 		if isRequired && !slices.Contains(given, p.Name) {
 			return fmt.Errorf("the argument %q is missing", p.Name)
 		}
+	}
+	if err := s.checkArguments(given); err != nil {
+		return err
 	}
 	return verb.CheckExclusive(func(name string) bool { return slices.Contains(given, name) }, "")
 }

@@ -34,9 +34,11 @@ const instructions = `wavedeck runs coding agents as workers, each in its own gi
 func Serve(ctx context.Context, o Options) error {
 	s := &server{Options: o}
 	defer s.calls.Wait()
+	s.Session.OwnRepoPath = s.Session.RepoPath
+	s.Session.ApproveOwnSettings(ctx)
 	mcpServer := sdk.NewServer(&sdk.Implementation{Name: "wavedeck", Version: o.Version}, &sdk.ServerOptions{Instructions: instructions})
 	for _, verb := range api.Verbs {
-		if verb.Effect != api.TakesTerminal {
+		if verb.Effect != api.TakesTerminal && !verb.ForPerson {
 			mcpServer.AddTool(s.toolOf(verb), func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 				return s.call(ctx, verb, r.Params.Arguments)
 			})
@@ -57,7 +59,7 @@ func (s *server) call(ctx context.Context, verb *api.Verb, arguments []byte) (*s
 	session := s.Session
 	session.Notify = a.addNotice
 	request := verb.New()
-	if err := bind(verb, s.paramsOf(verb, request, &session.RepoPath), arguments); err != nil {
+	if err := s.bind(verb, s.paramsOf(verb, request, &session.RepoPath), arguments); err != nil {
 		return a.result(nil, err), nil
 	}
 	call := &api.Call{

@@ -34,8 +34,7 @@ func (s *server) paramsOf(verb *api.Verb, request api.Request, repo *string) []a
 func (s *server) toolOf(verb *api.Verb) *sdk.Tool {
 	input := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
 	for _, p := range s.paramsOf(verb, verb.New(), new(string)) {
-		isUnsafe := p.Name == "command" || p.Name == "args"
-		if isUnsafe && s.Session.Restricted {
+		if !s.takes(p.Name) {
 			continue
 		}
 		input.Properties[p.Name] = schemaOf(p)

@@ -78,6 +78,7 @@ func TestSettingsAtDispatchStayInForce(t *testing.T) {
 			x := verifytest.New(t)
 			w := x.Done("w", c.spec, "n", "1")
 			x.User.Write(".wavedeck.toml", c.now)
+			x.ApproveSettings()
 			expect(t, w.Verify(), c.want)
 		})
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -67,12 +68,10 @@ func newVerifier(ctx context.Context, w *ledger.Worker, o Options) (*verifier, e
 		e.checks = o.Check
 	}
 	e.checks = slices.DeleteFunc(slices.Clone(e.checks), isBlank)
-	if e.settings, err = settings.Load(w.Ledger.Checkout); err != nil {
+	if e.settings, err = workspace.Settings(ctx, w); err != nil {
 		return nil, err
 	}
 	// The main checkout may have switched to a branch with other settings since dispatch.
-	e.settings.Setup = w.Spec.SetupCommands(e.settings.Setup)
-	e.settings.Teardown = w.Spec.TeardownCommands(e.settings.Teardown)
 	e.settings.Critical = slices.Concat(w.Spec.Critical, e.settings.Critical)
 	if err := e.findHooks(ctx, o.SkipHooks); err != nil {
 		return nil, err

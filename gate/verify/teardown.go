@@ -9,15 +9,14 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // TearDown runs the teardown commands in a worker's worktree, up to the first that fails. The caller has the worker's
 // verify lock.
 func TearDown(ctx context.Context, w *ledger.Worker) error {
-	s, err := settings.Load(w.Ledger.Checkout)
-	commands := w.Spec.TeardownCommands(s.Teardown)
+	s, err := workspace.Settings(ctx, w)
+	commands := s.Teardown
 	if len(commands) > 0 && w.IsFar() {
 		return tearDownFar(ctx, w)
 	}

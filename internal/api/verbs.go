@@ -29,6 +29,8 @@ type Verb struct {
 	Effect    Effect
 	// Waits means that the verb's main work is to wait, so that it may be cut short at any moment.
 	Waits bool
+	// ForPerson means that the verb is no MCP tool.
+	ForPerson bool
 
 	New      func() Request // returns a request with its defaults
 	Document Document       // an empty document, of the type that the request returns
@@ -71,7 +73,7 @@ const (
 
 // Verbs lists every verb, in the order of the help.
 var Verbs = []*Verb{
-	&initVerb, &dispatchVerb, &runVerb, &planVerb,
+	&initVerb, &trustVerb, &dispatchVerb, &runVerb, &planVerb,
 	&gateVerb, &ReportVerb, &sendVerb, &resumeVerb, &stopVerb, &inboxVerb, &bindVerb, &handoffVerb,
 	&lsVerb, &summaryVerb, &showVerb, &readVerb, &diffVerb, &attachVerb, &pathVerb, &execVerb, &doctorVerb,
 	&verifyVerb, &acceptVerb, &landVerb, &syncVerb, &pruneVerb,

@@ -15,7 +15,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
-	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -29,9 +28,11 @@ type Session struct {
 	Getenv func(name string) string
 	Notify notice.Func
 	Ask    Asker // nil if there is nobody to ask
-	// Restricted means that the caller reaches wavedeck from inside a sandbox of its own. It may not choose a plain
-	// command, an agent's arguments or a bypass.
+	// Restricted means that the caller reaches wavedeck from inside a sandbox of its own. Outside one of wavedeck's, it
+	// may run only what the settings have.
 	Restricted bool
+	// OwnRepoPath is the RepoPath that the user gave a restricted caller.
+	OwnRepoPath string
 }
 
 // An App is one repository as one caller sees it. Its methods may be called from several goroutines.
@@ -61,6 +62,9 @@ func Open(ctx context.Context, s Session) (*App, error) {
 	}
 	l, err := ledger.Open(home, repo.Common, cmp.Or(repo.Main, repo.Common))
 	if err != nil {
+		return nil, err
+	}
+	if err := s.checkRepository(ctx, repo, l); err != nil {
 		return nil, err
 	}
 	return newApp(s, repo, l), nil
@@ -165,12 +169,12 @@ func (a *App) With(notify notice.Func, ask Asker) *App {
 	return &other
 }
 
-// Settings reads the settings as they are now.
-func (a *App) Settings() (settings.Settings, error) { return settings.Load(a.Ledger.Checkout) }
-
 // Begin is the first step of every verb that changes something. It checks the caller's right to do so to the targets.
 // Under the context that it returns, a long wait for a lock says what it waits for.
 func (a *App) Begin(ctx context.Context, op Operation, targets ...*ledger.Worker) (context.Context, error) {
+	if !a.isWorker() {
+		_, _ = a.Settings() // approves the user's own edits; whatever needs the settings reports an error
+	}
 	return a.tellOfLongWaits(ctx), a.Authorize(op, targets...)
 }
 

@@ -97,6 +97,9 @@ func (a *App) newDispatch(ctx context.Context, o DispatchOptions) (*dispatch, er
 	if err != nil {
 		return nil, err
 	}
+	if err := p.requireApproval(); err != nil {
+		return nil, err
+	}
 	if prefix := p.settings.BranchPrefix; prefix != nil {
 		if err := a.Repo.CheckBranchName(ctx, *prefix+"NAME"); err != nil {
 			return nil, fmt.Errorf("%s: branch-prefix: %w", briefs.Position(p.settings.BranchPrefixAt), err)

@@ -29,6 +29,9 @@ func (d *dispatch) fitToPane(ctx context.Context) error {
 		return err
 	}
 	change, flags := SplitAgentChange(d.Flags)
+	if err := d.checkRestricted(steering{AgentChange: change, hasText: true}, w); err != nil {
+		return err
+	}
 	if d.newAgent, err = d.checkAgentChange(ctx, w, change); err != nil {
 		return err
 	}

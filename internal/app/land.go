@@ -20,7 +20,7 @@ func (a *App) Land(ctx context.Context, workers []*ledger.Worker, o land.Options
 	if err != nil {
 		return workers, err
 	}
-	if err := a.vetChecks(o.Check); err != nil {
+	if err := a.vetChecks(o.Check, workers...); err != nil {
 		return workers, err
 	}
 	if o.NoHooks && a.Caller != nil {

@@ -56,13 +56,17 @@ func decisionError(packet plan.Packet) error {
 	return nil
 }
 
+// settingsHere returns only the user's settings outside a repository.
+func (s Session) settingsHere(ctx context.Context) (settings.Settings, error) {
+	if a, err := Open(ctx, s); err == nil {
+		return a.Settings()
+	}
+	return settings.Load("")
+}
+
 // writeBriefs writes no file if one of them would replace another text.
 func (s Session) writeBriefs(ctx context.Context, packet plan.Packet, dir string) (paths []string, err error) {
-	checkout := "" // outside a repository, only the user's settings define agents
-	if repo, err := worktree.Open(ctx, s.RepoPath); err == nil {
-		checkout = repo.Main
-	}
-	loaded, err := settings.Load(checkout)
+	loaded, err := s.settingsHere(ctx)
 	if err != nil {
 		return nil, err
 	}

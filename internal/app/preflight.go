@@ -14,6 +14,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -69,7 +70,7 @@ func (p *preflight) repoState(ctx context.Context, dirs []ledger.WorkerDir, work
 			Attempts: c.Spec.Attempts,
 		}
 	}
-	state.Caller.Restricted = p.Restricted
+	state.Caller.Allowed = p.allowed(p.settings)
 	names, read, above := map[int]string{}, map[int]*ledger.Worker{}, map[ledger.WorkerID]bool{}
 	for _, dir := range dirs {
 		names[dir.Number] = dir.Name
@@ -244,6 +245,7 @@ func (d *dispatch) specOf(ctx context.Context, b briefs.Brief) (ledger.Spec, err
 		FixedKeys: b.FixedKeys, TaskKeys: b.TaskKeys, BaseBranch: d.bases[b.Base].Branch,
 		Group: ledger.Group{Name: b.Group}, BreakReason: b.BreakReason,
 		Critical: d.settings.Critical, Setup: d.settings.Setup, Teardown: d.settings.Teardown,
+		Kept:   workspace.Keep(ctx, d.Repo, d.settings, b.Agent),
 		Notify: ledger.OwnerID{Owner: box.Owner, Repo: box.Ledger.Key},
 	}
 	if b.Sandbox {

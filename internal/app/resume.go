@@ -3,9 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -13,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // ResumeOptions say how a worker is resumed. The message may be empty.
@@ -31,6 +30,9 @@ type AgentChange struct{ Agent, Model, PermissionMode string }
 func (a *App) Resume(ctx context.Context, w *ledger.Worker, o ResumeOptions) (*ledger.Worker, error) {
 	ctx, err := a.Begin(ctx, "resume", w)
 	if err != nil {
+		return w, err
+	}
+	if err := a.checkRestricted(steering{AgentChange: o.AgentChange}, w); err != nil {
 		return w, err
 	}
 	if changesCourse := o.Fresh || o.Merge || o.AgentChange != (AgentChange{}); !changesCourse && !o.isEmpty() {
@@ -109,14 +111,15 @@ func (a *App) checkAgentChange(ctx context.Context, w *ledger.Worker, c AgentCha
 	if err != nil {
 		return nil, err
 	}
+	if p.settings, err = workspace.Settings(ctx, w); err != nil {
+		return nil, err
+	}
 	b := briefs.Brief{Name: w.Name, FixedKeys: *keys, TaskKeys: w.Spec.TaskKeys}
 	b.Machine = w.MachineName()
 	facts, err := p.checkAgent(ctx, b)
 	switch {
 	case err != nil:
 		return nil, err
-	case a.Restricted && (facts.Bypass || strings.EqualFold(c.PermissionMode, briefs.BypassMode)):
-		return nil, errors.New(briefs.Restriction)
 	case keys.Sandbox && (facts.Bypass || keys.PermissionMode == ""):
 		// It asks for nothing, and the sandbox is what bounds it.
 	case facts.Bypass:

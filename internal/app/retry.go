@@ -9,6 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // retry spends an attempt on a worker that is gone or silent.
@@ -76,7 +77,7 @@ func (a *App) escalate(w *ledger.Worker, d *panes.Delivery) error {
 	if w.Spec.Escalate == "" || w.AttemptsSpent() != w.Spec.Attempts {
 		return nil
 	}
-	s, err := a.Settings()
+	s, err := workspace.Settings(context.TODO(), w)
 	if err != nil {
 		return err
 	}

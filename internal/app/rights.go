@@ -19,6 +19,7 @@ const (
 	SelfOrSupervisor                  // a worker on itself, or a Dispatcher on its own workers
 	Dispatcher                        // a controller, an assistant, or a worker with interns
 	Supervisor                        // a Dispatcher, on its own workers
+	NoWorker                          // only a person, or a coordinator that is not a worker
 )
 
 // rights is the one table of who may do what. An operation that is missing from it is refused to every worker.
@@ -50,6 +51,8 @@ var rights = map[Operation]Right{
 
 	"dispatch": Dispatcher,
 	"run":      Dispatcher,
+
+	"trust": NoWorker,
 
 	"dispatch --pane":  Supervisor,
 	"gate --rework":    Supervisor,
@@ -101,6 +104,9 @@ func (a *App) Authorize(op Operation, targets ...*ledger.Worker) error {
 		return err
 	}
 	right, mayDispatch := rights[op], caller.Spec.MayDispatch()
+	if right == NoWorker {
+		return refusal("worker %q may not use %q, which is for a person", caller.Name, op)
+	}
 	if len(targets) == 0 && !right.permits(mayDispatch, ownWorker) {
 		return refusal("worker %q may not use %q, as it may have no workers of its own", caller.Name, op)
 	}

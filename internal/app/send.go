@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -92,8 +93,8 @@ func (a *App) checkNotEndlessRework(w *ledger.Worker) error {
 	err := apperr.Errorf("worker %q has been rejected %s, and its brief allows %s",
 		w.Name, text.Count(rejections, "time"), text.Count(w.AttemptLimit(), "attempt")).
 		WithHint(`escalate: ask a person, or give it a stronger model with "wavedeck resume %s --model MODEL"`, w.Name)
-	if s, _ := a.Settings(); s.Strict {
-		return err
+	if s, settingsErr := a.Settings(); settingsErr != nil || s.Strict {
+		return cmp.Or(settingsErr, err)
 	}
 	a.Notify.WarnOf(err)
 	return nil
@@ -111,7 +112,7 @@ func (a *App) Cancel(ctx context.Context, w *ledger.Worker) (*ledger.Worker, err
 // deliveryOf pre-flights a message's change of scope, and renders its text.
 func (a *App) deliveryOf(ctx context.Context, w *ledger.Worker, m Message) (panes.Delivery, error) {
 	delivery := panes.Delivery{Kind: ledger.MessageSend, Said: strings.TrimSpace(m.Text)}
-	err := panes.CheckReachable(w)
+	err := cmp.Or(a.checkRestricted(steering{checks: m.Scope.Check, hasText: delivery.Said != ""}, w), panes.CheckReachable(w))
 	if err != nil {
 		return delivery, err
 	}

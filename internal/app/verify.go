@@ -8,7 +8,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // Verify checks a snapshot of a worker's work. The error is only for a verification that gave no verdict.
@@ -21,14 +21,17 @@ func (a *App) Verify(ctx context.Context, w *ledger.Worker, o verify.Options) (*
 	if err != nil {
 		return nil, err
 	}
-	if err := a.vetChecks(o.Check); err != nil {
+	if err := a.vetChecks(o.Check, w); err != nil {
 		return nil, err
 	}
 	return verify.Run(ctx, w, o)
 }
 
 // vetChecks holds the commands given with --check to the same rules as a brief's.
-func (a *App) vetChecks(checks []string) error {
+func (a *App) vetChecks(checks []string, workers ...*ledger.Worker) error {
+	if err := a.checkRestricted(steering{checks: checks}, workers...); err != nil {
+		return err
+	}
 	warnings, err := briefs.VetChecks("--check", checks)
 	a.warnOfProblems(warnings)
 	return err
@@ -52,7 +55,7 @@ func ServeVerify(ctx context.Context, args []string) error {
 func (a *App) Announce(ctx context.Context, w *ledger.Worker) { a.Notify.WarnOf(announce(ctx, w)) }
 
 func announce(ctx context.Context, w *ledger.Worker) error {
-	s, err := settings.Load(w.Ledger.Checkout)
+	s, err := workspace.Settings(ctx, w)
 	if err != nil {
 		return err
 	}

@@ -37,11 +37,7 @@ func Examine(ctx context.Context, dir string) ([]Finding, error) {
 	f.checkGit(ctx)
 	f.checkGh(ctx)
 	repo := f.checkRepo(ctx, dir)
-	checkout := ""
-	if repo != nil {
-		checkout = repo.Main
-	}
-	s := f.checkSettings(checkout)
+	s := f.checkSettings(repo)
 	f.checkAgents(s)
 	f.checkSandbox(ctx, s)
 	home := f.checkHome()

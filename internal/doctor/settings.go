@@ -5,14 +5,28 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/screen"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// checkSettings returns the settings of the user and of the checkout, which may be "".
-func (f *findings) checkSettings(checkout string) settings.Settings {
-	s, err := settings.Load(checkout)
+func loadSettings(repo *worktree.Repo) (settings.Settings, error) {
+	if repo == nil || repo.Main == "" {
+		return settings.Load("")
+	}
+	if home, err := ledger.Home(); err == nil {
+		if l, err := ledger.Open(home, repo.Common, repo.Main); err == nil {
+			return settings.Of(l)
+		}
+	}
+	return settings.Load(repo.Main) // another finding says what is wrong with the state folder
+}
+
+// checkSettings returns the settings of the user and of the repository, which may be nil.
+func (f *findings) checkSettings(repo *worktree.Repo) settings.Settings {
+	s, err := loadSettings(repo)
 	if err == nil {
 		err = briefs.CheckSettings(s)
 	}
@@ -21,6 +35,10 @@ func (f *findings) checkSettings(checkout string) settings.Settings {
 	}
 	if err != nil {
 		f.addError("settings", problem, err, "correct or remove that line")
+		return s
+	}
+	if len(s.Pending) > 0 {
+		f.add("settings", warning, settings.FileName+" has settings that are not approved", `run "wavedeck trust"`)
 		return s
 	}
 	f.ok("settings", cmp.Or(strings.Join(s.Files, ", "), "none, and none is needed"))

@@ -58,7 +58,7 @@ func (w world) comparable(document string) string {
 func TestEachToolGivesTheDocumentOfItsCommand(t *testing.T) {
 	viaCLI := newWorld(t)
 	viaMCP := world{clitest.New(t)}
-	client := viaMCP.mcp()
+	client := viaMCP.mcp("--allow-unsafe")
 	for _, w := range []world{viaCLI, viaMCP} {
 		w.File("a.md", "---\nagent: scripted\ncheck: test -e new\n---\nAsk.\nRUN: "+blocked)
 		w.File("request.yaml", "{objective: Fix, roster: [{member: dev, scope_ceiling: [src]}]}")
@@ -118,7 +118,7 @@ func TestEachToolGivesTheDocumentOfItsCommand(t *testing.T) {
 	viaMCP.must(err)
 	for _, verb := range api.Verbs {
 		at := slices.IndexFunc(listed.Tools, func(tool *sdk.Tool) bool { return tool.Name == strings.ReplaceAll(verb.Name, " ", "_") })
-		isOffered := !slices.Contains([]string{"run", "attach", "exec"}, verb.Name)
+		isOffered := !slices.Contains([]string{"run", "attach", "exec", "trust"}, verb.Name)
 		equal(viaMCP, verb.Name+" is offered and compared", fmt.Sprint(at >= 0, called[verb.Name]), fmt.Sprint(isOffered, isOffered))
 		if verb.Name == "ls" || verb.Name == "prune" {
 			marks := listed.Tools[at].Annotations

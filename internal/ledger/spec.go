@@ -25,6 +25,8 @@ type Spec struct {
 	Setup    []string `json:"setup,omitempty"`
 	Teardown []string `json:"teardown,omitempty"`
 
+	Kept *KeptSettings `json:"kept,omitempty"` // nil in a worker of an earlier release
+
 	SandboxLimits SandboxLimits `json:"sandbox_limits,omitzero"` // the project's, at dispatch
 
 	Notify OwnerID   `json:"notify"`
@@ -42,22 +44,6 @@ type OwnerID struct {
 type WorkerID struct {
 	Number int    `json:"number"`
 	Repo   string `json:"repo"`
-}
-
-// SetupCommands returns the setup that the settings have now. If they have none, it returns the setup at dispatch.
-func (s Spec) SetupCommands(now []string) []string {
-	if len(now) == 0 {
-		return s.Setup
-	}
-	return now
-}
-
-// TeardownCommands is SetupCommands for teardown.
-func (s Spec) TeardownCommands(now []string) []string {
-	if len(now) == 0 {
-		return s.Teardown
-	}
-	return now
 }
 
 // ChildOf reports whether parent dispatched the worker. A nil parent stands for anyone who is no worker.

@@ -44,7 +44,7 @@ func keyShape(top string) (depth int, form string) {
 	return 1, top + " = VALUE"
 }
 
-func (s *Settings) set(file string, e entry) error {
+func (s *Settings) set(file string, e entry, isApproved func(id string) bool) error {
 	top, err := topKey(e.path[0])
 	if err != nil {
 		isTopLevelKey := len(e.path) == 1 && !e.isHeading
@@ -67,10 +67,17 @@ func (s *Settings) set(file string, e entry) error {
 		return fmt.Errorf("%s belongs above the first [heading]", key)
 	}
 	s.noteUserWish(file, top, e)
+	if s.keepsUsersHooks(file, e) {
+		return nil
+	}
 	if s.escapesSandbox(file, top, e) {
 		return nil
 	}
-	if err := s.setKey(file, top, e); err != nil {
+	into := s
+	if s.holdBack(file, e, isApproved) {
+		into = &Settings{} // its mistakes are still reported
+	}
+	if err := into.setKey(file, top, e); err != nil {
 		return fmt.Errorf("%s: %w", e.name(), err)
 	}
 	return nil
@@ -117,15 +124,21 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 		}
 	case "critical":
 		s.CriticalAt = at
-		s.Critical, err = text.Globs(e.values, !e.isList)
+		globs, err := text.Globs(e.values, !e.isList)
+		if s.Critical = append(s.Critical, globs...); !isProjectFile(file) {
+			s.UsersCritical = globs
+		}
+		return err
 	case "strict":
-		s.Strict, err = e.boolean()
+		strict, err := e.boolean()
+		s.Strict = s.Strict || strict
+		return err
 	case "hooks":
 		var runs bool
 		runs, err = e.boolean()
 		s.NoHooks = !runs
 	case "reviewers":
-		s.Reviewers = e.values
+		s.Reviewers = append(s.Reviewers, e.values...)
 	case "detach-key":
 		s.DetachKey, err = e.oneValue()
 	case "on-event":

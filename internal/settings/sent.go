@@ -74,7 +74,7 @@ func (s *Settings) addSent(root string) error {
 		return err
 	}
 	hide, err := entry{values: sent.Hide}.paths(root)
-	s.Agents = s.AgentsOver(sent.Agents)
+	s.Agents, s.WasSent = s.AgentsOver(sent.Agents), true
 	s.Setup, s.Teardown, s.OnEvent = sent.Setup, sent.Teardown, "" // on-event runs where the worker was dispatched
 	limits := &s.Sandbox.User
 	s.Sandbox.Write, limits.Hide = append(s.Sandbox.Write, write...), append(limits.Hide, hide...)

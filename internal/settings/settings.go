@@ -1,6 +1,9 @@
 // Package settings reads a project's .wavedeck.toml over the user's
 // config.toml. It runs nothing and writes nothing, needs neither file, and
 // refuses what it does not understand with the file and line.
+//
+// The project's file may be a stranger's. Its commands are left out until they are approved, and it removes no guard
+// of the user's.
 package settings
 
 import (
@@ -36,8 +39,14 @@ type Settings struct {
 	OnEvent   string   // a shell command
 	Files     []string // the files that were read
 
+	Pending []Pending // what was left out of the project's file, as it is not approved
+	WasSent bool      // this is a copy of a repository, with the commands that another machine sent
+
+	UsersCritical []string // the part of Critical that the user's file has
+
 	Sandbox          Sandbox
 	userWantsSandbox bool
+	userWantsHooks   bool
 
 	BranchPrefix *string // nil for the default, as it may be empty
 
@@ -60,21 +69,11 @@ type Default struct {
 	Line   int
 }
 
-// An Agent defines a profile, or adjusts a built-in one where it is not empty.
-type Agent struct {
-	Command []string `json:"command,omitempty"`
-	Resume  []string `json:"resume,omitempty"`
-	Ready   string   `json:"ready,omitempty"` // the patterns are valid regular expressions
-	Busy    string   `json:"busy,omitempty"`
-	Dialog  string   `json:"dialog,omitempty"`
-}
+// An Agent is an [agents.NAME] table.
+type Agent = ledger.AgentSettings
 
-// A Weight says who takes the briefs of that weight.
-type Weight struct {
-	Agent   string
-	Model   string
-	Command []string // instead of an agent
-}
+// A Weight is a [weights.NAME] table.
+type Weight = ledger.WeightSettings
 
 // UserFile returns the path of the user's settings, or "" if there is no home.
 func UserFile() string {
@@ -89,9 +88,13 @@ func UserFile() string {
 	return filepath.Join(dir, "wavedeck", "config.toml")
 }
 
-// Load reads the user's settings, then those of the main checkout at root. With
-// an empty root it reads only the user's.
-func Load(root string) (Settings, error) {
+// Of reads the user's settings, then those of the repository's main checkout.
+func Of(l *ledger.Ledger) (Settings, error) { return read(l.Checkout, l.IsApproved) }
+
+// Load is Of for the main checkout at root, with nothing approved. With an empty root it reads only the user's.
+func Load(root string) (Settings, error) { return read(root, func(string) bool { return false }) }
+
+func read(root string, isApproved func(id string) bool) (Settings, error) {
 	paths := []string{UserFile()}
 	if root != "" {
 		paths = append(paths, filepath.Join(root, FileName))
@@ -105,7 +108,7 @@ func Load(root string) (Settings, error) {
 		if err != nil {
 			return Settings{}, fmt.Errorf("%s: %w", text.Escape(path), err)
 		}
-		if err := s.Merge(path, doc); err != nil {
+		if err := s.merge(path, doc, isApproved); err != nil {
 			return Settings{}, err
 		}
 	}
@@ -115,9 +118,13 @@ func Load(root string) (Settings, error) {
 // maxErrors keeps a file that is not settings at all from filling the screen.
 const maxErrors = 20
 
-// Merge adds doc, the text of the settings file at path, to s. Its keys replace
-// those that s has. The error has a line for each problem.
+// Merge adds doc, the text of a settings file at path, to s, as if all of it were approved.
 func (s *Settings) Merge(path, doc string) error {
+	return s.merge(path, doc, func(string) bool { return true })
+}
+
+// merge adds doc, the text of the settings file at path, to s. The error has a line for each problem.
+func (s *Settings) merge(path, doc string, isApproved func(id string) bool) error {
 	var errs []error
 	lineOf := map[string]int{}
 	var badHeading []string
@@ -126,7 +133,7 @@ func (s *Settings) Merge(path, doc string) error {
 			continue // the heading's error covers its keys
 		}
 		if err == nil {
-			err = s.set(path, e)
+			err = s.set(path, e, isApproved)
 		}
 		if err != nil && e.isHeading {
 			badHeading = e.path

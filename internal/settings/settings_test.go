@@ -28,7 +28,7 @@ func load(t *testing.T, dir, user, project string) (Settings, error) {
 			t.Fatal(err)
 		}
 	}
-	return Load(dir)
+	return read(dir, func(string) bool { return true })
 }
 
 func TestNoFileIsNeeded(t *testing.T) {
@@ -37,7 +37,7 @@ func TestNoFileIsNeeded(t *testing.T) {
 	}
 }
 
-func TestTheProjectsKeysReplaceTheUsers(t *testing.T) {
+func TestTheProjectsKeysReplaceTheUsersExceptGuards(t *testing.T) {
 	dir := t.TempDir()
 	s, err := load(t, dir, `strict = true
 detach-key = "ctrl+]"
@@ -59,7 +59,7 @@ attempts = 2
 `)
 	project := filepath.Join(dir, FileName)
 	want := Settings{
-		DetachKey: "ctrl+]", OnEvent: "notify 'a b'",
+		Strict: true, DetachKey: "ctrl+]", OnEvent: "notify 'a b'",
 		Context: filepath.Join(dir, "FACTS"), ContextAt: Position{project, 2},
 		Agents:   map[string]Agent{"mine": {Command: []string{"new", "{model}"}, Ready: "(?:a)|(?:b)"}},
 		Weights:  map[ledger.Weight]Weight{"cheap-ok": {Agent: "pi", Model: "tiny"}},

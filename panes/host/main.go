@@ -15,6 +15,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/pane"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // A host runs one launch of a worker.
@@ -79,15 +80,15 @@ func (h *host) serve() error {
 	}
 	defer portLock.Unlock()
 	h.launch.Port = port
-	if h.settings, err = settings.Load(h.dir.Ledger.Checkout); err != nil {
-		return err
-	}
 	if h.pane, err = pane.Open(Address(h.dir)); err != nil {
 		return err
 	}
 	w := h.dir.Load()
 	if w.LoadErr != nil {
 		return w.LoadErr
+	}
+	if h.settings, err = workspace.Settings(context.TODO(), w); err != nil {
+		return err
 	}
 	var stopGitSync func()
 	if h.gitSync, stopGitSync, err = startGitSync(w); err != nil {

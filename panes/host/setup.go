@@ -12,7 +12,7 @@ import (
 
 // setUp runs the setup commands in the pane, one after the other.
 func (h *host) setUp(w *ledger.Worker) error {
-	commands := w.Spec.SetupCommands(h.settings.Setup)
+	commands := h.settings.Setup
 	for _, command := range commands {
 		launched, err := h.prepare(ledger.Preparing, func(ledger.Edit) error { return nil })
 		if err != nil {

@@ -8,14 +8,14 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // Prepare gives a far worker's machine the commits, and the base, the settings and the included files as they are now.
 // The commits' Git LFS content goes with them.
 func Prepare(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, commits ...string) error {
-	s, err := settings.Load(w.Ledger.Checkout)
+	s, err := workspace.Settings(ctx, w)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ package rig
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -30,6 +31,14 @@ func toolCalls(agent string) string {
 	return script.String()
 }
 
+// allowTheJob names the agent and the check of toolCalls in the settings, since a client may use no others.
+func (u *user) allowTheJob() {
+	const settings = "defaults.agent = 'scripted'\ndefaults.check = 'grep dummy part.txt'\n"
+	if err := os.WriteFile(u.repo+"/.wavedeck.toml", []byte(settings), 0o644); err != nil {
+		u.Fatal(err)
+	}
+}
+
 // The agent is no worker here. It is started as a person would start it, with the server registered in its settings.
 func TestCoordinatingThroughMCP(t *testing.T) {
 	each(t, []string{"claude", "codex"}, func(u *user, agent string) {
@@ -37,6 +46,7 @@ func TestCoordinatingThroughMCP(t *testing.T) {
 			"-p", "--mcp-config", `{"mcpServers": {"wavedeck": {"command": "wavedeck", "args": ["mcp"]}}}`,
 			"--allowedTools", "mcp__wavedeck",
 		}
+		u.allowTheJob()
 		script := toolCalls(agent)
 		if agent == "codex" {
 			args = []string{"exec", "-s", "read-only", "-c", `mcp_servers.wavedeck={command="wavedeck", args=["mcp"], ` +
@@ -60,6 +70,7 @@ func TestCoordinatingThroughMCP(t *testing.T) {
 
 func TestCodexAsController(t *testing.T) {
 	u := newUser(t)
+	u.allowTheJob()
 	u.dispatch("codex", "Build the shop.\n"+toolCalls("codex")+"WAVEDECK: report --status done\n",
 		"--role", "controller", "--permission-mode", "acceptEdits", "--check", "test -s part.txt")
 	u.gate("released")

@@ -66,6 +66,7 @@ func New(t testing.TB, files ...string) *World {
 	x.Ledger, err = ledger.Open(home, x.Repo.Common, x.Repo.Main)
 	x.Must(err)
 	x.Must(x.Ledger.Init())
+	x.ApproveSettings()
 	return x
 }
 

@@ -16,10 +16,10 @@ import (
 	"github.com/wavedeck/wavedeck/gate/inbox"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
-	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/socket"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -187,7 +187,7 @@ func react(ctx context.Context, before, now *ledger.Worker) {
 		}
 		logError(err)
 	}
-	s, err := settings.Load(now.Ledger.Checkout)
+	s, err := workspace.Settings(ctx, now)
 	logError(errors.Join(err, inbox.Announce(ctx, now, s.OnEvent)))
 }
 
