@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -56,4 +57,12 @@ func TestARunSpendsNoAttemptOnABrokenHook(t *testing.T) {
 	w.contains(result.Stdout+result.Stderr, "fails on the base too")
 	equal(w, "rounds", len(w.ended("a").Rounds), 1)
 	w.Expect(exitOK, "land", "a", "--no-hooks")
+}
+
+func TestAnMCPClientCannotSkipHooks(t *testing.T) {
+	w := newWorld(t)
+	w.plain("a", "touch a; "+done, "--check=true")
+	w.ended("a")
+	w.contains(fmt.Sprintf("%+v", w.mcp().call("land", `{"names": ["a"], "no_hooks": true}`)), "cannot skip the user's git hooks")
+	equal(w, "the landed files", w.Repo.Git("ls-files", "a"), "")
 }
