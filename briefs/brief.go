@@ -10,7 +10,7 @@ package briefs
 import (
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // The limits of a brief that states none.
@@ -33,8 +33,8 @@ type Brief struct {
 	File string
 
 	// These keys are stored with the worker. The keys below them only shape its text, or name other workers.
-	ledger.FixedKeys
-	ledger.TaskKeys
+	worker.FixedKeys
+	worker.TaskKeys
 
 	StatedTitle string // the key "title"; see Title
 	ForeignKeys string // the front matter that belongs to another tool

@@ -6,22 +6,22 @@ import (
 	"fmt"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // raiseWeight sets needs-human on work that owns a critical path, and at least needs-claude on a review.
 func (p *preflight) raiseWeight(e *entry) {
-	if e.Kind == ledger.KindReview && e.Weight != ledger.WeightNeedsHuman {
-		e.Weight = ledger.WeightNeedsClaude
+	if e.Kind == worker.KindReview && e.Weight != worker.WeightNeedsHuman {
+		e.Weight = worker.WeightNeedsClaude
 	}
-	if e.Weight == ledger.WeightNeedsHuman || len(e.Owns) == 0 || len(p.Settings.Critical) == 0 {
+	if e.Weight == worker.WeightNeedsHuman || len(e.Owns) == 0 || len(p.Settings.Critical) == 0 {
 		return
 	}
 	o := p.tree.overlap(p.tree.scope(e.Owns, e.Protect), p.tree.scope(p.Settings.Critical, nil), true)
 	switch {
 	case o.SharedPath != "" || o.nested:
-		e.Weight = ledger.WeightNeedsHuman
+		e.Weight = worker.WeightNeedsHuman
 		if !e.Adopted {
 			p.warn(e.at("owns"), "%q needs a human: %s covers the critical %s",
 				e.Name, text.QuoteShort(o.A), text.QuoteShort(o.B))

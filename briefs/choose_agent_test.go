@@ -5,7 +5,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // agentFacts stands for the profiles: codex has no dontAsk, and "mine" is defined in the settings and has no modes.
@@ -38,7 +38,7 @@ func TestAWorkerInheritsItsControllersPermissionMode(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			state := with(t, c.settings)
 			state.Agent = agentFacts
-			state.Caller = Caller{Name: "boss", Role: ledger.RoleController, PermissionMode: c.controller}
+			state.Caller = Caller{Name: "boss", Role: worker.RoleController, PermissionMode: c.controller}
 			for _, b := range passed(t, fromStdin(t, brief(c.keys), state)) {
 				if b.PermissionMode != c.want {
 					t.Errorf("%s has mode %q, want %q", b.Name, b.PermissionMode, c.want)

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // checkDelegation looks for a brief that does not hand over what its author thinks.
@@ -23,11 +23,11 @@ func (p *preflight) checkDelegation(e *entry) {
 }
 
 func (p *preflight) checkCheapIsCheaper(e *entry) {
-	_, isMapped := p.Settings.Weights[ledger.WeightCheapOK]
+	_, isMapped := p.Settings.Weights[worker.WeightCheapOK]
 	choosesItself := slices.ContainsFunc([]string{"agent", "model", "command"}, func(key string) bool {
 		return e.values[key].level > fromDefaults
 	})
-	if e.Weight == ledger.WeightCheapOK && !isMapped && !choosesItself {
+	if e.Weight == worker.WeightCheapOK && !isMapped && !choosesItself {
 		p.warn(Position{}, "the weight cheap-ok is no cheaper here: it gets the default agent and model "+
 			"until the settings have [weights.cheap-ok]")
 	}
@@ -54,7 +54,7 @@ func (p *preflight) checkSameGoal(e *entry) {
 			}
 		}
 	}
-	key := goalKey(ledger.DigestOf(e.Goal), e.Command)
+	key := goalKey(worker.DigestOf(e.Goal), e.Command)
 	other, isTaken := p.goalOwners[key]
 	switch isRival := e.Group != "" && strings.HasPrefix(other, e.Group+"-"); {
 	case e.Goal == "" || isRival || other == e.Name:

@@ -3,13 +3,13 @@ package briefs
 import (
 	"slices"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // GoalKeys returns the keys under which the ledger has the pruned workers that may have done the drafts.
 func GoalKeys(drafts []*Draft) (keys []string) {
 	for _, d := range drafts {
-		keys = append(keys, ledger.GoalKey(d.goal))
+		keys = append(keys, worker.GoalKey(d.goal))
 	}
 	return keys
 }
@@ -36,7 +36,7 @@ func (p *preflight) recognise() {
 		byGoal[w.GoalKey] = append(byGoal[w.GoalKey], &p.Finished[i])
 	}
 	for _, e := range p.wave {
-		key := ledger.GoalKey(e.Goal)
+		key := worker.GoalKey(e.Goal)
 		i := slices.IndexFunc(byGoal[key], e.isWorkOf)
 		if !e.Adopted && i >= 0 {
 			w := byGoal[key][i]

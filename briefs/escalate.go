@@ -3,12 +3,12 @@ package briefs
 import (
 	"errors"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // Escalated returns the keys with a weight's agent, model or command in place of their own.
-func Escalated(keys ledger.FixedKeys, to settings.Weight) ledger.FixedKeys {
+func Escalated(keys worker.FixedKeys, to settings.Weight) worker.FixedKeys {
 	switch {
 	case len(to.Command) > 0:
 		keys.Agent, keys.Model, keys.PermissionMode, keys.Args, keys.Command = "", "", "", nil, to.Command

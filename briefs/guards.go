@@ -3,7 +3,7 @@ package briefs
 import (
 	"slices"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // guarded returns the default of a key that both settings files set. The project's wins, unless it would remove a guard
@@ -17,7 +17,7 @@ func guarded(k Key, users, projects value) value {
 		return projects
 	}
 	loosens := (u.Review && !p.Review) || (u.Sandbox && !p.Sandbox) || (u.TDD && !p.TDD) ||
-		(u.Weight == ledger.WeightNeedsHuman && p.Weight != u.Weight) ||
+		(u.Weight == worker.WeightNeedsHuman && p.Weight != u.Weight) ||
 		(k.Name == "allow-upgrade" && p.AllowUpgrade && !u.AllowUpgrade) ||
 		raises(u.Attempts, p.Attempts) || raises(u.Deadline, p.Deadline) || raises(u.MaxTokens, p.MaxTokens)
 	if loosens {

@@ -3,7 +3,7 @@ package briefs
 import (
 	"strings"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // renderInteractive returns only what the person wrote: there are no rules to state, as the person steers.
@@ -15,7 +15,7 @@ func renderInteractive(b Brief) (string, error) {
 	}
 	prompt := strings.TrimSpace(p.String())
 	if prompt == "" {
-		return ledger.BlankText, nil
+		return worker.BlankText, nil
 	}
 	if strings.ContainsAny(prompt[:1], "!/#") {
 		p.paragraphs = append([]string{"The task:"}, p.paragraphs...)

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A KeyType says how a key is given as a flag.
@@ -52,7 +52,7 @@ var (
 	keys     []Key
 )
 
-// keyTable has a row for each key. A key that must be stored has its field in ledger.FixedKeys or ledger.TaskKeys, and
+// keyTable has a row for each key. A key that must be stored has its field in worker.FixedKeys or worker.TaskKeys, and
 // any other has it in Brief.
 func keyTable() []Key {
 	return []Key{
@@ -83,9 +83,9 @@ func keyTable() []Key {
 		valueKey("dir", "the subfolder in which the agent and the checks start",
 			parseDir, func(b *Brief) *string { return &b.Dir }),
 		choiceKey("kind", "impl (default), generator, reader, review or ops",
-			func(b *Brief) *ledger.Kind { return &b.Kind }, ledger.Kinds()...),
+			func(b *Brief) *worker.Kind { return &b.Kind }, worker.Kinds()...),
 		choiceKey("role", "worker (default), controller or assistant",
-			func(b *Brief) *ledger.Role { return &b.Role }, ledger.Roles()...),
+			func(b *Brief) *worker.Role { return &b.Role }, worker.Roles()...),
 		listKey("owns", "a glob that it may change",
 			linesAreItems, parseGlobs, func(b *Brief) *[]string { return &b.Owns }),
 		listKey("protect", "a glob that it may not change",
@@ -105,7 +105,7 @@ func keyTable() []Key {
 		switchKey("review", "add NAME-review, which must approve the work",
 			func(b *Brief) *bool { return &b.Review }),
 		choiceKey("weight", "cheap-ok, needs-claude or needs-human",
-			func(b *Brief) *ledger.Weight { return &b.Weight }, ledger.Weights()...),
+			func(b *Brief) *worker.Weight { return &b.Weight }, worker.Weights()...),
 		valueKey("notify", "the owner that it reports to, OWNER or OWNER@PATH",
 			parseOwner, func(b *Brief) *string { return &b.Notify }),
 		listKey("skills", "a skill that it must use",
@@ -123,7 +123,7 @@ func keyTable() []Key {
 		valueKey("attempts", "how many tries it gets, counting reworks and fresh starts (default 3)",
 			parseCount, func(b *Brief) *int { return &b.Attempts }),
 		choiceKey("escalate", "the weight whose agent gets one more attempt, when the others are spent",
-			func(b *Brief) *ledger.Weight { return &b.Escalate }, ledger.Weights()...),
+			func(b *Brief) *worker.Weight { return &b.Escalate }, worker.Weights()...),
 		listKey("best-of", "how many workers try the brief side by side, or an agent for each",
 			linesAreWords, parseBestOf, func(b *Brief) *[]string { return &b.BestOf }),
 		valueKey("deadline", "stop it after this much time at work, such as 45m",

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func parseMachine(word string) (string, error) { return parseWord(strings.ToLower(word)) }
@@ -16,12 +16,12 @@ func (p *preflight) checkMachine(e *entry) {
 	}
 	at, before := e.at("machine"), len(p.Problems)
 	m, err := p.Settings.Machine(e.Machine)
-	isPreference := e.Machine == ledger.AnyMachine || e.values["machine"].level == fromDefaults
+	isPreference := e.Machine == worker.AnyMachine || e.values["machine"].level == fromDefaults
 	switch {
-	case err != nil && e.Machine != ledger.AnyMachine:
+	case err != nil && e.Machine != worker.AnyMachine:
 		p.refuse(at, "%s", apperr.Line(err))
 	case e.MayDispatch() && isPreference:
-		e.Machine = ledger.LocalMachine
+		e.Machine = worker.LocalMachine
 	case e.MayDispatch():
 		p.refuse(at, "%q may dispatch workers, so it must run on this machine; give the machine to its workers", e.Name)
 	case e.Sandbox && m.IsCluster():

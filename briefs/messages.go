@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -101,9 +101,9 @@ func ReviewRework(reviewer, note, findings string, attempt, attempts int, bin st
 }
 
 // Unreported tells a worker that is gone or silent to go on.
-func Unreported(state ledger.State, attempt, attempts int, bin string) string {
+func Unreported(state worker.State, attempt, attempts int, bin string) string {
 	what := "you ended your turn without a report, and no person is here to read your screen. "
-	if state == ledger.Gone {
+	if state == worker.Gone {
 		what = "your process ended before you reported, and has been started again. "
 	}
 	return "Message from wavedeck: " + what + "Carry on with your brief. " + lookFirst + attemptOf(attempt, attempts) +

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 const (
@@ -133,7 +133,7 @@ func (p *preflight) nameAll() {
 			continue
 		}
 		stem := nameFromWords(&e.Brief)
-		for e.Name == "" || !p.isFree(e.Name) || (e.Review && !p.isFree(ledger.ReviewName(e.Name))) {
+		for e.Name == "" || !p.isFree(e.Name) || (e.Review && !p.isFree(worker.ReviewName(e.Name))) {
 			tries[stem]++
 			if tries[stem] == 1 {
 				e.Name = stem

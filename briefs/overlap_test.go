@@ -9,8 +9,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"pgregory.net/rapid"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func TestMain(m *testing.M) {
@@ -142,7 +142,7 @@ func TestRescope(t *testing.T) {
 		{Name: "a", Owns: []string{"a"}, ReservesScope: true}, {Name: "b", Owns: []string{"b"}, ReservesScope: true},
 		{Name: "child", Parent: "a", Owns: []string{"a/x"}, ReservesScope: true}, {Name: "next", After: []string{"a"}, Owns: []string{"c"}, ReservesScope: true},
 	}
-	a := Brief{Name: "a", TaskKeys: ledger.TaskKeys{Owns: []string{"a"}, Check: []string{"old"}}}
+	a := Brief{Name: "a", TaskKeys: worker.TaskKeys{Owns: []string{"a"}, Check: []string{"old"}}}
 	expect(t, Rescope(a, ScopeChange{Owns: []string{"a", "b/x"}}, w).Problems, `--owns: owns of "a" overlap those of "b"`)
 	expect(t, Rescope(a, ScopeChange{Owns: []string{"../a"}, Check: []string{" "}}, w).Problems, "--check", "--owns")
 	b := passed(t, Rescope(a, ScopeChange{Owns: []string{"a,c", "./db/"}}, w))[0]

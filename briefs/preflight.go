@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // RepoState is what pre-flight must know besides the wave. A nil function skips
@@ -67,7 +67,7 @@ type Existing struct {
 
 	// These tell whether a brief of another name is this worker's.
 	GoalKey, Dir, Base string
-	Kind               ledger.Kind
+	Kind               worker.Kind
 	Inputs             []string
 	IsReview           bool
 
@@ -78,7 +78,7 @@ type Existing struct {
 // The Caller is who dispatches. The zero value is a person.
 type Caller struct {
 	Name    string // its name, if it is a worker
-	Role    ledger.Role
+	Role    worker.Role
 	Interns bool
 	Owner   string // the default for notify; if empty, Name or else "coordinator"
 
@@ -189,7 +189,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 	p.readDefaults()
 	p.vetSetup()
 	p.checkCriticalGlobs()
-	if c := w.Caller; c.Name != "" && c.Role == ledger.RoleWorker && !c.Interns {
+	if c := w.Caller; c.Name != "" && c.Role == worker.RoleWorker && !c.Interns {
 		p.refuse(Position{}, "%q is a worker and may not dispatch; report blocked, and ask your owner for interns",
 			c.Name)
 	}

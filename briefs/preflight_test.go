@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // inFolder writes files, given as name and content in turn, and moves there.
@@ -123,8 +123,8 @@ func TestFlagsOverFrontMatterOverDefaults(t *testing.T) {
 		Goal:      "Do it.",
 		File:      "a.md",
 		Notify:    "coordinator",
-		FixedKeys: ledger.FixedKeys{Model: "f", Role: ledger.RoleWorker},
-		TaskKeys:  ledger.TaskKeys{Kind: ledger.KindImpl, Owns: []string{"a", "b", "{c,d}"}, Check: []string{"true"}, Attempts: 5, CheckTimeout: DefaultCheckTimeout, Output: 1024},
+		FixedKeys: worker.FixedKeys{Model: "f", Role: worker.RoleWorker},
+		TaskKeys:  worker.TaskKeys{Kind: worker.KindImpl, Owns: []string{"a", "b", "{c,d}"}, Check: []string{"true"}, Attempts: 5, CheckTimeout: DefaultCheckTimeout, Output: 1024},
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
@@ -138,7 +138,7 @@ func TestOrderAndReviews(t *testing.T) {
 	if names(bs) != "c c-review a b" || !slices.Equal(bs[2].After, []string{"c-review", "old"}) {
 		t.Fatalf("order %s, after %q", names(bs), bs[2].After)
 	}
-	if r := bs[1]; r.Subject != "c" || r.Kind != ledger.KindReview || r.Weight != ledger.WeightNeedsClaude || !slices.Equal(r.Command, []string{"sh", "x.sh"}) || !strings.Contains(r.Goal, "\n> Do it.\n") {
+	if r := bs[1]; r.Subject != "c" || r.Kind != worker.KindReview || r.Weight != worker.WeightNeedsClaude || !slices.Equal(r.Command, []string{"sh", "x.sh"}) || !strings.Contains(r.Goal, "\n> Do it.\n") {
 		t.Errorf("review %+v", r)
 	}
 	expect(t, wave(t, w, "a.md", brief("review: true", "after: a-review")).Problems, "cycle")
@@ -211,12 +211,12 @@ func TestBase(t *testing.T) {
 
 func TestCriticalPathsNeedAHuman(t *testing.T) {
 	w := with(t, "critical = ['db/migrations', '**/*.pem']", "keys/a.pem", "src/a.go")
-	for owns, want := range map[string]ledger.Weight{
-		"db": ledger.WeightNeedsHuman, "db/migrations/*.sql": ledger.WeightNeedsHuman, "keys/**": ledger.WeightNeedsHuman, "**": ledger.WeightNeedsHuman, "new/*.pem": ledger.WeightNeedsHuman,
-		"src": ledger.WeightCheapOK, "db/seeds": ledger.WeightCheapOK,
+	for owns, want := range map[string]worker.Weight{
+		"db": worker.WeightNeedsHuman, "db/migrations/*.sql": worker.WeightNeedsHuman, "keys/**": worker.WeightNeedsHuman, "**": worker.WeightNeedsHuman, "new/*.pem": worker.WeightNeedsHuman,
+		"src": worker.WeightCheapOK, "db/seeds": worker.WeightCheapOK,
 	} {
 		bs := passed(t, wave(t, w, "a.md", brief("weight: cheap-ok", "review: true", "owns: '"+owns+"'")))
-		if bs[0].Weight != want || (bs[1].Weight == ledger.WeightNeedsHuman) != (want == ledger.WeightNeedsHuman) {
+		if bs[0].Weight != want || (bs[1].Weight == worker.WeightNeedsHuman) != (want == worker.WeightNeedsHuman) {
 			t.Errorf("%s: %s, and its review %s", owns, bs[0].Weight, bs[1].Weight)
 		}
 	}
@@ -264,8 +264,8 @@ func TestAFurtherBriefForAPane(t *testing.T) {
 }
 
 func TestWhoMayDispatch(t *testing.T) {
-	expect(t, fly(t, Input{Prompt: "x"}, RepoState{Caller: Caller{Name: "w", Role: ledger.RoleWorker}}).Problems, "may not dispatch")
-	for _, c := range []Caller{{Name: "w", Role: ledger.RoleWorker, Interns: true}, {Name: "w", Role: ledger.RoleController}, {Name: "w", Role: ledger.RoleAssistant}} {
+	expect(t, fly(t, Input{Prompt: "x"}, RepoState{Caller: Caller{Name: "w", Role: worker.RoleWorker}}).Problems, "may not dispatch")
+	for _, c := range []Caller{{Name: "w", Role: worker.RoleWorker, Interns: true}, {Name: "w", Role: worker.RoleController}, {Name: "w", Role: worker.RoleAssistant}} {
 		if b := passed(t, fly(t, Input{Prompt: "x"}, RepoState{Caller: c}))[0]; b.Notify != "w" {
 			t.Errorf("%+v notifies %q", c, b.Notify)
 		}
@@ -290,7 +290,7 @@ func TestStrict(t *testing.T) {
 		t.Errorf("asked %s", got)
 	}
 	bs := passed(t, Preflight(drafts, w))
-	if b := bs[0]; names(bs) != "do-it do-it-review" || b.Weight != ledger.WeightNeedsHuman || !b.Interns || len(b.Owns) != 2 || len(drafts[0].Questions(w)) != 0 {
+	if b := bs[0]; names(bs) != "do-it do-it-review" || b.Weight != worker.WeightNeedsHuman || !b.Interns || len(b.Owns) != 2 || len(drafts[0].Questions(w)) != 0 {
 		t.Errorf("got %+v", bs)
 	}
 	passed(t, wave(t, w, "a.md", brief("kind: reader", "weight: cheap-ok", "notify: me@../other")))

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 const bin = "/opt/my tools/wavedeck"
@@ -60,12 +60,12 @@ func TestEachKindAndRoleHasItsProtocol(t *testing.T) {
 		Brief
 		want []string
 	}{
-		{Brief{TaskKeys: ledger.TaskKeys{Kind: ledger.KindReader}}, []string{"Change no file", "--file .wavedeck-report/text.md", "path:line", "really ran", "found nothing", "partial if you did not finish looking", "failed if a tool failed"}},
-		{Brief{TaskKeys: ledger.TaskKeys{Kind: ledger.KindGenerator}}, []string{"from the reference", "do not guess", "really ran"}},
-		{Brief{TaskKeys: ledger.TaskKeys{Kind: ledger.KindReview}}, []string{"done only to approve", "failed if it needs changes"}},
-		{Brief{FixedKeys: ledger.FixedKeys{Role: ledger.RoleController}}, []string{"a wavedeck controller", "whole job", "' dispatch ", "' gate ", "' land "}},
-		{Brief{FixedKeys: ledger.FixedKeys{Role: ledger.RoleAssistant}}, []string{"one controller", "--role controller"}},
-		{Brief{FixedKeys: ledger.FixedKeys{Interns: true}}, []string{"may dispatch", "' gate "}},
+		{Brief{TaskKeys: worker.TaskKeys{Kind: worker.KindReader}}, []string{"Change no file", "--file .wavedeck-report/text.md", "path:line", "really ran", "found nothing", "partial if you did not finish looking", "failed if a tool failed"}},
+		{Brief{TaskKeys: worker.TaskKeys{Kind: worker.KindGenerator}}, []string{"from the reference", "do not guess", "really ran"}},
+		{Brief{TaskKeys: worker.TaskKeys{Kind: worker.KindReview}}, []string{"done only to approve", "failed if it needs changes"}},
+		{Brief{FixedKeys: worker.FixedKeys{Role: worker.RoleController}}, []string{"a wavedeck controller", "whole job", "' dispatch ", "' gate ", "' land "}},
+		{Brief{FixedKeys: worker.FixedKeys{Role: worker.RoleAssistant}}, []string{"one controller", "--role controller"}},
+		{Brief{FixedKeys: worker.FixedKeys{Interns: true}}, []string{"may dispatch", "' gate "}},
 		{Brief{RoleText: "Our own words."}, []string{"\nOur own words.\n", "Do not dispatch"}},
 	} {
 		s := rendered(t, c.Brief)
@@ -73,7 +73,7 @@ func TestEachKindAndRoleHasItsProtocol(t *testing.T) {
 			t.Errorf("an allow rule covers neither $ nor backticks:\n%s", s)
 		}
 	}
-	s, _ := Render(Brief{TaskKeys: ledger.TaskKeys{Kind: ledger.KindReview}}, bin, Commits{"b1", "s1"})
+	s, _ := Render(Brief{TaskKeys: worker.TaskKeys{Kind: worker.KindReview}}, bin, Commits{"b1", "s1"})
 	inOrder(t, s, "git diff b1 s1", "## Report")
 }
 
@@ -123,7 +123,7 @@ func TestTheBriefExplainsItsTerms(t *testing.T) {
 
 func TestAReviewIsNotToldToImplementTheSpec(t *testing.T) {
 	review := Brief{Spec: []Source{{Path: "s.md", Text: "Round down."}}}
-	review.Kind = ledger.KindReview
+	review.Kind = worker.KindReview
 	if s := rendered(t, review); strings.Contains(s, "Implement") || !strings.Contains(s, "Judge the work against it") {
 		t.Errorf("the review is told:\n%s", s)
 	}

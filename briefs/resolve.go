@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func (p *preflight) readDefaults() {
@@ -48,9 +48,9 @@ func (p *preflight) resolve(d *Draft) *entry {
 	e := &entry{draft: d, values: maps.Clone(p.defaults), Brief: Brief{
 		Goal:      d.goal,
 		Notify:    cmp.Or(p.Caller.Owner, p.Caller.Name, "coordinator"),
-		FixedKeys: ledger.FixedKeys{Role: ledger.RoleWorker},
-		TaskKeys: ledger.TaskKeys{
-			Kind: ledger.KindImpl, Attempts: defaultAttempts, CheckTimeout: DefaultCheckTimeout, Output: DefaultOutput,
+		FixedKeys: worker.FixedKeys{Role: worker.RoleWorker},
+		TaskKeys: worker.TaskKeys{
+			Kind: worker.KindImpl, Attempts: defaultAttempts, CheckTimeout: DefaultCheckTimeout, Output: DefaultOutput,
 		},
 	}}
 	if d.isFile || d.issue != nil {
@@ -71,7 +71,7 @@ func (p *preflight) resolve(d *Draft) *entry {
 			p.refuse(v.at, "%s: %v", k.Name, err)
 		}
 	}
-	if p.Settings.Strict && e.Kind == ledger.KindImpl && !e.Review {
+	if p.Settings.Strict && e.Kind == worker.KindImpl && !e.Review {
 		if e.values["review"].level > fromDefaults {
 			p.warn(e.at("review"), "review stays on under strict")
 		}
@@ -94,7 +94,7 @@ func (p *preflight) resolve(d *Draft) *entry {
 		askedForHuman := e.NeedsHuman() && e.values["weight"].level == fromFlag
 		e.IssueURL, e.ForOutsider = d.issue.URL, d.issue.ByOutsider && !askedForHuman
 		if d.issue.NeedsHuman {
-			e.Weight = ledger.WeightNeedsHuman
+			e.Weight = worker.WeightNeedsHuman
 		}
 	}
 	e.ForeignKeys = d.foreignText()
@@ -108,7 +108,7 @@ func (p *preflight) checkComplete(e *entry) {
 	if e.Goal == "" && !e.Interactive && len(e.Command) == 0 && e.values["command"].level == unstated {
 		p.refuse(start, "the brief is empty; say what to do, below any front matter")
 	}
-	if e.Kind == ledger.KindGenerator && len(e.Reference) == 0 {
+	if e.Kind == worker.KindGenerator && len(e.Reference) == 0 {
 		p.refuse(e.at("kind"), "a generator needs a reference to work from")
 	}
 	if len(e.Prove) > 0 && len(e.Check) == 0 {
@@ -128,9 +128,9 @@ func (p *preflight) checkComplete(e *entry) {
 	switch {
 	case len(e.Check) > 0 || slices.Contains(missing, "check"):
 		// It has a check, or has just been refused for the lack of one.
-	case e.Kind == ledger.KindGenerator:
+	case e.Kind == worker.KindGenerator:
 		p.refuse(e.at("kind"), "a generator needs a check")
-	case e.Kind == ledger.KindImpl && !e.Interactive && e.Role != ledger.RoleAssistant:
+	case e.Kind == worker.KindImpl && !e.Interactive && e.Role != worker.RoleAssistant:
 		p.warn(start, "%q has no check, so its work cannot be verified", e.Name)
 	}
 }

@@ -5,9 +5,9 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // Allowed is what the user has chosen to run outside a sandbox. A restricted caller may choose only among it.
@@ -20,7 +20,7 @@ type Allowed struct {
 
 // AllowedBy returns what the settings allow, with what the calling worker has itself. defaultAgent is the one that a
 // brief gets if nothing names any.
-func AllowedBy(s settings.Settings, defaultAgent string, caller ledger.Spec) Allowed {
+func AllowedBy(s settings.Settings, defaultAgent string, caller worker.Spec) Allowed {
 	a := Allowed{settings: s, defaults: Defaults(s)}
 	if a.defaults.Agent == "" {
 		a.defaults.Agent = defaultAgent
@@ -77,7 +77,7 @@ func (a Allowed) Model(model string) error {
 }
 
 // Message returns an error if a worker would run whatever a message tells it to, and the settings did not choose so.
-func (a Allowed) Message(to ledger.FixedKeys) error {
+func (a Allowed) Message(to worker.FixedKeys) error {
 	isSettingsCommand := slices.Equal(to.Command, a.defaults.Command)
 	for _, w := range a.settings.Weights {
 		isSettingsCommand = isSettingsCommand || slices.Equal(to.Command, w.Command)

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // pairReview adds the worker that reviews e.
@@ -13,7 +13,7 @@ func (p *preflight) pairReview(e *entry) {
 	if !e.Review || e.StandsFor != 0 {
 		return
 	}
-	if len(ledger.ReviewName(e.Name)) > maxName {
+	if len(worker.ReviewName(e.Name)) > maxName {
 		p.refuse(e.at("name"), "%q leaves no room for -review in %d characters", e.Name, maxName)
 		return
 	}
@@ -26,7 +26,7 @@ func (p *preflight) pairReview(e *entry) {
 		goal += "\n\n" + quoted("Its checks", strings.Join(e.Check, "\n"))
 	}
 	review := &entry{draft: e.draft, values: e.values, hasBadMachine: e.hasBadMachine, Brief: Brief{
-		Name:        ledger.ReviewName(e.Name),
+		Name:        worker.ReviewName(e.Name),
 		Goal:        goal,
 		File:        e.File,
 		Subject:     e.Name,
@@ -36,19 +36,19 @@ func (p *preflight) pairReview(e *entry) {
 		Reference:   e.Reference,
 		Evidence:    e.Evidence,
 		Context:     e.Context,
-		RoleText:    strings.TrimSpace(p.Settings.Roles[ledger.RoleWorker]),
-		FixedKeys: ledger.FixedKeys{
-			Role: ledger.RoleWorker, Base: e.Base, Dir: e.Dir, Sandbox: e.Sandbox, Machine: e.Machine,
+		RoleText:    strings.TrimSpace(p.Settings.Roles[worker.RoleWorker]),
+		FixedKeys: worker.FixedKeys{
+			Role: worker.RoleWorker, Base: e.Base, Dir: e.Dir, Sandbox: e.Sandbox, Machine: e.Machine,
 			Agent: e.Agent, Model: e.Model, PermissionMode: e.PermissionMode, Args: e.Args, Command: e.Command,
 		},
-		TaskKeys: ledger.TaskKeys{
-			Kind: ledger.KindReview, Weight: ledger.WeightNeedsClaude,
+		TaskKeys: worker.TaskKeys{
+			Kind: worker.KindReview, Weight: worker.WeightNeedsClaude,
 			Attempts: e.Attempts, CheckTimeout: e.CheckTimeout, Output: e.Output,
 			Deadline: e.Deadline, MaxTokens: e.MaxTokens,
 		},
 	}}
-	if e.Weight == ledger.WeightNeedsHuman {
-		review.Weight = ledger.WeightNeedsHuman
+	if e.Weight == worker.WeightNeedsHuman {
+		review.Weight = worker.WeightNeedsHuman
 	}
 	byWeight := p.Settings.Weights[review.Weight]
 	otherAgent := byWeight.Agent != "" && byWeight.Agent != e.Agent

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A Question asks for a key that a brief leaves out.
@@ -33,7 +33,7 @@ func (e *entry) questions(owner string) []Question {
 		{Key: "owns", Prompt: "Which files may it change? (globs, with commas between)", Required: true},
 		{
 			Key: "weight", Prompt: "Is it critical? (needs-human if so, else needs-claude or cheap-ok)",
-			Default: string(ledger.WeightNeedsClaude), Required: true,
+			Default: string(worker.WeightNeedsClaude), Required: true,
 		},
 		{Key: "interns", Prompt: "May it have interns, workers of its own?", Default: "no"},
 		{Key: "auto-push", Prompt: "Should it auto-push its branch when done?", Default: "no"},
@@ -69,9 +69,9 @@ func (d *Draft) Answer(q Question, answer string) error {
 	case answer == "":
 		return nil
 	case q.Key == "weight" && (strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")):
-		answer = string(ledger.WeightNeedsHuman)
+		answer = string(worker.WeightNeedsHuman)
 	case q.Key == "weight" && (strings.EqualFold(answer, "n") || strings.EqualFold(answer, "no")):
-		answer = string(ledger.WeightNeedsClaude)
+		answer = string(worker.WeightNeedsClaude)
 	}
 	k, err := findKey(q.Key)
 	if err != nil {

@@ -9,8 +9,8 @@ import (
 	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/internal/api"
 	"github.com/wavedeck/wavedeck/internal/describe"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // printText prints a document for people. Its caller escapes the control characters other than line ends.
@@ -151,7 +151,7 @@ func printSend(out io.Writer, doc *api.SendDoc) {
 		return
 	}
 	fmt.Fprintf(out, "%s: round %d, %s", w.Name, w.RoundNumber(), w.Delivery())
-	if w.Delivery() == ledger.Queued && w.Launch != nil && w.Launch.Draft {
+	if w.Delivery() == worker.Queued && w.Launch != nil && w.Launch.Draft {
 		fmt.Fprint(out, "; it waits for a person to submit or clear their line")
 	}
 	fmt.Fprintln(out)

@@ -9,7 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/api"
 	"github.com/wavedeck/wavedeck/internal/describe"
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func printVerify(out io.Writer, doc *api.VerifyDoc) {
@@ -19,7 +19,7 @@ func printVerify(out io.Writer, doc *api.VerifyDoc) {
 	}
 	fmt.Fprintf(out, "%s: %s, on snapshot %.12s\n", doc.Worker.Name, verdict.Result, verdict.Commit)
 	printKept(out, verdict)
-	if verdict.Result == ledger.Pass { // otherwise the error has the steps
+	if verdict.Result == worker.Pass { // otherwise the error has the steps
 		printSteps(out, verdict)
 		printNext(out, doc.Next)
 	}
@@ -54,10 +54,10 @@ func printAccept(out io.Writer, doc *api.AcceptDoc) {
 
 func printLand(out io.Writer, doc *api.LandDoc) {
 	for _, w := range doc.Workers {
-		switch base := cmp.Or(w.Record.LastLanding(), &ledger.Landing{}).Branch; {
+		switch base := cmp.Or(w.Record.LastLanding(), &worker.Landing{}).Branch; {
 		case w.Record.IsPushed():
 			fmt.Fprintf(out, "%s: pushed to %s/%s as %.12s\n", w.Name, w.Pushed.Remote, w.Pushed.Branch, w.Pushed.Commit)
-			if w.Record.HasPull(ledger.PullOpen) {
+			if w.Record.HasPull(worker.PullOpen) {
 				fmt.Fprintln(out, " ", w.PullRequest.URL)
 			}
 		case w.Landed == nil:

@@ -14,6 +14,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func printShow(out io.Writer, doc *api.ShowDoc) {
@@ -27,7 +28,7 @@ func printShow(out io.Writer, doc *api.ShowDoc) {
 		return
 	}
 	fmt.Fprintf(out, "#%d %s: %s for %s\n", w.Number, w.Name, w.State(), describe.Age(w.StateSince().At))
-	fmt.Fprintln(out, describe.Detail(w, ledger.WaveOf(w)))
+	fmt.Fprintln(out, describe.Detail(&w.Facts, ledger.WaveOf(w)))
 	fmt.Fprintf(out, "\nAsked, %s ago\n", describe.Age(w.CreatedAt))
 	printLong(out, "goal", w.Goal())
 	printAsked(out, w.Spec)
@@ -58,7 +59,7 @@ func commaList(words ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "" }), ", ")
 }
 
-func printAsked(out io.Writer, s ledger.Spec) {
+func printAsked(out io.Writer, s worker.Spec) {
 	printFact(out, "run by", "%s", cmp.Or(commaList(s.Agent, s.Model, s.PermissionMode), shellquote.Join(s.Command...)))
 	printFact(out, "as", "%s; reports to %s",
 		commaList(string(s.Kind), string(s.Role), string(s.Weight)), s.Notify.Owner)
@@ -99,7 +100,7 @@ func printRecorded(out io.Writer, worker api.Worker) {
 	}
 	if report := w.Report(); report != nil && report.Path != "" {
 		printFact(out, "file", "%s", report.Path)
-		body, err := report.Text(w.Spec.Output)
+		body, err := w.ReportText(*report)
 		if err != nil {
 			body = err.Error()
 		}
@@ -139,7 +140,7 @@ func printObserved(out io.Writer, worker api.Worker) {
 		printFact(out, "process", "live, pid %d, host %d; %s for %s",
 			*worker.PID, w.Launch.Host.PID, w.Launch.Activity, describe.Age(w.Launch.Since))
 	} else {
-		printFact(out, "process", "%s", describe.ExitReason(w))
+		printFact(out, "process", "%s", describe.ExitReason(&w.Facts))
 	}
 	if isTrue(verdict.Stale) {
 		printFact(out, "worktree", "changed since the verdict, which is stale")

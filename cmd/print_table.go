@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func printLs(out io.Writer, doc *api.LsDoc) {
@@ -41,19 +42,19 @@ func printTable(out io.Writer, workers []api.Worker, withRepo bool) {
 	waves := wavesByRepo(workers)
 	for _, row := range workers {
 		w := row.Record
-		detail := changesCell(row.Changes) + describe.Detail(w, waves[w.Ledger.Key])
+		detail := changesCell(row.Changes) + describe.Detail(&w.Facts, waves[w.Ledger.Key])
 		printRow(row.Repo, strconv.Itoa(w.Number), w.Name, string(*row.State), describe.Age(w.StateSince().At),
 			agentCell(w), processCell(w), verdictCell(row.Verdict), detail)
 	}
 }
 
-func wavesByRepo(rows []api.Worker) map[string]*ledger.Wave {
+func wavesByRepo(rows []api.Worker) map[string]*worker.Wave {
 	byRepo := map[string][]*ledger.Worker{}
 	for _, row := range rows {
 		key := row.Record.Ledger.Key
 		byRepo[key] = append(byRepo[key], row.Record)
 	}
-	waves := map[string]*ledger.Wave{}
+	waves := map[string]*worker.Wave{}
 	for key, workers := range byRepo {
 		waves[key] = ledger.WaveOf(workers...)
 	}

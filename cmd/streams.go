@@ -112,7 +112,7 @@ func (s *stderr) setStatus(status string) {
 func (s *stderr) showProgress(all, changed []*ledger.Worker) {
 	wave := ledger.WaveOf(changed...)
 	for _, w := range changed {
-		s.println(time.Now().Format(time.TimeOnly) + " " + describe.Change(w, wave))
+		s.println(time.Now().Format(time.TimeOnly) + " " + describe.Change(&w.Facts, wave))
 	}
 	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil {
 		s.setStatus(ansi.Truncate(describe.Tally(all), width-1, "…"))

@@ -5,10 +5,11 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // expandGroups replaces the name of each best-of group by the names of its workers. It returns those groups too.
-func expandGroups(l *ledger.Ledger, names []string) (expanded []string, groups []ledger.Group, err error) {
+func expandGroups(l *ledger.Ledger, names []string) (expanded []string, groups []worker.Group, err error) {
 	if len(SplitNames(names)) == 0 {
 		return names, nil, nil
 	}
@@ -34,7 +35,7 @@ func expandGroups(l *ledger.Ledger, names []string) (expanded []string, groups [
 
 // onePerGroup keeps, of each group that the gate was given by name, the finding that stands for the group.
 func (g *Gate) onePerGroup(all []finding) (kept []finding) {
-	indexOf := map[ledger.Group]int{}
+	indexOf := map[worker.Group]int{}
 	for _, found := range all {
 		group := found.worker.Spec.Group
 		i, isSeen := indexOf[group]

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // SplitNames splits each of values on commas and spaces.
@@ -52,7 +53,7 @@ func (g *Gate) chooseTargets() error {
 			return w.LoadErr
 		case g.Caller != nil && g.Caller.ID() == w.ID():
 			return fmt.Errorf("worker %q cannot wait for itself", w.Name)
-		case w.State() == ledger.Waiting:
+		case w.State() == worker.Waiting:
 			g.Notify.Warnf(`%s has not started, and a gate starts nothing; "wavedeck dispatch --ready" does`, w.Name)
 		}
 		g.targets = append(g.targets, w.WorkerDir)
@@ -81,7 +82,7 @@ func (g *Gate) candidates() ([]*ledger.Worker, error) {
 			g.Notify.WarnOf(w.LoadErr)
 			continue
 		}
-		isActive := w.State() != ledger.Waiting && (w.Spec.Subject == 0 || !wave.PairOf(w).IsForOldRound())
+		isActive := w.State() != worker.Waiting && (w.Spec.Subject == 0 || !wave.PairOf(&w.Facts).IsForOldRound())
 		if isActive && w.ChildOf(g.Caller) {
 			started = append(started, w)
 		}

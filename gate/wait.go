@@ -14,6 +14,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/notice"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // malformedGrace is how long a malformed report may be a file that is still being written.
@@ -34,7 +35,7 @@ type Query struct {
 type Result struct {
 	Outcome   decide.Outcome
 	Target    *ledger.Worker // the worker that has the outcome; nil for Timeout, Message and Empty
-	Verdict   *ledger.Verdict
+	Verdict   *worker.Verdict
 	Job       *decide.Job      // with Rework, what the caller must do before it waits again
 	VerifyErr error            // why there is no verdict, if one was wanted
 	Waiting   []*ledger.Worker // the other workers, except those in Released
@@ -47,7 +48,7 @@ type Gate struct {
 	ledger      *ledger.Ledger
 	watch       *ledger.Watch
 	targets     []ledger.WorkerDir
-	groups      []ledger.Group  // those that were named, each of which counts as one worker
+	groups      []worker.Group  // those that were named, each of which counts as one worker
 	warnedFiles map[string]bool // the malformed reports that the user was told of
 
 	mu            sync.Mutex
@@ -59,7 +60,7 @@ type Gate struct {
 // A verification is this gate's own verification of one report. A verdict from before the gate began may be stale.
 type verification struct {
 	reportID string
-	verdict  *ledger.Verdict
+	verdict  *worker.Verdict
 	err      error
 }
 
@@ -68,7 +69,7 @@ type finding struct {
 	decide.Event
 	job       *decide.Job
 	worker    *ledger.Worker
-	verdict   *ledger.Verdict
+	verdict   *worker.Verdict
 	verifyErr error
 }
 
@@ -203,9 +204,9 @@ func (g *Gate) evaluate(ctx context.Context, w *ledger.Worker, now time.Time) fi
 		found.verdict, found.verifyErr = v.verdict, v.err
 		isVerifying = v.verdict == nil && v.err == nil
 	}
-	found.Event = g.Evaluate(w, found.verdict, now)
+	found.Event = g.Evaluate(&w.Facts, found.verdict, now)
 	if found.Outcome == decide.WorkerGone && w.Restarting {
-		return finding{worker: w, Event: decide.Event{At: now.Add(ledger.RestartPoll)}}
+		return finding{worker: w, Event: decide.Event{At: now.Add(worker.RestartPoll)}}
 	}
 	if found.Outcome != decide.VerifyDue {
 		found.job = g.jobFor(found, now)
@@ -236,11 +237,11 @@ func (g *Gate) jobFor(found finding, now time.Time) *decide.Job {
 	w.Checking = false // this gate has its verdict, whoever else is verifying
 	policy, wave := reworkPolicy, g.watch.WaveOf([]*ledger.Worker{&w})
 	policy.Began = now
-	driven := &w
-	if work := wave.PairOf(&w).Work; work != nil && found.Outcome == decide.Failed {
+	driven := &w.Facts
+	if work := wave.PairOf(driven).Work; work != nil && found.Outcome == decide.Failed {
 		driven = work
 	}
-	if jobs := decide.Decide(decide.Facts{Workers: []*ledger.Worker{driven}, Wave: wave}, policy, now).Begin; len(jobs) > 0 {
+	if jobs := decide.Decide(decide.Facts{Workers: []*worker.Facts{driven}, Wave: wave}, policy, now).Begin; len(jobs) > 0 {
 		return &jobs[0]
 	}
 	return nil

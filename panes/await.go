@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
@@ -103,18 +104,18 @@ func (m *messageWait) check(w *ledger.Worker) (over bool, err error) {
 	}
 	delivery := w.DeliveryOf(m.id)
 	wasCancelled := delivery == ""
-	var round ledger.Round // stays empty while the message is queued
-	if i := slices.IndexFunc(w.Rounds, func(r ledger.Round) bool { return r.ID == m.id }); i >= 0 {
+	var round worker.Round // stays empty while the message is queued
+	if i := slices.IndexFunc(w.Rounds, func(r worker.Round) bool { return r.ID == m.id }); i >= 0 {
 		round = w.Rounds[i]
 	}
-	launch := cmp.Or(w.Launch, &ledger.Launch{})
+	launch := cmp.Or(w.Launch, &worker.Launch{})
 	// A blank round opens before the agent starts, so it does not show that the agent is ready.
-	isStarting := round.Blank && !w.Spec.Plain() && launch.Activity != ledger.Idle && launch.Activity != ledger.Busy
-	if (delivery == ledger.Started && !isStarting) || wasCancelled {
+	isStarting := round.Blank && !w.Spec.Plain() && launch.Activity != worker.Idle && launch.Activity != worker.Busy
+	if (delivery == worker.Started && !isStarting) || wasCancelled {
 		return true, nil
 	}
-	isOccupied := launch.Draft || launch.Activity == ledger.Busy
-	isBeingTyped := delivery == ledger.Typed && time.Since(round.TypedAt) < typingTimeout
+	isOccupied := launch.Draft || launch.Activity == worker.Busy
+	isBeingTyped := delivery == worker.Typed && time.Since(round.TypedAt) < typingTimeout
 	switch {
 	case round.Unconfirmed && round.OpenedAt.IsZero():
 		return true, fmt.Errorf("the message could not be typed to %q: %s", w.Name, host.HostLog(w.WorkerDir))
@@ -126,15 +127,15 @@ func (m *messageWait) check(w *ledger.Worker) (over bool, err error) {
 		return true, notReadyYet(w, fmt.Sprintf("machine %q is unreachable", w.Far.Machine))
 	case !w.Live:
 		return true, StartError(w)
-	case m.onlyIfIdle && delivery == ledger.Queued && isOccupied:
+	case m.onlyIfIdle && delivery == worker.Queued && isOccupied:
 		return true, nil
-	case launch.Activity == ledger.Preparing:
+	case launch.Activity == worker.Preparing:
 		if !m.sawSetup {
 			m.notify.Progressf(`%s: running setup; "wavedeck attach %[1]s" shows it`, w.Name)
 		}
 		m.began, m.sawSetup = time.Now(), true
 		return false, nil
-	case launch.Activity == ledger.AtDialog && time.Since(launch.Since) > dialogGrace:
+	case launch.Activity == worker.AtDialog && time.Since(launch.Since) > dialogGrace:
 		return true, notReady(w, w.StallReason())
 	case time.Since(m.began) < m.timeout || isBeingTyped:
 		return false, nil
@@ -147,7 +148,7 @@ func (m *messageWait) check(w *ledger.Worker) (over bool, err error) {
 }
 
 func notReady(w *ledger.Worker, reason string) error {
-	if w.Delivery() == ledger.Typed {
+	if w.Delivery() == worker.Typed {
 		reason += "; that appeared while the message was typed, so check that the agent has it"
 	}
 	return apperr.Errorf("worker %q %w: %s", w.Name, ErrNotReady, reason).

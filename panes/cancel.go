@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
@@ -16,8 +17,8 @@ import (
 // cannot be withdrawn, because the worker cannot continue without them.
 func Cancel(ctx context.Context, w *ledger.Worker) (*ledger.Worker, error) {
 	return w.Update(ctx, func(e ledger.Edit) error {
-		var kept []ledger.Message
-		undo := map[int]ledger.MessageEffects{} // by message ID
+		var kept []worker.Message
+		undo := map[int]worker.MessageEffects{} // by message ID
 		for i, message := range e.Queue {
 			effects, err := e.Effects(message)
 			if err != nil {
@@ -45,11 +46,11 @@ func Cancel(ctx context.Context, w *ledger.Worker) (*ledger.Worker, error) {
 	})
 }
 
-func isCancellable(kind ledger.MessageKind) bool {
-	return kind == ledger.MessageSend || kind == ledger.MessageRework || kind == ledger.MessageMerge || kind == ledger.MessageBrief
+func isCancellable(kind worker.MessageKind) bool {
+	return kind == worker.MessageSend || kind == worker.MessageRework || kind == worker.MessageMerge || kind == worker.MessageBrief
 }
 
-func undoEffects(ctx context.Context, e ledger.Edit, effects ledger.MessageEffects) error {
+func undoEffects(ctx context.Context, e ledger.Edit, effects worker.MessageEffects) error {
 	if effects.TaskBefore != nil {
 		e.Spec.SetTask(*effects.TaskBefore)
 	}
@@ -73,11 +74,11 @@ func undoEffects(ctx context.Context, e ledger.Edit, effects ledger.MessageEffec
 
 // dropDoubtfulVerdict forgets a verdict that may rest on the scope or checks of a cancelled message. A failure of the
 // round's own report is kept, so that cancelling a rework leaves the worker rejected.
-func dropDoubtfulVerdict(round *ledger.Round) {
+func dropDoubtfulVerdict(round *worker.Round) {
 	if round == nil || round.Verdict == nil || round.Accepted != nil {
 		return
 	}
-	rejectsReport := round.Verdict.Result == ledger.Fail && round.Verdict.Report != ""
+	rejectsReport := round.Verdict.Result == worker.Fail && round.Verdict.Report != ""
 	if !rejectsReport {
 		round.Verdict = nil
 	}

@@ -8,13 +8,14 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/remote"
 )
 
 // A Delivery is a message on its way to a worker, with what to do if the worker cannot take it at once.
 type Delivery struct {
-	Kind ledger.MessageKind
+	Kind worker.MessageKind
 	Text string // exactly what will be typed
 	Said string // the owner's own words in it
 	ID   string // the sender's own id for it, or ""
@@ -28,7 +29,7 @@ type Delivery struct {
 
 	// UpdateTask, if set, changes the worker's task in the same write that queues the message. Cancel undoes
 	// the change only for a brief: the scope and checks of "send" stay.
-	UpdateTask func(*ledger.Task)
+	UpdateTask func(*worker.Task)
 	// AddedReview is the number of a review that was created for this message. Cancel removes it.
 	AddedReview int
 
@@ -37,7 +38,7 @@ type Delivery struct {
 	// Fresh restarts the worker on a new conversation, which spends an attempt. It needs Restart.
 	Fresh bool
 	// NewAgent, if set, restarts the worker with these keys, even if it is at work. It needs Restart.
-	NewAgent *ledger.FixedKeys
+	NewAgent *worker.FixedKeys
 
 	// Interrupt ends a busy agent's turn, and waits for it to take the message.
 	Interrupt bool
@@ -90,7 +91,7 @@ func (l Lifecycle) deliverFar(ctx context.Context, w *ledger.Worker, d Delivery)
 	if w.HasMessage(id) {
 		l.Notify.Progressf("%s got that message before the link was lost, so it is not sent again", w.Name)
 		d = Delivery{Restart: d.Restart, SkipIfQueued: true, Timeout: d.Timeout}
-		d.StillNeeded = func(w *ledger.Worker) bool { return w.State() == ledger.Gone && len(w.Queue) > 0 }
+		d.StillNeeded = func(w *ledger.Worker) bool { return w.State() == worker.Gone && len(w.Queue) > 0 }
 	}
 	w, err = l.deliver(ctx, w.WorkerDir, d)
 	if errors.Is(err, link.ErrUnreachable) {
@@ -151,7 +152,7 @@ func (d Delivery) canQueueFor(w *ledger.Worker) bool {
 
 // checkInterrupt returns an error if the delivery must end a turn, and the worker's host cannot do that.
 func (d Delivery) checkInterrupt(w *ledger.Worker) error {
-	isInTurn := w.Launch != nil && w.Launch.Activity == ledger.Busy
+	isInTurn := w.Launch != nil && w.Launch.Activity == worker.Busy
 	if !d.Interrupt || !isInTurn || w.Launch.CanInterrupt {
 		return nil
 	}
@@ -167,7 +168,7 @@ func isIdle(w *ledger.Worker) bool {
 	if w.Launch == nil || w.Launch.Draft || len(w.Queue) > 0 {
 		return false
 	}
-	return w.Launch.Activity == ledger.Idle || w.Launch.Activity == ledger.InError
+	return w.Launch.Activity == worker.Idle || w.Launch.Activity == worker.InError
 }
 
 func notRunning(w *ledger.Worker) error {
@@ -198,7 +199,7 @@ func (l Lifecycle) awaitQueued(ctx context.Context, w *ledger.Worker, d Delivery
 		return err
 	}
 	// The agent had died before the message was queued, and its host had not yet recorded that.
-	isStranded := func(w *ledger.Worker) bool { return w.StoppedAt.IsZero() && w.DeliveryOf(id) == ledger.Queued }
+	isStranded := func(w *ledger.Worker) bool { return w.StoppedAt.IsZero() && w.DeliveryOf(id) == worker.Queued }
 	restartErr := l.restart(ctx, w.WorkerDir, Delivery{SkipIfQueued: true, Timeout: d.Timeout, StillNeeded: isStranded})
 	switch {
 	case errors.Is(restartErr, errRestartedByOther):
@@ -220,20 +221,20 @@ func (d Delivery) checkNeeded(w *ledger.Worker) error {
 }
 
 // updateTask makes the delivery's change to the worker's task, and returns what Cancel needs to undo it.
-func (d Delivery) updateTask(e ledger.Edit) ledger.MessageEffects {
-	effects := ledger.MessageEffects{AddedReview: d.AddedReview, Said: d.Said}
+func (d Delivery) updateTask(e ledger.Edit) worker.MessageEffects {
+	effects := worker.MessageEffects{AddedReview: d.AddedReview, Said: d.Said}
 	if d.ID != "" {
 		effects.IDs = d.ID + "\n"
 	}
 	if d.UpdateTask != nil {
 		task := e.Spec.Task()
-		if d.Kind == ledger.MessageBrief {
+		if d.Kind == worker.MessageBrief {
 			effects.TaskBefore = new(task)
 		}
 		d.UpdateTask(&task)
 		e.Spec.SetTask(task)
 	}
-	if d.Kind == ledger.MessageBrief && e.Spec.HasLimits() {
+	if d.Kind == worker.MessageBrief && e.Spec.HasLimits() {
 		e.LimitsFrom = host.Used(e.Worker)
 	}
 	return effects

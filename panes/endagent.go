@@ -5,13 +5,14 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
 // EndAgent ends a worker's agent if MayEndAgent allows it, and returns once its host has gone. The worker's state stays
 // as it is, and a later message starts the agent again on its conversation.
 func EndAgent(ctx context.Context, dir ledger.WorkerDir) error {
-	var ended *ledger.Launch
+	var ended *worker.Launch
 	// The lock keeps a sender from giving a message to an agent that is about to end.
 	_, err := dir.Update(ctx, func(e ledger.Edit) error {
 		if !e.MayEndAgent() {

@@ -9,6 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // enqueueHandover replaces the queue with one message that has all that a new process must know. A new conversation
@@ -18,7 +19,7 @@ func enqueueHandover(e ledger.Edit, d Delivery, history string) error {
 	if err != nil {
 		return err
 	}
-	if e.Spec.Plain() && (len(e.Queue) > 0 || d.Kind == ledger.MessageBrief) {
+	if e.Spec.Plain() && (len(e.Queue) > 0 || d.Kind == worker.MessageBrief) {
 		isComplete = true
 	}
 	merged, err := mergeQueue(e, d)
@@ -35,7 +36,7 @@ func enqueueHandover(e ledger.Edit, d Delivery, history string) error {
 		return &text.LimitError{What: "a message", Limit: text.MaxMessage}
 	}
 	if d.Fresh && len(e.Rounds) > 0 {
-		merged.kind = ledger.MessageFresh
+		merged.kind = worker.MessageFresh
 	}
 	merged.effects.Handover = !e.Spec.Plain()
 	e.Queue = nil
@@ -48,14 +49,14 @@ func enqueueHandover(e ledger.Edit, d Delivery, history string) error {
 
 // A mergedMessage stands for several messages.
 type mergedMessage struct {
-	kind    ledger.MessageKind // of the oldest message that is more than a plain send
+	kind    worker.MessageKind // of the oldest message that is more than a plain send
 	body    string
-	effects ledger.MessageEffects
+	effects worker.MessageEffects
 }
 
 // mergeQueue joins the queued messages and the delivery's own, and makes the delivery's change to the task.
 func mergeQueue(e ledger.Edit, d Delivery) (mergedMessage, error) {
-	merged := mergedMessage{kind: cmp.Or(d.Kind, ledger.MessageSend), effects: d.updateTask(e)}
+	merged := mergedMessage{kind: cmp.Or(d.Kind, worker.MessageSend), effects: d.updateTask(e)}
 	body, err := d.body(e)
 	if err != nil {
 		return merged, err
@@ -70,7 +71,7 @@ func mergeQueue(e ledger.Edit, d Delivery) (mergedMessage, error) {
 			return merged, err
 		}
 		body = earlier + "\n\n" + body
-		if message.Kind != ledger.MessageSend {
+		if message.Kind != worker.MessageSend {
 			merged.kind = message.Kind
 		}
 		merged.effects.TaskBefore = cmp.Or(effects.TaskBefore, merged.effects.TaskBefore)
@@ -78,24 +79,24 @@ func mergeQueue(e ledger.Edit, d Delivery) (mergedMessage, error) {
 		merged.effects.Said = strings.TrimSpace(effects.Said + "\n\n" + merged.effects.Said)
 		merged.effects.IDs += effects.IDs
 	}
-	merged.body = cmp.Or(strings.TrimSpace(body), ledger.BlankText)
+	merged.body = cmp.Or(strings.TrimSpace(body), worker.BlankText)
 	return merged, nil
 }
 
 // withHistory puts the worker's brief, its final reports and the end of its history around a message. A message that
 // is itself a brief takes the place of the earlier brief.
-func withHistory(w *ledger.Worker, kind ledger.MessageKind, body, history string) (string, error) {
+func withHistory(w *ledger.Worker, kind worker.MessageKind, body, history string) (string, error) {
 	latestBrief := w.Rounds[0].Message
 	var reports []briefs.Earlier
 	for i, round := range w.Rounds {
-		if round.Kind == ledger.MessageBrief {
+		if round.Kind == worker.MessageBrief {
 			latestBrief = round.Message
 		}
 		for _, r := range w.FinalsOf(i + 1) {
 			reports = append(reports, briefs.Earlier{Round: i + 1, Status: string(r.Status), Note: r.Note})
 		}
 	}
-	if kind == ledger.MessageBrief {
+	if kind == worker.MessageBrief {
 		return briefs.Handover(body, reports, history, "")
 	}
 	brief, err := w.Text(latestBrief)
@@ -118,7 +119,7 @@ func hasQueuedOpening(w *ledger.Worker) (bool, error) {
 }
 
 func hasQueuedFresh(w *ledger.Worker) bool {
-	return len(w.Queue) > 0 && w.Queue[0].Kind == ledger.MessageFresh
+	return len(w.Queue) > 0 && w.Queue[0].Kind == worker.MessageFresh
 }
 
 // transcriptOrScreen returns the best record that is left of what a worker did. It is empty if there is none.

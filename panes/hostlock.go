@@ -8,6 +8,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
@@ -31,7 +32,7 @@ const (
 // takeHostLock takes the lock that the worker's next host needs. The old launch is the one that the caller means to
 // replace. It reports whether it had to end that launch.
 func takeHostLock(
-	ctx context.Context, dir ledger.WorkerDir, old *ledger.Launch, d Delivery,
+	ctx context.Context, dir ledger.WorkerDir, old *worker.Launch, d Delivery,
 ) (*ledger.Lock, bool, error) {
 	began := time.Now()
 	var lock *ledger.Lock
@@ -70,7 +71,7 @@ func takeHostLock(
 }
 
 // decideOnLock decides what a restart does when it has waited for the host's lock for the given time.
-func decideOnLock(w *ledger.Worker, old *ledger.Launch, d Delivery, waited time.Duration) lockDecision {
+func decideOnLock(w *ledger.Worker, old *worker.Launch, d Delivery, waited time.Duration) lockDecision {
 	isNewLaunch := w.Launch.Token != old.Token || w.Launch.Agent.PID == 0
 	if isNewLaunch && w.Live && w.StoppedAt.IsZero() && !w.Spec.Plain() && !d.replacesAgent() {
 		return useOtherAgent
@@ -81,7 +82,7 @@ func decideOnLock(w *ledger.Worker, old *ledger.Launch, d Delivery, waited time.
 	if d.NewAgent != nil && w.Live {
 		return endProcess
 	}
-	isBusy := w.State() == ledger.Working || w.State() == ledger.Starting
+	isBusy := w.State() == worker.Working || w.State() == worker.Starting
 	mayEndSoon := w.Spec.Plain() || isBusy || !w.Live
 	if mayEndSoon && waited < exitGrace {
 		return keepWaiting

@@ -8,6 +8,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // ErrNoSlot means that a worker stays waiting, because no machine that it may run on has room.
@@ -15,13 +16,13 @@ var ErrNoSlot = apperr.New(apperr.Retry, "waits for a free slot")
 
 // Candidates lists the machines that a worker with these keys may run on. For "any", those are the ones that the settings
 // name, or else the local one.
-func Candidates(s settings.Settings, keys ledger.FixedKeys) ([]settings.Machine, error) {
+func Candidates(s settings.Settings, keys worker.FixedKeys) ([]settings.Machine, error) {
 	names := []string{keys.Machine}
-	if keys.Machine == ledger.AnyMachine {
+	if keys.Machine == worker.AnyMachine {
 		names = slices.DeleteFunc(s.MachineNames(), func(name string) bool { return keys.Sandbox && s.Machines[name].IsCluster() })
 	}
 	if keys.Machine == "" || len(names) == 0 {
-		names = []string{ledger.LocalMachine}
+		names = []string{worker.LocalMachine}
 	}
 	var machines []settings.Machine
 	for _, name := range names {
@@ -41,7 +42,7 @@ func (l Lifecycle) place(ctx context.Context, w *ledger.Worker, fork string) (*l
 		return w, err
 	}
 	_, statErr := os.Stat(w.Worktree())
-	isUnlimited := w.Spec.IsLocal() && s.Machines[ledger.LocalMachine].Slots == 0
+	isUnlimited := w.Spec.IsLocal() && s.Machines[worker.LocalMachine].Slots == 0
 	if hasBegunHere := statErr == nil && w.Fork != ""; hasBegunHere || isUnlimited {
 		return w, nil
 	}
@@ -50,7 +51,7 @@ func (l Lifecycle) place(ctx context.Context, w *ledger.Worker, fork string) (*l
 		if err == nil {
 			w, err = l.recordBranch(ctx, w, fork) // from here on it fills a slot
 		}
-		if err != nil || m.Name == ledger.LocalMachine {
+		if err != nil || m.Name == worker.LocalMachine {
 			return err
 		}
 		// The local branch keeps the name for the worker, and follows its commits.
@@ -75,7 +76,7 @@ func (l Lifecycle) chooseMachine(s settings.Settings, w *ledger.Worker) (chosen 
 	}
 	load, isAway := map[string]int{}, map[string]bool{}
 	for _, other := range open {
-		name := ledger.LocalMachine
+		name := worker.LocalMachine
 		if other.Far != nil {
 			name = other.Far.Machine
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/remote"
 )
@@ -150,7 +151,7 @@ func recordGone(e ledger.Edit) {
 	ended := *e.Worker
 	ended.Live = false // the caller may have the host's lock
 	now, round := ended.StateSince(), e.Current()
-	if now.State == ledger.Gone && round != nil && round.GoneAt.IsZero() {
+	if now.State == worker.Gone && round != nil && round.GoneAt.IsZero() {
 		round.GoneAt, round.GoneReason = now.At, e.Launch.EndReason()
 	}
 }
@@ -175,8 +176,8 @@ func (d Delivery) opensConversation(w *ledger.Worker) bool {
 }
 
 // nextConversation returns the conversation that the next launch continues. It is empty for a new conversation.
-func nextConversation(ctx context.Context, w *ledger.Worker, d Delivery) (ledger.Conversation, error) {
-	var none ledger.Conversation
+func nextConversation(ctx context.Context, w *ledger.Worker, d Delivery) (worker.Conversation, error) {
+	var none worker.Conversation
 	keys := cmp.Or(d.NewAgent, &w.Spec.FixedKeys)
 	if keys.Plain() {
 		return none, nil

@@ -4,20 +4,20 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	is "github.com/wavedeck/wavedeck/internal/testkit/workertest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 type steps = []is.Step
 
-func plain(w *ledger.Worker) { w.Spec.Command = []string{"true"} }
+func plain(w *worker.Facts) { w.Spec.Command = []string{"true"} }
 
 var (
-	resume   = Delivery{Kind: ledger.MessageSend, Restart: true}
-	rework   = Delivery{Kind: ledger.MessageRework, Restart: true}
+	resume   = Delivery{Kind: worker.MessageSend, Restart: true}
+	rework   = Delivery{Kind: worker.MessageRework, Restart: true}
 	fresh    = Delivery{Restart: true, Fresh: true}
-	newModel = Delivery{Restart: true, NewAgent: &ledger.FixedKeys{Agent: "scripted", Model: "large"}}
-	newAgent = Delivery{Restart: true, NewAgent: &ledger.FixedKeys{Agent: "codex"}}
+	newModel = Delivery{Restart: true, NewAgent: &worker.FixedKeys{Agent: "scripted", Model: "large"}}
+	newAgent = Delivery{Restart: true, NewAgent: &worker.FixedKeys{Agent: "codex"}}
 )
 
 func TestWhenAMessageIsQueuedWithNoRestart(t *testing.T) {
@@ -35,14 +35,14 @@ func TestWhenAMessageIsQueuedWithNoRestart(t *testing.T) {
 		"a new conversation":        {steps{is.Done}, fresh, false},
 		"a new model":               {steps{is.Done}, newModel, false},
 	} {
-		if got := test.delivery.canQueueFor(is.New(1, "a", test.steps...)); got != test.want {
+		if got := test.delivery.canQueueFor(is.Stored(is.New(1, "a", test.steps...))); got != test.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}
 }
 
 func TestWhatARestartDoesAboutAProcessThatHasTheLock(t *testing.T) {
-	relaunched := func(w *ledger.Worker) { w.Launch.Token = "second" }
+	relaunched := func(w *worker.Facts) { w.Launch.Token = "second" }
 	const afterGrace = exitGrace + time.Second
 	for name, test := range map[string]struct {
 		steps    steps
@@ -61,15 +61,15 @@ func TestWhatARestartDoesAboutAProcessThatHasTheLock(t *testing.T) {
 		"a busy agent, for a new model":         {steps{is.Working}, newModel, 0, endProcess},
 		"a process that will not die":           {steps{is.Working}, newModel, lockTimeout + time.Second, giveUp},
 	} {
-		w := is.New(1, "a", test.steps...)
-		if got := decideOnLock(w, &ledger.Launch{Token: "first"}, test.delivery, test.waited); got != test.want {
+		w := is.Stored(is.New(1, "a", test.steps...))
+		if got := decideOnLock(w, &worker.Launch{Token: "first"}, test.delivery, test.waited); got != test.want {
 			t.Errorf("%s: decision %d, want %d", name, got, test.want)
 		}
 	}
 }
 
 func TestWhatARestartDoesToTheConversationAndTheAttempts(t *testing.T) {
-	spent := is.New(1, "a", is.Rejected, is.Queued(ledger.MessageRework), is.Rejected)
+	spent := is.Stored(is.New(1, "a", is.Rejected, is.Queued(worker.MessageRework), is.Rejected))
 	for name, test := range map[string]struct {
 		delivery                      Delivery
 		newConversation, needsAttempt bool
@@ -89,7 +89,7 @@ func TestWhatARestartDoesToTheConversationAndTheAttempts(t *testing.T) {
 }
 
 func TestATurnIsInterruptedOnlyByAHostThatCan(t *testing.T) {
-	capable := func(w *ledger.Worker) { w.Launch.CanInterrupt = true }
+	capable := func(w *worker.Facts) { w.Launch.CanInterrupt = true }
 	for name, test := range map[string]struct {
 		steps steps
 		ok    bool
@@ -98,7 +98,7 @@ func TestATurnIsInterruptedOnlyByAHostThatCan(t *testing.T) {
 		"busy, in an old host": {steps{is.Working}, false},
 		"idle, in an old host": {steps{is.Blocked}, true},
 	} {
-		if err := (Delivery{Interrupt: true}).checkInterrupt(is.New(1, "a", test.steps...)); (err == nil) != test.ok {
+		if err := (Delivery{Interrupt: true}).checkInterrupt(is.Stored(is.New(1, "a", test.steps...))); (err == nil) != test.ok {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

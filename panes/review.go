@@ -8,6 +8,7 @@ import (
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/remote"
 )
 
@@ -36,7 +37,7 @@ func initReview(e ledger.Edit) error {
 	e.Fork = commits.Snapshot
 	later := e.Queue[1:]
 	e.Queue = nil
-	_, err = e.Enqueue(ledger.MessageBrief, brief)
+	_, err = e.Enqueue(worker.MessageBrief, brief)
 	e.Queue = append(e.Queue, later...)
 	return err
 }

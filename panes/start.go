@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -60,7 +61,7 @@ func AwaitLaunch(ctx context.Context, w *ledger.Worker) error {
 		w = w.Load()
 		return w.Launch != nil || !w.Live || w.Far != nil
 	})
-	if err == nil && w.State() == ledger.Waiting {
+	if err == nil && w.State() == worker.Waiting {
 		return StartError(w)
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
@@ -26,7 +27,7 @@ func StopBy(ctx context.Context, w *ledger.Worker, name string) error {
 			}
 			now := time.Now()
 			if name != "" && !e.Closed() {
-				e.Stops = append(e.Stops, ledger.Stop{At: now, By: name, Round: len(e.Rounds)})
+				e.Stops = append(e.Stops, worker.Stop{At: now, By: name, Round: len(e.Rounds)})
 			}
 			e.StoppedAt = now
 			return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/pane"
 )
 
@@ -39,7 +40,7 @@ func (m *model) stop(r row) tea.Cmd {
 func (m *model) accept(r row) tea.Cmd {
 	return m.startAction("accepting "+r.Name, func() (string, error) {
 		call, warnings := m.backend.newCall()
-		if w := r.Load(); w.Verdict() == nil && w.State() == ledger.Done {
+		if w := r.Load(); w.Verdict() == nil && w.State() == worker.Done {
 			_, _ = call.Verify(m.backend.ctx, w, verify.Options{}) // Accepting says what is wrong.
 		}
 		_, err := call.Accept(m.backend.ctx, r.Load(), false)
@@ -58,7 +59,7 @@ func (m *model) handBackConflict(r row) tea.Cmd {
 	})
 }
 
-func hasConflict(_ *model, r row) bool { return r.state == ledger.Rejected && r.Verdict().Conflicts() }
+func hasConflict(_ *model, r row) bool { return r.state == worker.Rejected && r.Verdict().Conflicts() }
 
 // quit asks first if it would interrupt a job or lose text.
 func (m *model) quit(row) tea.Cmd {

@@ -5,7 +5,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/wavedeck/wavedeck/internal/describe"
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // alert rings the bell and sends a desktop notification about workers that have just come to need a person.
@@ -22,10 +22,10 @@ func (m *model) alert(rows []row) tea.Cmd {
 
 // newlyNeedingAttention returns the rows of now that need a person for a reason that they did not have before.
 func newlyNeedingAttention(before, now []row) []row {
-	previous := map[int]ledger.Transition{}
+	previous := map[int]worker.Transition{}
 	for _, r := range before {
 		if r.needsAttention() {
-			previous[r.Number] = ledger.Transition{State: r.state, At: r.since}
+			previous[r.Number] = worker.Transition{State: r.state, At: r.since}
 		}
 	}
 	var fresh []row

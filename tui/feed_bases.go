@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // baseFacts is what only git can say about the workers' bases. Both maps are keyed by worker number.
@@ -70,7 +71,7 @@ func (b *backend) workersWithBaseFacts() ([]*ledger.Worker, map[int]time.Time) {
 	records := map[int]time.Time{}
 	for _, w := range b.workers {
 		mayLand := w.ReservesScope() && w.Verdict() != nil
-		if !w.Pruned() && (mayLand || w.State() == ledger.Landed) {
+		if !w.Pruned() && (mayLand || w.State() == worker.Landed) {
 			workers = append(workers, w)
 			records[w.Number] = w.UpdatedAt
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A diffStat is what a worker has changed, committed or not, and which other workers have changed the same files.
@@ -31,7 +32,7 @@ const (
 type lastScan struct {
 	at    time.Time
 	took  time.Duration
-	state ledger.State // the worker's, at that time
+	state worker.State // the worker's, at that time
 	found changes.Changes
 }
 
@@ -74,7 +75,7 @@ func (b *backend) feedDiffStats() {
 func rowsToScan(all []row) []row {
 	var rows []row
 	for _, r := range all {
-		if r.started() && r.state != ledger.Landed && r.state != ledger.Stopped {
+		if r.started() && r.state != worker.Landed && r.state != worker.Stopped {
 			rows = append(rows, r)
 		}
 	}
@@ -109,7 +110,7 @@ const fileClockLag = 20 * time.Millisecond
 // isActive reports whether the worktree is likely to have changed since the last scan. For a worker that is not
 // working, it checks the top folder and the files already changed. That notices most edits by a person.
 func isActive(r row, last lastScan) bool {
-	if r.state == ledger.Working || r.UpdatedAt.After(last.at) {
+	if r.state == worker.Working || r.UpdatedAt.After(last.at) {
 		return true
 	}
 	const maxFiles = 32

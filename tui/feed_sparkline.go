@@ -8,7 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
@@ -69,7 +69,7 @@ func (b *backend) feedSparklines() {
 func (b *backend) logSizes() map[int]int64 {
 	sizes := map[int]int64{}
 	for _, r := range b.currentRows() {
-		if r.state != ledger.Working && r.state != ledger.Starting {
+		if r.state != worker.Working && r.state != worker.Starting {
 			continue
 		}
 		if log, err := os.Stat(host.Address(r.WorkerDir).Log); err == nil {

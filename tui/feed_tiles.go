@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/pane"
 )
@@ -80,7 +80,7 @@ func (t *tileFeeds) show(tiles []tile, covered bool) {
 
 	wanted := make(map[int]bool, len(tiles))
 	for _, tile := range tiles {
-		if tile.state != ledger.Waiting && tile.paneSize().h > 0 {
+		if tile.state != worker.Waiting && tile.paneSize().h > 0 {
 			wanted[tile.Number] = true
 			t.startFeedLocked(tile)
 		}

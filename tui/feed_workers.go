@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // feedWorkers sends the model the list of workers each time that it changes.
@@ -75,7 +76,7 @@ func sameRow(a, b row) bool {
 // event themselves.
 func (b *backend) announceLostHosts(before, now []row) {
 	for _, r := range now {
-		if r.state != ledger.Gone || r.Launch.Exit != nil {
+		if r.state != worker.Gone || r.Launch.Exit != nil {
 			continue
 		}
 		if i := indexOf(before, r.Number); i >= 0 && before[i].Live {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/panes/screen"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -22,27 +23,27 @@ var shop = &ledger.Ledger{Home: "/nowhere", Key: "shop"}
 
 func working(number int, name, agent, title string, minutes int) *ledger.Worker {
 	at := ago(minutes)
-	record := ledger.Record{
-		Spec:      ledger.Spec{Title: title, FixedKeys: ledger.FixedKeys{Agent: agent, Role: "worker", Base: "main"}},
+	record := worker.Record{
+		Spec:      worker.Spec{Title: title, FixedKeys: worker.FixedKeys{Agent: agent, Role: "worker", Base: "main"}},
 		CreatedAt: at,
-		Rounds:    []ledger.Round{{TypedAt: at, OpenedAt: at, StartedAt: at}},
-		Launch:    &ledger.Launch{At: at, Activity: ledger.Busy, Since: at},
+		Rounds:    []worker.Round{{TypedAt: at, OpenedAt: at, StartedAt: at}},
+		Launch:    &worker.Launch{At: at, Activity: worker.Busy, Since: at},
 	}
 	dir := ledger.WorkerDir{Ledger: shop, Number: number, Name: name}
-	return &ledger.Worker{WorkerDir: dir, Live: true, Record: record}
+	return &ledger.Worker{WorkerDir: dir, Facts: worker.Facts{Label: worker.Label{Number: dir.Number, Name: dir.Name}, Live: true, Record: record}}
 }
 
-func reported(w *ledger.Worker, status ledger.Status, note string, minutes int) *ledger.Worker {
-	fields := ledger.ReportFields{Status: status, Note: note}
-	w.Reports = []ledger.Report{{ReportFields: fields, ID: "r", At: ago(minutes)}}
+func reported(w *ledger.Worker, status worker.Status, note string, minutes int) *ledger.Worker {
+	fields := worker.ReportFields{Status: status, Note: note}
+	w.Reports = []worker.Report{{ReportFields: fields, ID: "r", At: ago(minutes)}}
 	return w
 }
 
-func withVerdict(w *ledger.Worker, result ledger.Result, detail string, minutes int) *ledger.Worker {
-	w.Rounds[0].Verdict = &ledger.Verdict{
-		Snapshot: ledger.Snapshot{Commit: "0123456789abcdef"}, Result: result, Report: "r", At: ago(minutes),
-		Steps: []ledger.VerdictStep{
-			{Name: "artefact", Result: ledger.Pass, Detail: "2 files changed"},
+func withVerdict(w *ledger.Worker, result worker.Result, detail string, minutes int) *ledger.Worker {
+	w.Rounds[0].Verdict = &worker.Verdict{
+		Snapshot: worker.Snapshot{Commit: "0123456789abcdef"}, Result: result, Report: "r", At: ago(minutes),
+		Steps: []worker.VerdictStep{
+			{Name: "artefact", Result: worker.Pass, Detail: "2 files changed"},
 			{Name: "check", Result: result, Detail: detail},
 		},
 	}
@@ -52,7 +53,7 @@ func withVerdict(w *ledger.Worker, result ledger.Result, detail string, minutes 
 // sampleWave has a worker in most states, and a controller with two of its own.
 func sampleWave() []*ledger.Worker {
 	cart := working(1, "cart", "claude", "Add coupons to the cart", 21)
-	withVerdict(reported(cart, ledger.StatusDone, "", 10), ledger.Pass, "go test ./cart", 9)
+	withVerdict(reported(cart, worker.StatusDone, "", 10), worker.Pass, "go test ./cart", 9)
 
 	search := working(2, "search", "codex", "Rank search results by stock", 21)
 
@@ -60,29 +61,29 @@ func sampleWave() []*ledger.Worker {
 	billing.Spec.Role = "controller"
 
 	auth := working(4, "auth", "claude", "Add refresh tokens", 18)
-	reported(auth, ledger.StatusBlocked, "Which token store should I use?", 2)
+	reported(auth, worker.StatusBlocked, "Which token store should I use?", 2)
 
 	invoices := working(5, "invoices", "claude", "Port the invoices", 12)
 	invoices.Spec.Parent = new(billing.ID())
-	invoices.Launch.Activity, invoices.Launch.Since = ledger.AtDialog, ago(1)
+	invoices.Launch.Activity, invoices.Launch.Since = worker.AtDialog, ago(1)
 	invoices.Launch.Detail = "Bash(rm -r testdata/old)"
 
 	refunds := working(6, "refunds", "pi", "Port the refunds", 12)
 	refunds.Spec.Parent = new(billing.ID())
-	withVerdict(reported(refunds, ledger.StatusDone, "", 5), ledger.Fail, "go test exited 1", 4)
+	withVerdict(reported(refunds, worker.StatusDone, "", 5), worker.Fail, "go test exited 1", 4)
 
 	e2e := working(7, "e2e", "codex", "Test checkout from end to end", 17)
 	e2e.Live, e2e.Launch, e2e.Rounds = false, nil, nil
 	e2e.Spec.After = []int{2, 3}
 
-	docs := landed(reported(working(8, "docs", "pi", "Describe coupons", 16), ledger.StatusDone, "", 8), 6)
+	docs := landed(reported(working(8, "docs", "pi", "Describe coupons", 16), worker.StatusDone, "", 8), 6)
 	return []*ledger.Worker{cart, search, billing, auth, invoices, refunds, e2e, docs}
 }
 
 func landed(w *ledger.Worker, minutes int) *ledger.Worker {
 	w.Live = false
-	w.Rounds[0].Accepted = &ledger.Acceptance{At: ago(minutes + 1)}
-	w.Rounds[0].Landed = &ledger.Landing{At: ago(minutes)}
+	w.Rounds[0].Accepted = &worker.Acceptance{At: ago(minutes + 1)}
+	w.Rounds[0].Landed = &worker.Landing{At: ago(minutes)}
 	return w
 }
 
@@ -97,7 +98,7 @@ func stat(added, removed int, others ...string) diffStat {
 }
 
 func rowsIn(workers []*ledger.Worker) []row {
-	return sortRows(newRows(workers, ledger.NewWave(workers...)))
+	return sortRows(newRows(workers, worker.NewWave(ledger.FactsOf(workers)...)))
 }
 
 func selectedName(m *model) string {
@@ -107,7 +108,7 @@ func selectedName(m *model) string {
 
 func damaged(number int) *ledger.Worker {
 	dir := ledger.WorkerDir{Ledger: shop, Number: number, Name: "torn"}
-	return &ledger.Worker{WorkerDir: dir, LoadErr: errors.New("its record is damaged"), SeenAt: noon}
+	return &ledger.Worker{WorkerDir: dir, Facts: worker.Facts{LoadErr: errors.New("its record is damaged"), SeenAt: noon}}
 }
 
 // newTestModel returns a model with no feeds and a stopped clock.
@@ -130,7 +131,7 @@ func frameAt(m *model, w, h int) string {
 	m.layout = m.computeLayout()
 	for _, tile := range m.layout.tiles() {
 		size := tile.paneSize()
-		if tile.state == ledger.Waiting || size.h <= 0 {
+		if tile.state == worker.Waiting || size.h <= 0 {
 			continue
 		}
 		shown := screen.New(max(size.w, 60), max(size.h, 12))

@@ -5,7 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A binding is one key of the overview. The table of bindings gives the keys, the help page, the hints, and the reason
@@ -67,14 +67,14 @@ func landKeys() []binding {
 		{keys: keys("M"), help: "hand a conflict back", run: (*model).handBackConflict, refuse: unlessStarted,
 			hint: "merge", hintIf: hasConflict},
 		{keys: keys("v"), help: "verify, with live output", run: (*model).openVerify, refuse: unlessStarted,
-			hint: "verify", hintIf: stateIn(ledger.Done, ledger.Checking, ledger.Rejected)},
+			hint: "verify", hintIf: stateIn(worker.Done, worker.Checking, worker.Rejected)},
 		{keys: keys("a"), help: "accept", run: (*model).accept, refuse: unlessStarted,
-			hint: "accept", hintIf: stateIn(ledger.Verified)},
+			hint: "accept", hintIf: stateIn(worker.Verified)},
 		{keys: keys("L"), help: "land, after asking", run: (*model).land, refuse: unlessStarted,
 			hint: "land", hintIf: isFinished},
 		{keys: keys("d"), help: "diff, with comments", run: (*model).openDiff, refuse: unlessStarted, hint: "diff"},
 		{keys: keys("P"), help: "prune, after asking", run: (*model).prune, refuse: unlessClosed,
-			hint: "prune", hintIf: stateIn(ledger.Landed, ledger.Stopped)},
+			hint: "prune", hintIf: stateIn(worker.Landed, worker.Stopped)},
 	}
 }
 
@@ -132,12 +132,12 @@ func change(f func(m *model)) func(*model, row) tea.Cmd {
 	}
 }
 
-func stateIn(states ...ledger.State) func(*model, row) bool {
+func stateIn(states ...worker.State) func(*model, row) bool {
 	return func(_ *model, r row) bool { return slices.Contains(states, r.state) }
 }
 
 func isFinished(_ *model, r row) bool {
-	return r.state == ledger.Done || r.state == ledger.Verified || r.state == ledger.Accepted
+	return r.state == worker.Done || r.state == worker.Verified || r.state == worker.Accepted
 }
 
 func isUnfinished(m *model, r row) bool { return !isFinished(m, r) }
@@ -156,7 +156,7 @@ func unlessStarted(r row) string {
 	switch {
 	case r.LoadErr != nil:
 		return "has a damaged record"
-	case r.state == ledger.Waiting:
+	case r.state == worker.Waiting:
 		return "has not started; S starts the workers that are ready"
 	}
 	return ""

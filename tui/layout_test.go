@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
@@ -53,7 +54,7 @@ func TestTheDenseGridHasNineTiles(t *testing.T) {
 }
 
 func TestWorkersAtWorkComeBeforeFinishedOnes(t *testing.T) {
-	done := reported(working(1, "done", "claude", "Work", 9), ledger.StatusDone, "", 1)
+	done := reported(working(1, "done", "claude", "Work", 9), worker.StatusDone, "", 1)
 	rows := rowsIn([]*ledger.Worker{done, working(2, "busy", "claude", "Work", 5)})
 	if rows[0].Name != "busy" {
 		t.Errorf("%s is first", rows[0].Name)

@@ -13,13 +13,13 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // searchAsks is sampleWave after search has asked a question, some minutes ago.
 func searchAsks(minutes int) []row {
 	workers := sampleWave()
-	reported(workers[1], ledger.StatusBlocked, "Which index?", minutes)
+	reported(workers[1], worker.StatusBlocked, "Which index?", minutes)
 	return rowsIn(workers)
 }
 
@@ -69,7 +69,7 @@ func TestATileStaysInPlaceWhileItIsTypedInto(t *testing.T) {
 	m := typingToInvoices()
 	before, _ := m.layout.tileOf(5)
 	next := sampleWave()
-	next[4].Launch.Activity = ledger.Busy
+	next[4].Launch.Activity = worker.Busy
 	m.setRows(rowsIn(next))
 	if after, _ := m.computeLayout().tileOf(5); after.rect != before.rect || m.typing.paneEnded {
 		t.Errorf("an answer moved the tile from %v to %v", before.rect, after.rect)
@@ -201,7 +201,7 @@ func TestTheManualHasEveryKey(t *testing.T) {
 // searchFinishes is sampleWave after search has reported done.
 func searchFinishes() []row {
 	workers := sampleWave()
-	reported(workers[1], ledger.StatusDone, "", 0)
+	reported(workers[1], worker.StatusDone, "", 0)
 	return rowsIn(workers)
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/wavedeck/wavedeck/gate/inbox"
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/describe"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // openInbox claims no event.
@@ -42,7 +42,7 @@ func (t theme) drawInboxes(inboxes []app.Inbox, now time.Time) []string {
 }
 
 func (t theme) drawEvent(event inbox.Event, now time.Time) string {
-	mark := t.stateSymbol(ledger.State(event.Kind))
+	mark := t.stateSymbol(worker.State(event.Kind))
 	if event.Kind == inbox.Letter {
 		mark = symbol{glyph: "»", style: t.accent}
 	}

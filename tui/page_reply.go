@@ -5,7 +5,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A reply is a message being written to a worker, beside that worker's transcript.
@@ -111,7 +111,7 @@ func (b *backend) sendMessage(r row, message string) (result string, stored bool
 	before := r.Load()
 	now, err := call.Resume(b.ctx, before, app.ResumeOptions{Message: app.Message{Text: message}})
 	result = "sent to " + r.Name
-	if now.Delivery() == ledger.Queued {
+	if now.Delivery() == worker.Queued {
 		result = "queued for " + r.Name + ", until it is at an empty prompt"
 	}
 	return joinNonEmpty("\n", result, warnings()), err == nil || now.Messages > before.Messages, err
@@ -141,7 +141,7 @@ func (p *reply) drawMessage(m *model, w, boxHeight int) block {
 	}
 	b := block{lines: []string{t.heading(title, t.stateName(p.state), w)}}
 	notes := []string{m.drawSentence(p.row)}
-	if p.state == ledger.Stalled && p.Launch.Activity == ledger.AtDialog {
+	if p.state == worker.Stalled && p.Launch.Activity == worker.AtDialog {
 		notes = append(notes, t.quiet.render("A message waits until the dialog is answered: esc, then i."))
 	}
 	for _, line := range p.problem {

@@ -7,7 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A timeline has a bar for each worker in view, which shows the states that it has been in.
@@ -86,7 +86,7 @@ func (a timeAxis) labels() string {
 }
 
 // drawBar gives each state at least one cell, unless a later state begins in the same cell.
-func (t theme) drawBar(history []ledger.Transition, axis timeAxis) string {
+func (t theme) drawBar(history []worker.Transition, axis timeAxis) string {
 	var b strings.Builder
 	b.WriteString(spaces(axis.cellOf(history[0].At)))
 	for i, transition := range history {
@@ -109,8 +109,8 @@ func (t theme) drawBar(history []ledger.Transition, axis timeAxis) string {
 }
 
 func (t theme) drawLegend() string {
-	states := []ledger.State{
-		ledger.Waiting, ledger.Working, ledger.Blocked, ledger.Silent, ledger.Done, ledger.Verified, ledger.Failed,
+	states := []worker.State{
+		worker.Waiting, worker.Working, worker.Blocked, worker.Silent, worker.Done, worker.Verified, worker.Failed,
 	}
 	var entries []string
 	for _, state := range states {

@@ -10,7 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/wavedeck/wavedeck/gate/verify"
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
@@ -25,7 +25,7 @@ type verifyPage struct {
 	worker   row
 	began    time.Time
 	output   []string
-	verdict  *ledger.Verdict
+	verdict  *worker.Verdict
 	finished bool
 }
 
@@ -56,7 +56,7 @@ func (m *model) openVerify(r row) tea.Cmd {
 	return tea.Batch(p.followOutput(), run)
 }
 
-func (p *verifyPage) setVerdict(verdict *ledger.Verdict, output []string) {
+func (p *verifyPage) setVerdict(verdict *worker.Verdict, output []string) {
 	if len(output) == 0 { // The verdict was kept from an earlier run.
 		output = emulate(verdict.Output)
 	}
@@ -107,7 +107,7 @@ func emulate(output string) []string {
 }
 
 // drawSteps draws each step of a verdict, and then its result. v may be nil.
-func (t theme) drawSteps(v *ledger.Verdict) []string {
+func (t theme) drawSteps(v *worker.Verdict) []string {
 	if v == nil {
 		return nil
 	}

@@ -7,12 +7,13 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A row is a worker, with what the views need to know of it worked out once.
 type row struct {
 	*ledger.Worker
-	state     ledger.State
+	state     worker.State
 	since     time.Time
 	summary   describe.Line
 	ready     bool // it is waiting, and can start
@@ -21,27 +22,27 @@ type row struct {
 }
 
 // newRows leaves out pruned workers.
-func newRows(workers []*ledger.Worker, wave *ledger.Wave) []row {
+func newRows(workers []*ledger.Worker, wave *worker.Wave) []row {
 	rows := make([]row, 0, len(workers))
 	for _, w := range workers {
 		if w.Pruned() {
 			continue
 		}
 		now := w.StateSince()
-		r := row{Worker: w, state: now.State, since: now.At, summary: describe.Summary(w, wave)}
-		r.ready = wave.Ready(w)
+		r := row{Worker: w, state: now.State, since: now.At, summary: describe.Summary(&w.Facts, wave)}
+		r.ready = wave.Ready(&w.Facts)
 		rows = append(rows, r)
 	}
 	return rows
 }
 
 // statesByUrgency is the order of the header's counts.
-var statesByUrgency = [...]ledger.State{
-	ledger.Blocked, ledger.Stalled,
-	ledger.Silent, ledger.Partial, ledger.Failed, ledger.Rejected, ledger.Gone, ledger.Unknown, ledger.Unreachable,
-	ledger.Working, ledger.Starting, ledger.Done, ledger.Checking, ledger.Verified,
-	ledger.Waiting,
-	ledger.Accepted, ledger.Landed, ledger.Stopped,
+var statesByUrgency = [...]worker.State{
+	worker.Blocked, worker.Stalled,
+	worker.Silent, worker.Partial, worker.Failed, worker.Rejected, worker.Gone, worker.Unknown, worker.Unreachable,
+	worker.Working, worker.Starting, worker.Done, worker.Checking, worker.Verified,
+	worker.Waiting,
+	worker.Accepted, worker.Landed, worker.Stopped,
 }
 
 // urgency orders the list, most urgent first. It has few levels, so that rows seldom move.
@@ -61,15 +62,15 @@ func (r row) urgency() urgency {
 		return inTrouble
 	}
 	switch r.state {
-	case ledger.Blocked, ledger.Stalled:
+	case worker.Blocked, worker.Stalled:
 		return asking
-	case ledger.Working, ledger.Starting:
+	case worker.Working, worker.Starting:
 		return atWork
-	case ledger.Done, ledger.Checking, ledger.Verified:
+	case worker.Done, worker.Checking, worker.Verified:
 		return finished
-	case ledger.Waiting:
+	case worker.Waiting:
 		return waiting
-	case ledger.Accepted, ledger.Landed, ledger.Stopped:
+	case worker.Accepted, worker.Landed, worker.Stopped:
 		return closed
 	}
 	return inTrouble
@@ -77,11 +78,11 @@ func (r row) urgency() urgency {
 
 // needsAttention reports whether the worker goes no further until a person acts.
 func (r row) needsAttention() bool {
-	return r.hasProblem() || r.state == ledger.Done || r.state == ledger.Verified
+	return r.hasProblem() || r.state == worker.Done || r.state == worker.Verified
 }
 
 func (r row) hasProblem() bool { return r.urgency() <= inTrouble }
-func (r row) started() bool    { return r.LoadErr == nil && r.state != ledger.Waiting }
+func (r row) started() bool    { return r.LoadErr == nil && r.state != worker.Waiting }
 
 func indexOf(rows []row, number int) int {
 	return slices.IndexFunc(rows, func(r row) bool { return r.Number == number })

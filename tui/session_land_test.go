@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // verifiedCart returns a world with one worker, which has changed README and been verified.
@@ -21,7 +21,7 @@ func TestAcceptingFailedWorkShowsTheWarning(t *testing.T) {
 	w := newWorld(t)
 	const fails = "RUN: echo x >> README; wavedeck report --status failed --note broken"
 	dispatchScript(w, "cart", fails, "--check", "true")
-	w.Await("cart", ledger.Failed)
+	w.Await("cart", worker.Failed)
 	w.Expect(0, "verify", "cart")
 	p := dashboard(w, 120, 24)
 	p.do("", "cart")

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
@@ -73,7 +74,7 @@ func TestAMessageWaitsBehindAHalfTypedLine(t *testing.T) {
 	p.do("", "1 done", "Type a message")
 	p.do("ihalf a line", "❯ half a line")
 	w.Until("auth", "idle with a draft", func(auth *ledger.Worker) bool {
-		return auth.Launch.Activity == ledger.Idle && auth.Launch.Draft
+		return auth.Launch.Activity == worker.Idle && auth.Launch.Draft
 	})
 	w.Expect(0, "send", "auth", "SAY: the message arrived")
 	p.do("", "unsent text in its prompt")
@@ -131,7 +132,7 @@ func TestStoppingAsksFirst(t *testing.T) {
 	p.do("", "1 working")
 	p.do("x", "Stop search")
 	p.do("y", "stopped search")
-	w.Await("search", ledger.Stopped)
+	w.Await("search", worker.Stopped)
 }
 
 func TestTheScrollbackOfAnEndedWorkerCanBeSearchedAndCopied(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
 	"github.com/wavedeck/wavedeck/internal/testkit/ptytest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
@@ -123,7 +124,7 @@ func TestKeysReachThePane(t *testing.T) {
 func TestTwoDashboardsAtAnySize(t *testing.T) {
 	w := newWorld(t)
 	dispatchScript(w, "auth", "ASK: Go on?\nRUN: wavedeck report --status done")
-	w.Await("auth", ledger.Stalled)
+	w.Await("auth", worker.Stalled)
 	large, small := dashboard(w, 200, 50), dashboard(w.With("NO_COLOR=1"), 1, 1)
 	large.do("", "Permission needed")
 	for _, size := range [][2]int{{2, 1}, {10, 3}, {56, 7}, {1, 40}, {90, 20}} {
@@ -138,7 +139,7 @@ func TestTwoDashboardsAtAnySize(t *testing.T) {
 	})
 	small.do("iy", "1 done")
 	large.do("", "1 done")
-	idle := w.Until("auth", "idle", func(k *ledger.Worker) bool { return k.Launch.Activity == ledger.Idle })
+	idle := w.Until("auth", "idle", func(k *ledger.Worker) bool { return k.Launch.Activity == worker.Idle })
 	if got := idle.Current().Stalls; len(got) != 1 {
 		t.Errorf("resizing changed the state: the stalls are %v", got)
 	}
@@ -155,7 +156,7 @@ func TestAStoppedDashboardSlowsNoWorker(t *testing.T) {
 	p.do("\r", "detaches")
 	p.must(cmd.Process.Signal(syscall.SIGSTOP))
 	w.File("go", "")
-	w.Await("flood", ledger.Done)
+	w.Await("flood", worker.Done)
 	p.must(cmd.Process.Signal(syscall.SIGCONT))
 	p.do("", "finished")
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/charmbracelet/colorprofile"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A style is the parameters of an SGR sequence. Frames are built from these by hand, because Lip Gloss would measure
@@ -105,43 +105,43 @@ type symbol struct {
 
 func (s symbol) draw() string { return s.style.render(s.glyph) }
 
-func (t theme) stateName(s ledger.State) string { return t.stateSymbol(s).style.render(string(s)) }
+func (t theme) stateName(s worker.State) string { return t.stateSymbol(s).style.render(string(s)) }
 
-func (t theme) stateSymbol(s ledger.State) symbol {
+func (t theme) stateSymbol(s worker.State) symbol {
 	switch s {
-	case ledger.Waiting:
+	case worker.Waiting:
 		return symbol{"○", t.quiet, "·"}
-	case ledger.Starting:
+	case worker.Starting:
 		return symbol{"◌", t.busy, "━"}
-	case ledger.Working:
+	case worker.Working:
 		return symbol{"●", t.busy, "━"}
-	case ledger.Blocked, ledger.Stalled:
+	case worker.Blocked, worker.Stalled:
 		return symbol{"▲", t.urgent, "▒"}
-	case ledger.Silent, ledger.Partial:
+	case worker.Silent, worker.Partial:
 		return symbol{"△", t.urgent, "░"}
-	case ledger.Done:
+	case worker.Done:
 		return symbol{"◇", t.accent, "─"}
-	case ledger.Checking:
+	case worker.Checking:
 		return symbol{"◈", t.accent, "─"}
-	case ledger.Verified, ledger.Accepted:
+	case worker.Verified, worker.Accepted:
 		return symbol{"✓", t.good, "═"}
-	case ledger.Landed:
+	case worker.Landed:
 		return symbol{"◆", t.landed, ""}
-	case ledger.Failed, ledger.Rejected, ledger.Gone:
+	case worker.Failed, worker.Rejected, worker.Gone:
 		return symbol{"✗", t.bad, "×"}
-	case ledger.Unreachable:
+	case worker.Unreachable:
 		return symbol{"⊘", t.urgent, "·"}
-	case ledger.Stopped:
+	case worker.Stopped:
 		return symbol{"■", t.quiet, ""}
 	}
 	return symbol{"?", t.bad, "?"}
 }
 
-func (t theme) resultSymbol(r ledger.Result) symbol {
+func (t theme) resultSymbol(r worker.Result) symbol {
 	switch r {
-	case ledger.Pass:
+	case worker.Pass:
 		return symbol{glyph: "✓", style: t.good}
-	case ledger.Fail:
+	case worker.Fail:
 		return symbol{glyph: "✗", style: t.bad}
 	}
 	return symbol{glyph: "△", style: t.urgent}

@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // drawOverview draws the list and the tiles. A host sends a tile's lines at the right width, so they are joined
@@ -138,7 +139,7 @@ func (m *model) drawPlaceholder(tile tile, err error) block {
 	switch {
 	case tile.LoadErr != nil:
 		lines = m.theme.bad.renderEach(escapeLines(tile.LoadErr.Error()))
-	case tile.state == ledger.Waiting:
+	case tile.state == worker.Waiting:
 		lines = []string{text.Escape(tile.Spec.Title), "", m.drawSentence(tile.row)}
 	case err != nil:
 		lines = m.theme.quiet.renderEach(escapeLines(apperr.Text(err)))

@@ -16,6 +16,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -90,7 +91,7 @@ var views = map[string]func(*model){
 		wave := sampleWave()
 		for i, w := range wave {
 			w.SeenAt = m.now
-			summary.Add(w, &agents.Usage{Input: int64(i) * 48200, Output: 912}, ledger.NewWave(wave...))
+			summary.Add(w, &agents.Usage{Input: int64(i) * 48200, Output: 912}, worker.NewWave(ledger.FactsOf(wave)...))
 		}
 		m.page = newSummaryPage(summary)
 	},
@@ -154,7 +155,7 @@ func TestWorkersTextStaysText(t *testing.T) {
 			v.Steps[1].Detail = controls
 		}
 	}
-	reported(workers[3], ledger.StatusBlocked, controls, 1)
+	reported(workers[3], worker.StatusBlocked, controls, 1)
 	m := newTestModel(workers)
 	m.repoLabel, m.banner = controls, controls
 	m.diffStats[1].overlaps[0].Paths[0] = controls

@@ -3,7 +3,7 @@ package tui
 import (
 	"strings"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // workerList is the sorted rows, the filter and the selection. The selection is a worker and not a position, so it
@@ -14,7 +14,7 @@ type workerList struct {
 	shown  []row // those that pass the filter
 	open   []row // those of shown that have started and are not closed
 
-	counts        map[ledger.State]int
+	counts        map[worker.State]int
 	needAttention int
 	readyToStart  int
 
@@ -27,7 +27,7 @@ type workerList struct {
 func (l *workerList) set(rows []row) {
 	l.loaded = true
 	l.all = rows
-	l.counts = map[ledger.State]int{}
+	l.counts = map[worker.State]int{}
 	l.needAttention, l.readyToStart = 0, 0
 	for _, r := range rows {
 		l.counts[r.state]++

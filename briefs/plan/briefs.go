@@ -10,8 +10,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A File is a brief to be written. Its name is a plain one, with no folder.
@@ -42,7 +42,7 @@ func (p Packet) Briefs(isAgent func(name string) bool) ([]File, error) {
 		warning := ""
 		switch {
 		case len(keys.Owns) == 0:
-			keys.Kind = ledger.KindReader // with no owns, any other kind could change every file
+			keys.Kind = worker.KindReader // with no owns, any other kind could change every file
 		case isCommand(a.Verification):
 			keys.Check = strings.TrimSpace(a.Verification)
 		case !blank(a.Verification):
@@ -66,7 +66,7 @@ func (p Packet) Briefs(isAgent func(name string) bool) ([]File, error) {
 type frontMatter struct {
 	Name   string      `yaml:"name"`
 	Agent  string      `yaml:"agent,omitempty"`
-	Kind   ledger.Kind `yaml:"kind,omitempty"`
+	Kind   worker.Kind `yaml:"kind,omitempty"`
 	Owns   []string    `yaml:"owns,omitempty"`
 	Check  string      `yaml:"check,omitempty"`
 	Skills []string    `yaml:"skills,omitempty"`

@@ -6,17 +6,18 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
 // add takes up those of the workers that are new to the run.
 func (r *run) add(workers []*ledger.Worker) {
 	for _, w := range workers {
-		i, isKnown := slices.BinarySearchFunc(r.facts.Workers, w, func(a, b *ledger.Worker) int { return a.Number - b.Number })
+		i, isKnown := slices.BinarySearchFunc(r.workers, w, func(a, b *ledger.Worker) int { return a.Number - b.Number })
 		if isKnown {
 			continue
 		}
-		r.facts.Workers = slices.Insert(r.facts.Workers, i, w)
+		r.workers = slices.Insert(r.workers, i, w)
 		if r.options.BreakAt == 0 && w.Spec.SessionBreak && !w.Closed() {
 			r.options.BreakAt = w.Number
 		}
@@ -24,15 +25,15 @@ func (r *run) add(workers []*ledger.Worker) {
 }
 
 func (r *run) setWorkers(workers []*ledger.Worker) {
-	r.facts.Workers, r.facts.Wave = workers, r.watch.WaveOf(workers)
+	r.workers, r.facts.Workers, r.facts.Wave = workers, ledger.FactsOf(workers), r.watch.WaveOf(workers)
 }
 
 // read reads the workers that may have changed, and tells of those whose state has.
 func (r *run) read(ctx context.Context) {
-	workers := make([]*ledger.Worker, len(r.facts.Workers))
+	workers := make([]*ledger.Worker, len(r.workers))
 	var changed []*ledger.Worker
 	isFirst := len(r.states) == 0
-	for i, old := range r.facts.Workers {
+	for i, old := range r.workers {
 		w := r.watch.Load(old.WorkerDir)
 		workers[i] = w
 		if f := r.unsaved[w.Number]; f != nil {
@@ -52,8 +53,8 @@ func (r *run) read(ctx context.Context) {
 		changed = r.ObserveLandings(ctx, changed) // a later landing is only just made
 	}
 	for _, w := range changed {
-		writeLog(r.log, describe.Change(w, r.facts.Wave))
-		if w.State() == ledger.Gone { // no host is there to announce that
+		writeLog(r.log, describe.Change(&w.Facts, r.facts.Wave))
+		if w.State() == worker.Gone { // no host is there to announce that
 			r.background.Go(func() { r.Announce(context.WithoutCancel(ctx), w) })
 		}
 	}
@@ -64,7 +65,7 @@ func (r *run) read(ctx context.Context) {
 
 func (r *run) hasNewState(w *ledger.Worker) bool {
 	status := string(w.State())
-	if p := w.PullRequest(); p != nil && w.State() != ledger.Landed {
+	if p := w.PullRequest(); p != nil && w.State() != worker.Landed {
 		status += describe.Pull(p)
 	}
 	isNew := status != r.states[w.Number]
@@ -74,8 +75,8 @@ func (r *run) hasNewState(w *ledger.Worker) bool {
 
 // A tokenCount is a worker's tokens, and the reading of the worker for which they were counted.
 type tokenCount struct {
-	worker *ledger.Worker
-	tokens int64
+	reading *ledger.Worker
+	tokens  int64
 }
 
 // countTokens reads again only the transcripts that may have grown. Tokens stay spent when their transcript is removed.
@@ -83,8 +84,8 @@ func (r *run) countTokens() {
 	if r.options.TokenBudget == 0 {
 		return
 	}
-	for _, w := range r.facts.Workers {
-		if count := r.tokens[w.Number]; count.worker != w || w.Live {
+	for _, w := range r.workers {
+		if count := r.tokens[w.Number]; count.reading != w || w.Live {
 			tokens := max(host.TotalUsage(w).Tokens(), count.tokens)
 			r.facts.Tokens += tokens - count.tokens
 			r.tokens[w.Number] = tokenCount{w, tokens}

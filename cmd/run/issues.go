@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
@@ -84,7 +85,7 @@ func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, err
 // isEditedSince reports whether --yes does not cover an outsider's issue, because it was edited between the making of its
 // worker and this run. The person may have read either text. An edit during the run comes after their approval.
 func (l *issueList) isEditedSince(a *app.App, w *ledger.Worker, now github.Issue) bool {
-	if !l.hasBegun && l.options.Yes && w.Spec.ForOutsider && w.State() == ledger.Waiting &&
+	if !l.hasBegun && l.options.Yes && w.Spec.ForOutsider && w.State() == worker.Waiting &&
 		!(briefs.Issue{Title: now.Title, Body: now.Body, ByOutsider: true}).IsIn(w.Goal()) {
 		l.wasEdited[w.Number] = true
 		a.Notify.Warnf(`skipping issue %d: it was edited after its worker was made; to take it as it is now, `+

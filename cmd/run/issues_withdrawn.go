@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/worktree/github"
 )
@@ -76,7 +77,7 @@ func (l *issueList) whyWithdrawn(
 		}
 		return "", err
 	}
-	if !slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return w.State() != ledger.Waiting }) {
+	if !slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return w.State() != worker.Waiting }) {
 		return "is closed, or has lost its label", nil
 	}
 	number, err := l.options.hub.IssueNumber(url)
@@ -101,7 +102,7 @@ func takeBack(ctx context.Context, a *app.App, w *ledger.Worker) error {
 		e.StoppedAt = time.Time{}
 		return nil
 	})
-	if err == nil && w.State() == ledger.Gone {
+	if err == nil && w.State() == worker.Gone {
 		_, err = a.Resume(ctx, w, app.ResumeOptions{})
 	}
 	if err != nil {

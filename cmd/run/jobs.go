@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/worktree/github"
 )
@@ -23,7 +24,7 @@ func (r *run) begin(ctx context.Context, jobs []decide.Job) {
 	for _, job := range jobs {
 		r.facts.Running[job.Worker.Number] = job
 		if policy.Batch && job.Action.Lands() {
-			batch.ended, batched = append(batch.ended, job), append(batched, job.Worker)
+			batch.ended, batched = append(batch.ended, job), append(batched, r.Ledger.WorkerOf(job.Worker))
 			continue
 		}
 		r.background.Go(func() { r.post(ctx, news{ended: []decide.Job{job}, err: r.Do(ctx, job, policy, hub)}) })
@@ -38,7 +39,7 @@ func (r *run) begin(ctx context.Context, jobs []decide.Job) {
 
 // record stores how a job has ended.
 func (r *run) record(job decide.Job, err error) {
-	w := job.Worker.Load()
+	w := r.Ledger.WorkerOf(job.Worker).Load()
 	if f := r.unsaved[w.Number]; f != nil {
 		w.LastFailure = f
 	}
@@ -46,14 +47,14 @@ func (r *run) record(job decide.Job, err error) {
 	delete(r.unsaved, w.Number)
 	// The job's writes may not have been noticed yet.
 	r.watch.Forget(w.WorkerDir)
-	if review := r.facts.Wave.PairOf(w).Review; review != nil {
-		r.watch.Forget(review.WorkerDir)
+	if review := r.facts.Wave.PairOf(&w.Facts).Review; review != nil {
+		r.watch.Forget(r.Ledger.WorkerOf(review).WorkerDir)
 	}
 	if job.Action != decide.Start {
 		clear(r.facts.FullAt)
 	}
 	isVerdict := errors.Is(err, verify.ErrRejected) || errors.Is(err, verify.ErrInconclusive)
-	if v := w.Verdict(); isVerdict && v != nil && v.Result != ledger.Pass && !w.Accepted() && !isRejectedAgain(job, w) {
+	if v := w.Verdict(); isVerdict && v != nil && v.Result != worker.Pass && !w.Accepted() && !isRejectedAgain(job, w) {
 		err = nil // the record has that verdict, and the next decision acts on it
 	}
 	if err == nil && (job.Action == decide.Verify || job.Action == decide.Accept || job.Action.Lands()) {
@@ -71,16 +72,16 @@ func (r *run) record(job decide.Job, err error) {
 
 // isRejectedAgain reports whether a job has left rejected work as it found it, so that the same job is due again.
 func isRejectedAgain(job decide.Job, w *ledger.Worker) bool {
-	return job.Worker.State() == ledger.Rejected && job.Worker.Progress() == w.Progress()
+	return job.Worker.State() == worker.Rejected && job.Worker.Progress() == w.Progress()
 }
 
 // recordFailure says at once that a job has failed, unless it has failed so before.
 func (r *run) recordFailure(action decide.Action, w *ledger.Worker, err error) {
-	earlier := decide.FailuresInARow(w, action, r.options.Began)
+	earlier := decide.FailuresInARow(&w.Facts, action, r.options.Began)
 	if action != decide.LandEarly && (earlier == 0 || w.LastFailure.Message != err.Error()) {
 		r.Notify.Progressf("%s: %s failed: %v", w.Name, action, err)
 	}
-	f := &ledger.Failure{
+	f := &worker.Failure{
 		Action: string(action), Work: w.Progress(), Count: earlier + 1, At: time.Now(),
 		Message: err.Error(), Hints: apperr.Hints(err), Kind: apperr.KindOf(err), RetryAfter: github.RetryAfter(err),
 		Final: errors.Is(err, verify.ErrRejected) || errors.Is(err, verify.ErrInconclusive) || errors.Is(err, land.ErrBranchConflict),

@@ -34,7 +34,7 @@ func (r *run) closeLog(ctx context.Context, runErr error) string {
 		return ""
 	}
 	defer r.log.Close()
-	summary := r.Summarize(context.WithoutCancel(ctx), r.facts.Workers)
+	summary := r.Summarize(context.WithoutCancel(ctx), r.workers)
 	writeLog(r.log, "the run has ended\n"+summary.Text(func(args string) string { return "wavedeck " + args }))
 	if runErr != nil {
 		writeLog(r.log, apperr.Text(runErr))

@@ -17,6 +17,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
@@ -55,11 +56,12 @@ func (o Options) check() error {
 type run struct {
 	*app.App
 	options Options
+	workers []*ledger.Worker // oldest first
 	facts   decide.Facts
 	watch   *ledger.Watch
 	states  map[int]string // as last told
 	tokens  map[int]tokenCount
-	unsaved map[int]*ledger.Failure // those that the disk refused
+	unsaved map[int]*worker.Failure // those that the disk refused
 
 	background sync.WaitGroup // the jobs, and the sources that are watched
 	news       chan news
@@ -103,22 +105,22 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 	r := &run{
 		App: a, options: o, watch: ledger.NewWatch(), news: make(chan news),
 		facts:  decide.Facts{Running: map[int]decide.Job{}, Verified: map[int]bool{}, FullAt: map[string]time.Time{}},
-		states: map[int]string{}, tokens: map[int]tokenCount{}, unsaved: map[int]*ledger.Failure{},
+		states: map[int]string{}, tokens: map[int]tokenCount{}, unsaved: map[int]*worker.Failure{},
 	}
 	defer r.watch.Close()
 	sources := sourcesOf(o)
 	if err := r.takeUp(ctx, sources); err != nil {
-		return Result{Workers: r.facts.Workers}, err
+		return Result{Workers: r.workers}, err
 	}
 	r.openLog()
 	err = r.drive(ctx, sources)
-	return Result{r.facts.Workers, r.closeLog(ctx, err)}, err
+	return Result{r.workers, r.closeLog(ctx, err)}, err
 }
 
 // drive runs the loop, and says why each unfinished worker is so.
 func (r *run) drive(ctx context.Context, sources []source) error {
 	r.confirmNeedsHuman()
-	if r.options.opensPulls() && slices.ContainsFunc(r.facts.Workers, (*ledger.Worker).HasPullToFollow) {
+	if r.options.opensPulls() && slices.ContainsFunc(r.workers, (*ledger.Worker).HasPullToFollow) {
 		// Facts from before the run would end it at once, or have it act on what is no longer so.
 		if _, err := r.With(nil, nil).Sync(ctx); err != nil && (!r.options.IsPatient() || apperr.KindOf(err) != apperr.Retry) {
 			return err
@@ -129,16 +131,16 @@ func (r *run) drive(ctx context.Context, sources []source) error {
 		for _, line := range describe.Unstarted(plan) {
 			r.Notify.Progressf("%s", line)
 		}
-		return describe.PlanError(plan, r.facts.Wave)
+		return describe.PlanError(r.Ledger, plan, r.facts.Wave)
 	}
 	plan = r.lastPlan(ctx)
 	switch {
 	case errors.Is(cause, errTimeout):
-		return describe.CutShortError(plan, r.facts.Wave, fmt.Sprint("timed out after ", r.options.Timeout))
+		return describe.CutShortError(r.Ledger, plan, r.facts.Wave, fmt.Sprint("timed out after ", r.options.Timeout))
 	case apperr.KindOf(cause) == apperr.Machine:
 		return cause
 	}
-	return describe.CutShortError(plan, r.facts.Wave, "interrupted")
+	return describe.CutShortError(r.Ledger, plan, r.facts.Wave, "interrupted")
 }
 
 // loop begins the jobs that are due, until the plan is over. It leaves no job running.
@@ -188,14 +190,14 @@ func (r *run) lastPlan(ctx context.Context) decide.Plan {
 	ctx = context.WithoutCancel(ctx)
 	r.watch.Refresh()
 	r.read(ctx)
-	r.setWorkers(r.ObserveLandings(ctx, r.facts.Workers))
+	r.setWorkers(r.ObserveLandings(ctx, r.workers))
 	return decide.Decide(r.facts, r.options.Policy, time.Now())
 }
 
 // confirmNeedsHuman asks about all the needs-human work at the start, so that the wave never waits on a question.
 func (r *run) confirmNeedsHuman() {
-	asked := slices.DeleteFunc(slices.Clone(r.facts.Workers), func(w *ledger.Worker) bool {
-		return !w.Spec.NeedsHuman() || w.State() != ledger.Waiting
+	asked := slices.DeleteFunc(slices.Clone(r.workers), func(w *ledger.Worker) bool {
+		return !w.Spec.NeedsHuman() || w.State() != worker.Waiting
 	})
 	if len(asked) == 0 || r.options.Yes {
 		return

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
@@ -42,7 +44,7 @@ func sourcesOf(o Options) (sources []source) {
 func (r *run) take(ctx context.Context, a *app.App, s source) ([]*ledger.Worker, error) {
 	workers, err := s.take(ctx, a)
 	unstarted := slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool {
-		return w.State() != ledger.Waiting || w.Remote != nil || w.Spec.Subject != 0
+		return w.State() != worker.Waiting || w.Remote != nil || w.Spec.Subject != 0
 	})
 	if r.options.opensPulls() && len(unstarted) > 0 {
 		err = apperr.Join([]error{err, land.FollowUpstream(ctx, a.Repo, r.options.hub, unstarted...)})
@@ -65,11 +67,8 @@ func openWorkers(o Options) source {
 		}
 		wave := ledger.WaveOf(workers...)
 		workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
-			if reviewed := wave.Get(w.Spec.Subject); reviewed != nil {
-				w = reviewed // a review, even a closed one, goes with the worker that it reviews
-			}
-			hasStepsLeft := !w.Spec.Interactive && o.Goal.HasWorkLeft(w)
-			return w.LoadErr != nil || !w.ChildOf(a.Caller) || !hasStepsLeft
+			work := cmp.Or(wave.Get(w.Spec.Subject), &w.Facts) // a review, even a closed one, goes with its work
+			return work.LoadErr != nil || !w.ChildOf(a.Caller) || work.Spec.Interactive || !o.Goal.HasWorkLeft(work)
 		})
 		if len(workers) == 0 && !o.Watch {
 			return nil, apperr.Errorf("there is nothing to run").WithHint("name brief files, or a folder of them")

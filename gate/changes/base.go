@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -51,8 +52,8 @@ func StartCommit(w *ledger.Worker) string {
 
 // BaseMoved reports whether the worker's base has changed since the verdict, so that the verdict's merge and checks
 // were of another tree than the one that would land. Like DiffStat, it only reads.
-func BaseMoved(ctx context.Context, w *ledger.Worker, v *ledger.Verdict) (moved bool, err error) {
-	if v.Onto == "" || w.Pruned() || w.Spec.Kind.ReadOnly() || w.State() == ledger.Landed {
+func BaseMoved(ctx context.Context, w *ledger.Worker, v *worker.Verdict) (moved bool, err error) {
+	if v.Onto == "" || w.Pruned() || w.Spec.Kind.ReadOnly() || w.State() == worker.Landed {
 		return false, nil
 	}
 	repo, err := worktree.Open(ctx, w.Ledger.Checkout)

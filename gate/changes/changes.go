@@ -9,6 +9,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -71,7 +72,7 @@ func quickDiffBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, h
 
 // Stale reports whether the worktree now differs from the one that v is about.
 // A pass does not go stale when the worktree is deleted: its snapshot is the work.
-func Stale(ctx context.Context, w *ledger.Worker, v *ledger.Verdict) (stale bool, err error) {
+func Stale(ctx context.Context, w *ledger.Worker, v *worker.Verdict) (stale bool, err error) {
 	if w.Pruned() {
 		return false, nil
 	}
@@ -110,7 +111,7 @@ func OrLastSnapshot(w *ledger.Worker, now worktree.Snapshot, err error) (worktre
 	if !errors.Is(err, worktree.ErrMissing) {
 		return now, err
 	}
-	if round := w.Current(); round != nil && round.Verdict != nil && round.Verdict.Result == ledger.Pass {
+	if round := w.Current(); round != nil && round.Verdict != nil && round.Verdict.Result == worker.Pass {
 		return worktree.Snapshot{Commit: round.Verdict.Commit, Tree: round.Verdict.Tree, Head: round.Verdict.Commit}, nil
 	}
 	return now, apperr.Errorf("%w", err).WithHint(`"wavedeck resume %s" makes it again from its branch`, w.Name)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -18,11 +19,11 @@ const revertPhrase = "This reverts commit "
 
 // LastLanding returns the worker's newest landing that the base, at tip, still has. It passes over one that the user
 // has undone. It counts one that was killed between moving the base and recording that.
-func LastLanding(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, tip string) (*ledger.Landing, error) {
+func LastLanding(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, tip string) (*worker.Landing, error) {
 	return (&baseLog{repo: repo, tip: tip, since: w.CreatedAt}).lastLanding(ctx, w)
 }
 
-func (l *baseLog) lastLanding(ctx context.Context, w *ledger.Worker) (*ledger.Landing, error) {
+func (l *baseLog) lastLanding(ctx context.Context, w *ledger.Worker) (*worker.Landing, error) {
 	if w.Landing != nil {
 		if moved, err := l.repo.Contains(ctx, l.tip, w.Landing.Commit); err != nil || moved {
 			return w.Landing, err
@@ -45,7 +46,7 @@ func (l *baseLog) lastLanding(ctx context.Context, w *ledger.Worker) (*ledger.La
 func ObserveLandings(ctx context.Context, workers []*ledger.Worker) ([]*ledger.Worker, error) {
 	byBase := map[string][]int{}
 	for i, w := range workers {
-		if w.State() == ledger.Landed {
+		if w.State() == worker.Landed {
 			base := w.Current().Landed.Branch
 			byBase[base] = append(byBase[base], i)
 		}
@@ -98,7 +99,7 @@ func withoutLanding(w *ledger.Worker) *ledger.Worker {
 	undone.Rounds = slices.Clone(w.Rounds)
 	round := undone.Current()
 	undone.UndoneLanding, round.Landed = round.Landed, nil
-	if round.Verdict != nil && round.Verdict.Result == ledger.Fail {
+	if round.Verdict != nil && round.Verdict.Result == worker.Fail {
 		round.Accepted = nil // it was verified again after the undo
 	}
 	return &undone
@@ -140,7 +141,7 @@ func (l *baseLog) read(ctx context.Context) error {
 
 // has reports whether the base has a landing. The user may have amended, rebased or squashed it; those undo nothing.
 // A reset or a revert does.
-func (l *baseLog) has(ctx context.Context, w *ledger.Worker, landing *ledger.Landing) (bool, error) {
+func (l *baseLog) has(ctx context.Context, w *ledger.Worker, landing *worker.Landing) (bool, error) {
 	if landing.Commit == l.tip {
 		return true, nil
 	}
@@ -170,7 +171,7 @@ func (l *baseLog) has(ctx context.Context, w *ledger.Worker, landing *ledger.Lan
 }
 
 // hasEmpty is has for a landing that added nothing to the base.
-func (l *baseLog) hasEmpty(ctx context.Context, w *ledger.Worker, landing *ledger.Landing) (bool, error) {
+func (l *baseLog) hasEmpty(ctx context.Context, w *ledger.Worker, landing *worker.Landing) (bool, error) {
 	if !w.Spec.Kind.MustChange() || w.Pruned() {
 		return true, nil
 	}
@@ -181,7 +182,7 @@ func (l *baseLog) hasEmpty(ctx context.Context, w *ledger.Worker, landing *ledge
 }
 
 // find returns the commit that is the landing, or what the user has rewritten it to. It returns "" if there is none.
-func (l *baseLog) find(worker string, landing *ledger.Landing) string {
+func (l *baseLog) find(worker string, landing *worker.Landing) string {
 	rewritten := ""
 	for _, commit := range l.landings[worker] {
 		if commit.ID == landing.Commit {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -54,7 +55,7 @@ func ancestorsOf(w *ledger.Worker) (ancestors []*ledger.Worker, err error) {
 	seen := map[int]bool{}
 	var visit func(*ledger.Worker) error
 	visit = func(w *ledger.Worker) error {
-		for _, number := range w.Predecessors(w.Ledger.GetOrNil) {
+		for _, number := range w.Predecessors() {
 			if seen[number] {
 				continue
 			}
@@ -158,7 +159,7 @@ func (t *MergeTarget) add(ctx context.Context, w *ledger.Worker) error {
 	return err
 }
 
-func lastAccepted(w *ledger.Worker) *ledger.Acceptance {
+func lastAccepted(w *ledger.Worker) *worker.Acceptance {
 	for _, round := range slices.Backward(w.Rounds) {
 		if round.Accepted != nil {
 			return round.Accepted
@@ -220,7 +221,7 @@ func snapshotToReview(review *ledger.Worker) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if v := reviewed.LastVerdict(); v != nil && v.Result != ledger.Fail && v.Merged != "" {
+	if v := reviewed.LastVerdict(); v != nil && v.Result != worker.Fail && v.Merged != "" {
 		return v.Commit, nil
 	}
 	return "", fmt.Errorf("worker %q has nothing to review until %q is verified", review.Name, reviewed.Name)

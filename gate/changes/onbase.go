@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -12,7 +13,7 @@ type Missing struct {
 	// Paths is empty if the base has all of the worker's change.
 	Paths []string
 	// Landing is the worker's newest landing that the base still has, or nil.
-	Landing *ledger.Landing
+	Landing *worker.Landing
 	// Exact means that the worktree's files are just as they were forked or landed.
 	Exact bool
 }

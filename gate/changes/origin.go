@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -19,7 +20,7 @@ type Origin struct {
 	// Foreign lists the commits in From that are neither on the base nor in the commit that the worker started on.
 	Foreign []string
 	// Landing is the worker's newest landing that the base still has, or nil.
-	Landing *ledger.Landing
+	Landing *worker.Landing
 
 	history *worktree.History
 }
@@ -62,7 +63,7 @@ func OriginOf(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head, 
 }
 
 // landedAfter lists the commits of the worker's landings that are newer than the given one, newest first.
-func landedAfter(w *ledger.Worker, landing *ledger.Landing) (commits []string) {
+func landedAfter(w *ledger.Worker, landing *worker.Landing) (commits []string) {
 	for _, round := range slices.Backward(w.Rounds) {
 		if round.Landed == nil {
 			continue

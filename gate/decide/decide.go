@@ -7,14 +7,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // Facts are what a decision is made from.
 type Facts struct {
-	Workers []*ledger.Worker // those to drive, oldest first
-	Wave    *ledger.Wave     // those and their relatives
-	Tokens  int64            // used by Workers, pruned ones included
+	Workers []*worker.Facts // those to drive, oldest first
+	Wave    *worker.Wave    // those and their relatives
+	Tokens  int64           // used by Workers, pruned ones included
 
 	// The rest is what a run knows of its own doings. Losing it costs at most one more try.
 	Running  map[int]Job          // by worker number
@@ -25,7 +25,7 @@ type Facts struct {
 // A Job is one step that is taken for a worker unasked.
 type Job struct {
 	Action Action
-	Worker *ledger.Worker
+	Worker *worker.Facts
 	Began  time.Time
 }
 
@@ -87,7 +87,7 @@ type decision struct {
 	atLimit map[string]bool // see agentsAtLimit
 }
 
-func (d *decision) wait(w *ledger.Worker, why Reason) {
+func (d *decision) wait(w *worker.Facts, why Reason) {
 	why.Worker = w
 	d.plan.Waiting = append(d.plan.Waiting, why)
 	d.wakeAt(why.Until)
@@ -101,7 +101,7 @@ func (d *decision) wakeAt(t time.Time) {
 }
 
 // next returns the job that is due for a worker, or else why none is.
-func (d *decision) next(w *ledger.Worker) (Action, Reason) {
+func (d *decision) next(w *worker.Facts) (Action, Reason) {
 	if _, isRunning := d.Running[w.Number]; isRunning {
 		return "", Reason{Cause: JobUnderWay, Passes: true}
 	}
@@ -119,7 +119,7 @@ func (d *decision) next(w *ledger.Worker) (Action, Reason) {
 }
 
 // take returns the job by which the policy takes the step that is due for a worker.
-func (d *decision) take(w *ledger.Worker) (Action, Reason) {
+func (d *decision) take(w *worker.Facts) (Action, Reason) {
 	if w.Unreachable && !w.Closed() {
 		return "", Reason{Cause: Unreachable, Passes: true}
 	}
@@ -135,7 +135,7 @@ func (d *decision) take(w *ledger.Worker) (Action, Reason) {
 	step := Due(w, d.Wave)
 	isOwnStep := step.Worker == w
 	switch {
-	case w.State() == ledger.Waiting:
+	case w.State() == worker.Waiting:
 		return d.takeStart(w, step)
 	case isOwnStep && (step.Action == RerunReview || step.Action == Relaunch || step.Action == Rework):
 		return step.Action, Reason{}
@@ -156,7 +156,7 @@ func (d *decision) take(w *ledger.Worker) (Action, Reason) {
 }
 
 // takeJudgement is take for the steps from a done to its acceptance.
-func (d *decision) takeJudgement(w *ledger.Worker, due Action) Action {
+func (d *decision) takeJudgement(w *worker.Facts, due Action) Action {
 	switch outcome := d.evaluate(w).Outcome; {
 	case due == Verify && d.mayLandEarly(w):
 		return LandEarly
@@ -175,7 +175,7 @@ func (d *decision) takeJudgement(w *ledger.Worker, due Action) Action {
 }
 
 // whyIdle says why a worker that has started has no job.
-func (d *decision) whyIdle(w *ledger.Worker) Reason {
+func (d *decision) whyIdle(w *worker.Facts) Reason {
 	atWork, until := d.atWork(w)
 	_, recoveryAt := d.recoveryFor(w)
 	pair := d.Wave.PairOf(w)
@@ -198,11 +198,11 @@ func (d *decision) whyIdle(w *ledger.Worker) Reason {
 		return Reason{Cause: LandingUndone}
 	case w.Accepted():
 		return d.whyAcceptedWaits(w)
-	case w.State() == ledger.Gone && len(w.Rounds) == 0:
+	case w.State() == worker.Gone && len(w.Rounds) == 0:
 		return Reason{Cause: DidNotStart}
 	case w.Closed() && (outcome == Released || outcome == VerifyDue):
 		return Reason{Cause: Stopped}
-	case isReview && (w.State() == ledger.Done || pair.IsForOldRound()):
+	case isReview && (w.State() == worker.Done || pair.IsForOldRound()):
 		return Reason{Cause: OtherWorker, Other: pair.Work}
 	case !isReview && outcome == Released && pair.Review != nil && pair.Review.Closed():
 		return Reason{Cause: ReviewClosed}
@@ -212,6 +212,6 @@ func (d *decision) whyIdle(w *ledger.Worker) Reason {
 	return Reason{Cause: NeedsOwner, Outcome: outcome}
 }
 
-func (d *decision) evaluate(w *ledger.Worker) Event {
+func (d *decision) evaluate(w *worker.Facts) Event {
 	return Conditions{Verify: true, Stall: d.Stall}.Evaluate(w, w.Verdict(), d.now)
 }

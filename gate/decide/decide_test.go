@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	is "github.com/wavedeck/wavedeck/internal/testkit/workertest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A wave gives the steps of the workers a, b, c and so on, which have the numbers 1, 2, 3 and so on.
@@ -18,7 +18,7 @@ func (steps wave) facts() Facts {
 	for i := range steps {
 		f.Workers = append(f.Workers, is.New(i+1, string(rune('a'+i)), steps[i]...))
 	}
-	f.Wave = ledger.NewWave(f.Workers...)
+	f.Wave = worker.NewWave(f.Workers...)
 	return f
 }
 
@@ -33,20 +33,20 @@ func (p Plan) String() string {
 	return strings.Join(words, ", ")
 }
 
-func needsHuman(w *ledger.Worker)   { w.Spec.Weight = ledger.WeightNeedsHuman }
-func otherAgent(w *ledger.Worker)   { w.Spec.Agent = "other" }
-func justNow(w *ledger.Worker)      { w.Launch.Since = time.Now() }
-func sessionBreak(w *ledger.Worker) { w.Spec.SessionBreak = true }
+func needsHuman(w *worker.Facts)   { w.Spec.Weight = worker.WeightNeedsHuman }
+func otherAgent(w *worker.Facts)   { w.Spec.Agent = "other" }
+func justNow(w *worker.Facts)      { w.Launch.Since = time.Now() }
+func sessionBreak(w *worker.Facts) { w.Spec.SessionBreak = true }
 
 func TestWhichJobsARunBegins(t *testing.T) {
 	one, two := Policy{Jobs: 1}, Policy{Jobs: 2}
 	landing, patient := Policy{Jobs: 1, Goal: ToLand}, Policy{Jobs: 1, Stall: time.Hour}
 	batch := Policy{Jobs: 1, Goal: ToLand, Batch: true}
-	atDialog := []is.Step{is.Working, is.Shows(ledger.AtDialog, "")}
+	atDialog := []is.Step{is.Working, is.Shows(worker.AtDialog, "")}
 	night := Policy{Jobs: 1, Unattended: true, Backoff: time.Minute}
-	inError := []is.Step{is.Working, is.Shows(ledger.InError, "API Error: 500"), justNow}
-	atLimit := []is.Step{is.Working, is.Shows(ledger.InError, "Usage limit reached")}
-	rework := is.Queued(ledger.MessageRework)
+	inError := []is.Step{is.Working, is.Shows(worker.InError, "API Error: 500"), justNow}
+	atLimit := []is.Step{is.Working, is.Shows(worker.InError, "Usage limit reached")}
+	rework := is.Queued(worker.MessageRework)
 	reviewed := []is.Step{is.NeedsReview, is.Verified}
 	for name, test := range map[string]struct {
 		options Policy
@@ -104,7 +104,7 @@ func TestTheBackoffDoublesUpToItsLimit(t *testing.T) {
 
 func TestAUsageLimitIsWaitedOutUntilItResets(t *testing.T) {
 	resets := time.Now().Add(3 * time.Hour)
-	limited := []is.Step{is.Working, is.Shows(ledger.InError, ""), func(w *ledger.Worker) { w.Launch.ResetsAt = resets }}
+	limited := []is.Step{is.Working, is.Shows(worker.InError, ""), func(w *worker.Facts) { w.Launch.ResetsAt = resets }}
 	f, p := wave{limited, {}}.facts(), Policy{Jobs: 1, Unattended: true, Backoff: time.Second}
 	if got := Decide(f, p, resets.Add(-time.Hour)).String(); got != "wait" {
 		t.Errorf("before the reset it does %q", got)
@@ -115,8 +115,8 @@ func TestAUsageLimitIsWaitedOutUntilItResets(t *testing.T) {
 }
 
 func conflictWith(base string) is.Step {
-	return func(w *ledger.Worker) {
-		is.Judged(ledger.Fail, ledger.StepMerge, ledger.ConflictPrefix+"main")(w)
+	return func(w *worker.Facts) {
+		is.Judged(worker.Fail, worker.StepMerge, worker.ConflictPrefix+"main")(w)
 		w.Current().Verdict.Onto = base
 	}
 }
@@ -135,27 +135,27 @@ func TestWhenAFailedJobIsTriedAgain(t *testing.T) {
 	hint := []string{"move the file"}
 	for name, test := range map[string]struct {
 		policy  Policy
-		failure ledger.Failure
+		failure worker.Failure
 		age     time.Duration
 		want    string
 	}{
-		"not at once":                 {plain, ledger.Failure{Count: 1}, 0, "wait"},
-		"after a second":              {plain, ledger.Failure{Count: 1}, time.Second, "verify a"},
-		"then after two":              {plain, ledger.Failure{Count: 2}, time.Second, "wait"},
-		"three times at most":         {plain, ledger.Failure{Count: 3}, time.Hour, ""},
-		"but for a lost link":         {plain, ledger.Failure{Count: 9, Unreachable: true}, time.Second, "verify a"},
-		"or by a patient run":         {night, ledger.Failure{Count: 99}, longestRetry, "verify a"},
-		"which stays for it":          {night, ledger.Failure{Count: 99}, 0, "wait"},
-		"unless it needs a person":    {night, ledger.Failure{Count: 3, Kind: apperr.Usage, Hints: hint}, 0, ""},
-		"and tries even that again":   {night, ledger.Failure{Count: 3, Kind: apperr.Usage, Hints: hint}, time.Hour, "verify a"},
-		"not before the forge allows": {night, ledger.Failure{Count: 1, RetryAfter: time.Hour}, time.Minute, "wait"},
-		"never if it is final":        {night, ledger.Failure{Count: 1, Final: true}, time.Hour, ""},
-		"afresh by a later run":       {Policy{Jobs: 1, Began: now}, ledger.Failure{Count: 3, Final: true}, time.Minute, "verify a"},
+		"not at once":                 {plain, worker.Failure{Count: 1}, 0, "wait"},
+		"after a second":              {plain, worker.Failure{Count: 1}, time.Second, "verify a"},
+		"then after two":              {plain, worker.Failure{Count: 2}, time.Second, "wait"},
+		"three times at most":         {plain, worker.Failure{Count: 3}, time.Hour, ""},
+		"but for a lost link":         {plain, worker.Failure{Count: 9, Unreachable: true}, time.Second, "verify a"},
+		"or by a patient run":         {night, worker.Failure{Count: 99}, longestRetry, "verify a"},
+		"which stays for it":          {night, worker.Failure{Count: 99}, 0, "wait"},
+		"unless it needs a person":    {night, worker.Failure{Count: 3, Kind: apperr.Usage, Hints: hint}, 0, ""},
+		"and tries even that again":   {night, worker.Failure{Count: 3, Kind: apperr.Usage, Hints: hint}, time.Hour, "verify a"},
+		"not before the forge allows": {night, worker.Failure{Count: 1, RetryAfter: time.Hour}, time.Minute, "wait"},
+		"never if it is final":        {night, worker.Failure{Count: 1, Final: true}, time.Hour, ""},
+		"afresh by a later run":       {Policy{Jobs: 1, Began: now}, worker.Failure{Count: 3, Final: true}, time.Minute, "verify a"},
 	} {
 		f := wave{{is.Done}}.facts()
 		w, failure := f.Workers[0], test.failure
 		failure.Action, failure.Work, failure.At = string(Verify), w.Progress(), now.Add(-test.age)
-		w.LastFailure, w.Launch.Activity = &failure, ledger.Idle
+		w.LastFailure, w.Launch.Activity = &failure, worker.Idle
 		if got := Decide(f, test.policy, now).String(); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}

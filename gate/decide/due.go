@@ -1,7 +1,7 @@
 package decide
 
 import (
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // An Action is the next thing that must happen to a worker.
@@ -67,11 +67,11 @@ const (
 // the worker that it reviews, or a worker that it is after. Worker is nil only if Follow names one that is missing.
 type Step struct {
 	Action Action
-	Worker *ledger.Worker
+	Worker *worker.Facts
 }
 
 // Due says what must happen next for a worker, whoever is to do it.
-func Due(w *ledger.Worker, wave *ledger.Wave) Step {
+func Due(w *worker.Facts, wave *worker.Wave) Step {
 	state, pair := w.State(), wave.PairOf(w)
 	isReview := pair.Review == w && pair.Work != nil
 	switch {
@@ -79,13 +79,13 @@ func Due(w *ledger.Worker, wave *ledger.Wave) Step {
 		return Step{Wait, w}
 	case wave.Ready(w):
 		return Step{Start, w}
-	case state == ledger.Waiting:
+	case state == worker.Waiting:
 		return Step{Follow, wave.Get(wave.WaitsFor(w)[0])}
 	case isReview && pair.NeedsRerun():
 		return Step{RerunReview, w}
 	case isReview && pair.RequestsChanges():
 		return Step{SendFindings, w}
-	case isReview && !w.Closed() && (state == ledger.Done || pair.IsForOldRound()):
+	case isReview && !w.Closed() && (state == worker.Done || pair.IsForOldRound()):
 		return Step{Follow, pair.Work}
 	case w.Spec.Review && pair.CanStart():
 		return dueWithReview(pair)
@@ -94,7 +94,7 @@ func Due(w *ledger.Worker, wave *ledger.Wave) Step {
 }
 
 // NextStep is Due for a person who wants to move a worker on. It follows the workers that this one waits for.
-func NextStep(w *ledger.Worker, wave *ledger.Wave) Step {
+func NextStep(w *worker.Facts, wave *worker.Wave) Step {
 	step := Due(w, wave)
 	for step.Action == Follow && step.Worker != nil {
 		step = Due(step.Worker, wave)
@@ -126,53 +126,53 @@ func (s Step) NeedsOwner() bool {
 
 // dueWithReview is Due for verified work that needs a review. It never returns Follow, so following steps cannot
 // lead back and forth between a worker and its review.
-func dueWithReview(pair ledger.Pair) Step {
+func dueWithReview(pair worker.Pair) Step {
 	w, review := pair.Work, pair.Review
 	switch {
 	case review == nil:
 		return Step{AddReview, w}
 	case pair.Approves(w.Verdict().Tree):
 		return Step{landOrAccept(w), w}
-	case review.State() == ledger.Waiting:
+	case review.State() == worker.Waiting:
 		return Step{Start, review}
 	case pair.NeedsRerun():
 		return Step{RerunReview, review}
 	case pair.RequestsChanges():
 		return Step{SendFindings, review}
-	case review.State() == ledger.Failed:
+	case review.State() == worker.Failed:
 		return Step{Instruct, w} // the attempts are spent
-	case review.Closed() || review.State() == ledger.Done:
+	case review.Closed() || review.State() == worker.Done:
 		return Step{Resume, review}
 	}
 	return Step{Wait, review}
 }
 
 // actionFor says what is due for a worker that depends on no other.
-func actionFor(w *ledger.Worker) Action {
+func actionFor(w *worker.Facts) Action {
 	switch w.State() {
-	case ledger.Done:
+	case worker.Done:
 		return actionForDone(w)
-	case ledger.Checking:
+	case worker.Checking:
 		return AwaitVerdict
-	case ledger.Verified:
+	case worker.Verified:
 		return landOrAccept(w)
-	case ledger.Accepted:
+	case worker.Accepted:
 		if w.PullWasClosed() {
 			return Inspect
 		}
-		if w.IsPushed() && w.HasPull(ledger.PullOpen) {
+		if w.IsPushed() && w.HasPull(worker.PullOpen) {
 			return actionForPull(w.PullRequest())
 		}
 		if canLand(w) {
 			return Land
 		}
 		return Prune
-	case ledger.Landed, ledger.Stopped:
+	case worker.Landed, worker.Stopped:
 		if w.LimitStop() != nil && !w.Pruned() {
 			return Instruct
 		}
 		return Prune
-	case ledger.Rejected:
+	case worker.Rejected:
 		if w.Verdict().Conflicts() {
 			return Merge // the worker knows the intent of only one side
 		}
@@ -180,51 +180,51 @@ func actionFor(w *ledger.Worker) Action {
 			return Rework
 		}
 		return Instruct
-	case ledger.Blocked:
+	case worker.Blocked:
 		return Answer
-	case ledger.Failed, ledger.Partial:
+	case worker.Failed, worker.Partial:
 		return Instruct
-	case ledger.Silent:
+	case worker.Silent:
 		if w.MayLackBrief() {
 			return ResumeFresh
 		}
 		return Instruct
-	case ledger.Gone:
+	case worker.Gone:
 		if needsRelaunch(w) {
 			return Relaunch
 		}
 		return Resume
-	case ledger.Stalled:
-		if w.Stall().Cause == ledger.StallError {
+	case worker.Stalled:
+		if w.Stall().Cause == worker.StallError {
 			return Resume
 		}
 		return Attach
-	case ledger.Working:
+	case worker.Working:
 		if w.Launch.Draft || w.Spec.Interactive {
 			return Attach
 		}
-	case ledger.Unknown:
+	case worker.Unknown:
 		return Inspect
 	}
 	return Wait
 }
 
-func actionForPull(p *ledger.PullRequest) Action {
+func actionForPull(p *worker.PullRequest) Action {
 	switch {
 	case p.Conflicts:
 		return Merge
-	case p.Checks == ledger.ChecksFail:
+	case p.Checks == worker.ChecksFail:
 		return Instruct
 	}
 	return Sync
 }
 
-func actionForDone(w *ledger.Worker) Action {
+func actionForDone(w *worker.Facts) Action {
 	verdict := w.Verdict()
 	switch {
 	case verdict == nil:
 		return Verify
-	case verdict.Problem().Name == ledger.StepCheck && len(w.Spec.Check) == 0:
+	case verdict.Problem().Name == worker.StepCheck && len(w.Spec.Check) == 0:
 		return VerifyWithCheck
 	case verdict.DoubtsWork():
 		return Instruct
@@ -232,20 +232,20 @@ func actionForDone(w *ledger.Worker) Action {
 	return VerifyAgain
 }
 
-func landOrAccept(w *ledger.Worker) Action {
+func landOrAccept(w *worker.Facts) Action {
 	if canLand(w) {
 		return Land
 	}
 	return Accept
 }
 
-func canLand(w *ledger.Worker) bool {
+func canLand(w *worker.Facts) bool {
 	return w.ProducesCommit() && (w.Spec.BaseBranch != "" || w.Remote != nil)
 }
 
 // needsRelaunch reports whether wavedeck queued a message for which no agent has been launched since. Either the agent
 // exited before the message could be typed, or the sender was killed.
-func needsRelaunch(w *ledger.Worker) bool {
+func needsRelaunch(w *worker.Facts) bool {
 	if len(w.Queue) == 0 {
 		return false
 	}

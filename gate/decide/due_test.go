@@ -3,19 +3,19 @@ package decide
 import (
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	is "github.com/wavedeck/wavedeck/internal/testkit/workertest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 type steps = []is.Step
 
 func TestWhatIsDueForAWorkerOnItsOwn(t *testing.T) {
-	noCheck := func(w *ledger.Worker) { w.Spec.Check = nil }
-	noBranch := func(w *ledger.Worker) { w.Spec.BaseBranch = "" }
-	checking := func(w *ledger.Worker) { w.Checking = true }
-	draft := func(w *ledger.Worker) { w.Launch.Draft = true }
-	conflict := is.Judged(ledger.Fail, ledger.StepMerge, ledger.ConflictPrefix+"main")
-	rework := is.Queued(ledger.MessageRework)
+	noCheck := func(w *worker.Facts) { w.Spec.Check = nil }
+	noBranch := func(w *worker.Facts) { w.Spec.BaseBranch = "" }
+	checking := func(w *worker.Facts) { w.Checking = true }
+	draft := func(w *worker.Facts) { w.Launch.Draft = true }
+	conflict := is.Judged(worker.Fail, worker.StepMerge, worker.ConflictPrefix+"main")
+	rework := is.Queued(worker.MessageRework)
 	for name, test := range map[string]struct {
 		steps steps
 		want  Action
@@ -41,8 +41,8 @@ func TestWhatIsDueForAWorkerOnItsOwn(t *testing.T) {
 		"blocked":                       {steps{is.Blocked}, Answer},
 		"failed":                        {steps{is.Failed}, Instruct},
 		"silent":                        {steps{is.Working, is.Silent}, Instruct},
-		"at a dialog":                   {steps{is.Working, is.Shows(ledger.AtDialog, "")}, Attach},
-		"in error":                      {steps{is.Working, is.Shows(ledger.InError, "")}, Resume},
+		"at a dialog":                   {steps{is.Working, is.Shows(worker.AtDialog, "")}, Attach},
+		"in error":                      {steps{is.Working, is.Shows(worker.InError, "")}, Resume},
 		"gone":                          {steps{is.Working, is.Exited}, Resume},
 		"gone, with a rework queued":    {steps{is.Rejected, rework, is.Exited}, Relaunch},
 		"stopped":                       {steps{is.Working, is.Stopped}, Prune},
@@ -50,7 +50,7 @@ func TestWhatIsDueForAWorkerOnItsOwn(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := is.New(1, "a", test.steps...)
-			if got := Due(w, ledger.NewWave(w)); got != (Step{Action: test.want, Worker: w}) {
+			if got := Due(w, worker.NewWave(w)); got != (Step{Action: test.want, Worker: w}) {
 				t.Errorf("%q is due, want %q", got.Action, test.want)
 			}
 		})
@@ -71,7 +71,7 @@ func TestADependantStartsOnlyOnceItsPredecessorIsAccepted(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			first, second := is.New(1, "a", test.predecessor), is.New(2, "b", is.WaitsFor(1))
-			if got := Due(second, ledger.NewWave(first)); got.Action != test.want {
+			if got := Due(second, worker.NewWave(first)); got.Action != test.want {
 				t.Errorf("%q is due, want %q", got.Action, test.want)
 			}
 		})
@@ -79,8 +79,8 @@ func TestADependantStartsOnlyOnceItsPredecessorIsAccepted(t *testing.T) {
 }
 
 func TestWhatIsDueForAWorkerAndItsReview(t *testing.T) {
-	reworked := steps{is.Verified, is.Queued(ledger.MessageRework), is.Verified}
-	lastAttempt := func(w *ledger.Worker) { w.Spec.Attempts = 1 }
+	reworked := steps{is.Verified, is.Queued(worker.MessageRework), is.Verified}
+	lastAttempt := func(w *worker.Facts) { w.Spec.Attempts = 1 }
 	for name, test := range map[string]struct {
 		work, review         steps
 		wantWork, wantReview string
@@ -97,8 +97,8 @@ func TestWhatIsDueForAWorkerAndItsReview(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			work := is.After(is.New(1, "a", is.NeedsReview), test.work...)
 			review := is.After(is.New(2, "r", is.ReviewOf(1)), test.review...)
-			due := func(w *ledger.Worker) string {
-				step := Due(w, ledger.NewWave(work, review))
+			due := func(w *worker.Facts) string {
+				step := Due(w, worker.NewWave(work, review))
 				return string(step.Action) + " " + step.Worker.Name
 			}
 			if got := due(work); got != test.wantWork {

@@ -10,8 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	is "github.com/wavedeck/wavedeck/internal/testkit/workertest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // Whatever agents and people do, and however often the run is killed, each decision acts, waits for something that it
@@ -63,7 +63,7 @@ func newHistory(t *rapid.T, goal Goal) *history {
 			w := h.add(fmt.Sprint("brief ", brief), is.WaitsFor(after...))
 			numbers = append(numbers, w.Number)
 			if rivals > 1 {
-				w.Spec.Group = ledger.Group{Name: w.Spec.Title, First: first}
+				w.Spec.Group = worker.Group{Name: w.Spec.Title, First: first}
 			}
 			if w.Spec.Review = hasReview; hasReview {
 				h.add("", is.ReviewOf(w.Number))
@@ -75,7 +75,7 @@ func newHistory(t *rapid.T, goal Goal) *history {
 	return h
 }
 
-func (h *history) add(title string, step is.Step) *ledger.Worker {
+func (h *history) add(title string, step is.Step) *worker.Facts {
 	w := is.New(len(h.Workers)+1, fmt.Sprint("w", len(h.Workers)+1), step)
 	w.Spec.Title = title
 	h.Workers = append(h.Workers, w)
@@ -94,7 +94,7 @@ func (h *history) restart() {
 }
 
 func (h *history) disturb() {
-	h.Wave = ledger.NewWave(h.Workers...)
+	h.Wave = worker.NewWave(h.Workers...)
 	w := rapid.SampledFrom(h.Workers).Draw(h.T, "worker")
 	switch event := rapid.IntRange(0, 59).Draw(h.T, "event"); {
 	case event < 18:
@@ -113,17 +113,17 @@ func (h *history) disturb() {
 		is.Stopped(w)
 	case event == 56 && w.Closed():
 		w.Live, w.PrunedAt = false, time.Now()
-	case event == 57 && w.IsPushed() && w.HasPull(ledger.PullOpen):
-		w.Remote.Pull.State, w.Current().Landed = ledger.PullMerged, &ledger.Landing{At: time.Now()}
-	case event > 57 && w.State() == ledger.Verified && w.ProducesCommit() && h.published[w.Spec.Title] == 0: // by hand
+	case event == 57 && w.IsPushed() && w.HasPull(worker.PullOpen):
+		w.Remote.Pull.State, w.Current().Landed = worker.PullMerged, &worker.Landing{At: time.Now()}
+	case event > 57 && w.State() == worker.Verified && w.ProducesCommit() && h.published[w.Spec.Title] == 0: // by hand
 		h.accept(w)
-		w.Current().Landed, h.published[w.Spec.Title] = &ledger.Landing{At: time.Now()}, w.Number
+		w.Current().Landed, h.published[w.Spec.Title] = &worker.Landing{At: time.Now()}, w.Number
 	}
 }
 
 // decide begins the jobs of a new plan, and checks that plan.
 func (h *history) decide() Plan {
-	h.Wave = ledger.NewWave(h.Workers...)
+	h.Wave = worker.NewWave(h.Workers...)
 	plan := Decide(h.Facts, h.policy, h.now)
 	if again := Decide(h.Facts, h.policy, h.now); again.String() != plan.String() {
 		h.Fatalf("the same facts gave %q and %q", plan, again)
@@ -184,14 +184,14 @@ func (h *history) checkReason(why Reason, reasons map[int]Reason, plan Plan) {
 		h.Fatalf("the run ends while %s waits for its turn", root.Name)
 	case why.Cause == NeedsOwner && (why.Outcome == "" || why.Outcome == Released || why.Outcome == VerifyDue):
 		h.Fatalf("%s is %s, and is left with the outcome %q", root.Name, root.State(), why.Outcome)
-	case why.Passes && why.Cause != JobUnderWay && root.State() != ledger.Working && !plan.WakeAt.After(h.now):
+	case why.Passes && why.Cause != JobUnderWay && root.State() != worker.Working && !plan.WakeAt.After(h.now):
 		h.Fatalf("%s waits (%s), and nothing will wake the run", root.Name, why.Cause)
 	}
 }
 
 // endTurn has an agent at work report. It returns false if there is none.
 func (h *history) endTurn() bool {
-	i := slices.IndexFunc(h.Workers, func(w *ledger.Worker) bool { return w.State() == ledger.Working })
+	i := slices.IndexFunc(h.Workers, func(w *worker.Facts) bool { return w.State() == worker.Working })
 	switch {
 	case i < 0:
 		return false
@@ -212,21 +212,21 @@ func (h *history) endJob() bool {
 	w := job.Worker
 	delete(h.Running, w.Number)
 	if h.chance(5) {
-		w.LastFailure = &ledger.Failure{
+		w.LastFailure = &worker.Failure{
 			Action: string(job.Action), Work: w.Progress(), At: h.now, Kind: apperr.Machine, Final: h.chance(8),
 			Count: FailuresInARow(w, job.Action, h.policy.Began) + 1,
 		}
 		return true
 	}
 	w.LastFailure = nil
-	if isOvertaken := w.Pruned() || !w.StoppedAt.IsZero() || w.State() == ledger.Landed; !isOvertaken || job.Action == EndAgent {
+	if isOvertaken := w.Pruned() || !w.StoppedAt.IsZero() || w.State() == worker.Landed; !isOvertaken || job.Action == EndAgent {
 		h.do(job.Action, w)
 	}
 	return true
 }
 
-func (h *history) do(action Action, w *ledger.Worker) {
-	kinds := map[Action]ledger.MessageKind{Merge: ledger.MessageMerge, RerunReview: ledger.MessageReview}
+func (h *history) do(action Action, w *worker.Facts) {
+	kinds := map[Action]worker.MessageKind{Merge: worker.MessageMerge, RerunReview: worker.MessageReview}
 	switch action {
 	case Stop:
 		is.Stopped(w)
@@ -246,7 +246,7 @@ func (h *history) do(action Action, w *ledger.Worker) {
 		if kind := kinds[action]; kind != "" {
 			is.Queued(kind)(w)
 		} else if len(w.Queue) == 0 {
-			is.Queued(ledger.MessageRework)(w)
+			is.Queued(worker.MessageRework)(w)
 		}
 		is.Working(w)
 		if work := h.Wave.Get(w.Spec.Subject); work != nil {
@@ -256,7 +256,7 @@ func (h *history) do(action Action, w *ledger.Worker) {
 }
 
 // verify gives the work a verdict, and reports whether that is a pass.
-func (h *history) verify(w *ledger.Worker) bool {
+func (h *history) verify(w *worker.Facts) bool {
 	h.Verified[w.Number] = true
 	verdict := is.Verified
 	if h.chance(3) {
@@ -264,26 +264,26 @@ func (h *history) verify(w *ledger.Worker) bool {
 	}
 	verdict(w)
 	w.Current().Accepted = nil
-	return w.State() == ledger.Verified
+	return w.State() == worker.Verified
 }
 
-func (h *history) accept(w *ledger.Worker) {
-	for _, member := range []*ledger.Worker{w, h.Wave.PairOf(w).Review} {
+func (h *history) accept(w *worker.Facts) {
+	for _, member := range []*worker.Facts{w, h.Wave.PairOf(w).Review} {
 		if member != nil && member.Final() != nil {
-			member.Current().Accepted = &ledger.Acceptance{At: time.Now()}
+			member.Current().Accepted = &worker.Acceptance{At: time.Now()}
 		}
 	}
 }
 
-func (h *history) publish(action Action, w *ledger.Worker) {
+func (h *history) publish(action Action, w *worker.Facts) {
 	if action == Accept {
 		return
 	}
 	h.published[w.Spec.Title] = w.Number
 	if h.policy.Goal == ToLand {
-		w.Current().Landed = &ledger.Landing{At: time.Now()}
+		w.Current().Landed = &worker.Landing{At: time.Now()}
 		return
 	}
-	w.Remote = &ledger.Remote{Pull: &ledger.PullRequest{State: ledger.PullOpen, Head: "head", Checks: ledger.ChecksPass}}
-	w.Remote.Head, w.Remote.Pushes = "head", []ledger.Push{{Commit: "head", Round: w.RoundNumber()}}
+	w.Remote = &worker.Remote{Pull: &worker.PullRequest{State: worker.PullOpen, Head: "head", Checks: worker.ChecksPass}}
+	w.Remote.Head, w.Remote.Pushes = "head", []worker.Push{{Commit: "head", Round: w.RoundNumber()}}
 }

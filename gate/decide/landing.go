@@ -6,37 +6,37 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // slowLanding is how long a landing may take before the work that waits for it is verified meanwhile.
 const slowLanding = 2 * time.Second
 
 // HasWorkLeft reports whether a run with this goal has anything to do for the worker, now or later.
-func (g Goal) HasWorkLeft(w *ledger.Worker) bool {
+func (g Goal) HasWorkLeft(w *worker.Facts) bool {
 	return !w.Closed() || g.lacks(w) || (g == ToPullRequest && w.HasPullToFollow())
 }
 
 // lacks reports whether the worker's work has yet to reach the goal.
-func (g Goal) lacks(w *ledger.Worker) bool {
+func (g Goal) lacks(w *worker.Facts) bool {
 	mayLand := w.ProducesCommit() && w.ReservesScope() && w.UndoneLanding == nil
 	return mayLand && (g == ToLand || (g == ToPullRequest && isDueToPush(w)))
 }
 
 // isToLand reports whether the run is still to land the worker's work, and need not wait for a merge to do so.
-func (d *decision) isToLand(w *ledger.Worker) bool {
+func (d *decision) isToLand(w *worker.Facts) bool {
 	return d.Goal.lacks(w) && d.unmergedPredecessor(w) == nil && d.Wave.WinningRival(w) == nil
 }
 
 // hasLost reports whether a rival's work has reached the goal in place of this worker's, or of the work that it reviews.
-func (d *decision) hasLost(w *ledger.Worker) bool {
+func (d *decision) hasLost(w *worker.Facts) bool {
 	winner := d.Wave.WinningRival(cmp.Or(d.Wave.PairOf(w).Work, w))
 	return winner != nil && !d.isToLand(winner)
 }
 
 // mayLandEarly reports whether work that is due to be verified can go straight to its landing, which verifies it. That
 // saves a run of the checks on a base that is about to move. After any failure, the work is verified by itself first.
-func (d *decision) mayLandEarly(w *ledger.Worker) bool {
+func (d *decision) mayLandEarly(w *worker.Facts) bool {
 	if w.Spec.Review || !d.isToLand(w) || w.Failure() != nil {
 		return false
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // An Outcome is how a wait ended.
@@ -30,7 +30,7 @@ const (
 
 // Conditions say what releases a gate.
 type Conditions struct {
-	Until     []ledger.Status // done, if empty
+	Until     []worker.Status // done, if empty
 	RequirePR bool
 	Verify    bool
 	Stall     time.Duration
@@ -45,21 +45,21 @@ type Event struct {
 
 // Evaluate says what has happened in a worker's current round. The verdict is one that the caller knows to be fresh,
 // or nil.
-func (c Conditions) Evaluate(w *ledger.Worker, verdict *ledger.Verdict, now time.Time) Event {
+func (c Conditions) Evaluate(w *worker.Facts, verdict *worker.Verdict, now time.Time) Event {
 	if w.MustBeWaitedFor() {
 		return Event{}
 	}
 	report := w.Report()
-	plainDone := &ledger.Report{ReportFields: ledger.ReportFields{Status: ledger.StatusDone}}
+	plainDone := &worker.Report{ReportFields: worker.ReportFields{Status: worker.StatusDone}}
 	switch {
 	case report != nil && c.releases(report):
-		if report.Status == ledger.StatusDone && c.Verify && !w.Accepted() {
+		if report.Status == worker.StatusDone && c.Verify && !w.Accepted() {
 			return evaluateDone(w, verdict)
 		}
 		return Event{Released, report.At}
 	case w.Accepted() && c.releases(plainDone):
 		return Event{Released, w.StateSince().At} // a person accepted the work without waiting for a done
-	case report != nil && report.Status == ledger.StatusBlocked:
+	case report != nil && report.Status == worker.StatusBlocked:
 		return Event{Blocked, report.At}
 	case report != nil && report.Final():
 		return Event{Failed, report.At}
@@ -68,43 +68,43 @@ func (c Conditions) Evaluate(w *ledger.Worker, verdict *ledger.Verdict, now time
 }
 
 // evaluateUnreported is Evaluate for a round with no final report.
-func (c Conditions) evaluateUnreported(w *ledger.Worker, now time.Time) Event {
+func (c Conditions) evaluateUnreported(w *worker.Facts, now time.Time) Event {
 	state := w.StateSince()
 	switch state.State {
-	case ledger.Stalled:
+	case worker.Stalled:
 		due := state.At.Add(c.Stall)
 		if now.Before(due) {
 			return Event{At: due}
 		}
 		return Event{Stalled, due}
-	case ledger.Silent:
+	case worker.Silent:
 		return Event{Silent, state.At}
-	case ledger.Gone, ledger.Stopped, ledger.Accepted, ledger.Landed:
+	case worker.Gone, worker.Stopped, worker.Accepted, worker.Landed:
 		return Event{WorkerGone, state.At}
 	}
 	return Event{}
 }
 
 // releases reports whether the report is one that the gate waits for. A done also satisfies planned.
-func (c Conditions) releases(r *ledger.Report) bool {
+func (c Conditions) releases(r *worker.Report) bool {
 	if c.RequirePR && r.PR == nil {
 		return false
 	}
 	if slices.Contains(c.Until, r.Status) {
 		return true
 	}
-	doneWillDo := len(c.Until) == 0 || slices.Contains(c.Until, ledger.StatusPlanned)
-	return r.Status == ledger.StatusDone && doneWillDo
+	doneWillDo := len(c.Until) == 0 || slices.Contains(c.Until, worker.StatusPlanned)
+	return r.Status == worker.StatusDone && doneWillDo
 }
 
-func evaluateDone(w *ledger.Worker, verdict *ledger.Verdict) Event {
+func evaluateDone(w *worker.Facts, verdict *worker.Verdict) Event {
 	report := w.Report()
 	switch {
 	case verdict == nil || verdict.Report != report.ID:
 		return Event{VerifyDue, report.At}
-	case verdict.Result == ledger.Pass:
+	case verdict.Result == worker.Pass:
 		return Event{Released, report.At}
-	case verdict.Result == ledger.Inconclusive:
+	case verdict.Result == worker.Inconclusive:
 		return Event{Inconclusive, report.At}
 	}
 	return Event{Rejected, report.At}

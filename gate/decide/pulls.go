@@ -3,24 +3,24 @@ package decide
 import (
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // isDueToPush reports whether the worker's pull request lacks its work, or has a commit that wavedeck has not checked.
-func isDueToPush(w *ledger.Worker) bool {
+func isDueToPush(w *worker.Facts) bool {
 	if w.PullWasClosed() {
 		return false
 	}
-	return !w.IsPushed() || !w.HasPull(ledger.PullOpen) || w.PullRequest().Head != w.Remote.Head
+	return !w.IsPushed() || !w.HasPull(worker.PullOpen) || w.PullRequest().Head != w.Remote.Head
 }
 
 // unmergedPredecessor returns a worker whose pull request must be merged before this one's is opened, or nil.
-func (d *decision) unmergedPredecessor(w *ledger.Worker) *ledger.Worker {
+func (d *decision) unmergedPredecessor(w *worker.Facts) *worker.Facts {
 	if d.Goal != ToPullRequest {
 		return nil
 	}
 	for _, number := range w.Predecessors(d.Wave.Get) {
-		if before := d.Wave.Get(number); before != nil && before.ProducesCommit() && before.State() != ledger.Landed {
+		if before := d.Wave.Get(number); before != nil && before.ProducesCommit() && before.State() != worker.Landed {
 			return before
 		}
 	}
@@ -28,19 +28,19 @@ func (d *decision) unmergedPredecessor(w *ledger.Worker) *ledger.Worker {
 }
 
 // followsPull reports whether the run acts on what happens to the worker's pull request.
-func (d *decision) followsPull(w *ledger.Worker) bool {
-	return d.Goal == ToPullRequest && w.HasPull(ledger.PullOpen) && w.IsPushed() && w.StoppedAt.IsZero()
+func (d *decision) followsPull(w *worker.Facts) bool {
+	return d.Goal == ToPullRequest && w.HasPull(worker.PullOpen) && w.IsPushed() && w.StoppedAt.IsZero()
 }
 
 // feedbackFor returns the job that answers what has happened on the worker's branch, or "".
-func (d *decision) feedbackFor(w *ledger.Worker) Action {
+func (d *decision) feedbackFor(w *worker.Facts) Action {
 	if d.Goal != ToPullRequest || w.Remote == nil || !w.StoppedAt.IsZero() || w.HeldByPerson() || d.hasLost(w) {
 		return ""
 	}
 	if len(w.Remote.Unresolved) > 0 && d.Unattended && len(w.Untold(w.Remote.TakenKey())) > 0 {
 		return MergeTaken
 	}
-	if w.State() == ledger.Rejected && w.HasPull(ledger.PullOpen) && w.PullRequest().Head != w.Remote.Head {
+	if w.State() == worker.Rejected && w.HasPull(worker.PullOpen) && w.PullRequest().Head != w.Remote.Head {
 		return Land // someone has pushed since the verdict, and may have fixed its cause
 	}
 	if !d.followsPull(w) || d.isToLand(w) {
@@ -56,7 +56,7 @@ func (d *decision) feedbackFor(w *ledger.Worker) Action {
 }
 
 // whyAcceptedWaits is whyIdle for an accepted worker. One whose pull request is green is finished.
-func (d *decision) whyAcceptedWaits(w *ledger.Worker) Reason {
+func (d *decision) whyAcceptedWaits(w *worker.Facts) Reason {
 	p := w.PullRequest()
 	if before := d.unmergedPredecessor(w); before != nil && d.Goal.lacks(w) {
 		return Reason{Cause: OtherWorker, Other: before}
@@ -65,14 +65,14 @@ func (d *decision) whyAcceptedWaits(w *ledger.Worker) Reason {
 	case d.Goal != ToPullRequest:
 	case w.PullWasClosed():
 		return Reason{Cause: PullClosed}
-	case !w.HasPull(ledger.PullOpen) || !w.IsPushed():
+	case !w.HasPull(worker.PullOpen) || !w.IsPushed():
 	case !w.StoppedAt.IsZero():
 		return Reason{Cause: PullStopped}
 	case p.Conflicts:
 		return Reason{Cause: PullConflicts}
 	case MayGetCI(p, d.Poll):
 		return Reason{Cause: AwaitsCI, Passes: true}
-	case p.Checks == ledger.ChecksFail:
+	case p.Checks == worker.ChecksFail:
 		return Reason{Cause: PullFailedCI}
 	}
 	return Reason{Cause: Finished}
@@ -82,7 +82,7 @@ func (d *decision) whyAcceptedWaits(w *ledger.Worker) Reason {
 const pollsWithoutCI = 4
 
 // MayGetCI reports whether an open pull request may still get a first result for its head.
-func MayGetCI(p *ledger.PullRequest, poll time.Duration) bool {
-	mayBeginYet := p.Checks == ledger.ChecksNone && p.SeenAt.Sub(p.HeadSince) < pollsWithoutCI*poll
-	return !p.Conflicts && (p.Checks == ledger.ChecksPending || mayBeginYet)
+func MayGetCI(p *worker.PullRequest, poll time.Duration) bool {
+	mayBeginYet := p.Checks == worker.ChecksNone && p.SeenAt.Sub(p.HeadSince) < pollsWithoutCI*poll
+	return !p.Conflicts && (p.Checks == worker.ChecksPending || mayBeginYet)
 }

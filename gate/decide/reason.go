@@ -3,19 +3,19 @@ package decide
 import (
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A Reason says why no job begins for a worker. Package describe gives it words and an exit code.
 type Reason struct {
-	Worker *ledger.Worker
+	Worker *worker.Facts
 	Cause  Cause
 	// Passes means that the wait ends with no person's help, so a run stays for it. Until is when, if that is known.
 	Passes bool
 	Until  time.Time
 
-	Other   *ledger.Worker // for OtherWorker, OutsideRun, PastBreak and LandingQueue
-	Outcome Outcome        // for NeedsOwner: how a gate on the worker would end
+	Other   *worker.Facts // for OtherWorker, OutsideRun, PastBreak and LandingQueue
+	Outcome Outcome       // for NeedsOwner: how a gate on the worker would end
 }
 
 // A Cause is a kind of Reason.

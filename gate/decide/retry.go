@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 const (
@@ -15,7 +15,7 @@ const (
 )
 
 // FailuresInARow counts the tries of an action that have failed since began, on the work as it now is.
-func FailuresInARow(w *ledger.Worker, action Action, began time.Time) int {
+func FailuresInARow(w *worker.Facts, action Action, began time.Time) int {
 	f := w.Failure()
 	if f == nil || f.Action != string(action) || f.At.Before(began) {
 		return 0
@@ -24,7 +24,7 @@ func FailuresInARow(w *ledger.Worker, action Action, began time.Time) int {
 }
 
 // failureOf returns the failure that counts against an action, or nil.
-func (d *decision) failureOf(w *ledger.Worker, action Action) *ledger.Failure {
+func (d *decision) failureOf(w *worker.Facts, action Action) *worker.Failure {
 	if FailuresInARow(w, action, d.Began) == 0 {
 		return nil
 	}
@@ -33,7 +33,7 @@ func (d *decision) failureOf(w *ledger.Worker, action Action) *ledger.Failure {
 
 // afterFailure holds back a job that has failed. It is tried again, with a growing delay, unless the failure is final.
 // A patient run never gives up. But it does not stay only for a failure that needs a person.
-func (d *decision) afterFailure(w *ledger.Worker, action Action) (why Reason, isHeld bool) {
+func (d *decision) afterFailure(w *worker.Facts, action Action) (why Reason, isHeld bool) {
 	f := d.failureOf(w, action)
 	if f == nil {
 		return Reason{}, false
@@ -54,7 +54,7 @@ func (d *decision) afterFailure(w *ledger.Worker, action Action) (why Reason, is
 }
 
 func (d *decision) hasLandedSince(t time.Time) bool {
-	return slices.ContainsFunc(d.Workers, func(w *ledger.Worker) bool {
+	return slices.ContainsFunc(d.Workers, func(w *worker.Facts) bool {
 		landing := w.LastLanding()
 		return landing != nil && landing.At.After(t) && !landing.At.After(d.now)
 	})

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 const (
@@ -15,7 +15,7 @@ const (
 )
 
 // takeStart is take for a waiting worker.
-func (d *decision) takeStart(w *ledger.Worker, step Step) (Action, Reason) {
+func (d *decision) takeStart(w *worker.Facts, step Step) (Action, Reason) {
 	if d.isPastBreak(w) {
 		return "", Reason{Cause: PastBreak, Other: d.Wave.Get(d.BreakAt)}
 	}
@@ -42,12 +42,12 @@ func (d *decision) takeStart(w *ledger.Worker, step Step) (Action, Reason) {
 }
 
 func (d *decision) isDriven(number int) bool {
-	_, found := slices.BinarySearchFunc(d.Workers, number, func(w *ledger.Worker, number int) int { return w.Number - number })
+	_, found := slices.BinarySearchFunc(d.Workers, number, func(w *worker.Facts, number int) int { return w.Number - number })
 	return found
 }
 
 // isPastBreak reports whether a session-break keeps the worker from starting in this run.
-func (d *decision) isPastBreak(w *ledger.Worker) bool {
+func (d *decision) isPastBreak(w *worker.Facts) bool {
 	if d.BreakAt == 0 || w.Spec.Subject != 0 {
 		return false
 	}
@@ -57,7 +57,7 @@ func (d *decision) isPastBreak(w *ledger.Worker) bool {
 // fillsSlot reports whether a worker, for which the action is due, counts against Jobs. It does while it is checked and
 // landed, so that a rework need not wait for a slot, and idle agents do not pile up behind a slow check. Those that wait
 // for a batch must pile up.
-func (d *decision) fillsSlot(w *ledger.Worker, action Action) bool {
+func (d *decision) fillsSlot(w *worker.Facts, action Action) bool {
 	job, isRunning := d.Running[w.Number]
 	if isRunning {
 		action = job.Action
@@ -71,16 +71,16 @@ func (d *decision) fillsSlot(w *ledger.Worker, action Action) bool {
 }
 
 // atWork reports whether the worker's agent is at work. If that ends by itself at some time, it returns that too.
-func (d *decision) atWork(w *ledger.Worker) (atWork bool, until time.Time) {
+func (d *decision) atWork(w *worker.Facts) (atWork bool, until time.Time) {
 	if w.Restarting {
-		return true, d.now.Add(ledger.RestartPoll)
+		return true, d.now.Add(worker.RestartPoll)
 	}
 	if !w.Live || w.LoadErr != nil || w.Unreachable {
 		return false, time.Time{}
 	}
 	if final := w.Final(); final != nil {
 		until = final.At.Add(turnGrace)
-		atWork = w.Launch.Activity == ledger.Busy && d.now.Before(until)
+		atWork = w.Launch.Activity == worker.Busy && d.now.Before(until)
 	} else {
 		event := d.evaluate(w)
 		atWork, until = event.Outcome == "", event.At
@@ -116,7 +116,7 @@ func (d *decision) holdBack(job Job) (why Reason, isHeld bool) {
 // awaitsOutsideSlot reports whether a machine's slot may come free with no person's help. One that is held by a worker
 // of the run which needs a person will not.
 func (d *decision) awaitsOutsideSlot() bool {
-	return d.IsPatient() && !slices.ContainsFunc(d.Workers, func(w *ledger.Worker) bool { return w.Live && !w.Closed() })
+	return d.IsPatient() && !slices.ContainsFunc(d.Workers, func(w *worker.Facts) bool { return w.Live && !w.Closed() })
 }
 
 // agentsAtLimit returns the agents that a worker has found at a usage limit.

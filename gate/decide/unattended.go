@@ -3,7 +3,7 @@ package decide
 import (
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // DefaultBackoff is the first wait after an error of an agent's provider. It doubles each time, up to maxBackoff.
@@ -13,7 +13,7 @@ const maxBackoff = 15 * time.Minute
 
 // recoveryFor returns what an unattended run does for a worker that would otherwise need a person. If that is not due
 // yet, it returns when it will be.
-func (d *decision) recoveryFor(w *ledger.Worker) (action Action, dueAt time.Time) {
+func (d *decision) recoveryFor(w *worker.Facts) (action Action, dueAt time.Time) {
 	if !d.Unattended || w.Closed() || w.Restarting {
 		return "", time.Time{}
 	}
@@ -26,16 +26,16 @@ func (d *decision) recoveryFor(w *ledger.Worker) (action Action, dueAt time.Time
 		if !dueAt.After(state.At) {
 			dueAt = state.At.Add(d.backoff(errorsInARow(w)))
 		}
-	case state.State == ledger.Gone && len(w.Queue) > 0: // its agent did not start
+	case state.State == worker.Gone && len(w.Queue) > 0: // its agent did not start
 		if restarts := w.RestartsInARow(); restarts < w.Spec.Attempts-1 || (restarts > 0 && state.At.Before(d.Began)) {
 			action, dueAt = Retry, state.At.Add(d.backoff(restarts))
 		}
-	case state.State == ledger.Rejected && w.Verdict().Conflicts() && (w.LostARace() || w.MayRework()):
+	case state.State == worker.Rejected && w.Verdict().Conflicts() && (w.LostARace() || w.MayRework()):
 		action = Merge
 	case !w.MayRework():
-	case state.State == ledger.Gone || state.State == ledger.Silent:
+	case state.State == worker.Gone || state.State == worker.Silent:
 		action = Retry
-	case state.State == ledger.Done && hasLeftAMess(w.Verdict()):
+	case state.State == worker.Done && hasLeftAMess(w.Verdict()):
 		action = Rework
 	}
 	if d.now.Before(dueAt) {
@@ -46,8 +46,8 @@ func (d *decision) recoveryFor(w *ledger.Worker) (action Action, dueAt time.Time
 
 // hasLeftAMess reports whether a verdict is inconclusive for such things as conflict markers, which the worker can mend.
 // A check that the work has redefined is for a person to judge.
-func hasLeftAMess(v *ledger.Verdict) bool {
-	return v != nil && v.DoubtsWork() && v.Problem().Name != ledger.StepCheck
+func hasLeftAMess(v *worker.Verdict) bool {
+	return v != nil && v.DoubtsWork() && v.Problem().Name != worker.StepCheck
 }
 
 // backoff returns the wait that follows so many earlier waits.
@@ -56,8 +56,8 @@ func (p Policy) backoff(earlier int) time.Duration {
 }
 
 // errorsInARow counts the worker's latest rounds that were each opened to carry on after an error.
-func errorsInARow(w *ledger.Worker) (count int) {
-	for count < len(w.Rounds) && w.Rounds[len(w.Rounds)-1-count].Kind == ledger.MessageCarryOn {
+func errorsInARow(w *worker.Facts) (count int) {
+	for count < len(w.Rounds) && w.Rounds[len(w.Rounds)-1-count].Kind == worker.MessageCarryOn {
 		count++
 	}
 	return count
@@ -65,7 +65,7 @@ func errorsInARow(w *ledger.Worker) (count int) {
 
 // waitsInSlot reports whether a worker keeps its slot while it waits out an error. Otherwise an outage would start the
 // whole backlog. A usage limit holds back its agent instead, and an error that lasts must not block other work for ever.
-func (d *decision) waitsInSlot(w *ledger.Worker) bool {
+func (d *decision) waitsInSlot(w *worker.Facts) bool {
 	if !d.Unattended || !w.IsStalledOnError() || w.AtUsageLimit(d.now) || d.backoff(errorsInARow(w)) >= maxBackoff {
 		return false
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // Letter is the kind of event that tells a repository's coordinator of a worker dispatched from another repository.
@@ -20,7 +21,7 @@ type Event struct {
 	Kind   string // Letter, or the state that the worker reached
 	Worker *ledger.Worker
 	Round  int
-	Report *ledger.Report // set for a final report
+	Report *worker.Report // set for a final report
 	Reason string         // why it is stalled, gone, rejected or stopped; it may hold the words of an agent or a check
 	At     time.Time
 }
@@ -43,7 +44,7 @@ func (e Event) IsDealtWith() bool {
 	switch {
 	case e.Kind == Letter:
 		return w.Launch != nil || w.Closed()
-	case e.Kind == string(ledger.Stopped) && e.Reason != StoppedBy(w.Spec.Notify.Owner):
+	case e.Kind == string(worker.Stopped) && e.Reason != StoppedBy(w.Spec.Notify.Owner):
 		return w.StoppedAt.IsZero() || w.Pruned()
 	}
 	return w.Closed() || e.Round < w.RoundNumber()
@@ -58,7 +59,7 @@ func newEvent(w *ledger.Worker, kind string, round int, instance string, at time
 // eventsOf returns a worker's events, oldest round first. A stall that is over is left out, since it needs no action.
 func eventsOf(w *ledger.Worker) []Event {
 	var events []Event
-	add := func(state ledger.State, round int, instance string, at time.Time, reason string) {
+	add := func(state worker.State, round int, instance string, at time.Time, reason string) {
 		if !at.IsZero() {
 			event := newEvent(w, string(state), round, instance, at)
 			event.Reason = reason
@@ -72,28 +73,28 @@ func eventsOf(w *ledger.Worker) []Event {
 			event.Report = &report
 			events = append(events, event)
 		}
-		add(ledger.Silent, number, "", round.SilentAt, "")
-		add(ledger.Gone, number, "", round.GoneAt, round.GoneReason)
-		if v := round.Verdict; v != nil && v.Result == ledger.Fail {
-			add(ledger.Rejected, number, v.Key, v.At, v.Reason())
+		add(worker.Silent, number, "", round.SilentAt, "")
+		add(worker.Gone, number, "", round.GoneAt, round.GoneReason)
+		if v := round.Verdict; v != nil && v.Result == worker.Fail {
+			add(worker.Rejected, number, v.Key, v.At, v.Reason())
 		}
 		if stop := round.LimitStop; stop != nil {
-			add(ledger.Stopped, number, "", stop.At, stop.Reason)
+			add(worker.Stopped, number, "", stop.At, stop.Reason)
 		}
 		if round.Landed != nil {
-			add(ledger.Landed, number, round.Landed.Commit, round.Landed.At, "")
+			add(worker.Landed, number, round.Landed.Commit, round.Landed.At, "")
 		}
 	}
 	for _, stop := range w.Stops {
-		add(ledger.Stopped, stop.Round, fmt.Sprint(stop.At.UnixNano()), stop.At, StoppedBy(stop.By))
+		add(worker.Stopped, stop.Round, fmt.Sprint(stop.At.UnixNano()), stop.At, StoppedBy(stop.By))
 	}
 	now, round := w.StateSince(), w.Current()
 	goneIsRecorded := round != nil && !round.GoneAt.IsZero()
 	switch {
-	case now.State == ledger.Stalled:
-		add(ledger.Stalled, len(w.Rounds), fmt.Sprint(now.At.UnixNano()), now.At, w.Stall().Reason())
-	case now.State == ledger.Gone && !goneIsRecorded && !w.Restarting:
-		add(ledger.Gone, len(w.Rounds), "", now.At, w.Launch.EndReason())
+	case now.State == worker.Stalled:
+		add(worker.Stalled, len(w.Rounds), fmt.Sprint(now.At.UnixNano()), now.At, w.Stall().Reason())
+	case now.State == worker.Gone && !goneIsRecorded && !w.Restarting:
+		add(worker.Gone, len(w.Rounds), "", now.At, w.Launch.EndReason())
 	}
 	return events
 }
@@ -118,7 +119,7 @@ func Sources(watch *ledger.Watch, l *ledger.Ledger, owner ledger.Owner) ([]*ledg
 
 // pending returns the owner's unclaimed events, oldest first.
 func pending(workers []*ledger.Worker, l *ledger.Ledger, name string, owner ledger.Owner) []Event {
-	ownerID := ledger.OwnerID{Owner: name, Repo: l.Key}
+	ownerID := worker.OwnerID{Owner: name, Repo: l.Key}
 	var events []Event
 	for _, w := range workers {
 		if w.Spec.Notify == ownerID {
@@ -141,7 +142,7 @@ func pending(workers []*ledger.Worker, l *ledger.Ledger, name string, owner ledg
 // settle notes which of the workers that are over have no event left for the owner, so that their records are not read again.
 // It reports whether there was one.
 func settle(owner *ledger.Owner, over []*ledger.Worker, unclaimed []Event) (changed bool) {
-	hasEvent := map[ledger.WorkerID]bool{}
+	hasEvent := map[worker.WorkerID]bool{}
 	for _, event := range unclaimed {
 		hasEvent[event.Worker.ID()] = true
 	}

@@ -14,18 +14,19 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	is "github.com/wavedeck/wavedeck/internal/testkit/workertest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 type steps = []is.Step
 
 func TestEventsAreDerivedFromTheRecord(t *testing.T) {
-	answer := is.Queued(ledger.MessageSend)
+	answer := is.Queued(worker.MessageSend)
 	for name, test := range map[string]struct {
 		steps steps
 		want  string
 	}{
 		"working":             {steps{is.Working}, ""},
-		"planned":             {steps{is.Reported(ledger.StatusPlanned, "")}, ""},
+		"planned":             {steps{is.Reported(worker.StatusPlanned, "")}, ""},
 		"verified":            {steps{is.Verified}, "done"},
 		"the same twice":      {steps{is.Done, is.Done}, "done done"},
 		"two rounds":          {steps{is.Blocked, answer, is.Rejected}, "blocked done rejected"},
@@ -33,12 +34,12 @@ func TestEventsAreDerivedFromTheRecord(t *testing.T) {
 		"silent":              {steps{is.Working, is.Silent}, "silent"},
 		"gone":                {steps{is.Working, is.Exited}, "gone"},
 		"ended after a done":  {steps{is.Done, is.Exited}, "done"},
-		"stalled":             {steps{is.Working, is.Shows(ledger.AtDialog, "")}, "stalled"},
-		"a stall that's over": {steps{is.Working, is.Shows(ledger.AtDialog, ""), is.Shows(ledger.Busy, "")}, ""},
+		"stalled":             {steps{is.Working, is.Shows(worker.AtDialog, "")}, "stalled"},
+		"a stall that's over": {steps{is.Working, is.Shows(worker.AtDialog, ""), is.Shows(worker.Busy, "")}, ""},
 	} {
 		var kinds []string
 		ids := map[string]bool{}
-		for _, event := range eventsOf(is.New(1, "a", test.steps...)) {
+		for _, event := range eventsOf(is.Stored(is.New(1, "a", test.steps...))) {
 			kinds = append(kinds, event.Kind)
 			ids[event.ID] = true
 		}
@@ -49,9 +50,9 @@ func TestEventsAreDerivedFromTheRecord(t *testing.T) {
 }
 
 func TestAnEventKeepsItsIDWhenTheNextRoundOpens(t *testing.T) {
-	w := is.New(1, "a", is.Blocked)
+	w := is.Stored(is.New(1, "a", is.Blocked))
 	before := eventsOf(w)[0].ID
-	if after := eventsOf(is.After(w, is.Queued(ledger.MessageSend), is.Working))[0].ID; after != before {
+	if after := eventsOf(is.Stored(is.After(&w.Facts, is.Queued(worker.MessageSend), is.Working)))[0].ID; after != before {
 		t.Errorf("the id changed from %s to %s", before, after)
 	}
 }
@@ -63,7 +64,7 @@ func boxWithOneEvent(t *testing.T) Box {
 		err = l.Init()
 	}
 	if err == nil {
-		_, err = l.CreateWorker(1, "a", ledger.Spec{From: "elsewhere"}, "brief")
+		_, err = l.CreateWorker(1, "a", worker.Spec{From: "elsewhere"}, "brief")
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -115,7 +116,7 @@ func TestASuccessorMustNameTheHolderThatItReplaces(t *testing.T) {
 
 func TestWhatAHookStartedEndsWithItsTime(t *testing.T) {
 	// The hook's child holds a FIFO open, so the end of that file proves that the child has ended.
-	w := is.New(1, "a", is.Done)
+	w := is.Stored(is.New(1, "a", is.Done))
 	w.Ledger.Checkout = t.TempDir()
 	fifo := filepath.Join(w.Ledger.Checkout, "fifo")
 	if err := syscall.Mkfifo(fifo, 0o600); err != nil {

@@ -4,12 +4,12 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A PublicReport is a report as commands print it. What is not known is null, and the file is a path.
 type PublicReport struct {
-	Status ledger.Status `json:"status"`
+	Status worker.Status `json:"status"`
 	Note   string        `json:"note"`
 	PR     *int          `json:"pr"`
 	File   *string       `json:"file"`
@@ -17,7 +17,7 @@ type PublicReport struct {
 }
 
 // Public returns r as commands print it, or nil for nil.
-func Public(r *ledger.Report) *PublicReport {
+func Public(r *worker.Report) *PublicReport {
 	if r == nil {
 		return nil
 	}

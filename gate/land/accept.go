@@ -21,6 +21,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // Options say who accepts or lands, and on what terms.
@@ -74,7 +75,7 @@ func checkAcceptable(w *ledger.Worker, o Options) error {
 		return err
 	}
 	state := w.State()
-	isAtWork := state == ledger.Starting || state == ledger.Working || state == ledger.Stalled
+	isAtWork := state == worker.Starting || state == worker.Working || state == worker.Stalled
 	switch {
 	case o.Caller != nil && o.Caller.ID() == w.ID():
 		return apperr.Errorf("worker %q cannot accept its own work", w.Name).
@@ -91,12 +92,12 @@ func checkAcceptable(w *ledger.Worker, o Options) error {
 	return nil
 }
 
-func accept(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options) error {
+func accept(ctx context.Context, w *ledger.Worker, v *worker.Verdict, o Options) error {
 	return acceptIf(ctx, w, v, o, func() error { return nil })
 }
 
 // acceptIf calls last once nothing else stands in the way. If that fails, the worker and its review stay open.
-func acceptIf(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options, last func() error) error {
+func acceptIf(ctx context.Context, w *ledger.Worker, v *worker.Verdict, o Options, last func() error) error {
 	stale, err := changes.Stale(ctx, w, v)
 	if err != nil {
 		return err
@@ -106,7 +107,7 @@ func acceptIf(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Option
 	}
 	earlier := w.Current().Accepted
 	acceptedUnchecked := earlier != nil && earlier.Unchecked && earlier.Tree == v.Tree
-	mayOverride := v.Result == ledger.Inconclusive && v.Merged != ""
+	mayOverride := v.Result == worker.Inconclusive && v.Merged != ""
 	unchecked := mayOverride && (o.Unchecked || acceptedUnchecked)
 	var withSecrets string
 	if v.AddsSecrets() {
@@ -126,7 +127,7 @@ func acceptIf(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Option
 	if err := last(); err != nil {
 		return err
 	}
-	acceptance := ledger.Acceptance{Snapshot: v.Snapshot, By: ledger.Coordinator, Unchecked: unchecked, At: time.Now()}
+	acceptance := worker.Acceptance{Snapshot: v.Snapshot, By: ledger.Coordinator, Unchecked: unchecked, At: time.Now()}
 	acceptance.WithSecrets = withSecrets
 	if o.Caller != nil {
 		acceptance.By = o.Caller.Name
@@ -141,7 +142,7 @@ func acceptIf(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Option
 	return closeRound(ctx, review, acceptance)
 }
 
-func closeRound(ctx context.Context, w *ledger.Worker, a ledger.Acceptance) error {
+func closeRound(ctx context.Context, w *ledger.Worker, a worker.Acceptance) error {
 	_, err := w.Update(ctx, func(e ledger.Edit) error {
 		if err := checkSameRound(w, e); err != nil {
 			return err
@@ -167,19 +168,19 @@ func checkSameRound(w *ledger.Worker, e ledger.Edit) error {
 }
 
 // approval returns the review that approves of v's snapshot, or nil if the worker needs none.
-func approval(w *ledger.Worker, v *ledger.Verdict) (*ledger.Worker, error) {
+func approval(w *ledger.Worker, v *worker.Verdict) (*ledger.Worker, error) {
 	if !w.Spec.Review {
 		return nil, nil
 	}
 	pair := w.Pair()
 	if pair.Approves(v.Tree) {
-		return pair.Review, nil
+		return w.Ledger.WorkerOf(pair.Review), nil
 	}
 	why, hint := whyUnapproved(pair, v)
 	return nil, apperr.Errorf("worker %q %w, and %s", w.Name, errUnreviewed, why).WithHint("%s", hint)
 }
 
-func whyUnapproved(pair ledger.Pair, v *ledger.Verdict) (why, hint string) {
+func whyUnapproved(pair worker.Pair, v *worker.Verdict) (why, hint string) {
 	w, review := pair.Work, pair.Review
 	const startIt = `"wavedeck dispatch --ready" starts a review that is due`
 	if review == nil {

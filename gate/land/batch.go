@@ -10,6 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -54,7 +55,7 @@ func stack(ctx context.Context, repo *worktree.Repo, workers []*ledger.Worker, o
 	var top *verify.Layer
 	for _, w := range workers {
 		w, err := resolveIntent(ctx, repo, w.WorkerDir)
-		if err != nil || w.State() == ledger.Landed || w.InGroup() || checkAcceptable(w, o) != nil {
+		if err != nil || w.State() == worker.Landed || w.InGroup() || checkAcceptable(w, o) != nil {
 			continue
 		}
 		layer, err := verify.Stack(ctx, w, top, o.toVerify(w))

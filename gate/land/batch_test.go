@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // batch is a repository whose workers share a check. The check fails on a file named "bad", and logs each tree that
@@ -30,11 +31,11 @@ func (b *batch) check() string {
 	return fmt.Sprintf("echo run >>'%s' && test ! -e bad && git rev-parse 'HEAD^{tree}' >>'%[1]s'", b.log)
 }
 
-func (b *batch) add(name string, files ...string) *worker {
+func (b *batch) add(name string, files ...string) *member {
 	return b.addSpec(name, checked(b.check()), files...)
 }
 
-func (b *batch) addSpec(name string, spec ledger.Spec, files ...string) *worker {
+func (b *batch) addSpec(name string, spec worker.Spec, files ...string) *member {
 	w := b.Done(name, spec, files...)
 	b.workers = append(b.workers, w.Load())
 	return w
@@ -72,7 +73,7 @@ func TestTwentyGoodWorkersRunTheirCheckOnce(t *testing.T) {
 	equal(t, runs, 1)
 	equal(t, b.landed(), strings.Join(names, " "))
 	equal(t, b.User.Git("show", "--format=", "--name-only", "HEAD~3"), "f16")
-	equal(t, b.workers[7].Load().State(), ledger.Landed)
+	equal(t, b.workers[7].Load().State(), worker.Landed)
 }
 
 func TestOneBadWorkerOfTwentyIsFoundByBisection(t *testing.T) {
@@ -94,7 +95,7 @@ func TestOneBadWorkerOfTwentyIsFoundByBisection(t *testing.T) {
 				t.Errorf("the check ran %d times", runs)
 			}
 			equal(t, len(strings.Fields(b.landed())), 19)
-			equal(t, b.workers[bad].Load().State(), ledger.Rejected)
+			equal(t, b.workers[bad].Load().State(), worker.Rejected)
 		})
 	}
 }

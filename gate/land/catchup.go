@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -52,7 +53,7 @@ func settlePush(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head
 	if pushed, err := repo.Contains(ctx, head, intent.Commit); err != nil || !pushed {
 		return w, err
 	}
-	return w.UpdateRemote(ctx, func(r *ledger.Remote) { recordPush(r, *intent) })
+	return w.UpdateRemote(ctx, func(r *worker.Remote) { recordPush(r, *intent) })
 }
 
 // chooseBranch names the branch for a first push. That is the worker's own branch, unless the remote has one by that
@@ -76,8 +77,8 @@ func chooseBranch(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, no
 			}
 		}
 		if isFree {
-			return w.UpdateRemote(ctx, func(r *ledger.Remote) {
-				r.PushedBranch = ledger.PushedBranch{Branch: branch, Head: head, Files: head}
+			return w.UpdateRemote(ctx, func(r *worker.Remote) {
+				r.PushedBranch = worker.PushedBranch{Branch: branch, Head: head, Files: head}
 			})
 		}
 		notify.Warnf("%s has other work on a branch %s, which stays as it is", w.Remote.PushRemote, branch)
@@ -109,7 +110,7 @@ func takeIn(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head str
 		return nil, err
 	}
 	crashpoint.Hit("take in")
-	w, err = w.UpdateRemote(ctx, func(r *ledger.Remote) {
+	w, err = w.UpdateRemote(ctx, func(r *worker.Remote) {
 		r.Head, r.Files, r.Taken = head, head, head
 		r.Unresolved = conflicts
 	})

@@ -8,20 +8,21 @@ import (
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // DraftMessage is a verify.Drafter. It returns what the commit-msg hook is given if the user gives no message.
-func DraftMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict, parent string) (string, error) {
+func DraftMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *worker.Verdict, parent string) (string, error) {
 	passed := *v
-	passed.Result = ledger.Pass // the trailer for unchecked work is added after the hook
+	passed.Result = worker.Pass // the trailer for unchecked work is added after the hook
 	return commitMessage(ctx, repo, w, &passed, parent, &Options{NoHooks: true})
 }
 
 // hookedMessage returns a message as the commit-msg hook leaves it. wavedeck's trailer stays, because a landing is
 // found by it.
 func hookedMessage(
-	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict, parent, message string,
+	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *worker.Verdict, parent, message string,
 ) (string, error) {
 	edited, err := verify.CommitMessage(ctx, w, v, parent, message)
 	if err != nil || edited == message {
@@ -32,7 +33,7 @@ func hookedMessage(
 }
 
 // workersMessage is the message for a landing or a push to which the user gives none.
-func workersMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict, parent string) (string, error) {
+func workersMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *worker.Verdict, parent string) (string, error) {
 	if better, err := betterMessage(ctx, repo, w, v, parent); err != nil {
 		return "", err
 	} else if better != "" {
@@ -46,7 +47,7 @@ func workersMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, 
 
 // betterMessage returns the worker's answer to the commit-msg hook's last refusal, if any. That is the message of its
 // newest commit since, or else the note of its next report.
-func betterMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict, parent string) (string, error) {
+func betterMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *worker.Verdict, parent string) (string, error) {
 	round := w.MessageRefusedIn()
 	if round == 0 {
 		return "", nil
@@ -62,7 +63,7 @@ func betterMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v
 		}
 	}
 	for _, report := range slices.Backward(w.FinalsOf(round + 1)) {
-		if note := cleanMessage(report.Note); report.Status == ledger.StatusDone && note != "" {
+		if note := cleanMessage(report.Note); report.Status == worker.StatusDone && note != "" {
 			title, body, _ := strings.Cut(note, "\n")
 			return strings.TrimSpace(asTitle(title) + "\n\n" + asProse(strings.TrimSpace(body))), nil
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
 	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 const (
@@ -137,7 +138,7 @@ func TestWhatAFormatterRewritesIsCheckedAndLands(t *testing.T) {
 
 			w.NextRound()
 			w.Tree.Write("a", "ONE two\n")
-			w.Report(ledger.StatusDone, "")
+			w.Report(worker.StatusDone, "")
 			x.Must(land(t, w))
 			equal(t, x.User.Git("show", "main:a"), "ONE TWO")
 			pruned, err := Prune(t.Context(), x.Ledger, PruneOptions{Apply: true, Stop: func(context.Context, *ledger.Worker) error { return nil }})
@@ -182,7 +183,7 @@ func TestARefusedMessageIsReplacedByTheWorker(t *testing.T) {
 	for name, improve := range map[string]func(*verifytest.Worker){
 		"with a commit": func(w *verifytest.Worker) {
 			w.Tree.Git("commit", "-q", "--allow-empty", "-m", "feat: add a")
-			w.Report(ledger.StatusDone, "")
+			w.Report(worker.StatusDone, "")
 		},
 		"with a note": func(w *verifytest.Worker) {
 			gittest.At(t, w.ReportsDir()).Write("1.json", `{"status":"done","note":"feat: add a"}`)

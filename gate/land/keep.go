@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -28,7 +29,7 @@ func keepAsOpen(w *ledger.Worker) error {
 
 // checkUnused returns a keepReason if the worker must stay whatever its worktree holds.
 func (p *pruner) checkUnused(w *ledger.Worker) error {
-	atPrompt := w.Launch != nil && (w.Launch.Activity == ledger.Idle || w.Launch.Activity == ledger.InError)
+	atPrompt := w.Launch != nil && (w.Launch.Activity == worker.Idle || w.Launch.Activity == worker.InError)
 	mayHaveLanded := w.Landing != nil
 	switch {
 	case w.LoadErr != nil:
@@ -41,7 +42,7 @@ func (p *pruner) checkUnused(w *ledger.Worker) error {
 		return keepReason("it is busy")
 	case !w.Closed() && !p.Discard && !mayHaveLanded:
 		return keepAsOpen(w)
-	case w.HasPull(ledger.PullOpen) && w.State() != ledger.Landed && !p.Discard:
+	case w.HasPull(worker.PullOpen) && w.State() != worker.Landed && !p.Discard:
 		return keepf(`its pull request #%d was open when last seen; "wavedeck sync" looks again`, w.PullRequest().Number)
 	case isInside(p.CallerDir, w.Worktree()):
 		return keepReason("the current directory is in its worktree")
@@ -63,9 +64,9 @@ func (p *pruner) checkNotNeededBy(w, other *ledger.Worker) error {
 	if other.Number == w.Spec.Subject && !mayDiscardReview {
 		return keepf("it reviews %q, which is kept", other.Name)
 	}
-	losesWork := p.Discard && w.State() != ledger.Landed
-	otherGoesOn := other.StoppedAt.IsZero() && other.State() != ledger.Landed
-	if losesWork && otherGoesOn && slices.Contains(other.Predecessors(w.Ledger.GetOrNil), w.Number) {
+	losesWork := p.Discard && w.State() != worker.Landed
+	otherGoesOn := other.StoppedAt.IsZero() && other.State() != worker.Landed
+	if losesWork && otherGoesOn && slices.Contains(other.Predecessors(), w.Number) {
 		return keepf("%q is after it; stop or discard that first", other.Name)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -31,7 +32,7 @@ func All(ctx context.Context, workers []*ledger.Worker, o Options) ([]*ledger.Wo
 	}
 	var errs []error
 	for _, w := range workers {
-		if o.Batch && w.State() != ledger.Landed && w.Load().State() == ledger.Landed {
+		if o.Batch && w.State() != worker.Landed && w.Load().State() == worker.Landed {
 			continue
 		}
 		_, err := Land(ctx, w.WorkerDir, o)
@@ -154,7 +155,7 @@ func attempt(ctx context.Context, repo *worktree.Repo, dir ledger.WorkerDir, o *
 	if err = cmp.Or(changes.CheckConfig(ctx, repo, w.Ledger), err); err != nil { // a check may have damaged it
 		return err
 	}
-	if v.Result != ledger.Pass && v.Onto != "" {
+	if v.Result != worker.Pass && v.Onto != "" {
 		// The verification may have begun earlier, on a base that has been fixed since.
 		if _, err := tipWithTree(ctx, repo, w, v.Onto); errors.Is(err, worktree.ErrMoved) {
 			return err
@@ -204,7 +205,7 @@ func checksFor(w *ledger.Worker, o Options) []string {
 
 // alreadyLanded reports whether the base has the worker's work as it stands, by a landing of this round.
 func alreadyLanded(ctx context.Context, w *ledger.Worker) (bool, error) {
-	if w.State() != ledger.Landed {
+	if w.State() != worker.Landed {
 		return false, nil
 	}
 	observed, err := changes.ObserveLandings(ctx, []*ledger.Worker{w})
@@ -218,7 +219,7 @@ func alreadyLanded(ctx context.Context, w *ledger.Worker) (bool, error) {
 	if undone {
 		return false, nil
 	}
-	stale, err := changes.Stale(ctx, w, &ledger.Verdict{Snapshot: w.Current().Landed.Snapshot})
+	stale, err := changes.Stale(ctx, w, &worker.Verdict{Snapshot: w.Current().Landed.Snapshot})
 	return !stale, err
 }
 

@@ -12,26 +12,27 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func TestMain(m *testing.M) { os.Exit(verifytest.MainWith(m, DraftMessage)) }
 
 type (
 	world  = verifytest.World
-	worker = verifytest.Worker
+	member = verifytest.Worker
 )
 
-func checked(command string) ledger.Spec {
-	return ledger.Spec{TaskKeys: ledger.TaskKeys{Check: []string{command}}}
+func checked(command string) worker.Spec {
+	return worker.Spec{TaskKeys: worker.TaskKeys{Check: []string{command}}}
 }
 
-func after(w *worker) ledger.Spec {
+func after(w *member) worker.Spec {
 	spec := checked("true")
 	spec.After = []int{w.Number}
 	return spec
 }
 
-func land(t *testing.T, w *worker) error {
+func land(t *testing.T, w *member) error {
 	_, err := Land(t.Context(), w.WorkerDir, Options{})
 	return err
 }
@@ -64,13 +65,13 @@ func TestUncommittedWorkLandsOnceAsChecked(t *testing.T) {
 	for range 2 {
 		x.Must(land(t, w))
 		equal(t, log(x, "main"), "Start, Do w")
-		equal(t, w.Verify().Result, ledger.Pass)
+		equal(t, w.Verify().Result, worker.Pass)
 	}
 	equal(t, x.User.Git("log", "-1", "--format=%an %T"), "Test "+w.Load().Verdict().Merged)
 	equal(t, x.User.Git("status", "--short"), "M README.md")
 	equal(t, x.User.Has("new") && !x.User.Has("old") && !x.User.Has("litter"), true)
 	equal(t, w.Tree.Git("status", "--short"), status)
-	equal(t, w.Load().State(), ledger.Landed)
+	equal(t, w.Load().State(), worker.Landed)
 }
 
 func TestTwoLandingsAtOnce(t *testing.T) {
@@ -78,7 +79,7 @@ func TestTwoLandingsAtOnce(t *testing.T) {
 	for check, landings := range map[string]int{"true": 2, "! test -e a || ! test -e b": 1} {
 		x := verifytest.New(t)
 		pause := x.Pause()
-		workers := []*worker{x.Done("a", checked(pause.Command+";"+check), "a", ""), x.Done("b", checked(pause.Command+";"+check), "b", "")}
+		workers := []*member{x.Done("a", checked(pause.Command+";"+check), "a", ""), x.Done("b", checked(pause.Command+";"+check), "b", "")}
 		errs := make(chan error)
 		for _, w := range workers {
 			go func() { errs <- land(t, w) }()
@@ -93,20 +94,20 @@ func TestTwoLandingsAtOnce(t *testing.T) {
 			continue
 		}
 		equal(t, errors.Is(err, verify.ErrRejected), true)
-		equal(t, workers[0].Load().State() == ledger.Rejected || workers[1].Load().State() == ledger.Rejected, true)
+		equal(t, workers[0].Load().State() == worker.Rejected || workers[1].Load().State() == worker.Rejected, true)
 	}
 }
 
 func TestChangesDuringTheCheck(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		do        func(*world, *worker)
+		do        func(*world, *member)
 		log, head string
 		content   string
 	}{
-		"the user commits":  {func(x *world, _ *worker) { x.User.Commit("Mine", "mine", "") }, "Start, Mine, Do w", "Start, Mine, Do w", "1"},
-		"the user switches": {func(x *world, _ *worker) { x.User.Git("switch", "-qc", "other") }, "Start, Do w", "Start", "1"},
-		"the worker edits":  {func(_ *world, w *worker) { w.Tree.Write("n", "2") }, "Start, Do w", "Start, Do w", "2"},
+		"the user commits":  {func(x *world, _ *member) { x.User.Commit("Mine", "mine", "") }, "Start, Mine, Do w", "Start, Mine, Do w", "1"},
+		"the user switches": {func(x *world, _ *member) { x.User.Git("switch", "-qc", "other") }, "Start, Do w", "Start", "1"},
+		"the worker edits":  {func(_ *world, w *member) { w.Tree.Write("n", "2") }, "Start, Do w", "Start, Do w", "2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -135,7 +136,7 @@ func TestARefusedLandingCanBeRepeated(t *testing.T) {
 	x.User.Write("n", "the user's")
 	refused(t, land(t, w), `would overwrite`)
 	equal(t, x.User.Read("n"), "the user's")
-	equal(t, w.Load().Landing == nil && w.Load().State() == ledger.Accepted, true)
+	equal(t, w.Load().Landing == nil && w.Load().State() == worker.Accepted, true)
 	x.User.Remove("n")
 	x.Must(land(t, w))
 }
@@ -147,7 +148,7 @@ func TestSecondRound(t *testing.T) {
 	x.Must(land(t, w))
 	x.User.Commit("Mine", "theirs", "2\n")
 	w.NextRound()
-	w.Report(ledger.StatusDone, "")
+	w.Report(worker.StatusDone, "")
 	equal(t, errors.Is(land(t, w), verify.ErrRejected), true)
 	w.Tree.Write("kept", "2\n")
 	w.Tree.Remove("dropped")
@@ -160,13 +161,13 @@ func TestDependants(t *testing.T) {
 	t.Parallel()
 	for _, byHand := range []bool{false, true} {
 		x := verifytest.New(t)
-		accepted := func(w *worker) {
+		accepted := func(w *member) {
 			w.Verify()
 			_, err := Accept(t.Context(), w.WorkerDir, Options{})
 			x.Must(err)
 		}
 		a := x.Done("a", checked("true"), "edited", "a\n", "deleted", "a\n")
-		spec := ledger.Spec{After: []int{a.Number}, TaskKeys: ledger.TaskKeys{Check: []string{"test -e edited"}}}
+		spec := worker.Spec{After: []int{a.Number}, TaskKeys: worker.TaskKeys{Check: []string{"test -e edited"}}}
 		_, err := changes.Fork(t.Context(), x.File("early", spec).Load())
 		refused(t, err, "not accepted")
 		accepted(a)
@@ -174,9 +175,9 @@ func TestDependants(t *testing.T) {
 		b.Tree.Remove("deleted")
 		x.User.Commit("Mine", "mine", "")
 		accepted(b)
-		c := x.Done("c", ledger.Spec{
+		c := x.Done("c", worker.Spec{
 			After:    []int{b.Number},
-			TaskKeys: ledger.TaskKeys{Check: []string{"grep c edited"}, Owns: []string{"edited"}},
+			TaskKeys: worker.TaskKeys{Check: []string{"grep c edited"}, Owns: []string{"edited"}},
 		})
 		equal(t, c.Tree.Read("edited"), "b\n")
 		c.Tree.Commit("Committed", "edited", "c\n")
@@ -199,7 +200,7 @@ func TestAControllersWorkersLandOnItsBranch(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
 	boss := x.Done("boss", checked("test -e part"), "plan", "uncommitted")
-	part := x.Done("part", ledger.Spec{BaseBranch: "wave/boss", TaskKeys: ledger.TaskKeys{Check: []string{"true"}}}, "part", "1")
+	part := x.Done("part", worker.Spec{BaseBranch: "wave/boss", TaskKeys: worker.TaskKeys{Check: []string{"true"}}}, "part", "1")
 	_, err := Land(t.Context(), part.WorkerDir, Options{Caller: &boss.WorkerDir})
 	x.Must(err)
 	equal(t, part.Load().Current().Accepted.By, "boss")
@@ -222,17 +223,17 @@ func TestLandAfterAKill(t *testing.T) {
 			want = "Start, Mine, Do w"
 		}
 		x.User.Commit("Mine", "mine", "")
-		equal(t, w.Verify().Result, ledger.Pass)
+		equal(t, w.Verify().Result, worker.Pass)
 		x.Must(land(t, w))
 		equal(t, log(x, "main"), want)
-		equal(t, w.Load().Landing == nil && w.Load().State() == ledger.Landed, true)
+		equal(t, w.Load().Landing == nil && w.Load().State() == worker.Landed, true)
 	}
 }
 
 func TestAccept(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
-	w := x.Done("w", ledger.Spec{TaskKeys: ledger.TaskKeys{Protect: []string{"no"}}}, "n", "1", "no", "1")
+	w := x.Done("w", worker.Spec{TaskKeys: worker.TaskKeys{Protect: []string{"no"}}}, "n", "1", "no", "1")
 	accept := func(o Options) error { _, err := Accept(t.Context(), w.WorkerDir, o); return err }
 	refused(t, accept(Options{}), "has not been verified")
 	w.Verify()
@@ -255,18 +256,18 @@ func TestAccept(t *testing.T) {
 	refused(t, land(t, w), "still working")
 
 	x.User.Git("tag", "v1")
-	refused(t, land(t, x.Done("tagged", ledger.Spec{
-		FixedKeys: ledger.FixedKeys{Base: "refs/tags/v1"},
-		TaskKeys:  ledger.TaskKeys{Check: []string{"true"}},
+	refused(t, land(t, x.Done("tagged", worker.Spec{
+		FixedKeys: worker.FixedKeys{Base: "refs/tags/v1"},
+		TaskKeys:  worker.TaskKeys{Check: []string{"true"}},
 	}, "t", "")), "--onto BRANCH")
 }
 
 func TestAReviewApprovesOneSnapshot(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
-	w := x.Done("w", ledger.Spec{TaskKeys: ledger.TaskKeys{Check: []string{"true"}, Review: true}}, "n", "1")
+	w := x.Done("w", worker.Spec{TaskKeys: worker.TaskKeys{Check: []string{"true"}, Review: true}}, "n", "1")
 	equal(t, errors.Is(land(t, w), errUnreviewed), true)
-	review := x.Done("w-review", ledger.Spec{Subject: w.Number, TaskKeys: ledger.TaskKeys{Kind: "review"}})
+	review := x.Done("w-review", worker.Spec{Subject: w.Number, TaskKeys: worker.TaskKeys{Kind: "review"}})
 	show := func() {
 		v := w.Verify()
 		x.Must(x.Repo.Move(t.Context(), review.Worktree(), "wave/w-review", v.Commit, review.SnapshotRefs()))
@@ -278,11 +279,11 @@ func TestAReviewApprovesOneSnapshot(t *testing.T) {
 	refused(t, land(t, w), "has not seen this work")
 	show()
 	review.NextRound()
-	review.Report(ledger.StatusFailed, "no")
+	review.Report(worker.StatusFailed, "no")
 	refused(t, land(t, w), "is failed")
 	review.NextRound()
-	review.Report(ledger.StatusDone, "")
-	equal(t, review.Verify().Result, ledger.Pass)
+	review.Report(worker.StatusDone, "")
+	equal(t, review.Verify().Result, worker.Pass)
 	_, err := Accept(t.Context(), w.WorkerDir, Options{})
 	x.Must(err)
 	equal(t, review.Load().Closed(), true)

@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -24,7 +25,7 @@ const maxOpening = 1000
 // commitMessage returns the whole message for the commit of the tree that v checked. Parent is the commit that it will
 // follow. An edited message is stored in o, so that a landing which starts over does not ask again.
 func commitMessage(
-	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict, parent string, o *Options,
+	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *worker.Verdict, parent string, o *Options,
 ) (message string, err error) {
 	message = o.Message
 	if o.Caller != nil {
@@ -53,7 +54,7 @@ func commitMessage(
 			return "", err
 		}
 	}
-	if v.Result != ledger.Pass {
+	if v.Result != worker.Pass {
 		message = withTrailers(strings.TrimSpace(message), []string{"Wavedeck-Unchecked: true"})
 	}
 	return message, nil
@@ -61,7 +62,7 @@ func commitMessage(
 
 // defaultMessage is the worker's own message if it made one commit. Otherwise it is made from the brief and the report.
 func defaultMessage(
-	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict, parent string,
+	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *worker.Verdict, parent string,
 ) (string, error) {
 	own, err := changes.OwnCommits(ctx, repo, w, v.Commit, parent)
 	if err != nil {
@@ -74,7 +75,7 @@ func defaultMessage(
 	for _, commit := range own {
 		d.commits = append(d.commits, cleanMessage(commit.Message))
 	}
-	if final := w.Final(); final != nil && final.Status == ledger.StatusDone {
+	if final := w.Final(); final != nil && final.Status == worker.StatusDone {
 		d.note = strings.TrimSpace(final.Note)
 	}
 	landing, err := changes.LastLanding(ctx, repo, w, parent)
@@ -96,7 +97,7 @@ func defaultMessage(
 }
 
 // messageFor is message, with the secrets masked before wrapping or clipping can cut one in two.
-func (d messageParts) messageFor(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict) (string, error) {
+func (d messageParts) messageFor(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *worker.Verdict) (string, error) {
 	secrets, err := secretsToMask(ctx, repo, w, v)
 	d.title = string(secrets.MaskClipped(d.title, w.Goal()))
 	d.lastBriefTitle = string(secrets.MaskClipped(d.lastBriefTitle, w.Goal()))

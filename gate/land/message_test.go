@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func TestTheDefaultMessage(t *testing.T) {
@@ -59,7 +60,7 @@ func TestALandingKeepsTheWorkersOwnMessageAndTrailers(t *testing.T) {
 
 	w.NextRound()
 	w.Tree.Write("a", "2")
-	w.Report(ledger.StatusDone, "")
+	w.Report(worker.StatusDone, "")
 	x.Must(land(t, w))
 	equal(t, x.User.Git("log", "-1", "--format=%s"), "Follow up: Do w")
 }

@@ -9,13 +9,14 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // A checkedCommit is the commit to make for one worker. It has the tree that the verdict checked.
 type checkedCommit struct {
 	worker  *ledger.Worker
-	verdict *ledger.Verdict
+	verdict *worker.Verdict
 	message string
 }
 
@@ -74,7 +75,7 @@ func moveBase(ctx context.Context, repo *worktree.Repo, commits ...checkedCommit
 // commitAndRecordIntent makes the commit on parent, unless the work adds nothing. It returns the base's future tip.
 func (c checkedCommit) commitAndRecordIntent(ctx context.Context, repo *worktree.Repo, parent string) (_ string, err error) {
 	w, v := c.worker, c.verdict
-	intent := &ledger.Landing{
+	intent := &worker.Landing{
 		Snapshot: v.Snapshot, Branch: w.Spec.BaseBranch, Commit: parent, Empty: v.Merged == v.Onto,
 		Round: len(w.Rounds), Verdict: v.Key, Goal: w.Spec.Title, At: time.Now(),
 	}
@@ -92,7 +93,7 @@ func (c checkedCommit) commitAndRecordIntent(ctx context.Context, repo *worktree
 }
 
 // landedMeanwhile reports whether someone else has landed the work that v checked, between two readings of its round.
-func landedMeanwhile(before, now *ledger.Landing, v *ledger.Verdict) bool {
+func landedMeanwhile(before, now *worker.Landing, v *worker.Verdict) bool {
 	isNew := now != nil && (before == nil || !before.At.Equal(now.At))
 	return isNew && now.Snapshot.Tree == v.Tree
 }

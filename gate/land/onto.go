@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -55,7 +56,7 @@ func withDependants(w *ledger.Worker) ([]*ledger.Worker, error) {
 			continue
 		}
 		isFound[other.Number] = true
-		if other.Spec.Base == w.Spec.Base && !other.Pruned() && other.State() != ledger.Landed {
+		if other.Spec.Base == w.Spec.Base && !other.Pruned() && other.State() != worker.Landed {
 			found = append(found, other)
 		}
 	}

@@ -3,17 +3,17 @@ package land
 import (
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-func landOnto(t *testing.T, w *worker, branch string) error {
+func landOnto(t *testing.T, w *member, branch string) error {
 	_, err := Land(t.Context(), w.WorkerDir, Options{Onto: branch})
 	return err
 }
 
 // onTopic makes a worker whose base is the branch "topic", and leaves the user on main.
-func onTopic(t *testing.T) (*world, *worker) {
+func onTopic(t *testing.T) (*world, *member) {
 	x := verifytest.New(t)
 	x.User.Git("switch", "-qc", "topic")
 	x.User.Commit("Topic", "topic.txt", "1\n")
@@ -40,8 +40,8 @@ func TestWorkWhoseBaseWasSquashedAndDeletedLandsOntoAnother(t *testing.T) {
 func TestDependantsFollowToTheNewBase(t *testing.T) {
 	t.Parallel()
 	x, w := onTopic(t)
-	dependant := x.File("next", ledger.Spec{After: []int{w.Number}, BaseBranch: "topic"})
-	unrelated := x.File("other", ledger.Spec{BaseBranch: "topic"})
+	dependant := x.File("next", worker.Spec{After: []int{w.Number}, BaseBranch: "topic"})
+	unrelated := x.File("other", worker.Spec{BaseBranch: "topic"})
 	x.User.Git("merge", "-q", "topic")
 	x.Must(landOnto(t, w, "main"))
 	equal(t, dependant.Load().Spec.BaseBranch, "main")

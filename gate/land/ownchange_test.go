@@ -16,7 +16,7 @@ const longFile = "1\n2\n3\n4\n5\n6\n7\n8\n"
 
 // forkAfterRelease makes a worker that has written own.txt. Its fork has one commit more than the branch "release",
 // and the branch "feature" has a commit that main lacks.
-func forkAfterRelease(t *testing.T) (*world, *worker) {
+func forkAfterRelease(t *testing.T) (*world, *member) {
 	x := verifytest.New(t, "shared.txt", longFile)
 	x.User.Git("branch", "release")
 	x.User.Git("switch", "-qc", "feature")

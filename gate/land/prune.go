@@ -14,6 +14,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -264,7 +265,7 @@ func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) 
 				return keepReason("it changed meanwhile")
 			}
 			e.PrunedAt = time.Now()
-			e.MergedByHand = !p.Discard && w.State() != ledger.Landed && found.Tree != "" && (w.Accepted() || !found.matchesBase)
+			e.MergedByHand = !p.Discard && w.State() != worker.Landed && found.Tree != "" && (w.Accepted() || !found.matchesBase)
 			return removeFromGit(ctx, p.repo, w, found.Inventory)
 		})
 		return err

@@ -15,6 +15,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
 	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func prune(x *world, o PruneOptions) Pruned {
@@ -35,11 +36,11 @@ func summary(p Pruned) (s string) {
 	return s
 }
 
-func stop(w *worker) { w.Edit(func(e ledger.Edit) { e.StoppedAt = time.Now() }) }
+func stop(w *member) { w.Edit(func(e ledger.Edit) { e.StoppedAt = time.Now() }) }
 
 func TestPrune(t *testing.T) {
 	t.Parallel()
-	squash := func(x *world, w *worker) {
+	squash := func(x *world, w *member) {
 		w.Tree.Commit("One")
 		w.Tree.Commit("Two", "n", "2\n")
 		x.User.Git("merge", "-q", "--squash", "wave/w")
@@ -47,7 +48,7 @@ func TestPrune(t *testing.T) {
 		x.User.Commit("Edited since", "n", "3\n")
 		stop(w)
 	}
-	submodule := func(x *world, w *worker) *gittest.Repo {
+	submodule := func(x *world, w *member) *gittest.Repo {
 		w.Tree.Git("-c", "protocol.file.allow=always", "submodule", "add", "-q", x.User.Dir, "mod")
 		w.Tree.Commit("Add a submodule")
 		x.User.Git("merge", "-q", "wave/w")
@@ -56,41 +57,41 @@ func TestPrune(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		landed bool
-		do     func(*world, *worker)
+		do     func(*world, *member)
 		kept   string
 	}{
-		"landed":                   {true, func(*world, *worker) {}, ""},
-		"landed, then rebased":     {true, func(x *world, _ *worker) { x.User.Git("commit", "-q", "--amend", "-m", "Reworded") }, ""},
-		"landed, deleted by hand":  {true, func(_ *world, w *worker) { w.Tree.Remove("") }, ""},
-		"killed while pruning":     {true, func(_ *world, w *worker) { _ = os.Rename(w.Worktree(), w.Trash()) }, ""},
+		"landed":                   {true, func(*world, *member) {}, ""},
+		"landed, then rebased":     {true, func(x *world, _ *member) { x.User.Git("commit", "-q", "--amend", "-m", "Reworded") }, ""},
+		"landed, deleted by hand":  {true, func(_ *world, w *member) { w.Tree.Remove("") }, ""},
+		"killed while pruning":     {true, func(_ *world, w *member) { _ = os.Rename(w.Worktree(), w.Trash()) }, ""},
 		"squash-merged":            {false, squash, ""},
-		"changed nothing":          {false, func(_ *world, w *worker) { w.Tree.Remove("n"); stop(w) }, ""},
-		"clean submodule":          {false, func(x *world, w *worker) { submodule(x, w) }, ""},
-		"open":                     {false, func(*world, *worker) {}, "it is done, and not accepted"},
-		"untracked":                {false, func(x *world, w *worker) { x.User.Git("config", "status.showUntrackedFiles", "no"); stop(w) }, `untracked files included: "n"`},
-		"only a snapshot is left":  {false, func(_ *world, w *worker) { w.Verify(); w.Tree.Remove(""); stop(w) }, "not on the base"},
-		"landing undone":           {true, func(x *world, _ *worker) { x.User.Git("reset", "-q", "--hard", "HEAD~") }, "not on the base"},
-		"base deleted":             {true, func(x *world, _ *worker) { x.User.Git("branch", "-m", "trunk") }, "no longer exists"},
-		"edited after landing":     {true, func(_ *world, w *worker) { w.Tree.Write("n", "2") }, "edits made after landing"},
-		"reverted after landing":   {true, func(_ *world, w *worker) { w.Tree.Remove("n") }, "edits made after landing"},
-		"detached commits":         {true, func(_ *world, w *worker) { w.Tree.Git("switch", "-qd"); w.Tree.Commit("Adrift") }, "detached HEAD"},
-		"locked":                   {true, func(x *world, w *worker) { x.User.Git("worktree", "lock", w.Worktree()) }, "worktree lock"},
-		"a repository in a folder": {true, func(_ *world, w *worker) { w.Tree.Git("init", "-q", "dir") }, "nested repository"},
-		"dirty submodule":          {false, func(x *world, w *worker) { submodule(x, w).Write("x", "") }, "submodule"},
-		"hidden submodule commit": {false, func(x *world, w *worker) {
+		"changed nothing":          {false, func(_ *world, w *member) { w.Tree.Remove("n"); stop(w) }, ""},
+		"clean submodule":          {false, func(x *world, w *member) { submodule(x, w) }, ""},
+		"open":                     {false, func(*world, *member) {}, "it is done, and not accepted"},
+		"untracked":                {false, func(x *world, w *member) { x.User.Git("config", "status.showUntrackedFiles", "no"); stop(w) }, `untracked files included: "n"`},
+		"only a snapshot is left":  {false, func(_ *world, w *member) { w.Verify(); w.Tree.Remove(""); stop(w) }, "not on the base"},
+		"landing undone":           {true, func(x *world, _ *member) { x.User.Git("reset", "-q", "--hard", "HEAD~") }, "not on the base"},
+		"base deleted":             {true, func(x *world, _ *member) { x.User.Git("branch", "-m", "trunk") }, "no longer exists"},
+		"edited after landing":     {true, func(_ *world, w *member) { w.Tree.Write("n", "2") }, "edits made after landing"},
+		"reverted after landing":   {true, func(_ *world, w *member) { w.Tree.Remove("n") }, "edits made after landing"},
+		"detached commits":         {true, func(_ *world, w *member) { w.Tree.Git("switch", "-qd"); w.Tree.Commit("Adrift") }, "detached HEAD"},
+		"locked":                   {true, func(x *world, w *member) { x.User.Git("worktree", "lock", w.Worktree()) }, "worktree lock"},
+		"a repository in a folder": {true, func(_ *world, w *member) { w.Tree.Git("init", "-q", "dir") }, "nested repository"},
+		"dirty submodule":          {false, func(x *world, w *member) { submodule(x, w).Write("x", "") }, "submodule"},
+		"hidden submodule commit": {false, func(x *world, w *member) {
 			mod := submodule(x, w)
 			mod.Commit("Unpushed", "x", "")
 			mod.Git("switch", "-qd", "HEAD~")
 		}, "submodule"},
-		"assumed unchanged": {true, func(_ *world, w *worker) {
+		"assumed unchanged": {true, func(_ *world, w *member) {
 			w.Tree.Git("update-index", "--assume-unchanged", "dir/f")
 			w.Tree.Write("dir/f", "hidden")
 		}, `"dir/f"`},
-		"paused rebase": {true, func(_ *world, w *worker) {
+		"paused rebase": {true, func(_ *world, w *member) {
 			w.Tree.Commit("Mine")
 			_, _ = w.Tree.Try("rebase", "--exec", "false", "HEAD~")
 		}, "a rebase is paused"},
-		"damaged": {true, func(_ *world, w *worker) { _ = os.WriteFile(w.Path("worker.json"), nil, 0o600) }, "damaged"},
+		"damaged": {true, func(_ *world, w *member) { _ = os.WriteFile(w.Path("worker.json"), nil, 0o600) }, "damaged"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -133,9 +134,9 @@ func TestPruneStopsOnlyIdleAgents(t *testing.T) {
 		w.Tree.Write("last words", "written as it ended")
 		return nil
 	}}
-	w.Edit(func(e ledger.Edit) { e.Launch.Activity = ledger.Busy })
+	w.Edit(func(e ledger.Edit) { e.Launch.Activity = worker.Busy })
 	equal(t, summary(prune(x, o)), "| w: it is busy")
-	w.Edit(func(e ledger.Edit) { e.Launch.Activity = ledger.Idle })
+	w.Edit(func(e ledger.Edit) { e.Launch.Activity = worker.Idle })
 	equal(t, strings.Contains(summary(prune(x, o)), "last words"), true)
 	equal(t, w.Load().Live, false)
 }
@@ -167,7 +168,7 @@ func TestDiscard(t *testing.T) {
 	w.Tree.Write("s", "staged")
 	w.Tree.Git("add", "s")
 	w.Tree.Remove("s")
-	x.File("next", ledger.Spec{After: []int{w.Number}})
+	x.File("next", worker.Spec{After: []int{w.Number}})
 	_, err := Prune(t.Context(), x.Ledger, PruneOptions{Discard: true, Apply: true})
 	refused(t, err, "needs a worker's name")
 	_, err = Prune(t.Context(), x.Ledger, PruneOptions{Names: []string{"w"}, Discard: true, Apply: true})
@@ -224,7 +225,7 @@ func TestPruneLosesNothing(t *testing.T) {
 }
 
 // scramble does random things in a worktree, and returns the commits that it made.
-func scramble(t *testing.T, w *worker, random *rand.Rand) (commits []string) {
+func scramble(t *testing.T, w *member, random *rand.Rand) (commits []string) {
 	names := []string{"a", "dir/b", "c", "new/d", "e.log", "logs/f.log"}
 	for step := range 10 {
 		name := names[random.IntN(len(names))]
@@ -249,7 +250,7 @@ func scramble(t *testing.T, w *worker, random *rand.Rand) (commits []string) {
 }
 
 // filesOf lists a worktree's files as "BLOB NAME".
-func filesOf(x *world, w *worker) []string {
+func filesOf(x *world, w *member) []string {
 	var names []string
 	x.Must(fs.WalkDir(os.DirFS(w.Worktree()), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && name != ".git" {

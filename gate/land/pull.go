@@ -7,12 +7,13 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
 // headLabel names the worker's branch as GitHub does: OWNER:BRANCH.
-func headLabel(ctx context.Context, repo *worktree.Repo, hub *github.Client, r *ledger.Remote) string {
+func headLabel(ctx context.Context, repo *worktree.Repo, hub *github.Client, r *worker.Remote) string {
 	owner := hub.Owner
 	_, url := repo.RemoteURLs(ctx, r.PushRemote)
 	if fork, ok := github.ParseRemote(url); ok {
@@ -25,7 +26,7 @@ func headLabel(ctx context.Context, repo *worktree.Repo, hub *github.Client, r *
 // wavedeck that was killed. A closed one counts only if it has a commit that this worker pushed.
 func findPull(ctx context.Context, repo *worktree.Repo, hub *github.Client, w *ledger.Worker) (*github.Pull, error) {
 	r := w.Remote
-	if w.HasPull(ledger.PullOpen) {
+	if w.HasPull(worker.PullOpen) {
 		pull, err := hub.Pull(ctx, r.Pull.Number)
 		return &pull, err
 	}
@@ -34,8 +35,8 @@ func findPull(ctx context.Context, repo *worktree.Repo, hub *github.Client, w *l
 	}
 	pulls, err := hub.PullsFrom(ctx, headLabel(ctx, repo, hub, r))
 	for _, pull := range pulls {
-		isRecorded := w.HasPull(ledger.PullClosed) && pull.Number == r.Pull.Number
-		wasPushed := slices.ContainsFunc(r.Pushes, func(p ledger.Push) bool { return p.Commit == pull.Head.Commit })
+		isRecorded := w.HasPull(worker.PullClosed) && pull.Number == r.Pull.Number
+		wasPushed := slices.ContainsFunc(r.Pushes, func(p worker.Push) bool { return p.Commit == pull.Head.Commit })
 		if pull.IsOpen() || isRecorded || wasPushed {
 			return &pull, nil
 		}
@@ -51,7 +52,7 @@ func refreshPullState(ctx context.Context, repo *worktree.Repo, hub *github.Clie
 	return storePull(ctx, repo, w, *pull, factsOf(w, *pull))
 }
 
-func openOrUpdatePull(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict, o Options) error {
+func openOrUpdatePull(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *worker.Verdict, o Options) error {
 	r := w.Remote
 	title, err := repo.Subject(ctx, r.Pushes[0].Commit)
 	if err != nil {
@@ -93,19 +94,19 @@ func openOrUpdatePull(ctx context.Context, repo *worktree.Repo, w *ledger.Worker
 const headLag = time.Minute
 
 // factsOf returns the worker's facts about a pull request, with its state and head as they are now.
-func factsOf(w *ledger.Worker, pull github.Pull) ledger.PullRequest {
-	facts := ledger.PullRequest{Number: pull.Number}
+func factsOf(w *ledger.Worker, pull github.Pull) worker.PullRequest {
+	facts := worker.PullRequest{Number: pull.Number}
 	if old := w.PullRequest(); old != nil && old.Number == pull.Number {
 		facts = *old
 	}
 	facts.URL, facts.SeenAt = pull.URL, time.Now()
 	switch {
 	case pull.IsOpen():
-		facts.State = ledger.PullOpen
+		facts.State = worker.PullOpen
 	case pull.MergedAt.IsZero():
-		facts.State = ledger.PullClosed
+		facts.State = worker.PullClosed
 	default:
-		facts.State = ledger.PullMerged
+		facts.State = worker.PullMerged
 	}
 	if pull.IsOpen() && isBehindPush(w.Remote, pull.Head.Commit) {
 		setHead(&facts, w.Remote.Head)
@@ -116,32 +117,32 @@ func factsOf(w *ledger.Worker, pull github.Pull) ledger.PullRequest {
 	return facts
 }
 
-func isBehindPush(r *ledger.Remote, head string) bool {
-	isEarlier := head == r.Taken || slices.ContainsFunc(r.Pushes, func(p ledger.Push) bool { return p.Commit == head })
+func isBehindPush(r *worker.Remote, head string) bool {
+	isEarlier := head == r.Taken || slices.ContainsFunc(r.Pushes, func(p worker.Push) bool { return p.Commit == head })
 	return head != r.Head && isEarlier && r.LastPush() != nil && time.Since(r.LastPush().At) < headLag
 }
 
 // setHead forgets the results of CI, if they are of another commit.
-func setHead(facts *ledger.PullRequest, head string) {
+func setHead(facts *worker.PullRequest, head string) {
 	if facts.Head != head {
 		facts.Head, facts.HeadSince = head, time.Now()
-		facts.Checks, facts.Fixable, facts.Conflicts = ledger.ChecksPending, false, false
+		facts.Checks, facts.Fixable, facts.Conflicts = worker.ChecksPending, false, false
 	}
 }
 
 // storePull stores the facts about a pull request. If it is merged, the work that it held has landed.
 func storePull(
-	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, pull github.Pull, facts ledger.PullRequest,
+	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, pull github.Pull, facts worker.PullRequest,
 ) (*ledger.Worker, error) {
-	if facts.State == ledger.PullMerged {
+	if facts.State == worker.PullMerged {
 		if err := recordMerge(ctx, repo, w, pull); err != nil {
 			return w, err
 		}
 	}
-	return w.UpdateRemote(ctx, func(r *ledger.Remote) {
+	return w.UpdateRemote(ctx, func(r *worker.Remote) {
 		r.Pull = &facts
-		if facts.State == ledger.PullMerged {
-			r.PushedBranch = ledger.PushedBranch{}
+		if facts.State == worker.PullMerged {
+			r.PushedBranch = worker.PushedBranch{}
 		}
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/secret"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 	"github.com/wavedeck/wavedeck/worktree/github"
 )
@@ -26,7 +27,7 @@ const (
 
 // describeWork returns wavedeck's section of a description. A forge may make a commit's message of it, and a code block
 // means nothing there. So other people's words are defused as well.
-func describeWork(w *ledger.Worker, v *ledger.Verdict, secrets secret.Set) string {
+func describeWork(w *ledger.Worker, v *worker.Verdict, secrets secret.Set) string {
 	withoutMarks := strings.NewReplacer(sectionStart, "", sectionEnd, "").Replace
 	mask := func(s string) string { return string(secrets.Mask(withoutMarks(s))) }
 	quote := func(s string) string { return codeBlock(ownersText("").defuse(mask(s))) }
@@ -45,7 +46,7 @@ func describeWork(w *ledger.Worker, v *ledger.Verdict, secrets secret.Set) strin
 		checks = v.Check
 	}
 	switch {
-	case v.Result != ledger.Pass:
+	case v.Result != worker.Pass:
 		parts = append(parts, "**This work was accepted unchecked.** Its verdict was inconclusive.")
 	case len(checks) > 0:
 		parts = append(parts, "wavedeck ran these checks on the tree that it pushed, and they passed:",

@@ -13,6 +13,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 	"github.com/wavedeck/wavedeck/worktree/github"
 )
@@ -60,7 +61,7 @@ func attemptPush(ctx context.Context, repo *worktree.Repo, dir ledger.WorkerDir,
 	if err != nil && v.Onto != "" {
 		return err
 	}
-	p := ledger.Push{Commit: tip, Snapshot: v.Snapshot, Round: len(w.Rounds), Verdict: v.Key, At: time.Now()}
+	p := worker.Push{Commit: tip, Snapshot: v.Snapshot, Round: len(w.Rounds), Verdict: v.Key, At: time.Now()}
 	err = acceptIf(ctx, w, v, *o, func() (err error) {
 		if err := verify.HookErr(w.Name, v); err != nil || v.Merged == v.Onto {
 			return err
@@ -99,7 +100,7 @@ func preparePush(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, o O
 	if err := checkNoRivalLanded(ctx, w); err != nil {
 		return nil, err
 	}
-	if o.Hub != nil && w.HasPull(ledger.PullClosed) {
+	if o.Hub != nil && w.HasPull(worker.PullClosed) {
 		return nil, w.ClosedPullError()
 	}
 	if err := FollowUpstream(ctx, repo, o.Hub, w); err != nil {
@@ -119,10 +120,10 @@ func preparePush(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, o O
 
 // commitForPush returns the commit that has the checked tree, and follows both the branch and the base's tip.
 func commitForPush(
-	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict, tip string, o *Options,
+	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *worker.Verdict, tip string, o *Options,
 ) (string, error) {
 	if last := w.Remote.LastPush(); o.OnlyIfChanged && last != nil && last.Commit == w.Remote.Head {
-		if hasConflict := w.HasPull(ledger.PullOpen) && w.PullRequest().Conflicts; !hasConflict && last.Snapshot.Tree == v.Tree {
+		if hasConflict := w.HasPull(worker.PullOpen) && w.PullRequest().Conflicts; !hasConflict && last.Snapshot.Tree == v.Tree {
 			return last.Commit, nil
 		}
 	}
@@ -151,7 +152,7 @@ func commitForPush(
 }
 
 // followUpMessage is defaultMessage for a branch that has some of the work already.
-func followUpMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict, tip string) (string, error) {
+func followUpMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *worker.Verdict, tip string) (string, error) {
 	r := w.Remote
 	changed, err := repo.Changes(ctx, r.Files, v.Tree)
 	if err != nil || len(changed) == 0 {
@@ -161,7 +162,7 @@ func followUpMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker,
 	for _, change := range changed {
 		d.paths = append(d.paths, change.Path)
 	}
-	if final := w.Final(); final != nil && final.Status == ledger.StatusDone {
+	if final := w.Final(); final != nil && final.Status == worker.StatusDone {
 		d.note = strings.TrimSpace(final.Note)
 	}
 	own, err := repo.CommitsBetween(ctx, v.Commit, r.LastPush().Snapshot.Commit, r.Head, tip)
@@ -175,7 +176,7 @@ func followUpMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker,
 }
 
 // pushCommit records its intent first, so that whoever comes after a kill can tell its commit from someone else's.
-func pushCommit(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, p ledger.Push) (*ledger.Worker, error) {
+func pushCommit(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, p worker.Push) (*ledger.Worker, error) {
 	if err := changes.CheckConfig(ctx, repo, w.Ledger); err != nil { // a check may have damaged it
 		return nil, err
 	}
@@ -202,24 +203,24 @@ func pushCommit(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, p le
 		}
 		crashpoint.Hit("push")
 	}
-	return w.UpdateRemote(context.WithoutCancel(ctx), func(r *ledger.Remote) { recordPush(r, p) })
+	return w.UpdateRemote(context.WithoutCancel(ctx), func(r *worker.Remote) { recordPush(r, p) })
 }
 
-func recordPush(r *ledger.Remote, p ledger.Push) {
-	r.Pushes = slices.DeleteFunc(r.Pushes, func(old ledger.Push) bool { return old.Commit == p.Commit && old.Round == p.Round })
+func recordPush(r *worker.Remote, p worker.Push) {
+	r.Pushes = slices.DeleteFunc(r.Pushes, func(old worker.Push) bool { return old.Commit == p.Commit && old.Round == p.Round })
 	r.Pushes = append(r.Pushes, p)
 	r.Head, r.Files = p.Commit, p.Snapshot.Commit
 	r.Pushing, r.Unresolved = nil, nil
-	if r.Pull != nil && r.Pull.State == ledger.PullOpen {
+	if r.Pull != nil && r.Pull.State == worker.PullOpen {
 		setHead(r.Pull, p.Commit)
 		r.Pull.Conflicts = false
 	}
 }
 
 // recordLanding records that the upstream has the work of a push, as of commit.
-func recordLanding(ctx context.Context, w *ledger.Worker, p ledger.Push, commit string, empty bool) error {
+func recordLanding(ctx context.Context, w *ledger.Worker, p worker.Push, commit string, empty bool) error {
 	_, err := w.Update(ctx, func(e ledger.Edit) error {
-		e.Rounds[p.Round-1].Landed = &ledger.Landing{
+		e.Rounds[p.Round-1].Landed = &worker.Landing{
 			Snapshot: p.Snapshot, Branch: w.Remote.Base(), Commit: commit, Empty: empty,
 			Round: p.Round, Verdict: p.Verdict, Goal: w.Spec.Title, At: time.Now(),
 		}

@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A careless worker and a busy user each run random git commands. Every edit adds a line that names its author and is
@@ -52,7 +52,7 @@ func TestRandomGitUseLandsOnlyTheWorkersOwnEdits(t *testing.T) {
 type game struct {
 	t      *testing.T
 	x      *world
-	w      *worker
+	w      *member
 	random *rand.Rand
 	edits  int
 	landed []string // the worker's lines that have been on main
@@ -209,7 +209,7 @@ func (g *game) land() bool {
 	err := land(g.t, g.w)
 	g.story = append(g.story, fmt.Sprint("land: ", err))
 	g.w.NextRound()
-	g.w.Report(ledger.StatusDone, "")
+	g.w.Report(worker.StatusDone, "")
 
 	g.expect("the user's lines in their checkout", lines(user, "user-", "--untracked"), usersLines)
 	g.expect("the user's status", []string{user.Git("status", "--short")}, []string{status})

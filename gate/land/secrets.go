@@ -9,11 +9,12 @@ import (
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/secret"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // secretsToMask returns the secrets in the given texts, and in the worker's brief, note and checks.
-func secretsToMask(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict, texts ...string) (secret.Set, error) {
+func secretsToMask(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *worker.Verdict, texts ...string) (secret.Set, error) {
 	known, err := changes.KnownSecrets(ctx, repo, w)
 	if err != nil {
 		return nil, err
@@ -27,7 +28,7 @@ func secretsToMask(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v
 
 // overruleSecrets returns nil if a person agrees, or has agreed, that work which adds secrets may land. --unchecked alone
 // is not enough: a script or an agent may pass it, and so may a person who has not seen this verdict.
-func overruleSecrets(w *ledger.Worker, v *ledger.Verdict, o Options) error {
+func overruleSecrets(w *ledger.Worker, v *worker.Verdict, o Options) error {
 	switch {
 	case w.Current().Accepted.Overrules(v):
 		return nil

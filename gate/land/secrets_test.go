@@ -13,6 +13,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 const apiKey = "FAKE-0123456789-abcdefghij"
@@ -88,7 +89,7 @@ func TestABatchLeavesOutWorkThatAddsASecret(t *testing.T) {
 func TestOnlyAPersonOverrulesASecret(t *testing.T) {
 	t.Parallel()
 	x := worldWithKey(t)
-	w, other := x.Done("w", checked("true"), "a", apiKey), x.File("other", ledger.Spec{})
+	w, other := x.Done("w", checked("true"), "a", apiKey), x.File("other", worker.Spec{})
 	agree := func(string, string) error { return nil }
 	refuse := func(string, string) error { return verify.ErrRejected }
 	for _, o := range []Options{

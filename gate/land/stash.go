@@ -6,9 +6,10 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-func warnOfForgottenStash(w *ledger.Worker, v *ledger.Verdict, o Options) {
+func warnOfForgottenStash(w *ledger.Worker, v *worker.Verdict, o Options) {
 	if len(v.Stashed) > 0 {
 		o.Notify.Warnf("worker %q has stashed work that will not land: %s", w.Name, strings.Join(v.Stashed, ", "))
 	}

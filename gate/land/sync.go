@@ -9,6 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 	"github.com/wavedeck/wavedeck/worktree/github"
 )
@@ -49,7 +50,7 @@ func (s Syncer) Sync(ctx context.Context, dir ledger.WorkerDir) error {
 		return err
 	}
 	facts := factsOf(w, *pull)
-	if pull.IsOpen() || facts.Checks == ledger.ChecksPending {
+	if pull.IsOpen() || facts.Checks == worker.ChecksPending {
 		jobs, err := s.Hub.Jobs(ctx, facts.Head)
 		if err != nil {
 			return err
@@ -89,7 +90,7 @@ const clockError = 5 * time.Second
 
 // MayHaveChanged reports whether a pull request may have comments or commits that the old facts lack. It distrusts a
 // reading that was made soon after a change, because GitHub's times are whole seconds, and its clock is not ours.
-func MayHaveChanged(old ledger.PullRequest, pull github.Pull) bool {
+func MayHaveChanged(old worker.PullRequest, pull github.Pull) bool {
 	return !pull.UpdatedAt.Equal(old.UpdatedAt) || old.SeenAt.Sub(pull.UpdatedAt) < clockError
 }
 
@@ -102,17 +103,17 @@ func (s Syncer) Comments(ctx context.Context, number int) ([]github.Comment, err
 	return s.Hub.ByWriters(ctx, comments, s.Reviewers)
 }
 
-func sumUp(jobs []github.Job) (checks ledger.Checks, fixable bool) {
+func sumUp(jobs []github.Job) (checks worker.Checks, fixable bool) {
 	has := func(is func(github.Job) bool) bool { return slices.ContainsFunc(jobs, is) }
 	switch {
 	case len(jobs) == 0:
-		return ledger.ChecksNone, false
+		return worker.ChecksNone, false
 	case has(func(j github.Job) bool { return j.Failed }):
-		return ledger.ChecksFail, true
+		return worker.ChecksFail, true
 	case has(func(j github.Job) bool { return j.Pending }):
-		return ledger.ChecksPending, false
+		return worker.ChecksPending, false
 	case has(func(j github.Job) bool { return j.NotRun }):
-		return ledger.ChecksFail, false
+		return worker.ChecksFail, false
 	}
-	return ledger.ChecksPass, false
+	return worker.ChecksPass, false
 }

@@ -6,9 +6,10 @@ import (
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-func observedState(t *testing.T, w *worker) ledger.State {
+func observedState(t *testing.T, w *member) worker.State {
 	t.Helper()
 	observed, err := changes.ObserveLandings(t.Context(), []*ledger.Worker{w.Load()})
 	if err != nil {
@@ -31,11 +32,11 @@ func TestAnUndoneLandingIsNotLandedAndCanLandAgain(t *testing.T) {
 			w := x.Done("w", checked("true"), "n", "1\n")
 			x.Must(land(t, w))
 			undo(x.User)
-			equal(t, observedState(t, w), ledger.Accepted)
+			equal(t, observedState(t, w), worker.Accepted)
 			equal(t, len(prune(x, PruneOptions{}).Removed), 0)
 			x.Must(land(t, w))
 			equal(t, x.User.Read("n"), "1\n")
-			equal(t, observedState(t, w), ledger.Landed)
+			equal(t, observedState(t, w), worker.Landed)
 		})
 	}
 }
@@ -109,7 +110,7 @@ func TestRewritingALandingDoesNotUndoIt(t *testing.T) {
 			x.Must(land(t, w))
 			rewrite(x.User)
 			tip := x.User.Head()
-			equal(t, observedState(t, w), ledger.Landed)
+			equal(t, observedState(t, w), worker.Landed)
 			x.Must(land(t, w))
 			equal(t, x.User.Head(), tip)
 		})

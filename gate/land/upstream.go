@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 	"github.com/wavedeck/wavedeck/worktree/github"
 )
@@ -77,7 +78,7 @@ func follow(ctx context.Context, w *ledger.Worker, u worktree.Upstream) error {
 		if other.Remote.LastPush() != nil {
 			continue
 		}
-		_, err := other.UpdateRemote(ctx, func(r *ledger.Remote) {
+		_, err := other.UpdateRemote(ctx, func(r *worker.Remote) {
 			r.BaseRemote, r.BaseBranch, r.PushRemote = u.Remote, u.Branch, u.PushRemote
 		})
 		if err != nil {
@@ -90,9 +91,9 @@ func follow(ctx context.Context, w *ledger.Worker, u worktree.Upstream) error {
 // leaveUpstream undoes FollowUpstream for a worker that is to land on a local branch.
 func leaveUpstream(ctx context.Context, w *ledger.Worker, o Options) error {
 	switch {
-	case w.Remote == nil || w.State() == ledger.Landed && o.Onto == "":
+	case w.Remote == nil || w.State() == worker.Landed && o.Onto == "":
 		return nil
-	case o.Onto == "" && w.HasPull(ledger.PullOpen):
+	case o.Onto == "" && w.HasPull(worker.PullOpen):
 		return apperr.Errorf("worker %q has the open pull request #%d", w.Name, w.PullRequest().Number).
 			WithHint(`"wavedeck land %s --pr" updates it; "wavedeck land %[1]s --onto BRANCH" lands the work here`, w.Name)
 	case o.Onto == "" && w.Spec.BaseBranch == "":

@@ -9,14 +9,14 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // asLanded returns the verdict that this very work landed on in this round. Counted from that landing, the work would
 // seem to have changed nothing.
-func (e *verifier) asLanded(ctx context.Context) *ledger.Verdict {
+func (e *verifier) asLanded(ctx context.Context) *worker.Verdict {
 	if e.w.Landing == nil && e.w.Current().Landed == nil {
 		return nil
 	}
@@ -33,7 +33,7 @@ func (e *verifier) asLanded(ctx context.Context) *ledger.Verdict {
 // artefact checks that the worktree holds finished work, of the kind that was asked for.
 func (e *verifier) artefact(ctx context.Context) (stepResult, error) {
 	if unfinished := describeUnfinished(e.snapshot); unfinished != "" {
-		return resultf(ledger.Fail, "%s", unfinished)
+		return resultf(worker.Fail, "%s", unfinished)
 	}
 	tip, err := changes.Tip(ctx, e.repo, e.w)
 	if err != nil {
@@ -43,7 +43,7 @@ func (e *verifier) artefact(ctx context.Context) (stepResult, error) {
 		return stepResult{}, err
 	}
 	if e.origin.Unrelated {
-		return resultf(ledger.Fail, "the worktree's HEAD shares no history with the base\nswitch back to branch %s", e.w.Branch)
+		return resultf(worker.Fail, "the worktree's HEAD shares no history with the base\nswitch back to branch %s", e.w.Branch)
 	}
 	if e.origin.From, err = changes.WithSetupFiles(ctx, e.repo, e.w, e.origin.From, e.snapshot.Tree, tip); err != nil {
 		return stepResult{}, err
@@ -53,18 +53,18 @@ func (e *verifier) artefact(ctx context.Context) (stepResult, error) {
 		return stepResult{}, err
 	}
 	result, err := e.matchesKind(ctx, own)
-	if err != nil || result.result == ledger.Fail {
+	if err != nil || result.result == worker.Fail {
 		return result, err
 	}
 	if uncaptured := e.uncaptured(own); len(uncaptured) > 0 {
-		return resultf(ledger.Inconclusive, "a snapshot cannot hold all of the work:\n%s", few(uncaptured))
+		return resultf(worker.Inconclusive, "a snapshot cannot hold all of the work:\n%s", few(uncaptured))
 	}
 	if len(own) == 0 {
 		return result, nil
 	}
 	marked, err := e.repo.AddedMarkers(ctx, e.origin.From, e.snapshot.Tree)
 	if len(marked) > 0 {
-		return resultf(ledger.Inconclusive, "the work adds conflict markers to %s", text.QuoteList(marked))
+		return resultf(worker.Inconclusive, "the work adds conflict markers to %s", text.QuoteList(marked))
 	}
 	return result, err
 }
@@ -92,19 +92,19 @@ func (e *verifier) matchesKind(ctx context.Context, own []worktree.Change) (step
 	}
 	switch {
 	case kind.ReadOnly() && len(own) > 0:
-		return resultf(ledger.Fail, "a %s changes nothing, but this one changed %s", kind, text.QuoteList(paths(own)))
-	case kind == ledger.KindReader:
+		return resultf(worker.Fail, "a %s changes nothing, but this one changed %s", kind, text.QuoteList(paths(own)))
+	case kind == worker.KindReader:
 		return e.citations(ctx)
 	case len(own) > 0 || !kind.MustChange() || len(e.snapshot.Uncaptured) > 0:
-		return resultf(ledger.Pass, "%s changed", text.Count(len(own), "file"))
+		return resultf(worker.Pass, "%s changed", text.Count(len(own), "file"))
 	case onlySetup:
-		return resultf(ledger.Fail, "nothing changed but what setup made: %s", text.QuoteList(e.w.SetupLeft))
+		return resultf(worker.Fail, "nothing changed but what setup made: %s", text.QuoteList(e.w.SetupLeft))
 	case len(e.origin.Foreign) > 0:
-		return resultf(ledger.Fail, "nothing changed but what came with other people's commits, which do not land")
+		return resultf(worker.Fail, "nothing changed but what came with other people's commits, which do not land")
 	case e.origin.Landing != nil:
-		return resultf(ledger.Fail, "nothing changed since the work that has landed")
+		return resultf(worker.Fail, "nothing changed since the work that has landed")
 	}
-	return resultf(ledger.Fail, "nothing changed in the worktree; ignored files do not count")
+	return resultf(worker.Fail, "nothing changed in the worktree; ignored files do not count")
 }
 
 // uncaptured lists the parts of the work that the snapshot does not hold.
@@ -138,8 +138,8 @@ func (e *verifier) merge(ctx context.Context) (stepResult, error) {
 	}
 	e.verdict.Merged, err = e.repo.Merge(ctx, e.onto, e.origin.From, e.snapshot.Tree)
 	if conflict, ok := errors.AsType[*worktree.Conflict](err); ok {
-		return resultf(ledger.Fail, "%s%s in %s\nto resolve it by hand: commit in the worktree, then merge %.12s there",
-			ledger.ConflictPrefix, e.describeTarget(target), text.QuoteList(conflict.Paths), e.onto)
+		return resultf(worker.Fail, "%s%s in %s\nto resolve it by hand: commit in the worktree, then merge %.12s there",
+			worker.ConflictPrefix, e.describeTarget(target), text.QuoteList(conflict.Paths), e.onto)
 	}
 	if err != nil {
 		return stepResult{}, err
@@ -150,7 +150,7 @@ func (e *verifier) merge(ctx context.Context) (stepResult, error) {
 	if mixUp, err := e.origin.FindMixUp(ctx, e.w, target, e.verdict.Merged); err != nil || mixUp != nil {
 		return mixUpResult(mixUp), err
 	}
-	return resultf(ledger.Pass, "merges cleanly")
+	return resultf(worker.Pass, "merges cleanly")
 }
 
 func mixUpResult(mixUp *changes.MixUp) stepResult {
@@ -158,9 +158,9 @@ func mixUpResult(mixUp *changes.MixUp) stepResult {
 	case mixUp == nil:
 		return stepResult{}
 	case mixUp.Certain:
-		return stepResult{result: ledger.Fail, detail: mixUp.Detail}
+		return stepResult{result: worker.Fail, detail: mixUp.Detail}
 	}
-	return stepResult{result: ledger.Inconclusive, detail: mixUp.Detail}
+	return stepResult{result: worker.Inconclusive, detail: mixUp.Detail}
 }
 
 func (e *verifier) describeTarget(target *changes.MergeTarget) string {

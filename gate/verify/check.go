@@ -11,8 +11,8 @@ import (
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -35,7 +35,7 @@ func (e *verifier) checkWith(ctx context.Context, run checkRun) (stepResult, err
 	}
 	// Pre-flight has not seen a check that was given to verify, or to an older release.
 	if _, err := briefs.VetChecks("/bin/sh", e.checks); err != nil {
-		return resultf(ledger.Inconclusive, "%v", err)
+		return resultf(worker.Inconclusive, "%v", err)
 	}
 	failure, err := e.runChecks(ctx, run)
 	switch {
@@ -54,7 +54,7 @@ func (e *verifier) checkWith(ctx context.Context, run checkRun) (stepResult, err
 	case len(e.leaks) > 0:
 		// Neither a pass nor a failure need be this tree's. The next caller may have another environment.
 		e.verdict.Provisional = true
-		return resultf(ledger.Inconclusive, "the check may have used the code of another checkout:\n%s", few(e.leaks))
+		return resultf(worker.Inconclusive, "the check may have used the code of another checkout:\n%s", few(e.leaks))
 	case failure == nil && len(e.checks) == 0:
 		return e.withoutChecks()
 	case failure == nil:
@@ -62,16 +62,16 @@ func (e *verifier) checkWith(ctx context.Context, run checkRun) (stepResult, err
 	}
 	e.verdict.Output = failure.output
 	if !failure.blamesWork() {
-		return resultf(ledger.Inconclusive, "%s", failure)
+		return resultf(worker.Inconclusive, "%s", failure)
 	}
-	return resultf(ledger.Fail, "%s", failure)
+	return resultf(worker.Fail, "%s", failure)
 }
 
 func (e *verifier) withoutChecks() (stepResult, error) {
 	if len(e.changes) == 0 {
-		return resultf(ledger.Pass, "no check is needed")
+		return resultf(worker.Pass, "no check is needed")
 	}
-	return resultf(ledger.Inconclusive, "there is no check, and the work changes %s", text.Count(len(e.changes), "file"))
+	return resultf(worker.Inconclusive, "there is no check, and the work changes %s", text.Count(len(e.changes), "file"))
 }
 
 // checkWithBaseDefinitions runs checks that have passed once more, if the work has changed what they mean.
@@ -82,7 +82,7 @@ func (e *verifier) checkWithBaseDefinitions(ctx context.Context) (stepResult, er
 		return stepResult{}, err
 	}
 	if len(restored.paths) == 0 {
-		return resultf(ledger.Pass, "%s", passed)
+		return resultf(worker.Pass, "%s", passed)
 	}
 	tree, err := e.repo.WithFiles(ctx, e.verdict.Merged, restored.files)
 	if err != nil {
@@ -96,11 +96,11 @@ func (e *verifier) checkWithBaseDefinitions(ctx context.Context) (stepResult, er
 	case err != nil:
 		return stepResult{}, err
 	case failure == nil:
-		return resultf(ledger.Pass, "%s, also with the base's %s", passed, names)
+		return resultf(worker.Pass, "%s, also with the base's %s", passed, names)
 	}
 	e.verdict.Output = failure.output
-	return resultf(ledger.Inconclusive,
-		ledger.OwnDefinitionPrefix+"%s, which owns does not name; with the base's, %s", names, failure)
+	return resultf(worker.Inconclusive,
+		worker.OwnDefinitionPrefix+"%s, which owns does not name; with the base's, %s", names, failure)
 }
 
 // prove checks that the work's new tests fail without the rest of the work.
@@ -111,9 +111,9 @@ func (e *verifier) prove(ctx context.Context) (stepResult, error) {
 	switch {
 	case len(tests) == 0:
 		globs := text.Clip(strings.Join(e.w.Spec.Prove, ", "), 80)
-		return resultf(ledger.Fail, "no new or changed file matches prove (%s)", globs)
+		return resultf(worker.Fail, "no new or changed file matches prove (%s)", globs)
 	case len(e.checks) == 0:
-		return resultf(ledger.Inconclusive, "there is no check to run the new tests")
+		return resultf(worker.Inconclusive, "there is no check to run the new tests")
 	}
 	tree, err := e.repo.Overlay(ctx, e.onto, tests)
 	if err != nil {
@@ -125,13 +125,13 @@ func (e *verifier) prove(ctx context.Context) (stepResult, error) {
 	case err != nil:
 		return stepResult{}, err
 	case failure == nil:
-		return resultf(ledger.Fail,
+		return resultf(worker.Fail,
 			"the check passes on the base with only %s added, so those tests do not test the change", names)
 	case !failure.blamesWork():
 		e.verdict.Output = failure.output
-		return resultf(ledger.Inconclusive, "on the base with only the new tests, %s", failure)
+		return resultf(worker.Inconclusive, "on the base with only the new tests, %s", failure)
 	}
-	return resultf(ledger.Pass, "without the change, the check fails on %s", names)
+	return resultf(worker.Pass, "without the change, the check fails on %s", names)
 }
 
 // A checkRun is one run of the setup and the checks.

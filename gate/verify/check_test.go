@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/gate/verify"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func TestAFaultOfTheMachineIsInconclusiveAndNotKept(t *testing.T) {
@@ -66,12 +66,12 @@ func TestSettingsAtDispatchStayInForce(t *testing.T) {
 	t.Parallel()
 	built := task{Check: list("test -e built")}
 	for name, c := range map[string]struct {
-		spec      ledger.Spec
+		spec      worker.Spec
 		now, want string
 	}{
-		"critical":                {ledger.Spec{TaskKeys: built, Critical: list("n")}, `critical = ["x"]`, "fail scope: critical"},
-		"setup, with none now":    {ledger.Spec{TaskKeys: built, Setup: list("touch built")}, "", "pass"},
-		"setup, with another now": {ledger.Spec{TaskKeys: built, Setup: list("false")}, `setup = "touch built"`, "pass"},
+		"critical":                {worker.Spec{TaskKeys: built, Critical: list("n")}, `critical = ["x"]`, "fail scope: critical"},
+		"setup, with none now":    {worker.Spec{TaskKeys: built, Setup: list("touch built")}, "", "pass"},
+		"setup, with another now": {worker.Spec{TaskKeys: built, Setup: list("false")}, `setup = "touch built"`, "pass"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -87,7 +87,7 @@ func TestSettingsAtDispatchStayInForce(t *testing.T) {
 func TestABashRedirectionNeverPassesAFailingCheck(t *testing.T) {
 	t.Parallel()
 	v := verifytest.New(t).DoneTask("w", task{Check: list("false &> /dev/null")}, "n", "1").Verify()
-	if v.Result == ledger.Pass || !strings.Contains(v.Problem().Detail, "&>") {
+	if v.Result == worker.Pass || !strings.Contains(v.Problem().Detail, "&>") {
 		t.Fatalf("%+v", v.Steps)
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/gate/changes"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // citations checks each path:line in a reader's findings against its snapshot.
@@ -20,7 +20,7 @@ func (e *verifier) citations(ctx context.Context) (stepResult, error) {
 	var findings string
 	if report := e.w.Report(); report != nil {
 		var err error
-		if findings, err = report.Text(e.w.Spec.Output); err != nil {
+		if findings, err = e.w.ReportText(*report); err != nil {
 			return stepResult{}, err
 		}
 	}
@@ -51,16 +51,16 @@ func (e *verifier) citations(ctx context.Context) (stepResult, error) {
 		}
 	}
 	if len(problems) > 0 {
-		return stepResult{ledger.Fail, few(problems)}, nil
+		return stepResult{worker.Fail, few(problems)}, nil
 	}
 	if strings.TrimSpace(findings) == "" {
-		return resultf(ledger.Pass, "nothing changed; it handed in no findings")
+		return resultf(worker.Pass, "nothing changed; it handed in no findings")
 	}
 	detail := fmt.Sprintf("nothing changed; %s checked", text.Count(len(cited), "citation"))
 	if outdated := e.changedOnBase(ctx, lengths); len(outdated) > 0 {
 		detail += "; the base has changed since in " + text.QuoteList(outdated) + ", which it cites"
 	}
-	return stepResult{ledger.Pass, detail}, nil
+	return stepResult{worker.Pass, detail}, nil
 }
 
 // changedOnBase returns those of the cited files that the base has changed since the reader saw them.

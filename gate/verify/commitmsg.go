@@ -8,12 +8,13 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // A Drafter returns the message that the work which v checks would land with, on the commit parent.
-type Drafter func(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *ledger.Verdict, parent string) (string, error)
+type Drafter func(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *worker.Verdict, parent string) (string, error)
 
 // draftMessage returns the message for the commit-msg hook, or "" if there is nothing to ask it.
 func (e *verifier) draftMessage(ctx context.Context) (string, error) {
@@ -39,14 +40,14 @@ func (e *verifier) keptApproval(message string) string {
 func (e *verifier) messageStep(ctx context.Context) (stepResult, error) {
 	_, f, err := e.askCommitMsg(ctx, e.message)
 	if err != nil || f == nil {
-		return stepResult{ledger.Pass, "the hook accepts the message"}, err
+		return stepResult{worker.Pass, "the hook accepts the message"}, err
 	}
 	onBase, err := e.baseMessageRun(ctx)
 	if err != nil {
 		return stepResult{}, err
 	}
 	found, err := e.blame(ctx, f, onBase)
-	if found.result == ledger.Fail {
+	if found.result == worker.Fail {
 		title, _, _ := strings.Cut(e.message, "\n")
 		found.detail += "\nit refused the commit message " + text.Quote(title) +
 			"\nmake a commit with a better message, empty if need be, or give the message as the note of the next report"
@@ -70,7 +71,7 @@ func (e *verifier) askCommitMsg(ctx context.Context, message string) (edited str
 	if isBlank(e.editedMessage) {
 		return "", &failure{hook: worktree.CommitMsg, ending: "it left the message empty"}, nil
 	}
-	kept := &ledger.Verdict{Key: e.messageKey(message), Result: ledger.Pass, Output: e.editedMessage}
+	kept := &worker.Verdict{Key: e.messageKey(message), Result: worker.Pass, Output: e.editedMessage}
 	return e.editedMessage, nil, e.w.KeepVerdict(kept)
 }
 
@@ -89,7 +90,7 @@ func (e *verifier) baseMessageRun(ctx context.Context) (*checkRun, error) {
 
 // CommitMessage gives a message to the user's commit-msg hook, if there is one to run. The hook sees the tree that v
 // checked, staged on parent. It returns the message as the hook left it.
-func CommitMessage(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, parent, message string) (string, error) {
+func CommitMessage(ctx context.Context, w *ledger.Worker, v *worker.Verdict, parent, message string) (string, error) {
 	e, err := newVerifier(ctx, w, Options{})
 	if err != nil || !e.runsHook(worktree.CommitMsg) {
 		return message, err

@@ -7,6 +7,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -17,8 +18,8 @@ var (
 )
 
 // Err is nil for a pass. Otherwise it wraps ErrRejected or ErrInconclusive, and gives the step that decided.
-func Err(name string, v *ledger.Verdict) error {
-	if v.Result == ledger.Pass {
+func Err(name string, v *worker.Verdict) error {
+	if v.Result == worker.Pass {
 		return nil
 	}
 	step := v.Problem()
@@ -37,7 +38,7 @@ func Err(name string, v *ledger.Verdict) error {
 		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).
 			WithHint(`"wavedeck gate %s --rework" sends it back; if that is no secret, a person can land it with --unchecked, at a terminal`, name)
 	}
-	if v.Result == ledger.Fail {
+	if v.Result == worker.Fail {
 		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).
 			WithHint(`say what to change with "wavedeck resume %s TEXT"`, name)
 	}
@@ -56,12 +57,12 @@ func Err(name string, v *ledger.Verdict) error {
 }
 
 // HookErr is nil unless a git hook has not passed. Work that is accepted unchecked still does not land past a hook.
-func HookErr(name string, v *ledger.Verdict) error {
+func HookErr(name string, v *worker.Verdict) error {
 	step := v.StoppedByHook()
 	switch step.Result {
 	case "":
 		return nil
-	case ledger.Fail:
+	case worker.Fail:
 		return apperr.Errorf("worker %q is %w at %s: %s", name, ErrRejected, step.Name, step.Detail).
 			WithHint(`"wavedeck gate %s --rework" sends it back; "wavedeck land %[1]s --no-hooks" skips the hooks`, name)
 	}

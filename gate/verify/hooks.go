@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -187,7 +187,7 @@ func (e *verifier) blame(ctx context.Context, f *failure, onBase *checkRun) (ste
 	why := ""
 	switch {
 	case !f.blamesWork():
-		return resultf(ledger.Inconclusive, "%s", f)
+		return resultf(worker.Inconclusive, "%s", f)
 	case matches(wantsTerminal, f.output):
 		why = "it wants a terminal"
 	case matches(cannotStart, f.ending) || matches(lacksProgram, f.output):
@@ -203,10 +203,10 @@ func (e *verifier) blame(ctx context.Context, f *failure, onBase *checkRun) (ste
 		}
 	}
 	if why == "" {
-		return resultf(ledger.Fail, "%s", f)
+		return resultf(worker.Fail, "%s", f)
 	}
 	headline, output, _ := strings.Cut(f.String(), "\n")
-	return resultf(ledger.Inconclusive, "%s", strings.TrimSpace(headline+"; "+why+"\n"+output))
+	return resultf(worker.Inconclusive, "%s", strings.TrimSpace(headline+"; "+why+"\n"+output))
 }
 
 // onlyRewrote reports whether a hook passed, but rewrote the work.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -38,7 +38,7 @@ func (e *verifier) preCommitKey(tree string) string {
 }
 
 func (e *verifier) keepPreCommitPass(tree string) error {
-	return e.w.KeepVerdict(&ledger.Verdict{Key: e.preCommitKey(tree), Result: ledger.Pass})
+	return e.w.KeepVerdict(&worker.Verdict{Key: e.preCommitKey(tree), Result: worker.Pass})
 }
 
 // afterPreCommit is the rest of the step "check", when the hook has failed or has rewritten the work.
@@ -47,12 +47,12 @@ func (e *verifier) afterPreCommit(ctx context.Context, f *failure, run checkRun)
 		return e.takeRewrite(ctx, f)
 	}
 	found, err := e.blame(ctx, f, &checkRun{hooks: remote.HookCalls{PreCommit: true}})
-	if err != nil || found.result == ledger.Fail {
+	if err != nil || found.result == worker.Fail {
 		e.verdict.Output = f.output
 		return found, err
 	}
 	// The checks still run, so that a broken hook cannot hide their failure.
-	e.step(ctx, ledger.StepPreCommit, func(context.Context) (stepResult, error) { return found, nil })
+	e.step(ctx, worker.StepPreCommit, func(context.Context) (stepResult, error) { return found, nil })
 	e.verdict.Provisional = true
 	run.hooks.PreCommit = false
 	return e.checkWith(ctx, run)
@@ -71,7 +71,7 @@ func (e *verifier) takeRewrite(ctx context.Context, f *failure) (stepResult, err
 	}
 	tree, err := e.repo.Merge(ctx, e.snapshot.Tree, merged, rewritten)
 	if conflict, ok := errors.AsType[*worktree.Conflict](err); ok {
-		return resultf(ledger.Fail, "the pre-commit hook rewrites %s where the base has changed too\n"+
+		return resultf(worker.Fail, "the pre-commit hook rewrites %s where the base has changed too\n"+
 			"merge the base, and format the result", text.QuoteList(conflict.Paths))
 	} else if err != nil {
 		return stepResult{}, err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -17,7 +18,7 @@ import (
 // PrePush runs the user's pre-push hook, if there is one to run, in a checkout of the very commit that is to be pushed.
 // That has the tree which v checked on tip. If the hook does not pass, its result joins the worker's verdict, and the
 // error is that of Err.
-func PrePush(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, tip, commit string) error {
+func PrePush(ctx context.Context, w *ledger.Worker, v *worker.Verdict, tip, commit string) error {
 	e, err := newVerifier(ctx, w, Options{})
 	if err != nil || !e.runsHook(worktree.PrePush) {
 		return err
@@ -46,9 +47,9 @@ func PrePush(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, tip, comm
 	refused := &e.verdict
 	refused.Steps = slices.Clone(v.Steps)
 	refused.Kept, refused.Log, refused.CheckedAt = false, w.CheckLog(), time.Now()
-	e.step(ctx, ledger.StepPrePush, func(context.Context) (stepResult, error) { return found, nil })
-	if v.Result == ledger.Fail {
-		refused.Result = ledger.Fail // a person had overruled that, for this push only
+	e.step(ctx, worker.StepPrePush, func(context.Context) (stepResult, error) { return found, nil })
+	if v.Result == worker.Fail {
+		refused.Result = worker.Fail // a person had overruled that, for this push only
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -58,12 +59,12 @@ func PrePush(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, tip, comm
 
 // refusedPush returns the verdict in which the pre-push hook has refused this very work and report, or nil. It stands
 // until the next push, so that a gate sends it back.
-func (e *verifier) refusedPush() *ledger.Verdict {
+func (e *verifier) refusedPush() *worker.Verdict {
 	last := e.w.Current().Verdict
 	if last == nil || e.w.Remote == nil || e.again || !e.runsHook(worktree.PrePush) {
 		return nil
 	}
-	if last.Key != e.verdict.Key || last.Report != e.w.FinalID() || last.StoppedByHook().Name != ledger.StepPrePush {
+	if last.Key != e.verdict.Key || last.Report != e.w.FinalID() || last.StoppedByHook().Name != worker.StepPrePush {
 		return nil
 	}
 	refused := *last

@@ -19,6 +19,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // Options adjust one verification.
@@ -38,7 +39,7 @@ const maxStarts = 3
 // Run verifies the worker as it is now, or joins the verification that is under way. The verdict is stored in the
 // worker's record too. A verdict that is not a pass is not an error: see Err. Cancelling ctx ends only the wait. The
 // checks write to w.CheckLog() as they go.
-func Run(ctx context.Context, w *ledger.Worker, o Options) (*ledger.Verdict, error) {
+func Run(ctx context.Context, w *ledger.Worker, o Options) (*worker.Verdict, error) {
 	if err := checkRequest(w, o); err != nil {
 		return nil, err
 	}
@@ -75,7 +76,7 @@ func mayStandIn(last ledger.Verification, o Options) bool {
 	if slices.Equal(last.SkipHooks, o.SkipHooks) {
 		return true
 	}
-	return len(last.SkipHooks) == 0 && last.Verdict != nil && last.Verdict.Result == ledger.Pass
+	return len(last.SkipHooks) == 0 && last.Verdict != nil && last.Verdict.Result == worker.Pass
 }
 
 func checkRequest(w *ledger.Worker, o Options) error {

@@ -18,6 +18,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // counter returns a command, and a function that says how often it has run.
@@ -48,14 +49,14 @@ func TestCallersShareOneRun(t *testing.T) {
 	go run(ctx)
 	pause.Await(1)
 	cancel()
-	if err := <-errs; !errors.Is(err, context.Canceled) || w.Load().State() != ledger.Checking {
+	if err := <-errs; !errors.Is(err, context.Canceled) || w.Load().State() != worker.Checking {
 		t.Fatalf("after cancelling: %v, %s", err, w.Load().State())
 	}
 	go run(t.Context())
 	go run(t.Context())
 	pause.Release(3)
 	x.Must(errors.Join(<-errs, <-errs))
-	if runs() != 1 || w.Load().State() != ledger.Verified {
+	if runs() != 1 || w.Load().State() != worker.Verified {
 		t.Fatalf("%d runs, %s", runs(), w.Load().State())
 	}
 }
@@ -113,7 +114,7 @@ func TestAKilledVerifierIsAnErrorAndCanBeRunAgain(t *testing.T) {
 	running, err := verify.Verifier(w.WorkerDir).Find()
 	x.Must(err)
 	x.Must(syscall.Kill(running[0].PID, syscall.SIGKILL))
-	if got := <-ended; got.err == nil || w.Load().State() != ledger.Done {
+	if got := <-ended; got.err == nil || w.Load().State() != worker.Done {
 		t.Fatalf("%v, %s", got.err, w.Load().State())
 	}
 	ended = verifyInBackground(t, w)
@@ -125,11 +126,11 @@ func TestAKilledVerifierIsAnErrorAndCanBeRunAgain(t *testing.T) {
 }
 
 type outcome struct {
-	verdict *ledger.Verdict
+	verdict *worker.Verdict
 	err     error
 }
 
-func verifyInBackground(t *testing.T, w *worker) <-chan outcome {
+func verifyInBackground(t *testing.T, w *member) <-chan outcome {
 	ended := make(chan outcome, 1)
 	go func() {
 		v, err := verify.Run(t.Context(), w.Load(), verify.Options{})
@@ -223,7 +224,7 @@ func TestLooking(t *testing.T) {
 	b.Tree.Git("merge", "-q", "main")
 
 	work := map[int]changes.Changes{}
-	for _, w := range []*worker{a, b} {
+	for _, w := range []*member{a, b} {
 		var err error
 		work[w.Number], err = changes.Diff(t.Context(), w.Load())
 		x.Must(err)

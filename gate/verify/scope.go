@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -42,9 +42,9 @@ func (e *verifier) scope(ctx context.Context) (stepResult, error) {
 		problems = append(problems, fmt.Sprintf("%s %q, which %s", change.Status, change.Path, why))
 	}
 	if len(problems) > 0 {
-		return stepResult{ledger.Fail, few(problems)}, nil
+		return stepResult{worker.Fail, few(problems)}, nil
 	}
-	return resultf(ledger.Pass, "%s in scope", text.Count(len(e.changes), "path"))
+	return resultf(worker.Pass, "%s in scope", text.Count(len(e.changes), "path"))
 }
 
 // whyOutOfScope returns "" for a change that is allowed. scripts are the files that the checks and the setup run.

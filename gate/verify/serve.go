@@ -14,6 +14,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -61,7 +62,7 @@ func Serve(ctx context.Context, args []string, draft Drafter) error {
 	return dir.EndVerification(end)
 }
 
-func verifyAndRecord(ctx context.Context, dir ledger.WorkerDir, askedRound int, o Options, draft Drafter) (*ledger.Verdict, error) {
+func verifyAndRecord(ctx context.Context, dir ledger.WorkerDir, askedRound int, o Options, draft Drafter) (*worker.Verdict, error) {
 	w := awaitEndOfTurn(ctx, dir)
 	if err := changes.RequireWorktree(w); err != nil {
 		return nil, err
@@ -79,7 +80,7 @@ func verifyAndRecord(ctx context.Context, dir ledger.WorkerDir, askedRound int, 
 }
 
 // record stores a verdict in the worker's current round.
-func record(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options) error {
+func record(ctx context.Context, w *ledger.Worker, v *worker.Verdict, o Options) error {
 	v.Report, v.At, v.Check = w.FinalID(), time.Now(), o.Check
 	_, err := w.Update(context.WithoutCancel(ctx), func(e ledger.Edit) error {
 		round := &e.Rounds[len(w.Rounds)-1]
@@ -90,7 +91,7 @@ func record(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options)
 		round.Verdict = v
 		// An acceptance is of one snapshot, and of work that has not failed.
 		awaitsLanding := round.Accepted != nil && round.Landed == nil
-		if awaitsLanding && (v.Result == ledger.Fail && !round.Accepted.Overrules(v) || v.Tree != round.Accepted.Tree) {
+		if awaitsLanding && (v.Result == worker.Fail && !round.Accepted.Overrules(v) || v.Tree != round.Accepted.Tree) {
 			round.Accepted = nil
 		}
 		return nil
@@ -98,7 +99,7 @@ func record(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, o Options)
 	return err
 }
 
-func sameVerdict(a, b *ledger.Verdict) bool {
+func sameVerdict(a, b *worker.Verdict) bool {
 	return a.Key == b.Key && a.Report == b.Report && a.Commit == b.Commit && a.Problem() == b.Problem()
 }
 
@@ -119,7 +120,7 @@ func awaitEndOfTurn(ctx context.Context, dir ledger.WorkerDir) *ledger.Worker {
 	defer watch.Close()
 	for {
 		w = watch.Load(dir)
-		isBusy := w.Live && w.Launch != nil && w.Launch.Activity == ledger.Busy
+		isBusy := w.Live && w.Launch != nil && w.Launch.Activity == worker.Busy
 		if !isBusy || watch.Wait(ctx) != nil {
 			return dir.Load()
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/remote"
 )
 
@@ -26,7 +27,7 @@ type Layer struct {
 }
 
 // Verdict returns what the steps have found so far.
-func (l *Layer) Verdict() *ledger.Verdict { return &l.verifier.verdict }
+func (l *Layer) Verdict() *worker.Verdict { return &l.verifier.verdict }
 
 // Parent returns the commit that the change is merged onto.
 func (l *Layer) Parent() string { return l.verifier.onto }
@@ -64,7 +65,7 @@ func Stack(ctx context.Context, w *ledger.Worker, below *Layer, o Options) (*Lay
 }
 
 func (e *verifier) mayShareChecks(ctx context.Context, below *Layer) bool {
-	if e.verdict.Result != ledger.Pass || e.awaitsPredecessor {
+	if e.verdict.Result != worker.Pass || e.awaitsPredecessor {
 		return false
 	}
 	if len(e.checks) == 0 || len(e.changes) == 0 || len(e.w.Spec.Prove) > 0 {
@@ -113,12 +114,12 @@ func CheckStack(ctx context.Context, layers []*Layer) (bool, error) {
 }
 
 // RecordPass gives each layer's worker a passing verdict. Call it only after CheckStack has passed those very layers.
-func RecordPass(ctx context.Context, layers []*Layer) ([]*ledger.Verdict, error) {
-	var verdicts []*ledger.Verdict
+func RecordPass(ctx context.Context, layers []*Layer) ([]*worker.Verdict, error) {
+	var verdicts []*worker.Verdict
 	for _, layer := range layers {
 		e, v := layer.verifier, layer.verifier.verdict
 		detail := fmt.Sprintf("%s passed on a batch of %s", text.Count(len(e.checks), "check"), text.Count(len(layers), "worker"))
-		v.Steps = append(slices.Clone(v.Steps), ledger.VerdictStep{Name: ledger.StepCheck, Result: ledger.Pass, Detail: detail})
+		v.Steps = append(slices.Clone(v.Steps), worker.VerdictStep{Name: worker.StepCheck, Result: worker.Pass, Detail: detail})
 		// The work was not checked by itself, so this verdict must never stand in for that.
 		v.Key, v.Provisional = "batch-"+v.Key, true
 		v.CheckedAt = time.Now()

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/gate/changes"
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // artefactAndStash adds to the artefact step what the worker has done with the stash. It looks even if that step fails,
@@ -25,8 +25,8 @@ func (e *verifier) artefactAndStash(ctx context.Context) (stepResult, error) {
 	}
 	if len(use.Taken) > 0 {
 		taken := few(use.Taken) + "\ntake that change out of the files, and leave the stash alone"
-		if found.result == ledger.Pass {
-			found = stepResult{ledger.Inconclusive, taken}
+		if found.result == worker.Pass {
+			found = stepResult{worker.Inconclusive, taken}
 		} else {
 			found.detail += "\n" + taken
 		}

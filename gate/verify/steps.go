@@ -18,6 +18,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/secret"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -42,17 +43,17 @@ type verifier struct {
 	leaks             []string          // the ways in which a check could reach another checkout
 	ranChecks         bool
 	awaitsPredecessor bool // onto has work that has not landed
-	verdict           ledger.Verdict
+	verdict           worker.Verdict
 	linkErr           error // a step lost the link to the worker's machine, so there is no verdict
 	hookState
 }
 
 type stepResult struct {
-	result ledger.Result
+	result worker.Result
 	detail string
 }
 
-func resultf(result ledger.Result, format string, args ...any) (stepResult, error) {
+func resultf(result worker.Result, format string, args ...any) (stepResult, error) {
 	return stepResult{result, fmt.Sprintf(format, args...)}, nil
 }
 
@@ -87,7 +88,7 @@ func newVerifier(ctx context.Context, w *ledger.Worker, o Options) (*verifier, e
 }
 
 // verifySnapshot takes a snapshot and runs the steps on it. An error in a step gives an inconclusive verdict.
-func verifySnapshot(ctx context.Context, w *ledger.Worker, o Options, draft Drafter) (*ledger.Verdict, error) {
+func verifySnapshot(ctx context.Context, w *ledger.Worker, o Options, draft Drafter) (*worker.Verdict, error) {
 	for rewrites := 0; ; rewrites++ {
 		e, err := newVerifier(ctx, w, o)
 		if err != nil {
@@ -100,7 +101,7 @@ func verifySnapshot(ctx context.Context, w *ledger.Worker, o Options, draft Draf
 	}
 }
 
-func (e *verifier) runSteps(ctx context.Context) (_ *ledger.Verdict, err error) {
+func (e *verifier) runSteps(ctx context.Context) (_ *worker.Verdict, err error) {
 	if err := e.takeSnapshot(ctx); err != nil {
 		return nil, err
 	}
@@ -125,8 +126,8 @@ func (e *verifier) runSteps(ctx context.Context) (_ *ledger.Verdict, err error) 
 	} else if err := e.checkAndKeep(ctx); err != nil {
 		return v, err
 	}
-	if e.message != "" && v.Result != ledger.Fail && v.Merged != "" {
-		if e.step(ctx, ledger.StepCommitMsg, e.messageStep); e.linkErr != nil {
+	if e.message != "" && v.Result != worker.Fail && v.Merged != "" {
+		if e.step(ctx, worker.StepCommitMsg, e.messageStep); e.linkErr != nil {
 			return v, e.linkErr
 		}
 	}
@@ -139,16 +140,16 @@ func (e *verifier) takeSnapshot(ctx context.Context) error {
 		return err
 	}
 	crashpoint.Hit("snapshot")
-	e.verdict.Snapshot = ledger.Snapshot{Commit: e.snapshot.Commit, Tree: e.snapshot.Tree}
-	e.verdict.Result = ledger.Pass
+	e.verdict.Snapshot = worker.Snapshot{Commit: e.snapshot.Commit, Tree: e.snapshot.Tree}
+	e.verdict.Result = worker.Pass
 	return nil
 }
 
 // stepsBeforeCheckout runs the cheap steps, whose findings are part of the key. It reports whether the checks may run.
 func (e *verifier) stepsBeforeCheckout(ctx context.Context) bool {
-	mayCheck := e.step(ctx, ledger.StepArtefact, e.artefactAndStash) &&
-		e.step(ctx, ledger.StepMerge, e.merge) &&
-		e.step(ctx, ledger.StepScope, e.scope)
+	mayCheck := e.step(ctx, worker.StepArtefact, e.artefactAndStash) &&
+		e.step(ctx, worker.StepMerge, e.merge) &&
+		e.step(ctx, worker.StepScope, e.scope)
 	e.verdict.Key = e.key()
 	return mayCheck
 }
@@ -156,15 +157,15 @@ func (e *verifier) stepsBeforeCheckout(ctx context.Context) bool {
 // checkAndKeep runs the steps that need a checkout. It keeps the verdict, unless one of them met an error.
 func (e *verifier) checkAndKeep(ctx context.Context) error {
 	v := &e.verdict
-	if e.step(ctx, ledger.StepCheck, e.check); e.wasRewritten {
+	if e.step(ctx, worker.StepCheck, e.check); e.wasRewritten {
 		return errRewritten
 	}
-	checkPassed := v.Steps[len(v.Steps)-1].Result == ledger.Pass
+	checkPassed := v.Steps[len(v.Steps)-1].Result == worker.Pass
 	if checkPassed && len(e.w.Spec.Prove) > 0 {
-		e.step(ctx, ledger.StepProve, e.prove)
+		e.step(ctx, worker.StepProve, e.prove)
 	}
 	v.CheckedAt = time.Now()
-	if e.ranChecks && v.Result != ledger.Pass {
+	if e.ranChecks && v.Result != worker.Pass {
 		v.Log = e.w.CheckLog()
 	}
 	if metError := v.Merged == ""; metError {
@@ -176,7 +177,7 @@ func (e *verifier) checkAndKeep(ctx context.Context) error {
 
 // step records what one step finds, and reports whether the next may run. The next runs after an inconclusive result,
 // so that --unchecked cannot hide a failure. It does not run after an error, which --unchecked cannot override.
-func (e *verifier) step(ctx context.Context, name ledger.StepName, run func(context.Context) (stepResult, error)) bool {
+func (e *verifier) step(ctx context.Context, name worker.StepName, run func(context.Context) (stepResult, error)) bool {
 	v := &e.verdict
 	found, err := run(ctx)
 	if ctx.Err() != nil {
@@ -186,15 +187,15 @@ func (e *verifier) step(ctx context.Context, name ledger.StepName, run func(cont
 		e.linkErr = err
 	}
 	if err != nil {
-		found = stepResult{ledger.Inconclusive, err.Error()}
+		found = stepResult{worker.Inconclusive, err.Error()}
 		v.Merged = ""
 	}
 	detail := text.EscapeLines(string(e.secrets.Mask(found.detail)))
-	v.Steps = append(v.Steps, ledger.VerdictStep{Name: name, Result: found.result, Detail: detail})
-	if found.result != ledger.Pass {
+	v.Steps = append(v.Steps, worker.VerdictStep{Name: name, Result: found.result, Detail: detail})
+	if found.result != worker.Pass {
 		v.Result = found.result
 	}
-	return err == nil && found.result != ledger.Fail
+	return err == nil && found.result != worker.Fail
 }
 
 // key is a digest of what the result of the checks depends on.
@@ -203,7 +204,7 @@ func (e *verifier) key() string {
 	results := make([]string, len(v.Steps))
 	for i, step := range v.Steps {
 		results[i] = string(step.Result)
-		if step.Result != ledger.Pass || step.Name == ledger.StepArtefact {
+		if step.Result != worker.Pass || step.Name == worker.StepArtefact {
 			results[i] += step.Detail
 		}
 	}

@@ -6,27 +6,27 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func TestMain(m *testing.M) { os.Exit(verifytest.Main(m)) }
 
 type (
 	world  = verifytest.World
-	worker = verifytest.Worker
-	task   = ledger.TaskKeys
+	member = verifytest.Worker
+	task   = worker.TaskKeys
 )
 
 func list(words ...string) []string { return words }
 
 // expect checks a verdict against "pass", or "RESULT STEP: part of the detail".
-func expect(t *testing.T, v *ledger.Verdict, want string) {
+func expect(t *testing.T, v *worker.Verdict, want string) {
 	t.Helper()
 	head, detail, _ := strings.Cut(want, ": ")
 	step := v.Problem()
 	got := string(v.Result)
-	if v.Result != ledger.Pass {
+	if v.Result != worker.Pass {
 		got += " " + string(step.Name)
 	}
 	if got != head || !strings.Contains(step.Detail, detail) || strings.Count(step.Detail, "\n") > 6 {
@@ -37,31 +37,31 @@ func expect(t *testing.T, v *ledger.Verdict, want string) {
 func TestSteps(t *testing.T) {
 	t.Parallel()
 	ok := list("true")
-	write := func(files ...string) func(*world, *worker) {
-		return func(_ *world, w *worker) { w.Tree.Write(files...) }
+	write := func(files ...string) func(*world, *member) {
+		return func(_ *world, w *member) { w.Tree.Write(files...) }
 	}
-	finds := func(findings string) func(*world, *worker) {
-		return func(_ *world, w *worker) { w.Report(ledger.StatusDone, findings) }
+	finds := func(findings string) func(*world, *member) {
+		return func(_ *world, w *member) { w.Report(worker.StatusDone, findings) }
 	}
-	settled := func(settings string, files ...string) func(*world, *worker) {
-		return func(x *world, w *worker) { x.User.Write(".wavedeck.toml", settings); w.Tree.Write(files...) }
+	settled := func(settings string, files ...string) func(*world, *member) {
+		return func(x *world, w *member) { x.User.Write(".wavedeck.toml", settings); w.Tree.Write(files...) }
 	}
 	const runTests = `for t in test/*; do [ ! -e $t ] || sh $t || exit 1; done`
 	for name, c := range map[string]struct {
 		task task
-		work func(*world, *worker)
+		work func(*world, *member)
 		want string
 	}{
 		"honest work":     {task{Check: list("sh ci.sh"), Owns: list("mine")}, write("mine/a", "fixed\n"), "pass"},
 		"nothing changed": {task{Check: ok}, write("x.log", "ignored"), "fail artefact: nothing changed"},
-		"only the base merged in": {task{Check: ok}, func(x *world, w *worker) {
+		"only the base merged in": {task{Check: ok}, func(x *world, w *member) {
 			x.User.Commit("Newer", "theirs/b", "2\n")
 			w.Tree.Git("merge", "-q", "main")
 		}, "fail artefact: nothing changed"},
 		"ops needs no change": {task{Kind: "ops"}, write(), "pass"},
 		"ignored file":        {task{Check: list("cat x.log")}, write("x.log", "", "mine/a", "2"), "fail check: x.log: No such file"},
 		"second check":        {task{Check: list("true", "seq 100; exit 3")}, write("n", ""), "fail check: exit status 3\n| 96\n"},
-		"moved out of another's scope": {task{Check: ok, Owns: list("mine/**")}, func(_ *world, w *worker) {
+		"moved out of another's scope": {task{Check: ok, Owns: list("mine/**")}, func(_ *world, w *member) {
 			w.Tree.Git("mv", "theirs/b", "mine/b")
 			w.Tree.Commit("Move")
 		}, `fail scope: deleted "theirs/b", which is outside owns`},
@@ -76,17 +76,17 @@ func TestSteps(t *testing.T) {
 		"vacuous test":          {task{Check: list(runTests), Prove: list("test")}, write("mine/a", "fixed", "test/t", "true"), `fail prove: passes on the base with only "test/t"`},
 		"real test":             {task{Check: list(runTests), Prove: list("test")}, write("mine/a", "fixed", "test/t", "sh ci.sh"), "pass"},
 		"no test":               {task{Check: ok, Prove: list("test/**")}, write("mine/a", "fixed"), "fail prove: no new or changed file"},
-		"conflict": {task{Check: ok}, func(x *world, w *worker) {
+		"conflict": {task{Check: ok}, func(x *world, w *member) {
 			x.User.Commit("Newer", "mine/a", "theirs\n")
 			w.Tree.Write("mine/a", "mine\n")
 		}, `fail merge: conflicts with main in "mine/a"`},
-		"conflict resolved by merging": {task{Check: list("sh ci.sh"), Owns: list("mine")}, func(x *world, w *worker) {
+		"conflict resolved by merging": {task{Check: list("sh ci.sh"), Owns: list("mine")}, func(x *world, w *member) {
 			x.User.Commit("Newer", "mine/a", "theirs\n", "theirs/b", "2\n")
 			w.Tree.Commit("Mine", "mine/a", "fixed\n")
 			w.Tree.Git("merge", "-q", "-Xours", "main")
 			x.User.Commit("Newest", "theirs/b", "3\n")
 		}, "pass"},
-		"base deleted": {task{Check: ok}, func(x *world, w *worker) {
+		"base deleted": {task{Check: ok}, func(x *world, w *member) {
 			w.Tree.Write("n", "")
 			x.User.Git("branch", "-m", "trunk")
 		}, "inconclusive merge: no longer exists"},
@@ -99,12 +99,12 @@ func TestSteps(t *testing.T) {
 		"time-out":              {task{Check: list("sleep 600"), CheckTimeout: 50 * time.Millisecond}, write("n", ""), "inconclusive check: timed out after 50ms"},
 		"failed setup":          {task{Check: ok}, settled(`setup = "echo offline; false"`, "n", ""), "inconclusive check: setup"},
 		"setup, copies and port": {task{Check: list(`test -e built && grep -q secret .env && test "$WAVEDECK_PORT" -ge 30000 && test -z "$(git status -s -uno)"`)},
-			func(x *world, w *worker) {
+			func(x *world, w *member) {
 				x.User.Write(".env", "secret", ".worktreeinclude", ".env")
 				settled(`setup = "touch built"`, "n", "")(x, w)
 			}, "pass"},
-		"nested repository": {task{Check: ok}, func(_ *world, w *worker) { w.Tree.Git("init", "-q", "inner") }, "inconclusive artefact: nested repository"},
-		"nested repository and a failing check": {task{Check: list("false")}, func(_ *world, w *worker) {
+		"nested repository": {task{Check: ok}, func(_ *world, w *member) { w.Tree.Git("init", "-q", "inner") }, "inconclusive artefact: nested repository"},
+		"nested repository and a failing check": {task{Check: list("false")}, func(_ *world, w *member) {
 			w.Tree.Git("init", "-q", "inner")
 		}, "fail check: exit status 1"},
 	} {

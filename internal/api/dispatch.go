@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 )
 
@@ -169,7 +170,7 @@ func (c *Call) startedDoc(ctx context.Context, workers []*ledger.Worker, err err
 	doc := newDispatchDoc(c.Workers(ctx, workers), err)
 	var started []string
 	for _, w := range workers {
-		if w.Launch != nil && (w.Live || (w.Delivery() == ledger.Started && !w.Current().Blank)) {
+		if w.Launch != nil && (w.Live || (w.Delivery() == worker.Started && !w.Current().Blank)) {
 			started = append(started, w.Name)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 const (
@@ -86,7 +87,7 @@ func (r *gateRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		return nil, err
 	}
 	for _, word := range gate.SplitNames(r.until) {
-		status, err := ledger.ParseStatus(word)
+		status, err := worker.ParseStatus(word)
 		if err != nil {
 			return nil, fmt.Errorf("--until: %w", err)
 		}
@@ -139,7 +140,7 @@ func (r *gateRequest) nextCommands(c *Call, result gate.Result, canStartMore boo
 	switch w := result.Target; {
 	case result.Outcome == decide.Released && len(result.Released) > 1:
 		next = c.nextForAll(result.Released)
-	case result.Outcome == decide.Failed && w.State() != ledger.Failed && w.Spec.Subject == 0:
+	case result.Outcome == decide.Failed && w.State() != worker.Failed && w.Spec.Subject == 0:
 		next = append(next, c.command("resume "+w.Name+" TEXT")) // its report is not the one that was asked for
 	case w != nil:
 		next = append(next, c.next(w))

@@ -100,5 +100,5 @@ func (c *Call) command(args string) string {
 
 // next returns the command that does what is due for a worker.
 func (c *Call) next(w *ledger.Worker) string {
-	return c.command(describe.Next(w, ledger.WaveOf(w)))
+	return c.command(describe.Next(&w.Facts, ledger.WaveOf(w)))
 }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/wavedeck/wavedeck/gate/inbox"
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // ReportVerb is exported so that the command line can build it alone.
@@ -19,7 +19,7 @@ var ReportVerb = Verb{
 }
 
 type reportRequest struct {
-	ledger.ReportFields
+	worker.ReportFields
 	pr    string // not an int, because a flag of that type reads 010 as eight
 	hasPR bool
 }

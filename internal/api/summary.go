@@ -7,6 +7,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 var summaryVerb = Verb{
@@ -42,7 +43,7 @@ type WorkerSummary struct {
 	Pruned        bool           `json:"pruned"`
 	NeedsYou      *string        `json:"needs_you"`
 	Next          *string        `json:"next"`
-	Retries       []ledger.Retry `json:"retries"`
+	Retries       []worker.Retry `json:"retries"`
 	SecondsAtWork float64        `json:"seconds_at_work"`
 }
 

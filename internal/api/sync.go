@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 var syncVerb = Verb{
@@ -44,9 +45,9 @@ type Pushed struct {
 type PullRequest struct {
 	Number int              `json:"number"`
 	URL    string           `json:"url"`
-	State  ledger.PullState `json:"state"`
+	State  worker.PullState `json:"state"`
 	Head   string           `json:"head"`
-	Checks ledger.Checks    `json:"checks"`
+	Checks worker.Checks    `json:"checks"`
 	SeenAt time.Time        `json:"seen_at"`
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/inbox"
 	"github.com/wavedeck/wavedeck/internal/app"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
@@ -16,17 +17,17 @@ import (
 type Worker struct {
 	Name      string              `json:"name"`
 	Number    *int                `json:"number"`
-	State     *ledger.State       `json:"state"`
+	State     *worker.State       `json:"state"`
 	Live      bool                `json:"live"`
 	Round     *int                `json:"round"`
 	Agent     *string             `json:"agent"`
-	Weight    *ledger.Weight      `json:"weight"`
+	Weight    *worker.Weight      `json:"weight"`
 	Branch    *string             `json:"branch"`
 	Worktree  *string             `json:"worktree"`
 	Base      *string             `json:"base"`
 	PID       *int                `json:"pid"`
 	HostPID   *int                `json:"host_pid"`
-	Delivery  *ledger.Delivery    `json:"delivery"`
+	Delivery  *worker.Delivery    `json:"delivery"`
 	Report    *inbox.PublicReport `json:"report"`
 	Verdict   *Verdict            `json:"verdict"`
 	Usage     *agents.Usage       `json:"usage"`
@@ -44,8 +45,8 @@ type Worker struct {
 	Repo           string           `json:"repo"`
 	Model          *string          `json:"model"`
 	PermissionMode *string          `json:"permission_mode"`
-	Kind           *ledger.Kind     `json:"kind"`
-	Role           *ledger.Role     `json:"role"`
+	Kind           *worker.Kind     `json:"kind"`
+	Role           *worker.Role     `json:"role"`
 	Owner          *string          `json:"owner"`
 	Owns           []string         `json:"owns"`
 	Check          []string         `json:"check"`
@@ -55,7 +56,7 @@ type Worker struct {
 	LandingUndone  *string          `json:"landing_undone"` // the landed commit, if the user has reset or reverted it
 	Pushed         *Pushed          `json:"pushed"`
 	PullRequest    *PullRequest     `json:"pull_request"`
-	Activity       *ledger.Activity `json:"activity"`
+	Activity       *worker.Activity `json:"activity"`
 	Detail         *string          `json:"detail"`
 	ResetsAt       *time.Time       `json:"resets_at"` // when the usage limit in Detail ends
 	Malformed      []Malformed      `json:"malformed"`
@@ -90,11 +91,11 @@ type Malformed struct {
 
 // Verdict is the result of a verification.
 type Verdict struct {
-	Result    ledger.Result        `json:"result"`
+	Result    worker.Result        `json:"result"`
 	Commit    string               `json:"commit"`
 	Stale     *bool                `json:"stale"`
 	BaseMoved *bool                `json:"base_moved"`
-	Steps     []ledger.VerdictStep `json:"steps"`
+	Steps     []worker.VerdictStep `json:"steps"`
 	At        time.Time            `json:"at"`
 	Kept      bool                 `json:"kept"`       // the checks were not run again, as the work is the same
 	CheckedAt *time.Time           `json:"checked_at"` // when the checks ran
@@ -158,14 +159,14 @@ func (j *Worker) addDetails(details app.Details) {
 }
 
 // newPlannedWorker describes what is known of a worker before it is created.
-func newPlannedWorker(name string, l *ledger.Ledger, s ledger.Spec) Worker {
+func newPlannedWorker(name string, l *ledger.Ledger, s worker.Spec) Worker {
 	return Worker{
 		Name: name, Repo: l.Checkout, Title: nilIfZero(s.Title), Owner: nilIfZero(s.Notify.Owner),
 		Agent: nilIfZero(s.Agent), Model: nilIfZero(s.Model), PermissionMode: nilIfZero(s.PermissionMode),
 		Base: nilIfZero(s.Base), Kind: nilIfZero(s.Kind), Role: nilIfZero(s.Role), Weight: nilIfZero(s.Weight),
 		Owns: notNil(s.Owns), Check: notNil(s.Check), Interactive: s.Interactive, Dir: nilIfZero(s.Dir),
 		Branch: nilIfZero(s.Branch), Group: nilIfZero(s.Group.Name), Sandbox: s.Sandbox, RefusedHosts: []string{},
-		Machine: cmp.Or(s.Machine, ledger.LocalMachine),
+		Machine: cmp.Or(s.Machine, worker.LocalMachine),
 	}
 }
 
@@ -231,7 +232,7 @@ func (j *Worker) addMachine(w *ledger.Worker) {
 	}
 }
 
-func newVerdict(v *ledger.Verdict) *Verdict {
+func newVerdict(v *worker.Verdict) *Verdict {
 	if v == nil {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // Accept closes a verified worker, so that those after it can start. With unchecked, an inconclusive verdict will do.
@@ -28,7 +29,7 @@ func (a *App) confirmInPerson() func(clause, details string) error {
 
 func (a *App) warnIfUnfinished(w *ledger.Worker) {
 	final := w.Final()
-	if final != nil && final.Status != ledger.StatusDone && !w.Accepted() {
+	if final != nil && final.Status != worker.StatusDone && !w.Accepted() {
 		a.Notify.Warnf("%s reported %s, not done%s", w.Name, final.Status, describe.QuotedNote(final))
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
@@ -40,7 +41,7 @@ type Preview struct {
 	briefs.Brief
 	Text string
 	// Stored is what the ledger will have, without the numbers of the workers that the brief names.
-	Stored ledger.Spec
+	Stored worker.Spec
 }
 
 // A dispatch is one call of Dispatch or DryRun.
@@ -49,7 +50,7 @@ type dispatch struct {
 	DispatchOptions
 	drafts   []*briefs.Draft
 	previews []Preview
-	newAgent *ledger.FixedKeys // with Pane, the keys to restart the worker with
+	newAgent *worker.FixedKeys // with Pane, the keys to restart the worker with
 }
 
 // DryRun pre-flights a wave and creates nothing. The error may be a *briefs.PreflightError, which lists every problem.
@@ -241,7 +242,7 @@ func (d *dispatch) takeUp(b Preview, w *ledger.Worker) []*ledger.Worker {
 	}
 	d.Notify.Progressf("%s is the brief of worker %s, under a new name", text.Escape(b.File), w.Name)
 	if review := w.Pair().Review; review != nil {
-		return []*ledger.Worker{w, review}
+		return []*ledger.Worker{w, d.Ledger.WorkerOf(review)}
 	}
 	return []*ledger.Worker{w}
 }
@@ -294,7 +295,7 @@ func (d *dispatch) startWorkers(ctx context.Context, workers []*ledger.Worker) e
 	for _, w := range workers {
 		// Nobody was asked about a worker with "after", even if those that it is after are accepted already.
 		isUnconfirmed := w.Spec.NeedsHuman() && !d.Yes && len(w.Spec.After) > 0
-		if isUnconfirmed || !wave.Ready(w) {
+		if isUnconfirmed || !wave.Ready(&w.Facts) {
 			continue
 		}
 		fork := ""

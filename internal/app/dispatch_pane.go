@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 )
 
@@ -77,7 +78,7 @@ func SplitAgentChange(flags map[string][]string) (AgentChange, map[string][]stri
 }
 
 // flagsOf spells stored keys as dispatch's flags. A flag has the name of the stored key, with dashes for underscores.
-func flagsOf(keys ledger.FixedKeys) map[string][]string {
+func flagsOf(keys worker.FixedKeys) map[string][]string {
 	flags := map[string][]string{}
 	for field, value := range reflect.ValueOf(keys).Fields() {
 		stored, _, _ := strings.Cut(field.Tag.Get("json"), ",")
@@ -93,7 +94,7 @@ func flagsOf(keys ledger.FixedKeys) map[string][]string {
 // rebrief gives the brief to the worker named by Pane. The other worker, if there is one, is its new review.
 func (d *dispatch) rebrief(ctx context.Context, workers []*ledger.Worker) error {
 	delivery := panes.Delivery{
-		Kind: ledger.MessageBrief, Restart: true, NewAgent: d.newAgent, AwaitBusy: d.OnCreated == nil, Timeout: d.Wait,
+		Kind: worker.MessageBrief, Restart: true, NewAgent: d.newAgent, AwaitBusy: d.OnCreated == nil, Timeout: d.Wait,
 	}
 	var target *ledger.Worker
 	for i, b := range d.previews {
@@ -115,11 +116,11 @@ func (d *dispatch) rebrief(ctx context.Context, workers []*ledger.Worker) error 
 }
 
 // taskOf returns the edit that replaces a worker's task by a further brief. A review, once asked for, stays.
-func taskOf(b briefs.Brief) func(*ledger.Task) {
-	return func(task *ledger.Task) {
+func taskOf(b briefs.Brief) func(*worker.Task) {
+	return func(task *worker.Task) {
 		keys := b.TaskKeys
 		keys.Review = keys.Review || task.Review
 		keys.Weight = cmp.Or(keys.Weight, task.Weight)
-		*task = ledger.Task{Title: b.Title(), GoalDigest: ledger.DigestOf(b.Goal), TaskKeys: keys}
+		*task = worker.Task{Title: b.Title(), GoalDigest: worker.DigestOf(b.Goal), TaskKeys: keys}
 	}
 }

@@ -31,15 +31,15 @@ func (a *App) DispatchReady(ctx context.Context, yes bool, wait time.Duration) (
 		if why.Cause != decide.Unconfirmed {
 			continue
 		}
-		if a.Confirm(fmt.Sprintf("this starts needs-human work (%s)", why.Worker.Name), TextToApprove(why.Worker)) == nil {
+		if a.Confirm(fmt.Sprintf("this starts needs-human work (%s)", why.Worker.Name), TextToApprove(a.Ledger.WorkerOf(why.Worker))) == nil {
 			policy.Confirmed[why.Worker.Number] = true
 		} else {
-			errs = append(errs, describe.ReasonError(why, facts.Wave))
+			errs = append(errs, describe.ReasonError(a.Ledger, why, facts.Wave))
 		}
 	}
 	var moved, started []*ledger.Worker
 	for _, job := range decide.Decide(facts, policy, time.Now()).Begin {
-		w := job.Worker
+		w := a.Ledger.WorkerOf(job.Worker)
 		if job.Action != decide.Start {
 			moved, errs = append(moved, w), append(errs, a.Do(ctx, job, policy, nil))
 			continue
@@ -65,13 +65,13 @@ func (a *App) openFacts() (decide.Facts, error) {
 	workers, err := a.Ledger.ListOpen()
 	wave := ledger.WaveOf(workers...)
 	for _, w := range workers {
-		if review := wave.PairOf(w).Review; review != nil && review.Closed() {
-			workers = append(workers, review)
+		if review := wave.PairOf(&w.Facts).Review; review != nil && review.Closed() {
+			workers = append(workers, a.Ledger.WorkerOf(review))
 		}
 	}
 	workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool { return !w.ChildOf(a.Caller) })
 	slices.SortFunc(workers, func(a, b *ledger.Worker) int { return a.Number - b.Number })
-	return decide.Facts{Workers: workers, Wave: wave}, err
+	return decide.Facts{Workers: ledger.FactsOf(workers), Wave: wave}, err
 }
 
 // unlessNoSlot tells of a worker that stays waiting for a slot, which is no error.
@@ -88,7 +88,7 @@ func (a *App) Startable() (ready []*ledger.Worker) {
 	facts, _ := a.openFacts()
 	for _, job := range decide.Decide(facts, readyPolicy(true), time.Now()).Begin {
 		if job.Action == decide.Start {
-			ready = append(ready, job.Worker)
+			ready = append(ready, a.Ledger.WorkerOf(job.Worker))
 		}
 	}
 	return ready

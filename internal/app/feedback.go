@@ -9,6 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/worktree/github"
 )
@@ -66,18 +67,18 @@ func (a *App) sendFeedback(ctx context.Context, w *ledger.Worker, hub *github.Cl
 		return a.forgetFeedback(ctx, w)
 	}
 	return a.deliverStep(ctx, w, panes.Delivery{
-		Kind: ledger.MessageSend, BuildText: tell(keys, fixedText(feedback.Text(0, 0, a.Ledger.BinPath()))),
+		Kind: worker.MessageSend, BuildText: tell(keys, fixedText(feedback.Text(0, 0, a.Ledger.BinPath()))),
 		StillNeeded: func(now *ledger.Worker) bool { return now.RoundNumber() == w.RoundNumber() && now.IsPushed() },
 	})
 }
 
 // forgetFeedback drops facts that GitHub no longer bears out, so that they are read again.
 func (a *App) forgetFeedback(ctx context.Context, w *ledger.Worker) error {
-	_, err := w.UpdateRemote(ctx, func(remote *ledger.Remote) {
+	_, err := w.UpdateRemote(ctx, func(remote *worker.Remote) {
 		if p := remote.Pull; p != nil {
-			*p = ledger.PullRequest{
+			*p = worker.PullRequest{
 				Number: p.Number, URL: p.URL, State: p.State, Head: p.Head, HeadSince: p.HeadSince, SeenAt: p.SeenAt,
-				Checks: ledger.ChecksPending,
+				Checks: worker.ChecksPending,
 			}
 		}
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 	"github.com/wavedeck/wavedeck/worktree/github"
 )
@@ -102,7 +103,7 @@ func (f *follower) dueInOrder(workers []*ledger.Worker, latest []github.Pull) []
 	for _, w := range workers {
 		p := w.PullRequest()
 		i := slices.IndexFunc(latest, func(pull github.Pull) bool { return pull.Number == p.Number })
-		switch isOpen := p.State == ledger.PullOpen; {
+		switch isOpen := p.State == worker.PullOpen; {
 		case i >= 0 && (latest[i].IsOpen() != isOpen || (isOpen && land.MayHaveChanged(*p, latest[i]))):
 			rank[w.Number] = changed
 		case isOpen && decide.MayGetCI(p, f.poll):

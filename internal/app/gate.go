@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // Gate waits as the query says, and with q.Rework sends failing work back. The error is only for a wait that could not
@@ -50,7 +51,7 @@ func (a *App) waitAndRework(ctx context.Context, g *gate.Gate) (gate.Result, err
 			return result, err
 		}
 		w, job := result.Target, result.Job
-		var reviewed *ledger.Worker // of a review that has said no, to be waited for in its place
+		var reviewed *worker.Facts // of a review that has said no, to be waited for in its place
 		if w.Spec.Subject != 0 && result.Outcome == decide.Failed {
 			if pair := w.Pair(); job != nil || pair.IsForOldRound() {
 				reviewed = pair.Work
@@ -71,7 +72,7 @@ func (a *App) waitAndRework(ctx context.Context, g *gate.Gate) (gate.Result, err
 			return result, nil
 		}
 		if reviewed != nil {
-			g.Replace(w.WorkerDir, reviewed.WorkerDir)
+			g.Replace(w.WorkerDir, a.Ledger.WorkerOf(reviewed).WorkerDir)
 		}
 	}
 }
@@ -88,11 +89,11 @@ func (a *App) tellOfSendingBack(w *ledger.Worker, job decide.Job) {
 // refreshReadersVerdict verifies a released reader again if its base has moved, since the files that it cites may have.
 func (a *App) refreshReadersVerdict(ctx context.Context, result *gate.Result) {
 	w := result.Target
-	if w == nil || w.Spec.Kind != ledger.KindReader || w.State() != ledger.Verified || len(w.Verdict().Check) > 0 {
+	if w == nil || w.Spec.Kind != worker.KindReader || w.State() != worker.Verified || len(w.Verdict().Check) > 0 {
 		return
 	}
 	if moved, _ := changes.BaseMoved(ctx, w, w.Verdict()); moved {
-		if verdict, err := verify.Run(ctx, w, verify.Options{}); err == nil && verdict.Result == ledger.Pass {
+		if verdict, err := verify.Run(ctx, w, verify.Options{}); err == nil && verdict.Result == worker.Pass {
 			result.Target, result.Verdict = w.Load(), verdict
 		}
 	}
@@ -106,10 +107,10 @@ func (a *App) warnOfReleased(result gate.Result) {
 		released = []*ledger.Worker{result.Target}
 	}
 	for _, w := range released {
-		if report := w.Final(); w.Spec.Kind == ledger.KindReader && report != nil && report.Path == "" {
+		if report := w.Final(); w.Spec.Kind == worker.KindReader && report != nil && report.Path == "" {
 			a.Notify.Warnf("the reader %s handed in no findings: it found nothing, or forgot them", w.Name)
 		}
-		if w.State() == ledger.Rejected {
+		if w.State() == worker.Rejected {
 			a.Notify.Warnf("%s reported done, but its work is already rejected (%s); "+
 				"only a gate with --verify or --rework waits for a pass", w.Name, describe.VerdictProblem(w.Verdict()))
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/inbox"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // maxNote is the most characters in a note for a successor.
@@ -50,7 +51,7 @@ func (a *App) Handoff(ctx context.Context) (describe.Handoff, error) {
 	if err != nil {
 		return h, err
 	}
-	ownerID := ledger.OwnerID{Owner: own.Owner, Repo: own.Ledger.Key}
+	ownerID := worker.OwnerID{Owner: own.Owner, Repo: own.Ledger.Key}
 	workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
 		isOurs := w.Ledger.Key == own.Ledger.Key || w.Spec.Notify == ownerID
 		return !isOurs || w.Pruned()
@@ -70,5 +71,5 @@ func (a *App) Handoff(ctx context.Context) (describe.Handoff, error) {
 
 // isUnlanded reports whether the worker is accepted, and has a commit still to land.
 func isUnlanded(w *ledger.Worker) bool {
-	return w.State() == ledger.Accepted && w.ProducesCommit() && !w.Pruned()
+	return w.State() == worker.Accepted && w.ProducesCommit() && !w.Pruned()
 }

@@ -15,7 +15,7 @@ import (
 
 // Do carries out a job that Decide has chosen under the policy. hub is needed for the goal ToPullRequest.
 func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, hub *github.Client) error {
-	w := job.Worker
+	w := a.Ledger.WorkerOf(job.Worker)
 	switch job.Action {
 	case decide.Start:
 		if err := a.lifecycle().Start(ctx, w, ""); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 )
 
@@ -38,7 +39,7 @@ func (a *App) Land(ctx context.Context, workers []*ledger.Worker, o land.Options
 	workers, err = land.All(ctx, workers, o)
 	for _, w := range workers {
 		a.Announce(ctx, w)
-		if w.InGroup() && (w.State() == ledger.Landed || w.IsPushed()) {
+		if w.InGroup() && (w.State() == worker.Landed || w.IsPushed()) {
 			a.Notify.WarnOf(a.stopRivals(ctx, w))
 		}
 	}
@@ -65,7 +66,7 @@ func (a *App) ReadyToLand(ctx context.Context, toPush bool) ([]*ledger.Worker, e
 	}
 	var ready []*ledger.Worker
 	for _, w := range all {
-		isReady := slices.Contains([]ledger.State{ledger.Done, ledger.Verified, ledger.Accepted}, w.State())
+		isReady := slices.Contains([]worker.State{worker.Done, worker.Verified, worker.Accepted}, w.State())
 		isClosedReader := !w.ProducesCommit() && w.Closed()
 		if isClosedReader || w.Spec.Subject != 0 || !w.ChildOf(a.Caller) {
 			continue
@@ -86,7 +87,7 @@ func (a *App) ReadyToLand(ctx context.Context, toPush bool) ([]*ledger.Worker, e
 }
 
 func (a *App) whyNotReady(ctx context.Context, w *ledger.Worker, toPush bool) string {
-	if w.PullWasClosed() || !toPush && w.HasPull(ledger.PullOpen) {
+	if w.PullWasClosed() || !toPush && w.HasPull(worker.PullOpen) {
 		return "it has a pull request that is " + string(w.PullRequest().State)
 	}
 	if toPush && w.Remote != nil {
@@ -97,7 +98,7 @@ func (a *App) whyNotReady(ctx context.Context, w *ledger.Worker, toPush bool) st
 	if w.Spec.BaseBranch == "" && !toPush {
 		return "its base is not a local branch"
 	}
-	if w.Spec.Review && !w.Closed() && decide.Due(w, ledger.WaveOf(w)).Action != decide.Land {
+	if w.Spec.Review && !w.Closed() && decide.Due(&w.Facts, ledger.WaveOf(w)).Action != decide.Land {
 		return "it needs its review's approval"
 	}
 	if last := w.LastLanding(); last != nil {
@@ -113,12 +114,12 @@ func (a *App) whyNotReady(ctx context.Context, w *ledger.Worker, toPush bool) st
 func (a *App) PruneLanded(ctx context.Context, workers []*ledger.Worker) (land.Pruned, error) {
 	var landed []*ledger.Worker
 	for _, w := range workers {
-		if w.State() != ledger.Landed || w.Pruned() {
+		if w.State() != worker.Landed || w.Pruned() {
 			continue
 		}
 		landed = append(landed, w)
-		if review := w.Pair().Review; review != nil && review != w {
-			landed = append(landed, review)
+		if review := w.Pair().Review; review != nil && review.Number != w.Number {
+			landed = append(landed, a.Ledger.WorkerOf(review))
 		}
 	}
 	if len(landed) == 0 {

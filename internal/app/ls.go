@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A Filter narrows a list of workers.
@@ -41,7 +42,7 @@ func list(l *ledger.Ledger, f Filter) ([]*ledger.Worker, error) {
 	}
 	workers, err := read()
 	return slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
-		needsPerson := w.State() == ledger.Blocked || w.State() == ledger.Stalled || w.PullWasClosed()
+		needsPerson := w.State() == worker.Blocked || w.State() == worker.Stalled || w.PullWasClosed()
 		return f.Blocked && !needsPerson
 	}), err
 }
@@ -51,7 +52,7 @@ func list(l *ledger.Ledger, f Filter) ([]*ledger.Worker, error) {
 func (s Session) ObserveLandings(ctx context.Context, workers []*ledger.Worker) []*ledger.Worker {
 	indexesByRepo := map[string][]int{}
 	for i, w := range workers {
-		if w.State() == ledger.Landed {
+		if w.State() == worker.Landed {
 			indexesByRepo[w.Ledger.Key] = append(indexesByRepo[w.Ledger.Key], i)
 		}
 	}

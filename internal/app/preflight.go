@@ -13,6 +13,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -71,7 +72,7 @@ func (p *preflight) repoState(ctx context.Context, dirs []ledger.WorkerDir, work
 		}
 	}
 	state.Caller.Allowed = p.allowed(p.settings)
-	names, read, above := map[int]string{}, map[int]*ledger.Worker{}, map[ledger.WorkerID]bool{}
+	names, read, above := map[int]string{}, map[int]*ledger.Worker{}, map[worker.WorkerID]bool{}
 	for _, dir := range dirs {
 		names[dir.Number] = dir.Name
 	}
@@ -105,7 +106,7 @@ func (p *preflight) unprunedState(ctx context.Context) (briefs.RepoState, error)
 func (p *preflight) existing(w *ledger.Worker, names map[int]string, isAbove bool) briefs.Existing {
 	e := briefs.Existing{
 		Name: w.Name, Number: w.Number, Source: w.Spec.Source, Owns: w.Spec.Owns, Protect: w.Spec.Protect,
-		ReservesScope: w.ReservesScope(), Stopped: w.State() == ledger.Stopped,
+		ReservesScope: w.ReservesScope(), Stopped: w.State() == worker.Stopped,
 		IsOpen: !w.Closed(), Digest: cmp.Or(w.Spec.GoalDigest, w.Spec.Digest), Command: w.Spec.Command,
 		Sandbox: w.Spec.Sandbox, Group: w.Spec.Group.Name, Above: isAbove, Adopt: w.ChildOf(p.Caller),
 		GoalKey: w.Spec.Digest, Dir: w.Spec.Dir, Base: w.Spec.Base, Kind: w.Spec.Kind, Inputs: w.Spec.Inputs,
@@ -142,7 +143,7 @@ func (p *preflight) files(ctx context.Context) ([]string, error) {
 
 // checkBase resolves a base once, and returns a name for it that means the same from any checkout.
 func (p *preflight) checkBase(ctx context.Context, ref string) (string, error) {
-	isController := p.caller != nil && p.caller.Spec.Role == ledger.RoleController
+	isController := p.caller != nil && p.caller.Spec.Role == worker.RoleController
 	if ref == "" && isController && p.caller.Ledger.Key == p.Ledger.Key {
 		ref = p.caller.Branch
 	}
@@ -235,18 +236,18 @@ type notInstalledError struct{ error }
 func (e notInstalledError) Unwrap() []error { return []error{e.error, briefs.ErrAgentMissing} }
 
 // specOf returns the part of a brief that is stored, without the numbers of the workers that it names.
-func (d *dispatch) specOf(ctx context.Context, b briefs.Brief) (ledger.Spec, error) {
+func (d *dispatch) specOf(ctx context.Context, b briefs.Brief) (worker.Spec, error) {
 	box, err := d.inboxOf(ctx, b)
 	if err != nil {
-		return ledger.Spec{}, err
+		return worker.Spec{}, err
 	}
-	spec := ledger.Spec{
-		Title: b.Title(), Source: b.File, Digest: ledger.GoalKey(b.Goal), GoalDigest: ledger.DigestOf(b.Goal), Inputs: b.Inputs(),
+	spec := worker.Spec{
+		Title: b.Title(), Source: b.File, Digest: worker.GoalKey(b.Goal), GoalDigest: worker.DigestOf(b.Goal), Inputs: b.Inputs(),
 		FixedKeys: b.FixedKeys, TaskKeys: b.TaskKeys, BaseBranch: d.bases[b.Base].Branch,
-		Group: ledger.Group{Name: b.Group}, BreakReason: b.BreakReason,
+		Group: worker.Group{Name: b.Group}, BreakReason: b.BreakReason,
 		Critical: d.settings.Critical, Setup: d.settings.Setup, Teardown: d.settings.Teardown,
 		Kept:   workspace.Keep(ctx, d.Repo, d.settings, b.Agent),
-		Notify: ledger.OwnerID{Owner: box.Owner, Repo: box.Ledger.Key},
+		Notify: worker.OwnerID{Owner: box.Owner, Repo: box.Ledger.Key},
 	}
 	if b.Sandbox {
 		spec.SandboxLimits = d.settings.Sandbox.Project

@@ -14,6 +14,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/remote"
@@ -35,7 +36,7 @@ func (p *preflight) checkMachines(ctx context.Context, b briefs.Brief) (agent st
 	for i, m := range machines {
 		probes.Go(func() (err error) {
 			installed[i], err = p.checkMachine(ctx, m, b)
-			if errors.Is(err, link.ErrUnreachable) && (p.waitsForMachines || b.Machine == ledger.AnyMachine) {
+			if errors.Is(err, link.ErrUnreachable) && (p.waitsForMachines || b.Machine == worker.AnyMachine) {
 				p.Notify.Warnf("%v", err)
 				return nil
 			}
@@ -72,7 +73,7 @@ func (p *preflight) checkMachine(ctx context.Context, m settings.Machine, b brie
 	switch {
 	case m.IsCluster():
 		return nil, kube.CheckTemplate(m)
-	case m.Name == ledger.LocalMachine:
+	case m.Name == worker.LocalMachine:
 		found, err = probe.Answer(ctx, p.Ledger.Home)
 	default:
 		found, err = remote.ProbeCall.Call(ctx, ledger.Link{Ledger: p.Ledger, Machine: m.Name}.Target(), probe)
@@ -84,7 +85,7 @@ func (p *preflight) checkMachine(ctx context.Context, m settings.Machine, b brie
 		return nil, fmt.Errorf("on machine %q: %w", m.Name, found.NoSandbox.Err())
 	case probe.Program != "" && !found.HasProgram:
 		return nil, fmt.Errorf("command %q is not found on machine %q", probe.Program, m.Name)
-	case !found.HasLFS && m.Name != ledger.LocalMachine && p.needsLFS(ctx, b):
+	case !found.HasLFS && m.Name != worker.LocalMachine && p.needsLFS(ctx, b):
 		return nil, remote.NoLFS(m.Name)
 	}
 	return append(found.Agents, ""), nil

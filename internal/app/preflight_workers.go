@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // checkDrafts pre-flights the drafts. Most waves are checked without reading the workers that are over.
@@ -63,7 +64,7 @@ func (d *dispatch) checkAgainst(ctx context.Context, list lister, keepsNames boo
 
 // addFinished describes the pruned workers whose briefs are done. A rival's is done once any of its group has done it.
 func (d *dispatch) addFinished(state *briefs.RepoState, dirs []ledger.WorkerDir, workers []*ledger.Worker) {
-	newest, doneGroups := map[string]int{}, map[ledger.Group]bool{}
+	newest, doneGroups := map[string]int{}, map[worker.Group]bool{}
 	for _, dir := range dirs {
 		newest[dir.Name] = dir.Number
 	}

@@ -10,28 +10,29 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // Report publishes a report of the calling worker. fields.File is a path to read, or "-" for stdin.
 // It needs no git, no socket, and no write access except to the reports folder.
-func (s Session) Report(fields ledger.ReportFields, stdin io.Reader) (ledger.Report, error) {
+func (s Session) Report(fields worker.ReportFields, stdin io.Reader) (worker.Report, error) {
 	reports := s.reportsDir()
 	if reports == "" {
-		return ledger.Report{}, apperr.Errorf("this is not inside a worker: WAVEDECK_REPORTS is not set").
+		return worker.Report{}, apperr.Errorf("this is not inside a worker: WAVEDECK_REPORTS is not set").
 			WithHint("only a dispatched worker reports")
 	}
 	if fields.File == "" {
 		report, err := ledger.PublishReport(reports, fields, nil)
-		if w := callingWorker(reports); err == nil && w != nil && w.Spec.Kind == ledger.KindReader && fields.Status == ledger.StatusDone {
+		if w := callingWorker(reports); err == nil && w != nil && w.Spec.Kind == worker.KindReader && fields.Status == worker.StatusDone {
 			s.Notify.Warnf("this done has no findings; if you have any, report again with --file")
 		}
 		return report, err
 	}
 	body, err := readReportFile(fields.File, stdin, s.outputLimit(reports))
 	if err != nil {
-		return ledger.Report{}, fmt.Errorf("--file %s: %w", fields.File, err)
+		return worker.Report{}, fmt.Errorf("--file %s: %w", fields.File, err)
 	}
 	report, err := ledger.PublishReport(reports, fields, []byte(body))
 	if err == nil {

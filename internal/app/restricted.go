@@ -8,6 +8,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -30,7 +31,7 @@ func (a *App) allowed(s settings.Settings) *briefs.Allowed {
 	if !a.Restricted {
 		return nil
 	}
-	var caller ledger.Spec
+	var caller worker.Spec
 	if a.Caller != nil {
 		caller = a.Caller.Load().Spec
 	}

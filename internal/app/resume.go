@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
@@ -51,7 +52,7 @@ func (a *App) Resume(ctx context.Context, w *ledger.Worker, o ResumeOptions) (*l
 	delivery.Restart, delivery.Fresh, delivery.Timeout = true, o.Fresh, o.Wait
 	delivery.SkipIfQueued = o.isEmpty()
 	if w.Spec.Interactive && o.isEmpty() && !w.IsStalledOnError() {
-		delivery.Text = ledger.BlankText // the person will say what comes next
+		delivery.Text = worker.BlankText // the person will say what comes next
 	}
 	if o.Merge {
 		if err := checkMayMerge(w); err != nil {
@@ -96,13 +97,13 @@ func (a *App) ResumeEach(ctx context.Context, workers []*ledger.Worker, o Resume
 func (a *App) Resumable() ([]*ledger.Worker, error) {
 	workers, err := a.Ledger.ListOpen()
 	return slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
-		isDue := w.State() == ledger.Gone || w.IsStalledOnError()
+		isDue := w.State() == worker.Gone || w.IsStalledOnError()
 		return !isDue || a.Authorize("resume", w) != nil
 	}), err
 }
 
 // checkAgentChange returns the worker's keys after the change, or nil if they stay as they are.
-func (a *App) checkAgentChange(ctx context.Context, w *ledger.Worker, c AgentChange) (*ledger.FixedKeys, error) {
+func (a *App) checkAgentChange(ctx context.Context, w *ledger.Worker, c AgentChange) (*worker.FixedKeys, error) {
 	keys, err := c.applyTo(w)
 	if keys == nil {
 		return nil, err
@@ -132,7 +133,7 @@ func (a *App) checkAgentChange(ctx context.Context, w *ledger.Worker, c AgentCha
 
 // applyTo returns the worker's keys with the change, or nil if it changes nothing. A model and extra arguments belong
 // to one agent, so a new agent does not inherit them.
-func (c AgentChange) applyTo(w *ledger.Worker) (*ledger.FixedKeys, error) {
+func (c AgentChange) applyTo(w *ledger.Worker) (*worker.FixedKeys, error) {
 	if c == (AgentChange{}) {
 		return nil, nil
 	}

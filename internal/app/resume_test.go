@@ -6,15 +6,15 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	is "github.com/wavedeck/wavedeck/internal/testkit/workertest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func TestWhatAChangeOfAgentKeeps(t *testing.T) {
 	args := []string{"--verbose"}
-	w := is.New(1, "a")
-	w.Spec.FixedKeys = ledger.FixedKeys{Agent: "claude", Model: "small", PermissionMode: "plan", Args: args}
-	for change, want := range map[AgentChange]*ledger.FixedKeys{
+	w := is.Stored(is.New(1, "a"))
+	w.Spec.FixedKeys = worker.FixedKeys{Agent: "claude", Model: "small", PermissionMode: "plan", Args: args}
+	for change, want := range map[AgentChange]*worker.FixedKeys{
 		{}:                                nil,
 		{Agent: "claude", Model: "small"}: nil,
 		{Model: "large"}:                  {Agent: "claude", Model: "large", PermissionMode: "plan", Args: args},
@@ -29,7 +29,7 @@ func TestWhatAChangeOfAgentKeeps(t *testing.T) {
 }
 
 func TestEachFixedKeyIsStoredUnderTheNameOfItsFlag(t *testing.T) {
-	for name := range flagsOf(ledger.FixedKeys{}) {
+	for name := range flagsOf(worker.FixedKeys{}) {
 		if !slices.ContainsFunc(briefs.Keys(), func(key briefs.Key) bool { return key.Name == name }) {
 			t.Errorf("no key of a brief is named %q", name)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 )
@@ -30,7 +31,7 @@ func (a *App) retry(ctx context.Context, w *ledger.Worker) error {
 // carryOn tells an agent to go on after an error of its provider. That spends no attempt.
 func (a *App) carryOn(ctx context.Context, w *ledger.Worker) error {
 	return a.deliverStep(ctx, w, panes.Delivery{
-		Kind: ledger.MessageCarryOn, Text: briefs.CarryOn(a.Ledger.BinPath()),
+		Kind: worker.MessageCarryOn, Text: briefs.CarryOn(a.Ledger.BinPath()),
 		StillNeeded: func(now *ledger.Worker) bool { return now.RoundNumber() == w.RoundNumber() && now.IsStalledOnError() },
 	})
 }
@@ -65,7 +66,7 @@ func checkMayMerge(w *ledger.Worker) error {
 	if w.Spec.Kind.ReadOnly() {
 		return apperr.Errorf("worker %q changes no files, so it has nothing to merge", w.Name)
 	}
-	if state := w.State(); (state == ledger.Working && !w.WaitsForPerson()) || state == ledger.Starting {
+	if state := w.State(); (state == worker.Working && !w.WaitsForPerson()) || state == worker.Starting {
 		return apperr.Errorf("worker %q is still %s, so its files cannot be merged now", w.Name, state).
 			WithHint(`wait with "wavedeck gate %s"`, w.Name)
 	}

@@ -10,25 +10,26 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 )
 
 // rework sends the steps that decided a verdict back to the worker.
 // If a check failed on a newer base than the worktree has, the worker is told so. With mayMerge, it gets that base too.
-func (a *App) rework(ctx context.Context, w *ledger.Worker, v *ledger.Verdict, mayMerge bool) error {
+func (a *App) rework(ctx context.Context, w *ledger.Worker, v *worker.Verdict, mayMerge bool) error {
 	var failures []briefs.Failure
 	for _, step := range v.Steps {
 		if step.Result != v.Result {
 			continue
 		}
 		failure := briefs.Failure{Step: string(step.Name), Detail: step.Detail}
-		if step.Name == ledger.StepCheck && v.Output != "" {
+		if step.Name == worker.StepCheck && v.Output != "" {
 			headline, _, _ := strings.Cut(step.Detail, "\n") // the rest is a shorter end of the same output
 			failure.Detail = headline + "\n" + v.Output
 		}
 		failures = append(failures, failure)
 	}
-	isBehind := v.Problem().Name == ledger.StepCheck && v.Merged != v.Tree && !w.Spec.Kind.ReadOnly()
+	isBehind := v.Problem().Name == worker.StepCheck && v.Merged != v.Tree && !w.Spec.Kind.ReadOnly()
 	if isBehind && !mayMerge {
 		failures[len(failures)-1].Detail += briefs.BaseHasMoved
 	}
@@ -47,7 +48,7 @@ func (a *App) sendFindings(ctx context.Context, reviewed *ledger.Worker) error {
 	}
 	review := pair.Review
 	report := review.Final()
-	findings, err := report.Text(review.Spec.Output)
+	findings, err := a.Ledger.WorkerOf(review).ReportText(*report)
 	if err != nil {
 		return err
 	}
@@ -62,7 +63,7 @@ func (a *App) sendBack(ctx context.Context, w *ledger.Worker, message string) er
 
 // spendAttempt makes a delivery as a rework, unless the worker has left the round in which it was read.
 func (a *App) spendAttempt(ctx context.Context, w *ledger.Worker, d panes.Delivery) error {
-	d.Kind = ledger.MessageRework
+	d.Kind = worker.MessageRework
 	addsMessage := !d.SkipIfQueued || len(w.Queue) == 0
 	d.StillNeeded = func(now *ledger.Worker) bool {
 		return isWhereItWas(now, w) && (now.HasAttemptLeft() || !addsMessage)
@@ -77,7 +78,7 @@ func (a *App) spendAttempt(ctx context.Context, w *ledger.Worker, d panes.Delive
 
 // sendMerge hands back a conflict with work that got there first. That spends no attempt.
 func (a *App) sendMerge(ctx context.Context, w *ledger.Worker, d panes.Delivery) error {
-	d.Kind, d.StillNeeded = ledger.MessageMerge, func(now *ledger.Worker) bool { return isWhereItWas(now, w) }
+	d.Kind, d.StillNeeded = worker.MessageMerge, func(now *ledger.Worker) bool { return isWhereItWas(now, w) }
 	return a.deliverStep(ctx, w, d)
 }
 
@@ -99,7 +100,7 @@ func (a *App) relaunch(ctx context.Context, w *ledger.Worker) error {
 // rerunReview puts a paired review on the reviewed worker's new snapshot.
 func (a *App) rerunReview(ctx context.Context, review *ledger.Worker) error {
 	return a.deliverStep(ctx, review, panes.Delivery{
-		Kind:        ledger.MessageReview,
+		Kind:        worker.MessageReview,
 		BuildText:   func(e ledger.Edit) (string, error) { return a.lifecycle().MoveReview(ctx, e) },
 		StillNeeded: func(now *ledger.Worker) bool { return now.Pair().NeedsRerun() },
 	})

@@ -3,6 +3,7 @@ package app
 import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // An Operation is a verb, or a verb with a flag that needs a greater right than the verb alone.
@@ -180,7 +181,7 @@ func relationOf(caller, target *ledger.Worker) relation {
 // withAncestors returns the worker, the worker that dispatched it, and so on, as far as they can be read.
 func withAncestors(w *ledger.Worker) []*ledger.Worker {
 	var chain []*ledger.Worker
-	seen := map[ledger.WorkerID]bool{}
+	seen := map[worker.WorkerID]bool{}
 	for w != nil && !seen[w.ID()] {
 		seen[w.ID()] = true
 		chain = append(chain, w)

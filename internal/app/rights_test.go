@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // newFamily creates workers that dispatched one another like this, and returns a function that calls as one of them.
@@ -25,18 +26,18 @@ func newFamily(t *testing.T) (as func(caller string) *App) {
 	l, err := ledger.Open(t.TempDir(), "/repo/.git", "/repo")
 	must(err)
 	must(l.Init())
-	controller := ledger.FixedKeys{Role: ledger.RoleController}
+	controller := worker.FixedKeys{Role: worker.RoleController}
 	dirs := map[string]ledger.WorkerDir{}
-	create := func(name string, spec ledger.Spec) {
+	create := func(name string, spec worker.Spec) {
 		dirs[name], err = l.CreateWorker(len(dirs)+1, name, spec, "brief")
 		must(err)
 	}
-	create("boss", ledger.Spec{FixedKeys: controller})
-	create("lead", ledger.Spec{FixedKeys: ledger.FixedKeys{Interns: true}, Parent: new(dirs["boss"].ID())})
-	create("intern", ledger.Spec{Parent: new(dirs["lead"].ID())})
-	create("plain", ledger.Spec{})
-	create("reporter", ledger.Spec{Notify: dirs["boss"].OwnerID()})
-	create("damaged", ledger.Spec{FixedKeys: controller})
+	create("boss", worker.Spec{FixedKeys: controller})
+	create("lead", worker.Spec{FixedKeys: worker.FixedKeys{Interns: true}, Parent: new(dirs["boss"].ID())})
+	create("intern", worker.Spec{Parent: new(dirs["lead"].ID())})
+	create("plain", worker.Spec{})
+	create("reporter", worker.Spec{Notify: dirs["boss"].OwnerID()})
+	create("damaged", worker.Spec{FixedKeys: controller})
 	must(os.WriteFile(dirs["damaged"].Path("worker.json"), []byte("{"), 0o600))
 
 	reports := map[string]string{

@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 )
 
@@ -111,7 +112,7 @@ func (a *App) Cancel(ctx context.Context, w *ledger.Worker) (*ledger.Worker, err
 
 // deliveryOf pre-flights a message's change of scope, and renders its text.
 func (a *App) deliveryOf(ctx context.Context, w *ledger.Worker, m Message) (panes.Delivery, error) {
-	delivery := panes.Delivery{Kind: ledger.MessageSend, Said: strings.TrimSpace(m.Text)}
+	delivery := panes.Delivery{Kind: worker.MessageSend, Said: strings.TrimSpace(m.Text)}
 	err := cmp.Or(a.checkRestricted(steering{checks: m.Scope.Check, hasText: delivery.Said != ""}, w), panes.CheckReachable(w))
 	if err != nil {
 		return delivery, err
@@ -129,7 +130,7 @@ func (a *App) deliveryOf(ctx context.Context, w *ledger.Worker, m Message) (pane
 		if len(m.Scope.Owns) > 0 {
 			m.Scope.Owns = task.Owns // as pre-flight has normalised them
 		}
-		delivery.UpdateTask = func(t *ledger.Task) { t.Owns, t.Check, t.Weight = task.Owns, task.Check, task.Weight }
+		delivery.UpdateTask = func(t *worker.Task) { t.Owns, t.Check, t.Weight = task.Owns, task.Check, task.Weight }
 	} else {
 		a.warnIfScopeTaken(ctx, w)
 	}
@@ -149,14 +150,14 @@ func (a *App) warnIfScopeTaken(ctx context.Context, w *ledger.Worker) {
 }
 
 // rescope returns the worker's keys as they will be after the message.
-func (a *App) rescope(ctx context.Context, w *ledger.Worker, m Message) (ledger.TaskKeys, error) {
+func (a *App) rescope(ctx context.Context, w *ledger.Worker, m Message) (worker.TaskKeys, error) {
 	result, err := a.preflightScope(ctx, w, m.Scope)
 	if err != nil {
-		return ledger.TaskKeys{}, err
+		return worker.TaskKeys{}, err
 	}
 	a.warnOfProblems(result.Warnings)
 	if err := result.Err(); err != nil {
-		return ledger.TaskKeys{}, err
+		return worker.TaskKeys{}, err
 	}
 	task := result.Briefs[0].TaskKeys
 	if task.NeedsHuman() && !w.Spec.NeedsHuman() && !m.Yes {

@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/remote"
 )
@@ -71,10 +72,10 @@ func (a *App) Stoppable() ([]*ledger.Worker, error) {
 
 func checkNotAtWork(w *ledger.Worker) error {
 	switch state := w.State(); {
-	case (state == ledger.Working && !w.WaitsForPerson()) || state == ledger.Starting:
+	case (state == worker.Working && !w.WaitsForPerson()) || state == worker.Starting:
 		return apperr.Errorf("worker %q is still %s", w.Name, state).
 			WithHint(`wait with "wavedeck gate %s", or pass --force`, w.Name)
-	case state == ledger.Unknown && w.Live:
+	case state == worker.Unknown && w.Live:
 		return apperr.Errorf("worker %q has a damaged record, and may be working", w.Name).WithHint("pass --force")
 	}
 	return nil

@@ -8,11 +8,12 @@ import (
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // Verify checks a snapshot of a worker's work. The error is only for a verification that gave no verdict.
-func (a *App) Verify(ctx context.Context, w *ledger.Worker, o verify.Options) (*ledger.Verdict, error) {
+func (a *App) Verify(ctx context.Context, w *ledger.Worker, o verify.Options) (*worker.Verdict, error) {
 	op := Operation("verify")
 	if len(o.Check) > 0 {
 		op = "verify --check"

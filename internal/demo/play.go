@@ -18,6 +18,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
@@ -100,7 +101,7 @@ func (e *Env) respond(ctx context.Context, result gate.Result, say printf) error
 		landed, err := e.App.Land(ctx, []*ledger.Worker{w}, land.Options{})
 		if err == nil {
 			say("%s: landed on main as %.12s", w.Name, landed[0].LastLanding().Commit)
-		} else if w = w.Load(); w.State() == ledger.Rejected {
+		} else if w = w.Load(); w.State() == worker.Rejected {
 			return e.handBack(ctx, w, err, say)
 		}
 		return err
@@ -115,7 +116,7 @@ func (e *Env) respond(ctx context.Context, result gate.Result, say printf) error
 	case decide.Stalled:
 		say("stalled: %v\n", outcomeErr)
 		if !isAtDialog(w) {
-			return awaitChange(ctx, w, func(now *ledger.Worker) bool { return now.State() != ledger.Stalled || isAtDialog(now) })
+			return awaitChange(ctx, w, func(now *ledger.Worker) bool { return now.State() != worker.Stalled || isAtDialog(now) })
 		}
 		say("$ wavedeck attach %s    # wavedeck answers no dialog; here the demo plays the person, who presses y",
 			w.Name)
@@ -151,7 +152,7 @@ func approve(ctx context.Context, w *ledger.Worker) error {
 // isAtDialog reads what the host last saw. The state would not do: a report can arrive before the host sees the dialog close.
 func isAtDialog(w *ledger.Worker) bool {
 	stall := w.Stall()
-	return stall != nil && stall.Cause == ledger.StallDialog
+	return stall != nil && stall.Cause == worker.StallDialog
 }
 
 func awaitChange(ctx context.Context, w *ledger.Worker, hasCome func(*ledger.Worker) bool) (err error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // How much of the notes a handoff's text shows.
@@ -62,24 +63,24 @@ func (h Handoff) writeWorker(b *strings.Builder, w *ledger.Worker) {
 	fmt.Fprintf(b, "#%d %s: %s %s", w.Number, w.Name, w.State(), Age(w.StateSince().At))
 	if v := w.Verdict(); v != nil {
 		fmt.Fprintf(b, ", verdict %s", v.Result)
-		if v.Result != ledger.Pass {
+		if v.Result != worker.Pass {
 			fmt.Fprintf(b, " (%s)", v.Problem().Name)
 		}
 	}
-	if w.Delivery() == ledger.Queued && w.Launch != nil {
+	if w.Delivery() == worker.Queued && w.Launch != nil {
 		b.WriteString(", message queued")
 	}
 	if owner := w.Spec.Notify.Owner; owner != h.Owners[0].Owner && owner != "" {
 		b.WriteString(", under " + owner)
 	}
 	fmt.Fprintf(b, "\n goal %s\n", text.Quote(text.Clip(w.Spec.Title, maxTitle)))
-	if report := w.Final(); report != nil && report.Status != ledger.StatusDone {
+	if report := w.Final(); report != nil && report.Status != worker.StatusDone {
 		fmt.Fprintf(b, " says %s\n", text.Quote(text.Clip(report.Note, maxReportNote)))
 	}
 	program := "wavedeck"
 	if w.Ledger.Key != h.Ledger.Key {
 		program = text.Escape(shellquote.Join(program, "-C", w.Ledger.Checkout))
 	}
-	next := Next(w, ledger.WaveOf(w))
+	next := Next(&w.Facts, ledger.WaveOf(w))
 	fmt.Fprintf(b, " %s: %s %s\n", Label(next), program, next)
 }

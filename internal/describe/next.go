@@ -7,11 +7,11 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/wavedeck/wavedeck/gate/decide"
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // Next returns the wavedeck arguments that do what is due for a worker. Words in capitals are for the user to fill in.
-func Next(w *ledger.Worker, wave *ledger.Wave) string { return Command(decide.NextStep(w, wave)) }
+func Next(w *worker.Facts, wave *worker.Wave) string { return Command(decide.NextStep(w, wave)) }
 
 // Label returns the word that goes before a command from Next. A "next" command is complete and safe to run as it is.
 // The others need a word filled in, a judgement, or a person at a terminal.
@@ -86,7 +86,7 @@ func finishCommand(step decide.Step) string {
 	if verdict == nil {
 		return shellquote.Join(words...)
 	}
-	if verdict.Result == ledger.Inconclusive && !w.Accepted() {
+	if verdict.Result == worker.Inconclusive && !w.Accepted() {
 		words = append(words, "--unchecked")
 	} else if step.Action == decide.Land && len(w.Spec.Check) > 0 {
 		// Landing verifies again, and would otherwise go back to the brief's checks.

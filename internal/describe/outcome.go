@@ -9,6 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // OutcomeError says why a gate did not release, with the exit code of its outcome. It is nil for a release.
@@ -32,14 +33,14 @@ func OutcomeError(result gate.Result) error {
 	case decide.Failed:
 		report := w.Report()
 		clause := "reported " + string(report.Status)
-		if report.Status == ledger.StatusDone {
+		if report.Status == worker.StatusDone {
 			clause += ", which does not meet --until or --require-pr"
 		}
 		return workerError(apperr.Rejected, w, clause+QuotedNote(report))
 	case decide.Silent:
 		return workerError(apperr.Retry, w, "ended its turn twice without a report")
 	case decide.WorkerGone:
-		return workerError(apperr.Retry, w, "has no final report: "+ExitReason(w))
+		return workerError(apperr.Retry, w, "has no final report: "+ExitReason(&w.Facts))
 	}
 	return workerError(apperr.Usage, w, "has not finished: it is "+string(w.State()))
 }

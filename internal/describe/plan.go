@@ -9,37 +9,38 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 )
 
 // PlanError says why the workers of a plan that is over did not finish. Its kind is the run's exit code.
-func PlanError(plan decide.Plan, wave *ledger.Wave) error {
+func PlanError(l *ledger.Ledger, plan decide.Plan, wave *worker.Wave) error {
 	errs := make([]error, len(plan.Waiting))
 	for i, reason := range plan.Waiting {
-		errs[i] = ReasonError(reason, wave)
+		errs[i] = ReasonError(l, reason, wave)
 	}
 	return apperr.Join(errs)
 }
 
 // CutShortError is PlanError for a run that was ended early. The workers that could have gone on share one error.
-func CutShortError(plan decide.Plan, wave *ledger.Wave, cause string) error {
+func CutShortError(l *ledger.Ledger, plan decide.Plan, wave *worker.Wave, cause string) error {
 	var errs []error
 	var cutShort []*ledger.Worker
 	for _, job := range plan.Begin {
 		if job.Action != decide.EndAgent {
-			cutShort = append(cutShort, job.Worker)
+			cutShort = append(cutShort, l.WorkerOf(job.Worker))
 		}
 	}
 	for _, reason := range plan.Waiting {
 		switch reason.Cause {
 		case decide.AtWork, decide.PersonAtPane:
 			if !reason.Worker.Accepted() {
-				cutShort = append(cutShort, reason.Worker)
+				cutShort = append(cutShort, l.WorkerOf(reason.Worker))
 			}
 		case decide.Recovering, decide.AwaitsCI, decide.NoSlot, decide.LandingQueue:
-			cutShort = append(cutShort, reason.Worker)
+			cutShort = append(cutShort, l.WorkerOf(reason.Worker))
 		default:
-			errs = append(errs, ReasonError(reason, wave))
+			errs = append(errs, ReasonError(l, reason, wave))
 		}
 	}
 	if len(cutShort) > 0 {
@@ -52,8 +53,8 @@ func CutShortError(plan decide.Plan, wave *ledger.Wave, cause string) error {
 
 // ReasonError returns nil for a finished worker, for one that only waits for another of the run, and for one that is
 // left for the next run by a session-break.
-func ReasonError(r decide.Reason, wave *ledger.Wave) error {
-	w := r.Worker
+func ReasonError(l *ledger.Ledger, r decide.Reason, wave *worker.Wave) error {
+	w := l.WorkerOf(r.Worker)
 	switch r.Cause {
 	case decide.Damaged:
 		return w.LoadErr
@@ -62,7 +63,7 @@ func ReasonError(r decide.Reason, wave *ledger.Wave) error {
 	case decide.Unreachable:
 		return fmt.Errorf("worker %q: %w", w.Name, w.LinkErr())
 	case decide.OutsideRun, decide.OverBudget, decide.UsageLimit, decide.MachineFull, decide.NoSlot:
-		if w.State() == ledger.Waiting {
+		if w.State() == worker.Waiting {
 			return workerError(apperr.Retry, w, "was not started, as "+HeldBack(r))
 		}
 		return workerError(apperr.Retry, w, fmt.Sprintf("is %s, and %s", w.State(), HeldBack(r)))
@@ -77,7 +78,7 @@ func ReasonError(r decide.Reason, wave *ledger.Wave) error {
 		return apperr.Errorf("the landing of worker %q was undone, and a run does not land it again", w.Name).
 			WithKind(apperr.NeedsPerson).WithHint(`"wavedeck land %s" does`, w.Name)
 	case decide.ReviewClosed:
-		return apperr.Errorf("worker %q has no approval, and its review is closed", w.Name).WithHint("wavedeck %s", Next(w, wave))
+		return apperr.Errorf("worker %q has no approval, and its review is closed", w.Name).WithHint("wavedeck %s", Next(&w.Facts, wave))
 	case decide.PullClosed:
 		return w.ClosedPullError()
 	case decide.PullStopped:
@@ -124,7 +125,7 @@ func HeldBack(r decide.Reason) string {
 func Unstarted(plan decide.Plan) (lines []string) {
 	names := map[string][]string{}
 	for _, r := range plan.Waiting {
-		if r.Worker.State() != ledger.Waiting || (r.Cause != decide.PastBreak && r.Cause != decide.OtherWorker) {
+		if r.Worker.State() != worker.Waiting || (r.Cause != decide.PastBreak && r.Cause != decide.OtherWorker) {
 			continue
 		}
 		why := HeldBack(r)

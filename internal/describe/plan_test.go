@@ -7,12 +7,12 @@ import (
 	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/describe"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	is "github.com/wavedeck/wavedeck/internal/testkit/workertest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func TestHowARunExits(t *testing.T) {
-	needsHuman := func(w *ledger.Worker) { w.Spec.Weight = ledger.WeightNeedsHuman }
+	needsHuman := func(w *worker.Facts) { w.Spec.Weight = worker.WeightNeedsHuman }
 	for name, test := range map[string]struct {
 		wave []steps
 		want apperr.Kind
@@ -28,8 +28,8 @@ func TestHowARunExits(t *testing.T) {
 		for i, steps := range test.wave {
 			f.Workers = append(f.Workers, is.New(i+1, string(rune('a'+i)), steps...))
 		}
-		f.Wave = ledger.NewWave(f.Workers...)
-		err := describe.PlanError(decide.Decide(f, decide.Policy{Jobs: 1, Goal: decide.ToLand}, time.Now()), f.Wave)
+		f.Wave = worker.NewWave(f.Workers...)
+		err := describe.PlanError(nil, decide.Decide(f, decide.Policy{Jobs: 1, Goal: decide.ToLand}, time.Now()), f.Wave)
 		if got := apperr.KindOf(err); got != test.want {
 			t.Errorf("%s: exit %d, want %d: %v", name, got, test.want, err)
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
@@ -22,7 +23,7 @@ type WorkerSummary struct {
 	Detail   string // its landed commit, or the one thing to know besides its state
 	NeedsYou string // why it cannot go on without its owner; empty if it can
 	Next     string // with NeedsYou, the wavedeck arguments that move it on
-	Retries  []ledger.Retry
+	Retries  []worker.Retry
 	AtWork   time.Duration
 	Usage    *agents.Usage // nil if no transcript says
 }
@@ -39,10 +40,10 @@ type Totals struct {
 }
 
 // Add puts a worker in the summary.
-func (s *WaveSummary) Add(w *ledger.Worker, usage *agents.Usage, wave *ledger.Wave) {
-	row := WorkerSummary{Worker: w, Detail: Detail(w, wave), Retries: w.Retries(), AtWork: w.TimeAtWork(), Usage: usage}
-	if w.State() == ledger.Landed {
-		row.Detail = landedAs(w)
+func (s *WaveSummary) Add(w *ledger.Worker, usage *agents.Usage, wave *worker.Wave) {
+	row := WorkerSummary{Worker: w, Detail: Detail(&w.Facts, wave), Retries: w.Retries(), AtWork: w.TimeAtWork(), Usage: usage}
+	if w.State() == worker.Landed {
+		row.Detail = landedAs(&w.Facts)
 		s.Totals.Landed++
 	}
 	if row.NeedsYou, row.Next = needsYou(w, wave); row.NeedsYou != "" {
@@ -58,7 +59,7 @@ func (s *WaveSummary) Add(w *ledger.Worker, usage *agents.Usage, wave *ledger.Wa
 	s.Workers = append(s.Workers, row)
 }
 
-func landedAs(w *ledger.Worker) string {
+func landedAs(w *worker.Facts) string {
 	landing, title := w.Current().Landed, text.Escape(text.Clip(w.Spec.Title, maxTitle))
 	if landing.Empty {
 		return "(no change) " + title
@@ -68,15 +69,15 @@ func landedAs(w *ledger.Worker) string {
 
 // needsYou says why a worker waits for its owner's decision, and gives the command for that. Both are empty for a
 // worker that is finished, is at work, or needs only steps that "run" takes.
-func needsYou(w *ledger.Worker, wave *ledger.Wave) (why, next string) {
+func needsYou(w *ledger.Worker, wave *worker.Wave) (why, next string) {
 	if w.Pruned() {
 		return "", ""
 	}
 	if w.Unreachable && !w.Closed() {
 		return whyNeeded(w, wave), "doctor"
 	}
-	step := decide.Due(w, wave)
-	if step.Worker != w {
+	step := decide.Due(&w.Facts, wave)
+	if step.Worker != &w.Facts {
 		return "", "" // the other worker has a row of its own
 	}
 	if f := w.Failure(); f != nil && f.Action == string(step.Action) {
@@ -91,14 +92,14 @@ func needsYou(w *ledger.Worker, wave *ledger.Wave) (why, next string) {
 	return whyNeeded(w, wave), Command(step)
 }
 
-func whyNeeded(w *ledger.Worker, wave *ledger.Wave) string {
+func whyNeeded(w *ledger.Worker, wave *worker.Wave) string {
 	switch w.State() {
-	case ledger.Verified:
+	case worker.Verified:
 		return "has no attempt left for the changes that its review asks for"
-	case ledger.Blocked, ledger.Failed, ledger.Partial:
+	case worker.Blocked, worker.Failed, worker.Partial:
 		return "reported " + string(w.State()) + QuotedNote(w.Final())
 	}
-	if line := Summary(w, wave); line.Verb != TitleVerb {
+	if line := Summary(&w.Facts, wave); line.Verb != TitleVerb {
 		return line.String()
 	}
 	return "is " + string(w.State())

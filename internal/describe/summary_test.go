@@ -5,13 +5,13 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/internal/describe"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	wt "github.com/wavedeck/wavedeck/internal/testkit/workertest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
 func TestWhatASummarySaysOfAWorker(t *testing.T) {
-	rework, message := wt.Queued(ledger.MessageRework), wt.Queued(ledger.MessageSend)
+	rework, message := wt.Queued(worker.MessageRework), wt.Queued(worker.MessageSend)
 	for name, c := range map[string]struct {
 		steps         []wt.Step
 		next, retried string
@@ -25,8 +25,8 @@ func TestWhatASummarySaysOfAWorker(t *testing.T) {
 		"told more":          {steps: []wt.Step{wt.Done, message, wt.Done}},
 		"blocked":            {steps: []wt.Step{wt.Blocked}, next: "resume a ANSWER"},
 		"gone":               {steps: []wt.Step{wt.Working, wt.Exited}, next: "resume a"},
-		"at a dialog":        {steps: []wt.Step{wt.Working, wt.Shows(ledger.AtDialog, "Allow?")}, next: "attach a"},
-		"unreachable":        {steps: []wt.Step{wt.Working, func(w *ledger.Worker) { w.Far, w.Unreachable = &ledger.Far{Machine: "big"}, true }}, next: "doctor"},
+		"at a dialog":        {steps: []wt.Step{wt.Working, wt.Shows(worker.AtDialog, "Allow?")}, next: "attach a"},
+		"unreachable":        {steps: []wt.Step{wt.Working, func(w *worker.Facts) { w.Far, w.Unreachable = &worker.Far{Machine: "big"}, true }}, next: "doctor"},
 		"damaged":            {steps: []wt.Step{wt.Damaged}, next: "show a"},
 		"landing undone":     {steps: []wt.Step{wt.Undone}, next: "land a"},
 		"attempts spent":     {[]wt.Step{wt.Rejected, rework, wt.Rejected}, "resume a TEXT", "rejected"},
@@ -34,7 +34,7 @@ func TestWhatASummarySaysOfAWorker(t *testing.T) {
 		"its review said no": {steps: []wt.Step{wt.NeedsReview, wt.Verified, rework, wt.Working}, retried: "rejected"},
 	} {
 		var s describe.WaveSummary
-		s.Add(wt.New(1, "a", c.steps...), nil, ledger.NewWave())
+		s.Add(wt.Stored(wt.New(1, "a", c.steps...)), nil, worker.NewWave())
 		row, retried := s.Workers[0], ""
 		for _, retry := range row.Retries {
 			retried += string(retry.After)
@@ -48,12 +48,12 @@ func TestWhatASummarySaysOfAWorker(t *testing.T) {
 func TestASummaryGivesMoneyOnlyWhereItIsRecorded(t *testing.T) {
 	var s describe.WaveSummary
 	text := func() string { return s.Text(strings.TrimSpace) }
-	s.Add(wt.New(1, "a", wt.Landed), &agents.Usage{Input: 20000, Output: 1000}, ledger.NewWave())
-	s.Add(wt.New(2, "b", wt.Done), nil, ledger.NewWave())
+	s.Add(wt.Stored(wt.New(1, "a", wt.Landed)), &agents.Usage{Input: 20000, Output: 1000}, worker.NewWave())
+	s.Add(wt.Stored(wt.New(2, "b", wt.Done)), nil, worker.NewWave())
 	if got := text(); strings.Contains(got, "$") || !strings.Contains(got, "21k tokens (not known for 1 worker)") {
 		t.Errorf("got:\n%s", got)
 	}
-	s.Add(wt.New(3, "c", wt.Done), &agents.Usage{Output: 1, Cost: 1.5}, ledger.NewWave())
+	s.Add(wt.Stored(wt.New(3, "c", wt.Done)), &agents.Usage{Output: 1, Cost: 1.5}, worker.NewWave())
 	if got := text(); strings.Count(got, "$1.50") != 2 || strings.Count(got, "$") != 2 {
 		t.Errorf("got:\n%s", got)
 	}

@@ -6,8 +6,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
@@ -93,7 +93,7 @@ func (s WaveSummary) retried() Section {
 	return section
 }
 
-func retryClause(r ledger.Retry) string {
+func retryClause(r worker.Retry) string {
 	clause := "at " + r.At.Local().Format("15:04")
 	if r.Fresh {
 		clause += ", in a new conversation"

@@ -12,6 +12,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
@@ -53,7 +54,7 @@ func Few(names []string) string {
 
 // Tally counts the workers in each state, as in "2 landed, 1 working".
 func Tally(workers []*ledger.Worker) string {
-	counts := map[ledger.State]int{}
+	counts := map[worker.State]int{}
 	for _, w := range workers {
 		counts[w.State()]++
 	}
@@ -73,7 +74,7 @@ func Tokens(u *agents.Usage) string {
 }
 
 // QuotedNote quotes a report's note, to follow a clause about its worker. It is empty if there is no note.
-func QuotedNote(r *ledger.Report) string {
+func QuotedNote(r *worker.Report) string {
 	if r == nil || r.Note == "" {
 		return ""
 	}
@@ -81,7 +82,7 @@ func QuotedNote(r *ledger.Report) string {
 }
 
 // Reported describes a report, to follow its worker's name. It starts with a space, and is empty for nil.
-func Reported(r *ledger.Report) string {
+func Reported(r *worker.Report) string {
 	if r == nil {
 		return ""
 	}

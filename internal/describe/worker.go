@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // maxTitle is the most characters of a goal that fit in a list of workers.
@@ -22,32 +22,32 @@ const TitleVerb = "·"
 func (l Line) String() string { return strings.TrimSpace(l.Verb + " " + l.Text) }
 
 // Summary returns the one thing to know about a worker besides its state.
-func Summary(w *ledger.Worker, wave *ledger.Wave) Line {
+func Summary(w *worker.Facts, wave *worker.Wave) Line {
 	state, report, verdict := w.State(), w.Report(), w.Verdict()
 	isQueuedBehindPerson := len(w.Queue) > 0 && w.Live && w.Launch != nil && w.Launch.Draft
 	switch {
-	case state == ledger.Unknown:
+	case state == worker.Unknown:
 		return Line{"has", "a damaged record"}
-	case state == ledger.Unreachable:
+	case state == worker.Unreachable:
 		return Line{"is", Unreachable(w)}
 	case w.LinkStatus.Pending != "":
 		return Line{"", "waits: " + w.LinkStatus.Pending}
-	case state == ledger.Gone && w.Far != nil && w.Far.Lost != "":
+	case state == worker.Gone && w.Far != nil && w.Far.Lost != "":
 		return Line{"", "ended: " + w.Far.Lost}
-	case state == ledger.Waiting:
+	case state == worker.Waiting:
 		return waiting(w, wave)
 	case w.LimitStop() != nil:
 		return Line{"", w.LimitStop().Reason}
-	case state == ledger.Stalled:
+	case state == worker.Stalled:
 		verb, rest := w.StallWords()
 		return Line{verb, rest}
-	case state == ledger.Silent:
+	case state == worker.Silent:
 		return Line{"is", "idle with no report"}
-	case state == ledger.Gone && w.Launch.Exit == nil:
+	case state == worker.Gone && w.Launch.Exit == nil:
 		return Line{"", "lost its host"}
-	case state == ledger.Gone:
+	case state == worker.Gone:
 		return Line{"", "ended: " + text.Escape(w.Launch.Exit.Reason)}
-	case w.UndoneLanding != nil && state == ledger.Accepted:
+	case w.UndoneLanding != nil && state == worker.Accepted:
 		return Line{"is", "no longer on " + text.Escape(w.UndoneLanding.Branch) + ": its landing was undone"}
 	case isOnRemote(w):
 		return onRemote(w)
@@ -55,15 +55,15 @@ func Summary(w *ledger.Worker, wave *ledger.Wave) Line {
 		return Line{"has", "a person at its pane"}
 	case isQueuedBehindPerson:
 		return Line{"has", "a message waiting behind a typed line"}
-	case state == ledger.Starting && w.Launch != nil && w.Launch.Activity == ledger.Preparing:
+	case state == worker.Starting && w.Launch != nil && w.Launch.Activity == worker.Preparing:
 		return Line{"is", "running setup"}
 	case len(w.Queue) > 0 && len(w.Rounds) > 0:
 		return Line{"has", Count(len(w.Queue), "message") + " queued"}
-	case verdict != nil && verdict.Result != ledger.Pass && !w.Closed():
+	case verdict != nil && verdict.Result != worker.Pass && !w.Closed():
 		return Line{"did not pass", VerdictProblem(verdict)}
 	case report != nil && report.Note != "":
 		return Line{"says", text.Quote(report.Note)}
-	case state == ledger.Working && w.WaitsForPerson():
+	case state == worker.Working && w.WaitsForPerson():
 		return Line{"is", "interactive, and waits for you"}
 	case len(w.Malformed) > 0:
 		return Line{"wrote", "a malformed report"}
@@ -72,9 +72,9 @@ func Summary(w *ledger.Worker, wave *ledger.Wave) Line {
 }
 
 // Detail is Summary for a table, in which the worker's name is in another column.
-func Detail(w *ledger.Worker, wave *ledger.Wave) string {
+func Detail(w *worker.Facts, wave *worker.Wave) string {
 	line := Summary(w, wave)
-	if w.HasPull(ledger.PullOpen) || (w.HasPull(ledger.PullMerged) && !isOnRemote(w)) {
+	if w.HasPull(worker.PullOpen) || (w.HasPull(worker.PullMerged) && !isOnRemote(w)) {
 		return pullDetail(w, line)
 	}
 	switch line.Verb {
@@ -93,15 +93,15 @@ func Detail(w *ledger.Worker, wave *ledger.Wave) string {
 }
 
 // Change is the line with which a run tells of a worker's new state.
-func Change(w *ledger.Worker, wave *ledger.Wave) string {
+func Change(w *worker.Facts, wave *worker.Wave) string {
 	detail := Detail(w, wave)
-	if w.State() == ledger.Landed {
+	if w.State() == worker.Landed {
 		detail = "on " + text.Escape(w.Current().Landed.Branch) + " as " + landedAs(w)
 	}
 	return fmt.Sprintf("%s %s: %s", w.Name, w.State(), detail)
 }
 
-func waitsFor(w *ledger.Worker, wave *ledger.Wave) (others []*ledger.Worker) {
+func waitsFor(w *worker.Facts, wave *worker.Wave) (others []*worker.Facts) {
 	for _, number := range wave.WaitsFor(w) {
 		if other := wave.Get(number); other != nil {
 			others = append(others, other)
@@ -110,10 +110,14 @@ func waitsFor(w *ledger.Worker, wave *ledger.Wave) (others []*ledger.Worker) {
 	return others
 }
 
-func waiting(w *ledger.Worker, wave *ledger.Wave) Line {
-	switch others := waitsFor(w, wave); {
+func waiting(w *worker.Facts, wave *worker.Wave) Line {
+	var others []string
+	for _, other := range waitsFor(w, wave) {
+		others = append(others, other.Name)
+	}
+	switch {
 	case len(others) > 0:
-		return Line{"starts", "after " + Names(others)}
+		return Line{"starts", "after " + strings.Join(others, ", ")}
 	case w.Spec.NeedsHuman():
 		return Line{"is", "ready; needs a person"}
 	}
@@ -121,7 +125,7 @@ func waiting(w *ledger.Worker, wave *ledger.Wave) Line {
 }
 
 // Unreachable says which machine does not answer, when it last did, and why it does not.
-func Unreachable(w *ledger.Worker) string {
+func Unreachable(w *worker.Facts) string {
 	heard := "never heard from"
 	if at := w.LinkStatus.HeardAt; !at.IsZero() {
 		heard = "last heard at " + at.Local().Format(time.TimeOnly)
@@ -130,14 +134,14 @@ func Unreachable(w *ledger.Worker) string {
 }
 
 // VerdictProblem names the step that decided a verdict which is not a pass, with the first line of its detail.
-func VerdictProblem(v *ledger.Verdict) string {
+func VerdictProblem(v *worker.Verdict) string {
 	step := v.Problem()
 	headline, _, _ := strings.Cut(step.Detail, "\n")
 	return string(step.Name) + ": " + text.Escape(headline)
 }
 
 // ExitReason says, as a clause, what became of a worker's process.
-func ExitReason(w *ledger.Worker) string {
+func ExitReason(w *worker.Facts) string {
 	switch {
 	case w.LimitStop() != nil:
 		return "it " + w.LimitStop().Reason + ", and was stopped"

@@ -13,6 +13,7 @@ import (
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/panes/remote/kube"
 	"github.com/wavedeck/wavedeck/panes/remote/near"
@@ -20,7 +21,7 @@ import (
 
 // checkMachines looks at all the machines of the settings at once, so that one which does not answer delays no other.
 func (f *findings) checkMachines(ctx context.Context, s settings.Settings, home string) {
-	names := slices.DeleteFunc(s.MachineNames(), func(name string) bool { return name == ledger.LocalMachine })
+	names := slices.DeleteFunc(s.MachineNames(), func(name string) bool { return name == worker.LocalMachine })
 	each := make([]findings, len(names))
 	var looks sync.WaitGroup
 	for i, name := range names {

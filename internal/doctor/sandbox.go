@@ -7,9 +7,9 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // checkSandbox makes a real sandbox. Its failure is a problem only if the settings ask for one.
@@ -25,7 +25,7 @@ func (f *findings) checkSandbox(ctx context.Context, s settings.Settings) {
 	default:
 		f.ok("sandbox", "it works")
 	}
-	for _, path := range s.Sandbox.Limits(ledger.SandboxLimits{}).Hide {
+	for _, path := range s.Sandbox.Limits(worker.SandboxLimits{}).Hide {
 		if _, err := os.Lstat(path); err != nil {
 			f.add("sandbox", warning, "hide names "+path+", which does not exist", "correct it, if it is misspelt")
 		}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func TestContractOfAWorkerThatLands(t *testing.T) {
@@ -90,7 +91,7 @@ func TestContractOfAnAgent(t *testing.T) {
 	wait, open := c.latch("turn")
 	c.call("resume", "resume", "a", "RUN: "+wait+"\nASK: May I?", "--wait=80s")
 	open()
-	c.Await("a", ledger.Stalled)
+	c.Await("a", worker.Stalled)
 	c.call("gate, stalled", "gate", "a", "--stall=0s")
 	c.call("send", "send", "a", "more", "--owns=f", "--owns=g", "--check=true", "--check=false")
 	c.call("send --cancel", "send", "a", "--cancel")

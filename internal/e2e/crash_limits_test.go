@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // However the host dies, the worker is either gone or stopped with its reason, and the limit still holds afterwards.
@@ -17,9 +17,9 @@ func TestCrashAtADeadline(t *testing.T) {
 		},
 		act: func(w world) { w.Run("dispatch", "--ready"); w.rests("a") },
 		recover: func(w world) {
-			if k := w.rests("a"); k.State() == ledger.Waiting {
+			if k := w.rests("a"); k.State() == worker.Waiting {
 				w.Expect(exitOK, "dispatch", "--ready")
-			} else if k.State() == ledger.Gone {
+			} else if k.State() == worker.Gone {
 				w.Expect(exitOK, "resume", "a")
 			}
 			k := w.rests("a")

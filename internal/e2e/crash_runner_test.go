@@ -11,6 +11,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A crash is one operation that is killed after a durable step. The steps are those of the command, those of the hosts
@@ -132,7 +133,7 @@ func (w world) accountedFor() {
 func (w world) rests(name string) *ledger.Worker {
 	w.T.Helper()
 	return w.Until(name, "at rest", func(k *ledger.Worker) bool {
-		isIdle := k.Live && k.Final() != nil && k.Launch.Activity == ledger.Idle
+		isIdle := k.Live && k.Final() != nil && k.Launch.Activity == worker.Idle
 		return !k.Checking && (isIdle || !k.Live)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func TestCrashInDispatch(t *testing.T) {
@@ -75,13 +76,13 @@ func messageCrash(verb string, before func(w world, k *ledger.Worker)) crash {
 			switch {
 			case k.RoundNumber() == 1: // the caller was not told that it had been sent
 				w.Expect(exitOK, "resume", "a", text)
-			case k.Delivery() == ledger.Queued:
+			case k.Delivery() == worker.Queued:
 				w.Expect(exitOK, "resume", "a")
 			case k.Final() == nil:
 				w.Expect(exitOK, "resume", "a", "RUN: "+done+" --note new")
 			}
 			equal(w, "note", w.gate(exitOK, "released", "a").Report.Note, "new")
-			if n := w.times("second message"); n > 1 || n == 0 && k.Delivery() != ledger.Unconfirmed {
+			if n := w.times("second message"); n > 1 || n == 0 && k.Delivery() != worker.Unconfirmed {
 				w.T.Fatalf("a message that was %s arrived %d times", k.Delivery(), n)
 			}
 			equal(w, "briefs", w.times("the goal of a"), 1)

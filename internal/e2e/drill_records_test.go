@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // checkRecords compares wavedeck's records with what GitHub got, and with what each agent's own transcript shows.
@@ -19,7 +19,7 @@ func (d *drill) checkRecords() {
 		folder := fmt.Sprint(w.Number, "-", w.Name)
 		found, err := filepath.Glob(d.Home + "/*/workers/" + folder)
 		d.must(err)
-		var record ledger.Record
+		var record worker.Record
 		d.must(json.Unmarshal([]byte(d.read(found[0]+"/worker.json")), &record))
 
 		typed, reported := d.checkTranscript(w.Name, record, transcripts[folder], found[0])
@@ -40,8 +40,8 @@ func (d *drill) checkRecords() {
 		d.must(err)
 		landed[issue] = true
 		tree := d.hub.Bare.Git("rev-parse", d.merged[issue]+"^{tree}")
-		if !slices.ContainsFunc(record.Rounds, func(r ledger.Round) bool {
-			return r.Verdict != nil && r.Verdict.Result == ledger.Pass && r.Verdict.Merged == tree
+		if !slices.ContainsFunc(record.Rounds, func(r worker.Round) bool {
+			return r.Verdict != nil && r.Verdict.Result == worker.Pass && r.Verdict.Merged == tree
 		}) {
 			d.T.Errorf("%s has no passing verdict on the head that was merged", w.Name)
 		}
@@ -54,7 +54,7 @@ func (d *drill) checkRecords() {
 var reportedToken = regexp.MustCompile(`reported:(\S+)`)
 
 // checkTranscript checks that each message was typed once at most, and that the worker's folder here has each report.
-func (d *drill) checkTranscript(name string, record ledger.Record, transcript, folder string) (typed, reported int) {
+func (d *drill) checkTranscript(name string, record worker.Record, transcript, folder string) (typed, reported int) {
 	stored := d.readAll(folder, func(path string) bool { return strings.Contains(path, "/drop/") || strings.Contains(path, "/rounds/") })
 	for line := range strings.Lines(transcript) {
 		var entry struct{ Role, Text string }

@@ -9,9 +9,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // confined runs a script in user and mount namespaces of its own, where it may mount and set limits.
@@ -86,7 +86,7 @@ func TestAfterARebootEveryWorkerHasATrueState(t *testing.T) {
 	w.plain("held", done, "--hold")
 	w.idle("asking")
 	w.gate(exitRetry, "timeout", "checked", "--verify", "--timeout=1s")
-	w.Await("checked", ledger.Checking)
+	w.Await("checked", worker.Checking)
 	for _, p := range w.processes() {
 		_ = syscall.Kill(p.PID, syscall.SIGSTOP) // so that none of them sees another one die
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func TestRacingInboxesHandOutEachEventOnce(t *testing.T) {
@@ -54,5 +54,5 @@ func TestAHandoffIsShortAndEnough(t *testing.T) {
 	_, next, _ := strings.Cut(text, "next: wavedeck ")
 	next, _, _ = strings.Cut(next, "\n")
 	w.Expect(exitOK, strings.Fields(next)...)
-	equal(w, "after its next command", w.Worker("1").State(), ledger.Landed)
+	equal(w, "after its next command", w.Worker("1").State(), worker.Landed)
 }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func TestInterruptEndsTheTurnAndThenTypes(t *testing.T) {
@@ -31,7 +31,7 @@ func TestInterruptTypesAgainAPromptThatTheAgentTookBack(t *testing.T) {
 func TestInterruptSendsNoKeyToADialog(t *testing.T) {
 	w := newWorld(t)
 	w.agent("a", "ASK: May I?")
-	w.Await("a", ledger.Stalled)
+	w.Await("a", worker.Stalled)
 	w.Expect(3, "send", "a", "--interrupt", "RUN: "+done)
 	equal(w, "keys at the dialog", len(w.logged("a", "dialog-input")), 0)
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func TestRestartingTheGateNeverResetsAttempts(t *testing.T) {
@@ -28,7 +29,7 @@ func TestKillingTheGateNeitherStopsNorRepeatsACheck(t *testing.T) {
 	hasBegun()
 	w.kill(first.Cmd.Process.Pid)
 	first.Wait()
-	equal(w, "state", w.Worker("a").State(), ledger.Checking)
+	equal(w, "state", w.Worker("a").State(), worker.Checking)
 	w.gate(exitRetry, "timeout", "a", "--verify", "--timeout=300ms")
 	second := w.Start("gate", "a", "--verify")
 	open()

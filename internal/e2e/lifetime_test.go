@@ -14,6 +14,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func TestALostConversationNeedsAFreshStart(t *testing.T) {
@@ -23,7 +24,7 @@ func TestALostConversationNeedsAFreshStart(t *testing.T) {
 	w.Expect(exitOK, "stop", "a")
 	w.must(os.Remove(k.Conversation.Transcript))
 	w.contains(w.JSON(exitUsage, "resume", "a", "the answer").Error, "lost", "--fresh")
-	equal(w, "state", w.Worker("a").State(), ledger.Stopped)
+	equal(w, "state", w.Worker("a").State(), worker.Stopped)
 	w.Expect(exitOK, "resume", "a", "--fresh", "RUN: "+done)
 	w.gate(exitOK, "released", "a")
 	w.contains(w.logged("a", "message")[1], "the goal of a", "which one?", "RUN: "+done)
@@ -74,7 +75,7 @@ func TestStopEndsAllDescendantsButNoOtherHost(t *testing.T) {
 	}
 	equal(w, "after stop", states(w.JSON(exitOK, "stop", "boss", "--force").Workers), "boss:stopped")
 	equal(w, "a descendant lives", slices.ContainsFunc(descendants, proc.Process.Alive), false)
-	equal(w, "the child", w.Worker("child").State(), ledger.Working)
+	equal(w, "the child", w.Worker("child").State(), worker.Working)
 	w.Expect(exitOK, "stop", "child", "--force")
 	equal(w, "processes", len(w.processes()), 0)
 }
@@ -135,7 +136,7 @@ func TestAWaitingSenderDoesNotUndoAStop(t *testing.T) {
 	w.Until("a", "sent to", func(k *ledger.Worker) bool { return len(k.Queue) == 1 })
 	w.Expect(exitOK, "stop", "a", "--force")
 	sender.Expect(exitMachine)
-	equal(w, "state", w.Worker("a").State(), ledger.Stopped)
+	equal(w, "state", w.Worker("a").State(), worker.Stopped)
 }
 
 func TestRacingResumesAllArrive(t *testing.T) {

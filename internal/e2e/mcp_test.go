@@ -14,6 +14,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/api"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // An mcpClient is connected to one "wavedeck mcp".
@@ -190,7 +191,7 @@ func TestACancelledCallOnlyStopsWaiting(t *testing.T) {
 	cancelOnceChecking("land", `{"names": ["a"]}`)
 	cancelOnceChecking("gate", `{"names": ["busy"]}`)
 	open()
-	w.Await("a", ledger.Landed)
-	equal(w, "the other worker", w.Worker("busy").State(), ledger.Working)
+	w.Await("a", worker.Landed)
+	equal(w, "the other worker", w.Worker("busy").State(), worker.Working)
 	w.contains(c.call("gate", `{"names": ["busy"], "timeout": "1ms", "stall": ""}`).text, "next: wavedeck gate --any busy --timeout 1ms\n")
 }

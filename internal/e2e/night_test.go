@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // nightBrief returns the keys and the turns of worker n. Every worker meets a usage limit first. Of each ten, one
@@ -48,17 +48,17 @@ func TestAnUnattendedRunLandsEveryBriefOnce(t *testing.T) {
 
 	workers, err := w.Ledger().List()
 	w.must(err)
-	retries := map[ledger.State]int{}
+	retries := map[worker.State]int{}
 	for _, k := range workers {
-		equal(w, k.Name, k.State(), ledger.Landed)
+		equal(w, k.Name, k.State(), worker.Landed)
 		equal(w, "the file of "+k.Name, w.Repo.Read(k.Name), "once\n")
 		for _, retry := range k.Retries() {
 			retries[retry.After]++
 		}
 	}
 	equal(w, "commits", w.Repo.Git("rev-list", "--count", "main"), fmt.Sprint(1+count))
-	equal(w, "usage limits", retries[ledger.Stalled], count)
-	equal(w, "crashes", retries[ledger.Gone], count/10)
-	equal(w, "conflicts and failed checks", retries[ledger.Rejected], 2*count/10)
+	equal(w, "usage limits", retries[worker.Stalled], count)
+	equal(w, "crashes", retries[worker.Gone], count/10)
+	equal(w, "conflicts and failed checks", retries[worker.Rejected], 2*count/10)
 	equal(w, "processes left", len(w.processes()), 0)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
@@ -26,7 +27,7 @@ func (w world) ask(name, line string) {
 	turns := w.Worker(name).Launch.Turns
 	w.keys(name, line+"\r")
 	w.Until(name, "idle again", func(k *ledger.Worker) bool {
-		return k.Launch.Turns > turns && k.Launch.Activity == ledger.Idle
+		return k.Launch.Turns > turns && k.Launch.Activity == worker.Idle
 	})
 }
 
@@ -47,7 +48,7 @@ func TestAQuestionKeepsTheReportAndTheVerdict(t *testing.T) {
 	w := newWorld(t)
 	before := w.verifiedAgent()
 	w.ask("a", "SAY: because of the spec")
-	after := w.Await("a", ledger.Verified)
+	after := w.Await("a", worker.Verified)
 	equal(w, "the round", after.RoundNumber(), 1)
 	equal(w, "the report", after.FinalID(), before.FinalID())
 	equal(w, "the verdict's time", after.Verdict().At.Equal(before.Verdict().At), true)
@@ -60,7 +61,7 @@ func TestNoGateReleasesOnAnEarlierReportUntilThePersonLeaves(t *testing.T) {
 	person := w.attend("a")
 	w.gate(0, "released", "a") // looking holds nothing
 	w.ask("a", "SAY: because of the spec")
-	w.Await("a", ledger.Verified)
+	w.Await("a", worker.Verified)
 	w.gate(4, "timeout", "a", "--timeout=100ms")
 	w.must(person.Close())
 	w.gate(0, "released", "a", "--verify")
@@ -106,7 +107,7 @@ func TestAfterAPersonsKeysTheNextMessageIsTyped(t *testing.T) {
 			w := newWorld(t)
 			w.agent("a", c.script)
 			w.keys("a", c.keys)
-			w.Until("a", "idle", func(k *ledger.Worker) bool { return k.Launch.Activity == ledger.Idle })
+			w.Until("a", "idle", func(k *ledger.Worker) bool { return k.Launch.Activity == worker.Idle })
 			w.Expect(0, "send", "a", "RUN: "+done)
 			w.gate(0, "released", "a")
 		})
@@ -116,25 +117,25 @@ func TestAfterAPersonsKeysTheNextMessageIsTyped(t *testing.T) {
 func TestKeysThatTakeThePromptAwayStallTheWorker(t *testing.T) {
 	for name, c := range map[string]struct {
 		script, keys, undo string
-		cause              ledger.StallCause
+		cause              worker.StallCause
 	}{
-		"Esc puts the prompt back": {"THINK: 600", "\x1b", "\x03", ledger.StallDraft},
-		"text is left behind":      {"SLEEP: 600", "\x03half a li", "\x03", ledger.StallDraft},
-		"a search is left open":    {"SLEEP: 600", "\x03\x12", "\x1b", ledger.StallUnknownScreen},
+		"Esc puts the prompt back": {"THINK: 600", "\x1b", "\x03", worker.StallDraft},
+		"text is left behind":      {"SLEEP: 600", "\x03half a li", "\x03", worker.StallDraft},
+		"a search is left open":    {"SLEEP: 600", "\x03\x12", "\x1b", worker.StallUnknownScreen},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.agent("a", c.script)
 			w.keys("a", c.keys)
 			w.Until("a", "stalled by "+string(c.cause), func(k *ledger.Worker) bool {
-				return k.State() == ledger.Stalled && k.Stall().Cause == c.cause
+				return k.State() == worker.Stalled && k.Stall().Cause == c.cause
 			})
 			w.Expect(0, "send", "a", "RUN: "+done)
 			w.gate(3, "stalled", "a", "--stall=1500ms")
-			equal(w, "the delivery", w.Worker("a").Delivery(), ledger.Queued)
+			equal(w, "the delivery", w.Worker("a").Delivery(), worker.Queued)
 
 			w.keys("a", c.undo)
-			w.Await("a", ledger.Done)
+			w.Await("a", worker.Done)
 			equal(w, "messages", len(w.logged("a", "message")), 2)
 		})
 	}

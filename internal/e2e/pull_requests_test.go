@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/githubtest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A forge is a world whose repository is a clone of one on a fake GitHub.
@@ -239,11 +239,11 @@ func TestAWatchingRunTakesNewIssuesAndStopsTheWorkersOfClosedOnes(t *testing.T) 
 	number := f.hub.Issue(githubtest.Writer, "Never mind", "", "agent")
 	began()
 	f.hub.Close(number)
-	f.Await("issue-1", ledger.Stopped)
+	f.Await("issue-1", worker.Stopped)
 	f.hub.Reopen(number)
 	began()
 	f.hub.Close(number)
-	f.Await("issue-1", ledger.Stopped)
+	f.Await("issue-1", worker.Stopped)
 	f.must(running.Cmd.Process.Signal(os.Interrupt))
 	running.Expect(exitOK)
 }
@@ -258,7 +258,7 @@ func TestAWorkerWhoseIssueWasClosedByAnUnrecordedPullRequestHasLanded(t *testing
 	f.hub.Merge(f.onlyPull().Number, "squash")
 	f.hub.Close(issue)
 	f.Expect(exitOK, "run", "--issues=agent", "--pr", "--poll=200ms")
-	equal(f.world, "its state", f.Worker("issue-1").State(), ledger.Landed)
+	equal(f.world, "its state", f.Worker("issue-1").State(), worker.Landed)
 }
 
 func TestARunDoesNotReadEachIssueOfAnotherLabel(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // reviewed is a worker whose review refuses its first try.
@@ -36,7 +37,7 @@ func TestRunWaitsForSomeoneElsesCheck(t *testing.T) {
 	w.must(err)
 	open()
 	w.must(running.Wait())
-	equal(w, "state", w.Worker("a").State(), ledger.Accepted)
+	equal(w, "state", w.Worker("a").State(), worker.Accepted)
 }
 
 // treeWave writes a wave in which worker N comes after worker N/2, but for the first four. Worker 3 is blocked.

@@ -10,10 +10,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
 	"github.com/wavedeck/wavedeck/internal/testkit/ptytest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 var trySandbox = sync.OnceValue(func() error { return sandbox.Try(context.Background()) })
@@ -268,7 +268,7 @@ func TestTheFirstReleaseRefusesALedgerWithASandboxedWorker(t *testing.T) {
 	w.plain("a", done)
 	old.Expect(exitOK, "ls")
 	w.plain("b", done, "--sandbox")
-	w.Await("b", ledger.Done)
+	w.Await("b", worker.Done)
 	w.contains(old.Expect(exitMachine, "resume", "b", "Again").Stderr, "upgrade wavedeck")
 }
 

@@ -18,9 +18,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func TestScripts(t *testing.T) {
@@ -189,7 +189,7 @@ func (s script) await(args []string) {
 	case "saved":
 		s.w.saved(name)
 	default:
-		s.w.Await(name, ledger.State(what))
+		s.w.Await(name, worker.State(what))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func TestALongBriefArrivesOnceAndWhole(t *testing.T) {
@@ -60,7 +61,7 @@ func TestAPersonsPromptOpensARound(t *testing.T) {
 	w := newWorld(t)
 	// Not waiting for dispatch, so that the person may come before the host has seen the first turn.
 	w.Start(w.agentArgs("a", "RUN: "+done+" --note first")...)
-	w.Await("a", ledger.Done)
+	w.Await("a", worker.Done)
 	w.keys("a", "RUN: "+blocked+"\r")
 	w.Until("a", "in round 2", func(k *ledger.Worker) bool { return k.RoundNumber() == 2 })
 	w.gate(exitPerson, "blocked", "a")
@@ -109,7 +110,7 @@ func TestARepeatedEnterIsNotLeftForADialog(t *testing.T) {
 	w.fake(`say idle; paste; sleep 2; say working; say blocked:kind=permission; head -c 1 > "$T/dialog"
 say working; ` + done + "; " + forever)
 	w.Expect(exitOK, "dispatch", "--name=a", "--prompt=the goal")
-	w.Await("a", ledger.Stalled)
+	w.Await("a", worker.Stalled)
 	w.keys("a", "n")
 	w.gate(exitOK, "released", "a", "--stall=70s")
 	equal(w, "the dialog got", w.read("dialog"), "n")

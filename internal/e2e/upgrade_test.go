@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 const releasedCommit = "790fdf31f345fae9354222c803c0a40dfdb29a23"
@@ -75,7 +75,7 @@ func upgradeThenRun(old, w world) {
 	w.brief("first", "check: test -e one", wait+"; touch one; "+done)
 	dir := w.brief("second", "after: first\ncheck: test -e one -a -e two", "touch two; "+done)
 	old.Expect(exitOK, "dispatch", dir)
-	equal(w, "the first worker", w.Worker("first").State(), ledger.Working)
+	equal(w, "the first worker", w.Worker("first").State(), worker.Working)
 
 	run := w.Start("run", dir, "--land", "--json")
 	open()

@@ -16,6 +16,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
@@ -124,7 +125,7 @@ func (w world) keys(name, keys string) {
 func (w world) idle(name string) *ledger.Worker {
 	w.T.Helper()
 	return w.Until(name, "idle", func(k *ledger.Worker) bool {
-		return k.Final() != nil && k.Launch.Activity == ledger.Idle
+		return k.Final() != nil && k.Launch.Activity == worker.Idle
 	})
 }
 
@@ -132,7 +133,7 @@ func (w world) idle(name string) *ledger.Worker {
 func (w world) saved(name string) *ledger.Worker {
 	w.T.Helper()
 	return w.Until(name, "saved", func(k *ledger.Worker) bool {
-		return k.Conversation.Transcript != "" && k.Launch.Activity == ledger.Idle
+		return k.Conversation.Transcript != "" && k.Launch.Activity == worker.Idle
 	})
 }
 

@@ -3,13 +3,15 @@ package ledger
 import (
 	"encoding/json"
 	"os"
+
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // failureFile is apart from the record, which cannot be changed while the worker's machine does not answer.
 const failureFile = "failure.json"
 
 // SaveFailure stores the worker's last failure, or removes it if f is nil. A power cut may lose it, which costs one try.
-func (d WorkerDir) SaveFailure(f *Failure) error {
+func (d WorkerDir) SaveFailure(f *worker.Failure) error {
 	if f == nil {
 		return os.RemoveAll(d.Path(failureFile))
 	}
@@ -20,7 +22,7 @@ func (d WorkerDir) SaveFailure(f *Failure) error {
 	return replaceFile(d.Path(failureFile), data)
 }
 
-func (d WorkerDir) readFailure() (f *Failure) {
+func (d WorkerDir) readFailure() (f *worker.Failure) {
 	data, _ := os.ReadFile(d.Path(failureFile))
 	if json.Unmarshal(data, &f) != nil {
 		return nil

@@ -1,8 +1,5 @@
 package ledger
 
-// A far machine sends a Copy of a worker whenever that changes, and the link process stores it in the worker's local
-// folder. The machine is not trusted with what was asked or what was checked: see hostFieldsInto.
-
 import (
 	"bytes"
 	"encoding/json"
@@ -14,7 +11,12 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
+
+// A far machine sends a Copy of a worker whenever that changes, and the link process stores it in the worker's local
+// folder. The machine is not trusted with what was asked or what was checked: see copyHostFields.
 
 // ErrDamagedCopy means that a machine's record of a worker cannot be used.
 var ErrDamagedCopy = errors.New("a damaged record")
@@ -26,21 +28,14 @@ type Copy struct {
 	Missing  bool   `json:"missing,omitempty"`
 	Damage   string `json:"damage,omitempty"` // why its record cannot be read
 
-	Known
-	Sighting
-	Record  *Record              `json:"record,omitempty"`  // nil if nothing has changed
+	worker.Known
+	worker.Sighting
+	Record  *worker.Record       `json:"record,omitempty"`  // nil if nothing has changed
 	Reports map[int][]CopiedFile `json:"reports,omitempty"` // with their longer texts, by round
 
 	HostLog      []byte `json:"host_log,omitempty"`
 	Screen       []byte `json:"screen,omitempty"` // the pane's log, once for each launch that has ended
 	RefusedHosts []byte `json:"refused_hosts,omitempty"`
-}
-
-// Known says how much of a worker has been copied.
-type Known struct {
-	Digest   string `json:"digest,omitempty"`
-	Round    int    `json:"round,omitempty"`     // the one that owned the reports folder
-	ScreenOf string `json:"screen_of,omitempty"` // the token of a launch
 }
 
 // A CopiedFile keeps its time, because that orders reports.
@@ -57,24 +52,24 @@ func (d WorkerDir) ScreenLog() string { return d.Path("screen", "pane.log") }
 // version changes with the record, and with the report that stands.
 func (w *Worker) version() string {
 	record, _ := json.Marshal(&w.Record) // it was read from JSON
-	return DigestOf(string(record) + w.FinalID())
+	return worker.DigestOf(string(record) + w.FinalID())
 }
 
 // Copy returns what the other machine lacks of the worker, given what it knows.
-func (w *Worker) Copy(known Known) Copy {
+func (w *Worker) Copy(known worker.Known) Copy {
 	c := Copy{Worker: w.base(), Missing: !exists(w.Path())}
 	if w.LoadErr != nil {
 		c.Damage = w.LoadErr.Error()
 		return c
 	}
-	c.Sighting = Sighting{Version: w.version(), Hosted: w.hosted, Folder: w.Path(), Worktree: w.Worktree()}
+	c.Sighting = worker.Sighting{Version: w.version(), Hosted: w.HasHost, Folder: w.Path(), Worktree: w.Worktree()}
 	c.RefusedHosts, _ = os.ReadFile(w.SandboxPath("refused"))
 	var reports []string
 	for _, report := range w.Reports {
 		reports = append(reports, report.ID)
 	}
-	digest := DigestOf(fmt.Sprint(c.Version, c.Hosted, reports, w.Malformed, string(c.RefusedHosts)))
-	c.Known = Known{Digest: digest, Round: w.lastOpened(), ScreenOf: known.ScreenOf}
+	digest := worker.DigestOf(fmt.Sprint(c.Version, c.Hosted, reports, w.Malformed, string(c.RefusedHosts)))
+	c.Known = worker.Known{Digest: digest, Round: w.LastOpened(), ScreenOf: known.ScreenOf}
 	if c.Known == known {
 		return c
 	}
@@ -95,7 +90,7 @@ func (w *Worker) Copy(known Known) Copy {
 func (w *Worker) copyReports(round int) []CopiedFile {
 	var names, paths []string
 	for _, report := range w.Reports {
-		names = append(names, report.File, report.name)
+		names = append(names, report.File, report.Name)
 	}
 	for _, file := range w.Malformed {
 		names = append(names, filepath.Base(file.Path))
@@ -106,7 +101,7 @@ func (w *Worker) copyReports(round int) []CopiedFile {
 	return copyFiles(max(w.Spec.Output, maxReport), paths)
 }
 
-func pathsOfTexts(reports []Report) (paths []string) {
+func pathsOfTexts(reports []worker.Report) (paths []string) {
 	for _, report := range reports {
 		paths = append(paths, report.Path)
 	}
@@ -135,7 +130,7 @@ func (d WorkerDir) Store(c Copy) error {
 		return w.LoadErr
 	}
 	if c.Missing {
-		return d.UpdateFar(func(far *Far) { far.Known, far.Version, far.Hosted = Known{}, "", false })
+		return d.UpdateFar(func(far *worker.Far) { far.Known, far.Version, far.Hosted = worker.Known{}, "", false })
 	}
 	if c.Record == nil && c.Damage == "" {
 		return nil
@@ -148,14 +143,14 @@ func (d WorkerDir) Store(c Copy) error {
 		return err
 	}
 	if c.Hosted && !w.Far.Hosted { // or the new launch would look dead
-		if err := d.UpdateFar(func(far *Far) { far.Hosted = true }); err != nil {
+		if err := d.UpdateFar(func(far *worker.Far) { far.Hosted = true }); err != nil {
 			return err
 		}
 	}
 	if err := w.storeRecord(stored, c.Record); err != nil {
 		return err
 	}
-	return d.UpdateFar(func(far *Far) {
+	return d.UpdateFar(func(far *worker.Far) {
 		if c.Usage == nil {
 			c.Usage, c.TotalUsage = far.Usage, far.TotalUsage
 		}
@@ -168,7 +163,7 @@ func (d WorkerDir) Store(c Copy) error {
 
 // MarkLost records that a far worker's host has died, and how that is known.
 func (d WorkerDir) MarkLost(why string) error {
-	return d.UpdateFar(func(far *Far) { far.Hosted, far.Digest, far.Lost = false, "", why })
+	return d.UpdateFar(func(far *worker.Far) { far.Hosted, far.Digest, far.Lost = false, "", why })
 }
 
 // checkCopy refuses a record whose fields would lead a local command astray.
@@ -257,8 +252,8 @@ func hasFile(path string, file CopiedFile) bool {
 }
 
 // storeRecord joins the machine's record with the local one, or with the local edit that the machine has taken.
-func (w *Worker) storeRecord(stored []byte, far *Record) error {
-	var taken *Record
+func (w *Worker) storeRecord(stored []byte, far *worker.Record) error {
+	var taken *worker.Record
 	if far.LastEdit != w.LastEdit {
 		taken = w.offeredEdit(far.LastEdit)
 	}
@@ -267,7 +262,7 @@ func (w *Worker) storeRecord(stored []byte, far *Record) error {
 		if taken != nil {
 			w.Record = *taken
 		}
-		far.hostFieldsInto(&w.Record)
+		copyHostFields(far, &w.Record)
 		if after, _ := json.Marshal(&w.Record); bytes.Equal(before, after) {
 			return ErrUnchanged
 		}
@@ -279,12 +274,12 @@ func (w *Worker) storeRecord(stored []byte, far *Record) error {
 	return err
 }
 
-// hostFieldsInto copies the fields that a host may change. All the others change only by a local edit: the spec, the
+// copyHostFields copies the fields that a host may change. All the others change only by a local edit: the spec, the
 // branch, the fork, and every verdict, acceptance and landing.
-func (r *Record) hostFieldsInto(local *Record) {
+func copyHostFields(r, local *worker.Record) {
 	rounds := slices.Clone(r.Rounds)
 	for i := range rounds {
-		var own Round
+		var own worker.Round
 		if i < len(local.Rounds) && local.Rounds[i].ID == rounds[i].ID {
 			own = local.Rounds[i]
 		}

@@ -1,9 +1,5 @@
 package ledger
 
-// A far worker's record is changed only on its machine, under the lock that its host takes too. So the round protocol
-// never crosses a network. A local edit is made on a fresh copy, and the machine takes it only if the worker is still as
-// that copy showed it. Otherwise the edit is made again. No lock on the machine ever waits for the network.
-
 import (
 	"context"
 	"crypto/rand"
@@ -16,7 +12,12 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
+
+// A far worker's record is changed only on its machine, under the lock that its host takes too. So the round protocol
+// never crosses a network. A local edit is made on a fresh copy, and the machine takes it only if the worker is still as
+// that copy showed it. Otherwise the edit is made again. No lock on the machine ever waits for the network.
 
 // The calls that the link process answers itself. Both leave the local copy up to date.
 const (
@@ -29,7 +30,7 @@ const (
 // A FarEdit is a changed record on its way to the worker's machine.
 type FarEdit struct {
 	Version string         `json:"version"` // that it was made on; "" if the machine has no record of the worker
-	Record  Record         `json:"record"`
+	Record  worker.Record  `json:"record"`
 	Texts   map[int]string `json:"texts,omitempty"` // of the queued messages, by their IDs
 	// Reports are the current round's, for a machine that has no record. Its next copy would remove them otherwise.
 	Reports []CopiedFile `json:"reports,omitempty"`
@@ -91,7 +92,7 @@ func (w *Worker) offerEdit(ctx context.Context) (*Worker, error) {
 func (w *Worker) AsFarEdit() (FarEdit, error) {
 	edit := FarEdit{Version: w.Far.Version, Record: w.Record, Texts: map[int]string{}}
 	if edit.Version == "" {
-		edit.Reports = w.copyReports(w.lastOpened())
+		edit.Reports = w.copyReports(w.LastOpened())
 	}
 	for _, message := range w.Queue {
 		text, err := w.Text(message)
@@ -109,8 +110,8 @@ const editsFolder = "edits"
 func (d WorkerDir) editPath(id string) string { return d.Path(editsFolder, filepath.Base(id)+".json") }
 
 // offeredEdit returns the record that was offered under the id, or nil.
-func (d WorkerDir) offeredEdit(id string) *Record {
-	var offered Record
+func (d WorkerDir) offeredEdit(id string) *worker.Record {
+	var offered worker.Record
 	data, err := os.ReadFile(d.editPath(id))
 	if err != nil || json.Unmarshal(data, &offered) != nil {
 		return nil
@@ -165,7 +166,7 @@ func (d WorkerDir) Forget() error {
 // RetryID returns an id for a call that must not be carried out twice. The same purpose gives the same id until
 // settle is called. Call that once the call's outcome is known.
 func (d WorkerDir) RetryID(purpose string) (id string, settle func(), err error) {
-	file := d.Path("retry-" + DigestOf(purpose))
+	file := d.Path("retry-" + worker.DigestOf(purpose))
 	stored, _ := os.ReadFile(file)
 	if id = string(stored); id == "" {
 		id = strings.ToLower(rand.Text())

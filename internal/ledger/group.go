@@ -1,18 +1,8 @@
 package ledger
 
 import (
-	"slices"
 	"strings"
 )
-
-// A Group is the workers that best-of started on one brief. They are each other's rivals. The zero value is no group.
-type Group struct {
-	Name  string `json:"name"`
-	First int    `json:"first"` // the number of its first worker, since a name can be used again
-}
-
-// InGroup reports whether the worker was started by best-of.
-func (r *Record) InGroup() bool { return r.Spec.Group.Name != "" }
 
 // FindGroup reads the workers of the newest group with this name. It returns none if there is no such group, or if a
 // newer worker has the name.
@@ -54,69 +44,4 @@ func (w *Worker) Rivals() ([]*Worker, error) {
 		}
 	}
 	return rivals, err
-}
-
-// Winners returns the winner of each group that has one among the workers. That is the last to have landed, or else one
-// with an open pull request, or else the first to have been accepted and not stopped. A worker may be nil.
-func Winners(workers []*Worker) map[Group]*Worker {
-	winners := map[Group]*Worker{}
-	for _, w := range workers {
-		if w == nil || !w.InGroup() || w.lead() == noLead {
-			continue
-		}
-		if best := winners[w.Spec.Group]; best == nil || w.beats(best) {
-			winners[w.Spec.Group] = w
-		}
-	}
-	return winners
-}
-
-// A lead says how far a rival's work has been taken.
-type lead int
-
-const (
-	noLead lead = iota
-	leadAccepted
-	leadProposed
-	leadLanded
-)
-
-func (w *Worker) lead() lead {
-	switch {
-	case w.State() == Landed:
-		return leadLanded
-	case w.HasPull(PullOpen):
-		return leadProposed
-	case w.Accepted() && w.StoppedAt.IsZero():
-		return leadAccepted
-	}
-	return noLead
-}
-
-func (w *Worker) beats(other *Worker) bool {
-	if w.lead() != other.lead() {
-		return w.lead() > other.lead()
-	}
-	isLater := w.StateSince().At.After(other.StateSince().At)
-	return isLater == (w.lead() == leadLanded)
-}
-
-// Predecessors returns the numbers of the workers that this one is after. Of a group that has a winner, that is only the
-// winner. get returns nil for a worker that is missing.
-func (r *Record) Predecessors(get func(number int) *Worker) []int {
-	if len(r.Spec.After) < 2 {
-		return slices.Clone(r.Spec.After)
-	}
-	all := make([]*Worker, len(r.Spec.After))
-	for i, number := range r.Spec.After {
-		all[i] = get(number)
-	}
-	winners := Winners(all)
-	var numbers []int
-	for i, w := range all {
-		if w == nil || winners[w.Spec.Group] == nil || winners[w.Spec.Group] == w {
-			numbers = append(numbers, r.Spec.After[i])
-		}
-	}
-	return numbers
 }

@@ -9,15 +9,17 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // The index finds a pruned worker by its goal or its source, so that nothing has to read them all. Each entry is an empty
 // file named KEY.NUMBER. It is written before the record says that the worker is pruned.
 
 // SourceKey is the key of the workers whose briefs came from a file or an issue.
-func SourceKey(source string) string { return DigestOf("source " + source) }
+func SourceKey(source string) string { return worker.DigestOf("source " + source) }
 
-func (d WorkerDir) addToIndex(spec Spec) error {
+func (d WorkerDir) addToIndex(spec worker.Spec) error {
 	folder := d.Ledger.path("index")
 	err := os.MkdirAll(folder, 0o700)
 	for _, key := range []string{spec.Digest, SourceKey(spec.Source)} {

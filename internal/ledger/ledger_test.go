@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func init() { _ = flag.Set("rapid.seed", "1") }
@@ -41,7 +42,7 @@ func newLedger(t *testing.T) *Ledger {
 }
 
 func file(t fataler, l *Ledger, number int, name string) WorkerDir {
-	ref, err := l.CreateWorker(number, name, Spec{TaskKeys: TaskKeys{Attempts: 3, Output: 1024}}, "the brief")
+	ref, err := l.CreateWorker(number, name, worker.Spec{TaskKeys: worker.TaskKeys{Attempts: 3, Output: 1024}}, "the brief")
 	must(t, err)
 	return ref
 }
@@ -49,14 +50,14 @@ func file(t fataler, l *Ledger, number int, name string) WorkerDir {
 // typeNext does what a host does with the oldest queued message.
 func typeNext(t fataler, r WorkerDir) {
 	_, err := r.Update(context.Background(), func(e Edit) error {
-		e.Launch = &Launch{Activity: Busy}
+		e.Launch = &worker.Launch{Activity: worker.Busy}
 		return errors.Join(e.BeginTyping(), e.OpenRound())
 	})
 	must(t, err)
 }
 
 func send(t fataler, r WorkerDir) {
-	_, err := r.Update(context.Background(), func(e Edit) error { _, err := e.Enqueue(MessageSend, "more"); return err })
+	_, err := r.Update(context.Background(), func(e Edit) error { _, err := e.Enqueue(worker.MessageSend, "more"); return err })
 	must(t, err)
 }
 
@@ -78,7 +79,7 @@ func TestOnlyTheCurrentRoundsLatestFinalStands(t *testing.T) {
 					queued, want = queued-1, ""
 				}
 			default:
-				_, err := PublishReport(r.ReportsDir(), ReportFields{Status: Status(step), Note: note}, []byte(note))
+				_, err := PublishReport(r.ReportsDir(), worker.ReportFields{Status: worker.Status(step), Note: note}, []byte(note))
 				must(t, err)
 				if step != "planned" {
 					finals, want = finals+1, note
@@ -95,7 +96,7 @@ func TestOnlyTheCurrentRoundsLatestFinalStands(t *testing.T) {
 		w := r.Load()
 		for round := range w.Rounds {
 			for _, report := range w.FinalsOf(round + 1) {
-				if text, err := report.Text(1024); text != report.Note {
+				if text, err := w.ReportText(report); text != report.Note {
 					t.Fatalf("the file of report %q holds %q (%v)", report.Note, text, err)
 				}
 				finals--
@@ -131,7 +132,7 @@ func TestHandWrittenReports(t *testing.T) {
 	path := filepath.Join(r.ReportsDir(), "mine.json")
 	for _, content := range good {
 		must(t, os.WriteFile(path, []byte(content), 0o600))
-		if w := r.Load(); w.State() != Done || w.Report().Note != "é" {
+		if w := r.Load(); w.State() != worker.Done || w.Report().Note != "é" {
 			t.Errorf("%q: state %s, malformed %v", content, w.State(), w.Malformed)
 		}
 	}
@@ -159,7 +160,7 @@ func FuzzReport(f *testing.F) {
 	f.Add([]byte(`{"status":"blocked","note":"why","pr":3}`))
 	f.Add([]byte("\xff\xfe{\x00}\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if s, err := parseReportFields(data); err == nil && (strings.ContainsAny(s.Note, "\n\r\x1b\u202e") || len([]rune(s.Note)) > maxNote) {
+		if s, err := parseReportFields(data); err == nil && (strings.ContainsAny(s.Note, "\n\r\x1b\u202e") || len([]rune(s.Note)) > 200) {
 			t.Fatalf("accepted the note %q", s.Note)
 		}
 	})
@@ -174,7 +175,7 @@ func TestADamagedRecordIsNamedAndHidesNoOther(t *testing.T) {
 	for _, content := range [][]byte{nil, make([]byte, len(whole)), whole[:len(whole)/2], []byte("{}")} {
 		must(t, os.WriteFile(hurt.recordPath(), content, 0o600))
 		workers, err := l.ListOpen()
-		if err != nil || len(workers) != 2 || workers[0].Name != "hurt" || workers[0].State() != Unknown || workers[1].State() != Waiting {
+		if err != nil || len(workers) != 2 || workers[0].Name != "hurt" || workers[0].State() != worker.Unknown || workers[1].State() != worker.Waiting {
 			t.Fatalf("with the record %q: %v, %v", content, workers, err)
 		}
 		if _, err := hurt.Update(t.Context(), func(Edit) error { return nil }); err == nil {
@@ -219,7 +220,7 @@ func TestAWatchSeesEveryKindOfChange(t *testing.T) {
 		defer watch.Close()
 		watch.waited = deaf // as if the system had no watcher to give
 		// Short of the slow rescan, which would hide a missed event.
-		sees := func(want State, change func()) {
+		sees := func(want worker.State, change func()) {
 			t.Helper()
 			watch.scanned = time.Now().Add(time.Hour)
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
@@ -240,21 +241,21 @@ func TestAWatchSeesEveryKindOfChange(t *testing.T) {
 		if !deaf {
 			must(t, func() error { _, _ = watch.List(l); return watch.Wait(t.Context()) }())
 		}
-		sees(Waiting, func() { r = file(t, l, 1, "w") })
-		sees(Starting, func() { host, _ = r.TryHost() })
-		sees(Working, func() { typeNext(t, r) })
-		sees(Gone, func() { host.Unlock() })
-		sees(Done, func() { _, _ = PublishReport(r.ReportsDir(), ReportFields{Status: StatusDone}, nil) })
-		sees(Accepted, func() {
-			_, _ = r.Update(t.Context(), func(e Edit) error { e.Current().Accepted = &Acceptance{}; return nil })
+		sees(worker.Waiting, func() { r = file(t, l, 1, "w") })
+		sees(worker.Starting, func() { host, _ = r.TryHost() })
+		sees(worker.Working, func() { typeNext(t, r) })
+		sees(worker.Gone, func() { host.Unlock() })
+		sees(worker.Done, func() { _, _ = PublishReport(r.ReportsDir(), worker.ReportFields{Status: worker.StatusDone}, nil) })
+		sees(worker.Accepted, func() {
+			_, _ = r.Update(t.Context(), func(e Edit) error { e.Current().Accepted = &worker.Acceptance{}; return nil })
 		})
 		if open, _ := l.ListOpen(); len(open) != 0 {
 			t.Fatal("an accepted worker is listed as open")
 		}
-		sees(Landed, func() {
-			_, _ = r.Update(t.Context(), func(e Edit) error { e.Current().Landed = &Landing{}; return nil })
+		sees(worker.Landed, func() {
+			_, _ = r.Update(t.Context(), func(e Edit) error { e.Current().Landed = &worker.Landing{}; return nil })
 		})
-		sees(Gone, func() { send(t, r) })
+		sees(worker.Gone, func() { send(t, r) })
 		if open, _ := l.ListOpen(); len(open) != 1 {
 			t.Fatal("a reopened worker is not listed as open")
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/socket"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 const (
@@ -35,16 +36,6 @@ type Link struct {
 	PodOf   string // in a cluster, the folder name of the worker whose pod it leads to
 }
 
-// A LinkStatus is what a link process last found. It is safe to lose.
-type LinkStatus struct {
-	HeardAt time.Time `json:"heard_at,omitzero"`
-	Problem string    `json:"problem,omitempty"` // why the machine does not answer
-	Pending string    `json:"pending,omitempty"` // why the pod does not run yet
-	// StartedAt gives a new link process the time to connect, before old news makes its machine unreachable.
-	StartedAt time.Time `json:"started_at,omitzero"`
-	NoPod     bool      `json:"no_pod,omitempty"`
-}
-
 // Path names a file in the link's folder.
 func (k Link) Path(parts ...string) string {
 	return filepath.Join(append([]string{k.Ledger.path("links", strings.TrimSuffix(k.Machine+"@"+k.PodOf, "@"))}, parts...)...)
@@ -54,14 +45,14 @@ func (k Link) Path(parts ...string) string {
 func (k Link) Socket() string { return k.Path("link.sock") }
 
 // Status returns the zero value if the link has never run.
-func (k Link) Status() (status LinkStatus) {
+func (k Link) Status() (status worker.LinkStatus) {
 	data, _ := os.ReadFile(k.Path("status.json"))
 	_ = json.Unmarshal(data, &status)
 	return status
 }
 
 // SetStatus is for whoever holds the link's lock. It does not wait for the disk.
-func (k Link) SetStatus(status LinkStatus) error {
+func (k Link) SetStatus(status worker.LinkStatus) error {
 	data, err := json.Marshal(status)
 	if err == nil {
 		err = os.WriteFile(k.Path(".status"), data, 0o600)
@@ -74,12 +65,12 @@ func (k Link) SetStatus(status LinkStatus) error {
 
 // An observedLink is a status that was just read. The many workers of one listing share it.
 type observedLink struct {
-	status LinkStatus
+	status worker.LinkStatus
 	at     time.Time
 }
 
 // observe returns the link's status. It starts the link unless that has no pod, and needs none.
-func (k Link) observe(needsPod bool) LinkStatus {
+func (k Link) observe(needsPod bool) worker.LinkStatus {
 	const sharedFor = 5 * time.Millisecond
 	if last, found := k.Ledger.observedLinks.Load(k); found && time.Since(last.(observedLink).at) < sharedFor {
 		return last.(observedLink).status

@@ -160,3 +160,7 @@ func flock(f *os.File, how int) error {
 		}
 	}
 }
+
+// TryRestart takes the lock that marks a worker's agent as being replaced, or returns ErrLocked. Hold it from before
+// the old agent is ended until the new launch is recorded. Nobody waits for this lock.
+func (d WorkerDir) TryRestart() (*Lock, error) { return tryLock(d.Path("restart.lock")) }

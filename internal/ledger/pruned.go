@@ -27,6 +27,3 @@ func (w *Watch) ListUnpruned(l *Ledger) ([]*Worker, error) {
 	workers, err := w.ListExcept(l, marked)
 	return slices.DeleteFunc(workers, (*Worker).Pruned), err
 }
-
-// IsOver reports whether nothing more can happen to the worker.
-func (w *Worker) IsOver() bool { return w.Pruned() && !w.hosted && !w.IsFar() }

@@ -3,26 +3,28 @@ package ledger
 import (
 	"slices"
 	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // WaveOf returns the wave of the given workers of one repository. It reads the others on which their next steps depend:
 // their reviews, the work that they review, their rivals and their predecessors. One that cannot be found is left out.
-func WaveOf(workers ...*Worker) *Wave { return NewWatch().WaveOf(workers) }
+func WaveOf(workers ...*Worker) *worker.Wave { return NewWatch().WaveOf(workers) }
 
 // WaveOf is the function of that name, for workers that are watched.
-func (w *Watch) WaveOf(workers []*Worker) *Wave {
+func (w *Watch) WaveOf(workers []*Worker) *worker.Wave {
 	r := relatives{watch: w, all: slices.Clone(workers), has: make(map[int]bool, len(workers))}
-	for _, worker := range workers {
-		r.has[worker.Number] = true
+	for _, given := range workers {
+		r.has[given.Number] = true
 	}
 	for i := 0; i < len(r.all); i++ {
 		r.addThoseOf(r.all[i])
 	}
-	return NewWave(r.all...)
+	return worker.NewWave(FactsOf(r.all)...)
 }
 
 // Pair reads the worker's paired review, or the work that it reviews.
-func (w *Worker) Pair() Pair { return WaveOf(w).PairOf(w) }
+func (w *Worker) Pair() worker.Pair { return WaveOf(w).PairOf(&w.Facts) }
 
 // Names lists the workers' names.
 func Names(workers []*Worker) []string {
@@ -31,6 +33,25 @@ func Names(workers []*Worker) []string {
 		names[i] = w.Name
 	}
 	return names
+}
+
+// FactsOf lists the workers' facts.
+func FactsOf(workers []*Worker) []*worker.Facts {
+	facts := make([]*worker.Facts, len(workers))
+	for i, w := range workers {
+		facts[i] = &w.Facts
+	}
+	return facts
+}
+
+// Predecessors returns the numbers of the workers that this one is after. Of a group that has a winner, that is only the winner.
+func (w *Worker) Predecessors() []int {
+	return w.Record.Predecessors(func(number int) *worker.Facts {
+		if other := w.Ledger.GetOrNil(number); other != nil {
+			return &other.Facts
+		}
+		return nil
+	})
 }
 
 // relatives collects the workers of a wave.

@@ -8,132 +8,20 @@ import (
 	"os"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
-
-// A Remote holds the facts about a worker whose work goes to a remote. Such a worker is verified against its base's
-// upstream. It is a file of its own, because an older host would drop it from the record.
-type Remote struct {
-	BaseRemote string `json:"base_remote"`
-	BaseBranch string `json:"base_branch"` // on BaseRemote
-	PushRemote string `json:"push_remote"`
-
-	PushedBranch
-	Pull *PullRequest `json:"pull_request,omitempty"` // the newest
-
-	Told    []string `json:"told,omitempty"`    // the keys of the comments and CI failures that the worker was sent
-	Telling *Telling `json:"telling,omitempty"` // the latest message with more of them
-}
-
-// PushedBranch is what is known of the worker's branch on the remote. It starts afresh once that branch is merged.
-type PushedBranch struct {
-	Branch string `json:"branch,omitempty"`
-	// Head is the branch's commit as the worktree last gave or took it, and Files is a commit of the worktree then.
-	Head  string `json:"head,omitempty"`
-	Files string `json:"files,omitempty"`
-	Taken string `json:"taken,omitempty"` // the newest commit of someone else's that the worktree has taken in
-	// Unresolved lists the files in which that commit conflicted with the worker's edits, until the next push.
-	Unresolved []string `json:"unresolved,omitempty"`
-
-	Pushes  []Push `json:"pushes,omitempty"`  // oldest first
-	Pushing *Push  `json:"pushing,omitempty"` // the intent to push, not yet known to have happened
-}
-
-// A Push says that the branch was at a commit whose tree a verdict had checked.
-type Push struct {
-	Commit   string    `json:"commit"`
-	Snapshot Snapshot  `json:"snapshot"`
-	Round    int       `json:"round"`
-	Verdict  string    `json:"verdict"` // its key
-	At       time.Time `json:"at"`
-}
-
-// A PullState says whether a pull request is open.
-type PullState string
-
-// The states of a pull request.
-const (
-	PullOpen   PullState = "open"
-	PullMerged PullState = "merged"
-	PullClosed PullState = "closed" // without being merged
-)
-
-// Checks sums up the results of CI on a commit.
-type Checks string
-
-// The sums.
-const (
-	ChecksPending Checks = "pending"
-	ChecksPass    Checks = "pass"
-	ChecksFail    Checks = "fail"
-	ChecksNone    Checks = "none" // CI has not begun, or there is none
-)
-
-// A PullRequest is a pull request as it was last seen.
-type PullRequest struct {
-	Number    int       `json:"number"`
-	URL       string    `json:"url"`
-	State     PullState `json:"state"`
-	Head      string    `json:"head"`
-	HeadSince time.Time `json:"head_since"` // when that head was first seen
-	Checks    Checks    `json:"checks"`     // of Head
-	// Fixable means that a job of CI ran and failed, and was not only cancelled or left waiting for approval.
-	Fixable   bool      `json:"fixable,omitempty"`
-	Conflicts bool      `json:"conflicts,omitempty"` // with its base
-	Comments  []string  `json:"comments,omitempty"`  // the keys of those that count
-	UpdatedAt time.Time `json:"updated_at,omitzero"` // by GitHub's clock; zero until the comments have been read
-	SeenAt    time.Time `json:"seen_at"`
-}
-
-// Base names the base's upstream as git does, such as "origin/main".
-func (r *Remote) Base() string { return r.BaseRemote + "/" + r.BaseBranch }
-
-// LastPush returns the newest push to the branch, or nil.
-func (r *Remote) LastPush() *Push {
-	if r == nil || len(r.Pushes) == 0 {
-		return nil
-	}
-	return &r.Pushes[len(r.Pushes)-1]
-}
-
-// PullRequest returns the worker's newest pull request, or nil.
-func (w *Worker) PullRequest() *PullRequest {
-	if w.Remote == nil {
-		return nil
-	}
-	return w.Remote.Pull
-}
-
-// HasPull reports whether the worker's newest pull request is in the given state.
-func (w *Worker) HasPull(state PullState) bool {
-	return w.PullRequest() != nil && w.PullRequest().State == state
-}
-
-// IsPushed reports whether the worker is accepted, and that very work was pushed.
-func (w *Worker) IsPushed() bool {
-	push := w.Remote.LastPush()
-	if push == nil || w.State() != Accepted {
-		return false
-	}
-	return push.Round == w.RoundNumber() && push.Snapshot.Tree == w.Current().Accepted.Tree
-}
-
-// PullWasClosed reports whether the worker needs a person because its pull request was closed without being merged.
-func (w *Worker) PullWasClosed() bool {
-	return w.HasPull(PullClosed) && w.State() == Accepted && w.StoppedAt.IsZero() && !w.Pruned()
-}
 
 func (d WorkerDir) remotePath() string { return d.Path("remote.json") }
 
 // readRemote returns nil for a worker that has no such facts.
-func (d WorkerDir) readRemote() (*Remote, error) {
+func (d WorkerDir) readRemote() (*worker.Remote, error) {
 	data, err := os.ReadFile(d.remotePath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	var r Remote
+	var r worker.Remote
 	return &r, json.Unmarshal(data, &r)
 }
 
@@ -147,10 +35,10 @@ func (e Edit) SaveRemote() error {
 
 // UpdateRemote changes the worker's Remote, or an empty one, under the worker's lock. It writes the record too, which
 // wakes those who watch the worker.
-func (d WorkerDir) UpdateRemote(ctx context.Context, edit func(*Remote)) (*Worker, error) {
+func (d WorkerDir) UpdateRemote(ctx context.Context, edit func(*worker.Remote)) (*Worker, error) {
 	save := func(e Edit) error {
 		if e.Remote == nil {
-			e.Remote = &Remote{}
+			e.Remote = &worker.Remote{}
 		}
 		edit(e.Remote)
 		return e.SaveRemote()
@@ -168,7 +56,7 @@ func (d WorkerDir) UpdateRemote(ctx context.Context, edit func(*Remote)) (*Worke
 	if w.LoadErr != nil {
 		return w, w.LoadErr
 	}
-	if w.inactive() {
+	if w.Inactive() {
 		defer d.writeClosedMarker(time.Now())
 	}
 	return w, save(Edit{w})
@@ -189,14 +77,3 @@ func (l *Ledger) LockFetch(ctx context.Context) (*Lock, error) {
 
 // TryFollow takes the lock of the one process that polls GitHub for the repository. It may return ErrLocked.
 func (l *Ledger) TryFollow() (*Lock, error) { return tryLock(l.path("follow.lock")) }
-
-// HasPullToFollow reports whether the worker has a pull request that may still change.
-func (w *Worker) HasPullToFollow() bool {
-	return (w.HasPull(PullOpen) || w.HasPull(PullClosed)) && !w.Pruned()
-}
-
-// ClosedPullError is the error for a worker whose pull request was closed without being merged.
-func (w *Worker) ClosedPullError() error {
-	return apperr.Errorf("pull request #%d of worker %q was closed without being merged", w.PullRequest().Number, w.Name).
-		WithKind(apperr.NeedsPerson).WithHint(`reopen it, or give the work up with "wavedeck prune %s --discard --apply"`, w.Name)
-}

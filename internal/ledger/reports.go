@@ -19,14 +19,13 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-// A Malformed file is in the reports folder but is not a valid report.
-type Malformed struct {
-	Path   string
-	Reason string
-	At     time.Time
-}
+const (
+	ownPrefix = "_wavedeck-" // starts the name of each file that PublishReport writes
+	maxReport = 16 << 10
+)
 
 func isReportName(name string) bool {
 	return name[0] != '.' && strings.EqualFold(filepath.Ext(name), ".json")
@@ -36,12 +35,12 @@ func (r WorkerDir) archiveDir(round int) string { return r.Path("rounds", strcon
 
 // scanReports reads the reports of the round that owns the reports folder, oldest first. It reads that folder
 // before the archive, so a file that archiveReports is moving is seen at least once.
-func (r WorkerDir) scanReports(round int, fileLimit int) (reports []Report, bad []Malformed) {
+func (r WorkerDir) scanReports(round int, fileLimit int) (reports []worker.Report, bad []worker.Malformed) {
 	dirs := []string{r.ReportsDir(), r.archiveDir(round)}
 	for _, dir := range dirs {
 		names, err := readNames(dir)
 		if err != nil {
-			bad = append(bad, Malformed{Path: dir, Reason: err.Error()})
+			bad = append(bad, worker.Malformed{Path: dir, Reason: err.Error()})
 		}
 		for _, name := range names {
 			if !isReportName(name) {
@@ -50,37 +49,37 @@ func (r WorkerDir) scanReports(round int, fileLimit int) (reports []Report, bad 
 			path := filepath.Join(dir, name)
 			report, err := readReport(path)
 			if err == nil && report.File != "" {
-				err = report.locateFile(dirs, fileLimit)
+				err = locateFile(&report, dirs, fileLimit)
 			}
 			switch {
 			case err == nil:
 				report.ID = reportID(round, name, report.At)
-				report.name = name
-				report.archived = dir != r.ReportsDir()
+				report.Name = name
+				report.Archived = dir != r.ReportsDir()
 				reports = append(reports, report)
 			case !errors.Is(err, fs.ErrNotExist):
 				reason, _, _ := strings.Cut(err.Error(), "\n")
-				bad = append(bad, Malformed{path, reason, report.At})
+				bad = append(bad, worker.Malformed{path, reason, report.At})
 			}
 		}
 	}
 	slices.SortFunc(reports, compareReports)
-	return slices.CompactFunc(reports, func(a, b Report) bool { return a.ID == b.ID }), bad
+	return slices.CompactFunc(reports, func(a, b worker.Report) bool { return a.ID == b.ID }), bad
 }
 
 // compareReports orders reports from the oldest to the newest.
-func compareReports(a, b Report) int {
-	return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.tieRank(), b.tieRank()), cmp.Compare(a.ID, b.ID))
+func compareReports(a, b worker.Report) int {
+	return cmp.Or(a.At.Compare(b.At), cmp.Compare(tieRank(a), tieRank(b)), cmp.Compare(a.ID, b.ID))
 }
 
 // tieRank orders reports whose files have the same time. The names of wavedeck's own reports give their true order.
 // The order of a report that a worker wrote itself is unknown, so a done counts as the oldest and any other status as
 // the newest. A gate then never releases on a done that may have been withdrawn.
-func (r Report) tieRank() int {
+func tieRank(r worker.Report) int {
 	switch {
-	case strings.HasPrefix(r.name, ownPrefix):
+	case strings.HasPrefix(r.Name, ownPrefix):
 		return 0
-	case r.Status == StatusDone:
+	case r.Status == worker.StatusDone:
 		return -1
 	}
 	return 1
@@ -118,14 +117,14 @@ func openRegular(path string, limit int) (*os.File, fs.FileInfo, error) {
 	return nil, nil, err
 }
 
-func readReport(path string) (Report, error) {
+func readReport(path string) (worker.Report, error) {
 	f, info, err := openRegular(path, maxReport)
 	if err != nil {
-		return Report{}, err
+		return worker.Report{}, err
 	}
 	defer f.Close()
 	data := make([]byte, info.Size())
-	report := Report{At: info.ModTime()}
+	report := worker.Report{At: info.ModTime()}
 	if _, err := io.ReadFull(f, data); err != nil {
 		return report, err
 	}
@@ -133,7 +132,7 @@ func readReport(path string) (Report, error) {
 	return report, err
 }
 
-func parseReportFields(data []byte) (s ReportFields, err error) {
+func parseReportFields(data []byte) (s worker.ReportFields, err error) {
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
 		return s, err
 	}
@@ -143,11 +142,11 @@ func parseReportFields(data []byte) (s ReportFields, err error) {
 	} else if err != nil {
 		return s, err
 	}
-	return s, s.validate()
+	return s, s.Validate()
 }
 
 // locateFile sets Path to the report's longer text, which is in one of dirs. The first of dirs is the reports folder.
-func (r *Report) locateFile(dirs []string, limit int) error {
+func locateFile(r *worker.Report, dirs []string, limit int) error {
 	if filepath.Dir(r.File) == dirs[0] {
 		r.File = filepath.Base(r.File)
 	}
@@ -166,8 +165,9 @@ func (r *Report) locateFile(dirs []string, limit int) error {
 	return fmt.Errorf("its file %q is not in the reports folder", r.File)
 }
 
-// Text returns the report's longer text, if it has one. The limit is the worker's Spec.Output.
-func (r Report) Text(limit int) (string, error) {
+// ReportText returns the longer text of one of the worker's reports, if that has one.
+func (w *Worker) ReportText(r worker.Report) (string, error) {
+	limit := w.Spec.Output
 	if r.Path == "" {
 		return "", nil
 	}
@@ -183,14 +183,14 @@ func (r Report) Text(limit int) (string, error) {
 
 // archiveReports moves all reports but those in keep to the given round's archive, and returns the final ones. It
 // leaves files that no report names, because one may be the text of a report that is about to appear.
-func (r WorkerDir) archiveReports(round int, fileLimit int, keep []Report) ([]Report, error) {
+func (r WorkerDir) archiveReports(round int, fileLimit int, keep []worker.Report) ([]worker.Report, error) {
 	from, to := r.ReportsDir(), r.archiveDir(round)
 	names, err := readNames(from)
 	if err != nil {
 		return nil, err
 	}
 	names = slices.DeleteFunc(names, func(name string) bool {
-		return !isReportName(name) || slices.ContainsFunc(keep, func(kept Report) bool { return kept.name == name })
+		return !isReportName(name) || slices.ContainsFunc(keep, func(kept worker.Report) bool { return kept.Name == name })
 	})
 	if len(names) == 0 && !exists(to) {
 		return nil, nil
@@ -213,7 +213,7 @@ func (r WorkerDir) archiveReports(round int, fileLimit int, keep []Report) ([]Re
 	}
 	reports, _ := r.scanReports(round, fileLimit)
 	// A report that appeared after the listing was not moved, and so belongs to the next round.
-	reports = slices.DeleteFunc(reports, func(report Report) bool { return !report.archived })
+	reports = slices.DeleteFunc(reports, func(report worker.Report) bool { return !report.Archived })
 	for _, report := range reports {
 		if report.File == "" {
 			continue
@@ -222,6 +222,27 @@ func (r WorkerDir) archiveReports(round int, fileLimit int, keep []Report) ([]Re
 			return nil, err
 		}
 	}
-	finals := slices.DeleteFunc(reports, func(report Report) bool { return !report.Final() })
+	finals := slices.DeleteFunc(reports, func(report worker.Report) bool { return !report.Final() })
 	return finals, errors.Join(syncPath(to), syncPath(filepath.Dir(to)), syncPath(from))
+}
+
+// PublishReport writes a report, and its longer text if not nil, into a reports folder. It touches nothing else, so
+// it works from inside an agent's sandbox.
+func PublishReport(dir string, s worker.ReportFields, text []byte) (worker.Report, error) {
+	if err := s.Validate(); err != nil {
+		return worker.Report{}, err
+	}
+	now := time.Now()
+	// File times are coarse, so the name holds the exact time.
+	name := fmt.Sprintf("%s%d-%d", ownPrefix, now.UnixNano(), os.Getpid())
+	report := worker.Report{At: now}
+	if text != nil {
+		s.File = name + ".txt"
+		report.Path = filepath.Join(dir, s.File)
+		if err := publish(report.Path, text); err != nil {
+			return worker.Report{}, err
+		}
+	}
+	report.ReportFields = s
+	return report, publishJSON(filepath.Join(dir, name+".json"), s)
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func TestADoneReportNeverWinsATie(t *testing.T) {
@@ -23,7 +25,7 @@ func TestADoneReportNeverWinsATie(t *testing.T) {
 			must(t, os.WriteFile(path, []byte(`{"status": "`+status+`", "note": "x"}`), 0o600))
 			must(t, os.Chtimes(path, now, now))
 		}
-		if got := w.Load().Final().Status; got != StatusBlocked {
+		if got := w.Load().Final().Status; got != worker.StatusBlocked {
 			t.Errorf("with %+v the report is %s", names, got)
 		}
 	}

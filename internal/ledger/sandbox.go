@@ -6,15 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/wavedeck/wavedeck/internal/sandbox"
 )
-
-// SandboxLimits are the settings that tighten a sandbox.
-type SandboxLimits struct {
-	Hide    []string       `json:"hide,omitzero"`
-	Network []sandbox.Host `json:"network,omitzero"` // nil allows every host
-}
 
 // sandboxFolder, in a worker's folder, holds what its sandboxes keep outside its worktree.
 const sandboxFolder = "sandbox"
@@ -23,10 +15,6 @@ const sandboxFolder = "sandbox"
 func (d WorkerDir) SandboxPath(parts ...string) string {
 	return d.Path(append([]string{sandboxFolder}, parts...)...)
 }
-
-// Sandboxed reports whether the worker's commands must be confined. It trusts the folder as well as the record, which a
-// command of an older release may have rewritten without the key.
-func (w *Worker) Sandboxed() bool { return w.Spec.Sandbox || exists(w.SandboxPath()) }
 
 // SandboxBriefFile is BriefFile for a sandboxed worker, which cannot see the rest of its folder.
 func (d WorkerDir) SandboxBriefFile() string { return d.SandboxPath("brief", "brief.md") }

@@ -40,11 +40,3 @@ func (d WorkerDir) LearnSecrets(now secret.Set) (secret.Set, error) {
 	_, err = file.Write(append([]byte{'\n'}, line...))
 	return all, errors.Join(err, file.Close())
 }
-
-// AddsSecrets reports whether the work failed because it adds a known secret. That step is the last, so no other failed.
-func (v *Verdict) AddsSecrets() bool { return v.Result == Fail && v.Problem().Name == StepSecrets }
-
-// Overrules reports whether a person has accepted this very work with the secrets that v found in it.
-func (a *Acceptance) Overrules(v *Verdict) bool {
-	return a != nil && a.Tree == v.Tree && v.AddsSecrets() && a.WithSecrets == v.Problem().Detail
-}

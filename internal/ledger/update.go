@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // ErrUnchanged, returned to Update, ends it with no write and no error.
@@ -64,7 +65,7 @@ func (w *Worker) rewrite(stored []byte, write func(string, []byte) error, change
 	if err != nil {
 		return err
 	}
-	wasInactive, wasPruned := w.inactive(), w.Pruned()
+	wasInactive, wasPruned := w.Inactive(), w.Pruned()
 	if err := change(); errors.Is(err, ErrUnchanged) {
 		return nil
 	} else if err != nil {
@@ -76,7 +77,7 @@ func (w *Worker) rewrite(stored []byte, write func(string, []byte) error, change
 	}
 	// Readers skip a worker that has the closed marker. It is removed before the worker reopens, and written after the
 	// worker closes, so that a crash never hides an open worker.
-	if wasInactive && !w.inactive() {
+	if wasInactive && !w.Inactive() {
 		if err := w.removeClosedMarker(); err != nil {
 			return err
 		}
@@ -86,13 +87,13 @@ func (w *Worker) rewrite(stored []byte, write func(string, []byte) error, change
 			return err
 		}
 	}
-	if (!wasInactive && w.inactive()) || w.Pruned() {
+	if (!wasInactive && w.Inactive()) || w.Pruned() {
 		write = publish // a marker must not reach the disk before the record
 	}
 	if err := write(w.recordPath(), append(keepUnknownFields(stored, known, edited), '\n')); err != nil {
 		return err
 	}
-	if w.inactive() {
+	if w.Inactive() {
 		w.writeClosedMarker(w.UpdatedAt)
 	}
 	if w.Pruned() {
@@ -120,8 +121,8 @@ func (d WorkerDir) writeClosedMarker(updated time.Time) {
 }
 
 // Enqueue stores a message for the host to type, which reopens a closed worker.
-func (e Edit) Enqueue(kind MessageKind, text string) (Message, error) {
-	m := Message{ID: e.Messages + 1, Kind: kind, QueuedAt: time.Now(), Blank: text == BlankText}
+func (e Edit) Enqueue(kind worker.MessageKind, text string) (worker.Message, error) {
+	m := worker.Message{ID: e.Messages + 1, Kind: kind, QueuedAt: time.Now(), Blank: text == worker.BlankText}
 	if err := publish(e.messagePath(m.ID), []byte(text)); err != nil {
 		return m, err
 	}
@@ -133,13 +134,13 @@ func (e Edit) Enqueue(kind MessageKind, text string) (Message, error) {
 
 // InterruptFor asks the host to end the agent's turn for a queued message. The message moves ahead of the ordinary
 // messages that are queued just before it. It never passes a brief, a handover, a rework or another interruption.
-func (e Edit) InterruptFor(m Message) {
-	i := slices.IndexFunc(e.Queue, func(queued Message) bool { return queued.ID == m.ID })
+func (e Edit) InterruptFor(m worker.Message) {
+	i := slices.IndexFunc(e.Queue, func(queued worker.Message) bool { return queued.ID == m.ID })
 	if i < 0 {
 		return
 	}
 	e.Queue[i].Interrupt = true
-	for ; i > 0 && e.Queue[i-1].Kind == MessageSend && !e.Queue[i-1].Interrupt; i-- {
+	for ; i > 0 && e.Queue[i-1].Kind == worker.MessageSend && !e.Queue[i-1].Interrupt; i-- {
 		e.Queue[i-1], e.Queue[i] = e.Queue[i], e.Queue[i-1]
 	}
 }
@@ -162,7 +163,7 @@ func (e Edit) BeginTyping() error {
 		}
 	}
 	e.Queue = e.Queue[1:]
-	e.Rounds = append(e.Rounds, Round{Message: m, TypedAt: time.Now()})
+	e.Rounds = append(e.Rounds, worker.Round{Message: m, TypedAt: time.Now()})
 	return nil
 }
 
@@ -183,7 +184,7 @@ func (e Edit) OpenBlankRound() error {
 
 // Abandon gives up on the oldest queued message. It becomes a round that never opens.
 func (e Edit) Abandon() {
-	e.Rounds = append(e.Rounds, Round{Message: e.Queue[0], TypedAt: time.Now(), Unconfirmed: true})
+	e.Rounds = append(e.Rounds, worker.Round{Message: e.Queue[0], TypedAt: time.Now(), Unconfirmed: true})
 	e.Queue = e.Queue[1:]
 }
 
@@ -191,12 +192,12 @@ func (e Edit) Abandon() {
 // pressed. Reports written since then belong to the new round.
 func (e Edit) OpenByPerson(before *Worker) error {
 	e.Messages++
-	e.Rounds = append(e.Rounds, Round{
-		Message: Message{ID: e.Messages, Kind: MessagePerson, QueuedAt: before.SeenAt},
+	e.Rounds = append(e.Rounds, worker.Round{
+		Message: worker.Message{ID: e.Messages, Kind: worker.MessagePerson, QueuedAt: before.SeenAt},
 		TypedAt: before.SeenAt, StartedAt: time.Now(),
 	})
-	writtenSince := slices.DeleteFunc(slices.Clone(e.Reports), func(report Report) bool {
-		return slices.ContainsFunc(before.Reports, func(old Report) bool { return old.ID == report.ID })
+	writtenSince := slices.DeleteFunc(slices.Clone(e.Reports), func(report worker.Report) bool {
+		return slices.ContainsFunc(before.Reports, func(old worker.Report) bool { return old.ID == report.ID })
 	})
 	return e.openRound(writtenSince)
 }
@@ -204,7 +205,7 @@ func (e Edit) OpenByPerson(before *Worker) error {
 // InEmptyPersonRound reports whether a person opened the current round, and nothing has been recorded in it since.
 func (w *Worker) InEmptyPersonRound() bool {
 	round := w.Current()
-	if round == nil || round.Kind != MessagePerson {
+	if round == nil || round.Kind != worker.MessagePerson {
 		return false
 	}
 	judged := round.Verdict != nil || round.Accepted != nil || round.Landed != nil || w.Landing != nil
@@ -216,20 +217,21 @@ func (w *Worker) InEmptyPersonRound() bool {
 func (e Edit) DropPersonRound() {
 	e.Rounds = e.Rounds[:len(e.Rounds)-1]
 	// Its reports stay in the round's archive, which is read together with the reports folder.
-	e.Reports, e.Malformed = e.scanReports(e.lastOpened(), e.Spec.Output)
+	e.Reports, e.Malformed = e.scanReports(e.LastOpened(), e.Spec.Output)
 }
 
 // OpenRound gives the reports made so far to the round before, and the reports folder to the current one.
 func (e Edit) OpenRound() error { return e.openRound(nil) }
 
-func (e Edit) openRound(keep []Report) error {
-	previous := e.lastOpened()
+func (e Edit) openRound(keep []worker.Report) error {
+	previous := e.LastOpened()
 	finals, err := e.archiveReports(previous, e.Spec.Output, keep)
 	if err != nil {
 		return err
 	}
 	if previous > 0 {
 		e.Rounds[previous-1].Finals = finals
+		e.locateFinals()
 	}
 	e.Reports, e.Malformed = keep, nil
 	e.Current().OpenedAt = time.Now()
@@ -239,15 +241,15 @@ func (e Edit) openRound(keep []Report) error {
 
 // CreateWorker adds a waiting worker with its brief queued. The number must never have been used, and the caller
 // holds LockRepo.
-func (l *Ledger) CreateWorker(number int, name string, spec Spec, brief string) (WorkerDir, error) {
+func (l *Ledger) CreateWorker(number int, name string, spec worker.Spec, brief string) (WorkerDir, error) {
 	dir, now := WorkerDir{l, number, name}, time.Now()
-	first := Message{ID: 1, Kind: MessageBrief, QueuedAt: now, Blank: brief == BlankText}
-	record := &Record{Spec: spec, CreatedAt: now, UpdatedAt: now, Messages: first.ID, Queue: []Message{first}}
+	first := worker.Message{ID: 1, Kind: worker.MessageBrief, QueuedAt: now, Blank: brief == worker.BlankText}
+	record := &worker.Record{Spec: spec, CreatedAt: now, UpdatedAt: now, Messages: first.ID, Queue: []worker.Message{first}}
 	return dir, dir.create(record, map[int]string{first.ID: brief}, nil)
 }
 
 // create makes the worker's folder, with its record, the texts of its messages and any reports. The caller holds LockRepo.
-func (d WorkerDir) create(record *Record, texts map[int]string, reports []CopiedFile) error {
+func (d WorkerDir) create(record *worker.Record, texts map[int]string, reports []CopiedFile) error {
 	// The folder is built under another name, so that it appears whole. A killed dispatch may have left one there.
 	staging := d.Ledger.path("workers", ".new")
 	if err := os.RemoveAll(staging); err != nil {

@@ -5,17 +5,18 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func minute(n int) time.Time { return time.Date(2026, 1, 1, 0, n, 0, 0, time.UTC) }
 
 // begun is a round that was typed at the given minute.
-func begun(n int) ledger.Round { return ledger.Round{TypedAt: minute(n), OpenedAt: minute(n)} }
+func begun(n int) worker.Round { return worker.Round{TypedAt: minute(n), OpenedAt: minute(n)} }
 
 func TestTimeAtWork(t *testing.T) {
-	done := []ledger.Report{{ReportFields: ledger.ReportFields{Status: ledger.StatusDone}, At: minute(20)}}
+	done := []worker.Report{{ReportFields: worker.ReportFields{Status: worker.StatusDone}, At: minute(20)}}
 	resumeAt50 := func(w *ledger.Worker) {
-		ledger.Edit{Worker: w}.ReplaceLaunch(&ledger.Launch{Activity: ledger.Busy})
+		ledger.Edit{Worker: w}.ReplaceLaunch(&worker.Launch{Activity: worker.Busy})
 		w.Live, w.StoppedAt, w.Rounds = true, time.Time{}, append(w.Rounds, begun(50))
 	}
 	// Each worker got its brief at minute 10, and is read at minute 60.
@@ -27,29 +28,29 @@ func TestTimeAtWork(t *testing.T) {
 		"not started": {func(w *ledger.Worker) { w.Launch, w.Rounds = nil, nil }, 0},
 		"reported":    {func(w *ledger.Worker) { w.Reports = done }, 10},
 		"silent":      {func(w *ledger.Worker) { w.Rounds[0].SilentAt = minute(15) }, 5},
-		"exited":      {func(w *ledger.Worker) { w.Live, w.Launch.Exit = false, &ledger.Exit{At: minute(30)} }, 20},
+		"exited":      {func(w *ledger.Worker) { w.Live, w.Launch.Exit = false, &worker.Exit{At: minute(30)} }, 20},
 		"host killed": {func(w *ledger.Worker) { w.Live, w.UpdatedAt = false, minute(12) }, 2},
-		"at a dialog": {func(w *ledger.Worker) { w.Launch.Activity, w.Launch.Since = ledger.AtDialog, minute(25) }, 15},
+		"at a dialog": {func(w *ledger.Worker) { w.Launch.Activity, w.Launch.Since = worker.AtDialog, minute(25) }, 15},
 		"sent back": {func(w *ledger.Worker) {
 			w.Rounds[0].Finals = done
 			w.Rounds = append(w.Rounds, begun(40))
 		}, 30},
 		"an error that the next round ends": {func(w *ledger.Worker) {
 			w.Rounds = append(w.Rounds, begun(40))
-			w.Rounds[1].Stalls = []ledger.Span{{From: minute(15), To: minute(41)}}
+			w.Rounds[1].Stalls = []worker.Span{{From: minute(15), To: minute(41)}}
 		}, 24},
 		"stopped and resumed": {func(w *ledger.Worker) {
 			w.Live, w.StoppedAt, w.UpdatedAt = false, minute(20), minute(45)
 			resumeAt50(w)
 		}, 20},
 		"restarted at a usage limit": {func(w *ledger.Worker) {
-			w.Launch.Activity, w.Launch.Since = ledger.InError, minute(13)
-			w.Live, w.Launch.Exit = false, &ledger.Exit{At: minute(49)}
+			w.Launch.Activity, w.Launch.Since = worker.InError, minute(13)
+			w.Live, w.Launch.Exit = false, &worker.Exit{At: minute(49)}
 			resumeAt50(w)
 		}, 13},
 	} {
-		w := &ledger.Worker{Live: true, SeenAt: minute(60)}
-		w.Launch, w.Rounds = &ledger.Launch{Activity: ledger.Busy}, []ledger.Round{begun(10)}
+		w := &ledger.Worker{Facts: worker.Facts{Live: true, SeenAt: minute(60)}}
+		w.Launch, w.Rounds = &worker.Launch{Activity: worker.Busy}, []worker.Round{begun(10)}
 		c.happen(w)
 		if got := w.TimeAtWork(); got != c.minutes*time.Minute {
 			t.Errorf("%s: got %v, want %d minutes", name, got, c.minutes)

@@ -94,7 +94,7 @@ func (w *Watch) keep(worker *Worker) *Worker {
 }
 
 // needsNoWatch reports whether only an Update can change the worker.
-func (w *Worker) needsNoWatch() bool { return w.inactive() && !w.hosted && !w.Checking }
+func (w *Worker) needsNoWatch() bool { return w.Inactive() && !w.HasHost && !w.Checking }
 
 // List reads every worker, pruned ones too, by number.
 func (w *Watch) List(l *Ledger) ([]*Worker, error) { return w.ListExcept(l, nil) }
@@ -339,7 +339,7 @@ func (w *Watch) probe() (changed bool) {
 		if worker.needsNoWatch() {
 			continue
 		}
-		if rescan || worker.Restarting || worker.hosted != worker.isHostedNow() || worker.Checking != worker.checking() || worker.linkChanged() {
+		if rescan || worker.Restarting || worker.HasHost != worker.isHostedNow() || worker.Checking != worker.checking() || worker.linkChanged() {
 			delete(w.workers, dir)
 			changed = true
 		}

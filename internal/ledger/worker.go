@@ -8,37 +8,22 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-// A Worker is a record together with what was observed of it at one moment. Treat it as read-only.
+// A Worker is a worker's folder, and the facts that were read from it.
 type Worker struct {
 	WorkerDir
-	Record
-	LoadErr  error // why the record could not be read; the Record is then empty
-	Live     bool  // its host runs and its agent has not exited
-	Checking bool
-	// Restarting means that a worker which is gone is only between two launches.
-	Restarting  bool
-	Withdrawn   bool // it is stopped because its issue was closed or lost its label
-	LastFailure *Failure
-	Reports     []Report // of the round that owns the reports folder, oldest first
-	Malformed   []Malformed
-	SeenAt      time.Time
-	Remote      *Remote // nil unless its work goes to a remote
+	worker.Facts
+}
 
-	Far         *Far       // nil unless it has been given to another machine
-	LinkStatus  LinkStatus // if NeedsLink
-	Unreachable bool       // its machine does not answer, so all else is as it was last heard
-
-	// UndoneLanding is set by changes.ObserveLandings: the landing of this round, which the base no longer has.
-	UndoneLanding *Landing
-
-	hosted bool
+// WorkerOf returns the worker of this ledger that the facts are about.
+func (l *Ledger) WorkerOf(facts *worker.Facts) *Worker {
+	return &Worker{WorkerDir{l, facts.Number, facts.Name}, *facts}
 }
 
 // Load reads the worker as it is now.
@@ -51,35 +36,37 @@ func (d WorkerDir) Load() *Worker {
 func (d WorkerDir) load() (*Worker, []byte) {
 	for {
 		// Liveness comes first: a worker that reports and exits must not be seen dead without its report.
-		w := &Worker{WorkerDir: d, Checking: d.checking(), SeenAt: time.Now()}
+		w := &Worker{d, worker.Facts{Label: worker.Label{Number: d.Number, Name: d.Name}, Checking: d.checking(), SeenAt: time.Now()}}
 		var farErr error
-		w.hosted, w.Far, farErr = d.readLiveness()
+		w.HasHost, w.Far, farErr = d.readLiveness()
 		text, version, err := readRecord(d.recordPath(), &w.Record)
 		if err == nil && farErr != nil {
 			err = fmt.Errorf("%s: %w", farFile, farErr)
 		}
 		if err != nil {
-			w.Record = Record{}
-			w.Live = w.hosted
+			w.Record = worker.Record{}
+			w.Live = w.HasHost
 			w.LoadErr = apperr.Errorf("worker %q has a damaged record, %s: %w", d.Name, d.recordPath(), err).
 				WithHint("its messages and reports are beside that file, and its work is in %s", d.Worktree())
 			return w, nil
 		}
-		w.Reports, w.Malformed = d.scanReports(w.lastOpened(), w.Spec.Output)
+		w.Reports, w.Malformed = d.scanReports(w.LastOpened(), w.Spec.Output)
 		if w.Remote, err = d.readRemote(); err != nil {
-			w.Record, w.Remote, w.Live = Record{}, nil, w.hosted
+			w.Record, w.Remote, w.Live = worker.Record{}, nil, w.HasHost
 			w.LoadErr = apperr.Errorf("worker %q has a damaged file, %s: %w", d.Name, d.remotePath(), err).
 				WithHint("remove that file; the next push then goes to a new branch")
 			return w, nil
 		}
 
-		w.Live = w.AwaitsLaunch() || (w.hosted && (w.Launch == nil || w.Launch.Exit == nil))
-		w.Restarting = w.State() == Gone && isLocked(d.Path("restart.lock"))
+		w.locateFinals()
+		w.settleTelling()
+		w.Live = w.AwaitsLaunch() || (w.HasHost && (w.Launch == nil || w.Launch.Exit == nil))
+		w.Restarting = w.State() == worker.Gone && isLocked(d.Path("restart.lock"))
 		w.Withdrawn = !w.StoppedAt.IsZero() && exists(d.withdrawnMark())
 		w.LastFailure = d.readFailure()
 		now, err := os.Stat(d.recordPath())
 		rewritten := err == nil && !sameVersion(version, now) // a new round may own some of those reports
-		restarted := !w.hosted && w.isHostedNow()             // it would wrongly look gone
+		restarted := !w.HasHost && w.isHostedNow()            // it would wrongly look gone
 		if rewritten || restarted {
 			continue
 		}
@@ -89,7 +76,7 @@ func (d WorkerDir) load() (*Worker, []byte) {
 }
 
 // readLiveness tests the lock first: whoever starts a far host holds the local lock until the copy shows that host.
-func (d WorkerDir) readLiveness() (hosted bool, far *Far, err error) {
+func (d WorkerDir) readLiveness() (hosted bool, far *worker.Far, err error) {
 	hosted = isLocked(d.Path("host.lock"))
 	far, err = d.readFar()
 	return hosted || (far != nil && far.Hosted), far, err
@@ -110,7 +97,7 @@ func sameVersion(a, b fs.FileInfo) bool {
 
 func (d WorkerDir) recordPath() string { return d.Path("worker.json") }
 
-func readRecord(path string, into *Record) (text []byte, version fs.FileInfo, err error) {
+func readRecord(path string, into *worker.Record) (text []byte, version fs.FileInfo, err error) {
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, nil, err
@@ -132,79 +119,11 @@ func readRecord(path string, into *Record) (text []byte, version fs.FileInfo, er
 	return text, version, nil
 }
 
-// Report returns the report that stands in the current round: the latest final one, else the latest. It is nil while
-// a message is on its way.
-func (w *Worker) Report() *Report {
-	if w.RoundUnopened() || len(w.Reports) == 0 {
-		return nil
-	}
-	for i, report := range slices.Backward(w.Reports) {
-		if report.Final() {
-			return &w.Reports[i]
-		}
-	}
-	return &w.Reports[len(w.Reports)-1]
-}
-
-// Final returns the report that stands if it is a final one, and nil otherwise.
-func (w *Worker) Final() *Report {
-	if report := w.Report(); report != nil && report.Final() {
-		return report
-	}
-	return nil
-}
-
-// WaitsForPerson reports whether the worker is interactive, and is between two of the person's prompts. wavedeck cannot
-// see the turns of a plain command, so that always counts as waiting.
-func (w *Worker) WaitsForPerson() bool {
-	if !w.Spec.Interactive || !w.Live || w.Launch == nil || w.RoundUnopened() {
-		return false
-	}
-	return w.Launch.Activity == Idle || w.Spec.Plain()
-}
-
-// MayLackBrief reports whether the worker is silent, and was never seen to take its brief.
-func (w *Worker) MayLackBrief() bool {
-	return w.State() == Silent && len(w.Rounds) == 1 && w.Delivery() == Unconfirmed
-}
-
-// FinalID returns the ID of the final report that stands, or the empty string.
-func (w *Worker) FinalID() string {
-	if final := w.Final(); final != nil {
-		return final.ID
-	}
-	return ""
-}
-
-// FinalsOf returns the final reports of a round, counted from 1, oldest first.
-func (w *Worker) FinalsOf(round int) []Report {
-	if round == w.lastOpened() {
-		return slices.DeleteFunc(slices.Clone(w.Reports), func(r Report) bool { return !r.Final() })
-	}
-	finals := slices.Clone(w.Rounds[round-1].Finals)
-	for i, report := range finals {
-		if report.File != "" {
-			finals[i].Path = filepath.Join(w.archiveDir(round), report.File)
-		}
-	}
-	return finals
-}
-
-// Verdict returns the verdict on the report that stands, or nil if that has none yet.
-func (w *Worker) Verdict() *Verdict {
-	if report := w.Final(); report != nil {
-		if v := w.Current().Verdict; v != nil && v.Report == report.ID {
-			return v
-		}
-	}
-	return nil
-}
-
 // StartDir is the folder in which the worker's agent starts.
 func (w *Worker) StartDir() string { return filepath.Join(w.Worktree(), w.Spec.Dir) }
 
 // Text returns a message's text.
-func (d WorkerDir) Text(m Message) (string, error) {
+func (d WorkerDir) Text(m worker.Message) (string, error) {
 	text, err := os.ReadFile(d.messagePath(m.ID))
 	if err == nil && (len(text) == 0 || text[0] == 0) {
 		err = fmt.Errorf("%s is damaged", d.messagePath(m.ID))
@@ -214,10 +133,21 @@ func (d WorkerDir) Text(m Message) (string, error) {
 
 func (d WorkerDir) messagePath(id int) string { return d.Path(fmt.Sprintf("message-%d.md", id)) }
 
-// MayEndAgent reports whether the worker is accepted or landed, and has an agent that no person is using.
-func (w *Worker) MayEndAgent() bool {
-	if !w.Accepted() || !w.Live || w.Launch == nil || w.Spec.Plain() || w.Unreachable {
-		return false
+// locateFinals says where the longer texts of earlier rounds' reports are.
+func (w *Worker) locateFinals() {
+	for i, round := range w.Rounds {
+		for j, report := range round.Finals {
+			if report.File != "" {
+				round.Finals[j].Path = filepath.Join(w.archiveDir(i+1), report.File)
+			}
+		}
 	}
-	return !w.Launch.Attended && !w.Launch.Draft && !w.HeldByPerson()
+}
+
+// ChildOf reports whether parent dispatched the worker. A nil parent stands for anyone who is no worker.
+func (w *Worker) ChildOf(parent *WorkerDir) bool {
+	if parent == nil {
+		return w.Spec.Parent == nil
+	}
+	return w.Spec.Parent != nil && *w.Spec.Parent == parent.ID()
 }

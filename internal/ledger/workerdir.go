@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // WorkerDir is one worker's folder. The folder's name holds the number and the name, so both are known even
@@ -41,10 +42,10 @@ func (r WorkerDir) ReportsDir() string { return r.Path("drop") }
 func (r WorkerDir) BriefFile() string { return r.Path("brief.md") }
 
 // ID is how other workers' records name this worker.
-func (r WorkerDir) ID() WorkerID { return WorkerID{Number: r.Number, Repo: r.Ledger.Key} }
+func (r WorkerDir) ID() worker.WorkerID { return worker.WorkerID{Number: r.Number, Repo: r.Ledger.Key} }
 
 // OwnerID is the owner that gets the events of the workers that this worker dispatches.
-func (r WorkerDir) OwnerID() OwnerID { return OwnerID{Owner: r.Name, Repo: r.Ledger.Key} }
+func (r WorkerDir) OwnerID() worker.OwnerID { return worker.OwnerID{Owner: r.Name, Repo: r.Ledger.Key} }
 
 func (l *Ledger) parseWorkerDir(base string) (WorkerDir, bool) {
 	digits, name, _ := strings.Cut(base, "-")

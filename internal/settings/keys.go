@@ -10,8 +10,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // findName finds word among names, in whatever case it was written.
@@ -97,12 +97,12 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 	case "weights":
 		return s.setWeight(e)
 	case "roles":
-		role, err := findName("role", e.path[1], ledger.Roles()...)
+		role, err := findName("role", e.path[1], worker.Roles()...)
 		if err != nil {
 			return err
 		}
 		if s.Roles == nil {
-			s.Roles = map[ledger.Role]string{}
+			s.Roles = map[worker.Role]string{}
 		}
 		s.Roles[role], err = e.oneValue()
 		return err
@@ -190,7 +190,7 @@ func (s *Settings) setAgent(e entry) error {
 }
 
 func (s *Settings) setWeight(e entry) error {
-	name, err := findName("weight", e.path[1], ledger.Weights()...)
+	name, err := findName("weight", e.path[1], worker.Weights()...)
 	if err != nil {
 		return err
 	}
@@ -211,7 +211,7 @@ func (s *Settings) setWeight(e entry) error {
 		w.Command, err = e.words()
 	}
 	if s.Weights == nil {
-		s.Weights = map[ledger.Weight]Weight{}
+		s.Weights = map[worker.Weight]Weight{}
 	}
 	s.Weights[name] = w
 	return err

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A Machine is somewhere that workers can run. Either SSH or Kubernetes is set, except for the machine "local".
@@ -55,11 +55,11 @@ func (s Settings) MachineNames() []string { return slices.Sorted(maps.Keys(s.Mac
 // Machine returns the named machine, or an error that says how to define it.
 func (s Settings) Machine(name string) (Machine, error) {
 	m, isDefined := s.Machines[name]
-	if isDefined || name == ledger.LocalMachine {
+	if isDefined || name == worker.LocalMachine {
 		m.Name = name
 		return m, nil
 	}
-	known := slices.Compact(append([]string{ledger.AnyMachine, ledger.LocalMachine}, s.MachineNames()...))
+	known := slices.Compact(append([]string{worker.AnyMachine, worker.LocalMachine}, s.MachineNames()...))
 	return m, apperr.Errorf("%s", text.Unknown("machine", name, known)).WithHint("define it under [machines.NAME] in %s", UserFile())
 }
 
@@ -68,7 +68,7 @@ func (s *Settings) setMachine(file string, e entry) error {
 	switch isName := regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,31}$`).MatchString(name); {
 	case isProjectFile(file):
 		return fmt.Errorf("only your own settings can define a machine; move it to %s", UserFile())
-	case !isName || name == ledger.AnyMachine:
+	case !isName || name == worker.AnyMachine:
 		return errors.New(`a machine's name is up to 32 letters, digits, "-" and "_", and is not "any"`)
 	}
 	key, err := findName("key", e.path[2], "ssh", "slots", "binary", "kubernetes", "namespace", "image", "pod", "storage")
@@ -92,7 +92,7 @@ func (s *Settings) setMachine(file string, e entry) error {
 		if m.Slots, err = strconv.Atoi(value); err != nil || m.Slots < 1 {
 			return errors.New("takes a number from 1")
 		}
-	case name == ledger.LocalMachine:
+	case name == worker.LocalMachine:
 		return errors.New("the local machine has only slots")
 	case key == "binary":
 		m.Binary, err = e.onePath(filepath.Dir(file))
@@ -122,7 +122,7 @@ func (s *Settings) checkMachines(file string) (errs []error) {
 	for _, name := range s.MachineNames() {
 		m, problem := s.Machines[name], ""
 		switch {
-		case name == ledger.LocalMachine || m.at.File != file:
+		case name == worker.LocalMachine || m.at.File != file:
 		case (m.SSH != "") == m.IsCluster():
 			problem = "needs either ssh or kubernetes"
 		case m.IsCluster() && m.Image+m.Pod == "":

@@ -8,17 +8,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // Sandbox is the [sandbox] of both files. A project's file may come from a stranger, so it can only tighten the user's.
 type Sandbox struct {
 	Required bool
 	Write    []string // absolute paths
-	User     ledger.SandboxLimits
-	Project  ledger.SandboxLimits
+	User     worker.SandboxLimits
+	Project  worker.SandboxLimits
 	// Ignored lists the project's settings that would have loosened the user's.
 	Ignored []IgnoredSetting
 }
@@ -73,12 +73,12 @@ func (s *Sandbox) set(file string, e entry) error {
 
 // Limits returns the hidden paths and the allowed hosts of both files. If the project's file sets neither now, its
 // limits at dispatch hold: the main checkout may be on another branch by now.
-func (s Sandbox) Limits(atDispatch ledger.SandboxLimits) ledger.SandboxLimits {
+func (s Sandbox) Limits(atDispatch worker.SandboxLimits) worker.SandboxLimits {
 	project := s.Project
 	if project.Hide == nil && project.Network == nil {
 		project = atDispatch
 	}
-	both := ledger.SandboxLimits{Hide: slices.Concat(s.User.Hide, project.Hide), Network: s.User.Network}
+	both := worker.SandboxLimits{Hide: slices.Concat(s.User.Hide, project.Hide), Network: s.User.Network}
 	switch {
 	case project.Network != nil && s.User.Network != nil:
 		both.Network = sandbox.Common(s.User.Network, project.Network)

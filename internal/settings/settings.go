@@ -16,6 +16,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // FileName is the project's settings file, at the top of its main checkout.
@@ -25,9 +26,9 @@ const FileName = ".wavedeck.toml"
 type Settings struct {
 	Defaults  []Default                // [defaults], checked by package briefs; if a key repeats, the last wins
 	Agents    map[string]Agent         // [agents.NAME]
-	Weights   map[ledger.Weight]Weight // [weights.NAME]
+	Weights   map[worker.Weight]Weight // [weights.NAME]
 	Machines  map[string]Machine       // [machines.NAME]
-	Roles     map[ledger.Role]string   // [roles]: texts that replace the built-in ones
+	Roles     map[worker.Role]string   // [roles]: texts that replace the built-in ones
 	Setup     []string                 // shell commands run in each new worktree
 	Teardown  []string                 // shell commands run before a worktree is removed
 	Context   string                   // the path of a file of project facts, ready to open
@@ -70,10 +71,10 @@ type Default struct {
 }
 
 // An Agent is an [agents.NAME] table.
-type Agent = ledger.AgentSettings
+type Agent = worker.AgentSettings
 
 // A Weight is a [weights.NAME] table.
-type Weight = ledger.WeightSettings
+type Weight = worker.WeightSettings
 
 // UserFile returns the path of the user's settings, or "" if there is no home.
 func UserFile() string {

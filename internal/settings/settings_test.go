@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // load reads the two files, of which an empty one is absent.
@@ -62,8 +62,8 @@ attempts = 2
 		Strict: true, DetachKey: "ctrl+]", OnEvent: "notify 'a b'",
 		Context: filepath.Join(dir, "FACTS"), ContextAt: Position{project, 2},
 		Agents:   map[string]Agent{"mine": {Command: []string{"new", "{model}"}, Ready: "(?:a)|(?:b)"}},
-		Weights:  map[ledger.Weight]Weight{"cheap-ok": {Agent: "pi", Model: "tiny"}},
-		Roles:    map[ledger.Role]string{"worker": "Be brief."},
+		Weights:  map[worker.Weight]Weight{"cheap-ok": {Agent: "pi", Model: "tiny"}},
+		Roles:    map[worker.Role]string{"worker": "Be brief."},
 		Defaults: []Default{{"attempts", []string{"2"}, false, project, 8}},
 		Files:    []string{UserFile(), project},
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 )
@@ -27,9 +28,9 @@ func (h *host) runAgent(w *ledger.Worker) error {
 
 // runAgentOnce starts the agent and drives it. relaunch is true if the driver ended it, to have it started again.
 func (h *host) runAgentOnce(profile *agents.Profile) (relaunch bool, err error) {
-	w, err := h.prepare(ledger.Launching, func(e ledger.Edit) error {
+	w, err := h.prepare(worker.Launching, func(e ledger.Edit) error {
 		if !e.Conversation.Begun {
-			e.Conversation = ledger.Conversation{ID: profile.NewSession(), Since: time.Now()}
+			e.Conversation = worker.Conversation{ID: profile.NewSession(), Since: time.Now()}
 		}
 		e.Launch.CanInterrupt = len(profile.Interrupt) > 0
 		return e.OpenBlankRound()
@@ -39,7 +40,7 @@ func (h *host) runAgentOnce(profile *agents.Profile) (relaunch bool, err error) 
 	}
 	options := agents.Launch{
 		Model: w.Spec.Model, Mode: agents.EffectiveMode(w.Spec.PermissionMode, w.Sandboxed()), Args: w.Spec.Args,
-		Dispatch: w.Spec.MayDispatch(), Review: w.Spec.Kind == ledger.KindReview, Checks: w.Spec.Check,
+		Dispatch: w.Spec.MayDispatch(), Review: w.Spec.Kind == worker.KindReview, Checks: w.Spec.Check,
 		Bin: w.Ledger.BinPath(), Reports: w.ReportsDir(), Worktree: w.Worktree(), Dir: w.Spec.Dir,
 		Private: workspace.AgentFiles(w), Sandbox: workspace.AgentSandbox(w),
 		Session: w.Conversation.ID, Resume: w.Conversation.Begun,

@@ -10,6 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate/inbox"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // maxEvents keeps one paste short. The rest follow after the turn.
@@ -21,7 +22,7 @@ func (h *host) box() inbox.Box { return inbox.Box{Ledger: h.dir.Ledger, Owner: h
 // They stay in its inbox.
 func (h *host) dropAccepted(events []inbox.Event) []inbox.Event {
 	events = slices.DeleteFunc(events, func(m inbox.Event) bool {
-		return m.Reason == inbox.StoppedBy(h.dir.Name) || slices.ContainsFunc(m.Worker.Rounds[max(m.Round-1, 0):], func(r ledger.Round) bool {
+		return m.Reason == inbox.StoppedBy(h.dir.Name) || slices.ContainsFunc(m.Worker.Rounds[max(m.Round-1, 0):], func(r worker.Round) bool {
 			return r.Accepted != nil && r.Accepted.By == h.dir.Name
 		})
 	})
@@ -83,7 +84,7 @@ func describeEvents(events []inbox.Event) []briefs.Return {
 
 // listen watches the ledger to run on-event for the worker's outcomes, and to wake the driver when the worker's own
 // workers have events. Watchers are scarce, so a host that needs neither takes none.
-func (h *host) listen(ctx context.Context, spec ledger.Spec, wake chan struct{}) {
+func (h *host) listen(ctx context.Context, spec worker.Spec, wake chan struct{}) {
 	supervises := spec.MayDispatch() && wake != nil
 	if !supervises && h.settings.OnEvent == "" {
 		return

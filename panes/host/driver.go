@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
@@ -22,7 +23,7 @@ type driver struct {
 	*host
 	profile         *agents.Profile
 	options         agents.Launch
-	agent           ledger.Process
+	agent           worker.Process
 	hasReadyPattern bool          // its prompt is known by a pattern from the settings
 	wake            chan struct{} // the ledger or a person has done something
 	turnEnded       chan struct{} // for followConversation
@@ -48,13 +49,13 @@ type driver struct {
 
 	attended   bool      // a person is at the pane
 	attendedAt time.Time // when that last changed
-	heldReport string    // see ledger.Launch.HeldReport
+	heldReport string    // see worker.Launch.HeldReport
 
 	hasOpenChildren bool
 	childrenReadFor *ledger.Worker // the value of worker when hasOpenChildren was worked out
 }
 
-func newDriver(h *host, profile *agents.Profile, options agents.Launch, agent ledger.Process) *driver {
+func newDriver(h *host, profile *agents.Profile, options agents.Launch, agent worker.Process) *driver {
 	d := &driver{
 		host: h, profile: profile, options: options, agent: agent,
 		hasReadyPattern: h.settings.Agents[profile.Name].Ready != "",
@@ -63,7 +64,7 @@ func newDriver(h *host, profile *agents.Profile, options agents.Launch, agent le
 		limitsMayApply:  make(chan struct{}, 1),
 		stateAt:         time.Now(),
 		outputAt:        time.Now(),
-		recorded:        observation{activity: ledger.Launching},
+		recorded:        observation{activity: worker.Launching},
 	}
 	h.pane.OnInput(d.onInput)
 	return d

@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/remote"
 )
 
@@ -39,7 +40,7 @@ func EndProcesses(ctx context.Context, w *ledger.Worker, grace time.Duration) er
 	return ProcessTree(w).End(grace)
 }
 
-func treeOf(dir ledger.WorkerDir, token string, root ledger.Process) proc.Tree {
+func treeOf(dir ledger.WorkerDir, token string, root worker.Process) proc.Tree {
 	return proc.Tree{
 		Root:    proc.Process(root),
 		Token:   tokenName + "=" + token,

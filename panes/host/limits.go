@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 
 // enforceLimits stops the worker, and ends the agent, once it reaches a limit. While no limit applies it does nothing
 // until changed gets a value. The function that it returns waits for it to finish, which it does when ctx ends.
-func (h *host) enforceLimits(ctx context.Context, agent ledger.Process, changed <-chan struct{}) (wait func()) {
+func (h *host) enforceLimits(ctx context.Context, agent worker.Process, changed <-chan struct{}) (wait func()) {
 	var running sync.WaitGroup
 	running.Go(func() {
 		for ctx.Err() == nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 )
@@ -23,7 +24,7 @@ type host struct {
 	dir       ledger.WorkerDir
 	settings  settings.Settings
 	pane      *pane.Pane
-	launch    ledger.Launch   // as first recorded
+	launch    worker.Launch   // as first recorded
 	signalCtx context.Context // ends when a signal tells the host to stop
 	gitSync   *gitSync
 	endGuard  func() // set during a turn; see guardShared
@@ -59,7 +60,7 @@ func Main(path string) error {
 	}
 	w, recordErr := dir.UpdateObserved(context.TODO(), func(e ledger.Edit) error {
 		h.recordLaunch(e)
-		e.Launch.Exit = &ledger.Exit{At: time.Now(), Reason: exit.Error()}
+		e.Launch.Exit = &worker.Exit{At: time.Now(), Reason: exit.Error()}
 		return nil
 	})
 	lock.Unlock()

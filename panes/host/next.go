@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
@@ -90,21 +91,21 @@ func (d *driver) remind(ctx context.Context, w *ledger.Worker) error {
 	switch {
 	case d.view.Background:
 		idle = idleInBackground
-	case round.Kind == ledger.MessagePerson && round.RemindedAt.IsZero():
+	case round.Kind == worker.MessagePerson && round.RemindedAt.IsZero():
 		idle = idleAfterPerson
 	}
 	if !d.elapsedOrWake(d.stateAt, idle) || !d.elapsedOrWake(d.attendedAt, idleAfterMessage) {
 		return nil
 	}
 	if !round.RemindedAt.IsZero() || w.RoundUnopened() {
-		_, err := d.markIfReportOwed(func(r *ledger.Round) { r.SilentAt = time.Now() })
+		_, err := d.markIfReportOwed(func(r *worker.Round) { r.SilentAt = time.Now() })
 		return err
 	}
 	return d.deliver(ctx, false, func() (string, error) {
 		if d.pane.Attended() {
 			return "", nil
 		}
-		marked, err := d.markIfReportOwed(func(r *ledger.Round) { r.RemindedAt = time.Now() })
+		marked, err := d.markIfReportOwed(func(r *worker.Round) { r.RemindedAt = time.Now() })
 		if !marked || err != nil || d.view.State != agents.Ready {
 			return "", err
 		}
@@ -112,7 +113,7 @@ func (d *driver) remind(ctx context.Context, w *ledger.Worker) error {
 	})
 }
 
-func (d *driver) markIfReportOwed(mark func(*ledger.Round)) (marked bool, err error) {
+func (d *driver) markIfReportOwed(mark func(*worker.Round)) (marked bool, err error) {
 	err = d.updateObserved(func(e ledger.Edit) error {
 		marked = owesReport(e.Worker)
 		if !marked {

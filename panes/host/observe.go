@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
@@ -16,7 +17,7 @@ const (
 
 // An observation is what the record says of the agent and of the person at its pane.
 type observation struct {
-	activity   ledger.Activity
+	activity   worker.Activity
 	detail     string
 	retrying   bool
 	showsReset bool // an agent may draw the time at which its limit ends a moment after the error
@@ -26,7 +27,7 @@ type observation struct {
 	heldReport string
 }
 
-func observationIn(l *ledger.Launch) observation {
+func observationIn(l *worker.Launch) observation {
 	return observation{l.Activity, l.Detail, l.Retrying, !l.ResetsAt.IsZero(), l.Turns, l.Draft, l.Attended, l.HeldReport}
 }
 
@@ -37,26 +38,26 @@ func (d *driver) observation() observation {
 	o.draft = d.person.hasDraft()
 	o.attended = d.attended
 	o.heldReport = d.heldReport
-	set := func(activity ledger.Activity, detail string) {
+	set := func(activity worker.Activity, detail string) {
 		o.activity, o.detail, o.retrying = activity, detail, d.view.Retrying
 		o.showsReset = !d.view.ResetsAt.IsZero()
 	}
 	switch state := d.view.State; {
 	case d.view.Retrying:
 		if !o.retrying || (!o.showsReset && !d.view.ResetsAt.IsZero()) { // the detail may hold a countdown, which is not worth a write every second
-			set(ledger.InError, d.view.Detail)
+			set(worker.InError, d.view.Detail)
 		}
 	case state == agents.Busy:
-		set(ledger.Busy, d.view.Detail)
+		set(worker.Busy, d.view.Detail)
 	case state == agents.Dialog:
-		set(ledger.AtDialog, d.view.Detail)
+		set(worker.AtDialog, d.view.Detail)
 	case state == agents.Error:
-		set(ledger.InError, d.view.Detail)
+		set(worker.InError, d.view.Detail)
 	case state == agents.Ready && d.stable():
-		set(ledger.Idle, d.view.Detail)
+		set(worker.Idle, d.view.Detail)
 	case state == agents.Unknown && d.unknownTooLong(o.draft):
-		if o.activity != ledger.UnknownScreen || d.elapsedOrWake(d.outputAt, unknownAfterPerson) {
-			set(ledger.UnknownScreen, d.lastLine())
+		if o.activity != worker.UnknownScreen || d.elapsedOrWake(d.outputAt, unknownAfterPerson) {
+			set(worker.UnknownScreen, d.lastLine())
 		}
 	}
 	return o
@@ -67,7 +68,7 @@ func (d *driver) unknownTooLong(hasDraft bool) bool {
 	switch {
 	case !d.wasReady:
 		return d.elapsedOrWake(d.outputAt, unknownAtLaunch) || d.elapsedOrWake(d.stateAt, unknownOtherwise)
-	case hasDraft && d.recorded.activity == ledger.Idle && (d.attended || !d.canReadBox):
+	case hasDraft && d.recorded.activity == worker.Idle && (d.attended || !d.canReadBox):
 		return false // the person's text may be what hides the prompt, and a draft is a stall of its own
 	case d.canReadBox && d.person.hasTouchedPrompt():
 		return d.elapsedOrWake(d.stateAt, unknownAfterPerson)
@@ -83,15 +84,15 @@ func (d *driver) observe() error {
 		return nil
 	}
 	turnChanged := o.activity != d.recorded.activity || o.turns != d.recorded.turns
-	if o.activity == ledger.Busy { // a person may have begun the turn
+	if o.activity == worker.Busy { // a person may have begun the turn
 		d.guardShared()
-	} else if o.activity == ledger.Idle && turnChanged {
+	} else if o.activity == worker.Idle && turnChanged {
 		d.releaseShared()
 	}
 	if err := d.updateObserved(func(e ledger.Edit) error { return d.store(e, o) }); err != nil {
 		return err
 	}
-	mayBeSaved := o.activity != ledger.Busy || d.worker.Conversation.Transcript == ""
+	mayBeSaved := o.activity != worker.Busy || d.worker.Conversation.Transcript == ""
 	if d.worker.Conversation.Begun && turnChanged && mayBeSaved {
 		notify(d.turnEnded)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
@@ -36,7 +37,7 @@ func PlainArgv(command []string, text string) ([]string, error) {
 // runPlain runs a command that is not typed to: its launch is the delivery of its one queued message.
 func (h *host) runPlain() error {
 	var argv []string
-	w, err := h.prepare(ledger.Busy, func(e ledger.Edit) error {
+	w, err := h.prepare(worker.Busy, func(e ledger.Edit) error {
 		if len(e.Queue) == 0 {
 			return errors.New("its message was cancelled")
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -14,7 +15,7 @@ import (
 func (h *host) setUp(w *ledger.Worker) error {
 	commands := h.settings.Setup
 	for _, command := range commands {
-		launched, err := h.prepare(ledger.Preparing, func(ledger.Edit) error { return nil })
+		launched, err := h.prepare(worker.Preparing, func(ledger.Edit) error { return nil })
 		if err != nil {
 			return err
 		}

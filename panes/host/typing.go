@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
@@ -140,7 +141,7 @@ func (d *driver) confirmPaste(ctx context.Context) error {
 	}
 	if d.pasteWasTaken(w) {
 		d.noteTurnBegan(paste.before)
-		return d.finishPaste(func(r *ledger.Round) { r.StartedAt = time.Now() })
+		return d.finishPaste(func(r *worker.Round) { r.StartedAt = time.Now() })
 	}
 	if !d.elapsedOrWake(paste.enteredAt, time.Duration(paste.enters)*enterGap) {
 		return nil
@@ -148,7 +149,7 @@ func (d *driver) confirmPaste(ctx context.Context) error {
 	enteredIntoUnknown := paste.enters > 0 && d.view.State == agents.Unknown &&
 		d.elapsedOrWake(paste.enteredAt, maxEnters*enterGap)
 	if paste.enters >= maxEnters || enteredIntoUnknown {
-		return d.finishPaste(func(r *ledger.Round) { r.Unconfirmed = true })
+		return d.finishPaste(func(r *worker.Round) { r.Unconfirmed = true })
 	}
 	if !d.atPrompt() {
 		return nil
@@ -175,12 +176,12 @@ func (d *driver) pasteWasTaken(w *ledger.Worker) bool {
 
 // finishPaste ends the wait for a paste. It marks the round in the same write as the agent's new activity, so that no
 // reader sees a started message together with the agent's old error.
-func (d *driver) finishPaste(mark func(*ledger.Round)) error {
+func (d *driver) finishPaste(mark func(*worker.Round)) error {
 	if d.paste.opensRound {
 		o := d.observation() // lock order is person.mu, then the worker's lock, so read this first
-		if o.activity == ledger.InError && d.view.OnScreen && !o.retrying {
+		if o.activity == worker.InError && d.view.OnScreen && !o.retrying {
 			// The box empties before the old error scrolls away. If the error stays, it counts as a new one.
-			o.activity, o.detail = ledger.Busy, ""
+			o.activity, o.detail = worker.Busy, ""
 			d.recorded = o
 		}
 		err := d.updateObserved(func(e ledger.Edit) error {

@@ -2,7 +2,9 @@ package host
 
 import (
 	"encoding/json"
+
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
@@ -22,8 +24,8 @@ func TotalUsage(w *ledger.Worker) (total *agents.Usage) {
 }
 
 // Used returns what counts towards a worker's limits. It reads transcripts only if the worker has a limit of tokens.
-func Used(w *ledger.Worker) ledger.Used {
-	used := ledger.Used{AtWork: w.TimeAtWork()}
+func Used(w *ledger.Worker) worker.Used {
+	used := worker.Used{AtWork: w.TimeAtWork()}
 	if w.Spec.MaxTokens > 0 {
 		used.Tokens = TotalUsage(w).Tokens()
 	}

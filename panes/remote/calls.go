@@ -8,6 +8,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -34,7 +35,7 @@ const (
 	IncludeCall link.Method[string, link.Nothing]     = "include" // the data is the included files, with this digest
 	CopyCall    link.Method[CopyRequest, ledger.Copy] = "copy"
 	// WatchCall sends a line of JSON whenever a worker differs from what is known of it.
-	WatchCall link.Method[map[string]ledger.Known, link.Nothing] = "watch"
+	WatchCall link.Method[map[string]worker.Known, link.Nothing] = "watch"
 	// PaneCall has no reply. Its stream is joined to the socket of the worker's pane.
 	PaneCall link.Method[link.Nothing, link.Nothing] = "pane"
 
@@ -104,7 +105,7 @@ type Lacking struct {
 
 // A CopyRequest asks for a worker, after the edit if there is one.
 type CopyRequest struct {
-	Known ledger.Known
+	Known worker.Known
 	Edit  *ledger.FarEdit
 }
 

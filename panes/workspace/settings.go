@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -35,7 +36,7 @@ func Settings(ctx context.Context, w *ledger.Worker) (settings.Settings, error) 
 	return s, nil
 }
 
-func withKept(s settings.Settings, spec ledger.Spec) settings.Settings {
+func withKept(s settings.Settings, spec worker.Spec) settings.Settings {
 	s.Setup, s.Teardown = spec.Setup, spec.Teardown
 	if spec.Kept == nil {
 		return s
@@ -52,8 +53,8 @@ func withKept(s settings.Settings, spec ledger.Spec) settings.Settings {
 }
 
 // Keep returns what a new worker with the given agent keeps of the settings.
-func Keep(ctx context.Context, repo *worktree.Repo, s settings.Settings, agent string) *ledger.KeptSettings {
-	kept := &ledger.KeptSettings{Branch: repo.MainBranch(ctx), OnEvent: s.OnEvent, Weights: s.Weights, Agents: map[string]settings.Agent{}}
+func Keep(ctx context.Context, repo *worktree.Repo, s settings.Settings, agent string) *worker.KeptSettings {
+	kept := &worker.KeptSettings{Branch: repo.MainBranch(ctx), OnEvent: s.OnEvent, Weights: s.Weights, Agents: map[string]settings.Agent{}}
 	if agent != "" {
 		kept.Agents[agent] = settings.Agent{}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/ptytest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 const (
@@ -73,7 +74,7 @@ func (u *user) record() *ledger.Worker {
 
 func (u *user) awaitIdle() {
 	u.Helper()
-	u.eventually("the prompt", func() bool { return u.record().Launch.Activity == ledger.Idle })
+	u.eventually("the prompt", func() bool { return u.record().Launch.Activity == worker.Idle })
 }
 
 func (u *user) startLongCommand(agent string) {
@@ -100,7 +101,7 @@ func (u *user) keepsItsReportAfter(line string) {
 	v.submit(line)
 	u.eventually("the turn's end", func() bool {
 		w := u.record()
-		return w.Messages > before.Messages && w.State() == ledger.Verified
+		return w.Messages > before.Messages && w.State() == worker.Verified
 	})
 	if a := u.wavedeck(4, "gate", "w", "--timeout", "2s"); a.Outcome != "timeout" {
 		u.Errorf("with a person at the pane, the gate gave %s", a.Outcome)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 var (
@@ -89,7 +90,7 @@ func (u *user) pressRandomKeys(agent string, random *rand.Rand) {
 			u.Errorf("the message was joined to the person's text: %.300q", u.lastRequest().Messages)
 		}
 	case "stalled":
-		if delivery := u.record().Delivery(); delivery != ledger.Queued {
+		if delivery := u.record().Delivery(); delivery != worker.Queued {
 			u.Errorf("the worker is stalled, and its message is %s", delivery)
 		}
 	default:

@@ -21,12 +21,12 @@ import (
 type answer struct {
 	Error, Outcome, Text string
 	Report               struct{ Status, Note, File string }
-	Worker               worker
-	Workers              []worker
+	Worker               workerDoc
+	Workers              []workerDoc
 	Messages             []struct{ Kind, Worker string }
 }
 
-type worker struct {
+type workerDoc struct {
 	Name, State, Delivery, Branch, Worktree string
 	Live                                    bool
 	PID                                     int

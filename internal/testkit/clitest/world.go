@@ -10,6 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // Patience bounds every wait, so that a fault fails a test and does not hang it.
@@ -123,7 +124,7 @@ func (w *World) Worker(name string) *ledger.Worker {
 }
 
 // Await waits for a worker, which need not exist yet, to be in a state.
-func (w *World) Await(name string, state ledger.State) *ledger.Worker {
+func (w *World) Await(name string, state worker.State) *ledger.Worker {
 	w.T.Helper()
 	return w.Until(name, string(state), func(worker *ledger.Worker) bool { return worker.State() == state })
 }

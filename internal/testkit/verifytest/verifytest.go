@@ -18,6 +18,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -86,7 +87,7 @@ type Worker struct {
 }
 
 // File adds a waiting worker. Its base is main and its kind impl, unless spec says otherwise.
-func (x *World) File(name string, spec ledger.Spec) *Worker {
+func (x *World) File(name string, spec worker.Spec) *Worker {
 	x.t.Helper()
 	if spec.Base == "" {
 		spec.BaseBranch = cmp.Or(spec.BaseBranch, "main")
@@ -100,7 +101,7 @@ func (x *World) File(name string, spec ledger.Spec) *Worker {
 }
 
 // Done adds a worker that has written the given files, committed nothing, reported done and exited.
-func (x *World) Done(name string, spec ledger.Spec, files ...string) *Worker {
+func (x *World) Done(name string, spec worker.Spec, files ...string) *Worker {
 	x.t.Helper()
 	w := x.File(name, spec)
 	fork, err := changes.Fork(context.Background(), w.Load())
@@ -108,19 +109,19 @@ func (x *World) Done(name string, spec ledger.Spec, files ...string) *Worker {
 	x.Must(x.Repo.Create(context.Background(), w.Worktree(), "wave/"+name, fork))
 	x.Must(x.Repo.CopyIncluded(context.Background(), w.Worktree()))
 	w.Edit(func(e ledger.Edit) {
-		e.Fork, e.Branch, e.Launch = fork, "wave/"+name, &ledger.Launch{Activity: ledger.Idle}
+		e.Fork, e.Branch, e.Launch = fork, "wave/"+name, &worker.Launch{Activity: worker.Idle}
 		x.Must(e.BeginTyping())
 		x.Must(e.OpenRound())
 	})
 	w.Tree.Write(files...)
-	w.Report(ledger.StatusDone, "")
+	w.Report(worker.StatusDone, "")
 	return w
 }
 
 // DoneTask is Done for a worker on main that is after no other.
-func (x *World) DoneTask(name string, task ledger.TaskKeys, files ...string) *Worker {
+func (x *World) DoneTask(name string, task worker.TaskKeys, files ...string) *Worker {
 	x.t.Helper()
-	return x.Done(name, ledger.Spec{TaskKeys: task}, files...)
+	return x.Done(name, worker.Spec{TaskKeys: task}, files...)
 }
 
 // Edit changes the worker's record.
@@ -134,7 +135,7 @@ func (w *Worker) Edit(edit func(ledger.Edit)) {
 func (w *Worker) NextRound() {
 	w.x.t.Helper()
 	w.Edit(func(e ledger.Edit) {
-		_, err := e.Enqueue(ledger.MessageSend, "more")
+		_, err := e.Enqueue(worker.MessageSend, "more")
 		w.x.Must(err)
 		w.x.Must(e.BeginTyping())
 		w.x.Must(e.OpenRound())
@@ -142,10 +143,10 @@ func (w *Worker) NextRound() {
 }
 
 // Report writes a report, with findings as its file if there are any.
-func (w *Worker) Report(status ledger.Status, findings string) {
+func (w *Worker) Report(status worker.Status, findings string) {
 	w.x.t.Helper()
 	name, drop := fmt.Sprint(time.Now().UnixNano()), gittest.At(w.x.t, w.ReportsDir())
-	slots := ledger.ReportFields{Status: status, Note: "all tests pass"}
+	slots := worker.ReportFields{Status: status, Note: "all tests pass"}
 	if findings != "" {
 		slots.File = name + ".md"
 		drop.Write(slots.File, findings)
@@ -156,7 +157,7 @@ func (w *Worker) Report(status ledger.Status, findings string) {
 }
 
 // Verify returns the worker's verdict.
-func (w *Worker) Verify() *ledger.Verdict {
+func (w *Worker) Verify() *worker.Verdict {
 	w.x.t.Helper()
 	v, err := verify.Run(w.x.t.Context(), w.Load(), verify.Options{})
 	w.x.Must(err)

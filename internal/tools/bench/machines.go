@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 const farWorkers = 50
@@ -65,9 +65,9 @@ func farReport(far, near *world) {
 	const script = "while read _ <~/go; do wavedeck report --status done; done"
 	measure := func(w *world, home, reports string, flags ...string) func() float64 {
 		check(syscall.Mkfifo(filepath.Join(home, "go"), 0o666))
-		worker := w.dispatch(1, "Report.", append(flags, "--", "sh", "-c", script)...)[0]
+		measured := w.dispatch(1, "Report.", append(flags, "--", "sh", "-c", script)...)[0]
 		return func() float64 {
-			gate := w.command("wavedeck", "gate", worker.Name)
+			gate := w.command("wavedeck", "gate", measured.Name)
 			answer := bufio.NewReader(must(gate.StdoutPipe()))
 			check(gate.Start())
 			w.waitUntilAsleep(gate.Process.Pid)
@@ -78,10 +78,10 @@ func farReport(far, near *world) {
 			check(gate.Wait())
 			expect(strings.HasPrefix(line, "released"), "the gate said %q", line)
 			w.sleep(300 * time.Millisecond) // the link fetches the work
-			for _, file := range must(filepath.Glob(filepath.Join(reports, "*", "workers", worker.FolderName(), "drop", "*"))) {
+			for _, file := range must(filepath.Glob(filepath.Join(reports, "*", "workers", measured.FolderName(), "drop", "*"))) {
 				check(os.Remove(file))
 			}
-			w.waitUntil("the report to go", func() bool { return worker.Load().State() == ledger.Working })
+			w.waitUntil("the report to go", func() bool { return measured.Load().State() == worker.Working })
 			return took
 		}
 	}

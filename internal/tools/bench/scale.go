@@ -9,12 +9,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // withLiveWorkers starts n live workers, of which the last has reported.
 func (w *world) withLiveWorkers(n int) *world {
 	last := w.dispatch(n, "Wait.", "--", "cat")[n-1]
-	must(ledger.PublishReport(last.ReportsDir(), ledger.ReportFields{Status: ledger.StatusDone}, nil))
+	must(ledger.PublishReport(last.ReportsDir(), worker.ReportFields{Status: worker.StatusDone}, nil))
 	return w
 }
 
@@ -42,13 +43,13 @@ func workers(b *bench) {
 func (w *world) withLandedWorkers(n int, pruned bool) *world {
 	check(w.ledger.Init())
 	tip := w.run("git", "rev-parse", "HEAD")
-	snapshot := ledger.Snapshot{Commit: tip, Tree: w.run("git", "rev-parse", "HEAD^{tree}")}
-	spec := ledger.Spec{
+	snapshot := worker.Snapshot{Commit: tip, Tree: w.run("git", "rev-parse", "HEAD^{tree}")}
+	spec := worker.Spec{
 		Title:      "Fix one thing",
 		BaseBranch: "main",
-		Notify:     ledger.OwnerID{Owner: ledger.Coordinator, Repo: w.ledger.Key},
-		FixedKeys:  ledger.FixedKeys{Command: []string{"true"}, Base: "main", Role: "worker"},
-		TaskKeys:   ledger.TaskKeys{Kind: "impl", Check: []string{"true"}, Attempts: 3},
+		Notify:     worker.OwnerID{Owner: ledger.Coordinator, Repo: w.ledger.Key},
+		FixedKeys:  worker.FixedKeys{Command: []string{"true"}, Base: "main", Role: "worker"},
+		TaskKeys:   worker.TaskKeys{Kind: "impl", Check: []string{"true"}, Attempts: 3},
 	}
 	land := func(e ledger.Edit) error {
 		if err := e.BeginTyping(); err != nil {
@@ -59,12 +60,12 @@ func (w *world) withLandedWorkers(n int, pruned bool) *world {
 		}
 		now, round := time.Now(), e.Current()
 		e.Branch, e.Fork, round.StartedAt = "wave/"+e.Name, tip, now
-		round.Accepted = &ledger.Acceptance{Snapshot: snapshot, By: ledger.Coordinator, At: now}
-		round.Landed = &ledger.Landing{Snapshot: snapshot, Branch: "main", Commit: tip, Round: 1, At: now}
+		round.Accepted = &worker.Acceptance{Snapshot: snapshot, By: ledger.Coordinator, At: now}
+		round.Landed = &worker.Landing{Snapshot: snapshot, Branch: "main", Commit: tip, Round: 1, At: now}
 		if pruned {
 			e.PrunedAt = now
 		}
-		_, err := ledger.PublishReport(e.ReportsDir(), ledger.ReportFields{Status: ledger.StatusDone}, nil)
+		_, err := ledger.PublishReport(e.ReportsDir(), worker.ReportFields{Status: worker.StatusDone}, nil)
 		return err
 	}
 	var landings errgroup.Group

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/remote"
@@ -21,7 +22,7 @@ func (s *server) copyWorker(ctx context.Context, c call, request remote.CopyRequ
 	return s.copyOf(c.dir, request.Known), nil
 }
 
-func (s *server) copyOf(dir ledger.WorkerDir, known ledger.Known) ledger.Copy {
+func (s *server) copyOf(dir ledger.WorkerDir, known worker.Known) ledger.Copy {
 	s.copying.Lock()
 	s.copies++
 	w := dir.Load()
@@ -29,7 +30,7 @@ func (s *server) copyOf(dir ledger.WorkerDir, known ledger.Known) ledger.Copy {
 	copied.Sequence = s.copies
 	s.copying.Unlock()
 	// Reading a long transcript would delay the report that an agent makes during its turn.
-	if copied.Record != nil && w.Launch != nil && (!w.Live || w.Launch.Activity != ledger.Busy) {
+	if copied.Record != nil && w.Launch != nil && (!w.Live || w.Launch.Activity != worker.Busy) {
 		copied.Usage, _ = json.Marshal(panes.Usage(w))
 		copied.TotalUsage, _ = json.Marshal(host.TotalUsage(w))
 	}
@@ -37,7 +38,7 @@ func (s *server) copyOf(dir ledger.WorkerDir, known ledger.Known) ledger.Copy {
 }
 
 // watch sends a copy of each worker that changes, until the caller leaves.
-func (s *server) watch(ctx context.Context, c call, known map[string]ledger.Known) (none link.Nothing, err error) {
+func (s *server) watch(ctx context.Context, c call, known map[string]worker.Known) (none link.Nothing, err error) {
 	ctx = c.UntilCallerLeaves(ctx)
 	watch, out := ledger.NewWatch(), json.NewEncoder(c)
 	defer watch.Close()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/remote"
 )
 
@@ -59,5 +60,5 @@ func (p *process) remove(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	return w.UpdateFar(func(far *ledger.Far) { far.Removed, far.Hosted = true, false })
+	return w.UpdateFar(func(far *worker.Far) { far.Removed, far.Hosted = true, false })
 }

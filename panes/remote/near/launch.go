@@ -8,6 +8,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -68,7 +69,7 @@ func recordFailure(ctx context.Context, dir ledger.WorkerDir, cause error) error
 			return ledger.ErrUnchanged
 		}
 		e.Launch = host.NewLaunch()
-		e.Launch.Exit = &ledger.Exit{At: time.Now(), Reason: apperr.Text(cause)}
+		e.Launch.Exit = &worker.Exit{At: time.Now(), Reason: apperr.Text(cause)}
 		return nil
 	})
 	if err != nil {

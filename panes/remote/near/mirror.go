@@ -17,6 +17,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/socket"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/panes/workspace"
@@ -121,18 +122,18 @@ func (m *mirror) checkAddress(w *ledger.Worker, copied ledger.Copy) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if err := requireSameAddress(w, m.address); err != nil && copied.Missing {
-		logError(w.UpdateFar(func(far *ledger.Far) { far.AddressProblem = err.Error() }))
+		logError(w.UpdateFar(func(far *worker.Far) { far.AddressProblem = err.Error() }))
 		return fmt.Errorf("machine %q %w: %w", m.settings.Name, link.ErrUnreachable, err)
 	}
 	if copied.Missing || (w.Far.Address == m.address && w.Far.AddressProblem == "") {
 		return nil
 	}
-	return w.UpdateFar(func(far *ledger.Far) { far.Address, far.AddressProblem = m.address, "" })
+	return w.UpdateFar(func(far *worker.Far) { far.Address, far.AddressProblem = m.address, "" })
 }
 
 // follow stores the copies that the machine sends, until the connection ends.
 func (m *mirror) follow(ctx context.Context) error {
-	known := map[string]ledger.Known{}
+	known := map[string]worker.Known{}
 	for _, w := range m.process.workers(ledger.NewWatch()) {
 		known[w.FolderName()] = w.Far.Known
 	}

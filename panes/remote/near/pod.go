@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/panes/remote/kube"
 )
@@ -69,8 +70,8 @@ func (p *process) enterPod(ctx context.Context, m settings.Machine) (none remote
 		if isStuck || time.Since(began) > podPatience {
 			return none, fmt.Errorf("machine %q: %w", p.Machine, pendingError{state.Reason})
 		}
-		p.setStatus(func(status *ledger.LinkStatus) {
-			*status = ledger.LinkStatus{HeardAt: time.Now(), Pending: state.Reason}
+		p.setStatus(func(status *worker.LinkStatus) {
+			*status = worker.LinkStatus{HeardAt: time.Now(), Pending: state.Reason}
 		})
 		select {
 		case <-ctx.Done():
@@ -131,5 +132,5 @@ func (p *process) leavePod(ctx context.Context) error {
 	if err := p.deletePod(ctx, false); err != nil {
 		return err
 	}
-	return p.SetStatus(ledger.LinkStatus{HeardAt: time.Now(), NoPod: true})
+	return p.SetStatus(worker.LinkStatus{HeardAt: time.Now(), NoPod: true})
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/socket"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // idleAfter is how long a link that no worker needs stays after its last call. A closed worker's pod stays as long.
@@ -38,7 +39,7 @@ type process struct {
 	waiting   int              // calls that wait for a connection
 	calls     int
 	calledAt  time.Time
-	status    ledger.LinkStatus
+	status    worker.LinkStatus
 }
 
 // Main runs the link process. It has inherited the link's lock. See ledger.LinkVerb for its arguments.
@@ -178,7 +179,7 @@ func (p *process) worker(folder string) (*ledger.Worker, error) {
 	return w, w.LoadErr
 }
 
-func (p *process) setStatus(change func(*ledger.LinkStatus)) {
+func (p *process) setStatus(change func(*worker.LinkStatus)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	change(&p.status)

@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/remote"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -77,13 +78,13 @@ func (p *process) endAttempt(ctx context.Context, m *mirror, err error, isSilent
 	if ctx.Err() != nil {
 		return
 	}
-	p.setStatus(func(status *ledger.LinkStatus) {
+	p.setStatus(func(status *worker.LinkStatus) {
 		pending, isPending := errors.AsType[pendingError](err)
 		switch {
 		case err == nil || errors.Is(err, errNoPod):
-			*status = ledger.LinkStatus{HeardAt: time.Now(), NoPod: err != nil}
+			*status = worker.LinkStatus{HeardAt: time.Now(), NoPod: err != nil}
 		case isPending:
-			*status = ledger.LinkStatus{HeardAt: time.Now(), Pending: pending.reason}
+			*status = worker.LinkStatus{HeardAt: time.Now(), Pending: pending.reason}
 		default:
 			_, cause, _ := strings.Cut(err.Error(), link.ErrUnreachable.Error()+": ")
 			if status.Problem = cause; cause == "" {
@@ -239,7 +240,7 @@ func (p *process) keep(ctx context.Context, m *mirror) (wasSilent bool) {
 	for tick := time.Tick(link.PingEvery); ; {
 		select {
 		case <-tick:
-			p.setStatus(func(status *ledger.LinkStatus) { status.HeardAt = *m.pipe.heardAt.Load() })
+			p.setStatus(func(status *worker.LinkStatus) { status.HeardAt = *m.pipe.heardAt.Load() })
 		case <-m.CloseChan():
 			return m.isSilent()
 		}

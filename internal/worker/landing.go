@@ -1,4 +1,4 @@
-package ledger
+package worker
 
 import (
 	"slices"
@@ -59,7 +59,7 @@ func (v *Verdict) DoubtsWork() bool {
 
 // LostARace reports whether the work conflicts with a base that the worker has not been given yet. That is no fault of
 // its own. A second conflict with the same base is.
-func (w *Worker) LostARace() bool {
+func (w *Facts) LostARace() bool {
 	now := w.Verdict()
 	return now != nil && now.Conflicts() && !slices.ContainsFunc(w.Rounds[:len(w.Rounds)-1], func(earlier Round) bool {
 		return earlier.Verdict != nil && earlier.Verdict.Conflicts() && earlier.Verdict.Onto == now.Onto

@@ -1,4 +1,4 @@
-package ledger
+package worker
 
 import (
 	"fmt"
@@ -24,7 +24,7 @@ func (k TaskKeys) HasLimits() bool { return k.Deadline > 0 || k.MaxTokens > 0 }
 
 // LimitsApply reports whether the worker can be stopped at a limit now. It cannot once it has reported, since that
 // would hide the report. Nor can it between the rounds of two launches.
-func (w *Worker) LimitsApply() bool {
+func (w *Facts) LimitsApply() bool {
 	round := w.Current()
 	return w.Spec.HasLimits() && round != nil && round.EndedAt.IsZero() && w.Final() == nil && !w.Closed()
 }
@@ -40,20 +40,8 @@ func (r *Record) LimitReached(used Used) string {
 	return ""
 }
 
-// StopAtLimit closes the worker if it has reached a limit, and reports whether it did. The limits then count from
-// here, so a worker that is resumed gets as much again.
-func (e Edit) StopAtLimit(used Used) bool {
-	reason := e.LimitReached(used)
-	if reason == "" || !e.LimitsApply() {
-		return false
-	}
-	e.StoppedAt, e.LimitsFrom = time.Now(), used
-	e.Current().LimitStop = &LimitStop{reason, e.StoppedAt}
-	return true
-}
-
 // LimitStop returns the limit at which the worker is stopped, or nil.
-func (w *Worker) LimitStop() *LimitStop {
+func (w *Facts) LimitStop() *LimitStop {
 	round := w.Current()
 	if round == nil || round.LimitStop == nil || w.Accepted() || !round.LimitStop.At.Equal(w.StoppedAt) {
 		return nil

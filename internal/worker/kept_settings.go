@@ -1,4 +1,4 @@
-package ledger
+package worker
 
 // KeptSettings are the settings that choose a worker's commands, as they were at dispatch. Spec has setup and teardown.
 type KeptSettings struct {

@@ -1,4 +1,4 @@
-package ledger
+package worker
 
 import (
 	"regexp"
@@ -34,7 +34,7 @@ type Stall struct {
 
 // Stall returns what keeps the worker's agent from going on, or nil. It has a meaning only while the agent runs and
 // the round has no final report: that is when the state is Stalled.
-func (w *Worker) Stall() *Stall {
+func (w *Facts) Stall() *Stall {
 	launch := w.Launch
 	if launch == nil {
 		return nil
@@ -67,7 +67,7 @@ func (w *Worker) Stall() *Stall {
 }
 
 // AtUsageLimit reports whether the worker is stalled by a limit that its agent's provider sets, and which has not ended.
-func (w *Worker) AtUsageLimit(now time.Time) bool {
+func (w *Facts) AtUsageLimit(now time.Time) bool {
 	if w.Launch == nil || !w.Launch.Stalled() || w.State() != Stalled {
 		return false
 	}
@@ -82,7 +82,7 @@ var usageLimit = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // oldestUntyped reports whether a message is queued, or pasted and not yet entered, and since when.
-func (w *Worker) oldestUntyped() (since time.Time, found bool) {
+func (w *Facts) oldestUntyped() (since time.Time, found bool) {
 	if round := w.Current(); round != nil && round.OpenedAt.IsZero() && w.DeliveryOf(round.ID) == Typed {
 		return round.TypedAt, true
 	}
@@ -99,7 +99,7 @@ func (l *Launch) Stalled() bool {
 
 // HeldByPerson reports whether a person has talked to the agent since its report, and is still at the pane. The
 // report stands, but nothing may act on it unasked until the person has left.
-func (w *Worker) HeldByPerson() bool {
+func (w *Facts) HeldByPerson() bool {
 	return w.Live && w.Launch != nil && w.Final() != nil && w.Launch.HeldReport == w.FinalID()
 }
 
@@ -113,9 +113,9 @@ func latest(times ...time.Time) (last time.Time) {
 }
 
 // MustBeWaitedFor reports whether nothing can be done with an open worker for now, whatever it has reported.
-func (w *Worker) MustBeWaitedFor() bool { return (w.HeldByPerson() || w.Unreachable) && !w.Closed() }
+func (w *Facts) MustBeWaitedFor() bool { return (w.HeldByPerson() || w.Unreachable) && !w.Closed() }
 
 // IsStalledOnError reports whether the agent's last turn failed.
-func (w *Worker) IsStalledOnError() bool {
+func (w *Facts) IsStalledOnError() bool {
 	return w.State() == Stalled && w.Stall().Cause == StallError
 }

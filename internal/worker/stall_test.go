@@ -1,4 +1,4 @@
-package ledger
+package worker
 
 import (
 	"testing"
@@ -24,7 +24,7 @@ func TestStallCauses(t *testing.T) {
 		"an error, with a message":       {Launch{Activity: InError}, now, ""},
 		"retrying, with a message":       {Launch{Activity: InError, Retrying: true}, now, StallError},
 	} {
-		w := &Worker{Live: true, SeenAt: now}
+		w := &Facts{Live: true, SeenAt: now}
 		w.Launch = &c.launch
 		w.Rounds = []Round{{Message: Message{ID: 1}, OpenedAt: longAgo, StartedAt: longAgo}}
 		if !c.queuedAt.IsZero() {

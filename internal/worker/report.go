@@ -1,10 +1,8 @@
-package ledger
+package worker
 
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -26,11 +24,7 @@ const (
 	StatusPartial Status = "partial"
 )
 
-const (
-	ownPrefix = "_wavedeck-" // starts the name of each file that PublishReport writes
-	maxNote   = 200
-	maxReport = 16 << 10
-)
+const maxNote = 200
 
 // ParseStatus reads a status in any letter case.
 func ParseStatus(s string) (Status, error) {
@@ -57,14 +51,15 @@ type Report struct {
 	At   time.Time `json:"at"`
 	Path string    `json:"-"` // where File is now
 
-	name     string
-	archived bool
+	Name     string `json:"-"` // of its own file
+	Archived bool   `json:"-"` // it has been moved out of the reports folder
 }
 
 // Final reports whether the worker has ended its round.
 func (s ReportFields) Final() bool { return s.Status != StatusPlanned }
 
-func (s *ReportFields) validate() (err error) {
+// Validate says what is wrong with the fields, and spells the status in lower case.
+func (s *ReportFields) Validate() (err error) {
 	if s.Status, err = ParseStatus(string(s.Status)); err != nil {
 		return err
 	}
@@ -92,23 +87,9 @@ func breaksLine(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
 }
 
-// PublishReport writes a report, and its longer text if not nil, into a reports folder. It touches nothing else, so
-// it works from inside an agent's sandbox.
-func PublishReport(dir string, s ReportFields, text []byte) (Report, error) {
-	if err := s.validate(); err != nil {
-		return Report{}, err
-	}
-	now := time.Now()
-	// File times are coarse, so the name holds the exact time.
-	name := fmt.Sprintf("%s%d-%d", ownPrefix, now.UnixNano(), os.Getpid())
-	report := Report{At: now}
-	if text != nil {
-		s.File = name + ".txt"
-		report.Path = filepath.Join(dir, s.File)
-		if err := publish(report.Path, text); err != nil {
-			return Report{}, err
-		}
-	}
-	report.ReportFields = s
-	return report, publishJSON(filepath.Join(dir, name+".json"), s)
+// A Malformed file is in the reports folder but is not a valid report.
+type Malformed struct {
+	Path   string
+	Reason string
+	At     time.Time
 }

@@ -1,4 +1,4 @@
-package ledger
+package worker
 
 import "time"
 
@@ -203,10 +203,10 @@ func (r *Record) Current() *Round {
 func (r *Record) RoundNumber() int { return len(r.Rounds) + len(r.Queue) }
 
 // RoundUnopened reports whether the newest round is still unopened. No report stands while it is.
-func (r *Record) RoundUnopened() bool { return r.lastOpened() != r.RoundNumber() || len(r.Rounds) == 0 }
+func (r *Record) RoundUnopened() bool { return r.LastOpened() != r.RoundNumber() || len(r.Rounds) == 0 }
 
-// lastOpened is the number of the round that owns the reports folder, or 0.
-func (r *Record) lastOpened() int {
+// LastOpened is the number of the round that owns the reports folder, or 0.
+func (r *Record) LastOpened() int {
 	n := len(r.Rounds)
 	for n > 0 && r.Rounds[n-1].OpenedAt.IsZero() {
 		n--
@@ -232,8 +232,8 @@ func (r *Record) ReservesScope() bool {
 	return r.StoppedAt.IsZero() && !r.Pruned() && !landed
 }
 
-// inactive reports whether gates and dispatches can skip the worker: it is closed, and reserves no scope.
-func (r *Record) inactive() bool {
+// Inactive reports whether gates and dispatches can skip the worker: it is closed, and reserves no scope.
+func (r *Record) Inactive() bool {
 	reservesFiles := len(r.Spec.Owns) > 0 && r.ReservesScope()
 	return r.Closed() && !reservesFiles
 }

@@ -1,4 +1,4 @@
-package ledger
+package worker
 
 import (
 	"cmp"
@@ -6,8 +6,6 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/text"
 )
-
-// A reason says in one line why a worker is in a state. It may hold the words of an agent or a check, unescaped.
 
 // Reason gives the stall's cause, with the agent's own words.
 func (s *Stall) Reason() string { return withDetail(string(s.Cause), s.Detail) }
@@ -34,7 +32,7 @@ func withDetail(label, detail string) string {
 }
 
 // StallWords says what a stalled worker is stuck at. The worker's name, the verb and the rest make a sentence.
-func (w *Worker) StallWords() (verb, rest string) {
+func (w *Facts) StallWords() (verb, rest string) {
 	// A worker that has reported is not stalled, but its agent may still be at a dialog.
 	stall := cmp.Or(w.Stall(), &Stall{})
 	switch {
@@ -55,7 +53,7 @@ func (w *Worker) StallWords() (verb, rest string) {
 }
 
 // StallReason says, as a clause, what a stalled worker is stuck at.
-func (w *Worker) StallReason() string {
+func (w *Facts) StallReason() string {
 	verb, rest := w.StallWords()
 	reason := "it " + verb + " " + rest
 	stall := cmp.Or(w.Stall(), &Stall{})

@@ -1,4 +1,6 @@
-package ledger
+package worker
+
+import "github.com/wavedeck/wavedeck/internal/sandbox"
 
 // A Spec is what was asked of a worker. It is frozen at dispatch, and changed only by a further brief or by a
 // message that changes the scope.
@@ -46,10 +48,11 @@ type WorkerID struct {
 	Repo   string `json:"repo"`
 }
 
-// ChildOf reports whether parent dispatched the worker. A nil parent stands for anyone who is no worker.
-func (r *Record) ChildOf(parent *WorkerDir) bool {
-	if parent == nil {
-		return r.Spec.Parent == nil
-	}
-	return r.Spec.Parent != nil && *r.Spec.Parent == parent.ID()
+// SandboxLimits are the settings that tighten a sandbox.
+type SandboxLimits struct {
+	Hide    []string       `json:"hide,omitzero"`
+	Network []sandbox.Host `json:"network,omitzero"` // nil allows every host
 }
+
+// Sandboxed reports whether the worker's commands must be confined.
+func (r *Record) Sandboxed() bool { return r.Spec.Sandbox }

@@ -1,14 +1,14 @@
-package ledger_test
+package worker_test
 
 import (
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	is "github.com/wavedeck/wavedeck/internal/testkit/workertest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 func TestAReviewStartsOnlyOnWorkThatCouldBeAccepted(t *testing.T) {
-	neverMerged := func(w *ledger.Worker) { w.Current().Verdict.Merged = "" }
+	neverMerged := func(w *worker.Facts) { w.Current().Verdict.Merged = "" }
 	for name, test := range map[string]struct {
 		work []is.Step
 		want bool
@@ -18,9 +18,9 @@ func TestAReviewStartsOnlyOnWorkThatCouldBeAccepted(t *testing.T) {
 		"rejected":                      {[]is.Step{is.Rejected}, false},
 		"inconclusive":                  {[]is.Step{is.Inconclusive}, true},
 		"inconclusive before the merge": {[]is.Step{is.Inconclusive, neverMerged}, false},
-		"verified, with a new message":  {[]is.Step{is.Verified, is.Queued(ledger.MessageSend)}, false},
+		"verified, with a new message":  {[]is.Step{is.Verified, is.Queued(worker.MessageSend)}, false},
 	} {
-		if got := (ledger.Pair{Work: is.New(1, "a", test.work...)}).CanStart(); got != test.want {
+		if got := (worker.Pair{Work: is.New(1, "a", test.work...)}).CanStart(); got != test.want {
 			t.Errorf("%s: CanStart is %v", name, got)
 		}
 	}
@@ -28,10 +28,10 @@ func TestAReviewStartsOnlyOnWorkThatCouldBeAccepted(t *testing.T) {
 
 func TestWhatAReviewsReportMeans(t *testing.T) {
 	type meaning struct{ approves, requestsChanges, needsRerun bool }
-	again := is.Queued(ledger.MessageSend)
-	twice := func(w *ledger.Worker) { is.After(w, is.Verified, again, is.Verified) }
-	edited := func(w *ledger.Worker) { w.Current().Verdict.Tree = "another" }
-	lastAttempt := func(w *ledger.Worker) { w.Spec.Attempts = 1 }
+	again := is.Queued(worker.MessageSend)
+	twice := func(w *worker.Facts) { is.After(w, is.Verified, again, is.Verified) }
+	edited := func(w *worker.Facts) { w.Current().Verdict.Tree = "another" }
+	lastAttempt := func(w *worker.Facts) { w.Spec.Attempts = 1 }
 	for name, test := range map[string]struct {
 		work   []is.Step
 		review is.Step
@@ -49,7 +49,7 @@ func TestWhatAReviewsReportMeans(t *testing.T) {
 		"failed, and reworked unchanged": {[]is.Step{twice}, is.Failed, meaning{needsRerun: true}},
 	} {
 		work, review := is.New(1, "a", test.work...), is.New(2, "a-review", is.ReviewOf(1), test.review)
-		pair := ledger.Pair{Work: work, Review: review}
+		pair := worker.Pair{Work: work, Review: review}
 		got := meaning{
 			approves:        pair.Approves(work.LastVerdict().Tree),
 			requestsChanges: pair.RequestsChanges(),

@@ -1,4 +1,4 @@
-package ledger
+package worker
 
 import (
 	"crypto/sha256"
@@ -17,6 +17,6 @@ func GoalKey(goal string) string {
 
 // DidItsBrief reports whether a pruned worker's brief is done. A landing that the user undid counts too, since nothing
 // may land it again unasked.
-func (w *Worker) DidItsBrief() bool {
+func (w *Facts) DidItsBrief() bool {
 	return w.State() == Landed || w.MergedByHand || (w.Accepted() && !w.Spec.Kind.MustChange())
 }

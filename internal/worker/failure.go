@@ -1,4 +1,4 @@
-package ledger
+package worker
 
 import (
 	"errors"
@@ -32,7 +32,7 @@ type Progress struct {
 }
 
 // Progress says how far the worker's work has got.
-func (w *Worker) Progress() Progress {
+func (w *Facts) Progress() Progress {
 	p := Progress{Round: w.RoundNumber(), Report: w.FinalID()}
 	if v := w.Verdict(); v != nil {
 		p.Verdict = v.Key
@@ -44,7 +44,7 @@ func (w *Worker) Progress() Progress {
 }
 
 // Failure returns the last failure, or nil if the work has moved on since.
-func (w *Worker) Failure() *Failure {
+func (w *Facts) Failure() *Failure {
 	if w.LastFailure == nil || w.LastFailure.Work != w.Progress() {
 		return nil
 	}

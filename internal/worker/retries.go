@@ -1,4 +1,4 @@
-package ledger
+package worker
 
 import (
 	"slices"
@@ -15,7 +15,7 @@ type Retry struct {
 }
 
 // Retries lists the worker's retries, oldest first, whoever asked for them.
-func (w *Worker) Retries() []Retry {
+func (w *Facts) Retries() []Retry {
 	var retries []Retry
 	for i := 1; i < len(w.Rounds); i++ {
 		round := w.Rounds[i]
@@ -30,7 +30,7 @@ func (w *Worker) Retries() []Retry {
 }
 
 // setbackBefore says what went wrong before the round with this index. The state is empty if nothing did.
-func (w *Worker) setbackBefore(i int) (State, string) {
+func (w *Facts) setbackBefore(i int) (State, string) {
 	before, round := w.Rounds[i-1], w.Rounds[i]
 	var final Report
 	if finals := w.FinalsOf(i); len(finals) > 0 {

@@ -1,8 +1,8 @@
-package ledger
+package worker
 
 // A Pair is work and its paired review, which are judged together. Accepting, the gate and run all ask it, so they cannot
 // disagree. Either worker may be nil.
-type Pair struct{ Work, Review *Worker }
+type Pair struct{ Work, Review *Facts }
 
 // ReviewName is the name of a worker's paired review.
 func ReviewName(work string) string { return work + "-review" }

@@ -1,4 +1,4 @@
-package ledger
+package worker
 
 import (
 	"slices"
@@ -38,11 +38,11 @@ type Transition struct {
 }
 
 // State returns the worker's state.
-func (w *Worker) State() State { return w.StateSince().State }
+func (w *Facts) State() State { return w.StateSince().State }
 
 // StateSince returns the worker's state, and when it entered that state. A host that was killed recorded no time, so its
 // worker counts as gone since the record's last change.
-func (w *Worker) StateSince() Transition {
+func (w *Facts) StateSince() Transition {
 	round, final := w.Current(), w.Final()
 	switch {
 	case w.LoadErr != nil:
@@ -77,7 +77,7 @@ func (w *Worker) StateSince() Transition {
 }
 
 // runningState is StateSince for a worker whose agent runs, and whose round has no final report.
-func (w *Worker) runningState() Transition {
+func (w *Facts) runningState() Transition {
 	round, stall := w.Current(), w.Stall()
 	switch {
 	case stall != nil:
@@ -101,7 +101,7 @@ func (v *Verdict) transition() Transition {
 }
 
 // History returns the states that the worker has been through, oldest first, ending with the present one.
-func (w *Worker) History() []Transition {
+func (w *Facts) History() []Transition {
 	var past []Transition
 	add := func(state State, at time.Time) {
 		if !at.IsZero() {
@@ -150,7 +150,7 @@ const (
 )
 
 // Delivery says how far the newest message has got. It is empty for a damaged worker.
-func (w *Worker) Delivery() Delivery {
+func (w *Facts) Delivery() Delivery {
 	if len(w.Queue) > 0 {
 		return Queued
 	}
@@ -161,7 +161,7 @@ func (w *Worker) Delivery() Delivery {
 }
 
 // DeliveryOf says how far one message has got. It is empty for one that was cancelled.
-func (w *Worker) DeliveryOf(id int) Delivery {
+func (w *Facts) DeliveryOf(id int) Delivery {
 	if slices.ContainsFunc(w.Queue, func(m Message) bool { return m.ID == id }) {
 		return Queued
 	}

@@ -1,4 +1,4 @@
-package ledger
+package worker
 
 import (
 	"slices"
@@ -20,44 +20,14 @@ func (r *Record) Transcripts() []Transcript {
 	return append(slices.Clone(r.Replaced), current)
 }
 
-// SetConversation changes the worker's conversation, and remembers the transcript of the one that it replaces. Call it
-// before changing the worker's agent.
-func (e Edit) SetConversation(next Conversation) {
-	if next.Transcript != e.Conversation.Transcript {
-		e.Replaced = e.Transcripts()
-	}
-	e.Conversation = next
-}
-
-// SetTranscript is SetConversation for a running agent whose conversation has been found.
-func (e Edit) SetTranscript(id, path string) {
-	next := e.Conversation
-	next.ID, next.Transcript = id, path
-	e.SetConversation(next)
-}
-
 // StallUntil returns the launch's present stall, as one that ends at the given time.
 func (l *Launch) StallUntil(end time.Time) Span {
 	return Span{From: l.Since, To: end, Activity: l.Activity, Detail: l.Detail}
 }
 
-// ReplaceLaunch records a new launch. The current round keeps when the old one ended, and the stall that it ended in.
-func (e Edit) ReplaceLaunch(next *Launch) {
-	if round := e.Current(); round != nil && round.EndedAt.IsZero() {
-		round.EndedAt = e.launchEnd()
-		if e.Launch.Stalled() {
-			round.Stalls = append(round.Stalls, e.Launch.StallUntil(round.EndedAt))
-		}
-	}
-	if len(e.Queue) > 0 {
-		e.Restarts = Restarts{len(e.Rounds), e.RestartsInARow() + 1}
-	}
-	e.Launch = next
-}
-
-// launchEnd is when the latest launch ended, given that it has. A host that was killed recorded no time, so its launch
+// LaunchEnd is when the latest launch ended, given that it has. A host that was killed recorded no time, so its launch
 // counts as ended at the record's last change.
-func (w *Worker) launchEnd() time.Time {
+func (w *Facts) LaunchEnd() time.Time {
 	if w.Launch.Exit != nil {
 		return earliest(w.StoppedAt, w.Launch.Exit.At)
 	}
@@ -66,13 +36,13 @@ func (w *Worker) launchEnd() time.Time {
 
 // TimeAtWork is how long the worker has spent on its rounds. A round counts from its message until its first final
 // report, or until the worker is silent or ends. Stalls do not count.
-func (w *Worker) TimeAtWork() time.Duration {
+func (w *Facts) TimeAtWork() time.Duration {
 	if w.Launch == nil {
 		return 0
 	}
 	now := w.SeenAt
 	if !w.Live {
-		now = w.launchEnd()
+		now = w.LaunchEnd()
 	}
 	var stalls []Span
 	for _, round := range w.Rounds {
@@ -94,7 +64,7 @@ func (w *Worker) TimeAtWork() time.Duration {
 }
 
 // roundEnd is when work on the round with this index ended, or zero if the round does not say.
-func (w *Worker) roundEnd(i int) time.Time {
+func (w *Facts) roundEnd(i int) time.Time {
 	round := w.Rounds[i]
 	end := earliest(round.SilentAt, round.GoneAt, round.EndedAt)
 	if finals := w.FinalsOf(i + 1); len(finals) > 0 {

@@ -1,0 +1,95 @@
+package worker
+
+import (
+	"cmp"
+	"encoding/json"
+	"time"
+
+	"github.com/wavedeck/wavedeck/internal/link"
+)
+
+// The values of the key machine that name no machine of the settings.
+const (
+	LocalMachine = "local"
+	AnyMachine   = "any"
+)
+
+// Far says where a worker on another machine is, and what was last heard of it. Once it is stored, only the link
+// process changes it.
+type Far struct {
+	Machine  string    `json:"machine"`
+	Pod      bool      `json:"pod,omitempty"` // the machine is a cluster, in which the worker has a pod and a link of its own
+	PlacedAt time.Time `json:"placed_at"`
+
+	// Sent is set before the machine gets the record. From then on, every change to the record is made over there.
+	Sent bool `json:"sent,omitempty"`
+	// Removed means that the worker is pruned, and that nothing of it is left on the machine.
+	Removed bool `json:"removed,omitempty"`
+
+	// Address is where the settings said the machine was, when the worker was last found there.
+	Address string `json:"address,omitempty"`
+	// AddressProblem says so if the settings now give another address, at which the worker is not.
+	AddressProblem string `json:"address_problem,omitempty"`
+
+	Known
+	Sighting
+	Lost string `json:"lost,omitempty"` // why it has no host, if the machine could not record that
+}
+
+// A Sighting is what a machine says of a worker, besides its record and its reports.
+type Sighting struct {
+	Version  string `json:"version,omitempty"` // an edit is taken only if it was made on this version
+	Hosted   bool   `json:"hosted,omitempty"`
+	Folder   string `json:"folder,omitempty"`
+	Worktree string `json:"worktree,omitempty"`
+	// The tokens of its conversation and of all its conversations, as package agents writes them.
+	Usage      json.RawMessage `json:"usage,omitempty"`
+	TotalUsage json.RawMessage `json:"total_usage,omitempty"`
+}
+
+// IsFar reports whether the worker's record and worktree are on another machine now.
+func (w *Facts) IsFar() bool { return w.Far != nil && w.Far.Sent && !w.Far.Removed }
+
+// AwaitsLaunch reports whether the worker has been given to another machine, which has yet to start it.
+func (w *Facts) AwaitsLaunch() bool { return w.Far != nil && w.Launch == nil && !w.Closed() }
+
+// NeedsLink reports whether the worker can change on another machine.
+func (w *Facts) NeedsLink() bool {
+	return w.Far != nil && !w.Far.Removed && (w.Far.Hosted || !w.Closed())
+}
+
+// LinkErr returns link.ErrUnreachable, with its cause, if the worker is unreachable.
+func (w *Facts) LinkErr() error {
+	if !w.Unreachable {
+		return nil
+	}
+	return link.Unreachable(w.Far.Machine, cmp.Or(w.LinkStatus.Problem, "it has not been heard from"))
+}
+
+// MachineName is the machine that the worker is on, or else the one that its brief asks for.
+func (w *Facts) MachineName() string {
+	switch {
+	case w.Far != nil:
+		return w.Far.Machine
+	case w.Spec.IsLocal() || w.Launch != nil:
+		return LocalMachine
+	}
+	return w.Spec.Machine
+}
+
+// Known says how much of a worker has been copied.
+type Known struct {
+	Digest   string `json:"digest,omitempty"`
+	Round    int    `json:"round,omitempty"`     // the one that owned the reports folder
+	ScreenOf string `json:"screen_of,omitempty"` // the token of a launch
+}
+
+// A LinkStatus is what a link process last found. It is safe to lose.
+type LinkStatus struct {
+	HeardAt time.Time `json:"heard_at,omitzero"`
+	Problem string    `json:"problem,omitempty"` // why the machine does not answer
+	Pending string    `json:"pending,omitempty"` // why the pod does not run yet
+	// StartedAt gives a new link process the time to connect, before old news makes its machine unreachable.
+	StartedAt time.Time `json:"started_at,omitzero"`
+	NoPod     bool      `json:"no_pod,omitempty"`
+}

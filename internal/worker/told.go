@@ -1,0 +1,33 @@
+package worker
+
+import "slices"
+
+// A Telling is the intent to queue a message with feedback. It counts as told once that message is in the record.
+type Telling struct {
+	Message int      `json:"message"`
+	Text    string   `json:"text"`
+	Keys    []string `json:"keys"`
+}
+
+// Untold returns those of the keys that the worker has not been sent.
+func (w *Facts) Untold(keys ...string) []string {
+	if len(keys) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return slices.Contains(w.Remote.Told, key) })
+}
+
+// CIKey is the key under which a worker is told that CI has failed on the pull request's head.
+func (p *PullRequest) CIKey() string { return "ci-" + p.Head }
+
+// ConflictKey is the key under which a worker is told that the pull request's head conflicts with its base.
+func (p *PullRequest) ConflictKey() string { return "conflict-" + p.Head }
+
+// TakenKey is the key under which a worker is told of a conflict with the commit that someone else pushed.
+func (r *Remote) TakenKey() string { return "taken-" + r.Taken }
+
+// MustHearOfCI reports whether the worker's pull request has a failure that it can mend, and has not been sent.
+func (w *Facts) MustHearOfCI() bool {
+	p := w.PullRequest()
+	return p.Checks == ChecksFail && p.Fixable && w.HasAttemptLeft() && len(w.Untold(p.CIKey())) > 0
+}

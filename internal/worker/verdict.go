@@ -1,0 +1,91 @@
+package worker
+
+import (
+	"slices"
+	"time"
+)
+
+// A Result is how a verdict, or one step of it, came out.
+type Result string
+
+// The results.
+const (
+	Pass         Result = "pass"
+	Fail         Result = "fail"
+	Inconclusive Result = "inconclusive"
+)
+
+// A Snapshot is a commit of a worktree as it stood. Equal snapshots have equal trees, not equal commits.
+type Snapshot struct {
+	Commit string `json:"commit"`
+	Tree   string `json:"tree"`
+}
+
+// A Verdict is what wavedeck itself found on one snapshot.
+type Verdict struct {
+	Snapshot
+	Key    string        `json:"key"` // a digest of the tree, the base, the checks and the included files
+	Result Result        `json:"result"`
+	Steps  []VerdictStep `json:"steps"`
+	Output string        `json:"output,omitempty"` // the end of a failed check's output
+	Report string        `json:"report,omitempty"` // the ID of the report that stood when the snapshot was taken
+	At     time.Time     `json:"at"`
+
+	Stashed []string `json:"stashed,omitempty"` // names the worker's own entries of the stash that are not in the work
+
+	Check  []string `json:"check,omitempty"`  // the checks that replaced the brief's
+	Onto   string   `json:"onto,omitempty"`   // the tree of the base, with any unlanded work that the worker is after
+	Merged string   `json:"merged,omitempty"` // the tree that was checked; empty if the steps did not get that far
+
+	Log       string    `json:"log,omitempty"`       // the path of the checks' output, unless they passed
+	CheckedAt time.Time `json:"checked_at,omitzero"` // when the checks ran
+	Kept      bool      `json:"kept,omitempty"`      // the checks were not run again, because the work is the same
+	// Provisional marks a result that depends on the caller's environment. It never saves a run of the checks.
+	Provisional bool `json:"provisional,omitempty"`
+}
+
+// Problem returns the step that decided a verdict which is not a pass.
+func (v *Verdict) Problem() VerdictStep {
+	if i := slices.IndexFunc(v.Steps, func(s VerdictStep) bool { return s.Result == v.Result }); i >= 0 {
+		return v.Steps[i]
+	}
+	return VerdictStep{}
+}
+
+// A StepName names one step of verifying.
+type StepName string
+
+// The steps, in their order.
+const (
+	StepArtefact StepName = "artefact"
+	StepMerge    StepName = "merge"
+	StepScope    StepName = "scope"
+	StepCheck    StepName = "check"
+	StepProve    StepName = "prove"
+	StepSecrets  StepName = "secrets" // listed only when it fails
+)
+
+// A VerdictStep is one named step of a verdict.
+type VerdictStep struct {
+	Name   StepName `json:"name"`
+	Result Result   `json:"result"`
+	Detail string   `json:"detail"`
+}
+
+// LastVerdict returns the newest verdict of any round, or nil.
+func (r *Record) LastVerdict() *Verdict {
+	for _, round := range slices.Backward(r.Rounds) {
+		if round.Verdict != nil {
+			return round.Verdict
+		}
+	}
+	return nil
+}
+
+// AddsSecrets reports whether the work failed because it adds a known secret. That step is the last, so no other failed.
+func (v *Verdict) AddsSecrets() bool { return v.Result == Fail && v.Problem().Name == StepSecrets }
+
+// Overrules reports whether a person has accepted this very work with the secrets that v found in it.
+func (a *Acceptance) Overrules(v *Verdict) bool {
+	return a != nil && a.Tree == v.Tree && v.AddsSecrets() && a.WithSecrets == v.Problem().Detail
+}
