@@ -10,7 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
-	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // A Delivery is a message on its way to a worker, with what to do if the worker cannot take it at once.
@@ -74,7 +74,7 @@ func (l Lifecycle) Deliver(ctx context.Context, dir ledger.WorkerDir, d Delivery
 // deliverFar gives the machine the base as it is now, and then delivers. If the link is lost meanwhile, the sender cannot
 // know whether the message was queued. So the same words, sent again, count as the same message.
 func (l Lifecycle) deliverFar(ctx context.Context, w *ledger.Worker, d Delivery) (*ledger.Worker, error) {
-	if err := remote.Prepare(ctx, l.Repo, w); err != nil {
+	if err := machine.Prepare(ctx, l.Repo, w); err != nil {
 		return w, err
 	}
 	if d.ID != "" || d.StillNeeded != nil || d.SkipIfQueued {

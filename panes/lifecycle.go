@@ -1,6 +1,6 @@
 // Package panes manages the processes of workers: it starts them, delivers messages to them, restarts, stops and reads
 // them. Whatever it asks of a worker is in the ledger before any process acts on it, so a caller that is killed loses
-// nothing. It does not decide who may do what: that is the job of internal/app.
+// nothing. It does not decide who may do what: that is the job of cmd/app.
 package panes
 
 import (

@@ -13,7 +13,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/host"
-	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
@@ -51,7 +51,7 @@ func Transcript(ctx context.Context, w *ledger.Worker) ([]agents.Entry, error) {
 			WithHint(readHistoryHint, w.Name)
 	}
 	if w.IsFar() {
-		return remote.TranscriptCall.Call(ctx, w.Target(), link.Nothing{})
+		return machine.TranscriptCall.Call(ctx, w.Target(), link.Nothing{})
 	}
 	profile, err := profileOf(ctx, w, w.Spec.Agent)
 	if err != nil {
@@ -69,19 +69,19 @@ func Transcript(ctx context.Context, w *ledger.Worker) ([]agents.Entry, error) {
 }
 
 // FindConversation looks for the record that the named agent has of the worker, on whichever machine.
-func FindConversation(ctx context.Context, w *ledger.Worker, agent string) (remote.Conversation, error) {
+func FindConversation(ctx context.Context, w *ledger.Worker, agent string) (machine.Conversation, error) {
 	if w.IsFar() {
-		return remote.ConversationCall.Call(ctx, w.Target(), agent)
+		return machine.ConversationCall.Call(ctx, w.Target(), agent)
 	}
 	profile, err := profileOf(ctx, w, agent)
 	if err != nil {
-		return remote.Conversation{}, err
+		return machine.Conversation{}, err
 	}
 	found, err := host.FindConversation(w, profile)
 	if errors.Is(err, agents.ErrLost) {
-		return remote.Conversation{IsLost: true}, nil
+		return machine.Conversation{IsLost: true}, nil
 	}
-	return remote.Conversation{Conversation: found}, err
+	return machine.Conversation{Conversation: found}, err
 }
 
 // TranscriptText formats a transcript as plain text.

@@ -12,7 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
-	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // ErrLost means that a worker can be started again only on a new conversation.
@@ -89,7 +89,7 @@ func (l Lifecycle) recordNewLaunch(
 			"without what was not committed", w.Name, w.Branch)
 	}
 	if wasDeleted && w.Far != nil {
-		ref, err := remote.TreeOf(l.Repo, w).KeepLastLook(ctx)
+		ref, err := machine.TreeOf(l.Repo, w).KeepLastLook(ctx)
 		if err != nil {
 			return nil, err
 		} else if ref != "" {

@@ -9,7 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // PlaceholderCommits stand in a review's brief until the reviewed worker has a snapshot.
@@ -51,7 +51,7 @@ func (l Lifecycle) MoveReview(ctx context.Context, e ledger.Edit) (string, error
 		return "", err
 	}
 	defer crashpoint.Hit("move review")
-	if err := remote.TreeOf(l.Repo, e.Worker).Move(ctx, commits.Snapshot); err != nil {
+	if err := machine.TreeOf(l.Repo, e.Worker).Move(ctx, commits.Snapshot); err != nil {
 		return "", err
 	}
 	return briefs.NewSnapshot(reviewed.Name, commits, reviewed.Said(seenRound), l.Ledger.BinPath()), nil

@@ -7,14 +7,14 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/changes"
 	"github.com/wavedeck/wavedeck/panes/host"
-	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -110,10 +110,10 @@ func (l Lifecycle) recordBranch(ctx context.Context, w *ledger.Worker, fork stri
 // RestoreWorktree makes the worktree of a worker that has run before, if it is missing.
 func (l Lifecycle) RestoreWorktree(ctx context.Context, w *ledger.Worker) (wasDeleted bool, err error) {
 	if w.Far != nil {
-		if err := remote.Prepare(ctx, l.Repo, w); err != nil {
+		if err := machine.Prepare(ctx, l.Repo, w); err != nil {
 			return false, err
 		}
-		return remote.MakeWorktreeCall.Call(ctx, w.Target(), link.Nothing{})
+		return machine.MakeWorktreeCall.Call(ctx, w.Target(), link.Nothing{})
 	}
 	_, err = os.Stat(w.Worktree())
 	return err != nil, l.makeWorktree(ctx, w, "")
@@ -124,7 +124,7 @@ func spawn(ctx context.Context, w *ledger.Worker, lock *ledger.Lock) error {
 	if w.Far == nil {
 		return host.Spawn(w.WorkerDir, lock)
 	}
-	_, err := remote.SpawnCall.Call(ctx, w.Target(), link.Nothing{})
+	_, err := machine.SpawnCall.Call(ctx, w.Target(), link.Nothing{})
 	if err == nil {
 		_, err = w.Sync(ctx)
 	}

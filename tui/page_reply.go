@@ -3,7 +3,7 @@ package tui
 import (
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/internal/app"
+	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )

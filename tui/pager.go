@@ -8,7 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/wavedeck/wavedeck/internal/describe"
+	"github.com/wavedeck/wavedeck/gate/describe"
 )
 
 // A pager is a page of text to scroll, search and copy from.

@@ -6,8 +6,8 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
-	"github.com/wavedeck/wavedeck/internal/testkit/ptytest"
+	"github.com/wavedeck/wavedeck/panes/clitest"
+	"github.com/wavedeck/wavedeck/panes/ptytest"
 )
 
 func TestMain(m *testing.M) {

@@ -16,10 +16,10 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/testkit/clitest"
-	"github.com/wavedeck/wavedeck/internal/testkit/ptytest"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/clitest"
 	"github.com/wavedeck/wavedeck/panes/pane"
+	"github.com/wavedeck/wavedeck/panes/ptytest"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/api"
+	"github.com/wavedeck/wavedeck/cmd/api"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 

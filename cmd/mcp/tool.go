@@ -9,7 +9,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/wavedeck/wavedeck/internal/api"
+	"github.com/wavedeck/wavedeck/cmd/api"
 )
 
 // defaultTimeout ends a wait before a client gives up on it. Claude Code moves a call to the background at 120 s.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/wavedeck/wavedeck/internal/describe"
+	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"

@@ -7,13 +7,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/gate/describe"
+	"github.com/wavedeck/wavedeck/gate/forge/github"
 	"github.com/wavedeck/wavedeck/gate/land"
-	"github.com/wavedeck/wavedeck/internal/app"
-	"github.com/wavedeck/wavedeck/internal/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
-	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
 // stopWithdrawn stops the workers whose issues are no longer wanted. It gets those whose issues the list lacks.

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/wavedeck/wavedeck/cmd"
+	"github.com/wavedeck/wavedeck/cmd/cli"
 )
 
-func main() { os.Exit(cmd.Main(os.Args[1:])) }
+func main() { os.Exit(cli.Main(os.Args[1:])) }

@@ -6,14 +6,14 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/changes"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -90,7 +90,7 @@ func takeIn(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head str
 	if _, err := repo.Pin(ctx, w.SnapshotRefs(), head); err != nil {
 		return nil, err
 	}
-	now, err := remote.TreeOf(repo, w).Snapshot(ctx)
+	now, err := machine.TreeOf(repo, w).Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func takeIn(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head str
 	if err != nil {
 		return nil, err
 	}
-	conflicts, err := remote.TreeOf(repo, w).TakeIn(ctx, now, w.Remote.Files, head, cmp.Or(base, now.Head))
+	conflicts, err := machine.TreeOf(repo, w).TakeIn(ctx, now, w.Remote.Files, head, cmp.Or(base, now.Head))
 	if err != nil {
 		return nil, err
 	}

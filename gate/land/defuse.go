@@ -8,8 +8,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/gate/forge/github"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
 // An ownersText is what the user wrote for a worker. What it says may be repeated in a commit.

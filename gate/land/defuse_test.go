@@ -3,8 +3,8 @@ package land
 import (
 	"testing"
 
+	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
 )
 
 func TestANoteIsOnlyProse(t *testing.T) {

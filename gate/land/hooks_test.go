@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
-	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
-	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
 )
 
 func runIn(t *testing.T, repo *gittest.Repo, argv ...string) {

@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/changes"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -99,7 +99,7 @@ func (p *pruner) inspect(ctx context.Context, repo *worktree.Repo, w *ledger.Wor
 	if w.Fork == "" {
 		return found, nil // it never had a worktree
 	}
-	found.Inventory, err = remote.TreeOf(repo, w).Inspect(ctx, w.Fork, changes.StartCommit(w))
+	found.Inventory, err = machine.TreeOf(repo, w).Inspect(ctx, w.Fork, changes.StartCommit(w))
 	switch {
 	case errors.Is(err, worktree.ErrUnlinked):
 		return found, keepf("%v; copy what you need, and delete that folder", err)

@@ -3,7 +3,7 @@ package land
 import (
 	"testing"
 
-	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
+	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 

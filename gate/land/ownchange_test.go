@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
-	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
 )
 
 type checkout = *gittest.Repo

@@ -15,7 +15,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -162,7 +162,7 @@ func (p *pruner) pruneInto(ctx context.Context, result *Pruned, w *ledger.Worker
 // deleteLeftovers deletes the large files of a worker that has been pruned, and all that another machine has of it.
 func deleteLeftovers(ctx context.Context, w *ledger.Worker) (err error) {
 	if w.Far != nil && !w.Far.Removed {
-		_, err = remote.RemoveCall.Call(ctx, w.Target(), link.Nothing{})
+		_, err = machine.RemoveCall.Call(ctx, w.Target(), link.Nothing{})
 	}
 	return errors.Join(err, worktree.DeleteTrash(w.Trash()), workspace.RemoveCaches(w))
 }
@@ -245,7 +245,7 @@ func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) 
 	if removal.Ref, err = p.preserve(ctx, w, found); err != nil {
 		return Removal{}, err
 	}
-	if err := remote.TreeOf(p.repo, w).SaveWritten(ctx, found.Inventory); err != nil {
+	if err := machine.TreeOf(p.repo, w).SaveWritten(ctx, found.Inventory); err != nil {
 		return Removal{}, err
 	}
 	if err := p.rescueStashes(ctx, w, found); err != nil {

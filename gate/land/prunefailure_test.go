@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
 )
 
 func TestAPruneThatGitFailsIsAnErrorAndCanRunAgain(t *testing.T) {

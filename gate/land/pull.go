@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/forge/github"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
-	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
 // headLabel names the worker's branch as GitHub does: OWNER:BRANCH.

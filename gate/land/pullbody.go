@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/gate/forge/github"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/secret"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
-	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
 // wavedeck rewrites only the part of a pull request's description that is between these marks.

@@ -8,14 +8,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/changes"
+	"github.com/wavedeck/wavedeck/gate/forge/github"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/changes"
 	"github.com/wavedeck/wavedeck/worktree"
-	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
 // PushOptions say how work goes to a remote.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/changes"
 )
 
 var errRivalTaken = errors.New("as another worker on the same brief was taken")

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/secret"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/changes"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 

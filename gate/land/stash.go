@@ -4,9 +4,9 @@ import (
 	"context"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/changes"
 )
 
 func warnOfForgottenStash(w *ledger.Worker, v *worker.Verdict, o Options) {

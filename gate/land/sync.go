@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/forge/github"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
-	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
 // A Syncer refreshes the facts about workers' pull requests.

@@ -3,10 +3,10 @@ package land
 import (
 	"testing"
 
-	"github.com/wavedeck/wavedeck/gate/changes"
+	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/changes"
 )
 
 func observedState(t *testing.T, w *member) worker.State {

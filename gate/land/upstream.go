@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"github.com/wavedeck/wavedeck/gate/forge/github"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
-	"github.com/wavedeck/wavedeck/worktree/github"
 )
 
 // FollowUpstream fetches the upstream of each worker's base. From then on the workers, and their dependants on the

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/changes"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -137,8 +137,8 @@ func (e *verifier) prove(ctx context.Context) (stepResult, error) {
 // A checkRun is one run of the setup and the checks.
 type checkRun struct {
 	tree  string
-	title string           // heads its part of the log
-	hooks remote.HookCalls // pre-commit runs between the setup and the checks, and the others last
+	title string            // heads its part of the log
+	hooks machine.HookCalls // pre-commit runs between the setup and the checks, and the others last
 	// scratchFiles maps a path in the scratch folder to its content.
 	scratchFiles map[string][]byte
 }

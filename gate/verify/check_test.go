@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/gate/verify"
-	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
+	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 

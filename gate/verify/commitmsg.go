@@ -9,7 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -62,7 +62,7 @@ func (e *verifier) askCommitMsg(ctx context.Context, message string) (edited str
 	}
 	if f = e.messageRefusal; f == nil && e.editedMessage == "" {
 		f, err = e.runHookAlone(ctx, checkRun{
-			tree: e.verdict.Merged, title: "the commit message", hooks: remote.HookCalls{Message: message},
+			tree: e.verdict.Merged, title: "the commit message", hooks: machine.HookCalls{Message: message},
 		})
 	}
 	if err != nil || f != nil {
@@ -85,7 +85,7 @@ func (e *verifier) baseMessageRun(ctx context.Context) (*checkRun, error) {
 		return nil, nil
 	}
 	message, err := e.repo.Message(ctx, e.onto)
-	return &checkRun{hooks: remote.HookCalls{Message: message + "\n"}}, err
+	return &checkRun{hooks: machine.HookCalls{Message: message + "\n"}}, err
 }
 
 // CommitMessage gives a message to the user's commit-msg hook, if there is one to run. The hook sees the tree that v

@@ -16,14 +16,14 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/text"
-	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // runFarChecks is runChecks for a far worker.
 func (e *verifier) runFarChecks(ctx context.Context, run checkRun) (*failure, error) {
 	var hooks worktree.Hooks
-	if run.hooks != (remote.HookCalls{}) {
+	if run.hooks != (machine.HookCalls{}) {
 		copied, files, err := e.hooks.CopyTo(filepath.Join(e.scratch(), "hooks"))
 		if err != nil {
 			return nil, err
@@ -36,7 +36,7 @@ func (e *verifier) runFarChecks(ctx context.Context, run checkRun) (*failure, er
 		return nil, err
 	}
 	e.ranChecks = true
-	checked, err := e.sendCheck(ctx, commit, remote.Check{
+	checked, err := e.sendCheck(ctx, commit, machine.Check{
 		Title: run.title, Tree: run.tree, Onto: e.onto, ScratchFiles: run.scratchFiles, Hooks: hooks, HookCalls: run.hooks,
 		Checks: e.checks, Setup: e.settings.Setup, Teardown: e.settings.Teardown, Timeout: e.timeout,
 	})
@@ -59,12 +59,12 @@ func (e *verifier) runFarChecks(ctx context.Context, run checkRun) (*failure, er
 }
 
 // sendCheck has the machine run a check, whose tree is in commit. After a lost link, the same check joins the same run.
-func (e *verifier) sendCheck(ctx context.Context, commit string, check remote.Check) (checked remote.Checked, err error) {
+func (e *verifier) sendCheck(ctx context.Context, commit string, check machine.Check) (checked machine.Checked, err error) {
 	id, settle, err := e.w.RetryID(fmt.Sprint(check, e.includedDigest, e.sandboxRules()))
 	if err != nil {
 		return checked, err
 	}
-	if err := remote.Prepare(ctx, e.repo, e.w, commit); err != nil {
+	if err := machine.Prepare(ctx, e.repo, e.w, commit); err != nil {
 		return checked, err
 	}
 	file, err := os.OpenFile(e.w.CheckLog(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
@@ -73,7 +73,7 @@ func (e *verifier) sendCheck(ctx context.Context, commit string, check remote.Ch
 	}
 	defer file.Close()
 	check.ID = id
-	checked, err = remote.CheckCall.Transfer(ctx, e.w.Target(), check, nil, &cappedLog{file: file})
+	checked, err = machine.CheckCall.Transfer(ctx, e.w.Target(), check, nil, &cappedLog{file: file})
 	if !errors.Is(err, link.ErrUnreachable) {
 		settle()
 	}
@@ -86,7 +86,7 @@ func tearDownFar(ctx context.Context, w *ledger.Worker) error {
 	if err != nil {
 		return err
 	}
-	checked, err := e.sendCheck(ctx, w.Fork, remote.Check{Title: "teardown"})
+	checked, err := e.sendCheck(ctx, w.Fork, machine.Check{Title: "teardown"})
 	return errors.Join(err, checked.Error.Err())
 }
 
@@ -94,8 +94,8 @@ func tearDownFar(ctx context.Context, w *ledger.Worker) error {
 const sentAction = "sent"
 
 // RunSent runs a check for another machine, or joins its run, or returns its kept result. It copies the log to out.
-func RunSent(ctx context.Context, dir ledger.WorkerDir, check remote.Check, out io.Writer) (checked remote.Checked, err error) {
-	sent := ledger.SentCheck[remote.Check, remote.Checked]{Dir: dir, ID: check.ID}
+func RunSent(ctx context.Context, dir ledger.WorkerDir, check machine.Check, out io.Writer) (checked machine.Checked, err error) {
+	sent := ledger.SentCheck[machine.Check, machine.Checked]{Dir: dir, ID: check.ID}
 	if !sent.IsLatest() {
 		// Any check that still runs has been given up.
 		if err := errors.Join(Stop(dir), sent.Begin(check)); err != nil {
@@ -143,7 +143,7 @@ func followLog(path string, out io.Writer, ended <-chan error) error {
 
 // serveSent is the verifier of a check that RunSent has stored.
 func serveSent(ctx context.Context, dir ledger.WorkerDir, id string) error {
-	sent := ledger.SentCheck[remote.Check, remote.Checked]{Dir: dir, ID: id}
+	sent := ledger.SentCheck[machine.Check, machine.Checked]{Dir: dir, ID: id}
 	check, err := sent.Request()
 	if err != nil || sent.Result() != nil {
 		return err
@@ -156,7 +156,7 @@ func serveSent(ctx context.Context, dir ledger.WorkerDir, id string) error {
 	return sent.End(checked)
 }
 
-func runSentCheck(ctx context.Context, w *ledger.Worker, check remote.Check) (checked remote.Checked, err error) {
+func runSentCheck(ctx context.Context, w *ledger.Worker, check machine.Check) (checked machine.Checked, err error) {
 	if check.Tree == "" {
 		return checked, TearDown(ctx, w)
 	}
@@ -173,7 +173,7 @@ func runSentCheck(ctx context.Context, w *ledger.Worker, check remote.Check) (ch
 	checked.Leaks, checked.Output, checked.Message = e.leaks, e.verdict.Output, e.editedMessage
 	if f != nil {
 		checked.Output = f.output
-		checked.Failure = &remote.FailedCommand{
+		checked.Failure = &machine.FailedCommand{
 			Command: f.command, Ending: f.ending, IsSetup: f.isSetup, TimedOut: f.timedOut, Hook: f.hook, Patch: f.patch,
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -46,7 +46,7 @@ func (e *verifier) afterPreCommit(ctx context.Context, f *failure, run checkRun)
 	if len(f.patch) > 0 && e.rewrites < maxRewrites {
 		return e.takeRewrite(ctx, f)
 	}
-	found, err := e.blame(ctx, f, &checkRun{hooks: remote.HookCalls{PreCommit: true}})
+	found, err := e.blame(ctx, f, &checkRun{hooks: machine.HookCalls{PreCommit: true}})
 	if err != nil || found.result == worker.Fail {
 		e.verdict.Output = f.output
 		return found, err
@@ -78,7 +78,7 @@ func (e *verifier) takeRewrite(ctx context.Context, f *failure) (stepResult, err
 	}
 	commit, err := e.repo.Commit(ctx, tree, "After the pre-commit hook", e.snapshot.Commit)
 	if err == nil {
-		err = remote.TreeOf(e.repo, e.w).RewriteFiles(ctx, e.snapshot, commit)
+		err = machine.TreeOf(e.repo, e.w).RewriteFiles(ctx, e.snapshot, commit)
 	}
 	if err == nil && f.onlyRewrote() {
 		err = e.keepPreCommitPass(tree)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -30,17 +30,17 @@ func PrePush(ctx context.Context, w *ledger.Worker, v *worker.Verdict, tip, comm
 	defer lock.Unlock()
 	e.verdict, e.onto = *v, tip
 	r := w.Remote
-	push := remote.PushCall{
+	push := machine.PushCall{
 		Remote: r.PushRemote, URL: withoutLogin(e.repo.PushURL(ctx, r.PushRemote)), Ref: "refs/heads/" + r.Branch,
 		Commit: commit, Old: cmp.Or(r.Head, strings.Repeat("0", len(commit))),
 	}
 	_ = os.Remove(w.CheckLog())
-	f, err := e.runHookAlone(ctx, checkRun{tree: v.Merged, title: "the push", hooks: remote.HookCalls{Push: push}})
+	f, err := e.runHookAlone(ctx, checkRun{tree: v.Merged, title: "the push", hooks: machine.HookCalls{Push: push}})
 	if err != nil || f == nil {
 		return err
 	}
 	push.Commit, push.Old = tip, tip
-	found, err := e.blame(ctx, f, &checkRun{hooks: remote.HookCalls{Push: push}})
+	found, err := e.blame(ctx, f, &checkRun{hooks: machine.HookCalls{Push: push}})
 	if err != nil {
 		return err
 	}

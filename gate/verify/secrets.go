@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/changes"
 )
 
 // checkSecrets fails a verdict whose work adds a known secret. It comes last, so that a person who overrules it hides no

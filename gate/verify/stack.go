@@ -12,7 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // A Layer is one worker's change in a stack of changes that are checked together. It has passed the steps that need no
@@ -96,7 +96,7 @@ func CheckStack(ctx context.Context, layers []*Layer) (bool, error) {
 	}
 	defer lock.Unlock()
 	top.checks, top.onto = nil, layers[0].verifier.onto
-	var hooks remote.HookCalls
+	var hooks machine.HookCalls
 	for _, layer := range layers {
 		hooks.PreCommit = hooks.PreCommit || layer.verifier.needsPreCommit()
 		top.timeout = max(top.timeout, layer.verifier.timeout)

@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/changes"
 )
 
 // artefactAndStash adds to the artefact step what the worker has done with the stash. It looks even if that step fails,

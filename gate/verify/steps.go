@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
@@ -19,7 +18,8 @@ import (
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/changes"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -135,7 +135,7 @@ func (e *verifier) runSteps(ctx context.Context) (_ *worker.Verdict, err error) 
 }
 
 func (e *verifier) takeSnapshot(ctx context.Context) error {
-	now, err := remote.TreeOf(e.repo, e.w).Snapshot(ctx)
+	now, err := machine.TreeOf(e.repo, e.w).Snapshot(ctx)
 	if e.snapshot, err = changes.OrLastSnapshot(e.w, now, err); err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/testkit/verifytest"
+	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 

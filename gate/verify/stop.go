@@ -10,7 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/proc"
-	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // endGrace is the time between SIGTERM and SIGKILL for what a check has started.
@@ -24,7 +24,7 @@ func Stop(w ledger.WorkerDir) error {
 		return err
 	}
 	if now := w.Load(); now.IsFar() && !now.Link().Status().NoPod {
-		_, err := remote.StopCheckCall.Call(context.Background(), now.Target(), link.Nothing{})
+		_, err := machine.StopCheckCall.Call(context.Background(), now.Target(), link.Nothing{})
 		return err
 	}
 	return checkProcesses(w).End(endGrace)

@@ -12,7 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/remote"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 const (
@@ -34,7 +34,7 @@ func ProcessTree(w *ledger.Worker) proc.Tree {
 // EndProcesses ends ProcessTree, on whichever machine.
 func EndProcesses(ctx context.Context, w *ledger.Worker, grace time.Duration) error {
 	if w.IsFar() {
-		_, err := remote.EndAgentCall.Call(ctx, w.Target(), grace)
+		_, err := machine.EndAgentCall.Call(ctx, w.Target(), grace)
 		return err
 	}
 	return ProcessTree(w).End(grace)
@@ -53,7 +53,7 @@ func treeOf(dir ledger.WorkerDir, token string, root worker.Process) proc.Tree {
 // the worker as stopped, so that a host which is still starting does not go on.
 func End(ctx context.Context, dir ledger.WorkerDir) error {
 	if w := dir.Load(); w.IsFar() {
-		_, err := remote.EndHostCall.Call(ctx, w.Target(), link.Nothing{})
+		_, err := machine.EndHostCall.Call(ctx, w.Target(), link.Nothing{})
 		if err == nil {
 			_, err = w.Sync(ctx)
 		}

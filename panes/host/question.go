@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/changes"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/changes"
 )
 
 // captureTimeout bounds how long a person's Enter waits for git to read the worktree.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"log"
 
-	"github.com/wavedeck/wavedeck/gate/changes"
+	"github.com/wavedeck/wavedeck/panes/changes"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 

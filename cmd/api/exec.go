@@ -1,0 +1,39 @@
+package api
+
+import (
+	"context"
+
+	"github.com/wavedeck/wavedeck/cmd/app"
+)
+
+var execVerb = Verb{
+	Name: "exec", Group: GroupLook, Effect: TakesTerminal, Synopsis: "NAME [-- COMMAND...]",
+	Summary: "Run a command or a shell in a worker's worktree",
+	Help: `Run a command in a worker's worktree, with the worker's variables, and exit with its code.
+With no command, run your shell. The output is the command's own, even with --json.`,
+	Example:    "  wavedeck exec auth -- npm test",
+	SuggestFor: []string{"shell"},
+	New:        func() Request { return &execRequest{} },
+	Document:   &Status{},
+}
+
+type execRequest struct {
+	name string
+	argv []string
+}
+
+func (r *execRequest) Params() []Param {
+	return []Param{workerArg(&r.name), {Name: "argv", Place: Args, Value: &r.argv, Help: "the command"}}
+}
+
+func (r *execRequest) Run(ctx context.Context, c *Call) (Document, error) {
+	a, w, err := c.find(ctx, app.Open, r.name)
+	if err != nil {
+		return nil, err
+	}
+	cmd, err := a.Exec(ctx, w, r.argv, c.TerminalIn != nil)
+	if err != nil {
+		return nil, err
+	}
+	return nil, c.Exec(cmd)
+}

@@ -1,0 +1,65 @@
+package api
+
+import (
+	"context"
+
+	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+)
+
+var lsVerb = Verb{
+	Name: "ls", Group: GroupLook, Effect: ReadsOnly,
+	Summary: "List the workers",
+	Help: `List the workers that are not pruned. STATE is derived from a worker's record, and FOR
+says how long it has lasted. PROCESS NOW is observed when you ask.`,
+	SuggestFor: []string{"status", "list", "ps"},
+	New:        func() Request { return &lsRequest{} },
+	Document:   &LsDoc{},
+}
+
+type lsRequest struct {
+	app.Filter
+	allRepos, changes bool
+}
+
+// LsDoc is the document of ls.
+type LsDoc struct {
+	Status
+	Workers  []Worker `json:"workers"`
+	AllRepos bool     `json:"-"`
+}
+
+func (r *lsRequest) Params() []Param {
+	return []Param{
+		{Name: "open", Value: &r.Open, Help: "only those that are not accepted, landed or stopped"},
+		{Name: "blocked", Value: &r.Blocked, Help: "only those that need a person: blocked or stalled"},
+		{Name: "all-repos", Value: &r.allRepos, Help: "those of every repository"},
+		{Name: "changes", Value: &r.changes, Help: "add the lines changed, and who has changed the same file"},
+	}
+}
+
+func (r *lsRequest) Run(ctx context.Context, c *Call) (Document, error) {
+	lists, err := r.list(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	doc := &LsDoc{Workers: []Worker{}, AllRepos: r.allRepos}
+	options := app.InspectOptions{Usage: !c.ForText, Changes: r.changes}
+	for _, workers := range lists {
+		doc.Workers = append(doc.Workers, c.inspect(ctx, workers, options)...)
+	}
+	return doc, nil
+}
+
+// list returns a list of workers for each repository.
+func (r *lsRequest) list(ctx context.Context, c *Call) ([][]*ledger.Worker, error) {
+	if r.allRepos {
+		return c.ListAllRepos(r.Filter)
+	}
+	a, err := app.OpenEvenIfGone(ctx, c.Session)
+	if err != nil {
+		return nil, err
+	}
+	workers, err := a.List(r.Filter)
+	return [][]*ledger.Worker{workers}, err
+}

@@ -1,0 +1,61 @@
+package api
+
+import (
+	"context"
+
+	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/land"
+)
+
+var pruneVerb = Verb{
+	Name: "prune", Group: GroupFinish, Effect: Destroys, Synopsis: "[NAME]...",
+	Summary: "Remove the worktrees and branches of work that is on the base",
+	Help: `Remove the closed workers whose work is on their base, or who changed nothing. Say why
+each other worker is kept. Without --apply, this is a dry run.`,
+	SuggestFor: []string{"rm", "remove", "delete", "clean"},
+	New:        func() Request { return &pruneRequest{} },
+	Document:   &PruneDoc{},
+}
+
+type pruneRequest struct {
+	names []string
+	app.PruneOptions
+}
+
+// PruneDoc is the document of prune.
+type PruneDoc struct {
+	Status
+	Applied  bool           `json:"applied"`
+	Removed  []string       `json:"removed"`
+	Removals []land.Removal `json:"removals"`
+	Kept     []land.Kept    `json:"kept"`
+}
+
+func (r *pruneRequest) Params() []Param {
+	return []Param{
+		workerArgs(&r.names, false),
+		{Name: "apply", Value: &r.Apply, Help: "remove them"},
+		{Name: "discard", Value: &r.Discard, Help: "remove the named workers even if unlanded; refs keep their work"},
+	}
+}
+
+func (r *pruneRequest) Run(ctx context.Context, c *Call) (Document, error) {
+	a, err := app.Open(ctx, c.Session)
+	if err != nil {
+		return nil, err
+	}
+	named, err := gate.Resolve(a.Ledger, r.names)
+	if err != nil {
+		return nil, err
+	}
+	pruned, err := a.Prune(ctx, named, r.PruneOptions)
+	if err != nil && len(pruned.Removed)+len(pruned.Kept) == 0 {
+		return nil, err
+	}
+	doc := &PruneDoc{Applied: r.Apply, Removed: []string{}, Removals: notNil(pruned.Removed), Kept: notNil(pruned.Kept)}
+	for _, removal := range pruned.Removed {
+		doc.Removed = append(doc.Removed, removal.Name)
+	}
+	return doc, err
+}

@@ -1,0 +1,58 @@
+package api
+
+import (
+	"context"
+
+	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/panes/agents"
+)
+
+var readVerb = Verb{
+	Name: "read", Group: GroupLook, Effect: ReadsOnly, Synopsis: "NAME",
+	Summary:    "Print a worker's screen, scrollback or transcript",
+	Exclusive:  [][]string{{"history", "transcript"}},
+	SuggestFor: []string{"logs", "capture"},
+	New:        func() Request { return &readRequest{} },
+	Document:   &ReadDoc{},
+}
+
+type readRequest struct {
+	name                string
+	history, transcript bool
+}
+
+// ReadDoc is the document of read.
+type ReadDoc struct {
+	TextDoc
+	*Transcript // only with --transcript
+}
+
+// Transcript is an agent's own record of its conversation.
+type Transcript struct {
+	Entries []agents.Entry `json:"entries"`
+	Usage   *agents.Usage  `json:"usage"`
+}
+
+func (r *readRequest) Params() []Param {
+	return []Param{
+		workerArg(&r.name),
+		{Name: "history", Value: &r.history, Help: "add the lines that have scrolled off"},
+		{Name: "transcript", Value: &r.transcript, Help: "print the agent's own record instead, and the tokens used"},
+	}
+}
+
+func (r *readRequest) Run(ctx context.Context, c *Call) (Document, error) {
+	a, w, err := c.find(ctx, app.OpenEvenIfGone, r.name)
+	if err != nil {
+		return nil, err
+	}
+	if !r.transcript {
+		shown, err := a.ScreenText(w, r.history)
+		return &ReadDoc{TextDoc: TextDoc{Text: shown}}, err
+	}
+	transcript, err := a.Transcript(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	return &ReadDoc{TextDoc{Text: transcript.Text()}, &Transcript{transcript.Entries, transcript.Usage}}, nil
+}

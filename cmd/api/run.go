@@ -1,0 +1,95 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/cmd/run"
+	"github.com/wavedeck/wavedeck/gate/decide"
+	"github.com/wavedeck/wavedeck/gate/describe"
+)
+
+const defaultJobs = 4
+
+var runVerb = Verb{
+	Name: "run", Group: GroupStart, Effect: TakesTerminal, Synopsis: "[FILE|DIR]... [-- COMMAND...]",
+	Summary: "Drive a wave to checked work: start, verify, rework, review, accept, land",
+	Help: `Drive a wave in the foreground: start what is ready, verify each done, send back what
+fails, have it reviewed, accept it, and land it if asked. It continues past workers that
+need a person. If you run it again, it adopts the workers that exist. With no briefs,
+it drives your open workers.`,
+	Example: `  wavedeck run briefs/ -j 4 --land
+  wavedeck run briefs/ --land --unattended --timeout 8h
+  wavedeck run --issues agent --pr --unattended --check 'make test'`,
+	Exclusive: [][]string{{"land", "pr"}},
+	New: func() Request {
+		defaults := decide.Policy{Jobs: defaultJobs, Stall: defaultStall, Backoff: decide.DefaultBackoff, Poll: app.DefaultPoll}
+		return &runRequest{briefs: newBriefFlags(), Options: run.Options{Policy: defaults}}
+	},
+	Document: &DispatchDoc{},
+}
+
+type runRequest struct {
+	run.Options
+	land, pr    bool
+	briefs      briefFlags
+	tokenBudget string
+}
+
+func (r *runRequest) Params() []Param {
+	return append([]Param{
+		{Name: "jobs", Short: "j", Value: &r.Jobs, Help: "the most workers at work at once"},
+		{Name: "land", Value: &r.land, Help: "land each worker once it is accepted"},
+		{Name: "pr", Value: &r.pr, Help: "open a pull request for each worker, and send back failed CI and comments"},
+		{Name: "draft", IsRare: true, Value: &r.Draft, Help: "with --pr, open the pull requests as drafts"},
+		{Name: "issues", Value: &r.Label, Help: "take the open GitHub issues that have this `LABEL`"},
+		{Name: "poll", IsRare: true, Value: &r.Poll, Help: "how often to read issues and pull requests"},
+		{Name: "batch", IsRare: true, Value: &r.Batch, Help: "with --land, check the workers that are ready together"},
+		{Name: "unattended", Value: &r.Unattended, Help: "resume, wait out errors and hand back conflicts, with no person"},
+		{Name: "backoff", IsRare: true, Value: &r.Backoff, Help: "with --unattended, the first wait after an API error; it doubles up to 15m"},
+		{Name: "watch", Value: &r.Watch, Help: "do not end: take up new briefs, and workers that you have answered"},
+		{Name: "again", IsRare: true, Value: &r.Again, Help: "do a brief anew even if it has landed and been pruned"},
+		{Name: "token-budget", IsRare: true, Value: &r.tokenBudget, Help: "start nothing more once the wave has used this many `TOKENS`"},
+		{Name: "timeout", Value: &r.Timeout, Help: "end the run after this long; the agents at work go on"},
+		{Name: "stall", IsRare: true, Value: &r.Stall, Help: "how long a worker may be stalled before the run continues without it"},
+		yesFlag(&r.Yes),
+	}, r.briefs.params()...)
+}
+
+func (r *runRequest) Run(ctx context.Context, c *Call) (Document, error) {
+	a, err := app.Open(ctx, c.Session)
+	if err != nil {
+		return nil, err
+	}
+	r.Input, r.Progress = r.briefs.input(c.Stdin), c.Progress
+	if r.land {
+		r.Goal = decide.ToLand
+	} else if r.pr {
+		r.Goal = decide.ToPullRequest
+	}
+	if r.tokenBudget != "" {
+		if r.TokenBudget, err = briefs.ParseTokens(r.tokenBudget); err != nil {
+			return nil, fmt.Errorf("--token-budget: %w", err)
+		}
+	}
+	if r.Watch {
+		// A signal is the usual end of such a run, so it must still give its summary.
+		var stop context.CancelFunc
+		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		context.AfterFunc(ctx, stop) // a second signal ends it at once
+	}
+	result, err := run.Run(ctx, a, r.Options)
+	if len(result.Workers) > 0 {
+		c.Notify.Progressf("%s", describe.Tally(result.Workers))
+	}
+	ctx = context.WithoutCancel(ctx)
+	doc := c.withSummary(ctx, a, newDispatchDoc(c.Workers(ctx, result.Workers), err))
+	doc.Log = result.Log
+	return doc, err
+}

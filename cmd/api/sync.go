@@ -1,0 +1,61 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
+)
+
+var syncVerb = Verb{
+	Name: "sync", Group: GroupFinish,
+	Summary: "Read the state and CI results of the workers' pull requests from GitHub",
+	Help: `Read the state and CI results of each worker's pull request from GitHub, once. A worker
+whose pull request is merged becomes landed. Nothing is sent to a worker, or to GitHub.`,
+	New:      func() Request { return &syncRequest{} },
+	Document: &WorkersDoc{},
+}
+
+type syncRequest struct{}
+
+func (r *syncRequest) Params() []Param { return nil }
+
+func (r *syncRequest) Run(ctx context.Context, c *Call) (Document, error) {
+	a, err := app.Open(ctx, c.Session)
+	if err != nil {
+		return nil, err
+	}
+	workers, err := a.Sync(ctx)
+	if len(workers) == 0 && err == nil {
+		c.Notify.Progressf("no worker has a pull request")
+	}
+	return &WorkersDoc{Workers: c.Workers(ctx, workers)}, err
+}
+
+// Pushed is the newest commit that wavedeck has checked on a worker's branch on a remote.
+type Pushed struct {
+	Remote string `json:"remote"`
+	Branch string `json:"branch"`
+	Commit string `json:"commit"`
+}
+
+// PullRequest is a worker's pull request as it was last seen.
+type PullRequest struct {
+	Number int              `json:"number"`
+	URL    string           `json:"url"`
+	State  worker.PullState `json:"state"`
+	Head   string           `json:"head"`
+	Checks worker.Checks    `json:"checks"`
+	SeenAt time.Time        `json:"seen_at"`
+}
+
+func (j *Worker) addRemote(w *ledger.Worker) {
+	if push := w.Remote.LastPush(); push != nil {
+		j.Pushed = &Pushed{w.Remote.PushRemote, w.Remote.Branch, push.Commit}
+	}
+	if p := w.PullRequest(); p != nil {
+		j.PullRequest = &PullRequest{p.Number, p.URL, p.State, p.Head, p.Checks, p.SeenAt}
+	}
+}

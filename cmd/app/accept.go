@@ -1,0 +1,35 @@
+package app
+
+import (
+	"context"
+
+	"github.com/wavedeck/wavedeck/gate/describe"
+	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
+)
+
+// Accept closes a verified worker, so that those after it can start. With unchecked, an inconclusive verdict will do.
+func (a *App) Accept(ctx context.Context, w *ledger.Worker, unchecked bool) (*ledger.Worker, error) {
+	ctx, err := a.Begin(ctx, "accept", w)
+	if err != nil {
+		return w, err
+	}
+	a.warnIfUnfinished(w)
+	return land.Accept(ctx, w.WorkerDir, land.Options{Caller: a.Caller, Unchecked: unchecked, Confirm: a.confirmInPerson()})
+}
+
+// confirmInPerson returns confirm, or nil if there is nobody to ask. It is for a question that no flag may answer.
+func (a *App) confirmInPerson() func(clause, details string) error {
+	if a.Ask == nil {
+		return nil
+	}
+	return a.Confirm
+}
+
+func (a *App) warnIfUnfinished(w *ledger.Worker) {
+	final := w.Final()
+	if final != nil && final.Status != worker.StatusDone && !w.Accepted() {
+		a.Notify.Warnf("%s reported %s, not done%s", w.Name, final.Status, describe.QuotedNote(final))
+	}
+}

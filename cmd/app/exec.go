@@ -1,0 +1,49 @@
+package app
+
+import (
+	"context"
+	"os"
+	"os/exec"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/changes"
+	"github.com/wavedeck/wavedeck/panes/machine"
+	"github.com/wavedeck/wavedeck/panes/workspace"
+)
+
+// Path returns the folder of a worker's worktree.
+func (a *App) Path(w *ledger.Worker) (string, error) {
+	if err := changes.RequireWorktree(w); err != nil {
+		return "", err
+	}
+	if w.Far != nil {
+		return "", apperr.Errorf("the worktree of %q is on machine %q", w.Name, w.Far.Machine).
+			WithHint(`"wavedeck exec %s" opens a shell in it`, w.Name)
+	}
+	if _, err := os.Stat(w.Worktree()); err != nil {
+		return "", apperr.Errorf("the worktree of %q was deleted", w.Name).
+			WithHint(`"wavedeck resume %s" makes it again`, w.Name)
+	}
+	return w.Worktree(), nil
+}
+
+// Exec returns the command that runs argv in a worker's worktree, with the worker's variables. With no argv, it
+// runs the user's shell. The command is not one of the worker's processes, so stop leaves it running. It
+// runs in the worker's sandbox, if there is one, whose network works until ctx ends.
+func (a *App) Exec(ctx context.Context, w *ledger.Worker, argv []string, onTerminal bool) (*exec.Cmd, error) {
+	ctx, err := a.Begin(ctx, "exec", w)
+	if err != nil {
+		return nil, err
+	}
+	if w.IsFar() && !w.Pruned() {
+		return machine.Command(ctx, w, argv, onTerminal)
+	}
+	if _, err := a.Path(w); err != nil {
+		return nil, err
+	}
+	return workspace.UserCommand(ctx, w, argv)
+}
+
+// Become makes this process a command that Exec has returned.
+func Become(cmd *exec.Cmd) error { return workspace.Become(cmd) }

@@ -1,0 +1,85 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/wavedeck/wavedeck/gate/decide"
+	"github.com/wavedeck/wavedeck/gate/forge/github"
+	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes"
+)
+
+// Do carries out a job that Decide has chosen under the policy. hub is needed for the goal ToPullRequest.
+func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, hub *github.Client) error {
+	w := a.Ledger.WorkerOf(job.Worker)
+	switch job.Action {
+	case decide.Start:
+		if err := a.lifecycle().Start(ctx, w, ""); err != nil {
+			return err
+		}
+		return panes.AwaitLaunch(ctx, w)
+	case decide.Verify:
+		_, err := a.Verify(ctx, w, verify.Options{})
+		return err
+	case decide.Accept:
+		return a.verifyAndAccept(ctx, w)
+	case decide.Land, decide.LandEarly:
+		return a.LandUnasked(ctx, []*ledger.Worker{w}, p, hub)
+	case decide.Rework:
+		return a.rework(ctx, w, w.Verdict(), p.Unattended)
+	case decide.Relaunch:
+		return a.relaunch(ctx, w)
+	case decide.RerunReview:
+		return a.rerunReview(ctx, w)
+	case decide.SendFindings:
+		return a.sendFindings(ctx, w)
+	case decide.Merge:
+		return a.handBackConflict(ctx, w)
+	case decide.Retry:
+		return a.retry(ctx, w)
+	case decide.CarryOn:
+		return a.carryOn(ctx, w)
+	case decide.Feedback:
+		return a.sendFeedback(ctx, w, hub)
+	case decide.MergeUpstream:
+		return a.mergeUpstream(ctx, w, hub)
+	case decide.MergeTaken:
+		return a.mergeTaken(ctx, w)
+	case decide.Stop:
+		return a.StopUnasked(ctx, w)
+	case decide.EndAgent:
+		return panes.EndAgent(ctx, w.WorkerDir)
+	}
+	return fmt.Errorf("%q is not a job", job.Action)
+}
+
+func (a *App) verifyAndAccept(ctx context.Context, w *ledger.Worker) error {
+	if _, err := a.Verify(ctx, w, verify.Options{}); err != nil {
+		return err
+	}
+	_, err := a.Accept(ctx, w, false)
+	return err
+}
+
+// LandUnasked takes the workers' work to the policy's goal, as one batch.
+func (a *App) LandUnasked(ctx context.Context, workers []*ledger.Worker, p decide.Policy, hub *github.Client) error {
+	o := land.Options{Batch: p.Batch}
+	if p.Goal == decide.ToPullRequest {
+		o.PushOptions = land.PushOptions{Push: true, Hub: hub, Draft: p.Draft, OnlyIfChanged: true}
+	}
+	_, err := a.Land(ctx, workers, o)
+	if errors.Is(err, land.ErrBranchConflict) && p.Unattended {
+		return nil // the record has the files, and the next decision hands them back
+	}
+	return err
+}
+
+// StopUnasked stops workers whose work is no longer wanted. Their owners get no event.
+func (a *App) StopUnasked(ctx context.Context, workers ...*ledger.Worker) error {
+	_, err := a.stop(ctx, workers, true, "")
+	return err
+}

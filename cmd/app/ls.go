@@ -1,0 +1,75 @@
+package app
+
+import (
+	"context"
+	"slices"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/changes"
+)
+
+// A Filter narrows a list of workers.
+type Filter struct {
+	Open    bool // only those that are not accepted, landed or stopped
+	Blocked bool // only those that are blocked or stalled, or whose pull request was closed
+}
+
+// List reads the workers that are not pruned.
+func (a *App) List(f Filter) ([]*ledger.Worker, error) { return list(a.Ledger, f) }
+
+// ListAllRepos is List for each repository in the state home. It warns of a repository whose state cannot be opened.
+func (s Session) ListAllRepos(f Filter) ([][]*ledger.Worker, error) {
+	home, err := ledger.Home()
+	if err != nil {
+		return nil, err
+	}
+	ledgers, err := ledger.All(home)
+	s.Notify.WarnOf(err)
+	lists := make([][]*ledger.Worker, len(ledgers))
+	for i, l := range ledgers {
+		if lists[i], err = list(l, f); err != nil {
+			return nil, err
+		}
+	}
+	return lists, nil
+}
+
+func list(l *ledger.Ledger, f Filter) ([]*ledger.Worker, error) {
+	read := l.ListUnpruned
+	if f.Open {
+		read = l.ListOpen
+	}
+	workers, err := read()
+	return slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
+		needsPerson := w.State() == worker.Blocked || w.State() == worker.Stalled || w.PullWasClosed()
+		return f.Blocked && !needsPerson
+	}), err
+}
+
+// ObserveLandings returns the workers as their repositories show them: a worker whose landing the user has undone is
+// accepted, not landed. Call it before a worker's state is shown. If git fails, it warns and trusts the records.
+func (s Session) ObserveLandings(ctx context.Context, workers []*ledger.Worker) []*ledger.Worker {
+	indexesByRepo := map[string][]int{}
+	for i, w := range workers {
+		if w.State() == worker.Landed {
+			indexesByRepo[w.Ledger.Key] = append(indexesByRepo[w.Ledger.Key], i)
+		}
+	}
+	workers = slices.Clone(workers)
+	for _, indexes := range indexesByRepo {
+		landed := make([]*ledger.Worker, len(indexes))
+		for n, i := range indexes {
+			landed[n] = workers[i]
+		}
+		observed, err := changes.ObserveLandings(ctx, landed)
+		if err != nil {
+			s.Notify.Warnf("cannot tell whether the landings in %s were undone: %v", landed[0].Ledger.Checkout, err)
+			continue
+		}
+		for n, i := range indexes {
+			workers[i] = observed[n]
+		}
+	}
+	return workers
+}

@@ -1,0 +1,62 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/wavedeck/wavedeck/gate/describe"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/host"
+)
+
+// DefaultSummaryPeriod is how far back a summary looks, unless it is told.
+const DefaultSummaryPeriod = 12 * time.Hour
+
+// Summary sums up the workers that are open or have work to land, and the others whose state changed within the
+// period, even if they are pruned. A period of 0 takes every worker. It writes nothing.
+func (a *App) Summary(ctx context.Context, period time.Duration) (describe.WaveSummary, error) {
+	if period < 0 {
+		return describe.WaveSummary{}, errors.New("--since must not be negative")
+	}
+	var since time.Time
+	if period > 0 {
+		since = time.Now().Add(-period)
+	}
+	workers, err := a.Ledger.ListSince(since)
+	if err != nil {
+		return describe.WaveSummary{}, err
+	}
+	workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
+		return w.Closed() && !isUnlanded(w) && w.StateSince().At.Before(since)
+	})
+	summary := a.Summarize(ctx, workers)
+	summary.Since = since
+	return summary, nil
+}
+
+// Summarize sums up the given workers.
+func (a *App) Summarize(ctx context.Context, workers []*ledger.Worker) describe.WaveSummary {
+	workers = a.ObserveLandings(ctx, workers)
+	usages := make([]*agents.Usage, len(workers))
+	var reads errgroup.Group
+	reads.SetLimit(runtime.NumCPU())
+	for i, w := range workers {
+		reads.Go(func() error {
+			usages[i] = host.TotalUsage(w)
+			return nil
+		})
+	}
+	_ = reads.Wait() // none of them returns an error
+	var summary describe.WaveSummary
+	wave := ledger.WaveOf(workers...)
+	for i, w := range workers {
+		summary.Add(w, usages[i], wave)
+	}
+	return summary
+}

@@ -1,0 +1,20 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/wavedeck/wavedeck/cmd/api"
+)
+
+func printTrust(out io.Writer, doc *api.TrustDoc) {
+	if doc.Error != nil {
+		return
+	}
+	if len(doc.Settings) == 0 {
+		fmt.Fprintln(out, "nothing needs approval")
+	}
+	for _, s := range doc.Settings {
+		fmt.Fprintf(out, "approved %s = %s\n", s.Key, s.Value)
+	}
+}

@@ -1,0 +1,47 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/changes"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+func (f *findings) checkGit(ctx context.Context) {
+	version, err := worktree.Version(ctx)
+	if err != nil {
+		f.addError("git", problem, err, "")
+		return
+	}
+	f.ok("git", "version "+version)
+}
+
+// checkRepo returns the repository that dir is in, or nil if there is none that git can work in.
+func (f *findings) checkRepo(ctx context.Context, dir string) *worktree.Repo {
+	if home, err := ledger.Home(); err == nil { // checkHome reports the error
+		if repo, damage := changes.DamagedRepo(ctx, home, dir); repo != nil {
+			f.addError("repo", problem, damage, "")
+			return repo
+		}
+	}
+	repo, err := worktree.Open(ctx, dir)
+	switch {
+	case errors.Is(err, worktree.ErrNotRepo), errors.Is(err, worktree.ErrGit):
+		f.addError("repo", warning, err, "run this inside a repository to check its settings too")
+		return nil
+	case err != nil:
+		f.addError("repo", problem, err, `make "git status" work in this repository`)
+		return nil
+	}
+	f.ok("repo", cmp.Or(repo.Main, repo.Common))
+	for _, lock := range repo.StaleLocks(ctx) {
+		f.add("repo", warning, "a git that is slow, or was killed, has left the lock "+lock,
+			"if no git is running there: "+shellquote.Join("rm", lock))
+	}
+	return repo
+}

@@ -1,0 +1,149 @@
+// Bench runs wavedeck and tmux side by side on the same work, and prints a Markdown table of paired ratios:
+// go run ./cmd/tools/bench [ROW...]. Each measure checks that its work was done. It needs Linux, for /proc.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/wavedeck/wavedeck/cmd/tools/release/binary"
+)
+
+// A group is the rows of the table that one name on the command line selects.
+type group struct {
+	name string
+	run  func(*bench)
+}
+
+var groups = []group{
+	{"output", output}, {"report", report}, {"echo", echo}, {"memory", memory},
+	{"idle", idle}, {"hidden", hidden}, {"tiles", tiles}, {"dispatch", dispatch},
+	{"workers", workers}, {"files", files}, {"ledger", closed}, {"pruned", pruned}, {"flood", flood},
+	{"sandbox", sandboxed}, {"machines", machines}, {"wave", wave}, {"waves", largeWave},
+}
+
+// A bench is one run of the command.
+type bench struct {
+	ctx    context.Context
+	out    io.Writer
+	dir    string
+	bin    string
+	worlds []*world
+}
+
+func main() {
+	var names []string
+	for _, g := range groups {
+		names = append(names, g.name)
+	}
+	bin := flag.String("bin", "", "measure the binary at `PATH`, and build none")
+	flag.Usage = func() {
+		fmt.Fprintln(os.Stderr, "usage: go run ./cmd/tools/bench [-bin PATH] [ROW...]")
+		fmt.Fprintln(os.Stderr, "rows:", strings.Join(names, " "))
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	if slices.ContainsFunc(flag.Args(), func(name string) bool { return !slices.Contains(names, name) }) {
+		flag.Usage()
+		os.Exit(2)
+	}
+	if flag.NArg() > 0 {
+		names = flag.Args()
+	}
+	// SIGPIPE too, or "bench | head" would leave panes running.
+	ctx, stop := signal.NotifyContext(context.Background(),
+		syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	err := run(ctx, os.Stdout, *bin, names)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+// run measures the named groups. One that fails does not stop the rest.
+func run(ctx context.Context, out io.Writer, bin string, names []string) (err error) {
+	if _, err := exec.LookPath("tmux"); err != nil || runtime.GOOS != "linux" {
+		return errors.New("the benchmark needs Linux and tmux")
+	}
+	b := &bench{ctx: ctx, out: out}
+	if b.dir, err = os.MkdirTemp("", "bench"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
+	if b.dir, err = filepath.EvalSymlinks(b.dir); err != nil {
+		return err
+	}
+	if bin == "" {
+		bin = filepath.Join(b.dir, "wavedeck")
+		if err := binary.Build(ctx, bin, runtime.GOOS, runtime.GOARCH, "bench"); err != nil {
+			return err
+		}
+	}
+	if b.bin, err = filepath.Abs(bin); err != nil {
+		return err
+	}
+	if os.Getenv("RIG") == "" { // in the rig, it adds rows to the table of its caller
+		err = b.runGroup(group{"heading", heading})
+	}
+	for _, g := range groups {
+		if !slices.Contains(names, g.name) {
+			continue
+		}
+		err = errors.Join(err, b.runGroup(g))
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+	return err
+}
+
+// A failure abandons a group of rows, as t.Fatal does a test.
+type failure struct{ error }
+
+func check(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}
+
+func expect(ok bool, format string, args ...any) {
+	if !ok {
+		check(fmt.Errorf(format, args...))
+	}
+}
+
+// try runs a group, and then ends every process that it started, however it ends.
+func (b *bench) runGroup(g group) (err error) {
+	defer func() {
+		for _, w := range b.worlds {
+			err = errors.Join(err, w.close())
+		}
+		b.worlds = nil
+		switch r := recover().(type) {
+		case nil:
+		case failure:
+			err = errors.Join(err, fmt.Errorf("%s: %w", g.name, r.error))
+		default:
+			panic(r)
+		}
+	}()
+	g.run(b)
+	return nil
+}

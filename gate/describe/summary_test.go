@@ -1,0 +1,60 @@
+package describe_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/wavedeck/wavedeck/gate/describe"
+	wt "github.com/wavedeck/wavedeck/internal/testkit/workertest"
+	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/agents"
+)
+
+func TestWhatASummarySaysOfAWorker(t *testing.T) {
+	rework, message := wt.Queued(worker.MessageRework), wt.Queued(worker.MessageSend)
+	for name, c := range map[string]struct {
+		steps         []wt.Step
+		next, retried string
+	}{
+		"waiting":            {},
+		"working":            {steps: []wt.Step{wt.Working}},
+		"verified":           {steps: []wt.Step{wt.Verified}},
+		"stopped":            {steps: []wt.Step{wt.Working, wt.Stopped}},
+		"a rework is due":    {steps: []wt.Step{wt.Rejected}},
+		"answered":           {steps: []wt.Step{wt.Blocked, message, wt.Done}},
+		"told more":          {steps: []wt.Step{wt.Done, message, wt.Done}},
+		"blocked":            {steps: []wt.Step{wt.Blocked}, next: "resume a ANSWER"},
+		"gone":               {steps: []wt.Step{wt.Working, wt.Exited}, next: "resume a"},
+		"at a dialog":        {steps: []wt.Step{wt.Working, wt.Shows(worker.AtDialog, "Allow?")}, next: "attach a"},
+		"unreachable":        {steps: []wt.Step{wt.Working, func(w *worker.Facts) { w.Far, w.Unreachable = &worker.Far{Machine: "big"}, true }}, next: "doctor"},
+		"damaged":            {steps: []wt.Step{wt.Damaged}, next: "show a"},
+		"landing undone":     {steps: []wt.Step{wt.Undone}, next: "land a"},
+		"attempts spent":     {[]wt.Step{wt.Rejected, rework, wt.Rejected}, "resume a TEXT", "rejected"},
+		"told to carry on":   {steps: []wt.Step{wt.Working, wt.Silent, message, wt.Landed}, retried: "silent"},
+		"its review said no": {steps: []wt.Step{wt.NeedsReview, wt.Verified, rework, wt.Working}, retried: "rejected"},
+	} {
+		var s describe.WaveSummary
+		s.Add(wt.Stored(wt.New(1, "a", c.steps...)), nil, worker.NewWave())
+		row, retried := s.Workers[0], ""
+		for _, retry := range row.Retries {
+			retried += string(retry.After)
+		}
+		if row.Next != c.next || retried != c.retried || (row.NeedsYou == "") != (c.next == "") {
+			t.Errorf("%s: needs you %q, next %q, retried %q", name, row.NeedsYou, row.Next, retried)
+		}
+	}
+}
+
+func TestASummaryGivesMoneyOnlyWhereItIsRecorded(t *testing.T) {
+	var s describe.WaveSummary
+	text := func() string { return s.Text(strings.TrimSpace) }
+	s.Add(wt.Stored(wt.New(1, "a", wt.Landed)), &agents.Usage{Input: 20000, Output: 1000}, worker.NewWave())
+	s.Add(wt.Stored(wt.New(2, "b", wt.Done)), nil, worker.NewWave())
+	if got := text(); strings.Contains(got, "$") || !strings.Contains(got, "21k tokens (not known for 1 worker)") {
+		t.Errorf("got:\n%s", got)
+	}
+	s.Add(wt.Stored(wt.New(3, "c", wt.Done)), &agents.Usage{Output: 1, Cost: 1.5}, worker.NewWave())
+	if got := text(); strings.Count(got, "$1.50") != 2 || strings.Count(got, "$") != 2 {
+		t.Errorf("got:\n%s", got)
+	}
+}

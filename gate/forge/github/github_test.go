@@ -1,0 +1,187 @@
+package github_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wavedeck/wavedeck/gate/forge/github"
+	"github.com/wavedeck/wavedeck/gate/forge/github/githubtest"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
+)
+
+func open(t *testing.T) (*github.Client, *githubtest.Server, *gittest.Repo) {
+	t.Helper()
+	repo := gittest.New(t)
+	hub := githubtest.New(t, repo)
+	hub.Setenv()
+	c, err := github.Open(t.Context(), repo.Dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c, hub, repo
+}
+
+func openPull(t *testing.T, c *github.Client, repo *gittest.Repo) github.Pull {
+	t.Helper()
+	repo.Git("push", "--quiet", "origin", "main:topic")
+	pull, err := c.OpenPull(t.Context(), github.NewPull{Title: "T", Head: "o:topic", Base: "main"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pull
+}
+
+func wantError(t *testing.T, err error, kind apperr.Kind, words string) {
+	t.Helper()
+	if apperr.KindOf(err) != kind || !strings.Contains(apperr.Text(err), words) {
+		t.Errorf("got %v of kind %d, want %q of kind %d", err, apperr.KindOf(err), words, kind)
+	}
+}
+
+func TestParseRemote(t *testing.T) {
+	for address, want := range map[string]string{
+		"https://github.com/o/r":          "github.com o/r",
+		"https://me:pw@ghe.test/o/r.git/": "ghe.test o/r",
+		"git@ghe.test:o/r.js.git":         "ghe.test o/r.js",
+		"ssh://git@alias:22/o/r":          "alias:22 o/r",
+		"/srv/o/r.git":                    " /",
+		"https://ghe.test/o/r/issues/1":   " /",
+	} {
+		if r, _ := github.ParseRemote(address); r.Host+" "+r.FullName() != want {
+			t.Errorf("%s: got %+v, want %s", address, r, want)
+		}
+	}
+}
+
+func TestIssueNumber(t *testing.T) {
+	c := &github.Client{Repository: github.Repository{Host: "ghe.test", Owner: "o", Name: "r"}}
+	for name, want := range map[string]int{
+		"7": 7, "#7": 7, "https://ghe.test/O/r/issues/7#issuecomment-1": 7,
+		"0": 0, "seven": 0, "https://ghe.test/o/other/issues/7": 0, "https://other.test/o/r/issues/7": 0,
+		"https://ghe.test/o/r/pull/7": 0,
+	} {
+		if got, err := c.IssueNumber(name); got != want || (err == nil) != (want != 0) {
+			t.Errorf("%s: got %d, %v, want %d", name, got, err, want)
+		}
+	}
+}
+
+func TestAMissingGhIsAFaultOfTheMachine(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	_, err := github.Open(t.Context(), t.TempDir())
+	wantError(t, err, apperr.Machine, "gh auth login")
+}
+
+func TestALoggedOutGhIsAFaultOfTheMachine(t *testing.T) {
+	_, hub, repo := open(t)
+	t.Setenv("GH_ENTERPRISE_TOKEN", "")
+	hub.FailNext("", http.StatusUnauthorized) // some versions of gh ask without a token
+	c, err := github.Open(t.Context(), repo.Dir)
+	if err == nil {
+		err = c.Ping(t.Context())
+	}
+	wantError(t, err, apperr.Machine, "gh auth login")
+}
+
+func TestEachFailureHasItsKind(t *testing.T) {
+	c, hub, _ := open(t)
+	inAnHour := strconv.FormatInt(time.Now().Add(time.Hour).Unix(), 10)
+	for _, tc := range []struct {
+		status int
+		header []string
+		kind   apperr.Kind
+		words  string
+	}{
+		{0, nil, apperr.Retry, "cannot be reached"},
+		{401, nil, apperr.Machine, "gh auth login --hostname forge.test"},
+		{403, nil, apperr.Machine, "gh auth status"},
+		{403, []string{"X-RateLimit-Remaining", "0", "X-RateLimit-Reset", inAnHour}, apperr.Retry, "rate limit"},
+		{429, []string{"Retry-After", "3600"}, apperr.Retry, "rate limit"},
+		{404, nil, apperr.Usage, "o/r has no issue 1"},
+		{502, nil, apperr.Retry, "502"},
+	} {
+		hub.FailNext("/issues", tc.status, tc.header...)
+		_, err := c.Issue(t.Context(), 1)
+		wantError(t, err, tc.kind, tc.words)
+	}
+}
+
+func TestAShortRateLimitIsWaitedOut(t *testing.T) {
+	c, hub, _ := open(t)
+	hub.Issue(githubtest.Writer, "Paint it", "", "ready")
+	hub.FailNext("/issues", http.StatusForbidden, "Retry-After", "0")
+	issues, err := c.OpenIssues(t.Context(), "ready")
+	if err != nil || len(issues) != 1 || hub.Requests("/issues") != 2 {
+		t.Errorf("got %+v, %v, in %d requests", issues, err, hub.Requests("/issues"))
+	}
+}
+
+func TestAPullRequestIsNoIssue(t *testing.T) {
+	c, _, repo := open(t)
+	_, err := c.Issue(t.Context(), openPull(t, c, repo).Number)
+	wantError(t, err, apperr.Usage, "is a pull request")
+}
+
+func TestOpeningASecondPullRequestGivesTheFirst(t *testing.T) {
+	c, _, repo := open(t)
+	if first, second := openPull(t, c, repo), openPull(t, c, repo); first.Number != second.Number {
+		t.Errorf("got #%d and #%d", first.Number, second.Number)
+	}
+}
+
+func TestCommentsComeFromEveryPageAndOnlyFromThoseWhoCount(t *testing.T) {
+	c, hub, repo := open(t)
+	number := openPull(t, c, repo).Number
+	hub.Comment(number, "stranger", "no")
+	hub.Comment(number, githubtest.Reader, "no")
+	hub.Comment(number, "Lint[bot]", "listed")
+	hub.Review(number, githubtest.Writer, "APPROVED", "no")
+	hub.Review(number, githubtest.Writer, "PENDING", "no")
+	hub.Review(number, githubtest.Writer, "CHANGES_REQUESTED", "summary")
+	want := []string{":0 listed", ":0 summary"}
+	for line := 1; line <= 130; line++ {
+		hub.CommentOnLine(number, githubtest.Writer, "a.go", line, "fix")
+		want = append(want, fmt.Sprintf("a.go:%d fix", line))
+	}
+	comments, err := c.PullComments(t.Context(), number)
+	if err == nil {
+		comments, err = c.ByWriters(t.Context(), comments, []string{"lint[bot]"})
+	}
+	var got []string
+	for _, comment := range comments {
+		got = append(got, fmt.Sprintf("%s:%d %s", comment.Path, comment.Line, comment.Body))
+	}
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if n := hub.Requests("/permission"); n != 3 {
+		t.Errorf("asked %d times about three people", n)
+	}
+}
+
+func TestJobsHoldCheckRunsAndStatuses(t *testing.T) {
+	c, hub, _ := open(t)
+	const log = "\x1b[31mFAIL\x1b[0m TestX\n"
+	hub.CheckRun("other", "old", "failure", "")
+	hub.CheckRun("abc", "docs", "skipped", "")
+	hub.CheckRun("abc", "lint", "", "")
+	hub.CheckRun("abc", "test", "timed_out", log)
+	hub.Status("abc", "deploy", "error", "no room")
+	jobs, err := c.Jobs(t.Context(), "abc")
+	want := []github.Job{
+		{Name: "test", Failed: true, LogID: 4}, {Name: "lint", Pending: true, LogID: 3}, {Name: "docs", LogID: 2},
+		{Name: "deploy", Failed: true, Summary: "no room"},
+	}
+	if err != nil || !slices.Equal(jobs, want) {
+		t.Fatalf("got %+v, %v", jobs, err)
+	}
+	if got, err := c.JobLog(t.Context(), jobs[0].LogID); err != nil || got != log {
+		t.Errorf("got the log %q, %v", got, err)
+	}
+}

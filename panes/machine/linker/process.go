@@ -1,0 +1,193 @@
+// Package linker is the link process. There is one for each repository and SSH machine, and one for each pod. It holds the one
+// connection, passes calls on, starts the workers that are given to its machine, and keeps their local folders up to date.
+// It is started on demand, holds nothing that a kill could lose, and ends when no worker needs it.
+package linker
+
+import (
+	"context"
+	"errors"
+	"log"
+	"net"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/socket"
+	"github.com/wavedeck/wavedeck/internal/worker"
+)
+
+// idleAfter is how long a link that no worker needs stays after its last call. A closed worker's pod stays as long.
+const idleAfter = 30 * time.Second
+
+type process struct {
+	ledger.Link
+	hadCheckout bool
+	retryNow    chan struct{} // a call waits for a connection
+
+	mu        sync.Mutex
+	tried     settings.Machine // as the last attempt to connect found it
+	mirror    *mirror          // nil while there is no connection
+	failure   error            // of the last attempt to connect
+	isSilent  bool             // that attempt ran out of time, so a call does not wait for the next
+	attempted chan struct{}    // closed when the next attempt ends
+	waiting   int              // calls that wait for a connection
+	calls     int
+	calledAt  time.Time
+	status    worker.LinkStatus
+}
+
+// Main runs the link process. It has inherited the link's lock. See ledger.LinkVerb for its arguments.
+func Main(ctx context.Context, args []string) error {
+	proc.RestoreEnv()
+	runtime.GOMAXPROCS(1) // the goroutines that pass on a key then never wait for a thread
+	lock := ledger.Inherited()
+	defer lock.Unlock()
+	l, err := ledger.At(args[0])
+	if err != nil {
+		return err
+	}
+	k := ledger.Link{Ledger: l, Machine: args[1], PodOf: args[2]}
+	p := &process{Link: k, retryNow: make(chan struct{}, 1), attempted: make(chan struct{}), calledAt: time.Now(), status: k.Status()}
+	_, err = os.Stat(l.Checkout)
+	p.hadCheckout = err == nil
+	listener, err := socket.Listen(k.Socket())
+	if err != nil {
+		return err
+	}
+	ctx, end := context.WithCancel(ctx)
+	var connecting sync.WaitGroup
+	connecting.Go(func() {
+		defer end()
+		p.stayConnected(ctx)
+	})
+	go p.accept(ctx, listener)
+	p.tend(ctx)
+	_ = listener.Close()
+	end()
+	connecting.Wait()
+	return p.leavePod(context.WithoutCancel(ctx))
+}
+
+func (p *process) accept(ctx context.Context, listener net.Listener) {
+	handlers := p.handlers()
+	for {
+		conn, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil {
+			time.Sleep(100 * time.Millisecond) // out of descriptors, until a caller leaves
+			continue
+		}
+		go p.answer(ctx, handlers, conn)
+	}
+}
+
+func (p *process) answer(ctx context.Context, handlers link.Handlers, conn net.Conn) {
+	defer conn.Close()
+	p.countCall(1)
+	defer p.countCall(-1)
+	call, err := link.Accept(conn)
+	if err != nil {
+		return
+	}
+	if handle := handlers[call.Method]; handle != nil {
+		handle(ctx, call)
+		return
+	}
+	m, err := p.connected(ctx)
+	var stream net.Conn
+	if err == nil {
+		stream, err = m.target("").Open(ctx)
+	}
+	if err != nil {
+		call.Fail(err)
+		return
+	}
+	call.PassOn(stream)
+}
+
+func (p *process) countCall(change int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.calls += change
+	p.calledAt = time.Now()
+}
+
+// tend starts the workers that wait for it. It returns once the link is not needed.
+func (p *process) tend(ctx context.Context) {
+	watch := ledger.NewWatch()
+	defer watch.Close()
+	for {
+		p.followSettings()
+		workers := p.workers(watch)
+		p.mu.Lock()
+		m, isIdle := p.mirror, p.calls == 0 && time.Since(p.calledAt) > idleAfter
+		hasNoPod := p.status.NoPod
+		p.mu.Unlock()
+		isNeeded := slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return w.AwaitsLaunch() || (w.NeedsLink() && !hasNoPod) })
+		if ctx.Err() != nil || p.hasLostItsFolders() || (isIdle && !isNeeded) {
+			return
+		}
+		if m != nil {
+			m.launchAll(ctx, workers)
+		}
+		_ = watch.Wait(ctx) // it returns every few seconds
+	}
+}
+
+// hasLostItsFolders reports whether the state folder or the repository has been moved or deleted.
+func (p *process) hasLostItsFolders() bool {
+	_, socketErr := os.Stat(p.Socket())
+	_, checkoutErr := os.Stat(p.Ledger.Checkout)
+	return socketErr != nil || (checkoutErr != nil && p.hadCheckout)
+}
+
+// workers reads those that are on this link, and are not yet removed from it.
+func (p *process) workers(watch *ledger.Watch) (all []*ledger.Worker) {
+	var err error
+	if p.PodOf == "" {
+		all, err = watch.List(p.Ledger)
+	} else {
+		var dir ledger.WorkerDir
+		dir, err = p.Ledger.WorkerDirNamed(p.PodOf)
+		all = []*ledger.Worker{watch.Load(dir)}
+	}
+	logError(err)
+	return slices.DeleteFunc(all, func(w *ledger.Worker) bool { return !p.has(w) })
+}
+
+func (p *process) has(w *ledger.Worker) bool {
+	return w.LoadErr == nil && w.Far != nil && !w.Far.Removed && w.Link().Path() == p.Path()
+}
+
+// worker reads the worker that a call is about.
+func (p *process) worker(folder string) (*ledger.Worker, error) {
+	dir, err := p.Ledger.WorkerDirNamed(folder)
+	if err != nil {
+		return nil, err
+	}
+	w := dir.Load()
+	if w.LoadErr == nil && w.Far == nil {
+		return nil, errors.New("the worker is not on another machine")
+	}
+	return w, w.LoadErr
+}
+
+func (p *process) setStatus(change func(*worker.LinkStatus)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	change(&p.status)
+	logError(p.SetStatus(p.status))
+}
+
+func logError(err error) {
+	if err != nil && !errors.Is(err, link.ErrUnreachable) && !errors.Is(err, context.Canceled) {
+		log.Print(err)
+	}
+}
