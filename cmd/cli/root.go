@@ -17,7 +17,6 @@ import (
 	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/cmd/demo"
 	"github.com/wavedeck/wavedeck/cmd/server"
-	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/host"
@@ -78,7 +77,7 @@ func runHidden(ctx context.Context, args []string) (code int, isHidden bool) {
 	switch {
 	case len(args) == 2 && args[0] == host.Verb:
 		err = host.Main(args[1])
-	case len(args) > 1 && args[0] == verify.Verb:
+	case len(args) > 1 && args[0] == ledger.VerifyVerb:
 		err = app.ServeVerify(ctx, args[1:])
 	case len(args) > 2 && args[0] == workspace.Verb:
 		fmt.Fprintln(os.Stderr, "wavedeck:", workspace.Enter(ctx, args[1:]))

@@ -18,7 +18,7 @@ const (
 // layers lists every package of the product. A package may import only those below it.
 var layers = []string{
 	"cmd/wavedeck",
-	"cmd",
+	"cmd/cli",
 	"cmd/mcp",
 	"tui",
 	"cmd/demo",
@@ -28,34 +28,35 @@ var layers = []string{
 	"cmd/app",
 	"cmd/doctor",
 	"cmd/server",
-	"panes/machine/linker",
-	"panes/machine/kube",
 	"gate/describe",
-	"panes",
-	"panes/host",
 	"gate",
 	"gate/land",
 	"gate/verify",
-	"internal/inbox",
 	"gate/decide",
+	"gate/forge/github",
+	"panes/machine/linker",
+	"panes/machine/kube",
+	"panes",
+	"panes/host",
 	"panes/changes",
 	"panes/machine",
 	"panes/workspace",
 	"panes/agents",
+	"panes/pane",
+	"panes/screen",
 	"briefs/plan",
 	"briefs/scaffold",
 	"briefs",
-	"gate/forge/github",
 	"worktree",
-	"panes/pane",
+	"internal/inbox",
 	"internal/settings",
 	"internal/ledger",
+	"internal/worker",
 	"internal/secret",
 	"internal/link",
 	"internal/socket",
 	"internal/proc",
 	"internal/sandbox",
-	"panes/screen",
 	"internal/text",
 	"internal/notice",
 	"internal/apperr",
@@ -87,7 +88,8 @@ func productFiles(t *testing.T) []string {
 	err := filepath.WalkDir(repoRoot, func(path string, _ fs.DirEntry, err error) error {
 		file := strings.TrimPrefix(path, repoRoot+"/")
 		isSource := strings.HasSuffix(file, ".go") && !strings.HasSuffix(file, "_test.go")
-		isDevelopment := slices.ContainsFunc(developmentFolders, func(folder string) bool { return strings.HasPrefix(file, folder) })
+		isDevelopment := strings.HasSuffix(filepath.Dir(file), "test") ||
+			slices.ContainsFunc(developmentFolders, func(folder string) bool { return strings.HasPrefix(file, folder) })
 		if isSource && !isDevelopment {
 			files = append(files, file)
 		}

@@ -44,16 +44,17 @@ func (a Action) setsAgentToWork() bool {
 
 // The actions that need a decision by the worker's owner.
 const (
-	VerifyAgain     Action = "verify again"      // the verdict is inconclusive
-	VerifyWithCheck Action = "verify with check" // the verdict is inconclusive because the brief has no check
-	AddReview       Action = "add review"        // the work needs a review, and has none
-	Answer          Action = "answer"            // the worker has asked a question
-	Instruct        Action = "instruct"          // the worker must be told what to change
-	Merge           Action = "merge"             // its work conflicts with the base
-	Resume          Action = "resume"
-	ResumeFresh     Action = "resume fresh"
-	Attach          Action = "attach"  // a person must use the worker's pane
-	Inspect         Action = "inspect" // the worker's record is damaged, or its pull request was closed
+	VerifyAgain      Action = "verify again"       // the verdict is inconclusive
+	VerifyWithCheck  Action = "verify with check"  // the verdict is inconclusive because the brief has no check
+	LandWithoutHooks Action = "land without hooks" // a git hook cannot judge the work
+	AddReview        Action = "add review"         // the work needs a review, and has none
+	Answer           Action = "answer"             // the worker has asked a question
+	Instruct         Action = "instruct"           // the worker must be told what to change
+	Merge            Action = "merge"              // its work conflicts with the base
+	Resume           Action = "resume"
+	ResumeFresh      Action = "resume fresh"
+	Attach           Action = "attach"  // a person must use the worker's pane
+	Inspect          Action = "inspect" // the worker's record is damaged, or its pull request was closed
 )
 
 // The ways of waiting.
@@ -224,6 +225,8 @@ func actionForDone(w *worker.Facts) Action {
 	switch {
 	case verdict == nil:
 		return Verify
+	case verdict.StoppedByHook().Name != "":
+		return LandWithoutHooks
 	case verdict.Problem().Name == worker.StepCheck && len(w.Spec.Check) == 0:
 		return VerifyWithCheck
 	case verdict.DoubtsWork():

@@ -18,7 +18,7 @@ func Next(w *worker.Facts, wave *worker.Wave) string { return Command(decide.Nex
 func Label(command string) string {
 	words := strings.Fields(command)
 	switch {
-	case slices.Contains([]string{"ANSWER", "TEXT", "COMMAND", "BRIEF", "DO'", "--unchecked"}, words[len(words)-1]):
+	case slices.Contains([]string{"ANSWER", "TEXT", "COMMAND", "BRIEF", "DO'", "--unchecked", "--no-hooks"}, words[len(words)-1]):
 		return "decide"
 	case len(words) > 1 && words[len(words)-2] == "attach":
 		return "at a terminal"
@@ -43,6 +43,8 @@ func Command(step decide.Step) string {
 		return "verify " + name + " --again"
 	case decide.VerifyWithCheck:
 		return "verify " + name + " --check COMMAND"
+	case decide.LandWithoutHooks:
+		return "land " + name + " --no-hooks"
 	case decide.Accept, decide.Land:
 		return finishCommand(step)
 	case decide.Sync:

@@ -111,7 +111,7 @@ func startVerifier(w ledger.WorkerDir, args ...string) (started bool, err error)
 	}
 	defer lock.Unlock()
 	return true, proc.Detached{
-		Argv: append([]string{bin, Verb, w.Path()}, args...), Dir: w.Path(),
+		Argv: append([]string{bin, ledger.VerifyVerb, w.Path()}, args...), Dir: w.Path(),
 		Env: proc.CleanEnv(os.Environ()), Files: lock.ShareWithChild(),
 	}.Start()
 }

@@ -18,9 +18,6 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// Verb is the hidden command whose arguments go to Serve.
-const Verb = "_verify"
-
 // errStopped is the outcome of a verifier that got SIGTERM.
 var errStopped = errors.New("verifying was stopped before it finished")
 
@@ -29,7 +26,7 @@ var errStopped = errors.New("verifying was stopped before it finished")
 func Serve(ctx context.Context, args []string, draft Drafter) error {
 	const fixed = 4
 	if len(args) < fixed && (len(args) != 3 || args[1] != sentAction) {
-		return apperr.Errorf("%s is for wavedeck's own use", Verb).WithHint(`run "wavedeck verify NAME"`)
+		return apperr.Errorf("%s is for wavedeck's own use", ledger.VerifyVerb).WithHint(`run "wavedeck verify NAME"`)
 	}
 	proc.RestoreEnv()
 	lock := ledger.Inherited()

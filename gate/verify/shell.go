@@ -16,15 +16,6 @@ import (
 	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
-// Shell returns the arguments that run a check or a setup command. A command of several lines ends at the first that
-// fails.
-func Shell(command string) []string {
-	if strings.Contains(strings.TrimSpace(command), "\n") {
-		return []string{"/bin/sh", "-ec", command}
-	}
-	return []string{"/bin/sh", "-c", command}
-}
-
 // A shell runs commands one after another. What one leaves running, such as a server from setup, lives until close.
 type shell struct {
 	processes proc.Tree
@@ -65,7 +56,7 @@ func (s *shell) log(line string) { fmt.Fprintln(s.pipeIn, line) }
 // run returns nil if the command exits 0. After a failure the shell is closed.
 func (s *shell) run(ctx context.Context, space *workspace.Workspace, subfolder, command string, limit time.Duration) (*failure, error) {
 	cmd, err := space.Command(ctx, workspace.Program{
-		Argv: Shell(command), Subfolder: subfolder, Vars: []string{s.processes.Token}, MayLinger: true,
+		Argv: proc.Shell(command), Subfolder: subfolder, Vars: []string{s.processes.Token}, MayLinger: true,
 	})
 	if err != nil {
 		return nil, err

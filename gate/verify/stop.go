@@ -34,7 +34,7 @@ func Stop(w ledger.WorkerDir) error {
 func Verifier(w ledger.WorkerDir) proc.Tree {
 	folder, _ := os.Stat(w.Path())
 	return proc.Tree{Include: func(argv []string) bool {
-		if len(argv) < 3 || argv[1] != Verb {
+		if len(argv) < 3 || argv[1] != ledger.VerifyVerb {
 			return false
 		}
 		other, err := os.Stat(argv[2])

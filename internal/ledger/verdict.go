@@ -90,3 +90,6 @@ func (r WorkerDir) SnapshotRefs() string { return "snapshots/" + r.base() }
 
 // PrunedRefs names the group of refs that outlives the worker's worktree.
 func (r WorkerDir) PrunedRefs() string { return "pruned/" + r.base() }
+
+// VerifyVerb is the hidden verb of a verification, which holds the worker's verify lock.
+const VerifyVerb = "_verify"

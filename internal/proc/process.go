@@ -7,6 +7,7 @@ package proc
 import (
 	"fmt"
 	"os"
+	"strings"
 	"syscall"
 )
 
@@ -57,4 +58,13 @@ func (p Process) signal(signals ...syscall.Signal) {
 	for _, s := range signals {
 		_ = handle.Signal(s) // End notices whatever survives.
 	}
+}
+
+// Shell returns the arguments that run a check or a setup command. A command of several lines ends at the first that
+// fails.
+func Shell(command string) []string {
+	if strings.Contains(strings.TrimSpace(command), "\n") {
+		return []string{"/bin/sh", "-ec", command}
+	}
+	return []string{"/bin/sh", "-c", command}
 }

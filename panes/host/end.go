@@ -6,7 +6,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
@@ -45,7 +44,7 @@ func treeOf(dir ledger.WorkerDir, token string, root worker.Process) proc.Tree {
 		Root:    proc.Process(root),
 		Token:   tokenName + "=" + token,
 		Dir:     dir.Worktree(),
-		Exclude: func(argv []string) bool { return len(argv) > 1 && (argv[1] == Verb || argv[1] == verify.Verb) },
+		Exclude: func(argv []string) bool { return len(argv) > 1 && (argv[1] == Verb || argv[1] == ledger.VerifyVerb) },
 	}
 }
 

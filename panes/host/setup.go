@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -19,7 +19,7 @@ func (h *host) setUp(w *ledger.Worker) error {
 		if err != nil {
 			return err
 		}
-		root, err := h.start(launched, workspace.Program{Argv: verify.Shell(command), MayLinger: true})
+		root, err := h.start(launched, workspace.Program{Argv: proc.Shell(command), MayLinger: true})
 		if err == nil {
 			err = h.waitForExit(root, func(context.Context) {})
 		}

@@ -29,7 +29,7 @@ func Main(m *testing.M) int { return MainWith(m, nil) }
 
 // MainWith is Main for tests in which the verifier runs the commit-msg hook.
 func MainWith(m *testing.M, draft verify.Drafter) int {
-	if len(os.Args) > 1 && os.Args[1] == verify.Verb {
+	if len(os.Args) > 1 && os.Args[1] == ledger.VerifyVerb {
 		if err := verify.Serve(context.Background(), os.Args[2:], draft); err != nil {
 			panic(err)
 		}
