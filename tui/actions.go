@@ -7,7 +7,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -53,7 +52,7 @@ func (m *model) handBackConflict(r row) tea.Cmd {
 	return m.confirm(question, func(m *model) tea.Cmd {
 		return m.startAction("merging into "+r.Name, func() (string, error) {
 			call, warnings := m.backend.newCall()
-			_, err := call.Resume(m.backend.ctx, r.Load(), app.ResumeOptions{Merge: true})
+			_, err := call.Reply(m.backend.ctx, r.Load(), "", true)
 			return joinNonEmpty("\n", "merged "+baseName(r)+" into "+r.Name, warnings()), err
 		})
 	})

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
 )
@@ -14,8 +13,9 @@ import (
 // backend is how feeds and commands reach the repository. Its methods do I/O, so Update calls none of them.
 type backend struct {
 	background
-	app  *app.App              // it asks nothing and drops its notices; see newCall
-	rows atomic.Pointer[[]row] // written by publishRowsLocked
+	app    Repository // it asks nothing and drops its notices; see newCall
+	ledger *ledger.Ledger
+	rows   atomic.Pointer[[]row] // written by publishRowsLocked
 
 	// The rows are made from these.
 	mu      sync.Mutex
@@ -26,7 +26,7 @@ type backend struct {
 	tellPanes      chan struct{}               // wakes feedBackground
 }
 
-func newBackend(bg background, a *app.App) *backend {
+func newBackend(bg background, a Repository) *backend {
 	return &backend{background: bg, app: a, tellPanes: make(chan struct{}, 1)}
 }
 
@@ -39,7 +39,7 @@ func (b *backend) currentRows() []row {
 
 // newCall returns the app for one call, and a function that returns that call's warnings. The call's progress is shown
 // beside the spinner, and its questions on the status line.
-func (b *backend) newCall() (call *app.App, warnings func() string) {
+func (b *backend) newCall() (call Repository, warnings func() string) {
 	var mu sync.Mutex
 	var collected []string
 	notify := func(n notice.Notice) {
@@ -56,7 +56,7 @@ func (b *backend) newCall() (call *app.App, warnings func() string) {
 		defer mu.Unlock()
 		return strings.Join(collected, "\n")
 	}
-	ask := func(q app.Question) (string, error) {
+	ask := func(q notice.Question) (string, error) {
 		q.Details = joinNonEmpty("\n\n", warnings(), q.Details) // They may change the person's answer.
 		return b.ask(q)
 	}

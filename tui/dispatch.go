@@ -7,7 +7,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -52,7 +51,7 @@ func (f *form) send(m *model) tea.Cmd {
 	}
 	return m.startJob("dispatching", func() updateFunc {
 		call, warnings := m.backend.newCall()
-		workers, err := call.Dispatch(m.backend.ctx, app.DispatchOptions{Input: in, Pane: pane, OnCreated: onCreated})
+		workers, err := call.Start(m.backend.ctx, in, pane, onCreated)
 		err = dropNotReady(err)
 		return func(m *model) tea.Cmd {
 			f.sending = false

@@ -16,12 +16,12 @@ func (b *backend) feedWorkers() {
 	defer watch.Close()
 	// The first frame waits only for the open workers. If there are none it waits for the full list, so that
 	// "No workers yet" does not flash. The full list also reports any error.
-	open, err := watch.ListOpen(b.app.Ledger)
+	open, err := watch.ListOpen(b.ledger)
 	if err == nil && len(open) > 0 {
 		b.publishWorkers(open)
 	}
 	for b.ctx.Err() == nil {
-		workers, err := watch.ListUnpruned(b.app.Ledger)
+		workers, err := watch.ListUnpruned(b.ledger)
 		if err != nil {
 			b.send(func(m *model) tea.Cmd { return m.showError(err) })
 		} else {
@@ -106,8 +106,8 @@ func (m *model) setRows(rows []row) tea.Cmd {
 }
 
 // followPulls keeps the facts about pull requests fresh. They reach the rows through the ledger.
-func (b *backend) followPulls(poll time.Duration) {
-	b.app.FollowPulls(b.ctx, poll, func(err error) {
+func (b *backend) followPulls() {
+	b.app.Follow(b.ctx, func(err error) {
 		b.send(func(m *model) tea.Cmd { return m.showResult("pull requests: " + err.Error()) })
 	})
 }

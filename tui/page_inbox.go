@@ -6,7 +6,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/inbox"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -21,12 +20,12 @@ func (m *model) openInbox(row) tea.Cmd {
 	})
 }
 
-func newInboxPage(inboxes []app.Inbox) *pager {
+func newInboxPage(inboxes []inbox.Pending) *pager {
 	render := func(m *model, _ int) []string { return m.theme.drawInboxes(inboxes, m.now) }
 	return &pager{title: "Inbox", detail: "viewing claims no event", render: render}
 }
 
-func (t theme) drawInboxes(inboxes []app.Inbox, now time.Time) []string {
+func (t theme) drawInboxes(inboxes []inbox.Pending, now time.Time) []string {
 	var lines []string
 	for _, box := range inboxes {
 		detail := describe.Count(len(box.Events), "event") + " pending"

@@ -3,7 +3,6 @@ package tui
 import (
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
@@ -109,7 +108,7 @@ func (p *reply) send(m *model) tea.Cmd {
 func (b *backend) sendMessage(r row, message string) (result string, stored bool, err error) {
 	call, warnings := b.newCall()
 	before := r.Load()
-	now, err := call.Resume(b.ctx, before, app.ResumeOptions{Message: app.Message{Text: message}})
+	now, err := call.Reply(b.ctx, before, message, false)
 	result = "sent to " + r.Name
 	if now.Delivery() == worker.Queued {
 		result = "queued for " + r.Name + ", until it is at an empty prompt"

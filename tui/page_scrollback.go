@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/wavedeck/wavedeck/gate/describe"
+	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
@@ -18,7 +19,7 @@ func (m *model) openScrollback(r row) tea.Cmd {
 }
 
 func (b *backend) scrollbackPage(r row) (*pager, error) {
-	s, err := b.app.Scrollback(r.Worker)
+	s, err := panes.Scrollback(r.Worker)
 	if err != nil {
 		return nil, err
 	}

@@ -5,13 +5,12 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/gate/describe"
 )
 
 func (m *model) openSummary(row) tea.Cmd {
 	return m.loadPage("adding up the workers", func() (page, error) {
-		summary, err := m.backend.app.Summary(m.backend.ctx, app.DefaultSummaryPeriod)
+		summary, err := m.backend.app.Recent(m.backend.ctx)
 		return newSummaryPage(summary), err
 	})
 }

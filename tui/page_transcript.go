@@ -14,11 +14,11 @@ func (m *model) openTranscript(r row) tea.Cmd {
 }
 
 func (b *backend) transcriptPage(r row, toolLines int) (*pager, error) {
-	transcript, err := b.app.Transcript(b.ctx, r.Load())
+	entries, usage, err := b.app.Conversation(b.ctx, r.Load())
 	if err != nil {
 		return nil, err
 	}
-	return newTranscriptPage(r.Name, transcript.Entries, transcript.Usage, toolLines), nil
+	return newTranscriptPage(r.Name, entries, usage, toolLines), nil
 }
 
 // newTranscriptPage shortens each tool call and each result to toolLines lines, unless that is 0.

@@ -6,7 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/internal/notice"
 )
 
 // keyGrace is how long a person may go on typing after the screen has changed.
@@ -94,7 +94,7 @@ func (q *question) hints() []hint {
 }
 
 // ask puts a job's question to the person, and waits for the answer. Its details are shown on a page until then.
-func (b *backend) ask(asked app.Question) (string, error) {
+func (b *backend) ask(asked notice.Question) (string, error) {
 	answers := make(chan string, 1)
 	b.send(func(m *model) tea.Cmd {
 		q := &question{text: escapeToOneLine(asked.Text)}
@@ -119,10 +119,10 @@ func (b *backend) ask(asked app.Question) (string, error) {
 	select {
 	case answer, ok := <-answers:
 		if !ok {
-			return "", app.ErrDeclined
+			return "", notice.ErrDeclined
 		}
 		return answer, nil
 	case <-b.ctx.Done():
-		return "", app.ErrDeclined
+		return "", notice.ErrDeclined
 	}
 }

@@ -1,5 +1,5 @@
 // Package tui is the dashboard: the workers, their live panes, and a key for each thing that a person does to them.
-// Quitting or killing it leaves every worker running. It acts only through package app, as the commands do.
+// Quitting or killing it leaves every worker running. It acts only through a Repository.
 //
 // It is a Bubble Tea program with one model (model.go). The files are named for what they do:
 //
@@ -22,24 +22,15 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"golang.org/x/term"
 
-	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
-// Options adjust the dashboard.
-type Options struct {
-	// Banner is a line shown under the header.
-	Banner string
-	// Poll is how often pull requests are read. It is app.DefaultPoll if 0.
-	Poll time.Duration
-}
-
 // Run shows the dashboard on this process's terminal until the person quits, ctx ends or a signal ends it.
-// None of those is an error.
-func Run(ctx context.Context, a *app.App, o Options) error {
+// None of those is an error. A banner is a line shown under the header.
+func Run(ctx context.Context, a Repository, banner string) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
 		return apperr.Errorf("the dashboard needs a terminal").
 			WithHint(`"wavedeck ls" lists the workers, and "wavedeck --help" the commands`)
@@ -60,11 +51,11 @@ func Run(ctx context.Context, a *app.App, o Options) error {
 	send := func(update updateFunc) { program.Send(update) }
 	b := newBackend(background{ctx, send}, a.With(nil, nil)) // The caller's notices would write over the screen.
 	m := newModel(b)
-	m.banner = o.Banner
+	m.banner = banner
 	m.detachKey = detachKey
 	m.agents = agents.Names(settings.Agents)
-	m.root = cmp.Or(a.Repo.Here, a.Ledger.Checkout)
-	m.repoLabel = filepath.Base(a.Ledger.Checkout)
+	b.ledger, m.root = a.Place()
+	m.repoLabel = filepath.Base(b.ledger.Checkout)
 	program = tea.NewProgram(m, tea.WithOutput(m.painter), tea.WithoutSignalHandler())
 
 	b.spawn(b.feedWorkers)
@@ -73,7 +64,7 @@ func Run(ctx context.Context, a *app.App, o Options) error {
 	b.spawn(b.feedBackground)
 	b.spawn(b.feedSparklines)
 	b.spawn(b.feedBranchName)
-	b.spawn(func() { b.followPulls(cmp.Or(o.Poll, app.DefaultPoll)) })
+	b.spawn(b.followPulls)
 	b.spawn(func() { m.tiles.deliver(m.showFrames) })
 	b.spawn(func() { m.handleKeySignals(ctx, stop) })
 	cancelQuit := context.AfterFunc(ctx, program.Quit)
@@ -109,12 +100,12 @@ func (m *model) handleKeySignals(ctx context.Context, stop func()) {
 
 // feedBranchName adds the branch to the header. It runs git, which the first frame should not wait for.
 func (b *backend) feedBranchName() {
-	base, err := b.app.Repo.Resolve(b.ctx, "")
-	if err != nil || base.Branch == "" {
+	branch := b.app.Branch(b.ctx)
+	if branch == "" {
 		return
 	}
 	b.send(func(m *model) tea.Cmd {
-		m.repoLabel += "@" + base.Branch
+		m.repoLabel += "@" + branch
 		return nil
 	})
 }

@@ -12,7 +12,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/inbox"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -98,7 +97,7 @@ var views = map[string]func(*model){
 	"inbox": func(m *model) {
 		auth := sampleWave()[3]
 		event := inbox.Event{Kind: "blocked", Worker: auth, Round: 1, Report: auth.Report(), At: ago(2)}
-		m.page = newInboxPage([]app.Inbox{{Owner: "coordinator", Holder: "laptop", Events: []inbox.Event{event}}})
+		m.page = newInboxPage([]inbox.Pending{{Owner: "coordinator", Holder: "laptop", Events: []inbox.Event{event}}})
 	},
 }
 

@@ -10,9 +10,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/gate/land"
-	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/notice"
 )
 
 func (m *model) openShell(r row) tea.Cmd {
@@ -56,16 +55,16 @@ func showAnyError(m *model, err error) tea.Cmd {
 func (m *model) prune(r row) tea.Cmd {
 	return m.startAction("pruning "+r.Name, func() (string, error) {
 		call, warnings := m.backend.newCall()
-		plan, err := pruneOne(m.backend.ctx, call, r, app.PruneOptions{})
+		plan, err := pruneOne(m.backend.ctx, call, r, false)
 		if err != nil {
 			return "", err
 		}
-		question := app.Question{Text: "Remove the worktree and branch of " + r.Name + "?", YesNo: true}
-		question.Details = strings.Join(plan.Lines(), "\n")
-		if _, err := call.Ask(question); err != nil {
+		question := notice.Question{Text: "Remove the worktree and branch of " + r.Name + "?", YesNo: true}
+		question.Details = joinNonEmpty("\n\n", warnings(), strings.Join(plan.Lines(), "\n"))
+		if _, err := m.backend.ask(question); err != nil {
 			return "kept " + r.Name, nil //nolint:nilerr // the person said no
 		}
-		removal, err := pruneOne(m.backend.ctx, call, r, app.PruneOptions{Apply: true})
+		removal, err := pruneOne(m.backend.ctx, call, r, true)
 		outcome := "pruned " + r.Name
 		if removal.SavedIn != "" {
 			outcome += "; its ignored files are kept in " + removal.SavedIn
@@ -75,8 +74,8 @@ func (m *model) prune(r row) tea.Cmd {
 }
 
 // pruneOne returns an error if the worker is kept.
-func pruneOne(ctx context.Context, call *app.App, r row, o app.PruneOptions) (land.Removal, error) {
-	result, err := call.Prune(ctx, []*ledger.Worker{r.Load()}, o)
+func pruneOne(ctx context.Context, call Repository, r row, apply bool) (land.Removal, error) {
+	result, err := call.PruneOne(ctx, r.Load(), apply)
 	if err != nil {
 		return land.Removal{}, err
 	}

@@ -27,7 +27,7 @@ type Session struct {
 	// Getenv reads the caller's environment, which says whether the caller is a worker. If nil, it is a person.
 	Getenv func(name string) string
 	Notify notice.Func
-	Ask    Asker // nil if there is nobody to ask
+	Ask    notice.Asker // nil if there is nobody to ask
 	// Restricted means that the caller reaches wavedeck from inside a sandbox of its own. Outside one of wavedeck's, it
 	// may run only what the settings have.
 	Restricted bool
@@ -163,7 +163,7 @@ func sameFolder(a, b string) bool {
 }
 
 // With returns a copy of the App that sends its notices and questions elsewhere.
-func (a *App) With(notify notice.Func, ask Asker) *App {
+func (a *App) With(notify notice.Func, ask notice.Asker) *App {
 	other := *a
 	other.Notify, other.Ask = notify, ask
 	return &other

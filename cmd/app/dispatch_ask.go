@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -30,11 +31,11 @@ func (d *dispatch) askForMissingKeys(ctx context.Context) error {
 }
 
 func (d *dispatch) askUntilValid(draft *briefs.Draft, missing briefs.Question) error {
-	question := Question{Text: text.Escape(draft.File) + ": " + missing.Prompt, Default: missing.Default}
+	question := notice.Question{Text: text.Escape(draft.File) + ": " + missing.Prompt, Default: missing.Default}
 	for {
 		answer, err := d.Ask(question)
 		if err != nil {
-			return ErrDeclined
+			return notice.ErrDeclined
 		}
 		err = draft.Answer(missing, strings.TrimSpace(answer))
 		if err == nil {

@@ -44,15 +44,9 @@ func (a *App) BindInbox(ctx context.Context, b inbox.Box, replaces string) error
 	return b.Bind(ctx, replaces)
 }
 
-// An Inbox is an owner with its pending events, oldest first.
-type Inbox struct {
-	Owner, Holder string
-	Events        []inbox.Event
-}
-
 // Inboxes returns the caller's own inbox, and then each other one of its repository that has a holder or an event.
 // It claims nothing.
-func (a *App) Inboxes() ([]Inbox, error) {
+func (a *App) Inboxes() ([]inbox.Pending, error) {
 	own := a.Box("", "")
 	watch := ledger.NewWatch()
 	defer watch.Close()
@@ -61,7 +55,7 @@ func (a *App) Inboxes() ([]Inbox, error) {
 		return nil, err
 	}
 	others := slices.DeleteFunc(names, func(name string) bool { return name == own.Owner })
-	var inboxes []Inbox
+	var inboxes []inbox.Pending
 	for _, name := range slices.Insert(others, 0, own.Owner) {
 		owner, err := own.Ledger.Owner(name)
 		if err != nil {
@@ -72,7 +66,7 @@ func (a *App) Inboxes() ([]Inbox, error) {
 			return nil, err
 		}
 		if name == own.Owner || owner.Holder != "" || len(events) > 0 {
-			inboxes = append(inboxes, Inbox{name, owner.Holder, events})
+			inboxes = append(inboxes, inbox.Pending{Owner: name, Holder: owner.Holder, Events: events})
 		}
 	}
 	return inboxes, nil

@@ -6,16 +6,12 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/agents"
-	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
 // ScreenText returns a worker's screen as text, with its scrollback if asked. The worker may have ended.
 func (a *App) ScreenText(w *ledger.Worker, history bool) (string, error) {
 	return panes.ScreenText(w, history)
 }
-
-// Scrollback returns a worker's screen and scrollback, with their colours.
-func (a *App) Scrollback(w *ledger.Worker) (*screen.Screen, error) { return panes.Scrollback(w) }
 
 // A Transcript is an agent's own record of its conversation. Its text is not escaped.
 type Transcript struct {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
@@ -126,12 +127,12 @@ func (a *App) askToApprove(pending []settings.Pending) error {
 	case a.Ask == nil:
 		return refusal.WithHint(`run "wavedeck trust" at a terminal, or "wavedeck trust --yes" if a person has agreed`)
 	}
-	answer, err := a.Ask(Question{
+	answer, err := a.Ask(notice.Question{
 		Text:    "These settings can run commands as you. Approve them for this repository?",
 		Details: list, YesNo: true,
 	})
 	if yes, _ := text.Bool(strings.TrimSpace(answer)); err != nil || !yes {
-		return apperr.Errorf("%w", ErrDeclined).WithKind(apperr.NeedsPerson).WithHint(`"wavedeck trust" asks again`)
+		return apperr.Errorf("%w", notice.ErrDeclined).WithKind(apperr.NeedsPerson).WithHint(`"wavedeck trust" asks again`)
 	}
 	return nil
 }

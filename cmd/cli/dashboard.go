@@ -1,10 +1,20 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+	"time"
+
 	"github.com/spf13/cobra"
 
+	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/gate/describe"
+	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/notice"
+	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/tui"
 )
 
@@ -20,5 +30,49 @@ func (c *cli) dashboard(command *cobra.Command, _ []string) error {
 		return apperr.Errorf("the dashboard needs a terminal").
 			WithHint(`"wavedeck ls" lists the workers, and "wavedeck --help" the commands`)
 	}
-	return tui.Run(command.Context(), a.With(nil, nil), tui.Options{Poll: c.poll})
+	return tui.Run(command.Context(), dashboardApp{a, c.poll}, "")
+}
+
+// dashboardApp is an App as the dashboard sees it.
+type dashboardApp struct {
+	*app.App
+	poll time.Duration // of pull requests
+}
+
+func (a dashboardApp) With(notify notice.Func, ask notice.Asker) tui.Repository {
+	return dashboardApp{a.App.With(notify, ask), a.poll}
+}
+
+func (a dashboardApp) Place() (*ledger.Ledger, string) {
+	return a.Ledger, cmp.Or(a.Repo.Here, a.Ledger.Checkout)
+}
+
+func (a dashboardApp) Branch(ctx context.Context) string {
+	base, _ := a.Repo.Resolve(ctx, "")
+	return base.Branch
+}
+
+func (a dashboardApp) Conversation(ctx context.Context, w *ledger.Worker) ([]agents.Entry, *agents.Usage, error) {
+	transcript, err := a.Transcript(ctx, w)
+	return transcript.Entries, transcript.Usage, err
+}
+
+func (a dashboardApp) Recent(ctx context.Context) (describe.WaveSummary, error) {
+	return a.Summary(ctx, app.DefaultSummaryPeriod)
+}
+
+func (a dashboardApp) Start(ctx context.Context, in briefs.Input, pane string, onCreated func([]*ledger.Worker)) ([]*ledger.Worker, error) {
+	return a.Dispatch(ctx, app.DispatchOptions{Input: in, Pane: pane, OnCreated: onCreated})
+}
+
+func (a dashboardApp) Reply(ctx context.Context, w *ledger.Worker, text string, merge bool) (*ledger.Worker, error) {
+	return a.Resume(ctx, w, app.ResumeOptions{Message: app.Message{Text: text}, Merge: merge})
+}
+
+func (a dashboardApp) PruneOne(ctx context.Context, w *ledger.Worker, apply bool) (land.Pruned, error) {
+	return a.Prune(ctx, []*ledger.Worker{w}, app.PruneOptions{Apply: apply})
+}
+
+func (a dashboardApp) Follow(ctx context.Context, onError func(error)) {
+	a.FollowPulls(ctx, a.poll, onError)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavedeck/wavedeck/cmd/api"
+	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/cmd/demo"
 	"github.com/wavedeck/wavedeck/tui"
 )
@@ -41,7 +42,7 @@ func (c *cli) demo(ctx context.Context, headless bool) (err error) {
 	defer func() { err = errors.Join(err, env.Close()) }()
 	if c.isInteractive() && !headless {
 		return env.Show(ctx, func(ctx context.Context) error {
-			return tui.Run(ctx, env.App, tui.Options{Banner: demo.Banner})
+			return tui.Run(ctx, dashboardApp{env.App, app.DefaultPoll}, demo.Banner)
 		})
 	}
 	out := os.Stdout

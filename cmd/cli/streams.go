@@ -119,7 +119,7 @@ func (s *stderr) showProgress(all, changed []*ledger.Worker) {
 	}
 }
 
-func (s *stderr) ask(q app.Question) (string, error) {
+func (s *stderr) ask(q notice.Question) (string, error) {
 	if q.Details != "" {
 		s.println(q.Details)
 	}

@@ -4,7 +4,9 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -20,7 +22,6 @@ var layers = []string{
 	"cmd/wavedeck",
 	"cmd/cli",
 	"cmd/mcp",
-	"tui",
 	"cmd/demo",
 	"cmd/demo/scripted",
 	"cmd/api",
@@ -28,6 +29,7 @@ var layers = []string{
 	"cmd/app",
 	"cmd/doctor",
 	"cmd/server",
+	"tui",
 	"gate/describe",
 	"gate",
 	"gate/land",
@@ -64,11 +66,14 @@ var layers = []string{
 	"skills",
 }
 
-// developmentFolders hold code that is not in the binary. It may import any package.
+// developmentFolders hold code that is not in the binary.
 var developmentFolders = []string{"cmd/e2e/", "internal/testkit/", "cmd/tools/"}
 
 func TestEachPackageImportsOnlyThoseBelowIt(t *testing.T) {
-	for _, file := range productFiles(t) {
+	for _, file := range goFiles(t) {
+		if !isProduct(file) {
+			continue
+		}
 		rank := slices.Index(layers, filepath.Dir(file))
 		if rank < 0 {
 			t.Errorf("%s is in a package that has no place in the layout", file)
@@ -82,16 +87,47 @@ func TestEachPackageImportsOnlyThoseBelowIt(t *testing.T) {
 	}
 }
 
-// productFiles lists the Go files that are neither tests nor development tools, by their paths in the repository.
-func productFiles(t *testing.T) []string {
+// folders is the order of the top-level folders.
+var folders = []string{"cmd", "tui", "gate", "panes", "briefs", "worktree", "internal", "skills"}
+
+// This holds for tests and their helpers too.
+func TestEachFolderImportsOnlyThoseBelowIt(t *testing.T) {
+	rank := func(path string) int { return slices.Index(folders, strings.Split(path, "/")[0]) }
+	for _, file := range goFiles(t) {
+		if rank(file) < 0 {
+			t.Errorf("%s is in a new top-level folder", file)
+		}
+		for _, imported := range ourImports(t, file) {
+			if rank(imported) < rank(file) {
+				t.Errorf("%s imports %s, which is in a folder above it", file, imported)
+			}
+		}
+	}
+}
+
+func TestTheModelAndTheDecisionDoNoIO(t *testing.T) {
+	io := regexp.MustCompile(`"(os|os/exec|net|syscall|context|.*/internal/ledger)"|time\.(Now|Since|Until)\(`)
+	for _, file := range goFiles(t) {
+		if folder := filepath.Dir(file); isProduct(file) && (folder == "internal/worker" || folder == "gate/decide") {
+			if source, err := os.ReadFile(filepath.Join(repoRoot, file)); err != nil || io.Match(source) {
+				t.Errorf("%s uses %s (%v)", file, io.Find(source), err)
+			}
+		}
+	}
+}
+
+// isProduct reports whether a file is in the binary.
+func isProduct(file string) bool {
+	isTest := strings.HasSuffix(file, "_test.go") || strings.HasSuffix(filepath.Dir(file), "test")
+	return !isTest && !slices.ContainsFunc(developmentFolders, func(folder string) bool { return strings.HasPrefix(file, folder) })
+}
+
+// goFiles lists the Go files, by their paths in the repository.
+func goFiles(t *testing.T) []string {
 	var files []string
 	err := filepath.WalkDir(repoRoot, func(path string, _ fs.DirEntry, err error) error {
-		file := strings.TrimPrefix(path, repoRoot+"/")
-		isSource := strings.HasSuffix(file, ".go") && !strings.HasSuffix(file, "_test.go")
-		isDevelopment := strings.HasSuffix(filepath.Dir(file), "test") ||
-			slices.ContainsFunc(developmentFolders, func(folder string) bool { return strings.HasPrefix(file, folder) })
-		if isSource && !isDevelopment {
-			files = append(files, file)
+		if strings.HasSuffix(path, ".go") {
+			files = append(files, strings.TrimPrefix(path, repoRoot+"/"))
 		}
 		return err
 	})

@@ -160,3 +160,9 @@ func settle(owner *ledger.Owner, over []*ledger.Worker, unclaimed []Event) (chan
 	}
 	return changed
 }
+
+// Pending is an owner with its pending events, oldest first.
+type Pending struct {
+	Owner, Holder string
+	Events        []Event
+}

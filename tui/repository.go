@@ -1,0 +1,68 @@
+package tui
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/gate/describe"
+	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/gate/verify"
+	"github.com/wavedeck/wavedeck/internal/inbox"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/notice"
+	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/changes"
+)
+
+// A Repository is all that the dashboard can do in one repository. Its methods are those of the commands, so the
+// dashboard has the same rights, questions and warnings.
+type Repository interface {
+	// With returns a Repository that sends its notices and questions elsewhere.
+	With(notice.Func, notice.Asker) Repository
+	looker
+	actor
+}
+
+// A looker changes no worker.
+type looker interface {
+	Place() (l *ledger.Ledger, checkout string)
+	Branch(context.Context) string // the one that is checked out, or ""
+	Settings() (settings.Settings, error)
+	Defaults(*ledger.Worker) briefs.Brief
+	DiffFilter(context.Context) string
+	SignsCommits(context.Context) bool
+
+	ObserveLandings(context.Context, []*ledger.Worker) []*ledger.Worker
+	BaseMoved(context.Context, *ledger.Worker) bool
+	CountChanges(context.Context, *ledger.Worker) (changes.Changes, error)
+	DiffForReview(ctx context.Context, w *ledger.Worker, since string) (changes.Changes, error)
+	Conversation(context.Context, *ledger.Worker) ([]agents.Entry, *agents.Usage, error)
+	Path(*ledger.Worker) (string, error)
+	Inboxes() ([]inbox.Pending, error)
+	Recent(context.Context) (describe.WaveSummary, error)
+}
+
+type actor interface {
+	// Start dispatches briefs, or gives one to the worker named pane. It calls onCreated before it waits for an agent.
+	Start(ctx context.Context, in briefs.Input, pane string, onCreated func([]*ledger.Worker)) ([]*ledger.Worker, error)
+	DispatchReady(ctx context.Context, yes bool, wait time.Duration) ([]*ledger.Worker, error)
+	// Reply resumes a worker with the text. With merge, it first merges the base into the worktree.
+	Reply(ctx context.Context, w *ledger.Worker, text string, merge bool) (*ledger.Worker, error)
+	Attach(ctx context.Context, w *ledger.Worker, in, out *os.File) error
+	Exec(ctx context.Context, w *ledger.Worker, argv []string, onTerminal bool) (*exec.Cmd, error)
+	Stop(ctx context.Context, workers []*ledger.Worker, force bool) ([]*ledger.Worker, error)
+
+	Verify(context.Context, *ledger.Worker, verify.Options) (*worker.Verdict, error)
+	Accept(ctx context.Context, w *ledger.Worker, unchecked bool) (*ledger.Worker, error)
+	Land(context.Context, []*ledger.Worker, land.Options) ([]*ledger.Worker, error)
+	PruneOne(ctx context.Context, w *ledger.Worker, apply bool) (land.Pruned, error)
+
+	Announce(context.Context, *ledger.Worker)
+	// Follow keeps the facts about pull requests fresh until ctx ends.
+	Follow(ctx context.Context, onError func(error))
+}
