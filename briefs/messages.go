@@ -162,6 +162,9 @@ func LaterMessages(said []string) string {
 		"\nJudge the work by these messages too. Where they differ from what it was first asked, the latest holds."
 }
 
+// ForReviewer returns as much of an owner's message as LaterMessages can use.
+func ForReviewer(said string) string { return lastBytes(said, maxLaterMessages) }
+
 // An Earlier report is one that a worker made before a fresh start.
 type Earlier struct {
 	Round        int

@@ -18,17 +18,13 @@ import (
 func Cancel(ctx context.Context, w *ledger.Worker) (*ledger.Worker, error) {
 	return w.Update(ctx, func(e ledger.Edit) error {
 		var kept []worker.Message
-		undo := map[int]worker.MessageEffects{} // by message ID
+		undo := map[int]worker.Effects{} // by message ID
 		for i, message := range e.Queue {
-			effects, err := e.Effects(message)
-			if err != nil {
-				return err
-			}
 			isFirstBrief := i == 0 && len(e.Rounds) == 0
-			if isFirstBrief || effects.Handover || !isCancellable(message.Kind) {
+			if isFirstBrief || message.Effects.Handover || !isCancellable(message.Kind) {
 				kept = append(kept, message)
 			} else {
-				undo[message.ID] = effects
+				undo[message.ID] = message.Effects
 			}
 		}
 		if len(undo) == 0 {
@@ -50,7 +46,7 @@ func isCancellable(kind worker.MessageKind) bool {
 	return kind == worker.MessageSend || kind == worker.MessageRework || kind == worker.MessageMerge || kind == worker.MessageBrief
 }
 
-func undoEffects(ctx context.Context, e ledger.Edit, effects worker.MessageEffects) error {
+func undoEffects(ctx context.Context, e ledger.Edit, effects worker.Effects) error {
 	if effects.TaskBefore != nil {
 		e.Spec.SetTask(*effects.TaskBefore)
 	}

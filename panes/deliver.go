@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
@@ -150,14 +151,13 @@ func (d Delivery) canQueueFor(w *ledger.Worker) bool {
 	return w.Live || startsLater
 }
 
-// checkInterrupt returns an error if the delivery must end a turn, and the worker's host cannot do that.
+// checkInterrupt returns an error if the delivery must end a turn, and the worker's agent has no key for that.
 func (d Delivery) checkInterrupt(w *ledger.Worker) error {
 	isInTurn := w.Launch != nil && w.Launch.Activity == worker.Busy
 	if !d.Interrupt || !isInTurn || w.Launch.CanInterrupt {
 		return nil
 	}
-	return apperr.Errorf("worker %q cannot be interrupted: wavedeck knows no key for that in its agent, "+
-		"or an older wavedeck started it", w.Name).
+	return apperr.Errorf("worker %q cannot be interrupted: wavedeck knows no key for that in its agent", w.Name).
 		WithHint(`leave out --interrupt, or run "wavedeck stop %s --force" and "wavedeck resume %[1]s TEXT"`, w.Name)
 }
 
@@ -221,10 +221,10 @@ func (d Delivery) checkNeeded(w *ledger.Worker) error {
 }
 
 // updateTask makes the delivery's change to the worker's task, and returns what Cancel needs to undo it.
-func (d Delivery) updateTask(e ledger.Edit) worker.MessageEffects {
-	effects := worker.MessageEffects{AddedReview: d.AddedReview, Said: d.Said}
+func (d Delivery) updateTask(e ledger.Edit) worker.Effects {
+	effects := worker.Effects{AddedReview: d.AddedReview, Said: briefs.ForReviewer(d.Said)}
 	if d.ID != "" {
-		effects.IDs = d.ID + "\n"
+		effects.SenderIDs = []string{d.ID}
 	}
 	if d.UpdateTask != nil {
 		task := e.Spec.Task()
@@ -257,12 +257,9 @@ func (d Delivery) enqueue(e ledger.Edit) error {
 	if err != nil || body == "" {
 		return err
 	}
-	message, err := e.Enqueue(d.Kind, body)
-	if err != nil {
-		return err
-	}
-	if d.Interrupt {
+	message, err := e.Enqueue(d.Kind, body, effects)
+	if err == nil && d.Interrupt {
 		e.InterruptFor(message)
 	}
-	return e.SaveEffects(message, effects)
+	return err
 }

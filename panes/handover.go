@@ -15,13 +15,7 @@ import (
 // enqueueHandover replaces the queue with one message that has all that a new process must know. A new conversation
 // has no memory of the work, and a plain command can be given only one message.
 func enqueueHandover(e ledger.Edit, d Delivery, history string) error {
-	isComplete, err := hasQueuedOpening(e.Worker)
-	if err != nil {
-		return err
-	}
-	if e.Spec.Plain() && (len(e.Queue) > 0 || d.Kind == worker.MessageBrief) {
-		isComplete = true
-	}
+	isComplete := hasQueuedOpening(e.Worker) || (e.Spec.Plain() && (len(e.Queue) > 0 || d.Kind == worker.MessageBrief))
 	merged, err := mergeQueue(e, d)
 	if err != nil {
 		return err
@@ -40,18 +34,15 @@ func enqueueHandover(e ledger.Edit, d Delivery, history string) error {
 	}
 	merged.effects.Handover = !e.Spec.Plain()
 	e.Queue = nil
-	message, err := e.Enqueue(merged.kind, merged.body)
-	if err != nil {
-		return err
-	}
-	return e.SaveEffects(message, merged.effects)
+	_, err = e.Enqueue(merged.kind, merged.body, merged.effects)
+	return err
 }
 
 // A mergedMessage stands for several messages.
 type mergedMessage struct {
 	kind    worker.MessageKind // of the oldest message that is more than a plain send
 	body    string
-	effects worker.MessageEffects
+	effects worker.Effects
 }
 
 // mergeQueue joins the queued messages and the delivery's own, and makes the delivery's change to the task.
@@ -66,10 +57,7 @@ func mergeQueue(e ledger.Edit, d Delivery) (mergedMessage, error) {
 		if err != nil {
 			return merged, err
 		}
-		effects, err := e.Effects(message)
-		if err != nil {
-			return merged, err
-		}
+		effects := message.Effects
 		body = earlier + "\n\n" + body
 		if message.Kind != worker.MessageSend {
 			merged.kind = message.Kind
@@ -77,7 +65,7 @@ func mergeQueue(e ledger.Edit, d Delivery) (mergedMessage, error) {
 		merged.effects.TaskBefore = cmp.Or(effects.TaskBefore, merged.effects.TaskBefore)
 		merged.effects.AddedReview = cmp.Or(effects.AddedReview, merged.effects.AddedReview)
 		merged.effects.Said = strings.TrimSpace(effects.Said + "\n\n" + merged.effects.Said)
-		merged.effects.IDs += effects.IDs
+		merged.effects.SenderIDs = append(merged.effects.SenderIDs, effects.SenderIDs...)
 	}
 	merged.body = cmp.Or(strings.TrimSpace(body), worker.BlankText)
 	return merged, nil
@@ -107,15 +95,8 @@ func withHistory(w *ledger.Worker, kind worker.MessageKind, body, history string
 }
 
 // hasQueuedOpening reports whether the next queued message can open a conversation: a first brief, or a handover.
-func hasQueuedOpening(w *ledger.Worker) (bool, error) {
-	if len(w.Rounds) == 0 || hasQueuedFresh(w) {
-		return true, nil
-	}
-	if len(w.Queue) == 0 {
-		return false, nil
-	}
-	effects, err := w.Effects(w.Queue[0])
-	return effects.Handover, err
+func hasQueuedOpening(w *ledger.Worker) bool {
+	return len(w.Rounds) == 0 || hasQueuedFresh(w) || (len(w.Queue) > 0 && w.Queue[0].Effects.Handover)
 }
 
 func hasQueuedFresh(w *ledger.Worker) bool {

@@ -110,7 +110,7 @@ func (l Lifecycle) recordNewLaunch(
 		}
 		e.ReplaceLaunch(host.NewLaunch())
 		e.SetConversation(conversation)
-		e.StoppedAt = time.Time{}
+		e.UndoStop()
 		e.Prepared = e.Prepared && !wasDeleted
 		if d.NewAgent != nil {
 			e.Spec.FixedKeys = *d.NewAgent
@@ -132,7 +132,7 @@ func (l Lifecycle) requeue(ctx context.Context, w *ledger.Worker, d Delivery) er
 			WithHint(`"wavedeck dispatch --ready" starts it once it can start`)
 	}
 	_, err := w.Update(ctx, func(e ledger.Edit) error {
-		e.StoppedAt = time.Time{}
+		e.UndoStop()
 		return nil
 	})
 	if err != nil {
@@ -191,9 +191,8 @@ func nextConversation(ctx context.Context, w *ledger.Worker, d Delivery) (worker
 			return none, err
 		}
 	}
-	isPending, err := hasQueuedOpening(w)
-	if err != nil || isPending || d.opensConversation(w) {
-		return none, err
+	if hasQueuedOpening(w) || d.opensConversation(w) {
+		return none, nil
 	}
 	if w.Spec.Interactive && !w.Conversation.Begun {
 		return none, nil // the person had not said anything yet

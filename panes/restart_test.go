@@ -94,9 +94,9 @@ func TestATurnIsInterruptedOnlyByAHostThatCan(t *testing.T) {
 		steps steps
 		ok    bool
 	}{
-		"busy":                 {steps{is.Working, capable}, true},
-		"busy, in an old host": {steps{is.Working}, false},
-		"idle, in an old host": {steps{is.Blocked}, true},
+		"busy":                     {steps{is.Working, capable}, true},
+		"busy, with no key for it": {steps{is.Working}, false},
+		"idle, with no key for it": {steps{is.Blocked}, true},
 	} {
 		if err := (Delivery{Interrupt: true}).checkInterrupt(is.Stored(is.New(1, "a", test.steps...))); (err == nil) != test.ok {
 			t.Errorf("%s: %v", name, err)

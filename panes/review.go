@@ -37,7 +37,7 @@ func initReview(e ledger.Edit) error {
 	e.Fork = commits.Snapshot
 	later := e.Queue[1:]
 	e.Queue = nil
-	_, err = e.Enqueue(worker.MessageBrief, brief)
+	_, err = e.Enqueue(worker.MessageBrief, brief, worker.Effects{})
 	e.Queue = append(e.Queue, later...)
 	return err
 }

@@ -12,10 +12,10 @@ import (
 )
 
 // Stop closes a worker and ends all its processes. It keeps the worktree.
-func Stop(ctx context.Context, w *ledger.Worker) error { return StopBy(ctx, w, "") }
+func Stop(ctx context.Context, w *ledger.Worker) error { return StopBy(ctx, w, "", "") }
 
 // StopBy is Stop, and tells the owner of an open worker who stopped it. With no name, it tells nobody.
-func StopBy(ctx context.Context, w *ledger.Worker, name string) error {
+func StopBy(ctx context.Context, w *ledger.Worker, name string, reason worker.StopReason) error {
 	var recordErr error
 	if w.LoadErr == nil {
 		_, recordErr = w.Update(ctx, func(e ledger.Edit) error {
@@ -29,7 +29,7 @@ func StopBy(ctx context.Context, w *ledger.Worker, name string) error {
 			if name != "" && !e.Closed() {
 				e.Stops = append(e.Stops, worker.Stop{At: now, By: name, Round: len(e.Rounds)})
 			}
-			e.StoppedAt = now
+			e.StoppedAt, e.StopReason = now, reason
 			return nil
 		})
 	}

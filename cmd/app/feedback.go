@@ -18,10 +18,8 @@ import (
 func tell(keys []string, build func(ledger.Edit) (string, error)) func(ledger.Edit) (string, error) {
 	return func(e ledger.Edit) (string, error) {
 		text, err := build(e)
-		if err != nil {
-			return "", err
-		}
-		return text, e.Tell(text, keys)
+		e.Told = append(e.Told, keys...)
+		return text, err
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 )
 
@@ -50,7 +51,7 @@ func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, hub *gith
 	case decide.MergeTaken:
 		return a.mergeTaken(ctx, w)
 	case decide.Stop:
-		return a.StopUnasked(ctx, w)
+		return a.StopUnasked(ctx, "", w)
 	case decide.EndAgent:
 		return panes.EndAgent(ctx, w.WorkerDir)
 	}
@@ -79,7 +80,7 @@ func (a *App) LandUnasked(ctx context.Context, workers []*ledger.Worker, p decid
 }
 
 // StopUnasked stops workers whose work is no longer wanted. Their owners get no event.
-func (a *App) StopUnasked(ctx context.Context, workers ...*ledger.Worker) error {
-	_, err := a.stop(ctx, workers, true, "")
+func (a *App) StopUnasked(ctx context.Context, reason worker.StopReason, workers ...*ledger.Worker) error {
+	_, err := a.stop(ctx, workers, true, "", reason)
 	return err
 }

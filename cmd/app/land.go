@@ -54,7 +54,7 @@ func (a *App) stopRivals(ctx context.Context, winner *ledger.Worker) error {
 		return err
 	}
 	a.Notify.Progressf("stopping %s, as the work of %s was taken", describe.Names(rivals), winner.Name)
-	return a.StopUnasked(ctx, rivals...)
+	return a.StopUnasked(ctx, "", rivals...)
 }
 
 // ReadyToLand lists, in order, the caller's workers that are done, verified or accepted. It leaves out those that wait

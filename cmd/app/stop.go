@@ -19,11 +19,11 @@ import (
 // Stop closes workers and their paired reviews, and ends all their processes. It keeps their worktrees. Without force,
 // it stops none if any is at work. With force, it ends their running checks too.
 func (a *App) Stop(ctx context.Context, workers []*ledger.Worker, force bool) ([]*ledger.Worker, error) {
-	return a.stop(ctx, workers, force, a.Box("", "").Owner)
+	return a.stop(ctx, workers, force, a.Box("", "").Owner, "")
 }
 
 // stop is Stop with the name that the workers' owners are given. With none, they get no event.
-func (a *App) stop(ctx context.Context, workers []*ledger.Worker, force bool, by string) ([]*ledger.Worker, error) {
+func (a *App) stop(ctx context.Context, workers []*ledger.Worker, force bool, by string, reason worker.StopReason) ([]*ledger.Worker, error) {
 	ctx, err := a.Begin(ctx, "stop", workers...)
 	if err != nil {
 		return workers, err
@@ -42,12 +42,12 @@ func (a *App) stop(ctx context.Context, workers []*ledger.Worker, force bool, by
 	})
 	var stops errgroup.Group
 	for i, w := range slices.Concat(workers, reviews) {
-		name := by
+		name, reason := by, reason
 		if isReview := i >= len(workers); isReview {
-			name = ""
+			name, reason = "", ""
 		}
 		stops.Go(func() error {
-			err := panes.StopBy(ctx, w, name)
+			err := panes.StopBy(ctx, w, name, reason)
 			if force && !errors.Is(err, link.ErrUnreachable) {
 				err = errors.Join(err, verify.Stop(w.WorkerDir))
 			}

@@ -24,6 +24,8 @@ import (
 	"github.com/wavedeck/wavedeck/panes/clitest"
 )
 
+const releasedCommit = "9a858f6f4193f2c40bde2a58855d8550c6aa15a8"
+
 var fromRelease = flag.Bool("released", false, "rewrite testdata/contract from the released commit")
 
 // A contract collects the facts of one golden file.

@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/internal/sandbox"
-	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/clitest"
 	"github.com/wavedeck/wavedeck/panes/ptytest"
 )
@@ -260,16 +259,6 @@ func TestPreflightOfASandboxedBrief(t *testing.T) {
 	doc := w.JSON(exitOK, plainArgs("a", "true", "--sandbox=false", "--dry-run")...)
 	equal(w, "sandbox", doc.Workers[0].Sandbox, true)
 	w.contains(doc.Stderr, "the sandbox stays on", "toml:1: ignored", "toml:3: ignored", "toml:4: ignored")
-}
-
-func TestTheFirstReleaseRefusesALedgerWithASandboxedWorker(t *testing.T) {
-	w := newWorld(t).withSandbox("")
-	old := w.Using(clitest.BuildCommit(t, releasedCommit))
-	w.plain("a", done)
-	old.Expect(exitOK, "ls")
-	w.plain("b", done, "--sandbox")
-	w.Await("b", worker.Done)
-	w.contains(old.Expect(exitMachine, "resume", "b", "Again").Stderr, "upgrade wavedeck")
 }
 
 func TestASandboxedWorkerIsNotCheckedInABatchWithoutASandbox(t *testing.T) {

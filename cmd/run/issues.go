@@ -60,7 +60,7 @@ func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, err
 				continue
 			}
 			workers = append(workers, w)
-			if w.Withdrawn {
+			if w.StopReason == worker.IssueWithdrawn {
 				a.Notify.WarnOf(takeBack(ctx, a, w))
 			}
 		}

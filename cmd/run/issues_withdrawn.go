@@ -56,12 +56,7 @@ func (l *issueList) withdraw(ctx context.Context, a *app.App, workers []*ledger.
 		return nil
 	}
 	a.Notify.Progressf("stopping %s: its issue %s", describe.Names(workers), why)
-	for _, w := range workers {
-		if err := w.MarkWithdrawn(); err != nil {
-			return err
-		}
-	}
-	return a.StopUnasked(ctx, workers...)
+	return a.StopUnasked(ctx, worker.IssueWithdrawn, workers...)
 }
 
 // whyWithdrawn returns "" for an open issue, unless this run saw it lose its label before its work began.
@@ -99,14 +94,11 @@ func (l *issueList) whyWithdrawn(
 func takeBack(ctx context.Context, a *app.App, w *ledger.Worker) error {
 	a.Notify.Progressf("%s: its issue is back", w.Name)
 	w, err := w.Update(ctx, func(e ledger.Edit) error {
-		e.StoppedAt = time.Time{}
+		e.UndoStop()
 		return nil
 	})
 	if err == nil && w.State() == worker.Gone {
 		_, err = a.Resume(ctx, w, app.ResumeOptions{})
 	}
-	if err != nil {
-		return err
-	}
-	return w.UnmarkWithdrawn()
+	return err
 }

@@ -192,7 +192,7 @@ func (d *decision) whyIdle(w *worker.Facts) Reason {
 		return Reason{Cause: AtWork, Passes: true, Until: until}
 	case d.Unattended && w.IsStalledOnError() && w.Launch.Retrying:
 		return Reason{Cause: Recovering, Passes: true}
-	case w.Pruned() || d.hasLost(w) || w.Withdrawn:
+	case w.Pruned() || d.hasLost(w) || w.StopReason == worker.IssueWithdrawn:
 		return Reason{Cause: Finished}
 	case d.Goal == ToLand && w.UndoneLanding != nil:
 		return Reason{Cause: LandingUndone}

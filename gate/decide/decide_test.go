@@ -116,7 +116,7 @@ func TestAUsageLimitIsWaitedOutUntilItResets(t *testing.T) {
 
 func conflictWith(base string) is.Step {
 	return func(w *worker.Facts) {
-		is.Judged(worker.Fail, worker.StepMerge, worker.ConflictPrefix+"main")(w)
+		is.Conflicting(w)
 		w.Current().Verdict.Onto = base
 	}
 }

@@ -14,7 +14,7 @@ func TestWhatIsDueForAWorkerOnItsOwn(t *testing.T) {
 	noBranch := func(w *worker.Facts) { w.Spec.BaseBranch = "" }
 	checking := func(w *worker.Facts) { w.Checking = true }
 	draft := func(w *worker.Facts) { w.Launch.Draft = true }
-	conflict := is.Judged(worker.Fail, worker.StepMerge, worker.ConflictPrefix+"main")
+	conflict := is.Conflicting
 	rework := is.Queued(worker.MessageRework)
 	for name, test := range map[string]struct {
 		steps steps

@@ -138,8 +138,9 @@ func (e *verifier) merge(ctx context.Context) (stepResult, error) {
 	}
 	e.verdict.Merged, err = e.repo.Merge(ctx, e.onto, e.origin.From, e.snapshot.Tree)
 	if conflict, ok := errors.AsType[*worktree.Conflict](err); ok {
-		return resultf(worker.Fail, "%s%s in %s\nto resolve it by hand: commit in the worktree, then merge %.12s there",
-			worker.ConflictPrefix, e.describeTarget(target), text.QuoteList(conflict.Paths), e.onto)
+		detail := fmt.Sprintf("conflicts with %s in %s\nto resolve it by hand: commit in the worktree, then merge %.12s there",
+			e.describeTarget(target), text.QuoteList(conflict.Paths), e.onto)
+		return stepResult{worker.Fail, detail, worker.Conflict}, nil
 	}
 	if err != nil {
 		return stepResult{}, err

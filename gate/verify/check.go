@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,7 +34,7 @@ func (e *verifier) checkWith(ctx context.Context, run checkRun) (stepResult, err
 	if len(e.checks) == 0 && !run.hooks.PreCommit {
 		return e.withoutChecks()
 	}
-	// Pre-flight has not seen a check that was given to verify, or to an older release.
+	// Pre-flight has not seen a check that was given to verify.
 	if _, err := briefs.VetChecks("/bin/sh", e.checks); err != nil {
 		return resultf(worker.Inconclusive, "%v", err)
 	}
@@ -99,8 +100,8 @@ func (e *verifier) checkWithBaseDefinitions(ctx context.Context) (stepResult, er
 		return resultf(worker.Pass, "%s, also with the base's %s", passed, names)
 	}
 	e.verdict.Output = failure.output
-	return resultf(worker.Inconclusive,
-		worker.OwnDefinitionPrefix+"%s, which owns does not name; with the base's, %s", names, failure)
+	detail := fmt.Sprintf("the check passes only with the work's %s, which owns does not name; with the base's, %s", names, failure)
+	return stepResult{worker.Inconclusive, detail, worker.OwnDefinition}, nil
 }
 
 // prove checks that the work's new tests fail without the rest of the work.

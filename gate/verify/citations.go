@@ -51,7 +51,7 @@ func (e *verifier) citations(ctx context.Context) (stepResult, error) {
 		}
 	}
 	if len(problems) > 0 {
-		return stepResult{worker.Fail, few(problems)}, nil
+		return stepResult{result: worker.Fail, detail: few(problems)}, nil
 	}
 	if strings.TrimSpace(findings) == "" {
 		return resultf(worker.Pass, "nothing changed; it handed in no findings")
@@ -60,7 +60,7 @@ func (e *verifier) citations(ctx context.Context) (stepResult, error) {
 	if outdated := e.changedOnBase(ctx, lengths); len(outdated) > 0 {
 		detail += "; the base has changed since in " + text.QuoteList(outdated) + ", which it cites"
 	}
-	return stepResult{worker.Pass, detail}, nil
+	return stepResult{result: worker.Pass, detail: detail}, nil
 }
 
 // changedOnBase returns those of the cited files that the base has changed since the reader saw them.

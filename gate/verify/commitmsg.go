@@ -40,7 +40,7 @@ func (e *verifier) keptApproval(message string) string {
 func (e *verifier) messageStep(ctx context.Context) (stepResult, error) {
 	_, f, err := e.askCommitMsg(ctx, e.message)
 	if err != nil || f == nil {
-		return stepResult{worker.Pass, "the hook accepts the message"}, err
+		return stepResult{result: worker.Pass, detail: "the hook accepts the message"}, err
 	}
 	onBase, err := e.baseMessageRun(ctx)
 	if err != nil {

@@ -42,7 +42,7 @@ func (e *verifier) scope(ctx context.Context) (stepResult, error) {
 		problems = append(problems, fmt.Sprintf("%s %q, which %s", change.Status, change.Path, why))
 	}
 	if len(problems) > 0 {
-		return stepResult{worker.Fail, few(problems)}, nil
+		return stepResult{result: worker.Fail, detail: few(problems)}, nil
 	}
 	return resultf(worker.Pass, "%s in scope", text.Count(len(e.changes), "path"))
 }

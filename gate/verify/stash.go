@@ -26,7 +26,7 @@ func (e *verifier) artefactAndStash(ctx context.Context) (stepResult, error) {
 	if len(use.Taken) > 0 {
 		taken := few(use.Taken) + "\ntake that change out of the files, and leave the stash alone"
 		if found.result == worker.Pass {
-			found = stepResult{worker.Inconclusive, taken}
+			found = stepResult{result: worker.Inconclusive, detail: taken}
 		} else {
 			found.detail += "\n" + taken
 		}

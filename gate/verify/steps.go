@@ -51,10 +51,11 @@ type verifier struct {
 type stepResult struct {
 	result worker.Result
 	detail string
+	cause  worker.StepCause
 }
 
 func resultf(result worker.Result, format string, args ...any) (stepResult, error) {
-	return stepResult{result, fmt.Sprintf(format, args...)}, nil
+	return stepResult{result: result, detail: fmt.Sprintf(format, args...)}, nil
 }
 
 func newVerifier(ctx context.Context, w *ledger.Worker, o Options) (*verifier, error) {
@@ -187,11 +188,11 @@ func (e *verifier) step(ctx context.Context, name worker.StepName, run func(cont
 		e.linkErr = err
 	}
 	if err != nil {
-		found = stepResult{worker.Inconclusive, err.Error()}
+		found = stepResult{result: worker.Inconclusive, detail: err.Error()}
 		v.Merged = ""
 	}
 	detail := text.EscapeLines(string(e.secrets.Mask(found.detail)))
-	v.Steps = append(v.Steps, worker.VerdictStep{Name: name, Result: found.result, Detail: detail})
+	v.Steps = append(v.Steps, worker.VerdictStep{Name: name, Result: found.result, Detail: detail, Cause: found.cause})
 	if found.result != worker.Pass {
 		v.Result = found.result
 	}

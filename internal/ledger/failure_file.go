@@ -7,7 +7,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-// failureFile is apart from the record, which cannot be changed while the worker's machine does not answer.
+// failureFile is apart from the record, because it must be writable while the worker's machine does not answer.
 const failureFile = "failure.json"
 
 // SaveFailure stores the worker's last failure, or removes it if f is nil. A power cut may lose it, which costs one try.

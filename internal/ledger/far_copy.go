@@ -125,7 +125,7 @@ func copyFiles(limit int, paths []string) (files []CopiedFile) {
 // Reports go into their round's archive, and before the record. So no reader sees a round with another round's reports.
 // A host's end goes last, so that none sees a dead worker without its report.
 func (d WorkerDir) Store(c Copy) error {
-	w, stored := d.load()
+	w := d.Load()
 	if w.LoadErr != nil || !w.IsFar() {
 		return w.LoadErr
 	}
@@ -147,7 +147,7 @@ func (d WorkerDir) Store(c Copy) error {
 			return err
 		}
 	}
-	if err := w.storeRecord(stored, c.Record); err != nil {
+	if err := w.storeRecord(c.Record); err != nil {
 		return err
 	}
 	return d.UpdateFar(func(far *worker.Far) {
@@ -252,12 +252,12 @@ func hasFile(path string, file CopiedFile) bool {
 }
 
 // storeRecord joins the machine's record with the local one, or with the local edit that the machine has taken.
-func (w *Worker) storeRecord(stored []byte, far *worker.Record) error {
+func (w *Worker) storeRecord(far *worker.Record) error {
 	var taken *worker.Record
 	if far.LastEdit != w.LastEdit {
 		taken = w.offeredEdit(far.LastEdit)
 	}
-	err := w.rewrite(stored, publish, func() error {
+	err := w.rewrite(publish, func() error {
 		before, _ := json.Marshal(&w.Record)
 		if taken != nil {
 			w.Record = *taken
@@ -275,8 +275,12 @@ func (w *Worker) storeRecord(stored []byte, far *worker.Record) error {
 }
 
 // copyHostFields copies the fields that a host may change. All the others change only by a local edit: the spec, the
-// branch, the fork, and every verdict, acceptance and landing.
+// branch, the fork, what came with each message, and every verdict, acceptance and landing.
 func copyHostFields(r, local *worker.Record) {
+	effects := map[int]worker.Effects{}
+	for _, m := range local.AllMessages() {
+		effects[m.ID] = m.Effects
+	}
 	rounds := slices.Clone(r.Rounds)
 	for i := range rounds {
 		var own worker.Round
@@ -285,7 +289,10 @@ func copyHostFields(r, local *worker.Record) {
 		}
 		rounds[i].Verdict, rounds[i].Accepted, rounds[i].Landed = own.Verdict, own.Accepted, own.Landed
 	}
-	local.Rounds, local.Queue, local.Messages = rounds, r.Queue, r.Messages
+	local.Rounds, local.Queue, local.Messages = rounds, slices.Clone(r.Queue), r.Messages
+	for _, m := range local.AllMessages() {
+		m.Effects = effects[m.ID]
+	}
 	local.Prepared, local.SetupLeft, local.SetupTree = r.Prepared, r.SetupLeft, r.SetupTree
 	local.Launch, local.Conversation, local.Replaced = r.Launch, r.Conversation, r.Replaced
 	local.UpdatedAt, local.StoppedAt = r.UpdatedAt, r.StoppedAt

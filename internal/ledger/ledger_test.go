@@ -57,7 +57,7 @@ func typeNext(t fataler, r WorkerDir) {
 }
 
 func send(t fataler, r WorkerDir) {
-	_, err := r.Update(context.Background(), func(e Edit) error { _, err := e.Enqueue(worker.MessageSend, "more"); return err })
+	_, err := r.Update(context.Background(), func(e Edit) error { _, err := e.Enqueue(worker.MessageSend, "more", worker.Effects{}); return err })
 	must(t, err)
 }
 

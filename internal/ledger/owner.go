@@ -25,7 +25,7 @@ type Owner struct {
 	Peers   []string `json:"peers,omitempty"`   // other ledgers with workers that report to this owner
 	Notes   []Note   `json:"notes,omitempty"`
 	// Settled lists, for each ledger and sorted, the folders of pruned workers that have no event left for this owner.
-	// It only saves time, so it is safe for an earlier release to drop it.
+	// It only saves time.
 	Settled map[string][]string `json:"settled,omitempty"`
 }
 

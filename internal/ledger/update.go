@@ -43,14 +43,14 @@ func (d WorkerDir) update(ctx context.Context, edit func(Edit) error, write func
 		return nil, err
 	}
 	defer lock.Unlock()
-	w, stored := d.load()
+	w := d.Load()
 	switch {
 	case w.LoadErr != nil:
 		return w, w.LoadErr
 	case w.IsFar():
 		return w.updateFar(ctx, edit)
 	}
-	return w, w.rewrite(stored, write, func() error {
+	return w, w.rewrite(write, func() error {
 		err := edit(Edit{w})
 		if err == nil {
 			w.UpdatedAt = time.Now()
@@ -59,12 +59,8 @@ func (d WorkerDir) update(ctx context.Context, edit func(Edit) error, write func
 	})
 }
 
-// rewrite lets change alter the worker, whose record had the stored text, and writes the result.
-func (w *Worker) rewrite(stored []byte, write func(string, []byte) error, change func() error) error {
-	known, err := json.Marshal(&w.Record)
-	if err != nil {
-		return err
-	}
+// rewrite lets change alter the worker, and writes the result.
+func (w *Worker) rewrite(write func(string, []byte) error, change func() error) error {
 	wasInactive, wasPruned := w.Inactive(), w.Pruned()
 	if err := change(); errors.Is(err, ErrUnchanged) {
 		return nil
@@ -90,7 +86,7 @@ func (w *Worker) rewrite(stored []byte, write func(string, []byte) error, change
 	if (!wasInactive && w.Inactive()) || w.Pruned() {
 		write = publish // a marker must not reach the disk before the record
 	}
-	if err := write(w.recordPath(), append(keepUnknownFields(stored, known, edited), '\n')); err != nil {
+	if err := write(w.recordPath(), append(edited, '\n')); err != nil {
 		return err
 	}
 	if w.Inactive() {
@@ -121,14 +117,14 @@ func (d WorkerDir) writeClosedMarker(updated time.Time) {
 }
 
 // Enqueue stores a message for the host to type, which reopens a closed worker.
-func (e Edit) Enqueue(kind worker.MessageKind, text string) (worker.Message, error) {
-	m := worker.Message{ID: e.Messages + 1, Kind: kind, QueuedAt: time.Now(), Blank: text == worker.BlankText}
+func (e Edit) Enqueue(kind worker.MessageKind, text string, effects worker.Effects) (worker.Message, error) {
+	m := worker.Message{ID: e.Messages + 1, Kind: kind, QueuedAt: time.Now(), Blank: text == worker.BlankText, Effects: effects}
 	if err := publish(e.messagePath(m.ID), []byte(text)); err != nil {
 		return m, err
 	}
 	e.Messages = m.ID
 	e.Queue = append(e.Queue, m)
-	e.StoppedAt = time.Time{}
+	e.UndoStop()
 	return m, nil
 }
 

@@ -331,9 +331,6 @@ func (w *Watch) probe() (changed bool) {
 	if rescan {
 		w.scanned = now
 		clear(w.lists)
-		for dir := range w.polled {
-			w.invalidate(dir) // an older release changes a marker without changing its folder's time
-		}
 	}
 	for dir, worker := range w.workers {
 		if worker.needsNoWatch() {

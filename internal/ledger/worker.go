@@ -28,18 +28,12 @@ func (l *Ledger) WorkerOf(facts *worker.Facts) *Worker {
 
 // Load reads the worker as it is now.
 func (d WorkerDir) Load() *Worker {
-	w, _ := d.load()
-	return w
-}
-
-// load is Load, and also returns the record's text.
-func (d WorkerDir) load() (*Worker, []byte) {
 	for {
 		// Liveness comes first: a worker that reports and exits must not be seen dead without its report.
 		w := &Worker{d, worker.Facts{Label: worker.Label{Number: d.Number, Name: d.Name}, Checking: d.checking(), SeenAt: time.Now()}}
 		var farErr error
 		w.HasHost, w.Far, farErr = d.readLiveness()
-		text, version, err := readRecord(d.recordPath(), &w.Record)
+		version, err := readRecord(d.recordPath(), &w.Record)
 		if err == nil && farErr != nil {
 			err = fmt.Errorf("%s: %w", farFile, farErr)
 		}
@@ -48,21 +42,19 @@ func (d WorkerDir) load() (*Worker, []byte) {
 			w.Live = w.HasHost
 			w.LoadErr = apperr.Errorf("worker %q has a damaged record, %s: %w", d.Name, d.recordPath(), err).
 				WithHint("its messages and reports are beside that file, and its work is in %s", d.Worktree())
-			return w, nil
+			return w
 		}
 		w.Reports, w.Malformed = d.scanReports(w.LastOpened(), w.Spec.Output)
 		if w.Remote, err = d.readRemote(); err != nil {
 			w.Record, w.Remote, w.Live = worker.Record{}, nil, w.HasHost
 			w.LoadErr = apperr.Errorf("worker %q has a damaged file, %s: %w", d.Name, d.remotePath(), err).
 				WithHint("remove that file; the next push then goes to a new branch")
-			return w, nil
+			return w
 		}
 
 		w.locateFinals()
-		w.settleTelling()
 		w.Live = w.AwaitsLaunch() || (w.HasHost && (w.Launch == nil || w.Launch.Exit == nil))
 		w.Restarting = w.State() == worker.Gone && isLocked(d.Path("restart.lock"))
-		w.Withdrawn = !w.StoppedAt.IsZero() && exists(d.withdrawnMark())
 		w.LastFailure = d.readFailure()
 		now, err := os.Stat(d.recordPath())
 		rewritten := err == nil && !sameVersion(version, now) // a new round may own some of those reports
@@ -71,7 +63,7 @@ func (d WorkerDir) load() (*Worker, []byte) {
 			continue
 		}
 		w.observeLink()
-		return w, text
+		return w
 	}
 }
 
@@ -97,26 +89,26 @@ func sameVersion(a, b fs.FileInfo) bool {
 
 func (d WorkerDir) recordPath() string { return d.Path("worker.json") }
 
-func readRecord(path string, into *worker.Record) (text []byte, version fs.FileInfo, err error) {
+func readRecord(path string, into *worker.Record) (version fs.FileInfo, err error) {
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer f.Close()
 	if version, err = f.Stat(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	text = make([]byte, version.Size())
+	text := make([]byte, version.Size())
 	if _, err := io.ReadFull(f, text); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if err := json.Unmarshal(text, into); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if into.CreatedAt.IsZero() {
-		return nil, nil, errors.New("it is not a worker's record")
+		return nil, errors.New("it is not a worker's record")
 	}
-	return text, version, nil
+	return version, nil
 }
 
 // StartDir is the folder in which the worker's agent starts.

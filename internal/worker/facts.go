@@ -22,7 +22,6 @@ type Facts struct {
 	Checking bool
 	// Restarting means that a worker which is gone is only between two launches.
 	Restarting  bool
-	Withdrawn   bool // it is stopped because its issue was closed or lost its label
 	LastFailure *Failure
 	Reports     []Report // of the round that owns the reports folder, oldest first
 	Malformed   []Malformed

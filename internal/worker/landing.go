@@ -2,7 +2,6 @@ package worker
 
 import (
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -38,23 +37,14 @@ func (r *Record) LastLanding() *Landing {
 	return nil
 }
 
-// ConflictPrefix starts the detail of a merge step that failed on a conflict. Stored verdicts have it.
-const ConflictPrefix = "conflicts with "
-
 // Conflicts reports whether the work failed because it conflicts with its base.
-func (v *Verdict) Conflicts() bool {
-	step := v.Problem()
-	return step.Name == "merge" && step.Result == Fail && strings.HasPrefix(step.Detail, ConflictPrefix)
-}
-
-// OwnDefinitionPrefix starts the detail of a check that passes only with the work's own Makefile or the like.
-const OwnDefinitionPrefix = "the check passes only with the work's "
+func (v *Verdict) Conflicts() bool { return v.Problem().Cause == Conflict }
 
 // DoubtsWork reports whether an inconclusive verdict is about the work itself, so that verifying again cannot help.
 func (v *Verdict) DoubtsWork() bool {
 	step := v.Problem()
 	isAboutFiles := step.Name == StepArtefact || step.Name == StepMerge
-	return v.Result == Inconclusive && v.Merged != "" && (isAboutFiles || strings.HasPrefix(step.Detail, OwnDefinitionPrefix))
+	return v.Result == Inconclusive && v.Merged != "" && (isAboutFiles || step.Cause == OwnDefinition)
 }
 
 // LostARace reports whether the work conflicts with a base that the worker has not been given yet. That is no fault of

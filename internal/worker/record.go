@@ -21,6 +21,9 @@ type Record struct {
 	Queue    []Message `json:"queue,omitempty"` // not yet typed, oldest first
 	Rounds   []Round   `json:"rounds,omitempty"`
 	Messages int       `json:"messages"` // the last message id given out
+	// Told has the keys of the comments, CI failures and conflicts for which a message was queued. Cancelling the message
+	// leaves them, or a run would send it again.
+	Told []string `json:"told,omitempty"`
 
 	Launch       *Launch      `json:"run,omitempty"` // the latest launch
 	Restarts     Restarts     `json:"restarts,omitzero"`
@@ -29,14 +32,15 @@ type Record struct {
 	Replaced   []Transcript `json:"replaced,omitempty"`   // of its earlier conversations, whose tokens still count
 	LimitsFrom Used         `json:"limits_from,omitzero"` // what it had used when its limits last began to count
 
-	Reviewing    *Snapshot `json:"reviewing,omitempty"`     // in a paired review, the snapshot last given to it
-	SubjectRound int       `json:"subject_round,omitempty"` // and the round that the reviewed worker was then in
-	Announced    []string  `json:"announced,omitempty"`     // the events that on-event was given
-	Landing      *Landing  `json:"landing,omitempty"`       // the intent to move the base, not yet known to have happened
-	Stops        []Stop    `json:"stops,omitempty"`         // for the owner's inbox; safe to lose
-	StoppedAt    time.Time `json:"stopped_at,omitzero"`
-	MergedByHand bool      `json:"merged_by_hand,omitempty"` // prune found its work on the base, with no landing
-	PrunedAt     time.Time `json:"pruned_at,omitzero"`
+	Reviewing    *Snapshot  `json:"reviewing,omitempty"`     // in a paired review, the snapshot last given to it
+	SubjectRound int        `json:"subject_round,omitempty"` // and the round that the reviewed worker was then in
+	Announced    []string   `json:"announced,omitempty"`     // the events that on-event was given
+	Landing      *Landing   `json:"landing,omitempty"`       // the intent to move the base, not yet known to have happened
+	Stops        []Stop     `json:"stops,omitempty"`         // for the owner's inbox; safe to lose
+	StoppedAt    time.Time  `json:"stopped_at,omitzero"`
+	StopReason   StopReason `json:"stop_reason,omitempty"`
+	MergedByHand bool       `json:"merged_by_hand,omitempty"` // prune found its work on the base, with no landing
+	PrunedAt     time.Time  `json:"pruned_at,omitzero"`
 
 	LastEdit string `json:"last_edit,omitempty"` // of a far worker, the id of the last edit that its machine took
 }
@@ -54,6 +58,15 @@ func (r *Record) RestartsInARow() int {
 	}
 	return r.Restarts.Count
 }
+
+// A StopReason says why wavedeck itself stopped a worker, where that matters later.
+type StopReason string
+
+// IssueWithdrawn means that the worker's issue was closed, or lost its label. A run takes it back with the issue.
+const IssueWithdrawn StopReason = "issue-withdrawn"
+
+// UndoStop makes a stopped worker open again.
+func (r *Record) UndoStop() { r.StoppedAt, r.StopReason = time.Time{}, "" }
 
 // A Stop is a call of stop that closed the worker.
 type Stop struct {
@@ -92,6 +105,8 @@ type Message struct {
 	Interrupt bool `json:"interrupt,omitempty"`
 	// Blank means that nothing is typed: the message only opens a round for an interactive worker.
 	Blank bool `json:"blank,omitempty"`
+
+	Effects Effects `json:"effects,omitzero"`
 }
 
 // BlankText is the text of a blank message. An empty file would look damaged.
@@ -161,7 +176,7 @@ type Launch struct {
 	Retrying bool      `json:"retrying,omitempty"` // InError, and the agent repeats its request by itself
 	ResetsAt time.Time `json:"resets_at,omitzero"` // when the usage limit in Detail ends, if the agent shows that
 
-	// CanInterrupt is false if the agent has no key that ends a turn, or its host is of a release that sends none.
+	// CanInterrupt is false if the agent has no key that ends a turn.
 	CanInterrupt bool `json:"can_interrupt,omitempty"`
 
 	Draft    bool      `json:"draft,omitempty"`    // the prompt may hold a person's text, so nothing is typed

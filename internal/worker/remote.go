@@ -7,7 +7,7 @@ import (
 )
 
 // A Remote holds the facts about a worker whose work goes to a remote. Such a worker is verified against its base's
-// upstream. It is a file of its own, because an older host would drop it from the record.
+// upstream. It is apart from the record, because it must be writable while the worker's machine does not answer.
 type Remote struct {
 	BaseRemote string `json:"base_remote"`
 	BaseBranch string `json:"base_branch"` // on BaseRemote
@@ -15,9 +15,6 @@ type Remote struct {
 
 	PushedBranch
 	Pull *PullRequest `json:"pull_request,omitempty"` // the newest
-
-	Told    []string `json:"told,omitempty"`    // the keys of the comments and CI failures that the worker was sent
-	Telling *Telling `json:"telling,omitempty"` // the latest message with more of them
 }
 
 // PushedBranch is what is known of the worker's branch on the remote. It starts afresh once that branch is merged.

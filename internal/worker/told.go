@@ -2,19 +2,9 @@ package worker
 
 import "slices"
 
-// A Telling is the intent to queue a message with feedback. It counts as told once that message is in the record.
-type Telling struct {
-	Message int      `json:"message"`
-	Text    string   `json:"text"`
-	Keys    []string `json:"keys"`
-}
-
 // Untold returns those of the keys that the worker has not been sent.
 func (w *Facts) Untold(keys ...string) []string {
-	if len(keys) == 0 {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return slices.Contains(w.Remote.Told, key) })
+	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return slices.Contains(w.Told, key) })
 }
 
 // CIKey is the key under which a worker is told that CI has failed on the pull request's head.

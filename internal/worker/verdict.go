@@ -67,10 +67,20 @@ const (
 
 // A VerdictStep is one named step of a verdict.
 type VerdictStep struct {
-	Name   StepName `json:"name"`
-	Result Result   `json:"result"`
-	Detail string   `json:"detail"`
+	Name   StepName  `json:"name"`
+	Result Result    `json:"result"`
+	Detail string    `json:"detail"`
+	Cause  StepCause `json:"cause,omitempty"`
 }
+
+// A StepCause says why a step did not pass, where that changes what happens next.
+type StepCause string
+
+// The causes.
+const (
+	Conflict      StepCause = "conflict"       // with the base
+	OwnDefinition StepCause = "own-definition" // the check passes only with the work's own Makefile or the like
+)
 
 // LastVerdict returns the newest verdict of any round, or nil.
 func (r *Record) LastVerdict() *Verdict {

@@ -7,8 +7,7 @@ import (
 	"io"
 )
 
-// version is the socket's protocol. A host outlives an upgrade of the binary,
-// so each connection opens by naming it.
+// version is the socket's protocol. Each connection opens by naming it, and a host refuses any other.
 const version = 2
 
 // A record is a kind, a 32-bit length and a body. The socket and the log both

@@ -135,7 +135,7 @@ func (w *Worker) Edit(edit func(ledger.Edit)) {
 func (w *Worker) NextRound() {
 	w.x.t.Helper()
 	w.Edit(func(e ledger.Edit) {
-		_, err := e.Enqueue(worker.MessageSend, "more")
+		_, err := e.Enqueue(worker.MessageSend, "more", worker.Effects{})
 		w.x.Must(err)
 		w.x.Must(e.BeginTyping())
 		w.x.Must(e.OpenRound())

@@ -141,3 +141,9 @@ func ReviewOf(number int) Step {
 func Stored(w *worker.Facts) *ledger.Worker {
 	return (&ledger.Ledger{Home: os.DevNull, Key: "repo", Checkout: "/repo"}).WorkerOf(w)
 }
+
+// Conflicting has the worker report done, with work that conflicts with its base.
+func Conflicting(w *worker.Facts) {
+	Judged(worker.Fail, worker.StepMerge, "conflicts with main")(w)
+	w.Verdict().Steps[0].Cause = worker.Conflict
+}
