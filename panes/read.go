@@ -15,6 +15,7 @@ import (
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/panes/screen"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 const readHistoryHint = `"wavedeck read %s --history" prints its screen and scrollback`
@@ -58,7 +59,7 @@ func Transcript(ctx context.Context, w *ledger.Worker) ([]agents.Entry, error) {
 		return nil, err
 	}
 	var entries []agents.Entry
-	found, err := host.FindConversation(w, profile)
+	found, err := profile.Find(workspace.ConversationOf(w))
 	if err == nil {
 		entries, err = profile.Transcript(found)
 	}
@@ -77,7 +78,7 @@ func FindConversation(ctx context.Context, w *ledger.Worker, agent string) (mach
 	if err != nil {
 		return machine.Conversation{}, err
 	}
-	found, err := host.FindConversation(w, profile)
+	found, err := profile.Find(workspace.ConversationOf(w))
 	if errors.Is(err, agents.ErrLost) {
 		return machine.Conversation{IsLost: true}, nil
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/wavedeck/wavedeck/panes/changes"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/machine"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -70,10 +71,7 @@ func AwaitLaunch(ctx context.Context, w *ledger.Worker) error {
 // makeWorktree creates the worker's worktree if it is missing. The branch and the fork are recorded before git creates
 // them, so there is never a branch that belongs to no worker.
 func (l Lifecycle) makeWorktree(ctx context.Context, w *ledger.Worker, fork string) error {
-	repo := l.Repo
-	if w.Sandboxed() {
-		repo = repo.ForSandbox()
-	}
+	confinement := workspace.ConfinementOf(w)
 	err := l.Ledger.WithRepoLock(ctx, func() error {
 		recorded, err := l.recordBranch(ctx, w, fork)
 		if err != nil {
@@ -81,10 +79,10 @@ func (l Lifecycle) makeWorktree(ctx context.Context, w *ledger.Worker, fork stri
 		}
 		w = recorded
 		defer crashpoint.Hit("worktree")
-		return repo.Create(ctx, w.Worktree(), w.Branch, w.Fork)
+		return confinement.Git(l.Repo).Create(ctx, w.Worktree(), w.Branch, w.Fork)
 	})
-	if err == nil && w.Sandboxed() {
-		err = l.Repo.MakePrivateGit(ctx, w.Worktree(), w.Branch, w.Spec.BaseBranch)
+	if err == nil {
+		err = confinement.ReadyCheckout(ctx, l.Repo, w.Worktree(), w.Branch, w.Spec.BaseBranch)
 	}
 	if err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/changes"
-	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/driver/command"
 )
 
 // DispatchOptions are the briefs of a wave, and what to do with them.
@@ -155,7 +155,7 @@ func (d *dispatch) render(ctx context.Context, b briefs.Brief) (Preview, error) 
 			WithHint(`start it with "wavedeck dispatch"`)
 	}
 	if b.Plain() {
-		if _, err := host.PlainArgv(slices.Concat(b.Command, b.Args), rendered); err != nil {
+		if _, err := command.Argv(slices.Concat(b.Command, b.Args), rendered); err != nil {
 			return Preview{}, fmt.Errorf("%s: %w", b.Name, err)
 		}
 	}

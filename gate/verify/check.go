@@ -13,7 +13,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/changes"
 	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -162,7 +161,7 @@ func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err
 		return nil, err
 	}
 	e.ranChecks = true
-	defer changes.WatchConfig(e.repo, e.w, true)()
+	defer workspace.ConfinementOf(e.w).GuardChecks(e.repo)()
 	ctx, closeNetwork := context.WithCancel(ctx)
 	defer closeNetwork()
 	space := workspace.OfCheck(e.repo, e.w, port, e.onto, run.tree)
@@ -252,13 +251,10 @@ func (e *verifier) makeCheckout(ctx context.Context, commit string, run checkRun
 	if err != nil {
 		return err
 	}
-	if e.w.Sandboxed() {
-		err = e.repo.ForSandbox().Checkout(ctx, e.w.CheckDir(), commit, e.w.Ledger.WithRepoLock)
-		if err == nil {
-			err = e.repo.MakePrivateGit(ctx, e.w.CheckDir(), "", "")
-		}
-	} else {
-		err = e.repo.Checkout(ctx, e.w.CheckDir(), commit, e.w.Ledger.WithRepoLock)
+	confinement := workspace.ConfinementOf(e.w)
+	err = confinement.Git(e.repo).Checkout(ctx, e.w.CheckDir(), commit, e.w.Ledger.WithRepoLock)
+	if err == nil {
+		err = confinement.ReadyCheckout(ctx, e.repo, e.w.CheckDir(), "", "")
 	}
 	if err != nil {
 		return err

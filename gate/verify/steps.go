@@ -220,14 +220,7 @@ func (e *verifier) key() string {
 	return fmt.Sprintf("%x", sum[:12])
 }
 
-// sandboxRules spells the settings of the checks' sandbox. It is "" if they have none.
-func (e *verifier) sandboxRules() string {
-	if !e.w.Sandboxed() {
-		return ""
-	}
-	limits := e.settings.Sandbox.Limits(e.w.Spec.SandboxLimits)
-	return fmt.Sprintf("%q %q %q %t", e.settings.Sandbox.Write, limits.Hide, limits.Network, limits.Network == nil)
-}
+func (e *verifier) sandboxRules() string { return workspace.ConfinementOf(e.w).Rules(e.settings) }
 
 func isBlank(s string) bool { return strings.TrimSpace(s) == "" }
 

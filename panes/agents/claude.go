@@ -49,7 +49,7 @@ func claudeArgs(l Launch, mode []string) (args, env []string, err error) {
 	}
 	args = append(args, "--settings", settings)
 	args = option(append(args, mode...), "--model", l.Model)
-	if l.Sandbox != nil {
+	if l.Root != "" {
 		env, err = claudeSandboxEnv(l)
 	}
 	return option(args, l.sessionFlag("--session-id", "--resume"), l.Session), env, err
@@ -71,7 +71,7 @@ func claudeSettings(l Launch) (string, error) {
 	// The reports folder matters only to a user who has turned Claude Code's sandbox on.
 	reports, err := json.Marshal(l.Reports)
 	settings := fmt.Sprintf(`"permissions":{"allow":%s},"sandbox":{"filesystem":{"allowWrite":[%s]}}`, allow, reports)
-	if l.Sandbox != nil {
+	if l.Trusted {
 		settings += `,"skipDangerousModePermissionPrompt":true`
 	}
 	return "{" + settings + "}", err

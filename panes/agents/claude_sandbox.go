@@ -32,7 +32,7 @@ func claudeSandboxEnv(l Launch) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	own := filepath.Join(l.Sandbox.Root, claudeHome())
+	own := filepath.Join(l.Root, claudeHome())
 	if err := os.MkdirAll(own, 0o700); err != nil {
 		return nil, err
 	}

@@ -41,7 +41,7 @@ func codexArgs(l Launch, mode []string) (args, env []string, err error) {
 	}
 	// A shared server would run every worker's commands in the first one's environment.
 	args = option(append(args, "--no-daemon"), "--model", l.Model)
-	if l.Sandbox != nil { // it could not save a person's answer
+	if l.Trusted {
 		checkout, _ := json.Marshal(cmp.Or(mainCheckout(l.Worktree), l.Worktree))
 		args = append(args, "-c", "projects={"+string(checkout)+`={trust_level="trusted"}}`)
 	}

@@ -24,17 +24,16 @@ type Conversation struct {
 	ID   string `json:"id,omitempty"`
 	Path string `json:"path,omitempty"` // the file that Usage reads: the transcript, except for opencode
 
-	sandbox *Sandbox // for an agent that must be asked for its conversation
+	home *Home // for an agent that must be asked for its conversation
 }
 
 // Search is what is known about a conversation.
 type Search struct {
 	Conversation              // as far as known: the ID from NewSession, or an earlier result
 	Worktree     string       // as in Launch
-	Private      string       // as in Launch
 	Since        time.Time    // when the agent was started on it; older ones in the worktree are someone else's
 	Agent        proc.Process // the agent, if it is running
-	Sandbox      *Sandbox     // nil unless the agent is confined
+	Home
 }
 
 // Entry is one step of a conversation.

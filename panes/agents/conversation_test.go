@@ -28,7 +28,7 @@ func TestTranscriptsAndUsage(t *testing.T) {
 	} {
 		t.Run(agent, func(t *testing.T) {
 			home, p := scratchHome(t), builtin(agent)
-			search := Search{Conversation: Conversation{ID: id}, Private: home}
+			search := Search{Conversation: Conversation{ID: id}, Home: Home{Private: home}}
 			if _, err := p.Find(search); !errors.Is(err, ErrLost) {
 				t.Errorf("before it is saved: %v", err)
 			}
@@ -173,7 +173,7 @@ func TestRefreshFollowsAReplacedConversation(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			search := Search{Conversation: Conversation{ID: "11111111"}, Private: home, Since: since}
+			search := Search{Conversation: Conversation{ID: "11111111"}, Home: Home{Private: home}, Since: since}
 			found, err := builtin(agent).Refresh(search)
 			if err != nil || found.Path != home+"/"+files[1][0] {
 				t.Fatalf("found %+v, %v", found, err)

@@ -22,8 +22,8 @@ func configDir(variable, inHome string) string {
 // So does the folder of a transcript that is already known.
 func (s Search) files(variable, inHome, pattern string) []string {
 	dirs := append(s.Agent.EnvValues(variable), configDir(variable, inHome))
-	if s.Sandbox != nil {
-		dirs = []string{filepath.Join(s.Sandbox.Root, configDir(variable, inHome))}
+	if s.Root != "" {
+		dirs = []string{filepath.Join(s.Root, configDir(variable, inHome))}
 	}
 	if s.Path != "" && strings.HasSuffix(pattern, ".jsonl") {
 		depth := strings.Count(pattern, "/") + 1

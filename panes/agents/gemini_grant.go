@@ -32,7 +32,7 @@ func geminiArgs(l Launch, mode []string) (args, env []string, err error) {
 	for _, path := range append(policies, ours) {
 		args = append(args, "--policy", path)
 	}
-	if l.Sandbox != nil || geminiTrusts(mainCheckout(l.Worktree)) {
+	if l.Trusted || geminiTrusts(mainCheckout(l.Worktree)) {
 		args = append(args, "--skip-trust")
 	}
 	args = option(append(args, mode...), "--model", l.Model)

@@ -51,11 +51,7 @@ func saveGeminiMessage(s Search, message string) (paths []string, ok bool) {
 		return nil, false
 	}
 	// A link that a sandboxed Gemini has left must not lead the write out of its own folders.
-	top := ""
-	if s.Sandbox != nil {
-		top = s.Sandbox.Root
-	}
-	root, err := os.OpenRoot(cmp.Or(top, temp))
+	root, err := os.OpenRoot(cmp.Or(s.Root, temp))
 	if err != nil {
 		return nil, false
 	}
@@ -70,7 +66,7 @@ func saveGeminiMessage(s Search, message string) (paths []string, ok bool) {
 		if root.WriteFile(inRoot(path), []byte(strings.Join(part, "\n")), 0o600) != nil {
 			return nil, false
 		}
-		paths = append(paths, strings.TrimPrefix(path, top))
+		paths = append(paths, strings.TrimPrefix(path, s.Root))
 	}
 	return paths, true
 }

@@ -23,7 +23,7 @@ func TestChecksAreGrantedOnlyInModesThatEditWithoutAsking(t *testing.T) {
 		"gemini default": false, "gemini manual": false,
 	} {
 		agent, mode, _ := strings.Cut(both, " ")
-		l := Launch{Bin: "/w", Mode: mode, Private: t.TempDir(), Checks: []string{"make test"}}
+		l := Launch{Bin: "/w", Mode: mode, Home: Home{Private: t.TempDir()}, Checks: []string{"make test"}}
 		grants := command(t, builtin(agent), l)
 		if agent == "gemini" {
 			grants = string(read(t, filepath.Join(l.Private, "gemini-policy.toml")))

@@ -10,6 +10,7 @@ import (
 
 // Launch is one start of an agent. Paths are absolute.
 type Launch struct {
+	Home
 	Model    string
 	Mode     string   // the brief's permission-mode
 	Args     []string // the brief's args
@@ -17,10 +18,8 @@ type Launch struct {
 	Reports  string   // the reports folder
 	Worktree string
 	Dir      string // where the agent starts, relative to Worktree
-	Private  string // a folder of this worker's own, kept until it is pruned
 	Session  string // from NewSession, or the ID from Find when resuming
 	Resume   bool
-	Sandbox  *Sandbox // nil unless it is confined
 	Dispatch bool     // the worker may run workers of its own
 	Review   bool     // its brief is a review, which orders a git diff
 	Checks   []string // its brief's checks

@@ -105,7 +105,7 @@ func TestCommands(t *testing.T) {
 
 func TestPiGetsItsTranscriptAndExtensionInThePrivateFolder(t *testing.T) {
 	dir := t.TempDir()
-	got := command(t, pi(), Launch{Session: "S", Private: dir})
+	got := command(t, pi(), Launch{Session: "S", Home: Home{Private: dir}})
 	if got != "pi|--session|"+dir+"/pi-S.jsonl|--extension|"+dir+"/pi-extension.js" || !saved(dir+"/pi-extension.js") {
 		t.Errorf("got %s", got)
 	}
@@ -113,7 +113,7 @@ func TestPiGetsItsTranscriptAndExtensionInThePrivateFolder(t *testing.T) {
 
 func TestGeminiKeepsTheUsersPoliciesAndTrust(t *testing.T) {
 	home := scratchHome(t)
-	l := Launch{Bin: "/w", Private: t.TempDir(), Worktree: t.TempDir()}
+	l := Launch{Bin: "/w", Home: Home{Private: t.TempDir()}, Worktree: t.TempDir()}
 	write(t, l.Worktree+"/.git", "gitdir: /src/shop/.git/worktrees/a\n")
 	write(t, home+"/.gemini/policies/deny.toml", "")
 	for rules, want := range map[string]bool{

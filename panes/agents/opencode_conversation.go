@@ -16,7 +16,7 @@ import (
 // askOpencode runs the program, the only reader of its database. The answer
 // goes to a file, because opencode exits before it has filled a pipe. It loads plugins from the worktree, so a
 // sandboxed one is asked in its sandbox.
-func askOpencode(box *Sandbox, dir string, answer any, args ...string) error {
+func askOpencode(home *Home, dir string, answer any, args ...string) error {
 	out, err := os.CreateTemp("", "wavedeck-opencode-")
 	if err != nil {
 		return err
@@ -29,8 +29,8 @@ func askOpencode(box *Sandbox, dir string, answer any, args ...string) error {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "opencode", args...)
 	cmd.Dir = dir
-	if box != nil {
-		if cmd, err = box.Command(ctx, cmd.Args...); err != nil {
+	if home != nil && home.Run != nil {
+		if cmd, err = home.Run(ctx, cmd.Args...); err != nil {
 			return err
 		}
 	}
@@ -58,14 +58,14 @@ func opencodeFind(s Search) (Conversation, error) {
 		ID, Directory string
 		Created       int64
 	}
-	err := askOpencode(s.Sandbox, s.Worktree, &sessions, "session", "list", "--format", "json", "--max-count", "10000")
+	err := askOpencode(&s.Home, s.Worktree, &sessions, "session", "list", "--format", "json", "--max-count", "10000")
 	if err != nil {
 		return Conversation{}, err
 	}
 	for _, session := range sessions {
 		sinceLaunch := session.Created >= s.Since.UnixMilli()
 		if session.ID == s.ID || s.ID == "" && sinceLaunch && sameDir(session.Directory, s.Worktree) {
-			return Conversation{ID: session.ID, Path: opencodeUsageFile(s.Private, session.ID), sandbox: s.Sandbox}, nil
+			return Conversation{ID: session.ID, Path: opencodeUsageFile(s.Private, session.ID), home: &s.Home}, nil
 		}
 	}
 	return Conversation{}, lost("opencode")
@@ -128,7 +128,7 @@ func opencodeMessages(c Conversation) ([]opencodeMessage, error) {
 		return nil, lost("opencode")
 	}
 	var export struct{ Messages []opencodeMessage }
-	err := askOpencode(c.sandbox, "", &export, "export", c.ID)
+	err := askOpencode(c.home, "", &export, "export", c.ID)
 	return export.Messages, err
 }
 

@@ -1,7 +1,6 @@
 package agents
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -13,12 +12,15 @@ import (
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 )
 
-// A Sandbox is where a confined agent keeps its files, and how its program is run.
-type Sandbox struct {
-	// Root is put before the path of each of the agent's folders, to give the place outside that stands in for it.
+// A Home is where a worker's agent keeps its files, and what it may do there unasked.
+type Home struct {
+	Private string // a folder of this worker's own, kept until it is pruned
+	// Root, if set, is put before the path of each of the agent's folders, to give the place that stands in for it.
 	Root string
-	// Command returns a confined command.
-	Command func(ctx context.Context, argv ...string) (*exec.Cmd, error)
+	// Run, if set, returns a command that sees those folders as the agent does.
+	Run         func(ctx context.Context, argv ...string) (*exec.Cmd, error)
+	DefaultMode string // the permission mode, if the brief gives none
+	Trusted     bool   // the agent must ask no one-time question, since it could not save the answer
 }
 
 // A homeFolder is one in which an agent keeps both its settings and its state. A sandboxed agent gets an empty folder of
@@ -152,14 +154,6 @@ func APIHosts(agent string) (hosts []sandbox.Host) {
 		}
 	}
 	return hosts
-}
-
-// EffectiveMode returns the permission mode that an agent runs in. With none given, a sandboxed agent asks for nothing.
-func EffectiveMode(mode string, sandboxed bool) string {
-	if sandboxed {
-		return cmp.Or(mode, "bypassPermissions")
-	}
-	return mode
 }
 
 // openAgentFile opens a file that an agent wrote. A sandboxed agent's link is not followed out of its own folder.

@@ -2,93 +2,120 @@ package host
 
 import (
 	"context"
+	"errors"
 	"log"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/driver"
+	"github.com/wavedeck/wavedeck/panes/driver/command"
+	"github.com/wavedeck/wavedeck/panes/driver/terminal"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
-// runAgent runs the worker's agent until it ends by itself or is stopped.
-func (h *host) runAgent(w *ledger.Worker) error {
-	profile, err := agents.Lookup(w.Spec.Agent, h.settings.Agents)
-	if err != nil {
-		return err
+// driverOf returns a driver for one start of the worker's program. No other code of the host knows which there are.
+func (h *host) driverOf(w *ledger.Worker) (driver.Driver, error) {
+	if w.Spec.Plain() {
+		return command.Driver{}, nil
 	}
+	return terminal.New(w, h.settings.Agents, h.pane)
+}
+
+// run runs the worker's program until it ends by itself or is stopped.
+func (h *host) run(w *ledger.Worker) error {
 	for {
-		relaunch, err := h.runAgentOnce(profile)
-		if !relaunch {
+		d, err := h.driverOf(w)
+		if err != nil {
+			return err
+		}
+		agent, takesMessages := d.(driver.Agent)
+		if !takesMessages {
+			return h.runWithMessage(d)
+		}
+		if relaunch, err := h.runAgent(agent); !relaunch {
 			return err
 		}
 	}
 }
 
-// runAgentOnce starts the agent and drives it. relaunch is true if the driver ended it, to have it started again.
-func (h *host) runAgentOnce(profile *agents.Profile) (relaunch bool, err error) {
+// runWithMessage runs a program whose start is the delivery of its one queued message.
+func (h *host) runWithMessage(d driver.Driver) error {
+	var program workspace.Program
+	w, err := h.prepare(worker.Busy, func(e ledger.Edit) error {
+		if len(e.Queue) == 0 {
+			return errors.New("its message was cancelled")
+		}
+		text, err := e.Text(e.Queue[0])
+		if err != nil {
+			return err
+		}
+		if program, err = d.Program(e.Worker, text); err != nil {
+			return err
+		}
+		if err := e.BeginTyping(); err != nil {
+			return err
+		}
+		return e.OpenRound()
+	})
+	if err != nil {
+		return err
+	}
+	h.beginTurn()
+	root, err := h.start(w, program)
+	if err != nil {
+		return err
+	}
+	h.recordAgent(root, func(e ledger.Edit) { e.Current().StartedAt = time.Now() })
+	return h.waitForExit(root, func(ctx context.Context) {
+		h.listeners.Go(func() { h.listen(ctx, w.Spec, nil) })
+		wait := h.enforceLimits(ctx, root, nil)
+		wait()
+	})
+}
+
+// runAgent starts the agent and runs its rounds. relaunch is true if the host ended it, to start it again.
+func (h *host) runAgent(agent driver.Agent) (relaunch bool, err error) {
 	w, err := h.prepare(worker.Launching, func(e ledger.Edit) error {
 		if !e.Conversation.Begun {
-			e.Conversation = worker.Conversation{ID: profile.NewSession(), Since: time.Now()}
+			e.Conversation = worker.Conversation{ID: agent.NewConversation(), Since: time.Now()}
 		}
-		e.Launch.CanInterrupt = len(profile.Interrupt) > 0
+		e.Launch.CanInterrupt = agent.CanInterrupt()
 		return e.OpenBlankRound()
 	})
 	if err != nil {
 		return false, err
 	}
-	options := agents.Launch{
-		Model: w.Spec.Model, Mode: agents.EffectiveMode(w.Spec.PermissionMode, w.Sandboxed()), Args: w.Spec.Args,
-		Dispatch: w.Spec.MayDispatch(), Review: w.Spec.Kind == worker.KindReview, Checks: w.Spec.Check,
-		Bin: w.Ledger.BinPath(), Reports: w.ReportsDir(), Worktree: w.Worktree(), Dir: w.Spec.Dir,
-		Private: workspace.AgentFiles(w), Sandbox: workspace.AgentSandbox(w),
-		Session: w.Conversation.ID, Resume: w.Conversation.Begun,
-	}
-	if err := proc.CheckSubfolder(w.Worktree(), w.Spec.Dir); err != nil {
-		return false, err
-	}
-	argv, env, err := profile.Command(options)
+	program, err := agent.Program(w, "")
 	if err != nil {
 		return false, err
 	}
-	root, err := h.start(w, workspace.Program{Argv: argv, Subfolder: w.Spec.Dir, Vars: env})
+	root, err := h.start(w, program)
 	if err != nil {
 		return false, err
 	}
 	h.recordAgent(root, func(ledger.Edit) {})
-	d := newDriver(h, profile, options, root)
+	r := newRounds(h, agent, root)
 	err = h.waitForExit(root, func(ctx context.Context) {
-		h.listeners.Go(func() { h.listen(ctx, w.Spec, d.wake) })
-		go h.followConversation(ctx, profile, d.turnEnded)
-		wait := h.enforceLimits(ctx, root, d.limitsMayApply)
-		d.drive(ctx)
+		h.listeners.Go(func() { h.listen(ctx, w.Spec, r.wake) })
+		go h.followConversation(ctx, agent, r.turnEnded)
+		wait := h.enforceLimits(ctx, root, r.limitsMayApply)
+		r.drive(ctx)
 		wait()
 	})
-	return d.relaunching, err
+	return r.relaunching, err
 }
 
-// relaunchForChecks ends an idle agent whose checks have changed, because it reads its permissions only at start-up.
-// If its conversation cannot be resumed, the agent is left running, and will ask before it runs a new check.
-func (d *driver) relaunchForChecks(w *ledger.Worker) error {
-	if !d.profile.NeedsRelaunch(d.options, w.Spec.Check) {
+// relaunch ends the agent, to have it started again on the given conversation.
+func (r *rounds) relaunch(id, transcript string) error {
+	if !proc.Process(r.process).Alive() {
 		return nil
 	}
-	release := d.pane.Hold()
-	defer release()
-	if !d.stillAtPrompt() {
-		return nil
-	}
-	found, err := d.profile.Refresh(searchFor(w))
-	if err != nil && w.Conversation.Begun {
-		log.Printf("the agent is not restarted for its new checks: %v", err)
-		d.options.Checks = w.Spec.Check
-		return nil
-	}
-	err = d.update(func(e ledger.Edit) error {
-		e.SetTranscript(found.ID, found.Path)
+	err := r.update(func(e ledger.Edit) error {
+		e.SetTranscript(id, transcript)
 		// A sender that found a dead agent in the record would wait for this host to exit.
-		launch := d.launch
+		launch := r.launch
 		launch.CanInterrupt = e.Launch.CanInterrupt
 		e.Launch = &launch
 		return nil
@@ -96,7 +123,50 @@ func (d *driver) relaunchForChecks(w *ledger.Worker) error {
 	if err != nil {
 		return err
 	}
-	d.relaunching = true
-	d.endTree(d.agent)
+	r.relaunching = true
+	r.endTree(r.process)
 	return nil
+}
+
+// followConversation records where the conversation is, each time that stale gets a value. A wrapper's folder can be
+// found only while the agent runs, and /clear replaces the conversation. An agent does not say when it has saved a
+// conversation, so a failed search is repeated at growing intervals.
+func (h *host) followConversation(ctx context.Context, agent driver.Agent, stale <-chan struct{}) {
+	const firstDelay, longestDelay = 50 * time.Millisecond, 5 * time.Minute
+	var delay time.Duration
+	var due <-chan time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-stale:
+			delay = firstDelay
+			due = time.After(delay)
+		case <-due:
+			delay *= 3
+			if !h.recordConversation(ctx, agent) && delay < longestDelay {
+				due = time.After(delay)
+			}
+		}
+	}
+}
+
+// recordConversation reports whether the conversation was found and recorded.
+func (h *host) recordConversation(ctx context.Context, agent driver.Agent) bool {
+	id, transcript, err := agent.Conversation(h.dir.Load())
+	if err != nil {
+		return false
+	}
+	_, err = h.dir.Update(ctx, func(e ledger.Edit) error {
+		isRecorded := e.Conversation.ID == id && e.Conversation.Transcript == transcript
+		if isRecorded || ctx.Err() != nil {
+			return ledger.ErrUnchanged
+		}
+		e.SetTranscript(id, transcript)
+		return nil
+	})
+	if err != nil && ctx.Err() == nil {
+		log.Print(err)
+	}
+	return err == nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/inbox"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/driver"
 )
 
 // maxEvents keeps one paste short. The rest follow after the turn.
@@ -50,19 +51,19 @@ func (h *host) pendingEvents(watch *ledger.Watch) (due []inbox.Event, open bool,
 }
 
 // typeEvents types the pending events of the worker's own workers, and reports whether it has more to wait for.
-func (d *driver) typeEvents(ctx context.Context) (waiting bool, err error) {
+func (r *rounds) typeEvents(ctx context.Context) (waiting bool, err error) {
 	watch := ledger.NewWatch()
-	due, open, err := d.pendingEvents(watch)
+	due, open, err := r.pendingEvents(watch)
 	if err != nil || len(due) == 0 {
 		return open, err
 	}
-	return true, d.box().Claim(ctx, watch, func(events []inbox.Event) (typed []inbox.Event, err error) {
-		err = d.deliver(ctx, false, func() (string, error) {
-			typed = d.dropAccepted(events)
+	return true, r.box().Claim(ctx, watch, func(events []inbox.Event) (typed []inbox.Event, err error) {
+		err = r.send(ctx, false, func(driver.Status) (string, error) {
+			typed = r.dropAccepted(events)
 			if len(typed) == 0 {
 				return "", nil
 			}
-			return briefs.Returns(describeEvents(typed), d.dir.Ledger.BinPath()), nil
+			return briefs.Returns(describeEvents(typed), r.dir.Ledger.BinPath()), nil
 		})
 		return typed, err
 	})
@@ -82,7 +83,7 @@ func describeEvents(events []inbox.Event) []briefs.Return {
 	return all
 }
 
-// listen watches the ledger to run on-event for the worker's outcomes, and to wake the driver when the worker's own
+// listen watches the ledger to run on-event for the worker's outcomes, and to wake the host when the worker's own
 // workers have events. Watchers are scarce, so a host that needs neither takes none.
 func (h *host) listen(ctx context.Context, spec worker.Spec, wake chan struct{}) {
 	supervises := spec.MayDispatch() && wake != nil
@@ -96,7 +97,7 @@ func (h *host) listen(ctx context.Context, spec worker.Spec, wake chan struct{})
 			log.Print(err)
 		}
 		if supervises {
-			due, open, _ := h.pendingEvents(watch) // the driver reads the same, and logs what fails
+			due, open, _ := h.pendingEvents(watch) // typeEvents reads the same, and logs what fails
 			var now strings.Builder
 			for _, m := range due {
 				now.WriteString(m.ID)

@@ -26,8 +26,8 @@ type host struct {
 	pane      *pane.Pane
 	launch    worker.Launch   // as first recorded
 	signalCtx context.Context // ends when a signal tells the host to stop
-	gitSync   *gitSync
-	endGuard  func() // set during a turn; see guardShared
+	gitSync   *workspace.GitSync
+	endGuard  func() // set during a turn; see beginTurn
 
 	listeners sync.WaitGroup // they may be running on-event, which must not delay recording the exit
 }
@@ -50,7 +50,7 @@ func Main(path string) error {
 	defer stop()
 	h := &host{dir: dir, signalCtx: signalCtx}
 	exit := h.serve()
-	h.releaseShared()
+	h.endTurn()
 	if exit == nil {
 		exit = errors.New("exit status 0")
 	}
@@ -92,7 +92,7 @@ func (h *host) serve() error {
 		return err
 	}
 	var stopGitSync func()
-	if h.gitSync, stopGitSync, err = startGitSync(w); err != nil {
+	if h.gitSync, stopGitSync, err = workspace.ConfinementOf(w).SyncGit(); err != nil {
 		return err
 	}
 	defer stopGitSync()
@@ -101,8 +101,20 @@ func (h *host) serve() error {
 			return err
 		}
 	}
-	if w.Spec.Plain() {
-		return h.runPlain()
+	return h.run(w)
+}
+
+// beginTurn is called before the worker can run anything in a turn. It guards what the worker shares with the user.
+func (h *host) beginTurn() {
+	if h.endGuard == nil {
+		h.endGuard = workspace.ConfinementOf(h.dir.Load()).GuardTurn()
 	}
-	return h.runAgent(w)
+}
+
+// endTurn is called when a turn has ended. A change from then on is the user's.
+func (h *host) endTurn() {
+	if h.endGuard != nil {
+		h.endGuard()
+		h.endGuard = nil
+	}
 }

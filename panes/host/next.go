@@ -7,67 +7,116 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/driver"
 )
 
 // How long an agent is idle before its turn counts as ended without a report.
 const (
 	idleAfterMessage = time.Second
 	idleAfterPerson  = 5 * time.Second // they may be about to go on
-	idleInBackground = 2 * time.Minute // it may be waiting for the shell that it left running
 )
 
-// How long a turn may take to show: see turnMayBeStarting. A reminder can afford to wait longer than a message.
-const (
-	slowStart     = 5 * time.Second
-	verySlowStart = 30 * time.Second
-)
+// A message is the driver.Message of one text.
+type message struct {
+	*rounds
+	opensRound bool // it is from the queue, and not a reminder or a list of events
+	take       func(driver.Status) (string, error)
+}
 
-// typeNext types to an agent at its prompt: a message, or else its own workers' events, or else the reminder.
-func (d *driver) typeNext(ctx context.Context) error {
-	w := d.current()
-	switch {
-	case w.LoadErr != nil:
-		return nil //nolint:nilerr // every reader reports the damage, and the agent and its pane go on
-	case !w.StoppedAt.IsZero(), d.turnMayBeStarting(slowStart):
+func (r *rounds) send(ctx context.Context, opensRound bool, take func(driver.Status) (string, error)) error {
+	r.gitSync.BeforeMessage()
+	return r.agent.Send(ctx, message{r, opensRound, take})
+}
+
+func (m message) Take(now driver.Status) (string, error) {
+	if !proc.Process(m.process).Alive() { // its pane still shows its prompt
+		return "", nil
+	}
+	text, err := m.take(now)
+	if err == nil && text != "" {
+		m.sending = true
+		m.beginTurn()
+	}
+	return text, err
+}
+
+func (m message) Submit() error {
+	if !m.opensRound {
 		return nil
-	case len(w.Queue) > 0:
-		if err := d.relaunchForChecks(w); err != nil || d.relaunching {
+	}
+	return m.update(openRound)
+}
+
+func openRound(e ledger.Edit) error {
+	if !e.Current().OpenedAt.IsZero() {
+		return ledger.ErrUnchanged
+	}
+	return e.OpenRound()
+}
+
+func (m message) Progress() (maySeeTurn, hasReported bool, err error) {
+	w := m.dir.Load()
+	if w.LoadErr != nil || !m.opensRound {
+		return true, false, w.LoadErr
+	}
+	isOpen := !w.Current().OpenedAt.IsZero() // a turn that begins before that is not this message's
+	return isOpen, isOpen && len(w.Reports) > 0, nil
+}
+
+func (m message) Finish(beganTurn bool, now driver.Status) (err error) {
+	if m.opensRound {
+		err = m.observe(now, func(round *worker.Round) {
+			round.Unconfirmed = !beganTurn
+			if beganTurn {
+				round.StartedAt = time.Now()
+			}
+		})
+	}
+	m.sending = err != nil
+	return err
+}
+
+// sendNext gives an agent at its prompt a message, or else its own workers' events, or else the reminder.
+func (r *rounds) sendNext(ctx context.Context, w *ledger.Worker) error {
+	if len(w.Queue) > 0 {
+		if err := r.agent.RestartIfOutdated(w, r.relaunch); err != nil || r.relaunching {
 			return err
 		}
-		return d.deliver(ctx, true, d.takeMessage)
-	case d.view.State != agents.Ready || w.Closed() || w.Current() == nil:
+		return r.send(ctx, true, r.takeMessage)
+	}
+	if r.status.Activity != worker.Idle || w.Closed() || w.Current() == nil {
 		return nil
 	}
 	// Other workers' records are read only when something has happened, not for each frame that the agent draws.
-	if d.options.Dispatch && w != d.childrenReadFor {
+	if w.Spec.MayDispatch() && w != r.childrenReadFor {
 		var err error
-		if d.hasOpenChildren, err = d.typeEvents(ctx); err != nil {
+		if r.hasOpenChildren, err = r.typeEvents(ctx); err != nil {
 			return err
 		}
-		d.childrenReadFor = d.worker
+		r.childrenReadFor = r.worker
 	}
-	if d.hasOpenChildren || d.paste != nil {
+	if r.hasOpenChildren || r.sending {
 		return nil
 	}
-	return d.remind(ctx, w)
+	return r.remind(ctx, w)
 }
 
-func (d *driver) takeMessage() (text string, err error) {
-	err = d.update(func(e ledger.Edit) (err error) {
+func (r *rounds) takeMessage(driver.Status) (text string, err error) {
+	err = r.update(func(e ledger.Edit) (err error) {
 		if len(e.Queue) == 0 || !e.StoppedAt.IsZero() {
 			return ledger.ErrUnchanged
 		}
 		if e.Queue[0].Blank {
-			d.wakeAt(time.Now())
+			r.alarm.WakeIn(0)
 			return e.OpenBlankRound()
 		}
 		if text, err = e.Text(e.Queue[0]); err != nil {
 			// It cannot be typed, and must not delay those behind it.
 			log.Print(err)
 			e.Abandon()
-			d.wakeAt(time.Now())
+			r.alarm.WakeIn(0)
 			text = ""
 			return nil
 		}
@@ -82,39 +131,36 @@ func owesReport(w *ledger.Worker) bool {
 
 // remind asks once in a round for the missing report. The next time, it records the worker as silent.
 // It does neither while a person is at the pane, or for an interactive worker.
-func (d *driver) remind(ctx context.Context, w *ledger.Worker) error {
-	if d.attended || w.Spec.Interactive || !owesReport(w) || d.turnMayBeStarting(verySlowStart) {
+func (r *rounds) remind(ctx context.Context, w *ledger.Worker) error {
+	if r.attended || w.Spec.Interactive || !owesReport(w) || !r.alarm.ElapsedOrWake(r.status.MayGoOnUntil, 0) {
 		return nil
 	}
 	round := w.Current()
 	idle := idleAfterMessage
-	switch {
-	case d.view.Background:
-		idle = idleInBackground
-	case round.Kind == worker.MessagePerson && round.RemindedAt.IsZero():
+	if round.Kind == worker.MessagePerson && round.RemindedAt.IsZero() {
 		idle = idleAfterPerson
 	}
-	if !d.elapsedOrWake(d.stateAt, idle) || !d.elapsedOrWake(d.attendedAt, idleAfterMessage) {
+	if !r.alarm.ElapsedOrWake(r.status.Since, idle) || !r.alarm.ElapsedOrWake(r.attendedAt, idleAfterMessage) {
 		return nil
 	}
 	if !round.RemindedAt.IsZero() || w.RoundUnopened() {
-		_, err := d.markIfReportOwed(func(r *worker.Round) { r.SilentAt = time.Now() })
+		_, err := r.markIfReportOwed(func(round *worker.Round) { round.SilentAt = time.Now() })
 		return err
 	}
-	return d.deliver(ctx, false, func() (string, error) {
-		if d.pane.Attended() {
+	return r.send(ctx, false, func(now driver.Status) (string, error) {
+		if r.pane.Attended() {
 			return "", nil
 		}
-		marked, err := d.markIfReportOwed(func(r *worker.Round) { r.RemindedAt = time.Now() })
-		if !marked || err != nil || d.view.State != agents.Ready {
+		marked, err := r.markIfReportOwed(func(round *worker.Round) { round.RemindedAt = time.Now() })
+		if !marked || err != nil || now.Activity != worker.Idle {
 			return "", err
 		}
-		return briefs.Reminder(d.dir.Ledger.BinPath()), nil
+		return briefs.Reminder(r.dir.Ledger.BinPath()), nil
 	})
 }
 
-func (d *driver) markIfReportOwed(mark func(*worker.Round)) (marked bool, err error) {
-	err = d.updateObserved(func(e ledger.Edit) error {
+func (r *rounds) markIfReportOwed(mark func(*worker.Round)) (marked bool, err error) {
+	err = r.updateObserved(func(e ledger.Edit) error {
 		marked = owesReport(e.Worker)
 		if !marked {
 			return ledger.ErrUnchanged

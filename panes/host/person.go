@@ -3,186 +3,114 @@ package host
 import (
 	"context"
 	"log"
-	"regexp"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/panes/agents"
-	"github.com/wavedeck/wavedeck/panes/screen"
+	"github.com/wavedeck/wavedeck/panes/changes"
 )
 
-const (
-	// After a person's Enter, the agent's old state lingers. Nothing is typed until a turn begins or this has passed.
-	submitQuiet = 2 * time.Second
-	// A line that has begun no turn by now was not a prompt. It may have been a slash command.
-	submitExpiry = 15 * time.Second
-	// keyEcho is the time that an agent gets to draw the effect of a key, before its prompt box is trusted.
-	keyEcho = time.Second
-)
+// captureTimeout bounds how long a person's Enter waits for git to read the worktree.
+const captureTimeout = 3 * time.Second
 
 // A person is whoever types in the pane. Lock order is mu, then the worker's lock.
 type person struct {
-	mu        sync.Mutex
-	draft     screen.Draft // what the keys suggest that the prompt box holds
-	sawPrompt bool         // the agent has been at its prompt, so keys on an unknown screen may reach its box
-	// keyAt is the time of the last key. It is zero if a turn has begun from the prompt since, which shows that the
-	// keys left nothing behind.
-	keyAt     time.Time
-	box       agents.Box  // what the screen shows of the prompt box; BoxUnseen until keyEcho has passed
-	submitted *submission // the last line, until it is known whether it began a turn
-	question  *question
+	mu       sync.Mutex
+	lines    atomic.Int64 // how many they have submitted
+	question *question
 }
 
-// A submission is the moment of a person's Enter.
-type submission struct {
-	worker *ledger.Worker
-	view   view
-}
-
-// hasDraft reports whether the prompt box may hold a person's text.
-func (p *person) hasDraft() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.draft.Dirty() || p.box == agents.BoxFilled
-}
-
-func (p *person) hasTouchedPrompt() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return !p.keyAt.IsZero()
-}
-
-// recheckBox keeps messages back until the prompt box is seen to be empty, as after a person's key.
-func (p *person) recheckBox() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.keyAt = time.Now()
-	p.box = agents.BoxUnseen
-}
-
-// forgetKeys is for when the host pastes. The turn that it begins must not be taken for the person's.
-func (p *person) forgetKeys() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.submitted = nil
-	p.keyAt = time.Time{}
-	p.box = agents.BoxUnseen
-}
-
-// noKeys matches input that has only focus and mouse reports.
-var noKeys = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\x1b\[([IO]|<[\d;]+[Mm]))*$`) })
-
-// onInput sees a person's input just before the agent does.
-func (d *driver) onInput(input []byte) {
-	v, p := d.readView(), &d.person
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	state := screen.Idle
-	switch {
-	case v.State == agents.Dialog, v.State == agents.Unknown && !p.sawPrompt:
-		state = screen.Blocked
-	case v.State == agents.Busy:
-		state = screen.Working
-	}
-	submitted := p.draft.Feed(input, state)
-	if state == screen.Blocked || noKeys().Match(input) {
-		return
-	}
-	p.sawPrompt = true
-	p.keyAt = time.Now()
-	if submitted {
-		d.onSubmit(v)
-	}
-	notify(d.wake)
-}
-
-// onSubmit notes a line that the person has submitted. The caller holds person.mu.
-func (d *driver) onSubmit(v view) {
-	w := d.dir.Load()
+func (r *rounds) PersonSubmits() func() error {
+	r.person.mu.Lock()
+	defer r.person.mu.Unlock()
+	r.person.lines.Add(1)
+	w := r.dir.Load()
 	round := w.Current()
-	submitsPaste := round != nil && round.OpenedAt.IsZero() && !round.TypedAt.Before(d.launch.At)
-	if submitsPaste {
-		// The host has pasted a message and not yet entered it, so this Enter opens that message's round.
-		d.person.submitted = nil
-		if _, err := d.dir.Update(context.TODO(), openRound); err != nil {
+	submitsMessage := round != nil && round.OpenedAt.IsZero() && !round.TypedAt.Before(r.launch.At)
+	if submitsMessage {
+		// The driver has typed a message and not yet submitted it, so this opens that message's round.
+		if _, err := r.dir.Update(context.TODO(), openRound); err != nil {
 			log.Print(err)
 		}
-		return
+		return nil
 	}
 	if w.Final() != nil {
-		d.person.question = newQuestion(w)
-		w = d.dir.Load() // that took time
+		r.person.question = newQuestion(w)
+		w = r.dir.Load() // that took time
 	}
-	d.person.submitted = &submission{w, v}
+	return func() error { return r.update(func(e ledger.Edit) error { return e.OpenByPerson(w) }) }
 }
 
-// personHidesPrompt checks the prompt box after a person's keys, and reports whether something else is in its place.
-// Keys alone cannot tell: Esc may or may not put the last prompt back, and other keys open menus.
-func (d *driver) personHidesPrompt() bool {
-	p := &d.person
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.keyAt.IsZero() || !d.canReadBox {
-		return false
-	}
-	box := d.readBox()
-	if d.elapsedOrWake(p.keyAt, keyEcho) {
-		p.box = box
-		if box == agents.BoxEmpty {
-			p.draft = screen.Draft{}
-		}
-	} else if box != agents.BoxFilled {
-		p.box = agents.BoxUnseen
-	}
-	return box == agents.BoxUnseen
+// A question is a line that a person submitted after the worker's final report. It opens a round as any prompt does.
+// If the turn adds no report and changes no file, the round is removed, and the report stands again.
+type question struct {
+	report string // the ID of the report that stood
+	rounds int    // how many rounds the worker had
+	tree   string // the worktree's files, or "" if they could not be read
 }
 
-// personBusy reports whether a person has text in the prompt box, or has only just pressed a key.
-func (d *driver) personBusy() bool {
-	p := &d.person
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.sawPrompt = p.sawPrompt || d.wasReady
-	switch {
-	case p.draft.Dirty(), p.box == agents.BoxFilled:
-		return true
-	case p.submitted != nil && !d.elapsedOrWake(p.submitted.worker.SeenAt, submitQuiet):
-		return true
+// newQuestion must be called before the agent gets the line.
+func newQuestion(w *ledger.Worker) *question {
+	q := &question{report: w.FinalID(), rounds: len(w.Rounds)}
+	ctx, cancel := context.WithTimeout(context.Background(), captureTimeout)
+	defer cancel()
+	if work, err := changes.DiffStat(ctx, w); err == nil {
+		q.tree = work.Tree
+	} else if verdict := w.Verdict(); verdict != nil {
+		q.tree = verdict.Tree
 	}
-	boxIsUnchecked := d.canReadBox && !p.keyAt.IsZero() && p.box != agents.BoxEmpty
-	if boxIsUnchecked {
-		d.wakeAt(time.Now().Add(keyEcho))
-	}
-	return boxIsUnchecked || !d.elapsedOrWake(p.keyAt, keyEcho)
+	return q
 }
 
-// openPersonRound opens a round once a person's line has begun a turn.
-func (d *driver) openPersonRound() error {
-	p := &d.person
+// followAttendance notes whether a person is at the pane, and which report waits for them to leave.
+func (r *rounds) followAttendance() {
+	if attended := r.pane.Attended(); attended != r.attended {
+		r.attended = attended
+		r.attendedAt = time.Now()
+	}
+	r.person.mu.Lock()
+	defer r.person.mu.Unlock()
+	if !r.attended {
+		r.heldReport = ""
+	} else if q := r.person.question; q != nil {
+		r.heldReport = q.report
+	}
+}
+
+// restoreReport removes the rounds of a question whose turn has ended, if they have changed nothing.
+func (r *rounds) restoreReport(ctx context.Context, linesBeforeLook int64) error {
+	p := &r.person
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	line := p.submitted
-	if line == nil || d.paste != nil {
+	q := p.question
+	if q == nil || !r.status.TurnIsOver || p.lines.Load() != linesBeforeLook {
 		return nil
 	}
-	isPrompt := line.view.State == agents.Busy || d.view.beganTurn(line.view)
-	if !isPrompt {
-		if d.elapsedOrWake(line.worker.SeenAt, submitExpiry) {
-			p.submitted = nil
-		}
+	w := r.dir.Load()
+	if len(w.Queue) > 0 {
+		return nil // the message replaces the report anyway, unless it is cancelled
+	}
+	canDrop := func(w *ledger.Worker) bool {
+		return len(w.Rounds) > q.rounds && len(w.Queue) == 0 && w.InEmptyPersonRound()
+	}
+	if !canDrop(w) {
+		p.question = nil
 		return nil
 	}
-	if err := d.update(func(e ledger.Edit) error { return e.OpenByPerson(line.worker) }); err != nil {
+	work, err := changes.DiffStat(ctx, w)
+	if err != nil || work.Tree != q.tree {
+		p.question = nil
 		return err
 	}
-	p.submitted = nil
-	p.box = agents.BoxUnseen
-	d.lastTyped = ""
-	d.noteTurnBegan(line.view)
-	enterWasLastKey := !p.keyAt.After(line.worker.SeenAt) && !p.draft.Dirty()
-	if enterWasLastKey && line.view.takesMessage() {
-		p.keyAt = time.Time{}
+	err = r.update(func(e ledger.Edit) error {
+		for canDrop(e.Worker) {
+			e.DropPersonRound()
+		}
+		return nil
+	})
+	if err == nil {
+		p.question = nil
 	}
-	return nil
+	return err
 }

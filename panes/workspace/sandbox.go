@@ -4,10 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
@@ -23,6 +25,9 @@ const Verb = "_sandboxed"
 // SandboxVariable is set in a sandbox.
 const SandboxVariable = "WAVEDECK_SANDBOX"
 
+// OutputVariable tells a sandboxed worker, which cannot read its record, the most bytes in a report's file.
+const OutputVariable = "WAVEDECK_OUTPUT"
+
 // Enter is the first program in a sandbox. Its arguments are a plan and a command. It returns only if it fails.
 func Enter(ctx context.Context, args []string) error {
 	return sandbox.Enter(func() (*exec.Cmd, []string, error) {
@@ -35,7 +40,33 @@ func Enter(ctx context.Context, args []string) error {
 	})
 }
 
-func (s *Workspace) confinedCommand(ctx context.Context, p plan, program Program) (*Command, error) {
+// bubblewrap confines a worker with bwrap. The worker sees neither the config nor the stash of the user's repository.
+type bubblewrap struct{ w *ledger.Worker }
+
+func (bubblewrap) Git(repo *worktree.Repo) *worktree.Repo { return repo.ForSandbox() }
+
+func (bubblewrap) ReadyCheckout(ctx context.Context, repo *worktree.Repo, dir, branch, base string) error {
+	return repo.MakePrivateGit(ctx, dir, branch, base)
+}
+
+func (b bubblewrap) Rules(s settings.Settings) string {
+	limits := s.Sandbox.Limits(b.w.Spec.SandboxLimits)
+	return fmt.Sprintf("%q %q %q %t", s.Sandbox.Write, limits.Hide, limits.Network, limits.Network == nil)
+}
+
+func (bubblewrap) GuardTurn() func() { return func() {} }
+
+func (bubblewrap) GuardChecks(*worktree.Repo) func() { return func() {} }
+
+func (b bubblewrap) Stashes(_ context.Context, repo *worktree.Repo) ([]worktree.Stash, bool, error) {
+	return nil, repo.HasPrivateStash(b.w.Worktree()), nil
+}
+
+func (b bubblewrap) workerVars() []string {
+	return []string{OutputVariable + "=" + strconv.Itoa(b.w.Spec.Output), "WAVEDECK_BRIEF=" + b.w.SandboxBriefFile()}
+}
+
+func (bubblewrap) command(ctx context.Context, s *Workspace, p plan, program Program) (*Command, error) {
 	policy, cacheVars, err := s.policy()
 	if err != nil {
 		return nil, err
@@ -98,7 +129,7 @@ func (s *Workspace) policy() (policy sandbox.Policy, cacheVars []string, err err
 	m.Read(filepath.Dir(w.Ledger.BinPath()))
 	m.Write(s.plan.Scratch, s.ownFolder("tmp")) // Codex's own sandbox looks for /tmp at its real path too
 	if !s.isCheck {
-		m.Write(w.ReportsDir(), AgentFiles(w))
+		m.Write(w.ReportsDir(), w.AgentFiles())
 		m.Read(filepath.Dir(w.SandboxBriefFile()))
 	}
 	policy.Mounts = m
@@ -111,19 +142,8 @@ func (s *Workspace) policy() (policy sandbox.Policy, cacheVars []string, err err
 	return policy, cacheVars, errors.Join(err, cacheErr, s.repo.MountCheckout(m, s.plan.Dir))
 }
 
-// AgentFiles is the folder for the files that wavedeck gives a worker's agent, and for a transcript that it places.
-func AgentFiles(w *ledger.Worker) string {
-	if w.Sandboxed() {
-		return w.AgentFiles()
-	}
-	return w.Path()
-}
-
-// AgentSandbox describes the sandbox of a worker's agent. It is nil if there is none.
-func AgentSandbox(w *ledger.Worker) *agents.Sandbox {
-	if !w.Sandboxed() {
-		return nil
-	}
+func (b bubblewrap) agentHome() agents.Home {
+	w := b.w
 	command := func(ctx context.Context, argv ...string) (*exec.Cmd, error) {
 		space, err := OfWorker(ctx, w)
 		if err != nil {
@@ -135,7 +155,8 @@ func AgentSandbox(w *ledger.Worker) *agents.Sandbox {
 		}
 		return cmd.Cmd, nil
 	}
-	return &agents.Sandbox{Root: w.AgentFolders(), Command: command}
+	// The sandbox is what bounds the agent, so by default it asks for nothing.
+	return agents.Home{Private: w.AgentFiles(), Root: w.AgentFolders(), Run: command, DefaultMode: "bypassPermissions", Trusted: true}
 }
 
 // RemoveTemporaryFiles empties the temporary folder of a check's sandbox.

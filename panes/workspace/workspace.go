@@ -1,5 +1,5 @@
 // Package workspace builds the commands that run in a worker's worktree, or in the clean checkout of its checks. It
-// gives them their environment, and puts them in a sandbox if the worker has one.
+// gives them their environment, and runs them in the worker's Confinement.
 package workspace
 
 import (
@@ -13,6 +13,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
+	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -43,23 +44,16 @@ func OfWorker(ctx context.Context, w *ledger.Worker) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	bin, brief := w.Ledger.BinPath(), w.BriefFile()
+	bin := w.Ledger.BinPath()
 	vars := []string{"WAVEDECK_WORKER=" + w.Name, "WAVEDECK_REPORTS=" + w.ReportsDir(), "WAVEDECK_BIN=" + bin}
-	if w.Sandboxed() {
-		brief = w.SandboxBriefFile()
-		vars = append(vars, OutputVariable+"="+strconv.Itoa(w.Spec.Output))
-	}
 	if w.Launch != nil {
 		vars = append(vars, "WAVEDECK_PORT="+strconv.Itoa(w.Launch.Port))
 	}
 	return &Workspace{worker: w, repo: repo, plan: plan{
 		Dir: w.Worktree(), Main: repo.Main, GitDir: repo.Common, Scratch: w.Path("env", "worker"), Trees: []string{w.Fork},
-		FirstOnPath: filepath.Dir(bin), Vars: append(vars, "WAVEDECK_BRIEF="+brief),
+		FirstOnPath: filepath.Dir(bin), Vars: append(vars, ConfinementOf(w).workerVars()...),
 	}}, nil
 }
-
-// OutputVariable tells a sandboxed worker, which cannot read its record, the most bytes in a report's file.
-const OutputVariable = "WAVEDECK_OUTPUT"
 
 // CheckScratch is the folder for the files that a check needs outside its checkout.
 func CheckScratch(w *ledger.Worker) string { return w.PathOnMachine("env", "check") }
@@ -106,18 +100,7 @@ func (c *Command) Started() (leaks []string, err error) {
 func (s *Workspace) Command(ctx context.Context, program Program) (*Command, error) {
 	p := s.plan
 	p.Subfolder, p.Vars = program.Subfolder, append(p.Vars[:len(p.Vars):len(p.Vars)], program.Vars...)
-	if s.worker.Sandboxed() {
-		return s.confinedCommand(ctx, p, program)
-	}
-	env, err := p.env(ctx)
-	if err != nil {
-		return nil, err
-	}
-	tempDir := env.Get("TMPDIR")
-	if tempDir == "" {
-		tempDir = "/tmp"
-	}
-	return &Command{Cmd: env.Command(program.Argv), TempDir: tempDir, leaks: env.Leaks}, nil
+	return ConfinementOf(s.worker).command(ctx, s, p, program)
 }
 
 func (p plan) env(ctx context.Context) (proc.Env, error) {
@@ -139,4 +122,19 @@ func (p plan) env(ctx context.Context) (proc.Env, error) {
 	}
 	env.Vars = append(env.Vars, p.Vars...)
 	return env.In(p.Subfolder)
+}
+
+// AgentHome says where the worker's agent keeps its files, and what it may do unasked.
+func AgentHome(w *ledger.Worker) agents.Home { return ConfinementOf(w).agentHome() }
+
+// ConversationOf returns what is known of the conversation of the worker's agent.
+func ConversationOf(w *ledger.Worker) agents.Search {
+	search := agents.Search{
+		Conversation: agents.Conversation{ID: w.Conversation.ID, Path: w.Conversation.Transcript},
+		Worktree:     w.StartDir(), Home: AgentHome(w), Since: w.Conversation.Since,
+	}
+	if w.Launch != nil {
+		search.Agent = proc.Process(w.Launch.Agent)
+	}
+	return search
 }

@@ -118,6 +118,39 @@ func TestOnlyTheCheckAsWrittenIsGranted(t *testing.T) {
 	})
 }
 
+// The commands are those under "One task" in the README. The user has made settings and a hook, and is asked nothing.
+func TestObedientClaudeTakesTheFirstTaskOfTheReadme(t *testing.T) {
+	u := newUser(t)
+	u.write("shop/login.txt", "Sing in\n")
+	u.write("shop/Makefile", "test:\n\ttest -f installed && grep 'Sign in' login.txt\n")
+	u.write("shop/.gitignore", "installed\n")
+	u.write("shop/.wavedeck.toml", "setup = 'touch installed'\n")
+	u.obey()
+	hook := u.write("shop/.git/hooks/pre-commit", "#!/bin/sh\ngit diff --cached --name-only >>"+u.home+"/hook-saw\n")
+	if err := os.Chmod(hook, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	u.model.Improvise = func(string) string {
+		return "RUN: rm login.txt\nWRITE: login.txt Sign in\nRUN: make test\nWAVEDECK: report --status done"
+	}
+
+	u.wavedeck(0, "dispatch", "--name", "typo", "--prompt", "Fix the typo on the login page",
+		"--check", "make test", "--permission-mode", "acceptEdits")
+	tree := u.wavedeck(0, "gate", "typo", "--timeout", "90s").Worker.Worktree
+	u.toolSaid("Sign in")
+	u.wavedeck(0, "land", "typo", "--prune")
+
+	if files, text := u.landedFiles(), u.git("show", "main:login.txt"); files != "login.txt" || text != "Sign in" {
+		t.Errorf("the landed commit has %q, and the page says %q", files, text)
+	}
+	if saw, err := os.ReadFile(u.home + "/hook-saw"); !strings.Contains(string(saw), "login.txt") {
+		t.Errorf("the hook saw %q: %v", saw, err)
+	}
+	if _, err := os.Stat(tree); filepath.Base(tree) != "typo" || !os.IsNotExist(err) {
+		t.Errorf("the worktree %q was not pruned: %v", tree, err)
+	}
+}
+
 // The commands are those under "A first wave" in the README.
 func TestFirstWaveOfTheReadme(t *testing.T) {
 	each(t, []string{"claude", "codex"}, func(u *user, agent string) {

@@ -1,4 +1,4 @@
-package host
+package terminal
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/screen"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 const (
@@ -16,29 +17,13 @@ const (
 	keyGap = 150 * time.Millisecond
 )
 
-// interruptIfAsked ends the agent's turn if the next message asks for that. It reports whether the agent is at its
-// prompt, and ready to be typed to.
-func (d *driver) interruptIfAsked(ctx context.Context) (ready bool, err error) {
-	switch {
-	case d.view.State == agents.Busy:
-		return false, d.pressInterrupt(ctx)
-	case d.interruptedAt.IsZero():
-		return d.atPrompt(), nil
-	case !d.view.takesMessage() || !d.elapsedOrWake(d.stateAt, keyEcho):
-		return false, nil
-	}
-	return false, d.clearRestoredPrompt(ctx)
-}
-
-func (d *driver) pressInterrupt(ctx context.Context) error {
-	w := d.current()
-	isAsked := len(w.Queue) > 0 && w.Queue[0].Interrupt && w.StoppedAt.IsZero()
-	if !isAsked || !d.elapsedOrWake(d.interruptedAt, interruptAgain) {
+func (d *Driver) Interrupt(ctx context.Context) error {
+	if d.paste != nil || d.view.State != agents.Busy || !d.alarm.ElapsedOrWake(d.interruptedAt, interruptAgain) {
 		return nil
 	}
 	release := d.pane.Hold()
 	defer release()
-	d.wakeAt(time.Now().Add(lookEvery))
+	d.alarm.WakeIn(lookEvery)
 	for i, key := range d.profile.Interrupt {
 		if i > 0 {
 			time.Sleep(keyGap)
@@ -58,17 +43,20 @@ func (d *driver) pressInterrupt(ctx context.Context) error {
 // clearRestoredPrompt empties the prompt box after an interruption. An agent that had not begun to answer takes the
 // last prompt out of its conversation, and puts it back in the box. That text is typed again with the next message.
 // A person's text is left alone, as a draft.
-func (d *driver) clearRestoredPrompt(ctx context.Context) error {
+func (d *Driver) clearRestoredPrompt(ctx context.Context) error {
+	if d.interruptedAt.IsZero() || !d.view.takesMessage() || !d.alarm.ElapsedOrWake(d.stateAt, keyEcho) {
+		return nil
+	}
 	release := d.pane.Hold()
 	defer release()
-	d.wakeAt(time.Now().Add(lookEvery))
+	d.alarm.WakeIn(lookEvery)
 	d.look()
 	if !d.view.takesMessage() {
 		return nil
 	}
 	d.interruptedAt = time.Time{}
 	if d.readBox() != agents.BoxFilled {
-		if d.profile.HasDroppedPrompt(searchFor(d.current())) {
+		if d.profile.HasDroppedPrompt(workspace.ConversationOf(d.dir.Load())) {
 			d.withdrawn = d.lastTyped
 		}
 		return nil
@@ -87,6 +75,6 @@ func (d *driver) clearRestoredPrompt(ctx context.Context) error {
 	return nil
 }
 
-func (d *driver) press(ctx context.Context, key screen.Key) error {
+func (d *Driver) press(ctx context.Context, key screen.Key) error {
 	return d.pane.Type(ctx, d.view.signals.Modes.EncodeKey(key))
 }

@@ -1,10 +1,9 @@
-package host
+package terminal
 
 import (
 	"strings"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
@@ -35,7 +34,7 @@ func (v view) skippedBusy(earlier view) bool {
 }
 
 // readView classifies the screen. Any goroutine may call it.
-func (d *driver) readView() view {
+func (d *Driver) readView() view {
 	v := view{output: d.pane.Output()}
 	d.pane.Look(func(s *screen.Screen) {
 		v.signals = s.Signals()
@@ -44,13 +43,13 @@ func (d *driver) readView() view {
 	return v
 }
 
-func (d *driver) readBox() (box agents.Box) {
+func (d *Driver) readBox() (box agents.Box) {
 	d.pane.Look(func(s *screen.Screen) { box = d.profile.PromptBox(s.Signals(), s.Text()) })
 	return box
 }
 
 // look brings d.view up to date.
-func (d *driver) look() {
+func (d *Driver) look() {
 	v, now := d.readView(), time.Now()
 	isLoadingConversation := v.Empty && d.options.Resume && !d.wasReady
 	if isLoadingConversation {
@@ -64,7 +63,6 @@ func (d *driver) look() {
 	}
 	if v.State != d.view.State || v.signals.Turns != d.view.signals.Turns {
 		d.stateAt = now
-		d.worker = nil
 		d.afterTurn = d.view.State != agents.Unknown && d.view.State != agents.Dialog
 	}
 	if v.State == agents.Busy || v.State == agents.Dialog {
@@ -83,39 +81,33 @@ func (d *driver) look() {
 }
 
 // noteTurnBegan is called when the agent has taken a prompt since the earlier view.
-func (d *driver) noteTurnBegan(earlier view) {
+func (d *Driver) noteTurnBegan(earlier view) {
 	if earlier.Draft && d.view.OnScreen && d.view.takesMessage() {
 		d.boxEmptiedAt = time.Now()
 	}
 }
 
-// turnMayBeStarting reports whether the agent took a prompt less than span ago, and has not been seen at work since.
-// The turn may have been too short to see. But on a loaded machine, Gemini and opencode look idle for seconds first.
-func (d *driver) turnMayBeStarting(span time.Duration) bool {
-	return !d.elapsedOrWake(d.boxEmptiedAt, span)
-}
-
 // stable reports whether the state is more than a passing frame. A status that the agent reports after a turn is
 // trusted at once. Any other state must last for a moment, because a dialog may be about to open.
-func (d *driver) stable() bool {
+func (d *Driver) stable() bool {
 	reportedAfterTurn := !d.view.OnScreen && d.afterTurn
-	return reportedAfterTurn || d.elapsedOrWake(d.stateAt, agents.Hold)
+	return reportedAfterTurn || d.alarm.ElapsedOrWake(d.stateAt, agents.Hold)
 }
 
 // atPrompt reports positive evidence that the agent takes a message now, and that no person is writing one.
-func (d *driver) atPrompt() bool { return d.view.takesMessage() && d.stable() && !d.personBusy() }
+func (d *Driver) atPrompt() bool { return d.view.takesMessage() && d.stable() && !d.personBusy() }
 
 // stillAtPrompt looks again, just before the driver acts. The caller holds back people's keys.
-func (d *driver) stillAtPrompt() bool {
+func (d *Driver) stillAtPrompt() bool {
 	d.look()
-	if d.atPrompt() && proc.Process(d.agent).Alive() {
+	if d.atPrompt() {
 		return true
 	}
-	d.wakeAt(time.Now().Add(lookEvery))
+	d.alarm.WakeIn(lookEvery)
 	return false
 }
 
-func (d *driver) lastLine() string {
+func (d *Driver) lastLine() string {
 	var text string
 	d.pane.Look(func(s *screen.Screen) { text = s.Text() })
 	return strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:])

@@ -1,4 +1,4 @@
-package host
+package workspace
 
 import (
 	"context"
@@ -15,9 +15,9 @@ import (
 // each watcher would take one of the user's few inotify instances.
 const gitSyncEvery = 500 * time.Millisecond
 
-// A gitSync keeps a sandbox's git in step with the repository. A nil one does nothing. Nothing depends on it for
+// A GitSync keeps a sandbox's git in step with the repository. A nil one does nothing. Nothing depends on it for
 // safety: whatever takes a snapshot brings the commits out itself.
-type gitSync struct {
+type GitSync struct {
 	repo   *worktree.Repo
 	worker *ledger.Worker
 	base   string // a full ref name, or "" if the base cannot move
@@ -26,13 +26,10 @@ type gitSync struct {
 	headMoves, baseTip string // as last seen
 }
 
-// startGitSync returns nil for a worker with no sandbox. stop makes a last sync.
-func startGitSync(w *ledger.Worker) (s *gitSync, stop func(), err error) {
-	if !w.Sandboxed() {
-		return nil, func() {}, nil
-	}
+func (b bubblewrap) SyncGit() (s *GitSync, stop func(), err error) {
+	w := b.w
 	ctx, cancel := context.WithCancel(context.Background())
-	s = &gitSync{worker: w}
+	s = &GitSync{worker: w}
 	if s.repo, err = worktree.Open(ctx, w.Ledger.Checkout); err != nil {
 		cancel()
 		return nil, nil, err
@@ -46,7 +43,7 @@ func startGitSync(w *ledger.Worker) (s *gitSync, stop func(), err error) {
 		s.headMoves, s.baseTip = s.repo.HeadMoves(w.Worktree()), w.Fork
 		s.now()
 	} else {
-		s.beforeMessage()
+		s.BeforeMessage()
 	}
 	var polling sync.WaitGroup
 	polling.Go(func() {
@@ -63,7 +60,7 @@ func startGitSync(w *ledger.Worker) (s *gitSync, stop func(), err error) {
 }
 
 // now makes any sync that is due. One that fails is tried again after the next change.
-func (s *gitSync) now() {
+func (s *GitSync) now() {
 	if s == nil {
 		return
 	}
@@ -83,8 +80,8 @@ func (s *gitSync) now() {
 	}
 }
 
-// beforeMessage is now, and also brings in the base's upstream. The text may say to merge either.
-func (s *gitSync) beforeMessage() {
+// BeforeMessage makes any sync that is due, and brings in the base's upstream. The text may say to merge either.
+func (s *GitSync) BeforeMessage() {
 	if s.now(); s == nil || s.worker.Spec.BaseBranch == "" {
 		return
 	}

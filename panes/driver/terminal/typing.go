@@ -1,4 +1,4 @@
-package host
+package terminal
 
 import (
 	"bytes"
@@ -6,10 +6,11 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/driver"
 	"github.com/wavedeck/wavedeck/panes/screen"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 const (
@@ -23,39 +24,36 @@ const (
 
 // A pendingPaste is a paste that the agent is not yet known to have taken.
 type pendingPaste struct {
-	opensRound bool // it is a message, and not a reminder or a list of events
-	before     view // the agent with the paste in its box
-	enters     int
-	enteredAt  time.Time
+	message   driver.Message
+	before    view // the agent with the paste in its box
+	enters    int
+	enteredAt time.Time
 }
 
-// deliver pastes one text and presses Enter, and holds back people's keys throughout. It calls take only while the
-// agent is at its prompt. take records the typing and returns the text, or "" if there is none.
-func (d *driver) deliver(ctx context.Context, opensRound bool, take func() (string, error)) error {
-	d.gitSync.beforeMessage()
+// Send pastes one text and presses Enter, and holds back people's keys throughout.
+func (d *Driver) Send(ctx context.Context, m driver.Message) error {
 	release := d.pane.Hold()
 	defer release()
 	if !d.stillAtPrompt() {
 		return nil
 	}
-	text, err := take()
+	text, err := m.Take(d.status())
 	if err != nil || text == "" {
 		return err
 	}
-	d.guardShared()
 	if d.withdrawn != "" {
 		text = d.withdrawn + "\n\n" + text
 		d.withdrawn = ""
 	}
 	d.lastTyped = text
 	d.person.forgetKeys()
-	d.paste = &pendingPaste{opensRound: opensRound, before: d.view}
-	if err := d.pane.Type(ctx, encodePaste(d.profile.Typed(searchFor(d.current()), text))); err != nil {
+	d.paste = &pendingPaste{message: m, before: d.view}
+	if err := d.pane.Type(ctx, encodePaste(d.profile.Typed(workspace.ConversationOf(d.dir.Load()), text))); err != nil {
 		return err
 	}
 	crashpoint.Hit("paste")
 	d.waitQuiet(ctx)
-	d.wakeAt(time.Now().Add(enterGap))
+	d.alarm.WakeIn(enterGap)
 	return d.enter(ctx, true)
 }
 
@@ -66,7 +64,7 @@ func encodePaste(text string) []byte {
 }
 
 // waitQuiet waits for the paste's echo and then for quiet. An Enter that comes sooner is taken as part of the paste.
-func (d *driver) waitQuiet(ctx context.Context) {
+func (d *Driver) waitQuiet(ctx context.Context) {
 	limit, quiet := time.NewTimer(echoWait), time.NewTimer(echoWait)
 	for seen := d.view.output; ; {
 		if output := d.pane.Output(); output != seen {
@@ -88,20 +86,18 @@ func (d *driver) waitQuiet(ctx context.Context) {
 }
 
 // enter presses Enter if the agent is still at its prompt. The caller holds back people's keys.
-func (d *driver) enter(ctx context.Context, justPasted bool) error {
+func (d *Driver) enter(ctx context.Context, justPasted bool) error {
 	paste := d.paste
 	if !d.waitsForEnter(justPasted) {
 		return nil
 	}
-	if paste.enters == 0 && paste.opensRound {
-		if err := d.update(openRound); err != nil {
+	if paste.enters == 0 {
+		if err := paste.message.Submit(); err != nil {
 			return err
 		}
 		if !d.waitsForEnter(justPasted) { // a dialog may have opened during the write
 			return nil
 		}
-	}
-	if paste.enters == 0 {
 		paste.before = d.view
 	}
 	paste.enters++
@@ -115,7 +111,7 @@ func (d *driver) enter(ctx context.Context, justPasted bool) error {
 }
 
 // waitsForEnter looks again, and reports whether the paste is still in the prompt box.
-func (d *driver) waitsForEnter(justPasted bool) bool {
+func (d *Driver) waitsForEnter(justPasted bool) bool {
 	d.look()
 	if d.paste.enters > 0 {
 		return d.atPrompt() && !d.view.beganTurn(d.paste.before)
@@ -125,73 +121,46 @@ func (d *driver) waitsForEnter(justPasted bool) bool {
 	return d.atPrompt() || pasteHidesPattern
 }
 
-func openRound(e ledger.Edit) error {
-	if !e.Current().OpenedAt.IsZero() {
-		return ledger.ErrUnchanged
-	}
-	return e.OpenRound()
-}
-
 // confirmPaste waits for the paste to begin a turn. It repeats Enter a few times, and then gives up.
-func (d *driver) confirmPaste(ctx context.Context) error {
+func (d *Driver) confirmPaste(ctx context.Context) error {
 	paste := d.paste
-	w := d.current()
-	if w.LoadErr != nil {
-		return w.LoadErr
+	if paste == nil {
+		return nil
 	}
-	if d.pasteWasTaken(w) {
+	maySeeTurn, hasReported, err := paste.message.Progress()
+	if err != nil {
+		return err
+	}
+	seesTurn := d.view.beganTurn(paste.before) || (paste.enters > 0 && d.view.skippedBusy(paste.before))
+	if hasReported || (maySeeTurn && seesTurn) {
 		d.noteTurnBegan(paste.before)
-		return d.finishPaste(func(r *worker.Round) { r.StartedAt = time.Now() })
+		return d.finishPaste(true)
 	}
-	if !d.elapsedOrWake(paste.enteredAt, time.Duration(paste.enters)*enterGap) {
+	if !d.alarm.ElapsedOrWake(paste.enteredAt, time.Duration(paste.enters)*enterGap) {
 		return nil
 	}
 	enteredIntoUnknown := paste.enters > 0 && d.view.State == agents.Unknown &&
-		d.elapsedOrWake(paste.enteredAt, maxEnters*enterGap)
+		d.alarm.ElapsedOrWake(paste.enteredAt, maxEnters*enterGap)
 	if paste.enters >= maxEnters || enteredIntoUnknown {
-		return d.finishPaste(func(r *worker.Round) { r.Unconfirmed = true })
+		return d.finishPaste(false)
 	}
 	if !d.atPrompt() {
 		return nil
 	}
 	release := d.pane.Hold()
 	defer release()
-	d.wakeAt(time.Now().Add(enterGap))
+	d.alarm.WakeIn(enterGap)
 	return d.enter(ctx, false)
 }
 
-func (d *driver) pasteWasTaken(w *ledger.Worker) bool {
-	paste := d.paste
-	if paste.opensRound {
-		if w.Current().OpenedAt.IsZero() {
-			return false // a turn that begins before the message's Enter is not that message's
-		}
-		if len(w.Reports) > 0 {
-			return true // the turn may have been too short to see
-		}
+func (d *Driver) finishPaste(beganTurn bool) error {
+	now := d.status()
+	if now.Activity == worker.InError && d.view.OnScreen && !now.Retrying {
+		// The box empties before the old error scrolls away. If the error stays, it counts as a new one.
+		now.Activity, now.Detail = worker.Busy, ""
 	}
-	skippedBusy := paste.enters > 0 && d.view.skippedBusy(paste.before)
-	return skippedBusy || d.view.beganTurn(paste.before)
-}
-
-// finishPaste ends the wait for a paste. It marks the round in the same write as the agent's new activity, so that no
-// reader sees a started message together with the agent's old error.
-func (d *driver) finishPaste(mark func(*worker.Round)) error {
-	if d.paste.opensRound {
-		o := d.observation() // lock order is person.mu, then the worker's lock, so read this first
-		if o.activity == worker.InError && d.view.OnScreen && !o.retrying {
-			// The box empties before the old error scrolls away. If the error stays, it counts as a new one.
-			o.activity, o.detail = worker.Busy, ""
-			d.recorded = o
-		}
-		err := d.updateObserved(func(e ledger.Edit) error {
-			_ = d.store(e, o) // it fails only with ErrUnchanged
-			mark(e.Current())
-			return nil
-		})
-		if err != nil {
-			return err
-		}
+	if err := d.paste.message.Finish(beganTurn, now); err != nil {
+		return err
 	}
 	d.paste = nil
 	d.stateAt = time.Now()
