@@ -57,6 +57,7 @@ func (e *entry) isWorkOf(w *Existing) bool {
 		return e.Goal != "" || hasSameCommand
 	}
 	hasSamePlace := w.Dir == e.Dir && (e.Base == "" || e.Base == w.Base) && slices.Equal(w.Owns, e.Owns)
-	return e.draft.isFile && hasSamePlace && w.Kind == e.Kind && slices.Equal(w.Inputs, e.Inputs()) &&
+	mayBeRenamed := e.draft.isFile && e.values["name"].level != fromFlag
+	return mayBeRenamed && hasSamePlace && w.Kind == e.Kind && slices.Equal(w.Inputs, e.Inputs()) &&
 		(hasSameCommand || (e.Goal != "" && len(e.Command) == 0))
 }

@@ -63,6 +63,6 @@ func TestAnMCPClientCannotSkipHooks(t *testing.T) {
 	w := newWorld(t)
 	w.plain("a", "touch a; "+done, "--check=true")
 	w.ended("a")
-	w.contains(fmt.Sprintf("%+v", w.mcp().call("land", `{"names": ["a"], "no_hooks": true}`)), "cannot skip the user's git hooks")
+	w.contains(fmt.Sprintf("%+v", w.mcp().call("land", `{"names": ["a"], "no_hooks": true}`)), `does not take "no-hooks"`)
 	equal(w, "the landed files", w.Repo.Git("ls-files", "a"), "")
 }

@@ -44,7 +44,11 @@ func TestSteps(t *testing.T) {
 		return func(_ *world, w *member) { w.Report(worker.StatusDone, findings) }
 	}
 	settled := func(settings string, files ...string) func(*world, *member) {
-		return func(x *world, w *member) { x.User.Write(".wavedeck.toml", settings); w.Tree.Write(files...) }
+		return func(x *world, w *member) {
+			x.User.Write(".wavedeck.toml", settings)
+			x.ApproveSettings()
+			w.Tree.Write(files...)
+		}
 	}
 	const runTests = `for t in test/*; do [ ! -e $t ] || sh $t || exit 1; done`
 	for name, c := range map[string]struct {
