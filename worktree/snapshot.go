@@ -85,6 +85,12 @@ func (r *Repo) Pin(ctx context.Context, group, commit string) (string, error) {
 	return ref, err
 }
 
+// Pins lists the refs of a group, each from the group's name on.
+func (r *Repo) Pins(ctx context.Context, group string) ([]string, error) {
+	names, err := r.git().run(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", pins+group+"/")
+	return strings.Fields(names), err
+}
+
 // Unpin deletes a group of refs.
 func (r *Repo) Unpin(ctx context.Context, group string) error {
 	script, err := r.git().run(ctx, "for-each-ref", "--format=delete %(refname)", pins+group+"/")

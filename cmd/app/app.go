@@ -7,9 +7,11 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 
+	"github.com/wavedeck/wavedeck/cmd/migrate"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/inbox"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -46,7 +48,7 @@ type App struct {
 	callerErr error // the caller is a worker, but its state folder cannot be read
 }
 
-// Open opens the session's repository. It writes nothing.
+// Open opens the session's repository. It writes nothing, unless the state folder must be migrated.
 func Open(ctx context.Context, s Session) (*App, error) {
 	home, err := ledger.Home()
 	if err != nil {
@@ -61,6 +63,9 @@ func Open(ctx context.Context, s Session) (*App, error) {
 		return nil, err
 	}
 	l, err := ledger.Open(home, repo.Common, cmp.Or(repo.Main, repo.Common))
+	if errors.Is(err, ledger.ErrOldFormat) {
+		err = migrate.IfIdle(ctx, l)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +99,9 @@ func OpenEvenIfGone(ctx context.Context, s Session) (*App, error) {
 	l := ledgerOfPath(s.RepoPath)
 	if l == nil {
 		return nil, openErr
+	}
+	if err := migrate.IfIdle(ctx, l); err != nil {
+		return nil, err
 	}
 	s.Notify.Warnf("%v; these are the workers that were dispatched there", openErr)
 	return newApp(s, nil, l), nil

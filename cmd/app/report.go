@@ -1,6 +1,7 @@
 package app
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -54,7 +55,7 @@ func (s Session) outputLimit(reports string) int {
 
 // callingWorker reads the worker that has this reports folder. It is nil if that cannot be done.
 func callingWorker(reports string) *ledger.Worker {
-	if dir, err := ledger.WorkerDirAt(filepath.Dir(reports)); err == nil {
+	if dir, err := ledger.WorkerDirAt(filepath.Dir(reports)); err == nil || errors.Is(err, ledger.ErrOldFormat) {
 		if w := dir.Load(); w.LoadErr == nil {
 			return w
 		}

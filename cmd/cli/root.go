@@ -16,6 +16,7 @@ import (
 	"github.com/wavedeck/wavedeck/cmd/api"
 	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/cmd/demo"
+	"github.com/wavedeck/wavedeck/cmd/migrate"
 	"github.com/wavedeck/wavedeck/cmd/server"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -86,6 +87,8 @@ func runHidden(ctx context.Context, args []string) (code int, isHidden bool) {
 		err = linker.Main(ctx, args[1:])
 	case len(args) > 1 && args[0] == machine.Verb:
 		err = server.Main(ctx, args[1:])
+	case len(args) == 2 && args[0] == migrate.Verb:
+		err = migrate.Main(ctx, args[1])
 	case len(args) > 0 && args[0] == "_agent":
 		return demo.Agent(args[1:]), true
 	default:

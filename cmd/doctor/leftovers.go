@@ -38,6 +38,9 @@ func (f *findings) checkLeftovers(ctx context.Context, home string, here *worktr
 		if ours != nil && ours.Key == l.Key {
 			l = ours
 		}
+		if err := l.CheckFormat(); err != nil {
+			f.addError("state", warning, err, "")
+		}
 		f.checkLedger(ctx, l)
 	}
 	if len(*f) == before {

@@ -29,6 +29,7 @@ var layers = []string{
 	"cmd/app",
 	"cmd/doctor",
 	"cmd/server",
+	"cmd/migrate",
 	"tui",
 	"gate/describe",
 	"gate",

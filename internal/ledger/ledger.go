@@ -18,6 +18,7 @@
 package ledger
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,11 +31,8 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
-// The versions of the stored files. A ledger keeps the first until it gets a sandboxed or a far worker.
-const (
-	firstFormat  = 1
-	newestFormat = 2
-)
+// format is the version of the stored files. See Migrate for earlier ones.
+const format = 3
 
 // ErrFormat marks a state folder that this build cannot open.
 var ErrFormat = apperr.New(apperr.Machine, "unreadable state folder")
@@ -54,20 +52,22 @@ type Ledger struct {
 }
 
 // Open returns the ledger of the repository whose shared git folder is gitDir. It writes nothing.
+// With ErrOldFormat, Open and At return a ledger that may be read and migrated.
 func Open(home, gitDir, checkout string) (*Ledger, error) {
 	l := &Ledger{Home: home, Key: findKey(home, gitDir, checkout), Checkout: checkout, gitDir: gitDir}
 	// One checkout keeps one spelling, so that every process names it alike.
 	if stored := l.readPath(checkoutFile); sameFolder(stored, checkout) {
 		l.Checkout = stored
 	}
-	return l, l.checkFormat()
+	return l, l.CheckFormat()
 }
 
 // At returns the existing ledger in the folder dir.
 func At(dir string) (*Ledger, error) {
 	l := &Ledger{Home: filepath.Dir(dir), Key: filepath.Base(dir)}
-	if err := l.checkFormat(); err != nil {
-		return nil, err
+	formatErr := l.CheckFormat()
+	if exceptOld(formatErr) != nil {
+		return nil, formatErr
 	}
 	checkout, err := os.ReadFile(l.path(checkoutFile))
 	l.Checkout = string(checkout)
@@ -77,18 +77,27 @@ func At(dir string) (*Ledger, error) {
 			l.Checkout = gitDir
 		}
 	}
-	return l, err
+	return l, cmp.Or(err, formatErr)
 }
 
-// Peer returns the ledger with the given key in the same home.
+func exceptOld(err error) error {
+	if errors.Is(err, ErrOldFormat) {
+		return nil
+	}
+	return err
+}
+
+// Peer returns the ledger with the given key in the same home, to be read.
 func (l *Ledger) Peer(key string) (*Ledger, error) {
 	if key == l.Key {
 		return l, nil
 	}
-	return At(filepath.Join(l.Home, key))
+	peer, err := At(filepath.Join(l.Home, key))
+	return peer, exceptOld(err)
 }
 
 // All returns every ledger in home that opens, and an error that names each one that does not.
+// Some may have an older format.
 func All(home string) ([]*Ledger, error) {
 	names, err := readNames(home)
 	errs := []error{err}
@@ -98,7 +107,7 @@ func All(home string) ([]*Ledger, error) {
 			continue
 		}
 		l, err := At(filepath.Join(home, name))
-		if err != nil {
+		if exceptOld(err) != nil {
 			errs = append(errs, err)
 			continue
 		}
@@ -107,7 +116,8 @@ func All(home string) ([]*Ledger, error) {
 	return all, errors.Join(errs...)
 }
 
-func (l *Ledger) checkFormat() error {
+// CheckFormat returns nil if this build may read and change the ledger.
+func (l *Ledger) CheckFormat() error {
 	path := l.path("format")
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -118,22 +128,19 @@ func (l *Ledger) checkFormat() error {
 	version, err := strconv.Atoi(strings.TrimSpace(string(data)))
 	if err != nil || version < 1 {
 		return apperr.Errorf("%w: %s is damaged", ErrFormat, path).
-			WithHint("if no newer wavedeck has used this folder, write the line %d to that file", newestFormat)
+			WithHint("if no newer wavedeck has used this folder, write the line 2 to that file")
 	}
-	if version > newestFormat {
+	if version > format {
 		return apperr.Errorf("%w: %s has format %d, and this wavedeck reads up to %d",
-			ErrFormat, l.Dir(), version, newestFormat).WithHint("upgrade wavedeck")
+			ErrFormat, l.Dir(), version, format).WithHint("upgrade wavedeck")
+	}
+	if version < format || exists(l.path(migratingMark)) {
+		return apperr.Errorf("%w: %s", ErrOldFormat, l.Dir()).WithHint(`"wavedeck ls --all-repos" converts it`)
 	}
 	return nil
 }
 
-// raiseFormat makes a release that would run a worker here and unconfined refuse the ledger.
-func (l *Ledger) raiseFormat() error {
-	if l.readPath("format") == fmt.Sprintln(newestFormat) {
-		return nil
-	}
-	return publish(l.path("format"), fmt.Appendln(nil, newestFormat))
-}
+func (l *Ledger) writeFormat() error { return publish(l.path("format"), fmt.Appendln(nil, format)) }
 
 // Init makes the ledger's folders, closed to other users. It is safe to repeat.
 func (l *Ledger) Init() error {
@@ -161,7 +168,7 @@ func (l *Ledger) create() error {
 		return err
 	}
 	// The format file comes last, because it is what marks the folder as a ledger.
-	if err := publish(l.path("format"), fmt.Appendln(nil, firstFormat)); err != nil {
+	if err := l.writeFormat(); err != nil {
 		return err
 	}
 	return syncPath(l.Home)

@@ -186,7 +186,7 @@ func TestADamagedRecordIsNamedAndHidesNoOther(t *testing.T) {
 
 func TestANewerFormatIsRefused(t *testing.T) {
 	l := newLedger(t)
-	must(t, os.WriteFile(l.path("format"), fmt.Appendln(nil, newestFormat+1), 0o600))
+	must(t, os.WriteFile(l.path("format"), fmt.Appendln(nil, format+1), 0o600))
 	if _, err := Open(l.Home, "/src/Shop Ü/.git", l.Checkout); !errors.Is(err, ErrFormat) || !strings.Contains(apperr.Text(err), "upgrade") {
 		t.Fatal(err)
 	}

@@ -260,11 +260,6 @@ func (d WorkerDir) create(record *worker.Record, texts map[int]string, reports [
 			return err
 		}
 	}
-	if record.Spec.Sandbox || !record.Spec.IsLocal() {
-		if err := d.Ledger.raiseFormat(); err != nil {
-			return err
-		}
-	}
 	encoded, err := json.Marshal(record)
 	if err != nil {
 		return err

@@ -53,17 +53,17 @@ func (l *Ledger) parseWorkerDir(base string) (WorkerDir, bool) {
 	return WorkerDir{l, number, name}, err == nil && name != ""
 }
 
-// WorkerDirAt returns the worker whose folder is dir.
+// WorkerDirAt returns the worker whose folder is dir. With ErrOldFormat, the worker may still be read.
 func WorkerDirAt(dir string) (WorkerDir, error) {
 	l, err := At(filepath.Dir(filepath.Dir(dir)))
-	if err != nil {
+	if exceptOld(err) != nil {
 		return WorkerDir{}, err
 	}
 	found, ok := l.parseWorkerDir(filepath.Base(dir))
 	if !ok {
 		return WorkerDir{}, fmt.Errorf("%s is not a worker's folder", dir)
 	}
-	return found, nil
+	return found, err
 }
 
 // WorkerDirs lists every worker ever created, by number, without reading any record.

@@ -95,6 +95,11 @@ func Of(l *ledger.Ledger) (Settings, error) { return read(l.Checkout, l.IsApprov
 // Load is Of for the main checkout at root, with nothing approved. With an empty root it reads only the user's.
 func Load(root string) (Settings, error) { return read(root, func(string) bool { return false }) }
 
+// LoadUnapproved is Load, but includes what nobody has approved. It shows what an older release would have run.
+func LoadUnapproved(root string) (Settings, error) {
+	return read(root, func(string) bool { return true })
+}
+
 func read(root string, isApproved func(id string) bool) (Settings, error) {
 	paths := []string{UserFile()}
 	if root != "" {

@@ -2,6 +2,7 @@ package clitest
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -107,7 +108,7 @@ func (w *World) File(name, content string) string {
 func (w *World) Ledger() *ledger.Ledger {
 	w.T.Helper()
 	l, err := ledger.Open(w.Home, w.Repo.Path(".git"), w.Repo.Dir)
-	if err != nil {
+	if err != nil && !errors.Is(err, ledger.ErrOldFormat) {
 		w.T.Fatal(err)
 	}
 	return l
