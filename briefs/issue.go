@@ -1,7 +1,6 @@
 package briefs
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -9,11 +8,10 @@ import (
 
 // An Issue is a task from a forge. Other people wrote it, so its text is data, and sets no key.
 type Issue struct {
-	Number           int
-	URL, Title, Body string
-	Comments         []Comment
-	ByOutsider       bool // its author cannot write to the repository
-	NeedsHuman       bool // a person must approve it
+	ID, URL, Title, Body string
+	Comments             []Comment
+	ByOutsider           bool // its author cannot write to the repository
+	NeedsHuman           bool // a person must approve it
 }
 
 // A Comment is what someone said on an issue or a pull request.
@@ -51,7 +49,7 @@ func (i Issue) IsIn(goal string) bool {
 	return strings.HasPrefix(quoted, i.fenced())
 }
 
-func (i Issue) workerName() string { return "issue-" + strconv.Itoa(i.Number) }
+func (i Issue) workerName() string { return "issue-" + strings.ToLower(i.ID) }
 
 // checkIssue keeps an issue from getting a second worker under another name.
 func (p *preflight) checkIssue(e *entry) {

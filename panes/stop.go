@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -16,10 +17,15 @@ func Stop(ctx context.Context, w *ledger.Worker) error { return StopBy(ctx, w, "
 
 // StopBy is Stop, and tells the owner of an open worker who stopped it. With no name, it tells nobody.
 func StopBy(ctx context.Context, w *ledger.Worker, name string, reason worker.StopReason) error {
-	var recordErr error
+	var recordErr, lateErr error
 	if w.LoadErr == nil {
 		_, recordErr = w.Update(ctx, func(e ledger.Edit) error {
-			if !e.StoppedAt.IsZero() {
+			if name != "" && e.IsBeingPublished() {
+				lateErr = apperr.Errorf("worker %q is stopped, but too late: its work was being published", w.Name).
+					WithKind(apperr.Retry).WithHint(`"wavedeck show %s" says where that work went`, w.Name)
+			}
+			// A person may be landing a stopped worker. The new time of the stop ends that landing.
+			if !e.StoppedAt.IsZero() && !e.IsBeingLanded() {
 				return ledger.ErrUnchanged
 			}
 			if !e.Live {
@@ -37,5 +43,5 @@ func StopBy(ctx context.Context, w *ledger.Worker, name string, reason worker.St
 		return recordErr
 	}
 	// End the processes even if the stop could not be recorded: a full disk is a good reason to stop a worker.
-	return errors.Join(recordErr, host.End(ctx, w.WorkerDir))
+	return errors.Join(recordErr, lateErr, host.End(ctx, w.WorkerDir))
 }

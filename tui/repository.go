@@ -9,6 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/gate/prune"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/inbox"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -60,7 +61,7 @@ type actor interface {
 	Verify(context.Context, *ledger.Worker, verify.Options) (*worker.Verdict, error)
 	Accept(ctx context.Context, w *ledger.Worker, unchecked bool) (*ledger.Worker, error)
 	Land(context.Context, []*ledger.Worker, land.Options) ([]*ledger.Worker, error)
-	PruneOne(ctx context.Context, w *ledger.Worker, apply bool) (land.Pruned, error)
+	PruneOne(ctx context.Context, w *ledger.Worker, apply bool) (prune.Result, error)
 
 	Announce(context.Context, *ledger.Worker)
 	// Follow keeps the facts about pull requests fresh until ctx ends.

@@ -58,7 +58,7 @@ const (
 )
 
 func (r row) urgency() urgency {
-	if r.Worker != nil && r.PullWasClosed() {
+	if r.state == worker.Accepted && r.Worker != nil && r.NeedsPerson() {
 		return inTrouble
 	}
 	switch r.state {

@@ -10,7 +10,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/gate/prune"
 	"github.com/wavedeck/wavedeck/internal/notice"
 )
 
@@ -74,14 +74,14 @@ func (m *model) prune(r row) tea.Cmd {
 }
 
 // pruneOne returns an error if the worker is kept.
-func pruneOne(ctx context.Context, call Repository, r row, apply bool) (land.Removal, error) {
+func pruneOne(ctx context.Context, call Repository, r row, apply bool) (prune.Removal, error) {
 	result, err := call.PruneOne(ctx, r.Load(), apply)
 	if err != nil {
-		return land.Removal{}, err
+		return prune.Removal{}, err
 	}
 	for _, kept := range result.Kept {
 		if kept.Name == r.Name {
-			return land.Removal{}, fmt.Errorf("%s is kept: %s", r.Name, kept.Reason)
+			return prune.Removal{}, fmt.Errorf("%s is kept: %s", r.Name, kept.Reason)
 		}
 	}
 	for _, removal := range result.Removed {
@@ -89,5 +89,5 @@ func pruneOne(ctx context.Context, call Repository, r row, apply bool) (land.Rem
 			return removal, nil
 		}
 	}
-	return land.Removal{}, fmt.Errorf("%s has been pruned already", r.Name)
+	return prune.Removal{}, fmt.Errorf("%s has been pruned already", r.Name)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/gate"
 	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/gate/prune"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
@@ -39,8 +40,8 @@ type landRequest struct {
 type LandDoc struct {
 	WorkersDoc
 	// These two say what --prune did.
-	Removals []land.Removal `json:"removals"`
-	Kept     []land.Kept    `json:"kept"`
+	Removals []prune.Removal `json:"removals"`
+	Kept     []prune.Kept    `json:"kept"`
 }
 
 func (r *landRequest) Params() []Param {
@@ -84,7 +85,7 @@ func (r *landRequest) Run(ctx context.Context, c *Call) (Document, error) {
 	}
 	if r.pr {
 		r.Push = true
-		if r.Hub, err = a.GitHub(ctx); err != nil {
+		if r.Project, err = a.Project(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -92,7 +93,7 @@ func (r *landRequest) Run(ctx context.Context, c *Call) (Document, error) {
 	if err == nil {
 		workers, err = a.Land(ctx, workers, r.Options)
 	}
-	doc := &LandDoc{Removals: []land.Removal{}, Kept: []land.Kept{}}
+	doc := &LandDoc{Removals: []prune.Removal{}, Kept: []prune.Kept{}}
 	doc.Workers = c.inspect(ctx, workers, app.InspectOptions{Usage: !c.ForText, Closed: !c.ForText})
 	if r.prune {
 		pruned, pruneErr := a.PruneLanded(ctx, workers)

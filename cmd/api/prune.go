@@ -5,7 +5,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/gate"
-	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/gate/prune"
 )
 
 var pruneVerb = Verb{
@@ -26,10 +26,10 @@ type pruneRequest struct {
 // PruneDoc is the document of prune.
 type PruneDoc struct {
 	Status
-	Applied  bool           `json:"applied"`
-	Removed  []string       `json:"removed"`
-	Removals []land.Removal `json:"removals"`
-	Kept     []land.Kept    `json:"kept"`
+	Applied  bool            `json:"applied"`
+	Removed  []string        `json:"removed"`
+	Removals []prune.Removal `json:"removals"`
+	Kept     []prune.Kept    `json:"kept"`
 }
 
 func (r *pruneRequest) Params() []Param {

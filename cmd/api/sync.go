@@ -52,8 +52,8 @@ type PullRequest struct {
 }
 
 func (j *Worker) addRemote(w *ledger.Worker) {
-	if push := w.Remote.LastPush(); push != nil {
-		j.Pushed = &Pushed{w.Remote.PushRemote, w.Remote.Branch, push.Commit}
+	if push := w.Pushed.LastPush(); push != nil {
+		j.Pushed = &Pushed{w.Pushed.PushRemote, w.Pushed.Branch, push.Commit}
 	}
 	if p := w.PullRequest(); p != nil {
 		j.PullRequest = &PullRequest{p.Number, p.URL, p.State, p.Head, p.Checks, p.SeenAt}

@@ -7,7 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/gate/forge/github"
+	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -29,13 +29,13 @@ func fixedText(text string) func(ledger.Edit) (string, error) {
 
 // mergeTaken hands back the conflict with a commit that someone else pushed. Its markers are in the worktree already.
 func (a *App) mergeTaken(ctx context.Context, w *ledger.Worker) error {
-	text := briefs.Merged(w.Remote.PushRemote+"/"+w.Remote.Branch, w.Remote.Unresolved, nil, "", a.Ledger.BinPath())
-	return a.sendMerge(ctx, w, panes.Delivery{BuildText: tell([]string{w.Remote.TakenKey()}, fixedText(text))})
+	text := briefs.Merged(w.Pushed.PushRemote+"/"+w.Pushed.Branch, w.Pushed.Unresolved, nil, "", a.Ledger.BinPath())
+	return a.sendMerge(ctx, w, panes.Delivery{BuildText: tell([]string{w.Pushed.TakenKey()}, fixedText(text))})
 }
 
-// mergeUpstream hands back the conflict that GitHub has found with the base.
-func (a *App) mergeUpstream(ctx context.Context, w *ledger.Worker, hub *github.Client) error {
-	if err := land.FollowUpstream(ctx, a.Repo, hub, w); err != nil {
+// mergeUpstream hands back the conflict that the forge has found with the base.
+func (a *App) mergeUpstream(ctx context.Context, w *ledger.Worker) error {
+	if err := land.FetchBase(ctx, a.Repo, w); err != nil {
 		return err
 	}
 	keys := []string{w.PullRequest().ConflictKey()}
@@ -43,7 +43,7 @@ func (a *App) mergeUpstream(ctx context.Context, w *ledger.Worker, hub *github.C
 }
 
 // sendFeedback sends a failure of CI and the new comments as one message. Only the failure spends an attempt.
-func (a *App) sendFeedback(ctx context.Context, w *ledger.Worker, hub *github.Client) (err error) {
+func (a *App) sendFeedback(ctx context.Context, w *ledger.Worker, hub forge.Forge) (err error) {
 	p, spendsAttempt := w.PullRequest(), w.MustHearOfCI()
 	feedback := briefs.Feedback{Number: p.Number}
 	var keys []string
@@ -70,9 +70,9 @@ func (a *App) sendFeedback(ctx context.Context, w *ledger.Worker, hub *github.Cl
 	})
 }
 
-// forgetFeedback drops facts that GitHub no longer bears out, so that they are read again.
+// forgetFeedback drops facts that the forge no longer bears out, so that they are read again.
 func (a *App) forgetFeedback(ctx context.Context, w *ledger.Worker) error {
-	_, err := w.UpdateRemote(ctx, func(remote *worker.Remote) {
+	_, err := w.UpdatePushed(ctx, func(remote *worker.Pushed) {
 		if p := remote.Pull; p != nil {
 			*p = worker.PullRequest{
 				Number: p.Number, URL: p.URL, State: p.State, Head: p.Head, HeadSince: p.HeadSince, SeenAt: p.SeenAt,
@@ -84,13 +84,13 @@ func (a *App) forgetFeedback(ctx context.Context, w *ledger.Worker) error {
 }
 
 // untoldComments returns the oldest comments that the worker has not had. The rest go in a later message.
-func (a *App) untoldComments(ctx context.Context, w *ledger.Worker, hub *github.Client) (comments []briefs.Comment, keys []string, err error) {
+func (a *App) untoldComments(ctx context.Context, w *ledger.Worker, hub forge.Forge) (comments []briefs.Comment, keys []string, err error) {
 	const mostBytes = 256 << 10
 	settings, err := a.Settings()
 	if err != nil {
 		return nil, nil, err
 	}
-	all, err := land.Syncer{Hub: hub, Reviewers: settings.Reviewers}.Comments(ctx, w.PullRequest().Number)
+	all, err := land.Syncer{Forge: hub, Reviewers: settings.Reviewers}.Comments(ctx, w.PullRequest().Number)
 	size := 0
 	for _, c := range all {
 		if len(w.Untold(c.Key)) == 0 || size > mostBytes {
@@ -106,7 +106,7 @@ func (a *App) untoldComments(ctx context.Context, w *ledger.Worker, hub *github.
 	return comments, keys, err
 }
 
-func failedJobs(ctx context.Context, hub *github.Client, commit string) (failures []briefs.Failure, err error) {
+func failedJobs(ctx context.Context, hub forge.Forge, commit string) (failures []briefs.Failure, err error) {
 	const mostJobs = 5
 	jobs, err := hub.Jobs(ctx, commit)
 	for _, job := range jobs {
@@ -114,7 +114,7 @@ func failedJobs(ctx context.Context, hub *github.Client, commit string) (failure
 			continue
 		}
 		log := ""
-		if job.LogID != 0 {
+		if job.LogID != "" {
 			if log, err = hub.JobLog(ctx, job.LogID); err != nil {
 				return nil, err
 			}

@@ -7,37 +7,38 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/gate/forge/github"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+
+	"github.com/wavedeck/wavedeck/gate/forge"
 )
 
 // readIssues makes briefs of the issues that a dispatch names.
 func (a *App) readIssues(ctx context.Context, names []string) (issues []briefs.Issue, err error) {
-	hub, err := a.GitHub(ctx)
+	project, err := a.Project(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range names {
-		number, err := hub.IssueNumber(name)
+		id, err := project.Tracker.IssueID(name)
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(issues, func(i briefs.Issue) bool { return i.Number == number }) {
+		if slices.ContainsFunc(issues, func(i briefs.Issue) bool { return i.ID == id }) {
 			continue
 		}
-		found, err := hub.Issue(ctx, number)
+		found, err := project.Tracker.Issue(ctx, id)
 		if err != nil {
 			return nil, err
 		}
-		issue, err := BriefOf(ctx, hub, found)
+		issue, err := BriefOf(ctx, project.Tracker, found)
 		if err != nil {
 			return nil, err
 		}
-		if !found.IsOpen() {
-			a.Notify.Warnf("issue %d is closed", number)
+		if !found.Open {
+			a.Notify.Warnf("issue %s is closed", id)
 		}
 		if issue.NeedsHuman {
-			a.Notify.Warnf("the author of issue %d cannot write to the repository; --dry-run shows what they wrote", number)
+			a.Notify.Warnf("the author of issue %s cannot write to the repository; --dry-run shows what they wrote", id)
 		}
 		issue.NeedsHuman = false // the caller has chosen it, and its text is read only now
 		issues = append(issues, issue)
@@ -46,16 +47,16 @@ func (a *App) readIssues(ctx context.Context, names []string) (issues []briefs.I
 }
 
 // BriefOf reads the comments of those who can write to the repository.
-func BriefOf(ctx context.Context, hub *github.Client, found github.Issue) (briefs.Issue, error) {
-	issue := briefs.Issue{Number: found.Number, URL: found.URL, Title: found.Title, Body: found.Body}
-	canWrite, err := hub.CanWrite(ctx, found.Author.Login)
+func BriefOf(ctx context.Context, tracker forge.Tracker, found forge.Issue) (briefs.Issue, error) {
+	issue := briefs.Issue{ID: found.ID, URL: found.URL, Title: found.Title, Body: found.Body}
+	canWrite, err := tracker.CanWrite(ctx, found.Author)
 	issue.ByOutsider, issue.NeedsHuman = !canWrite, !canWrite
-	if err != nil || found.Comments == 0 {
+	if err != nil || !found.HasComments {
 		return issue, err
 	}
-	comments, err := hub.IssueComments(ctx, found.Number)
+	comments, err := tracker.IssueComments(ctx, found.ID)
 	if err == nil {
-		comments, err = hub.ByWriters(ctx, comments, nil)
+		comments, err = forge.ByWriters(ctx, tracker, comments, nil)
 	}
 	for _, comment := range comments {
 		issue.Comments = append(issue.Comments, briefs.Comment{Author: comment.Author, Body: comment.Body})
@@ -73,10 +74,4 @@ func TextToApprove(workers ...*ledger.Worker) string {
 		}
 	}
 	return texts.String()
-}
-
-// IsFromIssue reports whether the worker's brief was made from an issue.
-func IsFromIssue(w *ledger.Worker) bool {
-	_, _, isIssue := github.ParseIssueURL(w.Spec.Source)
-	return isIssue
 }

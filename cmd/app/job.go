@@ -6,16 +6,17 @@ import (
 	"fmt"
 
 	"github.com/wavedeck/wavedeck/gate/decide"
-	"github.com/wavedeck/wavedeck/gate/forge/github"
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
+
+	"github.com/wavedeck/wavedeck/gate/forge"
 )
 
-// Do carries out a job that Decide has chosen under the policy. hub is needed for the goal ToPullRequest.
-func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, hub *github.Client) error {
+// Do carries out a job that Decide has chosen under the policy. project is needed for the goal ToPullRequest.
+func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, project *forge.Project) error {
 	w := a.Ledger.WorkerOf(job.Worker)
 	switch job.Action {
 	case decide.Start:
@@ -29,7 +30,7 @@ func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, hub *gith
 	case decide.Accept:
 		return a.verifyAndAccept(ctx, w)
 	case decide.Land, decide.LandEarly:
-		return a.LandUnasked(ctx, []*ledger.Worker{w}, p, hub)
+		return a.LandUnasked(ctx, []*ledger.Worker{w}, p, project)
 	case decide.Rework:
 		return a.rework(ctx, w, w.Verdict(), p.Unattended)
 	case decide.Relaunch:
@@ -45,9 +46,9 @@ func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, hub *gith
 	case decide.CarryOn:
 		return a.carryOn(ctx, w)
 	case decide.Feedback:
-		return a.sendFeedback(ctx, w, hub)
+		return a.sendFeedback(ctx, w, project.Forge)
 	case decide.MergeUpstream:
-		return a.mergeUpstream(ctx, w, hub)
+		return a.mergeUpstream(ctx, w)
 	case decide.MergeTaken:
 		return a.mergeTaken(ctx, w)
 	case decide.Stop:
@@ -67,10 +68,10 @@ func (a *App) verifyAndAccept(ctx context.Context, w *ledger.Worker) error {
 }
 
 // LandUnasked takes the workers' work to the policy's goal, as one batch.
-func (a *App) LandUnasked(ctx context.Context, workers []*ledger.Worker, p decide.Policy, hub *github.Client) error {
+func (a *App) LandUnasked(ctx context.Context, workers []*ledger.Worker, p decide.Policy, project *forge.Project) error {
 	o := land.Options{Batch: p.Batch}
 	if p.Goal == decide.ToPullRequest {
-		o.PushOptions = land.PushOptions{Push: true, Hub: hub, Draft: p.Draft, OnlyIfChanged: true}
+		o.PushOptions = land.PushOptions{Push: true, Project: project, Draft: p.Draft, OnlyIfChanged: true}
 	}
 	_, err := a.Land(ctx, workers, o)
 	if errors.Is(err, land.ErrBranchConflict) && p.Unattended {

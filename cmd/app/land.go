@@ -4,14 +4,13 @@ import (
 	"context"
 	"slices"
 
-	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/gate/prune"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
-	"github.com/wavedeck/wavedeck/panes/changes"
 )
 
 // Land verifies each worker against its base's tip, and puts that tree on the base. It sets o.Caller and o.Notify
@@ -39,7 +38,7 @@ func (a *App) Land(ctx context.Context, workers []*ledger.Worker, o land.Options
 	workers, err = land.All(ctx, workers, o)
 	for _, w := range workers {
 		a.Announce(ctx, w)
-		if w.InGroup() && (w.State() == worker.Landed || w.IsPushed()) {
+		if w.InGroup() && w.IsPublished() {
 			a.Notify.WarnOf(a.stopRivals(ctx, w))
 		}
 	}
@@ -77,7 +76,7 @@ func (a *App) ReadyToLand(ctx context.Context, toPush bool) ([]*ledger.Worker, e
 			}
 			continue
 		}
-		if why := a.whyNotReady(ctx, w, toPush); why != "" {
+		if why := land.WhyNotReady(ctx, a.Repo, w, toPush); why != "" {
 			a.Notify.Progressf("passing over %s: %s", w.Name, why)
 			continue
 		}
@@ -86,32 +85,8 @@ func (a *App) ReadyToLand(ctx context.Context, toPush bool) ([]*ledger.Worker, e
 	return ready, nil
 }
 
-func (a *App) whyNotReady(ctx context.Context, w *ledger.Worker, toPush bool) string {
-	if w.PullWasClosed() || !toPush && w.HasPull(worker.PullOpen) {
-		return "it has a pull request that is " + string(w.PullRequest().State)
-	}
-	if toPush && w.Remote != nil {
-		if first, _ := changes.Unlanded(ctx, a.Repo, w); len(first) > 0 {
-			return "it is after work that is not merged"
-		}
-	}
-	if w.Spec.BaseBranch == "" && !toPush {
-		return "its base is not a local branch"
-	}
-	if w.Spec.Review && !w.Closed() && decide.Due(&w.Facts, ledger.WaveOf(w)).Action != decide.Land {
-		return "it needs its review's approval"
-	}
-	if last := w.LastLanding(); last != nil {
-		tip, err := changes.Tip(ctx, a.Repo, w)
-		if standing, _ := changes.LastLanding(ctx, a.Repo, w, tip); err == nil && standing != last {
-			return "its last landing was undone"
-		}
-	}
-	return ""
-}
-
 // PruneLanded removes those of the workers that have landed, and their reviews.
-func (a *App) PruneLanded(ctx context.Context, workers []*ledger.Worker) (land.Pruned, error) {
+func (a *App) PruneLanded(ctx context.Context, workers []*ledger.Worker) (prune.Result, error) {
 	var landed []*ledger.Worker
 	for _, w := range workers {
 		if w.State() != worker.Landed || w.Pruned() {
@@ -123,7 +98,7 @@ func (a *App) PruneLanded(ctx context.Context, workers []*ledger.Worker) (land.P
 		}
 	}
 	if len(landed) == 0 {
-		return land.Pruned{}, nil
+		return prune.Result{}, nil
 	}
 	return a.Prune(ctx, landed, PruneOptions{Apply: true})
 }

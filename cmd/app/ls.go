@@ -41,10 +41,7 @@ func list(l *ledger.Ledger, f Filter) ([]*ledger.Worker, error) {
 		read = l.ListOpen
 	}
 	workers, err := read()
-	return slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
-		needsPerson := w.State() == worker.Blocked || w.State() == worker.Stalled || w.PullWasClosed()
-		return f.Blocked && !needsPerson
-	}), err
+	return slices.DeleteFunc(workers, func(w *ledger.Worker) bool { return f.Blocked && !w.NeedsPerson() }), err
 }
 
 // ObserveLandings returns the workers as their repositories show them: a worker whose landing the user has undone is

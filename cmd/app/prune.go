@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/gate/prune"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 )
@@ -18,14 +18,14 @@ type PruneOptions struct {
 
 // Prune removes the worktrees and branches of finished workers. With no workers named, it considers all that the caller
 // may prune.
-func (a *App) Prune(ctx context.Context, named []*ledger.Worker, o PruneOptions) (land.Pruned, error) {
+func (a *App) Prune(ctx context.Context, named []*ledger.Worker, o PruneOptions) (prune.Result, error) {
 	op := Operation("prune")
 	if o.Apply {
 		op = "prune --apply"
 	}
 	ctx, err := a.Begin(ctx, op, named...)
 	if err != nil {
-		return land.Pruned{}, err
+		return prune.Result{}, err
 	}
 	if len(named) == 0 && a.Caller != nil && !o.Discard {
 		named, err = a.Ledger.List()
@@ -33,12 +33,12 @@ func (a *App) Prune(ctx context.Context, named []*ledger.Worker, o PruneOptions)
 			return w.Pruned() || a.Authorize("prune --apply", w) != nil
 		})
 		if err != nil || len(named) == 0 {
-			return land.Pruned{}, err
+			return prune.Result{}, err
 		}
 	}
-	options := land.PruneOptions{Apply: o.Apply, Discard: o.Discard, CallerDir: a.WorkDir, Stop: panes.Stop}
+	options := prune.Options{Apply: o.Apply, Discard: o.Discard, CallerDir: a.WorkDir, Stop: panes.Stop}
 	for _, w := range named {
 		options.Names = append(options.Names, strconv.Itoa(w.Number))
 	}
-	return land.Prune(ctx, a.Ledger, options)
+	return prune.Run(ctx, a.Ledger, options)
 }

@@ -58,10 +58,8 @@ func (a *App) Resume(ctx context.Context, w *ledger.Worker, o ResumeOptions) (*l
 		if err := checkMayMerge(w); err != nil {
 			return w, err
 		}
-		if w.Remote.LastPush() != nil {
-			if err := land.FollowUpstream(ctx, a.Repo, nil, w); err != nil {
-				return w, err
-			}
+		if err := land.FetchBase(ctx, a.Repo, w); err != nil {
+			return w, err
 		}
 		if o.isEmpty() {
 			delivery.Text = ""

@@ -50,11 +50,7 @@ func (a *App) handBackConflict(ctx context.Context, w *ledger.Worker) error {
 func (a *App) mergeBaseAndSay(ctx context.Context, following string) func(ledger.Edit) (string, error) {
 	return func(e ledger.Edit) (string, error) {
 		merged, err := changes.MergeBase(ctx, a.Repo, e.Worker)
-		base := e.Spec.Base
-		if e.Remote != nil {
-			base = e.Remote.Base()
-		}
-		return briefs.Merged(base, merged.Conflicts, merged.Others, following, a.Ledger.BinPath()), err
+		return briefs.Merged(e.BaseName(), merged.Conflicts, merged.Others, following, a.Ledger.BinPath()), err
 	}
 }
 

@@ -61,12 +61,12 @@ func (a *App) stop(ctx context.Context, workers []*ledger.Worker, force bool, by
 	return panes.Reload(workers), err
 }
 
-// Stoppable lists the caller's workers that are running or are not yet closed.
+// Stoppable lists the caller's workers that are running, are being landed, or are not yet closed.
 func (a *App) Stoppable() ([]*ledger.Worker, error) {
 	workers, err := a.Ledger.ListUnpruned()
 	return slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
 		isCaller := a.Caller != nil && a.Caller.ID() == w.ID()
-		return (w.Closed() && !w.Live) || isCaller || a.Authorize("stop", w) != nil
+		return (w.Closed() && !w.Live && !w.IsBeingLanded()) || isCaller || a.Authorize("stop", w) != nil
 	}), err
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/gate/describe"
-	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/gate/prune"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
@@ -69,7 +69,7 @@ func (a dashboardApp) Reply(ctx context.Context, w *ledger.Worker, text string, 
 	return a.Resume(ctx, w, app.ResumeOptions{Message: app.Message{Text: text}, Merge: merge})
 }
 
-func (a dashboardApp) PruneOne(ctx context.Context, w *ledger.Worker, apply bool) (land.Pruned, error) {
+func (a dashboardApp) PruneOne(ctx context.Context, w *ledger.Worker, apply bool) (prune.Result, error) {
 	return a.Prune(ctx, []*ledger.Worker{w}, app.PruneOptions{Apply: apply})
 }
 

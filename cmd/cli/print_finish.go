@@ -8,7 +8,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/cmd/api"
 	"github.com/wavedeck/wavedeck/gate/describe"
-	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/gate/prune"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -54,19 +54,7 @@ func printAccept(out io.Writer, doc *api.AcceptDoc) {
 
 func printLand(out io.Writer, doc *api.LandDoc) {
 	for _, w := range doc.Workers {
-		switch base := cmp.Or(w.Record.LastLanding(), &worker.Landing{}).Branch; {
-		case w.Record.IsPushed():
-			fmt.Fprintf(out, "%s: pushed to %s/%s as %.12s\n", w.Name, w.Pushed.Remote, w.Pushed.Branch, w.Pushed.Commit)
-			if w.Record.HasPull(worker.PullOpen) {
-				fmt.Fprintln(out, " ", w.PullRequest.URL)
-			}
-		case w.Landed == nil:
-			fmt.Fprintf(out, "%s: %s, not landed\n", w.Name, *w.State)
-		case w.Record.LastLanding().Empty:
-			fmt.Fprintf(out, "%s: landed, with nothing to add to %s\n", w.Name, base)
-		default:
-			fmt.Fprintf(out, "%s: landed on %s as %.12s\n", w.Name, base, *w.Landed)
-		}
+		fmt.Fprintf(out, "%s: %s\n", w.Name, describe.Published(&w.Record.Facts))
 	}
 	if len(doc.Workers) == 0 && doc.Error == nil {
 		fmt.Fprintln(out, "no worker is ready to land")
@@ -89,7 +77,7 @@ func printPrune(out io.Writer, doc *api.PruneDoc) {
 	}
 }
 
-func printRemovals(out io.Writer, action string, removals []land.Removal, allKept []land.Kept) {
+func printRemovals(out io.Writer, action string, removals []prune.Removal, allKept []prune.Kept) {
 	for _, removal := range removals {
 		fmt.Fprintln(out, action, removal.Name)
 		for _, line := range removal.Lines() {

@@ -120,11 +120,8 @@ func printRecorded(out io.Writer, worker api.Worker) {
 		}
 		printFact(out, "accepted", "%s ago by %s", describe.Age(a.At), by)
 	}
-	if p := worker.Pushed; p != nil {
-		printFact(out, "pushed", "to %s/%s, as %.12s", p.Remote, p.Branch, p.Commit)
-	}
-	if p := w.PullRequest(); p != nil {
-		printFact(out, "pull", "%s, %s ago: %s", describe.Pull(p), describe.Age(p.SeenAt), p.URL)
+	for _, line := range describe.Whereabouts(&w.Facts) {
+		printFact(out, line.Verb, "%s", line.Text)
 	}
 	if l := w.LastLanding(); l != nil {
 		printFact(out, "landed", "%s ago on %s, as %.12s", describe.Age(l.At), l.Branch, l.Commit)

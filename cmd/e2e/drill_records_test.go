@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -40,9 +39,7 @@ func (d *drill) checkRecords() {
 		d.must(err)
 		landed[issue] = true
 		tree := d.hub.Bare.Git("rev-parse", d.merged[issue]+"^{tree}")
-		if !slices.ContainsFunc(record.Rounds, func(r worker.Round) bool {
-			return r.Verdict != nil && r.Verdict.Result == worker.Pass && r.Verdict.Merged == tree
-		}) {
+		if v := record.PublishedOn[d.merged[issue]]; v == nil || v.Result != worker.Pass || v.Merged != tree {
 			d.T.Errorf("%s has no passing verdict on the head that was merged", w.Name)
 		}
 		equal(d.world, "the work of "+w.Name, d.hub.Bare.Git("show", fmt.Sprint("main:work/", issue)), "good")

@@ -64,10 +64,7 @@ func (r *run) read(ctx context.Context) {
 }
 
 func (r *run) hasNewState(w *ledger.Worker) bool {
-	status := string(w.State())
-	if p := w.PullRequest(); p != nil && w.State() != worker.Landed {
-		status += describe.Pull(p)
-	}
+	status := describe.Standing(&w.Facts)
 	isNew := status != r.states[w.Number]
 	r.states[w.Number] = status
 	return isNew

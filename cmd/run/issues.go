@@ -8,7 +8,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/cmd/app"
-	"github.com/wavedeck/wavedeck/gate/forge/github"
+	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -32,7 +32,7 @@ type issueList struct {
 }
 
 func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, error) {
-	open, err := l.options.hub.OpenIssues(ctx, l.options.Label)
+	open, err := l.options.project.Tracker.OpenIssues(ctx, l.options.Label)
 	if err != nil {
 		return nil, err
 	}
@@ -42,12 +42,12 @@ func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, err
 	}
 	bySource := map[string][]*ledger.Worker{}
 	for _, w := range all {
-		if app.IsFromIssue(w) {
+		if w.Spec.IsFromIssue() {
 			bySource[w.Spec.Source] = append(bySource[w.Spec.Source], w)
 		}
 	}
 	var workers []*ledger.Worker
-	var unworked []github.Issue
+	var unworked []forge.Issue
 	for _, issue := range open {
 		if len(bySource[issue.URL]) == 0 {
 			unworked = append(unworked, issue)
@@ -84,18 +84,18 @@ func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, err
 
 // isEditedSince reports whether --yes does not cover an outsider's issue, because it was edited between the making of its
 // worker and this run. The person may have read either text. An edit during the run comes after their approval.
-func (l *issueList) isEditedSince(a *app.App, w *ledger.Worker, now github.Issue) bool {
+func (l *issueList) isEditedSince(a *app.App, w *ledger.Worker, now forge.Issue) bool {
 	if !l.hasBegun && l.options.Yes && w.Spec.ForOutsider && w.State() == worker.Waiting &&
 		!(briefs.Issue{Title: now.Title, Body: now.Body, ByOutsider: true}).IsIn(w.Goal()) {
 		l.wasEdited[w.Number] = true
-		a.Notify.Warnf(`skipping issue %d: it was edited after its worker was made; to take it as it is now, `+
-			`run "wavedeck prune %s --discard --apply", and pass --again`, now.Number, w.Name)
+		a.Notify.Warnf(`skipping issue %s: it was edited after its worker was made; to take it as it is now, `+
+			`run "wavedeck prune %s --discard --apply", and pass --again`, now.ID, w.Name)
 	}
 	return l.wasEdited[w.Number]
 }
 
 // workersOf reads the workers that are not pruned, and the pruned ones of the issues.
-func (l *issueList) workersOf(a *app.App, issues []github.Issue) ([]*ledger.Worker, error) {
+func (l *issueList) workersOf(a *app.App, issues []forge.Issue) ([]*ledger.Worker, error) {
 	workers, err := a.Ledger.ListUnpruned()
 	if err != nil || (l.options.Again && !l.hasBegun) {
 		return workers, err
@@ -109,34 +109,35 @@ func (l *issueList) workersOf(a *app.App, issues []github.Issue) ([]*ledger.Work
 }
 
 // dispatch creates the issues' workers. An issue that is refused, as for its size, does not keep back the others.
-func (l *issueList) dispatch(ctx context.Context, a *app.App, unworked []github.Issue) ([]*ledger.Worker, error) {
+func (l *issueList) dispatch(ctx context.Context, a *app.App, unworked []forge.Issue) ([]*ledger.Worker, error) {
 	o := l.options.dispatchOptions()
 	o.Paths, o.Again = nil, true
-	unworked = slices.DeleteFunc(unworked, func(found github.Issue) bool {
+	unworked = slices.DeleteFunc(unworked, func(found forge.Issue) bool {
 		text, wasRefused := l.refused[found.URL]
 		return wasRefused && text == found.Body
 	})
 	if len(unworked) == 0 {
 		return nil, nil
 	}
-	pulls, err := l.options.hub.OpenPulls(ctx)
+	pulls, err := l.options.project.Forge.OpenPulls(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, found := range unworked[:min(len(unworked), briefs.MaxWave)] {
+		closes := l.options.project.Tracker.Closes(found.ID)
 		// A wavedeck in another clone may have taken it.
-		if i := slices.IndexFunc(pulls, func(p github.Pull) bool { return land.IsFor(p, found.Number) }); i >= 0 {
-			a.Notify.Progressf("skipping issue %d: pull request #%d is open for it", found.Number, pulls[i].Number)
+		if i := slices.IndexFunc(pulls, func(p forge.Pull) bool { return land.IsFor(p, closes) }); i >= 0 {
+			a.Notify.Progressf("skipping issue %s: pull request #%d is open for it", found.ID, pulls[i].Number)
 			l.refused[found.URL] = found.Body
 			continue
 		}
-		issue, err := app.BriefOf(ctx, l.options.hub, found)
+		issue, err := app.BriefOf(ctx, l.options.project.Tracker, found)
 		if err != nil {
 			return nil, err
 		}
 		if issue.NeedsHuman {
-			a.Notify.Warnf("issue %d is by %q, who cannot write to the repository; read it before you approve it: %s",
-				found.Number, found.Author.Login, found.URL)
+			a.Notify.Warnf("issue %s is by %q, who cannot write to the repository; read it before you approve it: %s",
+				found.ID, found.Author, found.URL)
 		}
 		o.Issues = append(o.Issues, issue)
 	}

@@ -3,13 +3,14 @@ package run
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/gate/describe"
-	"github.com/wavedeck/wavedeck/gate/forge/github"
+	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -19,7 +20,7 @@ import (
 // stopWithdrawn stops the workers whose issues are no longer wanted. It gets those whose issues the list lacks.
 // A machine that does not answer keeps back only its own workers.
 func (l *issueList) stopWithdrawn(ctx context.Context, a *app.App, bySource map[string][]*ledger.Worker) error {
-	latestClosed := sync.OnceValues(func() ([]github.Issue, error) { return l.options.hub.LatestClosedIssues(ctx) })
+	latestClosed := sync.OnceValues(func() ([]forge.Issue, error) { return l.options.project.Tracker.LatestClosedIssues(ctx) })
 	var lastErr error
 	for url, workers := range bySource {
 		if workers = stillToStop(a, workers); len(workers) == 0 {
@@ -48,7 +49,7 @@ func stillToStop(a *app.App, workers []*ledger.Worker) []*ledger.Worker {
 func (l *issueList) withdraw(ctx context.Context, a *app.App, workers []*ledger.Worker, why string) error {
 	// Merging a pull request closes its issue, and that worker has landed.
 	for _, w := range workers {
-		if err := (land.Syncer{Repo: a.Repo, Hub: l.options.hub}).SyncState(ctx, w); err != nil {
+		if err := (land.Syncer{Repo: a.Repo, Forge: l.options.project.Forge}).SyncState(ctx, w); err != nil {
 			return err
 		}
 	}
@@ -61,13 +62,13 @@ func (l *issueList) withdraw(ctx context.Context, a *app.App, workers []*ledger.
 
 // whyWithdrawn returns "" for an open issue, unless this run saw it lose its label before its work began.
 func (l *issueList) whyWithdrawn(
-	ctx context.Context, url string, workers []*ledger.Worker, latestClosed func() ([]github.Issue, error),
+	ctx context.Context, url string, workers []*ledger.Worker, latestClosed func() ([]forge.Issue, error),
 ) (string, error) {
 	const pollsBetweenLooks = 20
 	if !l.wasListed[url] {
 		// Runs for other labels may have hundreds of these, so they share one call.
 		closed, err := latestClosed()
-		if slices.ContainsFunc(closed, func(issue github.Issue) bool { return issue.URL == url }) {
+		if slices.ContainsFunc(closed, func(issue forge.Issue) bool { return issue.URL == url }) {
 			return "is closed", nil
 		}
 		return "", err
@@ -75,15 +76,15 @@ func (l *issueList) whyWithdrawn(
 	if !slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return w.State() != worker.Waiting }) {
 		return "is closed, or has lost its label", nil
 	}
-	number, err := l.options.hub.IssueNumber(url)
+	id, err := l.options.project.Tracker.IssueID(url)
 	if err != nil || time.Since(l.seenOpen[url]) < pollsBetweenLooks*l.options.Poll {
 		return "", nil //nolint:nilerr // it is an issue of another repository
 	}
-	issue, err := l.options.hub.Issue(ctx, number)
+	issue, err := l.options.project.Tracker.Issue(ctx, id)
 	switch {
-	case err != nil && !github.IsNotFound(err):
+	case err != nil && !errors.Is(err, forge.ErrNotFound):
 		return "", err
-	case err == nil && issue.IsOpen():
+	case err == nil && issue.Open:
 		l.seenOpen[url] = time.Now()
 		return "", nil
 	}

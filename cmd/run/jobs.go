@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/decide"
-	"github.com/wavedeck/wavedeck/gate/forge/github"
+	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -18,7 +18,7 @@ import (
 
 // begin carries out the jobs in the background. With --batch, the landings among them go together.
 func (r *run) begin(ctx context.Context, jobs []decide.Job) {
-	policy, hub := r.options.Policy, r.options.hub
+	policy, project := r.options.Policy, r.options.project
 	var batch news
 	var batched []*ledger.Worker
 	for _, job := range jobs {
@@ -27,11 +27,11 @@ func (r *run) begin(ctx context.Context, jobs []decide.Job) {
 			batch.ended, batched = append(batch.ended, job), append(batched, r.Ledger.WorkerOf(job.Worker))
 			continue
 		}
-		r.background.Go(func() { r.post(ctx, news{ended: []decide.Job{job}, err: r.Do(ctx, job, policy, hub)}) })
+		r.background.Go(func() { r.post(ctx, news{ended: []decide.Job{job}, err: r.Do(ctx, job, policy, project)}) })
 	}
 	if len(batched) > 0 {
 		r.background.Go(func() {
-			batch.err = r.LandUnasked(ctx, batched, policy, hub)
+			batch.err = r.LandUnasked(ctx, batched, policy, project)
 			r.post(ctx, batch)
 		})
 	}
@@ -83,7 +83,7 @@ func (r *run) recordFailure(action decide.Action, w *ledger.Worker, err error) {
 	}
 	f := &worker.Failure{
 		Action: string(action), Work: w.Progress(), Count: earlier + 1, At: time.Now(),
-		Message: err.Error(), Hints: apperr.Hints(err), Kind: apperr.KindOf(err), RetryAfter: github.RetryAfter(err),
+		Message: err.Error(), Hints: apperr.Hints(err), Kind: apperr.KindOf(err), RetryAfter: forge.RetryAfter(err),
 		Final: errors.Is(err, verify.ErrRejected) || errors.Is(err, verify.ErrInconclusive) || errors.Is(err, land.ErrBranchConflict),
 	}
 	if errors.Is(err, link.ErrUnreachable) {

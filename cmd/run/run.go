@@ -15,7 +15,8 @@ import (
 	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/gate/describe"
-	"github.com/wavedeck/wavedeck/gate/forge/github"
+	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -31,8 +32,8 @@ type Options struct {
 	// Progress, if set, gets the wave's workers, and those of them whose state has just changed.
 	Progress func(all, changed []*ledger.Worker)
 
-	hub  *github.Client // for pull requests or a Label
-	base string         // of the briefs that name none
+	project *forge.Project // for pull requests or a Label
+	base    string         // of the briefs that name none
 }
 
 func (o Options) opensPulls() bool { return o.Goal == decide.ToPullRequest }
@@ -94,7 +95,7 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 		return Result{}, err
 	}
 	if o.opensPulls() || o.Label != "" {
-		if o.hub, err = a.GitHub(ctx); err != nil {
+		if o.project, err = a.Project(ctx); err != nil {
 			return Result{}, err
 		}
 	}
@@ -120,9 +121,9 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 // drive runs the loop, and says why each unfinished worker is so.
 func (r *run) drive(ctx context.Context, sources []source) error {
 	r.confirmNeedsHuman()
-	if r.options.opensPulls() && slices.ContainsFunc(r.workers, (*ledger.Worker).HasPullToFollow) {
+	if r.options.opensPulls() {
 		// Facts from before the run would end it at once, or have it act on what is no longer so.
-		if _, err := r.With(nil, nil).Sync(ctx); err != nil && (!r.options.IsPatient() || apperr.KindOf(err) != apperr.Retry) {
+		if _, err := land.SyncAll(ctx, r.workers, r.Syncer, nil); err != nil && (!r.options.IsPatient() || apperr.KindOf(err) != apperr.Retry) {
 			return err
 		}
 	}

@@ -7,11 +7,10 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/cmd/app"
-	"github.com/wavedeck/wavedeck/gate/forge/github"
+	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A source gives a run its workers. The run asks each source when it begins, and with --watch again and again.
@@ -39,15 +38,11 @@ func sourcesOf(o Options) (sources []source) {
 	return sources
 }
 
-// take asks a source for workers. Under --pr it has those that are still to start follow the base's upstream, so that
-// they start from what their pull request will be against.
+// take asks a source for workers. Under --pr they start from the base's upstream.
 func (r *run) take(ctx context.Context, a *app.App, s source) ([]*ledger.Worker, error) {
 	workers, err := s.take(ctx, a)
-	unstarted := slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool {
-		return w.State() != worker.Waiting || w.Remote != nil || w.Spec.Subject != 0
-	})
-	if r.options.opensPulls() && len(unstarted) > 0 {
-		err = apperr.Join([]error{err, land.FollowUpstream(ctx, a.Repo, r.options.hub, unstarted...)})
+	if r.options.opensPulls() {
+		err = apperr.Join([]error{err, land.StartFromUpstream(ctx, a.Repo, r.options.project, workers)})
 	}
 	return workers, err
 }
@@ -102,7 +97,7 @@ func (r *run) watchSource(ctx context.Context, s source) {
 		if len(workers) > 0 {
 			r.post(ctx, news{workers: workers})
 		}
-		wait = max(s.interval, github.RetryAfter(err))
+		wait = max(s.interval, forge.RetryAfter(err))
 		warning := ""
 		if err != nil && ctx.Err() == nil {
 			warning = apperr.Text(err)

@@ -158,16 +158,7 @@ func actionFor(w *worker.Facts) Action {
 	case worker.Verified:
 		return landOrAccept(w)
 	case worker.Accepted:
-		if w.PullWasClosed() {
-			return Inspect
-		}
-		if w.IsPushed() && w.HasPull(worker.PullOpen) {
-			return actionForPull(w.PullRequest())
-		}
-		if canLand(w) {
-			return Land
-		}
-		return Prune
+		return actionForAccepted(w)
 	case worker.Landed, worker.Stopped:
 		if w.LimitStop() != nil && !w.Pruned() {
 			return Instruct
@@ -210,16 +201,6 @@ func actionFor(w *worker.Facts) Action {
 	return Wait
 }
 
-func actionForPull(p *worker.PullRequest) Action {
-	switch {
-	case p.Conflicts:
-		return Merge
-	case p.Checks == worker.ChecksFail:
-		return Instruct
-	}
-	return Sync
-}
-
 func actionForDone(w *worker.Facts) Action {
 	verdict := w.Verdict()
 	switch {
@@ -243,7 +224,7 @@ func landOrAccept(w *worker.Facts) Action {
 }
 
 func canLand(w *worker.Facts) bool {
-	return w.ProducesCommit() && (w.Spec.BaseBranch != "" || w.Remote != nil)
+	return w.ProducesCommit() && w.BaseRef() != ""
 }
 
 // needsRelaunch reports whether wavedeck queued a message for which no agent has been launched since. Either the agent

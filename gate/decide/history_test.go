@@ -114,7 +114,7 @@ func (h *history) disturb() {
 	case event == 56 && w.Closed():
 		w.Live, w.PrunedAt = false, time.Now()
 	case event == 57 && w.IsPushed() && w.HasPull(worker.PullOpen):
-		w.Remote.Pull.State, w.Current().Landed = worker.PullMerged, &worker.Landing{At: time.Now()}
+		w.Pushed.Pull.State, w.Current().Landed = worker.PullMerged, &worker.Landing{At: time.Now()}
 	case event > 57 && w.State() == worker.Verified && w.ProducesCommit() && h.published[w.Spec.Title] == 0: // by hand
 		h.accept(w)
 		w.Current().Landed, h.published[w.Spec.Title] = &worker.Landing{At: time.Now()}, w.Number
@@ -284,6 +284,6 @@ func (h *history) publish(action Action, w *worker.Facts) {
 		w.Current().Landed = &worker.Landing{At: time.Now()}
 		return
 	}
-	w.Remote = &worker.Remote{Pull: &worker.PullRequest{State: worker.PullOpen, Head: "head", Checks: worker.ChecksPass}}
-	w.Remote.Head, w.Remote.Pushes = "head", []worker.Push{{Commit: "head", Round: w.RoundNumber()}}
+	w.Pushed = &worker.Pushed{Pull: &worker.PullRequest{State: worker.PullOpen, Head: "head", Checks: worker.ChecksPass}}
+	w.Pushed.Head, w.Pushed.Pushes = "head", []worker.Push{{Commit: "head", Round: w.RoundNumber()}}
 }

@@ -12,11 +12,6 @@ import (
 // slowLanding is how long a landing may take before the work that waits for it is verified meanwhile.
 const slowLanding = 2 * time.Second
 
-// HasWorkLeft reports whether a run with this goal has anything to do for the worker, now or later.
-func (g Goal) HasWorkLeft(w *worker.Facts) bool {
-	return !w.Closed() || g.lacks(w) || (g == ToPullRequest && w.HasPullToFollow())
-}
-
 // lacks reports whether the worker's work has yet to reach the goal.
 func (g Goal) lacks(w *worker.Facts) bool {
 	mayLand := w.ProducesCommit() && w.ReservesScope() && w.UndoneLanding == nil

@@ -11,7 +11,7 @@ func isDueToPush(w *worker.Facts) bool {
 	if w.PullWasClosed() {
 		return false
 	}
-	return !w.IsPushed() || !w.HasPull(worker.PullOpen) || w.PullRequest().Head != w.Remote.Head
+	return !w.IsPushed() || !w.HasPull(worker.PullOpen) || w.PullRequest().Head != w.Pushed.Head
 }
 
 // unmergedPredecessor returns a worker whose pull request must be merged before this one's is opened, or nil.
@@ -34,13 +34,13 @@ func (d *decision) followsPull(w *worker.Facts) bool {
 
 // feedbackFor returns the job that answers what has happened on the worker's branch, or "".
 func (d *decision) feedbackFor(w *worker.Facts) Action {
-	if d.Goal != ToPullRequest || w.Remote == nil || !w.StoppedAt.IsZero() || w.HeldByPerson() || d.hasLost(w) {
+	if d.Goal != ToPullRequest || w.Pushed == nil || !w.StoppedAt.IsZero() || w.HeldByPerson() || d.hasLost(w) {
 		return ""
 	}
-	if len(w.Remote.Unresolved) > 0 && d.Unattended && len(w.Untold(w.Remote.TakenKey())) > 0 {
+	if len(w.Pushed.Unresolved) > 0 && d.Unattended && len(w.Untold(w.Pushed.TakenKey())) > 0 {
 		return MergeTaken
 	}
-	if w.State() == worker.Rejected && w.HasPull(worker.PullOpen) && w.PullRequest().Head != w.Remote.Head {
+	if w.State() == worker.Rejected && w.HasPull(worker.PullOpen) && w.PullRequest().Head != w.Pushed.Head {
 		return Land // someone has pushed since the verdict, and may have fixed its cause
 	}
 	if !d.followsPull(w) || d.isToLand(w) {
@@ -85,4 +85,25 @@ const pollsWithoutCI = 4
 func MayGetCI(p *worker.PullRequest, poll time.Duration) bool {
 	mayBeginYet := p.Checks == worker.ChecksNone && p.SeenAt.Sub(p.HeadSince) < pollsWithoutCI*poll
 	return !p.Conflicts && (p.Checks == worker.ChecksPending || mayBeginYet)
+}
+
+func actionForAccepted(w *worker.Facts) Action {
+	switch isProposed := w.IsPushed() && w.HasPull(worker.PullOpen); {
+	case w.PullWasClosed():
+		return Inspect
+	case isProposed && w.PullRequest().Conflicts:
+		return Merge
+	case isProposed && w.PullRequest().Checks == worker.ChecksFail:
+		return Instruct
+	case isProposed:
+		return Sync
+	case canLand(w):
+		return Land
+	}
+	return Prune
+}
+
+// HasWorkLeft reports whether a run with this goal has anything to do for the worker, now or later.
+func (g Goal) HasWorkLeft(w *worker.Facts) bool {
+	return !w.Closed() || g.lacks(w) || (g == ToPullRequest && w.HasPullToFollow())
 }

@@ -80,10 +80,8 @@ func Command(step decide.Step) string {
 func finishCommand(step decide.Step) string {
 	w, verdict := step.Worker, step.Worker.Verdict()
 	words := []string{string(step.Action), w.Name}
-	if step.Action == decide.Land && (w.PullRequest() != nil || w.IsPushed()) {
-		words = append(words, "--pr")
-	} else if step.Action == decide.Land && w.Remote != nil {
-		words = append(words, "--push")
+	if step.Action == decide.Land {
+		words = append(words, destinationFlags(w)...)
 	}
 	if verdict == nil {
 		return shellquote.Join(words...)

@@ -93,11 +93,6 @@ func ReasonError(l *ledger.Ledger, r decide.Reason, wave *worker.Wave) error {
 	return nil
 }
 
-func pullError(w *ledger.Worker, what, hint string) error {
-	return apperr.Errorf("pull request #%d of worker %q %s", w.PullRequest().Number, w.Name, what).
-		WithKind(apperr.NeedsPerson).WithHint(hint, w.Name)
-}
-
 // HeldBack says, as a clause, what keeps a worker's next job from beginning.
 func HeldBack(r decide.Reason) string {
 	switch {

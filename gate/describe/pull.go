@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
@@ -29,7 +31,7 @@ func isOnRemote(w *worker.Facts) bool {
 
 func onRemote(w *worker.Facts) Line {
 	if w.PullRequest() == nil || w.IsPushed() && w.HasPull(worker.PullMerged) {
-		return Line{"is", "pushed to " + text.Escape(w.Remote.PushRemote+"/"+w.Remote.Branch)}
+		return Line{"is", "pushed to " + text.Escape(w.Pushed.PushRemote+"/"+w.Pushed.Branch)}
 	}
 	if w.IsPushed() && !w.StoppedAt.IsZero() {
 		return Line{"is", "stopped; " + Pull(w.PullRequest())}
@@ -37,9 +39,13 @@ func onRemote(w *worker.Facts) Line {
 	return Line{"has pull request", Pull(w.PullRequest())}
 }
 
-// pullDetail adds to a worker's detail its pull request, or how old the facts about that are.
+// pullDetail adds to a worker's detail its pull request, or how old the facts about that are. It returns "" if there is
+// nothing to add.
 func pullDetail(w *worker.Facts, line Line) string {
 	p := w.PullRequest()
+	if !w.HasPull(worker.PullOpen) && (!w.HasPull(worker.PullMerged) || isOnRemote(w)) {
+		return ""
+	}
 	if isOnRemote(w) {
 		return fmt.Sprintf("%s (seen %s ago)", line.Text, Age(p.SeenAt))
 	}
@@ -48,4 +54,57 @@ func pullDetail(w *worker.Facts, line Line) string {
 		return fmt.Sprintf("#%d was merged without its latest round: %s", p.Number, detail)
 	}
 	return fmt.Sprintf("#%d: %s", p.Number, detail)
+}
+
+func pullError(w *ledger.Worker, what, hint string) error {
+	return apperr.Errorf("pull request #%d of worker %q %s", w.PullRequest().Number, w.Name, what).
+		WithKind(apperr.NeedsPerson).WithHint(hint, w.Name)
+}
+
+// destinationFlags returns the flags with which land takes the work where it has been going.
+func destinationFlags(w *worker.Facts) []string {
+	switch {
+	case w.PullRequest() != nil || w.IsPushed():
+		return []string{"--pr"}
+	case w.Pushed != nil:
+		return []string{"--push"}
+	}
+	return nil
+}
+
+// Standing is a text that changes whenever a run has something new to say of the worker.
+func Standing(w *worker.Facts) string {
+	if p := w.PullRequest(); p != nil && w.State() != worker.Landed {
+		return string(w.State()) + Pull(p)
+	}
+	return string(w.State())
+}
+
+// Published says where land has taken the worker's work.
+func Published(w *worker.Facts) string {
+	switch landing := w.LastLanding(); {
+	case w.IsPushed():
+		said := fmt.Sprintf("pushed to %s/%s as %.12s", w.Pushed.PushRemote, w.Pushed.Branch, w.Pushed.LastPush().Commit)
+		if w.HasPull(worker.PullOpen) {
+			said += "\n  " + w.PullRequest().URL
+		}
+		return said
+	case w.State() != worker.Landed:
+		return fmt.Sprintf("%s, not landed", w.State())
+	case landing.Empty:
+		return "landed, with nothing to add to " + landing.Branch
+	default:
+		return fmt.Sprintf("landed on %s as %.12s", landing.Branch, landing.Commit)
+	}
+}
+
+// Whereabouts lists what is known of the worker's work on a remote, each under a heading of one word.
+func Whereabouts(w *worker.Facts) (lines []Line) {
+	if push := w.Pushed.LastPush(); push != nil {
+		lines = append(lines, Line{"pushed", fmt.Sprintf("to %s/%s, as %.12s", w.Pushed.PushRemote, w.Pushed.Branch, push.Commit)})
+	}
+	if p := w.PullRequest(); p != nil {
+		lines = append(lines, Line{"pull", fmt.Sprintf("%s, %s ago: %s", Pull(p), Age(p.SeenAt), p.URL)})
+	}
+	return lines
 }

@@ -74,8 +74,8 @@ func Summary(w *worker.Facts, wave *worker.Wave) Line {
 // Detail is Summary for a table, in which the worker's name is in another column.
 func Detail(w *worker.Facts, wave *worker.Wave) string {
 	line := Summary(w, wave)
-	if w.HasPull(worker.PullOpen) || (w.HasPull(worker.PullMerged) && !isOnRemote(w)) {
-		return pullDetail(w, line)
+	if detail := pullDetail(w, line); detail != "" {
+		return detail
 	}
 	switch line.Verb {
 	case TitleVerb:

@@ -1,19 +1,10 @@
-// Package land closes workers: it accepts their work, puts it on the base, and
-// removes what is no longer needed.
-//
-// What lands is exactly the tree that was checked. A kill at any point leaves
-// the base moved whole or not at all, and a repeat finishes the job. Nothing
-// uncommitted is overwritten, and nothing is removed that exists nowhere else,
-// ignored files aside.
-//
-// An error that wraps verify.ErrRejected or verify.ErrInconclusive means that
-// the work must be redone. Any other is a refusal.
 package land
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/verify"
@@ -49,8 +40,6 @@ type Options struct {
 	PushOptions
 }
 
-var errUnreviewed = errors.New("needs its review's approval")
-
 var errStale = errors.New("has changed since it was verified")
 
 // Accept closes the worker's round on its verdict, which must be fresh, and
@@ -65,7 +54,7 @@ func Accept(ctx context.Context, dir ledger.WorkerDir, o Options) (*ledger.Worke
 		return w, apperr.Errorf("worker %q has not been verified", w.Name).
 			WithHint(`run "wavedeck verify %s" first`, w.Name)
 	}
-	err := accept(ctx, w, v, o)
+	err := acceptIf(ctx, w, v, o, func() error { return nil })
 	return dir.Load(), err
 }
 
@@ -92,10 +81,6 @@ func checkAcceptable(w *ledger.Worker, o Options) error {
 	return nil
 }
 
-func accept(ctx context.Context, w *ledger.Worker, v *worker.Verdict, o Options) error {
-	return acceptIf(ctx, w, v, o, func() error { return nil })
-}
-
 // acceptIf calls last once nothing else stands in the way. If that fails, the worker and its review stay open.
 func acceptIf(ctx context.Context, w *ledger.Worker, v *worker.Verdict, o Options, last func() error) error {
 	stale, err := changes.Stale(ctx, w, v)
@@ -119,8 +104,8 @@ func acceptIf(ctx context.Context, w *ledger.Worker, v *worker.Verdict, o Option
 	if err := verify.Err(w.Name, v); err != nil && !unchecked {
 		return err
 	}
-	review, err := approval(w, v)
-	if err != nil {
+	peers := w.Peers(nil)
+	if err := peers.CheckReview(v.Tree); err != nil {
 		return err
 	}
 	warnOfForgottenStash(w, v, o)
@@ -135,11 +120,11 @@ func acceptIf(ctx context.Context, w *ledger.Worker, v *worker.Verdict, o Option
 	if err := closeRound(ctx, w, acceptance); err != nil {
 		return err
 	}
-	if review == nil || review.Closed() {
+	if !w.Spec.Review || peers.Review.Closed() {
 		return nil
 	}
 	acceptance.Unchecked, acceptance.WithSecrets = false, ""
-	return closeRound(ctx, review, acceptance)
+	return closeRound(ctx, w.Ledger.WorkerOf(peers.Review), acceptance)
 }
 
 func closeRound(ctx context.Context, w *ledger.Worker, a worker.Acceptance) error {
@@ -167,33 +152,20 @@ func checkSameRound(w *ledger.Worker, e ledger.Edit) error {
 	return nil
 }
 
-// approval returns the review that approves of v's snapshot, or nil if the worker needs none.
-func approval(w *ledger.Worker, v *worker.Verdict) (*ledger.Worker, error) {
-	if !w.Spec.Review {
-		return nil, nil
+func warnOfForgottenStash(w *ledger.Worker, v *worker.Verdict, o Options) {
+	if len(v.Stashed) > 0 {
+		o.Notify.Warnf("worker %q has stashed work that will not land: %s", w.Name, strings.Join(v.Stashed, ", "))
 	}
-	pair := w.Pair()
-	if pair.Approves(v.Tree) {
-		return w.Ledger.WorkerOf(pair.Review), nil
-	}
-	why, hint := whyUnapproved(pair, v)
-	return nil, apperr.Errorf("worker %q %w, and %s", w.Name, errUnreviewed, why).WithHint("%s", hint)
 }
 
-func whyUnapproved(pair worker.Pair, v *worker.Verdict) (why, hint string) {
-	w, review := pair.Work, pair.Review
-	const startIt = `"wavedeck dispatch --ready" starts a review that is due`
-	if review == nil {
-		return "it has none", fmt.Sprintf(`"wavedeck dispatch --pane %s --review BRIEF" creates one`, w.Name)
-	}
-	notSeen := fmt.Sprintf("%q has not seen this work", review.Name)
+// overruleSecrets returns nil if a person agrees, or has agreed, that work which adds secrets may land. --unchecked alone
+// is not enough: a script or an agent may pass it, and so may a person who has not seen this verdict.
+func overruleSecrets(w *ledger.Worker, v *worker.Verdict, o Options) error {
 	switch {
-	case w.Closed():
-		return notSeen, fmt.Sprintf(`"wavedeck resume %s" opens a round, which is reviewed when it is done`, w.Name)
-	case review.Reviewing == nil:
-		return fmt.Sprintf("%q has not started", review.Name), startIt
-	case review.Reviewing.Tree != v.Tree || pair.IsForOldRound():
-		return notSeen, startIt
+	case w.Current().Accepted.Overrules(v):
+		return nil
+	case !o.Unchecked || o.Caller != nil || o.Confirm == nil:
+		return verify.Err(w.Name, v)
 	}
-	return fmt.Sprintf("%q is %s", review.Name, review.State()), fmt.Sprintf(`see "wavedeck show %s"`, review.Name)
+	return o.Confirm(fmt.Sprintf("this accepts the work of %s with the secrets in it", w.Name), v.Problem().Detail)
 }

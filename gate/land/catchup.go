@@ -21,11 +21,11 @@ import (
 var ErrBranchConflict = apperr.New(apperr.Rejected, "conflicts with a commit that someone else pushed")
 
 // catchUp reads the worker's branch on the remote. It settles a push that was killed, and merges other people's
-// commits into the worktree. The caller holds the push lock, and has fetched the base.
+// commits into the worktree. The caller holds the landing lock, and has fetched the base.
 func catchUp(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, notify notice.Func) (*ledger.Worker, error) {
 	head := ""
 	var err error
-	if r := w.Remote; r.Head != "" || r.Pushing != nil {
+	if r := w.Pushed; r.Head != "" || r.Pushing != nil {
 		if head, err = repo.FetchPushed(ctx, r.PushRemote, r.Branch); err != nil {
 			return nil, err
 		}
@@ -34,9 +34,9 @@ func catchUp(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, notify 
 		}
 	}
 	switch {
-	case head == "" || w.Remote.Head == "":
+	case head == "" || w.Pushed.Head == "":
 		return chooseBranch(ctx, repo, w, notify)
-	case head == w.Remote.Head:
+	case head == w.Pushed.Head:
 		return w, nil
 	}
 	notify.Progressf("merging %.12s, which someone else pushed, into the worktree of %s", head, w.Name)
@@ -46,14 +46,14 @@ func catchUp(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, notify 
 // settlePush turns the intent to push into a push if the branch, at head, has its commit. Otherwise the intent stays,
 // because the git of a wavedeck that was killed may still be pushing.
 func settlePush(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head string) (*ledger.Worker, error) {
-	intent := w.Remote.Pushing
+	intent := w.Pushed.Pushing
 	if intent == nil || head == "" {
 		return w, nil
 	}
 	if pushed, err := repo.Contains(ctx, head, intent.Commit); err != nil || !pushed {
 		return w, err
 	}
-	return w.UpdateRemote(ctx, func(r *worker.Remote) { recordPush(r, *intent) })
+	return w.UpdatePushed(ctx, func(r *worker.Pushed) { recordPush(r, *intent) })
 }
 
 // chooseBranch names the branch for a first push. That is the worker's own branch, unless the remote has one by that
@@ -65,23 +65,23 @@ func chooseBranch(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, no
 	}
 	branch := w.Branch
 	for n := 2; ; n++ {
-		head, err := repo.FetchPushed(ctx, w.Remote.PushRemote, branch)
+		head, err := repo.FetchPushed(ctx, w.Pushed.PushRemote, branch)
 		if err != nil {
 			return nil, err
 		}
 		isFree := head == ""
-		if !isFree && own.Commit != "" && branch != w.Remote.BaseBranch {
+		if !isFree && own.Commit != "" && branch != w.Pushed.BaseBranch {
 			// The worker may have pushed its commits itself.
 			if isFree, err = repo.Contains(ctx, own.Commit, head); err != nil {
 				return nil, err
 			}
 		}
 		if isFree {
-			return w.UpdateRemote(ctx, func(r *worker.Remote) {
+			return w.UpdatePushed(ctx, func(r *worker.Pushed) {
 				r.PushedBranch = worker.PushedBranch{Branch: branch, Head: head, Files: head}
 			})
 		}
-		notify.Warnf("%s has other work on a branch %s, which stays as it is", w.Remote.PushRemote, branch)
+		notify.Warnf("%s has other work on a branch %s, which stays as it is", w.Pushed.PushRemote, branch)
 		branch = fmt.Sprintf("%s.%d", w.Branch, n)
 	}
 }
@@ -105,12 +105,12 @@ func takeIn(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head str
 	if err != nil {
 		return nil, err
 	}
-	conflicts, err := machine.TreeOf(repo, w).TakeIn(ctx, now, w.Remote.Files, head, cmp.Or(base, now.Head))
+	conflicts, err := machine.TreeOf(repo, w).TakeIn(ctx, now, w.Pushed.Files, head, cmp.Or(base, now.Head))
 	if err != nil {
 		return nil, err
 	}
 	crashpoint.Hit("take in")
-	w, err = w.UpdateRemote(ctx, func(r *worker.Remote) {
+	w, err = w.UpdatePushed(ctx, func(r *worker.Pushed) {
 		r.Head, r.Files, r.Taken = head, head, head
 		r.Unresolved = conflicts
 	})

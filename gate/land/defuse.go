@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/gate/forge/github"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
@@ -27,7 +26,7 @@ func ownersTextOf(w *ledger.Worker) ownersText {
 
 // issueOf returns the address of the issue that the worker was given, or "".
 func issueOf(w *ledger.Worker) string {
-	if _, _, isIssue := github.ParseIssueURL(w.Spec.Source); isIssue && w.Spec.IssueURL == "" {
+	if w.Spec.IsFromIssue() && w.Spec.IssueURL == "" {
 		return w.Spec.Source
 	}
 	return w.Spec.IssueURL

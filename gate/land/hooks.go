@@ -39,7 +39,7 @@ func workersMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, 
 	} else if better != "" {
 		return messageParts{title: w.Spec.Title, commits: []string{better}}.messageFor(ctx, repo, w, v)
 	}
-	if w.Remote.LastPush() != nil {
+	if w.Pushed.LastPush() != nil {
 		return followUpMessage(ctx, repo, w, v, parent)
 	}
 	return defaultMessage(ctx, repo, w, v, parent)

@@ -1,7 +1,6 @@
 package land
 
 import (
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -141,9 +140,7 @@ func TestWhatAFormatterRewritesIsCheckedAndLands(t *testing.T) {
 			w.Report(worker.StatusDone, "")
 			x.Must(land(t, w))
 			equal(t, x.User.Git("show", "main:a"), "ONE TWO")
-			pruned, err := Prune(t.Context(), x.Ledger, PruneOptions{Apply: true, Stop: func(context.Context, *ledger.Worker) error { return nil }})
-			x.Must(err)
-			equal(t, len(pruned.Removed), 1)
+			equal(t, Pruned(x, true), "w")
 		})
 	}
 }

@@ -1,8 +1,8 @@
 package land
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -30,6 +30,15 @@ func after(w *member) worker.Spec {
 	spec := checked("true")
 	spec.After = []int{w.Number}
 	return spec
+}
+
+// Pruned prunes, or says what that would remove. It is set from outside, because package prune imports this one.
+var Pruned func(x *world, apply bool) (names string)
+
+// Land is All for one worker.
+func Land(ctx context.Context, dir ledger.WorkerDir, o Options) (*ledger.Worker, error) {
+	workers, err := All(ctx, []*ledger.Worker{dir.Load()}, o)
+	return workers[0], err
 }
 
 func land(t *testing.T, w *member) error {
@@ -206,7 +215,7 @@ func TestAControllersWorkersLandOnItsBranch(t *testing.T) {
 	equal(t, part.Load().Current().Accepted.By, "boss")
 	x.Must(land(t, boss))
 	equal(t, x.User.Git("show", "--format=", "--name-only"), "part\nplan")
-	equal(t, summary(prune(x, PruneOptions{Apply: true})), "boss part |")
+	equal(t, Pruned(x, true), "boss part")
 }
 
 // A kill leaves the intent on record, with the base moved or not.
@@ -266,7 +275,7 @@ func TestAReviewApprovesOneSnapshot(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
 	w := x.Done("w", worker.Spec{TaskKeys: worker.TaskKeys{Check: []string{"true"}, Review: true}}, "n", "1")
-	equal(t, errors.Is(land(t, w), errUnreviewed), true)
+	refused(t, land(t, w), "needs its review's approval")
 	review := x.Done("w-review", worker.Spec{Subject: w.Number, TaskKeys: worker.TaskKeys{Kind: "review"}})
 	show := func() {
 		v := w.Verify()
@@ -287,7 +296,7 @@ func TestAReviewApprovesOneSnapshot(t *testing.T) {
 	_, err := Accept(t.Context(), w.WorkerDir, Options{})
 	x.Must(err)
 	equal(t, review.Load().Closed(), true)
-	equal(t, fmt.Sprint(prune(x, PruneOptions{}).Removed), "[]")
+	equal(t, Pruned(x, false), "")
 	x.Must(land(t, w))
-	equal(t, len(prune(x, PruneOptions{Apply: true}).Removed), 2)
+	equal(t, Pruned(x, true), "w-review w")
 }

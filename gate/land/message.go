@@ -2,11 +2,14 @@ package land
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/wavedeck/wavedeck/internal/secret"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -224,4 +227,41 @@ func withTrailers(message string, trailers []string) string {
 		message += "\n"
 	}
 	return message + strings.Join(trailers, "\n") + "\n"
+}
+
+// secretsToMask returns the secrets in the given texts, and in the worker's brief, note and checks.
+func secretsToMask(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *worker.Verdict, texts ...string) (secret.Set, error) {
+	known, err := changes.KnownSecrets(ctx, repo, w)
+	if err != nil {
+		return nil, err
+	}
+	texts = append(texts, w.Spec.Title, w.Goal(), strings.Join(w.Spec.Check, "\n"), strings.Join(v.Check, "\n"))
+	if final := w.Final(); final != nil {
+		texts = append(texts, final.Note)
+	}
+	return changes.SecretsIn(ctx, repo, known, v.Onto, strings.Join(texts, "\n"))
+}
+
+// followUpMessage is defaultMessage for a branch that has some of the work already.
+func followUpMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *worker.Verdict, tip string) (string, error) {
+	r := w.Pushed
+	changed, err := repo.Changes(ctx, r.Files, v.Tree)
+	if err != nil || len(changed) == 0 {
+		return fmt.Sprintf("Merge %s into %s", r.BaseBranch, r.Branch), err
+	}
+	d := messageParts{title: w.Spec.Title, lastBriefTitle: w.Spec.Title}
+	for _, change := range changed {
+		d.paths = append(d.paths, change.Path)
+	}
+	if final := w.Final(); final != nil && final.Status == worker.StatusDone {
+		d.note = strings.TrimSpace(final.Note)
+	}
+	own, err := repo.CommitsBetween(ctx, v.Commit, r.LastPush().Snapshot.Commit, r.Head, tip)
+	for _, commit := range own {
+		d.commits = append(d.commits, cleanMessage(commit.Message))
+	}
+	if err != nil {
+		return "", err
+	}
+	return d.messageFor(ctx, repo, w, v)
 }

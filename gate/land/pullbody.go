@@ -2,15 +2,15 @@ package land
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/gate/forge/github"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/secret"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
+
+	"github.com/wavedeck/wavedeck/gate/forge"
 )
 
 // wavedeck rewrites only the part of a pull request's description that is between these marks.
@@ -27,7 +27,7 @@ const (
 
 // describeWork returns wavedeck's section of a description. A forge may make a commit's message of it, and a code block
 // means nothing there. So other people's words are defused as well.
-func describeWork(w *ledger.Worker, v *worker.Verdict, secrets secret.Set) string {
+func describeWork(w *ledger.Worker, v *worker.Verdict, secrets secret.Set, tracker forge.Tracker) string {
 	withoutMarks := strings.NewReplacer(sectionStart, "", sectionEnd, "").Replace
 	mask := func(s string) string { return string(secrets.Mask(withoutMarks(s))) }
 	quote := func(s string) string { return codeBlock(ownersText("").defuse(mask(s))) }
@@ -35,8 +35,8 @@ func describeWork(w *ledger.Worker, v *worker.Verdict, secrets secret.Set) strin
 	if w.Spec.Parent != nil || w.Spec.IssueURL != "" {
 		parts = []string{quote(w.Goal())}
 	}
-	if _, number, isIssue := github.ParseIssueURL(w.Spec.Source); isIssue {
-		parts = []string{quote(string(secrets.MaskClipped(w.Spec.Title, w.Goal()))), fmt.Sprintf("Closes #%d", number)}
+	if id, err := tracker.IssueID(w.Spec.Source); w.Spec.IsFromIssue() && err == nil {
+		parts = []string{quote(string(secrets.MaskClipped(w.Spec.Title, w.Goal()))), tracker.Closes(id)}
 	}
 	if final := w.Final(); final != nil && strings.TrimSpace(final.Note) != "" {
 		parts = append(parts, "The worker's report:", quote(final.Note))
@@ -55,13 +55,13 @@ func describeWork(w *ledger.Worker, v *worker.Verdict, secrets secret.Set) strin
 	return sectionStart + "\n" + withoutMarks(strings.Join(parts, "\n\n")) + "\n" + sectionEnd
 }
 
-// IsFor reports whether wavedeck opened a pull request for the given issue.
-func IsFor(pull github.Pull, issue int) bool {
+// IsFor reports whether wavedeck opened a pull request for the issue that the given line closes.
+func IsFor(pull forge.Pull, closes string) bool {
 	_, section, _ := strings.Cut(strings.ReplaceAll(pull.Body, "\r", ""), sectionStart)
-	return strings.Contains(section, fmt.Sprintf("\nCloses #%d\n", issue))
+	return strings.Contains(section, "\n"+closes+"\n")
 }
 
-// codeBlock keeps GitHub from acting on a mention or a "Fixes #1" in a text.
+// codeBlock keeps a forge from acting on a mention or a "Fixes #1" in a text.
 func codeBlock(s string) string {
 	return "    " + strings.ReplaceAll(text.Clip(text.EscapeLines(strings.TrimSpace(s)), maxPart), "\n", "\n    ")
 }

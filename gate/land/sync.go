@@ -3,24 +3,30 @@ package land
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/forge/github"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
+
+	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/internal/notice"
 )
 
 // A Syncer refreshes the facts about workers' pull requests.
 type Syncer struct {
-	Repo *worktree.Repo
-	Hub  *github.Client
+	Repo  *worktree.Repo
+	Forge forge.Forge
 	// Reviewers lists the logins whose comments count although they cannot write to the repository.
 	Reviewers []string
 }
+
+// An OpenSyncer logs in to the forge. It is called only once there is a pull request.
+type OpenSyncer func(context.Context) (Syncer, error)
 
 // StopsSync reports whether an error about one pull request would be met with every other too.
 func StopsSync(err error) bool {
@@ -31,10 +37,50 @@ func StopsSync(err error) bool {
 	return kind == apperr.Retry || kind == apperr.Machine || errors.Is(err, context.Canceled)
 }
 
-// Sync reads one worker's pull request, the results of CI on its head, and its comments. It passes over a worker that
+// SyncAll refreshes each of the workers' pull requests that is not merged. It calls open only if there is one. It returns the
+// workers that have a pull request, as they then are.
+func SyncAll(ctx context.Context, workers []*ledger.Worker, open OpenSyncer, notify notice.Func) ([]*ledger.Worker, error) {
+	workers = slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool { return w.PullRequest() == nil })
+	if !slices.ContainsFunc(workers, (*ledger.Worker).HasPullToFollow) {
+		return workers, nil
+	}
+	s, err := open(ctx)
+	if err != nil {
+		return workers, err
+	}
+	// The oldest facts come first, so that a sync which meets a rate limit gets further the next time.
+	err = s.syncEach(ctx, slices.SortedFunc(slices.Values(workers), bySeenAt), math.MaxInt)
+	workers = reload(workers)
+	for _, w := range workers {
+		if w.PullWasClosed() {
+			notify.WarnOf(w.ClosedPullError())
+		}
+	}
+	return workers, err
+}
+
+func bySeenAt(a, b *ledger.Worker) int { return a.PullRequest().SeenAt.Compare(b.PullRequest().SeenAt) }
+
+// syncEach goes on until the forge's count of calls has reached the limit.
+func (s Syncer) syncEach(ctx context.Context, workers []*ledger.Worker, callLimit int) error {
+	var errs []error
+	for _, w := range workers {
+		if s.Forge.Calls() >= callLimit {
+			break
+		}
+		err := s.sync(ctx, w.WorkerDir)
+		errs = append(errs, err)
+		if StopsSync(err) {
+			break
+		}
+	}
+	return apperr.Join(errs)
+}
+
+// sync reads one worker's pull request, the results of CI on its head, and its comments. It passes over a worker that
 // is being pushed.
-func (s Syncer) Sync(ctx context.Context, dir ledger.WorkerDir) error {
-	lock, err := dir.TryPush()
+func (s Syncer) sync(ctx context.Context, dir ledger.WorkerDir) error {
+	lock, err := dir.TryLanding()
 	if errors.Is(err, ledger.ErrLocked) {
 		return nil
 	} else if err != nil {
@@ -45,19 +91,19 @@ func (s Syncer) Sync(ctx context.Context, dir ledger.WorkerDir) error {
 	if !w.HasPullToFollow() {
 		return nil
 	}
-	pull, err := findPull(ctx, s.Repo, s.Hub, w)
+	pull, err := findPull(ctx, s.Repo, s.Forge, w)
 	if err != nil || pull == nil {
 		return err
 	}
 	facts := factsOf(w, *pull)
-	if pull.IsOpen() || facts.Checks == worker.ChecksPending {
-		jobs, err := s.Hub.Jobs(ctx, facts.Head)
+	if pull.Open || facts.Checks == worker.ChecksPending {
+		jobs, err := s.Forge.Jobs(ctx, facts.Head)
 		if err != nil {
 			return err
 		}
 		facts.Checks, facts.Fixable = sumUp(jobs)
 	}
-	if pull.IsOpen() && MayHaveChanged(*w.PullRequest(), *pull) {
+	if pull.Open && mayHaveChanged(*w.PullRequest(), *pull) {
 		comments, err := s.Comments(ctx, pull.Number)
 		if err != nil {
 			return err
@@ -74,45 +120,45 @@ func (s Syncer) Sync(ctx context.Context, dir ledger.WorkerDir) error {
 // SyncState reads only whether the worker's pull request is open, merged or closed. It waits for a push to end, and
 // also finds a pull request that a killed wavedeck opened.
 func (s Syncer) SyncState(ctx context.Context, w *ledger.Worker) error {
-	lock, err := w.LockPush(ctx)
+	lock, err := w.LockLanding(ctx)
 	if err != nil {
 		return err
 	}
 	defer lock.Unlock()
-	if w = w.Load(); w.Remote == nil || w.Pruned() {
+	if w = w.Load(); w.Pushed == nil || w.Pruned() {
 		return nil
 	}
-	_, err = refreshPullState(ctx, s.Repo, s.Hub, w)
+	_, err = refreshPullState(ctx, s.Repo, s.Forge, w)
 	return err
 }
 
 const clockError = 5 * time.Second
 
-// MayHaveChanged reports whether a pull request may have comments or commits that the old facts lack. It distrusts a
-// reading that was made soon after a change, because GitHub's times are whole seconds, and its clock is not ours.
-func MayHaveChanged(old worker.PullRequest, pull github.Pull) bool {
+// mayHaveChanged reports whether a pull request may have comments or commits that the old facts lack. It distrusts a
+// reading that was made soon after a change, because a forge's times may be whole seconds, and its clock is not ours.
+func mayHaveChanged(old worker.PullRequest, pull forge.Pull) bool {
 	return !pull.UpdatedAt.Equal(old.UpdatedAt) || old.SeenAt.Sub(pull.UpdatedAt) < clockError
 }
 
 // Comments lists the comments on a pull request that count.
-func (s Syncer) Comments(ctx context.Context, number int) ([]github.Comment, error) {
-	comments, err := s.Hub.PullComments(ctx, number)
+func (s Syncer) Comments(ctx context.Context, number int) ([]forge.Comment, error) {
+	comments, err := s.Forge.PullComments(ctx, number)
 	if err != nil {
 		return nil, err
 	}
-	return s.Hub.ByWriters(ctx, comments, s.Reviewers)
+	return forge.ByWriters(ctx, s.Forge, comments, s.Reviewers)
 }
 
-func sumUp(jobs []github.Job) (checks worker.Checks, fixable bool) {
-	has := func(is func(github.Job) bool) bool { return slices.ContainsFunc(jobs, is) }
+func sumUp(jobs []forge.Job) (checks worker.Checks, fixable bool) {
+	has := func(is func(forge.Job) bool) bool { return slices.ContainsFunc(jobs, is) }
 	switch {
 	case len(jobs) == 0:
 		return worker.ChecksNone, false
-	case has(func(j github.Job) bool { return j.Failed }):
+	case has(func(j forge.Job) bool { return j.Failed }):
 		return worker.ChecksFail, true
-	case has(func(j github.Job) bool { return j.Pending }):
+	case has(func(j forge.Job) bool { return j.Pending }):
 		return worker.ChecksPending, false
-	case has(func(j github.Job) bool { return j.NotRun }):
+	case has(func(j forge.Job) bool { return j.NotRun }):
 		return worker.ChecksFail, false
 	}
 	return worker.ChecksPass, false

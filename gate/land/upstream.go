@@ -4,24 +4,24 @@ import (
 	"context"
 	"slices"
 
-	"github.com/wavedeck/wavedeck/gate/forge/github"
-	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
+
+	"github.com/wavedeck/wavedeck/gate/forge"
 )
 
 // FollowUpstream fetches the upstream of each worker's base. From then on the workers, and their dependants on the
-// same base, start from that upstream and are verified against it. The hub is nil unless pull requests are wanted.
-func FollowUpstream(ctx context.Context, repo *worktree.Repo, hub *github.Client, workers ...*ledger.Worker) error {
+// same base, start from that upstream and are verified against it. The project is nil unless pull requests are wanted.
+func FollowUpstream(ctx context.Context, repo *worktree.Repo, project *forge.Project, workers ...*ledger.Worker) error {
 	byBase, isFetched := map[string]worktree.Upstream{}, map[worktree.Upstream]bool{}
 	for _, w := range workers {
 		u, isKnown := byBase[w.Spec.Base]
 		var err error
-		if r := w.Remote; r.LastPush() != nil {
+		if r := w.Pushed; r.LastPush() != nil {
 			u = worktree.Upstream{Remote: r.BaseRemote, Branch: r.BaseBranch, PushRemote: r.PushRemote}
 		} else if !isKnown {
-			if u, err = upstreamOf(ctx, repo, hub, w); err != nil {
+			if u, err = upstreamOf(ctx, repo, project, w); err != nil {
 				return err
 			}
 			byBase[w.Spec.Base] = u
@@ -39,16 +39,32 @@ func FollowUpstream(ctx context.Context, repo *worktree.Repo, hub *github.Client
 	return nil
 }
 
-func upstreamOf(ctx context.Context, repo *worktree.Repo, hub *github.Client, w *ledger.Worker) (worktree.Upstream, error) {
+// StartFromUpstream is FollowUpstream for those of the workers that have yet to start, so that they start from what their
+// pull requests will be against.
+func StartFromUpstream(ctx context.Context, repo *worktree.Repo, project *forge.Project, workers []*ledger.Worker) error {
+	return FollowUpstream(ctx, repo, project, slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool {
+		return w.State() != worker.Waiting || w.Pushed != nil || w.Spec.Subject != 0
+	})...)
+}
+
+// FetchBase brings the base of a worker that has pushed up to date. Any other worker's base needs no fetch.
+func FetchBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) error {
+	if w.Pushed.LastPush() == nil {
+		return nil
+	}
+	return fetch(ctx, repo, w.Ledger, w.Pushed.BaseRemote, w.Pushed.BaseBranch)
+}
+
+func upstreamOf(ctx context.Context, repo *worktree.Repo, project *forge.Project, w *ledger.Worker) (worktree.Upstream, error) {
 	u, err := repo.UpstreamOf(ctx, w.Spec.Base, w.Spec.BaseBranch != "")
-	if err != nil || hub == nil {
+	if err != nil || project == nil {
 		return u, err
 	}
-	// In the clone of a fork, the base may follow the fork, while pull requests go to the repository that gh resolves.
+	// In the clone of a fork, the base may follow the fork, while pull requests go to the forge's repository.
 	names, err := repo.Remotes(ctx)
 	for _, name := range append([]string{u.Remote}, names...) {
 		url, _ := repo.RemoteURLs(ctx, name)
-		if there, ok := github.ParseRemote(url); ok && there.SameName(hub.Repository) {
+		if project.Forge.IsAt(url) {
 			u.Remote = name
 			break
 		}
@@ -66,7 +82,7 @@ func fetch(ctx context.Context, repo *worktree.Repo, l *ledger.Ledger, remote, b
 }
 
 func follow(ctx context.Context, w *ledger.Worker, u worktree.Upstream) error {
-	if r := w.Remote; r != nil && r.BaseRemote == u.Remote && r.BaseBranch == u.Branch && r.PushRemote == u.PushRemote {
+	if r := w.Pushed; r != nil && r.BaseRemote == u.Remote && r.BaseBranch == u.Branch && r.PushRemote == u.PushRemote {
 		return nil
 	}
 	following, err := withDependants(w)
@@ -75,10 +91,10 @@ func follow(ctx context.Context, w *ledger.Worker, u worktree.Upstream) error {
 	}
 	// The worker itself comes last, so that running this again after a kill does the others.
 	for _, other := range slices.Backward(following) {
-		if other.Remote.LastPush() != nil {
+		if other.Pushed.LastPush() != nil {
 			continue
 		}
-		_, err := other.UpdateRemote(ctx, func(r *worker.Remote) {
+		_, err := other.UpdatePushed(ctx, func(r *worker.Pushed) {
 			r.BaseRemote, r.BaseBranch, r.PushRemote = u.Remote, u.Branch, u.PushRemote
 		})
 		if err != nil {
@@ -88,23 +104,20 @@ func follow(ctx context.Context, w *ledger.Worker, u worktree.Upstream) error {
 	return nil
 }
 
-// leaveUpstream undoes FollowUpstream for a worker that is to land on a local branch.
-func leaveUpstream(ctx context.Context, w *ledger.Worker, o Options) error {
-	switch {
-	case w.Remote == nil || w.State() == worker.Landed && o.Onto == "":
-		return nil
-	case o.Onto == "" && w.HasPull(worker.PullOpen):
-		return apperr.Errorf("worker %q has the open pull request #%d", w.Name, w.PullRequest().Number).
-			WithHint(`"wavedeck land %s --pr" updates it; "wavedeck land %[1]s --onto BRANCH" lands the work here`, w.Name)
-	case o.Onto == "" && w.Spec.BaseBranch == "":
-		return nil // the landing is refused for that
+// withDependants lists w, and then the unlanded workers on its base that are after it, directly or not.
+func withDependants(w *ledger.Worker) ([]*ledger.Worker, error) {
+	all, err := w.Ledger.List()
+	found, isFound := []*ledger.Worker{w}, map[int]bool{w.Number: true}
+	// A worker's number is higher than those of its predecessors, so one pass finds them all.
+	for _, other := range all {
+		follows := slices.ContainsFunc(other.Spec.After, func(number int) bool { return isFound[number] })
+		if !follows {
+			continue
+		}
+		isFound[other.Number] = true
+		if other.Spec.Base == w.Spec.Base && !other.Pruned() && other.State() != worker.Landed {
+			found = append(found, other)
+		}
 	}
-	if err := checkAcceptable(w, o); err != nil {
-		return err
-	}
-	_, err := w.Update(ctx, func(e ledger.Edit) error {
-		e.Remote = nil
-		return e.SaveRemote()
-	})
-	return err
+	return found, err
 }

@@ -165,10 +165,7 @@ func mixUpResult(mixUp *changes.MixUp) stepResult {
 }
 
 func (e *verifier) describeTarget(target *changes.MergeTarget) string {
-	base := text.Escape(strings.TrimPrefix(strings.TrimPrefix(e.w.Spec.Base, "refs/heads/"), "refs/remotes/"))
-	if e.w.Remote != nil {
-		base = text.Escape(e.w.Remote.Base())
-	}
+	base := text.Escape(e.w.BaseName())
 	if len(target.Unlanded) > 0 {
 		base += " with the work of " + strings.Join(target.Unlanded, ", ")
 	}

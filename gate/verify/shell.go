@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"strings"
 	"sync"
 	"syscall"
@@ -22,11 +23,39 @@ type shell struct {
 	groups    []int    // the process groups that may still have members
 	leaks     []string // the ways in which the last command could reach another checkout
 
+	watchdog *exec.Cmd
+	lifeline io.Writer // the watchdog's input
+
 	// All commands write to one pipe, which is copied to output.
 	pipeIn, pipeOut *os.File
 	output          *cappedLog
 	drained         chan struct{}
 	close           func() error
+}
+
+// watchdogScript reads lists of process groups. Its input ends only if wavedeck dies, and it then ends the last list.
+// A check has a session of its own, so it would otherwise outlive Ctrl+C or a kill, with nobody to time it.
+const watchdogScript = `while read -r line; do groups=$line; done
+[ -z "$groups" ] || { kill -s TERM -- $groups; sleep 2; kill -s KILL -- $groups; }`
+
+// startWatchdog starts a process that ends the shell's commands if this one cannot.
+func (s *shell) startWatchdog() (err error) {
+	s.watchdog = exec.Command("/bin/sh", "-c", watchdogScript)
+	s.watchdog.Dir, s.watchdog.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
+	if s.lifeline, err = s.watchdog.StdinPipe(); err != nil {
+		return err
+	}
+	return s.watchdog.Start()
+}
+
+// setGroups records the process groups that may have members, here and with the watchdog.
+func (s *shell) setGroups(groups []int) {
+	s.groups = groups
+	line := ""
+	for _, group := range groups {
+		line += fmt.Sprint(" -", group)
+	}
+	fmt.Fprintln(s.lifeline, line)
 }
 
 // openShell first ends any of processes that an earlier verifier left behind.
@@ -42,6 +71,9 @@ func openShell(processes proc.Tree, logPath string) (*shell, error) {
 	if s.pipeOut, s.pipeIn, err = os.Pipe(); err != nil {
 		file.Close()
 		return nil, err
+	}
+	if err := s.startWatchdog(); err != nil {
+		return nil, errors.Join(err, file.Close(), s.pipeIn.Close(), s.pipeOut.Close())
 	}
 	s.close = sync.OnceValue(s.end)
 	go func() {
@@ -68,29 +100,28 @@ func (s *shell) run(ctx context.Context, space *workspace.Workspace, subfolder, 
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
+	group := cmd.Process.Pid
+	s.setGroups(append(s.groups, group))
 	if s.leaks, err = cmd.Started(); err != nil {
 		_, _ = cmd.Wait(), s.close()
 		return nil, fmt.Errorf("%w: %s", err, strings.TrimSpace(s.output.after(heading+"\n")))
 	}
-	group := cmd.Process.Pid
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
 	f := &failure{command: command, tempDir: cmd.TempDir}
 	select {
 	case err := <-exited:
 		// A group's id is not given to another process while the group has a member.
-		if syscall.Kill(-group, 0) == nil {
-			s.groups = append(s.groups, group)
+		if syscall.Kill(-group, 0) != nil {
+			s.setGroups(s.groups[:len(s.groups)-1])
 		}
 		if err == nil {
 			return nil, nil
 		}
 		f.ending, f.state = err.Error(), cmd.ProcessState
 	case <-time.After(limit):
-		s.groups = append(s.groups, group)
 		f.ending, f.timedOut = "timed out after "+limit.String(), true
 	case <-ctx.Done():
-		s.groups = append(s.groups, group)
 		return nil, ctx.Err()
 	}
 	err = s.close()
@@ -104,6 +135,7 @@ func (s *shell) end() error {
 	for _, group := range s.groups {
 		_ = syscall.Kill(-group, syscall.SIGKILL)
 	}
+	_, _ = s.watchdog.Process.Kill(), s.watchdog.Wait()
 	s.pipeIn.Close()
 	// A process that left its group and cleared its environment may hold the pipe open for ever.
 	_ = s.pipeOut.SetReadDeadline(time.Now().Add(time.Second))

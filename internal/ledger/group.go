@@ -2,6 +2,8 @@ package ledger
 
 import (
 	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // FindGroup reads the workers of the newest group with this name. It returns none if there is no such group, or if a
@@ -44,4 +46,13 @@ func (w *Worker) Rivals() ([]*Worker, error) {
 		}
 	}
 	return rivals, err
+}
+
+// Peers returns the worker with its paired review, which it reads, and the given rivals.
+func (w *Worker) Peers(rivals []*Worker) worker.Peers {
+	peers := worker.Peers{Pair: worker.Pair{Work: &w.Facts}, Rivals: FactsOf(rivals)}
+	if w.Spec.Review {
+		peers.Review = w.Pair().Review
+	}
+	return peers
 }

@@ -45,8 +45,8 @@ func (d WorkerDir) Load() *Worker {
 			return w
 		}
 		w.Reports, w.Malformed = d.scanReports(w.LastOpened(), w.Spec.Output)
-		if w.Remote, err = d.readRemote(); err != nil {
-			w.Record, w.Remote, w.Live = worker.Record{}, nil, w.HasHost
+		if w.Pushed, err = d.readPushed(); err != nil {
+			w.Record, w.Pushed, w.Live = worker.Record{}, nil, w.HasHost
 			w.LoadErr = apperr.Errorf("worker %q has a damaged file, %s: %w", d.Name, d.remotePath(), err).
 				WithHint("remove that file; the next push then goes to a new branch")
 			return w

@@ -26,7 +26,7 @@ type Facts struct {
 	Reports     []Report // of the round that owns the reports folder, oldest first
 	Malformed   []Malformed
 	SeenAt      time.Time
-	Remote      *Remote // nil unless its work goes to a remote
+	Pushed      *Pushed // nil unless its work goes to a remote
 
 	Far         *Far       // nil unless it has been given to another machine
 	LinkStatus  LinkStatus // if NeedsLink

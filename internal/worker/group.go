@@ -12,7 +12,7 @@ type Group struct {
 func (r *Record) InGroup() bool { return r.Spec.Group.Name != "" }
 
 // Winners returns the winner of each group that has one among the workers. That is the last to have landed, or else one
-// with an open pull request, or else the first to have been accepted and not stopped. A worker may be nil.
+// that was pushed, or else the first to have been accepted and not stopped. A worker may be nil.
 func Winners(workers []*Facts) map[Group]*Facts {
 	winners := map[Group]*Facts{}
 	for _, w := range workers {
@@ -38,9 +38,9 @@ const (
 
 func (w *Facts) lead() lead {
 	switch {
-	case w.State() == Landed:
+	case w.State() == Landed || w.MergedByHand:
 		return leadLanded
-	case w.HasPull(PullOpen):
+	case w.hasBranchOut():
 		return leadProposed
 	case w.Accepted() && w.StoppedAt.IsZero():
 		return leadAccepted

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -54,4 +55,12 @@ func (w *Facts) LostARace() bool {
 	return now != nil && now.Conflicts() && !slices.ContainsFunc(w.Rounds[:len(w.Rounds)-1], func(earlier Round) bool {
 		return earlier.Verdict != nil && earlier.Verdict.Conflicts() && earlier.Verdict.Onto == now.Onto
 	})
+}
+
+// KeepVerdictOn records the verdict on which a commit is published, unless the commit has one.
+func (r *Record) KeepVerdictOn(commit string, v *Verdict) {
+	if r.PublishedOn == nil {
+		r.PublishedOn = map[string]*Verdict{}
+	}
+	r.PublishedOn[commit] = cmp.Or(r.PublishedOn[commit], v)
 }

@@ -42,6 +42,10 @@ type Record struct {
 	MergedByHand bool       `json:"merged_by_hand,omitempty"` // prune found its work on the base, with no landing
 	PrunedAt     time.Time  `json:"pruned_at,omitzero"`
 
+	// PublishedOn has the verdict on which each commit was landed or pushed, by commit. A round keeps only its latest
+	// verdict, which may be of a newer base. It is written with the intent, so a commit here need not have got out.
+	PublishedOn map[string]*Verdict `json:"published_on,omitempty"`
+
 	LastEdit string `json:"last_edit,omitempty"` // of a far worker, the id of the last edit that its machine took
 }
 

@@ -1,6 +1,10 @@
 package worker
 
-import "github.com/wavedeck/wavedeck/internal/sandbox"
+import (
+	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/sandbox"
+)
 
 // A Spec is what was asked of a worker. It is frozen at dispatch, and changed only by a further brief or by a
 // message that changes the scope.
@@ -56,3 +60,8 @@ type SandboxLimits struct {
 
 // Sandboxed reports whether the worker's commands must be confined.
 func (r *Record) Sandboxed() bool { return r.Spec.Sandbox }
+
+// IsFromIssue reports whether the brief was made from an issue. Source is then the issue's address.
+func (s *Spec) IsFromIssue() bool {
+	return strings.HasPrefix(s.Source, "https://") || strings.HasPrefix(s.Source, "http://")
+}

@@ -14,7 +14,7 @@ func (p *PullRequest) CIKey() string { return "ci-" + p.Head }
 func (p *PullRequest) ConflictKey() string { return "conflict-" + p.Head }
 
 // TakenKey is the key under which a worker is told of a conflict with the commit that someone else pushed.
-func (r *Remote) TakenKey() string { return "taken-" + r.Taken }
+func (r *Pushed) TakenKey() string { return "taken-" + r.Taken }
 
 // MustHearOfCI reports whether the worker's pull request has a failure that it can mend, and has not been sent.
 func (w *Facts) MustHearOfCI() bool {

@@ -21,15 +21,13 @@ func resolveBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) (wo
 	switch {
 	case started && w.Spec.Subject != 0:
 		return worktree.Base{Commit: StartCommit(w)}, nil
-	case w.Remote != nil:
-		return repo.Resolve(ctx, "refs/remotes/"+w.Remote.Base())
-	case w.Spec.BaseBranch != "":
-		name = "refs/heads/" + w.Spec.BaseBranch
+	case w.BaseRef() != "":
+		name = w.BaseRef()
 	case started && (name == "" || strings.HasPrefix(name, "HEAD")):
 		return worktree.Base{Commit: w.Fork}, nil // the name stood for a commit, and may stand for another by now
 	}
 	base, err := repo.Resolve(ctx, name)
-	if err != nil && started && w.Spec.BaseBranch != "" && isDeleted(ctx, repo, w.Spec.BaseBranch) {
+	if err != nil && started && name == "refs/heads/"+w.Spec.BaseBranch && isDeleted(ctx, repo, w.Spec.BaseBranch) {
 		return base, apperr.Errorf("branch %q, the base of %q, no longer exists", w.Spec.BaseBranch, w.Name).
 			WithHint(`"wavedeck land %s --onto BRANCH" gives the work a new base`, w.Name)
 	}

@@ -152,7 +152,7 @@ func (l *baseLog) has(ctx context.Context, w *ledger.Worker, landing *worker.Lan
 		return false, err
 	}
 	commit := l.find(w.Name, landing)
-	if commit == "" && w.Remote != nil { // the commit that merged a pull request need not name the worker
+	if commit == "" { // the commit that merged a pull request need not name the worker
 		merged, err := l.repo.Contains(ctx, l.tip, landing.Commit)
 		if err != nil {
 			return false, err

@@ -2,22 +2,13 @@ package github
 
 import (
 	"context"
-	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
-
-// A Job is one result of CI on a commit: a check run or a commit status.
-type Job struct {
-	Name    string
-	Pending bool
-	Failed  bool
-	NotRun  bool   // it was cancelled, or waits for a person's approval
-	Summary string // what the job says of itself
-	LogID   int64  // for JobLog; 0 unless GitHub Actions ran it
-}
 
 type checkRunsPage struct {
 	Runs []struct {
@@ -34,20 +25,20 @@ type statusesPage struct {
 }
 
 // Jobs lists the latest result of each job on a commit.
-func (c *Client) Jobs(ctx context.Context, commit string) (jobs []Job, err error) {
+func (c *Client) Jobs(ctx context.Context, commit string) (jobs []forge.Job, err error) {
 	runs, err := pages[checkRunsPage](ctx, c, "/commits/"+commit+"/check-runs", nil)
 	if err != nil {
 		return nil, err
 	}
 	for _, page := range runs {
 		for _, run := range page.Runs {
-			job := Job{Name: run.Name, Summary: strings.TrimSpace(run.Output.Title + "\n" + run.Output.Summary)}
+			job := forge.Job{Name: run.Name, Summary: strings.TrimSpace(run.Output.Title + "\n" + run.Output.Summary)}
 			job.Pending = run.Status != "completed"
 			passed := run.Conclusion == "success" || run.Conclusion == "neutral" || run.Conclusion == "skipped"
 			job.Failed = run.Conclusion == "failure" || run.Conclusion == "timed_out"
 			job.NotRun = !job.Pending && !passed && !job.Failed
 			if run.App.Slug == "github-actions" {
-				job.LogID = run.ID
+				job.LogID = strconv.FormatInt(run.ID, 10)
 			}
 			jobs = append(jobs, job)
 		}
@@ -56,17 +47,17 @@ func (c *Client) Jobs(ctx context.Context, commit string) (jobs []Job, err error
 	for _, page := range statuses {
 		for _, s := range page.Statuses {
 			failed := s.State == "failure" || s.State == "error"
-			jobs = append(jobs, Job{Name: s.Context, Pending: s.State == "pending", Failed: failed, Summary: s.Description})
+			jobs = append(jobs, forge.Job{Name: s.Context, Pending: s.State == "pending", Failed: failed, Summary: s.Description})
 		}
 	}
 	return jobs, err
 }
 
 // JobLog returns the log of a job of GitHub Actions. It is empty if the log has expired or the login may not read it.
-func (c *Client) JobLog(ctx context.Context, id int64) (string, error) {
+func (c *Client) JobLog(ctx context.Context, id string) (string, error) {
 	// A newer gh prints a coloured log only with this flag, and an older one does not have the flag.
 	const flag = "--allow-escape-sequences"
-	path := fmt.Sprintf("/actions/jobs/%d/logs", id)
+	path := "/actions/jobs/" + id + "/logs"
 	r, err := c.request(ctx, http.MethodGet, path, nil, flag)
 	if err != nil && strings.Contains(err.Error(), "unknown flag: "+flag) {
 		r, err = c.request(ctx, http.MethodGet, path, nil)

@@ -12,30 +12,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
-// ErrMissing means that gh is not installed.
-var ErrMissing = apperr.New(apperr.Machine, "gh, GitHub's command-line tool, is needed and is not on PATH")
+// errMissing means that gh is not installed.
+var errMissing = apperr.New(apperr.Machine, "gh, GitHub's command-line tool, is needed and is not on PATH")
 
 // exitLoggedOut is gh's exit status when it has no login.
 const exitLoggedOut = 4
-
-// A RateLimit is the error for a call that GitHub refuses for now.
-type RateLimit struct{ Until time.Time }
-
-func (l *RateLimit) Error() string {
-	return "GitHub's rate limit is reached until " + l.Until.Format(time.TimeOnly)
-}
-
-// RetryAfter returns how long GitHub has asked the caller to wait, or 0.
-func RetryAfter(err error) time.Duration {
-	if limit, isLimited := errors.AsType[*RateLimit](err); isLimited {
-		return time.Until(limit.Until)
-	}
-	return 0
-}
 
 type statusError struct {
 	status  int
@@ -46,13 +32,14 @@ func (e *statusError) Error() string {
 	return fmt.Sprintf("GitHub answered %d: %s", e.status, e.message)
 }
 
+func (e *statusError) Is(target error) bool {
+	return target == forge.ErrNotFound && (e.status == http.StatusNotFound || e.status == http.StatusGone)
+}
+
 func hasStatus(err error, statuses ...int) bool {
 	failure, ok := errors.AsType[*statusError](err)
 	return ok && slices.Contains(statuses, failure.status)
 }
-
-// IsNotFound reports whether GitHub said that the thing asked for does not exist.
-func IsNotFound(err error) bool { return hasStatus(err, http.StatusNotFound, http.StatusGone) }
 
 func oneLine(s string) string {
 	return text.Escape(text.Clip(strings.Join(strings.Fields(s), " "), 300))
@@ -66,7 +53,7 @@ func unreachable(why string) error {
 // explainFailure explains a run of gh that failed, from its exit status and what it said.
 func explainFailure(err error, stderr string) error {
 	if errors.Is(err, exec.ErrNotFound) {
-		return apperr.Errorf("%w", ErrMissing).WithHint(`install it from https://cli.github.com, then run "gh auth login"`)
+		return apperr.Errorf("%w", errMissing).WithHint(`install it from https://cli.github.com, then run "gh auth login"`)
 	}
 	exit, ran := errors.AsType[*exec.ExitError](err)
 	says := func(phrase string) bool { return strings.Contains(stderr, phrase) }
@@ -95,7 +82,7 @@ func (c *Client) explainStatus(r response) error {
 	}
 	failure := apperr.Errorf("%w", &statusError{r.status, oneLine(message)})
 	if until, isLimited := limitedUntil(r, message); isLimited {
-		return apperr.Errorf("%w", &RateLimit{until}).WithKind(apperr.Retry).WithHint("nothing is lost; try again then")
+		return apperr.Errorf("%w", &forge.RateLimit{Site: "GitHub", Until: until}).WithKind(apperr.Retry).WithHint("nothing is lost; try again then")
 	}
 	switch {
 	case r.status == http.StatusUnauthorized:

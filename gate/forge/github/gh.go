@@ -1,7 +1,6 @@
-// Package github holds all of wavedeck's use of GitHub. It takes plain values and knows nothing of workers.
+// Package github is GitHub as a forge.Forge and a forge.Tracker.
 //
-// Every call runs the user's own gh, with their login, and asks the REST API. The package stores no token. All text
-// that it returns was written by other people, and is not escaped.
+// Every call runs the user's own gh, with their login, and asks the REST API. The package stores no token.
 package github
 
 import (
@@ -24,6 +23,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
@@ -32,10 +32,6 @@ const (
 	apiVersion  = "2022-11-28" // a later version has no merge_commit_sha
 	callTimeout = 2 * time.Minute
 	pageSize    = 100 // the most that GitHub gives
-
-	// A call waits out a rate limit only if that is short, and only a few times.
-	maxLimitWait  = time.Minute
-	maxLimitTries = 3
 )
 
 // A Client asks about one repository. Its methods may be called from several goroutines.
@@ -61,11 +57,14 @@ func Open(ctx context.Context, dir string) (*Client, error) {
 	return &Client{Repository: repository, dir: dir}, nil
 }
 
-// Version returns gh's version, such as "2.23.0".
-func Version(ctx context.Context) (string, error) {
+// Status says whether gh is installed, and in which version.
+func Status(ctx context.Context) (string, error) {
 	out, err := run(ctx, "", nil, "--version")
+	if errors.Is(err, errMissing) {
+		return "not installed; only issues and pull requests need it", nil
+	}
 	version, _, _ := strings.Cut(strings.TrimPrefix(string(out), "gh version "), " ")
-	return version, err
+	return "version " + version + `; "gh auth status" checks its login`, err
 }
 
 // Calls counts the requests made so far.
@@ -101,18 +100,7 @@ type response struct {
 
 // request makes one call about the repository, and waits out a short rate limit. A status of 400 or more is an error.
 func (c *Client) request(ctx context.Context, method, path string, body []byte, flags ...string) (response, error) {
-	for try := 1; ; try++ {
-		r, err := c.requestOnce(ctx, method, path, body, flags)
-		limit, isLimited := errors.AsType[*RateLimit](err)
-		if !isLimited || try == maxLimitTries || time.Until(limit.Until) > maxLimitWait {
-			return r, err
-		}
-		select {
-		case <-time.After(time.Until(limit.Until)):
-		case <-ctx.Done():
-			return r, ctx.Err()
-		}
-	}
+	return forge.WaitOutLimit(ctx, func() (response, error) { return c.requestOnce(ctx, method, path, body, flags) })
 }
 
 func (c *Client) requestOnce(ctx context.Context, method, path string, body []byte, flags []string) (response, error) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/forge/github"
 	"github.com/wavedeck/wavedeck/gate/forge/github/githubtest"
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -27,10 +28,10 @@ func open(t *testing.T) (*github.Client, *githubtest.Server, *gittest.Repo) {
 	return c, hub, repo
 }
 
-func openPull(t *testing.T, c *github.Client, repo *gittest.Repo) github.Pull {
+func openPull(t *testing.T, c *github.Client, repo *gittest.Repo) forge.Pull {
 	t.Helper()
 	repo.Git("push", "--quiet", "origin", "main:topic")
-	pull, err := c.OpenPull(t.Context(), github.NewPull{Title: "T", Head: "o:topic", Base: "main"})
+	pull, err := c.Propose(t.Context(), forge.Proposal{Title: "T", Head: forge.Branch{Name: "topic"}, Base: "main"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,15 +60,15 @@ func TestParseRemote(t *testing.T) {
 	}
 }
 
-func TestIssueNumber(t *testing.T) {
+func TestIssueID(t *testing.T) {
 	c := &github.Client{Repository: github.Repository{Host: "ghe.test", Owner: "o", Name: "r"}}
-	for name, want := range map[string]int{
-		"7": 7, "#7": 7, "https://ghe.test/O/r/issues/7#issuecomment-1": 7,
-		"0": 0, "seven": 0, "https://ghe.test/o/other/issues/7": 0, "https://other.test/o/r/issues/7": 0,
-		"https://ghe.test/o/r/pull/7": 0,
+	for name, want := range map[string]string{
+		"7": "7", "#7": "7", "https://ghe.test/O/r/issues/7#issuecomment-1": "7",
+		"0": "", "seven": "", "https://ghe.test/o/other/issues/7": "", "https://other.test/o/r/issues/7": "",
+		"https://ghe.test/o/r/pull/7": "",
 	} {
-		if got, err := c.IssueNumber(name); got != want || (err == nil) != (want != 0) {
-			t.Errorf("%s: got %d, %v, want %d", name, got, err, want)
+		if got, err := c.IssueID(name); got != want || (err == nil) != (want != "") {
+			t.Errorf("%s: got %q, %v, want %q", name, got, err, want)
 		}
 	}
 }
@@ -107,7 +108,7 @@ func TestEachFailureHasItsKind(t *testing.T) {
 		{502, nil, apperr.Retry, "502"},
 	} {
 		hub.FailNext("/issues", tc.status, tc.header...)
-		_, err := c.Issue(t.Context(), 1)
+		_, err := c.Issue(t.Context(), "1")
 		wantError(t, err, tc.kind, tc.words)
 	}
 }
@@ -124,7 +125,7 @@ func TestAShortRateLimitIsWaitedOut(t *testing.T) {
 
 func TestAPullRequestIsNoIssue(t *testing.T) {
 	c, _, repo := open(t)
-	_, err := c.Issue(t.Context(), openPull(t, c, repo).Number)
+	_, err := c.Issue(t.Context(), strconv.Itoa(openPull(t, c, repo).Number))
 	wantError(t, err, apperr.Usage, "is a pull request")
 }
 
@@ -151,7 +152,7 @@ func TestCommentsComeFromEveryPageAndOnlyFromThoseWhoCount(t *testing.T) {
 	}
 	comments, err := c.PullComments(t.Context(), number)
 	if err == nil {
-		comments, err = c.ByWriters(t.Context(), comments, []string{"lint[bot]"})
+		comments, err = forge.ByWriters(t.Context(), c, comments, []string{"lint[bot]"})
 	}
 	var got []string
 	for _, comment := range comments {
@@ -174,8 +175,8 @@ func TestJobsHoldCheckRunsAndStatuses(t *testing.T) {
 	hub.CheckRun("abc", "test", "timed_out", log)
 	hub.Status("abc", "deploy", "error", "no room")
 	jobs, err := c.Jobs(t.Context(), "abc")
-	want := []github.Job{
-		{Name: "test", Failed: true, LogID: 4}, {Name: "lint", Pending: true, LogID: 3}, {Name: "docs", LogID: 2},
+	want := []forge.Job{
+		{Name: "test", Failed: true, LogID: "4"}, {Name: "lint", Pending: true, LogID: "3"}, {Name: "docs", LogID: "2"},
 		{Name: "deploy", Failed: true, Summary: "no room"},
 	}
 	if err != nil || !slices.Equal(jobs, want) {

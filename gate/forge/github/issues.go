@@ -2,33 +2,43 @@ package github
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
-// An Issue is an issue, without its comments.
-type Issue struct {
-	Number      int       `json:"number"`
-	URL         string    `json:"html_url"`
-	Title       string    `json:"title"`
-	Body        string    `json:"body"`
-	State       string    `json:"state"`
-	Author      User      `json:"user"`
-	Comments    int       `json:"comments"`
-	PullRequest *struct{} `json:"pull_request"` // GitHub lists pull requests among the issues
+type issueDoc struct {
+	Number, Comments   int
+	Title, Body, State string
+	URL                string    `json:"html_url"`
+	Author             user      `json:"user"`
+	PullRequest        *struct{} `json:"pull_request"` // GitHub lists pull requests among the issues
 }
 
-// IsOpen reports whether the issue is open.
-func (i Issue) IsOpen() bool { return i.State == "open" }
+func (d issueDoc) issue() forge.Issue {
+	return forge.Issue{
+		ID: strconv.Itoa(d.Number), URL: d.URL, Title: d.Title, Body: d.Body, Author: d.Author.Login,
+		Open: d.State == "open", HasComments: d.Comments > 0,
+	}
+}
 
-// ParseIssueURL reads an issue's web address.
-func ParseIssueURL(address string) (r Repository, number int, ok bool) {
+func asIssues(docs []issueDoc, err error) (issues []forge.Issue, _ error) {
+	for _, doc := range docs {
+		if doc.PullRequest == nil {
+			issues = append(issues, doc.issue())
+		}
+	}
+	return issues, err
+}
+
+// parseIssueURL reads an issue's web address.
+func parseIssueURL(address string) (r Repository, number int, ok bool) {
 	address, _, _ = strings.Cut(address, "#")
 	address, _, _ = strings.Cut(address, "?")
 	i := strings.LastIndex(address, "/issues/")
@@ -40,42 +50,43 @@ func ParseIssueURL(address string) (r Repository, number int, ok bool) {
 	return r, number, ok && err == nil && number > 0
 }
 
-// IssueNumber reads "7", "#7", or the address of an issue of this repository.
-func (c *Client) IssueNumber(name string) (int, error) {
+// IssueID reads "7", "#7", or the address of an issue of this repository.
+func (c *Client) IssueID(name string) (string, error) {
 	if number, err := strconv.Atoi(strings.TrimPrefix(name, "#")); err == nil && number > 0 {
-		return number, nil
+		return strconv.Itoa(number), nil
 	}
-	r, number, ok := ParseIssueURL(name)
+	r, number, ok := parseIssueURL(name)
 	switch {
 	case !ok:
-		return 0, fmt.Errorf("%s is neither an issue's number nor its URL", text.QuoteShort(name))
-	case !r.SameName(c.Repository) || !strings.EqualFold(r.Host, c.Host):
-		return 0, apperr.Errorf("%s is not an issue of %s/%s", text.QuoteShort(name), c.Host, c.FullName()).
+		return "", fmt.Errorf("%s is neither an issue's number nor its URL", text.QuoteShort(name))
+	case !r.sameName(c.Repository) || !strings.EqualFold(r.Host, c.Host):
+		return "", apperr.Errorf("%s is not an issue of %s/%s", text.QuoteShort(name), c.Host, c.FullName()).
 			WithHint(`run this in that repository's checkout, or choose it with "gh repo set-default"`)
 	}
-	return number, nil
+	return strconv.Itoa(number), nil
 }
 
 // Issue reads one issue.
-func (c *Client) Issue(ctx context.Context, number int) (Issue, error) {
-	issue, err := get[Issue](ctx, c, fmt.Sprintf("/issues/%d", number))
+func (c *Client) Issue(ctx context.Context, id string) (forge.Issue, error) {
+	doc, err := get[issueDoc](ctx, c, "/issues/"+id)
 	switch {
-	case IsNotFound(err):
-		return issue, apperr.Errorf("%s has no issue %d: %w", c.FullName(), number, err).
-			WithHint(`"gh issue list" lists them`)
-	case issue.PullRequest != nil:
-		return issue, fmt.Errorf("#%d of %s is a pull request, not an issue", number, c.FullName())
+	case errors.Is(err, forge.ErrNotFound):
+		err = apperr.Errorf("%s has no issue %s: %w", c.FullName(), id, err).WithHint(`"gh issue list" lists them`)
+	case doc.PullRequest != nil:
+		err = fmt.Errorf("#%s of %s is a pull request, not an issue", id, c.FullName())
 	}
-	return issue, err
+	return doc.issue(), err
 }
 
 // OpenIssues lists the open issues that have a label, oldest first.
-func (c *Client) OpenIssues(ctx context.Context, label string) ([]Issue, error) {
-	issues, err := list[Issue](ctx, c, "/issues", url.Values{"labels": {label}, "state": {"open"}, "direction": {"asc"}})
-	return slices.DeleteFunc(issues, func(i Issue) bool { return i.PullRequest != nil }), err
+func (c *Client) OpenIssues(ctx context.Context, label string) ([]forge.Issue, error) {
+	return asIssues(list[issueDoc](ctx, c, "/issues", url.Values{"labels": {label}, "state": {"open"}, "direction": {"asc"}}))
 }
 
-// LatestClosedIssues lists the hundred closed issues and pull requests that changed most recently, in one call.
-func (c *Client) LatestClosedIssues(ctx context.Context) ([]Issue, error) {
-	return get[[]Issue](ctx, c, fmt.Sprintf("/issues?state=closed&sort=updated&direction=desc&per_page=%d", pageSize))
+// LatestClosedIssues lists the issues among the hundred closed issues and pull requests that changed most recently.
+func (c *Client) LatestClosedIssues(ctx context.Context) ([]forge.Issue, error) {
+	return asIssues(get[[]issueDoc](ctx, c, fmt.Sprintf("/issues?state=closed&sort=updated&direction=desc&per_page=%d", pageSize)))
 }
+
+// Closes returns the line that closes an issue.
+func (c *Client) Closes(id string) string { return "Closes #" + id }

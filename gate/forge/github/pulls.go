@@ -1,77 +1,89 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"net/url"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/internal/secret"
 )
 
-// A Pull is a pull request.
-type Pull struct {
-	Number int    `json:"number"`
-	URL    string `json:"html_url"`
-	State  string `json:"state"` // "open" or "closed"
-	Draft  bool   `json:"draft"`
-	Body   string `json:"body"`
-	Head   struct {
-		Commit string `json:"sha"`
-	} `json:"head"`
+type pullDoc struct {
+	Number      int
+	State, Body string
+	Head        struct{ SHA string }
+	URL         string    `json:"html_url"`
 	UpdatedAt   time.Time `json:"updated_at"`
-	MergedAt    time.Time `json:"merged_at"`        // zero unless it was merged
-	MergeCommit string    `json:"merge_commit_sha"` // once it is merged, the last commit that this added to the base
-	Mergeable   *bool     `json:"mergeable"`        // nil in a list, and while GitHub works it out
+	MergedAt    time.Time `json:"merged_at"`
+	MergeCommit string    `json:"merge_commit_sha"`
+	Mergeable   *bool     // nil in a list, and while GitHub works it out
 }
 
-// IsOpen reports whether the pull request is neither merged nor closed.
-func (p Pull) IsOpen() bool { return p.State == "open" }
+func (d pullDoc) pull() forge.Pull {
+	return forge.Pull{
+		Number: d.Number, URL: d.URL, Body: d.Body, Head: d.Head.SHA, UpdatedAt: d.UpdatedAt, MergeCommit: d.MergeCommit,
+		Open: d.State == "open", Merged: !d.MergedAt.IsZero(), Conflicts: d.Mergeable != nil && !*d.Mergeable,
+	}
+}
 
-// A NewPull describes a pull request to open.
-type NewPull struct {
-	Title secret.Masked `json:"title"`
-	Body  secret.Masked `json:"body"`
-	Head  string        `json:"head"` // OWNER:BRANCH
-	Base  string        `json:"base"`
-	Draft bool          `json:"draft"`
+func asPulls(docs []pullDoc, err error) (pulls []forge.Pull, _ error) {
+	for _, doc := range docs {
+		pulls = append(pulls, doc.pull())
+	}
+	return pulls, err
+}
+
+// label names a branch as GitHub does: OWNER:BRANCH.
+func (c *Client) label(b forge.Branch) string {
+	fork, _ := ParseRemote(b.RemoteURL)
+	return cmp.Or(fork.Owner, c.Owner) + ":" + b.Name
 }
 
 // Pull reads one pull request.
-func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
-	return get[Pull](ctx, c, fmt.Sprintf("/pulls/%d", number))
+func (c *Client) Pull(ctx context.Context, number int) (forge.Pull, error) {
+	doc, err := get[pullDoc](ctx, c, fmt.Sprintf("/pulls/%d", number))
+	return doc.pull(), err
 }
 
-// PullsFrom lists the pull requests, open or not, whose head is OWNER:BRANCH. The newest is first.
-func (c *Client) PullsFrom(ctx context.Context, head string) ([]Pull, error) {
-	return list[Pull](ctx, c, "/pulls", url.Values{"head": {head}, "state": {"all"}})
+// PullsFrom lists a branch's pull requests.
+func (c *Client) PullsFrom(ctx context.Context, head forge.Branch) ([]forge.Pull, error) {
+	return asPulls(list[pullDoc](ctx, c, "/pulls", url.Values{"head": {c.label(head)}, "state": {"all"}}))
 }
 
 // OpenPulls lists the open pull requests.
-func (c *Client) OpenPulls(ctx context.Context) ([]Pull, error) {
-	return list[Pull](ctx, c, "/pulls", url.Values{"state": {"open"}})
+func (c *Client) OpenPulls(ctx context.Context) ([]forge.Pull, error) {
+	return asPulls(list[pullDoc](ctx, c, "/pulls", url.Values{"state": {"open"}}))
 }
 
-// LatestPulls lists the hundred pull requests that changed most recently, in one call.
-func (c *Client) LatestPulls(ctx context.Context) ([]Pull, error) {
-	return get[[]Pull](ctx, c, fmt.Sprintf("/pulls?state=all&sort=updated&direction=desc&per_page=%d", pageSize))
+// LatestPulls lists the hundred pull requests that changed most recently.
+func (c *Client) LatestPulls(ctx context.Context) ([]forge.Pull, error) {
+	return asPulls(get[[]pullDoc](ctx, c, fmt.Sprintf("/pulls?state=all&sort=updated&direction=desc&per_page=%d", pageSize)))
 }
 
-// OpenPull opens a pull request. If another process has just opened one from the same head, it returns that one.
-func (c *Client) OpenPull(ctx context.Context, p NewPull) (Pull, error) {
-	pull, err := send[Pull](ctx, c, http.MethodPost, "/pulls", p)
-	if !hasStatus(err, http.StatusUnprocessableEntity) {
-		return pull, err
+// Propose opens a pull request, or returns the one that is open already.
+func (c *Client) Propose(ctx context.Context, p forge.Proposal) (forge.Pull, error) {
+	doc, err := send[pullDoc](ctx, c, http.MethodPost, "/pulls", struct {
+		Title secret.Masked `json:"title"`
+		Body  secret.Masked `json:"body"`
+		Head  string        `json:"head"`
+		Base  string        `json:"base"`
+		Draft bool          `json:"draft"`
+	}{p.Title, p.Body, c.label(p.Head), p.Base, p.Draft})
+	if hasStatus(err, http.StatusUnprocessableEntity) {
+		others, _ := c.PullsFrom(ctx, p.Head) // the first error says more
+		if len(others) > 0 && others[0].Open {
+			return others[0], nil
+		}
 	}
-	others, _ := c.PullsFrom(ctx, p.Head) // the first error says more
-	if len(others) > 0 && others[0].IsOpen() {
-		return others[0], nil
-	}
-	return pull, err
+	return doc.pull(), err
 }
 
 // SetBody replaces a pull request's description.
-func (c *Client) SetBody(ctx context.Context, number int, body secret.Masked) (Pull, error) {
-	return send[Pull](ctx, c, http.MethodPatch, fmt.Sprintf("/pulls/%d", number), map[string]secret.Masked{"body": body})
+func (c *Client) SetBody(ctx context.Context, number int, body secret.Masked) error {
+	_, err := send[pullDoc](ctx, c, http.MethodPatch, fmt.Sprintf("/pulls/%d", number), map[string]secret.Masked{"body": body})
+	return err
 }

@@ -16,8 +16,8 @@ type Repository struct{ Host, Owner, Name string }
 // FullName is OWNER/NAME.
 func (r Repository) FullName() string { return r.Owner + "/" + r.Name }
 
-// SameName compares the owners and the names. The hosts may differ, because ssh lets a remote use an alias.
-func (r Repository) SameName(other Repository) bool {
+// sameName compares the owners and the names. The hosts may differ, because ssh lets a remote use an alias.
+func (r Repository) sameName(other Repository) bool {
 	return strings.EqualFold(r.FullName(), other.FullName())
 }
 
@@ -34,14 +34,20 @@ func ParseRemote(address string) (Repository, bool) {
 	return Repository{Host: match[1] + match[2], Owner: match[3], Name: match[4]}, true
 }
 
+// IsAt reports whether the URL of a git remote names this repository.
+func (c *Client) IsAt(remoteURL string) bool {
+	there, ok := ParseRemote(remoteURL)
+	return ok && there.sameName(c.Repository)
+}
+
 // Ping checks that the login works and can see the repository.
 func (c *Client) Ping(ctx context.Context) error {
 	_, err := c.request(ctx, http.MethodGet, "", nil)
 	return err
 }
 
-// A User is the author of an issue or a comment. The login is empty if the account was deleted.
-type User struct {
+// A user is the author of an issue or a comment. The login is empty if the account was deleted.
+type user struct {
 	Login string `json:"login"`
 }
 

@@ -1,4 +1,4 @@
-package land
+package prune
 
 import (
 	"os"
@@ -14,17 +14,17 @@ func TestAPruneThatGitFailsIsAnErrorAndCanRunAgain(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
 	w := x.Done("w", checked("true"), "n", "1")
-	x.Must(land(t, w))
+	x.Must(landIt(t, w))
 	lock := x.User.RefLock("refs/heads/wave/w")
 	x.Must(os.WriteFile(lock, nil, 0o600))
 
-	result, err := Prune(t.Context(), x.Ledger, PruneOptions{Apply: true})
+	result, err := Run(t.Context(), x.Ledger, Options{Apply: true})
 	refused(t, err, `pruning worker "w" failed`)
 	equal(t, apperr.KindOf(err), apperr.Machine)
 	equal(t, summary(result), "|")
 
 	x.Must(os.Remove(lock))
-	equal(t, summary(prune(x, PruneOptions{Apply: true})), "w |")
+	equal(t, summary(prune(x, Options{Apply: true})), "w |")
 	equal(t, x.User.Git("branch", "--list", "wave/*"), "")
 }
 
@@ -37,7 +37,7 @@ func TestAFailureToCompareWithTheBaseIsNotAReasonToKeep(t *testing.T) {
 	tree := x.User.Git("rev-parse", "HEAD^{tree}")
 	x.Must(os.Remove(filepath.Join(x.Repo.Common, "objects", tree[:2], tree[2:])))
 
-	result, err := Prune(t.Context(), x.Ledger, PruneOptions{Apply: true})
+	result, err := Run(t.Context(), x.Ledger, Options{Apply: true})
 	refused(t, err, `pruning worker "w" failed`)
 	equal(t, summary(result), "|")
 	equal(t, w.Tree.Read("n"), "1")
@@ -51,9 +51,9 @@ func TestPruneKeepsTheDetachedCommitsOfADeletedWorktree(t *testing.T) {
 	commit := w.Tree.Commit("Detached", "n", "1")
 	w.Tree.Remove("")
 	stop(w)
-	equal(t, summary(prune(x, PruneOptions{Apply: true})), "| w: it has commits on a detached HEAD")
+	equal(t, summary(prune(x, Options{Apply: true})), "| w: it has commits on a detached HEAD")
 
-	result := prune(x, PruneOptions{Names: []string{"w"}, Discard: true, Apply: true})
+	result := prune(x, Options{Names: []string{"w"}, Discard: true, Apply: true})
 	equal(t, strings.Contains(x.User.Git("rev-list", result.Removed[0].Ref), commit), true)
 }
 
@@ -64,5 +64,5 @@ func TestPruneKeepsAPausedCherryPick(t *testing.T) {
 	_, err := w.Tree.Try("cherry-pick", x.User.Commit("Empty")) // git pauses on a commit that changes nothing
 	equal(t, err != nil, true)
 	stop(w)
-	equal(t, summary(prune(x, PruneOptions{Apply: true})), "| w: a cherry-pick is paused in it")
+	equal(t, summary(prune(x, Options{Apply: true})), "| w: a cherry-pick is paused in it")
 }

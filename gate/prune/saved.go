@@ -1,4 +1,4 @@
-package land
+package prune
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/changes"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -54,4 +55,15 @@ func (r Removal) describeDeleted(name string) string {
 		}
 	}
 	return "the ignored " + text.Escape(name)
+}
+
+// rescueStashes runs before a worker's pins are deleted. Work that is discarded may never have been verified, so the
+// entries that it has taken are put back here.
+func (p *pruner) rescueStashes(ctx context.Context, w *ledger.Worker, found removable) error {
+	if p.Discard && found.Tree != "" && !found.Gone {
+		if _, err := changes.ExamineStash(ctx, p.repo, w, changes.StartCommit(w), found.Tree); err != nil {
+			return err
+		}
+	}
+	return p.repo.KeepDroppedStashes(ctx, w.SnapshotRefs())
 }

@@ -1,14 +1,16 @@
 package worker
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
-// A Remote holds the facts about a worker whose work goes to a remote. Such a worker is verified against its base's
+// Pushed holds the facts about a worker whose work goes to a remote. Such a worker is verified against its base's
 // upstream. It is apart from the record, because it must be writable while the worker's machine does not answer.
-type Remote struct {
+type Pushed struct {
 	BaseRemote string `json:"base_remote"`
 	BaseBranch string `json:"base_branch"` // on BaseRemote
 	PushRemote string `json:"push_remote"`
@@ -73,15 +75,15 @@ type PullRequest struct {
 	Fixable   bool      `json:"fixable,omitempty"`
 	Conflicts bool      `json:"conflicts,omitempty"` // with its base
 	Comments  []string  `json:"comments,omitempty"`  // the keys of those that count
-	UpdatedAt time.Time `json:"updated_at,omitzero"` // by GitHub's clock; zero until the comments have been read
+	UpdatedAt time.Time `json:"updated_at,omitzero"` // by the forge's clock; zero until the comments have been read
 	SeenAt    time.Time `json:"seen_at"`
 }
 
 // Base names the base's upstream as git does, such as "origin/main".
-func (r *Remote) Base() string { return r.BaseRemote + "/" + r.BaseBranch }
+func (r *Pushed) Base() string { return r.BaseRemote + "/" + r.BaseBranch }
 
 // LastPush returns the newest push to the branch, or nil.
-func (r *Remote) LastPush() *Push {
+func (r *Pushed) LastPush() *Push {
 	if r == nil || len(r.Pushes) == 0 {
 		return nil
 	}
@@ -90,10 +92,10 @@ func (r *Remote) LastPush() *Push {
 
 // PullRequest returns the worker's newest pull request, or nil.
 func (w *Facts) PullRequest() *PullRequest {
-	if w.Remote == nil {
+	if w.Pushed == nil {
 		return nil
 	}
-	return w.Remote.Pull
+	return w.Pushed.Pull
 }
 
 // HasPull reports whether the worker's newest pull request is in the given state.
@@ -103,7 +105,7 @@ func (w *Facts) HasPull(state PullState) bool {
 
 // IsPushed reports whether the worker is accepted, and that very work was pushed.
 func (w *Facts) IsPushed() bool {
-	push := w.Remote.LastPush()
+	push := w.Pushed.LastPush()
 	if push == nil || w.State() != Accepted {
 		return false
 	}
@@ -124,4 +126,34 @@ func (w *Facts) HasPullToFollow() bool {
 func (w *Facts) ClosedPullError() error {
 	return apperr.Errorf("pull request #%d of worker %q was closed without being merged", w.PullRequest().Number, w.Name).
 		WithKind(apperr.NeedsPerson).WithHint(`reopen it, or give the work up with "wavedeck prune %s --discard --apply"`, w.Name)
+}
+
+// IsPublished reports whether the worker's work as it stands has landed, or has been pushed.
+func (w *Facts) IsPublished() bool { return w.State() == Landed || w.IsPushed() }
+
+// hasBranchOut reports whether some of the worker's work is, or may be, on a remote, and has not been given up.
+func (w *Facts) hasBranchOut() bool {
+	mayBePushed := w.Pushed.LastPush() != nil || w.Pushed != nil && w.Pushed.Pushing != nil
+	return w.HasPull(PullOpen) || mayBePushed && !w.HasPull(PullClosed) && !w.Pruned()
+}
+
+// BaseRef is the full name of the branch that the worker's work is to join. It is "" if the base is no such branch.
+func (w *Facts) BaseRef() string {
+	switch {
+	case w.Pushed != nil:
+		return "refs/remotes/" + w.Pushed.Base()
+	case w.Spec.BaseBranch != "":
+		return "refs/heads/" + w.Spec.BaseBranch
+	}
+	return ""
+}
+
+// BaseName names the worker's base for a person, such as "main" or "origin/main".
+func (w *Facts) BaseName() string {
+	return strings.TrimPrefix(strings.TrimPrefix(cmp.Or(w.BaseRef(), w.Spec.Base), "refs/heads/"), "refs/remotes/")
+}
+
+// NeedsPerson reports whether the worker is stuck until a person acts.
+func (w *Facts) NeedsPerson() bool {
+	return w.State() == Blocked || w.State() == Stalled || w.PullWasClosed()
 }

@@ -1,4 +1,6 @@
-package land
+// Package prune removes the worktrees and branches of workers that are no longer needed. Nothing is removed that exists
+// nowhere else, ignored files aside. A kill at any point loses nothing, and a repeat finishes the job.
+package prune
 
 import (
 	"cmp"
@@ -9,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
@@ -16,17 +19,16 @@ import (
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/machine"
-	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// PruneOptions say what to prune.
-type PruneOptions struct {
+// Options say what to prune.
+type Options struct {
 	// Names, unless empty, limits the prune to these workers and their reviews.
 	Names []string
 	// Discard removes the named workers even if they are open or have not landed.
 	Discard bool
-	// Apply removes the workers. Without it, Prune is a dry run.
+	// Apply removes the workers. Without it, Run is a dry run.
 	Apply bool
 	// CallerDir is the folder that the caller is in. A worktree that contains it is kept.
 	CallerDir string
@@ -35,8 +37,8 @@ type PruneOptions struct {
 	Stop func(context.Context, *ledger.Worker) error
 }
 
-// Pruned is what Prune did, or would do.
-type Pruned struct {
+// Result is what Run did, or would do.
+type Result struct {
 	Removed []Removal
 	Kept    []Kept
 }
@@ -59,13 +61,13 @@ type Kept struct {
 	Reason string `json:"reason"`
 }
 
-// Prune removes the closed workers whose work is on their base, or who changed nothing. It keeps the others. A dry run
+// Run removes the closed workers whose work is on their base, or who changed nothing. It keeps the others. A dry run
 // writes nothing.
 //
 // A worker that could not be pruned, because git or the disk failed, is neither removed nor kept: the error names it.
 // It is also an error if a worker that was to be discarded is kept. The result is valid in both cases.
-func Prune(ctx context.Context, l *ledger.Ledger, o PruneOptions) (Pruned, error) {
-	result := Pruned{Removed: []Removal{}, Kept: []Kept{}}
+func Run(ctx context.Context, l *ledger.Ledger, o Options) (Result, error) {
+	result := Result{Removed: []Removal{}, Kept: []Kept{}}
 	if o.Discard && len(o.Names) == 0 {
 		return result, apperr.Errorf("--discard needs a worker's name").WithHint("wavedeck prune NAME --discard")
 	}
@@ -86,7 +88,7 @@ func Prune(ctx context.Context, l *ledger.Ledger, o PruneOptions) (Pruned, error
 		defer l.RestoreReserve()
 		deleteExpired(ctx, repo, all)
 	}
-	p := &pruner{PruneOptions: o, repo: repo, remaining: slices.DeleteFunc(slices.Clone(all), (*ledger.Worker).Pruned)}
+	p := &pruner{Options: o, repo: repo, remaining: slices.DeleteFunc(slices.Clone(all), (*ledger.Worker).Pruned)}
 	var failures []error
 	for _, w := range inPruneOrder(all, named) {
 		if ctx.Err() != nil {
@@ -130,18 +132,18 @@ func inPruneOrder(all, named []*ledger.Worker) []*ledger.Worker {
 }
 
 type pruner struct {
-	PruneOptions
+	Options
 	repo      *worktree.Repo
 	remaining []*ledger.Worker // the workers that are not pruned so far
 }
 
 // pruneInto adds the worker to the result as removed or kept, or returns the failure that prevented both.
-func (p *pruner) pruneInto(ctx context.Context, result *Pruned, w *ledger.Worker) error {
+func (p *pruner) pruneInto(ctx context.Context, result *Result, w *ledger.Worker) error {
 	if w.Pruned() {
 		if !p.Apply {
 			return nil
 		}
-		return deleteLeftovers(ctx, w) // an earlier prune may have left them
+		return land.DeleteLeftovers(ctx, w) // an earlier prune may have left them
 	}
 	removal, err := p.prune(ctx, w)
 	if reason, ok := errors.AsType[keepReason](err); ok {
@@ -156,27 +158,7 @@ func (p *pruner) pruneInto(ctx context.Context, result *Pruned, w *ledger.Worker
 	if !p.Apply {
 		return nil
 	}
-	return deleteLeftovers(ctx, w)
-}
-
-// deleteLeftovers deletes the large files of a worker that has been pruned, and all that another machine has of it.
-func deleteLeftovers(ctx context.Context, w *ledger.Worker) (err error) {
-	if w.Far != nil && !w.Far.Removed {
-		_, err = machine.RemoveCall.Call(ctx, w.Target(), link.Nothing{})
-	}
-	return errors.Join(err, worktree.DeleteTrash(w.Trash()), workspace.RemoveCaches(w))
-}
-
-// Erase removes the worktree and the branch of a worker that was dispatched on another machine, and has been pruned there.
-func Erase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) error {
-	if err := repo.RemoveCheckout(ctx, w.CheckDir(), w.Ledger.WithRepoLock); err != nil {
-		return err
-	}
-	err := w.Ledger.WithRepoLock(ctx, func() error {
-		tip, _ := repo.Resolve(ctx, "refs/heads/"+w.Branch) // it may never have been made
-		return removeFromGit(ctx, repo, w, worktree.Look{BranchTip: tip.Commit}.Inventory())
-	})
-	return errors.Join(err, deleteLeftovers(ctx, w))
+	return land.DeleteLeftovers(ctx, w)
 }
 
 // prune removes one worker, or in a dry run says what that would remove. The error is a keepReason or a failure.
@@ -192,7 +174,7 @@ func (p *pruner) prune(ctx context.Context, w *ledger.Worker) (Removal, error) {
 	if err != nil || !p.Apply {
 		return newRemoval(w, found), err
 	}
-	if w, err = resolveIntent(ctx, p.repo, w.WorkerDir); err != nil {
+	if w, err = land.ResolveIntent(ctx, p.repo, w.WorkerDir); err != nil {
 		return Removal{}, err
 	}
 	if err := p.checkUnused(w); err != nil {
@@ -266,7 +248,7 @@ func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) 
 			}
 			e.PrunedAt = time.Now()
 			e.MergedByHand = !p.Discard && w.State() != worker.Landed && found.Tree != "" && (w.Accepted() || !found.matchesBase)
-			return removeFromGit(ctx, p.repo, w, found.Inventory)
+			return land.RemoveFromGit(ctx, p.repo, w, found.Inventory)
 		})
 		return err
 	})
@@ -290,23 +272,6 @@ func (p *pruner) preserve(ctx context.Context, w *ledger.Worker, found removable
 	}
 	defer crashpoint.Hit("preserve")
 	return p.repo.Preserve(ctx, found.Inventory, w.PrunedRefs(), verified...)
-}
-
-// removeFromGit removes the worker's worktree, its branch and the refs of its snapshots.
-func removeFromGit(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, inventory worktree.Inventory) error {
-	if w.Fork == "" {
-		return nil // it never had a worktree
-	}
-	if err := repo.MoveToTrash(w.Worktree(), w.Trash()); err != nil {
-		return err
-	}
-	crashpoint.Hit("move to trash")
-	if err := repo.DeleteBranch(ctx, w.Branch, inventory); err != nil {
-		return err
-	}
-	crashpoint.Hit("delete branch")
-	defer crashpoint.Hit("unpin")
-	return repo.Unpin(ctx, w.SnapshotRefs())
 }
 
 // hasTrash reports whether a prune has saved the worker's work and moved its worktree away, but has not finished.

@@ -1,4 +1,4 @@
-package app
+package land
 
 import (
 	"cmp"
@@ -7,16 +7,11 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/decide"
-	"github.com/wavedeck/wavedeck/gate/forge/github"
-	"github.com/wavedeck/wavedeck/gate/land"
-	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
-
-// DefaultPoll is how often pull requests and issues are read.
-const DefaultPoll = 30 * time.Second
 
 const (
 	// GitHub allows a login 5,000 calls an hour. Following uses at most callsPerHour, after a first burstCalls.
@@ -29,24 +24,24 @@ const (
 
 // A follower keeps the facts about a repository's pull requests fresh.
 type follower struct {
-	*App
+	open      OpenSyncer
 	poll      time.Duration
-	syncer    land.Syncer // its Hub is nil until there is a pull request
-	allowance float64     // the calls that may be made now
+	syncer    Syncer  // its Forge is nil until there is a pull request
+	allowance float64 // the calls that may be made now
 }
 
-// FollowPulls refreshes the facts about the pull requests at every poll, until ctx ends. It tells onError of each new
-// error. Of several processes that follow one repository, only one asks GitHub.
-func (a *App) FollowPulls(ctx context.Context, poll time.Duration, onError func(error)) {
-	f := &follower{App: a, poll: poll, allowance: burstCalls}
+// Follow refreshes the facts about the pull requests at every poll, until ctx ends. It tells onError of each new
+// error. Of several processes that follow one repository, only one asks the forge.
+func Follow(ctx context.Context, l *ledger.Ledger, open OpenSyncer, poll time.Duration, onError func(error)) {
+	f := &follower{open: open, poll: poll, allowance: burstCalls}
 	var lock *ledger.Lock
 	lastError := ""
 	for ctx.Err() == nil {
 		wait := poll
-		workers, err := a.Ledger.ListUnpruned()
+		workers, err := l.ListUnpruned()
 		workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool { return !w.HasPullToFollow() })
 		if len(workers) > 0 && lock == nil {
-			if lock, _ = a.Ledger.TryFollow(); lock != nil {
+			if lock, _ = l.TryFollow(); lock != nil {
 				defer lock.Unlock()
 			}
 		}
@@ -57,7 +52,7 @@ func (a *App) FollowPulls(ctx context.Context, poll time.Duration, onError func(
 			onError(err)
 		}
 		if lastError = ""; err != nil {
-			lastError, wait = err.Error(), max(poll, github.RetryAfter(err))
+			lastError, wait = err.Error(), max(poll, forge.RetryAfter(err))
 		}
 		select {
 		case <-ctx.Done():
@@ -69,42 +64,31 @@ func (a *App) FollowPulls(ctx context.Context, poll time.Duration, onError func(
 
 // refresh reads the pull requests that have changed, then those that wait for CI, and then the quiet ones that are due.
 func (f *follower) refresh(ctx context.Context, workers []*ledger.Worker) (err error) {
-	if f.syncer.Hub == nil {
-		syncer, err := f.newSyncer(ctx)
+	if f.syncer.Forge == nil {
+		syncer, err := f.open(ctx)
 		if err != nil {
 			return err
 		}
 		f.syncer = syncer
 	}
-	hub := f.syncer.Hub
+	hub := f.syncer.Forge
 	before := hub.Calls()
 	defer func() { f.allowance -= float64(hub.Calls() - before) }()
 	latest, err := hub.LatestPulls(ctx)
 	if err != nil {
 		return err
 	}
-	var errs []error
-	for _, w := range f.dueInOrder(workers, latest) {
-		if float64(hub.Calls()-before) >= f.allowance {
-			break
-		}
-		err := f.syncer.Sync(ctx, w.WorkerDir)
-		errs = append(errs, err)
-		if land.StopsSync(err) {
-			break
-		}
-	}
-	return apperr.Join(errs)
+	return f.syncer.syncEach(ctx, f.dueInOrder(workers, latest), before+int(f.allowance))
 }
 
-func (f *follower) dueInOrder(workers []*ledger.Worker, latest []github.Pull) []*ledger.Worker {
+func (f *follower) dueInOrder(workers []*ledger.Worker, latest []forge.Pull) []*ledger.Worker {
 	const changed, awaited, quiet, notDue = 0, 1, 2, 3
 	rank := map[int]int{}
 	for _, w := range workers {
 		p := w.PullRequest()
-		i := slices.IndexFunc(latest, func(pull github.Pull) bool { return pull.Number == p.Number })
+		i := slices.IndexFunc(latest, func(pull forge.Pull) bool { return pull.Number == p.Number })
 		switch isOpen := p.State == worker.PullOpen; {
-		case i >= 0 && (latest[i].IsOpen() != isOpen || (isOpen && land.MayHaveChanged(*p, latest[i]))):
+		case i >= 0 && (latest[i].Open != isOpen || (isOpen && mayHaveChanged(*p, latest[i]))):
 			rank[w.Number] = changed
 		case isOpen && decide.MayGetCI(p, f.poll):
 			rank[w.Number] = awaited
@@ -116,7 +100,7 @@ func (f *follower) dueInOrder(workers []*ledger.Worker, latest []github.Pull) []
 	}
 	workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool { return rank[w.Number] == notDue })
 	slices.SortFunc(workers, func(a, b *ledger.Worker) int {
-		return cmp.Or(rank[a.Number]-rank[b.Number], a.PullRequest().SeenAt.Compare(b.PullRequest().SeenAt))
+		return cmp.Or(rank[a.Number]-rank[b.Number], bySeenAt(a, b))
 	})
 	return workers
 }

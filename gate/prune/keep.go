@@ -1,6 +1,7 @@
-package land
+package prune
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -42,8 +44,8 @@ func (p *pruner) checkUnused(w *ledger.Worker) error {
 		return keepReason("it is busy")
 	case !w.Closed() && !p.Discard && !mayHaveLanded:
 		return keepAsOpen(w)
-	case w.HasPull(worker.PullOpen) && w.State() != worker.Landed && !p.Discard:
-		return keepf(`its pull request #%d was open when last seen; "wavedeck sync" looks again`, w.PullRequest().Number)
+	case land.Awaited(w) != "" && !p.Discard:
+		return keepReason(land.Awaited(w))
 	case isInside(p.CallerDir, w.Worktree()):
 		return keepReason("the current directory is in its worktree")
 	}
@@ -171,13 +173,6 @@ func checkOnBase(
 
 // baseIsGone tells a base that was deleted, which is a reason to keep the worker, from a git that fails.
 func baseIsGone(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) bool {
-	base := w.Spec.Base
-	if w.Spec.BaseBranch != "" {
-		base = "refs/heads/" + w.Spec.BaseBranch
-	}
-	if w.Remote != nil {
-		base = "refs/remotes/" + w.Remote.Base()
-	}
-	_, err := repo.Resolve(ctx, base)
+	_, err := repo.Resolve(ctx, cmp.Or(w.BaseRef(), w.Spec.Base))
 	return errors.Is(err, worktree.ErrUnknownBase)
 }

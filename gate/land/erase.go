@@ -1,0 +1,50 @@
+package land
+
+import (
+	"context"
+	"errors"
+
+	"github.com/wavedeck/wavedeck/internal/crashpoint"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/panes/machine"
+	"github.com/wavedeck/wavedeck/panes/workspace"
+	"github.com/wavedeck/wavedeck/worktree"
+)
+
+// Erase removes the worktree and the branch of a worker that was dispatched on another machine, and has been pruned there.
+func Erase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) error {
+	if err := repo.RemoveCheckout(ctx, w.CheckDir(), w.Ledger.WithRepoLock); err != nil {
+		return err
+	}
+	err := w.Ledger.WithRepoLock(ctx, func() error {
+		tip, _ := repo.Resolve(ctx, "refs/heads/"+w.Branch) // it may never have been made
+		return RemoveFromGit(ctx, repo, w, worktree.Look{BranchTip: tip.Commit}.Inventory())
+	})
+	return errors.Join(err, DeleteLeftovers(ctx, w))
+}
+
+// DeleteLeftovers deletes the large files of a worker that has been pruned, and all that another machine has of it.
+func DeleteLeftovers(ctx context.Context, w *ledger.Worker) (err error) {
+	if w.Far != nil && !w.Far.Removed {
+		_, err = machine.RemoveCall.Call(ctx, w.Target(), link.Nothing{})
+	}
+	return errors.Join(err, worktree.DeleteTrash(w.Trash()), workspace.RemoveCaches(w))
+}
+
+// RemoveFromGit removes the worker's worktree, its branch and the refs of its snapshots.
+func RemoveFromGit(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, inventory worktree.Inventory) error {
+	if w.Fork == "" {
+		return nil // it never had a worktree
+	}
+	if err := repo.MoveToTrash(w.Worktree(), w.Trash()); err != nil {
+		return err
+	}
+	crashpoint.Hit("move to trash")
+	if err := repo.DeleteBranch(ctx, w.Branch, inventory); err != nil {
+		return err
+	}
+	crashpoint.Hit("delete branch")
+	defer crashpoint.Hit("unpin")
+	return repo.Unpin(ctx, w.SnapshotRefs())
+}
