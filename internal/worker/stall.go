@@ -20,7 +20,7 @@ const (
 
 // typingDeadline is far longer than a healthy host needs to type to an idle agent. A host that is suspended, or
 // cannot write to the disk, records nothing, so readers have to notice that by themselves.
-// The times after which an unknown screen is a stall are in panes/host/observe.go.
+// The times after which an unknown screen is a stall are in panes/driver/terminal/status.go.
 const typingDeadline = 30 * time.Second
 
 // A Stall says why a worker is stalled, and since when.

@@ -19,13 +19,13 @@ import (
 // obey makes the model obedient, and adds a check to the repository that no agent would run without asking.
 func (u *user) obey() {
 	u.model.Obedient = true
-	u.write("shop/check.sh", checkScript)
+	u.write(filepath.Base(u.repo)+"/check.sh", "test -s \"$1\" && echo \"checked $1\"\n")
+	// Gemini closes a command's pty 200 ms after the command ends. On a busy machine, it has not always read the output
+	// by then. With pipes, it reads to the end.
+	u.write(".gemini/settings.json", `{"tools":{"shell":{"enableInteractiveShell":false}},`+dotfiles[".gemini/settings.json"][1:])
 	u.git("add", ".")
 	u.git("commit", "-qm", "Add a check")
 }
-
-// checkScript lingers, because on a busy machine Gemini can miss the output of a command that ends at once.
-const checkScript = "test -s \"$1\" && echo \"checked $1\" && sleep 0.3\n"
 
 // toolSaid checks that some tool call gave the model a text.
 func (u *user) toolSaid(text string) {
@@ -56,7 +56,7 @@ func TestObedientWorkIsReviewedAndLands(t *testing.T) {
 owns: work.txt
 check:
   - sh check.sh work.txt
-  - sh check.sh README.* 2>&1 && sh check.sh check.sh '(a, b)' | grep --line-buffered checked
+  - sh check.sh README.* 2>&1 && sh check.sh check.sh '(a, b)' | grep checked
 review: true
 ---
 Do the work.
@@ -136,7 +136,8 @@ func TestObedientClaudeTakesTheFirstTaskOfTheReadme(t *testing.T) {
 
 	u.wavedeck(0, "dispatch", "--name", "typo", "--prompt", "Fix the typo on the login page",
 		"--check", "make test", "--permission-mode", "acceptEdits")
-	tree := u.wavedeck(0, "gate", "typo", "--timeout", "90s").Worker.Worktree
+	u.wavedeck(0, "gate", "typo", "--timeout", "90s")
+	tree := u.wavedeck(0, "show", "typo").Worker.Worktree
 	u.toolSaid("Sign in")
 	u.wavedeck(0, "land", "typo", "--prune")
 

@@ -27,11 +27,8 @@ func (u *user) dotfileContents() string {
 func TestFromBriefToLandedCommitInASandbox(t *testing.T) {
 	each(t, all, func(u *user, agent string) {
 		u.newRepo("untrusted")
-		u.model.Obedient = true
-		u.write("untrusted/check.sh", checkScript)
 		u.write("untrusted/stray.sh", "touch ../../stray ~/.bashrc || echo refused-2\n")
-		u.git("add", ".")
-		u.git("commit", "-qm", "Add a check")
+		u.obey()
 		u.write(".config/wavedeck/config.toml", "[sandbox]\nnetwork = []\n")
 		const goal = "Greet ann@example.com."
 		u.model.Improvise = func(message string) string {
@@ -48,7 +45,7 @@ func TestFromBriefToLandedCommitInASandbox(t *testing.T) {
 		u.awaitText("Finished.", "--transcript")
 		u.kill()
 
-		u.wavedeck(0, "resume", "w", "Now commit it.")
+		u.wavedeck(0, "resume", "w", "--wait", "90s", "Now commit it.")
 		u.gate("released")
 		u.toolSaid("committed-2")
 		u.toolSaid("refused-2")

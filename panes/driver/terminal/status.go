@@ -65,6 +65,8 @@ func (d *Driver) status() driver.Status {
 // unknownTooLong reports whether the unknown screen needs a person.
 func (d *Driver) unknownTooLong(hasDraft bool) bool {
 	switch {
+	case !d.wasReady && d.lastLine() == "":
+		// A blank screen asks nothing. On a loaded machine, Gemini and opencode draw nothing for half a minute.
 	case !d.wasReady:
 		return d.alarm.ElapsedOrWake(d.outputAt, unknownAtLaunch) || d.alarm.ElapsedOrWake(d.stateAt, unknownOtherwise)
 	case hasDraft && d.reported.Activity == worker.Idle && (d.pane.Attended() || !d.canReadBox):

@@ -1,8 +1,15 @@
 package terminal
 
 import (
+	"errors"
+	"os/exec"
 	"testing"
+	"time"
 
+	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/driver"
+	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
@@ -24,6 +31,37 @@ func TestATurnTooShortToBeReportedStillCounts(t *testing.T) {
 	} {
 		if got := c.to.skippedBusy(c.from); got != c.want {
 			t.Errorf("%+v to %+v: %v", c.from.signals.Status, c.to.signals.Status, got)
+		}
+	}
+}
+
+func TestASlowStartIsAStallOnlyOnceTheScreenShowsSomething(t *testing.T) {
+	for _, c := range []struct {
+		draws  string
+		silent time.Duration
+		want   worker.Activity
+	}{
+		{"", 40 * time.Second, worker.Launching},
+		{"\x1b[?1049h\n\n", 40 * time.Second, worker.Launching},
+		{"", 2 * time.Minute, worker.UnknownScreen},
+		{"Log in:\n\n", 10 * time.Second, worker.UnknownScreen},
+	} {
+		dir := t.TempDir()
+		p, err := pane.Open(pane.Address{Socket: dir + "/sock", Log: dir + "/log"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer p.Close()
+		profile, err := agents.Lookup("opencode", nil)
+		if err := errors.Join(err, p.Start(exec.Command("printf", "%s", c.draws)), p.Wait()); err != nil {
+			t.Fatal(err)
+		}
+		d := &Driver{pane: p, profile: profile}
+		d.Begin(nil, &driver.Alarm{})
+		d.look()
+		d.stateAt, d.outputAt = time.Now().Add(-c.silent), time.Now().Add(-c.silent)
+		if got := d.status().Activity; got != c.want {
+			t.Errorf("%v after %q, the agent is %s, want %s", c.silent, c.draws, got, c.want)
 		}
 	}
 }
