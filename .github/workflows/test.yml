@@ -24,7 +24,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0 # the upgrade tests build an earlier commit
+          fetch-depth: 0 # a test of the migration builds the last release
           persist-credentials: false
       - uses: actions/setup-go@v5
         with:

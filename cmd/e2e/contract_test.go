@@ -21,6 +21,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/panes/clitest"
 )
 
@@ -36,16 +37,26 @@ type contract struct {
 
 // newContract returns a contract that is compared with its golden file when the test ends.
 func newContract(t *testing.T, golden string, files ...string) contract {
-	c := contract{newWorld(t, files...), new([]string)}
+	return contractIn(newWorld(t, files...), golden)
+}
+
+func contractIn(w world, golden string) contract {
 	if *fromRelease {
-		c.Bin = clitest.BuildCommit(t, releasedCommit)
+		w = w.usingRelease()
 	}
-	t.Cleanup(func() {
-		if !t.Failed() {
+	c := contract{w, new([]string)}
+	c.T.Cleanup(func() {
+		if !c.T.Failed() {
 			c.compare(filepath.Join("testdata", "contract", golden))
 		}
 	})
 	return c
+}
+
+// usingRelease returns the world with the released binary, for its workers too.
+func (w world) usingRelease() world {
+	bin := clitest.BuildCommit(w.T, releasedCommit)
+	return world{w.Using(bin).With("PATH=" + filepath.Dir(bin) + ":" + proc.Env{Vars: w.Env}.Get("PATH"))}
 }
 
 func (c contract) compare(golden string) {
@@ -101,7 +112,7 @@ type jsonShape map[string][]string
 
 // pinnedStrings matches the paths whose text is part of the contract too, since scripts compare it.
 var pinnedStrings = regexp.MustCompile(`\.(outcome|state|kind|role|weight|owner|agent|decision|schema|code|` +
-	`report\.status|verdict\.result|validation\.status|(owns|check|released|ready|removed)\[\])$`)
+	`machine|checks|report\.status|verdict\.result|validation\.status|(owns|check|released|ready|removed)\[\])$`)
 
 func (s jsonShape) add(path string, value any) {
 	typeName := "null"

@@ -14,7 +14,7 @@ import (
 // These files in a ledger's folder say where its repository is.
 const (
 	checkoutFile = "checkout"   // the main checkout
-	gitDirFile   = "repository" // the git folder; a ledger of the first release lacks it
+	gitDirFile   = "repository" // the git folder; format 1 may lack it, and must be found before it can be migrated
 )
 
 // findKey returns the name of a repository's folder in the state home.

@@ -64,6 +64,7 @@ func (l *Ledger) Migrate(ctx context.Context, m Migration) error {
 		return err
 	}
 	dirs, err := l.WorkerDirs()
+	err = errors.Join(err, l.recordLocation())
 	for _, dir := range dirs {
 		err = errors.Join(err, dir.migrate(ctx, m))
 	}
