@@ -54,7 +54,7 @@ func (r *lsRequest) Run(ctx context.Context, c *Call) (Document, error) {
 // list returns a list of workers for each repository.
 func (r *lsRequest) list(ctx context.Context, c *Call) ([][]*ledger.Worker, error) {
 	if r.allRepos {
-		return c.ListAllRepos(r.Filter)
+		return c.ListAllRepos(ctx, r.Filter)
 	}
 	a, err := app.OpenEvenIfGone(ctx, c.Session)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/wavedeck/wavedeck/cmd/migrate"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/changes"
@@ -19,7 +20,7 @@ type Filter struct {
 func (a *App) List(f Filter) ([]*ledger.Worker, error) { return list(a.Ledger, f) }
 
 // ListAllRepos is List for each repository in the state home. It warns of a repository whose state cannot be opened.
-func (s Session) ListAllRepos(f Filter) ([][]*ledger.Worker, error) {
+func (s Session) ListAllRepos(ctx context.Context, f Filter) ([][]*ledger.Worker, error) {
 	home, err := ledger.Home()
 	if err != nil {
 		return nil, err
@@ -28,6 +29,7 @@ func (s Session) ListAllRepos(f Filter) ([][]*ledger.Worker, error) {
 	s.Notify.WarnOf(err)
 	lists := make([][]*ledger.Worker, len(ledgers))
 	for i, l := range ledgers {
+		s.Notify.WarnOf(migrate.IfIdle(ctx, l)) // if it is not migrated, it can still be read
 		if lists[i], err = list(l, f); err != nil {
 			return nil, err
 		}
