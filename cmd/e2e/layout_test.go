@@ -94,6 +94,17 @@ func TestEachPackageImportsOnlyThoseBelowIt(t *testing.T) {
 	}
 }
 
+func TestOnlyOnePackageNamesAForge(t *testing.T) {
+	const connect = "gate/forge/connect"
+	for _, file := range goFiles(t) {
+		for _, imported := range ourImports(t, file) {
+			if isProduct(file) && strings.HasPrefix(imported, "gate/forge/") && imported != connect && filepath.Dir(file) != connect {
+				t.Errorf("%s imports %s, and should ask through package forge", file, imported)
+			}
+		}
+	}
+}
+
 // folders is the order of the top-level folders.
 var folders = []string{"cmd", "tui", "gate", "panes", "briefs", "worktree", "internal", "skills"}
 
