@@ -31,7 +31,7 @@ type Policy struct {
 
 // A Network is the only hosts that a sandbox can reach.
 type Network struct {
-	Allow   []Host
+	Allow   []Address
 	Refused func(address string) // is told of each connection that is refused; it may be nil
 }
 

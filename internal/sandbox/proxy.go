@@ -20,9 +20,9 @@ import (
 const proxyAddress = "127.0.0.1:31280"
 
 // forwarded returns the ports of the machine's loopback that the sandbox reaches at the same port of its own.
-func (n *Network) forwarded() (hosts []Host) {
+func (n *Network) forwarded() (hosts []Address) {
 	for _, h := range n.Allow {
-		isNew := !slices.ContainsFunc(hosts, func(other Host) bool { return other.Port == h.Port })
+		isNew := !slices.ContainsFunc(hosts, func(other Address) bool { return other.Port == h.Port })
 		if h.isLoopback() && h.Port != "" && isNew {
 			hosts = append(hosts, h)
 		}
@@ -32,7 +32,7 @@ func (n *Network) forwarded() (hosts []Host) {
 
 // variables tell programs to use the proxy.
 func (n *Network) variables() []string {
-	direct := slices.DeleteFunc(slices.Clone(loopbackNames), func(name string) bool { return Allows(n.Allow, Host{Name: name}) })
+	direct := slices.DeleteFunc(slices.Clone(loopbackNames), func(name string) bool { return Allows(n.Allow, Address{Name: name}) })
 	env := []string{"NODE_USE_ENV_PROXY=1"}
 	for _, v := range [][2]string{
 		{"http_proxy", "http://" + proxyAddress}, {"https_proxy", "http://" + proxyAddress}, {"all_proxy", ""},
@@ -48,7 +48,7 @@ func (n *Network) serveProxy(ctx context.Context, listener net.Listener) {
 	quiet := log.New(io.Discard, "", 0) // this process's stderr may be a person's terminal
 	plain := &httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, FlushInterval: -1, ErrorLog: quiet}
 	server := &http.Server{ErrorLog: quiet, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		wanted, ok := HostOfURL(r.URL.String())
+		wanted, ok := AddressOfURL(r.URL.String())
 		switch {
 		case !ok:
 			http.Error(w, "this is the proxy of wavedeck's sandbox", http.StatusBadRequest)
@@ -67,7 +67,7 @@ func (n *Network) serveProxy(ctx context.Context, listener net.Listener) {
 	_ = server.Serve(listener)
 }
 
-func tunnel(ctx context.Context, w http.ResponseWriter, to Host) {
+func tunnel(ctx context.Context, w http.ResponseWriter, to Address) {
 	far, err := dial(ctx, to)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadGateway)
@@ -83,13 +83,13 @@ func tunnel(ctx context.Context, w http.ResponseWriter, to Host) {
 	join(ctx, near, far)
 }
 
-func dial(ctx context.Context, to Host) (net.Conn, error) {
+func dial(ctx context.Context, to Address) (net.Conn, error) {
 	dialer := net.Dialer{Timeout: 30 * time.Second}
 	proxy, err := http.ProxyFromEnvironment(&http.Request{URL: &url.URL{Scheme: "https", Host: to.String()}})
 	if err != nil || proxy == nil {
 		return dialer.DialContext(ctx, "tcp", to.String())
 	}
-	proxyHost, _ := HostOfURL(proxy.String())
+	proxyHost, _ := AddressOfURL(proxy.String())
 	conn, err := dialer.DialContext(ctx, "tcp", proxyHost.String())
 	if err != nil {
 		return nil, err
@@ -112,7 +112,7 @@ func dial(ctx context.Context, to Host) (net.Conn, error) {
 }
 
 // forward joins each connection to the host, until ctx ends.
-func forward(ctx context.Context, listener net.Listener, to Host) {
+func forward(ctx context.Context, listener net.Listener, to Address) {
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	for {
 		near, err := listener.Accept()

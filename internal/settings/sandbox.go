@@ -150,7 +150,7 @@ func (e entry) paths(from string) ([]string, error) {
 }
 
 // hosts returns nil for "*", which is every host.
-func (e entry) hosts() ([]sandbox.Host, error) {
+func (e entry) hosts() ([]sandbox.Address, error) {
 	if slices.Contains(e.values, "*") {
 		return nil, nil
 	}
@@ -158,9 +158,9 @@ func (e entry) hosts() ([]sandbox.Host, error) {
 	if isWord := !e.isList && (err == nil || slices.Contains([]string{"none", "all", "any"}, e.values[0])); isWord {
 		return nil, errors.New(`takes a list of hosts; [] is none but the agent's own API, and "*" is all`)
 	}
-	hosts := []sandbox.Host{}
+	hosts := []sandbox.Address{}
 	for _, value := range e.values {
-		host, err := sandbox.ParseHost(value)
+		host, err := sandbox.ParseAddress(value)
 		if err != nil {
 			return nil, err
 		}

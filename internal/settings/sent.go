@@ -19,7 +19,7 @@ type Sent struct {
 	Agents          map[string]Agent
 	Setup, Teardown []string
 	Write, Hide     []string
-	Network         []sandbox.Host
+	Network         []sandbox.Address
 }
 
 // sentFile is where a copy of a repository keeps Sent. No commit can put a file there.

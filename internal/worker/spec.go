@@ -54,8 +54,8 @@ type WorkerID struct {
 
 // SandboxLimits are the settings that tighten a sandbox.
 type SandboxLimits struct {
-	Hide    []string       `json:"hide,omitzero"`
-	Network []sandbox.Host `json:"network,omitzero"` // nil allows every host
+	Hide    []string          `json:"hide,omitzero"`
+	Network []sandbox.Address `json:"network,omitzero"` // nil allows every host
 }
 
 // Sandboxed reports whether the worker's commands must be confined.

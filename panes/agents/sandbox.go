@@ -132,7 +132,7 @@ func MountFolders(m sandbox.Mounts, agent, root string) error {
 }
 
 // APIHosts returns the hosts at which the agent reaches its model.
-func APIHosts(agent string) (hosts []sandbox.Host) {
+func APIHosts(agent string) (hosts []sandbox.Address) {
 	needs := footprintOf(agent)
 	var urls []string
 	for _, name := range needs.hosts {
@@ -149,7 +149,7 @@ func APIHosts(agent string) (hosts []sandbox.Host) {
 		}
 	}
 	for _, url := range urls {
-		if host, ok := sandbox.HostOfURL(url); ok {
+		if host, ok := sandbox.AddressOfURL(url); ok {
 			hosts = append(hosts, host)
 		}
 	}
