@@ -29,7 +29,7 @@ func TestWrapperWithItsOwnSettingsFolderIsResumed(t *testing.T) {
 		u.gate("blocked")
 		u.eventually("the usage", func() bool { return u.wavedeck(0, "show", "w").Worker.Usage != nil })
 		u.kill()
-		u.wavedeck(0, "resume", "w", "--wait", "90s", "WAVEDECK: report --status done")
+		u.wavedeck(0, "resume", "w", "--wait", patience, "WAVEDECK: report --status done")
 		u.gate("released")
 		u.sent(1, "Think it over.")
 	})
@@ -50,7 +50,7 @@ func TestReplacedConversationIsResumed(t *testing.T) {
 		u.awaitText("Start again.", "--transcript")
 		u.kill()
 
-		u.wavedeck(0, "resume", "w", "--wait", "90s", "WAVEDECK: report --status done")
+		u.wavedeck(0, "resume", "w", "--wait", patience, "WAVEDECK: report --status done")
 		u.gate("released")
 		u.sent(1, "Start again.")
 		u.sent(0, "Think it over.")

@@ -40,7 +40,7 @@ func (u *user) toolSaid(text string) {
 // handedIn checks that the worker's report holds the obedient model's findings.
 func (u *user) handedIn(name string) {
 	u.Helper()
-	path := u.wavedeck(0, "gate", name, "--timeout", "90s", "--stall", "2s").Report.File
+	path := u.wavedeck(0, "gate", name, "--timeout", patience, "--stall", "2s").Report.File
 	if b, err := os.ReadFile(path); err != nil || strings.TrimSpace(string(b)) != strings.TrimSpace(model.Findings) {
 		u.Errorf("%s handed in %q, %v", name, b, err)
 	}
@@ -67,7 +67,7 @@ Do the work.
 		u.handedIn("w")
 
 		u.wavedeck(0, "gate", "w", "--verify")
-		u.wavedeck(0, "dispatch", "--ready", "--wait", "90s")
+		u.wavedeck(0, "dispatch", "--ready", "--wait", patience)
 		u.handedIn("w-review")
 		u.toolSaid("+The work.")
 
@@ -136,7 +136,7 @@ func TestObedientClaudeTakesTheFirstTaskOfTheReadme(t *testing.T) {
 
 	u.wavedeck(0, "dispatch", "--name", "typo", "--prompt", "Fix the typo on the login page",
 		"--check", "make test", "--permission-mode", "acceptEdits")
-	u.wavedeck(0, "gate", "typo", "--timeout", "90s")
+	u.wavedeck(0, "gate", "typo", "--timeout", patience)
 	tree := u.wavedeck(0, "show", "typo").Worker.Worktree
 	u.toolSaid("Sign in")
 	u.wavedeck(0, "land", "typo", "--prune")
@@ -171,12 +171,12 @@ func TestFirstWaveOfTheReadme(t *testing.T) {
 		search := u.write("search.md", fmt.Sprintf(brief, agent, "search", "Add a search box."))
 
 		u.wavedeck(0, "dispatch", auth, search, "--permission-mode", "acceptEdits")
-		blocked := u.wavedeck(3, "gate", "--any", "auth,search", "--timeout", "90s")
+		blocked := u.wavedeck(3, "gate", "--any", "auth,search", "--timeout", patience)
 		if blocked.Report.Note != "Which token store?" {
 			u.Fatalf("the first gate gave %+v", blocked)
 		}
 		u.wavedeck(0, "resume", "auth", "Use the existing token store.")
-		u.wavedeck(0, "gate", "--any", "auth,search", "--rework", "--timeout", "90s")
+		u.wavedeck(0, "gate", "--any", "auth,search", "--rework", "--timeout", patience)
 		tree := u.wavedeck(0, "show", "auth").Worker.Worktree
 		u.wavedeck(0, "land", "auth")
 		u.wavedeck(0, "prune", "--apply")

@@ -89,7 +89,7 @@ func (u *user) startLongCommand(agent string) {
 func (u *user) startVerified(agent string) {
 	u.Helper()
 	u.dispatch(agent, "RUN: touch a.txt\nWAVEDECK: report --status done", "--permission-mode", "acceptEdits", "--check", "true")
-	u.wavedeck(0, "gate", "w", "--verify", "--timeout", "90s")
+	u.wavedeck(0, "gate", "w", "--verify", "--timeout", patience)
 	u.awaitIdle()
 }
 
@@ -117,7 +117,8 @@ func (u *user) keepsItsReportAfter(line string) {
 func TestAQuestionKeepsTheReport(t *testing.T) {
 	each(t, claudeAndCodex, func(u *user, agent string) {
 		u.startVerified(agent)
-		u.keepsItsReportAfter("SAY: because of the spec")
+		// The model takes a moment, because Claude Code does not report a turn that is over within one frame.
+		u.keepsItsReportAfter("SLEEP: 2")
 	})
 }
 

@@ -45,7 +45,7 @@ func TestFromBriefToLandedCommitInASandbox(t *testing.T) {
 		u.awaitText("Finished.", "--transcript")
 		u.kill()
 
-		u.wavedeck(0, "resume", "w", "--wait", "90s", "Now commit it.")
+		u.wavedeck(0, "resume", "w", "--wait", patience, "Now commit it.")
 		u.gate("released")
 		u.toolSaid("committed-2")
 		u.toolSaid("refused-2")

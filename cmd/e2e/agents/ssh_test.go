@@ -47,14 +47,14 @@ func TestFromBriefToLandedCommitOverSSH(t *testing.T) {
 		home := u.addSSHMachine()
 		const goal = "Ask before you begin."
 		u.wavedeck(3, "dispatch", u.write("w.md", goal+"\nWAVEDECK: report --status blocked --note Which?"), "--agent", agent, "--machine", "far",
-			"--wait", "90s", "--permission-mode", "acceptEdits", "--check", `test -f work.txt && test "$HOME" = `+home)
+			"--wait", patience, "--permission-mode", "acceptEdits", "--check", `test -f work.txt && test "$HOME" = `+home)
 		u.press(trust[agent]...)
 		u.eventually("the question", func() bool { return u.wavedeck(0, "show", "w").Worker.State == "blocked" })
 		u.awaitText("reported blocked", "--transcript")
 		u.eventually("the usage", func() bool { return u.wavedeck(0, "show", "w").Worker.Usage != nil })
 		u.wavedeck(0, "stop", "w")
 
-		u.wavedeck(0, "resume", "w", "--wait", "90s", "Go on.\nRUN: touch work.txt\nWAVEDECK: report --status done")
+		u.wavedeck(0, "resume", "w", "--wait", patience, "Go on.\nRUN: touch work.txt\nWAVEDECK: report --status done")
 		u.gate("released")
 		u.sent(1, goal)
 		u.wavedeck(0, "land", "w")

@@ -17,6 +17,9 @@ import (
 	"github.com/wavedeck/wavedeck/internal/testkit/model"
 )
 
+// patience only ends a test that hangs. On a loaded machine, opencode takes over 90 s for one scripted turn.
+const patience = "5m"
+
 // answer is the part of wavedeck's JSON that these tests read.
 type answer struct {
 	Error, Outcome, Text string
@@ -58,7 +61,7 @@ func (u *user) wavedeck(code int, args ...string) (a answer) {
 // dispatch starts the worker "w", whose brief must be seen to start a turn.
 func (u *user) dispatch(agent, brief string, flags ...string) {
 	u.Helper()
-	a := u.wavedeck(0, append([]string{"dispatch", u.write("w.md", brief), "--agent", agent, "--wait", "90s"},
+	a := u.wavedeck(0, append([]string{"dispatch", u.write("w.md", brief), "--agent", agent, "--wait", patience},
 		flags...)...)
 	if a.Workers[0].Delivery != "started" {
 		u.Fatalf("delivery is %q", a.Workers[0].Delivery)
@@ -69,7 +72,7 @@ func (u *user) dispatch(agent, brief string, flags ...string) {
 func (u *user) gate(outcome string) answer {
 	u.Helper()
 	code := map[string]int{"blocked": 3, "stalled": 3, "worker_gone": 4, "silent": 4}[outcome]
-	a := u.wavedeck(code, "gate", "w", "--timeout", "90s", "--stall", "2s")
+	a := u.wavedeck(code, "gate", "w", "--timeout", patience, "--stall", "2s")
 	if a.Outcome != outcome {
 		u.Fatalf("the gate gave %s, want %s: %s", a.Outcome, outcome, a.Error)
 	}

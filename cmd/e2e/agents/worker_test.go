@@ -38,7 +38,7 @@ func briefToCommit(u *user, agent string) {
 	u.awaitText("Finished.", "--transcript")
 	u.kill()
 
-	u.wavedeck(0, "resume", "w", "--wait", "90s",
+	u.wavedeck(0, "resume", "w", "--wait", patience,
 		"The short one.\nRUN: touch second.txt\nWAVEDECK: report --status done\nSAY: Do you want to proceed?")
 	u.gate("released")
 	u.sent(1, goal)
@@ -73,7 +73,7 @@ func TestKilledBeforeAnyReport(t *testing.T) {
 		u.eventually("the first step", func() bool { return len(u.model.Requests()) >= 2 })
 		u.kill()
 		u.gate("worker_gone")
-		u.wavedeck(0, "resume", "w", "--wait", "90s", "WAVEDECK: report --status done")
+		u.wavedeck(0, "resume", "w", "--wait", patience, "WAVEDECK: report --status done")
 		u.gate("released")
 		u.sent(1, "Think it over.")
 	})
@@ -91,7 +91,7 @@ func TestLostConversation(t *testing.T) {
 	if a := u.wavedeck(1, "resume", "w", "Go on."); !strings.Contains(a.Error, "--fresh") {
 		t.Errorf("resume says %q", a.Error)
 	}
-	u.wavedeck(0, "resume", "w", "--wait", "90s", "--fresh", "Go on.")
+	u.wavedeck(0, "resume", "w", "--wait", patience, "--fresh", "Go on.")
 	u.gate("blocked")
 	u.sent(1, "Handover from wavedeck")
 }
