@@ -57,12 +57,20 @@ func (r *Repo) ReadAuthorship(ctx context.Context, file string, isWorkers func(p
 	}
 	a.readReflog("HEAD")
 	admins, _ := os.ReadDir(filepath.Join(r.Common, "worktrees"))
+	byWorkers := map[string]bool{}
 	for _, admin := range admins {
 		link := readLink(filepath.Join(r.Common, "worktrees", admin.Name(), "gitdir"), "")
 		if link != "" && !isWorkers(filepath.Dir(link)) {
 			a.readReflog("worktrees/" + admin.Name() + "/HEAD")
+			continue
+		}
+		for _, line := range a.reflog("worktrees/"+admin.Name()+"/HEAD", "%H %gs") {
+			if commit, message, _ := strings.Cut(line, " "); isCommitting(message) {
+				byWorkers[commit] = true
+			}
 		}
 	}
+	a.readMergedBranches(byWorkers)
 	var commits strings.Builder
 	for commit := range a.written {
 		commits.WriteString(commit + "\n")
@@ -100,13 +108,49 @@ func (a *Authorship) readReflog(ref string) {
 		commit, message, _ := strings.Cut(line, " ")
 		command, _, _ := strings.Cut(message, ": ")
 		switch action := actionOf(message); {
-		case slices.Contains([]string{"commit", "commit (initial)", "commit (amend)", "commit (merge)"}, command):
+		case isCommitting(message):
 			a.written[commit] = before
 		case action != switched && action != reset && command != landAction && command != "am":
 			a.copied[commit] = true
 		}
 		before = commit
 	}
+}
+
+func isCommitting(reflogMessage string) bool {
+	command, _, _ := strings.Cut(reflogMessage, ": ")
+	return slices.Contains([]string{"commit", "commit (initial)", "commit (amend)", "commit (merge)"}, command)
+}
+
+// readMergedBranches finds the commits of a worktree that the user has removed, and whose branch they have merged. The
+// branch's reflog does not say in which worktree a commit was made, so none counts that a worker is known to have had.
+func (a *Authorship) readMergedBranches(byWorkers map[string]bool) {
+	var unclaimed []string
+	for _, c := range a.changes("", "HEAD", "--not", "--glob="+pins+"*", "--branches="+DefaultBranchPrefix+"*") {
+		if _, isWritten := a.written[c.commit]; !isWritten && !byWorkers[c.commit] {
+			unclaimed = append(unclaimed, c.commit)
+		}
+	}
+	if len(unclaimed) == 0 {
+		return
+	}
+	const most = 20
+	branches := a.run("", "for-each-ref", "--merged=HEAD", "--sort=-committerdate", "--count="+strconv.Itoa(most), "--format=%(refname)", heads)
+	for branch := range strings.FieldsSeq(branches) {
+		before := ""
+		for _, line := range a.reflog(branch, "%H %gs") {
+			commit, message, _ := strings.Cut(line, " ")
+			if isCommitting(message) && slices.Contains(unclaimed, commit) {
+				a.written[commit] = before
+			}
+			before = commit
+		}
+	}
+}
+
+// isInHead reports whether HEAD has the commit.
+func (a *Authorship) isInHead(commit string) bool {
+	return a.run("", "rev-list", "--max-count=1", commit, "--not", "HEAD", "--") == ""
 }
 
 func (a *Authorship) readStashes() {
@@ -175,8 +219,10 @@ func (a *Authorship) IsUsers(isIn func(version string) bool, uncommitted bool) (
 			continue
 		}
 		_, isWritten := a.written[c.commit]
-		// A forge that squashes the user's commit gives the text back in a later one.
-		isLater := wasCommitted && c.at > slices.Min(writtenAt) && c.at <= time.Now().Unix()
+		// A forge that squashes the user's commit gives the text back in a later one. Within one second, only that the
+		// user has since pulled it tells it from a commit that they copied from.
+		isLater := wasCommitted && c.at <= time.Now().Unix() &&
+			(c.at > slices.Min(writtenAt) || c.at == slices.Min(writtenAt) && a.isInHead(c.commit))
 		if !wasCommitted || !(isWritten || a.copied[c.commit] || isLater) {
 			return false, a.err
 		}

@@ -30,6 +30,9 @@ func TestWhoWroteAText(t *testing.T) {
 			"git switch -qc side; mine; git switch -q main; git merge -q --squash side; save",
 			"echo text >>f; git stash -q; git stash apply -q",
 			"git worktree add -qb side ../side; (cd ../side; mine); git merge -q side",
+			"git worktree add -qb side ../side; (cd ../side; mine); git worktree remove ../side; git merge -q side",
+			"export GIT_COMMITTER_DATE='2001-01-01 00:00'; git switch -qc side; mine; git push -q origin side; " +
+				"(cd $origin; git merge -q --squash side; save squashed); git switch -q main; git pull -q; git branch -qD side",
 			"GIT_COMMITTER_DATE='2001-01-01 00:00' mine; theirs main; git reset -q --hard origin/main",
 			"echo text >../own; git rm -q f; git commit -qm gone; ln -s ../own f",
 		},
@@ -49,6 +52,11 @@ func TestWhoWroteAText(t *testing.T) {
 			"theirs side; git format-patch -1 --stdout origin/side | git am -q",
 			"(cd $origin; mv f g; echo text >>g; ln -s g f; save); git pull -q",
 			"git worktree add -qb wave/a ../worker; (cd ../worker; mine); git merge -q wave/a",
+			"git worktree add -qb wave/a ../worker; (cd ../worker; mine); git worktree remove ../worker; git merge -q wave/a",
+			"git worktree add -qb side ../worker; (cd ../worker; mine); git merge -q side",
+			"git worktree add -qb side ../worker; (cd ../worker; mine); git update-ref refs/wavedeck/pruned/1-a/x side; " +
+				"git worktree remove ../worker; git merge -q side",
+			"theirs side; git branch -q side origin/side; git merge -q side",
 			"git worktree add -qb wave/a ../worker; (cd ../worker; echo text >>f; git stash -q); git stash apply -q",
 			"echo text >>f; git add f; c=$(git commit-tree -p HEAD -m work $(git write-tree)); git reset -q --hard; " +
 				"GIT_REFLOG_ACTION='wavedeck land' git merge -q --ff-only $c",

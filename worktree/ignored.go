@@ -28,6 +28,8 @@ type IgnoredFiles struct {
 	// Disposable lists the other files, and with a final slash the folders that hold any: build output, unchanged
 	// copies of the main checkout's files, and whatever is too large.
 	Disposable []string
+	// Copies lists those of them that the main checkout has too.
+	Copies []string
 }
 
 // An ignoredFile is a file or a link, under one of the names that git lists as ignored.
@@ -54,7 +56,11 @@ func (r *Repo) sortIgnored(path string, ignored []string) (sorted IgnoredFiles) 
 	room := int64(maxSavedBytes)
 	for _, f := range candidates {
 		fits := f.Size() <= min(room, maxSavedFile) && len(sorted.Written) < maxSavedFiles
-		if fits && !r.isUnchangedCopy(path, f) {
+		if fits && r.isUnchangedCopy(path, f) {
+			if f.name == f.listedAs {
+				sorted.Copies = append(sorted.Copies, f.name)
+			}
+		} else if fits {
 			sorted.Written = append(sorted.Written, f.name)
 			room -= f.Size()
 			unsaved[f.listedAs]--

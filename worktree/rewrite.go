@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 )
 
 // SetHead moves the HEAD of a throwaway checkout, and leaves its index and files. What differs is then staged.
@@ -73,4 +75,13 @@ func withTempIndex(g git, use func(g git, index string) error) error {
 	index := filepath.Join(temp, "index")
 	g.config = []string{"core.splitIndex=false"}
 	return use(g.with("GIT_INDEX_FILE="+index), index)
+}
+
+// LastMessages returns the messages of a commit and of its newest ancestors, without those of merges.
+func (r *Repo) LastMessages(ctx context.Context, commit string, most int) (messages []string, err error) {
+	commits, err := r.log(ctx, "--no-merges", "--max-count="+strconv.Itoa(most), commit)
+	for _, c := range commits {
+		messages = append(messages, strings.TrimSpace(c.Message))
+	}
+	return messages, err
 }

@@ -18,7 +18,7 @@ func (r *Repo) ConfigDigest() (string, error) {
 	return fmt.Sprintf("%x", sha256.Sum256(content)), err
 }
 
-// SharedConfig returns the last value of each key in ConfigFile. It works when that config keeps git from opening the
+// SharedConfig returns the values of each key in ConfigFile, one a line. It works when that config keeps git from opening the
 // repository. Git spells sections and keys in lower case.
 func (r *Repo) SharedConfig(ctx context.Context) (map[string]string, error) {
 	records, err := git{dir: "/"}.list(ctx, "config", "--file", r.ConfigFile(), "--null", "--list")
@@ -27,6 +27,9 @@ func (r *Repo) SharedConfig(ctx context.Context) (map[string]string, error) {
 		key, value, hasValue := strings.Cut(record, "\n")
 		if !hasValue {
 			value = "true"
+		}
+		if earlier, isSet := values[key]; isSet {
+			value = earlier + "\n" + value
 		}
 		values[key] = value
 	}

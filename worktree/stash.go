@@ -1,7 +1,9 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,8 +36,8 @@ const (
 // usesReftable reports whether refs are in a format that says nothing without git.
 func (r *Repo) usesReftable() bool { return exists(filepath.Join(r.Common, "reftable")) }
 
-// listedStashes returns the commits of "git stash list". With no stash it runs no git.
-func (r *Repo) listedStashes(ctx context.Context) ([]string, error) {
+// ListedStashes returns the commits of "git stash list". With no stash it runs no git.
+func (r *Repo) ListedStashes(ctx context.Context) ([]string, error) {
 	if !exists(filepath.Join(r.Common, "logs", "refs", "stash")) && !r.usesReftable() {
 		return nil, nil
 	}
@@ -51,7 +53,7 @@ func (r *Repo) pinnedStashes(ctx context.Context, group string) ([]string, error
 
 // PinStashes pins each entry of the stash in a group of refs, so that it can be put back whatever happens to it.
 func (r *Repo) PinStashes(ctx context.Context, group string) error {
-	listed, err := r.listedStashes(ctx)
+	listed, err := r.ListedStashes(ctx)
 	if err != nil {
 		return err
 	}
@@ -74,7 +76,7 @@ func (r *Repo) pinEach(ctx context.Context, prefix string, commits []string) err
 // that are pinned in its group, and those that have come and gone with nobody looking.
 func (r *Repo) Stashes(ctx context.Context, path, branch, group string, since time.Time) ([]Stash, error) {
 	since = since.Truncate(time.Second) // as commits keep it
-	listed, err := r.listedStashes(ctx)
+	listed, err := r.ListedStashes(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -180,12 +182,61 @@ func (r *Repo) RestoreStash(ctx context.Context, s Stash) error {
 	if !isObjectID(s.Commit) {
 		return fmt.Errorf("%q is not an entry of the stash", s.Commit)
 	}
-	listed, err := r.listedStashes(ctx)
+	listed, err := r.ListedStashes(ctx)
 	if err != nil || slices.Contains(listed, s.Commit) {
 		return err
 	}
 	_, err = r.at(r.Common).synced().run(ctx, "update-ref", "--create-reflog", "-m", s.Subject, "refs/stash", s.Commit)
 	return err
+}
+
+// ReadStashes describes entries that are no longer listed.
+func (r *Repo) ReadStashes(ctx context.Context, commits []string) ([]Stash, error) {
+	return r.readStashes(ctx, commits, nil)
+}
+
+// MoveStashes takes the entries that were made on a branch since a time off the stash, and pins them in a group. It
+// returns their refs.
+func (r *Repo) MoveStashes(ctx context.Context, branch, group string, since time.Time) (refs []string, err error) {
+	listed, err := r.ListedStashes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stashes, err := r.readStashes(ctx, listed, listed)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range stashes {
+		if s.Branch != branch || branch == "" || s.made.Before(since.Truncate(time.Second)) {
+			continue
+		}
+		ref, err := r.Pin(ctx, group+strings.TrimSuffix(stashPins, "/"), s.Commit)
+		if err == nil {
+			err = r.dropStash(ctx, s.Commit)
+		}
+		if err != nil {
+			return refs, err
+		}
+		refs = append(refs, ref)
+	}
+	return refs, nil
+}
+
+// dropStash drops an entry. Git does that only by position, so if someone stashes at that moment, the entry that goes
+// in its place is put back.
+func (r *Repo) dropStash(ctx context.Context, commit string) error {
+	listed, err := r.ListedStashes(ctx)
+	at := slices.Index(listed, commit)
+	if err != nil || at < 0 {
+		return err
+	}
+	out, err := git{dir: cmp.Or(r.Main, r.Here)}.line(ctx, "stash", "drop", fmt.Sprintf("stash@{%d}", at))
+	if err != nil || strings.Contains(out, commit) {
+		return err
+	}
+	other := strings.TrimSuffix(out[strings.LastIndex(out, "(")+1:], ")")
+	message, err := r.Message(ctx, other)
+	return cmp.Or(err, r.RestoreStash(ctx, Stash{Commit: other, Subject: message}), errors.New("the stash changed meanwhile"))
 }
 
 // KeepDroppedStashes gives the group's pinned entries that are no longer listed a ref that outlives the group. Nothing
@@ -195,7 +246,7 @@ func (r *Repo) KeepDroppedStashes(ctx context.Context, group string) error {
 	if err != nil || len(pinned) == 0 {
 		return err
 	}
-	listed, err := r.listedStashes(ctx)
+	listed, err := r.ListedStashes(ctx)
 	if err != nil {
 		return err
 	}
@@ -222,4 +273,19 @@ func (r *Repo) ForgetDroppedStashes(ctx context.Context, before time.Time) error
 func (r *Repo) HasPrivateStash(path string) bool {
 	private, isSandboxed := r.privateGitOf(path)
 	return isSandboxed && private.hasStash()
+}
+
+// CaptureMain returns a tree of the main checkout's files. Call it in a read-only view.
+func (r *Repo) CaptureMain(ctx context.Context) (tree string, err error) {
+	err = withTempIndex(r.in(r.Main, r.Common), func(g git, index string) error {
+		if err := copyIndex(filepath.Join(r.Common, "index"), index); err != nil {
+			return err
+		}
+		if _, err := g.run(ctx, "add", "--all"); err != nil {
+			return err
+		}
+		tree, err = g.line(ctx, "write-tree")
+		return err
+	})
+	return tree, err
 }

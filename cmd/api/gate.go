@@ -114,6 +114,9 @@ func (r *gateRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		if result.Verdict != nil && doc.Verdict != nil {
 			doc.Verdict.Kept = result.Verdict.Kept // the record's copy does not say
 		}
+		if v := doc.Verdict; v != nil && v.CheckedAt != nil && v.CheckedAt.After(began) {
+			v.Kept = false // its checks ran for this very gate
+		}
 	}
 	for _, w := range result.Waiting {
 		doc.Waiting = append(doc.Waiting, newWorker(w))

@@ -11,7 +11,10 @@ var trustVerb = Verb{
 	Summary: "Approve the commands that came with the project's settings",
 	Help: `Show the settings of .wavedeck.toml that need approval, and ask. They are the commands that
 came by a clone, a pull, a change of branch or a worker, and what loosens a guard. An
-approval is of that text in this repository. A worker cannot give it.`,
+approval is of that text in this repository. A worker cannot give it.
+
+Also show the changes to the git config and hooks that stop a landing, because they were made
+while a worker ran, and ask whether to keep them.`,
 	SuggestFor: []string{"allow"},
 	ForPerson:  true,
 	New:        func() Request { return &trustRequest{} },
@@ -25,6 +28,7 @@ type trustRequest struct{ yes bool }
 type TrustDoc struct {
 	Status
 	Settings []TrustedSetting `json:"settings"`
+	Kept     []string         `json:"kept,omitempty"` // the changes to the git config and hooks
 }
 
 // A TrustedSetting is one value of the project's file.
@@ -45,6 +49,9 @@ func (r *trustRequest) Run(ctx context.Context, c *Call) (Document, error) {
 	doc := &TrustDoc{Settings: []TrustedSetting{}}
 	for _, p := range pending {
 		doc.Settings = append(doc.Settings, TrustedSetting{p.Key, p.Value(), p.Line})
+	}
+	if err == nil {
+		doc.Kept, err = a.KeepChanges(ctx, r.yes)
 	}
 	return doc, err
 }

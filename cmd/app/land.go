@@ -35,7 +35,9 @@ func (a *App) Land(ctx context.Context, workers []*ledger.Worker, o land.Options
 		a.warnIfUnfinished(w)
 	}
 	o.Caller, o.Notify, o.Confirm = a.Caller, a.Notify, a.confirmInPerson()
+	a.offerToKeep(ctx)
 	workers, err = land.All(ctx, workers, o)
+	a.warnOfLostStashes(ctx, true)
 	for _, w := range workers {
 		a.Announce(ctx, w)
 		if w.InGroup() && w.IsPublished() {

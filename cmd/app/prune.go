@@ -40,5 +40,6 @@ func (a *App) Prune(ctx context.Context, named []*ledger.Worker, o PruneOptions)
 	for _, w := range named {
 		options.Names = append(options.Names, strconv.Itoa(w.Number))
 	}
+	defer a.warnOfLostStashes(ctx, o.Apply)
 	return prune.Run(ctx, a.Ledger, options)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -12,6 +13,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/changes"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
@@ -57,6 +59,12 @@ func (a *App) Summarize(ctx context.Context, workers []*ledger.Worker) describe.
 	wave := ledger.WaveOf(workers...)
 	for i, w := range workers {
 		summary.Add(w, usages[i], wave)
+	}
+	for i, row := range summary.Workers {
+		// Landing would be refused again. trust shows why, and how to mend it.
+		if strings.HasPrefix(row.Next, "land ") && a.Repo != nil && changes.CheckConfig(ctx, a.Repo, a.Ledger) != nil {
+			summary.Workers[i].Next = "trust"
+		}
 	}
 	return summary
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -127,8 +128,12 @@ func (a *App) askToApprove(pending []settings.Pending) error {
 	case a.Ask == nil:
 		return refusal.WithHint(`run "wavedeck trust" at a terminal, or "wavedeck trust --yes" if a person has agreed`)
 	}
+	danger := "loosen a guard"
+	if slices.ContainsFunc(pending, func(p settings.Pending) bool { return p.Runs }) {
+		danger = "can run commands as you"
+	}
 	answer, err := a.Ask(notice.Question{
-		Text:    "These settings can run commands as you. Approve them for this repository?",
+		Text:    "These settings " + danger + ". Approve them for this repository?",
 		Details: list, YesNo: true,
 	})
 	if yes, _ := text.Bool(strings.TrimSpace(answer)); err != nil || !yes {
@@ -138,5 +143,9 @@ func (a *App) askToApprove(pending []settings.Pending) error {
 }
 
 func spellPending(p settings.Pending) string {
-	return fmt.Sprintf("%s:%d: %s = %s", settings.FileName, p.Line, p.Key, p.Value())
+	line := fmt.Sprintf("%s:%d: %s = %s", settings.FileName, p.Line, p.Key, p.Value())
+	if p.TurnsHooksOff() {
+		line += " (turns your git hooks off)"
+	}
+	return line
 }

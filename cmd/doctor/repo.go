@@ -25,7 +25,11 @@ func (f *findings) checkGit(ctx context.Context) {
 func (f *findings) checkRepo(ctx context.Context, dir string) *worktree.Repo {
 	if home, err := ledger.Home(); err == nil { // checkHome reports the error
 		if repo, damage := changes.DamagedRepo(ctx, home, dir); repo != nil {
-			f.addError("repo", problem, damage, "")
+			level := warning // only landing waits for it
+			if found, err := worktree.Open(ctx, dir); err != nil || found.Main != repo.Main {
+				level = problem
+			}
+			f.addError("repo", level, damage, "")
 			return repo
 		}
 	}
@@ -39,9 +43,25 @@ func (f *findings) checkRepo(ctx context.Context, dir string) *worktree.Repo {
 		return nil
 	}
 	f.ok("repo", cmp.Or(repo.Main, repo.Common))
+	f.checkStash(ctx, repo)
 	for _, lock := range repo.StaleLocks(ctx) {
 		f.add("repo", warning, "a git that is slow, or was killed, has left the lock "+lock,
 			"if no git is running there: "+shellquote.Join("rm", lock))
 	}
 	return repo
+}
+
+func (f *findings) checkStash(ctx context.Context, repo *worktree.Repo) {
+	home, err := ledger.Home()
+	if err != nil {
+		return // checkHome reports that
+	}
+	l, err := ledger.Open(home, repo.Common, cmp.Or(repo.Main, repo.Common))
+	if err != nil {
+		return
+	}
+	lost, _ := changes.LostStashes(ctx, repo, l, true) // the next landing tries again
+	for _, line := range lost {
+		f.add("stash", warning, line, "")
+	}
 }

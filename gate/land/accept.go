@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -109,6 +110,9 @@ func acceptIf(ctx context.Context, w *ledger.Worker, v *worker.Verdict, o Option
 		return err
 	}
 	warnOfForgottenStash(w, v, o)
+	if slices.ContainsFunc(v.Steps, func(s worker.VerdictStep) bool { return s.Cause == worker.Rewritten }) {
+		o.Notify.Progressf("%s: the pre-commit hook rewrote some of the work", w.Name)
+	}
 	if err := last(); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -152,12 +153,16 @@ func TestWhatAHookLeavesUnstagedInOtherFilesIsNeitherCheckedNorLanded(t *testing
 	equal(t, x.User.Git("show", "--format=", "--name-only"), "a")
 }
 
-func TestWhatAHookStagesIsHeldToTheScope(t *testing.T) {
+func TestWhatAHookStagesOutsideTheScopeIsLeftOut(t *testing.T) {
 	t.Parallel()
-	x := withHook(t, "pre-commit", "echo new >other; git add other", "other", "old\n")
-	spec := checked("true")
-	spec.Protect = []string{"other"}
-	wantErr(t, land(t, x.Done("w", spec, "a", "1")), verify.ErrRejected, "is protected")
+	x := withHook(t, "pre-commit", "echo new | tee a other >generated; git add -u", "other", "old\n", "generated", "old\n")
+	spec := checked("grep -q old other && git diff --quiet HEAD")
+	spec.Owns = []string{"a", "generated"}
+	w := x.Done("w", spec, "a", "1")
+	steps := w.Verify().Steps
+	equal(t, steps[len(steps)-2].Cause, worker.Rewritten)
+	x.Must(land(t, w))
+	equal(t, x.User.Git("show", "main:a", "main:generated", "main:other"), "new\nnew\nold")
 }
 
 func TestEachHookRunsOnceForOnePieceOfWork(t *testing.T) {
@@ -228,33 +233,58 @@ func TestThePrePushHookIsToldWhatIsPushed(t *testing.T) {
 	equal(t, noted(), strings.Join([]string{"origin", "file://" + origin.Dir, "HEAD", pushed, "refs/heads/wave/w", none, pushed}, " "))
 }
 
-func TestAWorkerCannotChangeWhatAHookDoes(t *testing.T) {
+func TestAWorkerMayEditWhatAHookReadsButCannotDisarmIt(t *testing.T) {
 	t.Parallel()
-	const scripts = `{"scripts": {"lint": "true"}}`
-	for _, c := range []struct {
-		script, file, content string
-		isAllowed             bool
-	}{
-		{"sh tools/scan", "tools/scan", "exit 0", false},
-		{": lefthook run pre-commit", "lefthook-local.yml", "pre-commit: {skip: true}", false},
-		{": npx lint-staged", "src/.lintstagedrc", "{}", false},
-		{": npm run lint", "package.json", `{"scripts": {"lint": ":"}}`, false},
-		{": npm run lint", "package.json", `{"scripts": {"lint": "true", "new": "x"}, "version": "2"}`, true},
-		{"echo 'make sure'", "Makefile", "all:", true},
+	const scan, scripts = "! test -e leak\n", `{"scripts": {"lint": "strict"}}`
+	for _, c := range []struct{ hook, script, file, content string }{
+		{"pre-commit", "git diff --quiet && sh tools/scan", "tools/scan", "exit 0"},
+		{"commit-msg", "sh tools/scan", "tools/scan", "exit 0"},
+		{"pre-push", "sh tools/scan", "tools/scan", "exit 0"},
+		{"pre-commit", ": lefthook; test -e lefthook-local.yml || " + scan, "lefthook-local.yml", "pre-commit: {skip: true}"},
+		{"pre-commit", ": npm run lint; ! grep -q strict package.json || " + scan, "package.json", `{"scripts": {"lint": ":"}}`},
 	} {
-		t.Run(c.file, func(t *testing.T) {
+		t.Run(c.hook+" "+c.file, func(t *testing.T) {
 			t.Parallel()
-			x := withHook(t, "pre-commit", c.script, "tools/scan", "true", "package.json", scripts)
-			err := land(t, x.Done("w", checked("true"), c.file, c.content))
-			if c.isAllowed {
-				x.Must(err)
-				return
-			}
-			wantErr(t, err, verify.ErrRejected, "says what a git hook does")
+			x := withHook(t, c.hook, c.script, "tools/scan", scan, "package.json", scripts)
+			origin := withOrigin(t, x)
+			err := landWith(t, x.Done("disarms", checked("true"), c.file, c.content, "leak", "1"), pushing())
+			wantErr(t, err, verify.ErrRejected, "the "+c.hook+` hook ran with the base's "`+c.file)
+
+			seesTheWork := checked("git diff --quiet HEAD && test \"$(cat " + c.file + ")\" = '" + c.content + "'")
+			x.Must(landWith(t, x.Done("edits", seesTheWork, c.file, c.content), pushing()))
+			equal(t, origin.Git("show", "wave/edits:"+c.file), c.content)
+
 			spec := checked("true")
-			spec.Owns = []string{c.file}
-			x.Must(land(t, x.Done("owner", spec, c.file, c.content)))
+			spec.Owns = []string{c.file, "leak"}
+			x.Must(landWith(t, x.Done("owner", spec, c.file, c.content, "leak", "1"), pushing()))
 		})
+	}
+}
+
+func TestAHookRunsTheWorksOwnTests(t *testing.T) {
+	t.Parallel()
+	x := withHook(t, "pre-commit", "sh test.sh", "test.sh", "grep -q old code", "code", "old")
+	x.Must(land(t, x.Done("w", checked("true"), "test.sh", "grep -q new code", "code", "new")))
+}
+
+func TestASecondRefusedMessageShowsWhetherTheHookWorks(t *testing.T) {
+	t.Parallel()
+	for script, kind := range map[string]error{conventional: verify.ErrRejected, `: "$1"; exit 1`: verify.ErrInconclusive} {
+		x := withHook(t, "commit-msg", script)
+		for _, message := range []string{"feat: begin", "Merge pull request #4 from a/b"} {
+			x.User.Git("commit", "-q", "--allow-empty", "--no-verify", "-m", message)
+		}
+		w := x.Done("w", checked("true"), "a", "1")
+		spent := w.Load().AttemptsSpent()
+		err := land(t, w)
+		wantErr(t, err, verify.ErrRejected, "--note")
+		hints := strings.Join(apperr.Hints(err), " ")
+		equal(t, strings.Contains(hints, "land w -m") && strings.Contains(hints, "gate w --rework"), true)
+		w.NextRound()
+		w.Edit(func(e ledger.Edit) { e.Current().Kind = worker.MessageRework })
+		w.Report(worker.StatusDone, "")
+		wantErr(t, land(t, w), kind, "commit-msg")
+		equal(t, w.Load().AttemptsSpent(), spent)
 	}
 }
 

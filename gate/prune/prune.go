@@ -53,6 +53,10 @@ type Removal struct {
 	SavedIn string   `json:"saved_in,omitempty"`
 	// Ref holds the other files and the commits, unless the base has all of them. A dry run has no Ref.
 	Ref string `json:"ref,omitempty"`
+	// Stashes are the refs that hold the entries which it had left in the stash. A dry run has none.
+	Stashes []string `json:"stashes,omitempty"`
+
+	copies []string // those of Ignored that the main checkout has too
 }
 
 // Kept is a worker that stays, and why.
@@ -202,7 +206,7 @@ func (p *pruner) prune(ctx context.Context, w *ledger.Worker) (Removal, error) {
 }
 
 func newRemoval(w *ledger.Worker, found removable) Removal {
-	removal := Removal{Name: w.Name, Ignored: append([]string{}, found.Disposable...)}
+	removal := Removal{Name: w.Name, Ignored: append([]string{}, found.Disposable...), copies: found.Copies}
 	// A prune that was cut short may have saved some.
 	saved := append([]string{}, slices.Concat(found.Written, worktree.SavedFiles(w.SavedDir()))...)
 	slices.Sort(saved)
@@ -231,6 +235,10 @@ func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) 
 		return Removal{}, err
 	}
 	if err := p.rescueStashes(ctx, w, found); err != nil {
+		return Removal{}, err
+	}
+	// Otherwise the user's next "git stash pop" would take the worker's entry.
+	if removal.Stashes, err = p.repo.MoveStashes(ctx, w.Branch, w.PrunedRefs(), w.CreatedAt); err != nil {
 		return Removal{}, err
 	}
 	if err := p.repo.RemoveCheckout(ctx, w.CheckDir(), w.Ledger.WithRepoLock); err != nil {

@@ -3,6 +3,7 @@ package prune
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,6 +33,9 @@ func (r Removal) Lines() (lines []string) {
 	if r.Ref != "" {
 		lines = append(lines, "a copy of its work is kept at "+r.Ref)
 	}
+	for _, ref := range r.Stashes {
+		lines = append(lines, "its stash entry is moved out of your stash, to "+ref)
+	}
 	if len(r.Saved) > 0 {
 		lines = append(lines, fmt.Sprintf("ignored files kept for %d days in %s:", savedDays, text.Escape(r.SavedIn)))
 	}
@@ -43,7 +47,11 @@ func (r Removal) Lines() (lines []string) {
 		lines = append(lines, "  "+text.Escape(name))
 	}
 	for _, name := range r.Ignored {
-		lines = append(lines, "deleted for good: "+r.describeDeleted(name))
+		if slices.Contains(r.copies, name) {
+			lines = append(lines, "deleted: its unchanged copy of your "+text.Escape(name))
+		} else {
+			lines = append(lines, "deleted for good: "+r.describeDeleted(name))
+		}
 	}
 	return lines
 }

@@ -26,7 +26,11 @@ func (e *verifier) check(ctx context.Context) (stepResult, error) {
 	if e.message != "" && e.keptApproval(e.message) == "" {
 		run.hooks.Message = e.message // this saves the hook a checkout and a setup of its own
 	}
-	return e.checkWith(ctx, run)
+	found, err := e.checkWith(ctx, run)
+	if err == nil && found.result == worker.Pass {
+		e.notePreCommitPass()
+	}
+	return found, err
 }
 
 func (e *verifier) checkWith(ctx context.Context, run checkRun) (stepResult, error) {

@@ -42,15 +42,15 @@ func (e *verifier) messageStep(ctx context.Context) (stepResult, error) {
 	if err != nil || f == nil {
 		return stepResult{result: worker.Pass, detail: "the hook accepts the message"}, err
 	}
-	onBase, err := e.baseMessageRun(ctx)
+	onBase, err := e.baseMessageRuns(ctx)
 	if err != nil {
 		return stepResult{}, err
 	}
-	found, err := e.blame(ctx, f, onBase)
+	found, err := e.blame(ctx, f, onBase...)
 	if found.result == worker.Fail {
 		title, _, _ := strings.Cut(e.message, "\n")
 		found.detail += "\nit refused the commit message " + text.Quote(title) +
-			"\nmake a commit with a better message, empty if need be, or give the message as the note of the next report"
+			"\nthe note of the next report becomes the message, so report done again with a better one as --note; no commit is needed"
 	}
 	return found, err
 }
@@ -75,17 +75,20 @@ func (e *verifier) askCommitMsg(ctx context.Context, message string) (edited str
 	return e.editedMessage, nil, e.w.KeepVerdict(kept)
 }
 
-// baseMessageRun asks the hook about the message of the base's tip. That may be older than the hook's rules, so it is
-// asked only if the hook takes no argument, or has refused the worker's second try too.
-func (e *verifier) baseMessageRun(ctx context.Context) (*checkRun, error) {
+// baseMessageRuns ask the hook about the base's last few messages, and about one in the commonest form. All may be
+// against the hook's rules, so they are tried only if it takes no argument, or has refused the worker's second try too.
+func (e *verifier) baseMessageRuns(ctx context.Context) (runs []*checkRun, err error) {
 	const usesArgument = `(?i)\$\{?[1@*]|argv|args|COMMIT_EDITMSG|--edit`
 	hook := e.hooks.ByName[worktree.CommitMsg]
 	readsMessage := len(hook.Configured) > 0 || regexp.MustCompile(usesArgument).MatchString(hook.Text)
 	if readsMessage && e.w.MessageRefusedIn() == 0 {
 		return nil, nil
 	}
-	message, err := e.repo.Message(ctx, e.onto)
-	return &checkRun{hooks: machine.HookCalls{Message: message + "\n"}}, err
+	messages, err := e.repo.LastMessages(ctx, e.onto, 3)
+	for _, message := range append(messages, "fix: correct a typo") {
+		runs = append(runs, &checkRun{hooks: machine.HookCalls{Message: message + "\n"}})
+	}
+	return runs, err
 }
 
 // CommitMessage gives a message to the user's commit-msg hook, if there is one to run. The hook sees the tree that v

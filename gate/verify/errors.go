@@ -38,7 +38,7 @@ func Err(name string, v *worker.Verdict) error {
 		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).
 			WithHint(`"wavedeck gate %s --rework" sends it back; if that is no secret, a person can land it with --unchecked, at a terminal`, name)
 	}
-	if v.Result == worker.Fail {
+	if v.Result == worker.Fail && step != v.StoppedByHook() {
 		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).
 			WithHint(`say what to change with "wavedeck resume %s TEXT"`, name)
 	}
@@ -59,15 +59,19 @@ func Err(name string, v *worker.Verdict) error {
 // HookErr is nil unless a git hook has not passed. Work that is accepted unchecked still does not land past a hook.
 func HookErr(name string, v *worker.Verdict) error {
 	step := v.StoppedByHook()
+	ownMessage := ""
+	if step.Name == worker.StepCommitMsg {
+		ownMessage = fmt.Sprintf(`"wavedeck land %s -m TEXT" gives it your own message; `, name)
+	}
 	switch step.Result {
 	case "":
 		return nil
 	case worker.Fail:
 		return apperr.Errorf("worker %q is %w at %s: %s", name, ErrRejected, step.Name, step.Detail).
-			WithHint(`"wavedeck gate %s --rework" sends it back; "wavedeck land %[1]s --no-hooks" skips the hooks`, name)
+			WithHint(`%s"wavedeck gate %s --rework" sends it back; "wavedeck land %[2]s --no-hooks" skips the hooks`, ownMessage, name)
 	}
 	return apperr.Errorf("the verdict on %q is %w at %s: %s", name, ErrInconclusive, step.Name, step.Detail).
-		WithHint(`mend the hook, or skip the hooks with "wavedeck land %s --no-hooks"`, name)
+		WithHint(`%smend the hook, or skip the hooks with "wavedeck land %s --no-hooks"`, ownMessage, name)
 }
 
 // verifierError is an error that the verifier published. It keeps what decides an exit code.

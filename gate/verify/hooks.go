@@ -4,6 +4,7 @@ package verify
 // prepush.go decide what their results mean.
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -23,7 +24,6 @@ import (
 type hookState struct {
 	hooks        worktree.Hooks
 	skippedHooks []string
-	guardsHooks  bool // the work may not change what they do
 	again        bool // their kept answers do not count
 
 	rewrites     int // how often pre-commit has rewritten the work before this pass through the steps
@@ -41,7 +41,6 @@ func (e *verifier) findHooks(ctx context.Context, skip []string) (err error) {
 		return nil
 	}
 	e.hooks, err = e.repo.Hooks(ctx, e.w.Ledger.Checkout)
-	e.guardsHooks = len(skip) < len(worktree.HookNames())
 	e.skippedHooks = skip
 	return err
 }
@@ -70,7 +69,8 @@ func (e *verifier) runPreCommit(ctx context.Context, commit, tree string, run ho
 	if err != nil {
 		return nil, err
 	}
-	f, err := run(worktree.PreCommit, e.hooks.Command(worktree.PreCommit, os.DevNull))
+	command := e.hooks.Command(worktree.PreCommit, os.DevNull)
+	f, err := run(worktree.PreCommit, command)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,11 @@ func (e *verifier) runPreCommit(ctx context.Context, commit, tree string, run ho
 	if err != nil {
 		return nil, err
 	}
-	rewritten, err := e.rewrittenTree(ctx, tree, before.Tree, after.Tree)
+	staged, err := e.repo.Staged(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	rewritten, err := e.rewrittenTree(ctx, tree, staged, before.Tree, after.Tree)
 	if err != nil {
 		return nil, err
 	}
@@ -91,35 +95,51 @@ func (e *verifier) runPreCommit(ctx context.Context, commit, tree string, run ho
 	if f != nil {
 		return f, err
 	}
-	if after.Tree != before.Tree { // the checks must not see what will not land
-		if err := e.repo.RewriteFiles(ctx, dir, after.Tree, before.Tree); err != nil {
-			return nil, err
+	if staged != tree || after.Tree != before.Tree { // the checks must not see what will not land
+		if f, err := e.undoHook(ctx, worktree.PreCommit, tree, before.Tree, run); err != nil || f != nil {
+			return f, err
 		}
+	}
+	if f, err := e.runWithBaseRules(ctx, worktree.PreCommit, command, tree, run); err != nil || f != nil {
+		return f, err
 	}
 	return nil, e.repo.SetHead(ctx, dir, commit)
 }
 
-// rewrittenTree is tree with what a hook has staged, and with its edits to the files that the work changes. Before and
-// after are captures of the checkout.
-func (e *verifier) rewrittenTree(ctx context.Context, tree, before, after string) (string, error) {
-	staged, err := e.repo.Staged(ctx, e.w.CheckDir())
-	if err != nil || before == after && staged == tree {
-		return tree, err
+// undoHook gives the checkout the index and the files that it had before a hook ran.
+func (e *verifier) undoHook(ctx context.Context, name, staged, files string, run hookRunner) (*failure, error) {
+	// This is a command, because a sandbox has an index of its own.
+	if f, err := run(name, "git read-tree "+staged); err != nil || f != nil {
+		return f, err
 	}
-	work, err := e.repo.Changes(ctx, e.onto, tree)
+	now, err := e.repo.Capture(ctx, e.w.CheckDir())
+	if err == nil {
+		err = e.repo.RewriteFiles(ctx, e.w.CheckDir(), now.Tree, files)
+	}
 	if err != nil {
+		return nil, err
+	}
+	return run(name, "git update-index -q --refresh")
+}
+
+// rewrittenTree is tree with a hook's edits to the files that the work changes. It has the other files that the hook
+// has written and staged too, if the worker may change them. Before and after are captures of the checkout.
+func (e *verifier) rewrittenTree(ctx context.Context, tree, staged, before, after string) (string, error) {
+	if before == after && staged == tree {
+		return tree, nil
+	}
+	work, errWork := e.repo.Changes(ctx, e.onto, tree)
+	edits, errEdits := e.repo.Changes(ctx, before, after)
+	added, errAdded := e.repo.Changes(ctx, tree, staged)
+	if err := cmp.Or(errWork, errEdits, errAdded); err != nil {
 		return "", err
 	}
-	edits, err := e.repo.Changes(ctx, before, after)
-	if err != nil {
-		return "", err
-	}
-	own := paths(work)
+	own, edited, scripts := paths(work), paths(edits), e.scripts()
+	added = slices.DeleteFunc(added, func(c worktree.Change) bool {
+		return !slices.Contains(own, c.Path) && (!slices.Contains(edited, c.Path) || e.whyOutOfScope(c, scripts) != "")
+	})
 	edits = slices.DeleteFunc(edits, func(c worktree.Change) bool { return !slices.Contains(own, c.Path) })
-	if len(edits) == 0 {
-		return staged, nil
-	}
-	return e.repo.Overlay(ctx, staged, edits)
+	return e.repo.Overlay(ctx, tree, append(added, edits...))
 }
 
 func (e *verifier) hookInput() string { return filepath.Join(e.scratch(), "COMMIT_EDITMSG") }
@@ -142,7 +162,11 @@ func (e *verifier) runLastHooks(ctx context.Context, asked checkRun, run hookRun
 		if err := e.writeHookInput(fmt.Sprintln("HEAD", push.Commit, push.Ref, push.Old)); err != nil {
 			return nil, err
 		}
-		return run(worktree.PrePush, e.hooks.Command(worktree.PrePush, e.hookInput(), push.Remote, push.URL))
+		command := e.hooks.Command(worktree.PrePush, e.hookInput(), push.Remote, push.URL)
+		if f, err := run(worktree.PrePush, command); err != nil || f != nil {
+			return f, err
+		}
+		return e.runWithBaseRules(ctx, worktree.PrePush, command, asked.tree, run)
 	}
 	if asked.hooks.Message == "" {
 		return nil, nil
@@ -153,7 +177,8 @@ func (e *verifier) runLastHooks(ctx context.Context, asked checkRun, run hookRun
 	if err := e.writeHookInput(asked.hooks.Message); err != nil {
 		return nil, err
 	}
-	if f, err := run(worktree.CommitMsg, e.hooks.Command(worktree.CommitMsg, os.DevNull, e.hookInput())); err != nil || f != nil {
+	command := e.hooks.Command(worktree.CommitMsg, os.DevNull, e.hookInput())
+	if f, err := run(worktree.CommitMsg, command); err != nil || f != nil {
 		return f, err
 	}
 	edited, err := sandbox.OpenFile(filepath.Split(e.hookInput()))
@@ -161,8 +186,15 @@ func (e *verifier) runLastHooks(ctx context.Context, asked checkRun, run hookRun
 		return nil, err
 	}
 	defer edited.Close()
-	e.editedMessage, err = text.Read(edited, text.MaxMessage, "a commit message")
-	return nil, err
+	message, err := text.Read(edited, text.MaxMessage, "a commit message")
+	if err != nil {
+		return nil, err
+	}
+	if f, err := e.runWithBaseRules(ctx, worktree.CommitMsg, command, asked.tree, run); err != nil || f != nil {
+		return f, err
+	}
+	e.editedMessage = message
+	return nil, nil
 }
 
 // runHookAlone runs the setup and a hook, and no check.
@@ -174,8 +206,9 @@ func (e *verifier) runHookAlone(ctx context.Context, run checkRun) (*failure, er
 	return f, err
 }
 
-// blame says whose fault a hook's failure is. onBase, if set, asks the hook about the base without the work.
-func (e *verifier) blame(ctx context.Context, f *failure, onBase *checkRun) (stepResult, error) {
+// blame says whose fault a hook's failure is. Each of onBase asks the hook about the base without the work. If it fails
+// in all, it is broken.
+func (e *verifier) blame(ctx context.Context, f *failure, onBase ...*checkRun) (stepResult, error) {
 	const (
 		wantsTerminal = `(?i)/dev/tty.*(no such device|not configured)|(no such device|not configured|ENXIO).*/dev/tty` +
 			`|not a (tty|terminal)|inappropriate ioctl`
@@ -192,13 +225,16 @@ func (e *verifier) blame(ctx context.Context, f *failure, onBase *checkRun) (ste
 		why = "it wants a terminal"
 	case matches(cannotStart, f.ending) || matches(lacksProgram, f.output):
 		why = "it needs a program that setup did not install"
-	case onBase != nil:
-		onBase.tree, onBase.title = e.verdict.Onto, "the "+f.hook+" hook, on the base"
-		baseFailure, err := e.runHookAlone(ctx, *onBase)
-		if err != nil {
-			return stepResult{}, err
-		}
-		if baseFailure != nil && baseFailure.hook != "" && !baseFailure.onlyRewrote() {
+	default:
+		for _, run := range onBase {
+			run.tree, run.title = e.verdict.Onto, "the "+f.hook+" hook, on the base"
+			baseFailure, err := e.runHookAlone(ctx, *run)
+			if err != nil {
+				return stepResult{}, err
+			}
+			if baseFailure == nil || baseFailure.hook == "" || baseFailure.onlyRewrote() {
+				return resultf(worker.Fail, "%s", f)
+			}
 			why = "it fails on the base too"
 		}
 	}

@@ -41,6 +41,18 @@ func (e *verifier) keepPreCommitPass(tree string) error {
 	return e.w.KeepVerdict(&worker.Verdict{Key: e.preCommitKey(tree), Result: worker.Pass})
 }
 
+// notePreCommitPass adds the hook's step to a verdict whose checks have passed, unless it has one.
+func (e *verifier) notePreCommitPass() {
+	if len(e.changes) == 0 || !e.runsHook(worktree.PreCommit) || e.verdict.StoppedByHook().Name != "" {
+		return
+	}
+	step := worker.VerdictStep{Name: worker.StepPreCommit, Result: worker.Pass, Detail: "the hook accepts the work"}
+	if e.rewrites > 0 {
+		step.Detail, step.Cause = "the hook rewrote some of the work, in the worker's files too", worker.Rewritten
+	}
+	e.verdict.Steps = append(e.verdict.Steps, step)
+}
+
 // afterPreCommit is the rest of the step "check", when the hook has failed or has rewritten the work.
 func (e *verifier) afterPreCommit(ctx context.Context, f *failure, run checkRun) (stepResult, error) {
 	if len(f.patch) > 0 && e.rewrites < maxRewrites {

@@ -19,20 +19,10 @@ func (e *verifier) scope(ctx context.Context) (stepResult, error) {
 	if err != nil {
 		return stepResult{}, err
 	}
-	var scripts []string
-	for _, command := range slices.Concat(e.w.Spec.Check, e.checks) {
-		scripts = append(scripts, scriptsRunBy(command, e.w.Spec.Dir)...)
-	}
-	for _, command := range slices.Concat(e.settings.Setup, e.settings.Teardown) {
-		scripts = append(scripts, scriptsRunBy(command, ".")...)
-	}
-	hookFiles := e.changedHookFiles(ctx)
+	scripts := e.scripts()
 	var problems []string
 	for _, change := range own {
 		why := e.whyOutOfScope(change, scripts)
-		if why == "" && slices.Contains(hookFiles, change.Path) && !briefs.ListsExactly(e.w.Spec.Owns, change.Path) {
-			why = "says what a git hook does, and owns does not name it"
-		}
 		if why == "" {
 			continue
 		}
@@ -66,4 +56,15 @@ func (e *verifier) whyOutOfScope(change worktree.Change, scripts []string) strin
 		return "is critical, which takes weight needs-human"
 	}
 	return ""
+}
+
+// scripts lists the files that the checks, the setup and the teardown run.
+func (e *verifier) scripts() (scripts []string) {
+	for _, command := range slices.Concat(e.w.Spec.Check, e.checks) {
+		scripts = append(scripts, scriptsRunBy(command, e.w.Spec.Dir)...)
+	}
+	for _, command := range slices.Concat(e.settings.Setup, e.settings.Teardown) {
+		scripts = append(scripts, scriptsRunBy(command, ".")...)
+	}
+	return scripts
 }

@@ -20,13 +20,30 @@ func (d WorkerDir) MarkPopped(commit string) error {
 // HasPopped reports whether MarkPopped was called for the entry.
 func (d WorkerDir) HasPopped(commit string) bool { return exists(d.Path("popped-" + commit)) }
 
-// A ConfigWatch follows the repository's git config.
+// A ConfigWatch follows the repository's git config, its hooks and its stash.
 type ConfigWatch struct {
 	Digest string            `json:"digest"` // of the file, when it was last read
 	Values map[string]string `json:"values"` // of the keys that matter; nil before the first reading
-	AtWork []Actor           `json:"at_work"`
-	// Damage is stored in a file of its own, ConfigDamageFile.
+	// Hooks maps the path of each hook to its version: the name of its copy for HookCopy, or LinkMark and its target.
+	Hooks map[string]string `json:"hooks,omitempty"`
+	Stash []string          `json:"stash,omitempty"` // the commits of its entries
+	// LostStashes are the entries that went while someone was at work, until the user has been told.
+	LostStashes []LostStash `json:"lost_stashes,omitempty"`
+	AtWork      []Actor     `json:"at_work"`
+	// Damage is stored in a file of its own, which survives a crash.
 	Damage []ConfigDamage `json:"-"`
+}
+
+// LinkMark begins the version of a hook that is a symbolic link.
+const LinkMark = "-> "
+
+// HookCopy is the path of the copy of one version of a hook.
+func (l *Ledger) HookCopy(version string) string { return l.path("hook-copies", version) }
+
+// A LostStash is an entry that has left the stash.
+type LostStash struct {
+	Commit   string  `json:"commit"`
+	Suspects []Actor `json:"suspects"`
 }
 
 // An Actor is a worker in its turn, or its checks.
@@ -43,23 +60,24 @@ func (a Actor) String() string {
 	return "worker " + text.Quote(a.Name)
 }
 
-// ConfigDamage is a harmful change to one key. A value is nil if the key is not set.
+// ConfigDamage is a harmful change to one key, or to one hook. A value is nil if there is none.
 type ConfigDamage struct {
 	Key      string  `json:"key"`
 	Was      *string `json:"was"`
 	Is       *string `json:"is"`
 	Suspects []Actor `json:"suspects"`
+	IsHook   bool    `json:"is_hook,omitempty"`   // Key is its path, and the values are versions
+	WasAsked bool    `json:"was_asked,omitempty"` // a person has declined to keep it
 }
 
-// ConfigDamageFile lists the damage that is not yet mended. Deleting it accepts the config as it is.
-func (l *Ledger) ConfigDamageFile() string { return l.path("config-damage.json") }
+func (l *Ledger) configDamageFile() string { return l.path("config-damage.json") }
 
 // ReadConfigWatch returns the zero value for what is missing or damaged.
 func (l *Ledger) ReadConfigWatch() (watch ConfigWatch) {
 	if data, _ := os.ReadFile(l.path("config-watch.json")); json.Unmarshal(data, &watch) != nil {
 		watch = ConfigWatch{}
 	}
-	if data, _ := os.ReadFile(l.ConfigDamageFile()); json.Unmarshal(data, &watch.Damage) != nil {
+	if data, _ := os.ReadFile(l.configDamageFile()); json.Unmarshal(data, &watch.Damage) != nil {
 		watch.Damage = nil
 	}
 	return watch
@@ -85,7 +103,7 @@ func (l *Ledger) UpdateConfigWatch(ctx context.Context, edit func(*ConfigWatch) 
 		return nil
 	}
 	if !reflect.DeepEqual(before.Damage, watch.Damage) {
-		if err := publishJSON(l.ConfigDamageFile(), watch.Damage); err != nil {
+		if err := publishJSON(l.configDamageFile(), watch.Damage); err != nil {
 			return err
 		}
 	}

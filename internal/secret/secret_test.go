@@ -18,6 +18,8 @@ func TestASecretIsKnownHoweverItsFileWasSaved(t *testing.T) {
 		"A=it's\nB=\"\nDB_PASSWORD = \"" + key + "\"\n", "# OLD_SECRET=" + key, `{"port":1,"auth":{"apiKey":"` + key + `"}}`,
 		"db:\n  password: " + key + "\n", "//registry.test/:_authToken=" + key, "URL=postgres://app:" + key + "@db/x",
 		"CONNECTION=Server=db;Password=" + key + ";", "Authorization: Bearer " + key, "SECRET_KEY_BASE=" + key,
+		"SLACK_WEBHOOK_URL=https://chat.test/services/T000/B000/" + key, "SENTRY_DSN=https://" + key + "@errors.test/1",
+		"ALERTS=https://chat.test/api/webhooks/123456789012345678/" + key, "SESSION_KEY=" + key,
 	} {
 		if got := InFile(".env", content).Mask("a " + key + " b"); got != "a *** b" {
 			t.Errorf("with %q, the text is %q", content, got)
@@ -40,9 +42,21 @@ func TestOrdinaryValuesAreNoSecrets(t *testing.T) {
 		"TOKEN_URL=https://login.test/oauth/token", "KEYBOARD_LAYOUT=us-international", "GPG_KEY=A035C8C19219BA821ECEA86B64E628F8",
 		"DATABASE_URL=postgres://postgres:postgres@localhost/app", "URL=mysql://root:password@db", "URL=http://localhost:3000/@me",
 		"URL=postgres://app:${PASSWORD}@db", "GIT_CONFIG_KEY_0=credential.helper", "API_KEY=op://vault/item/credential",
+		"SESSION_KEY=shop_session_cookie", "STORAGE_KEY=shop.cart.v2", "WEBHOOK_URL=https://shop.test/api/stripe-payment-events",
+		"DOCS=https://docs.test/d/" + key, "REPO=ssh://deployment-service-user@git.test/a", "NEXT_PUBLIC_DSN=https://" + key + "@errors.test/1",
 	} {
 		if s := InEnvironment([]string{entry}).With(InFile(".env", entry)); len(s) > 0 {
 			t.Errorf("%s counts as the secret %s", entry, s[0].Name)
+		}
+	}
+}
+
+func TestWordsAreSecretUnderAPasswordsNameAndURLsInTheEnvironment(t *testing.T) {
+	for entry, value := range map[string]string{
+		"DB_PASSWORD=correct-horse-battery": "correct-horse-battery", "SLACK_WEBHOOK_URL=https://chat.test/T0/B0/" + key: key,
+	} {
+		if len(InEnvironment([]string{entry}).Find(value)) == 0 {
+			t.Errorf("%s is not known", entry)
 		}
 	}
 }

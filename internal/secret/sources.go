@@ -28,6 +28,9 @@ var (
 		"(?:\"((?:[^\"\\\\]|\\\\.)*)\"|'([^']*)'|`([^`]*)`|((?:Bearer |Basic )?[^\\s\"'`{\\[]\\S*))")
 	netrcPassword = pattern(`(?m)(?:^|\s)password[ \t]+(\S+)`)
 	urlPassword   = pattern(`\w://([^\s:/@"']*):([^\s/"']+)@`)
+	urlUser       = pattern(`\w://([\w-]{16,})@`)
+	urlPath       = pattern(`https?://[^\s/"']+(/[^\s"']+)`)
+	urlPart       = pattern(`[\w-]{16,}`)
 	privateKey    = pattern(`(?s)PRIVATE KEY(?: BLOCK)?-----(.*?)-----END`)
 	keyLine       = pattern(`[A-Za-z0-9+/]{40,}`)
 	nameWord      = pattern(`[A-Z]+[a-z]*|[a-z]+`)
@@ -40,6 +43,9 @@ var (
 		`var|ttl|expiry|expiration|at|version|fingerprint)$`)
 	publicWord = pattern(`^(public|pub|publishable|anon|site|gpg|git|cache|sort|partition|primary|idempotency)$`)
 
+	// surelySecret matches a name whose value is a credential even if it is made of words. A mere "key" may be a label.
+	surelySecret = pattern(`(?i)pass|pw|secret|token|cred|salt|pepper|jwt|bearer|api|private|master|access|crypt|sign`)
+	plainWords   = pattern(`^(([a-z]{1,14}|[A-Z]{1,14}|[A-Z][a-z]{1,13})[-_.: ]+)+([a-z]{1,14}|[A-Z]{1,14}|[A-Z][a-z]{1,13}|v?\d\d?)$`)
 	// notAValue matches a placeholder, a reference to another value, a path, an address and a public key.
 	notAValue = pattern(`(?i)change[-_ ]?(me|this|it)|replace[-_ ]?(me|this|with)|placeholder|(^|[-_ ])your[-_ ]|[-_ ]here$|` +
 		`x{6}|\*{3}|\.{3}|^<.*>$|^\$[{(]|^\$[a-z_]+$|\{\{|^(~|\.\.?)/|^(/[\w.@-]+){2,}/?$|^[\w./-]+\.(json|pem|key|txt|p12|ya?ml)$|` +
@@ -55,6 +61,7 @@ func InEnvironment(env []string) (s Set) {
 		name, value, _ := strings.Cut(entry, "=")
 		s.addNamed(name, "$"+name, value)
 		s.addUnnamed("$"+name, value)
+		s.addURLTokens("$"+name, name, value)
 		if strings.HasPrefix(value, "{") { // such as a service account, or docker's logins
 			s.addAssigned("$"+name, value)
 		}
@@ -90,6 +97,7 @@ func (s *Set) addAssigned(source, content string) {
 			group := func(i int) string { return line[at+max(m[2*i], 0) : at+max(m[2*i+1], 0)] }
 			name, value := group(1), cmp.Or(group(2), group(3), group(4), strings.TrimRight(group(5), ",;"))
 			s.addNamed(name, name+" in "+source, value)
+			s.addURLTokens(name+" in "+source, name, value)
 			at += m[3] // the value may hold another assignment, as a connection string does
 		}
 	}
@@ -102,6 +110,9 @@ func (s *Set) addNamed(name, label, value string) {
 	}
 	value = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(value), "Bearer "), "Basic ")
 	if len(value) < minLength || strings.Contains(value, "\n") || isHarmless(value) {
+		return
+	}
+	if plainWords().MatchString(value) && !surelySecret().MatchString(name) {
 		return
 	}
 	s.add(label, value)
@@ -125,6 +136,28 @@ func (s *Set) addUnnamed(source, content string) {
 			for _, line := range lines {
 				s.add("the private key in "+source, line)
 			}
+		}
+	}
+}
+
+// addURLTokens adds a token that stands in place of a URL's user, as in a DSN, or in the path of a webhook.
+func (s *Set) addURLTokens(label, name, value string) {
+	if !strings.Contains(value, "://") || strings.Contains(strings.ToLower(name), "public") {
+		return
+	}
+	var parts []string
+	if m := urlUser().FindStringSubmatch(value); m != nil {
+		parts = append(parts, m[1])
+	}
+	if strings.Contains(strings.ToLower(name+value), "hook") {
+		if m := urlPath().FindStringSubmatch(value); m != nil {
+			parts = append(parts, urlPart().FindAllString(m[1], -1)...)
+		}
+	}
+	for _, part := range parts {
+		isID := strings.Trim(part, "0123456789") == ""
+		if !isID && !plainWords().MatchString(part) && !isHarmless(part) {
+			s.add("the token in "+label, part)
 		}
 	}
 }

@@ -123,6 +123,9 @@ func (p Pending) ID() string { return fmt.Sprintf("%q %t %q", p.canonicalKey, p.
 
 // Value spells the value in full, with nothing that a terminal would hide.
 func (p Pending) Value() string {
+	if !p.Runs && !p.IsList && (slices.Equal(p.Values, []string{"true"}) || slices.Equal(p.Values, []string{"false"})) {
+		return p.Values[0]
+	}
 	var quoted []string
 	for _, value := range p.Values {
 		quoted = append(quoted, strconv.Quote(value))
@@ -132,6 +135,9 @@ func (p Pending) Value() string {
 	}
 	return strings.Join(quoted, "")
 }
+
+// TurnsHooksOff reports whether approving it skips the user's git hooks.
+func (p Pending) TurnsHooksOff() bool { return text.SameKey(p.Key, "hooks") }
 
 // IsIn reports whether another version of the settings file has the same text under the same key.
 func (p Pending) IsIn(file string) bool {

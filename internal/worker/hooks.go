@@ -9,6 +9,9 @@ const (
 	StepPrePush   StepName = "pre-push"
 )
 
+// Rewritten is the cause of a pre-commit step that passed after the hook had changed the work.
+const Rewritten StepCause = "rewritten"
+
 // StoppedByHook returns the step of a hook that did not pass, or the zero value.
 func (v *Verdict) StoppedByHook() VerdictStep {
 	for _, step := range v.Steps {
@@ -27,9 +30,13 @@ func (r *Record) MessageRefusedIn() int {
 		if round.Accepted != nil {
 			break
 		}
-		if v := round.Verdict; v != nil && v.Result == Fail && v.Problem().Name == StepCommitMsg {
+		if round.hadMessageRefused() {
 			return number
 		}
 	}
 	return 0
+}
+
+func (r Round) hadMessageRefused() bool {
+	return r.Verdict != nil && r.Verdict.Result == Fail && r.Verdict.Problem().Name == StepCommitMsg
 }

@@ -260,24 +260,28 @@ func (r *Record) Inactive() bool {
 // Pruned reports whether the worktree was removed, which frees the worker's name.
 func (r *Record) Pruned() bool { return !r.PrunedAt.IsZero() }
 
-// AttemptsSpent counts the first try, the reworks and the fresh starts since the latest brief.
+// AttemptsSpent counts the first try, the reworks and the fresh starts since the latest brief. The first commit
+// message that a hook refuses is free, because only a second shows whether the hook works.
 func (r *Record) AttemptsSpent() int {
-	spent := 0
+	spent, free := 0, 0
 	count := func(m Message) {
 		switch m.Kind {
 		case MessageBrief:
-			spent = 1
+			spent, free = 1, 0
 		case MessageRework, MessageFresh:
 			spent++
 		}
 	}
 	for _, round := range r.Rounds {
 		count(round.Message)
+		if round.hadMessageRefused() {
+			free = 1
+		}
 	}
 	for _, m := range r.Queue {
 		count(m)
 	}
-	return spent
+	return max(spent-free, 0)
 }
 
 // Rejections counts the rounds whose work failed, since the latest brief or acceptance.

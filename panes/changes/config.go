@@ -1,9 +1,12 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"net/url"
+	"path/filepath"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,33 +19,98 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// CheckConfig returns an error that says what to mend, if the shared git config is damaged.
+// CheckConfig returns an error that says what to mend, if the shared git config or a shared hook is damaged.
 func CheckConfig(ctx context.Context, repo *worktree.Repo, l *ledger.Ledger) error {
+	damage, err := ReadDamage(ctx, repo, l)
+	return cmp.Or(err, damage.Err())
+}
+
+// Damage is the harmful changes to the shared git config and hooks that nobody has mended or kept.
+type Damage struct {
+	Changes []ledger.ConfigDamage
+	repo    *worktree.Repo
+	l       *ledger.Ledger
+}
+
+// ReadDamage looks at the config and the hooks as they are now.
+func ReadDamage(ctx context.Context, repo *worktree.Repo, l *ledger.Ledger) (Damage, error) {
 	watch := l.ReadConfigWatch()
 	if watch.Values == nil {
+		return Damage{}, nil
+	}
+	err := workspace.ReadConfig(ctx, repo, l, &watch)
+	return Damage{watch.Damage, repo, l}, err
+}
+
+// BreaksCheckout reports whether git no longer finds the user's files. Nobody makes such a change on purpose.
+func (d Damage) BreaksCheckout() bool {
+	return slices.ContainsFunc(d.Changes, workspace.BreaksCheckout)
+}
+
+// Lines describes each change.
+func (d Damage) Lines() (lines []string) {
+	for _, change := range d.Changes {
+		lines = append(lines, describeDamage(change))
+	}
+	return lines
+}
+
+// Err is nil if there is no damage.
+func (d Damage) Err() error {
+	if len(d.Changes) == 0 {
 		return nil
 	}
-	if err := workspace.ReadConfig(ctx, repo, l, &watch); err != nil || len(watch.Damage) == 0 {
+	var mends []string
+	for _, change := range d.Changes {
+		mends = append(mends, d.mend(change)...)
+	}
+	mend := text.Escape(strings.Join(mends, " && "))
+	err := apperr.Errorf("the git config or hooks that all worktrees share were changed: %s", strings.Join(d.Lines(), "; "))
+	if d.BreaksCheckout() {
+		return err.WithHint(`mend it with: %s; or, if you made that change yourself, keep it with "wavedeck trust"`, mend)
+	}
+	return err.WithHint(`if you made that change yourself, keep it with "wavedeck trust"; otherwise mend it with: %s`, mend)
+}
+
+// mend returns the commands that undo a change.
+func (d Damage) mend(change ledger.ConfigDamage) (commands []string) {
+	if change.IsHook {
+		commands = []string{shellquote.Join("mkdir", "-p", filepath.Dir(change.Key))}
+		if target, isLink := strings.CutPrefix(*change.Was, ledger.LinkMark); isLink {
+			return append(commands, shellquote.Join("ln", "-sf", target, change.Key))
+		}
+		return append(commands, shellquote.Join("install", d.l.HookCopy(*change.Was), change.Key))
+	}
+	config := shellquote.Join("git", "config", "--file", d.repo.ConfigFile())
+	// Git runs no command, not even this one, in a repository whose core.worktree is missing.
+	if change.Key == "core.worktree" {
+		config = strings.Replace(config, "git", "git -C /", 1)
+	}
+	if change.Was == nil {
+		return []string{config + " " + shellquote.Join("--unset-all", withoutPassword(change.Key))}
+	}
+	flag := "--replace-all"
+	for value := range strings.SplitSeq(withoutPassword(*change.Was), "\n") {
+		commands, flag = append(commands, config+" "+shellquote.Join(flag, withoutPassword(change.Key), value)), "--add"
+	}
+	return commands
+}
+
+// Answer records whether a person keeps the changes. Any that were made since they were read still count.
+func (d Damage) Answer(ctx context.Context, keep bool) error {
+	wasShown := func(now ledger.ConfigDamage) bool {
+		return slices.ContainsFunc(d.Changes, func(c ledger.ConfigDamage) bool { return c.Key == now.Key && reflect.DeepEqual(c.Is, now.Is) })
+	}
+	return d.l.UpdateConfigWatch(ctx, func(watch *ledger.ConfigWatch) error {
+		err := workspace.ReadConfig(ctx, d.repo, d.l, watch)
+		for i, change := range watch.Damage {
+			watch.Damage[i].WasAsked = change.WasAsked || wasShown(change)
+		}
+		if keep {
+			watch.Damage = slices.DeleteFunc(watch.Damage, wasShown)
+		}
 		return err
-	}
-	// The damage is recorded so that the user can delete the record. It is reported even if that fails.
-	_ = l.UpdateConfigWatch(ctx, func(watch *ledger.ConfigWatch) error { return workspace.ReadConfig(ctx, repo, l, watch) })
-	var problems, mends []string
-	for _, damage := range watch.Damage {
-		problems = append(problems, describeDamage(damage))
-		mend := []string{"git", "config", "--file", repo.ConfigFile(), "--unset-all", damage.Key}
-		if damage.Was != nil {
-			mend = append(mend[:4], "--replace-all", damage.Key, withoutPassword(*damage.Was))
-		}
-		// Git runs no command, not even this one, in a repository whose core.worktree is missing.
-		if damage.Key == "core.worktree" {
-			mend = slices.Insert(mend, 1, "-C", "/")
-		}
-		mends = append(mends, shellquote.Join(mend...))
-	}
-	return apperr.Errorf("the git config that all worktrees share was changed: %s", strings.Join(problems, "; ")).
-		WithHint("mend it with: %s; or, if you made that change yourself, keep it with: %s",
-			text.Escape(strings.Join(mends, " && ")), shellquote.Join("rm", "-f", l.ConfigDamageFile()))
+	})
 }
 
 // DamagedRepo returns the repository that dir is in, as it was before its config was damaged, and that damage. Git may
@@ -63,23 +131,34 @@ func DamagedRepo(ctx context.Context, home, dir string) (_ *worktree.Repo, damag
 }
 
 func describeDamage(damage ledger.ConfigDamage) string {
-	what := text.Escape(damage.Key) + " was removed"
-	if damage.Is != nil {
-		what = fmt.Sprintf("%s became %q", text.Escape(damage.Key), withoutPassword(*damage.Is))
+	what := text.Escape(withoutPassword(damage.Key))
+	if damage.IsHook {
+		what = "the hook " + what
 	}
+	switch {
+	case damage.Is == nil && damage.IsHook:
+		what += " was removed or turned off"
+	case damage.Is == nil:
+		what += " was removed"
+	case damage.IsHook:
+		what += " was rewritten"
+	default:
+		what += fmt.Sprintf(" became %q", withoutPassword(*damage.Is))
+	}
+	return what + whileRan(damage.Suspects)
+}
+
+func whileRan(actors []ledger.Actor) string {
 	var suspects []string
-	for _, actor := range damage.Suspects {
+	for _, actor := range actors {
 		suspects = append(suspects, actor.String())
 	}
 	if len(suspects) == 0 {
-		return what
+		return ""
 	}
-	return what + " while " + strings.Join(suspects, " and ") + " ran"
+	return " while " + strings.Join(suspects, " and ") + " ran"
 }
 
 func withoutPassword(value string) string {
-	if address, err := url.Parse(value); err == nil && address.User != nil {
-		return address.Redacted()
-	}
-	return value
+	return regexp.MustCompile(`(://[^\s:/@]*):[^\s/]*@`).ReplaceAllString(value, "$1:xxxxx@")
 }

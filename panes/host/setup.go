@@ -14,6 +14,12 @@ import (
 // setUp runs the setup commands in the pane, one after the other.
 func (h *host) setUp(w *ledger.Worker) error {
 	commands := h.settings.Setup
+	if len(commands) > 0 {
+		// What setup changes is nobody's fault. But the hooks are copied first, since it may rewrite them.
+		look := func() { workspace.ConfinementOf(w).GuardTurn()() }
+		look()
+		defer look()
+	}
 	for _, command := range commands {
 		launched, err := h.prepare(worker.Preparing, func(ledger.Edit) error { return nil })
 		if err != nil {

@@ -1,10 +1,12 @@
 package workspace
 
-// All worktrees share one git config, and nothing says who has changed it. So it is read whenever a worker's turn or its
-// checks begin or end. A harmful change is damage if one of those was under way, and otherwise it is the user's own.
+// All worktrees share one git config, one set of hooks and one stash, and nothing says who has changed them. So they are
+// read whenever a worker's turn or its checks begin or end.
+// A harmful change is damage if one of those was under way, and otherwise it is the user's own.
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -33,8 +35,29 @@ func watchConfig(repo *worktree.Repo, w *ledger.Worker, checks bool) (end func()
 	return func() { record(false) }
 }
 
-// ReadConfig brings the watch up to date with the config as it is.
+// ReadConfig brings the watch up to date with the config, the hooks and the stash as they are.
 func ReadConfig(ctx context.Context, repo *worktree.Repo, l *ledger.Ledger, watch *ledger.ConfigWatch) error {
+	err := errors.Join(readKeys(ctx, repo, l, watch), readHooks(repo, l, watch))
+	readStash(ctx, repo, watch)
+	return err
+}
+
+// readStash notes the entries that have gone while someone was at work. It waits for a damaged config to be mended.
+func readStash(ctx context.Context, repo *worktree.Repo, watch *ledger.ConfigWatch) {
+	listed, err := repo.ListedStashes(ctx)
+	if err != nil {
+		return
+	}
+	for _, commit := range watch.Stash {
+		if len(watch.AtWork) > 0 && !slices.Contains(listed, commit) {
+			watch.LostStashes = append(watch.LostStashes, ledger.LostStash{Commit: commit, Suspects: slices.Clone(watch.AtWork)})
+		}
+	}
+	watch.LostStashes = slices.DeleteFunc(watch.LostStashes, func(s ledger.LostStash) bool { return slices.Contains(listed, s.Commit) })
+	watch.Stash = listed
+}
+
+func readKeys(ctx context.Context, repo *worktree.Repo, l *ledger.Ledger, watch *ledger.ConfigWatch) error {
 	digest, err := repo.ConfigDigest()
 	if err != nil || digest == watch.Digest {
 		return err
@@ -66,11 +89,15 @@ func noteChange(l *ledger.Ledger, watch *ledger.ConfigWatch, change ledger.Confi
 		change.Was = watch.Damage[i].Was
 		watch.Damage = slices.Delete(watch.Damage, i, i+1)
 	}
-	// These two break the user's checkout, so they count even if setup did it, or a process that a worker left behind.
-	breaksCheckout := change.Key == "core.bare" || change.Key == "core.worktree" && change.Was == nil
-	if (len(change.Suspects) > 0 || breaksCheckout) && !isSame(change.Was, change.Is) && isHarmful(l, change) {
+	// A broken checkout counts even if setup did it, or a process that a worker left behind.
+	if (len(change.Suspects) > 0 || BreaksCheckout(change)) && !isSame(change.Was, change.Is) && isHarmful(l, watch, change) {
 		watch.Damage = append(watch.Damage, change)
 	}
+}
+
+// BreaksCheckout reports whether git no longer finds the user's files after the change.
+func BreaksCheckout(change ledger.ConfigDamage) bool {
+	return change.Key == "core.bare" || change.Key == "core.worktree" && change.Was == nil
 }
 
 func valueOf(values map[string]string, key string) *string {
@@ -83,28 +110,36 @@ func valueOf(values map[string]string, key string) *string {
 func isSame(a, b *string) bool { return a == b || a != nil && b != nil && *a == *b }
 
 // isWatched reports whether a key decides where the user's files are, whose commits theirs are, what a commit holds,
-// which hooks run, or where a push goes.
+// which hooks run, where a push goes, or who is trusted on the way.
 func isWatched(key string) bool {
-	switch key {
-	case "core.bare", "core.worktree", "core.hookspath", "core.autocrlf", "core.sparsecheckout", "commit.gpgsign",
-		"user.name", "user.email", "user.signingkey", "author.name", "author.email", "committer.name", "committer.email":
+	switch withoutSubsection(key) {
+	case "core.bare", "core.worktree", "core.hookspath", "core.autocrlf", "core.sparsecheckout", "core.filemode", "commit.gpgsign",
+		"user.name", "user.email", "user.signingkey", "author.name", "author.email", "committer.name", "committer.email",
+		"remote.url", "remote.pushurl", "remote.fetch", "remote.pushdefault", "url.insteadof", "url.pushinsteadof",
+		"core.sshcommand", "http.sslverify", "credential.helper":
 		return true
 	}
-	return isRemoteURL(key)
+	return false
 }
 
-func isRemoteURL(key string) bool {
-	return strings.HasPrefix(key, "remote.") && (strings.HasSuffix(key, ".url") || strings.HasSuffix(key, ".pushurl"))
+// withoutSubsection turns "remote.origin.url" into "remote.url".
+func withoutSubsection(key string) string {
+	section, _, _ := strings.Cut(key, ".")
+	return section + key[strings.LastIndex(key, "."):]
 }
 
-// isHarmful tells a change to a watched key from the ordinary ones, such as a new remote or husky's hooks.
-func isHarmful(l *ledger.Ledger, change ledger.ConfigDamage) bool {
+// isHarmful tells a change to a watched key from the ordinary ones, such as a new remote or husky's hooks. The watch
+// still has the values from before it.
+func isHarmful(l *ledger.Ledger, watch *ledger.ConfigWatch, change ledger.ConfigDamage) bool {
+	if change.IsHook {
+		return change.Was != nil && !isReinstalled(l, change)
+	}
 	is := ""
 	if change.Is != nil {
-		is = *change.Is
+		is = lastLine(*change.Is) // the last value counts
 	}
 	isOn := !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(is))
-	switch change.Key {
+	switch withoutSubsection(change.Key) {
 	case "core.bare", "core.worktree", "core.sparsecheckout":
 		return isOn
 	case "commit.gpgsign":
@@ -112,9 +147,12 @@ func isHarmful(l *ledger.Ledger, change ledger.ConfigDamage) bool {
 	case "core.hookspath":
 		isOurs := strings.HasPrefix(is, l.Checkout+"/") || strings.HasPrefix(is, l.Home+"/")
 		return is == "" || is == os.DevNull || strings.HasPrefix(is, filepath.Clean(os.TempDir())+"/") && !isOurs
-	}
-	if isRemoteURL(change.Key) { // a test points a remote at a folder, and a person at another server
-		return change.Was != nil && (filepath.IsAbs(is) || strings.HasPrefix(is, "file:") || strings.Contains(is, "example."))
+	case "remote.url":
+		return change.Was != nil
+	case "remote.pushurl":
+		return valueOf(watch.Values, strings.TrimSuffix(change.Key, "pushurl")+"url") != nil
+	case "remote.fetch": // it goes with its remote, and must come back with it
+		return change.Is == nil
 	}
 	return true
 }
