@@ -122,10 +122,7 @@ func (p *preflight) checkAgent(e *entry) {
 		at = e.at("command")
 	}
 	if agent.err != nil {
-		if !e.IsLocal() {
-			at = e.at("machine")
-		}
-		found := problem(at, "%s", apperr.Line(agent.err))
+		found := problem(e.atMachineOr(at), "%s", apperr.Line(agent.err))
 		found.IsMachines = errors.Is(agent.err, ErrAgentMissing)
 		p.add(&p.Problems, found)
 		return

@@ -31,3 +31,23 @@ func (p *preflight) checkMachine(e *entry) {
 	}
 	e.hasBadMachine = len(p.Problems) > before
 }
+
+// trySandbox refuses a brief for this machine if that cannot confine it. The check of its agent asks any other machine.
+func (p *preflight) trySandbox(e *entry) {
+	if p.Sandbox == nil || !e.IsLocal() {
+		return
+	}
+	if err := p.Sandbox(); err != nil {
+		found := problem(Position{}, "%v", err)
+		found.IsMachines = true
+		p.add(&p.Problems, found)
+	}
+}
+
+// atMachineOr returns where the brief names another machine, or else the given position.
+func (e *entry) atMachineOr(at Position) Position {
+	if e.IsLocal() {
+		return at
+	}
+	return e.at("machine")
+}

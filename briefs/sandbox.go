@@ -18,14 +18,7 @@ func (p *preflight) checkSandbox(e *entry) {
 	if e.AutoPush {
 		p.refuse(e.at("auto-push"), `a sandboxed worker has no credentials to push with; use "wavedeck land --push"`)
 	}
-	if p.Sandbox == nil || !e.IsLocal() {
-		return
-	}
-	if err := p.Sandbox(); err != nil {
-		found := problem(Position{}, "%v", err)
-		found.IsMachines = true
-		p.add(&p.Problems, found)
-	}
+	p.trySandbox(e)
 }
 
 // checkSandboxedPredecessors warns of a worker that would start on a sandboxed worker's files without a sandbox.

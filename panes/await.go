@@ -124,7 +124,7 @@ func (m *messageWait) check(w *ledger.Worker) (over bool, err error) {
 			w.Name)
 		return true, nil
 	case w.Unreachable:
-		return true, notReadyYet(w, fmt.Sprintf("machine %q is unreachable", w.Far.Machine))
+		return true, notReadyYet(w, fmt.Sprintf("machine %q is unreachable", w.PlacedOn()))
 	case !w.Live:
 		return true, StartError(w)
 	case m.onlyIfIdle && delivery == worker.Queued && isOccupied:

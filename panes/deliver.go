@@ -65,31 +65,30 @@ func CheckReachable(w *ledger.Worker) error {
 
 // Deliver gives a message to a worker. Every message after the first brief goes through it. It returns the worker as
 // it is afterwards, with an error too.
+//
+// If a link is lost meanwhile, the sender cannot know whether the message was queued. So the same words, sent again,
+// then count as the same message.
 func (l Lifecycle) Deliver(ctx context.Context, dir ledger.WorkerDir, d Delivery) (*ledger.Worker, error) {
-	if w := dir.Load(); w.IsFar() && !w.Pruned() {
-		return l.deliverFar(ctx, w, d)
+	w := dir.Load()
+	if err := CheckReachable(w); err != nil {
+		return w, err
 	}
-	return l.deliver(ctx, dir, d)
-}
-
-// deliverFar gives the machine the base as it is now, and then delivers. If the link is lost meanwhile, the sender cannot
-// know whether the message was queued. So the same words, sent again, count as the same message.
-func (l Lifecycle) deliverFar(ctx context.Context, w *ledger.Worker, d Delivery) (*ledger.Worker, error) {
-	if err := machine.Prepare(ctx, l.Repo, w); err != nil {
+	m := machine.Of(w)
+	if err := m.Prepare(ctx, l.Repo); err != nil { // the message may say to merge the base
 		return w, err
 	}
 	if d.ID != "" || d.StillNeeded != nil || d.SkipIfQueued {
-		return l.deliver(ctx, w.WorkerDir, d)
+		return l.deliver(ctx, dir, d)
 	}
-	id, settle, err := w.RetryID(d.Text)
+	id, settle, err := m.RetryID(d.Text)
 	if err == nil {
-		w, err = w.Sync(ctx)
+		w, err = m.Sync(ctx)
 	}
 	if err != nil {
 		return w, err
 	}
 	d.ID = id
-	if w.HasMessage(id) {
+	if id != "" && w.HasMessage(id) {
 		l.Notify.Progressf("%s got that message before the link was lost, so it is not sent again", w.Name)
 		d = Delivery{Restart: d.Restart, SkipIfQueued: true, Timeout: d.Timeout}
 		d.StillNeeded = func(w *ledger.Worker) bool { return w.State() == worker.Gone && len(w.Queue) > 0 }
@@ -183,7 +182,7 @@ func notRunning(w *ledger.Worker) error {
 // awaitQueued waits, if the delivery calls for it, until the agent has taken the message that was just queued.
 func (l Lifecycle) awaitQueued(ctx context.Context, w *ledger.Worker, d Delivery, began time.Time, wasIdle bool) error {
 	id := w.Messages
-	agent := host.ProcessTree(w).Root
+	agent := machine.Of(w).Processes().Root
 	awaitBusy := d.AwaitBusy || (d.Interrupt && w.Launch != nil)
 	var err error
 	switch {
@@ -235,7 +234,7 @@ func (d Delivery) updateTask(e ledger.Edit) worker.Effects {
 		e.Spec.SetTask(task)
 	}
 	if d.Kind == worker.MessageBrief && e.Spec.HasLimits() {
-		e.LimitsFrom = host.Used(e.Worker)
+		e.LimitsFrom = machine.Used(e.Worker)
 	}
 	return effects
 }

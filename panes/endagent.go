@@ -6,7 +6,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // EndAgent ends a worker's agent if MayEndAgent allows it, and returns once its host has gone. The worker's state stays
@@ -18,7 +18,7 @@ func EndAgent(ctx context.Context, dir ledger.WorkerDir) error {
 		if !e.MayEndAgent() {
 			return ledger.ErrUnchanged
 		}
-		if err := host.EndProcesses(ctx, e.Worker, host.EndGrace); err != nil {
+		if err := machine.Of(e.Worker).EndAgent(ctx, machine.EndGrace); err != nil {
 			return err
 		}
 		ended = e.Launch

@@ -9,7 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 const (
@@ -55,7 +55,7 @@ func takeHostLock(
 				WithHint(`wait for it to end, or run "wavedeck stop %s --force" first`, w.Name)
 		case endProcess:
 			endedOld = true
-			return host.EndProcesses(ctx, w, time.Second)
+			return machine.Of(w).EndAgent(ctx, time.Second)
 		}
 		return nil
 	}

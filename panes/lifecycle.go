@@ -4,13 +4,10 @@
 package panes
 
 import (
-	"context"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
-	"github.com/wavedeck/wavedeck/panes/agents"
-	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -22,8 +19,6 @@ type Lifecycle struct {
 	Repo   *worktree.Repo
 	Ledger *ledger.Ledger
 	Notify notice.Func
-	// IsGuest means that the workers were dispatched on another machine, which has given them their slots.
-	IsGuest bool
 }
 
 // Reload reads the workers again.
@@ -33,12 +28,4 @@ func Reload(workers []*ledger.Worker) []*ledger.Worker {
 		reloaded[i] = w.Load()
 	}
 	return reloaded
-}
-
-func profileOf(ctx context.Context, w *ledger.Worker, agent string) (*agents.Profile, error) {
-	s, err := workspace.Settings(ctx, w)
-	if err != nil {
-		return nil, err
-	}
-	return agents.Lookup(agent, s.Agents)
 }

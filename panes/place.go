@@ -9,6 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // ErrNoSlot means that a worker stays waiting, because no machine that it may run on has room.
@@ -42,7 +43,7 @@ func (l Lifecycle) place(ctx context.Context, w *ledger.Worker, fork string) (*l
 		return w, err
 	}
 	_, statErr := os.Stat(w.Worktree())
-	isUnlimited := w.Spec.IsLocal() && s.Machines[worker.LocalMachine].Slots == 0
+	isUnlimited := w.MachineName() == worker.LocalMachine && s.Machines[worker.LocalMachine].Slots == 0
 	if hasBegunHere := statErr == nil && w.Fork != ""; hasBegunHere || isUnlimited {
 		return w, nil
 	}
@@ -58,7 +59,7 @@ func (l Lifecycle) place(ctx context.Context, w *ledger.Worker, fork string) (*l
 		if err := l.Repo.CreateBranch(ctx, w.Branch, w.Fork); err != nil {
 			return err
 		}
-		return w.Place(m.Name, m.IsCluster())
+		return machine.Place(w, m)
 	})
 	return w.Load(), err
 }
@@ -76,10 +77,7 @@ func (l Lifecycle) chooseMachine(s settings.Settings, w *ledger.Worker) (chosen 
 	}
 	load, isAway := map[string]int{}, map[string]bool{}
 	for _, other := range open {
-		name := worker.LocalMachine
-		if other.Far != nil {
-			name = other.Far.Machine
-		}
+		name := other.PlacedOn()
 		if other.Live && other.Fork != "" && other.Spec.Subject == 0 && other.Number != w.Number {
 			load[name]++
 		}

@@ -59,7 +59,7 @@ func (l Lifecycle) replaceLaunch(ctx context.Context, w *ledger.Worker, d Delive
 	if err != nil {
 		return nil, err
 	}
-	return w, spawn(ctx, w, lock)
+	return w, machine.Of(w).Spawn(ctx, lock)
 }
 
 // recordNewLaunch prepares the worktree and the record for a new host. The caller has the host's lock.
@@ -71,14 +71,14 @@ func (l Lifecycle) recordNewLaunch(
 		return nil, err
 	}
 	// A free lock does not prove that the old agent's descendants are dead.
-	if err := host.EndProcesses(ctx, w, time.Second); err != nil {
+	if err := machine.Of(w).EndAgent(ctx, time.Second); err != nil {
 		return nil, err
 	}
 	conversation, err := nextConversation(ctx, w, d)
 	if err != nil {
 		return nil, err
 	}
-	wasDeleted, err := l.RestoreWorktree(ctx, w)
+	wasDeleted, err := machine.Of(w).RestoreWorktree(ctx, l.Repo)
 	if errors.Is(err, link.ErrUnreachable) {
 		return nil, err
 	} else if err != nil {
@@ -87,9 +87,7 @@ func (l Lifecycle) recordNewLaunch(
 	if wasDeleted {
 		l.Notify.Warnf("the worktree of %q was deleted; it is made again from branch %s, "+
 			"without what was not committed", w.Name, w.Branch)
-	}
-	if wasDeleted && w.Far != nil {
-		ref, err := machine.TreeOf(l.Repo, w).KeepLastLook(ctx)
+		ref, err := machine.TreeOf(l.Repo, w).KeepLastState(ctx)
 		if err != nil {
 			return nil, err
 		} else if ref != "" {
@@ -131,14 +129,15 @@ func (l Lifecycle) requeue(ctx context.Context, w *ledger.Worker, d Delivery) er
 		return apperr.Errorf("worker %q has not started", w.Name).
 			WithHint(`"wavedeck dispatch --ready" starts it once it can start`)
 	}
-	_, err := w.Update(ctx, func(e ledger.Edit) error {
+	w, err := w.Update(ctx, func(e ledger.Edit) error {
 		e.UndoStop()
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	if w.Far != nil {
+	if w.AwaitsLaunch() || w.Launch != nil {
+		machine.StartLinks(w.Ledger)
 		return nil // its link starts it
 	}
 	l.Notify.Progressf("%s had not started, and is waiting again; "+
@@ -182,14 +181,8 @@ func nextConversation(ctx context.Context, w *ledger.Worker, d Delivery) (worker
 	if keys.Plain() {
 		return none, nil
 	}
-	if w.Far == nil { // on another machine, the host says if its agent is missing
-		profile, err := profileOf(ctx, w, keys.Agent)
-		if err == nil {
-			_, err = profile.Installed()
-		}
-		if err != nil {
-			return none, err
-		}
+	if err := machine.Of(w).RequireAgent(ctx, keys.Agent); err != nil {
+		return none, err
 	}
 	if hasQueuedOpening(w) || d.opensConversation(w) {
 		return none, nil
@@ -197,7 +190,7 @@ func nextConversation(ctx context.Context, w *ledger.Worker, d Delivery) (worker
 	if w.Spec.Interactive && !w.Conversation.Begun {
 		return none, nil // the person had not said anything yet
 	}
-	found, err := FindConversation(ctx, w, keys.Agent)
+	found, err := machine.Of(w).Conversation(ctx, keys.Agent)
 	neverBegan := err == nil && !w.Conversation.Begun
 	if neverBegan || found.IsLost {
 		return none, apperr.Errorf("the conversation of worker %q is %w, so it cannot be resumed", w.Name, ErrLost).

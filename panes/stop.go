@@ -9,7 +9,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // Stop closes a worker and ends all its processes. It keeps the worktree.
@@ -43,5 +43,5 @@ func StopBy(ctx context.Context, w *ledger.Worker, name string, reason worker.St
 		return recordErr
 	}
 	// End the processes even if the stop could not be recorded: a full disk is a good reason to stop a worker.
-	return errors.Join(recordErr, lateErr, host.End(ctx, w.WorkerDir))
+	return errors.Join(recordErr, lateErr, machine.Of(w.Load()).EndHost(ctx))
 }

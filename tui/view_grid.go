@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -117,8 +118,8 @@ func titleDetails(w *ledger.Worker) string {
 	if program == "" && len(w.Spec.Command) > 0 {
 		program = path.Base(w.Spec.Command[0])
 	}
-	if w.Far != nil {
-		machine = "on " + w.Far.Machine
+	if name := describe.Machine(&w.Facts); name != "" {
+		machine = "on " + name
 	}
 	if w.Spec.Sandbox {
 		sandbox = "sandbox"

@@ -31,10 +31,10 @@ func (r *Repo) TracksLFS(ctx context.Context, commits ...string) (bool, error) {
 	return err == nil, err
 }
 
-// guestLFSConfig is a file in a guest's git folder, which its config includes.
-const guestLFSConfig = "wavedeck-lfs"
+// mirrorLFSConfig is a file in a mirror's git folder, which its config includes.
+const mirrorLFSConfig = "wavedeck-lfs"
 
-// SetLFSFilter makes a guest treat Git LFS files as its repository does, whatever the machine's own config says. A guest
+// SetLFSFilter makes a mirror treat Git LFS files as its repository does, whatever the machine's own config says. A mirror
 // has nowhere to download from, so a file whose content was not sent stays a pointer.
 func (r *Repo) SetLFSFilter(isOn bool) error {
 	config := "[filter \"lfs\"]\nclean =\nsmudge =\nprocess =\nrequired = false\n"
@@ -42,7 +42,7 @@ func (r *Repo) SetLFSFilter(isOn bool) error {
 		config = "[filter \"lfs\"]\nclean = git-lfs clean -- %f\nsmudge = git-lfs smudge -- %f\nprocess = git-lfs filter-process\n" +
 			"required = true\n[lfs]\nskipDownloadErrors = true\n"
 	}
-	path := filepath.Join(r.Common, guestLFSConfig)
+	path := filepath.Join(r.Common, mirrorLFSConfig)
 	if old, _ := os.ReadFile(path); string(old) == config {
 		return nil
 	}

@@ -1,15 +1,15 @@
 package worktree
 
 // A partial clone downloads each object that git reads and it lacks. So it sends another machine all the files of the
-// commits that are worked on, but of their history only what it has. The guest there then has the same gaps.
+// commits that are worked on, but of their history only what it has. The mirror there then has the same gaps.
 
 import (
 	"context"
 	"strings"
 )
 
-// guestHasGaps is the config key that marks the guest of a partial clone.
-const guestHasGaps = "wavedeck.partial"
+// mirrorHasGaps is the config key that marks the mirror of a partial clone.
+const mirrorHasGaps = "wavedeck.partial"
 
 func (r *Repo) isPartialClone(ctx context.Context) bool {
 	_, err := r.git().run(ctx, "config", "--get-regexp", `^(extensions\.partialclone|remote\..*\.promisor)$`)
@@ -32,10 +32,10 @@ func (r *Repo) listForPartialPack(ctx context.Context, wanted, known []string) (
 	return history + strings.ReplaceAll(files, "\n?", "\n"), err
 }
 
-// ReceivedUnder returns the received commits in the history of commit, if this is the guest of a partial clone. A pack
+// ReceivedUnder returns the received commits in the history of commit, if this is the mirror of a partial clone. A pack
 // must leave those out, since their history has gaps.
 func (r *Repo) ReceivedUnder(ctx context.Context, commit string) ([]string, error) {
-	if r.configValue(ctx, guestHasGaps) == "" {
+	if r.configValue(ctx, mirrorHasGaps) == "" {
 		return nil, nil
 	}
 	out, err := r.git().run(ctx, "for-each-ref", "--merged="+commit, "--format=%(objectname)", pins+receivedGroup)

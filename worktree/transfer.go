@@ -105,10 +105,10 @@ func withTempFile(use func(*os.File) error) error {
 	return use(file)
 }
 
-// A Look is a worktree as another machine describes it.
-type Look struct {
+// A TreeState is a worktree as another machine describes it.
+type TreeState struct {
 	Snapshot // without its Commit
-	// Carrier is a commit that leads to every object that the look names.
+	// Carrier is a commit that leads to every object that the state names.
 	Carrier   string
 	BranchTip string
 	Reflog    string
@@ -123,80 +123,80 @@ type Look struct {
 	History    string
 }
 
-// LookAt describes the worktree at path. With known commits, it makes the inventory that Inspect does.
-func (r *Repo) LookAt(ctx context.Context, path, branch string, known []string) (look Look, err error) {
+// ReadState describes the worktree at path. With known commits, it makes the inventory that Inspect does.
+func (r *Repo) ReadState(ctx context.Context, path, branch string, known []string) (state TreeState, err error) {
 	if known != nil {
-		look, err = r.lookAtInventory(ctx, path, branch, known)
+		state, err = r.stateWithInventory(ctx, path, branch, known)
 	} else {
-		look.Snapshot, err = r.Capture(ctx, path)
+		state.Snapshot, err = r.Capture(ctx, path)
 	}
-	if err != nil || look.Tree == "" {
-		return look, err
+	if err != nil || state.Tree == "" {
+		return state, err
 	}
-	if look.BranchTip, err = r.git().lookup(ctx, heads+branch); err != nil {
-		return look, err
+	if state.BranchTip, err = r.git().lookup(ctx, heads+branch); err != nil {
+		return state, err
 	}
-	if look.Reflog, err = r.readReflog(ctx, path, branch); err != nil {
-		return look, err
+	if state.Reflog, err = r.readReflog(ctx, path, branch); err != nil {
+		return state, err
 	}
-	parents := []string{look.Head, look.BranchTip, look.History, r.setupSnapshot(path)}
-	for line := range strings.Lines(look.Reflog) {
+	parents := []string{state.Head, state.BranchTip, state.History, r.setupSnapshot(path)}
+	for line := range strings.Lines(state.Reflog) {
 		_, ids, _ := strings.Cut(line, "\x00")
 		id, _, _ := strings.Cut(ids, " ")
 		parents = append(parents, id)
 	}
 	slices.Sort(parents)
-	look.Carrier, err = r.Commit(ctx, look.Tree, "A look at a worktree", slices.Compact(parents)...)
-	return look, err
+	state.Carrier, err = r.Commit(ctx, state.Tree, "The state of a worktree", slices.Compact(parents)...)
+	return state, err
 }
 
-func (r *Repo) lookAtInventory(ctx context.Context, path, branch string, known []string) (Look, error) {
+func (r *Repo) stateWithInventory(ctx context.Context, path, branch string, known []string) (TreeState, error) {
 	inv, err := r.Inspect(ctx, path, branch, known...)
-	look := Look{Snapshot: inv.Snapshot, Gone: inv.Gone, KeepReason: inv.KeepReason, Ignored: inv.IgnoredFiles}
+	state := TreeState{Snapshot: inv.Snapshot, Gone: inv.Gone, KeepReason: inv.KeepReason, Ignored: inv.IgnoredFiles}
 	if err == nil && inv.HasHistory() {
-		look.History, err = r.commitInventory(ctx, inv, nil)
+		state.History, err = r.commitInventory(ctx, inv, nil)
 	}
-	return look, err
+	return state, err
 }
 
-// KeepLook pins a look's objects in group, in place of those of the look before. It moves the local branch to the look's,
+// KeepState pins a state's objects in group, in place of those of the state before. It moves the local branch to the state's,
 // unless someone has checked it out or moved it from wasAt.
-func (r *Repo) KeepLook(ctx context.Context, look Look, group, branch, wasAt string) error {
-	ids := []string{look.Tree, look.Head, look.Carrier, look.BranchTip, look.History}
-	if !areObjectIDs(slices.DeleteFunc(ids, func(id string) bool { return id == "" })...) || look.Commit != "" {
+func (r *Repo) KeepState(ctx context.Context, state TreeState, group, branch, wasAt string) error {
+	ids := []string{state.Tree, state.Head, state.Carrier, state.BranchTip, state.History}
+	if !areObjectIDs(slices.DeleteFunc(ids, func(id string) bool { return id == "" })...) || state.Commit != "" {
 		return fmt.Errorf("the other machine has sent a malformed description of branch %q", branch)
 	}
-	if look.Carrier == "" {
+	if state.Carrier == "" {
 		return nil
 	}
 	ref := pins + group + "/look"
-	if look.Gone {
-		ref += "-at-branch" // the look before has files that this one lacks
+	if state.Gone {
+		ref += "-at-branch" // the state before has files that this one lacks
 	}
-	if _, err := r.git().synced().run(ctx, "update-ref", ref, look.Carrier); err != nil {
+	if _, err := r.git().synced().run(ctx, "update-ref", ref, state.Carrier); err != nil {
 		return err
 	}
-	if look.BranchTip == "" || look.BranchTip == wasAt {
+	if state.BranchTip == "" || state.BranchTip == wasAt {
 		return nil
 	}
 	if unused, err := r.isUnusedAt(ctx, branch, wasAt); err != nil || !unused {
 		return err
 	}
-	_, err := r.git().run(ctx, "update-ref", heads+branch, look.BranchTip, wasAt)
+	_, err := r.git().run(ctx, "update-ref", heads+branch, state.BranchTip, wasAt)
 	return err
 }
 
 // HistoryOf is ReadHistory for a worktree on another machine.
-func (r *Repo) HistoryOf(look Look) *History { return r.parseHistory(look.Reflog) }
+func (r *Repo) HistoryOf(state TreeState) *History { return r.parseHistory(state.Reflog) }
 
-// Inventory returns the inventory that the look was made of.
-func (look Look) Inventory() Inventory {
+// Inventory returns the inventory that the state was made of.
+func (state TreeState) Inventory() Inventory {
 	inv := Inventory{
-		Snapshot: look.Snapshot, Gone: look.Gone, KeepReason: look.KeepReason, IgnoredFiles: look.Ignored,
-		branchTip: look.BranchTip,
+		Snapshot: state.Snapshot, Gone: state.Gone, KeepReason: state.KeepReason, IgnoredFiles: state.Ignored,
+		branchTip: state.BranchTip,
 	}
-	if look.History != "" {
-		inv.tips = []string{look.History}
+	if state.History != "" {
+		inv.tips = []string{state.History}
 	}
 	return inv
 }

@@ -227,7 +227,7 @@ func (j *Worker) addMachine(w *ledger.Worker) {
 	}
 	j.PID, j.HostPID = nil, nil // a script would signal a process of this machine
 	j.HeardAt = nilIfZero(w.LinkStatus.HeardAt)
-	if detail := cmp.Or(w.LinkStatus.Problem, w.LinkStatus.Pending, w.Far.Lost); detail != "" && !w.Closed() {
+	if detail := cmp.Or(w.LinkStatus.Problem, w.LinkStatus.Pending, w.WhyLost()); detail != "" && !w.Closed() {
 		j.Detail = &detail
 	}
 }

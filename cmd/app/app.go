@@ -18,6 +18,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/changes"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -48,7 +49,8 @@ type App struct {
 	callerErr error // the caller is a worker, but its state folder cannot be read
 }
 
-// Open opens the session's repository. It writes nothing, unless the state folder must be migrated.
+// Open opens the session's repository. It writes nothing, unless the state folder must be migrated. Until ctx ends, it
+// keeps the links to other machines running.
 func Open(ctx context.Context, s Session) (*App, error) {
 	home, err := ledger.Home()
 	if err != nil {
@@ -72,7 +74,7 @@ func Open(ctx context.Context, s Session) (*App, error) {
 	if err := s.checkRepository(ctx, repo, l); err != nil {
 		return nil, err
 	}
-	return newApp(s, repo, l), nil
+	return newApp(ctx, s, repo, l), nil
 }
 
 // openRepo opens the session's repository. If a worker has damaged its config, git may take it for a bare one, whose
@@ -104,7 +106,7 @@ func OpenEvenIfGone(ctx context.Context, s Session) (*App, error) {
 		return nil, err
 	}
 	s.Notify.Warnf("%v; these are the workers that were dispatched there", openErr)
-	return newApp(s, nil, l), nil
+	return newApp(ctx, s, nil, l), nil
 }
 
 // ledgerOfPath returns the ledger whose repository was last seen at path, or nil.
@@ -128,7 +130,8 @@ func ledgerOfPath(path string) *ledger.Ledger {
 	return nil
 }
 
-func newApp(s Session, repo *worktree.Repo, l *ledger.Ledger) *App {
+func newApp(ctx context.Context, s Session, repo *worktree.Repo, l *ledger.Ledger) *App {
+	machine.KeepLinks(ctx, l)
 	a := &App{Session: s, Repo: repo, Ledger: l}
 	a.Caller, a.callerErr = s.callerIn(l.Home)
 	return a

@@ -1,13 +1,13 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/pane"
@@ -33,9 +33,7 @@ func (a *App) Attach(ctx context.Context, w *ledger.Worker, in, out *os.File) er
 	err = host.Address(w.WorkerDir).Attach(ctx, pane.Terminal{In: in, Out: out, Name: w.Name, DetachKey: s.DetachKey})
 	if errors.Is(err, pane.ErrEnded) {
 		panes.AwaitExit(ctx, w)
-		if now := w.Load(); now.Far != nil && now.Live {
-			return link.Unreachable(w.Far.Machine, "the link was lost")
-		}
+		return cmp.Or(w.Load().PaneErr(), err)
 	}
 	return err
 }

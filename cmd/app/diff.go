@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/changes"
 )
 
@@ -36,8 +37,16 @@ func (a *App) CountChanges(ctx context.Context, w *ledger.Worker) (changes.Chang
 	return changes.DiffStat(ctx, w)
 }
 
+// staleIfCheap says whether the work has changed since the verdict. It is nil if finding out would wait for a network.
+func staleIfCheap(ctx context.Context, w *ledger.Worker, v *worker.Verdict) *bool {
+	if w.Far != nil {
+		return nil
+	}
+	return unlessFailed(changes.Stale(ctx, w, v))
+}
+
 func (s Session) warnIfOld(w *ledger.Worker, work changes.Changes) {
 	if !work.AsOf.IsZero() {
-		s.Notify.Warnf("machine %q is unreachable, so this is the work of %s as it was %s ago", w.Far.Machine, w.Name, describe.Age(work.AsOf))
+		s.Notify.Warnf("machine %q is unreachable, so this is the work of %s as it was %s ago", w.PlacedOn(), w.Name, describe.Age(work.AsOf))
 	}
 }

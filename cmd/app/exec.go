@@ -2,10 +2,8 @@ package app
 
 import (
 	"context"
-	"os"
 	"os/exec"
 
-	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/changes"
 	"github.com/wavedeck/wavedeck/panes/machine"
@@ -17,15 +15,7 @@ func (a *App) Path(w *ledger.Worker) (string, error) {
 	if err := changes.RequireWorktree(w); err != nil {
 		return "", err
 	}
-	if w.Far != nil {
-		return "", apperr.Errorf("the worktree of %q is on machine %q", w.Name, w.Far.Machine).
-			WithHint(`"wavedeck exec %s" opens a shell in it`, w.Name)
-	}
-	if _, err := os.Stat(w.Worktree()); err != nil {
-		return "", apperr.Errorf("the worktree of %q was deleted", w.Name).
-			WithHint(`"wavedeck resume %s" makes it again`, w.Name)
-	}
-	return w.Worktree(), nil
+	return machine.Of(w).Dir()
 }
 
 // Exec returns the command that runs argv in a worker's worktree, with the worker's variables. With no argv, it
@@ -36,13 +26,10 @@ func (a *App) Exec(ctx context.Context, w *ledger.Worker, argv []string, onTermi
 	if err != nil {
 		return nil, err
 	}
-	if w.IsFar() && !w.Pruned() {
-		return machine.Command(ctx, w, argv, onTerminal)
-	}
-	if _, err := a.Path(w); err != nil {
+	if err := changes.RequireWorktree(w); err != nil {
 		return nil, err
 	}
-	return workspace.UserCommand(ctx, w, argv)
+	return machine.Of(w).Command(ctx, argv, onTerminal)
 }
 
 // Become makes this process a command that Exec has returned.

@@ -8,6 +8,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/changes"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // A Filter narrows a list of workers.
@@ -30,6 +31,7 @@ func (s Session) ListAllRepos(ctx context.Context, f Filter) ([][]*ledger.Worker
 	lists := make([][]*ledger.Worker, len(ledgers))
 	for i, l := range ledgers {
 		s.Notify.WarnOf(migrate.IfIdle(ctx, l)) // if it is not migrated, it can still be read
+		machine.StartLinks(l)
 		if lists[i], err = list(l, f); err != nil {
 			return nil, err
 		}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -68,16 +67,10 @@ func (p *preflight) checkMachine(ctx context.Context, m settings.Machine, b brie
 	if b.Plain() && isOnPath(b.Command[0]) {
 		probe.Program = b.Command[0]
 	}
-	var found machine.Probed
-	var err error
-	switch {
-	case m.IsCluster():
+	if m.IsCluster() {
 		return nil, kube.CheckTemplate(m)
-	case m.Name == worker.LocalMachine:
-		found, err = probe.Answer(ctx, p.Ledger.Home)
-	default:
-		found, err = machine.ProbeCall.Call(ctx, ledger.Link{Ledger: p.Ledger, Machine: m.Name}.Target(), probe)
 	}
+	found, err := probe.Ask(ctx, p.Ledger, m.Name)
 	switch {
 	case err != nil:
 		return nil, err

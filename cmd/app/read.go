@@ -6,6 +6,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // ScreenText returns a worker's screen as text, with its scrollback if asked. The worker may have ended.
@@ -28,5 +29,5 @@ func (a *App) Transcript(ctx context.Context, w *ledger.Worker) (Transcript, err
 	if err != nil {
 		return Transcript{}, err
 	}
-	return Transcript{entries, panes.Usage(w)}, nil
+	return Transcript{entries, machine.Of(w).Usage()}, nil
 }

@@ -48,7 +48,7 @@ func newFamily(t *testing.T) (as func(caller string) *App) {
 		reports[name] = dir.ReportsDir()
 	}
 	return func(caller string) *App {
-		return newApp(Session{Getenv: func(string) string { return reports[caller] }}, nil, l)
+		return newApp(t.Context(), Session{Getenv: func(string) string { return reports[caller] }}, nil, l)
 	}
 }
 

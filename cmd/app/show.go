@@ -7,9 +7,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/changes"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // Details is a worker with the facts that only its worktree, its base or its transcript can give. Nil means unknown.
@@ -52,7 +52,7 @@ func (s Session) Inspect(ctx context.Context, workers []*ledger.Worker, o Inspec
 func (s Session) inspect(ctx context.Context, w *ledger.Worker, o InspectOptions) Details {
 	details := Details{Worker: w}
 	if o.Usage {
-		details.Usage = panes.Usage(w)
+		details.Usage = machine.Of(w).Usage()
 	}
 	mayLand := w.ReservesScope()
 	if o.Changes && mayLand && w.Fork != "" {
@@ -67,8 +67,8 @@ func (s Session) inspect(ctx context.Context, w *ledger.Worker, o InspectOptions
 	}
 	if details.Changes != nil {
 		details.Stale = new(details.Changes.Tree != verdict.Tree)
-	} else if w.Far == nil && (mayLand || o.Closed) { // looking does not wait for a network
-		details.Stale = unlessFailed(changes.Stale(ctx, w, verdict))
+	} else if mayLand || o.Closed {
+		details.Stale = staleIfCheap(ctx, w, verdict)
 	}
 	if mayLand {
 		details.BaseMoved = unlessFailed(changes.BaseMoved(ctx, w, verdict))

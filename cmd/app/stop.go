@@ -51,8 +51,8 @@ func (a *App) stop(ctx context.Context, workers []*ledger.Worker, force bool, by
 			if force && !errors.Is(err, link.ErrUnreachable) {
 				err = errors.Join(err, verify.Stop(w.WorkerDir))
 			}
-			if now := w.Load(); err == nil && now.Far != nil && now.Far.Pod && !now.Checking && !now.Pruned() {
-				_, err = machine.ReleaseCall.Call(ctx, now.Target(), link.Nothing{})
+			if err == nil {
+				err = machine.Of(w.Load()).Release(ctx)
 			}
 			return err
 		})

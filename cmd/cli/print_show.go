@@ -85,8 +85,8 @@ func printRecorded(out io.Writer, worker api.Worker) {
 	}
 	if worker.HeardAt != nil {
 		printFact(out, "machine", "%s, heard %s ago", worker.Machine, describe.Age(*worker.HeardAt))
-	} else if !w.Spec.IsLocal() {
-		printFact(out, "machine", "%s", worker.Machine)
+	} else if name := describe.Machine(&w.Facts); name != "" {
+		printFact(out, "machine", "%s", name)
 	}
 	printFact(out, "round", "%d, %s; attempt %d of %d",
 		w.RoundNumber(), w.Delivery(), w.AttemptsSpent(), w.AttemptLimit())

@@ -43,6 +43,7 @@ type cli struct {
 // Main runs wavedeck with the arguments after its name, and returns the exit code.
 func Main(args []string) int {
 	ctx := context.Background()
+	ledger.UpdateElsewhere = machine.Update
 	if code, isHidden := runHidden(ctx, args); isHidden {
 		return code
 	}
@@ -76,14 +77,14 @@ const exitCannotRun = 127
 func runHidden(ctx context.Context, args []string) (code int, isHidden bool) {
 	var err error
 	switch {
-	case len(args) == 2 && args[0] == host.Verb:
+	case len(args) == 2 && args[0] == machine.HostVerb:
 		err = host.Main(args[1])
 	case len(args) > 1 && args[0] == ledger.VerifyVerb:
 		err = app.ServeVerify(ctx, args[1:])
 	case len(args) > 2 && args[0] == workspace.Verb:
 		fmt.Fprintln(os.Stderr, "wavedeck:", workspace.Enter(ctx, args[1:]))
 		return exitCannotRun, true
-	case len(args) == 4 && args[0] == ledger.LinkVerb:
+	case len(args) == 4 && args[0] == machine.LinkVerb:
 		err = linker.Main(ctx, args[1:])
 	case len(args) > 1 && args[0] == machine.Verb:
 		err = server.Main(ctx, args[1:])

@@ -13,7 +13,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
-	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -68,10 +68,8 @@ func (f *findings) checkLedger(ctx context.Context, l *ledger.Ledger) {
 	forgotten := 0
 	needsRepair := false
 	for _, w := range workers {
-		if w.Pruned() && w.Far != nil && !w.Far.Removed {
-			f.addLeftover(fmt.Sprintf("machine %s still has files of %s, which is pruned", w.Far.Machine, w.Name), command(l, "prune", "--apply"))
-		}
 		if w.Pruned() {
+			f.checkRemoved(w)
 			continue
 		}
 		hasWorker[w.Name] = true
@@ -117,7 +115,7 @@ func (f *findings) checkWorker(repo *worktree.Repo, w *ledger.Worker) {
 		f.addError("leftovers", warning, w.LoadErr, "")
 		return
 	}
-	if w.Launch == nil || w.Far != nil {
+	if !hasRunHere(w) {
 		return // it has no worktree or process here
 	}
 	discard := command(w.Ledger, "prune", w.Name, "--discard", "--apply")
@@ -146,6 +144,6 @@ func strays(w *ledger.Worker) []proc.Process {
 	if w.Live || !w.StoppedAt.IsZero() {
 		return nil
 	}
-	left, _ := host.ProcessTree(w).Find() // none can be named if the process table cannot be read
+	left, _ := machine.Of(w).Processes().Find() // none can be named if the process table cannot be read
 	return left
 }

@@ -71,7 +71,11 @@ func (s *server) call(ctx context.Context, verb *api.Verb, arguments []byte) (*s
 	if !verb.Waits {
 		runCtx = context.WithoutCancel(ctx)
 	}
-	s.calls.Go(func() { a.results <- a.result(request.Run(runCtx, call)) })
+	s.calls.Go(func() {
+		runCtx, end := context.WithCancel(runCtx)
+		defer end() // what the request keeps running in the background
+		a.results <- a.result(request.Run(runCtx, call))
+	})
 	select {
 	case result := <-a.results:
 		return result, nil

@@ -24,7 +24,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
-	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -33,7 +33,7 @@ import (
 const Verb = "_migrate"
 
 // endGrace gives a host the time to end its agent, and to record that.
-const endGrace = 5 * host.EndGrace
+const endGrace = 5 * machine.EndGrace
 
 // IfIdle migrates the ledger. While the older release has a process there, it changes nothing and returns an error.
 // A ledger that cannot be written stays as it is, since it can be read all the same.
@@ -76,7 +76,7 @@ func Main(ctx context.Context, dir string) error {
 	workers, err := l.ListUnpruned()
 	for _, w := range workers {
 		if w.HostedFar() != "" {
-			_, syncErr := w.Sync(ctx)
+			_, syncErr := machine.Of(w).Sync(ctx)
 			err = errors.Join(err, syncErr)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // add takes up those of the workers that are new to the run.
@@ -83,7 +83,7 @@ func (r *run) countTokens() {
 	}
 	for _, w := range r.workers {
 		if count := r.tokens[w.Number]; count.reading != w || w.Live {
-			tokens := max(host.TotalUsage(w).Tokens(), count.tokens)
+			tokens := max(machine.Of(w).TotalUsage().Tokens(), count.tokens)
 			r.facts.Tokens += tokens - count.tokens
 			r.tokens[w.Number] = tokenCount{w, tokens}
 		}

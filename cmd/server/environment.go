@@ -109,7 +109,7 @@ func runInWorktree(ctx context.Context, argument string) error {
 	if err != nil {
 		return err
 	}
-	cmd, err := workspace.UserCommand(ctx, dir.Load(), argv)
+	cmd, err := machine.Of(dir.Load()).Command(ctx, argv, true)
 	if err != nil {
 		return err
 	}

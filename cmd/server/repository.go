@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os/exec"
 	"slices"
 
 	"github.com/wavedeck/wavedeck/internal/link"
@@ -49,14 +50,14 @@ func readIncluded(ctx context.Context, c call, digest string) (none link.Nothing
 	return none, c.Repo.ReadIncluded(ctx, c, digest)
 }
 
-func look(ctx context.Context, c call, request machine.LookRequest) (worktree.Look, error) {
+func readTree(ctx context.Context, c call, request machine.TreeStateRequest) (worktree.TreeState, error) {
 	w := c.dir.Load()
 	if w.LoadErr != nil {
-		return worktree.Look{Missing: true, Gone: true}, nil //nolint:nilerr // the machine has lost the worker
+		return worktree.TreeState{Missing: true, Gone: true}, nil //nolint:nilerr // the machine has lost the worker
 	}
-	found, err := c.Repo.LookAt(ctx, w.Worktree(), w.Branch, request.NotOwn)
+	found, err := c.Repo.ReadState(ctx, w.Worktree(), w.Branch, request.NotOwn)
 	if errors.Is(err, worktree.ErrMissing) {
-		return worktree.Look{Missing: true}, nil
+		return worktree.TreeState{Missing: true}, nil
 	}
 	if err != nil || found.Carrier == "" {
 		return found, err
@@ -73,4 +74,50 @@ func look(ctx context.Context, c call, request machine.LookRequest) (worktree.Lo
 
 func change(ctx context.Context, c call, change machine.Change) ([]string, error) {
 	return machine.TreeOf(c.Repo, c.dir.Load()).Apply(ctx, change)
+}
+
+func findLackingLFS(ctx context.Context, c call, ids []string) (machine.LackingLFS, error) {
+	_, notFound := exec.LookPath("git-lfs")
+	return machine.LackingLFS{Program: notFound != nil, IDs: c.Repo.LFSStore(ctx).Lacking(ids)}, nil
+}
+
+func readLFS(ctx context.Context, c call, none link.Nothing) (link.Nothing, error) {
+	return none, c.Repo.LFSStore(ctx).ReadArchive(c)
+}
+
+func writeLFS(ctx context.Context, c call, ids []string) (none link.Nothing, err error) {
+	return none, c.Repo.LFSStore(ctx).WriteArchive(c, ids)
+}
+
+// sendWritten finds the files again itself, because a request is JSON, which would change a name that is not UTF-8.
+func sendWritten(ctx context.Context, c call, none link.Nothing) (link.Nothing, error) {
+	w := c.dir.Load()
+	if w.LoadErr != nil {
+		return none, w.LoadErr
+	}
+	inv, err := machine.TreeOf(c.Repo, w).Inspect(ctx, w.Fork)
+	if err != nil {
+		return none, err
+	}
+	return none, worktree.SendFiles(w.Worktree(), inv.Written, c)
+}
+
+func sendStashes(ctx context.Context, c call, _ link.Nothing) (machine.StashView, error) {
+	w := c.dir.Load()
+	if w.LoadErr != nil {
+		return machine.StashView{}, nil //nolint:nilerr // the machine has lost the worker
+	}
+	view, err := machine.TreeOf(c.Repo, w).Stashes(ctx)
+	if err != nil || len(view.Entries) == 0 {
+		return view, err
+	}
+	var commits []string
+	for _, entry := range view.Entries {
+		commits = append(commits, entry.Commit)
+	}
+	return view, c.Repo.WritePack(ctx, c, commits, []string{w.Fork})
+}
+
+func restoreStash(ctx context.Context, c call, entry worktree.Stash) (none link.Nothing, err error) {
+	return none, machine.TreeOf(c.Repo, c.dir.Load()).RestoreStash(ctx, entry)
 }

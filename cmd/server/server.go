@@ -15,6 +15,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/socket"
 	"github.com/wavedeck/wavedeck/panes"
+	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -35,6 +36,9 @@ type call struct {
 	panes.Lifecycle
 	dir ledger.WorkerDir
 }
+
+// local is the call's worker on this machine.
+func (c call) local() machine.Machine { return machine.Of(c.dir.Load()) }
 
 // serve returns once the connection is lost, and the calls that were under way have ended.
 func (s *server) serve(ctx context.Context, session *link.Session) {
@@ -79,12 +83,20 @@ func (s *server) handlers() link.Handlers {
 	handle(s, all, machine.StartCall, start)
 	handle(s, all, machine.MakeWorktreeCall, makeWorktree)
 	handle(s, all, machine.SpawnCall, spawn)
-	handle(s, all, machine.EndAgentCall, endAgent)
-	handle(s, all, machine.EndHostCall, endHost)
-	handle(s, all, machine.ConversationCall, findConversation)
-	handle(s, all, machine.TranscriptCall, readTranscript)
+	handle(s, all, machine.EndAgentCall, func(ctx context.Context, c call, grace time.Duration) (none link.Nothing, _ error) {
+		return none, c.local().EndAgent(ctx, grace)
+	})
+	handle(s, all, machine.EndHostCall, func(ctx context.Context, c call, none link.Nothing) (link.Nothing, error) {
+		return none, c.local().EndHost(ctx)
+	})
+	handle(s, all, machine.ConversationCall, func(ctx context.Context, c call, agent string) (machine.Conversation, error) {
+		return c.local().Conversation(ctx, agent)
+	})
+	handle(s, all, machine.TranscriptCall, func(ctx context.Context, c call, _ link.Nothing) ([]agents.Entry, error) {
+		return panes.Transcript(ctx, c.dir.Load())
+	})
 	handle(s, all, machine.ForgetCall, forget)
-	handle(s, all, machine.LookCall, look)
+	handle(s, all, machine.TreeStateCall, readTree)
 	handle(s, all, machine.ChangeCall, change)
 	handle(s, all, machine.WrittenCall, sendWritten)
 	handle(s, all, machine.StashesCall, sendStashes)
@@ -127,7 +139,7 @@ func (s *server) open(ctx context.Context, _ *link.Incoming, o machine.Opening) 
 	if _, err := worktree.Version(ctx); err != nil {
 		return opened, err
 	}
-	repo, err := worktree.OpenGuest(ctx, filepath.Join(s.root, "repos", filepath.Base(o.ID)), o.Traits)
+	repo, err := worktree.OpenMirror(ctx, filepath.Join(s.root, "repos", filepath.Base(o.ID)), o.Traits)
 	if err != nil {
 		return opened, err
 	}
@@ -142,7 +154,7 @@ func (s *server) open(ctx context.Context, _ *link.Incoming, o machine.Opening) 
 	if err != nil {
 		return opened, err
 	}
-	s.opened.Store(&panes.Lifecycle{Repo: repo, Ledger: l, IsGuest: true})
+	s.opened.Store(&panes.Lifecycle{Repo: repo, Ledger: l})
 	return machine.Opened{Bin: l.BinPath(), Checkout: repo.Main, Now: time.Now()}, nil
 }
 

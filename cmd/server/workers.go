@@ -2,16 +2,16 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
-	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/machine"
 )
@@ -21,7 +21,7 @@ func start(ctx context.Context, c call, none link.Nothing) (link.Nothing, error)
 		return none, err
 	}
 	w := c.dir.Load()
-	if err := c.Start(ctx, w, ""); err != nil {
+	if err := c.StartPlaced(ctx, w); err != nil {
 		return none, err
 	}
 	return none, panes.AwaitLaunch(ctx, w)
@@ -65,10 +65,10 @@ func makeWorktree(ctx context.Context, c call, _ link.Nothing) (wasDeleted bool,
 	if err := freeName(ctx, c); err != nil {
 		return false, err
 	}
-	return c.RestoreWorktree(ctx, c.dir.Load())
+	return c.local().RestoreWorktree(ctx, c.Repo)
 }
 
-func spawn(_ context.Context, c call, none link.Nothing) (link.Nothing, error) {
+func spawn(ctx context.Context, c call, none link.Nothing) (link.Nothing, error) {
 	lock, err := c.dir.TryHost()
 	if errors.Is(err, ledger.ErrLocked) {
 		return none, nil // an earlier call has done it
@@ -76,21 +76,61 @@ func spawn(_ context.Context, c call, none link.Nothing) (link.Nothing, error) {
 		return none, err
 	}
 	defer lock.Unlock()
-	return none, host.Spawn(c.dir, lock)
+	return none, c.local().Spawn(ctx, lock)
 }
 
-func endAgent(ctx context.Context, c call, grace time.Duration) (none link.Nothing, err error) {
-	return none, host.EndProcesses(ctx, c.dir.Load(), grace)
+func (s *server) copyWorker(ctx context.Context, c call, request machine.CopyRequest) (ledger.Copy, error) {
+	if request.Edit != nil {
+		wake := func() { _ = host.Address(c.dir).Poke() } // the worker may have no host
+		if err := c.dir.TakeEdit(ctx, *request.Edit, wake); err != nil {
+			return ledger.Copy{}, err
+		}
+	}
+	return s.copyOf(c.dir, request.Known), nil
 }
 
-func endHost(ctx context.Context, c call, none link.Nothing) (link.Nothing, error) {
-	return none, host.End(ctx, c.dir)
+func (s *server) copyOf(dir ledger.WorkerDir, known worker.Known) ledger.Copy {
+	s.copying.Lock()
+	s.copies++
+	w := dir.Load()
+	copied := w.Copy(known)
+	copied.Sequence = s.copies
+	s.copying.Unlock()
+	// Reading a long transcript would delay the report that an agent makes during its turn.
+	if copied.Record != nil && w.Launch != nil && (!w.Live || w.Launch.Activity != worker.Busy) {
+		copied.Usage, _ = json.Marshal(machine.Of(w).Usage())
+		copied.TotalUsage, _ = json.Marshal(machine.Of(w).TotalUsage())
+	}
+	return copied
 }
 
-func findConversation(ctx context.Context, c call, agent string) (machine.Conversation, error) {
-	return panes.FindConversation(ctx, c.dir.Load(), agent)
-}
-
-func readTranscript(ctx context.Context, c call, _ link.Nothing) ([]agents.Entry, error) {
-	return panes.Transcript(ctx, c.dir.Load())
+// watch sends a copy of each worker that changes, until the caller leaves.
+func (s *server) watch(ctx context.Context, c call, known map[string]worker.Known) (none link.Nothing, err error) {
+	ctx = c.UntilCallerLeaves(ctx)
+	watch, out := ledger.NewWatch(), json.NewEncoder(c)
+	defer watch.Close()
+	seen := map[string]*ledger.Worker{}
+	for err == nil {
+		workers, listErr := watch.List(c.Ledger)
+		if listErr != nil {
+			return none, listErr
+		}
+		for _, w := range workers {
+			name := w.FolderName()
+			if seen[name] == w {
+				continue
+			}
+			seen[name] = w
+			copied := s.copyOf(w.WorkerDir, known[name])
+			if copied.Missing || copied.Known == known[name] {
+				continue
+			}
+			known[name] = copied.Known
+			if err := out.Encode(copied); err != nil {
+				return none, err
+			}
+		}
+		err = watch.Wait(ctx)
+	}
+	return none, err
 }

@@ -32,8 +32,8 @@ func Summary(w *worker.Facts, wave *worker.Wave) Line {
 		return Line{"is", Unreachable(w)}
 	case w.LinkStatus.Pending != "":
 		return Line{"", "waits: " + w.LinkStatus.Pending}
-	case state == worker.Gone && w.Far != nil && w.Far.Lost != "":
-		return Line{"", "ended: " + w.Far.Lost}
+	case state == worker.Gone && w.WhyLost() != "":
+		return Line{"", "ended: " + w.WhyLost()}
 	case state == worker.Waiting:
 		return waiting(w, wave)
 	case w.LimitStop() != nil:
@@ -124,13 +124,21 @@ func waiting(w *worker.Facts, wave *worker.Wave) Line {
 	return Line{"is", "ready to start"}
 }
 
+// Machine names the machine that the worker is on or asks for. It is "" for this one, which goes without saying.
+func Machine(w *worker.Facts) string {
+	if name := w.MachineName(); name != worker.LocalMachine {
+		return name
+	}
+	return ""
+}
+
 // Unreachable says which machine does not answer, when it last did, and why it does not.
 func Unreachable(w *worker.Facts) string {
 	heard := "never heard from"
 	if at := w.LinkStatus.HeardAt; !at.IsZero() {
 		heard = "last heard at " + at.Local().Format(time.TimeOnly)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("on %s, %s: %s", w.Far.Machine, heard, text.Escape(w.LinkStatus.Problem)), ": ")
+	return strings.TrimSuffix(fmt.Sprintf("on %s, %s: %s", w.PlacedOn(), heard, text.Escape(w.LinkStatus.Problem)), ": ")
 }
 
 // VerdictProblem names the step that decided a verdict which is not a pass, with the first line of its detail.
@@ -151,8 +159,8 @@ func ExitReason(w *worker.Facts) string {
 		return "it is running"
 	case w.Launch == nil:
 		return "it has not started"
-	case w.Far != nil && w.Far.Lost != "":
-		return w.Far.Lost
+	case w.WhyLost() != "":
+		return w.WhyLost()
 	case w.Launch.Exit == nil:
 		return "its host was killed"
 	}

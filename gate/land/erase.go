@@ -6,7 +6,6 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -19,17 +18,14 @@ func Erase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) error {
 	}
 	err := w.Ledger.WithRepoLock(ctx, func() error {
 		tip, _ := repo.Resolve(ctx, "refs/heads/"+w.Branch) // it may never have been made
-		return RemoveFromGit(ctx, repo, w, worktree.Look{BranchTip: tip.Commit}.Inventory())
+		return RemoveFromGit(ctx, repo, w, worktree.TreeState{BranchTip: tip.Commit}.Inventory())
 	})
 	return errors.Join(err, DeleteLeftovers(ctx, w))
 }
 
 // DeleteLeftovers deletes the large files of a worker that has been pruned, and all that another machine has of it.
-func DeleteLeftovers(ctx context.Context, w *ledger.Worker) (err error) {
-	if w.Far != nil && !w.Far.Removed {
-		_, err = machine.RemoveCall.Call(ctx, w.Target(), link.Nothing{})
-	}
-	return errors.Join(err, worktree.DeleteTrash(w.Trash()), workspace.RemoveCaches(w))
+func DeleteLeftovers(ctx context.Context, w *ledger.Worker) error {
+	return errors.Join(machine.Of(w).Remove(ctx), worktree.DeleteTrash(w.Trash()), workspace.RemoveCaches(w))
 }
 
 // RemoveFromGit removes the worker's worktree, its branch and the refs of its snapshots.

@@ -37,7 +37,7 @@ func (p *pruner) checkUnused(w *ledger.Worker) error {
 	case w.LoadErr != nil:
 		return keepReason("its record is damaged")
 	case w.Unreachable:
-		return keepf("machine %q is unreachable", w.Far.Machine)
+		return keepf("machine %q is unreachable", w.PlacedOn())
 	case w.Checking:
 		return keepReason("it is being checked")
 	case w.Live && !atPrompt:

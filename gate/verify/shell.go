@@ -14,6 +14,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
@@ -60,7 +61,7 @@ func (s *shell) setGroups(groups []int) {
 
 // openShell first ends any of processes that an earlier verifier left behind.
 func openShell(processes proc.Tree, logPath string) (*shell, error) {
-	if err := processes.End(endGrace); err != nil {
+	if err := processes.End(machine.EndGrace); err != nil {
 		return nil, err
 	}
 	file, err := os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
@@ -131,7 +132,7 @@ func (s *shell) run(ctx context.Context, space *workspace.Workspace, subfolder, 
 
 // end ends all that the commands started, and reads the last of their output.
 func (s *shell) end() error {
-	err := s.processes.End(endGrace)
+	err := s.processes.End(machine.EndGrace)
 	for _, group := range s.groups {
 		_ = syscall.Kill(-group, syscall.SIGKILL)
 	}

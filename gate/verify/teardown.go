@@ -9,17 +9,27 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/panes/workspace"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // TearDown runs the teardown commands in a worker's worktree, up to the first that fails. The caller has the worker's
 // verify lock.
 func TearDown(ctx context.Context, w *ledger.Worker) error {
+	if s, _ := workspace.Settings(ctx, w); len(s.Teardown) == 0 {
+		return nil
+	}
+	repo, err := worktree.Open(ctx, w.Ledger.Checkout)
+	if err == nil {
+		_, err = (&verifier{w: w, repo: repo}).onMachine(ctx, machine.Check{Title: "teardown"})
+	}
+	return err
+}
+
+func tearDownWorktree(ctx context.Context, w *ledger.Worker) error {
 	s, err := workspace.Settings(ctx, w)
 	commands := s.Teardown
-	if len(commands) > 0 && w.IsFar() {
-		return tearDownFar(ctx, w)
-	}
 	if _, statErr := os.Stat(w.Worktree()); len(commands) == 0 || w.Fork == "" || statErr != nil {
 		return nil //nolint:nilerr // there is nothing to run, or nowhere to run it
 	}
@@ -37,7 +47,7 @@ func TearDown(ctx context.Context, w *ledger.Worker) error {
 func tearDown(ctx context.Context, w *ledger.Worker, space *workspace.Workspace, commands []string) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	sh, err := openShell(checkProcesses(w.WorkerDir), w.CheckLog())
+	sh, err := openShell(machine.CheckProcesses(w.WorkerDir), w.CheckLog())
 	if err != nil {
 		return err
 	}

@@ -11,42 +11,42 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 const farFile = "far.json"
 
-// readFar returns nil for a worker on this machine.
-func (d WorkerDir) readFar() (*worker.Far, error) {
+// readPlacement returns nil for a worker on this machine.
+func (d WorkerDir) readPlacement() (*worker.Placement, error) {
 	data, err := os.ReadFile(d.Path(farFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	far := &worker.Far{}
+	placement := &worker.Placement{}
 	if err == nil {
-		err = json.Unmarshal(data, far)
+		err = json.Unmarshal(data, placement)
 	}
-	return far, err
+	return placement, err
 }
 
-// Place gives a waiting worker to another machine. The link process of that machine starts it.
-func (d WorkerDir) Place(machine string, isPod bool) error {
-	far := worker.Far{Machine: machine, Pod: isPod, PlacedAt: time.Now()}
-	if err := publishJSON(d.Path(farFile), far); err != nil {
-		return err
+// Place gives a waiting worker to another machine, and returns the link that is to start it.
+func (d WorkerDir) Place(machine string, isPod bool) (Link, error) {
+	placement := worker.Placement{Machine: machine, Pod: isPod, PlacedAt: time.Now()}
+	k := d.linkFor(&placement)
+	if err := os.MkdirAll(k.Path(), 0o700); err != nil { // first, so that UsesMachines holds after a kill
+		return k, err
 	}
-	return d.linkFor(&far).Start()
+	return k, publishJSON(d.Path(farFile), placement)
 }
 
-// UpdateFar is for the link process, which must not call it twice at once for one worker.
-func (d WorkerDir) UpdateFar(edit func(*worker.Far)) error {
-	far, err := d.readFar()
-	if far == nil || err != nil {
+// UpdatePlacement is for the link process, which must not call it twice at once for one worker.
+func (d WorkerDir) UpdatePlacement(edit func(*worker.Placement)) error {
+	placement, err := d.readPlacement()
+	if placement == nil || err != nil {
 		return err
 	}
-	edit(far)
-	if err := publishJSON(d.Path(farFile), far); err != nil {
+	edit(placement)
+	if err := publishJSON(d.Path(farFile), placement); err != nil {
 		return err
 	}
 	if exists(d.closedMarker()) {
@@ -62,15 +62,15 @@ func (d WorkerDir) MarkSent(ctx context.Context) error {
 		return err
 	}
 	defer lock.Unlock()
-	return d.UpdateFar(func(far *worker.Far) { far.Sent = true })
+	return d.UpdatePlacement(func(placement *worker.Placement) { placement.Sent = true })
 }
 
-// observeLink fills in what the worker's link last said. It starts a link that is needed and is not running.
+// observeLink fills in what the worker's link last said.
 func (w *Worker) observeLink() {
 	if !w.NeedsLink() {
 		return
 	}
-	w.LinkStatus = w.Link().observe(w.AwaitsLaunch())
+	w.LinkStatus = w.Link().Status()
 	isIdle := w.LinkStatus.NoPod && !w.AwaitsLaunch()
 	w.LinkStatus.Problem = cmp.Or(w.LinkStatus.Problem, w.Far.AddressProblem)
 	silence := time.Since(slices.MaxFunc([]time.Time{w.LinkStatus.HeardAt, w.LinkStatus.StartedAt, w.Far.PlacedAt}, time.Time.Compare))
@@ -90,19 +90,12 @@ func (w *Worker) linkChanged() bool {
 // Link returns the link to a far worker's machine.
 func (w *Worker) Link() Link { return w.linkFor(w.Far) }
 
-func (d WorkerDir) linkFor(far *worker.Far) Link {
-	k := Link{Ledger: d.Ledger, Machine: far.Machine}
-	if far.Pod {
+func (d WorkerDir) linkFor(placement *worker.Placement) Link {
+	k := Link{Ledger: d.Ledger, Machine: placement.Machine}
+	if placement.Pod {
 		k.PodOf = d.base()
 	}
 	return k
-}
-
-// Target addresses calls about a far worker.
-func (w *Worker) Target() link.Target {
-	target := w.Link().Target()
-	target.Worker = w.base()
-	return target
 }
 
 // WorktreeOnMachine is the path of the worktree as the worker sees it. It is "" until a far machine has said.
@@ -121,13 +114,13 @@ func (w *Worker) PathOnMachine(parts ...string) string {
 	return w.Path(parts...)
 }
 
-// LockLook takes the lock for reading a far worktree, so that an older reading never replaces a newer one.
-func (d WorkerDir) LockLook(ctx context.Context) (*Lock, error) {
+// LockTreeState takes the lock for reading a far worktree, so that an older reading never replaces a newer one.
+func (d WorkerDir) LockTreeState(ctx context.Context) (*Lock, error) {
 	return takeLock(ctx, d.Path("look.lock"), "the worktree of "+d.Name)
 }
 
-// SaveLook stores what was last read of a far worktree.
-func (d WorkerDir) SaveLook(look []byte) error { return replaceFile(d.Path("look.json"), look) }
+// SaveTreeState stores what was last read of a far worktree.
+func (d WorkerDir) SaveTreeState(look []byte) error { return replaceFile(d.Path("look.json"), look) }
 
-// LastLook returns what SaveLook stored.
-func (d WorkerDir) LastLook() ([]byte, error) { return os.ReadFile(d.Path("look.json")) }
+// LastTreeState returns what SaveTreeState stored.
+func (d WorkerDir) LastTreeState() ([]byte, error) { return os.ReadFile(d.Path("look.json")) }

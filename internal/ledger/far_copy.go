@@ -29,7 +29,7 @@ type Copy struct {
 	Damage   string `json:"damage,omitempty"` // why its record cannot be read
 
 	worker.Known
-	worker.Sighting
+	worker.MachineStatus
 	Record  *worker.Record       `json:"record,omitempty"`  // nil if nothing has changed
 	Reports map[int][]CopiedFile `json:"reports,omitempty"` // with their longer texts, by round
 
@@ -62,7 +62,7 @@ func (w *Worker) Copy(known worker.Known) Copy {
 		c.Damage = w.LoadErr.Error()
 		return c
 	}
-	c.Sighting = worker.Sighting{Version: w.version(), Hosted: w.HasHost, Folder: w.Path(), Worktree: w.Worktree()}
+	c.MachineStatus = worker.MachineStatus{Version: w.version(), Hosted: w.HasHost, Folder: w.Path(), Worktree: w.Worktree()}
 	c.RefusedHosts, _ = os.ReadFile(w.SandboxPath("refused"))
 	var reports []string
 	for _, report := range w.Reports {
@@ -130,7 +130,7 @@ func (d WorkerDir) Store(c Copy) error {
 		return w.LoadErr
 	}
 	if c.Missing {
-		return d.UpdateFar(func(far *worker.Far) { far.Known, far.Version, far.Hosted = worker.Known{}, "", false })
+		return d.UpdatePlacement(func(far *worker.Placement) { far.Known, far.Version, far.Hosted = worker.Known{}, "", false })
 	}
 	if c.Record == nil && c.Damage == "" {
 		return nil
@@ -143,18 +143,18 @@ func (d WorkerDir) Store(c Copy) error {
 		return err
 	}
 	if c.Hosted && !w.Far.Hosted { // or the new launch would look dead
-		if err := d.UpdateFar(func(far *worker.Far) { far.Hosted = true }); err != nil {
+		if err := d.UpdatePlacement(func(far *worker.Placement) { far.Hosted = true }); err != nil {
 			return err
 		}
 	}
 	if err := w.storeRecord(c.Record); err != nil {
 		return err
 	}
-	return d.UpdateFar(func(far *worker.Far) {
+	return d.UpdatePlacement(func(far *worker.Placement) {
 		if c.Usage == nil {
 			c.Usage, c.TotalUsage = far.Usage, far.TotalUsage
 		}
-		far.Known, far.Sighting = c.Known, c.Sighting
+		far.Known, far.MachineStatus = c.Known, c.MachineStatus
 		if c.Hosted {
 			far.Lost = ""
 		}
@@ -163,7 +163,7 @@ func (d WorkerDir) Store(c Copy) error {
 
 // MarkLost records that a far worker's host has died, and how that is known.
 func (d WorkerDir) MarkLost(why string) error {
-	return d.UpdateFar(func(far *worker.Far) { far.Hosted, far.Digest, far.Lost = false, "", why })
+	return d.UpdatePlacement(func(far *worker.Placement) { far.Hosted, far.Digest, far.Lost = false, "", why })
 }
 
 // checkCopy refuses a record whose fields would lead a local command astray.

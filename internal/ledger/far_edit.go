@@ -4,31 +4,20 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-// A far worker's record is changed only on its machine, under the lock that its host takes too. So the round protocol
-// never crosses a network. A local edit is made on a fresh copy, and the machine takes it only if the worker is still as
-// that copy showed it. Otherwise the edit is made again. No lock on the machine ever waits for the network.
+// UpdateElsewhere is Update for a worker whose record is on another machine. This package calls no machine, so the
+// program sets it as it starts. It is called under the local lock of the record.
+var UpdateElsewhere func(context.Context, *Worker, func(Edit) error) (*Worker, error)
 
-// The calls that the link process answers itself. Both leave the local copy up to date.
-const (
-	// SyncCall reads the worker from its machine.
-	SyncCall link.Method[link.Nothing, link.Nothing] = "sync"
-	// EditCall offers an edit to the machine. The record's LastEdit then says whether it was taken.
-	EditCall link.Method[FarEdit, link.Nothing] = "edit"
-)
-
-// A FarEdit is a changed record on its way to the worker's machine.
-type FarEdit struct {
+// An Offer is a changed record on its way to the worker's machine.
+type Offer struct {
 	Version string         `json:"version"` // that it was made on; "" if the machine has no record of the worker
 	Record  worker.Record  `json:"record"`
 	Texts   map[int]string `json:"texts,omitempty"` // of the queued messages, by their IDs
@@ -36,61 +25,22 @@ type FarEdit struct {
 	Reports []CopiedFile `json:"reports,omitempty"`
 }
 
-// Sync brings a far worker up to date, and returns it.
-func (w *Worker) Sync(ctx context.Context) (*Worker, error) {
-	if _, err := SyncCall.Call(ctx, w.Target(), link.Nothing{}); err != nil {
-		return w, err
-	}
-	w.Ledger.observedLinks.Clear()
-	now := w.Load()
-	return now, now.LoadErr
-}
-
-// maxFarEdits bounds how often an edit is made again. A host changes the record only a few times in a turn.
-const maxFarEdits = 50
-
-// updateFar is Update for a far worker. The caller holds the local lock of the record.
-func (w *Worker) updateFar(ctx context.Context, edit func(Edit) error) (*Worker, error) {
-	id := rand.Text()
-	w, err := w.Sync(ctx)
-	for range maxFarEdits {
-		if err != nil || w.LastEdit == id {
-			return w, err
-		}
-		if err := edit(Edit{w}); errors.Is(err, ErrUnchanged) {
-			return w, nil
-		} else if err != nil {
-			return w, err
-		}
-		w.LastEdit, w.UpdatedAt = id, time.Now()
-		w, err = w.offerEdit(ctx)
-	}
-	return w, fmt.Errorf("worker %q keeps changing on machine %q", w.Name, w.Far.Machine)
-}
-
-// offerEdit sends the worker's record to its machine, and returns the worker as it then is.
-func (w *Worker) offerEdit(ctx context.Context) (*Worker, error) {
-	request, err := w.AsFarEdit()
+// KeepOffer stores the edited record under the id, for when a copy shows that its machine has taken it.
+func (w *Worker) KeepOffer(id string) (Offer, error) {
+	w.LastEdit, w.UpdatedAt = id, time.Now()
+	offer, err := w.AsOffer()
 	if err == nil {
 		err = os.MkdirAll(w.Path(editsFolder), 0o700)
 	}
-	if err == nil {
-		err = publishJSON(w.editPath(w.LastEdit), &w.Record)
-	}
 	if err != nil {
-		return w, err
+		return offer, err
 	}
-	_, err = EditCall.Call(ctx, w.Target(), request)
-	if errors.Is(err, link.ErrUnreachable) {
-		return w.Load().Sync(ctx) // only the reply may have been lost
-	}
-	now := w.Load()
-	return now, errors.Join(err, now.LoadErr)
+	return offer, publishJSON(w.editPath(id), &w.Record)
 }
 
-// AsFarEdit returns the worker's record as an edit.
-func (w *Worker) AsFarEdit() (FarEdit, error) {
-	edit := FarEdit{Version: w.Far.Version, Record: w.Record, Texts: map[int]string{}}
+// AsOffer returns the worker's record as an edit.
+func (w *Worker) AsOffer() (Offer, error) {
+	edit := Offer{Version: w.Far.Version, Record: w.Record, Texts: map[int]string{}}
 	if edit.Version == "" {
 		edit.Reports = w.copyReports(w.LastOpened())
 	}
@@ -121,7 +71,7 @@ func (d WorkerDir) offeredEdit(id string) *worker.Record {
 
 // TakeEdit is the far machine's side of an edit. It does nothing unless the worker is at the edit's version. It calls
 // wake before it writes, as any sender does.
-func (d WorkerDir) TakeEdit(ctx context.Context, edit FarEdit, wake func()) error {
+func (d WorkerDir) TakeEdit(ctx context.Context, edit Offer, wake func()) error {
 	if edit.Version == "" {
 		return d.adopt(edit)
 	}
@@ -136,7 +86,7 @@ func (d WorkerDir) TakeEdit(ctx context.Context, edit FarEdit, wake func()) erro
 	return err
 }
 
-func (d WorkerDir) writeTexts(edit FarEdit) error {
+func (d WorkerDir) writeTexts(edit Offer) error {
 	for id, text := range edit.Texts {
 		if err := publish(d.messagePath(id), []byte(text)); err != nil {
 			return err
@@ -146,7 +96,7 @@ func (d WorkerDir) writeTexts(edit FarEdit) error {
 }
 
 // adopt creates a worker that was dispatched on another machine, unless it is here already.
-func (d WorkerDir) adopt(edit FarEdit) error {
+func (d WorkerDir) adopt(edit Offer) error {
 	return d.Ledger.WithRepoLock(context.Background(), func() error {
 		if exists(d.Path()) {
 			return nil

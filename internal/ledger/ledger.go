@@ -45,8 +45,6 @@ type Ledger struct {
 
 	gitDir string // the repository's git folder; set only by Open
 
-	observedLinks sync.Map // from a Link to its observedLink
-
 	mu          sync.Mutex
 	workerNames []string // the sorted names of the workers' folders when Get last listed them
 }

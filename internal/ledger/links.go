@@ -5,29 +5,17 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/link"
-	"github.com/wavedeck/wavedeck/internal/proc"
-	"github.com/wavedeck/wavedeck/internal/socket"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-const (
-	// LinkVerb is the hidden verb of a link process. Its arguments are the ledger's folder, Machine and PodOf.
-	LinkVerb = "_link"
-	// unreachableAfter is how old a link's last news may be. A link that runs notices a silence sooner.
-	unreachableAfter = 15 * time.Second
-	// linkStartTimeout is how long a link process may take to open its socket.
-	linkStartTimeout = 20 * time.Second
-)
+// unreachableAfter is how old a link's last news may be. A link that runs notices a silence sooner.
+const unreachableAfter = 15 * time.Second
 
 // A Link is the local process that holds the one connection to a machine, for one repository.
 type Link struct {
@@ -63,99 +51,45 @@ func (k Link) SetStatus(status worker.LinkStatus) error {
 	return os.Rename(k.Path(".status"), k.Path("status.json"))
 }
 
-// An observedLink is a status that was just read. The many workers of one listing share it.
-type observedLink struct {
-	status worker.LinkStatus
-	at     time.Time
-}
-
-// observe returns the link's status. It starts the link unless that has no pod, and needs none.
-func (k Link) observe(needsPod bool) worker.LinkStatus {
-	const sharedFor = 5 * time.Millisecond
-	if last, found := k.Ledger.observedLinks.Load(k); found && time.Since(last.(observedLink).at) < sharedFor {
-		return last.(observedLink).status
-	}
-	status := k.Status()
-	if (needsPod || !status.NoPod) && !k.IsRunning() {
-		_ = k.startKept() // a reader may have no write access, and then sees the machine as unreachable
-		status = k.Status()
-	}
-	k.Ledger.observedLinks.Store(k, observedLink{status, time.Now()})
-	return status
-}
-
 // IsRunning reports whether the link process runs.
 func (k Link) IsRunning() bool { return isLocked(k.Path("link.lock")) }
 
 // IsFailing reports whether the link process is trying in vain to reach its machine.
 func (k Link) IsFailing() bool { return k.IsRunning() && k.Status().Problem != "" }
 
-// Start starts the link process with this process's environment, unless it runs.
-func (k Link) Start() error {
-	if k.IsRunning() {
-		return nil
-	}
-	if _, err := k.Ledger.Bin(); err != nil {
-		return err
-	}
-	return k.startKept()
-}
-
-// startKept is Start with the home's copy of wavedeck as it is. A command that only looks replaces no binary.
-func (k Link) startKept() error {
-	if k.IsRunning() {
-		return nil
-	}
+// TryStart takes the lock that a new link process inherits, and gives that process the time to connect.
+func (k Link) TryStart() (*Lock, error) {
 	if err := os.MkdirAll(k.Path(), 0o700); err != nil {
-		return err
+		return nil, err
 	}
 	lock, err := tryLock(k.Path("link.lock"))
-	if errors.Is(err, ErrLocked) {
-		return nil
-	} else if err != nil {
-		return err
+	if err != nil {
+		return nil, err
 	}
-	defer lock.Unlock()
 	_ = k.Ledger.recordLocation()                                      // the link finds the repository by that
 	if status := k.Status(); !status.StartedAt.After(status.HeardAt) { // not again for one that keeps dying
 		status.StartedAt = time.Now()
 		_ = k.SetStatus(status)
 	}
-	log, err := os.OpenFile(k.Path("link.log"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	return proc.Detached{
-		Argv: []string{k.Ledger.BinPath(), LinkVerb, k.Ledger.Dir(), k.Machine, k.PodOf}, Dir: k.Ledger.Dir(),
-		Env:    append(proc.CleanEnv(os.Environ()), "WAVEDECK_HOME="+k.Ledger.Home),
-		Stderr: log, Files: lock.ShareWithChild(),
-	}.Start()
+	return lock, nil
 }
 
-// Target addresses calls about the machine as a whole. A call starts the link process if need be.
-func (k Link) Target() link.Target { return link.Target{Machine: k.Machine, Open: k.dial} }
+// UsesMachines reports whether the repository may have a worker on another machine.
+func (l *Ledger) UsesMachines() bool { return exists(l.path("links")) || exists(l.path("far-id")) }
 
-func (k Link) dial(ctx context.Context) (net.Conn, error) {
-	for began, pause := time.Now(), time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
-		conn, err := socket.Dial(k.Socket())
-		switch {
-		case err == nil:
-			return conn, nil
-		case errors.Is(err, fs.ErrPermission):
-			return nil, err
-		case time.Since(began) > linkStartTimeout:
-			return nil, link.Unreachable(k.Machine, "its link does not start; see "+k.Path("link.log"))
-		}
-		if err := k.Start(); err != nil {
-			return nil, fmt.Errorf("starting the link to %q: %w", k.Machine, err)
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(pause):
+// WithPeers returns the ledger, and the others that open and have workers which report to one of its owners.
+func (l *Ledger) WithPeers() []*Ledger {
+	all := []*Ledger{l}
+	names, _ := l.Owners()
+	for _, name := range names {
+		owner, _ := l.Owner(name) // its inbox reports any damage
+		for _, key := range owner.Peers {
+			if peer, err := l.Peer(key); err == nil {
+				all = append(all, peer)
+			}
 		}
 	}
+	return all
 }
 
 // farIDMark, in the git folder, has the FarID. A repository that is moved may have no worktree to be known by.

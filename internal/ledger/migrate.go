@@ -99,7 +99,7 @@ func (l *Ledger) ProcessFiles() (files ProcessFiles) {
 // HostedFar returns the machine on which the worker was last known to have a host, or to be getting one, or "".
 func (d WorkerDir) HostedFar() string {
 	var r worker.Record
-	far, _ := d.readFar()
+	far, _ := d.readPlacement()
 	if far == nil || !far.Sent || far.Removed {
 		return ""
 	}

@@ -48,7 +48,7 @@ func (d WorkerDir) update(ctx context.Context, edit func(Edit) error, write func
 	case w.LoadErr != nil:
 		return w, w.LoadErr
 	case w.IsFar():
-		return w.updateFar(ctx, edit)
+		return UpdateElsewhere(ctx, w, edit)
 	}
 	return w, w.rewrite(write, func() error {
 		err := edit(Edit{w})

@@ -68,9 +68,9 @@ func (d WorkerDir) Load() *Worker {
 }
 
 // readLiveness tests the lock first: whoever starts a far host holds the local lock until the copy shows that host.
-func (d WorkerDir) readLiveness() (hosted bool, far *worker.Far, err error) {
+func (d WorkerDir) readLiveness() (hosted bool, far *worker.Placement, err error) {
 	hosted = isLocked(d.Path("host.lock"))
-	far, err = d.readFar()
+	far, err = d.readPlacement()
 	return hosted || (far != nil && far.Hosted), far, err
 }
 

@@ -13,7 +13,7 @@ const PingEvery = 2 * time.Second
 // A Session carries many streams over one pipe. A stream that nobody reads holds up no other.
 type Session = smux.Session
 
-// NewSession starts a session. Only the near end opens streams.
+// NewSession starts a session. Only the local end opens streams.
 func NewSession(pipe io.ReadWriteCloser, isNear bool) (*Session, error) {
 	config := smux.DefaultConfig()
 	config.Version, config.KeepAliveInterval = 2, PingEvery

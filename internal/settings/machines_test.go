@@ -47,17 +47,17 @@ func TestSentPathsFollowTheHomeAndTheCheckout(t *testing.T) {
 	if err := s.Merge("config.toml", "on-event = 'say'\n[sandbox]\nhide = ['~/keys', '/here/repo/secret', '/etc/x']\nnetwork = []"); err != nil {
 		t.Fatal(err)
 	}
-	sent, guest := s.ToSend("/here/repo"), t.TempDir()
+	sent, mirror := s.ToSend("/here/repo"), t.TempDir()
 	t.Setenv("HOME", "/there")
-	if err := os.Mkdir(filepath.Join(guest, ".git"), 0o700); err != nil {
+	if err := os.Mkdir(filepath.Join(mirror, ".git"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	if err := sent.Save(guest); err != nil {
+	if err := sent.Save(mirror); err != nil {
 		t.Fatal(err)
 	}
-	there, err := Load(guest)
+	there, err := Load(mirror)
 	limits := there.Sandbox.User
-	if err != nil || !slices.Equal(limits.Hide, []string{"/there/keys", guest + "/secret", "/etc/x"}) || limits.Network == nil || there.OnEvent != "" {
+	if err != nil || !slices.Equal(limits.Hide, []string{"/there/keys", mirror + "/secret", "/etc/x"}) || limits.Network == nil || there.OnEvent != "" {
 		t.Errorf("got %+v, %v", there, err)
 	}
 }

@@ -28,7 +28,7 @@ type Facts struct {
 	SeenAt      time.Time
 	Pushed      *Pushed // nil unless its work goes to a remote
 
-	Far         *Far       // nil unless it has been given to another machine
+	Far         *Placement // nil unless it has been given to another machine
 	LinkStatus  LinkStatus // if NeedsLink
 	Unreachable bool       // its machine does not answer, so all else is as it was last heard
 

@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/driver"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // maxEvents keeps one paste short. The rest follow after the turn.
@@ -89,6 +90,9 @@ func (h *host) listen(ctx context.Context, spec worker.Spec, wake chan struct{})
 	supervises := spec.MayDispatch() && wake != nil
 	if !supervises && h.settings.OnEvent == "" {
 		return
+	}
+	if supervises {
+		machine.KeepLinks(ctx, h.dir.Ledger)
 	}
 	watch, last := ledger.NewWatch(), ""
 	defer watch.Close()

@@ -15,6 +15,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
@@ -58,7 +59,7 @@ func (h *host) start(w *ledger.Worker, program workspace.Program) (worker.Proces
 		return worker.Process{}, err
 	}
 	program.OnTerminal = true
-	program.Vars = append([]string{"TERM=xterm-256color", tokenName + "=" + h.launch.Token}, program.Vars...)
+	program.Vars = append([]string{"TERM=xterm-256color", machine.LaunchVariable + "=" + h.launch.Token}, program.Vars...)
 	cmd, err := space.Command(h.signalCtx, program)
 	if err != nil {
 		return worker.Process{}, err
@@ -105,7 +106,7 @@ func (h *host) waitForExit(root worker.Process, during func(ctx context.Context)
 }
 
 func (h *host) endTree(root worker.Process) {
-	if err := treeOf(h.dir, h.launch.Token, root).End(EndGrace); err != nil {
+	if err := machine.LaunchProcesses(h.dir, h.launch.Token, root).End(machine.EndGrace); err != nil {
 		log.Print(err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 const (
@@ -46,7 +47,7 @@ func (h *host) enforceLimits(ctx context.Context, agent worker.Process, changed 
 
 // stopAtLimit records the worker as stopped if it has reached a limit, and reports whether its agent must be ended.
 func (h *host) stopAtLimit(ctx context.Context, w *ledger.Worker) (mustEnd bool) {
-	used := Used(w)
+	used := machine.Used(w)
 	if w.LimitReached(used) == "" {
 		return false
 	}

@@ -1,3 +1,6 @@
+// Package host is the process that owns one worker's pane. Package machine starts and ends it. A host types each
+// message once, whole, and only when the agent is known to be at its prompt. It records what it sees, so other
+// processes need only read the ledger.
 package host
 
 import (
@@ -6,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -15,6 +19,8 @@ import (
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 )
@@ -118,3 +124,17 @@ func (h *host) endTurn() {
 		h.endGuard = nil
 	}
 }
+
+// Address is where a worker's pane is.
+func Address(r ledger.WorkerDir) pane.Address {
+	return pane.Address{Socket: r.Path("pane.sock"), Log: r.ScreenLog()}
+}
+
+// HostLog returns the start of what a host has logged, which is only its failures.
+func HostLog(r ledger.WorkerDir) string {
+	logged, _ := os.ReadFile(r.Path("host.log"))
+	return strings.TrimSpace(string(logged[:min(len(logged), 2000)]))
+}
+
+// TotalUsage adds up the tokens of all the conversations of a worker.
+func TotalUsage(w *ledger.Worker) *agents.Usage { return machine.Of(w).TotalUsage() }

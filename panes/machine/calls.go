@@ -1,5 +1,3 @@
-// Package machine does to a worker on another machine what other packages do to a local one. Each function is a call
-// through the machine's link. Package linker is the link process, and package server answers on the machine.
 package machine
 
 import (
@@ -16,8 +14,12 @@ import (
 // Verb is the hidden verb under which wavedeck answers on another machine.
 const Verb = "_far"
 
-// The calls that the link process answers itself, besides those of package ledger.
+// The calls that the link process answers itself.
 const (
+	// SyncCall brings the local copy of a worker up to date.
+	SyncCall link.Method[link.Nothing, link.Nothing] = "sync"
+	// EditCall offers an edit to the machine, and then syncs. The record's LastEdit says whether it was taken.
+	EditCall link.Method[ledger.Offer, link.Nothing] = "edit"
 	// HoldCall keeps the connection, and a pod, for as long as its stream is open.
 	HoldCall link.Method[link.Nothing, Entrance] = "hold"
 	// ReleaseCall deletes a closed worker's pod.
@@ -48,10 +50,13 @@ const (
 	TranscriptCall   link.Method[link.Nothing, []agents.Entry] = "transcript"
 	ForgetCall       link.Method[link.Nothing, link.Nothing]   = "forget"
 
-	LookCall      link.Method[LookRequest, worktree.Look] = "look" // the answer's data is a pack
-	ChangeCall    link.Method[Change, []string]           = "change"
-	CheckCall     link.Method[Check, Checked]             = "check" // the answer's data is its log
-	StopCheckCall link.Method[link.Nothing, link.Nothing] = "stop check"
+	TreeStateCall    link.Method[TreeStateRequest, worktree.TreeState] = "look" // the answer's data is a pack
+	ChangeCall       link.Method[Change, []string]                     = "change"
+	CheckCall        link.Method[Check, Checked]                       = "check"   // the answer's data is its log
+	WrittenCall      link.Method[link.Nothing, link.Nothing]           = "written" // the answer's data is a tar archive
+	StashesCall      link.Method[link.Nothing, StashView]              = "stashes" // the answer's data is a pack
+	RestoreStashCall link.Method[worktree.Stash, link.Nothing]         = "restore stash"
+	StopCheckCall    link.Method[link.Nothing, link.Nothing]           = "stop check"
 )
 
 // An Opening names the repository that a connection is for.
@@ -106,7 +111,7 @@ type Lacking struct {
 // A CopyRequest asks for a worker, after the edit if there is one.
 type CopyRequest struct {
 	Known worker.Known
-	Edit  *ledger.FarEdit
+	Edit  *ledger.Offer
 }
 
 // A Conversation is the result of a search for one.
@@ -115,8 +120,8 @@ type Conversation struct {
 	IsLost bool
 }
 
-// A LookRequest asks for the state of a worktree.
-type LookRequest struct {
+// A TreeStateRequest asks for the state of a worktree.
+type TreeStateRequest struct {
 	Has []string // commits that the pack need not repeat
 	// NotOwn, unless nil, asks for an inventory, in which these commits do not count as the worker's own.
 	NotOwn []string
@@ -139,35 +144,6 @@ const (
 	Rewrite   ChangeKind = "rewrite"
 	Move      ChangeKind = "move"
 )
-
-// A Check is one run of the setup and the checks on a tree, or of the teardown in the worktree if Tree is "".
-// A machine runs each ID once, and keeps the result.
-type Check struct {
-	ID                      string
-	Title, Tree, Onto       string
-	Checks, Setup, Teardown []string
-	Timeout                 time.Duration
-	ScratchFiles            map[string][]byte
-	Hooks                   worktree.Hooks // their files are among ScratchFiles
-	HookCalls               HookCalls
-}
-
-// Checked is the result of a Check.
-type Checked struct {
-	Error   *link.Failure // a fault of the machine
-	Failure *FailedCommand
-	Output  string // the end of what the failed command printed
-	Leaks   []string
-	Message string // as the commit-msg hook left it
-}
-
-// A FailedCommand is one that did not exit 0.
-type FailedCommand struct {
-	Command, Ending   string
-	IsSetup, TimedOut bool
-	Hook              string // its name, if the command was a hook
-	Patch             []byte // what the pre-commit hook rewrote
-}
 
 // An Entrance is the command line, without and with a terminal, that runs a shell command on a machine.
 type Entrance struct {

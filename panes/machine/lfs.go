@@ -41,7 +41,7 @@ func sendLFS(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, commits
 	if err != nil {
 		return err
 	}
-	lacking, err := OfferLFSCall.Call(ctx, w.Target(), pointers.IDs())
+	lacking, err := OfferLFSCall.Call(ctx, TargetOf(w), pointers.IDs())
 	if lacking.Program {
 		return NoLFS(w.Far.Machine)
 	}
@@ -58,7 +58,7 @@ func sendLFS(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, commits
 	}
 	archive := piped(func(to io.Writer) error { return repo.LFSStore(ctx).WriteArchive(to, pointers.IDs()) })
 	defer archive.Close()
-	_, err = SendLFSCall.Transfer(ctx, w.Target(), link.Nothing{}, archive, io.Discard)
+	_, err = SendLFSCall.Transfer(ctx, TargetOf(w), link.Nothing{}, archive, io.Discard)
 	return err
 }
 
@@ -72,7 +72,7 @@ func fetchLFS(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, ids []
 		return nil
 	}
 	archive := piped(func(to io.Writer) error {
-		_, err := FetchLFSCall.Transfer(ctx, w.Target(), ids, nil, to)
+		_, err := FetchLFSCall.Transfer(ctx, TargetOf(w), ids, nil, to)
 		return err
 	})
 	defer archive.Close()

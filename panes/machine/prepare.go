@@ -12,9 +12,9 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// Prepare gives a far worker's machine the commits, and the base, the settings and the included files as they are now.
-// The commits' Git LFS content goes with them.
-func Prepare(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, commits ...string) error {
+// Prepare sends the commits' Git LFS content with them.
+func (m linked) Prepare(ctx context.Context, repo *worktree.Repo, commits ...string) error {
+	w := m.w
 	s, err := workspace.Settings(ctx, w)
 	if err != nil {
 		return err
@@ -37,7 +37,7 @@ func Prepare(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, commits
 
 // carryOut first sends what the machine lacks.
 func (p Preparation) carryOut(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, included worktree.Included) error {
-	lacking, err := PrepareCall.Call(ctx, w.Target(), p)
+	lacking, err := PrepareCall.Call(ctx, TargetOf(w), p)
 	if err != nil || (len(lacking.Commits) == 0 && !lacking.Included) {
 		return err
 	}
@@ -46,18 +46,18 @@ func (p Preparation) carryOut(ctx context.Context, repo *worktree.Repo, w *ledge
 	if len(wanted) > 0 {
 		pack := piped(func(to io.Writer) error { return repo.WritePack(ctx, to, wanted, lacking.Has) })
 		defer pack.Close()
-		if _, err := PackCall.Transfer(ctx, w.Target(), wanted, pack, io.Discard); err != nil {
+		if _, err := PackCall.Transfer(ctx, TargetOf(w), wanted, pack, io.Discard); err != nil {
 			return err
 		}
 	}
 	if lacking.Included {
 		archive := piped(included.WriteArchive)
 		defer archive.Close()
-		if _, err := IncludeCall.Transfer(ctx, w.Target(), p.IncludedDigest, archive, io.Discard); err != nil {
+		if _, err := IncludeCall.Transfer(ctx, TargetOf(w), p.IncludedDigest, archive, io.Discard); err != nil {
 			return err
 		}
 	}
-	_, err = PrepareCall.Call(ctx, w.Target(), p)
+	_, err = PrepareCall.Call(ctx, TargetOf(w), p)
 	return err
 }
 

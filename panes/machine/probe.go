@@ -7,12 +7,22 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/worktree"
 )
+
+// Ask puts the probe to a machine that is not a cluster.
+func (p Probe) Ask(ctx context.Context, l *ledger.Ledger, machine string) (Probed, error) {
+	if machine == worker.LocalMachine {
+		return p.Answer(ctx, l.Home)
+	}
+	return ProbeCall.Call(ctx, target(ledger.Link{Ledger: l, Machine: machine}, ""), p)
+}
 
 // Answer looks at this machine, whose state is kept in the folder dir.
 func (p Probe) Answer(ctx context.Context, dir string) (found Probed, err error) {

@@ -1,14 +1,10 @@
 package machine
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -17,28 +13,46 @@ import (
 // A Tree is a worker's worktree, on whichever machine. Its methods are those of worktree.Repo with the same names. Every
 // object that one returns is in the local repository.
 type Tree struct {
+	files
 	repo *worktree.Repo
 	w    *ledger.Worker
 }
 
-// TreeOf returns the worker's worktree.
-func TreeOf(repo *worktree.Repo, w *ledger.Worker) Tree { return Tree{repo, w} }
-
-// Capture reads the worktree as it stands.
-func (t Tree) Capture(ctx context.Context) (worktree.Snapshot, error) {
-	if !t.w.IsFar() {
-		return t.repo.Capture(ctx, t.w.Worktree())
-	}
-	return t.snapshotOf(t.look(ctx, nil))
+// files is the part of a Tree that depends on the machine.
+type files interface {
+	// Capture reads the worktree as it stands.
+	Capture(ctx context.Context) (worktree.Snapshot, error)
+	// ReadHistory reads the reflogs. Those of another machine are as of the last capture.
+	ReadHistory(ctx context.Context) (*worktree.History, error)
+	// Inspect makes the inventory of the worktree and its branch.
+	Inspect(ctx context.Context, known ...string) (worktree.Inventory, error)
+	// Apply changes the worktree, and returns the paths that conflict.
+	Apply(ctx context.Context, c Change) ([]string, error)
+	// Stashes returns the entries that the worker could have made or taken.
+	Stashes(ctx context.Context) (StashView, error)
+	// RestoreStash puts an entry back in the stash that the worker uses.
+	RestoreStash(ctx context.Context, entry worktree.Stash) error
+	// SaveWritten puts the written ignored files of the inventory in the worker's state folder here.
+	SaveWritten(ctx context.Context, inv worktree.Inventory) error
 }
 
-// CaptureToShow is Capture. If the machine is unreachable, it returns the last look instead, and says when that was.
+// A StashView is the stash as one worker has seen it.
+type StashView struct {
+	Entries []worktree.Stash
+	// InSandbox means that it has a stash of its own in its sandbox. A sandboxed worker sees no other.
+	InSandbox bool
+}
+
+// TreeOf returns the worker's worktree.
+func TreeOf(repo *worktree.Repo, w *ledger.Worker) Tree { return Tree{Of(w).files(repo), repo, w} }
+
+// CaptureToShow is Capture. If the machine is unreachable, it returns what was last read instead, and says when that was.
 func (t Tree) CaptureToShow(ctx context.Context) (_ worktree.Snapshot, asOf time.Time, err error) {
 	now, err := t.Capture(ctx)
 	if !errors.Is(err, link.ErrUnreachable) {
 		return now, asOf, err
 	}
-	if last := t.lastLook(); last.Tree != "" {
+	if last := lastState(t.w); last.Tree != "" {
 		return last.Snapshot, last.At, nil
 	}
 	return now, asOf, err
@@ -53,38 +67,10 @@ func (t Tree) Snapshot(ctx context.Context) (worktree.Snapshot, error) {
 	return t.repo.PinSnapshot(ctx, now, t.w.Name, t.w.SnapshotRefs())
 }
 
-// ReadHistory reads the reflogs. Those of a far worktree are as of its last capture.
-func (t Tree) ReadHistory(ctx context.Context) (*worktree.History, error) {
-	if !t.w.IsFar() {
-		return t.repo.ReadHistory(ctx, t.w.Worktree(), t.w.Branch)
-	}
-	last := t.lastLook()
-	if last.Tree == "" {
-		var err error
-		if last, err = t.look(ctx, nil); err != nil {
-			return nil, err
-		}
-	}
-	return t.repo.HistoryOf(last), nil
-}
-
-// Inspect makes the inventory of the worktree and its branch.
-func (t Tree) Inspect(ctx context.Context, known ...string) (worktree.Inventory, error) {
-	if !t.w.IsFar() {
-		return t.repo.Inspect(ctx, t.w.Worktree(), t.w.Branch, known...)
-	}
-	look, err := t.look(ctx, known)
-	if last := t.lastLook(); look.Gone && last.Tree != "" { // this may be the only copy of the work
-		look.Snapshot, look.BranchTip = worktree.Snapshot{Tree: last.Tree, Head: last.Head}, cmp.Or(look.BranchTip, last.BranchTip)
-	}
-	look.BranchTip = cmp.Or(look.BranchTip, t.w.Fork)
-	return look.Inventory(), err
-}
-
-// KeepLastLook pins the work that was last read of a far worktree, under a ref that outlives the worker. It returns that
+// KeepLastState pins the work that was last read of another machine's worktree, under a ref that outlives the worker. It returns that
 // ref, or "" if there is no such work.
-func (t Tree) KeepLastLook(ctx context.Context) (string, error) {
-	last := t.lastLook()
+func (t Tree) KeepLastState(ctx context.Context) (string, error) {
+	last := lastState(t.w)
 	if last.Tree == "" {
 		return "", nil
 	}
@@ -113,76 +99,49 @@ func (t Tree) Move(ctx context.Context, commit string) error {
 	return err
 }
 
-// Apply makes a change on the machine that has the worktree.
-func (t Tree) Apply(ctx context.Context, c Change) ([]string, error) {
+type localFiles struct {
+	repo *worktree.Repo
+	w    *ledger.Worker
+}
+
+func (t localFiles) Capture(ctx context.Context) (worktree.Snapshot, error) {
+	return t.repo.Capture(ctx, t.w.Worktree())
+}
+
+func (t localFiles) ReadHistory(ctx context.Context) (*worktree.History, error) {
+	return t.repo.ReadHistory(ctx, t.w.Worktree(), t.w.Branch)
+}
+
+func (t localFiles) Inspect(ctx context.Context, known ...string) (worktree.Inventory, error) {
+	return t.repo.Inspect(ctx, t.w.Worktree(), t.w.Branch, known...)
+}
+
+func (t localFiles) Apply(ctx context.Context, c Change) ([]string, error) {
 	path := t.w.Worktree()
-	switch {
-	case t.w.IsFar():
-		if err := Prepare(ctx, t.repo, t.w, append([]string{cmp.Or(c.Snapshot.Commit, t.w.Fork)}, c.Commits...)...); err != nil {
-			return nil, err
-		}
-		return ChangeCall.Call(ctx, t.w.Target(), c)
-	case c.Kind == MergeInto:
+	switch c.Kind {
+	case MergeInto:
 		return t.repo.MergeInto(ctx, path, c.Snapshot, c.Commits[0], c.Commits[1])
-	case c.Kind == Rewrite:
+	case Rewrite:
 		return nil, t.repo.RewriteFiles(ctx, path, c.Snapshot.Tree, c.Commits[0])
-	case c.Kind == TakeIn:
+	case TakeIn:
 		return t.repo.TakeIn(ctx, path, c.Snapshot, c.Commits[0], c.Commits[1], c.Commits[2])
 	}
 	return nil, t.repo.Move(ctx, path, t.w.Branch, c.Commits[0], t.w.SnapshotRefs())
 }
 
-func (t Tree) snapshotOf(look worktree.Look, err error) (worktree.Snapshot, error) {
-	if err == nil && look.Missing {
-		missing := apperr.Errorf("%w: %q on machine %q", worktree.ErrMissing, t.w.Far.Worktree, t.w.Far.Machine)
-		if err = missing; t.lastLook().Tree != "" {
-			err = missing.WithHint("its files, as last read, are at refs/wavedeck/%s/look", t.w.SnapshotRefs())
-		}
+func (t localFiles) Stashes(ctx context.Context) (view StashView, err error) {
+	w := t.w
+	if w.Sandboxed() {
+		return StashView{InSandbox: t.repo.HasPrivateStash(w.Worktree())}, nil
 	}
-	return look.Snapshot, err
+	view.Entries, err = t.repo.Stashes(ctx, w.Worktree(), w.Branch, w.SnapshotRefs(), w.CreatedAt)
+	return view, err
 }
 
-// lastLook returns the zero value if there has been none.
-func (t Tree) lastLook() (look worktree.Look) {
-	stored, _ := t.w.LastLook()
-	_ = json.Unmarshal(stored, &look)
-	return look
+func (t localFiles) RestoreStash(ctx context.Context, entry worktree.Stash) error {
+	return t.repo.RestoreStash(ctx, entry)
 }
 
-// look asks the machine for the worktree, and keeps the answer with its objects. It writes to the repository even if
-// the Tree has a read-only view, so that the next look need not fetch those objects again.
-func (t Tree) look(ctx context.Context, notOwn []string) (look worktree.Look, err error) {
-	if t.w.Far.AddressProblem != "" {
-		return look, link.Unreachable(t.w.Far.Machine, t.w.Far.AddressProblem)
-	}
-	repo := t.repo.Writable()
-	lock, err := t.w.LockLook(ctx)
-	if err != nil {
-		return look, err
-	}
-	defer lock.Unlock()
-	last := t.lastLook()
-	request := LookRequest{Has: []string{t.w.Fork}, NotOwn: notOwn}
-	if kept, _ := repo.HasCommit(ctx, cmp.Or(last.Carrier, t.w.Fork)); kept {
-		request.Has = append(request.Has, last.Carrier)
-	}
-	err = repo.ReadPack(ctx, true, func(pack io.Writer) (err error) {
-		look, err = LookCall.Transfer(ctx, t.w.Target(), request, nil, pack)
-		return err
-	})
-	if err == nil {
-		err = fetchLFS(ctx, repo, t.w, look.LFS)
-	}
-	if err == nil {
-		err = repo.KeepLook(ctx, look, t.w.SnapshotRefs(), t.w.Branch, cmp.Or(last.BranchTip, t.w.Fork))
-	}
-	if err != nil || look.Tree == "" || look.Gone {
-		return look, err
-	}
-	look.At, look.LFS = time.Now(), nil
-	encoded, err := json.Marshal(look)
-	if err != nil {
-		return look, err
-	}
-	return look, t.w.SaveLook(encoded)
+func (t localFiles) SaveWritten(_ context.Context, inv worktree.Inventory) error {
+	return worktree.SaveFiles(t.w.Worktree(), inv.Written, t.w.SavedDir())
 }

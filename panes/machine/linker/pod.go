@@ -109,10 +109,10 @@ func (p *process) deletePod(ctx context.Context, withClaim bool) error {
 		return err
 	}
 	p.mu.Lock()
-	mirror := p.mirror
+	copier := p.copier
 	p.mu.Unlock()
-	if mirror != nil {
-		mirror.close() // or the next call would go to a pod that is ending
+	if copier != nil {
+		copier.close() // or the next call would go to a pod that is ending
 	}
 	return nil
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/socket"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // idleAfter is how long a link that no worker needs stays after its last call. A closed worker's pod stays as long.
@@ -32,7 +33,7 @@ type process struct {
 
 	mu        sync.Mutex
 	tried     settings.Machine // as the last attempt to connect found it
-	mirror    *mirror          // nil while there is no connection
+	copier    *copier          // nil while there is no connection
 	failure   error            // of the last attempt to connect
 	isSilent  bool             // that attempt ran out of time, so a call does not wait for the next
 	attempted chan struct{}    // closed when the next attempt ends
@@ -42,7 +43,7 @@ type process struct {
 	status    worker.LinkStatus
 }
 
-// Main runs the link process. It has inherited the link's lock. See ledger.LinkVerb for its arguments.
+// Main runs the link process. It has inherited the link's lock. See machine.LinkVerb for its arguments.
 func Main(ctx context.Context, args []string) error {
 	proc.RestoreEnv()
 	runtime.GOMAXPROCS(1) // the goroutines that pass on a key then never wait for a thread
@@ -127,7 +128,7 @@ func (p *process) tend(ctx context.Context) {
 		p.followSettings()
 		workers := p.workers(watch)
 		p.mu.Lock()
-		m, isIdle := p.mirror, p.calls == 0 && time.Since(p.calledAt) > idleAfter
+		m, isIdle := p.copier, p.calls == 0 && time.Since(p.calledAt) > idleAfter
 		hasNoPod := p.status.NoPod
 		p.mu.Unlock()
 		isNeeded := slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return w.AwaitsLaunch() || (w.NeedsLink() && !hasNoPod) })
@@ -190,4 +191,58 @@ func logError(err error) {
 	if err != nil && !errors.Is(err, link.ErrUnreachable) && !errors.Is(err, context.Canceled) {
 		log.Print(err)
 	}
+}
+
+// handlers answer the calls that are not simply passed on.
+func (p *process) handlers() link.Handlers {
+	all := link.Handlers{}
+	machine.SyncCall.Handle(all, func(ctx context.Context, call *link.Incoming, none link.Nothing) (link.Nothing, error) {
+		return none, p.sync(ctx, call.Worker, nil)
+	})
+	machine.EditCall.Handle(all, func(ctx context.Context, call *link.Incoming, edit ledger.Offer) (none link.Nothing, _ error) {
+		return none, p.sync(ctx, call.Worker, &edit)
+	})
+	machine.HoldCall.Handle(all, func(ctx context.Context, _ *link.Incoming, _ link.Nothing) (machine.Entrance, error) {
+		m, err := p.connected(ctx)
+		if err != nil {
+			return machine.Entrance{}, err
+		}
+		return m.entranceNow(ctx)
+	})
+	machine.ReleaseCall.Handle(all, func(ctx context.Context, _ *link.Incoming, none link.Nothing) (link.Nothing, error) {
+		return none, p.releasePod(ctx)
+	})
+	machine.RemoveCall.Handle(all, func(ctx context.Context, call *link.Incoming, none link.Nothing) (link.Nothing, error) {
+		return none, p.remove(ctx, call.Worker)
+	})
+	return all
+}
+
+func (p *process) sync(ctx context.Context, folder string, edit *ledger.Offer) error {
+	m, err := p.connected(ctx)
+	if err != nil {
+		return err
+	}
+	w, err := p.worker(folder)
+	if err != nil || !w.IsFar() {
+		return err
+	}
+	return m.sync(ctx, w, edit)
+}
+
+// remove deletes a pruned worker from its machine.
+func (p *process) remove(ctx context.Context, folder string) error {
+	w, err := p.worker(folder)
+	if err != nil || !w.Pruned() || w.Far.Removed {
+		return err
+	}
+	if p.PodOf != "" {
+		err = p.deletePod(ctx, true)
+	} else if w.IsFar() {
+		_, err = machine.ForgetCall.Call(ctx, machine.TargetOf(w), link.Nothing{})
+	}
+	if err != nil {
+		return err
+	}
+	return w.UpdatePlacement(func(far *worker.Placement) { far.Removed, far.Hosted = true, false })
 }

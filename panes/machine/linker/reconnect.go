@@ -65,16 +65,16 @@ func (p *process) stayConnected(ctx context.Context) {
 }
 
 // forget drops a connection that was closed. The machine counts as answering until the next attempt has failed.
-func (p *process) forget(m *mirror) {
+func (p *process) forget(m *copier) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.mirror == m {
-		p.mirror = nil
+	if p.copier == m {
+		p.copier = nil
 	}
 }
 
 // endAttempt tells readers and waiting calls how things stand.
-func (p *process) endAttempt(ctx context.Context, m *mirror, err error, isSilent bool) {
+func (p *process) endAttempt(ctx context.Context, m *copier, err error, isSilent bool) {
 	if ctx.Err() != nil {
 		return
 	}
@@ -91,14 +91,14 @@ func (p *process) endAttempt(ctx context.Context, m *mirror, err error, isSilent
 				status.Problem = strings.Replace(err.Error(), fmt.Sprintf("machine %q", p.Machine), "it", 1)
 			}
 		}
-		p.mirror, p.failure, p.isSilent = m, err, isSilent && !isPending
+		p.copier, p.failure, p.isSilent = m, err, isSilent && !isPending
 		close(p.attempted)
 		p.attempted = make(chan struct{})
 	})
 }
 
 // connected returns the connection. It waits for one attempt, unless the machine is known to be silent.
-func (p *process) connected(ctx context.Context) (*mirror, error) {
+func (p *process) connected(ctx context.Context) (*copier, error) {
 	p.followSettings()
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -106,8 +106,8 @@ func (p *process) connected(ctx context.Context) (*mirror, error) {
 	defer func() { p.waiting-- }()
 	for hasWaited := false; ; hasWaited = true {
 		switch {
-		case p.mirror != nil && !p.mirror.IsClosed():
-			return p.mirror, nil
+		case p.copier != nil && !p.copier.IsClosed():
+			return p.copier, nil
 		case p.isSilent, hasWaited && p.failure != nil && !errors.Is(p.failure, errNoPod):
 			return nil, p.failure
 		}
@@ -140,8 +140,8 @@ func (p *process) followSettings() {
 	if err != nil || machine.SameAs(p.tried) || p.tried.Name == "" {
 		return
 	}
-	if p.mirror != nil {
-		_ = p.mirror.Close()
+	if p.copier != nil {
+		_ = p.copier.Close()
 	}
 	p.isSilent = false
 	p.askToRetry()
@@ -160,7 +160,7 @@ func (p *process) machine() (settings.Machine, error) {
 }
 
 // attempt connects, opens the repository, and brings every worker up to date.
-func (p *process) attempt(ctx context.Context) (*mirror, error) {
+func (p *process) attempt(ctx context.Context) (*copier, error) {
 	machine, err := p.machine()
 	if err != nil {
 		return nil, err
@@ -176,7 +176,7 @@ func (p *process) attempt(ctx context.Context) (*mirror, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := newMirror(p, conn, machine.Address())
+	m := newCopier(p, conn, machine.Address())
 	go m.closeWhenSilent(ctx)
 	if m.opened, err = p.open(ctx, conn); err == nil {
 		err = m.syncAll(ctx)
@@ -230,7 +230,7 @@ func checkClock(machine string, theirs time.Time) error {
 }
 
 // keep follows the workers until the connection ends, and reports whether it ended in silence.
-func (p *process) keep(ctx context.Context, m *mirror) (wasSilent bool) {
+func (p *process) keep(ctx context.Context, m *copier) (wasSilent bool) {
 	defer m.close()
 	go func() {
 		logError(m.follow(ctx))

@@ -1,6 +1,6 @@
 package worktree
 
-// A guest is the private copy of a repository that another machine keeps for its workers. Its main checkout is on no
+// A mirror is the private copy of a repository that another machine keeps for its workers. Its main checkout is on no
 // commit, and holds only the files that .worktreeinclude lists.
 
 import (
@@ -18,7 +18,7 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// Traits are what a guest must share with its repository, besides commits.
+// Traits are what a mirror must share with its repository, besides commits.
 type Traits struct {
 	ObjectFormat string
 	Name, Email  string // the user's, for the commits of workers
@@ -53,15 +53,15 @@ func (r *Repo) Traits(ctx context.Context) (Traits, error) {
 	}, nil
 }
 
-// OpenGuest makes the guest at dir if need be, and gives it the traits.
-func OpenGuest(ctx context.Context, dir string, traits Traits) (*Repo, error) {
+// OpenMirror makes the mirror at dir if need be, and gives it the traits.
+func OpenMirror(ctx context.Context, dir string, traits Traits) (*Repo, error) {
 	if err := os.MkdirAll(filepath.Join(dir, ".git", "info"), 0o700); err != nil {
 		return nil, err
 	}
 	commands := [][]string{{"init", "--quiet", "--initial-branch=wavedeck-guest", "--object-format=" + traits.ObjectFormat}}
-	config := map[string]string{"user.name": traits.Name, "user.email": traits.Email, "include.path": guestLFSConfig}
+	config := map[string]string{"user.name": traits.Name, "user.email": traits.Email, "include.path": mirrorLFSConfig}
 	if traits.IsPartial { // gc fails on a history with gaps
-		config[guestHasGaps], config["gc.auto"], config["maintenance.auto"] = "true", "0", "false"
+		config[mirrorHasGaps], config["gc.auto"], config["maintenance.auto"] = "true", "0", "false"
 	}
 	for key, value := range config {
 		if value != "" {
@@ -85,7 +85,7 @@ func OpenGuest(ctx context.Context, dir string, traits Traits) (*Repo, error) {
 	return Open(ctx, dir)
 }
 
-// receivedGroup pins the commits that a guest has whole. A commit that is merely there may be from a pack that was cut off.
+// receivedGroup pins the commits that a mirror has whole. A commit that is merely there may be from a pack that was cut off.
 const receivedGroup = "received"
 
 // Received lists the commits that MarkReceived was given, newest first.
@@ -94,7 +94,7 @@ func (r *Repo) Received(ctx context.Context) ([]string, error) {
 	return strings.Fields(out), err
 }
 
-// MarkReceived records that the guest has the commits, and all that they lead to.
+// MarkReceived records that the mirror has the commits, and all that they lead to.
 func (r *Repo) MarkReceived(ctx context.Context, commits []string) error {
 	for _, commit := range commits {
 		if _, err := r.Pin(ctx, receivedGroup, commit); err != nil {
@@ -119,7 +119,7 @@ func (r *Repo) ForgetReceived(ctx context.Context) error {
 	return err
 }
 
-// SetBase moves a guest's ref to where the repository has it. It leaves alone a branch that a worker there is on.
+// SetBase moves a mirror's ref to where the repository has it. It leaves alone a branch that a worker there is on.
 func (r *Repo) SetBase(ctx context.Context, ref, commit string) error {
 	out, err := r.git().line(ctx, "for-each-ref", "--format=%(objectname) %(worktreepath)", ref)
 	tip, checkout, _ := strings.Cut(out, " ")
@@ -162,16 +162,16 @@ func addToArchive(archive *tar.Writer, path, name string) error {
 	return err
 }
 
-// includedDigestFile, in a guest's git folder, has the digest of the files that it was last given.
+// includedDigestFile, in a mirror's git folder, has the digest of the files that it was last given.
 const includedDigestFile = "wavedeck-included"
 
-// HasIncluded reports whether a guest's included files are those with the digest.
+// HasIncluded reports whether a mirror's included files are those with the digest.
 func (r *Repo) HasIncluded(digest string) bool {
 	stored, _ := os.ReadFile(filepath.Join(r.Common, includedDigestFile))
 	return string(stored) == digest
 }
 
-// ReadIncluded replaces a guest's included files with those of an archive. Each file is whole at every moment.
+// ReadIncluded replaces a mirror's included files with those of an archive. Each file is whole at every moment.
 func (r *Repo) ReadIncluded(ctx context.Context, from io.Reader, digest string) error {
 	stale, err := r.listIncluded(ctx)
 	if err != nil {
@@ -200,7 +200,7 @@ func (r *Repo) ReadIncluded(ctx context.Context, from io.Reader, digest string) 
 
 func (r *Repo) writeIncluded(header *tar.Header, content io.Reader) error {
 	if !filepath.IsLocal(header.Name) || header.Name == IncludeFile || header.Name == ".gitignore" {
-		return nil // the guest has its own
+		return nil // the mirror has its own
 	}
 	path := filepath.Join(r.Main, header.Name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {

@@ -9,10 +9,12 @@ import (
 	"net"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/inbox"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
@@ -24,9 +26,9 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// A mirror keeps the local folders of a machine's workers up to date, for as long as one connection lasts.
+// A copier keeps the local folders of a machine's workers up to date, for as long as one connection lasts.
 // Its maps are by the name of a worker's folder.
-type mirror struct {
+type copier struct {
 	*connection
 	process *process
 	address string
@@ -41,15 +43,15 @@ type mirror struct {
 	launching map[string]bool
 }
 
-func newMirror(p *process, conn *connection, address string) *mirror {
-	return &mirror{
+func newCopier(p *process, conn *connection, address string) *copier {
+	return &copier{
 		connection: conn, process: p, address: address,
 		sequence: map[string]int{}, panes: map[string]net.Listener{}, launching: map[string]bool{},
 	}
 }
 
-// close ends the connection. Once it returns, the mirror writes nothing more.
-func (m *mirror) close() {
+// close ends the connection. Once it returns, the copier writes nothing more.
+func (m *copier) close() {
 	_ = m.Close()
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -59,7 +61,7 @@ func (m *mirror) close() {
 	}
 }
 
-func (m *mirror) syncAll(ctx context.Context) error {
+func (m *copier) syncAll(ctx context.Context) error {
 	var syncs errgroup.Group
 	syncs.SetLimit(16)
 	for _, w := range m.process.workers(ledger.NewWatch()) {
@@ -78,7 +80,7 @@ func (m *mirror) syncAll(ctx context.Context) error {
 }
 
 // sync offers the edit, if there is one, and stores the worker. It gives the machine a record that it lacks.
-func (m *mirror) sync(ctx context.Context, w *ledger.Worker, edit *ledger.FarEdit) error {
+func (m *copier) sync(ctx context.Context, w *ledger.Worker, edit *ledger.Offer) error {
 	if edit != nil {
 		// Every text tells the worker how to report.
 		here, there := shellquote.Join(w.Ledger.BinPath()), shellquote.Join(m.opened.Bin)
@@ -100,7 +102,7 @@ func (m *mirror) sync(ctx context.Context, w *ledger.Worker, edit *ledger.FarEdi
 	if w = w.Load(); w.LoadErr != nil {
 		return w.LoadErr
 	}
-	whole, err := w.AsFarEdit()
+	whole, err := w.AsOffer()
 	if err != nil {
 		return err
 	}
@@ -118,21 +120,21 @@ func requireSameAddress(w *ledger.Worker, address string) error {
 }
 
 // checkAddress records where the worker was found. It keeps one that is missing at a new address from counting as gone.
-func (m *mirror) checkAddress(w *ledger.Worker, copied ledger.Copy) error {
+func (m *copier) checkAddress(w *ledger.Worker, copied ledger.Copy) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if err := requireSameAddress(w, m.address); err != nil && copied.Missing {
-		logError(w.UpdateFar(func(far *worker.Far) { far.AddressProblem = err.Error() }))
+		logError(w.UpdatePlacement(func(far *worker.Placement) { far.AddressProblem = err.Error() }))
 		return fmt.Errorf("machine %q %w: %w", m.settings.Name, link.ErrUnreachable, err)
 	}
 	if copied.Missing || (w.Far.Address == m.address && w.Far.AddressProblem == "") {
 		return nil
 	}
-	return w.UpdateFar(func(far *worker.Far) { far.Address, far.AddressProblem = m.address, "" })
+	return w.UpdatePlacement(func(far *worker.Placement) { far.Address, far.AddressProblem = m.address, "" })
 }
 
 // follow stores the copies that the machine sends, until the connection ends.
-func (m *mirror) follow(ctx context.Context) error {
+func (m *copier) follow(ctx context.Context) error {
 	known := map[string]worker.Known{}
 	for _, w := range m.process.workers(ledger.NewWatch()) {
 		known[w.FolderName()] = w.Far.Known
@@ -157,7 +159,7 @@ func (m *mirror) follow(ctx context.Context) error {
 }
 
 // store writes a copy, unless a later one has been written.
-func (m *mirror) store(ctx context.Context, copied ledger.Copy) error {
+func (m *copier) store(ctx context.Context, copied ledger.Copy) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.isClosed {
@@ -193,7 +195,7 @@ func react(ctx context.Context, before, now *ledger.Worker) {
 }
 
 // servePane opens or closes the worker's local socket. Nothing crosses the link until someone connects to it.
-func (m *mirror) servePane(ctx context.Context, dir ledger.WorkerDir, isHosted bool) {
+func (m *copier) servePane(ctx context.Context, dir ledger.WorkerDir, isHosted bool) {
 	name := dir.FolderName()
 	if listener := m.panes[name]; listener != nil && !isHosted {
 		_ = listener.Close()
@@ -215,9 +217,73 @@ func (m *mirror) servePane(ctx context.Context, dir ledger.WorkerDir, isHosted b
 	}()
 }
 
-func (m *mirror) joinPane(ctx context.Context, worker string, viewer *net.UnixConn) {
+func (m *copier) joinPane(ctx context.Context, worker string, viewer *net.UnixConn) {
 	defer viewer.Close()
 	if stream, err := machine.PaneCall.Start(ctx, m.target(worker), link.Nothing{}); err == nil {
 		link.Join(viewer, stream)
 	}
+}
+
+// launchAll starts those of the workers that await it. The link does this, and not dispatch, so that a start which meets
+// a cut link or a pending pod goes on by itself.
+func (m *copier) launchAll(ctx context.Context, workers []*ledger.Worker) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, w := range workers {
+		name := w.FolderName()
+		if !w.AwaitsLaunch() || m.launching[name] {
+			continue
+		}
+		m.launching[name] = true
+		go func() {
+			if err := m.launch(ctx, w.WorkerDir); err != nil && ctx.Err() == nil && !errors.Is(err, link.ErrUnreachable) {
+				logError(recordFailure(ctx, w.WorkerDir, err))
+			}
+			m.mu.Lock()
+			defer m.mu.Unlock()
+			delete(m.launching, name)
+		}()
+	}
+}
+
+func (m *copier) launch(ctx context.Context, dir ledger.WorkerDir) error {
+	if !dir.Load().IsFar() { // until then, the copier writes nothing of it
+		if err := dir.MarkSent(ctx); err != nil {
+			return err
+		}
+	}
+	w, err := machine.Of(dir.Load()).Sync(ctx)
+	if err != nil || !w.AwaitsLaunch() {
+		return err
+	}
+	repo, err := worktree.Open(ctx, w.Ledger.Checkout)
+	if err != nil {
+		return err
+	}
+	m.preparing.Lock()
+	err = machine.Of(w).Prepare(ctx, repo)
+	m.preparing.Unlock()
+	if err == nil {
+		_, err = machine.StartCall.Call(ctx, machine.TargetOf(w), link.Nothing{})
+	}
+	if err == nil {
+		_, err = machine.Of(w).Sync(ctx)
+	}
+	return err
+}
+
+// recordFailure makes the worker gone, with the reason. A resume then tries again.
+func recordFailure(ctx context.Context, dir ledger.WorkerDir, cause error) error {
+	_, err := dir.Update(ctx, func(e ledger.Edit) error {
+		if e.Launch != nil || !e.IsFar() {
+			return ledger.ErrUnchanged
+		}
+		e.Launch = host.NewLaunch()
+		e.Launch.Exit = &worker.Exit{At: time.Now(), Reason: apperr.Text(cause)}
+		return nil
+	})
+	if err != nil {
+		return errors.Join(cause, err)
+	}
+	return nil
 }

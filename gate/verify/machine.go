@@ -1,93 +1,65 @@
 package verify
 
-// The checks of a far worker run on its machine, in a verifier of their own. That goes on when the link is cut, and keeps
-// its result for whoever asks again. All the other steps run here.
-
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"maps"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
-	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// runFarChecks is runChecks for a far worker.
+// runFarChecks has the worker's machine run the setup and the checks. All the other steps run here.
 func (e *verifier) runFarChecks(ctx context.Context, run checkRun) (*failure, error) {
-	var hooks worktree.Hooks
-	if run.hooks != (machine.HookCalls{}) {
-		copied, files, err := e.hooks.CopyTo(filepath.Join(e.scratch(), "hooks"))
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(files, run.scratchFiles)
-		hooks, run.scratchFiles = copied, files
-	}
-	commit, err := e.commitToCheck(ctx, run)
-	if err != nil {
-		return nil, err
-	}
 	e.ranChecks = true
-	checked, err := e.sendCheck(ctx, commit, machine.Check{
-		Title: run.title, Tree: run.tree, Onto: e.onto, ScratchFiles: run.scratchFiles, Hooks: hooks, HookCalls: run.hooks,
+	checked, err := e.onMachine(ctx, machine.Check{
+		Title: run.title, Tree: run.tree, Onto: e.onto, ScratchFiles: run.scratchFiles, Hooks: e.hooks, HookCalls: run.hooks,
 		Checks: e.checks, Setup: e.settings.Setup, Teardown: e.settings.Teardown, Timeout: e.timeout,
 	})
-	if err != nil {
-		return nil, err
-	}
 	e.addLeaks(checked.Leaks)
 	if run.hooks.Message != "" {
 		e.editedMessage = checked.Message
 	}
 	f := checked.Failure
-	if f == nil || checked.Error != nil {
+	if f == nil || err != nil {
 		e.verdict.Output = checked.Output
-		return nil, checked.Error.Err()
+		return nil, err
 	}
 	return &failure{
-		command: f.Command, ending: text.Escape(f.Ending), output: checked.Output, isSetup: f.IsSetup, timedOut: f.TimedOut,
-		hook: text.Escape(f.Hook), patch: f.Patch,
+		command: f.Command, ending: f.Ending, output: checked.Output, isSetup: f.IsSetup, timedOut: f.TimedOut,
+		hook: f.Hook, patch: f.Patch,
 	}, nil
 }
 
-// sendCheck has the machine run a check, whose tree is in commit. After a lost link, the same check joins the same run.
-func (e *verifier) sendCheck(ctx context.Context, commit string, check machine.Check) (checked machine.Checked, err error) {
-	id, settle, err := e.w.RetryID(fmt.Sprint(check, e.includedDigest, e.sandboxRules()))
-	if err != nil {
-		return checked, err
-	}
-	if err := machine.Prepare(ctx, e.repo, e.w, commit); err != nil {
-		return checked, err
-	}
+func (e *verifier) onMachine(ctx context.Context, check machine.Check) (machine.Checked, error) {
 	file, err := os.OpenFile(e.w.CheckLog(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
-		return checked, err
+		return machine.Checked{}, err
 	}
 	defer file.Close()
-	check.ID = id
-	checked, err = machine.CheckCall.Transfer(ctx, e.w.Target(), check, nil, &cappedLog{file: file})
-	if !errors.Is(err, link.ErrUnreachable) {
-		settle()
-	}
-	return checked, err
+	runner := machine.Runner{Run: e.runHere, Log: &cappedLog{file: file}, Conditions: e.includedDigest + e.sandboxRules()}
+	return machine.Of(e.w).Check(ctx, e.repo, check, runner)
 }
 
-// tearDownFar is TearDown for a far worker.
-func tearDownFar(ctx context.Context, w *ledger.Worker) error {
-	e, err := newVerifier(ctx, w, Options{})
-	if err != nil {
-		return err
+// runHere runs a check in this process.
+func (e *verifier) runHere(ctx context.Context, check machine.Check) (checked machine.Checked, err error) {
+	if check.Tree == "" {
+		return checked, tearDownWorktree(ctx, e.w)
 	}
-	checked, err := e.sendCheck(ctx, w.Fork, machine.Check{Title: "teardown"})
-	return errors.Join(err, checked.Error.Err())
+	f, err := e.runChecks(ctx, checkRun{tree: check.Tree, title: check.Title, scratchFiles: check.ScratchFiles, hooks: check.HookCalls})
+	checked.Leaks, checked.Output, checked.Message = e.leaks, e.verdict.Output, e.editedMessage
+	if f != nil {
+		checked.Output = f.output
+		checked.Failure = &machine.FailedCommand{
+			Command: f.command, Ending: f.ending, IsSetup: f.isSetup, TimedOut: f.timedOut, Hook: f.hook, Patch: f.patch,
+		}
+	}
+	return checked, err
 }
 
 // sentAction, in place of a round, tells Serve to run a check that another machine has sent. Its ID follows.
@@ -158,7 +130,7 @@ func serveSent(ctx context.Context, dir ledger.WorkerDir, id string) error {
 
 func runSentCheck(ctx context.Context, w *ledger.Worker, check machine.Check) (checked machine.Checked, err error) {
 	if check.Tree == "" {
-		return checked, TearDown(ctx, w)
+		return checked, tearDownWorktree(ctx, w)
 	}
 	e := &verifier{w: w, checks: check.Checks, timeout: check.Timeout, onto: check.Onto}
 	e.hooks = check.Hooks
@@ -169,13 +141,29 @@ func runSentCheck(ctx context.Context, w *ledger.Worker, check machine.Check) (c
 	if e.included, err = e.repo.Included(ctx, w.Worktree()); err != nil {
 		return checked, err
 	}
-	f, err := e.runChecks(ctx, checkRun{tree: check.Tree, title: check.Title, scratchFiles: check.ScratchFiles, hooks: check.HookCalls})
-	checked.Leaks, checked.Output, checked.Message = e.leaks, e.verdict.Output, e.editedMessage
-	if f != nil {
-		checked.Output = f.output
-		checked.Failure = &machine.FailedCommand{
-			Command: f.command, Ending: f.ending, IsSetup: f.isSetup, TimedOut: f.timedOut, Hook: f.hook, Patch: f.patch,
-		}
-	}
-	return checked, err
+	return e.runHere(ctx, check)
 }
+
+// Stop ends the worker's verifier and its check, if they are running. Those who wait for it get an inconclusive
+// verdict, or an error if there is no snapshot yet.
+func Stop(w ledger.WorkerDir) error {
+	// The verifier goes first. Otherwise it could mistake the end of the check for the check's own result.
+	if err := Verifier(w).End(3 * machine.EndGrace); err != nil {
+		return err
+	}
+	return machine.Of(w.Load()).StopCheck(context.Background())
+}
+
+// Verifier describes the process that is verifying the worker, and its descendants.
+func Verifier(w ledger.WorkerDir) proc.Tree {
+	folder, _ := os.Stat(w.Path())
+	return proc.Tree{Include: func(argv []string) bool {
+		if len(argv) < 3 || argv[1] != ledger.VerifyVerb {
+			return false
+		}
+		other, err := os.Stat(argv[2])
+		return err == nil && os.SameFile(folder, other)
+	}}
+}
+
+func checkProcesses(w ledger.WorkerDir) proc.Tree { return machine.CheckProcesses(w) }

@@ -14,9 +14,9 @@ const (
 	AnyMachine   = "any"
 )
 
-// Far says where a worker on another machine is, and what was last heard of it. Once it is stored, only the link
+// A Placement says where a worker on another machine is, and what was last heard of it. Once it is stored, only the link
 // process changes it.
-type Far struct {
+type Placement struct {
 	Machine  string    `json:"machine"`
 	Pod      bool      `json:"pod,omitempty"` // the machine is a cluster, in which the worker has a pod and a link of its own
 	PlacedAt time.Time `json:"placed_at"`
@@ -32,12 +32,12 @@ type Far struct {
 	AddressProblem string `json:"address_problem,omitempty"`
 
 	Known
-	Sighting
+	MachineStatus
 	Lost string `json:"lost,omitempty"` // why it has no host, if the machine could not record that
 }
 
-// A Sighting is what a machine says of a worker, besides its record and its reports.
-type Sighting struct {
+// A MachineStatus is what a machine says of a worker, besides its record and its reports.
+type MachineStatus struct {
 	Version  string `json:"version,omitempty"` // an edit is taken only if it was made on this version
 	Hosted   bool   `json:"hosted,omitempty"`
 	Folder   string `json:"folder,omitempty"`
@@ -65,6 +65,22 @@ func (w *Facts) LinkErr() error {
 	}
 	return link.Unreachable(w.Far.Machine, cmp.Or(w.LinkStatus.Problem, "it has not been heard from"))
 }
+
+// PaneErr explains a pane that has closed although its worker is live. It is nil if no link can be the cause.
+func (w *Facts) PaneErr() error {
+	if w.Far == nil || !w.Live {
+		return nil
+	}
+	return link.Unreachable(w.Far.Machine, "the link was lost")
+}
+
+// PlacedOn is the other machine that the worker has been given to, or else LocalMachine.
+func (w *Facts) PlacedOn() string { return cmp.Or(w.placement().Machine, LocalMachine) }
+
+// WhyLost says why the worker has no host, if its machine could not record that.
+func (w *Facts) WhyLost() string { return w.placement().Lost }
+
+func (w *Facts) placement() *Placement { return cmp.Or(w.Far, &Placement{}) }
 
 // MachineName is the machine that the worker is on, or else the one that its brief asks for.
 func (w *Facts) MachineName() string {

@@ -1,0 +1,29 @@
+package e2e_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/panes/machine"
+)
+
+func TestMachinesGetTheirLinkBackFromACommandButNotFromAReader(t *testing.T) {
+	withStandIns(t, "", func(f fleet) {
+		f.agentOn("a", "alpha", "RUN: until [ -e ~/go ]; do sleep 0.05; done; "+done)
+		link := f.Worker("a").Link()
+		process := proc.Tree{Include: func(argv []string) bool {
+			return len(argv) > 2 && argv[1] == machine.LinkVerb && argv[2] == link.Ledger.Dir()
+		}}
+		f.must(process.End(time.Second))
+		f.eventually("the end of the link", func() bool { return !link.IsRunning() })
+		equal(f.world, "the worker's machine", f.Worker("a").PlacedOn(), "alpha")
+		equal(f.world, "a link after reading", link.IsRunning(), false)
+
+		gate := f.Start("gate", "a")
+		f.eventually("a link from the command", link.IsRunning)
+		f.must(process.End(time.Second))
+		f.writeOn("alpha", "go", "")
+		equal(f.world, "the gate, whose link was killed as it waited", gate.Wait().Code, exitOK)
+	})
+}
