@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/wavedeck/wavedeck/cmd/migrate"
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
@@ -148,6 +149,10 @@ func (s *server) open(ctx context.Context, _ *link.Incoming, o machine.Opening) 
 		return opened, err
 	}
 	l, err := ledger.Open(home, repo.Common, repo.Main)
+	if errors.Is(err, ledger.ErrOldFormat) {
+		// The caller's own ledger was migrated, so this one is idle, or the user has asked to end its processes.
+		err = migrate.Ending(ctx, l)
+	}
 	if err == nil {
 		err = l.Init()
 	}
