@@ -23,6 +23,8 @@ const (
 
 // IgnoredFiles sorts a worktree's ignored files by what removing it does to them.
 type IgnoredFiles struct {
+	// Ignored lists them all: the files, and the folders with a final slash.
+	Ignored []string
 	// Written lists the small files and links that a worker or a person may have written. They are to be saved.
 	Written []string
 	// Disposable lists the other files, and with a final slash the folders that hold any: build output, unchanged
@@ -67,6 +69,7 @@ func (r *Repo) sortIgnored(path string, ignored []string) (sorted IgnoredFiles) 
 		}
 	}
 	slices.Sort(sorted.Written)
+	sorted.Ignored = ignored
 	sorted.Disposable = slices.DeleteFunc(slices.Clone(ignored), func(listed string) bool { return unsaved[listed] == 0 })
 	return sorted
 }

@@ -18,9 +18,6 @@ type Inventory struct {
 	Gone bool
 	// KeepReason, unless empty, says why someone may not have finished with the worktree.
 	KeepReason string
-	// Ignored lists the ignored files, and the ignored folders with a final slash.
-	Ignored []string
-	// IgnoredFiles sorts those.
 	IgnoredFiles
 
 	branchTip string

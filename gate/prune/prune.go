@@ -46,8 +46,9 @@ type Result struct {
 // A Removal is a worker whose worktree and branch are removed.
 type Removal struct {
 	Name string `json:"name"`
-	// Ignored lists the ignored files and folders that cannot be got back, but for any files in them that are Saved.
+	// Ignored lists the ignored files and folders. They go with the worktree, but for what is Saved.
 	Ignored []string `json:"ignored"`
+	lost []string // those of them that are not wholly saved
 	// Saved lists the ignored files that are kept for a while, in the folder SavedIn.
 	Saved   []string `json:"saved"`
 	SavedIn string   `json:"saved_in,omitempty"`
@@ -206,7 +207,7 @@ func (p *pruner) prune(ctx context.Context, w *ledger.Worker) (Removal, error) {
 }
 
 func newRemoval(w *ledger.Worker, found removable) Removal {
-	removal := Removal{Name: w.Name, Ignored: append([]string{}, found.Disposable...), copies: found.Copies}
+	removal := Removal{Name: w.Name, Ignored: append([]string{}, found.Ignored...), lost: found.Disposable, copies: found.Copies}
 	// A prune that was cut short may have saved some.
 	saved := append([]string{}, slices.Concat(found.Written, worktree.SavedFiles(w.SavedDir()))...)
 	slices.Sort(saved)

@@ -46,7 +46,7 @@ func (r Removal) Lines() (lines []string) {
 		}
 		lines = append(lines, "  "+text.Escape(name))
 	}
-	for _, name := range r.Ignored {
+	for _, name := range r.lost {
 		if slices.Contains(r.copies, name) {
 			lines = append(lines, "deleted: its unchanged copy of your "+text.Escape(name))
 		} else {
