@@ -14,7 +14,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/changes"
-	"github.com/wavedeck/wavedeck/panes/host"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // DefaultSummaryPeriod is how far back a summary looks, unless it is told.
@@ -50,7 +50,7 @@ func (a *App) Summarize(ctx context.Context, workers []*ledger.Worker) describe.
 	reads.SetLimit(runtime.NumCPU())
 	for i, w := range workers {
 		reads.Go(func() error {
-			usages[i] = host.TotalUsage(w)
+			usages[i] = machine.Of(w).TotalUsage()
 			return nil
 		})
 	}

@@ -48,7 +48,7 @@ type Removal struct {
 	Name string `json:"name"`
 	// Ignored lists the ignored files and folders. They go with the worktree, but for what is Saved.
 	Ignored []string `json:"ignored"`
-	lost []string // those of them that are not wholly saved
+	lost    []string // those of them that are not wholly saved
 	// Saved lists the ignored files that are kept for a while, in the folder SavedIn.
 	Saved   []string `json:"saved"`
 	SavedIn string   `json:"saved_in,omitempty"`
@@ -245,11 +245,7 @@ func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) 
 	if err := p.repo.RemoveCheckout(ctx, w.CheckDir(), w.Ledger.WithRepoLock); err != nil {
 		return Removal{}, err
 	}
-	locked := w.Ledger.WithRepoLock
-	if w.IsFar() { // it has no worktree here, and nobody may wait for its machine
-		locked = func(_ context.Context, do func() error) error { return do() }
-	}
-	err = locked(ctx, func() error {
+	err = machine.Of(w).WithWorktreeLock(ctx, func() error {
 		// Under the worker's lock, a message either comes first and keeps the worker, or finds it pruned.
 		_, err := w.Update(ctx, func(e ledger.Edit) error {
 			if e.RoundNumber() > w.RoundNumber() || e.Fork != w.Fork {

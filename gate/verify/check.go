@@ -21,10 +21,10 @@ import (
 // check runs the checks on the merged tree.
 func (e *verifier) check(ctx context.Context) (stepResult, error) {
 	_ = os.Remove(e.w.CheckLog())
-	run := checkRun{tree: e.verdict.Merged, title: "the work, merged"}
-	run.hooks.PreCommit = e.needsPreCommit()
+	run := machine.Check{Tree: e.verdict.Merged, Title: "the work, merged"}
+	run.HookCalls.PreCommit = e.needsPreCommit()
 	if e.message != "" && e.keptApproval(e.message) == "" {
-		run.hooks.Message = e.message // this saves the hook a checkout and a setup of its own
+		run.HookCalls.Message = e.message // this saves the hook a checkout and a setup of its own
 	}
 	found, err := e.checkWith(ctx, run)
 	if err == nil && found.result == worker.Pass {
@@ -33,8 +33,8 @@ func (e *verifier) check(ctx context.Context) (stepResult, error) {
 	return found, err
 }
 
-func (e *verifier) checkWith(ctx context.Context, run checkRun) (stepResult, error) {
-	if len(e.checks) == 0 && !run.hooks.PreCommit {
+func (e *verifier) checkWith(ctx context.Context, run machine.Check) (stepResult, error) {
+	if len(e.checks) == 0 && !run.HookCalls.PreCommit {
 		return e.withoutChecks()
 	}
 	// Pre-flight has not seen a check that was given to verify.
@@ -49,7 +49,7 @@ func (e *verifier) checkWith(ctx context.Context, run checkRun) (stepResult, err
 	case failure != nil && failure.hook == worktree.CommitMsg:
 		e.messageRefusal, failure = failure, nil
 	}
-	if ranHook := run.hooks.PreCommit && (failure == nil || !failure.isSetup); err == nil && ranHook {
+	if ranHook := run.HookCalls.PreCommit && (failure == nil || !failure.isSetup); err == nil && ranHook {
 		err = e.keepPreCommitPass(e.snapshot.Tree)
 	}
 	switch {
@@ -93,8 +93,8 @@ func (e *verifier) checkWithBaseDefinitions(ctx context.Context) (stepResult, er
 		return stepResult{}, err
 	}
 	names := text.QuoteList(restored.paths)
-	failure, err := e.runChecks(ctx, checkRun{
-		tree: tree, title: "the work, with the base's " + names, scratchFiles: restored.scratchFiles,
+	failure, err := e.runChecks(ctx, machine.Check{
+		Tree: tree, Title: "the work, with the base's " + names, ScratchFiles: restored.scratchFiles,
 	})
 	switch {
 	case err != nil:
@@ -124,7 +124,7 @@ func (e *verifier) prove(ctx context.Context) (stepResult, error) {
 		return stepResult{}, err
 	}
 	names := text.QuoteList(paths(tests))
-	failure, err := e.runChecks(ctx, checkRun{tree: tree, title: "the base with only the new tests, which should fail"})
+	failure, err := e.runChecks(ctx, machine.Check{Tree: tree, Title: "the base with only the new tests, which should fail"})
 	switch {
 	case err != nil:
 		return stepResult{}, err
@@ -138,37 +138,24 @@ func (e *verifier) prove(ctx context.Context) (stepResult, error) {
 	return resultf(worker.Pass, "without the change, the check fails on %s", names)
 }
 
-// A checkRun is one run of the setup and the checks.
-type checkRun struct {
-	tree  string
-	title string            // heads its part of the log
-	hooks machine.HookCalls // pre-commit runs between the setup and the checks, and the others last
-	// scratchFiles maps a path in the scratch folder to its content.
-	scratchFiles map[string][]byte
-}
-
 func (e *verifier) scratch() string { return workspace.CheckScratch(e.w) }
 
-// runChecks runs the setup and the checks in a clean checkout, up to the first that fails. It leaves no process and no
+// runInCheckout runs the setup and the checks in a clean checkout, up to the first that fails. It leaves no process and no
 // checkout behind. A fault of the machine is an error, not a failure.
-func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err error) {
-	if e.w.Far != nil {
-		return e.runFarChecks(ctx, run)
-	}
+func (e *verifier) runInCheckout(ctx context.Context, run machine.Check) (_ *failure, err error) {
 	port, lease, err := e.w.CheckPort()
 	if err != nil {
 		return nil, err
 	}
 	defer lease.Unlock()
-	sh, err := openShell(checkProcesses(e.w.WorkerDir), e.w.CheckLog())
+	sh, err := openShell(machine.CheckProcesses(e.w.WorkerDir), e.w.CheckLog())
 	if err != nil {
 		return nil, err
 	}
-	e.ranChecks = true
 	defer workspace.ConfinementOf(e.w).GuardChecks(e.repo)()
 	ctx, closeNetwork := context.WithCancel(ctx)
 	defer closeNetwork()
-	space := workspace.OfCheck(e.repo, e.w, port, e.onto, run.tree)
+	space := workspace.OfCheck(e.repo, e.w, port, e.onto, run.Tree)
 	space.AlsoRead = e.hooks.Folders()
 	defer func() {
 		err = errors.Join(err, sh.close())
@@ -177,8 +164,8 @@ func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err
 		_, _ = worktree.DeleteTrash(e.scratch()), space.RemoveTemporaryFiles()
 		crashpoint.Hit("remove checkout")
 	}()
-	sh.log("# " + run.title)
-	commit, err := e.commitToCheck(ctx, run)
+	sh.log("# " + run.Title)
+	commit, err := run.Commit(ctx, e.repo, e.w)
 	if err != nil {
 		return nil, err
 	}
@@ -219,8 +206,8 @@ func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err
 		}
 		return f, err
 	}
-	if run.hooks.PreCommit {
-		if f, err := e.runPreCommit(ctx, commit, run.tree, runHook); err != nil || f != nil {
+	if run.HookCalls.PreCommit {
+		if f, err := e.runPreCommit(ctx, commit, run.Tree, runHook); err != nil || f != nil {
 			return f, err
 		}
 	}
@@ -232,24 +219,17 @@ func (e *verifier) runChecks(ctx context.Context, run checkRun) (_ *failure, err
 	return e.runLastHooks(ctx, run, runHook)
 }
 
-func (e *verifier) commitToCheck(ctx context.Context, run checkRun) (string, error) {
-	if pushed := run.hooks.Push.Commit; pushed != "" {
-		return pushed, nil
-	}
-	return e.repo.Commit(ctx, run.tree, "Check of "+e.w.Name, e.onto)
-}
-
 func (e *verifier) addLeaks(leaks []string) {
 	e.leaks = slices.Compact(slices.Sorted(slices.Values(append(e.leaks, leaks...))))
 }
 
 // makeCheckout makes the clean checkout and a new scratch folder.
-func (e *verifier) makeCheckout(ctx context.Context, commit string, run checkRun) error {
+func (e *verifier) makeCheckout(ctx context.Context, commit string, run machine.Check) error {
 	if err := worktree.DeleteTrash(e.scratch()); err != nil {
 		return err
 	}
 	err := errors.Join(os.MkdirAll(e.scratch(), 0o700), os.MkdirAll(e.w.Ledger.ChecksDir(), 0o700))
-	for path, content := range run.scratchFiles {
+	for path, content := range run.ScratchFiles {
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o700))
 	}
 	if err != nil {

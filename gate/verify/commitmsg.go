@@ -61,8 +61,8 @@ func (e *verifier) askCommitMsg(ctx context.Context, message string) (edited str
 		return approved, nil, nil
 	}
 	if f = e.messageRefusal; f == nil && e.editedMessage == "" {
-		f, err = e.runHookAlone(ctx, checkRun{
-			tree: e.verdict.Merged, title: "the commit message", hooks: machine.HookCalls{Message: message},
+		f, err = e.runHookAlone(ctx, machine.Check{
+			Tree: e.verdict.Merged, Title: "the commit message", HookCalls: machine.HookCalls{Message: message},
 		})
 	}
 	if err != nil || f != nil {
@@ -77,7 +77,7 @@ func (e *verifier) askCommitMsg(ctx context.Context, message string) (edited str
 
 // baseMessageRuns ask the hook about the base's last few messages, and about one in the commonest form. All may be
 // against the hook's rules, so they are tried only if it takes no argument, or has refused the worker's second try too.
-func (e *verifier) baseMessageRuns(ctx context.Context) (runs []*checkRun, err error) {
+func (e *verifier) baseMessageRuns(ctx context.Context) (runs []*machine.Check, err error) {
 	const usesArgument = `(?i)\$\{?[1@*]|argv|args|COMMIT_EDITMSG|--edit`
 	hook := e.hooks.ByName[worktree.CommitMsg]
 	readsMessage := len(hook.Configured) > 0 || regexp.MustCompile(usesArgument).MatchString(hook.Text)
@@ -86,7 +86,7 @@ func (e *verifier) baseMessageRuns(ctx context.Context) (runs []*checkRun, err e
 	}
 	messages, err := e.repo.LastMessages(ctx, e.onto, 3)
 	for _, message := range append(messages, "fix: correct a typo") {
-		runs = append(runs, &checkRun{hooks: machine.HookCalls{Message: message + "\n"}})
+		runs = append(runs, &machine.Check{HookCalls: machine.HookCalls{Message: message + "\n"}})
 	}
 	return runs, err
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -157,8 +158,8 @@ func (e *verifier) writeHookInput(content string) error {
 }
 
 // runLastHooks runs the hooks that follow the checks. Nothing that they do to the checkout's files is used.
-func (e *verifier) runLastHooks(ctx context.Context, asked checkRun, run hookRunner) (*failure, error) {
-	if push := asked.hooks.Push; push.Commit != "" {
+func (e *verifier) runLastHooks(ctx context.Context, asked machine.Check, run hookRunner) (*failure, error) {
+	if push := asked.HookCalls.Push; push.Commit != "" {
 		if err := e.writeHookInput(fmt.Sprintln("HEAD", push.Commit, push.Ref, push.Old)); err != nil {
 			return nil, err
 		}
@@ -166,15 +167,15 @@ func (e *verifier) runLastHooks(ctx context.Context, asked checkRun, run hookRun
 		if f, err := run(worktree.PrePush, command); err != nil || f != nil {
 			return f, err
 		}
-		return e.runWithBaseRules(ctx, worktree.PrePush, command, asked.tree, run)
+		return e.runWithBaseRules(ctx, worktree.PrePush, command, asked.Tree, run)
 	}
-	if asked.hooks.Message == "" {
+	if asked.HookCalls.Message == "" {
 		return nil, nil
 	}
 	if err := e.repo.SetHead(ctx, e.w.CheckDir(), e.onto); err != nil {
 		return nil, err
 	}
-	if err := e.writeHookInput(asked.hooks.Message); err != nil {
+	if err := e.writeHookInput(asked.HookCalls.Message); err != nil {
 		return nil, err
 	}
 	command := e.hooks.Command(worktree.CommitMsg, os.DevNull, e.hookInput())
@@ -190,7 +191,7 @@ func (e *verifier) runLastHooks(ctx context.Context, asked checkRun, run hookRun
 	if err != nil {
 		return nil, err
 	}
-	if f, err := e.runWithBaseRules(ctx, worktree.CommitMsg, command, asked.tree, run); err != nil || f != nil {
+	if f, err := e.runWithBaseRules(ctx, worktree.CommitMsg, command, asked.Tree, run); err != nil || f != nil {
 		return f, err
 	}
 	e.editedMessage = message
@@ -198,7 +199,7 @@ func (e *verifier) runLastHooks(ctx context.Context, asked checkRun, run hookRun
 }
 
 // runHookAlone runs the setup and a hook, and no check.
-func (e *verifier) runHookAlone(ctx context.Context, run checkRun) (*failure, error) {
+func (e *verifier) runHookAlone(ctx context.Context, run machine.Check) (*failure, error) {
 	alone := *e
 	alone.checks = nil
 	f, err := alone.runChecks(ctx, run)
@@ -208,7 +209,7 @@ func (e *verifier) runHookAlone(ctx context.Context, run checkRun) (*failure, er
 
 // blame says whose fault a hook's failure is. Each of onBase asks the hook about the base without the work. If it fails
 // in all, it is broken.
-func (e *verifier) blame(ctx context.Context, f *failure, onBase ...*checkRun) (stepResult, error) {
+func (e *verifier) blame(ctx context.Context, f *failure, onBase ...*machine.Check) (stepResult, error) {
 	const (
 		wantsTerminal = `(?i)/dev/tty.*(no such device|not configured)|(no such device|not configured|ENXIO).*/dev/tty` +
 			`|not a (tty|terminal)|inappropriate ioctl`
@@ -227,7 +228,7 @@ func (e *verifier) blame(ctx context.Context, f *failure, onBase ...*checkRun) (
 		why = "it needs a program that setup did not install"
 	default:
 		for _, run := range onBase {
-			run.tree, run.title = e.verdict.Onto, "the "+f.hook+" hook, on the base"
+			run.Tree, run.Title = e.verdict.Onto, "the "+f.hook+" hook, on the base"
 			baseFailure, err := e.runHookAlone(ctx, *run)
 			if err != nil {
 				return stepResult{}, err

@@ -14,15 +14,14 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// runFarChecks has the worker's machine run the setup and the checks. All the other steps run here.
-func (e *verifier) runFarChecks(ctx context.Context, run checkRun) (*failure, error) {
+// runChecks has the worker's machine run the setup and the checks. All the other steps run here.
+func (e *verifier) runChecks(ctx context.Context, run machine.Check) (*failure, error) {
 	e.ranChecks = true
-	checked, err := e.onMachine(ctx, machine.Check{
-		Title: run.title, Tree: run.tree, Onto: e.onto, ScratchFiles: run.scratchFiles, Hooks: e.hooks, HookCalls: run.hooks,
-		Checks: e.checks, Setup: e.settings.Setup, Teardown: e.settings.Teardown, Timeout: e.timeout,
-	})
+	run.Onto, run.Hooks, run.Timeout = e.onto, e.hooks, e.timeout
+	run.Checks, run.Setup, run.Teardown = e.checks, e.settings.Setup, e.settings.Teardown
+	checked, err := e.onMachine(ctx, run)
 	e.addLeaks(checked.Leaks)
-	if run.hooks.Message != "" {
+	if run.HookCalls.Message != "" {
 		e.editedMessage = checked.Message
 	}
 	f := checked.Failure
@@ -51,7 +50,7 @@ func (e *verifier) runHere(ctx context.Context, check machine.Check) (checked ma
 	if check.Tree == "" {
 		return checked, tearDownWorktree(ctx, e.w)
 	}
-	f, err := e.runChecks(ctx, checkRun{tree: check.Tree, title: check.Title, scratchFiles: check.ScratchFiles, hooks: check.HookCalls})
+	f, err := e.runInCheckout(ctx, check)
 	checked.Leaks, checked.Output, checked.Message = e.leaks, e.verdict.Output, e.editedMessage
 	if f != nil {
 		checked.Output = f.output
@@ -165,5 +164,3 @@ func Verifier(w ledger.WorkerDir) proc.Tree {
 		return err == nil && os.SameFile(folder, other)
 	}}
 }
-
-func checkProcesses(w ledger.WorkerDir) proc.Tree { return machine.CheckProcesses(w) }

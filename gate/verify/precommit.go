@@ -54,11 +54,11 @@ func (e *verifier) notePreCommitPass() {
 }
 
 // afterPreCommit is the rest of the step "check", when the hook has failed or has rewritten the work.
-func (e *verifier) afterPreCommit(ctx context.Context, f *failure, run checkRun) (stepResult, error) {
+func (e *verifier) afterPreCommit(ctx context.Context, f *failure, run machine.Check) (stepResult, error) {
 	if len(f.patch) > 0 && e.rewrites < maxRewrites {
 		return e.takeRewrite(ctx, f)
 	}
-	found, err := e.blame(ctx, f, &checkRun{hooks: machine.HookCalls{PreCommit: true}})
+	found, err := e.blame(ctx, f, &machine.Check{HookCalls: machine.HookCalls{PreCommit: true}})
 	if err != nil || found.result == worker.Fail {
 		e.verdict.Output = f.output
 		return found, err
@@ -66,7 +66,7 @@ func (e *verifier) afterPreCommit(ctx context.Context, f *failure, run checkRun)
 	// The checks still run, so that a broken hook cannot hide their failure.
 	e.step(ctx, worker.StepPreCommit, func(context.Context) (stepResult, error) { return found, nil })
 	e.verdict.Provisional = true
-	run.hooks.PreCommit = false
+	run.HookCalls.PreCommit = false
 	return e.checkWith(ctx, run)
 }
 

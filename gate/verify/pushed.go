@@ -57,12 +57,12 @@ func PrePush(ctx context.Context, w *ledger.Worker, v *worker.Verdict, tip, comm
 		Commit: commit, Old: cmp.Or(r.Head, strings.Repeat("0", len(commit))),
 	}
 	_ = os.Remove(w.CheckLog())
-	f, err := e.runHookAlone(ctx, checkRun{tree: v.Merged, title: "the push", hooks: machine.HookCalls{Push: push}})
+	f, err := e.runHookAlone(ctx, machine.Check{Tree: v.Merged, Title: "the push", HookCalls: machine.HookCalls{Push: push}})
 	if err != nil || f == nil {
 		return err
 	}
 	push.Commit, push.Old = tip, tip
-	found, err := e.blame(ctx, f, &checkRun{hooks: machine.HookCalls{Push: push}})
+	found, err := e.blame(ctx, f, &machine.Check{HookCalls: machine.HookCalls{Push: push}})
 	if err != nil {
 		return err
 	}

@@ -107,8 +107,8 @@ func CheckStack(ctx context.Context, layers []*Layer) (bool, error) {
 		}
 	}
 	_ = os.Remove(top.w.CheckLog())
-	failure, err := top.runChecks(ctx, checkRun{
-		tree: top.verdict.Merged, title: "a batch of " + text.Count(len(layers), "worker"), hooks: hooks,
+	failure, err := top.runChecks(ctx, machine.Check{
+		Tree: top.verdict.Merged, Title: "a batch of " + text.Count(len(layers), "worker"), HookCalls: hooks,
 	})
 	return err == nil && failure == nil && len(top.leaks) == 0, err
 }

@@ -19,8 +19,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/panes/agents"
-	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 )
@@ -135,6 +133,3 @@ func HostLog(r ledger.WorkerDir) string {
 	logged, _ := os.ReadFile(r.Path("host.log"))
 	return strings.TrimSpace(string(logged[:min(len(logged), 2000)]))
 }
-
-// TotalUsage adds up the tokens of all the conversations of a worker.
-func TotalUsage(w *ledger.Worker) *agents.Usage { return machine.Of(w).TotalUsage() }
