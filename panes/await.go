@@ -110,7 +110,7 @@ func (m *messageWait) check(w *ledger.Worker) (over bool, err error) {
 	}
 	launch := cmp.Or(w.Launch, &worker.Launch{})
 	// A blank round opens before the agent starts, so it does not show that the agent is ready.
-	isStarting := round.Blank && !w.Spec.Plain() && launch.Activity != worker.Idle && launch.Activity != worker.Busy
+	isStarting := round.Blank && w.Spec.Can().ShowTurns && launch.Activity != worker.Idle && launch.Activity != worker.Busy
 	if (delivery == worker.Started && !isStarting) || wasCancelled {
 		return true, nil
 	}

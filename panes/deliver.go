@@ -143,7 +143,7 @@ func (l Lifecycle) deliverOnce(ctx context.Context, dir ledger.WorkerDir, d Deli
 
 // canQueueFor reports whether the message can be queued for the worker without starting a process.
 func (d Delivery) canQueueFor(w *ledger.Worker) bool {
-	if w.Spec.Plain() || d.replacesAgent() || !w.StoppedAt.IsZero() {
+	if !w.Spec.Can().TakeMessages || d.replacesAgent() || !w.StoppedAt.IsZero() {
 		return false
 	}
 	startsLater := w.Launch == nil && !d.Restart
@@ -171,7 +171,7 @@ func isIdle(w *ledger.Worker) bool {
 }
 
 func notRunning(w *ledger.Worker) error {
-	if w.Spec.Plain() {
+	if !w.Spec.Can().TakeMessages {
 		return apperr.Errorf("worker %q is a plain command, which is not typed to", w.Name).
 			WithHint(`"wavedeck resume %s TEXT" runs it again with the text`, w.Name)
 	}

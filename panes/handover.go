@@ -15,7 +15,7 @@ import (
 // enqueueHandover replaces the queue with one message that has all that a new process must know. A new conversation
 // has no memory of the work, and a plain command can be given only one message.
 func enqueueHandover(e ledger.Edit, d Delivery, history string) error {
-	isComplete := hasQueuedOpening(e.Worker) || (e.Spec.Plain() && (len(e.Queue) > 0 || d.Kind == worker.MessageBrief))
+	isComplete := hasQueuedOpening(e.Worker) || (!e.Spec.Can().TakeMessages && (len(e.Queue) > 0 || d.Kind == worker.MessageBrief))
 	merged, err := mergeQueue(e, d)
 	if err != nil {
 		return err
@@ -32,7 +32,7 @@ func enqueueHandover(e ledger.Edit, d Delivery, history string) error {
 	if d.Fresh && len(e.Rounds) > 0 {
 		merged.kind = worker.MessageFresh
 	}
-	merged.effects.Handover = !e.Spec.Plain()
+	merged.effects.Handover = e.Spec.Can().KeepConversation
 	e.Queue = nil
 	_, err = e.Enqueue(merged.kind, merged.body, merged.effects)
 	return err

@@ -73,7 +73,7 @@ func takeHostLock(
 // decideOnLock decides what a restart does when it has waited for the host's lock for the given time.
 func decideOnLock(w *ledger.Worker, old *worker.Launch, d Delivery, waited time.Duration) lockDecision {
 	isNewLaunch := w.Launch.Token != old.Token || w.Launch.Agent.PID == 0
-	if isNewLaunch && w.Live && w.StoppedAt.IsZero() && !w.Spec.Plain() && !d.replacesAgent() {
+	if isNewLaunch && w.Live && w.StoppedAt.IsZero() && w.Spec.Can().TakeMessages && !d.replacesAgent() {
 		return useOtherAgent
 	}
 	if waited > lockTimeout {
@@ -83,7 +83,7 @@ func decideOnLock(w *ledger.Worker, old *worker.Launch, d Delivery, waited time.
 		return endProcess
 	}
 	isBusy := w.State() == worker.Working || w.State() == worker.Starting
-	mayEndSoon := w.Spec.Plain() || isBusy || !w.Live
+	mayEndSoon := !w.Spec.Can().TakeMessages || isBusy || !w.Live
 	if mayEndSoon && waited < exitGrace {
 		return keepWaiting
 	}

@@ -42,7 +42,7 @@ func Transcript(ctx context.Context, w *ledger.Worker) ([]agents.Entry, error) {
 	if w.LoadErr != nil {
 		return nil, w.LoadErr
 	}
-	if w.Spec.Plain() {
+	if !w.Spec.Can().KeepConversation {
 		return nil, apperr.Errorf("worker %q is a plain command, and has no transcript", w.Name).
 			WithHint(machine.ReadHistoryHint, w.Name)
 	}

@@ -94,7 +94,7 @@ func (l Lifecycle) recordNewLaunch(
 			l.Notify.Warnf("its files, as last read, are kept at %s", ref)
 		}
 	}
-	needsHandover := w.Spec.Plain() || d.opensConversation(w)
+	needsHandover := !w.Spec.Can().KeepConversation || d.opensConversation(w)
 	history := ""
 	if needsHandover {
 		history = transcriptOrScreen(ctx, w)
@@ -178,7 +178,7 @@ func (d Delivery) opensConversation(w *ledger.Worker) bool {
 func nextConversation(ctx context.Context, w *ledger.Worker, d Delivery) (worker.Conversation, error) {
 	var none worker.Conversation
 	keys := cmp.Or(d.NewAgent, &w.Spec.FixedKeys)
-	if keys.Plain() {
+	if !keys.Can().KeepConversation {
 		return none, nil
 	}
 	if err := machine.Of(w).RequireAgent(ctx, keys.Agent); err != nil {

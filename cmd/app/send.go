@@ -73,7 +73,7 @@ func (a *App) Send(ctx context.Context, w *ledger.Worker, m Message, interrupt b
 		delivery.ID, delivery.StillNeeded = m.ID, isNew
 	}
 	delivery.Interrupt = interrupt
-	delivery.Restart = w.Accepted() && w.StoppedAt.IsZero() && !w.Spec.Plain() // a run may have ended its agent
+	delivery.Restart = w.Accepted() && w.StoppedAt.IsZero() && w.Spec.Can().KeepConversation // a run may have ended its agent
 	return a.lifecycle().Deliver(ctx, w.WorkerDir, delivery)
 }
 

@@ -74,7 +74,7 @@ func processCell(w *ledger.Worker) string {
 		return "unknown"
 	case !w.Live:
 		return "none"
-	case w.Launch == nil || w.Spec.Plain():
+	case w.Launch == nil || !w.Spec.Can().ShowTurns:
 		return "live"
 	}
 	return "live, " + string(w.Launch.Activity)

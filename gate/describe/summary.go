@@ -49,7 +49,7 @@ func (s *WaveSummary) Add(w *ledger.Worker, usage *agents.Usage, wave *worker.Wa
 	if row.NeedsYou, row.Next = needsYou(w, wave); row.NeedsYou != "" {
 		s.Totals.NeedsYou++
 	}
-	if usage == nil && len(w.Rounds) > 0 && !w.Spec.Plain() {
+	if usage == nil && len(w.Rounds) > 0 && w.Spec.Can().KeepConversation {
 		s.Totals.UsageUnknown++
 	}
 	s.Totals.Workers++

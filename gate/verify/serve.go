@@ -108,7 +108,7 @@ func awaitEndOfTurn(ctx context.Context, dir ledger.WorkerDir) *ledger.Worker {
 		return w
 	}
 	grace := 5 * time.Second
-	if w.Spec.Plain() {
+	if !w.Spec.Can().ShowTurns {
 		grace = time.Second
 	}
 	ctx, cancel := context.WithTimeout(ctx, min(grace, time.Until(final.At.Add(grace))))

@@ -66,7 +66,7 @@ func (w *Facts) WaitsForPerson() bool {
 	if !w.Spec.Interactive || !w.Live || w.Launch == nil || w.RoundUnopened() {
 		return false
 	}
-	return w.Launch.Activity == Idle || w.Spec.Plain()
+	return w.Launch.Activity == Idle || !w.Spec.Can().ShowTurns
 }
 
 // FinalID returns the ID of the final report that stands, or the empty string.
@@ -102,7 +102,7 @@ func (w *Facts) Verdict() *Verdict {
 
 // MayEndAgent reports whether the worker is accepted or landed, and has an agent that no person is using.
 func (w *Facts) MayEndAgent() bool {
-	if !w.Accepted() || !w.Live || w.Launch == nil || w.Spec.Plain() || w.Unreachable {
+	if !w.Accepted() || !w.Live || w.Launch == nil || !w.Spec.Can().KeepConversation || w.Unreachable {
 		return false
 	}
 	return !w.Launch.Attended && !w.Launch.Draft && !w.HeldByPerson()

@@ -26,6 +26,21 @@ type FixedKeys struct {
 // Plain reports whether the worker runs a plain command instead of an agent.
 func (k FixedKeys) Plain() bool { return len(k.Command) > 0 }
 
+// Abilities say what a worker's driver can do. Code that handles a running worker asks these, and not which driver it has.
+type Abilities struct {
+	TakeMessages     bool // while it runs; otherwise each message starts it anew
+	ShowTurns        bool // its activity says whether it is at work
+	KeepConversation bool // it can be resumed, and has a transcript
+}
+
+// Can returns the abilities of the driver that the keys choose.
+func (k FixedKeys) Can() Abilities {
+	if k.Plain() {
+		return Abilities{}
+	}
+	return Abilities{TakeMessages: true, ShowTurns: true, KeepConversation: true}
+}
+
 // IsLocal reports whether the brief asks for this machine.
 func (k FixedKeys) IsLocal() bool { return k.Machine == "" || k.Machine == LocalMachine }
 
