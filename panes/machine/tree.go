@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -130,11 +131,7 @@ func (t localFiles) Apply(ctx context.Context, c Change) ([]string, error) {
 }
 
 func (t localFiles) Stashes(ctx context.Context) (view StashView, err error) {
-	w := t.w
-	if w.Sandboxed() {
-		return StashView{InSandbox: t.repo.HasPrivateStash(w.Worktree())}, nil
-	}
-	view.Entries, err = t.repo.Stashes(ctx, w.Worktree(), w.Branch, w.SnapshotRefs(), w.CreatedAt)
+	view.Entries, view.InSandbox, err = workspace.ConfinementOf(t.w).Stashes(ctx, t.repo)
 	return view, err
 }
 
