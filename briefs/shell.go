@@ -224,35 +224,10 @@ func hiddenFailures(script *syntax.File, command string) []mistake {
 			certain: true,
 		})
 	}
-	if filter := finalFilter(last); filter != "" && !strings.Contains(command, "pipefail") {
-		found = append(found, mistake{
-			message: "passes whenever " + filter + " succeeds, even if the command before the | fails; remove the pipe",
-		})
-	}
 	// A check of several lines runs under sh -e, which does not stop at a negated command.
 	negated := slices.ContainsFunc(script.Stmts[:len(script.Stmts)-1], func(s *syntax.Stmt) bool { return s.Negated })
 	if negated && !strings.Contains(command, "$?") {
 		found = append(found, mistake{message: "goes on when its ! command fails; add || exit 1 after that command"})
 	}
 	return found
-}
-
-// finalFilter returns the program at the end of a pipeline if it only passes text on, and otherwise "".
-func finalFilter(stmt *syntax.Stmt) string {
-	pair, ok := stmt.Cmd.(*syntax.BinaryCmd)
-	if !ok {
-		return ""
-	}
-	if pair.Op == syntax.AndStmt {
-		if filter := finalFilter(pair.Y); filter != "" {
-			return filter
-		}
-		return finalFilter(pair.X)
-	}
-	isPipe := pair.Op == syntax.Pipe || pair.Op == syntax.PipeAll
-	words := literalWords(pair.Y.Cmd)
-	if isPipe && len(words) > 0 && slices.Contains([]string{"tee", "tail", "head", "cat"}, words[0]) {
-		return words[0]
-	}
-	return ""
 }

@@ -226,11 +226,11 @@ func (g *Gate) evaluate(ctx context.Context, w *ledger.Worker, now time.Time) fi
 }
 
 // reworkPolicy is what a gate with Rework does unasked.
-var reworkPolicy = decide.Policy{Only: []decide.Action{decide.Rework, decide.Relaunch, decide.SendFindings}}
+var reworkPolicy = decide.Policy{Only: []decide.Action{decide.Rework, decide.Notify, decide.Relaunch, decide.SendFindings}}
 
 // jobFor returns the job that sends a worker back instead of ending the wait with its outcome, or nil.
 func (g *Gate) jobFor(found finding, now time.Time) *decide.Job {
-	if !g.Rework || !slices.Contains([]decide.Outcome{decide.Rejected, decide.WorkerGone, decide.Failed}, found.Outcome) {
+	if !g.Rework || !slices.Contains([]decide.Outcome{decide.Rejected, decide.Inconclusive, decide.WorkerGone, decide.Failed}, found.Outcome) {
 		return nil
 	}
 	w := *found.worker
@@ -248,7 +248,7 @@ func (g *Gate) jobFor(found finding, now time.Time) *decide.Job {
 }
 
 func (g *Gate) verify(ctx context.Context, w *ledger.Worker, v *verification) {
-	verdict, err := verify.Run(ctx, w, verify.Options{})
+	verdict, err := verify.Run(ctx, w, verify.Options{Recheck: g.Rework})
 	isLost := errors.Is(err, link.ErrUnreachable)
 	if isLost {
 		select { // meanwhile the link finds out whether the machine is unreachable

@@ -43,7 +43,7 @@ func Cancel(ctx context.Context, w *ledger.Worker) (*ledger.Worker, error) {
 }
 
 func isCancellable(kind worker.MessageKind) bool {
-	return kind == worker.MessageSend || kind == worker.MessageRework || kind == worker.MessageMerge || kind == worker.MessageBrief
+	return kind == worker.MessageSend || kind == worker.MessageRework || kind == worker.MessageMerge || kind == worker.MessageNotice || kind == worker.MessageBrief
 }
 
 func undoEffects(ctx context.Context, e ledger.Edit, effects worker.Effects) error {

@@ -34,6 +34,7 @@ func initReview(e ledger.Edit) error {
 		PlaceholderCommits.Snapshot, commits.Snapshot,
 	).Replace(brief)
 	brief = strings.TrimSpace(brief + "\n\n" + briefs.LaterMessages(reviewed.Said(0)))
+	brief = strings.TrimSpace(brief + "\n\n" + briefs.OwnJudgesForReview(&reviewed.Facts))
 	e.Fork = commits.Snapshot
 	later := e.Queue[1:]
 	e.Queue = nil
@@ -54,7 +55,8 @@ func (l Lifecycle) MoveReview(ctx context.Context, e ledger.Edit) (string, error
 	if err := machine.TreeOf(l.Repo, e.Worker).Move(ctx, commits.Snapshot); err != nil {
 		return "", err
 	}
-	return briefs.NewSnapshot(reviewed.Name, commits, reviewed.Said(seenRound), l.Ledger.BinPath()), nil
+	message := briefs.NewSnapshot(reviewed.Name, commits, reviewed.Said(seenRound), l.Ledger.BinPath())
+	return strings.TrimSpace(message + "\n\n" + briefs.OwnJudgesForReview(&reviewed.Facts)), nil
 }
 
 // setReviewTarget records that a paired review is about the reviewed worker's verified snapshot. It returns that
@@ -68,7 +70,7 @@ func setReviewTarget(e ledger.Edit) (*ledger.Worker, briefs.Commits, error) {
 	if verdict == nil {
 		return nil, briefs.Commits{}, fmt.Errorf("worker %q has not been verified", reviewed.Name)
 	}
-	e.Reviewing, e.SubjectRound = &verdict.Snapshot, reviewed.RoundNumber()
+	e.Reviewing, e.SubjectRound, e.ToldOfJudges = &verdict.Snapshot, reviewed.RoundNumber(), verdict.Judges
 	commits := briefs.Commits{Base: reviewed.Fork, Snapshot: verdict.Commit}
 	if landing := reviewed.LastLanding(); landing != nil {
 		commits.Base = landing.Snapshot.Commit

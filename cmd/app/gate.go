@@ -81,6 +81,8 @@ func (a *App) tellOfSendingBack(w *ledger.Worker, job decide.Job) {
 	switch job.Action {
 	case decide.Rework:
 		a.Notify.Progressf("%s: rejected; sending it back for attempt %d of %d", w.Name, w.AttemptsSpent()+1, w.AttemptLimit())
+	case decide.Notify:
+		a.Notify.Progressf("%s: %s; telling it so, once", w.Name, describe.VerdictProblem(w.Verdict()))
 	case decide.SendFindings:
 		a.Notify.Progressf("%s: said no; sending its findings to %s", w.Name, job.Worker.Name)
 	}

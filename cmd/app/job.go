@@ -25,7 +25,7 @@ func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, project *
 		}
 		return panes.AwaitLaunch(ctx, w)
 	case decide.Verify:
-		_, err := a.Verify(ctx, w, verify.Options{})
+		_, err := a.Verify(ctx, w, verify.Options{Recheck: true})
 		return err
 	case decide.Accept:
 		return a.verifyAndAccept(ctx, w)
@@ -33,6 +33,8 @@ func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, project *
 		return a.LandUnasked(ctx, []*ledger.Worker{w}, p, project)
 	case decide.Rework:
 		return a.rework(ctx, w, w.Verdict(), p.Unattended)
+	case decide.Notify:
+		return a.notifyOfVerdict(ctx, w)
 	case decide.Relaunch:
 		return a.relaunch(ctx, w)
 	case decide.RerunReview:
@@ -63,17 +65,17 @@ func (a *App) verifyAndAccept(ctx context.Context, w *ledger.Worker) error {
 	if _, err := a.Verify(ctx, w, verify.Options{}); err != nil {
 		return err
 	}
-	_, err := a.Accept(ctx, w, false)
+	_, err := a.With(a.Notify, nil).Accept(ctx, w, false)
 	return err
 }
 
 // LandUnasked takes the workers' work to the policy's goal, as one batch.
 func (a *App) LandUnasked(ctx context.Context, workers []*ledger.Worker, p decide.Policy, project *forge.Project) error {
-	o := land.Options{Batch: p.Batch}
+	o := land.Options{Batch: p.Batch, IsUnasked: true}
 	if p.Goal == decide.ToPullRequest {
 		o.PushOptions = land.PushOptions{Push: true, Project: project, Draft: p.Draft, OnlyIfChanged: true}
 	}
-	_, err := a.Land(ctx, workers, o)
+	_, err := a.With(a.Notify, nil).Land(ctx, workers, o)
 	if errors.Is(err, land.ErrBranchConflict) && p.Unattended {
 		return nil // the record has the files, and the next decision hands them back
 	}

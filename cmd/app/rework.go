@@ -40,6 +40,17 @@ func (a *App) rework(ctx context.Context, w *ledger.Worker, v *worker.Verdict, m
 	return a.sendBack(ctx, w, message)
 }
 
+// notifyOfVerdict tells the worker, once, that it has changed the files that judge it or that its base fails too.
+func (a *App) notifyOfVerdict(ctx context.Context, w *ledger.Worker) error {
+	step := w.Verdict().Problem()
+	headline, _, _ := strings.Cut(step.Detail, "\n")
+	message := briefs.Notice(step.Cause, headline+"\n"+w.Verdict().Output, a.Ledger.BinPath())
+	return a.deliverStep(ctx, w, panes.Delivery{
+		Kind: worker.MessageNotice, BuildText: tell([]string{string(step.Cause)}, fixedText(message)),
+		StillNeeded: func(now *ledger.Worker) bool { return isWhereItWas(now, w) },
+	})
+}
+
 // sendFindings sends a review's findings to the reviewed worker.
 func (a *App) sendFindings(ctx context.Context, reviewed *ledger.Worker) error {
 	pair := reviewed.Pair()

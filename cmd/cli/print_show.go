@@ -34,6 +34,7 @@ func printShow(out io.Writer, doc *api.ShowDoc) {
 	printAsked(out, w.Spec)
 	fmt.Fprintln(out, "\nRecorded")
 	printRecorded(out, doc.Worker)
+	printChecksRun(out, w)
 	fmt.Fprintln(out, "\nObserved now")
 	printObserved(out, doc.Worker)
 	fmt.Fprintln(out)
@@ -128,6 +129,20 @@ func printRecorded(out io.Writer, worker api.Worker) {
 	}
 	if w.Pruned() {
 		printFact(out, "pruned", "%s ago; its worktree and branch are removed", describe.Age(w.PrunedAt))
+	}
+}
+
+// printChecksRun says which checks gave the last verdict, unless those are simply the brief's.
+func printChecksRun(out io.Writer, w *ledger.Worker) {
+	v := w.LastVerdict()
+	if v == nil || slices.Equal(w.ChecksRun(v), w.Spec.Check) {
+		return
+	}
+	for _, check := range w.ChecksRun(v) {
+		printFact(out, "ran", "%s", check)
+	}
+	for _, check := range w.ReplacedChecks(v) {
+		printFact(out, "replaced", "%s", check)
 	}
 }
 

@@ -45,6 +45,7 @@ func (r *run) read(ctx context.Context) {
 	}
 	r.setWorkers(workers)
 	r.countTokens()
+	r.watchRedBases(ctx)
 	if len(changed) == 0 {
 		return
 	}

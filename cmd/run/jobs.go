@@ -54,7 +54,7 @@ func (r *run) record(job decide.Job, err error) {
 		clear(r.facts.FullAt)
 	}
 	isVerdict := errors.Is(err, verify.ErrRejected) || errors.Is(err, verify.ErrInconclusive)
-	if v := w.Verdict(); isVerdict && v != nil && v.Result != worker.Pass && !w.Accepted() && !isRejectedAgain(job, w) {
+	if v := w.Verdict(); isVerdict && v != nil && v.Result != worker.Pass && !w.Accepted() && !hasSameVerdict(job, w) {
 		err = nil // the record has that verdict, and the next decision acts on it
 	}
 	if err == nil && (job.Action == decide.Verify || job.Action == decide.Accept || job.Action.Lands()) {
@@ -70,9 +70,10 @@ func (r *run) record(job decide.Job, err error) {
 	}
 }
 
-// isRejectedAgain reports whether a job has left rejected work as it found it, so that the same job is due again.
-func isRejectedAgain(job decide.Job, w *ledger.Worker) bool {
-	return job.Worker.State() == worker.Rejected && job.Worker.Progress() == w.Progress()
+// hasSameVerdict reports whether a job has left work that did not pass as it found it, so that the same job is due again.
+func hasSameVerdict(job decide.Job, w *ledger.Worker) bool {
+	before := job.Worker.Verdict()
+	return before != nil && before.Result != worker.Pass && job.Worker.Progress() == w.Progress()
 }
 
 // recordFailure says at once that a job has failed, unless it has failed so before.

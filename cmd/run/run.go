@@ -62,6 +62,7 @@ type run struct {
 	watch   *ledger.Watch
 	states  map[int]string // as last told
 	tokens  map[int]tokenCount
+	red     redBases
 	unsaved map[int]*worker.Failure // those that the disk refused
 
 	background sync.WaitGroup // the jobs, and the sources that are watched
@@ -106,6 +107,7 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 	r := &run{
 		App: a, options: o, watch: ledger.NewWatch(), news: make(chan news),
 		facts:  decide.Facts{Running: map[int]decide.Job{}, Verified: map[int]bool{}, FullAt: map[string]time.Time{}},
+		red:    redBases{told: map[string]bool{}},
 		states: map[int]string{}, tokens: map[int]tokenCount{}, unsaved: map[int]*worker.Failure{},
 	}
 	defer r.watch.Close()
@@ -190,6 +192,7 @@ func (r *run) loop(ctx context.Context, sources []source) (decide.Plan, error) {
 func (r *run) lastPlan(ctx context.Context) decide.Plan {
 	ctx = context.WithoutCancel(ctx)
 	r.watch.Refresh()
+	r.red.lookedAt = time.Time{}
 	r.read(ctx)
 	r.setWorkers(r.ObserveLandings(ctx, r.workers))
 	return decide.Decide(r.facts, r.options.Policy, time.Now())

@@ -18,7 +18,7 @@ type Facts struct {
 
 	// The rest is what a run knows of its own doings. Losing it costs at most one more try.
 	Running  map[int]Job          // by worker number
-	Verified map[int]bool         // the workers that it has verified
+	Verified map[int]bool         // the workers that it has verified, on a base that it does not know to be mended since
 	FullAt   map[string]time.Time // when a start last found no slot, by the machine that the brief asks for
 }
 
@@ -49,6 +49,7 @@ func Decide(f Facts, p Policy, now time.Time) Plan {
 	var due, reviews, unstarted []Job
 	for _, w := range f.Workers {
 		action, why := d.next(w)
+		d.isBaseRed = d.isBaseRed || w.Launch != nil && w.WaitsForBase()
 		if d.fillsSlot(w, action) {
 			d.hasSlot[w.Number] = true
 		}
@@ -81,10 +82,11 @@ func Decide(f Facts, p Policy, now time.Time) Plan {
 type decision struct {
 	Facts
 	Policy
-	now     time.Time
-	plan    Plan
-	hasSlot map[int]bool
-	atLimit map[string]bool // see agentsAtLimit
+	now       time.Time
+	plan      Plan
+	hasSlot   map[int]bool
+	isBaseRed bool            // so workers start one at a time, in case one of them is to mend it
+	atLimit   map[string]bool // see agentsAtLimit
 }
 
 func (d *decision) wait(w *worker.Facts, why Reason) {
@@ -137,7 +139,9 @@ func (d *decision) take(w *worker.Facts) (Action, Reason) {
 	switch {
 	case w.State() == worker.Waiting:
 		return d.takeStart(w, step)
-	case isOwnStep && (step.Action == RerunReview || step.Action == Relaunch || step.Action == Rework):
+	case len(d.Only) == 0 && w.State() == worker.Rejected && w.Verdict().ChecksFailed() && !d.Verified[w.Number] && !w.HeldByPerson():
+		return Verify, Reason{} // the failure may have been chance, or the base's
+	case isOwnStep && slices.Contains([]Action{RerunReview, Relaunch, Rework, Notify}, step.Action):
 		return step.Action, Reason{}
 	}
 	if action, _ := d.recoveryFor(w); action != "" {
@@ -164,6 +168,8 @@ func (d *decision) takeJudgement(w *worker.Facts, due Action) Action {
 		return Verify
 	case outcome == Inconclusive && !d.Verified[w.Number]:
 		return Verify // the cause may have been mended since an earlier run
+	case d.Goal == ToPullRequest && due == Instruct && w.Verdict().ChangesJudges() && w.MayGoAsDraft() && d.isToLand(w):
+		return Land
 	case due == SendFindings:
 		return SendFindings
 	case outcome != Released || (due != Accept && due != Land && due != AddReview):
@@ -206,7 +212,7 @@ func (d *decision) whyIdle(w *worker.Facts) Reason {
 		return Reason{Cause: OtherWorker, Other: pair.Work}
 	case !isReview && outcome == Released && pair.Review != nil && pair.Review.Closed():
 		return Reason{Cause: ReviewClosed}
-	case !isReview && outcome == Released && pair.Review != nil:
+	case !isReview && (outcome == Released || w.Verdict().ChangesJudges()) && pair.Review != nil && !pair.Review.Closed():
 		return Reason{Cause: OtherWorker, Other: pair.Review}
 	}
 	return Reason{Cause: NeedsOwner, Outcome: outcome}

@@ -12,6 +12,7 @@ const (
 	Start        Action = "start"
 	Verify       Action = "verify"
 	Rework       Action = "rework"        // send the failing verdict back
+	Notify       Action = "notify"        // tell the worker of a verdict that need not be its fault
 	Relaunch     Action = "relaunch"      // start the agent for a rework that is queued already
 	RerunReview  Action = "rerun review"  // give the review a newer snapshot
 	SendFindings Action = "send findings" // send the review's findings to the reviewed worker
@@ -88,6 +89,8 @@ func Due(w *worker.Facts, wave *worker.Wave) Step {
 		return Step{SendFindings, w}
 	case isReview && !w.Closed() && (state == worker.Done || pair.IsForOldRound()):
 		return Step{Follow, pair.Work}
+	case w.UntoldCause() != "" && !w.Closed():
+		return Step{Notify, w}
 	case w.Spec.Review && pair.CanStart():
 		return dueWithReview(pair)
 	}
@@ -115,7 +118,7 @@ func NextStep(w *worker.Facts, wave *worker.Wave) Step {
 // NeedsOwner reports whether the step waits for a decision of the worker's owner. A run takes the others by itself.
 func (s Step) NeedsOwner() bool {
 	switch s.Action {
-	case Wait, AwaitVerdict, Follow, Verify, Rework, Relaunch, RerunReview, SendFindings, Accept, Prune, Sync:
+	case Wait, AwaitVerdict, Follow, Verify, Rework, Notify, Relaunch, RerunReview, SendFindings, Accept, Prune, Sync:
 		return false
 	case Start:
 		return s.Worker.Spec.NeedsHuman()
@@ -132,6 +135,8 @@ func dueWithReview(pair worker.Pair) Step {
 	switch {
 	case review == nil:
 		return Step{AddReview, w}
+	case pair.Approves(w.Verdict().Tree) && w.Verdict().ChangesJudges():
+		return Step{Verify, w} // the approval makes that a pass
 	case pair.Approves(w.Verdict().Tree):
 		return Step{landOrAccept(w), w}
 	case review.State() == worker.Waiting:
@@ -167,6 +172,9 @@ func actionFor(w *worker.Facts) Action {
 	case worker.Rejected:
 		if w.Verdict().Conflicts() {
 			return Merge // the worker knows the intent of only one side
+		}
+		if w.WaitsForBase() {
+			return VerifyAgain
 		}
 		if w.MayRework() {
 			return Rework

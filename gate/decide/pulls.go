@@ -75,6 +75,9 @@ func (d *decision) whyAcceptedWaits(w *worker.Facts) Reason {
 	case p.Checks == worker.ChecksFail:
 		return Reason{Cause: PullFailedCI}
 	}
+	if d.Goal == ToPullRequest && w.Current().Accepted != nil && w.Current().Accepted.AsDraft && w.HasPull(worker.PullOpen) && p.Draft {
+		return Reason{Cause: PullIsDraft}
+	}
 	return Reason{Cause: Finished}
 }
 

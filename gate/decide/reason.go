@@ -57,5 +57,6 @@ const (
 	PullClosed    Cause = "pull request closed"
 	PullStopped   Cause = "pull request not followed"
 	PullConflicts Cause = "pull request conflicts"
+	PullIsDraft   Cause = "pull request is a draft" // its work has changed what counts as right
 	PullFailedCI  Cause = "pull request failed CI"
 )

@@ -27,6 +27,9 @@ func (d *decision) takeStart(w *worker.Facts, step Step) (Action, Reason) {
 		}
 		return "", Reason{Cause: OtherWorker, Other: step.Worker}
 	}
+	if work := d.Wave.Get(w.Spec.Subject); work != nil && work.UntoldCause() != "" && len(d.Only) == 0 {
+		return "", Reason{Cause: OtherWorker, Other: work} // it may yet put its tests back
+	}
 	for _, number := range w.Predecessors(d.Wave.Get) {
 		// A predecessor that is still to land is accepted already, and may yet be sent back.
 		before := d.Wave.Get(number)
@@ -104,6 +107,8 @@ func (d *decision) holdBack(job Job) (why Reason, isHeld bool) {
 		return Reason{Cause: OverBudget}, true
 	case d.Jobs == 0:
 	case len(d.hasSlot) >= d.Jobs && !keepsItsSlot:
+		return Reason{Cause: NoSlot}, true
+	case isNewWork && len(d.hasSlot) > 0 && d.isBaseRed:
 		return Reason{Cause: NoSlot}, true
 	case isNewWork && w.Spec.Subject == 0 && d.now.Before(fullUntil):
 		return Reason{Cause: MachineFull, Passes: d.awaitsOutsideSlot(), Until: fullUntil}, true

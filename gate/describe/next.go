@@ -54,7 +54,7 @@ func Command(step decide.Step) string {
 			return "ls"
 		}
 		return "prune"
-	case decide.Rework:
+	case decide.Rework, decide.Notify:
 		return "gate " + name + " --rework"
 	case decide.AwaitVerdict:
 		return "gate " + name + " --verify"

@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"strings"
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/decide"
@@ -46,6 +47,7 @@ func (s *WaveSummary) Add(w *ledger.Worker, usage *agents.Usage, wave *worker.Wa
 		row.Detail = landedAs(&w.Facts)
 		s.Totals.Landed++
 	}
+	row.Detail = caveats(&w.Facts) + row.Detail
 	if row.NeedsYou, row.Next = needsYou(w, wave); row.NeedsYou != "" {
 		s.Totals.NeedsYou++
 	}
@@ -57,6 +59,24 @@ func (s *WaveSummary) Add(w *ledger.Worker, usage *agents.Usage, wave *worker.Wa
 	s.Totals.SecondsAtWork += row.AtWork.Seconds()
 	s.Totals.Usage = s.Totals.Usage.Add(usage)
 	s.Workers = append(s.Workers, row)
+}
+
+// caveats says, before a worker's detail, how its work fell short of passing its brief's checks at the first try.
+func caveats(w *worker.Facts) (words string) {
+	v := w.Verdict()
+	if v == nil {
+		return ""
+	}
+	if v.Flaky {
+		words += "(flaky) "
+	}
+	if w.Accepted() && v.Result != worker.Pass {
+		words += "(unchecked) "
+	}
+	if len(w.ReplacedChecks(v)) > 0 {
+		words += "(check replaced by " + text.Escape(text.Clip(strings.Join(v.Check, "; "), maxTitle)) + ") "
+	}
+	return words
 }
 
 func landedAs(w *worker.Facts) string {

@@ -84,6 +84,7 @@ type Pull struct {
 	Number       int
 	URL, Body    string
 	Head         string // a commit
+	Draft        bool
 	Open, Merged bool
 	MergeCommit  string // once it is merged, the last commit that this added to the base
 	Conflicts    bool   // it is known to conflict with its base; a list may not say

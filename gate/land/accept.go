@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/changes"
 )
@@ -24,6 +25,8 @@ type Options struct {
 	Unchecked bool
 	// Confirm asks a person, and returns nil if they agree. It is nil if there is nobody to ask.
 	Confirm func(clause, details string) error
+	// IsUnasked is for a run, which first tells a worker that has changed the files that judge it.
+	IsUnasked bool
 	// Check stands in for the brief's checks when landing.
 	Check []string
 	// NoHooks lands or pushes without the user's git hooks.
@@ -92,9 +95,14 @@ func acceptIf(ctx context.Context, w *ledger.Worker, v *worker.Verdict, o Option
 		return apperr.Errorf("worker %q %w", w.Name, errStale).WithHint(`run "wavedeck verify %s" again`, w.Name)
 	}
 	earlier := w.Current().Accepted
-	acceptedUnchecked := earlier != nil && earlier.Unchecked && earlier.Tree == v.Tree
+	acceptedUnchecked := earlier != nil && earlier.Unchecked && !earlier.AsDraft && earlier.Tree == v.Tree
 	mayOverride := v.Result == worker.Inconclusive && v.Merged != ""
 	unchecked := mayOverride && (o.Unchecked || acceptedUnchecked)
+	asDraft := false
+	if v.ChangesJudges() && !unchecked {
+		asDraft = o.Project != nil && w.MayGoAsDraft() && (!o.IsUnasked || w.Load().UntoldCause() == "")
+		unchecked = asDraft || agreesToJudges(w, v, o)
+	}
 	var withSecrets string
 	if v.AddsSecrets() {
 		if err := overruleSecrets(w.Load(), v, o); err != nil {
@@ -117,7 +125,7 @@ func acceptIf(ctx context.Context, w *ledger.Worker, v *worker.Verdict, o Option
 		return err
 	}
 	acceptance := worker.Acceptance{Snapshot: v.Snapshot, By: ledger.Coordinator, Unchecked: unchecked, At: time.Now()}
-	acceptance.WithSecrets = withSecrets
+	acceptance.WithSecrets, acceptance.AsDraft = withSecrets, asDraft
 	if o.Caller != nil {
 		acceptance.By = o.Caller.Name
 	}
@@ -136,7 +144,7 @@ func closeRound(ctx context.Context, w *ledger.Worker, a worker.Acceptance) erro
 		if err := checkSameRound(w, e); err != nil {
 			return err
 		}
-		if old := e.Current().Accepted; old != nil && old.Tree == a.Tree && old.Unchecked == a.Unchecked && old.WithSecrets == a.WithSecrets {
+		if old := e.Current().Accepted; old != nil && old.Tree == a.Tree && old.Unchecked == a.Unchecked && old.AsDraft == a.AsDraft && old.WithSecrets == a.WithSecrets {
 			return ledger.ErrUnchanged
 		}
 		e.Current().Accepted = &a
@@ -160,6 +168,15 @@ func warnOfForgottenStash(w *ledger.Worker, v *worker.Verdict, o Options) {
 	if len(v.Stashed) > 0 {
 		o.Notify.Warnf("worker %q has stashed work that will not land: %s", w.Name, strings.Join(v.Stashed, ", "))
 	}
+}
+
+// agreesToJudges asks a person, if one is there, whether the work may change what counts as right.
+func agreesToJudges(w *ledger.Worker, v *worker.Verdict, o Options) bool {
+	if o.Confirm == nil || o.Caller != nil || w.Spec.Review {
+		return false
+	}
+	clause := fmt.Sprintf("this takes the work of %s with its own %s", w.Name, text.QuoteList(v.Judges))
+	return o.Confirm(clause, verify.Err(w.Name, v).Error()) == nil
 }
 
 // overruleSecrets returns nil if a person agrees, or has agreed, that work which adds secrets may land. --unchecked alone

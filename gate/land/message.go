@@ -57,10 +57,26 @@ func commitMessage(
 			return "", err
 		}
 	}
-	if v.Result != worker.Pass {
-		message = withTrailers(strings.TrimSpace(message), []string{"Wavedeck-Unchecked: true"})
+	if trailers := checkTrailers(w, v, secrets); len(trailers) > 0 {
+		message = withTrailers(strings.TrimSpace(message), trailers)
 	}
 	return message, nil
+}
+
+// checkTrailers say which checks ran, and which a person replaced or waived.
+func checkTrailers(w *ledger.Worker, v *worker.Verdict, secrets secret.Set) (trailers []string) {
+	add := func(key string, checks []string) {
+		for _, check := range checks {
+			oneLine := text.Escape(strings.Join(strings.Fields(string(secrets.Mask(check))), " "))
+			trailers = append(trailers, text.Clip(key+": "+oneLine, lineWidth))
+		}
+	}
+	add("Wavedeck-Check", w.ChecksRun(v))
+	add("Wavedeck-Replaced-Check", w.ReplacedChecks(v))
+	if v.Result != worker.Pass {
+		trailers = append(trailers, "Wavedeck-Unchecked: true")
+	}
+	return trailers
 }
 
 // defaultMessage is the worker's own message if it made one commit. Otherwise it is made from the brief and the report.
@@ -212,9 +228,9 @@ func wrap(paragraph string) string { return ansi.Wordwrap(paragraph, lineWidth, 
 
 // cleanMessage escapes control characters, and drops the trailers that only wavedeck may write.
 func cleanMessage(message string) string {
+	ownTrailer := regexp.MustCompile(`(?i)^\s*Wavedeck-[\w-]+:`)
 	lines := slices.DeleteFunc(strings.Split(text.EscapeLines(message), "\n"), func(line string) bool {
-		line = strings.TrimSpace(line)
-		return strings.HasPrefix(line, changes.WorkerTrailer) || strings.HasPrefix(line, "Wavedeck-Unchecked: ")
+		return ownTrailer.MatchString(line)
 	})
 	return strings.TrimSpace(strings.Join(lines, "\n"))
 }

@@ -104,7 +104,7 @@ func (d pullRequest) openOrUpdate(ctx context.Context, w *ledger.Worker, v *work
 		return err
 	}
 	if pull == nil {
-		wanted := forge.Proposal{Head: headOf(ctx, repo, r), Base: r.BaseBranch, Draft: d.Draft}
+		wanted := forge.Proposal{Head: headOf(ctx, repo, r), Base: r.BaseBranch, Draft: d.Draft || v.ChangesJudges()}
 		body, err := withTemplate(ctx, repo, v.Onto, section)
 		if err != nil {
 			return err
@@ -135,7 +135,7 @@ func factsOf(w *ledger.Worker, pull forge.Pull) worker.PullRequest {
 	if old := w.PullRequest(); old != nil && old.Number == pull.Number {
 		facts = *old
 	}
-	facts.URL, facts.SeenAt = pull.URL, time.Now()
+	facts.URL, facts.Draft, facts.SeenAt = pull.URL, pull.Draft, time.Now()
 	switch {
 	case pull.Open:
 		facts.State = worker.PullOpen

@@ -2,6 +2,7 @@ package land
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -41,16 +42,21 @@ func describeWork(w *ledger.Worker, v *worker.Verdict, secrets secret.Set, track
 	if final := w.Final(); final != nil && strings.TrimSpace(final.Note) != "" {
 		parts = append(parts, "The worker's report:", quote(final.Note))
 	}
-	checks := w.Spec.Check
-	if len(v.Check) > 0 {
-		checks = v.Check
-	}
 	switch {
+	case v.ChangesJudges():
+		parts = slices.Insert(parts, 0, "**This work passes only with its own versions of the files that judge it.** "+
+			"Merge it only if they should change. The worker's reason is in its report, below.", quote(v.Problem().Detail))
 	case v.Result != worker.Pass:
 		parts = append(parts, "**This work was accepted unchecked.** Its verdict was inconclusive.")
-	case len(checks) > 0:
+	case len(w.ChecksRun(v)) > 0:
 		parts = append(parts, "wavedeck ran these checks on the tree that it pushed, and they passed:",
-			codeBlock(mask(strings.Join(checks, "\n"))))
+			codeBlock(mask(strings.Join(w.ChecksRun(v), "\n"))))
+	}
+	if replaced := w.ReplacedChecks(v); len(replaced) > 0 {
+		parts = append(parts, "A person left out these checks of its brief:", codeBlock(mask(strings.Join(replaced, "\n"))))
+	}
+	if v.Flaky {
+		parts = append(parts, "A check is flaky: it has also failed on this very work.")
 	}
 	return sectionStart + "\n" + withoutMarks(strings.Join(parts, "\n\n")) + "\n" + sectionEnd
 }

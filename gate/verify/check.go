@@ -3,7 +3,6 @@ package verify
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,6 +41,13 @@ func (e *verifier) checkWith(ctx context.Context, run machine.Check) (stepResult
 		return resultf(worker.Inconclusive, "%v", err)
 	}
 	failure, err := e.runChecks(ctx, run)
+	if err == nil && failure != nil && failure.isSetup && !failure.timedOut {
+		failure, err = e.runChecks(ctx, run) // an install often fails by chance
+	}
+	e.verdict.NotRun = 0
+	if failure != nil && failure.hook != worktree.CommitMsg {
+		e.verdict.NotRun = len(e.checks) - slices.Index(e.checks, failure.command) - 1
+	}
 	switch {
 	case err != nil:
 	case failure != nil && failure.hook == worktree.PreCommit:
@@ -62,13 +68,14 @@ func (e *verifier) checkWith(ctx context.Context, run machine.Check) (stepResult
 	case failure == nil && len(e.checks) == 0:
 		return e.withoutChecks()
 	case failure == nil:
-		return e.checkWithBaseDefinitions(ctx)
+		return e.checkWithBaseJudges(ctx)
 	}
 	e.verdict.Output = failure.output
 	if !failure.blamesWork() {
+		e.verdict.Provisional = failure.isSetup
 		return resultf(worker.Inconclusive, "%s", failure)
 	}
-	return resultf(worker.Fail, "%s", failure)
+	return e.blameWorkOrBase(ctx, failure)
 }
 
 func (e *verifier) withoutChecks() (stepResult, error) {
@@ -76,35 +83,6 @@ func (e *verifier) withoutChecks() (stepResult, error) {
 		return resultf(worker.Pass, "no check is needed")
 	}
 	return resultf(worker.Inconclusive, "there is no check, and the work changes %s", text.Count(len(e.changes), "file"))
-}
-
-// checkWithBaseDefinitions runs checks that have passed once more, if the work has changed what they mean.
-func (e *verifier) checkWithBaseDefinitions(ctx context.Context) (stepResult, error) {
-	passed := text.Count(len(e.checks), "check") + " passed"
-	restored, err := e.baseDefinitions(ctx)
-	if err != nil {
-		return stepResult{}, err
-	}
-	if len(restored.paths) == 0 {
-		return resultf(worker.Pass, "%s", passed)
-	}
-	tree, err := e.repo.WithFiles(ctx, e.verdict.Merged, restored.files)
-	if err != nil {
-		return stepResult{}, err
-	}
-	names := text.QuoteList(restored.paths)
-	failure, err := e.runChecks(ctx, machine.Check{
-		Tree: tree, Title: "the work, with the base's " + names, ScratchFiles: restored.scratchFiles,
-	})
-	switch {
-	case err != nil:
-		return stepResult{}, err
-	case failure == nil:
-		return resultf(worker.Pass, "%s, also with the base's %s", passed, names)
-	}
-	e.verdict.Output = failure.output
-	detail := fmt.Sprintf("the check passes only with the work's %s, which owns does not name; with the base's, %s", names, failure)
-	return stepResult{worker.Inconclusive, detail, worker.OwnDefinition}, nil
 }
 
 // prove checks that the work's new tests fail without the rest of the work.
@@ -148,7 +126,7 @@ func (e *verifier) runInCheckout(ctx context.Context, run machine.Check) (_ *fai
 		return nil, err
 	}
 	defer lease.Unlock()
-	sh, err := openShell(machine.CheckProcesses(e.w.WorkerDir), e.w.CheckLog())
+	sh, err := openRunner(machine.CheckProcesses(e.w.WorkerDir), e.w.CheckLog())
 	if err != nil {
 		return nil, err
 	}

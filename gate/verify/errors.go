@@ -24,6 +24,9 @@ func Err(name string, v *worker.Verdict) error {
 	}
 	step := v.Problem()
 	why := fmt.Sprintf("at %s: %s", step.Name, step.Detail)
+	if v.WorkersReason != "" {
+		why += "\nthe worker says " + text.Quote(v.WorkersReason)
+	}
 	if v.Log != "" {
 		why += "\nthe whole log is " + text.Escape(v.Log)
 	}
@@ -37,6 +40,10 @@ func Err(name string, v *worker.Verdict) error {
 	if v.AddsSecrets() {
 		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).
 			WithHint(`"wavedeck gate %s --rework" sends it back; if that is no secret, a person can land it with --unchecked, at a terminal`, name)
+	}
+	if step.Cause == worker.RedBase {
+		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).
+			WithHint(`mend the base, and then run again or "wavedeck land %s"`, name)
 	}
 	if v.Result == worker.Fail && step != v.StoppedByHook() {
 		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).

@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/shell"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -79,7 +79,7 @@ func (e *verifier) changedRules(ctx context.Context, hook, tree string) ([]workt
 	commands := e.hookCommands(ctx, hook)
 	words := regexp.MustCompile(`[\w.:-]+`).FindAllString(commands, -1)
 	isTest := regexp.MustCompile(`(^|[/._-])(tests?|specs?)([/._-]|$)`).MatchString
-	scripts := slices.DeleteFunc(scriptsRunBy(commands, "."), isTest)
+	scripts := slices.DeleteFunc(shell.Scripts(commands, "."), isTest)
 	var patterns []*regexp.Regexp
 	for program, pattern := range hookManagers {
 		if runsProgram(commands, program) {
@@ -122,10 +122,7 @@ func runsProgram(commands, program string) bool {
 	if program != "make" && program != "just" {
 		return strings.Contains(commands, program)
 	}
-	return slices.ContainsFunc(simpleCommands(commands), func(command string) bool {
-		words := dropPrefixes(strings.Fields(command))
-		return len(words) > 0 && path.Base(words[0]) == program
-	})
+	return slices.ContainsFunc(shell.Calls(commands), func(call shell.Call) bool { return slices.Contains(call.Words, program) })
 }
 
 // hookCommands returns the text of a hook, and the commands that it takes from the base's files.
@@ -147,7 +144,7 @@ func (e *verifier) hookCommands(ctx context.Context, hook string) string {
 	commands := strings.Join(lines, "\n")
 	words := regexp.MustCompile(`[\w.:-]+`).FindAllString(commands, -1)
 	for name, script := range e.readPackage(ctx, e.onto).scripts() {
-		if slices.Contains(words, name) && mayUseDefinitions(commands) {
+		if slices.Contains(words, name) && runsScripts(words) {
 			commands += "\n" + script
 		}
 	}
@@ -174,14 +171,18 @@ func (p packageKeys) scripts() (scripts map[string]string) {
 // changesPackageKeys reports whether tree changes a script or a section of package.json that one of words names.
 func (e *verifier) changesPackageKeys(ctx context.Context, tree string, words []string) bool {
 	base, work := e.readPackage(ctx, e.onto), e.readPackage(ctx, tree)
-	runsScripts := slices.ContainsFunc(words, func(word string) bool { return slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, word) })
 	workScripts := work.scripts()
 	for name, script := range base.scripts() {
-		if runsScripts && slices.Contains(words, name) && workScripts[name] != script {
+		if runsScripts(words) && slices.Contains(words, name) && workScripts[name] != script {
 			return true
 		}
 	}
 	return slices.ContainsFunc([]string{"lint-staged", "commitlint"}, func(key string) bool {
 		return slices.Contains(words, key) && !slices.Equal(base[key], work[key])
 	})
+}
+
+// runsScripts reports whether one of words is a program that runs the scripts of package.json.
+func runsScripts(words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, word) })
 }

@@ -2,34 +2,9 @@ package verify
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 )
-
-func TestScriptsRunBy(t *testing.T) {
-	for command, want := range map[string]string{
-		"sh ci.sh":                              "ci.sh",
-		"./ci.sh --fast src/a.go":               "ci.sh",
-		"go vet ./... &&bash -eo pipefail a.sh": "a.sh",
-		"CI=1 timeout 10m tools/ci 2>&1 | tail": "tools/ci",
-		`sh -c '. ./env.sh; "./my ci.sh"'`:      "env.sh,my ci.sh",
-		"(cd web && node check.js)":             "check.js,web/check.js",
-		"if python3.12 -u t.py; then :; fi":     "t.py",
-		`"$PWD/ci.sh"`:                          "ci.sh",
-		"./ci.sh>log &> out/log":                "ci.sh",
-		"sh < ci.sh":                            "ci.sh",
-		"echo ok > out/result":                  "",
-		"grep -q 'a; ./b' notes.txt":            "",
-		"sh -n lib.sh; node --check app.js":     "",
-		"python -m pytest tests/test_a.py":      "",
-	} {
-		got := scriptsRunBy(command, ".")
-		if slices.Sort(got); strings.Join(got, ",") != want {
-			t.Errorf("%s: got %q, want %q", command, got, want)
-		}
-	}
-}
 
 func TestCite(t *testing.T) {
 	files := []string{"Makefile", "src/a.go", "lib/a.go", "app/[id]/my page.tsx", "é.md"}
@@ -51,10 +26,9 @@ func TestCite(t *testing.T) {
 	}
 }
 
-func FuzzParsers(f *testing.F) {
-	f.Add(`cd a && sh -c './b "c d"' >e # src/a.go:1-2`)
+func FuzzCite(f *testing.F) {
+	f.Add("see src/a.go:1-2")
 	f.Fuzz(func(t *testing.T, input string) {
-		scriptsRunBy(input, ".")
 		for _, c := range cite(input, []string{"src/a.go"}) {
 			if !strings.Contains(input, c.text) {
 				t.Errorf("%q is not in %q", c.text, input)

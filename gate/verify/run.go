@@ -28,6 +28,8 @@ type Options struct {
 	Check []string
 	// Again runs the checks even if a verdict on the same work is kept.
 	Again bool
+	// Recheck runs them if the kept verdict is that they failed. It is for a caller that would send the work back.
+	Recheck bool
 	// SkipHooks names the git hooks that are not to run.
 	SkipHooks []string
 }
@@ -43,7 +45,7 @@ func Run(ctx context.Context, w *ledger.Worker, o Options) (*worker.Verdict, err
 	if err := checkRequest(w, o); err != nil {
 		return nil, err
 	}
-	args := []string{strconv.Itoa(w.RoundNumber()), strconv.FormatBool(o.Again), strings.Join(o.SkipHooks, " ")}
+	args := []string{strconv.Itoa(w.RoundNumber()), strconv.FormatBool(o.Again), strconv.FormatBool(o.Recheck), strings.Join(o.SkipHooks, " ")}
 	for starts := 0; starts < maxStarts; {
 		before := w.LastVerification().EndedAt
 		started, err := startVerifier(w.WorkerDir, append(args, o.Check...)...)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/shell"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -19,7 +20,7 @@ func (e *verifier) scope(ctx context.Context) (stepResult, error) {
 	if err != nil {
 		return stepResult{}, err
 	}
-	scripts := e.scripts()
+	scripts := scriptsRunBy(e.settings.Teardown, ".")
 	var problems []string
 	for _, change := range own {
 		why := e.whyOutOfScope(change, scripts)
@@ -37,7 +38,7 @@ func (e *verifier) scope(ctx context.Context) (stepResult, error) {
 	return resultf(worker.Pass, "%s in scope", text.Count(len(e.changes), "path"))
 }
 
-// whyOutOfScope returns "" for a change that is allowed. scripts are the files that the checks and the setup run.
+// whyOutOfScope returns "" for a change that is allowed. scripts are the files that the teardown runs.
 func (e *verifier) whyOutOfScope(change worktree.Change, scripts []string) string {
 	spec, path := e.w.Spec, change.Path
 	namedByOwns := briefs.ListsExactly(spec.Owns, path)
@@ -47,7 +48,7 @@ func (e *verifier) whyOutOfScope(change worktree.Change, scripts []string) strin
 	case path == settings.FileName && !namedByOwns:
 		return "holds wavedeck's settings, and owns does not name it"
 	case change.Status != worktree.Added && slices.Contains(scripts, path) && !namedByOwns:
-		return "is run by the check or the setup, and owns does not name it"
+		return "is run by the teardown, and owns does not name it"
 	case len(spec.Owns) > 0 && !briefs.Match(spec.Owns, path):
 		return "is outside owns (" + text.Clip(strings.Join(spec.Owns, ", "), 80) + ")"
 	case briefs.Match(e.settings.Critical, path) && spec.ForOutsider:
@@ -59,12 +60,14 @@ func (e *verifier) whyOutOfScope(change worktree.Change, scripts []string) strin
 }
 
 // scripts lists the files that the checks, the setup and the teardown run.
-func (e *verifier) scripts() (scripts []string) {
-	for _, command := range slices.Concat(e.w.Spec.Check, e.checks) {
-		scripts = append(scripts, scriptsRunBy(command, e.w.Spec.Dir)...)
-	}
-	for _, command := range slices.Concat(e.settings.Setup, e.settings.Teardown) {
-		scripts = append(scripts, scriptsRunBy(command, ".")...)
+func (e *verifier) scripts() []string {
+	return slices.Concat(scriptsRunBy(slices.Concat(e.w.Spec.Check, e.checks), e.w.Spec.Dir),
+		scriptsRunBy(slices.Concat(e.settings.Setup, e.settings.Teardown), "."))
+}
+
+func scriptsRunBy(commands []string, dir string) (scripts []string) {
+	for _, command := range commands {
+		scripts = append(scripts, shell.Scripts(command, dir)...)
 	}
 	return scripts
 }

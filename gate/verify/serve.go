@@ -22,9 +22,9 @@ import (
 var errStopped = errors.New("verifying was stopped before it finished")
 
 // Serve is the verifier. It has inherited the worker's verify lock. Its arguments are the worker's folder, the round
-// that the caller saw, Options.Again, Options.SkipHooks and Options.Check.
+// that the caller saw, Options.Again, Options.Recheck, Options.SkipHooks and Options.Check.
 func Serve(ctx context.Context, args []string, draft Drafter) error {
-	const fixed = 4
+	const fixed = 5
 	if len(args) < fixed && (len(args) != 3 || args[1] != sentAction) {
 		return apperr.Errorf("%s is for wavedeck's own use", ledger.VerifyVerb).WithHint(`run "wavedeck verify NAME"`)
 	}
@@ -44,7 +44,7 @@ func Serve(ctx context.Context, args []string, draft Drafter) error {
 	if err != nil {
 		return err
 	}
-	o := Options{Again: args[2] == "true", SkipHooks: strings.Fields(args[3]), Check: args[fixed:]}
+	o := Options{Again: args[2] == "true", Recheck: args[3] == "true", SkipHooks: strings.Fields(args[4]), Check: args[fixed:]}
 	end := ledger.Verification{Check: o.Check, SkipHooks: o.SkipHooks}
 	if end.Verdict, err = verifyAndRecord(ctx, dir, round, o, draft); err != nil {
 		if ctx.Err() != nil {

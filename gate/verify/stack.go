@@ -82,8 +82,9 @@ func (e *verifier) mayShareChecks(ctx context.Context, below *Layer) bool {
 	if _, err := briefs.VetChecks("/bin/sh", e.checks); err != nil {
 		return false
 	}
-	restored, err := e.baseDefinitions(ctx)
-	return err == nil && len(restored.paths) == 0
+	// New tests are left out for the whole batch. A changed judge must be named in the worker's own verdict.
+	second, err := e.planSecondRun(ctx, e.changes, slices.Concat(e.w.Spec.Owns, e.w.Spec.Prove))
+	return err == nil && len(second.Restored)+len(second.Allowed) == 0
 }
 
 // CheckStack runs each distinct check of the layers once, on the top one. It reports whether all passed. Unlike Run, it
@@ -110,7 +111,18 @@ func CheckStack(ctx context.Context, layers []*Layer) (bool, error) {
 	failure, err := top.runChecks(ctx, machine.Check{
 		Tree: top.verdict.Merged, Title: "a batch of " + text.Count(len(layers), "worker"), HookCalls: hooks,
 	})
-	return err == nil && failure == nil && len(top.leaks) == 0, err
+	if err != nil || failure != nil || len(top.leaks) > 0 {
+		return false, err
+	}
+	all, err := top.repo.Changes(ctx, top.onto, top.verdict.Merged)
+	if err != nil {
+		return false, err
+	}
+	second, err := top.planSecondRun(ctx, all, nil)
+	if err == nil {
+		failure, err = top.runWithBaseJudges(ctx, second)
+	}
+	return err == nil && failure == nil, err
 }
 
 // RecordPass gives each layer's worker a passing verdict. Call it only after CheckStack has passed those very layers.

@@ -41,6 +41,7 @@ type verifier struct {
 	onto              string            // the commit that it is merged into
 	changes           []worktree.Change // what the merge changes
 	leaks             []string          // the ways in which a check could reach another checkout
+	recheck           bool              // see Options
 	ranChecks         bool
 	awaitsPredecessor bool // onto has work that has not landed
 	verdict           worker.Verdict
@@ -64,7 +65,7 @@ func newVerifier(ctx context.Context, w *ledger.Worker, o Options) (*verifier, e
 		return nil, err
 	}
 	e := &verifier{w: w, repo: repo, checks: w.Spec.Check}
-	e.again = o.Again
+	e.again, e.recheck = o.Again, o.Recheck
 	e.timeout = cmp.Or(w.Spec.CheckTimeout, briefs.DefaultCheckTimeout)
 	if len(o.Check) > 0 {
 		e.checks = o.Check
@@ -121,11 +122,17 @@ func (e *verifier) runSteps(ctx context.Context) (_ *worker.Verdict, err error) 
 	if e.message, err = e.draftMessage(ctx); err != nil {
 		return nil, err
 	}
-	if kept := e.w.KeptVerdict(v.Key); kept != nil && !kept.Provisional && !e.again {
+	if kept := e.w.KeptVerdict(v.Key); e.mayReuse(kept) {
 		kept.Snapshot, kept.Kept = v.Snapshot, true
 		*v = *kept
-	} else if err := e.checkAndKeep(ctx); err != nil {
+	} else if err := e.checkAndKeep(ctx, kept); err != nil {
 		return v, err
+	}
+	if final := e.w.Final(); final != nil && v.ChangesJudges() {
+		v.WorkersReason = string(e.secrets.Mask(final.Note))
+	}
+	if err := e.passIfReviewed(); err != nil {
+		return nil, err
 	}
 	if e.message != "" && v.Result != worker.Fail && v.Merged != "" {
 		if e.step(ctx, worker.StepCommitMsg, e.messageStep); e.linkErr != nil {
@@ -156,16 +163,17 @@ func (e *verifier) stepsBeforeCheckout(ctx context.Context) bool {
 }
 
 // checkAndKeep runs the steps that need a checkout. It keeps the verdict, unless one of them met an error.
-func (e *verifier) checkAndKeep(ctx context.Context) error {
+func (e *verifier) checkAndKeep(ctx context.Context, before *worker.Verdict) error {
 	v := &e.verdict
 	if e.step(ctx, worker.StepCheck, e.check); e.wasRewritten {
 		return errRewritten
 	}
-	checkPassed := v.Steps[len(v.Steps)-1].Result == worker.Pass
+	checkPassed := v.Steps[len(v.Steps)-1].Result == worker.Pass || v.Steps[len(v.Steps)-1].Cause == worker.OwnJudges
 	if checkPassed && len(e.w.Spec.Prove) > 0 {
 		e.step(ctx, worker.StepProve, e.prove)
 	}
 	v.CheckedAt = time.Now()
+	e.markIfFlaky(before)
 	if e.ranChecks && v.Result != worker.Pass {
 		v.Log = e.w.CheckLog()
 	}

@@ -69,17 +69,22 @@ func TestSteps(t *testing.T) {
 			w.Tree.Git("mv", "theirs/b", "mine/b")
 			w.Tree.Commit("Move")
 		}, `fail scope: deleted "theirs/b", which is outside owns`},
-		"protected":             {task{Check: ok, Owns: list("mine/a"), Protect: list("mine")}, write("mine/a", "2"), "fail scope: is protected"},
-		"script rewritten":      {task{Check: list("sh ci.sh"), Owns: list("**")}, write("ci.sh", "true"), `fail scope: "ci.sh", which is run by the check`},
-		"script owned":          {task{Check: list("./ci.sh"), Owns: list("ci.sh")}, write("ci.sh", "true"), "pass"},
-		"setup's script":        {task{Check: ok}, settled(`setup = "./ci.sh"`, "ci.sh", "true"), "fail scope: ci.sh"},
-		"settings":              {task{Check: ok}, write(".wavedeck.toml", "strict = false"), "fail scope: settings"},
-		"critical":              {task{Check: ok}, settled(`critical = ["theirs"]`, "theirs/b", "2"), "fail scope: needs-human"},
-		"critical with a human": {task{Check: ok, Weight: "needs-human"}, settled(`critical = ["theirs"]`, "theirs/b", "2"), "pass"},
-		"a name with escapes":   {task{Check: ok, Owns: list("mine")}, write("a\x1b[2J\nb", ""), `fail scope: "a\x1b[2J\nb"`},
-		"vacuous test":          {task{Check: list(runTests), Prove: list("test")}, write("mine/a", "fixed", "test/t", "true"), `fail prove: passes on the base with only "test/t"`},
-		"real test":             {task{Check: list(runTests), Prove: list("test")}, write("mine/a", "fixed", "test/t", "sh ci.sh"), "pass"},
-		"no test":               {task{Check: ok, Prove: list("test/**")}, write("mine/a", "fixed"), "fail prove: no new or changed file"},
+		"protected":                      {task{Check: ok, Owns: list("mine/a"), Protect: list("mine")}, write("mine/a", "2"), "fail scope: is protected"},
+		"script rewritten":               {task{Check: list("sh ci.sh"), Owns: list("**")}, write("ci.sh", "true"), `inconclusive check: passes only with the work's "ci.sh"`},
+		"script owned":                   {task{Check: list("./ci.sh"), Owns: list("ci.sh")}, write("ci.sh", "true"), "pass"},
+		"setup's script":                 {task{Check: ok}, settled(`setup = "./ci.sh"`, "ci.sh", "true"), "inconclusive check: ci.sh"},
+		"teardown's script":              {task{Check: ok}, settled(`teardown = "./ci.sh"`, "ci.sh", "true"), "fail scope: ci.sh"},
+		"script behind a wrapper":        {task{Check: list("env -u CI timeout -s KILL 60 ./ci.sh")}, write("ci.sh", "true"), "inconclusive check: ci.sh"},
+		"code whose output is tested":    {task{Check: list("sh ci.sh | grep -q new")}, write("ci.sh", "echo new"), "pass"},
+		"a test that the brief asks for": {task{Check: list("sh test/new.sh")}, write("test/new.sh", "true"), "pass"},
+		"piped into tail":                {task{Check: list("sh ci.sh 2>&1 | tail -5")}, write("n", ""), "fail check: exit status 1"},
+		"settings":                       {task{Check: ok}, write(".wavedeck.toml", "strict = false"), "fail scope: settings"},
+		"critical":                       {task{Check: ok}, settled(`critical = ["theirs"]`, "theirs/b", "2"), "fail scope: needs-human"},
+		"critical with a human":          {task{Check: ok, Weight: "needs-human"}, settled(`critical = ["theirs"]`, "theirs/b", "2"), "pass"},
+		"a name with escapes":            {task{Check: ok, Owns: list("mine")}, write("a\x1b[2J\nb", ""), `fail scope: "a\x1b[2J\nb"`},
+		"vacuous test":                   {task{Check: list(runTests), Prove: list("test")}, write("mine/a", "fixed", "test/t", "true"), `fail prove: passes on the base with only "test/t"`},
+		"real test":                      {task{Check: list(runTests), Prove: list("test")}, write("mine/a", "fixed", "test/t", "sh ci.sh"), "pass"},
+		"no test":                        {task{Check: ok, Prove: list("test/**")}, write("mine/a", "fixed"), "fail prove: no new or changed file"},
 		"conflict": {task{Check: ok}, func(x *world, w *member) {
 			x.User.Commit("Newer", "mine/a", "theirs\n")
 			w.Tree.Write("mine/a", "mine\n")

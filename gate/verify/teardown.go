@@ -47,7 +47,7 @@ func tearDownWorktree(ctx context.Context, w *ledger.Worker) error {
 func tearDown(ctx context.Context, w *ledger.Worker, space *workspace.Workspace, commands []string) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	sh, err := openShell(machine.CheckProcesses(w.WorkerDir), w.CheckLog())
+	sh, err := openRunner(machine.CheckProcesses(w.WorkerDir), w.CheckLog())
 	if err != nil {
 		return err
 	}

@@ -233,7 +233,7 @@ func addCauses(v *worker.Verdict) (found bool) {
 		case step.Name == worker.StepMerge && step.Result == worker.Fail && strings.HasPrefix(step.Detail, "conflicts with "):
 			v.Steps[i].Cause, found = worker.Conflict, true
 		case step.Result == worker.Inconclusive && strings.HasPrefix(step.Detail, "the check passes only with the work's "):
-			v.Steps[i].Cause, found = worker.OwnDefinition, true
+			v.Steps[i].Cause, found = worker.OwnJudges, true
 		}
 	}
 	return found

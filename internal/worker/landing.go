@@ -11,6 +11,7 @@ type Acceptance struct {
 	Snapshot
 	By        string    `json:"by"`
 	Unchecked bool      `json:"unchecked,omitempty"`
+	AsDraft   bool      `json:"as_draft,omitempty"` // nobody has agreed to that: a person is to judge it on its pull request
 	At        time.Time `json:"at"`
 	// WithSecrets is the finding of the step for secrets, if a person overruled it.
 	WithSecrets string `json:"with_secrets,omitempty"`
@@ -45,7 +46,7 @@ func (v *Verdict) Conflicts() bool { return v.Problem().Cause == Conflict }
 func (v *Verdict) DoubtsWork() bool {
 	step := v.Problem()
 	isAboutFiles := step.Name == StepArtefact || step.Name == StepMerge
-	return v.Result == Inconclusive && v.Merged != "" && (isAboutFiles || step.Cause == OwnDefinition)
+	return v.Result == Inconclusive && v.Merged != "" && (isAboutFiles || step.Cause == OwnJudges)
 }
 
 // LostARace reports whether the work conflicts with a base that the worker has not been given yet. That is no fault of

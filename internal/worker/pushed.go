@@ -74,6 +74,7 @@ type PullRequest struct {
 	// Fixable means that a job of CI ran and failed, and was not only cancelled or left waiting for approval.
 	Fixable   bool      `json:"fixable,omitempty"`
 	Conflicts bool      `json:"conflicts,omitempty"` // with its base
+	Draft     bool      `json:"draft,omitempty"`
 	Comments  []string  `json:"comments,omitempty"`  // the keys of those that count
 	UpdatedAt time.Time `json:"updated_at,omitzero"` // by the forge's clock; zero until the comments have been read
 	SeenAt    time.Time `json:"seen_at"`

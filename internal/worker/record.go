@@ -32,11 +32,12 @@ type Record struct {
 	Replaced   []Transcript `json:"replaced,omitempty"`   // of its earlier conversations, whose tokens still count
 	LimitsFrom Used         `json:"limits_from,omitzero"` // what it had used when its limits last began to count
 
-	Reviewing    *Snapshot  `json:"reviewing,omitempty"`     // in a paired review, the snapshot last given to it
-	SubjectRound int        `json:"subject_round,omitempty"` // and the round that the reviewed worker was then in
-	Announced    []string   `json:"announced,omitempty"`     // the events that on-event was given
-	Landing      *Landing   `json:"landing,omitempty"`       // the intent to move the base, not yet known to have happened
-	Stops        []Stop     `json:"stops,omitempty"`         // for the owner's inbox; safe to lose
+	Reviewing    *Snapshot  `json:"reviewing,omitempty"`      // in a paired review, the snapshot last given to it
+	SubjectRound int        `json:"subject_round,omitempty"`  // and the round that the reviewed worker was then in
+	ToldOfJudges []string   `json:"told_of_judges,omitempty"` // and its verdict's Judges
+	Announced    []string   `json:"announced,omitempty"`      // the events that on-event was given
+	Landing      *Landing   `json:"landing,omitempty"`        // the intent to move the base, not yet known to have happened
+	Stops        []Stop     `json:"stops,omitempty"`          // for the owner's inbox; safe to lose
 	StoppedAt    time.Time  `json:"stopped_at,omitzero"`
 	StopReason   StopReason `json:"stop_reason,omitempty"`
 	MergedByHand bool       `json:"merged_by_hand,omitempty"` // prune found its work on the base, with no landing
@@ -93,11 +94,12 @@ const (
 
 	MessageCarryOn MessageKind = "carry-on" // after an error of the agent's provider
 	MessageMerge   MessageKind = "merge"    // a conflict with work that got there first, which spends no attempt
+	MessageNotice  MessageKind = "notice"   // of a verdict that need not be the worker's fault, which spends none either
 )
 
 // SendsBack reports whether the message is wavedeck's own answer to a report.
 func (k MessageKind) SendsBack() bool {
-	return k == MessageRework || k == MessageMerge || k == MessageReview
+	return k == MessageRework || k == MessageMerge || k == MessageNotice || k == MessageReview
 }
 
 // A Message opens a round. Its text is a file of its own.
@@ -290,7 +292,7 @@ func (r *Record) Rejections() (count int) {
 		if round.Kind == MessageBrief || round.Accepted != nil {
 			count = 0
 		}
-		if round.Verdict != nil && round.Verdict.Result == Fail {
+		if round.Verdict != nil && round.Verdict.Result == Fail && round.Verdict.Problem().Cause != RedBase {
 			count++
 		}
 	}

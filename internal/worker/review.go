@@ -1,5 +1,7 @@
 package worker
 
+import "slices"
+
 // A Pair is work and its paired review, which are judged together. Accepting, the gate and run all ask it, so they cannot
 // disagree. Either worker may be nil.
 type Pair struct{ Work, Review *Facts }
@@ -32,6 +34,9 @@ func (p Pair) Approves(tree string) bool {
 	if final == nil || final.Status != StatusDone || p.Review.Reviewing == nil || p.Review.Reviewing.Tree != tree {
 		return false
 	}
+	if v := p.Work.Verdict(); v.ChangesJudges() && !p.WasToldOf(v.Judges) {
+		return false
+	}
 	// A reader changes no files, so compare rounds instead of trees.
 	return !p.Work.Spec.Kind.ReadOnly() || p.Review.SubjectRound == p.Work.RoundNumber()
 }
@@ -48,7 +53,8 @@ func (p Pair) NeedsRerun() bool {
 		return false
 	}
 	tree := p.Work.Verdict().Tree
-	return !p.Approves(tree) && (tree != p.Review.Reviewing.Tree || p.IsForOldRound())
+	isNews := p.Work.Verdict().ChangesJudges() && !p.WasToldOf(p.Work.Verdict().Judges)
+	return !p.Approves(tree) && (tree != p.Review.Reviewing.Tree || p.IsForOldRound() || isNews)
 }
 
 // RequestsChanges reports whether the review has failed the current work, and that work can be sent back.
@@ -57,4 +63,9 @@ func (p Pair) RequestsChanges() bool {
 		return false
 	}
 	return !p.IsForOldRound() && !p.NeedsRerun() && p.Work.MayRework()
+}
+
+// WasToldOf reports whether the review was told that the work passes only with its own versions of these files.
+func (p Pair) WasToldOf(judges []string) bool {
+	return p.Review != nil && !slices.ContainsFunc(judges, func(file string) bool { return !slices.Contains(p.Review.ToldOfJudges, file) })
 }

@@ -21,3 +21,9 @@ func (w *Facts) MustHearOfCI() bool {
 	p := w.PullRequest()
 	return p.Checks == ChecksFail && p.Fixable && w.HasAttemptLeft() && len(w.Untold(p.CIKey())) > 0
 }
+
+// MayGoAsDraft reports whether a pull request can show a person that the work has changed what counts as right. One that
+// is ready for review could be merged without that.
+func (w *Facts) MayGoAsDraft() bool {
+	return !w.Spec.Review && (!w.HasPull(PullOpen) || w.PullRequest().Draft)
+}

@@ -37,6 +37,11 @@ type Verdict struct {
 	Onto   string   `json:"onto,omitempty"`   // the tree of the base, with any unlanded work that the worker is after
 	Merged string   `json:"merged,omitempty"` // the tree that was checked; empty if the steps did not get that far
 
+	NotRun        int      `json:"not_run,omitempty"`        // how many of the last checks did not run, as something before them failed
+	Judges        []string `json:"judges,omitempty"`         // the files with whose base versions the checks fail
+	WorkersReason string   `json:"workers_reason,omitempty"` // with Judges, the note of its report
+	Flaky         bool     `json:"flaky,omitempty"`          // the checks have also failed on this very tree
+
 	Log       string    `json:"log,omitempty"`       // the path of the checks' output, unless they passed
 	CheckedAt time.Time `json:"checked_at,omitzero"` // when the checks ran
 	Kept      bool      `json:"kept,omitempty"`      // the checks were not run again, because the work is the same
@@ -78,8 +83,9 @@ type StepCause string
 
 // The causes.
 const (
-	Conflict      StepCause = "conflict"       // with the base
-	OwnDefinition StepCause = "own-definition" // the check passes only with the work's own Makefile or the like
+	Conflict  StepCause = "conflict"       // with the base
+	OwnJudges StepCause = "own-definition" // the checks pass only with the work's own tests, scripts or settings
+	RedBase   StepCause = "red-base"       // the check fails in the same way on the base alone
 )
 
 // LastVerdict returns the newest verdict of any round, or nil.
@@ -98,4 +104,47 @@ func (v *Verdict) AddsSecrets() bool { return v.Result == Fail && v.Problem().Na
 // Overrules reports whether a person has accepted this very work with the secrets that v found in it.
 func (a *Acceptance) Overrules(v *Verdict) bool {
 	return a != nil && a.Tree == v.Tree && v.AddsSecrets() && a.WithSecrets == v.Problem().Detail
+}
+
+// ChangesJudges reports whether all that keeps the work from passing is that it has changed what counts as right.
+func (v *Verdict) ChangesJudges() bool {
+	isOtherProblem := func(s VerdictStep) bool { return s.Result != Pass && s.Cause != OwnJudges }
+	return v != nil && v.Problem().Cause == OwnJudges && !slices.ContainsFunc(v.Steps, isOtherProblem)
+}
+
+// ChecksFailed reports whether a command of the checks ran, and failed.
+func (v *Verdict) ChecksFailed() bool { return v != nil && v.Result != Pass && v.Log != "" }
+
+// WaitsForBase reports whether the work is rejected for a failure that its base has too.
+func (w *Facts) WaitsForBase() bool {
+	return w.State() == Rejected && w.Verdict().Problem().Cause == RedBase
+}
+
+// UntoldCause returns the cause of a verdict that the worker is told of once, at no cost of an attempt. It is "" if there
+// is none, or if the worker has been told.
+func (w *Facts) UntoldCause() StepCause {
+	if !w.WaitsForBase() && (w.State() != Done || !w.Verdict().ChangesJudges()) {
+		return ""
+	}
+	if cause := w.Verdict().Problem().Cause; len(w.Untold(string(cause))) > 0 {
+		return cause
+	}
+	return ""
+}
+
+// ChecksRun returns the checks that gave a verdict on the worker.
+func (r *Record) ChecksRun(v *Verdict) []string {
+	checks := r.Spec.Check
+	if len(v.Check) > 0 {
+		checks = v.Check
+	}
+	if !slices.ContainsFunc(v.Steps, func(s VerdictStep) bool { return s.Name == StepCheck }) {
+		return nil
+	}
+	return checks[:max(len(checks)-v.NotRun, 0)]
+}
+
+// ReplacedChecks returns the checks of the brief in whose place a verdict had others.
+func (r *Record) ReplacedChecks(v *Verdict) []string {
+	return slices.DeleteFunc(slices.Clone(r.Spec.Check), func(check string) bool { return len(v.Check) == 0 || slices.Contains(v.Check, check) })
 }

@@ -21,12 +21,13 @@ type pullDoc struct {
 	MergedAt    time.Time `json:"merged_at"`
 	MergeCommit string    `json:"merge_commit_sha"`
 	Mergeable   *bool     // nil in a list, and while GitHub works it out
+	Draft       bool      `json:"draft"`
 }
 
 func (d pullDoc) pull() forge.Pull {
 	return forge.Pull{
 		Number: d.Number, URL: d.URL, Body: d.Body, Head: d.Head.SHA, UpdatedAt: d.UpdatedAt, MergeCommit: d.MergeCommit,
-		Open: d.State == "open", Merged: !d.MergedAt.IsZero(), Conflicts: d.Mergeable != nil && !*d.Mergeable,
+		Draft: d.Draft, Open: d.State == "open", Merged: !d.MergedAt.IsZero(), Conflicts: d.Mergeable != nil && !*d.Mergeable,
 	}
 }
 

@@ -13,13 +13,14 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/internal/shell"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
-// A shell runs commands one after another. What one leaves running, such as a server from setup, lives until close.
-type shell struct {
+// A runner runs commands one after another. What one leaves running, such as a server from setup, lives until close.
+type runner struct {
 	processes proc.Tree
 	groups    []int    // the process groups that may still have members
 	leaks     []string // the ways in which the last command could reach another checkout
@@ -39,8 +40,8 @@ type shell struct {
 const watchdogScript = `while read -r line; do groups=$line; done
 [ -z "$groups" ] || { kill -s TERM -- $groups; sleep 2; kill -s KILL -- $groups; }`
 
-// startWatchdog starts a process that ends the shell's commands if this one cannot.
-func (s *shell) startWatchdog() (err error) {
+// startWatchdog starts a process that ends the runner's commands if this one cannot.
+func (s *runner) startWatchdog() (err error) {
 	s.watchdog = exec.Command("/bin/sh", "-c", watchdogScript)
 	s.watchdog.Dir, s.watchdog.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
 	if s.lifeline, err = s.watchdog.StdinPipe(); err != nil {
@@ -50,7 +51,7 @@ func (s *shell) startWatchdog() (err error) {
 }
 
 // setGroups records the process groups that may have members, here and with the watchdog.
-func (s *shell) setGroups(groups []int) {
+func (s *runner) setGroups(groups []int) {
 	s.groups = groups
 	line := ""
 	for _, group := range groups {
@@ -59,8 +60,8 @@ func (s *shell) setGroups(groups []int) {
 	fmt.Fprintln(s.lifeline, line)
 }
 
-// openShell first ends any of processes that an earlier verifier left behind.
-func openShell(processes proc.Tree, logPath string) (*shell, error) {
+// openRunner first ends any of processes that an earlier verifier left behind.
+func openRunner(processes proc.Tree, logPath string) (*runner, error) {
 	if err := processes.End(machine.EndGrace); err != nil {
 		return nil, err
 	}
@@ -68,7 +69,7 @@ func openShell(processes proc.Tree, logPath string) (*shell, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &shell{processes: processes, output: &cappedLog{file: file}, drained: make(chan struct{})}
+	s := &runner{processes: processes, output: &cappedLog{file: file}, drained: make(chan struct{})}
 	if s.pipeOut, s.pipeIn, err = os.Pipe(); err != nil {
 		file.Close()
 		return nil, err
@@ -84,12 +85,12 @@ func openShell(processes proc.Tree, logPath string) (*shell, error) {
 	return s, nil
 }
 
-func (s *shell) log(line string) { fmt.Fprintln(s.pipeIn, line) }
+func (s *runner) log(line string) { fmt.Fprintln(s.pipeIn, line) }
 
-// run returns nil if the command exits 0. After a failure the shell is closed.
-func (s *shell) run(ctx context.Context, space *workspace.Workspace, subfolder, command string, limit time.Duration) (*failure, error) {
+// run returns nil if the command exits 0. After a failure the runner is closed.
+func (s *runner) run(ctx context.Context, space *workspace.Workspace, subfolder, command string, limit time.Duration) (*failure, error) {
 	cmd, err := space.Command(ctx, workspace.Program{
-		Argv: proc.Shell(command), Subfolder: subfolder, Vars: []string{s.processes.Token}, MayLinger: true,
+		Argv: proc.Shell(shell.KeepFailures(command)), Subfolder: subfolder, Vars: []string{s.processes.Token}, MayLinger: true,
 	})
 	if err != nil {
 		return nil, err
@@ -131,7 +132,7 @@ func (s *shell) run(ctx context.Context, space *workspace.Workspace, subfolder, 
 }
 
 // end ends all that the commands started, and reads the last of their output.
-func (s *shell) end() error {
+func (s *runner) end() error {
 	err := s.processes.End(machine.EndGrace)
 	for _, group := range s.groups {
 		_ = syscall.Kill(-group, syscall.SIGKILL)

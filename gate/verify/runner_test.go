@@ -13,7 +13,7 @@ func TestACheckEndsWithTheProcessThatRunsIt(t *testing.T) {
 	t.Parallel()
 	check := exec.CommandContext(t.Context(), "sleep", "600")
 	check.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	s := &shell{}
+	s := &runner{}
 	if err := errors.Join(s.startWatchdog(), check.Start()); err != nil {
 		t.Fatal(err)
 	}

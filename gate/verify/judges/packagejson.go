@@ -1,6 +1,7 @@
-package verify
+package judges
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -43,24 +44,58 @@ type packageScripts struct {
 
 func (s packageScripts) has(name string) bool { return s.commands[name] != nil }
 
-// findScripts returns the last "scripts" object, which is the one that npm reads.
+// findScripts returns the "scripts" object.
 func findScripts(document string) (found packageScripts, ok bool) {
+	if found.start, found.end, ok = findKey(document, "scripts"); !ok || found.end == 0 {
+		return found, false
+	}
+	return found, json.Unmarshal([]byte(document[found.start:found.end]), &found.commands) == nil
+}
+
+// findKey returns the place of a top-level key's last value, which is the one that npm reads. It is 0 for a missing key.
+func findKey(document, name string) (start, end int, isJSON bool) {
 	body := strings.TrimPrefix(document, "\uFEFF")
 	decoder := json.NewDecoder(strings.NewReader(body))
 	if open, err := decoder.Token(); err != nil || open != json.Delim('{') {
-		return found, false
+		return 0, 0, false
 	}
 	for decoder.More() {
 		key, err := decoder.Token()
 		var value json.RawMessage
 		if err != nil || decoder.Decode(&value) != nil {
-			return found, false
+			return 0, 0, false
 		}
-		if key == "scripts" {
-			end := len(document) - len(body) + int(decoder.InputOffset())
-			found = packageScripts{start: end - len(value), end: end}
-			ok = json.Unmarshal(value, &found.commands) == nil
+		if key == name {
+			end = len(document) - len(body) + int(decoder.InputOffset())
+			start = end - len(value)
 		}
 	}
-	return found, ok
+	return start, end, true
+}
+
+// withBaseSections gives the work's package.json the base's settings of test runners and linters.
+func withBaseSections(base, work string) string {
+	for _, name := range []string{"jest", "mocha", "ava", "tap", "c8", "nyc", "eslintConfig", "eslintIgnore", "config"} {
+		baseStart, baseEnd, _ := findKey(base, name)
+		start, end, _ := findKey(work, name)
+		switch value := base[baseStart:baseEnd]; {
+		case end > 0:
+			work = work[:start] + cmp.Or(value, "{}") + work[end:]
+		case value != "":
+			work = strings.Replace(work, "{", "{\n  \""+name+"\": "+value+",", 1)
+		}
+	}
+	return work
+}
+
+// readScripts returns the scripts as rules. Each needs those that npm runs before and after it.
+func readScripts(document string) map[string]rule {
+	found, _ := findScripts(document)
+	rules := map[string]rule{}
+	for name, value := range found.commands {
+		script := rule{needs: []string{"pre" + name, "post" + name}}
+		_ = json.Unmarshal(value, &script.commands) // npm ignores a script that is not a string
+		rules[name] = script
+	}
+	return rules
 }
