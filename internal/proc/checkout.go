@@ -27,6 +27,7 @@ type Checkout struct {
 // call it again after a command that may have made some. It writes only in c.Dir and c.Scratch.
 func (c Checkout) Env(ctx context.Context, inherited []string) (Env, error) {
 	r := newRedirector(c)
+	r.uvEnvironment = Env{Vars: inherited}.Get("UV_PROJECT_ENVIRONMENT")
 	r.mendCheckout()
 	env := Env{Dir: c.Dir}
 	for _, entry := range CleanEnv(inherited) {
@@ -36,6 +37,7 @@ func (c Checkout) Env(ctx context.Context, inherited []string) (Env, error) {
 		env.Vars = append(env.Vars, entry)
 	}
 	env.Vars = append(env.Vars, "PWD="+c.Dir)
+	env.Vars = append(env.Vars, r.cargoDirs(env)...)
 	r.inspectGlobalPython(ctx, env)
 	slices.Sort(r.leaks)
 	env.Leaks = slices.Compact(r.leaks)
@@ -59,8 +61,10 @@ func (r *redirector) variable(name, value string) string {
 	switch {
 	case namesUserFiles(name):
 		return value
-	case name == "VIRTUAL_ENV", name == "UV_PROJECT_ENVIRONMENT":
+	case name == "VIRTUAL_ENV", name == "UV_PROJECT_ENVIRONMENT" && filepath.IsAbs(value) && isVirtualenv(value):
 		return r.virtualenv(value)
+	case slices.Contains(buildVariables, name):
+		return r.buildDir(name, value)
 	case name == "GOWORK":
 		return r.goWork(value)
 	case slices.Contains(searchPaths, name):

@@ -19,6 +19,8 @@ func (r *redirector) mendCheckout() {
 		case entry == nil: // there is no checkout
 		case entry.IsDir() && entry.Name() == ".git":
 			return fs.SkipDir
+		case entry.IsDir() && entry.Name() == ".cargo":
+			r.cargoFolders = append(r.cargoFolders, filepath.Join(r.Dir, rel))
 		case entry.Type() == fs.ModeSymlink:
 			r.mendLink(rel)
 		case slices.Contains([]string{"pyproject.toml", "setup.py", "setup.cfg"}, entry.Name()):

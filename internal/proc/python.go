@@ -80,7 +80,10 @@ func (r *redirector) needsLayer(venv string) bool {
 
 // virtualenv returns the virtualenv that the checkout uses in place of venv.
 func (r *redirector) virtualenv(venv string) string {
-	if !isVirtualenv(venv) || !r.needsLayer(venv) {
+	// uv installs the checkout into its virtualenv, whatever that leads to now.
+	isSharedByUV := filepath.IsAbs(r.uvEnvironment) && sameFile(venv, r.uvEnvironment) &&
+		!isWithin(venv, r.Dir) && !isWithin(venv, r.Scratch)
+	if !isVirtualenv(venv) || !isSharedByUV && !r.needsLayer(venv) {
 		return venv
 	}
 	layer := r.scratchFor(venv)

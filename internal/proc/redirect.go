@@ -18,7 +18,11 @@ type redirector struct {
 	leaks    []string
 	errs     []error
 
-	hasPythonPackage bool // set by mendCheckout
+	uvEnvironment string // the caller's
+
+	// These are set by mendCheckout.
+	hasPythonPackage bool
+	cargoFolders     []string
 }
 
 // An owner says which checkout a folder is the top of.

@@ -162,7 +162,8 @@ func (b bubblewrap) agentHome() agents.Home {
 // RemoveTemporaryFiles empties the temporary folder of a check's sandbox.
 func (s *Workspace) RemoveTemporaryFiles() error { return worktree.DeleteTrash(s.ownFolder("tmp")) }
 
-// RemoveCaches deletes the caches and the temporary files of a worker's sandboxes. Its conversations stay.
+// RemoveCaches deletes a worker's build folders, and the caches and temporary files of its sandboxes. Its conversations stay.
 func RemoveCaches(w *ledger.Worker) error {
-	return errors.Join(worktree.DeleteTrash(w.SandboxPath("worker")), worktree.DeleteTrash(w.SandboxPath("check")))
+	return errors.Join(worktree.DeleteTrash(w.Path("env")),
+		worktree.DeleteTrash(w.SandboxPath("worker")), worktree.DeleteTrash(w.SandboxPath("check")))
 }
