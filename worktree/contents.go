@@ -123,3 +123,22 @@ func readIfSmall(open func(string, int, fs.FileMode) (*os.File, error), name str
 	content, _ := io.ReadAll(io.LimitReader(file, limit))
 	return string(content)
 }
+
+// AddedText lists the text files and links that hold text more often in to than in from.
+func (r *Repo) AddedText(ctx context.Context, from, to, text string) (paths []string, err error) {
+	out, err := r.diffTree(ctx, "-z", "--name-only", "--diff-filter=d", "-S"+text, from, to, "--")
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range splitNUL(out) {
+		now, err := r.Read(ctx, to, path)
+		if err != nil {
+			return nil, err
+		}
+		before, _ := r.Read(ctx, from, path) // the file may be new
+		if !strings.Contains(now, "\x00") && strings.Count(now, text) > strings.Count(before, text) {
+			paths = append(paths, path)
+		}
+	}
+	return paths, nil
+}

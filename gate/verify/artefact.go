@@ -66,7 +66,10 @@ func (e *verifier) artefact(ctx context.Context) (stepResult, error) {
 	if len(marked) > 0 {
 		return resultf(worker.Inconclusive, "the work adds conflict markers to %s", text.QuoteList(marked))
 	}
-	return result, err
+	if err != nil {
+		return stepResult{}, err
+	}
+	return e.ownPath(ctx, result)
 }
 
 // describeUnfinished says which git operation the worker has left half done. It is empty if there is none.
