@@ -38,6 +38,7 @@ func (c Checkout) Env(ctx context.Context, inherited []string) (Env, error) {
 	}
 	env.Vars = append(env.Vars, "PWD="+c.Dir)
 	env.Vars = append(env.Vars, r.cargoDirs(env)...)
+	env.Vars = append(env.Vars, r.inheritTrust(ctx, env)...)
 	r.inspectGlobalPython(ctx, env)
 	slices.Sort(r.leaks)
 	env.Leaks = slices.Compact(r.leaks)
@@ -59,7 +60,7 @@ func namesUserFiles(name string) bool {
 // variable returns the value that a variable must have in the checkout.
 func (r *redirector) variable(name, value string) string {
 	switch {
-	case namesUserFiles(name):
+	case namesUserFiles(name), name == miseTrust: // redirected, it would trust files that have changed
 		return value
 	case name == "VIRTUAL_ENV", name == "UV_PROJECT_ENVIRONMENT" && filepath.IsAbs(value) && isVirtualenv(value):
 		return r.virtualenv(value)

@@ -15,6 +15,9 @@ import (
 // It skips a folder that it cannot read, because a check cannot read that either.
 func (r *redirector) mendCheckout() {
 	_ = fs.WalkDir(os.DirFS(r.Dir), ".", func(rel string, entry fs.DirEntry, _ error) error {
+		if mayNeedTrust(rel) {
+			r.needTrust = append(r.needTrust, rel)
+		}
 		switch {
 		case entry == nil: // there is no checkout
 		case entry.IsDir() && entry.Name() == ".git":

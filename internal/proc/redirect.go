@@ -23,6 +23,7 @@ type redirector struct {
 	// These are set by mendCheckout.
 	hasPythonPackage bool
 	cargoFolders     []string
+	needTrust        []string // paths from the top of the checkout
 }
 
 // An owner says which checkout a folder is the top of.
