@@ -27,6 +27,9 @@ type IgnoredFiles struct {
 	Ignored []string
 	// Written lists the small files and links that a worker or a person may have written. They are to be saved.
 	Written []string
+	// LikelyOutput lists those of them that are saved only to be safe: logs, programs, what is in a build folder, and
+	// the copies for .worktreeinclude.
+	LikelyOutput []string `json:",omitempty"`
 	// Disposable lists the other files, and with a final slash the folders that hold any: build output, unchanged
 	// copies of the main checkout's files, and whatever is too large.
 	Disposable []string
@@ -56,6 +59,7 @@ func (r *Repo) sortIgnored(path string, ignored []string) (sorted IgnoredFiles) 
 		return cmp.Or(cmp.Compare(len(a.name)-len(a.listedAs), len(b.name)-len(b.listedAs)), cmp.Compare(a.Size(), b.Size()))
 	})
 	room := int64(maxSavedBytes)
+	included, _ := copies(r.adminDir(path)) // without the list, more files count as written
 	for _, f := range candidates {
 		fits := f.Size() <= min(room, maxSavedFile) && len(sorted.Written) < maxSavedFiles
 		if fits && r.isUnchangedCopy(path, f) {
@@ -64,6 +68,9 @@ func (r *Repo) sortIgnored(path string, ignored []string) (sorted IgnoredFiles) 
 			}
 		} else if fits {
 			sorted.Written = append(sorted.Written, f.name)
+			if f.looksLikeOutput(path) || slices.Contains(included, f.name) {
+				sorted.LikelyOutput = append(sorted.LikelyOutput, f.name)
+			}
 			room -= f.Size()
 			unsaved[f.listedAs]--
 		}
@@ -109,6 +116,11 @@ func isCache(name string) bool {
 		return true
 	}
 	return slices.Contains([]string{".pyc", ".o", ".class", ".tsbuildinfo"}, filepath.Ext(name))
+}
+
+func (f ignoredFile) looksLikeOutput(worktree string) bool {
+	isProgram := f.Mode().IsRegular() && f.Mode()&0o100 != 0 && !isSmallText(worktree, f)
+	return f.buildFolder != "" || isProgram || slices.Contains([]string{".log", ".out", ".coverage"}, filepath.Ext(f.name))
 }
 
 func isBuildFolder(path string) bool {

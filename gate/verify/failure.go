@@ -16,7 +16,7 @@ type failure struct {
 	command  string
 	ending   string           // such as "exit status 1" or "timed out after 10m0s"
 	state    *os.ProcessState // nil after a time-out
-	output   string           // the end of what it printed
+	output   string           // the failures that it printed, and its last lines
 	tempDir  string
 	isSetup  bool
 	timedOut bool

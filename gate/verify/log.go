@@ -23,9 +23,10 @@ var fullDiskMessages = []string{"no space left on device", "disk quota exceeded"
 
 // A cappedLog starts its file again when that reaches maxLog. It remembers the last maxTail bytes.
 type cappedLog struct {
-	file *os.File
-	size int
-	tail []byte
+	file     *os.File
+	size     int
+	tail     []byte
+	failures excerpts
 	// sawFullDisk is set if the output mentions a full disk, or could not be written because of one. Looking at the
 	// disk afterwards is not enough, because a build that fails often deletes what it wrote.
 	sawFullDisk bool
@@ -46,13 +47,17 @@ func (l *cappedLog) Write(p []byte) (int, error) {
 	if mentioned || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		l.sawFullDisk = true
 	}
+	l.failures.write(p)
 	l.tail = append(l.tail, p[max(0, len(p)-maxTail):]...)
 	l.tail = l.tail[max(0, len(l.tail)-maxTail):]
 	return len(p), nil
 }
 
-// after returns the remembered output that follows heading, as plain text.
+// after returns the remembered output that follows heading, as plain text: its failures, and its end.
 func (l *cappedLog) after(heading string) string {
+	if output := l.failures.withTail(l.tail); output != "" {
+		return output
+	}
 	tail := string(l.tail)
 	if i := strings.LastIndex(tail, heading); i >= 0 {
 		tail = tail[i+len(heading):]

@@ -96,6 +96,7 @@ func (s *runner) run(ctx context.Context, space *workspace.Workspace, subfolder,
 		return nil, err
 	}
 	heading := "$ " + text.Clip(text.Escape(command), 400)
+	s.output.failures.heading.Store(&heading)
 	s.log(heading)
 	cmd.Stdout, cmd.Stderr = s.pipeIn, s.pipeIn
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // with no terminal, a prompt fails instead of hanging

@@ -165,7 +165,7 @@ func (e *verifier) stepsBeforeCheckout(ctx context.Context) bool {
 // checkAndKeep runs the steps that need a checkout. It keeps the verdict, unless one of them met an error.
 func (e *verifier) checkAndKeep(ctx context.Context, before *worker.Verdict) error {
 	v := &e.verdict
-	if e.step(ctx, worker.StepCheck, e.check); e.wasRewritten {
+	if e.step(ctx, worker.StepCheck, e.checkAndNameIgnored); e.wasRewritten {
 		return errRewritten
 	}
 	checkPassed := v.Steps[len(v.Steps)-1].Result == worker.Pass || v.Steps[len(v.Steps)-1].Cause == worker.OwnJudges
