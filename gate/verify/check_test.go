@@ -15,10 +15,8 @@ import (
 func TestAFaultOfTheMachineIsInconclusiveAndNotKept(t *testing.T) {
 	t.Parallel()
 	for fault, want := range map[string]string{
-		`kill -KILL $$`:                                               "SIGKILL or SIGTERM",
-		`sh -c 'kill -TERM $$'; exit`:                                 "SIGKILL or SIGTERM",
-		`echo 'make: *** [Makefile:2: test] Killed'; exit 2`:          "SIGKILL or SIGTERM",
-		`printf 'cc: No space %s on device\n' left; seq 9999; exit 1`: "disk seems to be full",
+		`kill -KILL $$`:               "SIGKILL or SIGTERM",
+		`sh -c 'kill -TERM $$'; exit`: "SIGKILL or SIGTERM",
 	} {
 		t.Run(fault, func(t *testing.T) {
 			t.Parallel()

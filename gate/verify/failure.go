@@ -22,14 +22,16 @@ type failure struct {
 	timedOut bool
 	hook     string // the name of the hook, if it was one
 	patch    []byte // what the pre-commit hook rewrote
-	diskFull bool   // its output said so, or could not be logged
+
+	diskFull         bool // the disk was seen to be full while it ran
+	mentionsFullDisk bool
 }
 
 // blamesWork reports whether the failure says something about the work.
 func (f *failure) blamesWork() bool { return !f.isSetup && !f.timedOut }
 
-// machineFault returns an error if the machine, and not the work, may have caused the failure. dirs are the folders in
-// which the command writes.
+// machineFault returns an error if the exit status or the free space shows that the machine may have caused the
+// failure. dirs are the folders in which the command writes.
 func (f *failure) machineFault(dirs ...string) error {
 	switch {
 	case f.diskFull || slices.ContainsFunc(dirs, isFull):
@@ -55,7 +57,12 @@ func (f *failure) wasKilled() bool {
 			return true
 		}
 	}
-	return regexp.MustCompile(killedChild).MatchString(strings.Join(f.lastLines(), "\n"))
+	return false
+}
+
+// mentionsMachineFault reports whether the output speaks of a full disk or a kill.
+func (f *failure) mentionsMachineFault() bool {
+	return f.state != nil && (f.mentionsFullDisk || regexp.MustCompile(killedChild).MatchString(f.output))
 }
 
 // isFull reports whether the file system of dir has next to no room left.

@@ -27,9 +27,10 @@ type cappedLog struct {
 	size     int
 	tail     []byte
 	failures excerpts
-	// sawFullDisk is set if the output mentions a full disk, or could not be written because of one. Looking at the
-	// disk afterwards is not enough, because a build that fails often deletes what it wrote.
-	sawFullDisk bool
+	// sawFullDisk is set if the output could not be written, or if the disk was full when the output said so. Looking
+	// only afterwards is not enough, because a build that fails often deletes what it wrote.
+	sawFullDisk      bool
+	mentionsFullDisk bool
 }
 
 // Write never fails, so that a full disk does not stall the check.
@@ -44,7 +45,9 @@ func (l *cappedLog) Write(p []byte) (int, error) {
 	const overlap = 32 // a message may be split between two writes
 	recent := bytes.ToLower(slices.Concat(l.tail[max(0, len(l.tail)-overlap):], p))
 	mentioned := slices.ContainsFunc(fullDiskMessages, func(m string) bool { return bytes.Contains(recent, []byte(m)) })
-	if mentioned || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	l.mentionsFullDisk = l.mentionsFullDisk || mentioned
+	isTrue := mentioned && (isFull(l.file.Name()) || isFull(os.TempDir()))
+	if isTrue || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		l.sawFullDisk = true
 	}
 	l.failures.write(p)

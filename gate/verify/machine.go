@@ -50,7 +50,7 @@ func (e *verifier) runHere(ctx context.Context, check machine.Check) (checked ma
 	if check.Tree == "" {
 		return checked, tearDownWorktree(ctx, e.w)
 	}
-	f, err := e.runInCheckout(ctx, check)
+	f, err := e.runUntilBelieved(ctx, check)
 	checked.Leaks, checked.Output, checked.Message = e.leaks, e.verdict.Output, e.editedMessage
 	if f != nil {
 		checked.Output = f.output

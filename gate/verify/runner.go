@@ -129,6 +129,7 @@ func (s *runner) run(ctx context.Context, space *workspace.Workspace, subfolder,
 	}
 	err = s.close()
 	f.output, f.diskFull = s.output.after(heading+"\n"), s.output.sawFullDisk
+	f.mentionsFullDisk = s.output.mentionsFullDisk
 	return f, err
 }
 
