@@ -77,12 +77,18 @@ func (r *Repo) capture(ctx context.Context, path string) (Snapshot, error) {
 		}
 	}
 	if c.sandboxed && len(c.checkedOut) > 0 {
-		changed, err := privateGit{r, path, admin}.changedSubmodules(ctx, c.checkedOut)
+		inside, err := privateGit{r, path, admin}.inside(ctx)
+		if err != nil {
+			return Snapshot{}, err
+		}
+		changed, err := changedSubmodules(ctx, inside, c.checkedOut)
 		if err != nil {
 			return Snapshot{}, err
 		}
 		for _, name := range changed {
-			c.skip(name, "is a changed submodule")
+			if !c.isLeftBehind(ctx, inside, name) {
+				c.skip(name, "is a changed submodule")
+			}
 		}
 	}
 	c.Paused, err = r.pausedOperation(ctx, admin)
@@ -200,7 +206,9 @@ func (c *capture) readStatus(ctx context.Context) error {
 			case unstaged == 'D':
 				c.drop = append(c.drop, name)
 			case fields[5] == gitlink:
-				c.skip(name, "is a changed submodule")
+				if c.sandboxed || !c.isLeftBehind(ctx, c.git, name) {
+					c.skip(name, "is a changed submodule")
+				}
 			default:
 				c.take(name)
 			}

@@ -14,8 +14,8 @@ type Crossing struct {
 	// Gained means that HEAD gained the commits, so the work must not undo them. Otherwise HEAD or the base has
 	// dropped them, so the work must not bring them in.
 	Gained bool
-	// Merged means that wavedeck merged the commits, with their files. Resolving a conflict may undo a part of them.
-	Merged bool
+	// Merge is the commit, if any, in which wavedeck merged them with their files. Resolving a conflict may undo a part.
+	Merge string
 }
 
 // Crossings lists the runs of other people's commits that the worktree's files may disagree with its HEAD about.
@@ -42,7 +42,7 @@ func (h *History) Crossings(ctx context.Context, start, tip string) ([]Crossing,
 				return nil, err
 			}
 			for _, crossing := range merged {
-				crossing.Merged = true
+				crossing.Merge = move.commit
 				crossings = append(crossings, crossing)
 			}
 		}

@@ -13,6 +13,8 @@ import (
 // mergeAction is how MergeInto is named in reflogs.
 const mergeAction = "wavedeck merge"
 
+const mergeSubject = "Merge the base"
+
 // MergeInto brings the commit onto into the worktree at path, whose files are those of the snapshot and whose own change
 // is counted from the commit from. It commits the snapshot, and then a merge. Conflicts stay in that merge as markers, so
 // no git operation is left paused. It returns the paths that conflict.
@@ -28,7 +30,7 @@ func (r *Repo) MergeInto(ctx context.Context, path string, s Snapshot, from, ont
 			return nil, err
 		}
 	}
-	merge, err := r.Commit(ctx, tree, "Merge the base", s.Commit, onto)
+	merge, err := r.Commit(ctx, tree, mergeSubject, s.Commit, onto)
 	if err != nil {
 		return nil, err
 	}
@@ -43,6 +45,9 @@ func (r *Repo) MergeInto(ctx context.Context, path string, s Snapshot, from, ont
 		defer crashpoint.Hit("merge")
 		_, err := g.run(ctx, "-c", "merge.autoStash=false",
 			"merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-verify-signatures", merge)
+		if err == nil {
+			r.followSubmodules(ctx, path, s, tree)
+		}
 		return err
 	})
 }

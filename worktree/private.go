@@ -210,11 +210,7 @@ func (p privateGit) inside(ctx context.Context) (git, error) {
 }
 
 // changedSubmodules returns those of the submodules that have edits or new commits.
-func (p privateGit) changedSubmodules(ctx context.Context, submodules []string) ([]string, error) {
-	inside, err := p.inside(ctx)
-	if err != nil {
-		return nil, err
-	}
+func changedSubmodules(ctx context.Context, inside git, submodules []string) ([]string, error) {
 	command := []string{"--literal-pathspecs", "diff-files", "-z", "--name-only", "--ignore-submodules=none", "--"}
 	return inside.list(ctx, append(command, submodules...)...)
 }

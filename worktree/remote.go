@@ -194,11 +194,15 @@ func (r *Repo) TakeIn(ctx context.Context, path string, now Snapshot, since, the
 	}
 	g := r.in(path, r.adminDir(path)).synced()
 	return conflicts, r.changeCheckout(ctx, path, func() error {
-		return g.runAll(ctx,
+		err := g.runAll(ctx,
 			[]string{"read-tree", "--reset", now.Tree},
 			[]string{"update-index", "-q", "--refresh"},
 			[]string{"read-tree", "-m", "-u", now.Tree, tree}, // it refuses a file that was edited since the snapshot
 			[]string{"update-ref", "-m", "commit: " + subject, "HEAD", commit, now.Head},
 		)
+		if err == nil {
+			r.followSubmodules(ctx, path, now, tree)
+		}
+		return err
 	})
 }

@@ -3,6 +3,7 @@ package changes
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -37,7 +38,7 @@ func (o *Origin) FindMixUp(ctx context.Context, w *ledger.Worker, target *MergeT
 	}
 	var doubtful *MixUp
 	for _, crossing := range crossings {
-		mixUp, err := compareWithCrossing(ctx, target, work, crossing)
+		mixUp, err := o.compareWithCrossing(ctx, target, merged, work, crossing)
 		if err != nil || mixUp != nil && mixUp.Certain {
 			return mixUp, err
 		}
@@ -59,19 +60,21 @@ func (o *Origin) withCrossingsFromLanding(ctx context.Context, repo *worktree.Re
 	}
 	exists, err := repo.HasCommit(ctx, o.Landing.Commit)
 	for _, crossing := range crossings {
-		if exists && crossing.Gained && !crossing.Merged {
+		if exists && crossing.Gained && crossing.Merge == "" {
 			crossings = append(crossings, worktree.Crossing{From: o.Landing.Commit, To: crossing.To, Gained: true})
 		}
 	}
 	return crossings, err
 }
 
-func compareWithCrossing(ctx context.Context, target *MergeTarget, work []worktree.Change, crossing worktree.Crossing) (*MixUp, error) {
+func (o *Origin) compareWithCrossing(
+	ctx context.Context, target *MergeTarget, merged string, work []worktree.Change, crossing worktree.Crossing,
+) (*MixUp, error) {
 	exactly, partly, err := target.repo.Repeats(ctx, work, crossing)
-	if crossing.Merged {
-		partly = nil
+	if err == nil && crossing.Merge != "" {
+		partly, err = o.undoneSince(ctx, target.repo, crossing.Merge, merged, work)
 	}
-	paths := append(exactly, partly...)
+	paths := slices.Compact(slices.Sorted(slices.Values(append(exactly, partly...))))
 	if err != nil || len(paths) == 0 {
 		return nil, err
 	}
@@ -79,7 +82,7 @@ func compareWithCrossing(ctx context.Context, target *MergeTarget, work []worktr
 	if err != nil {
 		return nil, err
 	}
-	if crossing.Merged {
+	if crossing.Merge != "" {
 		const format = "it undoes, in %s, what was merged from the base, up to %s\n" +
 			`"git show %.12s:PATH" gives the base's file; put those changes back, unless the task needs them gone`
 		return &MixUp{Detail: fmt.Sprintf(format, text.QuoteList(paths), commit, crossing.To)}, nil
@@ -92,6 +95,16 @@ func compareWithCrossing(ctx context.Context, target *MergeTarget, work []worktr
 	const format = "it undoes, in %s, the changes of commits that are not its own, up to %s\n" +
 		`a reset or a merge moved HEAD past those commits without their changes; "git diff %.12s" shows what to put back`
 	return &MixUp{Detail: fmt.Sprintf(format, text.QuoteList(paths), commit, crossing.To), Certain: len(exactly) > 0}, nil
+}
+
+// undoneSince looks no more at a merge whose resolution has landed. Later work may change those lines like any others.
+func (o *Origin) undoneSince(ctx context.Context, repo *worktree.Repo, merge, now string, work []worktree.Change) ([]string, error) {
+	if o.Landing != nil {
+		if landed, err := repo.Contains(ctx, o.Landing.Snapshot.Commit, merge); err != nil || landed {
+			return nil, err
+		}
+	}
+	return repo.UndoneSince(ctx, merge, now, work)
 }
 
 func (o *Origin) compareWithLanding(ctx context.Context, target *MergeTarget, work []worktree.Change) (*MixUp, error) {
