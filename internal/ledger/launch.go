@@ -31,7 +31,7 @@ func (e Edit) ReplaceLaunch(next *worker.Launch) {
 		}
 	}
 	if len(e.Queue) > 0 {
-		e.Restarts = worker.Restarts{len(e.Rounds), e.RestartsInARow() + 1}
+		e.Restarts = worker.Restarts{AfterRound: len(e.Rounds), Count: e.RestartsInARow() + 1}
 	}
 	e.Launch = next
 }
@@ -44,6 +44,6 @@ func (e Edit) StopAtLimit(used worker.Used) bool {
 		return false
 	}
 	e.StoppedAt, e.LimitsFrom = time.Now(), used
-	e.Current().LimitStop = &worker.LimitStop{reason, e.StoppedAt}
+	e.Current().LimitStop = &worker.LimitStop{Reason: reason, At: e.StoppedAt}
 	return true
 }

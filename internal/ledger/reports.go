@@ -59,7 +59,7 @@ func (r WorkerDir) scanReports(round int, fileLimit int) (reports []worker.Repor
 				reports = append(reports, report)
 			case !errors.Is(err, fs.ErrNotExist):
 				reason, _, _ := strings.Cut(err.Error(), "\n")
-				bad = append(bad, worker.Malformed{path, reason, report.At})
+				bad = append(bad, worker.Malformed{Path: path, Reason: reason, At: report.At})
 			}
 		}
 	}
