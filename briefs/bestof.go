@@ -32,11 +32,9 @@ func parseBestOf(v value) ([]string, error) {
 	if len(agents) > maxRivals {
 		return nil, fmt.Errorf("takes at most %d agents", maxRivals)
 	}
-	var errs []error
+	errs := make([]error, len(agents))
 	for i, agent := range agents {
-		var err error
-		agents[i], err = parseAgent(agent)
-		errs = append(errs, err)
+		agents[i], errs[i] = parseLowerWord(agent)
 	}
 	return agents, errors.Join(errs...)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
@@ -38,7 +39,7 @@ func (p *preflight) chooseRunner(e *entry) {
 	agentLevel, commandLevel := e.values["agent"].level, e.values["command"].level
 	defaultAgent := ""
 	if v := p.defaults["agent"]; v.level != unstated {
-		defaultAgent, _ = parseAgent(v.items[0])
+		defaultAgent, _ = parseLowerWord(v.items[0])
 	}
 	byWeight := p.Settings.Weights[e.Weight]
 	switch {
@@ -122,7 +123,10 @@ func (p *preflight) checkAgent(e *entry) {
 		at = e.at("command")
 	}
 	if agent.err != nil {
-		found := problem(e.atMachineOr(at), "%s", apperr.Line(agent.err))
+		if !e.IsLocal() {
+			at = e.at("machine")
+		}
+		found := problem(at, "%s", apperr.Line(agent.err))
 		found.IsMachines = errors.Is(agent.err, ErrAgentMissing)
 		p.add(&p.Problems, found)
 		return
@@ -142,5 +146,40 @@ func (p *preflight) checkAgent(e *entry) {
 			e.Agent, text.QuoteShort(e.PermissionMode))
 	case agent.StopsAtEdit && e.Kind.MustChange() && !e.Interactive:
 		p.warn(at, "%s will stop to ask at its first edit; set a permission-mode, such as acceptEdits", e.Agent)
+	}
+}
+
+// Escalated returns the keys with a weight's agent, model or command in place of their own.
+func Escalated(keys worker.FixedKeys, to settings.Weight) worker.FixedKeys {
+	switch {
+	case len(to.Command) > 0:
+		keys.Agent, keys.Model, keys.PermissionMode, keys.Args, keys.Command = "", "", "", nil, to.Command
+	case to.Agent != "" && to.Agent != keys.Agent:
+		keys.Agent, keys.Model, keys.Args, keys.Command = to.Agent, to.Model, nil, nil
+	case to.Model != "" && !keys.Plain():
+		keys.Model = to.Model
+	}
+	return keys
+}
+
+// checkEscalation finds out now, and not in the night, that the last attempt could not start.
+func (p *preflight) checkEscalation(e *entry) {
+	if e.Escalate == "" {
+		return
+	}
+	to, isSet := p.Settings.Weights[e.Escalate]
+	if !isSet {
+		p.refuse(e.at("escalate"), "escalate: the settings have no [weights.%s], which says who takes over", e.Escalate)
+		return
+	}
+	if p.Agent == nil {
+		return
+	}
+	last := e.Brief
+	last.FixedKeys = Escalated(e.FixedKeys, to)
+	if err := p.askAgent(last).err; err != nil {
+		found := problem(e.at("escalate"), "escalate: %v", err)
+		found.IsMachines = errors.Is(err, ErrAgentMissing)
+		p.add(&p.Problems, found)
 	}
 }

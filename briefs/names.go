@@ -173,10 +173,7 @@ func (p *preflight) reserveName(e *entry) {
 	}
 	p.byName[e.Name] = e
 	worker := p.existing[e.Name]
-	if e.Name == p.Pane {
-		return
-	}
-	if worker == nil || worker.Pruned {
+	if e.Name == p.Pane || worker == nil || worker.Pruned {
 		return
 	}
 	reviewsExistingWorker := e.Subject != "" && (e.Subject == p.Pane || p.byName[e.Subject].Adopted)

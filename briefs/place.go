@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -26,10 +27,8 @@ func (p *preflight) checkDir(e *entry) {
 	if e.Dir == "" || p.Files == nil || !hasDefaultBase || e.Name == p.Pane {
 		return
 	}
-	for _, file := range p.tree.allFiles() {
-		if strings.HasPrefix(file, e.Dir+"/") {
-			return
-		}
+	if slices.ContainsFunc(p.tree.allFiles(), func(file string) bool { return strings.HasPrefix(file, e.Dir+"/") }) {
+		return
 	}
 	p.refuse(e.at("dir"), "dir %s is not a folder with committed files; give its path from the top of the repository",
 		text.QuoteShort(e.Dir))

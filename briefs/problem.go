@@ -79,10 +79,8 @@ func (e *PreflightError) Names(file string) bool {
 
 // Unwrap returns ErrAgentMissing if only the machine is at fault, and otherwise nil.
 func (e *PreflightError) Unwrap() error {
-	for _, p := range e.Problems {
-		if !p.IsMachines {
-			return nil
-		}
+	if slices.ContainsFunc(e.Problems, func(p Problem) bool { return !p.IsMachines }) {
+		return nil
 	}
 	return ErrAgentMissing
 }

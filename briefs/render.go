@@ -3,6 +3,7 @@ package briefs
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -173,11 +174,9 @@ func verbLines(b Brief, bin string) []string {
 		return nil
 	}
 	dispatch := "dispatch --name NAME --owns 'GLOB' --check 'COMMAND' --prompt 'GOAL'"
-	if b.Role == worker.RoleAssistant {
-		dispatch = "dispatch --name NAME --role controller --check 'COMMAND' --prompt 'THE WHOLE JOB'"
-	}
 	gate, finish := "gate --any --verify --timeout 100s", []string{"accept NAME", "land NAME"}
 	if b.Role == worker.RoleAssistant {
+		dispatch = "dispatch --name NAME --role controller --check 'COMMAND' --prompt 'THE WHOLE JOB'"
 		gate, finish = "gate --any --timeout 100s", nil
 	}
 	verbs := append([]string{
@@ -254,4 +253,24 @@ func reportLines(b Brief, bin string) []string {
 			"Only if you cannot write it, give the text on standard input with --file - instead.",
 		"The note is one line of plain words, at most 200 characters.",
 		"After reporting, end your turn. If you reported blocked, the answer will be typed to you as a new message.")
+}
+
+// renderInteractive returns only what the person wrote: there are no rules to state, as the person steers.
+func renderInteractive(b Brief) (string, error) {
+	var p page
+	p.add(b.Goal, sourceBlocks(b))
+	if len(b.Skills) > 0 {
+		p.add("Use these skills: " + joined(b.Skills) + ".")
+	}
+	prompt := strings.TrimSpace(p.String())
+	if prompt == "" {
+		return worker.BlankText, nil
+	}
+	if strings.ContainsAny(prompt[:1], "!/#") {
+		p.paragraphs = append([]string{"The task:"}, p.paragraphs...)
+	}
+	if strings.HasSuffix(prompt, `\`) {
+		p.add("That is all.")
+	}
+	return p.within("a rendered brief")
 }

@@ -1,7 +1,9 @@
 package briefs
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 
@@ -22,13 +24,8 @@ type Allowed struct {
 // brief gets if nothing names any.
 func AllowedBy(s settings.Settings, defaultAgent string, caller worker.Spec) Allowed {
 	a := Allowed{settings: s, defaults: Defaults(s)}
-	if a.defaults.Agent == "" {
-		a.defaults.Agent = defaultAgent
-	}
-	a.agents = slices.Concat([]string{a.defaults.Agent, caller.Agent}, a.defaults.BestOf)
-	for name := range s.Agents {
-		a.agents = append(a.agents, name)
-	}
+	a.defaults.Agent = cmp.Or(a.defaults.Agent, defaultAgent)
+	a.agents = slices.Concat([]string{a.defaults.Agent, caller.Agent}, a.defaults.BestOf, slices.Collect(maps.Keys(s.Agents)))
 	for _, w := range s.Weights {
 		a.agents = append(a.agents, w.Agent)
 	}

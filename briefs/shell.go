@@ -144,7 +144,10 @@ func bashFeature(node syntax.Node) (feature, instead string) {
 }
 
 func bashFeatureOfCall(call *syntax.CallExpr) (feature, instead string) {
-	words := literalWords(call)
+	var words []string // one with quotes or a variable is ""
+	for _, arg := range call.Args {
+		words = append(words, arg.Lit())
+	}
 	if len(words) == 0 {
 		return "", ""
 	}
@@ -179,19 +182,6 @@ func hasBraceExpansion(word *syntax.Word) bool {
 		_, ok := part.(*syntax.BraceExp)
 		return ok
 	})
-}
-
-// literalWords returns the words of a simple command. A word with quotes or a variable is "".
-func literalWords(command syntax.Command) []string {
-	call, ok := command.(*syntax.CallExpr)
-	if !ok {
-		return nil
-	}
-	var words []string
-	for _, arg := range call.Args {
-		words = append(words, arg.Lit())
-	}
-	return words
 }
 
 // redirectOfBoth returns the statement's &> or &>>, or nil.

@@ -1,6 +1,7 @@
 package briefs
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -59,10 +60,7 @@ func (e *entry) leavesOut(key string) bool {
 
 // Answer sets q's key in d. An error means that q should be asked again.
 func (d *Draft) Answer(q Question, answer string) error {
-	answer = strings.TrimSpace(answer)
-	if answer == "" {
-		answer = q.Default
-	}
+	answer = cmp.Or(strings.TrimSpace(answer), q.Default)
 	switch {
 	case answer == "" && q.Required:
 		return fmt.Errorf("%s must be stated", q.Key)

@@ -92,7 +92,7 @@ func parseWord(s string) (string, error) {
 
 func parseTitle(s string) (string, error) { return strings.Join(strings.Fields(s), " "), nil }
 
-func parseAgent(s string) (string, error) { return parseWord(strings.ToLower(s)) }
+func parseLowerWord(s string) (string, error) { return parseWord(strings.ToLower(s)) }
 
 func parseArgs(v value) ([]string, error) {
 	if v.isList || len(v.items) != 1 {

@@ -1,6 +1,7 @@
 package briefs
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -44,12 +45,7 @@ func (p *page) within(what string) (string, error) {
 }
 
 // program spells wavedeck as agents' allow rules expect it: no variable or substitution.
-func program(bin string) string {
-	if bin == "" {
-		return "wavedeck"
-	}
-	return shellquote.Join(bin)
-}
+func program(bin string) string { return shellquote.Join(cmp.Or(bin, "wavedeck")) }
 
 // quoted fences what a program or another worker wrote, and marks each line, so
 // that none of them reads like a line of the message itself.

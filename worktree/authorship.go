@@ -1,7 +1,9 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -71,12 +73,8 @@ func (r *Repo) ReadAuthorship(ctx context.Context, file string, isWorkers func(p
 		}
 	}
 	a.readMergedBranches(byWorkers)
-	var commits strings.Builder
-	for commit := range a.written {
-		commits.WriteString(commit + "\n")
-	}
-	if commits.Len() > 0 {
-		a.ownChanges = a.changes(commits.String(), "--no-walk", "--stdin")
+	if commits := slices.Collect(maps.Keys(a.written)); len(commits) > 0 {
+		a.ownChanges = a.changes(strings.Join(commits, "\n")+"\n", "--no-walk", "--stdin")
 	}
 	return a, a.err
 }
@@ -235,8 +233,5 @@ func (r *Repo) MainBranch(ctx context.Context) string {
 	main := *r
 	main.Here = r.Main
 	base, _ := main.Resolve(ctx, "")
-	if base.Branch != "" {
-		return base.Branch
-	}
-	return base.Commit
+	return cmp.Or(base.Branch, base.Commit)
 }

@@ -182,7 +182,7 @@ func (u *checkoutUpdate) restore(ctx context.Context, tip, commit string) error 
 	if finished, err := u.repo.Contains(ctx, head, commit); err != nil || finished {
 		return err
 	}
-	if kept, err := u.repo.git().lookup(ctx, commit+"^{commit}"); err != nil || kept == "" {
+	if kept, err := u.repo.HasCommit(ctx, commit); err != nil || !kept {
 		return err // git has collected it, so the landing is weeks old
 	}
 	changes, err := u.repo.Changes(ctx, tip, commit)

@@ -3,8 +3,6 @@ package worktree
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 )
@@ -97,22 +95,29 @@ func (r *Repo) Read(ctx context.Context, tree, path string) (string, error) {
 
 // Overlay returns the tree of onto with only the given changes made.
 func (r *Repo) Overlay(ctx context.Context, onto string, changes []Change) (string, error) {
-	temp, err := os.MkdirTemp("", "wavedeck-index")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(temp)
-	g := r.git().with("GIT_INDEX_FILE=" + filepath.Join(temp, "index"))
-	g.config = []string{"core.splitIndex=false", "core.sparseCheckout=false"}
 	var entries strings.Builder
 	for _, c := range changes {
 		fmt.Fprintf(&entries, "%s %s\t%s\x00", c.mode, c.id, c.Path)
 	}
-	if _, err := g.run(ctx, "read-tree", onto); err != nil {
-		return "", err
+	g := r.git()
+	g.config = []string{notSparse}
+	return g.editTree(ctx, onto, entries.String(), "update-index", "-z", "--index-info")
+}
+
+// WithFiles returns a tree that is tree with some files replaced. files maps a path to its content, and a nil content
+// removes the path. A file that is written is an ordinary one, neither executable nor a link.
+func (r *Repo) WithFiles(ctx context.Context, tree string, files map[string][]byte) (string, error) {
+	var changes []Change
+	for path, content := range files {
+		change := Change{Path: path, mode: "000000", id: strings.Repeat("0", len(tree))}
+		if content != nil {
+			id, err := r.git().input(string(content)).line(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+			if err != nil {
+				return "", err
+			}
+			change.mode, change.id = "100644", id
+		}
+		changes = append(changes, change)
 	}
-	if _, err := g.input(entries.String()).run(ctx, "update-index", "-z", "--index-info"); err != nil {
-		return "", err
-	}
-	return g.line(ctx, "write-tree")
+	return r.Overlay(ctx, tree, changes)
 }

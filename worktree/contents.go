@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,21 +67,16 @@ func (r *Repo) readBlobs(ctx context.Context, batch *bufio.Reader, changes []Cha
 func (r *Repo) openPointedTo(ctx context.Context, blob string) *os.File {
 	const idLength = 64
 	_, id, _ := strings.Cut(blob, "\noid sha256:")
-	if !strings.HasPrefix(blob, "version https://") || len(id) < idLength || strings.Trim(id[:idLength], "0123456789abcdef") != "" {
+	if !strings.HasPrefix(blob, "version https://") || len(id) < idLength || !isLFSID(id[:idLength]) {
 		return nil
 	}
-	storage, _ := r.git().line(ctx, "config", "lfs.storage") // it fails if that is not set
-	file, _ := os.Open(filepath.Join(relativeTo(r.Common, cmp.Or(storage, "lfs")), "objects", id[:2], id[2:4], id[:idLength]))
+	file, _ := os.Open(r.LFSStore(ctx).path(id[:idLength]))
 	return file
 }
 
 // HasText reports whether a file of a commit holds one line of text. The text is on no command line.
 func (r *Repo) HasText(ctx context.Context, commit, text string) (bool, error) {
-	_, err := r.git().input(text+"\n").run(ctx, "grep", "--quiet", "--fixed-strings", "--no-textconv", "-f", "-", commit, "--")
-	if exited(err, 1) {
-		return false, nil
-	}
-	return err == nil, err
+	return r.git().input(text+"\n").test(ctx, "grep", "--quiet", "--fixed-strings", "--no-textconv", "-f", "-", commit, "--")
 }
 
 // ReadSmall calls read with each included file of at most limit bytes: first the original, then its copy in the worktree

@@ -76,7 +76,7 @@ func (r *Repo) recreate(ctx context.Context, path, branch, commit string) error 
 	if tip == "" {
 		err = r.addOnNewBranch(ctx, path, branch, commit)
 	} else {
-		err = r.addOnBranch(ctx, path, branch)
+		err = r.add(ctx, path, path, branch)
 	}
 	if err != nil {
 		_ = r.erase(path)
@@ -87,15 +87,11 @@ func (r *Repo) recreate(ctx context.Context, path, branch, commit string) error 
 }
 
 func (r *Repo) addOnNewBranch(ctx context.Context, path, branch, commit string) error {
-	admin, err := r.register(ctx, path, "--no-track", "-b", branch, path, commit)
-	if err != nil {
-		return err
-	}
-	return r.fill(ctx, path, admin, "reset", "--hard", "--quiet")
+	return r.add(ctx, path, "--no-track", "-b", branch, path, commit)
 }
 
-func (r *Repo) addOnBranch(ctx context.Context, path, branch string) error {
-	admin, err := r.register(ctx, path, path, branch)
+func (r *Repo) add(ctx context.Context, path string, args ...string) error {
+	admin, err := r.register(ctx, path, args...)
 	if err != nil {
 		return err
 	}

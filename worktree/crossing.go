@@ -88,7 +88,7 @@ func (r *Repo) crossingsTo(ctx context.Context, commit string, others []string, 
 	if len(others) == 0 {
 		return nil, nil
 	}
-	shared, err := r.mergeBase(ctx, commit, others...)
+	shared, err := r.MergeBase(ctx, commit, others...)
 	if err != nil || shared == commit {
 		return nil, err
 	}
@@ -201,9 +201,7 @@ func changedBlocks(patch string) (blocks [][]string) {
 
 // changedLines returns the lines of all of a patch's blocks, sorted.
 func changedLines(patch string) []string {
-	lines := slices.Concat(changedBlocks(patch)...)
-	slices.Sort(lines)
-	return lines
+	return slices.Sorted(slices.Values(slices.Concat(changedBlocks(patch)...)))
 }
 
 func containsAll(sorted, wanted []string) bool {

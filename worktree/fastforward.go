@@ -25,7 +25,7 @@ func (r *Repo) UserCommit(ctx context.Context, tree, parent, message string, mer
 	for _, other := range merged {
 		args = append(args, "-p", other)
 	}
-	if sign, _ := r.git().line(ctx, "config", "--type=bool", "commit.gpgSign"); sign == "true" {
+	if r.SignsCommits(ctx) {
 		args = append(args, "--gpg-sign")
 	}
 	commit, err := r.git().synced().input(message).line(ctx, args...)

@@ -199,3 +199,18 @@ func splitNUL(text string) []string {
 }
 
 func joinNUL(records []string) string { return strings.Join(records, "\x00") + "\x00" }
+
+// fields runs a command that prints ids or names with no spaces in them.
+func (g git) fields(ctx context.Context, args ...string) ([]string, error) {
+	out, err := g.run(ctx, args...)
+	return strings.Fields(out), err
+}
+
+// test runs a command that exits 0 for yes and 1 for no.
+func (g git) test(ctx context.Context, args ...string) (bool, error) {
+	_, err := g.run(ctx, args...)
+	if exited(err, 1) {
+		return false, nil
+	}
+	return err == nil, err
+}

@@ -84,6 +84,5 @@ func (r *Repo) reflogEntries(ctx context.Context, of historyOf) ([]string, error
 		// Git cannot walk the reflog of a HEAD that is on no commit. Taking every reflog keeps more, and loses nothing.
 		args = []string{"rev-list", "--no-walk", "--reflog"}
 	}
-	out, err := g.run(ctx, args...)
-	return strings.Fields(out), err
+	return g.fields(ctx, args...)
 }

@@ -230,8 +230,3 @@ func (h Hooks) Command(name, input string, args ...string) string {
 	}
 	return strings.Join(commands, " && ")
 }
-
-// Editor returns the shell command that the user's git edits messages with.
-func (r *Repo) Editor(ctx context.Context) (string, error) {
-	return r.git().line(ctx, "var", "GIT_EDITOR")
-}

@@ -105,7 +105,7 @@ func (r *Repo) describeSplit(
 	shared := ""
 	if inv.Head != "" && inv.branchTip != "" {
 		var err error
-		if shared, err = r.mergeBase(ctx, inv.Head, inv.branchTip); err != nil {
+		if shared, err = r.MergeBase(ctx, inv.Head, inv.branchTip); err != nil {
 			return "", err
 		}
 	}

@@ -4,6 +4,7 @@ package worktree
 
 import (
 	"archive/tar"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -25,11 +26,7 @@ type LFSStore struct{ dir string }
 
 // LFSStore returns the repository's store, which need not exist.
 func (r *Repo) LFSStore(ctx context.Context) LFSStore {
-	dir := r.configValue(ctx, "lfs.storage")
-	if dir == "" {
-		dir = "lfs"
-	}
-	return LFSStore{relativeTo(r.Common, dir)}
+	return LFSStore{relativeTo(r.Common, cmp.Or(r.configValue(ctx, "lfs.storage"), "lfs"))}
 }
 
 func isLFSID(id string) bool { return len(id) == 2*sha256.Size && isObjectID(id) }

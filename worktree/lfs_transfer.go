@@ -23,12 +23,8 @@ func (r *Repo) HasLFSFilter(ctx context.Context) bool {
 
 // TracksLFS reports whether the attributes in one of the commits give any file to Git LFS.
 func (r *Repo) TracksLFS(ctx context.Context, commits ...string) (bool, error) {
-	_, err := r.git().run(ctx, slices.Concat(
+	return r.git().test(ctx, slices.Concat(
 		[]string{"grep", "--quiet", "--extended-regexp", "-e", "^[^#].*filter=lfs"}, commits, []string{"--", ":(glob)**/.gitattributes"})...)
-	if exited(err, 1) {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 // mirrorLFSConfig is a file in a mirror's git folder, which its config includes.

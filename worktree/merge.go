@@ -51,8 +51,8 @@ func (r *Repo) mergeTree(ctx context.Context, ours, theirs string) (string, erro
 	return "", err
 }
 
-// mergeBase returns the newest commit that commit shares with any of the others, or "" if there is none.
-func (r *Repo) mergeBase(ctx context.Context, commit string, others ...string) (string, error) {
+// MergeBase returns the newest commit that commit shares with any of the others, or "" if there is none.
+func (r *Repo) MergeBase(ctx context.Context, commit string, others ...string) (string, error) {
 	id, err := r.git().line(ctx, append([]string{"merge-base", commit}, others...)...)
 	if exited(err, 1) {
 		return "", nil
@@ -63,14 +63,10 @@ func (r *Repo) mergeBase(ctx context.Context, commit string, others ...string) (
 // Contains reports whether commit is tip or one of its ancestors. A commit that
 // git has collected is neither.
 func (r *Repo) Contains(ctx context.Context, tip, commit string) (bool, error) {
-	if id, err := r.git().lookup(ctx, commit+"^{commit}"); err != nil || id == "" {
+	if has, err := r.HasCommit(ctx, commit); err != nil || !has {
 		return false, err
 	}
-	_, err := r.git().run(ctx, "merge-base", "--is-ancestor", commit, tip)
-	if exited(err, 1) {
-		return false, nil
-	}
-	return err == nil, err
+	return r.git().test(ctx, "merge-base", "--is-ancestor", commit, tip)
 }
 
 // ContainsChange reports whether the change from from to work has reached base in any

@@ -19,16 +19,9 @@ const mergeSubject = "Merge the base"
 // is counted from the commit from. It commits the snapshot, and then a merge. Conflicts stay in that merge as markers, so
 // no git operation is left paused. It returns the paths that conflict.
 func (r *Repo) MergeInto(ctx context.Context, path string, s Snapshot, from, onto string) (conflicts []string, err error) {
-	tree, err := r.Merge(ctx, onto, from, s.Tree)
-	if conflict, ok := errors.AsType[*Conflict](err); ok {
-		tree, conflicts = conflict.Tree, conflict.Paths
-	} else if err != nil {
+	tree, conflicts, err := r.mergeWithMarkers(ctx, onto, from, s)
+	if err != nil {
 		return nil, err
-	}
-	if len(conflicts) > 0 {
-		if tree, conflicts, err = r.markAll(ctx, tree, conflicts, onto, s.Commit); err != nil {
-			return nil, err
-		}
 	}
 	merge, err := r.Commit(ctx, tree, mergeSubject, s.Commit, onto)
 	if err != nil {
@@ -55,9 +48,18 @@ func (r *Repo) MergeInto(ctx context.Context, path string, s Snapshot, from, ont
 // ConflictsFile describes the conflicts that git cannot mark, such as those in a binary or a deleted file.
 const ConflictsFile = "UNRESOLVED-CONFLICTS.txt"
 
-// markAll adds ConflictsFile to the result of a merge, if it is needed. That file has conflict markers itself, so the work
-// cannot pass until someone has seen to it. markAll returns the tree, and the conflicts with that file among them.
-func (r *Repo) markAll(ctx context.Context, tree string, conflicts []string, theirs, own string) (string, []string, error) {
+// mergeWithMarkers is Merge, but returns a tree and its conflicts in place of a *Conflict. It adds ConflictsFile to both,
+// if that is needed. That file has conflict markers itself, so the work cannot pass until someone has seen to it.
+func (r *Repo) mergeWithMarkers(ctx context.Context, theirs, from string, own Snapshot) (string, []string, error) {
+	tree, err := r.Merge(ctx, theirs, from, own.Tree)
+	conflict, isConflict := errors.AsType[*Conflict](err)
+	if !isConflict {
+		return tree, nil, err
+	}
+	tree, conflicts := conflict.Tree, conflict.Paths
+	if len(conflicts) == 0 {
+		return tree, conflicts, nil
+	}
 	marked, err := r.AddedMarkers(ctx, theirs, tree)
 	unmarked := slices.DeleteFunc(slices.Clone(conflicts), func(path string) bool { return slices.Contains(marked, path) })
 	if err != nil || len(unmarked) == 0 {
@@ -68,7 +70,7 @@ func (r *Repo) markAll(ctx context.Context, tree string, conflicts []string, the
 		"Each of these paths is binary, or one side has deleted it, renamed it or put a folder in its place.",
 		"The worktree has git's guess. A name with a ~ in it is git's, and must not stay.",
 		"The other side's version: git show " + theirs + ":PATH",
-		"Your version: git show " + own + ":PATH",
+		"Your version: git show " + own.Commit + ":PATH",
 		"Decide each one, and then delete this file.",
 		"=======",
 	}

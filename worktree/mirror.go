@@ -90,8 +90,7 @@ const receivedGroup = "received"
 
 // Received lists the commits that MarkReceived was given, newest first.
 func (r *Repo) Received(ctx context.Context) ([]string, error) {
-	out, err := r.git().run(ctx, "for-each-ref", "--sort=-committerdate", "--format=%(objectname)", pins+receivedGroup)
-	return strings.Fields(out), err
+	return r.git().fields(ctx, "for-each-ref", "--sort=-committerdate", "--format=%(objectname)", pins+receivedGroup)
 }
 
 // MarkReceived records that the mirror has the commits, and all that they lead to.

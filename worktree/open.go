@@ -138,3 +138,12 @@ func (r *Repo) in(path, admin string) git {
 	g.refusesFilters = g.refusesFilters || isSandboxed(admin)
 	return g
 }
+
+// Init makes dir a repository on branch main. The files that are there become its first commit.
+func Init(ctx context.Context, dir string) error {
+	return git{dir: dir}.runAll(ctx,
+		[]string{"init", "--initial-branch=main"},
+		[]string{"add", "--all"},
+		[]string{"commit", "--message=First commit"},
+	)
+}

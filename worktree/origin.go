@@ -197,7 +197,7 @@ func (h *History) Strays(ctx context.Context, foreign []string, start, baseRef, 
 		if _, isOutside := outside[commit]; !isOutside {
 			continue
 		}
-		shared, err := h.repo.mergeBase(ctx, commit, onto)
+		shared, err := h.repo.MergeBase(ctx, commit, onto)
 		if err != nil {
 			return nil, err
 		}

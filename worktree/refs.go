@@ -100,3 +100,14 @@ func (g git) lookup(ctx context.Context, rev string) (string, error) {
 	}
 	return id, err
 }
+
+// commitsAmong returns those of the ids that name a commit which the repository has.
+func (r *Repo) commitsAmong(ctx context.Context, ids []string) (commits []string, err error) {
+	out, err := r.git().input(strings.Join(ids, "\n")).run(ctx, "cat-file", "--batch-check=%(objectname) %(objecttype)")
+	for line := range strings.Lines(out) {
+		if id, isCommit := strings.CutSuffix(line, " commit\n"); isCommit {
+			commits = append(commits, id)
+		}
+	}
+	return commits, err
+}

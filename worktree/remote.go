@@ -3,7 +3,6 @@ package worktree
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -58,19 +57,13 @@ func (r *Repo) UpstreamOf(ctx context.Context, base string, isLocal bool) (u Ups
 
 // Remotes lists the names of the remotes.
 func (r *Repo) Remotes(ctx context.Context) ([]string, error) {
-	out, err := r.git().run(ctx, "remote")
-	return strings.Fields(out), err
+	return r.git().fields(ctx, "remote")
 }
 
 // RemoteURLs returns a remote's URLs as the user wrote them, before any insteadOf rule.
 func (r *Repo) RemoteURLs(ctx context.Context, remote string) (fetch, push string) {
 	fetch = r.configValue(ctx, "remote."+remote+".url")
 	return fetch, cmp.Or(r.configValue(ctx, "remote."+remote+".pushurl"), fetch)
-}
-
-func (r *Repo) configValue(ctx context.Context, key string) string {
-	value, _ := r.git().line(ctx, "config", key) // it fails if the key is not set
-	return value
 }
 
 type noPromptsKey struct{}
@@ -162,25 +155,13 @@ func (r *Repo) Push(ctx context.Context, remote, branch, commit string) error {
 	return err
 }
 
-// MergeBase returns the newest commit that two commits share, or "" if there is none.
-func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
-	return r.mergeBase(ctx, a, b)
-}
-
 // TakeIn puts the worktree at path, whose snapshot is now, on the files of the commit theirs. What the worktree has
 // changed since the commit since stays. It commits the result there, as a merge of base: the commit of the base that
 // theirs is built on. Files that conflict are left with markers, and are returned.
 func (r *Repo) TakeIn(ctx context.Context, path string, now Snapshot, since, theirs, base string) (conflicts []string, err error) {
-	tree, err := r.Merge(ctx, theirs, since, now.Tree)
-	if conflict, ok := errors.AsType[*Conflict](err); ok {
-		tree, conflicts = conflict.Tree, conflict.Paths
-	} else if err != nil {
+	tree, conflicts, err := r.mergeWithMarkers(ctx, theirs, since, now)
+	if err != nil {
 		return nil, err
-	}
-	if len(conflicts) > 0 {
-		if tree, conflicts, err = r.markAll(ctx, tree, conflicts, theirs, now.Commit); err != nil {
-			return nil, err
-		}
 	}
 	if has, err := r.Contains(ctx, now.Head, base); err != nil {
 		return nil, err

@@ -52,18 +52,23 @@ func (r *Repo) Patch(ctx context.Context, from, to string) ([]byte, error) {
 }
 
 // Patched returns the tree that results from applying a patch to tree.
-func (r *Repo) Patched(ctx context.Context, tree string, patch []byte) (patched string, err error) {
-	err = withTempIndex(r.git(), func(g git, _ string) error {
+func (r *Repo) Patched(ctx context.Context, tree string, patch []byte) (string, error) {
+	return r.git().editTree(ctx, tree, string(patch), "apply", "--cached", "--whitespace=nowarn")
+}
+
+// editTree returns the tree that a command, with its input, makes of an index that holds tree.
+func (g git) editTree(ctx context.Context, tree, input string, command ...string) (edited string, err error) {
+	err = withTempIndex(g, func(g git, _ string) error {
 		if _, err := g.run(ctx, "read-tree", tree); err != nil {
 			return err
 		}
-		if _, err := g.input(string(patch)).run(ctx, "apply", "--cached", "--whitespace=nowarn"); err != nil {
+		if _, err := g.input(input).run(ctx, command...); err != nil {
 			return err
 		}
-		patched, err = g.line(ctx, "write-tree")
+		edited, err = g.line(ctx, "write-tree")
 		return err
 	})
-	return patched, err
+	return edited, err
 }
 
 func withTempIndex(g git, use func(g git, index string) error) error {
@@ -73,7 +78,7 @@ func withTempIndex(g git, use func(g git, index string) error) error {
 	}
 	defer os.RemoveAll(temp)
 	index := filepath.Join(temp, "index")
-	g.config = []string{"core.splitIndex=false"}
+	g.config = append([]string{"core.splitIndex=false"}, g.config...)
 	return use(g.with("GIT_INDEX_FILE="+index), index)
 }
 

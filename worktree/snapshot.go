@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+
+	"github.com/google/renameio/v2"
 )
 
 const pins = "refs/wavedeck/"
@@ -87,8 +89,7 @@ func (r *Repo) Pin(ctx context.Context, group, commit string) (string, error) {
 
 // Pins lists the refs of a group, each from the group's name on.
 func (r *Repo) Pins(ctx context.Context, group string) ([]string, error) {
-	names, err := r.git().run(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", pins+group+"/")
-	return strings.Fields(names), err
+	return r.git().fields(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", pins+group+"/")
 }
 
 // Unpin deletes a group of refs.
@@ -155,4 +156,32 @@ func (r *Repo) Trees(ctx context.Context, revs ...string) ([]string, error) {
 		}
 	}
 	return trees, err
+}
+
+// setupFile, in a worktree's admin folder, names the snapshot that was taken after setup.
+const setupFile = "wavedeck-setup"
+
+// KeepAsSetUp pins a capture of the worktree at path as what setup left. A look at the worktree brings it to another
+// machine.
+func (r *Repo) KeepAsSetUp(ctx context.Context, path, group string, s Snapshot) error {
+	s, err := r.PinSnapshot(ctx, s, filepath.Base(path), group)
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(filepath.Join(r.adminDir(path), setupFile), []byte(s.Commit), 0o600)
+}
+
+// setupSnapshot returns the commit that KeepAsSetUp made, or "".
+func (r *Repo) setupSnapshot(path string) string {
+	id, _ := os.ReadFile(filepath.Join(r.adminDir(path), setupFile))
+	if !isObjectID(string(id)) {
+		return ""
+	}
+	return string(id)
+}
+
+// HasTree reports whether the repository has a tree.
+func (r *Repo) HasTree(ctx context.Context, id string) (bool, error) {
+	found, err := r.git().lookup(ctx, id+"^{tree}")
+	return found != "", err
 }

@@ -41,14 +41,12 @@ func (r *Repo) ListedStashes(ctx context.Context) ([]string, error) {
 	if !exists(filepath.Join(r.Common, "logs", "refs", "stash")) && !r.usesReftable() {
 		return nil, nil
 	}
-	out, err := r.at(r.Common).run(ctx, "rev-list", "--walk-reflogs", "--ignore-missing", "refs/stash", "--")
-	return strings.Fields(out), err
+	return r.at(r.Common).fields(ctx, "rev-list", "--walk-reflogs", "--ignore-missing", "refs/stash", "--")
 }
 
 // pinnedStashes returns the commits that PinStashes has pinned in the group.
 func (r *Repo) pinnedStashes(ctx context.Context, group string) ([]string, error) {
-	out, err := r.git().run(ctx, "for-each-ref", "--format=%(objectname)", pins+group+stashPins)
-	return strings.Fields(out), err
+	return r.git().fields(ctx, "for-each-ref", "--format=%(objectname)", pins+group+stashPins)
 }
 
 // PinStashes pins each entry of the stash in a group of refs, so that it can be put back whatever happens to it.
@@ -107,8 +105,8 @@ func changedSince(path string, since time.Time) bool {
 }
 
 // looseCommits lists the commits that have been written since a time, and not packed. A dropped entry is among them.
-func (r *Repo) looseCommits(ctx context.Context, since time.Time) (commits []string, err error) {
-	var ids strings.Builder
+func (r *Repo) looseCommits(ctx context.Context, since time.Time) ([]string, error) {
+	var ids []string
 	for first := range 256 {
 		prefix := fmt.Sprintf("%02x", first)
 		folder := filepath.Join(r.Common, "objects", prefix)
@@ -118,20 +116,14 @@ func (r *Repo) looseCommits(ctx context.Context, since time.Time) (commits []str
 		entries, _ := os.ReadDir(folder) // gc may have removed it
 		for _, entry := range entries {
 			if id := prefix + entry.Name(); isObjectID(id) && changedSince(filepath.Join(folder, entry.Name()), since) {
-				ids.WriteString(id + "\n")
+				ids = append(ids, id)
 			}
 		}
 	}
-	if ids.Len() == 0 {
+	if len(ids) == 0 {
 		return nil, nil
 	}
-	out, err := r.git().input(ids.String()).run(ctx, "cat-file", "--batch-check=%(objectname) %(objecttype)")
-	for line := range strings.Lines(out) {
-		if id, isCommit := strings.CutSuffix(line, " commit\n"); isCommit {
-			commits = append(commits, id)
-		}
-	}
-	return commits, err
+	return r.commitsAmong(ctx, ids)
 }
 
 // readStashes passes over the commits that "git stash" did not make.

@@ -13,7 +13,7 @@ func (r *Repo) Uncommitted(ctx context.Context) (branch string, paths []string, 
 	if r.Here == "" {
 		return "", nil, nil
 	}
-	records, err := git{dir: r.Here}.with("GIT_OPTIONAL_LOCKS=0").list(ctx, "status", "--porcelain", "-z", "--branch",
+	records, err := git{dir: r.Here}.list(ctx, "status", "--porcelain", "-z", "--branch",
 		"--no-ahead-behind", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
 	if err != nil || len(records) == 0 {
 		return "", nil, err

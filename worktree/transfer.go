@@ -20,15 +20,9 @@ func areObjectIDs(ids ...string) bool {
 // this repository does not have.
 func (r *Repo) WritePack(ctx context.Context, to io.Writer, wanted, known []string) error {
 	known = slices.DeleteFunc(slices.Clone(known), func(id string) bool { return !isObjectID(id) })
-	found, err := r.git().input(strings.Join(known, "\n")).run(ctx, "cat-file", "--batch-check=%(objectname) %(objecttype)")
+	known, err := r.commitsAmong(ctx, known)
 	if err != nil {
 		return err
-	}
-	known = nil
-	for line := range strings.Lines(found) {
-		if id, isCommit := strings.CutSuffix(line, " commit\n"); isCommit {
-			known = append(known, id)
-		}
 	}
 	args := []string{"pack-objects", "--quiet", "--delta-base-offset", "--stdout"}
 	var input string
@@ -208,4 +202,40 @@ func (r *Repo) CreateBranch(ctx context.Context, branch, commit string) error {
 	}
 	_, err := r.git().synced().run(ctx, "update-ref", heads+branch, commit, "")
 	return err
+}
+
+// A partial clone downloads each object that git reads and it lacks. So it sends another machine all the files of the
+// commits that are worked on, but of their history only what it has. The mirror there then has the same gaps.
+
+// mirrorHasGaps is the config key that marks the mirror of a partial clone.
+const mirrorHasGaps = "wavedeck.partial"
+
+func (r *Repo) isPartialClone(ctx context.Context) bool {
+	_, err := r.git().run(ctx, "config", "--get-regexp", `^(extensions\.partialclone|remote\..*\.promisor)$`)
+	return err == nil
+}
+
+// listForPartialPack returns pack-objects' input. The other machine has all the files of the known commits.
+func (r *Repo) listForPartialPack(ctx context.Context, wanted, known []string) (string, error) {
+	for _, commit := range wanted { // a treeless clone downloads the trees now
+		if _, err := r.git().run(ctx, "ls-tree", "-r", "-d", commit); err != nil {
+			return "", err
+		}
+	}
+	history, err := r.git().input(revisionLines(wanted, known, "")).run(ctx, "rev-list", "--objects", "--missing=allow-any", "--stdin")
+	if err != nil {
+		return "", err
+	}
+	files, err := r.git().input(revisionLines(wanted, known, "^{tree}")).run(ctx, "rev-list", "--objects", "--missing=print", "--stdin")
+	// Without their marks, the missing files are downloaded by pack-objects, in one request.
+	return history + strings.ReplaceAll(files, "\n?", "\n"), err
+}
+
+// ReceivedUnder returns the received commits in the history of commit, if this is the mirror of a partial clone. A pack
+// must leave those out, since their history has gaps.
+func (r *Repo) ReceivedUnder(ctx context.Context, commit string) ([]string, error) {
+	if r.configValue(ctx, mirrorHasGaps) == "" {
+		return nil, nil
+	}
+	return r.git().fields(ctx, "for-each-ref", "--merged="+commit, "--format=%(objectname)", pins+receivedGroup)
 }
