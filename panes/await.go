@@ -91,10 +91,7 @@ func (l Lifecycle) await(ctx context.Context, dir ledger.WorkerDir, wait message
 		over, result = wait.check(dir.Load())
 		return over
 	})
-	if err != nil {
-		return err
-	}
-	return result
+	return cmp.Or(err, result)
 }
 
 // check reports whether the wait is over, and with what error.

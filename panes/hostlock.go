@@ -64,10 +64,7 @@ func takeHostLock(
 		tryErr = try()
 		return tryErr != nil || lock != nil
 	})
-	if err != nil {
-		return nil, false, err
-	}
-	return lock, endedOld, tryErr
+	return lock, endedOld, cmp.Or(err, tryErr)
 }
 
 // decideOnLock decides what a restart does when it has waited for the host's lock for the given time.

@@ -38,11 +38,8 @@ func (l Lifecycle) start(ctx context.Context, w *ledger.Worker, fork string, pla
 	}
 	defer lock.Unlock()
 	w = w.Load()
-	if w.LoadErr != nil {
+	if w.LoadErr != nil || !needsStart(w) {
 		return w.LoadErr
-	}
-	if !needsStart(w) {
-		return nil
 	}
 	if w.Fork == "" && fork == "" {
 		fork, err = changes.Fork(ctx, w)
@@ -80,7 +77,12 @@ func (l Lifecycle) recordBranch(ctx context.Context, w *ledger.Worker, fork stri
 	if w.Fork != "" {
 		return w, nil
 	}
-	branch, err := l.chooseBranch(ctx, w)
+	s, err := settings.Load(l.Ledger.Checkout)
+	if err != nil {
+		return w, err
+	}
+	prefix := cmp.Or(s.BranchPrefix, new(worktree.DefaultBranchPrefix))
+	branch, err := l.Repo.FreeBranch(ctx, cmp.Or(w.Spec.Branch, *prefix+w.Name))
 	if err != nil {
 		return w, err
 	}
@@ -88,13 +90,4 @@ func (l Lifecycle) recordBranch(ctx context.Context, w *ledger.Worker, fork stri
 		e.Branch, e.Fork = branch, fork
 		return initReview(e)
 	})
-}
-
-func (l Lifecycle) chooseBranch(ctx context.Context, w *ledger.Worker) (string, error) {
-	s, err := settings.Load(l.Ledger.Checkout)
-	if err != nil {
-		return "", err
-	}
-	prefix := cmp.Or(s.BranchPrefix, new(worktree.DefaultBranchPrefix))
-	return l.Repo.FreeBranch(ctx, cmp.Or(w.Spec.Branch, *prefix+w.Name))
 }

@@ -45,3 +45,29 @@ func StopBy(ctx context.Context, w *ledger.Worker, name string, reason worker.St
 	// End the processes even if the stop could not be recorded: a full disk is a good reason to stop a worker.
 	return errors.Join(recordErr, lateErr, machine.Of(w.Load()).EndHost(ctx))
 }
+
+// EndAgent ends a worker's agent if MayEndAgent allows it, and returns once its host has gone. The worker's state stays
+// as it is, and a later message starts the agent again on its conversation.
+func EndAgent(ctx context.Context, dir ledger.WorkerDir) error {
+	var ended *worker.Launch
+	// The lock keeps a sender from giving a message to an agent that is about to end.
+	_, err := dir.Update(ctx, func(e ledger.Edit) error {
+		if !e.MayEndAgent() {
+			return ledger.ErrUnchanged
+		}
+		if err := machine.Of(e.Worker).EndAgent(ctx, machine.EndGrace); err != nil {
+			return err
+		}
+		ended = e.Launch
+		return ledger.ErrUnchanged
+	})
+	if err != nil || ended == nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	return poll(ctx, func() bool {
+		w := dir.Load()
+		return !dir.Hosted() || w.Launch == nil || w.Launch.Token != ended.Token
+	})
+}

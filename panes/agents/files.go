@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,10 +12,7 @@ import (
 
 // configDir is the folder that the variable names, or else one in the home.
 func configDir(variable, inHome string) string {
-	if dir := os.Getenv(variable); dir != "" {
-		return dir
-	}
-	return filepath.Join(os.Getenv("HOME"), inHome)
+	return cmp.Or(os.Getenv(variable), filepath.Join(os.Getenv("HOME"), inHome))
 }
 
 // files lists the files that match pattern in the agent's settings folder, which the variable can move.

@@ -36,7 +36,7 @@ func geminiArgs(l Launch, mode []string) (args, env []string, err error) {
 		args = append(args, "--skip-trust")
 	}
 	args = option(append(args, mode...), "--model", l.Model)
-	return option(args, l.sessionFlag("--session-id", "--resume"), l.Session), nil, nil
+	return l.withSession(args), nil, nil
 }
 
 func geminiPolicies() ([]string, error) {

@@ -67,12 +67,12 @@ func option(args []string, flag, value string) []string {
 	return append(args, flag, value)
 }
 
-// sessionFlag chooses between starting a conversation and continuing it.
-func (l Launch) sessionFlag(start, resume string) string {
+// withSession appends the flag by which Claude Code and Gemini start the conversation, or continue it.
+func (l Launch) withSession(args []string) []string {
 	if l.Resume {
-		return resume
+		return option(args, "--resume", l.Session)
 	}
-	return start
+	return option(args, "--session-id", l.Session)
 }
 
 // NeedsRelaunch reports whether an agent that was started as l must be started again before it is given these

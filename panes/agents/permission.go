@@ -56,7 +56,6 @@ func (p *Profile) mode(name string) (mode, error) {
 		WithHint("use one of default%s", strings.Join(slices.Sorted(maps.Keys(p.modes)), ", "))
 }
 
-// withChecks returns the mode with grantChecks set.
 func (m mode) withChecks() mode {
 	m.grantChecks = true
 	return m

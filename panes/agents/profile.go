@@ -21,7 +21,6 @@ import (
 )
 
 var (
-	// errUnknown means that no profile has the name.
 	errUnknown = errors.New("unknown agent")
 	// ErrMissing means that the agent's program is not installed.
 	ErrMissing = apperr.New(apperr.Machine, "agent not found")
@@ -160,3 +159,7 @@ func (p *Profile) Typed(s Search, message string) string {
 	}
 	return p.typed(s, message)
 }
+
+func escapeKey() []screen.Key { return []screen.Key{{Code: screen.KeyEscape}} }
+
+func ctrlC() []screen.Key { return []screen.Key{{Code: 'c', Mod: screen.Ctrl}} }

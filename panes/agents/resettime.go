@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -51,10 +52,7 @@ func resetTime(message string, now time.Time) time.Time {
 // nextClockTime returns the time that a match of resetClock names.
 func nextClockTime(match []string, now time.Time) time.Time {
 	day, year, hour, minute, half, zone := match[1], match[2], match[3], match[4], match[5], match[6]
-	if minute == "" {
-		minute = "00"
-	}
-	clock, err := time.Parse("3:04pm", hour+":"+minute+strings.ToLower(half))
+	clock, err := time.Parse("3:04pm", hour+":"+cmp.Or(minute, "00")+strings.ToLower(half))
 	if err != nil {
 		return time.Time{}
 	}

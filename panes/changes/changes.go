@@ -33,11 +33,15 @@ func DiffStat(ctx context.Context, w *ledger.Worker) (Changes, error) { return c
 func Diff(ctx context.Context, w *ledger.Worker) (Changes, error) { return compare(ctx, w, true) }
 
 func compare(ctx context.Context, w *ledger.Worker, withPatches bool) (changes Changes, err error) {
-	capture := func(tree machine.Tree, ctx context.Context) (now worktree.Snapshot, err error) {
-		now, changes.AsOf, err = tree.CaptureToShow(ctx)
-		return now, err
+	if err := RequireWorktree(w); err != nil {
+		return changes, err
 	}
-	err = withCapture(ctx, w, capture, func(view *worktree.Repo, now worktree.Snapshot) error {
+	err = readRepo(ctx, w, func(view *worktree.Repo) error {
+		now, asOf, err := machine.TreeOf(view, w).CaptureToShow(ctx)
+		changes.AsOf = asOf
+		if now, err = OrLastSnapshot(w, now, err); err != nil {
+			return err
+		}
 		from, err := quickDiffBase(ctx, view, w, now.Head, now.Tree)
 		if err != nil {
 			return err
@@ -76,33 +80,25 @@ func Stale(ctx context.Context, w *ledger.Worker, v *worker.Verdict) (stale bool
 	if w.Pruned() {
 		return false, nil
 	}
-	err = withCapture(ctx, w, machine.Tree.Capture, func(_ *worktree.Repo, now worktree.Snapshot) error {
-		stale = now.Tree != v.Tree
-		return nil
+	if err := RequireWorktree(w); err != nil {
+		return false, err
+	}
+	err = readRepo(ctx, w, func(view *worktree.Repo) error {
+		now, err := machine.TreeOf(view, w).Capture(ctx)
+		now, err = OrLastSnapshot(w, now, err)
+		stale = err == nil && now.Tree != v.Tree
+		return err
 	})
 	return stale, err
 }
 
-// withCapture calls use with a read-only view of the repository, in which the worktree has been captured.
-func withCapture(
-	ctx context.Context, w *ledger.Worker, capture func(machine.Tree, context.Context) (worktree.Snapshot, error),
-	use func(view *worktree.Repo, now worktree.Snapshot) error,
-) error {
-	if err := RequireWorktree(w); err != nil {
-		return err
-	}
+// readRepo calls use with a read-only view of the worker's repository.
+func readRepo(ctx context.Context, w *ledger.Worker, use func(view *worktree.Repo) error) error {
 	repo, err := worktree.Open(ctx, w.Ledger.Checkout)
 	if err != nil {
 		return err
 	}
-	return repo.ReadOnly(func(view *worktree.Repo) error {
-		now, err := capture(machine.TreeOf(view, w), ctx)
-		now, err = OrLastSnapshot(w, now, err)
-		if err != nil {
-			return err
-		}
-		return use(view, now)
-	})
+	return repo.ReadOnly(use)
 }
 
 // OrLastSnapshot lets the snapshot that was verified in this round stand in

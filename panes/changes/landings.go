@@ -54,12 +54,8 @@ func ObserveLandings(ctx context.Context, workers []*ledger.Worker) ([]*ledger.W
 	if len(byBase) == 0 {
 		return workers, nil
 	}
-	repo, err := worktree.Open(ctx, workers[0].Ledger.Checkout)
-	if err != nil {
-		return workers, err
-	}
 	observed := slices.Clone(workers)
-	err = repo.ReadOnly(func(view *worktree.Repo) error {
+	err := readRepo(ctx, workers[0], func(view *worktree.Repo) error {
 		for _, indexes := range byBase {
 			if err := observeOnBase(ctx, view, observed, indexes); err != nil {
 				return err
@@ -157,12 +153,10 @@ func (l *baseLog) has(ctx context.Context, w *ledger.Worker, landing *worker.Lan
 		if err != nil {
 			return false, err
 		}
-		if merged {
-			commit = landing.Commit
+		if !merged {
+			return l.repo.ContainsCommitChange(ctx, l.tip, "", landing.Commit)
 		}
-	}
-	if commit == "" {
-		return l.repo.ContainsCommitChange(ctx, l.tip, "", landing.Commit)
+		commit = landing.Commit
 	}
 	if !l.isReverted(commit) {
 		return true, nil

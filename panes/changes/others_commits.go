@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -42,9 +43,7 @@ func (o *Origin) FindMixUp(ctx context.Context, w *ledger.Worker, target *MergeT
 		if err != nil || mixUp != nil && mixUp.Certain {
 			return mixUp, err
 		}
-		if doubtful == nil {
-			doubtful = mixUp
-		}
+		doubtful = cmp.Or(doubtful, mixUp)
 	}
 	if doubtful == nil && mayHaveLostLanded {
 		return o.compareWithLanding(ctx, target, work)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log"
+	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -70,8 +71,7 @@ func (h *host) runWithMessage(d driver.Driver) error {
 	h.recordAgent(root, func(e ledger.Edit) { e.Current().StartedAt = time.Now() })
 	return h.waitForExit(root, func(ctx context.Context) {
 		h.listeners.Go(func() { h.listen(ctx, w.Spec, nil) })
-		wait := h.enforceLimits(ctx, root, nil)
-		wait()
+		h.enforceLimits(ctx, root, nil)
 	})
 }
 
@@ -100,9 +100,10 @@ func (h *host) runAgent(agent driver.Agent) (relaunch bool, err error) {
 	err = h.waitForExit(root, func(ctx context.Context) {
 		h.listeners.Go(func() { h.listen(ctx, w.Spec, r.wake) })
 		go h.followConversation(ctx, agent, r.turnEnded)
-		wait := h.enforceLimits(ctx, root, r.limitsMayApply)
+		var enforcing sync.WaitGroup
+		enforcing.Go(func() { h.enforceLimits(ctx, root, r.limitsMayApply) })
 		r.drive(ctx)
-		wait()
+		enforcing.Wait()
 	})
 	return r.relaunching, err
 }

@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"log"
-	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -19,30 +18,26 @@ const (
 )
 
 // enforceLimits stops the worker, and ends the agent, once it reaches a limit. While no limit applies it does nothing
-// until changed gets a value. The function that it returns waits for it to finish, which it does when ctx ends.
-func (h *host) enforceLimits(ctx context.Context, agent worker.Process, changed <-chan struct{}) (wait func()) {
-	var running sync.WaitGroup
-	running.Go(func() {
-		for ctx.Err() == nil {
-			began, w := time.Now(), h.dir.Load()
-			if w.LimitsApply() && h.stopAtLimit(ctx, w) {
-				h.endTree(agent)
-				return
-			}
-			select {
-			case <-time.After(max(measureEvery, measureShare*time.Since(began))):
-			case <-ctx.Done():
-			}
-			if w.LimitsApply() {
-				continue
-			}
-			select {
-			case <-changed:
-			case <-ctx.Done():
-			}
+// until changed gets a value. It returns when ctx ends, at the latest.
+func (h *host) enforceLimits(ctx context.Context, agent worker.Process, changed <-chan struct{}) {
+	for ctx.Err() == nil {
+		began, w := time.Now(), h.dir.Load()
+		if w.LimitsApply() && h.stopAtLimit(ctx, w) {
+			h.endTree(agent)
+			return
 		}
-	})
-	return running.Wait
+		select {
+		case <-time.After(max(measureEvery, measureShare*time.Since(began))):
+		case <-ctx.Done():
+		}
+		if w.LimitsApply() {
+			continue
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
 }
 
 // stopAtLimit records the worker as stopped if it has reached a limit, and reports whether its agent must be ended.

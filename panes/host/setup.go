@@ -14,12 +14,13 @@ import (
 // setUp runs the setup commands in the pane, one after the other.
 func (h *host) setUp(w *ledger.Worker) error {
 	commands := h.settings.Setup
-	if len(commands) > 0 {
-		// What setup changes is nobody's fault. But the hooks are copied first, since it may rewrite them.
-		look := func() { workspace.ConfinementOf(w).GuardTurn()() }
-		look()
-		defer look()
+	if len(commands) == 0 {
+		return nil
 	}
+	// What setup changes is nobody's fault. But the hooks are copied first, since it may rewrite them.
+	look := func() { workspace.ConfinementOf(w).GuardTurn()() }
+	look()
+	defer look()
 	for _, command := range commands {
 		launched, err := h.prepare(worker.Preparing, func(ledger.Edit) error { return nil })
 		if err != nil {
@@ -33,7 +34,7 @@ func (h *host) setUp(w *ledger.Worker) error {
 			return fmt.Errorf("%w in setup", err)
 		}
 	}
-	if len(commands) > 0 && len(w.Rounds) == 0 {
+	if len(w.Rounds) == 0 {
 		return recordSetupChanges(context.TODO(), w)
 	}
 	return nil

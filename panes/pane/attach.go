@@ -72,7 +72,7 @@ func (a Address) Attach(ctx context.Context, t Terminal) error {
 	done := make(chan error, 1)
 	var running sync.WaitGroup
 	defer running.Wait()
-	defer attached.interrupt()
+	defer func() { _ = attached.CloseRead() }() // this ends run
 	running.Go(func() { done <- catchPanic(attached.run) })
 
 	hintOver := time.After(hintTime)

@@ -43,8 +43,6 @@ func (a Address) newAttachment(t Terminal, detachKey screen.Key, hint string) (*
 	return c, conn.raw.Control(func(fd uintptr) { c.socket = int(fd) })
 }
 
-func (c *attachment) interrupt() { _ = c.CloseRead() }
-
 // run copies the pane's output to the terminal, with the hint over the first paint.
 func (c *attachment) run() error {
 	for records := readRecords(c); ; c.hint = "" {

@@ -2,6 +2,7 @@ package pane
 
 import (
 	"encoding/json"
+	"io"
 	"strings"
 	"time"
 
@@ -112,3 +113,13 @@ func (t *Tile) Input(b []byte) error { return t.conn.request(kindInput, b) }
 
 // Close ends the view, and a Next that is waiting.
 func (t *Tile) Close() error { return t.conn.Close() }
+
+// Attend says that a person is at the pane, until the result is closed or this process ends. It is for a viewer that
+// sends keys through a Tile. An attached terminal counts without it.
+func (a Address) Attend() (io.Closer, error) {
+	c, err := dial(a.Socket, kindAttend, nil)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}

@@ -1,6 +1,9 @@
 package pane
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
 	"net"
 	"sync"
 	"syscall"
@@ -41,4 +44,20 @@ func (c *conn) request(kind byte, body []byte) error {
 		return ErrEnded
 	}
 	return nil
+}
+
+// dial connects and sends a first request.
+func dial(path string, kind byte, body []byte) (*conn, error) {
+	dialled, err := socket.Dial(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
+		return nil, ErrEnded
+	} else if err != nil {
+		return nil, fmt.Errorf("reaching the pane: %w", err)
+	}
+	hello := appendRecord(nil, kindHello, []byte{version})
+	if _, err := dialled.Write(appendRecord(hello, kind, body)); err != nil {
+		_ = dialled.Close()
+		return nil, ErrEnded
+	}
+	return newConn(dialled), nil
 }

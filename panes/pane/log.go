@@ -28,8 +28,6 @@ type diskLog struct {
 	restarted time.Time
 }
 
-func (l *diskLog) output(b []byte) { l.add(kindOutput, b) }
-
 func (l *diskLog) resize(s size) {
 	l.add(kindSize, s.encode())
 	l.flush()
@@ -39,7 +37,7 @@ func (l *diskLog) add(kind byte, body []byte) {
 	if l.behind() {
 		return
 	}
-	l.written += len(body) + 5
+	l.written += headSize + len(body)
 	l.pending = appendRecord(l.pending, kind, body)
 }
 

@@ -8,12 +8,14 @@ package pane
 
 import (
 	"errors"
+	"fmt"
 	"image/color"
 	"net"
 	"os"
 	"sync"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/socket"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
@@ -70,8 +72,8 @@ func Open(addr Address) (*Pane, error) {
 		return nil, err
 	}
 	var err error
-	if p.listener, err = listen(addr.Socket); err != nil {
-		return nil, errors.Join(err, p.log.close())
+	if p.listener, err = socket.Listen(addr.Socket); err != nil {
+		return nil, errors.Join(fmt.Errorf("serving the pane: %w", err), p.log.close())
 	}
 	p.serving.Go(p.accept)
 	return p, nil

@@ -136,7 +136,7 @@ func (p *Pane) drain(prog *program, limit int) (total int) {
 		_, _ = p.screen.Write(prog.buf[:n])
 		p.sendReplies(prog)
 		p.relay()
-		p.log.output(prog.buf[:n])
+		p.log.add(kindOutput, prog.buf[:n])
 	}
 	if total > 0 {
 		p.output += int64(total)

@@ -127,3 +127,25 @@ func (v *viewer) refuse(why error) {
 	_ = v.conn.SetWriteDeadline(time.Now().Add(time.Second))
 	_, _ = v.conn.Write(appendRecord(nil, kindRefusal, []byte(apperr.Text(why))))
 }
+
+// Attended reports whether a person is at the pane.
+func (p *Pane) Attended() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for v := range p.viewers {
+		if v.attending {
+			return true
+		}
+	}
+	return false
+}
+
+// AttendanceChanged gets a value when a person comes or leaves. Changes coalesce.
+func (p *Pane) AttendanceChanged() <-chan struct{} { return p.attendance }
+
+func (p *Pane) attend(v *viewer) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	v.attending = true
+	notify(p.attendance)
+}

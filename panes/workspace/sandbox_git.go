@@ -28,12 +28,11 @@ type GitSync struct {
 
 func (b bubblewrap) SyncGit() (s *GitSync, stop func(), err error) {
 	w := b.w
-	ctx, cancel := context.WithCancel(context.Background())
 	s = &GitSync{worker: w}
-	if s.repo, err = worktree.Open(ctx, w.Ledger.Checkout); err != nil {
-		cancel()
+	if s.repo, err = worktree.Open(context.Background(), w.Ledger.Checkout); err != nil {
 		return nil, nil, err
 	}
+	ctx, cancel := context.WithCancel(context.Background())
 	if w.Spec.BaseBranch != "" {
 		s.base = "refs/heads/" + w.Spec.BaseBranch
 	} else if base, _ := s.repo.Resolve(ctx, w.Spec.Base); strings.HasPrefix(base.Ref, "refs/remotes/") {
@@ -61,9 +60,6 @@ func (b bubblewrap) SyncGit() (s *GitSync, stop func(), err error) {
 
 // now makes any sync that is due. One that fails is tried again after the next change.
 func (s *GitSync) now() {
-	if s == nil {
-		return
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	ctx, path := context.Background(), s.worker.Worktree()
@@ -82,7 +78,10 @@ func (s *GitSync) now() {
 
 // BeforeMessage makes any sync that is due, and brings in the base's upstream. The text may say to merge either.
 func (s *GitSync) BeforeMessage() {
-	if s.now(); s == nil || s.worker.Spec.BaseBranch == "" {
+	if s == nil {
+		return
+	}
+	if s.now(); s.worker.Spec.BaseBranch == "" {
 		return
 	}
 	ctx := context.Background()

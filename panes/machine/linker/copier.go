@@ -31,7 +31,6 @@ import (
 type copier struct {
 	*connection
 	process *process
-	address string
 	opened  machine.Opened
 
 	preparing sync.Mutex // so that a wave's fork is sent once
@@ -41,13 +40,6 @@ type copier struct {
 	sequence  map[string]int // of the copy last stored
 	panes     map[string]net.Listener
 	launching map[string]bool
-}
-
-func newCopier(p *process, conn *connection, address string) *copier {
-	return &copier{
-		connection: conn, process: p, address: address,
-		sequence: map[string]int{}, panes: map[string]net.Listener{}, launching: map[string]bool{},
-	}
 }
 
 // close ends the connection. Once it returns, the copier writes nothing more.
@@ -123,14 +115,15 @@ func requireSameAddress(w *ledger.Worker, address string) error {
 func (m *copier) checkAddress(w *ledger.Worker, copied ledger.Copy) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if err := requireSameAddress(w, m.address); err != nil && copied.Missing {
+	address := m.settings.Address()
+	if err := requireSameAddress(w, address); err != nil && copied.Missing {
 		logError(w.UpdatePlacement(func(far *worker.Placement) { far.AddressProblem = err.Error() }))
 		return fmt.Errorf("machine %q %w: %w", m.settings.Name, link.ErrUnreachable, err)
 	}
-	if copied.Missing || (w.Far.Address == m.address && w.Far.AddressProblem == "") {
+	if copied.Missing || (w.Far.Address == address && w.Far.AddressProblem == "") {
 		return nil
 	}
-	return w.UpdatePlacement(func(far *worker.Placement) { far.Address, far.AddressProblem = m.address, "" })
+	return w.UpdatePlacement(func(far *worker.Placement) { far.Address, far.AddressProblem = address, "" })
 }
 
 // follow stores the copies that the machine sends, until the connection ends.

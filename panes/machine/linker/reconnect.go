@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net"
 	"strings"
 	"time"
 
@@ -176,7 +177,10 @@ func (p *process) attempt(ctx context.Context) (*copier, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := newCopier(p, conn, machine.Address())
+	m := &copier{
+		connection: conn, process: p,
+		sequence: map[string]int{}, panes: map[string]net.Listener{}, launching: map[string]bool{},
+	}
 	go m.closeWhenSilent(ctx)
 	if m.opened, err = p.open(ctx, conn); err == nil {
 		err = m.syncAll(ctx)
