@@ -19,7 +19,7 @@ func (r *Repo) tracksLFS(ctx context.Context, commit string) bool {
 
 // pushLFS uploads the Git LFS content that a push of commit needs, as Git LFS's pre-push hook would.
 func (r *Repo) pushLFS(ctx context.Context, remote, branch, commit string) error {
-	stored, _ := os.ReadDir(filepath.Join(r.Common, "lfs", "objects"))
+	stored, _ := os.ReadDir(filepath.Join(r.LFSStore(ctx).dir, "objects"))
 	if _, err := exec.LookPath("git-lfs"); err != nil {
 		if len(stored) == 0 || !r.tracksLFS(ctx, commit) {
 			return nil // no content was ever taken out of a file here
