@@ -55,21 +55,16 @@ func (f *form) send(m *model) tea.Cmd {
 		err = dropNotReady(err)
 		return func(m *model) tea.Cmd {
 			f.sending = false
-			if err != nil {
-				return f.showProblem(m, err)
+			if err == nil {
+				return m.showResult(joinNonEmpty("\n", "dispatched "+describe.Names(workers), warnings()))
 			}
-			return m.showResult(joinNonEmpty("\n", "dispatched "+describe.Names(workers), warnings()))
+			f.problem = escapeLines(apperr.Text(err))
+			if m.page == f {
+				return nil // The form shows it.
+			}
+			return m.showError(err)
 		}
 	})
-}
-
-// showProblem puts an error in the form, and on the status line if the form is not in view.
-func (f *form) showProblem(m *model, err error) tea.Cmd {
-	f.problem = escapeLines(apperr.Text(err))
-	if m.page == f {
-		return nil
-	}
-	return m.showError(err)
 }
 
 func (m *model) startReady(row) tea.Cmd {

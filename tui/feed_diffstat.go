@@ -52,7 +52,9 @@ func (b *backend) feedDiffStats() {
 		})
 	}
 	for pause := 200 * time.Millisecond; sleep(b.ctx, pause, nil); pause = sampleEvery {
-		rows := rowsToScan(b.currentRows())
+		rows := slices.DeleteFunc(slices.Clone(b.currentRows()), func(r row) bool {
+			return !r.started() || r.state == worker.Landed || r.state == worker.Stopped
+		})
 		for _, r := range dueForScan(rows, scans, time.Now()) {
 			began := time.Now()
 			found, err := b.app.CountChanges(b.ctx, r.Worker)
@@ -70,16 +72,6 @@ func (b *backend) feedDiffStats() {
 			publish(rows) // A worker has landed or stopped, and overlaps with nobody.
 		}
 	}
-}
-
-func rowsToScan(all []row) []row {
-	var rows []row
-	for _, r := range all {
-		if r.started() && r.state != worker.Landed && r.state != worker.Stopped {
-			rows = append(rows, r)
-		}
-	}
-	return rows
 }
 
 // dueForScan returns the workers that are new, that have changed state, or whose wait is over.

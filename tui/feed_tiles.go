@@ -209,9 +209,7 @@ func (t *tileFeeds) streamFrames(ctx context.Context, addr pane.Address, feed *t
 func (t *tileFeeds) deliver(show func(map[int]paneFrame)) {
 	for waitFor(t.ctx, t.arrived) {
 		began := time.Now()
-		batch := t.takeFetched()
-		t.allowFetch()
-		if len(batch) > 0 {
+		if batch := t.takeFetched(); len(batch) > 0 {
 			show(batch)
 			sleep(t.ctx, t.frameInterval()-time.Since(began), t.skipPause)
 		}
@@ -227,23 +225,18 @@ func (t *tileFeeds) frameInterval() time.Duration {
 	return watchingInterval
 }
 
+// takeFetched also lets each feed fetch its next frame, unless the tiles are covered.
 func (t *tileFeeds) takeFetched() map[int]paneFrame {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	batch := t.fetched
 	t.fetched = map[int]paneFrame{}
+	if !t.covered {
+		for _, feed := range t.feeds {
+			wake(feed.mayFetch)
+		}
+	}
 	return batch
-}
-
-func (t *tileFeeds) allowFetch() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.covered {
-		return
-	}
-	for _, feed := range t.feeds {
-		wake(feed.mayFetch)
-	}
 }
 
 // showFrames paints new frames. It is called off the event loop.

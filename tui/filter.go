@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,15 +33,7 @@ func (m *model) filterInput(msg tea.Msg) {
 
 // matchesAll reports whether each of the lower-case words is in the worker's number, name, state, agent or title.
 func (r row) matchesAll(words []string) bool {
-	if len(words) == 0 {
-		return true
-	}
 	fields := []string{strconv.Itoa(r.Number), r.Name, string(r.state), r.Spec.Agent, r.Spec.Title}
 	searched := strings.ToLower(strings.Join(fields, " "))
-	for _, word := range words {
-		if !strings.Contains(searched, word) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(searched, word) })
 }

@@ -52,3 +52,10 @@ func (m *model) showError(err error) tea.Cmd {
 }
 
 func (m *model) fitsStatusLine(line string) bool { return ansi.StringWidth(line) <= m.width-12 }
+
+func showAnyError(m *model, err error) tea.Cmd {
+	if err != nil {
+		return m.showError(err)
+	}
+	return nil
+}

@@ -66,10 +66,6 @@ func (m *model) loadPage(label string, load func() (page, error)) tea.Cmd {
 	})
 }
 
-func (m *model) hasJob(label string) bool {
-	return slices.ContainsFunc(m.jobs, func(j *job) bool { return j.label == label })
-}
-
 func (m *model) hasJobOn(r row) bool {
 	return slices.ContainsFunc(m.jobs, func(j *job) bool { return j.worker == r.Number })
 }

@@ -31,17 +31,12 @@ func (m *model) landNow(r row) tea.Cmd {
 		if !b.app.SignsCommits(b.ctx) {
 			return b.land(b.ctx, r)
 		}
-		b.verifyBeforeSigning(r)
+		// Run the slow checks while the dashboard is still in view. Landing then reuses the verdict.
+		if w := r.Load(); len(w.Spec.Check) > 0 && w.Final() != nil {
+			_, _ = b.app.Verify(b.ctx, w, verify.Options{}) // Landing meets any error again, and reports it.
+		}
 		return func(m *model) tea.Cmd { return m.landAndSign(r) }
 	})
-}
-
-// verifyBeforeSigning runs the slow checks while the dashboard is still in view. Landing then reuses the verdict.
-func (b *backend) verifyBeforeSigning(r row) {
-	w := r.Load()
-	if len(w.Spec.Check) > 0 && w.Final() != nil {
-		_, _ = b.app.Verify(b.ctx, w, verify.Options{}) // Landing meets any error again, and reports it.
-	}
 }
 
 // landAndSign lands with the dashboard out of the way, because the signing program may ask for a passphrase.

@@ -72,7 +72,7 @@ func (m *model) messageInput(area *textArea, msg tea.Msg) tea.Cmd {
 	case "ctrl+j", "shift+enter", "alt+enter":
 		msg = tea.KeyPressMsg{Code: tea.KeyEnter}
 	}
-	return m.textAreaInput(area, msg)
+	return showAnyError(m, area.input(msg))
 }
 
 func (p *reply) send(m *model) tea.Cmd {

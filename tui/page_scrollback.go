@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -12,7 +13,7 @@ import (
 
 func (m *model) openScrollback(r row) tea.Cmd {
 	label := "reading " + r.Name
-	if m.hasJob(label) {
+	if slices.ContainsFunc(m.jobs, func(j *job) bool { return j.label == label }) {
 		return nil // One turn of the wheel is many events.
 	}
 	return m.loadPage(label, func() (page, error) { return m.backend.scrollbackPage(r) })

@@ -90,8 +90,7 @@ func (p *verifyPage) readOutput() []string {
 	if err != nil {
 		return nil
 	}
-	isOld := !p.worker.Checking && info.ModTime().Before(p.began.Add(-fileClockLag))
-	if isOld {
+	if !p.worker.Checking && info.ModTime().Before(p.began.Add(-fileClockLag)) {
 		return nil
 	}
 	data, _ := io.ReadAll(io.NewSectionReader(log, max(info.Size()-maxCheckOutput, 0), maxCheckOutput))

@@ -14,9 +14,10 @@ import (
 // A pager is a page of text to scroll, search and copy from.
 type pager struct {
 	title, detail string
-	render        renderFunc
-	follow        bool // stay at the end
-	hasCursor     bool // the keys move the current line, and the view follows it
+	// render returns the lines for a width. They must be safe to draw, and may hold newlines.
+	render    func(m *model, w int) []string
+	follow    bool // stay at the end
+	hasCursor bool // the keys move the current line, and the view follows it
 
 	width  int // that lines were rendered for; 0 if they are out of date
 	height int
@@ -30,9 +31,6 @@ type pager struct {
 	anchor      int        // the fixed end of the selection
 	selecting   bool
 }
-
-// A renderFunc returns a pager's lines for a width. They must be safe to draw, and may hold newlines.
-type renderFunc func(m *model, w int) []string
 
 // A screenRow is one row of a line that has been wrapped.
 type screenRow struct {

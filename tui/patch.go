@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -108,10 +109,7 @@ func (t theme) drawPatch(lines []patchLine) []string {
 			numbers = fmt.Sprintf("%4s %4d ", "", line.new)
 			text = markSpans(text, changed[i], t.good.with(t.added), t.good.with(reverse))
 		}
-		if line.filtered != "" {
-			text = line.filtered
-		}
-		drawn[i] = t.quiet.render(numbers) + text
+		drawn[i] = t.quiet.render(numbers) + cmp.Or(line.filtered, text)
 	}
 	return drawn
 }

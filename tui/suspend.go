@@ -1,10 +1,14 @@
 package tui
 
 import (
+	"cmp"
 	"io"
 	"os"
+	"os/exec"
 
 	tea "charm.land/bubbletea/v2"
+
+	"github.com/wavedeck/wavedeck/internal/proc"
 )
 
 // suspendFor gives the terminal to run. When run returns, the dashboard takes it back and passes the error to done.
@@ -26,3 +30,26 @@ func (f execFunc) Run() error        { return f(os.Stdin, os.Stdout) }
 func (execFunc) SetStdin(io.Reader)  {}
 func (execFunc) SetStdout(io.Writer) {}
 func (execFunc) SetStderr(io.Writer) {}
+
+// openEditor lets the person edit the area's text in their own editor.
+func (m *model) openEditor(area *textArea) tea.Cmd {
+	content := area.text()
+	edit := func(in, out *os.File) (err error) {
+		content, err = proc.EditText(editorSetting(), content, in, out)
+		return err
+	}
+	return m.suspendFor(edit, func(m *model, err error) tea.Cmd {
+		if err != nil {
+			return m.showError(err)
+		}
+		area.load(content)
+		return nil
+	})
+}
+
+func editorSetting() string { return cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi") }
+
+func runOnTerminal(cmd *exec.Cmd, in, out *os.File) error {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, out
+	return cmd.Run()
+}

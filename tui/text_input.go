@@ -120,11 +120,3 @@ func (a *textArea) draw(border style, w, h int) block {
 	b.add(border.render("╰" + rule + "╯"))
 	return b
 }
-
-// textAreaInput passes a message to the area, and shows the error if the area refuses it.
-func (m *model) textAreaInput(area *textArea, msg tea.Msg) tea.Cmd {
-	if err := area.input(msg); err != nil {
-		return m.showError(err)
-	}
-	return nil
-}

@@ -171,15 +171,11 @@ func (m *model) hints() []hint {
 func (m *model) drawHints() string {
 	const gap, alwaysKept = "  ", 2
 	var parts []string
-	width := -len(gap)
 	for _, h := range m.hints() {
-		part := bold.render(h.key) + " " + m.theme.quiet.render(h.action)
-		parts = append(parts, part)
-		width += len(gap) + ansi.StringWidth(part)
+		parts = append(parts, bold.render(h.key)+" "+m.theme.quiet.render(h.action))
 	}
-	for width > m.width-2 && len(parts) > alwaysKept {
+	for ansi.StringWidth(strings.Join(parts, gap)) > m.width-2 && len(parts) > alwaysKept {
 		drop := len(parts) - alwaysKept - 1
-		width -= len(gap) + ansi.StringWidth(parts[drop])
 		parts = slices.Delete(parts, drop, drop+1)
 	}
 	return strings.Join(parts, gap)

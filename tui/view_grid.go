@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/wavedeck/wavedeck/gate/describe"
@@ -173,10 +174,7 @@ func (m *model) drawEmpty() block {
 			t.quiet.render("esc shows them all"),
 		}
 	}
-	widest := 0
-	for _, line := range lines {
-		widest = max(widest, ansi.StringWidth(line))
-	}
+	widest := lipgloss.Width(strings.Join(lines, "\n"))
 	topMargin := max(body.h-len(lines), 0) * 2 / 5
 	b := block{lines: make([]string, topMargin)}
 	b.addBlock(spaces((body.w-widest)/2), block{lines: lines})

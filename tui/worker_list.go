@@ -47,7 +47,7 @@ func (l *workerList) setFilter(filter string) {
 	l.shown, l.open = nil, nil
 	words := strings.Fields(strings.ToLower(filter))
 	for _, r := range l.all {
-		if !r.matchesAll(words) {
+		if len(words) > 0 && !r.matchesAll(words) {
 			continue
 		}
 		l.shown = append(l.shown, r)

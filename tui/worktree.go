@@ -33,7 +33,7 @@ func (m *model) openShell(r row) tea.Cmd {
 
 func (m *model) editWorktree(r row) tea.Cmd {
 	return m.suspendFor(func(in, out *os.File) (err error) {
-		editor := editorCommand(".")
+		editor := exec.Command("sh", "-c", editorSetting()+` "$1"`, "sh", ".") // It is a shell command, as in git.
 		if editor.Dir, err = m.backend.app.Path(r.Worker); err != nil {
 			return err
 		}
@@ -42,13 +42,6 @@ func (m *model) editWorktree(r row) tea.Cmd {
 		}
 		return nil
 	}, showAnyError)
-}
-
-func showAnyError(m *model, err error) tea.Cmd {
-	if err != nil {
-		return m.showError(err)
-	}
-	return nil
 }
 
 // prune starts with a dry run, so that the question can say what becomes of the ignored files.

@@ -18,7 +18,6 @@ type acceptRequest struct {
 	unchecked bool
 }
 
-// AcceptDoc is the document of accept.
 type AcceptDoc struct{ WorkerDoc }
 
 func (r *acceptRequest) Params() []Param {

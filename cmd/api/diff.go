@@ -22,7 +22,6 @@ type diffRequest struct {
 	stat bool
 }
 
-// DiffDoc is the document of diff.
 type DiffDoc struct {
 	Status
 	Text  string            `json:"text"`

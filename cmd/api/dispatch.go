@@ -141,9 +141,8 @@ func (r *dispatchRequest) runResume(ctx context.Context, c *Call, a *app.App) (D
 	}
 	message := app.Message{Text: body, Yes: r.Yes}
 	w, err = a.Resume(ctx, w, app.ResumeOptions{Message: message, AgentChange: change, Wait: r.Wait})
-	sent := c.sendDoc(ctx, w)
-	doc := newDispatchDoc([]Worker{sent.Worker}, err)
-	doc.Resumed, doc.Next = &sent.Worker, sent.Next
+	doc := newDispatchDoc([]Worker{c.worker(ctx, w)}, err)
+	doc.Resumed, doc.Next = &doc.Workers[0], c.command("gate "+w.Name)
 	return doc, err
 }
 

@@ -15,7 +15,6 @@ var doctorVerb = Verb{
 
 type doctorRequest struct{}
 
-// DoctorDoc is the document of doctor.
 type DoctorDoc struct {
 	Status
 	Checks []doctor.Finding `json:"checks"`

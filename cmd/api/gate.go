@@ -50,7 +50,6 @@ type gateRequest struct {
 	timeout                       time.Duration
 }
 
-// GateDoc is the document of gate.
 type GateDoc struct {
 	Status
 	Outcome  decide.Outcome      `json:"outcome"`

@@ -20,7 +20,6 @@ type handoffRequest struct {
 	hasNote bool
 }
 
-// HandoffDoc is the document of handoff.
 type HandoffDoc struct {
 	TextDoc
 	Owners  []describe.OwnerStatus `json:"owners"`

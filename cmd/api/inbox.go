@@ -43,7 +43,6 @@ type inboxRequest struct {
 	timeout time.Duration
 }
 
-// InboxDoc is the document of inbox.
 type InboxDoc struct {
 	Status
 	Events []inbox.Event  `json:"messages"`
@@ -84,7 +83,6 @@ type bindRequest struct {
 	replaces string
 }
 
-// BindDoc is the document of inbox bind.
 type BindDoc struct {
 	Status
 	Owner  string `json:"owner"`

@@ -19,7 +19,6 @@ without any of these files.`,
 
 type initRequest struct{ user bool }
 
-// InitDoc is the document of init.
 type InitDoc struct {
 	Status
 	Files []skills.InstalledFile `json:"files"`

@@ -36,7 +36,6 @@ type landRequest struct {
 	land.Options
 }
 
-// LandDoc is the document of land.
 type LandDoc struct {
 	WorkersDoc
 	// These two say what --prune did.
@@ -89,7 +88,12 @@ func (r *landRequest) Run(ctx context.Context, c *Call) (Document, error) {
 			return nil, err
 		}
 	}
-	workers, err := r.workers(ctx, a)
+	var workers []*ledger.Worker
+	if r.KeepGoing = len(r.names) == 0; r.KeepGoing {
+		workers, err = a.ReadyToLand(ctx, r.Push)
+	} else {
+		workers, err = gate.Resolve(a.Ledger, r.names)
+	}
 	if err == nil {
 		workers, err = a.Land(ctx, workers, r.Options)
 	}
@@ -118,12 +122,4 @@ func (r *landRequest) validate() error {
 		return apperr.Errorf("the commit message is empty")
 	}
 	return nil
-}
-
-func (r *landRequest) workers(ctx context.Context, a *app.App) ([]*ledger.Worker, error) {
-	if len(r.names) > 0 {
-		return gate.Resolve(a.Ledger, r.names)
-	}
-	r.KeepGoing = true
-	return a.ReadyToLand(ctx, r.Push)
 }

@@ -22,7 +22,6 @@ type lsRequest struct {
 	allRepos, changes bool
 }
 
-// LsDoc is the document of ls.
 type LsDoc struct {
 	Status
 	Workers  []Worker `json:"workers"`

@@ -35,7 +35,6 @@ type Param struct {
 // A Place says where a parameter goes on a command line.
 type Place int
 
-// The places.
 const (
 	Flag      Place = iota
 	Arg             // one argument

@@ -17,7 +17,6 @@ var pathVerb = Verb{
 
 type pathRequest struct{ name string }
 
-// PathDoc is the document of path.
 type PathDoc struct {
 	Status
 	Path string `json:"path"`

@@ -17,7 +17,6 @@ packet. Both files are JSON or YAML. It starts no worker, and grants no permissi
 
 type planRequest struct{ request, draft, write string }
 
-// PlanDoc is the document of plan.
 type PlanDoc struct {
 	Status
 	Packet  plan.Packet           `json:"packet"`

@@ -23,7 +23,6 @@ type pruneRequest struct {
 	app.PruneOptions
 }
 
-// PruneDoc is the document of prune.
 type PruneDoc struct {
 	Status
 	Applied  bool            `json:"applied"`

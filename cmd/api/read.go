@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
@@ -21,7 +22,6 @@ type readRequest struct {
 	history, transcript bool
 }
 
-// ReadDoc is the document of read.
 type ReadDoc struct {
 	TextDoc
 	*Transcript // only with --transcript
@@ -50,9 +50,9 @@ func (r *readRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		shown, err := a.ScreenText(w, r.history)
 		return &ReadDoc{TextDoc: TextDoc{Text: shown}}, err
 	}
-	transcript, err := a.Transcript(ctx, w)
+	entries, usage, err := a.Conversation(ctx, w)
 	if err != nil {
 		return nil, err
 	}
-	return &ReadDoc{TextDoc{Text: transcript.Text()}, &Transcript{transcript.Entries, transcript.Usage}}, nil
+	return &ReadDoc{TextDoc{Text: panes.TranscriptText(entries)}, &Transcript{entries, usage}}, nil
 }

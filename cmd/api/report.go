@@ -24,7 +24,6 @@ type reportRequest struct {
 	hasPR bool
 }
 
-// ReportDoc is the document of report.
 type ReportDoc struct {
 	Status
 	Report *inbox.PublicReport `json:"report"`

@@ -32,7 +32,6 @@ type resumeRequest struct {
 	app.ResumeOptions
 }
 
-// ResumeDoc is the document of resume.
 type ResumeDoc struct {
 	WorkersDoc
 	Worker *Worker `json:"worker"` // the first of the workers

@@ -89,7 +89,10 @@ func (r *runRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		c.Notify.Progressf("%s", describe.Tally(result.Workers))
 	}
 	ctx = context.WithoutCancel(ctx)
-	doc := c.withSummary(ctx, a, newDispatchDoc(c.Workers(ctx, result.Workers), err))
+	doc := newDispatchDoc(c.Workers(ctx, result.Workers), err)
+	if len(result.Workers) > 0 {
+		doc.Summary = new(c.newSummary(a.Summarize(ctx, result.Workers)))
+	}
 	doc.Log = result.Log
 	return doc, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/wavedeck/wavedeck/cmd/app"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 var sendVerb = Verb{
@@ -62,9 +61,5 @@ func (r *sendRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		}
 	}
 	w, err = a.Send(ctx, w, r.Message, r.interrupt)
-	return c.sendDoc(ctx, w), err
-}
-
-func (c *Call) sendDoc(ctx context.Context, w *ledger.Worker) *SendDoc {
-	return &SendDoc{WorkerDoc: WorkerDoc{Worker: c.worker(ctx, w), Next: c.command("gate " + w.Name)}}
+	return &SendDoc{WorkerDoc: WorkerDoc{Worker: c.worker(ctx, w), Next: c.command("gate " + w.Name)}}, err
 }

@@ -16,7 +16,6 @@ var showVerb = Verb{
 
 type showRequest struct{ name string }
 
-// ShowDoc is the document of show.
 type ShowDoc struct {
 	WorkerDoc
 	Goal *string `json:"goal"`

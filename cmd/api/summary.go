@@ -6,7 +6,6 @@ import (
 
 	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/gate/describe"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -23,7 +22,6 @@ closed within --since, even if they are pruned.`,
 
 type summaryRequest struct{ since time.Duration }
 
-// SummaryDoc is the document of summary.
 type SummaryDoc struct {
 	Status
 	Summary
@@ -75,17 +73,4 @@ func (c *Call) newSummary(s describe.WaveSummary) Summary {
 		}
 	}
 	return Summary{Since: nilIfZero(s.Since), Workers: workers, Totals: s.Totals, Text: s.Text(c.command)}
-}
-
-// withSummary adds the summary of a run's workers to its document.
-func (c *Call) withSummary(ctx context.Context, a *app.App, doc *DispatchDoc) *DispatchDoc {
-	if len(doc.Workers) == 0 {
-		return doc
-	}
-	workers := make([]*ledger.Worker, len(doc.Workers))
-	for i, w := range doc.Workers {
-		workers[i] = w.Record
-	}
-	doc.Summary = new(c.newSummary(a.Summarize(ctx, workers)))
-	return doc
 }

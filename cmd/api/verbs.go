@@ -55,7 +55,6 @@ func (v *Verb) CheckExclusive(isGiven func(name string) bool, prefix string) err
 // An Effect is the most that a verb can do.
 type Effect int
 
-// The effects.
 const (
 	Modifies      Effect = iota // it adds to the state, or starts something
 	ReadsOnly                   // it changes nothing

@@ -23,7 +23,6 @@ type verifyRequest struct {
 	verify.Options
 }
 
-// VerifyDoc is the document of verify.
 type VerifyDoc struct {
 	WorkerDoc
 	Verdict *Verdict `json:"verdict"`

@@ -70,7 +70,6 @@ type Worker struct {
 	Record *ledger.Worker `json:"-"`
 }
 
-// Attempts counts a worker's attempts.
 type Attempts struct {
 	Spent int `json:"spent"`
 	Limit int `json:"limit"`
@@ -142,20 +141,17 @@ func (c *Call) Workers(ctx context.Context, workers []*ledger.Worker) []Worker {
 func (c *Call) inspect(ctx context.Context, workers []*ledger.Worker, o app.InspectOptions) []Worker {
 	all := make([]Worker, len(workers))
 	for i, details := range c.Inspect(ctx, workers, o) {
-		all[i] = newWorker(details.Worker)
-		all[i].addDetails(details)
+		j := newWorker(details.Worker)
+		j.Usage = details.Usage
+		if j.Verdict != nil {
+			j.Verdict.Stale, j.Verdict.BaseMoved = details.Stale, details.BaseMoved
+		}
+		if work := details.Changes; work != nil {
+			j.Changes = &Changes{len(work.Files), work.Added, work.Removed, notNil(details.Overlaps)}
+		}
+		all[i] = j
 	}
 	return all
-}
-
-func (j *Worker) addDetails(details app.Details) {
-	j.Usage = details.Usage
-	if j.Verdict != nil {
-		j.Verdict.Stale, j.Verdict.BaseMoved = details.Stale, details.BaseMoved
-	}
-	if work := details.Changes; work != nil {
-		j.Changes = &Changes{len(work.Files), work.Added, work.Removed, notNil(details.Overlaps)}
-	}
 }
 
 // newPlannedWorker describes what is known of a worker before it is created.

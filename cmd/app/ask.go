@@ -1,8 +1,6 @@
 package app
 
 import (
-	"strings"
-
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -14,10 +12,15 @@ func (a *App) Confirm(clause, details string) error {
 		return apperr.Errorf("%s, which needs a person's confirmation", clause).
 			WithHint("run this at a terminal, or pass --yes if a person has agreed")
 	}
-	answer, err := a.Ask(notice.Question{Text: clause + ". Go ahead?", YesNo: true, Details: details})
-	yes, _ := text.Bool(strings.TrimSpace(answer))
-	if err != nil || !yes {
+	if !a.agrees(clause+". Go ahead?", details) {
 		return notice.ErrDeclined
 	}
 	return nil
+}
+
+// agrees needs a person to ask. An error counts as a no.
+func (a *App) agrees(question, details string) bool {
+	answer, err := a.Ask(notice.Question{Text: question, YesNo: true, Details: details})
+	yes, _ := text.Bool(answer)
+	return err == nil && yes
 }

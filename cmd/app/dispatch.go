@@ -91,8 +91,7 @@ func (a *App) Dispatch(ctx context.Context, o DispatchOptions) ([]*ledger.Worker
 func (a *App) newDispatch(ctx context.Context, o DispatchOptions) (*dispatch, error) {
 	if err := a.Authorize("dispatch"); err != nil {
 		// It is a problem of the wave, so that the JSON lists it with any other.
-		message := apperr.Line(err)
-		return nil, &briefs.PreflightError{Problems: []briefs.Problem{{Message: text.Escape(message)}}}
+		return nil, &briefs.PreflightError{Problems: []briefs.Problem{{Message: text.Escape(apperr.Line(err))}}}
 	}
 	p, err := a.newPreflight(ctx)
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/changes"
 	"github.com/wavedeck/wavedeck/panes/machine"
-	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // Path returns the folder of a worker's worktree.
@@ -31,6 +30,3 @@ func (a *App) Exec(ctx context.Context, w *ledger.Worker, argv []string, onTermi
 	}
 	return machine.Of(w).Command(ctx, argv, onTerminal)
 }
-
-// Become makes this process a command that Exec has returned.
-func Become(cmd *exec.Cmd) error { return workspace.Become(cmd) }

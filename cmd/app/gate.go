@@ -30,8 +30,7 @@ func (a *App) Gate(ctx context.Context, q gate.Query, timeout time.Duration) (ga
 	if q.Rework {
 		op = "gate --rework"
 	}
-	ctx, err = a.Begin(ctx, op, g.Targets()...)
-	if err != nil {
+	if ctx, err = a.Begin(ctx, op, g.Targets()...); err != nil {
 		return gate.Result{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs/scaffold"
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -46,7 +45,7 @@ func (a *App) offerEnvFiles(ctx context.Context) ([]skills.InstalledFile, error)
 		return nil, nil
 	}
 	answer, _ := a.Ask(notice.Question{Text: problem + ". List it in " + worktree.IncludeFile + "?", YesNo: true})
-	if agreed, _ := text.Bool(strings.TrimSpace(answer)); !agreed {
+	if agreed, _ := text.Bool(answer); !agreed {
 		return nil, nil
 	}
 	file := skills.InstalledFile{Path: filepath.Join(a.Repo.Main, worktree.IncludeFile), Status: skills.Created}

@@ -28,7 +28,11 @@ func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, project *
 		_, err := a.Verify(ctx, w, verify.Options{Recheck: true})
 		return err
 	case decide.Accept:
-		return a.verifyAndAccept(ctx, w)
+		if _, err := a.Verify(ctx, w, verify.Options{}); err != nil {
+			return err
+		}
+		_, err := a.With(a.Notify, nil).Accept(ctx, w, false)
+		return err
 	case decide.Land, decide.LandEarly:
 		return a.LandUnasked(ctx, []*ledger.Worker{w}, p, project)
 	case decide.Rework:
@@ -59,14 +63,6 @@ func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, project *
 		return panes.EndAgent(ctx, w.WorkerDir)
 	}
 	return fmt.Errorf("%q is not a job", job.Action)
-}
-
-func (a *App) verifyAndAccept(ctx context.Context, w *ledger.Worker) error {
-	if _, err := a.Verify(ctx, w, verify.Options{}); err != nil {
-		return err
-	}
-	_, err := a.With(a.Notify, nil).Accept(ctx, w, false)
-	return err
 }
 
 // LandUnasked takes the workers' work to the policy's goal, as one batch.

@@ -175,7 +175,7 @@ func (a *App) DefaultBase(ctx context.Context) string {
 func (p *preflight) checkAgent(ctx context.Context, b briefs.Brief) (_ briefs.AgentFacts, err error) {
 	if !b.IsLocal() {
 		b.Agent, err = p.checkMachines(ctx, b)
-	} else if b.Plain() {
+	} else if b.Plain() && isOnPath(b.Command[0]) {
 		err = checkProgram(b.Command[0])
 	}
 	if err != nil || b.Plain() {
@@ -221,9 +221,6 @@ func isOnPath(program string) bool {
 }
 
 func checkProgram(program string) error {
-	if !isOnPath(program) {
-		return nil
-	}
 	if _, err := exec.LookPath(program); err != nil {
 		return notInstalledError{fmt.Errorf("command %q is not found, or cannot be run", program)}
 	}

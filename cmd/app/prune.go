@@ -10,7 +10,6 @@ import (
 	"github.com/wavedeck/wavedeck/panes"
 )
 
-// PruneOptions adjust Prune.
 type PruneOptions struct {
 	Apply   bool // without it, Prune is a dry run
 	Discard bool // remove the named workers even if they have not landed

@@ -14,20 +14,11 @@ func (a *App) ScreenText(w *ledger.Worker, history bool) (string, error) {
 	return panes.ScreenText(w, history)
 }
 
-// A Transcript is an agent's own record of its conversation. Its text is not escaped.
-type Transcript struct {
-	Entries []agents.Entry
-	Usage   *agents.Usage // nil if not known
-}
-
-// Text formats the transcript as plain text.
-func (t Transcript) Text() string { return panes.TranscriptText(t.Entries) }
-
-// Transcript reads a worker's transcript.
-func (a *App) Transcript(ctx context.Context, w *ledger.Worker) (Transcript, error) {
+// Conversation reads the agent's own transcript, whose text is not escaped. The usage is nil if it is not known.
+func (a *App) Conversation(ctx context.Context, w *ledger.Worker) ([]agents.Entry, *agents.Usage, error) {
 	entries, err := panes.Transcript(ctx, w)
 	if err != nil {
-		return Transcript{}, err
+		return nil, nil, err
 	}
-	return Transcript{entries, machine.Of(w).Usage()}, nil
+	return entries, machine.Of(w).Usage(), nil
 }

@@ -37,7 +37,7 @@ func (a *App) rework(ctx context.Context, w *ledger.Worker, v *worker.Verdict, m
 	if isBehind && mayMerge {
 		return a.spendAttempt(ctx, w, panes.Delivery{BuildText: a.mergeBaseAndSay(ctx, message)})
 	}
-	return a.sendBack(ctx, w, message)
+	return a.spendAttempt(ctx, w, panes.Delivery{Text: message})
 }
 
 // notifyOfVerdict tells the worker, once, that it has changed the files that judge it or that its base fails too.
@@ -65,11 +65,7 @@ func (a *App) sendFindings(ctx context.Context, reviewed *ledger.Worker) error {
 	}
 	attempt, limit := reviewed.AttemptsSpent()+1, reviewed.AttemptLimit()
 	message := briefs.ReviewRework(review.Name, report.Note, findings, attempt, limit, a.Ledger.BinPath())
-	return a.sendBack(ctx, reviewed, message)
-}
-
-func (a *App) sendBack(ctx context.Context, w *ledger.Worker, message string) error {
-	return a.spendAttempt(ctx, w, panes.Delivery{Text: message})
+	return a.spendAttempt(ctx, reviewed, panes.Delivery{Text: message})
 }
 
 // spendAttempt makes a delivery as a rework, unless the worker has left the round in which it was read.

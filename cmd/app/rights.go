@@ -147,8 +147,7 @@ func (a *App) authorizeInbox(op Operation, l *ledger.Ledger, owner string) error
 // restrictedCaller returns the calling worker, whose rights must then be checked. It returns no worker and no error if
 // the operation is allowed without that, and an error if the caller's record cannot be read.
 func (a *App) restrictedCaller(op Operation) (*ledger.Worker, error) {
-	isPerson := a.Caller == nil && a.callerErr == nil
-	if isPerson || rights[op] == Anyone {
+	if !a.isWorker() || rights[op] == Anyone {
 		return nil, nil
 	}
 	err := a.callerErr

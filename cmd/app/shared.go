@@ -9,8 +9,6 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/notice"
-	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/changes"
 )
 
@@ -28,12 +26,8 @@ func (a *App) offerToKeep(ctx context.Context) {
 }
 
 func (a *App) wantsToKeep(damage changes.Damage) bool {
-	answer, err := a.Ask(notice.Question{
-		Text:    "Git does not record who changed this. Was it you, and should it stay?",
-		Details: "  " + strings.Join(damage.Lines(), "\n  "), YesNo: true,
-	})
-	yes, _ := text.Bool(strings.TrimSpace(answer))
-	return err == nil && yes
+	details := "  " + strings.Join(damage.Lines(), "\n  ")
+	return a.agrees("Git does not record who changed this. Was it you, and should it stay?", details)
 }
 
 // KeepChanges is the part of trust that accepts changes to the git config and the hooks. It returns those.

@@ -33,19 +33,25 @@ type InspectOptions struct {
 // Inspect gathers the details of each worker.
 func (s Session) Inspect(ctx context.Context, workers []*ledger.Worker, o InspectOptions) []Details {
 	workers = s.ObserveLandings(ctx, workers)
-	all := make([]Details, len(workers))
+	all := readEach(workers, func(w *ledger.Worker) Details { return s.inspect(ctx, w, o) })
+	if o.Changes {
+		addOverlaps(workers, all)
+	}
+	return all
+}
+
+// readEach reads as many workers at once as there are processors.
+func readEach[T any](workers []*ledger.Worker, read func(*ledger.Worker) T) []T {
+	all := make([]T, len(workers))
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU())
 	for i, w := range workers {
 		group.Go(func() error {
-			all[i] = s.inspect(ctx, w, o)
+			all[i] = read(w)
 			return nil
 		})
 	}
 	_ = group.Wait() // none of them returns an error
-	if o.Changes {
-		addOverlaps(workers, all)
-	}
 	return all
 }
 
@@ -67,8 +73,8 @@ func (s Session) inspect(ctx context.Context, w *ledger.Worker, o InspectOptions
 	}
 	if details.Changes != nil {
 		details.Stale = new(details.Changes.Tree != verdict.Tree)
-	} else if mayLand || o.Closed {
-		details.Stale = staleIfCheap(ctx, w, verdict)
+	} else if (mayLand || o.Closed) && w.Far == nil { // another machine would make it wait for a network
+		details.Stale = unlessFailed(changes.Stale(ctx, w, verdict))
 	}
 	if mayLand {
 		details.BaseMoved = unlessFailed(changes.BaseMoved(ctx, w, verdict))

@@ -3,12 +3,9 @@ package app
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -42,19 +39,9 @@ func (a *App) Summary(ctx context.Context, period time.Duration) (describe.WaveS
 	return summary, nil
 }
 
-// Summarize sums up the given workers.
 func (a *App) Summarize(ctx context.Context, workers []*ledger.Worker) describe.WaveSummary {
 	workers = a.ObserveLandings(ctx, workers)
-	usages := make([]*agents.Usage, len(workers))
-	var reads errgroup.Group
-	reads.SetLimit(runtime.NumCPU())
-	for i, w := range workers {
-		reads.Go(func() error {
-			usages[i] = machine.Of(w).TotalUsage()
-			return nil
-		})
-	}
-	_ = reads.Wait() // none of them returns an error
+	usages := readEach(workers, func(w *ledger.Worker) *agents.Usage { return machine.Of(w).TotalUsage() })
 	var summary describe.WaveSummary
 	wave := ledger.WaveOf(workers...)
 	for i, w := range workers {

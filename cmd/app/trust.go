@@ -132,11 +132,7 @@ func (a *App) askToApprove(pending []settings.Pending) error {
 	if slices.ContainsFunc(pending, func(p settings.Pending) bool { return p.Runs }) {
 		danger = "can run commands as you"
 	}
-	answer, err := a.Ask(notice.Question{
-		Text:    "These settings " + danger + ". Approve them for this repository?",
-		Details: list, YesNo: true,
-	})
-	if yes, _ := text.Bool(strings.TrimSpace(answer)); err != nil || !yes {
+	if !a.agrees("These settings "+danger+". Approve them for this repository?", list) {
 		return apperr.Errorf("%w", notice.ErrDeclined).WithKind(apperr.NeedsPerson).WithHint(`"wavedeck trust" asks again`)
 	}
 	return nil

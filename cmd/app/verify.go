@@ -40,8 +40,7 @@ func (a *App) vetChecks(checks []string, workers ...*ledger.Worker) error {
 
 // ServeVerify is the detached process of a verification. Its first argument is the worker's folder.
 func ServeVerify(ctx context.Context, args []string) error {
-	err := verify.Serve(ctx, args, land.DraftMessage)
-	if err != nil {
+	if err := verify.Serve(ctx, args, land.DraftMessage); err != nil {
 		return err
 	}
 	dir, err := ledger.WorkerDirAt(args[0])

@@ -14,7 +14,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
-	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/tui"
 )
 
@@ -50,11 +49,6 @@ func (a dashboardApp) Place() (*ledger.Ledger, string) {
 func (a dashboardApp) Branch(ctx context.Context) string {
 	base, _ := a.Repo.Resolve(ctx, "")
 	return base.Branch
-}
-
-func (a dashboardApp) Conversation(ctx context.Context, w *ledger.Worker) ([]agents.Entry, *agents.Usage, error) {
-	transcript, err := a.Transcript(ctx, w)
-	return transcript.Entries, transcript.Usage, err
 }
 
 func (a dashboardApp) Recent(ctx context.Context) (describe.WaveSummary, error) {

@@ -24,13 +24,18 @@ func printText(out io.Writer, doc api.Document) {
 	case *api.DiffDoc:
 		fmt.Fprint(out, doc.Text)
 	case *api.ReportDoc:
-		printReport(out, doc)
+		if doc.Report != nil {
+			fmt.Fprintln(out, "reported", doc.Report.Status)
+		}
 	case *api.BindDoc:
 		fmt.Fprintf(out, "%s is held by %q\n", doc.Owner, doc.Holder)
 	case *api.WorkersDoc:
 		printTable(out, doc.Workers, false)
 	case *api.LsDoc:
-		printLs(out, doc)
+		if len(doc.Workers) == 0 {
+			fmt.Fprintln(out, "no workers")
+		}
+		printTable(out, doc.Workers, doc.AllRepos)
 	case *api.SummaryDoc:
 		printLines(out, doc.Text)
 	case *api.ShowDoc:
@@ -83,12 +88,6 @@ func printNext(out io.Writer, commands ...string) {
 		if command != "" {
 			fmt.Fprintln(out, describe.Label(command)+":", strings.TrimSuffix(command, " --json"))
 		}
-	}
-}
-
-func printReport(out io.Writer, doc *api.ReportDoc) {
-	if doc.Report != nil {
-		fmt.Fprintln(out, "reported", doc.Report.Status)
 	}
 }
 
@@ -236,5 +235,20 @@ func printDoctor(out io.Writer, doc *api.DoctorDoc) {
 		if finding.Mend != "" {
 			fmt.Fprintf(out, "%-20sfix: %s\n", "", finding.Mend)
 		}
+	}
+}
+
+func printTrust(out io.Writer, doc *api.TrustDoc) {
+	if doc.Error != nil {
+		return
+	}
+	if len(doc.Settings)+len(doc.Kept) == 0 {
+		fmt.Fprintln(out, "nothing needs approval")
+	}
+	for _, change := range doc.Kept {
+		fmt.Fprintln(out, "kept:", change)
+	}
+	for _, s := range doc.Settings {
+		fmt.Fprintf(out, "approved %s = %s\n", s.Key, s.Value)
 	}
 }

@@ -15,13 +15,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-func printLs(out io.Writer, doc *api.LsDoc) {
-	if len(doc.Workers) == 0 {
-		fmt.Fprintln(out, "no workers")
-	}
-	printTable(out, doc.Workers, doc.AllRepos)
-}
-
 // printTable prints a row for each worker, and nothing if there is none.
 func printTable(out io.Writer, workers []api.Worker, withRepo bool) {
 	if len(workers) == 0 {

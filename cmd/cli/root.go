@@ -15,7 +15,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/cmd/api"
 	"github.com/wavedeck/wavedeck/cmd/app"
-	"github.com/wavedeck/wavedeck/cmd/demo"
+	"github.com/wavedeck/wavedeck/cmd/demo/scripted"
 	"github.com/wavedeck/wavedeck/cmd/migrate"
 	"github.com/wavedeck/wavedeck/cmd/server"
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -91,7 +91,7 @@ func runHidden(ctx context.Context, args []string) (code int, isHidden bool) {
 	case len(args) == 2 && args[0] == migrate.Verb:
 		err = migrate.Main(ctx, args[1])
 	case len(args) > 0 && args[0] == "_agent":
-		return demo.Agent(args[1:]), true
+		return scripted.Main(args[1:]), true
 	default:
 		return 0, false
 	}

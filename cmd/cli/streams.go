@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -20,6 +21,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // call gives a request this process's folder, environment and streams.
@@ -27,7 +29,7 @@ func (c *cli) call() *api.Call {
 	call := &api.Call{
 		Session:  app.Session{RepoPath: c.repo, WorkDir: ".", Getenv: os.Getenv, Notify: c.stderr.notify},
 		Stdin:    os.Stdin,
-		Exec:     app.Become,
+		Exec:     workspace.Become,
 		ForText:  !c.json,
 		Deliver:  func(doc api.Document) error { return c.print(doc, nil) },
 		Progress: c.stderr.showProgress,
@@ -49,10 +51,7 @@ func (c *cli) isInteractive() bool { return !c.json && isTerminal(os.Stdin) && i
 func (c *cli) finish(err error) int {
 	c.stderr.setStatus("")
 	if !c.printed {
-		printErr := c.print(c.doc, err)
-		if err == nil {
-			err = printErr
-		}
+		err = cmp.Or(err, c.print(c.doc, err))
 	}
 	if err != nil {
 		c.stderr.println("wavedeck: " + apperr.Text(err))

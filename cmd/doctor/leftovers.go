@@ -69,7 +69,10 @@ func (f *findings) checkLedger(ctx context.Context, l *ledger.Ledger) {
 	needsRepair := false
 	for _, w := range workers {
 		if w.Pruned() {
-			f.checkRemoved(w)
+			if w.Far != nil && !w.Far.Removed {
+				f.addLeftover(fmt.Sprintf("machine %s still has files of %s, which is pruned", w.Far.Machine, w.Name),
+					command(w.Ledger, "prune", "--apply"))
+			}
 			continue
 		}
 		hasWorker[w.Name] = true
@@ -115,7 +118,7 @@ func (f *findings) checkWorker(repo *worktree.Repo, w *ledger.Worker) {
 		f.addError("leftovers", warning, w.LoadErr, "")
 		return
 	}
-	if !hasRunHere(w) {
+	if w.Launch == nil || w.Far != nil {
 		return // it has no worktree or process here
 	}
 	discard := command(w.Ledger, "prune", w.Name, "--discard", "--apply")

@@ -81,12 +81,3 @@ func (f *findings) checkCluster(ctx context.Context, name string, m settings.Mac
 	}
 	return true
 }
-
-// checkRemoved names a pruned worker that another machine still has.
-func (f *findings) checkRemoved(w *ledger.Worker) {
-	if w.Far != nil && !w.Far.Removed {
-		f.addLeftover(fmt.Sprintf("machine %s still has files of %s, which is pruned", w.Far.Machine, w.Name), command(w.Ledger, "prune", "--apply"))
-	}
-}
-
-func hasRunHere(w *ledger.Worker) bool { return w.Launch != nil && w.Far == nil }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/wavedeck/wavedeck/gate/forge/connect"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/changes"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -23,7 +24,8 @@ func (f *findings) checkGit(ctx context.Context) {
 
 // checkRepo returns the repository that dir is in, or nil if there is none that git can work in.
 func (f *findings) checkRepo(ctx context.Context, dir string) *worktree.Repo {
-	if home, err := ledger.Home(); err == nil { // checkHome reports the error
+	home, homeErr := ledger.Home() // checkHome reports the error
+	if homeErr == nil {
 		if repo, damage := changes.DamagedRepo(ctx, home, dir); repo != nil {
 			level := warning // only landing waits for it
 			if found, err := worktree.Open(ctx, dir); err != nil || found.Main != repo.Main {
@@ -43,7 +45,9 @@ func (f *findings) checkRepo(ctx context.Context, dir string) *worktree.Repo {
 		return nil
 	}
 	f.ok("repo", cmp.Or(repo.Main, repo.Common))
-	f.checkStash(ctx, repo)
+	if homeErr == nil {
+		f.checkStash(ctx, home, repo)
+	}
 	for _, lock := range repo.StaleLocks(ctx) {
 		f.add("repo", warning, "a git that is slow, or was killed, has left the lock "+lock,
 			"if no git is running there: "+shellquote.Join("rm", lock))
@@ -51,11 +55,16 @@ func (f *findings) checkRepo(ctx context.Context, dir string) *worktree.Repo {
 	return repo
 }
 
-func (f *findings) checkStash(ctx context.Context, repo *worktree.Repo) {
-	home, err := ledger.Home()
-	if err != nil {
-		return // checkHome reports that
+// checkGh asks no server, so that doctor never waits on a network. Only issues and pull requests need the tool.
+func (f *findings) checkGh(ctx context.Context) {
+	if name, status, err := connect.Tool(ctx); err != nil {
+		f.addError(name, warning, err, `make "`+name+` --version" work`)
+	} else {
+		f.ok(name, status)
 	}
+}
+
+func (f *findings) checkStash(ctx context.Context, home string, repo *worktree.Repo) {
 	l, err := ledger.Open(home, repo.Common, cmp.Or(repo.Main, repo.Common))
 	if err != nil {
 		return

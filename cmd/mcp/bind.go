@@ -47,8 +47,11 @@ func (s *server) bind(verb *api.Verb, params []api.Param, encoded []byte) error 
 			return fmt.Errorf("the argument %q is missing", p.Name)
 		}
 	}
-	if err := s.checkArguments(given); err != nil {
-		return err
+	for _, name := range given {
+		if !s.takes(name) {
+			return fmt.Errorf("the MCP server does not take %q, unless it was started with --allow-unsafe; "+
+				"ask a person to run the command", name)
+		}
 	}
 	return verb.CheckExclusive(func(name string) bool { return slices.Contains(given, name) }, "")
 }

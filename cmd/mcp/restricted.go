@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -20,14 +19,4 @@ const safeArguments = "again all all-repos any apply batch blocked cancel change
 func (s *server) takes(argument string) bool {
 	isKey := slices.ContainsFunc(briefs.Keys(), func(k briefs.Key) bool { return k.Name == argument })
 	return !s.Session.Restricted || isKey || slices.Contains(strings.Fields(safeArguments), argument)
-}
-
-func (s *server) checkArguments(given []string) error {
-	for _, name := range given {
-		if !s.takes(name) {
-			return fmt.Errorf("the MCP server does not take %q, unless it was started with --allow-unsafe; "+
-				"ask a person to run the command", name)
-		}
-	}
-	return nil
 }

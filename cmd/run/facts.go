@@ -3,8 +3,10 @@ package run
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/wavedeck/wavedeck/gate/describe"
+	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/machine"
@@ -39,7 +41,11 @@ func (r *run) read(ctx context.Context) {
 		if f := r.unsaved[w.Number]; f != nil {
 			w.LastFailure = f
 		}
-		if w != old && r.hasNewState(w) {
+		if w == old {
+			continue
+		}
+		if status := describe.Standing(&w.Facts); status != r.states[w.Number] {
+			r.states[w.Number] = status
 			changed = append(changed, w)
 		}
 	}
@@ -64,13 +70,6 @@ func (r *run) read(ctx context.Context) {
 	}
 }
 
-func (r *run) hasNewState(w *ledger.Worker) bool {
-	status := describe.Standing(&w.Facts)
-	isNew := status != r.states[w.Number]
-	r.states[w.Number] = status
-	return isNew
-}
-
 // A tokenCount is a worker's tokens, and the reading of the worker for which they were counted.
 type tokenCount struct {
 	reading *ledger.Worker
@@ -87,6 +86,39 @@ func (r *run) countTokens() {
 			tokens := max(machine.Of(w).TotalUsage().Tokens(), count.tokens)
 			r.facts.Tokens += tokens - count.tokens
 			r.tokens[w.Number] = tokenCount{w, tokens}
+		}
+	}
+}
+
+// basePoll is how often a run looks whether a base that fails its check has moved.
+const basePoll = 2 * time.Second
+
+// redBases is what a run knows of the bases that hold its work back.
+type redBases struct {
+	lookedAt, fetchedAt time.Time
+	told                map[string]bool // by the base's tree
+}
+
+// watchRedBases says once that a base fails by itself. When it moves, the work that it held is to be verified again.
+func (r *run) watchRedBases(ctx context.Context) {
+	if time.Since(r.red.lookedAt) < basePoll {
+		return
+	}
+	held := slices.DeleteFunc(slices.Clone(r.workers), func(w *ledger.Worker) bool { return !r.facts.Verified[w.Number] || !w.WaitsForBase() })
+	if len(held) == 0 {
+		return
+	}
+	r.red.lookedAt = time.Now()
+	if r.options.opensPulls() && time.Since(r.red.fetchedAt) > r.options.Poll && ctx.Done() != nil {
+		r.red.fetchedAt = time.Now()
+		r.background.Go(func() { _ = land.FollowUpstream(ctx, r.Repo, r.options.project, held...) }) // the next poll tries again
+	}
+	for _, w := range held {
+		if v := w.Verdict(); r.BaseMoved(ctx, w) {
+			delete(r.facts.Verified, w.Number)
+		} else if !r.red.told[v.Onto] {
+			r.red.told[v.Onto] = true
+			r.Notify.Warnf("the base fails a check by itself, which costs no attempt; until it is mended, workers start one at a time")
 		}
 	}
 }

@@ -53,10 +53,7 @@ func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, err
 			unworked = append(unworked, issue)
 		}
 		for _, w := range bySource[issue.URL] {
-			if w.Pruned() || !w.ChildOf(a.Caller) {
-				continue
-			}
-			if l.isEditedSince(a, w, issue) {
+			if w.Pruned() || !w.ChildOf(a.Caller) || l.isEditedSince(a, w, issue) {
 				continue
 			}
 			workers = append(workers, w)
