@@ -2,6 +2,7 @@ package describe
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -20,13 +21,8 @@ type Section struct {
 // Sections returns the parts of the summary that have something to say. What needs a person comes last, where a
 // terminal keeps it in view. command makes a whole command line of wavedeck's arguments.
 func (s WaveSummary) Sections(command func(args string) string) []Section {
-	var sections []Section
-	for _, section := range []Section{s.table(), s.retried(), s.needed(command)} {
-		if len(section.Lines) > 0 {
-			sections = append(sections, section)
-		}
-	}
-	return sections
+	sections := []Section{s.table(), s.retried(), s.needed(command)}
+	return slices.DeleteFunc(sections, func(section Section) bool { return len(section.Lines) == 0 })
 }
 
 // Text is the sections and then the headline.

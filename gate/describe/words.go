@@ -33,12 +33,7 @@ func Duration(d time.Duration) string {
 }
 
 // Count gives a number with its noun, such as "1 message" or "2 messages".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func Count(n int, noun string) string { return text.Count(n, noun) }
 
 // Names lists the workers' names, with commas between them.
 func Names(workers []*ledger.Worker) string { return strings.Join(ledger.Names(workers), ", ") }

@@ -117,7 +117,9 @@ func acceptIf(ctx context.Context, w *ledger.Worker, v *worker.Verdict, o Option
 	if err := peers.CheckReview(v.Tree); err != nil {
 		return err
 	}
-	warnOfForgottenStash(w, v, o)
+	if len(v.Stashed) > 0 {
+		o.Notify.Warnf("worker %q has stashed work that will not land: %s", w.Name, strings.Join(v.Stashed, ", "))
+	}
 	if slices.ContainsFunc(v.Steps, func(s worker.VerdictStep) bool { return s.Cause == worker.Rewritten }) {
 		o.Notify.Progressf("%s: the pre-commit hook rewrote some of the work", w.Name)
 	}
@@ -162,12 +164,6 @@ func checkSameRound(w *ledger.Worker, e ledger.Edit) error {
 			WithHint(`wait with "wavedeck gate %s"`, w.Name)
 	}
 	return nil
-}
-
-func warnOfForgottenStash(w *ledger.Worker, v *worker.Verdict, o Options) {
-	if len(v.Stashed) > 0 {
-		o.Notify.Warnf("worker %q has stashed work that will not land: %s", w.Name, strings.Join(v.Stashed, ", "))
-	}
 }
 
 // agreesToJudges asks a person, if one is there, whether the work may change what counts as right.

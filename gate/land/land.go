@@ -244,7 +244,10 @@ func (l *landing) checkAlone(ctx context.Context, w *ledger.Worker) ([]*candidat
 
 // toVerify says how a worker is verified on its way to landing.
 func (o Options) toVerify(w *ledger.Worker) verify.Options {
-	options := verify.Options{Check: checksFor(w, o)}
+	options := verify.Options{Check: o.Check}
+	if earlier := w.Current().Verdict; len(o.Check) == 0 && len(w.Spec.Check) == 0 && earlier != nil {
+		options.Check = earlier.Check // those that were given to verify in this round
+	}
 	if o.NoHooks {
 		options.SkipHooks = worktree.HookNames()
 		return options
@@ -373,15 +376,6 @@ func openUndamaged(ctx context.Context, l *ledger.Ledger) (*worktree.Repo, error
 		err = cmp.Or(changes.CheckConfig(ctx, known, l), err)
 	}
 	return repo, err
-}
-
-// checksFor returns the checks that stand in for the brief's, if any.
-func checksFor(w *ledger.Worker, o Options) []string {
-	noChecks := len(o.Check) == 0 && len(w.Spec.Check) == 0
-	if earlier := w.Current().Verdict; noChecks && earlier != nil {
-		return earlier.Check // those that were given to verify in this round
-	}
-	return o.Check
 }
 
 // alreadyLanded reports whether the base has the worker's work as it stands, by a landing of this round.

@@ -91,12 +91,6 @@ func defaultMessage(
 	if issueOf(w) != "" {
 		d.goal = "" // it opens with instructions to the worker
 	}
-	for _, commit := range own {
-		d.commits = append(d.commits, cleanMessage(commit.Message))
-	}
-	if final := w.Final(); final != nil && final.Status == worker.StatusDone {
-		d.note = strings.TrimSpace(final.Note)
-	}
 	landing, err := changes.LastLanding(ctx, repo, w, parent)
 	if err != nil {
 		return "", err
@@ -106,13 +100,24 @@ func defaultMessage(
 		d.lastTitle, _ = repo.Subject(ctx, landing.Commit) // the commit may be gone, if the user rewrote it
 	}
 	changed, err := repo.Changes(ctx, v.Onto, v.Merged)
-	for _, change := range changed {
-		d.paths = append(d.paths, change.Path)
-	}
 	if err != nil {
 		return "", err
 	}
-	return d.messageFor(ctx, repo, w, v)
+	return d.withWork(w, own, changed).messageFor(ctx, repo, w, v)
+}
+
+// withWork adds the worker's note, its own commits and the files that it changed.
+func (d messageParts) withWork(w *ledger.Worker, own []worktree.LoggedCommit, changed []worktree.Change) messageParts {
+	if final := w.Final(); final != nil && final.Status == worker.StatusDone {
+		d.note = strings.TrimSpace(final.Note)
+	}
+	for _, commit := range own {
+		d.commits = append(d.commits, cleanMessage(commit.Message))
+	}
+	for _, change := range changed {
+		d.paths = append(d.paths, change.Path)
+	}
+	return d
 }
 
 // messageFor is message, with the secrets masked before wrapping or clipping can cut one in two.
@@ -229,9 +234,7 @@ func wrap(paragraph string) string { return ansi.Wordwrap(paragraph, lineWidth, 
 // cleanMessage escapes control characters, and drops the trailers that only wavedeck may write.
 func cleanMessage(message string) string {
 	ownTrailer := regexp.MustCompile(`(?i)^\s*Wavedeck-[\w-]+:`)
-	lines := slices.DeleteFunc(strings.Split(text.EscapeLines(message), "\n"), func(line string) bool {
-		return ownTrailer.MatchString(line)
-	})
+	lines := slices.DeleteFunc(strings.Split(text.EscapeLines(message), "\n"), ownTrailer.MatchString)
 	return strings.TrimSpace(strings.Join(lines, "\n"))
 }
 
@@ -265,19 +268,10 @@ func followUpMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker,
 	if err != nil || len(changed) == 0 {
 		return fmt.Sprintf("Merge %s into %s", r.BaseBranch, r.Branch), err
 	}
-	d := messageParts{title: w.Spec.Title, lastBriefTitle: w.Spec.Title}
-	for _, change := range changed {
-		d.paths = append(d.paths, change.Path)
-	}
-	if final := w.Final(); final != nil && final.Status == worker.StatusDone {
-		d.note = strings.TrimSpace(final.Note)
-	}
 	own, err := repo.CommitsBetween(ctx, v.Commit, r.LastPush().Snapshot.Commit, r.Head, tip)
-	for _, commit := range own {
-		d.commits = append(d.commits, cleanMessage(commit.Message))
-	}
 	if err != nil {
 		return "", err
 	}
-	return d.messageFor(ctx, repo, w, v)
+	d := messageParts{title: w.Spec.Title, lastBriefTitle: w.Spec.Title}
+	return d.withWork(w, own, changed).messageFor(ctx, repo, w, v)
 }

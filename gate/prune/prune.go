@@ -144,26 +144,22 @@ type pruner struct {
 
 // pruneInto adds the worker to the result as removed or kept, or returns the failure that prevented both.
 func (p *pruner) pruneInto(ctx context.Context, result *Result, w *ledger.Worker) error {
-	if w.Pruned() {
-		if !p.Apply {
+	if !w.Pruned() {
+		removal, err := p.prune(ctx, w)
+		if reason, ok := errors.AsType[keepReason](err); ok {
+			result.Kept = append(result.Kept, Kept{w.Name, string(reason)})
 			return nil
 		}
-		return land.DeleteLeftovers(ctx, w) // an earlier prune may have left them
+		if err != nil {
+			return err
+		}
+		result.Removed = append(result.Removed, removal)
+		p.remaining = slices.DeleteFunc(p.remaining, func(other *ledger.Worker) bool { return other == w })
 	}
-	removal, err := p.prune(ctx, w)
-	if reason, ok := errors.AsType[keepReason](err); ok {
-		result.Kept = append(result.Kept, Kept{w.Name, string(reason)})
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	result.Removed = append(result.Removed, removal)
-	p.remaining = slices.DeleteFunc(p.remaining, func(other *ledger.Worker) bool { return other == w })
 	if !p.Apply {
 		return nil
 	}
-	return land.DeleteLeftovers(ctx, w)
+	return land.DeleteLeftovers(ctx, w) // an earlier prune may have left them too
 }
 
 // prune removes one worker, or in a dry run says what that would remove. The error is a keepReason or a failure.

@@ -14,7 +14,6 @@ import (
 // Kind says what the caller should do about an error. Its value is the exit code.
 type Kind int
 
-// The kinds of error.
 const (
 	Usage       Kind = 1 // fix the call
 	Machine     Kind = 2 // fix the machine

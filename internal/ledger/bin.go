@@ -30,10 +30,9 @@ func (l *Ledger) Bin() (string, error) {
 func updateCopy(path, self string) error {
 	kept, keptErr := os.Stat(path)
 	from, err := os.Open(self)
-	if err != nil {
-		if keptErr == nil {
-			return nil // this binary was deleted while it ran
-		}
+	if err != nil && keptErr == nil {
+		return nil // this binary was deleted while it ran
+	} else if err != nil {
 		return err
 	}
 	defer from.Close()

@@ -3,9 +3,6 @@ package ledger
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -18,15 +15,7 @@ const farFile = "far.json"
 
 // readPlacement returns nil for a worker on this machine.
 func (d WorkerDir) readPlacement() (*worker.Placement, error) {
-	data, err := os.ReadFile(d.Path(farFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	placement := &worker.Placement{}
-	if err == nil {
-		err = json.Unmarshal(data, placement)
-	}
-	return placement, err
+	return readIfExists[worker.Placement](d.Path(farFile))
 }
 
 // Place gives a waiting worker to another machine, and returns the link that is to start it.
@@ -93,7 +82,7 @@ func (w *Worker) Link() Link { return w.linkFor(w.Far) }
 func (d WorkerDir) linkFor(placement *worker.Placement) Link {
 	k := Link{Ledger: d.Ledger, Machine: placement.Machine}
 	if placement.Pod {
-		k.PodOf = d.base()
+		k.PodOf = d.FolderName()
 	}
 	return k
 }

@@ -57,7 +57,7 @@ func (w *Worker) version() string {
 
 // Copy returns what the other machine lacks of the worker, given what it knows.
 func (w *Worker) Copy(known worker.Known) Copy {
-	c := Copy{Worker: w.base(), Missing: !exists(w.Path())}
+	c := Copy{Worker: w.FolderName(), Missing: !exists(w.Path())}
 	if w.LoadErr != nil {
 		c.Damage = w.LoadErr.Error()
 		return c
@@ -75,7 +75,11 @@ func (w *Worker) Copy(known worker.Known) Copy {
 	}
 	c.Record, c.Reports = &w.Record, map[int][]CopiedFile{c.Round: w.copyReports(c.Round)}
 	for round := max(known.Round, 1); round < c.Round; round++ {
-		c.Reports[round] = copyFiles(w.Spec.Output, pathsOfTexts(w.FinalsOf(round)))
+		var paths []string
+		for _, report := range w.FinalsOf(round) {
+			paths = append(paths, report.Path)
+		}
+		c.Reports[round] = copyFiles(w.Spec.Output, paths)
 	}
 	hostLog, _ := os.ReadFile(w.Path("host.log"))
 	c.HostLog = hostLog[:min(len(hostLog), 4<<10)]
@@ -99,13 +103,6 @@ func (w *Worker) copyReports(round int) []CopiedFile {
 		paths = append(paths, filepath.Join(w.ReportsDir(), name), filepath.Join(w.archiveDir(round), name))
 	}
 	return copyFiles(max(w.Spec.Output, maxReport), paths)
-}
-
-func pathsOfTexts(reports []worker.Report) (paths []string) {
-	for _, report := range reports {
-		paths = append(paths, report.Path)
-	}
-	return paths
 }
 
 // copyFiles passes over the paths that are not regular files within the limit.
@@ -255,7 +252,7 @@ func hasFile(path string, file CopiedFile) bool {
 func (w *Worker) storeRecord(far *worker.Record) error {
 	var taken *worker.Record
 	if far.LastEdit != w.LastEdit {
-		taken = w.offeredEdit(far.LastEdit)
+		taken = readOrZero[*worker.Record](w.editPath(far.LastEdit))
 	}
 	err := w.rewrite(publish, func() error {
 		before, _ := json.Marshal(&w.Record)

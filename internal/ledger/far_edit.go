@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -59,16 +58,6 @@ const editsFolder = "edits"
 
 func (d WorkerDir) editPath(id string) string { return d.Path(editsFolder, filepath.Base(id)+".json") }
 
-// offeredEdit returns the record that was offered under the id, or nil.
-func (d WorkerDir) offeredEdit(id string) *worker.Record {
-	var offered worker.Record
-	data, err := os.ReadFile(d.editPath(id))
-	if err != nil || json.Unmarshal(data, &offered) != nil {
-		return nil
-	}
-	return &offered
-}
-
 // TakeEdit is the far machine's side of an edit. It does nothing unless the worker is at the edit's version. It calls
 // wake before it writes, as any sender does.
 func (d WorkerDir) TakeEdit(ctx context.Context, edit Offer, wake func()) error {
@@ -81,18 +70,14 @@ func (d WorkerDir) TakeEdit(ctx context.Context, edit Offer, wake func()) error 
 		}
 		wake()
 		e.Record = edit.Record
-		return d.writeTexts(edit)
+		for id, text := range edit.Texts {
+			if err := publish(d.messagePath(id), []byte(text)); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	return err
-}
-
-func (d WorkerDir) writeTexts(edit Offer) error {
-	for id, text := range edit.Texts {
-		if err := publish(d.messagePath(id), []byte(text)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // adopt creates a worker that was dispatched on another machine, unless it is here already.
@@ -107,7 +92,7 @@ func (d WorkerDir) adopt(edit Offer) error {
 
 // Forget removes the folder of a worker that was dispatched on another machine, and has been pruned there.
 func (d WorkerDir) Forget() error {
-	hidden := d.Ledger.path("workers", "."+d.base())
+	hidden := d.Ledger.path("workers", "."+d.FolderName())
 	_ = os.Rename(d.Path(), hidden) // an earlier call may have done that
 	_ = os.Remove(d.closedMarker())
 	return os.RemoveAll(hidden)

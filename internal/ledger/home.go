@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 
@@ -15,11 +16,12 @@ const spellingFile = "home-path"
 // A folder can have several spellings: through symlinks, through bind mounts, and in another letter case on macOS.
 // Home returns the same one for all of them, because git and the agents know a worktree by its path.
 func Home() (string, error) {
-	home, err := configuredHome()
-	if err != nil {
-		return "", err
+	home := cmp.Or(os.Getenv("WAVEDECK_HOME"), DefaultHome())
+	if home == "" {
+		return "", apperr.Errorf("%w: $HOME is not defined", ErrFormat).WithHint("set WAVEDECK_HOME")
 	}
-	if home, err = filepath.Abs(home); err != nil {
+	home, err := filepath.Abs(home)
+	if err != nil {
 		return "", err
 	}
 	home = realPath(home)
@@ -28,16 +30,6 @@ func Home() (string, error) {
 		return realPath(string(first)), nil
 	}
 	return home, nil
-}
-
-func configuredHome() (string, error) {
-	if home := os.Getenv("WAVEDECK_HOME"); home != "" {
-		return home, nil
-	}
-	if home := DefaultHome(); home != "" {
-		return home, nil
-	}
-	return "", apperr.Errorf("%w: $HOME is not defined", ErrFormat).WithHint("set WAVEDECK_HOME")
 }
 
 // DefaultHome returns where the state home is without WAVEDECK_HOME, or "" if the user has no home folder.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,21 +33,13 @@ func (k Link) Socket() string { return k.Path("link.sock") }
 
 // Status returns the zero value if the link has never run.
 func (k Link) Status() (status worker.LinkStatus) {
-	data, _ := os.ReadFile(k.Path("status.json"))
-	_ = json.Unmarshal(data, &status)
+	_ = readJSON(k.Path("status.json"), &status)
 	return status
 }
 
 // SetStatus is for whoever holds the link's lock. It does not wait for the disk.
 func (k Link) SetStatus(status worker.LinkStatus) error {
-	data, err := json.Marshal(status)
-	if err == nil {
-		err = os.WriteFile(k.Path(".status"), data, 0o600)
-	}
-	if err != nil {
-		return err
-	}
-	return os.Rename(k.Path(".status"), k.Path("status.json"))
+	return renameJSON(k.Path(".status"), k.Path("status.json"), status)
 }
 
 // IsRunning reports whether the link process runs.
@@ -125,6 +116,3 @@ func (l *Ledger) WorkerDirNamed(folder string) (WorkerDir, error) {
 	}
 	return dir, nil
 }
-
-// FolderName is the last part of Path.
-func (d WorkerDir) FolderName() string { return d.base() }

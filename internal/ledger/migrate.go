@@ -3,7 +3,6 @@ package ledger
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -130,7 +129,7 @@ func (d WorkerDir) migrate(ctx context.Context, m Migration) error {
 	}
 	if w.Pruned() {
 		d.writePrunedMarker()
-		_ = os.Chtimes(d.Ledger.path("pruned", d.base()), w.PrunedAt, w.PrunedAt)
+		_ = os.Chtimes(d.Ledger.path("pruned", d.FolderName()), w.PrunedAt, w.PrunedAt)
 		err = d.addToIndex(w.Spec)
 	}
 	if err := errors.Join(err, d.migrateKeptVerdicts(), d.migrateRefusal(m)); err != nil {
@@ -199,7 +198,7 @@ func (w *Worker) migrateTold() {
 			Keys    []string
 		}
 	}
-	readOld(w.Path("remote.json"), &old)
+	_ = readJSON(w.remotePath(), &old) // the older release could lose any of its side files, too
 	latest := old.Telling
 	if text, _ := os.ReadFile(w.messagePath(latest.Message)); w.Messages >= latest.Message && strings.Contains(string(text), latest.Text) {
 		old.Told = append(old.Told, latest.Keys...)
@@ -217,7 +216,7 @@ func (d WorkerDir) migrateEffects(m *worker.Message) {
 		worker.Effects
 		IDs string
 	}
-	if readOld(d.oldEffectsPath(m.ID), &old) && old.QueuedAt.Equal(m.QueuedAt) {
+	if readJSON(d.oldEffectsPath(m.ID), &old) == nil && old.QueuedAt.Equal(m.QueuedAt) {
 		m.Effects = old.Effects
 		m.Effects.SenderIDs = strings.FieldsFunc(old.IDs, func(r rune) bool { return r == '\n' })
 	}
@@ -257,7 +256,7 @@ func (d WorkerDir) migrateRefusal(m Migration) error {
 		Round   int
 		Message string
 	}
-	if !readOld(d.Path("refusal.json"), &old) {
+	if readJSON(d.Path("refusal.json"), &old) != nil {
 		return nil
 	}
 	w := d.Load()
@@ -267,10 +266,4 @@ func (d WorkerDir) migrateRefusal(m Migration) error {
 	return d.SaveFailure(&worker.Failure{
 		Action: m.Due(w), Work: w.Progress(), Message: old.Message, Kind: apperr.Usage, Count: 1, At: w.UpdatedAt,
 	})
-}
-
-// readOld reports whether the file could be read. The older release could lose any of these files, too.
-func readOld[T any](path string, into *T) bool {
-	data, _ := os.ReadFile(path)
-	return json.Unmarshal(data, into) == nil
 }

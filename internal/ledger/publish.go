@@ -56,6 +56,53 @@ func publishJSON[T any](path string, v T) error {
 	return publish(path, append(data, '\n'))
 }
 
+// replaceJSON is publishJSON for a file that a power cut may lose.
+func replaceJSON[T any](path string, v T) error {
+	data, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	return replaceFile(path, data)
+}
+
+// renameJSON makes v appear at path whole, and does not wait for the disk. The caller holds a lock that guards temp.
+func renameJSON[T any](temp, path string, v T) error {
+	data, err := json.Marshal(v)
+	if err == nil {
+		err = os.WriteFile(temp, data, 0o600)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(temp, path)
+}
+
+func readJSON[T any](path string, into *T) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
+// readIfExists returns nil, and no error, for a missing file.
+func readIfExists[T any](path string) (*T, error) {
+	v := new(T)
+	err := readJSON(path, v)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return v, err
+}
+
+// readOrZero returns the zero value for a file that is missing or damaged.
+func readOrZero[T any](path string) (v T) {
+	if readJSON(path, &v) != nil {
+		return *new(T)
+	}
+	return v
+}
+
 // fill writes files into a folder that nobody reads yet. They need no renames, and wait for the disk together.
 func fill(dir string, files map[string][]byte) error {
 	var writes errgroup.Group

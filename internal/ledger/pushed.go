@@ -2,9 +2,6 @@ package ledger
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"time"
 
@@ -12,18 +9,6 @@ import (
 )
 
 func (d WorkerDir) remotePath() string { return d.Path("remote.json") }
-
-// readPushed returns nil for a worker that has no such facts.
-func (d WorkerDir) readPushed() (*worker.Pushed, error) {
-	data, err := os.ReadFile(d.remotePath())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	var r worker.Pushed
-	return &r, json.Unmarshal(data, &r)
-}
 
 // SavePushed stores e.Pushed, or removes it if that is nil.
 func (e Edit) SavePushed() error {

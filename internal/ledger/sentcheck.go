@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"encoding/json"
 	"errors"
 	"os"
 )
@@ -21,10 +20,7 @@ type sentCheckFile[Request, Result any] struct {
 func (c SentCheck[_, _]) path() string { return c.Dir.Path("sent-check.json") }
 
 func (c SentCheck[Request, Result]) read() (file sentCheckFile[Request, Result], err error) {
-	data, err := os.ReadFile(c.path())
-	if err == nil {
-		err = json.Unmarshal(data, &file)
-	}
+	err = readJSON(c.path(), &file)
 	if err == nil && file.ID != c.ID {
 		return sentCheckFile[Request, Result]{}, errors.New("a later check has replaced this one")
 	}

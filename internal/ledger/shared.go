@@ -4,7 +4,6 @@ package ledger
 
 import (
 	"context"
-	"encoding/json"
 	"os"
 	"reflect"
 	"slices"
@@ -73,13 +72,9 @@ type ConfigDamage struct {
 func (l *Ledger) configDamageFile() string { return l.path("config-damage.json") }
 
 // ReadConfigWatch returns the zero value for what is missing or damaged.
-func (l *Ledger) ReadConfigWatch() (watch ConfigWatch) {
-	if data, _ := os.ReadFile(l.path("config-watch.json")); json.Unmarshal(data, &watch) != nil {
-		watch = ConfigWatch{}
-	}
-	if data, _ := os.ReadFile(l.configDamageFile()); json.Unmarshal(data, &watch.Damage) != nil {
-		watch.Damage = nil
-	}
+func (l *Ledger) ReadConfigWatch() ConfigWatch {
+	watch := readOrZero[ConfigWatch](l.path("config-watch.json"))
+	watch.Damage = readOrZero[[]ConfigDamage](l.configDamageFile())
 	return watch
 }
 
@@ -107,14 +102,6 @@ func (l *Ledger) UpdateConfigWatch(ctx context.Context, edit func(*ConfigWatch) 
 			return err
 		}
 	}
-	data, err := json.Marshal(watch)
-	if err != nil {
-		return err
-	}
 	// This is written before each message is typed, so it does not wait for the disk.
-	temp := l.path(".config-watch.json")
-	if err := os.WriteFile(temp, data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(temp, l.path("config-watch.json"))
+	return renameJSON(l.path(".config-watch.json"), l.path("config-watch.json"), watch)
 }

@@ -98,7 +98,7 @@ func (w *Worker) rewrite(write func(string, []byte) error, change func() error) 
 	return nil
 }
 
-func (d WorkerDir) closedMarker() string { return d.Ledger.path("closed", d.base()) }
+func (d WorkerDir) closedMarker() string { return d.Ledger.path("closed", d.FolderName()) }
 
 func (d WorkerDir) removeClosedMarker() error {
 	if err := os.Remove(d.closedMarker()); err != nil && !errors.Is(err, fs.ErrNotExist) {

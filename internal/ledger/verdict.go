@@ -2,8 +2,9 @@ package ledger
 
 import (
 	"context"
-	"encoding/json"
 	"os"
+	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -27,9 +28,8 @@ func (r WorkerDir) KeepVerdict(v *worker.Verdict) error {
 
 // KeptVerdict returns the verdict stored under key. It is nil if there is none, or if its file is damaged.
 func (r WorkerDir) KeptVerdict(key string) *worker.Verdict {
-	data, _ := os.ReadFile(r.Path("verdicts", key+".json"))
 	var v worker.Verdict
-	if json.Unmarshal(data, &v) != nil || v.Key != key {
+	if readJSON(r.Path("verdicts", key+".json"), &v) != nil || v.Key != key {
 		return nil
 	}
 	return &v
@@ -56,12 +56,8 @@ func (r WorkerDir) EndVerification(v Verification) error {
 }
 
 // LastVerification returns how the latest run that was not killed ended, or the zero value.
-func (r WorkerDir) LastVerification() (v Verification) {
-	data, _ := os.ReadFile(r.Path("verification.json"))
-	if json.Unmarshal(data, &v) != nil {
-		return Verification{}
-	}
-	return v
+func (r WorkerDir) LastVerification() Verification {
+	return readOrZero[Verification](r.Path("verification.json"))
 }
 
 // AwaitVerification blocks until nobody holds the verify lock.
@@ -80,16 +76,61 @@ func (r WorkerDir) AwaitVerification(ctx context.Context) error {
 func (r WorkerDir) CheckLog() string { return r.Path("check.log") }
 
 // CheckDir is where the worker's checks get their clean checkout.
-func (r WorkerDir) CheckDir() string { return r.Ledger.path("checks", r.base()) }
+func (r WorkerDir) CheckDir() string { return r.Ledger.path("checks", r.FolderName()) }
 
 // Trash is where prune moves the worktree before it deletes it. While it exists, that prune is unfinished.
-func (r WorkerDir) Trash() string { return r.Ledger.path("trees", "."+r.base()) }
+func (r WorkerDir) Trash() string { return r.Ledger.path("trees", "."+r.FolderName()) }
 
 // SnapshotRefs names the group of refs that keeps the worker's snapshots.
-func (r WorkerDir) SnapshotRefs() string { return "snapshots/" + r.base() }
+func (r WorkerDir) SnapshotRefs() string { return "snapshots/" + r.FolderName() }
 
 // PrunedRefs names the group of refs that outlives the worker's worktree.
-func (r WorkerDir) PrunedRefs() string { return "pruned/" + r.base() }
+func (r WorkerDir) PrunedRefs() string { return "pruned/" + r.FolderName() }
 
 // VerifyVerb is the hidden verb of a verification, which holds the worker's verify lock.
 const VerifyVerb = "_verify"
+
+// BaseFailure returns how a check fails on a base alone, or nil if it passes. It calls check only if no worker has yet
+// asked under this key, or with again. The answers are safe to lose, and are kept for a week.
+func (l *Ledger) BaseFailure(ctx context.Context, key string, again bool, check func() ([]string, error)) (failure []string, err error) {
+	folder := l.path("base-checks")
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, err
+	}
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 7*24*time.Hour {
+			_ = os.Remove(filepath.Join(folder, entry.Name()))
+		}
+	}
+	file := filepath.Join(folder, key)
+	lock, err := takeLock(ctx, file+".lock", "")
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Unlock()
+	if stored, err := os.ReadFile(file); err == nil && !again {
+		return strings.Fields(string(stored)), nil
+	}
+	if failure, err = check(); err != nil {
+		return nil, err
+	}
+	return failure, replaceFile(file, []byte(strings.Join(failure, "\n")))
+}
+
+// A Stacked is a base with the accepted work of a worker, and of those before it, merged on top. It saves a dependant
+// from making those merges again, and is safe to lose.
+type Stacked struct {
+	Key      string   `json:"key"` // a digest of the base and of the work
+	Commit   string   `json:"commit"`
+	Unlanded []string `json:"unlanded"`
+}
+
+// SaveStacked ignores errors.
+func (d WorkerDir) SaveStacked(s Stacked) { _ = replaceJSON(d.Path("stacked.json"), s) }
+
+// Stacked returns what SaveStacked saved under this key, if it did.
+func (d WorkerDir) Stacked(key string) (s Stacked, found bool) {
+	err := readJSON(d.Path("stacked.json"), &s)
+	return s, err == nil && s.Key == key
+}

@@ -101,10 +101,10 @@ func (w *Watch) List(l *Ledger) ([]*Worker, error) { return w.ListExcept(l, nil)
 
 // ListExcept is List without the workers whose folders have these names, which are sorted.
 func (w *Watch) ListExcept(l *Ledger, folders []string) ([]*Worker, error) {
-	dirs, err := w.dirsOf(l, false, l.WorkerDirs)
+	dirs, err := w.dirsOf(l, false)
 	if len(folders) > 0 {
 		dirs = slices.DeleteFunc(slices.Clone(dirs), func(dir WorkerDir) bool {
-			_, isLeftOut := slices.BinarySearch(folders, dir.base())
+			_, isLeftOut := slices.BinarySearch(folders, dir.FolderName())
 			return isLeftOut
 		})
 	}
@@ -118,16 +118,16 @@ func (w *Watch) ListOpen(l *Ledger) ([]*Worker, error) {
 }
 
 func (w *Watch) listActive(l *Ledger) ([]*Worker, error) {
-	dirs, err := w.dirsOf(l, true, l.activeDirs)
+	dirs, err := w.dirsOf(l, true)
 	return w.loadAll(dirs), err
 }
 
-func (w *Watch) dirsOf(l *Ledger, open bool, read func() ([]WorkerDir, error)) ([]WorkerDir, error) {
+func (w *Watch) dirsOf(l *Ledger, open bool) ([]WorkerDir, error) {
 	key := listKey{l.Dir(), open}
 	dirs, known := w.lists[key]
 	if !known {
 		var err error
-		if dirs, err = read(); err != nil {
+		if dirs, err = l.listDirs(open); err != nil {
 			return nil, err
 		}
 		w.lists[key] = dirs
@@ -305,7 +305,7 @@ func (w *Watch) invalidate(dir string) {
 	case "closed":
 		w.invalidateLists(dir)
 		for path, worker := range w.workers {
-			if worker.needsNoWatch() && changedSince(filepath.Join(dir, worker.base()), worker.UpdatedAt) {
+			if worker.needsNoWatch() && changedSince(filepath.Join(dir, worker.FolderName()), worker.UpdatedAt) {
 				delete(w.workers, path)
 			}
 		}

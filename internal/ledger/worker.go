@@ -45,7 +45,7 @@ func (d WorkerDir) Load() *Worker {
 			return w
 		}
 		w.Reports, w.Malformed = d.scanReports(w.LastOpened(), w.Spec.Output)
-		if w.Pushed, err = d.readPushed(); err != nil {
+		if w.Pushed, err = readIfExists[worker.Pushed](d.remotePath()); err != nil {
 			w.Record, w.Pushed, w.Live = worker.Record{}, nil, w.HasHost
 			w.LoadErr = apperr.Errorf("worker %q has a damaged file, %s: %w", d.Name, d.remotePath(), err).
 				WithHint("remove that file; the next push then goes to a new branch")
@@ -55,7 +55,7 @@ func (d WorkerDir) Load() *Worker {
 		w.locateFinals()
 		w.Live = w.AwaitsLaunch() || (w.HasHost && (w.Launch == nil || w.Launch.Exit == nil))
 		w.Restarting = w.State() == worker.Gone && isLocked(d.Path("restart.lock"))
-		w.LastFailure = d.readFailure()
+		w.LastFailure = readOrZero[*worker.Failure](d.Path(failureFile))
 		now, err := os.Stat(d.recordPath())
 		rewritten := err == nil && !sameVersion(version, now) // a new round may own some of those reports
 		restarted := !w.HasHost && w.isHostedNow()            // it would wrongly look gone
@@ -142,4 +142,31 @@ func (w *Worker) ChildOf(parent *WorkerDir) bool {
 		return w.Spec.Parent == nil
 	}
 	return w.Spec.Parent != nil && *w.Spec.Parent == parent.ID()
+}
+
+func (d WorkerDir) goalPath(digest string) string { return d.Path("goal-" + digest + ".md") }
+
+// SaveGoal keeps a goal for people to read. The worker has it in its brief, so this copy is safe to lose.
+func (d WorkerDir) SaveGoal(goal string) error {
+	return os.WriteFile(d.goalPath(worker.DigestOf(goal)), []byte(goal), 0o600)
+}
+
+// Goal returns the whole goal of the worker's latest brief, or its title if that is all that was kept.
+func (w *Worker) Goal() string {
+	goal, err := os.ReadFile(w.goalPath(w.Spec.GoalDigest))
+	if err != nil || worker.DigestOf(string(goal)) != w.Spec.GoalDigest {
+		return w.Spec.Title
+	}
+	return string(goal)
+}
+
+// failureFile is apart from the record, because it must be writable while the worker's machine does not answer.
+const failureFile = "failure.json"
+
+// SaveFailure stores the worker's last failure, or removes it if f is nil. A power cut may lose it, which costs one try.
+func (d WorkerDir) SaveFailure(f *worker.Failure) error {
+	if f == nil {
+		return os.RemoveAll(d.Path(failureFile))
+	}
+	return replaceJSON(d.Path(failureFile), f)
 }

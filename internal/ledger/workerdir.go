@@ -20,12 +20,13 @@ type WorkerDir struct {
 	Name   string
 }
 
-func (r WorkerDir) base() string { return strconv.Itoa(r.Number) + "-" + r.Name }
+// FolderName is the last part of Path.
+func (r WorkerDir) FolderName() string { return strconv.Itoa(r.Number) + "-" + r.Name }
 
 // Path names the worker's folder, or a file in it.
 func (r WorkerDir) Path(parts ...string) string {
 	// A run asks this of every worker at each change, so the part that is known to be clean is not cleaned again.
-	folder := strings.TrimSuffix(r.Ledger.Home, "/") + "/" + r.Ledger.Key + "/workers/" + r.base()
+	folder := strings.TrimSuffix(r.Ledger.Home, "/") + "/" + r.Ledger.Key + "/workers/" + r.FolderName()
 	if len(parts) == 0 {
 		return folder
 	}
@@ -67,23 +68,20 @@ func WorkerDirAt(dir string) (WorkerDir, error) {
 }
 
 // WorkerDirs lists every worker ever created, by number, without reading any record.
-func (l *Ledger) WorkerDirs() ([]WorkerDir, error) { return l.dirsExcept(nil) }
+func (l *Ledger) WorkerDirs() ([]WorkerDir, error) { return l.listDirs(false) }
 
-// activeDirs leaves out the workers that are marked as inactive. An inactive worker may lack the marker, but an active
+// listDirs can leave out the workers that are marked as inactive. An inactive worker may lack the marker, but an active
 // one never has it.
-func (l *Ledger) activeDirs() ([]WorkerDir, error) {
-	closed, err := readNames(l.path("closed"))
-	if err != nil {
-		return nil, err
+func (l *Ledger) listDirs(onlyActive bool) (dirs []WorkerDir, err error) {
+	var closed []string
+	if onlyActive {
+		if closed, err = readNames(l.path("closed")); err != nil {
+			return nil, err
+		}
 	}
-	return l.dirsExcept(closed)
-}
-
-func (l *Ledger) dirsExcept(sorted []string) ([]WorkerDir, error) {
 	names, err := readNames(l.path("workers"))
-	var dirs []WorkerDir
 	for _, name := range names {
-		if _, skip := slices.BinarySearch(sorted, name); skip {
+		if _, skip := slices.BinarySearch(closed, name); skip {
 			continue
 		}
 		if found, ok := l.parseWorkerDir(name); ok {

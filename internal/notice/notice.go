@@ -3,6 +3,7 @@
 package notice
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -11,7 +12,6 @@ import (
 // A Level says how much a notice matters.
 type Level int
 
-// The levels.
 const (
 	Progress Level = iota // what the command is doing or waiting for
 	Warning               // something that the user should know even if the command succeeds
@@ -34,10 +34,8 @@ func (n Notice) String() string {
 // A Func receives notices, from any goroutine. A nil Func drops them.
 type Func func(Notice)
 
-// Progressf sends a progress notice.
 func (f Func) Progressf(format string, args ...any) { f.send(Progress, format, args) }
 
-// Warnf sends a warning.
 func (f Func) Warnf(format string, args ...any) { f.send(Warning, format, args) }
 
 // WarnOf sends an error, with its hints, as a warning. It does nothing for nil.
@@ -52,3 +50,17 @@ func (f Func) send(level Level, format string, args []any) {
 		f(Notice{level, fmt.Sprintf(format, args...)})
 	}
 }
+
+// A Question is put to a person. Its texts may hold a brief's words, so escape them before showing them.
+type Question struct {
+	Text    string
+	YesNo   bool   // the answer is "y" or "n"; anything else means no
+	Default string // what an empty answer means, if anything
+	Details string // to be shown with the question; it may be many lines
+}
+
+// An Asker puts a question to a person and returns their answer. An error means that they gave none.
+type Asker func(Question) (string, error)
+
+// ErrDeclined means that the person did not agree.
+var ErrDeclined = errors.New("declined")

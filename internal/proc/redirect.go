@@ -16,7 +16,7 @@ type redirector struct {
 	owners   map[string]owner       // the answers of ownerOf
 	patterns []*regexp.Regexp
 	leaks    []string
-	errs     []error
+	errs     []error // some may be nil
 
 	uvEnvironment string // the caller's
 
@@ -51,11 +51,7 @@ func newRedirector(c Checkout) *redirector {
 	return r
 }
 
-func (r *redirector) note(err error) {
-	if err != nil {
-		r.errs = append(r.errs, err)
-	}
-}
+func (r *redirector) note(err error) { r.errs = append(r.errs, err) }
 
 func (r *redirector) leakf(format string, args ...any) {
 	r.leaks = append(r.leaks, fmt.Sprintf(format, args...))

@@ -27,9 +27,7 @@ type Tree struct {
 }
 
 // Find lists the members that are alive. A parent comes before its children.
-func (t Tree) Find() ([]Process, error) {
-	return t.find(nil)
-}
+func (t Tree) Find() ([]Process, error) { return t.find(nil) }
 
 type membership int
 
@@ -142,4 +140,26 @@ func awaitDeath(members []Process, limit time.Duration) {
 		}
 		time.Sleep(min(pause, time.Until(deadline)))
 	}
+}
+
+// EnvValues returns the values that a variable has in p and in its descendants, each value once.
+// It returns nothing if p has ended.
+func (p Process) EnvValues(name string) []string {
+	if !p.Alive() {
+		return nil
+	}
+	members, err := Tree{Root: p}.Find()
+	if err != nil {
+		return nil
+	}
+	var values []string
+	for _, member := range members {
+		for _, pair := range environ(member.PID) {
+			value, ok := strings.CutPrefix(pair, name+"=")
+			if ok && value != "" && !slices.Contains(values, value) {
+				values = append(values, value)
+			}
+		}
+	}
+	return values
 }

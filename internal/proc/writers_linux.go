@@ -13,7 +13,7 @@ func Writers(paths []string) (writers []Process, err error) {
 		target, _ := os.Readlink(link)
 		info, err := os.Lstat(link) // its mode says how the file was opened
 		return err == nil && info.Mode()&0o200 != 0 && slices.ContainsFunc(paths, func(path string) bool {
-			return filepath.Base(path) == filepath.Base(target) && isSameFile(path, link)
+			return filepath.Base(path) == filepath.Base(target) && sameFile(path, link)
 		})
 	}
 	table, err := list()
@@ -23,10 +23,4 @@ func Writers(paths []string) (writers []Process, err error) {
 		}
 	}
 	return writers, err
-}
-
-func isSameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -67,10 +67,7 @@ func (s *Settings) set(file string, e entry, isApproved func(id string) bool) er
 		return fmt.Errorf("%s belongs above the first [heading]", key)
 	}
 	s.noteUserWish(file, top, e)
-	if s.keepsUsersHooks(file, e) {
-		return nil
-	}
-	if s.escapesSandbox(file, top, e) {
+	if s.keepsUsersHooks(file, e) || s.escapesSandbox(file, top, e) {
 		return nil
 	}
 	into := s

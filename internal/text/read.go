@@ -32,15 +32,12 @@ func Decode(b []byte) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("not text: %w", err)
 	}
-	if !utf8.Valid(b) || bytes.IndexByte(b, 0) >= 0 {
-		line := 0
-		for l := range bytes.Lines(b) {
-			line++
-			if !utf8.Valid(l) || bytes.IndexByte(l, 0) >= 0 {
-				break
-			}
+	line := 0
+	for l := range bytes.Lines(b) {
+		line++
+		if !utf8.Valid(l) || bytes.IndexByte(l, 0) >= 0 {
+			return "", apperr.Errorf("line %d is not UTF-8 text", line).WithHint("save it as UTF-8")
 		}
-		return "", apperr.Errorf("line %d is not UTF-8 text", line).WithHint("save it as UTF-8")
 	}
 	return strings.ReplaceAll(strings.ReplaceAll(string(b), "\r\n", "\n"), "\r", "\n"), nil
 }
@@ -98,4 +95,28 @@ func withoutPath(err error) error {
 		return e.Err
 	}
 	return err
+}
+
+// PasteHint explains a syntax error that comes from pasted text, such as curly quotes.
+// It reads the line of the error and the line before. It returns a clause to add to the error, or "".
+func PasteHint(doc string, line int) string {
+	n := 0
+	for l := range strings.Lines(doc) {
+		n++
+		switch {
+		case n < line-1:
+			continue
+		case n > line:
+			return ""
+		case strings.HasPrefix(l, "```"):
+			return "; remove the Markdown fence"
+		case strings.Contains(l, "\u00a0"):
+			return "; replace the no-break space with a plain one"
+		case strings.ContainsAny(l, "“”‘’"):
+			return "; use straight quotes"
+		case strings.HasPrefix(strings.TrimSpace(l), "//"):
+			return "; remove the // comment"
+		}
+	}
+	return ""
 }

@@ -81,7 +81,6 @@ func (k TaskKeys) NeedsHuman() bool { return k.Weight == WeightNeedsHuman }
 // A Kind says what a worker returns.
 type Kind string
 
-// The kinds of work.
 const (
 	KindImpl      Kind = "impl"
 	KindGenerator Kind = "generator"
@@ -90,7 +89,6 @@ const (
 	KindOps       Kind = "ops"
 )
 
-// Kinds lists every kind.
 func Kinds() []Kind { return []Kind{KindImpl, KindGenerator, KindReader, KindReview, KindOps} }
 
 // MustChange reports whether work of this kind has to change a file.
@@ -102,14 +100,12 @@ func (k Kind) ReadOnly() bool { return k == KindReader || k == KindReview }
 // A Role says whether a worker does the work itself or hands it to workers of its own.
 type Role string
 
-// The roles.
 const (
 	RoleWorker     Role = "worker"
 	RoleController Role = "controller"
 	RoleAssistant  Role = "assistant"
 )
 
-// Roles lists every role.
 func Roles() []Role { return []Role{RoleWorker, RoleController, RoleAssistant} }
 
 // A Weight says how much judgement the work needs. It is empty if not stated.

@@ -83,7 +83,6 @@ type Stop struct {
 // MessageKind says why a message was sent.
 type MessageKind string
 
-// The kinds of message.
 const (
 	MessageBrief  MessageKind = "brief"
 	MessageSend   MessageKind = "message"
@@ -155,7 +154,6 @@ type Span struct {
 // An Activity is what the host last saw the agent doing.
 type Activity string
 
-// The activities.
 const (
 	Preparing     Activity = "setup"
 	Launching     Activity = "launching" // not yet seen at its prompt
@@ -238,10 +236,7 @@ func (r *Record) LastOpened() int {
 // Accepted reports whether the newest round was accepted or landed.
 func (r *Record) Accepted() bool {
 	round := r.Current()
-	if round == nil || len(r.Queue) > 0 {
-		return false
-	}
-	return round.Accepted != nil || round.Landed != nil
+	return round != nil && len(r.Queue) == 0 && (round.Accepted != nil || round.Landed != nil)
 }
 
 // Closed reports whether the worker is accepted, landed or stopped.

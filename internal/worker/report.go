@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // A Status is what a worker reports about its round.
@@ -71,7 +71,7 @@ func (s *ReportFields) Validate() (err error) {
 	case length > maxNote:
 		return apperr.Errorf("the note has %d characters, and the limit is %d", length, maxNote).
 			WithHint("put a longer text in a file, and pass it with --file")
-	case strings.ContainsFunc(s.Note, breaksLine):
+	case strings.ContainsFunc(s.Note, text.IsControl):
 		return apperr.Errorf("the note must be one line, with no control or direction characters").
 			WithHint("put a longer text in a file, and pass it with --file")
 	case needsNote && strings.TrimSpace(s.Note) == "":
@@ -80,11 +80,6 @@ func (s *ReportFields) Validate() (err error) {
 		return fmt.Errorf("pr %d is not a positive integer", *s.PR)
 	}
 	return nil
-}
-
-// breaksLine reports whether r would end a line, or change how a terminal shows it.
-func breaksLine(r rune) bool {
-	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
 }
 
 // A Malformed file is in the reports folder but is not a valid report.

@@ -1,6 +1,9 @@
 package worker
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/sandbox"
@@ -64,4 +67,92 @@ func (r *Record) Sandboxed() bool { return r.Spec.Sandbox }
 // IsFromIssue reports whether the brief was made from an issue. Source is then the issue's address.
 func (s *Spec) IsFromIssue() bool {
 	return strings.HasPrefix(s.Source, "https://") || strings.HasPrefix(s.Source, "http://")
+}
+
+// KeptSettings are the settings that choose a worker's commands, as they were at dispatch. Spec has setup and teardown.
+type KeptSettings struct {
+	Branch  string                    `json:"branch"` // of the main checkout, or its commit if it had none
+	OnEvent string                    `json:"on_event,omitempty"`
+	Agents  map[string]AgentSettings  `json:"agents,omitempty"` // has the worker's own agent, even if that is empty
+	Weights map[Weight]WeightSettings `json:"weights,omitempty"`
+}
+
+// AgentSettings define a profile, or adjust a built-in one where they are not empty.
+type AgentSettings struct {
+	Command []string `json:"command,omitempty"`
+	Resume  []string `json:"resume,omitempty"`
+	Ready   string   `json:"ready,omitempty"` // the patterns are valid regular expressions
+	Busy    string   `json:"busy,omitempty"`
+	Dialog  string   `json:"dialog,omitempty"`
+}
+
+// WeightSettings say who takes the briefs of a weight.
+type WeightSettings struct {
+	Agent   string   `json:"agent,omitempty"`
+	Model   string   `json:"model,omitempty"`
+	Command []string `json:"command,omitempty"` // instead of an agent
+}
+
+// A Task is the part of a Spec that a message can change.
+type Task struct {
+	Title      string `json:"title"`
+	GoalDigest string `json:"goal_digest,omitempty"`
+	TaskKeys
+}
+
+// Task returns the part of the spec that a message can change.
+func (s Spec) Task() Task { return Task{s.Title, s.GoalDigest, s.TaskKeys} }
+
+// SetTask replaces the part of the spec that a message can change.
+func (s *Spec) SetTask(t Task) { s.Title, s.GoalDigest, s.TaskKeys = t.Title, t.GoalDigest, t.TaskKeys }
+
+// Effects are what came with a message, such as a change that cancelling the message must undo.
+type Effects struct {
+	TaskBefore  *Task `json:"task_before,omitempty"`  // nil if the message left the task as it was
+	AddedReview int   `json:"added_review,omitempty"` // the number of the review that was created with it
+	Handover    bool  `json:"handover,omitempty"`     // it opens a new conversation, so it cannot be cancelled
+
+	Said      string   `json:"said,omitempty"` // the owner's own words in it, for a reviewer
+	SenderIDs []string `json:"sender_ids,omitempty"`
+}
+
+// AllMessages lists the messages that were typed, and then those that are queued.
+func (r *Record) AllMessages() (all []*Message) {
+	for i := range r.Rounds {
+		all = append(all, &r.Rounds[i].Message)
+	}
+	for i := range r.Queue {
+		all = append(all, &r.Queue[i])
+	}
+	return all
+}
+
+// HasMessage reports whether a message with this sender's id has been typed to the worker, or is queued for it.
+func (r *Record) HasMessage(id string) bool {
+	return slices.ContainsFunc(r.AllMessages(), func(m *Message) bool { return slices.Contains(m.Effects.SenderIDs, id) })
+}
+
+// Said returns what the worker's owner has said to it after the given round.
+func (r *Record) Said(afterRound int) (said []string) {
+	for _, round := range r.Rounds[min(afterRound, len(r.Rounds)):] {
+		if round.Effects.Said != "" {
+			said = append(said, round.Effects.Said)
+		}
+	}
+	return said
+}
+
+// DigestOf returns the short name of a text.
+func DigestOf(text string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(text))) }
+
+// GoalKey is the digest by which a run knows a goal. White space and ticked boxes make no difference to it.
+func GoalKey(goal string) string {
+	unticked := strings.NewReplacer("[x]", "[ ]", "[X]", "[ ]").Replace(goal)
+	return DigestOf(strings.Join(strings.Fields(unticked), " "))
+}
+
+// DidItsBrief reports whether a pruned worker's brief is done. A landing that the user undid counts too, since nothing
+// may land it again unasked.
+func (w *Facts) DidItsBrief() bool {
+	return w.State() == Landed || w.MergedByHand || (w.Accepted() && !w.Spec.Kind.MustChange())
 }

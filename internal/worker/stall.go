@@ -2,6 +2,7 @@ package worker
 
 import (
 	"regexp"
+	"slices"
 	"sync"
 	"time"
 )
@@ -9,7 +10,6 @@ import (
 // A StallCause is why a running agent cannot go on without a person.
 type StallCause string
 
-// The causes of a stall.
 const (
 	StallDialog        StallCause = "dialog"         // the agent asks something
 	StallError         StallCause = "error"          // its last turn failed
@@ -103,14 +103,7 @@ func (w *Facts) HeldByPerson() bool {
 	return w.Live && w.Launch != nil && w.Final() != nil && w.Launch.HeldReport == w.FinalID()
 }
 
-func latest(times ...time.Time) (last time.Time) {
-	for _, t := range times {
-		if t.After(last) {
-			last = t
-		}
-	}
-	return last
-}
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
 // MustBeWaitedFor reports whether nothing can be done with an open worker for now, whatever it has reported.
 func (w *Facts) MustBeWaitedFor() bool { return (w.HeldByPerson() || w.Unreachable) && !w.Closed() }

@@ -8,7 +8,6 @@ import (
 // A State is derived from a worker's facts, and never stored.
 type State string
 
-// The states.
 const (
 	Waiting  State = "waiting"
 	Starting State = "starting"
@@ -37,7 +36,6 @@ type Transition struct {
 	At    time.Time
 }
 
-// State returns the worker's state.
 func (w *Facts) State() State { return w.StateSince().State }
 
 // StateSince returns the worker's state, and when it entered that state. A host that was killed recorded no time, so its
@@ -141,7 +139,6 @@ func (w *Facts) History() []Transition {
 // A Delivery says how far a message has got.
 type Delivery string
 
-// The deliveries.
 const (
 	Queued      Delivery = "queued"
 	Typed       Delivery = "typed"

@@ -8,7 +8,6 @@ import (
 // A Result is how a verdict, or one step of it, came out.
 type Result string
 
-// The results.
 const (
 	Pass         Result = "pass"
 	Fail         Result = "fail"
@@ -81,7 +80,6 @@ type VerdictStep struct {
 // A StepCause says why a step did not pass, where that changes what happens next.
 type StepCause string
 
-// The causes.
 const (
 	Conflict  StepCause = "conflict"       // with the base
 	OwnJudges StepCause = "own-definition" // the checks pass only with the work's own tests, scripts or settings
@@ -147,4 +145,43 @@ func (r *Record) ChecksRun(v *Verdict) []string {
 // ReplacedChecks returns the checks of the brief in whose place a verdict had others.
 func (r *Record) ReplacedChecks(v *Verdict) []string {
 	return slices.DeleteFunc(slices.Clone(r.Spec.Check), func(check string) bool { return len(v.Check) == 0 || slices.Contains(v.Check, check) })
+}
+
+// The steps that the user's git hooks add to a verdict. A pre-commit hook that blames the work fails StepCheck instead.
+const (
+	StepPreCommit StepName = "pre-commit"
+	StepCommitMsg StepName = "commit-msg"
+	StepPrePush   StepName = "pre-push"
+)
+
+// Rewritten is the cause of a pre-commit step that passed after the hook had changed the work.
+const Rewritten StepCause = "rewritten"
+
+// StoppedByHook returns the step of a hook that did not pass, or the zero value.
+func (v *Verdict) StoppedByHook() VerdictStep {
+	for _, step := range v.Steps {
+		if step.Result != Pass && slices.Contains([]StepName{StepPreCommit, StepCommitMsg, StepPrePush}, step.Name) {
+			return step
+		}
+	}
+	return VerdictStep{}
+}
+
+// MessageRefusedIn returns the last earlier round whose message the commit-msg hook refused. It is 0 if there is none,
+// or if work was accepted since.
+func (r *Record) MessageRefusedIn() int {
+	for number := len(r.Rounds) - 1; number >= 1; number-- {
+		round := r.Rounds[number-1]
+		if round.Accepted != nil {
+			break
+		}
+		if round.hadMessageRefused() {
+			return number
+		}
+	}
+	return 0
+}
+
+func (r Round) hadMessageRefused() bool {
+	return r.Verdict != nil && r.Verdict.Result == Fail && r.Verdict.Problem().Name == StepCommitMsg
 }

@@ -24,7 +24,6 @@ type statusesPage struct {
 	Statuses []struct{ Context, State, Description string }
 }
 
-// Jobs lists the latest result of each job on a commit.
 func (c *Client) Jobs(ctx context.Context, commit string) (jobs []forge.Job, err error) {
 	runs, err := pages[checkRunsPage](ctx, c, "/commits/"+commit+"/check-runs", nil)
 	if err != nil {
@@ -53,7 +52,6 @@ func (c *Client) Jobs(ctx context.Context, commit string) (jobs []forge.Job, err
 	return jobs, err
 }
 
-// JobLog returns the log of a job of GitHub Actions. It is empty if the log has expired or the login may not read it.
 func (c *Client) JobLog(ctx context.Context, id string) (string, error) {
 	// A newer gh prints a coloured log only with this flag, and an older one does not have the flag.
 	const flag = "--allow-escape-sequences"

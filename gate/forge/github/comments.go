@@ -35,7 +35,6 @@ func (c *Client) IssueComments(ctx context.Context, id string) (comments []forge
 	return comments, err
 }
 
-// PullComments lists all that people have said on a pull request.
 func (c *Client) PullComments(ctx context.Context, number int) ([]forge.Comment, error) {
 	comments, err := c.IssueComments(ctx, strconv.Itoa(number))
 	if err != nil {

@@ -17,7 +17,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
-// errMissing means that gh is not installed.
 var errMissing = apperr.New(apperr.Machine, "gh, GitHub's command-line tool, is needed and is not on PATH")
 
 // exitLoggedOut is gh's exit status when it has no login.

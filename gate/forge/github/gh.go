@@ -17,6 +17,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -67,7 +68,6 @@ func Status(ctx context.Context) (string, error) {
 	return "version " + version + `; "gh auth status" checks its login`, err
 }
 
-// Calls counts the requests made so far.
 func (c *Client) Calls() int { return int(c.calls.Load()) }
 
 // run returns gh's standard output, also when gh fails.
@@ -178,10 +178,7 @@ func pages[Page any](ctx context.Context, c *Client, path string, query url.Valu
 	}
 }
 
-func list[T any](ctx context.Context, c *Client, path string, query url.Values) (items []T, err error) {
+func list[T any](ctx context.Context, c *Client, path string, query url.Values) ([]T, error) {
 	all, err := pages[[]T](ctx, c, path, query)
-	for _, page := range all {
-		items = append(items, page...)
-	}
-	return items, err
+	return slices.Concat(all...), err
 }

@@ -66,7 +66,6 @@ func (c *Client) IssueID(name string) (string, error) {
 	return strconv.Itoa(number), nil
 }
 
-// Issue reads one issue.
 func (c *Client) Issue(ctx context.Context, id string) (forge.Issue, error) {
 	doc, err := get[issueDoc](ctx, c, "/issues/"+id)
 	switch {
@@ -78,7 +77,6 @@ func (c *Client) Issue(ctx context.Context, id string) (forge.Issue, error) {
 	return doc.issue(), err
 }
 
-// OpenIssues lists the open issues that have a label, oldest first.
 func (c *Client) OpenIssues(ctx context.Context, label string) ([]forge.Issue, error) {
 	return asIssues(list[issueDoc](ctx, c, "/issues", url.Values{"labels": {label}, "state": {"open"}, "direction": {"asc"}}))
 }
@@ -88,5 +86,4 @@ func (c *Client) LatestClosedIssues(ctx context.Context) ([]forge.Issue, error) 
 	return asIssues(get[[]issueDoc](ctx, c, fmt.Sprintf("/issues?state=closed&sort=updated&direction=desc&per_page=%d", pageSize)))
 }
 
-// Closes returns the line that closes an issue.
 func (c *Client) Closes(id string) string { return "Closes #" + id }

@@ -44,18 +44,15 @@ func (c *Client) label(b forge.Branch) string {
 	return cmp.Or(fork.Owner, c.Owner) + ":" + b.Name
 }
 
-// Pull reads one pull request.
 func (c *Client) Pull(ctx context.Context, number int) (forge.Pull, error) {
 	doc, err := get[pullDoc](ctx, c, fmt.Sprintf("/pulls/%d", number))
 	return doc.pull(), err
 }
 
-// PullsFrom lists a branch's pull requests.
 func (c *Client) PullsFrom(ctx context.Context, head forge.Branch) ([]forge.Pull, error) {
 	return asPulls(list[pullDoc](ctx, c, "/pulls", url.Values{"head": {c.label(head)}, "state": {"all"}}))
 }
 
-// OpenPulls lists the open pull requests.
 func (c *Client) OpenPulls(ctx context.Context) ([]forge.Pull, error) {
 	return asPulls(list[pullDoc](ctx, c, "/pulls", url.Values{"state": {"open"}}))
 }
@@ -65,7 +62,6 @@ func (c *Client) LatestPulls(ctx context.Context) ([]forge.Pull, error) {
 	return asPulls(get[[]pullDoc](ctx, c, fmt.Sprintf("/pulls?state=all&sort=updated&direction=desc&per_page=%d", pageSize)))
 }
 
-// Propose opens a pull request, or returns the one that is open already.
 func (c *Client) Propose(ctx context.Context, p forge.Proposal) (forge.Pull, error) {
 	doc, err := send[pullDoc](ctx, c, http.MethodPost, "/pulls", struct {
 		Title secret.Masked `json:"title"`
@@ -83,7 +79,6 @@ func (c *Client) Propose(ctx context.Context, p forge.Proposal) (forge.Pull, err
 	return doc.pull(), err
 }
 
-// SetBody replaces a pull request's description.
 func (c *Client) SetBody(ctx context.Context, number int, body secret.Masked) error {
 	_, err := send[pullDoc](ctx, c, http.MethodPatch, fmt.Sprintf("/pulls/%d", number), map[string]secret.Masked{"body": body})
 	return err

@@ -34,7 +34,6 @@ func ParseRemote(address string) (Repository, bool) {
 	return Repository{Host: match[1] + match[2], Owner: match[3], Name: match[4]}, true
 }
 
-// IsAt reports whether the URL of a git remote names this repository.
 func (c *Client) IsAt(remoteURL string) bool {
 	there, ok := ParseRemote(remoteURL)
 	return ok && there.sameName(c.Repository)
