@@ -62,6 +62,8 @@ func (d *decision) whyAcceptedWaits(w *worker.Facts) Reason {
 		return Reason{Cause: OtherWorker, Other: before}
 	}
 	switch {
+	case d.Goal == ToLand && !w.StoppedAt.IsZero() && w.State() == worker.Accepted && canLand(w):
+		return Reason{Cause: StoppedUnlanded}
 	case d.Goal != ToPullRequest:
 	case w.PullWasClosed():
 		return Reason{Cause: PullClosed}

@@ -47,16 +47,17 @@ const (
 
 // The causes of a worker that needs a person.
 const (
-	NeedsOwner    Cause = "needs its owner"
-	Unconfirmed   Cause = "unconfirmed"
-	Stopped       Cause = "stopped" // after it had reported done
-	DidNotStart   Cause = "did not start"
-	Damaged       Cause = "damaged"
-	LandingUndone Cause = "landing undone"
-	ReviewClosed  Cause = "review closed"
-	PullClosed    Cause = "pull request closed"
-	PullStopped   Cause = "pull request not followed"
-	PullConflicts Cause = "pull request conflicts"
-	PullIsDraft   Cause = "pull request is a draft" // its work has changed what counts as right
-	PullFailedCI  Cause = "pull request failed CI"
+	NeedsOwner      Cause = "needs its owner"
+	Unconfirmed     Cause = "unconfirmed"
+	Stopped         Cause = "stopped" // after it had reported done
+	StoppedUnlanded Cause = "stopped before landing"
+	DidNotStart     Cause = "did not start"
+	Damaged         Cause = "damaged"
+	LandingUndone   Cause = "landing undone"
+	ReviewClosed    Cause = "review closed"
+	PullClosed      Cause = "pull request closed"
+	PullStopped     Cause = "pull request not followed"
+	PullConflicts   Cause = "pull request conflicts"
+	PullIsDraft     Cause = "pull request is a draft" // its work has changed what counts as right
+	PullFailedCI    Cause = "pull request failed CI"
 )

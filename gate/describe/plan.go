@@ -74,6 +74,9 @@ func ReasonError(l *ledger.Ledger, r decide.Reason, wave *worker.Wave) error {
 		return panes.StartError(w)
 	case decide.Stopped:
 		return workerError(apperr.Retry, w, "was stopped before its work was accepted")
+	case decide.StoppedUnlanded:
+		return apperr.Errorf("worker %q was stopped, and a run does not land it", w.Name).
+			WithKind(apperr.NeedsPerson).WithHint(`"wavedeck land %s" does`, w.Name)
 	case decide.LandingUndone:
 		return apperr.Errorf("the landing of worker %q was undone, and a run does not land it again", w.Name).
 			WithKind(apperr.NeedsPerson).WithHint(`"wavedeck land %s" does`, w.Name)

@@ -100,6 +100,9 @@ func needsYou(w *ledger.Worker, wave *worker.Wave) (why, next string) {
 	if step.Worker != &w.Facts {
 		return "", "" // the other worker has a row of its own
 	}
+	if step.Action == decide.Land && !w.StoppedAt.IsZero() {
+		return "was stopped before its work landed", Command(step)
+	}
 	if f := w.Failure(); f != nil && f.Action == string(step.Action) {
 		return "cannot go on: " + text.Escape(f.Message), Command(step)
 	}
@@ -113,6 +116,9 @@ func needsYou(w *ledger.Worker, wave *worker.Wave) (why, next string) {
 }
 
 func whyNeeded(w *ledger.Worker, wave *worker.Wave) string {
+	if v := w.Verdict(); w.State() == worker.Done && v.ChangesJudges() {
+		return "passes only with its own " + text.QuoteList(v.Judges) + `, which "wavedeck land" asks you about; it reported done` + QuotedNote(w.Final())
+	}
 	switch w.State() {
 	case worker.Verified:
 		return "has no attempt left for the changes that its review asks for"

@@ -80,7 +80,7 @@ func (e *verifier) markIfFlaky(before *worker.Verdict) {
 		earlier = append(earlier, round.Verdict)
 	}
 	v.Flaky = v.Result == worker.Pass && slices.ContainsFunc(earlier, func(old *worker.Verdict) bool {
-		hasFailed := old.ChecksFailed() && old.Result == worker.Fail && old.Key == v.Key
+		hasFailed := old.ChecksFailed() && (old.Result == worker.Fail || old.ChangesJudges()) && old.Key == v.Key
 		return hasFailed || old != nil && old.Flaky && old.Tree == v.Tree
 	})
 	if i := slices.IndexFunc(v.Steps, func(s worker.VerdictStep) bool { return s.Name == worker.StepCheck }); v.Flaky {

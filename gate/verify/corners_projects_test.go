@@ -12,7 +12,8 @@ type project struct {
 }
 
 func projects() map[string]project {
-	return map[string]project{"go": goProject(), "pytest": pytestProject(), "jest": jestProject(), "cargo": cargoProject(), "make": makeProject()}
+	return map[string]project{"go": goProject(), "pytest": pytestProject(), "jest": jestProject(), "cargo": cargoProject(), "make": makeProject(),
+		"wrappers": wrappersProject(), "selection": selectionProject()}
 }
 
 func goProject() project {

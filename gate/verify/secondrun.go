@@ -9,6 +9,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate/verify/judges"
+	"github.com/wavedeck/wavedeck/internal/shell"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/machine"
@@ -26,16 +27,25 @@ func (e *verifier) planSecondRun(ctx context.Context, changes []worktree.Change,
 
 // runWithBaseJudges returns nil if the checks pass in the second run, or if none is needed.
 func (e *verifier) runWithBaseJudges(ctx context.Context, second judges.SecondRun) (*failure, error) {
-	if second.Tree == "" {
-		return nil, nil
+	run := machine.Check{Tree: second.Tree, Title: "the work, " + describeSecondRun(second), ScratchFiles: second.ScratchFiles}
+	for rest := *e; second.Tree != "" && len(rest.checks) > 0; {
+		f, err := rest.runChecks(ctx, run)
+		if err != nil || f == nil || !f.foundNoTests() {
+			return f, err
+		}
+		rest.checks = rest.checks[slices.Index(rest.checks, f.command)+1:]
 	}
-	f, err := e.runChecks(ctx, machine.Check{Tree: second.Tree, Title: "the work, " + describeSecondRun(second), ScratchFiles: second.ScratchFiles})
-	// A check may pick only the new tests, by a pattern or a folder. Without them, it has nothing to say.
-	const foundNoTests = `(?im)\bno tests? (ran|found|files? found)|^=* ?\d+ deselected in|file or directory not found|matched no packages|no such file or directory.*\n.*\[setup failed\]`
-	if f != nil && len(second.Restored) == 0 && regexp.MustCompile(foundNoTests).MatchString(f.output) {
-		return nil, err
-	}
-	return f, err
+	return nil, nil
+}
+
+// foundNoTests reports whether a check picks only new tests, by a pattern or a folder. Without them, it has nothing to say.
+// A command of several parts may have had more to say.
+func (f *failure) foundNoTests() bool {
+	const none = `(?im)\bno tests? (ran|found|files? found)|^=* ?\d+ deselected in|file or directory not found|matched no packages` +
+		`|no such file or directory.*\n.*\[setup failed\]`
+	const failed = `(?m)^\s*--- FAIL|\b[1-9]\d* (failed|errors?)\b`
+	parts := slices.DeleteFunc(shell.Calls(f.command), func(call shell.Call) bool { return call.Words[0] == "cd" })
+	return f.blamesWork() && len(parts) == 1 && regexp.MustCompile(none).MatchString(f.output) && !regexp.MustCompile(failed).MatchString(f.output)
 }
 
 // checkWithBaseJudges runs checks that have passed once more, if the work has touched the files that judge it.

@@ -217,12 +217,13 @@ func (e *verifier) key() string {
 			results[i] += step.Detail
 		}
 	}
+	const rules = "2" // raise it when verdicts become stricter, so that those of older releases are not used again
 	parts := [][]string{
-		{v.Tree, v.Onto, v.Merged, spec.CheckTimeout.String(), e.includedDigest},
+		{rules, v.Tree, v.Onto, v.Merged, spec.CheckTimeout.String(), e.includedDigest},
 		e.checks, e.settings.Setup, spec.Prove, spec.Owns, spec.Protect, results, e.preCommitText(),
 	}
-	if rules := e.sandboxRules(); rules != "" {
-		parts = append(parts, []string{rules})
+	if sandbox := e.sandboxRules(); sandbox != "" {
+		parts = append(parts, []string{sandbox})
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
 	return fmt.Sprintf("%x", sum[:12])

@@ -136,18 +136,19 @@ func (c Call) inlineScript() string {
 func (c Call) Script() string {
 	const readers = "[ test echo printf cat grep egrep diff cmp ls wc head tail sed awk cp mv rm chmod touch git shellcheck shfmt . source"
 	const wrappers = "env exec command time nice nohup setsid sudo xvfb-run run"
-	isNumber := regexp.MustCompile(`^[\d.]+[smh]?$`)
+	isBeforeProgram := regexp.MustCompile(`^([\d.]+[smh]?|\w+=.*|env|exec|command|time|nice|nohup|setsid)$`)
 	isArgumentOfWrapper := regexp.MustCompile(`^(-.*|\w+=.*|[\d.]+[smh]?|[A-Z_]+)$`)
 	for i, word := range c.Words {
 		isPath := strings.HasPrefix(word, "./") || strings.HasPrefix(word, Expansion+"/") || strings.HasPrefix(word, "../")
 		mayBeProgram := i == 0 || isAmong(c.Words[i-1], wrappers) || isArgumentOfWrapper.MatchString(c.Words[i-1])
+		isProgram := i == 0 || isBeforeProgram.MatchString(c.Words[i-1])
 		switch {
 		case isAmong(word, readers):
 			return ""
 		case isInterpreter(word):
 			return c.interpreted(i)
 		case strings.HasSuffix(word, "/..."):
-		case (i == 0 || isNumber.MatchString(c.Words[i-1])) && strings.Contains(word, "/") && !path.IsAbs(word),
+		case isProgram && strings.Contains(word, "/") && !path.IsAbs(word),
 			isPath && mayBeProgram, strings.HasSuffix(word, ".sh"):
 			return word
 		}

@@ -19,8 +19,10 @@ const (
 		`|^(bunfig|\.?clippy|nextest)\.toml$|^phpunit\.xml|^\.golangci\.\w+$|^tsconfig(\.\w+)?\.json$|^go\.work$`
 	settingsPath = `(^|/)(\.cargo/config(\.toml)?$|__mocks__/|node_modules/\.bin/)`
 	// toolName is for a file that a check or its scripts mention. By its name it is not the code under test.
-	toolName  = `(?i)(^|[_.-])(tests?|checks?|verify|validate|lint|ci|smoke|assert|expected|env)([_.-]|$)`
-	buildName = `^(CMakeLists\.txt|meson\.build|BUILD(\.bazel)?|Cargo\.toml|.*\.(csproj|rs))$`
+	toolName   = `(?i)(^|[_.-])(tests?|checks?|verify|validate|lint|ci|smoke|assert|expected|env)([_.-]|$)`
+	toolFolder = `^\.?(ci|scripts?|tools|hack|github)/`
+	testRunner = `\b(pytest|unittest|tox|jest|vitest|mocha|rspec|phpunit|ctest|bats|(go|cargo|make|npm|pnpm|yarn|mix|mvn|dotnet) (run )?test)\b`
+	buildName  = `^(CMakeLists\.txt|meson\.build|BUILD(\.bazel)?|Cargo\.toml|.*\.(csproj|rs))$`
 )
 
 var compiled sync.Map // from a pattern to its regexp

@@ -34,15 +34,15 @@ func (r reach) isShadowedBy(file string) bool {
 func (p *planner) follow() {
 	p.reach.seen = map[string]bool{}
 	for _, check := range p.Checks {
-		p.followCommands(check, path.Clean(p.Dir), false)
+		p.followCommands(check, path.Clean(p.Dir), "")
 	}
 	for _, command := range p.Setup {
-		p.followCommands(command, ".", false)
+		p.followCommands(command, ".", "")
 	}
 }
 
-// followCommands notes what shell commands run. What a test itself runs is the code under test.
-func (p *planner) followCommands(commands, dir string, isInTest bool) {
+// followCommands notes what shell commands run. from is the script that has them, or "".
+func (p *planner) followCommands(commands, dir, from string) {
 	dirs := []string{dir}
 	for _, call := range shell.Calls(commands) {
 		dirs = call.Folders(dirs)
@@ -52,9 +52,43 @@ func (p *planner) followCommands(commands, dir string, isInTest bool) {
 		}
 		if script := call.Script(); script != "" {
 			for _, file := range shell.Paths(script, dirs) {
-				if isTool(file) || !isInTest && !call.IsRead {
+				if isTool(file) || !call.IsRead && p.isRunAsJudge(file, from) {
 					p.followScript(file, dir)
 				}
+			}
+		}
+		// What is sourced or pasted in beside a test runner sets it up.
+		if first := call.Words[0]; (first == "." || first == "source" || first == "cat" && call.IsRead) && matches(testRunner, commands) {
+			for _, word := range call.Words[1:] {
+				for _, file := range shell.Paths(word, dirs) {
+					p.followScript(file, dir)
+				}
+			}
+		}
+	}
+}
+
+// isRunAsJudge tells a further judge from the code under test, which a test or a script such as check.sh may run too.
+func (p *planner) isRunAsJudge(file, from string) bool {
+	if from == "" || !isTest(from) && !isTool(from) {
+		return true
+	}
+	return !isTest(from) && matches(toolFolder, file) || p.callsTestRunner(file)
+}
+
+func (p *planner) callsTestRunner(file string) bool {
+	return p.isOnBase(file) && matches(testRunner, p.read(p.Base, file))
+}
+
+// followModule follows what is given to "python -m".
+func (p *planner) followModule(module string, dirs []string) {
+	if module == "pytest" || module == "unittest" {
+		p.reach.modules = append(p.reach.modules, module)
+	}
+	for _, ending := range []string{".py", "/__main__.py"} {
+		for _, file := range shell.Paths(strings.ReplaceAll(module, ".", "/")+ending, dirs) {
+			if isTool(file) || matches(toolFolder, file) || p.callsTestRunner(file) {
+				p.followScript(file, dirs[0])
 			}
 		}
 	}
@@ -78,7 +112,7 @@ func (p *planner) followScript(file, dir string) {
 	if ext := path.Ext(file); ext == "" || ext == ".sh" || ext == ".bash" {
 		// A script often begins by going to its own folder.
 		for _, from := range []string{dir, path.Dir(file)} {
-			p.followCommands(p.read(p.Base, file), from, isTest(file) || isTool(file))
+			p.followCommands(p.read(p.Base, file), from, file)
 		}
 	}
 }
@@ -95,8 +129,8 @@ func (p *planner) visit(what string) bool {
 func (p *planner) followRunner(words, dirs []string) {
 	switch runner, arguments := path.Base(words[0]), words[1:]; runner {
 	case "-m":
-		if len(arguments) > 0 && slices.Contains([]string{"pytest", "unittest"}, arguments[0]) {
-			p.reach.modules = append(p.reach.modules, arguments[0])
+		if len(arguments) > 0 {
+			p.followModule(arguments[0], dirs)
 		}
 	case "make", "gmake", "just":
 		p.reach.usesRecipes = true
@@ -144,7 +178,7 @@ func (p *planner) followRecipes(file string, names []string, read func(content s
 		if found, isRule := rules[names[i]]; isRule {
 			delete(rules, names[i])
 			names = append(names, found.needs...)
-			p.followCommands(found.commands, path.Dir(file), false)
+			p.followCommands(found.commands, path.Dir(file), "")
 		}
 	}
 }
