@@ -91,7 +91,7 @@ func TestOneBadWorkerOfTwentyIsFoundByBisection(t *testing.T) {
 			}
 			runs, err := b.land()
 			equal(t, errors.Is(err, verify.ErrRejected), true)
-			if runs > 8 {
+			if runs > 9 { // one of them is on the base alone
 				t.Errorf("the check ran %d times", runs)
 			}
 			equal(t, len(strings.Fields(b.landed())), 19)

@@ -220,7 +220,7 @@ func TestTheCommitMsgHookMayRewriteTheMessage(t *testing.T) {
 	t.Parallel()
 	x := withHook(t, "commit-msg", `echo "Change-Id: I1" >>"$1"`)
 	x.Must(land(t, x.Done("w", checked("true"), "a", "1")))
-	equal(t, x.User.Git("log", "-1", "--format=%(trailers)"), "Change-Id: I1\nWavedeck-Worker: w")
+	equal(t, x.User.Git("log", "-1", "--format=%(trailers)"), "Change-Id: I1\nWavedeck-Worker: w\nWavedeck-Check: true")
 }
 
 func TestThePrePushHookIsToldWhatIsPushed(t *testing.T) {

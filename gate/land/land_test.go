@@ -94,7 +94,7 @@ func TestTwoLandingsAtOnce(t *testing.T) {
 			go func() { errs <- land(t, w) }()
 		}
 		pause.Await(2)
-		pause.Release(3)
+		pause.Release(4) // the loser is checked again, and if that fails, so is the base
 		err := errors.Join(<-errs, <-errs)
 		equal(t, strings.Count(log(x, "main"), "Do"), landings)
 		equal(t, x.User.Git("status", "--short"), "")

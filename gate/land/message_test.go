@@ -55,7 +55,7 @@ func TestALandingKeepsTheWorkersOwnMessageAndTrailers(t *testing.T) {
 	w.Tree.Git("merge", "-q", "--no-edit", "main")
 	x.Must(land(t, w))
 	equal(t, x.User.Git("log", "-1", "--format=%s"), "Cache totals")
-	equal(t, x.User.Git("log", "-1", "--format=%(trailers)"), "Fixes: #3\nWavedeck-Worker: w")
+	equal(t, x.User.Git("log", "-1", "--format=%(trailers)"), "Fixes: #3\nWavedeck-Worker: w\nWavedeck-Check: true")
 	equal(t, strings.Contains(x.User.Git("log", "-1"), "\x1b"), false)
 
 	w.NextRound()
