@@ -221,7 +221,7 @@ func (a *Authorship) IsUsers(isIn func(version string) bool, uncommitted bool) (
 		// user has since pulled it tells it from a commit that they copied from.
 		isLater := wasCommitted && c.at <= time.Now().Unix() &&
 			(c.at > slices.Min(writtenAt) || c.at == slices.Min(writtenAt) && a.isInHead(c.commit))
-		if !wasCommitted || !(isWritten || a.copied[c.commit] || isLater) {
+		if !wasCommitted || !isWritten && !a.copied[c.commit] && !isLater {
 			return false, a.err
 		}
 	}

@@ -182,7 +182,7 @@ func (h Hooks) CopyTo(folder string) (Hooks, map[string][]byte, error) {
 	const maxBytes = 4 << 20
 	files, size := map[string][]byte{}, 0
 	top := os.DirFS(h.top())
-	err := fs.WalkDir(top, ".", func(name string, _ fs.DirEntry, err error) error {
+	err := fs.WalkDir(top, ".", func(name string, _ fs.DirEntry, _ error) (err error) {
 		info, statErr := fs.Stat(top, name)
 		if statErr != nil || !info.Mode().IsRegular() || strings.HasSuffix(name, ".sample") {
 			return nil //nolint:nilerr // a hook that needs what cannot be read says so when it runs

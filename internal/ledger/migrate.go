@@ -257,7 +257,7 @@ func (d WorkerDir) migrateRefusal(m Migration) error {
 		Message string
 	}
 	if readJSON(d.Path("refusal.json"), &old) != nil {
-		return nil
+		return nil //nolint:nilerr // without it, a run only tries the landing once more
 	}
 	w := d.Load()
 	if old.State != w.State() || old.Round != w.RoundNumber() {

@@ -114,7 +114,7 @@ func (r *rounds) step(ctx context.Context) error {
 	case len(w.Queue) > 0 && w.Queue[0].Interrupt:
 		return r.agent.Interrupt(ctx)
 	}
-	return nil
+	return nil //nolint:nilerr // see the first case
 }
 
 // current returns the worker as last read, or reads it.
