@@ -25,11 +25,6 @@ func checked(command string) worker.Spec {
 	return worker.Spec{TaskKeys: worker.TaskKeys{Check: []string{command}}}
 }
 
-func after(w *member) worker.Spec {
-	spec := checked("true")
-	spec.After = []int{w.Number}
-	return spec
-}
 
 func equal[T comparable](t *testing.T, got, want T) {
 	t.Helper()
