@@ -25,7 +25,6 @@ func checked(command string) worker.Spec {
 	return worker.Spec{TaskKeys: worker.TaskKeys{Check: []string{command}}}
 }
 
-
 func equal[T comparable](t *testing.T, got, want T) {
 	t.Helper()
 	if got != want {
