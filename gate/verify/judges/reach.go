@@ -110,9 +110,11 @@ func (p *planner) followScript(file, dir string) {
 	}
 	p.reach.scripts, p.reach.usesRecipes = append(p.reach.scripts, file), true
 	if ext := path.Ext(file); ext == "" || ext == ".sh" || ext == ".bash" {
-		// A script often begins by going to its own folder.
-		for _, from := range []string{dir, path.Dir(file)} {
-			p.followCommands(p.read(p.Base, file), from, file)
+		// A script may stay where the check began, and often goes to its own folder or to the top.
+		starts := []string{dir, path.Dir(file), path.Clean(p.Dir), "."}
+		content := p.read(p.Base, file)
+		for _, start := range slices.Compact(slices.Sorted(slices.Values(starts))) {
+			p.followCommands(content, start, file)
 		}
 	}
 }
