@@ -59,7 +59,7 @@ func (a *App) sendFeedback(ctx context.Context, w *ledger.Worker, hub forge.Forg
 	}
 	if len(feedback.FailedJobs) > 0 {
 		text := feedback.Text(w.AttemptsSpent()+1, w.AttemptLimit(), a.Ledger.BinPath())
-		return a.spendAttempt(ctx, w, panes.Delivery{BuildText: tell(append(keys, p.CIKey()), fixedText(text))})
+		return a.spendAttempt(ctx, w, panes.Delivery{BuildText: tell(append(keys, w.CIKey()), fixedText(text))})
 	}
 	if len(feedback.Comments) == 0 { // they were deleted, or CI was run again
 		return a.forgetFeedback(ctx, w)

@@ -201,7 +201,8 @@ func (d *drill) giveUp(why string) {
 		d.T.Logf("the run for %s:\n%s", label, log[max(0, len(log)-6000):])
 	}
 	for _, w := range d.JSON(exitOK, "ls").Workers {
-		if w.State != "landed" && w.State != "stopped" && w.State != "waiting" && w.State != "accepted" {
+		isFinishedReview := w.State == "accepted" && strings.HasSuffix(w.Name, "-review")
+		if w.State != "landed" && w.State != "stopped" && w.State != "waiting" && !isFinishedReview {
 			d.T.Log(d.Run("show", w.Name).Stdout, d.Run("read", w.Name).Stdout)
 		}
 	}

@@ -163,8 +163,17 @@ func (w *Facts) Untold(keys ...string) []string {
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return slices.Contains(w.Told, key) })
 }
 
-// CIKey is the key under which a worker is told that CI has failed on the pull request's head.
-func (p *PullRequest) CIKey() string { return "ci-" + p.Head }
+// CIKey is the key under which a worker is told that CI has failed on its pull request's head. Each round that ended
+// with no report changes it, because that round's message may never have been acted on.
+func (w *Facts) CIKey() string {
+	key := "ci-" + w.PullRequest().Head
+	for round := 1; round < len(w.Rounds); round++ {
+		if len(w.FinalsOf(round)) == 0 {
+			key += "+"
+		}
+	}
+	return key
+}
 
 // ConflictKey is the key under which a worker is told that the pull request's head conflicts with its base.
 func (p *PullRequest) ConflictKey() string { return "conflict-" + p.Head }
@@ -175,7 +184,7 @@ func (r *Pushed) TakenKey() string { return "taken-" + r.Taken }
 // MustHearOfCI reports whether the worker's pull request has a failure that it can mend, and has not been sent.
 func (w *Facts) MustHearOfCI() bool {
 	p := w.PullRequest()
-	return p.Checks == ChecksFail && p.Fixable && w.HasAttemptLeft() && len(w.Untold(p.CIKey())) > 0
+	return p.Checks == ChecksFail && p.Fixable && w.HasAttemptLeft() && len(w.Untold(w.CIKey())) > 0
 }
 
 // MayGoAsDraft reports whether a pull request can show a person that the work has changed what counts as right. One that
