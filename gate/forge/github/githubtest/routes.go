@@ -22,27 +22,24 @@ type call struct {
 
 const repoPath = "/repos/{owner}/{repo}"
 
-// routes spells each path as GitHub's OpenAPI description does.
+// routes has a handler for each "METHOD PATH". A path is spelled as in GitHub's OpenAPI description, and is under the
+// repository's unless it starts with two slashes.
+type routes map[string]func(call) (int, any)
+
 func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
-	for route, handle := range map[string]func(call) (int, any){
+	repository := routes{
 		"GET ": func(call) (int, any) { return http.StatusOK, object{"full_name": "o/r"} },
 		"GET /collaborators/{username}/permission": permission,
-		"GET /issues":                         s.listIssues,
-		"GET /issues/{issue_number}":          s.withItem(func(_ call, it *item) any { return it.issueDoc() }),
-		"GET /issues/{issue_number}/comments": s.withItem(listComments(conversation)),
-		"GET /pulls":                          s.listPulls,
-		"POST /pulls":                         s.openPull,
-		"GET /pulls/{pull_number}":            s.withItem(s.fullPullDoc),
-		"PATCH /pulls/{pull_number}":          s.withItem(s.editPull),
-		"GET /pulls/{pull_number}/comments":   s.withItem(listComments(onLines)),
-		"GET /pulls/{pull_number}/reviews":    s.withItem(listComments(reviews)),
-		"GET /commits/{ref}/check-runs":       s.listCheckRuns,
-		"GET /commits/{ref}/status":           s.listStatuses,
-		"GET /actions/jobs/{job_id}/logs":     redirectToLog,
-	} {
-		method, path, _ := strings.Cut(route, " ")
-		mux.Handle(method+" /api/v3"+repoPath+path, s.handler(method, repoPath+path, handle))
+	}
+	for _, table := range []routes{repository, s.issueRoutes(), s.pullRoutes(), s.ciRoutes()} {
+		for route, handle := range table {
+			method, path, _ := strings.Cut(route, " ")
+			if !strings.HasPrefix(path, "//") {
+				path = "/" + repoPath + path
+			}
+			mux.Handle(method+" /api/v3"+path[1:], s.handler(method, path[1:], handle))
+		}
 	}
 	mux.HandleFunc("GET /logs/{id}", s.serveLog)
 	return mux
@@ -61,7 +58,7 @@ func (s *Server) handler(method, path string, handle func(call) (int, any)) http
 				w.Header().Set(pair[0], pair[1])
 			}
 			status, doc = failure.status, object{"message": http.StatusText(failure.status)}
-		case r.PathValue("owner") == "o" && r.PathValue("repo") == "r":
+		case r.PathValue("owner") == "" || r.PathValue("owner") == "o" && r.PathValue("repo") == "r":
 			status, doc = handle(call{r, body, w.Header()})
 			answer, _ := json.Marshal(doc)
 			s.exchanges = append(s.exchanges, exchange{method, path, r.URL.Query(), body, status, answer})
@@ -152,160 +149,4 @@ func (it *item) sharedDoc(folder string) object {
 		doc["body"] = it.Body
 	}
 	return doc
-}
-
-func (it *item) issueDoc() object {
-	doc := it.sharedDoc("issues")
-	doc["comments"] = len(it.comments)
-	if it.Head != "" {
-		doc["pull_request"] = object{"html_url": it.pullDoc()["html_url"]}
-	}
-	return doc
-}
-
-func (it *item) pullDoc() object {
-	doc := it.sharedDoc("pull")
-	doc["draft"], doc["head"] = it.Draft, object{"sha": it.headCommit, "label": it.Head}
-	doc["merged_at"], doc["merge_commit_sha"] = nil, nil
-	if it.mergeCommit != "" {
-		doc["merged_at"], doc["merge_commit_sha"] = doc["updated_at"], it.mergeCommit
-	}
-	return doc
-}
-
-func (s *Server) fullPullDoc(_ call, it *item) any {
-	doc := it.pullDoc()
-	doc["mergeable"] = nil
-	if !it.closed {
-		doc["mergeable"] = s.isMergeable(it)
-	}
-	return doc
-}
-
-func (s *Server) listIssues(c call) (int, any) {
-	label := c.FormValue("labels")
-	found := slices.DeleteFunc(slices.Clone(s.items), func(it *item) bool { return !it.isListedBy(c) || (label != "" && it.label != label) })
-	if c.FormValue("sort") == "updated" {
-		slices.SortStableFunc(found, func(a, b *item) int { return a.updated.Compare(b.updated) })
-	}
-	if c.FormValue("direction") != "asc" {
-		slices.Reverse(found)
-	}
-	var docs []object
-	for _, it := range found {
-		docs = append(docs, it.issueDoc())
-	}
-	return http.StatusOK, c.page(docs)
-}
-
-func (s *Server) listPulls(c call) (int, any) {
-	var found []*item
-	for _, it := range slices.Backward(s.items) {
-		if head := c.FormValue("head"); it.Head != "" && it.isListedBy(c) && (head == "" || head == it.Head) {
-			s.refresh(it)
-			found = append(found, it)
-		}
-	}
-	if c.FormValue("sort") == "updated" {
-		slices.SortStableFunc(found, func(a, b *item) int { return b.updated.Compare(a.updated) })
-	}
-	var docs []object
-	for _, it := range found {
-		docs = append(docs, it.pullDoc())
-	}
-	return http.StatusOK, c.page(docs)
-}
-
-func (s *Server) openPull(c call) (int, any) {
-	it := &item{author: Writer}
-	if err := json.Unmarshal(c.body, &it.Pull); err != nil {
-		return invalid(err.Error())
-	}
-	if slices.ContainsFunc(s.items, func(other *item) bool { return other.Head == it.Head && !other.closed }) {
-		return invalid("A pull request already exists for " + it.Head + ".")
-	}
-	s.refresh(it)
-	if _, err := s.Bare.Try("rev-parse", "--verify", "refs/heads/"+it.Base); err != nil || it.headCommit == "" {
-		return invalid("The head or the base does not exist.")
-	}
-	s.add(it)
-	return http.StatusCreated, s.fullPullDoc(c, it)
-}
-
-func (s *Server) editPull(c call, it *item) any {
-	if err := json.Unmarshal(c.body, &it.Pull); err == nil {
-		it.updated = time.Now()
-	}
-	return s.fullPullDoc(c, it)
-}
-
-func listComments(list string) func(call, *item) any {
-	return func(c call, it *item) any {
-		var docs []object
-		for _, one := range it.comments {
-			doc := object{"id": one.id, "user": object{"login": one.author}, "body": one.body}
-			switch one.list {
-			case reviews:
-				doc["state"] = one.state
-			case onLines:
-				doc["path"], doc["line"], doc["original_line"] = one.path, one.line, one.line
-				doc["pull_request_review_id"] = nil
-			}
-			if one.list == list {
-				docs = append(docs, doc)
-			}
-		}
-		return c.page(docs)
-	}
-}
-
-// latestJobs lists the newest job of each name on a commit.
-func (s *Server) latestJobs(commit string, statuses bool) (jobs []job) {
-	seen := map[string]bool{}
-	for _, j := range slices.Backward(s.jobs) {
-		if j.commit == commit && j.isStatus == statuses && !seen[j.name] {
-			seen[j.name] = true
-			jobs = append(jobs, j)
-		}
-	}
-	return jobs
-}
-
-func (s *Server) listCheckRuns(c call) (int, any) {
-	var docs []object
-	for _, j := range s.latestJobs(c.PathValue("ref"), false) {
-		doc := object{
-			"id": j.id, "name": j.name, "status": "in_progress", "conclusion": nil,
-			"app": object{"slug": "github-actions"}, "output": object{"title": nil, "summary": nil},
-		}
-		if j.conclusion != "" {
-			doc["status"], doc["conclusion"] = "completed", j.conclusion
-		}
-		docs = append(docs, doc)
-	}
-	return http.StatusOK, object{"total_count": len(docs), "check_runs": c.page(docs)}
-}
-
-func (s *Server) listStatuses(c call) (int, any) {
-	var docs []object
-	for _, j := range s.latestJobs(c.PathValue("ref"), true) {
-		docs = append(docs, object{"context": j.name, "state": j.conclusion, "description": j.log})
-	}
-	return http.StatusOK, object{"total_count": len(docs), "statuses": c.page(docs)}
-}
-
-func redirectToLog(c call) (int, any) {
-	c.header.Set("Location", "https://"+Host+"/logs/"+c.PathValue("job_id"))
-	return http.StatusFound, nil
-}
-
-func (s *Server) serveLog(w http.ResponseWriter, r *http.Request) {
-	defer s.lock()()
-	i := slices.IndexFunc(s.jobs, func(j job) bool { return strconv.Itoa(j.id) == r.PathValue("id") })
-	if i < 0 {
-		http.NotFound(w, r)
-		return
-	}
-	w.Header().Set("Content-Type", "text/plain")
-	fmt.Fprint(w, s.jobs[i].log)
 }

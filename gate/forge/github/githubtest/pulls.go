@@ -1,0 +1,186 @@
+package githubtest
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
+)
+
+func (s *Server) pullRoutes() routes {
+	return routes{
+		"GET /pulls":                        s.listPulls,
+		"POST /pulls":                       s.openPull,
+		"GET /pulls/{pull_number}":          s.withItem(s.fullPullDoc),
+		"PATCH /pulls/{pull_number}":        s.withItem(s.editPull),
+		"GET /pulls/{pull_number}/comments": s.withItem(listComments(onLines)),
+		"GET /pulls/{pull_number}/reviews":  s.withItem(listComments(reviews)),
+	}
+}
+
+// A Pull is a pull request as it was asked for.
+type Pull struct {
+	Number            int
+	Title, Body, Base string
+	Head              string // OWNER:BRANCH
+	Draft             bool
+}
+
+// refresh brings an open pull request up to date with its branch, and runs CI on a new head.
+func (s *Server) refresh(it *item) {
+	owner, branch, isPull := strings.Cut(it.Head, ":")
+	if !isPull || it.closed {
+		return
+	}
+	head, err := s.repoOf(owner).Try("rev-parse", "--verify", "--quiet", "refs/heads/"+branch)
+	if err != nil || head == it.headCommit {
+		return
+	}
+	it.headCommit, it.updated = head, time.Now()
+	if _, err := s.Bare.Try("fetch", s.repoOf(owner).Dir, head); err != nil {
+		s.t.Error(err)
+	}
+	if s.ci != nil {
+		conclusion, log := s.ci(head)
+		s.jobs = append(s.jobs, job{id: s.newID(), commit: head, name: "test", conclusion: conclusion, log: log})
+	}
+}
+
+// CommentOnLine comments on a line of a pull request's code.
+func (s *Server) CommentOnLine(number int, author, path string, line int, body string) {
+	s.addComment(number, comment{list: onLines, author: author, body: body, path: path, line: line})
+}
+
+// Review adds a review in a state such as CHANGES_REQUESTED.
+func (s *Server) Review(number int, author, state, body string) {
+	s.addComment(number, comment{list: reviews, author: author, body: body, state: state})
+}
+
+// Pulls lists every pull request, oldest first.
+func (s *Server) Pulls() (pulls []Pull) {
+	defer s.lock()()
+	for _, it := range s.items {
+		if it.Head != "" {
+			pulls = append(pulls, it.Pull)
+		}
+	}
+	return pulls
+}
+
+// Clone returns a colleague's new checkout of a branch of o/r.
+func (s *Server) Clone(branch string) *gittest.Repo {
+	clone := gittest.At(s.t, gittest.TempDir(s.t))
+	clone.Git("clone", "--quiet", "--template=", "--branch", branch, "--config", "user.name=Colleague", s.Bare.Dir, ".")
+	return clone
+}
+
+// Push pushes a colleague's commit to a branch, and returns it. The files are path, content, path, content...
+func (s *Server) Push(branch string, files ...string) string {
+	clone := s.Clone(branch)
+	commit := clone.Commit("A colleague's change", files...)
+	clone.Git("push", "--quiet")
+	return commit
+}
+
+// Merge merges a pull request by the method "merge", "squash" or "rebase", and returns the base's new tip.
+func (s *Server) Merge(number int, method string) (tip string) {
+	s.edit(number, func(it *item) {
+		clone := s.Clone(it.Base)
+		switch method {
+		case "merge":
+			clone.Git("merge", "--no-ff", "--message", "Merge pull request", it.headCommit)
+		case "squash":
+			clone.Git("merge", "--squash", it.headCommit)
+			clone.Commit(it.Title)
+		default:
+			clone.Git("rebase", "--force-rebase", it.Base, it.headCommit)
+		}
+		clone.Git("push", "--quiet", "origin", "HEAD:refs/heads/"+it.Base)
+		tip = clone.Head()
+		it.closed, it.mergeCommit = true, tip
+	})
+	return tip
+}
+
+// OldestGreen returns an open pull request that has passed CI and does not conflict, and its head. The number is 0 if there is none.
+func (s *Server) OldestGreen() (number int, head string) {
+	defer s.lock()()
+	for _, it := range s.items {
+		if it.Head == "" || it.closed {
+			continue
+		}
+		s.refresh(it)
+		if jobs := s.latestJobs(it.headCommit, false); len(jobs) > 0 && jobs[0].conclusion == "success" && s.isMergeable(it) {
+			return it.Number, it.headCommit
+		}
+	}
+	return 0, ""
+}
+
+func (s *Server) isMergeable(it *item) bool {
+	_, err := s.Bare.Try("merge-tree", "--write-tree", it.Base, it.headCommit)
+	return err == nil
+}
+
+func (it *item) pullDoc() object {
+	doc := it.sharedDoc("pull")
+	doc["draft"], doc["head"] = it.Draft, object{"sha": it.headCommit, "label": it.Head}
+	doc["merged_at"], doc["merge_commit_sha"] = nil, nil
+	if it.mergeCommit != "" {
+		doc["merged_at"], doc["merge_commit_sha"] = doc["updated_at"], it.mergeCommit
+	}
+	return doc
+}
+
+func (s *Server) fullPullDoc(_ call, it *item) any {
+	doc := it.pullDoc()
+	doc["mergeable"] = nil
+	if !it.closed {
+		doc["mergeable"] = s.isMergeable(it)
+	}
+	return doc
+}
+
+func (s *Server) listPulls(c call) (int, any) {
+	var found []*item
+	for _, it := range slices.Backward(s.items) {
+		if head := c.FormValue("head"); it.Head != "" && it.isListedBy(c) && (head == "" || head == it.Head) {
+			s.refresh(it)
+			found = append(found, it)
+		}
+	}
+	if c.FormValue("sort") == "updated" {
+		slices.SortStableFunc(found, func(a, b *item) int { return b.updated.Compare(a.updated) })
+	}
+	var docs []object
+	for _, it := range found {
+		docs = append(docs, it.pullDoc())
+	}
+	return http.StatusOK, c.page(docs)
+}
+
+func (s *Server) openPull(c call) (int, any) {
+	it := &item{author: Writer}
+	if err := json.Unmarshal(c.body, &it.Pull); err != nil {
+		return invalid(err.Error())
+	}
+	if slices.ContainsFunc(s.items, func(other *item) bool { return other.Head == it.Head && !other.closed }) {
+		return invalid("A pull request already exists for " + it.Head + ".")
+	}
+	s.refresh(it)
+	if _, err := s.Bare.Try("rev-parse", "--verify", "refs/heads/"+it.Base); err != nil || it.headCommit == "" {
+		return invalid("The head or the base does not exist.")
+	}
+	s.add(it)
+	return http.StatusCreated, s.fullPullDoc(c, it)
+}
+
+func (s *Server) editPull(c call, it *item) any {
+	if err := json.Unmarshal(c.body, &it.Pull); err == nil {
+		it.updated = time.Now()
+	}
+	return s.fullPullDoc(c, it)
+}
