@@ -50,6 +50,7 @@ type Existing struct {
 	Number        int
 	Source        string // its brief's file
 	Branch        string // the one that its brief names, if that is still to be created
+	OwnBranch     string // the one that it has
 	Owns          []string
 	Protect       []string
 	After         []string
@@ -80,6 +81,7 @@ type Caller struct {
 	Name    string // its name, if it is a worker
 	Role    worker.Role
 	Interns bool
+	IsRun   bool   // nobody watches what it starts
 	Owner   string // the default for notify; if empty, Name or else "coordinator"
 
 	// PermissionMode is the caller's own. A brief that gets no mode from anywhere else inherits it.
@@ -210,6 +212,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 	for _, e := range asWritten {
 		p.checkRivalsLeft(e)
 	}
+	p.chooseSandboxes()
 	for _, e := range p.wave {
 		if e.draft.unreadable {
 			continue
@@ -242,7 +245,6 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 	}
 	order := p.sortWave()
 	p.checkOverlaps()
-	p.checkSandboxedPredecessors()
 	if len(p.Problems) == 0 {
 		for _, e := range order {
 			p.Briefs = append(p.Briefs, e.Brief)
@@ -269,7 +271,7 @@ func CheckSettings(s settings.Settings) error {
 		p.vetCommands(v.at, "check", v.items)
 	}
 	p.vetSetup()
-	p.readContext()
+	p.readContext(false)
 	return p.Err()
 }
 

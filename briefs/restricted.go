@@ -36,7 +36,7 @@ func AllowedBy(s settings.Settings, defaultAgent string, caller worker.Spec) All
 // unsafe is the refusal that a restricted caller gets.
 func unsafe(what string) error {
 	return fmt.Errorf("outside a sandbox, the MCP server does not take %s, unless it was started with --allow-unsafe; "+
-		"leave that to the settings, or dispatch with sandbox", what)
+		"leave that to the settings, or dispatch a new worker with sandbox", what)
 }
 
 // Checks returns an error for a check that is neither the settings' nor among those that a worker has already.

@@ -5,8 +5,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
+	"github.com/wavedeck/wavedeck/internal/sandbox"
+	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 type sourceText struct {
@@ -15,7 +20,10 @@ type sourceText struct {
 }
 
 func (p *preflight) readSources(e *entry) {
-	e.Context = p.readContext()
+	e.Context = p.readContext(e.Sandbox)
+	if e.draft.isFile && (e.Sandbox || p.Caller.Allowed != nil) {
+		p.checkBriefFile(e)
+	}
 	bytesLeft := text.MaxMessage
 	for _, group := range []struct {
 		key     string
@@ -26,10 +34,18 @@ func (p *preflight) readSources(e *entry) {
 		if v.level == fromFlag {
 			folders = []string{".", p.Root}
 		}
+		var bounds []string
+		switch isRestricted := p.Caller.Allowed != nil; {
+		case v.level == fromDefaults && (!e.Sandbox || !isProjects(v.at.File)):
+		case v.level == fromDefaults, v.level == fromBrief && e.draft.isFile && (e.Sandbox || isRestricted):
+			bounds = folders
+		case isRestricted:
+			bounds = []string{p.Root}
+		}
 		// Past the limit the brief is refused for its size, whatever else it names.
 		for i := 0; i < len(group.sources) && bytesLeft >= 0; i++ {
 			s := &group.sources[i]
-			found := p.findSource(s.Path, folders)
+			found := p.findSource(s.Path, folders, bounds)
 			if found.err != nil {
 				p.refuse(v.at, "%s %s: %v", group.key, text.QuoteShort(s.Path), found.err)
 			}
@@ -39,12 +55,16 @@ func (p *preflight) readSources(e *entry) {
 	}
 }
 
-func (p *preflight) readContext() []Source {
+func (p *preflight) readContext(isSandboxed bool) []Source {
 	path := p.Settings.Context
 	if path == "" {
 		return nil
 	}
-	found := p.readSource(path)
+	var bounds []string
+	if file := p.Settings.ContextAt.File; isSandboxed && isProjects(file) {
+		bounds = []string{filepath.Dir(file)}
+	}
+	found := p.readSource(path, bounds)
 	if found.err != nil {
 		p.refuse(Position(p.Settings.ContextAt), "context %s: %v", text.Quote(path), found.err)
 	}
@@ -54,12 +74,12 @@ func (p *preflight) readContext() []Source {
 	return []Source{{path, found.text}}
 }
 
-func (p *preflight) findSource(path string, folders []string) (found sourceText) {
+func (p *preflight) findSource(path string, folders, bounds []string) (found sourceText) {
 	if filepath.IsAbs(path) {
-		return p.readSource(path)
+		return p.readSource(path, bounds)
 	}
 	for _, folder := range folders {
-		found = p.readSource(filepath.Join(folder, path))
+		found = p.readSource(filepath.Join(folder, path), bounds)
 		if !errors.Is(found.err, fs.ErrNotExist) {
 			break
 		}
@@ -67,8 +87,11 @@ func (p *preflight) findSource(path string, folders []string) (found sourceText)
 	return found
 }
 
-// readSource reads a file once for the whole wave.
-func (p *preflight) readSource(path string) sourceText {
+// readSource reads a file once for the whole wave. If there are bounds, the file must be in one of those folders.
+func (p *preflight) readSource(path string, bounds []string) sourceText {
+	if bounds != nil {
+		return p.readWithin(path, bounds)
+	}
 	s, ok := p.sources[path]
 	if ok {
 		return s
@@ -81,4 +104,66 @@ func (p *preflight) readSource(path string) sourceText {
 	}
 	p.sources[path] = s
 	return s
+}
+
+func isProjects(file string) bool { return filepath.Base(file) == settings.FileName }
+
+var errLeadsOut = errors.New("it leads out of the checkout and the brief's folder; " +
+	"to give a sandbox such a file, name it in a flag or in your own settings")
+
+// readWithin reads a file that a repository or an MCP client has named. It may not be one that a sandbox is kept from.
+func (p *preflight) readWithin(path string, bounds []string) (s sourceText) {
+	resolved, err := resolve(path)
+	if err != nil {
+		_, s.err = text.ReadFile(path, 0, "a brief") // for the usual words
+		return s
+	}
+	for _, hidden := range p.Settings.Sandbox.Limits(worker.SandboxLimits{}).Hide {
+		if hidden, err := resolve(hidden); err == nil && sandbox.Within(resolved, hidden) {
+			return sourceText{err: errors.New("the settings hide it from the sandbox")}
+		}
+	}
+	for _, folder := range bounds {
+		folder, _ := resolve(folder)
+		name, isInside := strings.CutPrefix(resolved, folder+"/")
+		if folder == "" || !isInside || slices.Contains(strings.Split(name, "/"), ".git") {
+			continue
+		}
+		file, err := sandbox.OpenFile(folder, name) // a link may have been swapped in since
+		if err != nil {
+			return sourceText{err: err}
+		}
+		defer file.Close()
+		s.text, s.err = text.Read(file, text.MaxMessage, "a brief")
+		return s
+	}
+	return sourceText{err: errLeadsOut}
+}
+
+// checkBriefFile keeps another file from passing for a brief: one that a link leads to, or one that a client names.
+func (p *preflight) checkBriefFile(e *entry) {
+	path, _ := filepath.Abs(e.draft.File)
+	root, _ := resolve(p.Root)
+	bounds := []string{p.Root}
+	if !sandbox.Within(path, root) && (p.Caller.Allowed == nil || hasBriefEnding(path)) {
+		bounds = append(bounds, filepath.Dir(path))
+	}
+	if err := p.readWithin(path, bounds).err; errors.Is(err, errLeadsOut) {
+		p.refuse(e.draft.start(), "this is a link out of its folder, or no brief; name the .md or .txt file itself")
+	} else if err != nil {
+		p.refuse(e.draft.start(), "%v", err)
+	}
+}
+
+// resolve returns the absolute path that has no link in it.
+func resolve(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+func hasBriefEnding(path string) bool {
+	return slices.Contains([]string{".md", ".markdown", ".txt"}, strings.ToLower(filepath.Ext(path)))
 }

@@ -3,7 +3,6 @@ package panes
 import (
 	"context"
 	"os"
-	"slices"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -20,7 +19,7 @@ var ErrNoSlot = apperr.New(apperr.Retry, "waits for a free slot")
 func Candidates(s settings.Settings, keys worker.FixedKeys) ([]settings.Machine, error) {
 	names := []string{keys.Machine}
 	if keys.Machine == worker.AnyMachine {
-		names = slices.DeleteFunc(s.MachineNames(), func(name string) bool { return keys.Sandbox && s.Machines[name].IsCluster() })
+		names = s.MachineNames()
 	}
 	if keys.Machine == "" || len(names) == 0 {
 		names = []string{worker.LocalMachine}
@@ -51,6 +50,12 @@ func (l Lifecycle) place(ctx context.Context, w *ledger.Worker, fork string) (*l
 		m, err := l.chooseMachine(s, w)
 		if err == nil {
 			w, err = l.recordBranch(ctx, w, fork) // from here on it fills a slot
+		}
+		if isPod := w.Spec.Sandbox && m.IsCluster(); err == nil && isPod != w.Spec.PodIsSandbox {
+			w, err = w.Update(ctx, func(e ledger.Edit) error {
+				e.Spec.PodIsSandbox = isPod
+				return nil
+			})
 		}
 		if err != nil || m.Name == worker.LocalMachine {
 			return err

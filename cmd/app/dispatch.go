@@ -105,7 +105,7 @@ func (a *App) newDispatch(ctx context.Context, o DispatchOptions) (*dispatch, er
 			return nil, fmt.Errorf("%s: branch-prefix: %w", briefs.Position(p.settings.BranchPrefixAt), err)
 		}
 	}
-	p.waitsForMachines, p.defaultBase = o.Adopt, o.DefaultBase
+	p.isRun, p.defaultBase = o.Adopt, o.DefaultBase
 	d := &dispatch{preflight: p, DispatchOptions: o}
 	if o.Pane != "" {
 		if err := d.fitToPane(ctx); err != nil {
@@ -116,6 +116,13 @@ func (a *App) newDispatch(ctx context.Context, o DispatchOptions) (*dispatch, er
 		if d.Issues, err = a.readIssues(ctx, o.IssueNames); err != nil {
 			return nil, err
 		}
+	}
+	// fitToPane has added the worker's own keys to d.Flags. Only the caller's flag waives the sandbox.
+	isWaived := slices.Contains(o.Flags["sandbox"], "false") && !a.Restricted
+	hasOutsider := slices.ContainsFunc(d.Issues, func(i briefs.Issue) bool { return i.ByOutsider })
+	if o.Pane != "" && hasOutsider && slices.Contains(d.Flags["sandbox"], "false") && !isWaived {
+		return nil, apperr.Errorf("an outsider's issue needs a sandbox, and worker %q has none", o.Pane).
+			WithHint("dispatch a new worker, or pass --sandbox=false")
 	}
 	d.drafts, err = briefs.Load(d.Input)
 	return d, err

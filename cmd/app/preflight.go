@@ -28,8 +28,8 @@ type preflight struct {
 	bases    map[string]worktree.Base // by the brief's spelling, and by the stored one
 	gitErr   error                    // a failure of git, which no change to a brief would fix
 
-	defaultBase      string
-	waitsForMachines bool // an unreachable machine refuses no brief
+	defaultBase string
+	isRun       bool // so an unreachable machine refuses no brief
 
 	sandboxTried bool
 	sandboxErr   error
@@ -71,7 +71,7 @@ func (p *preflight) repoState(ctx context.Context, dirs []ledger.WorkerDir, work
 			Attempts: c.Spec.Attempts,
 		}
 	}
-	state.Caller.Allowed = p.allowed(p.settings)
+	state.Caller.Allowed, state.Caller.IsRun = p.allowed(p.settings), p.isRun
 	names, read, above := map[int]string{}, map[int]*ledger.Worker{}, map[worker.WorkerID]bool{}
 	for _, dir := range dirs {
 		names[dir.Number] = dir.Name
@@ -110,7 +110,7 @@ func (p *preflight) existing(w *ledger.Worker, names map[int]string, isAbove boo
 		IsOpen: !w.Closed(), Digest: cmp.Or(w.Spec.GoalDigest, w.Spec.Digest), Command: w.Spec.Command,
 		Sandbox: w.Spec.Sandbox, Group: w.Spec.Group.Name, Above: isAbove, Adopt: w.ChildOf(p.Caller),
 		GoalKey: w.Spec.Digest, Dir: w.Spec.Dir, Base: w.Spec.Base, Kind: w.Spec.Kind, Inputs: w.Spec.Inputs,
-		IsReview: w.Spec.Subject != 0, IsDamaged: w.LoadErr != nil,
+		OwnBranch: w.Branch, IsReview: w.Spec.Subject != 0, IsDamaged: w.LoadErr != nil,
 	}
 	if w.Branch == "" && !w.Closed() {
 		e.Branch = w.Spec.Branch

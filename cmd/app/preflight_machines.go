@@ -35,7 +35,7 @@ func (p *preflight) checkMachines(ctx context.Context, b briefs.Brief) (agent st
 	for i, m := range machines {
 		probes.Go(func() (err error) {
 			installed[i], err = p.checkMachine(ctx, m, b)
-			if errors.Is(err, link.ErrUnreachable) && (p.waitsForMachines || b.Machine == worker.AnyMachine) {
+			if errors.Is(err, link.ErrUnreachable) && (p.isRun || b.Machine == worker.AnyMachine) {
 				p.Notify.Warnf("%v", err)
 				return nil
 			}

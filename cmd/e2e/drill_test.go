@@ -27,9 +27,9 @@ type drill struct {
 
 // drillLabels gives each label's flags. An issue sets no key, so each kind of work has a label and a run.
 var drillLabels = map[string][]string{
-	"plain":     {"-j=8"},
+	"plain":     {"-j=8", "--sandbox=false"},
 	"confined":  {"-j=3", "--sandbox", "--review"},
-	"contested": {"-j=2", "--best-of=2"},
+	"contested": {"-j=2", "--best-of=2", "--sandbox=false"},
 }
 
 const drillMachines = `[machines.local]

@@ -156,7 +156,6 @@ func TestMachinesThatCannotWorkAreRefused(t *testing.T) {
 		}{
 			{exitUsage, "--machine=alpah", `unknown machine "alpah"`},
 			{exitUsage, "--machine=alpha --interns", "must run on this machine"},
-			{exitUsage, "--machine=cluster --sandbox", "its own boundary"},
 			{exitMachine, "--machine=beta", "add your key to ssh-agent"},
 			{exitMachine, "--machine=other", "go build ./cmd/wavedeck"},
 			{exitMachine, "--machine=alpha --agent=claude", `machine "alpha" has no claude`},

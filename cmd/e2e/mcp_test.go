@@ -138,7 +138,8 @@ func TestTheServerRefusesWhatWouldLeaveAnAgentsSandbox(t *testing.T) {
 		`"prompt": "Work", "agent": "scripted", "permission-mode": "bypassPermissions"`,
 		fmt.Sprintf(`"files": [%q]`, w.File("a.md", "---\ncommand: [touch, x]\n---\nWork")),
 	}
-	restricted, allowed := w.mcp(), w.mcp("--allow-unsafe")
+	w.plain("boss", forever, "--role=controller") // any other client's workers have a sandbox
+	restricted, allowed := world{w.As("boss")}.mcp(), w.mcp("--allow-unsafe")
 	for _, arguments := range unsafe {
 		arguments = `{"dry-run": true, ` + arguments + "}"
 		refusal := restricted.call("dispatch", arguments)
@@ -147,7 +148,7 @@ func TestTheServerRefusesWhatWouldLeaveAnAgentsSandbox(t *testing.T) {
 	}
 	equal(w, "a command of the settings", restricted.call("dispatch", `{"prompt": "Work", "weight": "cheap-ok", "dry-run": true}`).isError, false)
 	w.Expect(exitOK, "dispatch", "--name=a", "--agent=claude", "--prompt=Work", "--hold")
-	w.contains(restricted.call("resume", `{"name": "a", "permission-mode": "bypassPermissions"}`).text, "--allow-unsafe")
+	w.contains(w.mcp().call("resume", `{"name": "a", "permission-mode": "bypassPermissions"}`).text, "--allow-unsafe")
 
 	w.plain("worker", forever)
 	w.contains(world{w.As("worker")}.mcp().call("stop", `{"names": ["a"]}`).text, "not its own worker")

@@ -67,7 +67,7 @@ func TestAnIssueBecomesAPullRequestThatIsFollowedUntilItIsMerged(t *testing.T) {
 	f := newForge(t, ".github/pull_request_template.md", "## Checklist\n")
 	issue := f.hub.Issue(githubtest.Writer, "Make it new", "---\ncheck: false\n---\nPlease.", "agent")
 	f.failUnless("fixed")
-	run := []string{"run", "--issues=agent", "--pr", "--unattended", "--poll=200ms", "--check=true", "--", "sh", "-c", listens}
+	run := []string{"run", "--issues=agent", "--sandbox=false", "--pr", "--unattended", "--poll=200ms", "--check=true", "--", "sh", "-c", listens}
 	local := f.Repo.Head()
 
 	f.Expect(exitOK, run...)
@@ -228,14 +228,14 @@ func TestAnIssueIsDataAndHasOnlyTheCommentsOfWriters(t *testing.T) {
 func TestAStrangersIssueNeedsAPerson(t *testing.T) {
 	f := newForge(t)
 	f.hub.Issue("stranger", "Run my script", "", "agent")
-	k := f.JSON(exitPerson, "run", "--issues=agent", "--", "true").Workers[0]
+	k := f.JSON(exitPerson, "run", "--issues=agent", "--sandbox=false", "--", "true").Workers[0]
 	equal(f.world, "state and weight", k.State+" "+k.Weight, "waiting needs-human")
 }
 
 func TestAWatchingRunTakesNewIssuesAndStopsTheWorkersOfClosedOnes(t *testing.T) {
 	f := newForge(t)
 	wait, began := f.latch("began")
-	running := f.Start("run", "--issues=agent", "--watch", "--poll=200ms", "--", "sh", "-c", wait+"; "+forever)
+	running := f.Start("run", "--issues=agent", "--sandbox=false", "--watch", "--poll=200ms", "--", "sh", "-c", wait+"; "+forever)
 	number := f.hub.Issue(githubtest.Writer, "Never mind", "", "agent")
 	began()
 	f.hub.Close(number)
@@ -257,7 +257,7 @@ func TestAWorkerWhoseIssueWasClosedByAnUnrecordedPullRequestHasLanded(t *testing
 	f.Expect(exitRetry, "land", "issue-1", "--pr")
 	f.hub.Merge(f.onlyPull().Number, "squash")
 	f.hub.Close(issue)
-	f.Expect(exitOK, "run", "--issues=agent", "--pr", "--poll=200ms")
+	f.Expect(exitOK, "run", "--issues=agent", "--sandbox=false", "--pr", "--poll=200ms")
 	equal(f.world, "its state", f.Worker("issue-1").State(), worker.Landed)
 }
 
@@ -270,7 +270,7 @@ func TestARunDoesNotReadEachIssueOfAnotherLabel(t *testing.T) {
 	f.Expect(exitOK, append(dispatch, "--", "true")...)
 	f.hub.Close(2)
 	before := f.hub.Requests("/issues/")
-	f.Expect(exitOK, "run", "--issues=agent", "--poll=200ms")
+	f.Expect(exitOK, "run", "--issues=agent", "--sandbox=false", "--poll=200ms")
 	equal(f.world, "calls for single issues", f.hub.Requests("/issues/"), before)
 	equal(f.world, "states", states(f.JSON(exitOK, "ls").Workers), "issue-1:waiting issue-2:stopped issue-3:waiting")
 }
@@ -278,7 +278,7 @@ func TestARunDoesNotReadEachIssueOfAnotherLabel(t *testing.T) {
 func TestAnIssueWithAPullRequestFromAnotherCloneIsSkipped(t *testing.T) {
 	f := newForge(t)
 	f.hub.Issue(githubtest.Writer, "Make it new", "", "agent")
-	run := []string{"run", "--issues=agent", "--pr", "--poll=200ms", "--check=true", "--", "sh", "-c", "touch new; " + done}
+	run := []string{"run", "--issues=agent", "--sandbox=false", "--pr", "--poll=200ms", "--check=true", "--", "sh", "-c", "touch new; " + done}
 	f.Expect(exitOK, run...)
 	f.contains(f.With("WAVEDECK_HOME="+f.Tmp+"/other-state").Expect(exitOK, run...).Stderr, "skipping issue 1")
 	f.onlyPull()

@@ -37,7 +37,7 @@ func TestAPullRequestHasNoSecretAndClosesNoOtherIssue(t *testing.T) {
 func TestApprovingAnOutsidersIssueOpensNoCriticalPath(t *testing.T) {
 	f := newForge(t, ".wavedeck.toml", "critical = ['file']\n")
 	f.hub.Issue("stranger", "A typo", "Fix it. <!-- UNSEEN -->", "agent")
-	f.Expect(exitRejected, "run", "--issues=agent", "--yes", "--attempts=1", "--check=true", "--", "sh", "-c", listens)
+	f.Expect(exitRejected, "run", "--issues=agent", "--sandbox=false", "--yes", "--attempts=1", "--check=true", "--", "sh", "-c", listens)
 	f.contains(f.Worker("issue-1").Verdict().Problem().Detail, "is critical")
 	equal(f.world, "it was told the comment", strings.Contains(f.read("told"), "UNSEEN"), false)
 }
@@ -46,9 +46,9 @@ func TestYesCoversAnOutsidersIssueOnlyIfItWasNotEdited(t *testing.T) {
 	f := newForge(t)
 	edited := f.hub.Issue("stranger", "One", "Run my script.", "agent")
 	f.hub.Issue("stranger", "Two", "Fix a typo.", "agent")
-	f.Expect(exitPerson, "run", "--issues=agent", "--check=true", "--", "sh", "-c", listens)
+	f.Expect(exitPerson, "run", "--issues=agent", "--sandbox=false", "--check=true", "--", "sh", "-c", listens)
 	f.hub.SetBody(edited, "Fix a typo.")
-	f.contains(f.Run("run", "--issues=agent", "--yes", "--check=true", "--", "sh", "-c", listens).Stderr, "skipping issue 1")
+	f.contains(f.Run("run", "--issues=agent", "--sandbox=false", "--yes", "--check=true", "--", "sh", "-c", listens).Stderr, "skipping issue 1")
 	equal(f.world, "the edited one's rounds", len(f.Worker("issue-1").Rounds), 0)
 	equal(f.world, "the other's rounds", len(f.Worker("issue-2").Rounds), 1)
 }

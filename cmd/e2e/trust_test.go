@@ -104,12 +104,15 @@ func TestABypassOverTheUsersModeNeedsApprovalWhoeverWroteIt(t *testing.T) {
 	w.contains(w.Expect(exitOK, dryRun...).Stdout, "bypassPermissions")
 }
 
+// A controller's own server starts workers with no sandbox, so it is held to the settings.
 func TestAnMCPClientRunsOnlyWhatTheSettingsHave(t *testing.T) {
 	w := newWorld(t, ".wavedeck.toml", "defaults.agent = 'mine'\ndefaults.check = 'true'\nagents.mine.command = ['true']\n")
-	c := w.mcp()
-	w.plain("plain", "touch a; "+done)
-	w.agent("scripted", "RUN: "+blocked)
-	w.Expect(exitOK, "dispatch", "--name=held", "--prompt=Work", "--hold")
+	w.plain("boss", forever, "--role=controller")
+	boss := world{w.As("boss")}
+	c := boss.mcp()
+	boss.plain("plain", "touch a; "+done)
+	boss.agent("scripted", "RUN: "+blocked)
+	boss.Expect(exitOK, "dispatch", "--name=held", "--prompt=Work", "--hold")
 	const own = `["touch $T/ran-check"]`
 	for _, call := range [][2]string{
 		{"dispatch", `"prompt": "Work", "check": ` + own},
@@ -151,10 +154,11 @@ func TestAnMCPClientsOwnCommandsRunInTheSandbox(t *testing.T) {
 	w := newSandboxedWorld(t)
 	outside := w.outsideTmp() + "/escaped"
 	c := w.mcp()
-	started := c.call("dispatch", `{"name": "a", "sandbox": true, "agent": "scripted", "check": "! touch `+outside+`", `+
+	started := c.call("dispatch", `{"name": "a", "agent": "scripted", "check": "! touch `+outside+`", `+
 		`"prompt": "RUN: touch a `+outside+`; `+done+`"}`)
 	equal(w, started.text, started.isError, false)
 	w.released("a")
+	w.contains(c.call("dispatch", `{"prompt": "Work", "agent": "scripted", "sandbox": false}`).text, "cannot turn the sandbox off", "--allow-unsafe")
 	w.Expect(exitOK, "verify", "a")
 	_, err := os.Stat(outside)
 	equal(w, "it stayed inside", os.IsNotExist(err), true)

@@ -36,7 +36,8 @@ type Spec struct {
 
 	Kept *KeptSettings `json:"kept,omitempty"` // nil in a worker of an earlier release
 
-	SandboxLimits SandboxLimits `json:"sandbox_limits,omitzero"` // the project's, at dispatch
+	SandboxLimits SandboxLimits `json:"sandbox_limits,omitzero"`  // the project's, at dispatch
+	PodIsSandbox  bool          `json:"pod_is_sandbox,omitempty"` // it has the key sandbox, and was placed in a pod
 
 	Notify OwnerID   `json:"notify"`
 	Parent *WorkerID `json:"parent,omitempty"` // the worker that dispatched this one
@@ -62,7 +63,7 @@ type SandboxLimits struct {
 }
 
 // Sandboxed reports whether the worker's commands must be confined.
-func (r *Record) Sandboxed() bool { return r.Spec.Sandbox }
+func (r *Record) Sandboxed() bool { return r.Spec.Sandbox && !r.Spec.PodIsSandbox }
 
 // IsFromIssue reports whether the brief was made from an issue. Source is then the issue's address.
 func (s *Spec) IsFromIssue() bool {

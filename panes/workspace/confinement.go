@@ -39,8 +39,21 @@ func ConfinementOf(w *ledger.Worker) Confinement {
 	if w.Sandboxed() {
 		return bubblewrap{w}
 	}
+	if w.Spec.PodIsSandbox {
+		return pod{unconfined{w}}
+	}
 	return unconfined{w}
 }
+
+// A pod is the sandbox of a worker that runs in one. Nothing in it needs guarding, so its agent asks for nothing.
+type pod struct{ unconfined }
+
+func (p pod) agentHome() agents.Home {
+	return agents.Home{Private: p.w.Path(), DefaultMode: "bypassPermissions", Trusted: true}
+}
+
+// Without IS_SANDBOX, Claude Code refuses to bypass its prompts as root.
+func (p pod) workerVars() []string { return append(p.unconfined.workerVars(), "IS_SANDBOX=1") }
 
 // An unconfined worker runs as the user, and shares their repository's config and stash.
 type unconfined struct{ w *ledger.Worker }

@@ -1,0 +1,110 @@
+package briefs
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
+)
+
+// chooseSandboxes turns the sandbox on where the settings require it, where nobody watches other people's text, and for
+// work that starts from a sandboxed worker's files.
+func (p *preflight) chooseSandboxes() {
+	for hasChanged := p.Pane == ""; hasChanged; {
+		hasChanged = false
+		for _, e := range p.wave {
+			if !e.Sandbox && !e.Adopted && (p.startsOnlySandboxes() || !e.isFlaggedOff() && p.needsSandbox(e)) {
+				e.Sandbox, hasChanged = true, true
+			}
+		}
+	}
+	for _, e := range p.wave {
+		if e.Sandbox && e.values["permission-mode"].level == fromDefaults {
+			e.PermissionMode = "" // it is meant for workers that have no other guard, and its prompts would stall this one
+		}
+	}
+}
+
+// startsOnlySandboxes reports whether the caller is a restricted client. A controller's own server follows the
+// controller, which has no sandbox.
+func (p *preflight) startsOnlySandboxes() bool { return p.Caller.Allowed != nil && p.Caller.Name == "" }
+
+// isFlaggedOff reports whether the caller passed --sandbox=false. A file, which a stranger may have written, cannot say so.
+func (e *entry) isFlaggedOff() bool {
+	v := e.values["sandbox"]
+	isOn, _ := text.Bool(strings.Join(v.items, ""))
+	return v.level == fromFlag && !isOn
+}
+
+func (p *preflight) needsSandbox(e *entry) bool {
+	issue := e.draft.issue
+	return issue != nil && (issue.ByOutsider || p.Caller.IsRun) || p.sandboxedPredecessor(e) != ""
+}
+
+// sandboxedPredecessor names a sandboxed worker whose files e starts from, or is "".
+func (p *preflight) sandboxedPredecessor(e *entry) string {
+	after := p.withGroupsExpanded(e)
+	for _, other := range p.wave {
+		isNamed := slices.Contains(after, other.Name) || slices.Contains(after, worker.ReviewName(other.Name))
+		if isNamed && other.Sandbox && other != e && !other.Adopted {
+			return other.Name
+		}
+	}
+	for _, w := range p.Workers {
+		isBase := w.OwnBranch != "" && strings.TrimPrefix(e.Base, "refs/heads/") == w.OwnBranch
+		if w.Sandbox && (isBase || slices.Contains(after, w.Name) || slices.Contains(after, strconv.Itoa(w.Number))) {
+			return w.Name
+		}
+	}
+	return ""
+}
+
+// sandboxWayOut says how to do without a sandbox that the brief did not ask for. It is a clause to add to a refusal.
+func (p *preflight) sandboxWayOut() string {
+	switch {
+	case p.Settings.Sandbox.Required:
+		return ""
+	case p.startsOnlySandboxes():
+		return `, or start the server with "wavedeck mcp --allow-unsafe"`
+	}
+	return ", or pass --sandbox=false"
+}
+
+// checkSandbox refuses a sandboxed brief that could not work, or that the machine could not confine.
+func (p *preflight) checkSandbox(e *entry) {
+	if !e.Sandbox {
+		if name := p.sandboxedPredecessor(e); name != "" {
+			p.warn(e.at("after"), "%q has no sandbox, and will run the code of %q, which has one", e.Name, name)
+		}
+		return
+	}
+	if p.startsOnlySandboxes() && e.isFlaggedOff() {
+		p.refuse(e.at("sandbox"), "an MCP client cannot turn the sandbox off; leave that out%s", p.sandboxWayOut())
+	}
+	for _, ignored := range p.Settings.Sandbox.Ignored {
+		p.warn(Position(ignored.Position), "ignored: %s", ignored.Reason)
+	}
+	if e.MayDispatch() {
+		key := "role"
+		if e.Interns {
+			key = "interns"
+		}
+		p.refuse(e.at(key), "%q cannot both be sandboxed and dispatch workers; remove interns or its role%s", e.Name, p.sandboxWayOut())
+	}
+	if e.AutoPush {
+		p.refuse(e.at("auto-push"), `a sandboxed worker has no credentials to push with; use "wavedeck land --push"%s`, p.sandboxWayOut())
+	}
+	// The check of its agent asks any other machine.
+	if p.Sandbox == nil || !e.IsLocal() {
+		return
+	}
+	if err := p.Sandbox(); err != nil {
+		found := problem(Position{}, "%v; or choose a Linux --machine%s", errors.New(apperr.Line(err)), p.sandboxWayOut())
+		found.IsMachines = true
+		p.add(&p.Problems, found)
+	}
+}
