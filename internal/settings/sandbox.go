@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,10 +16,11 @@ import (
 
 // Sandbox is the [sandbox] of both files. A project's file may come from a stranger, so it can only tighten the user's.
 type Sandbox struct {
-	Required bool
-	Write    []string // absolute paths
-	User     worker.SandboxLimits
-	Project  worker.SandboxLimits
+	Required    bool
+	Read, Write []string // absolute paths
+	Env         []string // names of variables, in which * stands for any text
+	User        worker.SandboxLimits
+	Project     worker.SandboxLimits
 	// Ignored lists the project's settings that would have loosened the user's.
 	Ignored []IgnoredSetting
 }
@@ -36,7 +38,7 @@ func (s *Sandbox) ignore(at Position, format string, args ...any) {
 func isProjectFile(file string) bool { return filepath.Base(file) == FileName }
 
 func (s *Sandbox) set(file string, e entry) error {
-	key, err := findName("key", e.path[1], "required", "write", "hide", "network")
+	key, err := findName("key", e.path[1], "required", "read", "write", "env", "hide", "network")
 	if err != nil {
 		return err
 	}
@@ -52,8 +54,12 @@ func (s *Sandbox) set(file string, e entry) error {
 		}
 		s.Required = s.Required || required
 		return err
-	case key == "write" && isProjectFile(file):
-		s.ignore(at, "a project cannot let the sandbox write more; put write in your own settings")
+	case slices.Contains([]string{"read", "write", "env"}, key) && isProjectFile(file):
+		s.ignore(at, "a project cannot widen the sandbox; put %s in your own settings", key)
+	case key == "read":
+		s.Read, err = e.paths("")
+	case key == "env":
+		s.Env, err = e.variableNames()
 	case key == "write":
 		s.Write, err = e.paths("")
 	case key == "hide" && isProjectFile(file):
@@ -147,6 +153,16 @@ func (e entry) paths(from string) ([]string, error) {
 		}
 	}
 	return paths, nil
+}
+
+func (e entry) variableNames() ([]string, error) {
+	for _, name := range e.values {
+		if !regexp.MustCompile(`^[\w*]+$`).MatchString(name) {
+			name, _, _ = strings.Cut(name, "=") // the rest may be a secret
+			return nil, fmt.Errorf("takes names of variables, one to an item and with no $ or value; correct the item with %q", name)
+		}
+	}
+	return e.values, nil
 }
 
 // hosts returns nil for "*", which is every host.

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,10 +17,11 @@ import (
 // Sent is the part of the settings that a worker's host and checks need on another machine. Its paths begin with "~/"
 // or "./" if they are in the home folder or the checkout.
 type Sent struct {
-	Agents          map[string]Agent
-	Setup, Teardown []string
-	Write, Hide     []string
-	Network         []sandbox.Address
+	Agents            map[string]Agent
+	Setup, Teardown   []string
+	Read, Write, Hide []string
+	Env               []string // names only
+	Network           []sandbox.Address
 }
 
 // sentFile is where a copy of a repository keeps Sent. No commit can put a file there.
@@ -39,7 +41,7 @@ func (s Settings) ToSend(root string) Sent {
 		return short
 	}
 	limits := s.Sandbox.Limits(s.Sandbox.Project)
-	return Sent{s.Agents, s.Setup, s.Teardown, shorten(s.Sandbox.Write), shorten(limits.Hide), limits.Network}
+	return Sent{s.Agents, s.Setup, s.Teardown, shorten(s.Sandbox.Read), shorten(s.Sandbox.Write), shorten(limits.Hide), s.Sandbox.Env, limits.Network}
 }
 
 // Save stores the settings for Load, in the copy of a repository at root.
@@ -69,11 +71,10 @@ func (s *Settings) addSent(root string) error {
 	if err := json.Unmarshal(data, &sent); err != nil {
 		return err
 	}
-	write, err := entry{values: sent.Write}.paths(root)
-	if err != nil {
-		return err
-	}
-	hide, err := entry{values: sent.Hide}.paths(root)
+	read, readErr := entry{values: sent.Read}.paths(root)
+	write, writeErr := entry{values: sent.Write}.paths(root)
+	hide, hideErr := entry{values: sent.Hide}.paths(root)
+	s.Sandbox.Read, s.Sandbox.Env = append(s.Sandbox.Read, read...), append(s.Sandbox.Env, sent.Env...)
 	s.Agents, s.WasSent = s.AgentsOver(sent.Agents), true
 	s.Setup, s.Teardown, s.OnEvent = sent.Setup, sent.Teardown, "" // on-event runs where the worker was dispatched
 	limits := &s.Sandbox.User
@@ -83,5 +84,5 @@ func (s *Settings) addSent(root string) error {
 	} else if sent.Network != nil {
 		limits.Network = sandbox.Common(limits.Network, sent.Network)
 	}
-	return err
+	return errors.Join(readErr, writeErr, hideErr)
 }
