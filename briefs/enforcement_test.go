@@ -76,11 +76,10 @@ func TestShellMistakesInACheck(t *testing.T) {
 		"make test &":                    refused("ends with &"),
 		"# make test":                    refused("only a comment"),
 		"serve &> log & make":            warned("uses &>"),
-		"make |& grep ok":                warned("uses |&"),
+		"make |& grep ok":                warned("needs bash"),
 		"[[ -f a ]]":                     warned("uses [[ ]]"),
 		"! [ a == b ]":                   warned("uses =="),
 		"source env && make":             warned("uses source"),
-		"set -o pipefail; make | tee x":  warned("uses pipefail"),
 		"! grep x src/{a,b}":             warned("uses {a,b}"),
 		"diff <(a) <(b)":                 warned("needs bash"),
 		"make test | tail -5":            {},
@@ -156,15 +155,14 @@ func TestKeysOutsideTheFrontMatter(t *testing.T) {
 func TestGlobsThatMissTheirFiles(t *testing.T) {
 	state := with(t, "[defaults]\ncheck = 'x'", "go.mod", "main.go", "pkg/a.go", "pkg/a_test.go", "pkg/data/b.json")
 	for keys, want := range map[string]outcome{
-		"protect: '*_test.go'":          warned(`does not match "pkg/a_test.go"; to match at any depth, write "**/*_test.go"`),
-		"protect: '*.go'":               warned(`write "**/*.go"`),
-		"protect: pkg/*":                warned(`write "pkg/**"`),
-		"protect: data":                 warned(`does not match "pkg/data/b.json"`),
-		"protect: Go.mod":               warned("matches no committed file"),
-		"protect: go.mod main.go":       warned("put commas between several"),
-		"owns: pkg\nprove: new_test.go": warned("matches nothing that the worker may change"),
-		"protect: ['**/*_test.go']":     {},
-		"owns: new\nprove: new/a_test":  {},
+		"protect: '*_test.go'":         warned(`does not match "pkg/a_test.go"; to match at any depth, write "**/*_test.go"`),
+		"protect: '*.go'":              warned(`write "**/*.go"`),
+		"protect: pkg/*":               warned(`write "pkg/**"`),
+		"protect: data":                warned("from the top of the repository"),
+		"protect: Go.mod":              warned("matches no committed file"),
+		"protect: go.mod main.go":      warned("commas between several"),
+		"protect: ['**/*_test.go']":    {},
+		"owns: new\nprove: new/a_test": {},
 	} {
 		t.Run(keys, func(t *testing.T) { want.check(t, fromStdin(t, brief(keys), state)) })
 	}

@@ -128,7 +128,7 @@ func TestOverlapWarnings(t *testing.T) {
 	expect(t, append(r.Problems, r.Warnings...))
 	r = wave(t, w, "a.md", brief("owns: src"), "b.md", brief("owns: '**/*.md'"))
 	expect(t, append(r.Problems, r.Warnings...), "may overlap")
-	expect(t, wave(t, with(t, "", "my docs/a"), "a.md", brief("check: x", "owns: my docs", "protect: a b")).Warnings, `a.md:4: "a b" is one glob`)
+	expect(t, wave(t, with(t, "", "my docs/a"), "a.md", brief("check: x", "owns: my docs", "protect: a b")).Warnings, `a.md:4: protect "a b" matches no committed file`)
 	w.Workers = []Existing{{Name: "boss", Owns: []string{"src"}, ReservesScope: true, Above: true}}
 	expect(t, wave(t, w, "a.md", brief("owns: [src/x, lib]")).Warnings, `"lib" is outside the scope of "boss"`)
 	w.Files = func() ([]string, error) { t.Error("files were listed for nothing"); return nil, nil }

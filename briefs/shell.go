@@ -58,8 +58,7 @@ func shellMistakes(command string, isCheck bool) []mistake {
 				certain: losesExitStatusInDash(node) && shIsDash(),
 			})
 		}
-		lit, isLiteral := node.(*syntax.Lit)
-		if isLiteral && strings.ContainsAny(lit.Value, "“”\u00a0") && !isQuoted(script, lit) {
+		if call, ok := node.(*syntax.CallExpr); ok && slices.ContainsFunc(call.Args, hasPastedCharacter) {
 			found = append(found, mistake{message: "has a curly quote or a no-break space; type a plain one"})
 		}
 		return len(found) < maxDraftProblems
@@ -83,94 +82,34 @@ func parseShell(command string, language syntax.LangVariant) (*syntax.File, erro
 	return syntax.NewParser(syntax.Variant(language)).Parse(strings.NewReader(command), "")
 }
 
-// isQuoted reports whether lit is in double quotes or in a here-document.
-func isQuoted(script *syntax.File, lit *syntax.Lit) bool {
-	contains := func(n syntax.Node) bool { return !n.Pos().After(lit.Pos()) && !lit.End().After(n.End()) }
-	quoted := false
-	syntax.Walk(script, func(node syntax.Node) bool {
-		switch n := node.(type) {
-		case *syntax.DblQuoted:
-			quoted = quoted || contains(n)
-		case *syntax.Redirect:
-			quoted = quoted || (n.Hdoc != nil && contains(n.Hdoc))
-		}
-		return !quoted
+// hasPastedCharacter looks only at the parts of a word that are outside quotes.
+func hasPastedCharacter(word *syntax.Word) bool {
+	return slices.ContainsFunc(word.Parts, func(part syntax.WordPart) bool {
+		lit, ok := part.(*syntax.Lit)
+		return ok && strings.ContainsAny(lit.Value, "“”\u00a0")
 	})
-	return quoted
 }
 
-const useBash = "put the command in bash -c '...'"
-
-// bashFeature names the syntax of node if only bash has it, and says what to write instead.
+// bashFeature names the commonest syntax that only bash has, and that a POSIX parser takes for something else. It says
+// what to write instead.
 func bashFeature(node syntax.Node) (feature, instead string) {
 	switch n := node.(type) {
 	case *syntax.Stmt:
 		if r := redirectOfBoth(n); r != nil {
-			if r.Op == syntax.AppAll {
-				return "&>>", "write >>FILE 2>&1"
-			}
-			return "&>", "write >FILE 2>&1"
-		}
-	case *syntax.Redirect:
-		if n.Op == syntax.DplOut && strings.Trim(n.Word.Lit(), "0123456789-") != "" {
-			return ">&FILE", "write >FILE 2>&1"
-		}
-	case *syntax.BinaryCmd:
-		if n.Op == syntax.PipeAll {
-			return "|&", "write 2>&1 |"
+			return r.Op.String(), "write " + r.Op.String()[1:] + "FILE 2>&1"
 		}
 	case *syntax.TestClause:
-		return "[[ ]]", "write [ ], or " + useBash
-	case *syntax.ArithmCmd:
-		return "(( ))", "write [ ] with -eq, -lt or -gt"
-	case *syntax.LetClause:
-		return "let", "write NAME=$(( ))"
-	case *syntax.DeclClause:
-		if name := n.Variant.Value; name == "declare" || name == "typeset" {
-			return name, useBash
-		}
-	case *syntax.SglQuoted:
-		if n.Dollar {
-			return "$'...'", "use printf, or " + useBash
-		}
-	case *syntax.Assign:
-		if n.Append {
-			return "+=", `write NAME="${NAME}MORE"`
-		}
+		return "[[ ]]", "write [ ], or put the command in bash -c '...'"
 	case *syntax.CallExpr:
-		return bashFeatureOfCall(n)
-	}
-	return "", ""
-}
-
-func bashFeatureOfCall(call *syntax.CallExpr) (feature, instead string) {
-	var words []string // one with quotes or a variable is ""
-	for _, arg := range call.Args {
-		words = append(words, arg.Lit())
-	}
-	if len(words) == 0 {
-		return "", ""
-	}
-	switch name := words[0]; name {
-	case "source":
-		return "source", "write . ./FILE"
-	case "pushd", "popd", "shopt", "mapfile", "readarray":
-		return name, useBash
-	case "set":
-		if slices.Contains(words, "pipefail") {
-			return "pipefail", useBash
-		}
-	case "[", "test":
-		if slices.Contains(words, "==") {
+		calls := func(names ...string) bool { return len(n.Args) > 0 && slices.Contains(names, n.Args[0].Lit()) }
+		switch {
+		case calls("source"):
+			return "source", "write . ./FILE"
+		case calls("[", "test") && slices.ContainsFunc(n.Args, func(arg *syntax.Word) bool { return arg.Lit() == "==" }):
 			return "==", "write ="
+		case slices.ContainsFunc(n.Args, hasBraceExpansion):
+			return "{a,b}", "write out each word"
 		}
-	case "echo":
-		if len(words) > 1 && words[1] == "-e" {
-			return "echo -e", "use printf"
-		}
-	}
-	if slices.ContainsFunc(call.Args, hasBraceExpansion) {
-		return "{a,b}", "write out each word"
 	}
 	return "", ""
 }
