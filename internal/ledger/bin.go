@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -24,6 +25,15 @@ func (l *Ledger) Bin() (string, error) {
 		return "", err
 	}
 	return l.BinPath(), updateCopy(l.BinPath(), self)
+}
+
+// StandIn keeps a script under a program's name, in a folder beside BinPath. It returns that folder.
+func (l *Ledger) StandIn(name, script string) (folder string, err error) {
+	folder = filepath.Join(filepath.Dir(l.BinPath()), "wavedeck-stand-ins")
+	if kept, _ := os.ReadFile(filepath.Join(folder, name)); string(kept) == script {
+		return folder, nil
+	}
+	return folder, installBinary(filepath.Join(folder, name), strings.NewReader(script), time.Now())
 }
 
 // updateCopy copies the binary self to path, unless path holds the same binary or a newer version.

@@ -76,6 +76,7 @@ type Program struct {
 	Argv      []string
 	Subfolder string   // where it starts
 	Vars      []string // added to its environment
+	ByPerson  bool     // the comments that it posts are not the worker's
 
 	// These matter only in a sandbox.
 	OnTerminal bool // it is given a terminal
@@ -105,6 +106,12 @@ func (c *Command) Started() (leaks []string, err error) {
 func (s *Workspace) Command(ctx context.Context, program Program) (*Command, error) {
 	p := s.plan
 	p.Subfolder, p.Vars = program.Subfolder, slices.Concat(p.Vars, program.Vars)
+	if !s.isCheck && !program.ByPerson {
+		var err error
+		if p.FirstOnPath, err = withForgeTools(s.worker.Ledger, p.FirstOnPath); err != nil {
+			return nil, err
+		}
+	}
 	return ConfinementOf(s.worker).command(ctx, s, p, program)
 }
 
@@ -153,7 +160,7 @@ func UserCommand(ctx context.Context, w *ledger.Worker, argv []string) (*exec.Cm
 	if len(argv) == 0 {
 		argv = []string{cmp.Or(os.Getenv("SHELL"), "sh")}
 	}
-	cmd, err := space.Command(ctx, Program{Argv: argv, OnTerminal: true})
+	cmd, err := space.Command(ctx, Program{Argv: argv, OnTerminal: true, ByPerson: true})
 	if err != nil {
 		return nil, err
 	}

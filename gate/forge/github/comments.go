@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
+	"strings"
+	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/internal/secret"
 )
 
 type commentDoc struct {
@@ -17,11 +21,17 @@ type commentDoc struct {
 	Line         int    `json:"line"`
 	OriginalLine int    `json:"original_line"`          // once a later commit has changed that line
 	Review       int64  `json:"pull_request_review_id"` // of a remark on a line
+
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
 }
 
 func (d commentDoc) comment(kind string) forge.Comment {
 	key := fmt.Sprintf("%s-%d", kind, d.ID)
-	return forge.Comment{Key: key, Author: d.User.Login, Body: d.Body, Path: d.Path, Line: cmp.Or(d.Line, d.OriginalLine)}
+	return forge.Comment{
+		Key: key, Author: d.User.Login, Body: d.Body, Path: d.Path, Line: cmp.Or(d.Line, d.OriginalLine),
+		CreatedAt: d.CreatedAt, UpdatedAt: d.UpdatedAt,
+	}
 }
 
 // IssueComments lists the comments in the conversation of an issue or a pull request, oldest first.
@@ -31,4 +41,20 @@ func (c *Client) IssueComments(ctx context.Context, id string) (comments []forge
 		comments = append(comments, doc.comment("comment"))
 	}
 	return comments, err
+}
+
+type commentBody struct {
+	Body secret.Masked `json:"body"`
+}
+
+// AddComment adds to the conversation of an issue or a pull request.
+func (c *Client) AddComment(ctx context.Context, id string, body secret.Masked) error {
+	_, err := send[commentDoc](ctx, c, http.MethodPost, "/issues/"+id+"/comments", commentBody{body})
+	return err
+}
+
+func (c *Client) EditComment(ctx context.Context, _ string, old forge.Comment, body secret.Masked) error {
+	path := "/issues/comments/" + strings.TrimPrefix(old.Key, "comment-")
+	_, err := send[commentDoc](ctx, c, http.MethodPatch, path, commentBody{body})
+	return err
 }

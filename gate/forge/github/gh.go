@@ -42,6 +42,7 @@ type Client struct {
 
 	calls   atomic.Int64
 	writers sync.Map // a permission by login
+	login   knownLogin
 }
 
 // Open finds the repository that gh resolves in a checkout.

@@ -75,3 +75,7 @@ func listComments(list string) func(call, *item) any {
 		return c.page(docs)
 	}
 }
+
+func (s *Server) repositoryDoc(call) (int, any) {
+	return http.StatusOK, object{"full_name": "o/r", "permissions": object{"push": true}}
+}

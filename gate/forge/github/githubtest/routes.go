@@ -29,7 +29,8 @@ type routes map[string]func(call) (int, any)
 func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	repository := routes{
-		"GET ": func(call) (int, any) { return http.StatusOK, object{"full_name": "o/r"} },
+		"GET ":       s.repositoryDoc,
+		"GET //user": func(call) (int, any) { return http.StatusOK, object{"login": Writer} },
 		"GET /collaborators/{username}/permission": permission,
 	}
 	for _, table := range []routes{repository, s.issueRoutes(), s.pullRoutes(), s.ciRoutes()} {

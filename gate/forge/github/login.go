@@ -1,0 +1,38 @@
+package github
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"sync"
+)
+
+// A knownLogin is the login that gh uses, once that has been asked.
+type knownLogin struct {
+	mu      sync.Mutex
+	isKnown bool
+	name    string // empty for an app's token, which GitHub does not name
+}
+
+// IsSelf reports whether a login is the one that gh uses. With an app's token, that may be any bot's.
+func (c *Client) IsSelf(ctx context.Context, login string) (bool, error) {
+	c.login.mu.Lock()
+	defer c.login.mu.Unlock()
+	if !c.login.isKnown {
+		out, err := run(ctx, c.dir, nil, "api", "--include", "--hostname", c.Host, "user")
+		r, isResponse := parseResponse(out)
+		if isResponse && r.status >= 400 {
+			err = c.explainStatus(r)
+		}
+		if err != nil && !hasStatus(err, 403) {
+			return false, err
+		}
+		var self user
+		_ = json.Unmarshal(r.body, &self)
+		c.login.name, c.login.isKnown = self.Login, true
+	}
+	if c.login.name == "" {
+		return strings.HasSuffix(login, "[bot]"), nil
+	}
+	return strings.EqualFold(login, c.login.name), nil
+}
