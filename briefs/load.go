@@ -32,6 +32,7 @@ type Input struct {
 	Paths   []string            // files, folders, and "-" for Stdin
 	Stdin   io.Reader           // read only for "-"
 	Prompt  string              // one more brief, if not empty
+	Goals   []string            // more briefs, each given as an argument
 	Flags   map[string][]string // by Key.Name, only those given; they apply to every brief
 	Command []string            // what follows "--"
 	Issues  []Issue             // more briefs
@@ -43,7 +44,7 @@ type Input struct {
 // A Draft is a brief as it was written. What is wrong with it is kept for
 // Preflight to list with everything else.
 type Draft struct {
-	File string // its path, "stdin", "--prompt" or "command"
+	File string // its path, "stdin", "goal", "--prompt" or "command"
 
 	goal       string
 	values     map[string]value
@@ -84,7 +85,7 @@ func Load(in Input) ([]*Draft, error) {
 	if in.Only != nil {
 		count = len(in.Only)
 	}
-	if count += len(in.Issues); count > MaxWave || (count == MaxWave && in.Prompt != "") {
+	if count += len(in.Issues) + len(in.Goals); count > MaxWave || (count == MaxWave && in.Prompt != "") {
 		return nil, apperr.Errorf("more than 1,000 briefs, the limit for a wave").
 			WithHint("split it into several waves")
 	}
@@ -101,9 +102,11 @@ func Load(in Input) ([]*Draft, error) {
 	for _, issue := range in.Issues {
 		drafts = append(drafts, issue.draft())
 	}
+	for _, goal := range in.Goals {
+		drafts = append(drafts, draftOfText("goal", goal))
+	}
 	if in.Prompt != "" {
-		doc, err := text.Read(strings.NewReader(in.Prompt), text.MaxMessage, "a brief")
-		drafts = append(drafts, newDraft("--prompt", doc, err))
+		drafts = append(drafts, draftOfText("--prompt", in.Prompt))
 	}
 	if len(drafts) == 0 {
 		d, err := draftOfFlags(in)
@@ -120,6 +123,11 @@ func Load(in Input) ([]*Draft, error) {
 	return drafts, nil
 }
 
+func draftOfText(label, brief string) *Draft {
+	doc, err := text.Read(strings.NewReader(brief), text.MaxMessage, "a brief")
+	return newDraft(label, doc, err)
+}
+
 // draftOfFlags returns the draft for a call that has no file and no prompt.
 func draftOfFlags(in Input) (*Draft, error) {
 	switch {
@@ -132,7 +140,7 @@ func draftOfFlags(in Input) (*Draft, error) {
 		return newDraft("--interactive", "", nil), nil
 	}
 	return nil, apperr.Errorf("no brief given").
-		WithHint("name a file or a folder, pass --prompt TEXT, or pass --interactive for a blank session")
+		WithHint("give a goal in quotes, name a file or a folder, or pass --interactive for a blank session")
 }
 
 // isExample reports whether the draft is init's example, which was only found in a folder.
@@ -228,8 +236,7 @@ func loadFile(path string, stdin io.Reader) *Draft {
 }
 
 func looksLikePrompt(path string) bool {
-	hasFileEnding := slices.Contains([]string{".md", ".markdown", ".txt"}, filepath.Ext(path))
-	return !hasFileEnding && (strings.Contains(path, " ") || !strings.ContainsAny(path, "./"))
+	return strings.Contains(path, " ") || !strings.ContainsAny(path, "./")
 }
 
 func newDraft(file, doc string, err error) *Draft {

@@ -23,7 +23,8 @@ const (
 const lookFirst = "Look at the worktree first, and do not redo what is there."
 
 func reportAgain(bin string) string {
-	return "When you have finished, report (done, or else blocked, partial or failed):\n" + reportCommand(program(bin))
+	return "When you have finished, report (done, or else blocked, partial or failed). " +
+		"The note describes the whole change, not only this round:\n" + reportCommand(program(bin))
 }
 
 // Message is the text of a send or a resume: the user's lines, unchanged, and

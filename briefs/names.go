@@ -103,7 +103,7 @@ func (p *preflight) earlierName(d *Draft) string {
 
 // nameFromWords makes a name from the first words of the goal, or else from the command.
 func nameFromWords(b *Brief) string {
-	name := slug(titleLine(b.Goal), 4, 32)
+	name := slug(withoutFiller(titleLine(b.Goal)), 4, 32)
 	if name == "" && len(b.Command) > 0 {
 		name = slug(filepath.Base(b.Command[0]), 4, 32)
 	}

@@ -31,8 +31,11 @@ func Render(b Brief, bin string, c Commits) (string, error) {
 	bin = program(bin)
 	role := cmp.Or(b.Role, worker.RoleWorker)
 	var p page
-	p.add(fmt.Sprintf("You are %s, a wavedeck %s. Your reports return to %s.\n%s",
-		text.Quote(b.Name), role, text.Quote(b.Notify), cmp.Or(b.RoleText, skills.Role(string(role)))))
+	opening := fmt.Sprintf("You are %s, a wavedeck %s.", text.Quote(b.Name), role)
+	if b.Notify != "coordinator" {
+		opening += " Your reports return to " + text.Quote(b.Notify) + "."
+	}
+	p.add(opening + "\n" + cmp.Or(b.RoleText, skills.Role(string(role))))
 	p.section("Goal", b.Goal)
 	if len(b.Spec) > 0 {
 		p.add(specInstruction(b.Kind))
@@ -42,9 +45,8 @@ func Render(b Brief, bin string, c Commits) (string, error) {
 	if len(b.Skills) > 0 {
 		p.section("Skills", "You must use these skills: "+joined(b.Skills)+". If one is missing, report blocked.")
 	}
-	p.section("Scope", scopeLines(b)...)
+	p.section("Scope", append(scopeLines(b), limitLines(b)...)...)
 	p.section("Checks", checkLines(b)...)
-	p.section("Permissions and limits", limitLines(b)...)
 	p.section("Your workers", verbLines(b, bin)...)
 	p.section("Report", reportLines(b, bin)...)
 	return p.within("a rendered brief")
@@ -99,16 +101,13 @@ func scopeLines(b Brief) []string {
 	if len(b.After) > 0 {
 		lines = append(lines, "- Your worktree starts with the work of "+joined(b.After)+".")
 	}
-	return append(lines,
-		"- Stay on this worktree's branch (instructed). You need not commit: wavedeck takes the files as they are.",
-		"- Never use git stash: other worktrees share it (instructed).")
+	return lines
 }
 
 func checkLines(b Brief) []string {
 	var lines []string
 	if len(b.Check) > 0 {
-		lines = append(lines, "Run these before you report done, one at a time and exactly as written. "+
-			"wavedeck runs them again on a clean checkout of your work, where each must exit 0 (enforced):",
+		lines = append(lines, "Run each exactly as written. On a clean checkout it must exit 0 (enforced):",
 			indented(b.Check))
 	}
 	if len(b.Prove) > 0 {
@@ -133,40 +132,54 @@ func reasonIs(reason string) string {
 	return " The reason: " + text.Quote(reason)
 }
 
+// limitLines leaves out the limits that a brief does not state, as a small task will not meet them.
 func limitLines(b Brief) []string {
-	dispatch := "- Do not dispatch workers (enforced) or start subagents (instructed)."
-	if b.MayDispatch() {
-		dispatch = "- You may dispatch workers of your own (enforced)."
-	}
-	push := "- Do not push (instructed)."
+	var lines []string
+	banned := []string{"stash", "switch branch"}
 	if b.AutoPush {
-		push = "- Commit and push your branch before you report done (instructed)."
+		lines = append(lines, "- Commit and push your branch before you report done (instructed). Add --pr N to report a pull request.")
+	} else {
+		banned = append(banned, "push")
 	}
-	upgrade := "- Do not upgrade dependencies or tools (instructed)."
+	if b.MayDispatch() {
+		lines = append(lines, "- You may dispatch workers of your own (enforced).")
+	} else {
+		banned = append(banned, "start other agents")
+	}
 	if b.AllowUpgrade {
-		upgrade = "- You may upgrade dependencies and tools (instructed)."
+		lines = append(lines, "- You may upgrade dependencies and tools (instructed).")
+	} else {
+		banned = append(banned, "upgrade anything that the goal does not name")
 	}
-	lines := []string{dispatch, push, upgrade}
+	last := len(banned) - 1
+	rule := "- Do not " + strings.Join(banned[:last], ", ") + " or " + banned[last] + " (instructed)."
+	if !b.AutoPush && !b.MayDispatch() && !b.Kind.ReadOnly() {
+		rule += " You need not commit."
+	}
+	lines = append(lines, rule, "- Your port is in the variable WAVEDECK_PORT.")
 	if b.Sandbox {
-		lines = append(lines, "- You are in a sandbox (enforced). You can write your worktree and /tmp, and git works "+
-			"there. You have none of the user's credentials. If you need a folder or a host that is refused, report blocked.")
+		lines = append(lines, "- You are in a sandbox, without the user's credentials (enforced).")
 	}
 	if b.SessionBreak {
 		lines = append(lines, "- The run stops after you (enforced). "+
 			"Put what the next worker needs in your report's file (instructed)."+reasonIs(b.BreakReason))
 	}
-	lines = append(lines, fmt.Sprintf("- Attempts: %d (enforced). An attempt ends when you report done. ", b.Attempts)+
-		"If the work is then rejected and attempts remain, it can be sent back to you with the reason.")
+	if b.Attempts != defaultAttempts {
+		lines = append(lines, fmt.Sprintf("- Attempts: %d (enforced). An attempt ends when you report done.", b.Attempts))
+	}
 	if b.Deadline > 0 {
 		lines = append(lines, "- You are stopped after "+text.Duration(b.Deadline)+" of work, over all attempts (enforced).")
 	}
 	if b.MaxTokens > 0 {
 		lines = append(lines, fmt.Sprintf("- You are stopped after %d tokens, over all attempts (enforced).", b.MaxTokens))
 	}
-	if len(b.Check) > 0 {
+	if len(b.Check) > 0 && b.CheckTimeout != DefaultCheckTimeout {
 		lines = append(lines, "- A check may take at most "+text.Duration(b.CheckTimeout)+" (enforced).")
 	}
-	return append(lines, "- A report's file may hold at most "+text.Size(b.Output)+" (enforced).")
+	if b.Output != DefaultOutput || b.Kind.ReadOnly() {
+		lines = append(lines, "- A report's file may hold at most "+text.Size(b.Output)+" (enforced).")
+	}
+	return lines
 }
 
 func verbLines(b Brief, bin string) []string {
@@ -196,6 +209,9 @@ func verbLines(b Brief, bin string) []string {
 	}
 	return []string{indented(verbs), wait}
 }
+
+// noteRule says what a note is for. It becomes the body of the commit.
+const noteRule = "The note describes the whole change, in at most 200 characters."
 
 // reportCommand is indented, as every command in a worker's text is.
 func reportCommand(bin string) string {
@@ -240,18 +256,16 @@ func reportLines(b Brief, bin string) []string {
 				"Use partial if only some is done, and failed if it cannot be done. " + checksRun,
 		}
 	default:
-		lines = []string{
-			unread + "Finish by running exactly this command:", reportCommand(bin),
-			"Use --status blocked to ask a question, partial if only some is done, and failed if it cannot be done. " +
-				"Add --pr N for a pull request.",
-			"Write any longer text to the file " + worktree.ReportFile + " and add --file " + worktree.ReportFile +
-				" to the command.",
+		return []string{
+			unread + "Finish with this command, then end your turn:", reportCommand(bin), noteRule,
+			"Other statuses: partial, failed, and blocked to ask instead of guessing.",
+			"Write longer text to the file " + worktree.ReportFile + " and add --file " + worktree.ReportFile + " to that command.",
 		}
 	}
 	return append(lines,
 		"That file does not count as a change, and it is removed when you hand it in. "+
 			"Only if you cannot write it, give the text on standard input with --file - instead.",
-		"The note is one line of plain words, at most 200 characters.",
+		"The note sums up the whole work, in one line of at most 200 characters.",
 		"After reporting, end your turn. If you reported blocked, the answer will be typed to you as a new message.")
 }
 

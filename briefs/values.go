@@ -172,9 +172,9 @@ func parseCount(s string) (int, error) {
 }
 
 func parseDuration(s string) (time.Duration, error) {
-	d, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(s, " ", "")))
+	d, err := text.ParseDuration(strings.ToLower(strings.ReplaceAll(s, " ", "")))
 	if err != nil || d <= 0 {
-		return 0, fmt.Errorf("%s is not a time such as 90s, 10m or 1h", text.QuoteShort(s))
+		return 0, fmt.Errorf("%s is not a time such as 90s, 10m, 1h or 7d", text.QuoteShort(s))
 	}
 	return d, nil
 }

@@ -64,6 +64,12 @@ func Install(root string) ([]InstalledFile, error) {
 	return done, nil
 }
 
+// IsInstalled reports whether root has any of the skills.
+func IsInstalled(root string) bool {
+	found, _ := fs.Glob(os.DirFS(root), ".*/skills/wavedeck-*/SKILL.md") // it fails only for a bad pattern
+	return len(found) > 0
+}
+
 const stampOpening = "\n<!-- wavedeck init updates this file unless you edit it. "
 
 // stamped appends the digest of a skill's text, which later shows whether anyone has edited it.

@@ -20,12 +20,12 @@ import (
 const Example = "briefs/example.md"
 
 // Write creates the files that the checkout at root lacks. Each is skills.Created
-// or skills.Kept.
-func Write(root string) ([]skills.InstalledFile, error) {
+// or skills.Kept. The settings get a permission mode, unless the user's own have one.
+func Write(root string, userHasMode bool) ([]skills.InstalledFile, error) {
 	setup, check := project(root).propose()
 	var done []skills.InstalledFile
 	for _, file := range []struct{ name, content string }{
-		{settings.FileName, settingsText(setup, check)},
+		{settings.FileName, settingsText(setup, check, userHasMode)},
 		{Example, exampleText(check)},
 	} {
 		path := filepath.Join(root, file.name)
@@ -76,7 +76,11 @@ func setting(key string, commands []string, example string) string {
 	return key + " = " + formatCommands(commands)
 }
 
-func settingsText(setup, check []string) string {
+func settingsText(setup, check []string, userHasMode bool) string {
+	mode := `permission-mode = "acceptEdits"`
+	if userHasMode {
+		mode = "# " + mode
+	}
 	return `# Settings for wavedeck. None is needed.
 
 # Runs in each new worktree, before a worker starts and before a check.
@@ -105,7 +109,7 @@ func settingsText(setup, check []string) string {
 # The command that proves a worker finished.
 ` + setting("check", check, "make test") + `
 # Without a permission mode, most agents stop to ask at their first edit.
-# permission-mode = "acceptEdits"
+` + mode + `
 
 # Who takes the briefs of a weight: cheap-ok, needs-claude or needs-human.
 # [weights.cheap-ok]

@@ -30,13 +30,13 @@ func newBriefFlags() briefFlags {
 	return f
 }
 
-// params lists a flag for each key. Help shows a few first: those that every verb needs, and alsoCommon.
+// params lists a flag for each key. The short help shows only those that every verb needs, and alsoCommon.
 func (f *briefFlags) params(alsoCommon ...string) []Param {
 	params := []Param{
 		{Name: "files", Place: Args, Value: &f.paths, Help: "brief files, or folders of them"},
 		{Name: "argv", Place: AfterDash, Value: &f.command, Help: "a plain command to run instead of an agent"},
 	}
-	common := append([]string{"agent", "model", "permission-mode", "sandbox", "machine", "owns", "check", "review"}, alsoCommon...)
+	common := append([]string{"agent", "model", "sandbox", "check"}, alsoCommon...)
 	for _, key := range f.keys {
 		param := Param{Name: key.Name, Help: key.Help, Choices: key.Choices, Given: &key.given}
 		param.Workers, param.IsRare = key.Name == "after", !slices.Contains(common, key.Name)
@@ -72,4 +72,9 @@ func (f *briefFlags) input(stdin io.Reader) briefs.Input {
 		}
 	}
 	return in
+}
+
+func rare(p Param) Param {
+	p.IsRare = true
+	return p
 }

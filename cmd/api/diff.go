@@ -6,30 +6,42 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/changes"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
 var diffVerb = Verb{
-	Name: "diff", Group: GroupLook, Effect: ReadsOnly, Synopsis: "NAME",
-	Summary:  "Print a worker's change, committed or not",
+	Name: "diff", Group: GroupLook, Effect: ReadsOnly, Synopsis: "NAME [OTHER]",
+	Summary: "Show a worker's change, or how two workers differ",
+	Help: `Show a worker's change, committed or not. For a pruned worker, show what it landed.
+With two workers, show what would turn the first one's files into the second's.
+At a terminal, it uses git's colours and pager.`,
 	New:      func() Request { return &diffRequest{} },
 	Document: &DiffDoc{},
 }
 
 type diffRequest struct {
-	name string
-	stat bool
+	name  string
+	other []string
+	stat  bool
 }
 
 type DiffDoc struct {
 	Status
-	Text  string            `json:"text"`
-	Files []worktree.Change `json:"files"` // without their patches, which are in Text
+	Text  string              `json:"text"`
+	Files []worktree.Change   `json:"files"` // without their patches, which are in Text
+	Style *worktree.DiffStyle `json:"-"`     // set for a terminal
 }
 
 func (r *diffRequest) Params() []Param {
-	return []Param{workerArg(&r.name), {Name: "stat", Value: &r.stat, Help: "only the files and their lines changed"}}
+	return []Param{
+		workerArg(&r.name),
+		{Name: "target", Place: Args, Value: &r.other, Workers: true, Help: "a second worker, to compare the first with"},
+		{Name: "stat", Value: &r.stat, Help: "only the files and their lines changed"},
+	}
 }
 
 func (r *diffRequest) Run(ctx context.Context, c *Call) (Document, error) {
@@ -37,18 +49,37 @@ func (r *diffRequest) Run(ctx context.Context, c *Call) (Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	diff := a.Diff
-	if r.stat {
-		diff = a.DiffStat
-	}
-	work, err := diff(ctx, w)
+	work, err := r.read(ctx, a, w)
 	var out strings.Builder
 	for i, file := range work.Files {
 		if r.stat {
 			fmt.Fprintf(&out, "%-8s +%-5d -%-5d %s\n", file.Status, file.Added, file.Removed, text.Escape(file.Path))
+		} else {
+			out.WriteString(file.Patch)
 		}
-		out.WriteString(file.Patch)
 		work.Files[i].Patch = ""
 	}
-	return &DiffDoc{Text: out.String(), Files: notNil(work.Files)}, err
+	doc := &DiffDoc{Text: out.String(), Files: notNil(work.Files)}
+	if c.TerminalOut != nil && !r.stat {
+		doc.Style = new(a.Repo.DiffStyle(ctx))
+	}
+	return doc, err
+}
+
+func (r *diffRequest) read(ctx context.Context, a *app.App, w *ledger.Worker) (changes.Changes, error) {
+	switch {
+	case len(r.other) > 1:
+		return changes.Changes{}, apperr.Errorf("diff takes one worker or two")
+	case len(r.other) == 1:
+		other, err := a.Ledger.Find(r.other[0])
+		if err != nil {
+			return changes.Changes{}, err
+		}
+		return a.Compare(ctx, w, other)
+	case w.Pruned() && w.LastLanding() != nil:
+		return changes.Landed(ctx, w)
+	case r.stat:
+		return a.DiffStat(ctx, w)
+	}
+	return a.Diff(ctx, w)
 }

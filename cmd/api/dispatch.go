@@ -17,15 +17,15 @@ import (
 )
 
 var dispatchVerb = Verb{
-	Name: "dispatch", Group: GroupStart, Synopsis: "[FILE|DIR|-]... [-- COMMAND...]",
-	Summary: "Start a worker for each brief",
-	Help: `Start a worker for each brief, in its own worktree, and type the brief to its agent.
-The whole wave is checked first, and nothing is created if it has a problem. Each key
-of a brief is also a flag, which applies to every brief and wins over its front matter.`,
-	Example: `  wavedeck dispatch auth.md search.md --permission-mode acceptEdits
-  wavedeck dispatch --name docs --prompt 'Fix the links in docs/' --check 'make docs'
-  wavedeck dispatch --interactive
-  wavedeck dispatch --name lint --kind ops -- ./lint.sh`,
+	Name: "dispatch", Group: GroupStart, Synopsis: "[GOAL|FILE|DIR|-]... [-- COMMAND...]",
+	Summary: "Start a worker on a goal, or one for each brief",
+	Help: `Start a worker for each goal or brief, in its own worktree. A goal is an
+argument that has a space and is not like a file's name. Nothing is created if
+any brief has a problem. Each key of a brief is also a flag, which applies to
+every brief and wins over its front matter.`,
+	Example: `  wavedeck dispatch 'Fix the typo on the login page'
+  wavedeck dispatch auth.md search.md
+  wavedeck dispatch -i`,
 	Exclusive:  [][]string{{"pane", "hold", "ready", "resume"}, {"dry-run", "ready", "resume"}, {"issue", "ready", "resume"}},
 	SuggestFor: []string{"add", "new", "start", "spawn"},
 	New: func() Request {
@@ -52,16 +52,16 @@ type DispatchDoc struct {
 
 func (r *dispatchRequest) Params() []Param {
 	return append([]Param{
-		{Name: "prompt", Value: &r.prompt, Help: "a brief's `TEXT`, in place of a file"},
+		{Name: "prompt", IsRare: true, Value: &r.prompt, Help: "a brief's `TEXT`, in place of a file"},
 		{Name: "issue", Value: &r.IssueNames, Help: "make a brief of the GitHub issue with this `NUMBER` or URL"},
 		{Name: "pane", IsRare: true, Value: &r.Pane, Workers: true, Help: "give the brief to worker `NAME`, as a new round"},
 		{Name: "dry-run", Value: &r.dryRun, Help: "print what each worker would be told, and create nothing"},
 		{Name: "hold", IsRare: true, Value: &r.Hold, Help: "create the workers, and leave them waiting"},
 		{Name: "ready", IsRare: true, Value: &r.ready, Help: "start the waiting workers and the reviews that are due"},
 		{Name: "resume", IsRare: true, Value: &r.resume, Help: "with --name, the same as resume"},
-		yesFlag(&r.Yes),
-		waitFlag(&r.Wait),
-	}, r.briefs.params("name", "interactive")...)
+		rare(yesFlag(&r.Yes)),
+		rare(waitFlag(&r.Wait)),
+	}, r.briefs.params("name", "interactive", "base", "on", "from", "evidence", "plan-first")...)
 }
 
 func (r *dispatchRequest) Run(ctx context.Context, c *Call) (Document, error) {
@@ -71,6 +71,9 @@ func (r *dispatchRequest) Run(ctx context.Context, c *Call) (Document, error) {
 	}
 	r.Input = r.briefs.input(c.Stdin)
 	r.Prompt = r.prompt
+	if !r.resume && !r.ready {
+		r.Paths, r.Goals = briefs.SplitGoals(r.Paths)
+	}
 	switch {
 	case r.Wait <= 0:
 		return nil, errors.New("--wait must be positive")

@@ -10,9 +10,9 @@ import (
 var initVerb = Verb{
 	Name: "init", Group: GroupStart,
 	Summary: "Write settings, an example brief and the skills for coordinators",
-	Help: `Write a commented .wavedeck.toml, an example brief, and the Agent Skills into .claude/skills
-and .agents/skills. A file that someone has edited is not overwritten. wavedeck works
-without any of these files.`,
+	Help: `Write a .wavedeck.toml with a check and a permission mode, an example brief, and
+the Agent Skills in .claude/skills and .agents/skills. At a terminal it asks
+before it adds the skills. A file that someone has edited is not overwritten.`,
 	New:      func() Request { return &initRequest{} },
 	Document: &InitDoc{},
 }
@@ -39,5 +39,5 @@ func (r *initRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		return nil, err
 	}
 	files, err := a.Init(ctx)
-	return &InitDoc{Files: notNil(files), Next: c.command("dispatch --prompt 'WHAT TO DO'")}, err
+	return &InitDoc{Files: notNil(files), Next: c.command("dispatch 'WHAT TO DO'")}, err
 }

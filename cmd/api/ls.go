@@ -10,8 +10,8 @@ import (
 var lsVerb = Verb{
 	Name: "ls", Group: GroupLook, Effect: ReadsOnly,
 	Summary: "List the workers",
-	Help: `List the workers that are not pruned. STATE is derived from a worker's record, and FOR
-says how long it has lasted. PROCESS NOW is observed when you ask.`,
+	Help: `List the workers that are not pruned. Each is working, needs you, ready, landed
+or stopped, with its finer state as the reason. FOR says how long that has lasted.`,
 	SuggestFor: []string{"status", "list", "ps"},
 	New:        func() Request { return &lsRequest{} },
 	Document:   &LsDoc{},

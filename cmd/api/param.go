@@ -29,7 +29,7 @@ type Param struct {
 	Choices []string // the only values that it takes, if they are few
 
 	NeedsTerminal bool
-	IsRare        bool // help lists the flag after the others
+	IsRare        bool // only --help-all shows the flag
 }
 
 // A Place says where a parameter goes on a command line.

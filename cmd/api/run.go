@@ -58,7 +58,7 @@ func (r *runRequest) Params() []Param {
 		{Name: "timeout", Value: &r.Timeout, Help: "end the run after this long; the agents at work go on"},
 		{Name: "stall", IsRare: true, Value: &r.Stall, Help: "how long a worker may be stalled before the run continues without it"},
 		yesFlag(&r.Yes),
-	}, r.briefs.params()...)
+	}, r.briefs.params("review")...)
 }
 
 func (r *runRequest) Run(ctx context.Context, c *Call) (Document, error) {

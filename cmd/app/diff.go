@@ -24,6 +24,11 @@ func (a *App) DiffStat(ctx context.Context, w *ledger.Worker) (changes.Changes, 
 	return work, err
 }
 
+// Compare reads what would turn one worker's files into another's.
+func (a *App) Compare(ctx context.Context, from, to *ledger.Worker) (changes.Changes, error) {
+	return changes.Between(ctx, from, to)
+}
+
 // CountChanges is DiffStat for a caller that asks again and again. It makes no pod, and gives up on a machine soon.
 func (a *App) CountChanges(ctx context.Context, w *ledger.Worker) (changes.Changes, error) {
 	if w.Far == nil {

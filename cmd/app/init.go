@@ -20,16 +20,25 @@ func (a *App) Init(ctx context.Context) ([]skills.InstalledFile, error) {
 		return nil, apperr.Errorf("a bare repository has no checkout to write to").
 			WithHint(`add one with "git worktree add", or run "wavedeck init --user" to install only the skills`)
 	}
-	files, err := scaffold.Write(a.Repo.Main)
+	files, err := scaffold.Write(a.Repo.Main, a.Defaults(nil).PermissionMode != "")
 	if err != nil {
 		return nil, err
 	}
-	installed, err := skills.Install(a.Repo.Main)
+	installed, err := a.offerSkills()
 	if err != nil {
 		return append(files, installed...), err
 	}
 	included, err := a.offerEnvFiles(ctx)
 	return slices.Concat(files, installed, included), err
+}
+
+// offerSkills asks a person, if there is one, before it adds the skills. Those that are there are updated unasked.
+func (a *App) offerSkills() ([]skills.InstalledFile, error) {
+	const question = "Add ten files of skills, with which an agent can run workers for you, to .claude and .agents?"
+	if a.Ask != nil && !skills.IsInstalled(a.Repo.Main) && !a.agrees(question, "") {
+		return nil, nil
+	}
+	return skills.Install(a.Repo.Main)
 }
 
 // offerEnvFiles offers to have ignored files such as .env copied into each worktree. They may hold secrets, so it

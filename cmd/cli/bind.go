@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/wavedeck/wavedeck/cmd/api"
 	"github.com/wavedeck/wavedeck/cmd/app"
@@ -41,7 +40,6 @@ func (c *cli) addVerb(root *cobra.Command, verb *api.Verb) {
 		},
 	}
 	command.Flags().SortFlags = false
-	command.SetUsageFunc(usageWithRareFlagsLast(params))
 	for _, param := range params {
 		if param.Place == api.Flag {
 			c.addFlag(command, param)
@@ -68,12 +66,13 @@ func (c *cli) addFlag(command *cobra.Command, p api.Param) {
 	case *int:
 		flags.IntVarP(value, p.Name, p.Short, *value, p.Help)
 	case *time.Duration:
-		flags.DurationVarP(value, p.Name, p.Short, *value, p.Help)
+		flags.VarP((*duration)(value), p.Name, p.Short, p.Help)
 	case *api.NamesSwitch:
 		flags.VarPF(namesSwitch{value}, p.Name, p.Short, p.Help).NoOptDefVal = "true"
 	default:
 		panic(fmt.Sprintf("flag --%s has the unknown type %T", p.Name, value))
 	}
+	nameValue(flags.Lookup(p.Name), p)
 	// These fail only for a flag that does not exist.
 	if p.Required {
 		_ = command.MarkFlagRequired(p.Name)
@@ -85,6 +84,24 @@ func (c *cli) addFlag(command *cobra.Command, p api.Param) {
 		choices := cobra.FixedCompletions(p.Choices, cobra.ShellCompDirectiveNoFileComp)
 		_ = command.RegisterFlagCompletionFunc(p.Name, choices)
 	}
+}
+
+// duration is a flag that takes days too.
+type duration time.Duration
+
+func (d *duration) Type() string { return "TIME" }
+
+func (d *duration) String() string {
+	if *d == 0 {
+		return "0" // help then shows no default
+	}
+	return time.Duration(*d).String()
+}
+
+func (d *duration) Set(value string) error {
+	parsed, err := text.ParseDuration(value)
+	*d = duration(parsed)
+	return err
 }
 
 // namesSwitch makes an api.NamesSwitch a flag.
@@ -179,25 +196,4 @@ func (c *cli) completeWorkers(command *cobra.Command, args []string, _ string) (
 		}
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
-}
-
-// usageWithRareFlagsLast returns a command's usage function. It lists the rare flags in a section of their own.
-func usageWithRareFlagsLast(params []api.Param) func(*cobra.Command) error {
-	return func(command *cobra.Command) error {
-		rare := pflag.NewFlagSet("", pflag.ContinueOnError)
-		rare.SortFlags = false
-		for _, param := range params {
-			if param.IsRare {
-				flag := command.Flags().Lookup(param.Name)
-				rare.AddFlag(new(*flag))
-				flag.Hidden = true
-				defer func() { flag.Hidden = false }()
-			}
-		}
-		err := command.Root().UsageFunc()(command)
-		if rare.HasFlags() {
-			fmt.Fprint(command.OutOrStderr(), "\nMore Flags:\n", rare.FlagUsages())
-		}
-		return err
-	}
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/skills"
 )
 
 // printText prints a document for people. Its caller escapes the control characters other than line ends.
@@ -220,11 +222,12 @@ func printInit(out io.Writer, doc *api.InitDoc) {
 	for _, file := range doc.Files {
 		fmt.Fprintf(out, "%-9s %s\n", file.Status, file.Path)
 	}
-	if doc.Error == nil {
+	isSkill := func(file skills.InstalledFile) bool { return filepath.Base(file.Path) == "SKILL.md" }
+	if doc.Error == nil && slices.ContainsFunc(doc.Files, isSkill) {
 		fmt.Fprint(out, mcpRegistration)
 	}
 	if doc.Next != "" && doc.Error == nil {
-		fmt.Fprintln(out, "\nRead .wavedeck.toml, and set the check and the permission-mode that suit the project.")
+		fmt.Fprintln(out, "\nRead .wavedeck.toml, and see that its check suits the project.")
 		printNext(out, doc.Next)
 	}
 }

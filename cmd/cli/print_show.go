@@ -27,7 +27,7 @@ func printShow(out io.Writer, doc *api.ShowDoc) {
 		fmt.Fprintln(out, apperr.Text(w.LoadErr))
 		return
 	}
-	fmt.Fprintf(out, "#%d %s: %s for %s\n", w.Number, w.Name, w.State(), describe.Age(w.StateSince().At))
+	fmt.Fprintf(out, "#%d %s: %s for %s\n", w.Number, w.Name, describe.Status(&w.Facts, ledger.WaveOf(w)), describe.Age(w.StateSince().At))
 	fmt.Fprintln(out, describe.Detail(&w.Facts, ledger.WaveOf(w)))
 	fmt.Fprintf(out, "\nAsked, %s ago\n", describe.Age(w.CreatedAt))
 	printLong(out, "goal", w.Goal())

@@ -1,13 +1,17 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/wavedeck/wavedeck/cmd/api"
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -15,29 +19,54 @@ import (
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
+// A screen is text on its way to a terminal, to whose width tables are cut. The width is 0 for a pipe or a file.
+type screen struct {
+	bytes.Buffer
+	width int
+}
+
 // printTable prints a row for each worker, and nothing if there is none.
 func printTable(out io.Writer, workers []api.Worker, withRepo bool) {
 	if len(workers) == 0 {
 		return
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	defer table.Flush()
-	printRow := func(cells ...string) {
-		if !withRepo {
-			cells = cells[1:]
-		}
-		for i, cell := range cells {
-			cells[i] = text.Escape(cell)
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	width := 0
+	if s, ok := out.(*screen); ok {
+		width = s.width
 	}
-	printRow("REPO", "#", "NAME", "STATE", "FOR", "AGENT", "PROCESS NOW", "VERDICT", "DETAIL")
+	withAgent := slices.ContainsFunc(workers, func(w api.Worker) bool { return agentCell(w.Record) != agentCell(workers[0].Record) })
+	var rows strings.Builder
+	table := tabwriter.NewWriter(&rows, 0, 0, 2, ' ', 0)
+	printRow := func(repo, number, name, status, age, agent, detail string) {
+		cells := []string{number, name, status, age}
+		if withRepo {
+			cells = slices.Insert(cells, 0, repo)
+		}
+		if withAgent {
+			cells = append(cells, agent)
+		}
+		for _, cell := range cells {
+			fmt.Fprint(table, text.Escape(cell), "\t")
+		}
+		fmt.Fprintln(table, text.Escape(detail))
+	}
+	printRow("REPO", "#", "NAME", "STATE", "FOR", "AGENT", "DETAIL")
 	waves := wavesByRepo(workers)
 	for _, row := range workers {
-		w := row.Record
-		detail := changesCell(row.Changes) + describe.Detail(&w.Facts, waves[w.Ledger.Key])
-		printRow(row.Repo, strconv.Itoa(w.Number), w.Name, string(*row.State), describe.Age(w.StateSince().At),
-			agentCell(w), processCell(w), verdictCell(row.Verdict), detail)
+		w, repo, name := row.Record, row.Repo, row.Name
+		if width > 0 {
+			repo, name = text.Clip(filepath.Base(repo), width/6), text.Clip(name, width*2/5)
+		}
+		wave := waves[w.Ledger.Key]
+		detail := changesCell(row.Changes) + verdictCell(row.Verdict) + describe.Detail(&w.Facts, wave)
+		printRow(repo, strconv.Itoa(w.Number), name, describe.Status(&w.Facts, wave), describe.Age(w.StateSince().At), agentCell(w), detail)
+	}
+	_ = table.Flush() // a Builder does not fail
+	for line := range strings.Lines(rows.String()) {
+		if line = strings.TrimSuffix(line, "\n"); width > 0 {
+			line = ansi.Truncate(line, width, "…")
+		}
+		fmt.Fprintln(out, line)
 	}
 }
 
@@ -73,16 +102,13 @@ func processCell(w *ledger.Worker) string {
 	return "live, " + string(w.Launch.Activity)
 }
 
-func verdictCell(v *api.Verdict) string {
-	if v == nil {
-		return "-"
+// verdictCell says, before a worker's detail, why its verdict may no longer hold.
+func verdictCell(v *api.Verdict) (cell string) {
+	if v != nil && isTrue(v.Stale) {
+		cell += "stale; "
 	}
-	cell := fmt.Sprintf("%s %s ago", v.Result, describe.Age(v.At))
-	if isTrue(v.Stale) {
-		cell += ", stale"
-	}
-	if isTrue(v.BaseMoved) {
-		cell += ", base moved"
+	if v != nil && isTrue(v.BaseMoved) {
+		cell += "base moved; "
 	}
 	return cell
 }

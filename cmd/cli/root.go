@@ -120,8 +120,10 @@ Exit codes: 0 go on; 1 fix the call; 2 fix the machine; 3 get a person;
 	}
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print one JSON document")
 	root.PersistentFlags().StringVarP(&c.repo, "repo", "C", ".", "work on the repository at `PATH`")
-	root.Flags().DurationVar(&c.poll, "poll", app.DefaultPoll, "how often the dashboard reads pull requests")
+	c.poll = app.DefaultPoll
+	root.Flags().Var((*duration)(&c.poll), "poll", "how often the dashboard reads pull requests")
 	root.SetFlagErrorFunc(usageError)
+	shortenHelp(root)
 	cobra.EnableCommandSorting = false
 	for _, group := range []string{api.GroupStart, api.GroupWait, api.GroupLook, api.GroupFinish} {
 		root.AddGroup(&cobra.Group{ID: group, Title: group + ":"})

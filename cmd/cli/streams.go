@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -71,7 +70,11 @@ func (c *cli) print(doc api.Document, err error) error {
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(doc)
 	}
-	var out bytes.Buffer
+	if diff, ok := doc.(*api.DiffDoc); ok && diff.Style != nil {
+		return page(diff.Style.Pager, coloured(text.EscapeLines(diff.Text), diff.Style.Colours))
+	}
+	var out screen
+	out.width, _, _ = term.GetSize(int(os.Stdout.Fd())) // it fails unless that is a terminal
 	printText(&out, doc)
 	_, err = io.WriteString(os.Stdout, text.EscapeLines(out.String()))
 	return err

@@ -149,12 +149,12 @@ var (
 func TestContractOfFlags(t *testing.T) {
 	c := newContract(t, "flags.txt")
 	commands := []string{"wavedeck", "wavedeck inbox bind"}
-	for _, match := range helpVerb.FindAllStringSubmatch(c.Expect(exitOK, "--help").Stdout, -1) {
+	for _, match := range helpVerb.FindAllStringSubmatch(c.Expect(exitOK, "--help-all").Stdout, -1) {
 		commands = append(commands, "wavedeck "+match[1])
 	}
 	for _, command := range commands {
 		verb := strings.Fields(command)[1:]
-		help := c.Expect(exitOK, append(verb, "--help")...).Stdout
+		help := c.Expect(exitOK, append(verb, "--help-all")...).Stdout
 		for _, match := range helpFlag.FindAllStringSubmatch(help, -1) {
 			shorthand, name, placeholder, usage := match[1], match[2], match[3], match[4]
 			subject := command + " " + name

@@ -102,7 +102,7 @@ func setValue(p api.Param, raw json.RawMessage) error {
 	case *int:
 		*value, err = strconv.Atoi(word)
 	case *time.Duration:
-		if *value, err = time.ParseDuration(word); err != nil {
+		if *value, err = text.ParseDuration(word); err != nil {
 			return fmt.Errorf("%s is not a duration; write 90s or 5m", text.QuoteShort(word))
 		}
 	}

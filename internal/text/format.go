@@ -1,7 +1,9 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -38,4 +40,19 @@ func Duration(d time.Duration) string {
 		s = strings.TrimSuffix(s, "0m")
 	}
 	return s
+}
+
+// ParseDuration is time.ParseDuration with days of 24 hours too, which come first, as in "7d" or "1d12h".
+func ParseDuration(s string) (time.Duration, error) {
+	count, rest, hasDays := strings.Cut(s, "d")
+	if !hasDays {
+		count, rest = "0", s
+	}
+	hours, hoursErr := time.ParseDuration(count + "h")
+	d, err := time.ParseDuration(cmp.Or(rest, "0"))
+	isNumber := strings.Trim(count, "0123456789.") == ""
+	if s == "" || err != nil || hoursErr != nil || !isNumber || hasDays && (d < 0 || hours > (math.MaxInt64-d)/24) {
+		return 0, fmt.Errorf("%s is not a time such as 90s, 10m, 1h or 7d", QuoteShort(s))
+	}
+	return 24*hours + d, nil
 }

@@ -22,6 +22,7 @@ type Landing struct {
 	Snapshot Snapshot  `json:"snapshot"`
 	Branch   string    `json:"branch"`
 	Commit   string    `json:"commit"`          // the new tip
+	Onto     string    `json:"onto,omitempty"`  // the old tip, if the work landed as several commits
 	Empty    bool      `json:"empty,omitempty"` // there was nothing to add, so Commit is the tip as it was
 	Round    int       `json:"round"`
 	Verdict  string    `json:"verdict"`        // the key of the verdict that let it land

@@ -54,11 +54,7 @@ func compare(ctx context.Context, w *ledger.Worker, withPatches bool) (changes C
 		}
 		return err
 	})
-	for _, file := range changes.Files {
-		changes.Added += file.Added
-		changes.Removed += file.Removed
-	}
-	return changes, err
+	return changes.counted(), err
 }
 
 // quickDiffBase is DiffBase, with no git call for a worker that has neither committed nor landed.

@@ -1,0 +1,48 @@
+package e2e_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/wavedeck/wavedeck/internal/worker"
+)
+
+func TestInitAsksAboutSkillsAndThenAGoalNeedsNoFlag(t *testing.T) {
+	w := newWorld(t)
+	code, shown := w.converse(nil, "init")
+	w.contains(shown, "ten files of skills")
+	if _, err := os.Stat(filepath.Join(w.Dir, ".claude")); code != exitOK || err == nil {
+		t.Fatalf("declining gave exit %d, or added the skills:\n%s", code, shown)
+	}
+	w.converse(map[string]string{"skills": "y"}, "init")
+	w.contains(w.read(filepath.Join(w.Dir, ".agents/skills/wavedeck-coordinator/SKILL.md")), "wavedeck")
+
+	w.Expect(exitOK, "dispatch", "Please can you fix the typo on the login page", "--agent", "scripted", "--hold")
+	equal(w, "the mode", w.Worker("fix-the-typo-on").Spec.PermissionMode, "acceptEdits")
+	w.contains(w.Expect(exitUsage, "dispatch", "my missing brief.md").Stderr, "no such file", "--prompt")
+}
+
+func TestLsAndDiffAtATerminal(t *testing.T) {
+	w := newWorld(t)
+	name := strings.Repeat("n", 60)
+	w.plain(name, `printf 'new \033[2J\n' > a.txt; wavedeck report --status blocked --note '`+strings.Repeat("界 ", 60)+`'`)
+	w.Await(name, worker.Blocked)
+	_, shown := w.converse(nil, "ls")
+	w.contains(shown, "needs you (blocked)")
+	for line := range strings.Lines(shown) {
+		if ansi.StringWidth(line) > 100 {
+			t.Errorf("this line wraps: %s", line)
+		}
+	}
+
+	w.Repo.Git("config", "core.pager", "sed s/^/paged:/")
+	w.Repo.Git("config", "color.diff.new", "blue")
+	w.Env = slices.DeleteFunc(append(w.Env, "TERM=xterm"), func(v string) bool { return strings.HasPrefix(v, "GIT_PAGER=") })
+	_, shown = w.converse(nil, "diff", "1")
+	w.contains(shown, "paged:\x1b[34m+new \\x1b[2J\x1b[m")
+	w.contains(w.Expect(exitOK, "diff", "1").Stdout, "\n+new \\x1b[2J\n")
+}
