@@ -52,6 +52,7 @@ var layers = []string{
 	"panes/machine",
 	"panes/workspace",
 	"panes/agents",
+	"panes/chat",
 	"panes/pane",
 	"panes/screen",
 	"briefs/plan",

@@ -10,14 +10,15 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/wavedeck/wavedeck/panes/chat"
 	"golang.org/x/term"
 )
 
 // agent is owned by one goroutine, the loop in run.
 type agent struct {
 	options
-	view   view
-	line   editor
+	view   chat.View
+	line   chat.Editor
 	script script
 
 	ignoring  bool   // within --ignore
@@ -44,6 +45,7 @@ func Main(args []string) int {
 		return 1
 	}
 	a := &agent{options: o, script: script{passOver: o.passOver, otherwise: o.otherwise}, ignoring: o.ignore > 0, question: o.dialog}
+	a.view = chat.View{Name: "scripted agent", About: "no model: it follows a script"}
 	code, err := a.onTerminal()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "scripted agent:", err)
@@ -56,10 +58,10 @@ func (a *agent) onTerminal() (code int, err error) {
 	started := "start"
 	if a.resume {
 		started = "resume"
-		if a.view.entries, err = readTranscript(a.transcript); err != nil {
+		if a.view.Entries, err = readTranscript(a.transcript); err != nil {
 			return 0, err
 		}
-		for _, e := range a.view.entries {
+		for _, e := range a.view.Entries {
 			if e.Role == "user" {
 				a.script.take(e.Text)
 			}
@@ -73,8 +75,8 @@ func (a *agent) onTerminal() (code int, err error) {
 	os.Stdout.WriteString("\x1b[?2004h")
 	a.record(started, a.session)
 	a.run()
-	report("clear", "")
-	a.view.draw([]string{""}, 0, 0)
+	chat.Report("clear", "")
+	a.view.Notice()
 	os.Stdout.WriteString("\x1b[?2004l\x1b[?25h")
 	return *a.code, a.err
 }
@@ -83,7 +85,7 @@ func (a *agent) run() {
 	input, resized := make(chan []byte), make(chan os.Signal, 1)
 	signal.Notify(resized, syscall.SIGWINCH)
 	go readInput(input, a.unread)
-	a.view.resize()
+	a.view.Resize()
 	a.greet()
 
 	var pending []byte
@@ -103,14 +105,14 @@ func (a *agent) run() {
 			}
 			pending = a.receive(pending, b)
 			loneEsc = nil
-			if string(pending) == esc {
+			if string(pending) == chat.Esc {
 				loneEsc = time.After(50 * time.Millisecond)
 			} else if len(pending) > 0 {
 				continue // in the middle of a paste
 			}
 		case <-loneEsc:
 			pending = nil
-			a.press(key{text: esc})
+			a.press(chat.Key{Text: chat.Esc})
 		case <-ignoreEnds:
 			if a.ignoring {
 				a.ignoring = false
@@ -123,7 +125,7 @@ func (a *agent) run() {
 			tick = nil
 			a.frame++
 		case <-resized:
-			a.view.resize()
+			a.view.Resize()
 		}
 		a.draw()
 	}
@@ -150,26 +152,26 @@ func (a *agent) greet() {
 	switch {
 	case a.unknown, a.ignoring && !a.idle: // it reports no status yet
 	case a.question != "":
-		report("blocked:kind=permission", a.question)
+		chat.Report("blocked:kind=permission", a.question)
 	default:
-		report("idle", "")
+		chat.Report("idle", "")
 	}
 }
 
 func (a *agent) draw() {
 	switch {
 	case a.unknown:
-		a.view.draw([]string{"", "What's new in this version", paint(dim, "Press any key to go on")}, 0, 0)
+		a.view.Notice("What's new in this version", "Press any key to go on")
 	case a.ignoring && !a.idle:
-		a.view.draw([]string{"", paint(dim, "Starting…")}, 0, 0)
+		a.view.Notice("Starting…")
 	case a.question != "":
-		a.view.dialog(a.question)
+		a.view.Dialog(a.question)
 	case a.searching:
-		a.view.draw([]string{"", "Search the history:"}, 0, 0)
+		a.view.Notice("Search the history:")
 	case a.turn != nil:
-		a.view.prompt(spinner(a.frame), a.line)
+		a.view.Prompt(chat.Spinner(a.frame), a.line)
 	default:
-		a.view.prompt("", a.line)
+		a.view.Prompt("", a.line)
 	}
 }
 
@@ -180,7 +182,7 @@ func (a *agent) receive(pending, b []byte) []byte {
 		return nil
 	}
 	for pending = append(pending, b...); a.code == nil; {
-		k, n := nextKey(pending)
+		k, n := chat.NextKey(pending)
 		if n == 0 {
 			break
 		}
@@ -190,13 +192,13 @@ func (a *agent) receive(pending, b []byte) []byte {
 	return pending
 }
 
-func (a *agent) press(k key) {
-	is := func(s string) bool { return !k.paste && strings.EqualFold(k.text, s) }
-	interrupts := is(esc) || (is("\x03") && len(a.line.text) == 0)
+func (a *agent) press(k chat.Key) {
+	is := func(s string) bool { return !k.Paste && strings.EqualFold(k.Text, s) }
+	interrupts := is(chat.Esc) || (is("\x03") && len(a.line.Text) == 0)
 	if a.unknown || a.searching || a.question != "" {
-		raw := k.text
-		if k.paste {
-			raw = pasteStart + raw + pasteEnd
+		raw := k.Text
+		if k.Paste {
+			raw = chat.PasteStart + raw + chat.PasteEnd
 		}
 		a.record("dialog-input", raw)
 	}
@@ -205,21 +207,21 @@ func (a *agent) press(k key) {
 		a.unknown = false
 		a.greet()
 	case a.question != "":
-		if yes := is("y") || is("\r"); yes || is("n") || is(esc) {
+		if yes := is("y") || is("\r"); yes || is("n") || is(chat.Esc) {
 			a.answer(yes)
 		}
 	case a.searching:
-		a.searching = !is(esc)
+		a.searching = !is(chat.Esc)
 	case is("\x12") && a.turn == nil:
 		a.searching = true
 	case is("\r"):
 		a.submit()
 	case a.turn != nil && interrupts:
 		a.interrupt()
-	case is("\x04") && len(a.line.text) == 0:
+	case is("\x04") && len(a.line.Text) == 0:
 		a.quit(0)
 	default:
-		a.line.press(k)
+		a.line.Press(k)
 	}
 }
 
@@ -241,7 +243,7 @@ func (a *agent) record(event, text string) {
 
 func (a *agent) add(role, text string) {
 	if text != "" {
-		a.view.entries = append(a.view.entries, entry{role, text})
-		a.check(appendLine(a.transcript, entry{role, text}))
+		a.view.Entries = append(a.view.Entries, chat.Entry{Role: role, Text: text})
+		a.check(appendLine(a.transcript, chat.Entry{Role: role, Text: text}))
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"github.com/wavedeck/wavedeck/panes/chat"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
@@ -82,7 +83,7 @@ func (r *running) await(state screen.State, words string) {
 }
 
 func (r *running) keys(s string)   { _, _ = r.pty.WriteString(s) }
-func (r *running) submit(s string) { r.keys(pasteStart + s + pasteEnd + "\r") }
+func (r *running) submit(s string) { r.keys(chat.PasteStart + s + chat.PasteEnd + "\r") }
 
 func (r *running) logged(event string, want ...string) {
 	r.Helper()
@@ -111,12 +112,12 @@ func TestDirectives(t *testing.T) {
 	r.await(screen.Done, "● pushed")
 	r.submit("ASK: again?\nSAY: never")
 	r.await(screen.Blocked, "again?")
-	r.keys(esc)
+	r.keys(chat.Esc)
 	r.await(screen.Done, "Permission denied")
-	r.logged("dialog-input", "y", esc)
+	r.logged("dialog-input", "y", chat.Esc)
 	r.submit("RUN: sleep 100")
 	r.await(screen.Working, "Working")
-	r.keys(esc)
+	r.keys(chat.Esc)
 	r.await(screen.Idle, "Interrupted")
 	r.submit("FAIL: overloaded")
 	r.await(screen.Error, "✗ overloaded")
@@ -161,7 +162,7 @@ func TestMisbehaviour(t *testing.T) {
 	r.await(screen.Blocked, "Trust it?")
 	r.submit("blind")
 	r.await(screen.Idle, "")
-	r.logged("dialog-input", " ", pasteStart+"blind"+pasteEnd, "\r")
+	r.logged("dialog-input", " ", chat.PasteStart+"blind"+chat.PasteEnd, "\r")
 	long := strings.Repeat("!世界 \"q\"\n", 10000) + "SAY: whole"
 	r.submit(long)
 	r.keys("!\r")

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/wavedeck/wavedeck/panes/chat"
 )
 
 type step struct{ verb, arg string }
@@ -56,17 +58,11 @@ func split(text string) (now []step, later string) {
 	return now, later
 }
 
-// entry is a line of the transcript.
-type entry struct {
-	Role string `json:"role"`
-	Text string `json:"text"`
-}
-
-func readTranscript(path string) ([]entry, error) {
+func readTranscript(path string) ([]chat.Entry, error) {
 	b, err := os.ReadFile(path)
-	var entries []entry
+	var entries []chat.Entry
 	for line := range bytes.Lines(b) {
-		if e := (entry{}); json.Unmarshal(line, &e) == nil && e.Role != "" {
+		if e := (chat.Entry{}); json.Unmarshal(line, &e) == nil && e.Role != "" {
 			entries = append(entries, e)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/wavedeck/wavedeck/panes/chat"
 )
 
 // turn is the rest of one message's steps.
@@ -18,13 +20,13 @@ type turn struct {
 }
 
 func (a *agent) submit() {
-	message := string(a.line.text)
+	message := string(a.line.Text)
 	switch {
 	case strings.TrimSpace(message) == "":
 	case a.dropEnter:
 		a.dropEnter = false
 	default:
-		a.line = editor{}
+		a.line = chat.Editor{}
 		a.queue = append(a.queue, message)
 		a.record("message", message)
 		a.beginTurn()
@@ -38,7 +40,7 @@ func (a *agent) beginTurn() {
 	message := a.queue[0]
 	a.queue = a.queue[1:]
 	a.add("user", message)
-	report("working", "")
+	chat.Report("working", "")
 	a.turn = &turn{message: message, steps: a.script.take(message), done: make(chan string, 1)}
 	a.turn.ctx, a.turn.cancel = context.WithCancel(context.Background())
 	if len(a.turn.steps) == 0 {
@@ -76,7 +78,7 @@ func (a *agent) advance() {
 			time.AfterFunc(d, func() { t.done <- "" })
 		case "ASK":
 			a.question = s.arg + " " // not empty, whatever was asked
-			report("blocked:kind=permission", s.arg)
+			chat.Report("blocked:kind=permission", s.arg)
 		case "FAIL":
 			a.fail(s.arg)
 		case "EXIT":
@@ -100,7 +102,7 @@ func (a *agent) answer(yes bool) {
 	case a.turn == nil:
 		a.quit(1)
 	case yes:
-		report("working", "")
+		chat.Report("working", "")
 		a.advance()
 	default:
 		a.add("error", "Permission denied.")
@@ -110,7 +112,7 @@ func (a *agent) answer(yes bool) {
 
 func (a *agent) interrupt() {
 	if a.turn.thinking {
-		a.line.press(key{text: a.turn.message, paste: true})
+		a.line.Press(chat.Key{Text: a.turn.message, Paste: true})
 	}
 	a.add("error", "Interrupted.")
 	a.endTurn("idle", "")
@@ -126,7 +128,7 @@ func (a *agent) endTurn(state, msg string) {
 	a.turn.cancel()
 	a.turn = nil
 	a.draw()
-	report(state, msg)
+	chat.Report(state, msg)
 	a.beginTurn()
 }
 

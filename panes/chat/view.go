@@ -1,13 +1,16 @@
-package scripted
+// Package chat draws a conversation above a prompt box, and reads keys. It is the interface of the programs that
+// wavedeck itself runs in a pane. No text that it is given can act on the terminal.
+package chat
 
 import (
 	"encoding/base64"
 	"fmt"
+	"math"
 	"os"
 	"strings"
-	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/wavedeck/wavedeck/internal/text"
 	"golang.org/x/term"
 )
 
@@ -19,16 +22,24 @@ const (
 
 func paint(style, s string) string { return "\x1b[" + style + "m" + s + "\x1b[m" }
 
-// view prints the conversation once, so that it scrolls into the terminal's
-// history, and redraws only the footer under it.
-type view struct {
-	cols    int
-	entries []entry
-	printed int // entries already on the screen; -1 when even the banner is not
-	up      int // rows from the footer's top down to the cursor
+// An Entry is one step of a conversation.
+type Entry struct {
+	Role string `json:"role"` // user, assistant, tool, result, request or error
+	Text string `json:"text"`
 }
 
-func (v *view) resize() {
+// View prints the conversation once, so that it scrolls into the terminal's
+// history, and redraws only the footer under it.
+type View struct {
+	Name, About string // for the banner
+	cols        int
+	Entries     []Entry
+	printed     int // entries already on the screen; -1 when even the banner is not
+	up          int // rows from the footer's top down to the cursor
+}
+
+// Resize reads the terminal's width. All is then drawn again.
+func (v *View) Resize() {
 	cols, _, err := term.GetSize(int(os.Stdout.Fd()))
 	if err != nil || cols == 0 {
 		cols = 80
@@ -37,16 +48,16 @@ func (v *view) resize() {
 }
 
 // draw puts the cursor at column x of the footer's row y, or hides it if x is 0.
-func (v *view) draw(footer []string, x, y int) {
+func (v *View) draw(footer []string, x, y int) {
 	var rows []string
 	out := "\x1b[?2026h\x1b[?25l\r"
 	if v.printed < 0 {
 		out, v.printed = out+"\x1b[H\x1b[2J\x1b[3J", 0
-		rows = append(rows, paint(bold+";"+magenta, "◆ scripted agent")+paint(dim, "  no model: it follows a script"))
+		rows = append(rows, paint(bold+";"+magenta, "◆ "+plain(v.Name))+paint(dim, "  "+v.About))
 	} else if v.up > 0 {
 		out += ansi.CursorUp(v.up)
 	}
-	for _, e := range v.entries[v.printed:] {
+	for _, e := range v.Entries[v.printed:] {
 		rows = append(rows, v.rows(e)...)
 	}
 	rows = append(rows, footer...)
@@ -60,11 +71,11 @@ func (v *view) draw(footer []string, x, y int) {
 	if x > 0 {
 		out += ansi.CursorForward(x) + "\x1b[?25h"
 	}
-	v.printed, v.up = len(v.entries), y
+	v.printed, v.up = len(v.Entries), y
 	os.Stdout.WriteString(out + "\x1b[?2026l")
 }
 
-func (v *view) rows(e entry) []string {
+func (v *View) rows(e Entry) []string {
 	switch e.Role {
 	case "user":
 		return append([]string{""}, excerpt(paint(cyan, "❯ "), cyan, e.Text, 3)...)
@@ -74,15 +85,22 @@ func (v *view) rows(e entry) []string {
 		return excerpt(paint(dim, "  ⎿ "), dim, e.Text, 4)
 	}
 	mark := paint(green, "● ")
-	if e.Role == "error" {
+	switch e.Role {
+	case "error":
 		mark = paint(red, "✗ ")
+	case "request":
+		mark = paint(yellow, "? ")
 	}
-	return excerpt(mark, "", ansi.Wrap(plain(e.Text), v.cols-2, ""), 100)
+	return excerpt(mark, "", v.wrap(e.Text), math.MaxInt)
+}
+
+func (v *View) wrap(s string) string {
+	return ansi.Wrap(strings.ReplaceAll(text.EscapeLines(s), "\t", "    "), v.cols-2, "")
 }
 
 // excerpt shows the first lines of a text that are not blank, after a mark.
-func excerpt(mark, style, text string, most int) (rows []string) {
-	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
+func excerpt(mark, style, s string, most int) (rows []string) {
+	lines := strings.FieldsFunc(s, func(r rune) bool { return r == '\n' })
 	for i, line := range lines {
 		if i == most {
 			return append(rows, mark+paint(dim, fmt.Sprintf("… %d more lines", len(lines)-most)))
@@ -99,14 +117,14 @@ func plain(s string) string {
 		if r == '\n' {
 			return '↵'
 		}
-		if unicode.IsControl(r) {
+		if text.IsControl(r) {
 			return ' '
 		}
 		return r
 	}, s)
 }
 
-func (v *view) box(style string, lines ...string) []string {
+func (v *View) box(style string, lines ...string) []string {
 	rule := strings.Repeat("─", v.cols-2)
 	rows := []string{paint(style, "╭"+rule+"╮")}
 	for _, line := range lines {
@@ -116,34 +134,49 @@ func (v *view) box(style string, lines ...string) []string {
 	return append(rows, paint(style, "╰"+rule+"╯"))
 }
 
-func (v *view) dialog(question string) {
-	v.draw(v.box(yellow, paint(bold+";"+yellow, "Permission needed"), plain(question),
-		paint(bold, "y")+" allow   "+paint(bold, "n")+" deny"), 0, 0)
+// Notice shows some lines in place of the prompt box.
+func (v *View) Notice(lines ...string) {
+	rows := []string{""}
+	for _, line := range lines {
+		rows = append(rows, plain(line))
+	}
+	v.draw(rows, 0, 0)
 }
 
-// prompt shows the part of the line around the cursor, under a row of status.
-func (v *view) prompt(status string, e editor) {
+// Dialog asks for permission. Any further choices are numbered from 1.
+func (v *View) Dialog(question string, choices ...string) {
+	lines := []string{paint(bold+";"+yellow, "Permission needed"), plain(question),
+		paint(bold, "y") + " allow   " + paint(bold, "n") + " deny"}
+	for i, choice := range choices {
+		lines = append(lines, paint(dim, fmt.Sprintf("%d %s", i+1, plain(choice))))
+	}
+	v.draw(v.box(yellow, lines...), 0, 0)
+}
+
+// Prompt shows the part of the line around the cursor, under a row of status.
+func (v *View) Prompt(status string, e Editor) {
 	room := v.cols - 7
-	before := plain(string(e.text[max(0, e.at-room):e.at]))
+	before := plain(string(e.Text[max(0, e.at-room):e.at]))
 	for ansi.StringWidth(before) > room {
 		before = string([]rune(before)[1:])
 	}
-	line := before + plain(string(e.text[e.at:min(len(e.text), e.at+room)]))
+	line := before + plain(string(e.Text[e.at:min(len(e.Text), e.at+room)]))
 	if line == "" {
 		line = paint(dim, "Type a message")
 	}
 	v.draw(append([]string{status}, v.box(dim, paint(cyan, "❯ ")+line)...), 4+ansi.StringWidth(before), 2)
 }
 
-func spinner(frame int) string {
+// Spinner is the status of a turn.
+func Spinner(frame int) string {
 	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	return paint(magenta, string(frames[frame%len(frames)])+" Working") + paint(dim, "  esc to interrupt")
 }
 
-// report sends the agent's state by OSC 7501.
-func report(state, msg string) {
+// Report sends the agent's state by OSC 7501.
+func Report(state, msg string) {
 	if msg != "" {
 		state += ":msg=" + base64.StdEncoding.EncodeToString([]byte(msg))
 	}
-	os.Stdout.WriteString("\x1b]7501;state=" + state + ":app=scripted\a")
+	os.Stdout.WriteString("\x1b]7501;state=" + state + ":app=wavedeck\a")
 }
