@@ -58,15 +58,14 @@ func (r *Repo) ReadAuthorship(ctx context.Context, file string, isWorkers func(p
 		return a, a.err
 	}
 	a.readReflog("HEAD")
-	admins, _ := os.ReadDir(filepath.Join(r.Common, "worktrees"))
 	byWorkers := map[string]bool{}
-	for _, admin := range admins {
-		link := readLink(filepath.Join(r.Common, "worktrees", admin.Name(), "gitdir"), "")
-		if link != "" && !isWorkers(filepath.Dir(link)) {
-			a.readReflog("worktrees/" + admin.Name() + "/HEAD")
+	for _, admin := range slices.Sorted(slices.Values(r.adminDirs())) {
+		head := "worktrees/" + filepath.Base(admin) + "/HEAD"
+		if path := worktreeOf(admin); path != "" && !isWorkers(path) {
+			a.readReflog(head)
 			continue
 		}
-		for _, line := range a.reflog("worktrees/"+admin.Name()+"/HEAD", "%H %gs") {
+		for _, line := range a.reflog(head, "%H %gs") {
 			if commit, message, _ := strings.Cut(line, " "); isCommitting(message) {
 				byWorkers[commit] = true
 			}

@@ -48,10 +48,6 @@ func noGit(cause error) error {
 	return apperr.Errorf("%w: %w", ErrGit, cause).WithHint("install git and put it on PATH")
 }
 
-// CleanEnv returns env without the variables that a parent git process set. The user's identity, credentials and
-// config files stay.
-func CleanEnv(env []string) []string { return proc.WithoutGitVariables(env) }
-
 // fixedEnv is added to the environment of every call.
 var fixedEnv = []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}
 
@@ -144,7 +140,7 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 }
 
 func (g git) command(ctx context.Context, args []string) *exec.Cmd {
-	argv, inherited := []string{"git"}, CleanEnv(os.Environ())
+	argv, inherited := []string{"git"}, proc.WithoutGitVariables(os.Environ())
 	if g.confined != nil {
 		argv, inherited = slices.Clone(g.confined), nil
 	}

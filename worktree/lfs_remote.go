@@ -11,23 +11,18 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
-// tracksLFS reports whether a commit's attributes give any file to Git LFS.
-func (r *Repo) tracksLFS(ctx context.Context, commit string) bool {
-	_, err := r.git().run(ctx, "grep", "-q", "-F", "filter=lfs", commit, "--", ":(glob)**/.gitattributes")
-	return err == nil
-}
-
 // pushLFS uploads the Git LFS content that a push of commit needs, as Git LFS's pre-push hook would.
 func (r *Repo) pushLFS(ctx context.Context, remote, branch, commit string) error {
 	stored, _ := os.ReadDir(filepath.Join(r.LFSStore(ctx).dir, "objects"))
+	tracks, _ := r.TracksLFS(ctx, commit) // the push meets the same error
 	if _, err := exec.LookPath("git-lfs"); err != nil {
-		if len(stored) == 0 || !r.tracksLFS(ctx, commit) {
+		if len(stored) == 0 || !tracks {
 			return nil // no content was ever taken out of a file here
 		}
 		return apperr.Errorf("the work may have Git LFS files, which cannot be pushed without git-lfs").
 			WithKind(apperr.Machine).WithHint("install git-lfs and put it on PATH")
 	}
-	if len(stored) == 0 && !r.tracksLFS(ctx, commit) {
+	if len(stored) == 0 && !tracks {
 		return nil
 	}
 	update := fmt.Sprintln(commit, commit, heads+branch, strings.Repeat("0", len(commit)))
@@ -44,10 +39,10 @@ func (r *Repo) pushLFS(ctx context.Context, remote, branch, commit string) error
 // fetchLFS downloads the Git LFS content of a commit that came from a remote. A checkout would ask only the default
 // remote for it, and reports whatever is still missing.
 func (r *Repo) fetchLFS(ctx context.Context, remote, commit string) {
-	if remote == "origin" || os.Getenv("GIT_LFS_SKIP_SMUDGE") != "" || !r.tracksLFS(ctx, commit) {
+	if remote == "origin" || os.Getenv("GIT_LFS_SKIP_SMUDGE") != "" {
 		return
 	}
-	if !strings.Contains(r.configValue(ctx, "filter.lfs.process"), "--skip") {
+	if tracks, _ := r.TracksLFS(ctx, commit); tracks && !strings.Contains(r.configValue(ctx, "filter.lfs.process"), "--skip") {
 		_, _ = r.git().overNetwork(ctx, remote, "lfs", "fetch", remote, commit)
 	}
 }

@@ -27,13 +27,13 @@ func (r *Repo) CommitsSince(ctx context.Context, tip string, since time.Time, ph
 	for _, phrase := range phrases {
 		args = append(args, "--grep="+phrase)
 	}
-	return r.log(ctx, args...)
+	return r.log(ctx, args)
 }
 
 // CommitsBetween lists, oldest first, the commits of tip that none of the others has. It leaves out merges, and the
 // commits that wavedeck makes for itself.
 func (r *Repo) CommitsBetween(ctx context.Context, tip string, others ...string) ([]LoggedCommit, error) {
-	commits, err := r.log(ctx, append([]string{"--reverse", "--no-merges", tip, "--not"}, others...)...)
+	commits, err := r.log(ctx, append([]string{"--reverse", "--no-merges", tip, "--not"}, others...))
 	return slices.DeleteFunc(commits, func(c LoggedCommit) bool { return c.author == ownEmail }), err
 }
 
@@ -48,11 +48,7 @@ func (r *Repo) Message(ctx context.Context, commit string) (string, error) {
 	return strings.TrimSpace(message), err
 }
 
-func (r *Repo) log(ctx context.Context, args ...string) ([]LoggedCommit, error) {
-	return r.logOfPaths(ctx, args, nil)
-}
-
-func (r *Repo) logOfPaths(ctx context.Context, args, pathspecs []string) ([]LoggedCommit, error) {
+func (r *Repo) log(ctx context.Context, args []string, pathspecs ...string) ([]LoggedCommit, error) {
 	command := []string{"log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %at %ae%n%B"}
 	records, err := r.git().list(ctx, slices.Concat(command, args, []string{"--"}, pathspecs)...)
 	var commits []LoggedCommit

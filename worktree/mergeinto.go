@@ -89,6 +89,6 @@ func (r *Repo) CommitsTouching(ctx context.Context, tip, other string, limit int
 	for _, path := range paths[:min(len(paths), mostPaths)] {
 		pathspecs = append(pathspecs, ":(top,literal)"+path)
 	}
-	commits, err := r.logOfPaths(ctx, []string{"--no-merges", tip, "^" + other}, pathspecs)
+	commits, err := r.log(ctx, []string{"--no-merges", tip, "^" + other}, pathspecs...)
 	return commits[:min(len(commits), limit)], err
 }

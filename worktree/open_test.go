@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
 )
 
@@ -78,7 +79,7 @@ func TestInheritedGitDirIsIgnored(t *testing.T) {
 	want := a.Head()
 	t.Setenv("GIT_DIR", b.Path(".git"))
 	equal(t, must(must(Open(t.Context(), a.Dir)).Resolve(t.Context(), "")).Commit, want)
-	equal(t, strings.Join(CleanEnv([]string{"GIT_DIR=x", "GIT_SSH=y", "A=GIT_DIR"}), " "), "GIT_SSH=y A=GIT_DIR")
+	equal(t, strings.Join(proc.WithoutGitVariables([]string{"GIT_DIR=x", "GIT_SSH=y", "A=GIT_DIR"}), " "), "GIT_SSH=y A=GIT_DIR")
 }
 
 func TestMissingOrOldGit(t *testing.T) {

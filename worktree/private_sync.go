@@ -249,22 +249,18 @@ func copyObjects(ctx context.Context, inside, outside git, wanted []string, know
 	if len(wanted) == 0 {
 		return nil
 	}
-	pack, err := os.CreateTemp("", "wavedeck-pack")
-	if err != nil {
+	return withTempFile(func(pack *os.File) error {
+		inside.stdoutFile, outside.stdinFile = pack, pack
+		revisions := strings.Join(wanted, "\n") + "\n^" + known + "\n"
+		_, err := inside.input(revisions).run(ctx, "pack-objects", "--quiet", "--revs", "--local", "--missing=allow-any", "--stdout")
+		if err == nil {
+			_, err = pack.Seek(0, io.SeekStart)
+		}
+		if err == nil {
+			_, err = outside.run(ctx, "unpack-objects", "-q", "--strict")
+		}
 		return err
-	}
-	defer pack.Close()
-	_ = os.Remove(pack.Name())
-	inside.stdoutFile, outside.stdinFile = pack, pack
-	revisions := strings.Join(wanted, "\n") + "\n^" + known + "\n"
-	_, err = inside.input(revisions).run(ctx, "pack-objects", "--quiet", "--revs", "--local", "--missing=allow-any", "--stdout")
-	if err == nil {
-		_, err = pack.Seek(0, io.SeekStart)
-	}
-	if err == nil {
-		_, err = outside.run(ctx, "unpack-objects", "-q", "--strict")
-	}
-	return err
+	})
 }
 
 // An indexDifference makes one index like another.

@@ -84,7 +84,7 @@ func withTempIndex(g git, use func(g git, index string) error) error {
 
 // LastMessages returns the messages of a commit and of its newest ancestors, without those of merges.
 func (r *Repo) LastMessages(ctx context.Context, commit string, most int) (messages []string, err error) {
-	commits, err := r.log(ctx, "--no-merges", "--max-count="+strconv.Itoa(most), commit)
+	commits, err := r.log(ctx, []string{"--no-merges", "--max-count=" + strconv.Itoa(most), commit})
 	for _, c := range commits {
 		messages = append(messages, strings.TrimSpace(c.Message))
 	}

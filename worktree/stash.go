@@ -91,7 +91,7 @@ func (r *Repo) Stashes(ctx context.Context, path, branch, group string, since ti
 		}
 		commits = slices.Concat(commits, pinned, loose)
 	}
-	stashes, err := r.readStashes(ctx, commits, listed)
+	stashes, err := r.ReadStashes(ctx, commits, listed)
 	if err != nil || len(stashes) == 0 {
 		return nil, err
 	}
@@ -126,8 +126,8 @@ func (r *Repo) looseCommits(ctx context.Context, since time.Time) ([]string, err
 	return r.commitsAmong(ctx, ids)
 }
 
-// readStashes passes over the commits that "git stash" did not make.
-func (r *Repo) readStashes(ctx context.Context, commits, listed []string) (stashes []Stash, err error) {
+// ReadStashes describes entries, of which some are listed. It passes over the commits that "git stash" did not make.
+func (r *Repo) ReadStashes(ctx context.Context, commits, listed []string) (stashes []Stash, err error) {
 	if len(commits) == 0 {
 		return nil, nil
 	}
@@ -182,11 +182,6 @@ func (r *Repo) RestoreStash(ctx context.Context, s Stash) error {
 	return err
 }
 
-// ReadStashes describes entries that are no longer listed.
-func (r *Repo) ReadStashes(ctx context.Context, commits []string) ([]Stash, error) {
-	return r.readStashes(ctx, commits, nil)
-}
-
 // MoveStashes takes the entries that were made on a branch since a time off the stash, and pins them in a group. It
 // returns their refs.
 func (r *Repo) MoveStashes(ctx context.Context, branch, group string, since time.Time) (refs []string, err error) {
@@ -194,7 +189,7 @@ func (r *Repo) MoveStashes(ctx context.Context, branch, group string, since time
 	if err != nil {
 		return nil, err
 	}
-	stashes, err := r.readStashes(ctx, listed, listed)
+	stashes, err := r.ReadStashes(ctx, listed, listed)
 	if err != nil {
 		return nil, err
 	}

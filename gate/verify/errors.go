@@ -4,11 +4,8 @@ import (
 	"fmt"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // ErrRejected and ErrInconclusive are the two ways for a verdict not to pass. Any other error is a refusal.
@@ -33,23 +30,17 @@ func Err(name string, v *worker.Verdict) error {
 	if v.Kept {
 		why += fmt.Sprintf("\nthis is a kept verdict; \"wavedeck verify %s --again\" runs the checks again", name)
 	}
-	if v.Conflicts() {
-		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).
-			WithHint(`"wavedeck resume %s --merge" hands the conflict to the worker`, name)
-	}
-	if v.AddsSecrets() {
-		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).
-			WithHint(`"wavedeck gate %s --rework" sends it back; if that is no secret, a person can land it with --unchecked, at a terminal`, name)
-	}
-	if step.Cause == worker.RedBase {
-		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).
-			WithHint(`mend the base, and then run again or "wavedeck land %s"`, name)
-	}
-	if v.Result == worker.Fail && step != v.StoppedByHook() {
-		return apperr.Errorf("worker %q is %w %s", name, ErrRejected, why).
-			WithHint(`say what to change with "wavedeck resume %s TEXT"`, name)
-	}
-	if v.StoppedByHook().Name != "" {
+	rejection := apperr.Errorf("worker %q is %w %s", name, ErrRejected, why)
+	switch {
+	case v.Conflicts():
+		return rejection.WithHint(`"wavedeck resume %s --merge" hands the conflict to the worker`, name)
+	case v.AddsSecrets():
+		return rejection.WithHint(`"wavedeck gate %s --rework" sends it back; if that is no secret, a person can land it with --unchecked, at a terminal`, name)
+	case step.Cause == worker.RedBase:
+		return rejection.WithHint(`mend the base, and then run again or "wavedeck land %s"`, name)
+	case v.Result == worker.Fail && step != v.StoppedByHook():
+		return rejection.WithHint(`say what to change with "wavedeck resume %s TEXT"`, name)
+	case v.StoppedByHook().Name != "":
 		return HookErr(name, v)
 	}
 	err := apperr.Errorf("the verdict on %q is %w %s", name, ErrInconclusive, why)
@@ -79,21 +70,4 @@ func HookErr(name string, v *worker.Verdict) error {
 	}
 	return apperr.Errorf("the verdict on %q is %w at %s: %s", name, ErrInconclusive, step.Name, step.Detail).
 		WithHint(`%smend the hook, or skip the hooks with "wavedeck land %s --no-hooks"`, ownMessage, name)
-}
-
-// verifierError is an error that the verifier published. It keeps what decides an exit code.
-type verifierError ledger.Verification
-
-func (r verifierError) Error() string { return r.Failure }
-
-func (r verifierError) Unwrap() error {
-	switch {
-	case r.Unreachable:
-		return link.ErrUnreachable
-	case r.NoGit:
-		return worktree.ErrGit
-	case r.Errno != 0:
-		return r.Errno
-	}
-	return nil
 }

@@ -77,31 +77,20 @@ func isFull(dir string) bool {
 	return noBlocks || noInodes
 }
 
-// lastLines returns the last few lines of output that are not blank.
-func (f *failure) lastLines() []string {
-	const most = 5
-	return f.tail(most)
-}
-
-func (f *failure) tail(most int) []string {
-	lines := slices.DeleteFunc(strings.Split(f.output, "\n"), isBlank)
-	return lines[max(0, len(lines)-most):]
-}
-
 func (f *failure) String() string {
 	var s strings.Builder
 	if f.isSetup {
 		s.WriteString("setup ")
 	}
-	lines := f.lastLines()
+	mostLines := 5
 	if f.hook != "" {
-		const most = 20 // a hook manager ends with a summary, and the reason is above that
-		lines = f.tail(most)
+		mostLines = 20 // a hook manager ends with a summary, and the reason is above that
 		fmt.Fprintf(&s, "the %s hook: %s", f.hook, f.ending)
 	} else {
 		fmt.Fprintf(&s, "%q: %s", text.Clip(f.command, 120), f.ending)
 	}
-	for _, line := range lines {
+	lines := slices.DeleteFunc(strings.Split(f.output, "\n"), isBlank)
+	for _, line := range lines[max(0, len(lines)-mostLines):] {
 		s.WriteString("\n| " + text.Clip(line, 200))
 	}
 	return s.String()

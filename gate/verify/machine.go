@@ -64,16 +64,20 @@ func (e *verifier) runHere(ctx context.Context, check machine.Check) (checked ma
 // sentAction, in place of a round, tells Serve to run a check that another machine has sent. Its ID follows.
 const sentAction = "sent"
 
+type sentCheck = ledger.SentCheck[machine.Check, machine.Checked]
+
 // RunSent runs a check for another machine, or joins its run, or returns its kept result. It copies the log to out.
 func RunSent(ctx context.Context, dir ledger.WorkerDir, check machine.Check, out io.Writer) (checked machine.Checked, err error) {
-	sent := ledger.SentCheck[machine.Check, machine.Checked]{Dir: dir, ID: check.ID}
-	if !sent.IsLatest() {
+	sent := sentCheck{ID: check.ID, Request: check}
+	if sent.Load(dir) != nil {
 		// Any check that still runs has been given up.
-		if err := errors.Join(Stop(dir), sent.Begin(check)); err != nil {
+		stopErr := Stop(dir)
+		_ = os.Remove(dir.CheckLog())
+		if err := errors.Join(stopErr, sent.Save(dir)); err != nil {
 			return checked, err
 		}
 	}
-	if sent.Result() == nil {
+	if sent.Result == nil {
 		if _, err := startVerifier(dir, sentAction, check.ID); err != nil {
 			return checked, err
 		}
@@ -83,8 +87,8 @@ func RunSent(ctx context.Context, dir ledger.WorkerDir, check machine.Check, out
 	if err := followLog(dir.CheckLog(), out, ended); err != nil {
 		return checked, err
 	}
-	if result := sent.Result(); result != nil {
-		return *result, nil
+	if sent.Load(dir) == nil && sent.Result != nil {
+		return *sent.Result, nil
 	}
 	return checked, errors.New("the check was killed on its machine")
 }
@@ -114,17 +118,20 @@ func followLog(path string, out io.Writer, ended <-chan error) error {
 
 // serveSent is the verifier of a check that RunSent has stored.
 func serveSent(ctx context.Context, dir ledger.WorkerDir, id string) error {
-	sent := ledger.SentCheck[machine.Check, machine.Checked]{Dir: dir, ID: id}
-	check, err := sent.Request()
-	if err != nil || sent.Result() != nil {
+	sent := sentCheck{ID: id}
+	if err := sent.Load(dir); err != nil || sent.Result != nil {
 		return err
 	}
-	checked, err := runSentCheck(ctx, dir.Load(), check)
+	checked, err := runSentCheck(ctx, dir.Load(), sent.Request)
 	if ctx.Err() != nil {
 		err = errStopped
 	}
 	checked.Error = link.FailureOf(err)
-	return sent.End(checked)
+	if err := sent.Load(dir); err != nil {
+		return err
+	}
+	sent.Result = &checked
+	return sent.Save(dir)
 }
 
 func runSentCheck(ctx context.Context, w *ledger.Worker, check machine.Check) (checked machine.Checked, err error) {
@@ -155,12 +162,7 @@ func Stop(w ledger.WorkerDir) error {
 
 // Verifier describes the process that is verifying the worker, and its descendants.
 func Verifier(w ledger.WorkerDir) proc.Tree {
-	folder, _ := os.Stat(w.Path())
 	return proc.Tree{Include: func(argv []string) bool {
-		if len(argv) < 3 || argv[1] != ledger.VerifyVerb {
-			return false
-		}
-		other, err := os.Stat(argv[2])
-		return err == nil && os.SameFile(folder, other)
+		return len(argv) >= 3 && argv[1] == ledger.VerifyVerb && ledger.SameFolder(argv[2], w.Path())
 	}}
 }

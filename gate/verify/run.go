@@ -59,9 +59,9 @@ func Run(ctx context.Context, w *ledger.Worker, o Options) (*worker.Verdict, err
 		ended := !last.EndedAt.Equal(before)
 		answered := ended && slices.Equal(last.Check, o.Check) && mayStandIn(last, o)
 		switch {
-		case answered && last.Verdict == nil:
-			return nil, &apperr.Error{Kind: last.Kind, Err: verifierError(last), Hint: last.Hint}
-		case answered && (started || last.Verdict.Report == w.FinalID()):
+		case answered && last.Failure != nil:
+			return nil, last.Failure.Err()
+		case answered && last.Verdict != nil && (started || last.Verdict.Report == w.FinalID()):
 			return last.Verdict, nil
 		case started && !ended:
 			return nil, apperr.Errorf("verifying %q was cut short: it was killed, or the disk is full", w.Name).

@@ -15,7 +15,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/changes"
-	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // errStopped is the outcome of a verifier that got SIGTERM.
@@ -50,11 +49,7 @@ func Serve(ctx context.Context, args []string, draft Drafter) error {
 		if ctx.Err() != nil {
 			err = errStopped
 		}
-		end.Verdict = nil
-		end.Failure, end.NoGit = err.Error(), errors.Is(err, worktree.ErrGit)
-		end.Kind, end.Hint = apperr.KindOf(err), strings.Join(apperr.Hints(err), "; ")
-		end.Unreachable = errors.Is(err, link.ErrUnreachable)
-		end.Errno, _ = errors.AsType[syscall.Errno](err)
+		end.Verdict, end.Failure = nil, link.FailureOf(err)
 	}
 	return dir.EndVerification(end)
 }

@@ -26,7 +26,7 @@ func Home() (string, error) {
 	}
 	home = realPath(home)
 	first, _ := os.ReadFile(filepath.Join(home, spellingFile))
-	if sameFolder(string(first), home) {
+	if SameFolder(string(first), home) {
 		return realPath(string(first)), nil
 	}
 	return home, nil
@@ -46,7 +46,7 @@ func DefaultHome() string {
 // recordSpelling writes the spelling file, unless it names the home already. The file is safe to lose.
 func recordSpelling(home string) {
 	path := filepath.Join(home, spellingFile)
-	if first, _ := os.ReadFile(path); !sameFolder(string(first), home) {
+	if first, _ := os.ReadFile(path); !SameFolder(string(first), home) {
 		_ = os.WriteFile(path, []byte(home), 0o600)
 	}
 }
@@ -60,8 +60,8 @@ func realPath(path string) string {
 	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
 }
 
-// sameFolder reports whether two paths are equal, or lead to one folder.
-func sameFolder(a, b string) bool {
+// SameFolder reports whether two paths are equal, or lead to one folder.
+func SameFolder(a, b string) bool {
 	if a == b {
 		return true
 	}

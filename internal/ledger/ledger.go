@@ -54,7 +54,7 @@ type Ledger struct {
 func Open(home, gitDir, checkout string) (*Ledger, error) {
 	l := &Ledger{Home: home, Key: findKey(home, gitDir, checkout), Checkout: checkout, gitDir: gitDir}
 	// One checkout keeps one spelling, so that every process names it alike.
-	if stored := l.readPath(checkoutFile); sameFolder(stored, checkout) {
+	if stored := l.readPath(checkoutFile); SameFolder(stored, checkout) {
 		l.Checkout = stored
 	}
 	return l, l.CheckFormat()

@@ -63,15 +63,15 @@ func keyFor(gitDir string, attempt int) string {
 // followedAnother reports whether the ledger belongs to a repository that was at gitDir, and now is somewhere else.
 func (l *Ledger) followedAnother(gitDir string) bool {
 	stored := l.readPath(gitDirFile)
-	return stored != "" && !sameFolder(stored, gitDir) && exists(stored)
+	return stored != "" && !SameFolder(stored, gitDir) && exists(stored)
 }
 
 // belongsTo reports whether the ledger's files name this repository, in any spelling.
 func (l *Ledger) belongsTo(gitDir, checkout string) bool {
 	if stored := l.readPath(gitDirFile); stored != "" {
-		return sameFolder(stored, gitDir)
+		return SameFolder(stored, gitDir)
 	}
-	return sameFolder(l.Checkout, checkout) || sameFolder(l.Checkout, gitDir)
+	return SameFolder(l.Checkout, checkout) || SameFolder(l.Checkout, gitDir)
 }
 
 // movedTo reports whether the ledger's repository is gone from its place, and the one at gitDir has its worktrees.
@@ -89,7 +89,7 @@ func (l *Ledger) movedTo(gitDir string) bool {
 	for _, name := range names {
 		link, _ := os.ReadFile(filepath.Join(gitDir, "worktrees", name, "gitdir"))
 		worktree := filepath.Dir(strings.TrimSpace(string(link)))
-		if sameFolder(filepath.Dir(worktree), l.TreesDir()) {
+		if SameFolder(filepath.Dir(worktree), l.TreesDir()) {
 			return true
 		}
 	}
@@ -102,7 +102,7 @@ func (l *Ledger) recordLocation() error {
 		return nil // it was opened from those files
 	}
 	for _, file := range []struct{ name, path string }{{checkoutFile, l.Checkout}, {gitDirFile, l.gitDir}} {
-		if sameFolder(l.readPath(file.name), file.path) {
+		if SameFolder(l.readPath(file.name), file.path) {
 			continue
 		}
 		if err := publish(l.path(file.name), []byte(file.path)); err != nil {

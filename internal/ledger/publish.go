@@ -56,15 +56,6 @@ func publishJSON[T any](path string, v T) error {
 	return publish(path, append(data, '\n'))
 }
 
-// replaceJSON is publishJSON for a file that a power cut may lose.
-func replaceJSON[T any](path string, v T) error {
-	data, err := json.Marshal(v)
-	if err != nil {
-		return err
-	}
-	return replaceFile(path, data)
-}
-
 // renameJSON makes v appear at path whole, and does not wait for the disk. The caller holds a lock that guards temp.
 func renameJSON[T any](temp, path string, v T) error {
 	data, err := json.Marshal(v)

@@ -2,13 +2,14 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
 
-	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -28,25 +29,19 @@ func (r WorkerDir) KeepVerdict(v *worker.Verdict) error {
 
 // KeptVerdict returns the verdict stored under key. It is nil if there is none, or if its file is damaged.
 func (r WorkerDir) KeptVerdict(key string) *worker.Verdict {
-	var v worker.Verdict
-	if readJSON(r.Path("verdicts", key+".json"), &v) != nil || v.Key != key {
-		return nil
+	if v := readOrZero[worker.Verdict](r.Path("verdicts", key+".json")); v.Key == key && key != "" {
+		return &v
 	}
-	return &v
+	return nil
 }
 
 // A Verification is how the latest run of the verifier ended, for those who waited for it.
 type Verification struct {
-	Check       []string        `json:"check,omitempty"` // the checks that replaced the brief's
-	SkipHooks   []string        `json:"skip_hooks,omitempty"`
-	Verdict     *worker.Verdict `json:"verdict,omitempty"`
-	Failure     string          `json:"error,omitempty"` // why there is no verdict
-	Kind        apperr.Kind     `json:"kind,omitempty"`
-	Hint        string          `json:"hint,omitempty"`
-	Errno       syscall.Errno   `json:"errno,omitempty"`
-	Unreachable bool            `json:"unreachable,omitempty"`
-	NoGit       bool            `json:"no_git,omitempty"`
-	EndedAt     time.Time       `json:"ended_at"`
+	Check     []string        `json:"check,omitempty"` // the checks that replaced the brief's
+	SkipHooks []string        `json:"skip_hooks,omitempty"`
+	Verdict   *worker.Verdict `json:"verdict,omitempty"`
+	Failure   *link.Failure   `json:"failure,omitempty"` // why there is no verdict
+	EndedAt   time.Time       `json:"ended_at"`
 }
 
 // EndVerification publishes how a run ended. The caller holds the verify lock.
@@ -127,10 +122,30 @@ type Stacked struct {
 }
 
 // SaveStacked ignores errors.
-func (d WorkerDir) SaveStacked(s Stacked) { _ = replaceJSON(d.Path("stacked.json"), s) }
+func (d WorkerDir) SaveStacked(s Stacked) { _ = publishJSON(d.Path("stacked.json"), s) }
 
 // Stacked returns what SaveStacked saved under this key, if it did.
 func (d WorkerDir) Stacked(key string) (s Stacked, found bool) {
 	err := readJSON(d.Path("stacked.json"), &s)
 	return s, err == nil && s.Key == key
+}
+
+// A SentCheck is a check that another machine has asked for. A worker keeps only its latest.
+type SentCheck[Request, Result any] struct {
+	ID      string  `json:"id"`
+	Request Request `json:"request"`
+	Result  *Result `json:"result,omitempty"` // nil until the check has ended
+}
+
+// Save stores the check in place of the one before.
+func (c *SentCheck[_, _]) Save(d WorkerDir) error { return publishJSON(d.Path("sent-check.json"), c) }
+
+// Load reads the check with this ID. It fails, and changes nothing, if that is not the latest.
+func (c *SentCheck[Request, Result]) Load(d WorkerDir) error {
+	latest := readOrZero[*SentCheck[Request, Result]](d.Path("sent-check.json"))
+	if latest == nil || latest.ID != c.ID {
+		return errors.New("a later check has replaced this one")
+	}
+	*c = *latest
+	return nil
 }

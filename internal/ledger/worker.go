@@ -163,10 +163,10 @@ func (w *Worker) Goal() string {
 // failureFile is apart from the record, because it must be writable while the worker's machine does not answer.
 const failureFile = "failure.json"
 
-// SaveFailure stores the worker's last failure, or removes it if f is nil. A power cut may lose it, which costs one try.
+// SaveFailure stores the worker's last failure, or removes it if f is nil.
 func (d WorkerDir) SaveFailure(f *worker.Failure) error {
 	if f == nil {
 		return os.RemoveAll(d.Path(failureFile))
 	}
-	return replaceJSON(d.Path(failureFile), f)
+	return publishJSON(d.Path(failureFile), f)
 }

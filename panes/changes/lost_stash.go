@@ -28,7 +28,7 @@ func LostStashes(ctx context.Context, repo *worktree.Repo, l *ledger.Ledger, for
 		return nil, err
 	}
 	for _, lost := range watch.LostStashes {
-		entries, err := repo.ReadStashes(ctx, []string{lost.Commit})
+		entries, err := repo.ReadStashes(ctx, []string{lost.Commit}, nil)
 		if err != nil {
 			return nil, err
 		}
