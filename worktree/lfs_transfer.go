@@ -1,12 +1,11 @@
 package worktree
 
-// These functions find the Git LFS content that must go with commits to another machine, and come back with them.
-
 import (
 	"context"
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,7 +13,11 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
+
+// These functions move the Git LFS content that must go with commits, to and from another machine or a remote.
 
 // HasLFSFilter reports whether git here runs git-lfs on the files that ask for it. If not, they stay pointers.
 func (r *Repo) HasLFSFilter(ctx context.Context) bool {
@@ -141,4 +144,49 @@ func (r *Repo) checkOutAndDiscard(ctx context.Context, commit string, paths []st
 	}
 	_, err = g.input(joinNUL(paths)).run(ctx, "checkout-index", "-z", "--stdin")
 	return err
+}
+
+// pushLFS uploads the Git LFS content that a push of commit needs, as Git LFS's pre-push hook would.
+func (r *Repo) pushLFS(ctx context.Context, remote, branch, commit string) error {
+	stored, _ := os.ReadDir(filepath.Join(r.LFSStore(ctx).dir, "objects"))
+	tracks, _ := r.TracksLFS(ctx, commit) // the push meets the same error
+	if _, err := exec.LookPath("git-lfs"); err != nil {
+		if len(stored) == 0 || !tracks {
+			return nil // no content was ever taken out of a file here
+		}
+		return apperr.Errorf("the work may have Git LFS files, which cannot be pushed without git-lfs").
+			WithKind(apperr.Machine).WithHint("install git-lfs and put it on PATH")
+	}
+	if len(stored) == 0 && !tracks {
+		return nil
+	}
+	update := fmt.Sprintln(commit, commit, heads+branch, strings.Repeat("0", len(commit)))
+	g := r.git().with("GIT_LFS_SKIP_PUSH=0").input(update)
+	g.config = []string{"lfs.allowincompletepush=false"}
+	out, err := g.overNetwork(ctx, remote, "lfs", "pre-push", remote, r.PushURL(ctx, remote))
+	if err != nil && strings.Contains(out+err.Error(), "(missing)") {
+		return apperr.Errorf("nothing was pushed, as neither this clone nor %s has the content of a Git LFS file", remote).
+			WithKind(apperr.NeedsPerson).WithHint(`"git lfs fsck %.12s" names the file`, commit)
+	}
+	return err
+}
+
+// fetchLFS downloads the Git LFS content of a commit that came from a remote. A checkout would ask only the default
+// remote for it, and reports whatever is still missing.
+func (r *Repo) fetchLFS(ctx context.Context, remote, commit string) {
+	if remote == "origin" || os.Getenv("GIT_LFS_SKIP_SMUDGE") != "" {
+		return
+	}
+	if tracks, _ := r.TracksLFS(ctx, commit); tracks && !strings.Contains(r.configValue(ctx, "filter.lfs.process"), "--skip") {
+		_, _ = r.git().overNetwork(ctx, remote, "lfs", "fetch", remote, commit)
+	}
+}
+
+// PushURL returns the address that pushes to a remote go to.
+func (r *Repo) PushURL(ctx context.Context, remote string) string {
+	url, err := r.git().line(ctx, "remote", "get-url", "--push", "--", remote)
+	if err != nil {
+		return remote // git's settings for pushing may give a URL in place of a name
+	}
+	return url
 }

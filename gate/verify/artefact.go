@@ -174,3 +174,47 @@ func (e *verifier) describeTarget(target *changes.MergeTarget) string {
 	}
 	return base
 }
+
+// ownPath finds work that names its own worktree. A check would read the worktree through that path and pass, and the
+// base would break when the worker is pruned.
+func (e *verifier) ownPath(ctx context.Context, otherwise stepResult) (stepResult, error) {
+	// The last folders name the repository and the worker, whether the path starts with ~, with .. or with a link.
+	const lastFolders = 3
+	folders := strings.Split(e.w.WorktreeOnMachine(), "/")
+	ending := strings.Join(folders[max(0, len(folders)-lastFolders):], "/")
+	files, err := e.repo.AddedText(ctx, e.origin.From, e.snapshot.Tree, ending)
+	if len(files) == 0 {
+		return otherwise, err
+	}
+	return resultf(worker.Inconclusive, "the work adds the path of its own worktree to %s\n"+
+		"that folder is deleted after the work lands; use a path that is relative to the repository", text.QuoteList(files))
+}
+
+// artefactAndStash adds to the artefact step what the worker has done with the stash. It looks even if that step fails,
+// because an entry that was taken must be put back in any case.
+func (e *verifier) artefactAndStash(ctx context.Context) (stepResult, error) {
+	found, err := e.artefact(ctx)
+	if err != nil {
+		return found, err
+	}
+	from := changes.StartCommit(e.w)
+	if e.origin != nil && !e.origin.Unrelated {
+		from = e.origin.From
+	}
+	use, err := changes.ExamineStash(ctx, e.repo, e.w, from, e.snapshot.Tree)
+	if err != nil {
+		return found, err
+	}
+	if len(use.Taken) > 0 {
+		taken := few(use.Taken) + "\ntake that change out of the files, and leave the stash alone"
+		if found.result == worker.Pass {
+			found = stepResult{result: worker.Inconclusive, detail: taken}
+		} else {
+			found.detail += "\n" + taken
+		}
+	}
+	if e.verdict.Stashed = use.Forgotten; len(use.Forgotten) > 0 {
+		found.detail += "\nnot in the work: " + strings.Join(use.Forgotten, ", ")
+	}
+	return found, nil
+}
