@@ -10,3 +10,9 @@ step() { printf '\n== %s (at %d s)\n' "$1" $SECONDS; }
 conda_install() {
 	[ -x "$tools/$1/bin/$2" ] || micromamba create -qy -p "$tools/$1" --override-channels -c conda-forge "$3"
 }
+
+# install_github_descriptions installs GitHub's published descriptions of its APIs, to which the tests then hold the client and the fake.
+install_github_descriptions() {
+	export GITHUB_DESCRIPTIONS=$tools/github-descriptions
+	npm install --silent --ignore-scripts --prefix "$GITHUB_DESCRIPTIONS" @octokit/openapi@24.0.0 @octokit/graphql-schema@16.0.0
+}

@@ -29,9 +29,18 @@ type Forge interface {
 	Jobs(ctx context.Context, commit string) ([]Job, error)
 	// JobLog returns the log with a job's LogID. It is empty if the log has expired or the login may not read it.
 	JobLog(ctx context.Context, id string) (string, error)
-	// Calls counts the requests made so far.
-	Calls() int
+	// Quota is what the forge's latest reply said of the login's calls.
+	Quota() Quota
 }
+
+// A Quota says how many calls a login may make until Reset. It is zero if no limit is known.
+type Quota struct {
+	Limit, Left int
+	Reset       time.Time
+}
+
+// IsLow reports whether the calls that are left should be kept for what cannot wait, and for the user's other tools.
+func (q Quota) IsLow() bool { return q.Left < q.Limit/5 && time.Now().Before(q.Reset) }
 
 // A Branch is a branch on a git remote, which may be a fork.
 type Branch struct{ RemoteURL, Name string }

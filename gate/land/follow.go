@@ -1,7 +1,6 @@
 package land
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -13,27 +12,21 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-const (
-	// GitHub allows a login 5,000 calls an hour. Following uses at most callsPerHour, after a first burstCalls.
-	callsPerHour = 3000
-	burstCalls   = 600
-	// pollsWhenQuiet is how many polls may pass over a pull request that shows no change. A new run of CI and a
-	// conflict with the base do not show in the list of pull requests.
-	pollsWhenQuiet = 30
-)
+// pollsWhenQuiet is how many polls may pass over a pull request that shows no change. A new run of CI, an edited
+// comment and a conflict with the base do not show in the list of pull requests.
+const pollsWhenQuiet = 30
 
 // A follower keeps the facts about a repository's pull requests fresh.
 type follower struct {
-	open      OpenSyncer
-	poll      time.Duration
-	syncer    Syncer  // its Forge is nil until there is a pull request
-	allowance float64 // the calls that may be made now
+	open   OpenSyncer
+	poll   time.Duration
+	syncer Syncer // its Forge is nil until there is a pull request
 }
 
 // Follow refreshes the facts about the pull requests at every poll, until ctx ends. It tells onError of each new
 // error. Of several processes that follow one repository, only one asks the forge.
 func Follow(ctx context.Context, l *ledger.Ledger, open OpenSyncer, poll time.Duration, onError func(error)) {
-	f := &follower{open: open, poll: poll, allowance: burstCalls}
+	f := &follower{open: open, poll: poll}
 	var lock *ledger.Lock
 	lastError := ""
 	for ctx.Err() == nil {
@@ -58,7 +51,6 @@ func Follow(ctx context.Context, l *ledger.Ledger, open OpenSyncer, poll time.Du
 		case <-ctx.Done():
 		case <-time.After(wait):
 		}
-		f.allowance = min(f.allowance+wait.Hours()*callsPerHour, burstCalls)
 	}
 }
 
@@ -71,36 +63,22 @@ func (f *follower) refresh(ctx context.Context, workers []*ledger.Worker) (err e
 		}
 		f.syncer = syncer
 	}
-	hub := f.syncer.Forge
-	before := hub.Calls()
-	defer func() { f.allowance -= float64(hub.Calls() - before) }()
-	latest, err := hub.LatestPulls(ctx)
+	latest, err := f.syncer.Forge.LatestPulls(ctx)
 	if err != nil {
 		return err
 	}
-	return f.syncer.syncEach(ctx, f.dueInOrder(workers, latest), before+int(f.allowance))
-}
-
-func (f *follower) dueInOrder(workers []*ledger.Worker, latest []forge.Pull) []*ledger.Worker {
-	const changed, awaited, quiet, notDue = 0, 1, 2, 3
-	rank := map[int]int{}
-	for _, w := range workers {
+	var changed, awaited, quiet []*ledger.Worker
+	for _, w := range slices.SortedFunc(slices.Values(workers), bySeenAt) {
 		p := w.PullRequest()
 		i := slices.IndexFunc(latest, func(pull forge.Pull) bool { return pull.Number == p.Number })
 		switch isOpen := p.State == worker.PullOpen; {
 		case i >= 0 && (latest[i].Open != isOpen || (isOpen && mayHaveChanged(*p, latest[i]))):
-			rank[w.Number] = changed
+			changed = append(changed, w)
 		case isOpen && decide.MayGetCI(p, f.poll):
-			rank[w.Number] = awaited
+			awaited = append(awaited, w)
 		case time.Since(p.SeenAt) > pollsWhenQuiet*f.poll:
-			rank[w.Number] = quiet
-		default:
-			rank[w.Number] = notDue
+			quiet = append(quiet, w)
 		}
 	}
-	workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool { return rank[w.Number] == notDue })
-	slices.SortFunc(workers, func(a, b *ledger.Worker) int {
-		return cmp.Or(rank[a.Number]-rank[b.Number], bySeenAt(a, b))
-	})
-	return workers
+	return f.syncer.syncEach(ctx, slices.Concat(changed, awaited, quiet), len(changed))
 }

@@ -3,7 +3,6 @@ package land
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"time"
 
@@ -49,7 +48,7 @@ func SyncAll(ctx context.Context, workers []*ledger.Worker, open OpenSyncer, not
 		return workers, err
 	}
 	// The oldest facts come first, so that a sync which meets a rate limit gets further the next time.
-	err = s.syncEach(ctx, slices.SortedFunc(slices.Values(workers), bySeenAt), math.MaxInt)
+	err = s.syncEach(ctx, slices.SortedFunc(slices.Values(workers), bySeenAt), len(workers))
 	workers = reload(workers)
 	for _, w := range workers {
 		if w.PullWasClosed() {
@@ -61,11 +60,11 @@ func SyncAll(ctx context.Context, workers []*ledger.Worker, open OpenSyncer, not
 
 func bySeenAt(a, b *ledger.Worker) int { return a.PullRequest().SeenAt.Compare(b.PullRequest().SeenAt) }
 
-// syncEach goes on until the forge's count of calls has reached the limit.
-func (s Syncer) syncEach(ctx context.Context, workers []*ledger.Worker, callLimit int) error {
+// syncEach reads the urgent workers, which come first, and then the others while the login has calls to spare.
+func (s Syncer) syncEach(ctx context.Context, workers []*ledger.Worker, urgent int) error {
 	var errs []error
-	for _, w := range workers {
-		if s.Forge.Calls() >= callLimit {
+	for i, w := range workers {
+		if i >= urgent && s.Forge.Quota().IsLow() {
 			break
 		}
 		err := s.sync(ctx, w.WorkerDir)

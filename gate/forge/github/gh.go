@@ -1,6 +1,6 @@
 // Package github is GitHub as a forge.Forge and a forge.Tracker.
 //
-// Every call runs the user's own gh, with their login, and asks the REST API. The package stores no token.
+// Every call runs the user's own gh, with their login, and asks the REST API where that has the answer. The package stores no token.
 package github
 
 import (
@@ -14,10 +14,8 @@ import (
 	"io"
 	"net/http"
 	"net/textproto"
-	"net/url"
 	"os"
 	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -38,9 +36,11 @@ const (
 // A Client asks about one repository. Its methods may be called from several goroutines.
 type Client struct {
 	Repository
-	dir string
+	// GH runs gh with some input. It returns the standard output, also when gh fails.
+	GH func(ctx context.Context, stdin []byte, args ...string) ([]byte, error)
 
-	calls   atomic.Int64
+	replies replies
+	quota   atomic.Pointer[forge.Quota]
 	writers sync.Map // a permission by login
 	login   knownLogin
 }
@@ -56,7 +56,10 @@ func Open(ctx context.Context, dir string) (*Client, error) {
 	if !ok {
 		return nil, fmt.Errorf("gh gave %s, which is not a repository's address", text.QuoteShort(string(out)))
 	}
-	return &Client{Repository: repository, dir: dir}, nil
+	gh := func(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
+		return run(ctx, dir, stdin, args...)
+	}
+	return &Client{Repository: repository, GH: gh}, nil
 }
 
 // Status says whether gh is installed, and in which version.
@@ -69,7 +72,18 @@ func Status(ctx context.Context) (string, error) {
 	return "version " + version + `; "gh auth status" checks its login`, err
 }
 
-func (c *Client) Calls() int { return int(c.calls.Load()) }
+func (c *Client) Quota() forge.Quota { return *cmp.Or(c.quota.Load(), &forge.Quota{}) }
+
+// noteQuota keeps what a reply says of the limit on REST calls. A server may have none.
+func (c *Client) noteQuota(r response) {
+	number := func(name string) int {
+		n, _ := strconv.Atoi(r.header.Get("X-Ratelimit-" + name))
+		return n
+	}
+	if r.header.Get("X-Ratelimit-Resource") == "core" {
+		c.quota.Store(&forge.Quota{Limit: number("Limit"), Left: number("Remaining"), Reset: time.Unix(int64(number("Reset")), 0)})
+	}
+}
 
 // run returns gh's standard output, also when gh fails.
 func run(ctx context.Context, dir string, stdin []byte, args ...string) ([]byte, error) {
@@ -99,25 +113,30 @@ type response struct {
 	body   []byte
 }
 
-// request makes one call about the repository, and waits out a short rate limit. A status of 400 or more is an error.
+// request makes one call, and waits out a short rate limit. A status of 400 or more is an error. The path is under the
+// repository's if it is empty or starts with a slash.
 func (c *Client) request(ctx context.Context, method, path string, body []byte, flags ...string) (response, error) {
 	return forge.WaitOutLimit(ctx, func() (response, error) { return c.requestOnce(ctx, method, path, body, flags) })
 }
 
 func (c *Client) requestOnce(ctx context.Context, method, path string, body []byte, flags []string) (response, error) {
+	if path == "" || path[0] == '/' {
+		path = "repos/" + c.FullName() + path
+	}
 	args := append([]string{
-		"api", "--include", "--hostname", c.Host, "--method", method, "--header", "X-GitHub-Api-Version: " + apiVersion,
-		"repos/" + c.FullName() + path,
+		"api", "--include", "--hostname", c.Host, "--method", method, "--header", "X-GitHub-Api-Version: " + apiVersion, path,
 	}, flags...)
 	if body != nil {
 		args = append(args, "--input", "-")
 	}
-	c.calls.Add(1)
-	out, err := run(ctx, c.dir, body, args...)
+	out, err := c.GH(ctx, body, args...)
 	r, isResponse := parseResponse(out)
+	c.noteQuota(r)
 	switch {
 	case !isResponse:
 		return r, cmp.Or(err, errors.New("gh printed no response"))
+	case r.status == http.StatusNotModified: // gh takes that for a failure
+		return r, nil
 	case r.status >= http.StatusBadRequest:
 		return r, c.explainStatus(r)
 	}
@@ -150,36 +169,10 @@ func decode[T any](r response, err error) (T, error) {
 	return doc, nil
 }
 
-func get[T any](ctx context.Context, c *Client, path string) (T, error) {
-	return decode[T](c.request(ctx, http.MethodGet, path, nil))
-}
-
 func send[T, Body any](ctx context.Context, c *Client, method, path string, body Body) (T, error) {
 	data, err := json.Marshal(body)
 	if err != nil {
 		return *new(T), err
 	}
 	return decode[T](c.request(ctx, method, path, data))
-}
-
-// pages reads every page of a list. It counts pages itself, because each gh prints --paginate differently.
-func pages[Page any](ctx context.Context, c *Client, path string, query url.Values) ([]Page, error) {
-	var all []Page
-	for number := 1; ; number++ {
-		address := fmt.Sprintf("%s?per_page=%d&page=%d&%s", path, pageSize, number, query.Encode())
-		r, err := c.request(ctx, http.MethodGet, strings.TrimSuffix(address, "&"), nil)
-		page, err := decode[Page](r, err)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, page)
-		if !strings.Contains(r.header.Get("Link"), `rel="next"`) {
-			return all, nil
-		}
-	}
-}
-
-func list[T any](ctx context.Context, c *Client, path string, query url.Values) ([]T, error) {
-	all, err := pages[[]T](ctx, c, path, query)
-	return slices.Concat(all...), err
 }

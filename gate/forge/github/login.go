@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"encoding/json"
 	"strings"
 	"sync"
 )
@@ -19,16 +18,10 @@ func (c *Client) IsSelf(ctx context.Context, login string) (bool, error) {
 	c.login.mu.Lock()
 	defer c.login.mu.Unlock()
 	if !c.login.isKnown {
-		out, err := run(ctx, c.dir, nil, "api", "--include", "--hostname", c.Host, "user")
-		r, isResponse := parseResponse(out)
-		if isResponse && r.status >= 400 {
-			err = c.explainStatus(r)
-		}
-		if err != nil && !hasStatus(err, 403) {
+		self, err := get[user](ctx, c, "user")
+		if unlessRefused(err) != nil {
 			return false, err
 		}
-		var self user
-		_ = json.Unmarshal(r.body, &self)
 		c.login.name, c.login.isKnown = self.Login, true
 	}
 	if c.login.name == "" {

@@ -1,12 +1,18 @@
 // Package githubtest is a fake GitHub Enterprise server that the real gh can talk to, over a unix socket. It has one
 // repository, o/r, with a real bare repository behind it. Nothing in it can reach a network.
 //
-// If GITHUB_OPENAPI names GitHub's OpenAPI description, every exchange with the fake is checked against that.
+// If GITHUB_DESCRIPTIONS names a folder in which npm has installed GitHub's published descriptions, every exchange with
+// the fake is checked against them.
 package githubtest
 
 import (
+	"bytes"
+	"context"
+	"math"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +21,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/forge/github"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
 )
 
@@ -38,6 +45,8 @@ type Server struct {
 	jobs      []job
 	lastID    int
 	faults    []fault
+	forbidden []string
+	quota     quota
 	requests  []string
 	exchanges []exchange
 	ci        func(commit string) (conclusion, log string)
@@ -50,14 +59,60 @@ func New(t testing.TB, checkout *gittest.Repo) *Server {
 	if _, err := exec.LookPath("gh"); err != nil {
 		t.Skip("gh is not installed")
 	}
+	s := newServer(t, checkout)
+	s.serve(filepath.Join(s.root, "socket"))
+	return s
+}
+
+// NewClient is New for a test that needs no gh. The client's calls go straight to the fake, which is far quicker.
+func NewClient(t testing.TB, checkout *gittest.Repo) (*Server, *github.Client) {
+	t.Helper()
+	s := newServer(t, checkout)
+	routes := s.routes()
+	gh := func(_ context.Context, stdin []byte, args ...string) ([]byte, error) {
+		return callAsGH(routes, stdin, args)
+	}
+	return s, &github.Client{Repository: github.Repository{Host: Host, Owner: "o", Name: "r"}, GH: gh}
+}
+
+// callAsGH does what "gh api --include" does with these arguments.
+func callAsGH(routes http.Handler, stdin []byte, args []string) ([]byte, error) {
+	method, address, header := "", "", http.Header{}
+	for i, arg := range args[1:] {
+		switch name, value, _ := strings.Cut(arg, ": "); {
+		case args[i] == "--method":
+			method = arg
+		case args[i] == "--header":
+			header.Set(name, value)
+		case arg == "graphql":
+			address = "/api/graphql"
+		case arg[0] != '-' && arg != Host:
+			address = "/api/v3/" + arg
+		}
+	}
+	for {
+		request, w := httptest.NewRequest(method, address, bytes.NewReader(stdin)), httptest.NewRecorder()
+		request.Header = header
+		routes.ServeHTTP(w, request)
+		if address = w.Header().Get("Location"); address == "" {
+			return httputil.DumpResponse(w.Result(), true)
+		}
+	}
+}
+
+func newServer(t testing.TB, checkout *gittest.Repo) *Server {
+	t.Helper()
 	root, err := os.MkdirTemp("", "gh") // a socket's path must be short
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(root) })
-	s := &Server{t: t, root: root}
+	s := &Server{t: t, root: root, quota: quota{limit: math.MaxInt32}}
 	socket := filepath.Join(root, "socket")
-	s.serve(socket)
+	t.Cleanup(func() {
+		defer s.lock()()
+		checkExchanges(t, s.exchanges)
+	})
 	gittest.At(t, root).Write(
 		"gh/config.yml", "version: \"1\"\nhttp_unix_socket: "+socket+"\n",
 		"ssh", "#!/bin/sh\ncd '"+root+"' && eval \"exec git ${2#git-}\"\n",
@@ -101,11 +156,7 @@ func (s *Server) serve(socket string) {
 	}
 	server := &http.Server{Handler: s.routes(), ReadHeaderTimeout: time.Minute}
 	go func() { _ = server.Serve(listener) }() // it ends with Close
-	s.t.Cleanup(func() {
-		_ = server.Close()
-		defer s.lock()()
-		checkExchanges(s.t, s.exchanges)
-	})
+	s.t.Cleanup(func() { _ = server.Close() })
 }
 
 func (s *Server) lock() (unlock func()) {
@@ -124,6 +175,12 @@ type fault struct {
 func (s *Server) FailNext(request string, status int, header ...string) {
 	defer s.lock()()
 	s.faults = append(s.faults, fault{request, status, header})
+}
+
+// Forbid refuses each request whose "METHOD PATH" contains one of the texts, as GitHub does for a narrow token.
+func (s *Server) Forbid(requests ...string) {
+	defer s.lock()()
+	s.forbidden = requests
 }
 
 // Requests counts the requests so far whose "METHOD PATH" contains the given text.

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,10 +43,10 @@ type description struct {
 	Components struct{ Schemas, Parameters, Responses map[string]*node }
 }
 
-const descriptionVariable = "GITHUB_OPENAPI"
+const descriptionVariable = "GITHUB_DESCRIPTIONS"
 
 var readDescription = sync.OnceValues(func() (*description, error) {
-	data, err := os.ReadFile(os.Getenv(descriptionVariable))
+	data, err := os.ReadFile(filepath.Join(os.Getenv(descriptionVariable), "node_modules/@octokit/openapi/generated/api.github.com.json"))
 	if err != nil {
 		return nil, err
 	}
@@ -62,6 +63,9 @@ func checkExchanges(t testing.TB, exchanges []exchange) {
 		t.Fatal(err)
 	}
 	for _, e := range exchanges {
+		if e.path == graphQLPath {
+			continue // its queries are checked where they are written
+		}
 		for _, problem := range d.check(e) {
 			t.Errorf("%s %s differs from GitHub's description: %s", e.method, e.path, problem)
 		}

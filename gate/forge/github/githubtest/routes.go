@@ -1,6 +1,7 @@
 package githubtest
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -42,6 +43,7 @@ func (s *Server) routes() http.Handler {
 			mux.Handle(method+" /api/v3"+path[1:], s.handler(method, path[1:], handle))
 		}
 	}
+	mux.Handle("POST /api/graphql", s.handler("POST", graphQLPath, s.answerQuery))
 	mux.HandleFunc("GET /logs/{id}", s.serveLog)
 	return mux
 }
@@ -53,7 +55,12 @@ func (s *Server) handler(method, path string, handle func(call) (int, any)) http
 		w.Header().Set("Content-Type", "application/json")
 		failure, fails := s.takeFault(r.Method + " " + r.URL.Path)
 		status, doc := notFound()
+		isRefused := slices.ContainsFunc(s.forbidden, func(part string) bool { return strings.Contains(r.Method+" "+r.URL.Path, part) })
 		switch {
+		case isRefused:
+			status, doc = http.StatusForbidden, object{"message": "Resource not accessible by personal access token"}
+		case s.quota.left() == 0:
+			status, doc = http.StatusForbidden, object{"message": "API rate limit exceeded"}
 		case fails && failure.status != 0:
 			for pair := range slices.Chunk(failure.header, 2) {
 				w.Header().Set(pair[0], pair[1])
@@ -67,8 +74,18 @@ func (s *Server) handler(method, path string, handle func(call) (int, any)) http
 		if fails && failure.status == 0 {
 			panic(http.ErrAbortHandler)
 		}
+		answer, _ := json.Marshal(doc)
+		if etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(answer)); r.Method == http.MethodGet && status == http.StatusOK {
+			if w.Header().Set("ETag", etag); r.Header.Get("If-None-Match") == etag {
+				status, answer = http.StatusNotModified, nil
+				w.Header().Del("Link")
+			}
+		}
+		if path != graphQLPath && !fails {
+			s.quota.count(status, w.Header())
+		}
 		w.WriteHeader(status)
-		_ = json.NewEncoder(w).Encode(doc) // gh may have been killed
+		_, _ = w.Write(answer) // gh may have been killed
 	}
 }
 
