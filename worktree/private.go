@@ -4,11 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -132,33 +130,6 @@ func copyAdmin(admin, to string) error {
 		}
 		return copyIndex(filepath.Join(admin, name), filepath.Join(to, name))
 	})
-}
-
-// privateConfig writes the repository's config again, without its credentials. Each record is a key, a line break and
-// a value.
-func privateConfig(records []string) string {
-	unwanted := regexp.MustCompile(`^(include(if)?\.|credential\.|extensions\.refstorage$|http\..*extraheader$|url\..*://.*@)`)
-	login := regexp.MustCompile(`(https?://)[^/@\s]+@`)
-	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
-	// A sandbox has no key to sign with. The commit that lands is made and signed outside.
-	ours := []string{"commit.gpgsign\nfalse", "tag.gpgsign\nfalse", "core.logallrefupdates\ntrue", "gc.auto\n0", "maintenance.auto\nfalse"}
-	var config strings.Builder
-	for _, record := range append(records, ours...) {
-		key, value, hasValue := strings.Cut(record, "\n")
-		if unwanted.MatchString(key) {
-			continue
-		}
-		if !hasValue {
-			value = "true"
-		}
-		dot := strings.LastIndex(key, ".")
-		section, subsection, hasSubsection := strings.Cut(key[:dot], ".")
-		if hasSubsection {
-			section += ` "` + quote.Replace(subsection) + `"`
-		}
-		fmt.Fprintf(&config, "[%s]\n\t%s = \"%s\"\n", section, key[dot+1:], quote.Replace(login.ReplaceAllString(value, "$1")))
-	}
-	return config.String()
 }
 
 // MountCheckout lets a sandbox work in the checkout at path, with its private git folder in place of the real one.

@@ -17,7 +17,7 @@ import (
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
-// outsideTmp returns a new folder that a sandbox sees, unlike those under /tmp. Only its own rules then hide a file there.
+// outsideTmp returns a new folder that is not under /tmp, of which a sandbox has its own.
 func (w world) outsideTmp() string {
 	for _, parent := range []string{"/var/cache", "."} {
 		if dir, err := os.MkdirTemp(parent, ".wavedeck-test-"); err == nil {
@@ -103,10 +103,9 @@ func TestWhatASandboxRefuses(t *testing.T) {
 		"write another's reports":    "touch " + other.ReportsDir() + "/stray",
 		"write the state":            "touch " + w.Ledger().Dir() + "/stray",
 		"write wavedeck's program":   "touch " + filepath.Dir(w.Ledger().BinPath()) + "/stray",
-		"write a dotfile":            "echo >> ~/.bashrc",
-		"make a dotfile":             "touch ~/.profile",
+		"change git's settings":      "echo >> ~/.gitconfig",
+		"read the main checkout":     "cat " + w.Repo.Path("file"),
 		"write an agent's settings":  "echo >> ~/.claude/settings.json || echo >> ~/.codex/config.toml",
-		"write the user's cache":     "echo >> ~/.cache/go-build/entry",
 		"write outside /tmp":         "touch " + top + "/stray",
 		"see the machine's /tmp":     "ls " + w.File("seen", ""),
 		"signal a process":           fmt.Sprint("kill -0 ", other.Launch.Host.PID),
@@ -119,7 +118,7 @@ func TestWhatASandboxRefuses(t *testing.T) {
 		"read a token in a remote":   "git remote -v | grep secret",
 	}
 	for _, name := range []string{
-		".ssh/id", ".aws/credentials", ".kube/config", ".config/gh/hosts.yml", ".netrc", ".npmrc", "notes/private", ".claude.json",
+		".ssh/id", ".aws/credentials", ".kube/config", ".config/gh/hosts.yml", ".netrc", ".npmrc", "notes/private", ".claude.json", ".bashrc",
 	} {
 		attempts["read "+name] = "grep secret ~/" + name
 	}
@@ -128,7 +127,7 @@ func TestWhatASandboxRefuses(t *testing.T) {
 			`perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new(Peer => "\0%s") or exit 1'`, abstract)
 	}
 	allowed := map[string]string{
-		"use /tmp": "touch /tmp/own$$ && rm /tmp/own$$", "use git": "git status", "read a dotfile": "cat ~/.bashrc",
+		"use /tmp": "touch /tmp/own$$ && rm /tmp/own$$", "use git": "git status", "use a home": "touch ~/.profile",
 	}
 	for what, command := range allowed {
 		attempts[what] = command
@@ -136,8 +135,11 @@ func TestWhatASandboxRefuses(t *testing.T) {
 	w.must(os.MkdirAll(gitDir+"/hooks", 0o755))
 
 	byWorker, byCheck := w.outcomes("confined", attempts, "--sandbox")
-	equal(w, "a sandboxed worker could", strings.Join(byWorker, ", "), "read a dotfile, use /tmp, use git")
-	equal(w, "its check could", strings.Join(byCheck, ", "), "read a dotfile, use /tmp, use git")
+	equal(w, "a sandboxed worker could", strings.Join(byWorker, ", "), "use /tmp, use a home, use git")
+	equal(w, "its check could", strings.Join(byCheck, ", "), "use /tmp, use a home, use git")
+	if _, err := os.Stat(filepath.Join(home, ".profile")); err == nil {
+		t.Error("the sandbox wrote in the user's home")
+	}
 	byWorker, byCheck = w.outcomes("free", attempts)
 	for what := range attempts {
 		if !slices.Contains(byWorker, what) || !slices.Contains(byCheck, what) {
@@ -242,36 +244,4 @@ func TestASandboxReachesOnlyTheAllowedHosts(t *testing.T) {
 	byWorker, byCheck = w.outcomes("closed", attempts, "--sandbox")
 	equal(w, "hosts reached with an empty list", len(byWorker)+len(byCheck), 0)
 	equal(w, "an earlier verdict is kept", strings.Contains(w.Expect(exitOK, "verify", "open", "--json").Stdout, `"kept":true`), false)
-}
-
-func TestBuildsWorkInASandboxAndLeaveTheUsersCachesAlone(t *testing.T) {
-	if !exhaustive {
-		t.Skip("each build starts with an empty cache")
-	}
-	for tool, c := range map[string]struct {
-		files []string
-		build string
-	}{
-		"go": {[]string{"go.mod", "module shop\ngo 1.22\n", "main.go", "package main\nfunc main() {}\n"}, "go build -o /tmp/shop ."},
-		"npm": {[]string{"package.json", `{"dependencies":{"part":"file:part-1.0.0.tgz"}}`, "part/package.json", `{"name":"part","version":"1.0.0"}`},
-			"npm pack --offline ./part && npm install --offline && test -d node_modules/part"},
-		"python3": {nil, `python3 -m venv /tmp/venv && mkdir -p "$(/tmp/venv/bin/pip cache dir)/http" && ` +
-			`python3 -c 'import multiprocessing; multiprocessing.Lock()'`},
-		"cargo": {[]string{"Cargo.toml", "[package]\nname = \"shop\"\nversion = \"1.0.0\"\n", "src/main.rs", "fn main() {}\n"},
-			"cargo build --offline"},
-	} {
-		t.Run(tool, func(t *testing.T) {
-			w := newWorld(t, append(c.files, "README", "A shop.\n")...).withSandbox("")
-			home := w.outsideTmp()
-			w = world{w.With("HOME=" + home)}
-			version := exec.Command(tool, map[bool]string{true: "version", false: "--version"}[tool == "go"])
-			if version.Env = append(w.Env, "HOME="+w.Tmp); version.Run() != nil {
-				t.Skip(tool, "does not run with an empty home")
-			}
-			w.plain("a", c.build+" && "+done, "--sandbox")
-			w.released("a")
-			left, _ := os.ReadDir(home)
-			equal(w, "files in the home", len(left), 0)
-		})
-	}
 }

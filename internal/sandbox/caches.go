@@ -2,73 +2,135 @@ package sandbox
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 )
 
-// Caches gives build tools caches of their own in the folder cache, which the sandbox may write. It returns the
-// variables that tell them so. Tools keep their settings, without the tokens in them. Files that the sandbox must not
-// change are made in the folder fixed.
-func Caches(m Mounts, cache, fixed string) ([]string, error) {
-	home := os.Getenv("HOME")
-	cargoHome := filepath.Join(cache, "cargo")
-	userCargo := cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
-	m.Hide(filepath.Join(userCargo, "credentials"), filepath.Join(userCargo, "credentials.toml"))
-	m.WriteAs(cachePath, cache)
-	for _, name := range []string{"config.toml", "config"} {
-		m.ReadAs(filepath.Join(cachePath, "cargo", name), filepath.Join(userCargo, name))
+// caches are the folders that a sandbox starts from. Each begins with a variable, or with a key of a tool's settings.
+// Any other tool finds an empty home, which it may write.
+var caches = []string{
+	"GOCACHE", "XDG_CACHE_HOME/go-build", "GOMODCACHE", "GOPATH/pkg/mod", "GOPATH/pkg/sumdb",
+	"cache/_cacache", "HOME/.npm/_cacache", "COREPACK_HOME", "XDG_CACHE_HOME/node/corepack", "XDG_CACHE_HOME/node-gyp",
+	"store-dir", "storeDir", "PNPM_HOME/store", "XDG_CACHE_HOME/pnpm", "HOME/.bun/install/cache",
+	"YARN_CACHE_FOLDER", "cache-folder", "cacheFolder", "XDG_CACHE_HOME/yarn", "HOME/.yarn/berry", "XDG_DATA_HOME/yarn/berry",
+	"PIP_CACHE_DIR", "UV_CACHE_DIR", "cache-dir", "XDG_CACHE_HOME/pip", "XDG_CACHE_HOME/uv",
+	"CARGO_HOME/registry", "CARGO_HOME/git", "HOME/.m2/repository", "PRE_COMMIT_HOME", "XDG_CACHE_HOME/pre-commit",
+}
+
+// downloadedTools are like caches, but a sandbox that cannot have layers is better off reading them than with empty ones.
+var downloadedTools = []string{
+	"RUSTUP_HOME", "MISE_DATA_DIR", "UV_PYTHON_INSTALL_DIR", "XDG_DATA_HOME/uv/python",
+	"PLAYWRIGHT_BROWSERS_PATH", "XDG_CACHE_HOME/ms-playwright",
+}
+
+// folders returns the folders that the patterns lead to, but for those that the user lets the sandbox write.
+func (c Copies) folders(m Mounts, patterns []string) (found []string) {
+	tools := newToolchains(m)
+	for _, pattern := range patterns {
+		key, rest, _ := strings.Cut(pattern, "/")
+		for _, value := range c.values(key) {
+			folder := tools.resolve(filepath.Join(value, rest))
+			if _, rule := m.ruleFor(folder); isFolder(folder) && !tools.isPersonal(folder) && (rule.access != writable || !m.Shows(folder)) {
+				found = append(found, folder)
+			}
+		}
 	}
-	if err := os.MkdirAll(cargoHome, 0o700); err != nil {
-		return nil, err
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+// Caches lets the sandbox use the user's caches, under a layer of its own that takes all writes. Where layers do not
+// work, its caches start empty; the file at memo remembers which it is. Caches may add to the copies, and returns variables.
+func (c Copies) Caches(ctx context.Context, m Mounts, own Own, memo string) (env []string, err error) {
+	cached, tools := c.folders(m, caches), c.folders(m, downloadedTools)
+	if all := slices.Concat(cached, tools); len(all) == 0 || remembered(memo, all, func() error { return TryLayers(ctx, string(own), all...) }) == nil {
+		for _, folder := range all {
+			m[folder] = mount{layered, folder, own.path("layers", folder)}
+		}
+	} else {
+		m.Reveal(tools...)
+		for _, folder := range cached {
+			delete(m, folder)
+			err = errors.Join(err, own.standIn(m, "cache", folder))
+		}
+		env = c.goModulesAsProxy(m)
 	}
-	env := []string{"TMPDIR=/tmp", "XDG_CACHE_HOME=" + cachePath, "GOPROXY=" + goProxy(home)}
-	for _, v := range []struct{ name, folder string }{
-		{"GOPATH", "go"}, {"GOMODCACHE", "go/pkg/mod"}, {"GOCACHE", "go-build"}, {"CARGO_HOME", "cargo"},
-		{"npm_config_cache", "npm"}, {"NPM_CONFIG_CACHE", "npm"}, {"YARN_CACHE_FOLDER", "yarn"},
-		{"PIP_CACHE_DIR", "pip"}, {"UV_CACHE_DIR", "uv"},
-	} {
-		env = append(env, v.name+"="+filepath.Join(cachePath, v.folder))
-	}
-	var err error
-	for _, name := range []string{".npmrc", ".yarnrc", ".yarnrc.yml"} {
-		err = errors.Join(err, withoutNpmTokens(m, filepath.Join(home, name), filepath.Join(fixed, name)))
+	m.Reveal(filepath.Join(place("NVM_DIR"), "nvm.sh"), filepath.Join(place("NVM_DIR"), "alias"), filepath.Join(place("NVM_DIR"), "versions"))
+	// No hard link can cross from a cache to the checkout. uv would warn of that, and pnpm would move its store there.
+	env = append(env, "TMPDIR=/tmp", "UV_LINK_MODE=copy")
+	if len(c.values("store-dir"))+len(c.values("storeDir")) == 0 {
+		store := filepath.Join(place("PNPM_HOME"), "store")
+		if !isFolder(store) {
+			store = filepath.Join(place("HOME"), ".pnpm-store")
+		}
+		c[os.Expand(pnpmSettings, place)] += "store-dir=" + store + "\n"
+		env = append(env, "pnpm_config_store_dir="+store) // as of pnpm 11
 	}
 	return env, err
 }
 
-// cachePath is where a sandbox sees its caches.
-const cachePath = "/run/wavedeck/cache"
-
-// goProxy puts the user's module cache before the user's proxies. Go then copies the modules that are there already.
-func goProxy(home string) string {
-	config, _ := os.UserConfigDir()
-	written, _ := os.ReadFile(cmp.Or(os.Getenv("GOENV"), filepath.Join(config, "go", "env")))
-	setting := func(name, otherwise string) string {
-		_, rest, _ := strings.Cut("\n"+string(written), "\n"+name+"=")
-		value, _, _ := strings.Cut(rest, "\n")
-		return cmp.Or(os.Getenv(name), value, otherwise)
+// goModulesAsProxy puts the user's module cache before the user's proxies. Go then copies the modules that are there.
+func (c Copies) goModulesAsProxy(m Mounts) []string {
+	const shownAt = "/run/wavedeck/go-modules"
+	modules := c.folders(m, []string{"GOMODCACHE/cache/download", "GOPATH/pkg/mod/cache/download"})
+	if len(modules) == 0 {
+		return nil
 	}
-	gopath := filepath.SplitList(setting("GOPATH", filepath.Join(home, "go")))[0]
-	downloads := filepath.Join(setting("GOMODCACHE", filepath.Join(gopath, "pkg", "mod")), "cache", "download")
-	return (&url.URL{Scheme: "file", Path: downloads}).String() + "," + setting("GOPROXY", "https://proxy.golang.org,direct")
+	m.ReadAs(shownAt, modules[0])
+	proxies := "https://proxy.golang.org,direct"
+	for line := range strings.Lines(c[place("GOENV")]) {
+		if key, value := splitSetting(line); key == "GOPROXY" {
+			proxies = value
+		}
+	}
+	return []string{"GOPROXY=" + (&url.URL{Scheme: "file", Path: shownAt}).String() + "," + cmp.Or(os.Getenv("GOPROXY"), proxies)}
 }
 
-// withoutNpmTokens shows the user's settings for npm or Yarn without their logins, by way of the file at copyPath.
-func withoutNpmTokens(m Mounts, npmrc, copyPath string) error {
-	resolved, _ := filepath.EvalSymlinks(npmrc)
-	content, _ := os.ReadFile(resolved)
-	if len(content) == 0 || !m.Shows(resolved) {
-		return nil
+// overlayArguments mount source at path, with its changes kept in layer.
+func overlayArguments(source, layer, path string) ([]string, error) {
+	changes := filepath.Join(layer, "changes")
+	if err := os.MkdirAll(changes, 0o700); err != nil {
+		return nil, err
 	}
-	logins := regexp.MustCompile(`(?im)^[^=\n]*(_auth|npmAuth|_password|key\s*=).*$`)
-	if !logins.Match(content) {
-		return nil
+	// The kernel empties this folder at each mount, and an earlier sandbox may still be running.
+	work, err := os.MkdirTemp(layer, "work")
+	return []string{"--overlay-src", source, "--overlay", changes, work, path}, err
+}
+
+// TryLayers finds out whether the folders can have layers that are kept in dir. That takes bubblewrap 0.11, and a kernel
+// that lets two sandboxes share one layer.
+func TryLayers(ctx context.Context, dir string, folders ...string) error {
+	argv, err := Policy{Mounts: Mounts{"/": {access: readOnly, source: "/"}}}.Prefix("/")
+	if err = cmp.Or(err, os.MkdirAll(dir, 0o700)); err != nil {
+		return err
 	}
-	err := os.WriteFile(copyPath, logins.ReplaceAll(content, nil), 0o600)
-	m.ReadAs(resolved, copyPath)
-	return err
+	trial, err := os.MkdirTemp(dir, "trial")
+	if err != nil {
+		return err
+	}
+	defer func() {
+		unreadable, _ := filepath.Glob(filepath.Join(trial, "*", "work*", "work"))
+		for _, folder := range unreadable {
+			_ = os.Chmod(folder, 0o700)
+		}
+		_ = os.RemoveAll(trial)
+	}()
+	for i, folder := range slices.Concat(folders, folders[:1]) {
+		overlay, err := overlayArguments(folder, filepath.Join(trial, fmt.Sprint(i%len(folders))), fmt.Sprint("/dev/", i))
+		if err != nil {
+			return err
+		}
+		argv = append(argv, overlay...)
+	}
+	if out, err := exec.CommandContext(ctx, argv[0], append(argv[1:], "/bin/sh", "-c", ":")...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w", strings.TrimSpace(string(out)), err)
+	}
+	return nil
 }

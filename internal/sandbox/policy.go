@@ -21,6 +21,8 @@ var ErrUnavailable = apperr.New(apperr.Machine, "the sandbox does not work here"
 // A Policy is what a confined command may do. It can never see or signal a process outside.
 type Policy struct {
 	Mounts Mounts
+	// Env has patterns for the variables that get in even if they hold a credential.
+	Env []string
 	// Network is nil if the command shares the machine's network.
 	Network *Network
 	// KeepsTerminal leaves the command its controlling terminal. Without that, it gets no resize and no ctrl+c.
@@ -70,7 +72,7 @@ func findBwrap() (string, error) {
 
 // Try makes a sandbox and runs a command in it. The error is ErrUnavailable, with what to do about it.
 func Try(ctx context.Context) error {
-	argv, err := Policy{Mounts: Mounts{"/": {readOnly, "/"}}}.Prefix("/")
+	argv, err := Policy{Mounts: Mounts{"/": {access: readOnly, source: "/"}}}.Prefix("/")
 	if err != nil {
 		return err
 	}
@@ -88,6 +90,11 @@ func Try(ctx context.Context) error {
 // TryUnlessTried is Try, unless the file at memo says that this bwrap has worked since the machine started. That saves a
 // dispatch a sixth of what the sandbox costs it. The memo is safe to lose, and a stale one only delays the error.
 func TryUnlessTried(ctx context.Context, memo string) error {
+	return remembered(memo, nil, func() error { return Try(ctx) })
+}
+
+// remembered calls try, unless memo says that it has passed on these paths with this bwrap, since the machine started.
+func remembered(memo string, paths []string, try func() error) error {
 	program, err := findBwrap()
 	if err != nil {
 		return err
@@ -97,11 +104,11 @@ func TryUnlessTried(ctx context.Context, memo string) error {
 		return err
 	}
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	now := fmt.Sprintln(program, info.Size(), info.ModTime().Unix(), string(boot))
+	now := fmt.Sprintln(program, info.Size(), info.ModTime().Unix(), string(boot), paths)
 	if then, _ := os.ReadFile(memo); string(then) == now {
 		return nil
 	}
-	if err = Try(ctx); err == nil {
+	if err = try(); err == nil {
 		_ = os.WriteFile(memo, []byte(now), 0o600)
 	}
 	return err

@@ -53,7 +53,8 @@ func (p Policy) Command(ctx context.Context, dir string, env, helper []string) (
 	// Signals that are meant for the command reach bwrap too. It would die of them, and cut the command's exit short.
 	ignoringSignals := []string{"-c", `trap '' HUP INT QUIT TERM; exec "$@"`, "sandbox"}
 	cmd := exec.Command("/bin/sh", slices.Concat(ignoringSignals, prefix, []string{"--seccomp", strconv.Itoa(filterFD)}, helper)...)
-	cmd.Dir, cmd.Env, cmd.ExtraFiles = "/", CleanEnv(env), inherited
+	cmd.Dir, cmd.ExtraFiles = "/", inherited
+	cmd.Env, _ = CleanEnv(env, p.Env)
 	if p.Network != nil {
 		addresses := []string{proxyAddress}
 		for _, host := range p.Network.forwarded() {

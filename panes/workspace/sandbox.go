@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -51,7 +50,7 @@ func (bubblewrap) ReadyCheckout(ctx context.Context, repo *worktree.Repo, dir, b
 
 func (b bubblewrap) Rules(s settings.Settings) string {
 	limits := s.Sandbox.Limits(b.w.Spec.SandboxLimits)
-	return fmt.Sprintf("%q %q %q %t", s.Sandbox.Write, limits.Hide, limits.Network, limits.Network == nil)
+	return fmt.Sprintf("%q %q %q %q %q %t", s.Sandbox.Read, s.Sandbox.Env, s.Sandbox.Write, limits.Hide, limits.Network, limits.Network == nil)
 }
 
 func (bubblewrap) GuardTurn() func() { return func() {} }
@@ -67,7 +66,7 @@ func (b bubblewrap) workerVars() []string {
 }
 
 func (bubblewrap) command(ctx context.Context, s *Workspace, p plan, program Program) (*Command, error) {
-	policy, cacheVars, err := s.policy()
+	policy, cacheVars, err := s.policy(ctx, program)
 	if err != nil {
 		return nil, err
 	}
@@ -80,66 +79,31 @@ func (bubblewrap) command(ctx context.Context, s *Workspace, p plan, program Pro
 	env := slices.Concat(proc.CleanEnv(os.Environ()), cacheVars, p.Vars, []string{SandboxVariable + "=1"})
 	helper := append([]string{s.worker.Ledger.BinPath(), Verb, string(encoded)}, program.Argv...)
 	cmd, run, err := policy.Command(ctx, p.Dir, env, helper)
-	return &Command{Cmd: cmd, TempDir: s.ownFolder("tmp"), run: run}, err
+	return &Command{Cmd: cmd, TempDir: s.own().Tmp(), run: run}, err
 }
 
-// ownFolder names the sandbox's temporary folder or its caches. A check shares neither with the worker, which could
-// otherwise plant a result in a cache.
-func (s *Workspace) ownFolder(name string) string {
-	if s.isCheck {
-		return s.worker.SandboxPath("check", name)
-	}
-	return s.worker.SandboxPath("worker", name)
-}
-
-// policy returns what the workspace's commands may do, and the variables that lead tools to their own caches.
-func (s *Workspace) policy() (policy sandbox.Policy, cacheVars []string, err error) {
+// policy returns what a program in the workspace may do, and the variables that its tools need.
+func (s *Workspace) policy(ctx context.Context, program Program) (policy sandbox.Policy, vars []string, err error) {
 	w := s.worker
 	all, err := settings.Load(w.Ledger.Checkout)
 	if err != nil {
 		return policy, nil, err
 	}
 	limits := all.Sandbox.Limits(w.Spec.SandboxLimits)
-	isHidden := func(path string) bool {
-		under := func(hidden string) bool { return sandbox.Within(path, hidden) }
-		return under(w.Ledger.Home) || slices.ContainsFunc(limits.Hide, under)
-	}
-	for _, folder := range []string{s.ownFolder("tmp"), s.ownFolder("cache"), s.plan.Scratch} {
-		err = errors.Join(err, os.MkdirAll(folder, 0o700))
-	}
-	m := sandbox.Machine(s.ownFolder("tmp"))
-	agents.HideFolders(m)
-	m.Hide(ledger.DefaultHome())
-	for _, path := range slices.DeleteFunc(slices.Clone(all.Sandbox.Write), isHidden) {
-		_ = os.MkdirAll(path, 0o700) // it may be a file
-		m.Write(path)
-	}
-	if s.repo.Main != "" && !isHidden(s.repo.Main) {
-		m.Read(s.repo.Main)
-	}
-	m.Read(filepath.Dir(settings.UserFile()))
-	m.Read(slices.DeleteFunc(slices.Clone(s.AlsoRead), isHidden)...)
+	policy.Env = all.Sandbox.Env
 	if !s.isCheck {
-		err = errors.Join(err, agents.MountFolders(m, w.Spec.Agent, w.AgentFolders()))
+		policy.Env = slices.Concat(policy.Env, agents.LoginVariables(w.Spec.Agent))
 	}
-	cacheVars, cacheErr := sandbox.Caches(m, s.ownFolder("cache"), s.ownFolder(""))
-	m.HideWhole(limits.Hide...)
-	m.HideWhole(w.Ledger.Home)
-
-	m.Read(filepath.Dir(w.Ledger.BinPath()))
-	m.Write(s.plan.Scratch, s.ownFolder("tmp")) // Codex's own sandbox looks for /tmp at its real path too
-	if !s.isCheck {
-		m.Write(w.ReportsDir(), w.AgentFiles())
-		m.Read(filepath.Dir(w.SandboxBriefFile()))
-	}
-	policy.Mounts = m
 	if limits.Network != nil {
 		policy.Network = &sandbox.Network{Allow: limits.Network, Refused: w.NoteRefusedHost}
 		if !s.isCheck {
 			policy.Network.Allow = slices.Concat(limits.Network, agents.APIHosts(w.Spec.Agent))
 		}
 	}
-	return policy, cacheVars, errors.Join(err, cacheErr, s.repo.MountCheckout(m, s.plan.Dir))
+	// The sandbox sees these in place of the user's .npmrc and the like.
+	copies := sandbox.UserSettings()
+	policy.Mounts, vars, err = s.mounts(ctx, all.Sandbox, copies, program)
+	return policy, vars, err
 }
 
 func (b bubblewrap) agentHome() agents.Home {
@@ -159,8 +123,13 @@ func (b bubblewrap) agentHome() agents.Home {
 	return agents.Home{Private: w.AgentFiles(), Root: w.AgentFolders(), Run: command, DefaultMode: "bypassPermissions", Trusted: true}
 }
 
-// RemoveTemporaryFiles empties the temporary folder of a check's sandbox.
-func (s *Workspace) RemoveTemporaryFiles() error { return worktree.DeleteTrash(s.ownFolder("tmp")) }
+// RemoveTemporaryFiles deletes what a check's sandbox wrote, so that the worker's code in one check cannot sway the next.
+func (s *Workspace) RemoveTemporaryFiles() (err error) {
+	for _, folder := range s.own().Written() {
+		err = errors.Join(err, worktree.DeleteTrash(folder))
+	}
+	return err
+}
 
 // RemoveCaches deletes a worker's build folders, and the caches and temporary files of its sandboxes. Its conversations stay.
 func RemoveCaches(w *ledger.Worker) error {
