@@ -7,14 +7,19 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/pane"
 )
 
 func (m *model) attach(r row) tea.Cmd {
-	attach := func(in, out *os.File) error { return m.backend.app.Attach(m.backend.ctx, r.Worker, in, out) }
+	attach := func(in, out *os.File) error {
+		a, err := m.backend.open(r.Ledger)
+		if err != nil {
+			return err
+		}
+		return a.Attach(m.backend.ctx, r.Worker, in, out)
+	}
 	return m.suspendFor(attach, func(m *model, err error) tea.Cmd {
 		switch {
 		case errors.Is(err, pane.ErrEnded):
@@ -28,32 +33,20 @@ func (m *model) attach(r row) tea.Cmd {
 }
 
 func (m *model) stop(r row) tea.Cmd {
-	return m.confirm(fmt.Sprintf("Stop %s (%s)? Its worktree is kept.", r.Name, r.state), func(m *model) tea.Cmd {
-		return m.startAction("stopping "+r.Name, func() (string, error) {
-			_, err := m.backend.app.Stop(m.backend.ctx, []*ledger.Worker{r.Load()}, true)
+	return m.confirm(fmt.Sprintf("Stop %s (%s)? Its worktree is kept.", r.fullName(), r.state), func(m *model) tea.Cmd {
+		return m.startAction(r.Ledger, "stopping "+r.Name, func(call Repository) (string, error) {
+			_, err := call.Stop(m.backend.ctx, []*ledger.Worker{r.Load()}, true)
 			return "stopped " + r.Name, err
 		})
-	})
-}
-
-func (m *model) accept(r row) tea.Cmd {
-	return m.startAction("accepting "+r.Name, func() (string, error) {
-		call, warnings := m.backend.newCall()
-		if w := r.Load(); w.Verdict() == nil && w.State() == worker.Done {
-			_, _ = call.Verify(m.backend.ctx, w, verify.Options{}) // Accepting says what is wrong.
-		}
-		_, err := call.Accept(m.backend.ctx, r.Load(), false)
-		return joinNonEmpty("\n", "accepted "+r.Name, warnings()), err
 	})
 }
 
 func (m *model) handBackConflict(r row) tea.Cmd {
 	question := fmt.Sprintf("Merge %s into %s, and have it resolve any conflict?", baseName(r), r.Name)
 	return m.confirm(question, func(m *model) tea.Cmd {
-		return m.startAction("merging into "+r.Name, func() (string, error) {
-			call, warnings := m.backend.newCall()
+		return m.startAction(r.Ledger, "merging into "+r.Name, func(call Repository) (string, error) {
 			_, err := call.Reply(m.backend.ctx, r.Load(), "", true)
-			return joinNonEmpty("\n", "merged "+baseName(r)+" into "+r.Name, warnings()), err
+			return "merged " + baseName(r) + " into " + r.Name, err
 		})
 	})
 }
@@ -75,11 +68,6 @@ func (m *model) quit(row) tea.Cmd {
 func (m *model) hasUnsentText() bool {
 	for _, reply := range m.replies {
 		if reply.message.text() != "" {
-			return true
-		}
-	}
-	for _, diff := range m.diffs {
-		if len(diff.comments) > 0 {
 			return true
 		}
 	}

@@ -22,15 +22,15 @@ func (m *model) alert(rows []row) tea.Cmd {
 
 // newlyNeedingAttention returns the rows of now that need a person for a reason that they did not have before.
 func newlyNeedingAttention(before, now []row) []row {
-	previous := map[int]worker.Transition{}
+	previous := map[worker.WorkerID]worker.Transition{}
 	for _, r := range before {
 		if r.needsAttention() {
-			previous[r.Number] = worker.Transition{State: r.state, At: r.since}
+			previous[r.ID()] = worker.Transition{State: r.state, At: r.since}
 		}
 	}
 	var fresh []row
 	for _, r := range now {
-		old := previous[r.Number]
+		old := previous[r.ID()]
 		// A second dialog or question may follow the first with no other state seen in between, so compare their
 		// times. That does not work for the other states, whose times may change each time that they are read.
 		asksAgain := r.urgency() == asking && !old.At.Equal(r.since)

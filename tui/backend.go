@@ -16,24 +16,33 @@ import (
 	"github.com/wavedeck/wavedeck/internal/notice"
 )
 
-// backend is how feeds and commands reach the repository. Its methods do I/O, so Update calls none of them.
+// backend is how feeds and commands reach the repositories. Its methods do I/O, so Update calls none of them.
 type backend struct {
 	background
-	app    Repository // it asks nothing and drops its notices; see newCall
-	ledger *ledger.Ledger
-	rows   atomic.Pointer[[]row] // written by publishRowsLocked
+	repos    repositories
+	comments commentStore
+
+	scope        atomic.Pointer[ledger.Ledger] // the one repository to show, or nil for all
+	scopeChanged chan struct{}                 // wakes feedWorkers
+
+	rows atomic.Pointer[[]row] // written by publishRowsLocked
 
 	// The rows are made from these.
 	mu      sync.Mutex
-	workers []*ledger.Worker
+	listing listing
 	bases   baseFacts
 
 	terminalColour atomic.Pointer[color.Color] // the terminal's background, once it is known
 	tellPanes      chan struct{}               // wakes feedBackground
 }
 
-func newBackend(bg background, a Repository) *backend {
-	return &backend{background: bg, app: a, tellPanes: make(chan struct{}, 1)}
+func newBackend(bg background, open Opener) *backend {
+	return &backend{
+		background:   bg,
+		repos:        repositories{opener: open, opened: map[string]Repository{}},
+		scopeChanged: make(chan struct{}, 1),
+		tellPanes:    make(chan struct{}, 1),
+	}
 }
 
 func (b *backend) currentRows() []row {
@@ -43,9 +52,9 @@ func (b *backend) currentRows() []row {
 	return nil
 }
 
-// newCall returns the app for one call, and a function that returns that call's warnings. The call's progress is shown
+// newCall returns a repository for one call, and a function that returns that call's warnings. The call's progress is shown
 // beside the spinner, and its questions on the status line.
-func (b *backend) newCall() (call Repository, warnings func() string) {
+func (b *backend) newCall(a Repository) (call Repository, warnings func() string) {
 	var mu sync.Mutex
 	var collected []string
 	notify := func(n notice.Notice) {
@@ -66,7 +75,18 @@ func (b *backend) newCall() (call Repository, warnings func() string) {
 		q.Details = joinNonEmpty("\n\n", warnings(), q.Details) // They may change the person's answer.
 		return b.ask(q)
 	}
-	return b.app.With(notify, ask), warnings
+	return a.With(notify, ask), warnings
+}
+
+// call lets work use a repository. It returns work's result, with any warnings on the lines after it.
+func (b *backend) call(l *ledger.Ledger, work func(Repository) (string, error)) (string, error) {
+	a, err := b.open(l)
+	if err != nil {
+		return "", err
+	}
+	call, warnings := b.newCall(a)
+	result, err := work(call)
+	return joinNonEmpty("\n", result, warnings()), err
 }
 
 // background connects a goroutine to the program.

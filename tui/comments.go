@@ -10,6 +10,7 @@ import (
 
 // A comment is a person's remark on some lines of a diff.
 type comment struct {
+	id    string // the name of its file, which sorts by age
 	path  string
 	lines []patchLine // as they were when it was written
 	text  string

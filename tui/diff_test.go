@@ -24,7 +24,7 @@ func priceChange(patch string) worktree.Change {
 }
 
 func showSampleDiff(m *model) {
-	m.workers.selectNumber(1)
+	m.workers.selectWorker(inShop(1))
 	cart, _ := m.workers.current()
 	m.showDiff(cart, diffOf(priceChange(samplePatch), logo))
 }
@@ -37,7 +37,7 @@ func inSampleDiff(keys string) (*model, *diffPage) {
 		frameAt(m, 80, 24)
 		press(m, string(key))
 	}
-	return m, m.diffs[1]
+	return m, m.diffs[inShop(1)]
 }
 
 func TestACommentNamesItsLinesInTheWorktree(t *testing.T) {
@@ -75,12 +75,6 @@ func TestACommentCanBeChanged(t *testing.T) {
 func TestAnEmptyCommentIsRemoved(t *testing.T) {
 	if _, d := inSampleDiff("jc \r"); len(d.comments) > 0 {
 		t.Errorf("got:\n%s", commentsMessage(d.comments))
-	}
-}
-
-func TestQuittingWithUnsentCommentsAsks(t *testing.T) {
-	if m, _ := inSampleDiff("jcWhy?\r\x1bq"); m.question == nil {
-		t.Error("it did not ask")
 	}
 }
 

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -16,8 +17,12 @@ import (
 // brief returns what the form holds, as dispatch takes it.
 func (f *form) brief() briefs.Input {
 	in := briefs.Input{Flags: map[string][]string{}}
-	for _, line := range f.lines {
-		if value := strings.TrimSpace(line.Value()); value != "" {
+	for i, line := range f.lines {
+		switch value := strings.TrimSpace(line.Value()); {
+		case value == "" || i == repoInput:
+		case i == howInput:
+			in.Flags[value] = []string{"true"}
+		default:
 			in.Flags[line.key] = []string{value}
 		}
 	}
@@ -32,49 +37,84 @@ func (f *form) brief() briefs.Input {
 	return in
 }
 
-// send dispatches the brief. The form stays open until the worker has been created, so a refusal loses no text.
+// send dispatches the brief. The form stays open until the worker has been created, so a refusal loses no text. For an
+// interactive agent it stays until that has the terminal, so that no early word for the agent is taken for a key.
 func (f *form) send(m *model) tea.Cmd {
-	in, pane := f.brief(), f.pane
-	if in.Prompt == "" && in.Paths == nil {
-		f.focus, f.problem = goalInput, []string{"the goal is empty"}
+	in, pane, folder, attaches := f.brief(), f.pane, f.repoFolder(), f.isInteractive()
+	problem := func(input int, words string) tea.Cmd {
+		f.focus, f.problem = input, []string{words}
 		return nil
 	}
+	switch how := f.lines[howInput]; {
+	case in.Prompt == "" && in.Paths == nil && !attaches:
+		return problem(goalInput, "the goal is empty")
+	case folder == "":
+		return problem(repoInput, "choose a repository, or type its folder")
+	case !how.showsChoice():
+		return problem(howInput, "how is empty, or "+strings.Join(how.choices, " or "))
+	}
 	f.sending, f.problem = true, nil
+
 	onCreated := func(workers []*ledger.Worker) {
 		m.backend.send(func(m *model) tea.Cmd {
-			m.closePage(f)
-			m.form = f.next(m.agents)
-			m.workers.selectWhenListed = workers[0].Number
+			if !attaches {
+				m.closePage(f)
+			}
+			m.form = f.next()
+			m.workers.selectWhenListed = workers[0].ID()
 			m.workers.setFilter("")
+			if m.scope != nil && m.scope.Key != workers[0].Ledger.Key {
+				m.setScope(nil)
+			}
 			return nil
 		})
 	}
 	return m.startJob("dispatching", func() updateFunc {
-		call, warnings := m.backend.newCall()
-		workers, err := call.Start(m.backend.ctx, in, pane, onCreated)
-		err = dropNotReady(err)
+		var workers []*ledger.Worker
+		var warned string
+		a, err := m.backend.openFolder(folder)
+		if err == nil {
+			call, warnings := m.backend.newCall(a)
+			workers, err = call.Start(m.backend.ctx, in, pane, onCreated)
+			err, warned = dropNotReady(err), warnings()
+		}
 		return func(m *model) tea.Cmd {
 			f.sending = false
-			if err == nil {
-				return m.showResult(joinNonEmpty("\n", "dispatched "+describe.Names(workers), warnings()))
+			isInView, wasCreated := m.page == f, m.form != f
+			if wasCreated {
+				m.closePage(f)
+			}
+			switch {
+			case err == nil:
+				result := m.showResult(joinNonEmpty("\n", "dispatched "+describe.Names(workers), warned))
+				if attaches && isInView && len(workers) == 1 && workers[0].Live {
+					return tea.Batch(result, m.attach(row{Worker: workers[0]}))
+				}
+				return result
+			case m.page == f:
+				f.problem = escapeLines(apperr.Text(err))
+				return nil
 			}
 			f.problem = escapeLines(apperr.Text(err))
-			if m.page == f {
-				return nil // The form shows it.
-			}
 			return m.showError(err)
 		}
 	})
 }
 
-func (m *model) startReady(row) tea.Cmd {
-	return m.startAction("starting the ready workers", func() (string, error) {
-		call, warnings := m.backend.newCall()
-		started, err := call.DispatchReady(m.backend.ctx, false, 0)
-		if len(started) == 0 {
-			return "none of your waiting workers is ready to start", err
-		}
-		return joinNonEmpty("\n", "started "+describe.Names(started), warnings()), dropNotReady(err)
+// startReady starts the ready workers of the selected worker's repository or, if that has none, of the first that has.
+func (m *model) startReady(selected row) tea.Cmd {
+	ready := slices.DeleteFunc(slices.Clone(m.workers.all), func(r row) bool { return !r.ready })
+	if len(ready) > 0 && !slices.ContainsFunc(ready, func(r row) bool { return r.repo == selected.repo }) {
+		selected = ready[0]
+	}
+	return m.inCurrentRepo(selected, func(l *ledger.Ledger) tea.Cmd {
+		return m.startAction(l, "starting the ready workers", func(call Repository) (string, error) {
+			started, err := call.DispatchReady(m.backend.ctx, false, 0)
+			if len(started) == 0 {
+				return "none of your waiting workers is ready to start", err
+			}
+			return "started " + describe.Names(started), dropNotReady(err)
+		})
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"image/color"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
 
@@ -19,7 +20,7 @@ func (b *backend) feedBackground() {
 		launch time.Time
 		colour *color.Color
 	}
-	last := map[int]told{}
+	last := map[worker.WorkerID]told{}
 	for waitFor(b.ctx, b.tellPanes) {
 		colour := b.terminalColour.Load()
 		if colour == nil {
@@ -29,12 +30,12 @@ func (b *backend) feedBackground() {
 			if !r.Live || r.Launch == nil {
 				continue
 			}
-			if old := last[r.Number]; old.colour == colour && old.launch.Equal(r.Launch.At) {
+			if old := last[r.ID()]; old.colour == colour && old.launch.Equal(r.Launch.At) {
 				continue
 			}
 			// A pane that does not listen yet is tried again when the rows next change.
 			if host.Address(r.WorkerDir).SetBackground(*colour) == nil {
-				last[r.Number] = told{r.Launch.At, colour}
+				last[r.ID()] = told{r.Launch.At, colour}
 			}
 		}
 	}

@@ -9,17 +9,17 @@ import (
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-// baseFacts is what only git can say about the workers' bases. Both maps are keyed by worker number.
+// baseFacts is what only git can say about the workers' bases.
 type baseFacts struct {
-	undone     map[int]*ledger.Worker // the workers whose landing the user has undone, as the repository shows them
-	movedSince map[int]time.Time      // the time of each verdict whose base has moved since
+	undone     map[worker.WorkerID]*ledger.Worker // the workers whose landing the user has undone, as the repository shows them
+	movedSince map[worker.WorkerID]time.Time      // the time of each verdict whose base has moved since
 }
 
 // withUndoneLandings ignores a fact about a record that has changed since.
 func (f baseFacts) withUndoneLandings(workers []*ledger.Worker) []*ledger.Worker {
 	workers = slices.Clone(workers)
 	for i, w := range workers {
-		observed := f.undone[w.Number]
+		observed := f.undone[w.ID()]
 		if observed != nil && observed.UpdatedAt.Equal(w.UpdatedAt) {
 			undone := *w
 			undone.Rounds, undone.UndoneLanding = observed.Rounds, observed.UndoneLanding
@@ -30,7 +30,7 @@ func (f baseFacts) withUndoneLandings(workers []*ledger.Worker) []*ledger.Worker
 }
 
 func (f baseFacts) hasMoved(w *ledger.Worker) bool {
-	at, moved := f.movedSince[w.Number]
+	at, moved := f.movedSince[w.ID()]
 	return moved && w.Verdict() != nil && w.Verdict().At.Equal(at)
 }
 
@@ -38,7 +38,7 @@ func (f baseFacts) hasMoved(w *ledger.Worker) bool {
 // The wait is short if a worker has landed or has a new verdict. Nothing tells it of the user's own commits, so it
 // also asks after a long wait.
 func (b *backend) feedBases() {
-	var lastRecords map[int]time.Time
+	var lastRecords map[worker.WorkerID]time.Time
 	var began time.Time
 	var took time.Duration
 	for pause := 200 * time.Millisecond; sleep(b.ctx, pause, nil); pause = sampleEvery {
@@ -56,7 +56,7 @@ func (b *backend) feedBases() {
 
 		b.mu.Lock()
 		b.bases = facts
-		if b.workers != nil {
+		if b.rows.Load() != nil {
 			b.publishRowsLocked()
 		}
 		b.mu.Unlock()
@@ -64,28 +64,40 @@ func (b *backend) feedBases() {
 }
 
 // workersWithBaseFacts returns the workers that have landed or may land, and when each one's record last changed.
-func (b *backend) workersWithBaseFacts() ([]*ledger.Worker, map[int]time.Time) {
+func (b *backend) workersWithBaseFacts() ([]*ledger.Worker, map[worker.WorkerID]time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	var workers []*ledger.Worker
-	records := map[int]time.Time{}
-	for _, w := range b.workers {
-		mayLand := w.ReservesScope() && w.Verdict() != nil
-		if !w.Pruned() && (mayLand || w.State() == worker.Landed) {
-			workers = append(workers, w)
-			records[w.Number] = w.UpdatedAt
+	records := map[worker.WorkerID]time.Time{}
+	for _, repo := range b.listing.repos {
+		for _, w := range repo.workers {
+			mayLand := w.ReservesScope() && w.Verdict() != nil
+			if !w.Pruned() && (mayLand || w.State() == worker.Landed) {
+				workers = append(workers, w)
+				records[w.ID()] = w.UpdatedAt
+			}
 		}
 	}
 	return workers, records
 }
 
 func (b *backend) readBases(workers []*ledger.Worker) baseFacts {
-	facts := baseFacts{map[int]*ledger.Worker{}, map[int]time.Time{}}
-	for _, w := range b.app.ObserveLandings(b.ctx, workers) {
-		if w.UndoneLanding != nil {
-			facts.undone[w.Number] = w
-		} else if b.app.BaseMoved(b.ctx, w) {
-			facts.movedSince[w.Number] = w.Verdict().At
+	facts := baseFacts{map[worker.WorkerID]*ledger.Worker{}, map[worker.WorkerID]time.Time{}}
+	byRepo := map[string][]*ledger.Worker{}
+	for _, w := range workers {
+		byRepo[w.Ledger.Key] = append(byRepo[w.Ledger.Key], w)
+	}
+	for _, workers := range byRepo {
+		a, err := b.open(workers[0].Ledger)
+		if err != nil {
+			continue // Any key that needs the repository says why.
+		}
+		for _, w := range a.ObserveLandings(b.ctx, workers) {
+			if w.UndoneLanding != nil {
+				facts.undone[w.ID()] = w
+			} else if a.BaseMoved(b.ctx, w) {
+				facts.movedSince[w.ID()] = w.Verdict().At
+			}
 		}
 	}
 	return facts

@@ -38,8 +38,8 @@ type lastScan struct {
 
 // feedDiffStats keeps the line counts, the overlap marks and the stale marks up to date.
 func (b *backend) feedDiffStats() {
-	scans := map[int]lastScan{}
-	var sent map[int]diffStat
+	scans := map[worker.WorkerID]lastScan{}
+	var sent map[worker.WorkerID]diffStat
 	publish := func(rows []row) {
 		stats := diffStatsOf(rows, scans)
 		if reflect.DeepEqual(stats, sent) {
@@ -57,12 +57,16 @@ func (b *backend) feedDiffStats() {
 		})
 		for _, r := range dueForScan(rows, scans, time.Now()) {
 			began := time.Now()
-			found, err := b.app.CountChanges(b.ctx, r.Worker)
+			var found changes.Changes
+			a, err := b.open(r.Ledger)
+			if err == nil {
+				found, err = a.CountChanges(b.ctx, r.Worker)
+			}
 			if err != nil {
 				found = changes.Changes{} // The worktree may be half made or removed. The diff page shows the error.
 			}
 			took := time.Since(began)
-			scans[r.Number] = lastScan{began, took, r.state, found}
+			scans[r.ID()] = lastScan{began, took, r.state, found}
 			publish(rows)
 			if !sleep(b.ctx, took, nil) { // When many are due at once, use at most half a core.
 				return
@@ -75,18 +79,18 @@ func (b *backend) feedDiffStats() {
 }
 
 // dueForScan returns the workers that are new, that have changed state, or whose wait is over.
-func dueForScan(rows []row, scans map[int]lastScan, now time.Time) []row {
-	active := map[int]bool{}
+func dueForScan(rows []row, scans map[worker.WorkerID]lastScan, now time.Time) []row {
+	active := map[worker.WorkerID]bool{}
 	for _, r := range rows {
-		if isActive(r, scans[r.Number]) {
-			active[r.Number] = true
+		if isActive(r, scans[r.ID()]) {
+			active[r.ID()] = true
 		}
 	}
 	var due []row
 	for _, r := range rows {
-		last := scans[r.Number]
+		last := scans[r.ID()]
 		backoff := idleBackoff * len(rows)
-		if active[r.Number] {
+		if active[r.ID()] {
 			backoff = activeBackoff * len(active)
 		}
 		if r.state != last.state || now.Sub(last.at) >= last.took*time.Duration(backoff) {
@@ -116,17 +120,21 @@ func isActive(r row, last lastScan) bool {
 	})
 }
 
-func diffStatsOf(rows []row, scans map[int]lastScan) map[int]diffStat {
-	var workers []*ledger.Worker
-	found := map[int]changes.Changes{}
+func diffStatsOf(rows []row, scans map[worker.WorkerID]lastScan) map[worker.WorkerID]diffStat {
+	byRepo := map[string][]*ledger.Worker{}
 	for _, r := range rows {
-		workers = append(workers, r.Worker)
-		found[r.Number] = scans[r.Number].found
+		byRepo[r.Ledger.Key] = append(byRepo[r.Ledger.Key], r.Worker)
 	}
-	overlaps := changes.Overlaps(workers, found)
-	stats := make(map[int]diffStat, len(rows))
-	for _, r := range rows {
-		stats[r.Number] = diffStat{found[r.Number], overlaps[r.Number]}
+	stats := make(map[worker.WorkerID]diffStat, len(rows))
+	for _, workers := range byRepo {
+		found := map[int]changes.Changes{}
+		for _, w := range workers {
+			found[w.Number] = scans[w.ID()].found
+		}
+		overlaps := changes.Overlaps(workers, found)
+		for _, w := range workers {
+			stats[w.ID()] = diffStat{found[w.Number], overlaps[w.Number]}
+		}
 	}
 	return stats
 }

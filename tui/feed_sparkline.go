@@ -41,18 +41,18 @@ func (s sparkline) withSample(bytes int64) sparkline {
 
 // feedSparklines measures output by the size of each pane's log, which costs the hosts nothing.
 func (b *backend) feedSparklines() {
-	var lastSizes map[int]int64
-	var last map[int]sparkline
+	var lastSizes map[worker.WorkerID]int64
+	var last map[worker.WorkerID]sparkline
 	for sleep(b.ctx, sampleEvery, nil) {
-		sizes, sparklines := b.logSizes(), map[int]sparkline{}
-		for number, size := range sizes {
-			before, known := lastSizes[number]
+		sizes, sparklines := b.logSizes(), map[worker.WorkerID]sparkline{}
+		for id, size := range sizes {
+			before, known := lastSizes[id]
 			if !known {
 				continue
 			}
 			printed := max(size-before, before-size) // A log that shrank was full, and has been started again.
-			if line := last[number].withSample(printed); line != (sparkline{}) {
-				sparklines[number] = line
+			if line := last[id].withSample(printed); line != (sparkline{}) {
+				sparklines[id] = line
 			}
 		}
 		if !maps.Equal(sparklines, last) {
@@ -66,14 +66,14 @@ func (b *backend) feedSparklines() {
 }
 
 // logSizes covers the workers that are starting or working.
-func (b *backend) logSizes() map[int]int64 {
-	sizes := map[int]int64{}
+func (b *backend) logSizes() map[worker.WorkerID]int64 {
+	sizes := map[worker.WorkerID]int64{}
 	for _, r := range b.currentRows() {
 		if r.state != worker.Working && r.state != worker.Starting {
 			continue
 		}
 		if log, err := os.Stat(host.Address(r.WorkerDir).Log); err == nil {
-			sizes[r.Number] = log.Size()
+			sizes[r.ID()] = log.Size()
 		}
 	}
 	return sizes

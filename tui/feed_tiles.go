@@ -30,7 +30,7 @@ type paneFrame struct {
 
 // A tileFeed fetches one tile's frames, and forwards what is typed into the tile.
 type tileFeed struct {
-	number   int
+	id       worker.WorkerID
 	size     size
 	live     bool
 	cancel   context.CancelFunc
@@ -47,13 +47,13 @@ type tileFeeds struct {
 	skipPause chan struct{} // a new tile or a key should not wait for the next frame
 
 	mu      sync.Mutex
-	feeds   map[int]*tileFeed
-	fetched map[int]paneFrame // not yet given to the model
+	feeds   map[worker.WorkerID]*tileFeed
+	fetched map[worker.WorkerID]paneFrame // not yet given to the model
 	covered bool
 	typedAt time.Time
 
 	// The model's lock guards these. See attend.
-	attended      int // a worker's number, or 0
+	attended      worker.WorkerID // zero for none
 	stopAttending context.CancelFunc
 }
 
@@ -63,8 +63,8 @@ func newTileFeeds(bg background) *tileFeeds {
 		stopAttending: func() {},
 		arrived:       make(chan struct{}, 1),
 		skipPause:     make(chan struct{}, 1),
-		feeds:         map[int]*tileFeed{},
-		fetched:       map[int]paneFrame{},
+		feeds:         map[worker.WorkerID]*tileFeed{},
+		fetched:       map[worker.WorkerID]paneFrame{},
 	}
 }
 
@@ -78,24 +78,24 @@ func (t *tileFeeds) show(tiles []tile, covered bool) {
 	}
 	t.covered = covered
 
-	wanted := make(map[int]bool, len(tiles))
+	wanted := make(map[worker.WorkerID]bool, len(tiles))
 	for _, tile := range tiles {
 		if tile.state != worker.Waiting && tile.paneSize().h > 0 {
-			wanted[tile.Number] = true
+			wanted[tile.ID()] = true
 			t.startFeedLocked(tile)
 		}
 	}
-	for number, feed := range t.feeds {
-		if !wanted[number] {
+	for id, feed := range t.feeds {
+		if !wanted[id] {
 			feed.cancel()
-			delete(t.feeds, number)
+			delete(t.feeds, id)
 		}
 	}
 }
 
 // startFeedLocked keeps the tile's feed if it has one that still fits.
 func (t *tileFeeds) startFeedLocked(tile tile) {
-	if old := t.feeds[tile.Number]; old != nil {
+	if old := t.feeds[tile.ID()]; old != nil {
 		if old.size == tile.paneSize() && old.live == tile.Live {
 			return
 		}
@@ -103,14 +103,14 @@ func (t *tileFeeds) startFeedLocked(tile tile) {
 	}
 	ctx, cancel := context.WithCancel(t.ctx)
 	feed := &tileFeed{
-		number:   tile.Number,
+		id:       tile.ID(),
 		size:     tile.paneSize(),
 		live:     tile.Live,
 		cancel:   cancel,
 		mayFetch: make(chan struct{}, 1),
 		hasInput: make(chan struct{}, 1),
 	}
-	t.feeds[tile.Number] = feed
+	t.feeds[tile.ID()] = feed
 	wake(t.skipPause)
 	t.spawn(func() {
 		addr := host.Address(tile.WorkerDir)
@@ -123,10 +123,10 @@ func (t *tileFeeds) startFeedLocked(tile tile) {
 }
 
 // sendInput passes typed bytes to a worker's pane.
-func (t *tileFeeds) sendInput(number int, input []byte) {
+func (t *tileFeeds) sendInput(id worker.WorkerID, input []byte) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	feed := t.feeds[number]
+	feed := t.feeds[id]
 	if feed == nil || len(input) == 0 {
 		return
 	}
@@ -141,8 +141,8 @@ func (t *tileFeeds) store(ctx context.Context, feed *tileFeed, picture pane.Pict
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if ctx.Err() == nil {
-		picture.Clipboard = cmp.Or(picture.Clipboard, t.fetched[feed.number].Clipboard)
-		t.fetched[feed.number] = paneFrame{picture, feed.size, err}
+		picture.Clipboard = cmp.Or(picture.Clipboard, t.fetched[feed.id].Clipboard)
+		t.fetched[feed.id] = paneFrame{picture, feed.size, err}
 		wake(t.arrived)
 	}
 }
@@ -206,7 +206,7 @@ func (t *tileFeeds) streamFrames(ctx context.Context, addr pane.Address, feed *t
 
 // deliver passes each batch of frames to show. The feeds fetch the next batch during the pause that follows. It does
 // not wake while no pane changes.
-func (t *tileFeeds) deliver(show func(map[int]paneFrame)) {
+func (t *tileFeeds) deliver(show func(map[worker.WorkerID]paneFrame)) {
 	for waitFor(t.ctx, t.arrived) {
 		began := time.Now()
 		if batch := t.takeFetched(); len(batch) > 0 {
@@ -226,11 +226,11 @@ func (t *tileFeeds) frameInterval() time.Duration {
 }
 
 // takeFetched also lets each feed fetch its next frame, unless the tiles are covered.
-func (t *tileFeeds) takeFetched() map[int]paneFrame {
+func (t *tileFeeds) takeFetched() map[worker.WorkerID]paneFrame {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	batch := t.fetched
-	t.fetched = map[int]paneFrame{}
+	t.fetched = map[worker.WorkerID]paneFrame{}
 	if !t.covered {
 		for _, feed := range t.feeds {
 			wake(feed.mayFetch)
@@ -240,20 +240,20 @@ func (t *tileFeeds) takeFetched() map[int]paneFrame {
 }
 
 // showFrames paints new frames. It is called off the event loop.
-func (m *model) showFrames(batch map[int]paneFrame) {
+func (m *model) showFrames(batch map[worker.WorkerID]paneFrame) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	maps.DeleteFunc(m.frames, func(number int, _ paneFrame) bool {
-		_, onScreen := m.layout.tileOf(number)
+	maps.DeleteFunc(m.frames, func(id worker.WorkerID, _ paneFrame) bool {
+		_, onScreen := m.layout.tileOf(id)
 		return !onScreen
 	})
-	for number, frame := range batch {
+	for id, frame := range batch {
 		if m.theme.light {
 			fixContrast(frame.Lines)
 		}
-		m.frames[number] = frame
+		m.frames[id] = frame
 		// A pane that nobody is using must not replace what the person has copied.
-		if frame.Clipboard != "" && m.typing != nil && m.typing.number == number {
+		if frame.Clipboard != "" && m.typing != nil && m.typing.id == id {
 			_, _ = m.painter.Write([]byte(frame.Clipboard))
 		}
 		// Only the host knows how narrow its pane can be. A frame of a wider pane than was asked for shows it.

@@ -1,6 +1,10 @@
 package tui
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -10,30 +14,97 @@ import (
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
+// relistEvery is how often, at most, the state home is searched for new repositories.
+const relistEvery = 2 * time.Second
+
+// A listing is the workers in view, as last read.
+type listing struct {
+	scope *ledger.Ledger // nil for all repositories
+	repos []listedRepo
+}
+
+type listedRepo struct {
+	name    string // "" if the view has only this one
+	workers []*ledger.Worker
+}
+
 // feedWorkers sends the model the list of workers each time that it changes.
 func (b *backend) feedWorkers() {
-	watch := ledger.NewWatch()
-	defer watch.Close()
-	// The first frame waits only for the open workers. If there are none it waits for the full list, so that
-	// "No workers yet" does not flash. The full list also reports any error.
-	open, err := watch.ListOpen(b.ledger)
-	if err == nil && len(open) > 0 {
-		b.publishWorkers(open)
-	}
-	for b.ctx.Err() == nil {
-		workers, err := watch.ListUnpruned(b.ledger)
-		if err != nil {
-			b.send(func(m *model) tea.Cmd { return m.showError(err) })
-		} else {
-			b.publishWorkers(workers)
-		}
-		_ = watch.Wait(b.ctx) // The loop's condition handles cancellation.
+	followed := map[string]bool{}
+	for waitFor(b.ctx, b.scopeChanged) {
+		ctx, cancel := context.WithCancel(b.ctx)
+		b.spawn(func() {
+			if waitFor(ctx, b.scopeChanged) {
+				wake(b.scopeChanged) // for the next turn of the loop
+			}
+			cancel()
+		})
+		b.watchWorkers(ctx, b.scope.Load(), followed)
 	}
 }
 
-func (b *backend) publishWorkers(workers []*ledger.Worker) {
+// watchWorkers serves one scope until ctx ends. All its repositories share one Watch, since a user gets few watchers.
+func (b *backend) watchWorkers(ctx context.Context, scope *ledger.Ledger, followed map[string]bool) {
+	watch := ledger.NewWatch()
+	defer watch.Close()
+	ledgers, listedAt := []*ledger.Ledger{scope}, time.Now()
+	if scope != nil {
+		b.spawn(func() { b.showBranch(scope) })
+	} else {
+		var err error
+		if ledgers, err = allLedgers(); err != nil {
+			b.send(func(m *model) tea.Cmd { return m.showError(err) })
+		}
+	}
+	read := func(list func(*ledger.Ledger) ([]*ledger.Worker, error)) (found listing, err error) {
+		found.scope = scope
+		for _, l := range ledgers {
+			workers, listErr := list(l)
+			if err = errors.Join(err, listErr); len(workers) == 0 {
+				continue
+			}
+			repo := listedRepo{workers: workers}
+			if scope == nil {
+				repo.name = repoName(l, ledgers)
+			}
+			found.repos = append(found.repos, repo)
+		}
+		return found, err
+	}
+
+	// The first frame waits only for the open workers. If there are none it waits for the full list, so that
+	// "No workers yet" does not flash. The full list also reports any error.
+	if b.rows.Load() == nil {
+		if open, _ := read(watch.ListOpen); len(open.repos) > 0 {
+			b.publishWorkers(open)
+		}
+	}
+	for ctx.Err() == nil {
+		if scope == nil && time.Since(listedAt) > relistEvery {
+			ledgers, _ = allLedgers() // What does not open was reported above.
+			listedAt = time.Now()
+		}
+		found, err := read(watch.ListUnpruned)
+		if err != nil {
+			b.send(func(m *model) tea.Cmd { return m.showError(err) })
+		}
+		b.publishWorkers(found)
+		for _, r := range b.currentRows() {
+			if l := r.Ledger; !followed[l.Key] && (r.HasPullToFollow() || r.NeedsLink()) {
+				followed[l.Key] = true
+				b.spawn(func() { b.keepFresh(l) })
+			}
+		}
+		_ = watch.Wait(ctx) // The loop's condition handles cancellation.
+	}
+}
+
+func (b *backend) publishWorkers(found listing) {
 	b.mu.Lock()
-	b.workers = workers
+	if found.scope != b.listing.scope {
+		b.rows.Store(nil) // The model must hear of a new scope, even if it has the same rows.
+	}
+	b.listing = found
 	changed := b.publishRowsLocked()
 	b.mu.Unlock()
 	if changed {
@@ -43,10 +114,13 @@ func (b *backend) publishWorkers(workers []*ledger.Worker) {
 
 // publishRowsLocked sends the model the rows, if they have changed.
 func (b *backend) publishRowsLocked() (changed bool) {
-	workers := b.bases.withUndoneLandings(b.workers)
-	rows, before := newRows(workers, ledger.WaveOf(workers...)), b.currentRows()
-	for i := range rows {
-		rows[i].baseMoved = b.bases.hasMoved(rows[i].Worker)
+	rows, before := []row{}, b.currentRows()
+	for _, repo := range b.listing.repos {
+		workers := b.bases.withUndoneLandings(repo.workers)
+		for _, r := range newRows(workers, ledger.WaveOf(workers...)) {
+			r.repo, r.baseMoved = repo.name, b.bases.hasMoved(r.Worker)
+			rows = append(rows, r)
+		}
 	}
 	if before != nil && slices.EqualFunc(rows, before, sameRow) {
 		return false
@@ -55,15 +129,20 @@ func (b *backend) publishRowsLocked() (changed bool) {
 	b.rows.Store(&rows)
 	wake(b.tellPanes)
 	sorted := sortRows(rows)
-	b.send(func(m *model) tea.Cmd { return m.setRows(sorted) })
+	b.send(func(m *model) tea.Cmd {
+		if before == nil && m.workers.loaded {
+			m.workers.set(sorted) // A change of scope is no news of any worker.
+		}
+		return m.setRows(sorted)
+	})
 	return true
 }
 
 // sameRow compares values, because a rescan reads every worker into a new struct.
 func sameRow(a, b row) bool {
 	sameTime := a.LoadErr != nil || a.since.Equal(b.since) // A damaged worker's time is when it was read.
-	return a.Number == b.Number &&
-		a.state == b.state && sameTime &&
+	return a.ID() == b.ID() &&
+		a.state == b.state && a.group == b.group && a.repo == b.repo && sameTime &&
 		a.Live == b.Live &&
 		a.UpdatedAt.Equal(b.UpdatedAt) &&
 		len(a.Reports) == len(b.Reports) &&
@@ -79,8 +158,12 @@ func (b *backend) announceLostHosts(before, now []row) {
 		if r.state != worker.Gone || r.Launch.Exit != nil {
 			continue
 		}
-		if i := indexOf(before, r.Number); i >= 0 && before[i].Live {
-			b.spawn(func() { b.app.Announce(b.ctx, r.Worker) })
+		if i := indexOf(before, r.ID()); i >= 0 && before[i].Live {
+			b.spawn(func() {
+				if a, err := b.open(r.Ledger); err == nil {
+					a.Announce(b.ctx, r.Worker)
+				}
+			})
 		}
 	}
 }
@@ -99,15 +182,22 @@ func (m *model) setRows(rows []row) tea.Cmd {
 	case len(fresh) == 0:
 		return nil
 	case isFirstList:
-		m.workers.selectNumber(fresh[0].Number)
+		m.workers.selectWorker(fresh[0].ID())
 		return nil
 	}
 	return tea.Batch(m.alert(fresh), m.refreshOpenDiff(fresh))
 }
 
-// followPulls keeps the facts about pull requests fresh. They reach the rows through the ledger.
-func (b *backend) followPulls() {
-	b.app.Follow(b.ctx, func(err error) {
-		b.send(func(m *model) tea.Cmd { return m.showResult("pull requests: " + err.Error()) })
-	})
+// keepFresh opens a repository, which keeps its links to other machines running, and follows its pull requests. What
+// both find reaches the rows through the ledger.
+func (b *backend) keepFresh(l *ledger.Ledger) {
+	show := func(err error) {
+		b.send(func(m *model) tea.Cmd { return m.showResult(filepath.Base(l.Checkout) + ": " + err.Error()) })
+	}
+	a, err := b.open(l)
+	if err != nil {
+		show(err)
+		return
+	}
+	a.Follow(b.ctx, func(err error) { show(fmt.Errorf("pull requests: %w", err)) })
 }

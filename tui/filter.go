@@ -31,9 +31,9 @@ func (m *model) filterInput(msg tea.Msg) {
 	}
 }
 
-// matchesAll reports whether each of the lower-case words is in the worker's number, name, state, agent or title.
+// matchesAll reports whether each of the lower-case words is in the worker's number, repository, name, group, state, agent or title.
 func (r row) matchesAll(words []string) bool {
-	fields := []string{strconv.Itoa(r.Number), r.Name, string(r.state), r.Spec.Agent, r.Spec.Title}
+	fields := []string{strconv.Itoa(r.Number), r.fullName(), string(r.group), string(r.state), r.Spec.Agent, r.Spec.Title}
 	searched := strings.ToLower(strings.Join(fields, " "))
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(searched, word) })
 }

@@ -19,7 +19,7 @@ var noon = time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC)
 
 func ago(minutes int) time.Time { return noon.Add(-time.Duration(minutes) * time.Minute) }
 
-var shop = &ledger.Ledger{Home: "/nowhere", Key: "shop"}
+var shop = &ledger.Ledger{Home: "/nowhere", Key: "shop", Checkout: "/src/shop"}
 
 func working(number int, name, agent, title string, minutes int) *ledger.Worker {
 	at := ago(minutes)
@@ -117,11 +117,11 @@ func newTestModel(workers []*ledger.Worker) *model {
 	cancel()
 	m := newModel(newBackend(background{ctx, func(updateFunc) {}}, nil))
 	m.repoLabel, m.detachKey = "shop@main", `ctrl+\`
-	m.agents = []string{"claude", "codex"}
+	m.scope = shop
 	m.now, m.theme = noon, darkTheme()
 	m.setRows(rowsIn(workers))
-	m.diffStats = map[int]diffStat{1: stat(42, 7, "search"), 2: stat(118, 30, "cart"), 6: stat(9, 0)}
-	m.sparklines = map[int]sparkline{2: {1, 3, 5, 2, 4}}
+	m.diffStats = map[worker.WorkerID]diffStat{inShop(1): stat(42, 7, "search"), inShop(2): stat(118, 30, "cart"), inShop(6): stat(9, 0)}
+	m.sparklines = map[worker.WorkerID]sparkline{inShop(2): {1, 3, 5, 2, 4}}
 	return m
 }
 
@@ -137,7 +137,9 @@ func frameAt(m *model, w, h int) string {
 		shown := screen.New(max(size.w, 60), max(size.h, 12))
 		fmt.Fprintf(shown, "\x1b[1m> \x1b[mthe pane of %s\r\n", tile.Name)
 		fmt.Fprintf(shown, "\x1b[32m●\x1b[m wide: 世界\r\n%s\r\n", strings.Repeat("-", 60))
-		m.frames[tile.Number] = paneFrame{Picture: pane.Picture{Frame: shown.Frame(size.w, size.h)}, size: size}
+		m.frames[tile.ID()] = paneFrame{Picture: pane.Picture{Frame: shown.Frame(size.w, size.h)}, size: size}
 	}
 	return strings.Join(m.drawFrame().lines, "\n")
 }
+
+func inShop(number int) worker.WorkerID { return worker.WorkerID{Number: number, Repo: shop.Key} }

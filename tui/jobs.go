@@ -6,12 +6,14 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A job is slow work that runs off the event loop. The status line shows its label beside a spinner.
 type job struct {
 	label  string
-	worker int // the number of the worker that it verifies or lands, or 0
+	worker worker.WorkerID // the one that it verifies or lands, if any
 }
 
 // startJob runs work, and then applies the update that it returns.
@@ -21,7 +23,7 @@ func (m *model) startJob(label string, work func() updateFunc) tea.Cmd {
 
 // startJobOn is startJob for work that changes a worker's state.
 func (m *model) startJobOn(r row, verb string, work func() updateFunc) tea.Cmd {
-	return m.runJob(&job{label: verb + " " + r.Name, worker: r.Number}, work)
+	return m.runJob(&job{label: verb + " " + r.Name, worker: r.ID()}, work)
 }
 
 func (m *model) runJob(j *job, work func() updateFunc) tea.Cmd {
@@ -37,10 +39,10 @@ func (m *model) runJob(j *job, work func() updateFunc) tea.Cmd {
 	return tea.Batch(m.spinUntilDone(j), run)
 }
 
-// startAction starts a job whose result is a sentence or an error.
-func (m *model) startAction(label string, work func() (string, error)) tea.Cmd {
+// startAction starts a job in a repository, whose result is a sentence or an error.
+func (m *model) startAction(l *ledger.Ledger, label string, work func(Repository) (string, error)) tea.Cmd {
 	return m.startJob(label, func() updateFunc {
-		result, err := work()
+		result, err := m.backend.call(l, work)
 		return func(m *model) tea.Cmd {
 			if err != nil {
 				return m.showError(err)
@@ -67,7 +69,7 @@ func (m *model) loadPage(label string, load func() (page, error)) tea.Cmd {
 }
 
 func (m *model) hasJobOn(r row) bool {
-	return slices.ContainsFunc(m.jobs, func(j *job) bool { return j.worker == r.Number })
+	return slices.ContainsFunc(m.jobs, func(j *job) bool { return j.worker == r.ID() })
 }
 
 // spinUntilDone turns the spinner while j runs. Only the oldest job turns it, so that its speed is constant.

@@ -53,6 +53,7 @@ func answerKeys() []binding {
 func runKeys() []binding {
 	return []binding{
 		{keys: keys("n"), help: "new brief", run: (*model).openForm, hint: "new", hintIf: isUnfinished},
+		{keys: keys("c"), help: "new agent to talk to", run: (*model).openSession, hint: "chat", hintIf: isUnfinished},
 		{keys: keys("N"), help: "further brief for this worker", run: (*model).openFurtherBrief, refuse: unlessStarted},
 		{keys: keys("S"), help: "start the ready workers", run: (*model).startReady,
 			hint: "start ready", hintIf: func(m *model, _ row) bool { return m.workers.readyToStart > 0 }},
@@ -72,7 +73,10 @@ func landKeys() []binding {
 			hint: "accept", hintIf: stateIn(worker.Verified)},
 		{keys: keys("L"), help: "land, after asking", run: (*model).land, refuse: unlessStarted,
 			hint: "land", hintIf: isFinished},
+		{keys: keys("p"), help: "pull request, after asking", run: (*model).openPull, refuse: unlessStarted,
+			hint: "pull request", hintIf: isFinished},
 		{keys: keys("d"), help: "diff, with comments", run: (*model).openDiff, refuse: unlessStarted, hint: "diff"},
+		{keys: keys("C"), help: "compare rivals, keep one", run: (*model).openRivals, refuse: unlessRival, hint: "compare"},
 		{keys: keys("P"), help: "prune, after asking", run: (*model).prune, refuse: unlessClosed,
 			hint: "prune", hintIf: stateIn(worker.Landed, worker.Stopped)},
 	}
@@ -111,6 +115,7 @@ func viewKeys() []binding {
 	toggleDense := change(func(m *model) { m.denseGrid = !m.denseGrid })
 	toggleZoom := change(func(m *model) { m.zoomed = !m.zoomed })
 	return []binding{
+		{keys: keys("w"), help: "all repositories, or one", run: (*model).toggleScope, hint: "repos"},
 		{keys: keys("g"), help: "grid, or one large pane", run: toggleGrid,
 			hint: "grid", hintIf: func(m *model, _ row) bool { return len(m.workers.all) > 1 }},
 		{keys: keys("G"), help: "more tiles, cut at the edge", run: toggleDense,
@@ -144,7 +149,7 @@ func isUnfinished(m *model, r row) bool { return !isFinished(m, r) }
 
 func anotherNeedsAttention(m *model, selected row) bool {
 	others := m.workers.needAttention
-	if selected.needsAttention() {
+	if selected.Worker != nil && selected.needsAttention() {
 		others--
 	}
 	return others > 0
@@ -173,14 +178,14 @@ func unlessLive(r row) string {
 }
 
 func unlessClosed(r row) string {
-	if r.urgency() != closed {
+	if !r.Closed() {
 		return "is still open; land it or stop it first"
 	}
 	return ""
 }
 
 func ifEnded(r row) string {
-	if r.urgency() == closed && !r.Live {
+	if r.Closed() && !r.Live {
 		return "has already ended"
 	}
 	return ""

@@ -1,6 +1,10 @@
 package tui
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/wavedeck/wavedeck/internal/worker"
+)
 
 type size struct{ w, h int }
 
@@ -113,7 +117,7 @@ func (m *model) rowsWithTiles(selected row) []row {
 	if m.typing != nil {
 		rows = m.typing.frozenRows(m.workers.all)
 	}
-	missing := selected.urgency() == closed && indexOf(rows, selected.Number) < 0
+	missing := selected.urgency() == closed && indexOf(rows, selected.ID()) < 0
 	if missing || len(rows) == 0 {
 		return append(slices.Clip(rows), selected)
 	}
@@ -128,7 +132,7 @@ func (l *layout) paginate(rows []row, selected row, grid rect) []row {
 	if selected.urgency() == waiting {
 		l.page = l.pages - 1 // Waiting workers have no tile, and are listed after those that do.
 	} else {
-		l.page = max(indexOf(rows, selected.Number), 0) / l.perPage
+		l.page = max(indexOf(rows, selected.ID()), 0) / l.perPage
 	}
 	first := l.page * l.perPage
 	return rows[first:min(first+l.perPage, len(rows))]
@@ -169,9 +173,9 @@ func (l layout) placeTiles(rows []row, grid rect) [][]tile {
 
 func (l layout) tiles() []tile { return slices.Concat(l.columns...) }
 
-func (l layout) tileOf(number int) (tile, bool) {
+func (l layout) tileOf(id worker.WorkerID) (tile, bool) {
 	for _, t := range l.tiles() {
-		if t.Number == number {
+		if t.ID() == id {
 			return t, true
 		}
 	}

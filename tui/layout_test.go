@@ -38,7 +38,7 @@ func TestTilesWidenForAPaneThatStaysWide(t *testing.T) {
 	first := m.layout.tiles()[0]
 	size := first.paneSize()
 	picture := pane.Picture{Frame: screen.New(widePaneWidth, 24).Frame(size.w, size.h)}
-	m.showFrames(map[int]paneFrame{first.Number: {Picture: picture, size: size}})
+	m.showFrames(map[worker.WorkerID]paneFrame{first.ID(): {Picture: picture, size: size}})
 	if now := m.layout.tiles()[0]; first.w >= widePaneWidth || now.w < widePaneWidth {
 		t.Errorf("the tile's width went from %d to %d", first.w, now.w)
 	}
@@ -53,10 +53,10 @@ func TestTheDenseGridHasNineTiles(t *testing.T) {
 	}
 }
 
-func TestWorkersAtWorkComeBeforeFinishedOnes(t *testing.T) {
-	done := reported(working(1, "done", "claude", "Work", 9), worker.StatusDone, "", 1)
-	rows := rowsIn([]*ledger.Worker{done, working(2, "busy", "claude", "Work", 5)})
-	if rows[0].Name != "busy" {
+func TestReadyWorkersComeBeforeThoseAtWork(t *testing.T) {
+	done := reported(working(2, "done", "claude", "Work", 9), worker.StatusDone, "", 1)
+	rows := rowsIn([]*ledger.Worker{done, working(1, "busy", "claude", "Work", 5)})
+	if rows[0].Name != "done" {
 		t.Errorf("%s is first", rows[0].Name)
 	}
 }

@@ -7,6 +7,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // A page replaces the overview until it is closed.
@@ -29,9 +31,9 @@ type model struct {
 	tiles   *tileFeeds
 
 	keys      []keyGroup
-	repoLabel string // repository@branch
-	root      string // the checkout in which to look for brief files
-	agents    []string
+	repoLabel string         // repository@branch
+	scope     *ledger.Ledger // the one repository in view, or nil for all
+	startedIn *ledger.Ledger // nil outside a repository
 	banner    string
 	detachKey string
 
@@ -42,11 +44,10 @@ type model struct {
 	layout        layout
 	surround      *surround // as last drawn, or nil if the model has changed since
 
-	workers workerList
-	// These three are keyed by worker number.
-	frames     map[int]paneFrame
-	diffStats  map[int]diffStat
-	sparklines map[int]sparkline
+	workers    workerList
+	frames     map[worker.WorkerID]paneFrame
+	diffStats  map[worker.WorkerID]diffStat
+	sparklines map[worker.WorkerID]sparkline
 
 	singleTile, denseGrid, zoomed, mouseOff bool
 
@@ -65,8 +66,8 @@ type model struct {
 
 	// The form, the replies and the diffs outlive their pages, so that closing one loses no text.
 	form    *form
-	replies map[int]*reply
-	diffs   map[int]*diffPage
+	replies map[worker.WorkerID]*reply
+	diffs   map[worker.WorkerID]*diffPage
 
 	flash       flash
 	progress    string // what a job last said that it is doing
@@ -83,9 +84,9 @@ func newModel(b *backend) *model {
 		paneWidth: minPaneWidth,
 		theme:     terminalTheme(),
 		now:       time.Now(),
-		frames:    map[int]paneFrame{},
-		replies:   map[int]*reply{},
-		diffs:     map[int]*diffPage{},
+		frames:    map[worker.WorkerID]paneFrame{},
+		replies:   map[worker.WorkerID]*reply{},
+		diffs:     map[worker.WorkerID]*diffPage{},
 	}
 }
 

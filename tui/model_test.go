@@ -25,7 +25,7 @@ func searchAsks(minutes int) []row {
 
 func TestTheSelectionFollowsItsWorkerWhenRowsMove(t *testing.T) {
 	m := newTestModel(sampleWave())
-	m.workers.selectNumber(1)
+	m.workers.selectWorker(inShop(1))
 	m.setRows(searchAsks(0))
 	if first := m.workers.shown[0].Name; selectedName(m) != "cart" || first != "search" {
 		t.Errorf("%s is selected and %s is first", selectedName(m), first)
@@ -67,11 +67,11 @@ func typingToInvoices() *model {
 
 func TestATileStaysInPlaceWhileItIsTypedInto(t *testing.T) {
 	m := typingToInvoices()
-	before, _ := m.layout.tileOf(5)
+	before, _ := m.layout.tileOf(inShop(5))
 	next := sampleWave()
 	next[4].Launch.Activity = worker.Busy
 	m.setRows(rowsIn(next))
-	if after, _ := m.computeLayout().tileOf(5); after.rect != before.rect || m.typing.paneEnded {
+	if after, _ := m.computeLayout().tileOf(inShop(5)); after.rect != before.rect || m.typing.paneEnded {
 		t.Errorf("an answer moved the tile from %v to %v", before.rect, after.rect)
 	}
 }
@@ -211,14 +211,14 @@ func TestAFinishedWorkerAlertsAndIsCountedInTheTitle(t *testing.T) {
 		t.Error("no alert")
 	}
 	// Three have problems, cart is verified and search is done.
-	if title := m.windowTitle(); !strings.HasPrefix(title, "(5 need you)") {
+	if title := m.windowTitle(); !strings.HasPrefix(title, "(3 need you, 2 ready)") {
 		t.Errorf("the title is %q", title)
 	}
 }
 
 func TestAWorkerThatThePersonIsLandingDoesNotAlert(t *testing.T) {
 	m := newTestModel(sampleWave())
-	m.workers.selectNumber(2)
+	m.workers.selectWorker(inShop(2))
 	press(m, "Ly")
 	if m.setRows(searchFinishes()) != nil {
 		t.Error("it alerted")

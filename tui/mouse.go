@@ -19,16 +19,16 @@ func (m *model) overviewMouse(msg tea.MouseMsg) tea.Cmd {
 	wheel := wheelDirection(msg)
 	switch {
 	case isClick && onTile:
-		m.workers.selectNumber(tile.Number)
+		m.workers.selectWorker(tile.ID())
 	case isClick && onList:
 		i := l.firstRow + (at.Y-l.list.y)/l.rowHeight
 		if i < len(m.workers.shown) {
-			m.workers.selectNumber(m.workers.shown[i].Number)
+			m.workers.selectWorker(m.workers.shown[i].ID())
 		}
 	case wheel != 0 && onList:
 		m.workers.move(wheel)
 	case wheel < 0 && onTile && tile.started():
-		m.workers.selectNumber(tile.Number)
+		m.workers.selectWorker(tile.ID())
 		return m.openScrollback(tile.row)
 	}
 	return nil

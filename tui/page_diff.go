@@ -8,10 +8,11 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/changes"
 )
 
 // A diffPage shows a worker's changes one file at a time, and takes comments on them. Each worker has one for as long
-// as the dashboard runs, so that closing it loses neither the place nor the comments.
+// as the dashboard runs, so that closing it loses no place. The comments are on disk too.
 type diffPage struct {
 	pager
 	worker row
@@ -41,11 +42,14 @@ func (m *model) openDiff(r row) tea.Cmd { return m.loadDiff(r, "") }
 func (m *model) loadDiff(r row, since string) tea.Cmd {
 	return m.startJob("comparing "+r.Name, func() updateFunc {
 		diff, warning, err := m.backend.readDiff(r, since)
+		stored, storeErr := m.backend.comments.load(r.WorkerDir)
+		warning = errors.Join(warning, storeErr)
 		return func(m *model) tea.Cmd {
 			if err != nil {
 				return m.showError(err)
 			}
 			m.showDiff(r, diff)
+			m.diffs[r.ID()].addComments(stored)
 			if warning != nil {
 				return m.showResult(warning.Error())
 			}
@@ -56,7 +60,11 @@ func (m *model) loadDiff(r row, since string) tea.Cmd {
 
 // readDiff returns the failure of the user's diff filter as a warning, since the diff can be shown without it.
 func (b *backend) readDiff(r row, since string) (diff loadedDiff, warning, err error) {
-	found, err := b.app.DiffForReview(b.ctx, r.Load(), since)
+	a, err := b.open(r.Ledger)
+	if err != nil {
+		return diff, nil, err
+	}
+	found, err := a.DiffForReview(b.ctx, r.Load(), since)
 	switch {
 	case err != nil:
 		return diff, nil, err
@@ -66,20 +74,26 @@ func (b *backend) readDiff(r row, since string) (diff loadedDiff, warning, err e
 		return diff, nil, errors.New(r.Name + " has no change to show")
 	}
 	diff = loadedDiff{tree: found.Tree, since: since}
-	for _, change := range found.Files {
-		diff.files = append(diff.files, parsePatch(change))
-	}
-	if filter := b.app.DiffFilter(b.ctx); filter != "" {
-		warning = applyDiffFilter(b.ctx, filter, r.Ledger.Checkout, diff.files)
-	}
+	diff.files, warning = b.parseDiff(a, found)
 	return diff, warning, nil
 }
 
+func (b *backend) parseDiff(a Repository, found changes.Changes) (files []filePatch, warning error) {
+	for _, change := range found.Files {
+		files = append(files, parsePatch(change))
+	}
+	if filter := a.DiffFilter(b.ctx); filter != "" {
+		l, _ := a.Place()
+		warning = applyDiffFilter(b.ctx, filter, l.Checkout, files)
+	}
+	return files, warning
+}
+
 func (m *model) showDiff(r row, diff loadedDiff) {
-	d := m.diffs[r.Number]
+	d := m.diffs[r.ID()]
 	if d == nil {
 		d = &diffPage{worker: r}
-		m.diffs[r.Number] = d
+		m.diffs[r.ID()] = d
 	}
 	if m.canOpenPage() || m.page == d {
 		d.setDiff(diff)
@@ -131,7 +145,7 @@ func (d *diffPage) hints() []hint {
 		hints = append(hints, hint{"u", "since comments"})
 	}
 	others := []hint{
-		{"v", "select"}, {"L", "land"}, {"a", "accept"}, {"r", "reply"},
+		{"v", "select"}, {"L", "land"}, {"p", "pull request"}, {"a", "accept"}, {"r", "reply"},
 		{"y", "copy"}, {"/", "search"}, {"esc", "back"},
 	}
 	return append(hints, others...)
@@ -144,16 +158,11 @@ func (d *diffPage) input(m *model, msg tea.Msg) tea.Cmd {
 	if d.searchField != nil {
 		return d.pager.input(m, msg)
 	}
-	if click, ok := msg.(tea.MouseClickMsg); ok && d.listArea.contains(click.X, click.Y) {
-		d.showFile(min(d.listTop+click.Y-d.listArea.y, len(d.files)-1))
+	if d.chooseFile(msg) {
 		return nil
 	}
 	r := m.workers.latest(d.worker)
 	switch keyName(msg) {
-	case "tab", "right", "l", "]":
-		d.showFile(d.file + 1)
-	case "shift+tab", "left", "h", "[":
-		d.showFile(d.file - 1)
 	case "c":
 		return d.editComment(m)
 	case "S", "ctrl+s":
@@ -162,14 +171,33 @@ func (d *diffPage) input(m *model, msg tea.Msg) tea.Cmd {
 		return d.toggleSince(m)
 	case "a":
 		return d.ifUpToDate(m, r, (*model).accept)
-	case "L":
-		return m.confirm(landQuestion(r), func(m *model) tea.Cmd { return d.ifUpToDate(m, r, (*model).landNow) })
+	case "L", "p":
+		l := landing{r, keyName(msg) == "p"}
+		start := func(m *model, _ row) tea.Cmd { return l.start(m) }
+		return m.confirm(l.question(), func(m *model) tea.Cmd { return d.ifUpToDate(m, r, start) })
 	case "r":
 		return m.openReply(r)
 	default:
 		return d.pager.input(m, msg)
 	}
 	return nil
+}
+
+// chooseFile reports whether the input was for going to another file.
+func (d *diffPage) chooseFile(msg tea.Msg) bool {
+	if click, ok := msg.(tea.MouseClickMsg); ok && d.listArea.contains(click.X, click.Y) {
+		d.showFile(min(d.listTop+click.Y-d.listArea.y, len(d.files)-1))
+		return true
+	}
+	switch keyName(msg) {
+	case "tab", "right", "l", "]":
+		d.showFile(d.file + 1)
+	case "shift+tab", "left", "h", "[":
+		d.showFile(d.file - 1)
+	default:
+		return false
+	}
+	return true
 }
 
 // ifUpToDate acts on the worker only if the diff still shows its work. Otherwise it shows the new diff.
@@ -197,7 +225,7 @@ func (d *diffPage) ifUpToDate(m *model, r row, act func(*model, row) tea.Cmd) te
 // refreshOpenDiff reads the diff in view again, if its worker is among those that have just come to need the person.
 func (m *model) refreshOpenDiff(fresh []row) tea.Cmd {
 	if d, isOpen := m.page.(*diffPage); isOpen {
-		if i := indexOf(fresh, d.worker.Number); i >= 0 {
+		if i := indexOf(fresh, d.worker.ID()); i >= 0 {
 			return d.ifUpToDate(m, fresh[i], nil)
 		}
 	}

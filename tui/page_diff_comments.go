@@ -1,7 +1,10 @@
 package tui
 
 import (
+	"errors"
 	"slices"
+	"strconv"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 )
@@ -20,7 +23,7 @@ func (d *diffPage) editComment(m *model) tea.Cmd {
 	if len(existing) > 0 && !d.selecting {
 		d.editing = existing[len(existing)-1]
 	} else {
-		d.editing = &comment{path: d.patch().Path, lines: slices.Clone(d.patch().lines[first : last+1])}
+		d.editing = &comment{id: strconv.FormatInt(time.Now().UnixNano(), 10), path: d.patch().Path, lines: slices.Clone(d.patch().lines[first : last+1])}
 		d.comments = append(d.comments, d.editing)
 	}
 	d.editor = newTextArea("Your comment; an empty one is removed")
@@ -40,16 +43,31 @@ func (d *diffPage) commentsByLine() map[int][]*comment {
 	return byLine
 }
 
+// addComments adds the stored comments that the page lacks: those of an earlier dashboard, or of another one.
+func (d *diffPage) addComments(stored []*comment) {
+	for _, c := range stored {
+		if !slices.ContainsFunc(d.comments, func(known *comment) bool { return known.id == c.id }) {
+			d.comments = append(d.comments, c)
+		}
+	}
+	d.invalidate()
+}
+
+// editorInput stores the comment after each key, since the terminal may be closed at any moment.
 func (d *diffPage) editorInput(m *model, msg tea.Msg) tea.Cmd {
+	draft := *d.editing
 	key := keyName(msg)
 	if key != "enter" && key != "esc" && key != "ctrl+c" {
-		return m.messageInput(d.editor, msg)
+		cmd := m.messageInput(d.editor, msg)
+		draft.text = d.editor.text()
+		return tea.Batch(cmd, m.storeComment(d.worker, draft))
 	}
-	d.editing.text = d.editor.text()
+	draft.text = d.editor.text()
+	d.editing.text = draft.text
 	d.comments = slices.DeleteFunc(d.comments, func(c *comment) bool { return c.text == "" })
 	d.editing, d.editor, d.selecting = nil, nil, false
 	d.invalidate()
-	return nil
+	return m.storeComment(d.worker, draft)
 }
 
 // sendComments sends all the comments as one message. They stay on the page until the ledger has stored it.
@@ -61,9 +79,15 @@ func (d *diffPage) sendComments(m *model) tea.Cmd {
 		return m.showResult("there is no comment to send; c writes one")
 	}
 	d.sending = true
-	message, tree := commentsMessage(d.comments), d.tree
+	message, tree, sent := commentsMessage(d.comments), d.tree, slices.Clone(d.comments)
 	return m.startJob("sending to "+d.worker.Name, func() updateFunc {
 		result, stored, err := m.backend.sendMessage(d.worker, message)
+		if stored {
+			for _, c := range sent {
+				m.backend.comments.put(d.worker.WorkerDir, comment{id: c.id})
+			}
+			err = errors.Join(err, m.backend.comments.flush())
+		}
 		return func(m *model) tea.Cmd {
 			d.sending = false
 			if stored {

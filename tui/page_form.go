@@ -2,6 +2,8 @@ package tui
 
 import (
 	"cmp"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -10,19 +12,23 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
-// The form's inputs, from top to bottom. Those above the goal have one line each, and each sets a key of the brief.
+// The form's inputs, from top to bottom. Those above the goal have one line each.
 const (
 	nameInput = iota
 	agentInput
 	modeInput
 	checkInput
+	howInput
+	baseInput
+	repoInput
 	goalInput
 	inputCount
 )
 
-// A formLine is the input for one key of the brief.
+// A formLine is one input. Its key is that of the brief, except on the lines "how" and "repo".
 type formLine struct {
 	*textField
 	key     string
@@ -31,50 +37,133 @@ type formLine struct {
 
 // A form is a brief being written.
 type form struct {
-	lines   [goalInput]formLine
-	goal    *textArea
-	file    string // a brief file, which is used in place of the goal
-	pane    string // the worker that gets this as a further brief, or ""
-	focus   int
-	sending bool
-	problem []string // why the last attempt to dispatch failed
+	lines [goalInput]formLine
+	goal  *textArea
+	file  string // a brief file, which is used in place of the goal
+	pane  string // the worker that gets this as a further brief, or ""
+	// defaultRepo is the folder that an empty repo line stands for, or "". shownRepo is the one whose defaults are shown.
+	defaultRepo, shownRepo string
+	focus                  int
+	sending                bool
+	problem                []string // why the last attempt to dispatch failed
 }
 
-func newForm(agents []string) *form {
+func newForm() *form {
 	const choose = "the default; ←→ chooses"
 	return &form{
 		lines: [goalInput]formLine{
 			nameInput:  {newTextField("", "from the goal's first words"), "name", nil},
-			agentInput: {newTextField("", choose), "agent", agents},
+			agentInput: {newTextField("", choose), "agent", nil},
 			modeInput:  {newTextField("", choose), "permission-mode", []string{"acceptEdits", "auto", "dontAsk"}},
 			checkInput: {newTextField("", "a command that proves it finished"), "check", nil},
+			howInput:   {newTextField("", "by itself; ←→ chooses"), "how", []string{"interactive"}},
+			baseInput:  {newTextField("", "the current branch"), "base", nil},
+			repoInput:  {newTextField("", ""), "repo", nil},
 		},
 		goal:  newTextArea("What should be done, and how will it be known to work?"),
 		focus: goalInput,
 	}
 }
 
-func (m *model) openForm(row) tea.Cmd { return m.openFormFor(nil) }
+func (m *model) openForm(r row) tea.Cmd { return m.openFormIn(m.currentRepo(r), nil, false) }
 
-func (m *model) openFurtherBrief(r row) tea.Cmd { return m.openFormFor(r.Worker) }
+func (m *model) openSession(r row) tea.Cmd { return m.openFormIn(m.currentRepo(r), nil, true) }
 
-// openFormFor opens the form for a further brief to a worker, or for a new worker if that is nil.
-func (m *model) openFormFor(w *ledger.Worker) tea.Cmd {
+func (m *model) openFurtherBrief(r row) tea.Cmd { return m.openFormIn(r.Ledger, r.Worker, false) }
+
+// openFormIn opens the form for a further brief to a worker, or for a new worker if that is nil. l may be nil too.
+func (m *model) openFormIn(l *ledger.Ledger, w *ledger.Worker, interactive bool) tea.Cmd {
 	if m.form == nil {
-		m.form = newForm(m.agents)
+		m.form = newForm()
 	}
 	f := m.form
-	m.page, f.pane = f, ""
+	m.page = f
+	if f.sending {
+		return nil
+	}
+	f.pane, f.defaultRepo = "", ""
+	if l != nil {
+		f.defaultRepo = l.Checkout
+	}
+	f.lines[repoInput].Placeholder = escapeToOneLine(cmp.Or(shortPath(f.defaultRepo), "its folder")) + "; ←→ chooses"
+	if interactive {
+		f.lines[howInput].SetValue("interactive")
+	} else if f.isInteractive() {
+		f.lines[howInput].SetValue("")
+	}
 	if w != nil {
 		f.pane = w.Name
-		// A value that was kept from the last brief would restart this worker with it.
-		f.lines[agentInput].SetValue("")
-		f.lines[modeInput].SetValue("")
+		// A value that was kept from the last brief would restart this worker with it, or reach another worker.
+		for _, input := range []int{agentInput, modeInput, baseInput, repoInput} {
+			f.lines[input].SetValue("")
+		}
+	}
+	return tea.Batch(f.loadRepos(), f.loadDefaults(m, w))
+}
+
+func (f *form) isInteractive() bool {
+	return strings.TrimSpace(f.lines[howInput].Value()) == "interactive"
+}
+
+// repoFolder returns the folder that the repo line stands for, or "". The line takes a path, or the name of a folder
+// among its choices.
+func (f *form) repoFolder() string {
+	line := f.lines[repoInput]
+	folder := strings.TrimSpace(line.Value())
+	named := slices.DeleteFunc(slices.Clone(line.choices), func(path string) bool { return filepath.Base(path) != folder })
+	if len(named) == 1 {
+		folder = named[0]
+	}
+	if rest, found := strings.CutPrefix(folder, "~/"); found {
+		return filepath.Join(os.Getenv("HOME"), rest)
+	}
+	return cmp.Or(folder, f.defaultRepo)
+}
+
+// shortPath spells the home folder as a shell does.
+func shortPath(path string) string {
+	if rest, found := strings.CutPrefix(path, os.Getenv("HOME")+"/"); found && os.Getenv("HOME") != "" {
+		return "~/" + rest
+	}
+	return path
+}
+
+// loadRepos offers every repository that has had a worker, and is still there.
+func (f *form) loadRepos() tea.Cmd {
+	return func() tea.Msg {
+		ledgers, _ := allLedgers() // One that does not open cannot be offered.
+		var folders []string
+		for _, l := range ledgers {
+			if _, err := os.Stat(l.Checkout); err == nil {
+				folders = append(folders, shortPath(l.Checkout))
+			}
+		}
+		return updateFunc(func(*model) tea.Cmd {
+			f.lines[repoInput].choices = folders
+			return nil
+		})
+	}
+}
+
+// loadDefaults reads the settings of the form's repository. w is the worker of a further brief, or nil.
+func (f *form) loadDefaults(m *model, w *ledger.Worker) tea.Cmd {
+	folder := f.repoFolder()
+	if f.shownRepo = folder; folder == "" {
+		return nil
 	}
 	return func() tea.Msg {
-		defaults := m.backend.app.Defaults(w)
+		a, err := m.backend.openFolder(folder)
+		if err != nil {
+			return nil // Dispatching says what is wrong with it.
+		}
+		s, _ := a.Settings()
+		defaults := a.Defaults(w)
+		defaults.Base = cmp.Or(defaults.Base, a.Branch(m.backend.ctx))
 		return updateFunc(func(*model) tea.Cmd {
-			f.showDefaults(defaults)
+			if f.shownRepo == folder {
+				f.lines[agentInput].choices = agents.Names(s.Agents)
+				f.showDefaults(defaults)
+			}
 			return nil
 		})
 	}
@@ -88,14 +177,15 @@ func (f *form) showDefaults(b briefs.Brief) {
 		agentInput: runner + "; ←→ chooses",
 		modeInput:  cmp.Or(b.PermissionMode, "the agent's own") + "; ←→ chooses",
 		checkInput: cmp.Or(strings.Join(b.Check, "; "), "a command that proves it finished"),
+		baseInput:  cmp.Or(b.Base, "the current commit"),
 	} {
 		f.lines[input].Placeholder = escapeToOneLine(value)
 	}
 }
 
 // next returns the form for the next brief. It keeps the agent and the mode, and a goal that was not sent.
-func (f *form) next(agents []string) *form {
-	next := newForm(agents)
+func (f *form) next() *form {
+	next := newForm()
 	next.lines[agentInput], next.lines[modeInput] = f.lines[agentInput], f.lines[modeInput]
 	if f.file != "" {
 		next.goal = f.goal
@@ -145,6 +235,10 @@ func (f *form) input(m *model, msg tea.Msg) tea.Cmd {
 	case key == "enter":
 		return f.send(m)
 	}
+	isTypingRepo := f.focus == repoInput && !f.lines[repoInput].showsChoice()
+	if f.repoFolder() != f.shownRepo && !isTypingRepo {
+		return f.loadDefaults(m, nil)
+	}
 	return nil
 }
 
@@ -183,6 +277,9 @@ const formLabelWidth = 16
 func (f *form) draw(m *model, w, h int) block {
 	t := m.theme
 	title := "New brief"
+	if f.isInteractive() {
+		title = "New interactive agent; it needs no goal"
+	}
 	if f.pane != "" {
 		title = "Further brief for " + f.pane
 	}
@@ -197,7 +294,7 @@ func (f *form) draw(m *model, w, h int) block {
 		problem = append(problem, wrap(t.bad.render(line), w-1)...)
 	}
 	if f.file != "" {
-		b.add(margin+f.drawLabel(t, goalInput, "file")+escapeToOneLine(m.relativePath(f.file)), "")
+		b.add(margin+f.drawLabel(t, goalInput, "file")+escapeToOneLine(shortPath(f.file)), "")
 	} else {
 		b.add(margin + f.drawLabel(t, goalInput, "goal"))
 		border := t.rule

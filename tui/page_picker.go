@@ -16,6 +16,7 @@ import (
 type picker struct {
 	form     *form
 	query    *textField
+	root     string   // the checkout
 	files    []string // relative to the checkout
 	matches  []string
 	selected int
@@ -24,10 +25,15 @@ type picker struct {
 func (m *model) openPicker(f *form) tea.Cmd {
 	p := &picker{form: f, query: newTextField("› ", "part of a name, or any path")}
 	m.page = p
+	root := f.repoFolder()
+	p.root = root
 	return m.startJob("looking for briefs", func() updateFunc {
-		files := markdownFiles(m.root)
+		if a, err := m.backend.openFolder(root); err == nil {
+			_, root = a.Place()
+		}
+		files := markdownFiles(root)
 		return func(*model) tea.Cmd {
-			p.files = files
+			p.root, p.files = root, files
 			p.match()
 			return nil
 		}
@@ -58,8 +64,6 @@ func skipsFolder(path string) bool {
 	return name[0] == '.' || name == "node_modules" || name == "vendor" || strings.Count(path, "/") > 2
 }
 
-func (m *model) relativePath(path string) string { return strings.TrimPrefix(path, m.root+"/") }
-
 func (p *picker) match() {
 	query := strings.ToLower(p.query.Value())
 	p.selected = 0
@@ -81,7 +85,7 @@ func (p *picker) input(m *model, msg tea.Msg) tea.Cmd {
 	case "up":
 		p.selected = max(p.selected-1, 0)
 	case "enter":
-		p.form.file, p.form.focus = p.chosenPath(m.root), goalInput
+		p.form.file, p.form.focus = p.chosenPath(), goalInput
 		m.page = p.form
 	default:
 		before := p.query.Value()
@@ -94,7 +98,7 @@ func (p *picker) input(m *model, msg tea.Msg) tea.Cmd {
 }
 
 // chosenPath is the selected file. If no file matches, the query is taken as a path.
-func (p *picker) chosenPath(root string) string {
+func (p *picker) chosenPath() string {
 	path := strings.TrimSpace(p.query.Value())
 	if len(p.matches) > 0 {
 		path = p.matches[p.selected]
@@ -102,7 +106,7 @@ func (p *picker) chosenPath(root string) string {
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(root, path)
+	return filepath.Join(p.root, path)
 }
 
 func (p *picker) draw(m *model, w, h int) block {

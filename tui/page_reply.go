@@ -18,10 +18,10 @@ type reply struct {
 }
 
 func (m *model) openReply(r row) tea.Cmd {
-	p := m.replies[r.Number]
+	p := m.replies[r.ID()]
 	if p == nil {
 		p = &reply{message: newTextArea("Your message"), transcript: &pager{title: r.Name}}
-		m.replies[r.Number] = p
+		m.replies[r.ID()] = p
 	}
 	p.row, p.openedFrom = r, m.page
 	m.page = p
@@ -86,7 +86,7 @@ func (p *reply) send(m *model) tea.Cmd {
 		return func(m *model) tea.Cmd {
 			p.sending = false
 			if stored {
-				delete(m.replies, r.Number)
+				delete(m.replies, r.ID())
 			}
 			if stored && m.page == p {
 				m.page = p.openedFrom
@@ -106,14 +106,16 @@ func (p *reply) send(m *model) tea.Cmd {
 // sendMessage sends text to a worker, and resumes the worker if it has ended. The ledger may have stored the text even
 // if there is an error. The caller must then drop the text, or the person would send it twice.
 func (b *backend) sendMessage(r row, message string) (result string, stored bool, err error) {
-	call, warnings := b.newCall()
-	before := r.Load()
-	now, err := call.Reply(b.ctx, before, message, false)
-	result = "sent to " + r.Name
-	if now.Delivery() == worker.Queued {
-		result = "queued for " + r.Name + ", until it is at an empty prompt"
-	}
-	return joinNonEmpty("\n", result, warnings()), err == nil || now.Messages > before.Messages, err
+	result, err = b.call(r.Ledger, func(call Repository) (string, error) {
+		before := r.Load()
+		now, err := call.Reply(b.ctx, before, message, false)
+		stored = err == nil || now.Messages > before.Messages
+		if now.Delivery() == worker.Queued {
+			return "queued for " + r.Name + ", until it is at an empty prompt", err
+		}
+		return "sent to " + r.Name, err
+	})
+	return result, stored, err
 }
 
 func (p *reply) draw(m *model, w, h int) block {
@@ -134,11 +136,11 @@ func (p *reply) draw(m *model, w, h int) block {
 }
 
 func (p *reply) drawMessage(m *model, w, boxHeight int) block {
-	t, title := m.theme, "Reply to "+p.Name
+	t, title := m.theme, "Reply to "+p.fullName()
 	if !p.Live {
-		title = "Resume " + p.Name
+		title = "Resume " + p.fullName()
 	}
-	b := block{lines: []string{t.heading(title, t.stateName(p.state), w)}}
+	b := block{lines: []string{t.heading(title, t.status(p.row), w)}}
 	notes := []string{m.drawSentence(p.row)}
 	if p.state == worker.Stalled && p.Launch.Activity == worker.AtDialog {
 		notes = append(notes, t.quiet.render("A message waits until the dialog is answered: esc, then i."))

@@ -6,12 +6,19 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/wavedeck/wavedeck/gate/describe"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
-func (m *model) openSummary(row) tea.Cmd {
-	return m.loadPage("adding up the workers", func() (page, error) {
-		summary, err := m.backend.app.Recent(m.backend.ctx)
-		return newSummaryPage(summary), err
+func (m *model) openSummary(r row) tea.Cmd {
+	return m.inCurrentRepo(r, func(l *ledger.Ledger) tea.Cmd {
+		return m.loadPage("adding up the workers", func() (page, error) {
+			a, err := m.backend.open(l)
+			if err != nil {
+				return nil, err
+			}
+			summary, err := a.Recent(m.backend.ctx)
+			return newSummaryPage(summary), err
+		})
 	})
 }
 

@@ -33,17 +33,17 @@ func (l *timeline) draw(m *model, w, h int) block {
 
 	nameWidth := 4
 	for _, r := range rows {
-		nameWidth = clamp(len(r.Name), nameWidth, 20)
+		nameWidth = clamp(len(r.fullName()), nameWidth, 20)
 	}
 	axis := newTimeAxis(rows, m.now, max(w-nameWidth-15, 1))
 	b := block{lines: []string{t.heading("Timeline", "", w), spaces(nameWidth+4) + t.quiet.render(axis.labels())}}
 	for _, r := range rows {
 		margin := " "
-		if r.Number == m.workers.selected {
+		if r.ID() == m.workers.selected {
 			margin = t.selectionBar()
 		}
-		name := t.stateSymbol(r.state).draw() + " " + fit(r.Name, nameWidth)
-		b.add(margin + name + " " + t.drawBar(r.History(), axis) + " " + t.stateName(r.state))
+		name := t.stateSymbol(r.state).draw() + " " + fit(r.fullName(), nameWidth)
+		b.add(margin + name + " " + t.drawBar(r.History(), axis) + " " + t.groupName(r))
 		if 2*len(rows) <= l.height {
 			b.add("")
 		}

@@ -14,7 +14,11 @@ func (m *model) openTranscript(r row) tea.Cmd {
 }
 
 func (b *backend) transcriptPage(r row, toolLines int) (*pager, error) {
-	entries, usage, err := b.app.Conversation(b.ctx, r.Load())
+	a, err := b.open(r.Ledger)
+	if err != nil {
+		return nil, err
+	}
+	entries, usage, err := a.Conversation(b.ctx, r.Load())
 	if err != nil {
 		return nil, err
 	}

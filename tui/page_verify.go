@@ -40,8 +40,11 @@ func (m *model) openVerify(r row) tea.Cmd {
 	p := newVerifyPage(r, m.now)
 	m.page = p
 	run := m.startJobOn(r, "verifying", func() updateFunc {
-		call, warnings := m.backend.newCall()
-		verdict, err := call.Verify(m.backend.ctx, r.Load(), verify.Options{})
+		var verdict *worker.Verdict
+		warnings, err := m.backend.call(r.Ledger, func(call Repository) (_ string, err error) {
+			verdict, err = call.Verify(m.backend.ctx, r.Load(), verify.Options{})
+			return "", err
+		})
 		output := p.readOutput()
 		return func(m *model) tea.Cmd {
 			p.finished = true
@@ -50,7 +53,7 @@ func (m *model) openVerify(r row) tea.Cmd {
 				return m.showError(err)
 			}
 			p.setVerdict(verdict, output)
-			return m.showResult(joinNonEmpty("\n", r.Name+": "+string(verdict.Result), warnings()))
+			return m.showResult(joinNonEmpty("\n", r.Name+": "+string(verdict.Result), warnings))
 		}
 	})
 	return tea.Batch(p.followOutput(), run)

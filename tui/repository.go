@@ -29,6 +29,9 @@ type Repository interface {
 	actor
 }
 
+// An Opener opens the repository that has a folder. What it starts for that repository lasts until ctx ends.
+type Opener func(ctx context.Context, folder string) (Repository, error)
+
 // A looker changes no worker.
 type looker interface {
 	Place() (l *ledger.Ledger, checkout string)
@@ -42,6 +45,7 @@ type looker interface {
 	BaseMoved(context.Context, *ledger.Worker) bool
 	CountChanges(context.Context, *ledger.Worker) (changes.Changes, error)
 	DiffForReview(ctx context.Context, w *ledger.Worker, since string) (changes.Changes, error)
+	Compare(ctx context.Context, from, to *ledger.Worker) (changes.Changes, error)
 	Conversation(context.Context, *ledger.Worker) ([]agents.Entry, *agents.Usage, error)
 	Path(*ledger.Worker) (string, error)
 	Inboxes() ([]inbox.Pending, error)
@@ -61,6 +65,8 @@ type actor interface {
 	Verify(context.Context, *ledger.Worker, verify.Options) (*worker.Verdict, error)
 	Accept(ctx context.Context, w *ledger.Worker, unchecked bool) (*ledger.Worker, error)
 	Land(context.Context, []*ledger.Worker, land.Options) ([]*ledger.Worker, error)
+	// Propose is Land for a pull request: it pushes the work, and opens or updates one.
+	Propose(context.Context, []*ledger.Worker, land.Options) ([]*ledger.Worker, error)
 	PruneOne(ctx context.Context, w *ledger.Worker, apply bool) (prune.Result, error)
 
 	Announce(context.Context, *ledger.Worker)

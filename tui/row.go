@@ -13,6 +13,8 @@ import (
 // A row is a worker, with what the views need to know of it worked out once.
 type row struct {
 	*ledger.Worker
+	repo      string // the name of its repository, if the view has every repository
+	group     describe.Group
 	state     worker.State
 	since     time.Time
 	summary   describe.Line
@@ -30,20 +32,14 @@ func newRows(workers []*ledger.Worker, wave *worker.Wave) []row {
 		}
 		now := w.StateSince()
 		r := row{Worker: w, state: now.State, since: now.At, summary: describe.Summary(&w.Facts, wave)}
-		r.ready = wave.Ready(&w.Facts)
+		r.group, r.ready = describe.GroupOf(&w.Facts, wave), wave.Ready(&w.Facts)
 		rows = append(rows, r)
 	}
 	return rows
 }
 
-// statesByUrgency is the order of the header's counts.
-var statesByUrgency = [...]worker.State{
-	worker.Blocked, worker.Stalled,
-	worker.Silent, worker.Partial, worker.Failed, worker.Rejected, worker.Gone, worker.Unknown, worker.Unreachable,
-	worker.Working, worker.Starting, worker.Done, worker.Checking, worker.Verified,
-	worker.Waiting,
-	worker.Accepted, worker.Landed, worker.Stopped,
-}
+// fullName tells the worker from one of the same name in another repository.
+func (r row) fullName() string { return joinNonEmpty("/", r.repo, r.Name) }
 
 // urgency orders the list, most urgent first. It has few levels, so that rows seldom move.
 type urgency int
@@ -51,69 +47,58 @@ type urgency int
 const (
 	asking urgency = iota
 	inTrouble
-	atWork
 	finished
+	atWork
 	waiting
 	closed
 )
 
 func (r row) urgency() urgency {
-	if r.state == worker.Accepted && r.Worker != nil && r.NeedsPerson() {
-		return inTrouble
-	}
-	switch r.state {
-	case worker.Blocked, worker.Stalled:
+	switch {
+	case r.state == worker.Blocked || r.state == worker.Stalled:
 		return asking
-	case worker.Working, worker.Starting:
-		return atWork
-	case worker.Done, worker.Checking, worker.Verified:
-		return finished
-	case worker.Waiting:
-		return waiting
-	case worker.Accepted, worker.Landed, worker.Stopped:
+	case r.group == describe.NeedsYou:
+		return inTrouble
+	case r.Closed():
 		return closed
+	case r.group == describe.Ready || r.state == worker.Checking:
+		return finished
+	case r.state == worker.Waiting:
+		return waiting
 	}
-	return inTrouble
+	return atWork
 }
 
 // needsAttention reports whether the worker goes no further until a person acts.
 func (r row) needsAttention() bool {
-	return r.hasProblem() || r.state == worker.Done || r.state == worker.Verified
+	return r.hasProblem() || (r.group == describe.Ready && !r.Closed())
 }
 
 func (r row) hasProblem() bool { return r.urgency() <= inTrouble }
 func (r row) started() bool    { return r.LoadErr == nil && r.state != worker.Waiting }
 
-func indexOf(rows []row, number int) int {
-	return slices.IndexFunc(rows, func(r row) bool { return r.Number == number })
+func indexOf(rows []row, id worker.WorkerID) int {
+	return slices.IndexFunc(rows, func(r row) bool { return r.ID() == id })
 }
 
 // sortRows puts each worker under its controller, and sorts each level by urgency. A controller is as urgent as the
-// most urgent worker under it. Equally urgent workers go oldest first, but closed ones go newest first.
+// most urgent worker under it. Equally urgent workers go by repository and then oldest first, but closed ones newest first.
 func sortRows(rows []row) []row {
-	listed := make(map[int]bool, len(rows))
+	listed := make(map[worker.WorkerID]bool, len(rows))
 	for _, r := range rows {
-		listed[r.Number] = true
+		listed[r.ID()] = true
 	}
-	children := map[int][]row{} // by the parent's number, which is 0 at the top level
+	var top worker.WorkerID
+	children := map[worker.WorkerID][]row{} // by parent
 	for _, r := range rows {
-		parent := r.parentNumber()
-		if !listed[parent] {
-			parent = 0
+		parent := top
+		// A real parent is always older. Checking that rules out a cycle in damaged records.
+		if p := r.Spec.Parent; p != nil && listed[*p] && p.Repo == r.Ledger.Key && p.Number < r.Number {
+			parent = *p
 		}
 		children[parent] = append(children[parent], r)
 	}
-	return sortChildren(children, 0, 0).rows
-}
-
-// parentNumber is 0 for a worker that has no parent in its own repository.
-func (r row) parentNumber() int {
-	parent := r.Spec.Parent
-	// A real parent is always older. Checking that rules out a cycle in damaged records.
-	if parent == nil || parent.Repo != r.Ledger.Key || parent.Number >= r.Number {
-		return 0
-	}
-	return parent.Number
+	return sortChildren(children, top, 0).rows
 }
 
 // A subtree is sorted rows, with the urgency of the most urgent one.
@@ -122,11 +107,11 @@ type subtree struct {
 	urgency urgency
 }
 
-func sortChildren(children map[int][]row, parent, depth int) subtree {
+func sortChildren(children map[worker.WorkerID][]row, parent worker.WorkerID, depth int) subtree {
 	var subtrees []subtree
 	for _, r := range children[parent] {
 		r.depth = depth
-		below := sortChildren(children, r.Number, depth+1)
+		below := sortChildren(children, r.ID(), depth+1)
 		subtrees = append(subtrees, subtree{append([]row{r}, below.rows...), min(r.urgency(), below.urgency)})
 	}
 	slices.SortFunc(subtrees, func(a, b subtree) int {
@@ -134,7 +119,7 @@ func sortChildren(children map[int][]row, parent, depth int) subtree {
 		if a.urgency == closed {
 			byAge = -byAge
 		}
-		return cmp.Or(cmp.Compare(a.urgency, b.urgency), byAge)
+		return cmp.Or(cmp.Compare(a.urgency, b.urgency), cmp.Compare(a.rows[0].repo, b.rows[0].repo), byAge)
 	})
 	all := subtree{urgency: closed}
 	for _, s := range subtrees {

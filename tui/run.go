@@ -1,5 +1,5 @@
 // Package tui is the dashboard: the workers, their live panes, and a key for each thing that a person does to them.
-// Quitting or killing it leaves every worker running. It acts only through a Repository.
+// Quitting or killing it leaves every worker running. It acts only through a Repository, of which it has one for each repository.
 //
 // It is a Bubble Tea program with one model (model.go). The files are named for what they do:
 //
@@ -15,7 +15,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"syscall"
 	"time"
 
@@ -23,23 +22,35 @@ import (
 	"golang.org/x/term"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
+// Options say what the dashboard shows at first.
+type Options struct {
+	Here     Repository // the one in which it is started, or nil
+	AllRepos bool       // it is implied if Here is nil
+	Open     Opener     // for the others
+	Banner   string     // a line shown under the header
+}
+
 // Run shows the dashboard on this process's terminal until the person quits, ctx ends or a signal ends it.
-// None of those is an error. A banner is a line shown under the header.
-func Run(ctx context.Context, a Repository, banner string) error {
+// None of those is an error.
+func Run(ctx context.Context, o Options) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
 		return apperr.Errorf("the dashboard needs a terminal").
 			WithHint(`"wavedeck ls" lists the workers, and "wavedeck --help" the commands`)
 	}
-	settings, err := a.Settings()
+	readSettings := func() (settings.Settings, error) { return settings.Load("") }
+	if o.Here != nil {
+		readSettings = o.Here.Settings
+	}
+	s, err := readSettings()
 	if err != nil {
 		return err
 	}
-	detachKey := cmp.Or(settings.DetachKey, pane.DefaultDetachKey)
+	detachKey := cmp.Or(s.DetachKey, pane.DefaultDetachKey)
 	if _, err := screen.ParseDetachKey(detachKey); err != nil {
 		return err
 	}
@@ -49,13 +60,18 @@ func Run(ctx context.Context, a Repository, banner string) error {
 
 	var program *tea.Program
 	send := func(update updateFunc) { program.Send(update) }
-	b := newBackend(background{ctx, send}, a.With(nil, nil)) // The caller's notices would write over the screen.
+	b := newBackend(background{ctx, send}, o.Open)
 	m := newModel(b)
-	m.banner = banner
+	m.banner = o.Banner
 	m.detachKey = detachKey
-	m.agents = agents.Names(settings.Agents)
-	b.ledger, m.root = a.Place()
-	m.repoLabel = filepath.Base(b.ledger.Checkout)
+	if o.Here != nil {
+		m.startedIn, _ = b.repos.keep(o.Here).Place()
+	}
+	if o.AllRepos {
+		m.setScope(nil)
+	} else {
+		m.setScope(m.startedIn)
+	}
 	program = tea.NewProgram(m, tea.WithOutput(m.painter), tea.WithoutSignalHandler())
 
 	b.spawn(b.feedWorkers)
@@ -63,14 +79,13 @@ func Run(ctx context.Context, a Repository, banner string) error {
 	b.spawn(b.feedBases)
 	b.spawn(b.feedBackground)
 	b.spawn(b.feedSparklines)
-	b.spawn(b.feedBranchName)
-	b.spawn(b.followPulls)
 	b.spawn(func() { m.tiles.deliver(m.showFrames) })
 	b.spawn(func() { m.handleKeySignals(ctx, stop) })
 	cancelQuit := context.AfterFunc(ctx, program.Quit)
 	defer cancelQuit()
 
 	_, err = program.Run()
+	_ = b.comments.flush() // An earlier flush has shown any error that lasts.
 	if ctx.Err() != nil {
 		return nil // After a hang-up, the error says only that there is no terminal to restore.
 	}
@@ -96,16 +111,4 @@ func (m *model) handleKeySignals(ctx context.Context, stop func()) {
 			}
 		}
 	}
-}
-
-// feedBranchName adds the branch to the header. It runs git, which the first frame should not wait for.
-func (b *backend) feedBranchName() {
-	branch := b.app.Branch(b.ctx)
-	if branch == "" {
-		return
-	}
-	b.send(func(m *model) tea.Cmd {
-		m.repoLabel += "@" + branch
-		return nil
-	})
 }

@@ -39,7 +39,7 @@ func TestAnUndoneLandingIsShownAndCanBeLandedAgain(t *testing.T) {
 	w.Expect(0, "land", "cart")
 	w.Repo.Git("reset", "--hard", "HEAD~")
 	p := dashboard(w, 120, 24)
-	p.do("", "1 accepted", "its landing was undone")
+	p.do("", "(accepted)", "its landing was undone")
 	p.do("Ly", "1 landed")
 }
 
@@ -55,7 +55,7 @@ printf '\n[GNUPG:] SIG_CREATED \n' >&2
 printf -- '-----BEGIN PGP SIGNATURE-----\n-----END PGP SIGNATURE-----\n'
 `))
 	p := dashboard(w, 120, 24)
-	p.do("", "1 verified")
+	p.do("", "(verified)")
 	p.do("Ly", "Passphrase:")
 	p.do("plums\r", "landed cart")
 }
@@ -84,7 +84,7 @@ func TestPruningKeepsWorkThatHasNotLanded(t *testing.T) {
 
 func TestTheShellStartsInTheWorktree(t *testing.T) {
 	p := dashboard(verifiedCart(t).With("SHELL=/bin/sh"), 120, 24)
-	p.do("", "1 verified")
+	p.do("", "(verified)")
 	p.do("!", "This shell is in the worktree of cart")
 	p.do("cat README\r", "coupons")
 	p.do("exit 1\r", "q quit")
@@ -94,7 +94,7 @@ func TestTheEditorOpensTheWorktree(t *testing.T) {
 	w := verifiedCart(t)
 	editor := w.File("editor", "#!/bin/sh\ncat \"$1/README\"; echo editing; read line\n")
 	p := dashboard(w.With("EDITOR="+editor), 120, 24)
-	p.do("", "1 verified")
+	p.do("", "(verified)")
 	p.do("e", "coupons", "editing")
 	p.do("\r", "q quit")
 }
@@ -102,7 +102,7 @@ func TestTheEditorOpensTheWorktree(t *testing.T) {
 func TestCommentsReachTheAgentAndTheDiffShowsWhatChangedSince(t *testing.T) {
 	w := verifiedCart(t)
 	p := dashboard(w, 120, 30)
-	p.do("", "1 verified")
+	p.do("", "(verified)")
 	p.do("d", "+coupons")
 	p.do("GcRUN: echo expiry > rules; wavedeck report --status done\r", "S send 1 comment")
 	p.do("S", "u since comments")
@@ -118,7 +118,7 @@ func TestTheDiffUsesTheUsersFilterAndCanLand(t *testing.T) {
 	w := verifiedCart(t)
 	w.Repo.Git("config", "interactive.diffFilter", "sed s/coupons/COUPONS/")
 	p := dashboard(w, 80, 24)
-	p.do("", "1 verified")
+	p.do("", "(verified)")
 	p.do("d", "+COUPONS")
 	p.do("Ly", "landed cart", "q quit")
 }

@@ -30,7 +30,7 @@ func TestAWorkerThatAsksRingsAndIsCountedInTheTitle(t *testing.T) {
 	p := dashboard(w, 160, 40)
 	p.do("", "No workers yet")
 	dispatchScript(w, "auth", "ASK: Run the migration?")
-	p.do("", "Permission needed", "auth asks", "1 stalled")
+	p.do("", "Permission needed", "auth asks", "(stalled)")
 	p.must(p.WaitUntil("the bell and the count", func(s *screen.Screen) bool {
 		return strings.Contains(s.Signals().Title, "1 needs you") && s.Signals().Bells > 0
 	}))
@@ -42,14 +42,14 @@ func TestAReplyOpensANewRound(t *testing.T) {
 	p := dashboard(w, 160, 40)
 	p.do("", `auth says "Which store?"`)
 	p.do("r", "Reply to auth", "Add tokens.")
-	p.do("SAY: using the old store\x0a"+reportDone+"\r", "● using the old store", "1 done", "round 2")
+	p.do("SAY: using the old store\x0a"+reportDone+"\r", "● using the old store", "(done)", "round 2")
 }
 
 func TestTheTranscriptAndTheInboxShowAWorkersRound(t *testing.T) {
 	w := newWorld(t)
 	dispatchScript(w, "auth", "SAY: tokens added\n"+reportDone)
 	p := dashboard(w, 160, 40)
-	p.do("", "1 done")
+	p.do("", "(done)")
 	p.do("t", "assistant", "tokens added")
 	p.do(escape+"I", "Inbox", "1 event pending")
 	p.do(escape+"u", "Summary", "1 worker since", "0 landed")
@@ -59,7 +59,7 @@ func TestQuittingLeavesWorkersRunning(t *testing.T) {
 	w := newWorld(t)
 	dispatchScript(w, "auth", reportDone)
 	p := dashboard(w, 80, 24)
-	p.do("", "1 done")
+	p.do("", "(done)")
 	p.Type("q")
 	p.must(p.Wait())
 	if !w.Worker("auth").Live {
@@ -71,7 +71,7 @@ func TestAMessageWaitsBehindAHalfTypedLine(t *testing.T) {
 	w := newWorld(t)
 	dispatchScript(w, "auth", reportDone)
 	p := dashboard(w, 160, 40)
-	p.do("", "1 done", "Type a message")
+	p.do("", "(done)", "Type a message")
 	p.do("ihalf a line", "❯ half a line")
 	w.Until("auth", "idle with a draft", func(auth *ledger.Worker) bool {
 		return auth.Launch.Activity == worker.Idle && auth.Launch.Draft
@@ -96,7 +96,7 @@ func TestVerifyShowsOutputWhileTheCheckRuns(t *testing.T) {
 	check := "echo live-$((40+2)); until [ -e " + w.Tmp + "/release ]; do sleep 0.05; done"
 	dispatchScript(w, "cart", addCoupons, "--check", check)
 	p := dashboard(w, 120, 30)
-	p.do("", "1 done")
+	p.do("", "(done)")
 	p.do("v", "live-42", "verifying cart")
 	w.File("release", "")
 	p.do("", "✓ pass on snapshot")
@@ -106,7 +106,7 @@ func TestLandingAsksAndThenChangesTheCheckout(t *testing.T) {
 	w := newWorld(t)
 	dispatchScript(w, "cart", addCoupons, "--check", "true")
 	p := dashboard(w, 120, 30)
-	p.do("", "1 done")
+	p.do("", "(done)")
 	p.do("L", "land it on main?")
 	p.do("y", "landed cart")
 	if got, _ := os.ReadFile(w.Repo.Path("README")); string(got) != "A shop.\ncoupons\n" {
@@ -120,7 +120,7 @@ func TestAcceptingLetsADependantStart(t *testing.T) {
 	dispatchScript(w, "docs", "SAY: begun on top of cart", "--after", "cart")
 	w.Expect(0, "gate", "cart", "--verify")
 	p := dashboard(w, 160, 40)
-	p.do("", "1 verified", "after cart")
+	p.do("", "(verified)", "after cart")
 	p.do("a", "accepted cart", "ready to start")
 	p.do("S", "● begun on top of cart")
 }
@@ -245,7 +245,7 @@ func TestAFurtherBriefGoesToTheSelectedWorker(t *testing.T) {
 	w := newWorld(t)
 	dispatchScript(w, "cart", addCoupons, "--check", "true")
 	p := dashboard(w, 120, 30)
-	p.do("", "1 done")
+	p.do("", "(done)")
 	p.do("N", "Further brief for cart")
 	p.do("SAY: the next job"+ctrlS, "dispatched cart")
 	if k := w.Worker("cart"); k.RoundNumber() != 2 || k.Spec.Title != "SAY: the next job" {
@@ -257,7 +257,7 @@ func TestLandingFromADiffThatIsOutOfDateShowsTheNewDiffInstead(t *testing.T) {
 	w := newWorld(t)
 	dispatchScript(w, "cart", addCoupons, "--check", "true")
 	p := dashboard(w, 120, 30)
-	p.do("", "1 done")
+	p.do("", "(done)")
 	p.do("d", "+coupons")
 	w.Expect(0, "exec", "cart", "--", "sh", "-c", "echo unseen >> README")
 	p.do("Ly", "has changed its work", "unseen")
@@ -268,6 +268,6 @@ func TestAcceptingVerifiesFirst(t *testing.T) {
 	w := newWorld(t)
 	dispatchScript(w, "cart", addCoupons, "--check", "true")
 	p := dashboard(w, 120, 30)
-	p.do("", "1 done")
+	p.do("", "(done)")
 	p.do("a", "accepted cart")
 }

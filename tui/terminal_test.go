@@ -130,15 +130,15 @@ func TestTwoDashboardsAtAnySize(t *testing.T) {
 	for _, size := range [][2]int{{2, 1}, {10, 3}, {56, 7}, {1, 40}, {90, 20}} {
 		small.must(small.Resize(size[0], size[1]))
 	}
-	small.do("", "Permission needed", "1 stalled")
+	small.do("", "Permission needed", "(stalled)")
 	small.WithScreen(func(s *screen.Screen) {
 		styled := strings.Join(s.Frame(0, 0).Lines, "\n")
 		if regexp.MustCompile(`[\[;]([349][0-8])[;m]`).MatchString(styled) {
 			t.Errorf("colour despite NO_COLOR: %q", styled)
 		}
 	})
-	small.do("iy", "1 done")
-	large.do("", "1 done")
+	small.do("iy", "(done)")
+	large.do("", "(done)")
 	idle := w.Until("auth", "idle", func(k *ledger.Worker) bool { return k.Launch.Activity == worker.Idle })
 	if got := idle.Current().Stalls; len(got) != 1 {
 		t.Errorf("resizing changed the state: the stalls are %v", got)
@@ -200,7 +200,7 @@ func TestATileThatIsTypedIntoPassesOnACopy(t *testing.T) {
 func TestOnlyTheTileThatIsTypedIntoSetsTheClipboard(t *testing.T) {
 	m, e := typingToInvoices(), &emulated{screen: screen.New(200, 50)}
 	m.painter.terminal = e
-	m.showFrames(map[int]paneFrame{6: {Picture: pane.Picture{Clipboard: "\x1b]52;c;b2xk\a"}}})
+	m.showFrames(map[worker.WorkerID]paneFrame{inShop(6): {Picture: pane.Picture{Clipboard: "\x1b]52;c;b2xk\a"}}})
 	if got := e.screen.LastCopy(); got.Number > 0 {
 		t.Errorf("the terminal got %q", got.Sequence)
 	}

@@ -7,6 +7,7 @@ import (
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -107,7 +108,23 @@ type symbol struct {
 
 func (s symbol) draw() string { return s.style.render(s.glyph) }
 
-func (t theme) stateName(s worker.State) string { return t.stateSymbol(s).style.render(string(s)) }
+// groupName is the worker's group, in the colour of its state.
+func (t theme) groupName(r row) string { return t.stateSymbol(r.state).style.render(string(r.group)) }
+
+// status is the worker's group, with its state beside it if that says more.
+func (t theme) status(r row) string {
+	if reason := describe.Reason(&r.Facts, r.group); reason != "" {
+		return t.groupName(r) + t.quiet.render(" ("+reason+")")
+	}
+	return t.groupName(r)
+}
+
+func (t theme) groupSymbol(g describe.Group) symbol {
+	return t.stateSymbol(map[describe.Group]worker.State{
+		describe.NeedsYou: worker.Blocked, describe.Ready: worker.Verified, describe.Working: worker.Working,
+		describe.Landed: worker.Landed, describe.Stopped: worker.Stopped,
+	}[g])
+}
 
 func (t theme) stateSymbol(s worker.State) symbol {
 	switch s {

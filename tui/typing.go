@@ -7,14 +7,15 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
 // typing is the mode in which the keyboard goes to one tile, while the grid stays in view.
 type typing struct {
-	number int
-	order  []int // of the tiles when typing began; they do not move until it ends
+	id    worker.WorkerID
+	order []worker.WorkerID // of the tiles when typing began; they do not move until it ends
 	// When the pane ends, the mode goes on and discards keys. The rest of a sentence must not be taken for commands.
 	paneEnded bool
 }
@@ -22,20 +23,20 @@ type typing struct {
 // frozenRows returns the rows that had tiles when typing began, in the same order.
 func (t *typing) frozenRows(all []row) []row {
 	var rows []row
-	for _, number := range t.order {
-		if i := indexOf(all, number); i >= 0 {
+	for _, id := range t.order {
+		if i := indexOf(all, id); i >= 0 {
 			rows = append(rows, all[i])
 		}
 	}
 	return rows
 }
 
-func (m *model) typingTo(r row) bool { return m.typing != nil && m.typing.number == r.Number }
+func (m *model) typingTo(r row) bool { return m.typing != nil && m.typing.id == r.ID() }
 
 func (m *model) startTyping(r row) tea.Cmd {
-	t := &typing{number: r.Number}
+	t := &typing{id: r.ID()}
 	for _, other := range m.rowsWithTiles(r) {
-		t.order = append(t.order, other.Number)
+		t.order = append(t.order, other.ID())
 	}
 	m.typing = t
 	if len(m.layout.columns) == 0 {
@@ -47,14 +48,14 @@ func (m *model) startTyping(r row) tea.Cmd {
 // followTypedWorker keeps the worker selected after the rows have changed. What was typed may have changed its state,
 // so that the filter hides it.
 func (m *model) followTypedWorker() {
-	m.workers.reveal(m.typing.number)
+	m.workers.reveal(m.typing.id)
 	r, ok := m.workers.current()
 	m.typing.paneEnded = !ok || !m.typingTo(r) || !r.Live
 }
 
 func (m *model) typingInput(msg tea.Msg) tea.Cmd {
-	number := m.typing.number
-	frame := m.frames[number]
+	id := m.typing.id
+	frame := m.frames[id]
 	var input []byte
 	switch msg := msg.(type) {
 	case tea.KeyPressMsg:
@@ -67,7 +68,7 @@ func (m *model) typingInput(msg tea.Msg) tea.Cmd {
 	case tea.PasteMsg:
 		input = frame.Modes.EncodePaste(msg.Content)
 	case tea.MouseMsg:
-		tile, _ := m.layout.tileOf(number)
+		tile, _ := m.layout.tileOf(id)
 		at, area := msg.Mouse(), tile.paneRect()
 		_, isClick := msg.(tea.MouseClickMsg)
 		if area.contains(at.X, at.Y) {
@@ -80,7 +81,7 @@ func (m *model) typingInput(msg tea.Msg) tea.Cmd {
 	if m.typing.paneEnded {
 		return m.showResult("the pane has ended; esc goes back")
 	}
-	m.tiles.sendInput(number, input)
+	m.tiles.sendInput(id, input)
 	return nil
 }
 
@@ -156,14 +157,14 @@ func (m *model) typedPane() *ledger.Worker {
 
 // attend tells a worker's host that a person is at its pane, until it is called with another worker or with nil.
 func (t *tileFeeds) attend(w *ledger.Worker) {
-	number := 0
+	var id worker.WorkerID
 	if w != nil {
-		number = w.Number
+		id = w.ID()
 	}
-	if number == t.attended {
+	if id == t.attended {
 		return
 	}
-	t.attended = number
+	t.attended = id
 	t.stopAttending()
 	if w == nil {
 		return

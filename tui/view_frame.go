@@ -7,6 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -66,20 +67,20 @@ func (m *model) redrawPanes() block {
 	return frame
 }
 
-// drawHeader names the repository and counts the workers in each state.
+// drawHeader names the repository and counts the workers in each group.
 func (m *model) drawHeader() string {
 	t := m.theme
 	left := " " + bold.with(t.accent).render("wavedeck") + "  " + text.Escape(m.repoLabel)
 	var counts, shortCounts []string
-	for _, state := range statesByUrgency {
-		n := m.workers.counts[state]
+	for _, group := range describe.Groups {
+		n := m.workers.counts[group]
 		if n == 0 {
 			continue
 		}
-		symbol := t.stateSymbol(state)
+		symbol := t.groupSymbol(group)
 		short := symbol.style.render(fmt.Sprint(symbol.glyph, " ", n))
 		shortCounts = append(shortCounts, short)
-		counts = append(counts, short+" "+t.quiet.render(string(state)))
+		counts = append(counts, short+" "+t.quiet.render(groupWords(group, n)))
 	}
 	// The least urgent counts lose their words first.
 	fits := func() bool { return ansi.StringWidth(left+strings.Join(counts, "  "))+3 <= m.width }
@@ -135,11 +136,25 @@ func (m *model) filterAndPage() string {
 	return joinNonEmpty("  ", filter, page)
 }
 
-func (m *model) attentionCount() string {
-	if m.workers.needAttention == 1 {
-		return "1 needs you"
+// groupWords is what follows a count of the workers in a group.
+func groupWords(group describe.Group, n int) string {
+	if group == describe.NeedsYou && n > 1 {
+		return "need you"
 	}
-	return fmt.Sprintf("%d need you", m.workers.needAttention)
+	return string(group)
+}
+
+// attentionCount counts the workers that need attention: those that need you, and those that are ready and still open.
+func (m *model) attentionCount() string {
+	var counts []string
+	inNeed := m.workers.counts[describe.NeedsYou]
+	if inNeed > 0 {
+		counts = append(counts, fmt.Sprint(inNeed, " ", groupWords(describe.NeedsYou, inNeed)))
+	}
+	if ready := m.workers.needAttention - inNeed; ready > 0 {
+		counts = append(counts, fmt.Sprint(ready, " ", describe.Ready))
+	}
+	return strings.Join(counts, ", ")
 }
 
 func (m *model) windowTitle() string {

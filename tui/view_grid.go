@@ -72,7 +72,7 @@ func border(column, y int, titleOnLeft, titleOnRight bool) string {
 func (m *model) drawTile(tile tile) block {
 	b := block{lines: []string{m.drawTileTitle(tile)}}
 	size := tile.paneSize()
-	frame, ok := m.frames[tile.Number]
+	frame, ok := m.frames[tile.ID()]
 	usable := ok && frame.err == nil && frame.size == size && len(frame.Lines) == size.h
 	if !usable {
 		b.addBlock("", m.drawPlaceholder(tile, frame.err).sized(size.w, size.h))
@@ -89,13 +89,13 @@ func (m *model) drawTileTitle(tile tile) string {
 	t, symbol := m.theme, m.theme.stateSymbol(tile.state)
 	ruleStyle, stroke, nameStyle := t.rule, "─", plain
 	switch {
-	case tile.Number == m.workers.selected:
+	case tile.ID() == m.workers.selected:
 		ruleStyle, stroke, nameStyle = t.accent, "━", bold.with(t.accent)
 	case tile.needsAttention():
 		ruleStyle = symbol.style
 	}
-	left := symbol.draw() + " " + nameStyle.render(tile.Name) + t.quiet.render(titleDetails(tile.Worker))
-	right := t.stateName(tile.state)
+	left := symbol.draw() + " " + nameStyle.render(tile.fullName()) + t.quiet.render(titleDetails(tile.Worker))
+	right := t.status(tile.row)
 	if m.typingTo(tile.row) {
 		right = reverse.with(t.accent).render(" typing ")
 	}
@@ -165,7 +165,9 @@ func (m *model) drawEmpty() block {
 		t.quiet.render("A worker is an agent with a brief, a worktree and a pane of its own."),
 		"",
 		suggest("n", "write a brief here and start it"),
-		suggest("wavedeck dispatch brief.md", "start one from another shell"),
+		suggest("c", "start an agent and talk to it"),
+		suggest("w", "show every repository, or only one"),
+		suggest("wavedeck dispatch 'GOAL'", "start one from another shell"),
 		suggest("wavedeck demo", "watch a scripted wave; needs no account"),
 	}
 	if len(m.workers.all) > 0 {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/wavedeck/wavedeck/gate/describe"
 )
 
 // maxRowLines is the most lines of text in a row of the list. A taller row ends with a blank line.
@@ -22,7 +23,7 @@ func (m *model) drawList() block {
 	for _, r := range rows {
 		for _, line := range m.drawRow(r, digits, l.list.w-2, min(l.rowHeight, maxRowLines)) {
 			line = fit(line, l.list.w-1)
-			if r.Number == m.workers.selected {
+			if r.ID() == m.workers.selected {
 				b.add(t.selectedLine(line))
 			} else {
 				b.add(" " + line)
@@ -47,20 +48,23 @@ func (m *model) drawRow(r row, digits, w, h int) []string {
 		branch = spaces(2*min(r.depth-1, 2)) + t.quiet.render("└ ")
 	}
 	number := t.quiet.render(fmt.Sprintf(" %*d ", digits, r.Number))
+	if r.repo != "" { // Numbers repeat from one repository to the next.
+		number = " " + t.quiet.render(clip(r.repo, max(w/4, 6))+"/")
+	}
 	name := branch + t.stateSymbol(r.state).draw() + number + m.nameStyle(r).render(r.Name)
 
 	var overlap string
-	if len(m.diffStats[r.Number].overlaps) > 0 {
+	if len(m.diffStats[r.ID()].overlaps) > 0 {
 		overlap = t.urgent.render(overlapMark)
 	}
 	timeInState := t.quiet.render(fmt.Sprintf("%3s", age(m.now.Sub(r.since))))
-	state := joinNonEmpty(" ", overlap, t.stateName(r.state), timeInState)
 	if m.layout.listOnTop {
 		const nameWidth = 18
 		name += spaces(nameWidth - ansi.StringWidth(name))
-		return []string{justify(joinNonEmpty(" ", name, m.drawFindings(r), m.drawSummary(r)), state, w)}
+		status := joinNonEmpty(" ", overlap, t.status(r), timeInState)
+		return []string{justify(joinNonEmpty(" ", name, m.drawFindings(r), m.drawSummary(r)), status, w)}
 	}
-	lines := []string{justify(name, state, w)}
+	lines := []string{justify(name, joinNonEmpty(" ", overlap, t.groupName(r), timeInState), w)}
 
 	margin := spaces(2 + ansi.StringWidth(branch))
 	for _, line := range m.drawRowDetails(r, w-len(margin), h-1) {
@@ -71,7 +75,7 @@ func (m *model) drawRow(r row, digits, w, h int) []string {
 
 func (m *model) nameStyle(r row) style {
 	switch {
-	case r.Number == m.workers.selected || r.needsAttention():
+	case r.ID() == m.workers.selected || r.needsAttention():
 		return bold
 	case r.urgency() == closed:
 		return m.theme.quiet
@@ -82,7 +86,10 @@ func (m *model) nameStyle(r row) style {
 // drawRowDetails returns the h lines under a worker's name.
 func (m *model) drawRowDetails(r row, w, h int) []string {
 	summary := m.drawSummary(r)
-	sparkline := m.theme.busy.render(m.sparklines[r.Number].String())
+	if reason := describe.Reason(&r.Facts, r.group); reason != "" {
+		summary = m.theme.stateSymbol(r.state).style.render(reason+":") + " " + summary
+	}
+	sparkline := m.theme.busy.render(m.sparklines[r.ID()].String())
 	switch {
 	case h == 0:
 		return nil

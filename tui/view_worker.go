@@ -17,13 +17,13 @@ func (m *model) drawSummary(r row) string {
 
 // drawSentence is the summary as a sentence that starts with the worker's name.
 func (m *model) drawSentence(r row) string {
-	return joinNonEmpty(" ", bold.render(r.Name), m.theme.quiet.render(r.summary.Verb), m.drawSummary(r))
+	return joinNonEmpty(" ", bold.render(r.fullName()), m.theme.quiet.render(r.summary.Verb), m.drawSummary(r))
 }
 
 // drawFindings is what wavedeck found out for itself: the lines changed, and the verdict.
 func (m *model) drawFindings(r row) string {
 	var lineCounts string
-	if stat := m.diffStats[r.Number]; len(stat.Files) > 0 {
+	if stat := m.diffStats[r.ID()]; len(stat.Files) > 0 {
 		lineCounts = m.theme.lineCounts(stat.Added, stat.Removed)
 	}
 	return joinNonEmpty(" ", lineCounts, m.drawVerdict(r))
@@ -37,7 +37,7 @@ func (m *model) drawVerdict(r row) string {
 	if v == nil {
 		return ""
 	}
-	tree := m.diffStats[r.Number].Tree
+	tree := m.diffStats[r.ID()].Tree
 	if tree != "" && tree != v.Tree && r.urgency() != closed {
 		return m.theme.urgent.render("stale " + string(v.Result))
 	}
@@ -57,7 +57,7 @@ const overlapMark = "⇄"
 // drawOverlap names the workers that have changed one of the same files as r.
 func (m *model) drawOverlap(r row) string {
 	var others []string
-	for _, overlap := range m.diffStats[r.Number].overlaps {
+	for _, overlap := range m.diffStats[r.ID()].overlaps {
 		others = append(others, overlap.With)
 	}
 	if len(others) == 0 {
@@ -68,7 +68,7 @@ func (m *model) drawOverlap(r row) string {
 
 // drawOverlapAndPath also names one of those files.
 func (m *model) drawOverlapAndPath(r row) string {
-	overlaps := m.diffStats[r.Number].overlaps
+	overlaps := m.diffStats[r.ID()].overlaps
 	if len(overlaps) == 0 {
 		return ""
 	}

@@ -64,17 +64,22 @@ var views = map[string]func(*model){
 		m.form.problem = []string{`--name: the name "cart" is in use`}
 	},
 	"picker": func(m *model) {
-		m.openPicker(newForm(nil))
+		m.openPicker(newForm())
 		m.jobs, m.page.(*picker).files = nil, []string{"README.md", "briefs/auth.md", "briefs/cart.md"}
 		press(m, "brief")
 	},
 	"reply": func(m *model) {
-		m.workers.selectNumber(4)
+		m.workers.selectWorker(inShop(4))
 		press(m, "rUse the existing one.")
-		m.jobs, m.replies[4].transcript = nil, sampleTranscript()
+		m.jobs, m.replies[inShop(4)].transcript = nil, sampleTranscript()
 	},
 	"search": func(m *model) { m.page = sampleTranscript(); m.page.draw(m, 80, 20); press(m, "/two\r") },
 	"diff":   showSampleDiff,
+	"rivals": func(m *model) {
+		page := &rivalsPage{diffPage{worker: row{Worker: sampleWave()[0]}}, row{Worker: sampleWave()[1]}}
+		page.setDiff(diffOf(priceChange(samplePatch), logo))
+		m.page = page
+	},
 	"comment": func(m *model) {
 		showSampleDiff(m)
 		frameAt(m, m.width, m.height)
@@ -157,7 +162,7 @@ func TestWorkersTextStaysText(t *testing.T) {
 	reported(workers[3], worker.StatusBlocked, controls, 1)
 	m := newTestModel(workers)
 	m.repoLabel, m.banner = controls, controls
-	m.diffStats[1].overlaps[0].Paths[0] = controls
+	m.diffStats[inShop(1)].overlaps[0].Paths[0] = controls
 	var drawn []string
 	for range workers {
 		press(m, "L")

@@ -3,6 +3,7 @@ package tui
 import (
 	"strings"
 
+	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -14,23 +15,23 @@ type workerList struct {
 	shown  []row // those that pass the filter
 	open   []row // those of shown that have started and are not closed
 
-	counts        map[worker.State]int
+	counts        map[describe.Group]int
 	needAttention int
 	readyToStart  int
 
 	filter           string
-	selected         int // a worker's number
-	index            int // of the selected worker in shown
-	selectWhenListed int // the number of a worker that has just been dispatched
+	selected         worker.WorkerID
+	index            int             // of the selected worker in shown
+	selectWhenListed worker.WorkerID // one that has just been dispatched
 }
 
 func (l *workerList) set(rows []row) {
 	l.loaded = true
 	l.all = rows
-	l.counts = map[worker.State]int{}
+	l.counts = map[describe.Group]int{}
 	l.needAttention, l.readyToStart = 0, 0
 	for _, r := range rows {
-		l.counts[r.state]++
+		l.counts[r.group]++
 		if r.needsAttention() {
 			l.needAttention++
 		}
@@ -57,36 +58,36 @@ func (l *workerList) setFilter(filter string) {
 	}
 	if l.isShown(l.selectWhenListed) {
 		l.selected = l.selectWhenListed
-		l.selectWhenListed = 0
+		l.selectWhenListed = worker.WorkerID{}
 	}
 	if l.isShown(l.selected) {
-		l.selectNumber(l.selected)
+		l.selectWorker(l.selected)
 	} else {
 		l.move(0) // Select whichever worker has taken its position.
 	}
 }
 
-func (l *workerList) isShown(number int) bool { return indexOf(l.shown, number) >= 0 }
+func (l *workerList) isShown(id worker.WorkerID) bool { return indexOf(l.shown, id) >= 0 }
 
-// selectNumber selects a worker, if it is shown.
-func (l *workerList) selectNumber(number int) {
-	if i := indexOf(l.shown, number); i >= 0 {
-		l.index, l.selected = i, number
+// selectWorker selects a worker, if it is shown.
+func (l *workerList) selectWorker(id worker.WorkerID) {
+	if i := indexOf(l.shown, id); i >= 0 {
+		l.index, l.selected = i, id
 	}
 }
 
 // reveal selects a worker, and clears the filter if that hides it.
-func (l *workerList) reveal(number int) {
-	if !l.isShown(number) {
+func (l *workerList) reveal(id worker.WorkerID) {
+	if !l.isShown(id) {
 		l.setFilter("")
 	}
-	l.selectNumber(number)
+	l.selectWorker(id)
 }
 
 func (l *workerList) move(by int) {
 	if len(l.shown) > 0 {
 		l.index = clamp(l.index+by, 0, len(l.shown)-1)
-		l.selected = l.shown[l.index].Number
+		l.selected = l.shown[l.index].ID()
 	}
 }
 
@@ -95,8 +96,8 @@ func (l *workerList) selectNextNeedingAttention() {
 	next := indexOf(l.all, l.selected) + 1
 	for i := range l.all {
 		r := l.all[(next+i)%len(l.all)]
-		if r.needsAttention() && r.Number != l.selected {
-			l.reveal(r.Number)
+		if r.needsAttention() && r.ID() != l.selected {
+			l.reveal(r.ID())
 			return
 		}
 	}
@@ -112,7 +113,7 @@ func (l *workerList) current() (row, bool) {
 
 // latest returns the newest row of the same worker, or r itself if that worker is no longer listed.
 func (l *workerList) latest(r row) row {
-	if i := indexOf(l.all, r.Number); i >= 0 {
+	if i := indexOf(l.all, r.ID()); i >= 0 {
 		return l.all[i]
 	}
 	return r

@@ -18,7 +18,11 @@ func (m *model) openShell(r row) tea.Cmd {
 	return m.suspendFor(func(in, out *os.File) error {
 		ctx, cancel := context.WithCancel(m.backend.ctx)
 		defer cancel()
-		shell, err := m.backend.app.Exec(ctx, r.Worker, nil, true)
+		a, err := m.backend.open(r.Ledger)
+		if err != nil {
+			return err
+		}
+		shell, err := a.Exec(ctx, r.Worker, nil, true)
 		if err != nil {
 			return err
 		}
@@ -34,7 +38,11 @@ func (m *model) openShell(r row) tea.Cmd {
 func (m *model) editWorktree(r row) tea.Cmd {
 	return m.suspendFor(func(in, out *os.File) (err error) {
 		editor := exec.Command("sh", "-c", editorSetting()+` "$1"`, "sh", ".") // It is a shell command, as in git.
-		if editor.Dir, err = m.backend.app.Path(r.Worker); err != nil {
+		a, err := m.backend.open(r.Ledger)
+		if err != nil {
+			return err
+		}
+		if editor.Dir, err = a.Path(r.Worker); err != nil {
 			return err
 		}
 		if err := runOnTerminal(editor, in, out); err != nil {
@@ -46,13 +54,13 @@ func (m *model) editWorktree(r row) tea.Cmd {
 
 // prune starts with a dry run, so that the question can say what becomes of the ignored files.
 func (m *model) prune(r row) tea.Cmd {
-	return m.startAction("pruning "+r.Name, func() (string, error) {
-		call, warnings := m.backend.newCall()
-		plan, err := pruneOne(m.backend.ctx, call, r, false)
+	return m.startAction(r.Ledger, "pruning "+r.Name, func(call Repository) (string, error) {
+		dryRun, warnings := m.backend.newCall(call)
+		plan, err := pruneOne(m.backend.ctx, dryRun, r, false)
 		if err != nil {
 			return "", err
 		}
-		question := notice.Question{Text: "Remove the worktree and branch of " + r.Name + "?", YesNo: true}
+		question := notice.Question{Text: "Remove the worktree and branch of " + r.fullName() + "?", YesNo: true}
 		question.Details = joinNonEmpty("\n\n", warnings(), strings.Join(plan.Lines(), "\n"))
 		if _, err := m.backend.ask(question); err != nil {
 			return "kept " + r.Name, nil //nolint:nilerr // the person said no
@@ -62,7 +70,7 @@ func (m *model) prune(r row) tea.Cmd {
 		if removal.SavedIn != "" {
 			outcome += "; its ignored files are kept in " + removal.SavedIn
 		}
-		return joinNonEmpty("\n", outcome, warnings()), err
+		return outcome, err
 	})
 }
 

@@ -42,7 +42,9 @@ func (c *cli) demo(ctx context.Context, headless bool) (err error) {
 	defer func() { err = errors.Join(err, env.Close()) }()
 	if c.isInteractive() && !headless {
 		return env.Show(ctx, func(ctx context.Context) error {
-			return tui.Run(ctx, dashboardApp{env.App, app.DefaultPoll}, demo.Banner)
+			return tui.Run(ctx, tui.Options{
+				Here: dashboardApp{env.App, app.DefaultPoll}, Open: dashboardOpener(env.App.Session, app.DefaultPoll), Banner: demo.Banner,
+			})
 		})
 	}
 	out := os.Stdout

@@ -52,7 +52,7 @@ func draw(path string) (err error) {
 		return err
 	}
 	defer terminal.Close()
-	err = terminal.WaitForText("shop@main", "1 blocked", "1 stalled", "1 verified", "⇄ cart", "Permission needed", "▁")
+	err = terminal.WaitForText("shop@main", "(blocked)", "(stalled)", "verified", "⇄ cart", "Permission needed", "▁")
 	if err != nil {
 		return err
 	}

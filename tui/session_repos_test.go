@@ -1,0 +1,102 @@
+package tui
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/clitest"
+)
+
+// withSecondRepo adds the repository "site" to a world, and returns its folder.
+func withSecondRepo(w *clitest.World) string {
+	site := filepath.Join(w.Tmp, "site")
+	w.Repo.Git("clone", "--quiet", ".", site)
+	return site
+}
+
+func TestOneDashboardShowsEveryRepositoryAndActsInTheRightOne(t *testing.T) {
+	w := newWorld(t)
+	site := withSecondRepo(w)
+	dispatchScript(w, "cart", "SAY: at work here\nSLEEP: 600")
+	dispatchScript(w, "cart", addCoupons, "--repo", site, "--check", "true") // It has the same name and number.
+	w.Expect(0, "gate", "cart", "--repo", site)
+
+	outside := w.Command()
+	outside.Dir = w.Tmp
+	p := openTerminal(w, outside, 200, 50)
+	p.do("", "all repositories", "▌◇ site/cart", "1 ready", "1 working", "at work here")
+	p.do("L", "Verify site/cart and land it")
+	p.do("y", "landed cart")
+	if got, _ := os.ReadFile(filepath.Join(site, "README")); !strings.Contains(string(got), "coupons") || w.Worker("cart").Closed() {
+		t.Errorf("site has %q, and the other cart is %s", got, w.Worker("cart").State())
+	}
+	p.do("w", "site@main", "▌◆ 1 cart")
+	p.do("w", "all repositories", "1 working")
+}
+
+func TestAnInteractiveAgentStartsInAnotherRepositoryFromAnyBase(t *testing.T) {
+	w := newWorld(t, ".wavedeck.toml", scriptedByDefault)
+	site := withSecondRepo(w)
+	w.Repo.Git("-C", site, "branch", "release")
+	w.Expect(0, "trust", "--yes", "--repo", site)
+	p := dashboard(w, 120, 30)
+	p.do("", "No workers yet")
+	p.do("c", "New interactive agent")
+	p.do(shiftTab+site+shiftTab+"release"+ctrlS, "Type a message")
+	p.do("SAY: hello there\r", "● hello there")
+	p.do(detach, "all repositories", "site/session")
+	if got := w.JSON(0, "ls", "--repo", site).Workers; len(got) != 1 || got[0].Base != "release" {
+		t.Errorf("site has %+v", got)
+	}
+}
+
+func TestWorkWithNoCheckLandsOnlyIfNothingElseIsInDoubt(t *testing.T) {
+	w := newWorld(t)
+	dispatchScript(w, "cart", addCoupons)
+	dispatchScript(w, "torn", `RUN: printf '<<<<<<< a\n1\n=======\n2\n>>>>>>> b\n' > list; wavedeck report --status done`)
+	w.Expect(0, "gate", "--all")
+	p := dashboard(w, 200, 30)
+	p.do("", "▌◇ 1 cart")
+	p.do("L", "cart has no check. Land it on main unchecked?")
+	p.do("y", "landed cart", "▌◇ 2 torn")
+	p.do("Ly", "marker", "1 needs you")
+	if state := w.Worker("torn").State(); state != worker.Done {
+		t.Errorf("the work with conflict markers is %s", state)
+	}
+}
+
+func TestKeepingOneRivalLandsItAndStopsTheOther(t *testing.T) {
+	w := newWorld(t)
+	dispatchScript(w, "cart", "RUN: echo by $WAVEDECK_WORKER >> README; wavedeck report --status done", "--best-of", "2", "--check", "true")
+	w.Expect(0, "gate", "--all")
+	p := dashboard(w, 80, 24)
+	p.do("", "2 ready")
+	p.do("C", "-by cart-1", "+by cart-2")
+	p.do("2y", "1 landed", "1 stopped")
+	if got, _ := os.ReadFile(w.Repo.Path("README")); !strings.Contains(string(got), "by cart-2") {
+		t.Errorf("the checkout has %q", got)
+	}
+}
+
+func TestCommentsSurviveAClosedTerminalUntilTheyAreSent(t *testing.T) {
+	w := verifiedCart(t)
+	cmd := w.Command()
+	p := openTerminal(w, cmd, 120, 30)
+	p.do("", "(verified)")
+	p.do("d", "+coupons")
+	p.do("GcFirst thought.\rkcHalf a tho", "Half a tho")
+	p.must(cmd.Process.Signal(syscall.SIGHUP))
+	p.must(p.Wait())
+
+	p = dashboard(w, 120, 30)
+	p.do("", "(verified)")
+	p.do("d", "First thought.", "Half a tho", "S send 2 comments")
+	p.do("S", "u since comments")
+	if left, err := w.Worker("cart").Comments(); len(left) > 0 || err != nil {
+		t.Errorf("after sending, it still has %q (%v)", left, err)
+	}
+}
