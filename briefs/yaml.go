@@ -143,7 +143,7 @@ const foldMark = "\x00"
 // by a blank line. So parse the front matter again with blank lines added, and compare the two values.
 func (r *yamlReader) unfolded(node *yaml.Node, mark string) string {
 	folded := node.Value
-	if !strings.Contains(folded, " ") || r.isOnOneLine(node) {
+	if !strings.Contains(folded, " ") {
 		return folded
 	}
 	if r.spaced == nil {
@@ -170,15 +170,6 @@ func (r *yamlReader) unfolded(node *yaml.Node, mark string) string {
 		}
 	}
 	return b.String()
-}
-
-// isOnOneLine spares most briefs a second parse. It may say no for a value that is on one line.
-func (r *yamlReader) isOnOneLine(node *yaml.Node) bool {
-	if node.Line < 1 || node.Line > len(r.lines) {
-		return false
-	}
-	line := r.lines[node.Line-1]
-	return len(line) < 1000 && strings.Contains(line, node.Value)
 }
 
 func (r *yamlReader) pairScalars(original, spaced *yaml.Node) {

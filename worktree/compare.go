@@ -121,3 +121,11 @@ func (r *Repo) WithFiles(ctx context.Context, tree string, files map[string][]by
 	}
 	return r.Overlay(ctx, tree, changes)
 }
+
+// Paths lists the paths of the changes.
+func Paths(changes []Change) (paths []string) {
+	for _, change := range changes {
+		paths = append(paths, change.Path)
+	}
+	return paths
+}

@@ -294,7 +294,7 @@ func ReceiveFiles(to string, fetch func(io.Writer) error) error {
 		pipe.CloseWithError(err)
 		fetched <- err
 	}()
-	err := unpackSaved(to, tar.NewReader(from))
+	err := unpackSaved(to, from)
 	from.CloseWithError(err)
 	if fetchErr := <-fetched; fetchErr != nil {
 		return fetchErr
@@ -302,25 +302,20 @@ func ReceiveFiles(to string, fetch func(io.Writer) error) error {
 	return err
 }
 
-func unpackSaved(to string, archive *tar.Reader) error {
+func unpackSaved(to string, from io.Reader) error {
 	root, err := openSaved(to)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	room := int64(maxSavedBytes)
-	for count := 1; ; count++ {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
+	room, count := int64(maxSavedBytes), 0
+	return readArchive(from, func(header *tar.Header, content io.Reader) error {
 		room -= header.Size
+		count++
 		if room < 0 || count > maxSavedFiles || !filepath.IsLocal(header.Name) {
 			return fmt.Errorf("the other machine has sent too many files, or the wrong one: %q", header.Name)
 		}
-		err = replaceSaved(root, header.Name, func(temp string) error {
+		return replaceSaved(root, header.Name, func(temp string) error {
 			if header.Typeflag == tar.TypeSymlink {
 				return root.Symlink(header.Linkname, temp)
 			}
@@ -328,13 +323,10 @@ func unpackSaved(to string, archive *tar.Reader) error {
 			if err != nil {
 				return err
 			}
-			_, err = io.Copy(file, archive)
+			_, err = io.Copy(file, content)
 			return errors.Join(err, file.Sync(), file.Close()) // the original is about to be deleted
 		})
-		if err != nil {
-			return err
-		}
-	}
+	})
 }
 
 // openSaved makes the folder private, because ignored files are where secrets are kept.

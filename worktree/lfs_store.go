@@ -55,18 +55,7 @@ func (s LFSStore) WriteArchive(to io.Writer, ids []string) error {
 
 // ReadArchive adds the objects of an archive. Each is kept as soon as it is whole.
 func (s LFSStore) ReadArchive(from io.Reader) error {
-	for archive := tar.NewReader(from); ; {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = s.add(header.Name, archive)
-		}
-		if err != nil {
-			return err
-		}
-	}
+	return readArchive(from, func(header *tar.Header, content io.Reader) error { return s.add(header.Name, content) })
 }
 
 var errDamagedLFS = errors.New("the content of a Git LFS object does not match its name")

@@ -176,17 +176,12 @@ func (r *Repo) ReadIncluded(ctx context.Context, from io.Reader, digest string) 
 	if err != nil {
 		return err
 	}
-	for archive := tar.NewReader(from); ; {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
+	err = readArchive(from, func(header *tar.Header, content io.Reader) error {
 		stale = slices.DeleteFunc(stale, func(name string) bool { return name == header.Name })
-		if err := r.writeIncluded(header, archive); err != nil {
-			return err
-		}
+		return r.writeIncluded(header, content)
+	})
+	if err != nil {
+		return err
 	}
 	for _, name := range stale {
 		err = errors.Join(err, os.Remove(filepath.Join(r.Main, name)))
@@ -214,4 +209,20 @@ func (r *Repo) writeIncluded(header *tar.Header, content io.Reader) error {
 		return err
 	}
 	return file.CloseAtomicallyReplace()
+}
+
+// readArchive calls take with each entry of a tar archive, up to the first error.
+func readArchive(from io.Reader, take func(*tar.Header, io.Reader) error) error {
+	for archive := tar.NewReader(from); ; {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = take(header, archive)
+		}
+		if err != nil {
+			return err
+		}
+	}
 }

@@ -37,20 +37,16 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	if _, err := exec.LookPath("git"); err != nil {
 		return nil, noGit(err)
 	}
-	abs, err := filepath.Abs(dir)
+	dir, err := filepath.Abs(dir)
 	if err == nil {
-		abs, err = filepath.EvalSymlinks(abs)
+		dir, err = filepath.EvalSymlinks(dir)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotRepo, err)
 	}
-	if info, err := os.Stat(abs); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%w: %q is not a folder", ErrNotRepo, abs)
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%w: %q is not a folder", ErrNotRepo, dir)
 	}
-	return openFolder(ctx, abs)
-}
-
-func openFolder(ctx context.Context, dir string) (*Repo, error) {
 	// Outside a checkout the last option fails, after the others have printed their lines.
 	out, err := git{dir: dir}.line(ctx,
 		"rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel")

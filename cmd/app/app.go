@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 
 	"github.com/wavedeck/wavedeck/cmd/migrate"
@@ -123,7 +122,7 @@ func ledgerOfPath(path string) *ledger.Ledger {
 	for _, l := range all {
 		// The folder itself may be gone, so compare its name and its parent.
 		sameName := filepath.Base(l.Checkout) == filepath.Base(path)
-		if sameName && sameFolder(filepath.Dir(l.Checkout), filepath.Dir(path)) {
+		if sameName && ledger.SameFolder(filepath.Dir(l.Checkout), filepath.Dir(path)) {
 			return l
 		}
 	}
@@ -160,17 +159,11 @@ func (s Session) callerIn(home string) (*ledger.WorkerDir, error) {
 
 func (s Session) isWorkerIn(home string) bool {
 	reports := s.reportsDir() // HOME/REPOSITORY/workers/WORKER/drop
-	return reports != "" && sameFolder(filepath.Join(reports, "../../../.."), home)
+	return reports != "" && ledger.SameFolder(filepath.Join(reports, "../../../.."), home)
 }
 
 func (s Session) isSandboxedIn(home string) bool {
 	return s.isWorkerIn(home) && s.Getenv(workspace.SandboxVariable) != ""
-}
-
-func sameFolder(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return a == b || (errA == nil && errB == nil && os.SameFile(infoA, infoB))
 }
 
 // With returns a copy of the App that sends its notices and questions elsewhere.

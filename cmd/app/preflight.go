@@ -39,7 +39,7 @@ func (a *App) newPreflight(ctx context.Context) (*preflight, error) {
 	p := &preflight{App: a, origin: a.Ledger, bases: map[string]worktree.Base{}}
 	if a.Caller != nil {
 		p.caller, p.origin = a.Caller.Load(), a.Caller.Ledger
-	} else if a.WorkDir != "" && !sameFolder(a.WorkDir, a.RepoPath) {
+	} else if a.WorkDir != "" && !ledger.SameFolder(a.WorkDir, a.RepoPath) {
 		if here, err := ledgerAt(ctx, a.WorkDir); err == nil {
 			p.origin = here
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/changes"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -83,7 +84,7 @@ func All(ctx context.Context, workers []*ledger.Worker, o Options) ([]*ledger.Wo
 	}
 	workers = predecessorsFirst(workers)
 	err := l.landAll(ctx, workers)
-	return reload(workers), err
+	return panes.Reload(workers), err
 }
 
 func (l *landing) destination() Destination {
@@ -336,13 +337,6 @@ func (l *landing) recordIntent(ctx context.Context, c *candidate) error {
 		return l.to.Intend(e, c)
 	})
 	return err
-}
-
-func reload(workers []*ledger.Worker) (now []*ledger.Worker) {
-	for _, w := range workers {
-		now = append(now, w.Load())
-	}
-	return now
 }
 
 func predecessorsFirst(workers []*ledger.Worker) (ordered []*ledger.Worker) {

@@ -114,9 +114,7 @@ func (d messageParts) withWork(w *ledger.Worker, own []worktree.LoggedCommit, ch
 	for _, commit := range own {
 		d.commits = append(d.commits, cleanMessage(commit.Message))
 	}
-	for _, change := range changed {
-		d.paths = append(d.paths, change.Path)
-	}
+	d.paths = worktree.Paths(changed)
 	return d
 }
 

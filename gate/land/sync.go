@@ -6,14 +6,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
-	"github.com/wavedeck/wavedeck/internal/worker"
-	"github.com/wavedeck/wavedeck/worktree"
-
-	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/internal/notice"
+	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // A Syncer refreshes the facts about workers' pull requests.
@@ -49,7 +49,7 @@ func SyncAll(ctx context.Context, workers []*ledger.Worker, open OpenSyncer, not
 	}
 	// The oldest facts come first, so that a sync which meets a rate limit gets further the next time.
 	err = s.syncEach(ctx, slices.SortedFunc(slices.Values(workers), bySeenAt), len(workers))
-	workers = reload(workers)
+	workers = panes.Reload(workers)
 	for _, w := range workers {
 		if w.PullWasClosed() {
 			notify.WarnOf(w.ClosedPullError())

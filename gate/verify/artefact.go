@@ -95,7 +95,7 @@ func (e *verifier) matchesKind(ctx context.Context, own []worktree.Change) (step
 	}
 	switch {
 	case kind.ReadOnly() && len(own) > 0:
-		return resultf(worker.Fail, "a %s changes nothing, but this one changed %s", kind, text.QuoteList(paths(own)))
+		return resultf(worker.Fail, "a %s changes nothing, but this one changed %s", kind, text.QuoteList(worktree.Paths(own)))
 	case kind == worker.KindReader:
 		return e.citations(ctx)
 	case len(own) > 0 || !kind.MustChange() || len(e.snapshot.Uncaptured) > 0:

@@ -16,7 +16,7 @@ import (
 // blameWorkOrBase gives the result of a check that has failed. The base is to blame if it fails in the same way by itself.
 func (e *verifier) blameWorkOrBase(ctx context.Context, f *failure) (stepResult, error) {
 	shared := e.sharedChecks(e.checks[:len(e.checks)-e.verdict.NotRun])
-	if !slices.Contains(shared, f.command) {
+	if !slices.Contains(shared, f.Command) {
 		return resultf(worker.Fail, "%s", f)
 	}
 	key := worker.DigestOf(fmt.Sprintf("%q", slices.Concat(shared, e.settings.Setup,
@@ -64,7 +64,7 @@ func (f *failure) signature() []string {
 	namesFailure := regexp.MustCompile(`(?i)fail|error|panic|not ok|assert|exception|[✕✖✗×●]`)
 	varies := regexp.MustCompile(`(^|[\s"'(=])/[^\s:"')]+|0x[0-9a-f]+|\b[\d.]+ ?(m?s\b)?`)
 	isTotal := regexp.MustCompile(`\d+ (failed|passed)`)
-	digests := []string{worker.DigestOf(f.command + "\n" + f.ending)}
+	digests := []string{worker.DigestOf(f.Command + "\n" + f.Ending)}
 	for line := range strings.Lines(f.output) {
 		if namesFailure.MatchString(line) && !isTotal.MatchString(line) {
 			digests = append(digests, worker.DigestOf(strings.Join(strings.Fields(varies.ReplaceAllString(line, " ")), " ")))

@@ -41,21 +41,21 @@ func (e *verifier) checkWith(ctx context.Context, run machine.Check) (stepResult
 		return resultf(worker.Inconclusive, "%v", err)
 	}
 	failure, err := e.runChecks(ctx, run)
-	if err == nil && failure != nil && failure.isSetup && !failure.timedOut {
+	if err == nil && failure != nil && failure.IsSetup && !failure.TimedOut {
 		failure, err = e.runChecks(ctx, run) // an install often fails by chance
 	}
 	e.verdict.NotRun = 0
-	if failure != nil && failure.hook != worktree.CommitMsg {
-		e.verdict.NotRun = len(e.checks) - slices.Index(e.checks, failure.command) - 1
+	if failure != nil && failure.Hook != worktree.CommitMsg {
+		e.verdict.NotRun = len(e.checks) - slices.Index(e.checks, failure.Command) - 1
 	}
 	switch {
 	case err != nil:
-	case failure != nil && failure.hook == worktree.PreCommit:
+	case failure != nil && failure.Hook == worktree.PreCommit:
 		return e.afterPreCommit(ctx, failure, run)
-	case failure != nil && failure.hook == worktree.CommitMsg:
+	case failure != nil && failure.Hook == worktree.CommitMsg:
 		e.messageRefusal, failure = failure, nil
 	}
-	if ranHook := run.HookCalls.PreCommit && (failure == nil || !failure.isSetup); err == nil && ranHook {
+	if ranHook := run.HookCalls.PreCommit && (failure == nil || !failure.IsSetup); err == nil && ranHook {
 		err = e.keepPreCommitPass(e.snapshot.Tree)
 	}
 	switch {
@@ -72,7 +72,7 @@ func (e *verifier) checkWith(ctx context.Context, run machine.Check) (stepResult
 	}
 	e.verdict.Output = failure.output
 	if !failure.blamesWork() {
-		e.verdict.Provisional = failure.isSetup
+		e.verdict.Provisional = failure.IsSetup
 		return resultf(worker.Inconclusive, "%s", failure)
 	}
 	return e.blameWorkOrBase(ctx, failure)
@@ -101,7 +101,7 @@ func (e *verifier) prove(ctx context.Context) (stepResult, error) {
 	if err != nil {
 		return stepResult{}, err
 	}
-	names := text.QuoteList(paths(tests))
+	names := text.QuoteList(worktree.Paths(tests))
 	failure, err := e.runChecks(ctx, machine.Check{Tree: tree, Title: "the base with only the new tests, which should fail"})
 	switch {
 	case err != nil:
@@ -165,7 +165,7 @@ func (e *verifier) runInCheckout(ctx context.Context, run machine.Check) (_ *fai
 		if err != nil || f == nil {
 			return nil, err
 		}
-		f.isSetup = isSetup
+		f.IsSetup = isSetup
 		if err := f.machineFault(e.w.CheckDir(), f.tempDir); err != nil {
 			e.verdict.Output = f.output
 			return nil, err
@@ -180,7 +180,7 @@ func (e *verifier) runInCheckout(ctx context.Context, run machine.Check) (_ *fai
 	runHook := func(name, command string) (*failure, error) {
 		f, err := runCommand(command, "", false)
 		if f != nil {
-			f.hook = name
+			f.Hook = name
 		}
 		return f, err
 	}

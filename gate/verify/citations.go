@@ -13,6 +13,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/changes"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // citations checks each path:line in a reader's findings against its snapshot.
@@ -72,9 +73,9 @@ func (e *verifier) changedOnBase(ctx context.Context, cited map[string]int) []st
 	changed, _ := e.repo.Changes(ctx, e.snapshot.Tree, tip)
 	seen, _ := e.repo.MergeBase(ctx, e.origin.From, tip)
 	onBase, _ := e.repo.Changes(ctx, cmp.Or(seen, e.snapshot.Tree), tip)
-	return slices.DeleteFunc(paths(changed), func(path string) bool {
+	return slices.DeleteFunc(worktree.Paths(changed), func(path string) bool {
 		_, isCited := cited[path]
-		return !isCited || !slices.Contains(paths(onBase), path)
+		return !isCited || !slices.Contains(worktree.Paths(onBase), path)
 	})
 }
 

@@ -69,7 +69,7 @@ func (e *verifier) askCommitMsg(ctx context.Context, message string) (edited str
 		return "", f, err
 	}
 	if isBlank(e.editedMessage) {
-		return "", &failure{hook: worktree.CommitMsg, ending: "it left the message empty"}, nil
+		return "", &failure{FailedCommand: machine.FailedCommand{Hook: worktree.CommitMsg, Ending: "it left the message empty"}}, nil
 	}
 	kept := &worker.Verdict{Key: e.messageKey(message), Result: worker.Pass, Output: e.editedMessage}
 	return e.editedMessage, nil, e.w.KeepVerdict(kept)

@@ -9,26 +9,22 @@ import (
 	"syscall"
 
 	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // A failure is a command that did not exit 0.
 type failure struct {
-	command  string
-	ending   string           // such as "exit status 1" or "timed out after 10m0s"
-	state    *os.ProcessState // nil after a time-out
-	output   string           // the failures that it printed, and its last lines
-	tempDir  string
-	isSetup  bool
-	timedOut bool
-	hook     string // the name of the hook, if it was one
-	patch    []byte // what the pre-commit hook rewrote
+	machine.FailedCommand
+	state   *os.ProcessState // nil after a time-out
+	output  string           // the failures that it printed, and its last lines
+	tempDir string
 
 	diskFull         bool // the disk was seen to be full while it ran
 	mentionsFullDisk bool
 }
 
 // blamesWork reports whether the failure says something about the work.
-func (f *failure) blamesWork() bool { return !f.isSetup && !f.timedOut }
+func (f *failure) blamesWork() bool { return !f.IsSetup && !f.TimedOut }
 
 // machineFault returns an error if the exit status or the free space shows that the machine may have caused the
 // failure. dirs are the folders in which the command writes.
@@ -79,15 +75,15 @@ func isFull(dir string) bool {
 
 func (f *failure) String() string {
 	var s strings.Builder
-	if f.isSetup {
+	if f.IsSetup {
 		s.WriteString("setup ")
 	}
 	mostLines := 5
-	if f.hook != "" {
+	if f.Hook != "" {
 		mostLines = 20 // a hook manager ends with a summary, and the reason is above that
-		fmt.Fprintf(&s, "the %s hook: %s", f.hook, f.ending)
+		fmt.Fprintf(&s, "the %s hook: %s", f.Hook, f.Ending)
 	} else {
-		fmt.Fprintf(&s, "%q: %s", text.Clip(f.command, 120), f.ending)
+		fmt.Fprintf(&s, "%q: %s", text.Clip(f.Command, 120), f.Ending)
 	}
 	lines := slices.DeleteFunc(strings.Split(f.output, "\n"), isBlank)
 	for _, line := range lines[max(0, len(lines)-mostLines):] {

@@ -1,8 +1,5 @@
 package verify
 
-// A hook's own file is always the user's. But it may read its rules from the checkout, where they are the worker's.
-// So a hook that has passed work which changes those files must pass it with the base's versions too.
-
 import (
 	"context"
 	"encoding/json"
@@ -12,12 +9,14 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
-
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/shell"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/worktree"
 )
+
+// A hook's own file is always the user's. But it may read its rules from the checkout, where they are the worker's.
+// So a hook that has passed work which changes those files must pass it with the base's versions too.
 
 // hookManagers maps a word in a hook to the pattern of the files from which that program reads what to run.
 var hookManagers = map[string]string{
@@ -61,7 +60,7 @@ func (e *verifier) runWithBaseRules(ctx context.Context, name, command, tree str
 	f, err := run(name, shellquote.Join(hide...)+" && "+command)
 	if f != nil {
 		f.output += fmt.Sprintf("\n[wavedeck: the %s hook ran with the base's %s, because work may not change the hook that "+
-			"judges it, unless owns names the file]", name, text.QuoteList(paths(undo)))
+			"judges it, unless owns names the file]", name, text.QuoteList(worktree.Paths(undo)))
 	}
 	if err != nil || f != nil {
 		return f, err
@@ -98,7 +97,7 @@ func (e *verifier) changedRules(ctx context.Context, hook, tree string) ([]workt
 // withBaseRules applies undo to tree. The package.json keeps all that hooks do not read, such as new dependencies.
 func (e *verifier) withBaseRules(ctx context.Context, tree string, undo []worktree.Change) (string, error) {
 	withBase, err := e.repo.Overlay(ctx, tree, undo)
-	if err != nil || !slices.Contains(paths(undo), packageFile) {
+	if err != nil || !slices.Contains(worktree.Paths(undo), packageFile) {
 		return withBase, err
 	}
 	base, work := e.readPackage(ctx, e.onto), e.readPackage(ctx, tree)

@@ -1,8 +1,5 @@
 package verify
 
-// This file runs the user's git hooks in a check's checkout, on whichever machine that is. precommit.go, commitmsg.go and
-// prepush.go decide what their results mean.
-
 import (
 	"cmp"
 	"context"
@@ -20,6 +17,9 @@ import (
 	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/worktree"
 )
+
+// This file runs the user's git hooks in a check's checkout, on whichever machine that is. precommit.go, commitmsg.go and
+// prepush.go decide what their results mean.
 
 // hookState is the part of a verifier that concerns the hooks.
 type hookState struct {
@@ -89,9 +89,9 @@ func (e *verifier) runPreCommit(ctx context.Context, commit, tree string, run ho
 	}
 	if rewritten != tree {
 		if f == nil {
-			f = &failure{hook: worktree.PreCommit, ending: onlyRewrote}
+			f = &failure{FailedCommand: machine.FailedCommand{Hook: worktree.PreCommit, Ending: onlyRewrote}}
 		}
-		f.patch, err = e.repo.Patch(ctx, tree, rewritten)
+		f.Patch, err = e.repo.Patch(ctx, tree, rewritten)
 	}
 	if f != nil {
 		return f, err
@@ -135,7 +135,7 @@ func (e *verifier) rewrittenTree(ctx context.Context, tree, staged, before, afte
 	if err := cmp.Or(errWork, errEdits, errAdded); err != nil {
 		return "", err
 	}
-	own, edited, scripts := paths(work), paths(edits), e.scripts()
+	own, edited, scripts := worktree.Paths(work), worktree.Paths(edits), e.scripts()
 	added = slices.DeleteFunc(added, func(c worktree.Change) bool {
 		return !slices.Contains(own, c.Path) && (!slices.Contains(edited, c.Path) || e.whyOutOfScope(c, scripts) != "")
 	})
@@ -224,16 +224,16 @@ func (e *verifier) blame(ctx context.Context, f *failure, onBase ...*machine.Che
 		return resultf(worker.Inconclusive, "%s", f)
 	case matches(wantsTerminal, f.output):
 		why = "it wants a terminal"
-	case matches(cannotStart, f.ending) || matches(lacksProgram, f.output):
+	case matches(cannotStart, f.Ending) || matches(lacksProgram, f.output):
 		why = "it needs a program that setup did not install"
 	default:
 		for _, run := range onBase {
-			run.Tree, run.Title = e.verdict.Onto, "the "+f.hook+" hook, on the base"
+			run.Tree, run.Title = e.verdict.Onto, "the "+f.Hook+" hook, on the base"
 			baseFailure, err := e.runHookAlone(ctx, *run)
 			if err != nil {
 				return stepResult{}, err
 			}
-			if baseFailure == nil || baseFailure.hook == "" || baseFailure.onlyRewrote() {
+			if baseFailure == nil || baseFailure.Hook == "" || baseFailure.onlyRewrote() {
 				return resultf(worker.Fail, "%s", f)
 			}
 			why = "it fails on the base too"
@@ -247,6 +247,6 @@ func (e *verifier) blame(ctx context.Context, f *failure, onBase ...*machine.Che
 }
 
 // onlyRewrote reports whether a hook passed, but rewrote the work.
-func (f *failure) onlyRewrote() bool { return len(f.patch) > 0 && f.ending == onlyRewrote }
+func (f *failure) onlyRewrote() bool { return len(f.Patch) > 0 && f.Ending == onlyRewrote }
 
 const onlyRewrote = "it rewrote files"

@@ -29,10 +29,7 @@ func (e *verifier) runChecks(ctx context.Context, run machine.Check) (*failure, 
 		e.verdict.Output = checked.Output
 		return nil, err
 	}
-	return &failure{
-		command: f.Command, ending: f.Ending, output: checked.Output, isSetup: f.IsSetup, timedOut: f.TimedOut,
-		hook: f.Hook, patch: f.Patch,
-	}, nil
+	return &failure{FailedCommand: *f, output: checked.Output}, nil
 }
 
 func (e *verifier) onMachine(ctx context.Context, check machine.Check) (machine.Checked, error) {
@@ -53,10 +50,7 @@ func (e *verifier) runHere(ctx context.Context, check machine.Check) (checked ma
 	f, err := e.runUntilBelieved(ctx, check)
 	checked.Leaks, checked.Output, checked.Message = e.leaks, e.verdict.Output, e.editedMessage
 	if f != nil {
-		checked.Output = f.output
-		checked.Failure = &machine.FailedCommand{
-			Command: f.command, Ending: f.ending, IsSetup: f.isSetup, TimedOut: f.timedOut, Hook: f.hook, Patch: f.patch,
-		}
+		checked.Failure, checked.Output = &f.FailedCommand, f.output
 	}
 	return checked, err
 }

@@ -55,7 +55,7 @@ func (e *verifier) notePreCommitPass() {
 
 // afterPreCommit is the rest of the step "check", when the hook has failed or has rewritten the work.
 func (e *verifier) afterPreCommit(ctx context.Context, f *failure, run machine.Check) (stepResult, error) {
-	if len(f.patch) > 0 && e.rewrites < maxRewrites {
+	if len(f.Patch) > 0 && e.rewrites < maxRewrites {
 		return e.takeRewrite(ctx, f)
 	}
 	found, err := e.blame(ctx, f, &machine.Check{HookCalls: machine.HookCalls{PreCommit: true}})
@@ -73,7 +73,7 @@ func (e *verifier) afterPreCommit(ctx context.Context, f *failure, run machine.C
 // takeRewrite puts what the hook rewrote in the worker's files, as the worker's own commit would have. So reviews,
 // dependants and later rounds all have it, and every step is run on it.
 func (e *verifier) takeRewrite(ctx context.Context, f *failure) (stepResult, error) {
-	rewritten, err := e.repo.Patched(ctx, e.verdict.Merged, f.patch)
+	rewritten, err := e.repo.Patched(ctx, e.verdict.Merged, f.Patch)
 	if err != nil {
 		return stepResult{}, err
 	}

@@ -33,7 +33,7 @@ func (e *verifier) withoutOthersPushes(ctx context.Context) ([]worktree.Change, 
 		return nil, err
 	}
 	since, err := e.repo.Changes(ctx, theirs, e.verdict.Merged)
-	own := paths(since)
+	own := worktree.Paths(since)
 	return slices.DeleteFunc(slices.Clone(e.changes), func(c worktree.Change) bool { return !slices.Contains(own, c.Path) }), err
 }
 

@@ -111,7 +111,7 @@ func (s *runner) run(ctx context.Context, space *workspace.Workspace, subfolder,
 	}
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
-	f := &failure{command: command, tempDir: cmd.TempDir}
+	f := &failure{FailedCommand: machine.FailedCommand{Command: command}, tempDir: cmd.TempDir}
 	select {
 	case err := <-exited:
 		// A group's id is not given to another process while the group has a member.
@@ -121,9 +121,9 @@ func (s *runner) run(ctx context.Context, space *workspace.Workspace, subfolder,
 		if err == nil {
 			return nil, nil
 		}
-		f.ending, f.state = err.Error(), cmd.ProcessState
+		f.Ending, f.state = err.Error(), cmd.ProcessState
 	case <-time.After(limit):
-		f.ending, f.timedOut = "timed out after "+limit.String(), true
+		f.Ending, f.TimedOut = "timed out after "+limit.String(), true
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

@@ -33,7 +33,7 @@ func (e *verifier) runWithBaseJudges(ctx context.Context, second judges.SecondRu
 		if err != nil || f == nil || !f.foundNoTests() {
 			return f, err
 		}
-		rest.checks = rest.checks[slices.Index(rest.checks, f.command)+1:]
+		rest.checks = rest.checks[slices.Index(rest.checks, f.Command)+1:]
 	}
 	return nil, nil
 }
@@ -44,7 +44,7 @@ func (f *failure) foundNoTests() bool {
 	const none = `(?im)\bno tests? (ran|found|files? found)|^=* ?\d+ deselected in|file or directory not found|matched no packages` +
 		`|no such file or directory.*\n.*\[setup failed\]`
 	const failed = `(?m)^\s*--- FAIL|\b[1-9]\d* (failed|errors?)\b`
-	parts := slices.DeleteFunc(shell.Calls(f.command), func(call shell.Call) bool { return call.Words[0] == "cd" })
+	parts := slices.DeleteFunc(shell.Calls(f.Command), func(call shell.Call) bool { return call.Words[0] == "cd" })
 	return f.blamesWork() && len(parts) == 1 && regexp.MustCompile(none).MatchString(f.output) && !regexp.MustCompile(failed).MatchString(f.output)
 }
 

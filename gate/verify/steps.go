@@ -233,14 +233,6 @@ func (e *verifier) sandboxRules() string { return workspace.ConfinementOf(e.w).R
 
 func isBlank(s string) bool { return strings.TrimSpace(s) == "" }
 
-func paths(changes []worktree.Change) []string {
-	names := make([]string, len(changes))
-	for i, change := range changes {
-		names[i] = change.Path
-	}
-	return names
-}
-
 // few joins the first few lines, and says how many more there are.
 func few(lines []string) string {
 	const most = 5

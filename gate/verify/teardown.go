@@ -59,7 +59,7 @@ func tearDown(ctx context.Context, w *ledger.Worker, space *workspace.Workspace,
 			return err
 		}
 		if f != nil {
-			return fmt.Errorf("teardown %q: %s; its output is in %s", command, f.ending, w.CheckLog())
+			return fmt.Errorf("teardown %q: %s; its output is in %s", command, f.Ending, w.CheckLog())
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // maxSocketPath is what fits in a sockaddr_un on macOS.
@@ -58,4 +59,19 @@ func Dial(path string) (conn *net.UnixConn, err error) {
 		return err
 	})
 	return conn, err
+}
+
+// Accept gives each connection to take, which must not block, until the listener is closed.
+func Accept(listener *net.UnixListener, take func(*net.UnixConn)) {
+	for {
+		conn, err := listener.AcceptUnix()
+		switch {
+		case err == nil:
+			take(conn)
+		case errors.Is(err, net.ErrClosed):
+			return
+		default:
+			time.Sleep(100 * time.Millisecond) // out of descriptors, until a client leaves
+		}
+	}
 }

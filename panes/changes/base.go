@@ -115,8 +115,6 @@ func MissingFromBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker,
 		return missing, err
 	}
 	changes, err := repo.Changes(ctx, from, now.Tree)
-	for _, change := range changes {
-		missing.Paths = append(missing.Paths, change.Path)
-	}
+	missing.Paths = worktree.Paths(changes)
 	return missing, err
 }

@@ -36,7 +36,8 @@ type Checked struct {
 
 // A FailedCommand is one that did not exit 0.
 type FailedCommand struct {
-	Command, Ending   string
+	Command           string
+	Ending            string // such as "exit status 1" or "timed out after 10m0s"
 	IsSetup, TimedOut bool
 	Hook              string // its name, if the command was a hook
 	Patch             []byte // what the pre-commit hook rewrote

@@ -2,25 +2,16 @@ package pane
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"net"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/socket"
 )
 
 func (p *Pane) accept() {
-	for {
-		socket, err := p.listener.AcceptUnix()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil {
-			time.Sleep(100 * time.Millisecond) // Out of descriptors, until a client leaves.
-			continue
-		}
-		p.serving.Go(func() { p.serve(newConn(socket)) })
-	}
+	socket.Accept(p.listener, func(c *net.UnixConn) { p.serving.Go(func() { p.serve(newConn(c)) }) })
 }
 
 func (p *Pane) serve(c *conn) {

@@ -203,11 +203,7 @@ func (m *copier) servePane(ctx context.Context, dir ledger.WorkerDir, isHosted b
 		return
 	}
 	m.panes[name] = listener
-	go func() {
-		for viewer, err := listener.AcceptUnix(); err == nil; viewer, err = listener.AcceptUnix() {
-			go m.joinPane(ctx, name, viewer)
-		}
-	}()
+	go socket.Accept(listener, func(viewer *net.UnixConn) { go m.joinPane(ctx, name, viewer) })
 }
 
 func (m *copier) joinPane(ctx context.Context, worker string, viewer *net.UnixConn) {

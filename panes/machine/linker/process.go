@@ -67,26 +67,13 @@ func Main(ctx context.Context, args []string) error {
 		defer end()
 		p.stayConnected(ctx)
 	})
-	go p.accept(ctx, listener)
+	handlers := p.handlers()
+	go socket.Accept(listener, func(conn *net.UnixConn) { go p.answer(ctx, handlers, conn) })
 	p.tend(ctx)
 	_ = listener.Close()
 	end()
 	connecting.Wait()
 	return p.leavePod(context.WithoutCancel(ctx))
-}
-
-func (p *process) accept(ctx context.Context, listener net.Listener) {
-	handlers := p.handlers()
-	for {
-		conn, err := listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil {
-			time.Sleep(100 * time.Millisecond) // out of descriptors, until a caller leaves
-			continue
-		}
-		go p.answer(ctx, handlers, conn)
-	}
 }
 
 func (p *process) answer(ctx context.Context, handlers link.Handlers, conn net.Conn) {
