@@ -20,6 +20,8 @@ import (
 	"github.com/wavedeck/wavedeck/cmd/server"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/driver/acp"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/panes/machine/linker"
@@ -90,6 +92,8 @@ func runHidden(ctx context.Context, args []string) (code int, isHidden bool) {
 		err = server.Main(ctx, args[1:])
 	case len(args) == 2 && args[0] == migrate.Verb:
 		err = migrate.Main(ctx, args[1])
+	case len(args) > 2 && args[0] == agents.ACPVerb:
+		err = acp.Main(args[1:])
 	case len(args) > 0 && args[0] == "_agent":
 		return scripted.Main(args[1:]), true
 	default:

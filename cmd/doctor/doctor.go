@@ -1,5 +1,5 @@
-// Package doctor says what is wrong with a machine, a repository or a state folder, and how to fix it. It starts no
-// agent, runs none of the settings' commands, and fixes nothing itself.
+// Package doctor says what is wrong with a machine, a repository or a state folder, and how to fix it. It asks an agent
+// only for its version, runs none of the settings' commands, and fixes nothing itself.
 package doctor
 
 import (
@@ -38,7 +38,7 @@ func Examine(ctx context.Context, dir string) ([]Finding, error) {
 	f.checkGh(ctx)
 	repo := f.checkRepo(ctx, dir)
 	s := f.checkSettings(repo)
-	f.checkAgents(s)
+	f.checkAgents(ctx, s)
 	f.checkSandbox(ctx, s)
 	home := f.checkHome()
 	f.checkWatching()

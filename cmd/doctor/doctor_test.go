@@ -4,10 +4,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
 )
 
@@ -56,4 +58,20 @@ func TestARepositoryThatGitRefusesIsAProblem(t *testing.T) {
 		t.Fatalf("got %v, want ErrUnfit", err)
 	}
 	expectFinding(t, all, problem, "safe.directory")
+}
+
+func TestAnAgentNewerThanTheLastTestedIsAWarning(t *testing.T) {
+	dir := t.TempDir()
+	for name, version := range map[string]string{"pi": "pi 1.100.0", "codex": "codex-cli 0.99.0", "kimi": "unknown flag"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\necho "+version), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv("PATH", dir)
+	var f findings
+	f.checkAgents(t.Context(), settings.Settings{})
+	warnings := slices.DeleteFunc(f, func(found Finding) bool { return found.Level == fine })
+	if len(warnings) != 1 || !strings.Contains(warnings[0].Detail, "is version 1.100.0") {
+		t.Errorf("the warnings are %v", warnings)
+	}
 }

@@ -2,7 +2,9 @@ package doctor
 
 import (
 	"cmp"
+	"context"
 	"strings"
+	"sync"
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -45,13 +47,19 @@ func (f *findings) checkSettings(repo *worktree.Repo) settings.Settings {
 	return s
 }
 
-func (f *findings) checkAgents(s settings.Settings) {
+func (f *findings) checkAgents(ctx context.Context, s settings.Settings) {
 	var absent []string
 	names := agents.Names(s.Agents)
-	for _, name := range names {
-		path, err := findAgent(name, s)
+	found, errs := make([]Finding, len(names)), make([]error, len(names))
+	var asking sync.WaitGroup // an agent can take seconds to give its version
+	for i, name := range names {
+		asking.Go(func() { found[i], errs[i] = findAgent(ctx, name, s) })
+	}
+	asking.Wait()
+	for i, name := range names {
+		err := errs[i]
 		if err == nil {
-			f.ok("agent", name+" at "+path)
+			*f = append(*f, found[i])
 			continue
 		}
 		absent = append(absent, name)
@@ -68,10 +76,20 @@ func (f *findings) checkAgents(s settings.Settings) {
 	}
 }
 
-func findAgent(name string, s settings.Settings) (path string, err error) {
+func findAgent(ctx context.Context, name string, s settings.Settings) (Finding, error) {
 	profile, err := agents.Lookup(name, s.Agents)
 	if err != nil {
-		return "", err
+		return Finding{}, err
 	}
-	return profile.Installed()
+	path, err := profile.Installed()
+	if err != nil {
+		return Finding{}, err
+	}
+	found := Finding{Name: "agent", Level: fine, Detail: name + " at " + path}
+	if version := profile.NewerVersion(ctx); version != "" {
+		found.Level = warning
+		found.Detail += " is version " + version + ", and the last one tested is " + profile.Tested
+		found.Mend = "if its workers stall, upgrade wavedeck, or install " + name + " " + profile.Tested
+	}
+	return found, nil
 }

@@ -45,6 +45,7 @@ var layers = []string{
 	"panes/machine/kube",
 	"panes",
 	"panes/host",
+	"panes/driver/acp",
 	"panes/driver/terminal",
 	"panes/driver/command",
 	"panes/driver",

@@ -161,13 +161,15 @@ func (e entry) boolean() (bool, error) {
 }
 
 func (s *Settings) setAgent(e entry) error {
-	key, err := findName("key", e.path[2], "command", "resume", "ready", "busy", "dialog")
+	key, err := findName("key", e.path[2], "acp", "command", "resume", "ready", "busy", "dialog")
 	if err != nil {
 		return err
 	}
 	name := strings.ToLower(e.path[1])
 	a := s.Agents[name]
 	switch key {
+	case "acp":
+		a.ACP, err = e.words()
 	case "command":
 		a.Command, err = e.words()
 	case "resume":

@@ -80,6 +80,7 @@ type KeptSettings struct {
 
 // AgentSettings define a profile, or adjust a built-in one where they are not empty.
 type AgentSettings struct {
+	ACP     []string `json:"acp,omitempty"`
 	Command []string `json:"command,omitempty"`
 	Resume  []string `json:"resume,omitempty"`
 	Ready   string   `json:"ready,omitempty"` // the patterns are valid regular expressions

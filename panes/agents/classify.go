@@ -61,7 +61,7 @@ const sessionList = "a list of sessions, which Esc closes"
 // ReadsScreen reports whether the state has to be read off the screen, which
 // must then be at least 80x24.
 func (p *Profile) ReadsScreen(sig screen.Signals) bool {
-	return p.custom.hasPatterns() || p.look != nil && (!p.sendsStatus || !sig.Status.Seen)
+	return p.custom.hasPatterns() || p.look != nil && (!p.sendsStatus || !sig.Status.Seen || p.hidesRetries)
 }
 
 // Classify says what the agent is doing. It calls text, which returns the visible screen, at most once.
@@ -98,6 +98,11 @@ func (p *Profile) byStatus(sig screen.Signals, text func() string) Reading {
 		}
 		return Reading{State: Dialog, Detail: cmp.Or(s.Msg, s.Kind)}
 	case screen.Working:
+		if p.hidesRetries {
+			if seen := p.byScreen(sig.Title, text()); seen.Retrying {
+				return seen
+			}
+		}
 		if p.inBackground == nil || !p.inBackground(s.Msg, text) {
 			return Reading{State: Busy}
 		}
@@ -161,8 +166,8 @@ const (
 // PromptBox reads the prompt box off the screen, even for an agent that reports its own status.
 // The status does not say what a person has typed, or that Esc has put the last prompt back.
 func (p *Profile) PromptBox(sig screen.Signals, text string) Box {
-	if p.Name == scriptedName {
-		return scriptedBox(rowsOf(text))
+	if p.box != nil {
+		return p.box(rowsOf(text))
 	}
 	if p.look == nil {
 		return BoxUnseen

@@ -21,7 +21,7 @@ func claude() *Profile {
 	}
 	asks := Permissions{StopsAtEdit: true}
 	return &Profile{
-		Name: "claude", program: "claude", Settle: 50 * time.Millisecond, takesID: true, sendsStatus: true,
+		Name: "claude", Tested: "2.1.358", program: "claude", Settle: 50 * time.Millisecond, takesID: true, sendsStatus: true,
 		Interrupt: escapeKey(), Clear: ctrlC(), idleTitle: claudeIdleMark,
 		modes: map[string]mode{
 			"":                  {Permissions: asks},

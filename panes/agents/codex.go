@@ -18,7 +18,7 @@ func codex() *Profile {
 	sandboxed := Permissions{Sandboxed: true}
 	const bypass = "--dangerously-bypass-approvals-and-sandbox"
 	return &Profile{
-		Name: "codex", program: "codex", Settle: 50 * time.Millisecond, sendsStatus: true,
+		Name: "codex", Tested: "0.177.3", program: "codex", Settle: 50 * time.Millisecond, sendsStatus: true,
 		Interrupt: escapeKey(), Clear: ctrlC(),
 		modes: map[string]mode{
 			"":                  {Permissions: sandboxed},

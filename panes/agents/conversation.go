@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -121,6 +123,19 @@ func (p *Profile) Usage(c Conversation) *Usage {
 		return nil
 	}
 	return u
+}
+
+// UsageOf is Usage for a caller that has no settings. They can define an agent that speaks ACP, but cannot change how
+// another agent's transcript is read.
+func UsageOf(agent string, c Conversation) *Usage {
+	p := builtin(agent)
+	if strings.HasPrefix(filepath.Base(c.Path), acpFilePrefix) {
+		p = acpProfile(agent, "")
+	}
+	if p == nil {
+		return nil
+	}
+	return p.Usage(c)
 }
 
 func (u *Usage) plus(input, cached, output int64) *Usage {

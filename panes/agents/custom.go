@@ -19,9 +19,13 @@ type custom struct {
 
 // customize adjusts the built-in profile p, or defines one if p is nil.
 func customize(name string, p *Profile, a settings.Agent) (*Profile, error) {
-	if p == nil {
+	if len(a.ACP) > 0 {
+		return customizeACP(name, p, a)
+	}
+	if p == nil || p.acp != nil { // the other keys are for an agent's own interface
 		if len(a.Command) == 0 {
-			return nil, apperr.Errorf("[agents.%s] has no command", name).WithHint(`add command = ["PROGRAM", "ARG"]`)
+			return nil, apperr.Errorf("[agents.%s] has no command", name).
+				WithHint(`add acp = ["PROGRAM", "ARG"] if it speaks ACP, and otherwise command = ["PROGRAM", "ARG"]`)
 		}
 		p = &Profile{Name: name, Settle: 100 * time.Millisecond, sendsStatus: true, takesID: namesSession(a.Command)}
 	}
@@ -42,6 +46,19 @@ func customize(name string, p *Profile, a settings.Agent) (*Profile, error) {
 		}
 		*f.into = re
 	}
+	return p, nil
+}
+
+// customizeACP gives a built-in agent that speaks ACP another command line. Any other agent gets a new profile.
+func customizeACP(name string, p *Profile, a settings.Agent) (*Profile, error) {
+	if len(a.Command)+len(a.Resume)+len(a.Ready+a.Busy+a.Dialog) > 0 {
+		return nil, apperr.Errorf("[agents.%s] has acp and another key", name).
+			WithHint("acp is the whole command line, and needs no other")
+	}
+	if p == nil || p.acp == nil {
+		p = acpProfile(name, "")
+	}
+	p.program, p.acp.command = a.ACP[0], a.ACP
 	return p, nil
 }
 

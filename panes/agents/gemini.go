@@ -15,7 +15,7 @@ func gemini() *Profile {
 	asks := Permissions{StopsAtEdit: true}
 	return &Profile{
 		// An Enter that comes too soon after a paste is taken as a new line.
-		Name: "gemini", program: "gemini", Settle: 300 * time.Millisecond, takesID: true,
+		Name: "gemini", Tested: "0.72.0", program: "gemini", Settle: 300 * time.Millisecond, takesID: true,
 		Interrupt: escapeKey(), Clear: ctrlC(),
 		modes: map[string]mode{
 			"":                  {Permissions: asks},

@@ -38,6 +38,9 @@ func (p *Profile) Command(l Launch) (argv, env []string, err error) {
 	if err := worktree.MakeReportFolder(filepath.Join(l.Worktree, l.Dir)); err != nil {
 		return nil, nil, err
 	}
+	if p.acp != nil {
+		return p.acpCommand(l, m)
+	}
 	if argv, ok, err := p.customCommand(l); ok {
 		return argv, nil, err
 	}

@@ -15,7 +15,7 @@ import (
 
 func opencode() *Profile {
 	return &Profile{
-		Name: "opencode", program: "opencode", Settle: 100 * time.Millisecond, inDatabase: true,
+		Name: "opencode", Tested: "1.19.5", program: "opencode", Settle: 100 * time.Millisecond, inDatabase: true,
 		Interrupt: slices.Repeat(escapeKey(), 2), Clear: ctrlC(),
 		modes: map[string]mode{
 			// It edits without asking, unless its own settings say otherwise.

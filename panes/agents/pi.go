@@ -1,8 +1,13 @@
 package agents
 
 import (
+	"bytes"
 	_ "embed"
+	"encoding/json"
+	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,8 +18,8 @@ func pi() *Profile {
 	// pi never asks. Every named mode counts as a bypass, so that pre-flight says so.
 	bypass := mode{Permissions: Permissions{Bypass: true}}
 	return &Profile{
-		Name: "pi", program: "pi", Settle: 50 * time.Millisecond, takesID: true,
-		Interrupt: escapeKey(), Clear: ctrlC(),
+		Name: "pi", Tested: "1.11.0", program: "pi", Settle: 50 * time.Millisecond, takesID: true,
+		Interrupt: escapeKey(), Clear: ctrlC(), sendsStatus: true, hidesRetries: true,
 		modes: map[string]mode{
 			"": {}, "acceptEdits": bypass, "dontAsk": bypass, "auto": bypass, "bypassPermissions": bypass,
 		},
@@ -29,11 +34,33 @@ var piExtension []byte
 
 func piArgs(l Launch, _ []string) (args, env []string, err error) {
 	extension := filepath.Join(l.Private, "pi-extension.js")
-	if err := renameio.WriteFile(extension, piExtension, 0o600); err != nil {
+	source := fmt.Appendf(slices.Clone(piExtension), "\nconst trusted = %q;\n", piTrust(l))
+	if err := renameio.WriteFile(extension, source, 0o600); err != nil {
 		return nil, nil, err
 	}
 	args = []string{"--session", piFile(l.Private, l.Session), "--extension", extension}
 	return option(args, "--model", l.Model), nil, nil
+}
+
+// piTrust returns what the user told pi of the main checkout, for the extension to say of the worktree. pi keeps its
+// answers by folder, and so would ask again for each worker.
+func piTrust(l Launch) string {
+	var answers map[string]*bool
+	b, _ := os.ReadFile(filepath.Join(configDir("PI_CODING_AGENT_DIR", ".pi/agent"), "trust.json"))
+	_ = json.Unmarshal(bytes.TrimPrefix(b, []byte("\ufeff")), &answers) // pi itself says what is wrong with the file
+	if main := mainCheckout(l.Worktree); main != "" {
+		for dir, last := filepath.Join(main, l.Dir), ""; dir != last; dir, last = filepath.Dir(dir), dir { // the nearest decides
+			for path, isTrusted := range answers {
+				if isTrusted != nil && sameDir(path, dir) {
+					return map[bool]string{true: "yes", false: "no"}[*isTrusted]
+				}
+			}
+		}
+	}
+	if l.Trusted {
+		return "yes"
+	}
+	return "undecided"
 }
 
 // piFile is the transcript of a conversation. After /new, pi names a file itself, and that name is the id.

@@ -1,6 +1,9 @@
 // wavedeck loads this extension into pi. While pi obeys a Retry-After header, which can take hours, it shows only
 // "Working...". The extension shows the reason there instead. It changes no request and no response.
 export default function (pi) {
+  // wavedeck defines trusted at the end of this file.
+  pi.on("project_trust", () => ({ trusted }));
+
   let ui;
   pi.on("agent_start", (_event, context) => { ui = context.ui; });
   pi.on("agent_end", () => ui?.setWorkingMessage());

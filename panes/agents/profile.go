@@ -32,6 +32,8 @@ const scriptedName = "scripted"
 // Profile is what wavedeck knows about one agent CLI.
 type Profile struct {
 	Name string
+	// Tested is the last version that the real-agent tests ran. It is empty for an agent that the settings define.
+	Tested string
 	// Settle is how long the screen must be quiet after a paste's echo before
 	// Enter is sent.
 	Settle time.Duration
@@ -46,6 +48,7 @@ type Profile struct {
 	takesID         bool
 	inDatabase      bool   // it keeps conversations in a database, so Conversation.Path says nothing of whether one exists
 	sendsStatus     bool   // by OSC 7501, in the versions that do
+	hidesRetries    bool   // its status says working while it waits to repeat a request, and only its screen says why
 	dropsUnanswered bool   // an interruption before its first answer removes the prompt, and leaves the box empty
 	idleTitle       string // the title that look needs to see a prompt
 	modes           map[string]mode
@@ -54,6 +57,7 @@ type Profile struct {
 	// Each of these may be nil.
 	args         func(l Launch, mode []string) (args, env []string, err error)
 	look         func(title string, rows []string) Reading
+	box          func(rows []string) Box                      // for an agent with no look
 	inBackground func(status string, text func() string) bool // it reports working, but is at its prompt
 	typed        func(s Search, message string) string
 	find         func(Search) (Conversation, error)
@@ -61,11 +65,14 @@ type Profile struct {
 	entries      func(Conversation) ([]Entry, error)
 	usage        func(Conversation) (*Usage, error)
 
+	acp    *acpAgent // if it speaks that
 	custom custom
 }
 
-// known lists the real agents, in the order that the default is chosen.
-func known() []string { return []string{"claude", "codex", "pi", "gemini", "opencode"} }
+// known lists the real agents.
+func known() []string { return append(withOwnInterface(), "copilot", "qwen", "kimi", "cline", "kilo") }
+
+func withOwnInterface() []string { return []string{"claude", "codex", "pi", "gemini", "opencode"} }
 
 func builtin(name string) *Profile {
 	switch name {
@@ -79,17 +86,28 @@ func builtin(name string) *Profile {
 		return gemini()
 	case "opencode":
 		return opencode()
+	case "copilot":
+		return copilot()
+	case "qwen":
+		return qwen()
+	case "kimi":
+		return kimi()
+	case "cline":
+		return cline()
+	case "kilo":
+		return kilo()
 	case scriptedName:
 		return scripted()
 	}
 	return nil
 }
 
-// Names lists the real agents and then those that the settings define.
+// Names lists the agents in the order that the default is chosen. Those that the settings define come before the
+// built-in ones that speak ACP, since other programs have some of their names.
 func Names(defined map[string]settings.Agent) []string {
-	names := known()
-	for _, name := range slices.Sorted(maps.Keys(defined)) {
-		if builtin(name) == nil {
+	var names []string
+	for _, name := range slices.Concat(withOwnInterface(), slices.Sorted(maps.Keys(defined)), known()) {
+		if name != scriptedName && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

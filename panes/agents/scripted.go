@@ -11,7 +11,7 @@ func scripted() *Profile {
 	file := func(private, id string) string { return filepath.Join(private, "scripted-"+id+".jsonl") }
 	return &Profile{
 		Name: scriptedName, Settle: 10 * time.Millisecond, takesID: true, sendsStatus: true,
-		Interrupt: escapeKey(), Clear: ctrlC(),
+		Interrupt: escapeKey(), Clear: ctrlC(), box: chatBox,
 		args: func(l Launch, _ []string) (args, env []string, err error) {
 			args = []string{"_agent", "--session", l.Session, "--transcript", file(l.Private, l.Session)}
 			if l.Resume {
@@ -19,12 +19,8 @@ func scripted() *Profile {
 			}
 			return args, nil, nil
 		},
-		find: func(s Search) (Conversation, error) { return atPath(scriptedName, s.ID, file(s.Private, s.ID)) },
-		entries: func(c Conversation) ([]Entry, error) {
-			var t transcript
-			err := eachRecord(c.Path, "", func(e Entry) bool { t.add(e.Role, e.Text); return true })
-			return t, err
-		},
+		find:    func(s Search) (Conversation, error) { return atPath(scriptedName, s.ID, file(s.Private, s.ID)) },
+		entries: plainEntries,
 		usage: func(c Conversation) (total *Usage, err error) {
 			err = eachRecord(c.Path, `"tokens":`, func(r struct{ Tokens int64 }) bool {
 				total = total.plus(0, 0, r.Tokens)
@@ -35,8 +31,8 @@ func scripted() *Profile {
 	}
 }
 
-// scriptedBox reads the box in the last three rows.
-func scriptedBox(rows []string) Box {
+// chatBox reads the box that package chat draws in the last three rows.
+func chatBox(rows []string) Box {
 	if len(rows) < 3 || !strings.HasPrefix(rows[len(rows)-3], "╭") {
 		return BoxUnseen
 	}

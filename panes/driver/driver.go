@@ -36,6 +36,8 @@ type Agent interface {
 	Send(ctx context.Context, m Message) error
 	// Interrupt ends the turn, if there is one. It is called again after each Look, until the agent is at its prompt.
 	Interrupt(ctx context.Context) error
+	// LastWords says why the program has ended, if it said so.
+	LastWords() string
 	// RestartIfOutdated calls restart if the agent is at its prompt, and would not know the worker's checks otherwise.
 	RestartIfOutdated(w *ledger.Worker, restart func(id, transcript string) error) error
 }

@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log"
 	"sync"
 	"time"
@@ -105,6 +106,9 @@ func (h *host) runAgent(agent driver.Agent) (relaunch bool, err error) {
 		r.drive(ctx)
 		enforcing.Wait()
 	})
+	if why := agent.LastWords(); err != nil && why != "" {
+		err = fmt.Errorf("%w: %s", err, why)
+	}
 	return r.relaunching, err
 }
 

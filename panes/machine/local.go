@@ -226,21 +226,12 @@ func (m Local) Usage() *agents.Usage {
 	if m.w.Conversation.Transcript == "" {
 		return nil
 	}
-	return usageIn(m.w.Spec.Agent, agents.Conversation{ID: m.w.Conversation.ID, Path: m.w.Conversation.Transcript})
+	return agents.UsageOf(m.w.Spec.Agent, agents.Conversation{ID: m.w.Conversation.ID, Path: m.w.Conversation.Transcript})
 }
 
 func (m Local) TotalUsage() (total *agents.Usage) {
 	for _, transcript := range m.w.Transcripts() {
-		total = total.Add(usageIn(transcript.Agent, agents.Conversation{Path: transcript.Path}))
+		total = total.Add(agents.UsageOf(transcript.Agent, agents.Conversation{Path: transcript.Path}))
 	}
 	return total
-}
-
-func usageIn(agent string, conversation agents.Conversation) *agents.Usage {
-	// Settings can change how a built-in agent is started, but not how its transcript is read.
-	profile, err := agents.Lookup(agent, nil)
-	if err != nil {
-		return nil
-	}
-	return profile.Usage(conversation)
 }

@@ -107,6 +107,8 @@ func (d *Driver) Look(ctx context.Context) (driver.Status, error) {
 	return d.status(), err
 }
 
+func (d *Driver) LastWords() string { return d.profile.LastWords(d.readView().signals) }
+
 // RestartIfOutdated is needed because an agent reads its permissions only at start-up. If its conversation cannot be
 // resumed, the agent is left running, and will ask before it runs a new check.
 func (d *Driver) RestartIfOutdated(w *ledger.Worker, restart func(id, transcript string) error) error {
