@@ -183,3 +183,16 @@ func (p *preflight) checkEscalation(e *entry) {
 		p.add(&p.Problems, found)
 	}
 }
+
+// checkTokensCounted looks for a max-tokens that nothing could enforce. A default or a flag also covers briefs that it
+// was not written for, so this is a warning.
+func (p *preflight) checkTokensCounted(e *entry) {
+	if e.MaxTokens == 0 || p.Agent == nil {
+		return
+	}
+	if agent := p.askAgent(e.Brief); agent.err == nil && !agent.CountsTokens {
+		p.warn(e.at("max-tokens"), "max-tokens has no effect on %s, whose tokens wavedeck cannot count; set a deadline",
+			cmp.Or(agent.Name, "a plain command"))
+		e.MaxTokens = 0
+	}
+}

@@ -3,6 +3,7 @@ package briefs
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -196,4 +197,26 @@ func parseSize(s string) (int, error) {
 		return 0, fmt.Errorf("%s is not a size such as 4096, 64KiB or 1MiB, up to 1024MiB", text.QuoteShort(s))
 	}
 	return int(n), nil
+}
+
+// ParseTokens reads a number of tokens, such as 50000, 500k or 1.5M.
+func ParseTokens(s string) (int64, error) {
+	unit := strings.TrimLeft(s, "0123456789._")
+	n, err := strconv.ParseFloat(strings.ReplaceAll(strings.TrimSuffix(s, unit), "_", ""), 64)
+	switch strings.ToLower(strings.TrimSpace(unit)) {
+	case "":
+		if strings.Contains(s, ".") {
+			n = 0 // 500.000 may mean half a million
+		}
+	case "k":
+		n *= 1e3
+	case "m":
+		n *= 1e6
+	default:
+		n = 0
+	}
+	if err != nil || n < 1 || n > 1e12 {
+		return 0, fmt.Errorf("%s is not a number of tokens such as 50000, 500k or 2M", text.QuoteShort(s))
+	}
+	return int64(math.Round(n)), nil
 }

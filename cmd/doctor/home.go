@@ -1,16 +1,23 @@
 package doctor
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/fsnotify/fsnotify"
+	"github.com/kballard/go-shellquote"
 	"golang.org/x/sys/unix"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/panes/machine"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // lowDisk is the free space below which a worktree or a check is likely to fail.
@@ -65,4 +72,138 @@ func (f *findings) checkWatching() {
 		return
 	}
 	watcher.Close()
+}
+
+// forgottenAfter is how long a worker may stay closed before doctor suggests a prune.
+const forgottenAfter = 24 * time.Hour
+
+func (f *findings) addLeftover(detail, fix string) { f.add("leftovers", warning, detail, fix) }
+
+// checkLeftovers looks through every repository's state. The repository that doctor was run in is here, or nil.
+func (f *findings) checkLeftovers(ctx context.Context, home string, here *worktree.Repo) {
+	before := len(*f)
+	ledgers, err := ledger.All(home)
+	if err != nil {
+		f.addError("state", problem, err, "move that folder away")
+	}
+	// If this repository has been moved, its ledger's files may still name the old place.
+	var ours *ledger.Ledger
+	if here != nil {
+		ours, _ = ledger.Open(home, here.Common, cmp.Or(here.Main, here.Common)) // All has reported any error
+	}
+	for _, l := range ledgers {
+		if ours != nil && ours.Key == l.Key {
+			l = ours
+		}
+		if err := l.CheckFormat(); err != nil {
+			f.addError("state", warning, err, "")
+		}
+		f.checkLedger(ctx, l)
+	}
+	if len(*f) == before {
+		f.ok("leftovers", "none")
+	}
+}
+
+func (f *findings) checkLedger(ctx context.Context, l *ledger.Ledger) {
+	workers, err := l.List()
+	if err != nil {
+		f.addError("state", problem, err, "make that folder readable")
+		return
+	}
+	if _, err := os.Stat(l.Checkout); err != nil {
+		f.addMissingRepo(l, workers)
+		return
+	}
+	repo, err := worktree.Open(ctx, l.Checkout)
+	if err != nil {
+		f.addLeftover(fmt.Sprintf("%s is the state of a repository that does not open: %v", l.Dir(), err),
+			"run doctor in "+l.Checkout)
+		return
+	}
+	hasWorker := map[string]bool{}
+	forgotten := 0
+	needsRepair := false
+	for _, w := range workers {
+		if w.Pruned() {
+			if w.Far != nil && !w.Far.Removed {
+				f.addLeftover(fmt.Sprintf("machine %s still has files of %s, which is pruned", w.Far.Machine, w.Name),
+					command(w.Ledger, "prune", "--apply"))
+			}
+			continue
+		}
+		hasWorker[w.Name] = true
+		f.checkWorker(repo, w)
+		needsRepair = needsRepair || repo.NeedsRepair(w.Worktree())
+		if w.Closed() && time.Since(w.UpdatedAt) > forgottenAfter {
+			forgotten++
+		}
+	}
+	if needsRepair {
+		f.addLeftover(l.Checkout+" was moved, so git fails inside its workers' worktrees",
+			shellquote.Join("git", "-C", l.Checkout, "worktree", "repair"))
+	}
+	if forgotten > 0 {
+		f.addLeftover(fmt.Sprintf("%d workers closed over a day ago still have worktrees", forgotten),
+			command(l, "prune"))
+	}
+	trees, _ := os.ReadDir(l.TreesDir()) // if it cannot be read, each worker's worktree was reported above
+	for _, tree := range trees {
+		if !hasWorker[tree.Name()] {
+			f.addLeftover("no worker accounts for "+filepath.Join(l.TreesDir(), tree.Name()),
+				`take what you need from it, delete it, and run "git worktree prune"`)
+		}
+	}
+}
+
+func (f *findings) addMissingRepo(l *ledger.Ledger, workers []*ledger.Worker) {
+	f.addLeftover(fmt.Sprintf("%s is the state of %s, which is gone", l.Dir(), l.Checkout),
+		"if it was moved, run doctor in its new place; "+
+			"else take what you need from trees/ in that folder, and delete it")
+	for _, w := range workers {
+		if w.Live {
+			// State is found by the repository's path, so an empty repository there is enough.
+			stop := shellquote.Join("git", "init", l.Checkout) + " && " + command(l, "stop", "--force", w.Name)
+			f.addLeftover(fmt.Sprintf("worker %s of %s is still running", w.Name, l.Checkout),
+				"if the repository was moved, stop it from the new place; if deleted: "+stop)
+		}
+	}
+}
+
+func (f *findings) checkWorker(repo *worktree.Repo, w *ledger.Worker) {
+	if w.LoadErr != nil {
+		f.addError("leftovers", warning, w.LoadErr, "")
+		return
+	}
+	if w.Launch == nil || w.Far != nil {
+		return // it has no worktree or process here
+	}
+	discard := command(w.Ledger, "prune", w.Name, "--discard", "--apply")
+	err := repo.CheckLink(w.Worktree())
+	switch {
+	case errors.Is(err, worktree.ErrUnlinked):
+		f.addLeftover(err.Error(), fmt.Sprintf("run %s, copy what you need from that folder, delete it, and run %s",
+			command(w.Ledger, "stop", w.Name), discard))
+	case err != nil:
+		f.addLeftover("the worktree of "+w.Name+" was deleted",
+			fmt.Sprintf("%s makes it again; %s forgets it", command(w.Ledger, "resume", w.Name), discard))
+	}
+	if left := strays(w); len(left) > 0 {
+		f.addLeftover(fmt.Sprintf("%s has ended, but %d of its processes run on, such as pid %d",
+			w.Name, len(left), left[0].PID), command(w.Ledger, "stop", w.Name))
+	}
+}
+
+// command returns a wavedeck command line that works on the ledger's repository from any folder.
+func command(l *ledger.Ledger, args ...string) string {
+	return shellquote.Join(append([]string{"wavedeck", "-C", l.Checkout}, args...)...)
+}
+
+// strays lists the processes that have outlived a worker's host. A stopped worker has none, because stop ended them.
+func strays(w *ledger.Worker) []proc.Process {
+	if w.Live || !w.StoppedAt.IsZero() {
+		return nil
+	}
+	left, _ := machine.Of(w).Processes().Find() // none can be named if the process table cannot be read
+	return left
 }
