@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/gate/prune"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -48,7 +48,7 @@ func forgetPruned(ctx context.Context, c call, dir ledger.WorkerDir) error {
 		if !w.Pruned() {
 			return fmt.Errorf("an earlier worker %q is still on the machine, in %s", w.Name, w.Path())
 		}
-		if err := land.Erase(ctx, c.Repo, w); err != nil {
+		if err := prune.Erase(ctx, c.Repo, w); err != nil {
 			return err
 		}
 	}

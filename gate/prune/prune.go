@@ -159,7 +159,7 @@ func (p *pruner) pruneInto(ctx context.Context, result *Result, w *ledger.Worker
 	if !p.Apply {
 		return nil
 	}
-	return land.DeleteLeftovers(ctx, w) // an earlier prune may have left them too
+	return deleteLeftovers(ctx, w) // an earlier prune may have left them too
 }
 
 // prune removes one worker, or in a dry run says what that would remove. The error is a keepReason or a failure.
@@ -249,7 +249,7 @@ func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) 
 			}
 			e.PrunedAt = time.Now()
 			e.MergedByHand = !p.Discard && w.State() != worker.Landed && found.Tree != "" && (w.Accepted() || !found.matchesBase)
-			return land.RemoveFromGit(ctx, p.repo, w, found.Inventory)
+			return removeFromGit(ctx, p.repo, w, found.Inventory)
 		})
 		return err
 	})

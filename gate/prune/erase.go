@@ -1,4 +1,4 @@
-package land
+package prune
 
 import (
 	"context"
@@ -18,18 +18,18 @@ func Erase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) error {
 	}
 	err := w.Ledger.WithRepoLock(ctx, func() error {
 		tip, _ := repo.Resolve(ctx, "refs/heads/"+w.Branch) // it may never have been made
-		return RemoveFromGit(ctx, repo, w, worktree.TreeState{BranchTip: tip.Commit}.Inventory())
+		return removeFromGit(ctx, repo, w, worktree.TreeState{BranchTip: tip.Commit}.Inventory())
 	})
-	return errors.Join(err, DeleteLeftovers(ctx, w))
+	return errors.Join(err, deleteLeftovers(ctx, w))
 }
 
-// DeleteLeftovers deletes the large files of a worker that has been pruned, and all that another machine has of it.
-func DeleteLeftovers(ctx context.Context, w *ledger.Worker) error {
+// deleteLeftovers deletes the large files of a worker that has been pruned, and all that another machine has of it.
+func deleteLeftovers(ctx context.Context, w *ledger.Worker) error {
 	return errors.Join(machine.Of(w).Remove(ctx), worktree.DeleteTrash(w.Trash()), workspace.RemoveCaches(w))
 }
 
-// RemoveFromGit removes the worker's worktree, its branch and the refs of its snapshots.
-func RemoveFromGit(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, inventory worktree.Inventory) error {
+// removeFromGit removes the worker's worktree, its branch and the refs of its snapshots.
+func removeFromGit(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, inventory worktree.Inventory) error {
 	if w.Fork == "" {
 		return nil // it never had a worktree
 	}
