@@ -8,7 +8,6 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs/scaffold"
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/skills"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -53,8 +52,7 @@ func (a *App) offerEnvFiles(ctx context.Context) ([]skills.InstalledFile, error)
 		a.Notify.Warnf("%s; to have it copied, list it in %s", problem, worktree.IncludeFile)
 		return nil, nil
 	}
-	answer, _ := a.Ask(notice.Question{Text: problem + ". List it in " + worktree.IncludeFile + "?", YesNo: true})
-	if agreed, _ := text.Bool(answer); !agreed {
+	if !a.agrees(problem+". List it in "+worktree.IncludeFile+"?", "") {
 		return nil, nil
 	}
 	file := skills.InstalledFile{Path: filepath.Join(a.Repo.Main, worktree.IncludeFile), Status: skills.Created}
