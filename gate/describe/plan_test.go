@@ -35,3 +35,17 @@ func TestHowARunExits(t *testing.T) {
 		}
 	}
 }
+
+func TestARunSaysWhyItSkipsStoppedWork(t *testing.T) {
+	w := is.New(1, "a", is.Accepted, is.Stopped)
+	facts := decide.Facts{Workers: []*worker.Facts{w}, Wave: worker.NewWave(w), Verified: map[int]bool{1: true}}
+	plan := decide.Decide(facts, decide.Policy{Jobs: 1, Goal: decide.ToLand}, time.Now())
+	if len(plan.Begin) > 0 || len(plan.Waiting) != 1 || plan.Waiting[0].Cause != decide.StoppedUnlanded {
+		t.Fatalf("the plan begins %v, and waits for %v", plan.Begin, plan.Waiting)
+	}
+	err := describe.PlanError(nil, plan, facts.Wave)
+	const want = `worker "a" was stopped, and a run does not land it; "wavedeck land a" does`
+	if apperr.KindOf(err) != apperr.NeedsPerson || apperr.Line(err) != want {
+		t.Errorf("exit %d: %v", apperr.KindOf(err), err)
+	}
+}
