@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // The limits of a brief that states none.
@@ -24,6 +25,8 @@ const (
 type Source struct {
 	Path string `json:"path"` // as it was written
 	Text string `json:"text"`
+	// Attachment is set, in place of Text, for evidence that is not text or is too long for a brief.
+	Attachment *worktree.Attachment `json:"-"`
 }
 
 // A Brief has its flags, front matter and settings merged, and its sources read.
@@ -44,6 +47,9 @@ type Brief struct {
 	Evidence  []Source
 	Context   []Source
 	RoleText  string // from [roles] in the settings; empty for the built-in text
+
+	On, From string // as they were written
+	Start    Start  // what those two stand for
 
 	After   []string // names, never numbers
 	Subject string   // for a paired review, the reviewed worker; it is not in After

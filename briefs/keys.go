@@ -80,6 +80,10 @@ func keyTable() []Key {
 			parseWord, func(b *Brief) *string { return &b.Base }),
 		valueKey("branch", "the worker's new branch (default: wave/NAME)",
 			parseWord, func(b *Brief) *string { return &b.Branch }),
+		valueKey("on", "an existing `BRANCH`, or a pull request's '#N' or URL, to carry on and push to",
+			parseWord, func(b *Brief) *string { return &b.On }),
+		valueKey("from", "start from the files of a `WORKER` as they are now, or from your own with .",
+			parseWord, func(b *Brief) *string { return &b.From }),
 		valueKey("dir", "the subfolder in which the agent and the checks start",
 			parseDir, func(b *Brief) *string { return &b.Dir }),
 		choiceKey("kind", "impl (default), generator, reader, review or ops",
@@ -98,7 +102,7 @@ func keyTable() []Key {
 			linesAreItems, parseSources, func(b *Brief) *[]Source { return &b.Spec }),
 		listKey("reference", "a file to put into the brief as the example to follow",
 			linesAreItems, parseSources, func(b *Brief) *[]Source { return &b.Reference }),
-		listKey("evidence", "a file to put into the brief as evidence",
+		listKey("evidence", "a log, a screenshot or any other `FILE` for it to look at",
 			linesAreItems, parseSources, func(b *Brief) *[]Source { return &b.Evidence }),
 		listKey("after", "a worker that must be accepted first",
 			linesAreWords, parseNames, func(b *Brief) *[]string { return &b.After }),
@@ -146,7 +150,7 @@ func lookupKey(word string) (Key, bool) {
 // lookupTellingKey is lookupKey for a line that may be prose. It passes over the keys that tasks often use as labels.
 func lookupTellingKey(word string) (Key, bool) {
 	key, ok := lookupKey(word)
-	labels := []string{"title", "interactive", "branch", "dir", "deadline", "escalate", "sandbox", "machine"}
+	labels := []string{"title", "interactive", "branch", "on", "from", "dir", "deadline", "escalate", "sandbox", "machine"}
 	return key, ok && !slices.Contains(labels, key.Name)
 }
 

@@ -23,7 +23,7 @@ func parseDir(s string) (string, error) {
 
 // checkDir refuses a folder that the worker will not find. Another base, or earlier work, may have any folder.
 func (p *preflight) checkDir(e *entry) {
-	hasDefaultBase := e.values["base"].level == unstated && len(e.After) == 0
+	hasDefaultBase := e.values["base"].level == unstated && len(e.After) == 0 && e.On+e.From == ""
 	if e.Dir == "" || p.Files == nil || !hasDefaultBase || e.Name == p.Pane {
 		return
 	}

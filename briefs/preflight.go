@@ -37,6 +37,9 @@ type RepoState struct {
 	// called once for each ref, and with "" for the default.
 	Base func(ref string) (string, error)
 
+	// Start finds what the keys on and from stand for, or the keys base and branch if they name the same branch.
+	Start func(b Brief) (Start, error)
+
 	// Sandbox returns an error unless the machine can make a sandbox.
 	Sandbox func() error
 
@@ -211,6 +214,9 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 	}
 	for _, e := range asWritten {
 		p.checkRivalsLeft(e)
+	}
+	for _, e := range p.wave {
+		p.findStart(e)
 	}
 	p.chooseSandboxes()
 	for _, e := range p.wave {

@@ -301,10 +301,10 @@ func TestSources(t *testing.T) {
 		"w/a.md", brief("spec: [top.md, spec.md]"))
 	w := with(t, "context = 'FACTS'")
 	bs := passed(t, fly(t, Input{Paths: []string{"w"}}, w))
-	if want := []Source{{"top.md", "top"}, {"spec.md", "the spec"}}; len(bs) != 1 || !slices.Equal(bs[0].Spec, want) || bs[0].Context[0].Text != "facts" {
+	if want := []Source{{Path: "top.md", Text: "top"}, {Path: "spec.md", Text: "the spec"}}; len(bs) != 1 || !slices.Equal(bs[0].Spec, want) || bs[0].Context[0].Text != "facts" {
 		t.Errorf("got %+v", bs)
 	}
-	expect(t, fly(t, Input{Prompt: "x", Flags: map[string][]string{"spec": {"big"}, "evidence": {"big"}}}, w).Problems, "larger than 1 MiB")
+	expect(t, fly(t, Input{Prompt: "x", Flags: map[string][]string{"spec": {"big"}, "reference": {"big"}}}, w).Problems, "larger than 1 MiB")
 	expect(t, fly(t, Input{Prompt: "x", Flags: map[string][]string{"spec": {"w"}}}, w).Problems, "not a regular file")
 	if err := CheckSettings(with(t, "\ncontext = 'gone'").Settings); err == nil || !strings.HasPrefix(err.Error(), `.wavedeck.toml:2: context "gone"`) {
 		t.Errorf("got %v", err)

@@ -99,7 +99,7 @@ func (a Allowed) Message(to worker.FixedKeys) error {
 func (a Allowed) key(name string, b Brief) error {
 	isAllowed := false
 	switch name {
-	case "name", "title", "interactive", "machine", "base", "branch", "dir", "kind", "owns", "protect", "prove", "spec",
+	case "name", "title", "interactive", "machine", "base", "branch", "from", "dir", "kind", "owns", "protect", "prove", "spec",
 		"reference", "evidence", "after", "review", "weight", "notify", "skills", "tdd", "allow-upgrade", "session-break",
 		"attempts", "escalate", "deadline", "max-tokens", "check-timeout", "output":
 		isAllowed = true

@@ -42,7 +42,7 @@ func (e *entry) isFlaggedOff() bool {
 
 func (p *preflight) needsSandbox(e *entry) bool {
 	issue := e.draft.issue
-	return issue != nil && (issue.ByOutsider || p.Caller.IsRun) || p.sandboxedPredecessor(e) != ""
+	return issue != nil && (issue.ByOutsider || p.Caller.IsRun) || e.Start.Confined || p.sandboxedPredecessor(e) != ""
 }
 
 // sandboxedPredecessor names a sandboxed worker whose files e starts from, or is "".

@@ -1,22 +1,56 @@
 package briefs
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 type sourceText struct {
 	text string
 	err  error
+	open func() (*os.File, error) // nil unless it is a regular file that may be read
+}
+
+func (s sourceText) canOpen() bool {
+	if s.open == nil {
+		return false
+	}
+	file, err := s.open()
+	return err == nil && file.Close() == nil
+}
+
+// attachmentName is the file's own name, made plain enough for a prompt and different from the earlier ones.
+func attachmentName(path string, earlier []Source) string {
+	plain := strings.TrimLeft(regexp.MustCompile(`[^\pL\pN._]+`).ReplaceAllString(filepath.Base(path), "-"), ".-")
+	name := cmp.Or(plain, "file")
+	isTaken := func(s Source) bool { return s.Attachment != nil && strings.EqualFold(s.Attachment.Name, name) }
+	for n := 2; slices.ContainsFunc(earlier, isTaken); n++ {
+		name = strconv.Itoa(n) + "-" + plain
+	}
+	return name
+}
+
+// FilesToAttach lists the evidence that is not in the brief's text.
+func (b *Brief) FilesToAttach() (files []worktree.Attachment) {
+	for _, s := range b.Evidence {
+		if s.Attachment != nil {
+			files = append(files, *s.Attachment)
+		}
+	}
+	return files
 }
 
 func (p *preflight) readSources(e *entry) {
@@ -46,6 +80,11 @@ func (p *preflight) readSources(e *entry) {
 		for i := 0; i < len(group.sources) && bytesLeft >= 0; i++ {
 			s := &group.sources[i]
 			found := p.findSource(s.Path, folders, bounds)
+			isTooLong := len(found.text) > bytesLeft/2 // the rest of the brief needs room too
+			if group.key == "evidence" && (found.err != nil || isTooLong) && found.canOpen() {
+				s.Attachment = &worktree.Attachment{Name: attachmentName(s.Path, group.sources[:i]), Open: found.open}
+				continue
+			}
 			if found.err != nil {
 				p.refuse(v.at, "%s %s: %v", group.key, text.QuoteShort(s.Path), found.err)
 			}
@@ -71,7 +110,7 @@ func (p *preflight) readContext(isSandboxed bool) []Source {
 	if rel, err := filepath.Rel(p.Root, path); err == nil && filepath.IsLocal(rel) {
 		path = rel
 	}
-	return []Source{{path, found.text}}
+	return []Source{{Path: path, Text: found.text}}
 }
 
 func (p *preflight) findSource(path string, folders, bounds []string) (found sourceText) {
@@ -101,6 +140,7 @@ func (p *preflight) readSource(path string, bounds []string) sourceText {
 		s.err = errors.New("not a regular file")
 	} else {
 		s.text, s.err = text.ReadFile(path, text.MaxMessage, "a brief")
+		s.open = func() (*os.File, error) { return os.Open(path) }
 	}
 	p.sources[path] = s
 	return s
@@ -129,7 +169,8 @@ func (p *preflight) readWithin(path string, bounds []string) (s sourceText) {
 		if folder == "" || !isInside || slices.Contains(strings.Split(name, "/"), ".git") {
 			continue
 		}
-		file, err := sandbox.OpenFile(folder, name) // a link may have been swapped in since
+		s.open = func() (*os.File, error) { return sandbox.OpenFile(folder, name) } // a link may have been swapped in since
+		file, err := s.open()
 		if err != nil {
 			return sourceText{err: err}
 		}

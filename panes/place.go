@@ -61,7 +61,7 @@ func (l Lifecycle) place(ctx context.Context, w *ledger.Worker, fork string) (*l
 			return err
 		}
 		// The local branch keeps the name for the worker, and follows its commits.
-		if err := l.Repo.CreateBranch(ctx, w.Branch, w.Fork); err != nil {
+		if err := l.Repo.CreateBranch(ctx, w.Branch, w.FirstCommit()); err != nil {
 			return err
 		}
 		return machine.Place(w, m)

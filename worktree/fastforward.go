@@ -21,6 +21,10 @@ var ErrMoved = errors.New("the branch has moved")
 
 // UserCommit makes a commit by the user, signed if they sign theirs, on no branch. Merged lists further parents.
 func (r *Repo) UserCommit(ctx context.Context, tree, parent, message string, merged ...string) (string, error) {
+	return r.userCommit(ctx, r.git(), tree, parent, message, merged...)
+}
+
+func (r *Repo) userCommit(ctx context.Context, g git, tree, parent, message string, merged ...string) (string, error) {
 	args := []string{"commit-tree", tree, "-p", parent}
 	for _, other := range merged {
 		args = append(args, "-p", other)
@@ -28,7 +32,7 @@ func (r *Repo) UserCommit(ctx context.Context, tree, parent, message string, mer
 	if r.SignsCommits(ctx) {
 		args = append(args, "--gpg-sign")
 	}
-	commit, err := r.git().synced().input(message).line(ctx, args...)
+	commit, err := g.synced().input(message).line(ctx, args...)
 	if err != nil && strings.Contains(err.Error(), "identity unknown") {
 		return "", apperr.Errorf("git does not know who you are").WithHint(`set user.name and user.email with "git config"`)
 	}

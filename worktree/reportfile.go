@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -30,10 +31,12 @@ func MakeReportFolder(path string) error {
 	return root.WriteFile(ReportFolder+"/.gitignore", []byte("*\n"), 0o644)
 }
 
-// isUnusedReportFolder reports whether dir holds only what MakeReportFolder put there.
+// isUnusedReportFolder reports whether dir holds only what wavedeck put there.
 func isUnusedReportFolder(dir string) bool {
 	entries, _ := os.ReadDir(dir)
-	return len(entries) == 1 && entries[0].Name() == ".gitignore"
+	return !slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+		return e.Name() != ".gitignore" && e.Name() != filepath.Base(EvidenceFolder)
+	})
 }
 
 // RemoveIfReportFile removes a file that has been handed in, if it is a worktree's ReportFile.

@@ -15,13 +15,14 @@ import (
 
 var landVerb = Verb{
 	Name: "land", Group: GroupFinish, Effect: Destroys, Synopsis: "NAME... | --all",
-	Summary: "Verify against the base's tip, and put exactly that on the base as one commit",
+	Summary: "Check a worker's change, and put exactly that on its base",
 	Help: `Verify each worker against its base's tip, accept it, and put that exact tree on the base
 as one commit. It never overwrites a file that is uncommitted or ignored.
 With --push or --pr, verify against the base's upstream, and push that tree to the worker's
 branch instead. The local base does not move.`,
 	Exclusive: [][]string{
 		{"batch", "onto"}, {"batch", "edit"}, {"all", "onto"},
+		{"keep-commits", "batch"}, {"keep-commits", "message"}, {"keep-commits", "edit"},
 		{"push", "batch"}, {"push", "onto"}, {"pr", "batch"}, {"pr", "onto"},
 	},
 	SuggestFor: []string{"merge"},
@@ -51,7 +52,8 @@ func (r *landRequest) Params() []Param {
 		checkFlag(&r.Check),
 		{Name: "edit", Short: "e", Value: &r.edit, NeedsTerminal: true, Help: "edit the commit's message"},
 		{Name: "message", Short: "m", Value: &r.Message, Given: &r.hasMessage, Help: "use `TEXT` as the commit's message"},
-		{Name: "no-hooks", Value: &r.NoHooks, Help: "skip your pre-commit, commit-msg and pre-push hooks"},
+		{Name: "keep-commits", Value: &r.KeepCommits, Help: "keep the worker's own commits, instead of making one"},
+		{Name: "no-hooks", IsRare: true, Value: &r.NoHooks, Help: "skip your pre-commit, commit-msg and pre-push hooks"},
 		{Name: "onto", Value: &r.Onto, Help: "make `BRANCH` the worker's base, as when its own was merged and deleted"},
 		{Name: "prune", Value: &r.prune, Help: "then remove the worktrees and branches of the workers that landed"},
 		{Name: "push", Value: &r.Push, Help: "push the checked work to the worker's branch, and leave the base as it is"},

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -214,6 +215,9 @@ func (d *dispatch) createLocked(ctx context.Context, existing []ledger.WorkerDir
 		return nil, err
 	}
 	var workers []*ledger.Worker
+	if err := d.storeFiles(ctx); err != nil {
+		return nil, err
+	}
 	for _, b := range d.previews {
 		if b.StandsFor != 0 {
 			w, err := d.Ledger.Get(b.StandsFor)
@@ -277,7 +281,7 @@ func (d *dispatch) createWorker(
 	if err != nil {
 		return dir, err
 	}
-	return dir, saveGoal(dir, b.Brief)
+	return dir, cmp.Or(d.keepStart(ctx, dir, b.Stored), saveGoal(dir, b.Brief))
 }
 
 func saveGoal(dir ledger.WorkerDir, b briefs.Brief) error {
@@ -305,7 +309,7 @@ func (d *dispatch) startWorkers(ctx context.Context, workers []*ledger.Worker) e
 			continue
 		}
 		fork := ""
-		if len(w.Spec.After) == 0 {
+		if len(w.Spec.After) == 0 && w.Spec.Seed == "" {
 			fork = d.bases[w.Spec.Base].Commit
 		}
 		if err := d.lifecycle().Start(ctx, w, fork); err != nil {

@@ -101,7 +101,7 @@ func (d *dispatch) rebrief(ctx context.Context, workers []*ledger.Worker) error 
 		if b.Name == d.Pane {
 			target, delivery.Text, delivery.UpdateTask = workers[i], b.Text, taskOf(b.Brief)
 			delivery.Said = b.Goal
-			if err := saveGoal(target.WorkerDir, b.Brief); err != nil {
+			if err := cmp.Or(d.sendAttachments(ctx, target, b.Attachments), saveGoal(target.WorkerDir, b.Brief)); err != nil {
 				return err
 			}
 		} else if !b.Adopted {

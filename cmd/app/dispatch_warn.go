@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/briefs/scaffold"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -19,7 +20,7 @@ import (
 func (d *dispatch) warnOfWhatWorkersLack(ctx context.Context) (wait func()) {
 	var bases []string
 	for _, b := range d.previews {
-		isNew := !b.Adopted && b.Name != d.Pane
+		isNew := !b.Adopted && b.Name != d.Pane && b.From != briefs.OwnFiles
 		if base := b.Stored.BaseBranch; isNew && base != "" && !slices.Contains(bases, base) {
 			bases = append(bases, base)
 		}
@@ -52,7 +53,7 @@ func (d *dispatch) warnIfUncommitted(ctx context.Context, bases []string) {
 		})
 	})
 	if len(paths) > 0 {
-		d.Notify.Warnf("workers start from the last commit, and will not see your uncommitted %s", text.QuoteList(paths))
+		d.Notify.Warnf("workers start from the last commit, and will not see your uncommitted %s; --from . takes that along", text.QuoteList(paths))
 	}
 }
 

@@ -26,6 +26,7 @@ type preflight struct {
 	caller   *ledger.Worker           // nil unless the caller is a worker
 	origin   *ledger.Ledger           // of the repository that the caller is in
 	bases    map[string]worktree.Base // by the brief's spelling, and by the stored one
+	carried  map[string]briefs.Start  // by the key on, so that a wave fetches a branch once
 	gitErr   error                    // a failure of git, which no change to a brief would fix
 
 	defaultBase string
@@ -61,6 +62,7 @@ func (p *preflight) repoState(ctx context.Context, dirs []ledger.WorkerDir, work
 		Root: cmp.Or(p.Repo.Here, p.Ledger.Checkout), Bin: p.Ledger.BinPath(), Settings: p.settings,
 		Agent:   func(b briefs.Brief) (briefs.AgentFacts, error) { return p.checkAgent(ctx, b) },
 		Base:    func(ref string) (string, error) { return p.checkBase(ctx, ref) },
+		Start:   func(b briefs.Brief) (briefs.Start, error) { return p.findStart(ctx, b) },
 		Branch:  func(name string) error { return p.Repo.CheckNewBranch(ctx, name) },
 		Sandbox: func() error { return p.trySandbox(ctx) },
 		Files:   func() ([]string, error) { return p.files(ctx) },
@@ -241,7 +243,7 @@ func (d *dispatch) specOf(ctx context.Context, b briefs.Brief) (worker.Spec, err
 	spec := worker.Spec{
 		Title: b.Title(), Source: b.File, Digest: worker.GoalKey(b.Goal), GoalDigest: worker.DigestOf(b.Goal), Inputs: b.Inputs(),
 		FixedKeys: b.FixedKeys, TaskKeys: b.TaskKeys, BaseBranch: d.bases[b.Base].Branch,
-		Group: worker.Group{Name: b.Group}, BreakReason: b.BreakReason,
+		Group: worker.Group{Name: b.Group}, BreakReason: b.BreakReason, On: b.Start.On,
 		Critical: d.settings.Critical, Setup: d.settings.Setup, Teardown: d.settings.Teardown,
 		Kept:   workspace.Keep(ctx, d.Repo, d.settings, b.Agent),
 		Notify: worker.OwnerID{Owner: box.Owner, Repo: box.Ledger.Key},

@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/wavedeck/wavedeck/gate/forge/github/githubtest"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -45,4 +47,39 @@ func TestLsAndDiffAtATerminal(t *testing.T) {
 	_, shown = w.converse(nil, "diff", "1")
 	w.contains(shown, "paged:\x1b[34m+new \\x1b[2J\x1b[m")
 	w.contains(w.Expect(exitOK, "diff", "1").Stdout, "\n+new \\x1b[2J\n")
+}
+
+func TestCarryingOnABranchOnAForge(t *testing.T) {
+	f := newForge(t)
+	f.Repo.Git("push", "--quiet", "origin", "main:refs/heads/fix")
+	f.hub.Push("fix", "theirs", "theirs\n")
+	f.finished("echo new > file", "--on", "fix")
+	f.Expect(exitOK, "land", "a", "--pr")
+	equal(f.world, "the pull request", f.onlyPull().Head+" "+f.onlyPull().Base, "o:fix main")
+
+	url := fmt.Sprintf("https://%s/o/r/pull/%d", githubtest.Host, f.onlyPull().Number)
+	f.plain("b", "cat file theirs > both; "+done, "--check=true", "--on", url+"/files")
+	f.ended("b")
+	f.Expect(exitOK, "land", "b", "--pr")
+	f.onlyPull()
+	equal(f.world, "what was pushed", f.pushed("fix", "both"), "new\ntheirs")
+	f.contains(f.Expect(exitUsage, "dispatch", "--on", strings.Replace(url, "/o/", "/else/", 1), "--", "true").Stderr, "not a pull request of this")
+}
+
+func TestAnOutsidersPullRequestIsSandboxedAndPushedToItsFork(t *testing.T) {
+	f := newForge(t)
+	fork := f.hub.AddRemote(f.Repo, "theirs", "stranger")
+	f.Repo.Git("push", "--quiet", "theirs", "main")
+	f.Repo.Git("remote", "remove", "theirs")
+	on := fmt.Sprint("#", f.hub.PullBy("stranger", "stranger:main"))
+	if held := f.Run("dispatch", "--name=held", "--hold", "--on", on, "--", "true"); held.Code == exitMachine {
+		f.contains(held.Stderr, "--sandbox=false") // this machine cannot make one
+	} else {
+		spec := f.Worker("held").Spec
+		equal(f.world, "confined, as an outsider's", spec.Sandbox && spec.ForOutsider, true)
+	}
+	f.finished("echo new > file", "--on", on, "--sandbox=false")
+	f.Expect(exitOK, "land", "a", "--push")
+	equal(f.world, "the fork's branch", fork.Git("show", "main:file"), "new")
+	equal(f.world, "our branch of that name", f.pushed("main", "file"), "old")
 }

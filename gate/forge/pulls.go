@@ -58,6 +58,9 @@ type Pull struct {
 	Number       int
 	URL, Body    string
 	Head         string // a commit
+	Author       string // a login
+	From         Branch // the branch that it proposes; its RemoteURL is empty if that repository was deleted
+	FromSSH      string // the same repository's URL for ssh
 	Draft        bool
 	Open, Merged bool
 	MergeCommit  string // once it is merged, the last commit that this added to the base

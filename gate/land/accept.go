@@ -36,6 +36,8 @@ type Options struct {
 	// Message, if set, is the commit's message. Edit, if set, lets the user change the message.
 	Message string
 	Edit    func(message string) (string, error)
+	// KeepCommits takes the worker's own commits, in place of one for all its work.
+	KeepCommits bool
 	// Batch checks the workers together, where that is possible.
 	Batch bool
 	// KeepGoing goes on with the other workers when one cannot land. Batch implies it.

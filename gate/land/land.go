@@ -78,7 +78,6 @@ func All(ctx context.Context, workers []*ledger.Worker, o Options) ([]*ledger.Wo
 		return nil, nil
 	}
 	l := &landing{Options: o, stoppedAt: map[int]time.Time{}}
-	l.to = l.destination()
 	for _, w := range workers {
 		l.stoppedAt[w.Number] = w.StoppedAt
 	}
@@ -87,8 +86,10 @@ func All(ctx context.Context, workers []*ledger.Worker, o Options) ([]*ledger.Wo
 	return panes.Reload(workers), err
 }
 
-func (l *landing) destination() Destination {
+func (l *landing) destination(w *ledger.Worker) Destination {
 	switch {
+	case l.Push && w.CarriedBranch() != nil:
+		return &carriedBranch{localBranch: localBranch{l}}
 	case l.Project != nil:
 		return pullRequest{pushedBranch{l}}
 	case l.Push:
@@ -109,6 +110,7 @@ func (l *landing) landAll(ctx context.Context, workers []*ledger.Worker) (err er
 	if l.repo, err = openUndamaged(ctx, workers[0].Ledger); err != nil {
 		return err
 	}
+	l.to = l.destination(workers[0]) // only work for a local branch goes in batches
 	for _, batch := range l.batches(workers) {
 		l.failedBatches = 0
 		if err := l.land(ctx, batch, true); err != nil {
@@ -122,6 +124,7 @@ func (l *landing) landAll(ctx context.Context, workers []*ledger.Worker) (err er
 		if l.Batch && w.State() != worker.Landed && w.Load().State() == worker.Landed {
 			continue
 		}
+		l.to = l.destination(w)
 		err := l.land(ctx, []*ledger.Worker{w}, false)
 		if errors.Is(err, worker.ErrRivalTaken) && keepGoing {
 			l.Notify.Progressf("passing over %s: a rival was taken", w.Name)

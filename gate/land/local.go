@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
@@ -47,21 +46,19 @@ func (localBranch) OutOfTurn(w *ledger.Worker, first []string) error {
 		WithHint("wavedeck land %s %s", strings.Join(first, " "), w.Name)
 }
 
-func (d localBranch) Commit(ctx context.Context, c *candidate) error {
-	message, err := commitMessage(ctx, d.repo, c.worker, c.verdict, c.onto, &d.Options)
-	if err != nil {
-		return err
-	}
-	c.at = time.Now() // just before the author's date, by which a rewritten landing is found
-	c.commit, err = d.repo.UserCommit(ctx, c.verdict.Merged, c.parent, message)
+func (d localBranch) Commit(ctx context.Context, c *candidate) (err error) {
+	c.commit, err = d.commitWork(ctx, c, c.onto, c.parent)
 	crashpoint.Hit("commit")
 	return err
 }
 
-func (localBranch) Intend(e ledger.Edit, c *candidate) error {
+func (d localBranch) Intend(e ledger.Edit, c *candidate) error {
 	e.Landing = &worker.Landing{
-		Snapshot: c.verdict.Snapshot, Branch: e.Spec.BaseBranch, Commit: c.commit, Empty: c.isEmpty(),
+		Snapshot: c.verdict.Snapshot, Branch: e.BaseName(), Commit: c.commit, Empty: c.isEmpty(),
 		Round: len(e.Rounds), Verdict: c.verdict.Key, Goal: e.Spec.Title, At: c.at,
+	}
+	if d.KeepCommits {
+		e.Landing.Onto = c.parent
 	}
 	return nil
 }

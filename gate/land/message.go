@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -108,14 +109,39 @@ func defaultMessage(
 
 // withWork adds the worker's note, its own commits and the files that it changed.
 func (d messageParts) withWork(w *ledger.Worker, own []worktree.LoggedCommit, changed []worktree.Change) messageParts {
-	if final := w.Final(); final != nil && final.Status == worker.StatusDone {
-		d.note = strings.TrimSpace(final.Note)
+	reports := unpublishedReports(w)
+	var notes []string
+	for _, report := range reports {
+		note := strings.TrimSpace(report.Note)
+		if note != "" {
+			notes = append(slices.DeleteFunc(notes, func(earlier string) bool { return strings.Contains(note, earlier) }), note)
+		}
 	}
+	d.note = strings.Join(notes, "\n\n")
+	d.commitsAreReplies = len(reports) > 1 && len(own) > 0 && !own[0].Authored.Before(reports[0].At.Truncate(time.Second))
 	for _, commit := range own {
 		d.commits = append(d.commits, cleanMessage(commit.Message))
 	}
 	d.paths = worktree.Paths(changed)
 	return d
+}
+
+// unpublishedReports returns the report of done from each round since the work last landed or was pushed. A worker is told to
+// describe the whole change each time, but may only answer the latest comments.
+func unpublishedReports(w *ledger.Worker) (reports []worker.Report) {
+	first := 1
+	if landing := w.LastLanding(); landing != nil {
+		first = landing.Round + 1
+	}
+	if push := w.Pushed.LastPush(); push != nil {
+		first = max(first, push.Round+1)
+	}
+	for round := min(first, len(w.Rounds)); round > 0 && round <= len(w.Rounds); round++ {
+		if finals := w.FinalsOf(round); len(finals) > 0 && finals[len(finals)-1].Status == worker.StatusDone {
+			reports = append(reports, finals[len(finals)-1])
+		}
+	}
+	return reports
 }
 
 // messageFor is message, with the secrets masked before wrapping or clipping can cut one in two.
@@ -133,12 +159,13 @@ func (d messageParts) messageFor(ctx context.Context, repo *worktree.Repo, w *le
 
 // messageParts are what a default message can be made from.
 type messageParts struct {
-	title, goal string // of the brief
-	isUntitled  bool   // the worker is a blank session, whose title is only its name
-	note        string
-	commits     []string // the messages of the worker's own commits, oldest first
-	paths       []string
-	owner       ownersText
+	title, goal       string // of the brief
+	isUntitled        bool   // the worker is a blank session, whose title is only its name
+	note              string
+	commits           []string // the messages of the worker's own commits, oldest first
+	commitsAreReplies bool     // they were made after the first report of done, so they may lack most of the work
+	paths             []string
+	owner             ownersText
 	// If the worker has landed before, these are the title of its brief then, and the title of that commit.
 	lastBriefTitle, lastTitle string
 }
@@ -147,7 +174,7 @@ func (d messageParts) message() string { return withoutEndorsements(d.owner.defu
 
 func (d messageParts) compose() string {
 	commits := slices.DeleteFunc(slices.Clone(d.commits), func(message string) bool { return !d.isUsable(firstLine(message)) })
-	if len(commits) == 1 {
+	if len(commits) == 1 && !d.commitsAreReplies {
 		return commits[0]
 	}
 	title := asTitle(d.commitTitle())
@@ -255,6 +282,9 @@ func secretsToMask(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v
 	texts = append(texts, w.Spec.Title, w.Goal(), strings.Join(w.Spec.Check, "\n"), strings.Join(v.Check, "\n"))
 	if final := w.Final(); final != nil {
 		texts = append(texts, final.Note)
+	}
+	for _, report := range unpublishedReports(w) {
+		texts = append(texts, report.Note)
 	}
 	return changes.SecretsIn(ctx, repo, known, v.Onto, strings.Join(texts, "\n"))
 }

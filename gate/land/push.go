@@ -60,7 +60,7 @@ func (d pushedBranch) Commit(ctx context.Context, c *candidate) (err error) {
 	if _, err := d.repo.Pin(ctx, w.SnapshotRefs(), c.commit); err != nil || d.NoHooks {
 		return err
 	}
-	return verify.PrePush(ctx, w, c.verdict, c.parent, c.commit)
+	return verify.PrePush(ctx, w, c.verdict, w.Pushed, c.parent, c.commit)
 }
 
 // commitOnBranch returns the commit that has the checked tree, and follows both the branch and the base's tip.
@@ -83,11 +83,7 @@ func (d pushedBranch) commitOnBranch(ctx context.Context, c *candidate) (string,
 	if err != nil || trees[0] == c.verdict.Merged && merged == nil {
 		return parent, err
 	}
-	message, err := commitMessage(ctx, d.repo, c.worker, c.verdict, tip, &d.Options)
-	if err != nil {
-		return "", err
-	}
-	return d.repo.UserCommit(ctx, c.verdict.Merged, parent, message, merged...)
+	return d.commitWork(ctx, c, tip, parent, merged...)
 }
 
 func (c *candidate) asPush() worker.Push {

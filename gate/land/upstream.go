@@ -16,6 +16,9 @@ import (
 func FollowUpstream(ctx context.Context, repo *worktree.Repo, project *forge.Project, workers ...*ledger.Worker) error {
 	byBase, isFetched := map[string]worktree.Upstream{}, map[worktree.Upstream]bool{}
 	for _, w := range workers {
+		if w.CarriedBranch() != nil {
+			continue // it has its own way to its branch
+		}
 		u, isKnown := byBase[w.Spec.Base]
 		var err error
 		if r := w.Pushed; r.LastPush() != nil {

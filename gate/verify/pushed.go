@@ -40,7 +40,7 @@ func (e *verifier) withoutOthersPushes(ctx context.Context) ([]worktree.Change, 
 // PrePush runs the user's pre-push hook, if there is one to run, in a checkout of the very commit that is to be pushed.
 // That has the tree which v checked on tip. If the hook does not pass, its result joins the worker's verdict, and the
 // error is that of Err.
-func PrePush(ctx context.Context, w *ledger.Worker, v *worker.Verdict, tip, commit string) error {
+func PrePush(ctx context.Context, w *ledger.Worker, v *worker.Verdict, to *worker.Pushed, tip, commit string) error {
 	e, err := newVerifier(ctx, w, Options{})
 	if err != nil || !e.runsHook(worktree.PrePush) {
 		return err
@@ -51,10 +51,9 @@ func PrePush(ctx context.Context, w *ledger.Worker, v *worker.Verdict, tip, comm
 	}
 	defer lock.Unlock()
 	e.verdict, e.onto = *v, tip
-	r := w.Pushed
 	push := machine.PushCall{
-		Remote: r.PushRemote, URL: withoutLogin(e.repo.PushURL(ctx, r.PushRemote)), Ref: "refs/heads/" + r.Branch,
-		Commit: commit, Old: cmp.Or(r.Head, strings.Repeat("0", len(commit))),
+		Remote: to.PushRemote, URL: withoutLogin(e.repo.PushURL(ctx, to.PushRemote)), Ref: "refs/heads/" + to.Branch,
+		Commit: commit, Old: cmp.Or(to.Head, strings.Repeat("0", len(commit))),
 	}
 	_ = os.Remove(w.CheckLog())
 	f, err := e.runHookAlone(ctx, machine.Check{Tree: v.Merged, Title: "the push", HookCalls: machine.HookCalls{Push: push}})
@@ -83,7 +82,7 @@ func PrePush(ctx context.Context, w *ledger.Worker, v *worker.Verdict, tip, comm
 // until the next push, so that a gate sends it back.
 func (e *verifier) refusedPush() *worker.Verdict {
 	last := e.w.Current().Verdict
-	if last == nil || e.w.Pushed == nil || e.again || !e.runsHook(worktree.PrePush) {
+	if last == nil || e.w.Pushed == nil && e.w.CarriedBranch() == nil || e.again || !e.runsHook(worktree.PrePush) {
 		return nil
 	}
 	if last.Key != e.verdict.Key || last.Report != e.w.FinalID() || last.StoppedByHook().Name != worker.StepPrePush {

@@ -60,6 +60,8 @@ type TaskKeys struct {
 	Prove   []string `json:"prove,omitempty"`
 	Review  bool     `json:"review,omitempty"` // acceptance needs a review's approval
 
+	Attachments string `json:"attachments,omitempty"` // a commit of the evidence that is not in the brief's text
+
 	IssueURL string `json:"issue_url,omitempty"` // set if the goal is an issue, which other people wrote
 	// ForOutsider means that the issue's author cannot write to the repository, and the user asked for no weight.
 	// To approve such work only lets it start. It opens no critical path.

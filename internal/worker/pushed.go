@@ -190,5 +190,5 @@ func (w *Facts) MustHearOfCI() bool {
 // MayGoAsDraft reports whether a pull request can show a person that the work has changed what counts as right. One that
 // is ready for review could be merged without that.
 func (w *Facts) MayGoAsDraft() bool {
-	return !w.Spec.Review && (!w.HasPull(PullOpen) || w.PullRequest().Draft)
+	return !w.Spec.Review && w.CarriedBranch() == nil && (!w.HasPull(PullOpen) || w.PullRequest().Draft)
 }

@@ -27,6 +27,10 @@ type Spec struct {
 	Subject    int    `json:"subject,omitempty"`     // in a paired review, the worker that it reviews
 	Group      Group  `json:"group,omitzero"`
 
+	// Seed is a commit on top of the worker's fork, with the files that it starts from. They count as its own change.
+	Seed string         `json:"seed,omitempty"`
+	On   *CarriedBranch `json:"on,omitempty"` // see Record.CarriedBranch
+
 	BreakReason string `json:"break_reason,omitempty"` // what session-break said, if anything
 
 	// The settings of these names as they were at dispatch. The main checkout may be on another branch by now.

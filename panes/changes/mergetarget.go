@@ -179,6 +179,10 @@ func Fork(ctx context.Context, w *ledger.Worker) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if w.Spec.Seed != "" {
+		parent, err := repo.Resolve(ctx, w.Spec.Seed+"^")
+		return parent.Commit, err
+	}
 	target, err := MergeTargetOf(ctx, repo, w)
 	if err == nil {
 		err = target.checkPruned(ctx)

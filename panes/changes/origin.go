@@ -31,6 +31,9 @@ func OriginOf(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head, 
 	if err != nil {
 		return nil, err
 	}
+	if w.Spec.Seed != "" {
+		history.CountAsOwn(w.Spec.Seed)
+	}
 	origin := &Origin{history: history}
 	var undone []string
 	if w.Reviewing == nil {

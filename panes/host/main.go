@@ -6,6 +6,7 @@ package host
 import (
 	"context"
 	"errors"
+	"log"
 	"os"
 	"os/signal"
 	"runtime"
@@ -32,6 +33,7 @@ type host struct {
 	signalCtx context.Context // ends when a signal tells the host to stop
 	gitSync   *workspace.GitSync
 	endGuard  func() // set during a turn; see beginTurn
+	attached  string // the attachments that are in the worktree
 
 	listeners sync.WaitGroup // they may be running on-event, which must not delay recording the exit
 }
@@ -105,13 +107,20 @@ func (h *host) serve() error {
 			return err
 		}
 	}
+	if err := h.attach(w); err != nil {
+		return err
+	}
 	return h.run(w)
 }
 
 // beginTurn is called before the worker can run anything in a turn. It guards what the worker shares with the user.
 func (h *host) beginTurn() {
 	if h.endGuard == nil {
-		h.endGuard = workspace.ConfinementOf(h.dir.Load()).GuardTurn()
+		w := h.dir.Load()
+		h.endGuard = workspace.ConfinementOf(w).GuardTurn()
+		if err := h.attach(w); err != nil { // a further brief may have others
+			log.Print(err)
+		}
 	}
 }
 

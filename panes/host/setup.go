@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
@@ -51,6 +52,9 @@ func recordSetupChanges(ctx context.Context, w *ledger.Worker) error {
 		return err
 	}
 	made, err := repo.Changes(ctx, w.Fork, now.Tree)
+	if err == nil && w.Spec.Seed != "" {
+		made, now.Tree, err = withoutSeed(ctx, repo, w, made)
+	}
 	if err != nil || len(made) == 0 {
 		return err
 	}
@@ -65,4 +69,37 @@ func recordSetupChanges(ctx context.Context, w *ledger.Worker) error {
 		return nil
 	})
 	return err
+}
+
+// withoutSeed leaves out the files that the worker was started from, which are its own even if setup rewrote them. It
+// returns the other changes, and the tree that they make of its fork.
+func withoutSeed(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, made []worktree.Change) ([]worktree.Change, string, error) {
+	seeded, err := repo.Changes(ctx, w.Fork, w.Spec.Seed)
+	if err != nil {
+		return nil, "", err
+	}
+	isSeeded := map[string]bool{}
+	for _, c := range seeded {
+		isSeeded[c.Path] = true
+	}
+	made = slices.DeleteFunc(made, func(c worktree.Change) bool { return isSeeded[c.Path] })
+	tree, err := repo.Overlay(ctx, w.Fork, made)
+	return made, tree, err
+}
+
+// attach puts the brief's attachments in the worktree, unless this host has put them there.
+func (h *host) attach(w *ledger.Worker) error {
+	commit := w.Spec.Attachments
+	if commit == "" || commit == h.attached {
+		return nil
+	}
+	repo, err := worktree.Open(context.TODO(), w.Ledger.Checkout)
+	if err == nil {
+		err = repo.WriteAttachments(context.TODO(), commit, w.Worktree(), w.Spec.Dir)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot give it its evidence: %w", err)
+	}
+	h.attached = commit
+	return nil
 }

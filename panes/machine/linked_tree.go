@@ -47,7 +47,7 @@ func (t linkedFiles) Inspect(ctx context.Context, known ...string) (worktree.Inv
 	if last := lastState(t.w); state.Gone && last.Tree != "" { // this may be the only copy of the work
 		state.Snapshot, state.BranchTip = worktree.Snapshot{Tree: last.Tree, Head: last.Head}, cmp.Or(state.BranchTip, last.BranchTip)
 	}
-	state.BranchTip = cmp.Or(state.BranchTip, t.w.Fork)
+	state.BranchTip = cmp.Or(state.BranchTip, t.w.FirstCommit())
 	return state.Inventory(), err
 }
 
@@ -118,7 +118,7 @@ func (t linkedFiles) read(ctx context.Context, notOwn []string) (state worktree.
 		err = fetchLFS(ctx, repo, t.w, state.LFS)
 	}
 	if err == nil {
-		err = repo.KeepState(ctx, state, t.w.SnapshotRefs(), t.w.Branch, cmp.Or(last.BranchTip, t.w.Fork))
+		err = repo.KeepState(ctx, state, t.w.SnapshotRefs(), t.w.Branch, cmp.Or(last.BranchTip, t.w.FirstCommit()))
 	}
 	if err != nil || state.Tree == "" || state.Gone {
 		return state, err

@@ -59,7 +59,7 @@ func MakeWorktree(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, re
 			return err
 		}
 		defer crashpoint.Hit("worktree")
-		return confinement.Git(repo).Create(ctx, w.Worktree(), w.Branch, w.Fork)
+		return confinement.Git(repo).Create(ctx, w.Worktree(), w.Branch, w.FirstCommit())
 	})
 	if err == nil {
 		err = confinement.ReadyCheckout(ctx, repo, w.Worktree(), w.Branch, w.Spec.BaseBranch)

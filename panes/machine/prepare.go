@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -27,7 +28,7 @@ func (m linked) Prepare(ctx context.Context, repo *worktree.Repo, commits ...str
 		return err
 	}
 	p := Preparation{Refs: baseRefs(ctx, repo, w), Settings: s.ToSend(w.Ledger.Checkout), HasLFSFilter: repo.HasLFSFilter(ctx)}
-	p.Commits = slices.Concat([]string{w.Fork}, commits, slices.Collect(maps.Values(p.Refs)))
+	p.Commits = slices.Concat([]string{w.Fork, w.FirstCommit(), cmp.Or(w.Spec.Attachments, w.Fork)}, commits, slices.Collect(maps.Values(p.Refs)))
 	p.Commits = slices.Compact(slices.Sorted(slices.Values(p.Commits)))
 	if p.IncludedDigest, err = included.Digest(); err != nil {
 		return err

@@ -15,7 +15,14 @@ import (
 type pullDoc struct {
 	Number      int
 	State, Body string
-	Head        struct{ SHA string }
+	User        struct{ Login string }
+	Head        struct {
+		SHA, Ref string
+		Repo     struct {
+			CloneURL string `json:"clone_url"`
+			SSHURL   string `json:"ssh_url"`
+		}
+	}
 	URL         string    `json:"html_url"`
 	UpdatedAt   time.Time `json:"updated_at"`
 	MergedAt    time.Time `json:"merged_at"`
@@ -26,6 +33,7 @@ type pullDoc struct {
 
 func (d pullDoc) pull() forge.Pull {
 	return forge.Pull{
+		Author: d.User.Login, From: forge.Branch{RemoteURL: d.Head.Repo.CloneURL, Name: d.Head.Ref}, FromSSH: d.Head.Repo.SSHURL,
 		Number: d.Number, URL: d.URL, Body: d.Body, Head: d.Head.SHA, UpdatedAt: d.UpdatedAt, MergeCommit: d.MergeCommit,
 		Draft: d.Draft, Open: d.State == "open", Merged: !d.MergedAt.IsZero(), Conflicts: d.Mergeable != nil && !*d.Mergeable,
 	}

@@ -59,6 +59,14 @@ func (s *Server) Review(number int, author, state, body string) {
 	s.addComment(number, comment{list: reviews, author: author, body: body, state: state})
 }
 
+// PullBy opens someone's pull request against main, and returns its number. The head is OWNER:BRANCH.
+func (s *Server) PullBy(author, head string) int {
+	defer s.lock()()
+	it := &item{Pull: Pull{Title: "Theirs", Base: "main", Head: head}, author: author}
+	s.refresh(it)
+	return s.add(it)
+}
+
 // Pulls lists every pull request, oldest first.
 func (s *Server) Pulls() (pulls []Pull) {
 	defer s.lock()()
@@ -127,7 +135,9 @@ func (s *Server) isMergeable(it *item) bool {
 
 func (it *item) pullDoc() object {
 	doc := it.sharedDoc("pull")
-	doc["draft"], doc["head"] = it.Draft, object{"sha": it.headCommit, "label": it.Head}
+	owner, branch, _ := strings.Cut(it.Head, ":")
+	repo := object{"clone_url": "https://" + Host + "/" + owner + "/r.git", "ssh_url": "git@" + Host + ":" + owner + "/r.git"}
+	doc["draft"], doc["head"] = it.Draft, object{"sha": it.headCommit, "label": it.Head, "ref": branch, "repo": repo}
 	doc["merged_at"], doc["merge_commit_sha"] = nil, nil
 	if it.mergeCommit != "" {
 		doc["merged_at"], doc["merge_commit_sha"] = doc["updated_at"], it.mergeCommit

@@ -1,0 +1,83 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+)
+
+// EvidenceFolder has a brief's attachments. It is inside the worktree, because agents ask a person before they read
+// anywhere else.
+const EvidenceFolder = ReportFolder + "/evidence"
+
+// An Attachment is a file to give to a worker.
+type Attachment struct {
+	Name string // with no folder
+	Open func() (*os.File, error)
+}
+
+// CommitAttachments stores the files as they are now, in a commit on no branch. It returns "" for none.
+func (r *Repo) CommitAttachments(ctx context.Context, files []Attachment) (string, error) {
+	if len(files) == 0 {
+		return "", nil
+	}
+	var entries []string
+	for _, attachment := range files {
+		file, err := attachment.Open()
+		if err != nil {
+			return "", err
+		}
+		g := r.git().synced()
+		g.stdinFile = file
+		id, err := g.line(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+		if err := errors.Join(err, file.Close()); err != nil {
+			return "", err
+		}
+		entries = append(entries, "100644 blob "+id+"\t"+attachment.Name)
+	}
+	tree, err := r.git().synced().input(joinNUL(entries)).line(ctx, "mktree", "-z")
+	if err != nil {
+		return "", err
+	}
+	return r.Commit(ctx, tree, "Evidence")
+}
+
+// WriteAttachments makes EvidenceFolder, under dir in the worktree at path, hold just the files of such a commit.
+func (r *Repo) WriteAttachments(ctx context.Context, commit, path, dir string) error {
+	names, err := r.Files(ctx, commit)
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(path) // a link in the worktree must not lead the write elsewhere
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	folder := filepath.Join(dir, EvidenceFolder)
+	if err := errors.Join(root.RemoveAll(folder), root.MkdirAll(folder, 0o755)); err != nil {
+		return err
+	}
+	write := func(name string, content func(*os.File) error) error {
+		file, err := root.OpenFile(filepath.Join(folder, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+		if err != nil {
+			return err
+		}
+		return errors.Join(content(file), file.Close())
+	}
+	for _, name := range names {
+		err := write(name, func(file *os.File) error {
+			g := r.git()
+			g.stdoutFile = file
+			_, err := g.run(ctx, "cat-file", "blob", commit+":"+name)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return write(".gitignore", func(file *os.File) error {
+		_, err := file.WriteString("*\n")
+		return err
+	})
+}
