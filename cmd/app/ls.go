@@ -6,7 +6,6 @@ import (
 
 	"github.com/wavedeck/wavedeck/cmd/migrate"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/changes"
 	"github.com/wavedeck/wavedeck/panes/machine"
 )
@@ -51,26 +50,7 @@ func list(l *ledger.Ledger, f Filter) ([]*ledger.Worker, error) {
 // ObserveLandings returns the workers as their repositories show them: a worker whose landing the user has undone is
 // accepted, not landed. Call it before a worker's state is shown. If git fails, it warns and trusts the records.
 func (s Session) ObserveLandings(ctx context.Context, workers []*ledger.Worker) []*ledger.Worker {
-	indexesByRepo := map[string][]int{}
-	for i, w := range workers {
-		if w.State() == worker.Landed {
-			indexesByRepo[w.Ledger.Key] = append(indexesByRepo[w.Ledger.Key], i)
-		}
-	}
-	workers = slices.Clone(workers)
-	for _, indexes := range indexesByRepo {
-		landed := make([]*ledger.Worker, len(indexes))
-		for n, i := range indexes {
-			landed[n] = workers[i]
-		}
-		observed, err := changes.ObserveLandings(ctx, landed)
-		if err != nil {
-			s.Notify.Warnf("cannot tell whether the landings in %s were undone: %v", landed[0].Ledger.Checkout, err)
-			continue
-		}
-		for n, i := range indexes {
-			workers[i] = observed[n]
-		}
-	}
-	return workers
+	observed, err := changes.ObserveLandings(ctx, workers)
+	s.Notify.WarnOf(err)
+	return observed
 }

@@ -2,6 +2,8 @@ package changes
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -42,28 +44,25 @@ func (l *baseLog) lastLanding(ctx context.Context, w *ledger.Worker) (*worker.La
 
 // ObserveLandings returns the workers as the repository shows them: one whose landing the user has undone is accepted,
 // and has UndoneLanding set. The records stay as they are, so the landing counts again if the user restores it.
-// All the workers must be of one repository. It makes two git calls for each base, and none if no worker has landed.
+// It makes two git calls for each base, and none if no worker has landed. The workers are valid with an error too.
 func ObserveLandings(ctx context.Context, workers []*ledger.Worker) ([]*ledger.Worker, error) {
-	byBase := map[string][]int{}
+	type base struct{ repo, branch string }
+	byBase := map[base][]int{}
 	for i, w := range workers {
 		if w.State() == worker.Landed {
-			base := w.Current().Landed.Branch
-			byBase[base] = append(byBase[base], i)
+			key := base{w.Ledger.Checkout, w.Current().Landed.Branch}
+			byBase[key] = append(byBase[key], i)
 		}
-	}
-	if len(byBase) == 0 {
-		return workers, nil
 	}
 	observed := slices.Clone(workers)
-	err := readRepo(ctx, workers[0], func(view *worktree.Repo) error {
-		for _, indexes := range byBase {
-			if err := observeOnBase(ctx, view, observed, indexes); err != nil {
-				return err
-			}
+	var errs []error
+	for key, indexes := range byBase {
+		err := readRepo(ctx, workers[indexes[0]], func(view *worktree.Repo) error { return observeOnBase(ctx, view, observed, indexes) })
+		if err != nil {
+			errs = append(errs, fmt.Errorf("cannot tell whether the landings in %s were undone: %w", key.repo, err))
 		}
-		return nil
-	})
-	return observed, err
+	}
+	return observed, errors.Join(errs...)
 }
 
 // observeOnBase replaces each undone one among the workers at the given indexes, which share a base.
