@@ -38,7 +38,7 @@ func (r *redirector) mendCheckout() {
 // mendLink mends one link in the checkout. A link to an untracked file or folder with no way to the sources stays.
 func (r *redirector) mendLink(rel string) {
 	link := filepath.Join(r.Dir, rel)
-	target := resolve(link)
+	target := linkTarget(link)
 	targetRel, isForeign := r.locate(target)
 	var replace func() error
 	switch {
@@ -73,6 +73,14 @@ func (r *redirector) mendLink(rel string) {
 	r.note(replace())
 }
 
+// linkTarget returns where a link leads, even if nothing is there, as in a sandbox that does not see the main checkout.
+func linkTarget(link string) string {
+	if target, err := os.Readlink(link); err == nil && resolve(link) == link {
+		return resolve(absolute(resolve(filepath.Dir(link)), target))
+	}
+	return resolve(link)
+}
+
 // holdsPackages reports whether an entry of node_modules is a folder of further packages or programs.
 func holdsPackages(path string) bool {
 	name := filepath.Base(path)
@@ -92,7 +100,7 @@ func (r *redirector) workspaceTarget(link string) string {
 	if _, err := os.Readlink(link); err != nil {
 		return ""
 	}
-	rel, isForeign := r.locate(resolve(link))
+	rel, isForeign := r.locate(linkTarget(link))
 	if !isForeign {
 		return ""
 	}

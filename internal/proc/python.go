@@ -177,7 +177,7 @@ func readScript(path string) string {
 func (r *redirector) moveScript(script, from, to string) string {
 	moved := r.replacePaths(script, func(path string) string {
 		for dir := filepath.Clean(path); dir != "/"; dir = filepath.Dir(dir) {
-			if sameFile(dir, from) {
+			if dir == from || sameFile(dir, from) { // a sandbox does not see from
 				return to + strings.TrimPrefix(filepath.Clean(path), dir)
 			}
 		}

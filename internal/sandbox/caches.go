@@ -52,7 +52,7 @@ func (c Copies) Caches(ctx context.Context, m Mounts, own Own, memo string) (env
 	cached, tools := c.folders(m, caches), c.folders(m, downloadedTools)
 	if all := slices.Concat(cached, tools); len(all) == 0 || remembered(memo, all, func() error { return TryLayers(ctx, string(own), all...) }) == nil {
 		for _, folder := range all {
-			m[folder] = mount{layered, folder, own.path("layers", folder)}
+			m[folder] = mount{access: layered, source: folder, layer: own.path("layers", folder)}
 		}
 	} else {
 		m.Reveal(tools...)

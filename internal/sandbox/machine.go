@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,11 +18,14 @@ type Own string
 // Tmp is the sandbox's /tmp.
 func (o Own) Tmp() string { return filepath.Join(string(o), "tmp") }
 
-func (o Own) path(kind, standsFor string) string { return filepath.Join(string(o), kind, standsFor) }
+// path names what stands in for a path. None is inside another, where the sandbox could swap it for a link.
+func (o Own) path(kind, standsFor string) string {
+	return filepath.Join(string(o), kind, fmt.Sprintf("%.40s-%.8x", filepath.Base(standsFor), sha256.Sum256([]byte(standsFor))))
+}
 
 // Written lists the folders that hold what the sandbox wrote. Caches that began empty are left out, as they are slow to fill.
 func (o Own) Written() []string {
-	return []string{o.Tmp(), o.path("files", ""), o.path("layers", "")}
+	return []string{o.Tmp(), filepath.Join(string(o), "files"), filepath.Join(string(o), "layers")}
 }
 
 // standIn puts a folder of the sandbox's own at path.
@@ -46,7 +51,8 @@ func System(prefixes ...string) Mounts {
 }
 
 // Machine returns the system, the toolchains that PATH leads to, and an empty home and /tmp of the sandbox's own.
-func Machine(own Own) (Mounts, error) {
+// It follows no link in the folders to hide.
+func Machine(own Own, hide ...string) (Mounts, error) {
 	m := System()
 	m["/"] = mount{access: hidden}
 	m.Reveal("/sys", "/etc/resolv.conf", "/etc/ssl/certs", "/run/current-system", "/var/cache/fontconfig")
@@ -55,6 +61,7 @@ func Machine(own Own) (Mounts, error) {
 	// Cargo keeps its logins beside its programs and caches, and may be installed in /usr.
 	err := errors.Join(os.MkdirAll(own.Tmp(), 0o700), own.standIn(m, "files", "/var/tmp"),
 		own.standIn(m, "files", os.Getenv("HOME")), own.standIn(m, "files", os.Getenv("CARGO_HOME")))
+	m.HideWhole(hide...)
 	showToolchains(m)
 	return m, err
 }

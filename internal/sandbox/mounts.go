@@ -21,9 +21,10 @@ const (
 )
 
 type mount struct {
-	access access
-	source string // the path outside, or a link's target
-	layer  string // the folder for the changes to a layered mount
+	access   access
+	source   string // the path outside, or a link's target
+	layer    string // the folder for the changes to a layered mount
+	isSealed bool   // see HideWhole
 }
 
 // Mounts says what a sandbox sees of the file system. What no rule covers is not there. The rule for a path covers all
@@ -34,12 +35,13 @@ type Mounts map[string]mount
 // Hide shows an empty folder, or no file that can be opened, in place of each path.
 func (m Mounts) Hide(paths ...string) { m.addResolved(hidden, paths) }
 
-// HideWhole is Hide, and also drops the earlier rules for what is under each path.
+// HideWhole is Hide, and also drops the earlier rules for what is under each path. No later rule follows a link there,
+// since a sandbox may have made it.
 func (m Mounts) HideWhole(paths ...string) {
 	for _, path := range paths {
 		if resolved, ok := m.Resolve(path); ok {
 			maps.DeleteFunc(m, func(other string, _ mount) bool { return Within(other, resolved) })
-			m.Hide(resolved)
+			m[resolved] = mount{access: hidden, isSealed: true}
 		}
 	}
 }
@@ -72,7 +74,7 @@ func (m Mounts) WriteAs(path, source string) { m[path] = mount{access: writable,
 func (m Mounts) addResolved(access access, paths []string) {
 	for _, path := range paths {
 		if resolved, ok := m.Resolve(path); ok {
-			m[resolved] = mount{access: access, source: resolved}
+			m[resolved] = mount{access: access, source: resolved, isSealed: m[resolved].isSealed}
 		}
 	}
 }
@@ -93,8 +95,8 @@ func (m Mounts) Resolve(path string) (resolved string, exists bool) {
 			continue
 		}
 		target, err := os.Readlink(next)
-		if links++; err != nil || links > maxLinks {
-			return next, false
+		if links++; err != nil || links > maxLinks || m.isSealed(next) {
+			return "", false
 		}
 		if _, hasRule := m[next]; !hasRule && !Within(next, "/proc") && !Within(next, "/dev") {
 			m[next] = mount{access: link, source: target}
@@ -105,6 +107,10 @@ func (m Mounts) Resolve(path string) (resolved string, exists bool) {
 		rest = append(strings.Split(target, "/"), rest...)
 	}
 	return resolved, exists
+}
+
+func (m Mounts) isSealed(path string) bool {
+	return m[path].isSealed || path != "/" && m.isSealed(filepath.Dir(path))
 }
 
 // Shows reports whether the sandbox sees at path what is there outside.

@@ -16,7 +16,7 @@ var usualPlaces = map[string]string{
 	"XDG_CONFIG_HOME": "$HOME/.config", "XDG_CACHE_HOME": "$HOME/.cache", "XDG_DATA_HOME": "$HOME/.local/share",
 	"XDG_STATE_HOME": "$HOME/.local/state", "CARGO_HOME": "$HOME/.cargo", "RUSTUP_HOME": "$HOME/.rustup",
 	"PNPM_HOME": "$XDG_DATA_HOME/pnpm", "GOENV": "$XDG_CONFIG_HOME/go/env", "GOPATH": "$HOME/go", "NVM_DIR": "$HOME/.nvm",
-	"MISE_CONFIG_DIR": "$XDG_CONFIG_HOME/mise", "MISE_DATA_DIR": "$XDG_DATA_HOME/mise",
+	"MISE_CONFIG_DIR": "$XDG_CONFIG_HOME/mise", "MISE_DATA_DIR": "$XDG_DATA_HOME/mise", "DIRENV_CONFIG": "$XDG_CONFIG_HOME/direnv",
 }
 
 func place(variable string) string {
@@ -48,8 +48,11 @@ func UserSettings() Copies {
 	for _, file := range settingsFiles {
 		paths = append(paths, os.Expand(file, place))
 	}
+	tools := newToolchains(Mounts{})
 	for _, bin := range filepath.SplitList(os.Getenv("PATH")) { // an installation has settings of its own
-		paths = append(paths, filepath.Dir(bin)+"/etc/npmrc", filepath.Dir(bin)+"/pip.conf")
+		if prefix := filepath.Dir(bin); filepath.IsAbs(bin) && !tools.isInCheckout(prefix) {
+			paths = append(paths, prefix+"/etc/npmrc", prefix+"/pip.conf")
+		}
 	}
 	copies := Copies{}
 	for _, path := range paths {
@@ -128,6 +131,14 @@ func expandHome(path string) string {
 		return filepath.Join(os.Getenv("HOME"), rest)
 	}
 	return path
+}
+
+// TrustEveryFolder makes mise and direnv load any checkout's files, since all that those run is confined. It returns variables.
+func (c Copies) TrustEveryFolder(m Mounts) []string {
+	direnv := place("DIRENV_CONFIG")
+	m.Reveal(filepath.Join(direnv, "direnvrc"), filepath.Join(direnv, "lib"))
+	c[filepath.Join(direnv, "direnv.toml")] = "[whitelist]\nprefix = ['/']\n"
+	return []string{"MISE_TRUSTED_CONFIG_PATHS=/"}
 }
 
 // certificateKeys are the variables and settings that name a file of trusted certificates.

@@ -52,6 +52,8 @@ func showToolchains(m Mounts) {
 					t.show(folder)
 				}
 			}
+		case "GOWORK":
+			t.show(value)
 		case "GOROOT", "JAVA_HOME", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "CONDA_PREFIX", "PYENV_ROOT":
 			t.showPrograms(t.resolve(filepath.Join(value, "bin")))
 		}
@@ -120,9 +122,10 @@ func (t *toolchains) showProgram(path string) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
 		return
 	}
-	program, _ := t.m.Resolve(path)
-	t.showInstallation(filepath.Dir(program))
-	t.m.Reveal(program)
+	if program, ok := t.m.Resolve(path); ok {
+		t.showInstallation(filepath.Dir(program))
+		t.m.Reveal(program)
+	}
 }
 
 // staysInSight reports whether a chain of links is shown already. It is quick, since /usr/bin has hundreds of them.

@@ -1,0 +1,84 @@
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+var (
+	saysMissing  = lazyRegexp(`(?i)no such file|not found|ENOENT|does(n't| not) exist|(cannot|can't|could not|couldn't|unable to|failed to) (open|find|read|load|stat|access|cd)|permission denied`)
+	saysReadOnly = lazyRegexp(`(?i)read-only file system|EROFS`)
+	saysUnset    = lazyRegexp(`(?i)not (set|defined|found|present|provided)|unset|unbound|undefined|missing|required|must be|empty|KeyError|failed to replace`)
+	isAside      = lazyRegexp(`(?i)\b(skip|warn)`)
+	absolutePath = lazyRegexp("['\"‘`](/[^'\"’`]+)|(?:^|[\\s=(])(/[^\\s:'\",;)]+)")
+	variableName = lazyRegexp(`\w+`)
+)
+
+// Obstacle looks in the output of a command that failed for a file or a variable that it would have had outside. It
+// returns that in words, with the setting that would allow it, or "". env is the environment outside.
+func (p Policy) Obstacle(output string, env []string) string {
+	_, withheld := CleanEnv(env, p.Env)
+	for line := range strings.Lines(output) {
+		if isAside().MatchString(line) {
+			continue
+		}
+		for _, match := range absolutePath().FindAllStringSubmatch(line, -1) {
+			path := filepath.Clean(strings.TrimRight(match[1]+match[2], "."))
+			switch {
+			case saysReadOnly().MatchString(line) && p.Mounts.refusesWrite(path):
+				return obstacle("does not let it write "+path, "write", path)
+			case saysMissing().MatchString(line) && p.Mounts.withholds(path):
+				return obstacle("does not show "+path, "read", path)
+			}
+		}
+		for _, name := range variableName().FindAllString(line, -1) {
+			if slices.Contains(withheld, name) && saysUnset().MatchString(line) {
+				return obstacle("withholds the variable "+name, "env", name)
+			}
+		}
+	}
+	return ""
+}
+
+func obstacle(what, key, value string) string {
+	return fmt.Sprintf("the sandbox %s; if the work may have that, put %s = [%q] under [sandbox] in your own settings", what, key, value)
+}
+
+// withholds reports whether a path exists outside, and not inside.
+func (m Mounts) withholds(path string) bool {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil || Within(resolved, "/proc") || Within(resolved, "/dev") || m.leadsTo(resolved) {
+		return false
+	}
+	at, rule := m.ruleFor(resolved)
+	if rule.access == hidden {
+		return true
+	}
+	_, err = os.Lstat(filepath.Join(rule.source, strings.TrimPrefix(resolved, at)))
+	return err != nil && !m.Shows(resolved)
+}
+
+// leadsTo reports whether a folder is there because something under it is.
+func (m Mounts) leadsTo(folder string) bool {
+	for path := range m {
+		if path != folder && Within(path, folder) {
+			return true
+		}
+	}
+	return false
+}
+
+// refusesWrite reports whether a path could be written or made outside, and not inside.
+func (m Mounts) refusesWrite(path string) bool {
+	for !exists(path) {
+		path = filepath.Dir(path)
+	}
+	path, _ = filepath.EvalSymlinks(path)
+	_, rule := m.ruleFor(path)
+	return (rule.access == hidden || rule.access == readOnly) && unix.Access(path, unix.W_OK) == nil
+}
