@@ -38,7 +38,7 @@ func TestWhatAPageShowsIsKept(t *testing.T) {
 }
 
 func TestAReviewersHiddenTextIsLeftOut(t *testing.T) {
-	got := Feedback{Comments: []Comment{{Author: "a", Body: "Rename it. <!-- UNSEEN -->"}}}.Text(0, 0, "wavedeck")
+	got := Feedback{Threads: []Thread{{Remarks: []Remark{{Author: "a", Body: "Rename it. <!-- UNSEEN -->"}}}}}.Text(0, 0, "wavedeck")
 	if !strings.Contains(got, "Rename it.") || strings.Contains(got, "UNSEEN") {
 		t.Errorf("the worker is told %q", got)
 	}

@@ -2,12 +2,9 @@ package app
 
 import (
 	"context"
-	"fmt"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/wavedeck/wavedeck/briefs"
-	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -42,84 +39,32 @@ func (a *App) mergeUpstream(ctx context.Context, w *ledger.Worker) error {
 	return a.sendMerge(ctx, w, panes.Delivery{BuildText: tell(keys, a.mergeBaseAndSay(ctx, ""))})
 }
 
-// sendFeedback sends a failure of CI and the new comments as one message. Only the failure spends an attempt.
-func (a *App) sendFeedback(ctx context.Context, w *ledger.Worker, hub forge.Forge) (err error) {
-	p, spendsAttempt := w.PullRequest(), w.MustHearOfCI()
-	feedback := briefs.Feedback{Number: p.Number}
-	var keys []string
-	if len(w.Untold(p.Comments...)) > 0 {
-		if feedback.Comments, keys, err = a.untoldComments(ctx, w, hub); err != nil {
-			return err
-		}
+// sendFeedback sends the failures of CI and the new remarks as one message.
+func (a *App) sendFeedback(ctx context.Context, w *ledger.Worker, s land.Syncer) error {
+	feedback, err := s.Feedback(ctx, w)
+	if err != nil || len(feedback.Keys) == 0 {
+		return err
 	}
-	if spendsAttempt {
-		if feedback.FailedJobs, err = failedJobs(ctx, hub, p.Head); err != nil {
-			return err
-		}
-	}
-	if len(feedback.FailedJobs) > 0 {
+	if feedback.SpendsAttempt {
 		text := feedback.Text(w.AttemptsSpent()+1, w.AttemptLimit(), a.Ledger.BinPath())
-		return a.spendAttempt(ctx, w, panes.Delivery{BuildText: tell(append(keys, w.CIKey()), fixedText(text))})
-	}
-	if len(feedback.Comments) == 0 { // they were deleted, or CI was run again
-		return a.forgetFeedback(ctx, w)
+		return a.spendAttempt(ctx, w, panes.Delivery{BuildText: tell(feedback.Keys, fixedText(text))})
 	}
 	return a.deliverStep(ctx, w, panes.Delivery{
-		Kind: worker.MessageSend, BuildText: tell(keys, fixedText(feedback.Text(0, 0, a.Ledger.BinPath()))),
-		StillNeeded: func(now *ledger.Worker) bool { return now.RoundNumber() == w.RoundNumber() && now.IsPushed() },
+		Kind: worker.MessageSend, BuildText: tell(feedback.Keys, fixedText(feedback.Text(0, 0, a.Ledger.BinPath()))),
+		StillNeeded: func(now *ledger.Worker) bool { return isWhereItWas(now, w) },
 	})
 }
 
-// forgetFeedback drops facts that the forge no longer bears out, so that they are read again.
-func (a *App) forgetFeedback(ctx context.Context, w *ledger.Worker) error {
-	_, err := w.UpdatePushed(ctx, func(remote *worker.Pushed) {
-		if p := remote.Pull; p != nil {
-			*p = worker.PullRequest{
-				Number: p.Number, URL: p.URL, State: p.State, Head: p.Head, HeadSince: p.HeadSince, SeenAt: p.SeenAt,
-				Checks: worker.ChecksPending,
-			}
-		}
-	})
-	return err
-}
-
-// untoldComments returns the oldest comments that the worker has not had. The rest go in a later message.
-func (a *App) untoldComments(ctx context.Context, w *ledger.Worker, hub forge.Forge) (comments []briefs.Comment, keys []string, err error) {
-	const mostBytes = 256 << 10
-	settings, err := a.Settings()
-	if err != nil {
-		return nil, nil, err
+// attendToPull carries out a job that needs the forge.
+func (a *App) attendToPull(ctx context.Context, action decide.Action, w *ledger.Worker, open land.OpenSyncer) error {
+	s, err := open(ctx)
+	switch {
+	case err != nil:
+		return err
+	case action == decide.RerunCI:
+		return s.RerunCI(ctx, w)
+	case action == decide.PostAnswers:
+		return s.PostAnswers(ctx, w, a.Notify)
 	}
-	all, err := land.Syncer{Forge: hub, Reviewers: settings.Reviewers}.Comments(ctx, w.PullRequest().Number)
-	size := 0
-	for _, c := range all {
-		if len(w.Untold(c.Key)) == 0 || size > mostBytes {
-			continue
-		}
-		size += len(c.Body)
-		comment := briefs.Comment{Author: c.Author, Body: c.Body, Place: c.Path}
-		if c.Line > 0 {
-			comment.Place += fmt.Sprint(":", c.Line)
-		}
-		comments, keys = append(comments, comment), append(keys, c.Key)
-	}
-	return comments, keys, err
-}
-
-func failedJobs(ctx context.Context, hub forge.Forge, commit string) (failures []briefs.Failure, err error) {
-	const mostJobs = 5
-	jobs, err := hub.Jobs(ctx, commit)
-	for _, job := range jobs {
-		if !job.Failed || len(failures) == mostJobs {
-			continue
-		}
-		log := ""
-		if job.LogID != "" {
-			if log, err = hub.JobLog(ctx, job.LogID); err != nil {
-				return nil, err
-			}
-		}
-		failures = append(failures, briefs.Failure{Step: job.Name, Detail: job.Summary + "\n" + ansi.Strip(log)})
-	}
-	return failures, err
+	return a.sendFeedback(ctx, w, s)
 }

@@ -51,8 +51,8 @@ func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, project *
 		return a.retry(ctx, w)
 	case decide.CarryOn:
 		return a.carryOn(ctx, w)
-	case decide.Feedback:
-		return a.sendFeedback(ctx, w, project.Forge)
+	case decide.Feedback, decide.RerunCI, decide.PostAnswers:
+		return a.attendToPull(ctx, job.Action, w, a.Syncer(project, p.Poll))
 	case decide.MergeUpstream:
 		return a.mergeUpstream(ctx, w)
 	case decide.MergeTaken:

@@ -18,17 +18,24 @@ func (a *App) Project(ctx context.Context) (*forge.Project, error) {
 	return connect.Open(ctx, a.Ledger.Checkout)
 }
 
-// Syncer is a land.OpenSyncer.
-func (a *App) Syncer(ctx context.Context) (land.Syncer, error) {
-	settings, err := a.Settings()
-	if err != nil {
-		return land.Syncer{}, err
+// Syncer reads pull requests through the project, whose replies so far then save calls. If that is nil, it logs in.
+func (a *App) Syncer(project *forge.Project, poll time.Duration) land.OpenSyncer {
+	return func(ctx context.Context) (land.Syncer, error) {
+		settings, err := a.Settings()
+		if err != nil {
+			return land.Syncer{}, err
+		}
+		through := project
+		if through == nil {
+			if through, err = a.Project(ctx); err != nil {
+				return land.Syncer{}, err
+			}
+		}
+		return land.Syncer{
+			Repo: a.Repo, Forge: through.Forge, Reviewers: settings.Reviewers, PostsComments: true, Poll: poll,
+			OnChange: func(w *ledger.Worker) { a.Announce(ctx, w) },
+		}, nil
 	}
-	project, err := a.Project(ctx)
-	if err != nil {
-		return land.Syncer{}, err
-	}
-	return land.Syncer{Repo: a.Repo, Forge: project.Forge, Reviewers: settings.Reviewers}, nil
 }
 
 // Sync refreshes the facts about each pull request that is not merged. It returns the workers that have one.
@@ -41,10 +48,10 @@ func (a *App) Sync(ctx context.Context) ([]*ledger.Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return land.SyncAll(ctx, workers, a.Syncer, a.Notify)
+	return land.SyncAll(ctx, workers, a.Syncer(nil, DefaultPoll), a.Notify)
 }
 
 // FollowPulls is land.Follow for this repository.
 func (a *App) FollowPulls(ctx context.Context, poll time.Duration, onError func(error)) {
-	land.Follow(ctx, a.Ledger, a.Syncer, poll, onError)
+	land.Follow(ctx, a.Ledger, a.Syncer(nil, poll), poll, onError)
 }

@@ -100,6 +100,11 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 			return Result{}, err
 		}
 	}
+	if o.opensPulls() {
+		if err := o.project.Forge.CheckCIAccess(ctx); err != nil {
+			return Result{}, err
+		}
+	}
 	o.Began, o.Confirmed = time.Now(), map[int]bool{}
 	if o.Watch || o.Label != "" {
 		o.base = a.DefaultBase(ctx) // the user may check out another branch meanwhile
@@ -120,12 +125,14 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 	return Result{r.workers, r.closeLog(ctx, err)}, err
 }
 
+func (r *run) syncer() land.OpenSyncer { return r.Syncer(r.options.project, r.options.Poll) }
+
 // drive runs the loop, and says why each unfinished worker is so.
 func (r *run) drive(ctx context.Context, sources []source) error {
 	r.confirmNeedsHuman()
 	if r.options.opensPulls() {
 		// Facts from before the run would end it at once, or have it act on what is no longer so.
-		if _, err := land.SyncAll(ctx, r.workers, r.Syncer, nil); err != nil && (!r.options.IsPatient() || apperr.KindOf(err) != apperr.Retry) {
+		if _, err := land.SyncAll(ctx, r.workers, r.syncer(), nil); err != nil && (!r.options.IsPatient() || apperr.KindOf(err) != apperr.Retry) {
 			return err
 		}
 	}
@@ -162,7 +169,7 @@ func (r *run) loop(ctx context.Context, sources []source) (decide.Plan, error) {
 	}
 	if r.options.opensPulls() {
 		r.background.Go(func() {
-			r.FollowPulls(ctx, r.options.Poll, func(err error) {
+			land.Follow(ctx, r.Ledger, r.syncer(), r.options.Poll, func(err error) {
 				if apperr.KindOf(err) == apperr.Machine && !r.options.Watch {
 					end(err) // such as a lost login, for which the run would wait for ever
 				}

@@ -32,6 +32,8 @@ const (
 	Retry         Action = "retry"          // it is gone or silent
 	CarryOn       Action = "carry on"       // it is stalled on an error
 	Feedback      Action = "feedback"       // CI has failed, or people have commented
+	RerunCI       Action = "rerun CI"       // a job has failed once
+	PostAnswers   Action = "post answers"   // to the remarks on its pull request
 	MergeUpstream Action = "merge upstream" // its pull request conflicts
 	MergeTaken    Action = "merge taken"    // someone else's commit on its branch conflicts
 )
@@ -40,7 +42,7 @@ const (
 func (a Action) Lands() bool { return a == Land || a == LandEarly }
 
 func (a Action) setsAgentToWork() bool {
-	return a != Verify && a != Accept && a != EndAgent && a != Stop && !a.Lands()
+	return a != Verify && a != Accept && a != EndAgent && a != Stop && a != RerunCI && a != PostAnswers && !a.Lands()
 }
 
 // The actions that need a decision by the worker's owner.

@@ -284,6 +284,6 @@ func (h *history) publish(action Action, w *worker.Facts) {
 		w.Current().Landed = &worker.Landing{At: time.Now()}
 		return
 	}
-	w.Pushed = &worker.Pushed{Pull: &worker.PullRequest{State: worker.PullOpen, Head: "head", Checks: worker.ChecksPass}}
+	w.Pushed = &worker.Pushed{Pull: &worker.PullRequest{State: worker.PullOpen, Head: "head", CI: worker.CI{Checks: worker.ChecksPass}}}
 	w.Pushed.Head, w.Pushed.Pushes = "head", []worker.Push{{Commit: "head", Round: w.RoundNumber()}}
 }

@@ -1,17 +1,16 @@
 package decide
 
 import (
-	"time"
-
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-// isDueToPush reports whether the worker's pull request lacks its work, or has a commit that wavedeck has not checked.
+// isDueToPush reports whether the worker's pull request lacks its work, has a commit that wavedeck has not checked,
+// or lacks the commit that mended its base.
 func isDueToPush(w *worker.Facts) bool {
 	if w.PullWasClosed() {
 		return false
 	}
-	return !w.IsPushed() || !w.HasPull(worker.PullOpen) || w.PullRequest().Head != w.Pushed.Head
+	return !w.IsPushed() || !w.HasPull(worker.PullOpen) || w.PullRequest().Head != w.Pushed.Head || w.PullRequest().BaseMended
 }
 
 // unmergedPredecessor returns a worker whose pull request must be merged before this one's is opened, or nil.
@@ -43,13 +42,23 @@ func (d *decision) feedbackFor(w *worker.Facts) Action {
 	if w.State() == worker.Rejected && w.HasPull(worker.PullOpen) && w.PullRequest().Head != w.Pushed.Head {
 		return Land // someone has pushed since the verdict, and may have fixed its cause
 	}
+	if len(w.AnswersDue()) > 0 {
+		return PostAnswers
+	}
+	if w.State() == worker.Blocked && w.HasPull(worker.PullOpen) {
+		if _, byPerson := w.UntoldRemarks(); byPerson {
+			return Feedback // it may be the answer to the worker's question
+		}
+	}
 	if !d.followsPull(w) || d.isToLand(w) {
 		return ""
 	}
 	switch p := w.PullRequest(); {
 	case p.Conflicts && d.Unattended && len(w.Untold(p.ConflictKey())) > 0:
 		return MergeUpstream
-	case w.MustHearOfCI() || len(w.Untold(p.Comments...)) > 0:
+	case len(p.Reruns()) > 0:
+		return RerunCI
+	case len(w.FailuresToHear()) > 0 || w.MustHearOfRemarks():
 		return Feedback
 	}
 	return ""
@@ -72,24 +81,15 @@ func (d *decision) whyAcceptedWaits(w *worker.Facts) Reason {
 		return Reason{Cause: PullStopped}
 	case p.Conflicts:
 		return Reason{Cause: PullConflicts}
-	case MayGetCI(p, d.Poll):
+	case p.AwaitsCI():
 		return Reason{Cause: AwaitsCI, Passes: true}
-	case p.Checks == worker.ChecksFail:
-		return Reason{Cause: PullFailedCI}
+	case w.RedReason() != "":
+		return Reason{Cause: PullIsRed}
 	}
 	if d.Goal == ToPullRequest && w.Current().Accepted != nil && w.Current().Accepted.AsDraft && w.HasPull(worker.PullOpen) && p.Draft {
 		return Reason{Cause: PullIsDraft}
 	}
 	return Reason{Cause: Finished}
-}
-
-// pollsWithoutCI is how many polls a commit may have no result of CI before it counts as having no CI.
-const pollsWithoutCI = 4
-
-// MayGetCI reports whether an open pull request may still get a first result for its head.
-func MayGetCI(p *worker.PullRequest, poll time.Duration) bool {
-	mayBeginYet := p.Checks == worker.ChecksNone && p.SeenAt.Sub(p.HeadSince) < pollsWithoutCI*poll
-	return !p.Conflicts && (p.Checks == worker.ChecksPending || mayBeginYet)
 }
 
 func actionForAccepted(w *worker.Facts) Action {
@@ -98,7 +98,7 @@ func actionForAccepted(w *worker.Facts) Action {
 		return Inspect
 	case isProposed && w.PullRequest().Conflicts:
 		return Merge
-	case isProposed && w.PullRequest().Checks == worker.ChecksFail:
+	case isProposed && w.RedReason() != "":
 		return Instruct
 	case isProposed:
 		return Sync

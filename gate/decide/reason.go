@@ -59,5 +59,5 @@ const (
 	PullStopped     Cause = "pull request not followed"
 	PullConflicts   Cause = "pull request conflicts"
 	PullIsDraft     Cause = "pull request is a draft" // its work has changed what counts as right
-	PullFailedCI    Cause = "pull request failed CI"
+	PullIsRed       Cause = "pull request is red"
 )

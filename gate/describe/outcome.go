@@ -153,8 +153,8 @@ func ReasonError(l *ledger.Ledger, r decide.Reason, wave *worker.Wave) error {
 		return pullError(w, "conflicts with its base", `"wavedeck resume %s --merge" hands that back`)
 	case decide.PullIsDraft:
 		return pullError(w, "is a draft, as its work has changed what counts as right", `review it there, or say what to change with "wavedeck resume %s TEXT"`)
-	case decide.PullFailedCI:
-		return pullError(w, "has not passed CI", `look at the pull request, and say what to change with "wavedeck resume %s TEXT"`)
+	case decide.PullIsRed:
+		return pullError(w, w.RedReason(), `look at the pull request, and say what to change with "wavedeck resume %s TEXT"`)
 	case decide.NeedsOwner:
 		return OutcomeError(gate.Result{Outcome: r.Outcome, Target: w, Verdict: w.Verdict()})
 	}

@@ -10,25 +10,28 @@ import (
 // A Forge has the pull requests and the CI of one repository. Its methods may be called from several goroutines.
 type Forge interface {
 	Members
+	CI
 	// IsAt reports whether the URL of a git remote names this repository, and not a fork of it.
 	IsAt(remoteURL string) bool
 	// Propose opens a pull request. If another process has just opened one from the same branch, it returns that one.
 	Propose(ctx context.Context, p Proposal) (Pull, error)
-	// SetBody replaces a pull request's description.
-	SetBody(ctx context.Context, number int, body secret.Masked) error
+	// Rewrite replaces a pull request's title and description. It leaves alone one that is given as "".
+	Rewrite(ctx context.Context, number int, title, body secret.Masked) error
 	Pull(ctx context.Context, number int) (Pull, error)
 	// PullsFrom lists a branch's pull requests, open or not. The newest is first.
 	PullsFrom(ctx context.Context, head Branch) ([]Pull, error)
 	OpenPulls(ctx context.Context) ([]Pull, error)
 	// LatestPulls lists the pull requests that changed most recently, as many as one call gives.
 	LatestPulls(ctx context.Context) ([]Pull, error)
-	// PullComments lists all that people have said on a pull request. It leaves out a review that is not yet
-	// submitted, and the summary of one that approves or was dismissed.
-	PullComments(ctx context.Context, number int) ([]Comment, error)
-	// Jobs lists the latest result of each job of CI on a commit.
-	Jobs(ctx context.Context, commit string) ([]Job, error)
-	// JobLog returns the log with a job's LogID. It is empty if the log has expired or the login may not read it.
-	JobLog(ctx context.Context, id string) (string, error)
+	// Remarks lists all that has been said on a pull request, with each thread in its order. It leaves out a review that
+	// is not yet submitted, and the summary of one that approves or was dismissed.
+	Remarks(ctx context.Context, number int) ([]Remark, error)
+	// ResolvedThreads lists the threads that someone has marked as resolved.
+	ResolvedThreads(ctx context.Context, number int) ([]string, error)
+	// Reply posts in a thread, or with no thread in the pull request's conversation.
+	Reply(ctx context.Context, number int, thread string, body secret.Masked) error
+	// DequeuedAt is when a merge queue threw the pull request out. It is zero if none has, or if it is queued again.
+	DequeuedAt(ctx context.Context, number int) (time.Time, error)
 	// Quota is what the forge's latest reply said of the login's calls.
 	Quota() Quota
 }
@@ -55,25 +58,28 @@ type Proposal struct {
 
 // A Pull is a pull request.
 type Pull struct {
-	Number       int
-	URL, Body    string
-	Head         string // a commit
-	Author       string // a login
-	From         Branch // the branch that it proposes; its RemoteURL is empty if that repository was deleted
-	FromSSH      string // the same repository's URL for ssh
-	Draft        bool
-	Open, Merged bool
-	MergeCommit  string // once it is merged, the last commit that this added to the base
-	Conflicts    bool   // it is known to conflict with its base; a list may not say
-	UpdatedAt    time.Time
+	Number           int
+	URL, Title, Body string
+	Head             string // a commit
+	Author           string // a login
+	From             Branch // the branch that it proposes; its RemoteURL is empty if that repository was deleted
+	FromSSH          string // the same repository's URL for ssh
+	Draft            bool
+	Open, Merged     bool
+	MergeCommit      string // once it is merged, the last commit that this added to the base
+	Conflicts        bool   // it is known to conflict with its base; a list may not say
+	UpdatedAt        time.Time
 }
 
-// A Job is one result of CI on a commit.
-type Job struct {
-	Name    string
-	Pending bool
-	Failed  bool
-	NotRun  bool   // it was cancelled, or waits for a person's approval
-	Summary string // what the job says of itself
-	LogID   string // empty if the forge does not have its log
+// A Remark is a comment on a pull request, or a review.
+type Remark struct {
+	Comment
+	Thread    string // empty if it cannot be answered in place
+	StartLine int    // 0 unless it is on several lines, which end at Line
+	// ByWriter means that its author can write to the repository or, where the forge does not tell that, belongs to it.
+	ByWriter bool
+	// BotLogins has each name that its author goes by, if that is a bot.
+	BotLogins []string
+	// RequestsChanges means that it is a review which asks for changes, and its author has not taken that back.
+	RequestsChanges bool
 }

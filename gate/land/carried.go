@@ -156,15 +156,11 @@ func (d *carriedBranch) propose(ctx context.Context, w *ledger.Worker, v *worker
 	if wanted.Base, err = d.repo.DefaultBranchOf(ctx, cmp.Or(remote, on.Remote)); err != nil {
 		return err
 	}
-	title, err := d.repo.Subject(ctx, d.head)
+	own, err := describeWork(ctx, d.repo, w, v, d.Project.Tracker, d.head, d.chosenTitle(w))
 	if err != nil {
 		return err
 	}
-	secrets, err := secretsToMask(ctx, d.repo, w, v, title)
-	if err != nil {
-		return err
-	}
-	wanted.Title, wanted.Body = secrets.Mask(title), secrets.Mask(describeWork(w, v, secrets, d.Project.Tracker))
+	wanted.Title, wanted.Body = cmp.Or(own.chosenTitle, own.title), own.newBody()
 	pull, err := hub.Propose(ctx, wanted)
 	if err == nil {
 		d.Notify.Progressf("opened %s", text.Escape(pull.URL))

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -74,7 +73,7 @@ func (f *follower) refresh(ctx context.Context, workers []*ledger.Worker) (err e
 		switch isOpen := p.State == worker.PullOpen; {
 		case i >= 0 && (latest[i].Open != isOpen || (isOpen && mayHaveChanged(*p, latest[i]))):
 			changed = append(changed, w)
-		case isOpen && decide.MayGetCI(p, f.poll):
+		case isOpen && p.AwaitsCI():
 			awaited = append(awaited, w)
 		case time.Since(p.SeenAt) > pollsWhenQuiet*f.poll:
 			quiet = append(quiet, w)

@@ -35,6 +35,8 @@ func (d pullRequest) Prepare(ctx context.Context, w *ledger.Worker) (*ledger.Wor
 
 func (d pullRequest) Publish(ctx context.Context, stack []*candidate, intend func() error) error {
 	c := stack[0]
+	// A message that a new commit takes is about that commit, unless it is the first.
+	isForTitle := c.worker.Pushed.LastPush() == nil || c.commit == c.worker.Pushed.Head
 	if err := d.pushedBranch.Publish(ctx, stack, intend); err != nil || c.isEmpty() {
 		return err
 	}
@@ -42,7 +44,11 @@ func (d pullRequest) Publish(ctx context.Context, stack []*candidate, intend fun
 	if w.LoadErr != nil {
 		return w.LoadErr
 	}
-	return d.openOrUpdate(ctx, w, cmp.Or(w.PublishedOn[c.commit], c.verdict))
+	title := ""
+	if isForTitle {
+		title = d.chosenTitle(w)
+	}
+	return d.openOrUpdate(ctx, w, cmp.Or(w.PublishedOn[c.commit], c.verdict), title)
 }
 
 // Awaited says what the worker's branch is still needed for, or returns "".
@@ -88,42 +94,47 @@ func refreshPullState(ctx context.Context, repo *worktree.Repo, hub forge.Forge,
 	return storePull(ctx, repo, w, *pull, factsOf(w, *pull))
 }
 
-func (d pullRequest) openOrUpdate(ctx context.Context, w *ledger.Worker, v *worker.Verdict) error {
-	repo, hub, r := d.repo, d.Project.Forge, w.Pushed
-	title, err := repo.Subject(ctx, r.Pushes[0].Commit)
+// chosenTitle is the first line of the message that was given for the landing, or "".
+func (l *landing) chosenTitle(w *ledger.Worker) string {
+	title := firstLine(cleanMessage(l.Message))
+	if l.Caller != nil {
+		return asTitle(ownersTextOf(w).defuse(title)) // a worker chose it
+	}
+	return title
+}
+
+// openOrUpdate gives the pull request the chosen title, or else the worker's.
+func (d pullRequest) openOrUpdate(ctx context.Context, w *ledger.Worker, v *worker.Verdict, chosenTitle string) error {
+	repo, hub := d.repo, d.Project.Forge
+	own, err := describeWork(ctx, repo, w, v, d.Project.Tracker, w.Pushed.Pushes[0].Commit, chosenTitle)
 	if err != nil {
 		return err
 	}
-	secrets, err := secretsToMask(ctx, repo, w, v, title)
-	if err != nil {
-		return err
-	}
-	section := describeWork(w, v, secrets, d.Project.Tracker)
 	pull, err := findPull(ctx, repo, hub, w) // again, because a person may have edited it during the check
 	if err != nil {
 		return err
 	}
 	if pull == nil {
-		wanted := forge.Proposal{Head: headOf(ctx, repo, r), Base: r.BaseBranch, Draft: d.Draft || v.ChangesJudges()}
-		body, err := withTemplate(ctx, repo, v.Onto, section)
-		if err != nil {
-			return err
-		}
-		wanted.Title, wanted.Body = secrets.Mask(title), secrets.Mask(body)
-		opened, err := hub.Propose(ctx, wanted)
+		opened, err := hub.Propose(ctx, forge.Proposal{
+			Title: cmp.Or(own.chosenTitle, own.title), Body: own.newBody(),
+			Head: headOf(ctx, repo, w.Pushed), Base: w.Pushed.BaseBranch, Draft: d.Draft || v.ChangesJudges(),
+		})
 		if err != nil {
 			return err
 		}
 		crashpoint.Hit("open pull request")
 		pull = &opened
 	}
-	if _, err := storePull(ctx, repo, w, *pull, factsOf(w, *pull)); err != nil {
-		return err
+	facts := factsOf(w, *pull)
+	title, body := own.changesTo(*pull, facts.OwnTitle)
+	if pull.Open && title+body != "" {
+		err = hub.Rewrite(ctx, pull.Number, title, body)
 	}
-	if body := withSection(pull.Body, section); body != pull.Body && pull.Open {
-		err = hub.SetBody(ctx, pull.Number, secrets.Mask(body))
+	if err == nil {
+		facts.Title, facts.OwnTitle = cmp.Or(string(title), pull.Title), string(own.title)
 	}
-	return err
+	_, storeErr := storePull(ctx, repo, w, *pull, facts)
+	return cmp.Or(storeErr, err)
 }
 
 // headLag is how long a forge may go on showing the commit before a push.
@@ -131,11 +142,11 @@ const headLag = time.Minute
 
 // factsOf returns the worker's facts about a pull request, with its state and head as they are now.
 func factsOf(w *ledger.Worker, pull forge.Pull) worker.PullRequest {
-	facts := worker.PullRequest{Number: pull.Number}
+	facts := worker.PullRequest{Number: pull.Number, OpenedAt: time.Now()}
 	if old := w.PullRequest(); old != nil && old.Number == pull.Number {
 		facts = *old
 	}
-	facts.URL, facts.Draft, facts.SeenAt = pull.URL, pull.Draft, time.Now()
+	facts.URL, facts.Title, facts.Draft, facts.SeenAt = pull.URL, pull.Title, pull.Draft, time.Now()
 	switch {
 	case pull.Open:
 		facts.State = worker.PullOpen
@@ -162,7 +173,7 @@ func isBehindPush(r *worker.Pushed, head string) bool {
 func setHead(facts *worker.PullRequest, head string) {
 	if facts.Head != head {
 		facts.Head, facts.HeadSince = head, time.Now()
-		facts.Checks, facts.Fixable, facts.Conflicts = worker.ChecksPending, false, false
+		facts.CI, facts.Conflicts, facts.Dequeued = worker.CI{Checks: worker.ChecksPending}, false, false
 	}
 }
 
@@ -176,11 +187,18 @@ func storePull(
 		}
 	}
 	return w.UpdatePushed(ctx, func(r *worker.Pushed) {
+		if r.Pull == nil || outline(*r.Pull) != outline(facts) {
+			facts.ChangedAt = time.Now()
+		}
 		r.Pull = &facts
 		if facts.State == worker.PullMerged {
 			r.PushedBranch = worker.PushedBranch{}
 		}
 	})
+}
+
+func outline(p worker.PullRequest) string {
+	return fmt.Sprintln(p.Number, p.State, p.Head, p.Checks, p.Conflicts, p.Dequeued)
 }
 
 func recordMerge(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, pull forge.Pull) error {

@@ -2,6 +2,7 @@ package land
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,24 +24,100 @@ const (
 // These limits, in characters, keep a description under GitHub's 65,536.
 const (
 	maxPart     = 10_000
-	maxTemplate = 30_000
+	maxAccount  = 20_000
+	maxTemplate = 15_000
+	maxTitle    = 200
 )
 
-// describeWork returns wavedeck's section of a description. A forge may make a commit's message of it, and a code block
+// A description is what wavedeck and the worker say of a pull request.
+type description struct {
+	title, chosenTitle secret.Masked // the worker's, and the user's if there is one
+	section            string
+	template           string // the repository's
+	fillsTemplate      bool
+	secrets            secret.Set
+}
+
+// describeWork takes the title from the commit, if the worker wrote none.
+func describeWork(
+	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *worker.Verdict, tracker forge.Tracker, commit, chosenTitle string,
+) (d description, err error) {
+	own, err := accountOf(w)
+	if err != nil {
+		return d, err
+	}
+	subject, err := repo.Subject(ctx, commit)
+	if err != nil {
+		return d, err
+	}
+	if d.secrets, err = secretsToMask(ctx, repo, w, v, subject, chosenTitle, own.title, own.note, own.text); err != nil {
+		return d, err
+	}
+	d.title, d.chosenTitle = d.secrets.Mask(subject), d.secrets.Mask(chosenTitle)
+	if own.title != "" {
+		title := ownersTextOf(w).defuse(text.Escape(string(d.secrets.Mask(own.title))))
+		d.title = secret.Masked(text.Clip(asTitle(title), maxTitle))
+	}
+	d.section = section(w, v, own, d.secrets, tracker)
+	d.template, err = templateIn(ctx, repo, v.Onto)
+	d.fillsTemplate = own.text != "" && sharesAHeading(own.text, d.template)
+	return d, err
+}
+
+// newBody has the repository's template below the section, unless the worker has filled it in.
+func (d description) newBody() secret.Masked {
+	if d.fillsTemplate || d.template == "" {
+		return d.secrets.Mask(d.section)
+	}
+	return d.secrets.Mask(d.section + "\n\n" + d.template)
+}
+
+// changesTo returns the title and the body that a pull request should get. Each is empty if it stays as it is.
+func (d description) changesTo(pull forge.Pull, lastOwnTitle string) (title, body secret.Masked) {
+	if title = d.chosenTitle; title == "" && pull.Title == lastOwnTitle {
+		title = d.title
+	}
+	if string(title) == pull.Title {
+		title = ""
+	}
+	wanted := withSection(pull.Body, d.section)
+	if d.fillsTemplate {
+		wanted = strings.TrimSuffix(wanted, "\n\n"+d.template)
+	}
+	if wanted != pull.Body {
+		body = d.secrets.Mask(wanted)
+	}
+	return title, body
+}
+
+// section returns wavedeck's section of a description. A forge may make a commit's message of it, and a code block
 // means nothing there. So other people's words are defused as well.
-func describeWork(w *ledger.Worker, v *worker.Verdict, secrets secret.Set, tracker forge.Tracker) string {
+func section(w *ledger.Worker, v *worker.Verdict, own account, secrets secret.Set, tracker forge.Tracker) string {
 	withoutMarks := strings.NewReplacer(sectionStart, "", sectionEnd, "").Replace
 	mask := func(s string) string { return string(secrets.Mask(withoutMarks(s))) }
 	quote := func(s string) string { return codeBlock(ownersText("").defuse(mask(s))) }
-	parts := []string{text.Clip(text.EscapeLines(mask(w.Goal())), maxPart)}
-	if w.Spec.Parent != nil || w.Spec.IssueURL != "" {
+	id, err := tracker.IssueID(w.Spec.Source)
+	closesIssue := w.Spec.IsFromIssue() && err == nil
+
+	var parts []string
+	switch {
+	case own.text != "":
+		parts = []string{asMarkdown(withoutEndorsements(ownersTextOf(w).defuse(text.Clip(mask(own.text), maxAccount)))), "---"}
+	case closesIssue:
+		parts = []string{quote(string(secrets.MaskClipped(w.Spec.Title, w.Goal())))}
+	case w.Spec.Parent != nil || w.Spec.IssueURL != "":
 		parts = []string{quote(w.Goal())}
+	default:
+		parts = []string{text.Clip(text.EscapeLines(mask(w.Goal())), maxPart)}
 	}
-	if id, err := tracker.IssueID(w.Spec.Source); w.Spec.IsFromIssue() && err == nil {
-		parts = []string{quote(string(secrets.MaskClipped(w.Spec.Title, w.Goal()))), tracker.Closes(id)}
+	if closesIssue {
+		parts = append(parts, tracker.Closes(id))
 	}
-	if final := w.Final(); final != nil && strings.TrimSpace(final.Note) != "" {
-		parts = append(parts, "The worker's report:", quote(final.Note))
+	if own.note != "" {
+		parts = append(parts, "The worker's report:", quote(own.note))
+	}
+	if final := w.Final(); final != nil && strings.TrimSpace(final.Note) != "" && strings.TrimSpace(final.Note) != own.note {
+		parts = append(parts, "After its latest round:", quote(final.Note))
 	}
 	switch {
 	case v.ChangesJudges():
@@ -81,20 +158,23 @@ func withSection(body, section string) string {
 	return strings.TrimSpace(body + "\n\n" + section)
 }
 
-// withTemplate adds the pull request template that a tree has, if any, below the section.
-func withTemplate(ctx context.Context, repo *worktree.Repo, tree, section string) (string, error) {
+// templateIn returns the pull request template that a tree has, or "".
+func templateIn(ctx context.Context, repo *worktree.Repo, tree string) (string, error) {
 	files, err := repo.Files(ctx, tree)
-	if err != nil {
-		return "", err
-	}
 	for _, folder := range []string{".github/", "", "docs/"} {
 		for _, file := range files {
 			ending, found := strings.CutPrefix(strings.ToLower(file), folder+"pull_request_template")
 			if found && (ending == ".md" || ending == ".txt" || ending == "") {
 				template, err := repo.Read(ctx, tree, file)
-				return section + "\n\n" + text.Clip(strings.TrimPrefix(template, "\ufeff"), maxTemplate), err
+				return strings.TrimSpace(text.Clip(strings.TrimPrefix(template, "\ufeff"), maxTemplate)), err
 			}
 		}
 	}
-	return section, nil
+	return "", err
+}
+
+// sharesAHeading reports whether a text has one of a template's headings, or the template has none.
+func sharesAHeading(s, template string) bool {
+	headings := regexp.MustCompile(`(?m)^#+ +\S.*\S`).FindAllString(template, -1)
+	return len(headings) == 0 || slices.ContainsFunc(headings, func(heading string) bool { return strings.Contains(s, heading) })
 }

@@ -49,7 +49,8 @@ func (pushedBranch) OutOfTurn(w *ledger.Worker, first []string) error {
 func (d pushedBranch) Commit(ctx context.Context, c *candidate) (err error) {
 	w := c.worker
 	if last := w.Pushed.LastPush(); d.OnlyIfChanged && last != nil && last.Commit == w.Pushed.Head {
-		if hasConflict := w.HasPull(worker.PullOpen) && w.PullRequest().Conflicts; !hasConflict && last.Snapshot.Tree == c.verdict.Tree {
+		needsBase := w.HasPull(worker.PullOpen) && (w.PullRequest().Conflicts || w.PullRequest().BaseMended)
+		if !needsBase && last.Snapshot.Tree == c.verdict.Tree {
 			c.commit, c.isRepeat = last.Commit, true
 			return nil
 		}
@@ -130,7 +131,7 @@ func recordPush(r *worker.Pushed, p worker.Push) {
 	r.Pushing, r.Unresolved = nil, nil
 	if r.Pull != nil && r.Pull.State == worker.PullOpen {
 		setHead(r.Pull, p.Commit)
-		r.Pull.Conflicts = false
+		r.Pull.Conflicts, r.Pull.BaseMended = false, false
 	}
 }
 

@@ -21,7 +21,12 @@ type Syncer struct {
 	Repo  *worktree.Repo
 	Forge forge.Forge
 	// Reviewers lists the logins whose comments count although they cannot write to the repository.
-	Reviewers []string
+	Reviewers     []string
+	PostsComments bool
+	// Poll is how often pull requests are read. How long a result of CI is waited for follows from it.
+	Poll time.Duration
+	// OnChange, if set, gets a worker whose pull request has a new standing.
+	OnChange func(*ledger.Worker)
 }
 
 // An OpenSyncer logs in to the forge. It is called only once there is a pull request.
@@ -96,23 +101,46 @@ func (s Syncer) sync(ctx context.Context, dir ledger.WorkerDir) error {
 	}
 	facts := factsOf(w, *pull)
 	if pull.Open || facts.Checks == worker.ChecksPending {
-		jobs, err := s.Forge.Jobs(ctx, facts.Head)
+		if _, err := s.readCI(ctx, w, &facts); err != nil {
+			return err
+		}
+	}
+	// A bot edits its comment when its job ends, and neither that nor a merge queue need change the pull request's time.
+	if hasChanged := mayHaveChanged(*w.PullRequest(), *pull); pull.Open && (hasChanged || !facts.AwaitsCI()) {
+		if _, err := s.readRemarks(ctx, w, &facts, hasChanged); err != nil {
+			return err
+		}
+		facts.UpdatedAt = pull.UpdatedAt
+	}
+	if pull.Open && facts.Checks != worker.ChecksFail && !facts.AwaitsCI() {
+		at, err := s.Forge.DequeuedAt(ctx, pull.Number)
 		if err != nil {
 			return err
 		}
-		facts.Checks, facts.Fixable = sumUp(jobs)
+		facts.Dequeued = !at.Before(facts.HeadSince.Truncate(time.Second))
 	}
-	if pull.Open && mayHaveChanged(*w.PullRequest(), *pull) {
-		comments, err := s.Comments(ctx, pull.Number)
-		if err != nil {
-			return err
-		}
-		facts.Comments, facts.UpdatedAt = nil, pull.UpdatedAt
-		for _, comment := range comments {
-			facts.Comments = append(facts.Comments, comment.Key)
-		}
+	now, err := storePull(ctx, s.Repo, w, *pull, facts)
+	if err == nil && s.OnChange != nil && now.PullStanding() != w.PullStanding() {
+		s.OnChange(now)
 	}
-	_, err = storePull(ctx, s.Repo, w, *pull, facts)
+	return err
+}
+
+// editOpenPull lets edit change the facts about the worker's pull request, if that is open, while no sync or push does.
+// It stores them unless edit fails.
+func editOpenPull(ctx context.Context, w *ledger.Worker, edit func(*ledger.Worker, *worker.PullRequest) error) error {
+	lock, err := w.LockLanding(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.Unlock()
+	if w = w.Load(); !w.HasPull(worker.PullOpen) {
+		return w.LoadErr
+	}
+	if err := edit(w, w.PullRequest()); err != nil {
+		return err
+	}
+	_, err = w.UpdatePushed(ctx, func(r *worker.Pushed) { r.Pull = w.PullRequest() })
 	return err
 }
 
@@ -137,28 +165,4 @@ const clockError = 5 * time.Second
 // reading that was made soon after a change, because a forge's times may be whole seconds, and its clock is not ours.
 func mayHaveChanged(old worker.PullRequest, pull forge.Pull) bool {
 	return !pull.UpdatedAt.Equal(old.UpdatedAt) || old.SeenAt.Sub(pull.UpdatedAt) < clockError
-}
-
-// Comments lists the comments on a pull request that count.
-func (s Syncer) Comments(ctx context.Context, number int) ([]forge.Comment, error) {
-	comments, err := s.Forge.PullComments(ctx, number)
-	if err != nil {
-		return nil, err
-	}
-	return forge.ByWriters(ctx, s.Forge, comments, s.Reviewers)
-}
-
-func sumUp(jobs []forge.Job) (checks worker.Checks, fixable bool) {
-	has := func(is func(forge.Job) bool) bool { return slices.ContainsFunc(jobs, is) }
-	switch {
-	case len(jobs) == 0:
-		return worker.ChecksNone, false
-	case has(func(j forge.Job) bool { return j.Failed }):
-		return worker.ChecksFail, true
-	case has(func(j forge.Job) bool { return j.Pending }):
-		return worker.ChecksPending, false
-	case has(func(j forge.Job) bool { return j.NotRun }):
-		return worker.ChecksFail, false
-	}
-	return worker.ChecksPass, false
 }

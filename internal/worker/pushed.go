@@ -2,7 +2,6 @@ package worker
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -41,42 +40,6 @@ type Push struct {
 	Round    int       `json:"round"`
 	Verdict  string    `json:"verdict"` // its key
 	At       time.Time `json:"at"`
-}
-
-// A PullState says whether a pull request is open.
-type PullState string
-
-const (
-	PullOpen   PullState = "open"
-	PullMerged PullState = "merged"
-	PullClosed PullState = "closed" // without being merged
-)
-
-// Checks sums up the results of CI on a commit.
-type Checks string
-
-const (
-	ChecksPending Checks = "pending"
-	ChecksPass    Checks = "pass"
-	ChecksFail    Checks = "fail"
-	ChecksNone    Checks = "none" // CI has not begun, or there is none
-)
-
-// A PullRequest is a pull request as it was last seen.
-type PullRequest struct {
-	Number    int       `json:"number"`
-	URL       string    `json:"url"`
-	State     PullState `json:"state"`
-	Head      string    `json:"head"`
-	HeadSince time.Time `json:"head_since"` // when that head was first seen
-	Checks    Checks    `json:"checks"`     // of Head
-	// Fixable means that a job of CI ran and failed, and was not only cancelled or left waiting for approval.
-	Fixable   bool      `json:"fixable,omitempty"`
-	Conflicts bool      `json:"conflicts,omitempty"` // with its base
-	Draft     bool      `json:"draft,omitempty"`
-	Comments  []string  `json:"comments,omitempty"`  // the keys of those that count
-	UpdatedAt time.Time `json:"updated_at,omitzero"` // by the forge's clock; zero until the comments have been read
-	SeenAt    time.Time `json:"seen_at"`
 }
 
 // Base names the base's upstream as git does, such as "origin/main".
@@ -158,34 +121,11 @@ func (w *Facts) NeedsPerson() bool {
 	return w.State() == Blocked || w.State() == Stalled || w.PullWasClosed()
 }
 
-// Untold returns those of the keys that the worker has not been sent.
-func (w *Facts) Untold(keys ...string) []string {
-	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return slices.Contains(w.Told, key) })
-}
-
-// CIKey is the key under which a worker is told that CI has failed on its pull request's head. Each round that ended
-// with no report changes it, because that round's message may never have been acted on.
-func (w *Facts) CIKey() string {
-	key := "ci-" + w.PullRequest().Head
-	for round := 1; round < len(w.Rounds); round++ {
-		if len(w.FinalsOf(round)) == 0 {
-			key += "+"
-		}
-	}
-	return key
-}
-
 // ConflictKey is the key under which a worker is told that the pull request's head conflicts with its base.
 func (p *PullRequest) ConflictKey() string { return "conflict-" + p.Head }
 
 // TakenKey is the key under which a worker is told of a conflict with the commit that someone else pushed.
 func (r *Pushed) TakenKey() string { return "taken-" + r.Taken }
-
-// MustHearOfCI reports whether the worker's pull request has a failure that it can mend, and has not been sent.
-func (w *Facts) MustHearOfCI() bool {
-	p := w.PullRequest()
-	return p.Checks == ChecksFail && p.Fixable && w.HasAttemptLeft() && len(w.Untold(w.CIKey())) > 0
-}
 
 // MayGoAsDraft reports whether a pull request can show a person that the work has changed what counts as right. One that
 // is ready for review could be merged without that.

@@ -17,9 +17,9 @@ func TestAFailureOfCIIsSentAgainOnlyIfItsRoundWasCutShort(t *testing.T) {
 	} {
 		w := is.New(1, "w", is.Accepted)
 		w.Spec.Attempts = 5
-		w.Pushed = &worker.Pushed{Pull: &worker.PullRequest{Head: "abc", Checks: worker.ChecksFail, Fixable: true}}
-		w.Told = []string{w.CIKey()}
-		if got := is.After(is.After(w, is.Queued(worker.MessageRework)), test.steps...).MustHearOfCI(); got != test.want {
+		w.Pushed = &worker.Pushed{Pull: &worker.PullRequest{Head: "abc", CI: worker.CI{Checks: worker.ChecksFail, Failed: []worker.FailedJob{{Name: "test"}}}}}
+		w.Told = []string{w.CIKey("test")}
+		if got := len(is.After(is.After(w, is.Queued(worker.MessageRework)), test.steps...).FailuresToHear()) > 0; got != test.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

@@ -1,8 +1,12 @@
 package github
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"net/http"
+	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,13 +14,51 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
+// An outcome is how a workflow run or a check run stands.
+type outcome struct{ Status, Conclusion string }
+
+func (o outcome) state() (state forge.JobState, whyStuck string) {
+	switch {
+	case o.Status == "waiting", o.Status == "action_required", o.Conclusion == "action_required":
+		return forge.Stuck, "waits for approval"
+	case o.Status != "completed":
+		return forge.Pending, ""
+	case o.Conclusion == "success", o.Conclusion == "neutral", o.Conclusion == "skipped":
+		return forge.Passed, ""
+	case o.Conclusion == "failure", o.Conclusion == "timed_out":
+		return forge.Failed, ""
+	case o.Conclusion == "startup_failure":
+		return forge.Stuck, couldNotStart
+	}
+	return forge.Stuck, "was cancelled"
+}
+
+const couldNotStart = "could not start"
+
+type workflowRun struct {
+	outcome
+	ID          int64
+	Name, Event string
+	Workflow    int64 `json:"workflow_id"`
+	Suite       int64 `json:"check_suite_id"`
+	Attempt     int   `json:"run_attempt"`
+}
+
+type workflowRunsPage struct {
+	Runs []workflowRun `json:"workflow_runs"`
+}
+
+type checkRun struct {
+	outcome
+	ID     int64
+	Name   string
+	App    struct{ Slug string }
+	Suite  struct{ ID int64 } `json:"check_suite"`
+	Output struct{ Title, Summary string }
+}
+
 type checkRunsPage struct {
-	Runs []struct {
-		ID                       int64
-		Name, Status, Conclusion string
-		App                      struct{ Slug string }
-		Output                   struct{ Title, Summary string }
-	} `json:"check_runs"`
+	Runs []checkRun `json:"check_runs"`
 }
 
 // The page's own state is "pending" when there are no statuses, so it is not read.
@@ -24,44 +66,169 @@ type statusesPage struct {
 	Statuses []struct{ Context, State, Description string }
 }
 
-func (c *Client) Jobs(ctx context.Context, commit string) (jobs []forge.Job, err error) {
-	runs, err := pages[checkRunsPage](ctx, c, "/commits/"+commit+"/check-runs", nil)
+func (c *Client) CheckCIAccess(ctx context.Context) error {
+	_, err := get[checkRunsPage](ctx, c, "/commits/HEAD/check-runs?per_page=1")
+	if hasStatus(err, http.StatusForbidden) {
+		_, err = get[workflowRunsPage](ctx, c, "/actions/runs?per_page=1")
+	}
+	if !hasStatus(err, http.StatusForbidden) {
+		_, err = get[statusesPage](ctx, c, "/commits/HEAD/status?per_page=1")
+	}
+	if !hasStatus(err, http.StatusForbidden) {
+		return nil // any other fault is met again, where it can be waited out
+	}
+	return apperr.Errorf("gh's login cannot read the results of CI in %s", c.FullName()).WithKind(apperr.Machine).
+		WithHint(`let its token read "Actions" and "Commit statuses"`)
+}
+
+func (c *Client) Jobs(ctx context.Context, commit string) ([]forge.Job, error) {
+	// The workflows come first, so that one which is seen to be complete has all its jobs listed.
+	listed, workflowsErr := pages[workflowRunsPage](ctx, c, "/actions/runs", url.Values{"head_sha": {commit}})
+	if unlessRefused(workflowsErr) != nil {
+		return nil, workflowsErr
+	}
+	var workflows []workflowRun
+	for _, page := range listed {
+		workflows = append(workflows, page.Runs...)
+	}
+	checks, err := c.checkRuns(ctx, commit)
+	if hasStatus(err, http.StatusForbidden) && workflowsErr == nil {
+		checks, err = c.workflowJobs(ctx, workflows)
+	}
 	if err != nil {
 		return nil, err
 	}
-	for _, page := range runs {
-		for _, run := range page.Runs {
-			job := forge.Job{Name: run.Name, Summary: strings.TrimSpace(run.Output.Title + "\n" + run.Output.Summary)}
-			job.Pending = run.Status != "completed"
-			passed := run.Conclusion == "success" || run.Conclusion == "neutral" || run.Conclusion == "skipped"
-			job.Failed = run.Conclusion == "failure" || run.Conclusion == "timed_out"
-			job.NotRun = !job.Pending && !passed && !job.Failed
-			if run.App.Slug == "github-actions" {
-				job.LogID = strconv.FormatInt(run.ID, 10)
-			}
-			jobs = append(jobs, job)
-		}
-	}
+	jobs := newestJobs(workflows, checks)
 	statuses, err := pages[statusesPage](ctx, c, "/commits/"+commit+"/status", nil)
 	for _, page := range statuses {
 		for _, s := range page.Statuses {
-			failed := s.State == "failure" || s.State == "error"
-			jobs = append(jobs, forge.Job{Name: s.Context, Pending: s.State == "pending", Failed: failed, Summary: s.Description})
+			state := map[string]forge.JobState{"success": forge.Passed, "pending": forge.Pending}[s.State]
+			jobs = append(jobs, forge.Job{Name: s.Context, State: cmp.Or(state, forge.Failed), Summary: s.Description})
 		}
 	}
 	return jobs, err
 }
 
-func (c *Client) JobLog(ctx context.Context, id string) (string, error) {
-	// A newer gh prints a coloured log only with this flag, and an older one does not have the flag.
-	const flag = "--allow-escape-sequences"
-	path := "/actions/jobs/" + id + "/logs"
-	r, err := c.request(ctx, http.MethodGet, path, nil, flag)
-	if err != nil && strings.Contains(err.Error(), "unknown flag: "+flag) {
-		r, err = c.request(ctx, http.MethodGet, path, nil)
+func (c *Client) checkRuns(ctx context.Context, commit string) (checks []checkRun, err error) {
+	listed, err := pages[checkRunsPage](ctx, c, "/commits/"+commit+"/check-runs", nil)
+	for _, page := range listed {
+		checks = append(checks, page.Runs...)
 	}
-	if err != nil && apperr.KindOf(err) != apperr.Retry && ctx.Err() == nil {
-		return "", nil
+	return checks, err
+}
+
+// workflowJobs is checkRuns for a fine-grained token, which cannot use the Checks API.
+func (c *Client) workflowJobs(ctx context.Context, workflows []workflowRun) (checks []checkRun, err error) {
+	type jobsPage struct {
+		Jobs []struct {
+			outcome
+			ID   int64
+			Name string
+		}
 	}
-	return string(r.body), err
+	for _, workflow := range workflows {
+		listed, err := pages[jobsPage](ctx, c, fmt.Sprintf("/actions/runs/%d/jobs", workflow.ID), nil)
+		if err != nil {
+			return nil, err
+		}
+		for _, page := range listed {
+			for _, job := range page.Jobs {
+				check := checkRun{outcome: job.outcome, ID: job.ID, Name: job.Name}
+				check.Suite.ID = workflow.Suite
+				checks = append(checks, check)
+			}
+		}
+	}
+	return checks, nil
+}
+
+// newestJobs leaves out each run that a newer one has replaced. A workflow is listed where its jobs do not show how it stands.
+func newestJobs(workflows []workflowRun, checks []checkRun) (jobs []forge.Job) {
+	slices.SortFunc(workflows, func(a, b workflowRun) int { return cmp.Compare(b.ID, a.ID) })
+	slices.SortFunc(checks, func(a, b checkRun) int { return cmp.Compare(b.ID, a.ID) })
+	isSeen := map[string]bool{}
+	isNewest := func(identity ...any) bool {
+		key := fmt.Sprintln(identity...)
+		defer func() { isSeen[key] = true }()
+		return !isSeen[key]
+	}
+	for _, workflow := range workflows {
+		state, whyStuck := workflow.state()
+		isCurrent, isShown := isNewest(workflow.Workflow, workflow.Event, "workflow"), false
+		for _, check := range checks {
+			if !isCurrent || check.Suite.ID != workflow.Suite || !isNewest(workflow.Suite, check.Name) {
+				continue
+			}
+			job := check.job()
+			if job.State == forge.Failed && state == forge.Pending {
+				job.State = forge.Pending // GitHub runs no job again until its whole workflow has ended
+			} else if job.State == forge.Failed && workflow.Attempt <= 1 {
+				job.Rerun = strconv.FormatInt(workflow.ID, 10)
+			}
+			jobs, isShown = append(jobs, job), isShown || job.State != forge.Passed
+		}
+		checks = slices.DeleteFunc(checks, func(check checkRun) bool { return check.Suite.ID == workflow.Suite })
+		if state == forge.Failed { // with no job to show for it, as when its file is not valid
+			state, whyStuck = forge.Stuck, couldNotStart
+		}
+		if isCurrent && !isShown {
+			jobs = append(jobs, forge.Job{Name: "workflow " + workflow.Name, State: state, Summary: whyStuck})
+		}
+	}
+	for _, check := range checks {
+		if isNewest(check.App.Slug, check.Name) {
+			jobs = append(jobs, check.job())
+		}
+	}
+	return jobs
+}
+
+func (r checkRun) job() forge.Job {
+	state, whyStuck := r.state()
+	summary := cmp.Or(whyStuck, strings.TrimSpace(r.Output.Title+"\n"+r.Output.Summary))
+	return forge.Job{Name: r.Name, State: state, Summary: summary, ID: strconv.FormatInt(r.ID, 10)}
+}
+
+// RequiredJobs reads both of GitHub's ways to require a check: rulesets, and the branch's protection.
+func (c *Client) RequiredJobs(ctx context.Context, branch string) (names []string, err error) {
+	type rule struct {
+		Parameters struct {
+			Checks []struct{ Context string } `json:"required_status_checks"`
+		}
+	}
+	type branchDoc struct {
+		Protection struct {
+			Checks struct {
+				Level    string `json:"enforcement_level"`
+				Contexts []string
+			} `json:"required_status_checks"`
+		}
+	}
+	rules, err := list[rule](ctx, c, "/rules/branches/"+url.PathEscape(branch), nil)
+	if unlessRefused(err) != nil {
+		return nil, err
+	}
+	for _, rule := range rules {
+		for _, check := range rule.Parameters.Checks {
+			names = append(names, check.Context)
+		}
+	}
+	doc, err := get[branchDoc](ctx, c, "/branches/"+url.PathEscape(branch))
+	if doc.Protection.Checks.Level != "off" {
+		names = append(names, doc.Protection.Checks.Contexts...)
+	}
+	return names, unlessRefused(err)
+}
+
+func (c *Client) RunAgain(ctx context.Context, rerun string) (bool, error) {
+	_, err := c.request(ctx, http.MethodPost, "/actions/runs/"+rerun+"/rerun-failed-jobs", nil)
+	return err == nil, unlessFinal(ctx, err)
+}
+
+// unlessFinal drops an error that waiting will not mend.
+func unlessFinal(ctx context.Context, err error) error {
+	if apperr.KindOf(err) != apperr.Retry && ctx.Err() == nil {
+		return nil
+	}
+	return err
 }

@@ -136,53 +136,52 @@ func TestOpeningASecondPullRequestGivesTheFirst(t *testing.T) {
 	}
 }
 
-func TestCommentsComeFromEveryPageAndOnlyFromThoseWhoCount(t *testing.T) {
+func TestRemarksComeFromEveryPageAndSayWhoWroteThem(t *testing.T) {
 	c, hub, repo := open(t)
 	number := openPull(t, c, repo).Number
-	hub.Comment(number, "stranger", "no")
-	hub.Comment(number, githubtest.Reader, "no")
-	hub.Comment(number, "Lint[bot]", "listed")
+	hub.Comment(number, "stranger", "outside")
+	hub.Comment(number, githubtest.Reader, "reads")
 	hub.Review(number, githubtest.Writer, "APPROVED", "no")
 	hub.Review(number, githubtest.Writer, "PENDING", "no")
 	hub.Review(number, githubtest.Writer, "CHANGES_REQUESTED", "summary")
-	want := []string{":0 listed", ":0 summary"}
+	want := []string{":0 outside false", ":0 reads false", ":0 summary true"}
+	var thread int
 	for line := 1; line <= 130; line++ {
-		hub.CommentOnLine(number, githubtest.Writer, "a.go", line, "fix")
-		want = append(want, fmt.Sprintf("a.go:%d fix", line))
+		thread = hub.CommentOnLine(number, githubtest.Writer, "a.go", line, "fix")
+		want = append(want, fmt.Sprintf("a.go:%d fix true", line))
 	}
-	comments, err := c.PullComments(t.Context(), number)
-	if err == nil {
-		comments, err = forge.ByWriters(t.Context(), c, comments, []string{"lint[bot]"})
-	}
-	var got []string
-	for _, comment := range comments {
-		got = append(got, fmt.Sprintf("%s:%d %s", comment.Path, comment.Line, comment.Body))
-	}
-	if err != nil || !slices.Equal(got, want) {
-		t.Errorf("got %q, %v", got, err)
+	for range 2 { // the second time, gh is told that nothing has changed
+		counted := hub.Counted()
+		remarks, err := c.Remarks(t.Context(), number)
+		var got []string
+		for _, r := range remarks {
+			got = append(got, fmt.Sprintf("%s:%d %s %v", r.Path, r.Line, r.Body, r.ByWriter))
+		}
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("got %q, %v", got, err)
+		}
+		if hub.Requests("/reviews") == 2 && hub.Counted() != counted {
+			t.Errorf("reading again cost %d calls", hub.Counted()-counted)
+		}
 	}
 	if n := hub.Requests("/permission"); n != 3 {
 		t.Errorf("asked %d times about three people", n)
 	}
+	hub.Resolve(thread)
+	if got, err := c.ResolvedThreads(t.Context(), number); err != nil || !slices.Equal(got, []string{strconv.Itoa(thread)}) {
+		t.Errorf("the resolved threads are %q, %v", got, err)
+	}
 }
 
-func TestJobsHoldCheckRunsAndStatuses(t *testing.T) {
-	c, hub, _ := open(t)
-	const log = "\x1b[31mFAIL\x1b[0m TestX\n"
-	hub.CheckRun("other", "old", "failure", "")
-	hub.CheckRun("abc", "docs", "skipped", "")
-	hub.CheckRun("abc", "lint", "", "")
-	hub.CheckRun("abc", "test", "timed_out", log)
-	hub.Status("abc", "deploy", "error", "no room")
-	jobs, err := c.Jobs(t.Context(), "abc")
-	want := []forge.Job{
-		{Name: "test", Failed: true, LogID: "4"}, {Name: "lint", Pending: true, LogID: "3"}, {Name: "docs", LogID: "2"},
-		{Name: "deploy", Failed: true, Summary: "no room"},
-	}
-	if err != nil || !slices.Equal(jobs, want) {
-		t.Fatalf("got %+v, %v", jobs, err)
-	}
-	if got, err := c.JobLog(t.Context(), jobs[0].LogID); err != nil || got != log {
-		t.Errorf("got the log %q, %v", got, err)
+func TestAPageThatIsAddedAfterAFullOneIsRead(t *testing.T) {
+	hub, c := githubtest.NewClient(t, gittest.New(t))
+	number := hub.QuietPull("abc")
+	for n := 1; n <= 101; n++ {
+		if hub.CommentOnLine(number, githubtest.Writer, "a.go", n, "fix"); n < 100 {
+			continue
+		}
+		if remarks, err := c.Remarks(t.Context(), number); err != nil || len(remarks) != n {
+			t.Errorf("got %d of %d remarks, %v", len(remarks), n, err)
+		}
 	}
 }

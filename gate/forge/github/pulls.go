@@ -13,10 +13,10 @@ import (
 )
 
 type pullDoc struct {
-	Number      int
-	State, Body string
-	User        struct{ Login string }
-	Head        struct {
+	Number             int
+	State, Title, Body string
+	User               struct{ Login string }
+	Head               struct {
 		SHA, Ref string
 		Repo     struct {
 			CloneURL string `json:"clone_url"`
@@ -34,7 +34,7 @@ type pullDoc struct {
 func (d pullDoc) pull() forge.Pull {
 	return forge.Pull{
 		Author: d.User.Login, From: forge.Branch{RemoteURL: d.Head.Repo.CloneURL, Name: d.Head.Ref}, FromSSH: d.Head.Repo.SSHURL,
-		Number: d.Number, URL: d.URL, Body: d.Body, Head: d.Head.SHA, UpdatedAt: d.UpdatedAt, MergeCommit: d.MergeCommit,
+		Number: d.Number, URL: d.URL, Title: d.Title, Body: d.Body, Head: d.Head.SHA, UpdatedAt: d.UpdatedAt, MergeCommit: d.MergeCommit,
 		Draft: d.Draft, Open: d.State == "open", Merged: !d.MergedAt.IsZero(), Conflicts: d.Mergeable != nil && !*d.Mergeable,
 	}
 }
@@ -87,7 +87,29 @@ func (c *Client) Propose(ctx context.Context, p forge.Proposal) (forge.Pull, err
 	return doc.pull(), err
 }
 
-func (c *Client) SetBody(ctx context.Context, number int, body secret.Masked) error {
-	_, err := send[pullDoc](ctx, c, http.MethodPatch, fmt.Sprintf("/pulls/%d", number), map[string]secret.Masked{"body": body})
+func (c *Client) Rewrite(ctx context.Context, number int, title, body secret.Masked) error {
+	_, err := send[pullDoc](ctx, c, http.MethodPatch, fmt.Sprintf("/pulls/%d", number), struct {
+		Title secret.Masked `json:"title,omitempty"`
+		Body  secret.Masked `json:"body,omitempty"`
+	}{title, body})
 	return err
+}
+
+func (c *Client) DequeuedAt(ctx context.Context, number int) (at time.Time, err error) {
+	type event struct {
+		Event     string
+		CreatedAt time.Time `json:"created_at"`
+	}
+	events, err := list[event](ctx, c, fmt.Sprintf("/issues/%d/events", number), nil)
+	for _, e := range events {
+		switch e.Event {
+		case "removed_from_merge_queue":
+			at = e.CreatedAt
+		case "added_to_merge_queue":
+			at = time.Time{}
+		case "merged": // that takes it out of the queue too
+			return time.Time{}, nil
+		}
+	}
+	return at, unlessRefused(err)
 }

@@ -55,24 +55,30 @@ const permissionLife = 10 * time.Minute
 
 type permission struct {
 	canWrite bool
+	isHidden bool // GitHub does not tell this caller
 	at       time.Time
 }
 
 // CanWrite reports whether a user may push to the repository. GitHub tells that only to a caller who may push too. For
 // any other caller, only the repository's owner counts.
 func (c *Client) CanWrite(ctx context.Context, login string) (bool, error) {
+	p, err := c.permissionOf(ctx, login)
+	return p.canWrite, err
+}
+
+func (c *Client) permissionOf(ctx context.Context, login string) (permission, error) {
 	if login == "" || strings.EqualFold(login, c.Owner) {
-		return login != "", nil
+		return permission{canWrite: login != ""}, nil
 	}
 	stored, _ := c.writers.Load(login)
 	if known, ok := stored.(permission); ok && time.Since(known.at) < permissionLife {
-		return known.canWrite, nil
+		return known, nil
 	}
 	doc, err := get[struct{ Permission string }](ctx, c, "/collaborators/"+url.PathEscape(login)+"/permission")
 	if err != nil && !hasStatus(err, http.StatusNotFound, http.StatusForbidden) {
-		return false, err
+		return permission{}, err
 	}
-	canWrite := doc.Permission == "admin" || doc.Permission == "write"
-	c.writers.Store(login, permission{canWrite, time.Now()})
-	return canWrite, nil
+	p := permission{doc.Permission == "admin" || doc.Permission == "write", hasStatus(err, http.StatusForbidden), time.Now()}
+	c.writers.Store(login, p)
+	return p, nil
 }

@@ -43,6 +43,9 @@ type Server struct {
 	mu        sync.Mutex
 	items     []*item // issues and pull requests share their numbers, from 1
 	jobs      []job
+	workflows []*workflow
+	required  []string
+	remarks   []*remark
 	lastID    int
 	faults    []fault
 	forbidden []string

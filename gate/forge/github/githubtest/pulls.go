@@ -16,8 +16,9 @@ func (s *Server) pullRoutes() routes {
 		"POST /pulls":                       s.openPull,
 		"GET /pulls/{pull_number}":          s.withItem(s.fullPullDoc),
 		"PATCH /pulls/{pull_number}":        s.withItem(s.editPull),
-		"GET /pulls/{pull_number}/comments": s.withItem(listComments(onLines)),
-		"GET /pulls/{pull_number}/reviews":  s.withItem(listComments(reviews)),
+		"GET /pulls/{pull_number}/comments": s.withItem(s.listRemarks),
+		"POST /pulls/{pull_number}/comments/{comment_id}/replies": s.postReply,
+		"GET /pulls/{pull_number}/reviews":                        s.withItem(s.listRemarks),
 	}
 }
 
@@ -32,7 +33,7 @@ type Pull struct {
 // refresh brings an open pull request up to date with its branch, and runs CI on a new head.
 func (s *Server) refresh(it *item) {
 	owner, branch, isPull := strings.Cut(it.Head, ":")
-	if !isPull || it.closed {
+	if !isPull || it.closed || branch == "" {
 		return
 	}
 	head, err := s.repoOf(owner).Try("rev-parse", "--verify", "--quiet", "refs/heads/"+branch)
@@ -45,18 +46,8 @@ func (s *Server) refresh(it *item) {
 	}
 	if s.ci != nil {
 		conclusion, log := s.ci(head)
-		s.jobs = append(s.jobs, job{id: s.newID(), commit: head, name: "test", conclusion: conclusion, log: log})
+		s.addCheckRun(head, "test", conclusion, log)
 	}
-}
-
-// CommentOnLine comments on a line of a pull request's code.
-func (s *Server) CommentOnLine(number int, author, path string, line int, body string) {
-	s.addComment(number, comment{list: onLines, author: author, body: body, path: path, line: line})
-}
-
-// Review adds a review in a state such as CHANGES_REQUESTED.
-func (s *Server) Review(number int, author, state, body string) {
-	s.addComment(number, comment{list: reviews, author: author, body: body, state: state})
 }
 
 // PullBy opens someone's pull request against main, and returns its number. The head is OWNER:BRANCH.
@@ -65,6 +56,12 @@ func (s *Server) PullBy(author, head string) int {
 	it := &item{Pull: Pull{Title: "Theirs", Base: "main", Head: head}, author: author}
 	s.refresh(it)
 	return s.add(it)
+}
+
+// QuietPull opens a pull request with no branches behind it, so that reading it runs no git.
+func (s *Server) QuietPull(head string) int {
+	defer s.lock()()
+	return s.add(&item{Pull: Pull{Head: "o:"}, author: Writer, headCommit: head})
 }
 
 // Pulls lists every pull request, oldest first.
@@ -129,6 +126,9 @@ func (s *Server) OldestGreen() (number int, head string) {
 }
 
 func (s *Server) isMergeable(it *item) bool {
+	if it.Base == "" { // see QuietPull
+		return true
+	}
 	_, err := s.Bare.Try("merge-tree", "--write-tree", it.Base, it.headCommit)
 	return err == nil
 }

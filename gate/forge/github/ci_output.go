@@ -1,0 +1,82 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/wavedeck/wavedeck/gate/forge"
+)
+
+func (c *Client) JobOutput(ctx context.Context, job forge.Job) ([]string, error) {
+	if job.ID == "" {
+		return nil, nil
+	}
+	log, err := c.jobLog(ctx, job.ID)
+	if unlessFinal(ctx, err) != nil {
+		return nil, err
+	}
+	annotations, err := c.annotations(ctx, job.ID)
+	parts := append(failingSteps(log), annotations)
+	return slices.DeleteFunc(parts, func(part string) bool { return part == "" }), unlessFinal(ctx, err)
+}
+
+// jobLog fails for a check run that is not a job of GitHub Actions.
+func (c *Client) jobLog(ctx context.Context, id string) (string, error) {
+	// A newer gh prints a coloured log only with this flag, and an older one does not have the flag.
+	const flag = "--allow-escape-sequences"
+	path := "/actions/jobs/" + id + "/logs"
+	r, err := c.request(ctx, http.MethodGet, path, nil, flag)
+	if err != nil && strings.Contains(err.Error(), "unknown flag: "+flag) {
+		r, err = c.request(ctx, http.MethodGet, path, nil)
+	}
+	if err != nil {
+		return "", err
+	}
+	return string(r.body), nil
+}
+
+// failingSteps cuts from a log of GitHub Actions each step that has an error, from its command to its last error. A log with
+// no error is returned up to its clean-up.
+func failingSteps(log string) (steps []string) {
+	const mostSteps = 3
+	log = regexp.MustCompile(`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z |\r`).ReplaceAllString(ansi.Strip(log), "")
+	work, _, _ := strings.Cut(log, "\nPost job cleanup.")
+	starts := regexp.MustCompile(`(?m)^(##\[group\]Run |Post job cleanup\.)`).FindAllStringIndex(log, -1)
+	from := 0
+	for _, next := range append(starts, []int{len(log)}) {
+		step, isCleanUp := log[from:next[0]], from >= len(work)
+		from = next[0]
+		lastError := strings.LastIndex("\n"+step, "\n##[error]")
+		if lastError < 0 || len(steps) == mostSteps || isCleanUp && len(steps) > 0 {
+			continue
+		}
+		message, _, _ := strings.Cut(step[lastError:], "\n")
+		steps = append(steps, step[:lastError]+message)
+	}
+	if len(steps) == 0 {
+		return []string{strings.TrimSpace(work)}
+	}
+	return steps
+}
+
+// annotations lists the errors that a check run has put on lines of code.
+func (c *Client) annotations(ctx context.Context, id string) (string, error) {
+	type annotation struct {
+		Path, Title, Message string
+		Line                 int    `json:"start_line"`
+		Level                string `json:"annotation_level"`
+	}
+	listed, err := get[[]annotation](ctx, c, "/check-runs/"+id+"/annotations?per_page=100")
+	var lines []string
+	for _, a := range listed {
+		if a.Level != "notice" && a.Level != "warning" {
+			lines = append(lines, fmt.Sprintf("%s:%d: %s", a.Path, a.Line, strings.TrimSpace(a.Title+" "+a.Message)))
+		}
+	}
+	return strings.Join(lines, "\n"), err
+}
