@@ -1,6 +1,7 @@
 package briefs
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,8 @@ import (
 // checkDelegation looks for a brief that does not hand over what its author thinks.
 func (p *preflight) checkDelegation(e *entry) {
 	p.checkCheapIsCheaper(e)
+	p.checkPlaceholders(e)
+	p.checkSameGoal(e)
 	if limit := p.Caller.Attempts; p.Settings.Strict && limit > 0 && e.Attempts > limit {
 		if e.values["attempts"].level > fromDefaults {
 			p.refuse(e.at("attempts"), "under strict, %q cannot give a worker more than its own %s", p.Caller.Name, text.Count(limit, "attempt"))
@@ -29,6 +32,40 @@ func (p *preflight) checkCheapIsCheaper(e *entry) {
 			"until the settings have [weights.cheap-ok]")
 	}
 }
+
+func (p *preflight) checkPlaceholders(e *entry) {
+	written := strings.Join(slices.Concat([]string{e.Goal}, e.Check, e.Owns), "\n")
+	if e.draft.issue != nil || !strings.Contains(written, "{{") {
+		return
+	}
+	// ${{ X }} is GitHub's syntax for workflows.
+	if match := regexp.MustCompile(`(?:^|[^$])(\{\{ ?[A-Z][A-Z0-9_ -]*\}\})`).FindStringSubmatch(written); match != nil {
+		p.warn(e.draft.start(), "%s looks like a placeholder that was not filled in", text.QuoteShort(match[1]))
+	}
+}
+
+// checkSameGoal warns of a task that is being done twice, as when it was started again under a new name.
+func (p *preflight) checkSameGoal(e *entry) {
+	if p.goalOwners == nil {
+		p.goalOwners = map[string]string{}
+		for _, worker := range p.Workers {
+			if worker.IsOpen && !worker.Above {
+				p.goalOwners[goalKey(worker.Digest, worker.Command)] = worker.Name
+			}
+		}
+	}
+	key := goalKey(worker.DigestOf(e.Goal), e.Command)
+	other, isTaken := p.goalOwners[key]
+	switch isRival := e.Group != "" && strings.HasPrefix(other, e.Group+"-"); {
+	case e.Goal == "" || isRival || other == e.Name:
+	case isTaken:
+		p.warn(e.draft.start(), "%q has the same goal as %q, which is still open", e.Name, other)
+	default:
+		p.goalOwners[key] = e.Name
+	}
+}
+
+func goalKey(digest string, command []string) string { return digest + strings.Join(command, "\x00") }
 
 // reasonedKey is a switch whose value may go on to say why, as in "no, it changes only the manual".
 func reasonedKey(name, help string, field func(*Brief) (on *bool, reason *string)) Key {

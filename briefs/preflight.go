@@ -62,9 +62,11 @@ type Existing struct {
 	Stopped       bool
 	Sandbox       bool
 	Above         bool // it is the caller or an ancestor of the caller, so the wave may share its files
+	IsOpen        bool
 	Group         string
 	// Pruned marks a finished worker, which only run is told of.
 	Pruned  bool
+	Digest  string
 	Command []string
 
 	// These tell whether a brief of another name is this worker's.
@@ -140,6 +142,7 @@ type preflight struct {
 	groups       map[string][]string // the workers of each best-of group, existing or in the wave
 	groupsInWave map[string]bool
 	branchOwners map[string]string // the names of workers, by the branch that they name, in lower case
+	goalOwners   map[string]string // the names of open workers, by goalKey
 }
 
 func newPreflight(w RepoState) *preflight {

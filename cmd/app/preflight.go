@@ -109,7 +109,7 @@ func (p *preflight) existing(w *ledger.Worker, names map[int]string, isAbove boo
 	e := briefs.Existing{
 		Name: w.Name, Number: w.Number, Source: w.Spec.Source, Owns: w.Spec.Owns, Protect: w.Spec.Protect,
 		ReservesScope: w.ReservesScope(), Stopped: w.State() == worker.Stopped,
-		Command: w.Spec.Command,
+		IsOpen: !w.Closed(), Digest: cmp.Or(w.Spec.GoalDigest, w.Spec.Digest), Command: w.Spec.Command,
 		Sandbox: w.Spec.Sandbox, Group: w.Spec.Group.Name, Above: isAbove, Adopt: w.ChildOf(p.Caller),
 		GoalKey: w.Spec.Digest, Dir: w.Spec.Dir, Base: w.Spec.Base, Kind: w.Spec.Kind, Inputs: w.Spec.Inputs,
 		OwnBranch: w.Branch, IsReview: w.Spec.Subject != 0, IsDamaged: w.LoadErr != nil,

@@ -67,8 +67,9 @@ func TestDispatchWarnsOfPoorDelegation(t *testing.T) {
 	warnings := func(args ...string) string {
 		return w.Expect(exitOK, append([]string{"dispatch", "--hold"}, args...)...).Stderr
 	}
-	w.contains(warnings("--name=a", "--prompt=Fix it", "--weight=cheap-ok"), "no cheaper")
-	equal(w, "warnings", warnings("--name=c", "--prompt=Fix that", "--best-of=2", "--weight=cheap-ok", "--model=small"), "")
+	w.contains(warnings("--name=a", "--prompt=Fix {{MODULE_NAME}} now", "--weight=cheap-ok"), "{{MODULE_NAME}}", "no cheaper")
+	w.contains(warnings("--name=b", "--prompt=Fix {{MODULE_NAME}} now"), `same goal as "a"`)
+	equal(w, "warnings", warnings("--name=c", "--prompt=Use ${{ TOKEN }} and {{ .Name }}", "--best-of=2", "--weight=cheap-ok", "--model=small"), "")
 }
 
 func TestAReadersVerdictSaysWhatItLacksAndWhatHasChanged(t *testing.T) {
