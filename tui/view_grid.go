@@ -122,7 +122,9 @@ func titleDetails(w *ledger.Worker) string {
 	if name := describe.Machine(&w.Facts); name != "" {
 		machine = "on " + name
 	}
-	if w.Spec.Sandbox {
+	if hosts := w.RefusedHosts(); len(hosts) > 0 {
+		sandbox = "sandbox refused " + hosts[len(hosts)-1]
+	} else if w.Spec.Sandbox {
 		sandbox = "sandbox"
 	}
 	if w.RoundNumber() > 1 {

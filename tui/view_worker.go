@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -73,4 +74,13 @@ func (m *model) drawOverlapAndPath(r row) string {
 		return ""
 	}
 	return m.drawOverlap(r) + m.theme.urgent.render(" also changed "+text.Escape(overlaps[0].Paths[0]))
+}
+
+// drawRefusedHost says how to allow the last host that the worker's sandbox refused.
+func (m *model) drawRefusedHost(r row) string {
+	hosts := r.RefusedHosts()
+	if len(hosts) == 0 || r.Closed() {
+		return ""
+	}
+	return m.theme.urgent.render("a host was refused: " + sandbox.AllowLine(hosts[len(hosts)-1:]))
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // maxFile is the largest uncommitted file that a snapshot takes in.
@@ -51,7 +53,7 @@ func (r *Repo) capture(ctx context.Context, path string) (Snapshot, error) {
 	}
 	defer os.RemoveAll(temp)
 	index := filepath.Join(temp, "index")
-	c := capture{git: r.in(path, admin).with("GIT_INDEX_FILE=" + index), copied: map[string]bool{}, sandboxed: isSandboxed(admin)}
+	c := capture{git: r.in(path, admin).with("GIT_INDEX_FILE=" + index), copied: map[string]bool{}, sandboxed: isSandboxed(admin), temp: temp}
 	c.git.config = []string{
 		"core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false", "core.safecrlf=false", "index.sparse=false",
 	}
@@ -115,6 +117,7 @@ func copyIndex(from, to string) error {
 type capture struct {
 	Snapshot
 	git        git
+	temp       string
 	copied     map[string]bool
 	add, drop  []string
 	sandboxed  bool
@@ -241,7 +244,19 @@ func (c *capture) writeTree(ctx context.Context) (err error) {
 	if err := c.update(ctx, c.drop, "--force-remove"); err != nil {
 		return err
 	}
-	if err := c.update(ctx, c.add, "--add", "--remove", "--replace"); err != nil {
+	adder := *c
+	if c.sandboxed && len(c.add) > 0 {
+		copies, err := os.MkdirTemp(c.temp, "files")
+		if err == nil {
+			err = copyWithin(c.git.dir, copies, c.add)
+		}
+		if err != nil {
+			return err
+		}
+		adder.git = c.git.with("GIT_WORK_TREE=" + copies)
+		adder.git.dir = copies
+	}
+	if err := adder.update(ctx, c.add, "--add", "--remove", "--replace"); err != nil {
 		return err
 	}
 	c.Tree, err = c.git.line(ctx, "write-tree")
@@ -254,4 +269,53 @@ func (c *capture) update(ctx context.Context, names []string, flags ...string) e
 	}
 	_, err := c.git.input(joinNUL(names)).run(ctx, slices.Concat([]string{"update-index", "-z"}, flags, []string{"--stdin"})...)
 	return err
+}
+
+// copyWithin copies a sandbox's files for git to read. Git itself would follow a link that was swapped in for a folder
+// just then, to a file that the sandbox cannot see. A file that is no longer in the checkout is left out.
+func copyWithin(checkout, to string, names []string) error {
+	root, err := os.OpenRoot(checkout)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	copies, err := os.OpenRoot(to)
+	if err != nil {
+		return err
+	}
+	defer copies.Close()
+	for _, name := range names {
+		if err := copies.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+			return err
+		}
+		if target, isNoLink := root.Readlink(name); isNoLink == nil {
+			err = copies.Symlink(target, name)
+		} else if err = copyOpened(root, copies, name); err != nil {
+			if _, statErr := root.Stat(name); statErr != nil {
+				continue
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func copyOpened(from, to *os.Root, name string) error {
+	in, err := from.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	info, err := in.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	out, err := to.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, io.LimitReader(in, maxFile))
+	return errors.Join(err, out.Close())
 }

@@ -8,6 +8,7 @@ package worktree
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -78,6 +79,9 @@ type git struct {
 	// confined, if set, is the command line that runs git in a sandbox. It then gets none of this process's environment.
 	confined       []string
 	refusesFilters bool // see safeFilters
+	// common, if set, is the git folder of a sandboxed checkout whose files git is to write. See guarded.
+	common string
+	prefix []string // comes before git on its command line
 
 	// lock, if set, is inherited by git, so that nobody else acts until git has exited. Such a call is not ended by
 	// its context or by the terminal's signals.
@@ -114,6 +118,16 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 		}
 		g.config = slices.Concat(g.config, refusals)
 	}
+	if g.common != "" {
+		hideout, err := os.MkdirTemp("", "wavedeck-"+rand.Text())
+		if err != nil {
+			return "", err
+		}
+		defer os.Remove(hideout)
+		if g, err = g.guarded(hideout); err != nil {
+			return "", err
+		}
+	}
 	cmd := g.command(ctx, args)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
@@ -140,7 +154,7 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 }
 
 func (g git) command(ctx context.Context, args []string) *exec.Cmd {
-	argv, inherited := []string{"git"}, proc.WithoutGitVariables(os.Environ())
+	argv, inherited := append(slices.Clip(g.prefix), "git"), proc.WithoutGitVariables(os.Environ())
 	if g.confined != nil {
 		argv, inherited = slices.Clone(g.confined), nil
 	}

@@ -132,7 +132,7 @@ func (r *Repo) MergeInto(ctx context.Context, path string, s Snapshot, from, ont
 	}
 	// Each call leaves a whole worktree. The second refuses to overwrite a file that has changed since the snapshot.
 	ctx = context.WithoutCancel(ctx)
-	g := r.in(path, r.adminDir(path)).synced().with("GIT_REFLOG_ACTION=" + mergeAction)
+	g := r.writing(path).synced().with("GIT_REFLOG_ACTION=" + mergeAction)
 	return conflicts, r.changeCheckout(ctx, path, func() error {
 		if _, err := g.run(ctx, "reset", "--quiet", "--refresh", s.Commit, "--"); err != nil {
 			return err

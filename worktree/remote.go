@@ -173,7 +173,7 @@ func (r *Repo) TakeIn(ctx context.Context, path string, now Snapshot, since, the
 	if err != nil {
 		return nil, err
 	}
-	g := r.in(path, r.adminDir(path)).synced()
+	g := r.writing(path).synced()
 	return conflicts, r.changeCheckout(ctx, path, func() error {
 		err := g.runAll(ctx,
 			[]string{"read-tree", "--reset", now.Tree},

@@ -32,7 +32,7 @@ func (r *Repo) RewriteFiles(ctx context.Context, path, from, to string) error {
 	if admin == "" {
 		return missing(path)
 	}
-	return withTempIndex(r.in(path, admin), func(g git, index string) error {
+	return withTempIndex(r.writing(path), func(g git, index string) error {
 		// The copy knows which files are unchanged, so that they need not be read.
 		if err := copyIndex(filepath.Join(admin, "index"), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

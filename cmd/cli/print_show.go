@@ -13,6 +13,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
@@ -165,8 +166,7 @@ func printObserved(out io.Writer, worker api.Worker) {
 		printFact(out, "base", "has moved since the verdict; verify and land check the work against its new tip")
 	}
 	if len(worker.RefusedHosts) > 0 {
-		printFact(out, "refused", "%s; network, under [sandbox] in the settings, lists the allowed hosts",
-			commaList(worker.RefusedHosts...))
+		printFact(out, "refused", "%s; to allow that, %s", commaList(worker.RefusedHosts...), sandbox.AllowLine(worker.RefusedHosts))
 	}
 	printFact(out, "tokens", "%s", describe.Tokens(worker.Usage))
 	for _, file := range w.Malformed {

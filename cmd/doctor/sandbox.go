@@ -2,14 +2,19 @@ package doctor
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // checkSandbox makes a real sandbox. Its failure is a problem only if the settings ask for one.
@@ -19,11 +24,12 @@ func (f *findings) checkSandbox(ctx context.Context, s settings.Settings) {
 		f.addError("sandbox", problem, err, "")
 	case err != nil:
 		f.ok("sandbox", err.Error()+"; only sandbox: true needs it; "+strings.Join(apperr.Hints(err), "; "))
-	case !sandbox.ClosesAbstractSockets() && s.Sandbox.User.Network == nil:
+	case !sandbox.ClosesAbstractSockets() && slices.Contains(s.Sandbox.User.Network, sandbox.Everywhere):
 		f.add("sandbox", warning, "it works, but this kernel leaves abstract unix sockets open to it, such as X11's",
-			"set network under [sandbox], or use Linux 6.12 or newer with Landlock")
+			`list hosts in place of network = "*", or use Linux 6.12 or newer with Landlock`)
 	default:
 		f.ok("sandbox", "it works")
+		f.checkServers(s)
 	}
 	for _, path := range s.Sandbox.Limits(worker.SandboxLimits{}).Hide {
 		if _, err := os.Lstat(path); err != nil {
@@ -32,5 +38,17 @@ func (f *findings) checkSandbox(ctx context.Context, s settings.Settings) {
 	}
 	for _, ignored := range s.Sandbox.Ignored {
 		f.add("sandbox", warning, briefs.Position(ignored.Position).String()+" is ignored", ignored.Reason)
+	}
+}
+
+func (f *findings) checkServers(s settings.Settings) {
+	for _, agent := range agents.Names(nil) {
+		stopped, err := workspace.StoppedServers(s.Sandbox, agent)
+		if err != nil {
+			f.addError("sandbox", warning, err, "")
+		}
+		for _, server := range stopped {
+			f.ok("sandbox", fmt.Sprintf("it turns off the MCP server %q of %s: %s", server.Name, agent, text.Escape(server.Reason)))
+		}
 	}
 }

@@ -101,15 +101,15 @@ func (f fleet) agentOn(name, machine, script string, flags ...string) {
 }
 
 // eventually polls for what makes no file event here.
-func (f fleet) eventually(what string, ok func() bool) {
-	f.T.Helper()
+func (w world) eventually(what string, ok func() bool) {
+	w.T.Helper()
 	for began := time.Now(); !ok(); time.Sleep(50 * time.Millisecond) {
 		if time.Since(began) > clitest.Patience {
-			logs, _ := filepath.Glob(f.Home + "/*/links/*/link.log")
+			logs, _ := filepath.Glob(w.Home + "/*/links/*/link.log")
 			for _, log := range logs {
-				f.T.Log(f.read(log))
+				w.T.Log(w.read(log))
 			}
-			f.T.Fatalf("gave up waiting for %s\n%s", what, f.Run("ls").Stdout)
+			w.T.Fatalf("gave up waiting for %s\n%s", what, w.Run("ls").Stdout)
 		}
 	}
 }

@@ -228,8 +228,12 @@ func TestASandboxReachesOnlyTheAllowedHosts(t *testing.T) {
 		"other local": "curl -f http://" + otherLocal, "past the proxy": "curl -f --noproxy '*' http://" + plain,
 		"not the project's": "curl -f http://" + usersOnly,
 	}
-	byWorker, byCheck := w.outcomes("open", attempts, "--sandbox")
-	equal(w, "hosts reached with no list", len(byWorker)+len(byCheck), 2*len(attempts))
+	byWorker, byCheck := w.outcomes("usual", attempts, "--sandbox")
+	equal(w, "hosts reached with no list", len(byWorker)+len(byCheck), 0)
+
+	w = w.withSandbox("network = '*'")
+	byWorker, byCheck = w.outcomes("open", attempts, "--sandbox")
+	equal(w, "hosts reached with all allowed", len(byWorker)+len(byCheck), 2*len(attempts))
 
 	w = w.withSandbox(fmt.Sprintf("network = ['127.0.0.2', '127.0.0.4', %q]", local))
 	w.Repo.Commit("Limit the network", ".wavedeck.toml", fmt.Sprintf("sandbox.network = ['127.0.0.2', '127.0.0.3', %q]", local))

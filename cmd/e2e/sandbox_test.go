@@ -161,10 +161,10 @@ func TestAConflictIsHandedBackIntoASandbox(t *testing.T) {
 	w.Repo.Commit("The user's", "file", "theirs\n")
 	// The host's own sync would undo a merge that it met half done, so the merge must hold the lock of syncs.
 	w.File("shim/git", fmt.Sprintf(`#!/bin/sh
-case "$*" in *--ff-only*) flock -n "$(find "$GIT_DIR" -name lock)" true; echo $? >"$T/flock";; esac
+case "$*" in *--ff-only*) flock -n "$(find "$GIT_DIR" -name lock)" true; echo $? >"$GIT_DIR/../../flock";; esac
 exec %q "$@"`, filepath.Join(filepath.Dir(clitest.Bin), "git")))
 	w.With("PATH="+w.Tmp+"/shim:"+os.Getenv("PATH")).Expect(exitOK, "resume", "a", "--merge")
-	equal(w, "flock's status during the merge", w.read("flock"), "1\n")
+	equal(w, "flock's status during the merge", w.Repo.Read(".git/flock"), "1\n")
 	w.released("a")
 	w.Expect(exitOK, "land", "a")
 	equal(w, "the file", w.Repo.Read("file"), "both\n")

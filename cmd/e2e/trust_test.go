@@ -151,14 +151,14 @@ func TestAnMCPClientRunsOnlyWhatTheSettingsHave(t *testing.T) {
 }
 
 func TestAnMCPClientsOwnCommandsRunInTheSandbox(t *testing.T) {
-	w := newSandboxedWorld(t)
+	w := newWorld(t).withSandbox("write = ['$T']")
 	outside := w.outsideTmp() + "/escaped"
 	c := w.mcp()
 	started := c.call("dispatch", `{"name": "a", "agent": "scripted", "check": "! touch `+outside+`", `+
 		`"prompt": "RUN: touch a `+outside+`; `+done+`"}`)
 	equal(w, started.text, started.isError, false)
 	w.released("a")
-	w.contains(c.call("dispatch", `{"prompt": "Work", "agent": "scripted", "sandbox": false}`).text, "cannot turn the sandbox off", "--allow-unsafe")
+	w.contains(c.call("dispatch", `{"prompt": "Work", "agent": "scripted", "sandbox": false}`).text, "cannot turn the sandbox off")
 	w.Expect(exitOK, "verify", "a")
 	_, err := os.Stat(outside)
 	equal(w, "it stayed inside", os.IsNotExist(err), true)

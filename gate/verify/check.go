@@ -72,7 +72,7 @@ func (e *verifier) checkWith(ctx context.Context, run machine.Check) (stepResult
 	}
 	e.verdict.Output = failure.output
 	if !failure.blamesWork() {
-		e.verdict.Provisional = failure.IsSetup
+		e.verdict.Provisional = failure.IsSetup || failure.BlamesSandbox
 		return resultf(worker.Inconclusive, "%s", failure)
 	}
 	return e.blameWorkOrBase(ctx, failure)

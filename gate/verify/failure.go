@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/machine"
 )
@@ -24,7 +25,19 @@ type failure struct {
 }
 
 // blamesWork reports whether the failure says something about the work.
-func (f *failure) blamesWork() bool { return !f.IsSetup && !f.TimedOut }
+func (f *failure) blamesWork() bool { return !f.IsSetup && !f.TimedOut && !f.BlamesSandbox }
+
+// noteRefused takes the hosts that the command could not reach. A tool that only tried to send its telemetry prints
+// nothing of that, and then the work is to blame as usual.
+func (f *failure) noteRefused(hosts []string) {
+	if len(hosts) == 0 {
+		return
+	}
+	f.SandboxRefusal = "the sandbox refused " + text.Escape(strings.Join(hosts, ", ")) + "; to allow that, " + sandbox.AllowLine(hosts)
+	isNamed := func(host string) bool { return strings.Contains(f.output, host[:max(strings.LastIndex(host, ":"), 0)]) }
+	f.BlamesSandbox = slices.ContainsFunc(hosts, isNamed) ||
+		regexp.MustCompile(`(?i)(tunnel|proxy|connect|curl|returned error).*(403|forbidden)|403 forbidden|fetch failed`).MatchString(f.output)
+}
 
 // machineFault returns an error if the exit status or the free space shows that the machine may have caused the
 // failure. dirs are the folders in which the command writes.
@@ -84,6 +97,9 @@ func (f *failure) String() string {
 		fmt.Fprintf(&s, "the %s hook: %s", f.Hook, f.Ending)
 	} else {
 		fmt.Fprintf(&s, "%q: %s", text.Clip(f.Command, 120), f.Ending)
+	}
+	if f.SandboxRefusal != "" {
+		s.WriteString("; " + f.SandboxRefusal)
 	}
 	lines := slices.DeleteFunc(strings.Split(f.output, "\n"), isBlank)
 	for _, line := range lines[max(0, len(lines)-mostLines):] {

@@ -130,6 +130,7 @@ func (s *runner) run(ctx context.Context, space *workspace.Workspace, subfolder,
 	err = s.close()
 	f.output, f.diskFull = s.output.after(heading+"\n"), s.output.sawFullDisk
 	f.mentionsFullDisk = s.output.mentionsFullDisk
+	f.noteRefused(cmd.RefusedHosts())
 	return f, err
 }
 

@@ -49,6 +49,10 @@ func (e *verifier) whyOutOfScope(change worktree.Change, scripts []string) strin
 		return "holds wavedeck's settings, and owns does not name it"
 	case change.Status != worktree.Added && slices.Contains(scripts, path) && !namedByOwns:
 		return "is run by the teardown, and owns does not name it"
+	case spec.Sandbox && !namedByOwns && slices.Contains(scriptsRunBy([]string{e.settings.OnEvent}, "."), path):
+		return "is run by on-event outside the sandbox, and owns does not name it"
+	case spec.Sandbox && !namedByOwns && path == worktree.IncludeFile:
+		return "chooses the private files that go into a sandbox, and owns does not name it"
 	case len(spec.Owns) > 0 && !briefs.Match(spec.Owns, path):
 		return "is outside owns (" + text.Clip(strings.Join(spec.Owns, ", "), 80) + ")"
 	case briefs.Match(e.settings.Critical, path) && spec.ForOutsider:

@@ -6,12 +6,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
 
+	"github.com/google/renameio/v2"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/shell"
 )
 
 // hookTimeout is how long the on-event command may run for one event.
@@ -56,7 +60,9 @@ func runHook(ctx context.Context, command string, event Event, limit time.Durati
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "sh", "-c", command)
-	cmd.Dir = event.Worker.Ledger.Checkout
+	if cmd.Dir, err = hookFolder(event.Worker, command); err != nil {
+		return fmt.Errorf("on-event: %w", err)
+	}
 	cmd.Stdin = bytes.NewReader(append(input, '\n'))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -68,4 +74,24 @@ func runHook(ctx context.Context, command string, event Event, limit time.Durati
 		return fmt.Errorf("on-event was ended after %v", limit)
 	}
 	return fmt.Errorf("on-event: %w", err)
+}
+
+// hookFolder returns the folder in which the command runs. The main checkout may hold what a sandboxed worker has just
+// landed. So for such a worker, the folder has only the scripts that the command names, which its verdict guards.
+func hookFolder(w *ledger.Worker, command string) (string, error) {
+	if !w.Spec.Sandbox {
+		return w.Ledger.Checkout, nil
+	}
+	folder := w.Path("on-event")
+	for _, script := range shell.Scripts(command, ".") {
+		content, err := os.ReadFile(filepath.Join(w.Ledger.Checkout, script))
+		if err != nil || !filepath.IsLocal(script) {
+			continue
+		}
+		copied := filepath.Join(folder, script)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(copied), 0o700), renameio.WriteFile(copied, content, 0o700)); err != nil {
+			return "", err
+		}
+	}
+	return folder, os.MkdirAll(folder, 0o700)
 }

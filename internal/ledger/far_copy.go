@@ -33,9 +33,8 @@ type Copy struct {
 	Record  *worker.Record       `json:"record,omitempty"`  // nil if nothing has changed
 	Reports map[int][]CopiedFile `json:"reports,omitempty"` // with their longer texts, by round
 
-	HostLog      []byte `json:"host_log,omitempty"`
-	Screen       []byte `json:"screen,omitempty"` // the pane's log, once for each launch that has ended
-	RefusedHosts []byte `json:"refused_hosts,omitempty"`
+	HostLog []byte `json:"host_log,omitempty"`
+	Screen  []byte `json:"screen,omitempty"` // the pane's log, once for each launch that has ended
 }
 
 // A CopiedFile keeps its time, because that orders reports.
@@ -63,12 +62,11 @@ func (w *Worker) Copy(known worker.Known) Copy {
 		return c
 	}
 	c.MachineStatus = worker.MachineStatus{Version: w.version(), Hosted: w.HasHost, Folder: w.Path(), Worktree: w.Worktree()}
-	c.RefusedHosts, _ = os.ReadFile(w.SandboxPath("refused"))
 	var reports []string
 	for _, report := range w.Reports {
 		reports = append(reports, report.ID)
 	}
-	digest := worker.DigestOf(fmt.Sprint(c.Version, c.Hosted, reports, w.Malformed, string(c.RefusedHosts)))
+	digest := worker.DigestOf(fmt.Sprint(c.Version, c.Hosted, reports, w.Malformed))
 	c.Known = worker.Known{Digest: digest, Round: w.LastOpened(), ScreenOf: known.ScreenOf}
 	if c.Known == known {
 		return c
@@ -196,9 +194,6 @@ func (d WorkerDir) storeFiles(c Copy) error {
 		}
 	}
 	err := os.WriteFile(d.Path("host.log"), c.HostLog, 0o600)
-	if c.RefusedHosts != nil && exists(d.SandboxPath()) {
-		err = errors.Join(err, os.WriteFile(d.SandboxPath("refused"), c.RefusedHosts, 0o600))
-	}
 	if c.Screen != nil {
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(d.ScreenLog()), 0o700), replaceFile(d.ScreenLog(), c.Screen))
 	}

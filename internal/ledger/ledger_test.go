@@ -268,7 +268,7 @@ func TestLiveWorkersNeverSharePorts(t *testing.T) {
 		port, lock, err := WorkerDir{l, number, "w"}.WorkerPort()
 		must(t, err)
 		defer lock.Unlock()
-		if seen[port] || port%portsEach != 0 {
+		if seen[port] || port%PortsEach != 0 {
 			t.Fatalf("port %d after %v", port, seen)
 		}
 		seen[port] = true

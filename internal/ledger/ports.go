@@ -12,7 +12,7 @@ import (
 
 // Both ranges lie below the ports that systems give to outgoing connections.
 const (
-	portsEach       = 10 // in a block
+	PortsEach       = 10 // in a block
 	firstWorkerPort = 20000
 	workerBlocks    = 1000
 	firstCheckPort  = 30000
@@ -38,7 +38,7 @@ func (r WorkerDir) leasePorts(first, blocks int) (int, *Lock, error) {
 	preferred := int(hash.Sum32()>>1) + r.Number
 	for i := range blocks {
 		block := (preferred + i) % blocks
-		port := first + block*portsEach
+		port := first + block*PortsEach
 		lock, err := tryLock(filepath.Join(dir, strconv.Itoa(port)))
 		if !errors.Is(err, ErrLocked) {
 			return port, lock, err

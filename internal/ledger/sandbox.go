@@ -1,10 +1,7 @@
 package ledger
 
 import (
-	"fmt"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -36,26 +33,6 @@ func CutAgentFolder(path string) (folder, name string, found bool) {
 		if at += next; exists(path[:at] + "/worker.json") {
 			return path[:at+len(marker)], path[at+len(marker):], true
 		}
-	}
-}
-
-// maxRefusedHosts keeps a sandbox that tries many hosts from filling the disk or the screen.
-const maxRefusedHosts = 20
-
-// RefusedHosts lists the first hosts that the worker's sandboxes were not allowed to reach.
-func (d WorkerDir) RefusedHosts() []string {
-	lines, _ := os.ReadFile(d.SandboxPath("refused"))
-	return slices.Compact(slices.Sorted(strings.FieldsSeq(string(lines))))
-}
-
-// NoteRefusedHost adds to RefusedHosts. The list is safe to lose.
-func (d WorkerDir) NoteRefusedHost(host string) {
-	if known := d.RefusedHosts(); len(known) >= maxRefusedHosts || slices.Contains(known, host) {
-		return
-	}
-	if file, err := os.OpenFile(d.SandboxPath("refused"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
-		fmt.Fprintf(file, "%.300s\n", host)
-		file.Close()
 	}
 }
 

@@ -57,6 +57,11 @@ func (a Address) String() string {
 	return net.JoinHostPort(a.Name, a.Port)
 }
 
+func (a Address) portNumber() int {
+	number, _ := strconv.Atoi(a.Port)
+	return number
+}
+
 // covers reports whether all that other allows is allowed by a.
 func (a Address) covers(other Address) bool {
 	suffix, isWildcard := strings.CutPrefix(a.Name, "*")
@@ -69,11 +74,17 @@ func Allows(hosts []Address, wanted Address) bool {
 	return slices.ContainsFunc(hosts, func(a Address) bool { return a.covers(wanted) })
 }
 
-// Common returns the hosts of each list that the other list allows too.
-func Common(a, b []Address) []Address {
-	both := []Address{}
-	for _, h := range slices.Concat(a, b) {
-		if Allows(a, h) && Allows(b, h) && !slices.Contains(both, h) {
+// Narrow returns what is left of a setting of hosts under a second one, which can only tighten it. A nil list is one that
+// is not set, and adds no host. An empty list allows nothing.
+func Narrow(setting, limit []Address) (both []Address) {
+	switch {
+	case limit == nil || setting != nil && len(setting) == 0:
+		return setting
+	case len(limit) == 0:
+		return limit
+	}
+	for _, h := range slices.Concat(setting, limit) {
+		if Allows(setting, h) && Allows(limit, h) && !slices.Contains(both, h) {
 			both = append(both, h)
 		}
 	}

@@ -23,7 +23,7 @@ type Policy struct {
 	Mounts Mounts
 	// Env has patterns for the variables that get in even if they hold a credential.
 	Env []string
-	// Network is nil if the command shares the machine's network.
+	// Network is nil if the command shares the machine's network, with no proxy.
 	Network *Network
 	// KeepsTerminal leaves the command its controlling terminal. Without that, it gets no resize and no ctrl+c.
 	KeepsTerminal bool
@@ -31,21 +31,15 @@ type Policy struct {
 	EndsWithCommand bool
 }
 
-// A Network is the only hosts that a sandbox can reach.
-type Network struct {
-	Allow   []Address
-	Refused func(address string) // is told of each connection that is refused; it may be nil
-}
-
 // Prefix returns the words that confine a command when they are put before it. The command starts in dir. It has no
-// network at all, unless the policy's Network is nil.
+// network at all, unless it shares the machine's.
 func (p Policy) Prefix(dir string) ([]string, error) {
 	program, err := findBwrap()
 	if err != nil {
 		return nil, err
 	}
 	argv := []string{program, "--unshare-user-try", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--chdir", dir}
-	if p.Network != nil {
+	if !p.Network.isShared() {
 		argv = append(argv, "--unshare-net")
 	}
 	if !p.KeepsTerminal {

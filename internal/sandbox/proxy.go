@@ -1,126 +1,126 @@
 package sandbox
 
 import (
-	"bufio"
 	"context"
-	"encoding/base64"
-	"fmt"
+	"crypto/subtle"
+	"crypto/tls"
 	"io"
 	"log"
 	"net"
 	"net/http"
-	"net/http/httputil"
-	"net/url"
-	"slices"
-	"strings"
-	"time"
 )
 
-// proxyAddress is where the proxy listens, in the sandbox's own network.
-const proxyAddress = "127.0.0.1:31280"
+// quietLog is for servers, since this process's stderr may be a person's terminal.
+func quietLog() *log.Logger { return log.New(io.Discard, "", 0) }
 
-// forwarded returns the ports of the machine's loopback that the sandbox reaches at the same port of its own.
-func (n *Network) forwarded() (hosts []Address) {
-	for _, h := range n.Allow {
-		isNew := !slices.ContainsFunc(hosts, func(other Address) bool { return other.Port == h.Port })
-		if h.isLoopback() && h.Port != "" && isNew {
-			hosts = append(hosts, h)
-		}
-	}
-	return hosts
+func serveHTTP(ctx context.Context, listener net.Listener, handle http.HandlerFunc) {
+	server := &http.Server{ErrorLog: quietLog(), Handler: handle}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	_ = server.Serve(listener)
 }
 
-// variables tell programs to use the proxy.
-func (n *Network) variables() []string {
-	direct := slices.DeleteFunc(slices.Clone(loopbackNames), func(name string) bool { return Allows(n.Allow, Address{Name: name}) })
-	env := []string{"NODE_USE_ENV_PROXY=1"}
-	for _, v := range [][2]string{
-		{"http_proxy", "http://" + proxyAddress}, {"https_proxy", "http://" + proxyAddress}, {"all_proxy", ""},
-		{"no_proxy", strings.Join(direct, ",")},
-	} {
-		env = append(env, v[0]+"="+v[1], strings.ToUpper(v[0])+"="+v[1])
-	}
-	return env
-}
-
-// serveProxy answers as an HTTP proxy until ctx ends. It goes through the user's own proxy, if there is one.
-func (n *Network) serveProxy(ctx context.Context, listener net.Listener) {
-	quiet := log.New(io.Discard, "", 0) // this process's stderr may be a person's terminal
-	plain := &httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, FlushInterval: -1, ErrorLog: quiet}
-	server := &http.Server{ErrorLog: quiet, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+// serveProxy answers as an HTTP proxy until ctx ends. Unless authorization is empty, a request must have it.
+func (n *Network) serveProxy(ctx context.Context, listener net.Listener, authorization string) {
+	serveHTTP(ctx, listener, func(w http.ResponseWriter, r *http.Request) {
 		wanted, ok := AddressOfURL(r.URL.String())
 		switch {
+		case authorization != "" && subtle.ConstantTimeCompare([]byte(r.Header.Get("Proxy-Authorization")), []byte(authorization)) == 0:
+			w.Header().Set("Proxy-Authenticate", `Basic realm="wavedeck"`)
+			w.WriteHeader(http.StatusProxyAuthRequired)
 		case !ok:
 			http.Error(w, "this is the proxy of wavedeck's sandbox", http.StatusBadRequest)
-		case !Allows(n.Allow, wanted):
+		case !Allows(n.allowed(), wanted):
 			if n.Refused != nil {
 				n.Refused(wanted.String())
 			}
 			http.Error(w, "wavedeck's sandbox does not allow "+wanted.String(), http.StatusForbidden)
 		case r.Method == http.MethodConnect:
-			tunnel(ctx, w, wanted)
+			n.tunnel(ctx, w, wanted)
 		default:
-			plain.ServeHTTP(w, r)
+			n.Registries.relay(w, r)
 		}
-	})}
-	context.AfterFunc(ctx, func() { _ = server.Close() })
-	_ = server.Serve(listener)
+	})
 }
 
-func tunnel(ctx context.Context, w http.ResponseWriter, to Address) {
-	far, err := dial(ctx, to)
+// serveRegistry stands in for a registry to which the user has a login.
+func (n *Network) serveRegistry(ctx context.Context, listener net.Listener, scheme string, to Address) {
+	if scheme == "https" {
+		listener = tls.NewListener(listener, &tls.Config{
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificateFor(to.Name) },
+		})
+	}
+	serveHTTP(ctx, listener, func(w http.ResponseWriter, r *http.Request) {
+		r.URL.Scheme, r.URL.Host = scheme, to.String()
+		n.Registries.relay(w, r)
+	})
+}
+
+func (n *Network) tunnel(ctx context.Context, w http.ResponseWriter, to Address) {
+	var far net.Conn
+	scheme := n.Registries.schemeOfLogin(to)
+	if scheme == "" {
+		var err error
+		if far, err = n.Registries.dial(ctx, to); err != nil {
+			http.Error(w, err.Error(), http.StatusBadGateway)
+			return
+		}
+		defer far.Close()
+	}
+	conn, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadGateway)
 		return
 	}
-	near, buffered, err := http.NewResponseController(w).Hijack()
-	if err != nil {
-		far.Close()
-		return
+	_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
+	near := bufferedConn{conn, buffered.Reader}
+	if scheme == "" {
+		join(ctx, near, far)
+	} else {
+		n.serveRegistry(ctx, &onceListener{conn: near}, scheme, to)
 	}
-	_, _ = io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
-	_, _ = io.CopyN(far, buffered, int64(buffered.Reader.Buffered()))
-	join(ctx, near, far)
 }
 
-func dial(ctx context.Context, to Address) (net.Conn, error) {
-	dialer := net.Dialer{Timeout: 30 * time.Second}
-	proxy, err := http.ProxyFromEnvironment(&http.Request{URL: &url.URL{Scheme: "https", Host: to.String()}})
-	if err != nil || proxy == nil {
-		return dialer.DialContext(ctx, "tcp", to.String())
-	}
-	proxyHost, _ := AddressOfURL(proxy.String())
-	conn, err := dialer.DialContext(ctx, "tcp", proxyHost.String())
-	if err != nil {
-		return nil, err
-	}
-	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: to.String()}, Host: to.String(), Header: http.Header{}}
-	if password, ok := proxy.User.Password(); ok {
-		login := base64.StdEncoding.EncodeToString([]byte(proxy.User.Username() + ":" + password))
-		request.Header.Set("Proxy-Authorization", "Basic "+login)
-	}
-	_ = request.Write(conn) // if this fails, so does the read
-	response, err := http.ReadResponse(bufio.NewReader(conn), request)
-	if err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("your proxy answered %s", response.Status)
-	}
-	if err != nil {
-		conn.Close()
-		return nil, err
-	}
-	return conn, nil
+// A bufferedConn is a connection of which a part has been read ahead.
+type bufferedConn struct {
+	net.Conn
+	reader io.Reader
 }
 
-// forward joins each connection to the host, until ctx ends.
-func forward(ctx context.Context, listener net.Listener, to Address) {
-	context.AfterFunc(ctx, func() { _ = listener.Close() })
+func (c bufferedConn) Read(p []byte) (int, error) { return c.reader.Read(p) }
+func (c bufferedConn) CloseWrite() error          { return closeWrite(c.Conn) }
+
+func closeWrite(conn net.Conn) error {
+	if half, ok := conn.(interface{ CloseWrite() error }); ok {
+		return half.CloseWrite()
+	}
+	return conn.Close()
+}
+
+// A onceListener gives a server one connection.
+type onceListener struct {
+	conn    net.Conn
+	isTaken bool
+}
+
+func (l *onceListener) Accept() (net.Conn, error) {
+	if l.isTaken {
+		return nil, net.ErrClosed
+	}
+	l.isTaken = true
+	return l.conn, nil
+}
+
+func (l *onceListener) Close() error   { return nil }
+func (l *onceListener) Addr() net.Addr { return l.conn.LocalAddr() }
+
+// forward joins each connection to one that dial makes, until the listener is closed. Those end with ctx.
+func forward(ctx context.Context, listener net.Listener, dial func() (net.Conn, error)) {
 	for {
 		near, err := listener.Accept()
 		if err != nil {
 			return
 		}
 		go func() {
-			if far, err := dial(ctx, to); err == nil {
+			if far, err := dial(); err == nil {
 				join(ctx, near, far)
 			}
 			near.Close()
@@ -136,7 +136,7 @@ func join(ctx context.Context, a, b net.Conn) {
 	done := make(chan struct{})
 	pass := func(to, from net.Conn) {
 		_, _ = io.Copy(to, from)
-		_ = to.(*net.TCPConn).CloseWrite()
+		_ = closeWrite(to)
 		done <- struct{}{}
 	}
 	go pass(a, b)

@@ -50,23 +50,19 @@ func (p Policy) Command(ctx context.Context, dir string, env, helper []string) (
 	if err != nil {
 		return nil, nil, err
 	}
-	// Signals that are meant for the command reach bwrap too. It would die of them, and cut the command's exit short.
-	ignoringSignals := []string{"-c", `trap '' HUP INT QUIT TERM; exec "$@"`, "sandbox"}
-	cmd := exec.Command("/bin/sh", slices.Concat(ignoringSignals, prefix, []string{"--seccomp", strconv.Itoa(filterFD)}, helper)...)
+	cmd := exec.Command("/bin/sh")
 	cmd.Dir, cmd.ExtraFiles = "/", inherited
 	cmd.Env, _ = CleanEnv(env, p.Env)
-	if p.Network != nil {
-		addresses := []string{proxyAddress}
-		for _, host := range p.Network.forwarded() {
-			if host.Name == "localhost" {
-				host.Name = "127.0.0.1"
-			}
-			addresses = append(addresses, host.String())
-		}
-		cmd.Env = append(append(cmd.Env, p.Network.variables()...), listenVariable+"="+strings.Join(addresses, " "))
+	more, err := p.Network.open(ctx, cmd)
+	if err != nil {
+		closeAll(inherited)
+		return nil, nil, errors.Join(err, outside.Close())
 	}
-	run := &Run{inherited: inherited, greeted: make(chan struct{})}
-	context.AfterFunc(ctx, func() { run.closeInherited(); outside.Close() })
+	// Signals that are meant for the command reach bwrap too. It would die of them, and cut the command's exit short.
+	ignoringSignals := []string{"-c", `trap '' HUP INT QUIT TERM; exec "$@"`, "sandbox"}
+	cmd.Args = slices.Concat(cmd.Args, ignoringSignals, prefix, more, []string{"--seccomp", strconv.Itoa(filterFD)}, helper)
+	run := &Run{inherited: cmd.ExtraFiles, greeted: make(chan struct{})}
+	context.AfterFunc(ctx, func() { closeAll(run.inherited); outside.Close() })
 	go func() {
 		defer close(run.greeted)
 		defer outside.Close()
@@ -78,72 +74,66 @@ func (p Policy) Command(ctx context.Context, dir string, env, helper []string) (
 // Started waits until the real command is about to run, and returns the helper's notes. Call it after the command
 // has been started.
 func (r *Run) Started() (notes []string, err error) {
-	r.closeInherited()
+	closeAll(r.inherited)
 	<-r.greeted
 	return r.notes, r.err
-}
-
-func (r *Run) closeInherited() {
-	for _, file := range r.inherited {
-		file.Close()
-	}
 }
 
 // ErrNotStarted means that bwrap ended before it ran anything. Its reason is in the command's output.
 var ErrNotStarted = fmt.Errorf("%w: bwrap could not make it", ErrUnavailable)
 
 func (p Policy) awaitGreeting(ctx context.Context, conn *net.UnixConn) ([]string, error) {
-	first, rights := make([]byte, 1), make([]byte, syscall.CmsgSpace(4*maxListeners))
-	n, rightsSize, _, _, err := conn.ReadMsgUnix(first, rights)
-	if err != nil || n == 0 {
+	files, err := receiveFiles(conn)
+	if err != nil {
 		return nil, ErrNotStarted
 	}
-	listeners, err := listenersIn(rights[:rightsSize])
-	for i, listener := range listeners {
-		if i == 0 {
-			go p.Network.serveProxy(ctx, listener)
-		} else {
-			go forward(ctx, listener, p.Network.forwarded()[i-1])
+	if len(files) > 0 {
+		if err := p.Network.serveSockets(ctx, files); err != nil {
+			return nil, err
 		}
 	}
+	_, _ = conn.Write([]byte{0}) // the network is ready
 	var g greeting
-	if err == nil {
-		err = json.NewDecoder(io.LimitReader(conn, 1<<20)).Decode(&g)
-	}
-	if err == nil && g.Error != "" {
+	if err = json.NewDecoder(io.LimitReader(conn, 1<<20)).Decode(&g); err == nil && g.Error != "" {
 		err = errors.New(g.Error)
 	}
 	return g.Notes, err
 }
 
-func listenersIn(rights []byte) (listeners []net.Listener, err error) {
-	messages, err := syscall.ParseSocketControlMessage(rights)
-	if err != nil || len(messages) == 0 {
-		return nil, err
-	}
-	descriptors, err := syscall.ParseUnixRights(&messages[0])
-	for _, fd := range descriptors {
-		file := os.NewFile(uintptr(fd), "listener")
-		listener, listenErr := net.FileListener(file)
-		file.Close()
-		if listenErr != nil {
-			return nil, listenErr
+// serveSockets takes over what sendSockets has sent.
+func (n *Network) serveSockets(ctx context.Context, files []*os.File) error {
+	defer closeAll(files[1:])
+	var listeners []net.Listener
+	for _, file := range files[2:] {
+		listener, err := net.FileListener(file)
+		if err != nil {
+			return err
 		}
 		listeners = append(listeners, listener)
 	}
-	return listeners, err
+	maker, err := net.FileConn(files[1])
+	if err != nil {
+		return err
+	}
+	n.serve(ctx, listeners)
+	n.sharePorts(ctx, files[0], maker.(*net.UnixConn))
+	return nil
 }
 
 // Enter is the helper's work. It calls prepare for the real command and for notes to the process outside, and then
 // replaces this process with that command. It returns only if that fails.
 func Enter(prepare func() (cmd *exec.Cmd, notes []string, err error)) error {
+	if os.Getenv(makerVariable) != "" {
+		makeSockets()
+		os.Exit(0)
+	}
 	// The command would inherit an ignored signal. A caught signal gets its default action back.
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
 	go func() { os.Exit(128 + int((<-signals).(syscall.Signal))) }()
 	syscall.CloseOnExec(greetingFD)
 
-	err := errors.Join(closeAbstractSockets(), sendListeners())
+	err := errors.Join(closeAbstractSockets(), sendSockets())
 	var cmd *exec.Cmd
 	var g greeting
 	if err == nil {
@@ -153,6 +143,7 @@ func Enter(prepare func() (cmd *exec.Cmd, notes []string, err error)) error {
 		g.Error = err.Error()
 	}
 	channel := os.NewFile(greetingFD, "greeting")
+	_, _ = channel.Read(make([]byte, 1)) // the process outside has the network ready
 	if err := errors.Join(err, json.NewEncoder(channel).Encode(g), channel.Close()); err != nil {
 		return err
 	}
@@ -162,22 +153,31 @@ func Enter(prepare func() (cmd *exec.Cmd, notes []string, err error)) error {
 	return fmt.Errorf("%s: %w", cmd.Path, syscall.Exec(cmd.Path, cmd.Args, cmd.Environ()))
 }
 
-// sendListeners sends the byte that comes before the greeting, and with it the listening sockets.
-func sendListeners() error {
-	var descriptors []int
-	for address := range strings.FieldsSeq(os.Getenv(listenVariable)) {
+// sendSockets sends the byte that comes before the greeting. If the sandbox has its own network, the table of its sockets
+// goes with that, then the way to the socket maker, and then the listeners.
+func sendSockets() error {
+	addresses := strings.Fields(os.Getenv(listenVariable))
+	if len(addresses) == 0 {
+		return sendFiles(greetingFD)
+	}
+	table, err := openSocketTable()
+	if err != nil { // this kernel cannot list its sockets, so no port is shared
+		table, _ = os.Open(os.DevNull)
+	}
+	defer table.Close()
+	maker, err := startSocketMaker()
+	if err != nil {
+		return errors.Join(err, sendFiles(greetingFD))
+	}
+	defer maker.Close()
+	sockets := []syscall.Conn{table, maker}
+	for _, address := range addresses {
 		listener, err := net.Listen("tcp", address)
 		if err != nil {
-			_ = syscall.Sendmsg(greetingFD, []byte{0}, nil, nil, 0)
-			return err
+			return errors.Join(err, sendFiles(greetingFD))
 		}
 		defer listener.Close()
-		socket, _ := listener.(*net.TCPListener).SyscallConn()
-		_ = socket.Control(func(fd uintptr) { descriptors = append(descriptors, int(fd)) })
+		sockets = append(sockets, listener.(*net.TCPListener))
 	}
-	var rights []byte
-	if len(descriptors) > 0 {
-		rights = syscall.UnixRights(descriptors...)
-	}
-	return errors.Join(os.Unsetenv(listenVariable), syscall.Sendmsg(greetingFD, []byte{0}, rights, nil, 0))
+	return errors.Join(os.Unsetenv(listenVariable), sendFiles(greetingFD, sockets...))
 }

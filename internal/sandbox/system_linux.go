@@ -14,11 +14,10 @@ import (
 
 // openChannels returns this process's end of the greeting's socket, and the files for greetingFD and filterFD.
 func openChannels() (*net.UnixConn, []*os.File, error) {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	ours, theirs, err := socketPair()
 	if err != nil {
 		return nil, nil, err
 	}
-	ours, theirs := os.NewFile(uintptr(pair[0]), "greeting"), os.NewFile(uintptr(pair[1]), "greeting")
 	defer ours.Close()
 	filter, toFilter, err := os.Pipe()
 	if err == nil {

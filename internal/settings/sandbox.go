@@ -69,8 +69,8 @@ func (s *Sandbox) set(file string, e entry) error {
 	default:
 		limits.Network, err = e.hosts()
 		for _, host := range limits.Network {
-			if s.User.Network != nil && !slices.Contains(sandbox.Common(s.User.Network, limits.Network), host) {
-				s.ignore(at, "of %s, the sandbox reaches only what your own settings allow", host)
+			if !sandbox.Allows(s.User.Network, host) && !sandbox.IsPublicRegistry(host) {
+				s.ignore(at, "a project cannot widen the sandbox; to allow it, %s", sandbox.AllowLine([]string{host.String()}))
 			}
 		}
 	}
@@ -84,14 +84,7 @@ func (s Sandbox) Limits(atDispatch worker.SandboxLimits) worker.SandboxLimits {
 	if project.Hide == nil && project.Network == nil {
 		project = atDispatch
 	}
-	both := worker.SandboxLimits{Hide: slices.Concat(s.User.Hide, project.Hide), Network: s.User.Network}
-	switch {
-	case project.Network != nil && s.User.Network != nil:
-		both.Network = sandbox.Common(s.User.Network, project.Network)
-	case project.Network != nil:
-		both.Network = project.Network
-	}
-	return both
+	return worker.SandboxLimits{Hide: slices.Concat(s.User.Hide, project.Hide), Network: sandbox.Narrow(s.User.Network, project.Network)}
 }
 
 // escapesSandbox reports whether a project's key would act outside the sandbox that the user asks for, and notes that it
@@ -104,8 +97,6 @@ func (s *Settings) escapesSandbox(file, top string, e entry) bool {
 	switch {
 	case top == "on-event":
 		s.Sandbox.ignore(at, "a project's on-event would run outside the sandbox; put it in your own settings")
-	case top == "context" && len(e.values) == 1 && leadsOutOf(filepath.Dir(file), e.values[0]):
-		s.Sandbox.ignore(at, "a project's context must be a file in its checkout, since you ask for the sandbox")
 	case top == "defaults" && text.SameKey(e.path[1], "sandbox") && !e.isTrue():
 		s.Sandbox.ignore(at, "the sandbox stays on, as your own settings say")
 	default:
@@ -165,10 +156,9 @@ func (e entry) variableNames() ([]string, error) {
 	return e.values, nil
 }
 
-// hosts returns nil for "*", which is every host.
 func (e entry) hosts() ([]sandbox.Address, error) {
 	if slices.Contains(e.values, "*") {
-		return nil, nil
+		return []sandbox.Address{sandbox.Everywhere}, nil
 	}
 	_, err := e.boolean()
 	if isWord := !e.isList && (err == nil || slices.Contains([]string{"none", "all", "any"}, e.values[0])); isWord {

@@ -81,8 +81,8 @@ func (s *Settings) addSent(root string) error {
 	s.Sandbox.Write, limits.Hide = append(s.Sandbox.Write, write...), append(limits.Hide, hide...)
 	if limits.Network == nil {
 		limits.Network = sent.Network
-	} else if sent.Network != nil {
-		limits.Network = sandbox.Common(limits.Network, sent.Network)
+	} else {
+		limits.Network = sandbox.Narrow(limits.Network, sent.Network)
 	}
 	return errors.Join(readErr, writeErr, hideErr)
 }

@@ -188,6 +188,16 @@ type Launch struct {
 	PersonAt time.Time `json:"person_at,omitzero"` // when Draft or Attended last changed
 	// HeldReport is the ID of the report that stood when the person at the pane spoke. See Worker.HeldByPerson.
 	HeldReport string `json:"held_report,omitempty"`
+
+	RefusedHosts []string `json:"refused_hosts,omitempty"` // that its sandboxes, and those of its checks, did not let it reach
+}
+
+// RefusedHosts lists the hosts that the worker has not been allowed to reach since it was last started.
+func (r *Record) RefusedHosts() []string {
+	if r.Launch == nil {
+		return nil
+	}
+	return r.Launch.RefusedHosts
 }
 
 // A Process names a process by its pid and its start time, because pids are reused.

@@ -63,7 +63,7 @@ type WorkerID struct {
 // SandboxLimits are the settings that tighten a sandbox.
 type SandboxLimits struct {
 	Hide    []string          `json:"hide,omitzero"`
-	Network []sandbox.Address `json:"network,omitzero"` // nil allows every host
+	Network []sandbox.Address `json:"network,omitzero"` // see sandbox.Narrow
 }
 
 // Sandboxed reports whether the worker's commands must be confined.

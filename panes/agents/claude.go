@@ -3,6 +3,7 @@ package agents
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -237,7 +238,6 @@ func claudeHome() string { return configDir("CLAUDE_CONFIG_DIR", ".claude") }
 // With a file that it cannot write, it would ask its one-time questions at every start. The copy trusts the worker's
 // repository, and says nothing of other projects.
 func claudeSandboxEnv(l Launch) ([]string, error) {
-	type object = map[string]json.RawMessage
 	state, projects, project := object{}, object{}, object{}
 	checkout := cmp.Or(mainCheckout(l.Worktree), l.Worktree)
 	// If any of these fails, Claude Code starts as on a new machine, and a person sees its questions.
@@ -245,6 +245,9 @@ func claudeSandboxEnv(l Launch) ([]string, error) {
 	_ = json.Unmarshal(users, &state)
 	_ = json.Unmarshal(state["projects"], &projects)
 	_ = json.Unmarshal(projects[checkout], &project)
+	if err := errors.Join(dropStoppedServers(state, l.Policy), dropStoppedServers(project, l.Policy)); err != nil {
+		return nil, err
+	}
 	project["hasTrustDialogAccepted"] = json.RawMessage("true")
 	state["projects"], _ = json.Marshal(map[string]object{checkout: project})
 	content, err := json.Marshal(state)

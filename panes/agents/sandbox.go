@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
@@ -19,8 +20,9 @@ type Home struct {
 	Root string
 	// Run, if set, returns a command that sees those folders as the agent does.
 	Run         func(ctx context.Context, argv ...string) (*exec.Cmd, error)
-	DefaultMode string // the permission mode, if the brief gives none
-	Trusted     bool   // the agent must ask no one-time question, since it could not save the answer
+	Policy      func() (sandbox.Policy, error) // with Root, what the agent can reach
+	DefaultMode string                         // the permission mode, if the brief gives none
+	Trusted     bool                           // the agent must ask no one-time question, since it could not save the answer
 }
 
 // A homeFolder is one in which an agent keeps both its settings and its state. A sandboxed agent gets an empty folder of
@@ -58,14 +60,14 @@ func footprintOf(agent string) footprint {
 		dir := claudeHome()
 		return footprint{
 			folders: []homeFolder{{dir, []string{
-				"settings*.json", ".credentials.json", "keybindings.json", "output-styles", "local",
+				"settings*.json", "keybindings.json", "output-styles", "local",
 			}}},
 			files: []string{filepath.Join(os.Getenv("HOME"), claudeStateFile)},
 			hosts: anthropicHosts, urlVariables: []string{"ANTHROPIC_BASE_URL"}, urlSettings: []string{dir + "/settings.json"},
 		}
 	case "codex":
 		return footprint{
-			folders: []homeFolder{{codexHome(), []string{"*.toml", "auth.json", "hooks.json", "packages"}}},
+			folders: []homeFolder{{codexHome(), []string{"*.toml", "hooks.json", "packages"}}},
 			hosts:   openAIHosts, urlVariables: []string{"OPENAI_BASE_URL"}, urlSettings: []string{codexHome() + "/config.toml"},
 		}
 	case "gemini":
@@ -86,7 +88,7 @@ func footprintOf(agent string) footprint {
 		return footprint{
 			folders: []homeFolder{
 				{config, []string{"opencode.json*", "config.json", "tui.json*"}},
-				{filepath.Join(configDir("XDG_DATA_HOME", ".local/share"), "opencode"), []string{"auth.json"}},
+				{filepath.Join(configDir("XDG_DATA_HOME", ".local/share"), "opencode"), nil},
 				{filepath.Join(configDir("XDG_STATE_HOME", ".local/state"), "opencode"), []string{"model.json"}},
 			},
 			hosts:       slices.Concat(anthropicHosts, openAIHosts, googleHosts, []string{"opencode.ai", "models.dev"}),
@@ -124,11 +126,46 @@ func MountFolders(m sandbox.Mounts, agent, root string) error {
 		m.WriteAs(path, own)
 		for _, pattern := range slices.Concat(folder.settings, extensions) {
 			for _, setting := range under(path, pattern) {
-				m.ReadAs(setting, setting)
+				if filepath.Join(folder.path, filepath.Base(setting)) != loginFileOf(agent).path { // KeepLogin copies that
+					m.ReadAs(setting, setting)
+					m.Reveal(leadsTo(setting)...)
+				}
 			}
 		}
 	}
+	if len(footprintOf(agent).folders) > 0 {
+		skills := filepath.Join(os.Getenv("HOME"), ".agents", "skills") // the agents have these in common
+		m.Reveal(append([]string{skills}, leadsTo(skills)...)...)
+	}
+	if agent == "opencode" { // it reads Claude Code's too
+		m.Reveal(filepath.Join(claudeHome(), "skills"), filepath.Join(claudeHome(), "CLAUDE.md"))
+	}
 	return nil
+}
+
+// leadsTo lists what an agent's skills or instructions need from elsewhere: the targets of the links in a folder, as a
+// manager of dotfiles makes them, and the Markdown files that one imports with "@path".
+func leadsTo(setting string) (paths []string) {
+	for _, path := range slices.Concat(under(setting, "*"), under(setting, "*/*")) {
+		if _, err := os.Readlink(path); err == nil {
+			paths = append(paths, path)
+		}
+	}
+	if filepath.Ext(setting) != ".md" {
+		return paths
+	}
+	content, _ := os.ReadFile(setting)
+	for word := range strings.FieldsSeq(string(content)) {
+		if path, isImport := strings.CutPrefix(word, "@"); isImport && filepath.Ext(path) == ".md" {
+			if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
+				path = filepath.Join(os.Getenv("HOME"), rest)
+			} else if !filepath.IsAbs(path) {
+				path = filepath.Join(filepath.Dir(setting), path)
+			}
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // APIHosts returns the hosts at which the agent reaches its model.

@@ -88,6 +88,9 @@ func (h *host) runAgent(agent driver.Agent) (relaunch bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	ctx, stopKeeping := context.WithCancel(h.signalCtx)
+	defer stopKeeping()
+	workspace.AgentHome(w).KeepLogin(ctx, w.Spec.Agent)
 	program, err := agent.Program(w, "")
 	if err != nil {
 		return false, err

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -31,7 +33,9 @@ func (h *host) setUp(w *ledger.Worker) error {
 		if err == nil {
 			err = h.waitForExit(root, func(context.Context) {})
 		}
-		if err != nil {
+		if hosts := h.dir.Load().RefusedHosts(); err != nil && len(hosts) > 0 {
+			return fmt.Errorf("%w in setup; the sandbox refused %s; to allow that, %s", err, strings.Join(hosts, ", "), sandbox.AllowLine(hosts))
+		} else if err != nil {
 			return fmt.Errorf("%w in setup", err)
 		}
 	}

@@ -41,6 +41,9 @@ type FailedCommand struct {
 	IsSetup, TimedOut bool
 	Hook              string // its name, if the command was a hook
 	Patch             []byte // what the pre-commit hook rewrote
+	// SandboxRefusal says what the sandbox refused it, and how to allow that. BlamesSandbox means that it failed of that.
+	SandboxRefusal string
+	BlamesSandbox  bool
 }
 
 // HookCalls say which of the user's git hooks run with a check, and what they are asked.

@@ -78,8 +78,10 @@ func (bubblewrap) command(ctx context.Context, s *Workspace, p plan, program Pro
 	// The program's variables are given to bwrap too, because one of them marks the processes that stop must end.
 	env := slices.Concat(proc.CleanEnv(os.Environ()), cacheVars, p.Vars, []string{SandboxVariable + "=1"})
 	helper := append([]string{s.worker.Ledger.BinPath(), Verb, string(encoded)}, program.Argv...)
-	cmd, run, err := policy.Command(ctx, p.Dir, env, helper)
-	return &Command{Cmd: cmd, TempDir: s.own().Tmp(), run: run}, err
+	c := &Command{TempDir: s.own().Tmp()}
+	policy.Network.Refused = func(host string) { c.refused.note(s.worker, host) }
+	c.Cmd, c.run, err = policy.Command(ctx, p.Dir, env, helper)
+	return c, err
 }
 
 // policy returns what a program in the workspace may do, and the variables that its tools need.
@@ -89,20 +91,17 @@ func (s *Workspace) policy(ctx context.Context, program Program) (policy sandbox
 	if err != nil {
 		return policy, nil, err
 	}
-	limits := all.Sandbox.Limits(w.Spec.SandboxLimits)
 	policy.Env = all.Sandbox.Env
 	if !s.isCheck {
 		policy.Env = slices.Concat(policy.Env, agents.LoginVariables(w.Spec.Agent))
 	}
-	if limits.Network != nil {
-		policy.Network = &sandbox.Network{Allow: limits.Network, Refused: w.NoteRefusedHost}
-		if !s.isCheck {
-			policy.Network.Allow = slices.Concat(limits.Network, agents.APIHosts(w.Spec.Agent))
-		}
-	}
+	policy.Network = s.network(all.Sandbox)
 	// The sandbox sees these in place of the user's .npmrc and the like.
 	copies := sandbox.UserSettings()
 	policy.Mounts, vars, err = s.mounts(ctx, all.Sandbox, copies, program)
+	if err == nil && !s.isCheck {
+		err = agents.HideStoppedServers(policy, w.Spec.Agent, w.AgentFolders())
+	}
 	return policy, vars, err
 }
 
@@ -119,8 +118,15 @@ func (b bubblewrap) agentHome() agents.Home {
 		}
 		return cmd.Cmd, nil
 	}
+	policy := func() (policy sandbox.Policy, err error) {
+		space, err := OfWorker(context.TODO(), w)
+		if err == nil {
+			policy, _, err = space.policy(context.TODO(), Program{Argv: []string{w.Spec.Agent}})
+		}
+		return policy, err
+	}
 	// The sandbox is what bounds the agent, so by default it asks for nothing.
-	return agents.Home{Private: w.AgentFiles(), Root: w.AgentFolders(), Run: command, DefaultMode: "bypassPermissions", Trusted: true}
+	return agents.Home{Private: w.AgentFiles(), Root: w.AgentFolders(), Run: command, Policy: policy, DefaultMode: "bypassPermissions", Trusted: true}
 }
 
 // RemoveTemporaryFiles deletes what a check's sandbox wrote, so that the worker's code in one check cannot sway the next.

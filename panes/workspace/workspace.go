@@ -30,6 +30,7 @@ type Workspace struct {
 	worker  *ledger.Worker
 	repo    *worktree.Repo
 	isCheck bool
+	port    int // the first of its own, or 0
 	plan    plan
 }
 
@@ -51,10 +52,12 @@ func OfWorker(ctx context.Context, w *ledger.Worker) (*Workspace, error) {
 	}
 	bin := w.Ledger.BinPath()
 	vars := []string{"WAVEDECK_WORKER=" + w.Name, "WAVEDECK_REPORTS=" + w.ReportsDir(), "WAVEDECK_BIN=" + bin}
+	port := 0
 	if w.Launch != nil {
-		vars = append(vars, "WAVEDECK_PORT="+strconv.Itoa(w.Launch.Port))
+		port = w.Launch.Port
+		vars = append(vars, "WAVEDECK_PORT="+strconv.Itoa(port))
 	}
-	return &Workspace{worker: w, repo: repo, plan: plan{
+	return &Workspace{worker: w, repo: repo, port: port, plan: plan{
 		Dir: w.Worktree(), Main: repo.Main, GitDir: repo.Common, Scratch: w.Path("env", "worker"), Trees: []string{w.Fork},
 		FirstOnPath: filepath.Dir(bin), Vars: append(vars, ConfinementOf(w).workerVars()...),
 	}}, nil
@@ -65,7 +68,7 @@ func CheckScratch(w *ledger.Worker) string { return w.PathOnMachine("env", "chec
 
 // OfCheck returns the workspace of a worker's checks. The files of the given trees count as the repository's sources.
 func OfCheck(repo *worktree.Repo, w *ledger.Worker, port int, trees ...string) *Workspace {
-	return &Workspace{worker: w, repo: repo, isCheck: true, plan: plan{
+	return &Workspace{worker: w, repo: repo, isCheck: true, port: port, plan: plan{
 		Dir: w.CheckDir(), Main: repo.Main, GitDir: repo.Common, Scratch: CheckScratch(w), Trees: trees,
 		Vars: []string{"WAVEDECK_PORT=" + strconv.Itoa(port)},
 	}}
@@ -88,8 +91,9 @@ type Command struct {
 	*exec.Cmd
 	TempDir string // where its temporary files are, outside any sandbox
 
-	leaks []string
-	run   *sandbox.Run
+	leaks   []string
+	run     *sandbox.Run
+	refused refusedHosts
 }
 
 // Started waits until a sandbox has been made. It describes each way back to the sources of another checkout that

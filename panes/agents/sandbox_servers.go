@@ -1,0 +1,187 @@
+package agents
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+	"github.com/pelletier/go-toml/v2"
+	"github.com/wavedeck/wavedeck/internal/sandbox"
+)
+
+// An MCP server that cannot start in a sandbox is left out of the settings that the agent gets there. Any credential in
+// its entry goes with it.
+
+// A StoppedServer is such a server.
+type StoppedServer struct{ Name, Reason string }
+
+// An mcpServer is an entry of any agent's settings.
+type mcpServer struct {
+	Command      any // a program, or in opencode a whole command line
+	Args         []string
+	URL, HTTPURL string
+
+	Env, Environment, Headers map[string]string
+	HTTPHeaders               map[string]string `json:"http_headers"`
+	HeaderVariables           map[string]string `json:"env_http_headers"`
+	Variables                 []any             `json:"env_vars"`
+	TokenVariable             string            `json:"bearer_token_env_var"`
+}
+
+// serversFile returns the file in which the user has given the agent its servers, and their key in it.
+func serversFile(agent string) (path, key string) {
+	switch agent {
+	case "claude":
+		return filepath.Join(configDir("CLAUDE_CONFIG_DIR", ""), claudeStateFile), "mcpServers"
+	case "codex":
+		return filepath.Join(codexHome(), "config.toml"), "mcp_servers"
+	case "gemini":
+		return filepath.Join(geminiHome(), "settings.json"), "mcpServers"
+	case "pi":
+		return filepath.Join(configDir("PI_CODING_AGENT_DIR", ".pi/agent"), "mcp.json"), "mcpServers"
+	case "opencode":
+		return filepath.Join(configDir("XDG_CONFIG_HOME", ".config"), "opencode", "opencode.json"), "mcp"
+	}
+	return "", ""
+}
+
+// readSettings reads a JSON or TOML file. One that it cannot read has no keys.
+func readSettings(path string) (file map[string]any) {
+	content, _ := os.ReadFile(path)
+	if filepath.Ext(path) == ".toml" {
+		_ = toml.Unmarshal(content, &file)
+	} else {
+		_ = json.Unmarshal(content, &file)
+	}
+	return file
+}
+
+// StoppedServers lists the agent's servers that would not start under a policy, which is asked for only if there are any.
+func StoppedServers(agent string, policy func() (sandbox.Policy, error)) ([]StoppedServer, error) {
+	path, key := serversFile(agent)
+	servers, _ := readSettings(path)[key].(map[string]any)
+	return dropUnusable(servers, policy)
+}
+
+// HideStoppedServers gives the sandbox a copy of the agent's settings that lacks those servers. It is kept under root.
+func HideStoppedServers(policy sandbox.Policy, agent, root string) error {
+	path, key := serversFile(agent)
+	folder, err := filepath.EvalSymlinks(filepath.Dir(path))
+	if path == "" || agent == "claude" || err != nil { // claudeSandboxEnv makes Claude Code's copy
+		return nil //nolint:nilerr // with no folder, there are no servers
+	}
+	file := readSettings(path)
+	servers, _ := file[key].(map[string]any)
+	stopped, err := dropUnusable(servers, func() (sandbox.Policy, error) { return policy, nil })
+	if len(stopped) == 0 {
+		return err
+	}
+	marshal := json.Marshal
+	if filepath.Ext(path) == ".toml" {
+		marshal = toml.Marshal
+	}
+	content, err := marshal(file)
+	copied := filepath.Join(root, agent+"-"+filepath.Base(path))
+	if err == nil {
+		err = renameio.WriteFile(copied, content, 0o600)
+	}
+	policy.Mounts.ReadAs(filepath.Join(folder, filepath.Base(path)), copied)
+	return err
+}
+
+// dropStoppedServers removes them from a part of Claude Code's state.
+func dropStoppedServers(state object, policy func() (sandbox.Policy, error)) error {
+	const key = "mcpServers"
+	var servers map[string]any
+	_ = json.Unmarshal(state[key], &servers)
+	stopped, err := dropUnusable(servers, policy)
+	if len(stopped) > 0 {
+		state.set(key, servers)
+	}
+	return err
+}
+
+func dropUnusable(servers map[string]any, policyOf func() (sandbox.Policy, error)) (stopped []StoppedServer, err error) {
+	if len(servers) == 0 {
+		return nil, nil
+	}
+	policy, err := policyOf()
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		var server mcpServer
+		entry, _ := json.Marshal(servers[name])
+		_ = json.Unmarshal(entry, &server) // the agent says what is wrong with its own settings
+		if reason := cmp.Or(server.whatItCannotReach(policy), server.withheldCredential(policy)); reason != "" {
+			stopped = append(stopped, StoppedServer{name, reason})
+			delete(servers, name)
+		}
+	}
+	return stopped, nil
+}
+
+func (s mcpServer) argv() (argv []string) {
+	words, isList := s.Command.([]any)
+	if !isList && s.Command != nil {
+		words = []any{s.Command}
+	}
+	for _, word := range words {
+		argv = append(argv, fmt.Sprint(word))
+	}
+	return append(argv, s.Args...)
+}
+
+func (s mcpServer) whatItCannotReach(policy sandbox.Policy) string {
+	words := s.argv()
+	if len(words) > 0 {
+		if program := filepath.Base(words[0]); slices.Contains([]string{"docker", "podman", "wavedeck"}, program) {
+			return program + " does not work in a sandbox"
+		}
+		if path, err := exec.LookPath(words[0]); err == nil {
+			words[0] = path
+		}
+	}
+	for _, word := range append(words, s.URL, s.HTTPURL) {
+		if host, isURL := sandbox.AddressOfURL(word); isURL && !policy.Network.Reaches(word) {
+			return "it needs " + host.String() + "; " + sandbox.AllowLine([]string{host.String()})
+		}
+		if path, err := filepath.EvalSymlinks(word); err == nil && filepath.IsAbs(word) && !policy.Mounts.Shows(path) {
+			return "it needs " + word + "; add that to read, under [sandbox] in your own settings"
+		}
+	}
+	return ""
+}
+
+func (s mcpServer) withheldCredential(policy sandbox.Policy) string {
+	env := []string{s.TokenVariable + "=" + os.Getenv(s.TokenVariable)}
+	inherit := func(name string) string {
+		env = append(env, name+"="+os.Getenv(name))
+		return ""
+	}
+	for _, name := range s.Variables {
+		inherit(fmt.Sprint(name))
+	}
+	for _, name := range s.HeaderVariables {
+		inherit(name)
+	}
+	arguments := map[string]string{"args": strings.Join(s.argv(), " "), "url": s.URL + s.HTTPURL}
+	for _, values := range []map[string]string{s.Env, s.Environment, s.Headers, s.HTTPHeaders, arguments} {
+		for name, value := range values {
+			if os.Expand(strings.ReplaceAll(value, "{env:", "${"), inherit) == value { // it names no variable
+				env = append(env, name+"="+value)
+			}
+		}
+	}
+	if _, withheld := sandbox.CleanEnv(env, policy.Env); len(withheld) > 0 {
+		return "it needs the credential in " + slices.Min(withheld) + "; add that to env, under [sandbox] in your own settings"
+	}
+	return ""
+}

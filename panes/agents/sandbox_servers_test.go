@@ -1,0 +1,40 @@
+package agents
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"testing"
+
+	"github.com/wavedeck/wavedeck/internal/sandbox"
+)
+
+func TestAServerThatCannotStartInASandboxIsLeftOut(t *testing.T) {
+	home, root := t.TempDir(), t.TempDir()
+	t.Setenv("CODEX_HOME", home)
+	t.Setenv("TRACKER_TOKEN", "made-up")
+	err := os.WriteFile(home+"/config.toml", []byte(`model = "kept"
+[mcp_servers]
+works = {command = "/bin/sh", args = ["-c", "true"], env = {LEVEL = "debug"}}
+allowed = {url = "https://allowed.test/mcp"}
+container = {command = "docker"}
+hidden = {command = "/bin/sh", args = ["`+root+`"]}
+inherits = {url = "https://allowed.test/mcp", bearer_token_env_var = "TRACKER_TOKEN"}
+literal = {command = "/bin/sh", env = {API_KEY = "made-up"}}
+remote = {url = "https://other.test/mcp"}
+`), 0o600)
+	policy := sandbox.Policy{Mounts: sandbox.System(), Network: &sandbox.Network{Allow: []sandbox.Address{{Name: "allowed.test"}}}}
+	stopped, listErr := StoppedServers("codex", func() (sandbox.Policy, error) { return policy, nil })
+	if err := errors.Join(err, listErr, HideStoppedServers(policy, "codex", root)); err != nil {
+		t.Fatal(err)
+	}
+	want := `^\[{container docker.*} {hidden .*to read.*} {inherits .*TRACKER_TOKEN.*} {literal .*API_KEY.*} {remote .*network = \["other.test"\].*}\]$`
+	if !regexp.MustCompile(want).MatchString(fmt.Sprint(stopped)) {
+		t.Errorf("stopped: %v", stopped)
+	}
+	copied := readSettings(root + "/codex-config.toml")
+	if servers, _ := copied["mcp_servers"].(map[string]any); copied["model"] != "kept" || len(servers) != 2 {
+		t.Errorf("the sandbox gets %v", copied)
+	}
+}
