@@ -106,6 +106,8 @@ func keyTable() []Key {
 			linesAreItems, parseSources, func(b *Brief) *[]Source { return &b.Evidence }),
 		listKey("after", "a worker that must be accepted first",
 			linesAreWords, parseNames, func(b *Brief) *[]string { return &b.After }),
+		switchKey("plan-first", "have it report a plan, and wait until you approve that",
+			func(b *Brief) *bool { return &b.PlanFirst }),
 		switchKey("review", "add NAME-review, which must approve the work",
 			func(b *Brief) *bool { return &b.Review }),
 		choiceKey("weight", "cheap-ok, needs-claude or needs-human",

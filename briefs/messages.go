@@ -30,6 +30,10 @@ func reportAgain(bin string) string {
 // Message is the text of a send or a resume: the user's lines, unchanged, and
 // any change of scope. It fails only if the text is too large.
 func Message(body string, change ScopeChange, bin string) (string, error) {
+	return message(body, change, reportAgain(bin))
+}
+
+func message(body string, change ScopeChange, closing string) (string, error) {
 	var p page
 	if body = trimBlankLines(body); body != "" {
 		p.add("Message from your owner, through wavedeck:\n" + body)
@@ -42,7 +46,7 @@ func Message(body string, change ScopeChange, bin string) (string, error) {
 	if len(change.Check) > 0 {
 		p.add("Your checks have changed. Each must exit 0 (enforced):\n" + indented(change.Check))
 	}
-	p.add(reportAgain(bin))
+	p.add(closing)
 	return p.within("a message")
 }
 

@@ -51,7 +51,12 @@ func Render(b Brief, bin string, c Commits) (string, error) {
 	p.section("Scope", append(scopeLines(b), limitLines(b)...)...)
 	p.section("Checks", checkLines(b)...)
 	p.section("Your workers", verbLines(b, bin)...)
-	p.section("Report", reportLines(b, bin)...)
+	if b.PlanFirst {
+		p.section("Plan first", "Read what you need, but leave the work itself until your plan is approved. "+askForPlan(bin))
+		p.section("Report, once your plan is approved", reportLines(b, bin)...)
+	} else {
+		p.section("Report", reportLines(b, bin)...)
+	}
 	return p.within("a rendered brief")
 }
 

@@ -35,7 +35,8 @@ func newlyNeedingAttention(before, now []row) []row {
 		// times. That does not work for the other states, whose times may change each time that they are read.
 		asksAgain := r.urgency() == asking && !old.At.Equal(r.since)
 		isNew := old.State != r.state || asksAgain
-		if r.needsAttention() && isNew {
+		isKnown := r.IsPersonsTurn() && !r.TurnIsNews() // They have just left its pane.
+		if r.needsAttention() && isNew && !isKnown {
 			fresh = append(fresh, r)
 		}
 	}

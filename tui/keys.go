@@ -42,6 +42,7 @@ func answerKeys() []binding {
 	return []binding{
 		{keys: keys("tab"), help: "next worker that needs you", run: (*model).selectNextNeedingAttention,
 			hint: "next", hintIf: anotherNeedsAttention},
+		{keys: keys("A"), help: "read its plan, and approve", run: (*model).openPlan, refuse: unlessPlan, hint: "plan"},
 		{keys: keys("enter"), help: "attach: the whole terminal", run: (*model).attach, refuse: unlessLive,
 			hint: "attach"},
 		{keys: keys("i"), help: "type into the tile", run: (*model).startTyping, refuse: unlessLive,
@@ -58,6 +59,7 @@ func runKeys() []binding {
 		{keys: keys("S"), help: "start the ready workers", run: (*model).startReady,
 			hint: "start ready", hintIf: func(m *model, _ row) bool { return m.workers.readyToStart > 0 }},
 		{keys: keys("x"), help: "stop, after asking", run: (*model).stop, refuse: ifEnded},
+		{keys: keys("o"), help: "serve its app: URL and log", run: (*model).openDev, refuse: unlessStarted},
 		{keys: keys("!"), help: "shell in the worktree", run: (*model).openShell, refuse: unlessStarted},
 		{keys: keys("e"), help: "editor in the worktree", run: (*model).editWorktree, refuse: unlessStarted},
 	}
@@ -72,7 +74,7 @@ func landKeys() []binding {
 		{keys: keys("a"), help: "accept", run: (*model).accept, refuse: unlessStarted,
 			hint: "accept", hintIf: stateIn(worker.Verified)},
 		{keys: keys("L"), help: "land, after asking", run: (*model).land, refuse: unlessStarted,
-			hint: "land", hintIf: isFinished},
+			hint: "land", hintIf: func(m *model, r row) bool { return isFinished(m, r) || (r.Worker != nil && r.IsPersonsTurn()) }},
 		{keys: keys("p"), help: "pull request, after asking", run: (*model).openPull, refuse: unlessStarted,
 			hint: "pull request", hintIf: isFinished},
 		{keys: keys("d"), help: "diff, with comments", run: (*model).openDiff, refuse: unlessStarted, hint: "diff"},

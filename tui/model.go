@@ -48,6 +48,7 @@ type model struct {
 	frames     map[worker.WorkerID]paneFrame
 	diffStats  map[worker.WorkerID]diffStat
 	sparklines map[worker.WorkerID]sparkline
+	devURLs    map[worker.WorkerID]string
 
 	singleTile, denseGrid, zoomed, mouseOff bool
 

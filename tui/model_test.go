@@ -53,7 +53,7 @@ func TestTabVisitsWorkersThatTheFilterHides(t *testing.T) {
 		press(m, "\t")
 		visited = append(visited, selectedName(m))
 	}
-	if want := []string{"cart", "invoices", "refunds", "auth"}; !slices.Equal(visited, want) {
+	if want := []string{"invoices", "refunds", "auth", "cart"}; !slices.Equal(visited, want) {
 		t.Errorf("visited %v", visited)
 	}
 }

@@ -56,7 +56,7 @@ func newForm() *form {
 			agentInput: {newTextField("", choose), "agent", nil},
 			modeInput:  {newTextField("", choose), "permission-mode", []string{"acceptEdits", "auto", "dontAsk"}},
 			checkInput: {newTextField("", "a command that proves it finished"), "check", nil},
-			howInput:   {newTextField("", "by itself; ←→ chooses"), "how", []string{"interactive"}},
+			howInput:   {newTextField("", "by itself; ←→ chooses"), "how", []string{"interactive", "plan-first"}},
 			baseInput:  {newTextField("", "the current branch"), "base", nil},
 			repoInput:  {newTextField("", ""), "repo", nil},
 		},

@@ -31,6 +31,9 @@ func (m *model) openReply(r row) tea.Cmd {
 		if err != nil { // A plain command has only what it printed.
 			transcript, err = m.backend.scrollbackPage(r)
 		}
+		if r.Plan() != nil {
+			transcript, err = readPlan(r)
+		}
 		return func(*model) tea.Cmd {
 			if err == nil {
 				p.transcript = transcript

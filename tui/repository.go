@@ -58,8 +58,12 @@ type actor interface {
 	DispatchReady(ctx context.Context, yes bool, wait time.Duration) ([]*ledger.Worker, error)
 	// Reply resumes a worker with the text. With merge, it first merges the base into the worktree.
 	Reply(ctx context.Context, w *ledger.Worker, text string, merge bool) (*ledger.Worker, error)
+	// ApprovePlan approves the plan that w has, unless another has replaced it.
+	ApprovePlan(ctx context.Context, w *ledger.Worker) error
 	Attach(ctx context.Context, w *ledger.Worker, in, out *os.File) error
 	Exec(ctx context.Context, w *ledger.Worker, argv []string, onTerminal bool) (*exec.Cmd, error)
+	Dev(context.Context, *ledger.Worker) (*ledger.DevServer, error)
+	StopDev(context.Context, *ledger.Worker) error
 	Stop(ctx context.Context, workers []*ledger.Worker, force bool) ([]*ledger.Worker, error)
 
 	Verify(context.Context, *ledger.Worker, verify.Options) (*worker.Verdict, error)

@@ -79,6 +79,7 @@ func Run(ctx context.Context, o Options) error {
 	b.spawn(b.feedBases)
 	b.spawn(b.feedBackground)
 	b.spawn(b.feedSparklines)
+	b.spawn(b.feedDevURLs)
 	b.spawn(func() { m.tiles.deliver(m.showFrames) })
 	b.spawn(func() { m.handleKeySignals(ctx, stop) })
 	cancelQuit := context.AfterFunc(ctx, program.Quit)

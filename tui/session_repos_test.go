@@ -9,6 +9,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/clitest"
+	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
 // withSecondRepo adds the repository "site" to a world, and returns its folder.
@@ -98,5 +99,32 @@ func TestCommentsSurviveAClosedTerminalUntilTheyAreSent(t *testing.T) {
 	p.do("S", "u since comments")
 	if left, err := w.Worker("cart").Comments(); len(left) > 0 || err != nil {
 		t.Errorf("after sending, it still has %q (%v)", left, err)
+	}
+}
+
+func TestTheEndOfAnInteractiveTurnRingsAndIsCountedInTheTitle(t *testing.T) {
+	w := newWorld(t)
+	p := dashboard(w, 160, 40)
+	p.do("", "No workers yet")
+	dispatchScript(w, "chat", "SAY: Darker?", "--interactive")
+	p.do("", "needs you (blocked)", "chat ended its turn")
+	p.must(p.WaitUntil("the bell and the count", func(s *screen.Screen) bool {
+		return strings.Contains(s.Signals().Title, "1 needs you") && s.Signals().Bells > 0
+	}))
+}
+
+func TestAPlanIsReadCommentedOnAndApproved(t *testing.T) {
+	w := newWorld(t)
+	plans := func(plan string) string { return "RUN: echo " + plan + " | wavedeck report --status planned --file -" }
+	dispatchScript(w, "cart", plans("Use a ta''ble."), "--plan-first")
+	p := dashboard(w, 120, 30)
+	p.do("", "A plan")
+	p.do("A", "The plan of cart", "Use a table.")
+	p.do("c", "Reply to cart", "Use a table.")
+	p.do(plans("Use a m''ap.")+"\r", "round 2", "A plan")
+	p.do("A", "Use a map.")
+	p.do("a", "approved the plan of cart")
+	if said := w.Expect(0, "read", "cart", "--transcript").Stdout; !strings.Contains(said, "Your plan is approved") {
+		t.Errorf("the agent got:\n%s", said)
 	}
 }

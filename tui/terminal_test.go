@@ -184,7 +184,7 @@ func TestWhereItCannotRunItSaysWhy(t *testing.T) {
 	if said := w.Expect(1).Stderr; !strings.Contains(said, "needs a terminal") {
 		t.Errorf("with no terminal: %q", said)
 	}
-	dashboard(w.In(w.Tmp), 120, 24).do("", "not a git repository")
+	openTerminal(w, w.Command("--repo", w.Tmp), 120, 24).do("", "not a git repository")
 }
 
 func TestATileThatIsTypedIntoPassesOnACopy(t *testing.T) {

@@ -116,7 +116,7 @@ func (m *model) statusText() string {
 	case m.page != nil && m.workers.needAttention > 0:
 		return m.theme.urgent.render("▲ " + m.attentionCount())
 	case selectionInView:
-		return joinNonEmpty("   ", m.drawSentence(r), m.drawOverlapAndPath(r), m.drawRefusedHost(r))
+		return joinNonEmpty("   ", m.theme.accent.render(m.devURLs[r.ID()]), m.drawSentence(r), m.drawOverlapAndPath(r), m.drawRefusedHost(r))
 	}
 	return ""
 }

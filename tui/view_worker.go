@@ -27,7 +27,7 @@ func (m *model) drawFindings(r row) string {
 	if stat := m.diffStats[r.ID()]; len(stat.Files) > 0 {
 		lineCounts = m.theme.lineCounts(stat.Added, stat.Removed)
 	}
-	return joinNonEmpty(" ", lineCounts, m.drawVerdict(r))
+	return joinNonEmpty(" ", lineCounts, m.drawVerdict(r), m.theme.accent.render(strings.TrimPrefix(m.devURLs[r.ID()], "http://localhost")))
 }
 
 func (m *model) drawVerdict(r row) string {

@@ -27,8 +27,8 @@ at work. The conversation stays unless the agent changes. A new agent gets a han
 }
 
 type resumeRequest struct {
-	names string
-	all   bool
+	names        string
+	all, approve bool
 	app.ResumeOptions
 }
 
@@ -42,6 +42,7 @@ func (r *resumeRequest) Params() []Param {
 		{Name: "name", Place: Arg, Value: &r.names, Workers: true, Unless: &r.all, Help: "workers, with commas between"},
 		{Name: "text", Place: Words, Value: &r.Text, Help: "the message"},
 		{Name: "all", Value: &r.all, Help: "resume every worker that is gone, or is stalled on an error"},
+		{Name: "approve", Value: &r.approve, Help: "approve its plan; a text without this is a comment on the plan"},
 		{Name: "agent", Value: &r.Agent, Help: "restart the worker with this `AGENT`"},
 		{Name: "model", Value: &r.Model, Help: "restart the worker with this `MODEL`"},
 		{Name: "permission-mode", Value: &r.PermissionMode, Help: "restart the worker in this permission `MODE`"},
@@ -73,7 +74,7 @@ func (r *resumeRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		c.Notify.Progressf("no worker is gone, or is stalled on an error")
 		return doc, nil
 	}
-	workers, err = a.ResumeEach(ctx, workers, r.ResumeOptions)
+	workers, err = a.ResumeEach(ctx, workers, r.ResumeOptions, r.approve)
 	for _, w := range workers {
 		doc.Workers = append(doc.Workers, c.worker(ctx, w))
 	}

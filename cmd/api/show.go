@@ -19,6 +19,7 @@ type showRequest struct{ name string }
 type ShowDoc struct {
 	WorkerDoc
 	Goal *string `json:"goal"`
+	Dev  *Dev    `json:"dev"`
 }
 
 func (r *showRequest) Params() []Param { return []Param{workerArg(&r.name)} }
@@ -29,5 +30,5 @@ func (r *showRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		return nil, err
 	}
 	worker := c.inspect(ctx, []*ledger.Worker{w}, app.InspectOptions{Usage: true, Closed: true})[0]
-	return &ShowDoc{WorkerDoc{Worker: worker, Next: c.next(worker.Record)}, nilIfZero(w.Goal())}, nil
+	return &ShowDoc{WorkerDoc{Worker: worker, Next: c.next(worker.Record)}, nilIfZero(w.Goal()), newDev(w)}, nil
 }

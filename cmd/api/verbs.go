@@ -74,7 +74,7 @@ const (
 var Verbs = []*Verb{
 	&initVerb, &trustVerb, &dispatchVerb, &runVerb, &planVerb,
 	&gateVerb, &ReportVerb, &sendVerb, &resumeVerb, &stopVerb, &inboxVerb, &bindVerb, &handoffVerb,
-	&lsVerb, &summaryVerb, &showVerb, &readVerb, &diffVerb, &attachVerb, &pathVerb, &execVerb, &doctorVerb,
+	&lsVerb, &summaryVerb, &showVerb, &readVerb, &diffVerb, &attachVerb, &pathVerb, &execVerb, &devVerb, &doctorVerb,
 	&verifyVerb, &acceptVerb, &landVerb, &syncVerb, &pruneVerb,
 }
 

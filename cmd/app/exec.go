@@ -18,8 +18,8 @@ func (a *App) Path(w *ledger.Worker) (string, error) {
 }
 
 // Exec returns the command that runs argv in a worker's worktree, with the worker's variables. With no argv, it
-// runs the user's shell. The command is not one of the worker's processes, so stop leaves it running. It
-// runs in the worker's sandbox, if there is one, whose network works until ctx ends.
+// runs the user's shell. The command is not one of the worker's processes, so stop leaves it running, and
+// prune ends it. It runs in the worker's sandbox, if there is one, whose network works until ctx ends.
 func (a *App) Exec(ctx context.Context, w *ledger.Worker, argv []string, onTerminal bool) (*exec.Cmd, error) {
 	ctx, err := a.Begin(ctx, "exec", w)
 	if err != nil {

@@ -74,18 +74,35 @@ func (a *App) Resume(ctx context.Context, w *ledger.Worker, o ResumeOptions) (*l
 	return a.lifecycle().Deliver(ctx, w.WorkerDir, delivery)
 }
 
+// Approve is Resume with the approval of a worker's plan. It approves the plan in w, and none that has replaced it.
+func (a *App) Approve(ctx context.Context, w *ledger.Worker, o ResumeOptions) (*ledger.Worker, error) {
+	plan := w.Plan()
+	if plan == nil {
+		return w, apperr.Errorf("worker %q has no plan to approve: it is %s", w.Name, w.State())
+	}
+	o.approves = true
+	if now := w.Load(); now.FinalID() != plan.ID {
+		return now, apperr.Errorf("worker %q has moved on since that plan", w.Name).WithHint(`see "wavedeck show %s"`, w.Name)
+	}
+	return a.Resume(ctx, w, o)
+}
+
 // ResumeEach resumes several workers at once. It returns them as they then are.
-func (a *App) ResumeEach(ctx context.Context, workers []*ledger.Worker, o ResumeOptions) ([]*ledger.Worker, error) {
+func (a *App) ResumeEach(ctx context.Context, workers []*ledger.Worker, o ResumeOptions, approve bool) ([]*ledger.Worker, error) {
 	if err := a.Authorize("resume", workers...); err != nil {
 		return workers, err
 	}
 	if len(workers) > 1 && len(o.Scope.Owns) > 0 {
 		return workers, apperr.Errorf("several workers cannot own the same files").WithHint("resume one at a time")
 	}
+	resume := a.Resume
+	if approve {
+		resume = a.Approve
+	}
 	resumed, errs := make([]*ledger.Worker, len(workers)), make([]error, len(workers))
 	var resuming sync.WaitGroup
 	for i, w := range workers {
-		resuming.Go(func() { resumed[i], errs[i] = a.Resume(ctx, w, o) })
+		resuming.Go(func() { resumed[i], errs[i] = resume(ctx, w, o) })
 	}
 	resuming.Wait()
 	return resumed, apperr.Join(errs)

@@ -64,6 +64,7 @@ var rights = map[Operation]Right{
 	"resume":           Supervisor,
 	"attach":           Supervisor,
 	"exec":             Supervisor,
+	"dev":              Supervisor,
 	"verify --check":   Supervisor,
 	"accept":           Supervisor,
 	"land":             Supervisor,

@@ -22,12 +22,16 @@ type Message struct {
 	Scope briefs.ScopeChange
 	ID    string // a message with this id is delivered only once; it may be empty
 	Yes   bool   // a person has agreed to a scope with a critical path
+
+	approves bool // the worker's plan; see App.Approve
 }
 
 // ChangesScope reports whether the message gives the worker a new scope or new checks.
 func (m Message) ChangesScope() bool { return len(m.Scope.Owns)+len(m.Scope.Check) > 0 }
 
-func (m Message) isEmpty() bool { return strings.TrimSpace(m.Text) == "" && !m.ChangesScope() }
+func (m Message) isEmpty() bool {
+	return strings.TrimSpace(m.Text) == "" && !m.ChangesScope() && !m.approves
+}
 
 // Send gives a message to a running agent. A busy agent gets it after its turn, unless interrupt ends that turn.
 func (a *App) Send(ctx context.Context, w *ledger.Worker, m Message, interrupt bool) (*ledger.Worker, error) {
@@ -134,7 +138,13 @@ func (a *App) deliveryOf(ctx context.Context, w *ledger.Worker, m Message) (pane
 	} else {
 		a.warnIfScopeTaken(ctx, w)
 	}
-	delivery.Text, err = briefs.Message(m.Text, m.Scope, a.Ledger.BinPath())
+	render := briefs.Message
+	if m.approves {
+		render, delivery.Kind = briefs.Approval, worker.MessageApproval
+	} else if w.OwesPlan() || w.Plan() != nil {
+		render = briefs.BeforeApproval
+	}
+	delivery.Text, err = render(m.Text, m.Scope, a.Ledger.BinPath())
 	return delivery, err
 }
 

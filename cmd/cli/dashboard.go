@@ -85,6 +85,11 @@ func (a dashboardApp) Reply(ctx context.Context, w *ledger.Worker, text string, 
 	return a.Resume(ctx, w, app.ResumeOptions{Message: app.Message{Text: text}, Merge: merge})
 }
 
+func (a dashboardApp) ApprovePlan(ctx context.Context, w *ledger.Worker) error {
+	_, err := a.Approve(ctx, w, app.ResumeOptions{})
+	return err
+}
+
 func (a dashboardApp) Propose(ctx context.Context, workers []*ledger.Worker, o land.Options) (_ []*ledger.Worker, err error) {
 	ctx = worktree.WithoutPrompts(ctx) // git would ask for a password in the middle of the dashboard
 	o.Push = true

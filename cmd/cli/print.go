@@ -40,6 +40,10 @@ func printText(out io.Writer, doc api.Document) {
 		printTable(out, doc.Workers, doc.AllRepos)
 	case *api.SummaryDoc:
 		printLines(out, doc.Text)
+	case *api.DevDoc:
+		if doc.Dev != nil && doc.Dev.URL != nil {
+			fmt.Fprintf(out, "%s\nlog: %s\n", *doc.Dev.URL, text.Escape(doc.Dev.Log))
+		}
 	case *api.ShowDoc:
 		printShow(out, doc)
 	case *api.ReadDoc:

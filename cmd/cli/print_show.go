@@ -38,6 +38,9 @@ func printShow(out io.Writer, doc *api.ShowDoc) {
 	printChecksRun(out, w)
 	fmt.Fprintln(out, "\nObserved now")
 	printObserved(out, doc.Worker)
+	if dev := doc.Dev; dev != nil {
+		printFact(out, "dev", "%s; its log is %s", *cmp.Or(dev.URL, new("ended")), dev.Log)
+	}
 	fmt.Fprintln(out)
 	printNext(out, doc.Next)
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/devserver"
 	"github.com/wavedeck/wavedeck/panes/driver/acp"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/machine"
@@ -86,6 +87,8 @@ func runHidden(ctx context.Context, args []string) (code int, isHidden bool) {
 	case len(args) > 2 && args[0] == workspace.Verb:
 		fmt.Fprintln(os.Stderr, "wavedeck:", workspace.Enter(ctx, args[1:]))
 		return exitCannotRun, true
+	case len(args) > 1 && args[0] == devserver.Verb:
+		err = devserver.Main(ctx, args[1:])
 	case len(args) == 4 && args[0] == machine.LinkVerb:
 		err = linker.Main(ctx, args[1:])
 	case len(args) > 1 && args[0] == machine.Verb:
@@ -125,6 +128,7 @@ Exit codes: 0 go on; 1 fix the call; 2 fix the machine; 3 get a person;
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print one JSON document")
 	root.PersistentFlags().StringVarP(&c.repo, "repo", "C", ".", "work on the repository at `PATH`")
 	c.poll = app.DefaultPoll
+	root.Flags().Bool("all-repos", false, "open the dashboard on every repository, as it does outside one")
 	root.Flags().Var((*duration)(&c.poll), "poll", "how often the dashboard reads pull requests")
 	root.SetFlagErrorFunc(usageError)
 	shortenHelp(root)

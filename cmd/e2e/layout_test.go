@@ -43,6 +43,7 @@ var layers = []string{
 	"gate/forge",
 	"panes/machine/linker",
 	"panes/machine/kube",
+	"panes/devserver",
 	"panes",
 	"panes/host",
 	"panes/driver/acp",

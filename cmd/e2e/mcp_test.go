@@ -119,7 +119,7 @@ func TestEachToolGivesTheDocumentOfItsCommand(t *testing.T) {
 	viaMCP.must(err)
 	for _, verb := range api.Verbs {
 		at := slices.IndexFunc(listed.Tools, func(tool *sdk.Tool) bool { return tool.Name == strings.ReplaceAll(verb.Name, " ", "_") })
-		isOffered := !slices.Contains([]string{"run", "attach", "exec", "trust"}, verb.Name)
+		isOffered := !slices.Contains([]string{"run", "attach", "exec", "dev", "trust"}, verb.Name)
 		equal(viaMCP, verb.Name+" is offered and compared", fmt.Sprint(at >= 0, called[verb.Name]), fmt.Sprint(isOffered, isOffered))
 		if verb.Name == "ls" || verb.Name == "prune" {
 			marks := listed.Tools[at].Annotations

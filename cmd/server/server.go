@@ -105,6 +105,9 @@ func (s *server) handlers() link.Handlers {
 	handle(s, all, machine.CheckCall, func(ctx context.Context, c call, check machine.Check) (machine.Checked, error) {
 		return verify.RunSent(c.UntilCallerLeaves(ctx), c.dir, check, c)
 	})
+	handle(s, all, machine.EndCommandsCall, func(ctx context.Context, c call, none link.Nothing) (link.Nothing, error) {
+		return none, c.local().EndCommands(ctx)
+	})
 	handle(s, all, machine.StopCheckCall, func(_ context.Context, c call, none link.Nothing) (link.Nothing, error) {
 		return none, verify.Stop(c.dir)
 	})

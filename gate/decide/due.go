@@ -52,8 +52,9 @@ const (
 	LandWithoutHooks Action = "land without hooks" // a git hook cannot judge the work
 	AddReview        Action = "add review"         // the work needs a review, and has none
 	Answer           Action = "answer"             // the worker has asked a question
-	Instruct         Action = "instruct"           // the worker must be told what to change
-	Merge            Action = "merge"              // its work conflicts with the base
+	ApprovePlan      Action = "approve plan"
+	Instruct         Action = "instruct" // the worker must be told what to change
+	Merge            Action = "merge"    // its work conflicts with the base
 	Resume           Action = "resume"
 	ResumeFresh      Action = "resume fresh"
 	Attach           Action = "attach"  // a person must use the worker's pane
@@ -183,6 +184,12 @@ func actionFor(w *worker.Facts) Action {
 		}
 		return Instruct
 	case worker.Blocked:
+		if w.Plan() != nil {
+			return ApprovePlan
+		}
+		if w.IsPersonsTurn() {
+			return Attach
+		}
 		return Answer
 	case worker.Failed, worker.Partial:
 		return Instruct

@@ -59,7 +59,7 @@ func (c Conditions) Evaluate(w *worker.Facts, verdict *worker.Verdict, now time.
 		return Event{Released, report.At}
 	case w.Accepted() && c.releases(plainDone):
 		return Event{Released, w.StateSince().At} // a person accepted the work without waiting for a done
-	case report != nil && report.Status == worker.StatusBlocked:
+	case report != nil && report.State() == worker.Blocked:
 		return Event{Blocked, report.At}
 	case report != nil && report.Final():
 		return Event{Failed, report.At}
@@ -77,6 +77,8 @@ func (c Conditions) evaluateUnreported(w *worker.Facts, now time.Time) Event {
 			return Event{At: due}
 		}
 		return Event{Stalled, due}
+	case worker.Blocked:
+		return Event{Blocked, state.At}
 	case worker.Silent:
 		return Event{Silent, state.At}
 	case worker.Gone, worker.Stopped, worker.Accepted, worker.Landed:

@@ -18,7 +18,7 @@ func Next(w *worker.Facts, wave *worker.Wave) string { return Command(decide.Nex
 func Label(command string) string {
 	words := strings.Fields(command)
 	switch {
-	case slices.Contains([]string{"ANSWER", "TEXT", "COMMAND", "BRIEF", "DO'", "--unchecked", "--no-hooks"}, words[len(words)-1]):
+	case slices.Contains([]string{"ANSWER", "TEXT", "COMMAND", "BRIEF", "DO'", "--unchecked", "--no-hooks", "--approve"}, words[len(words)-1]):
 		return "decide"
 	case len(words) > 1 && words[len(words)-2] == "attach":
 		return "at a terminal"
@@ -60,6 +60,8 @@ func Command(step decide.Step) string {
 		return "gate " + name + " --verify"
 	case decide.Answer:
 		return "resume " + name + " ANSWER"
+	case decide.ApprovePlan:
+		return "resume " + name + " --approve"
 	case decide.Instruct:
 		return "resume " + name + " TEXT"
 	case decide.Resume, decide.Relaunch:

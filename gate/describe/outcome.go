@@ -31,6 +31,9 @@ func OutcomeError(result gate.Result) error {
 	case decide.Rejected, decide.Inconclusive:
 		return verdictError(result)
 	case decide.Blocked:
+		if reason := w.BlockedReason(); reason != "" {
+			return workerError(apperr.NeedsPerson, w, "is blocked: it "+reason+QuotedNote(w.Final()))
+		}
 		return workerError(apperr.NeedsPerson, w, "is blocked"+QuotedNote(w.Report()))
 	case decide.Stalled:
 		return workerError(apperr.NeedsPerson, w, "is stalled: "+w.StallReason())

@@ -61,6 +61,10 @@ func Summary(w *worker.Facts, wave *worker.Wave) Line {
 		return Line{"has", Count(len(w.Queue), "message") + " queued"}
 	case verdict != nil && verdict.Result != worker.Pass && !w.Closed():
 		return Line{"did not pass", VerdictProblem(verdict)}
+	case w.Plan() != nil:
+		return Line{"", w.BlockedReason() + QuotedNote(report)}
+	case w.IsPersonsTurn():
+		return Line{"", w.BlockedReason()}
 	case report != nil && report.Note != "":
 		return Line{"says", text.Quote(report.Note)}
 	case state == worker.Working && w.WaitsForPerson():

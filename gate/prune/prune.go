@@ -19,6 +19,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/machine"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -167,6 +168,9 @@ func (p *pruner) prune(ctx context.Context, w *ledger.Worker) (Removal, error) {
 	if err := p.checkUnused(w); err != nil {
 		return Removal{}, err
 	}
+	if slices.Contains(os.Environ(), workspace.UserCommandMark(w)) {
+		return Removal{}, keepReason("this runs under its exec, which pruning would end; exit that first")
+	}
 	var found removable
 	err := p.repo.ReadOnly(func(view *worktree.Repo) (err error) {
 		found, err = p.inspect(ctx, view, w)
@@ -195,6 +199,9 @@ func (p *pruner) prune(ctx context.Context, w *ledger.Worker) (Removal, error) {
 			return Removal{}, err
 		}
 		defer lock.Unlock()
+	}
+	if err := machine.Of(w).EndCommands(ctx); err != nil && !p.Discard {
+		return Removal{}, err
 	}
 	if err := verify.TearDown(ctx, w); err != nil && !p.Discard {
 		return Removal{}, apperr.Errorf("%w", err).WithHint(`mend it, or pass "%s --discard" to go on all the same`, w.Name)

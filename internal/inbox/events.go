@@ -23,7 +23,7 @@ type Event struct {
 	Worker *ledger.Worker
 	Round  int
 	Report *worker.Report // set for a final report
-	Reason string         // why it is stalled, gone, rejected or stopped; it may hold the words of an agent or a check
+	Reason string         // why it is in that state, unless a note says so; it may hold the words of an agent or a check
 	At     time.Time
 }
 
@@ -57,7 +57,8 @@ func newEvent(w *ledger.Worker, kind string, round int, instance string, at time
 	return Event{ID: fmt.Sprintf("%x", sum[:8]), Kind: kind, Worker: w, Round: round, At: at}
 }
 
-// eventsOf returns a worker's events, oldest round first. A stall that is over is left out, since it needs no action.
+// eventsOf returns a worker's events, oldest round first. A stall or a person's turn that is over is left out, since
+// it needs no action.
 func eventsOf(w *ledger.Worker) []Event {
 	var events []Event
 	add := func(state worker.State, round int, instance string, at time.Time, reason string) {
@@ -70,8 +71,8 @@ func eventsOf(w *ledger.Worker) []Event {
 	for i, round := range w.Rounds {
 		number := i + 1
 		for _, report := range w.FinalsOf(number) {
-			event := newEvent(w, string(report.Status), number, report.ID, report.At)
-			event.Report = &report
+			event := newEvent(w, string(report.State()), number, report.ID, report.At)
+			event.Report, event.Reason = &report, report.Reason()
 			events = append(events, event)
 		}
 		add(worker.Silent, number, "", round.SilentAt, "")
@@ -94,6 +95,8 @@ func eventsOf(w *ledger.Worker) []Event {
 	switch {
 	case now.State == worker.Stalled:
 		add(worker.Stalled, len(w.Rounds), fmt.Sprint(now.At.UnixNano()), now.At, w.Stall().Reason())
+	case w.TurnIsNews():
+		add(worker.Blocked, len(w.Rounds), fmt.Sprint(now.At.UnixNano()), now.At, w.BlockedReason())
 	case now.State == worker.Gone && !goneIsRecorded && !w.Restarting:
 		add(worker.Gone, len(w.Rounds), "", now.At, w.Launch.EndReason())
 	}

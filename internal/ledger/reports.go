@@ -33,6 +33,12 @@ func isReportName(name string) bool {
 
 func (r WorkerDir) archiveDir(round int) string { return r.Path("rounds", strconv.Itoa(round)) }
 
+// readReports reads the reports of the round that owns the reports folder.
+func (w *Worker) readReports() {
+	w.Reports, w.Malformed = w.scanReports(w.LastOpened(), w.Spec.Output)
+	w.MarkPlans(w.LastOpened(), w.Reports)
+}
+
 // scanReports reads the reports of the round that owns the reports folder, oldest first. It reads that folder
 // before the archive, so a file that archiveReports is moving is seen at least once.
 func (r WorkerDir) scanReports(round int, fileLimit int) (reports []worker.Report, bad []worker.Malformed) {
@@ -181,7 +187,7 @@ func (w *Worker) ReportText(r worker.Report) (string, error) {
 	return string(text), err
 }
 
-// archiveReports moves all reports but those in keep to the given round's archive, and returns the final ones. It
+// archiveReports moves all reports but those in keep to the given round's archive, and returns them. It
 // leaves files that no report names, because one may be the text of a report that is about to appear.
 func (r WorkerDir) archiveReports(round int, fileLimit int, keep []worker.Report) ([]worker.Report, error) {
 	from, to := r.ReportsDir(), r.archiveDir(round)
@@ -222,8 +228,7 @@ func (r WorkerDir) archiveReports(round int, fileLimit int, keep []worker.Report
 			return nil, err
 		}
 	}
-	finals := slices.DeleteFunc(reports, func(report worker.Report) bool { return !report.Final() })
-	return finals, errors.Join(syncPath(to), syncPath(filepath.Dir(to)), syncPath(from))
+	return reports, errors.Join(syncPath(to), syncPath(filepath.Dir(to)), syncPath(from))
 }
 
 // PublishReport writes a report, and its longer text if not nil, into a reports folder. It touches nothing else, so

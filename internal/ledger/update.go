@@ -213,7 +213,7 @@ func (w *Worker) InEmptyPersonRound() bool {
 func (e Edit) DropPersonRound() {
 	e.Rounds = e.Rounds[:len(e.Rounds)-1]
 	// Its reports stay in the round's archive, which is read together with the reports folder.
-	e.Reports, e.Malformed = e.scanReports(e.LastOpened(), e.Spec.Output)
+	e.readReports()
 }
 
 // OpenRound gives the reports made so far to the round before, and the reports folder to the current one.
@@ -221,12 +221,13 @@ func (e Edit) OpenRound() error { return e.openRound(nil) }
 
 func (e Edit) openRound(keep []worker.Report) error {
 	previous := e.LastOpened()
-	finals, err := e.archiveReports(previous, e.Spec.Output, keep)
+	archived, err := e.archiveReports(previous, e.Spec.Output, keep)
 	if err != nil {
 		return err
 	}
 	if previous > 0 {
-		e.Rounds[previous-1].Finals = finals
+		e.MarkPlans(previous, archived)
+		e.Rounds[previous-1].Finals = slices.DeleteFunc(archived, func(report worker.Report) bool { return !report.Final() })
 		e.locateFinals()
 	}
 	e.Reports, e.Malformed = keep, nil

@@ -44,7 +44,7 @@ func (d WorkerDir) Load() *Worker {
 				WithHint("its messages and reports are beside that file, and its work is in %s", d.Worktree())
 			return w
 		}
-		w.Reports, w.Malformed = d.scanReports(w.LastOpened(), w.Spec.Output)
+		w.readReports()
 		if w.Pushed, err = readIfExists[worker.Pushed](d.remotePath()); err != nil {
 			w.Record, w.Pushed, w.Live = worker.Record{}, nil, w.HasHost
 			w.LoadErr = apperr.Errorf("worker %q has a damaged file, %s: %w", d.Name, d.remotePath(), err).

@@ -25,7 +25,7 @@ func (s *Settings) riskOf(file string, e entry) risk {
 	case e.is("critical", "strict", "detach-key", "branch-prefix", "roles.*", "weights.*.model"),
 		e.is("sandbox.*", "machines.*.*"), // a project's file can only tighten the one, and may not set the other
 		e.isDefault("name", "title", "interactive", "model", "sandbox", "base", "branch", "dir", "kind", "protect", "after",
-			"review", "notify", "skills", "tdd", "allow-upgrade", "session-break", "attempts", "deadline", "max-tokens",
+			"review", "plan-first", "notify", "skills", "tdd", "allow-upgrade", "session-break", "attempts", "deadline", "max-tokens",
 			"check-timeout", "output"):
 		return harmless
 	case e.is("hooks"):

@@ -28,7 +28,7 @@ func findName[T ~string](what, word string, names ...T) (T, error) {
 
 var topKeys = []string{
 	"defaults", "agents", "weights", "roles", "setup", "context", "critical", "strict", "detach-key", "on-event",
-	"hooks", "teardown", "branch-prefix", "reviewers", "sandbox", "machines",
+	"hooks", "teardown", "dev", "branch-prefix", "reviewers", "sandbox", "machines",
 }
 
 func topKey(word string) (string, error) { return findName("key", word, topKeys...) }
@@ -109,6 +109,8 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 	case "teardown":
 		s.TeardownAt = at
 		s.Teardown = e.commands()
+	case "dev":
+		s.Dev, err = e.oneValue()
 	case "branch-prefix":
 		s.BranchPrefixAt = at
 		s.BranchPrefix = new(string)

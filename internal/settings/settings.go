@@ -31,6 +31,7 @@ type Settings struct {
 	Roles     map[worker.Role]string   // [roles]: texts that replace the built-in ones
 	Setup     []string                 // shell commands run in each new worktree
 	Teardown  []string                 // shell commands run before a worktree is removed
+	Dev       string                   // a shell command that serves the project
 	Context   string                   // the path of a file of project facts, ready to open
 	Critical  []string                 // globs of files that may change only with a person's approval
 	Strict    bool

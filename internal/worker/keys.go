@@ -52,13 +52,14 @@ func (k FixedKeys) MayDispatch() bool {
 // TaskKeys are the stored keys of a brief that say what the work is, and how it is checked.
 // dispatch --pane replaces them.
 type TaskKeys struct {
-	Kind    Kind     `json:"kind"`
-	Weight  Weight   `json:"weight,omitempty"`
-	Owns    []string `json:"owns,omitempty"`
-	Protect []string `json:"protect,omitempty"`
-	Check   []string `json:"check,omitempty"`
-	Prove   []string `json:"prove,omitempty"`
-	Review  bool     `json:"review,omitempty"` // acceptance needs a review's approval
+	Kind      Kind     `json:"kind"`
+	Weight    Weight   `json:"weight,omitempty"`
+	Owns      []string `json:"owns,omitempty"`
+	Protect   []string `json:"protect,omitempty"`
+	Check     []string `json:"check,omitempty"`
+	Prove     []string `json:"prove,omitempty"`
+	Review    bool     `json:"review,omitempty"`     // acceptance needs a review's approval
+	PlanFirst bool     `json:"plan_first,omitempty"` // the work begins once its plan is approved
 
 	Attachments string `json:"attachments,omitempty"` // a commit of the evidence that is not in the brief's text
 

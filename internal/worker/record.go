@@ -84,12 +84,13 @@ type Stop struct {
 type MessageKind string
 
 const (
-	MessageBrief  MessageKind = "brief"
-	MessageSend   MessageKind = "message"
-	MessageRework MessageKind = "rework"
-	MessageFresh  MessageKind = "fresh"  // a handover to a new conversation
-	MessageReview MessageKind = "review" // a new snapshot for a review
-	MessagePerson MessageKind = "person" // typed in the pane; its text is not known
+	MessageBrief    MessageKind = "brief"
+	MessageSend     MessageKind = "message"
+	MessageRework   MessageKind = "rework"
+	MessageFresh    MessageKind = "fresh"    // a handover to a new conversation
+	MessageReview   MessageKind = "review"   // a new snapshot for a review
+	MessagePerson   MessageKind = "person"   // typed in the pane; its text is not known
+	MessageApproval MessageKind = "approval" // of its plan
 
 	MessageCarryOn MessageKind = "carry-on" // after an error of the agent's provider
 	MessageMerge   MessageKind = "merge"    // a conflict with work that got there first, which spends no attempt
@@ -186,6 +187,8 @@ type Launch struct {
 	Draft    bool      `json:"draft,omitempty"`    // the prompt may hold a person's text, so nothing is typed
 	Attended bool      `json:"attended,omitempty"` // a person is attached, or is typing into the tile
 	PersonAt time.Time `json:"person_at,omitzero"` // when Draft or Attended last changed
+	// TurnEndedAt is when an interactive agent was last found to have ended its turn. See Facts.IsPersonsTurn.
+	TurnEndedAt time.Time `json:"turn_ended_at,omitzero"`
 	// HeldReport is the ID of the report that stood when the person at the pane spoke. See Worker.HeldByPerson.
 	HeldReport string `json:"held_report,omitempty"`
 

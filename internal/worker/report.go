@@ -15,7 +15,7 @@ import (
 // A Status is what a worker reports about its round.
 type Status string
 
-// The statuses. All but Planned are final.
+// The statuses. All are final, except Planned in a worker without plan-first.
 const (
 	StatusPlanned Status = "planned"
 	StatusDone    Status = "done"
@@ -47,6 +47,9 @@ type ReportFields struct {
 // A Report is a well-formed report file.
 type Report struct {
 	ReportFields
+	IsPlan  bool `json:"is_plan,omitempty"`  // it waits for approval; see Record.MarkPlans
+	WasDone bool `json:"was_done,omitempty"` // the worker wrote done, and not planned
+
 	ID   string    `json:"id"` // differs for an identical report made again
 	At   time.Time `json:"at"`
 	Path string    `json:"-"` // where File is now
@@ -56,7 +59,26 @@ type Report struct {
 }
 
 // Final reports whether the worker has ended its round.
-func (s ReportFields) Final() bool { return s.Status != StatusPlanned }
+func (r Report) Final() bool { return r.Status != StatusPlanned || r.IsPlan }
+
+// State returns the state into which a final report puts its worker.
+func (r Report) State() State {
+	if r.IsPlan {
+		return Blocked
+	}
+	return State(r.Status)
+}
+
+// Reason says why a plan blocks its worker. It is empty for any other report.
+func (r Report) Reason() string {
+	switch {
+	case r.WasDone:
+		return "reported done before any plan was approved"
+	case r.IsPlan:
+		return "has a plan for you to approve"
+	}
+	return ""
+}
 
 // Validate says what is wrong with the fields, and spells the status in lower case.
 func (s *ReportFields) Validate() (err error) {

@@ -61,7 +61,7 @@ func (w *Facts) StateSince() Transition {
 		if verdict := w.Verdict(); final.Status == StatusDone && verdict != nil && verdict.Result != Inconclusive {
 			return verdict.transition()
 		}
-		return Transition{State(final.Status), final.At}
+		return Transition{final.State(), final.At}
 	case w.Launch == nil && !w.Live:
 		return Transition{Waiting, w.CreatedAt}
 	case w.Launch == nil:
@@ -82,6 +82,8 @@ func (w *Facts) runningState() Transition {
 		return Transition{Stalled, stall.Since}
 	case round == nil || w.Launch.Activity == Preparing || w.Launch.Activity == Launching:
 		return Transition{Starting, w.Launch.At}
+	case w.IsPersonsTurn():
+		return Transition{Blocked, w.Launch.TurnEndedAt}
 	case len(w.Queue) == 0 && !round.SilentAt.IsZero() && w.Launch.Activity == Idle:
 		return Transition{Silent, round.SilentAt}
 	}
@@ -116,7 +118,7 @@ func (w *Facts) History() []Transition {
 		add(Silent, round.SilentAt)
 		add(Gone, round.GoneAt)
 		for _, report := range w.FinalsOf(i + 1) {
-			add(State(report.Status), report.At)
+			add(report.State(), report.At)
 		}
 		if round.Verdict != nil {
 			past = append(past, round.Verdict.transition())

@@ -97,10 +97,31 @@ func (r *rounds) sendNext(ctx context.Context, w *ledger.Worker) error {
 		}
 		r.childrenReadFor = r.worker
 	}
-	if r.hasOpenChildren || r.sending {
+	switch {
+	case r.sending:
+		return nil
+	case w.Spec.Interactive:
+		return r.recordEndOfTurn(w)
+	case r.hasOpenChildren:
 		return nil
 	}
 	return r.remind(ctx, w)
+}
+
+// recordEndOfTurn records, once for each turn, that an interactive agent waits for its person.
+func (r *rounds) recordEndOfTurn(w *ledger.Worker) error {
+	isDue := func(w *ledger.Worker) bool { return w.WaitsForPerson() && !w.HasEndedTurn() }
+	mayYetBegin := w.Current().StartedAt.IsZero() && !r.alarm.ElapsedOrWake(r.status.MayGoOnUntil, 0)
+	if !isDue(w) || mayYetBegin || !r.status.TurnIsOver || !r.alarm.ElapsedOrWake(r.status.Since, idleAfterMessage) {
+		return nil
+	}
+	return r.updateObserved(func(e ledger.Edit) error {
+		if !isDue(e.Worker) {
+			return ledger.ErrUnchanged
+		}
+		e.Launch.TurnEndedAt = time.Now()
+		return nil
+	})
 }
 
 func (r *rounds) takeMessage(driver.Status) (text string, err error) {
@@ -130,9 +151,9 @@ func owesReport(w *ledger.Worker) bool {
 }
 
 // remind asks once in a round for the missing report. The next time, it records the worker as silent.
-// It does neither while a person is at the pane, or for an interactive worker.
+// It does neither while a person is at the pane.
 func (r *rounds) remind(ctx context.Context, w *ledger.Worker) error {
-	if r.attended || w.Spec.Interactive || !owesReport(w) || !r.alarm.ElapsedOrWake(r.status.MayGoOnUntil, 0) {
+	if r.attended || !owesReport(w) || !r.alarm.ElapsedOrWake(r.status.MayGoOnUntil, 0) {
 		return nil
 	}
 	round := w.Current()

@@ -32,6 +32,10 @@ type Machine interface {
 	Dir() (string, error)
 	// Command returns the command that runs argv in the worktree. With no argv, it runs the user's shell.
 	Command(ctx context.Context, argv []string, onTerminal bool) (*exec.Cmd, error)
+	// SharesPorts reports whether this process reaches the worker's ports at the same ports of its own loopback.
+	SharesPorts() bool
+	// EndCommands ends every process that a Command has started.
+	EndCommands(ctx context.Context) error
 	files(repo *worktree.Repo) files
 
 	// RequireAgent returns an error if the agent is known not to be installed.

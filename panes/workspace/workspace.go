@@ -109,7 +109,7 @@ func (c *Command) Started() (leaks []string, err error) {
 // before may have made links that need mending. A sandbox's network works until ctx ends.
 func (s *Workspace) Command(ctx context.Context, program Program) (*Command, error) {
 	p := s.plan
-	p.Subfolder, p.Vars = program.Subfolder, slices.Concat(p.Vars, program.Vars)
+	p.Subfolder, p.Vars = program.Subfolder, slices.Concat(p.Vars, []string{"WAVEDECK_MAIN=" + s.worker.Ledger.Checkout}, program.Vars)
 	if !s.isCheck && !program.ByPerson {
 		var err error
 		if p.FirstOnPath, err = withForgeTools(s.worker.Ledger, p.FirstOnPath); err != nil {
@@ -164,7 +164,7 @@ func UserCommand(ctx context.Context, w *ledger.Worker, argv []string) (*exec.Cm
 	if len(argv) == 0 {
 		argv = []string{cmp.Or(os.Getenv("SHELL"), "sh")}
 	}
-	cmd, err := space.Command(ctx, Program{Argv: argv, OnTerminal: true, ByPerson: true})
+	cmd, err := space.Command(ctx, Program{Argv: argv, Vars: []string{UserCommandMark(w)}, OnTerminal: true, ByPerson: true})
 	if err != nil {
 		return nil, err
 	}

@@ -39,6 +39,27 @@ func workers(b *bench) {
 	b.print(at200("The dashboard's first frame"), pairs(11, many.frameTime, few.frameTime))
 }
 
+// repos waits for a frame whose header counts the workers of every repository.
+func repos(b *bench) {
+	many, few := b.world(1), b.world(1).withLiveWorkers(20)
+	for i := range 20 {
+		next := many.path(fmt.Sprint("repo-", i))
+		many.run("git", "clone", "-q", ".", next)
+		many.repo, many.ledger = next, must(ledger.Open(many.path("state"), filepath.Join(next, ".git"), next))
+		many.withLiveWorkers(10)
+	}
+	frame := func(w *world, want string, argv ...string) func() float64 {
+		return func() float64 {
+			t := w.terminal(200, 50, argv...)
+			defer t.quit()
+			return t.await(want, t.began)
+		}
+	}
+	work := "The dashboard's first frame, with 20 repositories and 200 workers"
+	b.print(row{work: work, unit: "ms", against: "one and 20", atMost: 3},
+		pairs(21, frame(many, "180 working", "wavedeck", "--all-repos"), frame(few, "19 working", "wavedeck")))
+}
+
 // withLandedWorkers creates n workers that have reported and landed, with no worktree, and claims their events.
 func (w *world) withLandedWorkers(n int, pruned bool) *world {
 	check(w.ledger.Init())
