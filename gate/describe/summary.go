@@ -24,6 +24,7 @@ type WaveSummary struct {
 // A WorkerSummary is one worker in a WaveSummary. Its figures are for the worker's whole life.
 type WorkerSummary struct {
 	*ledger.Worker
+	Status   string // its group and its reason
 	Detail   string // its landed commit, or the one thing to know besides its state
 	NeedsYou string // why it cannot go on without its owner; empty if it can
 	Next     string // with NeedsYou, the wavedeck arguments that move it on
@@ -45,7 +46,7 @@ type Totals struct {
 
 // Add puts a worker in the summary.
 func (s *WaveSummary) Add(w *ledger.Worker, usage *agents.Usage, wave *worker.Wave) {
-	row := WorkerSummary{Worker: w, Detail: Detail(&w.Facts, wave), Retries: w.Retries(), AtWork: w.TimeAtWork(), Usage: usage}
+	row := WorkerSummary{Worker: w, Status: Status(&w.Facts, wave), Detail: Detail(&w.Facts, wave), Retries: w.Retries(), AtWork: w.TimeAtWork(), Usage: usage}
 	if w.State() == worker.Landed {
 		row.Detail = landedAs(&w.Facts)
 		s.Totals.Landed++
@@ -193,7 +194,7 @@ func (s WaveSummary) table() Section {
 	}
 	addRow("#\tNAME\tSTATE\tAT WORK\tTOKENS", "COST", "DETAIL")
 	for _, w := range s.Workers {
-		start := fmt.Sprintf("%d\t%s\t%s\t%s\t%s", w.Number, w.Name, w.State(), roundedTime(w.AtWork), tokensCell(w.Usage))
+		start := fmt.Sprintf("%d\t%s\t%s\t%s\t%s", w.Number, w.Name, w.Status, roundedTime(w.AtWork), tokensCell(w.Usage))
 		addRow(start, costCell(w.Usage), w.Detail)
 	}
 	_ = table.Flush() // a Builder does not fail

@@ -104,21 +104,40 @@ func defaultMessage(
 	if err != nil {
 		return "", err
 	}
+	if len(own) > 0 {
+		if d.commitsAreReplies, err = isAfterFirstDone(ctx, repo, w, own[0]); err != nil {
+			return "", err
+		}
+	}
 	return d.withWork(w, own, changed).messageFor(ctx, repo, w, v)
+}
+
+// isAfterFirstDone reports whether a commit was made in answer to comments on work that had been reported done.
+func isAfterFirstDone(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, commit worktree.LoggedCommit) (bool, error) {
+	reports := unpublishedReports(w)
+	if len(reports) < 2 || commit.Authored.Before(reports[0].At.Truncate(time.Second)) {
+		return false, nil
+	}
+	// Git keeps only whole seconds, so a snapshot of that report knows better.
+	for _, round := range w.Rounds {
+		if v := round.Verdict; v != nil && v.Report == reports[0].ID && v.Commit != "" {
+			wasThere, err := repo.Contains(ctx, v.Commit, commit.ID)
+			return !wasThere, err
+		}
+	}
+	return true, nil
 }
 
 // withWork adds the worker's note, its own commits and the files that it changed.
 func (d messageParts) withWork(w *ledger.Worker, own []worktree.LoggedCommit, changed []worktree.Change) messageParts {
-	reports := unpublishedReports(w)
 	var notes []string
-	for _, report := range reports {
+	for _, report := range unpublishedReports(w) {
 		note := strings.TrimSpace(report.Note)
 		if note != "" {
 			notes = append(slices.DeleteFunc(notes, func(earlier string) bool { return strings.Contains(note, earlier) }), note)
 		}
 	}
 	d.note = strings.Join(notes, "\n\n")
-	d.commitsAreReplies = len(reports) > 1 && len(own) > 0 && !own[0].Authored.Before(reports[0].At.Truncate(time.Second))
 	for _, commit := range own {
 		d.commits = append(d.commits, cleanMessage(commit.Message))
 	}

@@ -3,7 +3,10 @@
 package rig
 
 import (
+	"bytes"
 	"fmt"
+	"image"
+	"image/png"
 	"os"
 	"path/filepath"
 	"slices"
@@ -196,5 +199,28 @@ func TestAnObedientReaderHandsInFromASubfolder(t *testing.T) {
 		u.obey()
 		u.dispatch(agent, "Read the page.", "--kind", "reader", "--dir", "web", "--permission-mode", "acceptEdits")
 		u.handedIn("w")
+	})
+}
+
+func TestAnAgentOpensAScreenshotWithNoPrompt(t *testing.T) {
+	const path = ".wavedeck-report/evidence/shot.png"
+	calls := map[string]string{
+		"claude": `CALL: Read {"file_path": "` + path + `"}`,
+		"codex":  "RUN: head -c 4 " + path + " | tail -c 3",
+	}
+	each(t, []string{"claude", "codex"}, func(u *user, agent string) {
+		var shot bytes.Buffer
+		if err := png.Encode(&shot, image.NewGray(image.Rect(0, 0, 8, 8))); err != nil {
+			u.Fatal(err)
+		}
+		file := filepath.Join(u.TempDir(), "shot.png")
+		if err := os.WriteFile(file, shot.Bytes(), 0o644); err != nil {
+			u.Fatal(err)
+		}
+		u.dispatch(agent, "Look.\n"+calls[agent]+"\nWAVEDECK: report --status done", "--evidence", file, "--permission-mode", "acceptEdits")
+		u.wavedeck(0, "gate", "w", "--timeout", patience)
+		if last := u.lastRequest(); !strings.Contains(last.Body, `"image/png"`) && !strings.Contains(last.Results[0], "PNG") {
+			u.Errorf("it read %q", last.Results[0])
+		}
 	})
 }
