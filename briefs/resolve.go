@@ -94,7 +94,7 @@ func (p *preflight) resolve(d *Draft) *entry {
 		askedForHuman := e.NeedsHuman() && e.values["weight"].level == fromFlag
 		e.IssueURL, e.ForOutsider = d.issue.URL, d.issue.ByOutsider && !askedForHuman
 		if d.issue.NeedsHuman {
-			e.Weight = worker.WeightNeedsHuman
+			e.Weight, e.AwaitsApproval = worker.WeightNeedsHuman, !e.NeedsHuman()
 		}
 	}
 	e.ForeignKeys = d.foreignText()

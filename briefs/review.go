@@ -8,6 +8,8 @@ import (
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
+const askedLabel = "What it was asked"
+
 // pairReview adds the worker that reviews e.
 func (p *preflight) pairReview(e *entry) {
 	if !e.Review || e.StandsFor != 0 {
@@ -20,7 +22,7 @@ func (p *preflight) pairReview(e *entry) {
 	goal := "Review the work of " + text.Quote(e.Name) + "."
 	if e.Goal != "" {
 		goal += " Judge it by what it was asked, and do not carry that out yourself.\n\n" +
-			quoted("What it was asked", e.Goal)
+			quoted(askedLabel, e.Goal)
 	}
 	if len(e.Check) > 0 {
 		goal += "\n\n" + quoted("Its checks", strings.Join(e.Check, "\n"))
@@ -48,7 +50,7 @@ func (p *preflight) pairReview(e *entry) {
 		},
 	}}
 	if e.Weight == worker.WeightNeedsHuman {
-		review.Weight = worker.WeightNeedsHuman
+		review.Weight, review.AwaitsApproval = worker.WeightNeedsHuman, e.AwaitsApproval
 	}
 	byWeight := p.Settings.Weights[review.Weight]
 	otherAgent := byWeight.Agent != "" && byWeight.Agent != e.Agent

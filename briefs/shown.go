@@ -13,6 +13,12 @@ import (
 // shownText returns Markdown without what its page hides. Code is kept as it is. Where it is unclear whether something
 // is code, it counts as prose, and so loses more. The addresses of links and images stay only if keepsAddresses.
 func shownText(markdown string, keepsAddresses bool) string {
+	shown, _ := readPage(markdown, keepsAddresses)
+	return shown
+}
+
+// readPage is shownText, and also lists the addresses of the images that the page shows.
+func readPage(markdown string, keepsAddresses bool) (shown string, images []string) {
 	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(markdown)
 	r := pageReader{source: source, keepsAddresses: keepsAddresses, patterns: map[string]*regexp.Regexp{}}
 	for r.at < len(source) {
@@ -20,7 +26,7 @@ func shownText(markdown string, keepsAddresses bool) string {
 			r.readInline()
 		}
 	}
-	return withoutInvisible(r.shown.String())
+	return withoutInvisible(r.shown.String()), r.images
 }
 
 // A pageReader goes through Markdown once, from left to right, so that code and markup cannot be mistaken for each other.
@@ -28,6 +34,7 @@ type pageReader struct {
 	source         string
 	at             int
 	shown          strings.Builder
+	images         []string
 	keepsAddresses bool
 	patterns       map[string]*regexp.Regexp
 	unclosed       int
@@ -154,6 +161,9 @@ func (r *pageReader) readInline() {
 		if image := r.match(`!\[(?:[^\[\]\\]|\\(?s:.)|\[[^\[\]]*\])*\](?:` + linkTarget + `|` + linkLabel + `)`); image != nil {
 			r.at += len(image[0])
 			r.shown.WriteString("[image]" + r.address(image[1]))
+			if address := strings.Trim(image[1], "<>"); address != "" {
+				r.images = append(r.images, address)
+			}
 		}
 	case ']':
 		r.readLinkEnd()
@@ -209,6 +219,9 @@ func (r *pageReader) readHTML() {
 		inlineTag = `</?[A-Za-z][\w-]*(?:[\s>]+[A-Za-z_:][\w.:-]*(?:\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'=<>]+))?)*?\s*/?>`
 	)
 	start := r.at
+	if image := r.match(`(?i:<img\s(?:[^<>"']|"[^"<>]*"|'[^'<>]*')*?\bsrc\s*=\s*["']?([^\s"'<>]+))`); image != nil {
+		r.images = append(r.images, html.UnescapeString(image[1]))
+	}
 	mayHide := r.match(`<[!?]|(?i:<`+hiding+`\b)`) != nil
 	if r.skip(comment) || r.skip(element) {
 		mayHide = false

@@ -107,9 +107,13 @@ func (m *model) startReady(selected row) tea.Cmd {
 	if len(ready) > 0 && !slices.ContainsFunc(ready, func(r row) bool { return r.repo == selected.repo }) {
 		selected = ready[0]
 	}
+	var only []*ledger.Worker
+	if selected.ready && selected.Spec.AwaitsApproval { // an outsider's issue is approved by itself
+		only = append(only, selected.Worker)
+	}
 	return m.inCurrentRepo(selected, func(l *ledger.Ledger) tea.Cmd {
 		return m.startAction(l, "starting the ready workers", func(call Repository) (string, error) {
-			started, err := call.DispatchReady(m.backend.ctx, false, 0)
+			started, err := call.DispatchReady(m.backend.ctx, false, 0, only...)
 			if len(started) == 0 {
 				return "none of your waiting workers is ready to start", err
 			}

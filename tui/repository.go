@@ -55,7 +55,7 @@ type looker interface {
 type actor interface {
 	// Start dispatches briefs, or gives one to the worker named pane. It calls onCreated before it waits for an agent.
 	Start(ctx context.Context, in briefs.Input, pane string, onCreated func([]*ledger.Worker)) ([]*ledger.Worker, error)
-	DispatchReady(ctx context.Context, yes bool, wait time.Duration) ([]*ledger.Worker, error)
+	DispatchReady(ctx context.Context, yes bool, wait time.Duration, only ...*ledger.Worker) ([]*ledger.Worker, error)
 	// Reply resumes a worker with the text. With merge, it first merges the base into the worktree.
 	Reply(ctx context.Context, w *ledger.Worker, text string, merge bool) (*ledger.Worker, error)
 	// ApprovePlan approves the plan that w has, unless another has replaced it.

@@ -57,7 +57,7 @@ func (r *dispatchRequest) Params() []Param {
 		{Name: "pane", IsRare: true, Value: &r.Pane, Workers: true, Help: "give the brief to worker `NAME`, as a new round"},
 		{Name: "dry-run", Value: &r.dryRun, Help: "print what each worker would be told, and create nothing"},
 		{Name: "hold", IsRare: true, Value: &r.Hold, Help: "create the workers, and leave them waiting"},
-		{Name: "ready", IsRare: true, Value: &r.ready, Help: "start the waiting workers and the reviews that are due"},
+		{Name: "ready", IsRare: true, Value: &r.ready, Help: "start the waiting workers and the reviews that are due, or only those named"},
 		{Name: "resume", IsRare: true, Value: &r.resume, Help: "with --name, the same as resume"},
 		rare(yesFlag(&r.Yes)),
 		rare(waitFlag(&r.Wait)),
@@ -106,10 +106,14 @@ func onlySession(workers []*ledger.Worker) *ledger.Worker {
 }
 
 func (r *dispatchRequest) runReady(ctx context.Context, c *Call, a *app.App) (Document, error) {
-	if len(r.Paths)+len(r.Command)+len(r.Flags)+len(r.Prompt) > 0 {
+	if len(r.Command)+len(r.Flags)+len(r.Prompt) > 0 {
 		return nil, errors.New("--ready takes no brief: it starts the workers that wait")
 	}
-	workers, err := a.DispatchReady(ctx, r.Yes, r.Wait)
+	named, err := a.Ledger.FindAll(r.Paths)
+	if err != nil {
+		return nil, apperr.Errorf("--ready takes no brief, only the names of workers: %w", err)
+	}
+	workers, err := a.DispatchReady(ctx, r.Yes, r.Wait, named...)
 	if len(workers) == 0 && err == nil {
 		c.Notify.Progressf("no worker is ready to start")
 	}

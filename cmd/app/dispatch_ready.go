@@ -11,12 +11,14 @@ import (
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 )
 
 // DispatchReady starts the caller's waiting workers that can start, gives its reviews new snapshots, and sends their
 // findings back. Needs-human work starts only with yes, or after a confirmation. It returns the workers that it moved.
-func (a *App) DispatchReady(ctx context.Context, yes bool, wait time.Duration) ([]*ledger.Worker, error) {
+// If some workers are given, it moves no other.
+func (a *App) DispatchReady(ctx context.Context, yes bool, wait time.Duration, only ...*ledger.Worker) ([]*ledger.Worker, error) {
 	ctx, err := a.Begin(ctx, "dispatch")
 	if err != nil {
 		return nil, err
@@ -24,6 +26,11 @@ func (a *App) DispatchReady(ctx context.Context, yes bool, wait time.Duration) (
 	facts, err := a.openFacts()
 	if err != nil {
 		return nil, err
+	}
+	if len(only) > 0 {
+		facts.Workers = slices.DeleteFunc(facts.Workers, func(w *worker.Facts) bool {
+			return !slices.ContainsFunc(only, func(named *ledger.Worker) bool { return named.Number == w.Number })
+		})
 	}
 	policy := readyPolicy(yes)
 	var errs []error
@@ -42,6 +49,10 @@ func (a *App) DispatchReady(ctx context.Context, yes bool, wait time.Duration) (
 		w := a.Ledger.WorkerOf(job.Worker)
 		if job.Action != decide.Start {
 			moved, errs = append(moved, w), append(errs, a.Do(ctx, job, policy, nil))
+			continue
+		}
+		if err := a.approveIssue(ctx, w); err != nil {
+			errs = append(errs, err)
 			continue
 		}
 		// The briefs are awaited together, below.

@@ -30,38 +30,37 @@ func (a *App) readIssues(ctx context.Context, names []string) (issues []briefs.I
 		if err != nil {
 			return nil, err
 		}
-		issue, err := BriefOf(ctx, project.Tracker, found)
+		thread, err := forge.ReadThread(ctx, project.Tracker, found, "") // the caller has chosen it, and it is read only now
 		if err != nil {
 			return nil, err
 		}
 		if !found.Open {
 			a.Notify.Warnf("issue %s is closed", id)
 		}
-		if issue.NeedsHuman {
+		if thread.ByOutsider {
 			a.Notify.Warnf("the author of issue %s cannot write to the repository; --dry-run shows what they wrote", id)
 		}
-		issue.NeedsHuman = false // the caller has chosen it, and its text is read only now
-		issues = append(issues, issue)
+		issues = append(issues, BriefOf(thread))
 	}
 	return issues, nil
 }
 
-// BriefOf reads the comments of those who can write to the repository.
-func BriefOf(ctx context.Context, tracker forge.Tracker, found forge.Issue) (briefs.Issue, error) {
-	issue := briefs.Issue{ID: found.ID, URL: found.URL, Title: found.Title, Body: found.Body}
-	canWrite, err := tracker.CanWrite(ctx, found.Author)
-	issue.ByOutsider, issue.NeedsHuman = !canWrite, !canWrite
-	if err != nil || !found.HasComments {
-		return issue, err
+// BriefOf puts an issue into the words that its worker gets.
+func BriefOf(t forge.Thread) briefs.Issue {
+	own := briefs.IssueText(t.Title, t.Body, t.ByOutsider)
+	own.Waits = t.TextWaits
+	issue := briefs.Issue{
+		ID: t.ID, URL: t.URL, Title: t.Title, Parts: []briefs.IssuePart{own}, ByOutsider: t.ByOutsider, NeedsHuman: !t.IsApproved,
 	}
-	comments, err := tracker.IssueComments(ctx, found.ID)
-	if err == nil {
-		comments, err = forge.ByWriters(ctx, tracker, comments, nil)
+	if t.Parent != nil {
+		issue.Parts = append(issue.Parts, briefs.IssueParent(t.Parent.Title, t.Parent.Body))
 	}
-	for _, comment := range comments {
-		issue.Comments = append(issue.Comments, briefs.Comment{Author: comment.Author, Body: comment.Body})
+	for _, reply := range t.Replies {
+		part := briefs.IssueComment(reply.Key, reply.Author, reply.Body, reply.ByOutsider)
+		part.Waits = reply.Waits
+		issue.Parts = append(issue.Parts, part)
 	}
-	return issue, err
+	return issue
 }
 
 // TextToApprove returns what a person must see before they approve the workers. An issue's page will not do, because its

@@ -20,6 +20,9 @@ func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, project *
 	w := a.Ledger.WorkerOf(job.Worker)
 	switch job.Action {
 	case decide.Start:
+		if mayStart, err := a.readIssueAtStart(ctx, w, project); !mayStart {
+			return err
+		}
 		if err := a.lifecycle().Start(ctx, w, ""); err != nil {
 			return err
 		}
@@ -53,6 +56,8 @@ func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, project *
 		return a.carryOn(ctx, w)
 	case decide.Feedback, decide.RerunCI, decide.PostAnswers:
 		return a.attendToPull(ctx, job.Action, w, a.Syncer(project, p.Poll))
+	case decide.HearIssue:
+		return a.sendIssueNews(ctx, w, project.Tracker)
 	case decide.MergeUpstream:
 		return a.mergeUpstream(ctx, w)
 	case decide.MergeTaken:

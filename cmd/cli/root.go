@@ -18,6 +18,7 @@ import (
 	"github.com/wavedeck/wavedeck/cmd/demo/scripted"
 	"github.com/wavedeck/wavedeck/cmd/migrate"
 	"github.com/wavedeck/wavedeck/cmd/server"
+	"github.com/wavedeck/wavedeck/gate/forge/connect"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/agents"
@@ -47,6 +48,7 @@ type cli struct {
 func Main(args []string) int {
 	ctx := context.Background()
 	ledger.UpdateElsewhere = machine.Update
+	workspace.ForgeTools = connect.Tools
 	if code, isHidden := runHidden(ctx, args); isHidden {
 		return code
 	}
@@ -89,6 +91,12 @@ func runHidden(ctx context.Context, args []string) (code int, isHidden bool) {
 		return exitCannotRun, true
 	case len(args) > 1 && args[0] == devserver.Verb:
 		err = devserver.Main(ctx, args[1:])
+	case len(args) > 1 && args[0] == workspace.ToolVerb:
+		if code, err = workspace.RunTool(args[1], args[2:], connect.MarkComments); err != nil {
+			fmt.Fprintln(os.Stderr, "wavedeck:", err)
+			return exitCannotRun, true
+		}
+		return code, true
 	case len(args) == 4 && args[0] == machine.LinkVerb:
 		err = linker.Main(ctx, args[1:])
 	case len(args) > 1 && args[0] == machine.Verb:

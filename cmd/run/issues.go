@@ -1,9 +1,13 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
@@ -17,147 +21,242 @@ import (
 
 // labelledIssues is the source of the open issues that have the run's label.
 func labelledIssues(o Options) source {
-	l := &issueList{options: o, seenOpen: map[string]time.Time{}, refused: map[string]string{}, wasListed: map[string]bool{}}
-	l.wasEdited = map[int]bool{}
-	return source{interval: o.Poll, isAlwaysWatched: true, take: l.take}
+	l := &issueList{options: o, tracker: o.project.Tracker, issues: map[string]*watchedIssue{}, wasEdited: map[int]bool{}}
+	return source{interval: o.Poll, isAlwaysWatched: true, take: l.take, finish: l.finish}
 }
 
 type issueList struct {
 	options   Options
+	tracker   forge.Tracker
 	hasBegun  bool
-	wasListed map[string]bool      // by URL
-	wasEdited map[int]bool         // by worker; see isEditedSince
-	seenOpen  map[string]time.Time // by URL, when an issue that the list lacks was found to be open
-	refused   map[string]string    // by URL, the text of an issue that was passed over
+	issues    map[string]*watchedIssue // by URL
+	wasEdited map[int]bool             // by worker; see isEditedSince
+	mayPost   *bool                    // nil until the forge has been asked
+}
+
+// A watchedIssue is what a run remembers of an issue, so that a quiet one costs no call. A new run reads it all again.
+type watchedIssue struct {
+	id       string
+	thread   forge.Thread
+	brief    briefs.Issue
+	readAt   time.Time
+	isListed bool
+
+	workers    []*ledger.Worker // those that work on it, without their reviews
+	obstacle   forge.Obstacle
+	isWithheld bool   // an outsider's words wait
+	refused    string // the digest of a text that pre-flight refused
+
+	status, noticeKey string // as last posted
+}
+
+func (l *issueList) watch(id, url string) *watchedIssue {
+	if l.issues[url] == nil {
+		l.issues[url] = &watchedIssue{id: id}
+	}
+	return l.issues[url]
+}
+
+// read reads the rest of an issue, if that may have changed. A forge's times may be whole seconds, so a reading that was
+// made just after a change is made again.
+func (l *issueList) read(ctx context.Context, issue *watchedIssue, found forge.Issue) error {
+	if reflect.DeepEqual(issue.thread.Issue, found) && issue.readAt.Sub(found.UpdatedAt).Abs() > 2*time.Second {
+		return nil
+	}
+	readAt := time.Now()
+	thread, err := forge.ReadThread(ctx, l.tracker, found, l.options.Label)
+	if err == nil {
+		issue.thread, issue.brief, issue.readAt = thread, app.BriefOf(thread), readAt
+	}
+	return err
 }
 
 func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, error) {
-	open, err := l.options.project.Tracker.OpenIssues(ctx, l.options.Label)
+	open, err := l.tracker.OpenIssues(ctx, l.options.Label)
 	if err != nil {
 		return nil, err
 	}
-	all, err := l.workersOf(a, open)
+	bySource, err := l.workersOf(a, open)
 	if err != nil {
 		return nil, err
+	}
+	isFirst, takesNew := !l.hasBegun, !l.hasBegun || l.options.Watch
+	if isFirst && len(open) == 0 {
+		a.Notify.Warnf("no open issue has the label %q", l.options.Label)
+	}
+	for _, issue := range l.issues {
+		issue.isListed = false
+	}
+	openPulls := sync.OnceValues(func() ([]forge.Pull, error) { return l.options.project.Forge.OpenPulls(ctx) })
+	var workers []*ledger.Worker
+	var unworked []*watchedIssue
+	var passing error // it is tried again at the next poll, and must not keep the run from beginning
+	for _, found := range open {
+		issue, all := l.watch(found.ID, found.URL), bySource[found.URL]
+		issue.isListed, issue.workers = true, nil
+		delete(bySource, found.URL)
+		if len(all) > 0 {
+			own, err := l.follow(ctx, a, issue, found, all, openPulls)
+			if workers = append(workers, own...); land.StopsSync(err) {
+				return workers, err
+			}
+			passing = cmp.Or(err, passing)
+		} else if takesNew && len(unworked) < briefs.MaxWave {
+			isFree, err := l.triage(ctx, a, issue, found, openPulls)
+			if err != nil {
+				return workers, err
+			} else if isFree {
+				unworked = append(unworked, issue)
+			}
+		}
+	}
+	passing = errors.Join(passing, l.stopWithdrawn(ctx, a, bySource))
+	created, err := l.dispatch(ctx, a, unworked)
+	l.hasBegun = true
+	if isFirst {
+		a.Notify.WarnOf(passing)
+		return append(workers, created...), err
+	}
+	if !takesNew {
+		workers = nil
+	}
+	return append(workers, created...), errors.Join(passing, err, l.speak(ctx, a))
+}
+
+// workersOf reads the workers that are not pruned, and the pruned ones of the issues, by their issue's URL.
+func (l *issueList) workersOf(a *app.App, issues []forge.Issue) (map[string][]*ledger.Worker, error) {
+	workers, err := a.Ledger.ListUnpruned()
+	if err == nil && (!l.options.Again || l.hasBegun) {
+		var keys []string
+		for _, issue := range issues {
+			keys = append(keys, ledger.SourceKey(issue.URL))
+		}
+		var pruned []*ledger.Worker
+		pruned, err = a.Ledger.ListPruned(keys...)
+		workers = append(pruned, workers...)
 	}
 	bySource := map[string][]*ledger.Worker{}
-	for _, w := range all {
+	for _, w := range workers {
 		if w.Spec.IsFromIssue() {
 			bySource[w.Spec.Source] = append(bySource[w.Spec.Source], w)
 		}
 	}
-	var workers []*ledger.Worker
-	var unworked []forge.Issue
-	for _, issue := range open {
-		if len(bySource[issue.URL]) == 0 {
-			unworked = append(unworked, issue)
+	return bySource, err
+}
+
+// triage reports whether work on an issue may begin, and reads it if so. Otherwise it says why not, once.
+func (l *issueList) triage(
+	ctx context.Context, a *app.App, issue *watchedIssue, found forge.Issue, openPulls func() ([]forge.Pull, error),
+) (isFree bool, err error) {
+	obstacle, err := forge.ObstacleTo(ctx, l.tracker, found, openPulls)
+	if err != nil {
+		return false, err
+	}
+	if obstacle.Why != "" && obstacle.Why != issue.obstacle.Why {
+		a.Notify.Progressf("skipping issue %s: %s", found.ID, obstacle.Why)
+	}
+	if issue.obstacle = obstacle; obstacle.Why != "" {
+		return false, nil
+	}
+	return true, l.read(ctx, issue, found)
+}
+
+// follow tells an issue's workers how it stands, and returns those that are the run's.
+func (l *issueList) follow(
+	ctx context.Context, a *app.App, issue *watchedIssue, found forge.Issue, all []*ledger.Worker, openPulls func() ([]forge.Pull, error),
+) (own []*ledger.Worker, err error) {
+	all = slices.DeleteFunc(all, func(w *ledger.Worker) bool { return w.Pruned() || !w.ChildOf(a.Caller) })
+	if len(all) == 0 {
+		return nil, nil
+	}
+	isFree := true
+	if slices.ContainsFunc(all, isWithdrawn) && !slices.ContainsFunc(all, (*ledger.Worker).HasBegun) {
+		isFree, err = l.triage(ctx, a, issue, found, openPulls)
+	} else {
+		issue.obstacle, err = forge.Obstacle{}, l.read(ctx, issue, found)
+	}
+	if err != nil || !isFree {
+		return all, err
+	}
+	wasWithheld := issue.isWithheld
+	issue.isWithheld = false
+	for _, w := range all {
+		if isWithdrawn(w) {
+			err = errors.Join(err, takeBack(ctx, a, w, l.options.Label))
+			w = w.Load()
 		}
-		for _, w := range bySource[issue.URL] {
-			if w.Pruned() || !w.ChildOf(a.Caller) || l.isEditedSince(a, w, issue) {
-				continue
-			}
-			workers = append(workers, w)
-			if w.StopReason == worker.IssueWithdrawn {
-				a.Notify.WarnOf(takeBack(ctx, a, w))
-			}
+		if w.ReservesScope() {
+			noted, noteErr := a.NoteIssue(ctx, w, issue.brief, l.options.Label)
+			w, err = cmp.Or(noted, w), errors.Join(err, noteErr)
 		}
-		l.wasListed[issue.URL] = true
-		delete(bySource, issue.URL)
+		if l.isEditedSince(a, w, issue.brief) {
+			continue
+		}
+		if own = append(own, w); w.WorksOnIssue() {
+			_, withheld := issue.brief.News(w.Issue.Heard)
+			issue.workers = append(issue.workers, w)
+			issue.isWithheld = issue.isWithheld || len(withheld) > 0 && w.ReservesScope()
+		}
 	}
-	stopErr := l.stopWithdrawn(ctx, a, bySource)
-	if !l.hasBegun {
-		a.Notify.WarnOf(stopErr) // it is tried again at the next poll, and must not keep the run from beginning
-		stopErr = nil
-	} else if !l.options.Watch {
-		return nil, stopErr
+	if issue.isWithheld && !wasWithheld {
+		a.Notify.Warnf("issue %s has a comment or an edit by its author, who cannot write to the repository; "+
+			"its worker gets that after a writer's reply or a new label: %s", found.ID, found.URL)
 	}
-	if !l.hasBegun && len(open) == 0 {
-		a.Notify.Warnf("no open issue has the label %q", l.options.Label)
-	}
-	created, err := l.dispatch(ctx, a, unworked)
-	l.hasBegun = true
-	return append(workers, created...), errors.Join(stopErr, err)
+	return own, err
 }
 
 // isEditedSince reports whether --yes does not cover an outsider's issue, because it was edited between the making of its
 // worker and this run. The person may have read either text. An edit during the run comes after their approval.
-func (l *issueList) isEditedSince(a *app.App, w *ledger.Worker, now forge.Issue) bool {
-	if !l.hasBegun && l.options.Yes && w.Spec.ForOutsider && w.State() == worker.Waiting &&
-		!(briefs.Issue{Title: now.Title, Body: now.Body, ByOutsider: true}).IsIn(w.Goal()) {
+func (l *issueList) isEditedSince(a *app.App, w *ledger.Worker, now briefs.Issue) bool {
+	isUnapproved := w.Spec.ForOutsider && w.Spec.NeedsHuman() && w.State() == worker.Waiting
+	if !l.hasBegun && l.options.Yes && isUnapproved && !now.Parts[0].IsHeard(w.Issue.Heard) {
 		l.wasEdited[w.Number] = true
-		a.Notify.Warnf(`skipping issue %s: it was edited after its worker was made; to take it as it is now, `+
-			`run "wavedeck prune %s --discard --apply", and pass --again`, now.ID, w.Name)
+		a.Notify.Warnf("skipping issue %s: it was edited after its worker was made; to take it as it is now, add its label again", now.ID)
 	}
-	return l.wasEdited[w.Number]
-}
-
-// workersOf reads the workers that are not pruned, and the pruned ones of the issues.
-func (l *issueList) workersOf(a *app.App, issues []forge.Issue) ([]*ledger.Worker, error) {
-	workers, err := a.Ledger.ListUnpruned()
-	if err != nil || (l.options.Again && !l.hasBegun) {
-		return workers, err
-	}
-	var keys []string
-	for _, issue := range issues {
-		keys = append(keys, ledger.SourceKey(issue.URL))
-	}
-	pruned, err := a.Ledger.ListPruned(keys...)
-	return append(pruned, workers...), err
+	return isUnapproved && l.wasEdited[w.Number]
 }
 
 // dispatch creates the issues' workers. An issue that is refused, as for its size, does not keep back the others.
-func (l *issueList) dispatch(ctx context.Context, a *app.App, unworked []forge.Issue) ([]*ledger.Worker, error) {
+func (l *issueList) dispatch(ctx context.Context, a *app.App, unworked []*watchedIssue) ([]*ledger.Worker, error) {
 	o := l.options.dispatchOptions()
 	o.Paths, o.Again = nil, true
-	unworked = slices.DeleteFunc(unworked, func(found forge.Issue) bool {
-		text, wasRefused := l.refused[found.URL]
-		return wasRefused && text == found.Body
-	})
-	if len(unworked) == 0 {
-		return nil, nil
-	}
-	pulls, err := l.options.project.Forge.OpenPulls(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, found := range unworked[:min(len(unworked), briefs.MaxWave)] {
-		closes := l.options.project.Tracker.Closes(found.ID)
-		// A wavedeck in another clone may have taken it.
-		if i := slices.IndexFunc(pulls, func(p forge.Pull) bool { return land.IsFor(p, closes) }); i >= 0 {
-			a.Notify.Progressf("skipping issue %s: pull request #%d is open for it", found.ID, pulls[i].Number)
-			l.refused[found.URL] = found.Body
+	digestOf := func(issue briefs.Issue) string { return worker.DigestOf(fmt.Sprint(issue.Parts)) }
+	for _, issue := range unworked {
+		if issue.refused == digestOf(issue.brief) {
+			issue.obstacle.Why = "it cannot be made into a brief; the run's log says why"
 			continue
 		}
-		issue, err := app.BriefOf(ctx, l.options.project.Tracker, found)
-		if err != nil {
-			return nil, err
-		}
-		if issue.NeedsHuman {
+		if issue.brief.NeedsHuman {
 			a.Notify.Warnf("issue %s is by %q, who cannot write to the repository; read it before you approve it: %s",
-				found.ID, found.Author, found.URL)
+				issue.id, issue.thread.Author, issue.thread.URL)
 		}
-		o.Issues = append(o.Issues, issue)
+		o.Issues = append(o.Issues, issue.brief)
 	}
 	if len(o.Issues) == 0 {
 		return nil, nil
 	}
 	workers, err := a.Dispatch(ctx, o)
-	refused, isRefusal := errors.AsType[*briefs.PreflightError](err)
-	if !isRefusal {
-		return workers, err
+	if refused, isRefusal := errors.AsType[*briefs.PreflightError](err); isRefusal {
+		rest := slices.DeleteFunc(slices.Clone(o.Issues), func(i briefs.Issue) bool { return refused.Names(i.URL) })
+		if len(rest) == len(o.Issues) || (len(rest) == 0 && !l.hasBegun) {
+			return workers, err
+		}
+		a.Notify.Warnf("%s", apperr.Text(err))
+		for _, issue := range o.Issues {
+			if refused.Names(issue.URL) {
+				l.issues[issue.URL].refused = digestOf(issue)
+			}
+		}
+		if o.Issues = rest; len(rest) == 0 {
+			return nil, nil
+		}
+		workers, err = a.Dispatch(ctx, o)
 	}
-	rest := slices.DeleteFunc(slices.Clone(o.Issues), func(i briefs.Issue) bool { return refused.Names(i.URL) })
-	if len(rest) == len(o.Issues) || (len(rest) == 0 && !l.hasBegun) {
-		return workers, err
-	}
-	a.Notify.Warnf("%s", apperr.Text(err))
-	for _, issue := range o.Issues {
-		if refused.Names(issue.URL) {
-			l.refused[issue.URL] = issue.Body
+	for _, w := range workers {
+		if issue := l.issues[w.Spec.Source]; issue != nil && w.WorksOnIssue() {
+			_, noteErr := a.NoteIssue(ctx, w, issue.brief, l.options.Label)
+			issue.workers, err = append(issue.workers, w), cmp.Or(err, noteErr)
 		}
 	}
-	if o.Issues = rest; len(rest) == 0 {
-		return nil, nil
-	}
-	return a.Dispatch(ctx, o)
+	return workers, err
 }

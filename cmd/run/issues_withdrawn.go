@@ -3,10 +3,8 @@ package run
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/gate/describe"
@@ -20,7 +18,7 @@ import (
 // stopWithdrawn stops the workers whose issues are no longer wanted. It gets those whose issues the list lacks.
 // A machine that does not answer keeps back only its own workers.
 func (l *issueList) stopWithdrawn(ctx context.Context, a *app.App, bySource map[string][]*ledger.Worker) error {
-	latestClosed := sync.OnceValues(func() ([]forge.Issue, error) { return l.options.project.Tracker.LatestClosedIssues(ctx) })
+	latestClosed := sync.OnceValues(func() ([]forge.Issue, error) { return l.tracker.LatestClosedIssues(ctx) })
 	var lastErr error
 	for url, workers := range bySource {
 		if workers = stillToStop(a, workers); len(workers) == 0 {
@@ -28,6 +26,7 @@ func (l *issueList) stopWithdrawn(ctx context.Context, a *app.App, bySource map[
 		}
 		why, err := l.whyWithdrawn(ctx, url, workers, latestClosed)
 		if err == nil && why != "" {
+			l.keepForLastWord(url, workers)
 			err = l.withdraw(ctx, a, workers, why)
 		}
 		if land.StopsSync(err) {
@@ -36,6 +35,14 @@ func (l *issueList) stopWithdrawn(ctx context.Context, a *app.App, bySource map[
 		lastErr = cmp.Or(err, lastErr)
 	}
 	return lastErr
+}
+
+// keepForLastWord has the run say how the work ended on an issue of its label that the list no longer has.
+func (l *issueList) keepForLastWord(url string, workers []*ledger.Worker) {
+	own := slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool { return w.Issue.Label != l.options.Label })
+	if id, err := l.tracker.IssueID(url); err == nil && len(own) > 0 {
+		l.watch(id, url).workers = own
+	}
 }
 
 // stillToStop leaves out the workers that are over, or are not the caller's.
@@ -56,48 +63,48 @@ func (l *issueList) withdraw(ctx context.Context, a *app.App, workers []*ledger.
 	if workers = stillToStop(a, panes.Reload(workers)); len(workers) == 0 {
 		return nil
 	}
-	a.Notify.Progressf("stopping %s: its issue %s", describe.Names(workers), why)
+	a.Notify.Progressf("stopping %s: %s", describe.Names(workers), why)
 	return a.StopUnasked(ctx, worker.IssueWithdrawn, workers...)
 }
 
-// whyWithdrawn returns "" for an open issue, unless this run saw it lose its label before its work began.
+// whyWithdrawn returns "" for an issue that is open, and has the label by which its workers were taken.
 func (l *issueList) whyWithdrawn(
 	ctx context.Context, url string, workers []*ledger.Worker, latestClosed func() ([]forge.Issue, error),
 ) (string, error) {
-	const pollsBetweenLooks = 20
-	if !l.wasListed[url] {
-		// Runs for other labels may have hundreds of these, so they share one call.
-		closed, err := latestClosed()
-		if slices.ContainsFunc(closed, func(issue forge.Issue) bool { return issue.URL == url }) {
-			return "is closed", nil
-		}
-		return "", err
+	i := slices.IndexFunc(workers, func(w *ledger.Worker) bool { return w.Issue.Label == l.options.Label })
+	if _, err := l.tracker.IssueID(url); err == nil && i >= 0 {
+		// A list that has pages can miss an issue.
+		_, why, err := app.IssueOf(ctx, l.tracker, workers[i])
+		return why, err
 	}
-	if !slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return w.State() != worker.Waiting }) {
-		return "is closed, or has lost its label", nil
+	// Runs for other labels may have hundreds of these, so they share one call.
+	closed, err := latestClosed()
+	if slices.ContainsFunc(closed, func(issue forge.Issue) bool { return issue.URL == url }) {
+		return "the issue is closed", nil
 	}
-	id, err := l.options.project.Tracker.IssueID(url)
-	if err != nil || time.Since(l.seenOpen[url]) < pollsBetweenLooks*l.options.Poll {
-		return "", nil //nolint:nilerr // it is an issue of another repository
-	}
-	issue, err := l.options.project.Tracker.Issue(ctx, id)
-	switch {
-	case err != nil && !errors.Is(err, forge.ErrNotFound):
-		return "", err
-	case err == nil && issue.Open:
-		l.seenOpen[url] = time.Now()
-		return "", nil
-	}
-	return "is closed", nil
+	return "", err
 }
 
+func isWithdrawn(w *ledger.Worker) bool { return w.StopReason == worker.IssueWithdrawn }
+
 // takeBack undoes the stop of a worker whose issue is open and labelled again. The run then does what is due for it.
-func takeBack(ctx context.Context, a *app.App, w *ledger.Worker) error {
+func takeBack(ctx context.Context, a *app.App, w *ledger.Worker, label string) error {
 	a.Notify.Progressf("%s: its issue is back", w.Name)
 	w, err := w.Update(ctx, func(e ledger.Edit) error {
-		e.UndoStop()
+		if e.UndoStop(); e.WorksOnIssue() {
+			e.Issue.Label = label
+		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	if review := w.Pair().Review; review != nil && !review.HasBegun() { // it was stopped with its work
+		_, err = a.Ledger.WorkerOf(review).Update(ctx, func(e ledger.Edit) error {
+			e.UndoStop()
+			return nil
+		})
+	}
 	if err == nil && w.State() == worker.Gone {
 		_, err = a.Resume(ctx, w, app.ResumeOptions{})
 	}

@@ -3,12 +3,14 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
@@ -32,8 +34,18 @@ type Options struct {
 	// Progress, if set, gets the wave's workers, and those of them whose state has just changed.
 	Progress func(all, changed []*ledger.Worker)
 
-	project *forge.Project // for pull requests or a Label
-	base    string         // of the briefs that name none
+	project *forge.Project               // for pull requests or a Label
+	base    string                       // of the briefs that name none
+	plan    *atomic.Pointer[decide.Plan] // the loop's latest, for the sources
+}
+
+// reasons says why each waiting worker did so at the latest decision, by its number.
+func (o Options) reasons() map[int]decide.Reason {
+	reasons := map[int]decide.Reason{}
+	for _, reason := range cmp.Or(o.plan.Load(), &decide.Plan{}).Waiting {
+		reasons[reason.Worker.Number] = reason
+	}
+	return reasons
 }
 
 func (o Options) opensPulls() bool { return o.Goal == decide.ToPullRequest }
@@ -106,6 +118,7 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 		}
 	}
 	o.Began, o.Confirmed = time.Now(), map[int]bool{}
+	o.FollowsIssues, o.plan = o.Label != "", new(atomic.Pointer[decide.Plan])
 	if o.Watch || o.Label != "" {
 		o.base = a.DefaultBase(ctx) // the user may check out another branch meanwhile
 	}
@@ -122,6 +135,11 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 	}
 	r.openLog()
 	err = r.drive(ctx, sources)
+	for _, s := range sources {
+		if s.finish != nil {
+			s.finish(ctx, r.App)
+		}
+	}
 	return Result{r.workers, r.closeLog(ctx, err)}, err
 }
 
@@ -180,7 +198,7 @@ func (r *run) loop(ctx context.Context, sources []source) (decide.Plan, error) {
 	tellOfBudget := sync.OnceFunc(func() { r.Notify.Warnf("the token budget is used, so no more agents are set to work") })
 	for ctx.Err() == nil {
 		r.read(ctx)
-		plan := decide.Decide(r.facts, r.options.Policy, time.Now())
+		plan := r.decide()
 		if plan.IsOver() && !r.options.Watch {
 			if plan = r.lastPlan(ctx); plan.IsOver() {
 				return plan, nil
@@ -195,6 +213,12 @@ func (r *run) loop(ctx context.Context, sources []source) (decide.Plan, error) {
 	return decide.Plan{}, context.Cause(ctx)
 }
 
+func (r *run) decide() decide.Plan {
+	plan := decide.Decide(r.facts, r.options.Policy, time.Now())
+	r.options.plan.Store(&plan)
+	return plan
+}
+
 // lastPlan decides on a fresh reading of everything, with the landings that the user has undone.
 func (r *run) lastPlan(ctx context.Context) decide.Plan {
 	ctx = context.WithoutCancel(ctx)
@@ -202,7 +226,7 @@ func (r *run) lastPlan(ctx context.Context) decide.Plan {
 	r.red.lookedAt = time.Time{}
 	r.read(ctx)
 	r.setWorkers(r.ObserveLandings(ctx, r.workers))
-	return decide.Decide(r.facts, r.options.Policy, time.Now())
+	return r.decide()
 }
 
 // confirmNeedsHuman asks about all the needs-human work at the start, so that the wave never waits on a question.

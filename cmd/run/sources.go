@@ -22,6 +22,8 @@ type source struct {
 	interval time.Duration
 	// isAlwaysWatched makes the run call take again even without --watch.
 	isAlwaysWatched bool
+	// finish, if set, is called when the run ends.
+	finish func(context.Context, *app.App)
 }
 
 // sourcesOf returns the sources that the options name.

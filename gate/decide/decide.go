@@ -128,6 +128,9 @@ func (d *decision) take(w *worker.Facts) (Action, Reason) {
 	if d.hasLost(w) && !w.Closed() {
 		return Stop, Reason{}
 	}
+	if d.mustHearOfIssue(w) {
+		return HearIssue, Reason{}
+	}
 	if action := d.feedbackFor(w); action != "" {
 		return action, Reason{}
 	}

@@ -34,6 +34,7 @@ const (
 	Feedback      Action = "feedback"       // CI has failed, or people have commented
 	RerunCI       Action = "rerun CI"       // a job has failed once
 	PostAnswers   Action = "post answers"   // to the remarks on its pull request
+	HearIssue     Action = "hear issue"     // its issue has a reply, or was edited
 	MergeUpstream Action = "merge upstream" // its pull request conflicts
 	MergeTaken    Action = "merge taken"    // someone else's commit on its branch conflicts
 )
@@ -179,7 +180,7 @@ func actionFor(w *worker.Facts) Action {
 		if w.WaitsForBase() {
 			return VerifyAgain
 		}
-		if w.MayRework() {
+		if w.MayRework() && !w.FoundNothingToChange() {
 			return Rework
 		}
 		return Instruct

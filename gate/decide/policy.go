@@ -4,14 +4,15 @@ import "time"
 
 // A Policy says which steps are taken unasked, and within what limits.
 type Policy struct {
-	Only        []Action // if not empty, no other job is begun
-	Goal        Goal
-	Jobs        int   // the most workers at work at once; 0 for no limit
-	TokenBudget int64 // 0 for none
-	Batch       bool  // check and land the workers that are ready together
-	Draft       bool  // open pull requests as drafts
-	Watch       bool  // the run does not end by itself
-	Unattended  bool  // recover from what would otherwise need a person
+	Only          []Action // if not empty, no other job is begun
+	Goal          Goal
+	Jobs          int   // the most workers at work at once; 0 for no limit
+	TokenBudget   int64 // 0 for none
+	Batch         bool  // check and land the workers that are ready together
+	Draft         bool  // open pull requests as drafts
+	Watch         bool  // the run does not end by itself
+	Unattended    bool  // recover from what would otherwise need a person
+	FollowsIssues bool  // give workers what is said on their issues
 
 	Backoff time.Duration // the first wait after an error of an agent's provider
 	Stall   time.Duration // how long a stalled worker keeps its slot

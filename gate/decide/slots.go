@@ -100,7 +100,7 @@ func (d *decision) holdBack(job Job) (why Reason, isHeld bool) {
 	if !job.Action.setsAgentToWork() {
 		return d.awaitTurn(job)
 	}
-	keepsItsSlot := job.Action == CarryOn && d.hasSlot[w.Number]
+	keepsItsSlot := (job.Action == CarryOn || job.Action == HearIssue) && d.hasSlot[w.Number]
 	isNewWork := job.Action == Start
 	switch fullUntil := d.FullAt[w.Spec.Machine].Add(slotPoll); {
 	case d.TokenBudget > 0 && d.Tokens >= d.TokenBudget:

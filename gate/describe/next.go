@@ -34,6 +34,9 @@ func Command(step decide.Step) string {
 	name := step.Worker.Name
 	switch step.Action {
 	case decide.Start, decide.RerunReview, decide.SendFindings:
+		if step.Worker.Spec.AwaitsApproval {
+			return "dispatch --ready " + name
+		}
 		return "dispatch --ready"
 	case decide.AddReview:
 		return "dispatch --pane " + name + " --review BRIEF"

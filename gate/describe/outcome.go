@@ -134,6 +134,10 @@ func ReasonError(l *ledger.Ledger, r decide.Reason, wave *worker.Wave) error {
 		}
 		return workerError(apperr.Retry, w, fmt.Sprintf("is %s, and %s", w.State(), HeldBack(r)))
 	case decide.Unconfirmed:
+		if w.Spec.AwaitsApproval {
+			return apperr.Errorf("worker %q has an outsider's issue, and was not started", w.Name).WithKind(apperr.NeedsPerson).
+				WithHint(`read and approve it with "wavedeck dispatch --ready %s", or add its label again`, w.Name)
+		}
 		return apperr.Errorf("worker %q needs a human, and was not started", w.Name).WithKind(apperr.NeedsPerson).
 			WithHint("confirm it at a terminal, or pass --yes if a person has agreed")
 	case decide.DidNotStart:

@@ -59,6 +59,8 @@ func Summary(w *worker.Facts, wave *worker.Wave) Line {
 		return Line{"is", "running setup"}
 	case len(w.Queue) > 0 && len(w.Rounds) > 0:
 		return Line{"has", Count(len(w.Queue), "message") + " queued"}
+	case w.FoundNothingToChange():
+		return Line{"found nothing to change:", text.Quote(report.Note)}
 	case verdict != nil && verdict.Result != worker.Pass && !w.Closed():
 		return Line{"did not pass", VerdictProblem(verdict)}
 	case w.Plan() != nil:

@@ -138,11 +138,8 @@ func section(w *ledger.Worker, v *worker.Verdict, own account, secrets secret.Se
 	return sectionStart + "\n" + withoutMarks(strings.Join(parts, "\n\n")) + "\n" + sectionEnd
 }
 
-// IsFor reports whether wavedeck opened a pull request for the issue that the given line closes.
-func IsFor(pull forge.Pull, closes string) bool {
-	_, section, _ := strings.Cut(strings.ReplaceAll(pull.Body, "\r", ""), sectionStart)
-	return strings.Contains(section, "\n"+closes+"\n")
-}
+// IsOurs reports whether a wavedeck opened the pull request.
+func IsOurs(pull forge.Pull) bool { return strings.Contains(pull.Body, sectionStart) }
 
 // codeBlock keeps a forge from acting on a mention or a "Fixes #1" in a text.
 func codeBlock(s string) string {

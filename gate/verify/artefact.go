@@ -107,7 +107,7 @@ func (e *verifier) matchesKind(ctx context.Context, own []worktree.Change) (step
 	case e.origin.Landing != nil:
 		return resultf(worker.Fail, "nothing changed since the work that has landed")
 	}
-	return resultf(worker.Fail, "nothing changed in the worktree; ignored files do not count")
+	return stepResult{result: worker.Fail, detail: "nothing changed in the worktree; ignored files do not count", cause: worker.NoChange}, nil
 }
 
 // uncaptured lists the parts of the work that the snapshot does not hold.

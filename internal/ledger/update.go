@@ -128,6 +128,11 @@ func (e Edit) Enqueue(kind worker.MessageKind, text string, effects worker.Effec
 	return m, nil
 }
 
+// ReplaceText changes the text of a queued message, for a worker that has not begun.
+func (e Edit) ReplaceText(m worker.Message, text string) error {
+	return publish(e.messagePath(m.ID), []byte(text))
+}
+
 // InterruptFor asks the host to end the agent's turn for a queued message. The message moves ahead of the ordinary
 // messages that are queued just before it. It never passes a brief, a handover, a rework or another interruption.
 func (e Edit) InterruptFor(m worker.Message) {

@@ -22,7 +22,7 @@ const (
 // riskOf is the one table of what needs approval. A key that is missing from it counts as a command.
 func (s *Settings) riskOf(file string, e entry) risk {
 	switch {
-	case e.is("critical", "strict", "detach-key", "branch-prefix", "roles.*", "weights.*.model"),
+	case e.is("critical", "strict", "detach-key", "branch-prefix", "post-comments", "roles.*", "weights.*.model"),
 		e.is("sandbox.*", "machines.*.*"), // a project's file can only tighten the one, and may not set the other
 		e.isDefault("name", "title", "interactive", "model", "sandbox", "base", "branch", "dir", "kind", "protect", "after",
 			"review", "plan-first", "notify", "skills", "tdd", "allow-upgrade", "session-break", "attempts", "deadline", "max-tokens",

@@ -28,7 +28,7 @@ func findName[T ~string](what, word string, names ...T) (T, error) {
 
 var topKeys = []string{
 	"defaults", "agents", "weights", "roles", "setup", "context", "critical", "strict", "detach-key", "on-event",
-	"hooks", "teardown", "dev", "branch-prefix", "reviewers", "sandbox", "machines",
+	"hooks", "teardown", "dev", "branch-prefix", "reviewers", "post-comments", "sandbox", "machines",
 }
 
 func topKey(word string) (string, error) { return findName("key", word, topKeys...) }
@@ -136,6 +136,10 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 		var runs bool
 		runs, err = e.boolean()
 		s.NoHooks = !runs
+	case "post-comments":
+		var posts bool
+		posts, err = e.boolean()
+		s.NoComments = s.NoComments || !posts // either file may turn it off
 	case "reviewers":
 		s.Reviewers = append(s.Reviewers, e.values...)
 	case "detach-key":

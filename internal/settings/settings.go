@@ -24,22 +24,23 @@ const FileName = ".wavedeck.toml"
 
 // Settings are both files merged, key by key. The zero value is no settings.
 type Settings struct {
-	Defaults  []Default                // [defaults], checked by package briefs; if a key repeats, the last wins
-	Agents    map[string]Agent         // [agents.NAME]
-	Weights   map[worker.Weight]Weight // [weights.NAME]
-	Machines  map[string]Machine       // [machines.NAME]
-	Roles     map[worker.Role]string   // [roles]: texts that replace the built-in ones
-	Setup     []string                 // shell commands run in each new worktree
-	Teardown  []string                 // shell commands run before a worktree is removed
-	Dev       string                   // a shell command that serves the project
-	Context   string                   // the path of a file of project facts, ready to open
-	Critical  []string                 // globs of files that may change only with a person's approval
-	Strict    bool
-	NoHooks   bool     // skip the user's git hooks
-	Reviewers []string // GitHub logins whose comments count although they cannot write to the repository
-	DetachKey string   // as written, such as `ctrl+]`; empty for the default
-	OnEvent   string   // a shell command
-	Files     []string // the files that were read
+	Defaults   []Default                // [defaults], checked by package briefs; if a key repeats, the last wins
+	Agents     map[string]Agent         // [agents.NAME]
+	Weights    map[worker.Weight]Weight // [weights.NAME]
+	Machines   map[string]Machine       // [machines.NAME]
+	Roles      map[worker.Role]string   // [roles]: texts that replace the built-in ones
+	Setup      []string                 // shell commands run in each new worktree
+	Teardown   []string                 // shell commands run before a worktree is removed
+	Dev        string                   // a shell command that serves the project
+	Context    string                   // the path of a file of project facts, ready to open
+	Critical   []string                 // globs of files that may change only with a person's approval
+	Strict     bool
+	NoHooks    bool     // skip the user's git hooks
+	NoComments bool     // post nothing on issues
+	Reviewers  []string // GitHub logins whose comments count although they cannot write to the repository
+	DetachKey  string   // as written, such as `ctrl+]`; empty for the default
+	OnEvent    string   // a shell command
+	Files      []string // the files that were read
 
 	Pending []Pending // what was left out of the project's file, as it is not approved
 	WasSent bool      // this is a copy of a repository, with the commands that another machine sent

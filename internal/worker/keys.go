@@ -67,6 +67,8 @@ type TaskKeys struct {
 	// ForOutsider means that the issue's author cannot write to the repository, and the user asked for no weight.
 	// To approve such work only lets it start. It opens no critical path.
 	ForOutsider bool `json:"for_outsider,omitempty"`
+	// AwaitsApproval means that such an issue is the only reason for the weight needs-human. A writer's label lifts it.
+	AwaitsApproval bool `json:"awaits_approval,omitempty"`
 
 	Attempts     int           `json:"attempts"`
 	Escalate     Weight        `json:"escalate,omitempty"` // who gets one more attempt

@@ -23,7 +23,8 @@ type Record struct {
 	Messages int       `json:"messages"` // the last message id given out
 	// Told has the keys of the comments, CI failures and conflicts for which a message was queued. Cancelling the message
 	// leaves them, or a run would send it again.
-	Told []string `json:"told,omitempty"`
+	Told  []string   `json:"told,omitempty"`
+	Issue IssueFacts `json:"issue,omitzero"`
 
 	Launch       *Launch      `json:"run,omitempty"` // the latest launch
 	Restarts     Restarts     `json:"restarts,omitzero"`

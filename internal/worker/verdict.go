@@ -84,6 +84,7 @@ const (
 	Conflict  StepCause = "conflict"       // with the base
 	OwnJudges StepCause = "own-definition" // the checks pass only with the work's own tests, scripts or settings
 	RedBase   StepCause = "red-base"       // the check fails in the same way on the base alone
+	NoChange  StepCause = "no-change"      // the worktree is as it began
 )
 
 // LastVerdict returns the newest verdict of any round, or nil.

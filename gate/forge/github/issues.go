@@ -1,12 +1,17 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -19,13 +24,34 @@ type issueDoc struct {
 	URL                string    `json:"html_url"`
 	Author             user      `json:"user"`
 	PullRequest        *struct{} `json:"pull_request"` // GitHub lists pull requests among the issues
+	UpdatedAt          time.Time `json:"updated_at"`
+	Labels             []struct{ Name string }
+	Assignees          []user
+	Type               struct{ Name string }
+	Repository         string              `json:"repository_url"`
+	Parent             string              `json:"parent_issue_url"`
+	Children           struct{ Total int } `json:"sub_issues_summary"`
+	Dependencies       struct {
+		OpenBlockers int `json:"blocked_by"`
+	} `json:"issue_dependencies_summary"`
 }
 
 func (d issueDoc) issue() forge.Issue {
-	return forge.Issue{
+	issue := forge.Issue{
 		ID: strconv.Itoa(d.Number), URL: d.URL, Title: d.Title, Body: d.Body, Author: d.Author.Login,
-		Open: d.State == "open", HasComments: d.Comments > 0,
+		Open: d.State == "open", CommentCount: d.Comments, UpdatedAt: d.UpdatedAt.UTC(),
+		Type: d.Type.Name, HasChildren: d.Children.Total > 0, OpenBlockers: d.Dependencies.OpenBlockers,
 	}
+	if id, isHere := strings.CutPrefix(d.Parent, d.Repository+"/issues/"); isHere {
+		issue.ParentID = id
+	}
+	for _, label := range d.Labels {
+		issue.Labels = append(issue.Labels, label.Name)
+	}
+	for _, assignee := range d.Assignees {
+		issue.Assignees = append(issue.Assignees, assignee.Login)
+	}
+	return issue
 }
 
 func asIssues(docs []issueDoc, err error) (issues []forge.Issue, _ error) {
@@ -87,3 +113,23 @@ func (c *Client) LatestClosedIssues(ctx context.Context) ([]forge.Issue, error) 
 }
 
 func (c *Client) Closes(id string) string { return "Closes #" + id }
+
+var closingPhrase = sync.OnceValue(func() *regexp.Regexp {
+	const comment, code = `<!--(?s:.*?)-->`, "```(?s:.*?)```|`[^`\n]*`" // a template's example closes nothing
+	return regexp.MustCompile(comment + `|` + code +
+		`|(?i:\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?:([\w.-]+/[\w.-]+)?#|gh-|https?://[^/\s]+/(\S+?)/issues/)(\d+)\b)`)
+})
+
+func (c *Client) IsClosedBy(id, description string) bool {
+	if !strings.Contains(description, id) {
+		return false
+	}
+	return slices.ContainsFunc(closingPhrase().FindAllStringSubmatch(description, -1), func(m []string) bool {
+		return m[3] == id && strings.EqualFold(cmp.Or(m[1], m[2], c.FullName()), c.FullName())
+	})
+}
+
+func (c *Client) MayComment(ctx context.Context) (bool, error) {
+	doc, err := get[struct{ Permissions struct{ Push bool } }](ctx, c, "")
+	return doc.Permissions.Push, err
+}

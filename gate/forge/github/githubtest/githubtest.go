@@ -36,6 +36,8 @@ const (
 type Server struct {
 	Bare *gittest.Repo // o/r
 	Env  []string      // points gh at the fake
+	// IsReadOnly, if set before the first request, says that gh's login cannot push.
+	IsReadOnly bool
 
 	t    testing.TB
 	root string // holds OWNER/r.git
@@ -46,6 +48,7 @@ type Server struct {
 	workflows []*workflow
 	required  []string
 	remarks   []*remark
+	uploads   [][]byte
 	lastID    int
 	faults    []fault
 	forbidden []string

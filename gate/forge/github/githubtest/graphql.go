@@ -28,5 +28,5 @@ func (s *Server) answerQuery(c call) (int, any) {
 }
 
 func (s *Server) queries() queries {
-	return queries{"Threads": s.threads}
+	return queries{"Threads": s.threads, "LastEdit": s.lastEdit}
 }

@@ -45,6 +45,7 @@ func (s *Server) routes() http.Handler {
 	}
 	mux.Handle("POST /api/graphql", s.handler("POST", graphQLPath, s.answerQuery))
 	mux.HandleFunc("GET /logs/{id}", s.serveLog)
+	mux.HandleFunc("GET /user-attachments/assets/{id}", s.serveUpload)
 	return mux
 }
 

@@ -13,6 +13,7 @@ type item struct {
 	mergeCommit   string
 	updated       time.Time
 	comments      []comment
+	issueState
 }
 
 type comment struct {
@@ -21,6 +22,7 @@ type comment struct {
 	author, body, path string
 	line               int
 	state              string // of a review
+	created, edited    time.Time
 }
 
 // The lists of comments.
@@ -55,5 +57,7 @@ func (s *Server) Close(number int) { s.edit(number, func(it *item) { it.closed =
 // Reopen undoes Close.
 func (s *Server) Reopen(number int) { s.edit(number, func(it *item) { it.closed = false }) }
 
-// SetBody edits a description.
-func (s *Server) SetBody(number int, body string) { s.edit(number, func(it *item) { it.Body = body }) }
+// SetBody is its author's edit of a description.
+func (s *Server) SetBody(number int, body string) {
+	s.edit(number, func(it *item) { it.Body, it.editor, it.editedAt = body, it.author, time.Now() })
+}

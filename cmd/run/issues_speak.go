@@ -1,0 +1,176 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/gate/decide"
+	"github.com/wavedeck/wavedeck/gate/describe"
+	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/crashpoint"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/secret"
+	"github.com/wavedeck/wavedeck/panes"
+	"github.com/wavedeck/wavedeck/panes/changes"
+)
+
+const statusKey = "status"
+
+// speak says on each issue how its work stands, where that has changed.
+func (l *issueList) speak(ctx context.Context, a *app.App) error {
+	// GitHub lets a login create 80 comments and pull requests a minute, and 500 an hour. The rest wait for a later poll.
+	const mostWrites, mostQueued = 20, 2
+	return l.speakWithin(ctx, a, mostWrites, mostQueued)
+}
+
+// finish says what is left to say when the run ends.
+func (l *issueList) finish(ctx context.Context, a *app.App) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	a.Notify.WarnOf(l.speakWithin(ctx, a, math.MaxInt, 0))
+}
+
+func (l *issueList) speakWithin(ctx context.Context, a *app.App, writes, queued int) error {
+	maps.DeleteFunc(l.issues, func(_ string, issue *watchedIssue) bool { return !issue.isListed && len(issue.workers) == 0 })
+	if len(l.issues) == 0 {
+		return nil
+	}
+	if may, err := l.posts(ctx, a); err != nil || !may {
+		maps.DeleteFunc(l.issues, func(_ string, issue *watchedIssue) bool { return !issue.isListed })
+		return err
+	}
+	type turn struct {
+		issue *watchedIssue
+		words describe.IssueWords
+	}
+	var notices, statuses []turn
+	reasons := l.options.reasons()
+	for _, url := range slices.Sorted(maps.Keys(l.issues)) {
+		issue := l.issues[url]
+		switch words := issue.words(a, reasons); {
+		case words.NoticeKey != "" && words.NoticeKey != issue.noticeKey:
+			notices = append(notices, turn{issue, words})
+		case words.Status == "" || words.Status == issue.status || issue.shows(words.Status):
+			if !issue.isListed {
+				delete(l.issues, url)
+			}
+		case !words.IsQueued:
+			statuses = append(statuses, turn{issue, words})
+		case queued > 0:
+			statuses, queued = append(statuses, turn{issue, words}), queued-1
+		}
+	}
+	turns := append(notices, statuses...)
+	for _, t := range turns[:min(len(turns), writes)] {
+		err := l.say(ctx, a, t.issue, t.words)
+		if apperr.KindOf(err) == apperr.Retry || ctx.Err() != nil {
+			return err
+		}
+		if err != nil { // such as a locked conversation, which asking again would not open
+			a.Notify.Warnf("cannot comment on issue %s: %s", t.issue.id, apperr.Line(err))
+			if _, lostLogin := l.tracker.MayComment(ctx); lostLogin != nil {
+				return lostLogin
+			}
+		}
+		t.issue.status, t.issue.noticeKey = t.words.Status, t.words.NoticeKey
+	}
+	return nil
+}
+
+// posts reports whether the run may post on issues.
+func (l *issueList) posts(ctx context.Context, a *app.App) (bool, error) {
+	s, err := a.Settings()
+	if err != nil || s.NoComments {
+		return false, err
+	}
+	if l.mayPost == nil {
+		may, err := l.tracker.MayComment(ctx)
+		if err != nil {
+			return false, err
+		}
+		if l.mayPost = &may; !may {
+			a.Notify.Progressf("your login cannot write to the repository, so nothing is posted on its issues")
+		}
+	}
+	return *l.mayPost, nil
+}
+
+// words returns what there is to say on the issue. The status is empty if there is nothing.
+func (issue *watchedIssue) words(a *app.App, reasons map[int]decide.Reason) describe.IssueWords {
+	if pull := issue.obstacle.Pull; pull != nil && land.IsOurs(*pull) {
+		return describe.IssueWords{} // the wavedeck that opened it speaks for it
+	}
+	if issue.obstacle.Why != "" && issue.isListed {
+		return describe.LeftAlone(issue.obstacle.Why)
+	}
+	if len(issue.workers) == 0 {
+		return describe.IssueWords{}
+	}
+	workers := panes.Reload(issue.workers)
+	for _, w := range workers {
+		if r, waits := reasons[w.Number]; waits && (r.Worker.State() != w.State() || r.Worker.Progress() != w.Progress()) {
+			delete(reasons, w.Number) // the loop has yet to see the change
+		}
+	}
+	words := describe.OnIssue(a.Ledger, ledger.FactsOf(workers), reasons)
+	if issue.isWithheld && issue.isListed {
+		words.Status += "\n\n" + describe.IssueWithheld
+	}
+	return words
+}
+
+func statusPost(status string) forge.Post { return forge.NewPost(statusKey, nil, forge.Own(status)) }
+
+// shows reports whether an issue had this status when it was read, and has been given no other since.
+func (issue *watchedIssue) shows(status string) bool {
+	if issue.status != "" || len(issue.thread.Comments) == 0 {
+		return false
+	}
+	body := string(statusPost(status).Body)
+	return slices.ContainsFunc(issue.thread.Comments, func(c forge.Comment) bool { return c.Body == body })
+}
+
+// say posts the status and any notice. Only the marks on the forge say whether they are there already.
+func (l *issueList) say(ctx context.Context, a *app.App, issue *watchedIssue, words describe.IssueWords) error {
+	comments, err := l.tracker.IssueComments(ctx, issue.id)
+	if err != nil {
+		return err
+	}
+	add := func(body secret.Masked) error {
+		defer crashpoint.Hit("comment")
+		return l.tracker.AddComment(ctx, issue.id, body)
+	}
+	status := statusPost(words.Status)
+	old, err := forge.Posted(ctx, l.tracker, comments, statusKey)
+	switch {
+	case err != nil:
+	case old == nil && issue.isListed:
+		err = add(status.Body)
+	case old != nil && old.Body != string(status.Body):
+		err = l.tracker.EditComment(ctx, issue.id, *old, status.Body)
+	}
+	if words.NoticeKey == "" || apperr.KindOf(err) == apperr.Retry {
+		return err
+	}
+	notice, noticeErr := noticeOf(ctx, a, words)
+	if noticeErr != nil {
+		return apperr.Errorf("%w", noticeErr).WithKind(apperr.Retry)
+	}
+	return cmp.Or(notice.Once(ctx, l.tracker, comments, add), err)
+}
+
+func noticeOf(ctx context.Context, a *app.App, words describe.IssueWords) (forge.Post, error) {
+	w, report := a.Ledger.WorkerOf(words.Worker), ""
+	if words.HasReport {
+		report, _ = w.ReportText(*w.Final()) // the note stands by itself
+	}
+	secrets, err := changes.KnownSecrets(ctx, a.Repo, w)
+	return forge.NewPost(words.NoticeKey, secrets, words.NoticeWith(report)...), err
+}

@@ -1,0 +1,144 @@
+package describe
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/gate/decide"
+	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
+	"github.com/wavedeck/wavedeck/internal/worker"
+)
+
+// IssueWords are what a run has to say on an issue. A stranger may read them, so they hold nothing of the machine:
+// no path, no screen, and no error of git's.
+type IssueWords struct {
+	Status   string // Markdown, for the one comment that is edited in place
+	IsQueued bool   // the status says only that the work is yet to begin
+
+	// A notice is a new comment, so that people are notified. Its key is empty if there is none.
+	NoticeKey string
+	Notice    []forge.Paragraph
+	Worker    *worker.Facts // whose words it has
+	HasReport bool          // the longer text of that worker's report belongs after it
+}
+
+const (
+	howToReply = "A reply here from someone who can write to the repository sets the worker going again."
+	// IssueWithheld is added to a status while something that an outsider wrote has not been given to the worker.
+	IssueWithheld = "The reporter has since added or changed something. The worker gets that once someone who can write to the " +
+		"repository replies, or adds the label again."
+)
+
+// LeftAlone is the status of an issue on which work should not begin.
+func LeftAlone(why string) IssueWords {
+	return IssueWords{Status: "**wavedeck is leaving this issue alone**, as " + why + "."}
+}
+
+// OnIssue says how the work on an issue stands. It gets the issue's workers, and why each of those that waits does so.
+func OnIssue(l *ledger.Ledger, workers []*worker.Facts, reasons map[int]decide.Reason) IssueWords {
+	w := foremost(workers, reasons)
+	reason, words := reasons[w.Number], IssueWords{Worker: w}
+	if reason.Cause == decide.OtherWorker && reason.Other != nil && reason.Other.Spec.Subject == w.Number {
+		reason = reasons[reason.Other.Number]
+	}
+	stands := "A worker is on it."
+	switch pull := w.PullRequest(); {
+	case w.State() == worker.Landed && pull == nil:
+		stands = "The work has landed in a local clone."
+	case w.State() == worker.Landed:
+		stands = "The work is merged."
+	case w.StopReason == worker.IssueWithdrawn:
+		stands = "The work is stopped, as the issue was closed or lost its label."
+	case !w.StoppedAt.IsZero() && w.LimitStop() == nil:
+		stands = "The work was stopped by hand."
+	case w.PullWasClosed():
+		stands = "The work was closed without being merged."
+	case reason.Cause == decide.Unconfirmed && w.Spec.AwaitsApproval:
+		stands = "It waits for approval, as its author cannot write to the repository. " +
+			"Someone who can approves it, as it is now, by removing the label and adding it again."
+	case reason.Cause == decide.Unconfirmed:
+		stands = "It waits for approval, by `wavedeck dispatch --ready " + reason.Worker.Name + "`."
+	case needsPerson(l, reason):
+		stands = words.addNotice(l, reason)
+	case w.State() == worker.Waiting:
+		stands, words.IsQueued = "It waits for its turn.", true
+	case w.HasPull(worker.PullOpen):
+		stands = "The work is proposed."
+	case w.Accepted():
+		stands = "The work is finished and checked."
+	}
+	words.Status = "**wavedeck has taken this issue.** " + stands
+	if pull := w.PullRequest(); pull != nil {
+		words.Status += "\n\nIts pull request is " + pull.URL
+	}
+	return words
+}
+
+// foremost picks, among rivals, the one that has got furthest. One that needs a person speaks only if all the others do.
+func foremost(workers []*worker.Facts, reasons map[int]decide.Reason) *worker.Facts {
+	rank := func(w *worker.Facts) int {
+		return slices.Index([]bool{
+			w.State() == worker.Landed, w.PullRequest() != nil, w.Accepted(),
+			w.StoppedAt.IsZero() && reasons[w.Number].Cause != decide.NeedsOwner, w.State() == worker.Blocked, w.StoppedAt.IsZero(), true,
+		}, true)
+	}
+	return slices.MinFunc(workers, func(a, b *worker.Facts) int { return rank(a) - rank(b) })
+}
+
+func needsPerson(l *ledger.Ledger, r decide.Reason) bool {
+	switch r.Cause {
+	case "", decide.NoSlot, decide.MachineFull, decide.UsageLimit, decide.OverBudget, decide.PullIsDraft:
+		return false
+	}
+	return !r.Passes && ReasonError(l, r, nil) != nil
+}
+
+// addNotice says what the work needs of a person, and returns that in a sentence for the status.
+func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands string) {
+	w, own := words.Worker, forge.Own
+	note := forge.Quoted("")
+	if final := w.Final(); final != nil {
+		note = forge.Quoted(final.Note)
+	}
+	const gaveUp = "**wavedeck gave up on this issue.** "
+	kind, stands := "gave-up", "The worker gave up, for the reason below."
+	isAboutWork := r.Worker.Number == w.Number && r.Cause == decide.NeedsOwner
+	switch state := w.State(); {
+	case w.LimitStop() != nil:
+		words.Notice = []forge.Paragraph{own(gaveUp + "The worker " + w.LimitStop().Reason + ".")}
+	case isAboutWork && state == worker.Blocked:
+		kind, stands = "question", "The worker has a question, below."
+		words.Notice, words.HasReport = []forge.Paragraph{own("**wavedeck has a question.**"), note}, true
+	case isAboutWork && w.FoundNothingToChange():
+		kind, stands = "no-change", "The worker found nothing to change, for the reason below."
+		words.Notice, words.HasReport = []forge.Paragraph{own("**wavedeck found nothing to change.** The worker says:"), note}, true
+	case isAboutWork && (state == worker.Failed || state == worker.Partial):
+		words.Notice, words.HasReport = []forge.Paragraph{own(gaveUp + "The worker says:"), note}, true
+	case isAboutWork && state == worker.Rejected && !w.WaitsForBase():
+		tries := text.Count(w.AttemptsSpent(), "attempt")
+		words.Notice = []forge.Paragraph{own(gaveUp + "After " + tries + ", the work does not pass:"), forge.Quoted(w.Verdict().Reason()), note}
+	case isAboutWork && (state == worker.Silent || state == worker.Gone):
+		words.Notice = []forge.Paragraph{own(gaveUp + "The worker ended without saying how it had fared.")}
+	case w.IsPushed() && w.HasPull(worker.PullOpen) && r.Cause != decide.JobFailed && r.Cause != decide.Damaged:
+		kind, stands = "pull", "Its pull request needs a person."
+		words.Notice = []forge.Paragraph{own("**" + w.PullRequest().URL + " needs a person.**"), forge.Quoted(ReasonError(l, r, nil).Error())}
+	default:
+		kind, stands = "stuck", "It needs a person at the machine where wavedeck runs."
+		words.Notice = []forge.Paragraph{own("**wavedeck cannot go on with this issue.** " + stands),
+			own("There, `wavedeck show " + r.Worker.Name + "` says why.")}
+	}
+	words.NoticeKey = kind + "-" + worker.DigestOf(fmt.Sprint(w.CreatedAt.UnixNano(), w.RoundNumber(), w.FinalID(), r.Cause))
+	return stands
+}
+
+// NoticeWith returns the whole notice, with the longer text of the worker's report.
+func (words IssueWords) NoticeWith(report string) []forge.Paragraph {
+	all := append(slices.Clone(words.Notice), forge.Quoted(report))
+	if !strings.HasPrefix(words.NoticeKey, "stuck") {
+		all = append(all, forge.Own(howToReply))
+	}
+	return all
+}

@@ -1,0 +1,45 @@
+package github
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
+)
+
+// isUpload reports whether an address is where this GitHub keeps the files that people drop into comments. gh may send
+// the user's token with the request, so no other address is asked.
+func (c *Client) isUpload(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "https" || u.User != nil || u.RawPath != "" || path.Clean(u.Path) != u.Path {
+		return false
+	}
+	switch host := strings.ToLower(u.Host); host {
+	case "user-images.githubusercontent.com", "private-user-images.githubusercontent.com":
+		return c.Host == "github.com"
+	case strings.ToLower(c.Host), "media." + strings.ToLower(c.Host):
+		uploads := `^(?i:/user-attachments/assets|(/storage)?/user/\d+/files|/` + regexp.QuoteMeta(c.FullName()) + `/assets/\d+)/[\w.-]+$`
+		return regexp.MustCompile(uploads).MatchString(u.Path)
+	}
+	return false
+}
+
+func (c *Client) Upload(ctx context.Context, address string) ([]byte, error) {
+	if !c.isUpload(address) {
+		return nil, nil
+	}
+	// A newer gh prints bytes that look like escape sequences only with this flag, and an older one does not have it.
+	const flag = "--allow-escape-sequences"
+	r, err := c.request(ctx, http.MethodGet, address, nil, flag)
+	if err != nil && strings.Contains(err.Error(), "unknown flag: "+flag) {
+		r, err = c.request(ctx, http.MethodGet, address, nil)
+	}
+	if err != nil && apperr.KindOf(err) != apperr.Retry && ctx.Err() == nil {
+		return nil, nil
+	}
+	return r.body, err
+}
