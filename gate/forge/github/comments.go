@@ -1,7 +1,6 @@
 package github
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -13,14 +12,9 @@ import (
 )
 
 type commentDoc struct {
-	ID           int64  `json:"id"`
-	User         user   `json:"user"`
-	Body         string `json:"body"`
-	State        string `json:"state"` // of a review
-	Path         string `json:"path"`
-	Line         int    `json:"line"`
-	OriginalLine int    `json:"original_line"`          // once a later commit has changed that line
-	Review       int64  `json:"pull_request_review_id"` // of a remark on a line
+	ID   int64  `json:"id"`
+	User user   `json:"user"`
+	Body string `json:"body"`
 
 	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`
@@ -29,7 +23,7 @@ type commentDoc struct {
 func (d commentDoc) comment(kind string) forge.Comment {
 	key := fmt.Sprintf("%s-%d", kind, d.ID)
 	return forge.Comment{
-		Key: key, Author: d.User.Login, Body: d.Body, Path: d.Path, Line: cmp.Or(d.Line, d.OriginalLine),
+		Key: key, Author: d.User.Login, Body: d.Body,
 		CreatedAt: d.CreatedAt, UpdatedAt: d.UpdatedAt,
 	}
 }

@@ -27,7 +27,6 @@ type pullDoc struct {
 	UpdatedAt   time.Time `json:"updated_at"`
 	MergedAt    time.Time `json:"merged_at"`
 	MergeCommit string    `json:"merge_commit_sha"`
-	Mergeable   *bool     // nil in a list, and while GitHub works it out
 	Draft       bool      `json:"draft"`
 }
 
@@ -35,7 +34,7 @@ func (d pullDoc) pull() forge.Pull {
 	return forge.Pull{
 		Author: d.User.Login, From: forge.Branch{RemoteURL: d.Head.Repo.CloneURL, Name: d.Head.Ref}, FromSSH: d.Head.Repo.SSHURL,
 		Number: d.Number, URL: d.URL, Title: d.Title, Body: d.Body, Head: d.Head.SHA, UpdatedAt: d.UpdatedAt, MergeCommit: d.MergeCommit,
-		Draft: d.Draft, Open: d.State == "open", Merged: !d.MergedAt.IsZero(), Conflicts: d.Mergeable != nil && !*d.Mergeable,
+		Draft: d.Draft, Open: d.State == "open", Merged: !d.MergedAt.IsZero(),
 	}
 }
 
@@ -53,8 +52,13 @@ func (c *Client) label(b forge.Branch) string {
 }
 
 func (c *Client) Pull(ctx context.Context, number int) (forge.Pull, error) {
-	doc, err := get[pullDoc](ctx, c, fmt.Sprintf("/pulls/%d", number))
-	return doc.pull(), err
+	doc, err := get[struct {
+		pullDoc
+		Mergeable *bool // nil while GitHub works it out
+	}](ctx, c, fmt.Sprintf("/pulls/%d", number))
+	pull := doc.pull()
+	pull.Conflicts = doc.Mergeable != nil && !*doc.Mergeable
+	return pull, err
 }
 
 func (c *Client) PullsFrom(ctx context.Context, head forge.Branch) ([]forge.Pull, error) {
