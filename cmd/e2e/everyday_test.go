@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -82,4 +83,58 @@ func TestAnOutsidersPullRequestIsSandboxedAndPushedToItsFork(t *testing.T) {
 	f.Expect(exitOK, "land", "a", "--push")
 	equal(f.world, "the fork's branch", fork.Git("show", "main:file"), "new")
 	equal(f.world, "our branch of that name", f.pushed("main", "file"), "old")
+}
+
+// standIn plays the agent of the recipes. It plans if it must, and otherwise commits a file of its own.
+const standIn = `if grep -q planned "$WAVEDECK_BRIEF" && ! test -e "$T/planned"; then
+	touch "$T/planned"; exec wavedeck report --status planned --note 'A table'
+fi
+echo more >> "$WAVEDECK_WORKER.txt"; git add -A; git commit -qm "Work of $WAVEDECK_WORKER"
+` + done
+
+// Each command waits for the workers, as a person would. Only an exhaustive run has a forge for the pull request.
+func TestTheEverydayRecipesRun(t *testing.T) {
+	w := newWorld(t, "shot.png", "\x89PNG\x00")
+	w.File("config/wavedeck/config.toml", fmt.Sprintf("%s[defaults]\ncheck = 'true'\ncommand = ['sh', %q]\n", w.devSetting(), w.File("agent.sh", standIn)))
+	w.Env = append(w.Env, "XDG_CONFIG_HOME="+w.Tmp+"/config")
+	_, noGH := exec.LookPath("gh")
+	hasForge := exhaustive && noGH == nil
+	if hasForge {
+		f := w.onGitHub()
+		w = f.world
+		w.Repo.Git("push", "--quiet", "origin", "main:refs/heads/checkout-v2")
+		f.hub.PullBy(githubtest.Writer, "o:checkout-v2")
+	} else {
+		w.Repo.Git("init", "--quiet", "--bare", w.Tmp+"/origin")
+		w.Repo.Git("remote", "add", "origin", w.Tmp+"/origin")
+		w.Repo.Git("push", "--quiet", "origin", "main:refs/heads/checkout-v2")
+	}
+
+	var last []byte
+	for _, recipe := range fences(pages(t)["../../docs/everyday.md"], "sh") {
+		if strings.Count(recipe, "\n") > 3 {
+			t.Errorf("more than three commands:\n%s", recipe)
+		}
+		if strings.Contains(recipe, "--pr\n") && !hasForge {
+			continue
+		}
+		if strings.Contains(recipe, "--from .") {
+			w.Repo.Write("begun.txt", "half\n")
+		}
+		for command := range strings.Lines(recipe) {
+			shell := exec.Command("sh", "-c", command)
+			shell.Dir, shell.Env = w.Dir, w.Env
+			var err error
+			if last, err = shell.CombinedOutput(); err != nil {
+				t.Fatalf("%s%v\n%s", command, err, last)
+			}
+			for _, worker := range w.JSON(exitOK, "ls").Workers {
+				w.ended(worker.Name)
+			}
+		}
+	}
+	w.contains(string(last), "button.txt", "+more\n+more")
+	w.contains(w.Repo.Git("ls-tree", "--name-only", "main"), "fix-the-typo-on.txt", "sessions.txt", "redis.txt", "begun.txt", "finish.txt")
+	w.contains(w.Repo.Git("log", "--format=%s", "main"), "Work of redis")
+	w.contains(w.Repo.Git("ls-tree", "--name-only", "origin/checkout-v2"), "tests.txt")
 }

@@ -48,8 +48,8 @@ func TestTheManualsExamplesRun(t *testing.T) {
 	failing := regexp.MustCompile(`(?m)^(wavedeck .*?) +# exit (\d).*$`)
 	for path, text := range pages(t) {
 		blocks := fences(text, "sh")
-		if len(blocks) == 0 || strings.HasSuffix(path, "README.md") {
-			continue
+		if len(blocks) == 0 || strings.HasSuffix(path, "README.md") || strings.HasSuffix(path, "everyday.md") {
+			continue // the recipes have a test of their own
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			w := newWorld(t)

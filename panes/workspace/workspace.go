@@ -58,7 +58,7 @@ func OfWorker(ctx context.Context, w *ledger.Worker) (*Workspace, error) {
 		vars = append(vars, "WAVEDECK_PORT="+strconv.Itoa(port))
 	}
 	return &Workspace{worker: w, repo: repo, port: port, plan: plan{
-		Dir: w.Worktree(), Main: repo.Main, GitDir: repo.Common, Scratch: w.Path("env", "worker"), Trees: []string{w.Fork},
+		Dir: w.Worktree(), Main: repo.Main, GitDir: repo.Common, Scratch: w.Path("env", "worker"), Trees: []string{w.FirstCommit()},
 		FirstOnPath: filepath.Dir(bin), Vars: append(vars, ConfinementOf(w).workerVars()...),
 	}}, nil
 }

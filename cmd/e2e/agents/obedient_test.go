@@ -127,8 +127,13 @@ func TestObedientClaudeTakesTheFirstTaskOfTheReadme(t *testing.T) {
 	u.write("shop/login.txt", "Sing in\n")
 	u.write("shop/Makefile", "test:\n\ttest -f installed && grep 'Sign in' login.txt\n")
 	u.write("shop/.gitignore", "installed\n")
-	u.write("shop/.wavedeck.toml", "setup = 'touch installed'\n")
 	u.obey()
+	u.wavedeck(0, "init")
+	settings, err := os.ReadFile(u.home + "/shop/.wavedeck.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	u.write("shop/.wavedeck.toml", "setup = 'touch installed'\n"+string(settings))
 	hook := u.write("shop/.git/hooks/pre-commit", "#!/bin/sh\ngit diff --cached --name-only >>"+u.home+"/hook-saw\n")
 	if err := os.Chmod(hook, 0o755); err != nil {
 		t.Fatal(err)
@@ -137,12 +142,11 @@ func TestObedientClaudeTakesTheFirstTaskOfTheReadme(t *testing.T) {
 		return "RUN: rm login.txt\nWRITE: login.txt Sign in\nRUN: make test\nWAVEDECK: report --status done"
 	}
 
-	u.wavedeck(0, "dispatch", "--name", "typo", "--prompt", "Fix the typo on the login page",
-		"--check", "make test", "--permission-mode", "acceptEdits")
-	u.wavedeck(0, "gate", "typo", "--timeout", patience)
-	tree := u.wavedeck(0, "show", "typo").Worker.Worktree
+	u.wavedeck(0, "dispatch", "Fix the typo on the login page")
+	u.wavedeck(0, "gate", "--timeout", patience)
+	tree := u.wavedeck(0, "show", "1").Worker.Worktree
 	u.toolSaid("Sign in")
-	u.wavedeck(0, "land", "typo", "--prune")
+	u.wavedeck(0, "land", "1", "--prune")
 
 	if files, text := u.landedFiles(), u.git("show", "main:login.txt"); files != "login.txt" || text != "Sign in" {
 		t.Errorf("the landed commit has %q, and the page says %q", files, text)
@@ -150,7 +154,7 @@ func TestObedientClaudeTakesTheFirstTaskOfTheReadme(t *testing.T) {
 	if saw, err := os.ReadFile(u.home + "/hook-saw"); !strings.Contains(string(saw), "login.txt") {
 		t.Errorf("the hook saw %q: %v", saw, err)
 	}
-	if _, err := os.Stat(tree); filepath.Base(tree) != "typo" || !os.IsNotExist(err) {
+	if _, err := os.Stat(tree); filepath.Base(tree) != "fix-the-typo-on" || !os.IsNotExist(err) {
 		t.Errorf("the worktree %q was not pruned: %v", tree, err)
 	}
 }
@@ -173,7 +177,8 @@ func TestFirstWaveOfTheReadme(t *testing.T) {
 		auth := u.write("auth.md", fmt.Sprintf(brief, agent, "auth", "Keep people signed in between visits."))
 		search := u.write("search.md", fmt.Sprintf(brief, agent, "search", "Add a search box."))
 
-		u.wavedeck(0, "dispatch", auth, search, "--permission-mode", "acceptEdits")
+		u.wavedeck(0, "init")
+		u.wavedeck(0, "dispatch", auth, search)
 		blocked := u.wavedeck(3, "gate", "--any", "auth,search", "--timeout", patience)
 		if blocked.Report.Note != "Which token store?" {
 			u.Fatalf("the first gate gave %+v", blocked)
