@@ -97,7 +97,7 @@ func TestDevRunsOnTheWorkersMachine(t *testing.T) {
 
 func TestDevFromAStrangerNeedsApproval(t *testing.T) {
 	w := newWorld(t)
-	w.plain("a", "echo \"dev = 'touch $T/ran'\" > .wavedeck.toml; "+done, "--check=true")
+	w.plain("a", "echo \"dev = 'touch $T/ran'\" > .wavedeck.toml; "+done, "--check=true", "--owns=.wavedeck.toml")
 	w.plain("b", done)
 	w.released("a")
 	w.Expect(exitOK, "land", "a")

@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -127,7 +128,7 @@ func whyNeeded(w *ledger.Worker, wave *worker.Wave) string {
 	case worker.Verified:
 		return "has no attempt left for the changes that its review asks for"
 	case worker.Blocked, worker.Failed, worker.Partial:
-		return "reported " + string(w.State()) + QuotedNote(w.Final())
+		return cmp.Or(w.BlockedReason(), "reported "+string(w.State())) + QuotedNote(w.Final())
 	}
 	if line := Summary(&w.Facts, wave); line.Verb != TitleVerb {
 		return line.String()
