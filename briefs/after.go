@@ -14,7 +14,7 @@ func (p *preflight) resolveAfter(e *entry) {
 	var names []string
 	unknown := 0
 	for _, name := range p.withGroupsExpanded(e) {
-		if n, err := strconv.Atoi(name); err == nil {
+		if n, err := strconv.Atoi(strings.TrimPrefix(name, "#")); err == nil {
 			if i := slices.IndexFunc(p.Workers, func(w Existing) bool { return w.Number == n }); i >= 0 {
 				name = p.Workers[i].Name
 			}
@@ -23,6 +23,8 @@ func (p *preflight) resolveAfter(e *entry) {
 		defaultNamesItself := name == e.Name && e.values["after"].level == fromDefaults
 		switch {
 		case defaultNamesItself, slices.Contains(names, name):
+			continue
+		case w == nil && p.byName[name] == nil && e.draft.skipped[name]:
 			continue
 		case w == nil && p.byName[name] == nil:
 			unknown++

@@ -27,6 +27,8 @@ type Source struct {
 	Text string `json:"text"`
 	// Attachment is set, in place of Text, for evidence that is not text or is too long for a brief.
 	Attachment *worktree.Attachment `json:"-"`
+
+	folder string // that of the job, if the file was found there and not named
 }
 
 // A Brief has its flags, front matter and settings merged, and its sources read.

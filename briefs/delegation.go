@@ -1,24 +1,49 @@
 package briefs
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-// checkDelegation looks for a brief that does not hand over what its author thinks.
+// checkDelegation looks for a brief that does not hand over what its author thinks, or hands over more than they have.
 func (p *preflight) checkDelegation(e *entry) {
 	p.checkCheapIsCheaper(e)
-	p.checkPlaceholders(e)
-	p.checkSameGoal(e)
-	if limit := p.Caller.Attempts; p.Settings.Strict && limit > 0 && e.Attempts > limit {
-		if e.values["attempts"].level > fromDefaults {
-			p.refuse(e.at("attempts"), "under strict, %q cannot give a worker more than its own %s", p.Caller.Name, text.Count(limit, "attempt"))
-		}
-		e.Attempts = limit
+	own := p.Caller.Limits
+	holdTo(p, e, "attempts", &e.Attempts, own.Attempts, text.Count(own.Attempts, "attempt"))
+	holdTo(p, e, "deadline", &e.Deadline, own.Deadline, "deadline of "+text.Duration(own.Deadline))
+	if !e.Plain() {
+		holdTo(p, e, "max-tokens", &e.MaxTokens, own.MaxTokens, fmt.Sprint(own.MaxTokens, " tokens"))
+	}
+	mode := p.Caller.PermissionMode
+	if mode != "" && !e.Sandbox && e.values["permission-mode"].level > fromDefaults && settings.ModeRank(e.PermissionMode) > settings.ModeRank(mode) {
+		p.reportExcess(e.at("permission-mode"), "permission mode "+mode)
+	}
+}
+
+// holdTo compares a limit with the caller's own. Under strict, one that the brief does not state is lowered to that.
+func holdTo[T ~int | ~int64](p *preflight, e *entry, key string, limit *T, own T, inWords string) {
+	switch isStated := e.values[key].level > fromDefaults; {
+	case !raises(own, *limit):
+	case isStated:
+		p.reportExcess(e.at(key), inWords)
+	case p.Settings.Strict:
+		*limit = own
+	default:
+		p.reportExcess(Position{}, inWords+", as the brief states no "+key)
+	}
+}
+
+func (p *preflight) reportExcess(at Position, own string) {
+	if p.Settings.Strict {
+		p.refuse(at, "under strict, %q cannot give a worker more than its own %s", p.Caller.Name, own)
+	} else {
+		p.warn(at, "%q gives a worker more than its own %s", p.Caller.Name, own)
 	}
 }
 

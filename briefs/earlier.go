@@ -6,12 +6,21 @@ import (
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-// GoalKeys returns the keys under which the ledger has the pruned workers that may have done the drafts.
+// GoalKeys returns the keys under which the ledger has the pruned workers that may have done the drafts, or the tasks
+// that they depend on.
 func GoalKeys(drafts []*Draft) (keys []string) {
+	p := newPreflight(RepoState{})
+	p.readDefaults()
+	add := func(d *Draft) { keys = append(keys, worker.GoalKey(d.goal), worker.GoalKey(p.resolve(d).Goal)) }
 	for _, d := range drafts {
-		keys = append(keys, worker.GoalKey(d.goal))
+		add(d)
+		for _, n := range d.needs {
+			if n.task != nil {
+				add(n.task)
+			}
+		}
 	}
-	return keys
+	return slices.Compact(slices.Sorted(slices.Values(keys)))
 }
 
 // Inputs lists the files that the brief names as its sources.

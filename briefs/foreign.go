@@ -99,10 +99,12 @@ func (p *preflight) checkForeignKeys() {
 		if e.Adopted || e.draft.unreadable || len(e.draft.foreign) == 0 {
 			continue
 		}
-		files = append(files, Position{e.draft.File, e.draft.foreign[0].line})
+		if slices.ContainsFunc(e.draft.foreign, foreignKey.setsNothing) {
+			files = append(files, Position{e.draft.File, e.draft.foreign[0].line})
+		}
 		for _, key := range e.draft.foreign[:min(len(e.draft.foreign), maxDraftProblems)] {
 			p.checkForeignKey(e.draft.File, key)
-			if !isNamed[key.name] {
+			if key.setsNothing() && !isNamed[key.name] {
 				isNamed[key.name] = true
 				names = append(names, text.Clip(key.name, 40))
 			}
@@ -119,8 +121,10 @@ func (p *preflight) checkForeignKeys() {
 		where, text.QuoteList(names))
 }
 
+func (key foreignKey) setsNothing() bool { return meaningOf(key.name) == "" }
+
 func (p *preflight) checkForeignKey(file string, key foreignKey) {
-	if p.Settings.Strict {
+	if p.Settings.Strict && key.setsNothing() {
 		_, err := findKey(key.name)
 		p.refuse(Position{file, key.line}, "under strict, %v", err)
 		return

@@ -12,11 +12,15 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // MaxWave is the most briefs that one wave may have.
 const MaxWave = 1000
+
+// maxFiles is the most files that are read for a wave. Most of a tracker's tasks are done.
+const maxFiles = 10 * MaxWave
 
 // ExampleGoal is the goal of the example brief that init writes.
 const ExampleGoal = `Write CONTRIBUTING.md, or bring it up to date.
@@ -39,6 +43,7 @@ type Input struct {
 	Only    []string            // if set, the files of Paths that are wanted
 	// MayBeEmpty allows a folder that has no brief, so long as another has one.
 	MayBeEmpty bool
+	OnSkip     notice.Func // is told of the files that are skipped
 }
 
 // A Draft is a brief as it was written. What is wrong with it is kept for
@@ -55,6 +60,11 @@ type Draft struct {
 	fromFolder bool // it was found in a folder, and not asked for by name
 	unreadable bool // its keys could not be read, so further checks would only guess
 	problems   []Problem
+
+	fields    []field
+	needs     []need
+	specFiles []string        // the other files of its folder, if that is one job
+	skipped   map[string]bool // the names that the wave's finished tasks would have had
 }
 
 // start is the position for a problem with the brief as a whole.
@@ -75,30 +85,29 @@ func (d *Draft) giveUp(line int, format string, args ...any) {
 	d.refuse(line, format, args...)
 }
 
-// Load reads the drafts that in names. It fails only if there are none or too many.
+// Load reads the drafts that in names, without the tasks that are finished. It fails only if it finds none or too many.
 func Load(in Input) ([]*Draft, error) {
 	files, fromFolder, err := expandFolders(in.Paths, in.MayBeEmpty)
 	if err != nil {
 		return nil, err
 	}
-	count := len(files)
-	if in.Only != nil {
-		count = len(in.Only)
+	tooMany := apperr.Errorf("more than 1,000 briefs, the limit for a wave").WithHint("split it into several waves")
+	if in.Only == nil && len(files) > maxFiles {
+		return nil, tooMany
 	}
-	if count += len(in.Issues) + len(in.Goals); count > MaxWave || (count == MaxWave && in.Prompt != "") {
-		return nil, apperr.Errorf("more than 1,000 briefs, the limit for a wave").
-			WithHint("split it into several waves")
-	}
-	var drafts []*Draft
+	var read []*Draft
 	for _, path := range files {
 		d := loadFile(path, in.Stdin)
 		d.fromFolder = fromFolder[path]
-		drafts = append(drafts, d)
+		read = append(read, d)
 	}
-	drafts = slices.DeleteFunc(withoutSources(drafts), (*Draft).isExample)
+	drafts := slices.DeleteFunc(joinSpecFolders(withoutSources(slices.Clone(read))), (*Draft).isExample)
 	if in.Only != nil {
 		drafts = slices.DeleteFunc(drafts, func(d *Draft) bool { return !slices.Contains(in.Only, d.File) })
 	}
+	hasFinished := slices.ContainsFunc(drafts, (*Draft).isFinished)
+	drafts = withoutNonTasks(drafts, in)
+	linkNeeds(drafts, read)
 	for _, issue := range in.Issues {
 		drafts = append(drafts, issue.draft())
 	}
@@ -108,7 +117,10 @@ func Load(in Input) ([]*Draft, error) {
 	if in.Prompt != "" {
 		drafts = append(drafts, draftOfText("--prompt", in.Prompt))
 	}
-	if len(drafts) == 0 {
+	if len(drafts) > MaxWave {
+		return nil, tooMany
+	}
+	if len(drafts) == 0 && !hasFinished {
 		d, err := draftOfFlags(in)
 		if err != nil {
 			return nil, err
@@ -222,7 +234,9 @@ func isBrief(e os.DirEntry) bool {
 func loadFile(path string, stdin io.Reader) *Draft {
 	if path == "-" {
 		doc, err := text.Read(stdin, text.MaxMessage, "a brief")
-		return newDraft("stdin", doc, err)
+		d := newDraft("stdin", doc, err)
+		d.readFields()
+		return d
 	}
 	doc, err := text.ReadFile(path, text.MaxMessage, "a brief")
 	if errors.Is(err, fs.ErrNotExist) && looksLikePrompt(path) {
@@ -232,6 +246,7 @@ func loadFile(path string, stdin io.Reader) *Draft {
 	// The name of a pipe, such as /dev/fd/63, says nothing about the work.
 	info, err := os.Stat(path)
 	d.isFile = err == nil && info.Mode().IsRegular() && !strings.HasPrefix(path, "/dev/")
+	d.readFields()
 	return d
 }
 

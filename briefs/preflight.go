@@ -40,6 +40,8 @@ type RepoState struct {
 	// Start finds what the keys on and from stand for, or the keys base and branch if they name the same branch.
 	Start func(b Brief) (Start, error)
 
+	// Names lists what the repository goes by: the paths of its checkouts, and the URLs of its remotes.
+	Names func() []string
 	// Sandbox returns an error unless the machine can make a sandbox.
 	Sandbox func() error
 
@@ -90,8 +92,8 @@ type Caller struct {
 	// PermissionMode is the caller's own. A brief that gets no mode from anywhere else inherits it.
 	PermissionMode string
 
-	Attempts int      // its own, if it is a worker
-	Allowed  *Allowed // what it may run outside a sandbox; nil if it is not restricted
+	Limits  worker.TaskKeys // its own, if it is a worker
+	Allowed *Allowed        // what it may run outside a sandbox; nil if it is not restricted
 }
 
 // AgentFacts are what RepoState.Agent found.
@@ -215,6 +217,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 	for _, e := range asWritten {
 		p.checkRivalsLeft(e)
 	}
+	p.addNeedsToAfter(asWritten)
 	for _, e := range p.wave {
 		p.findStart(e)
 	}
@@ -233,6 +236,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 			p.checkComplete(e)
 			p.checkEnforcement(e)
 			p.checkIssue(e)
+			p.checkRepository(e)
 			p.checkDir(e)
 			p.checkBranch(e)
 			p.readSources(e)

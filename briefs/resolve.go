@@ -3,9 +3,11 @@ package briefs
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -71,7 +73,7 @@ func (p *preflight) resolve(d *Draft) *entry {
 			p.refuse(v.at, "%s: %v", k.Name, err)
 		}
 	}
-	if p.Settings.Strict && e.Kind == worker.KindImpl && !e.Review {
+	if p.Settings.Strict && e.Kind.MustChange() && !e.Review {
 		if e.values["review"].level > fromDefaults {
 			p.warn(e.at("review"), "review stays on under strict")
 		}
@@ -97,6 +99,11 @@ func (p *preflight) resolve(d *Draft) *entry {
 			e.Weight, e.AwaitsApproval = worker.WeightNeedsHuman, !e.NeedsHuman()
 		}
 	}
+	for _, name := range d.specFiles {
+		if !slices.ContainsFunc(e.Spec, func(s Source) bool { return s.Path == name }) {
+			e.Spec = append(e.Spec, Source{Path: name, folder: filepath.Dir(d.File)})
+		}
+	}
 	e.ForeignKeys = d.foreignText()
 	e.RoleText = strings.TrimSpace(p.Settings.Roles[e.Role])
 	return e
@@ -113,6 +120,12 @@ func (p *preflight) checkComplete(e *entry) {
 	}
 	if len(e.Prove) > 0 && len(e.Check) == 0 {
 		p.refuse(e.at("prove"), "prove needs a check, which the new tests must make fail")
+	}
+	for _, key := range []string{"auto-push", "tdd", "prove", "allow-upgrade"} {
+		v := e.values[key]
+		if isOn, err := text.Bool(strings.Join(v.items, "")); !e.changesFiles() && v.level > fromDefaults && (isOn || err != nil) {
+			p.warn(v.at, "%s is left out of the brief of %q, which changes no file", key, e.Name)
+		}
 	}
 	var missing []string
 	if p.Settings.Strict {

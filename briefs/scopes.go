@@ -1,6 +1,7 @@
 package briefs
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -163,8 +164,9 @@ func (p *preflight) checkWithinAncestors(c *claim) {
 		for _, own := range c.owns {
 			inside := parent.owns.match(own.text) || parent.owns.match(own.head+"/"+anyName)
 			if len(parent.owns) > 0 && own.literal && !inside {
-				p.warn(*c.at, "%s is outside the scope of %q, whose verdict would fail once this work lands there",
-					text.QuoteShort(own.glob), parent.name)
+				p.report(*c.at, text.QuoteShort(own.glob), mistake{
+					fmt.Sprintf("is outside the scope of %q, whose verdict would fail once this work lands there", parent.name), p.Settings.Strict,
+				})
 			}
 		}
 	}

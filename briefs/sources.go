@@ -79,6 +79,10 @@ func (p *preflight) readSources(e *entry) {
 		// Past the limit the brief is refused for its size, whatever else it names.
 		for i := 0; i < len(group.sources) && bytesLeft >= 0; i++ {
 			s := &group.sources[i]
+			at, folders, bounds := v.at, folders, bounds
+			if s.folder != "" {
+				at, folders, bounds = e.draft.start(), []string{s.folder}, []string{s.folder}
+			}
 			found := p.findSource(s.Path, folders, bounds)
 			isTooLong := len(found.text) > bytesLeft/2 // the rest of the brief needs room too
 			if group.key == "evidence" && (found.err != nil || isTooLong) && found.canOpen() {
@@ -86,7 +90,7 @@ func (p *preflight) readSources(e *entry) {
 				continue
 			}
 			if found.err != nil {
-				p.refuse(v.at, "%s %s: %v", group.key, text.QuoteShort(s.Path), found.err)
+				p.refuse(at, "%s %s: %v", group.key, text.QuoteShort(s.Path), found.err)
 			}
 			s.Text = found.text
 			bytesLeft -= len(s.Text)

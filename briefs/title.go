@@ -2,6 +2,7 @@ package briefs
 
 import (
 	"cmp"
+	"encoding/json"
 	"regexp"
 	"strings"
 	"sync"
@@ -46,25 +47,51 @@ var (
 		return regexp.MustCompile(`(?i)^[-*_ ]*((` + field + `)[*_]*:.*|(ticket|issue|task)[*_]*:[*_ ]*\S+|(` +
 			id + `|` + heading + `)[*_:]*)$`)
 	})
-	titleLabel = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^[*_]*title[*_]*:[*_]* +`) })
+	titleLabel  = lazyPattern(`(?i)^[*_]*(title|tasks|change|proposal|feature specification|implementation plan)[*_]*:[*_]* +`)
+	headingMark = lazyPattern(`^\s*#+( +|$)`)
+	// numbering matches what numbers a section or a step: "1.", "2.1", "Phase 1:", "T001 [P]".
+	numbering = lazyPattern(`(?i)^(\d+[.)]|\d+(\.\d+)+\.?|(phase|step) \d+[:.]|T\d{3}( \[\w+\])*) +`)
+	// ofATemplate matches a heading, or a blank to fill in, that a template gives to every task.
+	ofATemplate = lazyPattern(`(?i)^\PL*((describe the|steps to|to|expected|actual|current|additional|acceptance|implementation|user|` +
+		`feature|bug|task|technical) )?(why|what|what changes|bug|report|request|reproduce|behaviou?r|criteria|context|plan|story|` +
+		`tasks|list|tests|notes|details|setup|introduction|motivation|description|requirements|design|specification|proposal|` +
+		`implementation|checklist|todo|status)( document)?\PL*$|^is your feature request related|^\[[^\]]*\]$`)
 )
 
-// titleLine returns the first line of a goal that says something about it, without a heading's marks.
-func titleLine(goal string) string {
-	const searched = 16 << 10
-	goal = strings.ToValidUTF8(goal[:min(len(goal), searched)], "")
-	if strings.Contains(goal, "<") {
-		goal = markup().ReplaceAllString(goal, "")
+func withoutMarkup(goal string) string {
+	if !strings.Contains(goal, "<") {
+		return goal
 	}
-	for line := range strings.Lines(goal) {
+	return markup().ReplaceAllString(goal, "")
+}
+
+func isJSON(goal string) bool {
+	return strings.IndexAny(strings.TrimSpace(goal), "{[") == 0 && json.Valid([]byte(goal))
+}
+
+// titleLine returns the first line of a goal that says something about it, without the marks of a heading or a list.
+func titleLine(goal string) string {
+	if isJSON(goal) {
+		var task struct{ Title, Subject, Summary, Prompt string }
+		_ = json.Unmarshal([]byte(goal), &task) // what has another shape has no title
+		goal = cmp.Or(task.Title, task.Subject, task.Summary, task.Prompt)
+	}
+	const searched = 16 << 10
+	for line := range strings.Lines(withoutMarkup(strings.ToValidUTF8(goal[:min(len(goal), searched)], ""))) {
 		line = strings.TrimSpace(line)
-		if rest := strings.TrimLeft(line, "#"); strings.HasPrefix(rest, " ") {
-			line = strings.TrimSpace(rest)
+		bare := headingMark().ReplaceAllString(line, "")
+		isSection := strings.HasPrefix(line, "##") && numbering().MatchString(bare)
+		bare = checkBox().ReplaceAllString(bare, "")
+		if number := numbering().FindString(bare); bare != line || strings.HasSuffix(number, ". ") { // "2.0 is broken" has none
+			bare = bare[len(number):]
 		}
-		isRuleOrFence := strings.Trim(line, "-=*_#`~ ") == "" || strings.HasPrefix(line, "```")
-		if !isRuleOrFence && !notATitle().MatchString(line) {
-			return titleLabel().ReplaceAllString(line, "")
+		bare = titleLabel().ReplaceAllString(bare, "")
+		isMarked := bare != line || strings.HasPrefix(line, "**")
+		saysNothing := strings.Trim(bare, "-=*_#`~ {}[](),") == "" || strings.HasPrefix(line, "```") || notATitle().MatchString(bare)
+		if isSection || saysNothing || isMarked && ofATemplate().MatchString(bare) {
+			continue
 		}
+		return bare
 	}
 	return ""
 }

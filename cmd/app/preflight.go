@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -65,12 +66,13 @@ func (p *preflight) repoState(ctx context.Context, dirs []ledger.WorkerDir, work
 		Start:   func(b briefs.Brief) (briefs.Start, error) { return p.findStart(ctx, b) },
 		Branch:  func(name string) error { return p.Repo.CheckNewBranch(ctx, name) },
 		Sandbox: func() error { return p.trySandbox(ctx) },
+		Names:   sync.OnceValue(func() []string { return p.repositoryNames(ctx) }),
 		Files:   func() ([]string, error) { return p.files(ctx) },
 	}
 	if c := p.caller; c != nil {
 		state.Caller = briefs.Caller{
 			Name: c.Name, Role: c.Spec.Role, Interns: c.Spec.Interns, PermissionMode: c.Spec.PermissionMode,
-			Attempts: c.Spec.Attempts,
+			Limits: c.Spec.TaskKeys,
 		}
 	}
 	state.Caller.Allowed, state.Caller.IsRun = p.allowed(p.settings), p.isRun
@@ -93,6 +95,17 @@ func (p *preflight) repoState(ctx context.Context, dirs []ledger.WorkerDir, work
 		}
 	}
 	return state
+}
+
+func (p *preflight) repositoryNames(ctx context.Context) []string {
+	names := []string{p.Ledger.Checkout, p.Repo.Here}
+	remotes, err := p.Repo.Remotes(ctx)
+	p.gitErr = cmp.Or(p.gitErr, err)
+	for _, remote := range remotes {
+		fetch, push := p.Repo.RemoteURLs(ctx, remote)
+		names = append(names, fetch, push)
+	}
+	return names
 }
 
 // unprunedState is repoState with all the workers that are not pruned.
