@@ -28,12 +28,10 @@ func (r *Repo) CopyUserConfig(ctx context.Context, m sandbox.Mounts, copies sand
 	home := os.Getenv("HOME")
 	folder := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
 	m.Reveal(filepath.Join(folder, "ignore"), filepath.Join(folder, "attributes"))
-	var records []string
+	records := map[string][]string{}
 	for pair := range slices.Chunk(listed, 2) {
 		scope, record := pair[0], pair[len(pair)-1]
-		if scope == "global" {
-			records = append(records, record)
-		}
+		records[scope] = append(records[scope], record)
 		key, path, _ := strings.Cut(record, "\n")
 		if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
 			path = filepath.Join(home, rest)
@@ -42,7 +40,8 @@ func (r *Repo) CopyUserConfig(ctx context.Context, m sandbox.Mounts, copies sand
 			m.Reveal(path)
 		}
 	}
-	copies[filepath.Join(home, ".gitconfig")] = cleanConfig(slices.Concat(records, neverSign))
+	copies[filepath.Join(home, ".gitconfig")] = cleanConfig(slices.Concat(records["global"], neverSign))
+	copies["/etc/gitconfig"] = cleanConfig(slices.Concat(records["system"], neverSign))
 	return err
 }
 

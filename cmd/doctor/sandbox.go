@@ -9,6 +9,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -29,15 +30,31 @@ func (f *findings) checkSandbox(ctx context.Context, s settings.Settings) {
 			`list hosts in place of network = "*", or use Linux 6.12 or newer with Landlock`)
 	default:
 		f.ok("sandbox", "it works")
+		f.checkLayers(ctx)
 		f.checkServers(s)
 	}
-	for _, path := range s.Sandbox.Limits(worker.SandboxLimits{}).Hide {
-		if _, err := os.Lstat(path); err != nil {
-			f.add("sandbox", warning, "hide names "+path+", which does not exist", "correct it, if it is misspelt")
+	checkPaths := func(key string, paths []string) {
+		for _, path := range paths {
+			if _, err := os.Lstat(path); err != nil {
+				f.add("sandbox", warning, key+" names "+path+", which does not exist", "correct it, if it is misspelt")
+			}
 		}
 	}
+	checkPaths("read", s.Sandbox.Read)
+	checkPaths("hide", s.Sandbox.Limits(worker.SandboxLimits{}).Hide)
 	for _, ignored := range s.Sandbox.Ignored {
 		f.add("sandbox", warning, briefs.Position(ignored.Position).String()+" is ignored", ignored.Reason)
+	}
+}
+
+func (f *findings) checkLayers(ctx context.Context) {
+	// Layers are kept in the state folder, whose file system may not take them.
+	dir := ledger.DefaultHome()
+	if _, err := os.Stat(dir); err != nil {
+		dir = os.TempDir()
+	}
+	if err := sandbox.TryLayers(ctx, dir, "/usr/bin"); err != nil {
+		f.ok("sandbox", "its caches start empty, since overlays do not work here; they need bubblewrap 0.11: "+text.Escape(err.Error()))
 	}
 }
 

@@ -39,6 +39,12 @@ func (f *failure) noteRefused(hosts []string) {
 		regexp.MustCompile(`(?i)(tunnel|proxy|connect|curl|returned error).*(403|forbidden)|403 forbidden|fetch failed`).MatchString(f.output)
 }
 
+func (f *failure) noteObstacle(obstacle string) {
+	if obstacle != "" {
+		f.SandboxRefusal, f.BlamesSandbox = obstacle, true
+	}
+}
+
 // machineFault returns an error if the exit status or the free space shows that the machine may have caused the
 // failure. dirs are the folders in which the command writes.
 func (f *failure) machineFault(dirs ...string) error {

@@ -130,7 +130,9 @@ func (s *runner) run(ctx context.Context, space *workspace.Workspace, subfolder,
 	err = s.close()
 	f.output, f.diskFull = s.output.after(heading+"\n"), s.output.sawFullDisk
 	f.mentionsFullDisk = s.output.mentionsFullDisk
-	f.noteRefused(cmd.RefusedHosts())
+	if f.noteRefused(cmd.RefusedHosts()); !f.BlamesSandbox {
+		f.noteObstacle(space.Obstacle(ctx, f.output))
+	}
 	return f, err
 }
 

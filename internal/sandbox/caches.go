@@ -13,13 +13,14 @@ import (
 	"strings"
 )
 
-// caches are the folders that a sandbox starts from. Each begins with a variable, or with a key of a tool's settings.
+// caches are the folders that a sandbox starts from. Each begins with a variable, a key of a tool's settings, or /.
 // Any other tool finds an empty home, which it may write.
 var caches = []string{
 	"GOCACHE", "XDG_CACHE_HOME/go-build", "GOMODCACHE", "GOPATH/pkg/mod", "GOPATH/pkg/sumdb",
 	"cache/_cacache", "HOME/.npm/_cacache", "COREPACK_HOME", "XDG_CACHE_HOME/node/corepack", "XDG_CACHE_HOME/node-gyp",
 	"store-dir", "storeDir", "PNPM_HOME/store", "XDG_CACHE_HOME/pnpm", "HOME/.bun/install/cache",
 	"YARN_CACHE_FOLDER", "cache-folder", "cacheFolder", "XDG_CACHE_HOME/yarn", "HOME/.yarn/berry", "XDG_DATA_HOME/yarn/berry",
+	"/usr/local/share/.cache/yarn", // for root
 	"PIP_CACHE_DIR", "UV_CACHE_DIR", "cache-dir", "XDG_CACHE_HOME/pip", "XDG_CACHE_HOME/uv",
 	"CARGO_HOME/registry", "CARGO_HOME/git", "HOME/.m2/repository", "PRE_COMMIT_HOME", "XDG_CACHE_HOME/pre-commit",
 }
@@ -35,7 +36,11 @@ func (c Copies) folders(m Mounts, patterns []string) (found []string) {
 	tools := newToolchains(m)
 	for _, pattern := range patterns {
 		key, rest, _ := strings.Cut(pattern, "/")
-		for _, value := range c.values(key) {
+		starts := []string{"/"}
+		if key != "" {
+			starts = c.values(key)
+		}
+		for _, value := range starts {
 			folder := tools.resolve(filepath.Join(value, rest))
 			if _, rule := m.ruleFor(folder); isFolder(folder) && !tools.isPersonal(folder) && (rule.access != writable || !m.Shows(folder)) {
 				found = append(found, folder)

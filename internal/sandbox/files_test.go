@@ -112,10 +112,11 @@ func TestSettingsLoseOnlyTheirCredentials(t *testing.T) {
 	for content, want := range map[string]string{
 		"\uFEFFregistry=https://u:p@host/\r\n//host:8/npm/:_authToken=x\r\n_auth = x\r\n; _password=old\r\nalways-auth=true": "registry=https://host/\nalways-auth=true\n",
 		"@auth:registry=https://host/\n//host/:_password=\"eA==\"\nkey=\"x\"\n":                                              "@auth:registry=https://host/\n",
-		"npmScopes:\n  auth:\n    npmAuthIdent: \"u:p\"\n    npmAuthToken: x\n    npmRegistryServer: https://host\n":         "npmScopes:\n  auth:\n    npmRegistryServer: https://host\n",
+		"npmScopes:\n  auth:\n    npmAuthIdent: \"u:p\"\n    npmAuthToken: x\n    npmRegistryServer: https://host\n":         "npmScopes:\n  auth:\n    npmAuthIdent: none\n    npmAuthToken: none\n    npmRegistryServer: https://host\n",
 		"\"//host/:_authToken\" x\nregistry \"https://host\"\n":                                                              "registry \"https://host\"\n",
 		"[global]\nextra-index-url =\n    https://u:p@host/a # or token x\n":                                                 "[global]\nextra-index-url =\n    https://host/a\n",
 		"[env]\nSECRET = '''\nx\n'''\nA = 'b'\nmine = { token = 'x' }\n":                                                     "[env]\nA = 'b'\n",
+		"[registries.auth]\ntoken = 'x'\nindex = 'y'\n":                                                                      "[registries.auth]\nindex = 'y'\n",
 		"[registry]\nglobal-credential-providers = [\n  'x',\n]\ndefault = 'mine'\n":                                         "[registry]\ndefault = 'mine'\n",
 	} {
 		if got := withoutSecrets(content); got != want {

@@ -34,7 +34,7 @@ var settingsFiles = []string{
 	"$XDG_CONFIG_HOME/uv/uv.toml", "$UV_CONFIG_FILE", "/etc/uv/uv.toml", "$HOME/.condarc",
 	"$GOENV", "$CARGO_HOME/config.toml", "$CARGO_HOME/config",
 	"$MISE_CONFIG_DIR/config.toml", "$MISE_GLOBAL_CONFIG_FILE", "$HOME/.tool-versions", "$HOME/.python-version", "$HOME/.nvmrc",
-	"/etc/gitconfig", "/etc/environment",
+	"/etc/environment", "/usr/local/share/.npmrc", "/usr/local/share/.yarnrc", // the last two are Yarn 1's, for root
 }
 
 const pnpmSettings = "$XDG_CONFIG_HOME/pnpm/rc"
@@ -75,6 +75,8 @@ func splitSetting(line string) (key, value string) {
 	return "", line
 }
 
+var isSection = lazyRegexp(`^\s*\[[^=]*\]\s*$`)
+
 var comment = lazyRegexp(`(^\s*[#;]|\s#\s[^"']*$).*`)
 
 // withoutSecrets drops comments, which may hold an old login, and each line that holds a credential.
@@ -91,6 +93,10 @@ func withoutSecrets(content string) string {
 			if strings.Contains(line, closer) {
 				closer = ""
 			}
+		case isSection().MatchString(line):
+			clean.WriteString(line + "\n")
+		case name == "npmAuthToken" || name == "npmAuthIdent": // Yarn wants one to send, and the proxy replaces it
+			clean.WriteString(line[:len(line)-len(strings.TrimLeft(line, " "))] + name + ": none\n")
 		case IsSecret(name, value) || strings.Contains(value, "{") && secretName().MatchString(value):
 			for opener, end := range map[string]string{`"""`: `"""`, "'''": "'''", "[": "]"} {
 				if _, rest, opens := strings.Cut(line, opener); opens && !strings.Contains(rest, end) {

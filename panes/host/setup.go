@@ -10,6 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/screen"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -33,16 +34,29 @@ func (h *host) setUp(w *ledger.Worker) error {
 		if err == nil {
 			err = h.waitForExit(root, func(context.Context) {})
 		}
-		if hosts := h.dir.Load().RefusedHosts(); err != nil && len(hosts) > 0 {
-			return fmt.Errorf("%w in setup; the sandbox refused %s; to allow that, %s", err, strings.Join(hosts, ", "), sandbox.AllowLine(hosts))
-		} else if err != nil {
-			return fmt.Errorf("%w in setup", err)
+		if err != nil {
+			return h.explainSetup(launched, err)
 		}
 	}
 	if len(w.Rounds) == 0 {
 		return recordSetupChanges(context.TODO(), w)
 	}
 	return nil
+}
+
+// explainSetup adds to the error of a setup command what its sandbox refused it, if anything.
+func (h *host) explainSetup(w *ledger.Worker, failure error) error {
+	if hosts := h.dir.Load().RefusedHosts(); len(hosts) > 0 {
+		return fmt.Errorf("%w in setup; the sandbox refused %s; to allow that, %s", failure, strings.Join(hosts, ", "), sandbox.AllowLine(hosts))
+	}
+	var output string
+	h.pane.Look(func(s *screen.Screen) { output = s.Text() })
+	if space, err := workspace.OfWorker(h.signalCtx, w); err == nil {
+		if obstacle := space.Obstacle(h.signalCtx, output); obstacle != "" {
+			return fmt.Errorf("%w in setup; %s", failure, obstacle)
+		}
+	}
+	return fmt.Errorf("%w in setup", failure)
 }
 
 // recordSetupChanges records what setup has changed, so that this is not taken for the worker's work.

@@ -10,6 +10,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
@@ -31,7 +32,7 @@ func (s *Workspace) mounts(ctx context.Context, rules settings.Sandbox, copies s
 			return slices.ContainsFunc(hide, func(hidden string) bool { return sandbox.Within(path, hidden) })
 		})
 	}
-	m, err := sandbox.Machine(own)
+	m, err := sandbox.Machine(own, hide...)
 	errs := []error{err, os.MkdirAll(s.plan.Scratch, 0o700)}
 	agents.HideFolders(m)
 	m.Hide(ledger.DefaultHome())
@@ -46,6 +47,7 @@ func (s *Workspace) mounts(ctx context.Context, rules settings.Sandbox, copies s
 		m.Write(path)
 	}
 	vars, err := copies.Caches(ctx, m, own, w.Ledger.SandboxMemo()+"-with-layers")
+	vars = append(vars, copies.TrustEveryFolder(m)...)
 	errs = append(errs, err, s.repo.CopyUserConfig(ctx, m, copies), copies.Mount(m, own))
 	m.Reveal(rules.Read...)
 	if !s.isCheck {
@@ -59,10 +61,22 @@ func (s *Workspace) mounts(ctx context.Context, rules settings.Sandbox, copies s
 		m.Read(filepath.Dir(w.SandboxBriefFile()))
 	}
 	errs = append(errs, s.repo.MountCheckout(m, s.plan.Dir))
-	// mise cannot compare its files with the main checkout's here, and all that they run is confined.
-	vars = append(vars, "MISE_TRUSTED_CONFIG_PATHS=/")
 	env, _ := sandbox.CleanEnv(os.Environ(), rules.Env)
 	return m, vars, errors.Join(append(errs, own.Complete(m, env))...)
+}
+
+// Obstacle takes the output of a command that has failed. If that names a file or a variable that a sandbox kept from the
+// command, it says so, with the setting that would allow it. Otherwise it returns "".
+func (s *Workspace) Obstacle(ctx context.Context, output string) string {
+	return ConfinementOf(s.worker).obstacle(ctx, s, output)
+}
+
+func (bubblewrap) obstacle(ctx context.Context, s *Workspace, output string) string {
+	policy, _, err := s.policy(ctx, Program{Argv: []string{"sh"}})
+	if err != nil {
+		return ""
+	}
+	return text.Escape(policy.Obstacle(output, os.Environ()))
 }
 
 // besideUserSettings lists the scripts and the like that the user keeps with wavedeck's settings.

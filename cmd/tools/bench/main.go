@@ -30,7 +30,7 @@ var groups = []group{
 	{"output", output}, {"report", report}, {"echo", echo}, {"memory", memory},
 	{"idle", idle}, {"hidden", hidden}, {"tiles", tiles}, {"dispatch", dispatch},
 	{"workers", workers}, {"files", files}, {"ledger", closed}, {"pruned", pruned}, {"flood", flood},
-	{"sandbox", sandboxed}, {"machines", machines}, {"wave", wave}, {"waves", largeWave},
+	{"sandbox", sandboxed}, {"first-check", firstCheck}, {"machines", machines}, {"wave", wave}, {"waves", largeWave},
 }
 
 // A bench is one run of the command.
