@@ -138,3 +138,24 @@ func TestTheEverydayRecipesRun(t *testing.T) {
 	w.contains(w.Repo.Git("log", "--format=%s", "main"), "Work of redis")
 	w.contains(w.Repo.Git("ls-tree", "--name-only", "origin/checkout-v2"), "tests.txt")
 }
+
+// landsFromAndEvidence gives a worker uncommitted work and two screenshots, one with a further brief.
+func (w world) landsFromAndEvidence(flags ...string) {
+	w.Repo.Write("begun", "half\n")
+	const script = "cat begun .wavedeck-report/evidence/*.png | tr -d '\\0' >> seen; git add seen; git commit -qm Look; " + done
+	w.plain("a", script, append(flags, "--check=test -e begun", "--from=.", "--evidence", w.File("one.png", "\x00one\n"))...)
+	w.released("a")
+	w.ended("a")
+	w.Expect(exitOK, "dispatch", "--pane=a", "Look again", "--check=test -e begun", "--evidence", w.File("two.png", "\x00two\n"))
+	w.released("a")
+	w.Repo.Git("clean", "-fq")
+	w.Expect(exitOK, "land", "a", "--keep-commits", "--prune")
+	equal(w, "what it saw", w.Repo.Git("show", "main:seen"), "half\none\nhalf\ntwo")
+	equal(w, "the commits", w.Repo.Git("log", "-3", "--format=%s"), "Look\nLook\nStart from uncommitted work")
+}
+
+func TestFromAndEvidenceInASandbox(t *testing.T) { newSandboxedWorld(t).landsFromAndEvidence() }
+
+func TestFromAndEvidenceOnAnotherMachine(t *testing.T) {
+	withStandIns(t, "", func(f fleet) { f.landsFromAndEvidence("--machine=alpha") })
+}

@@ -94,7 +94,7 @@ func follow(ctx context.Context, w *ledger.Worker, u worktree.Upstream) error {
 	}
 	// The worker itself comes last, so that running this again after a kill does the others.
 	for _, other := range slices.Backward(following) {
-		if other.Pushed.LastPush() != nil {
+		if other.Pushed.LastPush() != nil || other.CarriedBranch() != nil {
 			continue
 		}
 		_, err := other.UpdatePushed(ctx, func(r *worker.Pushed) {
