@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // EvidenceFolder has a brief's attachments. It is inside the worktree, because agents ask a person before they read
@@ -36,6 +38,29 @@ func (r *Repo) CommitAttachments(ctx context.Context, files []Attachment) (strin
 		}
 		entries = append(entries, "100644 blob "+id+"\t"+attachment.Name)
 	}
+	return r.commitEntries(ctx, entries)
+}
+
+// AddAttachments returns a commit with the attachments of another, which may be "", and with these files by name.
+func (r *Repo) AddAttachments(ctx context.Context, commit string, files map[string][]byte) (_ string, err error) {
+	var entries []string
+	if commit != "" {
+		if entries, err = r.git().list(ctx, "ls-tree", "-z", "--full-tree", commit); err != nil {
+			return "", err
+		}
+	}
+	for name, content := range files {
+		id, err := r.git().synced().input(string(content)).line(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+		if err != nil {
+			return "", err
+		}
+		entries = slices.DeleteFunc(entries, func(entry string) bool { return strings.HasSuffix(entry, "\t"+name) })
+		entries = append(entries, "100644 blob "+id+"\t"+name)
+	}
+	return r.commitEntries(ctx, entries)
+}
+
+func (r *Repo) commitEntries(ctx context.Context, entries []string) (string, error) {
 	tree, err := r.git().synced().input(joinNUL(entries)).line(ctx, "mktree", "-z")
 	if err != nil {
 		return "", err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/inbox"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -51,6 +52,7 @@ type dispatch struct {
 	DispatchOptions
 	drafts   []*briefs.Draft
 	previews []Preview
+	tracker  forge.Tracker     // with IssueNames
 	newAgent *worker.FixedKeys // with Pane, the keys to restart the worker with
 }
 
@@ -84,7 +86,9 @@ func (a *App) Dispatch(ctx context.Context, o DispatchOptions) ([]*ledger.Worker
 		err = d.rebrief(ctx, workers)
 	default:
 		defer d.warnOfWhatWorkersLack(ctx)()
-		err = d.startWorkers(ctx, workers)
+		if err = d.attachIssues(ctx, workers); err == nil {
+			err = d.startWorkers(ctx, workers)
+		}
 	}
 	return panes.Reload(workers), err
 }
@@ -114,7 +118,12 @@ func (a *App) newDispatch(ctx context.Context, o DispatchOptions) (*dispatch, er
 		}
 	}
 	if len(o.IssueNames) > 0 {
-		if d.Issues, err = a.readIssues(ctx, o.IssueNames); err != nil {
+		project, err := a.Project(ctx)
+		if err != nil {
+			return nil, err
+		}
+		d.tracker = project.Tracker
+		if d.Issues, err = a.readIssues(ctx, d.tracker, o.IssueNames); err != nil {
 			return nil, err
 		}
 	}

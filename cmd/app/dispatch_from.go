@@ -116,13 +116,13 @@ func (d *dispatch) keepStart(ctx context.Context, dir ledger.WorkerDir, spec wor
 	return nil
 }
 
-// sendAttachments gives the attachments of a further brief to the worker's machine.
-func (d *dispatch) sendAttachments(ctx context.Context, w *ledger.Worker, commit string) error {
+// sendAttachments keeps further attachments from git's garbage collection, and gives them to the worker's machine.
+func (a *App) sendAttachments(ctx context.Context, w *ledger.Worker, commit string) error {
 	if commit == "" {
 		return nil
 	}
-	if _, err := d.Repo.Pin(ctx, w.SnapshotRefs(), commit); err != nil {
+	if _, err := a.Repo.Pin(ctx, w.SnapshotRefs(), commit); err != nil {
 		return err
 	}
-	return machine.Of(w).Prepare(ctx, d.Repo, commit)
+	return machine.Of(w).Prepare(ctx, a.Repo, commit)
 }

@@ -55,6 +55,10 @@ func (a *App) DispatchReady(ctx context.Context, yes bool, wait time.Duration, o
 			errs = append(errs, err)
 			continue
 		}
+		if mayStart, err := a.readIssueAtStart(ctx, w.Load(), nil); !mayStart {
+			errs = append(errs, err)
+			continue
+		}
 		// The briefs are awaited together, below.
 		if err := a.lifecycle().Start(ctx, w, ""); err == nil {
 			moved, started = append(moved, w), append(started, w)

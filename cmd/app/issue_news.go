@@ -122,8 +122,13 @@ func (a *App) approveIssue(ctx context.Context, w *ledger.Worker) error {
 
 // readIssueAtStart reads a worker's issue again. It stops the worker, and reports false, if a run would not take that issue now.
 func (a *App) readIssueAtStart(ctx context.Context, w *ledger.Worker, project *forge.Project) (mayStart bool, err error) {
-	if project == nil || !w.WorksOnIssue() || w.Issue.Label == "" || w.HasBegun() {
+	if !w.WorksOnIssue() || w.Issue.Label == "" || w.HasBegun() {
 		return true, nil
+	}
+	if project == nil {
+		if project, err = a.Project(ctx); err != nil {
+			return false, err
+		}
 	}
 	found, why, err := IssueOf(ctx, project.Tracker, w)
 	if err == nil && why == "" {
@@ -139,8 +144,12 @@ func (a *App) readIssueAtStart(ctx context.Context, w *ledger.Worker, project *f
 		return false, a.StopUnasked(ctx, worker.IssueWithdrawn, w)
 	}
 	thread, err := forge.ReadThread(ctx, project.Tracker, found, w.Issue.Label)
-	if err == nil {
-		_, err = a.noteIssue(ctx, w, BriefOf(thread), "")
+	if err != nil {
+		return false, err
+	}
+	issue := BriefOf(thread)
+	if w, err = a.noteIssue(ctx, w, issue, ""); err == nil {
+		err = a.attachToBrief(ctx, w, project.Tracker, issue, w.Issue.Heard)
 	}
 	return err == nil, err
 }
@@ -189,7 +198,11 @@ func (a *App) sendIssueNews(ctx context.Context, w *ledger.Worker, tracker forge
 		_, err := w.Update(ctx, markHeard)
 		return err
 	}
-	message, said := briefs.IssueNews(news[:count], a.Ledger.BinPath())
+	images, err := a.attachImages(ctx, w, tracker, news[:count])
+	if err != nil {
+		return err
+	}
+	message, said := briefs.IssueNews(news[:count], images, a.Ledger.BinPath())
 	d := panes.Delivery{
 		Kind: worker.MessageSend, Said: said,
 		BuildText:   func(e ledger.Edit) (string, error) { return message, markHeard(e) },

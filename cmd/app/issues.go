@@ -13,24 +13,20 @@ import (
 )
 
 // readIssues makes briefs of the issues that a dispatch names.
-func (a *App) readIssues(ctx context.Context, names []string) (issues []briefs.Issue, err error) {
-	project, err := a.Project(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (a *App) readIssues(ctx context.Context, tracker forge.Tracker, names []string) (issues []briefs.Issue, err error) {
 	for _, name := range names {
-		id, err := project.Tracker.IssueID(name)
+		id, err := tracker.IssueID(name)
 		if err != nil {
 			return nil, err
 		}
 		if slices.ContainsFunc(issues, func(i briefs.Issue) bool { return i.ID == id }) {
 			continue
 		}
-		found, err := project.Tracker.Issue(ctx, id)
+		found, err := tracker.Issue(ctx, id)
 		if err != nil {
 			return nil, err
 		}
-		thread, err := forge.ReadThread(ctx, project.Tracker, found, "") // the caller has chosen it, and it is read only now
+		thread, err := forge.ReadThread(ctx, tracker, found, "") // the caller has chosen it, and it is read only now
 		if err != nil {
 			return nil, err
 		}

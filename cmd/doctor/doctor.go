@@ -35,9 +35,9 @@ type Finding struct {
 func Examine(ctx context.Context, dir string) ([]Finding, error) {
 	var f findings
 	f.checkGit(ctx)
-	f.checkGh(ctx)
 	repo := f.checkRepo(ctx, dir)
 	s := f.checkSettings(repo)
+	f.checkGh(ctx, s)
 	f.checkAgents(ctx, s)
 	f.checkSandbox(ctx, s)
 	home := f.checkHome()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/forge/connect"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/changes"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -56,11 +57,15 @@ func (f *findings) checkRepo(ctx context.Context, dir string) *worktree.Repo {
 }
 
 // checkGh asks no server, so that doctor never waits on a network. Only issues and pull requests need the tool.
-func (f *findings) checkGh(ctx context.Context) {
+func (f *findings) checkGh(ctx context.Context, s settings.Settings) {
 	if name, status, err := connect.Tool(ctx); err != nil {
 		f.addError(name, warning, err, `make "`+name+` --version" work`)
 	} else {
 		f.ok(name, status)
+	}
+	if !s.NoComments && s.OnEvent == "" {
+		f.ok("comments", `"run --issues" posts with your login, and a forge does not notify you of your own comments; `+
+			`to hear of a question, give it a bot's login, or set on-event`)
 	}
 }
 

@@ -22,8 +22,8 @@ type Tracker interface {
 	IssueComments(ctx context.Context, id string) ([]Comment, error)
 	// IssueEvents lists when an issue got each label, oldest first, and when its title or body was edited.
 	IssueEvents(ctx context.Context, id string) ([]IssueEvent, error)
-	// Upload returns a file that someone has put into an issue or a comment. It is empty if the file is gone, or if the
-	// address is not one of the forge's own.
+	// Upload returns a file that someone has put into an issue or a comment. It is empty if the address is not one of
+	// the forge's own.
 	Upload(ctx context.Context, address string) ([]byte, error)
 
 	// MayComment reports whether the login can write to the repository. wavedeck posts on no other's issues.

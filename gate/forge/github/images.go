@@ -7,8 +7,6 @@ import (
 	"path"
 	"regexp"
 	"strings"
-
-	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // isUpload reports whether an address is where this GitHub keeps the files that people drop into comments. gh may send
@@ -37,9 +35,6 @@ func (c *Client) Upload(ctx context.Context, address string) ([]byte, error) {
 	r, err := c.request(ctx, http.MethodGet, address, nil, flag)
 	if err != nil && strings.Contains(err.Error(), "unknown flag: "+flag) {
 		r, err = c.request(ctx, http.MethodGet, address, nil)
-	}
-	if err != nil && apperr.KindOf(err) != apperr.Retry && ctx.Err() == nil {
-		return nil, nil
 	}
 	return r.body, err
 }
