@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
@@ -50,7 +51,7 @@ var extensions = []string{
 
 var (
 	anthropicHosts = []string{"api.anthropic.com", "console.anthropic.com", "platform.claude.com"}
-	openAIHosts    = []string{"api.openai.com", "auth.openai.com", "chatgpt.com"}
+	openAIHosts    = []string{"api.openai.com", "auth.openai.com", "chatgpt.com", "*.chatgpt.com"}
 	googleHosts    = []string{"generativelanguage.googleapis.com", "cloudcode-pa.googleapis.com", "oauth2.googleapis.com"}
 )
 
@@ -191,6 +192,16 @@ func APIHosts(agent string) (hosts []sandbox.Address) {
 		}
 	}
 	return hosts
+}
+
+// IsOwnTraffic reports whether a host that an agent has asked for, so long after it started, is one of those at which the
+// agents look for news, updates and plugins, or leave their telemetry. They work without those, so nobody need be told.
+func IsOwnTraffic(host string, sinceStart time.Duration) bool {
+	names := []string{"claude.ai", "claude.com", "anthropic.com", "datadoghq.com", "sentry.io", "play.googleapis.com", "pi.dev"}
+	if sinceStart < 20*time.Second {
+		names = append(names, "github.com", "raw.githubusercontent.com")
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix("."+host, "."+name+":443") })
 }
 
 // openAgentFile opens a file that an agent wrote. A sandboxed agent's link is not followed out of its own folder.

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fsnotify/fsnotify"
 	"github.com/google/renameio/v2"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 )
@@ -96,13 +97,25 @@ func (h Home) KeepLogin(ctx context.Context, agent string) {
 			log.Printf("the login of %s: %v", agent, err)
 		}
 	}
+	// A refresh by another worker may end the old access token, so the copy must follow at once.
+	var changes <-chan fsnotify.Event
+	if watcher, err := fsnotify.NewWatcher(); err == nil {
+		context.AfterFunc(ctx, func() { watcher.Close() })
+		if path, err := filepath.EvalSymlinks(k.path); err == nil && watcher.Add(filepath.Dir(path)) == nil {
+			changes = watcher.Events
+		}
+	}
 	renew()
 	go func() {
-		for tick := time.Tick(10 * time.Second); ; renew() {
+		for tick := time.Tick(10 * time.Second); ctx.Err() == nil; {
 			select {
 			case <-tick:
+				renew()
+			case change := <-changes:
+				if filepath.Base(change.Name) == filepath.Base(k.path) {
+					_ = k.copy() // the file may be half written, and then another event follows
+				}
 			case <-ctx.Done():
-				return
 			}
 		}
 	}()

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
@@ -79,7 +81,12 @@ func (bubblewrap) command(ctx context.Context, s *Workspace, p plan, program Pro
 	env := slices.Concat(proc.CleanEnv(os.Environ()), cacheVars, p.Vars, []string{SandboxVariable + "=1"})
 	helper := append([]string{s.worker.Ledger.BinPath(), Verb, string(encoded)}, program.Argv...)
 	c := &Command{TempDir: s.own().Tmp()}
-	policy.Network.Refused = func(host string) { c.refused.note(s.worker, host) }
+	isAgent, start := filepath.Base(program.Argv[0]) == s.worker.Spec.Agent, time.Now()
+	policy.Network.Refused = func(host string) {
+		if !isAgent || !agents.IsOwnTraffic(host, time.Since(start)) {
+			c.refused.note(s.worker, host)
+		}
+	}
 	c.Cmd, c.run, err = policy.Command(ctx, p.Dir, env, helper)
 	return c, err
 }

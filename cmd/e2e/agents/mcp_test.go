@@ -47,6 +47,7 @@ func TestCoordinatingThroughMCP(t *testing.T) {
 			"--allowedTools", "mcp__wavedeck",
 		}
 		u.allowTheJob()
+		u.write(".config/wavedeck/config.toml", "[sandbox]\nenv = [\"MODEL_KEY\"]\n") // the worker has a sandbox
 		script := toolCalls(agent)
 		if agent == "codex" {
 			args = []string{"exec", "-s", "read-only", "-c", `mcp_servers.wavedeck={command="wavedeck", args=["mcp"], ` +
