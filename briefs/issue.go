@@ -142,8 +142,8 @@ func (i Issue) WorkerTitle(goal string) string {
 // WithGoal replaces the goal in a worker's rendered brief, or in that of its review. It fails if that is then too large.
 // It reports false if the brief has neither goal.
 func WithGoal(brief, old, now string) (_ string, ok bool, err error) {
-	if asked := quoted(askedLabel, old); strings.Contains(brief, asked) {
-		old, now = asked, quoted(askedLabel, now)
+	if !strings.Contains(brief, old) && !strings.Contains(brief, now) {
+		old, now = quoted(askedLabel, old), quoted(askedLabel, now)
 	}
 	ok = strings.Contains(brief, old) || strings.Contains(brief, now)
 	if !strings.Contains(brief, now) || strings.Contains(old, now) {

@@ -43,12 +43,14 @@ func TestAQuestionIsAskedOnceOnItsIssueAndAnsweredThere(t *testing.T) {
 }
 
 func TestARunPostsOnlyWhereItMay(t *testing.T) {
-	for _, settings := range []string{"post-comments = false\n", "# The login cannot write.\n"} {
-		f := newForge(t, ".wavedeck.toml", settings)
-		f.hub.IsReadOnly = settings[0] == '#'
-		f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
-		f.Expect(exitPerson, runIssues(asksUntilAnswered)...)
-		equal(f.world, "posts with "+settings, f.hub.Requests("POST"), 0)
+	for name, settings := range map[string]string{"turned off": "post-comments = false\n", "no right to write": ""} {
+		t.Run(name, func(t *testing.T) {
+			f := newForge(t, ".wavedeck.toml", settings)
+			f.hub.IsReadOnly = settings == ""
+			f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
+			f.Expect(exitPerson, runIssues(asksUntilAnswered)...)
+			equal(f.world, "posts", f.hub.Requests("POST"), 0)
+		})
 	}
 }
 
