@@ -64,6 +64,7 @@ type Brief struct {
 	TDDReason    string
 	BreakReason  string // of session-break
 	NeedsTools   bool   // it must run its workers through MCP
+	ForPull      bool   // its work is meant for a pull request
 	AutoPush     bool
 	AllowUpgrade bool
 

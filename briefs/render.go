@@ -286,6 +286,12 @@ func reportLines(b Brief, bin string) []string {
 				"Use partial if only some is done, and failed if it cannot be done. " + checksRun,
 		}
 	default:
+		if b.ForPull {
+			return []string{
+				unread + "Your work becomes a pull request, which needs " + pullAccount + ". " + reportWithFile("that", bin), noteRule,
+				"Other statuses: partial, failed, and blocked to ask instead of guessing. After reporting, end your turn.",
+			}
+		}
 		return []string{
 			unread + "Finish with this command, then end your turn:", reportCommand(bin), noteRule,
 			"Other statuses: partial, failed, and blocked to ask instead of guessing.",

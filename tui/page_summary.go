@@ -25,6 +25,9 @@ func (m *model) openSummary(r row) tea.Cmd {
 // newSummaryPage shows the sections in reverse, because a page is read from its top and a terminal from its end.
 func newSummaryPage(summary describe.WaveSummary) *pager {
 	sections := summary.Sections(func(args string) string { return "wavedeck " + args })
+	if lead := summary.Lead(); len(lead.Lines) > 0 {
+		sections = append(sections, lead)
+	}
 	render := func(*model, int) []string {
 		lines := []string{"", summary.Headline()}
 		for _, section := range slices.Backward(sections) {

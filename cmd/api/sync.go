@@ -43,12 +43,14 @@ type Pushed struct {
 
 // PullRequest is a worker's pull request as it was last seen.
 type PullRequest struct {
-	Number int              `json:"number"`
-	URL    string           `json:"url"`
-	State  worker.PullState `json:"state"`
-	Head   string           `json:"head"`
-	Checks worker.Checks    `json:"checks"`
-	SeenAt time.Time        `json:"seen_at"`
+	Number   int                 `json:"number"`
+	URL      string              `json:"url"`
+	Title    string              `json:"title"`
+	Standing worker.PullStanding `json:"standing"`
+	State    worker.PullState    `json:"state"`
+	Head     string              `json:"head"`
+	Checks   worker.Checks       `json:"checks"`
+	SeenAt   time.Time           `json:"seen_at"`
 }
 
 func (j *Worker) addRemote(w *ledger.Worker) {
@@ -56,6 +58,6 @@ func (j *Worker) addRemote(w *ledger.Worker) {
 		j.Pushed = &Pushed{w.Pushed.PushRemote, w.Pushed.Branch, push.Commit}
 	}
 	if p := w.PullRequest(); p != nil {
-		j.PullRequest = &PullRequest{p.Number, p.URL, p.State, p.Head, p.Checks, p.SeenAt}
+		j.PullRequest = &PullRequest{p.Number, p.URL, p.Title, w.PullStanding(), p.State, p.Head, p.Checks, p.SeenAt}
 	}
 }

@@ -35,6 +35,7 @@ type DispatchOptions struct {
 	// Adopt is for a run: a brief whose worker exists stands for that worker, and one that has landed is skipped.
 	Adopt       bool
 	Again       bool   // with Adopt, do anew a brief that has landed and been pruned
+	ForPulls    bool   // the work is to become pull requests
 	DefaultBase string // for the briefs that name no base; if empty, what is checked out now
 }
 
@@ -163,6 +164,7 @@ func (d *dispatch) render(ctx context.Context, b briefs.Brief) (Preview, error) 
 	if b.Subject != "" {
 		commits = panes.PlaceholderCommits
 	}
+	b.ForPull = d.ForPulls || len(d.IssueNames) > 0
 	rendered, err := briefs.Render(b, d.Ledger.BinPath(), commits)
 	if err != nil {
 		return Preview{}, err

@@ -32,7 +32,7 @@ func (a *App) Syncer(project *forge.Project, poll time.Duration) land.OpenSyncer
 			}
 		}
 		return land.Syncer{
-			Repo: a.Repo, Forge: through.Forge, Reviewers: settings.Reviewers, PostsComments: true, Poll: poll,
+			Repo: a.Repo, Forge: through.Forge, Reviewers: settings.Reviewers, PostsComments: !settings.NoComments, Poll: poll,
 			OnChange: func(w *ledger.Worker) { a.Announce(ctx, w) },
 		}, nil
 	}

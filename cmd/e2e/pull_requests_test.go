@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -348,4 +349,35 @@ func TestCrashInFollowingAPullRequest(t *testing.T) {
 			f.onlyPull()
 		},
 	}.test(t)
+}
+
+func TestAPullRequestsFlakyJobCostsNothingAndItsThreadIsAConversation(t *testing.T) {
+	f := newForge(t, ".wavedeck.toml", "on-event = 'cat >> $T/events'\n")
+	results := []string{"failure", "success"}
+	f.hub.SetCI(func(string) (conclusion, log string) {
+		conclusion, results = results[0], append(results[1:], "success")
+		return conclusion, ""
+	})
+	f.finished(`now=$(sed -n '/^## Now/,$p' "$WAVEDECK_BRIEF"); case $now in
+		*"In blue"*) echo blue > file; echo "$now" | grep -o 'Reply to [0-9]*:' | sed 's/$/ Painted./' | ` + done + ` --file -; exit ;;
+		*"Paint it"*) wavedeck report --status blocked --note 'Which colour?'; exit ;;
+	esac; echo new > file`)
+	run := []string{"run", "--pr", "--poll=200ms"}
+	f.Expect(exitOK, run...)
+	equal(f.world, "reruns and rounds", fmt.Sprint(f.hub.Requests("rerun"), f.Worker("a").RoundNumber()), "1 1")
+
+	thread := f.hub.CommentOnLine(1, githubtest.Writer, "file", 1, "Paint it.")
+	f.Expect(exitPerson, run...)
+	f.hub.Reply(thread, githubtest.Writer, "In blue.")
+	f.contains(f.Expect(exitOK, run...).Stdout, "1 green, 0 red", "https://forge.test/o/r/pull/1")
+	said := f.hub.Thread(thread)
+	equal(f.world, "comments in the thread", len(said), 4)
+	f.contains(said[1], "Which colour?")
+	f.contains(said[3], "Painted.")
+	equal(f.world, "the file", f.pushed("wave/a", "file"), "blue")
+
+	f.hub.Merge(1, "squash")
+	f.Expect(exitOK, "sync")
+	kinds := regexp.MustCompile(`"kind":"(opened|green|red|merged)"`).FindAllString(f.read("events"), -1)
+	equal(f.world, "events", strings.NewReplacer(`"kind":`, "", `"`, "").Replace(strings.Join(kinds, " ")), "opened red green green merged")
 }

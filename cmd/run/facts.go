@@ -61,7 +61,7 @@ func (r *run) read(ctx context.Context) {
 	}
 	for _, w := range changed {
 		writeLog(r.log, describe.Change(&w.Facts, r.facts.Wave))
-		if w.State() == worker.Gone { // no host is there to announce that
+		if w.State() == worker.Gone || w.PullRequest() != nil { // no host is there to announce that
 			r.background.Go(func() { r.Announce(context.WithoutCancel(ctx), w) })
 		}
 	}

@@ -52,7 +52,7 @@ func (r *run) take(ctx context.Context, a *app.App, s source) ([]*ledger.Worker,
 // dispatchOptions returns the options under which a source dispatches its briefs.
 func (o Options) dispatchOptions() app.DispatchOptions {
 	o.MayBeEmpty = o.Watch
-	return app.DispatchOptions{Input: o.Input, Yes: o.Yes, Hold: true, Adopt: true, Again: o.Again, DefaultBase: o.base}
+	return app.DispatchOptions{Input: o.Input, Yes: o.Yes, Hold: true, Adopt: true, Again: o.Again, DefaultBase: o.base, ForPulls: o.opensPulls()}
 }
 
 // openWorkers is the source of the caller's workers that have steps left.

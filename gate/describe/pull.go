@@ -36,6 +36,9 @@ func onRemote(w *worker.Facts) Line {
 	if w.IsPushed() && !w.StoppedAt.IsZero() {
 		return Line{"is", "stopped; " + Pull(w.PullRequest())}
 	}
+	if p := w.PullRequest(); p.State == worker.PullOpen && !p.Conflicts && p.Checks != worker.ChecksFail && w.RedReason() != "" {
+		return Line{"has pull request", Pull(p) + ", but it " + w.RedReason()}
+	}
 	return Line{"has pull request", Pull(w.PullRequest())}
 }
 
@@ -75,7 +78,7 @@ func destinationFlags(w *worker.Facts) []string {
 // Standing is a text that changes whenever a run has something new to say of the worker.
 func Standing(w *worker.Facts) string {
 	if p := w.PullRequest(); p != nil && w.State() != worker.Landed {
-		return string(w.State()) + Pull(p)
+		return string(w.State()) + Pull(p) + w.RedReason()
 	}
 	return string(w.State())
 }

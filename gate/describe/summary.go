@@ -39,6 +39,8 @@ type Totals struct {
 	Workers       int           `json:"workers"`
 	Landed        int           `json:"landed"`
 	NeedsYou      int           `json:"needs_you"`
+	Pulls         PullTotals    `json:"pull_requests"`
+	Questions     int           `json:"questions"`
 	Retries       int           `json:"retries"`
 	SecondsAtWork float64       `json:"seconds_at_work"`
 	Usage         *agents.Usage `json:"usage"`
@@ -59,6 +61,10 @@ func (s *WaveSummary) Add(w *ledger.Worker, usage *agents.Usage, wave *worker.Wa
 	if usage == nil && len(w.Rounds) > 0 && w.Spec.Can().KeepConversation {
 		s.Totals.UsageUnknown++
 	}
+	if w.State() == worker.Blocked {
+		s.Totals.Questions++
+	}
+	s.Totals.Pulls.add(&w.Facts)
 	s.Totals.Workers++
 	s.Totals.Retries += len(row.Retries)
 	s.Totals.SecondsAtWork += row.AtWork.Seconds()
@@ -124,6 +130,9 @@ func whyNeeded(w *ledger.Worker, wave *worker.Wave) string {
 	if v := w.Verdict(); w.State() == worker.Done && v.ChangesJudges() {
 		return "passes only with its own " + text.QuoteList(v.Judges) + `, which "wavedeck land" asks you about; it reported done` + QuotedNote(w.Final())
 	}
+	if w.IsPushed() && w.HasPull(worker.PullOpen) && w.RedReason() != "" {
+		return fmt.Sprintf("has pull request #%d, which %s", w.PullRequest().Number, w.RedReason())
+	}
 	switch w.State() {
 	case worker.Verified:
 		return "has no attempt left for the changes that its review asks for"
@@ -149,10 +158,14 @@ func (s WaveSummary) Sections(command func(args string) string) []Section {
 	return slices.DeleteFunc(sections, func(section Section) bool { return len(section.Lines) == 0 })
 }
 
-// Text is the sections and then the headline.
+// Text is the lead, the sections and then the headline.
 func (s WaveSummary) Text(command func(args string) string) string {
 	var b strings.Builder
-	for _, section := range s.Sections(command) {
+	sections := s.Sections(command)
+	if lead := s.Lead(); len(lead.Lines) > 0 {
+		sections = slices.Insert(sections, 0, lead)
+	}
+	for _, section := range sections {
 		fmt.Fprintf(&b, "%s\n%s\n\n", section.Heading, strings.Join(section.Lines, "\n"))
 	}
 	return b.String() + s.Headline() + "\n"
@@ -168,7 +181,10 @@ func (s WaveSummary) Headline() string {
 	if t.Workers == 0 {
 		return line
 	}
-	line += fmt.Sprintf(": %d landed, %d waiting for you; %s at work",
+	if line += ": "; t.Pulls.open() > 0 {
+		line += Count(t.Pulls.open(), "open pull request") + ", "
+	}
+	line += fmt.Sprintf("%d landed, %d waiting for you; %s at work",
 		t.Landed, t.NeedsYou, roundedTime(time.Duration(t.SecondsAtWork*float64(time.Second))))
 	if t.Usage != nil {
 		line += ", " + tokensCell(t.Usage) + " tokens"

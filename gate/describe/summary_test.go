@@ -1,6 +1,7 @@
 package describe_test
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
@@ -55,6 +56,36 @@ func TestASummaryGivesMoneyOnlyWhereItIsRecorded(t *testing.T) {
 	}
 	s.Add(wt.Stored(wt.New(3, "c", wt.Done)), &agents.Usage{Output: 1, Cost: 1.5}, worker.NewWave())
 	if got := text(); strings.Count(got, "$1.50") != 2 || strings.Count(got, "$") != 2 {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestASummaryLeadsWithPullRequestsAndQuestions(t *testing.T) {
+	var s describe.WaveSummary
+	add := func(name string, step wt.Step, pull *worker.PullRequest) {
+		w := wt.New(len(s.Workers)+1, name, step)
+		if w.Spec.Source = "https://forge.test/o/r/issues/9"; pull != nil {
+			pull.Title, pull.URL, pull.State = "Add "+name, "https://forge.test/"+name, cmp.Or(pull.State, worker.PullOpen)
+			w.Pushed = &worker.Pushed{Pull: pull}
+			w.Pushed.Pushes = []worker.Push{{Round: 1, Snapshot: w.Verdict().Snapshot}}
+		}
+		s.Add(wt.Stored(w), nil, worker.NewWave())
+	}
+	add("q", wt.Reported(worker.StatusBlocked, "Which?"), nil)
+	add("m", wt.Landed, &worker.PullRequest{State: worker.PullMerged})
+	add("w", wt.Accepted, &worker.PullRequest{CI: worker.CI{Checks: worker.ChecksPending}})
+	add("r", wt.Accepted, &worker.PullRequest{CI: worker.CI{Checks: worker.ChecksFail, Failed: []worker.FailedJob{{Name: "test"}}}})
+	add("g", wt.Accepted, &worker.PullRequest{CI: worker.CI{Checks: worker.ChecksPass}})
+	const want = `Pull requests: 1 green, 1 red, 1 waiting, 1 merged; 1 question
+  green     Add g  https://forge.test/g
+  red       Add r  https://forge.test/r
+            has not passed CI: "test" failed
+  waiting   Add w  https://forge.test/w
+  merged    Add m  https://forge.test/m
+  question  Goal of q  https://forge.test/o/r/issues/9
+            "Which?"
+`
+	if got := s.Text(strings.TrimSpace); !strings.HasPrefix(got, want) || !strings.Contains(got, "3 open pull requests, 1 landed") {
 		t.Errorf("got:\n%s", got)
 	}
 }

@@ -120,6 +120,11 @@ func TestAPullRequestIsGreenOnlyWithEveryResult(t *testing.T) {
 	p.stands(`red has not passed CI: "lint" has no result`)
 	p.hub.Status(p.head(), "lint", "success", "")
 	p.stands("green")
+
+	p.hub.MergeQueue(1, "added_to_merge_queue", "removed_from_merge_queue")
+	p.stands("red was thrown out of the merge queue")
+	p.hub.MergeQueue(1, "added_to_merge_queue")
+	p.stands("green")
 }
 
 func TestAFailedJobIsRunAgainOnceAndThenSentOnce(t *testing.T) {

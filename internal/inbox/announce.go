@@ -16,6 +16,7 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/shell"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // hookTimeout is how long the on-event command may run for one event.
@@ -48,7 +49,30 @@ func Announce(ctx context.Context, w *ledger.Worker, command string) error {
 }
 
 func unannounced(w *ledger.Worker) []Event {
-	return slices.DeleteFunc(eventsOf(w), func(event Event) bool { return slices.Contains(w.Announced, event.ID) })
+	return slices.DeleteFunc(append(eventsOf(w), pullEvents(w)...), func(event Event) bool { return slices.Contains(w.Announced, event.ID) })
+}
+
+// pullEvents are for on-event alone: its owner need not be woken for what a run follows.
+func pullEvents(w *ledger.Worker) (events []Event) {
+	p := w.PullRequest()
+	if p == nil {
+		return nil
+	}
+	add := func(kind, instance string, at time.Time, reason string) {
+		if !at.IsZero() {
+			event := newEvent(w, kind, 0, fmt.Sprintln(p.Number, instance), at)
+			event.Round, event.Reason = len(w.Rounds), reason
+			events = append(events, event)
+		}
+	}
+	add("opened", "", p.OpenedAt, "")
+	switch standing := w.PullStanding(); {
+	case p.State == worker.PullMerged:
+		add(string(standing), "", p.ChangedAt, "")
+	case standing == worker.PullGreen, standing == worker.PullRed:
+		add(string(standing), fmt.Sprintln(p.Head, p.ChangedAt.UnixNano()), p.ChangedAt, w.RedReason())
+	}
+	return events
 }
 
 // runHook runs the command in a process group of its own, and kills the whole group if the time runs out.

@@ -15,7 +15,7 @@ func (s *Server) issueRoutes() routes {
 	return routes{
 		"GET /issues":                          s.listIssues,
 		"GET /issues/{issue_number}":           s.withItem(func(_ call, it *item) any { return it.issueDoc() }),
-		"GET /issues/{issue_number}/comments":  s.withItem(listComments(conversation)),
+		"GET /issues/{issue_number}/comments":  s.withItem(listComments),
 		"POST /issues/{issue_number}/comments": s.postComment,
 		"PATCH /issues/comments/{comment_id}":  s.editComment,
 		"GET /issues/{issue_number}/events":    s.withItem(func(c call, it *item) any { return c.page(it.events) }),
@@ -99,9 +99,7 @@ func (s *Server) serveUpload(w http.ResponseWriter, r *http.Request) {
 func (s *Server) Conversation(number int) (bodies []string) {
 	defer s.lock()()
 	for _, c := range s.items[number-1].comments {
-		if c.list == conversation {
-			bodies = append(bodies, c.body)
-		}
+		bodies = append(bodies, c.body)
 	}
 	return bodies
 }
@@ -126,7 +124,7 @@ func (s *Server) postComment(c call) (int, any) {
 	}
 	status, doc := s.withItem(func(_ call, it *item) any {
 		it.updated = time.Now()
-		it.comments = append(it.comments, comment{id: s.newID(), list: conversation, author: Writer, body: sent.Body, created: it.updated})
+		it.comments = append(it.comments, comment{id: s.newID(), author: Writer, body: sent.Body, created: it.updated})
 		return it.comments[len(it.comments)-1].doc()
 	})(c)
 	if status == http.StatusOK {
@@ -153,7 +151,7 @@ func (s *Server) editComment(c call) (int, any) {
 
 func (c comment) doc() object {
 	return object{
-		"id": c.id, "user": object{"login": c.author}, "body": c.body, "created_at": stamp(c.created), "updated_at": stamp(cmp.Or(c.edited, c.created)),
+		"id": c.id, "user": userDoc(c.author), "body": c.body, "created_at": stamp(c.created), "updated_at": stamp(cmp.Or(c.edited, c.created)),
 	}
 }
 
@@ -204,29 +202,15 @@ func (s *Server) addComment(number int, c comment) {
 
 // Comment adds to the conversation of an issue or a pull request.
 func (s *Server) Comment(number int, author, body string) {
-	s.addComment(number, comment{list: conversation, author: author, body: body})
+	s.addComment(number, comment{author: author, body: body})
 }
 
-func listComments(list string) func(call, *item) any {
-	return func(c call, it *item) any {
-		var docs []object
-		for _, one := range it.comments {
-			doc := one.doc()
-			switch one.list {
-			case reviews:
-				doc["state"] = one.state
-				delete(doc, "created_at")
-				delete(doc, "updated_at")
-			case onLines:
-				doc["path"], doc["line"], doc["original_line"] = one.path, one.line, one.line
-				doc["pull_request_review_id"] = nil
-			}
-			if one.list == list {
-				docs = append(docs, doc)
-			}
-		}
-		return c.page(docs)
+func listComments(c call, it *item) any {
+	var docs []object
+	for _, one := range it.comments {
+		docs = append(docs, one.doc())
 	}
+	return c.page(docs)
 }
 
 func (s *Server) repositoryDoc(call) (int, any) {

@@ -64,6 +64,14 @@ func (s *Server) QuietPull(head string) int {
 	return s.add(&item{Pull: Pull{Head: "o:"}, author: Writer, headCommit: head})
 }
 
+// MergeQueue adds events such as "removed_from_merge_queue" to a pull request.
+func (s *Server) MergeQueue(number int, events ...string) {
+	defer s.lock()()
+	for _, event := range events {
+		s.items[number-1].events = append(s.items[number-1].events, object{"event": event, "created_at": stamp(time.Now())})
+	}
+}
+
 // Pulls lists every pull request, oldest first.
 func (s *Server) Pulls() (pulls []Pull) {
 	defer s.lock()()

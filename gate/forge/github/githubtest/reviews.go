@@ -85,13 +85,16 @@ func (s *Server) Review(number int, author, state, body string) {
 	s.addRemark(&remark{pull: number, author: author, body: body, state: state})
 }
 
-func (r *remark) doc() object {
-	user := object{"login": r.author, "type": "User"}
-	if strings.HasSuffix(r.author, "[bot]") || r.author == "Copilot" {
-		user["type"] = "Bot"
+func userDoc(login string) object {
+	if strings.HasSuffix(login, "[bot]") || login == "Copilot" {
+		return object{"login": login, "type": "Bot"}
 	}
+	return object{"login": login, "type": "User"}
+}
+
+func (r *remark) doc() object {
 	association := map[string]string{Writer: "COLLABORATOR", Reader: "MEMBER"}[r.author]
-	doc := object{"id": r.id, "user": user, "body": r.body, "author_association": cmp.Or(association, "NONE")}
+	doc := object{"id": r.id, "user": userDoc(r.author), "body": r.body, "author_association": cmp.Or(association, "NONE")}
 	if r.state != "" {
 		doc["state"] = r.state
 		return doc

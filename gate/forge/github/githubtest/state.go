@@ -16,21 +16,12 @@ type item struct {
 	issueState
 }
 
+// A comment is in the conversation of an issue or a pull request.
 type comment struct {
-	id                 int
-	list               string // which of GitHub's three lists has it
-	author, body, path string
-	line               int
-	state              string // of a review
-	created, edited    time.Time
+	id              int
+	author, body    string
+	created, edited time.Time
 }
-
-// The lists of comments.
-const (
-	conversation = "conversation"
-	reviews      = "reviews"
-	onLines      = "lines"
-)
 
 func (s *Server) newID() int {
 	s.lastID++
