@@ -1,6 +1,7 @@
 package briefs
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -93,5 +94,22 @@ func TestStrictReviewsAGenerator(t *testing.T) {
 	doc := brief("kind: generator", "reference: r.go", "check: make", "owns: src", "weight: needs-claude", "notify: me")
 	if got := names(passed(t, wave(t, with(t, "strict = true"), "r.go", "x", "a.md", doc))); got != "a a-review" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestARoleMayNameAWeight(t *testing.T) {
+	const roles = "roles.worker = 'Ours.'\n[roles.controller]\nweight = 'needs-claude'\ntext = 'Lead.'\n[weights.needs-claude]\nmodel = 'big'\n"
+	for defaults, want := range map[string]string{
+		"cheap-ok":    "needs-claude big Lead.|cheap-ok  Lead.|cheap-ok  Ours.|",
+		"needs-human": "needs-human  Lead.|cheap-ok  Lead.|needs-human  Ours.|",
+	} {
+		got := ""
+		for _, b := range passed(t, wave(t, with(t, roles+"[defaults]\nweight = '"+defaults+"'"),
+			"a.md", brief("role: controller"), "b.md", brief("role: controller", "weight: cheap-ok"), "c.md", "Do it.")) {
+			got += fmt.Sprintf("%s %s %s|", b.Weight, b.Model, b.RoleText)
+		}
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }

@@ -207,6 +207,7 @@ func quotedNote(note string) string {
 type Return struct {
 	ID, Kind, Worker string
 	Subject          string // wavedeck's own words
+	Title            string // of a task in another repository
 	Reason           string // why it is stalled, gone, rejected or stopped
 	Status, Note     string // of its report, if it has one
 	PR               int
@@ -228,6 +229,9 @@ func Returns(returns []Return, bin string) string {
 		}
 		if r.Subject != "" {
 			line += " subject=" + text.Quote(r.Subject)
+		}
+		if r.Title != "" {
+			line += " title=" + text.Quote(r.Title)
 		}
 		if r.Reason != "" {
 			line += " reason=" + text.Quote(r.Reason)

@@ -73,6 +73,9 @@ func (p *preflight) resolve(d *Draft) *entry {
 			p.refuse(v.at, "%s: %v", k.Name, err)
 		}
 	}
+	if weight := p.Settings.RoleWeights[e.Role]; weight != "" && e.values["weight"].level <= fromDefaults && !e.NeedsHuman() {
+		e.Weight, e.values["weight"] = weight, value{items: []string{string(weight)}, level: fromDefaults, at: d.start()}
+	}
 	if p.Settings.Strict && e.Kind.MustChange() && !e.Review {
 		if e.values["review"].level > fromDefaults {
 			p.warn(e.at("review"), "review stays on under strict")

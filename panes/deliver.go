@@ -23,6 +23,8 @@ type Delivery struct {
 	Text string // exactly what will be typed
 	Said string // the owner's own words in it
 	ID   string // the sender's own id for it, or ""
+	// Digest, if set, tells a repeat of the message from another with the same ID.
+	Digest string
 	// BuildText, if set, gives the text in place of Text. It runs under the worker's lock.
 	BuildText func(ledger.Edit) (string, error)
 	// SkipIfQueued leaves the text out if a message is queued already.
@@ -226,7 +228,7 @@ func (d Delivery) checkNeeded(w *ledger.Worker) error {
 func (d Delivery) updateTask(e ledger.Edit) worker.Effects {
 	effects := worker.Effects{AddedReview: d.AddedReview, Said: briefs.ForReviewer(d.Said)}
 	if d.ID != "" {
-		effects.SenderIDs = []string{d.ID}
+		effects.SenderIDs, effects.SentAs = []string{d.ID}, map[string]string{d.ID: d.Digest}
 	}
 	if d.UpdateTask != nil {
 		task := e.Spec.Task()

@@ -3,6 +3,7 @@ package panes
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -66,6 +67,10 @@ func mergeQueue(e ledger.Edit, d Delivery) (mergedMessage, error) {
 		merged.effects.AddedReview = cmp.Or(effects.AddedReview, merged.effects.AddedReview)
 		merged.effects.Said = strings.TrimSpace(effects.Said + "\n\n" + merged.effects.Said)
 		merged.effects.SenderIDs = append(merged.effects.SenderIDs, effects.SenderIDs...)
+		sentAs := map[string]string{}
+		maps.Copy(sentAs, merged.effects.SentAs)
+		maps.Copy(sentAs, effects.SentAs)
+		merged.effects.SentAs = sentAs
 	}
 	merged.body = cmp.Or(strings.TrimSpace(body), worker.BlankText)
 	return merged, nil

@@ -163,7 +163,8 @@ func (d Delivery) checkRestart(w *ledger.Worker) error {
 	spendsAttempt := d.Fresh && len(w.Rounds) > 0 && !hasQueuedFresh(w)
 	if spendsAttempt && w.AttemptsSpent() >= w.AttemptLimit() {
 		return apperr.Errorf("worker %q has spent its %d attempts", w.Name, w.AttemptLimit()).
-			WithHint("its work is kept in %s; dispatch a new brief", w.WorktreeOnMachine())
+			WithHint(`escalate: ask a person, or give it a stronger model with "wavedeck resume %s --model MODEL"; its work is kept in %s`,
+				w.Name, w.WorktreeOnMachine())
 	}
 	return nil
 }

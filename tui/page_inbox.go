@@ -53,6 +53,9 @@ func (t theme) drawEvent(event inbox.Event, now time.Time) string {
 		mark = symbol{glyph: "»", style: t.accent}
 	}
 	line := " " + mark.draw() + " " + t.quiet.render(fit(age(now.Sub(event.At)), 4)) + text.Escape(event.Subject())
+	if title := event.Title(); title != "" {
+		line += " " + text.Quote(title)
+	}
 	if event.Report != nil && event.Report.Note != "" {
 		line += "  " + t.quiet.render(text.Quote(event.Report.Note))
 	}

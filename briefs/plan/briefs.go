@@ -18,7 +18,7 @@ import (
 // A File is a brief to be written. Its name is a plain one, with no folder.
 type File struct {
 	Name, Content string
-	Warning       string // may be empty
+	Warnings      []string
 }
 
 // Briefs turns each assignment into a brief. isAgent says whether there is an
@@ -34,21 +34,26 @@ func (p Packet) Briefs(isAgent func(name string) bool) ([]File, error) {
 		}
 		taken[name] = true
 		keys := frontMatter{Name: name, Owns: p.request.paths(a.NeededScope)}
+		var warnings []string
 		if a.Runner != "" && isAgent(a.Runner) {
 			keys.Agent = a.Runner
+		} else if a.Runner != "" {
+			warnings = append(warnings, "its runner "+text.QuoteShort(a.Runner)+" is no agent that wavedeck knows, so the default agent takes it")
+		}
+		if unmatched := slices.DeleteFunc(slices.Clone(keys.Owns), p.request.namesFile); len(unmatched) > 0 {
+			warnings = append(warnings, "its scope "+text.QuoteList(unmatched)+" names no file, which is right only if it is to make new ones")
 		}
 		if !blank(a.Skill) {
 			keys.Skills = []string{a.Skill}
 		}
-		warning := ""
 		switch {
 		case len(keys.Owns) == 0:
 			keys.Kind = worker.KindReader // with no owns, any other kind could change every file
 		case isCommand(a.Verification):
 			keys.Check = strings.TrimSpace(a.Verification)
 		case !blank(a.Verification):
-			warning = fmt.Sprintf("its verification begins with %s, which is no program on PATH, so it is in the body, "+
-				"and the brief has no check", text.QuoteShort(strings.Fields(a.Verification)[0]))
+			warnings = append(warnings, fmt.Sprintf("its verification begins with %s, which is no program on PATH, so it is in the body, "+
+				"and the brief has no check", text.QuoteShort(strings.Fields(a.Verification)[0])))
 		}
 		head, err := yaml.Marshal(keys)
 		if err != nil {
@@ -59,7 +64,7 @@ func (p Packet) Briefs(isAgent func(name string) bool) ([]File, error) {
 			tooLarge := &text.LimitError{What: "a brief", Limit: text.MaxMessage}
 			return nil, fmt.Errorf("the assignment of %s is %w", text.QuoteShort(a.Member), tooLarge)
 		}
-		files = append(files, File{name + ".md", content, warning})
+		files = append(files, File{name + ".md", content, warnings})
 	}
 	return files, nil
 }
@@ -112,6 +117,8 @@ func (r Request) isPermission(scope string) bool {
 	isFile := r.IsFile != nil && r.IsFile(scope)
 	return !strings.ContainsAny(scope, "/*?[{") && slices.Contains(permissionVerbs, strings.ToLower(lastWord)) && !isFile
 }
+
+func (r Request) namesFile(glob string) bool { return r.IsFile == nil || r.IsFile(glob) }
 
 // paths keeps the scopes that are globs.
 func (r Request) paths(scopes []string) []string {

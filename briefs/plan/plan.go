@@ -19,7 +19,7 @@ const schema = "runx/team-delegate.delegation.v1"
 
 // A Request is what a plan must stay within. ReadRequest makes one.
 type Request struct {
-	// IsFile, if set, reports whether the repository has a file of that name.
+	// IsFile, if set, reports whether the repository has a file of that name, or one that matches it as a glob.
 	IsFile func(name string) bool
 
 	objective   string

@@ -48,9 +48,24 @@ func TestPermissionsAndProseDoNotBecomeKeys(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := files[0].Content + files[0].Warning
+		got := files[0].Content + strings.Join(files[0].Warnings, "\n")
 		if slices.ContainsFunc(want, func(s string) bool { return !strings.Contains(got, s) }) {
 			t.Errorf("%s gives:\n%s", assignment, got)
+		}
+	}
+}
+
+func TestADroppedRunnerAndAScopeWithNoFileDrawWarnings(t *testing.T) {
+	p := runxPlan(t, "runner", "needed_scope: [src]")
+	for _, isKnown := range []bool{true, false} {
+		p.request.IsFile = func(string) bool { return isKnown }
+		files, err := p.Briefs(func(string) bool { return isKnown })
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := strings.Join(files[0].Warnings, "\n")
+		if strings.Contains(got, "its runner") == isKnown || strings.Contains(got, `"src" names no file`) == isKnown {
+			t.Errorf("the warnings are %q", got)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"strings"
 
 	"github.com/kballard/go-shellquote"
 
@@ -99,5 +100,9 @@ func (c *Call) command(args string) string {
 
 // next returns the command that does what is due for a worker.
 func (c *Call) next(w *ledger.Worker) string {
-	return c.command(describe.Next(&w.Facts, ledger.WaveOf(w)))
+	args := describe.Next(&w.Facts, ledger.WaveOf(w))
+	if verb, _, _ := strings.Cut(args, " "); (verb == "accept" || verb == "land") && c.IsAssistant() {
+		args = "show " + w.Name
+	}
+	return c.command(args)
 }

@@ -22,6 +22,7 @@ type reportRequest struct {
 	worker.ReportFields
 	pr    string // not an int, because a flag of that type reads 010 as eight
 	hasPR bool
+	id    string
 }
 
 type ReportDoc struct {
@@ -38,6 +39,7 @@ func (r *reportRequest) Params() []Param {
 		{Name: "note", Value: &r.Note, Help: "one line of at most 200 characters; needed unless done or planned"},
 		{Name: "pr", Value: &r.pr, Given: &r.hasPR, Help: "the `NUMBER` of a pull request"},
 		{Name: "file", Value: &r.File, Help: "hand in the longer text at `PATH`, or on stdin for -"},
+		{Name: "id", Value: &r.id, Help: "count a report with this `ID` only once, however often it is made"},
 	}
 }
 
@@ -49,7 +51,7 @@ func (r *reportRequest) Run(_ context.Context, c *Call) (Document, error) {
 		}
 		r.PR = &number
 	}
-	report, err := c.Report(r.ReportFields, c.Stdin)
+	report, err := c.Report(r.ReportFields, r.id, c.Stdin)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/google/renameio/v2"
 
 	"github.com/wavedeck/wavedeck/briefs/plan"
@@ -31,8 +32,12 @@ func (s Session) Plan(ctx context.Context, r plan.Request, d plan.Draft, dir str
 		top = cmp.Or(repo.Here, repo.Main)
 	}
 	r.IsFile = func(name string) bool {
-		_, err := os.Lstat(filepath.Join(top, name))
-		return err == nil
+		if _, err := os.Lstat(filepath.Join(top, name)); err == nil {
+			return true
+		}
+		found := errors.New("a file matches")
+		stop := func(string, fs.DirEntry) error { return found }
+		return errors.Is(doublestar.GlobWalk(os.DirFS(cmp.Or(top, ".")), name, stop, doublestar.WithNoFollow()), found)
 	}
 	packet := plan.Finalize(r, d)
 	if err := decisionError(packet); err != nil || dir == "" {
@@ -91,8 +96,8 @@ func (s Session) writeBriefs(ctx context.Context, packet plan.Packet, dir string
 			return paths, err
 		}
 		paths = append(paths, path)
-		if file.Warning != "" {
-			s.Notify.Warnf("%s: %s", path, file.Warning)
+		for _, warning := range file.Warnings {
+			s.Notify.Warnf("%s: %s", path, warning)
 		}
 	}
 	return paths, nil

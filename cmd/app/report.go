@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path/filepath"
 	"strconv"
 
@@ -16,30 +17,42 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// Report publishes a report of the calling worker. fields.File is a path to read, or "-" for stdin.
-// It needs no git, no socket, and no write access except to the reports folder.
-func (s Session) Report(fields worker.ReportFields, stdin io.Reader) (worker.Report, error) {
+// Report publishes a report of the calling worker. fields.File is a path to read, or "-" for stdin. A report with an id
+// counts once, however often it is made. It needs no git, no socket, and no write access except to the reports folder.
+func (s Session) Report(fields worker.ReportFields, id string, stdin io.Reader) (report worker.Report, err error) {
 	reports := s.reportsDir()
 	if reports == "" {
 		return worker.Report{}, apperr.Errorf("this is not inside a worker: WAVEDECK_REPORTS is not set").
 			WithHint("only a dispatched worker reports")
 	}
-	if fields.File == "" {
-		report, err := ledger.PublishReport(reports, fields, nil)
-		if w := callingWorker(reports); err == nil && w != nil && w.Spec.Kind == worker.KindReader && fields.Status == worker.StatusDone {
-			s.Notify.Warnf("this done has no findings; if you have any, report again with --file")
+	var longer []byte
+	if fields.File != "" {
+		body, err := readReportFile(fields.File, stdin, s.outputLimit(reports))
+		switch {
+		case err == nil:
+			longer = []byte(body)
+		case id == "" || !errors.Is(err, fs.ErrNotExist) || !ledger.HasReportID(reports, id): // the first try may have removed it
+			return worker.Report{}, fmt.Errorf("--file %s: %w", fields.File, err)
 		}
+	}
+	isRepeat := false
+	if id == "" {
+		report, err = ledger.PublishReport(reports, fields, longer)
+	} else {
+		report, isRepeat, err = ledger.PublishReportOnce(reports, id, fields, longer)
+	}
+	if err != nil {
 		return report, err
 	}
-	body, err := readReportFile(fields.File, stdin, s.outputLimit(reports))
-	if err != nil {
-		return worker.Report{}, fmt.Errorf("--file %s: %w", fields.File, err)
+	if isRepeat {
+		s.Notify.Progressf("the report with the id %s was made before, and counts once; a new report needs a new id", text.Quote(id))
 	}
-	report, err := ledger.PublishReport(reports, fields, []byte(body))
-	if err == nil {
+	if fields.File != "" {
 		_ = worktree.RemoveIfReportFile(fields.File) // the report is made, and git ignores that file
+	} else if w := callingWorker(reports); w != nil && w.Spec.Kind == worker.KindReader && report.Status == worker.StatusDone {
+		s.Notify.Warnf("this done has no findings; if you have any, report again with --file")
 	}
-	return report, err
+	return report, nil
 }
 
 // outputLimit returns the most bytes in a report's file. It is the default if the worker's record cannot be read.

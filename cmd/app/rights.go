@@ -1,6 +1,8 @@
 package app
 
 import (
+	"slices"
+
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -71,6 +73,18 @@ var rights = map[Operation]Right{
 	"prune --apply":    Supervisor,
 }
 
+// accepting lists the operations that accept work. An assistant has none of them, as it only relays.
+var accepting = []Operation{"accept", "land", "run"}
+
+// IsAssistant reports whether the caller is a worker with that role.
+func (s Session) IsAssistant() bool {
+	if s.reportsDir() == "" {
+		return false
+	}
+	w := callingWorker(s.reportsDir())
+	return w != nil && w.Spec.Role == worker.RoleAssistant
+}
+
 // RightFor returns the right that an operation needs, or 0 if the operation is unknown.
 func RightFor(op Operation) Right { return rights[op] }
 
@@ -108,6 +122,10 @@ func (a *App) Authorize(op Operation, targets ...*ledger.Worker) error {
 	right, mayDispatch := rights[op], caller.Spec.MayDispatch()
 	if right == NoWorker {
 		return refusal("worker %q may not use %q, which is for a person", caller.Name, op)
+	}
+	if caller.Spec.Role == worker.RoleAssistant && slices.Contains(accepting, op) {
+		return apperr.Errorf("%q is an assistant, and may not use %q, which accepts work", caller.Name, op).
+			WithHint("relay the controller's report; the user decides whether its work lands")
 	}
 	if len(targets) == 0 && !right.permits(mayDispatch, ownWorker) {
 		return refusal("worker %q may not use %q, as it may have no workers of its own", caller.Name, op)

@@ -15,6 +15,7 @@ import (
 //	coordinator ─┬─ boss (controller) ── lead (interns) ── intern
 //	             ├─ plain
 //	             ├─ reporter (notify: boss)
+//	             ├─ aide (assistant) ── chief (controller)
 //	             └─ damaged (controller)
 func newFamily(t *testing.T) (as func(caller string) *App) {
 	must := func(err error) {
@@ -37,6 +38,8 @@ func newFamily(t *testing.T) (as func(caller string) *App) {
 	create("intern", worker.Spec{Parent: new(dirs["lead"].ID())})
 	create("plain", worker.Spec{})
 	create("reporter", worker.Spec{Notify: dirs["boss"].OwnerID()})
+	create("aide", worker.Spec{FixedKeys: worker.FixedKeys{Role: worker.RoleAssistant}})
+	create("chief", worker.Spec{FixedKeys: controller, Parent: new(dirs["aide"].ID())})
 	create("damaged", worker.Spec{FixedKeys: controller})
 	must(os.WriteFile(dirs["damaged"].Path("worker.json"), []byte("{"), 0o600))
 
@@ -94,6 +97,19 @@ func TestWhoMayDoWhatToWhom(t *testing.T) {
 		})
 		if got != test.want {
 			t.Errorf("%s %s is allowed to %q, want %q", test.op, test.target, got, test.want)
+		}
+	}
+}
+
+func TestAnAssistantAcceptsNothing(t *testing.T) {
+	aide := newFamily(t)("aide")
+	chief, err := aide.Ledger.Find("chief")
+	if err != nil || !aide.IsAssistant() {
+		t.Fatal(err)
+	}
+	for op, want := range map[Operation]bool{"accept": false, "land": false, "run": false, "resume": true, "stop": true, "dispatch": true} {
+		if err := aide.Authorize(op, chief); (err == nil) != want {
+			t.Errorf("%s gives %v", op, err)
 		}
 	}
 }

@@ -59,6 +59,9 @@ func (a *App) Send(ctx context.Context, w *ledger.Worker, m Message, interrupt b
 		m.ID = a.Caller.Name + ":" + m.ID // or it could use up an id that the owner is yet to send
 	}
 	isNew := func(w *ledger.Worker) bool { return m.ID == "" || !w.HasMessage(m.ID) }
+	if err := m.checkSameAsEarlier(w); err != nil {
+		return w, err
+	}
 	if !isNew(w) {
 		a.Notify.Progressf("%s already has the message with the id %s, so it is not sent again", w.Name, text.Quote(m.ID))
 		return w, nil
@@ -74,11 +77,24 @@ func (a *App) Send(ctx context.Context, w *ledger.Worker, m Message, interrupt b
 		return w, err
 	}
 	if m.ID != "" {
-		delivery.ID, delivery.StillNeeded = m.ID, isNew
+		delivery.ID, delivery.Digest, delivery.StillNeeded = m.ID, m.digest(), isNew
 	}
 	delivery.Interrupt = interrupt
 	delivery.Restart = w.Accepted() && w.StoppedAt.IsZero() && w.Spec.Can().KeepConversation // a run may have ended its agent
-	return a.lifecycle().Deliver(ctx, w.WorkerDir, delivery)
+	w, err = a.lifecycle().Deliver(ctx, w.WorkerDir, delivery)
+	return w, cmp.Or(err, m.checkSameAsEarlier(w)) // another sender may have taken the id meanwhile
+}
+
+func (m Message) digest() string {
+	return worker.DigestOf(fmt.Sprintf("%q %q %q", strings.TrimSpace(m.Text), m.Scope.Owns, m.Scope.Check))
+}
+
+func (m Message) checkSameAsEarlier(w *ledger.Worker) error {
+	if m.ID == "" || !w.HasOtherMessage(m.ID, m.digest()) {
+		return nil
+	}
+	return apperr.Errorf("%s already has another message with the id %s, so this one is not sent", w.Name, text.Quote(m.ID)).
+		WithHint("give each message an id of its own")
 }
 
 const maxMessageID = 200

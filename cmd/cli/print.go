@@ -183,6 +183,9 @@ func printInbox(out io.Writer, doc *api.InboxDoc) {
 	}
 	for _, event := range doc.Events {
 		line := event.Subject()
+		if title := event.Title(); title != "" {
+			line += " " + text.Quote(title)
+		}
 		if event.Worker.Ledger.Key != doc.Ledger.Key {
 			line += " in " + event.Worker.Ledger.Checkout
 		}

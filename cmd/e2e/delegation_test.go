@@ -19,8 +19,29 @@ func TestAMessageWithAnIDIsDeliveredOnce(t *testing.T) {
 	senders.Wait()
 	w.kill(w.idle("a").Launch.Agent.PID)
 	w.ended("a")
-	w.contains(w.Expect(exitOK, "send", "a", "--id=one", "Once more.").Stderr, "not sent again")
+	w.contains(w.Expect(exitOK, "send", "a", "--id=one", "Once more.\nRUN: "+done).Stderr, "not sent again")
+	w.contains(w.Expect(exitUsage, "send", "a", "--id=one", "Something else.").Stderr, "another message")
 	equal(w, "deliveries", w.times("Once more."), 1)
+}
+
+func TestAReportWithAnIDCountsOnce(t *testing.T) {
+	w := newWorld(t)
+	const report = "wavedeck report --status done --id one --file .wavedeck-report/text.md"
+	w.plain("a", "mkdir -p .wavedeck-report; echo Words > .wavedeck-report/text.md; "+report+" && "+report, "--kind=ops", "--attempts=1")
+	w.ended("a")
+	equal(w, "events", strings.Count(w.Expect(exitOK, "inbox").Stdout, "[event: done]"), 1)
+	w.contains(w.As("a").Expect(exitUsage, "report", "--status=done", "--id=one", "--note=Other").Stderr, "another report")
+	w.contains(w.Expect(exitUsage, "resume", "a", "--fresh").Stderr, "escalate")
+	w.Expect(exitOK, "resume", "a", "Again.")
+	equal(w, "the next round has a report", w.ended("a").Report() != nil, false)
+}
+
+func TestAnAssistantIsNotToldToLand(t *testing.T) {
+	w := newWorld(t)
+	w.plain("aide", forever, "--role=assistant")
+	w.As("aide").Expect(exitOK, plainArgs("chief", "touch new; "+done, "--role=controller", "--check=true")...)
+	w.contains(w.As("aide").Expect(exitOK, "gate", "chief", "--verify").Stdout, "next: wavedeck show chief")
+	w.contains(w.As("aide").Expect(exitUsage, "land", "chief").Stderr, "is an assistant")
 }
 
 func TestAReviewSeesTheOwnersLaterMessages(t *testing.T) {
@@ -76,6 +97,8 @@ func TestAReadersVerdictSaysWhatItLacksAndWhatHasChanged(t *testing.T) {
 	w := newWorld(t, "cited", "1\n", "other", "1\n")
 	w.plain("empty", done, "--kind=reader")
 	w.contains(w.gate(exitOK, "released", "empty").Stderr, "handed in no findings")
+	w.plain("noted", done+" --note 'See cited:9'", "--kind=reader")
+	w.contains(w.gate(exitRejected, "rejected", "noted", "--verify").Stderr, `cites "cited:9"`)
 	w.plain("a", "echo cited:1 | "+done+" --file -", "--kind=reader")
 	verdict := func() string { return w.Expect(exitOK, "gate", "a", "--verify").Stdout }
 	verdict()

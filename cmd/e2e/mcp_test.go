@@ -48,8 +48,10 @@ func (c mcpClient) call(tool, arguments string) toolResult {
 
 // comparable sorts a document's keys, and masks what differs between two worlds: times, paths, ids and durations.
 func (w world) comparable(document string) string {
-	var value any
+	var value map[string]any
 	w.must(json.Unmarshal([]byte(document), &value))
+	delete(value, "notices") // a command prints these as text
+	delete(value, "next_step")
 	sorted, err := json.MarshalIndent(value, "", " ")
 	w.must(err)
 	masked := strings.NewReplacer(w.Home, "HOME", w.Repo.Dir, "REPO", w.Tmp, "TMP", w.Ledger().Key, "KEY").Replace(string(sorted))
@@ -100,6 +102,7 @@ func TestEachToolGivesTheDocumentOfItsCommand(t *testing.T) {
 		{"sync", `{}`, nil},
 		{"summary", `{}`, nil},
 		{"stop|a", `{"names": "a"}`, nil},
+		{"dispatch|--prompt=Unchecked|--agent=scripted|--dry-run", `{"prompt": "Unchecked", "agent": "scripted", "dry-run": true}`, nil},
 		{"prune|--apply", `{"apply": true}`, nil},
 	} {
 		words := strings.Split(strings.ReplaceAll(step.command, "$T", viaCLI.Tmp), "|")
@@ -108,6 +111,11 @@ func TestEachToolGivesTheDocumentOfItsCommand(t *testing.T) {
 		byTool := client.call(strings.ReplaceAll(words[0], " ", "_"), strings.ReplaceAll(step.arguments, "$T", viaMCP.Tmp))
 		equal(viaCLI, step.command, viaMCP.comparable(byTool.document), viaCLI.comparable(byCommand.Stdout))
 		equal(viaCLI, step.command+" is an error", byTool.isError, byCommand.Code == exitUsage || byCommand.Code == exitMachine)
+		for _, said := range regexp.MustCompile(`(?m)^(?:warning|next|decide): (.*)`).FindAllStringSubmatch(byTool.text, -1) {
+			encoded, err := json.Marshal(said[1])
+			viaMCP.must(err)
+			viaMCP.contains(byTool.document, string(encoded[1:len(encoded)-1]))
+		}
 		if step.then != nil {
 			step.then(viaCLI)
 			step.then(viaMCP)

@@ -4,7 +4,9 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/cmd/api"
 	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -40,6 +43,12 @@ func Serve(ctx context.Context, o Options) error {
 	for _, verb := range api.Verbs {
 		if verb.Effect != api.TakesTerminal && !verb.ForPerson {
 			mcpServer.AddTool(s.toolOf(verb), func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+				if token := r.Params.GetProgressToken(); token != nil {
+					defer keepAlive(ctx, func(p *sdk.ProgressNotificationParams) {
+						p.ProgressToken = token
+						_ = r.Session.NotifyProgress(ctx, p) // a client that has gone needs none
+					})()
+				}
 				return s.call(ctx, verb, r.Params.Arguments)
 			})
 		}
@@ -84,6 +93,29 @@ func (s *server) call(ctx context.Context, verb *api.Verb, arguments []byte) (*s
 	}
 }
 
+// progressInterval is well within the 60 s after which opencode and pi give up on a silent call.
+const progressInterval = 10 * time.Second
+
+// keepAlive sends progress until it is stopped. None is sent after that, as the protocol forbids it.
+func keepAlive(ctx context.Context, send func(*sdk.ProgressNotificationParams)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var sending sync.WaitGroup
+	sending.Go(func() {
+		for waited := progressInterval; ; waited += progressInterval {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(progressInterval):
+				send(&sdk.ProgressNotificationParams{Progress: waited.Seconds(), Message: "still at work after " + text.Duration(waited)})
+			}
+		}
+	})
+	return func() {
+		cancel()
+		sending.Wait()
+	}
+}
+
 // noInput stands in for standard input, which carries the protocol.
 type noInput struct{}
 
@@ -103,7 +135,7 @@ type answer struct {
 func (a *answer) addNotice(n notice.Notice) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.notices = append(a.notices, n.String()+"\n")
+	a.notices = append(a.notices, n.String())
 }
 
 // deliver answers before the request has ended. It returns once the answer is on its way, which ends ctx.
@@ -127,14 +159,45 @@ func (a *answer) result(doc api.Document, err error) *sdk.CallToolResult {
 	doc.SetStatus(err)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	short := strings.Join(a.notices, "") + a.Text(doc)
+	short := strings.Join(append(slices.Clone(a.notices), a.Text(doc)), "\n")
 	if err != nil {
 		short += "wavedeck: " + apperr.Text(err) + "\n"
+	}
+	added := additions{Notices: slices.Clone(a.notices)}
+	if doc, ok := doc.(api.Suggester); ok && doc.Suggestion() != "" {
+		if line := describe.Label(doc.Suggestion()) + ": " + doc.Suggestion(); strings.Contains(short, line) { // an error may leave it out
+			added.NextStep = line
+		}
 	}
 	kind := apperr.KindOf(err)
 	return &sdk.CallToolResult{
 		Content:           []sdk.Content{&sdk.TextContent{Text: text.EscapeLines(short)}},
-		StructuredContent: doc,
+		StructuredContent: structured{doc, added},
 		IsError:           kind == apperr.Usage || kind == apperr.Machine,
 	}
+}
+
+// A structured result is a document with what only its text form has. Claude Code shows its model no text beside it.
+type structured struct {
+	doc   api.Document
+	added additions
+}
+
+type additions struct {
+	Notices  []string `json:"notices,omitempty"`
+	NextStep string   `json:"next_step,omitempty"`
+}
+
+func (s structured) MarshalJSON() ([]byte, error) {
+	var fields map[string]json.RawMessage
+	for _, part := range []any{s.doc, s.added} {
+		encoded, err := json.Marshal(part)
+		if err == nil {
+			err = json.Unmarshal(encoded, &fields)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return json.Marshal(fields)
 }

@@ -16,10 +16,11 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// citations checks each path:line in a reader's findings against its snapshot.
+// citations checks each path:line in a reader's note and findings against its snapshot.
 func (e *verifier) citations(ctx context.Context) (stepResult, error) {
-	var findings string
+	var findings, note string
 	if report := e.w.Report(); report != nil {
+		note = report.Note
 		var err error
 		if findings, err = e.w.ReportText(*report); err != nil {
 			return stepResult{}, err
@@ -30,7 +31,7 @@ func (e *verifier) citations(ctx context.Context) (stepResult, error) {
 		return stepResult{}, err
 	}
 	var problems []string
-	cited := cite(strings.ReplaceAll(findings, e.w.WorktreeOnMachine()+"/", ""), files)
+	cited := cite(strings.ReplaceAll(note+"\n"+findings, e.w.WorktreeOnMachine()+"/", ""), files)
 	lengths := map[string]int{}
 	for _, c := range cited {
 		longest := 0
@@ -54,7 +55,7 @@ func (e *verifier) citations(ctx context.Context) (stepResult, error) {
 	if len(problems) > 0 {
 		return stepResult{result: worker.Fail, detail: few(problems)}, nil
 	}
-	if strings.TrimSpace(findings) == "" {
+	if strings.TrimSpace(findings) == "" && len(cited) == 0 {
 		return resultf(worker.Pass, "nothing changed; it handed in no findings")
 	}
 	detail := fmt.Sprintf("nothing changed; %s checked", text.Count(len(cited), "citation"))

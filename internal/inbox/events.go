@@ -36,6 +36,15 @@ func (e Event) Subject() string {
 	return fmt.Sprintf("[event: %s] #%d %s", kind, e.Worker.Number, e.Worker.Name)
 }
 
+// Title returns the task's title if the event crosses repositories, where the worker's name says little. Otherwise
+// it returns "". Quote it, as it may be a worker's words.
+func (e Event) Title() string {
+	if e.Kind != Letter && e.Worker.Spec.Notify.Repo == e.Worker.Ledger.Key {
+		return ""
+	}
+	return e.Worker.Spec.Title
+}
+
 // StoppedBy is the reason of the event for a call of stop.
 func StoppedBy(name string) string { return "stopped by " + name }
 
@@ -200,6 +209,7 @@ type eventJSON struct {
 	Round   int           `json:"round"`
 	Repo    string        `json:"repo"`
 	Subject string        `json:"subject"`
+	Title   string        `json:"title"`
 	Report  *PublicReport `json:"report"`
 	Reason  *string       `json:"reason"`
 	At      time.Time     `json:"at"`
@@ -214,5 +224,6 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	return json.Marshal(eventJSON{
 		ID: e.ID, Kind: e.Kind, Worker: e.Worker.Name, Number: e.Worker.Number, Round: e.Round,
 		Repo: e.Worker.Ledger.Checkout, Subject: e.Subject(), Report: Public(e.Report), Reason: reason, At: e.At,
+		Title: e.Worker.Spec.Title,
 	})
 }

@@ -230,24 +230,3 @@ func (r WorkerDir) archiveReports(round int, fileLimit int, keep []worker.Report
 	}
 	return reports, errors.Join(syncPath(to), syncPath(filepath.Dir(to)), syncPath(from))
 }
-
-// PublishReport writes a report, and its longer text if not nil, into a reports folder. It touches nothing else, so
-// it works from inside an agent's sandbox.
-func PublishReport(dir string, s worker.ReportFields, text []byte) (worker.Report, error) {
-	if err := s.Validate(); err != nil {
-		return worker.Report{}, err
-	}
-	now := time.Now()
-	// File times are coarse, so the name holds the exact time.
-	name := fmt.Sprintf("%s%d-%d", ownPrefix, now.UnixNano(), os.Getpid())
-	report := worker.Report{At: now}
-	if text != nil {
-		s.File = name + ".txt"
-		report.Path = filepath.Join(dir, s.File)
-		if err := publish(report.Path, text); err != nil {
-			return worker.Report{}, err
-		}
-	}
-	report.ReportFields = s
-	return report, publishJSON(filepath.Join(dir, name+".json"), s)
-}

@@ -22,7 +22,7 @@ const (
 // riskOf is the one table of what needs approval. A key that is missing from it counts as a command.
 func (s *Settings) riskOf(file string, e entry) risk {
 	switch {
-	case e.is("critical", "strict", "detach-key", "branch-prefix", "post-comments", "roles.*", "weights.*.model"),
+	case e.is("critical", "strict", "detach-key", "branch-prefix", "post-comments", "roles.*", "roles.*.text", "weights.*.model"),
 		e.is("sandbox.*", "machines.*.*"), // a project's file can only tighten the one, and may not set the other
 		e.isDefault("name", "title", "interactive", "model", "sandbox", "base", "branch", "dir", "kind", "protect", "after",
 			"review", "plan-first", "notify", "skills", "tdd", "allow-upgrade", "session-break", "attempts", "deadline", "max-tokens",
@@ -40,7 +40,7 @@ func (s *Settings) riskOf(file string, e entry) risk {
 		return loosensIf(e.namesFileOutside(filepath.Dir(file)))
 	case e.isDefault("permission-mode") && ModeRank(e.joined()) < ModeRank("auto"):
 		return loosensIf(s.loosensUsersMode(e))
-	case e.isDefault("weight") && e.says("needs-human"), e.isDefault("best-of") && e.isNumber():
+	case (e.isDefault("weight") || e.is("roles.*.weight")) && e.says("needs-human"), e.isDefault("best-of") && e.isNumber():
 		return harmless
 	case e.is("reviewers"), e.joined() == "":
 		return loosens

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -54,6 +55,9 @@ func (s *Settings) set(file string, e entry, isApproved func(id string) bool) er
 		return err
 	}
 	depth, form := keyShape(top)
+	if top == "roles" && (e.isHeading || len(e.path) > depth) { // a role is a text, or a table
+		depth, form = 3, "keys under [roles] or [roles.NAME]"
+	}
 	switch {
 	case e.isHeading && len(e.path) < depth:
 		return nil
@@ -94,15 +98,7 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 	case "weights":
 		return s.setWeight(e)
 	case "roles":
-		role, err := findName("role", e.path[1], worker.Roles()...)
-		if err != nil {
-			return err
-		}
-		if s.Roles == nil {
-			s.Roles = map[worker.Role]string{}
-		}
-		s.Roles[role], err = e.oneValue()
-		return err
+		return s.setRole(file, e)
 	case "setup":
 		s.SetupAt = at
 		s.Setup = e.commands()
@@ -187,11 +183,37 @@ func (s *Settings) setAgent(e entry) error {
 	case "dialog":
 		a.Dialog, err = e.pattern()
 	}
-	if s.Agents == nil {
-		s.Agents = map[string]Agent{}
-	}
-	s.Agents[name] = a
+	s.Agents = withEntry(s.Agents, name, a)
 	return err
+}
+
+func (s *Settings) setRole(file string, e entry) error {
+	role, err := findName("role", e.path[1], worker.Roles()...)
+	key := "text"
+	if err == nil && len(e.path) > 2 {
+		key, err = findName("key", e.path[2], "text", "weight")
+	}
+	value, valueErr := e.oneValue()
+	if err := cmp.Or(err, valueErr); err != nil {
+		return err
+	}
+	switch {
+	case key == "text":
+		s.Roles = withEntry(s.Roles, role, value)
+	case !isProjectFile(file) || s.RoleWeights[role] != worker.WeightNeedsHuman: // that is a guard of the user's
+		weight, err := findName("weight", value, worker.Weights()...)
+		s.RoleWeights = withEntry(s.RoleWeights, role, weight)
+		return err
+	}
+	return nil
+}
+
+func withEntry[K comparable, V any](m map[K]V, key K, value V) map[K]V {
+	if m == nil {
+		m = map[K]V{}
+	}
+	m[key] = value
+	return m
 }
 
 func (s *Settings) setWeight(e entry) error {
@@ -215,10 +237,7 @@ func (s *Settings) setWeight(e entry) error {
 		w.Agent = ""
 		w.Command, err = e.words()
 	}
-	if s.Weights == nil {
-		s.Weights = map[worker.Weight]Weight{}
-	}
-	s.Weights[name] = w
+	s.Weights = withEntry(s.Weights, name, w)
 	return err
 }
 

@@ -42,6 +42,8 @@ type Settings struct {
 	OnEvent    string   // a shell command
 	Files      []string // the files that were read
 
+	RoleWeights map[worker.Role]worker.Weight // the default weight that [roles.NAME] gives
+
 	Pending []Pending // what was left out of the project's file, as it is not approved
 	WasSent bool      // this is a copy of a repository, with the commands that another machine sent
 

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -120,6 +121,8 @@ type Effects struct {
 
 	Said      string   `json:"said,omitempty"` // the owner's own words in it, for a reviewer
 	SenderIDs []string `json:"sender_ids,omitempty"`
+	// SentAs has, by the sender's id, a digest of what the sender gave. An older release stored none.
+	SentAs map[string]string `json:"sent_as,omitempty"`
 }
 
 // AllMessages lists the messages that were typed, and then those that are queued.
@@ -136,6 +139,11 @@ func (r *Record) AllMessages() (all []*Message) {
 // HasMessage reports whether a message with this sender's id has been typed to the worker, or is queued for it.
 func (r *Record) HasMessage(id string) bool {
 	return slices.ContainsFunc(r.AllMessages(), func(m *Message) bool { return slices.Contains(m.Effects.SenderIDs, id) })
+}
+
+// HasOtherMessage reports whether this sender's id belongs to a message with another digest.
+func (r *Record) HasOtherMessage(id, digest string) bool {
+	return slices.ContainsFunc(r.AllMessages(), func(m *Message) bool { return cmp.Or(m.Effects.SentAs[id], digest) != digest })
 }
 
 // Said returns what the worker's owner has said to it after the given round.

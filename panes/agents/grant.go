@@ -8,8 +8,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// grantedVerbs lists the wavedeck commands that the agent may run with any arguments. Agents match them as
-// text, so each is given twice: as the brief spells it, and with the bare name.
+// grantedVerbs lists the commands that the agent may run with any arguments. Agents match them as
+// text, so each of wavedeck's is given twice: as the brief spells it, and with the bare name.
 func (l Launch) grantedVerbs() []string {
 	verbs := []string{"report"}
 	if l.Dispatch {
@@ -19,6 +19,9 @@ func (l Launch) grantedVerbs() []string {
 	var prefixes []string
 	for _, verb := range verbs {
 		prefixes = append(prefixes, shellquote.Join(l.Bin)+" "+verb, "wavedeck "+verb)
+	}
+	if l.mayCommit {
+		prefixes = append(prefixes, "git add", "git commit")
 	}
 	return prefixes
 }

@@ -15,7 +15,7 @@ func TestACheckIsGrantedWithItsParts(t *testing.T) {
 	}
 }
 
-func TestChecksAreGrantedOnlyInModesThatEditWithoutAsking(t *testing.T) {
+func TestChecksAndCommitsAreGrantedOnlyInModesThatEditWithoutAsking(t *testing.T) {
 	scratchHome(t)
 	for both, want := range map[string]bool{
 		"claude acceptEdits": true, "claude auto": true, "gemini acceptEdits": true, "opencode default": true,
@@ -23,12 +23,12 @@ func TestChecksAreGrantedOnlyInModesThatEditWithoutAsking(t *testing.T) {
 		"gemini default": false, "gemini manual": false,
 	} {
 		agent, mode, _ := strings.Cut(both, " ")
-		l := Launch{Bin: "/w", Mode: mode, Home: Home{Private: t.TempDir()}, Checks: []string{"make test"}}
+		l := Launch{Bin: "/w", Mode: mode, Home: Home{Private: t.TempDir()}, Checks: []string{"make test"}, Dispatch: true}
 		grants := command(t, builtin(agent), l)
 		if agent == "gemini" {
 			grants = string(read(t, filepath.Join(l.Private, "gemini-policy.toml")))
 		}
-		if strings.Contains(grants, "make test") != want {
+		if strings.Contains(grants, "make test") != want || strings.Contains(grants, "git commit") != want {
 			t.Errorf("%s is granted %s", both, grants)
 		}
 	}

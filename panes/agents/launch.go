@@ -23,6 +23,9 @@ type Launch struct {
 	Dispatch bool     // the worker may run workers of its own
 	Review   bool     // its brief is a review, which orders a git diff
 	Checks   []string // its brief's checks
+
+	// mayCommit is for a worker whose own workers fork from its branch. A commit runs hooks, so it is granted as checks are.
+	mayCommit bool
 }
 
 // Command returns the argv to run in the worktree, and KEY=value pairs to
@@ -38,6 +41,7 @@ func (p *Profile) Command(l Launch) (argv, env []string, err error) {
 	if err := worktree.MakeReportFolder(filepath.Join(l.Worktree, l.Dir)); err != nil {
 		return nil, nil, err
 	}
+	l.mayCommit = l.Dispatch && m.grantChecks
 	if p.acp != nil {
 		return p.acpCommand(l, m)
 	}

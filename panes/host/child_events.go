@@ -73,7 +73,7 @@ func (r *rounds) typeEvents(ctx context.Context) (waiting bool, err error) {
 func describeEvents(events []inbox.Event) []briefs.Return {
 	all := make([]briefs.Return, len(events))
 	for i, m := range events {
-		all[i] = briefs.Return{ID: m.ID, Kind: m.Kind, Worker: m.Worker.Name, Subject: m.Subject(), Reason: m.Reason}
+		all[i] = briefs.Return{ID: m.ID, Kind: m.Kind, Worker: m.Worker.Name, Subject: m.Subject(), Title: m.Title(), Reason: m.Reason}
 		if r := m.Report; r != nil {
 			all[i].Status, all[i].Note = string(r.Status), r.Note
 			if r.PR != nil {
