@@ -106,7 +106,7 @@ func TestCommands(t *testing.T) {
 func TestPiGetsItsTranscriptAndExtensionInThePrivateFolder(t *testing.T) {
 	dir := t.TempDir()
 	got := command(t, pi(), Launch{Session: "S", Home: Home{Private: dir}})
-	if got != "pi|--session|"+dir+"/pi-S.jsonl|--extension|"+dir+"/pi-extension.js" || !saved(dir+"/pi-extension.js") {
+	if got != "pi|--session|"+dir+"/pi-S.jsonl|--session-dir|"+dir+"|--extension|"+dir+"/pi-extension.js" || !saved(dir+"/pi-extension.js") {
 		t.Errorf("got %s", got)
 	}
 }

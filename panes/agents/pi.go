@@ -38,7 +38,7 @@ func piArgs(l Launch, _ []string) (args, env []string, err error) {
 	if err := renameio.WriteFile(extension, source, 0o600); err != nil {
 		return nil, nil, err
 	}
-	args = []string{"--session", piFile(l.Private, l.Session), "--extension", extension}
+	args = []string{"--session", piFile(l.Private, l.Session), "--session-dir", l.Private, "--extension", extension}
 	return option(args, "--model", l.Model), nil, nil
 }
 
@@ -72,7 +72,7 @@ func piFile(private, id string) string {
 }
 
 func piLatest(s Search) (Conversation, error) {
-	// pi names a file for its time and its id, and puts it beside the one that it was given.
+	// pi names a file for its time and its id, and puts it in its --session-dir.
 	paths := writtenSince(append(under(s.Private, "*Z_*.jsonl"), s.Path), s.Since)
 	if len(paths) == 0 || paths[0] == s.Path {
 		return s.Conversation, nil

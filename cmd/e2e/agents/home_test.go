@@ -20,6 +20,7 @@ type user struct {
 	home, repo string
 	env        []string
 	model      *model.Server
+	modelURL   string
 }
 
 const apiKey = "sk-ant-dummy-00000000000000000000"
@@ -53,6 +54,12 @@ var dotfiles = map[string]string{
 	".pi/agent/models.json": `{"providers":{"scripted":{"baseUrl":"$URL/v1","api":"openai-completions","apiKey":"dummy",
 		"models":[{"id":"model"}]}}}`,
 	".pi/agent/settings.json": `{"defaultProvider":"scripted","defaultModel":"model","enableInstallTelemetry":false}`,
+	".cline/data/settings/providers.json": `{"version":1,"lastUsedProvider":"openai-compatible","providers":{"openai-compatible":{
+		"settings":{"provider":"openai-compatible","apiKey":"dummy","model":"model","baseUrl":"$URL/v1"},
+		"updatedAt":"2026-01-01T00:00:00.000Z","tokenSource":"manual"}}}`,
+	".config/kilo/kilo.json": `{"model":"scripted/model","enabled_providers":["scripted"],"permission":{"bash":"ask"},
+		"provider":{"scripted":{"npm":"@ai-sdk/openai-compatible",
+			"options":{"baseURL":"$URL/v1","apiKey":"dummy"},"models":{"model":{}}}}}`,
 	// Left to itself opencode asks about no command, and the grant would go untested.
 	".config/opencode/opencode.json": `{"autoupdate":false,"share":"disabled",
 		"model":"scripted/model","enabled_providers":["scripted"],
@@ -70,6 +77,7 @@ func newUser(t *testing.T) *user {
 	}
 	u := &user{T: t, home: home, repo: filepath.Join(home, "shop"), model: &model.Server{}}
 	server := httptest.NewServer(u.model)
+	u.modelURL = server.URL
 	t.Cleanup(func() { server.CloseClientConnections(); server.Close() })
 	u.env = append(os.Environ(), "HOME="+home, "WAVEDECK_HOME="+filepath.Join(home, "my state"), "MODEL_KEY=dummy",
 		"ANTHROPIC_BASE_URL="+server.URL, "ANTHROPIC_API_KEY="+apiKey,

@@ -7,23 +7,23 @@ set -eu
 cache=${WAVEDECK_RIG:-${XDG_CACHE_HOME:-$HOME/.cache}/wavedeck-rig}
 uid=61000
 if [ "$1" != --inside ]; then
-	[ -e "$cache/installed" ] || { echo "isolate.sh: no agents in $cache; run setup.sh beside this script" >&2; exit 1; }
+	[ -e "$cache/agents/installed" ] || { echo "isolate.sh: no agents in $cache; run setup.sh beside this script" >&2; exit 1; }
 	install -d -o $uid -g $uid "$1/home"
-	exec env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin WAVEDECK_RIG="$cache" NODE="$(node -p process.execPath)" \
+	exec env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin WAVEDECK_RIG="$cache" \
 		unshare --net --pid --mount --fork --kill-child --mount-proc "$0" --inside "$@"
 fi
 dir=$2
 shift 2
 ip link set lo up
 mount -t tmpfs none /mnt
-mkdir /mnt/{npm,bin,node,home}
-touch /mnt/node/node
-mount --bind -o ro "$cache/npm" /mnt/npm
+mkdir /mnt/{npm,bin,node,home,path}
+mount --bind -o ro "$cache/agents" /mnt/npm
 mount --bind -o ro "$dir/bin" /mnt/bin
-mount --bind -o ro "$NODE" /mnt/node/node
+mount --bind -o ro "$cache/node" /mnt/node
+ln -s ../node/bin/node /mnt/path # the folder may have an openssl of its own too
 mount --bind "$dir/home" /mnt/home
 printf 'root:x:0:0::/root:/bin/bash\ndemo:x:%d:%d::/home/demo:/bin/bash\n' $uid $uid >/mnt/passwd
-chmod a+rX /mnt/passwd /mnt/node
+chmod a+rX /mnt/passwd /mnt/path
 mount --bind /mnt/passwd /etc/passwd
 cd /
 # Hide homes, checkouts, sockets and machine-wide agent settings.
@@ -39,5 +39,5 @@ cd /home/demo
 # bash stays as process 1, to reap what is orphaned.
 exec setpriv --reuid $uid --regid $uid --clear-groups env -i \
 	HOME=/home/demo USER=demo SHELL=/bin/bash TERM=xterm-256color LANG=C.UTF-8 WAVEDECK_RIG_INSIDE=1 \
-	PATH=/mnt/bin:/mnt/npm/node_modules/.bin:/mnt/node:/usr/bin:/bin \
+	PATH=/mnt/bin:/mnt/npm/node_modules/.bin:/mnt/path:/usr/bin:/bin \
 	bash -c '"$@"; exit $?' isolate "$@"

@@ -15,8 +15,9 @@ import (
 
 // A new version of an agent may mark its children with a variable that proc.CleanEnv does not know.
 func TestEveryMarkerOfAnAgentIsKeptFromItsWorkers(t *testing.T) {
-	namesAnAgent := regexp.MustCompile(`^[^=]*(CLAUDE|CODEX|GEMINI|OPENCODE|AGENT)[^=]*=|^PI_`)
-	each(t, all, func(u *user, agent string) {
+	namesAnAgent := regexp.MustCompile(`^[^=]*(CLAUDE|CODEX|GEMINI|OPENCODE|COPILOT|QWEN|KIMI|CLINE|KILO|AGENT)[^=]*=|^PI_`)
+	each(t, slices.Concat(all, throughACP), func(u *user, agent string) {
+		u.useModelThroughACP(agent)
 		const check = "sh env.sh"
 		u.write("shop/env.sh", "env > env.txt\n")
 		u.git("add", ".")

@@ -63,7 +63,7 @@ func (p parts) text() (s string) {
 func shellTool(tools []tool) string {
 	for _, t := range tools {
 		switch name := t.Name + t.Function.Name; name {
-		case "Bash", "bash", "exec", "exec_command", "run_shell_command":
+		case "Bash", "bash", "exec", "exec_command", "run_shell_command", "run_commands":
 			return name
 		}
 		if name := shellTool(slices.Concat(t.Tools, t.FunctionDeclarations)); name != "" {

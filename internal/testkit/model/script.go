@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -26,7 +27,8 @@ type reply struct {
 var (
 	directive = regexp.MustCompile(
 		`(?m)^[ \t]*(RUN|WAVEDECK|ESCALATE|BACKGROUND|WRITE|CALL|SLEEP|HOLD|SAY|FAIL|LIMIT): (.*)$`)
-	reportProgram = regexp.MustCompile("(?m)(?:^|`)[ \t]*('?/[^`\n]*) report --status")
+	qwenFolder    = regexp.MustCompile(`currently working in the directory: (.+)`)
+	reportProgram = regexp.MustCompile("(?m)(?:^|`)[> \t]*('?/[^`\n]*) report --status")
 )
 
 func parseScript(message string) []step {
@@ -92,6 +94,8 @@ func (r Request) shellCall(s step) reply {
 	switch {
 	case s.verb == "BACKGROUND":
 		format = `{"command":%s,"run_in_background":true}`
+	case r.shell == "run_commands":
+		format = `{"commands":[%s]}`
 	case r.isCodex() && s.verb == "ESCALATE":
 		format = `{"cmd":%s,"sandbox_permissions":"require_escalated","justification":"May I?"}`
 	case r.isCodex():
@@ -108,18 +112,25 @@ func (r Request) shellCall(s step) reply {
 func (r Request) writeCall(path, text string) reply {
 	patch := "*** Begin Patch\n*** Add File: " + path + "\n+" +
 		strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n+") + "\n*** End Patch"
-	tool, pathKey := "write", "path"
+	tool, pathKey, textKey := "write", "path", "content"
 	switch {
 	case r.shell == "exec":
 		return reply{tool: r.shell, arguments: "text(await tools.apply_patch(" + quote(patch) + "))"}
 	case r.shell == "exec_command":
 		return r.shellCall(step{"RUN", "apply_patch <<'PATCH'\n" + patch + "\nPATCH"})
+	case r.shell == "run_commands":
+		return reply{tool: "apply_patch", arguments: `{"input":` + quote(patch) + "}"}
+	case strings.Contains(r.Body, `"file_text"`): // Copilot
+		tool, textKey = "create", "file_text"
+	case r.shell == "Bash" && !strings.Contains(r.Body, `"file_path"`): // Kimi
+		tool = "Write"
 	case r.shell == "Bash":
 		tool, pathKey = "Write", "file_path"
 	case r.shell == "run_shell_command":
 		tool, pathKey = "write_file", "file_path"
+		path = filepath.Join(firstMatch(qwenFolder, strings.Join(r.Messages, "\n")), path) // Qwen takes no relative path
 	case strings.Contains(r.Body, `"filePath"`):
 		pathKey = "filePath"
 	}
-	return reply{tool: tool, arguments: fmt.Sprintf(`{%q:%s,"content":%s}`, pathKey, quote(path), quote(text))}
+	return reply{tool: tool, arguments: fmt.Sprintf(`{%q:%s,%q:%s}`, pathKey, quote(path), textKey, quote(text))}
 }

@@ -3,8 +3,10 @@ package acp
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
 )
@@ -30,6 +32,10 @@ type input struct {
 	Command  string
 	Commands []string
 	Env      json.RawMessage
+	Queries  []string // Cline's search of the folder that it started in
+	Files    []struct{ Path string }
+
+	Input, PatchText string // a patch
 
 	Cwd, Workdir, Directory, Path, FilePath, FileName string
 	SnakeFilePath                                     string `json:"file_path"`
@@ -49,6 +55,9 @@ func (t *call) apply(u sdk.ToolCallUpdate) {
 	kind, _ := u.Kind.Value()
 	status, _ := u.Status.Value()
 	t.title, t.kind, t.status = cmp.Or(title, t.title), cmp.Or(kind, t.kind), cmp.Or(status, t.status)
+	if t.kind == sdk.ToolKindOther && strings.HasPrefix(t.title, "apply_patch:") {
+		t.kind = sdk.ToolKindEdit // Cline gives this tool no kind
+	}
 	locations, _ := u.Locations.Value()
 	for _, location := range locations {
 		t.paths = append(t.paths, location.Path)
@@ -62,6 +71,9 @@ func (t *call) apply(u sdk.ToolCallUpdate) {
 				t.output += textOf(content.Content.Content)
 			}
 		}
+	}
+	if raw, _ := u.RawOutput.Value(); t.output == "" && json.Unmarshal(raw, &t.output) != nil {
+		t.output = string(raw) // Cline gives its results only so
 	}
 	if raw, _ := u.RawInput.Value(); t.readInput(raw) {
 		t.isInputPartial = false
@@ -94,10 +106,21 @@ func (t *call) commands() []string {
 	return t.input.commands()
 }
 
+var patchHeader = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\*\*\*\s*(?:\w+\s+file|move\s+to):(.*)`) })
+
 // files returns every file and folder that the call names.
 func (t *call) files() []string {
 	i := t.input
 	all := append([]string{i.Cwd, i.Workdir, i.Directory, i.Path, i.FilePath, i.FileName, i.SnakeFilePath, i.SnakeDirPath}, t.paths...)
+	for _, file := range i.Files {
+		all = append(all, file.Path)
+	}
+	for _, header := range patchHeader().FindAllStringSubmatch(i.Input+"\n"+i.PatchText, -1) {
+		all = append(all, strings.TrimSpace(header[1]))
+	}
+	if len(i.Queries) > 0 && t.kind == sdk.ToolKindSearch {
+		all = append(all, ".")
+	}
 	slices.Sort(all)
 	return slices.DeleteFunc(slices.Compact(all), func(path string) bool { return path == "" })
 }

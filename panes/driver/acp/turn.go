@@ -54,13 +54,14 @@ func (c *client) update(n sdk.SessionNotification) {
 		t := u.ToolCall
 		c.updateCall(sdk.ToolCallUpdate{
 			ToolCallId: t.ToolCallId, Title: sdk.PatchSet(t.Title), Kind: sdk.PatchSet(t.Kind), Status: sdk.PatchSet(t.Status),
-			RawInput: sdk.PatchSet(t.RawInput), Content: sdk.PatchSet(t.Content), Locations: sdk.PatchSet(t.Locations),
+			RawInput: sdk.PatchSet(t.RawInput), RawOutput: sdk.PatchSet(t.RawOutput),
+			Content: sdk.PatchSet(t.Content), Locations: sdk.PatchSet(t.Locations),
 		})
 	case u.ToolCallUpdate != nil:
 		t := u.ToolCallUpdate
 		c.updateCall(sdk.ToolCallUpdate{
 			ToolCallId: t.ToolCallId, Title: t.Title, Kind: t.Kind, Status: t.Status,
-			RawInput: t.RawInput, Content: t.Content, Locations: t.Locations,
+			RawInput: t.RawInput, RawOutput: t.RawOutput, Content: t.Content, Locations: t.Locations,
 		})
 	}
 }
