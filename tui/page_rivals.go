@@ -76,15 +76,15 @@ func (p *rivalsPage) hints() []hint {
 	if p.searchField != nil || p.selecting {
 		return p.pager.hints()
 	}
-	return []hint{{"1 2", "keep that one"}, {"←→", "file"}, {"C", "next rival"}, {"/", "search"}, {"esc", "back"}}
+	return []hint{{"- +", "keep that one"}, {"←→", "file"}, {"C", "next rival"}, {"/", "search"}, {"esc", "back"}}
 }
 
 func (p *rivalsPage) input(m *model, msg tea.Msg) tea.Cmd {
 	switch key := keyName(msg); {
 	case p.searchField != nil:
-	case key == "1":
+	case key == "-":
 		return p.keep(m, p.worker)
-	case key == "2":
+	case key == "+":
 		return p.keep(m, p.other)
 	case key == "C":
 		return m.compareWithNext(p.worker, p.other)
@@ -105,12 +105,12 @@ func (p *rivalsPage) keep(m *model, r row) tea.Cmd {
 
 func (p *rivalsPage) draw(m *model, w, h int) block {
 	t := m.theme
-	side := func(key string, sign string, r row) string {
+	side := func(sign string, r row) string {
 		r = m.workers.latest(r)
-		name := " " + bold.render(key) + " " + sign + " " + fit(bold.render(r.Name), max(len(p.worker.Name), len(p.other.Name)))
+		name := " " + sign + " " + fit(bold.render(r.Name), max(len(p.worker.Name), len(p.other.Name)))
 		return joinNonEmpty("  ", name, t.quiet.render(text.Escape(r.Spec.Agent)), t.status(r), m.drawFindings(r), m.drawSummary(r))
 	}
 	b := p.diffPage.draw(m, w, max(h-2, 1)).sized(w, max(h-2, 1))
-	b.add(side("1", t.bad.render("−"), p.worker), side("2", t.good.render("+"), p.other))
+	b.add(side(t.bad.render("-"), p.worker), side(t.good.render("+"), p.other))
 	return b
 }

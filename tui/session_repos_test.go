@@ -77,7 +77,7 @@ func TestKeepingOneRivalLandsItAndStopsTheOther(t *testing.T) {
 	p := dashboard(w, 80, 24)
 	p.do("", "2 ready")
 	p.do("C", "-by cart-1", "+by cart-2")
-	p.do("2y", "1 landed", "1 stopped")
+	p.do("+y", "1 landed", "1 stopped")
 	if got, _ := os.ReadFile(w.Repo.Path("README")); !strings.Contains(string(got), "by cart-2") {
 		t.Errorf("the checkout has %q", got)
 	}

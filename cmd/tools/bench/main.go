@@ -29,7 +29,7 @@ type group struct {
 var groups = []group{
 	{"output", output}, {"report", report}, {"echo", echo}, {"memory", memory},
 	{"idle", idle}, {"hidden", hidden}, {"tiles", tiles}, {"dispatch", dispatch},
-	{"workers", workers}, {"files", files}, {"ledger", closed}, {"pruned", pruned}, {"flood", flood},
+	{"workers", workers}, {"repos", repos}, {"files", files}, {"ledger", closed}, {"pruned", pruned}, {"flood", flood},
 	{"sandbox", sandboxed}, {"first-check", firstCheck}, {"machines", machines}, {"wave", wave}, {"waves", largeWave},
 }
 
