@@ -101,3 +101,14 @@ func (d *diffPage) sendComments(m *model) tea.Cmd {
 		}
 	})
 }
+
+// saveComments is for the end of the program. A comment that has just come back from an editor has had no key yet.
+func (m *model) saveComments() {
+	for _, d := range m.diffs {
+		if d.editing != nil {
+			d.editing.text = d.editor.text()
+			m.backend.comments.put(d.worker.WorkerDir, *d.editing)
+		}
+	}
+	_ = m.backend.comments.flush() // There may be no terminal left to tell.
+}

@@ -86,7 +86,7 @@ func Run(ctx context.Context, o Options) error {
 	defer cancelQuit()
 
 	_, err = program.Run()
-	_ = b.comments.flush() // An earlier flush has shown any error that lasts.
+	m.saveComments()
 	if ctx.Err() != nil {
 		return nil // After a hang-up, the error says only that there is no terminal to restore.
 	}
