@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -126,7 +128,11 @@ func (p *preflight) checkAgent(e *entry) {
 		if !e.IsLocal() {
 			at = e.at("machine")
 		}
-		found := problem(at, "%s", apperr.Line(agent.err))
+		said := apperr.Line(agent.err)
+		if strings.Contains(said, sandbox.ErrUnavailable.Error()) { // only its words have crossed the link
+			said += "; or choose a Linux --machine" + p.sandboxWayOut()
+		}
+		found := problem(at, "%s", said)
 		found.IsMachines = errors.Is(agent.err, ErrAgentMissing)
 		p.add(&p.Problems, found)
 		return

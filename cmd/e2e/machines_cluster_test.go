@@ -45,7 +45,7 @@ func TestMachinesInAClusterShareAWave(t *testing.T) {
 		f.answerAndLand("cluster", "templated", "local")
 		f.awaitObjects("")
 
-		f.agentOn("a", "templated", "RUN: echo $LOGIN >work; "+done, "--check=grep from-the-secret work")
+		f.agentOn("a", "templated", "RUN: echo $LOGIN >work; "+done, "--check=grep from-the-secret work", "--sandbox") // the pod is that
 		f.gate(exitOK, "released", "a")
 		pod := f.podOf("a")
 		equal(f.world, "the token", f.do("kubectl", "get", "pod", pod, "--output=jsonpath={.spec.automountServiceAccountToken}"), "false")

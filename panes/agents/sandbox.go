@@ -51,7 +51,7 @@ var extensions = []string{
 
 var (
 	anthropicHosts = []string{"api.anthropic.com", "console.anthropic.com", "platform.claude.com"}
-	openAIHosts    = []string{"api.openai.com", "auth.openai.com", "chatgpt.com", "*.chatgpt.com"}
+	openAIHosts    = []string{"api.openai.com", "chatgpt.com", "*.chatgpt.com"}
 	googleHosts    = []string{"generativelanguage.googleapis.com", "cloudcode-pa.googleapis.com", "oauth2.googleapis.com"}
 )
 
@@ -84,16 +84,41 @@ func footprintOf(agent string) footprint {
 			folders: []homeFolder{{dir, []string{"*.json", "git", "npm"}}},
 			hosts:   slices.Concat(anthropicHosts, openAIHosts, googleHosts), urlSettings: []string{dir + "/models.json"},
 		}
-	case "opencode":
-		config := filepath.Join(configDir("XDG_CONFIG_HOME", ".config"), "opencode")
+	case "opencode", "kilo":
+		config := filepath.Join(configDir("XDG_CONFIG_HOME", ".config"), agent)
 		return footprint{
 			folders: []homeFolder{
-				{config, []string{"opencode.json*", "config.json", "tui.json*"}},
-				{filepath.Join(configDir("XDG_DATA_HOME", ".local/share"), "opencode"), nil},
-				{filepath.Join(configDir("XDG_STATE_HOME", ".local/state"), "opencode"), []string{"model.json"}},
+				{config, []string{agent + ".json*", "config.json", "tui.json*"}},
+				{filepath.Join(configDir("XDG_DATA_HOME", ".local/share"), agent), nil},
+				{filepath.Join(configDir("XDG_STATE_HOME", ".local/state"), agent), []string{"model.json"}},
 			},
-			hosts:       slices.Concat(anthropicHosts, openAIHosts, googleHosts, []string{"opencode.ai", "models.dev"}),
-			urlSettings: []string{config + "/opencode.json", config + "/opencode.jsonc"},
+			hosts:       slices.Concat(anthropicHosts, openAIHosts, googleHosts, []string{"opencode.ai", "api.kilo.ai", "models.dev"}),
+			urlSettings: []string{filepath.Join(config, agent+".json"), filepath.Join(config, agent+".jsonc")},
+		}
+	case "copilot":
+		return footprint{
+			folders: []homeFolder{{configDir("COPILOT_HOME", ".copilot"), []string{"config.json", "settings.json"}}},
+			hosts:   []string{"*.githubcopilot.com", "api.github.com"}, urlVariables: []string{"COPILOT_PROVIDER_BASE_URL"},
+		}
+	// These get no login by OAuth, whose refresh token they could spend.
+	case "qwen":
+		dir := configDir("QWEN_HOME", ".qwen")
+		return footprint{
+			folders:      []homeFolder{{dir, []string{"settings.json", ".env"}}},
+			hosts:        []string{"dashscope.aliyuncs.com", "dashscope-intl.aliyuncs.com"},
+			urlVariables: []string{"OPENAI_BASE_URL"}, urlSettings: []string{dir + "/settings.json"},
+		}
+	case "kimi":
+		dir := configDir("KIMI_CODE_HOME", ".kimi-code")
+		return footprint{
+			folders: []homeFolder{{dir, []string{"config.toml"}}}, hosts: []string{"api.kimi.com", "api.moonshot.ai"},
+			urlVariables: []string{"KIMI_MODEL_BASE_URL"}, urlSettings: []string{dir + "/config.toml"},
+		}
+	case "cline":
+		dir := configDir("CLINE_DIR", ".cline")
+		return footprint{
+			folders: []homeFolder{{dir, []string{"data/settings/providers.json"}}},
+			hosts:   []string{"api.anthropic.com", "api.openai.com", "openrouter.ai"}, urlSettings: []string{dir + "/data/settings/providers.json"},
 		}
 	}
 	return footprint{}

@@ -4,6 +4,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // LoginVariables returns patterns for the variables with which the agent logs in to its model.
@@ -17,13 +18,17 @@ func LoginVariables(agent string) (patterns []string) {
 		patterns = append(openAI, "CODEX_*")
 	case "gemini":
 		patterns = google
-	case "pi", "opencode":
+	case "copilot", "kimi":
+		patterns = []string{strings.ToUpper(agent) + "_*"}
+	case "qwen":
+		patterns = append(openAI, "DASHSCOPE_API_KEY")
+	case "pi", "opencode", "kilo", "cline":
 		patterns = slices.Concat(anthropic, openAI, google, []string{
-			"OPENCODE_*", "OPENROUTER_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "XAI_API_KEY", "DEEPSEEK_API_KEY",
+			strings.ToUpper(agent) + "_*", "OPENROUTER_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "XAI_API_KEY", "DEEPSEEK_API_KEY",
 			"CEREBRAS_API_KEY", "AWS_BEARER_TOKEN_BEDROCK",
 		})
 	}
-	namesKey := regexp.MustCompile(`(?:env_key|apiKey)"?\s*[:=]\s*["'](?:\{env:|\$\{?)?(\w+)`) // of another provider
+	namesKey := regexp.MustCompile(`(?:env_key|envKey|apiKey)"?\s*[:=]\s*["'](?:\{env:|\$\{?)?(\w+)`) // of another provider
 	for _, file := range footprintOf(agent).urlSettings {
 		content, _ := os.ReadFile(file)
 		for _, match := range namesKey.FindAllSubmatch(content, -1) {

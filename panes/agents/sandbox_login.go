@@ -75,8 +75,8 @@ func loginFileOf(agent string) loginFile {
 	case "pi":
 		f.path = filepath.Join(configDir("PI_CODING_AGENT_DIR", ".pi/agent"), "auth.json")
 		f.issuer = map[string]issuer{"anthropic": claude, "openai-codex": chatGPT}
-	case "opencode":
-		f.path = filepath.Join(configDir("XDG_DATA_HOME", ".local/share"), "opencode", "auth.json")
+	case "opencode", "kilo":
+		f.path = filepath.Join(configDir("XDG_DATA_HOME", ".local/share"), agent, "auth.json")
 		f.issuer = map[string]issuer{"anthropic": claude, "openai": chatGPT}
 	}
 	f.lock = f.path + ".lock"

@@ -81,7 +81,8 @@ func (bubblewrap) command(ctx context.Context, s *Workspace, p plan, program Pro
 	env := slices.Concat(proc.CleanEnv(os.Environ()), cacheVars, p.Vars, []string{SandboxVariable + "=1"})
 	helper := append([]string{s.worker.Ledger.BinPath(), Verb, string(encoded)}, program.Argv...)
 	c := &Command{TempDir: s.own().Tmp()}
-	isAgent, start := filepath.Base(program.Argv[0]) == s.worker.Spec.Agent, time.Now()
+	start := time.Now()
+	isAgent := slices.ContainsFunc(program.Argv, func(word string) bool { return filepath.Base(word) == s.worker.Spec.Agent })
 	policy.Network.Refused = func(host string) {
 		if !isAgent || !agents.IsOwnTraffic(host, time.Since(start)) {
 			c.refused.note(s.worker, host)
