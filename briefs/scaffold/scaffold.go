@@ -19,14 +19,38 @@ import (
 // Example is where the example brief goes, under the checkout.
 const Example = "briefs/example.md"
 
-// Write creates the files that the checkout at root lacks. Each is skills.Created
-// or skills.Kept. The settings get a permission mode, unless the user's own have one.
-func Write(root string, userHasMode bool) ([]skills.InstalledFile, error) {
+// Options say what goes into the settings, besides what the project's files suggest.
+type Options struct {
+	UserHasMode bool // the user's own settings have a permission mode
+	Import      Import
+	// IsImportAgreed means that the user wrote or has seen it. If not, it becomes comments, since whatever else init
+	// writes counts as the user's own, and runs with no approval.
+	IsImportAgreed bool
+}
+
+// commands returns the commands that a key gets.
+func (o Options) commands(key string, proposed []string) []string {
+	if imported := o.Import.commands(key); o.IsImportAgreed && len(imported) > 0 {
+		return imported
+	}
+	return proposed
+}
+
+func (o Options) setting(key string, proposed []string, example string) string {
+	line := setting(key, o.commands(key, proposed), example)
+	if imported := o.Import.commands(key); !o.IsImportAgreed && len(imported) > 0 {
+		line += "\n# " + o.Import.File + " has this in its place. Read it before you use it.\n# " + setting(key, imported, "")
+	}
+	return line
+}
+
+// Write creates the files that the checkout at root lacks. Each is skills.Created or skills.Kept.
+func Write(root string, o Options) ([]skills.InstalledFile, error) {
 	setup, check := project(root).propose()
 	var done []skills.InstalledFile
 	for _, file := range []struct{ name, content string }{
-		{settings.FileName, settingsText(setup, check, userHasMode)},
-		{Example, exampleText(check)},
+		{settings.FileName, settingsText(setup, check, o)},
+		{Example, exampleText(o.commands("check", check))},
 	} {
 		path := filepath.Join(root, file.name)
 		status, err := create(path, file.content)
@@ -76,18 +100,21 @@ func setting(key string, commands []string, example string) string {
 	return key + " = " + formatCommands(commands)
 }
 
-func settingsText(setup, check []string, userHasMode bool) string {
+func settingsText(setup, check []string, o Options) string {
 	mode := `permission-mode = "acceptEdits"`
-	if userHasMode {
+	if o.UserHasMode {
 		mode = "# " + mode
 	}
 	return `# Settings for wavedeck. None is needed.
 
 # Runs in each new worktree, before a worker starts and before a check.
-` + setting("setup", setup, "npm ci") + `
+` + o.setting("setup", setup, "npm ci") + `
 
 # Runs before such a worktree is removed.
-# teardown = "docker compose down"
+` + o.setting("teardown", nil, "docker compose down") + `
+
+# Serves a worktree, for "wavedeck dev".
+` + o.setting("dev", nil, "npm run dev -- --port $WAVEDECK_PORT") + `
 
 # Skips your pre-commit, commit-msg and pre-push hooks on work that lands.
 # hooks = false
@@ -107,7 +134,7 @@ func settingsText(setup, check []string, userHasMode bool) string {
 # Any key of a brief, for the briefs that leave it out.
 [defaults]
 # The command that proves a worker finished.
-` + setting("check", check, "make test") + `
+` + o.setting("check", check, "make test") + `
 # Without a permission mode, most agents stop to ask at their first edit.
 ` + mode + `
 

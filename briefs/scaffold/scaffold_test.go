@@ -37,7 +37,7 @@ func TestProposals(t *testing.T) {
 		"[] [python3 -m pytest]":                       {"pyproject.toml", ""},
 	} {
 		root := projectOf(t, files...)
-		if _, err := Write(root, false); err != nil {
+		if _, err := Write(root, Options{}); err != nil {
 			t.Fatal(err)
 		}
 		var s settings.Settings
@@ -58,7 +58,7 @@ func TestProposals(t *testing.T) {
 }
 
 func TestCommentedSettingsAreValid(t *testing.T) {
-	doc := regexp.MustCompile(`(?m)^# ([a-z-]+ = |\[)`).ReplaceAllString(settingsText(nil, nil, false), "$1")
+	doc := regexp.MustCompile(`(?m)^# ([a-z-]+ = |\[)`).ReplaceAllString(settingsText(nil, nil, Options{}), "$1")
 	var s settings.Settings
 	if err := s.Merge("f", doc); err != nil || !s.Strict || len(s.Weights) != 1 {
 		t.Fatalf("%+v, %v", s, err)
@@ -71,7 +71,7 @@ func TestCommentedSettingsAreValid(t *testing.T) {
 
 func TestNothingIsOverwritten(t *testing.T) {
 	root := projectOf(t, settings.FileName, "# mine")
-	done, err := Write(root, false)
+	done, err := Write(root, Options{})
 	if b, _ := os.ReadFile(filepath.Join(root, settings.FileName)); err != nil || string(b) != "# mine" || done[0].Status != skills.Kept || done[1].Status != skills.Created {
 		t.Errorf("%q, %v, %v", b, done, err)
 	}

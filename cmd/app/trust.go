@@ -33,12 +33,13 @@ func (a *App) Settings() (settings.Settings, error) {
 
 func (a *App) isWorker() bool { return a.Caller != nil || a.callerErr != nil }
 
+func (a *App) isWorkersTree(path string) bool {
+	folder := filepath.Base(filepath.Dir(path)) // it may be in another state home
+	return strings.HasPrefix(path, a.Ledger.Home+"/") || folder == filepath.Base(a.Ledger.TreesDir())
+}
+
 func (a *App) writtenByUser(ctx context.Context, pending []settings.Pending) (own []settings.Pending, err error) {
-	isWorkers := func(path string) bool {
-		folder := filepath.Base(filepath.Dir(path)) // it may be in another state home
-		return strings.HasPrefix(path, a.Ledger.Home+"/") || folder == filepath.Base(a.Ledger.TreesDir())
-	}
-	authorship, err := a.Repo.ReadAuthorship(ctx, settings.FileName, isWorkers)
+	authorship, err := a.Repo.ReadAuthorship(ctx, settings.FileName, a.isWorkersTree)
 	if err != nil {
 		return nil, err
 	}
