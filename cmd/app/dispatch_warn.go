@@ -30,7 +30,7 @@ func (d *dispatch) warnOfWhatWorkersLack(ctx context.Context) (wait func()) {
 		asking.Go(func() {
 			d.warnIfUncommitted(ctx, bases)
 			for _, base := range bases {
-				if upstream, commits, _ := d.Repo.Behind(ctx, base); commits > 0 {
+				if upstream, commits, _ := d.Repo.Behind(ctx, base); commits > 0 && !d.ForPulls { // those start from the upstream
 					d.Notify.Warnf("the base %s is %s behind %s, which workers will not see",
 						base, text.Count(commits, "commit"), upstream)
 				}

@@ -16,7 +16,7 @@ import (
 // NoteIssue stores how a worker's issue stands, for the run that has this label. A worker that has not begun gets that
 // in its brief. Any other is marked as having news, if there is some.
 func (a *App) NoteIssue(ctx context.Context, w *ledger.Worker, issue briefs.Issue, label string) (*ledger.Worker, error) {
-	if !w.WorksOnIssue() || isNoted(w, issue) && w.Issue.Label != "" {
+	if !w.WorksOnIssue() || isNoted(w, issue) && w.Issue.Label == label {
 		return w, nil
 	}
 	return a.noteIssue(ctx, w, issue, label)
@@ -41,7 +41,7 @@ func (a *App) noteIssue(ctx context.Context, w *ledger.Worker, issue briefs.Issu
 			}
 		}
 		news, _ := issue.News(e.Issue.Heard)
-		e.Issue.Label, e.Issue.HasNews = cmp.Or(e.Issue.Label, label), len(news) > 0
+		e.Issue.Label, e.Issue.HasNews = label, len(news) > 0
 		return nil
 	})
 	if err != nil {
@@ -148,7 +148,7 @@ func (a *App) readIssueAtStart(ctx context.Context, w *ledger.Worker, project *f
 		return false, err
 	}
 	issue := BriefOf(thread)
-	if w, err = a.noteIssue(ctx, w, issue, ""); err == nil {
+	if w, err = a.noteIssue(ctx, w, issue, w.Issue.Label); err == nil {
 		err = a.attachToBrief(ctx, w, project.Tracker, issue, w.Issue.Heard)
 	}
 	return err == nil, err

@@ -182,11 +182,15 @@ func (l *issueList) follow(
 	issue.isWithheld = false
 	for _, w := range all {
 		if isWithdrawn(w) {
-			err = errors.Join(err, takeBack(ctx, a, w, l.options.Label))
+			a.Notify.WarnOf(takeBack(ctx, a, w))
 			w = w.Load()
 		}
 		if w.ReservesScope() {
-			noted, noteErr := a.NoteIssue(ctx, w, issue.brief, l.options.Label)
+			label := l.options.Label
+			if found.HasLabel(w.Issue.Label) { // an issue with the labels of two runs stays the first one's
+				label = w.Issue.Label
+			}
+			noted, noteErr := a.NoteIssue(ctx, w, issue.brief, label)
 			w, err = cmp.Or(noted, w), errors.Join(err, noteErr)
 		}
 		if l.isEditedSince(a, w, issue.brief) {

@@ -88,12 +88,10 @@ func (l *issueList) whyWithdrawn(
 func isWithdrawn(w *ledger.Worker) bool { return w.StopReason == worker.IssueWithdrawn }
 
 // takeBack undoes the stop of a worker whose issue is open and labelled again. The run then does what is due for it.
-func takeBack(ctx context.Context, a *app.App, w *ledger.Worker, label string) error {
+func takeBack(ctx context.Context, a *app.App, w *ledger.Worker) error {
 	a.Notify.Progressf("%s: its issue is back", w.Name)
 	w, err := w.Update(ctx, func(e ledger.Edit) error {
-		if e.UndoStop(); e.WorksOnIssue() {
-			e.Issue.Label = label
-		}
+		e.UndoStop()
 		return nil
 	})
 	if err != nil {

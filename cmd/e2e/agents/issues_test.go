@@ -166,8 +166,12 @@ func TestFifteenAwkwardIssuesGoFromLabelToMerge(t *testing.T) {
 		11: {title: "Given up, with a secret", body: report("failed", "No access with "+token+", ask @ops"), moves: []move{
 			{says(11, "No access with ***, ask @ ops"), func() { restartChore(); hub.Comment(11, writer, finish) }},
 		}},
-		12: {title: "Corrected at work", body: "SLEEP: 15\n" + finish, file: "corrected", moves: []move{
+		12: {title: "Corrected at work", body: "RUN: until rm go; do sleep 1; done\n" + finish, file: "corrected", moves: []move{
 			{says(12, "A worker is on it"), reply(12, "RUN: touch corrected && "+reportDone)},
+			{func() bool { // the work lasts until now
+				worktree := team.wavedeck(0, "show", "issue-12").Worker.Worktree
+				return worktree != "" && os.WriteFile(worktree+"/go", nil, 0o644) == nil
+			}, func() {}},
 		}},
 		13: {title: "Unlabelled at work", body: "SLEEP: 600", file: "issue-13-more", moves: []move{
 			{says(13, "A worker is on it"), relabel(13, "")},
