@@ -215,7 +215,7 @@ To let an agent coordinate through MCP, which one in a sandbox must, register "w
   Claude Code  claude mcp add wavedeck -- wavedeck mcp
   Gemini CLI   gemini mcp add wavedeck wavedeck mcp
   opencode     in opencode.json: "mcp": {"wavedeck": {"type": "local", "command": ["wavedeck", "mcp"]}}
-  pi           has no MCP, and runs the commands
+  pi           has no sandbox, and runs the commands
   Codex        in ~/.codex/config.toml; env_vars must name all else that your workers and checks need:
     [mcp_servers.wavedeck]
     command = "wavedeck"
