@@ -22,7 +22,7 @@ func TestWhatIsPendingHasNoEffect(t *testing.T) {
 	const user = "setup = 'mine'\non-event = 'mine'\n[defaults]\npermission-mode = 'plan'\nowns = 'src'"
 	for isCommand, docs := range map[bool][]string{
 		true: {
-			"setup = 'x'", "Teardown = ['x']", "on_event = 'x'", "agents.claude.command = 'x'", "agents.claude.resume = 'x'",
+			"setup = 'x'", "Teardown = ['x']", "on_event = 'x'", "agents.claude.command = 'x'", "agents.claude.resume = 'x'", "agents.mine.acp = ['x']",
 			"agents.claude.ready = '.'", "weights.cheap-ok.command = 'x'", "weights.cheap-ok.agent = 'pi'", "defaults.check = 'x'",
 			"defaults.command = 'x'", "defaults.args = '-x'", "defaults.agent = 'pi'", "defaults.best-of = ['pi', 'codex']",
 			"defaults.permissionMode = 'bypassPermissions'", "defaults.a-later-key = 'x'",

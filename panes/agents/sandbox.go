@@ -105,13 +105,13 @@ func footprintOf(agent string) footprint {
 		dir := configDir("QWEN_HOME", ".qwen")
 		return footprint{
 			folders:      []homeFolder{{dir, []string{"settings.json", ".env"}}},
-			hosts:        []string{"dashscope.aliyuncs.com", "dashscope-intl.aliyuncs.com"},
+			hosts:        []string{"dashscope.aliyuncs.com", "dashscope-intl.aliyuncs.com", "*.dashscope.aliyuncs.com"},
 			urlVariables: []string{"OPENAI_BASE_URL"}, urlSettings: []string{dir + "/settings.json"},
 		}
 	case "kimi":
 		dir := configDir("KIMI_CODE_HOME", ".kimi-code")
 		return footprint{
-			folders: []homeFolder{{dir, []string{"config.toml"}}}, hosts: []string{"api.kimi.com", "api.moonshot.ai"},
+			folders: []homeFolder{{dir, []string{"config.toml"}}}, hosts: []string{"api.kimi.com", "api.kimi.ai", "api.moonshot.ai", "api.moonshot.cn"},
 			urlVariables: []string{"KIMI_MODEL_BASE_URL"}, urlSettings: []string{dir + "/config.toml"},
 		}
 	case "cline":

@@ -78,6 +78,25 @@ func TestFromBriefToLandedCommitThroughACP(t *testing.T) {
 	})
 }
 
+// No permission mode is given, and the only host in reach is the model.
+func TestThroughACPInASandbox(t *testing.T) {
+	each(t, throughACP, func(u *user, agent string) {
+		u.useModelThroughACP(agent)
+		before := u.dotfileContents()
+		u.dispatch(agent, "Begin the work.\nRUN: touch work.txt\n"+askWhy, "--sandbox", "--check", "test -f work.txt")
+		u.gate("blocked")
+		u.awaitText("● Finished.")
+		u.kill()
+		u.wavedeck(0, "resume", "w", "--wait", patience, "WAVEDECK: report --status done")
+		u.gate("released")
+		u.sent(1, "Begin the work.")
+		u.wavedeck(0, "land", "w")
+		if after := u.dotfileContents(); after != before {
+			u.Errorf("the user's dotfiles have changed to:\n%s", after)
+		}
+	})
+}
+
 func TestPiTakesTheTrustOfTheMainCheckout(t *testing.T) {
 	u := newUser(t)
 	u.write("shop/.agents/skills/style/SKILL.md", "---\nname: style\ndescription: The house style.\n---\nBe brief.\n")
