@@ -120,7 +120,7 @@ func TestMachinesRunASandbox(t *testing.T) {
 	onlyExhaustive(t)
 	needSandbox(t)
 	withFleet(t, "", func(f fleet) {
-		f.agentOn("a", "alpha", "RUN: touch ~/stray; touch work; git add .; git commit -qm Work; "+done, "--sandbox", "--check=! touch ~/stray")
+		f.agentOn("a", "alpha", "RUN: touch ~/stray; touch work; git add .; git commit -qm Work; "+done, "--sandbox", "--check=test ! -e ~/stray")
 		f.gate(exitOK, "released", "a", "--verify")
 		f.Expect(exitOK, "land", "a", "--prune")
 		equal(f.world, "the commit", f.Repo.Git("log", "-1", "--format=%s"), "Work")

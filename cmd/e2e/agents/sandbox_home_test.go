@@ -111,3 +111,12 @@ func TestAnAgentKeepsItsSkillsInASandboxAndLosesAServerThatCannotStart(t *testin
 		}
 	})
 }
+
+func TestAnACPAgentReachesItsModelFromASandbox(t *testing.T) {
+	each(t, throughACP, func(u *user, agent string) {
+		u.useModelThroughACP(agent)
+		u.dispatch(agent, "RUN: echo in-$WAVEDECK_SANDBOX\nWAVEDECK: report --status done\n", "--sandbox")
+		u.gate("released")
+		u.toolSaid("in-1")
+	})
+}
