@@ -192,16 +192,11 @@ func (p *preflight) checkIssue(e *entry) {
 	}
 }
 
-// A Comment is what someone said on an issue or a pull request.
+// A Comment is what someone said on an issue.
 type Comment struct {
 	Author, Body string
-	Place        string // path:line, if it is about some code
 }
 
 func (c Comment) fenced() string {
-	label := "Comment by " + text.Quote(c.Author)
-	if c.Place != "" {
-		label += " on " + c.Place
-	}
-	return text.Fence(label, shownText(c.Body, true))
+	return text.Fence("Comment by "+text.Quote(c.Author), shownText(c.Body, true))
 }

@@ -48,7 +48,7 @@ slots = 2
 `
 
 // drillTurn is what an agent does with any message, so it goes on wherever it was killed. Of each ten issues, one
-// fails its check, one fails CI, one is sent back by its review, and two change the same file.
+// fails its check, one fails CI (twice, as the job is run again), one is sent back by its review, and two change the same file.
 const drillTurn = `n=${WAVEDECK_WORKER#issue-}; n=${n%%-*}
 report() { token=$WAVEDECK_WORKER.$$.$(date +%N); wavedeck report --note "$token" --status "$@" && echo "reported:$token"; exit; }
 was_told() { grep -q "$1" "$WAVEDECK_BRIEF"; }
@@ -220,6 +220,7 @@ func (d *drill) morning() {
 		_ = run.Wait() // a run with --watch ends only by a signal
 	}
 	equal(d.world, "pull requests", len(d.hub.Pulls()), d.issues)
+	equal(d.world, "a failed job was run again", d.hub.Requests("rerun-failed-jobs") > 0, true)
 	d.checkRecords()
 
 	d.persist("prune", "--apply")

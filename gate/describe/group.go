@@ -63,6 +63,8 @@ func groupOfAccepted(w *worker.Facts) Group {
 		return Landed // there is nothing more to take anywhere
 	case w.Pruned() || !w.StoppedAt.IsZero():
 		return Stopped
+	case w.IsPushed() && w.PullRequest() != nil && w.PullStanding() == worker.PullRed:
+		return NeedsYou
 	}
 	return Ready
 }

@@ -67,7 +67,9 @@ func TestASummaryLeadsWithPullRequestsAndQuestions(t *testing.T) {
 		if w.Spec.Source = "https://forge.test/o/r/issues/9"; pull != nil {
 			pull.Title, pull.URL, pull.State = "Add "+name, "https://forge.test/"+name, cmp.Or(pull.State, worker.PullOpen)
 			w.Pushed = &worker.Pushed{Pull: pull}
-			w.Pushed.Pushes = []worker.Push{{Round: 1, Snapshot: w.Verdict().Snapshot}}
+			if accepted := w.Current().Accepted; accepted != nil {
+				w.Pushed.Pushes = []worker.Push{{Round: 1, Snapshot: accepted.Snapshot}}
+			}
 		}
 		s.Add(wt.Stored(w), nil, worker.NewWave())
 	}

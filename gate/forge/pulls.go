@@ -75,6 +75,8 @@ type Pull struct {
 type Remark struct {
 	Comment
 	Thread    string // empty if it cannot be answered in place
+	Path      string // empty unless it is on a file
+	Line      int    // 0 unless it is on a line
 	StartLine int    // 0 unless it is on several lines, which end at Line
 	// ByWriter means that its author can write to the repository or, where the forge does not tell that, belongs to it.
 	ByWriter bool

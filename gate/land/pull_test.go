@@ -68,14 +68,14 @@ func (p proposal) head() string { return p.Load().Pushed.Head }
 
 func (p proposal) stands(want string) {
 	p.t.Helper()
-	p.must(p.sync(p.t.Context(), p.WorkerDir))
+	p.must(p.sync(p.t.Context(), p.WorkerDir, findPull))
 	equal(p.t, strings.TrimSpace(string(p.Load().PullStanding())+" "+p.Load().RedReason()), want)
 }
 
 // hear returns the feedback that is due, and records it as told.
 func (p proposal) hear() (text string, spendsAttempt bool) {
 	p.t.Helper()
-	p.must(p.sync(p.t.Context(), p.WorkerDir))
+	p.must(p.sync(p.t.Context(), p.WorkerDir, findPull))
 	f, err := p.Feedback(p.t.Context(), p.Load())
 	p.must(err)
 	if len(f.Keys) == 0 {
@@ -268,17 +268,28 @@ func TestAWorkersMarkdownHidesAndFetchesNothing(t *testing.T) {
 	}
 }
 
+func TestAConflictOfAQuietPullRequestIsFoundWithGit(t *testing.T) {
+	p := propose(t, "")
+	f := follower{syncer: p.Syncer}
+	p.hub.Push("main", "other", "1")
+	equal(t, f.mergesCleanly(t.Context(), p.Load(), map[string]string{}), true)
+	p.hub.Push("main", "new", "theirs")
+	equal(t, f.mergesCleanly(t.Context(), p.Load(), map[string]string{}), false)
+}
+
 func TestTwoHundredQuietPullRequestsCostFewCalls(t *testing.T) {
 	t.Parallel()
 	x := verifytest.New(t)
 	hub, client := githubtest.NewClient(t, x.User)
 	synctest.Test(t, func(t *testing.T) {
+		head := x.User.Head()
+		hub.CheckRun(head, "test", "success", "")
 		for n := range 200 {
-			head := fmt.Sprint("head", n)
-			hub.CheckRun(head, "test", "success", "")
 			pull := &worker.PullRequest{Number: hub.QuietPull(head), State: worker.PullOpen}
 			hub.CommentOnLine(pull.Number, githubtest.Reader, "file", 1, "Nice.")
-			_, err := x.File(fmt.Sprint("w", n), worker.Spec{}).UpdatePushed(t.Context(), func(r *worker.Pushed) { r.BaseBranch, r.Pull = "main", pull })
+			_, err := x.File(fmt.Sprint("w", n), worker.Spec{}).UpdatePushed(t.Context(), func(r *worker.Pushed) {
+				r.BaseRemote, r.BaseBranch, r.Pull = "origin", "main", pull
+			})
 			x.Must(err)
 		}
 		const poll = 30 * time.Second
@@ -295,14 +306,15 @@ func TestTwoHundredQuietPullRequestsCostFewCalls(t *testing.T) {
 			return hub.Counted() - counted, hub.Requests("check-runs") - reads
 		}
 		first, _ := cost(time.Minute)
+		hub.KeepBusy()
 		counted, reads := cost(time.Hour)
 		t.Logf("the first reading cost %d calls, and the next hour %d", first, counted)
 		if counted >= 300 || reads < 3*200 {
 			t.Errorf("an hour cost %d calls, and read CI %d times", counted, reads)
 		}
 
-		hub.SetLimit(10)
-		for range 9 {
+		hub.SetLimit(250)
+		for range 201 {
 			_, err := client.RunAgain(t.Context(), "1") // few calls are then left, so nothing quiet is read
 			x.Must(err)
 		}

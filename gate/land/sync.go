@@ -53,7 +53,9 @@ func SyncAll(ctx context.Context, workers []*ledger.Worker, open OpenSyncer, not
 		return workers, err
 	}
 	// The oldest facts come first, so that a sync which meets a rate limit gets further the next time.
-	err = s.syncEach(ctx, slices.SortedFunc(slices.Values(workers), bySeenAt), len(workers))
+	err = s.syncEach(slices.SortedFunc(slices.Values(workers), bySeenAt), len(workers), func(w *ledger.Worker) error {
+		return s.sync(ctx, w.WorkerDir, findPull)
+	})
 	workers = panes.Reload(workers)
 	for _, w := range workers {
 		if w.PullWasClosed() {
@@ -66,13 +68,13 @@ func SyncAll(ctx context.Context, workers []*ledger.Worker, open OpenSyncer, not
 func bySeenAt(a, b *ledger.Worker) int { return a.PullRequest().SeenAt.Compare(b.PullRequest().SeenAt) }
 
 // syncEach reads the urgent workers, which come first, and then the others while the login has calls to spare.
-func (s Syncer) syncEach(ctx context.Context, workers []*ledger.Worker, urgent int) error {
+func (s Syncer) syncEach(workers []*ledger.Worker, urgent int, sync func(*ledger.Worker) error) error {
 	var errs []error
 	for i, w := range workers {
 		if i >= urgent && s.Forge.Quota().IsLow() {
 			break
 		}
-		err := s.sync(ctx, w.WorkerDir)
+		err := sync(w)
 		errs = append(errs, err)
 		if StopsSync(err) {
 			break
@@ -83,7 +85,9 @@ func (s Syncer) syncEach(ctx context.Context, workers []*ledger.Worker, urgent i
 
 // sync reads one worker's pull request, the results of CI on its head, and its comments. It passes over a worker that
 // is being pushed.
-func (s Syncer) sync(ctx context.Context, dir ledger.WorkerDir) error {
+func (s Syncer) sync(
+	ctx context.Context, dir ledger.WorkerDir, find func(context.Context, *worktree.Repo, forge.Forge, *ledger.Worker) (*forge.Pull, error),
+) error {
 	lock, err := dir.TryLanding()
 	if errors.Is(err, ledger.ErrLocked) {
 		return nil
@@ -95,7 +99,7 @@ func (s Syncer) sync(ctx context.Context, dir ledger.WorkerDir) error {
 	if !w.HasPullToFollow() {
 		return nil
 	}
-	pull, err := findPull(ctx, s.Repo, s.Forge, w)
+	pull, err := find(ctx, s.Repo, s.Forge, w)
 	if err != nil || pull == nil {
 		return err
 	}

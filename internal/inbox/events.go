@@ -3,6 +3,7 @@
 package inbox
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -19,7 +20,7 @@ const Letter = "letter"
 // An Event is one thing that has happened to a worker.
 type Event struct {
 	ID     string // the same each time that the event is derived
-	Kind   string // Letter, or the state that the worker reached
+	Kind   string // Letter, the state that the worker reached, or what became of its pull request
 	Worker *ledger.Worker
 	Round  int
 	Report *worker.Report // set for a final report
@@ -211,6 +212,7 @@ type eventJSON struct {
 	Subject string        `json:"subject"`
 	Title   string        `json:"title"`
 	Report  *PublicReport `json:"report"`
+	URL     string        `json:"url,omitempty"` // of the worker's pull request
 	Reason  *string       `json:"reason"`
 	At      time.Time     `json:"at"`
 }
@@ -224,6 +226,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	return json.Marshal(eventJSON{
 		ID: e.ID, Kind: e.Kind, Worker: e.Worker.Name, Number: e.Worker.Number, Round: e.Round,
 		Repo: e.Worker.Ledger.Checkout, Subject: e.Subject(), Report: Public(e.Report), Reason: reason, At: e.At,
+		URL:   cmp.Or(e.Worker.PullRequest(), &worker.PullRequest{}).URL,
 		Title: e.Worker.Spec.Title,
 	})
 }

@@ -3,7 +3,6 @@ package github
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,28 +15,13 @@ func (c *Client) JobOutput(ctx context.Context, job forge.Job) ([]string, error)
 	if job.ID == "" {
 		return nil, nil
 	}
-	log, err := c.jobLog(ctx, job.ID)
+	log, err := c.download(ctx, "/actions/jobs/"+job.ID+"/logs") // only a job of GitHub Actions has one
 	if unlessFinal(ctx, err) != nil {
 		return nil, err
 	}
 	annotations, err := c.annotations(ctx, job.ID)
-	parts := append(failingSteps(log), annotations)
+	parts := append(failingSteps(string(log)), annotations)
 	return slices.DeleteFunc(parts, func(part string) bool { return part == "" }), unlessFinal(ctx, err)
-}
-
-// jobLog fails for a check run that is not a job of GitHub Actions.
-func (c *Client) jobLog(ctx context.Context, id string) (string, error) {
-	// A newer gh prints a coloured log only with this flag, and an older one does not have the flag.
-	const flag = "--allow-escape-sequences"
-	path := "/actions/jobs/" + id + "/logs"
-	r, err := c.request(ctx, http.MethodGet, path, nil, flag)
-	if err != nil && strings.Contains(err.Error(), "unknown flag: "+flag) {
-		r, err = c.request(ctx, http.MethodGet, path, nil)
-	}
-	if err != nil {
-		return "", err
-	}
-	return string(r.body), nil
 }
 
 // failingSteps cuts from a log of GitHub Actions each step that has an error, from its command to its last error. A log with

@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"net/http"
 	"net/url"
 	"path"
 	"regexp"
@@ -30,11 +29,5 @@ func (c *Client) Upload(ctx context.Context, address string) ([]byte, error) {
 	if !c.isUpload(address) {
 		return nil, nil
 	}
-	// A newer gh prints bytes that look like escape sequences only with this flag, and an older one does not have it.
-	const flag = "--allow-escape-sequences"
-	r, err := c.request(ctx, http.MethodGet, address, nil, flag)
-	if err != nil && strings.Contains(err.Error(), "unknown flag: "+flag) {
-		r, err = c.request(ctx, http.MethodGet, address, nil)
-	}
-	return r.body, err
+	return c.download(ctx, address)
 }

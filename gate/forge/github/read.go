@@ -96,6 +96,20 @@ func list[T any](ctx context.Context, c *Client, path string, query url.Values) 
 	return slices.Concat(all...), err
 }
 
+// download returns a file's bytes.
+func (c *Client) download(ctx context.Context, address string) ([]byte, error) {
+	// A newer gh prints escape sequences only with this flag, and an older one does not have the flag.
+	const flag = "--allow-escape-sequences"
+	r, err := c.request(ctx, http.MethodGet, address, nil, flag)
+	if err != nil && strings.Contains(err.Error(), "unknown flag: "+flag) {
+		r, err = c.request(ctx, http.MethodGet, address, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.body, nil
+}
+
 // query asks the GraphQL API. The document is empty if GitHub refuses the query, as an older server or a narrow token may.
 func query[T, Variables any](ctx context.Context, c *Client, text string, variables Variables) (T, error) {
 	var answer struct {

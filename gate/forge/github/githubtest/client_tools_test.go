@@ -114,6 +114,8 @@ func (s *source) check(t *testing.T, d *description, call *ast.CallExpr) (proble
 	switch {
 	case name.Name == "request":
 		return d.checkCall(s.text(args[1]), s.text(args[2]), nil, nil), true
+	case name.Name == "download" && s.text(args[1]) != "*": // the whole address of an upload is no part of the API
+		return d.checkCall("GET", s.text(args[1]), nil, nil), true
 	case typeArgs == nil:
 		return nil, false
 	}

@@ -47,6 +47,7 @@ type Server struct {
 	jobs      []job
 	workflows []*workflow
 	required  []string
+	isBusy    bool
 	remarks   []*remark
 	uploads   [][]byte
 	lastID    int

@@ -72,6 +72,21 @@ func (s *Server) MergeQueue(number int, events ...string) {
 	}
 }
 
+// KeepBusy has people push to the repository all the time. Each pull request's document tells of that, so it never stays the same.
+func (s *Server) KeepBusy() {
+	defer s.lock()()
+	s.isBusy = true
+}
+
+func (s *Server) withBase(doc object) object {
+	var pushedAt time.Time
+	if s.isBusy {
+		pushedAt = time.Now()
+	}
+	doc["base"] = object{"repo": object{"pushed_at": stamp(pushedAt)}}
+	return doc
+}
+
 // Pulls lists every pull request, oldest first.
 func (s *Server) Pulls() (pulls []Pull) {
 	defer s.lock()()
@@ -154,7 +169,7 @@ func (it *item) pullDoc() object {
 }
 
 func (s *Server) fullPullDoc(_ call, it *item) any {
-	doc := it.pullDoc()
+	doc := s.withBase(it.pullDoc())
 	doc["mergeable"] = nil
 	if !it.closed {
 		doc["mergeable"] = s.isMergeable(it)
@@ -175,7 +190,7 @@ func (s *Server) listPulls(c call) (int, any) {
 	}
 	var docs []object
 	for _, it := range found {
-		docs = append(docs, it.pullDoc())
+		docs = append(docs, s.withBase(it.pullDoc()))
 	}
 	return http.StatusOK, c.page(docs)
 }
