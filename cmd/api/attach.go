@@ -14,19 +14,12 @@ var attachVerb = Verb{
 	Name: "attach", Group: GroupLook, Effect: TakesTerminal, Synopsis: "NAME",
 	Summary:    `Give a worker's pane this terminal, until ctrl+\`,
 	SuggestFor: []string{"open"},
-	New:        func() Request { return &attachRequest{} },
-	Document:   &Status{},
+	New:        func() Request { return onWorker(app.Open, &attachRequest{}) },
 }
 
-type attachRequest struct{ name string }
+type attachRequest struct{ noParams }
 
-func (r *attachRequest) Params() []Param { return []Param{workerArg(&r.name)} }
-
-func (r *attachRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, w, err := c.find(ctx, app.Open, r.name)
-	if err != nil {
-		return nil, err
-	}
+func (r *attachRequest) Run(ctx context.Context, c *Call, a *app.App, w *ledger.Worker) (Document, error) {
 	if c.TerminalIn == nil {
 		return nil, apperr.Errorf("attach needs a terminal").WithHint(`"wavedeck read %s" prints the screen`, w.Name)
 	}

@@ -15,14 +15,10 @@ var devVerb = Verb{
 the background, in the worker's sandbox and on its machine, until the worker is pruned.`,
 	Example:    "  wavedeck dev auth",
 	SuggestFor: []string{"serve", "preview"},
-	New:        func() Request { return &devRequest{} },
-	Document:   &DevDoc{},
+	New:        func() Request { return onWorker(app.Open, &devRequest{}) },
 }
 
-type devRequest struct {
-	name string
-	stop bool
-}
+type devRequest struct{ stop bool }
 
 type DevDoc struct {
 	Status
@@ -48,14 +44,11 @@ func newDev(w *ledger.Worker) *Dev {
 }
 
 func (r *devRequest) Params() []Param {
-	return []Param{workerArg(&r.name), {Name: "stop", Value: &r.stop, Help: "end the server"}}
+	return []Param{{Name: "stop", Value: &r.stop, Help: "end the server"}}
 }
 
-func (r *devRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, w, err := c.find(ctx, app.Open, r.name)
-	if err != nil {
-		return nil, err
-	}
+func (r *devRequest) Run(ctx context.Context, c *Call, a *app.App, w *ledger.Worker) (Document, error) {
+	var err error
 	if r.stop {
 		err = a.StopDev(ctx, w)
 	} else {

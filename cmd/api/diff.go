@@ -19,12 +19,10 @@ var diffVerb = Verb{
 	Help: `Show a worker's change, committed or not. For a pruned worker, show what it landed.
 With two workers, show what would turn the first one's files into the second's.
 At a terminal, it uses git's colours and pager.`,
-	New:      func() Request { return &diffRequest{} },
-	Document: &DiffDoc{},
+	New: func() Request { return onWorker(app.Open, &diffRequest{}) },
 }
 
 type diffRequest struct {
-	name  string
 	other []string
 	stat  bool
 }
@@ -38,17 +36,12 @@ type DiffDoc struct {
 
 func (r *diffRequest) Params() []Param {
 	return []Param{
-		workerArg(&r.name),
 		{Name: "target", Place: Args, Value: &r.other, Workers: true, Help: "a second worker, to compare the first with"},
 		{Name: "stat", Value: &r.stat, Help: "only the files and their lines changed"},
 	}
 }
 
-func (r *diffRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, w, err := c.find(ctx, app.Open, r.name)
-	if err != nil {
-		return nil, err
-	}
+func (r *diffRequest) Run(ctx context.Context, c *Call, a *app.App, w *ledger.Worker) (Document, error) {
 	work, err := r.read(ctx, a, w)
 	var out strings.Builder
 	for i, file := range work.Files {
@@ -78,8 +71,6 @@ func (r *diffRequest) read(ctx context.Context, a *app.App, w *ledger.Worker) (c
 		return a.Compare(ctx, w, other)
 	case w.Pruned() && w.LastLanding() != nil:
 		return changes.Landed(ctx, w)
-	case r.stat:
-		return a.DiffStat(ctx, w)
 	}
-	return a.Diff(ctx, w)
+	return a.Diff(ctx, w, !r.stat)
 }

@@ -29,9 +29,8 @@ every brief and wins over its front matter.`,
 	Exclusive:  [][]string{{"pane", "hold", "ready", "resume"}, {"dry-run", "ready", "resume"}, {"issue", "ready", "resume"}},
 	SuggestFor: []string{"add", "new", "start", "spawn"},
 	New: func() Request {
-		return &dispatchRequest{briefs: newBriefFlags(), DispatchOptions: app.DispatchOptions{Wait: panes.DefaultWait}}
+		return inRepo(app.Open, &dispatchRequest{briefs: newBriefFlags(), DispatchOptions: app.DispatchOptions{Wait: panes.DefaultWait}})
 	},
-	Document: &DispatchDoc{},
 }
 
 type dispatchRequest struct {
@@ -64,11 +63,7 @@ func (r *dispatchRequest) Params() []Param {
 	}, r.briefs.params("name", "interactive", "base", "on", "from", "evidence", "plan-first")...)
 }
 
-func (r *dispatchRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, err := app.Open(ctx, c.Session)
-	if err != nil {
-		return nil, err
-	}
+func (r *dispatchRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, error) {
 	r.Input = r.briefs.input(c.Stdin)
 	r.Prompt = r.prompt
 	if !r.resume && !r.ready {

@@ -8,19 +8,16 @@ import (
 
 var doctorVerb = Verb{
 	Name: "doctor", Group: GroupLook, Effect: ReadsOnly,
-	Summary:  "Check git, the agents, the settings and the state folder, and look for leftovers",
-	New:      func() Request { return doctorRequest{} },
-	Document: &DoctorDoc{},
+	Summary: "Check git, the agents, the settings and the state folder, and look for leftovers",
+	New:     func() Request { return doctorRequest{} },
 }
 
-type doctorRequest struct{}
+type doctorRequest struct{ noParams }
 
 type DoctorDoc struct {
 	Status
 	Checks []doctor.Finding `json:"checks"`
 }
-
-func (doctorRequest) Params() []Param { return nil }
 
 func (doctorRequest) Run(ctx context.Context, c *Call) (Document, error) {
 	findings, err := c.Doctor(ctx)

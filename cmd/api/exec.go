@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 var execVerb = Verb{
@@ -13,24 +14,16 @@ var execVerb = Verb{
 With no command, run your shell. The output is the command's own, even with --json.`,
 	Example:    "  wavedeck exec auth -- npm test",
 	SuggestFor: []string{"shell"},
-	New:        func() Request { return &execRequest{} },
-	Document:   &Status{},
+	New:        func() Request { return onWorker(app.Open, &execRequest{}) },
 }
 
-type execRequest struct {
-	name string
-	argv []string
-}
+type execRequest struct{ argv []string }
 
 func (r *execRequest) Params() []Param {
-	return []Param{workerArg(&r.name), {Name: "argv", Place: Args, Value: &r.argv, Help: "the command"}}
+	return []Param{{Name: "argv", Place: Args, Value: &r.argv, Help: "the command"}}
 }
 
-func (r *execRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, w, err := c.find(ctx, app.Open, r.name)
-	if err != nil {
-		return nil, err
-	}
+func (r *execRequest) Run(ctx context.Context, c *Call, a *app.App, w *ledger.Worker) (Document, error) {
 	cmd, err := a.Exec(ctx, w, r.argv, c.TerminalIn != nil)
 	if err != nil {
 		return nil, err

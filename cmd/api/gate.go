@@ -37,9 +37,8 @@ timeout (4); failed, rejected, inconclusive (5).`,
 	Exclusive:  [][]string{{"any", "all"}},
 	SuggestFor: []string{"wait"},
 	New: func() Request {
-		return &gateRequest{timeout: defaultTimeout, Conditions: decide.Conditions{Stall: defaultStall}}
+		return inRepo(app.Open, &gateRequest{timeout: defaultTimeout, Conditions: decide.Conditions{Stall: defaultStall}})
 	},
-	Document: &GateDoc{},
 }
 
 type gateRequest struct {
@@ -80,11 +79,7 @@ func (r *gateRequest) Params() []Param {
 	}
 }
 
-func (r *gateRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, err := app.Open(ctx, c.Session)
-	if err != nil {
-		return nil, err
-	}
+func (r *gateRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, error) {
 	for _, word := range gate.SplitNames(r.until) {
 		status, err := worker.ParseStatus(word)
 		if err != nil {

@@ -10,9 +10,8 @@ import (
 
 var handoffVerb = Verb{
 	Name: "handoff", Group: GroupWait,
-	Summary:  "Print what a new coordinator needs to continue the work",
-	New:      func() Request { return &handoffRequest{} },
-	Document: &HandoffDoc{},
+	Summary: "Print what a new coordinator needs to continue the work",
+	New:     func() Request { return inRepo(app.Open, &handoffRequest{}) },
 }
 
 type handoffRequest struct {
@@ -33,13 +32,11 @@ func (r *handoffRequest) Params() []Param {
 	}
 }
 
-func (r *handoffRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, err := app.Open(ctx, c.Session)
-	if err == nil && r.hasNote {
-		err = a.LeaveNote(ctx, r.note)
-	}
-	if err != nil {
-		return nil, err
+func (r *handoffRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, error) {
+	if r.hasNote {
+		if err := a.LeaveNote(ctx, r.note); err != nil {
+			return nil, err
+		}
 	}
 	h, err := a.Handoff(ctx)
 	if err != nil {

@@ -16,15 +16,13 @@ var inboxVerb = Verb{
 	Summary: "Print an owner's pending events, and claim them",
 	Help: `Print the events of the workers that report to an owner, then mark them as claimed.
 If several callers ask at once, only one gets each event.`,
-	New:      func() Request { return &inboxRequest{timeout: defaultTimeout} },
-	Document: &InboxDoc{},
+	New: func() Request { return inRepo(app.Open, &inboxRequest{timeout: defaultTimeout}) },
 }
 
 var bindVerb = Verb{
 	Name: "inbox bind", Synopsis: "--holder NAME",
-	Summary:  "Let only one holder claim an owner's events",
-	New:      func() Request { return &bindRequest{} },
-	Document: &BindDoc{},
+	Summary: "Let only one holder claim an owner's events",
+	New:     func() Request { return inRepo(app.Open, &bindRequest{}) },
 }
 
 // boxFlags choose an inbox.
@@ -58,18 +56,14 @@ func (r *inboxRequest) Params() []Param {
 }
 
 // Run passes its document to c.Deliver, and returns none unless it times out.
-func (r *inboxRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, err := app.Open(ctx, c.Session)
-	if err != nil {
-		return nil, err
-	}
+func (r *inboxRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, error) {
 	if r.timeout <= 0 {
 		return nil, errors.New("--timeout must be positive")
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.timeout)
 	defer cancel()
 	box := a.Box(r.owner, r.holder)
-	err = a.ReadInbox(ctx, box, r.ReadOptions, func(events []inbox.Event) error {
+	err := a.ReadInbox(ctx, box, r.ReadOptions, func(events []inbox.Event) error {
 		return c.Deliver(&InboxDoc{Events: notNil(events), Ledger: box.Ledger})
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -93,11 +87,7 @@ func (r *bindRequest) Params() []Param {
 	return append(r.params(), Param{Name: "replaces", Value: &r.replaces, Help: "the `HOLDER` that you take over from"})
 }
 
-func (r *bindRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, err := app.Open(ctx, c.Session)
-	if err != nil {
-		return nil, err
-	}
+func (r *bindRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, error) {
 	box := a.Box(r.owner, r.holder)
 	if err := a.BindInbox(ctx, box, r.replaces); err != nil {
 		return nil, err

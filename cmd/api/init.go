@@ -13,8 +13,7 @@ var initVerb = Verb{
 	Help: `Write a .wavedeck.toml with a check and a permission mode, an example brief, and
 the Agent Skills in .claude/skills and .agents/skills. At a terminal it asks
 before it adds the skills. A file that someone has edited is not overwritten.`,
-	New:      func() Request { return &initRequest{} },
-	Document: &InitDoc{},
+	New: func() Request { return &initRequest{} },
 }
 
 type initRequest struct{ user bool }

@@ -26,8 +26,7 @@ branch instead. The local base does not move.`,
 		{"push", "batch"}, {"push", "onto"}, {"pr", "batch"}, {"pr", "onto"},
 	},
 	SuggestFor: []string{"merge"},
-	New:        func() Request { return &landRequest{} },
-	Document:   &LandDoc{},
+	New:        func() Request { return inRepo(app.Open, &landRequest{}) },
 }
 
 type landRequest struct {
@@ -63,11 +62,8 @@ func (r *landRequest) Params() []Param {
 	}
 }
 
-func (r *landRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	if err := r.validate(); err != nil {
-		return nil, err
-	}
-	a, err := app.Open(ctx, c.Session)
+func (r *landRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, error) {
+	err := r.validate()
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,6 @@ var lsVerb = Verb{
 or stopped, with its finer state as the reason. FOR says how long that has lasted.`,
 	SuggestFor: []string{"status", "list", "ps"},
 	New:        func() Request { return &lsRequest{} },
-	Document:   &LsDoc{},
 }
 
 type lsRequest struct {

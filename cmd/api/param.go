@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -50,12 +49,6 @@ type NamesSwitch struct {
 	Names []string
 }
 
-func workerArg(name *string) Param {
-	return Param{
-		Name: "name", Place: Arg, Value: name, Required: true, Workers: true, Help: "a worker's name or number",
-	}
-}
-
 func workerArgs(names *[]string, required bool) Param {
 	return Param{
 		Name: "names", Place: Args, Value: names, Required: required, Workers: true, Help: "workers' names or numbers",
@@ -64,19 +57,6 @@ func workerArgs(names *[]string, required bool) Param {
 
 func yesFlag(yes *bool) Param {
 	return Param{Name: "yes", Short: "y", Value: yes, Help: "confirm without asking, as a person has agreed"}
-}
-
-// An opener is app.Open or app.OpenEvenIfGone.
-type opener = func(context.Context, app.Session) (*app.App, error)
-
-// find opens the repository and reads one worker.
-func (c *Call) find(ctx context.Context, open opener, name string) (*app.App, *ledger.Worker, error) {
-	a, err := open(ctx, c.Session)
-	if err != nil {
-		return nil, nil, err
-	}
-	w, err := a.Ledger.Find(name)
-	return a, w, err
 }
 
 // namedOrAll reads the workers that were named, or with --all those that list gives.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 var pathVerb = Verb{
@@ -11,24 +12,17 @@ var pathVerb = Verb{
 	Summary:    "Print the folder of a worker's worktree",
 	Help:       `Print the folder of a worker's worktree. To go there, use: cd "$(wavedeck path NAME)"`,
 	SuggestFor: []string{"cd"},
-	New:        func() Request { return &pathRequest{} },
-	Document:   &PathDoc{},
+	New:        func() Request { return onWorker(app.OpenEvenIfGone, &pathRequest{}) },
 }
 
-type pathRequest struct{ name string }
+type pathRequest struct{ noParams }
 
 type PathDoc struct {
 	Status
 	Path string `json:"path"`
 }
 
-func (r *pathRequest) Params() []Param { return []Param{workerArg(&r.name)} }
-
-func (r *pathRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, w, err := c.find(ctx, app.OpenEvenIfGone, r.name)
-	if err != nil {
-		return nil, err
-	}
+func (r *pathRequest) Run(ctx context.Context, c *Call, a *app.App, w *ledger.Worker) (Document, error) {
 	path, err := a.Path(w)
 	if err != nil {
 		return nil, err

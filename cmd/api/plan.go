@@ -11,8 +11,7 @@ var planVerb = Verb{
 	Summary: "Check a draft of who does what against a fixed roster",
 	Help: `Check a coordinator's draft against the request's roster and evidence, and print the
 packet. Both files are JSON or YAML. It starts no worker, and grants no permission.`,
-	New:      func() Request { return &planRequest{} },
-	Document: &PlanDoc{},
+	New: func() Request { return &planRequest{} },
 }
 
 type planRequest struct{ request, draft, write string }

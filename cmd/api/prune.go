@@ -14,8 +14,7 @@ var pruneVerb = Verb{
 	Help: `Remove the closed workers whose work is on their base, or who changed nothing. Say why
 each other worker is kept. Without --apply, this is a dry run.`,
 	SuggestFor: []string{"rm", "remove", "delete", "clean"},
-	New:        func() Request { return &pruneRequest{} },
-	Document:   &PruneDoc{},
+	New:        func() Request { return inRepo(app.Open, &pruneRequest{}) },
 }
 
 type pruneRequest struct {
@@ -39,11 +38,7 @@ func (r *pruneRequest) Params() []Param {
 	}
 }
 
-func (r *pruneRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, err := app.Open(ctx, c.Session)
-	if err != nil {
-		return nil, err
-	}
+func (r *pruneRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, error) {
 	named, err := gate.Resolve(a.Ledger, r.names)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
@@ -13,14 +14,10 @@ var readVerb = Verb{
 	Summary:    "Print a worker's screen, scrollback or transcript",
 	Exclusive:  [][]string{{"history", "transcript"}},
 	SuggestFor: []string{"logs", "capture"},
-	New:        func() Request { return &readRequest{} },
-	Document:   &ReadDoc{},
+	New:        func() Request { return onWorker(app.OpenEvenIfGone, &readRequest{}) },
 }
 
-type readRequest struct {
-	name                string
-	history, transcript bool
-}
+type readRequest struct{ history, transcript bool }
 
 type ReadDoc struct {
 	TextDoc
@@ -35,19 +32,14 @@ type Transcript struct {
 
 func (r *readRequest) Params() []Param {
 	return []Param{
-		workerArg(&r.name),
 		{Name: "history", Value: &r.history, Help: "add the lines that have scrolled off"},
 		{Name: "transcript", Value: &r.transcript, Help: "print the agent's own record instead, and the tokens used"},
 	}
 }
 
-func (r *readRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, w, err := c.find(ctx, app.OpenEvenIfGone, r.name)
-	if err != nil {
-		return nil, err
-	}
+func (r *readRequest) Run(ctx context.Context, c *Call, a *app.App, w *ledger.Worker) (Document, error) {
 	if !r.transcript {
-		shown, err := a.ScreenText(w, r.history)
+		shown, err := panes.ScreenText(w, r.history)
 		return &ReadDoc{TextDoc: TextDoc{Text: shown}}, err
 	}
 	entries, usage, err := a.Conversation(ctx, w)

@@ -12,10 +12,9 @@ import (
 // ReportVerb is exported so that the command line can build it alone.
 var ReportVerb = Verb{
 	Name: "report", Group: GroupWait, Synopsis: "--status STATUS",
-	Summary:  "Say, from inside a worker, how its round ended",
-	Example:  "  wavedeck report --status blocked --note 'Which token store should I use?'",
-	New:      func() Request { return &reportRequest{} },
-	Document: &ReportDoc{},
+	Summary: "Say, from inside a worker, how its round ended",
+	Example: "  wavedeck report --status blocked --note 'Which token store should I use?'",
+	New:     func() Request { return &reportRequest{} },
 }
 
 type reportRequest struct {

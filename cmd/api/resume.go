@@ -22,8 +22,9 @@ at work. The conversation stays unless the agent changes. A new agent gets a han
 	Example: `  wavedeck resume auth 'Use the existing token store.'
   wavedeck resume auth --agent codex
   wavedeck resume --all`,
-	New:      func() Request { return &resumeRequest{ResumeOptions: app.ResumeOptions{Wait: panes.DefaultWait}} },
-	Document: &ResumeDoc{},
+	New: func() Request {
+		return inRepo(app.Open, &resumeRequest{ResumeOptions: app.ResumeOptions{Wait: panes.DefaultWait}})
+	},
 }
 
 type resumeRequest struct {
@@ -56,11 +57,7 @@ func waitFlag(wait *time.Duration) Param {
 	return Param{Name: "wait", IsRare: true, Value: wait, Help: "how long an agent may take to reach its prompt"}
 }
 
-func (r *resumeRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, err := app.Open(ctx, c.Session)
-	if err != nil {
-		return nil, err
-	}
+func (r *resumeRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, error) {
 	var names []string
 	if !r.all {
 		names = []string{r.names}

@@ -29,9 +29,8 @@ it drives your open workers.`,
 	Exclusive: [][]string{{"land", "pr"}},
 	New: func() Request {
 		defaults := decide.Policy{Jobs: defaultJobs, Stall: defaultStall, Backoff: decide.DefaultBackoff, Poll: app.DefaultPoll}
-		return &runRequest{briefs: newBriefFlags(), Options: run.Options{Policy: defaults}}
+		return inRepo(app.Open, &runRequest{briefs: newBriefFlags(), Options: run.Options{Policy: defaults}})
 	},
-	Document: &DispatchDoc{},
 }
 
 type runRequest struct {
@@ -61,11 +60,7 @@ func (r *runRequest) Params() []Param {
 	}, r.briefs.params("review")...)
 }
 
-func (r *runRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, err := app.Open(ctx, c.Session)
-	if err != nil {
-		return nil, err
-	}
+func (r *runRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, error) {
 	r.Input, r.Progress = r.briefs.input(c.Stdin), c.Progress
 	if r.land {
 		r.Goal = decide.ToLand
@@ -73,6 +68,7 @@ func (r *runRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		r.Goal = decide.ToPullRequest
 	}
 	if r.tokenBudget != "" {
+		var err error
 		if r.TokenBudget, err = briefs.ParseTokens(r.tokenBudget); err != nil {
 			return nil, fmt.Errorf("--token-budget: %w", err)
 		}

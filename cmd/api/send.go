@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 var sendVerb = Verb{
@@ -13,12 +14,10 @@ var sendVerb = Verb{
 or at once with --interrupt. After this command, no earlier report releases a gate.`,
 	Example: `  wavedeck send auth 'Cover logout too.' --owns 'auth/**' --owns 'session/**'
   wavedeck send auth --interrupt 'Stop: use the existing token store.'`,
-	New:      func() Request { return &sendRequest{} },
-	Document: &SendDoc{},
+	New: func() Request { return onWorker(app.Open, &sendRequest{}) },
 }
 
 type sendRequest struct {
-	name string
 	app.Message
 	hasText, cancel, interrupt bool
 }
@@ -31,7 +30,6 @@ type SendDoc struct {
 
 func (r *sendRequest) Params() []Param {
 	return append([]Param{
-		workerArg(&r.name),
 		{Name: "text", Place: Words, Value: &r.Text, Given: &r.hasText, Help: "the message"},
 		{Name: "interrupt", Value: &r.interrupt, Help: "end the agent's current turn first"},
 		{Name: "id", Value: &r.ID, Help: "deliver a message with this `ID` only once, however often it is sent"},
@@ -47,11 +45,8 @@ func scopeFlags(m *app.Message) []Param {
 	}
 }
 
-func (r *sendRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, w, err := c.find(ctx, app.Open, r.name)
-	if err != nil {
-		return nil, err
-	}
+func (r *sendRequest) Run(ctx context.Context, c *Call, a *app.App, w *ledger.Worker) (Document, error) {
+	var err error
 	if r.cancel {
 		if w, err = a.Cancel(ctx, w); err != nil {
 			return nil, err

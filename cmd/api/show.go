@@ -9,12 +9,11 @@ import (
 
 var showVerb = Verb{
 	Name: "show", Group: GroupLook, Effect: ReadsOnly, Synopsis: "NAME",
-	Summary:  "Show a worker's details, and how old each fact is",
-	New:      func() Request { return &showRequest{} },
-	Document: &ShowDoc{},
+	Summary: "Show a worker's details, and how old each fact is",
+	New:     func() Request { return onWorker(app.OpenEvenIfGone, &showRequest{}) },
 }
 
-type showRequest struct{ name string }
+type showRequest struct{ noParams }
 
 type ShowDoc struct {
 	WorkerDoc
@@ -22,13 +21,7 @@ type ShowDoc struct {
 	Dev  *Dev    `json:"dev"`
 }
 
-func (r *showRequest) Params() []Param { return []Param{workerArg(&r.name)} }
-
-func (r *showRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	_, w, err := c.find(ctx, app.OpenEvenIfGone, r.name)
-	if err != nil {
-		return nil, err
-	}
+func (r *showRequest) Run(ctx context.Context, c *Call, a *app.App, w *ledger.Worker) (Document, error) {
 	worker := c.inspect(ctx, []*ledger.Worker{w}, app.InspectOptions{Usage: true, Closed: true})[0]
 	return &ShowDoc{WorkerDoc{Worker: worker, Next: c.next(worker.Record)}, nilIfZero(w.Goal()), newDev(w)}, nil
 }

@@ -10,8 +10,7 @@ var stopVerb = Verb{
 	Name: "stop", Group: GroupWait, Effect: Destroys, Synopsis: "NAME... | --all",
 	Summary:    "End workers and all their processes, keeping their worktrees",
 	SuggestFor: []string{"kill", "close"},
-	New:        func() Request { return &stopRequest{} },
-	Document:   &WorkersDoc{},
+	New:        func() Request { return inRepo(app.OpenEvenIfGone, &stopRequest{}) },
 }
 
 type stopRequest struct {
@@ -27,11 +26,7 @@ func (r *stopRequest) Params() []Param {
 	}
 }
 
-func (r *stopRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, err := app.OpenEvenIfGone(ctx, c.Session)
-	if err != nil {
-		return nil, err
-	}
+func (r *stopRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, error) {
 	workers, err := namedOrAll(a, r.names, r.all, a.Stoppable)
 	if len(workers) == 0 && err == nil {
 		c.Notify.Progressf("no worker is running or open")

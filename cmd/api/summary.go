@@ -15,9 +15,8 @@ var summaryVerb = Verb{
 	Help: `Say what landed, what needs you and why, what was retried, and the time and tokens that
 each worker used. It covers the workers that are open or have work to land, and those that
 closed within --since, even if they are pruned.`,
-	Example:  "  wavedeck summary --since 72h",
-	New:      func() Request { return &summaryRequest{since: app.DefaultSummaryPeriod} },
-	Document: &SummaryDoc{},
+	Example: "  wavedeck summary --since 72h",
+	New:     func() Request { return inRepo(app.Open, &summaryRequest{since: app.DefaultSummaryPeriod}) },
 }
 
 type summaryRequest struct{ since time.Duration }
@@ -49,11 +48,7 @@ func (r *summaryRequest) Params() []Param {
 	return []Param{{Name: "since", Value: &r.since, Help: "how far back to look; 0 takes every worker"}}
 }
 
-func (r *summaryRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, err := app.Open(ctx, c.Session)
-	if err != nil {
-		return nil, err
-	}
+func (r *summaryRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, error) {
 	summary, err := a.Summary(ctx, r.since)
 	if err != nil {
 		return nil, err

@@ -14,19 +14,12 @@ var syncVerb = Verb{
 	Summary: "Read the state and CI results of the workers' pull requests from GitHub",
 	Help: `Read the state and CI results of each worker's pull request from GitHub, once. A worker
 whose pull request is merged becomes landed. Nothing is sent to a worker, or to GitHub.`,
-	New:      func() Request { return &syncRequest{} },
-	Document: &WorkersDoc{},
+	New: func() Request { return inRepo(app.Open, &syncRequest{}) },
 }
 
-type syncRequest struct{}
+type syncRequest struct{ noParams }
 
-func (r *syncRequest) Params() []Param { return nil }
-
-func (r *syncRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, err := app.Open(ctx, c.Session)
-	if err != nil {
-		return nil, err
-	}
+func (r *syncRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, error) {
 	workers, err := a.Sync(ctx)
 	if len(workers) == 0 && err == nil {
 		c.Notify.Progressf("no worker has a pull request")

@@ -17,8 +17,7 @@ Also show the changes to the git config and hooks that stop a landing, because t
 while a worker ran, and ask whether to keep them.`,
 	SuggestFor: []string{"allow"},
 	ForPerson:  true,
-	New:        func() Request { return &trustRequest{} },
-	Document:   &TrustDoc{},
+	New:        func() Request { return inRepo(app.Open, &trustRequest{}) },
 }
 
 type trustRequest struct{ yes bool }
@@ -40,11 +39,7 @@ type TrustedSetting struct {
 
 func (r *trustRequest) Params() []Param { return []Param{yesFlag(&r.yes)} }
 
-func (r *trustRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, err := app.Open(ctx, c.Session)
-	if err != nil {
-		return nil, err
-	}
+func (r *trustRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, error) {
 	pending, err := a.Trust(ctx, r.yes)
 	doc := &TrustDoc{Settings: []TrustedSetting{}}
 	for _, p := range pending {

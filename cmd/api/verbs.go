@@ -32,8 +32,7 @@ type Verb struct {
 	// ForPerson means that the verb is no MCP tool.
 	ForPerson bool
 
-	New      func() Request // returns a request with its defaults
-	Document Document       // an empty document, of the type that the request returns
+	New func() Request // returns a request with its defaults
 }
 
 // CheckExclusive refuses flags that cannot be given together. Its message puts prefix before each flag's name.
@@ -87,6 +86,56 @@ type Request interface {
 	Params() []Param
 	// Run calls the application. It may return both a document and an error. The document may be nil.
 	Run(context.Context, *Call) (Document, error)
+}
+
+// noParams is embedded in a request that has none of its own.
+type noParams struct{}
+
+func (noParams) Params() []Param { return nil }
+
+// An opener is app.Open or app.OpenEvenIfGone.
+type opener = func(context.Context, app.Session) (*app.App, error)
+
+// An openingRequest opens the repository before it runs.
+type openingRequest struct {
+	params []Param
+	open   opener
+	run    func(context.Context, *Call, *app.App) (Document, error)
+}
+
+func (r openingRequest) Params() []Param { return r.params }
+
+func (r openingRequest) Run(ctx context.Context, c *Call) (Document, error) {
+	a, err := r.open(ctx, c.Session)
+	if err != nil {
+		return nil, err
+	}
+	return r.run(ctx, c, a)
+}
+
+// inRepo makes a Request of one that needs the repository.
+func inRepo(open opener, r interface {
+	Params() []Param
+	Run(context.Context, *Call, *app.App) (Document, error)
+}) Request {
+	return openingRequest{r.Params(), open, r.Run}
+}
+
+// onWorker makes a Request of one that acts on one worker, whose name becomes the first argument.
+func onWorker(open opener, r interface {
+	Params() []Param
+	Run(context.Context, *Call, *app.App, *ledger.Worker) (Document, error)
+}) Request {
+	var name string
+	arg := Param{Name: "name", Place: Arg, Value: &name, Required: true, Workers: true, Help: "a worker's name or number"}
+	run := func(ctx context.Context, c *Call, a *app.App) (Document, error) {
+		w, err := a.Ledger.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		return r.Run(ctx, c, a, w)
+	}
+	return openingRequest{append([]Param{arg}, r.Params()...), open, run}
 }
 
 // A Call is the session and the streams that a request runs with.

@@ -14,14 +14,10 @@ var verifyVerb = Verb{
 	Help: `Take a snapshot of a worker's worktree, and run the steps artefact, merge, scope, check
 and prove on it. The steps run in a process of their own, which continues if this
 command is killed.`,
-	New:      func() Request { return &verifyRequest{} },
-	Document: &VerifyDoc{},
+	New: func() Request { return onWorker(app.Open, &verifyRequest{}) },
 }
 
-type verifyRequest struct {
-	name string
-	verify.Options
-}
+type verifyRequest struct{ verify.Options }
 
 type VerifyDoc struct {
 	WorkerDoc
@@ -30,7 +26,6 @@ type VerifyDoc struct {
 
 func (r *verifyRequest) Params() []Param {
 	return []Param{
-		workerArg(&r.name),
 		{Name: "again", Value: &r.Again, Help: "run the checks even if this work has a verdict"},
 		checkFlag(&r.Check),
 	}
@@ -40,11 +35,7 @@ func checkFlag(checks *[]string) Param {
 	return Param{Name: "check", Value: checks, Help: "run this `COMMAND` in place of the brief's checks"}
 }
 
-func (r *verifyRequest) Run(ctx context.Context, c *Call) (Document, error) {
-	a, w, err := c.find(ctx, app.Open, r.name)
-	if err != nil {
-		return nil, err
-	}
+func (r *verifyRequest) Run(ctx context.Context, c *Call, a *app.App, w *ledger.Worker) (Document, error) {
 	verdict, err := a.Verify(ctx, w, r.Options)
 	if err != nil {
 		return nil, err

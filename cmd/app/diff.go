@@ -10,16 +10,13 @@ import (
 	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
-// Diff reads a worker's change, committed or not, with each file's patch.
-func (a *App) Diff(ctx context.Context, w *ledger.Worker) (changes.Changes, error) {
-	work, err := changes.Diff(ctx, w)
-	a.warnIfOld(w, work)
-	return work, err
-}
-
-// DiffStat is Diff without the patches.
-func (a *App) DiffStat(ctx context.Context, w *ledger.Worker) (changes.Changes, error) {
-	work, err := changes.DiffStat(ctx, w)
+// Diff reads a worker's change, committed or not.
+func (a *App) Diff(ctx context.Context, w *ledger.Worker, withPatches bool) (changes.Changes, error) {
+	read := changes.DiffStat
+	if withPatches {
+		read = changes.Diff
+	}
+	work, err := read(ctx, w)
 	a.warnIfOld(w, work)
 	return work, err
 }
@@ -29,7 +26,7 @@ func (a *App) Compare(ctx context.Context, from, to *ledger.Worker) (changes.Cha
 	return changes.Between(ctx, from, to)
 }
 
-// CountChanges is DiffStat for a caller that asks again and again. It makes no pod, and gives up on a machine soon.
+// CountChanges is Diff, without the patches, for a caller that asks again and again. It makes no pod, and gives up on a machine soon.
 func (a *App) CountChanges(ctx context.Context, w *ledger.Worker) (changes.Changes, error) {
 	if w.Far == nil {
 		return changes.DiffStat(ctx, w)

@@ -3,6 +3,9 @@ package cli
 import (
 	"encoding/json"
 	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -20,23 +23,56 @@ func TestEachVerbHasARight(t *testing.T) {
 	}
 }
 
+// documents returns an empty one of each type that a verb answers with.
+func documents() []api.Document {
+	return []api.Document{
+		&api.AcceptDoc{}, &api.BindDoc{}, &api.DevDoc{}, &api.DiffDoc{}, &api.DispatchDoc{}, &api.DoctorDoc{},
+		&api.GateDoc{}, &api.HandoffDoc{}, &api.InboxDoc{}, &api.InitDoc{}, &api.LandDoc{}, &api.LsDoc{},
+		&api.PathDoc{}, &api.PlanDoc{}, &api.PruneDoc{}, &api.ReadDoc{}, &api.ReportDoc{}, &api.ResumeDoc{},
+		&api.SendDoc{}, &api.ShowDoc{}, &api.Status{}, &api.SummaryDoc{}, &api.TextDoc{}, &api.TrustDoc{},
+		&api.VerifyDoc{}, &api.WorkersDoc{},
+	}
+}
+
+func TestEachDocumentIsListed(t *testing.T) {
+	listed := map[string]bool{"WorkerDoc": true} // it is only a part of others
+	for _, doc := range documents() {
+		listed[reflect.TypeOf(doc).Elem().Name()] = true
+	}
+	files, _ := filepath.Glob("../api/*.go")
+	if len(files) == 0 {
+		t.Fatal("package api is not beside this one")
+	}
+	for _, file := range files {
+		source, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range regexp.MustCompile(`(?m)^type ([A-Z]\w*Doc) `).FindAllStringSubmatch(string(source), -1) {
+			if !listed[match[1]] {
+				t.Errorf("documents lacks %s, of %s", match[1], file)
+			}
+		}
+	}
+}
+
 func TestEachVerbsDocumentHasTheStatus(t *testing.T) {
-	for _, verb := range api.Verbs {
-		verb.Document.SetStatus(errors.New("refused"))
-		encoded, err := json.Marshal(verb.Document)
+	for _, doc := range documents() {
+		doc.SetStatus(errors.New("refused"))
+		encoded, err := json.Marshal(doc)
 		if err != nil || !strings.HasPrefix(string(encoded), `{"exit_code":1,"error":"refused"`) {
-			t.Errorf("%s: %s %v", verb.Name, encoded, err)
+			t.Errorf("%T: %s %v", doc, encoded, err)
 		}
 	}
 }
 
 func TestEachVerbsDocumentHasATextForm(t *testing.T) {
-	for _, verb := range api.Verbs {
+	for _, doc := range documents() {
 		var out strings.Builder
-		verb.Document.SetStatus(errors.New("refused"))
-		printText(&out, verb.Document)
+		doc.SetStatus(errors.New("refused"))
+		printText(&out, doc)
 		if strings.Contains(out.String(), noTextForm) {
-			t.Errorf("printText has no case for %T, the document of %s", verb.Document, verb.Name)
+			t.Errorf("printText has no case for %T", doc)
 		}
 	}
 }
