@@ -145,7 +145,7 @@ func (g *Gate) onePerGroup(all []finding) (kept []finding) {
 		case !isSeen:
 			indexOf[group] = len(kept)
 			kept = append(kept, found)
-		case found.rank() < kept[i].rank() || (found.rank() == kept[i].rank() && sooner(found.At, kept[i].At).Equal(found.At)):
+		case found.rank() < kept[i].rank() || (found.rank() == kept[i].rank() && worker.Earliest(found.At, kept[i].At).Equal(found.At)):
 			kept[i] = found
 		}
 	}

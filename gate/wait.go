@@ -151,7 +151,7 @@ func (g *Gate) evaluateAll(ctx context.Context, wake context.CancelFunc) (result
 			}
 			continue
 		case found.Outcome == "":
-			alarm = sooner(alarm, found.At)
+			alarm = worker.Earliest(alarm, found.At)
 		case earliest.Outcome == "" || found.At.Before(earliest.At):
 			earliest = found
 		}
@@ -170,17 +170,6 @@ func (g *Gate) evaluateAll(ctx context.Context, wake context.CancelFunc) (result
 	result.Verdict, result.VerifyErr = earliest.verdict, earliest.verifyErr
 	result.Waiting = slices.DeleteFunc(result.Waiting, func(w *ledger.Worker) bool { return w == result.Target })
 	return result, alarm, nil
-}
-
-// sooner returns the earlier of two times, where zero means never.
-func sooner(a, b time.Time) time.Time {
-	if a.IsZero() {
-		return b
-	}
-	if b.IsZero() || a.Before(b) {
-		return a
-	}
-	return b
 }
 
 // callerHasMessageBefore reports whether the calling worker has a queued message that is older than the event.

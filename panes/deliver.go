@@ -25,6 +25,8 @@ type Delivery struct {
 	ID   string // the sender's own id for it, or ""
 	// Digest, if set, tells a repeat of the message from another with the same ID.
 	Digest string
+	// Told has the keys of what the message tells of. They are recorded with it; see worker.Record.Told.
+	Told []string
 	// BuildText, if set, gives the text in place of Text. It runs under the worker's lock.
 	BuildText func(ledger.Edit) (string, error)
 	// SkipIfQueued leaves the text out if a message is queued already.
@@ -230,6 +232,7 @@ func (d Delivery) updateTask(e ledger.Edit) worker.Effects {
 	if d.ID != "" {
 		effects.SenderIDs, effects.SentAs = []string{d.ID}, map[string]string{d.ID: d.Digest}
 	}
+	e.Told = append(e.Told, d.Told...)
 	if d.UpdateTask != nil {
 		task := e.Spec.Task()
 		if d.Kind == worker.MessageBrief {

@@ -41,7 +41,11 @@ func (m *model) showResult(text string) tea.Cmd {
 }
 
 // showError shows an error until a key is pressed. A long one gets a page, unless that would interrupt the person.
+// It does nothing for nil.
 func (m *model) showError(err error) tea.Cmd {
+	if err == nil {
+		return nil
+	}
 	line := escapeToOneLine(apperr.Text(err))
 	if !m.fitsStatusLine(line) && m.canOpenPage() {
 		m.page = newTextPage("That did not work", apperr.Text(err))
@@ -52,10 +56,3 @@ func (m *model) showError(err error) tea.Cmd {
 }
 
 func (m *model) fitsStatusLine(line string) bool { return ansi.StringWidth(line) <= m.width-12 }
-
-func showAnyError(m *model, err error) tea.Cmd {
-	if err != nil {
-		return m.showError(err)
-	}
-	return nil
-}

@@ -57,13 +57,10 @@ func (m *model) loadPage(label string, load func() (page, error)) tea.Cmd {
 	return m.startJob(label, func() updateFunc {
 		p, err := load()
 		return func(m *model) tea.Cmd {
-			if err != nil {
-				return m.showError(err)
-			}
-			if m.canOpenPage() {
+			if err == nil && m.canOpenPage() {
 				m.page = p
 			}
-			return nil
+			return m.showError(err)
 		}
 	})
 }

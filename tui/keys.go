@@ -29,104 +29,77 @@ type keyGroup struct {
 
 func keyTable() []keyGroup {
 	return []keyGroup{
-		{"Answer", answerKeys()},
-		{"Run", runKeys()},
-		{"Check and land", landKeys()},
-		{"Read", readKeys()},
-		{"Move", moveKeys()},
-		{"View", viewKeys()},
+		{"Answer", []binding{
+			{keys: keys("tab"), help: "next worker that needs you", run: (*model).selectNextNeedingAttention,
+				hint: "next", hintIf: anotherNeedsAttention},
+			{keys: keys("A"), help: "read its plan, and approve", run: (*model).openPlan, refuse: unlessPlan, hint: "plan"},
+			{keys: keys("enter"), help: "attach: the whole terminal", run: (*model).attach, refuse: unlessLive,
+				hint: "attach"},
+			{keys: keys("i"), help: "type into the tile", run: (*model).startTyping, refuse: unlessLive,
+				hint: "type", hintIf: isUnfinished},
+			{keys: keys("r"), help: "reply, or resume", run: (*model).openReply, refuse: unlessStarted, hint: "reply"},
+		}},
+		{"Run", []binding{
+			{keys: keys("n"), help: "new brief", run: (*model).openForm, hint: "new", hintIf: isUnfinished},
+			{keys: keys("c"), help: "new agent to talk to", run: (*model).openSession, hint: "chat", hintIf: isUnfinished},
+			{keys: keys("N"), help: "further brief for this worker", run: (*model).openFurtherBrief, refuse: unlessStarted},
+			{keys: keys("S"), help: "start the ready workers", run: (*model).startReady,
+				hint: "start ready", hintIf: func(m *model, _ row) bool { return m.workers.readyToStart > 0 }},
+			{keys: keys("x"), help: "stop, after asking", run: (*model).stop, refuse: ifEnded},
+			{keys: keys("o"), help: "serve its app: URL and log", run: (*model).openDev, refuse: unlessStarted},
+			{keys: keys("!"), help: "shell in the worktree", run: (*model).openShell, refuse: unlessStarted},
+			{keys: keys("e"), help: "editor in the worktree", run: (*model).editWorktree, refuse: unlessStarted},
+		}},
+		{"Check and land", []binding{
+			{keys: keys("M"), help: "hand a conflict back", run: (*model).handBackConflict, refuse: unlessStarted,
+				hint: "merge", hintIf: hasConflict},
+			{keys: keys("v"), help: "verify, with live output", run: (*model).openVerify, refuse: unlessStarted,
+				hint: "verify", hintIf: stateIn(worker.Done, worker.Checking, worker.Rejected)},
+			{keys: keys("a"), help: "accept", run: (*model).accept, refuse: unlessStarted,
+				hint: "accept", hintIf: stateIn(worker.Verified)},
+			{keys: keys("L"), help: "land, after asking", run: (*model).land, refuse: unlessStarted,
+				hint: "land", hintIf: func(m *model, r row) bool { return isFinished(m, r) || (r.Worker != nil && r.IsPersonsTurn()) }},
+			{keys: keys("p"), help: "pull request, after asking", run: (*model).openPull, refuse: unlessStarted,
+				hint: "pull request", hintIf: isFinished},
+			{keys: keys("d"), help: "diff, with comments", run: (*model).openDiff, refuse: unlessStarted, hint: "diff"},
+			{keys: keys("C"), help: "compare rivals, keep one", run: (*model).openRivals, refuse: unlessRival, hint: "compare"},
+			{keys: keys("P"), help: "prune, after asking", run: (*model).prune, refuse: unlessClosed,
+				hint: "prune", hintIf: stateIn(worker.Landed, worker.Stopped)},
+		}},
+		{"Read", []binding{
+			{keys: keys("s"), help: "scrollback: search, copy", run: (*model).openScrollback, refuse: unlessStarted,
+				hint: "scroll"},
+			{keys: keys("t"), help: "transcript and tokens", run: (*model).openTranscript, refuse: unlessStarted,
+				hint: "transcript"},
+			{keys: keys("T"), help: "timeline of the wave", run: change(func(m *model) { m.page = &timeline{} }),
+				hint: "timeline", hintIf: func(m *model, _ row) bool { return len(m.workers.all) > 0 }},
+			{keys: keys("I"), help: "inbox", run: (*model).openInbox},
+			{keys: keys("u"), help: "summary of the last 12 hours", run: (*model).openSummary},
+		}},
+		{"Move", []binding{
+			{keys: keys("j", "down"), help: "next worker", run: change(func(m *model) { m.workers.move(1) })},
+			{keys: keys("k", "up"), help: "previous worker", run: change(func(m *model) { m.workers.move(-1) })},
+			{keys: keys("]", "pgdown", "right"), help: "next page", run: change(func(m *model) { m.workers.move(m.layout.perPage) })},
+			{keys: keys("[", "pgup", "left"), help: "previous page", run: change(func(m *model) { m.workers.move(-m.layout.perPage) })},
+			{keys: keys("/"), help: "filter; esc clears it", run: (*model).startFilter},
+		}},
+		{"View", []binding{
+			{keys: keys("w"), help: "all repositories, or one", run: (*model).toggleScope, hint: "repos"},
+			{keys: keys("g"), help: "grid, or one large pane", run: change((*model).toggleGrid),
+				hint: "grid", hintIf: func(m *model, _ row) bool { return len(m.workers.all) > 1 }},
+			{keys: keys("G"), help: "more tiles, cut at the edge", run: change(func(m *model) { m.denseGrid = !m.denseGrid }),
+				hint: "more tiles", hintIf: func(m *model, _ row) bool { return m.layout.pages > 1 && !m.denseGrid }},
+			{keys: keys("z"), help: "zoom the pane", run: change(func(m *model) { m.zoomed = !m.zoomed }), refuse: never, hint: "zoom"},
+			{keys: keys("m"), help: "mouse off, to select text", run: (*model).toggleMouse},
+			{keys: keys("?"), help: "this help", run: change(func(m *model) { m.page = newHelpPage() }), hint: "help"},
+			{keys: keys("q", "ctrl+c"), help: "quit; workers keep running", run: (*model).quit, hint: "quit"},
+		}},
 	}
 }
 
-func answerKeys() []binding {
-	return []binding{
-		{keys: keys("tab"), help: "next worker that needs you", run: (*model).selectNextNeedingAttention,
-			hint: "next", hintIf: anotherNeedsAttention},
-		{keys: keys("A"), help: "read its plan, and approve", run: (*model).openPlan, refuse: unlessPlan, hint: "plan"},
-		{keys: keys("enter"), help: "attach: the whole terminal", run: (*model).attach, refuse: unlessLive,
-			hint: "attach"},
-		{keys: keys("i"), help: "type into the tile", run: (*model).startTyping, refuse: unlessLive,
-			hint: "type", hintIf: isUnfinished},
-		{keys: keys("r"), help: "reply, or resume", run: (*model).openReply, refuse: unlessStarted, hint: "reply"},
-	}
-}
-
-func runKeys() []binding {
-	return []binding{
-		{keys: keys("n"), help: "new brief", run: (*model).openForm, hint: "new", hintIf: isUnfinished},
-		{keys: keys("c"), help: "new agent to talk to", run: (*model).openSession, hint: "chat", hintIf: isUnfinished},
-		{keys: keys("N"), help: "further brief for this worker", run: (*model).openFurtherBrief, refuse: unlessStarted},
-		{keys: keys("S"), help: "start the ready workers", run: (*model).startReady,
-			hint: "start ready", hintIf: func(m *model, _ row) bool { return m.workers.readyToStart > 0 }},
-		{keys: keys("x"), help: "stop, after asking", run: (*model).stop, refuse: ifEnded},
-		{keys: keys("o"), help: "serve its app: URL and log", run: (*model).openDev, refuse: unlessStarted},
-		{keys: keys("!"), help: "shell in the worktree", run: (*model).openShell, refuse: unlessStarted},
-		{keys: keys("e"), help: "editor in the worktree", run: (*model).editWorktree, refuse: unlessStarted},
-	}
-}
-
-func landKeys() []binding {
-	return []binding{
-		{keys: keys("M"), help: "hand a conflict back", run: (*model).handBackConflict, refuse: unlessStarted,
-			hint: "merge", hintIf: hasConflict},
-		{keys: keys("v"), help: "verify, with live output", run: (*model).openVerify, refuse: unlessStarted,
-			hint: "verify", hintIf: stateIn(worker.Done, worker.Checking, worker.Rejected)},
-		{keys: keys("a"), help: "accept", run: (*model).accept, refuse: unlessStarted,
-			hint: "accept", hintIf: stateIn(worker.Verified)},
-		{keys: keys("L"), help: "land, after asking", run: (*model).land, refuse: unlessStarted,
-			hint: "land", hintIf: func(m *model, r row) bool { return isFinished(m, r) || (r.Worker != nil && r.IsPersonsTurn()) }},
-		{keys: keys("p"), help: "pull request, after asking", run: (*model).openPull, refuse: unlessStarted,
-			hint: "pull request", hintIf: isFinished},
-		{keys: keys("d"), help: "diff, with comments", run: (*model).openDiff, refuse: unlessStarted, hint: "diff"},
-		{keys: keys("C"), help: "compare rivals, keep one", run: (*model).openRivals, refuse: unlessRival, hint: "compare"},
-		{keys: keys("P"), help: "prune, after asking", run: (*model).prune, refuse: unlessClosed,
-			hint: "prune", hintIf: stateIn(worker.Landed, worker.Stopped)},
-	}
-}
-
-func readKeys() []binding {
-	return []binding{
-		{keys: keys("s"), help: "scrollback: search, copy", run: (*model).openScrollback, refuse: unlessStarted,
-			hint: "scroll"},
-		{keys: keys("t"), help: "transcript and tokens", run: (*model).openTranscript, refuse: unlessStarted,
-			hint: "transcript"},
-		{keys: keys("T"), help: "timeline of the wave", run: change(func(m *model) { m.page = &timeline{} }),
-			hint: "timeline", hintIf: func(m *model, _ row) bool { return len(m.workers.all) > 0 }},
-		{keys: keys("I"), help: "inbox", run: (*model).openInbox},
-		{keys: keys("u"), help: "summary of the last 12 hours", run: (*model).openSummary},
-	}
-}
-
-func moveKeys() []binding {
-	nextPage := change(func(m *model) { m.workers.move(m.layout.perPage) })
-	previousPage := change(func(m *model) { m.workers.move(-m.layout.perPage) })
-	return []binding{
-		{keys: keys("j", "down"), help: "next worker", run: change(func(m *model) { m.workers.move(1) })},
-		{keys: keys("k", "up"), help: "previous worker", run: change(func(m *model) { m.workers.move(-1) })},
-		{keys: keys("]", "pgdown", "right"), help: "next page", run: nextPage},
-		{keys: keys("[", "pgup", "left"), help: "previous page", run: previousPage},
-		{keys: keys("/"), help: "filter; esc clears it", run: (*model).startFilter},
-	}
-}
-
-func viewKeys() []binding {
-	toggleGrid := change(func(m *model) {
-		showsGrid := !m.singleTile && !m.zoomed
-		m.singleTile, m.zoomed = showsGrid, false
-	})
-	toggleDense := change(func(m *model) { m.denseGrid = !m.denseGrid })
-	toggleZoom := change(func(m *model) { m.zoomed = !m.zoomed })
-	return []binding{
-		{keys: keys("w"), help: "all repositories, or one", run: (*model).toggleScope, hint: "repos"},
-		{keys: keys("g"), help: "grid, or one large pane", run: toggleGrid,
-			hint: "grid", hintIf: func(m *model, _ row) bool { return len(m.workers.all) > 1 }},
-		{keys: keys("G"), help: "more tiles, cut at the edge", run: toggleDense,
-			hint: "more tiles", hintIf: func(m *model, _ row) bool { return m.layout.pages > 1 && !m.denseGrid }},
-		{keys: keys("z"), help: "zoom the pane", run: toggleZoom, refuse: never, hint: "zoom"},
-		{keys: keys("m"), help: "mouse off, to select text", run: (*model).toggleMouse},
-		{keys: keys("?"), help: "this help", run: change(func(m *model) { m.page = newHelpPage() }), hint: "help"},
-		{keys: keys("q", "ctrl+c"), help: "quit; workers keep running", run: (*model).quit, hint: "quit"},
-	}
+func (m *model) toggleGrid() {
+	showsGrid := !m.singleTile && !m.zoomed
+	m.singleTile, m.zoomed = showsGrid, false
 }
 
 func keys(names ...string) []string { return names }

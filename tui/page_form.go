@@ -231,7 +231,7 @@ func (f *form) input(m *model, msg tea.Msg) tea.Cmd {
 	case f.focus != goalInput:
 		f.lineInput(msg)
 	case f.file == "":
-		return showAnyError(m, f.goal.input(msg))
+		return m.showError(f.goal.input(msg))
 	case key == "enter":
 		return f.send(m)
 	}

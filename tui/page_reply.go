@@ -75,7 +75,7 @@ func (m *model) messageInput(area *textArea, msg tea.Msg) tea.Cmd {
 	case "ctrl+j", "shift+enter", "alt+enter":
 		msg = tea.KeyPressMsg{Code: tea.KeyEnter}
 	}
-	return showAnyError(m, area.input(msg))
+	return m.showError(area.input(msg))
 }
 
 func (p *reply) send(m *model) tea.Cmd {

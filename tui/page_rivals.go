@@ -50,7 +50,7 @@ func (m *model) compareWithNext(r, last row) tea.Cmd {
 			if m.canOpenPage() {
 				m.page = p
 			}
-			return showAnyError(m, warning)
+			return m.showError(warning)
 		}
 	})
 }

@@ -118,11 +118,10 @@ func (b *backend) ask(asked notice.Question) (string, error) {
 	})
 	select {
 	case answer, ok := <-answers:
-		if !ok {
-			return "", notice.ErrDeclined
+		if ok {
+			return answer, nil
 		}
-		return answer, nil
 	case <-b.ctx.Done():
-		return "", notice.ErrDeclined
 	}
+	return "", notice.ErrDeclined
 }

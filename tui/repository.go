@@ -25,15 +25,8 @@ import (
 type Repository interface {
 	// With returns a Repository that sends its notices and questions elsewhere.
 	With(notice.Func, notice.Asker) Repository
-	looker
-	actor
-}
 
-// An Opener opens the repository that has a folder. What it starts for that repository lasts until ctx ends.
-type Opener func(ctx context.Context, folder string) (Repository, error)
-
-// A looker changes no worker.
-type looker interface {
+	// These change no worker.
 	Place() (l *ledger.Ledger, checkout string)
 	Branch(context.Context) string // the one that is checked out, or ""
 	Settings() (settings.Settings, error)
@@ -50,9 +43,7 @@ type looker interface {
 	Path(*ledger.Worker) (string, error)
 	Inboxes() ([]inbox.Pending, error)
 	Recent(context.Context) (describe.WaveSummary, error)
-}
 
-type actor interface {
 	// Start dispatches briefs, or gives one to the worker named pane. It calls onCreated before it waits for an agent.
 	Start(ctx context.Context, in briefs.Input, pane string, onCreated func([]*ledger.Worker)) ([]*ledger.Worker, error)
 	DispatchReady(ctx context.Context, yes bool, wait time.Duration, only ...*ledger.Worker) ([]*ledger.Worker, error)
@@ -71,9 +62,12 @@ type actor interface {
 	Land(context.Context, []*ledger.Worker, land.Options) ([]*ledger.Worker, error)
 	// Propose is Land for a pull request: it pushes the work, and opens or updates one.
 	Propose(context.Context, []*ledger.Worker, land.Options) ([]*ledger.Worker, error)
-	PruneOne(ctx context.Context, w *ledger.Worker, apply bool) (prune.Result, error)
+	Prune(context.Context, []*ledger.Worker, prune.Options) (prune.Result, error)
 
 	Announce(context.Context, *ledger.Worker)
 	// Follow keeps the facts about pull requests fresh until ctx ends.
 	Follow(ctx context.Context, onError func(error))
 }
+
+// An Opener opens the repository that has a folder. What it starts for that repository lasts until ctx ends.
+type Opener func(ctx context.Context, folder string) (Repository, error)

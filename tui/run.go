@@ -6,7 +6,7 @@
 //   - view_*.go draw the overview, which is the list of workers beside a grid of tiles. A tile shows one pane.
 //   - page_*.go are the pages that replace the overview until they are closed.
 //   - feed_*.go are the goroutines that keep the model up to date.
-//   - keys.go is the table of keys, and actions.go, land.go and worktree.go are what they do to a worker.
+//   - keys.go is the table of keys, and actions.go and land.go are what they do to a worker.
 //   - painter.go writes frames to the terminal, in place of Bubble Tea's renderer.
 package tui
 
@@ -19,9 +19,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"golang.org/x/term"
 
-	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/pane"
 	"github.com/wavedeck/wavedeck/panes/screen"
@@ -35,13 +33,9 @@ type Options struct {
 	Banner   string     // a line shown under the header
 }
 
-// Run shows the dashboard on this process's terminal until the person quits, ctx ends or a signal ends it.
-// None of those is an error.
+// Run shows the dashboard on this process's terminal, which it must have, until the person quits, ctx ends or a signal
+// ends it. None of those is an error.
 func Run(ctx context.Context, o Options) error {
-	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
-		return apperr.Errorf("the dashboard needs a terminal").
-			WithHint(`"wavedeck ls" lists the workers, and "wavedeck --help" the commands`)
-	}
 	readSettings := func() (settings.Settings, error) { return settings.Load("") }
 	if o.Here != nil {
 		readSettings = o.Here.Settings

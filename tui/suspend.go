@@ -39,11 +39,10 @@ func (m *model) openEditor(area *textArea) tea.Cmd {
 		return err
 	}
 	return m.suspendFor(edit, func(m *model, err error) tea.Cmd {
-		if err != nil {
-			return m.showError(err)
+		if err == nil {
+			area.load(content)
 		}
-		area.load(content)
-		return nil
+		return m.showError(err)
 	})
 }
 

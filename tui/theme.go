@@ -32,14 +32,6 @@ func (s style) render(text string) string {
 	return s.sequence() + text + resetStyle
 }
 
-// renderEach styles the lines in place, and returns them.
-func (s style) renderEach(lines []string) []string {
-	for i, line := range lines {
-		lines[i] = s.render(line)
-	}
-	return lines
-}
-
 // renderStyled is render for text that has styles of its own. It applies s again after each reset.
 func (s style) renderStyled(text string) string {
 	if s == plain {

@@ -140,17 +140,18 @@ func titleDetails(w *ledger.Worker) string {
 // drawPlaceholder fills a tile that has no pane to show. err is why the pane could not be read, or nil.
 func (m *model) drawPlaceholder(tile tile, err error) block {
 	var lines []string
+	var look style
 	switch {
 	case tile.LoadErr != nil:
-		lines = m.theme.bad.renderEach(escapeLines(tile.LoadErr.Error()))
+		lines, look = escapeLines(tile.LoadErr.Error()), m.theme.bad
 	case tile.state == worker.Waiting:
 		lines = []string{text.Escape(tile.Spec.Title), "", m.drawSentence(tile.row)}
 	case err != nil:
-		lines = m.theme.quiet.renderEach(escapeLines(apperr.Text(err)))
+		lines, look = escapeLines(apperr.Text(err)), m.theme.quiet
 	}
 	b := block{lines: []string{""}}
 	for _, line := range lines {
-		b.addBlock("  ", block{lines: wrap(line, tile.w-4)})
+		b.addBlock("  ", block{lines: wrap(look.render(line), tile.w-4)})
 	}
 	return b
 }

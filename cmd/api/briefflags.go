@@ -14,18 +14,18 @@ type briefFlags struct {
 	keys           []*keyFlag
 }
 
-// A keyFlag holds a key's value in the field for its type.
+// A keyFlag is the flag of one key.
 type keyFlag struct {
 	briefs.Key
-	one       string
-	list      []string
-	on, given bool
+	value any // as in Param
+	given bool
 }
 
 func newBriefFlags() briefFlags {
 	var f briefFlags
 	for _, key := range briefs.Keys() {
-		f.keys = append(f.keys, &keyFlag{Key: key})
+		value := map[briefs.KeyType]any{briefs.One: new(string), briefs.List: new([]string), briefs.Switch: new(bool)}[key.Type]
+		f.keys = append(f.keys, &keyFlag{Key: key, value: value})
 	}
 	return f
 }
@@ -38,18 +38,10 @@ func (f *briefFlags) params(alsoCommon ...string) []Param {
 	}
 	common := append([]string{"agent", "model", "sandbox", "check"}, alsoCommon...)
 	for _, key := range f.keys {
-		param := Param{Name: key.Name, Help: key.Help, Choices: key.Choices, Given: &key.given}
+		param := Param{Name: key.Name, Value: key.value, Help: key.Help, Choices: key.Choices, Given: &key.given}
 		param.Workers, param.IsRare = key.Name == "after", !slices.Contains(common, key.Name)
 		if key.Name == "interactive" {
 			param.Short = "i"
-		}
-		switch key.Type {
-		case briefs.One:
-			param.Value = &key.one
-		case briefs.List:
-			param.Value = &key.list
-		case briefs.Switch:
-			param.Value = &key.on
 		}
 		params = append(params, param)
 	}
@@ -62,13 +54,13 @@ func (f *briefFlags) input(stdin io.Reader) briefs.Input {
 		if !key.given {
 			continue
 		}
-		switch key.Type {
-		case briefs.One:
-			in.Flags[key.Name] = []string{key.one}
-		case briefs.List:
-			in.Flags[key.Name] = key.list
-		case briefs.Switch:
-			in.Flags[key.Name] = []string{strconv.FormatBool(key.on)}
+		switch value := key.value.(type) {
+		case *string:
+			in.Flags[key.Name] = []string{*value}
+		case *[]string:
+			in.Flags[key.Name] = *value
+		case *bool:
+			in.Flags[key.Name] = []string{strconv.FormatBool(*value)}
 		}
 	}
 	return in

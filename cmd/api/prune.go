@@ -19,7 +19,7 @@ each other worker is kept. Without --apply, this is a dry run.`,
 
 type pruneRequest struct {
 	names []string
-	app.PruneOptions
+	prune.Options
 }
 
 type PruneDoc struct {
@@ -43,7 +43,7 @@ func (r *pruneRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, 
 	if err != nil {
 		return nil, err
 	}
-	pruned, err := a.Prune(ctx, named, r.PruneOptions)
+	pruned, err := a.Prune(ctx, named, r.Options)
 	if err != nil && len(pruned.Removed)+len(pruned.Kept) == 0 {
 		return nil, err
 	}

@@ -77,9 +77,6 @@ var Verbs = []*Verb{
 	&verifyVerb, &acceptVerb, &landVerb, &syncVerb, &pruneVerb,
 }
 
-// Right says which workers may call the verb. Some flags need more; see the table in package app.
-func (v *Verb) Right() app.Right { return app.RightFor(app.Operation(v.Name)) }
-
 // A Request holds one call's arguments and flags.
 type Request interface {
 	// Params describes the request's fields, and points to them.

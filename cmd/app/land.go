@@ -102,5 +102,5 @@ func (a *App) PruneLanded(ctx context.Context, workers []*ledger.Worker) (prune.
 	if len(landed) == 0 {
 		return prune.Result{}, nil
 	}
-	return a.Prune(ctx, landed, PruneOptions{Apply: true})
+	return a.Prune(ctx, landed, prune.Options{Apply: true})
 }

@@ -10,14 +10,9 @@ import (
 	"github.com/wavedeck/wavedeck/panes"
 )
 
-type PruneOptions struct {
-	Apply   bool // without it, Prune is a dry run
-	Discard bool // remove the named workers even if they have not landed
-}
-
 // Prune removes the worktrees and branches of finished workers. With no workers named, it considers all that the caller
-// may prune.
-func (a *App) Prune(ctx context.Context, named []*ledger.Worker, o PruneOptions) (prune.Result, error) {
+// may prune. Of the options, it takes only Apply and Discard.
+func (a *App) Prune(ctx context.Context, named []*ledger.Worker, o prune.Options) (prune.Result, error) {
 	op := Operation("prune")
 	if o.Apply {
 		op = "prune --apply"
@@ -35,10 +30,10 @@ func (a *App) Prune(ctx context.Context, named []*ledger.Worker, o PruneOptions)
 			return prune.Result{}, err
 		}
 	}
-	options := prune.Options{Apply: o.Apply, Discard: o.Discard, CallerDir: a.WorkDir, Stop: panes.Stop}
+	o.Names, o.CallerDir, o.Stop = nil, a.WorkDir, panes.Stop
 	for _, w := range named {
-		options.Names = append(options.Names, strconv.Itoa(w.Number))
+		o.Names = append(o.Names, strconv.Itoa(w.Number))
 	}
 	defer a.warnOfLostStashes(ctx, o.Apply)
-	return prune.Run(ctx, a.Ledger, options)
+	return prune.Run(ctx, a.Ledger, o)
 }

@@ -1,7 +1,7 @@
 package app
 
-// Several callers may find the same step due. Each step here is decided again under the worker's lock, so it happens
-// only once.
+// These are the steps that send wavedeck's own messages. Several callers may find the same step due. Each is decided
+// again under the worker's lock, so it happens only once.
 
 import (
 	"context"
@@ -9,9 +9,14 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/gate/decide"
+	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
+	"github.com/wavedeck/wavedeck/panes/changes"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 )
 
 // rework sends the steps that decided a verdict back to the worker.
@@ -45,10 +50,7 @@ func (a *App) notifyOfVerdict(ctx context.Context, w *ledger.Worker) error {
 	step := w.Verdict().Problem()
 	headline, _, _ := strings.Cut(step.Detail, "\n")
 	message := briefs.Notice(step.Cause, headline+"\n"+w.Verdict().Output, a.Ledger.BinPath())
-	return a.deliverStep(ctx, w, panes.Delivery{
-		Kind: worker.MessageNotice, BuildText: tell([]string{string(step.Cause)}, fixedText(message)),
-		StillNeeded: func(now *ledger.Worker) bool { return isWhereItWas(now, w) },
-	})
+	return a.deliverStep(ctx, w, panes.Delivery{Kind: worker.MessageNotice, Text: message, Told: []string{string(step.Cause)}})
 }
 
 // sendFindings sends a review's findings to the reviewed worker.
@@ -83,12 +85,6 @@ func (a *App) spendAttempt(ctx context.Context, w *ledger.Worker, d panes.Delive
 	return a.deliverStep(ctx, w, d)
 }
 
-// sendMerge hands back a conflict with work that got there first. That spends no attempt.
-func (a *App) sendMerge(ctx context.Context, w *ledger.Worker, d panes.Delivery) error {
-	d.Kind, d.StillNeeded = worker.MessageMerge, func(now *ledger.Worker) bool { return isWhereItWas(now, w) }
-	return a.deliverStep(ctx, w, d)
-}
-
 func isWhereItWas(now, before *ledger.Worker) bool {
 	isSameRound := now.RoundNumber() == before.RoundNumber() && now.FinalID() == before.FinalID()
 	return isSameRound && now.Closed() == before.Closed() && now.StoppedAt.IsZero()
@@ -113,12 +109,128 @@ func (a *App) rerunReview(ctx context.Context, review *ledger.Worker) error {
 	})
 }
 
-// deliverStep delivers one of wavedeck's own messages, and restarts the worker if it has ended.
+// deliverStep delivers one of wavedeck's own messages, and restarts the worker if it has ended. Unless the delivery
+// has a test of its own, it is dropped if the worker has moved on.
 func (a *App) deliverStep(ctx context.Context, w *ledger.Worker, d panes.Delivery) error {
 	d.Restart = true
+	if d.StillNeeded == nil {
+		d.StillNeeded = func(now *ledger.Worker) bool { return isWhereItWas(now, w) }
+	}
 	_, err := a.lifecycle().Deliver(ctx, w.WorkerDir, d)
 	if errors.Is(err, panes.ErrNotReady) {
 		return nil // the message is queued, and an agent that never takes it is reported as stalled
 	}
 	return err
+}
+
+// retry spends an attempt on a worker that is gone or silent.
+func (a *App) retry(ctx context.Context, w *ledger.Worker) error {
+	message := briefs.Unreported(w.State(), w.AttemptsSpent()+1, w.AttemptLimit(), a.Ledger.BinPath())
+	d := panes.Delivery{Text: message, SkipIfQueued: true, Fresh: w.MayLackBrief()}
+	err := a.spendAttempt(ctx, w, d)
+	if errors.Is(err, panes.ErrLost) {
+		d.Fresh = true
+		err = a.spendAttempt(ctx, w, d)
+	}
+	if errors.Is(err, panes.ErrStart) {
+		return nil // the worker is gone again, and the next pass decides what follows
+	}
+	return err
+}
+
+// carryOn tells an agent to go on after an error of its provider. That spends no attempt.
+func (a *App) carryOn(ctx context.Context, w *ledger.Worker) error {
+	return a.deliverStep(ctx, w, panes.Delivery{
+		Kind: worker.MessageCarryOn, Text: briefs.CarryOn(a.Ledger.BinPath()),
+		StillNeeded: func(now *ledger.Worker) bool { return now.RoundNumber() == w.RoundNumber() && now.IsStalledOnError() },
+	})
+}
+
+// handBackConflict has the worker resolve a conflict with the base.
+func (a *App) handBackConflict(ctx context.Context, w *ledger.Worker) error {
+	d := panes.Delivery{Kind: worker.MessageMerge, BuildText: a.mergeBaseAndSay(ctx, "")}
+	if w.LostARace() {
+		return a.deliverStep(ctx, w, d) // a conflict with work that got there first spends no attempt
+	}
+	return a.spendAttempt(ctx, w, d)
+}
+
+// mergeBaseAndSay returns a Delivery's BuildText, which merges the base into the worktree. The text that follows is a
+// whole message, or is empty.
+func (a *App) mergeBaseAndSay(ctx context.Context, following string) func(ledger.Edit) (string, error) {
+	return func(e ledger.Edit) (string, error) {
+		merged, err := changes.MergeBase(ctx, a.Repo, e.Worker)
+		return briefs.Merged(e.BaseName(), merged.Conflicts, merged.Others, following, a.Ledger.BinPath()), err
+	}
+}
+
+// checkMayMerge refuses to change the files of a worker that may be using them.
+func checkMayMerge(w *ledger.Worker) error {
+	if err := changes.RequireWorktree(w); err != nil {
+		return err
+	}
+	if w.Spec.Kind.ReadOnly() {
+		return apperr.Errorf("worker %q changes no files, so it has nothing to merge", w.Name)
+	}
+	if state := w.State(); (state == worker.Working && !w.WaitsForPerson()) || state == worker.Starting {
+		return apperr.Errorf("worker %q is still %s, so its files cannot be merged now", w.Name, state).
+			WithHint(`wait with "wavedeck gate %s"`, w.Name)
+	}
+	return nil
+}
+
+// escalate makes a delivery the worker's last attempt, if that is due. Its weight's agent or command then takes over.
+func (a *App) escalate(w *ledger.Worker, d *panes.Delivery) error {
+	if w.Spec.Escalate == "" || w.AttemptsSpent() != w.Spec.Attempts {
+		return nil
+	}
+	s, err := workspace.Settings(context.TODO(), w)
+	if err != nil {
+		return err
+	}
+	a.Notify.Progressf("%s: its attempts are spent; escalating to %s", w.Name, w.Spec.Escalate)
+	d.Fresh, d.NewAgent = true, new(briefs.Escalated(w.Spec.FixedKeys, s.Weights[w.Spec.Escalate]))
+	return nil
+}
+
+// mergeTaken hands back the conflict with a commit that someone else pushed. Its markers are in the worktree already.
+func (a *App) mergeTaken(ctx context.Context, w *ledger.Worker) error {
+	text := briefs.Merged(w.Pushed.PushRemote+"/"+w.Pushed.Branch, w.Pushed.Unresolved, nil, "", a.Ledger.BinPath())
+	return a.deliverStep(ctx, w, panes.Delivery{Kind: worker.MessageMerge, Text: text, Told: []string{w.Pushed.TakenKey()}})
+}
+
+// mergeUpstream hands back the conflict that the forge has found with the base.
+func (a *App) mergeUpstream(ctx context.Context, w *ledger.Worker) error {
+	if err := land.FetchBase(ctx, a.Repo, w); err != nil {
+		return err
+	}
+	keys := []string{w.PullRequest().ConflictKey()}
+	return a.deliverStep(ctx, w, panes.Delivery{Kind: worker.MessageMerge, BuildText: a.mergeBaseAndSay(ctx, ""), Told: keys})
+}
+
+// sendFeedback sends the failures of CI and the new remarks as one message.
+func (a *App) sendFeedback(ctx context.Context, w *ledger.Worker, s land.Syncer) error {
+	feedback, err := s.Feedback(ctx, w)
+	if err != nil || len(feedback.Keys) == 0 {
+		return err
+	}
+	if feedback.SpendsAttempt {
+		text := feedback.Text(w.AttemptsSpent()+1, w.AttemptLimit(), a.Ledger.BinPath())
+		return a.spendAttempt(ctx, w, panes.Delivery{Text: text, Told: feedback.Keys})
+	}
+	return a.deliverStep(ctx, w, panes.Delivery{Kind: worker.MessageSend, Text: feedback.Text(0, 0, a.Ledger.BinPath()), Told: feedback.Keys})
+}
+
+// attendToPull carries out a job that needs the forge.
+func (a *App) attendToPull(ctx context.Context, action decide.Action, w *ledger.Worker, open land.OpenSyncer) error {
+	s, err := open(ctx)
+	switch {
+	case err != nil:
+		return err
+	case action == decide.RerunCI:
+		return s.RerunCI(ctx, w)
+	case action == decide.PostAnswers:
+		return s.PostAnswers(ctx, w, a.Notify)
+	}
+	return a.sendFeedback(ctx, w, s)
 }

@@ -85,9 +85,6 @@ func (s Session) IsAssistant() bool {
 	return w != nil && w.Spec.Role == worker.RoleAssistant
 }
 
-// RightFor returns the right that an operation needs, or 0 if the operation is unknown.
-func RightFor(op Operation) Right { return rights[op] }
-
 // A relation is what a target is to the calling worker.
 type relation int
 

@@ -50,8 +50,3 @@ func (a *App) Sync(ctx context.Context) ([]*ledger.Worker, error) {
 	}
 	return land.SyncAll(ctx, workers, a.Syncer(nil, DefaultPoll), a.Notify)
 }
-
-// FollowPulls is land.Follow for this repository.
-func (a *App) FollowPulls(ctx context.Context, poll time.Duration, onError func(error)) {
-	land.Follow(ctx, a.Ledger, a.Syncer(nil, poll), poll, onError)
-}

@@ -12,7 +12,6 @@ import (
 	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/gate/land"
-	"github.com/wavedeck/wavedeck/gate/prune"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
@@ -99,10 +98,6 @@ func (a dashboardApp) Propose(ctx context.Context, workers []*ledger.Worker, o l
 	return a.Land(ctx, workers, o)
 }
 
-func (a dashboardApp) PruneOne(ctx context.Context, w *ledger.Worker, apply bool) (prune.Result, error) {
-	return a.Prune(ctx, []*ledger.Worker{w}, app.PruneOptions{Apply: apply})
-}
-
 func (a dashboardApp) Follow(ctx context.Context, onError func(error)) {
-	a.FollowPulls(ctx, a.poll, onError)
+	land.Follow(ctx, a.Ledger, a.Syncer(nil, a.poll), a.poll, onError)
 }

@@ -15,14 +15,6 @@ import (
 	"github.com/spf13/pflag"
 )
 
-func TestEachVerbHasARight(t *testing.T) {
-	for _, verb := range api.Verbs {
-		if verb.Right() == 0 {
-			t.Errorf("%s is missing from the table in cmd/app/rights.go", verb.Name)
-		}
-	}
-}
-
 // documents returns an empty one of each type that a verb answers with.
 func documents() []api.Document {
 	return []api.Document{

@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,28 @@ func Label(command string) string {
 	return "next"
 }
 
+// commands has the arguments of the steps that depend on nothing but the worker's name.
+var commands = map[decide.Action]string{
+	decide.AddReview:        "dispatch --pane NAME --review BRIEF",
+	decide.Verify:           "verify NAME",
+	decide.VerifyAgain:      "verify NAME --again",
+	decide.VerifyWithCheck:  "verify NAME --check COMMAND",
+	decide.LandWithoutHooks: "land NAME --no-hooks",
+	decide.Rework:           "gate NAME --rework",
+	decide.Notify:           "gate NAME --rework",
+	decide.AwaitVerdict:     "gate NAME --verify",
+	decide.Answer:           "resume NAME ANSWER",
+	decide.ApprovePlan:      "resume NAME --approve",
+	decide.Instruct:         "resume NAME TEXT",
+	decide.Resume:           "resume NAME",
+	decide.Relaunch:         "resume NAME",
+	decide.Merge:            "resume NAME --merge",
+	decide.ResumeFresh:      "resume NAME --fresh",
+	decide.Attach:           "attach NAME",
+	decide.Inspect:          "show NAME",
+	decide.Sync:             "sync",
+}
+
 // Command returns the wavedeck arguments that take a step.
 func Command(step decide.Step) string {
 	if step.Worker == nil {
@@ -38,47 +61,15 @@ func Command(step decide.Step) string {
 			return "dispatch --ready " + name
 		}
 		return "dispatch --ready"
-	case decide.AddReview:
-		return "dispatch --pane " + name + " --review BRIEF"
-	case decide.Verify:
-		return "verify " + name
-	case decide.VerifyAgain:
-		return "verify " + name + " --again"
-	case decide.VerifyWithCheck:
-		return "verify " + name + " --check COMMAND"
-	case decide.LandWithoutHooks:
-		return "land " + name + " --no-hooks"
 	case decide.Accept, decide.Land:
 		return finishCommand(step)
-	case decide.Sync:
-		return "sync"
 	case decide.Prune:
 		if step.Worker.Pruned() {
 			return "ls"
 		}
 		return "prune"
-	case decide.Rework, decide.Notify:
-		return "gate " + name + " --rework"
-	case decide.AwaitVerdict:
-		return "gate " + name + " --verify"
-	case decide.Answer:
-		return "resume " + name + " ANSWER"
-	case decide.ApprovePlan:
-		return "resume " + name + " --approve"
-	case decide.Instruct:
-		return "resume " + name + " TEXT"
-	case decide.Resume, decide.Relaunch:
-		return "resume " + name
-	case decide.Merge:
-		return "resume " + name + " --merge"
-	case decide.ResumeFresh:
-		return "resume " + name + " --fresh"
-	case decide.Attach:
-		return "attach " + name
-	case decide.Inspect:
-		return "show " + name
 	}
-	return "gate " + name
+	return strings.Replace(cmp.Or(commands[step.Action], "gate NAME"), "NAME", name, 1)
 }
 
 // finishCommand returns the accept or land command, with the flags that the worker's verdict calls for.

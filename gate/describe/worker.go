@@ -147,12 +147,8 @@ func Unreachable(w *worker.Facts) string {
 	return strings.TrimSuffix(fmt.Sprintf("on %s, %s: %s", w.PlacedOn(), heard, text.Escape(w.LinkStatus.Problem)), ": ")
 }
 
-// VerdictProblem names the step that decided a verdict which is not a pass, with the first line of its detail.
-func VerdictProblem(v *worker.Verdict) string {
-	step := v.Problem()
-	headline, _, _ := strings.Cut(step.Detail, "\n")
-	return string(step.Name) + ": " + text.Escape(headline)
-}
+// VerdictProblem is the verdict's Reason, safe to print.
+func VerdictProblem(v *worker.Verdict) string { return text.Escape(v.Reason()) }
 
 // ExitReason says, as a clause, what became of a worker's process.
 func ExitReason(w *worker.Facts) string {

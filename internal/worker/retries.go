@@ -63,7 +63,7 @@ func (w *Facts) setbackBefore(i int) (State, string) {
 
 // stallAt returns the stall that a message was sent into, or that the launch before it ended in, or nil.
 func stallAt(m Message, stalls []Span, launchEnd time.Time) *Span {
-	at := earliest(m.QueuedAt, launchEnd)
+	at := Earliest(m.QueuedAt, launchEnd)
 	for i, stall := range stalls {
 		// A message does not answer a dialog, but replacing the launch gets past one.
 		isRetried := stall.Activity == InError || stall.To.Equal(launchEnd)

@@ -32,9 +32,9 @@ func (l *Launch) StallUntil(end time.Time) Span {
 // counts as ended at the record's last change.
 func (w *Facts) LaunchEnd() time.Time {
 	if w.Launch.Exit != nil {
-		return earliest(w.StoppedAt, w.Launch.Exit.At)
+		return Earliest(w.StoppedAt, w.Launch.Exit.At)
 	}
-	return earliest(w.StoppedAt, w.UpdatedAt)
+	return Earliest(w.StoppedAt, w.UpdatedAt)
 }
 
 // TimeAtWork is how long the worker has spent on its rounds. A round counts from its message until its first final
@@ -56,10 +56,10 @@ func (w *Facts) TimeAtWork() time.Duration {
 	}
 	var total time.Duration
 	for i, round := range w.Rounds {
-		end := earliest(now, w.roundEnd(i))
+		end := Earliest(now, w.roundEnd(i))
 		atWork := end.Sub(round.TypedAt)
 		for _, stall := range stalls { // one can begin in an earlier round than that which records it
-			atWork -= max(earliest(stall.To, end).Sub(latest(stall.From, round.TypedAt)), 0)
+			atWork -= max(Earliest(stall.To, end).Sub(latest(stall.From, round.TypedAt)), 0)
 		}
 		total += max(atWork, 0)
 	}
@@ -69,18 +69,18 @@ func (w *Facts) TimeAtWork() time.Duration {
 // roundEnd is when work on the round with this index ended, or zero if the round does not say.
 func (w *Facts) roundEnd(i int) time.Time {
 	round := w.Rounds[i]
-	end := earliest(round.SilentAt, round.GoneAt, round.EndedAt)
+	end := Earliest(round.SilentAt, round.GoneAt, round.EndedAt)
 	if finals := w.FinalsOf(i + 1); len(finals) > 0 {
-		end = earliest(end, finals[0].At)
+		end = Earliest(end, finals[0].At)
 	}
 	if i+1 < len(w.Rounds) {
-		end = earliest(end, w.Rounds[i+1].TypedAt)
+		end = Earliest(end, w.Rounds[i+1].TypedAt)
 	}
 	return end
 }
 
-// earliest ignores the zero times.
-func earliest(times ...time.Time) (first time.Time) {
+// Earliest ignores the zero times.
+func Earliest(times ...time.Time) (first time.Time) {
 	for _, t := range times {
 		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
 			first = t

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
@@ -142,14 +143,7 @@ func (p *Profile) byScreen(title, text string) Reading {
 	return r
 }
 
-func oneLine(s string) string {
-	const most = 200
-	s = strings.Join(strings.Fields(s), " ")
-	if r := []rune(s); len(r) > most {
-		return string(r[:most-1]) + "…"
-	}
-	return s
-}
+func oneLine(s string) string { return text.Clip(strings.Join(strings.Fields(s), " "), 200) }
 
 // Box is what the screen shows of the box in which an agent takes a message.
 type Box int

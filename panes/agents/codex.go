@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 func codex() *Profile {
@@ -183,7 +184,7 @@ func codexTranscripts(s Search, id string) []string {
 }
 
 // codexLatest looks only at conversations that began in a terminal, in the worktree, since the launch.
-// Codex's own subagents write transcripts too.
+// Codex's own subagents write transcripts too, and it may record a folder with its links resolved.
 func codexLatest(s Search) (Conversation, error) {
 	type record struct {
 		Payload struct {
@@ -199,7 +200,7 @@ func codexLatest(s Search) (Conversation, error) {
 		}
 		meta := first.Payload
 		sinceLaunch := !meta.Timestamp.Before(s.Since.Truncate(time.Millisecond))
-		if meta.Source == "cli" && sinceLaunch && sameDir(meta.Cwd, s.Worktree) {
+		if meta.Source == "cli" && sinceLaunch && ledger.SameFolder(meta.Cwd, s.Worktree) {
 			return Conversation{ID: meta.ID, Path: path}, nil
 		}
 	}

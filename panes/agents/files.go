@@ -61,13 +61,3 @@ func writtenSince(paths []string, since time.Time) []string {
 	slices.SortStableFunc(recent, func(a, b string) int { return written[b].Compare(written[a]) })
 	return recent
 }
-
-// sameDir allows for an agent that records its directory with symlinks resolved.
-func sameDir(a, b string) bool {
-	if a == b {
-		return true
-	}
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}

@@ -12,6 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -131,10 +132,10 @@ func geminiTrusts(dir string) bool {
 		trusted := false
 		for path, rule := range rules {
 			switch {
-			case rule == "DO_NOT_TRUST" && sameDir(path, dir):
+			case rule == "DO_NOT_TRUST" && ledger.SameFolder(path, dir):
 				return false
-			case rule == "TRUST_FOLDER" && sameDir(path, dir),
-				rule == "TRUST_PARENT" && sameDir(filepath.Dir(path), dir):
+			case rule == "TRUST_FOLDER" && ledger.SameFolder(path, dir),
+				rule == "TRUST_PARENT" && ledger.SameFolder(filepath.Dir(path), dir):
 				trusted = true
 			}
 		}

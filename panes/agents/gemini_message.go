@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // Gemini cuts a file that it attaches at this many lines, and each line at this many characters.
@@ -80,7 +82,7 @@ func geminiTempDir(s Search) string {
 		}
 		root, _ := io.ReadAll(io.LimitReader(file, 4096))
 		file.Close()
-		if sameDir(strings.TrimSpace(string(root)), s.Worktree) {
+		if ledger.SameFolder(strings.TrimSpace(string(root)), s.Worktree) {
 			return filepath.Dir(marker)
 		}
 	}

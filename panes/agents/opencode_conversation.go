@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 // askOpencode runs the program, the only reader of its database. The answer
@@ -64,7 +65,7 @@ func opencodeFind(s Search) (Conversation, error) {
 	}
 	for _, session := range sessions {
 		sinceLaunch := session.Created >= s.Since.UnixMilli()
-		if session.ID == s.ID || s.ID == "" && sinceLaunch && sameDir(session.Directory, s.Worktree) {
+		if session.ID == s.ID || s.ID == "" && sinceLaunch && ledger.SameFolder(session.Directory, s.Worktree) {
 			return Conversation{ID: session.ID, Path: opencodeUsageFile(s.Private, session.ID), home: &s.Home}, nil
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
 func pi() *Profile {
@@ -51,7 +52,7 @@ func piTrust(l Launch) string {
 	if main := mainCheckout(l.Worktree); main != "" {
 		for dir, last := filepath.Join(main, l.Dir), ""; dir != last; dir, last = filepath.Dir(dir), dir { // the nearest decides
 			for path, isTrusted := range answers {
-				if isTrusted != nil && sameDir(path, dir) {
+				if isTrusted != nil && ledger.SameFolder(path, dir) {
 					return map[bool]string{true: "yes", false: "no"}[*isTrusted]
 				}
 			}

@@ -75,29 +75,12 @@ func known() []string { return append(withOwnInterface(), "copilot", "qwen", "ki
 func withOwnInterface() []string { return []string{"claude", "codex", "pi", "gemini", "opencode"} }
 
 func builtin(name string) *Profile {
-	switch name {
-	case "claude":
-		return claude()
-	case "codex":
-		return codex()
-	case "pi":
-		return pi()
-	case "gemini":
-		return gemini()
-	case "opencode":
-		return opencode()
-	case "copilot":
-		return copilot()
-	case "qwen":
-		return qwen()
-	case "kimi":
-		return kimi()
-	case "cline":
-		return cline()
-	case "kilo":
-		return kilo()
-	case scriptedName:
-		return scripted()
+	profiles := map[string]func() *Profile{
+		"claude": claude, "codex": codex, "pi": pi, "gemini": gemini, "opencode": opencode,
+		"copilot": copilot, "qwen": qwen, "kimi": kimi, "cline": cline, "kilo": kilo, scriptedName: scripted,
+	}
+	if profile := profiles[name]; profile != nil {
+		return profile()
 	}
 	return nil
 }
