@@ -9,9 +9,11 @@ func askForPlan(bin string) string {
 		"\nThe answer will be typed to you."
 }
 
+const notApprovedYet = "No plan of yours is approved yet, so do not begin the work. "
+
 // BeforeApproval is Message for a worker whose plan has not been approved.
 func BeforeApproval(body string, change ScopeChange, bin string) (string, error) {
-	return message(body, change, "No plan of yours is approved yet, so do not begin the work. "+askForPlan(program(bin)))
+	return message(body, change, notApprovedYet+askForPlan(program(bin)))
 }
 
 // Approval is Message for a worker whose plan it approves.

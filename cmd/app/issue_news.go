@@ -141,6 +141,13 @@ func (a *App) readIssueAtStart(ctx context.Context, w *ledger.Worker, project *f
 	}
 	if why != "" {
 		a.Notify.Progressf("not starting %s: %s", w.Name, why)
+		w, err := w.Update(ctx, func(e ledger.Edit) error {
+			e.Issue.WhyUnstarted = why
+			return nil
+		})
+		if err != nil {
+			return false, err
+		}
 		return false, a.StopUnasked(ctx, worker.IssueWithdrawn, w)
 	}
 	thread, err := forge.ReadThread(ctx, project.Tracker, found, w.Issue.Label)
@@ -202,7 +209,7 @@ func (a *App) sendIssueNews(ctx context.Context, w *ledger.Worker, tracker forge
 	if err != nil {
 		return err
 	}
-	message, said := briefs.IssueNews(news[:count], images, a.Ledger.BinPath())
+	message, said := briefs.IssueNews(news[:count], images, w.OwesPlan() || w.Plan() != nil, a.Ledger.BinPath())
 	d := panes.Delivery{
 		Kind: worker.MessageSend, Said: said,
 		BuildText:   func(e ledger.Edit) (string, error) { return message, markHeard(e) },

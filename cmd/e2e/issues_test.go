@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge/github/githubtest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // runIssues is a run whose workers keep what they are told in $T/told-NAME, and then run the script.
@@ -126,4 +127,33 @@ func TestAQuietIssueCostsAPollNoCall(t *testing.T) {
 		}
 	}
 	f.contains(f.hub.Conversation(4)[1], "blocked by 1 open issue")
+}
+
+func TestAPlanIsPostedOnItsIssueAndAReplyDoesNotApproveIt(t *testing.T) {
+	f := newForge(t, ".wavedeck.toml", "[defaults]\nplan-first = true\n")
+	f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
+	run := runIssues(`echo "First the table." | wavedeck report --status planned --note Steps --file -`)
+	f.Expect(exitPerson, run...)
+	f.contains(f.hub.Conversation(1)[1], "    First the table.", "resume issue-1 --approve")
+	f.hub.Comment(1, githubtest.Writer, "No new table.")
+	f.Expect(exitPerson, run...)
+	f.contains(f.read("told-issue-1"), "No new table.", "do not begin the work")
+}
+
+func TestAnIssueThatIsBlockedWhileItWaitsIsNotStarted(t *testing.T) {
+	f := newForge(t)
+	f.hub.Issue(githubtest.Writer, "First", "", "agent")
+	f.hub.Issue(githubtest.Writer, "Second", "", "agent")
+	wait, began := f.latch("began")
+	hold, end := f.latch("end")
+	run := runIssues(`case $WAVEDECK_WORKER in *1) `+wait+"; "+hold+"; esac; touch $WAVEDECK_WORKER; "+done, "-j=1")
+	running := f.Start(run...)
+	began()
+	f.hub.Block(2, 1)
+	end()
+	f.contains(running.Expect(exitOK).Stderr, "not starting issue-2: it is blocked")
+	f.contains(f.hub.Conversation(2)[0], "blocked by 1 open issue")
+	f.hub.Close(1)
+	f.Expect(exitOK, run...)
+	equal(f.world, "its state", f.Worker("issue-2").State(), worker.Accepted)
 }

@@ -92,6 +92,7 @@ func takeBack(ctx context.Context, a *app.App, w *ledger.Worker) error {
 	a.Notify.Progressf("%s: its issue is back", w.Name)
 	w, err := w.Update(ctx, func(e ledger.Edit) error {
 		e.UndoStop()
+		e.Issue.WhyUnstarted = ""
 		return nil
 	})
 	if err != nil {

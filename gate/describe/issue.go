@@ -3,7 +3,6 @@ package describe
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/gate/forge"
@@ -23,6 +22,8 @@ type IssueWords struct {
 	Notice    []forge.Paragraph
 	Worker    *worker.Facts // whose words it has
 	HasReport bool          // the longer text of that worker's report belongs after it
+
+	takesReply bool
 }
 
 const (
@@ -50,6 +51,8 @@ func OnIssue(l *ledger.Ledger, workers []*worker.Facts, reasons map[int]decide.R
 		stands = "The work has landed in a local clone."
 	case w.State() == worker.Landed:
 		stands = "The work is merged."
+	case w.StopReason == worker.IssueWithdrawn && w.Issue.WhyUnstarted != "":
+		return LeftAlone(w.Issue.WhyUnstarted)
 	case w.StopReason == worker.IssueWithdrawn:
 		stands = "The work is stopped, as the issue was closed or lost its label."
 	case !w.StoppedAt.IsZero() && w.LimitStop() == nil:
@@ -109,7 +112,11 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 	switch state := w.State(); {
 	case w.LimitStop() != nil:
 		words.Notice = []forge.Paragraph{own(gaveUp + "The worker " + w.LimitStop().Reason + ".")}
-	case isAboutWork && state == worker.Blocked:
+	case isAboutWork && w.Plan() != nil:
+		kind, stands = "plan", "The worker's plan, below, waits for approval."
+		approval := own("`wavedeck resume " + w.Name + " --approve` approves it. A reply here is a comment on it.")
+		words.Notice, words.HasReport = []forge.Paragraph{own("**wavedeck has a plan.**"), approval, note}, true
+	case isAboutWork && state == worker.Blocked && w.Final() != nil:
 		kind, stands = "question", "The worker has a question, below."
 		words.Notice, words.HasReport = []forge.Paragraph{own("**wavedeck has a question.**"), note}, true
 	case isAboutWork && w.FoundNothingToChange():
@@ -130,6 +137,7 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 		words.Notice = []forge.Paragraph{own("**wavedeck cannot go on with this issue.** " + stands),
 			own("There, `wavedeck show " + r.Worker.Name + "` says why.")}
 	}
+	words.takesReply = kind != "stuck" && kind != "plan"
 	words.NoticeKey = kind + "-" + worker.DigestOf(fmt.Sprint(w.CreatedAt.UnixNano(), w.RoundNumber(), w.FinalID(), r.Cause))
 	return stands
 }
@@ -137,7 +145,7 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 // NoticeWith returns the whole notice, with the longer text of the worker's report.
 func (words IssueWords) NoticeWith(report string) []forge.Paragraph {
 	all := append(slices.Clone(words.Notice), forge.Quoted(report))
-	if !strings.HasPrefix(words.NoticeKey, "stuck") {
+	if words.takesReply {
 		all = append(all, forge.Own(howToReply))
 	}
 	return all

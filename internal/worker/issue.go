@@ -5,6 +5,8 @@ type IssueFacts struct {
 	Label   string            `json:"label,omitempty"`    // by which a run took it
 	Heard   map[string]string `json:"heard,omitempty"`    // the digest of each part of it that the worker has been given
 	HasNews bool              `json:"has_news,omitempty"` // it has a part that the worker may be given, and has not been
+
+	WhyUnstarted string `json:"why_unstarted,omitempty"` // a clause, if the reading at its start withdrew the worker
 }
 
 // WorksOnIssue reports whether the worker's present task is an issue. A review's is not.
