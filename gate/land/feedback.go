@@ -45,7 +45,7 @@ func (s Syncer) readRemarks(ctx context.Context, w *ledger.Worker, p *worker.Pul
 	}
 	p.Remarks = nil
 	for _, r := range all {
-		if s.counts(r) && !slices.Contains(p.Resolved, r.Thread) {
+		if isResolved := r.Thread != "" && slices.Contains(p.Resolved, r.Thread); s.counts(r) && !isResolved {
 			p.Remarks = append(p.Remarks, worker.Remark{Key: keyOf(r), Author: r.Author, ByBot: len(r.BotLogins) > 0, RequestsChanges: r.RequestsChanges})
 		}
 	}
