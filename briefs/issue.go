@@ -195,12 +195,3 @@ func (p *preflight) checkIssue(e *entry) {
 		}
 	}
 }
-
-// A Comment is what someone said on an issue.
-type Comment struct {
-	Author, Body string
-}
-
-func (c Comment) fenced() string {
-	return text.Fence("Comment by "+text.Quote(c.Author), shownText(c.Body, true))
-}
