@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // caches are the folders that a sandbox starts from. Each begins with a variable, a key of a tool's settings, or /.
@@ -107,6 +109,25 @@ func overlayArguments(source, layer, path string) ([]string, error) {
 	// The kernel empties this folder at each mount, and an earlier sandbox may still be running.
 	work, err := os.MkdirTemp(layer, "work")
 	return []string{"--overlay-src", source, "--overlay", changes, work, path}, err
+}
+
+// holdLayers keeps a sandbox's mounts until ctx ends, in a process that nobody waits for. To unmount a layer, the kernel
+// flushes the whole disk, and the sandbox's last process would otherwise take that long to end.
+func (m Mounts) holdLayers(ctx context.Context, namespace []*os.File) {
+	defer closeAll(namespace)
+	if !slices.ContainsFunc(slices.Collect(maps.Values(m)), func(rule mount) bool { return rule.access == layered }) {
+		return
+	}
+	untilClosed, release, err := os.Pipe()
+	if err != nil {
+		return
+	}
+	defer untilClosed.Close()
+	context.AfterFunc(ctx, func() { release.Close() })
+	holder := exec.Command("/bin/sh", "-c", "read -r _ <&3 &")
+	holder.Dir, holder.Env, holder.ExtraFiles = "/", []string{}, append([]*os.File{untilClosed}, namespace...)
+	holder.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	_ = holder.Run() // without it, the sandbox only ends more slowly
 }
 
 // TryLayers finds out whether the folders can have layers that are kept in dir. That takes bubblewrap 0.11, and a kernel

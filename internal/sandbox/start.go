@@ -83,6 +83,11 @@ func (r *Run) Started() (notes []string, err error) {
 var ErrNotStarted = fmt.Errorf("%w: bwrap could not make it", ErrUnavailable)
 
 func (p Policy) awaitGreeting(ctx context.Context, conn *net.UnixConn) ([]string, error) {
+	namespace, err := receiveFiles(conn)
+	if err != nil {
+		return nil, ErrNotStarted
+	}
+	p.Mounts.holdLayers(ctx, namespace)
 	files, err := receiveFiles(conn)
 	if err != nil {
 		return nil, ErrNotStarted
@@ -133,7 +138,7 @@ func Enter(prepare func() (cmd *exec.Cmd, notes []string, err error)) error {
 	go func() { os.Exit(128 + int((<-signals).(syscall.Signal))) }()
 	syscall.CloseOnExec(greetingFD)
 
-	err := errors.Join(closeAbstractSockets(), sendSockets())
+	err := errors.Join(closeAbstractSockets(), sendNamespace(), sendSockets())
 	var cmd *exec.Cmd
 	var g greeting
 	if err == nil {
@@ -151,6 +156,16 @@ func Enter(prepare func() (cmd *exec.Cmd, notes []string, err error)) error {
 		return err
 	}
 	return fmt.Errorf("%s: %w", cmd.Path, syscall.Exec(cmd.Path, cmd.Args, cmd.Environ()))
+}
+
+// sendNamespace sends the first byte, and with it the sandbox's mount namespace.
+func sendNamespace() error {
+	namespace, err := os.Open("/proc/self/ns/mnt")
+	if err != nil {
+		return sendFiles(greetingFD)
+	}
+	defer namespace.Close()
+	return sendFiles(greetingFD, namespace)
 }
 
 // sendSockets sends the byte that comes before the greeting. If the sandbox has its own network, the table of its sockets
