@@ -79,8 +79,8 @@ func TestAfterTakesANumberAsItIsPrinted(t *testing.T) {
 
 func TestAWorkerGivesNoMoreThanItHas(t *testing.T) {
 	boss := Caller{Name: "boss", Interns: true, PermissionMode: "acceptEdits", Limits: worker.TaskKeys{Attempts: 3, Deadline: time.Hour, MaxTokens: 1000}}
-	for _, key := range []string{"attempts: 4", "deadline: 2h", "max-tokens: 2k", "permission-mode: bypassPermissions"} {
-		keys := []string{key, "kind: reader", "weight: needs-claude", "notify: boss", "deadline: 1h", "max-tokens: 1k"}
+	for _, key := range []string{"attempts: 4", "deadline: 2h", "max-tokens: 2k", "permission-mode: bypassPermissions", "auto-push: true"} {
+		keys := []string{key, "kind: ops", "check: make", "owns: src", "weight: needs-claude", "notify: boss", "deadline: 1h", "max-tokens: 1k"}
 		name, _, _ := strings.Cut(key, ":")
 		doc := brief(slices.DeleteFunc(keys, func(k string) bool { return k != key && strings.HasPrefix(k, name) })...)
 		state := RepoState{Caller: boss}

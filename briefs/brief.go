@@ -65,7 +65,6 @@ type Brief struct {
 	BreakReason  string // of session-break
 	NeedsTools   bool   // it must run its workers through MCP
 	ForPull      bool   // its work is meant for a pull request
-	AutoPush     bool
 	AllowUpgrade bool
 
 	// Adopted means that the brief's worker exists already, and must not be created again.

@@ -14,11 +14,16 @@ import (
 // checkDelegation looks for a brief that does not hand over what its author thinks, or hands over more than they have.
 func (p *preflight) checkDelegation(e *entry) {
 	p.checkCheapIsCheaper(e)
+	p.checkPlaceholders(e)
+	p.checkSameGoal(e)
 	own := p.Caller.Limits
 	holdTo(p, e, "attempts", &e.Attempts, own.Attempts, text.Count(own.Attempts, "attempt"))
 	holdTo(p, e, "deadline", &e.Deadline, own.Deadline, "deadline of "+text.Duration(own.Deadline))
 	if !e.Plain() {
 		holdTo(p, e, "max-tokens", &e.MaxTokens, own.MaxTokens, fmt.Sprint(own.MaxTokens, " tokens"))
+	}
+	if e.AutoPush && p.Caller.Name != "" && !own.AutoPush {
+		p.reportExcess(e.at("auto-push"), "brief allows, which has no auto-push")
 	}
 	mode := p.Caller.PermissionMode
 	if mode != "" && !e.Sandbox && e.values["permission-mode"].level > fromDefaults && settings.ModeRank(e.PermissionMode) > settings.ModeRank(mode) {

@@ -162,7 +162,8 @@ func limitLines(b Brief) []string {
 	var lines []string
 	banned := []string{"stash", "switch branch"}
 	if b.AutoPush && b.changesFiles() {
-		lines = append(lines, "- Commit and push your branch before you report done (instructed). Add --pr N to report a pull request.")
+		lines = append(lines, "- Commit and push your branch before you report done, with git add, git commit and "+worker.PushCommand+
+			" (instructed). Add --pr N to report a pull request.")
 	} else {
 		banned = append(banned, "push")
 	}
@@ -232,7 +233,8 @@ func verbLines(b Brief, bin string) []string {
 			"If one needs another's work, dispatch it with --after OTHER. It waits until you land that one and run dispatch --ready.")
 	}
 	if b.NeedsTools {
-		advice = append(advice, "Your sandbox refuses these commands, so call the MCP tools of the same names, on the server wavedeck.")
+		advice = append(advice, "Your sandbox refuses these commands, so call the MCP tools of the same names, on the server wavedeck. "+
+			"Unless a worker has sandbox, its check must be one of yours or of the settings.")
 	}
 	for i, verb := range verbs {
 		verbs[i] = bin + " " + verb

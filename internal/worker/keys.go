@@ -49,6 +49,9 @@ func (k FixedKeys) MayDispatch() bool {
 	return k.Interns || k.Role == RoleController || k.Role == RoleAssistant
 }
 
+// PushCommand is what a worker with auto-push is told to run, and may run unasked.
+const PushCommand = "git push origin HEAD"
+
 // TaskKeys are the stored keys of a brief that say what the work is, and how it is checked.
 // dispatch --pane replaces them.
 type TaskKeys struct {
@@ -60,6 +63,7 @@ type TaskKeys struct {
 	Prove     []string `json:"prove,omitempty"`
 	Review    bool     `json:"review,omitempty"`     // acceptance needs a review's approval
 	PlanFirst bool     `json:"plan_first,omitempty"` // the work begins once its plan is approved
+	AutoPush  bool     `json:"auto_push,omitempty"`  // it is told to commit, and to run PushCommand
 
 	Attachments string `json:"attachments,omitempty"` // a commit of the evidence that is not in the brief's text
 

@@ -23,12 +23,13 @@ func TestChecksAndCommitsAreGrantedOnlyInModesThatEditWithoutAsking(t *testing.T
 		"gemini default": false, "gemini manual": false,
 	} {
 		agent, mode, _ := strings.Cut(both, " ")
-		l := Launch{Bin: "/w", Mode: mode, Home: Home{Private: t.TempDir()}, Checks: []string{"make test"}, Dispatch: true}
+		l := Launch{Bin: "/w", Mode: mode, Home: Home{Private: t.TempDir()}, Checks: []string{"make test"}, Dispatch: true, Push: true}
 		grants := command(t, builtin(agent), l)
 		if agent == "gemini" {
 			grants = string(read(t, filepath.Join(l.Private, "gemini-policy.toml")))
 		}
-		if strings.Contains(grants, "make test") != want || strings.Contains(grants, "git commit") != want {
+		isWrong := func(command string) bool { return strings.Contains(grants, command) != want }
+		if slices.ContainsFunc([]string{"make test", "git commit", "git push origin HEAD"}, isWrong) {
 			t.Errorf("%s is granted %s", both, grants)
 		}
 	}

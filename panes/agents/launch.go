@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -23,8 +24,9 @@ type Launch struct {
 	Dispatch bool     // the worker may run workers of its own
 	Review   bool     // its brief is a review, which orders a git diff
 	Checks   []string // its brief's checks
+	Push     bool     // its brief orders a commit and a push
 
-	// mayCommit is for a worker whose own workers fork from its branch. A commit runs hooks, so it is granted as checks are.
+	// mayCommit is for a worker whose brief orders a commit. That runs hooks, so it needs a mode that edits unasked.
 	mayCommit bool
 }
 
@@ -41,7 +43,10 @@ func (p *Profile) Command(l Launch) (argv, env []string, err error) {
 	if err := worktree.MakeReportFolder(filepath.Join(l.Worktree, l.Dir)); err != nil {
 		return nil, nil, err
 	}
-	l.mayCommit = l.Dispatch && m.grantChecks
+	l.mayCommit = (l.Dispatch || l.Push) && m.grantChecks && !m.StopsAtEdit && !m.CannotEdit
+	if l.Push && l.mayCommit {
+		l.Checks = append(slices.Clone(l.Checks), worker.PushCommand) // so it is granted only as it is written
+	}
 	if p.acp != nil {
 		return p.acpCommand(l, m)
 	}

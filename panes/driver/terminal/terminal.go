@@ -70,7 +70,8 @@ func (d *Driver) Program(w *ledger.Worker, _ string) (workspace.Program, error) 
 	d.options = agents.Launch{
 		Model: w.Spec.Model, Mode: cmp.Or(w.Spec.PermissionMode, home.DefaultMode), Args: w.Spec.Args,
 		Dispatch: w.Spec.MayDispatch(), Review: w.Spec.Kind == worker.KindReview, Checks: w.Spec.Check,
-		Bin: w.Ledger.BinPath(), Reports: w.ReportsDir(), Worktree: w.Worktree(), Dir: w.Spec.Dir,
+		Push: w.Spec.AutoPush && !w.Spec.Kind.ReadOnly(),
+		Bin:  w.Ledger.BinPath(), Reports: w.ReportsDir(), Worktree: w.Worktree(), Dir: w.Spec.Dir,
 		Home: home, Session: w.Conversation.ID, Resume: w.Conversation.Begun,
 	}
 	if err := proc.CheckSubfolder(w.Worktree(), w.Spec.Dir); err != nil {
