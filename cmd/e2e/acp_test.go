@@ -123,3 +123,12 @@ func TestACPRefusesInDontAsk(t *testing.T) {
 	w.released("a")
 	w.contains(w.transcript(), "not run, after option d")
 }
+
+func TestACPGrantsTheCheckOfAFurtherBrief(t *testing.T) {
+	w := newWorld(t).defineACP()
+	w.Expect(exitOK, acpArgs("RUN: "+done, "--check=true")...)
+	w.idle("a")
+	w.Expect(exitOK, "send", "a", "--check=touch new", "RUN: touch new\nRUN: "+done)
+	w.released("a")
+	equal(w, "briefs sent", strings.Count(w.read("prompts"), "the goal of a"), 1)
+}
