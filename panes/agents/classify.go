@@ -99,6 +99,9 @@ func (p *Profile) byStatus(sig screen.Signals, text func() string) Reading {
 		}
 		return Reading{State: Dialog, Detail: cmp.Or(s.Msg, s.Kind)}
 	case screen.Working:
+		if p.acp != nil && s.Msg != "" {
+			return Reading{State: Busy, Retrying: true, Detail: s.Msg}
+		}
 		if p.hidesRetries {
 			if seen := p.byScreen(sig.Title, text()); seen.Retrying {
 				return seen

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/wavedeck/wavedeck/panes/agents"
@@ -101,5 +102,17 @@ func TestRecapHasOnlyTheLostTurns(t *testing.T) {
 	}
 	if got := recap(saved, "first task"); strings.Contains(got, "> one") || !strings.Contains(got, "> second\n\ntool:\n> ls") {
 		t.Errorf("with a turn lost: %q", got)
+	}
+}
+
+func TestALongSilenceCountsOnlyWithNoToolAtWork(t *testing.T) {
+	tool, now := &call{}, time.Now()
+	silent := &turn{heardAt: now, calls: map[sdk.ToolCallId]*call{"1": tool}}
+	if silent.waitsForModel(now.Add(time.Hour)) {
+		t.Error("a long command counts")
+	}
+	tool.hasResult = true
+	if silent.waitsForModel(now.Add(time.Minute)) || !silent.waitsForModel(now.Add(time.Hour)) {
+		t.Error("after the command, an hour should count and a minute should not")
 	}
 }

@@ -89,6 +89,7 @@ func (c *client) run() {
 	go c.readKeys()
 	go c.open(context.Background())
 	slow := time.After(slowStart)
+	silence := time.Tick(longSilence / 10)
 	var redraw <-chan time.Time
 	for c.err == nil {
 		select {
@@ -103,6 +104,8 @@ func (c *client) run() {
 			if !c.isReady {
 				c.show("error", fmt.Sprintf("%s has not opened an ACP session in a minute%s", c.Name, c.agent.lastWords()))
 			}
+		case <-silence:
+			c.checkSilence()
 		case <-redraw:
 			redraw = nil
 			c.draw()

@@ -159,7 +159,11 @@ func wordsOf(err error) string {
 		var data struct{ Details, Message string }
 		_ = json.Unmarshal(refusal.Data, &data) // it may be of any shape
 		words = refusal.Message
-		if cause := cmp.Or(data.Details, data.Message, string(refusal.Data)); !strings.Contains(words, cause) {
+		cause := cmp.Or(data.Details, data.Message)
+		if words == sdk.NewInternalError(nil).Message { // which says nothing
+			cause = cmp.Or(cause, string(refusal.Data))
+		}
+		if !strings.Contains(words, cause) {
 			words += ": " + cause
 		}
 	}

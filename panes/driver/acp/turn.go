@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -18,6 +19,8 @@ type turn struct {
 	said      string          // what it said last
 	calls     map[sdk.ToolCallId]*call
 	cancelled bool
+	heardAt   time.Time // when the agent last sent anything
+	isSilent  bool      // that has been reported
 }
 
 // beginTurn sends the first message in the queue, unless a turn is under way.
@@ -32,7 +35,7 @@ func (c *client) beginTurn() {
 		return
 	}
 	prompt := sdk.PromptRequest{SessionId: c.session, Prompt: []sdk.ContentBlock{sdk.TextBlock(c.recap + message)}}
-	c.turn, c.recap, c.strays = &turn{calls: map[sdk.ToolCallId]*call{}}, "", 0
+	c.turn, c.recap, c.strays = &turn{calls: map[sdk.ToolCallId]*call{}, heardAt: time.Now()}, "", 0
 	c.report("working", "")
 	go func() {
 		reply, err := sdk.SendRequest[sdk.PromptResponse](c.agent.Connection, context.Background(), sdk.AgentMethodSessionPrompt, prompt)
@@ -40,7 +43,39 @@ func (c *client) beginTurn() {
 	}()
 }
 
+// longSilence is how long a model may take to say anything. Some agents wait out a usage limit for hours with no sign.
+const longSilence = 10 * time.Minute
+
+// waitsForModel reports whether the turn has been silent for too long, with no tool at work.
+func (t *turn) waitsForModel(now time.Time) bool {
+	for _, call := range t.calls {
+		if !call.hasResult {
+			return false
+		}
+	}
+	return now.Sub(t.heardAt) > longSilence
+}
+
+// checkSilence reports a long silence, and its end. A host takes "working" with a message for an agent that is retrying.
+func (c *client) checkSilence() {
+	t := c.turn
+	if t == nil || len(c.requests) > 0 || t.isSilent == t.waitsForModel(time.Now()) {
+		return
+	}
+	t.isSilent = !t.isSilent
+	var why string
+	if t.isSilent {
+		why = "no answer for " + text.Duration(longSilence) + "; it may be waiting for a usage limit to end"
+		c.show("error", why)
+	}
+	c.report("working", why)
+}
+
 func (c *client) update(n sdk.SessionNotification) {
+	if c.turn != nil {
+		c.turn.heardAt = time.Now()
+		defer c.checkSilence()
+	}
 	switch u := n.Update; {
 	case !c.isReady && u.UserMessageChunk != nil:
 		c.replayed += textOf(u.UserMessageChunk.Content)
