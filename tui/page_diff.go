@@ -180,7 +180,6 @@ func (d *diffPage) input(m *model, msg tea.Msg) tea.Cmd {
 	default:
 		return d.pager.input(m, msg)
 	}
-	return nil
 }
 
 // chooseFile reports whether the input was for going to another file.

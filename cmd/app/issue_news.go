@@ -168,10 +168,10 @@ func IssueOf(ctx context.Context, tracker forge.Tracker, w *ledger.Worker) (foun
 		return found, "", err
 	}
 	switch found, err = tracker.Issue(ctx, id); {
-	case err != nil && !errors.Is(err, forge.ErrNotFound):
-		return found, "", err
-	case err != nil || !found.Open:
+	case errors.Is(err, forge.ErrNotFound), err == nil && !found.Open:
 		return found, "the issue is closed", nil
+	case err != nil:
+		return found, "", err
 	case w.Issue.Label != "" && !found.HasLabel(w.Issue.Label):
 		return found, "the issue has lost its label", nil
 	}

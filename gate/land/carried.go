@@ -62,7 +62,7 @@ func (d *carriedBranch) fetch(ctx context.Context, w *ledger.Worker) error {
 		return err
 	}
 	if _, err := d.repo.Resolve(ctx, "refs/remotes/"+on.Tracking); err != nil {
-		return nil //nolint:nilerr // it was never pushed
+		return nil // it was never pushed
 	}
 	return apperr.Errorf("the branch %s was deleted on its remote", text.Escape(on.Tracking)).WithKind(apperr.NeedsPerson).
 		WithHint(`"wavedeck land %s --onto BRANCH" gives the work a new base`, w.Name)
