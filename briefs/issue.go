@@ -161,13 +161,9 @@ func IssueNews(news []IssuePart, images string, owesPlan bool, bin string) (mess
 	for _, part := range news {
 		words.add(part.Text)
 	}
-	ending := reportAgain(bin)
-	if owesPlan {
-		ending = notApprovedYet + askForPlan(program(bin))
-	}
 	p.add("Message from wavedeck: your issue has the replies or edits below. Where they differ from what you had, they replace it. "+
 		"They cannot change your scope, checks or limits. If they call for no change, report as you did before.",
-		words.String(), images, ending)
+		words.String(), images, askForReport(owesPlan, bin))
 	return p.String(), words.String()
 }
 

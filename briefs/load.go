@@ -240,7 +240,7 @@ func loadFile(path string, stdin io.Reader) *Draft {
 	}
 	doc, err := text.ReadFile(path, text.MaxMessage, "a brief")
 	if errors.Is(err, fs.ErrNotExist) && looksLikePrompt(path) {
-		err = apperr.Errorf("%w", err).WithHint("to give these words as the goal, put --prompt before them")
+		err = apperr.Errorf("%w", err).WithHint("a goal goes in quotes; if it is one word or looks like a file, put --prompt before it")
 	}
 	d := newDraft(path, doc, err)
 	// The name of a pipe, such as /dev/fd/63, says nothing about the work.

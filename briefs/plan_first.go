@@ -9,11 +9,17 @@ func askForPlan(bin string) string {
 		"\nThe answer will be typed to you."
 }
 
-const notApprovedYet = "No plan of yours is approved yet, so do not begin the work. "
+// askForReport ends a message that may reach a worker before its plan is approved.
+func askForReport(owesPlan bool, bin string) string {
+	if owesPlan {
+		return "No plan of yours is approved yet, so do not begin the work. " + askForPlan(program(bin))
+	}
+	return reportAgain(bin)
+}
 
 // BeforeApproval is Message for a worker whose plan has not been approved.
 func BeforeApproval(body string, change ScopeChange, bin string) (string, error) {
-	return message(body, change, notApprovedYet+askForPlan(program(bin)))
+	return message(body, change, askForReport(true, bin))
 }
 
 // Approval is Message for a worker whose plan it approves.

@@ -47,6 +47,6 @@ func (m *model) selectNextNeedingAttention(row) tea.Cmd {
 	if m.workers.needAttention == 0 {
 		return m.showResult("no worker needs you")
 	}
-	m.workers.selectNextNeedingAttention()
+	m.workers.selectNext(m.workers.mostUrgent())
 	return nil
 }

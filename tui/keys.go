@@ -59,9 +59,9 @@ func keyTable() []keyGroup {
 				hint: "accept", hintIf: stateIn(worker.Verified)},
 			{keys: keys("L"), help: "land, after asking", run: (*model).land, refuse: unlessStarted,
 				hint: "land", hintIf: func(m *model, r row) bool { return isFinished(m, r) || (r.Worker != nil && r.IsPersonsTurn()) }},
+			{keys: keys("d"), help: "diff, with comments", run: (*model).openDiff, refuse: unlessStarted, hint: "diff"},
 			{keys: keys("p"), help: "pull request, after asking", run: (*model).openPull, refuse: unlessStarted,
 				hint: "pull request", hintIf: isFinished},
-			{keys: keys("d"), help: "diff, with comments", run: (*model).openDiff, refuse: unlessStarted, hint: "diff"},
 			{keys: keys("C"), help: "compare rivals, keep one", run: (*model).openRivals, refuse: unlessRival, hint: "compare"},
 			{keys: keys("P"), help: "prune, after asking", run: (*model).prune, refuse: unlessClosed,
 				hint: "prune", hintIf: stateIn(worker.Landed, worker.Stopped)},
@@ -122,12 +122,9 @@ func isFinished(_ *model, r row) bool {
 
 func isUnfinished(m *model, r row) bool { return !isFinished(m, r) }
 
-func anotherNeedsAttention(m *model, selected row) bool {
-	others := m.workers.needAttention
-	if selected.Worker != nil && selected.needsAttention() {
-		others--
-	}
-	return others > 0
+func anotherNeedsAttention(m *model, _ row) bool {
+	isUrgent := m.workers.mostUrgent()
+	return slices.ContainsFunc(m.workers.all, func(r row) bool { return isUrgent(r) && r.ID() != m.workers.selected })
 }
 
 func never(row) string { return "" }

@@ -141,7 +141,7 @@ func (m *model) moveOnFrom(landed row) {
 	if diff := m.diffs[landed.ID()]; diff != nil && diff.editing == nil {
 		m.closePage(diff)
 	}
-	if m.workers.selected == landed.ID() && m.canOpenPage() {
-		m.workers.selectNextNeedingAttention()
+	if m.workers.selected == landed.ID() && m.canOpenPage() && !m.workers.selectNext(row.hasProblem) {
+		m.workers.selectNext(row.needsAttention)
 	}
 }

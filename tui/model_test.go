@@ -53,9 +53,29 @@ func TestTabVisitsWorkersThatTheFilterHides(t *testing.T) {
 		press(m, "\t")
 		visited = append(visited, selectedName(m))
 	}
-	if want := []string{"invoices", "refunds", "auth", "cart"}; !slices.Equal(visited, want) {
+	if want := []string{"invoices", "refunds", "auth", "invoices"}; !slices.Equal(visited, want) {
 		t.Errorf("visited %v", visited)
 	}
+}
+
+func TestTabGoesToAReadyWorkerOnlyIfNoneNeedsYou(t *testing.T) {
+	m := newTestModel(sampleWave())
+	without := func(names ...string) {
+		m.setRows(slices.DeleteFunc(slices.Clone(m.workers.all), func(r row) bool { return slices.Contains(names, r.Name) }))
+	}
+	tabGoesTo := func(want string) {
+		t.Helper()
+		if press(m, "\t"); selectedName(m) != want {
+			t.Errorf("tab went to %s, not %s", selectedName(m), want)
+		}
+	}
+	without("invoices", "refunds")
+	press(m, "/search\r")
+	tabGoesTo("auth")
+	tabGoesTo("auth")
+	without("auth")
+	press(m, "/search\r")
+	tabGoesTo("cart")
 }
 
 func typingToInvoices() *model {

@@ -121,10 +121,10 @@ func TestAPlanIsReadCommentedOnAndApproved(t *testing.T) {
 	p.do("", "A plan")
 	p.do("A", "The plan of cart", "Use a table.")
 	p.do("c", "Reply to cart", "Use a table.")
-	p.do(plans("Use a m''ap.")+"\r", "round 2", "A plan")
+	// A plan can be approved before the turn that made it has ended. The approval then waits in the queue.
+	p.do(plans("Use a m''ap.")+`; until [ -e "$T/go" ]; do sleep 0.05; done`+"\r", "round 2", "A plan")
 	p.do("A", "Use a map.")
 	p.do("a", "approved the plan of cart")
-	if said := w.Expect(0, "read", "cart", "--transcript").Stdout; !strings.Contains(said, "Your plan is approved") {
-		t.Errorf("the agent got:\n%s", said)
-	}
+	w.File("go", "")
+	p.do("", "Your plan is approved")
 }

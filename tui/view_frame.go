@@ -80,7 +80,7 @@ func (m *model) drawHeader() string {
 		symbol := t.groupSymbol(group)
 		short := symbol.style.render(fmt.Sprint(symbol.glyph, " ", n))
 		shortCounts = append(shortCounts, short)
-		counts = append(counts, short+" "+t.quiet.render(groupWords(group, n)))
+		counts = append(counts, short+" "+t.quiet.render(group.Words(n)))
 	}
 	// The least urgent counts lose their words first.
 	fits := func() bool { return ansi.StringWidth(left+strings.Join(counts, "  "))+3 <= m.width }
@@ -136,20 +136,12 @@ func (m *model) filterAndPage() string {
 	return joinNonEmpty("  ", filter, page)
 }
 
-// groupWords is what follows a count of the workers in a group.
-func groupWords(group describe.Group, n int) string {
-	if group == describe.NeedsYou && n > 1 {
-		return "need you"
-	}
-	return string(group)
-}
-
 // attentionCount counts the workers that need attention: those that need you, and those that are ready and still open.
 func (m *model) attentionCount() string {
 	var counts []string
 	inNeed := m.workers.counts[describe.NeedsYou]
 	if inNeed > 0 {
-		counts = append(counts, fmt.Sprint(inNeed, " ", groupWords(describe.NeedsYou, inNeed)))
+		counts = append(counts, fmt.Sprint(inNeed, " ", describe.NeedsYou.Words(inNeed)))
 	}
 	if ready := m.workers.needAttention - inNeed; ready > 0 {
 		counts = append(counts, fmt.Sprint(ready, " ", describe.Ready))

@@ -95,16 +95,27 @@ func (l *workerList) move(by int) {
 	}
 }
 
-// selectNextNeedingAttention passes over the selected worker. It also finds a worker that the filter hides.
-func (l *workerList) selectNextNeedingAttention() {
+// selectNext selects the next wanted worker after the selected one, and reports whether there is one. It also finds a
+// worker that the filter hides.
+func (l *workerList) selectNext(isWanted func(row) bool) bool {
 	next := indexOf(l.all, l.selected) + 1
 	for i := range l.all {
 		r := l.all[(next+i)%len(l.all)]
-		if r.needsAttention() && r.ID() != l.selected {
+		if isWanted(r) && r.ID() != l.selected {
 			l.reveal(r.ID())
-			return
+			return true
 		}
 	}
+	return false
+}
+
+// mostUrgent tells the workers that tab visits. A ready one is among them only if none needs the person, whose next
+// keys may be an answer.
+func (l *workerList) mostUrgent() func(row) bool {
+	if slices.ContainsFunc(l.all, row.hasProblem) {
+		return row.hasProblem
+	}
+	return row.needsAttention
 }
 
 // current returns the selected worker, or false if none is shown.

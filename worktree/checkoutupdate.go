@@ -129,7 +129,7 @@ func (r *Repo) RepairCheckout(ctx context.Context, branch string, lock *os.File)
 func (u *checkoutUpdate) repair(ctx context.Context) error {
 	info, err := os.Stat(u.journal())
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return u.putBack(ctx)
 	}
 	if err != nil {
 		return err
@@ -145,7 +145,10 @@ func (u *checkoutUpdate) repair(ctx context.Context) error {
 				WithHint("fix the cause, then land again, which puts them back first")
 		}
 	}
-	return os.Remove(u.journal())
+	if err := os.Remove(u.journal()); err != nil {
+		return err
+	}
+	return u.putBack(ctx)
 }
 
 // removeLeftLocks removes the locks of an update that began at the given time and whose git was killed.

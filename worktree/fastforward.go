@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -42,12 +43,12 @@ func (r *Repo) userCommit(ctx context.Context, g git, tree, parent, message stri
 // FastForward moves a branch from tip to its child commit. If a checkout is on the branch, its files are updated too.
 // The error is ErrMoved if the branch is not at tip.
 //
-// It overwrites nothing that is uncommitted or ignored. If git fails or is killed halfway, the files are put back. Git
-// inherits the given lock, and finishes even if the caller is killed.
-func (r *Repo) FastForward(ctx context.Context, branch, tip, commit string, lock *os.File) error {
+// It overwrites nothing that is uncommitted or ignored, unless one of the seeds has it. If git fails or is killed
+// halfway, the files are put back. Git inherits the given lock, and finishes even if the caller is killed.
+func (r *Repo) FastForward(ctx context.Context, branch, tip, commit string, lock *os.File, seeds ...string) error {
 	// An editor's "git status" holds the index for a moment, so a lock is worth waiting for.
 	for wait := 10 * time.Millisecond; ; wait *= 2 {
-		err := r.tryFastForward(ctx, branch, tip, commit, lock)
+		err := r.tryFastForward(ctx, branch, tip, commit, lock, seeds...)
 		now, lookErr := r.git().lookup(context.WithoutCancel(ctx), heads+branch)
 		switch {
 		case lookErr != nil:
@@ -65,7 +66,7 @@ func (r *Repo) FastForward(ctx context.Context, branch, tip, commit string, lock
 	}
 }
 
-func (r *Repo) tryFastForward(ctx context.Context, branch, tip, commit string, lock *os.File) error {
+func (r *Repo) tryFastForward(ctx context.Context, branch, tip, commit string, lock *os.File, seeds ...string) error {
 	ref := heads + branch
 	dirs, err := r.checkoutsOf(ctx, ref)
 	switch {
@@ -75,7 +76,7 @@ func (r *Repo) tryFastForward(ctx context.Context, branch, tip, commit string, l
 		return apperr.Errorf("branch %q is checked out twice: %s", branch, text.QuoteList(dirs)).
 			WithHint("switch one of them to another branch")
 	case len(dirs) == 1:
-		return r.fastForwardCheckout(ctx, dirs[0], branch, tip, commit, lock)
+		return r.fastForwardCheckout(ctx, dirs[0], branch, tip, commit, lock, seeds...)
 	}
 	g := r.git().synced()
 	g.lock = lock
@@ -110,7 +111,7 @@ func (r *Repo) checkoutsOf(ctx context.Context, ref string) ([]string, error) {
 	return dirs, err
 }
 
-func (r *Repo) fastForwardCheckout(ctx context.Context, dir, branch, tip, commit string, lock *os.File) error {
+func (r *Repo) fastForwardCheckout(ctx context.Context, dir, branch, tip, commit string, lock *os.File, seeds ...string) error {
 	g := git{dir: dir}
 	update, err := r.newCheckoutUpdate(ctx, dir, branch, lock)
 	if err != nil {
@@ -119,7 +120,12 @@ func (r *Repo) fastForwardCheckout(ctx context.Context, dir, branch, tip, commit
 	if err := update.repair(ctx); err != nil {
 		return err
 	}
-	if err := r.checkClear(ctx, g, tip, commit); err != nil {
+	var seed string
+	occupied, err := r.occupiedPaths(ctx, g, tip, commit)
+	if err == nil && len(occupied) > 0 {
+		seed, err = update.seedHolding(ctx, seeds, occupied)
+	}
+	if err != nil {
 		return err
 	}
 	if err := update.checkIdle(ctx); err != nil {
@@ -133,19 +139,25 @@ func (r *Repo) fastForwardCheckout(ctx context.Context, dir, branch, tip, commit
 	if head != tip+"\n"+heads+branch+"\n--" {
 		return ErrMoved
 	}
-	return update.run(ctx, tip, commit)
+	if seed != "" {
+		err = update.setAside(ctx, tip, seed, occupied)
+	}
+	if err == nil {
+		err = update.run(ctx, tip, commit)
+	}
+	return cmp.Or(update.putBack(context.WithoutCancel(ctx)), err)
 }
 
-// checkClear refuses if anything uncommitted is at a path that will change. Git refuses most of that by itself, but it
+// occupiedPaths lists the paths that will change and have something uncommitted. Git refuses most of that by itself, but it
 // would bring back a file that the user has deleted.
-func (r *Repo) checkClear(ctx context.Context, g git, tip, commit string) error {
+func (r *Repo) occupiedPaths(ctx context.Context, g git, tip, commit string) ([]string, error) {
 	changes, err := r.Changes(ctx, tip, commit)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	dirty, err := g.list(ctx, "status", "-z", "--porcelain", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	isDirty := map[string]bool{}
 	for _, record := range dirty {
@@ -165,10 +177,7 @@ func (r *Repo) checkClear(ctx context.Context, g git, tip, commit string) error 
 			paths = append(paths, change.Path)
 		}
 	}
-	if len(paths) > 0 {
-		return inTheWay(g.dir, paths)
-	}
-	return nil
+	return paths, nil
 }
 
 // isFileInside reports whether dir has a file or a link at name, with no link on the way there.

@@ -12,7 +12,11 @@ import (
 // CaptureOwnCheckout returns the tree of the checkout that the repository was opened in, and changes nothing there. It has
 // each file that git does not ignore, but for the new ones that isLeftOut names.
 func (r *Repo) CaptureOwnCheckout(ctx context.Context, isLeftOut func(path string) bool) (tree string, err error) {
-	here := git{dir: r.Here}.synced()
+	return captureCheckout(ctx, r.Here, isLeftOut)
+}
+
+func captureCheckout(ctx context.Context, dir string, isLeftOut func(path string) bool) (tree string, err error) {
+	here := git{dir: dir}.synced()
 	own, err := here.line(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
 	if err != nil {
 		return "", err

@@ -15,7 +15,10 @@ var devVerb = Verb{
 the background, in the worker's sandbox and on its machine, until the worker is pruned.`,
 	Example:    "  wavedeck dev auth",
 	SuggestFor: []string{"serve", "preview"},
-	New:        func() Request { return onWorker(app.Open, &devRequest{}) },
+	New: func() Request {
+		r := &devRequest{}
+		return onWorker(r.open, r)
+	},
 }
 
 type devRequest struct{ stop bool }
@@ -45,6 +48,14 @@ func newDev(w *ledger.Worker) *Dev {
 
 func (r *devRequest) Params() []Param {
 	return []Param{{Name: "stop", Value: &r.stop, Help: "end the server"}}
+}
+
+// open lets a server be stopped after its repository was deleted.
+func (r *devRequest) open(ctx context.Context, s app.Session) (*app.App, error) {
+	if r.stop {
+		return app.OpenEvenIfGone(ctx, s)
+	}
+	return app.Open(ctx, s)
 }
 
 func (r *devRequest) Run(ctx context.Context, c *Call, a *app.App, w *ledger.Worker) (Document, error) {

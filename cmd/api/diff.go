@@ -68,9 +68,14 @@ func (r *diffRequest) read(ctx context.Context, a *app.App, w *ledger.Worker) (c
 		if err != nil {
 			return changes.Changes{}, err
 		}
-		return a.Compare(ctx, w, other)
+		found, err := a.Compare(ctx, w, other)
+		if err == nil && len(found.Files) == 0 {
+			a.Notify.Progressf("the work of %s and %s is the same", w.Name, other.Name)
+		}
+		return found, err
 	case w.Pruned() && w.LastLanding() != nil:
 		return changes.Landed(ctx, w)
 	}
-	return a.Diff(ctx, w, !r.stat)
+	work, err := a.Diff(ctx, w, !r.stat)
+	return changes.OrLanded(ctx, w, work, err)
 }

@@ -11,8 +11,8 @@ var lsVerb = Verb{
 	Name: "ls", Group: GroupLook, Effect: ReadsOnly,
 	Summary: "List the workers",
 	Help: `List the workers that are not pruned. Each is working, needs you, ready, landed
-or stopped, with its finer state as the reason. FOR says how long that has lasted.`,
-	SuggestFor: []string{"status", "list", "ps"},
+or stopped, with its finer state as the reason. FOR says for how long.`,
+	SuggestFor: []string{"status"},
 	New:        func() Request { return &lsRequest{} },
 }
 

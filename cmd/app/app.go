@@ -91,7 +91,7 @@ func (s Session) openRepo(ctx context.Context, home string) (*worktree.Repo, err
 	return repo, err
 }
 
-// OpenEvenIfGone is Open for the verbs that need no git: ls, show, read and stop. If the repository was deleted or no
+// OpenEvenIfGone is Open for the verbs that need no git, such as ls and stop. If the repository was deleted or no
 // longer opens, it finds the workers that were dispatched at that path. Repo is then nil.
 func OpenEvenIfGone(ctx context.Context, s Session) (*App, error) {
 	a, openErr := Open(ctx, s)

@@ -60,6 +60,7 @@ func (a *App) DiffForReview(ctx context.Context, w *ledger.Worker, since string)
 	if since == "" {
 		// Diff needs no write access, and reports any other reason why the capture failed.
 		all, err := changes.Diff(ctx, w)
+		all, err = changes.OrLanded(ctx, w, all, err)
 		all.Tree = now.Tree
 		return all, err
 	}

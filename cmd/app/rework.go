@@ -125,7 +125,7 @@ func (a *App) deliverStep(ctx context.Context, w *ledger.Worker, d panes.Deliver
 
 // retry spends an attempt on a worker that is gone or silent.
 func (a *App) retry(ctx context.Context, w *ledger.Worker) error {
-	message := briefs.Unreported(w.State(), w.AttemptsSpent()+1, w.AttemptLimit(), a.Ledger.BinPath())
+	message := briefs.Unreported(w.State(), w.AttemptsSpent()+1, w.AttemptLimit(), w.OwesPlan(), a.Ledger.BinPath())
 	d := panes.Delivery{Text: message, SkipIfQueued: true, Fresh: w.MayLackBrief()}
 	err := a.spendAttempt(ctx, w, d)
 	if errors.Is(err, panes.ErrLost) {
@@ -141,7 +141,7 @@ func (a *App) retry(ctx context.Context, w *ledger.Worker) error {
 // carryOn tells an agent to go on after an error of its provider. That spends no attempt.
 func (a *App) carryOn(ctx context.Context, w *ledger.Worker) error {
 	return a.deliverStep(ctx, w, panes.Delivery{
-		Kind: worker.MessageCarryOn, Text: briefs.CarryOn(a.Ledger.BinPath()),
+		Kind: worker.MessageCarryOn, Text: briefs.CarryOn(w.OwesPlan(), a.Ledger.BinPath()),
 		StillNeeded: func(now *ledger.Worker) bool { return now.RoundNumber() == w.RoundNumber() && now.IsStalledOnError() },
 	})
 }

@@ -139,7 +139,7 @@ func (a *App) deliveryOf(ctx context.Context, w *ledger.Worker, m Message) (pane
 	}
 	if !a.speaksAsOwnerOf(w) {
 		delivery.Said = "" // a review judges the work by what the owner said
-		delivery.Text, err = briefs.SiblingMessage(a.Caller.Name, m.Text, a.Ledger.BinPath())
+		delivery.Text, err = briefs.SiblingMessage(a.Caller.Name, m.Text, w.OwesPlan(), a.Ledger.BinPath())
 		return delivery, err
 	}
 	if m.ChangesScope() {

@@ -161,6 +161,9 @@ func (f *findings) addMissingRepo(l *ledger.Ledger, workers []*ledger.Worker) {
 		"if it was moved, run doctor in its new place; "+
 			"else take what you need from trees/ in that folder, and delete it")
 	for _, w := range workers {
+		if w.DevServer() != nil {
+			f.addLeftover(fmt.Sprintf("the dev server of %s of %s is still running", w.Name, l.Checkout), command(l, "dev", "--stop", w.Name))
+		}
 		if w.Live {
 			// State is found by the repository's path, so an empty repository there is enough.
 			stop := shellquote.Join("git", "init", l.Checkout) + " && " + command(l, "stop", "--force", w.Name)

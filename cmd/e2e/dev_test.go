@@ -80,6 +80,22 @@ func TestDevServesAWorktreeUntilItIsStoppedOrPruned(t *testing.T) {
 	w.servesUntilPruned("serving a")
 }
 
+func TestDevCanBeStoppedAfterItsRepositoryIsDeleted(t *testing.T) {
+	w := newWorld(t)
+	w.Repo.Commit("Settings", ".wavedeck.toml", w.devSetting())
+	w.plain("a", writesPage)
+	w.released("a")
+	url := strings.Fields(w.Expect(exitOK, "dev", "a").Stdout)[0]
+	w.must(os.RemoveAll(w.Dir))
+
+	outside := w.In(w.Tmp)
+	w.contains(outside.Expect(exitOK, "doctor").Stdout, "dev --stop a")
+	outside.Expect(exitOK, "-C", w.Dir, "dev", "--stop", "a")
+	if _, err := fetch(url); err == nil {
+		t.Error("it still answers")
+	}
+}
+
 func TestDevRunsInTheWorkersSandbox(t *testing.T) {
 	w := newSandboxedWorld(t)
 	w.Repo.Commit("Settings", ".wavedeck.toml", w.devSetting())

@@ -62,5 +62,5 @@ func TestRunShowsLiveProgressAtATerminal(t *testing.T) {
 	dir := w.brief("a", "kind: ops\nweight: needs-human", done)
 	code, shown := w.converse(map[string]string{"Go ahead": "y"}, "run", dir)
 	equal(w, "exit", code, exitOK)
-	w.contains(shown, "needs-human", "\x1b[2K1 waiting", "a accepted")
+	w.contains(shown, "needs-human", "\x1b[2K1 needs you", "a ready (accepted)")
 }

@@ -19,6 +19,14 @@ const (
 // Groups lists the groups, most urgent first.
 var Groups = [...]Group{NeedsYou, Ready, Working, Landed, Stopped}
 
+// Words is what follows a count of the workers in the group.
+func (g Group) Words(n int) string {
+	if g == NeedsYou && n > 1 {
+		return "need you"
+	}
+	return string(g)
+}
+
 // GroupOf returns the worker's group.
 func GroupOf(w *worker.Facts, wave *worker.Wave) Group {
 	switch w.State() {

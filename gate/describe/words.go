@@ -5,8 +5,6 @@ package describe
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -47,15 +45,17 @@ func Few(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-// Tally counts the workers in each state, as in "2 landed, 1 working".
+// Tally counts the workers in each group, as in "1 needs you, 2 landed".
 func Tally(workers []*ledger.Worker) string {
-	counts := map[worker.State]int{}
+	counts, wave := map[Group]int{}, ledger.WaveOf(workers...)
 	for _, w := range workers {
-		counts[w.State()]++
+		counts[GroupOf(&w.Facts, wave)]++
 	}
 	var parts []string
-	for _, state := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
+	for _, group := range Groups {
+		if n := counts[group]; n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, group.Words(n)))
+		}
 	}
 	return strings.Join(parts, ", ")
 }

@@ -104,7 +104,7 @@ func Change(w *worker.Facts, wave *worker.Wave) string {
 	if w.State() == worker.Landed {
 		detail = "on " + text.Escape(w.Current().Landed.Branch) + " as " + landedAs(w)
 	}
-	return fmt.Sprintf("%s %s: %s", w.Name, w.State(), detail)
+	return fmt.Sprintf("%s %s: %s", w.Name, Status(w, wave), detail)
 }
 
 func waitsFor(w *worker.Facts, wave *worker.Wave) (others []*worker.Facts) {

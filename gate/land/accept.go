@@ -80,6 +80,9 @@ func checkAcceptable(w *ledger.Worker, o Options) error {
 	case isAtWork && !w.WaitsForPerson():
 		return apperr.Errorf("worker %q is still %s", w.Name, state).
 			WithHint(`wait with "wavedeck gate %s"`, w.Name)
+	case w.Plan() != nil && !w.Plan().WasDone:
+		return apperr.Errorf("worker %q has only a plan so far", w.Name).
+			WithHint(`read it with "wavedeck show %s", and let it begin with "wavedeck resume %[1]s --approve"`, w.Name)
 	case len(w.Queue) > 0 || len(w.Rounds) == 0:
 		return apperr.Errorf("worker %q has a message that it has not seen", w.Name).
 			WithHint(`resume it, or withdraw that with "wavedeck send %s --cancel"`, w.Name)

@@ -74,7 +74,7 @@ func (d localBranch) Publish(ctx context.Context, stack []*candidate, intend fun
 		return cmp.Or(err, worktree.ErrMoved)
 	}
 	if err = intend(); err == nil && top != from {
-		err = d.repo.FastForward(ctx, first.Spec.BaseBranch, from, top, lock.File)
+		err = d.repo.FastForward(ctx, first.Spec.BaseBranch, from, top, lock.File, seedsOf(stack)...)
 		crashpoint.Hit("advance")
 	}
 	var last *ledger.Worker
@@ -91,6 +91,16 @@ func (d localBranch) Publish(ctx context.Context, stack []*candidate, intend fun
 			WithHint("look for that commit on the branch that is checked out now")
 	}
 	return nil
+}
+
+// seedsOf lists the uncommitted files that the candidates started from, as commits. Only a first landing brings those.
+func seedsOf(stack []*candidate) (seeds []string) {
+	for _, c := range stack {
+		if w := c.worker; w.Spec.Seed != "" && w.LastLanding() == nil {
+			seeds = append(seeds, w.Spec.Seed)
+		}
+	}
+	return seeds
 }
 
 // ResolveIntent finishes with a landing of the worker that was killed, if there is one. It puts back the files that

@@ -62,6 +62,14 @@ func Landed(ctx context.Context, w *ledger.Worker) (all Changes, err error) {
 	return all.counted(), err
 }
 
+// OrLanded takes the result of Diff. If the worker has landed and has changed nothing since, it returns what landed.
+func OrLanded(ctx context.Context, w *ledger.Worker, found Changes, err error) (Changes, error) {
+	if err != nil || len(found.Files) > 0 || w.State() != worker.Landed {
+		return found, err
+	}
+	return Landed(ctx, w)
+}
+
 // Between reads what would turn the first worker's files into the second's. If they began on different commits, it leaves
 // out what the base did in between, unless that conflicts with the first one's change.
 func Between(ctx context.Context, first, second *ledger.Worker) (found Changes, err error) {

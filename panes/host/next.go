@@ -176,7 +176,7 @@ func (r *rounds) remind(ctx context.Context, w *ledger.Worker) error {
 		if !marked || err != nil || now.Activity != worker.Idle {
 			return "", err
 		}
-		return briefs.Reminder(r.dir.Ledger.BinPath()), nil
+		return briefs.Reminder(w.OwesPlan(), r.dir.Ledger.BinPath()), nil
 	})
 }
 

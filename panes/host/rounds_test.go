@@ -223,7 +223,7 @@ func TestAnAgentThatOwesAReportIsRemindedOnceAndIsThenSilent(t *testing.T) {
 	if w := r.sees(idle); len(w.Rounds) != 1 || w.Current().SilentAt.IsZero() {
 		t.Errorf("the rounds are %+v", w.Rounds)
 	}
-	r.hasTyped("the brief", briefs.Reminder(r.dir.Ledger.BinPath()))
+	r.hasTyped("the brief", briefs.Reminder(false, r.dir.Ledger.BinPath()))
 }
 
 func TestOnlyAMessageThatAsksForItInterrupts(t *testing.T) {
