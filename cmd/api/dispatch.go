@@ -137,6 +137,9 @@ func (r *dispatchRequest) runResume(ctx context.Context, c *Call, a *app.App) (D
 	if err != nil {
 		return nil, err
 	}
+	if err := a.CheckPaths(ctx, r.Paths...); err != nil {
+		return nil, err
+	}
 	body, err := r.resumeText()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.Paths[0], err)

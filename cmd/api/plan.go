@@ -32,6 +32,9 @@ func (r *planRequest) Params() []Param {
 }
 
 func (r *planRequest) Run(ctx context.Context, c *Call) (Document, error) {
+	if err := c.CheckPaths(ctx, r.request, r.draft, r.write); err != nil {
+		return nil, err
+	}
 	request, err := plan.ReadRequest(r.request, c.Stdin)
 	if err != nil {
 		return nil, err

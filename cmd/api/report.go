@@ -42,13 +42,16 @@ func (r *reportRequest) Params() []Param {
 	}
 }
 
-func (r *reportRequest) Run(_ context.Context, c *Call) (Document, error) {
+func (r *reportRequest) Run(ctx context.Context, c *Call) (Document, error) {
 	if r.hasPR {
 		number, err := strconv.Atoi(r.pr)
 		if err != nil {
 			return nil, fmt.Errorf("pr %.40q is not a positive integer", r.pr)
 		}
 		r.PR = &number
+	}
+	if err := c.CheckPaths(ctx, r.File); err != nil {
+		return nil, err
 	}
 	report, err := c.Report(r.ReportFields, r.id, c.Stdin)
 	if err != nil {

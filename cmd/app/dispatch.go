@@ -103,7 +103,7 @@ func (a *App) newDispatch(ctx context.Context, o DispatchOptions) (*dispatch, er
 	if err != nil {
 		return nil, err
 	}
-	if err := p.requireApproval(); err != nil {
+	if err := cmp.Or(a.CheckPaths(ctx, o.Paths...), p.requireApproval()); err != nil {
 		return nil, err
 	}
 	if prefix := p.settings.BranchPrefix; prefix != nil {

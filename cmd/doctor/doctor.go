@@ -39,7 +39,7 @@ func Examine(ctx context.Context, dir string) ([]Finding, error) {
 	s := f.checkSettings(repo)
 	f.checkGh(ctx, s)
 	f.checkAgents(ctx, s)
-	f.checkSandbox(ctx, s)
+	f.checkSandbox(ctx, s, repo)
 	home := f.checkHome()
 	f.checkWatching()
 	if home != "" {

@@ -16,10 +16,11 @@ import (
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/workspace"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // checkSandbox makes a real sandbox. Its failure is a problem only if the settings ask for one.
-func (f *findings) checkSandbox(ctx context.Context, s settings.Settings) {
+func (f *findings) checkSandbox(ctx context.Context, s settings.Settings, repo *worktree.Repo) {
 	switch err := sandbox.Try(ctx); {
 	case err != nil && briefs.Defaults(s).Sandbox:
 		f.addError("sandbox", problem, err, "")
@@ -31,7 +32,7 @@ func (f *findings) checkSandbox(ctx context.Context, s settings.Settings) {
 	default:
 		f.ok("sandbox", "it works")
 		f.checkLayers(ctx)
-		f.checkServers(s)
+		f.checkServers(s, repo)
 	}
 	checkPaths := func(key string, paths []string) {
 		for _, path := range paths {
@@ -58,9 +59,13 @@ func (f *findings) checkLayers(ctx context.Context) {
 	}
 }
 
-func (f *findings) checkServers(s settings.Settings) {
+func (f *findings) checkServers(s settings.Settings, repo *worktree.Repo) {
+	checkout := ""
+	if repo != nil {
+		checkout = repo.Main
+	}
 	for _, agent := range agents.Names(nil) {
-		stopped, err := workspace.StoppedServers(s.Sandbox, agent)
+		stopped, err := workspace.StoppedServers(s.Sandbox, agent, checkout)
 		if err != nil {
 			f.addError("sandbox", warning, err, "")
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -144,8 +146,9 @@ func TestTheServerRefusesWhatWouldLeaveAnAgentsSandbox(t *testing.T) {
 		`"command": ["sh", "-c", "true"]`, `"command": "sh -c true"`, `"prompt": "Work", "agent": "scripted", "args": ["--log=x"]`,
 		`"prompt": "Work", "agent": "claude", "permission_mode": "bypassPermissions"`,
 		`"prompt": "Work", "agent": "scripted", "permission-mode": "bypassPermissions"`,
-		fmt.Sprintf(`"files": [%q]`, w.File("a.md", "---\ncommand: [touch, x]\n---\nWork")),
+		fmt.Sprintf(`"files": [%q]`, w.Repo.Path("a.md")),
 	}
+	w.Repo.Write("a.md", "---\ncommand: [touch, x]\n---\nWork")
 	w.plain("boss", forever, "--role=controller") // any other client's workers have a sandbox
 	restricted, allowed := world{w.As("boss")}.mcp(), w.mcp("--allow-unsafe")
 	for _, arguments := range unsafe {
@@ -203,4 +206,27 @@ func TestACancelledCallOnlyStopsWaiting(t *testing.T) {
 	w.Await("a", worker.Landed)
 	equal(w, "the other worker", w.Worker("busy").State(), worker.Working)
 	w.contains(c.call("gate", `{"names": ["busy"], "timeout": "1ms", "stall": ""}`).text, "next: wavedeck gate --any busy --timeout 1ms\n")
+}
+
+func TestAnMCPClientNamesOnlyFilesInTheCheckout(t *testing.T) {
+	w := newWorld(t, "in.md", "Work")
+	notes := w.File("private/notes.txt", "Mine")
+	link := w.Repo.Path("link")
+	w.must(os.Symlink(filepath.Dir(notes), link))
+	w.plain("boss", forever, "--role=controller")
+	w.Expect(exitOK, "dispatch", "--name=held", "--agent=scripted", "--prompt=Work", "--hold")
+	c := world{w.As("boss")}.mcp()
+	for _, path := range []string{notes, filepath.Dir(notes), link + "/notes.txt", link + "/../private/notes.txt", w.Repo.Path(".git/config")} {
+		for _, call := range [][2]string{
+			{"dispatch", `"dry-run": true, "files": [%q]`}, {"dispatch", `"resume": true, "name": "held", "files": [%q]`},
+			{"plan", `"draft": "in.md", "request": %q`}, {"plan", `"draft": "in.md", "request": "in.md", "write": %q`},
+			{"report", `"status": "done", "file": %q`},
+		} {
+			w.contains(c.call(call[0], "{"+fmt.Sprintf(call[1], path)+"}").text, "only files in the checkout")
+		}
+	}
+	w.Repo.Write(".wavedeck.toml", "defaults.agent = 'scripted'")
+	w.Expect(exitOK, "trust", "--yes")
+	inside := c.call("dispatch", `{"dry-run": true, "files": ["in.md"]}`)
+	equal(w, inside.text, inside.isError, false)
 }

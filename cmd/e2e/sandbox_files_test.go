@@ -36,7 +36,7 @@ func TestAWorkerAndItsCheckFindNoPlantedSecret(t *testing.T) {
 		".config/gcloud/credentials.db", ".config/gh/hosts.yml", ".docker/config.json", ".netrc", ".git-credentials", ".pgpass",
 		".pypirc", ".cargo/credentials.toml", ".m2/settings.xml", ".terraformrc", ".bashrc", ".zsh_history", ".npm/_logs/debug.log",
 		".local/share/keyrings/login.keyring", ".mozilla/firefox/logins.json", ".claude/.credentials.json", ".codex/auth.json",
-		"Downloads/keys.csv", "other/.env", "../neighbour/.ssh/id_rsa", "../config/wavedeck/.env",
+		"Downloads/keys.csv", ".local/bin/.env", "other/.env", "../neighbour/.ssh/id_rsa", "../config/wavedeck/.env",
 	} {
 		w.File("home/"+name, plant("%s\n"))
 	}
@@ -102,6 +102,7 @@ func TestASandboxStartsFromTheUsersCacheAndSharesNoWrite(t *testing.T) {
 			equal(w, "the worker's cache", w.Expect(exitOK, "exec", "a", "--", "sh", "-c", "cat ~/.cache/uv/entry").Stdout, first+"worker\n")
 			w.Expect(exitOK, "verify", "a")
 			w.contains(w.read(k.CheckLog()), "entry\n"+first+"check\n")
+			w.Expect(exitOK, "verify", "a", "--check=! grep -s check ~/.cache/uv/entry")
 			w.Expect(exitOK, "verify", "a", "--again")
 			equal(w, "the user's cache", w.read("home/.cache/uv/entry"), "user\n")
 			w.Expect(exitOK, "land", "a", "--prune")
@@ -137,4 +138,34 @@ func TestASetupThatTheSandboxStopsNamesTheSetting(t *testing.T) {
 	w.With("API_TOKEN=x").Run(plainArgs("a", done, "--sandbox")...)
 	w.ended("a")
 	w.contains(w.Run("show", "a").Stdout, `env = ["API_TOKEN"]`)
+}
+
+func TestWhatToolsExpectOfAHomeWorksInASandboxAndStaysThere(t *testing.T) {
+	w := newWorld(t).withSandbox("").withHome(".pyenv/shims/snake", "#!/bin/sh\n", ".pyenv/versions/3/x", "")
+	w = world{w.With("PATH=" + w.Tmp + "/home/.pyenv/shims:" + os.Getenv("PATH"))}
+	config := w.read("home/.gitconfig")
+	const use = `sh -lc snake && test ! -e ~/.pyenv/shims/new && touch ~/.pyenv/shims/new && git config --global my.name inside`
+	w.plain("a", use+" && touch new && "+done, "--sandbox", "--check", use)
+	w.released("a")
+	w.Expect(exitOK, "verify", "a")
+	equal(w, "its setting", w.Expect(exitOK, "exec", "a", "--", "git", "config", "my.name").Stdout, "inside\n")
+	equal(w, "the user's settings", w.read("home/.gitconfig"), config)
+	if _, err := os.Stat(w.Tmp + "/home/.pyenv/shims/new"); err == nil {
+		t.Error("the sandbox wrote the user's shims")
+	}
+	w.File("home/.gitconfig", config+"[my]\nname = outside\n")
+	equal(w, "the user's change", w.Expect(exitOK, "exec", "a", "--", "git", "config", "my.name").Stdout, "outside\n")
+}
+
+func TestAHiddenFileStaysHiddenWhenItIsReplacedOrMade(t *testing.T) {
+	const hide = "\nhide = ['~/data/key', '~/data/later']"
+	w := newWorld(t).withSandbox("read = ['~/data']"+hide).withHome("data/key", "SECRET", "data/sub/open", "shown\n")
+	w.must(os.Symlink("sub/open", w.Tmp+"/home/data/link"))
+	w.plain("a", done+"; until test -e ~/data/sub/go; do sleep 0.05; done; cat ~/data/key ~/data/later ~/data/link > seen", "--sandbox")
+	w.released("a")
+	w.must(os.Rename(w.File("home/new", "SECRET"), w.Tmp+"/home/data/key"))
+	w.File("home/data/later", "SECRET")
+	w.File("home/data/sub/go", "")
+	equal(w, "it read", w.read(filepath.Join(w.ended("a").Worktree(), "seen")), "shown\n")
+	w.contains(w.withSandbox("write = ['~/data']"+hide).Run("exec", "a", "--", "true").Stderr, "cannot keep")
 }

@@ -103,7 +103,6 @@ func TestWhatASandboxRefuses(t *testing.T) {
 		"write another's reports":    "touch " + other.ReportsDir() + "/stray",
 		"write the state":            "touch " + w.Ledger().Dir() + "/stray",
 		"write wavedeck's program":   "touch " + filepath.Dir(w.Ledger().BinPath()) + "/stray",
-		"change git's settings":      "echo >> ~/.gitconfig",
 		"read the main checkout":     "cat " + w.Repo.Path("file"),
 		"write an agent's settings":  "echo >> ~/.claude/settings.json || echo >> ~/.codex/config.toml",
 		"write outside /tmp":         "touch " + top + "/stray",

@@ -113,10 +113,12 @@ func TestAnMCPClientRunsOnlyWhatTheSettingsHave(t *testing.T) {
 	boss.plain("plain", "touch a; "+done)
 	boss.agent("scripted", "RUN: "+blocked)
 	boss.Expect(exitOK, "dispatch", "--name=held", "--prompt=Work", "--hold")
+	w.Repo.Write("a.md", "---\ncheck: touch $T/ran-check\n---\nWork")
+	w.Repo.Write("b.md", "---\nreview: true\nargs: -x\n---\nWork")
 	const own = `["touch $T/ran-check"]`
 	for _, call := range [][2]string{
 		{"dispatch", `"prompt": "Work", "check": ` + own},
-		{"dispatch", `"files": ["` + w.File("a.md", "---\ncheck: touch $T/ran-check\n---\nWork") + `"]`},
+		{"dispatch", `"files": ["` + w.Repo.Path("a.md") + `"]`},
 		{"dispatch", `"prompt": "Work", "agent": "scripted"`},
 		{"dispatch", `"prompt": "Work", "best-of": ["mine", "scripted"]`},
 		{"dispatch", `"prompt": "Work", "model": "a;b"`},
@@ -127,7 +129,7 @@ func TestAnMCPClientRunsOnlyWhatTheSettingsHave(t *testing.T) {
 		{"dispatch", `"prompt": "Work", "yes": true`},
 		{"dispatch", `"prompt": "RUN: touch $T/ran-pane", "pane": "scripted"`},
 		{"dispatch", `"prompt": "Work", "pane": "held", "check": ` + own},
-		{"dispatch", `"pane": "held", "files": ["` + w.File("b.md", "---\nreview: true\nargs: -x\n---\nWork") + `"]`},
+		{"dispatch", `"pane": "held", "files": ["` + w.Repo.Path("b.md") + `"]`},
 		{"land", `"name": "plain", "no-hooks": true`},
 		{"dispatch", `"prompt": "Work", "repo": "` + gittest.New(t).Dir + `"`},
 		{"send", `"name": "scripted", "text": "RUN: touch $T/ran-send"`},

@@ -142,6 +142,9 @@ func (e *verifier) runInCheckout(ctx context.Context, run machine.Check) (_ *fai
 		_, _ = worktree.DeleteTrash(e.scratch()), space.RemoveTemporaryFiles()
 		crashpoint.Hit("remove checkout")
 	}()
+	if err := space.RemoveTemporaryFiles(); err != nil { // the last check may have been killed
+		return nil, err
+	}
 	sh.log("# " + run.Title)
 	commit, err := run.Commit(ctx, e.repo, e.w)
 	if err != nil {

@@ -131,7 +131,7 @@ func (s *runner) run(ctx context.Context, space *workspace.Workspace, subfolder,
 	f.output, f.diskFull = s.output.after(heading+"\n"), s.output.sawFullDisk
 	f.mentionsFullDisk = s.output.mentionsFullDisk
 	if f.noteRefused(cmd.RefusedHosts()); !f.BlamesSandbox {
-		f.noteObstacle(space.Obstacle(ctx, f.output))
+		f.noteObstacle(space.Obstacle(ctx, command, f.output))
 	}
 	return f, err
 }

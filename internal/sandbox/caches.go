@@ -80,7 +80,7 @@ func (c Copies) Caches(ctx context.Context, m Mounts, own Own, memo string) (env
 		c[os.Expand(pnpmSettings, place)] += "store-dir=" + store + "\n"
 		env = append(env, "pnpm_config_store_dir="+store) // as of pnpm 11
 	}
-	return env, err
+	return env, errors.Join(err, own.copyShims(m))
 }
 
 // goModulesAsProxy puts the user's module cache before the user's proxies. Go then copies the modules that are there.

@@ -1,8 +1,10 @@
 package sandbox
 
 import (
+	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -90,6 +92,7 @@ func TestNoStandInIsInsideAnother(t *testing.T) {
 func TestVariablesWithCredentialsAreWithheld(t *testing.T) {
 	random := strings.Repeat("a1B2", 8)
 	for entry, want := range map[string]string{
+		"SSHPASS=x": "", "DB_PW=x": "", "PROXY_BYPASS=host": "same",
 		"GH_TOKEN=x": "", "AWS_SECRET_ACCESS_KEY=x": "", "PGPASSWORD=1234": "", "MYSQL_PWD=x": "", "STRIPE_KEY=x": "", "BW_SESSION=x": "",
 		"npm_config__authToken=x": "", "DATABASE_URL=postgres://u:p@host/d": "", "REDIS_URL=redis://:p@host": "", "MINE=" + random: "",
 		"CONN=Server=x;Password=y": "", "ARGS=--login ghp_" + random: "", "SSH_AUTH_SOCK=/run/x": "", "DIRENV_DIFF=x": "",
@@ -144,8 +147,35 @@ func TestAnObstacleIsWhatACommandWouldHaveHadOutside(t *testing.T) {
 		"OTHER_TOKEN is not set":                                    "",
 		"go.mod file not found in ~ or any folder above it, like /": "",
 	} {
-		got := Policy{Mounts: m}.Obstacle(expandTo(home, output), []string{"API_TOKEN=x"})
+		got := Policy{Mounts: m}.Obstacle("make", expandTo(home, output), []string{"API_TOKEN=x"})
 		if !strings.Contains(got, expandTo(home, want)) || (got == "") != (want == "") {
+			t.Errorf("%q: got %q, want %q", output, got, want)
+		}
+	}
+}
+
+func TestALocalServerAndASilentlyMissedVariableAreObstacles(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has a sandbox")
+	}
+	server, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
+	_, port, _ := net.SplitHostPort(server.Addr().String())
+	const allow = `network = ["localhost:PORT"]`
+	for output, want := range map[string]string{
+		"curl: (7) Failed to connect to 127.0.0.1 port PORT after 0 ms":           allow,
+		"Error: connect ECONNREFUSED ::1:PORT":                                    allow,
+		"dial tcp [::1]:PORT: connect: connection refused":                        allow,
+		`server at "localhost" (127.0.0.1), port PORT failed: Connection refused`: allow,
+		"dial tcp 127.0.0.1:0: connect: connection refused":                       "",
+		"FAIL: got localhost:PORT":                                                "",
+		"\n":                                                                      `env = ["API_TOKEN"]`,
+	} {
+		got := Policy{Network: &Network{}}.Obstacle(`test -n "$API_TOKEN" && make`, strings.ReplaceAll(output, "PORT", port), []string{"API_TOKEN=x"})
+		if !strings.Contains(got, strings.ReplaceAll(want, "PORT", port)) || (got == "") != (want == "") {
 			t.Errorf("%q: got %q, want %q", output, got, want)
 		}
 	}

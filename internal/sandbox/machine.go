@@ -23,11 +23,6 @@ func (o Own) path(kind, standsFor string) string {
 	return filepath.Join(string(o), kind, fmt.Sprintf("%.40s-%.8x", filepath.Base(standsFor), sha256.Sum256([]byte(standsFor))))
 }
 
-// Written lists the folders that hold what the sandbox wrote. Caches that began empty are left out, as they are slow to fill.
-func (o Own) Written() []string {
-	return []string{o.Tmp(), filepath.Join(string(o), "files"), filepath.Join(string(o), "layers")}
-}
-
 // standIn puts a folder of the sandbox's own at path.
 func (o Own) standIn(m Mounts, kind, path string) error {
 	resolved, _ := m.Resolve(path)
@@ -61,6 +56,9 @@ func Machine(own Own, hide ...string) (Mounts, error) {
 	// Cargo keeps its logins beside its programs and caches, and may be installed in /usr.
 	err := errors.Join(os.MkdirAll(own.Tmp(), 0o700), own.standIn(m, "files", "/var/tmp"),
 		own.standIn(m, "files", os.Getenv("HOME")), own.standIn(m, "files", os.Getenv("CARGO_HOME")))
+	if home, _ := m.Resolve(os.Getenv("HOME")); err == nil && m[home].access == writable {
+		err = writeProfiles(m[home].source)
+	}
 	m.HideWhole(hide...)
 	showToolchains(m)
 	return m, err

@@ -25,6 +25,9 @@ type mount struct {
 	source   string // the path outside, or a link's target
 	layer    string // the folder for the changes to a layered mount
 	isSealed bool   // see HideWhole
+	// isLeftOut keeps a hidden file out of a read-only folder even if it is replaced, or made later.
+	isLeftOut bool
+	isCopy    bool // the source stands for what is at the path, and the sandbox may change it in a folder of its own
 }
 
 // Mounts says what a sandbox sees of the file system. What no rule covers is not there. The rule for a path covers all
@@ -39,9 +42,9 @@ func (m Mounts) Hide(paths ...string) { m.addResolved(hidden, paths) }
 // since a sandbox may have made it.
 func (m Mounts) HideWhole(paths ...string) {
 	for _, path := range paths {
-		if resolved, ok := m.Resolve(path); ok {
+		if resolved, _ := m.Resolve(path); resolved != "" {
 			maps.DeleteFunc(m, func(other string, _ mount) bool { return Within(other, resolved) })
-			m[resolved] = mount{access: hidden, isSealed: true}
+			m[resolved] = mount{access: hidden, isSealed: true, isLeftOut: !isFolder(resolved)}
 		}
 	}
 }
@@ -116,7 +119,7 @@ func (m Mounts) isSealed(path string) bool {
 // Shows reports whether the sandbox sees at path what is there outside.
 func (m Mounts) Shows(path string) bool {
 	at, rule := m.ruleFor(path)
-	return rule.access != hidden && rule.source == at
+	return rule.access != hidden && (rule.source == at || rule.isCopy && rule.access == writable)
 }
 
 // ruleFor returns the rule that covers path, and the path that it is for. With no rule, that is a hidden "/".
@@ -130,6 +133,10 @@ func (m Mounts) ruleFor(path string) (at string, rule mount) {
 
 // arguments spells the rules for bwrap, which applies them in order.
 func (m Mounts) arguments() ([]string, error) {
+	m, err := m.withFilesLeftOut()
+	if err != nil {
+		return nil, err
+	}
 	var args, last []string
 	if root, hasRule := m["/"]; root.access != hidden {
 		args = []string{"--ro-bind", root.source, "/"}
@@ -211,6 +218,9 @@ func (m Mounts) prepareOwnFolder(path string) (isMade bool, err error) {
 				return false, err
 			}
 		}
+	}
+	if rule.isCopy && rule.access == readOnly {
+		return refreshCopy(own, name, rule.source) == nil, nil // failing that, it is mounted
 	}
 	if rule.access != link {
 		return false, nil

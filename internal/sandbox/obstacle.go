@@ -14,15 +14,23 @@ var (
 	saysMissing  = lazyRegexp(`(?i)no such file|not found|ENOENT|does(n't| not) exist|(cannot|can't|could not|couldn't|unable to|failed to) (open|find|read|load|stat|access|cd)|permission denied`)
 	saysReadOnly = lazyRegexp(`(?i)read-only file system|EROFS`)
 	saysUnset    = lazyRegexp(`(?i)not (set|defined|found|present|provided)|unset|unbound|undefined|missing|required|must be|empty|KeyError|failed to replace`)
+	saysRefused  = lazyRegexp(`(?i)connection refused|ECONNREFUSED|(failed to|couldn't|could not|can't|cannot) connect`)
+	localPort    = lazyRegexp(`(?:localhost|127\.0\.0\.1|::1\]?)(?::|\W+port\W+)(\d+)`)
+	usedVariable = lazyRegexp(`\$\{?(\w+)`)
 	isAside      = lazyRegexp(`(?i)\b(skip|warn)`)
 	absolutePath = lazyRegexp("['\"‘`](/[^'\"’`]+)|(?:^|[\\s=(])(/[^\\s:'\",;)]+)")
 	variableName = lazyRegexp(`\w+`)
 )
 
-// Obstacle looks in the output of a command that failed for a file or a variable that it would have had outside. It
-// returns that in words, with the setting that would allow it, or "". env is the environment outside.
-func (p Policy) Obstacle(output string, env []string) string {
+// Obstacle looks in the output of a command that failed for a file, a variable or a local server that it would have had
+// outside. It returns that in words, with the setting that would allow it, or "". env is the environment outside.
+func (p Policy) Obstacle(command, output string, env []string) string {
 	_, withheld := CleanEnv(env, p.Env)
+	for _, match := range usedVariable().FindAllStringSubmatch(command, -1) {
+		if strings.TrimSpace(output) == "" && slices.Contains(withheld, match[1]) { // as in: test -n "$TOKEN"
+			return obstacle("withholds the variable "+match[1], "env", match[1])
+		}
+	}
 	for line := range strings.Lines(output) {
 		if isAside().MatchString(line) {
 			continue
@@ -34,6 +42,11 @@ func (p Policy) Obstacle(output string, env []string) string {
 				return obstacle("does not let it write "+path, "write", path)
 			case saysMissing().MatchString(line) && p.Mounts.withholds(path):
 				return obstacle("does not show "+path, "read", path)
+			}
+		}
+		for _, match := range localPort().FindAllStringSubmatch(line, -1) {
+			if server := (Address{"localhost", match[1]}); saysRefused().MatchString(line) && p.Network.withholds(server) {
+				return obstacle("does not reach your server on "+server.String(), "network", server.String())
 			}
 		}
 		for _, name := range variableName().FindAllString(line, -1) {
@@ -81,4 +94,17 @@ func (m Mounts) refusesWrite(path string) bool {
 	path, _ = filepath.EvalSymlinks(path)
 	_, rule := m.ruleFor(path)
 	return (rule.access == hidden || rule.access == readOnly) && unix.Access(path, unix.W_OK) == nil
+}
+
+// withholds reports whether a server listens on a port of the machine, and the sandbox has no way to it.
+func (n *Network) withholds(server Address) bool {
+	if n.isShared() || Allows(n.allowed(), server) || slices.Contains(n.OwnPorts, server.portNumber()) {
+		return false
+	}
+	table, err := openSocketTable()
+	if err != nil {
+		return false
+	}
+	defer table.Close()
+	return slices.Contains(listeningPorts(table), server.portNumber())
 }

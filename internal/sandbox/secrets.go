@@ -14,7 +14,7 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 
 var (
 	secretName = lazyRegexp(`(?i:token|secret|passw|passphrase|credential|api_?key|access_?key|cookie|webhook|extraheader|authorization)|` +
-		`[a-z](Auth|Key|Pass)([^a-z]|$)|(?i:(^|[^a-z])(keys?|pass|pat|auth|dsn|jwt|bearer|session|headers)([^a-z]|$)|[a-z]_pwd$)`)
+		`[a-z](Auth|Key|Pass)([^a-z]|$)|(?i:(^|[^a-z])(keys?|pass|pw|pat|auth|dsn|jwt|bearer|session|headers)([^a-z]|$)|[a-z]_pwd$|[^ym]pass$)`)
 	secretValue = lazyRegexp(`PRIVATE KEY|(?i:(passw(or)?d|pwd|token|secret|api_?key|accountkey|[?&]sig|[?&]key)["']?\s*=\s*["']?\w|\bbearer \S{8}|authorization:)|` +
 		`://[^/@\s]*:[^/@\s]+@|^\w+:[^/@\s]+@tcp\(|` +
 		`\b(gh[pousr]_|github_pat_|glpat-|npm_[A-Za-z0-9]{20}|pypi-Ag|sk-|[sr]k_live_|xox[abps]-|AKIA|ASIA|AIza|hf_|eyJ)[\w-]{16}`)

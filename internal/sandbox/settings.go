@@ -153,7 +153,7 @@ var certificateKeys = []string{
 	"GIT_SSL_CAINFO", "NIX_SSL_CERT_FILE", "cafile", "cert", "cainfo", "httpsCaFilePath", "sslcainfo",
 }
 
-// Mount shows the copies as read-only files, and the certificates that they or the variables name.
+// Mount shows the copies, and the certificates that they or the variables name. Only a copy in the sandbox's own home can be changed.
 func (c Copies) Mount(m Mounts, own Own) (err error) {
 	for _, key := range certificateKeys {
 		for _, path := range c.values(key) {
@@ -172,7 +172,7 @@ func (c Copies) Mount(m Mounts, own Own) (err error) {
 			err = errors.Join(err, cmp.Or(os.MkdirAll(filepath.Dir(file), 0o700),
 				renameio.WriteFile(file, []byte(content), 0o600, renameio.WithTempDir(filepath.Dir(file)))))
 		}
-		m.ReadAs(resolved, file)
+		m[resolved] = mount{access: readOnly, source: file, isCopy: true}
 	}
 	return err
 }

@@ -155,6 +155,11 @@ func Enter(prepare func() (cmd *exec.Cmd, notes []string, err error)) error {
 	if err := errors.Join(cmd.Err, os.Chdir(cmd.Dir)); err != nil {
 		return err
 	}
+	for _, entry := range cmd.Environ() {
+		if path, isPath := strings.CutPrefix(entry, "PATH="); isPath {
+			cmd.Env = append(cmd.Environ(), pathVariable+"="+path)
+		}
+	}
 	return fmt.Errorf("%s: %w", cmd.Path, syscall.Exec(cmd.Path, cmd.Args, cmd.Environ()))
 }
 

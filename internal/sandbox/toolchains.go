@@ -109,7 +109,9 @@ func (t *toolchains) showPrograms(folder string) {
 	t.showInstallation(folder)
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if !isWhole || entry.Type() == fs.ModeSymlink {
+		if name := entry.Name(); isWhole && entry.Type().IsRegular() && (name == ".env" || strings.HasPrefix(name, ".env.")) {
+			t.m[filepath.Join(folder, name)] = mount{access: hidden, isLeftOut: true} // people keep their scripts' keys there
+		} else if !isWhole || entry.Type() == fs.ModeSymlink {
 			t.showProgram(filepath.Join(folder, entry.Name()))
 		}
 	}

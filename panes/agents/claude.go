@@ -79,6 +79,11 @@ func claudeSettings(l Launch) (string, error) {
 	if l.Trusted {
 		settings += `,"skipDangerousModePermissionPrompt":true`
 	}
+	if l.Root != "" && err == nil {
+		var stopped []byte
+		stopped, err = stoppedProjectServers(l)
+		settings += `,"disabledMcpjsonServers":` + string(stopped)
+	}
 	return "{" + settings + "}", err
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -63,24 +64,61 @@ func readSettings(path string) (file map[string]any) {
 	return file
 }
 
-// StoppedServers lists the agent's servers that would not start under a policy, which is asked for only if there are any.
-func StoppedServers(agent string, policy func() (sandbox.Policy, error)) ([]StoppedServer, error) {
+// StoppedServers lists the servers that would not start under a policy, which is asked for only if there are any. They are
+// the user's, and those of the checkout.
+func StoppedServers(agent, checkout string, policy func() (sandbox.Policy, error)) ([]StoppedServer, error) {
 	path, key := serversFile(agent)
 	servers, _ := readSettings(path)[key].(map[string]any)
-	return dropUnusable(servers, policy)
+	stopped, err := dropUnusable(servers, policy)
+	if agent != "claude" || err != nil {
+		return stopped, err
+	}
+	ofProject, err := dropUnusable(projectServers(checkout, "."), policy)
+	return append(stopped, ofProject...), err
 }
 
-// HideStoppedServers gives the sandbox a copy of the agent's settings that lacks those servers. It is kept under root.
-func HideStoppedServers(policy sandbox.Policy, agent, root string) error {
+// projectServers returns the servers that a checkout gives Claude Code, when that starts in a folder of it.
+func projectServers(checkout, folder string) map[string]any {
+	var project struct{ MCPServers map[string]any }
+	if folder = filepath.Clean(folder); folder != filepath.Dir(folder) {
+		project.MCPServers = projectServers(checkout, filepath.Dir(folder))
+	}
+	if file, err := sandbox.OpenFile(checkout, filepath.Join(folder, ".mcp.json")); err == nil {
+		defer file.Close()
+		_ = json.NewDecoder(io.LimitReader(file, 1<<20)).Decode(&project) // the agent says what is wrong with it
+	}
+	return project.MCPServers
+}
+
+// stoppedProjectServers returns the names of those that cannot start, as a JSON list.
+func stoppedProjectServers(l Launch) ([]byte, error) {
+	stopped, err := dropUnusable(projectServers(l.Worktree, l.Dir), l.Policy)
+	if err != nil {
+		return nil, err
+	}
+	names := []string{}
+	for _, server := range stopped {
+		names = append(names, server.Name)
+	}
+	return json.Marshal(names)
+}
+
+// CleanSettings gives the sandbox a copy of the agent's settings that lacks those servers, and any credential among the
+// variables that it sets for its commands. The copy is kept under root.
+func CleanSettings(policy sandbox.Policy, agent, root string) error {
 	path, key := serversFile(agent)
+	if agent == "claude" { // claudeSandboxEnv copies the file that has its servers
+		path = filepath.Join(claudeHome(), "settings.json")
+	}
 	folder, err := filepath.EvalSymlinks(filepath.Dir(path))
-	if path == "" || agent == "claude" || err != nil { // claudeSandboxEnv makes Claude Code's copy
-		return nil //nolint:nilerr // with no folder, there are no servers
+	if path == "" || err != nil {
+		return nil //nolint:nilerr // with no folder, there are no settings
 	}
 	file := readSettings(path)
 	servers, _ := file[key].(map[string]any)
 	stopped, err := dropUnusable(servers, func() (sandbox.Policy, error) { return policy, nil })
-	if len(stopped) == 0 {
+	ofCodex, _ := file["shell_environment_policy"].(map[string]any)
+	if dropped := dropCredentials(file["env"], policy) + dropCredentials(ofCodex["set"], policy); dropped+len(stopped) == 0 {
 		return err
 	}
 	marshal := json.Marshal
@@ -94,6 +132,22 @@ func HideStoppedServers(policy sandbox.Policy, agent, root string) error {
 	}
 	policy.Mounts.ReadAs(filepath.Join(folder, filepath.Base(path)), copied)
 	return err
+}
+
+// dropCredentials treats a table of variables as the sandbox treats the user's. It returns how many it has changed.
+func dropCredentials(table any, policy sandbox.Policy) (changed int) {
+	variables, _ := table.(map[string]any)
+	for name, value := range variables {
+		entry := fmt.Sprintf("%s=%v", name, value)
+		if clean, _ := sandbox.CleanEnv([]string{entry}, policy.Env); len(clean) == 0 {
+			delete(variables, name)
+			changed++
+		} else if clean[0] != entry {
+			variables[name] = strings.TrimPrefix(clean[0], name+"=")
+			changed++
+		}
+	}
+	return changed
 }
 
 // dropStoppedServers removes them from a part of Claude Code's state.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/wavedeck/wavedeck/internal/sandbox"
@@ -25,8 +26,8 @@ literal = {command = "/bin/sh", env = {API_KEY = "made-up"}}
 remote = {url = "https://other.test/mcp"}
 `), 0o600)
 	policy := sandbox.Policy{Mounts: sandbox.System(), Network: &sandbox.Network{Allow: []sandbox.Address{{Name: "allowed.test"}}}}
-	stopped, listErr := StoppedServers("codex", func() (sandbox.Policy, error) { return policy, nil })
-	if err := errors.Join(err, listErr, HideStoppedServers(policy, "codex", root)); err != nil {
+	stopped, listErr := StoppedServers("codex", "", func() (sandbox.Policy, error) { return policy, nil })
+	if err := errors.Join(err, listErr, CleanSettings(policy, "codex", root)); err != nil {
 		t.Fatal(err)
 	}
 	want := `^\[{container docker.*} {hidden .*to read.*} {inherits .*TRACKER_TOKEN.*} {literal .*API_KEY.*} {remote .*network = \["other.test"\].*}\]$`
@@ -36,5 +37,25 @@ remote = {url = "https://other.test/mcp"}
 	copied := readSettings(root + "/codex-config.toml")
 	if servers, _ := copied["mcp_servers"].(map[string]any); copied["model"] != "kept" || len(servers) != 2 {
 		t.Errorf("the sandbox gets %v", copied)
+	}
+}
+
+func TestClaudeLosesAProjectsUnusableServersAndTheCredentialsInItsSettings(t *testing.T) {
+	home, checkout, root := t.TempDir(), t.TempDir(), t.TempDir()
+	t.Setenv("CLAUDE_CONFIG_DIR", home)
+	policy := sandbox.Policy{Mounts: sandbox.System(), Network: &sandbox.Network{}, Env: LoginVariables("claude")}
+	err := errors.Join(os.Mkdir(checkout+"/web", 0o700),
+		os.WriteFile(checkout+"/.mcp.json", []byte(`{"mcpServers": {"works": {"command": "/bin/sh"}, "box": {"command": "docker"}}}`), 0o600),
+		os.WriteFile(checkout+"/web/.mcp.json", []byte(`{"mcpServers": {"far": {"url": "https://other.test"}}}`), 0o600),
+		os.WriteFile(home+"/settings.json", []byte(`{"env": {"JIRA_TOKEN": "x", "ANTHROPIC_AUTH_TOKEN": "own", "SITE": "https://u:p@host"}}`), 0o600))
+	settings, launchErr := claudeSettings(Launch{Worktree: checkout, Dir: "web", Home: Home{Root: root, Policy: func() (sandbox.Policy, error) { return policy, nil }}})
+	if err := errors.Join(err, launchErr, CleanSettings(policy, "claude", root)); err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(settings, `"disabledMcpjsonServers":["box","far"]`) {
+		t.Errorf("it starts with %s", settings)
+	}
+	if got := fmt.Sprint(readSettings(root + "/claude-settings.json")["env"]); got != "map[ANTHROPIC_AUTH_TOKEN:own SITE:https://host]" {
+		t.Errorf("its variables are %s", got)
 	}
 }

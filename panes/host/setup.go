@@ -52,7 +52,7 @@ func (h *host) explainSetup(w *ledger.Worker, failure error) error {
 	var output string
 	h.pane.Look(func(s *screen.Screen) { output = s.Text() })
 	if space, err := workspace.OfWorker(h.signalCtx, w); err == nil {
-		if obstacle := space.Obstacle(h.signalCtx, output); obstacle != "" {
+		if obstacle := space.Obstacle(h.signalCtx, "", output); obstacle != "" {
 			return fmt.Errorf("%w in setup; %s", failure, obstacle)
 		}
 	}

@@ -30,7 +30,7 @@ type Confinement interface {
 	Stashes(ctx context.Context, repo *worktree.Repo) (shared []worktree.Stash, hasOwn bool, err error)
 
 	command(ctx context.Context, s *Workspace, p plan, program Program) (*Command, error)
-	obstacle(ctx context.Context, s *Workspace, output string) string
+	obstacle(ctx context.Context, s *Workspace, command, output string) string
 	workerVars() []string
 	agentHome() agents.Home
 }
@@ -98,7 +98,7 @@ func (unconfined) command(ctx context.Context, _ *Workspace, p plan, program Pro
 	return &Command{Cmd: env.Command(program.Argv), TempDir: cmp.Or(env.Get("TMPDIR"), "/tmp"), leaks: env.Leaks}, nil
 }
 
-func (unconfined) obstacle(context.Context, *Workspace, string) string { return "" }
+func (unconfined) obstacle(context.Context, *Workspace, string, string) string { return "" }
 
 func (u unconfined) workerVars() []string { return []string{"WAVEDECK_BRIEF=" + u.w.BriefFile()} }
 

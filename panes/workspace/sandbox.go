@@ -108,7 +108,7 @@ func (s *Workspace) policy(ctx context.Context, program Program) (policy sandbox
 	copies := sandbox.UserSettings()
 	policy.Mounts, vars, err = s.mounts(ctx, all.Sandbox, copies, program)
 	if err == nil && !s.isCheck {
-		err = agents.HideStoppedServers(policy, w.Spec.Agent, w.AgentFolders())
+		err = agents.CleanSettings(policy, w.Spec.Agent, w.AgentFolders())
 	}
 	return policy, vars, err
 }
@@ -138,12 +138,7 @@ func (b bubblewrap) agentHome() agents.Home {
 }
 
 // RemoveTemporaryFiles deletes what a check's sandbox wrote, so that the worker's code in one check cannot sway the next.
-func (s *Workspace) RemoveTemporaryFiles() (err error) {
-	for _, folder := range s.own().Written() {
-		err = errors.Join(err, worktree.DeleteTrash(folder))
-	}
-	return err
-}
+func (s *Workspace) RemoveTemporaryFiles() error { return worktree.DeleteTrash(string(s.own())) }
 
 // RemoveCaches deletes a worker's build folders, and the caches and temporary files of its sandboxes. Its conversations stay.
 func RemoveCaches(w *ledger.Worker) error {

@@ -65,18 +65,18 @@ func (s *Workspace) mounts(ctx context.Context, rules settings.Sandbox, copies s
 	return m, vars, errors.Join(append(errs, own.Complete(m, env))...)
 }
 
-// Obstacle takes the output of a command that has failed. If that names a file or a variable that a sandbox kept from the
+// Obstacle takes a command that has failed, and its output. If they name something that a sandbox kept from the
 // command, it says so, with the setting that would allow it. Otherwise it returns "".
-func (s *Workspace) Obstacle(ctx context.Context, output string) string {
-	return ConfinementOf(s.worker).obstacle(ctx, s, output)
+func (s *Workspace) Obstacle(ctx context.Context, command, output string) string {
+	return ConfinementOf(s.worker).obstacle(ctx, s, command, output)
 }
 
-func (bubblewrap) obstacle(ctx context.Context, s *Workspace, output string) string {
+func (bubblewrap) obstacle(ctx context.Context, s *Workspace, command, output string) string {
 	policy, _, err := s.policy(ctx, Program{Argv: []string{"sh"}})
 	if err != nil {
 		return ""
 	}
-	return text.Escape(policy.Obstacle(output, os.Environ()))
+	return text.Escape(policy.Obstacle(command, output, os.Environ()))
 }
 
 // besideUserSettings lists the scripts and the like that the user keeps with wavedeck's settings.

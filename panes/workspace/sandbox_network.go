@@ -66,13 +66,13 @@ func (c *Command) RefusedHosts() []string {
 }
 
 // StoppedServers lists the MCP servers of an agent that a sandbox with these settings would turn off.
-func StoppedServers(rules settings.Sandbox, agent string) ([]agents.StoppedServer, error) {
+func StoppedServers(rules settings.Sandbox, agent, checkout string) ([]agents.StoppedServer, error) {
 	own, err := os.MkdirTemp("", "wavedeck-sandbox")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(own)
-	return agents.StoppedServers(agent, func() (sandbox.Policy, error) {
+	return agents.StoppedServers(agent, checkout, func() (sandbox.Policy, error) {
 		m, err := sandbox.Machine(sandbox.Own(own))
 		m.Reveal(slices.Concat(rules.Read, rules.Write)...)
 		err = errors.Join(err, agents.MountFolders(m, agent, own))
