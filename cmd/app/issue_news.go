@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -179,6 +181,7 @@ func IssueOf(ctx context.Context, tracker forge.Tracker, w *ledger.Worker) (foun
 }
 
 // sendIssueNews gives a worker the replies and edits that it lacks, as one message. That spends no attempt.
+// The last of them may approve its plan.
 func (a *App) sendIssueNews(ctx context.Context, w *ledger.Worker, tracker forge.Tracker) error {
 	const mostBytes = 256 << 10 // the rest goes in a later message
 	found, _, err := IssueOf(ctx, tracker, w)
@@ -186,9 +189,9 @@ func (a *App) sendIssueNews(ctx context.Context, w *ledger.Worker, tracker forge
 		return err
 	}
 	var news []briefs.IssuePart
+	var thread forge.Thread
 	if found.Open {
-		thread, err := forge.ReadThread(ctx, tracker, found, w.Issue.Label)
-		if err != nil {
+		if thread, err = forge.ReadThread(ctx, tracker, found, w.Issue.Label); err != nil {
 			return err
 		}
 		news, _ = BriefOf(thread).News(w.Issue.Heard)
@@ -210,8 +213,19 @@ func (a *App) sendIssueNews(ctx context.Context, w *ledger.Worker, tracker forge
 		return err
 	}
 	message, said := briefs.IssueNews(news[:count], images, w.OwesPlan() || w.Plan() != nil, a.Ledger.BinPath())
+	kind := worker.MessageSend
+	if w.Plan() != nil && count == len(news) {
+		isApproved, err := thread.Approves(ctx, tracker, describe.PlanKey(&w.Facts))
+		if isApproved {
+			kind = worker.MessageApproval
+			message, err = briefs.Approval(strings.TrimSpace(said+"\n\n"+images), briefs.ScopeChange{}, a.Ledger.BinPath())
+		}
+		if err != nil {
+			return err
+		}
+	}
 	d := panes.Delivery{
-		Kind: worker.MessageSend, Said: said,
+		Kind: kind, Said: said,
 		BuildText:   func(e ledger.Edit) (string, error) { return message, markHeard(e) },
 		StillNeeded: func(now *ledger.Worker) bool { return isWhereItWas(now, w) && now.State() != worker.Landed },
 	}

@@ -75,3 +75,17 @@ func TestAnAgentNewerThanTheLastTestedIsAWarning(t *testing.T) {
 		t.Errorf("the warnings are %v", warnings)
 	}
 }
+
+func TestOwnCommentsAreSaidToNotifyNobody(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	for _, c := range []struct {
+		settings settings.Settings
+		want     bool
+	}{{settings.Settings{}, true}, {settings.Settings{NoComments: true}, false}, {settings.Settings{OnEvent: "true"}, false}} {
+		var f findings
+		f.checkGh(t.Context(), c.settings)
+		if said := slices.ContainsFunc(f, func(found Finding) bool { return strings.Contains(found.Detail, "does not notify you") }); said != c.want {
+			t.Errorf("with %+v, the findings are %v", c.settings, f)
+		}
+	}
+}

@@ -32,7 +32,7 @@ func TestAQuestionIsAskedOnceOnItsIssueAndAnsweredThere(t *testing.T) {
 	}
 	said := f.hub.Conversation(issue)
 	equal(f.world, "comments", len(said), 2)
-	f.contains(said[1], "    Which currency, @ ann, for ***?")
+	f.contains(said[1], "`` Which currency, @ ann, for ***? ``")
 
 	f.hub.Comment(issue, githubtest.Reader, "Euros, says a passer-by.")
 	f.Expect(exitPerson, runIssues(asksUntilAnswered)...)
@@ -129,15 +129,37 @@ func TestAQuietIssueCostsAPollNoCall(t *testing.T) {
 	f.contains(f.hub.Conversation(4)[1], "blocked by 1 open issue")
 }
 
-func TestAPlanIsPostedOnItsIssueAndAReplyDoesNotApproveIt(t *testing.T) {
+func TestAPlanIsDiscussedAndApprovedOnItsIssue(t *testing.T) {
 	f := newForge(t, ".wavedeck.toml", "[defaults]\nplan-first = true\n")
 	f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
-	run := runIssues(`echo "First the table." | wavedeck report --status planned --note Steps --file -`)
+	run := runIssues(`if grep -q "Your plan is approved" "$WAVEDECK_BRIEF"; then touch new; ` + done +
+		`; else echo "First the table." | wavedeck report --status planned --note Steps --file -; fi`)
 	f.Expect(exitPerson, run...)
-	f.contains(f.hub.Conversation(1)[1], "    First the table.", "resume issue-1 --approve")
+	f.contains(f.hub.Conversation(1)[1], "First the table.", "reply with `approve`")
 	f.hub.Comment(1, githubtest.Writer, "No new table.")
 	f.Expect(exitPerson, run...)
 	f.contains(f.read("told-issue-1"), "No new table.", "do not begin the work")
+	f.hub.Comment(1, githubtest.Writer, "Approve\nKeep it small.")
+	f.Expect(exitOK, run...)
+	f.contains(f.read("told-issue-1"), "Keep it small.")
+	equal(f.world, "its state", f.Worker("issue-1").State(), worker.Accepted)
+}
+
+func TestAReviewerSetsAWorkerThatGaveUpGoingAgain(t *testing.T) {
+	f := newForge(t)
+	f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
+	run := runIssues(`case $(sed -n '/^## Now/,$p' "$WAVEDECK_BRIEF") in
+		*"Use blue"*) echo blue > file ;;
+		*"Paint it"*) wavedeck report --status failed --note 'No paint'; exit ;;
+		*) echo new > file ;;
+	esac; `+done, "--pr")
+	f.Expect(exitOK, run...)
+	thread := f.hub.CommentOnLine(f.onlyPull().Number, githubtest.Writer, "file", 1, "Paint it.")
+	f.Run(run...)
+	equal(f.world, "its state", f.Worker("issue-1").State(), worker.Failed)
+	f.hub.Reply(thread, githubtest.Writer, "Use blue.")
+	f.Expect(exitOK, run...)
+	equal(f.world, "the file", f.pushed("wave/issue-1", "file"), "blue")
 }
 
 func TestAnIssueThatIsBlockedWhileItWaitsIsNotStarted(t *testing.T) {
@@ -156,4 +178,13 @@ func TestAnIssueThatIsBlockedWhileItWaitsIsNotStarted(t *testing.T) {
 	f.hub.Close(1)
 	f.Expect(exitOK, run...)
 	equal(f.world, "its state", f.Worker("issue-2").State(), worker.Accepted)
+}
+
+func TestTheSettingThatTurnsCommentsOffHoldsInThreads(t *testing.T) {
+	f := newForge(t, ".wavedeck.toml", "post-comments = false\n")
+	f.finished("echo new > file; " + done + " --note Because; exit")
+	f.Expect(exitOK, "land", "a", "--pr")
+	thread := f.hub.CommentOnLine(f.onlyPull().Number, githubtest.Writer, "file", 1, "Why?")
+	f.Expect(exitOK, "run", "--pr", "--poll=200ms")
+	equal(f.world, "rounds and comments", fmt.Sprint(f.Worker("a").RoundNumber(), len(f.hub.Thread(thread))), "2 1")
 }

@@ -165,3 +165,30 @@ func TestWhenAFailedJobIsTriedAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestAPersonsRemarkReachesAWorkerThatHasGivenUp(t *testing.T) {
+	attempts := func(n int) is.Step { return func(w *worker.Facts) { w.Spec.Attempts = n } }
+	for name, c := range map[string]struct {
+		steps []is.Step
+		hears bool
+	}{
+		"blocked":              {[]is.Step{is.Blocked}, true},
+		"failed":               {[]is.Step{is.Reported(worker.StatusFailed, "No.")}, true},
+		"partial":              {[]is.Step{is.Reported(worker.StatusPartial, "Half.")}, true},
+		"silent":               {[]is.Step{attempts(1), is.Working, is.Silent}, true},
+		"gone":                 {[]is.Step{attempts(1), is.Working, is.Exited}, true},
+		"rejected":             {[]is.Step{attempts(1), is.Rejected}, true},
+		"a retry comes first":  {[]is.Step{attempts(3), is.Working, is.Silent}, false},
+		"a rework comes first": {[]is.Step{attempts(3), is.Rejected}, false},
+		"at work":              {[]is.Step{is.Working}, false},
+	} {
+		for _, byBot := range []bool{false, true} {
+			f := wave{c.steps}.facts()
+			f.Workers[0].Pushed = &worker.Pushed{Pull: &worker.PullRequest{State: worker.PullOpen, Remarks: []worker.Remark{{Key: "1", ByBot: byBot}}}}
+			plan := Decide(f, Policy{Jobs: 1, Goal: ToPullRequest, Unattended: true}, time.Now())
+			if hears := plan.String() == string(Feedback)+" a"; hears != (c.hears && !byBot) {
+				t.Errorf("%s, by a bot %t: it does %q", name, byBot, plan)
+			}
+		}
+	}
+}

@@ -45,9 +45,9 @@ func (d *decision) feedbackFor(w *worker.Facts) Action {
 	if len(w.AnswersDue()) > 0 {
 		return PostAnswers
 	}
-	if w.State() == worker.Blocked && w.HasPull(worker.PullOpen) {
+	if w.HasPull(worker.PullOpen) && d.onlyWordsCanMove(w) {
 		if _, byPerson := w.UntoldRemarks(); byPerson {
-			return Feedback // it may be the answer to the worker's question
+			return Feedback // it may be the answer to the worker's question, or the help that it lacked
 		}
 	}
 	if !d.followsPull(w) || d.isToLand(w) {
@@ -62,6 +62,19 @@ func (d *decision) feedbackFor(w *worker.Facts) Action {
 		return Feedback
 	}
 	return ""
+}
+
+// onlyWordsCanMove reports whether the worker has asked a question or given up, so that the run will not set it going by itself.
+func (d *decision) onlyWordsCanMove(w *worker.Facts) bool {
+	switch w.State() {
+	case worker.Blocked, worker.Failed, worker.Partial:
+		return true
+	case worker.Silent, worker.Gone, worker.Rejected:
+		recovery, dueAt := d.recoveryFor(w)
+		isReworkDue := w.State() == worker.Rejected && w.MayRework()
+		return recovery == "" && dueAt.IsZero() && !isReworkDue && !w.Restarting
+	}
+	return false
 }
 
 // whyAcceptedWaits is whyIdle for an accepted worker. One whose pull request is green is finished.

@@ -58,10 +58,10 @@ func OnIssue(l *ledger.Ledger, workers []*worker.Facts, reasons map[int]decide.R
 	case !w.StoppedAt.IsZero() && w.LimitStop() == nil:
 		stands = "The work was stopped by hand."
 	case w.PullWasClosed():
-		stands = "The work was closed without being merged."
+		stands = "Its pull request was closed without being merged. Replies reach the worker only once that is reopened."
 	case reason.Cause == decide.Unconfirmed && w.Spec.AwaitsApproval:
 		stands = "It waits for approval, as its author cannot write to the repository. " +
-			"Someone who can approves it, as it is now, by removing the label and adding it again."
+			"To approve it as it is now, a maintainer removes the label and adds it again."
 	case reason.Cause == decide.Unconfirmed:
 		stands = "It waits for approval, by `wavedeck dispatch --ready " + reason.Worker.Name + "`."
 	case needsPerson(l, reason):
@@ -69,7 +69,7 @@ func OnIssue(l *ledger.Ledger, workers []*worker.Facts, reasons map[int]decide.R
 	case w.State() == worker.Waiting:
 		stands, words.IsQueued = "It waits for its turn.", true
 	case w.HasPull(worker.PullOpen):
-		stands = "The work is proposed."
+		stands = proposed(w)
 	case w.Accepted():
 		stands = "The work is finished and checked."
 	}
@@ -78,6 +78,20 @@ func OnIssue(l *ledger.Ledger, workers []*worker.Facts, reasons map[int]decide.R
 		words.Status += "\n\nIts pull request is " + pull.URL
 	}
 	return words
+}
+
+// proposed says how an open pull request stands that needs nobody yet. It names a green commit, since the status outlasts the run.
+func proposed(w *worker.Facts) string {
+	switch p := w.PullRequest(); {
+	case !w.IsPushed():
+		return "The worker is revising its pull request."
+	case w.PullStanding() != worker.PullGreen:
+		return "The work is proposed, and is not green yet."
+	case p.Checks == worker.ChecksNone:
+		return "The work is proposed. No CI has run on it."
+	default:
+		return fmt.Sprintf("The work is proposed, and is green as of %.12s.", p.Head)
+	}
 }
 
 // foremost picks, among rivals, the one that has got furthest. One that needs a person speaks only if all the others do.
@@ -108,13 +122,14 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 	}
 	const gaveUp = "**wavedeck gave up on this issue.** "
 	kind, stands := "gave-up", "The worker gave up, for the reason below."
+	occasion := occasionOf(w, r.Cause)
 	isAboutWork := r.Worker.Number == w.Number && r.Cause == decide.NeedsOwner
 	switch state := w.State(); {
 	case w.LimitStop() != nil:
 		words.Notice = []forge.Paragraph{own(gaveUp + "The worker " + w.LimitStop().Reason + ".")}
 	case isAboutWork && w.Plan() != nil:
-		kind, stands = "plan", "The worker's plan, below, waits for approval."
-		approval := own("`wavedeck resume " + w.Name + " --approve` approves it. A reply here is a comment on it.")
+		kind, stands = planKind, "The worker's plan, below, waits for approval."
+		approval := own("To approve it, reply with `approve` as your first line. Any other reply asks for a new plan.")
 		words.Notice, words.HasReport = []forge.Paragraph{own("**wavedeck has a plan.**"), approval, note}, true
 	case isAboutWork && state == worker.Blocked && w.Final() != nil:
 		kind, stands = "question", "The worker has a question, below."
@@ -131,15 +146,39 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 		words.Notice = []forge.Paragraph{own(gaveUp + "The worker ended without saying how it had fared.")}
 	case w.IsPushed() && w.HasPull(worker.PullOpen) && r.Cause != decide.JobFailed && r.Cause != decide.Damaged:
 		kind, stands = "pull", "Its pull request needs a person."
-		words.Notice = []forge.Paragraph{own("**" + w.PullRequest().URL + " needs a person.**"), forge.Quoted(ReasonError(l, r, nil).Error())}
+		why := ReasonError(l, r, nil).Error()
+		if red := w.RedReason(); red != "" {
+			why = "It " + red + "."
+		}
+		words.Notice = []forge.Paragraph{own("**" + w.PullRequest().URL + " needs a person.**"), forge.Quoted(why)}
+		if w.RoundNumber() > 1 && w.Final().Note != "" {
+			words.Notice = append(words.Notice, own("The worker last said:"), note)
+		}
+		// A round that changed nothing is no news, unless it answers a reply on the issue.
+		occasion = fmt.Sprint(w.CreatedAt.UnixNano(), w.PullRequest().Head, why, w.Issue.Heard)
 	default:
 		kind, stands = "stuck", "It needs a person at the machine where wavedeck runs."
 		words.Notice = []forge.Paragraph{own("**wavedeck cannot go on with this issue.** " + stands),
 			own("There, `wavedeck show " + r.Worker.Name + "` says why.")}
 	}
-	words.takesReply = kind != "stuck" && kind != "plan"
-	words.NoticeKey = kind + "-" + worker.DigestOf(fmt.Sprint(w.CreatedAt.UnixNano(), w.RoundNumber(), w.FinalID(), r.Cause))
+	if kind == "gave-up" && w.HasPull(worker.PullOpen) && w.RedReason() != "" {
+		words.Notice = append(words.Notice, forge.Quoted("Its pull request "+w.RedReason()+"."))
+	}
+	words.takesReply = kind != "stuck" && kind != planKind
+	words.NoticeKey = kind + "-" + worker.DigestOf(occasion)
 	return stands
+}
+
+// occasionOf tells one time that a worker waits from another.
+func occasionOf(w *worker.Facts, cause decide.Cause) string {
+	return fmt.Sprint(w.CreatedAt.UnixNano(), w.RoundNumber(), w.FinalID(), cause)
+}
+
+const planKind = "plan"
+
+// PlanKey is the key of the notice that has the plan with which the worker waits.
+func PlanKey(w *worker.Facts) string {
+	return planKind + "-" + worker.DigestOf(occasionOf(w, decide.NeedsOwner))
 }
 
 // NoticeWith returns the whole notice, with the longer text of the worker's report.

@@ -39,6 +39,9 @@ func onRemote(w *worker.Facts) Line {
 	if p := w.PullRequest(); p.State == worker.PullOpen && !p.Conflicts && p.Checks != worker.ChecksFail && w.RedReason() != "" {
 		return Line{"has pull request", Pull(p) + ", but it " + w.RedReason()}
 	}
+	if w.HasPull(worker.PullOpen) && w.MustHearOfRemarks() {
+		return Line{"has pull request", Pull(w.PullRequest()) + ", with comments to answer"}
+	}
 	return Line{"has pull request", Pull(w.PullRequest())}
 }
 

@@ -52,7 +52,8 @@ func questionURL(w *worker.Facts) string {
 	return ""
 }
 
-// Lead counts the pull requests and the questions, and lists them. It has no lines if none of the work is on a forge.
+// Lead counts and lists the pull requests, the questions, and the other issues that need a person.
+// It has no lines if none of the work is on a forge.
 func (s WaveSummary) Lead() Section {
 	pulls := s.Totals.Pulls
 	lead := Section{Heading: fmt.Sprintf("Pull requests: %d green, %d red, %d waiting, %d merged; %s",
@@ -77,7 +78,16 @@ func (s WaveSummary) Lead() Section {
 			isOnForge = isOnForge || questionURL(&w.Facts) != ""
 		}
 	}
-	if !isOnForge {
+	others := 0
+	for _, w := range s.Workers {
+		if w.NeedsYou != "" && w.WorksOnIssue() && w.State() != worker.Blocked && onForge(&w.Facts) == "" {
+			add("issue", w.Spec.Title, w.Spec.IssueURL, w.NeedsYou)
+			others++
+		}
+	}
+	if others > 0 {
+		lead.Heading += "; " + Count(others, "other issue") + " for you"
+	} else if !isOnForge {
 		return Section{}
 	}
 	return lead

@@ -78,7 +78,11 @@ func TestASummaryLeadsWithPullRequestsAndQuestions(t *testing.T) {
 	add("w", wt.Accepted, &worker.PullRequest{CI: worker.CI{Checks: worker.ChecksPending}})
 	add("r", wt.Accepted, &worker.PullRequest{CI: worker.CI{Checks: worker.ChecksFail, Failed: []worker.FailedJob{{Name: "test"}}}})
 	add("g", wt.Accepted, &worker.PullRequest{CI: worker.CI{Checks: worker.ChecksPass}})
-	const want = `Pull requests: 1 green, 1 red, 1 waiting, 1 merged; 1 question
+	add("f", func(w *worker.Facts) {
+		wt.Reported(worker.StatusFailed, "No.")(w)
+		w.Spec.IssueURL = "https://forge.test/o/r/issues/9"
+	}, nil)
+	const want = `Pull requests: 1 green, 1 red, 1 waiting, 1 merged; 1 question; 1 other issue for you
   green     Add g  https://forge.test/g
   red       Add r  https://forge.test/r
             has not passed CI: "test" failed
@@ -86,6 +90,8 @@ func TestASummaryLeadsWithPullRequestsAndQuestions(t *testing.T) {
   merged    Add m  https://forge.test/m
   question  Goal of q  https://forge.test/o/r/issues/9
             "Which?"
+  issue     Goal of f  https://forge.test/o/r/issues/9
+            reported failed, and says "No."
 `
 	if got := s.Text(strings.TrimSpace); !strings.HasPrefix(got, want) || !strings.Contains(got, "3 open pull requests, 1 landed") {
 		t.Errorf("got:\n%s", got)

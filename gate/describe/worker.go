@@ -124,6 +124,8 @@ func waiting(w *worker.Facts, wave *worker.Wave) Line {
 	switch {
 	case len(others) > 0:
 		return Line{"starts", "after " + strings.Join(others, ", ")}
+	case w.Spec.AwaitsApproval:
+		return Line{"is", "ready; an outsider's issue needs approval"}
 	case w.Spec.NeedsHuman():
 		return Line{"is", "ready; needs a person"}
 	}

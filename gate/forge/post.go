@@ -72,13 +72,16 @@ func NewPost(key string, secrets secret.Set, paragraphs ...Paragraph) Post {
 	return Post{key, secret.Masked(Marked(strings.Join(parts, "\n\n"), key))}
 }
 
-// asText makes an indented block, which no text can close, and in which no line begins with a bot's command. Bots read
-// mentions even there. A page does not wrap such a block.
+// asText makes code, which no text can close, and in which no line begins with a bot's command. Bots read mentions even
+// there. One line becomes a span, which a page wraps to fit a phone. More become an indented block, which it does not wrap.
 func asText(s string) string {
 	const mostCharacters, width = 8000, 72
 	s = regexp.MustCompile(`(^|[^\w/])@([A-Za-z0-9][\w-]*)($|[^\w/-])`).ReplaceAllString(s, "$1@ $2$3")
-	s = ansi.Wordwrap(text.Clip(text.EscapeLines(s), mostCharacters), width, "")
-	return "    " + strings.ReplaceAll(s, "\n", "\n    ")
+	s = text.Clip(text.EscapeLines(s), mostCharacters)
+	if !strings.Contains(s, "\n") && !strings.Contains(s, "``") {
+		return "`` " + s + " ``"
+	}
+	return "    " + strings.ReplaceAll(ansi.Wordwrap(s, width, ""), "\n", "\n    ")
 }
 
 // Posted returns the comment that is the post with this key, or nil. Anyone can type a mark, so it counts only from the

@@ -42,3 +42,47 @@ func TestAPostIsSentOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestOneLineIsASpanUnlessItCouldCloseThat(t *testing.T) {
+	for words, want := range map[string]string{
+		"/deploy `x` <b>, @ops`": "`` /deploy `x` <b>, @ ops` ``",
+		"a `` <img src=x>":       "    a `` <img src=x>",
+	} {
+		if got, _, _ := strings.Cut(string(forge.NewPost("k", nil, forge.Quoted(words)).Body), "\n"); got != want {
+			t.Errorf("%q is posted as %q", words, got)
+		}
+	}
+}
+
+func TestOnlyAWritersLastWordAfterAPostApprovesIt(t *testing.T) {
+	plan := forge.Comment{Key: "plan", Author: "self", Body: forge.Marked("A plan", "plan-2")}
+	oldPlan := forge.Comment{Key: "old", Author: "self", Body: forge.Marked("A plan", "plan-1")}
+	forged := forge.Comment{Key: "forged", Author: "stranger", Body: plan.Body}
+	says := func(author, body string) forge.Comment { return forge.Comment{Key: body, Author: author, Body: body} }
+	yes := says("writer", "approve")
+	for name, c := range map[string]struct {
+		comments []forge.Comment
+		want     bool
+	}{
+		"the word":           {[]forge.Comment{plan, yes}, true},
+		"as people type it":  {[]forge.Comment{plan, says("writer", "> A plan\r\n\r\n Approved! \r\nKeep it small.")}, true},
+		"after a remark":     {[]forge.Comment{plan, says("writer", "Be brief."), yes, says("stranger", "Thanks.")}, true},
+		"in a sentence":      {[]forge.Comment{plan, says("writer", "Approve? Not yet.")}, false},
+		"quoted":             {[]forge.Comment{plan, says("writer", "> approve\n\nNo.")}, false},
+		"taken back":         {[]forge.Comment{plan, yes, says("writer", "Wait.")}, false},
+		"by an outsider":     {[]forge.Comment{plan, says("stranger", "approve")}, false},
+		"of an earlier plan": {[]forge.Comment{oldPlan, yes, plan}, false},
+		"not yet posted":     {[]forge.Comment{oldPlan, yes}, false},
+		"of a forged post":   {[]forge.Comment{forged, yes}, false},
+	} {
+		thread := forge.Thread{Comments: c.comments}
+		for _, comment := range c.comments {
+			if !forge.IsMarked(comment.Body) {
+				thread.Replies = append(thread.Replies, forge.Reply{Comment: comment, ByOutsider: comment.Author != "writer"})
+			}
+		}
+		if got, err := thread.Approves(t.Context(), members{}, "plan-2"); got != c.want || err != nil {
+			t.Errorf("%s: %t, %v", name, got, err)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -123,6 +124,27 @@ func (t *Thread) findVouched(ctx context.Context, tracker Tracker, label string)
 	t.TextWaits = !isTextKnown || !editedAt.Before(vouchedAt)
 	return nil
 }
+
+// Approves reports whether the last reply of a writer approves the post with this key. One that came before that post was
+// about something else.
+func (t Thread) Approves(ctx context.Context, members Members, key string) (bool, error) {
+	post, err := Posted(ctx, members, t.Comments, key)
+	if post == nil {
+		return false, err
+	}
+	place := func(c Comment) int {
+		return slices.IndexFunc(t.Comments, func(other Comment) bool { return other.Key == c.Key })
+	}
+	for _, reply := range slices.Backward(t.Replies) {
+		if !reply.ByOutsider {
+			return place(reply.Comment) > place(*post) && approval.MatchString(reply.Body), nil
+		}
+	}
+	return false, nil
+}
+
+// approval matches a comment whose first line, after any that it quotes, is only that word.
+var approval = regexp.MustCompile("(?i)^(\\s*>.*\n)*\\s*[/`]?approved?`?[.!]*[ \t\r]*(\n|$)")
 
 func labelsIn(list string) (labels []string) {
 	for label := range strings.SplitSeq(list, ",") {

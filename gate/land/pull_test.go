@@ -198,6 +198,18 @@ func TestARemarkComesWithItsThreadAndIsAnsweredThere(t *testing.T) {
 	equal(t, text, "")
 }
 
+func TestNoAnswerIsPostedIfCommentsAreOff(t *testing.T) {
+	p := propose(t, "")
+	p.PostsComments = false
+	thread := p.hub.CommentOnLine(1, githubtest.Writer, "new", 1, "Why?")
+	p.hear()
+	p.round(fmt.Sprintf("Reply to %d:\nBecause.\n", thread), "new", "2")
+	equal(t, len(p.Load().AnswersDue()), 1)
+	p.must(p.PostAnswers(t.Context(), p.Load(), nil))
+	equal(t, len(p.hub.Thread(thread))+len(p.hub.Conversation(1)), 1)
+	equal(t, len(p.Load().AnswersDue()), 0)
+}
+
 func TestAListedBotSpendsAttemptsAndItsEditsAreRead(t *testing.T) {
 	p := propose(t, "")
 	p.Reviewers = []string{"copilot-pull-request-reviewer[bot]", "nit[bot]"}

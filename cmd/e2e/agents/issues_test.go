@@ -179,7 +179,7 @@ func TestFifteenAwkwardIssuesGoFromLabelToMerge(t *testing.T) {
 		}},
 		14: {title: "An outsider's answer", author: "customer", body: report("blocked", "Which version?"), moves: []move{
 			{says(14, "waits for approval"), relabel(14, "chore")},
-			{says(14, "    Which version?"), func() { hub.Comment(14, "customer", finish) }},
+			{says(14, "`` Which version? ``"), func() { hub.Comment(14, "customer", finish) }},
 			{says(14, "The reporter has since"), reply(14, "Thank you.")},
 		}},
 		15: {title: "Never passes", body: "RUN: touch broken && " + reportDone, moves: []move{

@@ -1,0 +1,85 @@
+package describe_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/wavedeck/wavedeck/gate/decide"
+	"github.com/wavedeck/wavedeck/gate/describe"
+	"github.com/wavedeck/wavedeck/gate/forge"
+	wt "github.com/wavedeck/wavedeck/internal/testkit/workertest"
+	"github.com/wavedeck/wavedeck/internal/worker"
+)
+
+func proposal(checks worker.Checks, steps ...wt.Step) *worker.Facts {
+	w := wt.New(1, "a", steps...)
+	pull := &worker.PullRequest{State: worker.PullOpen, URL: "https://forge.test/1", Head: "abc", CI: worker.CI{Checks: checks, Overdue: true}}
+	w.Pushed = &worker.Pushed{Pull: pull}
+	w.Pushed.Head = pull.Head
+	if accepted := w.Current().Accepted; accepted != nil {
+		w.Pushed.Pushes = []worker.Push{{Round: w.RoundNumber(), Snapshot: accepted.Snapshot}}
+	}
+	return w
+}
+
+func onIssue(w *worker.Facts, cause decide.Cause) (words describe.IssueWords, notice string) {
+	words = describe.OnIssue(wt.Stored(w).Ledger, []*worker.Facts{w}, map[int]decide.Reason{1: {Worker: w, Cause: cause}})
+	return words, string(forge.NewPost(words.NoticeKey, nil, words.NoticeWith("")...).Body)
+}
+
+func TestAnIssuesStatusSaysWhetherItsPullRequestIsGreen(t *testing.T) {
+	closed, remarked := proposal(worker.ChecksPass, wt.Accepted), proposal(worker.ChecksPass, wt.Accepted)
+	closed.PullRequest().State, remarked.PullRequest().Remarks = worker.PullClosed, []worker.Remark{{Key: "1"}}
+	for _, c := range []struct {
+		w    *worker.Facts
+		want string
+	}{
+		{proposal(worker.ChecksPass, wt.Accepted), "is green as of abc."},
+		{proposal(worker.ChecksPending, wt.Accepted), "not green yet"},
+		{proposal(worker.ChecksFail, wt.Accepted), "not green yet"},
+		{proposal(worker.ChecksNone, wt.Accepted), "No CI has run"},
+		{proposal(worker.ChecksPass, wt.Working), "is revising"},
+		{remarked, "not green yet"},
+		{closed, "only once that is reopened"},
+	} {
+		if words, _ := onIssue(c.w, ""); !strings.Contains(words.Status, c.want) {
+			t.Errorf("%q lacks %q", words.Status, c.want)
+		}
+	}
+	if detail := describe.Detail(remarked, worker.NewWave()); !strings.Contains(detail, "with comments to answer") {
+		t.Errorf("the detail is %q", detail)
+	}
+}
+
+func TestARedPullRequestIsToldOfOnceUnlessSomeoneReplies(t *testing.T) {
+	first := proposal(worker.ChecksFail, wt.Accepted)
+	later := proposal(worker.ChecksFail, wt.Accepted, wt.Queued(worker.MessageSend), wt.Accepted)
+	later.CreatedAt = first.CreatedAt
+	told, notice := onIssue(first, decide.PullIsRed)
+	if !strings.Contains(notice, "It has not passed CI.") {
+		t.Errorf("the notice is %q", notice)
+	}
+	if again, _ := onIssue(later, decide.PullIsRed); again.NoticeKey != told.NoticeKey {
+		t.Error("a round that changed nothing has a notice of its own")
+	}
+	later.Issue.Heard = map[string]string{"reply": "1"}
+	if again, _ := onIssue(later, decide.PullIsRed); again.NoticeKey == told.NoticeKey {
+		t.Error("a reply gets no answer")
+	}
+}
+
+func TestGivingUpSaysWhatIsWrongWithThePullRequest(t *testing.T) {
+	w := proposal(worker.ChecksPass, wt.Working, wt.Silent)
+	w.PullRequest().Conflicts = true
+	if _, notice := onIssue(w, decide.NeedsOwner); !strings.Contains(notice, "gave up") || !strings.Contains(notice, "conflicts with its base") {
+		t.Errorf("the notice is %q", notice)
+	}
+}
+
+func TestAnOutsidersIssueSaysWhyItWaits(t *testing.T) {
+	w := wt.New(1, "a")
+	w.Spec.Weight, w.Spec.AwaitsApproval = worker.WeightNeedsHuman, true
+	if detail := describe.Detail(w, worker.NewWave(w)); !strings.Contains(detail, "outsider's issue") {
+		t.Errorf("the detail is %q", detail)
+	}
+}
