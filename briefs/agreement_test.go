@@ -113,3 +113,12 @@ func TestARoleMayNameAWeight(t *testing.T) {
 		}
 	}
 }
+
+func TestAutoPushIsRefusedWhereTheAgentsSandboxWouldRefuseIt(t *testing.T) {
+	state := RepoState{Agent: func(Brief) (AgentFacts, error) { return AgentFacts{Name: "codex", NeedsTools: true}, nil }}
+	for _, key := range []string{"role: controller", "interns: true", "permission-mode: dontAsk"} {
+		expect(t, wave(t, state, "a.md", brief("auto-push: true", key)).Problems, "a.md:2: codex's own sandbox")
+		passed(t, wave(t, state, "a.md", brief(key)))
+	}
+	passed(t, wave(t, state, "a.md", brief("auto-push: true")))
+}

@@ -141,6 +141,10 @@ func (p *preflight) checkAgent(e *entry) {
 	if !e.Plain() && agent.Name != "" {
 		e.Agent = agent.Name
 	}
+	// Another worker can ask to run git outside its agent's sandbox.
+	if e.NeedsTools && e.AutoPush && e.changesFiles() && (e.MayDispatch() || strings.EqualFold(e.PermissionMode, "dontAsk")) {
+		p.refuse(e.at("auto-push"), `%s's own sandbox would refuse the commit and the push; turn off auto-push, and use "wavedeck land --push"`, e.Agent)
+	}
 	switch {
 	case e.Sandbox && (agent.Bypass || e.PermissionMode == ""):
 		// It asks for nothing, and the sandbox is what bounds it.

@@ -41,7 +41,7 @@ type Input struct {
 	Command []string            // what follows "--"
 	Issues  []Issue             // more briefs
 	Only    []string            // if set, the files of Paths that are wanted
-	// MayBeEmpty allows a folder that has no brief, so long as another has one.
+	// MayBeEmpty means that a folder with no brief is not worth a warning.
 	MayBeEmpty bool
 	OnSkip     notice.Func // is told of the files that are skipped
 }
@@ -87,9 +87,15 @@ func (d *Draft) giveUp(line int, format string, args ...any) {
 
 // Load reads the drafts that in names, without the tasks that are finished. It fails only if it finds none or too many.
 func Load(in Input) ([]*Draft, error) {
-	files, fromFolder, err := expandFolders(in.Paths, in.MayBeEmpty)
+	files, fromFolder, empty, err := expandFolders(in.Paths)
 	if err != nil {
 		return nil, err
+	}
+	if len(empty) > 0 && !in.MayBeEmpty {
+		if len(files) == 0 {
+			return nil, noBriefsIn(empty[0])
+		}
+		in.OnSkip.Warnf("skipping %s with no briefs: %s", text.Count(len(empty), "folder"), text.QuoteList(empty))
 	}
 	tooMany := apperr.Errorf("more than 1,000 briefs, the limit for a wave").WithHint("split it into several waves")
 	if in.Only == nil && len(files) > maxFiles {
@@ -180,7 +186,7 @@ func (d *Draft) applyFlags(in Input) error {
 }
 
 // expandFolders replaces each folder with its briefs, and drops a file given twice.
-func expandFolders(paths []string, mayBeEmpty bool) (files []string, fromFolder map[string]bool, err error) {
+func expandFolders(paths []string) (files []string, fromFolder map[string]bool, empty []string, err error) {
 	fromFolder = map[string]bool{}
 	add := func(path string, inFolder bool) {
 		if _, seen := fromFolder[path]; !seen {
@@ -197,23 +203,39 @@ func expandFolders(paths []string, mayBeEmpty bool) (files []string, fromFolder 
 		}
 		entries, err := os.ReadDir(path)
 		if err != nil {
-			return nil, nil, errors.New(text.Escape(err.Error()))
+			return nil, nil, nil, errors.New(text.Escape(err.Error()))
 		}
 		entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !isBrief(e) })
-		if len(entries) == 0 && !mayBeEmpty {
-			return nil, nil, apperr.Errorf("%w in %s", ErrNoBriefs, text.Escape(path)).
-				WithHint("a brief's name ends in .md, .markdown or .txt")
+		if len(entries) == 0 {
+			empty = append(empty, path)
 		}
 		for _, e := range entries {
 			add(filepath.Join(path, e.Name()), true)
 		}
 	}
-	return files, fromFolder, nil
+	return files, fromFolder, empty, nil
+}
+
+// noBriefsIn points to a subfolder that has some, as other tools keep their tasks one level down.
+func noBriefsIn(folder string) error {
+	err := apperr.Errorf("%w in %s", ErrNoBriefs, text.Escape(folder))
+	entries, _ := os.ReadDir(folder) // it has just been read
+	var below []string
+	for _, e := range entries {
+		path := filepath.Join(folder, e.Name())
+		if inside, _ := os.ReadDir(path); e.Name()[0] != '.' && slices.ContainsFunc(inside, isBrief) {
+			below = append(below, path)
+		}
+	}
+	if len(below) > 0 {
+		return err.WithHint("subfolders are not read, so name those that you want: %s", text.QuoteList(below))
+	}
+	return err.WithHint("a brief's name ends in .md, .markdown or .txt")
 }
 
 // Versions returns, for each file that paths name, a text that changes when the file does.
 func Versions(paths []string) map[string]string {
-	files, _, _ := expandFolders(paths, true) // Load reports the same error
+	files, _, _, _ := expandFolders(paths) // Load reports the same error
 	versions := map[string]string{}
 	for _, file := range files {
 		if info, err := os.Stat(file); err == nil {

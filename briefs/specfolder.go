@@ -22,7 +22,7 @@ func joinSpecFolders(drafts []*Draft) []*Draft {
 		}
 		folder := filepath.Dir(d.File)
 		others := otherSpecDocuments(d.File)
-		if len(others) == 0 {
+		if len(others) == 0 && !isProposalWithSpecs(d.File) {
 			continue
 		}
 		d.specFiles = specFilesBeside(d.File)
@@ -60,6 +60,17 @@ func otherSpecDocuments(file string) (others []*Draft) {
 		}
 	}
 	return others
+}
+
+// isProposalWithSpecs reports whether the file is a proposal whose folder has no tasks yet, but has specs/NAME/spec.md.
+func isProposalWithSpecs(file string) bool {
+	folder := os.DirFS(filepath.Dir(file))
+	specs, _ := fs.Glob(folder, "specs/*/spec.md") // the pattern is valid
+	isAnother := func(name string) bool {
+		_, err := fs.Stat(folder, name)
+		return err == nil && name != "proposal.md"
+	}
+	return filepath.Base(file) == "proposal.md" && len(specs) > 0 && !slices.ContainsFunc(specDocuments, isAnother)
 }
 
 // specFilesBeside lists the other documents and contracts in and below a file's folder, from that folder.

@@ -41,7 +41,7 @@ var (
 	fieldLine = lazyPattern(`^[-#*_ ]*(\pL+(?:[ _-]\pL+)?)[*_]*:[*_]*\s*(.*)$`)
 	// numberedID matches "TASK-2", "#2" and "002". Its group is the number.
 	numberedID = lazyPattern(`(?i)^[a-z]*[-_#]?0*(\d[\d.]*)$`)
-	checkBox   = lazyPattern(`^\s*(?:[-*+]|\d+[.)]) +\[(.)\]\*?(?: +|$)`)
+	checkBox   = lazyPattern(`^\s*(?:[-*+]|\d+[.)]) +\[(.)\](\*?)(?: +|$)`) // a star makes it optional
 )
 
 func lazyPattern(pattern string) func() *regexp.Regexp {
@@ -148,6 +148,8 @@ func outlineOf(goal string) (o outline) {
 		case box != nil && strings.EqualFold(box[1], "x"):
 			o.ticked++
 			isInBox = true
+		case box != nil && box[2] == "*":
+			isInBox = true
 		case box != nil:
 			o.open++
 			isInBox = true
@@ -204,7 +206,7 @@ func indexTasks(folder string, read []*Draft) taskIndex {
 		byFile[d.File] = d
 	}
 	index := taskIndex{}
-	files, _, _ := expandFolders([]string{folder}, true) // if it cannot be listed, each id draws a warning
+	files, _, _, _ := expandFolders([]string{folder}) // if it cannot be listed, each id draws a warning
 	for _, file := range files {
 		d := byFile[file]
 		if d == nil {

@@ -1,12 +1,14 @@
 package briefs
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
@@ -112,6 +114,7 @@ func TestASpecFolderIsOneJob(t *testing.T) {
 			"add-sso/tasks.md", "## 1. Tests\n- [ ] 1.1 One", "add-sso/proposal.md", "# Change: Add single sign-on\n## Why",
 			"add-sso/specs/auth/spec.md", "Words.", "add-sso/.openspec.yaml", "a: b",
 		},
+		"first|first|[specs/a/spec.md]":    {"first/proposal.md", "## Why\nWords.", "first/specs/a/spec.md", "It must."},
 		"early|early|[design.md]":          {"early/proposal.md", "## Why\nWords.", "early/design.md", "Words."},
 		"":                                 {"over/tasks.md", "Words.\n- [x] One", "over/design.md", "Words."},
 		"design|Do it.|[] tasks|Words.|[]": {"wave/tasks.md", "Words.", "wave/design.md", brief("owns: src")},
@@ -155,5 +158,25 @@ func TestATitleIsNoMarkOfATemplate(t *testing.T) {
 		if got := (Brief{Name: "name", Goal: goal}).Title(); got != want {
 			t.Errorf("the title of %q is %q, want %q", goal, got, want)
 		}
+	}
+}
+
+func TestOptionalBoxesKeepNoTaskOpen(t *testing.T) {
+	for goal, want := range map[string]bool{"- [x] 1. A\n  - [ ]* 1.1 B": true, "- [ ]* 1. A": false, "- [x]* 1. A\n- [ ] 2. B": false} {
+		if (&Draft{isFile: true, goal: goal}).isFinished() != want {
+			t.Errorf("%q: finished is not %t", goal, want)
+		}
+	}
+}
+
+func TestAFolderThatHasOnlySubfolders(t *testing.T) {
+	inFolder(t, "changes/a/task.md", "Do it.", "changes/archive/old/task.md", "Do it.")
+	var said []notice.Notice
+	drafts, err := Load(Input{Paths: []string{"changes/a", "changes/archive"}, OnSkip: func(n notice.Notice) { said = append(said, n) }})
+	if err != nil || len(drafts) != 1 || !strings.Contains(fmt.Sprint(said), `"changes/archive"`) {
+		t.Errorf("beside another it gives %d drafts, %v and %v", len(drafts), said, err)
+	}
+	if _, err := Load(Input{Paths: []string{"changes"}}); !errors.Is(err, ErrNoBriefs) || !strings.HasSuffix(apperr.Text(err), `: "changes/a"`) {
+		t.Errorf("alone it gives %s", apperr.Text(err))
 	}
 }

@@ -22,7 +22,8 @@ import (
 
 // An Import is what another tool's settings say, as they were written. They may be a stranger's.
 type Import struct {
-	File string // at the top of the checkout; empty if there is none
+	File     string   // at the top of the checkout; empty if there is none
+	Warnings []string // of what is not taken, even if there is no File
 
 	setup, check, dev, teardown []string
 	copies, links               []string // globs of ignored files
@@ -34,6 +35,7 @@ func FindImport(root string) (Import, error) {
 	if project(root).has(settings.FileName) {
 		return Import{}, nil
 	}
+	var none Import
 	for _, name := range []string{".workmux.yaml", ".workmux.yml", "conductor.json"} {
 		doc, err := text.ReadFile(filepath.Join(root, name), text.MaxMessage, "a settings file")
 		if errors.Is(err, fs.ErrNotExist) {
@@ -51,8 +53,9 @@ func FindImport(root string) (Import, error) {
 			i.File, i.project = name, project(root)
 			return i, nil
 		}
+		none.Warnings = append(none.Warnings, name+" has no command or file that init knows how to take")
 	}
-	return Import{}, nil
+	return none, nil
 }
 
 func parseImport(name, doc string) (Import, error) {
@@ -61,11 +64,13 @@ func parseImport(name, doc string) (Import, error) {
 		parse = parseConductor
 	}
 	i, err := parse(doc)
+	if slices.Contains(i.Texts(), "<global>") {
+		i.Warnings = []string{name + `: "<global>" stands for your own settings of workmux, which are not read; add what you need of them`}
+	}
 	for _, list := range []*[]string{&i.setup, &i.check, &i.dev, &i.teardown, &i.copies, &i.links} {
 		for n, item := range *list {
 			(*list)[n] = strings.TrimSpace(strings.ReplaceAll(item, "\r\n", "\n"))
 		}
-		// "<global>" stands for the user's own settings of workmux.
 		*list = slices.DeleteFunc(*list, func(item string) bool { return item == "" || item == "<global>" })
 	}
 	if slices.ContainsFunc(i.Texts(), func(s string) bool { return text.EscapeLines(s) != s }) {
@@ -109,11 +114,14 @@ func parseWorkmux(doc string) (Import, error) {
 	i := Import{setup: file.PostCreate, check: file.PreMerge, teardown: file.PreRemove, copies: file.Files.Copy, links: file.Files.Symlink}
 	serves := regexp.MustCompile(`(^|[\s/:])(dev|serve|server|runserver|start)($|[\s:.])`)
 	installs := regexp.MustCompile(`^\w+ (install|ci|sync)( --?[\w-]+)*( && |$)`)
+	installsBelow := regexp.MustCompile(`^\(?\s*cd \S+ && \w+ (install|ci|sync)( --?[\w-]+)*\s*\)?$`)
+	prints := regexp.MustCompile(`\b(echo|printf) ('[^']*'|"[^"]*"|[^;&|\n'"])*`)
 	for _, w := range append(file.Windows, file.First) {
 		for _, pane := range w.Panes {
-			install := installs.FindString(pane.Command)
+			install := cmp.Or(installs.FindString(pane.Command), installsBelow.FindString(pane.Command))
 			i.setup = append(i.setup, strings.TrimSuffix(install, " && "))
-			if rest := pane.Command[len(install):]; i.dev == nil && serves.MatchString(rest) && !strings.Contains(rest, "<agent") {
+			rest := pane.Command[len(install):]
+			if i.dev == nil && serves.MatchString(prints.ReplaceAllString(rest, "")) && !strings.Contains(rest, "<agent") {
 				i.dev = []string{rest}
 			}
 		}

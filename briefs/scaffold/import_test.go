@@ -68,3 +68,28 @@ func TestAFileThatCannotBeImportedNamesItself(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAPaneIsFor(t *testing.T) {
+	for command, want := range map[string]string{
+		"echo 'a && b: start in dev mode' && echo run dev && $SHELL": "[] []",
+		"echo Starting; npm run dev":                                 "[] [echo Starting; npm run dev]",
+		"(cd docs && bun install)":                                   "[(cd docs && bun install)] []",
+		"cd server && npm ci --silent":                               "[cd server && npm ci --silent] []",
+	} {
+		i, err := parseImport(".workmux.yaml", fmt.Sprintf("panes: [{command: %q}]", command))
+		if got := fmt.Sprint(i.setup, i.dev); err != nil || got != want {
+			t.Errorf("%q gives %s, %v", command, got, err)
+		}
+	}
+}
+
+func TestWhatIsNotImportedDrawsAWarning(t *testing.T) {
+	for want, files := range map[string][]string{
+		"conductor.json has no command": {"conductor.json", `{"setup": {"script": "a.sh"}}`},
+		`"<global>" stands for`:         {".workmux.yaml", workmux},
+	} {
+		if i, err := FindImport(projectOf(t, files...)); err != nil || !strings.Contains(fmt.Sprint(i.Warnings), want) {
+			t.Errorf("%s gives %q, %v", files[0], i.Warnings, err)
+		}
+	}
+}

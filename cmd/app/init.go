@@ -38,6 +38,9 @@ func (a *App) writeSettings(ctx context.Context) (files []skills.InstalledFile, 
 	if o.Import, err = scaffold.FindImport(a.Repo.Main); err != nil {
 		return nil, err
 	}
+	for _, warning := range o.Import.Warnings {
+		a.Notify.Warnf("%s", warning)
+	}
 	if o.Import.File != "" {
 		if o.IsImportAgreed, err = a.offerImport(ctx, o.Import); err != nil {
 			return nil, err

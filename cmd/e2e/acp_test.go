@@ -104,9 +104,9 @@ func TestACPRequestsGoToAPerson(t *testing.T) {
 		w.contains(w.gate(exitPerson, "stalled", "a", "--stall=0s").Error, question)
 	}
 	asks("true; touch no")
-	w.keys("a", "\rn")
+	w.keys("a", "\rn\r")
 	asks("A tool yes")
-	w.keys("a", "y")
+	w.keys("a", "y\r")
 	w.Until("a", "working", func(k *ledger.Worker) bool { return k.Launch.Activity == worker.Busy })
 	w.Expect(exitOK, "send", "a", "--interrupt", "RUN: "+blocked)
 	w.gate(exitPerson, "blocked", "a")
@@ -131,4 +131,30 @@ func TestACPGrantsTheCheckOfAFurtherBrief(t *testing.T) {
 	w.Expect(exitOK, "send", "a", "--check=touch new", "RUN: touch new\nRUN: "+done)
 	w.released("a")
 	equal(w, "briefs sent", strings.Count(w.read("prompts"), "the goal of a"), 1)
+}
+
+func TestACPWordsTypedAtARequestAnswerNothingAndHoldMessagesBack(t *testing.T) {
+	w := newWorld(t).defineACP()
+	w.Expect(exitOK, acpArgs("RUN: touch no\nRUN: "+blocked)...)
+	w.gate(exitPerson, "stalled", "a", "--stall=0s")
+	w.keys("a", "okay, try 2\rno\r")
+	w.Await("a", worker.Blocked)
+	w.idle("a")
+	w.contains(w.transcript(), "not run, after option d")
+	w.contains(w.Expect(exitOK, "send", "a", "RUN: "+done).Stdout, "waits for a person")
+	w.contains(w.Expect(exitOK, "read", "a").Stdout, "│ ❯ okay, try 2")
+	w.keys("a", "\x15")
+	w.released("a")
+	equal(w, "drafts sent", strings.Count(w.read("prompts"), "okay"), 0)
+}
+
+func TestACPGrantsAControllerItsCommitAndPush(t *testing.T) {
+	w := newWorld(t).defineACP()
+	remote := t.TempDir()
+	w.Repo.Git("init", "--bare", remote)
+	w.Repo.Git("remote", "add", "origin", remote)
+	script := "EDIT: shared\nRUN: git add shared && git commit -m 'Share it'\nRUN: " + worker.PushCommand + "\nRUN: " + worker.PushCommand + " --force"
+	w.Expect(exitOK, acpArgs(script, "--role=controller", "--auto-push", "--permission-mode=acceptEdits")...)
+	w.contains(w.gate(exitPerson, "stalled", "a", "--stall=0s").Error, "--force")
+	equal(w, "pushed", w.Repo.Git("-C", remote, "log", "-1", "--format=%s", "wave/a"), "Share it")
 }

@@ -78,7 +78,11 @@ func (v *View) draw(footer []string, x, y int) {
 func (v *View) rows(e Entry) []string {
 	switch e.Role {
 	case "user":
-		return append([]string{""}, excerpt(paint(cyan, "❯ "), cyan, e.Text, 3)...)
+		words, most := e.Text, 3
+		if !strings.Contains(words, "\n") { // as a person types it
+			words, most = v.wrap(words), 10
+		}
+		return append([]string{""}, excerpt(paint(cyan, "❯ "), cyan, words, most)...)
 	case "tool":
 		return excerpt(paint(yellow, "$ "), "", e.Text, 1)
 	case "result":
@@ -95,7 +99,8 @@ func (v *View) rows(e Entry) []string {
 }
 
 func (v *View) wrap(s string) string {
-	return ansi.Wrap(strings.ReplaceAll(text.EscapeLines(s), "\t", "    "), v.cols-2, "")
+	wrapped := ansi.Wrap(strings.ReplaceAll(text.EscapeLines(s), "\t", "    "), v.cols-2, "")
+	return ansi.Hardwrap(wrapped, v.cols-2, true) // Wrap leaves some rows that end in a hyphen too long
 }
 
 // excerpt shows the first lines of a text that are not blank, after a mark.
@@ -143,28 +148,41 @@ func (v *View) Notice(lines ...string) {
 	v.draw(rows, 0, 0)
 }
 
-// Dialog asks for permission. Any further choices are numbered from 1.
-func (v *View) Dialog(question string, choices ...string) {
-	lines := []string{paint(bold+";"+yellow, "Permission needed"), plain(question),
-		paint(bold, "y") + " allow   " + paint(bold, "n") + " deny"}
+// Dialog asks for permission, which one key answers.
+func (v *View) Dialog(question string) { v.draw(v.box(yellow, dialogLines(question)...), 0, 0) }
+
+// Choice asks for permission, and shows the reply so far. The choices are numbered from 1.
+func (v *View) Choice(question string, choices []string, reply Editor) {
+	lines := dialogLines(question)
 	for i, choice := range choices {
 		lines = append(lines, paint(dim, fmt.Sprintf("%d %s", i+1, plain(choice))))
 	}
-	v.draw(v.box(yellow, lines...), 0, 0)
+	line, x := v.aroundCursor(reply, "Type y, n or a number, and press Enter")
+	v.draw(v.box(yellow, append(lines, paint(yellow, "? ")+line)...), x, len(lines)+1)
 }
 
-// Prompt shows the part of the line around the cursor, under a row of status.
+func dialogLines(question string) []string {
+	return []string{paint(bold+";"+yellow, "Permission needed"), plain(question), paint(bold, "y") + " allow   " + paint(bold, "n") + " deny"}
+}
+
+// Prompt shows the line under a row of status.
 func (v *View) Prompt(status string, e Editor) {
+	line, x := v.aroundCursor(e, "Type a message")
+	v.draw(append([]string{status}, v.box(dim, paint(cyan, "❯ ")+line)...), x, 2)
+}
+
+// aroundCursor returns the part of a line that fits in a box after a mark, and the cursor's column.
+func (v *View) aroundCursor(e Editor, ifEmpty string) (line string, x int) {
 	room := v.cols - 7
 	before := plain(string(e.Text[max(0, e.at-room):e.at]))
 	for ansi.StringWidth(before) > room {
 		before = string([]rune(before)[1:])
 	}
-	line := before + plain(string(e.Text[e.at:min(len(e.Text), e.at+room)]))
+	line = before + plain(string(e.Text[e.at:min(len(e.Text), e.at+room)]))
 	if line == "" {
-		line = paint(dim, "Type a message")
+		line = paint(dim, ifEmpty)
 	}
-	v.draw(append([]string{status}, v.box(dim, paint(cyan, "❯ ")+line)...), 4+ansi.StringWidth(before), 2)
+	return line, 4 + ansi.StringWidth(before)
 }
 
 // Spinner is the status of a turn.

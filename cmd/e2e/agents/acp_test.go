@@ -46,7 +46,7 @@ func TestFromBriefToLandedCommitThroughACP(t *testing.T) {
 		if a := u.gate("stalled"); !strings.Contains(a.Error, "cp first.txt second.txt") {
 			u.Errorf("the gate does not say what is asked: %q", a.Error)
 		}
-		u.press("Permission needed", "y")
+		u.press("Permission needed", "y\r")
 		u.awaitText("● Copied.")
 		u.gate("blocked")
 		u.sent(1, "That is all.")

@@ -38,6 +38,7 @@ type client struct {
 
 	session  sdk.SessionId
 	isReady  bool   // the session is open
+	isSlow   bool   // it was not open after slowStart
 	replayed string // the user's messages, as the agent repeated them when it loaded the session
 	recap    string // what the agent has lost of the conversation; it goes before the next message
 	queue    []string
@@ -66,7 +67,7 @@ func Main(args []string) error {
 	}
 	defer c.agent.end()
 	os.Stdout.WriteString("\x1b[?2004h")
-	c.run()
+	c.run(time.After(slowStart))
 	if c.turn != nil {
 		c.endMessage()
 	}
@@ -82,13 +83,12 @@ func Main(args []string) error {
 
 var errQuit = errors.New("quit")
 
-func (c *client) run() {
+func (c *client) run(slow <-chan time.Time) {
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGTERM, syscall.SIGHUP)
 	c.view.Resize()
 	go c.readKeys()
 	go c.open(context.Background())
-	slow := time.After(slowStart)
 	silence := time.Tick(longSilence / 10)
 	var redraw <-chan time.Time
 	for c.err == nil {
@@ -102,6 +102,7 @@ func (c *client) run() {
 			c.view.Resize()
 		case <-slow:
 			if !c.isReady {
+				c.isSlow = true
 				c.show("error", fmt.Sprintf("%s has not opened an ACP session in a minute%s", c.Name, c.agent.lastWords()))
 			}
 		case <-silence:
@@ -133,12 +134,15 @@ func (c *client) fail(err error) {
 func (c *client) draw() {
 	switch {
 	case len(c.requests) > 0:
-		c.view.Dialog(c.requests[0].question, c.requests[0].choices()...)
+		r := c.requests[0]
+		c.view.Choice(r.question, r.choices(), r.reply)
+	case c.turn != nil && len(c.queue) > 0:
+		c.view.Prompt(chat.Spinner(0)+"  "+text.Count(len(c.queue), "message")+" queued", c.person.line)
 	case c.turn != nil:
 		c.view.Prompt(chat.Spinner(0), c.person.line)
 	case c.isReady:
 		c.view.Prompt("", c.person.line)
-	case len(c.view.Entries) > 0:
+	case c.isSlow:
 		c.view.Notice()
 	}
 }

@@ -14,7 +14,7 @@ import (
 const (
 	// loneEsc is how long an Esc waits for the rest of a sequence.
 	loneEsc = 50 * time.Millisecond
-	// typingPause is how long a person must have stopped typing a message before a key answers a request.
+	// typingPause is how long a person must have stopped typing a message before their keys go to a request.
 	typingPause = time.Second
 )
 
@@ -72,8 +72,12 @@ func (c *client) press(k chat.Key) {
 	switch {
 	case c.turn != nil && (is(chat.Esc) || is("\x03") && isEmpty):
 		c.interrupt()
-	case len(c.requests) > 0 && !k.Paste && time.Since(p.typedAt) >= typingPause:
-		c.choose(c.requests[0], k.Text)
+	case len(c.requests) > 0 && time.Since(p.typedAt) >= typingPause:
+		if r := c.requests[0]; is("\r") {
+			c.choose(r)
+		} else {
+			r.reply.Press(k)
+		}
 	case !c.isReady:
 	case is("\r"):
 		if message := string(p.line.Text); strings.TrimSpace(message) != "" && len(c.requests) == 0 {
@@ -89,15 +93,29 @@ func (c *client) press(k chat.Key) {
 	}
 }
 
-// choose takes a key as the answer to a request. Enter is none, so that the end of a message cannot be one.
-func (c *client) choose(r *request, key string) {
-	number, _ := strconv.Atoi(key)
-	switch allow := r.option(sdk.PermissionOptionKindAllowOnce); {
-	case strings.EqualFold(key, "y") && allow != nil:
-		c.answer(r, allow)
-	case strings.EqualFold(key, "n"):
-		c.answer(r, r.option(sdk.PermissionOptionKindRejectOnce))
+// choose takes what was typed at a request as its answer. A key alone is none, since it may be part of a word.
+func (c *client) choose(r *request) {
+	reply := strings.ToLower(strings.TrimSpace(string(r.reply.Text)))
+	number, _ := strconv.Atoi(reply)
+	allow := r.option(sdk.PermissionOptionKindAllowOnce)
+	var option *sdk.PermissionOption
+	switch {
+	case (reply == "y" || reply == "yes") && allow != nil:
+		option = allow
+	case reply == "n" || reply == "no":
+		option = r.option(sdk.PermissionOptionKindRejectOnce)
 	case number >= 1 && number <= len(r.choices()):
-		c.answer(r, &r.Options[number-1])
+		option = &r.Options[number-1]
+	default:
+		c.keepReply(r)
+		return
 	}
+	r.reply = chat.Editor{}
+	c.answer(r, option)
+}
+
+// keepReply moves words that answer no request to the prompt, as they were probably meant for a message.
+func (c *client) keepReply(r *request) {
+	c.person.line.Press(chat.Key{Text: string(r.reply.Text), Paste: true})
+	r.reply = chat.Editor{}
 }

@@ -11,6 +11,7 @@ import (
 type request struct {
 	sdk.RequestPermissionRequest
 	question string
+	reply    chat.Editor // what a person has typed at it
 	answer   chan sdk.RequestPermissionOutcome
 }
 
@@ -24,7 +25,7 @@ func (r *request) option(kinds ...sdk.PermissionOptionKind) *sdk.PermissionOptio
 	return nil
 }
 
-// choices are as many options as there are digits.
+// choices are the first few options, so that the dialog fits the screen.
 func (r *request) choices() (names []string) {
 	for _, option := range r.Options[:min(len(r.Options), 9)] {
 		names = append(names, option.Name)
@@ -71,6 +72,7 @@ func (c *client) answer(r *request, option *sdk.PermissionOption) {
 		return
 	}
 	r.answer <- outcomeOf(option)
+	c.keepReply(r)
 	c.requests = slices.Delete(c.requests, at, at+1)
 	switch {
 	case at > 0:

@@ -89,7 +89,8 @@ func (d *Driver) onInput(input []byte) {
 		state = screen.Working
 	}
 	submitted := p.draft.Feed(input, state)
-	if state == screen.Blocked || noKeys().Match(input) {
+	// Keys at a dialog count once there is a prompt: those that follow the answer may reach its box.
+	if state == screen.Blocked && !p.sawPrompt || noKeys().Match(input) {
 		return
 	}
 	p.sawPrompt = true
