@@ -2,6 +2,7 @@ package briefs
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 )
@@ -17,6 +18,9 @@ func SplitGoals(args []string) (paths, goals []string) {
 	}
 	return paths, goals
 }
+
+// orders are the verbs that a goal about one file usually starts with.
+const orders = "add|create|delete|document|edit|fix|implement|refactor|remove|review|rewrite|simplify|test|update|write"
 
 // isGoal reports whether an argument has a space, and is not like a file's name. In doubt it is a name, because a
 // mistyped name must give an error, and not start an agent.
@@ -35,9 +39,13 @@ func isGoal(arg string) bool {
 	if exists(last) { // as in "Fix the typo in README.md"
 		return true
 	}
+	isOrder := regexp.MustCompile(`(?i)^(` + orders + `) `).MatchString(withoutFiller(arg))
+	if isOrder && !exists(filepath.Dir(arg)) { // as in "Write docs/new.md", with no folder "Write docs"
+		return true
+	}
 	hasBriefEnding := regexp.MustCompile(`(?i)\.(md|markdown|txt)$`).MatchString(last)
 	hasOtherEnding := regexp.MustCompile(`(\.[a-z]\w*|/)$`).MatchString(last)
-	return !hasBriefEnding && (!hasOtherEnding || len(words) > 2)
+	return !hasBriefEnding && (!hasOtherEnding || len(words) > 2 || isOrder)
 }
 
 func exists(path string) bool {

@@ -24,11 +24,12 @@ func baseName(r row) string { return text.Escape(cmp.Or(r.Spec.BaseBranch, r.Spe
 // A landing takes one worker's work to its base, or to a pull request.
 type landing struct {
 	row
-	asPull bool
+	asPull          bool
+	despiteComments bool
 }
 
-func (m *model) land(r row) tea.Cmd     { return m.confirmLanding(landing{r, false}) }
-func (m *model) openPull(r row) tea.Cmd { return m.confirmLanding(landing{r, true}) }
+func (m *model) land(r row) tea.Cmd     { return m.confirmLanding(landing{row: r}) }
+func (m *model) openPull(r row) tea.Cmd { return m.confirmLanding(landing{row: r, asPull: true}) }
 
 func (m *model) confirmLanding(l landing) tea.Cmd { return m.confirm(l.question(), l.start) }
 
@@ -76,9 +77,15 @@ func (m *model) accept(r row) tea.Cmd {
 	return accept(m)
 }
 
+// start asks once more if the person has comments on the work that they have not sent.
 func (l landing) start(m *model) tea.Cmd {
 	b := m.backend
 	return m.startJobOn(l.row, "landing", func() updateFunc {
+		if unsent, _ := b.comments.load(l.WorkerDir); len(unsent) > 0 && !l.despiteComments { // The diff tells of a damaged one.
+			l.despiteComments = true
+			question := fmt.Sprintf("You have not sent %s to %s. Go on anyway?", describe.Count(len(unsent), "comment"), l.fullName())
+			return func(m *model) tea.Cmd { return m.showPrompt(newYesNoQuestion(question, l.start)) }
+		}
 		a, err := b.open(l.Ledger)
 		if err != nil || !a.SignsCommits(b.ctx) {
 			return b.land(b.ctx, l)

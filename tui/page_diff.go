@@ -172,7 +172,7 @@ func (d *diffPage) input(m *model, msg tea.Msg) tea.Cmd {
 	case "a":
 		return d.ifUpToDate(m, r, (*model).accept)
 	case "L", "p":
-		l := landing{r, keyName(msg) == "p"}
+		l := landing{row: r, asPull: keyName(msg) == "p"}
 		start := func(m *model, _ row) tea.Cmd { return l.start(m) }
 		return m.confirm(l.question(), func(m *model) tea.Cmd { return d.ifUpToDate(m, r, start) })
 	case "r":

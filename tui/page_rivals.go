@@ -14,20 +14,22 @@ type rivalsPage struct {
 	other    row
 }
 
-// rivalsOf returns the other workers that best-of started on the same brief, by number.
-func (m *model) rivalsOf(r row) []row {
-	rivals := slices.DeleteFunc(slices.Clone(m.workers.all), func(other row) bool {
-		return other.Ledger.Key != r.Ledger.Key || other.Spec.Group != r.Spec.Group || other.Number == r.Number || !other.started()
-	})
-	slices.SortFunc(rivals, func(a, b row) int { return a.Number - b.Number })
-	return rivals
+// isRivalOf reports whether best-of started both on the same brief, or one started from the other's files.
+func (r row) isRivalOf(other row) bool {
+	sameBrief := r.InGroup() && r.Spec.Group == other.Spec.Group && r.Number != other.Number
+	sameFiles := r.Spec.SeedWorker == other.Number || other.Spec.SeedWorker == r.Number
+	return (sameBrief || sameFiles) && r.Ledger.Key == other.Ledger.Key && other.started()
 }
 
-func unlessRival(r row) string {
-	if r.LoadErr == nil && !r.InGroup() {
-		return "has no rival; best-of in a brief starts several workers on it"
-	}
-	return unlessStarted(r)
+func hasRival(m *model, r row) bool {
+	return r.Worker != nil && slices.ContainsFunc(m.workers.all, r.isRivalOf)
+}
+
+// rivalsOf returns a worker's rivals, by number.
+func (m *model) rivalsOf(r row) []row {
+	rivals := slices.DeleteFunc(slices.Clone(m.workers.all), func(other row) bool { return !r.isRivalOf(other) })
+	slices.SortFunc(rivals, func(a, b row) int { return a.Number - b.Number })
+	return rivals
 }
 
 func (m *model) openRivals(r row) tea.Cmd { return m.compareWithNext(r, r) }
@@ -36,7 +38,7 @@ func (m *model) openRivals(r row) tea.Cmd { return m.compareWithNext(r, r) }
 func (m *model) compareWithNext(r, last row) tea.Cmd {
 	rivals, from := m.rivalsOf(r), m.page
 	if len(rivals) == 0 {
-		return m.showResult("no rival of " + r.Name + " has started")
+		return m.showResult(r.Name + " has no rival that has started; best-of or --from makes one")
 	}
 	other := rivals[max(slices.IndexFunc(rivals, func(rival row) bool { return rival.Number > last.Number }), 0)]
 	return m.startJob("comparing "+r.Name+" with "+other.Name, func() updateFunc {
@@ -94,10 +96,14 @@ func (p *rivalsPage) input(m *model, msg tea.Msg) tea.Cmd {
 	return p.pager.input(m, msg)
 }
 
-// keep lands a worker, which stops its rivals.
+// keep lands a worker, which stops those that best-of started with it.
 func (p *rivalsPage) keep(m *model, r row) tea.Cmd {
 	l := landing{row: m.workers.latest(r)}
-	return m.confirm(l.question()+" Its rivals stop.", func(m *model) tea.Cmd {
+	question := l.question()
+	if r.InGroup() {
+		question += " Its rivals stop."
+	}
+	return m.confirm(question, func(m *model) tea.Cmd {
 		m.closePage(p)
 		return l.start(m)
 	})

@@ -83,6 +83,29 @@ func TestKeepingOneRivalLandsItAndStopsTheOther(t *testing.T) {
 	}
 }
 
+func TestAWorkerIsComparedWithTheOneThatItStartedFrom(t *testing.T) {
+	w := verifiedCart(t)
+	dispatchScript(w, "redis", "RUN: echo by redis >> README; wavedeck report --status done", "--from", "cart", "--check", "true")
+	w.Expect(0, "gate", "redis")
+	p := dashboard(w, 200, 30)
+	p.do("", "2 ready", "C compare")
+	p.do("C", "+by redis")
+	p.do("+y", "1 landed", "1 ready")
+}
+
+func TestLandingAsksAboutCommentsThatWereNotSent(t *testing.T) {
+	w := verifiedCart(t)
+	p := dashboard(w, 120, 30)
+	p.do("", "(verified)")
+	p.do("d", "+coupons")
+	p.do("GcRound it.\r", "S send 1 comment")
+	p.do("Ly", "You have not sent 1 comment to cart", "y yes")
+	if w.Worker("cart").Closed() {
+		t.Fatal("it landed before the answer")
+	}
+	p.do("y", "landed cart")
+}
+
 func TestCommentsSurviveAClosedTerminalUntilTheyAreSent(t *testing.T) {
 	w := verifiedCart(t)
 	cmd := w.Command()

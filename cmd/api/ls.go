@@ -2,9 +2,12 @@ package api
 
 import (
 	"context"
+	"errors"
 
 	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 var lsVerb = Verb{
@@ -55,6 +58,9 @@ func (r *lsRequest) list(ctx context.Context, c *Call) ([][]*ledger.Worker, erro
 		return c.ListAllRepos(ctx, r.Filter)
 	}
 	a, err := app.OpenEvenIfGone(ctx, c.Session)
+	if errors.Is(err, worktree.ErrNotRepo) {
+		return nil, apperr.Errorf("%w", err).WithHint(`"wavedeck ls --all-repos" lists the workers of every repository`)
+	}
 	if err != nil {
 		return nil, err
 	}

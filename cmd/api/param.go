@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/gate"
+	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -80,7 +81,11 @@ func (c *Call) command(args string) string {
 
 // next returns the command that does what is due for a worker.
 func (c *Call) next(w *ledger.Worker) string {
-	args := describe.Next(&w.Facts, ledger.WaveOf(w))
+	step := decide.NextStep(&w.Facts, ledger.WaveOf(w))
+	if c.TerminalOut != nil { // a program runs "next" unread, so it is told to land only what has passed
+		step = step.Shortcut()
+	}
+	args := describe.Command(step)
 	if verb, _, _ := strings.Cut(args, " "); (verb == "accept" || verb == "land") && c.IsAssistant() {
 		args = "show " + w.Name
 	}

@@ -65,7 +65,7 @@ func (d *dispatch) storeFiles(ctx context.Context) (err error) {
 				return fmt.Errorf("from %s: %w", text.Escape(b.From), err)
 			}
 		}
-		b.Stored.Seed = seeds[b.Start.Worker]
+		b.Stored.Seed, b.Stored.SeedWorker = seeds[b.Start.Worker], b.Start.Worker
 	}
 	return nil
 }

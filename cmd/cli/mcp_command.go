@@ -24,7 +24,20 @@ func (c *cli) mcpCommand() *cobra.Command {
 		Use:   "mcp",
 		Short: "Offer these commands to an agent as MCP tools, on standard input and output",
 		Long: `Serve the commands as MCP tools, except run, attach, exec and trust. An agent starts this itself;
-"wavedeck init" prints how to register it. The server runs outside the agent's own sandbox.`,
+The server runs outside the agent's own sandbox. To register it:
+  Claude Code  claude mcp add wavedeck -- wavedeck mcp
+  Gemini CLI   gemini mcp add wavedeck wavedeck mcp
+  opencode     in opencode.json:
+    "mcp": {"wavedeck": {"type": "local", "command": ["wavedeck", "mcp"]}}
+  pi           has no sandbox, and runs the commands
+  Codex        in ~/.codex/config.toml; add to env_vars what your workers need:
+    [mcp_servers.wavedeck]
+    command = "wavedeck"
+    args = ["mcp"]
+    tool_timeout_sec = 3600
+    env_vars = ["WAVEDECK_HOME", "WAVEDECK_WORKER", "WAVEDECK_REPORTS",
+      "XDG_CONFIG_HOME", "XDG_STATE_HOME", "CODEX_HOME", "OPENAI_API_KEY",
+      "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GH_TOKEN", "SSH_AUTH_SOCK"]`,
 		GroupID: api.GroupStart,
 		Args:    checkArgs(nil),
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -65,7 +78,7 @@ func explainAgentSandbox(err error) error {
 	for _, mark := range agentSandboxMarks {
 		if os.Getenv(mark.variable) != "" {
 			return apperr.Errorf("the sandbox of %s seems to refuse this: %w", mark.agent, err).
-				WithHint(`use wavedeck's MCP tools, which run outside it; "wavedeck init" prints how to register them`)
+				WithHint(`use wavedeck's MCP tools, which run outside it; "wavedeck mcp --help" says how to register them`)
 		}
 	}
 	return err

@@ -210,29 +210,18 @@ func printPlan(out io.Writer, doc *api.PlanDoc) {
 	}
 }
 
-const mcpRegistration = `
-To let an agent coordinate through MCP, which one in a sandbox must, register "wavedeck mcp":
-  Claude Code  claude mcp add wavedeck -- wavedeck mcp
-  Gemini CLI   gemini mcp add wavedeck wavedeck mcp
-  opencode     in opencode.json: "mcp": {"wavedeck": {"type": "local", "command": ["wavedeck", "mcp"]}}
-  pi           has no sandbox, and runs the commands
-  Codex        in ~/.codex/config.toml; env_vars must name all else that your workers and checks need:
-    [mcp_servers.wavedeck]
-    command = "wavedeck"
-    args = ["mcp"]
-    tool_timeout_sec = 3600
-    env_vars = ["WAVEDECK_HOME", "WAVEDECK_WORKER", "WAVEDECK_REPORTS", "XDG_CONFIG_HOME", "XDG_STATE_HOME",
-      "CODEX_HOME", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GH_TOKEN", "SSH_AUTH_SOCK"]
-`
-
 func printInit(out io.Writer, doc *api.InitDoc) {
+	// Skills get one line for each folder and status. One that was kept is named, as someone has edited it.
+	var lines []string
 	for _, file := range doc.Files {
-		fmt.Fprintf(out, "%-9s %s\n", file.Status, file.Path)
+		if filepath.Base(file.Path) == "SKILL.md" && file.Status != skills.Kept {
+			file.Path = filepath.Join(file.Path, "../../wavedeck-*")
+		}
+		if line := fmt.Sprintf("%-9s %s", file.Status, file.Path); !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
 	}
-	isSkill := func(file skills.InstalledFile) bool { return filepath.Base(file.Path) == "SKILL.md" }
-	if doc.Error == nil && slices.ContainsFunc(doc.Files, isSkill) {
-		fmt.Fprint(out, mcpRegistration)
-	}
+	printLines(out, strings.Join(lines, "\n"))
 	if doc.Next != "" && doc.Error == nil {
 		fmt.Fprintln(out, "\nRead .wavedeck.toml, and see that its check suits the project.")
 		printNext(out, doc.Next)

@@ -29,6 +29,31 @@ func TestInitAsksAboutSkillsAndThenAGoalNeedsNoFlag(t *testing.T) {
 	w.contains(w.Expect(exitUsage, "dispatch", "my missing brief.md").Stderr, "no such file", "--prompt")
 }
 
+func TestInitWithoutATerminalIsBrief(t *testing.T) {
+	w := newWorld(t)
+	shown := w.Expect(exitOK, "init").Stdout
+	w.contains(shown, ".claude/skills/wavedeck-*\n", ".agents/skills/wavedeck-*\n")
+	equal(w, "lines", strings.Count(shown, "\n"), 7)
+	w.contains(w.Expect(exitOK, "mcp", "--help").Stdout, "claude mcp add wavedeck")
+}
+
+func TestAPersonIsToldWhatToTypeNext(t *testing.T) {
+	w := newWorld(t)
+	w.plain("tests", "touch f; "+done, "--check=true")
+	w.plain("unchecked", "touch g; "+done)
+	w.ended("tests")
+	w.ended("unchecked")
+	for _, verb := range []string{"gate", "show"} {
+		_, shown := w.converse(nil, verb, "tests")
+		w.contains(shown, "next: wavedeck land tests")
+		_, shown = w.converse(nil, verb, "unchecked")
+		w.contains(shown, "wavedeck verify unchecked")
+	}
+	w.contains(w.Expect(exitOK, "gate", "tests", "--json").Stdout, `"next":["wavedeck verify tests"]`)
+	w.contains(w.Expect(exitUsage, "land", "tets").Stderr, `did you mean "tests"?`)
+	w.contains(w.Expect(exitUsage, "ls", "--repo", w.Tmp).Stderr, "not a git repository", "--all-repos")
+}
+
 func TestLsAndDiffAtATerminal(t *testing.T) {
 	w := newWorld(t)
 	name := strings.Repeat("n", 60)

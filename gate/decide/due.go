@@ -119,6 +119,14 @@ func NextStep(w *worker.Facts, wave *worker.Wave) Step {
 	return step
 }
 
+// Shortcut returns Land in place of a first Verify that only landing would follow, since landing verifies too.
+func (s Step) Shortcut() Step {
+	if w := s.Worker; s.Action == Verify && w.Verdict() == nil && len(w.Spec.Check) > 0 && !w.Spec.Review && landOrAccept(w) == Land {
+		s.Action = Land
+	}
+	return s
+}
+
 // NeedsOwner reports whether the step waits for a decision of the worker's owner. A run takes the others by itself.
 func (s Step) NeedsOwner() bool {
 	switch s.Action {

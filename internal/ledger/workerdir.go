@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -119,15 +120,21 @@ func (l *Ledger) FindAll(names []string) ([]*Worker, error) {
 	for _, name := range names {
 		found, ok := index[strings.TrimPrefix(name, "#")]
 		if !ok {
-			return nil, l.noSuchWorker(name)
+			return nil, l.noSuchWorker(name, dirs...)
 		}
 		workers = append(workers, found.Load())
 	}
 	return workers, nil
 }
 
-func (l *Ledger) noSuchWorker(name string) error {
-	return apperr.Errorf("no worker %q in %s", name, l.Checkout).WithHint(`"wavedeck ls" lists them`)
+func (l *Ledger) noSuchWorker(name string, known ...WorkerDir) error {
+	var names []string
+	if _, err := strconv.Atoi(strings.TrimPrefix(name, "#")); err != nil { // a number is near to no name
+		for _, dir := range slices.Backward(known) {
+			names = append(names, dir.Name)
+		}
+	}
+	return apperr.Errorf("no worker %q in %s%s", name, l.Checkout, text.Suggest(name, names)).WithHint(`"wavedeck ls" lists them`)
 }
 
 // Get reads the worker with this number.

@@ -29,8 +29,9 @@ type Spec struct {
 	Group      Group  `json:"group,omitzero"`
 
 	// Seed is a commit on top of the worker's fork, with the files that it starts from. They count as its own change.
-	Seed string         `json:"seed,omitempty"`
-	On   *CarriedBranch `json:"on,omitempty"` // see Record.CarriedBranch
+	Seed       string         `json:"seed,omitempty"`
+	SeedWorker int            `json:"seed_worker,omitempty"` // the worker whose files those were, if any
+	On         *CarriedBranch `json:"on,omitempty"`          // see Record.CarriedBranch
 
 	BreakReason string `json:"break_reason,omitempty"` // what session-break said, if anything
 
