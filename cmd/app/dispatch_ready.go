@@ -41,7 +41,7 @@ func (a *App) DispatchReady(ctx context.Context, yes bool, wait time.Duration, o
 		if a.Confirm(fmt.Sprintf("this starts needs-human work (%s)", why.Worker.Name), TextToApprove(a.Ledger.WorkerOf(why.Worker))) == nil {
 			policy.Confirmed[why.Worker.Number] = true
 		} else {
-			errs = append(errs, describe.ReasonError(a.Ledger, why, facts.Wave))
+			errs = append(errs, describe.ReasonError(a.Ledger, why))
 		}
 	}
 	var moved, started []*ledger.Worker

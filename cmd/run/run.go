@@ -159,16 +159,16 @@ func (r *run) drive(ctx context.Context, sources []source) error {
 		for _, line := range describe.Unstarted(plan) {
 			r.Notify.Progressf("%s", line)
 		}
-		return describe.PlanError(r.Ledger, plan, r.facts.Wave)
+		return describe.PlanError(r.Ledger, plan)
 	}
 	plan = r.lastPlan(ctx)
 	switch {
 	case errors.Is(cause, errTimeout):
-		return describe.CutShortError(r.Ledger, plan, r.facts.Wave, fmt.Sprint("timed out after ", r.options.Timeout))
+		return describe.CutShortError(r.Ledger, plan, fmt.Sprint("timed out after ", r.options.Timeout))
 	case apperr.KindOf(cause) == apperr.Machine:
 		return cause
 	}
-	return describe.CutShortError(r.Ledger, plan, r.facts.Wave, "interrupted")
+	return describe.CutShortError(r.Ledger, plan, "interrupted")
 }
 
 // loop begins the jobs that are due, until the plan is over. It leaves no job running.

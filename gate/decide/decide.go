@@ -213,10 +213,10 @@ func (d *decision) whyIdle(w *worker.Facts) Reason {
 		return Reason{Cause: Stopped}
 	case isReview && (w.State() == worker.Done || pair.IsForOldRound()):
 		return Reason{Cause: OtherWorker, Other: pair.Work}
-	case !isReview && outcome == Released && pair.Review != nil && pair.Review.Closed():
-		return Reason{Cause: ReviewClosed}
-	case !isReview && (outcome == Released || w.Verdict().ChangesJudges()) && pair.Review != nil && !pair.Review.Closed():
+	case !isReview && (outcome == Released || w.Verdict().ChangesJudges()) && pair.Review != nil && (!pair.Review.Closed() || pair.NeedsRerun()):
 		return Reason{Cause: OtherWorker, Other: pair.Review}
+	case !isReview && outcome == Released && pair.Review != nil:
+		return Reason{Cause: ReviewClosed, Next: NextStep(w, d.Wave)}
 	}
 	return Reason{Cause: NeedsOwner, Outcome: outcome}
 }

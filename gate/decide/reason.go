@@ -16,6 +16,7 @@ type Reason struct {
 
 	Other   *worker.Facts // for OtherWorker, OutsideRun, PastBreak and LandingQueue
 	Outcome Outcome       // for NeedsOwner: how a gate on the worker would end
+	Next    Step          // for ReviewClosed: what moves the worker on
 }
 
 // A Cause is a kind of Reason.

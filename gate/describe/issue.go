@@ -110,7 +110,7 @@ func needsPerson(l *ledger.Ledger, r decide.Reason) bool {
 	case "", decide.NoSlot, decide.MachineFull, decide.UsageLimit, decide.OverBudget, decide.PullIsDraft:
 		return false
 	}
-	return !r.Passes && ReasonError(l, r, nil) != nil
+	return !r.Passes && ReasonError(l, r) != nil
 }
 
 // addNotice says what the work needs of a person, and returns that in a sentence for the status.
@@ -146,7 +146,7 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 		words.Notice = []forge.Paragraph{own(gaveUp + "The worker ended without saying how it had fared.")}
 	case w.IsPushed() && w.HasPull(worker.PullOpen) && r.Cause != decide.JobFailed && r.Cause != decide.Damaged:
 		kind, stands = "pull", "Its pull request needs a person."
-		why := ReasonError(l, r, nil).Error()
+		why := ReasonError(l, r).Error()
 		if red := w.RedReason(); red != "" {
 			why = "It " + red + "."
 		}

@@ -3,6 +3,7 @@ package describe_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/gate/describe"
@@ -81,5 +82,28 @@ func TestAnOutsidersIssueSaysWhyItWaits(t *testing.T) {
 	w.Spec.Weight, w.Spec.AwaitsApproval = worker.WeightNeedsHuman, true
 	if detail := describe.Detail(w, worker.NewWave(w)); !strings.Contains(detail, "outsider's issue") {
 		t.Errorf("the detail is %q", detail)
+	}
+}
+
+func TestAClosedReviewIsNewsOnlyIfItWillNotRunAgain(t *testing.T) {
+	reworked := []wt.Step{wt.NeedsReview, wt.Accepted, wt.Queued(worker.MessageSend), wt.Verified}
+	sawOtherTree := func(w *worker.Facts) { w.Reviewing.Tree = "earlier" }
+	for name, test := range map[string]struct {
+		work, review []wt.Step
+		isNews       bool
+	}{
+		"it approved an earlier round": {reworked, []wt.Step{wt.ReviewOf(1), sawOtherTree, wt.Accepted}, false},
+		"it was stopped":               {[]wt.Step{wt.NeedsReview, wt.Verified}, []wt.Step{wt.ReviewOf(1), wt.Working, wt.Stopped}, true},
+	} {
+		work, review := wt.New(1, "a", test.work...), wt.New(2, "r", test.review...)
+		facts := decide.Facts{Workers: []*worker.Facts{work, review}, Wave: worker.NewWave(work, review), Verified: map[int]bool{1: true}}
+		reasons := map[int]decide.Reason{}
+		for _, reason := range decide.Decide(facts, decide.Policy{Jobs: 2, Goal: decide.ToPullRequest}, time.Now()).Waiting {
+			reasons[reason.Worker.Number] = reason
+		}
+		words := describe.OnIssue(wt.Stored(work).Ledger, []*worker.Facts{work}, reasons)
+		if isNews := words.NoticeKey != ""; isNews != test.isNews {
+			t.Errorf("%s: the work waits as %q, and the status is %q", name, reasons[1].Cause, words.Status)
+		}
 	}
 }

@@ -80,16 +80,16 @@ func verdictError(result gate.Result) error {
 }
 
 // PlanError says why the workers of a plan that is over did not finish. Its kind is the run's exit code.
-func PlanError(l *ledger.Ledger, plan decide.Plan, wave *worker.Wave) error {
+func PlanError(l *ledger.Ledger, plan decide.Plan) error {
 	errs := make([]error, len(plan.Waiting))
 	for i, reason := range plan.Waiting {
-		errs[i] = ReasonError(l, reason, wave)
+		errs[i] = ReasonError(l, reason)
 	}
 	return apperr.Join(errs)
 }
 
 // CutShortError is PlanError for a run that was ended early. The workers that could have gone on share one error.
-func CutShortError(l *ledger.Ledger, plan decide.Plan, wave *worker.Wave, cause string) error {
+func CutShortError(l *ledger.Ledger, plan decide.Plan, cause string) error {
 	var errs []error
 	var cutShort []*ledger.Worker
 	for _, job := range plan.Begin {
@@ -106,7 +106,7 @@ func CutShortError(l *ledger.Ledger, plan decide.Plan, wave *worker.Wave, cause 
 		case decide.Recovering, decide.AwaitsCI, decide.NoSlot, decide.LandingQueue:
 			cutShort = append(cutShort, l.WorkerOf(reason.Worker))
 		default:
-			errs = append(errs, ReasonError(l, reason, wave))
+			errs = append(errs, ReasonError(l, reason))
 		}
 	}
 	if len(cutShort) > 0 {
@@ -119,7 +119,7 @@ func CutShortError(l *ledger.Ledger, plan decide.Plan, wave *worker.Wave, cause 
 
 // ReasonError returns nil for a finished worker, for one that only waits for another of the run, and for one that is
 // left for the next run by a session-break.
-func ReasonError(l *ledger.Ledger, r decide.Reason, wave *worker.Wave) error {
+func ReasonError(l *ledger.Ledger, r decide.Reason) error {
 	w := l.WorkerOf(r.Worker)
 	switch r.Cause {
 	case decide.Damaged:
@@ -151,7 +151,7 @@ func ReasonError(l *ledger.Ledger, r decide.Reason, wave *worker.Wave) error {
 		return apperr.Errorf("the landing of worker %q was undone, and a run does not land it again", w.Name).
 			WithKind(apperr.NeedsPerson).WithHint(`"wavedeck land %s" does`, w.Name)
 	case decide.ReviewClosed:
-		return apperr.Errorf("worker %q has no approval, and its review is closed", w.Name).WithHint("wavedeck %s", Next(&w.Facts, wave))
+		return apperr.Errorf("worker %q has no approval, and its review is closed", w.Name).WithHint("wavedeck %s", Command(r.Next))
 	case decide.PullClosed:
 		return w.ClosedPullError()
 	case decide.PullStopped:

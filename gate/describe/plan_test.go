@@ -29,7 +29,7 @@ func TestHowARunExits(t *testing.T) {
 			f.Workers = append(f.Workers, is.New(i+1, string(rune('a'+i)), steps...))
 		}
 		f.Wave = worker.NewWave(f.Workers...)
-		err := describe.PlanError(nil, decide.Decide(f, decide.Policy{Jobs: 1, Goal: decide.ToLand}, time.Now()), f.Wave)
+		err := describe.PlanError(nil, decide.Decide(f, decide.Policy{Jobs: 1, Goal: decide.ToLand}, time.Now()))
 		if got := apperr.KindOf(err); got != test.want {
 			t.Errorf("%s: exit %d, want %d: %v", name, got, test.want, err)
 		}
@@ -43,7 +43,7 @@ func TestARunSaysWhyItSkipsStoppedWork(t *testing.T) {
 	if len(plan.Begin) > 0 || len(plan.Waiting) != 1 || plan.Waiting[0].Cause != decide.StoppedUnlanded {
 		t.Fatalf("the plan begins %v, and waits for %v", plan.Begin, plan.Waiting)
 	}
-	err := describe.PlanError(nil, plan, facts.Wave)
+	err := describe.PlanError(nil, plan)
 	const want = `worker "a" was stopped, and a run does not land it; "wavedeck land a" does`
 	if apperr.KindOf(err) != apperr.NeedsPerson || apperr.Line(err) != want {
 		t.Errorf("exit %d: %v", apperr.KindOf(err), err)
