@@ -22,7 +22,7 @@ func (m *model) openInbox(r row) tea.Cmd {
 				return nil, err
 			}
 			inboxes, err := a.Inboxes()
-			return newInboxPage(inboxes), err
+			return newInboxPage(inboxes).of(l), err
 		})
 	})
 }

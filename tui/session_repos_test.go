@@ -35,6 +35,8 @@ func TestOneDashboardShowsEveryRepositoryAndActsInTheRightOne(t *testing.T) {
 	if got, _ := os.ReadFile(filepath.Join(site, "README")); !strings.Contains(string(got), "coupons") || w.Worker("cart").Closed() {
 		t.Errorf("site has %q, and the other cart is %s", got, w.Worker("cart").State())
 	}
+	p.do("u", "Summary of site")
+	p.do("q", "▌◆ site/cart")
 	p.do("w", "site@main", "▌◆ 1 cart")
 	p.do("w", "all repositories", "1 working")
 }

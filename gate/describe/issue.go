@@ -151,7 +151,7 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 			why = "It " + red + "."
 		}
 		words.Notice = []forge.Paragraph{own("**" + w.PullRequest().URL + " needs a person.**"), forge.Quoted(why)}
-		if w.RoundNumber() > 1 && w.Final().Note != "" {
+		if final := w.Final(); w.RoundNumber() > 1 && final != nil && final.Note != "" {
 			words.Notice = append(words.Notice, own("The worker last said:"), note)
 		}
 		// A round that changed nothing is no news, unless it answers a reply on the issue.

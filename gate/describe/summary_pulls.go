@@ -74,7 +74,11 @@ func (s WaveSummary) Lead() Section {
 	isOnForge := len(lead.Lines) > 0
 	for _, w := range s.Workers {
 		if w.State() == worker.Blocked {
-			add("question", w.Spec.Title, questionURL(&w.Facts), text.Quote(w.Final().Note))
+			asks := w.BlockedReason() // an interactive worker is blocked with no report
+			if final := w.Final(); final != nil {
+				asks = text.Quote(final.Note)
+			}
+			add("question", w.Spec.Title, questionURL(&w.Facts), asks)
 			isOnForge = isOnForge || questionURL(&w.Facts) != ""
 		}
 	}
