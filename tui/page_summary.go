@@ -36,11 +36,16 @@ func newSummaryPage(summary describe.WaveSummary) *pager {
 	if lead := summary.Lead(); len(lead.Lines) > 0 {
 		sections = append(sections, lead)
 	}
-	render := func(*model, int) []string {
+	render := func(_ *model, w int) []string {
 		lines := []string{"", summary.Headline()}
 		for _, section := range slices.Backward(sections) {
 			lines = append(lines, "", bold.render(section.Heading))
-			lines = append(lines, section.Lines...)
+			for _, line := range section.Lines {
+				if section.IsTable {
+					line = clip(line, w)
+				}
+				lines = append(lines, line)
+			}
 		}
 		return lines
 	}

@@ -149,6 +149,7 @@ func whyNeeded(w *ledger.Worker, wave *worker.Wave) string {
 type Section struct {
 	Heading string
 	Lines   []string
+	IsTable bool // its lines may be cut, but not wrapped
 }
 
 // Sections returns the parts of the summary that have something to say. What needs a person comes last, where a
@@ -216,7 +217,7 @@ func (s WaveSummary) table() Section {
 	}
 	_ = table.Flush() // a Builder does not fail
 	lines := strings.Split(strings.TrimSuffix(b.String(), "\n"), "\n")
-	return Section{lines[0], lines[1:]}
+	return Section{Heading: lines[0], Lines: lines[1:], IsTable: true}
 }
 
 func (s WaveSummary) retried() Section {

@@ -308,6 +308,7 @@ func (e Edit) SetTranscript(id, path string) {
 func (e Edit) ReplaceLaunch(next *worker.Launch) {
 	if round := e.Current(); round != nil && round.EndedAt.IsZero() {
 		round.EndedAt = e.LaunchEnd()
+		round.Waits = append(round.Waits, e.WaitUntil(round.EndedAt)...)
 		if e.Launch.Stalled() {
 			round.Stalls = append(round.Stalls, e.Launch.StallUntil(round.EndedAt))
 		}

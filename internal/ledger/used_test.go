@@ -31,6 +31,14 @@ func TestTimeAtWork(t *testing.T) {
 		"exited":      {func(w *ledger.Worker) { w.Live, w.Launch.Exit = false, &worker.Exit{At: minute(30)} }, 20},
 		"host killed": {func(w *ledger.Worker) { w.Live, w.UpdatedAt = false, minute(12) }, 2},
 		"at a dialog": {func(w *ledger.Worker) { w.Launch.Activity, w.Launch.Since = worker.AtDialog, minute(25) }, 15},
+		"waiting for its person": {func(w *ledger.Worker) {
+			w.Spec.Interactive, w.Launch.Activity, w.Launch.Since = true, worker.Idle, minute(12)
+		}, 2},
+		"restarted after a wait for its person": {func(w *ledger.Worker) {
+			w.Spec.Interactive, w.Launch.Activity, w.Launch.Since = true, worker.Idle, minute(12)
+			w.Live, w.Launch.Exit = false, &worker.Exit{At: minute(49)}
+			resumeAt50(w)
+		}, 12},
 		"sent back": {func(w *ledger.Worker) {
 			w.Rounds[0].Finals = done
 			w.Rounds = append(w.Rounds, begun(40))

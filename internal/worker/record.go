@@ -128,6 +128,7 @@ type Round struct {
 	Unconfirmed bool      `json:"unconfirmed,omitempty"`
 
 	Stalls     []Span    `json:"stalls,omitempty"` // the stalls that have ended
+	Waits      []Span    `json:"waits,omitempty"`  // an interactive agent's waits for its person that have ended
 	RemindedAt time.Time `json:"reminded_at,omitzero"`
 	SilentAt   time.Time `json:"silent_at,omitzero"`
 	GoneAt     time.Time `json:"gone_at,omitzero"` // kept when a worker that was gone is resumed

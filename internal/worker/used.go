@@ -28,6 +28,14 @@ func (l *Launch) StallUntil(end time.Time) Span {
 	return Span{From: l.Since, To: end, Activity: l.Activity, Detail: l.Detail}
 }
 
+// WaitUntil returns an interactive agent's present wait for its person, if any, as one that ends at the given time.
+func (w *Facts) WaitUntil(end time.Time) []Span {
+	if !w.Spec.Interactive || w.Launch.Activity != Idle {
+		return nil
+	}
+	return []Span{{From: w.Launch.Since, To: end, Activity: Idle}}
+}
+
 // LaunchEnd is when the latest launch ended, given that it has. A host that was killed recorded no time, so its launch
 // counts as ended at the record's last change.
 func (w *Facts) LaunchEnd() time.Time {
@@ -38,7 +46,7 @@ func (w *Facts) LaunchEnd() time.Time {
 }
 
 // TimeAtWork is how long the worker has spent on its rounds. A round counts from its message until its first final
-// report, or until the worker is silent or ends. Stalls do not count.
+// report, or until the worker is silent or ends. Stalls do not count, nor do waits for a person.
 func (w *Facts) TimeAtWork() time.Duration {
 	if w.Launch == nil {
 		return 0
@@ -47,19 +55,19 @@ func (w *Facts) TimeAtWork() time.Duration {
 	if !w.Live {
 		now = w.LaunchEnd()
 	}
-	var stalls []Span
+	pauses := w.WaitUntil(now)
 	for _, round := range w.Rounds {
-		stalls = append(stalls, round.Stalls...)
+		pauses = append(append(pauses, round.Stalls...), round.Waits...)
 	}
 	if w.Launch.Stalled() {
-		stalls = append(stalls, w.Launch.StallUntil(now))
+		pauses = append(pauses, w.Launch.StallUntil(now))
 	}
 	var total time.Duration
 	for i, round := range w.Rounds {
 		end := Earliest(now, w.roundEnd(i))
 		atWork := end.Sub(round.TypedAt)
-		for _, stall := range stalls { // one can begin in an earlier round than that which records it
-			atWork -= max(Earliest(stall.To, end).Sub(latest(stall.From, round.TypedAt)), 0)
+		for _, pause := range pauses { // one can begin in an earlier round than that which records it
+			atWork -= max(Earliest(pause.To, end).Sub(latest(pause.From, round.TypedAt)), 0)
 		}
 		total += max(atWork, 0)
 	}

@@ -66,6 +66,9 @@ func (o observation) store(e ledger.Edit, resetsAt time.Time) {
 		if launch.Stalled() && round != nil {
 			round.Stalls = append(round.Stalls, launch.StallUntil(now))
 		}
+		if round != nil {
+			round.Waits = append(round.Waits, e.WaitUntil(now)...)
+		}
 		launch.Since = now
 	}
 	// A turn that begins after the host gave up waiting for it still confirms the message.
