@@ -122,6 +122,20 @@ func (a *App) approveIssue(ctx context.Context, w *ledger.Worker) error {
 	return a.refreshReview(ctx, approved, approved.Goal())
 }
 
+// Withdraw stops the workers of an issue that is no longer wanted, and records why, as a clause.
+func (a *App) Withdraw(ctx context.Context, why string, workers ...*ledger.Worker) error {
+	for _, w := range workers {
+		_, err := w.Update(ctx, func(e ledger.Edit) error {
+			e.Issue.WhyWithdrawn = why
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return a.StopUnasked(ctx, worker.IssueWithdrawn, workers...)
+}
+
 // readIssueAtStart reads a worker's issue again. It stops the worker, and reports false, if a run would not take that issue now.
 func (a *App) readIssueAtStart(ctx context.Context, w *ledger.Worker, project *forge.Project) (mayStart bool, err error) {
 	if !w.WorksOnIssue() || w.Issue.Label == "" || w.HasBegun() {
@@ -143,14 +157,7 @@ func (a *App) readIssueAtStart(ctx context.Context, w *ledger.Worker, project *f
 	}
 	if why != "" {
 		a.Notify.Progressf("not starting %s: %s", w.Name, why)
-		w, err := w.Update(ctx, func(e ledger.Edit) error {
-			e.Issue.WhyUnstarted = why
-			return nil
-		})
-		if err != nil {
-			return false, err
-		}
-		return false, a.StopUnasked(ctx, worker.IssueWithdrawn, w)
+		return false, a.Withdraw(ctx, why, w)
 	}
 	thread, err := forge.ReadThread(ctx, project.Tracker, found, w.Issue.Label)
 	if err != nil {

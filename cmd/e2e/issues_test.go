@@ -188,3 +188,30 @@ func TestTheSettingThatTurnsCommentsOffHoldsInThreads(t *testing.T) {
 	f.Expect(exitOK, "run", "--pr", "--poll=200ms")
 	equal(f.world, "rounds and comments", fmt.Sprint(f.Worker("a").RoundNumber(), len(f.hub.Thread(thread))), "2 1")
 }
+
+func TestTheFirstStatusDoesNotWaitForAPoll(t *testing.T) {
+	f := newForge(t)
+	f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
+	running := f.Start(runIssues(asksUntilAnswered, "--watch", "--poll=1h")...)
+	defer running.Wait()
+	defer func() { f.must(running.Cmd.Process.Signal(os.Interrupt)) }()
+	for end := time.Now().Add(time.Minute); len(f.hub.Conversation(1)) == 0; time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(end) {
+			t.Fatal("the issue has no comment")
+		}
+	}
+	f.contains(f.hub.Conversation(1)[0], "has taken this issue")
+}
+
+func TestAStoppedIssueSaysWhetherItWasClosedOrLostItsLabel(t *testing.T) {
+	f := newForge(t)
+	for range 2 {
+		f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
+	}
+	f.Expect(exitPerson, runIssues(asksUntilAnswered)...)
+	f.hub.Close(1)
+	f.hub.SetLabel(2, githubtest.Writer, "")
+	f.Run(runIssues(asksUntilAnswered)...)
+	f.contains(f.hub.Conversation(1)[0], "stopped, as the issue is closed.")
+	f.contains(f.hub.Conversation(2)[0], "stopped, as the issue has lost its label.")
+}

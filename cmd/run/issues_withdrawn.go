@@ -64,7 +64,7 @@ func (l *issueList) withdraw(ctx context.Context, a *app.App, workers []*ledger.
 		return nil
 	}
 	a.Notify.Progressf("stopping %s: %s", describe.Names(workers), why)
-	return a.StopUnasked(ctx, worker.IssueWithdrawn, workers...)
+	return a.Withdraw(ctx, why, workers...)
 }
 
 // whyWithdrawn returns "" for an issue that is open, and has the label by which its workers were taken.
@@ -92,7 +92,7 @@ func takeBack(ctx context.Context, a *app.App, w *ledger.Worker) error {
 	a.Notify.Progressf("%s: its issue is back", w.Name)
 	w, err := w.Update(ctx, func(e ledger.Edit) error {
 		e.UndoStop()
-		e.Issue.WhyUnstarted = ""
+		e.Issue.WhyWithdrawn = ""
 		return nil
 	})
 	if err != nil {

@@ -88,7 +88,8 @@ func (r *run) takeUp(ctx context.Context, sources []source) error {
 
 // watchSource asks a source for more workers until the run ends. It warns of an error once, however long that lasts.
 func (r *run) watchSource(ctx context.Context, s source) {
-	unasked, lastWarning, wait := r.With(r.Notify, nil), "", s.interval
+	const firstWait = 2 * time.Second // by then there is a plan, and a source can say what has become of its work
+	unasked, lastWarning, wait := r.With(r.Notify, nil), "", min(s.interval, firstWait)
 	for {
 		select {
 		case <-ctx.Done():

@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -51,10 +52,12 @@ func OnIssue(l *ledger.Ledger, workers []*worker.Facts, reasons map[int]decide.R
 		stands = "The work has landed in a local clone."
 	case w.State() == worker.Landed:
 		stands = "The work is merged."
-	case w.StopReason == worker.IssueWithdrawn && w.Issue.WhyUnstarted != "":
-		return LeftAlone(w.Issue.WhyUnstarted)
 	case w.StopReason == worker.IssueWithdrawn:
-		stands = "The work is stopped, as the issue was closed or lost its label."
+		why := cmp.Or(w.Issue.WhyWithdrawn, "the issue was closed or lost its label") // a migrated record does not say
+		if !w.HasBegun() {
+			return LeftAlone(why)
+		}
+		stands = "The work is stopped, as " + why + "."
 	case !w.StoppedAt.IsZero() && w.LimitStop() == nil:
 		stands = "The work was stopped by hand."
 	case w.PullWasClosed():
@@ -150,7 +153,7 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 		if red := w.RedReason(); red != "" {
 			why = "It " + red + "."
 		}
-		words.Notice = []forge.Paragraph{own("**" + w.PullRequest().URL + " needs a person.**"), forge.Quoted(why)}
+		words.Notice = []forge.Paragraph{own("**" + w.PullRequest().URL + " needs a person.**"), forge.Quoted(why), jobLinks(w.PullRequest().CI)}
 		if final := w.Final(); w.RoundNumber() > 1 && final != nil && final.Note != "" {
 			words.Notice = append(words.Notice, own("The worker last said:"), note)
 		}
@@ -162,11 +165,24 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 			own("There, `wavedeck show " + r.Worker.Name + "` says why.")}
 	}
 	if kind == "gave-up" && w.HasPull(worker.PullOpen) && w.RedReason() != "" {
-		words.Notice = append(words.Notice, forge.Quoted("Its pull request "+w.RedReason()+"."))
+		words.Notice = append(words.Notice, forge.Quoted("Its pull request "+w.RedReason()+"."), jobLinks(w.PullRequest().CI))
 	}
 	words.takesReply = kind != "stuck" && kind != planKind
 	words.NoticeKey = kind + "-" + worker.DigestOf(occasion)
 	return stands
+}
+
+// jobLinks lists the pages of the first few jobs that keep a pull request red.
+func jobLinks(ci worker.CI) forge.Paragraph {
+	const mostLinks = 3
+	var urls []string
+	for _, job := range ci.Failed {
+		urls = append(urls, job.URL)
+	}
+	for _, job := range ci.Stuck {
+		urls = append(urls, job.URL)
+	}
+	return forge.Links(urls[:min(len(urls), mostLinks)]...)
 }
 
 // occasionOf tells one time that a worker waits from another.

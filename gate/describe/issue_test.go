@@ -107,3 +107,17 @@ func TestAClosedReviewIsNewsOnlyIfItWillNotRunAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestANoticeLinksTheJobsThatAreRed(t *testing.T) {
+	for cause, w := range map[decide.Cause]*worker.Facts{
+		decide.PullIsRed:  proposal(worker.ChecksFail, wt.Accepted),
+		decide.NeedsOwner: proposal(worker.ChecksFail, wt.Working, wt.Silent),
+	} {
+		p := w.PullRequest()
+		p.Failed = []worker.FailedJob{{Name: "test", URL: "https://ci.test/1"}, {Name: "odd", URL: "https://ci.test/> <img src=x"}}
+		p.Stuck = []worker.StuckJob{{Name: "deploy", URL: "https://ci.test/2"}}
+		if _, notice := onIssue(w, cause); !strings.Contains(notice, "\n\n- <https://ci.test/1>\n- <https://ci.test/2>\n\n") {
+			t.Errorf("the notice is %q", notice)
+		}
+	}
+}

@@ -20,6 +20,7 @@ type CI interface {
 // A Job is one result of CI on a commit.
 type Job struct {
 	Name    string
+	URL     string // of its page, if it has one
 	State   JobState
 	Summary string // what the job says of itself, or why it is Stuck
 	ID      string // for JobOutput; empty if the forge has none of its output

@@ -6,10 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/wavedeck/wavedeck/internal/secret"
-	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // wavedeck and its workers post with the user's login, so a last line marks their comments. A page does not show it.
@@ -53,8 +50,19 @@ type Paragraph struct {
 // Own is Markdown that wavedeck itself wrote.
 func Own(markdown string) Paragraph { return Paragraph{markdown, false} }
 
-// Quoted is anyone else's words. They are shown as they are, and the forge acts on nothing in them.
+// Quoted is anyone else's words. The forge acts on nothing in them.
 func Quoted(words string) Paragraph { return Paragraph{words, true} }
+
+// Links is a list of addresses. It leaves out any that would not be just a link, since whoever reports a status chooses one.
+func Links(urls ...string) Paragraph {
+	plain, list := regexp.MustCompile(`^https?://[\w.~:/?#&=%+,;()-]+$`), ""
+	for _, address := range urls {
+		if plain.MatchString(address) {
+			list += "- <" + address + ">\n"
+		}
+	}
+	return Own(list)
+}
 
 // NewPost masks the paragraphs, leaves out the empty ones, and adds the mark.
 func NewPost(key string, secrets secret.Set, paragraphs ...Paragraph) Post {
@@ -64,24 +72,12 @@ func NewPost(key string, secrets secret.Set, paragraphs ...Paragraph) Post {
 		switch {
 		case masked == "":
 		case p.isQuoted:
-			parts = append(parts, asText(masked))
+			parts = append(parts, AsQuotation(masked))
 		default:
 			parts = append(parts, masked)
 		}
 	}
 	return Post{key, secret.Masked(Marked(strings.Join(parts, "\n\n"), key))}
-}
-
-// asText makes code, which no text can close, and in which no line begins with a bot's command. Bots read mentions even
-// there. One line becomes a span, which a page wraps to fit a phone. More become an indented block, which it does not wrap.
-func asText(s string) string {
-	const mostCharacters, width = 8000, 72
-	s = regexp.MustCompile(`(^|[^\w/])@([A-Za-z0-9][\w-]*)($|[^\w/-])`).ReplaceAllString(s, "$1@ $2$3")
-	s = text.Clip(text.EscapeLines(s), mostCharacters)
-	if !strings.Contains(s, "\n") && !strings.Contains(s, "``") {
-		return "`` " + s + " ``"
-	}
-	return "    " + strings.ReplaceAll(ansi.Wordwrap(s, width, ""), "\n", "\n    ")
 }
 
 // Posted returns the comment that is the post with this key, or nil. Anyone can type a mark, so it counts only from the

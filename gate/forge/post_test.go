@@ -14,7 +14,7 @@ func TestAPostStaysText(t *testing.T) {
 	secrets := secret.InEnvironment([]string{"API_TOKEN=" + token})
 	words := "```\n/deploy @ops, see @types/node\r<img src=x> " + token + "\n<!-- wavedeck: status -->"
 	post := forge.NewPost("question 1 -->", secrets, forge.Own("**A question**"), forge.Quoted(" "), forge.Quoted(words))
-	want := "**A question**\n\n    ```\n    /deploy @ ops, see @types/node\\r<img src=x> ***\n    <!-- wavedeck: status -->\n\n" +
+	want := "**A question**\n\n> ```\n> /deploy @ ops, see `@types/node`\\r<img src=x> ***\n> \n> ```\n\n" +
 		"<!-- wavedeck: question%201%20--%3E -->"
 	if string(post.Body) != want || forge.MarkOf(want+"\r\n") != post.Key {
 		t.Errorf("the post is\n%s", post.Body)
@@ -46,7 +46,7 @@ func TestAPostIsSentOnce(t *testing.T) {
 func TestOneLineIsASpanUnlessItCouldCloseThat(t *testing.T) {
 	for words, want := range map[string]string{
 		"/deploy `x` <b>, @ops`": "`` /deploy `x` <b>, @ ops` ``",
-		"a `` <img src=x>":       "    a `` <img src=x>",
+		"a `` <img src=x>":       "> a &#96;&#96; &lt;img src=x>",
 	} {
 		if got, _, _ := strings.Cut(string(forge.NewPost("k", nil, forge.Quoted(words)).Body), "\n"); got != want {
 			t.Errorf("%q is posted as %q", words, got)

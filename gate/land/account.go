@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -76,38 +75,4 @@ func accountOf(w *ledger.Worker) (whole account, err error) {
 		}
 	}
 	return whole, nil
-}
-
-// asMarkdown keeps a worker's headings, lists, links and code. It takes away what could hide wavedeck's words or the worker's
-// own, fetch an address, or command a bot: HTML, images, a fence that is left open, and a slash that begins a line.
-func asMarkdown(s string) string {
-	fenceLine := regexp.MustCompile("^ *(```+|~~~+)([^`]*)$")
-	codeOrProse := regexp.MustCompile("`[^`]+`|[^`]+")
-	asText := strings.NewReplacer("<", "&lt;", "![", "!&#91;").Replace
-	var lines []string
-	fence := ""
-	for line := range strings.SplitSeq(regexp.MustCompile(`(?ms)^<!--.*?-->\n?`).ReplaceAllString(text.EscapeLines(s), ""), "\n") {
-		marks := fenceLine.FindStringSubmatch(strings.ReplaceAll(line, "\t", " "))
-		switch {
-		case fence == "" && marks != nil: // at the margin, no list or quotation can end it early
-			fence, line = marks[1], marks[1]+asText(marks[2])
-		case marks != nil && strings.HasPrefix(marks[1], fence) && strings.TrimSpace(marks[2]) == "":
-			fence, line = "", marks[1]
-		case fence != "":
-		case strings.Count(line, "`")%2 == 1 || strings.Contains(line, "``") || strings.Contains(line, "\\`"):
-			line = asText(strings.ReplaceAll(line, "`", "&#96;"))
-		default:
-			line = codeOrProse.ReplaceAllStringFunc(line, func(part string) string {
-				if part[0] == '`' && !strings.Contains(part, "|") { // a table's cell would end there
-					return part
-				}
-				return asText(part)
-			})
-		}
-		if fence == "" && strings.HasPrefix(strings.TrimSpace(line), "/") {
-			line = strings.Replace(line, "/", `\/`, 1)
-		}
-		lines = append(lines, line)
-	}
-	return strings.TrimSpace(strings.Join(append(lines, fence), "\n"))
 }

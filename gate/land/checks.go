@@ -60,9 +60,9 @@ func sumUp(p *worker.PullRequest, jobs []forge.Job, required []string, poll time
 	for _, job := range jobs {
 		switch job.State {
 		case forge.Failed:
-			p.Failed = append(p.Failed, worker.FailedJob{Name: job.Name, Rerun: job.Rerun})
+			p.Failed = append(p.Failed, worker.FailedJob{Name: job.Name, URL: job.URL, Rerun: job.Rerun})
 		case forge.Stuck:
-			p.Stuck = append(p.Stuck, worker.StuckJob{Name: job.Name, Why: job.Summary})
+			p.Stuck = append(p.Stuck, worker.StuckJob{Name: job.Name, URL: job.URL, Why: job.Summary})
 		}
 	}
 	patience := pollsWithoutCI * poll

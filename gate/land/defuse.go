@@ -6,8 +6,8 @@ package land
 import (
 	"path"
 	"regexp"
-	"strings"
 
+	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
@@ -32,54 +32,7 @@ func issueOf(w *ledger.Worker) string {
 	return w.Spec.IssueURL
 }
 
-// says reports whether the text has a phrase, and not only a longer one, as "#12" is to "#1".
-func (t ownersText) says(phrase string) bool {
-	words := strings.Fields(regexp.QuoteMeta(phrase))
-	return regexp.MustCompile(`(?i)(^|[^\w/])` + strings.Join(words, `\s+`) + `($|[^\w-])`).MatchString(string(t))
-}
-
-const (
-	closingWord = `(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?|reopen(?:s|ed)?)`
-	issueRef    = `(?:[\w./-]*[#!]\d+|gh-\d+|(?:https?://)?[\w.:-]+/\S*/(?:issues|pulls?|work_items|merge_requests)/\d+)`
-)
-
-// defuse rewords whatever would close an issue, mention a person or skip CI, unless the owner wrote the same. A line may
-// also begin with "Fixes #12" if the owner named #12.
-func (t ownersText) defuse(s string) string {
-	closing := regexp.MustCompile(`(?im)(^|\b|_)(` + closingWord + `[\s:*_]+(?:issues?\s+)?)(` + issueRef + `)`)
-	var b strings.Builder
-	copied := 0
-	for _, m := range closing.FindAllStringSubmatchIndex(s, -1) {
-		phrase, ref := s[m[4]:m[1]], s[m[6]:m[7]]
-		beginsLine := m[4] == 0 || s[m[4]-1] == '\n'
-		if !t.says(phrase) && (!beginsLine || !t.says(ref)) {
-			b.WriteString(s[copied:m[6]] + "(" + ref + ")")
-			copied = m[7]
-		}
-	}
-	s = b.String() + s[copied:]
-
-	mention := regexp.MustCompile("(^|[^\\w/])(@[A-Za-z0-9][\\w-]*)(/[\\w./-]*\\w)?(`?)")
-	s = mention.ReplaceAllStringFunc(s, func(found string) string {
-		m := mention.FindStringSubmatch(found)
-		before, name, rest, after := m[1], m[2], m[3], m[4]
-		switch {
-		case t.says(name + rest), rest != "" && before == "`" && after == "`":
-			return found
-		case rest != "" && before != "`" && after != "`": // a team, but more often a package
-			return before + "`" + name + rest + "`"
-		}
-		return before + "@ " + name[1:] + rest + after
-	})
-
-	skipsCI := regexp.MustCompile(`(?i)\[((skip|no)[\s-](ci|actions)|(ci|actions)[\s-]skip)\]`)
-	return skipsCI.ReplaceAllStringFunc(s, func(found string) string {
-		if t.says(found) {
-			return found
-		}
-		return "(" + found[1:len(found)-1] + ")"
-	})
-}
+func (t ownersText) defuse(s string) string { return forge.Defuse(s, string(t)) }
 
 // asProse is for text that has no business with the forge at all, such as a report's note. It forms no trailer either.
 func asProse(s string) string { return withoutTrailers(ownersText("").defuse(s)) }

@@ -266,20 +266,6 @@ func TestTheWorkerKeepsTheTitleAndDescriptionTrue(t *testing.T) {
 	is("feat: by a person", "THIRD")
 }
 
-func TestAWorkersMarkdownHidesAndFetchesNothing(t *testing.T) {
-	for given, want := range map[string]string{
-		"- [x] `Vec<T>` is [here](a)":      "- [x] `Vec<T>` is [here](a)",
-		"<!-- a\nhint -->\n<details> <!--": "&lt;details> &lt;!--",
-		"![x](http://host/data)":           "!&#91;x](http://host/data)",
-		"` <img>":                          "&#96; &lt;img>",
-		"- a\n  ```go\n<T>":                "- a\n```go\n<T>\n```",
-		"````\n```\n````\n<b>":             "````\n```\n````\n&lt;b>",
-		"/merge":                           `\/merge`,
-	} {
-		equal(t, asMarkdown(given), want)
-	}
-}
-
 func TestAConflictOfAQuietPullRequestIsFoundWithGit(t *testing.T) {
 	p := propose(t, "")
 	f := follower{syncer: p.Syncer}

@@ -102,7 +102,7 @@ func section(w *ledger.Worker, v *worker.Verdict, own account, secrets secret.Se
 	var parts []string
 	switch {
 	case own.text != "":
-		parts = []string{asMarkdown(withoutEndorsements(ownersTextOf(w).defuse(text.Clip(mask(own.text), maxAccount)))), "---"}
+		parts = []string{forge.AsMarkdown(withoutEndorsements(ownersTextOf(w).defuse(text.Clip(mask(own.text), maxAccount)))), "---"}
 	case closesIssue:
 		parts = []string{quote(string(secrets.MaskClipped(w.Spec.Title, w.Goal())))}
 	case w.Spec.Parent != nil || w.Spec.IssueURL != "":
@@ -114,10 +114,10 @@ func section(w *ledger.Worker, v *worker.Verdict, own account, secrets secret.Se
 		parts = append(parts, tracker.Closes(id))
 	}
 	if own.note != "" {
-		parts = append(parts, "The worker's report:", quote(own.note))
+		parts = append(parts, "The worker's report:", forge.AsQuotation(mask(own.note)))
 	}
 	if final := w.Final(); final != nil && strings.TrimSpace(final.Note) != "" && strings.TrimSpace(final.Note) != own.note {
-		parts = append(parts, "After its latest round:", quote(final.Note))
+		parts = append(parts, "After its latest round:", forge.AsQuotation(mask(final.Note)))
 	}
 	switch {
 	case v.ChangesJudges():

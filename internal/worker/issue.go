@@ -6,7 +6,7 @@ type IssueFacts struct {
 	Heard   map[string]string `json:"heard,omitempty"`    // the digest of each part of it that the worker has been given
 	HasNews bool              `json:"has_news,omitempty"` // it has a part that the worker may be given, and has not been
 
-	WhyUnstarted string `json:"why_unstarted,omitempty"` // a clause, if the reading at its start withdrew the worker
+	WhyWithdrawn string `json:"why_withdrawn,omitempty"` // a clause, for a worker that is stopped as IssueWithdrawn
 }
 
 // WorksOnIssue reports whether the worker's present task is an issue. A review's is not.

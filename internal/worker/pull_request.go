@@ -73,6 +73,7 @@ type CI struct {
 // A FailedJob ran and failed.
 type FailedJob struct {
 	Name   string `json:"name"`
+	URL    string `json:"url,omitempty"`
 	Rerun  string `json:"rerun,omitempty"`   // by which the forge runs it again, if it can
 	OnBase bool   `json:"on_base,omitempty"` // it fails without the worker's change too
 }
@@ -80,6 +81,7 @@ type FailedJob struct {
 // A StuckJob gets no result until a person acts. Why is a clause, such as "waits for approval".
 type StuckJob struct {
 	Name string `json:"name"`
+	URL  string `json:"url,omitempty"`
 	Why  string `json:"why"`
 }
 

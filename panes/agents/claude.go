@@ -23,7 +23,7 @@ func claude() *Profile {
 	asks := Permissions{StopsAtEdit: true}
 	return &Profile{
 		Name: "claude", Tested: "2.1.358", program: "claude", Settle: 50 * time.Millisecond, takesID: true, sendsStatus: true,
-		Interrupt: escapeKey(), Clear: ctrlC(), idleTitle: claudeIdleMark,
+		Interrupt: escapeKey(), Clear: ctrlC(), idleTitle: claudeIdleMark, SkipsShortTurns: true,
 		modes: map[string]mode{
 			"":                  {Permissions: asks},
 			"manual":            named("manual", asks),

@@ -37,6 +37,8 @@ type Profile struct {
 	// Settle is how long the screen must be quiet after a paste's echo before
 	// Enter is sent.
 	Settle time.Duration
+	// SkipsShortTurns says that the agent reports its status as it draws each frame, and so leaves out a shorter turn.
+	SkipsShortTurns bool
 	// Interrupt holds the keys that end a turn. Press them one at a time, and only while the agent is Busy:
 	// at the prompt they can open a menu. It is empty for an agent that the settings define.
 	Interrupt []screen.Key

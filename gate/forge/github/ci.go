@@ -14,8 +14,11 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
-// An outcome is how a workflow run or a check run stands.
-type outcome struct{ Status, Conclusion string }
+// An outcome is how a workflow run or a check run stands, and the page that shows it.
+type outcome struct {
+	Status, Conclusion string
+	URL                string `json:"html_url"`
+}
 
 func (o outcome) state() (state forge.JobState, whyStuck string) {
 	switch {
@@ -63,7 +66,10 @@ type checkRunsPage struct {
 
 // The page's own state is "pending" when there are no statuses, so it is not read.
 type statusesPage struct {
-	Statuses []struct{ Context, State, Description string }
+	Statuses []struct {
+		Context, State, Description string
+		URL                         string `json:"target_url"`
+	}
 }
 
 func (c *Client) CheckCIAccess(ctx context.Context) error {
@@ -103,7 +109,7 @@ func (c *Client) Jobs(ctx context.Context, commit string) ([]forge.Job, error) {
 	for _, page := range statuses {
 		for _, s := range page.Statuses {
 			state := map[string]forge.JobState{"success": forge.Passed, "pending": forge.Pending}[s.State]
-			jobs = append(jobs, forge.Job{Name: s.Context, State: cmp.Or(state, forge.Failed), Summary: s.Description})
+			jobs = append(jobs, forge.Job{Name: s.Context, URL: s.URL, State: cmp.Or(state, forge.Failed), Summary: s.Description})
 		}
 	}
 	return jobs, err
@@ -172,7 +178,7 @@ func newestJobs(workflows []workflowRun, checks []checkRun) (jobs []forge.Job) {
 			state, whyStuck = forge.Stuck, couldNotStart
 		}
 		if isCurrent && !isShown {
-			jobs = append(jobs, forge.Job{Name: "workflow " + workflow.Name, State: state, Summary: whyStuck})
+			jobs = append(jobs, forge.Job{Name: "workflow " + workflow.Name, URL: workflow.URL, State: state, Summary: whyStuck})
 		}
 	}
 	for _, check := range checks {
@@ -186,7 +192,7 @@ func newestJobs(workflows []workflowRun, checks []checkRun) (jobs []forge.Job) {
 func (r checkRun) job() forge.Job {
 	state, whyStuck := r.state()
 	summary := cmp.Or(whyStuck, strings.TrimSpace(r.Output.Title+"\n"+r.Output.Summary))
-	return forge.Job{Name: r.Name, State: state, Summary: summary, ID: strconv.FormatInt(r.ID, 10)}
+	return forge.Job{Name: r.Name, URL: r.URL, State: state, Summary: summary, ID: strconv.FormatInt(r.ID, 10)}
 }
 
 // RequiredJobs reads both of GitHub's ways to require a check: rulesets, and the branch's protection.

@@ -34,6 +34,9 @@ func TestOnlyTheNewestRunOfEachJobCountsWhateverTheToken(t *testing.T) {
 		var got []string
 		for _, job := range jobs {
 			got = append(got, fmt.Sprintf("%s %s %s", job.Name, job.State, job.Summary))
+			if job.URL == "" {
+				t.Errorf("without %q: %s has no page", forbidden, job.Name)
+			}
 		}
 		if slices.Sort(got); err != nil || !slices.Equal(got, want) || c.CheckCIAccess(t.Context()) != nil {
 			t.Errorf("without %q: got %q, %v", forbidden, got, err)

@@ -26,6 +26,7 @@ const (
 type pendingPaste struct {
 	message   driver.Message
 	before    view // the agent with the paste in its box
+	filledBox bool // the paste was seen in the prompt box
 	enters    int
 	enteredAt time.Time
 }
@@ -100,6 +101,7 @@ func (d *Driver) enter(ctx context.Context, justPasted bool) error {
 		}
 		paste.before = d.view
 	}
+	paste.filledBox = paste.filledBox || d.readBox() == agents.BoxFilled
 	paste.enters++
 	paste.enteredAt = time.Now()
 	defer crashpoint.Hit("enter")
@@ -139,6 +141,9 @@ func (d *Driver) confirmPaste(ctx context.Context) error {
 	if !d.alarm.ElapsedOrWake(paste.enteredAt, time.Duration(paste.enters)*enterGap) {
 		return nil
 	}
+	if maySeeTurn && d.tookPasteUnreported() {
+		return d.finishPaste(true)
+	}
 	enteredIntoUnknown := paste.enters > 0 && d.view.State == agents.Unknown &&
 		d.alarm.ElapsedOrWake(paste.enteredAt, maxEnters*enterGap)
 	if paste.enters >= maxEnters || enteredIntoUnknown {
@@ -151,6 +156,13 @@ func (d *Driver) confirmPaste(ctx context.Context) error {
 	defer release()
 	d.alarm.WakeIn(enterGap)
 	return d.enter(ctx, false)
+}
+
+// tookPasteUnreported recognises a turn that the agent left out, and that ended with the same status as the one before.
+// Only the box shows it, so no person may have emptied that.
+func (d *Driver) tookPasteUnreported() bool {
+	hasLeftBox := d.paste.filledBox && d.readBox() == agents.BoxEmpty && !d.person.hasTouchedPrompt()
+	return d.profile.SkipsShortTurns && d.view.takesMessage() && hasLeftBox
 }
 
 func (d *Driver) finishPaste(beganTurn bool) error {

@@ -3,6 +3,7 @@ package terminal
 import (
 	"errors"
 	"os/exec"
+	"strings"
 	"testing"
 	"time"
 
@@ -63,5 +64,63 @@ func TestASlowStartIsAStallOnlyOnceTheScreenShowsSomething(t *testing.T) {
 		if got := d.status().Activity; got != c.want {
 			t.Errorf("%v after %q, the agent is %s, want %s", c.silent, c.draws, got, c.want)
 		}
+	}
+}
+
+// An outcome is a message that keeps how its delivery ended.
+type outcome struct {
+	driver.Message
+	beganTurn bool
+}
+
+func (*outcome) Submit() error                 { return nil }
+func (*outcome) Progress() (bool, bool, error) { return true, false, nil }
+
+func (o *outcome) Finish(beganTurn bool, _ driver.Status) error {
+	o.beganTurn = beganTurn
+	return nil
+}
+
+func TestATurnThatLeavesClaudesStatusAsItWasIsSeenInItsBox(t *testing.T) {
+	const draws = `draw() { printf '\033[2J\033[H\033]7501;state=done\007%s\n❯ %s\n%s\n  %s' "$0" "$1" "$0" "$2"; }
+		draw "$1" before; read -r line; draw "$2" after; read -r line`
+	for name, c := range map[string]struct {
+		before, after string
+		want          bool
+	}{
+		"taken":            {"Go on", "", true},
+		"still there":      {"Go on", "Go on", false},
+		"never seen there": {"", "", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			p, err := pane.Open(pane.Address{Socket: dir + "/sock", Log: dir + "/log"})
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer p.Close()
+			profile, err := agents.Lookup("claude", nil)
+			if err := errors.Join(err, p.Start(exec.Command("sh", "-c", draws, strings.Repeat("─", 60), c.before, c.after))); err != nil {
+				t.Fatal(err)
+			}
+			d, message := &Driver{pane: p, profile: profile}, &outcome{}
+			d.Begin(nil, &driver.Alarm{})
+			awaitFooter := func(word string) {
+				for d.lastLine() != word {
+					<-p.Changed()
+				}
+				d.look()
+			}
+			awaitFooter("before")
+			d.afterTurn, d.paste = true, &pendingPaste{message: message}
+			if err := d.enter(t.Context(), true); err != nil {
+				t.Fatal(err)
+			}
+			awaitFooter("after")
+			d.paste.enteredAt = time.Now().Add(-enterGap)
+			if err := d.confirmPaste(t.Context()); err != nil || message.beganTurn != c.want {
+				t.Errorf("a turn was seen: %t, %v", message.beganTurn, err)
+			}
+		})
 	}
 }

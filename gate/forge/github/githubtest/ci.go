@@ -92,11 +92,16 @@ func (s *Server) jobsOf(run *workflow) []job {
 	return slices.DeleteFunc(s.latestJobs(run.commit, false), func(j job) bool { return j.workflow != run.id })
 }
 
+func (j job) url() string {
+	return fmt.Sprintf("https://%s/o/r/actions/runs/%d/job/%d", Host, j.workflow, j.id)
+}
+
 func (j job) doc() object {
+	doc := object{"id": j.id, "name": j.name, "html_url": j.url(), "status": "completed", "conclusion": j.conclusion}
 	if j.conclusion == "" {
-		return object{"id": j.id, "name": j.name, "status": "in_progress", "conclusion": nil}
+		doc["status"], doc["conclusion"] = "in_progress", nil
 	}
-	return object{"id": j.id, "name": j.name, "status": "completed", "conclusion": j.conclusion}
+	return doc
 }
 
 func (s *Server) listCheckRuns(c call) (int, any) {
@@ -112,7 +117,7 @@ func (s *Server) listCheckRuns(c call) (int, any) {
 func (s *Server) listStatuses(c call) (int, any) {
 	var docs []object
 	for _, j := range s.latestJobs(c.PathValue("ref"), true) {
-		docs = append(docs, object{"context": j.name, "state": j.conclusion, "description": j.log})
+		docs = append(docs, object{"context": j.name, "state": j.conclusion, "description": j.log, "target_url": fmt.Sprint("https://ci.test/", j.id)})
 	}
 	return http.StatusOK, object{"total_count": len(docs), "statuses": c.page(docs)}
 }
@@ -131,7 +136,7 @@ func (s *Server) listWorkflows(c call) (int, any) {
 		}
 		maps.Copy(doc, object{
 			"id": run.id, "name": run.name, "event": "pull_request", "check_suite_id": run.id, "run_attempt": run.attempt,
-			"workflow_id": crc32.ChecksumIEEE([]byte(run.name)),
+			"workflow_id": crc32.ChecksumIEEE([]byte(run.name)), "html_url": fmt.Sprintf("https://%s/o/r/actions/runs/%d", Host, run.id),
 		})
 		docs = append(docs, doc)
 	}
