@@ -50,6 +50,8 @@ func (f *form) send(m *model) tea.Cmd {
 		return problem(goalInput, "the goal is empty")
 	case folder == "":
 		return problem(repoInput, "choose a repository, or type its folder")
+	case pane != "" && folder != f.defaultRepo: // A worker there may have the same name.
+		return problem(repoInput, "a further brief goes to the repository of "+pane+", so leave repo empty")
 	case !how.showsChoice():
 		return problem(howInput, "how is empty, or "+strings.Join(how.choices, " or "))
 	}

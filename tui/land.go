@@ -35,7 +35,9 @@ func (m *model) confirmLanding(l landing) tea.Cmd { return m.confirm(l.question(
 
 func (l landing) question() string {
 	action := "land it on " + baseName(l.row)
-	if l.asPull {
+	if on := l.CarriedBranch(); l.asPull && on != nil {
+		action = "push it straight to " + text.Escape(cmp.Or(on.PullURL, on.Tracking, on.Branch))
+	} else if l.asPull {
 		action = "push it to a pull request for " + baseName(l.row)
 	}
 	if len(l.Spec.Check) == 0 {

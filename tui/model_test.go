@@ -244,3 +244,20 @@ func TestAWorkerThatThePersonIsLandingDoesNotAlert(t *testing.T) {
 		t.Error("it alerted")
 	}
 }
+
+func TestAFurtherBriefDoesNotGoToAnotherRepository(t *testing.T) {
+	m := newTestModel(sampleWave())
+	press(m, "Nmore")
+	m.form.lines[repoInput].SetValue("/elsewhere")
+	if m.form.send(m); m.form.sending || m.form.focus != repoInput {
+		t.Errorf("it is sent, with the problem %q", m.form.problem)
+	}
+}
+
+func TestTheQuestionSaysThatACarriedBranchIsPushedTo(t *testing.T) {
+	w := sampleWave()[0]
+	w.Spec.On = &worker.CarriedBranch{Base: w.Spec.Base, Tracking: "origin/release"}
+	if question := (landing{row: row{Worker: w}, asPull: true}).question(); !strings.Contains(question, "straight to origin/release") {
+		t.Errorf("the question is %q", question)
+	}
+}

@@ -19,7 +19,7 @@ func TestOnlyWholeCommandsAreGranted(t *testing.T) {
 		true: {
 			"make test", " make test 2>&1\n", "cd a && rm b", "make test && wavedeck report --status done",
 			`"/my bin/wavedeck" report --note 'a; b $(c)'`, "wavedeck report --file - <<'EOF'\n$(x) `y`\nEOF",
-			"git diff " + commit + " " + commit,
+			"git diff " + commit + " " + commit, "# Report.\nwavedeck report --note '#1' \\\n  --status done",
 		},
 		false: {
 			"", "make", "make test-all", "make test x", "make test; rm x", "make test\nrm x", "make test | sh", "make test &", "rm b",
@@ -27,6 +27,10 @@ func TestOnlyWholeCommandsAreGranted(t *testing.T) {
 			"wavedeck reports", "wavedeck land", "./wavedeck report", "PATH=. wavedeck report", "wavedeck report $(rm x)",
 			"wavedeck report \"`rm x`\"", "wavedeck report $SECRET", "wavedeck report <(rm x)", "wavedeck report <<EOF\n$(rm x)\nEOF",
 			"git diff " + commit + " " + commit + " --output=x",
+			// The parser and a shell disagree on where these end.
+			"make test \r#; rm x", "wavedeck report \\\r\nrm x", "wavedeck report # a \\\nrm x",
+			"wavedeck report <<EOF\nEO\\\nF\nrm x\nEOF", "wavedeck report <<EOF\n\\\nEOF\nrm x\nEOF", "wavedeck report 'a'#; rm x",
+			"wavedeck report \"a\"#; rm x", "wavedeck report \"$\\\n(rm x)\"", "wavedeck report <<'EOF'\na\\\nEOF\nrm x\nEOF",
 		},
 	} {
 		for _, command := range commands {
@@ -114,5 +118,20 @@ func TestALongSilenceCountsOnlyWithNoToolAtWork(t *testing.T) {
 	tool.hasResult = true
 	if silent.waitsForModel(now.Add(time.Minute)) || !silent.waitsForModel(now.Add(time.Hour)) {
 		t.Error("after the command, an hour should count and a minute should not")
+	}
+}
+
+func TestACallWithAUsedIDHasNoneOfTheOldArguments(t *testing.T) {
+	c := &client{turn: &turn{calls: map[sdk.ToolCallId]*call{}}, ACP: agents.ACP{Transcript: t.TempDir() + "/transcript"}}
+	var last *call
+	for _, members := range []string{`"status":"completed","rawInput":{"command":"make"}`, `"status":"pending","title":"rm x"`} {
+		var update sdk.ToolCallUpdate
+		if err := json.Unmarshal([]byte(`{"toolCallId":"1","kind":"execute",`+members+`}`), &update); err != nil {
+			t.Fatal(err)
+		}
+		last = c.updateCall(update)
+	}
+	if isGranted(agents.Grant{Checks: []string{"make"}}, last) || last.String() != "rm x" {
+		t.Errorf("the second call is taken for %q", last)
 	}
 }

@@ -83,8 +83,19 @@ func isGrantedCommand(g agents.Grant, script string) bool {
 		}
 		return true
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-	return isCheck(script) || err == nil && len(file.Stmts) > 0 && !slices.ContainsFunc(file.Stmts, isRefused)
+	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(script), "")
+	return isCheck(script) || err == nil && len(file.Stmts) > 0 && !mayBeMisread(script, file) && !slices.ContainsFunc(file.Stmts, isRefused)
+}
+
+// mayBeMisread reports whether a shell could find a command where the parser found none. They differ on a carriage
+// return, a NUL, and a backslash that continues a word or a comment on the next line.
+func mayBeMisread(script string, file *syntax.File) bool {
+	for node := range syntax.Preorder(file) {
+		if comment, ok := node.(*syntax.Comment); ok && strings.Contains(comment.Text, `\`) {
+			return true
+		}
+	}
+	return strings.ContainsAny(script, "\r\x00") || strings.Count(script, "\\\n") > strings.Count(script, " \\\n")
 }
 
 var commitDiff = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^git diff [0-9a-f]{40,64} [0-9a-f]{40,64}$`) })

@@ -120,7 +120,8 @@ func textOf(block sdk.ContentBlock) string {
 func (c *client) updateCall(update sdk.ToolCallUpdate) *call {
 	c.endMessage()
 	t := c.turn.calls[update.ToolCallId]
-	if t == nil {
+	// Some models use an id again. What was granted to the old call's arguments says nothing of the new one.
+	if status, _ := update.Status.Value(); t == nil || t.hasResult && status == sdk.ToolCallStatusPending {
 		t = &call{}
 		c.turn.calls[update.ToolCallId] = t
 	}
