@@ -99,7 +99,7 @@ func (p *preflight) askAgent(b Brief) agentResult {
 // It never passes on a bypass, or a mode that the brief's agent does not have.
 func (p *preflight) inheritPermissionMode(e *entry) {
 	startsAgent := p.Agent != nil && !e.Plain() && e.Name != p.Pane
-	if !startsAgent || e.Sandbox || e.PermissionMode != "" || p.Caller.PermissionMode == "" {
+	if !startsAgent || !e.HasUsersRights() || e.PermissionMode != "" || p.Caller.PermissionMode == "" {
 		return
 	}
 	inheriting := e.Brief
@@ -125,9 +125,7 @@ func (p *preflight) checkAgent(e *entry) {
 		at = e.at("command")
 	}
 	if agent.err != nil {
-		if !e.IsLocal() {
-			at = e.at("machine")
-		}
+		at = e.atMachineOr(at)
 		said := apperr.Line(agent.err)
 		if strings.Contains(said, sandbox.ErrUnavailable.Error()) { // only its words have crossed the link
 			said += "; or choose a Linux --machine" + p.sandboxWayOut()
@@ -146,8 +144,7 @@ func (p *preflight) checkAgent(e *entry) {
 		p.refuse(e.at("auto-push"), `%s's own sandbox would refuse the commit and the push; turn off auto-push, and use "wavedeck land --push"`, e.Agent)
 	}
 	switch {
-	case e.Sandbox && (agent.Bypass || e.PermissionMode == ""):
-		// It asks for nothing, and the sandbox is what bounds it.
+	case e.NeedsNoPrompts(agent.Bypass):
 	case agent.Bypass:
 		p.warn(e.at("permission-mode"), "%s will bypass its permission prompts; a worktree is no sandbox, but sandbox: true gives it one", e.Agent)
 	case agent.CannotEdit && e.Kind.MustChange():

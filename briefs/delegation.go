@@ -26,7 +26,7 @@ func (p *preflight) checkDelegation(e *entry) {
 		p.reportExcess(e.at("auto-push"), "brief allows, which has no auto-push")
 	}
 	mode := p.Caller.PermissionMode
-	if mode != "" && !e.Sandbox && e.values["permission-mode"].level > fromDefaults && settings.ModeRank(e.PermissionMode) > settings.ModeRank(mode) {
+	if mode != "" && e.HasUsersRights() && e.values["permission-mode"].level > fromDefaults && settings.ModeRank(e.PermissionMode) > settings.ModeRank(mode) {
 		p.reportExcess(e.at("permission-mode"), "permission mode "+mode)
 	}
 }

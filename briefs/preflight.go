@@ -56,6 +56,7 @@ type Existing struct {
 	Source        string // its brief's file
 	Branch        string // the one that its brief names, if that is still to be created
 	OwnBranch     string // the one that it has
+	PullBranch    string // that of its open pull request
 	Owns          []string
 	Protect       []string
 	After         []string

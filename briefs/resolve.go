@@ -82,12 +82,7 @@ func (p *preflight) resolve(d *Draft) *entry {
 		}
 		e.Review = true
 	}
-	if p.Settings.Sandbox.Required && !e.Sandbox && p.Pane == "" {
-		if e.values["sandbox"].level > fromDefaults {
-			p.warn(e.at("sandbox"), "the sandbox stays on, as the settings require it")
-		}
-		e.Sandbox = true
-	}
+	p.sandboxIfRequired(e)
 	if isPrefix(e.StatedTitle) {
 		e.StatedTitle = strings.TrimSpace(e.StatedTitle + " " + titleLine(e.Goal))
 	} else if e.StatedTitle != "" {

@@ -112,7 +112,7 @@ func (a Allowed) key(name string, b Brief) error {
 	case "check":
 		return a.Checks(b.Check, nil)
 	case "sandbox":
-		isAllowed = !a.defaults.Sandbox
+		isAllowed = a.defaults.HasUsersRights()
 	case "role", "interns": // such a worker gets the command line, which has no restriction
 		isAllowed = !b.MayDispatch() || a.defaults.MayDispatch()
 	case "auto-push":
@@ -133,7 +133,7 @@ func (p *preflight) checkRestricted(e *entry) {
 	if allowed.defaults.NeedsHuman() && !e.NeedsHuman() {
 		p.refuse(e.at("weight"), "the settings give work the weight needs-human, which the MCP server lowers only with --allow-unsafe")
 	}
-	if e.Sandbox {
+	if !e.HasUsersRights() {
 		return
 	}
 	for _, k := range Keys() {

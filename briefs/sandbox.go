@@ -1,6 +1,7 @@
 package briefs
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -11,8 +12,17 @@ import (
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-// chooseSandboxes turns the sandbox on where the settings require it, where nobody watches other people's text, and for
-// work that starts from a sandboxed worker's files.
+func (p *preflight) sandboxIfRequired(e *entry) {
+	if p.Settings.Sandbox.Required && !e.Sandbox && p.Pane == "" {
+		if e.values["sandbox"].level > fromDefaults {
+			p.warn(e.at("sandbox"), "the sandbox stays on, as the settings require it")
+		}
+		e.Sandbox = true
+	}
+}
+
+// chooseSandboxes turns the sandbox on where nobody watches other people's text, and for work that
+// starts from a sandboxed worker's files.
 func (p *preflight) chooseSandboxes() {
 	for hasChanged := p.Pane == ""; hasChanged; {
 		hasChanged = false
@@ -54,8 +64,13 @@ func (p *preflight) sandboxedPredecessor(e *entry) string {
 			return other.Name
 		}
 	}
+	base := e.Base
+	if e.Start.On != nil {
+		base = cmp.Or(e.Start.On.Branch, base)
+	}
+	isAt := func(branch string) bool { return branch != "" && strings.HasSuffix("/"+base, "/"+branch) } // here or on a remote
 	for _, w := range p.Workers {
-		isBase := w.OwnBranch != "" && strings.TrimPrefix(e.Base, "refs/heads/") == w.OwnBranch
+		isBase := isAt(w.OwnBranch) || isAt(w.PullBranch)
 		if w.Sandbox && (isBase || slices.Contains(after, w.Name) || slices.Contains(after, strconv.Itoa(w.Number))) {
 			return w.Name
 		}
@@ -98,11 +113,7 @@ func (p *preflight) checkSandbox(e *entry) {
 	if e.AutoPush {
 		p.refuse(e.at("auto-push"), `a sandboxed worker has no credentials to push with; use "wavedeck land --push"%s`, p.sandboxWayOut())
 	}
-	// The check of its agent asks any other machine.
-	if p.Sandbox == nil || !e.IsLocal() {
-		return
-	}
-	if err := p.Sandbox(); err != nil {
+	if err := p.trySandboxHere(e); err != nil {
 		found := problem(Position{}, "%v; or choose a Linux --machine%s", errors.New(apperr.Line(err)), p.sandboxWayOut())
 		found.IsMachines = true
 		p.add(&p.Problems, found)

@@ -31,9 +31,17 @@ func TestWhereTheSandboxIsOn(t *testing.T) {
 		"after a sandboxed worker":    {Input{Prompt: brief("after: boxed", "sandbox: false")}, Caller{}, true},
 		"after it by number":          {Input{Prompt: brief("after: 4")}, Caller{}, true},
 		"on a sandboxed one's branch": {Input{Prompt: brief("base: wave/boxed")}, Caller{}, true},
+		"on a remote's copy of that":  {Input{Prompt: brief("base: origin/wave/boxed")}, Caller{}, true},
+		"on its pull request":         {Input{Prompt: brief("on: '#7'")}, Caller{}, true},
 	} {
 		w := with(t, "[defaults]\nsandbox = false\npermission-mode = 'plan'")
-		w.Caller, w.Workers = c.caller, []Existing{{Name: "boxed", Number: 4, OwnBranch: "wave/boxed", Sandbox: true}}
+		w.Caller, w.Workers = c.caller, []Existing{{Name: "boxed", Number: 4, OwnBranch: "wave/boxed", PullBranch: "fix", Sandbox: true}}
+		w.Start = func(b Brief) (start Start, _ error) {
+			if b.On != "" {
+				start = Start{Base: "pull/7", On: &worker.CarriedBranch{Branch: "fix"}}
+			}
+			return start, nil
+		}
 		b := passed(t, fly(t, c.in, w))[0]
 		if b.Sandbox != c.want || (b.PermissionMode == "") != c.want {
 			t.Errorf("%s: the sandbox is %t, and the mode %q", name, b.Sandbox, b.PermissionMode)

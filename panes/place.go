@@ -42,7 +42,7 @@ func (l Lifecycle) place(ctx context.Context, w *ledger.Worker, fork string) (*l
 		return w, err
 	}
 	_, statErr := os.Stat(w.Worktree())
-	isUnlimited := w.MachineName() == worker.LocalMachine && s.Machines[worker.LocalMachine].Slots == 0
+	isUnlimited := w.OtherMachine() == "" && s.Machines[worker.LocalMachine].Slots == 0
 	if hasBegunHere := statErr == nil && w.Fork != ""; hasBegunHere || isUnlimited {
 		return w, nil
 	}
@@ -51,7 +51,7 @@ func (l Lifecycle) place(ctx context.Context, w *ledger.Worker, fork string) (*l
 		if err == nil {
 			w, err = l.recordBranch(ctx, w, fork) // from here on it fills a slot
 		}
-		if isPod := w.Spec.Sandbox && m.IsCluster(); err == nil && isPod != w.Spec.PodIsSandbox {
+		if isPod := w.Spec.TakesPodAsSandbox(m.IsCluster()); err == nil && isPod != w.Spec.PodIsSandbox {
 			w, err = w.Update(ctx, func(e ledger.Edit) error {
 				e.Spec.PodIsSandbox = isPod
 				return nil

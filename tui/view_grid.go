@@ -9,7 +9,6 @@ import (
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -111,7 +110,7 @@ func (m *model) drawTileTitle(tile tile) string {
 
 // titleDetails follows the name in a tile's title: the role, the agent or program, the machine, the sandbox and the round.
 func titleDetails(w *ledger.Worker) string {
-	var role, machine, sandbox, round string
+	var role, machine, round string
 	if w.Spec.Role != "worker" {
 		role = string(w.Spec.Role)
 	}
@@ -119,18 +118,13 @@ func titleDetails(w *ledger.Worker) string {
 	if program == "" && len(w.Spec.Command) > 0 {
 		program = path.Base(w.Spec.Command[0])
 	}
-	if name := describe.Machine(&w.Facts); name != "" {
+	if name := w.OtherMachine(); name != "" {
 		machine = "on " + name
-	}
-	if hosts := w.RefusedHosts(); len(hosts) > 0 {
-		sandbox = "sandbox refused " + hosts[len(hosts)-1]
-	} else if w.Spec.Sandbox {
-		sandbox = "sandbox"
 	}
 	if w.RoundNumber() > 1 {
 		round = fmt.Sprint("round ", w.RoundNumber())
 	}
-	details := joinNonEmpty(" · ", role, program, machine, sandbox, round)
+	details := joinNonEmpty(" · ", role, program, machine, w.SandboxNote(), round)
 	if details == "" {
 		return ""
 	}

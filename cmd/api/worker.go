@@ -203,9 +203,7 @@ func newWorker(w *ledger.Worker) Worker {
 			j.Landed = nilIfZero(round.Landed.Commit)
 		}
 	}
-	if w.Spec.Sandbox {
-		j.RefusedHosts = notNil(w.RefusedHosts())
-	}
+	j.RefusedHosts = notNil(w.RefusedHosts())
 	j.addRemote(w)
 	if w.UndoneLanding != nil {
 		j.LandingUndone = &w.UndoneLanding.Commit

@@ -127,6 +127,9 @@ func (p *preflight) existing(w *ledger.Worker, names map[int]string, isAbove boo
 		GoalKey: w.Spec.Digest, Dir: w.Spec.Dir, Base: w.Spec.Base, Kind: w.Spec.Kind, Inputs: w.Spec.Inputs,
 		OwnBranch: w.Branch, IsReview: w.Spec.Subject != 0, IsDamaged: w.LoadErr != nil,
 	}
+	if w.HasPull(worker.PullOpen) {
+		e.PullBranch = w.Pushed.Branch
+	}
 	if w.Branch == "" && !w.Closed() {
 		e.Branch = w.Spec.Branch
 	}
@@ -257,12 +260,9 @@ func (d *dispatch) specOf(ctx context.Context, b briefs.Brief) (worker.Spec, err
 		Title: b.Title(), Source: b.File, Digest: worker.GoalKey(b.Goal), GoalDigest: worker.DigestOf(b.Goal), Inputs: b.Inputs(),
 		FixedKeys: b.FixedKeys, TaskKeys: b.TaskKeys, BaseBranch: d.bases[b.Base].Branch,
 		Group: worker.Group{Name: b.Group}, BreakReason: b.BreakReason, On: b.Start.On,
-		Critical: d.settings.Critical, Setup: d.settings.Setup, Teardown: d.settings.Teardown,
+		Critical: d.settings.Critical, Setup: d.settings.Setup, Teardown: d.settings.Teardown, SandboxLimits: d.settings.Sandbox.Project,
 		Kept:   workspace.Keep(ctx, d.Repo, d.settings, b.Agent),
 		Notify: worker.OwnerID{Owner: box.Owner, Repo: box.Ledger.Key},
-	}
-	if b.Sandbox {
-		spec.SandboxLimits = d.settings.Sandbox.Project
 	}
 	if d.caller != nil {
 		spec.Parent = new(d.caller.ID())

@@ -66,7 +66,7 @@ func (a *App) checkRestricted(asked steering, workers ...*ledger.Worker) error {
 	}
 	allowed := a.allowed(s)
 	for _, w := range workers {
-		if w.Spec.Sandbox {
+		if !w.Spec.HasUsersRights() {
 			continue
 		}
 		err := cmp.Or(allowed.Checks(asked.checks, w.Spec.Check),

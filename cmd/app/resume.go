@@ -136,8 +136,7 @@ func (a *App) checkAgentChange(ctx context.Context, w *ledger.Worker, c AgentCha
 	switch {
 	case err != nil:
 		return nil, err
-	case keys.Sandbox && (facts.Bypass || keys.PermissionMode == ""):
-		// It asks for nothing, and the sandbox is what bounds it.
+	case keys.NeedsNoPrompts(facts.Bypass):
 	case facts.Bypass:
 		a.Notify.Warnf("%s will bypass its permission prompts; a worktree is no sandbox", keys.Agent)
 	case (facts.CannotEdit || facts.StopsAtEdit) && w.Spec.Kind.MustChange():

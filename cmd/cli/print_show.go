@@ -90,7 +90,7 @@ func printRecorded(out io.Writer, worker api.Worker) {
 	}
 	if worker.HeardAt != nil {
 		printFact(out, "machine", "%s, heard %s ago", worker.Machine, describe.Age(*worker.HeardAt))
-	} else if name := describe.Machine(&w.Facts); name != "" {
+	} else if name := w.OtherMachine(); name != "" {
 		printFact(out, "machine", "%s", name)
 	}
 	printFact(out, "round", "%d, %s; attempt %d of %d",

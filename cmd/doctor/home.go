@@ -126,8 +126,8 @@ func (f *findings) checkLedger(ctx context.Context, l *ledger.Ledger) {
 	needsRepair := false
 	for _, w := range workers {
 		if w.Pruned() {
-			if w.Far != nil && !w.Far.Removed {
-				f.addLeftover(fmt.Sprintf("machine %s still has files of %s, which is pruned", w.Far.Machine, w.Name),
+			if machine := w.MachineWithFiles(); machine != "" {
+				f.addLeftover(fmt.Sprintf("machine %s still has files of %s, which is pruned", machine, w.Name),
 					command(w.Ledger, "prune", "--apply"))
 			}
 			continue
@@ -178,8 +178,8 @@ func (f *findings) checkWorker(repo *worktree.Repo, w *ledger.Worker) {
 		f.addError("leftovers", warning, w.LoadErr, "")
 		return
 	}
-	if w.Launch == nil || w.Far != nil {
-		return // it has no worktree or process here
+	if !w.StartedHere() {
+		return
 	}
 	discard := command(w.Ledger, "prune", w.Name, "--discard", "--apply")
 	err := repo.CheckLink(w.Worktree())

@@ -67,7 +67,7 @@ func (f *findings) checkCluster(ctx context.Context, name string, m settings.Mac
 	for _, l := range ledgers {
 		workers, _ := l.List()
 		for _, w := range workers {
-			if w.Far != nil && w.Far.Pod {
+			if w.HasPod() {
 				owners[kube.PodOf(m, home, l.StoredFarID(), w.FolderName()).Name] = w
 			}
 		}

@@ -132,14 +132,6 @@ func waiting(w *worker.Facts, wave *worker.Wave) Line {
 	return Line{"is", "ready to start"}
 }
 
-// Machine names the machine that the worker is on or asks for. It is "" for this one, which goes without saying.
-func Machine(w *worker.Facts) string {
-	if name := w.MachineName(); name != worker.LocalMachine {
-		return name
-	}
-	return ""
-}
-
 // Unreachable says which machine does not answer, when it last did, and why it does not.
 func Unreachable(w *worker.Facts) string {
 	heard := "never heard from"

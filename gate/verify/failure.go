@@ -34,9 +34,13 @@ func (f *failure) noteRefused(hosts []string) {
 		return
 	}
 	f.SandboxRefusal = "the sandbox refused " + text.Escape(strings.Join(hosts, ", ")) + "; to allow that, " + sandbox.AllowLine(hosts)
-	isNamed := func(host string) bool { return strings.Contains(f.output, host[:max(strings.LastIndex(host, ":"), 0)]) }
+	isNamed := func(host string) bool { // the start of an import path, such as github.com/a/b, does not count
+		address, _ := sandbox.AddressOfURL("//" + host)
+		name := regexp.QuoteMeta(strings.ToValidUTF8(address.Name, ""))
+		return name != "" && regexp.MustCompile(`//`+name+`\b|\b`+name+`\b([^/]|$)`).MatchString(f.output)
+	}
 	f.BlamesSandbox = slices.ContainsFunc(hosts, isNamed) ||
-		regexp.MustCompile(`(?i)(tunnel|proxy|connect|curl|returned error).*(403|forbidden)|403 forbidden|fetch failed`).MatchString(f.output)
+		regexp.MustCompile(`(?i)(tunnel|proxy|connect|curl|returned error).*(403|forbidden)|fetch failed`).MatchString(f.output)
 }
 
 func (f *failure) noteObstacle(obstacle string) {

@@ -154,6 +154,14 @@ func TestAnObstacleIsWhatACommandWouldHaveHadOutside(t *testing.T) {
 	}
 }
 
+func TestAPageWithTheNameOfATopFolderIsNoObstacle(t *testing.T) {
+	for output, want := range map[string]bool{"GET /usr: 404 Not Found": false, "ls: /usr: No such file or directory": true} {
+		if got := (Policy{Mounts: Mounts{}}).Obstacle("make", output, nil); (got != "") != want {
+			t.Errorf("%q: got %q", output, got)
+		}
+	}
+}
+
 func TestALocalServerAndASilentlyMissedVariableAreObstacles(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux has a sandbox")

@@ -12,6 +12,7 @@ import (
 
 var (
 	saysMissing  = lazyRegexp(`(?i)no such file|not found|ENOENT|does(n't| not) exist|(cannot|can't|could not|couldn't|unable to|failed to) (open|find|read|load|stat|access|cd)|permission denied`)
+	saysNoFile   = lazyRegexp(`(?i)no such file|ENOENT`)
 	saysReadOnly = lazyRegexp(`(?i)read-only file system|EROFS`)
 	saysUnset    = lazyRegexp(`(?i)not (set|defined|found|present|provided)|unset|unbound|undefined|missing|required|must be|empty|KeyError|failed to replace`)
 	saysRefused  = lazyRegexp(`(?i)connection refused|ECONNREFUSED|(failed to|couldn't|could not|can't|cannot) connect`)
@@ -40,6 +41,7 @@ func (p Policy) Obstacle(command, output string, env []string) string {
 			switch {
 			case saysReadOnly().MatchString(line) && p.Mounts.refusesWrite(path):
 				return obstacle("does not let it write "+path, "write", path)
+			case filepath.Dir(path) == "/" && !saysNoFile().MatchString(line): // such as the page /media
 			case saysMissing().MatchString(line) && p.Mounts.withholds(path):
 				return obstacle("does not show "+path, "read", path)
 			}

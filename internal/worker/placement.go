@@ -77,6 +77,28 @@ func (w *Facts) PaneErr() error {
 // PlacedOn is the other machine that the worker has been given to, or else LocalMachine.
 func (w *Facts) PlacedOn() string { return cmp.Or(w.placement().Machine, LocalMachine) }
 
+// OtherMachine is MachineName, or "" for this machine.
+func (w *Facts) OtherMachine() string {
+	if name := w.MachineName(); name != LocalMachine {
+		return name
+	}
+	return ""
+}
+
+// StartedHere reports whether the worker has had a worktree and a process on this machine.
+func (w *Facts) StartedHere() bool { return w.Launch != nil && w.Far == nil }
+
+// MachineWithFiles is the other machine that may still have files of the worker, or "".
+func (w *Facts) MachineWithFiles() string {
+	if w.placement().Removed {
+		return ""
+	}
+	return w.placement().Machine
+}
+
+// HasPod reports whether the worker has been given a pod.
+func (w *Facts) HasPod() bool { return w.placement().Pod }
+
 // WhyLost says why the worker has no host, if its machine could not record that.
 func (w *Facts) WhyLost() string { return w.placement().Lost }
 

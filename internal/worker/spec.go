@@ -68,6 +68,19 @@ type SandboxLimits struct {
 	Network []sandbox.Address `json:"network,omitzero"` // see sandbox.Narrow
 }
 
+// TakesPodAsSandbox returns what PodIsSandbox is to be for a worker that is placed in a pod, or elsewhere.
+func (s Spec) TakesPodAsSandbox(isInPod bool) bool { return s.Sandbox && isInPod }
+
+// SandboxNote is a few words on the worker's sandbox, or "" if it has none.
+func (r *Record) SandboxNote() string {
+	if hosts := r.RefusedHosts(); len(hosts) > 0 {
+		return "sandbox refused " + hosts[len(hosts)-1]
+	} else if r.Spec.Sandbox {
+		return "sandbox"
+	}
+	return ""
+}
+
 // Sandboxed reports whether the worker's commands must be confined.
 func (r *Record) Sandboxed() bool { return r.Spec.Sandbox && !r.Spec.PodIsSandbox }
 

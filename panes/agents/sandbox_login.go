@@ -14,6 +14,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"syscall"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -86,12 +88,16 @@ func loginFileOf(agent string) loginFile {
 // refreshAhead is longer than the five minutes at which the agents would try it themselves.
 const refreshAhead = 15 * time.Minute
 
-// KeepLogin keeps the agent logged in until ctx ends, if it has folders of its own. Call it before the agent starts.
-func (h Home) KeepLogin(ctx context.Context, agent string) {
+var renewEvery = 10 * time.Second
+
+// KeepLogin keeps the agent logged in, if it has folders of its own. Call it before the agent starts. stop waits for a
+// refresh that has begun: if the process ended first, the user would be left with a spent token.
+func (h Home) KeepLogin(ctx context.Context, agent string) (stop func()) {
 	k := &loginKeeper{loginFile: loginFileOf(agent), root: h.Root, refused: map[string]bool{}}
 	if h.Root == "" || k.path == "" {
-		return
+		return func() {}
 	}
+	ctx, cancel := context.WithCancel(ctx)
 	renew := func() {
 		if err := k.renew(ctx); err != nil {
 			log.Printf("the login of %s: %v", agent, err)
@@ -106,8 +112,9 @@ func (h Home) KeepLogin(ctx context.Context, agent string) {
 		}
 	}
 	renew()
-	go func() {
-		for tick := time.Tick(10 * time.Second); ctx.Err() == nil; {
+	var keeping sync.WaitGroup
+	keeping.Go(func() {
+		for tick := time.Tick(renewEvery); ctx.Err() == nil; {
 			select {
 			case <-tick:
 				renew()
@@ -118,7 +125,8 @@ func (h Home) KeepLogin(ctx context.Context, agent string) {
 			case <-ctx.Done():
 			}
 		}
-	}()
+	})
+	return func() { cancel(); keeping.Wait() }
 }
 
 type loginKeeper struct {
@@ -267,22 +275,25 @@ func (i issuer) exchange(ctx context.Context, refreshToken string) (granted toke
 
 // lockByFolder takes a lock as the agents do. Its holder keeps the folder's time fresh, so an old one was left by a kill.
 func lockByFolder(ctx context.Context, folder string) (unlock func(), err error) {
-	for {
-		if err = os.Mkdir(folder, 0o700); !errors.Is(err, fs.ErrExist) {
-			break
-		}
-		if info, err := os.Stat(folder); err == nil && time.Since(info.ModTime()) > time.Minute {
-			if err := os.Remove(folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return nil, err
+	// wavedeck's processes also take turns by flock. Two could otherwise both find the folder old, and both take it.
+	parent, err := os.Open(filepath.Dir(folder))
+	if err != nil {
+		return nil, err
+	}
+	for err = fs.ErrExist; errors.Is(err, fs.ErrExist); {
+		if !errors.Is(syscall.Flock(int(parent.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+			if err = takeFolder(folder); !errors.Is(err, fs.ErrExist) {
+				break
 			}
 		}
 		select {
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			err = ctx.Err()
 		case <-time.After(50 * time.Millisecond):
 		}
 	}
 	if err != nil {
+		parent.Close()
 		return nil, err
 	}
 	released := make(chan struct{})
@@ -298,6 +309,15 @@ func lockByFolder(ctx context.Context, folder string) (unlock func(), err error)
 	}()
 	return func() {
 		close(released)
-		_ = os.Remove(folder)
+		_, _ = os.Remove(folder), parent.Close()
 	}, nil
+}
+
+func takeFolder(folder string) error {
+	if info, err := os.Stat(folder); err == nil && time.Since(info.ModTime()) > time.Minute {
+		if err := os.Remove(folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("cannot remove the old lock %s: %s", folder, err.Error()) // "not empty" would pass for fs.ErrExist
+		}
+	}
+	return os.Mkdir(folder, 0o700)
 }

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -68,5 +69,46 @@ func TestSandboxesShareOneRefreshAndGetNoRefreshToken(t *testing.T) {
 				t.Errorf("%s: after %d calls, the user has %s", agent, calls.Load(), users)
 			}
 		}
+	}
+}
+
+func TestStoppingWaitsForARefreshThatHasBegun(t *testing.T) {
+	defer func(usual time.Duration) { renewEvery = usual }(renewEvery)
+	renewEvery = time.Millisecond
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		cancel()
+		fmt.Fprint(w, `{"access_token": "new", "refresh_token": "refresh-1"}`)
+	}))
+	defer server.Close()
+	t.Setenv("CODEX_HOME", t.TempDir())
+	t.Setenv("CODEX_REFRESH_TOKEN_URL_OVERRIDE", server.URL)
+	stop := Home{Root: t.TempDir()}.KeepLogin(ctx, "codex")
+	path, expired := loginFileOf("codex").path, base64.RawURLEncoding.EncodeToString([]byte(`{"exp":1}`))
+	if err := os.WriteFile(path, []byte(`{"tokens": {"access_token": "e30.`+expired+`.c2ln", "refresh_token": "refresh-0"}}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	<-ctx.Done()
+	stop()
+	if users, _ := os.ReadFile(path); !strings.Contains(string(users), "refresh-1") {
+		t.Errorf("the user has %s", users)
+	}
+}
+
+func TestAnOldLockIsTakenOnlyIfItsHolderHasGone(t *testing.T) {
+	folder, old := filepath.Join(t.TempDir(), "lock"), time.Now().Add(-time.Hour)
+	if err := errors.Join(os.Mkdir(folder, 0o700), os.Chtimes(folder, old, old)); err != nil {
+		t.Fatal(err)
+	}
+	unlock, err := lockByFolder(t.Context(), folder)
+	if err = errors.Join(err, os.Chtimes(folder, old, old)); err != nil {
+		t.Fatal(err)
+	}
+	defer unlock()
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	if _, err := lockByFolder(ctx, folder); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("a second taker got %v", err)
 	}
 }

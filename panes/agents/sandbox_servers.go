@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -103,35 +104,70 @@ func stoppedProjectServers(l Launch) ([]byte, error) {
 	return json.Marshal(names)
 }
 
-// CleanSettings gives the sandbox a copy of the agent's settings that lacks those servers, and any credential among the
-// variables that it sets for its commands. The copy is kept under root.
+// CleanSettings gives the sandbox copies of the agent's settings that lack those servers, and any credential among the
+// variables that they set. The copies are kept under root.
 func CleanSettings(policy sandbox.Policy, agent, root string) error {
-	path, key := serversFile(agent)
-	if agent == "claude" { // claudeSandboxEnv copies the file that has its servers
-		path = filepath.Join(claudeHome(), "settings.json")
+	servers, key := serversFile(agent)
+	paths := []string{servers}
+	switch agent {
+	case "claude": // claudeSandboxEnv copies the file that has its servers
+		paths = under(claudeHome(), "settings*.json")
+	case "gemini", "qwen":
+		folder := footprintOf(agent).folders[0].path
+		paths, key = []string{folder + "/settings.json", folder + "/.env"}, "mcpServers"
 	}
-	folder, err := filepath.EvalSymlinks(filepath.Dir(path))
-	if path == "" || err != nil {
-		return nil //nolint:nilerr // with no folder, there are no settings
+	for _, path := range paths {
+		folder, linkErr := filepath.EvalSymlinks(filepath.Dir(path))
+		if path == "" || linkErr != nil {
+			continue // with no folder, there are no settings
+		}
+		content, err := cleanSettings(path, key, policy)
+		copied := filepath.Join(root, agent+"-"+filepath.Base(path))
+		if err == nil && content != nil {
+			err = renameio.WriteFile(copied, content, 0o600)
+			policy.Mounts.ReadAs(filepath.Join(folder, filepath.Base(path)), copied)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cleanSettings returns nil if the file can go in as it is.
+func cleanSettings(path, serversKey string, policy sandbox.Policy) ([]byte, error) {
+	if filepath.Base(path) == ".env" {
+		return cleanDotenv(path, policy), nil
 	}
 	file := readSettings(path)
-	servers, _ := file[key].(map[string]any)
+	servers, _ := file[serversKey].(map[string]any)
 	stopped, err := dropUnusable(servers, func() (sandbox.Policy, error) { return policy, nil })
 	ofCodex, _ := file["shell_environment_policy"].(map[string]any)
 	if dropped := dropCredentials(file["env"], policy) + dropCredentials(ofCodex["set"], policy); dropped+len(stopped) == 0 {
-		return err
+		return nil, err
 	}
-	marshal := json.Marshal
 	if filepath.Ext(path) == ".toml" {
-		marshal = toml.Marshal
+		return toml.Marshal(file)
 	}
-	content, err := marshal(file)
-	copied := filepath.Join(root, agent+"-"+filepath.Base(path))
-	if err == nil {
-		err = renameio.WriteFile(copied, content, 0o600)
+	return json.Marshal(file)
+}
+
+// cleanDotenv keeps only the assignments that hold no credential. It returns nil if there is no file to read.
+func cleanDotenv(path string, policy sandbox.Policy) []byte {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil
 	}
-	policy.Mounts.ReadAs(filepath.Join(folder, filepath.Base(path)), copied)
-	return err
+	clean := []byte{}
+	assignment := regexp.MustCompile(`(?m)^\x{FEFF}?[ \t]*(?:export +)?(\w+)[ \t]*=[ \t]*("(?:\\.|[^"])*"|'[^']*'|[^#\r\n]*)`)
+	for _, match := range assignment.FindAllStringSubmatch(string(content), -1) {
+		name, value := match[1], strings.TrimSpace(match[2])
+		bare := strings.Trim(value, `"'`)
+		if kept, _ := sandbox.CleanEnv([]string{name + "=" + bare}, policy.Env); len(kept) > 0 {
+			clean = fmt.Appendf(clean, "%s=%s\n", name, strings.Replace(value, bare, kept[0][len(name)+1:], 1))
+		}
+	}
+	return clean
 }
 
 // dropCredentials treats a table of variables as the sandbox treats the user's. It returns how many it has changed.

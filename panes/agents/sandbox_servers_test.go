@@ -59,3 +59,25 @@ func TestClaudeLosesAProjectsUnusableServersAndTheCredentialsInItsSettings(t *te
 		t.Errorf("its variables are %s", got)
 	}
 }
+
+func TestAnAgentsOtherFilesOfVariablesLoseTheirCredentials(t *testing.T) {
+	const dotenv = "\uFEFFGEMINI_API_KEY=own\r\n# OLD_TOKEN=x\nexport GITHUB_MCP_PAT = x\nSIGNING_KEY=\"a\nb=\n\"\nSITE='https://u:p@host' # x\n"
+	for _, c := range []struct{ agent, name, content, want string }{
+		{"claude", "settings.local.json", `{"env": {"JIRA_TOKEN": "x", "A": "b"}}`, `{"env":{"A":"b"}}`},
+		{"gemini", ".env", dotenv, "GEMINI_API_KEY=own\nSITE='https://host'\n"},
+		{"qwen", ".env", "GH_TOKEN=x", ""},
+		{"qwen", "settings.json", `{"mcpServers": {"a": {"command": "/bin/sh", "env": {"GH_TOKEN": "x"}}}}`, `{"mcpServers":{}}`},
+	} {
+		for _, name := range []string{"HOME", "CLAUDE_CONFIG_DIR", "GEMINI_CLI_HOME", "QWEN_HOME"} {
+			t.Setenv(name, t.TempDir())
+		}
+		folder, root := footprintOf(c.agent).folders[0].path, t.TempDir()
+		policy := sandbox.Policy{Mounts: sandbox.System(), Network: &sandbox.Network{}, Env: LoginVariables(c.agent)}
+		err := errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(folder+"/"+c.name, []byte(c.content), 0o600),
+			MountFolders(policy.Mounts, c.agent, root), CleanSettings(policy, c.agent, root))
+		got, readErr := os.ReadFile(root + "/" + c.agent + "-" + c.name)
+		if err := errors.Join(err, readErr); err != nil || string(got) != c.want || policy.Mounts.Shows(folder+"/"+c.name) {
+			t.Errorf("%s's %s: got %q (%v)", c.agent, c.name, got, err)
+		}
+	}
+}

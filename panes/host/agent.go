@@ -88,9 +88,7 @@ func (h *host) runAgent(agent driver.Agent) (relaunch bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	ctx, stopKeeping := context.WithCancel(h.signalCtx)
-	defer stopKeeping()
-	workspace.AgentHome(w).KeepLogin(ctx, w.Spec.Agent)
+	defer workspace.AgentHome(w).KeepLogin(h.signalCtx, w.Spec.Agent)()
 	program, err := agent.Program(w, "")
 	if err != nil {
 		return false, err
