@@ -90,7 +90,7 @@ func (b *backend) watchWorkers(ctx context.Context, scope *ledger.Ledger, follow
 		}
 		b.publishWorkers(found)
 		for _, r := range b.currentRows() {
-			if l := r.Ledger; !followed[l.Key] && (r.HasPullToFollow() || r.NeedsLink()) {
+			if l := r.Ledger; !followed[l.Key] && r.ChangesElsewhere() {
 				followed[l.Key] = true
 				b.spawn(func() { b.keepFresh(l) })
 			}

@@ -204,7 +204,7 @@ func (a *App) mergeUpstream(ctx context.Context, w *ledger.Worker) error {
 	if err := land.FetchBase(ctx, a.Repo, w); err != nil {
 		return err
 	}
-	keys := []string{w.PullRequest().ConflictKey()}
+	keys := []string{w.ConflictKey()}
 	return a.deliverStep(ctx, w, panes.Delivery{Kind: worker.MessageMerge, BuildText: a.mergeBaseAndSay(ctx, ""), Told: keys})
 }
 

@@ -139,6 +139,21 @@ func TestTheModelAndTheDecisionDoNoIO(t *testing.T) {
 	}
 }
 
+func TestFewFilesAskWhetherAWorkerHasAPullRequest(t *testing.T) {
+	owners := regexp.MustCompile(`^(gate/(forge|land)|internal/(worker|ledger))/`)
+	question := regexp.MustCompile(`\.(PullRequest|HasPull\w*)\(|\.Pushed\.Pull\b`)
+	askers := slices.DeleteFunc(goFiles(t), func(file string) bool {
+		source, err := os.ReadFile(filepath.Join(repoRoot, file))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return !isProduct(file) || owners.MatchString(file) || !question.Match(source)
+	})
+	if len(askers) > 5 {
+		t.Errorf("more than five files ask, so give the worker a method for what they want to know: %q", askers)
+	}
+}
+
 // isProduct reports whether a file is in the binary.
 func isProduct(file string) bool {
 	isTest := strings.HasSuffix(file, "_test.go") || strings.HasSuffix(filepath.Dir(file), "test")

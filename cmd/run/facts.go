@@ -8,7 +8,6 @@ import (
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
@@ -61,7 +60,7 @@ func (r *run) read(ctx context.Context) {
 	}
 	for _, w := range changed {
 		writeLog(r.log, describe.Change(&w.Facts, r.facts.Wave))
-		if w.State() == worker.Gone || w.PullRequest() != nil { // no host is there to announce that
+		if w.HasEventsWithoutHost() {
 			r.background.Go(func() { r.Announce(context.WithoutCancel(ctx), w) })
 		}
 	}

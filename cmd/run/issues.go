@@ -87,13 +87,19 @@ func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, err
 	for _, issue := range l.issues {
 		issue.isListed = false
 	}
+	for _, found := range open { // before any call, since the run's end may cut this poll short, and finish goes by it
+		l.watch(found.ID, found.URL).isListed = true
+	}
 	openPulls := sync.OnceValues(func() ([]forge.Pull, error) { return l.options.project.Forge.OpenPulls(ctx) })
 	var workers []*ledger.Worker
 	var unworked []*watchedIssue
 	var passing error // it is tried again at the next poll, and must not keep the run from beginning
 	for _, found := range open {
-		issue, all := l.watch(found.ID, found.URL), bySource[found.URL]
-		issue.isListed, issue.workers = true, nil
+		issue, all := l.issues[found.URL], bySource[found.URL]
+		isWorked := len(all) > 0
+		if all = slices.DeleteFunc(all, func(w *ledger.Worker) bool { return w.Pruned() || !w.ChildOf(a.Caller) }); len(all) == 0 {
+			issue.workers = nil
+		}
 		delete(bySource, found.URL)
 		if len(all) > 0 {
 			own, err := l.follow(ctx, a, issue, found, all, openPulls)
@@ -101,7 +107,7 @@ func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, err
 				return workers, err
 			}
 			passing = cmp.Or(err, passing)
-		} else if takesNew && len(unworked) < briefs.MaxWave {
+		} else if !isWorked && takesNew && len(unworked) < briefs.MaxWave {
 			isFree, err := l.triage(ctx, a, issue, found, openPulls)
 			if err != nil {
 				return workers, err
@@ -165,10 +171,6 @@ func (l *issueList) triage(
 func (l *issueList) follow(
 	ctx context.Context, a *app.App, issue *watchedIssue, found forge.Issue, all []*ledger.Worker, openPulls func() ([]forge.Pull, error),
 ) (own []*ledger.Worker, err error) {
-	all = slices.DeleteFunc(all, func(w *ledger.Worker) bool { return w.Pruned() || !w.ChildOf(a.Caller) })
-	if len(all) == 0 {
-		return nil, nil
-	}
 	isFree := true
 	if slices.ContainsFunc(all, isWithdrawn) && !slices.ContainsFunc(all, (*ledger.Worker).HasBegun) {
 		isFree, err = l.triage(ctx, a, issue, found, openPulls)
@@ -179,7 +181,7 @@ func (l *issueList) follow(
 		return all, err
 	}
 	wasWithheld := issue.isWithheld
-	issue.isWithheld = false
+	issue.workers, issue.isWithheld = nil, false
 	for _, w := range all {
 		if isWithdrawn(w) {
 			a.Notify.WarnOf(takeBack(ctx, a, w))

@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/secret"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/changes"
 )
@@ -114,8 +116,9 @@ func (issue *watchedIssue) words(a *app.App, reasons map[int]decide.Reason) desc
 		return describe.IssueWords{}
 	}
 	workers := panes.Reload(issue.workers)
+	outline := func(w *worker.Facts) string { return fmt.Sprint(describe.Standing(w), w.Progress(), w.Issue.HasNews) }
 	for _, w := range workers {
-		if r, waits := reasons[w.Number]; waits && (r.Worker.State() != w.State() || r.Worker.Progress() != w.Progress()) {
+		if r, waits := reasons[w.Number]; waits && outline(r.Worker) != outline(&w.Facts) {
 			delete(reasons, w.Number) // the loop has yet to see the change
 		}
 	}
@@ -145,7 +148,8 @@ func (l *issueList) say(ctx context.Context, a *app.App, issue *watchedIssue, wo
 	}
 	add := func(body secret.Masked) error {
 		defer crashpoint.Hit("comment")
-		return l.tracker.AddComment(ctx, issue.id, body)
+		// A request that the run's end cut off could take effect after finish had looked for it.
+		return l.tracker.AddComment(context.WithoutCancel(ctx), issue.id, body)
 	}
 	status := statusPost(words.Status)
 	old, err := forge.Posted(ctx, l.tracker, comments, statusKey)

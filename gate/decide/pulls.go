@@ -10,7 +10,7 @@ func isDueToPush(w *worker.Facts) bool {
 	if w.PullWasClosed() {
 		return false
 	}
-	return !w.IsPushed() || !w.HasPull(worker.PullOpen) || w.PullRequest().Head != w.Pushed.Head || w.PullRequest().BaseMended
+	return !w.IsProposed() || w.PullRequest().Head != w.Pushed.Head || w.PullRequest().BaseMended
 }
 
 // unmergedPredecessor returns a worker whose pull request must be merged before this one's is opened, or nil.
@@ -28,7 +28,7 @@ func (d *decision) unmergedPredecessor(w *worker.Facts) *worker.Facts {
 
 // followsPull reports whether the run acts on what happens to the worker's pull request.
 func (d *decision) followsPull(w *worker.Facts) bool {
-	return d.Goal == ToPullRequest && w.HasPull(worker.PullOpen) && w.IsPushed() && w.StoppedAt.IsZero()
+	return d.Goal == ToPullRequest && w.IsProposed() && w.StoppedAt.IsZero()
 }
 
 // feedbackFor returns the job that answers what has happened on the worker's branch, or "".
@@ -54,7 +54,7 @@ func (d *decision) feedbackFor(w *worker.Facts) Action {
 		return ""
 	}
 	switch p := w.PullRequest(); {
-	case p.Conflicts && d.Unattended && len(w.Untold(p.ConflictKey())) > 0:
+	case p.Conflicts && d.Unattended && len(w.Untold(w.ConflictKey())) > 0:
 		return MergeUpstream
 	case len(p.Reruns()) > 0:
 		return RerunCI
@@ -89,7 +89,7 @@ func (d *decision) whyAcceptedWaits(w *worker.Facts) Reason {
 	case d.Goal != ToPullRequest:
 	case w.PullWasClosed():
 		return Reason{Cause: PullClosed}
-	case !w.HasPull(worker.PullOpen) || !w.IsPushed():
+	case !w.IsProposed():
 	case !w.StoppedAt.IsZero():
 		return Reason{Cause: PullStopped}
 	case p.Conflicts:
@@ -106,14 +106,14 @@ func (d *decision) whyAcceptedWaits(w *worker.Facts) Reason {
 }
 
 func actionForAccepted(w *worker.Facts) Action {
-	switch isProposed := w.IsPushed() && w.HasPull(worker.PullOpen); {
+	switch {
 	case w.PullWasClosed():
 		return Inspect
-	case isProposed && w.PullRequest().Conflicts:
+	case w.IsProposed() && w.PullRequest().Conflicts:
 		return Merge
-	case isProposed && w.RedReason() != "":
+	case w.IsRed():
 		return Instruct
-	case isProposed:
+	case w.IsProposed():
 		return Sync
 	case canLand(w):
 		return Land

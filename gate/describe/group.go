@@ -71,7 +71,7 @@ func groupOfAccepted(w *worker.Facts) Group {
 		return Landed // there is nothing more to take anywhere
 	case w.Pruned() || !w.StoppedAt.IsZero():
 		return Stopped
-	case w.IsPushed() && w.PullRequest() != nil && w.PullStanding() == worker.PullRed:
+	case w.IsRed():
 		return NeedsYou
 	}
 	return Ready

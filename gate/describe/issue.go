@@ -147,7 +147,7 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 		words.Notice = []forge.Paragraph{own(gaveUp + "After " + tries + ", the work does not pass:"), forge.Quoted(w.Verdict().Reason()), note}
 	case isAboutWork && (state == worker.Silent || state == worker.Gone):
 		words.Notice = []forge.Paragraph{own(gaveUp + "The worker ended without saying how it had fared.")}
-	case w.IsPushed() && w.HasPull(worker.PullOpen) && r.Cause != decide.JobFailed && r.Cause != decide.Damaged:
+	case w.IsProposed() && r.Cause != decide.JobFailed && r.Cause != decide.Damaged:
 		kind, stands = "pull", "Its pull request needs a person."
 		why := ReasonError(l, r).Error()
 		if red := w.RedReason(); red != "" {
@@ -167,7 +167,7 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 	if kind == "gave-up" && w.HasPull(worker.PullOpen) && w.RedReason() != "" {
 		words.Notice = append(words.Notice, forge.Quoted("Its pull request "+w.RedReason()+"."), jobLinks(w.PullRequest().CI))
 	}
-	words.takesReply = kind != "stuck" && kind != planKind
+	words.takesReply = kind != "stuck" && kind != planKind && w.StoppedAt.IsZero()
 	words.NoticeKey = kind + "-" + worker.DigestOf(occasion)
 	return stands
 }

@@ -77,6 +77,19 @@ func TestGivingUpSaysWhatIsWrongWithThePullRequest(t *testing.T) {
 	}
 }
 
+func TestAReplyIsInvitedOnlyIfTheWorkerWouldHearIt(t *testing.T) {
+	atLimit := wt.New(1, "a", wt.Working, wt.Stopped)
+	atLimit.Current().LimitStop = &worker.LimitStop{At: atLimit.StoppedAt, Reason: "ran out of time"}
+	for _, w := range []*worker.Facts{atLimit, wt.New(1, "a", wt.Failed)} {
+		w.Issue.HasNews = true
+		plan := decide.Decide(decide.Facts{Workers: []*worker.Facts{w}, Wave: worker.NewWave(w)}, decide.Policy{Jobs: 1, FollowsIssues: true}, time.Now())
+		hears := len(plan.Begin) == 1 && plan.Begin[0].Action == decide.HearIssue
+		if _, notice := onIssue(w, decide.NeedsOwner); !strings.Contains(notice, "gave up") || strings.Contains(notice, "A reply here") != hears {
+			t.Errorf("it hears a reply: %t, and the notice is %q", hears, notice)
+		}
+	}
+}
+
 func TestAnOutsidersIssueSaysWhyItWaits(t *testing.T) {
 	w := wt.New(1, "a")
 	w.Spec.Weight, w.Spec.AwaitsApproval = worker.WeightNeedsHuman, true

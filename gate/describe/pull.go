@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -113,4 +114,45 @@ func Whereabouts(w *worker.Facts) (lines []Line) {
 		lines = append(lines, Line{"pull", fmt.Sprintf("%s, %s ago: %s", Pull(p), Age(p.SeenAt), p.URL)})
 	}
 	return lines
+}
+
+// onForge says under which word the lead lists a worker's pull request, or returns "".
+func onForge(w *worker.Facts) worker.PullStanding {
+	if w.HasPull(worker.PullMerged) || w.HasPull(worker.PullOpen) && !w.Pruned() {
+		return w.PullStanding()
+	}
+	return ""
+}
+
+// questionURL is where a blocked worker's question can be answered, or "".
+func questionURL(w *worker.Facts) string {
+	if w.HasPull(worker.PullOpen) {
+		return w.PullRequest().URL
+	}
+	if w.Spec.IsFromIssue() {
+		return cmp.Or(w.Spec.IssueURL, w.Spec.Source)
+	}
+	return ""
+}
+
+func pullCaveat(w *worker.Facts) string {
+	unsent, _ := w.UntoldRemarks()
+	switch p, standing := w.PullRequest(), w.PullStanding(); {
+	case standing == worker.PullRed:
+		return w.RedReason()
+	case standing != worker.PullGreen:
+	case len(unsent) > 0:
+		return "no attempt was left for " + Count(len(unsent), "remark") + " by bots"
+	case p.Draft:
+		return "is a draft"
+	case p.Checks == worker.ChecksNone:
+		return "has no CI"
+	}
+	return ""
+}
+
+func pullTitle(w *worker.Facts) string { return cmp.Or(w.PullRequest().Title, w.Spec.Title) }
+
+func whyRed(w *worker.Facts) string {
+	return fmt.Sprintf("has pull request #%d, which %s", w.PullRequest().Number, w.RedReason())
 }

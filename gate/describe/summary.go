@@ -130,8 +130,8 @@ func whyNeeded(w *ledger.Worker, wave *worker.Wave) string {
 	if v := w.Verdict(); w.State() == worker.Done && v.ChangesJudges() {
 		return "passes only with its own " + text.QuoteList(v.Judges) + `, which "wavedeck land" asks you about; it reported done` + QuotedNote(w.Final())
 	}
-	if w.IsPushed() && w.HasPull(worker.PullOpen) && w.RedReason() != "" {
-		return fmt.Sprintf("has pull request #%d, which %s", w.PullRequest().Number, w.RedReason())
+	if w.IsRed() {
+		return whyRed(&w.Facts)
 	}
 	switch w.State() {
 	case worker.Verified:

@@ -1,7 +1,6 @@
 package describe
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -15,14 +14,6 @@ type PullTotals struct {
 	Red     int `json:"red"`
 	Waiting int `json:"waiting"`
 	Merged  int `json:"merged"`
-}
-
-// onForge says under which word the lead lists a worker's pull request, or returns "".
-func onForge(w *worker.Facts) worker.PullStanding {
-	if w.HasPull(worker.PullMerged) || w.HasPull(worker.PullOpen) && !w.Pruned() {
-		return w.PullStanding()
-	}
-	return ""
 }
 
 func (t *PullTotals) add(w *worker.Facts) {
@@ -41,17 +32,6 @@ func (t *PullTotals) add(w *worker.Facts) {
 
 func (t PullTotals) open() int { return t.Green + t.Red + t.Waiting }
 
-// questionURL is where a blocked worker's question can be answered, or "".
-func questionURL(w *worker.Facts) string {
-	if w.HasPull(worker.PullOpen) {
-		return w.PullRequest().URL
-	}
-	if w.Spec.IsFromIssue() {
-		return cmp.Or(w.Spec.IssueURL, w.Spec.Source)
-	}
-	return ""
-}
-
 // Lead counts and lists the pull requests, the questions, and the other issues that need a person.
 // It has no lines if none of the work is on a forge.
 func (s WaveSummary) Lead() Section {
@@ -66,8 +46,8 @@ func (s WaveSummary) Lead() Section {
 	}
 	for _, standing := range []worker.PullStanding{worker.PullGreen, worker.PullRed, worker.PullWaiting, worker.PullStanding(worker.PullMerged)} {
 		for _, w := range s.Workers {
-			if p := w.PullRequest(); onForge(&w.Facts) == standing {
-				add(string(standing), cmp.Or(p.Title, w.Spec.Title), p.URL, pullCaveat(&w.Facts))
+			if onForge(&w.Facts) == standing {
+				add(string(standing), pullTitle(&w.Facts), w.PullURL(), pullCaveat(&w.Facts))
 			}
 		}
 	}
@@ -95,20 +75,4 @@ func (s WaveSummary) Lead() Section {
 		return Section{}
 	}
 	return lead
-}
-
-func pullCaveat(w *worker.Facts) string {
-	unsent, _ := w.UntoldRemarks()
-	switch p, standing := w.PullRequest(), w.PullStanding(); {
-	case standing == worker.PullRed:
-		return w.RedReason()
-	case standing != worker.PullGreen:
-	case len(unsent) > 0:
-		return "no attempt was left for " + Count(len(unsent), "remark") + " by bots"
-	case p.Draft:
-		return "is a draft"
-	case p.Checks == worker.ChecksNone:
-		return "has no CI"
-	}
-	return ""
 }

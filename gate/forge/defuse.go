@@ -33,7 +33,7 @@ func Defuse(s, owners string) string {
 	s = b.String() + s[copied:]
 
 	mention := regexp.MustCompile("(^|[^A-Za-z0-9/])(@[A-Za-z0-9][\\w-]*)(/[\\w./-]*\\w)?(`?)")
-	s = mention.ReplaceAllStringFunc(s, func(found string) string {
+	reword := func(found string) string {
 		m := mention.FindStringSubmatch(found)
 		before, name, rest, after := m[1], m[2], m[3], m[4]
 		switch {
@@ -43,7 +43,10 @@ func Defuse(s, owners string) string {
 			return before + "`" + name + rest + "`"
 		}
 		return before + "@ " + name[1:] + rest + after
-	})
+	}
+	for range 2 { // a match may take the character in front of the next, as in "@a-@b"
+		s = mention.ReplaceAllStringFunc(s, reword)
+	}
 
 	skipsCI := regexp.MustCompile(`(?i)\[((skip|no)[\s-](ci|actions)|(ci|actions)[\s-]skip)\]`)
 	return skipsCI.ReplaceAllStringFunc(s, func(found string) string {

@@ -86,3 +86,9 @@ func TestOnlyAWritersLastWordAfterAPostApprovesIt(t *testing.T) {
 		}
 	}
 }
+
+func TestMentionsThatTouchAreAllDefused(t *testing.T) {
+	if got := forge.Defuse("@a-@b_@c`@d-@e @types/node", ""); got != "@ a-@ b_@ c`@ d-@ e `@types/node`" {
+		t.Errorf("got %q", got)
+	}
+}

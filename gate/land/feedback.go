@@ -27,13 +27,15 @@ func keyOf(r forge.Remark) string {
 	return fmt.Sprintf("%s@%x", r.Key, sum[:4])
 }
 
-// counts reports whether a remark is feedback for the worker.
-func (s Syncer) counts(r forge.Remark) bool {
-	isListed := slices.ContainsFunc(append([]string{r.Author}, r.BotLogins...), func(login string) bool {
+// trusts reports whether a remark's author may instruct the worker.
+func (s Syncer) trusts(r forge.Remark) bool {
+	return r.ByWriter || slices.ContainsFunc(append([]string{r.Author}, r.BotLogins...), func(login string) bool {
 		return login != "" && slices.ContainsFunc(s.Reviewers, func(listed string) bool { return strings.EqualFold(listed, login) })
 	})
-	return (r.ByWriter || isListed) && !forge.IsMarked(r.Body)
 }
+
+// counts reports whether a remark is feedback for the worker.
+func (s Syncer) counts(r forge.Remark) bool { return s.trusts(r) && !forge.IsMarked(r.Body) }
 
 // readRemarks sets the facts about the remarks that count, and returns all remarks. Asking which threads are resolved is
 // never free, so it is done only if that may keep a remark from the worker.
@@ -120,13 +122,13 @@ func (s Syncer) addRemarks(w *ledger.Worker, all []forge.Remark, f *Feedback) {
 			t, f.Threads = len(f.Threads), append(f.Threads, briefs.Thread{ID: id, Path: r.Path, StartLine: r.StartLine, Line: r.Line})
 		}
 		for j, said := range all[:i+1] {
-			// A writer who replies has read what an outsider said, but not what that was changed to later.
-			isOutsiders := !s.counts(said) && !forge.IsMarked(said.Body)
-			isContext := r.Thread != "" && said.Thread == r.Thread && (s.counts(said) || !said.UpdatedAt.After(r.CreatedAt))
+			// A writer who replies has read what an outsider said, but not what that was changed to later. A bot replies to anyone.
+			isVouchedFor := len(r.BotLogins) == 0 && !said.UpdatedAt.After(r.CreatedAt)
+			isContext := r.Thread != "" && said.Thread == r.Thread && (s.trusts(said) || isVouchedFor)
 			if (j == i || isContext) && !shown[said.Key] {
 				shown[said.Key], size = true, size+len(said.Body)
 				f.Threads[t].Remarks = append(f.Threads[t].Remarks, briefs.Remark{
-					Author: said.Author, Body: said.Body, IsNew: j == i, ByOutsider: isOutsiders, RequestsChanges: said.RequestsChanges,
+					Author: said.Author, Body: said.Body, IsNew: j == i, ByOutsider: !s.trusts(said), RequestsChanges: said.RequestsChanges,
 				})
 			}
 		}

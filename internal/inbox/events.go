@@ -3,7 +3,6 @@
 package inbox
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -226,7 +225,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	return json.Marshal(eventJSON{
 		ID: e.ID, Kind: e.Kind, Worker: e.Worker.Name, Number: e.Worker.Number, Round: e.Round,
 		Repo: e.Worker.Ledger.Checkout, Subject: e.Subject(), Report: Public(e.Report), Reason: reason, At: e.At,
-		URL:   cmp.Or(e.Worker.PullRequest(), &worker.PullRequest{}).URL,
+		URL:   e.Worker.PullURL(),
 		Title: e.Worker.Spec.Title,
 	})
 }

@@ -75,6 +75,21 @@ func (w *Facts) IsPushed() bool {
 	return push.Round == w.RoundNumber() && push.Snapshot.Tree == w.Current().Accepted.Tree
 }
 
+// IsProposed reports whether the worker's work as it stands is in an open pull request.
+func (w *Facts) IsProposed() bool { return w.IsPushed() && w.HasPull(PullOpen) }
+
+// IsRed reports whether the work is proposed, and something is known to keep it from being merged.
+func (w *Facts) IsRed() bool { return w.IsProposed() && w.RedReason() != "" }
+
+// PullURL is the address of the worker's newest pull request, or "".
+func (w *Facts) PullURL() string { return cmp.Or(w.PullRequest(), &PullRequest{}).URL }
+
+// HasEventsWithoutHost reports whether things may have happened to the worker that no host was there to announce.
+func (w *Facts) HasEventsWithoutHost() bool { return w.State() == Gone || w.PullRequest() != nil }
+
+// ChangesElsewhere reports whether the facts about the worker go stale unless a forge or another machine is asked.
+func (w *Facts) ChangesElsewhere() bool { return w.HasPullToFollow() || w.NeedsLink() }
+
 // PullWasClosed reports whether the worker needs a person because its pull request was closed without being merged.
 func (w *Facts) PullWasClosed() bool {
 	return w.HasPull(PullClosed) && w.State() == Accepted && w.StoppedAt.IsZero() && !w.Pruned()
@@ -122,7 +137,7 @@ func (w *Facts) NeedsPerson() bool {
 }
 
 // ConflictKey is the key under which a worker is told that the pull request's head conflicts with its base.
-func (p *PullRequest) ConflictKey() string { return "conflict-" + p.Head }
+func (w *Facts) ConflictKey() string { return "conflict-" + w.PullRequest().Head }
 
 // TakenKey is the key under which a worker is told of a conflict with the commit that someone else pushed.
 func (r *Pushed) TakenKey() string { return "taken-" + r.Taken }

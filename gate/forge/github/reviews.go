@@ -61,7 +61,7 @@ func (c *Client) Remarks(ctx context.Context, number int) (remarks []forge.Remar
 	}
 	add := func(kind string, doc remarkDoc, r forge.Remark) {
 		r.Key, r.Author, r.Body, r.BotLogins = fmt.Sprintf("%s-%d", kind, doc.ID), doc.User.Login, doc.Body, doc.botLogins()
-		if err == nil && !forge.IsMarked(r.Body) {
+		if err == nil {
 			r.ByWriter, err = c.isByWriter(ctx, doc)
 		}
 		remarks = append(remarks, r)
