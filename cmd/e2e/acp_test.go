@@ -31,7 +31,7 @@ func (w world) answerAfterAKill(flags ...string) {
 	w.gate(exitPerson, "blocked", "a")
 	w.saved("a")
 	w.Expect(exitOK, "send", "a", "EXIT: 3")
-	w.contains(w.gate(exitRetry, "worker_gone", "a").Error, "mine ended with exit status 3", "out of memory")
+	w.contains(w.gate(exitRetry, "worker_gone", "a").Error, "it ended with an error: mine ended with exit status 3", "out of memory")
 	w.Expect(exitOK, "resume", "a", "--wait=80s", "EDIT: work\nRUN: test -f work\nRUN: "+done)
 	w.released("a")
 	w.idle("a")

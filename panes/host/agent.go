@@ -108,7 +108,7 @@ func (h *host) runAgent(agent driver.Agent) (relaunch bool, err error) {
 		enforcing.Wait()
 	})
 	if why := agent.LastWords(); err != nil && why != "" {
-		err = fmt.Errorf("%w: %s", err, why)
+		err = fmt.Errorf("an error: %s", why) // the status is only that of the program which said so
 	}
 	return r.relaunching, err
 }
