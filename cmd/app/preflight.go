@@ -125,10 +125,7 @@ func (p *preflight) existing(w *ledger.Worker, names map[int]string, isAbove boo
 		IsOpen: !w.Closed(), Digest: cmp.Or(w.Spec.GoalDigest, w.Spec.Digest), Command: w.Spec.Command,
 		Sandbox: w.Spec.Sandbox, Group: w.Spec.Group.Name, Above: isAbove, Adopt: w.ChildOf(p.Caller),
 		GoalKey: w.Spec.Digest, Dir: w.Spec.Dir, Base: w.Spec.Base, Kind: w.Spec.Kind, Inputs: w.Spec.Inputs,
-		OwnBranch: w.Branch, IsReview: w.Spec.Subject != 0, IsDamaged: w.LoadErr != nil,
-	}
-	if w.HasPull(worker.PullOpen) {
-		e.PullBranch = w.Pushed.Branch
+		OwnBranch: w.Branch, PullBranch: w.OpenPullBranch(), IsReview: w.Spec.Subject != 0, IsDamaged: w.LoadErr != nil,
 	}
 	if w.Branch == "" && !w.Closed() {
 		e.Branch = w.Spec.Branch

@@ -84,6 +84,14 @@ func (w *Facts) IsRed() bool { return w.IsProposed() && w.RedReason() != "" }
 // PullURL is the address of the worker's newest pull request, or "".
 func (w *Facts) PullURL() string { return cmp.Or(w.PullRequest(), &PullRequest{}).URL }
 
+// OpenPullBranch is the remote branch of the worker's open pull request, or "".
+func (w *Facts) OpenPullBranch() string {
+	if !w.HasPull(PullOpen) {
+		return ""
+	}
+	return w.Pushed.Branch
+}
+
 // HasEventsWithoutHost reports whether things may have happened to the worker that no host was there to announce.
 func (w *Facts) HasEventsWithoutHost() bool { return w.State() == Gone || w.PullRequest() != nil }
 
