@@ -36,10 +36,11 @@ func (r *run) read(ctx context.Context) {
 	isFirst := len(r.states) == 0
 	for i, old := range r.workers {
 		w := r.watch.Load(old.WorkerDir)
-		workers[i] = w
 		if f := r.unsaved[w.Number]; f != nil {
-			w.LastFailure = f
+			own := *w // a source may be reading the one that the watch keeps
+			own.LastFailure, w = f, &own
 		}
+		workers[i] = w
 		if w == old {
 			continue
 		}
