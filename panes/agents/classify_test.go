@@ -238,6 +238,17 @@ func TestDraft(t *testing.T) {
 	}
 }
 
+func TestCodexsBoxIsSeenWhenAPastePushesItsFooterOff(t *testing.T) {
+	sig, text := fixture(t, "codex-denied")
+	above, _, _ := strings.Cut(text, "Ask Codex to do anything")
+	for lines, want := range map[int]State{2: Unknown, 20: Ready} {
+		got := profileOf("codex").Classify(sig, fixed(above+"You are a worker.\n"+strings.Repeat("  Do this.\n", lines)))
+		if got.State != want || got.Draft != (want == Ready) {
+			t.Errorf("with %d more lines it is %+v", lines, got)
+		}
+	}
+}
+
 func TestStatus(t *testing.T) {
 	status := func(state screen.State, msg string) screen.Signals {
 		return screen.Signals{Status: screen.Status{Seen: true, State: state, Msg: msg}}

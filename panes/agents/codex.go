@@ -135,14 +135,15 @@ func codexLook(title string, rows []string) Reading {
 	return r
 }
 
-// isCodexFooter checks the rows under the prompt's mark: the rest of the box, one blank row, and a short footer.
+// isCodexFooter checks the rows under the prompt's mark: the rest of the box, one blank row, and a short footer. A tall
+// box pushes the footer off the screen.
 func isCodexFooter(rows []string) bool {
-	gap := lastRow(rows, blank)
-	if gap < 0 || len(rows)-gap > 4 {
+	const tallBox = 12
+	if slices.ContainsFunc(rows, func(row string) bool { return row != "" && row[0] != ' ' }) {
 		return false
 	}
-	allIndented := !slices.ContainsFunc(rows, func(row string) bool { return row != "" && row[0] != ' ' })
-	return allIndented && strings.ContainsAny(strings.Join(rows[gap:], ""), "·?%")
+	gap := lastRow(rows, blank)
+	return len(rows) > tallBox || gap >= 0 && len(rows)-gap <= 4 && strings.ContainsAny(strings.Join(rows[gap:], ""), "·?%")
 }
 
 var codexTimer = sync.OnceValue(func() *regexp.Regexp {
