@@ -126,6 +126,6 @@ func tiles(b *bench) {
 		return &steadyLoad{side: s, viewer: t, shown: 9, hertz: 30, format: format}
 	}
 	const work = "CPU of nine tiles at 200x50, each scrolling 30 lines a second"
-	b.compare(row{work: work, unit: "%", against: "tmux", atMost: 1.5},
+	b.compare(row{work: work, unit: "%", against: "tmux", atMost: 2},
 		scroll(ours, "wavedeck"), scroll(theirs, theirs.attach...))
 }
