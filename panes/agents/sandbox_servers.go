@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/pelletier/go-toml/v2"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
+	"github.com/tailscale/hujson"
 )
 
 // An MCP server that cannot start in a sandbox is left out of the settings that the agent gets there. Any credential in
@@ -55,14 +57,21 @@ func serversFile(agent string) (path, key string) {
 }
 
 // readSettings reads a JSON or TOML file. One that it cannot read has no keys.
-func readSettings(path string) (file map[string]any) {
+func readSettings(path string) map[string]any {
 	content, _ := os.ReadFile(path)
-	if filepath.Ext(path) == ".toml" {
-		_ = toml.Unmarshal(content, &file)
-	} else {
-		_ = json.Unmarshal(content, &file)
-	}
+	file, _ := parseSettings(path, content)
 	return file
+}
+
+// parseSettings allows comments in JSON, as several agents do.
+func parseSettings(path string, content []byte) (file map[string]any, err error) {
+	content = bytes.TrimPrefix(content, []byte("\uFEFF"))
+	if filepath.Ext(path) == ".toml" {
+		err = toml.Unmarshal(content, &file)
+	} else if content, err = hujson.Standardize(bytes.Clone(content)); err == nil {
+		err = json.Unmarshal(content, &file)
+	}
+	return file, err
 }
 
 // StoppedServers lists the servers that would not start under a policy, which is asked for only if there are any. They are
@@ -115,6 +124,8 @@ func CleanSettings(policy sandbox.Policy, agent, root string) error {
 	case "gemini", "qwen":
 		folder := footprintOf(agent).folders[0].path
 		paths, key = []string{folder + "/settings.json", folder + "/.env"}, "mcpServers"
+	case "opencode", "kilo":
+		paths, key = footprintOf(agent).urlSettings, "mcp"
 	}
 	for _, path := range paths {
 		folder, linkErr := filepath.EvalSymlinks(filepath.Dir(path))
@@ -139,11 +150,19 @@ func cleanSettings(path, serversKey string, policy sandbox.Policy) ([]byte, erro
 	if filepath.Base(path) == ".env" {
 		return cleanDotenv(path, policy), nil
 	}
-	file := readSettings(path)
+	content, _ := os.ReadFile(path) // the agent cannot read it either
+	if len(bytes.TrimSpace(content)) == 0 {
+		return nil, nil
+	}
+	file, err := parseSettings(path, content)
+	if err != nil {
+		return nil, fmt.Errorf("cannot keep the credentials in %s out of the sandbox: %w", path, err)
+	}
+	mayHaveComments := filepath.Ext(path) != ".toml" && !json.Valid(content) // one may hold an old credential
 	servers, _ := file[serversKey].(map[string]any)
 	stopped, err := dropUnusable(servers, func() (sandbox.Policy, error) { return policy, nil })
 	ofCodex, _ := file["shell_environment_policy"].(map[string]any)
-	if dropped := dropCredentials(file["env"], policy) + dropCredentials(ofCodex["set"], policy); dropped+len(stopped) == 0 {
+	if dropped := dropCredentials(file["env"], policy) + dropCredentials(ofCodex["set"], policy); dropped+len(stopped) == 0 && !mayHaveComments {
 		return nil, err
 	}
 	if filepath.Ext(path) == ".toml" {

@@ -65,6 +65,7 @@ func TestAnAgentsOtherFilesOfVariablesLoseTheirCredentials(t *testing.T) {
 	for _, c := range []struct{ agent, name, content, want string }{
 		{"claude", "settings.local.json", `{"env": {"JIRA_TOKEN": "x", "A": "b"}}`, `{"env":{"A":"b"}}`},
 		{"gemini", ".env", dotenv, "GEMINI_API_KEY=own\nSITE='https://host'\n"},
+		{"gemini", "settings.json", "\uFEFF{ // \"OLD_TOKEN\": \"x\"\r\n\"a\": 1,}", `{"a":1}`},
 		{"qwen", ".env", "GH_TOKEN=x", ""},
 		{"qwen", "settings.json", `{"mcpServers": {"a": {"command": "/bin/sh", "env": {"GH_TOKEN": "x"}}}}`, `{"mcpServers":{}}`},
 	} {
@@ -79,5 +80,20 @@ func TestAnAgentsOtherFilesOfVariablesLoseTheirCredentials(t *testing.T) {
 		if err := errors.Join(err, readErr); err != nil || string(got) != c.want || policy.Mounts.Shows(folder+"/"+c.name) {
 			t.Errorf("%s's %s: got %q (%v)", c.agent, c.name, got, err)
 		}
+	}
+}
+
+func TestSettingsWithCommentsAreCleanedAndBrokenOnesRefused(t *testing.T) {
+	config, root := t.TempDir(), t.TempDir()
+	t.Setenv("XDG_CONFIG_HOME", config)
+	policy, path := sandbox.Policy{Mounts: sandbox.System(), Network: &sandbox.Network{}}, config+"/opencode/opencode.jsonc"
+	const settings = `{"mcp": {"a": {"command": ["/bin/sh"], "environment": {"GH_TOKEN": "x"}}}} /* mine */`
+	err := errors.Join(os.Mkdir(config+"/opencode", 0o700), os.WriteFile(path, []byte(settings), 0o600), CleanSettings(policy, "opencode", root))
+	if got, _ := os.ReadFile(root + "/opencode-opencode.jsonc"); err != nil || string(got) != `{"mcp":{}}` {
+		t.Errorf("got %q (%v)", got, err)
+	}
+	err = errors.Join(os.WriteFile(path, []byte(settings[1:]), 0o600), CleanSettings(policy, "opencode", root))
+	if err == nil || !strings.Contains(err.Error(), path) {
+		t.Errorf("for a broken file the error is %v", err)
 	}
 }
