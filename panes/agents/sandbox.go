@@ -41,6 +41,8 @@ type footprint struct {
 	hosts        []string // its makers' APIs
 	urlVariables []string // that lead it to another API
 	urlSettings  []string // files whose base URLs do
+	cleaned      []string // files that may hold MCP servers or variables, of which the sandbox gets cleaned copies
+	serversKey   string   // under which they hold the servers
 }
 
 // extensions are the folders of commands, skills and the like that agents have in common.
@@ -63,13 +65,15 @@ func footprintOf(agent string) footprint {
 			folders: []homeFolder{{dir, []string{
 				"settings*.json", "keybindings.json", "output-styles", "local",
 			}}},
-			files: []string{filepath.Join(os.Getenv("HOME"), claudeStateFile)},
+			files:   []string{filepath.Join(os.Getenv("HOME"), claudeStateFile)},
+			cleaned: under(dir, "settings*.json"), serversKey: "mcpServers",
 			hosts: anthropicHosts, urlVariables: []string{"ANTHROPIC_BASE_URL"}, urlSettings: []string{dir + "/settings.json"},
 		}
 	case "codex":
 		return footprint{
 			folders: []homeFolder{{codexHome(), []string{"*.toml", "hooks.json", "packages"}}},
 			hosts:   openAIHosts, urlVariables: []string{"OPENAI_BASE_URL"}, urlSettings: []string{codexHome() + "/config.toml"},
+			cleaned: []string{codexHome() + "/config.toml"}, serversKey: "mcp_servers",
 		}
 	case "gemini":
 		return footprint{
@@ -77,15 +81,18 @@ func footprintOf(agent string) footprint {
 				"settings.json", "trustedFolders.json", "oauth_creds.json", "google_accounts.json", ".env", "policies",
 			}}},
 			hosts: googleHosts, urlVariables: []string{"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"},
+			cleaned: []string{geminiHome() + "/settings.json", geminiHome() + "/.env"}, serversKey: "mcpServers",
 		}
 	case "pi":
 		dir := configDir("PI_CODING_AGENT_DIR", ".pi/agent")
 		return footprint{
 			folders: []homeFolder{{dir, []string{"*.json", "git", "npm"}}},
 			hosts:   slices.Concat(anthropicHosts, openAIHosts, googleHosts), urlSettings: []string{dir + "/models.json"},
+			cleaned: []string{dir + "/mcp.json"}, serversKey: "mcpServers",
 		}
 	case "opencode", "kilo":
 		config := filepath.Join(configDir("XDG_CONFIG_HOME", ".config"), agent)
+		files := []string{filepath.Join(config, agent+".json"), filepath.Join(config, agent+".jsonc"), filepath.Join(config, "config.json")}
 		return footprint{
 			folders: []homeFolder{
 				{config, []string{agent + ".json*", "config.json", "tui.json*"}},
@@ -93,7 +100,7 @@ func footprintOf(agent string) footprint {
 				{filepath.Join(configDir("XDG_STATE_HOME", ".local/state"), agent), []string{"model.json"}},
 			},
 			hosts:       slices.Concat(anthropicHosts, openAIHosts, googleHosts, []string{"opencode.ai", "api.kilo.ai", "models.dev"}),
-			urlSettings: []string{filepath.Join(config, agent+".json"), filepath.Join(config, agent+".jsonc")},
+			urlSettings: files, cleaned: files, serversKey: "mcp",
 		}
 	case "copilot":
 		return footprint{
@@ -107,6 +114,7 @@ func footprintOf(agent string) footprint {
 			folders:      []homeFolder{{dir, []string{"settings.json", ".env"}}},
 			hosts:        []string{"dashscope.aliyuncs.com", "dashscope-intl.aliyuncs.com", "*.dashscope.aliyuncs.com"},
 			urlVariables: []string{"OPENAI_BASE_URL"}, urlSettings: []string{dir + "/settings.json"},
+			cleaned: []string{dir + "/settings.json", dir + "/.env"}, serversKey: "mcpServers",
 		}
 	case "kimi":
 		dir := configDir("KIMI_CODE_HOME", ".kimi-code")

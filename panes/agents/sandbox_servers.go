@@ -39,23 +39,6 @@ type mcpServer struct {
 	TokenVariable             string            `json:"bearer_token_env_var"`
 }
 
-// serversFile returns the file in which the user has given the agent its servers, and their key in it.
-func serversFile(agent string) (path, key string) {
-	switch agent {
-	case "claude":
-		return filepath.Join(configDir("CLAUDE_CONFIG_DIR", ""), claudeStateFile), "mcpServers"
-	case "codex":
-		return filepath.Join(codexHome(), "config.toml"), "mcp_servers"
-	case "gemini":
-		return filepath.Join(geminiHome(), "settings.json"), "mcpServers"
-	case "pi":
-		return filepath.Join(configDir("PI_CODING_AGENT_DIR", ".pi/agent"), "mcp.json"), "mcpServers"
-	case "opencode":
-		return filepath.Join(configDir("XDG_CONFIG_HOME", ".config"), "opencode", "opencode.json"), "mcp"
-	}
-	return "", ""
-}
-
 // readSettings reads a JSON or TOML file. One that it cannot read has no keys.
 func readSettings(path string) map[string]any {
 	content, _ := os.ReadFile(path)
@@ -77,8 +60,15 @@ func parseSettings(path string, content []byte) (file map[string]any, err error)
 // StoppedServers lists the servers that would not start under a policy, which is asked for only if there are any. They are
 // the user's, and those of the checkout.
 func StoppedServers(agent, checkout string, policy func() (sandbox.Policy, error)) ([]StoppedServer, error) {
-	path, key := serversFile(agent)
-	servers, _ := readSettings(path)[key].(map[string]any)
+	needs, servers := footprintOf(agent), map[string]any{}
+	files := needs.cleaned
+	if agent == "claude" {
+		files = []string{filepath.Join(configDir("CLAUDE_CONFIG_DIR", ""), claudeStateFile)} // claudeSandboxEnv copies it
+	}
+	for _, path := range files {
+		ofFile, _ := readSettings(path)[needs.serversKey].(map[string]any)
+		maps.Copy(servers, ofFile)
+	}
 	stopped, err := dropUnusable(servers, policy)
 	if agent != "claude" || err != nil {
 		return stopped, err
@@ -116,23 +106,13 @@ func stoppedProjectServers(l Launch) ([]byte, error) {
 // CleanSettings gives the sandbox copies of the agent's settings that lack those servers, and any credential among the
 // variables that they set. The copies are kept under root.
 func CleanSettings(policy sandbox.Policy, agent, root string) error {
-	servers, key := serversFile(agent)
-	paths := []string{servers}
-	switch agent {
-	case "claude": // claudeSandboxEnv copies the file that has its servers
-		paths = under(claudeHome(), "settings*.json")
-	case "gemini", "qwen":
-		folder := footprintOf(agent).folders[0].path
-		paths, key = []string{folder + "/settings.json", folder + "/.env"}, "mcpServers"
-	case "opencode", "kilo":
-		paths, key = footprintOf(agent).urlSettings, "mcp"
-	}
-	for _, path := range paths {
+	needs := footprintOf(agent)
+	for _, path := range needs.cleaned {
 		folder, linkErr := filepath.EvalSymlinks(filepath.Dir(path))
-		if path == "" || linkErr != nil {
+		if linkErr != nil {
 			continue // with no folder, there are no settings
 		}
-		content, err := cleanSettings(path, key, policy)
+		content, err := cleanSettings(path, needs.serversKey, policy)
 		copied := filepath.Join(root, agent+"-"+filepath.Base(path))
 		if err == nil && content != nil {
 			err = renameio.WriteFile(copied, content, 0o600)

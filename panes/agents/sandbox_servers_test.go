@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -95,5 +96,34 @@ func TestSettingsWithCommentsAreCleanedAndBrokenOnesRefused(t *testing.T) {
 	err = errors.Join(os.WriteFile(path, []byte(settings[1:]), 0o600), CleanSettings(policy, "opencode", root))
 	if err == nil || !strings.Contains(err.Error(), path) {
 		t.Errorf("for a broken file the error is %v", err)
+	}
+}
+
+func TestEachServerThatIsLeftOutIsNamed(t *testing.T) {
+	for _, c := range []struct{ agent, file, key string }{
+		{"gemini", ".gemini/settings.json", "mcpServers"},
+		{"qwen", ".qwen/settings.json", "mcpServers"},
+		{"pi", ".pi/agent/mcp.json", "mcpServers"},
+		{"opencode", ".config/opencode/opencode.jsonc", "mcp"},
+		{"opencode", ".config/opencode/config.json", "mcp"},
+		{"kilo", ".config/kilo/kilo.json", "mcp"},
+	} {
+		home, root := t.TempDir(), t.TempDir()
+		t.Setenv("HOME", home)
+		t.Setenv("XDG_CONFIG_HOME", "")
+		path := filepath.Join(home, c.file)
+		content := fmt.Sprintf(`{%q: {"container": {"command": "docker"}}}`, c.key)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		policy := sandbox.Policy{Mounts: sandbox.Mounts{}}
+		stopped, err := StoppedServers(c.agent, "", func() (sandbox.Policy, error) { return policy, nil })
+		if err := errors.Join(err, CleanSettings(policy, c.agent, root)); err != nil {
+			t.Fatal(err)
+		}
+		copied, err := os.ReadFile(filepath.Join(root, c.agent+"-"+filepath.Base(path)))
+		if len(stopped) != 1 || err != nil || strings.Contains(string(copied), "docker") {
+			t.Errorf("%s: stopped %v, and the sandbox gets %s (%v)", c.file, stopped, copied, err)
+		}
 	}
 }
