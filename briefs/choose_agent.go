@@ -99,7 +99,7 @@ func (p *preflight) askAgent(b Brief) agentResult {
 // It never passes on a bypass, or a mode that the brief's agent does not have.
 func (p *preflight) inheritPermissionMode(e *entry) {
 	startsAgent := p.Agent != nil && !e.Plain() && e.Name != p.Pane
-	if !startsAgent || !e.HasUsersRights() || e.PermissionMode != "" || p.Caller.PermissionMode == "" {
+	if !startsAgent || e.PermissionMode != "" || p.Caller.PermissionMode == "" {
 		return
 	}
 	inheriting := e.Brief

@@ -25,8 +25,11 @@ func (p *preflight) checkDelegation(e *entry) {
 	if e.AutoPush && p.Caller.Name != "" && !own.AutoPush {
 		p.reportExcess(e.at("auto-push"), "brief allows, which has no auto-push")
 	}
+}
+
+func (p *preflight) checkModeWithinCallers(e *entry) {
 	mode := p.Caller.PermissionMode
-	if mode != "" && e.HasUsersRights() && e.values["permission-mode"].level > fromDefaults && settings.ModeRank(e.PermissionMode) > settings.ModeRank(mode) {
+	if mode != "" && e.values["permission-mode"].level > fromDefaults && settings.ModeRank(e.PermissionMode) > settings.ModeRank(mode) {
 		p.reportExcess(e.at("permission-mode"), "permission mode "+mode)
 	}
 }

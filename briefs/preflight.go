@@ -230,9 +230,9 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 		p.raiseWeight(e)
 		p.chooseRunner(e)
 		if !e.Adopted {
-			p.checkRestricted(e)
+			p.checkWeightKept(e)
 			p.checkMachine(e)
-			p.checkSandbox(e)
+			p.checkConfinement(e)
 			p.checkDelegation(e)
 			p.checkComplete(e)
 			p.checkEnforcement(e)
@@ -245,7 +245,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 		p.pairReview(e)
 		for _, e := range []*entry{e, e.review} {
 			if e != nil && !e.Adopted {
-				p.inheritPermissionMode(e)
+				p.choosePermissionMode(e)
 				p.checkAgent(e)
 				p.checkTokensCounted(e)
 				p.checkEscalation(e)
@@ -282,7 +282,7 @@ func CheckSettings(s settings.Settings) error {
 		p.vetCommands(v.at, "check", v.items)
 	}
 	p.vetSetup()
-	p.readContext(false)
+	p.readContext(bounded{})
 	return p.Err()
 }
 

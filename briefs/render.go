@@ -183,7 +183,7 @@ func limitLines(b Brief) []string {
 		rule += " You need not commit."
 	}
 	lines = append(lines, rule, "- Your port is in the variable WAVEDECK_PORT.")
-	if !b.HasUsersRights() {
+	if b.Sandbox {
 		lines = append(lines, "- You are in a sandbox, without the user's credentials (enforced).")
 	}
 	if b.SessionBreak {

@@ -112,7 +112,7 @@ func (a Allowed) key(name string, b Brief) error {
 	case "check":
 		return a.Checks(b.Check, nil)
 	case "sandbox":
-		isAllowed = a.defaults.HasUsersRights()
+		isAllowed = !a.defaults.Sandbox
 	case "role", "interns": // such a worker gets the command line, which has no restriction
 		isAllowed = !b.MayDispatch() || a.defaults.MayDispatch()
 	case "auto-push":
@@ -124,16 +124,16 @@ func (a Allowed) key(name string, b Brief) error {
 	return unsafe("this " + name)
 }
 
-// checkRestricted refuses what a restricted caller may not ask for. What the settings choose is the user's own wish.
+func (p *preflight) checkWeightKept(e *entry) {
+	if allowed := p.Caller.Allowed; allowed != nil && allowed.defaults.NeedsHuman() && !e.NeedsHuman() {
+		p.refuse(e.at("weight"), "the settings give work the weight needs-human, which the MCP server lowers only with --allow-unsafe")
+	}
+}
+
+// checkRestricted refuses what a restricted caller may not ask for outside a sandbox. What the settings choose is the user's own wish.
 func (p *preflight) checkRestricted(e *entry) {
 	allowed := p.Caller.Allowed
 	if allowed == nil {
-		return
-	}
-	if allowed.defaults.NeedsHuman() && !e.NeedsHuman() {
-		p.refuse(e.at("weight"), "the settings give work the weight needs-human, which the MCP server lowers only with --allow-unsafe")
-	}
-	if !e.HasUsersRights() {
 		return
 	}
 	for _, k := range Keys() {

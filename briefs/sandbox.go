@@ -89,14 +89,34 @@ func (p *preflight) sandboxWayOut() string {
 	return ", or pass --sandbox=false"
 }
 
-// checkSandbox refuses a sandboxed brief that could not work, or that the machine could not confine.
-func (p *preflight) checkSandbox(e *entry) {
+// choosePermissionMode leaves a sandboxed worker without one, since its prompts would stall it.
+func (p *preflight) choosePermissionMode(e *entry) {
 	if !e.Sandbox {
-		if name := p.sandboxedPredecessor(e); name != "" {
-			p.warn(e.at("after"), "%q has no sandbox, and will run the code of %q, which has one", e.Name, name)
-		}
+		p.inheritPermissionMode(e)
+	}
+}
+
+// boundsFor keeps a stranger's settings or brief from carrying a file into a sandbox, and a restricted caller from having one read.
+func (p *preflight) boundsFor(e *entry) bounded {
+	isRestricted := p.Caller.Allowed != nil
+	return bounded{project: e.Sandbox, briefFile: e.draft.isFile && (e.Sandbox || isRestricted), caller: isRestricted}
+}
+
+// checkConfinement holds a brief to the rules of a sandbox, or to those that stand in for one.
+func (p *preflight) checkConfinement(e *entry) {
+	if e.Sandbox {
+		p.checkSandbox(e)
 		return
 	}
+	p.checkRestricted(e)
+	p.checkModeWithinCallers(e)
+	if name := p.sandboxedPredecessor(e); name != "" {
+		p.warn(e.at("after"), "%q has no sandbox, and will run the code of %q, which has one", e.Name, name)
+	}
+}
+
+// checkSandbox refuses a sandboxed brief that could not work, or that the machine could not confine.
+func (p *preflight) checkSandbox(e *entry) {
 	if p.startsOnlySandboxes() && e.isFlaggedOff() {
 		p.refuse(e.at("sandbox"), "an MCP client cannot turn the sandbox off; leave that out%s", p.sandboxWayOut())
 	}

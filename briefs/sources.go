@@ -53,9 +53,13 @@ func (b *Brief) FilesToAttach() (files []worktree.Attachment) {
 	return files
 }
 
+// bounded says who may name only files that are in the checkout or beside the brief.
+type bounded struct{ project, briefFile, caller bool }
+
 func (p *preflight) readSources(e *entry) {
-	e.Context = p.readContext(e.Sandbox)
-	if e.draft.isFile && (e.Sandbox || p.Caller.Allowed != nil) {
+	is := p.boundsFor(e)
+	e.Context = p.readContext(is)
+	if is.briefFile {
 		p.checkBriefFile(e)
 	}
 	bytesLeft := text.MaxMessage
@@ -69,11 +73,10 @@ func (p *preflight) readSources(e *entry) {
 			folders = []string{".", p.Root}
 		}
 		var bounds []string
-		switch isRestricted := p.Caller.Allowed != nil; {
-		case v.level == fromDefaults && (!e.Sandbox || !isProjects(v.at.File)):
-		case v.level == fromDefaults, v.level == fromBrief && e.draft.isFile && (e.Sandbox || isRestricted):
+		switch {
+		case v.level == fromDefaults && is.project && isProjects(v.at.File), v.level == fromBrief && is.briefFile:
 			bounds = folders
-		case isRestricted:
+		case v.level != fromDefaults && is.caller:
 			bounds = []string{p.Root}
 		}
 		// Past the limit the brief is refused for its size, whatever else it names.
@@ -98,13 +101,13 @@ func (p *preflight) readSources(e *entry) {
 	}
 }
 
-func (p *preflight) readContext(isSandboxed bool) []Source {
+func (p *preflight) readContext(is bounded) []Source {
 	path := p.Settings.Context
 	if path == "" {
 		return nil
 	}
 	var bounds []string
-	if file := p.Settings.ContextAt.File; isSandboxed && isProjects(file) {
+	if file := p.Settings.ContextAt.File; is.project && isProjects(file) {
 		bounds = []string{filepath.Dir(file)}
 	}
 	found := p.readSource(path, bounds)

@@ -66,7 +66,7 @@ func (a *App) checkRestricted(asked steering, workers ...*ledger.Worker) error {
 	}
 	allowed := a.allowed(s)
 	for _, w := range workers {
-		if !w.Spec.HasUsersRights() {
+		if w.Spec.Sandbox {
 			continue
 		}
 		err := cmp.Or(allowed.Checks(asked.checks, w.Spec.Check),

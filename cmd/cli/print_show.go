@@ -32,7 +32,7 @@ func printShow(out io.Writer, doc *api.ShowDoc) {
 	fmt.Fprintln(out, describe.Detail(&w.Facts, ledger.WaveOf(w)))
 	fmt.Fprintf(out, "\nAsked, %s ago\n", describe.Age(w.CreatedAt))
 	printLong(out, "goal", w.Goal())
-	printAsked(out, w.Spec)
+	printAsked(out, w.Spec, w.SandboxNote())
 	fmt.Fprintln(out, "\nRecorded")
 	printRecorded(out, doc.Worker)
 	printChecksRun(out, w)
@@ -64,13 +64,11 @@ func commaList(words ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "" }), ", ")
 }
 
-func printAsked(out io.Writer, s worker.Spec) {
+func printAsked(out io.Writer, s worker.Spec, sandbox string) {
 	printFact(out, "run by", "%s", cmp.Or(commaList(s.Agent, s.Model, s.PermissionMode), shellquote.Join(s.Command...)))
 	printFact(out, "as", "%s; reports to %s",
 		commaList(string(s.Kind), string(s.Role), string(s.Weight)), s.Notify.Owner)
-	if s.Sandbox {
-		printFact(out, "sandbox", "yes")
-	}
+	printFact(out, "in", "%s", sandbox)
 	printFact(out, "base", "%s", s.Base)
 	printFact(out, "dir", "%s", s.Dir)
 	if s.SessionBreak {

@@ -139,18 +139,25 @@ func TestTheModelAndTheDecisionDoNoIO(t *testing.T) {
 	}
 }
 
-func TestFewFilesAskWhetherAWorkerHasAPullRequest(t *testing.T) {
-	owners := regexp.MustCompile(`^(gate/(forge|land)|internal/(worker|ledger))/`)
-	question := regexp.MustCompile(`\.(PullRequest|HasPull\w*)\(|\.Pushed\.Pull\b`)
-	askers := slices.DeleteFunc(goFiles(t), func(file string) bool {
-		source, err := os.ReadFile(filepath.Join(repoRoot, file))
-		if err != nil {
-			t.Fatal(err)
+func TestFewFilesAskWhatKindOfWorkerTheyHave(t *testing.T) {
+	for _, kind := range []struct{ what, owners, question string }{
+		{"has a pull request", `gate/(forge|land)`, `\.(PullRequest|HasPull\w*)\(|\.Pushed\.Pull\b`},
+		{"is far", `panes/machine`, `\.(IsFar|IsLocal)\(\)|\.Far [!=]= nil`},
+		{"is sandboxed", `panes/workspace|internal/sandbox`, `\.Sandboxed\(|\b(if|case) [^{\n]*\b(e|b|s|w|spec|Spec|keys)\.Sandbox[ :)]`},
+	} {
+		owners := regexp.MustCompile(`^(` + kind.owners + `|internal/(worker|ledger))/`)
+		question := regexp.MustCompile(kind.question)
+		askers := slices.DeleteFunc(goFiles(t), func(file string) bool {
+			source, err := os.ReadFile(filepath.Join(repoRoot, file))
+			if err != nil {
+				t.Fatal(err)
+			}
+			return !isProduct(file) || owners.MatchString(file) || !question.Match(source)
+		})
+		t.Logf("%s: %q", kind.what, askers)
+		if len(askers) > 5 {
+			t.Errorf("more than five files ask whether a worker %s, so give its type a method for what they want to know", kind.what)
 		}
-		return !isProduct(file) || owners.MatchString(file) || !question.Match(source)
-	})
-	if len(askers) > 5 {
-		t.Errorf("more than five files ask, so give the worker a method for what they want to know: %q", askers)
 	}
 }
 

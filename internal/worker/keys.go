@@ -44,9 +44,6 @@ func (k FixedKeys) Can() Abilities {
 // IsLocal reports whether the brief asks for this machine.
 func (k FixedKeys) IsLocal() bool { return k.Machine == "" || k.Machine == LocalMachine }
 
-// HasUsersRights reports whether its commands can do all that the user can, so that only its agent's prompts bound it.
-func (k FixedKeys) HasUsersRights() bool { return !k.Sandbox }
-
 // NeedsNoPrompts reports whether its agent asks for nothing, and is bounded all the same. bypasses is true if its
 // permission mode or its arguments turn the prompts off.
 func (k FixedKeys) NeedsNoPrompts(bypasses bool) bool {
