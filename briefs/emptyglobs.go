@@ -19,10 +19,13 @@ func (p *preflight) checkGlobs(e *entry) {
 	}
 }
 
-func (p *preflight) checkCriticalGlobs() {
-	at := Position(p.Settings.CriticalAt)
-	for _, glob := range p.Settings.Critical {
-		p.checkGlob(at, "critical", glob, !slices.Contains(p.Settings.UsersCritical, glob))
+func (p *preflight) checkSettingsGlobs() {
+	s := p.Settings
+	for _, glob := range s.Critical {
+		p.checkGlob(Position(s.CriticalAt), "critical", glob, !slices.Contains(s.UsersCritical, glob))
+	}
+	for _, glob := range s.Deps.Inputs {
+		p.checkGlob(Position(s.DepsInputsAt), "deps-inputs", glob, isProjectFile(s.DepsInputsAt.File))
 	}
 }
 

@@ -196,7 +196,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 	p := newPreflight(w)
 	p.readDefaults()
 	p.vetSetup()
-	p.checkCriticalGlobs()
+	p.checkSettingsGlobs()
 	if c := w.Caller; c.Name != "" && c.Role == worker.RoleWorker && !c.Interns {
 		p.refuse(Position{}, "%q is a worker and may not dispatch; report blocked, and ask your owner for interns",
 			c.Name)

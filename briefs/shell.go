@@ -19,11 +19,12 @@ func VetChecks(source string, checks []string) (warnings []Problem, err error) {
 }
 
 func (p *preflight) vetSetup() {
+	p.vetCommands(Position(p.Settings.DepsAt), "deps", p.Settings.Deps.Commands)
 	p.vetCommands(Position(p.Settings.SetupAt), "setup", p.Settings.Setup)
 	p.vetCommands(Position(p.Settings.TeardownAt), "teardown", p.Settings.Teardown)
 }
 
-// vetCommands reports the mistakes in the commands of a key: "check", "setup" or "teardown".
+// vetCommands reports the mistakes in the commands of a key: "check", "deps", "setup" or "teardown".
 func (p *preflight) vetCommands(at Position, key string, commands []string) {
 	for _, command := range commands {
 		for _, m := range shellMistakes(command, key == "check") {

@@ -257,9 +257,10 @@ func (d *dispatch) specOf(ctx context.Context, b briefs.Brief) (worker.Spec, err
 		Title: b.Title(), Source: b.File, Digest: worker.GoalKey(b.Goal), GoalDigest: worker.DigestOf(b.Goal), Inputs: b.Inputs(),
 		FixedKeys: b.FixedKeys, TaskKeys: b.TaskKeys, BaseBranch: d.bases[b.Base].Branch,
 		Group: worker.Group{Name: b.Group}, BreakReason: b.BreakReason, On: b.Start.On,
-		Critical: d.settings.Critical, Setup: d.settings.Setup, Teardown: d.settings.Teardown, SandboxLimits: d.settings.Sandbox.Project,
-		Kept:   workspace.Keep(ctx, d.Repo, d.settings, b.Agent),
-		Notify: worker.OwnerID{Owner: box.Owner, Repo: box.Ledger.Key},
+		Critical: d.settings.Critical, Deps: d.settings.Deps, Setup: d.settings.Setup, Teardown: d.settings.Teardown,
+		SandboxLimits: d.settings.Sandbox.Project,
+		Kept:          workspace.Keep(ctx, d.Repo, d.settings, b.Agent),
+		Notify:        worker.OwnerID{Owner: box.Owner, Repo: box.Ledger.Key},
 	}
 	if d.caller != nil {
 		spec.Parent = new(d.caller.ID())

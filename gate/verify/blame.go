@@ -20,7 +20,7 @@ func (e *verifier) blameWorkOrBase(ctx context.Context, f *failure) (stepResult,
 		return resultf(worker.Fail, "%s", f)
 	}
 	key := worker.DigestOf(fmt.Sprintf("%q", slices.Concat(shared, e.settings.Setup,
-		[]string{e.verdict.Onto, e.w.Spec.Dir, e.w.MachineName(), e.includedDigest, e.sandboxRules()})))
+		[]string{e.verdict.Onto, e.w.Spec.Dir, e.w.MachineName(), e.includedDigest, e.sandboxRules(), e.settings.Deps.Key()})))
 	onBase, err := e.w.Ledger.BaseFailure(ctx, key, e.again, func() ([]string, error) {
 		alone := *e
 		alone.checks = shared

@@ -18,7 +18,7 @@ import (
 func (e *verifier) runChecks(ctx context.Context, run machine.Check) (*failure, error) {
 	e.ranChecks = true
 	run.Onto, run.Hooks, run.Timeout = e.onto, e.hooks, e.timeout
-	run.Checks, run.Setup, run.Teardown = e.checks, e.settings.Setup, e.settings.Teardown
+	run.Checks, run.Deps, run.Setup, run.Teardown = e.checks, e.settings.Deps, e.settings.Setup, e.settings.Teardown
 	checked, err := e.onMachine(ctx, run)
 	e.addLeaks(checked.Leaks)
 	if run.HookCalls.Message != "" {
@@ -134,7 +134,7 @@ func runSentCheck(ctx context.Context, w *ledger.Worker, check machine.Check) (c
 	}
 	e := &verifier{w: w, checks: check.Checks, timeout: check.Timeout, onto: check.Onto}
 	e.hooks = check.Hooks
-	e.settings.Setup, e.settings.Teardown = check.Setup, check.Teardown
+	e.settings.Deps, e.settings.Setup, e.settings.Teardown = check.Deps, check.Setup, check.Teardown
 	if e.repo, err = worktree.Open(ctx, w.Ledger.Checkout); err != nil {
 		return checked, err
 	}

@@ -66,7 +66,7 @@ func (e *verifier) whyOutOfScope(change worktree.Change, scripts []string) strin
 // scripts lists the files that the checks, the setup and the teardown run.
 func (e *verifier) scripts() []string {
 	return slices.Concat(scriptsRunBy(slices.Concat(e.w.Spec.Check, e.checks), e.w.Spec.Dir),
-		scriptsRunBy(slices.Concat(e.settings.Setup, e.settings.Teardown), "."))
+		scriptsRunBy(slices.Concat(e.settings.Deps.Commands, e.settings.Setup, e.settings.Teardown), "."))
 }
 
 func scriptsRunBy(commands []string, dir string) (scripts []string) {

@@ -20,7 +20,7 @@ import (
 func (e *verifier) planSecondRun(ctx context.Context, changes []worktree.Change, named []string) (judges.SecondRun, error) {
 	return judges.Plan(ctx, judges.Work{
 		Repo: e.repo, Base: e.onto, Merged: e.verdict.Merged, Changes: changes,
-		Checks: e.checks, Dir: e.w.Spec.Dir, Setup: e.settings.Setup, Scratch: e.scratch(),
+		Checks: e.checks, Dir: e.w.Spec.Dir, Setup: slices.Concat(e.settings.Deps.Commands, e.settings.Setup), Scratch: e.scratch(),
 		MayChange: func(path string) bool { return briefs.ListsExactly(named, path) },
 	})
 }

@@ -72,7 +72,7 @@ func (e *verifier) mayShareChecks(ctx context.Context, below *Layer) bool {
 		return false
 	}
 	if below != nil {
-		sameSetup := slices.Equal(below.verifier.settings.Setup, e.settings.Setup)
+		sameSetup := slices.Equal(below.verifier.settings.Setup, e.settings.Setup) && below.verifier.settings.Deps.Key() == e.settings.Deps.Key()
 		sameSandbox := below.verifier.sandboxRules() == e.sandboxRules()
 		sameMachine := below.Worker.MachineName() == e.w.MachineName()
 		if !sameSetup || !sameSandbox || !sameMachine || below.Worker.Spec.Dir != e.w.Spec.Dir {

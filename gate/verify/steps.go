@@ -222,6 +222,9 @@ func (e *verifier) key() string {
 		{rules, v.Tree, v.Onto, v.Merged, spec.CheckTimeout.String(), e.includedDigest},
 		e.checks, e.settings.Setup, spec.Prove, spec.Owns, spec.Protect, results, e.preCommitText(),
 	}
+	if deps := e.settings.Deps; len(deps.Commands) > 0 {
+		parts = append(parts, []string{deps.Key()})
+	}
 	if sandbox := e.sandboxRules(); sandbox != "" {
 		parts = append(parts, []string{sandbox})
 	}

@@ -165,7 +165,7 @@ func (p Pending) isAnywhereIn(doc string) bool {
 // texts returns what is approved separately: each command of a list of commands, or else the whole value.
 func (e entry) texts(file string) (texts []Pending) {
 	whole := Pending{Position: Position{file, e.line}, Key: e.name(), Values: e.values, IsList: e.isList, canonicalKey: e.canonicalName()}
-	if !e.is("setup", "teardown", "defaults.check", "reviewers") || len(e.values) == 0 {
+	if !e.is("deps", "setup", "teardown", "defaults.check", "reviewers") || len(e.values) == 0 {
 		return []Pending{whole}
 	}
 	for _, value := range e.values {

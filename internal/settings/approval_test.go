@@ -25,7 +25,7 @@ func TestWhatIsPendingHasNoEffect(t *testing.T) {
 			"setup = 'x'", "Teardown = ['x']", "on_event = 'x'", "agents.claude.command = 'x'", "agents.claude.resume = 'x'", "agents.mine.acp = ['x']",
 			"agents.claude.ready = '.'", "weights.cheap-ok.command = 'x'", "weights.cheap-ok.agent = 'pi'", "defaults.check = 'x'",
 			"defaults.command = 'x'", "defaults.args = '-x'", "defaults.agent = 'pi'", "defaults.best-of = ['pi', 'codex']",
-			"defaults.permissionMode = 'bypassPermissions'", "defaults.a-later-key = 'x'",
+			"defaults.permissionMode = 'bypassPermissions'", "defaults.a-later-key = 'x'", "deps = 'x'", "deps_inputs = 'x'",
 		},
 		false: {
 			"hooks = false", "reviewers = 'someone'", "context = '/etc/passwd'", "defaults.spec = 'a, ../b'", "setup = []",

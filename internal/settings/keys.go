@@ -29,7 +29,7 @@ func findName[T ~string](what, word string, names ...T) (T, error) {
 
 var topKeys = []string{
 	"defaults", "agents", "weights", "roles", "setup", "context", "critical", "strict", "detach-key", "on-event",
-	"hooks", "teardown", "dev", "branch-prefix", "reviewers", "post-comments", "sandbox", "machines",
+	"hooks", "teardown", "dev", "branch-prefix", "reviewers", "post-comments", "sandbox", "machines", "deps", "deps-inputs",
 }
 
 func topKey(word string) (string, error) { return findName("key", word, topKeys...) }
@@ -99,6 +99,12 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 		return s.setWeight(e)
 	case "roles":
 		return s.setRole(file, e)
+	case "deps":
+		s.DepsAt = at
+		s.Deps.Commands = e.commands()
+	case "deps-inputs":
+		s.DepsInputsAt = at
+		s.Deps.Inputs, err = text.Globs(e.values, !e.isList)
 	case "setup":
 		s.SetupAt = at
 		s.Setup = e.commands()

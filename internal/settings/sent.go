@@ -12,12 +12,14 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/wavedeck/wavedeck/internal/sandbox"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // Sent is the part of the settings that a worker's host and checks need on another machine. Its paths begin with "~/"
 // or "./" if they are in the home folder or the checkout.
 type Sent struct {
 	Agents            map[string]Agent
+	Deps              worker.Deps
 	Setup, Teardown   []string
 	Read, Write, Hide []string
 	Env               []string // names only
@@ -41,7 +43,7 @@ func (s Settings) ToSend(root string) Sent {
 		return short
 	}
 	limits := s.Sandbox.Limits(s.Sandbox.Project)
-	return Sent{s.Agents, s.Setup, s.Teardown, shorten(s.Sandbox.Read), shorten(s.Sandbox.Write), shorten(limits.Hide), s.Sandbox.Env, limits.Network}
+	return Sent{s.Agents, s.Deps, s.Setup, s.Teardown, shorten(s.Sandbox.Read), shorten(s.Sandbox.Write), shorten(limits.Hide), s.Sandbox.Env, limits.Network}
 }
 
 // Save stores the settings for Load, in the copy of a repository at root.
@@ -76,7 +78,7 @@ func (s *Settings) addSent(root string) error {
 	hide, hideErr := entry{values: sent.Hide}.paths(root)
 	s.Sandbox.Read, s.Sandbox.Env = append(s.Sandbox.Read, read...), append(s.Sandbox.Env, sent.Env...)
 	s.Agents, s.WasSent = s.AgentsOver(sent.Agents), true
-	s.Setup, s.Teardown, s.OnEvent = sent.Setup, sent.Teardown, "" // on-event runs where the worker was dispatched
+	s.Deps, s.Setup, s.Teardown, s.OnEvent = sent.Deps, sent.Setup, sent.Teardown, "" // on-event runs where the worker was dispatched
 	limits := &s.Sandbox.User
 	s.Sandbox.Write, limits.Hide = append(s.Sandbox.Write, write...), append(limits.Hide, hide...)
 	if limits.Network == nil {

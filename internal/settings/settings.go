@@ -29,6 +29,7 @@ type Settings struct {
 	Weights    map[worker.Weight]Weight // [weights.NAME]
 	Machines   map[string]Machine       // [machines.NAME]
 	Roles      map[worker.Role]string   // [roles]: texts that replace the built-in ones
+	Deps       worker.Deps              // run before Setup, unless their result can be reused
 	Setup      []string                 // shell commands run in each new worktree
 	Teardown   []string                 // shell commands run before a worktree is removed
 	Dev        string                   // a shell command that serves the project
@@ -56,7 +57,7 @@ type Settings struct {
 	BranchPrefix *string // nil for the default, as it may be empty
 
 	// Where these keys were set, for pre-flight's messages about them.
-	SetupAt, TeardownAt, ContextAt, CriticalAt, BranchPrefixAt Position
+	DepsAt, DepsInputsAt, SetupAt, TeardownAt, ContextAt, CriticalAt, BranchPrefixAt Position
 }
 
 // A Position is a line of a settings file.

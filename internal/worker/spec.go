@@ -37,6 +37,7 @@ type Spec struct {
 
 	// The settings of these names as they were at dispatch. The main checkout may be on another branch by now.
 	Critical []string `json:"critical,omitempty"`
+	Deps     Deps     `json:"deps,omitzero"`
 	Setup    []string `json:"setup,omitempty"`
 	Teardown []string `json:"teardown,omitempty"`
 
@@ -49,6 +50,15 @@ type Spec struct {
 	Parent *WorkerID `json:"parent,omitempty"` // the worker that dispatched this one
 	From   string    `json:"from,omitempty"`   // the caller's ledger, if it is another repository's
 }
+
+// Deps are the settings deps and deps-inputs: commands whose result depends only on some tracked files.
+type Deps struct {
+	Commands []string `json:"commands,omitempty"`
+	Inputs   []string `json:"inputs,omitempty"` // globs; if there are none, the lockfiles and manifests
+}
+
+// Key tells one Deps from another.
+func (d Deps) Key() string { return fmt.Sprintf("%q %q", d.Commands, d.Inputs) }
 
 // OwnerID names an owner in the ledger with the key Repo.
 type OwnerID struct {
@@ -89,7 +99,7 @@ func (s *Spec) IsFromIssue() bool {
 	return strings.HasPrefix(s.Source, "https://") || strings.HasPrefix(s.Source, "http://")
 }
 
-// KeptSettings are the settings that choose a worker's commands, as they were at dispatch. Spec has setup and teardown.
+// KeptSettings are the settings that choose a worker's commands, as they were at dispatch. Spec has deps, setup and teardown.
 type KeptSettings struct {
 	Branch  string                    `json:"branch"` // of the main checkout, or its commit if it had none
 	OnEvent string                    `json:"on_event,omitempty"`

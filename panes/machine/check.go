@@ -9,6 +9,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -19,6 +20,7 @@ type Check struct {
 	ID                      string
 	Title, Tree, Onto       string
 	Checks, Setup, Teardown []string
+	Deps                    worker.Deps
 	Timeout                 time.Duration
 	ScratchFiles            map[string][]byte // by their paths in the scratch folder
 	Hooks                   worktree.Hooks

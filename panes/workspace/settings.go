@@ -15,6 +15,9 @@ import (
 // only if it is approved, and the main checkout is on the same branch: that is how a user mends a broken setup.
 func Settings(ctx context.Context, w *ledger.Worker) (settings.Settings, error) {
 	s, err := settings.Of(w.Ledger)
+	if len(s.Deps.Commands) == 0 {
+		s.Deps = w.Spec.Deps
+	}
 	if len(s.Setup) == 0 {
 		s.Setup = w.Spec.Setup
 	}
@@ -37,7 +40,7 @@ func Settings(ctx context.Context, w *ledger.Worker) (settings.Settings, error) 
 }
 
 func withKept(s settings.Settings, spec worker.Spec) settings.Settings {
-	s.Setup, s.Teardown = spec.Setup, spec.Teardown
+	s.Deps, s.Setup, s.Teardown = spec.Deps, spec.Setup, spec.Teardown
 	if spec.Kept == nil {
 		return s
 	}
