@@ -16,8 +16,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-
-	"github.com/wavedeck/wavedeck/cmd/tools/release/binary"
 )
 
 // A group is the rows of the table that one name on the command line selects.
@@ -87,7 +85,10 @@ func run(ctx context.Context, out io.Writer, bin string, names []string) (err er
 	}
 	if bin == "" {
 		bin = filepath.Join(b.dir, "wavedeck")
-		if err := binary.Build(ctx, bin, runtime.GOOS, runtime.GOARCH, "bench"); err != nil {
+		// These are the flags in .goreleaser.yaml.
+		build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", bin, "./cmd/wavedeck")
+		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		if err := build.Run(); err != nil {
 			return err
 		}
 	}

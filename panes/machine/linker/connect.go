@@ -12,6 +12,8 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -174,16 +176,25 @@ func (p *pipe) answer(timeout time.Duration) (string, error) {
 func binaryFor(m settings.Machine, system string) ([]byte, error) {
 	kernel, processor, _ := strings.Cut(strings.ToLower(system), " ")
 	architecture := cmp.Or(map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[processor], processor)
+	if strings.Contains(system, "/") {
+		return nil, apperr.Errorf("machine %q calls its system %s", m.Name, text.Quote(system)).WithKind(apperr.Machine)
+	}
 	self, err := os.Executable()
+	if err == nil {
+		self, err = filepath.EvalSymlinks(self)
+	}
 	if err != nil {
 		return nil, err
+	}
+	if kernel != runtime.GOOS || architecture != runtime.GOARCH {
+		self = filepath.Join(filepath.Dir(self), "wavedeck-"+kernel+"-"+architecture) // a release has those for Linux
 	}
 	path := cmp.Or(m.Binary, self)
 	build := fmt.Sprintf(`run "CGO_ENABLED=0 GOOS=%s GOARCH=%s go build ./cmd/wavedeck" in wavedeck's source, `+
 		"and name the result as binary under [machines.%s]", text.Escape(kernel), text.Escape(architecture), m.Name)
 	info, err := buildinfo.ReadFile(path)
 	if err != nil {
-		return nil, apperr.Errorf("the binary for machine %q: %w", m.Name, err).WithKind(apperr.Machine).WithHint("%s", build)
+		return nil, apperr.Errorf("machine %q is %s, and its binary cannot be read: %w", m.Name, text.Escape(system), err).WithKind(apperr.Machine).WithHint("%s", build)
 	}
 	built := map[string]string{}
 	for _, setting := range info.Settings {

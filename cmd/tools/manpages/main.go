@@ -1,14 +1,11 @@
+// Manpages writes the man pages and the shell completions of a release. GoReleaser runs it.
 package main
 
 import (
-	"archive/tar"
-	"bytes"
 	"cmp"
-	"compress/gzip"
 	"errors"
-	"io/fs"
+	"log"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,17 +18,14 @@ import (
 	"github.com/wavedeck/wavedeck/cmd/cli"
 )
 
-func copyDocs(stage, root string) error {
-	for _, name := range []string{"LICENSE", "README.md"} {
-		text, err := os.ReadFile(filepath.Join(root, name))
-		if err != nil {
-			return err
-		}
-		if err := os.WriteFile(filepath.Join(stage, name), text, 0o644); err != nil {
-			return err
-		}
+func main() {
+	if len(os.Args) != 4 {
+		log.Fatal("usage: manpages DIR VERSION DATE")
 	}
-	return os.CopyFS(filepath.Join(stage, "docs"), os.DirFS(filepath.Join(root, "docs")))
+	date, err := time.Parse(time.RFC3339, os.Args[3])
+	if err := errors.Join(err, writeManual(os.Args[1], os.Args[2], date), writeCompletions(os.Args[1])); err != nil {
+		log.Fatal(err)
+	}
 }
 
 func writeManual(stage, version string, date time.Time) error {
@@ -82,36 +76,4 @@ func writeCompletions(stage string) error {
 		root.GenBashCompletionFileV2(filepath.Join(dir, "wavedeck.bash"), true),
 		root.GenZshCompletionFile(filepath.Join(dir, "_wavedeck")),
 		root.GenFishCompletionFile(filepath.Join(dir, "wavedeck.fish"), true))
-}
-
-// pack returns a .tar.gz of files under one folder, top. It does not record who built it, or when.
-func pack(files fs.FS, top string, date time.Time) ([]byte, error) {
-	var out bytes.Buffer
-	zipped := gzip.NewWriter(&out)
-	archive := tar.NewWriter(zipped)
-	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		header := &tar.Header{Name: path.Join(top, name), Mode: 0o644, ModTime: date}
-		if entry.IsDir() {
-			header.Name, header.Typeflag, header.Mode = header.Name+"/", tar.TypeDir, 0o755
-			return archive.WriteHeader(header)
-		}
-		data, err := fs.ReadFile(files, name)
-		if err != nil {
-			return err
-		}
-		header.Size = int64(len(data))
-		if name == "wavedeck" {
-			header.Mode = 0o755
-		}
-		if err := archive.WriteHeader(header); err != nil {
-			return err
-		}
-		_, err = archive.Write(data)
-		return err
-	})
-	err = errors.Join(err, archive.Close(), zipped.Close())
-	return out.Bytes(), err
 }
