@@ -40,6 +40,8 @@ var layers = []string{
 	"gate/decide",
 	"gate/forge/connect",
 	"gate/forge/github",
+	"gate/forge/gitlab",
+	"gate/forge/rest",
 	"gate/forge",
 	"panes/machine/linker",
 	"panes/machine/kube",
@@ -103,7 +105,8 @@ func TestOnlyOnePackageNamesAForge(t *testing.T) {
 	const connect = "gate/forge/connect"
 	for _, file := range goFiles(t) {
 		for _, imported := range ourImports(t, file) {
-			if isProduct(file) && strings.HasPrefix(imported, "gate/forge/") && imported != connect && filepath.Dir(file) != connect {
+			mayImport := imported == connect || filepath.Dir(file) == connect || imported == "gate/forge/rest" && strings.HasPrefix(file, "gate/forge/")
+			if isProduct(file) && strings.HasPrefix(imported, "gate/forge/") && !mayImport {
 				t.Errorf("%s imports %s, and should ask through package forge", file, imported)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/forge/rest"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
@@ -73,14 +74,14 @@ type statusesPage struct {
 }
 
 func (c *Client) CheckCIAccess(ctx context.Context) error {
-	_, err := get[checkRunsPage](ctx, c, "/commits/HEAD/check-runs?per_page=1")
-	if hasStatus(err, http.StatusForbidden) {
-		_, err = get[workflowRunsPage](ctx, c, "/actions/runs?per_page=1")
+	_, err := rest.Get[checkRunsPage](ctx, c, "/commits/HEAD/check-runs?per_page=1")
+	if rest.HasStatus(err, http.StatusForbidden) {
+		_, err = rest.Get[workflowRunsPage](ctx, c, "/actions/runs?per_page=1")
 	}
-	if !hasStatus(err, http.StatusForbidden) {
-		_, err = get[statusesPage](ctx, c, "/commits/HEAD/status?per_page=1")
+	if !rest.HasStatus(err, http.StatusForbidden) {
+		_, err = rest.Get[statusesPage](ctx, c, "/commits/HEAD/status?per_page=1")
 	}
-	if !hasStatus(err, http.StatusForbidden) {
+	if !rest.HasStatus(err, http.StatusForbidden) {
 		return nil // any other fault is met again, where it can be waited out
 	}
 	return apperr.Errorf("gh's login cannot read the results of CI in %s", c.FullName()).WithKind(apperr.Machine).
@@ -89,8 +90,8 @@ func (c *Client) CheckCIAccess(ctx context.Context) error {
 
 func (c *Client) Jobs(ctx context.Context, commit string) ([]forge.Job, error) {
 	// The workflows come first, so that one which is seen to be complete has all its jobs listed.
-	listed, workflowsErr := pages[workflowRunsPage](ctx, c, "/actions/runs", url.Values{"head_sha": {commit}})
-	if unlessRefused(workflowsErr) != nil {
+	listed, workflowsErr := rest.Pages[workflowRunsPage](ctx, c, "/actions/runs", url.Values{"head_sha": {commit}})
+	if rest.UnlessRefused(workflowsErr) != nil {
 		return nil, workflowsErr
 	}
 	var workflows []workflowRun
@@ -98,14 +99,14 @@ func (c *Client) Jobs(ctx context.Context, commit string) ([]forge.Job, error) {
 		workflows = append(workflows, page.Runs...)
 	}
 	checks, err := c.checkRuns(ctx, commit)
-	if hasStatus(err, http.StatusForbidden) && workflowsErr == nil {
+	if rest.HasStatus(err, http.StatusForbidden) && workflowsErr == nil {
 		checks, err = c.workflowJobs(ctx, workflows)
 	}
 	if err != nil {
 		return nil, err
 	}
 	jobs := newestJobs(workflows, checks)
-	statuses, err := pages[statusesPage](ctx, c, "/commits/"+commit+"/status", nil)
+	statuses, err := rest.Pages[statusesPage](ctx, c, "/commits/"+commit+"/status", nil)
 	for _, page := range statuses {
 		for _, s := range page.Statuses {
 			state := map[string]forge.JobState{"success": forge.Passed, "pending": forge.Pending}[s.State]
@@ -116,7 +117,7 @@ func (c *Client) Jobs(ctx context.Context, commit string) ([]forge.Job, error) {
 }
 
 func (c *Client) checkRuns(ctx context.Context, commit string) (checks []checkRun, err error) {
-	listed, err := pages[checkRunsPage](ctx, c, "/commits/"+commit+"/check-runs", nil)
+	listed, err := rest.Pages[checkRunsPage](ctx, c, "/commits/"+commit+"/check-runs", nil)
 	for _, page := range listed {
 		checks = append(checks, page.Runs...)
 	}
@@ -133,7 +134,7 @@ func (c *Client) workflowJobs(ctx context.Context, workflows []workflowRun) (che
 		}
 	}
 	for _, workflow := range workflows {
-		listed, err := pages[jobsPage](ctx, c, fmt.Sprintf("/actions/runs/%d/jobs", workflow.ID), nil)
+		listed, err := rest.Pages[jobsPage](ctx, c, fmt.Sprintf("/actions/runs/%d/jobs", workflow.ID), nil)
 		if err != nil {
 			return nil, err
 		}
@@ -210,8 +211,8 @@ func (c *Client) RequiredJobs(ctx context.Context, branch string) (names []strin
 			} `json:"required_status_checks"`
 		}
 	}
-	rules, err := list[rule](ctx, c, "/rules/branches/"+url.PathEscape(branch), nil)
-	if unlessRefused(err) != nil {
+	rules, err := rest.List[rule](ctx, c, "/rules/branches/"+url.PathEscape(branch), nil)
+	if rest.UnlessRefused(err) != nil {
 		return nil, err
 	}
 	for _, rule := range rules {
@@ -219,22 +220,14 @@ func (c *Client) RequiredJobs(ctx context.Context, branch string) (names []strin
 			names = append(names, check.Context)
 		}
 	}
-	doc, err := get[branchDoc](ctx, c, "/branches/"+url.PathEscape(branch))
+	doc, err := rest.Get[branchDoc](ctx, c, "/branches/"+url.PathEscape(branch))
 	if doc.Protection.Checks.Level != "off" {
 		names = append(names, doc.Protection.Checks.Contexts...)
 	}
-	return names, unlessRefused(err)
+	return names, rest.UnlessRefused(err)
 }
 
 func (c *Client) RunAgain(ctx context.Context, rerun string) (bool, error) {
-	_, err := c.request(ctx, http.MethodPost, "/actions/runs/"+rerun+"/rerun-failed-jobs", nil)
-	return err == nil, unlessFinal(ctx, err)
-}
-
-// unlessFinal drops an error that waiting will not mend.
-func unlessFinal(ctx context.Context, err error) error {
-	if apperr.KindOf(err) != apperr.Retry && ctx.Err() == nil {
-		return nil
-	}
-	return err
+	_, err := rest.Request(ctx, c, http.MethodPost, "/actions/runs/"+rerun+"/rerun-failed-jobs", nil)
+	return err == nil, rest.UnlessFinal(ctx, err)
 }

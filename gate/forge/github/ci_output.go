@@ -9,6 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/forge/rest"
 )
 
 func (c *Client) JobOutput(ctx context.Context, job forge.Job) ([]string, error) {
@@ -16,12 +17,12 @@ func (c *Client) JobOutput(ctx context.Context, job forge.Job) ([]string, error)
 		return nil, nil
 	}
 	log, err := c.download(ctx, "/actions/jobs/"+job.ID+"/logs") // only a job of GitHub Actions has one
-	if unlessFinal(ctx, err) != nil {
+	if rest.UnlessFinal(ctx, err) != nil {
 		return nil, err
 	}
 	annotations, err := c.annotations(ctx, job.ID)
 	parts := append(failingSteps(string(log)), annotations)
-	return slices.DeleteFunc(parts, func(part string) bool { return part == "" }), unlessFinal(ctx, err)
+	return slices.DeleteFunc(parts, func(part string) bool { return part == "" }), rest.UnlessFinal(ctx, err)
 }
 
 // failingSteps cuts from a log of GitHub Actions each step that has an error, from its command to its last error. A log with
@@ -55,7 +56,7 @@ func (c *Client) annotations(ctx context.Context, id string) (string, error) {
 		Line                 int    `json:"start_line"`
 		Level                string `json:"annotation_level"`
 	}
-	listed, err := get[[]annotation](ctx, c, "/check-runs/"+id+"/annotations?per_page=100")
+	listed, err := rest.Get[[]annotation](ctx, c, "/check-runs/"+id+"/annotations?per_page=100")
 	var lines []string
 	for _, a := range listed {
 		if a.Level != "notice" && a.Level != "warning" {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/forge/rest"
 	"github.com/wavedeck/wavedeck/internal/secret"
 )
 
@@ -30,7 +31,7 @@ func (d commentDoc) comment(kind string) forge.Comment {
 
 // IssueComments lists the comments in the conversation of an issue or a pull request, oldest first.
 func (c *Client) IssueComments(ctx context.Context, id string) (comments []forge.Comment, err error) {
-	docs, err := list[commentDoc](ctx, c, "/issues/"+id+"/comments", nil)
+	docs, err := rest.List[commentDoc](ctx, c, "/issues/"+id+"/comments", nil)
 	for _, doc := range docs {
 		comments = append(comments, doc.comment("comment"))
 	}
@@ -43,12 +44,12 @@ type commentBody struct {
 
 // AddComment adds to the conversation of an issue or a pull request.
 func (c *Client) AddComment(ctx context.Context, id string, body secret.Masked) error {
-	_, err := send[commentDoc](ctx, c, http.MethodPost, "/issues/"+id+"/comments", commentBody{body})
+	_, err := rest.Send[commentDoc](ctx, c, http.MethodPost, "/issues/"+id+"/comments", commentBody{body})
 	return err
 }
 
 func (c *Client) EditComment(ctx context.Context, _ string, old forge.Comment, body secret.Masked) error {
 	path := "/issues/comments/" + strings.TrimPrefix(old.Key, "comment-")
-	_, err := send[commentDoc](ctx, c, http.MethodPatch, path, commentBody{body})
+	_, err := rest.Send[commentDoc](ctx, c, http.MethodPatch, path, commentBody{body})
 	return err
 }

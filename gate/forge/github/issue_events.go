@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/forge/rest"
 )
 
 // Only GraphQL says when a body was edited.
@@ -14,7 +15,7 @@ const lastEditQuery = `query LastEdit($owner: String!, $name: String!, $number: 
 }`
 
 func (c *Client) IssueEvents(ctx context.Context, id string) (events []forge.IssueEvent, err error) {
-	docs, err := list[struct {
+	docs, err := rest.List[struct {
 		Event     string
 		Actor     struct{ Login, Type string }
 		Label     struct{ Name string }
@@ -39,7 +40,7 @@ func (c *Client) IssueEvents(ctx context.Context, id string) (events []forge.Iss
 		LastEditedAt time.Time
 		Editor       user
 	}
-	doc, err := query[struct{ Repository struct{ Issue *lastEdit } }](ctx, c, lastEditQuery, struct {
+	doc, err := rest.Query[struct{ Repository struct{ Issue *lastEdit } }](ctx, c, lastEditQuery, struct {
 		Owner  string `json:"owner"`
 		Name   string `json:"name"`
 		Number int    `json:"number"`

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/forge/rest"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
@@ -93,7 +94,7 @@ func (c *Client) IssueID(name string) (string, error) {
 }
 
 func (c *Client) Issue(ctx context.Context, id string) (forge.Issue, error) {
-	doc, err := get[issueDoc](ctx, c, "/issues/"+id)
+	doc, err := rest.Get[issueDoc](ctx, c, "/issues/"+id)
 	switch {
 	case errors.Is(err, forge.ErrNotFound):
 		err = apperr.Errorf("%s has no issue %s: %w", c.FullName(), id, err).WithHint(`"gh issue list" lists them`)
@@ -104,12 +105,12 @@ func (c *Client) Issue(ctx context.Context, id string) (forge.Issue, error) {
 }
 
 func (c *Client) OpenIssues(ctx context.Context, label string) ([]forge.Issue, error) {
-	return asIssues(list[issueDoc](ctx, c, "/issues", url.Values{"labels": {label}, "state": {"open"}, "direction": {"asc"}}))
+	return asIssues(rest.List[issueDoc](ctx, c, "/issues", url.Values{"labels": {label}, "state": {"open"}, "direction": {"asc"}}))
 }
 
 // LatestClosedIssues lists the issues among the hundred closed issues and pull requests that changed most recently.
 func (c *Client) LatestClosedIssues(ctx context.Context) ([]forge.Issue, error) {
-	return asIssues(get[[]issueDoc](ctx, c, fmt.Sprintf("/issues?state=closed&sort=updated&direction=desc&per_page=%d", pageSize)))
+	return asIssues(rest.Get[[]issueDoc](ctx, c, fmt.Sprintf("/issues?state=closed&sort=updated&direction=desc&per_page=%d", rest.PageSize)))
 }
 
 func (c *Client) Closes(id string) string { return "Closes #" + id }
@@ -130,6 +131,6 @@ func (c *Client) IsClosedBy(id, description string) bool {
 }
 
 func (c *Client) MayComment(ctx context.Context) (bool, error) {
-	doc, err := get[struct{ Permissions struct{ Push bool } }](ctx, c, "")
+	doc, err := rest.Get[struct{ Permissions struct{ Push bool } }](ctx, c, "")
 	return doc.Permissions.Push, err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 	"sync"
+
+	"github.com/wavedeck/wavedeck/gate/forge/rest"
 )
 
 // A knownLogin is the login that gh uses, once that has been asked.
@@ -18,8 +20,8 @@ func (c *Client) IsSelf(ctx context.Context, login string) (bool, error) {
 	c.login.mu.Lock()
 	defer c.login.mu.Unlock()
 	if !c.login.isKnown {
-		self, err := get[user](ctx, c, "user")
-		if unlessRefused(err) != nil {
+		self, err := rest.Get[user](ctx, c, "user")
+		if rest.UnlessRefused(err) != nil {
 			return false, err
 		}
 		c.login.name, c.login.isKnown = self.Login, true

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/forge/rest"
 	"github.com/wavedeck/wavedeck/internal/secret"
 )
 
@@ -52,7 +53,7 @@ func (c *Client) label(b forge.Branch) string {
 }
 
 func (c *Client) Pull(ctx context.Context, number int) (forge.Pull, error) {
-	doc, err := get[struct {
+	doc, err := rest.Get[struct {
 		pullDoc
 		Mergeable *bool // nil while GitHub works it out
 	}](ctx, c, fmt.Sprintf("/pulls/%d", number))
@@ -62,27 +63,27 @@ func (c *Client) Pull(ctx context.Context, number int) (forge.Pull, error) {
 }
 
 func (c *Client) PullsFrom(ctx context.Context, head forge.Branch) ([]forge.Pull, error) {
-	return asPulls(list[pullDoc](ctx, c, "/pulls", url.Values{"head": {c.label(head)}, "state": {"all"}}))
+	return asPulls(rest.List[pullDoc](ctx, c, "/pulls", url.Values{"head": {c.label(head)}, "state": {"all"}}))
 }
 
 func (c *Client) OpenPulls(ctx context.Context) ([]forge.Pull, error) {
-	return asPulls(list[pullDoc](ctx, c, "/pulls", url.Values{"state": {"open"}}))
+	return asPulls(rest.List[pullDoc](ctx, c, "/pulls", url.Values{"state": {"open"}}))
 }
 
 // LatestPulls lists the hundred pull requests that changed most recently.
 func (c *Client) LatestPulls(ctx context.Context) ([]forge.Pull, error) {
-	return asPulls(get[[]pullDoc](ctx, c, fmt.Sprintf("/pulls?state=all&sort=updated&direction=desc&per_page=%d", pageSize)))
+	return asPulls(rest.Get[[]pullDoc](ctx, c, fmt.Sprintf("/pulls?state=all&sort=updated&direction=desc&per_page=%d", rest.PageSize)))
 }
 
 func (c *Client) Propose(ctx context.Context, p forge.Proposal) (forge.Pull, error) {
-	doc, err := send[pullDoc](ctx, c, http.MethodPost, "/pulls", struct {
+	doc, err := rest.Send[pullDoc](ctx, c, http.MethodPost, "/pulls", struct {
 		Title secret.Masked `json:"title"`
 		Body  secret.Masked `json:"body"`
 		Head  string        `json:"head"`
 		Base  string        `json:"base"`
 		Draft bool          `json:"draft"`
 	}{p.Title, p.Body, c.label(p.Head), p.Base, p.Draft})
-	if hasStatus(err, http.StatusUnprocessableEntity) {
+	if rest.HasStatus(err, http.StatusUnprocessableEntity) {
 		others, _ := c.PullsFrom(ctx, p.Head) // the first error says more
 		if len(others) > 0 && others[0].Open {
 			return others[0], nil
@@ -92,7 +93,7 @@ func (c *Client) Propose(ctx context.Context, p forge.Proposal) (forge.Pull, err
 }
 
 func (c *Client) Rewrite(ctx context.Context, number int, title, body secret.Masked) error {
-	_, err := send[pullDoc](ctx, c, http.MethodPatch, fmt.Sprintf("/pulls/%d", number), struct {
+	_, err := rest.Send[pullDoc](ctx, c, http.MethodPatch, fmt.Sprintf("/pulls/%d", number), struct {
 		Title secret.Masked `json:"title,omitempty"`
 		Body  secret.Masked `json:"body,omitempty"`
 	}{title, body})
@@ -104,7 +105,7 @@ func (c *Client) DequeuedAt(ctx context.Context, number int) (at time.Time, err 
 		Event     string
 		CreatedAt time.Time `json:"created_at"`
 	}
-	events, err := list[event](ctx, c, fmt.Sprintf("/issues/%d/events", number), nil)
+	events, err := rest.List[event](ctx, c, fmt.Sprintf("/issues/%d/events", number), nil)
 	for _, e := range events {
 		switch e.Event {
 		case "removed_from_merge_queue":
@@ -115,5 +116,5 @@ func (c *Client) DequeuedAt(ctx context.Context, number int) (at time.Time, err 
 			return time.Time{}, nil
 		}
 	}
-	return at, unlessRefused(err)
+	return at, rest.UnlessRefused(err)
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/wavedeck/wavedeck/gate/forge/rest"
 )
 
 // A Repository names a repository on GitHub or on a GitHub Enterprise server.
@@ -41,7 +43,7 @@ func (c *Client) IsAt(remoteURL string) bool {
 
 // Ping checks that the login works and can see the repository.
 func (c *Client) Ping(ctx context.Context) error {
-	_, err := c.request(ctx, http.MethodGet, "", nil)
+	_, err := rest.Request(ctx, c, http.MethodGet, "", nil)
 	return err
 }
 
@@ -74,11 +76,11 @@ func (c *Client) permissionOf(ctx context.Context, login string) (permission, er
 	if known, ok := stored.(permission); ok && time.Since(known.at) < permissionLife {
 		return known, nil
 	}
-	doc, err := get[struct{ Permission string }](ctx, c, "/collaborators/"+url.PathEscape(login)+"/permission")
-	if err != nil && !hasStatus(err, http.StatusNotFound, http.StatusForbidden) {
+	doc, err := rest.Get[struct{ Permission string }](ctx, c, "/collaborators/"+url.PathEscape(login)+"/permission")
+	if err != nil && !rest.HasStatus(err, http.StatusNotFound, http.StatusForbidden) {
 		return permission{}, err
 	}
-	p := permission{doc.Permission == "admin" || doc.Permission == "write", hasStatus(err, http.StatusForbidden), time.Now()}
+	p := permission{doc.Permission == "admin" || doc.Permission == "write", rest.HasStatus(err, http.StatusForbidden), time.Now()}
 	c.writers.Store(login, p)
 	return p, nil
 }

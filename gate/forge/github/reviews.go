@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/forge/rest"
 	"github.com/wavedeck/wavedeck/internal/secret"
 )
 
@@ -47,15 +48,15 @@ type lineRemarkDoc struct {
 }
 
 func (c *Client) Remarks(ctx context.Context, number int) (remarks []forge.Remark, err error) {
-	conversation, err := list[datedRemarkDoc](ctx, c, fmt.Sprintf("/issues/%d/comments", number), nil)
+	conversation, err := rest.List[datedRemarkDoc](ctx, c, fmt.Sprintf("/issues/%d/comments", number), nil)
 	if err != nil {
 		return nil, err
 	}
-	onLines, err := list[lineRemarkDoc](ctx, c, fmt.Sprintf("/pulls/%d/comments", number), nil)
+	onLines, err := rest.List[lineRemarkDoc](ctx, c, fmt.Sprintf("/pulls/%d/comments", number), nil)
 	if err != nil {
 		return nil, err
 	}
-	reviews, err := list[reviewDoc](ctx, c, fmt.Sprintf("/pulls/%d/reviews", number), nil)
+	reviews, err := rest.List[reviewDoc](ctx, c, fmt.Sprintf("/pulls/%d/reviews", number), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +156,7 @@ func (c *Client) ResolvedThreads(ctx context.Context, number int) (resolved []st
 		After  string `json:"after,omitempty"`
 	}{Owner: c.Owner, Name: c.Name, Number: number}
 	for {
-		doc, err := query[answer](ctx, c, threadsQuery, variables)
+		doc, err := rest.Query[answer](ctx, c, threadsQuery, variables)
 		page := doc.Repository.PullRequest.ReviewThreads
 		for _, thread := range page.Nodes {
 			if thread.IsResolved && len(thread.Comments.Nodes) > 0 {
@@ -173,6 +174,6 @@ func (c *Client) Reply(ctx context.Context, number int, thread string, body secr
 	if thread == "" {
 		return c.AddComment(ctx, strconv.Itoa(number), body)
 	}
-	_, err := send[remarkDoc](ctx, c, http.MethodPost, fmt.Sprintf("/pulls/%d/comments/%s/replies", number, thread), commentBody{body})
+	_, err := rest.Send[remarkDoc](ctx, c, http.MethodPost, fmt.Sprintf("/pulls/%d/comments/%s/replies", number, thread), commentBody{body})
 	return err
 }
