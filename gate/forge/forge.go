@@ -9,6 +9,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
 // A Project is where one repository's pull requests and issues are. One client may be both.
@@ -19,6 +21,12 @@ type Project struct {
 
 // ErrNotFound means that the thing asked for does not exist.
 var ErrNotFound = errors.New("not found")
+
+// ErrLogin matches the error for a login that is missing or has expired, but not for one that lacks a right.
+var ErrLogin = errors.New("not logged in")
+
+// MayPass reports whether a call that failed may work later, once the forge is back or the login is renewed.
+func MayPass(err error) bool { return apperr.KindOf(err) == apperr.Retry || errors.Is(err, ErrLogin) }
 
 // A RateLimit is the error for a call that a site refuses for now.
 type RateLimit struct {

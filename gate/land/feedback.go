@@ -13,7 +13,6 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate/forge"
-	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/secret"
@@ -146,7 +145,7 @@ func (s Syncer) PostAnswers(ctx context.Context, w *ledger.Worker, notify notice
 	return editOpenPull(ctx, w, func(w *ledger.Worker, p *worker.PullRequest) error {
 		due := w.AnswersDue()
 		if len(due) > 0 && s.PostsComments {
-			if err := s.post(ctx, w, due); apperr.KindOf(err) == apperr.Retry || ctx.Err() != nil {
+			if err := s.post(ctx, w, due); forge.MayPass(err) || ledger.IsDiskFull(err) || ctx.Err() != nil {
 				return cmp.Or(err, ctx.Err())
 			} else if err != nil {
 				notify.Warnf("the answers of %s were not posted on #%d: %v", w.Name, p.Number, err)
