@@ -101,7 +101,7 @@ func (l Lifecycle) recordBranch(ctx context.Context, w *ledger.Worker, fork stri
 	if w.Fork != "" {
 		return w, nil
 	}
-	s, err := settings.Load(l.Ledger.Checkout)
+	s, err := settings.InForce(l.Ledger)
 	if err != nil {
 		return w, err
 	}

@@ -37,7 +37,7 @@ func Candidates(s settings.Settings, keys worker.FixedKeys) ([]settings.Machine,
 
 // place gives a waiting worker a slot, and returns the worker as it then is.
 func (l Lifecycle) place(ctx context.Context, w *ledger.Worker, fork string) (*ledger.Worker, error) {
-	s, err := settings.Load(l.Ledger.Checkout)
+	s, err := settings.InForce(l.Ledger)
 	if err != nil {
 		return w, err
 	}

@@ -46,6 +46,9 @@ type App struct {
 	// Caller is the worker from inside which wavedeck runs, in any repository. It is nil for anyone else.
 	Caller *ledger.WorkerDir
 
+	// StaysUp is set in a run that watches. Its settings are then those in force, and not the files as they are now.
+	StaysUp bool
+
 	callerErr error // the caller is a worker, but its state folder cannot be read
 }
 

@@ -16,6 +16,9 @@ import (
 // Settings reads the settings as they are now. What someone else put into the project's file is left out, and listed
 // in Pending, until it is approved. What the user wrote there is approved here.
 func (a *App) Settings() (settings.Settings, error) {
+	if a.StaysUp {
+		return settings.InForce(a.Ledger)
+	}
 	s, err := settings.Of(a.Ledger)
 	// A restricted caller may have edited or committed the file itself.
 	if err != nil || len(s.Pending) == 0 || a.Restricted || a.Repo == nil {

@@ -12,7 +12,7 @@ func unapproved(t *testing.T, user, project string) Settings {
 	if err := s.Merge("config.toml", user); err != nil {
 		t.Fatal(err)
 	}
-	if err := s.merge(filepath.Join(t.TempDir(), FileName), project, func(string) bool { return false }); err != nil {
+	if err := s.merge(filepath.Join(t.TempDir(), FileName), entries(project), func(string) bool { return false }); err != nil {
 		t.Fatal(err)
 	}
 	return s

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -106,20 +107,41 @@ func LoadUnapproved(root string) (Settings, error) {
 }
 
 func read(root string, isApproved func(id string) bool) (Settings, error) {
+	files, err := readFiles(root)
+	if err != nil {
+		return Settings{}, err
+	}
+	return parse(root, files, isApproved, nil)
+}
+
+// readFiles reads those of the two files that exist, the user's first.
+func readFiles(root string) (files []ledger.SettingsFile, err error) {
 	paths := []string{UserFile()}
 	if root != "" {
 		paths = append(paths, filepath.Join(root, FileName))
 	}
-	var s Settings
 	for _, path := range paths {
 		doc, err := text.ReadFile(path, text.MaxDocument, "a settings file")
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			continue
 		}
 		if err != nil {
-			return Settings{}, fmt.Errorf("%s: %w", text.Escape(path), err)
+			return nil, fmt.Errorf("%s: %w", text.Escape(path), err)
 		}
-		if err := s.merge(path, doc, isApproved); err != nil {
+		files = append(files, ledger.SettingsFile{Path: path, Text: doc})
+	}
+	return files, nil
+}
+
+// parse merges the files. If oldProject is not nil, the project's commands are taken from that text.
+func parse(root string, files []ledger.SettingsFile, isApproved func(id string) bool, oldProject *string) (Settings, error) {
+	var s Settings
+	for _, file := range files {
+		all := entries(file.Text)
+		if oldProject != nil && isProjectFile(file.Path) {
+			all = s.withOldCommands(file, *oldProject)
+		}
+		if err := s.merge(file.Path, all, isApproved); err != nil {
 			return Settings{}, err
 		}
 	}
@@ -131,15 +153,15 @@ const maxErrors = 20
 
 // Merge adds doc, the text of a settings file at path, to s, as if all of it were approved.
 func (s *Settings) Merge(path, doc string) error {
-	return s.merge(path, doc, func(string) bool { return true })
+	return s.merge(path, entries(doc), func(string) bool { return true })
 }
 
-// merge adds doc, the text of the settings file at path, to s. The error has a line for each problem.
-func (s *Settings) merge(path, doc string, isApproved func(id string) bool) error {
+// merge adds the entries of the settings file at path to s. The error has a line for each problem.
+func (s *Settings) merge(path string, all iter.Seq2[entry, error], isApproved func(id string) bool) error {
 	var errs []error
 	lineOf := map[string]int{}
 	var badHeading []string
-	for e, err := range entries(doc) {
+	for e, err := range all {
 		if err == nil && e.isUnder(badHeading) {
 			continue // the heading's error covers its keys
 		}

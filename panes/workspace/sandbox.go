@@ -95,7 +95,7 @@ func (bubblewrap) command(ctx context.Context, s *Workspace, p plan, program Pro
 // policy returns what a program in the workspace may do, and the variables that its tools need.
 func (s *Workspace) policy(ctx context.Context, program Program) (policy sandbox.Policy, vars []string, err error) {
 	w := s.worker
-	all, err := settings.Load(w.Ledger.Checkout)
+	all, err := settings.InForce(w.Ledger)
 	if err != nil {
 		return policy, nil, err
 	}

@@ -14,7 +14,7 @@ import (
 // Settings returns the settings for a worker. It keeps the commands that it was dispatched with. A later change counts
 // only if it is approved, and the main checkout is on the same branch: that is how a user mends a broken setup.
 func Settings(ctx context.Context, w *ledger.Worker) (settings.Settings, error) {
-	s, err := settings.Of(w.Ledger)
+	s, err := settings.InForce(w.Ledger)
 	if len(s.Deps.Commands) == 0 {
 		s.Deps = w.Spec.Deps
 	}
