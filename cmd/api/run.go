@@ -45,6 +45,7 @@ func (r *runRequest) Params() []Param {
 		{Name: "jobs", Short: "j", Value: &r.Jobs, Help: "the most workers at work at once"},
 		{Name: "land", Value: &r.land, Help: "land each worker once it is accepted"},
 		{Name: "pr", Value: &r.pr, Help: "open a pull request for each worker, and send back failed CI and comments"},
+		{Name: "prune", Value: &r.Prune, Help: "remove each worker's worktree and branch once it has landed"},
 		{Name: "draft", IsRare: true, Value: &r.Draft, Help: "with --pr, open the pull requests as drafts"},
 		{Name: "issues", Value: &r.Label, Help: "take the open GitHub issues that have this `LABEL`"},
 		{Name: "poll", IsRare: true, Value: &r.Poll, Help: "how often to read issues and pull requests"},

@@ -64,6 +64,8 @@ func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, project *
 		return a.mergeTaken(ctx, w)
 	case decide.Stop:
 		return a.StopUnasked(ctx, "", w)
+	case decide.Prune:
+		return a.pruneUnasked(ctx, w)
 	case decide.EndAgent:
 		return panes.EndAgent(ctx, w.WorkerDir)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/wavedeck/wavedeck/gate/prune"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -36,4 +37,16 @@ func (a *App) Prune(ctx context.Context, named []*ledger.Worker, o prune.Options
 	}
 	defer a.warnOfLostStashes(ctx, o.Apply)
 	return prune.Run(ctx, a.Ledger, o)
+}
+
+// pruneUnasked prunes a worker and its review for a run. One that must be kept is no failure.
+func (a *App) pruneUnasked(ctx context.Context, w *ledger.Worker) error {
+	result, err := a.Prune(ctx, []*ledger.Worker{w}, prune.Options{Apply: true})
+	for _, removal := range result.Removed {
+		a.Notify.Progressf("%s", strings.Join(append([]string{removal.Name + ": pruned"}, removal.Lines()...), "\n  "))
+	}
+	for _, kept := range result.Kept {
+		a.Notify.Warnf("%s is not pruned: %s", kept.Name, kept.Reason)
+	}
+	return err
 }

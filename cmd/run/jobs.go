@@ -60,6 +60,9 @@ func (r *run) record(job decide.Job, err error) {
 	if err == nil && (job.Action == decide.Verify || job.Action == decide.Accept || job.Action.Lands()) {
 		r.facts.Verified[w.Number] = true
 	}
+	if err == nil && job.Action == decide.Prune {
+		r.facts.PruneTried[w.Number] = job.Worker.RoundNumber()
+	}
 	switch {
 	case errors.Is(err, panes.ErrNoSlot):
 		r.facts.FullAt[w.Spec.Machine] = time.Now()

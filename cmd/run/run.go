@@ -60,6 +60,8 @@ func (o Options) check() error {
 		return errors.New("--poll must be positive")
 	case o.Draft && !o.opensPulls():
 		return errors.New("--draft needs --pr")
+	case o.Prune && o.Goal == decide.ToAccept:
+		return errors.New("--prune needs --land or --pr")
 	case o.Batch && o.Goal != decide.ToLand:
 		return errors.New("--batch needs --land")
 	}
@@ -124,7 +126,7 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 	}
 	r := &run{
 		App: a, options: o, watch: ledger.NewWatch(), news: make(chan news),
-		facts:  decide.Facts{Running: map[int]decide.Job{}, Verified: map[int]bool{}, FullAt: map[string]time.Time{}},
+		facts:  decide.Facts{Running: map[int]decide.Job{}, Verified: map[int]bool{}, PruneTried: map[int]int{}, FullAt: map[string]time.Time{}},
 		red:    redBases{told: map[string]bool{}},
 		states: map[int]string{}, tokens: map[int]tokenCount{}, unsaved: map[int]*worker.Failure{},
 	}

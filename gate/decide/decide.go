@@ -17,9 +17,10 @@ type Facts struct {
 	Tokens  int64           // used by Workers, pruned ones included
 
 	// The rest is what a run knows of its own doings. Losing it costs at most one more try.
-	Running  map[int]Job          // by worker number
-	Verified map[int]bool         // the workers that it has verified, on a base that it does not know to be mended since
-	FullAt   map[string]time.Time // when a start last found no slot, by the machine that the brief asks for
+	Running    map[int]Job          // by worker number
+	Verified   map[int]bool         // the workers that it has verified, on a base that it does not know to be mended since
+	PruneTried map[int]int          // the round in which it has asked for a worker to be pruned, which may have been kept
+	FullAt     map[string]time.Time // when a start last found no slot, by the machine that the brief asks for
 }
 
 // A Job is one step that is taken for a worker unasked.
@@ -152,6 +153,9 @@ func (d *decision) take(w *worker.Facts) (Action, Reason) {
 	}
 	if w.MayEndAgent() {
 		return EndAgent, Reason{}
+	}
+	if d.mayPrune(w) {
+		return Prune, Reason{}
 	}
 	// The jobs of the work send its review's findings, and close that review.
 	if w.Spec.Subject == 0 && !w.Closed() {

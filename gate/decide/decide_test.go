@@ -42,6 +42,7 @@ func TestWhichJobsARunBegins(t *testing.T) {
 	one, two := Policy{Jobs: 1}, Policy{Jobs: 2}
 	landing, patient := Policy{Jobs: 1, Goal: ToLand}, Policy{Jobs: 1, Stall: time.Hour}
 	batch := Policy{Jobs: 1, Goal: ToLand, Batch: true}
+	pruning := Policy{Jobs: 1, Goal: ToLand, Prune: true}
 	atDialog := []is.Step{is.Working, is.Shows(worker.AtDialog, "")}
 	night := Policy{Jobs: 1, Unattended: true, Backoff: time.Minute}
 	inError := []is.Step{is.Working, is.Shows(worker.InError, "API Error: 500"), justNow}
@@ -71,6 +72,9 @@ func TestWhichJobsARunBegins(t *testing.T) {
 		"a reader is only accepted":          {landing, wave{{is.Reader, is.Verified}}, "accept a"},
 		"an undone landing stays undone":     {landing, wave{{is.Undone, is.Exited}}, ""},
 		"a landed worker's agent is ended":   {landing, wave{{is.Landed}}, "end agent a"},
+		"and then it is pruned, in its slot": {pruning, wave{{is.Landed, is.Exited}, {}}, "prune a"},
+		"but not before":                     {pruning, wave{{is.Landed}, {}}, "end agent a"},
+		"nor what has not landed":            {pruning, wave{{is.Working, is.Stopped, is.Exited}}, ""},
 		"but not under a person":             {landing, wave{{is.Landed, is.Held}}, ""},
 		"a dependant waits for acceptance":   {two, wave{{is.Verified}, {is.WaitsFor(1)}}, "accept a"},
 		"an old inconclusive is tried":       {one, wave{{is.Inconclusive}}, "verify a"},

@@ -43,7 +43,7 @@ const (
 func (a Action) Lands() bool { return a == Land || a == LandEarly }
 
 func (a Action) setsAgentToWork() bool {
-	return a != Verify && a != Accept && a != EndAgent && a != Stop && a != RerunCI && a != PostAnswers && !a.Lands()
+	return a != Verify && a != Accept && a != EndAgent && a != Prune && a != Stop && a != RerunCI && a != PostAnswers && !a.Lands()
 }
 
 // The actions that need a decision by the worker's owner.

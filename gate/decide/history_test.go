@@ -49,7 +49,7 @@ type history struct {
 func newHistory(t *rapid.T, goal Goal) *history {
 	h := &history{T: t, now: time.Now().Add(time.Hour), published: map[string]int{}}
 	h.policy = Policy{
-		Goal: goal, Jobs: rapid.IntRange(1, 3).Draw(t, "jobs"), Backoff: time.Second,
+		Goal: goal, Jobs: rapid.IntRange(1, 3).Draw(t, "jobs"), Backoff: time.Second, Prune: rapid.Bool().Draw(t, "prune"),
 		Batch: goal == ToLand && rapid.Bool().Draw(t, "batch"), Unattended: rapid.Bool().Draw(t, "unattended"),
 	}
 	var earlier [][]int
@@ -180,6 +180,8 @@ func (h *history) checkReason(why Reason, reasons map[int]Reason, plan Plan) {
 		h.Fatalf("%s is %s, and counts as finished", root.Name, root.State())
 	case why.Cause == Finished && h.policy.Goal == ToLand && root.ProducesCommit() && root.ReservesScope() && h.Wave.WinningRival(root) == nil:
 		h.Fatalf("%s counts as finished, and has not landed", root.Name)
+	case plan.IsOver() && h.policy.Prune && why.Cause == Finished && root.State() == worker.Landed && !root.Pruned() && !root.Spec.Review:
+		h.Fatalf("the run ends, and %s is not pruned", root.Name)
 	case (why.Cause == NoSlot || why.Cause == LandingQueue) && plan.IsOver():
 		h.Fatalf("the run ends while %s waits for its turn", root.Name)
 	case why.Cause == NeedsOwner && (why.Outcome == "" || why.Outcome == Released || why.Outcome == VerifyDue):
@@ -219,7 +221,7 @@ func (h *history) endJob() bool {
 		return true
 	}
 	w.LastFailure = nil
-	if isOvertaken := w.Pruned() || !w.StoppedAt.IsZero() || w.State() == worker.Landed; !isOvertaken || job.Action == EndAgent {
+	if isOvertaken := w.Pruned() || !w.StoppedAt.IsZero() || w.State() == worker.Landed; !isOvertaken || job.Action == EndAgent || job.Action == Prune {
 		h.do(job.Action, w)
 	}
 	return true
@@ -230,6 +232,8 @@ func (h *history) do(action Action, w *worker.Facts) {
 	switch action {
 	case Stop:
 		is.Stopped(w)
+	case Prune:
+		w.PrunedAt = time.Now()
 	case EndAgent:
 		if w.Live {
 			is.Exited(w)

@@ -68,6 +68,9 @@ func (d *decision) fillsSlot(w *worker.Facts, action Action) bool {
 	if (isRunning && action.setsAgentToWork()) || action == Verify || (action.Lands() && !d.Batch) {
 		return true
 	}
+	if action == Prune || (action == EndAgent && d.isToPrune(w)) {
+		return true // the next worker can reuse its worktree
+	}
 	atWork, until := d.atWork(w)
 	d.wakeAt(until)
 	return atWork || d.waitsInSlot(w)

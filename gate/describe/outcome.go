@@ -93,7 +93,7 @@ func CutShortError(l *ledger.Ledger, plan decide.Plan, cause string) error {
 	var errs []error
 	var cutShort []*ledger.Worker
 	for _, job := range plan.Begin {
-		if job.Action != decide.EndAgent {
+		if job.Action != decide.EndAgent && job.Action != decide.Prune {
 			cutShort = append(cutShort, l.WorkerOf(job.Worker))
 		}
 	}
