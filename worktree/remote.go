@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/secret"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -75,6 +76,7 @@ func WithoutPrompts(ctx context.Context) context.Context {
 
 // overNetwork runs a command that talks to a remote, and explains a failure.
 func (g git) overNetwork(ctx context.Context, remote string, args ...string) (string, error) {
+	g = g.with(secret.WithheldEnv()...) // a credential helper may read the forge's token
 	if ctx.Value(noPromptsKey{}) != nil {
 		g = g.with("SSH_ASKPASS_REQUIRE=force", "SSH_ASKPASS=false")
 	}

@@ -15,7 +15,11 @@ const DefaultPoll = 30 * time.Second
 
 // Project logs in to the repository's forge and tracker.
 func (a *App) Project(ctx context.Context) (*forge.Project, error) {
-	return connect.Open(ctx, a.Ledger.Checkout)
+	settings, err := a.Settings()
+	if err != nil {
+		return nil, err
+	}
+	return connect.Open(ctx, a.Repo, a.Ledger.Checkout, settings.Forges)
 }
 
 // Syncer reads pull requests through the project, whose replies so far then save calls. If that is nil, it logs in.

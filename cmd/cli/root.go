@@ -21,6 +21,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/forge/connect"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/devserver"
 	"github.com/wavedeck/wavedeck/panes/driver/acp"
@@ -47,6 +48,7 @@ type cli struct {
 // Main runs wavedeck with the arguments after its name, and returns the exit code.
 func Main(args []string) int {
 	ctx := context.Background()
+	settings.WithholdTokens()
 	ledger.UpdateElsewhere = machine.Update
 	workspace.ForgeTools = connect.Tools
 	if code, isHidden := runHidden(ctx, args); isHidden {

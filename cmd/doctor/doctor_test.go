@@ -83,7 +83,7 @@ func TestOwnCommentsAreSaidToNotifyNobody(t *testing.T) {
 		want     bool
 	}{{settings.Settings{}, true}, {settings.Settings{NoComments: true}, false}, {settings.Settings{OnEvent: "true"}, false}} {
 		var f findings
-		f.checkGh(t.Context(), c.settings)
+		f.checkForge(t.Context(), nil, c.settings)
 		if said := slices.ContainsFunc(f, func(found Finding) bool { return strings.Contains(found.Detail, "does not notify you") }); said != c.want {
 			t.Errorf("with %+v, the findings are %v", c.settings, f)
 		}

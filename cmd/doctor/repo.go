@@ -56,9 +56,9 @@ func (f *findings) checkRepo(ctx context.Context, dir string) *worktree.Repo {
 	return repo
 }
 
-// checkGh asks no server, so that doctor never waits on a network. Only issues and pull requests need the tool.
-func (f *findings) checkGh(ctx context.Context, s settings.Settings) {
-	if name, status, err := connect.Tool(ctx); err != nil {
+// checkForge asks no server, so that doctor never waits on a network. Only issues and pull requests need the tool.
+func (f *findings) checkForge(ctx context.Context, repo *worktree.Repo, s settings.Settings) {
+	if name, status, err := connect.Tool(ctx, repo, s.Forges); err != nil {
 		f.addError(name, warning, err, `make "`+name+` --version" work`)
 	} else {
 		f.ok(name, status)

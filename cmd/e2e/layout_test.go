@@ -39,6 +39,7 @@ var layers = []string{
 	"gate/verify/judges",
 	"gate/decide",
 	"gate/forge/connect",
+	"gate/forge/gitea",
 	"gate/forge/github",
 	"gate/forge/gitlab",
 	"gate/forge/rest",

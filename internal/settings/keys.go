@@ -29,7 +29,7 @@ func findName[T ~string](what, word string, names ...T) (T, error) {
 
 var topKeys = []string{
 	"defaults", "agents", "weights", "roles", "setup", "context", "critical", "strict", "detach-key", "on-event",
-	"hooks", "teardown", "dev", "branch-prefix", "reviewers", "post-comments", "sandbox", "machines", "deps", "deps-inputs",
+	"hooks", "teardown", "dev", "branch-prefix", "reviewers", "post-comments", "sandbox", "machines", "forges", "deps", "deps-inputs",
 }
 
 func topKey(word string) (string, error) { return findName("key", word, topKeys...) }
@@ -39,6 +39,8 @@ func keyShape(top string) (depth int, form string) {
 	switch top {
 	case "defaults", "roles", "sandbox":
 		return 2, "keys under [" + top + "]"
+	case "forges":
+		return 3, `keys under [forges."HOST"], with the quotes`
 	case "agents", "weights", "machines":
 		return 3, "keys under [" + top + ".NAME]"
 	}
@@ -95,6 +97,8 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 		return s.setAgent(e)
 	case "machines":
 		return s.setMachine(file, e)
+	case "forges":
+		return s.setForge(file, e)
 	case "weights":
 		return s.setWeight(e)
 	case "roles":

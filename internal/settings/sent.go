@@ -24,6 +24,7 @@ type Sent struct {
 	Read, Write, Hide []string
 	Env               []string // names only
 	Network           []sandbox.Address
+	Withheld          []string // the names that token-env gives
 }
 
 // sentFile is where a copy of a repository keeps Sent. No commit can put a file there.
@@ -43,11 +44,12 @@ func (s Settings) ToSend(root string) Sent {
 		return short
 	}
 	limits := s.Sandbox.Limits(s.Sandbox.Project)
-	return Sent{s.Agents, s.Deps, s.Setup, s.Teardown, shorten(s.Sandbox.Read), shorten(s.Sandbox.Write), shorten(limits.Hide), s.Sandbox.Env, limits.Network}
+	return Sent{s.Agents, s.Deps, s.Setup, s.Teardown, shorten(s.Sandbox.Read), shorten(s.Sandbox.Write), shorten(limits.Hide), s.Sandbox.Env, limits.Network, s.tokenVariables()}
 }
 
 // Save stores the settings for Load, in the copy of a repository at root.
 func (sent Sent) Save(root string) error {
+	withhold(sent.Withheld)
 	data, err := json.Marshal(sent)
 	if stored, _ := os.ReadFile(sentFile(root)); err != nil || slices.Equal(stored, data) {
 		return err
@@ -73,6 +75,7 @@ func (s *Settings) addSent(root string) error {
 	if err := json.Unmarshal(data, &sent); err != nil {
 		return err
 	}
+	withhold(sent.Withheld)
 	read, readErr := entry{values: sent.Read}.paths(root)
 	write, writeErr := entry{values: sent.Write}.paths(root)
 	hide, hideErr := entry{values: sent.Hide}.paths(root)

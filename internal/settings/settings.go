@@ -3,7 +3,7 @@
 // refuses what it does not understand with the file and line.
 //
 // The project's file may be a stranger's. Its commands are left out until they are approved, and it removes no guard
-// of the user's.
+// of the user's. Reading takes the variables that token-env names out of this process's environment.
 package settings
 
 import (
@@ -29,6 +29,7 @@ type Settings struct {
 	Agents     map[string]Agent         // [agents.NAME]
 	Weights    map[worker.Weight]Weight // [weights.NAME]
 	Machines   map[string]Machine       // [machines.NAME]
+	Forges     map[string]Forge         // [forges."HOST"]
 	Roles      map[worker.Role]string   // [roles]: texts that replace the built-in ones
 	Deps       worker.Deps              // run before Setup, unless their result can be reused
 	Setup      []string                 // shell commands run in each new worktree
@@ -39,7 +40,7 @@ type Settings struct {
 	Strict     bool
 	NoHooks    bool     // skip the user's git hooks
 	NoComments bool     // post nothing on issues
-	Reviewers  []string // GitHub logins whose comments count although they cannot write to the repository
+	Reviewers  []string // logins whose comments count although they cannot write to the repository
 	DetachKey  string   // as written, such as `ctrl+]`; empty for the default
 	OnEvent    string   // a shell command
 	Files      []string // the files that were read
@@ -141,7 +142,9 @@ func parse(root string, files []ledger.SettingsFile, isApproved func(id string) 
 		if oldProject != nil && isProjectFile(file.Path) {
 			all = s.withOldCommands(file, *oldProject)
 		}
-		if err := s.merge(file.Path, all, isApproved); err != nil {
+		err := s.merge(file.Path, all, isApproved)
+		withhold(s.tokenVariables())
+		if err != nil {
 			return Settings{}, err
 		}
 	}
@@ -185,7 +188,7 @@ func (s *Settings) merge(path string, all iter.Seq2[entry, error], isApproved fu
 		}
 	}
 	if len(errs) == 0 {
-		errs = s.checkMachines(path)
+		errs = append(s.checkMachines(path), s.checkForges()...)
 	}
 	s.Files = append(s.Files, path)
 	return errors.Join(errs...)

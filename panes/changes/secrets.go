@@ -3,7 +3,6 @@ package changes
 import (
 	"context"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -14,7 +13,7 @@ import (
 // SecretsNow returns the secrets in this process's environment, and in the files that .worktreeinclude copies. Of those
 // it also reads the copies in the worktree at path, if there is one.
 func SecretsNow(ctx context.Context, repo *worktree.Repo, path string) (secret.Set, error) {
-	found := secret.InEnvironment(os.Environ())
+	found := secret.InProcess()
 	included, err := repo.Included(ctx, path)
 	included.ReadSmall(path, secret.MaxFile, func(name, content string) {
 		found = append(found, secret.InFile(name, content)...)

@@ -96,7 +96,7 @@ func (m Local) Spawn(_ context.Context, lock *ledger.Lock) error {
 	if err := os.MkdirAll(filepath.Dir(w.ScreenLog()), 0o700); err != nil {
 		return err
 	}
-	if _, err := w.LearnSecrets(secret.InEnvironment(os.Environ())); err != nil {
+	if _, err := w.LearnSecrets(secret.InProcess()); err != nil {
 		return err
 	}
 	err = startDetached(w.Ledger, []string{bin, HostVerb, w.Path()}, w.Path(), w.Path("host.log"), lock)

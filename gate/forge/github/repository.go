@@ -4,11 +4,10 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/forge/rest"
 )
 
@@ -23,17 +22,14 @@ func (r Repository) sameName(other Repository) bool {
 	return strings.EqualFold(r.FullName(), other.FullName())
 }
 
-var remotePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:\w+://(?:[^@/]+@)?([^/]+)/|(?:[^@/]+@)?([^:/]+):/?)([\w.-]+)/([\w.-]+?)(?:\.git)?/?$`)
-})
-
 // ParseRemote reads a repository's web address, or the URL of a git remote.
 func ParseRemote(address string) (Repository, bool) {
-	match := remotePattern().FindStringSubmatch(address)
-	if match == nil {
+	a, ok := forge.ParseAddress(address)
+	owner, name, _ := strings.Cut(a.Path, "/")
+	if !ok || strings.Contains(name, "/") {
 		return Repository{}, false
 	}
-	return Repository{Host: match[1] + match[2], Owner: match[3], Name: match[4]}, true
+	return Repository{Host: a.Host, Owner: owner, Name: name}, true
 }
 
 func (c *Client) IsAt(remoteURL string) bool {
