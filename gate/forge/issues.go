@@ -20,8 +20,11 @@ type Tracker interface {
 	LatestClosedIssues(ctx context.Context) ([]Issue, error)
 	// IssueComments lists an issue's comments, oldest first.
 	IssueComments(ctx context.Context, id string) ([]Comment, error)
-	// IssueEvents lists when an issue got each label, oldest first, and when its title or body was edited.
+	// IssueEvents lists when an issue got each label and when it was reopened, oldest first, and when its title or body was edited.
 	IssueEvents(ctx context.Context, id string) ([]IssueEvent, error)
+	// LinkedPulls lists the numbers of this repository's pull requests, open or not, whose descriptions close the issue.
+	// It may list others that mention the issue, and one twice.
+	LinkedPulls(ctx context.Context, id string) ([]int, error)
 	// Upload returns a file that someone has put into an issue or a comment. It is empty if the address is not one of
 	// the forge's own.
 	Upload(ctx context.Context, address string) ([]byte, error)
@@ -52,9 +55,10 @@ type Issue struct {
 	OpenBlockers      int
 }
 
-// An IssueEvent is the adding of a label, or else an edit of the title or the body.
+// An IssueEvent is the adding of a label, a reopening, or else an edit of the title or the body.
 type IssueEvent struct {
-	Label string
-	By    string    // a login; empty unless a person is known to have done it
-	At    time.Time // zero for an edit of which the forge will not say whether or when it was made
+	Label   string
+	Reopens bool
+	By      string    // a login; empty unless a person is known to have done it
+	At      time.Time // zero for an edit of which the forge will not say whether or when it was made
 }

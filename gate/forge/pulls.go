@@ -23,6 +23,11 @@ type Forge interface {
 	OpenPulls(ctx context.Context) ([]Pull, error)
 	// LatestPulls lists the pull requests that changed most recently, as many as one call gives.
 	LatestPulls(ctx context.Context) ([]Pull, error)
+	// PullLabelEvents lists when a pull request got each label, oldest first.
+	PullLabelEvents(ctx context.Context, number int) ([]IssueEvent, error)
+	// PushedAt is when the pull request's branch last moved to pull.Head, by the forge's clock. It is never a commit's own
+	// date, which its author chooses. It is zero if the forge does not say.
+	PushedAt(ctx context.Context, pull Pull) (time.Time, error)
 	// Remarks lists all that has been said on a pull request, with each thread in its order. It leaves out a review that
 	// is not yet submitted, and the summary of one that approves or was dismissed.
 	Remarks(ctx context.Context, number int) ([]Remark, error)
@@ -69,6 +74,9 @@ type Pull struct {
 	MergeCommit      string // once it is merged, the last commit that this added to the base
 	Conflicts        bool   // it is known to conflict with its base; a list may not say
 	UpdatedAt        time.Time
+	ClosedAt         time.Time // when it was closed or merged
+	Base             string    // the branch that it is to join
+	Labels           []string
 }
 
 // A Remark is a comment on a pull request, or a review.

@@ -98,6 +98,7 @@ func (t *Thread) findVouched(ctx context.Context, tracker Tracker, label string)
 		switch {
 		case err != nil:
 			return err
+		case event.Reopens:
 		case event.Label == "":
 			const clockError = 2 * time.Second // between two of the forge's own times
 			isTextKnown = isTextKnown && !event.At.IsZero() && !event.At.After(t.UpdatedAt.Add(clockError))

@@ -24,7 +24,10 @@ type pullDoc struct {
 			SSHURL   string `json:"ssh_url"`
 		}
 	}
+	Base        struct{ Ref string }
+	Labels      []struct{ Name string }
 	URL         string    `json:"html_url"`
+	ClosedAt    time.Time `json:"closed_at"`
 	UpdatedAt   time.Time `json:"updated_at"`
 	MergedAt    time.Time `json:"merged_at"`
 	MergeCommit string    `json:"merge_commit_sha"`
@@ -32,11 +35,15 @@ type pullDoc struct {
 }
 
 func (d pullDoc) pull() forge.Pull {
-	return forge.Pull{
+	pull := forge.Pull{
 		Author: d.User.Login, From: forge.Branch{RemoteURL: d.Head.Repo.CloneURL, Name: d.Head.Ref}, FromSSH: d.Head.Repo.SSHURL,
 		Number: d.Number, URL: d.URL, Title: d.Title, Body: d.Body, Head: d.Head.SHA, UpdatedAt: d.UpdatedAt, MergeCommit: d.MergeCommit,
-		Draft: d.Draft, Open: d.State == "open", Merged: !d.MergedAt.IsZero(),
+		Draft: d.Draft, Open: d.State == "open", Merged: !d.MergedAt.IsZero(), ClosedAt: d.ClosedAt, Base: d.Base.Ref,
 	}
+	for _, label := range d.Labels {
+		pull.Labels = append(pull.Labels, label.Name)
+	}
+	return pull
 }
 
 func asPulls(docs []pullDoc, err error) (pulls []forge.Pull, _ error) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 )
@@ -19,6 +20,7 @@ func (s *Server) issueRoutes() routes {
 		"POST /issues/{issue_number}/comments": s.postComment,
 		"PATCH /issues/comments/{comment_id}":  s.editComment,
 		"GET /issues/{issue_number}/events":    s.withItem(func(c call, it *item) any { return c.page(it.events) }),
+		"GET /issues/{issue_number}/timeline":  s.withItem(s.listMentions),
 	}
 }
 
@@ -56,8 +58,22 @@ func (it *item) setLabel(by, label string) {
 // SetLabel removes an issue's label, and adds this one unless it is empty. GitHub's times are whole seconds, and no person
 // acts within the second of the last change.
 func (s *Server) SetLabel(number int, by, label string) {
-	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
+	awaitNextSecond()
 	s.edit(number, func(it *item) { it.setLabel(by, label) })
+}
+
+func awaitNextSecond() { time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second))) }
+
+// listMentions is the part of a timeline that names the pull requests which mention an issue.
+func (s *Server) listMentions(c call, it *item) any {
+	var docs []object
+	for _, other := range s.items[it.Number:] {
+		if other.Head != "" && slices.Contains(strings.Fields(other.Body), fmt.Sprint("#", it.Number)) {
+			source := object{"type": "issue", "issue": object{"number": other.Number, "html_url": other.pullDoc()["html_url"]}}
+			docs = append(docs, object{"event": "cross-referenced", "source": source})
+		}
+	}
+	return c.page(docs)
 }
 
 // Assign gives an issue to a login, or to nobody.
@@ -158,13 +174,10 @@ func (c comment) doc() object {
 func (it *item) issueDoc() object {
 	doc := it.sharedDoc("issues")
 	const repository = "https://" + Host + "/api/v3/repos/o/r"
-	doc["comments"], doc["repository_url"], doc["labels"], doc["assignees"] = len(it.comments), repository, []object{}, []object{}
+	doc["comments"], doc["repository_url"], doc["assignees"] = len(it.comments), repository, []object{}
 	doc["sub_issues_summary"] = object{"total": len(it.children), "completed": len(it.children) - countOpen(it.children)}
 	doc["issue_dependencies_summary"] = object{"blocked_by": countOpen(it.blockers), "total_blocked_by": len(it.blockers)}
 	doc["type"] = nil
-	if it.label != "" {
-		doc["labels"] = []object{{"name": it.label}}
-	}
 	if it.assignee != "" {
 		doc["assignees"] = []object{{"login": it.assignee}}
 	}

@@ -12,6 +12,7 @@ import (
 
 func (s *Server) pullRoutes() routes {
 	return routes{
+		"GET /activity":                     s.lastPush,
 		"GET /pulls":                        s.listPulls,
 		"POST /pulls":                       s.openPull,
 		"GET /pulls/{pull_number}":          s.withItem(s.fullPullDoc),
@@ -40,7 +41,7 @@ func (s *Server) refresh(it *item) {
 	if err != nil || head == it.headCommit {
 		return
 	}
-	it.headCommit, it.updated = head, time.Now()
+	it.headCommit, it.updated, it.pushedAt = head, time.Now(), time.Now()
 	if _, err := s.Bare.Try("fetch", s.repoOf(owner).Dir, head); err != nil {
 		s.t.Error(err)
 	}
@@ -78,12 +79,13 @@ func (s *Server) KeepBusy() {
 	s.isBusy = true
 }
 
-func (s *Server) withBase(doc object) object {
+func (s *Server) withBase(it *item) object {
+	doc := it.pullDoc()
 	var pushedAt time.Time
 	if s.isBusy {
 		pushedAt = time.Now()
 	}
-	doc["base"] = object{"repo": object{"pushed_at": stamp(pushedAt)}}
+	doc["base"] = object{"ref": it.Base, "repo": object{"pushed_at": stamp(pushedAt)}}
 	return doc
 }
 
@@ -128,7 +130,7 @@ func (s *Server) Merge(number int, method string) (tip string) {
 		}
 		clone.Git("push", "--quiet", "origin", "HEAD:refs/heads/"+it.Base)
 		tip = clone.Head()
-		it.closed, it.mergeCommit = true, tip
+		it.closed, it.closedAt, it.mergeCommit = true, time.Now(), tip
 	})
 	return tip
 }
@@ -169,7 +171,7 @@ func (it *item) pullDoc() object {
 }
 
 func (s *Server) fullPullDoc(_ call, it *item) any {
-	doc := s.withBase(it.pullDoc())
+	doc := s.withBase(it)
 	doc["mergeable"] = nil
 	if !it.closed {
 		doc["mergeable"] = s.isMergeable(it)
@@ -190,7 +192,7 @@ func (s *Server) listPulls(c call) (int, any) {
 	}
 	var docs []object
 	for _, it := range found {
-		docs = append(docs, s.withBase(it.pullDoc()))
+		docs = append(docs, s.withBase(it))
 	}
 	return http.StatusOK, c.page(docs)
 }
@@ -216,4 +218,16 @@ func (s *Server) editPull(c call, it *item) any {
 		it.updated = time.Now()
 	}
 	return s.fullPullDoc(c, it)
+}
+
+// lastPush is the newest activity on a pull request's branch, which may be in a fork.
+func (s *Server) lastPush(c call) (int, any) {
+	head := c.PathValue("owner") + ":" + strings.TrimPrefix(c.FormValue("ref"), "refs/heads/")
+	for _, it := range slices.Backward(s.items) {
+		if it.Head == head {
+			s.refresh(it)
+			return http.StatusOK, []object{{"after": it.headCommit, "timestamp": stamp(it.pushedAt)}}
+		}
+	}
+	return http.StatusOK, []object{}
 }

@@ -67,7 +67,7 @@ func (s *Server) handler(method, path string, handle func(call) (int, any)) http
 				w.Header().Set(pair[0], pair[1])
 			}
 			status, doc = failure.status, object{"message": http.StatusText(failure.status)}
-		case r.PathValue("owner") == "" || r.PathValue("owner") == "o" && r.PathValue("repo") == "r":
+		case r.PathValue("owner") == "" || r.PathValue("owner") == "o" && r.PathValue("repo") == "r" || path == repoPath+"/activity":
 			status, doc = handle(call{r, body, w.Header()})
 			answer, _ := json.Marshal(doc)
 			s.exchanges = append(s.exchanges, exchange{method, path, r.URL.Query(), body, status, answer})
@@ -163,6 +163,13 @@ func (it *item) sharedDoc(folder string) object {
 		"number": it.Number, "title": it.Title, "body": nil, "state": it.state(), "user": object{"login": it.author},
 		"html_url":   fmt.Sprintf("https://%s/o/r/%s/%d", Host, folder, it.Number),
 		"updated_at": it.updated.UTC().Format(time.RFC3339),
+	}
+	doc["labels"], doc["closed_at"] = []object{}, nil
+	if it.label != "" {
+		doc["labels"] = []object{{"name": it.label}}
+	}
+	if it.closed {
+		doc["closed_at"] = stamp(it.closedAt)
 	}
 	if it.Body != "" {
 		doc["body"] = it.Body

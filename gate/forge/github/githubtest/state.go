@@ -7,12 +7,12 @@ import (
 // An item is an issue, or a pull request if it has a Head.
 type item struct {
 	Pull
-	author, label string
-	closed        bool
-	headCommit    string
-	mergeCommit   string
-	updated       time.Time
-	comments      []comment
+	author, label               string
+	closed                      bool
+	headCommit                  string
+	mergeCommit                 string
+	updated, closedAt, pushedAt time.Time
+	comments                    []comment
 	issueState
 }
 
@@ -43,10 +43,18 @@ func (s *Server) edit(number int, change func(*item)) {
 }
 
 // Close closes an issue, or a pull request without merging it.
-func (s *Server) Close(number int) { s.edit(number, func(it *item) { it.closed = true }) }
+func (s *Server) Close(number int) {
+	s.edit(number, func(it *item) { it.closed, it.closedAt = true, time.Now() })
+}
 
-// Reopen undoes Close.
-func (s *Server) Reopen(number int) { s.edit(number, func(it *item) { it.closed = false }) }
+// Reopen is a writer's undoing of Close.
+func (s *Server) Reopen(number int) {
+	awaitNextSecond()
+	s.edit(number, func(it *item) {
+		it.closed = false
+		it.events = append(it.events, object{"event": "reopened", "actor": object{"login": Writer, "type": "User"}, "created_at": stamp(time.Now())})
+	})
+}
 
 // SetBody is its author's edit of a description.
 func (s *Server) SetBody(number int, body string) {
