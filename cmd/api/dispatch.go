@@ -52,7 +52,7 @@ type DispatchDoc struct {
 func (r *dispatchRequest) Params() []Param {
 	return append([]Param{
 		{Name: "prompt", IsRare: true, Value: &r.prompt, Help: "a brief's `TEXT`, in place of a file"},
-		{Name: "issue", Value: &r.IssueNames, Help: "make a brief of the GitHub issue with this `NUMBER` or URL"},
+		{Name: "issue", Value: &r.IssueNames, Help: "make a brief of the issue with this `NUMBER` or URL"},
 		{Name: "pane", IsRare: true, Value: &r.Pane, Workers: true, Help: "give the brief to worker `NAME`, as a new round"},
 		{Name: "dry-run", Value: &r.dryRun, Help: "print what each worker would be told, and create nothing"},
 		{Name: "hold", IsRare: true, Value: &r.Hold, Help: "create the workers, and leave them waiting"},

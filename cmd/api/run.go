@@ -47,7 +47,7 @@ func (r *runRequest) Params() []Param {
 		{Name: "pr", Value: &r.pr, Help: "open a pull request for each worker, and send back failed CI and comments"},
 		{Name: "prune", Value: &r.Prune, Help: "remove each worker's worktree and branch once it has landed"},
 		{Name: "draft", IsRare: true, Value: &r.Draft, Help: "with --pr, open the pull requests as drafts"},
-		{Name: "issues", Value: &r.Label, Help: "take the open GitHub issues that have this `LABEL`"},
+		{Name: "issues", Value: &r.Label, Help: "take the open issues that have this `LABEL`"},
 		{Name: "poll", IsRare: true, Value: &r.Poll, Help: "how often to read issues and pull requests"},
 		{Name: "batch", IsRare: true, Value: &r.Batch, Help: "with --land, check the workers that are ready together"},
 		{Name: "unattended", Value: &r.Unattended, Help: "resume, wait out errors and hand back conflicts, with no person"},

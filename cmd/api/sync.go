@@ -11,9 +11,9 @@ import (
 
 var syncVerb = Verb{
 	Name: "sync", Group: GroupFinish,
-	Summary: "Read the state and CI results of the workers' pull requests from GitHub",
-	Help: `Read the state and CI results of each worker's pull request from GitHub, once. A worker
-whose pull request is merged becomes landed. Nothing is sent to a worker, or to GitHub.`,
+	Summary: "Read the state and CI results of the workers' pull requests from the forge",
+	Help: `Read the state and CI results of each worker's pull request from the forge, once. A worker
+whose pull request is merged becomes landed. Nothing is sent to a worker, or to the forge.`,
 	New: func() Request { return inRepo(app.Open, &syncRequest{}) },
 }
 

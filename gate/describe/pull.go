@@ -15,13 +15,13 @@ import (
 func Pull(p *worker.PullRequest) string {
 	switch {
 	case p.State == worker.PullMerged:
-		return fmt.Sprintf("#%d merged", p.Number)
+		return fmt.Sprintf("%s merged", p.Ref())
 	case p.State == worker.PullClosed:
-		return fmt.Sprintf("#%d closed unmerged; needs a person", p.Number)
+		return fmt.Sprintf("%s closed unmerged; needs a person", p.Ref())
 	case p.Conflicts:
-		return fmt.Sprintf("#%d open, in conflict", p.Number)
+		return fmt.Sprintf("%s open, in conflict", p.Ref())
 	}
-	return fmt.Sprintf("#%d open, checks: %s", p.Number, p.Checks)
+	return fmt.Sprintf("%s open, checks: %s", p.Ref(), p.Checks)
 }
 
 // isOnRemote reports whether the one thing to know about a worker is its pull request or its pushed branch.
@@ -58,13 +58,13 @@ func pullDetail(w *worker.Facts, line Line) string {
 	}
 	detail := text.Clip(strings.TrimPrefix(line.String(), TitleVerb+" "), 2*maxTitle)
 	if p.State == worker.PullMerged {
-		return fmt.Sprintf("#%d was merged without its latest round: %s", p.Number, detail)
+		return fmt.Sprintf("%s was merged without its latest round: %s", p.Ref(), detail)
 	}
-	return fmt.Sprintf("#%d: %s", p.Number, detail)
+	return fmt.Sprintf("%s: %s", p.Ref(), detail)
 }
 
 func pullError(w *ledger.Worker, what, hint string) error {
-	return apperr.Errorf("pull request #%d of worker %q %s", w.PullRequest().Number, w.Name, what).
+	return apperr.Errorf("pull request %s of worker %q %s", w.PullRequest().Ref(), w.Name, what).
 		WithKind(apperr.NeedsPerson).WithHint(hint, w.Name)
 }
 
@@ -154,5 +154,5 @@ func pullCaveat(w *worker.Facts) string {
 func pullTitle(w *worker.Facts) string { return cmp.Or(w.PullRequest().Title, w.Spec.Title) }
 
 func whyRed(w *worker.Facts) string {
-	return fmt.Sprintf("has pull request #%d, which %s", w.PullRequest().Number, w.RedReason())
+	return fmt.Sprintf("has pull request %s, which %s", w.PullRequest().Ref(), w.RedReason())
 }

@@ -1,7 +1,9 @@
 package forge
 
 import (
+	"cmp"
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/secret"
@@ -64,6 +66,7 @@ type Proposal struct {
 // A Pull is a pull request.
 type Pull struct {
 	Number           int
+	Sign             string // what the forge writes before Number, unless that is "#"
 	URL, Title, Body string
 	Head             string // a commit
 	Author           string // a login
@@ -78,6 +81,9 @@ type Pull struct {
 	Base             string    // the branch that it is to join
 	Labels           []string
 }
+
+// Ref is how the forge's pages refer to the pull request, such as "#7".
+func (p Pull) Ref() string { return cmp.Or(p.Sign, "#") + strconv.Itoa(p.Number) }
 
 // A Remark is a comment on a pull request, or a review.
 type Remark struct {

@@ -189,7 +189,7 @@ func ObstacleTo(ctx context.Context, tracker Tracker, issue Issue, openPulls fun
 	pulls, err := openPulls()
 	for _, pull := range pulls {
 		if tracker.IsClosedBy(issue.ID, pull.Body) {
-			return Obstacle{fmt.Sprintf("pull request #%d is open for it", pull.Number), &pull}, nil
+			return Obstacle{fmt.Sprintf("pull request %s is open for it", pull.Ref()), &pull}, nil
 		}
 	}
 	return Obstacle{}, err

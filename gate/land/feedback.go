@@ -148,7 +148,7 @@ func (s Syncer) PostAnswers(ctx context.Context, w *ledger.Worker, notify notice
 			if err := s.post(ctx, w, due); forge.MayPass(err) || ledger.IsDiskFull(err) || ctx.Err() != nil {
 				return cmp.Or(err, ctx.Err())
 			} else if err != nil {
-				notify.Warnf("the answers of %s were not posted on #%d: %v", w.Name, p.Number, err)
+				notify.Warnf("the answers of %s were not posted on %s: %v", w.Name, p.Ref(), err)
 			}
 		}
 		p.Owed = slices.DeleteFunc(p.Owed, func(o worker.Owed) bool { return slices.Contains(due, o) })

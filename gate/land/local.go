@@ -154,7 +154,7 @@ func leaveUpstream(ctx context.Context, w *ledger.Worker, o Options) error {
 	case w.Pushed == nil || w.State() == worker.Landed && o.Onto == "":
 		return nil
 	case o.Onto == "" && w.HasPull(worker.PullOpen):
-		return apperr.Errorf("worker %q has the open pull request #%d", w.Name, w.PullRequest().Number).
+		return apperr.Errorf("worker %q has the open pull request %s", w.Name, w.PullRequest().Ref()).
 			WithHint(`"wavedeck land %s --pr" updates it; "wavedeck land %[1]s --onto BRANCH" lands the work here`, w.Name)
 	case o.Onto == "" && w.Spec.BaseBranch == "":
 		return nil // the landing is refused for that

@@ -56,7 +56,7 @@ func Awaited(w *ledger.Worker) string {
 	if !w.HasPull(worker.PullOpen) || w.State() == worker.Landed {
 		return ""
 	}
-	return fmt.Sprintf(`its pull request #%d was open when last seen; "wavedeck sync" looks again`, w.PullRequest().Number)
+	return fmt.Sprintf(`its pull request %s was open when last seen; "wavedeck sync" looks again`, w.PullRequest().Ref())
 }
 
 func headOf(ctx context.Context, repo *worktree.Repo, r *worker.Pushed) forge.Branch {
@@ -142,7 +142,7 @@ const headLag = time.Minute
 
 // factsOf returns the worker's facts about a pull request, with its state and head as they are now.
 func factsOf(w *ledger.Worker, pull forge.Pull) worker.PullRequest {
-	facts := worker.PullRequest{Number: pull.Number, OpenedAt: time.Now()}
+	facts := worker.PullRequest{Number: pull.Number, Sign: pull.Sign, OpenedAt: time.Now()}
 	if old := w.PullRequest(); old != nil && old.Number == pull.Number {
 		facts = *old
 	}

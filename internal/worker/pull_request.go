@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -32,6 +33,7 @@ const (
 // A PullRequest is a pull request as it was last seen.
 type PullRequest struct {
 	Number    int       `json:"number"`
+	Sign      string    `json:"sign,omitempty"` // what the forge writes before Number, unless that is "#"
 	URL       string    `json:"url"`
 	Title     string    `json:"title,omitempty"`
 	OwnTitle  string    `json:"own_title,omitempty"` // the last that the worker gave it; any other is a person's, and stays
@@ -55,6 +57,9 @@ type PullRequest struct {
 	UpdatedAt time.Time `json:"updated_at,omitzero"` // by the forge's clock; zero until the remarks have been read
 	SeenAt    time.Time `json:"seen_at"`
 }
+
+// Ref is how the forge's pages refer to the pull request, such as "#7".
+func (p PullRequest) Ref() string { return cmp.Or(p.Sign, "#") + strconv.Itoa(p.Number) }
 
 // CI is what is known of the jobs on a pull request's head.
 type CI struct {

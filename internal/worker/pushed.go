@@ -110,7 +110,7 @@ func (w *Facts) HasPullToFollow() bool {
 
 // ClosedPullError is the error for a worker whose pull request was closed without being merged.
 func (w *Facts) ClosedPullError() error {
-	return apperr.Errorf("pull request #%d of worker %q was closed without being merged", w.PullRequest().Number, w.Name).
+	return apperr.Errorf("pull request %s of worker %q was closed without being merged", w.PullRequest().Ref(), w.Name).
 		WithKind(apperr.NeedsPerson).WithHint(`reopen it, or give the work up with "wavedeck prune %s --discard --apply"`, w.Name)
 }
 
