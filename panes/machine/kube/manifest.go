@@ -65,9 +65,15 @@ func (p Pod) podManifest() (object, error) {
 		child(metadata, "labels")[key] = value
 	}
 	spec["restartPolicy"], spec["automountServiceAccountToken"] = "Never", false
-	setDefaults(spec, object{"containers": []any{object{}}, "enableServiceLinks": false, "securityContext": object{
-		"runAsNonRoot": true, "runAsUser": 1000, "fsGroup": 1000, "seccompProfile": object{"type": "RuntimeDefault"},
-	}})
+	setDefaults(child(metadata, "annotations"), object{"karpenter.sh/do-not-disrupt": "true"})
+	setDefaults(spec, object{"containers": []any{object{}}, "enableServiceLinks": false})
+	if !asksForRoot(spec) { // a kubelet refuses the two together
+		setDefaults(child(spec, "securityContext"), object{"runAsNonRoot": true})
+	}
+	setDefaults(child(spec, "securityContext"), object{
+		"runAsUser": 1000, "fsGroup": 1000, "seccompProfile": object{"type": "RuntimeDefault"},
+		"fsGroupChangePolicy": "OnRootMismatch", // or else each new pod changes the mode of every file on the claim
+	})
 	home := object{"name": homeVolume, "persistentVolumeClaim": object{"claimName": p.Name}}
 	if p.IsTrial {
 		home, spec["activeDeadlineSeconds"] = object{"name": homeVolume, "emptyDir": object{}}, trialSeconds
@@ -87,6 +93,17 @@ func (p Pod) podManifest() (object, error) {
 	return pod, err
 }
 
+// asksForRoot reports whether a pod's spec, or one of its containers, names user 0.
+func asksForRoot(spec object) bool {
+	containers, _ := spec["containers"].([]any)
+	initContainers, _ := spec["initContainers"].([]any)
+	return slices.ContainsFunc(slices.Concat([]any{spec}, containers, initContainers), func(part any) bool {
+		fields, _ := part.(object)
+		security, _ := fields["securityContext"].(object)
+		return security["runAsUser"] == 0
+	})
+}
+
 // digestAnnotation tells a pod that was made from other settings.
 const digestAnnotation = "wavedeck/digest"
 
@@ -102,9 +119,8 @@ func (p Pod) fillContainer(container object) error {
 	}
 	container["command"] = []string{"sh", "-c", idleScript}
 	delete(container, "args")
-	setDefaults(container, object{
-		"name": "worker", "securityContext": object{"allowPrivilegeEscalation": false, "capabilities": object{"drop": []string{"ALL"}}},
-	})
+	setDefaults(container, object{"name": "worker"})
+	setDefaults(child(container, "securityContext"), object{"allowPrivilegeEscalation": false, "capabilities": object{"drop": []string{"ALL"}}})
 	if container["resources"] == nil { // a quota refuses a pod that asks for nothing
 		container["resources"] = object{"requests": object{"cpu": "500m", "memory": "1Gi"}}
 	}
@@ -142,12 +158,17 @@ func child(parent object, key string) object {
 	return found
 }
 
-// setDefaults adds, at any depth, the fields that the object lacks.
+// setDefaults adds, at any depth, the fields that the object lacks. A field that is null is left to the cluster.
 func setDefaults(into, defaults object) {
 	for key, value := range defaults {
-		if nested, isObject := value.(object); isObject {
+		given, isGiven := into[key]
+		nested, isObject := value.(object)
+		switch {
+		case isGiven && given == nil:
+			delete(into, key)
+		case isObject:
 			setDefaults(child(into, key), nested)
-		} else if into[key] == nil {
+		case !isGiven:
 			into[key] = value
 		}
 	}
