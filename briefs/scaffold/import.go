@@ -162,7 +162,7 @@ func (i Import) Includes() (globs, leftOut []string) {
 
 // Lines spells the import as the lines that it would add to our settings.
 func (i Import) Lines() (lines []string) {
-	for _, key := range []string{"setup", "check", "dev", "teardown"} {
+	for _, key := range []string{"deps", "setup", "check", "dev", "teardown"} {
 		if commands := i.commands(key); len(commands) > 0 {
 			lines = append(lines, setting(key, commands, ""))
 		}
@@ -172,7 +172,8 @@ func (i Import) Lines() (lines []string) {
 
 // commands returns the value for one of our keys.
 func (i Import) commands(key string) (commands []string) {
-	for _, command := range map[string][]string{"setup": i.setup, "check": i.check, "dev": i.dev, "teardown": i.teardown}[key] {
+	deps, setup := i.project.splitInstalls(i.setup)
+	for _, command := range map[string][]string{"deps": deps, "setup": setup, "check": i.check, "dev": i.dev, "teardown": i.teardown}[key] {
 		commands = append(commands, i.project.translate(command))
 	}
 	return commands

@@ -59,6 +59,13 @@ func TestImports(t *testing.T) {
 	}
 }
 
+func TestImportedInstallsThatComeFirstAreDeps(t *testing.T) {
+	i, err := FindImport(projectOf(t, ".workmux.yaml", "post_create: [npm ci --silent, npm i --global, uv sync]"))
+	if got := strings.Join(i.Lines(), "; "); err != nil || got != `deps = "npm ci --silent"; setup = ["npm i --global", "uv sync"]` {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestAFileThatCannotBeImportedNamesItself(t *testing.T) {
 	for _, files := range [][]string{
 		{"conductor.json", `{"scripts": `}, {"conductor.json", `{"scripts": {"setup": "a\u001b[2Kb"}}`}, {".workmux.yaml", "post_create: {a: b}"},

@@ -46,10 +46,14 @@ func (o Options) setting(key string, proposed []string, example string) string {
 
 // Write creates the files that the checkout at root lacks. Each is skills.Created or skills.Kept.
 func Write(root string, o Options) ([]skills.InstalledFile, error) {
-	setup, check := project(root).propose()
+	installs, check := project(root).propose()
+	if o.IsImportAgreed && len(o.Import.setup) > 0 {
+		installs = nil
+	}
+	deps, setup := project(root).splitInstalls(installs)
 	var done []skills.InstalledFile
 	for _, file := range []struct{ name, content string }{
-		{settings.FileName, settingsText(setup, check, o)},
+		{settings.FileName, settingsText(deps, setup, check, o)},
 		{Example, exampleText(o.commands("check", check))},
 	} {
 		path := filepath.Join(root, file.name)
@@ -100,15 +104,21 @@ func setting(key string, commands []string, example string) string {
 	return key + " = " + formatCommands(commands)
 }
 
-func settingsText(setup, check []string, o Options) string {
+func settingsText(deps, setup, check []string, o Options) string {
 	mode := `permission-mode = "acceptEdits"`
 	if o.UserHasMode {
 		mode = "# " + mode
 	}
 	return `# Settings for wavedeck. None is needed.
 
-# Runs in each new worktree, before a worker starts and before a check.
-` + o.setting("setup", setup, "npm ci") + `
+# Installs dependencies. Its result is reused while the lockfiles and manifests are the same.
+` + o.setting("deps", deps, "npm ci") + `
+
+# The files that this result depends on, if they are not just those.
+# deps-inputs = ["package.json", "package-lock.json", "patches"]
+
+# Runs after that in each new worktree, before a worker starts and before a check.
+` + o.setting("setup", setup, "npm run build") + `
 
 # Runs before such a worktree is removed.
 ` + o.setting("teardown", nil, "docker compose down") + `

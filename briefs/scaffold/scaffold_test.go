@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,7 +18,8 @@ func projectOf(t *testing.T, files ...string) string {
 	root := t.TempDir()
 	t.Setenv("XDG_CONFIG_HOME", root)
 	for pair := range slices.Chunk(files, 2) {
-		if err := os.WriteFile(filepath.Join(root, pair[0]), []byte(pair[1]), 0o600); err != nil {
+		path := filepath.Join(root, pair[0])
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(pair[1]), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -27,14 +29,18 @@ func projectOf(t *testing.T, files ...string) string {
 func TestProposals(t *testing.T) {
 	const tested = "\ufeff" + `{"scripts": {"test": "jest"}}`
 	for want, files := range map[string][]string{
-		"[] []":                          nil,
-		"[] [go test ./...]":             {"go.mod", "", "Makefile", "test := x\n# test: y\nall:\n\ttest: z\n"},
-		"[] [make test]":                 {"go.mod", "", "Makefile", ".PHONY: test\r\nlint test: all\r\n"},
-		"[npm ci] [npm test cargo test]": {"package.json", tested, "package-lock.json", "", "Cargo.toml", ""},
-		"[pnpm install --frozen-lockfile] [pnpm test]": {"package.json", tested, "pnpm-lock.yaml", ""},
-		"[yarn install --frozen-lockfile] []":          {"package.json", `{"scripts": {"test": "echo Error: no test specified"}}`, "yarn.lock", ""},
-		"[uv sync --frozen] [uv run pytest]":           {"pyproject.toml", "", "uv.lock", ""},
-		"[] [python3 -m pytest]":                       {"pyproject.toml", ""},
+		"[] [] []":                                        nil,
+		"[] [] [go test ./...]":                           {"go.mod", "", "Makefile", "test := x\n# test: y\nall:\n\ttest: z\n"},
+		"[] [] [make test]":                               {"go.mod", "", "Makefile", ".PHONY: test\r\nlint test: all\r\n"},
+		"[npm ci] [] [npm test cargo test]":               {"package.json", tested, "package-lock.json", "", "Cargo.toml", ""},
+		"[pnpm install --frozen-lockfile] [] [pnpm test]": {"package.json", tested, "pnpm-lock.yaml", ""},
+		"[yarn install --frozen-lockfile] [] []":          {"package.json", `{"scripts": {"test": "echo Error: no test specified"}}`, "yarn.lock", ""},
+		"[uv sync --frozen] [] [uv run pytest]":           {"pyproject.toml", "", "uv.lock", ""},
+		"[] [npm ci] []":                                  {"package.json", "{}", "package-lock.json", "", "apps/db/package.json", `{"scripts": {"postinstall": "prisma generate"}}`},
+		"[npm ci] [] []":                                  {"package.json", `{"scripts": {"prepare": "husky"}}`, "package-lock.json", "", "node_modules/a/package.json", `{"scripts": {"install": "make"}}`},
+		"[] [uv sync --frozen] [uv run pytest]":           {"pyproject.toml", "build-backend = 'maturin'", "uv.lock", ""},
+		"[] [poetry install] [poetry run pytest]":         {"poetry.lock", ""},
+		"[] [] [python3 -m pytest]":                       {"pyproject.toml", ""},
 	} {
 		root := projectOf(t, files...)
 		if _, err := Write(root, Options{}); err != nil {
@@ -51,14 +57,14 @@ func TestProposals(t *testing.T) {
 		if r.Err() != nil {
 			t.Fatal(r.Err())
 		}
-		if got := fmt.Sprint(s.Setup, r.Briefs[1].Check); got != want {
+		if got := fmt.Sprint(s.Deps.Commands, s.Setup, r.Briefs[1].Check); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
 
 func TestCommentedSettingsAreValid(t *testing.T) {
-	doc := regexp.MustCompile(`(?m)^# ([a-z-]+ = |\[)`).ReplaceAllString(settingsText(nil, nil, Options{}), "$1")
+	doc := regexp.MustCompile(`(?m)^# ([a-z-]+ = |\[)`).ReplaceAllString(settingsText(nil, nil, nil, Options{}), "$1")
 	var s settings.Settings
 	if err := s.Merge("f", doc); err != nil || !s.Strict || len(s.Weights) != 1 {
 		t.Fatalf("%+v, %v", s, err)

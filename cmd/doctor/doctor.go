@@ -37,6 +37,7 @@ func Examine(ctx context.Context, dir string) ([]Finding, error) {
 	f.checkGit(ctx)
 	repo := f.checkRepo(ctx, dir)
 	s := f.checkSettings(repo)
+	f.checkDeps(s, repo)
 	f.checkForge(ctx, repo, s)
 	f.checkAgents(ctx, s)
 	f.checkSandbox(ctx, s, repo)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // newRepo makes a repository, and gives the test an empty state home.
@@ -86,6 +87,17 @@ func TestOwnCommentsAreSaidToNotifyNobody(t *testing.T) {
 		f.checkForge(t.Context(), nil, c.settings)
 		if said := slices.ContainsFunc(f, func(found Finding) bool { return strings.Contains(found.Detail, "does not notify you") }); said != c.want {
 			t.Errorf("with %+v, the findings are %v", c.settings, f)
+		}
+	}
+}
+
+func TestAnInstallInSetupIsSuggestedForDeps(t *testing.T) {
+	repo := &worktree.Repo{Main: t.TempDir()}
+	for setup, want := range map[string]string{"npm ci && npm run build": `deps = "npm ci"`, "yarn build": "", "npm install left-pad": ""} {
+		var f findings
+		f.checkDeps(settings.Settings{Setup: []string{setup}}, repo)
+		if (len(f) == 0) != (want == "") || len(f) > 0 && !strings.Contains(f[0].Mend, want) {
+			t.Errorf("%q gives %v", setup, f)
 		}
 	}
 }

@@ -3,10 +3,12 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"sync"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/briefs/scaffold"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/agents"
@@ -45,6 +47,20 @@ func (f *findings) checkSettings(repo *worktree.Repo) settings.Settings {
 	}
 	f.ok("settings", cmp.Or(strings.Join(s.Files, ", "), "none, and none is needed"))
 	return s
+}
+
+// checkDeps looks for an install that could run once, and runs for each worker and each check.
+func (f *findings) checkDeps(s settings.Settings, repo *worktree.Repo) {
+	if repo == nil || repo.Main == "" || len(s.Deps.Commands) > 0 {
+		return
+	}
+	for _, command := range s.Setup {
+		if install := scaffold.ReusableInstall(repo.Main, command); install != "" {
+			f.add("deps", warning, fmt.Sprintf("setup runs %q again for each worker and each check", install),
+				fmt.Sprintf("take it out of setup, and write deps = %q, whose result is reused", install))
+			return
+		}
+	}
 }
 
 func (f *findings) checkAgents(ctx context.Context, s settings.Settings) {
