@@ -74,6 +74,12 @@ func (r *Repo) DeleteBranch(ctx context.Context, branch string, inv Inventory) e
 	return err
 }
 
+// DeleteRef deletes a ref, if it exists.
+func (r *Repo) DeleteRef(ctx context.Context, ref string) error {
+	_, err := r.git().run(ctx, "update-ref", "--no-deref", "-d", ref)
+	return err
+}
+
 // isUnusedAt reports whether the branch is at commit, and no checkout is on it.
 func (r *Repo) isUnusedAt(ctx context.Context, branch, commit string) (bool, error) {
 	out, err := r.git().run(ctx, "for-each-ref", "--format=%(objectname)%(worktreepath)", heads+branch)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/wavedeck/wavedeck/briefs"
@@ -12,6 +13,7 @@ import (
 	"github.com/wavedeck/wavedeck/cmd/run"
 	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/gate/describe"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 const defaultJobs = 4
@@ -52,9 +54,9 @@ func (r *runRequest) Params() []Param {
 		{Name: "batch", IsRare: true, Value: &r.Batch, Help: "with --land, check the workers that are ready together"},
 		{Name: "unattended", Value: &r.Unattended, Help: "resume, wait out errors and hand back conflicts, with no person"},
 		{Name: "backoff", IsRare: true, Value: &r.Backoff, Help: "with --unattended, the first wait after an API error; it doubles up to 15m"},
-		{Name: "watch", Value: &r.Watch, Help: "do not end: take up new briefs, and workers that you have answered"},
+		{Name: "watch", Value: &r.Watch, Help: "do not end: take up new work and answers, and prune what is merged or closed"},
 		{Name: "again", IsRare: true, Value: &r.Again, Help: "do a brief anew even if it has landed and been pruned"},
-		{Name: "token-budget", IsRare: true, Value: &r.tokenBudget, Help: "start nothing more once the wave has used this many `TOKENS`"},
+		{Name: "token-budget", IsRare: true, Value: &r.tokenBudget, Help: "start nothing more once the wave has used this many `TOKENS`; with /day, as in 5M/day, it renews at midnight"},
 		{Name: "timeout", Value: &r.Timeout, Help: "end the run after this long; the agents at work go on"},
 		{Name: "stall", IsRare: true, Value: &r.Stall, Help: "how long a worker may be stalled before the run continues without it"},
 		yesFlag(&r.Yes),
@@ -70,7 +72,11 @@ func (r *runRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, er
 	}
 	if r.tokenBudget != "" {
 		var err error
-		if r.TokenBudget, err = briefs.ParseTokens(r.tokenBudget); err != nil {
+		tokens, period, hasPeriod := strings.Cut(r.tokenBudget, "/")
+		if r.IsBudgetDaily = hasPeriod; hasPeriod && !text.SameKey(strings.TrimSpace(period), "day") {
+			return nil, fmt.Errorf("--token-budget: %s is not a budget such as 5M or 5M/day", text.QuoteShort(r.tokenBudget))
+		}
+		if r.TokenBudget, err = briefs.ParseTokens(strings.TrimSpace(tokens)); err != nil {
 			return nil, fmt.Errorf("--token-budget: %w", err)
 		}
 	}

@@ -178,7 +178,7 @@ func IssueOf(ctx context.Context, tracker forge.Tracker, w *ledger.Worker) (foun
 	}
 	switch found, err = tracker.Issue(ctx, id); {
 	case errors.Is(err, forge.ErrNotFound), err == nil && !found.Open:
-		return found, "the issue is closed", nil
+		return found, worker.IssueIsClosed, nil
 	case err != nil:
 		return found, "", err
 	case w.Issue.Label != "" && !found.HasLabel(w.Issue.Label):

@@ -23,6 +23,11 @@ func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, project *
 		if mayStart, err := a.readIssueAtStart(ctx, w, project); !mayStart {
 			return err
 		}
+		if p.Goal == decide.ToPullRequest { // the remote may have been away when the worker was made
+			if err := land.StartFromUpstream(ctx, a.Repo, project, []*ledger.Worker{w.Load()}); err != nil {
+				return err
+			}
+		}
 		if err := a.lifecycle().Start(ctx, w, ""); err != nil {
 			return err
 		}

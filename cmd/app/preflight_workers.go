@@ -98,10 +98,14 @@ func (d *dispatch) passOverWorkersFiles(ctx context.Context, adopted map[string]
 			files = append(files, draft.File)
 		}
 	}
-	first := d.Ledger.GetOrNil(1)
-	if len(files) == 0 || first == nil || d.Repo.Here == "" {
+	if len(files) == 0 || d.Repo.Here == "" {
 		return false
 	}
+	dirs, _ := d.Ledger.WorkerDirs() // pre-flight has reported the error
+	if len(dirs) == 0 {
+		return false
+	}
+	first := dirs[0].Load()
 	committed, err := d.Repo.LastCommitsOf(ctx, files, first.CreatedAt.Add(-24*time.Hour))
 	if err != nil {
 		d.gitErr = err

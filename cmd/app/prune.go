@@ -12,7 +12,7 @@ import (
 )
 
 // Prune removes the worktrees and branches of finished workers. With no workers named, it considers all that the caller
-// may prune. Of the options, it takes only Apply and Discard.
+// may prune. Of the options, it takes only Apply, Discard and ByRun.
 func (a *App) Prune(ctx context.Context, named []*ledger.Worker, o prune.Options) (prune.Result, error) {
 	op := Operation("prune")
 	if o.Apply {
@@ -41,7 +41,7 @@ func (a *App) Prune(ctx context.Context, named []*ledger.Worker, o prune.Options
 
 // pruneUnasked prunes a worker and its review for a run. One that must be kept is no failure.
 func (a *App) pruneUnasked(ctx context.Context, w *ledger.Worker) error {
-	result, err := a.Prune(ctx, []*ledger.Worker{w}, prune.Options{Apply: true})
+	result, err := a.Prune(ctx, []*ledger.Worker{w}, prune.Options{Apply: true, ByRun: true})
 	for _, removal := range result.Removed {
 		a.Notify.Progressf("%s", strings.Join(append([]string{removal.Name + ": pruned"}, removal.Lines()...), "\n  "))
 	}

@@ -138,12 +138,19 @@ func (a *App) retry(ctx context.Context, w *ledger.Worker) error {
 	return err
 }
 
-// carryOn tells an agent to go on after an error of its provider. That spends no attempt.
+// carryOn tells an agent to go on after an error of its provider, or after a full disk. That spends no attempt, unless
+// the conversation is lost.
 func (a *App) carryOn(ctx context.Context, w *ledger.Worker) error {
-	return a.deliverStep(ctx, w, panes.Delivery{
-		Kind: worker.MessageCarryOn, Text: briefs.CarryOn(w.OwesPlan(), a.Ledger.BinPath()),
-		StillNeeded: func(now *ledger.Worker) bool { return now.RoundNumber() == w.RoundNumber() && now.IsStalledOnError() },
+	err := a.deliverStep(ctx, w, panes.Delivery{
+		Kind: worker.MessageCarryOn, Text: briefs.CarryOn(w.OwesPlan(), a.Ledger.BinPath()), SkipIfQueued: w.State() == worker.Gone,
+		StillNeeded: func(now *ledger.Worker) bool {
+			return isWhereItWas(now, w) && now.IsStalledOnError() == w.IsStalledOnError()
+		},
 	})
+	if errors.Is(err, panes.ErrLost) && w.MayRework() {
+		return a.retry(ctx, w)
+	}
+	return err
 }
 
 // handBackConflict has the worker resolve a conflict with the base.

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
@@ -22,18 +23,21 @@ func (a *App) Project(ctx context.Context) (*forge.Project, error) {
 	return connect.Open(ctx, a.Repo, a.Ledger.Checkout, settings.Forges)
 }
 
-// Syncer reads pull requests through the project, whose replies so far then save calls. If that is nil, it logs in.
+// Syncer reads pull requests through the project, whose replies so far then save calls. If that is nil, it logs in, once.
 func (a *App) Syncer(project *forge.Project, poll time.Duration) land.OpenSyncer {
+	var known atomic.Pointer[forge.Project]
+	known.Store(project)
 	return func(ctx context.Context) (land.Syncer, error) {
 		settings, err := a.Settings()
 		if err != nil {
 			return land.Syncer{}, err
 		}
-		through := project
+		through := known.Load()
 		if through == nil {
 			if through, err = a.Project(ctx); err != nil {
 				return land.Syncer{}, err
 			}
+			known.Store(through)
 		}
 		return land.Syncer{
 			Repo: a.Repo, Forge: through.Forge, Reviewers: settings.Reviewers, PostsComments: !settings.NoComments, Poll: poll,

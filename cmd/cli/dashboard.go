@@ -99,5 +99,9 @@ func (a dashboardApp) Propose(ctx context.Context, workers []*ledger.Worker, o l
 }
 
 func (a dashboardApp) Follow(ctx context.Context, onError func(error)) {
-	land.Follow(ctx, a.Ledger, a.Syncer(nil, a.poll), a.poll, onError)
+	land.Follow(ctx, a.Ledger, a.Syncer(nil, a.poll), a.poll, func(err error) {
+		if err != nil {
+			onError(err)
+		}
+	})
 }

@@ -8,14 +8,13 @@ import (
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // add takes up those of the workers that are new to the run.
 func (r *run) add(workers []*ledger.Worker) {
 	for _, w := range workers {
 		i, isKnown := slices.BinarySearchFunc(r.workers, w, func(a, b *ledger.Worker) int { return a.Number - b.Number })
-		if isKnown {
+		if _, isRetired := r.retired[w.Number]; isKnown || isRetired {
 			continue
 		}
 		r.workers = slices.Insert(r.workers, i, w)
@@ -33,7 +32,7 @@ func (r *run) setWorkers(workers []*ledger.Worker) {
 func (r *run) read(ctx context.Context) {
 	workers := make([]*ledger.Worker, len(r.workers))
 	var changed []*ledger.Worker
-	isFirst := len(r.states) == 0
+	isFirst := len(r.states)+len(r.retired) == 0
 	for i, old := range r.workers {
 		w := r.watch.Load(old.WorkerDir)
 		if f := r.unsaved[w.Number]; f != nil {
@@ -50,7 +49,7 @@ func (r *run) read(ctx context.Context) {
 		}
 	}
 	r.setWorkers(workers)
-	r.countTokens()
+	r.facts.Tokens, r.facts.RenewsAt = r.budget.count(workers, time.Now())
 	r.watchRedBases(ctx)
 	if len(changed) == 0 {
 		return
@@ -67,26 +66,6 @@ func (r *run) read(ctx context.Context) {
 	}
 	if r.options.Progress != nil {
 		r.options.Progress(workers, changed)
-	}
-}
-
-// A tokenCount is a worker's tokens, and the reading of the worker for which they were counted.
-type tokenCount struct {
-	reading *ledger.Worker
-	tokens  int64
-}
-
-// countTokens reads again only the transcripts that may have grown. Tokens stay spent when their transcript is removed.
-func (r *run) countTokens() {
-	if r.options.TokenBudget == 0 {
-		return
-	}
-	for _, w := range r.workers {
-		if count := r.tokens[w.Number]; count.reading != w || w.Live {
-			tokens := max(machine.Of(w).TotalUsage().Tokens(), count.tokens)
-			r.facts.Tokens += tokens - count.tokens
-			r.tokens[w.Number] = tokenCount{w, tokens}
-		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
@@ -19,7 +20,8 @@ func briefFiles(o Options) source {
 			return a.Dispatch(ctx, o.dispatchOptions())
 		}}
 	}
-	return source{interval: time.Second, take: (&watchedFiles{options: o.dispatchOptions()}).take}
+	f := &watchedFiles{options: o.dispatchOptions()}
+	return source{name: "briefs", interval: time.Second, take: f.take, forgetRefusals: func() { f.tried = nil }}
 }
 
 // watchedFiles dispatches each version of a brief's file once.
@@ -36,9 +38,13 @@ func (f *watchedFiles) take(ctx context.Context, a *app.App) ([]*ledger.Worker, 
 	f.seen = now
 	if isFirst {
 		f.tried = now
-		return f.dispatchFirst(ctx, a, now)
+		workers, err := f.dispatchFirst(ctx, a, now)
+		if err != nil {
+			f.seen = nil
+		}
+		return workers, err
 	}
-	if mayBeHalfWritten || maps.Equal(now, f.tried) {
+	if mayBeHalfWritten || (maps.Equal(now, f.tried) && !land.StopsSync(f.lastErr)) {
 		return nil, f.lastErr
 	}
 	f.tried = now

@@ -17,12 +17,13 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes"
 )
 
 // labelledIssues is the source of the open issues that have the run's label.
 func labelledIssues(o Options) source {
 	l := &issueList{options: o, tracker: o.project.Tracker, issues: map[string]*watchedIssue{}, wasEdited: map[int]bool{}}
-	return source{interval: o.Poll, isAlwaysWatched: true, take: l.take, finish: l.finish}
+	return source{name: "issues", interval: o.Poll, isAlwaysWatched: true, take: l.take, forgetRefusals: l.forgetRefusals, finish: l.finish}
 }
 
 type issueList struct {
@@ -32,6 +33,7 @@ type issueList struct {
 	issues    map[string]*watchedIssue // by URL
 	wasEdited map[int]bool             // by worker; see isEditedSince
 	mayPost   *bool                    // nil until the forge has been asked
+	expiredAt time.Time
 }
 
 // A watchedIssue is what a run remembers of an issue, so that a quiet one costs no call. A new run reads it all again.
@@ -98,7 +100,8 @@ func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, err
 		issue, all := l.issues[found.URL], bySource[found.URL]
 		isWorked := len(all) > 0
 		if all = slices.DeleteFunc(all, func(w *ledger.Worker) bool { return w.Pruned() || !w.ChildOf(a.Caller) }); len(all) == 0 {
-			issue.workers = nil
+			// The run may have yet to say that the work has landed.
+			issue.workers = slices.DeleteFunc(panes.Reload(issue.workers), func(w *ledger.Worker) bool { return w.State() != worker.Landed })
 		}
 		delete(bySource, found.URL)
 		if len(all) > 0 {
@@ -115,6 +118,10 @@ func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, err
 				unworked = append(unworked, issue)
 			}
 		}
+	}
+	if l.options.Watch {
+		workers = append(workers, l.leftToPrune(a, bySource)...)
+		passing = errors.Join(passing, l.expire(ctx, a))
 	}
 	passing = errors.Join(passing, l.stopWithdrawn(ctx, a, bySource))
 	created, err := l.dispatch(ctx, a, unworked)
@@ -139,7 +146,7 @@ func (l *issueList) workersOf(a *app.App, issues []forge.Issue) (map[string][]*l
 		}
 		var pruned []*ledger.Worker
 		pruned, err = a.Ledger.ListPruned(keys...)
-		workers = append(pruned, workers...)
+		workers = append(slices.DeleteFunc(pruned, leavesIssueFree), workers...)
 	}
 	bySource := map[string][]*ledger.Worker{}
 	for _, w := range workers {

@@ -80,7 +80,7 @@ func (l *issueList) whyWithdrawn(
 	// Runs for other labels may have hundreds of these, so they share one call.
 	closed, err := latestClosed()
 	if slices.ContainsFunc(closed, func(issue forge.Issue) bool { return issue.URL == url }) {
-		return "the issue is closed", nil
+		return worker.IssueIsClosed, nil
 	}
 	return "", err
 }

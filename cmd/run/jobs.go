@@ -39,6 +39,9 @@ func (r *run) begin(ctx context.Context, jobs []decide.Job) {
 
 // record stores how a job has ended.
 func (r *run) record(job decide.Job, err error) {
+	if r.options.Watch {
+		r.watchDisk()
+	}
 	w := r.Ledger.WorkerOf(job.Worker).Load()
 	if f := r.unsaved[w.Number]; f != nil {
 		w.LastFailure = f
@@ -57,7 +60,8 @@ func (r *run) record(job decide.Job, err error) {
 	if v := w.Verdict(); isVerdict && v != nil && v.Result != worker.Pass && !w.Accepted() && !hasSameVerdict(job, w) {
 		err = nil // the record has that verdict, and the next decision acts on it
 	}
-	if err == nil && (job.Action == decide.Verify || job.Action == decide.Accept || job.Action.Lands()) {
+	metFullDisk := job.Began.Before(r.facts.FullDisk.Until)
+	if err == nil && !metFullDisk && (job.Action == decide.Verify || job.Action == decide.Accept || job.Action.Lands()) {
 		r.facts.Verified[w.Number] = true
 	}
 	if err == nil && job.Action == decide.Prune {
@@ -67,7 +71,7 @@ func (r *run) record(job decide.Job, err error) {
 	case errors.Is(err, panes.ErrNoSlot):
 		r.facts.FullAt[w.Spec.Machine] = time.Now()
 	case err != nil:
-		r.recordFailure(job.Action, w, err)
+		r.recordFailure(job.Action, w, err, metFullDisk)
 	case w.LastFailure != nil:
 		_ = w.SaveFailure(nil) // if it stays, it no longer counts
 	}
@@ -79,10 +83,11 @@ func hasSameVerdict(job decide.Job, w *ledger.Worker) bool {
 	return before != nil && before.Result != worker.Pass && job.Worker.Progress() == w.Progress()
 }
 
-// recordFailure says at once that a job has failed, unless it has failed so before.
-func (r *run) recordFailure(action decide.Action, w *ledger.Worker, err error) {
+// recordFailure says at once that a job has failed, unless it has failed so before, or the run has told of the cause.
+func (r *run) recordFailure(action decide.Action, w *ledger.Worker, err error, metFullDisk bool) {
 	earlier := decide.FailuresInARow(&w.Facts, action, r.options.Began)
-	if action != decide.LandEarly && (earlier == 0 || w.LastFailure.Message != err.Error()) {
+	isRepeat := earlier > 0 && (w.LastFailure.Message == err.Error() || (w.LastFailure.Kind == apperr.Retry && troubleOf(err) == awayTrouble))
+	if action != decide.LandEarly && !isRepeat && !r.troubles.has(err) {
 		r.Notify.Progressf("%s: %s failed: %v", w.Name, action, err)
 	}
 	f := &worker.Failure{
@@ -90,6 +95,7 @@ func (r *run) recordFailure(action decide.Action, w *ledger.Worker, err error) {
 		Message: err.Error(), Hints: apperr.Hints(err), Kind: apperr.KindOf(err), RetryAfter: forge.RetryAfter(err),
 		Final: errors.Is(err, verify.ErrRejected) || errors.Is(err, verify.ErrInconclusive) || errors.Is(err, land.ErrBranchConflict),
 	}
+	f.Final = f.Final && !metFullDisk
 	if errors.Is(err, link.ErrUnreachable) {
 		f.Unreachable, f.RetryAfter = true, link.PingEvery
 	}

@@ -3,10 +3,10 @@ package run
 import (
 	"context"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
@@ -33,17 +33,16 @@ func (r *run) closeLog(ctx context.Context, runErr error) string {
 	if r.log == nil {
 		return ""
 	}
-	defer r.log.Close()
 	summary := r.Summarize(context.WithoutCancel(ctx), r.workers)
 	writeLog(r.log, "the run has ended\n"+summary.Text(func(args string) string { return "wavedeck " + args }))
 	if runErr != nil {
 		writeLog(r.log, apperr.Text(runErr))
 	}
-	return r.log.Name()
+	return r.log.Path
 }
 
 // writeLog ignores errors, since a full disk shows in more important ways.
-func writeLog(log *os.File, line string) {
+func writeLog(log *ledger.RunLog, line string) {
 	if log != nil {
 		fmt.Fprintln(log, time.Now().Format(time.DateTime), text.EscapeLines(line))
 	}

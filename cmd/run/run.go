@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -28,9 +27,10 @@ import (
 type Options struct {
 	briefs.Input // with no paths, the wave is the caller's open workers
 	decide.Policy
-	Label   string        // take the open issues that have it
-	Again   bool          // do a brief anew even if it has landed
-	Timeout time.Duration // of the whole run; 0 for none
+	Label         string        // take the open issues that have it
+	IsBudgetDaily bool          // TokenBudget renews itself at midnight
+	Again         bool          // do a brief anew even if it has landed
+	Timeout       time.Duration // of the whole run; 0 for none
 	// Progress, if set, gets the wave's workers, and those of them whose state has just changed.
 	Progress func(all, changed []*ledger.Worker)
 
@@ -75,13 +75,21 @@ type run struct {
 	facts   decide.Facts
 	watch   *ledger.Watch
 	states  map[int]string // as last told
-	tokens  map[int]tokenCount
+	budget  budget
 	red     redBases
 	unsaved map[int]*worker.Failure // those that the disk refused
 
+	// These are for a run that watches.
+	retired         map[int]time.Time // when each pruned worker was dropped from workers
+	tidiedAt        time.Time
+	roomSeenAt      time.Time // when the disks last had room
+	troubles        troubles
+	waited          time.Duration // for the forge or the disk, before the loop began
+	settingsChanges atomic.Int64
+
 	background sync.WaitGroup // the jobs, and the sources that are watched
 	news       chan news
-	log        *os.File // nil if it could not be created
+	log        *ledger.RunLog // nil if it could not be created
 }
 
 // News is what the background tells the loop, which alone may touch the facts.
@@ -109,17 +117,8 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if o.opensPulls() || o.Label != "" {
-		if o.project, err = a.Project(ctx); err != nil {
-			return Result{}, err
-		}
-	}
-	if o.opensPulls() {
-		if err := o.project.Forge.CheckCIAccess(ctx); err != nil {
-			return Result{}, err
-		}
-	}
 	o.Began, o.Confirmed = time.Now(), map[int]bool{}
+	o.Prune = o.Prune || o.Watch
 	o.FollowsIssues, o.plan = o.Label != "", new(atomic.Pointer[decide.Plan])
 	if o.Watch || o.Label != "" {
 		o.base = a.DefaultBase(ctx) // the user may check out another branch meanwhile
@@ -128,21 +127,46 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 		App: a, options: o, watch: ledger.NewWatch(), news: make(chan news),
 		facts:  decide.Facts{Running: map[int]decide.Job{}, Verified: map[int]bool{}, PruneTried: map[int]int{}, FullAt: map[string]time.Time{}},
 		red:    redBases{told: map[string]bool{}},
-		states: map[int]string{}, tokens: map[int]tokenCount{}, unsaved: map[int]*worker.Failure{},
+		states: map[int]string{}, retired: map[int]time.Time{}, unsaved: map[int]*worker.Failure{},
 	}
 	defer r.watch.Close()
-	sources := sourcesOf(o)
+	if err := r.prepare(ctx); err != nil {
+		return Result{}, err
+	}
+	sources := sourcesOf(r.options)
 	if err := r.takeUp(ctx, sources); err != nil {
 		return Result{Workers: r.workers}, err
 	}
 	r.openLog()
+	if o.Watch {
+		defer r.keepSettings(ctx)()
+	}
 	err = r.drive(ctx, sources)
 	for _, s := range sources {
 		if s.finish != nil {
 			s.finish(ctx, r.App)
 		}
 	}
+	r.recallRetired()
 	return Result{r.workers, r.closeLog(ctx, err)}, err
+}
+
+// prepare finds what would keep the run from working, before it creates anything.
+func (r *run) prepare(ctx context.Context) (err error) {
+	if r.options.Watch { // it may have nothing to dispatch yet
+		if _, err := r.Settings(); err != nil {
+			return err
+		}
+	}
+	if r.budget, err = loadBudget(r.Ledger, r.options); err != nil || (!r.options.opensPulls() && r.options.Label == "") {
+		return err
+	}
+	return r.waitOut(ctx, func() (err error) {
+		if r.options.project, err = r.Project(ctx); err == nil && r.options.opensPulls() {
+			err = r.options.project.Forge.CheckCIAccess(ctx)
+		}
+		return err
+	})
 }
 
 func (r *run) syncer() land.OpenSyncer { return r.Syncer(r.options.project, r.options.Poll) }
@@ -152,7 +176,7 @@ func (r *run) drive(ctx context.Context, sources []source) error {
 	r.confirmNeedsHuman()
 	if r.options.opensPulls() {
 		// Facts from before the run would end it at once, or have it act on what is no longer so.
-		if _, err := land.SyncAll(ctx, r.workers, r.syncer(), nil); err != nil && (!r.options.IsPatient() || apperr.KindOf(err) != apperr.Retry) {
+		if _, err := land.SyncAll(ctx, r.workers, r.syncer(), nil); err != nil && !r.outlasts(err) {
 			return err
 		}
 	}
@@ -180,12 +204,15 @@ func (r *run) loop(ctx context.Context, sources []source) (decide.Plan, error) {
 	defer r.background.Wait()
 	defer end(nil)
 	if r.options.Timeout > 0 {
-		defer time.AfterFunc(r.options.Timeout, func() { end(errTimeout) }).Stop()
+		defer time.AfterFunc(r.options.Timeout-r.waited, func() { end(errTimeout) }).Stop()
 	}
 	for _, s := range sources {
 		if r.options.Watch || s.isAlwaysWatched {
 			r.background.Go(func() { r.watchSource(ctx, s) })
 		}
+	}
+	if r.options.Watch {
+		r.background.Go(func() { r.wakeOnDisk(ctx) })
 	}
 	if r.options.opensPulls() {
 		r.background.Go(func() {
@@ -193,13 +220,16 @@ func (r *run) loop(ctx context.Context, sources []source) (decide.Plan, error) {
 				if apperr.KindOf(err) == apperr.Machine && !r.options.Watch {
 					end(err) // such as a lost login, for which the run would wait for ever
 				}
-				r.Notify.Warnf("%s", apperr.Text(err))
+				r.troubles.tell(r.Notify, "pull requests", err)
 			})
 		})
 	}
-	tellOfBudget := sync.OnceFunc(func() { r.Notify.Warnf("the token budget is used, so no more agents are set to work") })
 	for ctx.Err() == nil {
 		r.read(ctx)
+		if r.options.Watch {
+			r.watchDisk()
+			r.retire()
+		}
 		plan := r.decide()
 		if plan.IsOver() && !r.options.Watch {
 			if plan = r.lastPlan(ctx); plan.IsOver() {
@@ -207,7 +237,7 @@ func (r *run) loop(ctx context.Context, sources []source) (decide.Plan, error) {
 			}
 		}
 		if slices.ContainsFunc(plan.Waiting, func(why decide.Reason) bool { return why.Cause == decide.OverBudget }) {
-			tellOfBudget()
+			r.budget.tellItIsUsed(r.Notify)
 		}
 		r.begin(ctx, plan.Begin)
 		r.sleep(ctx, plan.WakeAt)

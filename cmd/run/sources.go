@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/cmd/app"
-	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -15,6 +14,7 @@ import (
 
 // A source gives a run its workers. The run asks each source when it begins, and with --watch again and again.
 type source struct {
+	name string
 	// take creates the workers for the source's new briefs, held, and returns them. It may return workers that the run
 	// has already. Only the first call has a person to ask, and only its error ends the run.
 	take func(context.Context, *app.App) ([]*ledger.Worker, error)
@@ -22,6 +22,8 @@ type source struct {
 	interval time.Duration
 	// isAlwaysWatched makes the run call take again even without --watch.
 	isAlwaysWatched bool
+	// forgetRefusals, if set, is called before take when the settings have changed.
+	forgetRefusals func()
 	// finish, if set, is called when the run ends.
 	finish func(context.Context, *app.App)
 }
@@ -57,7 +59,7 @@ func (o Options) dispatchOptions() app.DispatchOptions {
 
 // openWorkers is the source of the caller's workers that have steps left.
 func openWorkers(o Options) source {
-	return source{interval: 2 * time.Second, take: func(_ context.Context, a *app.App) ([]*ledger.Worker, error) {
+	return source{name: "workers", interval: 2 * time.Second, take: func(_ context.Context, a *app.App) ([]*ledger.Worker, error) {
 		workers, err := a.Ledger.ListUnpruned()
 		if err != nil {
 			return nil, err
@@ -77,8 +79,11 @@ func openWorkers(o Options) source {
 // takeUp asks each source for the run's first workers.
 func (r *run) takeUp(ctx context.Context, sources []source) error {
 	for _, s := range sources {
-		workers, err := r.take(ctx, r.App, s)
-		r.add(workers)
+		err := r.waitOut(ctx, func() error {
+			workers, err := r.take(ctx, r.App, s)
+			r.add(workers)
+			return err
+		})
 		if err != nil {
 			return err
 		}
@@ -89,25 +94,24 @@ func (r *run) takeUp(ctx context.Context, sources []source) error {
 // watchSource asks a source for more workers until the run ends. It warns of an error once, however long that lasts.
 func (r *run) watchSource(ctx context.Context, s source) {
 	const firstWait = 2 * time.Second // by then there is a plan, and a source can say what has become of its work
-	unasked, lastWarning, wait := r.With(r.Notify, nil), "", min(s.interval, firstWait)
+	unasked, settingsChanges, wait := r.With(r.Notify, nil), int64(0), min(s.interval, firstWait)
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(wait):
 		}
+		if now := r.settingsChanges.Load(); now != settingsChanges && s.forgetRefusals != nil {
+			settingsChanges = now
+			s.forgetRefusals()
+		}
 		workers, err := r.take(ctx, unasked, s)
 		if len(workers) > 0 {
 			r.post(ctx, news{workers: workers})
 		}
-		wait = max(s.interval, forge.RetryAfter(err))
-		warning := ""
-		if err != nil && ctx.Err() == nil {
-			warning = apperr.Text(err)
+		if ctx.Err() == nil {
+			r.troubles.tell(r.Notify, s.name, err)
 		}
-		if warning != "" && warning != lastWarning {
-			r.Notify.Warnf("%s", warning)
-		}
-		lastWarning = warning
+		wait = land.NextWait(s.interval, wait, err)
 	}
 }

@@ -14,13 +14,16 @@ import (
 type Facts struct {
 	Workers []*worker.Facts // those to drive, oldest first
 	Wave    *worker.Wave    // those and their relatives
-	Tokens  int64           // used by Workers, pruned ones included
+	Tokens  int64           // that count against the budget
+	// RenewsAt is when Tokens goes back to 0. It is zero if never.
+	RenewsAt time.Time
 
 	// The rest is what a run knows of its own doings. Losing it costs at most one more try.
 	Running    map[int]Job          // by worker number
 	Verified   map[int]bool         // the workers that it has verified, on a base that it does not know to be mended since
 	PruneTried map[int]int          // the round in which it has asked for a worker to be pruned, which may have been kept
 	FullAt     map[string]time.Time // when a start last found no slot, by the machine that the brief asks for
+	FullDisk   FullDisk
 }
 
 // A Job is one step that is taken for a worker unasked.

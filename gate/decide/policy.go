@@ -9,7 +9,7 @@ type Policy struct {
 	Jobs          int   // the most workers at work at once; 0 for no limit
 	TokenBudget   int64 // 0 for none
 	Batch         bool  // check and land the workers that are ready together
-	Prune         bool  // remove each worker that has landed
+	Prune         bool  // remove each worker that has landed and, with Watch, each that was given up
 	Draft         bool  // open pull requests as drafts
 	Watch         bool  // the run does not end by itself
 	Unattended    bool  // recover from what would otherwise need a person

@@ -1,10 +1,45 @@
 package decide
 
-import "github.com/wavedeck/wavedeck/internal/worker"
+import (
+	"time"
+
+	"github.com/wavedeck/wavedeck/internal/worker"
+)
+
+// Work that is given up may yet be wanted again, so a watching run leaves it for a while.
+const (
+	pollsWhenClosed = 20                 // its pull request or its issue
+	waitWhenPaused  = 7 * 24 * time.Hour // its issue is open, but has lost its label or is blocked
+)
 
 // isToPrune reports whether the run is still to prune the worker. Its review goes with it.
 func (d *decision) isToPrune(w *worker.Facts) bool {
-	return d.Prune && w.State() == worker.Landed && !w.Pruned() && w.Spec.Subject == 0 && d.PruneTried[w.Number] != w.RoundNumber()
+	round, wasTried := d.PruneTried[w.Number]
+	if !d.Prune || w.Pruned() || w.Spec.Subject != 0 || (wasTried && round == w.RoundNumber()) {
+		return false
+	}
+	if w.State() == worker.Landed {
+		return true
+	}
+	at, isGivenUp := d.whenToPruneUnlanded(w)
+	d.wakeAt(at)
+	return isGivenUp && !d.now.Before(at)
+}
+
+func (d *decision) whenToPruneUnlanded(w *worker.Facts) (at time.Time, isGivenUp bool) {
+	isWithdrawn := w.StopReason == worker.IssueWithdrawn
+	switch winner := d.Wave.WinningRival(w); {
+	case !d.Watch || !w.Closed() || w.HasPull(worker.PullOpen):
+	case w.HasPull(worker.PullClosed):
+		return w.PullRequest().ChangedAt.Add(pollsWhenClosed * d.Poll), true
+	case isWithdrawn && w.Issue.WhyWithdrawn == worker.IssueIsClosed:
+		return w.StoppedAt.Add(pollsWhenClosed * d.Poll), true
+	case isWithdrawn:
+		return w.StoppedAt.Add(waitWhenPaused), true
+	case winner != nil && !w.StoppedAt.IsZero():
+		return w.StoppedAt, winner.State() == worker.Landed || winner.Pruned()
+	}
+	return time.Time{}, false
 }
 
 // mayPrune reports whether the worker is to be pruned, and nothing uses it or its review any more.

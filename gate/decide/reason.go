@@ -42,6 +42,7 @@ const (
 	MachineFull  Cause = "machine full"
 	UsageLimit   Cause = "usage limit"
 	OverBudget   Cause = "over budget"
+	DiskFull     Cause = "disk full"
 	PastBreak    Cause = "past a break"
 	JobFailed    Cause = "job failed" // see Worker.Failure
 )

@@ -25,7 +25,8 @@ func FailuresInARow(w *worker.Facts, action Action, began time.Time) int {
 
 // failureOf returns the failure that counts against an action, or nil.
 func (d *decision) failureOf(w *worker.Facts, action Action) *worker.Failure {
-	if FailuresInARow(w, action, d.Began) == 0 {
+	mayBeOfDisk := w.LastFailure != nil && !d.FullDisk.Lasts && w.LastFailure.At.Before(d.FullDisk.Until)
+	if mayBeOfDisk || FailuresInARow(w, action, d.Began) == 0 {
 		return nil
 	}
 	return w.LastFailure

@@ -100,6 +100,9 @@ func (d *decision) atWork(w *worker.Facts) (atWork bool, until time.Time) {
 // holdBack says why a job that is due cannot begin beside those that are running, or are in the plan already.
 func (d *decision) holdBack(job Job) (why Reason, isHeld bool) {
 	w := job.Worker
+	if freesRoom := job.Action == Prune || job.Action == EndAgent || job.Action == Stop; d.FullDisk.Lasts && !freesRoom {
+		return Reason{Cause: DiskFull, Passes: true}, true
+	}
 	if !job.Action.setsAgentToWork() {
 		return d.awaitTurn(job)
 	}
@@ -107,7 +110,7 @@ func (d *decision) holdBack(job Job) (why Reason, isHeld bool) {
 	isNewWork := job.Action == Start
 	switch fullUntil := d.FullAt[w.Spec.Machine].Add(slotPoll); {
 	case d.TokenBudget > 0 && d.Tokens >= d.TokenBudget:
-		return Reason{Cause: OverBudget}, true
+		return Reason{Cause: OverBudget, Until: d.RenewsAt}, true
 	case d.Jobs == 0:
 	case len(d.hasSlot) >= d.Jobs && !keepsItsSlot:
 		return Reason{Cause: NoSlot}, true

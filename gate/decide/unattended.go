@@ -14,13 +14,16 @@ const maxBackoff = 15 * time.Minute
 // recoveryFor returns what an unattended run does for a worker that would otherwise need a person. If that is not due
 // yet, it returns when it will be.
 func (d *decision) recoveryFor(w *worker.Facts) (action Action, dueAt time.Time) {
-	if !d.Unattended || w.Closed() || w.Restarting {
+	if w.Closed() || w.Restarting {
 		return "", time.Time{}
 	}
 	if w.Live && w.Launch != nil && w.Launch.Attended {
 		return "", time.Time{} // a person has it in hand
 	}
 	switch state := w.StateSince(); {
+	case d.FullDisk.mayHaveEnded(w, state):
+		action = CarryOn
+	case !d.Unattended:
 	case w.IsStalledOnError() && !w.Launch.Retrying:
 		action, dueAt = CarryOn, w.Stall().ResetsAt
 		if !dueAt.After(state.At) {
@@ -42,6 +45,23 @@ func (d *decision) recoveryFor(w *worker.Facts) (action Action, dueAt time.Time)
 		return "", dueAt
 	}
 	return action, time.Time{}
+}
+
+// A FullDisk is the latest time during which a watching run saw a disk full.
+type FullDisk struct {
+	From  time.Time // when the disk last had room before that
+	Until time.Time
+	Lasts bool
+}
+
+// mayHaveEnded reports whether the disk may have kept a worker from reporting, which is no fault of the worker's.
+func (full FullDisk) mayHaveEnded(w *worker.Facts, state worker.Transition) bool {
+	if (state.State != worker.Gone && state.State != worker.Silent) || w.MayLackBrief() {
+		return false
+	}
+	hasBegunSince := w.Launch.At.After(full.Until) || (w.Current() != nil && w.Current().TypedAt.After(full.Until))
+	isUnrecorded := !w.Live && w.Launch.Exit == nil
+	return !full.Until.IsZero() && !hasBegunSince && (isUnrecorded || state.At.After(full.From))
 }
 
 // hasLeftAMess reports whether a verdict is inconclusive for such things as conflict markers, which the worker can mend.

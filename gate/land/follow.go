@@ -2,6 +2,8 @@ package land
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -23,18 +25,17 @@ const pollsOnTrust = 300
 type follower struct {
 	open   OpenSyncer
 	poll   time.Duration
-	syncer Syncer            // its Forge is nil until there is a pull request
+	syncer Syncer            // that of the latest poll
 	readAt map[int]time.Time // when each worker's pull request was last asked for
 }
 
 // Follow refreshes the facts about the pull requests at every poll, until ctx ends. It tells onError of each new
-// error. Of several processes that follow one repository, only one asks the forge.
+// error, and gives it nil when that has passed. Of several processes that follow one repository, only one asks the forge.
 func Follow(ctx context.Context, l *ledger.Ledger, open OpenSyncer, poll time.Duration, onError func(error)) {
 	f := &follower{open: open, poll: poll, readAt: map[int]time.Time{}}
 	var lock *ledger.Lock
-	lastError := ""
-	for ctx.Err() == nil {
-		wait := poll
+	var lastErr error
+	for wait := poll; ctx.Err() == nil; {
 		workers, err := l.ListUnpruned()
 		workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool { return !w.HasPullToFollow() })
 		if len(workers) > 0 && lock == nil {
@@ -45,12 +46,10 @@ func Follow(ctx context.Context, l *ledger.Ledger, open OpenSyncer, poll time.Du
 		if len(workers) > 0 && lock != nil {
 			err = f.refresh(worktree.WithoutPrompts(ctx), workers)
 		}
-		if err != nil && ctx.Err() == nil && err.Error() != lastError {
+		if ctx.Err() == nil && fmt.Sprint(err) != fmt.Sprint(lastErr) {
 			onError(err)
 		}
-		if lastError = ""; err != nil {
-			lastError, wait = err.Error(), max(poll, forge.RetryAfter(err))
-		}
+		lastErr, wait = err, NextWait(poll, wait, err)
 		select {
 		case <-ctx.Done():
 		case <-time.After(wait):
@@ -58,15 +57,22 @@ func Follow(ctx context.Context, l *ledger.Ledger, open OpenSyncer, poll time.Du
 	}
 }
 
+// NextWait returns the wait after a poll that has ended with err. While every call fails, it doubles, up to ten polls.
+func NextWait(poll, last time.Duration, err error) time.Duration {
+	if !StopsSync(err) {
+		return poll
+	}
+	return max(min(2*last, 10*poll), poll, forge.RetryAfter(err))
+}
+
 // refresh reads the pull requests that have changed, then those that wait for CI, and then the quiet ones that are due.
 func (f *follower) refresh(ctx context.Context, workers []*ledger.Worker) (err error) {
-	if f.syncer.Forge == nil {
-		syncer, err := f.open(ctx)
-		if err != nil {
-			return err
-		}
-		f.syncer = syncer
+	if f.syncer, err = f.open(ctx); err != nil { // the settings may have changed
+		return err
 	}
+	maps.DeleteFunc(f.readAt, func(number int, _ time.Time) bool {
+		return !slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return w.Number == number })
+	})
 	latest, err := f.syncer.Forge.LatestPulls(ctx)
 	if err != nil {
 		return err

@@ -109,7 +109,7 @@ func follow(ctx context.Context, w *ledger.Worker, u worktree.Upstream) error {
 
 // withDependants lists w, and then the unlanded workers on its base that are after it, directly or not.
 func withDependants(w *ledger.Worker) ([]*ledger.Worker, error) {
-	all, err := w.Ledger.List()
+	all, err := w.Ledger.ListUnpruned()
 	found, isFound := []*ledger.Worker{w}, map[int]bool{w.Number: true}
 	// A worker's number is higher than those of its predecessors, so one pass finds them all.
 	for _, other := range all {
@@ -118,7 +118,7 @@ func withDependants(w *ledger.Worker) ([]*ledger.Worker, error) {
 			continue
 		}
 		isFound[other.Number] = true
-		if other.Spec.Base == w.Spec.Base && !other.Pruned() && other.State() != worker.Landed {
+		if other.Spec.Base == w.Spec.Base && other.State() != worker.Landed {
 			found = append(found, other)
 		}
 	}

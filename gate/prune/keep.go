@@ -66,12 +66,17 @@ func (p *pruner) checkNotNeededBy(w, other *ledger.Worker) error {
 	if other.Number == w.Spec.Subject && !mayDiscardReview {
 		return keepf("it reviews %q, which is kept", other.Name)
 	}
-	losesWork := p.Discard && w.State() != worker.Landed
+	losesWork := (p.Discard && w.State() != worker.Landed) || p.isGivenUp(w)
 	otherGoesOn := other.StoppedAt.IsZero() && other.State() != worker.Landed
 	if losesWork && otherGoesOn && slices.Contains(other.Predecessors(), w.Number) {
 		return keepf("%q is after it; stop or discard that first", other.Name)
 	}
 	return nil
+}
+
+// isGivenUp reports whether a run may remove the worker although the base lacks its work.
+func (p *pruner) isGivenUp(w *ledger.Worker) bool {
+	return p.ByRun && w.Closed() && w.State() != worker.Landed && (!w.StoppedAt.IsZero() || w.HasPull(worker.PullClosed))
 }
 
 // isInside reports whether path is dir or a folder in it, however the two are spelled.
@@ -94,6 +99,7 @@ func isInside(path, dir string) bool {
 type removable struct {
 	worktree.Inventory
 	matchesBase bool // its files are exactly as they were forked or landed
+	isGivenUp   bool // the base lacks some of its work
 }
 
 // inspect looks at the worker's worktree and branch. It returns a keepReason if they hold something that must stay.
@@ -124,6 +130,9 @@ func (p *pruner) inspect(ctx context.Context, repo *worktree.Repo, w *ledger.Wor
 		return found, nil
 	}
 	found.matchesBase, err = checkOnBase(ctx, repo, w, found.Snapshot)
+	if _, isKept := errors.AsType[keepReason](err); isKept && p.isGivenUp(w) {
+		found.isGivenUp, err = true, nil
+	}
 	return found, err
 }
 

@@ -31,6 +31,8 @@ type Options struct {
 	Discard bool
 	// Apply removes the workers. Without it, Run is a dry run.
 	Apply bool
+	// ByRun also removes a worker whose work was given up. That work is kept under a ref.
+	ByRun bool
 	// CallerDir is the folder that the caller is in. A worktree that contains it is kept.
 	CallerDir string
 	// Stop ends the host and processes of a worker that is not busy, and returns once they are gone. It is called only
@@ -81,7 +83,7 @@ func Run(ctx context.Context, l *ledger.Ledger, o Options) (Result, error) {
 	if err != nil {
 		return result, err
 	}
-	all, err := l.List()
+	all, err := l.ListUnpruned()
 	if err != nil {
 		return result, err
 	}
@@ -89,12 +91,19 @@ func Run(ctx context.Context, l *ledger.Ledger, o Options) (Result, error) {
 	if err != nil {
 		return result, err
 	}
+	remaining := slices.Clone(all)
+	if !o.ByRun { // it prunes too often to read every worker each time
+		if all, err = l.List(); err != nil {
+			return result, err
+		}
+		remaining = slices.DeleteFunc(slices.Clone(all), (*ledger.Worker).Pruned)
+	}
 	if o.Apply {
 		l.ReleaseReserve()
 		defer l.RestoreReserve()
 		deleteExpired(ctx, repo, all)
 	}
-	p := &pruner{Options: o, repo: repo, remaining: slices.DeleteFunc(slices.Clone(all), (*ledger.Worker).Pruned)}
+	p := &pruner{Options: o, repo: repo, remaining: remaining}
 	var failures []error
 	for _, w := range inPruneOrder(all, named) {
 		if ctx.Err() != nil {
@@ -245,17 +254,26 @@ func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) 
 	if removal.Stashes, err = p.repo.MoveStashes(ctx, w.Branch, w.PrunedRefs(), w.CreatedAt); err != nil {
 		return Removal{}, err
 	}
+	if p.ByRun && w.HasPull(worker.PullMerged) {
+		// Each push leaves one, and no fetch of wavedeck's removes it.
+		if err := p.repo.DeleteRef(ctx, "refs/remotes/"+w.Pushed.PushRemote+"/"+w.Branch); err != nil {
+			return Removal{}, err
+		}
+	}
 	if err := p.repo.RemoveCheckout(ctx, w.CheckDir(), w.Ledger.WithRepoLock); err != nil {
 		return Removal{}, err
 	}
 	err = machine.Of(w).WithWorktreeLock(ctx, func() error {
 		// Under the worker's lock, a message either comes first and keeps the worker, or finds it pruned.
 		_, err := w.Update(ctx, func(e ledger.Edit) error {
-			if e.RoundNumber() > w.RoundNumber() || e.Fork != w.Fork {
+			if e.RoundNumber() > w.RoundNumber() || e.Fork != w.Fork || (found.isGivenUp && !p.isGivenUp(e.Worker)) {
 				return keepReason("it changed meanwhile")
 			}
-			e.PrunedAt = time.Now()
-			e.MergedByHand = !p.Discard && w.State() != worker.Landed && found.Tree != "" && (w.Accepted() || !found.matchesBase)
+			e.PrunedAt, e.PrunedByRun = time.Now(), p.ByRun
+			if p.ByRun && w.State() == worker.Landed {
+				e.LandedCopy = removal.Ref
+			}
+			e.MergedByHand = !p.Discard && !found.isGivenUp && w.State() != worker.Landed && found.Tree != "" && (w.Accepted() || !found.matchesBase)
 			return removeFromGit(ctx, p.repo, w, found.Inventory)
 		})
 		return err
@@ -275,7 +293,7 @@ func (p *pruner) preserve(ctx context.Context, w *ledger.Worker, found removable
 		return "", nil
 	}
 	var verified []string
-	if v := w.LastVerdict(); p.Discard && v != nil && v.Tree != found.Tree {
+	if v := w.LastVerdict(); (p.Discard || found.isGivenUp) && v != nil && v.Tree != found.Tree {
 		verified = append(verified, v.Commit)
 	}
 	defer crashpoint.Hit("preserve")

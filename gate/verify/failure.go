@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/machine"
@@ -84,17 +85,7 @@ func (f *failure) mentionsMachineFault() bool {
 	return f.state != nil && (f.mentionsFullDisk || regexp.MustCompile(killedChild).MatchString(f.output))
 }
 
-// isFull reports whether the file system of dir has next to no room left.
-func isFull(dir string) bool {
-	const minFree = 1 << 20
-	var fs syscall.Statfs_t
-	if syscall.Statfs(dir, &fs) != nil {
-		return false
-	}
-	noBlocks := fs.Blocks > 0 && fs.Bavail*uint64(fs.Bsize) < minFree
-	noInodes := fs.Files > 0 && fs.Ffree == 0
-	return noBlocks || noInodes
-}
+func isFull(dir string) bool { return !ledger.HasRoom(dir, 1<<20) }
 
 func (f *failure) String() string {
 	var s strings.Builder

@@ -71,21 +71,29 @@ func WorkerDirAt(dir string) (WorkerDir, error) {
 	return found, err
 }
 
-// WorkerDirs lists every worker ever created, by number, without reading any record.
+// WorkerDirs lists every worker, by number, without reading any record.
 func (l *Ledger) WorkerDirs() ([]WorkerDir, error) { return l.listDirs(false) }
 
 // listDirs can leave out the workers that are marked as inactive. An inactive worker may lack the marker, but an active
 // one never has it.
-func (l *Ledger) listDirs(onlyActive bool) (dirs []WorkerDir, err error) {
-	var closed []string
+func (l *Ledger) listDirs(onlyActive bool) ([]WorkerDir, error) {
 	if onlyActive {
-		if closed, err = readNames(l.path("closed")); err != nil {
+		return l.dirsExcept("closed")
+	}
+	return l.dirsExcept("")
+}
+
+// dirsExcept lists the workers by number, but for those that have a marker in the given folder, if any.
+func (l *Ledger) dirsExcept(markers string) (dirs []WorkerDir, err error) {
+	var marked []string
+	if markers != "" {
+		if marked, err = readNames(l.path(markers)); err != nil {
 			return nil, err
 		}
 	}
 	names, err := readNames(l.path("workers"))
 	for _, name := range names {
-		if _, skip := slices.BinarySearch(closed, name); skip {
+		if _, skip := slices.BinarySearch(marked, name); skip {
 			continue
 		}
 		if found, ok := l.parseWorkerDir(name); ok {
@@ -196,15 +204,22 @@ func SourceKey(source string) string { return worker.DigestOf("source " + source
 func (d WorkerDir) addToIndex(spec worker.Spec) error {
 	folder := d.Ledger.path("index")
 	err := os.MkdirAll(folder, 0o700)
-	for _, key := range []string{spec.Digest, SourceKey(spec.Source)} {
-		err = errors.Join(err, os.WriteFile(filepath.Join(folder, fmt.Sprint(key, ".", d.Number)), nil, 0o600))
+	for _, entry := range d.indexEntries(spec) {
+		err = errors.Join(err, os.WriteFile(entry, nil, 0o600))
 	}
 	return errors.Join(err, syncPath(folder))
 }
 
+func (d WorkerDir) indexEntries(spec worker.Spec) (paths []string) {
+	for _, key := range []string{spec.Digest, SourceKey(spec.Source)} {
+		paths = append(paths, d.Ledger.path("index", fmt.Sprint(key, ".", d.Number)))
+	}
+	return paths
+}
+
 // ListPruned reads the pruned workers that have one of the keys: a GoalKey or a SourceKey.
 func (l *Ledger) ListPruned(keys ...string) (workers []*Worker, err error) {
-	entries, err := readNames(l.path("index"))
+	entries, err := l.index.get(func() ([]string, error) { return readNames(l.path("index")) }, l.path("index"))
 	var numbers []int
 	for _, key := range keys {
 		i, _ := slices.BinarySearch(entries, key+".")
@@ -235,7 +250,7 @@ func (l *Ledger) ListSince(since time.Time) ([]*Worker, error) {
 }
 
 // writePrunedMarker ignores errors, because the marker only saves readers time. A worker is pruned for good, so the
-// marker is never removed.
+// marker goes only with its folder.
 func (d WorkerDir) writePrunedMarker() {
 	_ = os.MkdirAll(d.Ledger.path("pruned"), 0o700)
 	_ = os.WriteFile(d.Ledger.path("pruned", d.FolderName()), nil, 0o600)
@@ -245,7 +260,10 @@ func (d WorkerDir) writePrunedMarker() {
 func (d WorkerDir) SavedDir() string { return d.Path("ignored") }
 
 // ListUnpruned reads the workers that are not pruned, at a cost that hardly grows with those that are.
-func (l *Ledger) ListUnpruned() ([]*Worker, error) { return NewWatch().ListUnpruned(l) }
+func (l *Ledger) ListUnpruned() ([]*Worker, error) {
+	dirs, err := l.unpruned.get(func() ([]WorkerDir, error) { return l.dirsExcept("pruned") }, l.path("workers"), l.path("pruned"))
+	return slices.DeleteFunc(NewWatch().loadAll(dirs), (*Worker).Pruned), err
+}
 
 // ListUnpruned is the Ledger's method of that name, for workers that are watched.
 func (w *Watch) ListUnpruned(l *Ledger) ([]*Worker, error) {

@@ -9,6 +9,9 @@ type IssueFacts struct {
 	WhyWithdrawn string `json:"why_withdrawn,omitempty"` // a clause, for a worker that is stopped as IssueWithdrawn
 }
 
+// IssueIsClosed is one value of WhyWithdrawn.
+const IssueIsClosed = "the issue is closed"
+
 // WorksOnIssue reports whether the worker's present task is an issue. A review's is not.
 func (r *Record) WorksOnIssue() bool { return r.Spec.IsFromIssue() && r.Spec.IssueURL != "" }
 

@@ -43,6 +43,8 @@ type Record struct {
 	StopReason   StopReason `json:"stop_reason,omitempty"`
 	MergedByHand bool       `json:"merged_by_hand,omitempty"` // prune found its work on the base, with no landing
 	PrunedAt     time.Time  `json:"pruned_at,omitzero"`
+	PrunedByRun  bool       `json:"pruned_by_run,omitempty"`
+	LandedCopy   string     `json:"landed_copy,omitempty"` // the ref in which a run's prune kept the commits of work that has landed
 
 	// PublishedOn has the verdict on which each commit was landed or pushed, by commit. A round keeps only its latest
 	// verdict, which may be of a newer base. It is written with the intent, so a commit here need not have got out.

@@ -30,7 +30,13 @@ func (e *statusError) Error() string {
 }
 
 func (e *statusError) Is(target error) bool {
-	return target == forge.ErrNotFound && (e.status == http.StatusNotFound || e.status == http.StatusGone)
+	switch e.status {
+	case http.StatusNotFound, http.StatusGone:
+		return target == forge.ErrNotFound
+	case http.StatusUnauthorized:
+		return target == forge.ErrLogin
+	}
+	return false
 }
 
 // HasStatus reports whether an error is a response with one of these statuses.
@@ -50,7 +56,7 @@ func (t Tool) unreachable(why string) error {
 
 // LoggedOut is the error for a tool that has no login.
 func (t Tool) LoggedOut() error {
-	return apperr.Errorf("%s is not logged in", t.Name).WithKind(apperr.Machine).WithHint(`run "%s auth login"`, t.Name)
+	return apperr.Errorf("%s is %w", t.Name, forge.ErrLogin).WithKind(apperr.Machine).WithHint(`run "%s auth login"`, t.Name)
 }
 
 // explainStatus explains a response whose status is 400 or more.
@@ -105,7 +111,7 @@ func UnlessRefused(err error) error {
 
 // UnlessFinal drops an error that waiting will not mend.
 func UnlessFinal(ctx context.Context, err error) error {
-	if apperr.KindOf(err) != apperr.Retry && ctx.Err() == nil {
+	if !forge.MayPass(err) && ctx.Err() == nil {
 		return nil
 	}
 	return err

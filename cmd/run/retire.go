@@ -1,0 +1,48 @@
+package run
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/wavedeck/wavedeck/gate/prune"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+)
+
+// retire drops the workers that are over, so that a run's memory and the cost of its decisions do not grow with its past.
+func (r *run) retire() {
+	now := time.Now()
+	staying := slices.DeleteFunc(slices.Clone(r.workers), func(w *ledger.Worker) bool {
+		if _, hasJob := r.facts.Running[w.Number]; hasJob || !w.IsOver() || w.Number == r.options.BreakAt {
+			return false
+		}
+		r.retired[w.Number] = now
+		r.watch.Forget(w.WorkerDir)
+		r.budget.drop(w.Number)
+		delete(r.states, w.Number)
+		delete(r.unsaved, w.Number)
+		delete(r.facts.Verified, w.Number)
+		delete(r.facts.PruneTried, w.Number)
+		return true
+	})
+	if len(staying) < len(r.workers) {
+		r.setWorkers(staying)
+	}
+	if now.Sub(r.tidiedAt) > 24*time.Hour {
+		r.tidiedAt = now
+		maps.DeleteFunc(r.retired, func(_ int, at time.Time) bool { return now.Sub(at) > prune.KeptFor })
+		clear(r.facts.PruneTried) // the reason to keep a worker may be gone
+		clear(r.red.told)
+		r.watch.Refresh() // it has the relatives of retired workers too
+	}
+}
+
+// recallRetired reads the retired workers again, for the run's summary.
+func (r *run) recallRetired() {
+	for _, number := range slices.Sorted(maps.Keys(r.retired)) {
+		delete(r.retired, number)
+		if w := r.Ledger.GetOrNil(number); w != nil {
+			r.add([]*ledger.Worker{w})
+		}
+	}
+}
