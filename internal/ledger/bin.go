@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"debug/buildinfo"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -54,7 +55,28 @@ func updateCopy(path, self string) error {
 	if isSame || isNewer(versionOf(path), versionOf(self)) {
 		return nil
 	}
+	if err := linkOtherBuilds(filepath.Dir(path), self); err != nil {
+		return err
+	}
 	return installBinary(path, from, info.ModTime())
+}
+
+// linkOtherBuilds puts into dir a link to each build for Linux that a release has beside its binary, self. It removes
+// the links to another release's.
+func linkOtherBuilds(dir, self string) error {
+	self, err := filepath.EvalSymlinks(self)
+	if err := errors.Join(err, os.MkdirAll(dir, 0o700)); err != nil {
+		return err
+	}
+	for _, name := range []string{"wavedeck-linux-amd64", "wavedeck-linux-arm64"} {
+		build, link := filepath.Join(filepath.Dir(self), name), filepath.Join(dir, name)
+		if !exists(build) {
+			_ = os.Remove(link)
+		} else if err := renameio.Symlink(build, link); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // versionOf returns the module version that Go recorded in the binary at path, or "". For a build in a git checkout,

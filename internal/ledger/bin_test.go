@@ -35,3 +35,22 @@ func TestOnlyAnOlderBinaryLeavesTheWorkersCopyAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCopyFindsTheOtherBuildsOfItsOwnRelease(t *testing.T) {
+	t.Parallel()
+	const other = "wavedeck-linux-arm64"
+	dir := t.TempDir()
+	release := binaryOfVersion(t, "v1.10.0", time.Unix(1, 0))
+	must(t, os.WriteFile(filepath.Join(filepath.Dir(release), other), []byte("for Arm"), 0o600))
+	onPath := filepath.Join(t.TempDir(), "wavedeck")
+	must(t, os.Symlink(release, onPath))
+
+	must(t, updateCopy(filepath.Join(dir, "wavedeck"), onPath))
+	if found, err := os.ReadFile(filepath.Join(dir, other)); string(found) != "for Arm" {
+		t.Errorf("beside the copy: %q, %v", found, err)
+	}
+	must(t, updateCopy(filepath.Join(dir, "wavedeck"), binaryOfVersion(t, "(devel)", time.Unix(2, 0))))
+	if exists(filepath.Join(dir, other)) {
+		t.Error("a build of another release is still beside the copy")
+	}
+}

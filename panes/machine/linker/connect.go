@@ -180,14 +180,11 @@ func binaryFor(m settings.Machine, system string) ([]byte, error) {
 		return nil, apperr.Errorf("machine %q calls its system %s", m.Name, text.Quote(system)).WithKind(apperr.Machine)
 	}
 	self, err := os.Executable()
-	if err == nil {
-		self, err = filepath.EvalSymlinks(self)
-	}
 	if err != nil {
 		return nil, err
 	}
 	if kernel != runtime.GOOS || architecture != runtime.GOARCH {
-		self = filepath.Join(filepath.Dir(self), "wavedeck-"+kernel+"-"+architecture) // a release has those for Linux
+		self = filepath.Join(filepath.Dir(self), "wavedeck-"+kernel+"-"+architecture) // see ledger.linkOtherBuilds
 	}
 	path := cmp.Or(m.Binary, self)
 	build := fmt.Sprintf(`run "CGO_ENABLED=0 GOOS=%s GOARCH=%s go build ./cmd/wavedeck" in wavedeck's source, `+
