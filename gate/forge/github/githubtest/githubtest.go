@@ -52,6 +52,7 @@ type Server struct {
 	uploads   [][]byte
 	lastID    int
 	faults    []fault
+	outage    int
 	forbidden []string
 	quota     quota
 	requests  []string
@@ -182,6 +183,12 @@ type fault struct {
 func (s *Server) FailNext(request string, status int, header ...string) {
 	defer s.lock()()
 	s.faults = append(s.faults, fault{request, status, header})
+}
+
+// FailAll answers every request with a status, until it is called with 0.
+func (s *Server) FailAll(status int) {
+	defer s.lock()()
+	s.outage = status
 }
 
 // Forbid refuses each request whose "METHOD PATH" contains one of the texts, as GitHub does for a narrow token.

@@ -98,7 +98,7 @@ func (s *Server) takeFault(request string) (fault, bool) {
 			return f, true
 		}
 	}
-	return fault{}, false
+	return fault{status: s.outage}, s.outage != 0
 }
 
 func notFound() (int, any) { return http.StatusNotFound, object{"message": "Not Found"} }
