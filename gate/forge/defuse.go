@@ -13,21 +13,27 @@ func says(text, phrase string) bool {
 
 const (
 	closingWord = `(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?|reopen(?:s|ed)?)`
-	issueRef    = `(?:[\w./-]*[#!]\d+|gh-\d+|(?:https?://)?[\w.:-]+/\S*/(?:issues|pulls?|work_items|merge_requests)/\d+)`
+	issueRef    = `(?:[\w./-]*[#!]\d+|g[hl]-\d+|\[(?:issue|work_item):[\w./-]+\]|(?:https?://)?[\w.:-]+/\S*/(?:issues|pulls?|work_items|merge_requests)/\d+)`
 )
 
 // Defuse rewords whatever would close an issue, mention a person or skip CI, unless the owner's text has the same. A line
 // may also begin with "Fixes #12" if the owner named #12.
 func Defuse(s, owners string) string {
 	closing := regexp.MustCompile(`(?im)(^|\b|_)(` + closingWord + `(?:[\s:*_]|<!--(?s:.*?)-->)+(?:issues?\s+)?)(` + issueRef + `)`)
+	nextInList := regexp.MustCompile(`(?i)^(?: *,? +and +| *,? *)(?:issues? +)?(` + issueRef + `)`) // GitLab closes them all
 	var b strings.Builder
 	copied := 0
 	for _, m := range closing.FindAllStringSubmatchIndex(s, -1) {
-		phrase, ref := s[m[4]:m[1]], s[m[6]:m[7]]
 		beginsLine := m[4] == 0 || s[m[4]-1] == '\n'
-		if !says(owners, phrase) && (!beginsLine || !says(owners, ref)) {
-			b.WriteString(s[copied:m[6]] + "(" + ref + ")")
-			copied = m[7]
+		for from, to := m[6], m[7]; from >= copied; {
+			if phrase, ref := s[m[4]:to], s[from:to]; !says(owners, phrase) && (!beginsLine || !says(owners, ref)) {
+				b.WriteString(s[copied:from] + "(" + ref + ")")
+				copied = to
+			} else if next := nextInList.FindStringSubmatchIndex(s[to:]); next != nil {
+				from, to = to+next[2], to+next[3]
+			} else {
+				break
+			}
 		}
 	}
 	s = b.String() + s[copied:]

@@ -29,7 +29,7 @@ func parseAccount(file string) account {
 		const decoration = `[#*_ \t]*` // of a heading, or of bold text
 		return regexp.MustCompile(`(?im)^`+decoration+strings.ReplaceAll(pattern, "~", decoration)).FindAllStringSubmatchIndex(file, -1)
 	}
-	titles, replies := cut(`title~:~(.*?)~$`), cut(`reply to (?:thread )?(\d+|`+conversation+`)~(?::[*_]*|$)`)
+	titles, replies := cut(`title~:~(.*?)~$`), cut(`reply to (?:thread )?([0-9a-f]{40}|\d+|`+conversation+`)~(?::[*_]*|$)`)
 	// The description is in front, or follows the title wherever that is.
 	marks := slices.Concat([][]int{{0, 0}}, titles[:min(len(titles), 1)], replies)
 	slices.SortStableFunc(marks, func(a, b []int) int { return a[0] - b[0] })

@@ -28,10 +28,12 @@ func TestACommitClosesOnlyWhatTheOwnerNamed(t *testing.T) {
 	t.Parallel()
 	owner := ownersText("Upgrade @types/node, which fixes #3. See #12.")
 	for message, want := range map[string]string{
-		"Upgrade @types/node, which fixes #3":   "Upgrade @types/node, which fixes #3",
-		"A\n\nFixes #12\nFixes #1":              "A\n\nFixes #12\nFixes (#1)",
-		"A\n\nIt does not fix #12":              "A\n\nIt does not fix (#12)",
-		"A\n\nReviewed-by: B\nSigned-off-by: C": "A\n\nReviewed-by - B\nSigned-off-by: C",
+		"Upgrade @types/node, which fixes #3":     "Upgrade @types/node, which fixes #3",
+		"A\n\nFixes #12\nFixes #1":                "A\n\nFixes #12\nFixes (#1)",
+		"A\n\nFixes #12, #3 and #4, #5":           "A\n\nFixes #12, #3 and (#4), #5",
+		"A\n\nImplements GL-4, closing [issue:5]": "A\n\nImplements (GL-4), closing ([issue:5])",
+		"A\n\nIt does not fix #12":                "A\n\nIt does not fix (#12)",
+		"A\n\nReviewed-by: B\nSigned-off-by: C":   "A\n\nReviewed-by - B\nSigned-off-by: C",
 	} {
 		equal(t, messageParts{commits: []string{message}, owner: owner}.message(), want)
 	}

@@ -158,9 +158,10 @@ func withSection(body, section string) string {
 // templateIn returns the pull request template that a tree has, or "".
 func templateIn(ctx context.Context, repo *worktree.Repo, tree string) (string, error) {
 	files, err := repo.Files(ctx, tree)
-	for _, folder := range []string{".github/", "", "docs/"} {
+	const name = "pull_request_template"
+	for _, start := range []string{".github/" + name, ".gitlab/merge_request_templates/default", name, "docs/" + name} {
 		for _, file := range files {
-			ending, found := strings.CutPrefix(strings.ToLower(file), folder+"pull_request_template")
+			ending, found := strings.CutPrefix(strings.ToLower(file), start)
 			if found && (ending == ".md" || ending == ".txt" || ending == "") {
 				template, err := repo.Read(ctx, tree, file)
 				return strings.TrimSpace(text.Clip(strings.TrimPrefix(template, "\ufeff"), maxTemplate)), err

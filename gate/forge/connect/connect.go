@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/forge/github"
+	"github.com/wavedeck/wavedeck/gate/forge/gitlab"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -33,6 +34,13 @@ var kinds = map[settings.ForgeKind]kind{
 		status: func(ctx context.Context, _ site) (string, string, error) {
 			status, err := github.Status(ctx)
 			return "gh", status, err
+		},
+	},
+	settings.GitLab: {
+		open: func(ctx context.Context, _ string, s site) (client, error) { return gitlab.Open(ctx, s.Host, s.Path) },
+		status: func(ctx context.Context, _ site) (string, string, error) {
+			status, err := gitlab.Status(ctx)
+			return "glab", status, err
 		},
 	},
 }

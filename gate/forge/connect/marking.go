@@ -4,15 +4,19 @@ import (
 	"io"
 
 	"github.com/wavedeck/wavedeck/gate/forge/github"
+	"github.com/wavedeck/wavedeck/gate/forge/gitlab"
 )
 
 // Tools names the programs with which a worker can comment as the user.
-var Tools = []string{"gh"}
+var Tools = []string{"gh", "glab"}
 
 // MarkComments changes a call of one of the Tools, so that the comments which it posts have wavedeck's mark.
 func MarkComments(tool string, args []string, stdin io.Reader) ([]string, io.Reader) {
-	if tool == "gh" {
+	switch tool {
+	case "gh":
 		return github.MarkComments(args, stdin)
+	case "glab":
+		return gitlab.MarkComments(args, stdin)
 	}
 	return args, stdin
 }

@@ -20,10 +20,10 @@ func MarkComments(args []string, stdin io.Reader) ([]string, io.Reader) {
 		c.MarkAPI()
 	case noun != "issue" && noun != "pr":
 	case verb == "comment" || verb == "review":
-		c.Rewrite(rest.MarkValue, "-b", "--body")
+		c.Rewrite(c.MarkValue, "-b", "--body")
 		c.Rewrite(c.MarkFile, "-F", "--body-file")
 	case verb == "close" || verb == "reopen":
-		c.Rewrite(rest.MarkValue, "-c", "--comment")
+		c.Rewrite(c.MarkValue, "-c", "--comment")
 	}
 	return c.Args, c.Stdin
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"net/url"
 	"os"
 	"regexp"
 	"slices"
@@ -15,10 +16,15 @@ import (
 // workerKey is in the mark of a comment that a worker made with a Tool.
 const workerKey = "worker"
 
+// bodyNames are the fields that hold a comment's text. The second is that of a draft on GitLab.
+var bodyNames = []string{"body", "note"}
+
 // A Call is a worker's call of a Tool, whose comments are to get wavedeck's mark.
 type Call struct {
 	Args  []string
 	Stdin io.Reader
+	// Escape, if set, takes from a body what the forge would act on.
+	Escape func(string) string
 }
 
 // Rewrite replaces each of the named flags and its value, however the two are joined.
@@ -50,19 +56,34 @@ func (c *Call) read(file string) ([]byte, error) {
 }
 
 // marked leaves an empty body empty, because the tool or the forge may refuse that.
-func marked(body string) string {
+func (c *Call) marked(body string) string {
 	if strings.TrimSpace(body) == "" {
 		return body
+	}
+	if c.Escape != nil {
+		body = c.Escape(body)
 	}
 	return forge.Marked(body, workerKey)
 }
 
 // MarkValue marks a flag's value.
-func MarkValue(flag, body string) (string, string) { return flag, marked(body) }
+func (c *Call) MarkValue(flag, body string) (string, string) { return flag, c.marked(body) }
+
+// MarkQuery marks a body that is in the query of the argument at i.
+func (c *Call) MarkQuery(i int) {
+	path, encoded, _ := strings.Cut(c.Args[i], "?")
+	query, _ := url.ParseQuery(encoded) // it keeps the parts that are valid
+	for _, name := range bodyNames {
+		if query.Has(name) {
+			query.Set(name, c.marked(query.Get(name)))
+			c.Args[i] = path + "?" + query.Encode()
+		}
+	}
+}
 
 // MarkAPI marks the bodies in a call of "api".
 func (c *Call) MarkAPI() {
-	c.Rewrite(c.markField, "-f", "--raw-field", "-F", "--field")
+	c.Rewrite(c.markField, "-f", "--raw-field", "-F", "--field", "--form")
 	c.Rewrite(c.markInput, "--input")
 }
 
@@ -72,17 +93,20 @@ func (c *Call) markField(flag, field string) (string, string) {
 		literal := regexp.MustCompile(`(\bbody\s*:\s*"(?:[^"\\]|\\.)+)"`)
 		return flag, literal.ReplaceAllString(field, "$1"+strings.ReplaceAll(forge.Marked("", workerKey), "\n", `\n`)+`"`)
 	}
-	if name != "body" && !strings.HasSuffix(name, "[body]") {
+	if !slices.Contains(bodyNames, name) && !strings.HasSuffix(name, "[body]") {
 		return flag, field
 	}
-	if file, isFile := strings.CutPrefix(value, "@"); isFile && (flag == "-F" || flag == "--field") {
+	if file, isFile := strings.CutPrefix(value, "@"); isFile && flag != "-f" && flag != "--raw-field" {
 		body, err := c.read(file)
 		if err != nil {
 			return flag, field
 		}
 		value = string(body)
 	}
-	return "--raw-field", name + "=" + marked(value)
+	if flag != "--form" { // which cannot be mixed with the others
+		flag = "--raw-field"
+	}
+	return flag, name + "=" + c.marked(value)
 }
 
 func (c *Call) markInput(flag, file string) (string, string) {
@@ -90,24 +114,26 @@ func (c *Call) markInput(flag, file string) (string, string) {
 	if err != nil {
 		return flag, file
 	}
-	c.Stdin = bytes.NewReader(markJSON(data))
+	c.Stdin = bytes.NewReader(c.markJSON(data))
 	return flag, "-"
 }
 
 // markJSON marks the body of a comment or a review, and those of a review's comments.
-func markJSON(data json.RawMessage) json.RawMessage {
+func (c *Call) markJSON(data json.RawMessage) json.RawMessage {
 	var doc map[string]json.RawMessage
 	if json.Unmarshal(data, &doc) != nil {
 		return data
 	}
-	var body string
-	if json.Unmarshal(doc["body"], &body) == nil {
-		doc["body"], _ = json.Marshal(marked(body))
+	for _, name := range bodyNames {
+		var body string
+		if json.Unmarshal(doc[name], &body) == nil {
+			doc[name], _ = json.Marshal(c.marked(body))
+		}
 	}
 	var comments []json.RawMessage
 	if json.Unmarshal(doc["comments"], &comments) == nil {
 		for i := range comments {
-			comments[i] = markJSON(comments[i])
+			comments[i] = c.markJSON(comments[i])
 		}
 		doc["comments"], _ = json.Marshal(comments)
 	}
@@ -136,5 +162,5 @@ func (c *Call) MarkFile(flag, file string) (string, string) {
 	if err != nil {
 		return flag, file
 	}
-	return "--body", marked(string(body))
+	return "--body", c.marked(string(body))
 }

@@ -1,0 +1,145 @@
+package gitlab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/forge/rest"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/text"
+)
+
+type issueDoc struct {
+	IID                       int
+	Title, Description, State string
+	Author                    user
+	Assignees                 []user
+	Labels                    []string
+	Confidential              bool
+	URL                       string    `json:"web_url"`
+	Type                      string    `json:"issue_type"`
+	Notes                     int       `json:"user_notes_count"`
+	UpdatedAt                 time.Time `json:"updated_at"`
+}
+
+func (d issueDoc) issue() forge.Issue {
+	issue := forge.Issue{
+		ID: strconv.Itoa(d.IID), Title: d.Title, Body: d.Description, Author: d.Author.Username,
+		Open: d.State == "opened", CommentCount: d.Notes, UpdatedAt: d.UpdatedAt.UTC(), Labels: d.Labels, Type: d.Type,
+		// A worker knows its issue by this address, and GitLab's versions give one or the other.
+		URL: strings.Replace(d.URL, "/-/work_items/", "/-/issues/", 1),
+	}
+	for _, assignee := range d.Assignees {
+		issue.Assignees = append(issue.Assignees, assignee.Username)
+	}
+	return issue
+}
+
+// IssueID reads "7", "#7", or the address of an issue of this project.
+func (c *Client) IssueID(name string) (string, error) {
+	match := regexp.MustCompile(`^(?:#?|https?://([^/]+)/(.+?)(?:/-)?/(?:issues|work_items)/)0*([1-9]\d{0,8})(?:/?[#?].*|/)?$`).FindStringSubmatch(name)
+	switch {
+	case match == nil:
+		return "", fmt.Errorf("%s is neither an issue's number nor its URL", text.QuoteShort(name))
+	case match[1] != "" && !c.isAtAddress(match[1], match[2]):
+		return "", apperr.Errorf("%s is not an issue of %s", text.QuoteShort(name), text.Escape(c.project.WebURL)).
+			WithHint("run this in that project's checkout")
+	}
+	return match[3], nil
+}
+
+func (c *Client) isAtAddress(host, path string) bool {
+	_, own, _ := strings.Cut(c.project.WebURL, "://")
+	return strings.EqualFold(host+"/"+path, own) || strings.EqualFold(host, c.host) && c.isNamed(path)
+}
+
+// withoutConfidential leaves out the issues that their merge requests would give away. In a private project, whoever
+// can read a merge request can read those too.
+func (c *Client) withoutConfidential(ctx context.Context, docs []issueDoc) ([]issueDoc, error) {
+	isConfidential := func(d issueDoc) bool { return d.Confidential }
+	if !slices.ContainsFunc(docs, isConfidential) {
+		return docs, nil
+	}
+	project, err := rest.Get[projectDoc](ctx, c, "")
+	if project.Visibility != "private" {
+		docs = slices.DeleteFunc(docs, isConfidential)
+	}
+	return docs, err
+}
+
+func (c *Client) Issue(ctx context.Context, id string) (forge.Issue, error) {
+	doc, err := rest.Get[issueDoc](ctx, c, "/issues/"+id)
+	if errors.Is(err, forge.ErrNotFound) {
+		return forge.Issue{}, apperr.Errorf("%s has no issue %s: %w", c.path, id, err).WithHint(`"glab issue list" lists them`)
+	} else if err != nil {
+		return forge.Issue{}, err
+	}
+	issues, _, err := c.withRelations(ctx, []issueDoc{doc})
+	if err != nil {
+		return forge.Issue{}, err
+	} else if len(issues) == 0 {
+		return forge.Issue{}, fmt.Errorf("issue %s is confidential, and its merge request would not be, so it counts as %w", id, forge.ErrNotFound)
+	}
+	return issues[0], nil
+}
+
+func (c *Client) OpenIssues(ctx context.Context, label string) ([]forge.Issue, error) {
+	docs, err := rest.List[issueDoc](ctx, c, "/issues", url.Values{"labels": {label}, "state": {"opened"}, "sort": {"asc"}})
+	if err != nil {
+		return nil, err
+	}
+	// GitLab reads the labels "Any" and "None" as patterns.
+	issues, quiet, err := c.withRelations(ctx, slices.DeleteFunc(docs, func(d issueDoc) bool { return !d.issue().HasLabel(label) }))
+	if err == nil {
+		c.quiet.Store(&quiet)
+	}
+	return issues, err
+}
+
+func (c *Client) LatestClosedIssues(ctx context.Context) (issues []forge.Issue, err error) {
+	docs, err := rest.Get[[]issueDoc](ctx, c, fmt.Sprint("/issues?state=closed&order_by=updated_at&per_page=", rest.PageSize))
+	if err == nil {
+		docs, err = c.withoutConfidential(ctx, docs)
+	}
+	for _, doc := range docs {
+		issues = append(issues, doc.issue())
+	}
+	return issues, err
+}
+
+func (c *Client) Closes(id string) string { return "Closes #" + id }
+
+// GitLab's default pattern takes a list of issues after one word.
+const issueRef = `(?:([\w./-]*)#|GL-|https?://([^/\s]+)/(\S+?)(?:/-)?/(?:issues|work_items)/)(\d+)\b`
+
+var closingPhrase = sync.OnceValue(func() *regexp.Regexp {
+	const comment, code = `<!--(?s:.*?)-->`, "```(?s:.*?)```|`[^`\n]*`" // a template's example is not meant
+	const word = `\b(?i:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?):? +`
+	return regexp.MustCompile(comment + `|` + code + `|` + word + `((?:(?:issues? +)?` + issueRef + `(?: *,? +and +| *,? *))+)`)
+})
+
+func (c *Client) IsClosedBy(id, description string) bool {
+	if !strings.Contains(description, id) {
+		return false
+	}
+	for _, phrase := range closingPhrase().FindAllStringSubmatch(description, -1) {
+		for _, ref := range regexp.MustCompile(issueRef).FindAllStringSubmatch(phrase[1], -1) {
+			project, host := ref[1], ref[2]
+			isHere := project == "" || c.isNamed(project) || c.isNamed(path.Dir(c.path)+"/"+project)
+			if ref[4] == id && isHere && (host == "" || c.isAtAddress(host, ref[3])) {
+				return true
+			}
+		}
+	}
+	return false
+}
