@@ -22,9 +22,8 @@ var (
 )
 
 // missing returns the error for a path that is not a usable worktree.
-func missing(path string) error {
-	admin := readLink(filepath.Join(path, ".git"), "gitdir: ")
-	if !exists(path) || isUnfinished(admin) {
+func (r *Repo) missing(path string) error {
+	if r.IsLost(path) {
 		return fmt.Errorf("%w: %q", ErrMissing, path)
 	}
 	return apperr.Errorf("%w %q, as happens when a repository is cloned again or replaced", ErrUnlinked, path).
@@ -35,7 +34,7 @@ func missing(path string) error {
 // CheckLink returns ErrMissing or ErrUnlinked unless path is a worktree of the repository.
 func (r *Repo) CheckLink(path string) error {
 	if r.adminDir(path) == "" || !exists(path) {
-		return missing(path)
+		return r.missing(path)
 	}
 	return nil
 }
@@ -56,15 +55,22 @@ func (r *Repo) adminDir(path string) string {
 		return likely
 	}
 	// An admin folder is named after its worktree, with a number if that name was taken.
+	nameless := "" // a power cut has emptied its gitdir file
 	for _, name := range r.adminNames() {
-		if !strings.HasPrefix(name, filepath.Base(path)) {
+		number, isNamed := strings.CutPrefix(name, filepath.Base(path))
+		if !isNamed {
 			continue
 		}
-		if admin := filepath.Join(r.Common, "worktrees", name); samePath(worktreeOf(admin), path) {
+		admin := filepath.Join(r.Common, "worktrees", name)
+		tree := worktreeOf(admin)
+		if samePath(tree, path) {
 			return admin
 		}
+		if tree == "" && (number == "" || strings.Trim(number, "0123456789") == "" && !exists(path+number)) && isTorn(admin) {
+			nameless = admin
+		}
 	}
-	return ""
+	return nameless
 }
 
 // adminNames lists the names of the admin folders, in no order.
@@ -126,7 +132,7 @@ func readLink(file, prefix string) string {
 	}
 	data, _ := os.ReadFile(file)
 	path, ok := strings.CutPrefix(strings.TrimRight(string(data), "\r\n"), prefix)
-	if !ok || path == "" {
+	if !ok || path == "" || path[0] == 0 {
 		return ""
 	}
 	return relativeTo(filepath.Dir(file), path)

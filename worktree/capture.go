@@ -42,7 +42,7 @@ func (r *Repo) captureFiles(ctx context.Context, path string) (s Snapshot, err e
 func (r *Repo) capture(ctx context.Context, path string) (Snapshot, error) {
 	admin := r.adminDir(path)
 	if admin == "" || !exists(path) || isUnfinished(admin) {
-		return Snapshot{}, missing(path)
+		return Snapshot{}, r.missing(path)
 	}
 	if err := r.checkUnlocked(admin); err != nil {
 		return Snapshot{}, err
@@ -54,12 +54,9 @@ func (r *Repo) capture(ctx context.Context, path string) (Snapshot, error) {
 	defer os.RemoveAll(temp)
 	index := filepath.Join(temp, "index")
 	c := capture{git: r.in(path, admin).with("GIT_INDEX_FILE=" + index), copied: map[string]bool{}, sandboxed: isSandboxed(admin), temp: temp}
-	c.git.config = []string{
+	c.git = c.git.configured(
 		"core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false", "core.safecrlf=false", "index.sparse=false",
-	}
-	if r.scratch == "" {
-		c.git = c.git.synced()
-	}
+	)
 	names, err := copies(admin)
 	if err != nil {
 		return Snapshot{}, err

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -11,6 +12,8 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/disk"
+	"golang.org/x/sync/errgroup"
 )
 
 // journalFile, in a checkout's admin folder, names the two commits between which git is updating the checkout. If it
@@ -30,7 +33,7 @@ type checkoutUpdate struct {
 
 func (r *Repo) newCheckoutUpdate(ctx context.Context, dir, branch string, lock *os.File) (*checkoutUpdate, error) {
 	admin, err := git{dir: dir}.line(ctx, "rev-parse", "--absolute-git-dir")
-	return &checkoutUpdate{repo: r, git: git{dir: dir, lock: lock}, admin: admin, branch: branch}, err
+	return &checkoutUpdate{repo: r, git: git{dir: dir, lock: lock}.configured(syncIndexToo), admin: admin, branch: branch}, err
 }
 
 func (u *checkoutUpdate) journal() string { return filepath.Join(u.admin, journalFile) }
@@ -58,6 +61,9 @@ func (u *checkoutUpdate) checkIdle(ctx context.Context) error {
 	}
 	for _, lock := range u.lockFiles() {
 		if exists(lock) {
+			u.repo.removeLocksOfLastBoot()
+		}
+		if exists(lock) {
 			return apperr.Errorf("another git holds %q", lock).WithHint("if none is running, delete that file")
 		}
 	}
@@ -65,17 +71,17 @@ func (u *checkoutUpdate) checkIdle(ctx context.Context) error {
 }
 
 // run fast-forwards the checkout from tip to commit. The paths that change must have nothing uncommitted.
-func (u *checkoutUpdate) run(ctx context.Context, tip, commit string) error {
-	if err := os.WriteFile(u.journal(), []byte(tip+" "+commit+"\n"), 0o600); err != nil {
+func (u *checkoutUpdate) run(ctx context.Context, tip, commit string, changes []Change) error {
+	if err := disk.WriteFile(u.journal(), tip+" "+commit+"\n"); err != nil {
 		_ = os.Remove(u.journal())
 		return err
 	}
-	g := u.git.synced().with("GIT_REFLOG_ACTION="+landAction, "WAVEDECK_NO_OPTIONS=")
+	g := u.git.with("GIT_REFLOG_ACTION="+landAction, "WAVEDECK_NO_OPTIONS=")
 	_, err := g.run(ctx, "--config-env=branch."+u.branch+".mergeOptions=WAVEDECK_NO_OPTIONS",
 		"merge", "--quiet", "--ff-only", "--strategy=ort",
 		"--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--no-stat", commit)
 	if err == nil {
-		return os.Remove(u.journal())
+		return u.finish(changes)
 	}
 	if failure, ok := errors.AsType[*gitError](err); ok {
 		if paths := listedPaths(failure.stderr); len(paths) > 0 {
@@ -95,6 +101,24 @@ func (u *checkoutUpdate) run(ctx context.Context, tip, commit string) error {
 	}
 	return apperr.Errorf("%q could not be updated, and is as it was: %w", u.git.dir, err).WithKind(kind).
 		WithHint("fix the cause, then land again")
+}
+
+// finish removes the journal, once the disk has the branch and the files that git wrote. Git syncs neither those files nor
+// the folder in which it renames a ref.
+func (u *checkoutUpdate) finish(changes []Change) error {
+	paths := []string{u.git.dir}
+	for _, change := range changes {
+		paths = append(paths, filepath.Join(u.git.dir, change.Path))
+	}
+	var syncs errgroup.Group
+	syncs.Go(func() error { return disk.Sync(paths...) })
+	syncs.Go(func() error {
+		return disk.Sync(filepath.Dir(filepath.Join(u.repo.Common, heads, u.branch)), filepath.Join(u.repo.Common, "reftable"))
+	})
+	if err := syncs.Wait(); err != nil {
+		return err
+	}
+	return os.Remove(u.journal())
 }
 
 // listedPaths returns the paths that git lists, one on each indented line, when it refuses to overwrite them.
@@ -139,8 +163,9 @@ func (u *checkoutUpdate) repair(ctx context.Context) error {
 		return err
 	}
 	if tip, commit, complete := strings.Cut(strings.TrimSpace(string(journal)), " "); complete {
+		u.repo.removeLocksOfLastBoot()
 		u.removeLeftLocks(info.ModTime(), commit)
-		if err := u.restore(ctx, tip, commit); err != nil {
+		if err := cmp.Or(u.restore(ctx, tip, commit), disk.SyncAll(u.git.dir)); err != nil {
 			return apperr.Errorf("a landing left files in %q half updated, and they could not be put back: %w", u.git.dir, err).
 				WithHint("fix the cause, then land again, which puts them back first")
 		}
@@ -182,7 +207,8 @@ func (u *checkoutUpdate) restore(ctx context.Context, tip, commit string) error 
 	if err != nil {
 		return err
 	}
-	if finished, err := u.repo.Contains(ctx, head, commit); err != nil || finished {
+	finished, err := u.repo.Contains(ctx, head, commit)
+	if err != nil {
 		return err
 	}
 	if kept, err := u.repo.HasCommit(ctx, commit); err != nil || !kept {
@@ -195,6 +221,9 @@ func (u *checkoutUpdate) restore(ctx context.Context, tip, commit string) error 
 	// Removing comes first: on a full disk, it makes the room for the rest.
 	var paths []string
 	for _, change := range changes {
+		if finished && !isBlank(filepath.Join(u.git.dir, change.Path)) {
+			continue // once git has finished, only a power cut can have damaged a file
+		}
 		touched, err := u.removeIfWritten(ctx, commit, change)
 		if err != nil {
 			return err
@@ -204,6 +233,12 @@ func (u *checkoutUpdate) restore(ctx context.Context, tip, commit string) error 
 		}
 	}
 	return u.checkOutFromHead(ctx, paths)
+}
+
+// isBlank reports whether a file is empty or ends in a zero, as one does whose content a power cut has taken.
+func isBlank(path string) bool {
+	data, err := os.ReadFile(path)
+	return err == nil && (len(data) == 0 || data[len(data)-1] == 0)
 }
 
 // removeIfWritten removes a file that holds its new content, or the start of that. It reports whether the path is empty now.
@@ -227,7 +262,7 @@ func (u *checkoutUpdate) removeIfWritten(ctx context.Context, commit string, cha
 	if err != nil {
 		return false, nil //nolint:nilerr // a filter that fails on this file did not let git write it either
 	}
-	if !strings.HasPrefix(want, have) {
+	if !strings.HasPrefix(want, strings.TrimRight(have, "\x00")) {
 		return false, nil
 	}
 	if err := os.Remove(path); err != nil {

@@ -94,3 +94,19 @@ func TestAnUpdateThatDiedWithItsLandingIsRepairedLater(t *testing.T) {
 	equal(t, i.user.Head(), i.tip)
 	i.expectWhole(t)
 }
+
+func TestFilesThatAPowerCutTookFromAFinishedUpdateComeBack(t *testing.T) {
+	t.Parallel()
+	user := gittest.New(t)
+	tip := user.Head()
+	commit := user.Commit("Landed", "empty", "abc", "zeros", "abc", "edited", "abc", "deleted", "abc")
+	user.Write(".git/"+journalFile, tip+" "+commit+"\n")
+	user.Write("empty", "")
+	user.Write("zeros", "\x00\x00\x00")
+	user.Write("edited", "ab")
+	user.Remove("deleted")
+
+	ok(must(Open(t.Context(), user.Dir)).RepairCheckout(t.Context(), "main", nil))
+	equal(t, user.Read("empty")+user.Read("zeros")+user.Read("edited"), "abcabcab")
+	equal(t, user.Has("deleted") || user.Has(".git/"+journalFile), false)
+}

@@ -25,6 +25,7 @@ func (r *Repo) Create(ctx context.Context, path, branch, commit string) error {
 		}
 		return r.recreate(ctx, path, branch, commit)
 	}
+	r.removeLocksOfLastBoot()
 	admin := r.adminDir(path)
 	hasGitFile := exists(filepath.Join(path, ".git"))
 	switch {
@@ -33,7 +34,7 @@ func (r *Repo) Create(ctx context.Context, path, branch, commit string) error {
 	case admin != "" && hasGitFile:
 		return r.repairLink(path, admin)
 	case hasGitFile:
-		return missing(path)
+		return r.missing(path)
 	}
 	if os.Remove(path) != nil { // only an empty folder can be removed
 		return apperr.Errorf("%q is in the way: it is not a worktree of this repository", path).
@@ -103,13 +104,13 @@ func (r *Repo) add(ctx context.Context, path string, args ...string) error {
 func (r *Repo) register(ctx context.Context, path string, args ...string) (admin string, err error) {
 	add := []string{"worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", unfinished}
 	if args[0] == "--detach" {
-		add = append([]string{"-c", notSparse}, add...)
+		add = append([]string{"-c", notSparse, "-c", syncNothing}, add...)
 	}
 	if _, err := r.git().run(ctx, append(add, args...)...); err != nil {
 		return "", err
 	}
 	if admin = r.adminDir(path); admin == "" {
-		return "", missing(path)
+		return "", r.missing(path)
 	}
 	return admin, nil
 }
@@ -120,7 +121,10 @@ func (r *Repo) fill(ctx context.Context, path, admin string, command ...string) 
 	if err := r.copyKeys(admin); err != nil {
 		return err
 	}
-	if _, err := r.in(path, admin).run(ctx, command...); err != nil {
+	if _, err := r.in(path, admin).configured(syncNothing).run(ctx, command...); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(admin, witnessFile), []byte(witness), 0o600); err != nil {
 		return err
 	}
 	return os.Remove(filepath.Join(admin, "locked"))
@@ -131,8 +135,31 @@ func isUnfinished(admin string) bool {
 		return false
 	}
 	reason, _ := os.ReadFile(filepath.Join(admin, "locked"))
-	return strings.HasPrefix(string(reason), unfinished)
+	return strings.HasPrefix(string(reason), unfinished) || isTorn(admin)
 }
+
+// Syncing a new worktree would cost more than making it. Instead, witnessFile is written last, in the admin folder, and is
+// not synced either. The system writes files out in the order of their age, so if a power cut took some, it took this one.
+const (
+	witnessFile = "wavedeck-written"
+	witness     = "whole\n"
+)
+
+// isTorn reports whether the power was cut before a new worktree had reached the disk. Its worker had made no report,
+// because a report syncs everything.
+func isTorn(admin string) bool {
+	if content, err := os.ReadFile(filepath.Join(admin, witnessFile)); err == nil {
+		return string(content) != witness
+	}
+	isEmpty := func(name string) bool {
+		info, err := os.Stat(filepath.Join(admin, name))
+		return err == nil && info.Size() == 0
+	}
+	return isEmpty("locked") && isEmpty("gitdir") // the cut came while it was being made
+}
+
+// IsLost reports whether the worktree at path was deleted, was never finished, or was torn by a power cut.
+func (r *Repo) IsLost(path string) bool { return !exists(path) || isUnfinished(r.adminDir(path)) }
 
 // erase deletes a worktree and its admin folder, whatever they hold. Unlike "git worktree prune", it leaves the user's
 // other missing worktrees alone.

@@ -1,10 +1,12 @@
 package worktree
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
 )
@@ -73,4 +75,44 @@ func TestCopyIncluded(t *testing.T) {
 	tree.Write(".env", "edited")
 	ok(repo.CopyIncluded(t.Context(), tree.Dir))
 	equal(t, tree.Read(".env"), "edited")
+}
+
+func TestAWorktreeThatAPowerCutToreIsMadeAgain(t *testing.T) {
+	const admin = ".git/worktrees/w/"
+	for name, c := range map[string]struct{ emptied, removed []string }{
+		"late":            {emptied: []string{witnessFile}},
+		"soon after":      {emptied: []string{witnessFile, "gitdir", "commondir", "index", "HEAD"}},
+		"as it was begun": {[]string{"locked", "gitdir", "commondir"}, []string{witnessFile, "index"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			repo, user, tree := fork(t, "a", "1")
+			own := tree.Commit("Mine", "mine", "1")
+			equal(t, repo.IsLost(tree.Dir), false)
+			tree.Write("a", "")
+			for _, file := range c.emptied {
+				user.Write(admin+file, "")
+			}
+			for _, file := range c.removed {
+				user.Remove(admin + file)
+			}
+			if len(c.emptied) > 1 {
+				tree.Write(".git", "")
+			}
+			_, err := repo.Capture(t.Context(), tree.Dir)
+			equal(t, errors.Is(err, ErrMissing), true)
+
+			ok(repo.Create(t.Context(), tree.Dir, "wave/w", user.Head()))
+			equal(t, tree.Head()+tree.Read("a")+tree.Git("status", "--short"), own+"1")
+			equal(t, len(repo.adminNames()), 1)
+		})
+	}
+}
+
+func TestOnlyLocksFromBeforeTheBootAreRemoved(t *testing.T) {
+	repo, user, _ := fork(t)
+	const lock = ".git/worktrees/w/index.lock"
+	user.Write(lock, "")
+	ok(os.Chtimes(user.Path(lock), time.Unix(1, 0), time.Unix(1, 0)))
+	equal(t, repo.removeLocksOfLastBoot() || !user.Has(lock), false)
+	equal(t, repo.removeLocksBefore(time.Now().Add(time.Minute)) && !user.Has(lock), true)
 }

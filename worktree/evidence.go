@@ -30,7 +30,7 @@ func (r *Repo) CommitAttachments(ctx context.Context, files []Attachment) (strin
 		if err != nil {
 			return "", err
 		}
-		g := r.git().synced()
+		g := r.git()
 		g.stdinFile = file
 		id, err := g.line(ctx, "hash-object", "-w", "--no-filters", "--stdin")
 		if err := errors.Join(err, file.Close()); err != nil {
@@ -50,7 +50,7 @@ func (r *Repo) AddAttachments(ctx context.Context, commit string, files map[stri
 		}
 	}
 	for name, content := range files {
-		id, err := r.git().synced().input(string(content)).line(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+		id, err := r.git().input(string(content)).line(ctx, "hash-object", "-w", "--no-filters", "--stdin")
 		if err != nil {
 			return "", err
 		}
@@ -61,7 +61,7 @@ func (r *Repo) AddAttachments(ctx context.Context, commit string, files map[stri
 }
 
 func (r *Repo) commitEntries(ctx context.Context, entries []string) (string, error) {
-	tree, err := r.git().synced().input(joinNUL(entries)).line(ctx, "mktree", "-z")
+	tree, err := r.git().input(joinNUL(entries)).line(ctx, "mktree", "-z")
 	if err != nil {
 		return "", err
 	}

@@ -33,7 +33,7 @@ func (r *Repo) userCommit(ctx context.Context, g git, tree, parent, message stri
 	if r.SignsCommits(ctx) {
 		args = append(args, "--gpg-sign")
 	}
-	commit, err := g.synced().input(message).line(ctx, args...)
+	commit, err := g.input(message).line(ctx, args...)
 	if err != nil && strings.Contains(err.Error(), "identity unknown") {
 		return "", apperr.Errorf("git does not know who you are").WithHint(`set user.name and user.email with "git config"`)
 	}
@@ -78,7 +78,7 @@ func (r *Repo) tryFastForward(ctx context.Context, branch, tip, commit string, l
 	case len(dirs) == 1:
 		return r.fastForwardCheckout(ctx, dirs[0], branch, tip, commit, lock, seeds...)
 	}
-	g := r.git().synced()
+	g := r.git()
 	g.lock = lock
 	_, err = g.run(ctx, "update-ref", "-m", landAction, ref, commit, tip)
 	return err
@@ -120,8 +120,12 @@ func (r *Repo) fastForwardCheckout(ctx context.Context, dir, branch, tip, commit
 	if err := update.repair(ctx); err != nil {
 		return err
 	}
+	changes, err := r.Changes(ctx, tip, commit)
+	if err != nil {
+		return err
+	}
 	var seed string
-	occupied, err := r.occupiedPaths(ctx, g, tip, commit)
+	occupied, err := occupiedPaths(ctx, g, changes)
 	if err == nil && len(occupied) > 0 {
 		seed, err = update.seedHolding(ctx, seeds, occupied)
 	}
@@ -143,18 +147,14 @@ func (r *Repo) fastForwardCheckout(ctx context.Context, dir, branch, tip, commit
 		err = update.setAside(ctx, tip, seed, occupied)
 	}
 	if err == nil {
-		err = update.run(ctx, tip, commit)
+		err = update.run(ctx, tip, commit, changes)
 	}
 	return cmp.Or(update.putBack(context.WithoutCancel(ctx)), err)
 }
 
 // occupiedPaths lists the paths that will change and have something uncommitted. Git refuses most of that by itself, but it
 // would bring back a file that the user has deleted.
-func (r *Repo) occupiedPaths(ctx context.Context, g git, tip, commit string) ([]string, error) {
-	changes, err := r.Changes(ctx, tip, commit)
-	if err != nil {
-		return nil, err
-	}
+func occupiedPaths(ctx context.Context, g git, changes []Change) ([]string, error) {
 	dirty, err := g.list(ctx, "status", "-z", "--porcelain", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
 	if err != nil {
 		return nil, err

@@ -55,6 +55,7 @@ var fixedEnv = []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL
 // fixedConfig overrides the user's config in every call. A git that does not know a key ignores it.
 var fixedConfig = []string{
 	"core.fsmonitor=false", "core.quotePath=false", "gc.auto=0", "maintenance.auto=false", "submodule.recurse=false",
+	syncObjectsAndRefs, syncInBatches,
 
 	// With reftable, all branches share one lock, and by default git waits only 100 ms for it.
 	"reftable.lockTimeout=1000",
@@ -74,6 +75,7 @@ type git struct {
 	env    []string
 	config []string
 	stdin  string
+	repo   *Repo // if set, a call that meets a lock from before the last boot removes it
 
 	stdinFile, stdoutFile *os.File // for data that may not fit in memory
 	// confined, if set, is the command line that runs git in a sandbox. It then gets none of this process's environment.
@@ -93,11 +95,20 @@ func (g git) with(env ...string) git {
 	return g
 }
 
-// durable makes git sync what it writes, which by default it does not.
-var durable = []string{"core.fsync=loose-object,reference", "core.fsyncMethod=batch"}
+// By default git syncs no object and no ref. After a power cut they may then be empty, which breaks the whole repository.
+const (
+	syncObjectsAndRefs = "core.fsync=loose-object,reference"
+	syncIndexToo       = syncObjectsAndRefs + ",index"
+	syncNothing        = "core.fsync=none"
+	syncInBatches      = "core.fsyncMethod=batch"
+)
 
-func (g git) synced() git {
-	g.config = slices.Concat(g.config, durable)
+// SyncVariable makes someone else's git, such as an agent's, sync what it writes. GIT_CONFIG_COUNT would not do: some
+// agents hide any name with KEY from their tools.
+const SyncVariable = "GIT_CONFIG_PARAMETERS='" + syncIndexToo + "' '" + syncInBatches + "'"
+
+func (g git) configured(settings ...string) git {
+	g.config = slices.Concat(g.config, settings)
 	return g
 }
 
@@ -150,7 +161,11 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 			return "", err
 		}
 	}
-	return stdout.String(), explainFailure(&gitError{exit: exit, stderr: stderr.String()})
+	failure := &gitError{exit: exit, stderr: stderr.String()}
+	if failure.metLock() && g.repo != nil && g.repo.removeLocksOfLastBoot() && g.stdinFile == nil && g.common == "" {
+		return g.run(ctx, args...)
+	}
+	return stdout.String(), explainFailure(failure)
 }
 
 func (g git) command(ctx context.Context, args []string) *exec.Cmd {
@@ -248,6 +263,10 @@ func (e *gitError) Error() string {
 	return "git: " + strings.Join(words[:min(len(words), maxWords)], " ")
 }
 
+func (e *gitError) metLock() bool {
+	return strings.Contains(e.stderr, ".lock': File exists") || strings.Contains(e.stderr, "cannot lock references")
+}
+
 // Unwrap returns the system error that git's message names, if it is a fault of the machine.
 func (e *gitError) Unwrap() error {
 	message := strings.ToLower(e.stderr)
@@ -272,7 +291,7 @@ func explainFailure(failure *gitError) error {
 	case says("safe.directory"):
 		return explained.WithKind(apperr.Machine).
 			WithHint("another user owns this repository: run wavedeck as that user, or add it to git's safe.directory")
-	case says(".lock': File exists"), says("cannot lock references"):
+	case failure.metLock():
 		return explained.WithHint(`if no git is running, delete the lock file; "wavedeck doctor" lists such files`)
 	}
 	return failure

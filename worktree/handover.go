@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/disk"
 )
 
 // A seed is a commit of the uncommitted files that a worker started from. When that worker lands, the user's copies of
@@ -69,11 +71,11 @@ func (u *checkoutUpdate) notHeldBy(ctx context.Context, seed string, paths []str
 
 // setAside gives the paths the tip's version. The seed must hold what they have now. putBack undoes it.
 func (u *checkoutUpdate) setAside(ctx context.Context, tip, seed string, paths []string) error {
-	if _, err := u.git.synced().run(ctx, "update-ref", "--create-reflog", "-m", landAction, handedOverRef, seed); err != nil {
+	if _, err := u.git.run(ctx, "update-ref", "--create-reflog", "-m", landAction, handedOverRef, seed); err != nil {
 		return err
 	}
 	note := joinNUL(append([]string{tip, seed}, paths...))
-	if err := os.WriteFile(filepath.Join(u.admin, asideFile), []byte(note), 0o600); err != nil {
+	if err := disk.WriteFile(filepath.Join(u.admin, asideFile), note); err != nil {
 		return err
 	}
 	for _, path := range paths {
@@ -102,7 +104,7 @@ func (u *checkoutUpdate) putBack(ctx context.Context) error {
 		return err
 	}
 	if fields := splitNUL(string(note)); len(fields) > 2 && fields[0] == head {
-		if err := u.restoreFrom(ctx, fields[1], fields[2:]); err != nil {
+		if err := cmp.Or(u.restoreFrom(ctx, fields[1], fields[2:]), disk.SyncAll(u.git.dir)); err != nil {
 			return apperr.Errorf("your uncommitted files in %q could not be put back: %w", u.git.dir, err).
 				WithHint("commit %.12s has them; fix the cause, then land again", fields[1])
 		}

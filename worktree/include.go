@@ -209,7 +209,7 @@ func (r *Repo) Copy(included Included, path string) error {
 	}
 	admin := r.adminDir(path)
 	if admin == "" {
-		return missing(path)
+		return r.missing(path)
 	}
 	// The list is written first, so that a kill cannot leave a secret that is not on it.
 	if err := recordCopies(admin, included); err != nil {

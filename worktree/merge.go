@@ -48,7 +48,7 @@ func (r *Repo) Merge(ctx context.Context, onto, from, work string) (string, erro
 }
 
 func (r *Repo) mergeTree(ctx context.Context, ours, theirs string) (string, error) {
-	out, err := r.git().synced().list(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories", ours, theirs)
+	out, err := r.git().list(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories", ours, theirs)
 	switch {
 	case err == nil:
 		return out[0], nil
@@ -132,7 +132,7 @@ func (r *Repo) MergeInto(ctx context.Context, path string, s Snapshot, from, ont
 	}
 	// Each call leaves a whole worktree. The second refuses to overwrite a file that has changed since the snapshot.
 	ctx = context.WithoutCancel(ctx)
-	g := r.writing(path).synced().with("GIT_REFLOG_ACTION=" + mergeAction)
+	g := r.writing(path).with("GIT_REFLOG_ACTION=" + mergeAction)
 	return conflicts, r.changeCheckout(ctx, path, func() error {
 		if _, err := g.run(ctx, "reset", "--quiet", "--refresh", s.Commit, "--"); err != nil {
 			return err

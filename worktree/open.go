@@ -110,12 +110,12 @@ func (r *Repo) findMain(ctx context.Context) (string, error) {
 
 // git runs in the main checkout, or in the git folder if there is none.
 func (r *Repo) git() git {
-	g := git{dir: cmp.Or(r.Main, r.Common), refusesFilters: r.refusesFilters}
+	g := git{dir: cmp.Or(r.Main, r.Common), repo: r, refusesFilters: r.refusesFilters}
 	if r.Main == "" {
 		g = g.with("GIT_DIR=" + r.Common) // under safe.bareRepository=explicit, git does not find it by itself
 	}
 	if r.scratch != "" {
-		g = g.with("GIT_OBJECT_DIRECTORY=" + r.scratch)
+		g = g.with("GIT_OBJECT_DIRECTORY=" + r.scratch).configured(syncNothing)
 	}
 	return g
 }

@@ -54,7 +54,7 @@ func (r *Repo) MakePrivateGit(ctx context.Context, path, branch, base string) er
 	if isMade {
 		return nil
 	} else if p.admin == "" {
-		return missing(path)
+		return r.missing(path)
 	}
 	var refs string
 	var config []string
@@ -136,7 +136,7 @@ func copyAdmin(admin, to string) error {
 func (r *Repo) MountCheckout(m sandbox.Mounts, path string) error {
 	p, isMade := r.privateGitOf(path)
 	if !isMade {
-		return missing(path)
+		return r.missing(path)
 	}
 	p.mount(m)
 	hooks := filepath.Join(r.Common, "hooks")

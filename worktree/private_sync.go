@@ -108,7 +108,7 @@ func (p privateGit) sync(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	outside := p.repo.at(p.admin).synced()
+	outside := p.repo.at(p.admin)
 	private, err := p.readHead(ctx, inside, state)
 	if err != nil {
 		return err

@@ -104,7 +104,7 @@ func (g git) overNetwork(ctx context.Context, remote string, args ...string) (st
 }
 
 func (r *Repo) fetch(ctx context.Context, remote, from, refspec string) error {
-	_, err := r.git().synced().overNetwork(ctx, remote,
+	_, err := r.git().overNetwork(ctx, remote,
 		"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--", from, refspec)
 	return err
 }
@@ -175,7 +175,7 @@ func (r *Repo) TakeIn(ctx context.Context, path string, now Snapshot, since, the
 	if err != nil {
 		return nil, err
 	}
-	g := r.writing(path).synced()
+	g := r.writing(path)
 	return conflicts, r.changeCheckout(ctx, path, func() error {
 		err := g.runAll(ctx,
 			[]string{"read-tree", "--reset", now.Tree},

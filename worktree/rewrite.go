@@ -30,7 +30,7 @@ func (r *Repo) Staged(ctx context.Context, path string) (string, error) {
 func (r *Repo) RewriteFiles(ctx context.Context, path, from, to string) error {
 	admin := r.adminDir(path)
 	if admin == "" {
-		return missing(path)
+		return r.missing(path)
 	}
 	return withTempIndex(r.writing(path), func(g git, index string) error {
 		// The copy knows which files are unchanged, so that they need not be read.

@@ -49,7 +49,7 @@ func (r *Repo) PinSnapshot(ctx context.Context, s Snapshot, name, group string) 
 	if s.Commit, err = r.Commit(ctx, s.Tree, "Snapshot of "+name, s.Head); err != nil {
 		return s, err
 	}
-	if _, err = r.git().synced().run(ctx, "update-ref", ref, s.Commit, ""); err != nil {
+	if _, err = r.git().run(ctx, "update-ref", ref, s.Commit, ""); err != nil {
 		// Of two that race, the second takes the first one's commit.
 		if s.Commit, _ = r.git().lookup(ctx, ref); s.Commit == "" {
 			return s, err
@@ -71,9 +71,6 @@ func (r *Repo) Commit(ctx context.Context, tree, subject string, parents ...stri
 		"GIT_AUTHOR_NAME=wavedeck", "GIT_AUTHOR_EMAIL="+ownEmail,
 		"GIT_COMMITTER_NAME=wavedeck", "GIT_COMMITTER_EMAIL="+ownEmail,
 	)
-	if r.scratch == "" {
-		g = g.synced()
-	}
 	return g.line(ctx, args...)
 }
 
@@ -83,7 +80,7 @@ const ownEmail = "wavedeck@localhost"
 // Pin keeps a commit from git's garbage collection, and returns its ref.
 func (r *Repo) Pin(ctx context.Context, group, commit string) (string, error) {
 	ref := fmt.Sprintf("%s%s/%.12s", pins, group, commit)
-	_, err := r.git().synced().run(ctx, "update-ref", ref, commit)
+	_, err := r.git().run(ctx, "update-ref", ref, commit)
 	return ref, err
 }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/disk"
 )
 
 // usualLockTime is longer than git holds a lock, unless it waits for a person or works on a large checkout.
@@ -22,24 +24,13 @@ func (r *Repo) StaleLocks(ctx context.Context) []string {
 	var paths []string
 	found := map[string]fs.FileInfo{}
 	var wait time.Duration
-	_ = filepath.WalkDir(r.Common, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return nil //nolint:nilerr // a folder that cannot be read hides only its own locks
-		}
-		isStore := filepath.Dir(path) == r.Common && slices.Contains(stores, entry.Name())
-		if entry.IsDir() && isStore {
-			return fs.SkipDir
-		}
-		if entry.IsDir() || !strings.HasSuffix(path, ".lock") {
-			return nil
-		}
-		if info, err := entry.Info(); err == nil {
+	for _, path := range r.lockFiles() {
+		if info, err := os.Lstat(path); err == nil {
 			paths = append(paths, path)
 			found[path] = info
 			wait = max(wait, usualLockTime-time.Since(info.ModTime()))
 		}
-		return nil
-	})
+	}
 	select {
 	case <-time.After(min(wait, usualLockTime)):
 	case <-ctx.Done():
@@ -49,4 +40,35 @@ func (r *Repo) StaleLocks(ctx context.Context) []string {
 		now, err := os.Stat(path)
 		return err != nil || !now.ModTime().Equal(found[path].ModTime())
 	})
+}
+
+func (r *Repo) lockFiles() (paths []string) {
+	_ = filepath.WalkDir(r.Common, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil: // a folder that cannot be read hides only its own locks
+		case entry.IsDir() && filepath.Dir(path) == r.Common && slices.Contains(stores, entry.Name()):
+			return fs.SkipDir
+		case !entry.IsDir() && strings.HasSuffix(path, ".lock"):
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	return paths
+}
+
+// removeLocksOfLastBoot removes the locks that a power cut has left, and reports whether there were any.
+func (r *Repo) removeLocksOfLastBoot() bool { return r.removeLocksBefore(disk.BootTime()) }
+
+func (r *Repo) removeLocksBefore(t time.Time) (removed bool) {
+	root, err := os.OpenRoot(r.Common) // a sandbox can put links in its part
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	for _, path := range r.lockFiles() {
+		if disk.ChangedBefore(path, t) && root.Remove(strings.TrimPrefix(path, r.Common+"/")) == nil {
+			removed = true
+		}
+	}
+	return removed
 }

@@ -16,7 +16,7 @@ func (r *Repo) CaptureOwnCheckout(ctx context.Context, isLeftOut func(path strin
 }
 
 func captureCheckout(ctx context.Context, dir string, isLeftOut func(path string) bool) (tree string, err error) {
-	here := git{dir: dir}.synced()
+	here := git{dir: dir}
 	own, err := here.line(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
 	if err != nil {
 		return "", err
@@ -55,7 +55,7 @@ func (r *Repo) FetchAs(ctx context.Context, remote, branch, tracking string) (st
 
 // SetTracking records that a remote's branch is at a commit.
 func (r *Repo) SetTracking(ctx context.Context, tracking, commit string) error {
-	_, err := r.git().synced().run(ctx, "update-ref", remotes+tracking, commit)
+	_, err := r.git().run(ctx, "update-ref", remotes+tracking, commit)
 	return err
 }
 

@@ -178,7 +178,7 @@ func (r *Repo) RestoreStash(ctx context.Context, s Stash) error {
 	if err != nil || slices.Contains(listed, s.Commit) {
 		return err
 	}
-	_, err = r.at(r.Common).synced().run(ctx, "update-ref", "--create-reflog", "-m", s.Subject, "refs/stash", s.Commit)
+	_, err = r.at(r.Common).run(ctx, "update-ref", "--create-reflog", "-m", s.Subject, "refs/stash", s.Commit)
 	return err
 }
 

@@ -80,7 +80,7 @@ func (r *Repo) ReadPack(ctx context.Context, strict bool, fetch func(io.Writer) 
 		if strict {
 			args = append(args, "--strict")
 		}
-		g := r.git().synced()
+		g := r.git()
 		g.stdinFile = pack
 		_, err = g.run(ctx, args...)
 		return err
@@ -167,7 +167,7 @@ func (r *Repo) KeepState(ctx context.Context, state TreeState, group, branch, wa
 	if state.Gone {
 		ref += "-at-branch" // the state before has files that this one lacks
 	}
-	if _, err := r.git().synced().run(ctx, "update-ref", ref, state.Carrier); err != nil {
+	if _, err := r.git().run(ctx, "update-ref", ref, state.Carrier); err != nil {
 		return err
 	}
 	if state.BranchTip == "" || state.BranchTip == wasAt {
@@ -200,7 +200,7 @@ func (r *Repo) CreateBranch(ctx context.Context, branch, commit string) error {
 	if has, err := r.HasBranch(ctx, branch); err != nil || has {
 		return err
 	}
-	_, err := r.git().synced().run(ctx, "update-ref", heads+branch, commit, "")
+	_, err := r.git().run(ctx, "update-ref", heads+branch, commit, "")
 	return err
 }
 

@@ -77,6 +77,7 @@ var layers = []string{
 	"internal/text",
 	"internal/notice",
 	"internal/apperr",
+	"internal/disk",
 	"internal/crashpoint",
 	"skills",
 }

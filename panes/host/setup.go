@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/internal/disk"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
@@ -38,6 +39,7 @@ func (h *host) setUp(w *ledger.Worker) error {
 			return h.explainSetup(launched, err)
 		}
 	}
+	go func() { _ = disk.SyncAll(w.Worktree()) }() // setup is not run again after a power cut, but the agent need not wait
 	if len(w.Rounds) == 0 {
 		return recordSetupChanges(context.TODO(), w)
 	}

@@ -46,8 +46,8 @@ func (m Local) WithWorktreeLock(ctx context.Context, do func() error) error {
 }
 
 func (m Local) RestoreWorktree(ctx context.Context, repo *worktree.Repo) (wasDeleted bool, err error) {
-	_, err = os.Stat(m.w.Worktree())
-	return err != nil, MakeWorktree(ctx, repo, m.w, func() (*ledger.Worker, error) { return m.w, nil })
+	wasDeleted = repo.IsLost(m.w.Worktree())
+	return wasDeleted, MakeWorktree(ctx, repo, m.w, func() (*ledger.Worker, error) { return m.w, nil })
 }
 
 // MakeWorktree creates the worker's worktree here, if it is missing. It first calls recordBranch, under the same lock, so
@@ -71,7 +71,8 @@ func MakeWorktree(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, re
 }
 
 func (m Local) Dir() (string, error) {
-	if _, err := os.Stat(m.w.Worktree()); err != nil {
+	repo := worktree.Locate(m.w.Ledger.Checkout)
+	if _, err := os.Stat(m.w.Worktree()); err != nil || repo != nil && repo.IsLost(m.w.Worktree()) {
 		return "", apperr.Errorf("the worktree of %q was deleted", m.w.Name).
 			WithHint(`"wavedeck resume %s" makes it again`, m.w.Name)
 	}

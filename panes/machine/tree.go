@@ -1,10 +1,12 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/disk"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/panes/workspace"
@@ -117,8 +119,9 @@ func (t localFiles) Inspect(ctx context.Context, known ...string) (worktree.Inve
 	return t.repo.Inspect(ctx, t.w.Worktree(), t.w.Branch, known...)
 }
 
-func (t localFiles) Apply(ctx context.Context, c Change) ([]string, error) {
+func (t localFiles) Apply(ctx context.Context, c Change) (conflicts []string, err error) {
 	path := t.w.Worktree()
+	defer func() { err = cmp.Or(err, disk.SyncAll(path)) }() // a file that a power cut emptied would count as the worker's edit
 	switch c.Kind {
 	case MergeInto:
 		return t.repo.MergeInto(ctx, path, c.Snapshot, c.Commits[0], c.Commits[1])

@@ -51,7 +51,7 @@ func OfWorker(ctx context.Context, w *ledger.Worker) (*Workspace, error) {
 		return nil, err
 	}
 	bin := w.Ledger.BinPath()
-	vars := []string{"WAVEDECK_WORKER=" + w.Name, "WAVEDECK_REPORTS=" + w.ReportsDir(), "WAVEDECK_BIN=" + bin}
+	vars := []string{"WAVEDECK_WORKER=" + w.Name, "WAVEDECK_REPORTS=" + w.ReportsDir(), "WAVEDECK_BIN=" + bin, worktree.SyncVariable}
 	port := 0
 	if w.Launch != nil {
 		port = w.Launch.Port
