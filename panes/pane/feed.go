@@ -85,7 +85,10 @@ func (p *Pane) next(v *viewer) {
 	}
 	if prog := p.program; prog != nil && prog.batching {
 		// A tile that keeps asking reads the pty itself, so the pump need not wake.
-		p.catchUp()
+		p.catchUpScreen()
+		if time.Since(p.log.flushed) >= maxBatchDelay { // as often as if nobody watched
+			p.log.flush()
+		}
 		if v.stale {
 			prog.batchTimer.Reset(prog.batchDelay)
 		} else {

@@ -25,6 +25,7 @@ type diskLog struct {
 	file      *os.File
 	pending   []byte
 	written   int // since the copy; over logCap, the log is behind the screen
+	flushed   time.Time
 	restarted time.Time
 }
 
@@ -50,7 +51,7 @@ func (l *diskLog) flush() {
 	if _, err := l.file.Write(l.pending); err != nil {
 		l.written = logCap + 1 // Nothing may follow a torn record.
 	}
-	l.pending = l.pending[:0]
+	l.pending, l.flushed = l.pending[:0], time.Now()
 }
 
 // rotateIfFull restarts a log that is behind. If it is too soon for that, it returns how long to wait.

@@ -37,6 +37,7 @@ func (p *Pane) pump(prog *program) {
 		}
 		prog.flushInput()
 		n := p.drain(prog, 32<<10)
+		p.log.flush()
 		now := time.Now()
 		timeout := p.log.rotateIfFull(p.screen, now)
 		slowOutput := n > 0 && prog.batchDelay >= minBatchDelay
@@ -107,8 +108,14 @@ func (prog *program) sleep(read, write bool, timeout time.Duration) {
 	}
 }
 
-// catchUp puts on the screen all that the program has written so far.
+// catchUp puts on the screen, and in the log, all that the program has written so far.
 func (p *Pane) catchUp() {
+	p.catchUpScreen()
+	p.log.flush()
+}
+
+// catchUpScreen leaves the log to its caller, or to the pump's next batch.
+func (p *Pane) catchUpScreen() {
 	if p.program == nil {
 		return
 	}
@@ -141,7 +148,6 @@ func (p *Pane) drain(prog *program, limit int) (total int) {
 	if total > 0 {
 		p.output += int64(total)
 		prog.setBatchDelay(total)
-		p.log.flush()
 		p.announce()
 	}
 	return total

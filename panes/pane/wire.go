@@ -108,6 +108,20 @@ func newConn(unix *net.UnixConn) *conn {
 	return &conn{UnixConn: unix, raw: raw}
 }
 
+// Read leaves Go's monitor thread asleep, which a plain read would wake for each frame of a tile.
+func (c *conn) Read(b []byte) (n int, err error) {
+	if waitErr := c.raw.Read(func(fd uintptr) bool {
+		n, err = socket.ReadNow(int(fd), b)
+		return !errors.Is(err, syscall.EAGAIN)
+	}); waitErr != nil {
+		return 0, waitErr
+	}
+	if n == 0 && len(b) > 0 {
+		err = io.EOF
+	}
+	return max(n, 0), err
+}
+
 // writeWhatFits never waits. It returns what must be written next.
 func (c *conn) writeWhatFits(data []byte) (rest []byte) {
 	_ = c.raw.Write(func(fd uintptr) bool {
@@ -122,8 +136,13 @@ func (c *conn) writeWhatFits(data []byte) (rest []byte) {
 func (c *conn) request(kind byte, body []byte) error {
 	c.requesting.Lock()
 	defer c.requesting.Unlock()
+	rest := c.writeWhatFits(appendRecord(nil, kind, body))
+	if len(rest) == 0 {
+		return nil
+	}
 	_ = c.SetWriteDeadline(time.Now().Add(hostTimeout))
-	if _, err := c.Write(appendRecord(nil, kind, body)); err != nil {
+	defer c.SetWriteDeadline(time.Time{}) //nolint:errcheck // the next request finds a closed connection
+	if _, err := c.Write(rest); err != nil {
 		_ = c.CloseWrite() // Nothing may follow a torn record.
 		return ErrEnded
 	}
