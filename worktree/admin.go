@@ -113,6 +113,10 @@ func (r *Repo) readHead(ctx context.Context, admin string) (headState, error) {
 	if admin == "" || isUnfinished(admin) {
 		return headState{}, nil
 	}
+	if ref := branchIn(admin); ref != "" {
+		commit, err := r.lookup(ctx, ref)
+		return headState{commit: commit}, err
+	}
 	commit, err := r.at(admin).lookup(ctx, "HEAD")
 	if err != nil || commit == "" {
 		return headState{}, err
@@ -122,6 +126,16 @@ func (r *Repo) readHead(ctx context.Context, admin string) (headState, error) {
 		return headState{commit: commit, detached: true}, nil
 	}
 	return headState{commit: commit}, err
+}
+
+// branchIn returns the full name of the branch that an admin folder's HEAD file names. If that is "", only git can tell.
+func branchIn(admin string) string {
+	head := readIfSmall(os.OpenFile, filepath.Join(admin, "HEAD"), 4<<10)
+	ref, isSymbolic := strings.CutPrefix(strings.TrimSuffix(head, "\n"), "ref: ")
+	if !isSymbolic || !strings.HasPrefix(ref, heads) || ref == heads+".invalid" { // as reftable has it
+		return ""
+	}
+	return ref
 }
 
 // readLink reads one of git's files that hold a path, or returns "".

@@ -70,10 +70,16 @@ func (r *Repo) capture(ctx context.Context, path string) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, err
 	}
-	for _, step := range []func(context.Context) error{c.readIndex, c.readStatus, c.writeTree} {
-		if err := step(ctx); err != nil {
-			return Snapshot{}, err
-		}
+	var last lastCapture
+	if r.reusesCapture && !c.sandboxed {
+		last = r.readLastCapture(ctx)
+	}
+	now, err := c.read(ctx, last, names)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	if now.edits != "" && now != last && r.captureFile != "" && !r.IsReadOnly() {
+		now.save(r.captureFile)
 	}
 	if c.sandboxed && len(c.checkedOut) > 0 {
 		inside, err := privateGit{r, path, admin}.inside(ctx)
@@ -92,6 +98,30 @@ func (r *Repo) capture(ctx context.Context, path string) (Snapshot, error) {
 	}
 	c.Paused, err = r.pausedOperation(ctx, admin)
 	return c.Snapshot, err
+}
+
+// read fills in the snapshot. It skips the steps whose inputs are those of the last capture.
+func (c *capture) read(ctx context.Context, last lastCapture, leftOut []string) (now lastCapture, err error) {
+	now.index = digestFiles(leftOut, c.temp, "index")
+	if now.index == "" || now.index != last.index {
+		if err := c.readIndex(ctx); err != nil {
+			return now, err
+		}
+	}
+	status, err := c.readStatus(ctx)
+	if err != nil {
+		return now, err
+	}
+	if now.index != "" && !c.hasOddEntries && !c.sandboxed {
+		now.edits = digestFiles(slices.Concat(status, c.add, c.drop), c.git.dir, c.add...)
+	}
+	if now.edits != "" && now.index == last.index && now.edits == last.edits {
+		c.Tree = last.tree
+	} else {
+		err = c.writeTree(ctx)
+	}
+	now.tree = c.Tree
+	return now, err
 }
 
 // copyIndex keeps the file's time, by which git knows to distrust the entries
@@ -119,6 +149,8 @@ type capture struct {
 	add, drop  []string
 	sandboxed  bool
 	checkedOut []string // submodules
+	// hasOddEntries means that the index has a flag, a submodule or a file that is left out.
+	hasOddEntries bool
 }
 
 // isLeftOut reports whether a file is wavedeck's own: a copy made for .worktreeinclude, or the text of a report.
@@ -141,6 +173,7 @@ func (c *capture) readIndex(ctx context.Context) error {
 	for _, entry := range entries {
 		meta, name, _ := strings.Cut(entry, "\t") // "TAG MODE ID STAGE"
 		tag := meta[0]
+		c.hasOddEntries = c.hasOddEntries || tag != 'H' || c.isLeftOut(name) || strings.HasPrefix(meta[2:], gitlink)
 		if tag >= 'a' {
 			assumed = append(assumed, name)
 		}
@@ -164,17 +197,17 @@ func (c *capture) readIndex(ctx context.Context) error {
 	return errors.Join(c.update(ctx, assumed, "--no-assume-unchanged"), c.update(ctx, skipped, "--no-skip-worktree"))
 }
 
-func (c *capture) readStatus(ctx context.Context) error {
+func (c *capture) readStatus(ctx context.Context) (records []string, err error) {
 	submodules := "none"
 	if c.sandboxed {
 		submodules = "dirty" // to find their edits, git would run in them, and obey a config that the sandbox wrote
 	}
 	// Submodules get the setting, but not the flag.
-	records, err := c.git.list(ctx, "-c", "status.showUntrackedFiles=all",
+	records, err = c.git.list(ctx, "-c", "status.showUntrackedFiles=all",
 		"status", "-z", "--porcelain=v2", "--branch",
 		"--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules="+submodules)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, record := range records {
 		switch record[0] {
@@ -214,7 +247,7 @@ func (c *capture) readStatus(ctx context.Context) error {
 			}
 		}
 	}
-	return nil
+	return records, nil
 }
 
 // take adds a file to the tree, unless a snapshot may not or cannot hold it.

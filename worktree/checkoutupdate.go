@@ -31,9 +31,24 @@ type checkoutUpdate struct {
 	killedAt time.Time
 }
 
-func (r *Repo) newCheckoutUpdate(ctx context.Context, dir, branch string, lock *os.File) (*checkoutUpdate, error) {
-	admin, err := git{dir: dir}.line(ctx, "rev-parse", "--absolute-git-dir")
-	return &checkoutUpdate{repo: r, git: git{dir: dir, lock: lock}.configured(syncIndexToo), admin: admin, branch: branch}, err
+func (r *Repo) newCheckoutUpdate(ctx context.Context, dir, branch string, lock *os.File) (_ *checkoutUpdate, err error) {
+	admin := r.Common
+	if dir != r.Main || !r.isOrdinary() {
+		admin, err = git{dir: dir}.line(ctx, "rev-parse", "--absolute-git-dir")
+	}
+	return &checkoutUpdate{repo: r, git: git{dir: dir, lock: lock}, admin: admin, branch: branch}, err
+}
+
+// checkHead returns ErrMoved unless the checkout is on its branch, at tip.
+func (u *checkoutUpdate) checkHead(ctx context.Context, tip string) error {
+	if id, answered := u.repo.peek(ctx, heads+u.branch); answered && id == tip && branchIn(u.admin) == heads+u.branch {
+		return nil
+	}
+	head, err := git{dir: u.git.dir}.line(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
+	if err == nil && head != tip+"\n"+heads+u.branch+"\n--" {
+		return ErrMoved
+	}
+	return err
 }
 
 func (u *checkoutUpdate) journal() string { return filepath.Join(u.admin, journalFile) }

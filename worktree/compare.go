@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -32,19 +33,27 @@ type Change struct {
 // IsRepository reports whether the path is now a submodule or a nested repository.
 func (c Change) IsRepository() bool { return c.mode == gitlink }
 
+var (
+	diffTree     = []string{"-c", "core.bigFileThreshold=8m", "diff-tree", "-r", "--no-renames", "--ignore-submodules=none"}
+	changeFormat = []string{"-z", "--raw", "--numstat"}
+)
+
 func (r *Repo) diffTree(ctx context.Context, args ...string) (string, error) {
-	return r.git().run(ctx, append([]string{"-c", "core.bigFileThreshold=8m", "diff-tree", "-r", "--no-renames", "--ignore-submodules=none"}, args...)...)
+	return r.git().run(ctx, slices.Concat(diffTree, args)...)
 }
 
 // Changes compares two commits or trees. The result is in git's order of paths.
 func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
-	out, err := r.diffTree(ctx, "-z", "--raw", "--numstat", from, to, "--")
-	if err != nil {
-		return nil, err
+	records, answered := r.askChanges(ctx, from, to)
+	if !answered {
+		out, err := r.diffTree(ctx, slices.Concat(changeFormat, []string{from, to, "--"})...)
+		if err != nil {
+			return nil, err
+		}
+		records = splitNUL(out)
 	}
 	// First two records for each path, ":MODE MODE ID ID STATUS" and the path;
 	// then one for each, "ADDED\tREMOVED\tPATH".
-	records := splitNUL(out)
 	changes := make([]Change, len(records)/3)
 	for i := range changes {
 		raw, counts := strings.Fields(records[2*i]), strings.SplitN(records[2*len(changes)+i], "\t", 3)

@@ -6,13 +6,43 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // SignsCommits reports whether the user's git signs their commits. Signing may ask for a passphrase on the terminal.
 func (r *Repo) SignsCommits(ctx context.Context) bool {
+	if r.config != nil {
+		records, err := (*r.config)()
+		if err == nil && !slices.ContainsFunc(records, func(record string) bool { return strings.HasPrefix(record, "commit.gpgsign") }) {
+			return false
+		}
+	}
 	sign, _ := r.git().line(ctx, "config", "--type=bool", "commit.gpgSign") // It fails if the key is not set.
 	return sign == "true"
+}
+
+// ForCommit returns a view for making one commit. It reads the config of hooks and of signing once, when first asked.
+func (r *Repo) ForCommit(ctx context.Context) *Repo {
+	view := *r
+	if r.Main != "" {
+		view.config = new(sync.OnceValues(func() ([]string, error) { return r.commitConfig(ctx, r.Main) }))
+	}
+	return &view
+}
+
+// commitConfig returns two records for each setting of hooks and of signing: its scope, then its key and value.
+func (r *Repo) commitConfig(ctx context.Context, checkout string) ([]string, error) {
+	if r.config != nil && checkout == r.Main {
+		return (*r.config)()
+	}
+	const keys = `^(core\.hookspath$|commit\.gpgsign$|hook\.)`
+	records, err := git{dir: checkout}.list(ctx, "config", "-z", "--show-scope", "--get-regexp", keys)
+	if exited(err, 1) {
+		return nil, nil
+	}
+	return records, err
 }
 
 // DiffFilter returns the shell command with which the user's git colours a diff line by line, or "".

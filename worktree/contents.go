@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,15 @@ import (
 // its pointer stands for, if this repository has it.
 func (r *Repo) ReadChanged(ctx context.Context, changes []Change, read func(path string, content io.Reader) error) error {
 	changes = slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.Status == Deleted || c.IsRepository() })
+	for ; len(changes) > 0; changes = changes[1:] {
+		blob, found := r.smallBlob(ctx, changes[0].id)
+		if !found {
+			break
+		}
+		if err := r.readBlob(ctx, changes[0].Path, bufio.NewReader(bytes.NewReader(blob)), int64(len(blob)), read); err != nil {
+			return err
+		}
+	}
 	if len(changes) == 0 {
 		return nil
 	}
@@ -40,27 +50,52 @@ func (r *Repo) ReadChanged(ctx context.Context, changes []Change, read func(path
 }
 
 func (r *Repo) readBlobs(ctx context.Context, batch *bufio.Reader, changes []Change, read func(string, io.Reader) error) error {
-	const longestPointer = 1024
 	for _, c := range changes {
 		var size int64
 		if _, err := fmt.Fscanln(batch, &size); err != nil {
 			return fmt.Errorf("git cannot read %q: %w", c.Path, err)
 		}
-		start, _ := batch.Peek(int(min(size, longestPointer))) // reading on meets the same error
-		if object := r.openPointedTo(ctx, string(start)); object != nil {
-			if err := errors.Join(read(c.Path, object), object.Close()); err != nil {
-				return err
-			}
-		}
-		blob := &io.LimitedReader{R: batch, N: size}
-		if err := read(c.Path, blob); err != nil {
+		if err := r.readBlob(ctx, c.Path, batch, size, read); err != nil {
 			return err
 		}
-		if _, err := batch.Discard(int(blob.N) + 1); err != nil {
+		if _, err := batch.Discard(len("\n")); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// readBlob takes size bytes from a stream, however few of them read does.
+func (r *Repo) readBlob(ctx context.Context, path string, from *bufio.Reader, size int64, read func(string, io.Reader) error) error {
+	const longestPointer = 1024
+	start, _ := from.Peek(int(min(size, longestPointer))) // reading on meets the same error
+	if object := r.openPointedTo(ctx, string(start)); object != nil {
+		if err := errors.Join(read(path, object), object.Close()); err != nil {
+			return err
+		}
+	}
+	blob := &io.LimitedReader{R: from, N: size}
+	if err := read(path, blob); err != nil {
+		return err
+	}
+	_, err := from.Discard(int(blob.N))
+	return err
+}
+
+// cannotAdd reports whether a reader has shown that no file which differs in to holds any of the texts.
+func (r *Repo) cannotAdd(ctx context.Context, from, to string, texts ...string) bool {
+	const mostFiles = 50 // for more, git's own search is quicker
+	if !hasReaders(ctx) {
+		return false
+	}
+	changes, err := r.Changes(ctx, from, to)
+	return err == nil && len(changes) <= mostFiles && !slices.ContainsFunc(changes, func(c Change) bool {
+		if c.Status == Deleted {
+			return false
+		}
+		blob, found := r.smallBlob(ctx, c.id)
+		return !found || slices.ContainsFunc(texts, func(text string) bool { return bytes.Contains(blob, []byte(text)) })
+	})
 }
 
 // openPointedTo returns nil unless blob is a pointer of Git LFS whose object is here.
@@ -120,6 +155,9 @@ func readIfSmall(open func(string, int, fs.FileMode) (*os.File, error), name str
 
 // AddedText lists the text files and links that hold text more often in to than in from.
 func (r *Repo) AddedText(ctx context.Context, from, to, text string) (paths []string, err error) {
+	if r.cannotAdd(ctx, from, to, text) {
+		return nil, nil
+	}
 	out, err := r.diffTree(ctx, "-z", "--name-only", "--diff-filter=d", "-S"+text, from, to, "--")
 	if err != nil {
 		return nil, err

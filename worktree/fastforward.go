@@ -49,7 +49,7 @@ func (r *Repo) FastForward(ctx context.Context, branch, tip, commit string, lock
 	// An editor's "git status" holds the index for a moment, so a lock is worth waiting for.
 	for wait := 10 * time.Millisecond; ; wait *= 2 {
 		err := r.tryFastForward(ctx, branch, tip, commit, lock, seeds...)
-		now, lookErr := r.git().lookup(context.WithoutCancel(ctx), heads+branch)
+		now, lookErr := r.lookup(context.WithoutCancel(ctx), heads+branch)
 		switch {
 		case lookErr != nil:
 			return errors.Join(err, lookErr)
@@ -87,13 +87,18 @@ func (r *Repo) tryFastForward(ctx context.Context, branch, tip, commit string, l
 // checkoutsOf lists the checkouts that are on a branch. One that is rebasing it is an error: it looks detached, and
 // aborting the rebase would undo a landing.
 func (r *Repo) checkoutsOf(ctx context.Context, ref string) ([]string, error) {
+	isOnlyInMain := r.isOrdinary() && branchIn(r.Common) == ref
 	for _, admin := range append(r.adminDirs(), r.Common) {
+		isOnlyInMain = isOnlyInMain && (admin == r.Common || branchIn(admin) != ref)
 		for _, file := range []string{"rebase-merge/head-name", "rebase-apply/head-name"} {
 			if name, _ := os.ReadFile(filepath.Join(admin, file)); strings.TrimSpace(string(name)) == ref {
 				return nil, apperr.Errorf("branch %q is being rebased", strings.TrimPrefix(ref, heads)).
 					WithHint("finish or abort the rebase first")
 			}
 		}
+	}
+	if isOnlyInMain {
+		return []string{r.Main}, nil
 	}
 	out, err := r.git().run(ctx, "worktree", "list", "--porcelain", "-z")
 	var dirs []string
@@ -136,12 +141,8 @@ func (r *Repo) fastForwardCheckout(ctx context.Context, dir, branch, tip, commit
 		return err
 	}
 	// Git merges into whatever is checked out, so this is looked at last.
-	head, err := g.line(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
-	if err != nil {
+	if err := update.checkHead(ctx, tip); err != nil {
 		return err
-	}
-	if head != tip+"\n"+heads+branch+"\n--" {
-		return ErrMoved
 	}
 	if seed != "" {
 		err = update.setAside(ctx, tip, seed, occupied)

@@ -48,8 +48,8 @@ type Hook struct {
 // Hooks finds the hooks. A relative core.hooksPath is taken from the given checkout, so that a worker can neither
 // replace a hook nor lack one that is generated and ignored.
 func (r *Repo) Hooks(ctx context.Context, checkout string) (Hooks, error) {
-	records, err := git{dir: checkout}.list(ctx, "config", "-z", "--show-scope", "--get-regexp", `^(core\.hookspath$|hook\.)`)
-	if err != nil && !exited(err, 1) {
+	records, err := r.commitConfig(ctx, checkout)
+	if err != nil {
 		return Hooks{}, err
 	}
 	var config hookConfig

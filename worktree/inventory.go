@@ -43,7 +43,7 @@ func (r *Repo) Inspect(ctx context.Context, path, branch string, known ...string
 	if err != nil {
 		return inv, err
 	}
-	if inv.branchTip, err = r.git().lookup(ctx, heads+branch); err != nil {
+	if inv.branchTip, err = r.lookup(ctx, heads+branch); err != nil {
 		return inv, err
 	}
 	if inv.Gone {
@@ -92,7 +92,7 @@ func (r *Repo) lastCommit(ctx context.Context, head headState, branchTip string)
 	if commit == "" {
 		return Snapshot{}, nil
 	}
-	tree, err := r.git().lookup(ctx, commit+"^{tree}")
+	tree, err := r.lookup(ctx, commit+"^{tree}")
 	return Snapshot{Head: commit, Tree: tree}, err
 }
 
@@ -123,7 +123,7 @@ func (r *Repo) describeSplit(
 // inspectFiles captures the worktree and lists its ignored files. It then walks the other files for what git status
 // does not mention: a repository inside a tracked folder, and a folder that cannot be read.
 func (r *Repo) inspectFiles(ctx context.Context, inv *Inventory, path, admin string) (err error) {
-	if inv.Snapshot, err = r.captureFiles(ctx, path); err != nil {
+	if inv.Snapshot, err = r.SinceLastCapture().captureFiles(ctx, path); err != nil {
 		return err
 	}
 	ignored := map[string]bool{}
@@ -223,6 +223,9 @@ func (r *Repo) ownCommits(ctx context.Context, of historyOf, known []string) (hi
 		return history{}, err
 	}
 	revisions = append(revisions, of.head.commit, of.branchTip)
+	if of.admin != "" && r.leadsOnlyTo(known, of.admin, revisions) {
+		return history{}, nil
+	}
 	g := r.git()
 	args := []string{"rev-list", "--ignore-missing", "--parents", "--topo-order", "--stdin"}
 	if of.admin != "" {
@@ -255,6 +258,17 @@ func (r *Repo) ownCommits(ctx context.Context, of historyOf, known []string) (hi
 		}
 	}
 	return own, err
+}
+
+// leadsOnlyTo reports whether the commits are all known ones, and the admin folder plainly names no other.
+func (r *Repo) leadsOnlyTo(known []string, admin string, commits []string) bool {
+	refs, _ := os.ReadDir(filepath.Join(admin, "refs"))
+	if len(refs) > 0 || r.usesReftable() || paused(admin) != "" || exists(filepath.Join(admin, "MERGE_AUTOSTASH")) {
+		return false
+	}
+	before, _ := os.ReadFile(filepath.Join(admin, "ORIG_HEAD"))
+	isOwn := func(commit string) bool { return commit == "" || !slices.Contains(known, commit) }
+	return !slices.ContainsFunc(append(strings.Fields(string(before)), commits...), isOwn)
 }
 
 // reflogEntries lists the commits that the worktree's HEAD and its branch have been on.

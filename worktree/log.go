@@ -27,7 +27,16 @@ func (r *Repo) CommitsSince(ctx context.Context, tip string, since time.Time, ph
 	for _, phrase := range phrases {
 		args = append(args, "--grep="+phrase)
 	}
-	return r.log(ctx, args)
+	if !isObjectID(tip) {
+		return r.log(ctx, args)
+	}
+	out, err := r.remembered(ctx, slices.Concat(logCommand, args, []string{"--"})...)
+	return parseLog(out), err
+}
+
+// IsSnapshotOn reports whether a snapshot is known to have been taken with head checked out.
+func (r *Repo) IsSnapshotOn(ctx context.Context, snapshot, head string) bool {
+	return head != "" && r.onlyParent(ctx, snapshot) == head
 }
 
 // CommitsBetween lists, oldest first, the commits of tip that none of the others has. It leaves out merges, and the
@@ -48,24 +57,28 @@ func (r *Repo) Message(ctx context.Context, commit string) (string, error) {
 	return strings.TrimSpace(message), err
 }
 
+var logCommand = []string{"log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %at %ae%n%B"}
+
 func (r *Repo) log(ctx context.Context, args []string, pathspecs ...string) ([]LoggedCommit, error) {
-	command := []string{"log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %at %ae%n%B"}
-	records, err := r.git().list(ctx, slices.Concat(command, args, []string{"--"}, pathspecs)...)
-	var commits []LoggedCommit
-	for _, record := range records {
+	out, err := r.git().run(ctx, slices.Concat(logCommand, args, []string{"--"}, pathspecs)...)
+	return parseLog(out), err
+}
+
+func parseLog(out string) (commits []LoggedCommit) {
+	for _, record := range splitNUL(out) {
 		id, rest, _ := strings.Cut(record, " ")
 		seconds, rest, _ := strings.Cut(rest, " ")
 		author, message, _ := strings.Cut(rest, "\n")
 		unix, _ := strconv.ParseInt(seconds, 10, 64)
 		commits = append(commits, LoggedCommit{ID: id, Authored: time.Unix(unix, 0), Message: message, author: author})
 	}
-	return commits, err
+	return commits
 }
 
 // ContainsCommitChange reports whether the change that a commit made is in tip, or in one of its commits after since.
 // An empty since means after the commit's parent. A commit that git has collected is not contained.
 func (r *Repo) ContainsCommitChange(ctx context.Context, tip, since, commit string) (bool, error) {
-	parent, err := r.git().lookup(ctx, commit+"^")
+	parent, err := r.lookup(ctx, commit+"^")
 	if err != nil || parent == "" {
 		return false, err
 	}
@@ -74,7 +87,7 @@ func (r *Repo) ContainsCommitChange(ctx context.Context, tip, since, commit stri
 
 // HasBranch reports whether a local branch exists.
 func (r *Repo) HasBranch(ctx context.Context, branch string) (bool, error) {
-	id, err := r.git().lookup(ctx, heads+branch)
+	id, err := r.lookup(ctx, heads+branch)
 	return id != "", err
 }
 

@@ -37,14 +37,32 @@ func (r *Repo) Merge(ctx context.Context, onto, from, work string) (string, erro
 	case theirs == base || theirs == ours:
 		return ours, nil
 	}
-	// Before 2.40, git can be told the merge base only by being given two children of it.
-	if ours, err = r.Commit(ctx, ours, "Ours", from); err != nil {
+	// Before 2.40, git can be told the merge base only by being given two commits whose histories part there.
+	if r.onlyParent(ctx, work) == from {
+		theirs = work
+	} else if theirs, err = r.Commit(ctx, theirs, "Theirs", from); err != nil {
 		return "", err
 	}
-	if theirs, err = r.Commit(ctx, theirs, "Theirs", from); err != nil {
+	if r.leadsStraightTo(ctx, onto, from, theirs) {
+		ours = onto
+	} else if ours, err = r.Commit(ctx, ours, "Ours", from); err != nil {
 		return "", err
 	}
 	return r.mergeTree(ctx, ours, theirs)
+}
+
+// leadsStraightTo reports whether a few commits lead back from tip to an ancestor, with no merge among them, nor avoid.
+func (r *Repo) leadsStraightTo(ctx context.Context, tip, ancestor, avoid string) bool {
+	const mostCommits = 32
+	if !areObjectIDs(tip, avoid) {
+		return false
+	}
+	for i := 0; i < mostCommits && tip != "" && tip != avoid; i++ {
+		if tip = r.onlyParent(ctx, tip); tip == ancestor {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *Repo) mergeTree(ctx context.Context, ours, theirs string) (string, error) {
@@ -73,7 +91,17 @@ func (r *Repo) Contains(ctx context.Context, tip, commit string) (bool, error) {
 	if has, err := r.HasCommit(ctx, commit); err != nil || !has {
 		return false, err
 	}
-	return r.git().test(ctx, "merge-base", "--is-ancestor", commit, tip)
+	if !areObjectIDs(tip, commit) {
+		return r.git().test(ctx, "merge-base", "--is-ancestor", commit, tip)
+	}
+	if tip == commit {
+		return true, nil
+	}
+	_, err := r.remembered(ctx, "merge-base", "--is-ancestor", commit, tip)
+	if exited(err, 1) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // ContainsChange reports whether the change from from to work has reached base in any

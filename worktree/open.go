@@ -29,7 +29,11 @@ type Repo struct {
 
 	scratch string // the folder that takes new objects, under ReadOnly
 
-	refusesFilters bool // under ForSandbox
+	refusesFilters bool   // under ForSandbox
+	captureFile    string // under NotingCaptures
+	reusesCapture  bool   // under SinceLastCapture
+
+	config *func() ([]string, error) // under ForCommit
 }
 
 // Open finds the repository that dir is in.
@@ -72,6 +76,19 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	repo.Main, err = repo.findMain(ctx)
 	return repo, err
 }
+
+// Reopen is Open for a folder that Open has returned as Main or Common. For an ordinary checkout, it runs no git.
+func Reopen(ctx context.Context, dir string) (*Repo, error) {
+	main := realPath(dir)
+	common := filepath.Join(main, ".git")
+	if info, err := os.Lstat(common); err == nil && info.IsDir() && filepath.IsAbs(main) && exists(filepath.Join(common, "HEAD")) {
+		return &Repo{Common: common, Main: main, Here: main}, nil
+	}
+	return Open(ctx, dir)
+}
+
+// isOrdinary reports whether the git folder is the main checkout's .git.
+func (r *Repo) isOrdinary() bool { return r.Main != "" && r.Common == filepath.Join(r.Main, ".git") }
 
 func explainOpenFailure(dir string, err error) error {
 	if !strings.Contains(err.Error(), "not a git repository") {

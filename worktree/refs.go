@@ -71,6 +71,18 @@ func (r *Repo) Resolve(ctx context.Context, base string) (Base, error) {
 	return Base{Ref: commit, Commit: commit}, nil
 }
 
+// ResolveRef is Resolve for the full name of a ref.
+func (r *Repo) ResolveRef(ctx context.Context, ref string) (Base, error) {
+	commit, answered := r.peek(ctx, ref+"^{commit}")
+	if !answered || commit == "" {
+		return r.Resolve(ctx, ref)
+	}
+	if branch, isBranch := strings.CutPrefix(ref, heads); isBranch {
+		return Base{Ref: ref, Commit: commit, Branch: branch}, nil
+	}
+	return Base{Ref: ref, Commit: commit}, nil
+}
+
 // namesOneRevision reports whether git would read name as a single revision, and not as an option or a range.
 func namesOneRevision(name string) bool {
 	isOption := strings.HasPrefix(name, "-")
@@ -91,7 +103,7 @@ func (r *Repo) Files(ctx context.Context, commit string) ([]string, error) {
 
 // HasCommit reports whether the repository has the commit with this id.
 func (r *Repo) HasCommit(ctx context.Context, id string) (bool, error) {
-	found, err := r.git().lookup(ctx, id+"^{commit}")
+	found, err := r.lookup(ctx, id+"^{commit}")
 	return found != "", err
 }
 

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
-	"sync"
 
 	"github.com/google/renameio/v2"
 )
@@ -43,7 +41,7 @@ func (r *Repo) Snapshot(ctx context.Context, path, group string) (Snapshot, erro
 // PinSnapshot gives a capture of the named worktree its Commit.
 func (r *Repo) PinSnapshot(ctx context.Context, s Snapshot, name, group string) (_ Snapshot, err error) {
 	ref := fmt.Sprintf("%s%s/%.16s-%.16s", pins, group, s.Tree, s.Head)
-	if s.Commit, err = r.git().lookup(ctx, ref); err != nil || s.Commit != "" {
+	if s.Commit, err = r.lookup(ctx, ref); err != nil || s.Commit != "" {
 		return s, err
 	}
 	if s.Commit, err = r.Commit(ctx, s.Tree, "Snapshot of "+name, s.Head); err != nil {
@@ -51,7 +49,7 @@ func (r *Repo) PinSnapshot(ctx context.Context, s Snapshot, name, group string) 
 	}
 	if _, err = r.git().run(ctx, "update-ref", ref, s.Commit, ""); err != nil {
 		// Of two that race, the second takes the first one's commit.
-		if s.Commit, _ = r.git().lookup(ctx, ref); s.Commit == "" {
+		if s.Commit, _ = r.lookup(ctx, ref); s.Commit == "" {
 			return s, err
 		}
 	}
@@ -128,31 +126,19 @@ func (r *Repo) Writable() *Repo {
 // IsReadOnly reports whether this is a view from ReadOnly.
 func (r *Repo) IsReadOnly() bool { return r.scratch != "" }
 
-// knownTrees maps the id of a commit or a tree to its tree. An id names the same tree in every repository. A landing
-// asks for the same few many times, and each call of git takes about 2 ms.
-var knownTrees sync.Map
-
 // Trees returns the tree of each commit or tree.
-func (r *Repo) Trees(ctx context.Context, revs ...string) ([]string, error) {
-	var trees []string
+func (r *Repo) Trees(ctx context.Context, revs ...string) (trees []string, err error) {
 	args := []string{"rev-parse"}
 	for _, rev := range revs {
-		if tree, isKnown := knownTrees.Load(rev); isKnown {
-			trees = append(trees, tree.(string))
+		if tree, answered := r.peek(ctx, rev+"^{tree}"); answered && tree != "" {
+			trees = append(trees, tree)
 		}
 		args = append(args, rev+"^{tree}")
 	}
 	if len(trees) == len(revs) {
 		return trees, nil
 	}
-	out, err := r.git().run(ctx, args...)
-	trees = strings.Fields(out)
-	for i, rev := range revs {
-		if err == nil && isObjectID(rev) {
-			knownTrees.Store(rev, trees[i])
-		}
-	}
-	return trees, err
+	return r.git().fields(ctx, args...)
 }
 
 // setupFile, in a worktree's admin folder, names the snapshot that was taken after setup.
@@ -179,6 +165,6 @@ func (r *Repo) setupSnapshot(path string) string {
 
 // HasTree reports whether the repository has a tree.
 func (r *Repo) HasTree(ctx context.Context, id string) (bool, error) {
-	found, err := r.git().lookup(ctx, id+"^{tree}")
+	found, err := r.lookup(ctx, id+"^{tree}")
 	return found != "", err
 }

@@ -71,8 +71,9 @@ func (r *Repo) pinEach(ctx context.Context, prefix string, commits []string) err
 }
 
 // Stashes returns the entries that the worktree at path could have seen since it was made: those that are listed, those
-// that are pinned in its group, and those that have come and gone with nobody looking.
-func (r *Repo) Stashes(ctx context.Context, path, branch, group string, since time.Time) ([]Stash, error) {
+// that are pinned in its group, and those that have come and gone with nobody looking. The last two
+// count only if the stash has changed since work began there.
+func (r *Repo) Stashes(ctx context.Context, path, branch, group string, since, began time.Time) ([]Stash, error) {
 	since = since.Truncate(time.Second) // as commits keep it
 	listed, err := r.ListedStashes(ctx)
 	if err != nil {
@@ -80,7 +81,7 @@ func (r *Repo) Stashes(ctx context.Context, path, branch, group string, since ti
 	}
 	commits := slices.Clone(listed)
 	// Git makes a lock file in this folder for each change to the stash.
-	if r.usesReftable() || changedSince(filepath.Join(r.Common, "refs"), since) {
+	if r.usesReftable() || changedSince(filepath.Join(r.Common, "refs"), began) {
 		pinned, err := r.pinnedStashes(ctx, group)
 		if err != nil {
 			return nil, err
@@ -123,7 +124,16 @@ func (r *Repo) looseCommits(ctx context.Context, since time.Time) ([]string, err
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	return r.commitsAmong(ctx, ids)
+	if !hasReaders(ctx) {
+		return r.commitsAmong(ctx, ids)
+	}
+	return slices.DeleteFunc(ids, func(id string) bool {
+		if info, answered := r.askInfo(ctx, id); answered && info.kind != "commit" {
+			return true
+		}
+		index, answered := r.peek(ctx, id+"^2") // every entry has a second parent
+		return answered && index == ""
+	}), nil
 }
 
 // ReadStashes describes entries, of which some are listed. It passes over the commits that "git stash" did not make.
@@ -293,7 +303,7 @@ func (r *Repo) StashChanges(ctx context.Context, s Stash) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	untracked, err := r.git().lookup(ctx, s.Commit+"^3")
+	untracked, err := r.lookup(ctx, s.Commit+"^3")
 	if err != nil || untracked == "" {
 		return changes, err
 	}

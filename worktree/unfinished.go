@@ -54,6 +54,9 @@ const conflictMarker = `^(<{7,}|>{7,}|\|{7,})( [^<>|].*)?\r?$`
 
 // AddedMarkers lists the paths that have more conflict markers in to than in from.
 func (r *Repo) AddedMarkers(ctx context.Context, from, to string) ([]string, error) {
+	if r.cannotAdd(ctx, from, to, "<<<<<<<", ">>>>>>>", "|||||||") {
+		return nil, nil
+	}
 	// git's regular expressions have no \r.
 	out, err := r.diffTree(ctx, "--patch", "--unified=0", "--no-prefix", `-G^(<{7}|>{7}|\|{7})`, from, to, "--")
 	if err != nil || out == "" {

@@ -21,6 +21,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // Options say which wave is run, and how.
@@ -113,6 +114,8 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 	if err := o.check(); err != nil {
 		return Result{}, err
 	}
+	ctx, endReaders := worktree.KeepReaders(ctx)
+	defer endReaders()
 	ctx, err := a.Begin(ctx, "run")
 	if err != nil {
 		return Result{}, err

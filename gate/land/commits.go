@@ -22,12 +22,13 @@ func (l *landing) commitWork(ctx context.Context, c *candidate, tip, parent stri
 			return "", err
 		}
 	}
-	message, err := commitMessage(ctx, l.repo, c.worker, c.verdict, tip, options)
+	repo := l.repo.ForCommit(ctx)
+	message, err := commitMessage(ctx, repo, c.worker, c.verdict, tip, options)
 	if err != nil {
 		return "", err
 	}
 	c.at = time.Now() // just before the author's date, by which a rewritten landing is found
-	return l.repo.UserCommit(ctx, c.verdict.Merged, parent, message, merged...)
+	return repo.UserCommit(ctx, c.verdict.Merged, parent, message, merged...)
 }
 
 // replay copies the worker's own commits onto parent. It returns the parent and the message for the top commit, which is

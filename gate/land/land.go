@@ -77,6 +77,8 @@ func All(ctx context.Context, workers []*ledger.Worker, o Options) ([]*ledger.Wo
 	if len(workers) == 0 {
 		return nil, nil
 	}
+	ctx, endReaders := worktree.KeepReaders(ctx)
+	defer endReaders()
 	l := &landing{Options: o, stoppedAt: map[int]time.Time{}}
 	for _, w := range workers {
 		l.stoppedAt[w.Number] = w.StoppedAt
@@ -368,7 +370,7 @@ func predecessorsFirst(workers []*ledger.Worker) (ordered []*ledger.Worker) {
 
 // openUndamaged opens the repository, unless a worker or a check has damaged the git config that all worktrees share.
 func openUndamaged(ctx context.Context, l *ledger.Ledger) (*worktree.Repo, error) {
-	repo, err := worktree.Open(ctx, l.Checkout)
+	repo, err := worktree.Reopen(ctx, l.Checkout)
 	if known := cmp.Or(repo, worktree.Locate(l.Checkout)); known != nil { // the damage may be why it does not open
 		err = cmp.Or(changes.CheckConfig(ctx, known, l), err)
 	}

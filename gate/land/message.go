@@ -335,6 +335,9 @@ func DraftMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v 
 func hookedMessage(
 	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, v *worker.Verdict, parent, message string,
 ) (string, error) {
+	if hooks, err := repo.Hooks(ctx, w.Ledger.Checkout); err == nil && !hooks.Has(worktree.CommitMsg) {
+		return message, nil
+	}
 	edited, err := verify.CommitMessage(ctx, w, v, parent, message)
 	if err != nil || edited == message {
 		return message, err

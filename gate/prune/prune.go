@@ -79,7 +79,9 @@ func Run(ctx context.Context, l *ledger.Ledger, o Options) (Result, error) {
 	if o.Discard && len(o.Names) == 0 {
 		return result, apperr.Errorf("--discard needs a worker's name").WithHint("wavedeck prune NAME --discard")
 	}
-	repo, err := worktree.Open(ctx, l.Checkout)
+	ctx, endReaders := worktree.KeepReaders(ctx)
+	defer endReaders()
+	repo, err := worktree.Reopen(ctx, l.Checkout)
 	if err != nil {
 		return result, err
 	}

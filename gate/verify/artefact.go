@@ -139,7 +139,7 @@ func (e *verifier) merge(ctx context.Context) (stepResult, error) {
 			return mixUpResult(strays), err
 		}
 	}
-	e.verdict.Merged, err = e.repo.Merge(ctx, e.onto, e.origin.From, e.snapshot.Tree)
+	e.verdict.Merged, err = e.repo.Merge(ctx, e.onto, e.origin.From, e.snapshot.Commit)
 	if conflict, ok := errors.AsType[*worktree.Conflict](err); ok {
 		detail := fmt.Sprintf("conflicts with %s in %s\nto resolve it by hand: commit in the worktree, then merge %.12s there",
 			e.describeTarget(target), text.QuoteList(conflict.Paths), e.onto)

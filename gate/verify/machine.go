@@ -135,7 +135,7 @@ func runSentCheck(ctx context.Context, w *ledger.Worker, check machine.Check) (c
 	e := &verifier{w: w, checks: check.Checks, timeout: check.Timeout, onto: check.Onto}
 	e.hooks = check.Hooks
 	e.settings.Deps, e.settings.Setup, e.settings.Teardown = check.Deps, check.Setup, check.Teardown
-	if e.repo, err = worktree.Open(ctx, w.Ledger.Checkout); err != nil {
+	if e.repo, err = worktree.Reopen(ctx, w.Ledger.Checkout); err != nil {
 		return checked, err
 	}
 	if e.included, err = e.repo.Included(ctx, w.Worktree()); err != nil {

@@ -24,6 +24,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/changes"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // Options adjust one verification.
@@ -160,6 +161,8 @@ func Serve(ctx context.Context, args []string, draft Drafter) error {
 }
 
 func verifyAndRecord(ctx context.Context, dir ledger.WorkerDir, askedRound int, o Options, draft Drafter) (*worker.Verdict, error) {
+	ctx, endReaders := worktree.KeepReaders(ctx)
+	defer endReaders()
 	w := awaitEndOfTurn(ctx, dir)
 	if err := changes.RequireWorktree(w); err != nil {
 		return nil, err

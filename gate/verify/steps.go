@@ -60,7 +60,7 @@ func resultf(result worker.Result, format string, args ...any) (stepResult, erro
 }
 
 func newVerifier(ctx context.Context, w *ledger.Worker, o Options) (*verifier, error) {
-	repo, err := worktree.Open(ctx, w.Ledger.Checkout)
+	repo, err := worktree.Reopen(ctx, w.Ledger.Checkout)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ func TearDown(ctx context.Context, w *ledger.Worker) error {
 	if s, _ := workspace.Settings(ctx, w); len(s.Teardown) == 0 {
 		return nil
 	}
-	repo, err := worktree.Open(ctx, w.Ledger.Checkout)
+	repo, err := worktree.Reopen(ctx, w.Ledger.Checkout)
 	if err == nil {
 		_, err = (&verifier{w: w, repo: repo}).onMachine(ctx, machine.Check{Title: "teardown"})
 	}

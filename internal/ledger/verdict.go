@@ -44,10 +44,11 @@ type Verification struct {
 	EndedAt   time.Time       `json:"ended_at"`
 }
 
-// EndVerification publishes how a run ended. The caller holds the verify lock.
+// EndVerification publishes how a run ended. The caller holds the verify lock. It is only for those who are waiting, so
+// it need not survive a power cut.
 func (r WorkerDir) EndVerification(v Verification) error {
 	v.EndedAt = time.Now()
-	return publishJSON(r.Path("verification.json"), v)
+	return renameJSON(r.Path(".verification.json"), r.Path("verification.json"), v)
 }
 
 // LastVerification returns how the latest run that was not killed ended, or the zero value.
@@ -66,6 +67,9 @@ func (r WorkerDir) AwaitVerification(ctx context.Context) error {
 	}
 	return f.Close()
 }
+
+// CaptureFile notes what the worktree was last captured from.
+func (r WorkerDir) CaptureFile() string { return r.Path("captured") }
 
 // CheckLog is the file with the output of the running or latest check. It starts again when it grows too long.
 func (r WorkerDir) CheckLog() string { return r.Path("check.log") }

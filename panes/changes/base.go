@@ -17,16 +17,16 @@ func Tip(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) (string, er
 }
 
 func resolveBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) (worktree.Base, error) {
-	name, started := w.Spec.Base, w.Fork != ""
+	name, started, resolve := w.Spec.Base, w.Fork != "", repo.Resolve
 	switch {
 	case started && w.Spec.Subject != 0:
 		return worktree.Base{Commit: StartCommit(w)}, nil
 	case w.BaseRef() != "":
-		name = w.BaseRef()
+		name, resolve = w.BaseRef(), repo.ResolveRef
 	case started && (name == "" || strings.HasPrefix(name, "HEAD")):
 		return worktree.Base{Commit: w.Fork}, nil // the name stood for a commit, and may stand for another by now
 	}
-	base, err := repo.Resolve(ctx, name)
+	base, err := resolve(ctx, name)
 	if err != nil && started && name == "refs/heads/"+w.Spec.BaseBranch && isDeleted(ctx, repo, w.Spec.BaseBranch) {
 		return base, apperr.Errorf("branch %q, the base of %q, no longer exists", w.Spec.BaseBranch, w.Name).
 			WithHint(`"wavedeck land %s --onto BRANCH" gives the work a new base`, w.Name)

@@ -80,7 +80,7 @@ func Stale(ctx context.Context, w *ledger.Worker, v *worker.Verdict) (stale bool
 		return false, err
 	}
 	err = readRepo(ctx, w, func(view *worktree.Repo) error {
-		now, err := machine.TreeOf(view, w).Capture(ctx)
+		now, err := machine.TreeOf(view.SinceLastCapture(), w).Capture(ctx)
 		now, err = OrLastSnapshot(w, now, err)
 		stale = err == nil && now.Tree != v.Tree
 		return err
@@ -90,7 +90,7 @@ func Stale(ctx context.Context, w *ledger.Worker, v *worker.Verdict) (stale bool
 
 // readRepo calls use with a read-only view of the worker's repository.
 func readRepo(ctx context.Context, w *ledger.Worker, use func(view *worktree.Repo) error) error {
-	repo, err := worktree.Open(ctx, w.Ledger.Checkout)
+	repo, err := worktree.Reopen(ctx, w.Ledger.Checkout)
 	if err != nil {
 		return err
 	}

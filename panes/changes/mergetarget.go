@@ -175,7 +175,7 @@ func Fork(ctx context.Context, w *ledger.Worker) (string, error) {
 	if w.Spec.Subject != 0 {
 		return snapshotToReview(w)
 	}
-	repo, err := worktree.Open(ctx, w.Ledger.Checkout)
+	repo, err := worktree.Reopen(ctx, w.Ledger.Checkout)
 	if err != nil {
 		return "", err
 	}

@@ -127,6 +127,9 @@ func DiffBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head, 
 
 // OwnCommits lists, oldest first, the worker's own commits in a snapshot that have not landed. Merges are left out.
 func OwnCommits(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, snapshot, tip string) ([]worktree.LoggedCommit, error) {
+	if repo.IsSnapshotOn(ctx, snapshot, StartCommit(w)) {
+		return nil, nil
+	}
 	commits, err := repo.CommitsBetween(ctx, snapshot, StartCommit(w), tip)
 	if err != nil || len(commits) == 0 {
 		return nil, err

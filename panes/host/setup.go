@@ -63,7 +63,7 @@ func (h *host) explainSetup(w *ledger.Worker, failure error) error {
 
 // recordSetupChanges records what setup has changed, so that this is not taken for the worker's work.
 func recordSetupChanges(ctx context.Context, w *ledger.Worker) error {
-	repo, err := worktree.Open(ctx, w.Ledger.Checkout)
+	repo, err := worktree.Reopen(ctx, w.Ledger.Checkout)
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (h *host) attach(w *ledger.Worker) error {
 	if commit == "" || commit == h.attached {
 		return nil
 	}
-	repo, err := worktree.Open(context.TODO(), w.Ledger.Checkout)
+	repo, err := worktree.Reopen(context.TODO(), w.Ledger.Checkout)
 	if err == nil {
 		err = repo.WriteAttachments(context.TODO(), commit, w.Worktree(), w.Spec.Dir)
 	}

@@ -108,7 +108,7 @@ type localFiles struct {
 }
 
 func (t localFiles) Capture(ctx context.Context) (worktree.Snapshot, error) {
-	return t.repo.Capture(ctx, t.w.Worktree())
+	return t.repo.NotingCaptures(t.w.CaptureFile()).Capture(ctx, t.w.Worktree())
 }
 
 func (t localFiles) ReadHistory(ctx context.Context) (*worktree.History, error) {
@@ -116,7 +116,7 @@ func (t localFiles) ReadHistory(ctx context.Context) (*worktree.History, error) 
 }
 
 func (t localFiles) Inspect(ctx context.Context, known ...string) (worktree.Inventory, error) {
-	return t.repo.Inspect(ctx, t.w.Worktree(), t.w.Branch, known...)
+	return t.repo.NotingCaptures(t.w.CaptureFile()).Inspect(ctx, t.w.Worktree(), t.w.Branch, known...)
 }
 
 func (t localFiles) Apply(ctx context.Context, c Change) (conflicts []string, err error) {

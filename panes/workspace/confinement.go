@@ -71,7 +71,7 @@ func (u unconfined) GuardTurn() (end func()) {
 	repo := worktree.Locate(u.w.Ledger.Checkout)
 	if repo == nil {
 		var err error
-		if repo, err = worktree.Open(context.TODO(), u.w.Ledger.Checkout); err != nil {
+		if repo, err = worktree.Reopen(context.TODO(), u.w.Ledger.Checkout); err != nil {
 			log.Print(err)
 			return func() {}
 		}
@@ -86,7 +86,11 @@ func (u unconfined) GuardChecks(repo *worktree.Repo) func() { return watchConfig
 func (unconfined) SyncGit() (*GitSync, func(), error) { return nil, func() {}, nil }
 
 func (u unconfined) Stashes(ctx context.Context, repo *worktree.Repo) ([]worktree.Stash, bool, error) {
-	shared, err := repo.Stashes(ctx, u.w.Worktree(), u.w.Branch, u.w.SnapshotRefs(), u.w.CreatedAt)
+	began := u.w.CreatedAt
+	if len(u.w.Rounds) > 0 {
+		began = u.w.Rounds[0].TypedAt
+	}
+	shared, err := repo.Stashes(ctx, u.w.Worktree(), u.w.Branch, u.w.SnapshotRefs(), u.w.CreatedAt, began)
 	return shared, false, err
 }
 

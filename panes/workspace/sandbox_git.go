@@ -29,7 +29,7 @@ type GitSync struct {
 func (b bubblewrap) SyncGit() (s *GitSync, stop func(), err error) {
 	w := b.w
 	s = &GitSync{worker: w}
-	if s.repo, err = worktree.Open(context.Background(), w.Ledger.Checkout); err != nil {
+	if s.repo, err = worktree.Reopen(context.Background(), w.Ledger.Checkout); err != nil {
 		return nil, nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())

@@ -32,7 +32,7 @@ func Settings(ctx context.Context, w *ledger.Worker) (settings.Settings, error) 
 		return atDispatch, nil
 	}
 	if kept := w.Spec.Kept; kept != nil {
-		if repo, err := worktree.Open(ctx, w.Ledger.Checkout); err != nil || repo.MainBranch(ctx) != kept.Branch {
+		if repo, err := worktree.Reopen(ctx, w.Ledger.Checkout); err != nil || repo.MainBranch(ctx) != kept.Branch {
 			return atDispatch, nil //nolint:nilerr // a repository that does not open has no branch to follow
 		}
 	}

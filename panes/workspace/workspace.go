@@ -46,7 +46,7 @@ type plan struct {
 
 // OfWorker returns the workspace of a worker's setup, agent and teardown.
 func OfWorker(ctx context.Context, w *ledger.Worker) (*Workspace, error) {
-	repo, err := worktree.Open(ctx, w.Ledger.Checkout)
+	repo, err := worktree.Reopen(ctx, w.Ledger.Checkout)
 	if err != nil {
 		return nil, err
 	}
