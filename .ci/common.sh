@@ -11,6 +11,12 @@ conda_install() {
 	[ -x "$tools/$1/bin/$2" ] || micromamba create -qy -p "$tools/$1" --override-channels -c conda-forge "$3"
 }
 
+install_kubernetes() {
+	conda_install etcd-3.4.16 etcd etcd=3.4.16
+	conda_install kubectl-1.34.3 kubectl kubernetes-client=1.34.3
+	conda_install kubernetes-1.34.3 kube-apiserver kubernetes-server=1.34.3
+}
+
 # install_github_descriptions installs GitHub's published descriptions of its APIs, to which the tests then hold the client and the fake.
 install_github_descriptions() {
 	export GITHUB_DESCRIPTIONS=$tools/github-descriptions
