@@ -22,3 +22,11 @@ install_github_descriptions() {
 	export GITHUB_DESCRIPTIONS=$tools/github-descriptions
 	npm install --silent --ignore-scripts --prefix "$GITHUB_DESCRIPTIONS" @octokit/openapi@24.0.0 @octokit/graphql-schema@16.0.0
 }
+
+# install_gitlab_client downloads the source of GitLab's own Go client, to which the tests then hold the client and the fake.
+install_gitlab_client() {
+	local module=gitlab.com/gitlab-org/api/client-go/v3@v3.40.0
+	(cd / && go mod download $module)
+	GITLAB_CLIENT=$(go env GOMODCACHE)/$module
+	export GITLAB_CLIENT
+}

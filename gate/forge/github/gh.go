@@ -4,9 +4,11 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 
@@ -47,8 +49,16 @@ func Open(ctx context.Context, dir string) (*Client, error) {
 	return &Client{Repository: repository, GH: runHere}, nil
 }
 
-// Status says whether gh is installed, and in which version.
-func Status(ctx context.Context) (string, error) { return gh.Status(run(ctx, "", nil, "--version")) }
+// Status says whether gh is installed, and in which version. In a workflow, it fails for a token that may be the workflow's own.
+func Status(ctx context.Context) (string, error) {
+	const ofAnApp = "ghs_"
+	token := cmp.Or(os.Getenv("GH_TOKEN"), os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_ENTERPRISE_TOKEN"))
+	if os.Getenv("GITHUB_ACTIONS") == "true" && strings.HasPrefix(token, ofAnApp) {
+		return "", apperr.Errorf("gh seems to have the workflow's own token, whose pull requests and pushes start no CI").
+			WithHint("set GH_TOKEN to the token of a bot's account; that of your own GitHub App looks the same, and works")
+	}
+	return gh.Status(run(ctx, "", nil, "--version"))
+}
 
 // run returns gh's standard output, also when gh fails.
 func run(ctx context.Context, dir string, stdin []byte, args ...string) ([]byte, error) {

@@ -185,3 +185,15 @@ func TestAPageThatIsAddedAfterAFullOneIsRead(t *testing.T) {
 		}
 	}
 }
+
+func TestAWorkflowsOwnTokenIsNamed(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	t.Setenv("GITHUB_ACTIONS", "true")
+	t.Setenv("GITHUB_TOKEN", "ghs_own")
+	for token, isNamed := range map[string]bool{"": true, "ghs_own": true, "github_pat_a": false} {
+		t.Setenv("GH_TOKEN", token)
+		if _, err := github.Status(t.Context()); strings.Contains(fmt.Sprint(err), "start no CI") != isNamed {
+			t.Errorf("with GH_TOKEN=%s, got %v", token, err)
+		}
+	}
+}
