@@ -14,9 +14,15 @@ import (
 // top of the repository. A literal name covers what is under it, and brackets
 // also stand for themselves, as in app/[id]/page.tsx.
 // An accent matches whether or not it was typed as a character of its own.
-func Match(globs []string, path string) bool {
-	path = norm.NFC.String(path)
-	return slices.ContainsFunc(globs, func(glob string) bool { return compile(glob).match(path) })
+func Match(globs []string, path string) bool { return Matcher(globs)(path) }
+
+// Matcher is Match for many paths.
+func Matcher(globs []string) func(path string) bool {
+	var all patterns
+	for _, glob := range globs {
+		all = append(all, compile(glob)...)
+	}
+	return func(path string) bool { return all.match(norm.NFC.String(path)) }
 }
 
 // ListsExactly reports whether one of the globs spells out path itself, rather than

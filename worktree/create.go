@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -121,7 +122,7 @@ func (r *Repo) fill(ctx context.Context, path, admin string, command ...string) 
 	if err := r.copyKeys(admin); err != nil {
 		return err
 	}
-	if _, err := r.in(path, admin).configured(syncNothing).run(ctx, command...); err != nil {
+	if err := cmp.Or[Filler](r.filler, fromGit{}).Fill(ctx, EmptyCheckout{r, path, admin, command}); err != nil {
 		return err
 	}
 	if err := os.WriteFile(filepath.Join(admin, witnessFile), []byte(witness), 0o600); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,6 +23,17 @@ const IncludeFile = ".worktreeinclude"
 type Included struct {
 	root  string
 	names []string // sorted; a name that ends in a slash is a git clone, which is copied whole
+}
+
+// Sources yields the name of each file or clone, and its path in the main checkout.
+func (in Included) Sources() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for _, name := range in.names {
+			if !yield(name, filepath.Join(in.root, name)) {
+				return
+			}
+		}
+	}
 }
 
 // Included lists the files of the main checkout that git ignores and .worktreeinclude lists. It adds the files that

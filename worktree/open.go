@@ -29,9 +29,11 @@ type Repo struct {
 
 	scratch string // the folder that takes new objects, under ReadOnly
 
-	refusesFilters bool   // under ForSandbox
-	captureFile    string // under NotingCaptures
-	reusesCapture  bool   // under SinceLastCapture
+	refusesFilters bool // under ForSandbox
+
+	filler        Filler // under FilledBy
+	captureFile   string // under NotingCaptures
+	reusesCapture bool   // under SinceLastCapture
 
 	config *func() ([]string, error) // under ForCommit
 }

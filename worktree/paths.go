@@ -1,10 +1,10 @@
 package worktree
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/wavedeck/wavedeck/internal/listing"
 )
 
 func relativeTo(dir, path string) string {
@@ -44,16 +44,4 @@ func samePath(a, b string) bool {
 	return filepath.Base(a) == filepath.Base(b) && samePath(filepath.Dir(a), filepath.Dir(b))
 }
 
-// removeAll is os.RemoveAll, but also removes read-only folders, such as a Go module cache.
-func removeAll(path string) error {
-	if err := os.RemoveAll(path); !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	_ = filepath.WalkDir(path, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
-}
+func removeAll(path string) error { return listing.RemoveAll(path) }

@@ -7,15 +7,14 @@ import (
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/panes/machine"
+	"github.com/wavedeck/wavedeck/panes/pool"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // Erase removes the worktree and the branch of a worker that was dispatched on another machine, and has been pruned there.
 func Erase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) error {
-	if err := repo.RemoveCheckout(ctx, w.CheckDir(), w.Ledger.WithRepoLock); err != nil {
-		return err
-	}
+	_ = pool.RemoveAbandoned(ctx, repo, w.Ledger) // the next check tries again
 	err := w.Ledger.WithRepoLock(ctx, func() error {
 		tip, _ := repo.Resolve(ctx, "refs/heads/"+w.Branch) // it may never have been made
 		return removeFromGit(ctx, repo, w, worktree.TreeState{BranchTip: tip.Commit}.Inventory())
@@ -25,7 +24,7 @@ func Erase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) error {
 
 // deleteLeftovers deletes the large files of a worker that has been pruned, and all that another machine has of it.
 func deleteLeftovers(ctx context.Context, w *ledger.Worker) error {
-	return errors.Join(machine.Of(w).Remove(ctx), worktree.DeleteTrash(w.Trash()), workspace.RemoveCaches(w))
+	return errors.Join(machine.Of(w).Remove(ctx), pool.OfWorker(w.WorkerDir).GiveBack(w.Trash()), workspace.RemoveCaches(w))
 }
 
 // removeFromGit removes the worker's worktree, its branch and the refs of its snapshots.

@@ -19,6 +19,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/machine"
+	"github.com/wavedeck/wavedeck/panes/pool"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -104,6 +105,7 @@ func Run(ctx context.Context, l *ledger.Ledger, o Options) (Result, error) {
 		l.ReleaseReserve()
 		defer l.RestoreReserve()
 		deleteExpired(ctx, repo, all)
+		_ = pool.RemoveAbandoned(ctx, repo, l) // the next check tries again
 	}
 	p := &pruner{Options: o, repo: repo, remaining: remaining}
 	var failures []error
@@ -261,9 +263,6 @@ func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) 
 		if err := p.repo.DeleteRef(ctx, "refs/remotes/"+w.Pushed.PushRemote+"/"+w.Branch); err != nil {
 			return Removal{}, err
 		}
-	}
-	if err := p.repo.RemoveCheckout(ctx, w.CheckDir(), w.Ledger.WithRepoLock); err != nil {
-		return Removal{}, err
 	}
 	err = machine.Of(w).WithWorktreeLock(ctx, func() error {
 		// Under the worker's lock, a message either comes first and keeps the worker, or finds it pruned.

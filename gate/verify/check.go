@@ -13,6 +13,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/machine"
+	"github.com/wavedeck/wavedeck/panes/pool"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -126,21 +127,29 @@ func (e *verifier) runInCheckout(ctx context.Context, run machine.Check) (_ *fai
 		return nil, err
 	}
 	defer lease.Unlock()
-	sh, err := openRunner(machine.CheckProcesses(e.w.WorkerDir), e.w.CheckLog())
+	slot, err := pool.TakeSlot(ctx, e.repo, e.w.Ledger)
 	if err != nil {
 		return nil, err
 	}
+	defer crashpoint.Hit("remove checkout")
+	defer slot.Release(context.WithoutCancel(ctx))
+	slot.Cold, e.checkDir = run.Cold, slot.Dir
+	processes := machine.CheckProcesses(e.w.WorkerDir)
+	processes.Dir = slot.Dir
+	sh, err := openRunner(processes, e.w.CheckLog())
+	if err != nil {
+		return nil, err
+	}
+	sh.vars = append(sh.vars, slot.Mark())
 	defer workspace.ConfinementOf(e.w).GuardChecks(e.repo)()
 	ctx, closeNetwork := context.WithCancel(ctx)
 	defer closeNetwork()
-	space := workspace.OfCheck(e.repo, e.w, port, e.onto, run.Tree)
+	space := workspace.OfCheck(e.repo, e.w, slot.Dir, port, e.onto, run.Tree)
 	space.AlsoRead = e.hooks.Folders()
 	defer func() {
 		err = errors.Join(err, sh.close())
 		// The verdict stands if these fail. The next check, or prune, tries again.
-		_ = e.repo.RemoveCheckout(context.WithoutCancel(ctx), e.w.CheckDir(), e.w.Ledger.WithRepoLock)
 		_, _ = worktree.DeleteTrash(e.scratch()), space.RemoveTemporaryFiles()
-		crashpoint.Hit("remove checkout")
 	}()
 	if err := space.RemoveTemporaryFiles(); err != nil { // the last check may have been killed
 		return nil, err
@@ -150,10 +159,18 @@ func (e *verifier) runInCheckout(ctx context.Context, run machine.Check) (_ *fai
 	if err != nil {
 		return nil, err
 	}
-	if err := e.makeCheckout(ctx, commit, run); err != nil {
+	if err := e.makeCheckout(ctx, slot, commit, run); err != nil {
 		return nil, err
 	}
-	if len(e.settings.Teardown) > 0 {
+	install := space.Install(e.settings)
+	install.IsBase, install.Patience = run.OntoIsBase && e.onlyInstalls, e.timeout
+	if run.OntoIsBase && !e.onlyInstalls && slot.ShouldInstallOnBase(install, func() ([]string, error) {
+		changes, err := e.repo.Changes(ctx, e.onto, run.Tree)
+		return worktree.Paths(changes), err
+	}) {
+		return nil, errNotInstalled
+	}
+	if len(e.settings.Teardown) > 0 && !e.onlyInstalls {
 		defer func() {
 			_ = sh.close() // the cleanup above reports its error
 			// Its failure is in the log, and says nothing of the work.
@@ -169,11 +186,14 @@ func (e *verifier) runInCheckout(ctx context.Context, run machine.Check) (_ *fai
 			return nil, err
 		}
 		f.IsSetup = isSetup
-		if err := f.machineFault(e.w.CheckDir(), f.tempDir); err != nil {
+		if err := f.machineFault(slot.Dir, f.tempDir); err != nil {
 			e.verdict.Output = f.output
 			return nil, err
 		}
 		return f, nil
+	}
+	if f, err := installDeps(ctx, slot, install, sh, runCommand); err != nil || f != nil || e.onlyInstalls {
+		return f, err
 	}
 	for _, command := range e.settings.Setup {
 		if f, err := runCommand(command, "", true); err != nil || f != nil {
@@ -205,11 +225,11 @@ func (e *verifier) addLeaks(leaks []string) {
 }
 
 // makeCheckout makes the clean checkout and a new scratch folder.
-func (e *verifier) makeCheckout(ctx context.Context, commit string, run machine.Check) error {
+func (e *verifier) makeCheckout(ctx context.Context, slot *pool.Slot, commit string, run machine.Check) error {
 	if err := worktree.DeleteTrash(e.scratch()); err != nil {
 		return err
 	}
-	err := errors.Join(os.MkdirAll(e.scratch(), 0o700), os.MkdirAll(e.w.Ledger.ChecksDir(), 0o700))
+	err := os.MkdirAll(e.scratch(), 0o700)
 	for path, content := range run.ScratchFiles {
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o700))
 	}
@@ -217,21 +237,29 @@ func (e *verifier) makeCheckout(ctx context.Context, commit string, run machine.
 		return err
 	}
 	confinement := workspace.ConfinementOf(e.w)
-	err = confinement.Git(e.repo).Checkout(ctx, e.w.CheckDir(), commit, e.w.Ledger.WithRepoLock)
+	err = slot.Through(confinement.Git(e.repo), e.included, e.settings.Deps).Checkout(ctx, slot.Dir, commit, e.w.Ledger.WithRepoLock)
 	if err == nil {
-		err = confinement.ReadyCheckout(ctx, e.repo, e.w.CheckDir(), "", "")
+		err = confinement.ReadyCheckout(ctx, e.repo, slot.Dir, "", "")
 	}
 	if err != nil {
 		return err
 	}
 	crashpoint.Hit("checkout")
-	return e.repo.Copy(e.included, e.w.CheckDir())
+	return slot.Include(e.repo)
 }
 
 // runUntilBelieved is runInCheckout. If a failure's output speaks of a full disk or a kill, and nothing else shows one, it runs
 // the checks again and believes that run: a test may print those words, and a build that fails often frees its space.
 func (e *verifier) runUntilBelieved(ctx context.Context, run machine.Check) (*failure, error) {
 	f, err := e.runInCheckout(ctx, run)
+	if errors.Is(err, errNotInstalled) {
+		if err := e.installOnBase(ctx, run); err != nil {
+			return nil, err
+		}
+		run.OntoIsBase = false // if that failed, the work may have mended it
+		f, err = e.runInCheckout(ctx, run)
+	}
+	run.OntoIsBase = false
 	if err != nil || f == nil || !f.mentionsMachineFault() {
 		return f, err
 	}

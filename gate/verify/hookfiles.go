@@ -38,7 +38,7 @@ func (e *verifier) runWithBaseRules(ctx context.Context, name, command, tree str
 	if err != nil || len(undo) == 0 {
 		return nil, err
 	}
-	dir := e.w.CheckDir()
+	dir := e.checkDir
 	before, err := e.repo.Capture(ctx, dir)
 	if err != nil {
 		return nil, err

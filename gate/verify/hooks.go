@@ -62,7 +62,7 @@ type hookRunner func(name, command string) (*failure, error)
 // runPreCommit runs the hook with commit's change staged. If the hook rewrites the change, that counts as a failure,
 // because this checkout no longer has what is to be checked.
 func (e *verifier) runPreCommit(ctx context.Context, commit, tree string, run hookRunner) (*failure, error) {
-	dir := e.w.CheckDir()
+	dir := e.checkDir
 	if err := e.repo.SetHead(ctx, dir, e.onto); err != nil {
 		return nil, err
 	}
@@ -113,9 +113,9 @@ func (e *verifier) undoHook(ctx context.Context, name, staged, files string, run
 	if f, err := run(name, "git read-tree "+staged); err != nil || f != nil {
 		return f, err
 	}
-	now, err := e.repo.Capture(ctx, e.w.CheckDir())
+	now, err := e.repo.Capture(ctx, e.checkDir)
 	if err == nil {
-		err = e.repo.RewriteFiles(ctx, e.w.CheckDir(), now.Tree, files)
+		err = e.repo.RewriteFiles(ctx, e.checkDir, now.Tree, files)
 	}
 	if err != nil {
 		return nil, err
@@ -172,7 +172,7 @@ func (e *verifier) runLastHooks(ctx context.Context, asked machine.Check, run ho
 	if asked.HookCalls.Message == "" {
 		return nil, nil
 	}
-	if err := e.repo.SetHead(ctx, e.w.CheckDir(), e.onto); err != nil {
+	if err := e.repo.SetHead(ctx, e.checkDir, e.onto); err != nil {
 		return nil, err
 	}
 	if err := e.writeHookInput(asked.HookCalls.Message); err != nil {

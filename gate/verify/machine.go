@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/panes/machine"
+	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -19,6 +20,7 @@ func (e *verifier) runChecks(ctx context.Context, run machine.Check) (*failure, 
 	e.ranChecks = true
 	run.Onto, run.Hooks, run.Timeout = e.onto, e.hooks, e.timeout
 	run.Checks, run.Deps, run.Setup, run.Teardown = e.checks, e.settings.Deps, e.settings.Setup, e.settings.Teardown
+	run.Cold, run.OntoIsBase = e.again, !e.awaitsPredecessor && e.stackedOn == "" && e.w.Spec.Subject == 0
 	checked, err := e.onMachine(ctx, run)
 	e.addLeaks(checked.Leaks)
 	if run.HookCalls.Message != "" {
@@ -134,6 +136,9 @@ func runSentCheck(ctx context.Context, w *ledger.Worker, check machine.Check) (c
 	}
 	e := &verifier{w: w, checks: check.Checks, timeout: check.Timeout, onto: check.Onto}
 	e.hooks = check.Hooks
+	if e.settings, err = workspace.Settings(ctx, w); err != nil {
+		return checked, err
+	}
 	e.settings.Deps, e.settings.Setup, e.settings.Teardown = check.Deps, check.Setup, check.Teardown
 	if e.repo, err = worktree.Reopen(ctx, w.Ledger.Checkout); err != nil {
 		return checked, err

@@ -22,6 +22,8 @@ import (
 // A runner runs commands one after another. What one leaves running, such as a server from setup, lives until close.
 type runner struct {
 	processes proc.Tree
+	vars      []string // for each command
+	endsEach  bool     // in a sandbox, nothing outlives the command that started it
 	groups    []int    // the process groups that may still have members
 	leaks     []string // the ways in which the last command could reach another checkout
 
@@ -69,7 +71,7 @@ func openRunner(processes proc.Tree, logPath string) (*runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &runner{processes: processes, output: &cappedLog{file: file}, drained: make(chan struct{})}
+	s := &runner{processes: processes, vars: []string{processes.Token}, output: &cappedLog{file: file}, drained: make(chan struct{})}
 	if s.pipeOut, s.pipeIn, err = os.Pipe(); err != nil {
 		file.Close()
 		return nil, err
@@ -90,7 +92,7 @@ func (s *runner) log(line string) { fmt.Fprintln(s.pipeIn, line) }
 // run returns nil if the command exits 0. After a failure the runner is closed.
 func (s *runner) run(ctx context.Context, space *workspace.Workspace, subfolder, command string, limit time.Duration) (*failure, error) {
 	cmd, err := space.Command(ctx, workspace.Program{
-		Argv: proc.Shell(shell.KeepFailures(command)), Subfolder: subfolder, Vars: []string{s.processes.Token}, MayLinger: true,
+		Argv: proc.Shell(shell.KeepFailures(command)), Subfolder: subfolder, Vars: s.vars, MayLinger: !s.endsEach,
 	})
 	if err != nil {
 		return nil, err

@@ -96,7 +96,7 @@ func CheckStack(ctx context.Context, layers []*Layer) (bool, error) {
 		return false, err
 	}
 	defer lock.Unlock()
-	top.checks, top.onto = nil, layers[0].verifier.onto
+	top.checks, top.onto, top.stackedOn = nil, layers[0].verifier.onto, ""
 	var hooks machine.HookCalls
 	for _, layer := range layers {
 		hooks.PreCommit = hooks.PreCommit || layer.verifier.needsPreCommit()

@@ -42,6 +42,8 @@ type verifier struct {
 	changes           []worktree.Change // what the merge changes
 	leaks             []string          // the ways in which a check could reach another checkout
 	recheck           bool              // see Options
+	checkDir          string            // the checkout of the checks that are running
+	onlyInstalls      bool              // see installOnBase
 	ranChecks         bool
 	awaitsPredecessor bool // onto has work that has not landed
 	verdict           worker.Verdict

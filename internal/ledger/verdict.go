@@ -74,9 +74,6 @@ func (r WorkerDir) CaptureFile() string { return r.Path("captured") }
 // CheckLog is the file with the output of the running or latest check. It starts again when it grows too long.
 func (r WorkerDir) CheckLog() string { return r.Path("check.log") }
 
-// CheckDir is where the worker's checks get their clean checkout.
-func (r WorkerDir) CheckDir() string { return r.Ledger.path("checks", r.FolderName()) }
-
 // Trash is where prune moves the worktree before it deletes it. While it exists, that prune is unfinished.
 func (r WorkerDir) Trash() string { return r.Ledger.path("trees", "."+r.FolderName()) }
 

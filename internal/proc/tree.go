@@ -99,6 +99,13 @@ func (t Tree) matches(e entry) bool {
 	return t.Dir != "" && isLaterOrphan && isWithin(workingDir(e.PID), t.Dir)
 }
 
+// AnyWorksIn reports whether some process has its working folder in dir, which has no links in its path. It is true if
+// that cannot be told.
+func AnyWorksIn(dir string) bool {
+	table, err := list()
+	return err != nil || slices.ContainsFunc(table, func(e entry) bool { return strings.HasPrefix(workingDir(e.PID)+"/", dir+"/") })
+}
+
 // killTimeout is how long End goes on sending SIGKILL before it gives up.
 const killTimeout = 5 * time.Second
 

@@ -2,46 +2,80 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"log"
 	"slices"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/internal/disk"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/pool"
 	"github.com/wavedeck/wavedeck/panes/screen"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// setUp runs the setup commands in the pane, one after the other.
+// setUp installs the dependencies, and runs the setup commands in the pane.
 func (h *host) setUp(w *ledger.Worker) error {
-	commands := h.settings.Setup
-	if len(commands) == 0 {
+	if len(h.settings.Deps.Commands)+len(h.settings.Setup) == 0 {
 		return nil
 	}
 	// What setup changes is nobody's fault. But the hooks are copied first, since it may rewrite them.
 	look := func() { workspace.ConfinementOf(w).GuardTurn()() }
 	look()
 	defer look()
+	if err := h.install(); err != nil {
+		return err
+	}
+	if err := h.runEach("setup", h.settings.Setup, true); err != nil {
+		return err
+	}
+	if len(w.Rounds) == 0 {
+		return recordSetupChanges(context.TODO(), w)
+	}
+	return nil
+}
+
+// install gives the worktree the result of deps.
+func (h *host) install() error {
+	if len(h.settings.Deps.Commands) == 0 {
+		return nil
+	}
+	w, err := h.prepare(worker.Preparing, func(ledger.Edit) error { return nil })
+	if err != nil {
+		return err
+	}
+	space, err := workspace.OfWorker(h.signalCtx, w)
+	if err != nil {
+		return err
+	}
+	in := space.Install(h.settings)
+	in.IsBase = len(w.Rounds) == 0 && len(w.Spec.After) == 0 && w.Spec.Subject == 0 && w.Spec.Seed == "" && w.Spec.On == nil
+	in.Run = func() error { return h.runEach("deps", in.Commands, false) }
+	in.Say = func(line string) { log.Print(line) }
+	if err = pool.OfWorker(w.WorkerDir).Install(h.signalCtx, in); errors.Is(err, context.Canceled) {
+		return errStopped
+	}
+	return err
+}
+
+// runEach runs the commands of a setting in the pane, one after the other.
+func (h *host) runEach(setting string, commands []string, mayLinger bool) error {
 	for _, command := range commands {
 		launched, err := h.prepare(worker.Preparing, func(ledger.Edit) error { return nil })
 		if err != nil {
 			return err
 		}
-		root, err := h.start(launched, workspace.Program{Argv: proc.Shell(command), MayLinger: true})
+		root, err := h.start(launched, workspace.Program{Argv: proc.Shell(command), MayLinger: mayLinger})
 		if err == nil {
 			err = h.waitForExit(root, func(context.Context) {})
 		}
 		if err != nil {
-			return h.explainSetup(launched, err)
+			return h.explainSetup(launched, fmt.Errorf("%w in %s", err, setting))
 		}
-	}
-	go func() { _ = disk.SyncAll(w.Worktree()) }() // setup is not run again after a power cut, but the agent need not wait
-	if len(w.Rounds) == 0 {
-		return recordSetupChanges(context.TODO(), w)
 	}
 	return nil
 }
@@ -49,16 +83,16 @@ func (h *host) setUp(w *ledger.Worker) error {
 // explainSetup adds to the error of a setup command what its sandbox refused it, if anything.
 func (h *host) explainSetup(w *ledger.Worker, failure error) error {
 	if hosts := h.dir.Load().RefusedHosts(); len(hosts) > 0 {
-		return fmt.Errorf("%w in setup; the sandbox refused %s; to allow that, %s", failure, strings.Join(hosts, ", "), sandbox.AllowLine(hosts))
+		return fmt.Errorf("%w; the sandbox refused %s; to allow that, %s", failure, strings.Join(hosts, ", "), sandbox.AllowLine(hosts))
 	}
 	var output string
 	h.pane.Look(func(s *screen.Screen) { output = s.Text() })
 	if space, err := workspace.OfWorker(h.signalCtx, w); err == nil {
 		if obstacle := space.Obstacle(h.signalCtx, "", output); obstacle != "" {
-			return fmt.Errorf("%w in setup; %s", failure, obstacle)
+			return fmt.Errorf("%w; %s", failure, obstacle)
 		}
 	}
-	return fmt.Errorf("%w in setup", failure)
+	return failure
 }
 
 // recordSetupChanges records what setup has changed, so that this is not taken for the worker's work.

@@ -21,6 +21,8 @@ type Check struct {
 	Title, Tree, Onto       string
 	Checks, Setup, Teardown []string
 	Deps                    worker.Deps
+	OntoIsBase              bool // Onto has nobody's unlanded work
+	Cold                    bool // it uses nothing from the pool
 	Timeout                 time.Duration
 	ScratchFiles            map[string][]byte // by their paths in the scratch folder
 	Hooks                   worktree.Hooks

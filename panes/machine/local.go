@@ -18,6 +18,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/secret"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/pool"
 	"github.com/wavedeck/wavedeck/panes/workspace"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -53,13 +54,18 @@ func (m Local) RestoreWorktree(ctx context.Context, repo *worktree.Repo) (wasDel
 // MakeWorktree creates the worker's worktree here, if it is missing. It first calls recordBranch, under the same lock, so
 // there is never a branch that belongs to no worker, or to two.
 func MakeWorktree(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, recordBranch func() (*ledger.Worker, error)) error {
-	confinement := workspace.ConfinementOf(w)
-	err := w.Ledger.WithRepoLock(ctx, func() (err error) {
+	included, err := repo.Included(ctx, w.Worktree())
+	if err != nil {
+		return err
+	}
+	confinement, checkout := workspace.ConfinementOf(w), pool.OfWorker(w.WorkerDir)
+	filling := checkout.Through(confinement.Git(repo), included, w.Spec.Deps)
+	err = w.Ledger.WithRepoLock(ctx, func() (err error) {
 		if w, err = recordBranch(); err != nil {
 			return err
 		}
 		defer crashpoint.Hit("worktree")
-		return confinement.Git(repo).Create(ctx, w.Worktree(), w.Branch, w.FirstCommit())
+		return filling.Create(ctx, w.Worktree(), w.Branch, w.FirstCommit())
 	})
 	if err == nil {
 		err = confinement.ReadyCheckout(ctx, repo, w.Worktree(), w.Branch, w.Spec.BaseBranch)
@@ -67,7 +73,7 @@ func MakeWorktree(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, re
 	if err != nil {
 		return err
 	}
-	return repo.CopyIncluded(ctx, w.Worktree())
+	return checkout.Include(repo)
 }
 
 func (m Local) Dir() (string, error) {
@@ -173,8 +179,8 @@ func (m Local) StopCheck(context.Context) error { return CheckProcesses(m.w.Work
 // CheckProcesses is everything that the worker's checks have started. The token is the same in each verification, so it
 // also finds what a killed verifier left behind.
 func CheckProcesses(w ledger.WorkerDir) proc.Tree {
-	dir := w.CheckDir()
-	return proc.Tree{Token: fmt.Sprintf("WAVEDECK_CHECK=%.12x", sha256.Sum256([]byte(dir))), Dir: dir}
+	name := filepath.Join(w.Ledger.ChecksDir(), w.FolderName())
+	return proc.Tree{Token: fmt.Sprintf("WAVEDECK_CHECK=%.12x", sha256.Sum256([]byte(name)))}
 }
 
 func (m Local) profile(ctx context.Context, agent string) (*agents.Profile, error) {

@@ -18,7 +18,9 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
+	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/pool"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -67,11 +69,16 @@ func OfWorker(ctx context.Context, w *ledger.Worker) (*Workspace, error) {
 func CheckScratch(w *ledger.Worker) string { return w.PathOnMachine("env", "check") }
 
 // OfCheck returns the workspace of a worker's checks. The files of the given trees count as the repository's sources.
-func OfCheck(repo *worktree.Repo, w *ledger.Worker, port int, trees ...string) *Workspace {
+func OfCheck(repo *worktree.Repo, w *ledger.Worker, dir string, port int, trees ...string) *Workspace {
 	return &Workspace{worker: w, repo: repo, isCheck: true, port: port, plan: plan{
-		Dir: w.CheckDir(), Main: repo.Main, GitDir: repo.Common, Scratch: CheckScratch(w), Trees: trees,
+		Dir: dir, Main: repo.Main, GitDir: repo.Common, Scratch: CheckScratch(w), Trees: trees,
 		Vars: []string{"WAVEDECK_PORT=" + strconv.Itoa(port)},
 	}}
+}
+
+// Install returns the request for the workspace's dependencies. The caller says how to run their commands.
+func (s *Workspace) Install(all settings.Settings) pool.Install {
+	return pool.Install{Deps: all.Deps, Worker: s.worker, Rules: ConfinementOf(s.worker).Rules(all), Scratch: s.plan.Scratch}
 }
 
 // A Program is what to run in a workspace.
