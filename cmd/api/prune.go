@@ -24,10 +24,11 @@ type pruneRequest struct {
 
 type PruneDoc struct {
 	Status
-	Applied  bool            `json:"applied"`
-	Removed  []string        `json:"removed"`
-	Removals []prune.Removal `json:"removals"`
-	Kept     []prune.Kept    `json:"kept"`
+	Applied   bool            `json:"applied"`
+	Removed   []string        `json:"removed"`
+	Removals  []prune.Removal `json:"removals"`
+	Kept      []prune.Kept    `json:"kept"`
+	PoolBytes int64           `json:"pool_bytes,omitempty"`
 }
 
 func (r *pruneRequest) Params() []Param {
@@ -35,6 +36,7 @@ func (r *pruneRequest) Params() []Param {
 		workerArgs(&r.names, false),
 		{Name: "apply", Value: &r.Apply, Help: "remove them"},
 		{Name: "discard", Value: &r.Discard, Help: "remove the named workers even if unlanded; refs keep their work"},
+		{Name: "pool", Value: &r.Pool, Help: "also empty the pool of checkouts and dependencies that are kept for reuse"},
 	}
 }
 
@@ -47,7 +49,7 @@ func (r *pruneRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, 
 	if err != nil && len(pruned.Removed)+len(pruned.Kept) == 0 {
 		return nil, err
 	}
-	doc := &PruneDoc{Applied: r.Apply, Removed: []string{}, Removals: notNil(pruned.Removed), Kept: notNil(pruned.Kept)}
+	doc := &PruneDoc{Applied: r.Apply, Removed: []string{}, Removals: notNil(pruned.Removed), Kept: notNil(pruned.Kept), PoolBytes: pruned.PoolBytes}
 	for _, removal := range pruned.Removed {
 		doc.Removed = append(doc.Removed, removal.Name)
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // Prune removes the worktrees and branches of finished workers. With no workers named, it considers all that the caller
-// may prune. Of the options, it takes only Apply, Discard and ByRun.
+// may prune. Of the options, it takes only Apply, Discard, Pool and ByRun.
 func (a *App) Prune(ctx context.Context, named []*ledger.Worker, o prune.Options) (prune.Result, error) {
 	op := Operation("prune")
 	if o.Apply {

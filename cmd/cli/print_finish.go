@@ -69,8 +69,11 @@ func printPrune(out io.Writer, doc *api.PruneDoc) {
 		action = "removed"
 	}
 	printRemovals(out, action, doc.Removals, doc.Kept)
+	if doc.PoolBytes > 0 {
+		fmt.Fprintf(out, "%s the pool, of %d MiB\n", action, (doc.PoolBytes+1<<20-1)>>20)
+	}
 	switch {
-	case len(doc.Removals) == 0:
+	case len(doc.Removals) == 0 && doc.PoolBytes == 0:
 		fmt.Fprintln(out, "nothing to remove")
 	case !doc.Applied:
 		fmt.Fprintln(out, "this was a dry run; add --apply")

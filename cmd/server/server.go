@@ -19,6 +19,7 @@ import (
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/host"
 	"github.com/wavedeck/wavedeck/panes/machine"
+	"github.com/wavedeck/wavedeck/panes/pool"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -97,6 +98,9 @@ func (s *server) handlers() link.Handlers {
 		return panes.Transcript(ctx, c.dir.Load())
 	})
 	handle(s, all, machine.ForgetCall, forget)
+	handle(s, all, machine.EmptyPoolCall, func(ctx context.Context, c call, none link.Nothing) (link.Nothing, error) {
+		return none, pool.Empty(ctx, c.Repo, c.Ledger)
+	})
 	handle(s, all, machine.TreeStateCall, readTree)
 	handle(s, all, machine.ChangeCall, change)
 	handle(s, all, machine.WrittenCall, sendWritten)

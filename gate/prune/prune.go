@@ -34,6 +34,8 @@ type Options struct {
 	Apply bool
 	// ByRun also removes a worker whose work was given up. That work is kept under a ref.
 	ByRun bool
+	// Pool also empties the pool of folders and dependencies that are kept for reuse.
+	Pool bool
 	// CallerDir is the folder that the caller is in. A worktree that contains it is kept.
 	CallerDir string
 	// Stop ends the host and processes of a worker that is not busy, and returns once they are gone. It is called only
@@ -45,6 +47,8 @@ type Options struct {
 type Result struct {
 	Removed []Removal
 	Kept    []Kept
+	// PoolBytes is the size of this machine's pool, if that was to be emptied.
+	PoolBytes int64
 }
 
 // A Removal is a worker whose worktree and branch are removed.
@@ -119,6 +123,14 @@ func Run(ctx context.Context, l *ledger.Ledger, o Options) (Result, error) {
 		} else if err != nil {
 			failure := apperr.Errorf("pruning worker %q failed: %w", w.Name, err).WithKind(apperr.Machine)
 			failures = append(failures, failure)
+		}
+	}
+	if o.Pool {
+		result.PoolBytes = pool.Size(l)
+	}
+	if o.Pool && o.Apply {
+		if err := machine.EmptyPools(ctx, repo, l); err != nil {
+			failures = append(failures, fmt.Errorf("emptying the pool: %w", err))
 		}
 	}
 	slices.Reverse(result.Removed)

@@ -13,7 +13,7 @@ import (
 var notInherited = []string{
 	// With these, a process could report as the calling worker, or be ended with it.
 	"WAVEDECK_WORKER", "WAVEDECK_REPORTS", "WAVEDECK_BRIEF", "WAVEDECK_PORT", "WAVEDECK_RUN", "WAVEDECK_CHECK",
-	"WAVEDECK_OUTPUT", "WAVEDECK_EXEC", "WAVEDECK_DEV",
+	"WAVEDECK_OUTPUT", "WAVEDECK_EXEC", "WAVEDECK_CHECKOUT", "WAVEDECK_DEV",
 
 	// The caller's folder and terminal.
 	"PWD", "OLDPWD", "COLUMNS", "LINES", "TMUX", "TMUX_PANE", "TERM_PROGRAM", "TERM_PROGRAM_VERSION",

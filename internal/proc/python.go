@@ -80,6 +80,10 @@ func (r *redirector) needsLayer(venv string) bool {
 
 // virtualenv returns the virtualenv that the checkout uses in place of venv.
 func (r *redirector) virtualenv(venv string) string {
+	// One that deps or setup has made in the same place has the packages that this checkout asks for.
+	if rel, isForeign := r.locate(venv); isForeign && isVirtualenv(filepath.Join(r.Dir, rel)) && isWithin(resolve(filepath.Join(r.Dir, rel)), r.Dir) {
+		return filepath.Join(r.Dir, rel)
+	}
 	// uv installs the checkout into its virtualenv, whatever that leads to now.
 	isSharedByUV := filepath.IsAbs(r.uvEnvironment) && sameFile(venv, r.uvEnvironment) &&
 		!isWithin(venv, r.Dir) && !isWithin(venv, r.Scratch)

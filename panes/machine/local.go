@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
 
@@ -60,13 +61,19 @@ func MakeWorktree(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, re
 	}
 	confinement, checkout := workspace.ConfinementOf(w), pool.OfWorker(w.WorkerDir)
 	filling := checkout.Through(confinement.Git(repo), included, w.Spec.Deps)
-	err = w.Ledger.WithRepoLock(ctx, func() (err error) {
-		if w, err = recordBranch(); err != nil {
-			return err
-		}
-		defer crashpoint.Hit("worktree")
-		return filling.Create(ctx, w.Worktree(), w.Branch, w.FirstCommit())
-	})
+	lock, err := w.Ledger.LockRepo(ctx)
+	if err != nil {
+		return err
+	}
+	unlocked := &unlockedFiller{Filler: checkout, ledger: w.Ledger, unlock: sync.OnceFunc(lock.Unlock)}
+	if w.Launch == nil { // the caller has the host's lock, which keeps others from this worktree
+		filling = filling.FilledBy(unlocked)
+	}
+	if w, err = recordBranch(); err == nil {
+		err = filling.Create(ctx, w.Worktree(), w.Branch, w.FirstCommit())
+		crashpoint.Hit("worktree")
+	}
+	unlocked.unlock()
 	if err == nil {
 		err = confinement.ReadyCheckout(ctx, repo, w.Worktree(), w.Branch, w.Spec.BaseBranch)
 	}
@@ -74,6 +81,27 @@ func MakeWorktree(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, re
 		return err
 	}
 	return checkout.Include(repo)
+}
+
+// An unlockedFiller lets go of the repository's lock before it writes the files, so that a wave's workers are made side by
+// side. After a failure it has the lock again, for the clean-up.
+type unlockedFiller struct {
+	worktree.Filler
+	ledger *ledger.Ledger
+	unlock func()
+}
+
+func (f *unlockedFiller) Fill(ctx context.Context, empty worktree.EmptyCheckout) error {
+	f.unlock()
+	err := f.Filler.Fill(ctx, empty)
+	if err == nil {
+		return nil
+	}
+	lock, lockErr := f.ledger.LockRepo(context.WithoutCancel(ctx))
+	if lockErr == nil {
+		f.unlock = sync.OnceFunc(lock.Unlock)
+	}
+	return errors.Join(err, lockErr)
 }
 
 func (m Local) Dir() (string, error) {

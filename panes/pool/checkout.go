@@ -29,6 +29,9 @@ const (
 	treeFolder     = "tree"       // the files, while they are in the pool
 )
 
+// longestTick is that of the clock by which Linux dates files.
+const longestTick = 10 * time.Millisecond
+
 // A Checkout is a worker's worktree, or the folder of a check.
 type Checkout struct {
 	Dir string
@@ -55,12 +58,16 @@ func (c *Checkout) note(name string) string { return filepath.Join(c.notes, name
 // Through returns a view of the repository that makes this checkout from the pool. Call Include afterwards, and then Install.
 func (c *Checkout) Through(repo *worktree.Repo, included worktree.Included, deps worker.Deps) *worktree.Repo {
 	c.included, c.versions = included, map[string]uint64{}
+	var newest int64
 	for name, source := range included.Sources() {
 		c.versions[name] = 0
-		// A file that is being edited may change again within one tick of its clock.
-		if stamp, err := listing.Stat(source); err == nil && time.Since(time.Unix(0, stamp.Changed)) > 2*time.Second {
-			c.versions[name] = number(stamp)
+		if stamp, err := listing.Stat(source); err == nil {
+			c.versions[name], newest = number(stamp), max(newest, stamp.Changed)
 		}
+	}
+	// A file that has just been edited may change again within one tick of its clock.
+	if age := time.Since(time.Unix(0, newest)); age >= 0 {
+		time.Sleep(longestTick - age)
 	}
 	c.keepsInstalled = len(deps.Commands) > 0
 	return repo.FilledBy(c)
