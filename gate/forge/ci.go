@@ -1,6 +1,11 @@
 package forge
 
-import "context"
+import (
+	"context"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
 
 // CI has the results of a repository's continuous integration.
 type CI interface {
@@ -8,7 +13,7 @@ type CI interface {
 	CheckCIAccess(ctx context.Context) error
 	// Jobs lists the newest run of each job on a commit. A set of jobs that has not begun counts as one job.
 	Jobs(ctx context.Context, commit string) ([]Job, error)
-	// RequiredJobs names the jobs that must pass before a pull request can be merged into a branch.
+	// RequiredJobs names the jobs that must pass before a pull request can be merged into a branch. A name may be a glob.
 	RequiredJobs(ctx context.Context, branch string) ([]string, error)
 	// JobOutput returns the output of each step of a job that failed, and then its annotations. It leaves out what has
 	// expired, and what the login may not read.
@@ -25,6 +30,13 @@ type Job struct {
 	Summary string // what the job says of itself, or why it is Stuck
 	ID      string // for JobOutput; empty if the forge has none of its output
 	Rerun   string // for RunAgain; empty if it cannot be run again, or has been
+}
+
+// IsNamed reports whether the job has a name, or matches it as a glob in which a slash is like any other character.
+func (j Job) IsNamed(name string) bool {
+	flat := strings.NewReplacer("/", "\x00").Replace
+	matches, _ := doublestar.Match(flat(name), flat(j.Name)) // a name need not be a valid glob
+	return matches || j.Name == name
 }
 
 // A JobState says how a job stands.

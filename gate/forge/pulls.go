@@ -76,6 +76,7 @@ type Pull struct {
 	Open, Merged     bool
 	MergeCommit      string // once it is merged, the last commit that this added to the base
 	Conflicts        bool   // it is known to conflict with its base; a list may not say
+	MayConflict      bool   // the forge does not say whether it does, so git must look
 	UpdatedAt        time.Time
 	ClosedAt         time.Time // when it was closed or merged
 	Base             string    // the branch that it is to join

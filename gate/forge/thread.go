@@ -105,7 +105,7 @@ func (t *Thread) findVouched(ctx context.Context, tracker Tracker, label string)
 			if !byWriter && event.At.After(editedAt) {
 				editedAt = event.At
 			}
-		case !slices.ContainsFunc(labelsIn(label), func(one string) bool { return strings.EqualFold(one, event.Label) }):
+		case !slices.ContainsFunc(LabelsIn(label), func(one string) bool { return strings.EqualFold(one, event.Label) }):
 		case byWriter:
 			labelledAt = event.At
 		default:
@@ -147,7 +147,8 @@ func (t Thread) Approves(ctx context.Context, members Members, key string) (bool
 // approval matches a comment whose first line, after any that it quotes, is only that word.
 var approval = regexp.MustCompile("(?i)^(\\s*>.*\n)*\\s*[/`]?approved?`?[.!]*[ \t\r]*(\n|$)")
 
-func labelsIn(list string) (labels []string) {
+// LabelsIn splits a list of labels at its commas.
+func LabelsIn(list string) (labels []string) {
 	for label := range strings.SplitSeq(list, ",") {
 		labels = append(labels, strings.TrimSpace(label))
 	}
@@ -156,7 +157,7 @@ func labelsIn(list string) (labels []string) {
 
 // HasLabel reports whether the issue has a label, or each of several that are separated by commas.
 func (i Issue) HasLabel(label string) bool {
-	return !slices.ContainsFunc(labelsIn(label), func(wanted string) bool {
+	return !slices.ContainsFunc(LabelsIn(label), func(wanted string) bool {
 		return !slices.ContainsFunc(i.Labels, func(has string) bool { return strings.EqualFold(has, wanted) })
 	})
 }

@@ -51,7 +51,7 @@ func sumUp(p *worker.PullRequest, jobs []forge.Job, required []string, poll time
 	p.HaveFailed = slices.DeleteFunc(slices.Concat(p.HaveFailed), func(name string) bool { return slices.Contains(passed, name) })
 	p.HaveFailed = sortedSet(p.HaveFailed, inState(jobs, forge.Failed))
 	missing := slices.DeleteFunc(sortedSet(required, p.HaveFailed), func(name string) bool {
-		return slices.ContainsFunc(jobs, func(job forge.Job) bool { return job.Name == name })
+		return slices.ContainsFunc(jobs, func(job forge.Job) bool { return job.IsNamed(name) })
 	})
 	if p.WasRed && len(jobs)+len(missing) == 0 {
 		missing = []string{"CI"}

@@ -3,6 +3,7 @@ package land
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -70,6 +71,9 @@ func findPull(ctx context.Context, repo *worktree.Repo, hub forge.Forge, w *ledg
 	r := w.Pushed
 	if w.HasPull(worker.PullOpen) {
 		pull, err := hub.Pull(ctx, r.Pull.Number)
+		if err == nil && pull.MayConflict {
+			pull.Conflicts, err = conflictsWithBase(ctx, repo, w, pull.Head)
+		}
 		return &pull, err
 	}
 	if r.LastPush() == nil {
@@ -84,6 +88,28 @@ func findPull(ctx context.Context, repo *worktree.Repo, hub forge.Forge, w *ledg
 		}
 	}
 	return nil, err
+}
+
+// conflictsWithBase reports whether a head of the worker's pull request conflicts with the base as the remote has it now.
+func conflictsWithBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, head string) (bool, error) {
+	has, err := repo.HasCommit(ctx, head)
+	if err == nil && !has { // someone else has pushed
+		head, err = repo.FetchPushed(ctx, w.Pushed.PushRemote, w.Pushed.Branch)
+	}
+	if err != nil || head == "" {
+		return false, err
+	}
+	if err := fetch(ctx, repo, w.Ledger, w.Pushed.BaseRemote, w.Pushed.BaseBranch); err != nil {
+		return false, err
+	}
+	shared, err := repo.MergeBase(ctx, head, w.BaseRef())
+	if err == nil {
+		_, err = repo.Merge(ctx, w.BaseRef(), shared, head)
+	}
+	if _, conflicts := errors.AsType[*worktree.Conflict](err); conflicts {
+		return true, nil
+	}
+	return false, err
 }
 
 func refreshPullState(ctx context.Context, repo *worktree.Repo, hub forge.Forge, w *ledger.Worker) (*ledger.Worker, error) {

@@ -3,12 +3,13 @@ package connect
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/forge/gitea"
 	"github.com/wavedeck/wavedeck/gate/forge/github"
 	"github.com/wavedeck/wavedeck/gate/forge/gitlab"
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/secret"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -29,6 +30,15 @@ type kind struct {
 }
 
 var kinds = map[settings.ForgeKind]kind{
+	settings.Gitea: {
+		open: func(_ context.Context, _ string, s site) (client, error) {
+			return gitea.Open(s.Address, s.TokenEnv, secret.Withheld(s.TokenEnv))
+		},
+		status: func(_ context.Context, s site) (string, string, error) {
+			_, err := gitea.Open(s.Address, s.TokenEnv, secret.Withheld(s.TokenEnv))
+			return "gitea", s.String() + ", with the token in $" + s.TokenEnv, err
+		},
+	},
 	settings.GitHub: {
 		open: func(ctx context.Context, checkout string, _ site) (client, error) { return github.Open(ctx, checkout) },
 		status: func(ctx context.Context, _ site) (string, string, error) {
@@ -48,11 +58,7 @@ var kinds = map[settings.ForgeKind]kind{
 // Open returns the project of a checkout, once it has checked that the login works.
 func Open(ctx context.Context, repo *worktree.Repo, checkout string, forges map[string]settings.Forge) (*forge.Project, error) {
 	s := siteOf(remotesOf(ctx, repo), forges)
-	k, isBuilt := kinds[s.Kind]
-	if !isBuilt {
-		return nil, fmt.Errorf("this wavedeck cannot reach %s", s.Kind)
-	}
-	c, err := k.open(ctx, checkout, s)
+	c, err := kinds[s.Kind].open(ctx, checkout, s)
 	if s.isGuess && apperr.KindOf(err) == apperr.Machine {
 		return nil, apperr.Errorf("your settings do not name the forge %s, and %s", s.Host, err.Error()).WithKind(apperr.Machine).WithHint(
 			"for GitHub, run \"gh auth login\"; otherwise add these lines to %s:\n\n[forges.%q]\nkind = \"gitea\"            # or \"gitlab\"\n"+
@@ -66,9 +72,5 @@ func Open(ctx context.Context, repo *worktree.Repo, checkout string, forges map[
 // Tool names what Open needs, and says how that stands. It asks no server. repo may be nil.
 func Tool(ctx context.Context, repo *worktree.Repo, forges map[string]settings.Forge) (name, status string, err error) {
 	s := siteOf(remotesOf(ctx, repo), forges)
-	k, isBuilt := kinds[s.Kind]
-	if !isBuilt {
-		return "forge", "", fmt.Errorf("this wavedeck cannot reach %s", s.Kind)
-	}
-	return k.status(ctx, s)
+	return kinds[s.Kind].status(ctx, s)
 }

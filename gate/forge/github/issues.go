@@ -1,22 +1,17 @@
 package github
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/forge/rest"
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 type issueDoc struct {
@@ -64,33 +59,8 @@ func asIssues(docs []issueDoc, err error) (issues []forge.Issue, _ error) {
 	return issues, err
 }
 
-// parseIssueURL reads an issue's web address.
-func parseIssueURL(address string) (r Repository, number int, ok bool) {
-	address, _, _ = strings.Cut(address, "#")
-	address, _, _ = strings.Cut(address, "?")
-	i := strings.LastIndex(address, "/issues/")
-	if i < 0 || !strings.HasPrefix(address, "http") {
-		return r, 0, false
-	}
-	r, ok = ParseRemote(address[:i])
-	number, err := strconv.Atoi(strings.TrimSuffix(address[i+len("/issues/"):], "/"))
-	return r, number, ok && err == nil && number > 0
-}
-
-// IssueID reads "7", "#7", or the address of an issue of this repository.
 func (c *Client) IssueID(name string) (string, error) {
-	if number, err := strconv.Atoi(strings.TrimPrefix(name, "#")); err == nil && number > 0 {
-		return strconv.Itoa(number), nil
-	}
-	r, number, ok := parseIssueURL(name)
-	switch {
-	case !ok:
-		return "", fmt.Errorf("%s is neither an issue's number nor its URL", text.QuoteShort(name))
-	case !r.sameName(c.Repository) || !strings.EqualFold(r.Host, c.Host):
-		return "", apperr.Errorf("%s is not an issue of %s/%s", text.QuoteShort(name), c.Host, c.FullName()).
-			WithHint(`run this in that repository's checkout, or choose it with "gh repo set-default"`)
-	}
-	return strconv.Itoa(number), nil
+	return forge.Address{Host: c.Host, Path: c.FullName()}.IssueID(name)
 }
 
 func (c *Client) Issue(ctx context.Context, id string) (forge.Issue, error) {
@@ -115,19 +85,8 @@ func (c *Client) LatestClosedIssues(ctx context.Context) ([]forge.Issue, error) 
 
 func (c *Client) Closes(id string) string { return "Closes #" + id }
 
-var closingPhrase = sync.OnceValue(func() *regexp.Regexp {
-	const comment, code = `<!--(?s:.*?)-->`, "```(?s:.*?)```|`[^`\n]*`" // a template's example closes nothing
-	return regexp.MustCompile(comment + `|` + code +
-		`|(?i:\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?:([\w.-]+/[\w.-]+)?#|gh-|https?://[^/\s]+/(\S+?)/issues/)(\d+)\b)`)
-})
-
 func (c *Client) IsClosedBy(id, description string) bool {
-	if !strings.Contains(description, id) {
-		return false
-	}
-	return slices.ContainsFunc(closingPhrase().FindAllStringSubmatch(description, -1), func(m []string) bool {
-		return m[3] == id && strings.EqualFold(cmp.Or(m[1], m[2], c.FullName()), c.FullName())
-	})
+	return forge.SaysCloses(description, c.FullName(), id)
 }
 
 func (c *Client) MayComment(ctx context.Context) (bool, error) {

@@ -16,7 +16,6 @@ import (
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/forge/rest"
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 type issueDoc struct {
@@ -45,17 +44,9 @@ func (d issueDoc) issue() forge.Issue {
 	return issue
 }
 
-// IssueID reads "7", "#7", or the address of an issue of this project.
 func (c *Client) IssueID(name string) (string, error) {
-	match := regexp.MustCompile(`^(?:#?|https?://([^/]+)/(.+?)(?:/-)?/(?:issues|work_items)/)0*([1-9]\d{0,8})(?:/?[#?].*|/)?$`).FindStringSubmatch(name)
-	switch {
-	case match == nil:
-		return "", fmt.Errorf("%s is neither an issue's number nor its URL", text.QuoteShort(name))
-	case match[1] != "" && !c.isAtAddress(match[1], match[2]):
-		return "", apperr.Errorf("%s is not an issue of %s", text.QuoteShort(name), text.Escape(c.project.WebURL)).
-			WithHint("run this in that project's checkout")
-	}
-	return match[3], nil
+	address, _ := forge.ParseAddress(c.project.WebURL)
+	return address.IssueID(name)
 }
 
 func (c *Client) isAtAddress(host, path string) bool {

@@ -1,0 +1,75 @@
+package gitea
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"testing"
+
+	sdk "code.gitea.io/sdk/gitea"
+
+	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/internal/apperr"
+)
+
+func serve(t *testing.T, handler http.HandlerFunc) *Client {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	address, _ := forge.ParseAddress(server.URL + "/folder/o/r.git")
+	c, err := Open(address, "LOGIN", "the-token\r\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestTheTokenFollowsNoRedirectToAnotherServer(t *testing.T) {
+	tell := func(w http.ResponseWriter, r *http.Request) {
+		_, _ = fmt.Fprintf(w, `{"description": %q}`, r.Header.Get("Authorization"))
+	}
+	other := httptest.NewServer(http.HandlerFunc(tell))
+	defer other.Close()
+	for target, want := range map[string]string{"/moved": "token the-token", other.URL: ""} {
+		c := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasPrefix(r.URL.Path, "/folder/api/v1/repos/o/r") {
+				http.Redirect(w, r, target, http.StatusFound)
+			} else {
+				tell(w, r)
+			}
+		})
+		if repo, err := c.repository(t.Context()); err != nil || repo.Description != want {
+			t.Errorf("%s got %+v, %v", target, repo, err)
+		}
+		if err := c.AddComment(t.Context(), "1", "Hello"); apperr.KindOf(err) != apperr.Machine {
+			t.Errorf("a comment that was redirected to %s gave %v", target, err)
+		}
+	}
+}
+
+func TestEachFailureHasItsKind(t *testing.T) {
+	c := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		status, _ := strconv.Atoi(r.URL.Path[len(r.URL.Path)-3:])
+		w.WriteHeader(status)
+		_, _ = fmt.Fprint(w, map[bool]string{true: "<html>", false: `{"message": "no the-token"}`}[status == http.StatusOK])
+	})
+	for status, want := range map[int]apperr.Kind{
+		200: apperr.Retry, 401: apperr.Machine, 403: apperr.Machine, 404: apperr.Usage, 422: apperr.Usage, 429: apperr.Retry, 502: apperr.Retry,
+	} {
+		_, err := c.Pull(t.Context(), status)
+		if apperr.KindOf(err) != want || errors.Is(err, forge.ErrLogin) != (status == 401) || strings.Contains(apperr.Text(err), "the-token") {
+			t.Errorf("%d: got %v of kind %d", status, err, apperr.KindOf(err))
+		}
+	}
+}
+
+func TestALaterRemarkOnALineIsNotResolvedWithAnEarlierOne(t *testing.T) {
+	resolved := &sdk.PullReviewComment{ReviewID: 1, Resolver: &sdk.User{}}
+	for want, later := range map[bool]string{true: forge.Marked("Done", "answer"), false: "Not yet"} {
+		if got := (thread{resolved, {ReviewID: 1}, {ReviewID: 2, Body: later}}).isResolved(); got != want {
+			t.Errorf("with %q: %t", later, got)
+		}
+	}
+}
