@@ -93,6 +93,9 @@ func (p *preflight) resolve(d *Draft) *entry {
 		e.Name = cmp.Or(e.Name, d.issue.workerName())
 		askedForHuman := e.NeedsHuman() && e.values["weight"].level == fromFlag
 		e.IssueURL, e.ForOutsider = d.issue.URL, d.issue.ByOutsider && !askedForHuman
+		if e.PlanFirst = e.PlanFirst && !d.issue.HasPull && !d.issue.HasPlan; d.issue.HasPull {
+			e.BestOf = nil
+		}
 		if d.issue.NeedsHuman {
 			e.Weight, e.AwaitsApproval = worker.WeightNeedsHuman, !e.NeedsHuman()
 		}

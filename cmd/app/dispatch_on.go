@@ -130,13 +130,11 @@ func (p *preflight) carryPull(ctx context.Context, urlStart, digits string) (sta
 	if start.ByOutsider = !canWrite; start.ByOutsider {
 		p.Notify.Warnf("the author of pull request #%d cannot write to the repository", number)
 	}
-	remote, url := land.RemoteOf(ctx, p.Repo, project.Forge)
+	remote, _ := land.RemoteOf(ctx, p.Repo, project.Forge)
 	on, isFork := onRemote(remote, pull.From.Name), !project.Forge.IsAt(pull.From.RemoteURL)
 	if isFork || remote == "" {
 		on = onRemote("pull", digits)
-		if on.Remote, on.Branch = pull.From.RemoteURL, pull.From.Name; url != "" && !strings.HasPrefix(url, "http") {
-			on.Remote = cmp.Or(pull.FromSSH, on.Remote) // the user's login is for ssh
-		}
+		on.Remote, on.Branch = land.RemoteFor(ctx, p.Repo, project.Forge, pull), pull.From.Name
 	}
 	on.PullURL, start.On = pull.URL, on
 	head, err := p.Repo.FetchAs(ctx, on.Remote, on.Branch, on.Tracking)

@@ -55,7 +55,7 @@ func (a *App) DispatchReady(ctx context.Context, yes bool, wait time.Duration, o
 			errs = append(errs, err)
 			continue
 		}
-		if mayStart, err := a.readIssueAtStart(ctx, w.Load(), nil); !mayStart {
+		if mayStart, err := a.readIssueAtStart(ctx, w.Load(), nil, time.Minute); !mayStart {
 			errs = append(errs, err)
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/gate/describe"
@@ -36,6 +37,9 @@ func (a *App) noteIssue(ctx context.Context, w *ledger.Worker, issue briefs.Issu
 	w, err := w.Update(ctx, func(e ledger.Edit) error {
 		if e.Issue.Heard == nil {
 			e.Issue.Heard = issue.HeardIn(e.Goal())
+		}
+		if news, _ := issue.News(e.Issue.Heard); e.OnlyWatchesPull() && len(news) > 0 {
+			e.Issue.NeedsWork = true
 		}
 		if !e.HasBegun() {
 			if err := refreshBrief(e, issue); err != nil {
@@ -137,7 +141,7 @@ func (a *App) Withdraw(ctx context.Context, why string, workers ...*ledger.Worke
 }
 
 // readIssueAtStart reads a worker's issue again. It stops the worker, and reports false, if a run would not take that issue now.
-func (a *App) readIssueAtStart(ctx context.Context, w *ledger.Worker, project *forge.Project) (mayStart bool, err error) {
+func (a *App) readIssueAtStart(ctx context.Context, w *ledger.Worker, project *forge.Project, poll time.Duration) (mayStart bool, err error) {
 	if !w.WorksOnIssue() || w.Issue.Label == "" || w.HasBegun() {
 		return true, nil
 	}
@@ -145,6 +149,9 @@ func (a *App) readIssueAtStart(ctx context.Context, w *ledger.Worker, project *f
 		if project, err = a.Project(ctx); err != nil {
 			return false, err
 		}
+	}
+	if w.OnlyWatchesPull() {
+		return a.prepareForPull(ctx, w, project, poll)
 	}
 	found, why, err := IssueOf(ctx, project.Tracker, w)
 	if err == nil && why == "" {

@@ -51,7 +51,11 @@ func BriefOf(t forge.Thread) briefs.Issue {
 	if t.Parent != nil {
 		issue.Parts = append(issue.Parts, briefs.IssueParent(t.Parent.Title, t.Parent.Body))
 	}
+	notices := t.Notices
 	for _, reply := range t.Replies {
+		for ; len(notices) > 0 && t.Place(notices[0]) < t.Place(reply.Comment); notices = notices[1:] {
+			issue.Parts = append(issue.Parts, briefs.IssueNotice(notices[0].Key, notices[0].Body))
+		}
 		part := briefs.IssueComment(reply.Key, reply.Author, reply.Body, reply.ByOutsider)
 		part.Waits = reply.Waits
 		issue.Parts = append(issue.Parts, part)

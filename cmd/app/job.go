@@ -20,7 +20,7 @@ func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, project *
 	w := a.Ledger.WorkerOf(job.Worker)
 	switch job.Action {
 	case decide.Start:
-		if mayStart, err := a.readIssueAtStart(ctx, w, project); !mayStart {
+		if mayStart, err := a.readIssueAtStart(ctx, w, project, p.Poll); !mayStart {
 			return err
 		}
 		if p.Goal == decide.ToPullRequest { // the remote may have been away when the worker was made
@@ -68,6 +68,9 @@ func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, project *
 	case decide.MergeTaken:
 		return a.mergeTaken(ctx, w)
 	case decide.Stop:
+		if w.IsNeedless() {
+			return a.StopAsNeedless(ctx, w)
+		}
 		return a.StopUnasked(ctx, "", w)
 	case decide.Prune:
 		return a.pruneUnasked(ctx, w)

@@ -221,11 +221,19 @@ func (a *App) sendFeedback(ctx context.Context, w *ledger.Worker, s land.Syncer)
 	if err != nil || len(feedback.Keys) == 0 {
 		return err
 	}
+	d := panes.Delivery{Kind: worker.MessageSend, Text: feedback.Text(0, 0, a.Ledger.BinPath()), Told: feedback.Keys}
 	if feedback.SpendsAttempt {
-		text := feedback.Text(w.AttemptsSpent()+1, w.AttemptLimit(), a.Ledger.BinPath())
-		return a.spendAttempt(ctx, w, panes.Delivery{Text: text, Told: feedback.Keys})
+		d.Text = feedback.Text(w.AttemptsSpent()+1, w.AttemptLimit(), a.Ledger.BinPath())
 	}
-	return a.deliverStep(ctx, w, panes.Delivery{Kind: worker.MessageSend, Text: feedback.Text(0, 0, a.Ledger.BinPath()), Told: feedback.Keys})
+	if hasMoved, err := land.FetchCarried(ctx, a.Repo, w); err != nil {
+		return err
+	} else if hasMoved {
+		d.Text, d.BuildText = "", a.mergeBaseAndSay(ctx, d.Text)
+	}
+	if feedback.SpendsAttempt {
+		return a.spendAttempt(ctx, w, d)
+	}
+	return a.deliverStep(ctx, w, d)
 }
 
 // attendToPull carries out a job that needs the forge.

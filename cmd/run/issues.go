@@ -7,11 +7,12 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/gate/decide"
+	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -31,6 +32,7 @@ type issueList struct {
 	tracker   forge.Tracker
 	hasBegun  bool
 	issues    map[string]*watchedIssue // by URL
+	pulls     map[string]watchedPull   // by URL
 	wasEdited map[int]bool             // by worker; see isEditedSince
 	mayPost   *bool                    // nil until the forge has been asked
 	expiredAt time.Time
@@ -43,11 +45,20 @@ type watchedIssue struct {
 	brief    briefs.Issue
 	readAt   time.Time
 	isListed bool
+	isWanted bool // the run should have the claim on it
+	isVetted bool // the run knows what others have done before it got that claim
 
-	workers    []*ledger.Worker // those that work on it, without their reviews
-	obstacle   forge.Obstacle
-	isWithheld bool   // an outsider's words wait
-	refused    string // the digest of a text that pre-flight refused
+	// These are for an issue that has no worker, and hold until it is read again.
+	course  decide.Course
+	pull    *forge.Pull // the last that a wavedeck opened for it
+	skipped string      // why, as last told
+	keptAt  time.Time   // when an old worker could not be pruned
+
+	workers     []*ledger.Worker // those that work on it, without their reviews
+	obstacle    forge.Obstacle
+	isSpokenFor bool   // by the wavedeck whose pull request is the obstacle
+	isWithheld  bool   // an outsider's words wait
+	refused     string // the digest of a text that pre-flight refused
 
 	status, noticeKey string // as last posted
 }
@@ -59,18 +70,26 @@ func (l *issueList) watch(id, url string) *watchedIssue {
 	return l.issues[url]
 }
 
-// read reads the rest of an issue, if that may have changed. A forge's times may be whole seconds, so a reading that was
-// made just after a change is made again.
+// read reads the rest of an issue, if that may have changed.
 func (l *issueList) read(ctx context.Context, issue *watchedIssue, found forge.Issue) error {
-	if reflect.DeepEqual(issue.thread.Issue, found) && issue.readAt.Sub(found.UpdatedAt).Abs() > 2*time.Second {
+	if issue.isAsRead(found) {
 		return nil
 	}
 	readAt := time.Now()
 	thread, err := forge.ReadThread(ctx, l.tracker, found, l.options.Label)
 	if err == nil {
-		issue.thread, issue.brief, issue.readAt = thread, app.BriefOf(thread), readAt
+		issue.thread, issue.brief, issue.readAt, issue.course = thread, app.BriefOf(thread), readAt, ""
 	}
 	return err
+}
+
+// isAsRead distrusts a reading that was made just after a change, because a forge's times may be whole seconds.
+func (issue *watchedIssue) isAsRead(found forge.Issue) bool {
+	return reflect.DeepEqual(issue.thread.Issue, found) && issue.readAt.Sub(found.UpdatedAt).Abs() > 2*time.Second
+}
+
+func (issue *watchedIssue) isDone() bool {
+	return issue.course == decide.LeaveDone || issue.course == decide.LeaveMerged
 }
 
 func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, error) {
@@ -83,41 +102,36 @@ func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, err
 		return nil, err
 	}
 	isFirst, takesNew := !l.hasBegun, !l.hasBegun || l.options.Watch
-	if isFirst && len(open) == 0 {
-		a.Notify.Warnf("no open issue has the label %q", l.options.Label)
-	}
 	for _, issue := range l.issues {
 		issue.isListed = false
 	}
 	for _, found := range open { // before any call, since the run's end may cut this poll short, and finish goes by it
 		l.watch(found.ID, found.URL).isListed = true
 	}
-	openPulls := sync.OnceValues(func() ([]forge.Pull, error) { return l.options.project.Forge.OpenPulls(ctx) })
+	if err := l.claimWanted(ctx, a, open, bySource, takesNew); err != nil {
+		return nil, err
+	}
+	pulls := newPullLists(ctx, l.options.project.Forge)
 	var workers []*ledger.Worker
 	var unworked []*watchedIssue
 	var passing error // it is tried again at the next poll, and must not keep the run from beginning
 	for _, found := range open {
-		issue, all := l.issues[found.URL], bySource[found.URL]
-		isWorked := len(all) > 0
-		if all = slices.DeleteFunc(all, func(w *ledger.Worker) bool { return w.Pruned() || !w.ChildOf(a.Caller) }); len(all) == 0 {
-			// The run may have yet to say that the work has landed.
-			issue.workers = slices.DeleteFunc(panes.Reload(issue.workers), func(w *ledger.Worker) bool { return w.State() != worker.Landed })
-		}
+		issue := l.issues[found.URL]
+		own, isFree, err := l.visit(ctx, a, issue, found, bySource[found.URL], pulls, takesNew && len(unworked) < briefs.MaxWave)
 		delete(bySource, found.URL)
-		if len(all) > 0 {
-			own, err := l.follow(ctx, a, issue, found, all, openPulls)
-			if workers = append(workers, own...); land.StopsSync(err) {
-				return workers, err
-			}
-			passing = cmp.Or(err, passing)
-		} else if !isWorked && takesNew && len(unworked) < briefs.MaxWave {
-			isFree, err := l.triage(ctx, a, issue, found, openPulls)
-			if err != nil {
-				return workers, err
-			} else if isFree {
-				unworked = append(unworked, issue)
-			}
+		if workers = append(workers, own...); land.StopsSync(err) {
+			return workers, err
 		}
+		if passing = cmp.Or(err, passing); isFree && err == nil {
+			unworked = append(unworked, issue)
+		}
+	}
+	if l.options.opensPulls() {
+		own, err := l.takePulls(ctx, a, pulls, bySource, takesNew)
+		if workers = append(workers, own...); land.StopsSync(err) {
+			return workers, err
+		}
+		passing = errors.Join(passing, err)
 	}
 	if l.options.Watch {
 		workers = append(workers, l.leftToPrune(a, bySource)...)
@@ -127,13 +141,16 @@ func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, err
 	created, err := l.dispatch(ctx, a, unworked)
 	l.hasBegun = true
 	if isFirst {
+		if len(open)+len(l.pulls) == 0 {
+			a.Notify.Warnf("no open issue has the label %q", l.options.Label)
+		}
 		a.Notify.WarnOf(passing)
 		return append(workers, created...), err
 	}
 	if !takesNew {
 		workers = nil
 	}
-	return append(workers, created...), errors.Join(passing, err, l.speak(ctx, a))
+	return append(workers, created...), errors.Join(passing, err, l.speak(ctx, a), l.releaseUnwanted(ctx, a))
 }
 
 // workersOf reads the workers that are not pruned, and the pruned ones of the issues, by their issue's URL.
@@ -157,34 +174,145 @@ func (l *issueList) workersOf(a *app.App, issues []forge.Issue) (map[string][]*l
 	return bySource, err
 }
 
-// triage reports whether work on an issue may begin, and reads it if so. Otherwise it says why not, once.
+// visit attends to one issue, given all its workers so far. It returns those that are the run's, and reports whether it needs a new one.
+func (l *issueList) visit(
+	ctx context.Context, a *app.App, issue *watchedIssue, found forge.Issue, past []*ledger.Worker, pulls pullLists, mayTake bool,
+) (own []*ledger.Worker, isFree bool, err error) {
+	all, isOthers := ownOf(a, past)
+	switch {
+	case isOver(all) || !issue.isWanted:
+	case !l.options.claims.has(found.URL):
+		issue.workers = nil
+		return nil, false, l.leaveToOtherRun(ctx, a, all)
+	case !issue.isVetted:
+		if err := l.vet(ctx, a, issue, found, pulls, all); err != nil {
+			return nil, false, err
+		}
+		issue.isVetted, past = true, panes.Reload(past)
+		all, _ = ownOf(a, past)
+	}
+	if slices.ContainsFunc(all, func(w *ledger.Worker) bool { return w.Spec.Subject == 0 && !w.IsNeedless() }) {
+		own, err = l.follow(ctx, a, issue, found, all, pulls)
+	} else {
+		// The run may have yet to say how the work has ended.
+		issue.workers = slices.DeleteFunc(panes.Reload(issue.workers), func(w *ledger.Worker) bool {
+			return w.State() != worker.Landed && !w.IsNeedless()
+		})
+	}
+	if err != nil || !isOver(all) || isOthers || !mayTake {
+		return own, false, err
+	}
+	if isFree, err = l.triage(ctx, a, issue, found, past, pulls); !isFree || len(all) == 0 {
+		return own, isFree, err
+	}
+	const pollsAfterKeeping = 20
+	if time.Since(issue.keptAt) < pollsAfterKeeping*l.options.Poll {
+		return own, false, nil
+	}
+	if isFree, err = l.makeRoom(ctx, a, all); !isFree {
+		issue.keptAt = time.Now()
+	}
+	return own, isFree, err
+}
+
+// ownOf returns the caller's workers that are not pruned, and reports whether someone else has one.
+func ownOf(a *app.App, workers []*ledger.Worker) (own []*ledger.Worker, isOthers bool) {
+	for _, w := range workers {
+		if !w.Pruned() && w.ChildOf(a.Caller) {
+			own = append(own, w)
+		} else if !w.Pruned() {
+			isOthers = true
+		}
+	}
+	return own, isOthers
+}
+
+func (issue *watchedIssue) tellOfSkip(a *app.App, why string) {
+	if why != "" && why != issue.skipped {
+		a.Notify.Progressf("skipping issue %s: %s", issue.id, why)
+	}
+	issue.skipped = why
+}
+
+// findObstacle sets what is in the way of work on an issue. It returns the open pull request that a wavedeck opened for the
+// issue, if any. That is in the way only of a run that cannot look after it.
+func (l *issueList) findObstacle(ctx context.Context, issue *watchedIssue, found forge.Issue, pulls pullLists) (own *forge.Pull, err error) {
+	issue.obstacle, err = forge.ObstacleTo(ctx, l.tracker, found, func() (others []forge.Pull, err error) {
+		if own, err = l.ownOpenPull(ctx, issue.id, pulls); err != nil || own != nil && l.options.opensPulls() {
+			return nil, err
+		}
+		return pulls.open()
+	})
+	issue.isSpokenFor = own != nil && !l.options.opensPulls()
+	if pull := issue.obstacle.Pull; err == nil && own == nil && pull != nil && land.IsOurs(*pull) {
+		issue.isSpokenFor, err = forge.TrustsMarksOf(ctx, l.tracker, pull.Author)
+	}
+	return own, err
+}
+
+// triage reports whether an issue needs a new worker, and reads it if so. Otherwise it says why not, once.
 func (l *issueList) triage(
-	ctx context.Context, a *app.App, issue *watchedIssue, found forge.Issue, openPulls func() ([]forge.Pull, error),
+	ctx context.Context, a *app.App, issue *watchedIssue, found forge.Issue, past []*ledger.Worker, pulls pullLists,
 ) (isFree bool, err error) {
-	obstacle, err := forge.ObstacleTo(ctx, l.tracker, found, openPulls)
-	if err != nil {
-		return false, err
-	}
-	if obstacle.Why != "" && obstacle.Why != issue.obstacle.Why {
-		a.Notify.Progressf("skipping issue %s: %s", found.ID, obstacle.Why)
-	}
-	if issue.obstacle = obstacle; obstacle.Why != "" {
+	if issue.isDone() && issue.isAsRead(found) {
 		return false, nil
 	}
-	return true, l.read(ctx, issue, found)
+	own, err := l.findObstacle(ctx, issue, found, pulls)
+	switch {
+	case err != nil:
+		return false, err
+	case issue.obstacle.Why != "" && len(past) > 0:
+		issue.obstacle = forge.Obstacle{} // its status says how its work ended
+		return false, nil
+	case issue.obstacle.Why != "":
+		issue.course = ""
+		issue.tellOfSkip(a, issue.obstacle.Why)
+		return false, nil
+	case !l.options.claims.has(found.URL):
+		issue.course = ""
+		issue.tellOfSkip(a, worker.ClaimedElsewhere)
+		return false, nil
+	}
+	if err := l.read(ctx, issue, found); err != nil || issue.refused == digestOf(issue.brief) {
+		return err == nil, err
+	}
+	if isLeft := issue.course == decide.LeaveRejected || issue.course == decide.AwaitReply; !isLeft || own != nil {
+		if err := l.chooseCourse(ctx, issue, pulls, past); err != nil {
+			return false, err
+		}
+	}
+	switch issue.course {
+	case decide.LeaveRejected:
+		issue.tellOfSkip(a, describe.Rejected(issue.pull.Ref()))
+	case decide.AwaitReply:
+		issue.tellOfSkip(a, "what wavedeck last asked there has had no reply")
+	case decide.LeaveMerged:
+		if len(past) == 0 {
+			issue.tellOfSkip(a, "its pull request "+issue.pull.Ref()+" is merged")
+		}
+	}
+	return issue.course == decide.Begin || issue.course == decide.LookAfter && l.options.opensPulls(), nil
+}
+
+func digestOf(issue briefs.Issue) string { return worker.DigestOf(fmt.Sprint(issue.Parts)) }
+
+// isHeldBack reports whether an issue's workers were stopped before they began.
+func isHeldBack(workers []*ledger.Worker) bool {
+	return slices.ContainsFunc(workers, isWithdrawn) && !slices.ContainsFunc(workers, (*ledger.Worker).HasBegun)
 }
 
 // follow tells an issue's workers how it stands, and returns those that are the run's.
 func (l *issueList) follow(
-	ctx context.Context, a *app.App, issue *watchedIssue, found forge.Issue, all []*ledger.Worker, openPulls func() ([]forge.Pull, error),
+	ctx context.Context, a *app.App, issue *watchedIssue, found forge.Issue, all []*ledger.Worker, pulls pullLists,
 ) (own []*ledger.Worker, err error) {
-	isFree := true
-	if slices.ContainsFunc(all, isWithdrawn) && !slices.ContainsFunc(all, (*ledger.Worker).HasBegun) {
-		isFree, err = l.triage(ctx, a, issue, found, openPulls)
-	} else {
-		issue.obstacle, err = forge.Obstacle{}, l.read(ctx, issue, found)
+	if issue.obstacle = (forge.Obstacle{}); isHeldBack(all) {
+		_, err = l.findObstacle(ctx, issue, found, pulls)
+		issue.tellOfSkip(a, issue.obstacle.Why)
 	}
-	if err != nil || !isFree {
+	if err != nil || issue.obstacle.Why != "" {
+		return all, err
+	}
+	if err := l.read(ctx, issue, found); err != nil {
 		return all, err
 	}
 	wasWithheld := issue.isWithheld
@@ -233,7 +361,6 @@ func (l *issueList) isEditedSince(a *app.App, w *ledger.Worker, now briefs.Issue
 func (l *issueList) dispatch(ctx context.Context, a *app.App, unworked []*watchedIssue) ([]*ledger.Worker, error) {
 	o := l.options.dispatchOptions()
 	o.Paths, o.Again = nil, true
-	digestOf := func(issue briefs.Issue) string { return worker.DigestOf(fmt.Sprint(issue.Parts)) }
 	for _, issue := range unworked {
 		if issue.refused == digestOf(issue.brief) {
 			issue.obstacle.Why = "it cannot be made into a brief; the run's log says why"
@@ -265,11 +392,22 @@ func (l *issueList) dispatch(ctx context.Context, a *app.App, unworked []*watche
 		}
 		workers, err = a.Dispatch(ctx, o)
 	}
-	for _, w := range workers {
-		if issue := l.issues[w.Spec.Source]; issue != nil && w.WorksOnIssue() {
-			_, noteErr := a.NoteIssue(ctx, w, issue.brief, l.options.Label)
-			issue.workers, err = append(issue.workers, w), cmp.Or(err, noteErr)
-		}
+	for _, issue := range unworked {
+		issue.workers = nil
 	}
-	return workers, err
+	return slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
+		issue := l.issues[w.Spec.Source]
+		if issue == nil || !w.WorksOnIssue() {
+			return false
+		}
+		if issue.course == decide.LookAfter {
+			if takeErr := l.takeOver(ctx, a, issue, w); takeErr != nil {
+				issue.isVetted, err = false, cmp.Or(err, takeErr)
+				return true // the next poll tries again
+			}
+		}
+		_, noteErr := a.NoteIssue(ctx, w, issue.brief, l.options.Label)
+		issue.workers, issue.isVetted, err = append(issue.workers, w), true, cmp.Or(err, noteErr)
+		return false
+	}), err
 }

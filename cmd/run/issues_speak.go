@@ -7,13 +7,13 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/gate/decide"
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/gate/forge"
-	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -22,8 +22,6 @@ import (
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/changes"
 )
-
-const statusKey = "status"
 
 // speak says on each issue how its work stands, where that has changed.
 func (l *issueList) speak(ctx context.Context, a *app.App) error {
@@ -49,6 +47,7 @@ func (l *issueList) speakWithin(ctx context.Context, a *app.App, writes, queued 
 		return err
 	}
 	type turn struct {
+		url   string
 		issue *watchedIssue
 		words describe.IssueWords
 	}
@@ -58,18 +57,34 @@ func (l *issueList) speakWithin(ctx context.Context, a *app.App, writes, queued 
 		issue := l.issues[url]
 		switch words := issue.words(a, reasons); {
 		case words.NoticeKey != "" && words.NoticeKey != issue.noticeKey:
-			notices = append(notices, turn{issue, words})
+			notices = append(notices, turn{url, issue, words})
 		case words.Status == "" || words.Status == issue.status || issue.shows(words.Status):
 			if !issue.isListed {
 				delete(l.issues, url)
 			}
 		case !words.IsQueued:
-			statuses = append(statuses, turn{issue, words})
+			statuses = append(statuses, turn{url, issue, words})
 		case queued > 0:
-			statuses, queued = append(statuses, turn{issue, words}), queued-1
+			statuses, queued = append(statuses, turn{url, issue, words}), queued-1
 		}
 	}
 	turns := append(notices, statuses...)
+	if len(turns) == 0 {
+		return nil
+	}
+	var unclaimed []string // they are claimed just for this
+	for _, t := range turns {
+		if !t.issue.isListed || !t.issue.isWanted {
+			unclaimed = append(unclaimed, t.url)
+		}
+	}
+	if _, err := l.options.claims.take(ctx, a, unclaimed); err != nil {
+		return err
+	}
+	if err := l.options.claims.confirm(ctx, a); err != nil {
+		return err
+	}
+	turns = slices.DeleteFunc(turns, func(t turn) bool { return !l.options.claims.has(t.url) })
 	for _, t := range turns[:min(len(turns), writes)] {
 		err := l.say(ctx, a, t.issue, t.words)
 		if apperr.KindOf(err) == apperr.Retry || ctx.Err() != nil {
@@ -106,11 +121,16 @@ func (l *issueList) posts(ctx context.Context, a *app.App) (bool, error) {
 
 // words returns what there is to say on the issue. The status is empty if there is nothing.
 func (issue *watchedIssue) words(a *app.App, reasons map[int]decide.Reason) describe.IssueWords {
-	if pull := issue.obstacle.Pull; pull != nil && land.IsOurs(*pull) {
-		return describe.IssueWords{} // the wavedeck that opened it speaks for it
-	}
-	if issue.obstacle.Why != "" && issue.isListed {
+	switch {
+	case issue.obstacle.Why != "" && issue.isSpokenFor:
+		return describe.IssueWords{}
+	case !issue.isListed:
+	case issue.obstacle.Why != "":
 		return describe.LeftAlone(issue.obstacle.Why)
+	case issue.course == decide.LeaveRejected:
+		return describe.LeftAlone(describe.Rejected(issue.pull.Ref()))
+	case issue.course == decide.LeaveMerged:
+		return describe.Merged(issue.pull.URL)
 	}
 	if len(issue.workers) == 0 {
 		return describe.IssueWords{}
@@ -123,13 +143,18 @@ func (issue *watchedIssue) words(a *app.App, reasons map[int]decide.Reason) desc
 		}
 	}
 	words := describe.OnIssue(a.Ledger, ledger.FactsOf(workers), reasons)
-	if issue.isWithheld && issue.isListed {
+	if issue.isWithheld && issue.isListed && words.Status != "" {
 		words.Status += "\n\n" + describe.IssueWithheld
+	}
+	if words.Settled != "" {
+		words.Status += "\n\n" + words.Settled
 	}
 	return words
 }
 
-func statusPost(status string) forge.Post { return forge.NewPost(statusKey, nil, forge.Own(status)) }
+func statusPost(status string) forge.Post {
+	return forge.NewPost(forge.StatusKey, nil, forge.Own(status))
+}
 
 // shows reports whether an issue had this status when it was read, and has been given no other since.
 func (issue *watchedIssue) shows(status string) bool {
@@ -152,11 +177,13 @@ func (l *issueList) say(ctx context.Context, a *app.App, issue *watchedIssue, wo
 		return l.tracker.AddComment(context.WithoutCancel(ctx), issue.id, body)
 	}
 	status := statusPost(words.Status)
-	old, err := forge.Posted(ctx, l.tracker, comments, statusKey)
+	old, err := forge.Posted(ctx, l.tracker, comments, forge.StatusKey)
 	switch {
 	case err != nil:
 	case old == nil && issue.isListed:
 		err = add(status.Body)
+	case old != nil && !issue.isListed && strings.Contains(old.Body, describe.PullLead) && !strings.Contains(words.Status, describe.PullLead):
+		// Another run has seen the issue to its end.
 	case old != nil && old.Body != string(status.Body):
 		err = l.tracker.EditComment(ctx, issue.id, *old, status.Body)
 	}

@@ -33,7 +33,9 @@ func TestAPollThatIsCutShortLeavesNothingUnsaid(t *testing.T) {
 		x.Done("issue-"+id, worker.Spec{}).Edit(func(e ledger.Edit) { e.Spec.Source, e.Spec.IssueURL = issue.URL, issue.URL })
 	}
 	a := &app.App{Repo: x.Repo, Ledger: x.Ledger}
-	issues := labelledIssues(Options{Label: "agent", project: &forge.Project{Forge: client, Tracker: client}, plan: new(atomic.Pointer[decide.Plan])})
+	o := Options{Label: "agent", project: &forge.Project{Forge: client, Tracker: client}, plan: new(atomic.Pointer[decide.Plan])}
+	o.claims = newClaims(o)
+	issues := labelledIssues(o)
 	_, err := issues.take(t.Context(), a)
 	x.Must(err)
 

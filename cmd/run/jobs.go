@@ -19,6 +19,8 @@ import (
 // begin carries out the jobs in the background. With --batch, the landings among them go together.
 func (r *run) begin(ctx context.Context, jobs []decide.Job) {
 	policy, project := r.options.Policy, r.options.project
+	guard := func(ctx context.Context, w *ledger.Worker) error { return r.options.claims.guard(ctx, r.App, w) }
+	ctx = land.WithGuard(ctx, guard)
 	var batch news
 	var batched []*ledger.Worker
 	for _, job := range jobs {
@@ -27,7 +29,16 @@ func (r *run) begin(ctx context.Context, jobs []decide.Job) {
 			batch.ended, batched = append(batch.ended, job), append(batched, r.Ledger.WorkerOf(job.Worker))
 			continue
 		}
-		r.background.Go(func() { r.post(ctx, news{ended: []decide.Job{job}, err: r.Do(ctx, job, policy, project)}) })
+		r.background.Go(func() {
+			var err error
+			if job.Action.NeedsClaim() {
+				err = guard(ctx, r.Ledger.WorkerOf(job.Worker))
+			}
+			if err == nil {
+				err = r.Do(ctx, job, policy, project)
+			}
+			r.post(ctx, news{ended: []decide.Job{job}, err: err})
+		})
 	}
 	if len(batched) > 0 {
 		r.background.Go(func() {

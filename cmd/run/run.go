@@ -36,6 +36,7 @@ type Options struct {
 	Progress func(all, changed []*ledger.Worker)
 
 	project *forge.Project               // for pull requests or a Label
+	claims  *claims                      // for a Label
 	base    string                       // of the briefs that name none
 	plan    *atomic.Pointer[decide.Plan] // the loop's latest, for the sources
 }
@@ -135,6 +136,10 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 	defer r.watch.Close()
 	if err := r.prepare(ctx); err != nil {
 		return Result{}, err
+	}
+	if o.Label != "" {
+		r.options.claims = newClaims(r.options)
+		defer r.options.claims.end(ctx, a)
 	}
 	sources := sourcesOf(r.options)
 	if err := r.takeUp(ctx, sources); err != nil {

@@ -34,7 +34,7 @@ func sourcesOf(o Options) (sources []source) {
 		sources = append(sources, briefFiles(o))
 	}
 	if o.Label != "" {
-		sources = append(sources, labelledIssues(o))
+		sources = append(sources, labelledIssues(o), o.claims.renewals())
 	}
 	if len(sources) == 0 {
 		sources = append(sources, openWorkers(o))

@@ -132,6 +132,12 @@ func (d *decision) take(w *worker.Facts) (Action, Reason) {
 	if d.hasLost(w) && !w.Closed() {
 		return Stop, Reason{}
 	}
+	if w.HasUnapprovedCommits() && !w.MayEndAgent() {
+		return "", Reason{Cause: PullUnapproved}
+	}
+	if w.OnlyWatchesPull() {
+		return d.takeWatch(w)
+	}
 	if d.mustHearOfIssue(w) {
 		return HearIssue, Reason{}
 	}
@@ -208,7 +214,7 @@ func (d *decision) whyIdle(w *worker.Facts) Reason {
 		return Reason{Cause: AtWork, Passes: true, Until: until}
 	case d.Unattended && w.IsStalledOnError() && w.Launch.Retrying:
 		return Reason{Cause: Recovering, Passes: true}
-	case w.Pruned() || d.hasLost(w) || w.StopReason == worker.IssueWithdrawn:
+	case w.Pruned() || d.hasLost(w) || w.StopReason == worker.IssueWithdrawn || w.IsNeedless():
 		return Reason{Cause: Finished}
 	case d.Goal == ToLand && w.UndoneLanding != nil:
 		return Reason{Cause: LandingUndone}

@@ -83,6 +83,8 @@ func Due(w *worker.Facts, wave *worker.Wave) Step {
 	switch {
 	case w.MustBeWaitedFor():
 		return Step{Wait, w}
+	case w.OnlyWatchesPull() && !w.PullNeedsWorker() && !w.HasUntoldConflict():
+		return Step{Sync, w}
 	case wave.Ready(w):
 		return Step{Start, w}
 	case state == worker.Waiting:
@@ -179,6 +181,9 @@ func actionFor(w *worker.Facts) Action {
 	case worker.Landed, worker.Stopped:
 		if w.LimitStop() != nil && !w.Pruned() {
 			return Instruct
+		}
+		if w.IsProposed() {
+			return actionForAccepted(w)
 		}
 		return Prune
 	case worker.Rejected:

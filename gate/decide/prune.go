@@ -19,7 +19,7 @@ func (d *decision) isToPrune(w *worker.Facts) bool {
 		return false
 	}
 	if w.State() == worker.Landed {
-		return true
+		return !w.FollowsCarriedPull()
 	}
 	at, isGivenUp := d.whenToPruneUnlanded(w)
 	d.wakeAt(at)
@@ -29,7 +29,10 @@ func (d *decision) isToPrune(w *worker.Facts) bool {
 func (d *decision) whenToPruneUnlanded(w *worker.Facts) (at time.Time, isGivenUp bool) {
 	isWithdrawn := w.StopReason == worker.IssueWithdrawn
 	switch winner := d.Wave.WinningRival(w); {
-	case !d.Watch || !w.Closed() || w.HasPull(worker.PullOpen):
+	case !d.Watch || !w.Closed():
+	case w.IsNeedless() || isWithdrawn && w.HasPull(worker.PullMerged):
+		return w.StoppedAt.Add(pollsWhenClosed * d.Poll), true
+	case w.HasPull(worker.PullOpen):
 	case w.HasPull(worker.PullClosed):
 		return w.PullRequest().ChangedAt.Add(pollsWhenClosed * d.Poll), true
 	case isWithdrawn && w.Issue.WhyWithdrawn == worker.IssueIsClosed:

@@ -33,13 +33,13 @@ func (d *decision) followsPull(w *worker.Facts) bool {
 
 // feedbackFor returns the job that answers what has happened on the worker's branch, or "".
 func (d *decision) feedbackFor(w *worker.Facts) Action {
-	if d.Goal != ToPullRequest || w.Pushed == nil || !w.StoppedAt.IsZero() || w.HeldByPerson() || d.hasLost(w) {
+	if d.Goal != ToPullRequest || w.Pushed == nil || !w.StoppedAt.IsZero() || w.HeldByPerson() || d.hasLost(w) || w.HasUnapprovedCommits() {
 		return ""
 	}
 	if len(w.Pushed.Unresolved) > 0 && d.Unattended && len(w.Untold(w.Pushed.TakenKey())) > 0 {
 		return MergeTaken
 	}
-	if w.State() == worker.Rejected && w.HasPull(worker.PullOpen) && w.PullRequest().Head != w.Pushed.Head {
+	if w.State() == worker.Rejected && w.HasPull(worker.PullOpen) && w.PullRequest().Head != w.Pushed.Head && w.CarriedBranch() == nil {
 		return Land // someone has pushed since the verdict, and may have fixed its cause
 	}
 	if len(w.AnswersDue()) > 0 {
@@ -54,7 +54,7 @@ func (d *decision) feedbackFor(w *worker.Facts) Action {
 		return ""
 	}
 	switch p := w.PullRequest(); {
-	case p.Conflicts && d.Unattended && len(w.Untold(w.ConflictKey())) > 0:
+	case d.Unattended && w.HasUntoldConflict():
 		return MergeUpstream
 	case len(p.Reruns()) > 0:
 		return RerunCI
@@ -92,15 +92,24 @@ func (d *decision) whyAcceptedWaits(w *worker.Facts) Reason {
 	case !w.IsProposed():
 	case !w.StoppedAt.IsZero():
 		return Reason{Cause: PullStopped}
-	case p.Conflicts:
+	case whyPullWaits(w).Cause != Finished:
+		return whyPullWaits(w)
+	}
+	if d.Goal == ToPullRequest && w.Current().Accepted != nil && w.Current().Accepted.AsDraft && w.HasPull(worker.PullOpen) && p.Draft {
+		return Reason{Cause: PullIsDraft}
+	}
+	return Reason{Cause: Finished}
+}
+
+// whyPullWaits says why an open pull request that has all the work is not green.
+func whyPullWaits(w *worker.Facts) Reason {
+	switch p := w.PullRequest(); {
+	case p.Conflicts && w.CarriedBranch() == nil && w.HasBegun():
 		return Reason{Cause: PullConflicts}
 	case p.AwaitsCI():
 		return Reason{Cause: AwaitsCI, Passes: true}
 	case w.RedReason() != "":
 		return Reason{Cause: PullIsRed}
-	}
-	if d.Goal == ToPullRequest && w.Current().Accepted != nil && w.Current().Accepted.AsDraft && w.HasPull(worker.PullOpen) && p.Draft {
-		return Reason{Cause: PullIsDraft}
 	}
 	return Reason{Cause: Finished}
 }
@@ -109,7 +118,7 @@ func actionForAccepted(w *worker.Facts) Action {
 	switch {
 	case w.PullWasClosed():
 		return Inspect
-	case w.IsProposed() && w.PullRequest().Conflicts:
+	case w.IsProposed() && w.PullRequest().Conflicts && w.CarriedBranch() == nil:
 		return Merge
 	case w.IsRed():
 		return Instruct
@@ -124,4 +133,19 @@ func actionForAccepted(w *worker.Facts) Action {
 // HasWorkLeft reports whether a run with this goal has anything to do for the worker, now or later.
 func (g Goal) HasWorkLeft(w *worker.Facts) bool {
 	return !w.Closed() || g.lacks(w) || (g == ToPullRequest && w.HasPullToFollow())
+}
+
+// takeWatch is take for a worker that has been given an existing pull request. No agent starts until that needs one.
+func (d *decision) takeWatch(w *worker.Facts) (Action, Reason) {
+	switch {
+	case !w.HasPull(worker.PullOpen):
+		return Stop, Reason{}
+	case d.Goal != ToPullRequest:
+		return "", Reason{Cause: Finished}
+	case len(w.PullRequest().Reruns()) > 0:
+		return RerunCI, Reason{}
+	case w.PullNeedsWorker() || d.Unattended && w.HasUntoldConflict():
+		return d.takeStart(w, Due(w, d.Wave))
+	}
+	return "", whyPullWaits(w)
 }

@@ -61,5 +61,6 @@ const (
 	PullStopped     Cause = "pull request not followed"
 	PullConflicts   Cause = "pull request conflicts"
 	PullIsDraft     Cause = "pull request is a draft" // its work has changed what counts as right
+	PullUnapproved  Cause = "pull request has an outsider's new commits"
 	PullIsRed       Cause = "pull request is red"
 )

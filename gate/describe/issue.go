@@ -3,6 +3,7 @@ package describe
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/wavedeck/wavedeck/gate/decide"
@@ -16,6 +17,7 @@ import (
 // no path, no screen, and no error of git's.
 type IssueWords struct {
 	Status   string // Markdown, for the one comment that is edited in place
+	Settled  string // a hidden line, which must end the status
 	IsQueued bool   // the status says only that the work is yet to begin
 
 	// A notice is a new comment, so that people are notified. Its key is empty if there is none.
@@ -28,6 +30,10 @@ type IssueWords struct {
 }
 
 const (
+	taken = "**wavedeck has taken this issue.** "
+	// PullLead comes before the address of a pull request in a status.
+	PullLead = "\n\nIts pull request is "
+
 	howToReply = "A reply here from someone who can write to the repository sets the worker going again."
 	// IssueWithheld is added to a status while something that an outsider wrote has not been given to the worker.
 	IssueWithheld = "The reporter has since added or changed something. The worker gets that once someone who can write to the " +
@@ -37,6 +43,30 @@ const (
 // LeftAlone is the status of an issue on which work should not begin.
 func LeftAlone(why string) IssueWords {
 	return IssueWords{Status: "**wavedeck is leaving this issue alone**, as " + why + "."}
+}
+
+// Merged is the status of an issue that is open although its pull request is merged.
+func Merged(pullURL string) IssueWords {
+	return IssueWords{Status: taken + "The work is merged." + PullLead + pullURL}
+}
+
+// Rejected says why an issue is left alone whose pull request a person has closed.
+func Rejected(ref string) string {
+	return "its pull request " + ref + " was closed without being merged; to ask for another try, add the label again"
+}
+
+// settled is the hidden line by which a run on another machine knows what the worker has dealt with. It is empty while the
+// pull request lacks some of that.
+func settled(w *worker.Facts, hasNotice bool) string {
+	isIdle := w.IsProposed() || hasNotice || w.OnlyWatchesPull() && !w.Issue.NeedsWork
+	if !w.HasPull(worker.PullOpen) || w.Issue.HasNews || !isIdle {
+		return ""
+	}
+	keys := slices.AppendSeq(slices.Clone(w.Told), maps.Values(w.Issue.Heard))
+	if hasNotice {
+		keys = append(keys, w.NoticeKey())
+	}
+	return forge.Settled(append(worker.ShortDigests(keys...), w.Issue.Settled...))
 }
 
 // OnIssue says how the work on an issue stands. It gets the issue's workers, and why each of those that waits does so.
@@ -50,8 +80,14 @@ func OnIssue(l *ledger.Ledger, workers []*worker.Facts, reasons map[int]decide.R
 	switch pull := w.PullRequest(); {
 	case w.State() == worker.Landed && pull == nil:
 		stands = "The work has landed in a local clone."
-	case w.State() == worker.Landed:
+	case w.IsProposed() && w.State() == worker.Landed:
+		stands = proposed(w)
+	case w.State() == worker.Landed || w.IsNeedless() && w.HasPull(worker.PullMerged):
 		stands = "The work is merged."
+	case w.IsNeedless() && pull != nil:
+		return LeftAlone(Rejected(pull.Ref()))
+	case w.IsNeedless() || w.Issue.WhyWithdrawn == worker.ClaimedElsewhere:
+		return IssueWords{} // the other run speaks for it
 	case w.StopReason == worker.IssueWithdrawn:
 		why := cmp.Or(w.Issue.WhyWithdrawn, "the issue was closed or lost its label") // a migrated record does not say
 		if !w.HasBegun() {
@@ -67,18 +103,20 @@ func OnIssue(l *ledger.Ledger, workers []*worker.Facts, reasons map[int]decide.R
 			"To approve it as it is now, a maintainer removes the label and adds it again."
 	case reason.Cause == decide.Unconfirmed:
 		stands = "It waits for approval, by `wavedeck dispatch --ready " + reason.Worker.Name + "`."
+	case needsPerson(l, reason) && w.OnlyWatchesPull() && w.IsSettled(w.NoticeKey()):
+		return IssueWords{} // an earlier run has said so
 	case needsPerson(l, reason):
 		stands = words.addNotice(l, reason)
-	case w.State() == worker.Waiting:
+	case w.State() == worker.Waiting && pull == nil:
 		stands, words.IsQueued = "It waits for its turn.", true
 	case w.HasPull(worker.PullOpen):
 		stands = proposed(w)
 	case w.Accepted():
 		stands = "The work is finished and checked."
 	}
-	words.Status = "**wavedeck has taken this issue.** " + stands
+	words.Status, words.Settled = taken+stands, settled(w, words.NoticeKey != "")
 	if pull := w.PullRequest(); pull != nil {
-		words.Status += "\n\nIts pull request is " + pull.URL
+		words.Status += PullLead + pull.URL
 	}
 	return words
 }
@@ -86,7 +124,7 @@ func OnIssue(l *ledger.Ledger, workers []*worker.Facts, reasons map[int]decide.R
 // proposed says how an open pull request stands that needs nobody yet. It names a green commit, since the status outlasts the run.
 func proposed(w *worker.Facts) string {
 	switch p := w.PullRequest(); {
-	case !w.IsPushed():
+	case !w.IsPushed() && !w.OnlyWatchesPull():
 		return "The worker is revising its pull request."
 	case w.PullStanding() != worker.PullGreen:
 		return "The work is proposed, and is not green yet."
@@ -124,21 +162,21 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 		note = forge.Quoted(final.Note)
 	}
 	const gaveUp = "**wavedeck gave up on this issue.** "
-	kind, stands := "gave-up", "The worker gave up, for the reason below."
+	kind, stands := forge.GaveUp, "The worker gave up, for the reason below."
 	occasion := occasionOf(w, r.Cause)
 	isAboutWork := r.Worker.Number == w.Number && r.Cause == decide.NeedsOwner
 	switch state := w.State(); {
 	case w.LimitStop() != nil:
 		words.Notice = []forge.Paragraph{own(gaveUp + "The worker " + w.LimitStop().Reason + ".")}
 	case isAboutWork && w.Plan() != nil:
-		kind, stands = planKind, "The worker's plan, below, waits for approval."
+		kind, stands = forge.Plan, "The worker's plan, below, waits for approval."
 		approval := own("To approve it, reply with `approve` as your first line. Any other reply asks for a new plan.")
 		words.Notice, words.HasReport = []forge.Paragraph{own("**wavedeck has a plan.**"), approval, note}, true
 	case isAboutWork && state == worker.Blocked && w.Final() != nil:
-		kind, stands = "question", "The worker has a question, below."
+		kind, stands = forge.Question, "The worker has a question, below."
 		words.Notice, words.HasReport = []forge.Paragraph{own("**wavedeck has a question.**"), note}, true
 	case isAboutWork && w.FoundNothingToChange():
-		kind, stands = "no-change", "The worker found nothing to change, for the reason below."
+		kind, stands = forge.NoChange, "The worker found nothing to change, for the reason below."
 		words.Notice, words.HasReport = []forge.Paragraph{own("**wavedeck found nothing to change.** The worker says:"), note}, true
 	case isAboutWork && (state == worker.Failed || state == worker.Partial):
 		words.Notice, words.HasReport = []forge.Paragraph{own(gaveUp + "The worker says:"), note}, true
@@ -147,7 +185,7 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 		words.Notice = []forge.Paragraph{own(gaveUp + "After " + tries + ", the work does not pass:"), forge.Quoted(w.Verdict().Reason()), note}
 	case isAboutWork && (state == worker.Silent || state == worker.Gone):
 		words.Notice = []forge.Paragraph{own(gaveUp + "The worker ended without saying how it had fared.")}
-	case w.IsProposed() && r.Cause != decide.JobFailed && r.Cause != decide.Damaged:
+	case (w.IsProposed() || w.OnlyWatchesPull()) && r.Cause != decide.JobFailed && r.Cause != decide.Damaged:
 		kind, stands = "pull", "Its pull request needs a person."
 		why := ReasonError(l, r).Error()
 		if red := w.RedReason(); red != "" {
@@ -164,10 +202,10 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 		words.Notice = []forge.Paragraph{own("**wavedeck cannot go on with this issue.** " + stands),
 			own("There, `wavedeck show " + r.Worker.Name + "` says why.")}
 	}
-	if kind == "gave-up" && w.HasPull(worker.PullOpen) && w.RedReason() != "" {
+	if kind == forge.GaveUp && w.HasPull(worker.PullOpen) && w.RedReason() != "" {
 		words.Notice = append(words.Notice, forge.Quoted("Its pull request "+w.RedReason()+"."), jobLinks(w.PullRequest().CI))
 	}
-	words.takesReply = kind != "stuck" && kind != planKind && w.StoppedAt.IsZero()
+	words.takesReply = kind != "stuck" && kind != forge.Plan && w.StoppedAt.IsZero()
 	words.NoticeKey = kind + "-" + worker.DigestOf(occasion)
 	return stands
 }
@@ -190,11 +228,9 @@ func occasionOf(w *worker.Facts, cause decide.Cause) string {
 	return fmt.Sprint(w.CreatedAt.UnixNano(), w.RoundNumber(), w.FinalID(), cause)
 }
 
-const planKind = "plan"
-
 // PlanKey is the key of the notice that has the plan with which the worker waits.
 func PlanKey(w *worker.Facts) string {
-	return planKind + "-" + worker.DigestOf(occasionOf(w, decide.NeedsOwner))
+	return forge.Plan + "-" + worker.DigestOf(occasionOf(w, decide.NeedsOwner))
 }
 
 // NoticeWith returns the whole notice, with the longer text of the worker's report.

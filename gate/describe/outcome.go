@@ -160,6 +160,8 @@ func ReasonError(l *ledger.Ledger, r decide.Reason) error {
 		return pullError(w, "conflicts with its base", `"wavedeck resume %s --merge" hands that back`)
 	case decide.PullIsDraft:
 		return pullError(w, "is a draft, as its work has changed what counts as right", `review it there, or say what to change with "wavedeck resume %s TEXT"`)
+	case decide.PullUnapproved:
+		return pullError(w, "has an outsider's new commits", `to approve them, add the run's label again, or run "wavedeck land %s --pr"`)
 	case decide.PullIsRed:
 		return pullError(w, w.RedReason(), `look at the pull request, and say what to change with "wavedeck resume %s TEXT"`)
 	case decide.NeedsOwner:

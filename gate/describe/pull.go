@@ -27,7 +27,7 @@ func Pull(p *worker.PullRequest) string {
 // isOnRemote reports whether the one thing to know about a worker is its pull request or its pushed branch.
 func isOnRemote(w *worker.Facts) bool {
 	isMerged := w.HasPull(worker.PullMerged) && w.State() == worker.Landed
-	return isMerged || w.IsPushed() || w.PullWasClosed()
+	return isMerged || w.IsPushed() || w.PullWasClosed() || w.PullRequest() != nil && !w.HasBegun()
 }
 
 func onRemote(w *worker.Facts) Line {
@@ -90,7 +90,7 @@ func Standing(w *worker.Facts) string {
 // Published says where land has taken the worker's work.
 func Published(w *worker.Facts) string {
 	switch landing := w.LastLanding(); {
-	case w.IsPushed():
+	case w.IsPushed() && w.State() != worker.Landed:
 		said := fmt.Sprintf("pushed to %s/%s as %.12s", w.Pushed.PushRemote, w.Pushed.Branch, w.Pushed.LastPush().Commit)
 		if w.HasPull(worker.PullOpen) {
 			said += "\n  " + w.PullRequest().URL

@@ -80,18 +80,13 @@ func NewPost(key string, secrets secret.Set, paragraphs ...Paragraph) Post {
 	return Post{key, secret.Masked(Marked(strings.Join(parts, "\n\n"), key))}
 }
 
-// Posted returns the comment that is the post with this key, or nil. Anyone can type a mark, so it counts only from the
-// login that wavedeck uses, or from a writer, whose wavedeck may have had the work before.
+// Posted returns the comment that is the post with this key, or nil.
 func Posted(ctx context.Context, members Members, comments []Comment, key string) (*Comment, error) {
 	for i, comment := range comments {
 		if MarkOf(comment.Body) != key {
 			continue
 		}
-		isOurs, err := members.CanWrite(ctx, comment.Author)
-		if err == nil && !isOurs {
-			isOurs, err = members.IsSelf(ctx, comment.Author)
-		}
-		if err != nil {
+		if isOurs, err := TrustsMarksOf(ctx, members, comment.Author); err != nil {
 			return nil, err
 		} else if isOurs {
 			return &comments[i], nil

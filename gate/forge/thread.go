@@ -21,6 +21,7 @@ type Thread struct {
 	Parent   *Issue    // nil unless it has one, and a writer wrote that
 	Comments []Comment // all of them
 	Replies  []Reply   // those of writers, and of the issue's author
+	Notices  []Comment // those in which wavedeck has asked for a reply
 
 	ByOutsider bool
 	IsApproved bool // a writer wrote it, or has labelled it as it is now
@@ -62,7 +63,7 @@ func ReadThread(ctx context.Context, tracker Tracker, issue Issue, label string)
 			t.Replies = append(t.Replies, Reply{Comment: comment, ByOutsider: !byWriter})
 		}
 	}
-	if !t.IsApproved {
+	if err = t.findNotices(ctx, tracker); err == nil && !t.IsApproved {
 		err = t.findVouched(ctx, tracker, label)
 	}
 	return t, err
@@ -105,7 +106,7 @@ func (t *Thread) findVouched(ctx context.Context, tracker Tracker, label string)
 			if !byWriter && event.At.After(editedAt) {
 				editedAt = event.At
 			}
-		case !slices.ContainsFunc(LabelsIn(label), func(one string) bool { return strings.EqualFold(one, event.Label) }):
+		case !event.Adds(label):
 		case byWriter:
 			labelledAt = event.At
 		default:
@@ -130,18 +131,16 @@ func (t *Thread) findVouched(ctx context.Context, tracker Tracker, label string)
 // about something else.
 func (t Thread) Approves(ctx context.Context, members Members, key string) (bool, error) {
 	post, err := Posted(ctx, members, t.Comments, key)
-	if post == nil {
-		return false, err
-	}
-	place := func(c Comment) int {
-		return slices.IndexFunc(t.Comments, func(other Comment) bool { return other.Key == c.Key })
-	}
+	return post != nil && t.approvesBetween(t.Place(*post), len(t.Comments)), err
+}
+
+func (t Thread) approvesBetween(start, end int) bool {
 	for _, reply := range slices.Backward(t.Replies) {
-		if !reply.ByOutsider {
-			return place(reply.Comment) > place(*post) && approval.MatchString(reply.Body), nil
+		if place := t.Place(reply.Comment); !reply.ByOutsider && place < end {
+			return place > start && approval.MatchString(reply.Body)
 		}
 	}
-	return false, nil
+	return false
 }
 
 // approval matches a comment whose first line, after any that it quotes, is only that word.

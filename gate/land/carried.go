@@ -3,6 +3,9 @@ package land
 import (
 	"cmp"
 	"context"
+	"path"
+	"strconv"
+	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/verify"
@@ -17,7 +20,7 @@ import (
 
 // carriedBranch is the Destination for work that carries on an existing branch, which is its base. The remote's branch is
 // fast-forwarded, and the work has then landed. A local branch of that name follows, as long as it has all that the
-// remote's has. Otherwise the work is checked on the remote's.
+// remote's has. Otherwise the work is checked on the remote's. The branch's pull request is followed, if one is wanted.
 type carriedBranch struct {
 	localBranch
 	head string // of the remote's branch; "" if there is none yet
@@ -58,8 +61,14 @@ func (d *carriedBranch) fetch(ctx context.Context, w *ledger.Worker) error {
 	}
 	defer lock.Unlock()
 	on := w.CarriedBranch()
-	if d.head, err = d.repo.FetchAs(ctx, on.Remote, on.Branch, on.Tracking); err != nil || d.head != "" {
+	if d.head, err = d.repo.FetchPushed(ctx, on.Remote, on.Branch); err != nil {
 		return err
+	}
+	if d.head != "" { // whatever is there is the base of the next check
+		if err := d.checkApproved(w, d.head); err != nil {
+			return err
+		}
+		return d.repo.SetTracking(ctx, on.Tracking, d.head)
 	}
 	if _, err := d.repo.Resolve(ctx, "refs/remotes/"+on.Tracking); err != nil {
 		return nil // it was never pushed
@@ -126,6 +135,12 @@ func (d *carriedBranch) push(ctx context.Context, w *ledger.Worker, commit strin
 			return err
 		}
 	}
+	if w.Pushed != nil && w.Pushed.Approved != "" { // so that its own commit needs no approval
+		_, err := w.UpdatePushed(ctx, func(r *worker.Pushed) { r.Approved, r.Head, r.Taken = d.head, commit, d.head })
+		if err != nil {
+			return err
+		}
+	}
 	if err := d.repo.Push(ctx, on.Remote, on.Branch, commit); err != nil {
 		return err
 	}
@@ -135,37 +150,104 @@ func (d *carriedBranch) push(ctx context.Context, w *ledger.Worker, commit strin
 	return d.repo.SetTracking(context.WithoutCancel(ctx), on.Tracking, commit)
 }
 
-// propose opens a pull request against the default branch, if one is wanted and the branch has none.
+// propose has the worker follow the branch's pull request, if one is wanted.
 func (d *carriedBranch) propose(ctx context.Context, w *ledger.Worker, v *worker.Verdict) error {
-	on := w.CarriedBranch()
-	if d.Project == nil || on.PullURL != "" || d.head == "" {
+	if d.Project == nil || d.head == "" {
 		return nil
 	}
-	hub := d.Project.Forge
+	pull, err := d.findOrOpen(ctx, w, v)
+	if err != nil || !pull.Open {
+		return err
+	}
+	isOutsiders, err := forge.IsOutsiders(ctx, d.Project.Forge, pull)
+	if err != nil {
+		return err
+	}
+	if isFree, err := takeFromOthers(ctx, w, pull); err != nil || !isFree {
+		return err
+	}
+	w = w.Load()
+	on, landing := w.CarriedBranch(), w.LastLanding()
+	if landing == nil {
+		return w.LoadErr
+	}
+	w, err = w.UpdatePushed(ctx, func(r *worker.Pushed) {
+		if on.Follow(r); isOutsiders {
+			r.Approved = d.head
+		}
+		if last := r.LastPush(); last == nil || last.Round != landing.Round {
+			r.Branch = on.Branch
+			recordPush(r, worker.Push{Commit: d.head, Snapshot: landing.Snapshot, Round: landing.Round, Verdict: landing.Verdict, At: time.Now()})
+			if r.Head != pull.Head && time.Since(landing.At) < headLag {
+				r.Taken = pull.Head // the forge has yet to show the push
+			}
+		}
+	})
+	if err == nil {
+		_, err = storePull(ctx, d.repo, w, pull, factsOf(w, pull))
+	}
+	return err
+}
+
+// takeFromOthers leaves a pull request with one worker, so that nothing on it is answered twice. That is the last to carry
+// it on. It reports false if the pull request is another worker's own.
+func takeFromOthers(ctx context.Context, w *ledger.Worker, pull forge.Pull) (bool, error) {
+	others, err := w.Ledger.ListUnpruned()
+	for _, other := range others {
+		if other.Number == w.Number || other.PullURL() != pull.URL {
+			continue
+		}
+		if other.CarriedBranch() == nil {
+			return false, nil
+		}
+		if _, err := other.UpdatePushed(ctx, func(r *worker.Pushed) { r.Pull, r.PushedBranch = nil, worker.PushedBranch{} }); err != nil {
+			return false, err
+		}
+	}
+	return err == nil, err
+}
+
+// findOrOpen opens a pull request against the default branch, if the branch has none.
+func (d *carriedBranch) findOrOpen(ctx context.Context, w *ledger.Worker, v *worker.Verdict) (none forge.Pull, _ error) {
+	on, hub := w.CarriedBranch(), d.Project.Forge
+	if number, err := strconv.Atoi(path.Base(cmp.Or(w.PullURL(), on.PullURL))); err == nil && (on.PullURL != "" || w.HasPull(worker.PullOpen)) {
+		return hub.Pull(ctx, number)
+	}
 	_, url := d.repo.RemoteURLs(ctx, on.Remote)
 	wanted := forge.Proposal{Head: forge.Branch{RemoteURL: url, Name: on.Branch}, Draft: d.Draft}
 	pulls, err := hub.PullsFrom(ctx, wanted.Head)
 	if err != nil {
-		return err
+		return none, err
 	}
 	if len(pulls) > 0 && pulls[0].Open {
 		d.Notify.Progressf("its pull request is %s", text.Escape(pulls[0].URL))
-		return nil
+		return pulls[0], nil
 	}
 	remote, _ := RemoteOf(ctx, d.repo, hub)
 	if wanted.Base, err = d.repo.DefaultBranchOf(ctx, cmp.Or(remote, on.Remote)); err != nil {
-		return err
+		return none, err
 	}
 	own, err := describeWork(ctx, d.repo, w, v, d.Project.Tracker, d.head, d.chosenTitle(w))
 	if err != nil {
-		return err
+		return none, err
 	}
 	wanted.Title, wanted.Body = cmp.Or(own.chosenTitle, own.title), own.newBody()
 	pull, err := hub.Propose(ctx, wanted)
 	if err == nil {
 		d.Notify.Progressf("opened %s", text.Escape(pull.URL))
 	}
-	return err
+	return pull, err
+}
+
+// FetchCarried brings the base of a worker that follows a carried pull request up to date. It reports whether someone else
+// has pushed there.
+func FetchCarried(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) (hasMoved bool, err error) {
+	if !w.FollowsCarriedPull() {
+		return false, nil
+	}
+	d := &carriedBranch{localBranch: localBranch{&landing{repo: repo, Options: Options{IsUnasked: true}}}}
+	err = d.fetch(ctx, w)
+	return d.head != w.Pushed.Head, err
 }
 
 // RemoteOf returns the git remote that is the forge's repository, and its URL. Both are empty if there is none.

@@ -22,8 +22,8 @@ var ErrBranchConflict = apperr.New(apperr.Rejected, "conflicts with a commit tha
 
 // catchUp reads the worker's branch on the remote. It settles a push that was killed, and merges other people's
 // commits into the worktree. The caller holds the landing lock, and has fetched the base.
-func catchUp(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, notify notice.Func) (*ledger.Worker, error) {
-	head := ""
+func (d pushedBranch) catchUp(ctx context.Context, w *ledger.Worker) (*ledger.Worker, error) {
+	repo, notify, head := d.repo, d.Notify, ""
 	var err error
 	if r := w.Pushed; r.Head != "" || r.Pushing != nil {
 		if head, err = repo.FetchPushed(ctx, r.PushRemote, r.Branch); err != nil {
@@ -38,6 +38,9 @@ func catchUp(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, notify 
 		return chooseBranch(ctx, repo, w, notify)
 	case head == w.Pushed.Head:
 		return w, nil
+	}
+	if err := d.checkApproved(w, head); err != nil {
+		return nil, err
 	}
 	notify.Progressf("merging %.12s, which someone else pushed, into the worktree of %s", head, w.Name)
 	return takeIn(ctx, repo, w, head)

@@ -25,7 +25,7 @@ func (s Syncer) readCI(ctx context.Context, w *ledger.Worker, p *worker.PullRequ
 	}
 	var required []string
 	if p.State == worker.PullOpen && len(inState(jobs, forge.Pending, forge.Failed)) == 0 {
-		if required, err = s.Forge.RequiredJobs(ctx, w.Pushed.BaseBranch); err != nil {
+		if required, err = s.Forge.RequiredJobs(ctx, cmp.Or(p.Base, w.Pushed.BaseBranch)); err != nil {
 			return nil, err
 		}
 	}
@@ -99,7 +99,7 @@ func sortedSet(lists ...[]string) []string {
 // compareWithBase finds the failed jobs that also fail on the newest commit of the base that the head has.
 func (s Syncer) compareWithBase(ctx context.Context, w *ledger.Worker, p *worker.PullRequest) error {
 	const patience = time.Hour // for the base's own result
-	if w.Pushed.Head == "" {
+	if w.Pushed.Head == "" || w.CarriedBranch() != nil {
 		return nil
 	}
 	shared, err := s.Repo.MergeBase(ctx, w.Pushed.Head, w.BaseRef())

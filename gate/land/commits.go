@@ -81,7 +81,7 @@ func (l *landing) commitsToKeep(ctx context.Context, c *candidate, tip string) (
 		newer, err := l.repo.CommitsBetween(ctx, c.verdict.Commit, push.Snapshot.Commit)
 		return slices.DeleteFunc(own, func(commit worktree.LoggedCommit) bool { return !slices.Contains(newer, commit) }), err
 	}
-	if seed := w.Spec.Seed; seed != "" && w.LastLanding() == nil {
+	if seed := w.Spec.Seed; seed != "" && w.LastLanding() == nil && !w.Pushed.HasBranch() {
 		message, err := l.repo.Message(ctx, seed)
 		return slices.Insert(own, 0, worktree.LoggedCommit{ID: seed, Message: message}), err
 	}

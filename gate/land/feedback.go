@@ -40,6 +40,9 @@ func (s Syncer) counts(r forge.Remark) bool { return s.trusts(r) && !forge.IsMar
 // never free, so it is done only if that may keep a remark from the worker.
 func (s Syncer) readRemarks(ctx context.Context, w *ledger.Worker, p *worker.PullRequest, mayAskOfThreads bool) ([]forge.Remark, error) {
 	all, err := s.Forge.Remarks(ctx, p.Number)
+	if err == nil {
+		p.Settled, err = s.settledIn(ctx, all)
+	}
 	isNewInThread := func(r forge.Remark) bool { return r.Thread != "" && s.counts(r) && len(w.Untold(keyOf(r))) > 0 }
 	if err == nil && mayAskOfThreads && slices.ContainsFunc(all, isNewInThread) {
 		p.Resolved, err = s.Forge.ResolvedThreads(ctx, p.Number)
@@ -51,6 +54,30 @@ func (s Syncer) readRemarks(ctx context.Context, w *ledger.Worker, p *worker.Pul
 		}
 	}
 	return all, err
+}
+
+// settledIn lists what wavedeck's answers say that its workers have dealt with, on this machine or another.
+func (s Syncer) settledIn(ctx context.Context, remarks []forge.Remark) (settled []string, err error) {
+	for _, r := range remarks {
+		digests := forge.SettledIn(r.Body)
+		if len(digests) == 0 {
+			continue
+		}
+		if isOurs, err := forge.TrustsMarksOf(ctx, s.Forge, r.Author); err != nil {
+			return nil, err
+		} else if isOurs {
+			settled = sortedSet(settled, digests)
+		}
+	}
+	return settled, nil
+}
+
+// nextRound is the number of the round that feedback will open. A worker that has not begun gets it with its brief.
+func nextRound(w *ledger.Worker) int {
+	if !w.HasBegun() {
+		return 1
+	}
+	return w.RoundNumber() + 1
 }
 
 // Feedback is a message that is due to a worker.
@@ -67,6 +94,9 @@ func (s Syncer) Feedback(ctx context.Context, w *ledger.Worker) (f Feedback, err
 		if len(w.FailuresToHear()) > 0 {
 			if err := s.addFailures(ctx, w, &f); err != nil {
 				return err
+			}
+			if isLookedAfter := w.Spec.Source == p.URL; isLookedAfter && len(f.Keys) > 0 && len(p.Owed) == 0 { // it has no issue to speak on
+				p.Owed = []worker.Owed{{Key: f.Keys[0], Round: nextRound(w)}}
 			}
 		}
 		if untold, _ := w.UntoldRemarks(); len(untold) == 0 {
@@ -124,7 +154,8 @@ func (s Syncer) addRemarks(w *ledger.Worker, all []forge.Remark, f *Feedback) {
 			// A writer who replies has read what an outsider said, but not what that was changed to later. A bot replies to anyone.
 			isVouchedFor := len(r.BotLogins) == 0 && !said.UpdatedAt.After(r.CreatedAt)
 			isContext := r.Thread != "" && said.Thread == r.Thread && (s.trusts(said) || isVouchedFor)
-			if (j == i || isContext) && !shown[said.Key] {
+			isEarlierAnswer := !w.HasBegun() && said.Thread == r.Thread && s.trusts(said) && forge.IsMarked(said.Body) // maybe a question
+			if (j == i || isContext || isEarlierAnswer) && !shown[said.Key] {
 				shown[said.Key], size = true, size+len(said.Body)
 				f.Threads[t].Remarks = append(f.Threads[t].Remarks, briefs.Remark{
 					Author: said.Author, Body: said.Body, IsNew: j == i, ByOutsider: !s.trusts(said), RequestsChanges: said.RequestsChanges,
@@ -135,7 +166,7 @@ func (s Syncer) addRemarks(w *ledger.Worker, all []forge.Remark, f *Feedback) {
 			f.Keys = append(f.Keys, w.RequestKey(untold[at]))
 		}
 		p.Owed = slices.DeleteFunc(p.Owed, func(o worker.Owed) bool { return o.Thread == r.Thread })
-		p.Owed = append(p.Owed, worker.Owed{Key: keyOf(r), Thread: r.Thread, Round: w.RoundNumber() + 1})
+		p.Owed = append(p.Owed, worker.Owed{Key: keyOf(r), Thread: r.Thread, Round: nextRound(w)})
 	}
 }
 
@@ -185,7 +216,7 @@ func (s Syncer) post(ctx context.Context, w *ledger.Worker, due []worker.Owed) e
 	var errs []error
 	for _, thread := range slices.Sorted(maps.Keys(answers)) {
 		key := fmt.Sprintf("answer-%s-%s", cmp.Or(thread, conversation), due[len(due)-1].Key)
-		post := forge.NewPost(key, secrets, forge.Own(lead), forge.Quoted(answers[thread]))
+		post := forge.NewPost(key, secrets, forge.Own(lead), forge.Quoted(answers[thread]), forge.Own(forge.Settled(worker.ShortDigests(w.Told...))))
 		err := post.Once(ctx, s.Forge, posted, func(body secret.Masked) error { return s.Forge.Reply(ctx, number, thread, body) })
 		if errs = append(errs, err); StopsSync(err) {
 			return err

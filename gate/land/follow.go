@@ -107,6 +107,9 @@ func (f *follower) refresh(ctx context.Context, workers []*ledger.Worker) (err e
 // mergesCleanly reports false if it cannot tell. It fetches a base unless tips has it.
 func (f *follower) mergesCleanly(ctx context.Context, w *ledger.Worker, tips map[string]string) bool {
 	repo, p := f.syncer.Repo, w.PullRequest()
+	if w.CarriedBranch() != nil {
+		return false // its base is the pull request's own branch
+	}
 	if _, wasTried := tips[w.BaseRef()]; !wasTried {
 		tips[w.BaseRef()] = ""
 		if fetch(ctx, repo, w.Ledger, w.Pushed.BaseRemote, w.Pushed.BaseBranch) == nil {

@@ -311,6 +311,9 @@ func (l *landing) publish(ctx context.Context, stack []*candidate, late func(err
 				return err
 			}
 			locks = append(locks, lock)
+			if err := askGuard(ctx, c.worker); err != nil {
+				return err
+			}
 			if err := l.recordIntent(ctx, c); err != nil {
 				return late(err)
 			}

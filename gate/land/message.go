@@ -1,6 +1,7 @@
 package land
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -315,7 +316,7 @@ func followUpMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker,
 	if err != nil || len(changed) == 0 {
 		return fmt.Sprintf("Merge %s into %s", r.BaseBranch, r.Branch), err
 	}
-	own, err := repo.CommitsBetween(ctx, v.Commit, r.LastPush().Snapshot.Commit, r.Head, tip)
+	own, err := repo.CommitsBetween(ctx, v.Commit, cmp.Or(r.LastPush(), &worker.Push{Snapshot: worker.Snapshot{Commit: r.Files}}).Snapshot.Commit, r.Head, tip)
 	if err != nil {
 		return "", err
 	}
@@ -353,7 +354,7 @@ func workersMessage(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, 
 	} else if better != "" {
 		return messageParts{title: w.Spec.Title, commits: []string{better}}.messageFor(ctx, repo, w, v)
 	}
-	if w.Pushed.LastPush() != nil {
+	if w.Pushed.HasBranch() && w.CarriedBranch() == nil {
 		return followUpMessage(ctx, repo, w, v, parent)
 	}
 	return defaultMessage(ctx, repo, w, v, parent)

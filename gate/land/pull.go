@@ -62,7 +62,7 @@ func Awaited(w *ledger.Worker) string {
 
 func headOf(ctx context.Context, repo *worktree.Repo, r *worker.Pushed) forge.Branch {
 	_, url := repo.RemoteURLs(ctx, r.PushRemote)
-	return forge.Branch{RemoteURL: url, Name: r.Branch}
+	return forge.Branch{RemoteURL: cmp.Or(url, r.PushRemote), Name: r.Branch}
 }
 
 // findPull returns the pull request of the worker's branch, or nil. One that is not recorded was opened by hand, or by a
@@ -76,7 +76,7 @@ func findPull(ctx context.Context, repo *worktree.Repo, hub forge.Forge, w *ledg
 		}
 		return &pull, err
 	}
-	if r.LastPush() == nil {
+	if !r.HasBranch() {
 		return nil, nil
 	}
 	pulls, err := hub.PullsFrom(ctx, headOf(ctx, repo, r))
@@ -153,6 +153,9 @@ func (d pullRequest) openOrUpdate(ctx context.Context, w *ledger.Worker, v *work
 	}
 	facts := factsOf(w, *pull)
 	title, body := own.changesTo(*pull, facts.OwnTitle)
+	if facts.WasGiven && (!IsOurs(*pull) || !own.isWorkers) {
+		body = "" // the description is of work that this worker did not do
+	}
 	if pull.Open && title+body != "" {
 		err = hub.Rewrite(ctx, pull.Number, title, body)
 	}
@@ -173,14 +176,7 @@ func factsOf(w *ledger.Worker, pull forge.Pull) worker.PullRequest {
 		facts = *old
 	}
 	facts.URL, facts.Title, facts.Draft, facts.SeenAt = pull.URL, pull.Title, pull.Draft, time.Now()
-	switch {
-	case pull.Open:
-		facts.State = worker.PullOpen
-	case !pull.Merged:
-		facts.State = worker.PullClosed
-	default:
-		facts.State = worker.PullMerged
-	}
+	facts.State, facts.Base = StateOf(pull), cmp.Or(pull.Base, facts.Base)
 	if pull.Open && isBehindPush(w.Pushed, pull.Head) {
 		setHead(&facts, w.Pushed.Head)
 		return facts
@@ -188,6 +184,17 @@ func factsOf(w *ledger.Worker, pull forge.Pull) worker.PullRequest {
 	setHead(&facts, pull.Head)
 	facts.Conflicts = pull.Open && pull.Conflicts
 	return facts
+}
+
+// StateOf returns the state of a pull request.
+func StateOf(pull forge.Pull) worker.PullState {
+	switch {
+	case pull.Open:
+		return worker.PullOpen
+	case pull.Merged:
+		return worker.PullMerged
+	}
+	return worker.PullClosed
 }
 
 func isBehindPush(r *worker.Pushed, head string) bool {
@@ -207,7 +214,7 @@ func setHead(facts *worker.PullRequest, head string) {
 func storePull(
 	ctx context.Context, repo *worktree.Repo, w *ledger.Worker, pull forge.Pull, facts worker.PullRequest,
 ) (*ledger.Worker, error) {
-	if facts.State == worker.PullMerged {
+	if facts.State == worker.PullMerged && w.CarriedBranch() == nil { // whose work has landed already
 		if err := recordMerge(ctx, repo, w, pull); err != nil {
 			return w, err
 		}

@@ -35,6 +35,7 @@ type description struct {
 	section            string
 	template           string // the repository's
 	fillsTemplate      bool
+	isWorkers          bool // the worker wrote a title and a description
 	secrets            secret.Set
 }
 
@@ -54,7 +55,7 @@ func describeWork(
 		return d, err
 	}
 	d.title, d.chosenTitle = d.secrets.Mask(subject), d.secrets.Mask(chosenTitle)
-	if own.title != "" {
+	if d.isWorkers = own.title != ""; d.isWorkers {
 		title := ownersTextOf(w).defuse(text.Escape(string(d.secrets.Mask(own.title))))
 		d.title = secret.Masked(text.Clip(asTitle(title), maxTitle))
 	}

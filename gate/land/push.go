@@ -38,7 +38,7 @@ func (d pushedBranch) Prepare(ctx context.Context, w *ledger.Worker) (*ledger.Wo
 	if err := FollowUpstream(ctx, d.repo, d.Project, w); err != nil {
 		return nil, err
 	}
-	return catchUp(ctx, d.repo, w.Load(), d.Notify)
+	return d.catchUp(ctx, w.Load())
 }
 
 func (pushedBranch) OutOfTurn(w *ledger.Worker, first []string) error {

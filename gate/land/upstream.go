@@ -21,7 +21,7 @@ func FollowUpstream(ctx context.Context, repo *worktree.Repo, project *forge.Pro
 		}
 		u, isKnown := byBase[w.Spec.Base]
 		var err error
-		if r := w.Pushed; r.LastPush() != nil {
+		if r := w.Pushed; r.HasBranch() {
 			u = worktree.Upstream{Remote: r.BaseRemote, Branch: r.BaseBranch, PushRemote: r.PushRemote}
 		} else if !isKnown {
 			if u, err = upstreamOf(ctx, repo, project, w); err != nil {
@@ -52,7 +52,7 @@ func StartFromUpstream(ctx context.Context, repo *worktree.Repo, project *forge.
 
 // FetchBase brings the base of a worker that has pushed up to date. Any other worker's base needs no fetch.
 func FetchBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) error {
-	if w.Pushed.LastPush() == nil {
+	if !w.Pushed.HasBranch() || w.CarriedBranch() != nil {
 		return nil
 	}
 	return fetch(ctx, repo, w.Ledger, w.Pushed.BaseRemote, w.Pushed.BaseBranch)
@@ -94,7 +94,7 @@ func follow(ctx context.Context, w *ledger.Worker, u worktree.Upstream) error {
 	}
 	// The worker itself comes last, so that running this again after a kill does the others.
 	for _, other := range slices.Backward(following) {
-		if other.Pushed.LastPush() != nil || other.CarriedBranch() != nil {
+		if other.Pushed.HasBranch() || other.CarriedBranch() != nil {
 			continue
 		}
 		_, err := other.UpdatePushed(ctx, func(r *worker.Pushed) {

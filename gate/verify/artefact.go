@@ -104,6 +104,8 @@ func (e *verifier) matchesKind(ctx context.Context, own []worktree.Change) (step
 		return resultf(worker.Fail, "nothing changed but what setup made: %s", text.QuoteList(e.w.SetupLeft))
 	case len(e.origin.Foreign) > 0:
 		return resultf(worker.Fail, "nothing changed but what came with other people's commits, which do not land")
+	case e.origin.Landing != nil && e.w.FollowsCarriedPull():
+		return resultf(worker.Pass, "nothing changed") // a comment may need only an answer
 	case e.origin.Landing != nil:
 		return resultf(worker.Fail, "nothing changed since the work that has landed")
 	}

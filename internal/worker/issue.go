@@ -7,6 +7,10 @@ type IssueFacts struct {
 	HasNews bool              `json:"has_news,omitempty"` // it has a part that the worker may be given, and has not been
 
 	WhyWithdrawn string `json:"why_withdrawn,omitempty"` // a clause, for a worker that is stopped as IssueWithdrawn
+
+	// These are for a worker that was given an existing pull request.
+	Settled   []string `json:"settled,omitempty"`    // what the issue's status then listed; see Facts.IsSettled
+	NeedsWork bool     `json:"needs_work,omitempty"` // its brief has something that no earlier worker had
 }
 
 // IssueIsClosed is one value of WhyWithdrawn.

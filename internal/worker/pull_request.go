@@ -39,6 +39,8 @@ type PullRequest struct {
 	OwnTitle  string    `json:"own_title,omitempty"` // the last that the worker gave it; any other is a person's, and stays
 	State     PullState `json:"state"`
 	Draft     bool      `json:"draft,omitempty"`
+	Base      string    `json:"base,omitempty"`      // the branch that it is to join
+	WasGiven  bool      `json:"was_given,omitempty"` // it was open before the worker began
 	Head      string    `json:"head"`
 	HeadSince time.Time `json:"head_since"`          // when that head was first seen
 	Conflicts bool      `json:"conflicts,omitempty"` // with its base
@@ -51,6 +53,7 @@ type PullRequest struct {
 	Remarks  []Remark `json:"remarks,omitempty"`  // those that count
 	Resolved []string `json:"resolved,omitempty"` // threads, as last asked
 	Owed     []Owed   `json:"owed,omitempty"`
+	Settled  []string `json:"settled,omitempty"` // what wavedeck's answers there list; see Facts.IsSettled
 
 	OpenedAt  time.Time `json:"opened_at,omitzero"`  // when it was first seen
 	ChangedAt time.Time `json:"changed_at,omitzero"` // when State, Head, Checks, Conflicts or Dequeued last did
@@ -120,12 +123,12 @@ func (p *PullRequest) Reruns() (reruns []string) {
 	return reruns
 }
 
-// Untold returns those of the keys that the worker has not been sent. A remark that was stored as told with no digest
+// Untold returns those of the keys that no worker has been sent. A remark that was stored as told with no digest
 // counts as told whatever its text.
 func (w *Facts) Untold(keys ...string) []string {
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
 		bare, _, _ := strings.Cut(key, "@")
-		return slices.Contains(w.Told, key) || slices.Contains(w.Told, bare)
+		return slices.Contains(w.Told, key) || slices.Contains(w.Told, bare) || w.IsSettled(key)
 	})
 }
 
@@ -215,7 +218,10 @@ func (w *Facts) PullStanding() PullStanding {
 		return PullStanding(p.State)
 	case w.RedReason() != "":
 		return PullRed
-	case p.AwaitsCI() || !w.IsPushed() || p.Head != w.Pushed.Head || w.MustHearOfRemarks():
+	case p.AwaitsCI() || w.MustHearOfRemarks() || w.HasUnapprovedCommits():
+		return PullWaiting
+	case w.OnlyWatchesPull() && !w.PullNeedsWorker():
+	case !w.IsPushed() || p.Head != w.Pushed.Head && w.CarriedBranch() == nil:
 		return PullWaiting
 	}
 	return PullGreen

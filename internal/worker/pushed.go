@@ -26,6 +26,8 @@ type PushedBranch struct {
 	Head  string `json:"head,omitempty"`
 	Files string `json:"files,omitempty"`
 	Taken string `json:"taken,omitempty"` // the newest commit of someone else's that the worktree has taken in
+	// Approved is set only if an outsider can push to the branch. It is the last head there that a writer approved.
+	Approved string `json:"approved,omitempty"`
 	// Unresolved lists the files in which that commit conflicted with the worker's edits, until the next push.
 	Unresolved []string `json:"unresolved,omitempty"`
 
@@ -69,6 +71,9 @@ func (w *Facts) HasPull(state PullState) bool {
 // IsPushed reports whether the worker is accepted, and that very work was pushed.
 func (w *Facts) IsPushed() bool {
 	push := w.Pushed.LastPush()
+	if push != nil && w.State() == Landed {
+		return w.FollowsCarriedPull()
+	}
 	if push == nil || w.State() != Accepted {
 		return false
 	}

@@ -1,0 +1,186 @@
+package e2e_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/wavedeck/wavedeck/gate/forge/github/githubtest"
+	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
+	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/clitest"
+)
+
+// elsewhere returns the forge as another machine has it: a new clone, and no state.
+func (f forge) elsewhere() forge {
+	w := f.With()
+	w.Repo, w.Home = f.hub.Clone("main"), filepath.Join(gittest.TempDir(f.T), "state")
+	w.Repo.Write(".git/config", f.Repo.Read(".git/config"))
+	return forge{world{w.In(w.Repo.Dir).With("WAVEDECK_HOME=" + w.Home)}, f.hub}
+}
+
+// counted is a worker that adds a line to $T/turns for each of its turns.
+const counted = `echo >> $T/turns; `
+
+func (f forge) turns() int { return len(f.read("turns")) }
+
+// mends answers CI, a reviewer and the issue by adding files.
+const mends = counted + `touch work; for word in fixed renamed later; do
+	grep -q "missing $word\|Add $word" "$WAVEDECK_BRIEF" && touch $word; done; ` + done + ` --note Done.`
+
+func TestEachNightsFreshCloneCarriesAnIssueOn(t *testing.T) {
+	f := newForge(t)
+	issue := f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
+	run := runIssues(`if grep -q Euros "$WAVEDECK_BRIEF"; then `+mends+`; else `+counted+
+		`wavedeck report --status blocked --note "Which currency?"; fi`, "--pr", "--unattended")
+	night := func(code, turns int) {
+		t.Helper()
+		f.elsewhere().Expect(code, run...)
+		equal(f.world, "turns so far", f.turns(), turns)
+		equal(f.world, "claims left", f.hub.Bare.Git("for-each-ref", "refs/wavedeck"), "")
+	}
+	night(exitPerson, 1)
+	night(exitOK, 1)
+	f.hub.Comment(issue, githubtest.Writer, "Euros.")
+	night(exitOK, 2)
+	f.contains(f.read("told-issue-1"), "Which currency?", "Euros.")
+	pull := f.onlyPull()
+	night(exitOK, 2)
+
+	colleague := f.hub.Push("wave/issue-1", "theirs", "")
+	f.hub.Push("main", "other", "")
+	f.failUnless("fixed")
+	night(exitOK, 3)
+	thread := f.hub.CommentOnLine(pull.Number, githubtest.Writer, "work", 1, "Add renamed.")
+	night(exitOK, 4)
+	f.hub.Comment(issue, githubtest.Writer, "Add later.")
+	night(exitOK, 5)
+	equal(f.world, "the thread", len(f.hub.Thread(thread)), 2)
+	f.hub.Bare.Git("merge-base", "--is-ancestor", colleague, "wave/issue-1")
+	equal(f.world, "the files", f.hub.Bare.Git("diff", "--name-only", "main", "wave/issue-1"), "fixed\nlater\nrenamed\ntheirs\nwork")
+	equal(f.world, "the pull request", f.onlyPull(), pull)
+
+	f.hub.Merge(pull.Number, "squash")
+	night(exitOK, 5)
+	said := f.hub.Conversation(issue)
+	equal(f.world, "comments", len(said), 4)
+	f.contains(said[0], "The work is merged.")
+}
+
+func TestRejectedWorkStaysSoAndAReopenedIssueIsNewWork(t *testing.T) {
+	f := newForge(t)
+	issue := f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
+	run := runIssues(`echo $$ >> work; `+done, "--pr")
+	f.Expect(exitOK, run...)
+	f.hub.Close(f.onlyPull().Number)
+	f.hub.SetLabel(issue, "stranger", "agent")
+	f = f.elsewhere()
+	f.contains(f.Expect(exitOK, run...).Stderr, "closed without being merged")
+	f.onlyPull()
+
+	f.hub.SetLabel(issue, githubtest.Writer, "agent")
+	f.Expect(exitOK, run...)
+	f.hub.Merge(f.hub.Pulls()[1].Number, "squash")
+	f.hub.Close(issue)
+	f.hub.Reopen(issue)
+	f.Expect(exitOK, run...)
+	equal(f.world, "pull requests and comments", fmt.Sprint(len(f.hub.Pulls()), len(f.hub.Conversation(issue))), "3 1")
+}
+
+func TestAnOutsidersCopyOfAMarkCountsForNothing(t *testing.T) {
+	f := newForge(t)
+	issue := f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
+	f.hub.AddRemote(f.Repo, "theirs", "stranger")
+	f.Repo.Git("push", "--quiet", "theirs", "main:wave/issue-1")
+	copied := f.hub.PullBy("stranger", "stranger:wave/issue-1")
+	f.hub.SetBody(copied, "<!-- wavedeck -->\nCloses #1\n<!-- /wavedeck -->")
+	f.hub.Comment(issue, "stranger", "Shall I?\n\n<!-- wavedeck: question-1 -->")
+	run := runIssues(mends, "--pr")
+	f.Expect(exitOK, run...)
+	equal(f.world, "workers", states(f.JSON(exitOK, "ls").Workers), "")
+	f.hub.Close(copied)
+	f.Expect(exitOK, run...)
+	equal(f.world, "workers", states(f.JSON(exitOK, "ls").Workers), "issue-1:accepted")
+}
+
+func TestOnlyOneOfTwoRunsTakesAnIssue(t *testing.T) {
+	f := newForge(t)
+	issue := f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
+	run := runIssues(mends, "--pr")
+	second := f.elsewhere()
+	for _, running := range []*clitest.Running{f.Start(run...), second.Start(run...)} {
+		running.Expect(exitOK)
+	}
+	f.onlyPull()
+	equal(f.world, "turns and comments", fmt.Sprint(f.turns(), len(f.hub.Conversation(issue))), "1 1")
+}
+
+func TestARunThatWasOvertakenPublishesNothing(t *testing.T) {
+	f := newForge(t)
+	issue := f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
+	run := runIssues(asksUntilAnswered, "--pr")
+	f.Expect(exitPerson, run...)
+	f.hub.Comment(issue, githubtest.Writer, "Euros.")
+	f.elsewhere().Expect(exitOK, run...)
+	f.contains(f.Expect(exitOK, run...).Stderr, "another run has opened")
+	equal(f.world, "the pull request that it now looks after", f.Worker("issue-1").PullRequest().Number, f.onlyPull().Number)
+	equal(f.world, "comments", len(f.hub.Conversation(issue)), 3)
+}
+
+func TestALabelHasAnOutsidersPullRequestLookedAfter(t *testing.T) {
+	f := newForge(t)
+	fork := f.hub.AddRemote(f.Repo, "theirs", "stranger")
+	theirs := f.hub.Clone("main")
+	push := func(file string) {
+		theirs.Commit("Theirs", file, "")
+		theirs.Git("push", "--quiet", fork.Dir, "HEAD:refs/heads/fix")
+	}
+	f.Repo.Git("remote", "remove", "theirs")
+	push("first")
+	f.hub.SetCI(func(string) (conclusion, log string) { return "success", "" })
+	number := f.hub.PullBy("stranger", "stranger:fix")
+	run := runIssues(mends, "--pr")
+	f.hub.SetLabel(number, "stranger", "agent")
+	f.contains(f.Expect(exitOK, run...).Stderr, "its label is not from")
+
+	f.hub.SetLabel(number, githubtest.Writer, "agent")
+	f.hub.Comment(number, githubtest.Writer, "Add renamed.")
+	f.Expect(exitOK, run...)
+	equal(f.world, "the files", fork.Git("diff", "--name-only", f.Repo.Head(), "fix"), "first\nrenamed\nwork")
+
+	theirs.Git("pull", "--quiet", fork.Dir, "fix")
+	push("second")
+	f.hub.Comment(number, githubtest.Writer, "Add later.")
+	f.contains(f.Expect(exitPerson, run...).Stderr, "an outsider's new commits")
+	f.contains(f.elsewhere().Expect(exitOK, run...).Stderr, "an outsider has pushed")
+	equal(f.world, "turns", f.turns(), 1)
+	f.hub.SetLabel(number, githubtest.Writer, "agent")
+	f.Expect(exitOK, run...)
+	equal(f.world, "the files", fork.Git("diff", "--name-only", f.Repo.Head(), "fix"), "first\nlater\nrenamed\nsecond\nwork")
+	equal(f.world, "its description, and comments", fmt.Sprint(f.onlyPull().Body, len(f.hub.Conversation(number))), "4")
+
+	f.hub.SetLabel(number, githubtest.Writer, "")
+	f.Expect(exitOK, run...)
+	equal(f.world, "why it was stopped", f.Worker("pull-1").StopReason, worker.IssueWithdrawn)
+}
+
+func TestAPullRequestThatIsCarriedOnIsFollowed(t *testing.T) {
+	f := newForge(t)
+	f.Repo.Git("push", "--quiet", "origin", "main:refs/heads/fix")
+	f.hub.Push("fix", "theirs", "")
+	f.failUnless("fixed")
+	number := f.hub.PullBy(githubtest.Writer, "o:fix")
+	f.finished(`ls > $T/seen; `+mends+"; exit", "--on", fmt.Sprint("#", number))
+	f.Expect(exitOK, "land", "a", "--pr")
+	run := []string{"run", "--pr", "--poll=200ms"}
+	f.Expect(exitOK, run...)
+	f.hub.Push("fix", "more", "")
+	thread := f.hub.CommentOnLine(number, githubtest.Writer, "work", 1, "Why?")
+	f.Expect(exitOK, run...)
+	f.contains(f.read("seen"), "more")
+	equal(f.world, "the files", f.hub.Bare.Git("diff", "--name-only", "main", "fix"), "fixed\nmore\ntheirs\nwork")
+	equal(f.world, "the thread", len(f.hub.Thread(thread)), 2)
+	f.hub.Merge(number, "merge")
+	equal(f.world, "after the merge", states(f.JSON(exitOK, "sync").Workers), "a:landed")
+	equal(f.world, "its pull request", f.Worker("a").PullRequest().State, worker.PullMerged)
+}
