@@ -27,8 +27,9 @@ type group struct {
 var groups = []group{
 	{"output", output}, {"report", report}, {"echo", echo}, {"memory", memory},
 	{"idle", idle}, {"hidden", hidden}, {"tiles", tiles}, {"dispatch", dispatch},
-	{"workers", workers}, {"repos", repos}, {"files", files}, {"ledger", closed}, {"pruned", pruned}, {"flood", flood},
+	{"workers", workers}, {"repos", repos}, {"ledger", closed}, {"pruned", pruned},
 	{"sandbox", sandboxed}, {"first-check", firstCheck}, {"machines", machines}, {"wave", wave}, {"waves", largeWave},
+	{"warm", warm}, {"real-wave", realWave},
 }
 
 // A bench is one run of the command.

@@ -40,8 +40,6 @@ func pss(pids ...int) (total float64) {
 	return total
 }
 
-func peakRSS(pid int) float64 { return megabytes(procFile(pid, "status"), "VmHWM") }
-
 // cpu adds up the processes' CPU clocks, which count every thread to the nanosecond, and the time of the children
 // that they have waited for, which /proc gives in hundredths of a second.
 func cpu(pids ...int) (total time.Duration) {

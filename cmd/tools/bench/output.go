@@ -2,9 +2,7 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strings"
-	"time"
 
 	"github.com/wavedeck/wavedeck/panes/host"
 )
@@ -101,26 +99,4 @@ func memory(b *bench) {
 	}
 	b.print(row{work: "Memory (PSS) of 20 panes of 10,000 coloured lines", unit: "MB", against: "tmux", atMost: 1},
 		pairs(3, size((*world).wavedeckPanes), size((*world).tmuxPanes)))
-}
-
-func flood(b *bench) {
-	data := workload(plain).lines(10000)
-	measure := func(size int) (seconds, peak, disk float64) {
-		s, began := b.world(1).wavedeckPanes(1), time.Now()
-		for total := 0; total < size; {
-			total += s.printRepeatedly(data, 1)
-			disk = max(disk, float64(must(os.Stat(host.Address(s.workers[0].WorkerDir).Log)).Size())/1e6)
-		}
-		marker := s.printMarker(0)
-		seconds = time.Since(began).Seconds()
-		s.waitForLog(0, marker)
-		return seconds, peakRSS(s.servers[0]), disk
-	}
-	var seconds, peak, disk pair
-	seconds.theirs, peak.theirs, disk.theirs = measure(250e6)
-	seconds.ours, peak.ours, disk.ours = measure(1e9)
-	const work, against = "A pane prints 1 GB: ", "a quarter of it"
-	b.print(row{work: work + "time", unit: "s", against: against}, []pair{seconds})
-	b.print(row{work: work + "the host's peak memory", unit: "MB", against: against}, []pair{peak})
-	b.print(row{work: work + "its log at its largest", unit: "MB", against: against}, []pair{disk})
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -24,9 +23,6 @@ func (w *world) timeCommand(want string, args ...string) func() float64 {
 	return timed(func() { w.expectOutput(want, "wavedeck", args...) })
 }
 
-func (w *world) frameTime() float64 { took, _ := w.firstFrame(); return took }
-func (w *world) framePeak() float64 { _, peak := w.firstFrame(); return peak }
-
 func workers(b *bench) {
 	many, few := b.world(1).withLiveWorkers(200), b.world(1).withLiveWorkers(20)
 	at200 := func(work string) row {
@@ -36,7 +32,7 @@ func workers(b *bench) {
 	b.print(at200("`gate --any`"), pairs(21,
 		many.timeCommand("released: pane-200", "gate", "--any"),
 		few.timeCommand("released: pane-20", "gate", "--any")))
-	b.print(at200("The dashboard's first frame"), pairs(11, many.frameTime, few.frameTime))
+	b.print(at200("The dashboard's first frame"), pairs(11, many.firstFrame, few.firstFrame))
 }
 
 // repos waits for a frame whose header counts the workers of every repository.
@@ -105,29 +101,14 @@ func (w *world) withLandedWorkers(n int, pruned bool) *world {
 
 func closed(b *bench) {
 	many, few := b.world(1).withLandedWorkers(2000, false), b.world(1).withLandedWorkers(20, false)
-	both := func(work string, took, peak func(*world) float64) {
-		for _, m := range []struct {
-			what, unit string
-			measure    func(*world) float64
-		}{{"", "ms", took}, {", peak memory", "MB", peak}} {
-			b.print(row{work: "2,000 closed workers: " + work + m.what, unit: m.unit, against: "at 20"},
-				pairs(5, func() float64 { return m.measure(many) }, func() float64 { return m.measure(few) }))
-		}
+	compare := func(work string, ours, theirs func() float64) {
+		b.print(row{work: "2,000 closed workers: " + work, unit: "ms", against: "at 20"}, pairs(5, ours, theirs))
 	}
-	commands := []struct{ line, want string }{
-		{"ls", "old-20"}, {"ls --open", "pane-2"}, {"gate", "released"}, {"inbox", "no events"},
+	for _, c := range []struct{ verb, want string }{{"ls", "old-20"}, {"gate", "released"}, {"inbox", "no events"}} {
+		compare("`"+c.verb+"`", many.timeCommand(c.want, c.verb), few.timeCommand(c.want, c.verb))
 	}
-	for _, c := range commands {
-		args := strings.Fields(c.line)
-		both("`"+c.line+"`",
-			func(w *world) float64 { return w.timeCommand(c.want, args...)() },
-			func(w *world) float64 { return w.peakMemory("wavedeck", args...) })
-	}
-	both("first frame", (*world).frameTime, (*world).framePeak)
-	both("`dispatch`", func(w *world) float64 { return timed(func() { w.start("cat") })() },
-		func(w *world) float64 {
-			return w.peakMemory("wavedeck", "dispatch", "--name", w.newName(), "--prompt", "Work.", "--", "cat")
-		})
+	compare("first frame", many.firstFrame, few.firstFrame)
+	compare("`dispatch`", timed(func() { many.start("cat") }), timed(func() { few.start("cat") }))
 }
 
 func pruned(b *bench) {
@@ -136,46 +117,4 @@ func pruned(b *bench) {
 		b.print(row{work: "2,000 pruned workers: `" + c.verb + "`", unit: "ms", against: "at 20"},
 			pairs(21, many.timeCommand(c.want, c.verb), few.timeCommand(c.want, c.verb)))
 	}
-}
-
-func files(b *bench) {
-	w := b.world(50000)
-	var names, trees []string
-	large := func(work, against string) row {
-		return row{work: "50,000 files: " + work, unit: "ms", against: against}
-	}
-	b.print(large("dispatch", "`git worktree add`"), pairs(2,
-		timed(func() { names = append(names, w.start("wavedeck", "report", "--status", "done")) }),
-		timed(func() { trees = append(trees, w.addWorktree()) })))
-	w.run("wavedeck", "gate", "--all")
-
-	edit := func(tree string) {
-		w.write(must(filepath.Rel(w.dir, filepath.Join(tree, "0", "0.txt"))), w.newName()+"\n")
-	}
-	worktree := must(w.ledger.Find(names[0])).Worktree()
-	// With no check to run, a verdict is the snapshot and the steps that need no checkout.
-	b.print(large("`verify` up to the check", "`git add -A`, `write-tree`"), pairs(5,
-		timed(func() {
-			edit(worktree)
-			w.expectOutput("inconclusive, on snapshot", "wavedeck", "verify", names[0])
-		}),
-		timed(func() {
-			edit(trees[0])
-			w.run("git", "-C", trees[0], "add", "-A")
-			w.run("git", "-C", trees[0], "write-tree")
-		})))
-
-	edit(must(w.ledger.Find(names[1])).Worktree())
-	edit(trees[1])
-	b.print(large("`ls --changes`, two workers", "`git status` in each"), pairs(5,
-		w.timeCommand("overlaps "+names[1], "ls", "--changes"),
-		timed(func() {
-			for _, tree := range trees {
-				w.expectOutput("0/0.txt", "git", "-C", tree, "status", "--porcelain")
-			}
-		})))
-	memory := row{work: "50,000 files: `ls --changes`, its own peak memory", unit: "MB", against: "`git status`"}
-	b.print(memory, pairs(3,
-		func() float64 { return w.peakMemory("wavedeck", "ls", "--changes") },
-		func() float64 { return w.peakMemory("git", "-C", trees[0], "status", "--porcelain") }))
 }

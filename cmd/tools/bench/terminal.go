@@ -106,9 +106,9 @@ func (t *terminal) quit() {
 	}
 }
 
-// firstFrame opens the dashboard until it shows a worker, and returns its milliseconds and its peak memory.
-func (w *world) firstFrame() (took, peak float64) {
+// firstFrame opens the dashboard until it shows a worker, and returns its milliseconds.
+func (w *world) firstFrame() float64 {
 	t := w.terminal(200, 50, "wavedeck")
 	defer t.quit()
-	return t.await("pane-", t.began), peakRSS(t.pid())
+	return t.await("pane-", t.began)
 }

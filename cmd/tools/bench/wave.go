@@ -23,13 +23,13 @@ done`
 
 // trivialWave writes a folder of briefs. Each replaces one of the repository's files, so that a large wave has no
 // larger checkouts than a small one.
-func (w *world) trivialWave(briefs int) string {
+func (w *world) trivialWave(briefs int, moreChecks string) string {
 	folder := w.newName()
 	check(os.Mkdir(w.path(folder), 0o700))
 	for i := range briefs {
-		const brief = "---\ncheck: grep -q %s %s\ncommand: [sh, -c, 'echo %[1]s > %[2]s; wavedeck report --status done']\n---\n"
+		const brief = "---\ncheck: grep -q %s %s%s\ncommand: [sh, -c, 'echo %[1]s > %[2]s; wavedeck report --status done']\n---\n"
 		name := fmt.Sprintf("%s-%04d", folder, i)
-		w.write(folder+"/"+name+".md", fmt.Sprintf(brief, name, fmt.Sprintf("0/%d.txt", i%100)))
+		w.write(folder+"/"+name+".md", fmt.Sprintf(brief, name, fmt.Sprintf("0/%d.txt", i%100), moreChecks))
 	}
 	return w.path(folder)
 }
@@ -43,7 +43,7 @@ func (w *world) expectCommits(n int) {
 func (b *bench) timeWaves(sizes ...int) float64 {
 	w, total, took := b.world(100), 0, 0.0
 	for _, size := range sizes {
-		folder := w.trivialWave(size)
+		folder := w.trivialWave(size, "")
 		took += timed(func() { w.run("wavedeck", "run", folder, "--land") })()
 		total += size
 	}
@@ -59,7 +59,7 @@ func wave(b *bench) {
 		w.expectCommits(briefs)
 		return took / 1000
 	}
-	b.print(row{work: "A wave of 200 trivial briefs through `run --land`", unit: "s", against: "a shell script", atMost: 2},
+	b.print(row{work: "A wave of 200 trivial briefs through `run --land`", unit: "s", against: "a shell script", atMost: 1.5},
 		pairs(3, func() float64 { return b.timeWaves(briefs) }, byHand))
 }
 

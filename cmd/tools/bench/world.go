@@ -118,18 +118,6 @@ func (w *world) expectOutput(want, program string, args ...string) {
 	expect(found, "%s %s did not say %q (%v):\n%.2000s", program, args[0], want, err, out)
 }
 
-// peakMemory is the most memory that a program uses. It is read from /proc until the program ends, because the
-// peak in a child's rusage starts at its parent's.
-func (w *world) peakMemory(program string, args ...string) (most float64) {
-	c := w.command(program, args...)
-	check(c.Start())
-	for size := peakRSS(c.Process.Pid); size > 0; size = peakRSS(c.Process.Pid) {
-		most = max(most, size)
-	}
-	check(c.Wait())
-	return most
-}
-
 // dispatch starts n workers on one brief, in one call.
 func (w *world) dispatch(n int, brief string, flags ...string) []*ledger.Worker {
 	args, names := []string{"dispatch"}, make([]string, n)
