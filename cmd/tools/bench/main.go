@@ -29,7 +29,7 @@ var groups = []group{
 	{"idle", idle}, {"hidden", hidden}, {"tiles", tiles}, {"dispatch", dispatch},
 	{"workers", workers}, {"repos", repos}, {"ledger", closed}, {"pruned", pruned},
 	{"sandbox", sandboxed}, {"first-check", firstCheck}, {"machines", machines}, {"wave", wave}, {"waves", largeWave},
-	{"warm", warm}, {"real-wave", realWave},
+	{"warm", warm}, {"real-wave", realWave}, {"weeks", weeks},
 }
 
 // A bench is one run of the command.
@@ -48,7 +48,7 @@ func main() {
 	}
 	bin := flag.String("bin", "", "measure the binary at `PATH`, and build none")
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: go run ./cmd/tools/bench [-bin PATH] [ROW...]")
+		fmt.Fprintln(os.Stderr, "usage: go run ./cmd/tools/bench [-bin PATH] [-issues N] [ROW...]")
 		fmt.Fprintln(os.Stderr, "rows:", strings.Join(names, " "))
 		flag.PrintDefaults()
 	}

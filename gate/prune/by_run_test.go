@@ -1,0 +1,41 @@
+package prune
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
+	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
+)
+
+func TestARunKeepsWhatWasGivenUpAndForgetsTheRest(t *testing.T) {
+	t.Parallel()
+	x := verifytest.New(t)
+	landed := x.Done("landed", checked("true"), "a", "1\n")
+	landed.Tree.Commit("Its own commit")
+	x.Must(landIt(t, landed))
+	stop(x.Done("closed", checked("true"), "b", "unlanded\n"))
+	x.Done("open", checked("true"), "c", "3\n")
+	stop(x.File("last", worker.Spec{}))
+	result := prune(x, Options{Apply: true, ByRun: true})
+	equal(t, summary(result), "landed closed last | open: it is done, and not accepted, landed or stopped")
+	equal(t, x.Ledger.GetOrNil(2).DidItsBrief(), false)
+
+	left := func(later time.Duration, mayForget bool) string {
+		x.Must(Expire(t.Context(), x.Repo, x.Ledger, time.Now().Add(later), func(*ledger.Worker) bool { return mayForget }))
+		workers, err := x.Ledger.List()
+		x.Must(err)
+		return fmt.Sprint(ledger.Names(workers), len(strings.Fields(x.User.Git("for-each-ref", "--format=%(refname)", "refs/wavedeck/pruned"))))
+	}
+	equal(t, left(KeptFor-time.Hour, true), "[landed closed open last] 2")
+	equal(t, left(KeptFor+time.Hour, false), "[landed closed open last] 2")
+	equal(t, left(KeptFor+time.Hour, true), "[open last] 1")
+	equal(t, x.User.Git("show", result.Removed[1].Ref+":b"), "unlanded")
+	markers, _ := filepath.Glob(x.Ledger.Dir() + "/*/[12]-*")
+	entries, _ := filepath.Glob(x.Ledger.Dir() + "/index/*.[12]")
+	equal(t, fmt.Sprint(markers, entries), "[] []")
+}
