@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
@@ -26,7 +27,8 @@ var (
 const (
 	dialogGrace     = 2 * time.Second  // some dialogs close by themselves
 	typingTimeout   = 30 * time.Second // longer than a host spends on repeating Enter
-	shownErrorLines = 12               // of the screen of an agent that failed to start
+	setupNewsEvery  = 10 * time.Second
+	shownErrorLines = 12 // of the screen of an agent that failed to start
 )
 
 // poll calls done, ever less often, until it returns true. These waits are mostly over in milliseconds, and a file
@@ -80,8 +82,9 @@ type messageWait struct {
 	// onlyIfIdle ends the wait if the message is queued behind a turn, or behind a line that a person is typing.
 	onlyIfIdle bool
 
-	notify   notice.Func
-	sawSetup bool
+	notify notice.Func
+	step   string // of the setup, as last told
+	toldAt time.Time
 }
 
 func (l Lifecycle) await(ctx context.Context, dir ledger.WorkerDir, wait messageWait) error {
@@ -127,10 +130,8 @@ func (m *messageWait) check(w *ledger.Worker) (over bool, err error) {
 	case m.onlyIfIdle && delivery == worker.Queued && isOccupied:
 		return true, nil
 	case launch.Activity == worker.Preparing:
-		if !m.sawSetup {
-			m.notify.Progressf(`%s: running setup; "wavedeck attach %[1]s" shows it`, w.Name)
-		}
-		m.began, m.sawSetup = time.Now(), true
+		m.tellOfSetup(w, time.Now())
+		m.began = time.Now()
 		return false, nil
 	case launch.Activity == worker.AtDialog && time.Since(launch.Since) > dialogGrace:
 		return true, notReady(w, w.StallReason())
@@ -142,6 +143,30 @@ func (m *messageWait) check(w *ledger.Worker) (over bool, err error) {
 		return true, notReady(w, "a person has a line half typed")
 	}
 	return true, notReady(w, fmt.Sprintf("it has not been seen at its prompt in %v", m.timeout))
+}
+
+// tellOfSetup names each step of a worker's setup. Of a long one it gives the time so far, and the last line of output.
+func (m *messageWait) tellOfSetup(w *ledger.Worker, now time.Time) {
+	switch step := w.Launch.Detail; {
+	case step == "":
+	case step != m.step:
+		m.step, m.toldAt = step, now
+		m.notify.Progressf("%s: %s", w.Name, text.Escape(step))
+	case now.Sub(m.toldAt) >= setupNewsEvery:
+		m.toldAt = now
+		news := `"wavedeck attach ` + w.Name + `" shows it`
+		if lines := lastLines(w, 1); len(lines) > 0 {
+			news = text.Escape(text.Clip(lines[0], 100))
+		}
+		m.notify.Progressf("%s: %s, for %v: %s", w.Name, text.Escape(step), now.Sub(w.Launch.Since).Round(time.Second), news)
+	}
+}
+
+// lastLines returns the last lines of a worker's screen that are not blank.
+func lastLines(w *ledger.Worker, n int) []string {
+	shown, _ := host.Address(w.WorkerDir).Text(false) // a host that failed early has left no screen
+	lines := slices.DeleteFunc(strings.Split(shown, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	return lines[max(len(lines)-n, 0):]
 }
 
 func notReady(w *ledger.Worker, reason string) error {
@@ -164,10 +189,7 @@ func StartError(w *ledger.Worker) error {
 	if w.Launch != nil && w.Launch.Exit != nil {
 		reason = w.Launch.Exit.Reason
 	}
-	shown, _ := host.Address(w.WorkerDir).Text(false) // a host that failed early has left no screen
-	isBlank := func(line string) bool { return strings.TrimSpace(line) == "" }
-	lines := slices.DeleteFunc(strings.Split(shown, "\n"), isBlank)
-	for _, line := range lines[max(len(lines)-shownErrorLines, 0):] {
+	for _, line := range lastLines(w, shownErrorLines) {
 		reason += "\n  | " + line
 	}
 	return apperr.Errorf("worker %q %w: %s", w.Name, ErrStart, reason).

@@ -271,3 +271,11 @@ func TestAcceptingVerifiesFirst(t *testing.T) {
 	p.do("", "(done)")
 	p.do("a", "accepted cart")
 }
+
+func TestTheDashboardGoesOnDuringAnInstall(t *testing.T) {
+	w := newWorld(t, ".wavedeck.toml", "deps = 'echo fetching; exec cat'\n"+scriptedByDefault)
+	p := dashboard(w, 160, 40)
+	p.do("", "No workers yet")
+	p.do("n"+paste("Add tokens.")+"\tauth"+ctrlS, "fetching", "auth: running deps")
+	p.do("n"+paste("Add coupons.")+"\tcart"+ctrlS, "cart: deps: waiting for the same install")
+}

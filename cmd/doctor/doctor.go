@@ -45,6 +45,7 @@ func Examine(ctx context.Context, dir string) ([]Finding, error) {
 	f.checkWatching()
 	if home != "" {
 		f.checkMachines(ctx, s, home)
+		f.checkPool(home, repo)
 		f.checkLeftovers(ctx, home, repo)
 	}
 	return f, f.err()

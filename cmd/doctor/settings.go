@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/panes/agents"
+	"github.com/wavedeck/wavedeck/panes/pool"
 	"github.com/wavedeck/wavedeck/panes/screen"
 	"github.com/wavedeck/wavedeck/worktree"
 )
@@ -60,6 +61,15 @@ func (f *findings) checkDeps(s settings.Settings, repo *worktree.Repo) {
 				fmt.Sprintf("take it out of setup, and write deps = %q, whose result is reused", install))
 			return
 		}
+	}
+}
+
+func (f *findings) checkPool(home string, repo *worktree.Repo) {
+	if repo == nil {
+		return
+	}
+	if l, err := ledger.Open(home, repo.Common, cmp.Or(repo.Main, repo.Common)); err == nil && pool.Size(l) > 0 {
+		f.ok("pool", fmt.Sprintf(`%d MiB of checkouts and dependencies are kept for reuse; "wavedeck prune --pool --apply" deletes them`, (pool.Size(l)+1<<20-1)>>20))
 	}
 }
 

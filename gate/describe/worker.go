@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -56,7 +57,7 @@ func Summary(w *worker.Facts, wave *worker.Wave) Line {
 	case isQueuedBehindPerson:
 		return Line{"has", "a message waiting behind a typed line"}
 	case state == worker.Starting && w.Launch != nil && w.Launch.Activity == worker.Preparing:
-		return Line{"is", "running setup"}
+		return Line{"is", text.Escape(cmp.Or(w.Launch.Detail, "preparing its worktree"))}
 	case len(w.Queue) > 0 && len(w.Rounds) > 0:
 		return Line{"has", Count(len(w.Queue), "message") + " queued"}
 	case w.FoundNothingToChange():

@@ -177,7 +177,7 @@ type Launch struct {
 	Agent    Process   `json:"agent,omitzero"`
 	Port     int       `json:"port,omitempty"`
 	Activity Activity  `json:"activity"`
-	Detail   string    `json:"detail,omitempty"` // the agent's words: what it asks, or its error
+	Detail   string    `json:"detail,omitempty"` // what the agent asks, its error, or the step of its setup
 	Since    time.Time `json:"since"`
 	Turns    int       `json:"turns,omitempty"`
 	Exit     *Exit     `json:"exit,omitempty"`

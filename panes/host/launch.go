@@ -45,7 +45,7 @@ func (h *host) prepare(activity worker.Activity, edit func(ledger.Edit) error) (
 			return errStopped
 		}
 		h.recordLaunch(e)
-		e.Launch.Activity = activity
+		e.Launch.Activity, e.Launch.Detail = activity, ""
 		e.Launch.Since = time.Now()
 		e.Prepared = activity != worker.Preparing
 		return edit(e)

@@ -44,7 +44,7 @@ func (h *host) install() error {
 	if len(h.settings.Deps.Commands) == 0 {
 		return nil
 	}
-	w, err := h.prepare(worker.Preparing, func(ledger.Edit) error { return nil })
+	w, err := h.beginStep("")
 	if err != nil {
 		return err
 	}
@@ -55,17 +55,28 @@ func (h *host) install() error {
 	in := space.Install(h.settings)
 	in.IsBase = len(w.Rounds) == 0 && len(w.Spec.After) == 0 && w.Spec.Subject == 0 && w.Spec.Seed == "" && w.Spec.On == nil
 	in.Run = func() error { return h.runEach("deps", in.Commands, false) }
-	in.Say = func(line string) { log.Print(line) }
+	in.Say = func(line string) {
+		log.Print(line)
+		_, _ = h.beginStep(line) // the next step meets the same error
+	}
 	if err = pool.OfWorker(w.WorkerDir).Install(h.signalCtx, in); errors.Is(err, context.Canceled) {
 		return errStopped
 	}
 	return err
 }
 
+// beginStep records what is being done to prepare the worktree.
+func (h *host) beginStep(what string) (*ledger.Worker, error) {
+	return h.prepare(worker.Preparing, func(e ledger.Edit) error {
+		e.Launch.Detail = what
+		return nil
+	})
+}
+
 // runEach runs the commands of a setting in the pane, one after the other.
 func (h *host) runEach(setting string, commands []string, mayLinger bool) error {
 	for _, command := range commands {
-		launched, err := h.prepare(worker.Preparing, func(ledger.Edit) error { return nil })
+		launched, err := h.beginStep("running " + setting)
 		if err != nil {
 			return err
 		}
