@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/internal/disk"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
@@ -33,6 +34,7 @@ func (h *host) setUp(w *ledger.Worker) error {
 	if err := h.runEach("setup", h.settings.Setup, true); err != nil {
 		return err
 	}
+	go func() { _ = disk.SyncAll(w.Worktree()) }() // setup is not run again after a power cut, but the agent need not wait
 	if len(w.Rounds) == 0 {
 		return recordSetupChanges(context.TODO(), w)
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
+	"github.com/wavedeck/wavedeck/internal/disk"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/listing"
 	"github.com/wavedeck/wavedeck/internal/proc"
@@ -105,8 +106,17 @@ func (c *Checkout) take() bool {
 
 var errUnfit = errors.New("the folder cannot be reused")
 
+// loadListing refuses a listing from before the last boot. The files were never synced, and a power cut can leave zeros
+// in one whose size and times are right.
+func (c *Checkout) loadListing() (*listing.Entry, error) {
+	if disk.ChangedBefore(c.note(listingFile), disk.BootTime()) {
+		return nil, errUnfit
+	}
+	return listing.Load(c.note(listingFile))
+}
+
 func (c *Checkout) reuse(ctx context.Context, empty worktree.EmptyCheckout) (err error) {
-	if c.files, err = listing.Load(c.note(listingFile)); err != nil {
+	if c.files, err = c.loadListing(); err != nil {
 		return err
 	}
 	// A process that has slipped away from the last user would write into the next one's files.
@@ -213,7 +223,7 @@ func (c *Checkout) GiveBack(folder string) error {
 
 func (c *Checkout) shelve(folder string) error {
 	if c.files == nil {
-		c.files, _ = listing.Load(c.note(listingFile))
+		c.files, _ = c.loadListing()
 	}
 	conditions, _ := os.ReadFile(c.note(conditionsFile))
 	if c.files == nil || len(conditions) == 0 || c.files.Bytes() >= room(c.ledger) {

@@ -126,7 +126,7 @@ func (c *Checkout) Install(ctx context.Context, in Install) error {
 // resume reads the notes that another process has made of a worktree. If an earlier Install was cut short, it deletes
 // what that may have left half copied.
 func (c *Checkout) resume() (isUnused bool, err error) {
-	c.files, _ = listing.Load(c.note(listingFile))
+	c.files, _ = c.loadListing()
 	if c.files != nil && os.Remove(c.note(unusedFile)) == nil {
 		return true, nil
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
+	"github.com/wavedeck/wavedeck/internal/disk"
 	"github.com/wavedeck/wavedeck/internal/listing"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 )
@@ -145,6 +146,9 @@ func (c *Checkout) store(key string, in Install, made outcome, mayRewrite func(p
 	}
 	data, err := json.Marshal(r)
 	if err := errors.Join(err, os.WriteFile(filepath.Join(staging, resultFile), data, 0o600), r.files.Save(filepath.Join(staging, listingFile))); err != nil {
+		return err
+	}
+	if err := disk.SyncAll(staging); err != nil { // it is trusted after a power cut too
 		return err
 	}
 	if refusal == nil {
