@@ -25,7 +25,7 @@ func (p *preflight) findCarried(ctx context.Context, name string) (start briefs.
 	if known, isKnown := p.carried[name]; isKnown {
 		return known, nil
 	}
-	pullName := regexp.MustCompile(`^(?:#|(https?://.+?/(?:pulls?|merge_requests)/))(\d+)(?:[/?#].*)?$`)
+	pullName := regexp.MustCompile(`^(?:[#!]|(https?://.+?/(?:pulls?|merge_requests)/))(\d+)(?:[/?#].*)?$`)
 	if match := pullName.FindStringSubmatch(name); match != nil {
 		start, err = p.carryPull(ctx, match[1], match[2])
 	} else {

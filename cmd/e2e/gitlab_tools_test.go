@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/gate/forge/gitlab/gitlabtest"
+	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/clitest"
 )
@@ -47,9 +48,10 @@ func TestToolsTakeAnIssueThroughGitLab(t *testing.T) {
 		return []gitlabtest.Job{{Name: "test", Status: "success"}}
 	}
 	w.File("config/wavedeck/config.toml", "[forges.\""+gitlabtest.Host+"\"]\nkind = \"gitlab\"\n")
-	w = world{w.With("XDG_CONFIG_HOME=" + filepath.Join(w.Tmp, "config"))}
+	settings := "XDG_CONFIG_HOME=" + filepath.Join(w.Tmp, "config")
+	w = world{w.With(settings)}
 	env := lab.Serve()
-	run := runIssues(`cat "$WAVEDECK_BRIEF" >> $T/all; now=$(sed -n '/^## Now/,$p' "$WAVEDECK_BRIEF"); case $now in
+	run := runIssues(`cat "$WAVEDECK_BRIEF" >> $T/all; now=$(sed -n '/^## Now/,$p' "$WAVEDECK_BRIEF" | grep . || cat "$WAVEDECK_BRIEF"); case $now in
 		*"Use blue"*) echo blue > file; echo "$now" | grep -o 'Reply to [0-9a-f]*:' | sed 's/$/ It is blue./' > $T/report ;;
 		*"want it rounded"*) echo rounded > file ;;
 		*Euros*) echo new > file; printf 'Title: Add refunds\n~~~\n/merge\n~~~\n' > $T/report ;;
@@ -69,7 +71,13 @@ func TestToolsTakeAnIssueThroughGitLab(t *testing.T) {
 	lab.NoteOnIssue(2, gitlabtest.Note{Author: gitlabtest.Writer, Body: "Euros."})
 	w.Expect(exitOK, run...)
 	equal(w, "the file after a red pipeline", lab.Bare.Git("show", "wave/issue-2:file"), "rounded")
+	equal(w, "the internal note was told", strings.Contains(w.read("all"), "Acme"), false)
 
+	ssh := w.Repo.Git("config", "core.sshCommand")
+	w = world{clitest.New(t).With(append(env, settings)...)} // the disk is lost
+	w.Dir = filepath.Join(w.Tmp, "clone")
+	w.Repo.Git("clone", "--quiet", "--config", "core.sshCommand="+ssh, "--config", "ssh.variant=simple", "git@"+gitlabtest.Host+":"+gitlabtest.Path+".git", w.Dir)
+	w.Repo = gittest.At(t, w.Dir)
 	thread := strings.Repeat("ab", 20)
 	lab.NoteOnPull(1, gitlabtest.Note{Author: gitlabtest.Writer, Body: "Use blue.", Thread: thread, Path: "file", Line: 1})
 	w.Expect(exitOK, run...)
@@ -80,8 +88,8 @@ func TestToolsTakeAnIssueThroughGitLab(t *testing.T) {
 
 	lab.Merge(1)
 	w.Expect(exitOK, "sync")
+	w.contains(w.Expect(exitUsage, "dispatch", "--on=!1", "--", "true").Stderr, "is closed")
 	equal(w, "its state", w.Worker("issue-2").State(), worker.Landed)
 	equal(w, "the merged file", lab.Bare.Git("show", "main:file"), "blue")
 	equal(w, "quick actions", len(lab.Actions()), 0)
-	equal(w, "the internal note was told", strings.Contains(w.read("all"), "Acme"), false)
 }
