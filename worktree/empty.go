@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"slices"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // An EmptyCheckout is a worktree that git knows, and that is still to be given its files.
@@ -114,4 +116,14 @@ func (c EmptyCheckout) KeepCopies(names []string) error {
 		return nil
 	}
 	return os.WriteFile(filepath.Join(c.admin, copiesFile), []byte(joinNUL(names)), 0o600)
+}
+
+// MarkUntouched tells git that nothing has edited the tracked files at path since it wrote them. Otherwise each snapshot
+// would read all those that were written in the same second as the index.
+func (r *Repo) MarkUntouched(path string) error {
+	admin := r.adminDir(path)
+	if admin == "" {
+		return r.missing(path)
+	}
+	return unix.UtimesNano(filepath.Join(admin, "index"), nil) // by the clock that dates files, which lags behind time.Now
 }

@@ -23,7 +23,8 @@ func reuseAnInstall(w world, flags ...string) {
 	w.Expect(exitOK, "land", "a", "--prune")
 	work("b", "true", "cmp b mods/id && cmp a b")
 	work("c", "echo 2 > yarn.lock", "cmp a c && ! cmp c mods/id && grep 2 mods/from")
-	w.contains(w.Run("verify", "b", "--again").Stdout, "differ")
+	again := w.Run("verify", "b", "--again")
+	w.contains(again.Stdout+again.Stderr, "differ")
 	w.Expect(exitOK, "prune", "--pool", "--apply")
 }
 

@@ -97,7 +97,7 @@ func (x *warmWorld) useWorktree(name string, deps worker.Deps) {
 	w := filed.Load()
 	x.Must(machine.MakeWorktree(ctx, x.Repo, w, func() (*ledger.Worker, error) { return w, nil }))
 	run := func() error { x.sh(w.Worktree(), deps.Commands[0]); return nil }
-	x.Must(pool.OfWorker(w.WorkerDir).Install(ctx, pool.Install{Deps: deps, Worker: w, IsBase: true, Run: run, Say: func(string) {}}))
+	x.Must(pool.OfWorker(w.WorkerDir).Install(ctx, pool.Install{Deps: deps, Worker: w, Repo: x.Repo, IsBase: true, Run: run, Say: func(string) {}}))
 	if warm, cold := x.sh(w.Worktree(), describeCheckout), x.cold("HEAD^{tree}"); warm != cold {
 		x.t.Fatalf("the worktree of %s is not as a new one:\n%s", name, udiff.Unified("cold", "warm", cold, warm))
 	}

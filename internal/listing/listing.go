@@ -67,6 +67,8 @@ type Entry struct {
 	Version   uint64   // of what it is a copy of
 	NamesRoot bool     // it holds the absolute path of the listed folder
 	Children  []*Entry // sorted by name
+
+	isNew bool // see read
 }
 
 func byName(e *Entry, name string) int { return strings.Compare(e.Name, name) }

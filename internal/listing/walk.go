@@ -15,30 +15,38 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// read lists one folder. The top of a listing has no name, and its .git is left out.
-func (e *Entry) read(dir string) ([]*Entry, error) {
+// read lists one folder, whose stamp is now. The top of a listing has no name, and its .git is left out. Each entry is
+// the listed one if that matches, and else isNew.
+func (e *Entry) read(dir string, now Stamp) ([]*Entry, error) {
 	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
 	}
 	folder := os.NewFile(uintptr(fd), dir)
 	defer folder.Close()
-	names, err := folder.Readdirnames(0)
-	if err != nil {
-		return nil, err
+	listed := e.Children
+	if now != e.Stamp { // or else it has the same names
+		names, err := folder.Readdirnames(0)
+		if err != nil {
+			return nil, err
+		}
+		slices.Sort(names)
+		listed = make([]*Entry, 0, len(names))
+		for _, name := range names {
+			if e.Name != "" || name != ".git" {
+				listed = append(listed, cmp.Or(e.Find(name), &Entry{Name: name}))
+			}
+		}
 	}
-	slices.Sort(names)
-	entries, found := make([]Entry, len(names)), make([]*Entry, 0, len(names))
-	for i, name := range names {
-		if e.Name == "" && name == ".git" {
-			continue
-		}
+	found := make([]*Entry, len(listed))
+	for i, old := range listed {
 		var st unix.Stat_t
-		if err := unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
-			return nil, &fs.PathError{Op: "lstat", Path: dir + "/" + name, Err: err}
+		if err := unix.Fstatat(fd, old.Name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+			return nil, &fs.PathError{Op: "lstat", Path: dir + "/" + old.Name, Err: err}
 		}
-		entries[i].Name, entries[i].Stamp = name, stampOf(&st)
-		found = append(found, &entries[i])
+		if found[i] = old; !old.matches(stampOf(&st)) {
+			found[i] = &Entry{Name: old.Name, Stamp: stampOf(&st), isNew: true}
+		}
 	}
 	return found, nil
 }
@@ -80,15 +88,18 @@ func (e *Entry) record(c crew, dir string, origin Origin) error {
 		return err
 	}
 	if now != e.Stamp {
-		found, err := e.read(dir)
+		found, err := e.read(dir, now)
 		if err != nil {
 			return err
 		}
 		for i, f := range found {
-			// A spoiled stamp stays, and so does its origin.
-			if old := e.Find(f.Name); old != nil && (old.matches(f.Stamp) || old.LooksLike(f.Stamp)) {
+			if !f.isNew {
+				continue
+			}
+			f.isNew, f.Origin = false, origin
+			if old := e.Find(f.Name); old != nil && old.LooksLike(f.Stamp) { // a spoiled stamp stays, and so does its origin
 				found[i] = old
-			} else if f.Origin = origin; f.IsDir() {
+			} else if f.IsDir() {
 				f.Changed = 0 // so that it is read
 			}
 		}
@@ -110,14 +121,14 @@ func (e *Entry) scrub(c crew, dir string, everyFile bool) error {
 		return cmp.Or(err, fmt.Errorf("%s is not the folder that was listed", dir))
 	}
 	if everyFile || now != e.Stamp {
-		found, err := e.read(dir)
+		found, err := e.read(dir, now)
 		if err != nil {
 			return err
 		}
 		kept := found[:0]
 		for _, f := range found {
-			if old := e.Find(f.Name); old != nil && old.matches(f.Stamp) {
-				kept = append(kept, old)
+			if !f.isNew {
+				kept = append(kept, f)
 			} else if err := RemoveAll(dir + "/" + f.Name); err != nil {
 				return err
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/listing"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // More of a checkout's notes.
@@ -30,6 +31,7 @@ const (
 type Install struct {
 	worker.Deps
 	Worker *ledger.Worker
+	Repo   *worktree.Repo
 	// Rules spells the worker's confinement.
 	Rules string
 	// IsBase says that the checkout holds its worker's base, with nobody's unlanded work.
@@ -100,7 +102,7 @@ func (c *Checkout) Install(ctx context.Context, in Install) error {
 		whyNot := c.place(stored)
 		if whyNot == nil {
 			in.Say("deps: reused, because its inputs are the same")
-			return c.finish()
+			return c.finish(in, true)
 		}
 		if !errors.Is(whyNot, listing.ErrChanged) {
 			in.Say("deps: not reused, because " + whyNot.Error())
@@ -120,7 +122,7 @@ func (c *Checkout) Install(ctx context.Context, in Install) error {
 	if err := c.store(key, in, made, func(path string) bool { return hasSameInputs && isInput(path) }); err != nil {
 		in.Say("deps: not kept for reuse, because " + err.Error())
 	}
-	return c.finish()
+	return c.finish(in, len(made.touched) == 0)
 }
 
 // resume reads the notes that another process has made of a worktree. If an earlier Install was cut short, it deletes
@@ -157,9 +159,12 @@ func (c *Checkout) undoPlacing() error {
 	return os.RemoveAll(c.note(placingFile))
 }
 
-func (c *Checkout) finish() error {
+func (c *Checkout) finish(in Install, isUntouched bool) error {
 	if c.shelf == checkFolders {
 		return c.files.Settle(c.notes)
+	}
+	if isUntouched {
+		_ = in.Repo.MarkUntouched(c.Dir) // it only saves time
 	}
 	return errors.Join(c.save(), os.RemoveAll(c.note(placingFile)))
 }

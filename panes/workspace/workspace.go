@@ -78,7 +78,7 @@ func OfCheck(repo *worktree.Repo, w *ledger.Worker, dir string, port int, trees 
 
 // Install returns the request for the workspace's dependencies. The caller says how to run their commands.
 func (s *Workspace) Install(all settings.Settings) pool.Install {
-	return pool.Install{Deps: all.Deps, Worker: s.worker, Rules: ConfinementOf(s.worker).Rules(all), Scratch: s.plan.Scratch}
+	return pool.Install{Deps: all.Deps, Worker: s.worker, Repo: s.repo, Rules: ConfinementOf(s.worker).Rules(all), Scratch: s.plan.Scratch}
 }
 
 // A Program is what to run in a workspace.
