@@ -55,6 +55,14 @@ func KeepReaders(ctx context.Context) (context.Context, func()) {
 
 func hasReaders(ctx context.Context) bool { return ctx.Value(readersKey{}) != nil }
 
+// StartReaders lets the readers, if there are to be any, start while the caller does something else.
+func (r *Repo) StartReaders(ctx context.Context) {
+	if all, _ := ctx.Value(readersKey{}).(*readers); all != nil {
+		all.of(r, catFile)
+		all.of(r, diffPairs())
+	}
+}
+
 // of returns the reader that runs a command, or nil if none can be started.
 func (all *readers) of(r *Repo, args []string) *reader {
 	all.mu.Lock()
@@ -173,6 +181,8 @@ func (r *Repo) smallBlob(ctx context.Context, id string) (content []byte, found 
 	return content[:info.size], found
 }
 
+func diffPairs() []string { return slices.Concat(diffTree, changeFormat, []string{"--stdin"}) }
+
 // askChanges returns the records that "git diff-tree" prints with changeFormat, if a reader can tell.
 func (r *Repo) askChanges(ctx context.Context, from, to string) (records []string, answered bool) {
 	var trees []string
@@ -185,7 +195,7 @@ func (r *Repo) askChanges(ctx context.Context, from, to string) (records []strin
 	}
 	// Git repeats the pair before its answer, and the empty line after it.
 	pair := strings.Join(trees, " ") + "\n"
-	answered = r.ask(ctx, slices.Concat(diffTree, changeFormat, []string{"--stdin"}), pair+"\n", func(out *bufio.Reader) error {
+	answered = r.ask(ctx, diffPairs(), pair+"\n", func(out *bufio.Reader) error {
 		if line, _ := out.ReadString('\n'); line != pair {
 			return io.ErrUnexpectedEOF
 		}

@@ -16,14 +16,15 @@ const countingGit = `#!/bin/sh
 exec %q "$@"
 `
 
-// A worker's cost is what it adds to a run. The base moves under each worker here, so its work must be merged.
+// A worker's cost is what it adds to a run. The base moves under each worker here, so its work must be merged. They go
+// one at a time, because work that waits behind a slow landing is verified twice.
 func TestATrivialWorkerCostsFewGitCalls(t *testing.T) {
 	t.Parallel()
 	const further, mostToLand, mostToPrune = 3, 25, 15
 	wave := func(workers int) (toLand, toPrune []string) {
 		w := world{clitest.New(t, "file", "old\n")}
-		log := w.File("calls", "")
-		w.File("shim/git", fmt.Sprintf(countingGit, log, filepath.Join(filepath.Dir(clitest.Bin), "git")))
+		log, uncounted := w.File("calls", ""), filepath.Join(filepath.Dir(clitest.Bin), "git")
+		w.File("shim/git", fmt.Sprintf(countingGit, log, uncounted))
 		w = world{w.With("PATH="+w.Tmp+"/shim:"+os.Getenv("PATH"), "SOME_API_TOKEN=f3a9c1d87be24056aa19")}
 		calls := func(args ...string) []string {
 			w.must(os.Truncate(log, 0))
@@ -33,9 +34,11 @@ func TestATrivialWorkerCostsFewGitCalls(t *testing.T) {
 		var folder string
 		for i := range workers {
 			name := fmt.Sprint("task", i)
-			folder = w.brief(name, "check: grep -q new "+name, "echo new > "+name+"; wavedeck report --status done")
+			const moveBase = `(cd "$(%[1]q rev-parse --git-common-dir)/.." && echo %[2]s > file && %[1]q commit -qam Move)`
+			script := fmt.Sprintf(moveBase+" && echo new > %[2]s && wavedeck report --status done", uncounted, name)
+			folder = w.brief(name, "check: grep -q new "+name, script)
 		}
-		return calls("run", folder, "--land", "-j", "4"), calls("prune", "--apply")
+		return calls("run", folder, "--land", "-j", "1"), calls("prune", "--apply")
 	}
 	landOne, pruneOne := wave(1)
 	landMore, pruneMore := wave(1 + further)

@@ -66,6 +66,7 @@ func newVerifier(ctx context.Context, w *ledger.Worker, o Options) (*verifier, e
 	if err != nil {
 		return nil, err
 	}
+	repo.StartReaders(ctx)
 	e := &verifier{w: w, repo: repo, checks: w.Spec.Check}
 	e.again, e.recheck = o.Again, o.Recheck
 	e.timeout = cmp.Or(w.Spec.CheckTimeout, briefs.DefaultCheckTimeout)

@@ -35,6 +35,14 @@ func list() ([]entry, error) {
 	return table, err
 }
 
+func pids() (all []int, err error) {
+	table, err := list()
+	for _, e := range table {
+		all = append(all, e.PID)
+	}
+	return all, err
+}
+
 func environ(pid int) []string {
 	_, env := launch(pid)
 	return env

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 )
 
 // bootMark goes above a start time's clock ticks, which count from boot. The
@@ -21,7 +22,7 @@ var bootMark = sync.OnceValue(func() int64 {
 })
 
 func lookup(pid int) (entry, error) {
-	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	stat, err := readProc(pid, "stat")
 	if err != nil {
 		return entry{}, err
 	}
@@ -38,20 +39,45 @@ func lookup(pid int) (entry, error) {
 	return entry{Process{pid, bootMark() | ticks}, ppid, zombie}, nil
 }
 
-func list() ([]entry, error) {
-	names, err := os.ReadDir("/proc")
+// readProc reads a file about a process. os.ReadFile would make twice the system calls, for each process after each check.
+func readProc(pid int, file string) ([]byte, error) {
+	fd, err := syscall.Open("/proc/"+strconv.Itoa(pid)+"/"+file, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
 	}
-	var table []entry
+	defer syscall.Close(fd)
+	var data []byte
+	var chunk [8 << 10]byte
+	for {
+		n, err := syscall.Read(fd, chunk[:])
+		if errors.Is(err, syscall.EINTR) {
+			continue
+		}
+		if n <= 0 {
+			return data, err
+		}
+		data = append(data, chunk[:n]...)
+	}
+}
+
+func pids() (all []int, err error) {
+	names, err := os.ReadDir("/proc")
 	for _, name := range names {
 		if pid, err := strconv.Atoi(name.Name()); err == nil {
-			if e, err := lookup(pid); err == nil {
-				table = append(table, e)
-			}
+			all = append(all, pid)
 		}
 	}
-	return table, nil
+	return all, err
+}
+
+func list() (table []entry, err error) {
+	all, err := pids()
+	for _, pid := range all {
+		if e, err := lookup(pid); err == nil {
+			table = append(table, e)
+		}
+	}
+	return table, err
 }
 
 func environ(pid int) []string   { return words(pid, "environ") }
@@ -59,7 +85,7 @@ func arguments(pid int) []string { return words(pid, "cmdline") }
 
 // words is empty for a process that has ended or is another user's.
 func words(pid int, file string) []string {
-	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/" + file)
+	data, _ := readProc(pid, file)
 	if len(data) == 0 {
 		return nil
 	}

@@ -40,6 +40,13 @@ const (
 // find also counts known as members. A process that cleared its environment is tied to the tree only by its parent,
 // which may have died since.
 func (t Tree) find(known []Process) ([]Process, error) {
+	// Mostly a check leaves nothing, and then nobody's parent need be read.
+	if t.Root == (Process{}) && len(known) == 0 {
+		matchesAsOrphan := func(pid int) bool { return t.matches(entry{Process: Process{PID: pid}, parent: 1}) }
+		if all, err := pids(); err == nil && !slices.ContainsFunc(all, matchesAsOrphan) {
+			return nil, nil
+		}
+	}
 	table, err := list()
 	if err != nil {
 		return nil, fmt.Errorf("listing processes: %w", err)
@@ -102,8 +109,8 @@ func (t Tree) matches(e entry) bool {
 // AnyWorksIn reports whether some process has its working folder in dir, which has no links in its path. It is true if
 // that cannot be told.
 func AnyWorksIn(dir string) bool {
-	table, err := list()
-	return err != nil || slices.ContainsFunc(table, func(e entry) bool { return strings.HasPrefix(workingDir(e.PID)+"/", dir+"/") })
+	all, err := pids()
+	return err != nil || slices.ContainsFunc(all, func(pid int) bool { return strings.HasPrefix(workingDir(pid)+"/", dir+"/") })
 }
 
 // killTimeout is how long End goes on sending SIGKILL before it gives up.
