@@ -4,8 +4,11 @@ package e2e_test
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
+	"sync"
 	"testing"
 
 	sdk "code.gitea.io/sdk/gitea"
@@ -20,7 +23,7 @@ func TestToolsTakeAnIssueThroughGitea(t *testing.T) {
 	tea := giteatest.Start(t).NewRepo(t, w.Repo)
 	client := tea.Client()
 	const noToken = `test -z "$` + giteatest.TokenEnv + `"`
-	run := []string{"run", "--issues=agent", "--pr", "--poll=500ms", "--check=" + noToken, "--", "sh", "-c",
+	run := []string{"run", "--issues=agent", "--pr", "--watch", "--poll=300ms", "--check=" + noToken, "--", "sh", "-c",
 		noToken + ` || exit; report=$(mktemp); now=$(sed -n '/^## Now/,$p' "$WAVEDECK_BRIEF"); case $now in
 		*"Use blue"*) echo blue > file; echo "$now" | grep -o 'Reply to [0-9]*:' | sed 's/$/ It is blue./' > $report ;;
 		*"want it rounded"*) echo rounded > file ;;
@@ -37,27 +40,30 @@ func TestToolsTakeAnIssueThroughGitea(t *testing.T) {
 
 	tea.Issue(giteatest.Writer, "Another", "")
 	tea.Label(tea.Issue(giteatest.Writer, "Refunds", ""))
-	w.Expect(exitPerson, run...)
-	comments, err := client.IssueComments(t.Context(), "2")
-	w.must(err)
-	w.contains(fmt.Sprint(comments), "Which currency?")
-
-	tea.Comment(2, giteatest.Writer, "Euros.")
 	running := w.Start(run...)
+	stop := sync.OnceFunc(func() {
+		w.must(running.Cmd.Process.Signal(os.Interrupt))
+		t.Log(running.Wait())
+	})
+	defer stop()
+	giteatest.Await(t, "the question", func() bool {
+		comments, _ := client.IssueComments(t.Context(), "2")
+		return strings.Contains(fmt.Sprint(comments), "Which currency?")
+	})
+	tea.Comment(2, giteatest.Writer, "Euros.")
 	tea.RunJob(false, "make\nwant it rounded\n  ❌  Failure - Main make\nCleaning up")
 	tea.RunJob(true, "make")
-	running.Expect(exitOK)
 	equal(w, "the file after a red check", tea.File("wave/issue-2", "file"), "rounded\n")
 
 	const pull = 3
 	tea.Review(pull, giteatest.Writer, sdk.ReviewStateComment, "", sdk.CreatePullReviewComment{Path: "file", NewLineNum: 1, Body: "Use blue."})
-	running = w.Start(run...)
 	tea.RunJob(true, "make")
-	running.Expect(exitOK)
-	remarks, err := client.Remarks(t.Context(), pull)
-	w.must(err)
-	equal(w, "remarks", len(remarks), 2)
-	w.contains(remarks[1].Thread+" "+remarks[1].Body, remarks[0].Thread+" ", "It is blue.")
+	giteatest.Await(t, "the answer in the thread, and a green pull request", func() bool {
+		remarks, _ := client.Remarks(t.Context(), pull)
+		return len(remarks) == 2 && remarks[1].Thread == remarks[0].Thread && strings.Contains(remarks[1].Body, "It is blue.") &&
+			w.Worker("issue-2").PullRequest().Checks == worker.ChecksPass
+	})
+	stop()
 
 	// Gitea calls any draft unmergeable, so git tells whether it conflicts.
 	tea.Edit(pull, giteatest.Writer, sdk.EditIssueOption{Title: "WIP: Add refunds"})

@@ -152,7 +152,7 @@ func (c contract) conversation() {
 	c.shows("the thread", "4 1 Euros, says wendy", len(thread.Comments), len(thread.Replies), thread.Replies[0].Body)
 	own := thread.Comments[0]
 	c.shows("its own login", "true false true",
-		must(c.client.IsSelf(c.Context(), own.Author)), must(c.client.IsSelf(c.Context(), writer)), must(c.client.MayComment(c.Context())))
+		must(c.client.IsSelf(c.Context(), own.Author)), must(c.client.IsSelf(c.Context(), reader)), must(c.client.MayComment(c.Context())))
 	c.must(c.client.EditComment(c.Context(), id, own, "Edited"))
 	c.shows("the edited comment", "Edited", c.thread(number).Comments[0].Body)
 }

@@ -69,19 +69,19 @@ func longLists(c contract, r *giteatest.Repo) {
 // teams has a login that is no admin, so Gitea does not tell it anyone's permission.
 func teams(c contract, r *giteatest.Repo) {
 	admin := r.As(owner)
-	giteatest.Must(admin.CreateOrg(sdk.CreateOrgOption{Name: "org"}))(c)
-	giteatest.Must(admin.CreateOrgRepo("org", sdk.CreateRepoOption{Name: "r", AutoInit: true}))(c)
+	giteatest.Must(admin.CreateOrg(sdk.CreateOrgOption{Name: "shop"}))(c)
+	giteatest.Must(admin.CreateOrgRepo("shop", sdk.CreateRepoOption{Name: "r", AutoInit: true}))(c)
 	addTeam := func(mode sdk.AccessMode, logins ...string) {
 		options := sdk.CreateTeamOption{
 			Name: string(mode), Permission: mode, IncludesAllRepositories: true, Units: []sdk.RepoUnitType{sdk.RepoUnitCode, sdk.RepoUnitIssues, sdk.RepoUnitPulls},
 		}
-		team := giteatest.Must(admin.CreateTeam("org", options))(c)
+		team := giteatest.Must(admin.CreateTeam("shop", options))(c)
 		for _, login := range logins {
 			must(admin.AddTeamMember(team.ID, login))
 		}
 	}
 	writers := func() (can []bool) {
-		c.client = must(gitea.Open(forge.Address{Scheme: "http", Host: r.Host, Path: "org/r"}, "T", r.Token))
+		c.client = must(gitea.Open(forge.Address{Scheme: "http", Host: r.Host, Path: "shop/r"}, "T", r.Token))
 		for _, login := range []string{giteatest.Self, writer, reader, stranger, "nobody"} {
 			can = append(can, must(c.client.CanWrite(c.Context(), login)))
 		}
@@ -92,17 +92,17 @@ func teams(c contract, r *giteatest.Repo) {
 	addTeam(sdk.AccessModeRead, reader)
 	c.shows("with a team that reads", "[true true false false false]", writers())
 
-	label := giteatest.Must(admin.CreateOrgLabel("org", sdk.CreateOrgLabelOption{Name: "shared", Color: "#00aabb"}))(c)
-	giteatest.Must(admin.CreateIssue("org", "r", sdk.CreateIssueOption{Title: "with", Labels: []int64{label.ID}}))(c)
-	giteatest.Must(admin.CreateIssue("org", "r", sdk.CreateIssueOption{Title: "without"}))(c)
+	label := giteatest.Must(admin.CreateOrgLabel("shop", sdk.CreateOrgLabelOption{Name: "shared", Color: "#00aabb"}))(c)
+	giteatest.Must(admin.CreateIssue("shop", "r", sdk.CreateIssueOption{Title: "with", Labels: []int64{label.ID}}))(c)
+	giteatest.Must(admin.CreateIssue("shop", "r", sdk.CreateIssueOption{Title: "without"}))(c)
 	c.shows("with the organization's label", "[with:0] []", c.listed("shared"), c.listed("sahred"))
 }
 
 func private(c contract, r *giteatest.Repo) {
-	giteatest.Must(r.As(owner).EditRepo(owner, r.Name, sdk.EditRepoOption{Private: new(true)}))(c)
 	number := c.issue(reader, "theirs")
-	comment := giteatest.Must(r.As(reader).CreateIssueComment(owner, r.Name, 1, sdk.CreateIssueCommentOption{Body: "See"}))(c)
-	file := giteatest.Must(r.As(reader).CreateIssueCommentAttachment(owner, r.Name, comment.ID, strings.NewReader("image"), "a.png"))(c)
+	giteatest.Must(r.As(owner).EditRepo(owner, r.Name, sdk.EditRepoOption{Private: new(true)}))(c)
+	comment := giteatest.Must(r.As(writer).CreateIssueComment(owner, r.Name, 1, sdk.CreateIssueCommentOption{Body: "See"}))(c)
+	file := giteatest.Must(r.As(writer).CreateIssueCommentAttachment(owner, r.Name, comment.ID, strings.NewReader("image"), "a.png"))(c)
 	for address, want := range map[string]string{
 		file.DownloadURL: "image", "/attachments/" + file.UUID: "image", "attachments/" + file.UUID: "image", r.URL + "/api/v1/user": "",
 	} {
@@ -111,6 +111,15 @@ func private(c contract, r *giteatest.Repo) {
 	nextSecond()
 	c.label(number)
 	c.shows("approved, though its edits are hidden", "false", c.thread(number).IsApproved)
+
+	c.checkout.Commit("Add CI", ".gitea/workflows/ci.yml", giteatest.Workflow)
+	commit := c.push("topic")
+	c.propose("topic", forge.Proposal{})
+	r.RunJob(false, "want 3\nFailure - Main make\nCleaning up")
+	job := must(c.client.Jobs(c.Context(), commit))[0]
+	c.shows("the log, for its owner and for a writer", "failed [want 3\nFailure - Main make] []",
+		job.State, must(r.AdminsClient().JobOutput(c.Context(), job)), must(c.client.JobOutput(c.Context(), job)))
+	c.shows("it runs again", "false", must(r.AdminsClient().RunAgain(c.Context(), job.Rerun)))
 }
 
 func history(c contract, r *giteatest.Repo) {

@@ -22,10 +22,11 @@ func (c *Client) Jobs(ctx context.Context, commit string) (jobs []forge.Job, _ e
 	statuses, err := list(func(page sdk.ListOptions) ([]*sdk.Status, *sdk.Response, error) {
 		return c.api(ctx).ListStatuses(c.owner, c.name, commit, sdk.ListStatusesOption{ListOptions: page})
 	})
+	actionsPage := regexp.MustCompile(`^(/[\w.~+-]+)+/actions/runs/\d+/jobs/\d+$`)
 	slices.SortFunc(statuses, func(a, b *sdk.Status) int { return cmp.Or(cmp.Compare(a.Context, b.Context), cmp.Compare(b.ID, a.ID)) })
 	for _, s := range slices.CompactFunc(statuses, func(a, b *sdk.Status) bool { return a.Context == b.Context }) {
 		job := forge.Job{Name: s.Context, URL: s.TargetURL, State: forge.Failed, Summary: s.Description}
-		if strings.HasPrefix(job.URL, "/") { // only those of Actions are relative
+		if actionsPage.MatchString(job.URL) {
 			job.URL, job.ID = c.address.Scheme+"://"+c.address.Host+s.TargetURL, commit+s.TargetURL
 		}
 		switch {
@@ -51,7 +52,8 @@ func (c *Client) RequiredJobs(ctx context.Context, branch string) ([]string, err
 	return doc.StatusCheckContexts, nil
 }
 
-// actionsJob finds the job that has an ID, which is its commit and then the path of its page. It is nil if the server does not say.
+// actionsJob finds the job that has an ID, which is its commit and then the path of its page. It is nil if the server does not say,
+// as Gitea 1.25 does only to the repository's owner.
 func (c *Client) actionsJob(ctx context.Context, id string) (*sdk.ActionWorkflowJob, error) {
 	commit, page, _ := strings.Cut(id, "/")
 	pathOf := func(address string) string {
@@ -80,19 +82,23 @@ func (c *Client) actionsJob(ctx context.Context, id string) (*sdk.ActionWorkflow
 
 // JobOutput returns the log of a job of Gitea Actions, up to the end of the last step that failed.
 func (c *Client) JobOutput(ctx context.Context, job forge.Job) ([]string, error) {
-	if job.ID == "" {
+	_, page, isActions := strings.Cut(job.ID, "/actions/runs/")
+	if !isActions {
 		return nil, nil
 	}
+	var data []byte
 	found, err := c.actionsJob(ctx, job.ID)
-	if found == nil {
-		return nil, err
+	if found != nil {
+		data, err = result(c.api(ctx).GetRepoActionJobLogs(c.owner, c.name, found.ID))
+	} else if err == nil { // the link on the job's page, which works in a public repository
+		data, err = c.download(ctx, "/"+c.fullName()+"/actions/runs/"+page+"/logs")
 	}
-	data, err := result(c.api(ctx).GetRepoActionJobLogs(c.owner, c.name, found.ID))
-	if err != nil {
+	stamp := regexp.MustCompile(`(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z `)
+	if !stamp.Match(data) { // it may be a page for signing in
 		return nil, unlessRefused(err)
 	}
-	log := regexp.MustCompile(`(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z |\r`).ReplaceAllString(ansi.Strip(string(data)), "")
-	return []string{strings.TrimSpace(cmp.Or(regexp.MustCompile(`^(?s:.*)Failure - Main .*`).FindString(log), log))}, nil
+	log := strings.ReplaceAll(stamp.ReplaceAllString(ansi.Strip(string(data)), ""), "\r", "")
+	return []string{strings.TrimSpace(cmp.Or(regexp.MustCompile(`^(?s:.*)Failure - Main .*`).FindString(log), log))}, err
 }
 
 // RunAgain is refused by a Gitea older than 1.26.

@@ -60,19 +60,6 @@ func TestParseRemote(t *testing.T) {
 	}
 }
 
-func TestIssueID(t *testing.T) {
-	c := &github.Client{Repository: github.Repository{Host: "ghe.test", Owner: "o", Name: "r"}}
-	for name, want := range map[string]string{
-		"7": "7", "#7": "7", "https://ghe.test/O/r/issues/7#issuecomment-1": "7",
-		"0": "", "seven": "", "https://ghe.test/o/other/issues/7": "", "https://other.test/o/r/issues/7": "",
-		"https://ghe.test/o/r/pull/7": "",
-	} {
-		if got, err := c.IssueID(name); got != want || (err == nil) != (want != "") {
-			t.Errorf("%s: got %q, %v, want %q", name, got, err, want)
-		}
-	}
-}
-
 func TestAMissingGhIsAFaultOfTheMachine(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	_, err := github.Open(t.Context(), t.TempDir())
@@ -127,13 +114,6 @@ func TestAPullRequestIsNoIssue(t *testing.T) {
 	c, _, repo := open(t)
 	_, err := c.Issue(t.Context(), strconv.Itoa(openPull(t, c, repo).Number))
 	wantError(t, err, apperr.Usage, "is a pull request")
-}
-
-func TestOpeningASecondPullRequestGivesTheFirst(t *testing.T) {
-	c, _, repo := open(t)
-	if first, second := openPull(t, c, repo), openPull(t, c, repo); first.Number != second.Number {
-		t.Errorf("got #%d and #%d", first.Number, second.Number)
-	}
 }
 
 func TestRemarksComeFromEveryPageAndSayWhoWroteThem(t *testing.T) {

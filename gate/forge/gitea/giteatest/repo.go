@@ -54,6 +54,11 @@ func (r *Repo) Address() forge.Address {
 // Client returns wavedeck's client, with Self's login.
 func (r *Repo) Client() *gitea.Client { return must(gitea.Open(r.Address(), TokenEnv, r.Token))(r.t) }
 
+// AdminsClient is Client with Admin's login.
+func (r *Repo) AdminsClient() *gitea.Client {
+	return must(gitea.Open(r.Address(), TokenEnv, r.adminToken))(r.t)
+}
+
 // Issue opens an issue, and returns its number.
 func (r *Repo) Issue(author, title, body string) int {
 	return int(Must(r.As(author).CreateIssue(Admin, r.Name, sdk.CreateIssueOption{Title: title, Body: body}))(r.t).Index)

@@ -86,7 +86,7 @@ func Start(t testing.TB) *Server {
 	if os.Link(program, s.path("gitea")) != nil {
 		check(t, os.WriteFile(s.path("gitea"), must(os.ReadFile(program))(t), 0o755))
 	}
-	write := s.command("sh", "-c", `cat > app.ini`) // as its user, since Gitea adds to the file
+	write := s.command("/bin/sh", "-c", `cat > app.ini`) // as its user, since Gitea adds to the file
 	write.Stdin = strings.NewReader(fmt.Sprintf(config, name, port, s.URL))
 	check(t, write.Run())
 	s.run("migrate")
