@@ -285,7 +285,7 @@ func TestTheSkillsDraftAnswersTheManualsRequest(t *testing.T) {
 		example, _, _ := strings.Cut(rest, end)
 		return example
 	}
-	p := finalize(t, between("../../docs/plan.md", "request.yaml <<'END'", "END"), between("../../skills/wavedeck-team-plan/SKILL.md", "```yaml", "```"))
+	p := finalize(t, between("../../docs/coordinators.md", "request.yaml <<'END'", "END"), between("../../skills/wavedeck-team-plan/SKILL.md", "```yaml", "```"))
 	if p.Decision != Proposed {
 		t.Errorf("got %+v", p)
 	}
