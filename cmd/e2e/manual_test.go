@@ -24,8 +24,9 @@ var update = flag.Bool("update", false, "rewrite docs/commands.md and the output
 
 func pages(t *testing.T) map[string]string {
 	paths, _ := filepath.Glob("../../docs/*.md")
+	contributors, _ := filepath.Glob("../../docs/contributing/*.md")
 	texts := map[string]string{}
-	for _, path := range append(paths, "../../README.md") {
+	for _, path := range slices.Concat(paths, contributors, []string{"../../README.md"}) {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
