@@ -29,7 +29,7 @@ var groups = []group{
 	{"idle", idle}, {"hidden", hidden}, {"tiles", tiles}, {"dispatch", dispatch},
 	{"workers", workers}, {"repos", repos}, {"ledger", closed}, {"pruned", pruned},
 	{"sandbox", sandboxed}, {"first-check", firstCheck}, {"machines", machines}, {"wave", wave}, {"waves", largeWave},
-	{"warm", warm}, {"real-wave", realWave}, {"weeks", weeks},
+	{"git-calls", gitCalls}, {"warm", warm}, {"real-wave", realWave}, {"weeks", weeks},
 }
 
 // A bench is one run of the command.

@@ -10,14 +10,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
-	"github.com/kballard/go-shellquote"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 )
 
@@ -102,15 +100,10 @@ func (p *realProject) checkout() *world {
 	w.run("wavedeck", "trust", "--yes")
 
 	w.write(".npmrc", "offline=true\naudit=false\nfund=false\nupdate-notifier=false\nlogs-max=0\ncache="+p.cache+"\n")
-	check(os.Mkdir(w.path("bin"), 0o700))
-	counter := fmt.Sprintf("#!/bin/sh\necho >> %s\nexec %s \"$@\"\n", shellquote.Join(w.write("installs", "")), shellquote.Join(must(exec.LookPath("npm"))))
-	check(os.Chmod(w.write("bin/npm", counter), 0o700))
-	w.env = append(w.env, "PATH="+w.path("bin")+":"+os.Getenv("PATH"))
+	w.countCalls("npm")
 	syscall.Sync() // or wavedeck's syncs would wait for the files that were just made
 	return w
 }
-
-func (w *world) installs() float64 { return float64(len(read(w.path("installs")))) }
 
 // expectWhole counts the tracked and the installed files of a checkout.
 func (p *realProject) expectWhole(dir string) {
@@ -133,7 +126,7 @@ func (p *realProject) compareWaves() {
 			took := timed(func() { land(w) })()
 			w.expectCommits(p.briefs)
 			expect(w.run("git", "branch", "--list", "wave/*") == "", "a worker's branch is left")
-			*count = w.installs()
+			*count = w.calls()
 			return took / 1000
 		}
 	}
@@ -153,9 +146,9 @@ func (p *realProject) compareWarm() {
 	const stamp = "date +%s%N > ~/began"
 	untilStamp := func(work func()) float64 {
 		w.write("began", "")
-		began, installs := time.Now(), w.installs()
+		began, installs := time.Now(), w.calls()
 		work()
-		expect(installs == 0 || w.installs() == installs, "it installed again")
+		expect(w.calls() == max(installs, 1), "it did not install exactly once")
 		return float64(must(strconv.ParseInt(strings.TrimSpace(read(w.path("began"))), 10, 64))-began.UnixNano()) / 1e6
 	}
 	var last *ledger.Worker

@@ -63,6 +63,23 @@ func wave(b *bench) {
 		pairs(3, func() float64 { return b.timeWaves(briefs) }, byHand))
 }
 
+// gitCalls shares the calls of the run itself among its workers.
+func gitCalls(b *bench) {
+	const briefs = 20
+	count := func(land func(*world)) float64 {
+		w := b.world(100)
+		w.countCalls("git")
+		land(w)
+		calls := w.calls()
+		w.expectCommits(briefs)
+		return calls / briefs
+	}
+	b.print(row{work: "Calls of git for a trivial worker, to its landing", against: "a shell script", ceiling: 25}, []pair{{
+		count(func(w *world) { w.run("wavedeck", "run", w.trivialWave(briefs, ""), "--land") }),
+		count(func(w *world) { w.run("sh", "-c", waveByHand, "sh", strconv.Itoa(briefs)) }),
+	}})
+}
+
 // largeWave times the small wave before and after the large one, since a machine's speed drifts over minutes.
 func largeWave(b *bench) {
 	before := b.timeWaves(200) + b.timeWaves(200)

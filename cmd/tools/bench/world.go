@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 )
@@ -117,6 +118,16 @@ func (w *world) expectOutput(want, program string, args ...string) {
 	found := strings.Contains(string(out), want)
 	expect(found, "%s %s did not say %q (%v):\n%.2000s", program, args[0], want, err, out)
 }
+
+// countCalls puts a script in front of a program, which counts its calls.
+func (w *world) countCalls(program string) {
+	check(os.Mkdir(w.path("bin"), 0o700))
+	script := fmt.Sprintf("#!/bin/sh\necho >> %s\nexec %s \"$@\"\n", shellquote.Join(w.write("calls", "")), shellquote.Join(must(exec.LookPath(program))))
+	check(os.Chmod(w.write("bin/"+program, script), 0o700))
+	w.env = append(w.env, "PATH="+w.path("bin")+":"+os.Getenv("PATH"))
+}
+
+func (w *world) calls() float64 { return float64(len(read(w.path("calls")))) }
 
 // dispatch starts n workers on one brief, in one call.
 func (w *world) dispatch(n int, brief string, flags ...string) []*ledger.Worker {
