@@ -11,13 +11,16 @@ import (
 	"github.com/wavedeck/wavedeck/panes/clitest"
 )
 
-// elsewhere returns the forge as another machine has it: a new clone, and no state.
-func (f forge) elsewhere() forge {
-	w := f.With()
-	w.Repo, w.Home = f.hub.Clone("main"), filepath.Join(gittest.TempDir(f.T), "state")
-	w.Repo.Write(".git/config", f.Repo.Read(".git/config"))
-	return forge{world{w.In(w.Repo.Dir).With("WAVEDECK_HOME=" + w.Home)}, f.hub}
+// inFreshClone returns the world of another machine, which has a new clone and no state.
+func (w world) inFreshClone(origin string) world {
+	there := w.With()
+	there.Repo, there.Home = gittest.At(w.T, gittest.TempDir(w.T)), filepath.Join(gittest.TempDir(w.T), "state")
+	there.Repo.Git("clone", "--quiet", "--template=", "--branch=main", origin, ".")
+	there.Repo.Write(".git/config", w.Repo.Read(".git/config"))
+	return world{there.In(there.Repo.Dir).With("WAVEDECK_HOME=" + there.Home)}
 }
+
+func (f forge) elsewhere() forge { return forge{f.inFreshClone(f.hub.Bare.Dir), f.hub} }
 
 // counted is a worker that adds a line to $T/turns for each of its turns.
 const counted = `echo >> $T/turns; `

@@ -153,8 +153,8 @@ func (d pullRequest) openOrUpdate(ctx context.Context, w *ledger.Worker, v *work
 	}
 	facts := factsOf(w, *pull)
 	title, body := own.changesTo(*pull, facts.OwnTitle)
-	if facts.WasGiven && (!IsOurs(*pull) || !own.isWorkers) {
-		body = "" // the description is of work that this worker did not do
+	if facts.WasGiven && (!IsOurs(*pull) || !own.isWorkers || pull.Draft) {
+		body = "" // it is of work that this worker did not do, and a draft's may warn of that
 	}
 	if pull.Open && title+body != "" {
 		err = hub.Rewrite(ctx, pull.Number, title, body)
