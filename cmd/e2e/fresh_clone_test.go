@@ -3,7 +3,9 @@ package e2e_test
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge/github/githubtest"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
@@ -186,4 +188,42 @@ func TestAPullRequestThatIsCarriedOnIsFollowed(t *testing.T) {
 	f.hub.Merge(number, "merge")
 	equal(f.world, "after the merge", states(f.JSON(exitOK, "sync").Workers), "a:landed")
 	equal(f.world, "its pull request", f.Worker("a").PullRequest().State, worker.PullMerged)
+}
+
+func TestAFreshCloneKeepsAnApprovedPlanAndMendsAConflict(t *testing.T) {
+	f := newForge(t, ".wavedeck.toml", "[defaults]\nplan-first = true\n")
+	f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
+	run := runIssues(`if ! grep -q "The table first" "$WAVEDECK_BRIEF"; then exec wavedeck report --status planned --note "The table first"; fi
+		if grep -q theirs file; then echo both; else echo new; fi > $T/content; cp $T/content file; `+done, "--pr", "--unattended")
+	f.Expect(exitPerson, run...)
+	f.hub.Comment(1, githubtest.Writer, "approve")
+	f.elsewhere().Expect(exitOK, run...)
+	f.hub.Push("main", "file", "theirs\n")
+	f.elsewhere().Expect(exitOK, run...)
+	equal(f.world, "the file", f.pushed("wave/issue-1", "file"), "both")
+	equal(f.world, "pull requests and comments", fmt.Sprint(len(f.hub.Pulls()), len(f.hub.Conversation(1))), "1 3")
+}
+
+func TestARunThatLosesItsClaimPushesAndSaysNothing(t *testing.T) {
+	f := newForge(t)
+	f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
+	wait, began := f.latch("began")
+	hold, end := f.latch("end")
+	// The check runs in the landing, and no poll comes in time to see the loss.
+	run := runIssues(mends, "--pr", "--poll=1h", "--check=test -e $T/checked || { touch $T/checked; "+wait+"; "+hold+"; }")
+	running := f.Start(run...)
+	began()
+	f.eventually("the status", func() bool { return len(f.hub.Conversation(1)) == 1 })
+	said := f.hub.Conversation(1)[0]
+	rival := fmt.Sprintf(`[{"run": "r", "ledger": "l", "until": "2999-01-01T00:00:00Z", "term": %d, "urls": [%q]}]`, time.Hour, f.Worker("issue-1").Spec.Source)
+	f.hub.Bare.Git("update-ref", "refs/wavedeck/claims", f.hub.Bare.Git("-c", "user.name=R", "commit-tree", "-m", "Claims", "-m", rival, "main^{tree}"))
+	end()
+	f.contains(running.Wait().Stderr, "this run has no claim")
+	f.contains(f.Expect(exitOK, run...).Stderr, "another run has taken it")
+	equal(f.world, "branches", f.hub.Bare.Git("branch", "--format=%(refname:short)"), "main")
+	equal(f.world, "the conversation", strings.Join(f.hub.Conversation(1), "|"), said)
+
+	f.hub.Bare.Git("update-ref", "-d", "refs/wavedeck/claims")
+	f.Expect(exitOK, runIssues(mends, "--pr")...)
+	f.onlyPull()
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	sdk "code.gitea.io/sdk/gitea"
+
 	"github.com/wavedeck/wavedeck/gate/forge/gitea/giteatest"
 	"github.com/wavedeck/wavedeck/panes/clitest"
 )
@@ -42,9 +44,12 @@ func TestToolsCarryOnInFreshClonesOnGitea(t *testing.T) {
 
 	watcher := fresh()
 	watching := watcher.Start(append([]string{"run", "--watch"}, run[1:]...)...)
-	defer watching.Wait()
+	defer func() { t.Log(watching.Wait().Stderr) }()
 	defer func() { w.must(watching.Cmd.Process.Signal(os.Interrupt)) }()
-	w.eventually("its worker", func() bool { return strings.Contains(watcher.Run("ls").Stdout, "#2 open") })
+	watcher.eventually("its worker", func() bool {
+		workers, _ := watcher.Ledger().ListUnpruned() // it may not exist yet
+		return len(workers) == 1 && workers[0].OnlyWatchesPull()
+	})
 	tea.Merge(first)
 	w.eventually("the merge", func() bool { return strings.Contains(status(), "The work is merged.") })
 	equal(w, "turns", len(w.read("turns")), 2)

@@ -127,6 +127,8 @@ func waiting(w *worker.Facts, wave *worker.Wave) Line {
 		return Line{"starts", "after " + strings.Join(others, ", ")}
 	case w.Spec.AwaitsApproval:
 		return Line{"is", "ready; an outsider's issue needs approval"}
+	case w.OnlyWatchesPull():
+		return onRemote(w)
 	case w.Spec.NeedsHuman():
 		return Line{"is", "ready; needs a person"}
 	}

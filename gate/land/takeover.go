@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -20,7 +21,9 @@ func TakeOver(ctx context.Context, repo *worktree.Repo, hub forge.Forge, w *ledg
 	if err := cmp.Or(err, repo.CheckBranchName(ctx, pull.From.Name), repo.CheckBranchName(ctx, pull.Base)); err != nil {
 		return w, err
 	}
-	facts := worker.PullRequest{Number: pull.Number, Sign: pull.Sign, URL: pull.URL, Title: pull.Title, State: worker.PullOpen, WasGiven: true}
+	facts := worker.PullRequest{
+		Number: pull.Number, Sign: pull.Sign, URL: pull.URL, Title: pull.Title, State: worker.PullOpen, SeenAt: time.Now(), WasGiven: true,
+	}
 	setHead(&facts, pull.Head)
 	to := worker.Pushed{BaseBranch: pull.Base, PushRemote: RemoteFor(ctx, repo, hub, pull), Pull: &facts}
 	if to.BaseRemote, _ = RemoteOf(ctx, repo, hub); to.BaseRemote == "" || to.PushRemote == "" {
