@@ -103,10 +103,15 @@ func (g git) overNetwork(ctx context.Context, remote string, args ...string) (st
 		WithHint("nothing is lost; try again when it answers")
 }
 
+// fetch tries again if it has met a worktree that git was adding, whose HEAD names no commit for a moment.
 func (r *Repo) fetch(ctx context.Context, remote, from, refspec string) error {
-	_, err := r.git().overNetwork(ctx, remote,
-		"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--", from, refspec)
-	return err
+	for try := 1; ; try++ {
+		_, err := r.git().overNetwork(ctx, remote,
+			"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--", from, refspec)
+		if err == nil || try == 3 || !strings.Contains(err.Error(), "bad object worktrees/") {
+			return err
+		}
+	}
 }
 
 // Fetch brings the remote-tracking branch REMOTE/BRANCH up to date.

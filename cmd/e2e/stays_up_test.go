@@ -36,6 +36,10 @@ func TestAWatchingRunOutlastsItsForgeAndPrunesWhatIsMergedOrClosed(t *testing.T)
 	f.hub.FailAll(http.StatusServiceUnavailable)
 	script := "touch $WAVEDECK_WORKER; test $WAVEDECK_WORKER = issue-1 || " + wait + "; " + done
 	running := f.Start(runIssues(script, "--pr", "--watch", "--unattended", "--attempts=1")...)
+	defer func() {
+		_ = running.Cmd.Process.Kill() // it has ended, unless the test has failed
+		t.Log(running.Wait().Stderr)
+	}()
 	failFor(http.StatusServiceUnavailable, 3)
 	f.hub.FailAll(0)
 	until("the first pull request", func() bool { return len(f.hub.Pulls()) == 1 })
@@ -44,7 +48,7 @@ func TestAWatchingRunOutlastsItsForgeAndPrunesWhatIsMergedOrClosed(t *testing.T)
 
 	failFor(http.StatusUnauthorized, 2)
 	goOn()
-	f.Until("issue-2", "fails to land", func(w *ledger.Worker) bool { return w.LastFailure != nil })
+	until("a landing that fails", func() bool { return f.Worker("issue-2").LastFailure != nil })
 	f.hub.FailAll(0)
 	f.Until("issue-2", "is proposed", (*ledger.Worker).IsProposed)
 

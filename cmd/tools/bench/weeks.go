@@ -17,7 +17,7 @@ var weeksIssues = flag.Int("issues", 2000, "the row weeks takes `N` issues")
 
 // weeks takes issues through one run, and measures that run at rest after a tenth of them and after all.
 func weeks(b *bench) {
-	const pollsMeasured, poll = 60, 100 * time.Millisecond
+	const pollsToSettle, pollsMeasured, poll = 18, 31, 400 * time.Millisecond // a quiet pull request is read every 31 polls
 	w := b.world(100)
 	forge := newStandIn(w)
 	run := w.command("wavedeck", "run", "--issues=agent", "--pr", "--watch", "--unattended", "--sandbox=false", "--jobs=8",
@@ -31,7 +31,7 @@ func weeks(b *bench) {
 		return len(markers)
 	}
 	await := func(what string, count func() int, want int) {
-		for now, since := count(), time.Now(); now < want; b.sleep(poll) {
+		for now, since := count(), time.Now(); now < want; b.sleep(poll / 4) {
 			if next := count(); next > now {
 				now, since = next, time.Now()
 			}
@@ -46,7 +46,7 @@ func weeks(b *bench) {
 		await("issues are pruned", pruned, issues)
 		expect(forge.merged.Load() == int64(issues), "%d pull requests were merged", forge.merged.Load())
 		polls := func() int { return int(forge.polls.Load()) }
-		await("polls", polls, polls()+pollsMeasured) // a recent change is read again for some seconds
+		await("polls", polls, polls()+pollsToSettle) // a recent change is read again for some seconds
 		first, before := polls(), cpu(pid)
 		await("polls", polls, first+pollsMeasured)
 		perPoll = float64(cpu(pid)-before) / float64(time.Millisecond) / float64(polls()-first)
