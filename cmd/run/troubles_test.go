@@ -43,6 +43,7 @@ func TestAnHourOfTroubleIsToldOnceAndCostsFewCalls(t *testing.T) {
 					Label: "agent", Policy: decide.Policy{Watch: true, Poll: app.DefaultPoll},
 					project: &forge.Project{Forge: client, Tracker: client}, plan: new(atomic.Pointer[decide.Plan]),
 				}}
+				r.options.claims = newClaims(r.options)
 				ctx, stop := context.WithCancel(t.Context())
 				if c.isAtStart {
 					hub.FailAll(c.status)
