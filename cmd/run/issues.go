@@ -163,7 +163,7 @@ func (l *issueList) workersOf(a *app.App, issues []forge.Issue) (map[string][]*l
 		}
 		var pruned []*ledger.Worker
 		pruned, err = a.Ledger.ListPruned(keys...)
-		workers = append(slices.DeleteFunc(pruned, leavesIssueFree), workers...)
+		workers = append(slices.DeleteFunc(pruned, (*ledger.Worker).LeavesIssueFree), workers...)
 	}
 	bySource := map[string][]*ledger.Worker{}
 	for _, w := range workers {

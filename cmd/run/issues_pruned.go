@@ -23,11 +23,6 @@ func (l *issueList) leftToPrune(a *app.App, bySource map[string][]*ledger.Worker
 	return left
 }
 
-// leavesIssueFree reports whether a pruned worker is no reason to pass over its issue, should that be wanted again.
-func leavesIssueFree(w *ledger.Worker) bool {
-	return w.PrunedByRun && (w.Spec.Subject != 0 || (isWithdrawn(w) && w.PullRequest() == nil))
-}
-
 // expire forgets the old workers of the issues that the list lacks. Those of a listed issue say that it has been done.
 func (l *issueList) expire(ctx context.Context, a *app.App) error {
 	if time.Since(l.expiredAt) < time.Hour {

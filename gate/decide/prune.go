@@ -27,19 +27,13 @@ func (d *decision) isToPrune(w *worker.Facts) bool {
 }
 
 func (d *decision) whenToPruneUnlanded(w *worker.Facts) (at time.Time, isGivenUp bool) {
-	isWithdrawn := w.StopReason == worker.IssueWithdrawn
-	switch winner := d.Wave.WinningRival(w); {
+	switch unwanted, winner := w.Unwanted(), d.Wave.WinningRival(w); {
 	case !d.Watch || !w.Closed():
-	case w.IsNeedless() || isWithdrawn && w.HasPull(worker.PullMerged):
-		return w.StoppedAt.Add(pollsWhenClosed * d.Poll), true
-	case w.HasPull(worker.PullOpen):
-	case w.HasPull(worker.PullClosed):
-		return w.PullRequest().ChangedAt.Add(pollsWhenClosed * d.Poll), true
-	case isWithdrawn && w.Issue.WhyWithdrawn == worker.IssueIsClosed:
-		return w.StoppedAt.Add(pollsWhenClosed * d.Poll), true
-	case isWithdrawn:
-		return w.StoppedAt.Add(waitWhenPaused), true
-	case winner != nil && !w.StoppedAt.IsZero():
+	case unwanted != nil && unwanted.IsPaused:
+		return unwanted.Since.Add(waitWhenPaused), true
+	case unwanted != nil:
+		return unwanted.Since.Add(pollsWhenClosed * d.Poll), true
+	case winner != nil && !w.StoppedAt.IsZero() && w.Pushed == nil:
 		return w.StoppedAt, winner.State() == worker.Landed || winner.Pruned()
 	}
 	return time.Time{}, false

@@ -76,7 +76,7 @@ func (p *pruner) checkNotNeededBy(w, other *ledger.Worker) error {
 
 // isGivenUp reports whether a run may remove the worker although the base lacks its work.
 func (p *pruner) isGivenUp(w *ledger.Worker) bool {
-	return p.ByRun && w.Closed() && w.State() != worker.Landed && (!w.StoppedAt.IsZero() || w.HasPull(worker.PullClosed))
+	return p.ByRun && w.IsGivenUp()
 }
 
 // isInside reports whether path is dir or a folder in it, however the two are spelled.

@@ -270,9 +270,9 @@ func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) 
 	if removal.Stashes, err = p.repo.MoveStashes(ctx, w.Branch, w.PrunedRefs(), w.CreatedAt); err != nil {
 		return Removal{}, err
 	}
-	if p.ByRun && w.HasPull(worker.PullMerged) && p.repo.CheckBranchName(ctx, w.Pushed.PushRemote+"/"+w.Branch) == nil {
+	if merged := w.MergedBranch(); p.ByRun && merged != "" && p.repo.CheckBranchName(ctx, merged) == nil {
 		// Each push leaves one, and no fetch of wavedeck's removes it. A fork's URL has none, nor has a worker that never began.
-		if err := p.repo.DeleteRef(ctx, "refs/remotes/"+w.Pushed.PushRemote+"/"+w.Branch); err != nil {
+		if err := p.repo.DeleteRef(ctx, "refs/remotes/"+merged); err != nil {
 			return Removal{}, err
 		}
 	}

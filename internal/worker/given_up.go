@@ -1,0 +1,40 @@
+package worker
+
+import "time"
+
+// IsGivenUp reports whether the work ended without landing: it was stopped, or its pull request was closed.
+func (w *Facts) IsGivenUp() bool {
+	return w.Closed() && w.State() != Landed && (!w.StoppedAt.IsZero() || w.HasPull(PullClosed))
+}
+
+// Unwanted says since when the forge has not wanted a worker's work.
+type Unwanted struct {
+	Since    time.Time
+	IsPaused bool // its issue is open, but has lost its label or is blocked
+}
+
+// Unwanted returns nil unless its pull request or its issue was closed, or its issue was withdrawn.
+func (w *Facts) Unwanted() *Unwanted {
+	switch isWithdrawn := w.StopReason == IssueWithdrawn; {
+	case w.IsNeedless() || isWithdrawn && w.HasPull(PullMerged):
+		return &Unwanted{Since: w.StoppedAt}
+	case w.HasPull(PullClosed):
+		return &Unwanted{Since: w.PullRequest().ChangedAt}
+	case isWithdrawn && !w.HasPull(PullOpen):
+		return &Unwanted{Since: w.StoppedAt, IsPaused: w.Issue.WhyWithdrawn != IssueIsClosed}
+	}
+	return nil
+}
+
+// LeavesIssueFree reports whether a pruned worker is no reason to pass over its issue, should that be wanted again.
+func (w *Facts) LeavesIssueFree() bool {
+	return w.PrunedByRun && (w.Spec.Subject != 0 || w.StopReason == IssueWithdrawn && w.PullRequest() == nil)
+}
+
+// MergedBranch returns REMOTE/BRANCH for a worker whose pull request is merged, and "" for any other.
+func (w *Facts) MergedBranch() string {
+	if !w.HasPull(PullMerged) {
+		return ""
+	}
+	return w.Pushed.PushRemote + "/" + w.Branch
+}
