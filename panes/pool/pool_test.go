@@ -279,3 +279,25 @@ func TestThePoolIsBoundedAndCanBeEmptied(t *testing.T) {
 	x.must(pool.Empty(t.Context(), x.repo, x.ledger))
 	x.expect("what is left", fmt.Sprint(kept(), pool.Size(x.ledger), inUse.Has("src/a")), "0 0 true")
 }
+
+func TestAWorktreeWhoseMakingWasCutShortKeepsNoEarlierInstall(t *testing.T) {
+	x := newWorld(t, "mkdir mods; cp yarn.lock mods/a")
+	create := func(name string, isKilled bool) ledger.WorkerDir {
+		w, err := x.ledger.CreateWorker(len(name), name, worker.Spec{}, "brief")
+		x.must(err)
+		checkout := pool.OfWorker(w)
+		x.must(checkout.Through(x.repo, worktree.Included{}, x.deps).Create(t.Context(), w.Worktree(), name, x.user.Head()))
+		x.expect("it has the earlier install", gittest.At(t, w.Worktree()).Has("mods"), isKilled)
+		if !isKilled {
+			x.must(checkout.Include(x.repo))
+		}
+		_, err = x.install(&pool.Slot{Checkout: *pool.OfWorker(w)}, pool.Install{IsBase: true, Repo: x.repo})
+		x.must(err)
+		return w
+	}
+	first := create("a", false)
+	x.must(x.repo.MoveToTrash(first.Worktree(), first.Trash()))
+	x.must(pool.OfWorker(first).GiveBack(first.Trash()))
+	x.user.Commit("Upgrade", "yarn.lock", "2")
+	x.expect("the install", gittest.At(t, create("bb", true).Worktree()).Read("mods/a"), "2")
+}
