@@ -6,24 +6,30 @@ import (
 	"strings"
 )
 
+// CheckedOut is the branch that a checkout is on.
+type CheckedOut struct {
+	Branch      string
+	HasUpstream bool
+}
+
 // Uncommitted lists the paths of the checkout where the repository was opened that differ from its HEAD, or that are
 // untracked and not ignored. An untracked folder is one path, which ends in a slash. It also returns the branch that is
 // checked out there.
-func (r *Repo) Uncommitted(ctx context.Context) (branch string, paths []string, err error) {
+func (r *Repo) Uncommitted(ctx context.Context) (on CheckedOut, paths []string, err error) {
 	if r.Here == "" {
-		return "", nil, nil
+		return on, nil, nil
 	}
 	records, err := git{dir: r.Here}.list(ctx, "status", "--porcelain", "-z", "--branch",
 		"--no-ahead-behind", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
 	if err != nil || len(records) == 0 {
-		return "", nil, err
+		return on, nil, err
 	}
-	branch, _, _ = strings.Cut(strings.TrimPrefix(records[0], "## "), "...")
-	branch, _, _ = strings.Cut(branch, " ")
+	on.Branch, _, on.HasUpstream = strings.Cut(strings.TrimPrefix(records[0], "## "), "...")
+	on.Branch, _, _ = strings.Cut(on.Branch, " ")
 	for _, record := range records[1:] {
 		paths = append(paths, record[len("XY "):])
 	}
-	return branch, paths, nil
+	return on, paths, nil
 }
 
 // Behind counts the commits that a branch's upstream had at the last fetch, and that the branch lacks.

@@ -28,8 +28,14 @@ func (d *dispatch) warnOfWhatWorkersLack(ctx context.Context) (wait func()) {
 	var asking sync.WaitGroup
 	if len(bases) > 0 {
 		asking.Go(func() {
-			d.warnIfUncommitted(ctx, bases)
+			on, paths, _ := d.Repo.Uncommitted(ctx)
+			if len(paths) > 0 && slices.Contains(bases, on.Branch) {
+				d.warnOfUncommitted(paths)
+			}
 			for _, base := range bases {
+				if base == on.Branch && !on.HasUpstream {
+					continue
+				}
 				if upstream, commits, _ := d.Repo.Behind(ctx, base); commits > 0 && !d.ForPulls { // those start from the upstream
 					d.Notify.Warnf("the base %s is %s behind %s, which workers will not see",
 						base, text.Count(commits, "commit"), upstream)
@@ -40,11 +46,7 @@ func (d *dispatch) warnOfWhatWorkersLack(ctx context.Context) (wait func()) {
 	return asking.Wait
 }
 
-func (d *dispatch) warnIfUncommitted(ctx context.Context, bases []string) {
-	branch, paths, _ := d.Repo.Uncommitted(ctx)
-	if len(paths) == 0 || !slices.Contains(bases, branch) {
-		return
-	}
+func (d *dispatch) warnOfUncommitted(paths []string) {
 	given := d.filesGivenToWorkers()
 	paths = slices.DeleteFunc(paths, func(path string) bool {
 		isFolder := strings.HasSuffix(path, "/")
