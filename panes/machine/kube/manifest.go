@@ -21,8 +21,9 @@ type object = map[string]any
 const (
 	homeFolder = "/home/wavedeck"
 	homeVolume = "wavedeck-home"
-	// idleScript is the pod's first process. It reaps orphans as it waits, and ends at once when it is told to.
-	idleScript = `trap 'exit 0' TERM; while :; do sleep 3600 & wait $!; done`
+	// idleScript is the pod's first process. It reaps orphans as it waits, and ends at once when it is told to. If it
+	// exited 0, a kubelet would call a pod that it has evicted "Completed", and drop the reason.
+	idleScript = `trap 'exit 143' TERM; while :; do sleep 3600 & wait $!; done`
 	// trialSeconds ends a trial pod that nobody deleted.
 	trialSeconds = 300
 )
