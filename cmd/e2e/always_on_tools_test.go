@@ -12,7 +12,7 @@ import (
 
 func TestToolsAcceptTheUnitAndTheWorkflow(t *testing.T) {
 	w := newWorld(t)
-	page := pages(t)["../../docs/always-on.md"]
+	page := pages(t)["../../docs/issues.md"]
 	unit, workflow := fences(page, "ini")[0], fences(page, "yaml")[0]
 
 	w.must(os.MkdirAll(filepath.Join(w.Tmp, "go/bin"), 0o700))
