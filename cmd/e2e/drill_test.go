@@ -13,7 +13,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/forge/github/githubtest"
 )
 
-// The drill is a night with every feature at once. docs/state.md has its method. See .ci/drill.
+// The drill is a night with every feature at once. docs/contributing/testing.md has its method. See .ci/drill.
 type drill struct {
 	fleet
 	hub    *githubtest.Server
