@@ -36,7 +36,7 @@ func (r *Repo) newCheckoutUpdate(ctx context.Context, dir, branch string, lock *
 	if dir != r.Main || !r.isOrdinary() {
 		admin, err = git{dir: dir}.line(ctx, "rev-parse", "--absolute-git-dir")
 	}
-	return &checkoutUpdate{repo: r, git: git{dir: dir, lock: lock}, admin: admin, branch: branch}, err
+	return &checkoutUpdate{repo: r, git: git{dir: dir, lock: lock}.configured(syncIndexToo), admin: admin, branch: branch}, err
 }
 
 // checkHead returns ErrMoved unless the checkout is on its branch, at tip.
