@@ -71,7 +71,13 @@ func (e *verifier) checkWith(ctx context.Context, run machine.Check) (stepResult
 	case failure == nil:
 		return e.checkWithBaseJudges(ctx)
 	}
+	isBroken, err := e.brokeDeps(ctx, failure)
 	e.verdict.Output = failure.output
+	if err != nil {
+		return stepResult{}, err
+	} else if isBroken {
+		return resultf(worker.Fail, "%s", failure)
+	}
 	if !failure.blamesWork() {
 		e.verdict.Provisional = failure.IsSetup || failure.BlamesSandbox
 		return resultf(worker.Inconclusive, "%s", failure)

@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"errors"
+	"regexp"
 
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/machine"
@@ -36,6 +37,7 @@ func installDeps(ctx context.Context, slot *pool.Slot, in pool.Install, sh *runn
 			if f, err = run(command, "", true); err != nil {
 				return err
 			} else if f != nil {
+				f.IsDeps = true
 				return errors.New(f.String())
 			}
 		}
@@ -45,4 +47,18 @@ func installDeps(ctx context.Context, slot *pool.Slot, in pool.Install, sh *runn
 		return f, nil
 	}
 	return nil, err
+}
+
+// brokeDeps reports whether the work is why deps has failed, as when it adds a package to a manifest and not to the
+// lockfile. The base may install from a cache, so its success does not show that the network works.
+func (e *verifier) brokeDeps(ctx context.Context, f *failure) (bool, error) {
+	networkFault := regexp.MustCompile(`(?i)network|time[d ]*out|ECONN|ENOTFOUND|EAI_AGAIN|fetch.fail|resolve host|name resolution|` +
+		`connect|certificate|\b(E|FETCH_|HTTP |error |status )(40[137]|429|50\d)\b`)
+	if !f.IsDeps || f.TimedOut || f.BlamesSandbox || networkFault.MatchString(f.output) {
+		return false, nil
+	}
+	alone := *e
+	alone.checks = nil
+	onBase, err := alone.runChecks(ctx, machine.Check{Tree: e.verdict.Onto, Title: "the base alone, to see whether it installs"})
+	return err == nil && onBase == nil, err
 }

@@ -89,7 +89,9 @@ func isFull(dir string) bool { return !ledger.HasRoom(dir, 1<<20) }
 
 func (f *failure) String() string {
 	var s strings.Builder
-	if f.IsSetup {
+	if f.IsDeps {
+		s.WriteString("deps ")
+	} else if f.IsSetup {
 		s.WriteString("setup ")
 	}
 	mostLines := 5

@@ -174,3 +174,25 @@ func (x *warmWorld) killOneVerification(w *verifytest.Worker) {
 	}
 	x.Must(os.RemoveAll(x.out.Path("kill")))
 }
+
+func TestAFailedInstallIsTheWorksFaultOnlyIfTheBaseInstalls(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		base, work string
+		want       any
+	}{
+		"the work":    {"mkdir mods", "echo the lockfile is out of date; exit 1", worker.Fail},
+		"the base":    {"exit 1", "exit 2", worker.Inconclusive},
+		"the network": {"mkdir mods", "echo npm error code EAI_AGAIN; exit 1", worker.Inconclusive},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			x := verifytest.New(t, ".gitignore", "mods\n", "yarn.lock", c.base, ".wavedeck.toml", `deps = "sh yarn.lock"`)
+			v, err := verify.Run(t.Context(), x.DoneTask("w", task{Check: list("true")}, "yarn.lock", c.work).Load(), verify.Options{})
+			x.Must(err)
+			if v.Result != c.want || !strings.Contains(fmt.Sprint(v.Steps), `deps "sh yarn.lock"`) {
+				t.Errorf("got %s, want %s: %+v", v.Result, c.want, v.Steps)
+			}
+		})
+	}
+}

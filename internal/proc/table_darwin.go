@@ -84,6 +84,9 @@ func workingDir(pid int) string {
 	return unix.ByteSliceToString(info.current.path[:])
 }
 
+// openFiles is empty, because it would take a run of lsof for each process.
+func openFiles(int) []string { return nil }
+
 // Writers returns the processes that have one of the files open for writing.
 func Writers(paths []string) (writers []Process, err error) {
 	if len(paths) == 0 {

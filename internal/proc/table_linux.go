@@ -98,6 +98,18 @@ func workingDir(pid int) string {
 	return dir
 }
 
+// openFiles leaves out those that have been deleted.
+func openFiles(pid int) (paths []string) {
+	dir := "/proc/" + strconv.Itoa(pid) + "/fd/"
+	links, _ := os.ReadDir(dir) // the process may have ended, or be another user's
+	for _, link := range links {
+		if path, err := os.Readlink(dir + link.Name()); err == nil && !strings.HasSuffix(path, " (deleted)") {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 // Writers returns the processes that have one of the files open for writing.
 func Writers(paths []string) (writers []Process, err error) {
 	isWritten := func(link string) bool {

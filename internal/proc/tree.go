@@ -106,11 +106,14 @@ func (t Tree) matches(e entry) bool {
 	return t.Dir != "" && isLaterOrphan && isWithin(workingDir(e.PID), t.Dir)
 }
 
-// AnyWorksIn reports whether some process has its working folder in dir, which has no links in its path. It is true if
-// that cannot be told.
+// AnyWorksIn reports whether some process has its working folder in dir, which has no links in its path, or on Linux an
+// open file. It is true if that cannot be told.
 func AnyWorksIn(dir string) bool {
 	all, err := pids()
-	return err != nil || slices.ContainsFunc(all, func(pid int) bool { return strings.HasPrefix(workingDir(pid)+"/", dir+"/") })
+	isInside := func(path string) bool { return strings.HasPrefix(path+"/", dir+"/") }
+	return err != nil || slices.ContainsFunc(all, func(pid int) bool {
+		return isInside(workingDir(pid)) || slices.ContainsFunc(openFiles(pid), isInside)
+	})
 }
 
 // killTimeout is how long End goes on sending SIGKILL before it gives up.

@@ -43,6 +43,7 @@ type FailedCommand struct {
 	Command           string
 	Ending            string // such as "exit status 1" or "timed out after 10m0s"
 	IsSetup, TimedOut bool
+	IsDeps            bool   // IsSetup is then true too
 	Hook              string // its name, if the command was a hook
 	Patch             []byte // what the pre-commit hook rewrote
 	// SandboxRefusal says what the sandbox refused it, and how to allow that. BlamesSandbox means that it failed of that.

@@ -2,14 +2,17 @@ package pool
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -43,26 +46,37 @@ func isManifest(file string) bool {
 	return strings.HasPrefix(file, ".yarn/") || file == ".bundle/config"
 }
 
-// inputs returns the test for the files that an install depends on. The scripts that it runs are always among them.
+// inputs returns the test for the files that an install depends on. Those that its commands run or name are always among them.
 func (c *Checkout) inputs(deps worker.Deps) func(file string) bool {
-	var scripts []string
+	named := namedFiles{checkout: c, paths: map[string]bool{}, seen: map[[2]string]bool{}, packages: c.packages()}
 	for _, command := range deps.Commands {
-		scripts = append(scripts, shell.Scripts(command, ".")...)
+		named.follow(command, ".")
 	}
 	for dir, commands := range c.installScripts() {
-		scripts = append(scripts, shell.Scripts(commands, dir)...)
+		named.follow(commands, dir)
 	}
 	matches := isManifest
 	if len(deps.Inputs) > 0 {
 		matches = briefs.Matcher(deps.Inputs)
 	}
-	return func(file string) bool { return matches(file) || slices.Contains(scripts, file) }
+	return func(file string) bool { return matches(file) || named.has(file) }
 }
 
 // A packageFile is the part of a package.json that says what an install does with the project's own code.
 type packageFile struct {
-	Scripts                       struct{ Preinstall, Install, Postinstall, Prepublish, Prepare string }
-	Dependencies, DevDependencies map[string]string
+	Scripts, Dependencies, DevDependencies map[string]string
+	Bin                                    json.RawMessage
+}
+
+// programs returns the files that an install links into node_modules/.bin, if they exist.
+func (p packageFile) programs() []string {
+	var only string
+	if json.Unmarshal(p.Bin, &only) == nil {
+		return []string{only}
+	}
+	var byName map[string]string
+	_ = json.Unmarshal(p.Bin, &byName) // most packages have none
+	return slices.Collect(maps.Values(byName))
 }
 
 // packages reads the project's own package.json files, by their folders.
@@ -84,7 +98,7 @@ func (c *Checkout) installScripts() map[string]string {
 	all := map[string]string{}
 	for dir, p := range c.packages() {
 		s := p.Scripts
-		if commands := strings.TrimSpace(strings.Join([]string{s.Preinstall, s.Install, s.Postinstall, s.Prepublish, s.Prepare}, "\n")); commands != "" {
+		if commands := strings.TrimSpace(strings.Join([]string{s["preinstall"], s["install"], s["postinstall"], s["prepublish"], s["prepare"]}, "\n")); commands != "" {
 			all[dir] = commands
 		}
 	}
@@ -110,9 +124,18 @@ func (c *Checkout) copiedPackage(added *listing.Entry) string {
 
 // digestInputs describes the inputs as they are in the checkout now.
 func (c *Checkout) digestInputs(isInput func(string) bool) string {
+	programs := map[string]bool{}
+	for dir, p := range c.packages() {
+		for _, file := range p.programs() {
+			programs[path.Join(dir, file)] = true
+		}
+	}
 	sum := sha256.New()
 	for file, e := range c.files.All() {
 		isOurs := e.Origin == listing.Tracked || e.Origin == listing.Included && !strings.Contains(file, "node_modules/")
+		if isOurs && programs[file] { // an install makes it executable, and pnpm copies its #! line
+			fmt.Fprintf(sum, "%q %o %q\n", file, e.Mode&0o100, shebang(c.readStart(file)))
+		}
 		if !isOurs || e.IsDir() || !isInput(file) {
 			continue
 		}
@@ -131,6 +154,24 @@ func (c *Checkout) digestInputs(isInput func(string) bool) string {
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
+// installerSettings describes the user's own settings for package managers, such as npm's omit=dev. It leaves out those
+// that change often and do not change the result, such as logins.
+func installerSettings() []string {
+	isRelevant := regexp.MustCompile(`(?i)^(NODE_ENV=|(npm_config|pnpm_config|yarn|bun_config|pip|uv|poetry|bundle|composer)_)`)
+	lines := slices.DeleteFunc(slices.Sorted(slices.Values(os.Environ())), func(v string) bool { return !isRelevant.MatchString(v) })
+	home, _ := os.UserHomeDir()
+	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), home+"/.config")
+	for _, file := range []string{
+		home + "/.npmrc", home + "/.yarnrc", home + "/.yarnrc.yml", home + "/.bunfig.toml", home + "/.bundle/config",
+		config + "/pnpm/rc", config + "/pip/pip.conf", config + "/uv/uv.toml",
+	} {
+		data, _ := os.ReadFile(file) // most are missing
+		lines = slices.AppendSeq(lines, strings.Lines(string(data)))
+	}
+	isPassing := regexp.MustCompile(`(?i)^[^=]*(token|auth|password|cache|user_agent|local_prefix|lastUpdateCheck)`)
+	return slices.DeleteFunc(lines, isPassing.MatchString)
+}
+
 // toolchain describes the programs that would install, because what one version builds may not load in the next.
 func toolchain(deps worker.Deps) string {
 	programs := []string{"node", "python3", "ruby"}
@@ -139,7 +180,7 @@ func toolchain(deps worker.Deps) string {
 			programs = append(programs, call.Words[:min(1, len(call.Words))]...)
 		}
 	}
-	described := os.Getenv("NODE_ENV")
+	described := fmt.Sprintf("%q", installerSettings())
 	for _, program := range programs {
 		if found, err := exec.LookPath(program); err == nil && !strings.Contains(program, "/") {
 			if info, err := os.Stat(found); err == nil {

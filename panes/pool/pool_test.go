@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -33,6 +34,10 @@ type world struct {
 
 func newWorld(t *testing.T, command string, files ...string) *world {
 	t.Parallel()
+	return newSerialWorld(t, command, files...)
+}
+
+func newSerialWorld(t *testing.T, command string, files ...string) *world {
 	x := &world{t: t, deps: worker.Deps{Commands: []string{command}}}
 	x.user = gittest.New(t, append([]string{"yarn.lock", "1", "src/a", "1", ".gitignore", "mods\nbig\n"}, files...)...)
 	var err error
@@ -185,6 +190,53 @@ func TestAChangedInputInstallsAnew(t *testing.T) {
 	}
 }
 
+func TestWhatAnInstallReadsIsAnInput(t *testing.T) {
+	const manifest = `{"bin": {"tool": "./cli.js"}, "scripts": {"boot": "node boot.js && npm run boot", "test": "node test.js"}}`
+	for name, c := range map[string]struct {
+		command, file, before, after string
+		installs                     int
+	}{
+		"a recipe":             {"make deps", "Makefile", "1", "2", 2},
+		"a recipe below":       {"make -C web", "web/Makefile", "1", "2", 2},
+		"a part of a recipe":   {"make deps", "rules/deps.mk", "1", "2", 2},
+		"an unused recipe":     {"npm ci", "Makefile", "1", "2", 1},
+		"an argument":          {"pip install --requirement=dev.txt", "dev.txt", "1", "2", 2},
+		"a sourced file":       {". ./vars", "vars", "1", "2", 2},
+		"what a script names":  {"sh install.sh", "packages", "1", "2", 2},
+		"a package's script":   {"npm run boot", "boot.js", "1", "2", 2},
+		"an unused script":     {"npm run boot", "test.js", "1", "2", 1},
+		"a new program":        {"npm ci", "cli.js", "", "#!/bin/sh\n", 2},
+		"another interpreter":  {"npm ci", "cli.js", "#!/bin/sh\n", "#!/bin/node\n", 2},
+		"an edit of a program": {"npm ci", "cli.js", "#!/bin/sh\n1", "#!/bin/sh\n2", 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			x := newWorld(t, "mkdir mods; touch mods/a; exit; "+c.command, "package.json", manifest, "install.sh", "pip install -r packages; sh install.sh")
+			for _, content := range []string{c.before, c.after} {
+				if content != "" {
+					x.user.Commit("Edit", c.file, content)
+				}
+				x.once(onBase)
+			}
+			x.expect("installs", x.installs.Load(), c.installs)
+		})
+	}
+}
+
+func TestTheUsersSettingsForAnInstallerAreInputs(t *testing.T) {
+	x := newSerialWorld(t, "mkdir mods; touch mods/a")
+	home := gittest.At(t, gittest.TempDir(t))
+	t.Setenv("HOME", home.Dir)
+	for _, step := range []struct {
+		npmrc, omit string
+		installs    int
+	}{{"", "", 1}, {"omit=dev\n", "", 1}, {"omit=dev\n//example.com/:_authToken=new\n", "", 0}, {"", "dev", 1}, {"", "", 0}} {
+		home.Write(".npmrc", step.npmrc)
+		t.Setenv("npm_config_omit", step.omit)
+		x.once(onBase)
+		x.expect(step.npmrc+step.omit, x.installs.Swap(0), step.installs)
+	}
+}
+
 func TestWhatCannotBeReusedRunsInEachCheckout(t *testing.T) {
 	for want, c := range map[string]struct{ command, manifest string }{
 		"adds nothing":      {command: "true"},
@@ -237,6 +289,21 @@ func TestAFolderInWhichAProcessStillWorksIsNotReused(t *testing.T) {
 	_, files := x.checkOut()
 	x.must(input.Close())
 	x.expect("the stray process failed", stray.Wait() != nil, true)
+	x.expect("the file", files.Read("src/a"), "1")
+}
+
+func TestAFolderWithAnOpenFileIsNotReused(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux lists open files")
+	}
+	x := newWorld(t, "true")
+	slot, files := x.checkOut()
+	stray, err := os.OpenFile(files.Path("src/a"), os.O_WRONLY|os.O_APPEND, 0)
+	x.must(err)
+	slot.Release(t.Context())
+	_, files = x.checkOut()
+	_, err = stray.WriteString("late")
+	x.must(errors.Join(err, stray.Close()))
 	x.expect("the file", files.Read("src/a"), "1")
 }
 
