@@ -23,8 +23,8 @@ func (c *cli) mcpCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "mcp",
 		Short: "Offer these commands to an agent as MCP tools, on standard input and output",
-		Long: `Serve the commands as MCP tools, except run, attach, exec and trust. An agent starts this itself;
-The server runs outside the agent's own sandbox. To register it:
+		Long: `Serve the commands as MCP tools, except run, attach, exec, dev and trust.
+An agent starts this itself, outside its own sandbox. To register it:
   Claude Code  claude mcp add wavedeck -- wavedeck mcp
   Gemini CLI   gemini mcp add wavedeck wavedeck mcp
   opencode     in opencode.json:
