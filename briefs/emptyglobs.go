@@ -1,7 +1,6 @@
 package briefs
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -11,11 +10,12 @@ import (
 
 // A glob that misses its files protects nothing. These are only warnings, because a glob may be for files that do
 // not exist yet. A wrong glob in owns or prove needs none: it makes the verdict fail, so it loses nothing.
+// The user's settings serve every repository, so their globs need not match here.
 
 func (p *preflight) checkGlobs(e *entry) {
 	for _, glob := range e.Protect {
 		v := e.values["protect"]
-		p.checkGlob(v.at, "protect", glob, v.level > fromDefaults || isProjectFile(v.at.File))
+		p.checkGlob(v.at, "protect", glob, v.level > fromDefaults || settings.IsProjectFile(v.at.File))
 	}
 }
 
@@ -25,12 +25,9 @@ func (p *preflight) checkSettingsGlobs() {
 		p.checkGlob(Position(s.CriticalAt), "critical", glob, !slices.Contains(s.UsersCritical, glob))
 	}
 	for _, glob := range s.Deps.Inputs {
-		p.checkGlob(Position(s.DepsInputsAt), "deps-inputs", glob, isProjectFile(s.DepsInputsAt.File))
+		p.checkGlob(Position(s.DepsInputsAt), "deps-inputs", glob, settings.IsProjectFile(s.DepsInputsAt.File))
 	}
 }
-
-// isProjectFile is false for the user's settings. Those serve every repository, so their globs need not match here.
-func isProjectFile(file string) bool { return path.Base(file) == settings.FileName }
 
 func (p *preflight) checkGlob(at Position, key, glob string, shouldMatch bool) {
 	if p.Files == nil {

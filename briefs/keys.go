@@ -42,15 +42,9 @@ const (
 )
 
 // Keys returns every key, in the manual's order. Do not change the result.
-func Keys() []Key {
-	keysOnce.Do(func() { keys = keyTable() })
-	return keys
-}
+func Keys() []Key { return keys() }
 
-var (
-	keysOnce sync.Once
-	keys     []Key
-)
+var keys = sync.OnceValue(keyTable)
 
 // keyTable has a row for each key. A key that must be stored has its field in worker.FixedKeys or worker.TaskKeys, and
 // any other has it in Brief.

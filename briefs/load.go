@@ -249,8 +249,7 @@ func isBrief(e os.DirEntry) bool {
 	name := strings.ToLower(e.Name())
 	ext := filepath.Ext(name)
 	isFile := e.Type().IsRegular() || e.Type() == os.ModeSymlink
-	isText := ext == ".md" || ext == ".markdown" || ext == ".txt"
-	return isFile && isText && name[0] != '.' && name != "readme"+ext
+	return isFile && hasBriefEnding(name) && name[0] != '.' && name != "readme"+ext
 }
 
 func loadFile(path string, stdin io.Reader) *Draft {

@@ -87,8 +87,7 @@ type Caller struct {
 	Name    string // its name, if it is a worker
 	Role    worker.Role
 	Interns bool
-	IsRun   bool   // nobody watches what it starts
-	Owner   string // the default for notify; if empty, Name or else "coordinator"
+	IsRun   bool // nobody watches what it starts
 
 	// PermissionMode is the caller's own. A brief that gets no mode from anywhere else inherits it.
 	PermissionMode string

@@ -49,7 +49,7 @@ func (p *preflight) resolve(d *Draft) *entry {
 	p.add(&p.Problems, d.problems...)
 	e := &entry{draft: d, values: maps.Clone(p.defaults), Brief: Brief{
 		Goal:      d.goal,
-		Notify:    cmp.Or(p.Caller.Owner, p.Caller.Name, "coordinator"),
+		Notify:    cmp.Or(p.Caller.Name, "coordinator"),
 		FixedKeys: worker.FixedKeys{Role: worker.RoleWorker},
 		TaskKeys: worker.TaskKeys{
 			Kind: worker.KindImpl, Attempts: defaultAttempts, CheckTimeout: DefaultCheckTimeout, Output: DefaultOutput,

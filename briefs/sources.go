@@ -74,7 +74,7 @@ func (p *preflight) readSources(e *entry) {
 		}
 		var bounds []string
 		switch {
-		case v.level == fromDefaults && is.project && isProjects(v.at.File), v.level == fromBrief && is.briefFile:
+		case v.level == fromDefaults && is.project && settings.IsProjectFile(v.at.File), v.level == fromBrief && is.briefFile:
 			bounds = folders
 		case v.level != fromDefaults && is.caller:
 			bounds = []string{p.Root}
@@ -107,7 +107,7 @@ func (p *preflight) readContext(is bounded) []Source {
 		return nil
 	}
 	var bounds []string
-	if file := p.Settings.ContextAt.File; is.project && isProjects(file) {
+	if file := p.Settings.ContextAt.File; is.project && settings.IsProjectFile(file) {
 		bounds = []string{filepath.Dir(file)}
 	}
 	found := p.readSource(path, bounds)
@@ -152,8 +152,6 @@ func (p *preflight) readSource(path string, bounds []string) sourceText {
 	p.sources[path] = s
 	return s
 }
-
-func isProjects(file string) bool { return filepath.Base(file) == settings.FileName }
 
 var errLeadsOut = errors.New("it leads out of the checkout and the brief's folder; " +
 	"to give a sandbox such a file, name it in a flag or in your own settings")

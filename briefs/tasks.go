@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/wavedeck/wavedeck/internal/text"
 	"go.yaml.in/yaml/v3"
@@ -38,15 +36,11 @@ func meaningOf(name string) string {
 }
 
 var (
-	fieldLine = lazyPattern(`^[-#*_ ]*(\pL+(?:[ _-]\pL+)?)[*_]*:[*_]*\s*(.*)$`)
+	fieldLine = text.Pattern(`^[-#*_ ]*(\pL+(?:[ _-]\pL+)?)[*_]*:[*_]*\s*(.*)$`)
 	// numberedID matches "TASK-2", "#2" and "002". Its group is the number.
-	numberedID = lazyPattern(`(?i)^[a-z]*[-_#]?0*(\d[\d.]*)$`)
-	checkBox   = lazyPattern(`^\s*(?:[-*+]|\d+[.)]) +\[(.)\](\*?)(?: +|$)`) // a star makes it optional
+	numberedID = text.Pattern(`(?i)^[a-z]*[-_#]?0*(\d[\d.]*)$`)
+	checkBox   = text.Pattern(`^\s*(?:[-*+]|\d+[.)]) +\[(.)\](\*?)(?: +|$)`) // a star makes it optional
 )
-
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 func (d *Draft) readFields() {
 	for _, key := range d.foreign {
@@ -122,7 +116,7 @@ func (d *Draft) field(meaning string) (f field, value string) {
 	return field{}, ""
 }
 
-var finalStatus = lazyPattern(`(?i)^\PL*(done|completed?|closed|finished|resolved|merged|shipped|archived|` +
+var finalStatus = text.Pattern(`(?i)^\PL*(done|completed?|closed|finished|resolved|merged|shipped|archived|` +
 	`cancell?ed|abandoned|duplicate|obsolete|superseded|won['’]?t[ _-]?(do|fix))\PL*$`)
 
 // isFinished reports whether the file is marked done or cancelled, or has nothing but headings and ticked boxes.
@@ -225,7 +219,7 @@ func indexTasks(folder string, read []*Draft) taskIndex {
 	return index
 }
 
-var startOfFileName = lazyPattern(`^[A-Za-z]*[-_]?\d+(\.\d+)*`)
+var startOfFileName = text.Pattern(`^[A-Za-z]*[-_]?\d+(\.\d+)*`)
 
 // numberKey lets "2" find "TASK-002", and an id keep its meaning when a tracker changes its prefix.
 func numberKey(id string) string {

@@ -47,12 +47,12 @@ var (
 		return regexp.MustCompile(`(?i)^[-*_ ]*((` + field + `)[*_]*:.*|(ticket|issue|task)[*_]*:[*_ ]*\S+|(` +
 			id + `|` + heading + `)[*_:]*)$`)
 	})
-	titleLabel  = lazyPattern(`(?i)^[*_]*(title|tasks|change|proposal|feature specification|implementation plan)[*_]*:[*_]* +`)
-	headingMark = lazyPattern(`^\s*#+( +|$)`)
+	titleLabel  = text.Pattern(`(?i)^[*_]*(title|tasks|change|proposal|feature specification|implementation plan)[*_]*:[*_]* +`)
+	headingMark = text.Pattern(`^\s*#+( +|$)`)
 	// numbering matches what numbers a section or a step: "1.", "2.1", "Phase 1:", "T001 [P]".
-	numbering = lazyPattern(`(?i)^(\d+[.)]|\d+(\.\d+)+\.?|(phase|step) \d+[:.]|T\d{3}( \[\w+\])*) +`)
+	numbering = text.Pattern(`(?i)^(\d+[.)]|\d+(\.\d+)+\.?|(phase|step) \d+[:.]|T\d{3}( \[\w+\])*) +`)
 	// ofATemplate matches a heading, or a blank to fill in, that a template gives to every task.
-	ofATemplate = lazyPattern(`(?i)^\PL*((describe the|steps to|to|expected|actual|current|additional|acceptance|implementation|user|` +
+	ofATemplate = text.Pattern(`(?i)^\PL*((describe the|steps to|to|expected|actual|current|additional|acceptance|implementation|user|` +
 		`feature|bug|task|technical) )?(why|what|what changes|bug|report|request|reproduce|behaviou?r|criteria|context|plan|story|` +
 		`tasks|list|tests|notes|details|setup|introduction|motivation|description|requirements|design|specification|proposal|` +
 		`implementation|checklist|todo|status)( document)?\PL*$|^is your feature request related|^\[[^\]]*\]$`)

@@ -1,11 +1,10 @@
 package tui
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // A span is a range of bytes in one line of a patch.
@@ -14,9 +13,8 @@ type span struct{ line, from, to int }
 // maxComparedLines limits a replacement whose words are compared. A longer one is a rewrite, and slow to compare.
 const maxComparedLines = 200
 
-// wordPattern matches a word, a run of spaces, or any other one character. It is compiled when first used, because
-// every wavedeck command would otherwise pay for it at start-up.
-var wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pN_]+| +|.`) })
+// wordPattern matches a word, a run of spaces, or any other one character.
+var wordPattern = text.Pattern(`[\pL\pN_]+| +|.`)
 
 // changedWords compares each run of removed lines with the run of added lines after it. For each line, by index, it
 // returns the spans that the other run lacks.

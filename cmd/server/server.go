@@ -167,7 +167,7 @@ func (s *server) open(ctx context.Context, _ *link.Incoming, o machine.Opening) 
 		return opened, err
 	}
 	s.opened.Store(&panes.Lifecycle{Repo: repo, Ledger: l})
-	return machine.Opened{Bin: l.BinPath(), Checkout: repo.Main, Now: time.Now()}, nil
+	return machine.Opened{Bin: l.BinPath(), Now: time.Now()}, nil
 }
 
 func (s *server) probe(ctx context.Context, _ *link.Incoming, p machine.Probe) (machine.Probed, error) {

@@ -138,7 +138,7 @@ func (e *verifier) merge(ctx context.Context) (stepResult, error) {
 	e.awaitsPredecessor = len(target.Unlanded) > 0
 	if !e.w.Spec.Kind.ReadOnly() {
 		if strays, err := e.origin.FindStrays(ctx, e.w, target); err != nil || strays != nil {
-			return mixUpResult(strays), err
+			return foreignChangeResult(strays), err
 		}
 	}
 	e.verdict.Merged, err = e.repo.Merge(ctx, e.onto, e.origin.From, e.snapshot.Commit)
@@ -153,20 +153,20 @@ func (e *verifier) merge(ctx context.Context) (stepResult, error) {
 	if e.changes, err = e.repo.Changes(ctx, e.onto, e.verdict.Merged); err != nil {
 		return stepResult{}, err
 	}
-	if mixUp, err := e.origin.FindMixUp(ctx, e.w, target, e.verdict.Merged); err != nil || mixUp != nil {
-		return mixUpResult(mixUp), err
+	if foreign, err := e.origin.FindForeignChange(ctx, e.w, target, e.verdict.Merged); err != nil || foreign != nil {
+		return foreignChangeResult(foreign), err
 	}
 	return resultf(worker.Pass, "merges cleanly")
 }
 
-func mixUpResult(mixUp *changes.MixUp) stepResult {
+func foreignChangeResult(foreign *changes.ForeignChange) stepResult {
 	switch {
-	case mixUp == nil:
+	case foreign == nil:
 		return stepResult{}
-	case mixUp.Certain:
-		return stepResult{result: worker.Fail, detail: mixUp.Detail}
+	case foreign.Certain:
+		return stepResult{result: worker.Fail, detail: foreign.Detail}
 	}
-	return stepResult{result: worker.Inconclusive, detail: mixUp.Detail}
+	return stepResult{result: worker.Inconclusive, detail: foreign.Detail}
 }
 
 func (e *verifier) describeTarget(target *changes.MergeTarget) string {

@@ -3,17 +3,16 @@ package verify
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -51,7 +50,7 @@ func (l *cappedLog) Write(p []byte) (int, error) {
 	mentioned := slices.ContainsFunc(fullDiskMessages, func(m string) bool { return bytes.Contains(recent, []byte(m)) })
 	l.mentionsFullDisk = l.mentionsFullDisk || mentioned
 	isTrue := mentioned && (isFull(l.file.Name()) || isFull(os.TempDir()))
-	if isTrue || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	if isTrue || ledger.IsDiskFull(err) {
 		l.sawFullDisk = true
 	}
 	l.failures.write(p)

@@ -17,21 +17,10 @@ import (
 	"time"
 )
 
-// authority signs the certificates with which the proxy stands in for registries. Its key never leaves this process.
-var authority struct {
-	once        sync.Once
-	certificate *tls.Certificate
-	err         error
-}
-
-func ownAuthority() (*tls.Certificate, error) {
-	authority.once.Do(func() {
-		authority.certificate, authority.err = sign(nil, &x509.Certificate{
-			Subject: pkix.Name{CommonName: "wavedeck sandbox"}, IsCA: true, KeyUsage: x509.KeyUsageCertSign,
-		})
-	})
-	return authority.certificate, authority.err
-}
+// ownAuthority signs the certificates with which the proxy stands in for registries. Its key never leaves this process.
+var ownAuthority = sync.OnceValues(func() (*tls.Certificate, error) {
+	return sign(nil, &x509.Certificate{Subject: pkix.Name{CommonName: "wavedeck sandbox"}, IsCA: true, KeyUsage: x509.KeyUsageCertSign})
+})
 
 func certificateFor(host string) (*tls.Certificate, error) {
 	by, err := ownAuthority()

@@ -7,20 +7,21 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavedeck/wavedeck/internal/text"
 	"golang.org/x/sys/unix"
 )
 
 var (
-	saysMissing  = lazyRegexp(`(?i)no such file|not found|ENOENT|does(n't| not) exist|(cannot|can't|could not|couldn't|unable to|failed to) (open|find|read|load|stat|access|cd)|permission denied`)
-	saysNoFile   = lazyRegexp(`(?i)no such file|ENOENT`)
-	saysReadOnly = lazyRegexp(`(?i)read-only file system|EROFS`)
-	saysUnset    = lazyRegexp(`(?i)not (set|defined|found|present|provided)|unset|unbound|undefined|missing|required|must be|empty|KeyError|failed to replace`)
-	saysRefused  = lazyRegexp(`(?i)connection refused|ECONNREFUSED|(failed to|couldn't|could not|can't|cannot) connect`)
-	localPort    = lazyRegexp(`(?:localhost|127\.0\.0\.1|::1\]?)(?::|\W+port\W+)(\d+)`)
-	usedVariable = lazyRegexp(`\$\{?(\w+)`)
-	isAside      = lazyRegexp(`(?i)\b(skip|warn)`)
-	absolutePath = lazyRegexp("['\"‘`](/[^'\"’`]+)|(?:^|[\\s=(])(/[^\\s:'\",;)]+)")
-	variableName = lazyRegexp(`\w+`)
+	saysMissing  = text.Pattern(`(?i)no such file|not found|ENOENT|does(n't| not) exist|(cannot|can't|could not|couldn't|unable to|failed to) (open|find|read|load|stat|access|cd)|permission denied`)
+	saysNoFile   = text.Pattern(`(?i)no such file|ENOENT`)
+	saysReadOnly = text.Pattern(`(?i)read-only file system|EROFS`)
+	saysUnset    = text.Pattern(`(?i)not (set|defined|found|present|provided)|unset|unbound|undefined|missing|required|must be|empty|KeyError|failed to replace`)
+	saysRefused  = text.Pattern(`(?i)connection refused|ECONNREFUSED|(failed to|couldn't|could not|can't|cannot) connect`)
+	localPort    = text.Pattern(`(?:localhost|127\.0\.0\.1|::1\]?)(?::|\W+port\W+)(\d+)`)
+	usedVariable = text.Pattern(`\$\{?(\w+)`)
+	isAside      = text.Pattern(`(?i)\b(skip|warn)`)
+	absolutePath = text.Pattern("['\"‘`](/[^'\"’`]+)|(?:^|[\\s=(])(/[^\\s:'\",;)]+)")
+	variableName = text.Pattern(`\w+`)
 )
 
 // Obstacle looks in the output of a command that failed for a file, a variable or a local server that it would have had

@@ -2,31 +2,28 @@ package sandbox
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	secretName = lazyRegexp(`(?i:token|secret|passw|passphrase|credential|api_?key|access_?key|cookie|webhook|extraheader|authorization)|` +
+	secretName = text.Pattern(`(?i:token|secret|passw|passphrase|credential|api_?key|access_?key|cookie|webhook|extraheader|authorization)|` +
 		`[a-z](Auth|Key|Pass)([^a-z]|$)|(?i:(^|[^a-z])(keys?|pass|pw|pat|auth|dsn|jwt|bearer|session|headers)([^a-z]|$)|[a-z]_pwd$|[^ym]pass$)`)
-	secretValue = lazyRegexp(`PRIVATE KEY|(?i:(passw(or)?d|pwd|token|secret|api_?key|accountkey|[?&]sig|[?&]key)["']?\s*=\s*["']?\w|\bbearer \S{8}|authorization:)|` +
+	secretValue = text.Pattern(`PRIVATE KEY|(?i:(passw(or)?d|pwd|token|secret|api_?key|accountkey|[?&]sig|[?&]key)["']?\s*=\s*["']?\w|\bbearer \S{8}|authorization:)|` +
 		`://[^/@\s]*:[^/@\s]+@|^\w+:[^/@\s]+@tcp\(|` +
 		`\b(gh[pousr]_|github_pat_|glpat-|npm_[A-Za-z0-9]{20}|pypi-Ag|sk-|[sr]k_live_|xox[abps]-|AKIA|ASIA|AIza|hf_|eyJ)[\w-]{16}`)
-	harmlessValue = lazyRegexp(`(?i)^(true|false|yes|no|on|off|[01]|)$`)
-	isCount       = lazyRegexp(`(?i)tokens\w*=\d+$`)
-	isDigestName  = lazyRegexp(`(?i)sha|commit|hash|digest|checksum`)
-	isOneWord     = lazyRegexp(`^[\w+][\w+/=.:-]+$`)
-	longRun       = lazyRegexp(`[A-Za-z0-9+]{20,}|^[0-9a-f-]{36}$`)
-	webLogin      = lazyRegexp(`(https?://)[^/\s]+@`)
+	harmlessValue = text.Pattern(`(?i)^(true|false|yes|no|on|off|[01]|)$`)
+	isCount       = text.Pattern(`(?i)tokens\w*=\d+$`)
+	isDigestName  = text.Pattern(`(?i)sha|commit|hash|digest|checksum`)
+	isOneWord     = text.Pattern(`^[\w+][\w+/=.:-]+$`)
+	longRun       = text.Pattern(`[A-Za-z0-9+]{20,}|^[0-9a-f-]{36}$`)
+	webLogin      = text.Pattern(`(https?://)[^/\s]+@`)
 )
 
 // IsSecret reports whether a variable or a setting seems to hold a credential, by its name or by the look of its value.
+// It withholds on suspicion, which costs little. Package secret needs more evidence, because it blocks a landing.
 func IsSecret(name, value string) bool {
 	if harmlessValue().MatchString(value) || isCount().MatchString(name+"="+value) {
 		return false

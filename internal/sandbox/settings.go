@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // usualPlaces are the values of variables that are not set.
@@ -65,7 +66,7 @@ func UserSettings() Copies {
 }
 
 // settingLine matches a key and its value in an ini, TOML or YAML file, and in Yarn 1's. A key may hold a host and a port.
-var settingLine = lazyRegexp(`^\s*["']?([^\s="']+?)["']?(?:\s*=\s*|:\s+|:$|\s+)["']?(.*?)["']?,?\s*$`)
+var settingLine = text.Pattern(`^\s*["']?([^\s="']+?)["']?(?:\s*=\s*|:\s+|:$|\s+)["']?(.*?)["']?,?\s*$`)
 
 func splitSetting(line string) (key, value string) {
 	line = strings.TrimSpace(line)
@@ -75,9 +76,9 @@ func splitSetting(line string) (key, value string) {
 	return "", line
 }
 
-var isSection = lazyRegexp(`^\s*\[[^=]*\]\s*$`)
+var isSection = text.Pattern(`^\s*\[[^=]*\]\s*$`)
 
-var comment = lazyRegexp(`(^\s*[#;]|\s#\s[^"']*$).*`)
+var comment = text.Pattern(`(^\s*[#;]|\s#\s[^"']*$).*`)
 
 // withoutSecrets drops comments, which may hold an old login, and each line that holds a credential.
 func withoutSecrets(content string) string {

@@ -5,11 +5,11 @@ import (
 	"encoding/base64"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // MaxFile is the size of the largest file that is read for secrets.
@@ -18,40 +18,36 @@ const MaxFile = 64 << 10
 // minLength is the length from which a value is unlikely to be in a file by chance.
 const minLength = 12
 
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 var (
 	// assignment matches a name and its value in dotenv, shell, JSON, YAML, TOML, INI, .npmrc and the like.
-	assignment = pattern(`([A-Za-z_][\w.-]*)["']?[ \t]*(?:=>|[:=])[ \t]*` +
+	assignment = text.Pattern(`([A-Za-z_][\w.-]*)["']?[ \t]*(?:=>|[:=])[ \t]*` +
 		"(?:\"((?:[^\"\\\\]|\\\\.)*)\"|'([^']*)'|`([^`]*)`|((?:Bearer |Basic )?[^\\s\"'`{\\[]\\S*))")
-	netrcPassword = pattern(`(?m)(?:^|\s)password[ \t]+(\S+)`)
-	urlPassword   = pattern(`\w://([^\s:/@"']*):([^\s/"']+)@`)
-	urlUser       = pattern(`\w://([\w-]{16,})@`)
-	urlPath       = pattern(`https?://[^\s/"']+(/[^\s"']+)`)
-	urlPart       = pattern(`[\w-]{16,}`)
-	privateKey    = pattern(`(?s)PRIVATE KEY(?: BLOCK)?-----(.*?)-----END`)
-	keyLine       = pattern(`[A-Za-z0-9+/]{40,}`)
-	nameWord      = pattern(`[A-Z]+[a-z]*|[a-z]+`)
+	netrcPassword = text.Pattern(`(?m)(?:^|\s)password[ \t]+(\S+)`)
+	urlPassword   = text.Pattern(`\w://([^\s:/@"']*):([^\s/"']+)@`)
+	urlUser       = text.Pattern(`\w://([\w-]{16,})@`)
+	urlPath       = text.Pattern(`https?://[^\s/"']+(/[^\s"']+)`)
+	urlPart       = text.Pattern(`[\w-]{16,}`)
+	privateKey    = text.Pattern(`(?s)PRIVATE KEY(?: BLOCK)?-----(.*?)-----END`)
+	keyLine       = text.Pattern(`[A-Za-z0-9+/]{40,}`)
+	nameWord      = text.Pattern(`[A-Z]+[a-z]*|[a-z]+`)
 
-	credentialWord = pattern(`^(pass|pwd|pw|pat|auth|authorization|creds?|credentials?|salt|pepper|cookie|jwt|bearer|` +
+	credentialWord = text.Pattern(`^(pass|pwd|pw|pat|auth|authorization|creds?|credentials?|salt|pepper|cookie|jwt|bearer|` +
 		`(api|access|secret|private|master|app|auth|license)?keys?|\w*(secrets?|tokens?|password|passwd|passphrase))$`)
 	// aboutCredential matches the last word of a name whose value only describes a credential, or says where it is.
-	aboutCredential = pattern(`^(file|files|filename|path|dir|sock|socket|url|uri|endpoint|host|domain|id|ids|name|user|username|` +
+	aboutCredential = text.Pattern(`^(file|files|filename|path|dir|sock|socket|url|uri|endpoint|host|domain|id|ids|name|user|username|` +
 		`email|type|method|mode|provider|algorithm|alg|header|prefix|issuer|audience|scopes?|region|arn|command|cmd|helper|env|` +
 		`var|ttl|expiry|expiration|at|version|fingerprint)$`)
-	publicWord = pattern(`^(public|pub|publishable|anon|site|gpg|git|cache|sort|partition|primary|idempotency)$`)
+	publicWord = text.Pattern(`^(public|pub|publishable|anon|site|gpg|git|cache|sort|partition|primary|idempotency)$`)
 
 	// surelySecret matches a name whose value is a credential even if it is made of words. A mere "key" may be a label.
-	surelySecret = pattern(`(?i)pass|pw|secret|token|cred|salt|pepper|jwt|bearer|api|private|master|access|crypt|sign`)
-	plainWords   = pattern(`^(([a-z]{1,14}|[A-Z]{1,14}|[A-Z][a-z]{1,13})[-_.: ]+)+([a-z]{1,14}|[A-Z]{1,14}|[A-Z][a-z]{1,13}|v?\d\d?)$`)
+	surelySecret = text.Pattern(`(?i)pass|pw|secret|token|cred|salt|pepper|jwt|bearer|api|private|master|access|crypt|sign`)
+	plainWords   = text.Pattern(`^(([a-z]{1,14}|[A-Z]{1,14}|[A-Z][a-z]{1,13})[-_.: ]+)+([a-z]{1,14}|[A-Z]{1,14}|[A-Z][a-z]{1,13}|v?\d\d?)$`)
 	// notAValue matches a placeholder, a reference to another value, a path, an address and a public key.
-	notAValue = pattern(`(?i)change[-_ ]?(me|this|it)|replace[-_ ]?(me|this|with)|placeholder|(^|[-_ ])your[-_ ]|[-_ ]here$|` +
+	notAValue = text.Pattern(`(?i)change[-_ ]?(me|this|it)|replace[-_ ]?(me|this|with)|placeholder|(^|[-_ ])your[-_ ]|[-_ ]here$|` +
 		`x{6}|\*{3}|\.{3}|^<.*>$|^\$[{(]|^\$[a-z_]+$|\{\{|^(~|\.\.?)/|^(/[\w.@-]+){2,}/?$|^[\w./-]+\.(json|pem|key|txt|p12|ya?ml)$|` +
 		`^\w[\w+.-]*://|^(ssh-|ecdsa-|pk_(live|test)_|-----BEGIN)`)
 	// stockWords matches what people type for a password that protects nothing.
-	stockWords = pattern(`(?i)^(test(ing)?|dev(elopment)?|local|dummy|fake|example|sample|default|my|super|not|a|the|very|insecure|` +
+	stockWords = text.Pattern(`(?i)^(test(ing)?|dev(elopment)?|local|dummy|fake|example|sample|default|my|super|not|a|the|very|insecure|` +
 		`secret|pass(word|wd)?|key|token|api|jwt|admin|root|user|guest|db|app|postgres|mysql|redis|true|false|1234?5?6?|[-_ .])*$`)
 )
 

@@ -71,7 +71,7 @@ func (s *Settings) loosensUsersMode(e entry) bool {
 }
 
 func (s *Settings) usersDefault(key string) *Default {
-	at := slices.IndexFunc(s.Defaults, func(d Default) bool { return !isProjectFile(d.File) && text.SameKey(d.Key, key) })
+	at := slices.IndexFunc(s.Defaults, func(d Default) bool { return !IsProjectFile(d.File) && text.SameKey(d.Key, key) })
 	if at < 0 {
 		return nil
 	}
@@ -177,7 +177,7 @@ func (e entry) texts(file string) (texts []Pending) {
 
 // holdBack reports whether a key must wait for approval, and if so adds it to Pending.
 func (s *Settings) holdBack(file string, e entry, isApproved func(id string) bool) bool {
-	if !isProjectFile(file) {
+	if !IsProjectFile(file) {
 		return false
 	}
 	risk := s.riskOf(file, e)
@@ -204,7 +204,7 @@ func (s *Settings) keepsUsersHooks(file string, e entry) bool {
 		return false
 	}
 	on, err := e.boolean()
-	if !isProjectFile(file) {
+	if !IsProjectFile(file) {
 		s.userWantsHooks = on
 		return false
 	}

@@ -32,7 +32,7 @@ type Forge struct {
 func (s *Settings) setForge(file string, e entry) error {
 	host := strings.ToLower(e.path[1])
 	switch isHost := regexp.MustCompile(`^(\w[\w.-]*|\[[0-9a-f:.]+\])(:\d+)?$`).MatchString(host); {
-	case isProjectFile(file):
+	case IsProjectFile(file):
 		return fmt.Errorf("only your own settings can name a forge; move it to %s", UserFile())
 	case !isHost:
 		return errors.New(`a forge's name is its host and any port, as in [forges."git.example.com:3000"]`)

@@ -113,7 +113,7 @@ func (k *Keeper) judge(files []ledger.SettingsFile) error {
 			WithHint(`"wavedeck trust" shows them`)
 	}
 	k.kept.Approved = new("")
-	if i := slices.IndexFunc(files, func(f ledger.SettingsFile) bool { return isProjectFile(f.Path) }); i >= 0 {
+	if i := slices.IndexFunc(files, func(f ledger.SettingsFile) bool { return IsProjectFile(f.Path) }); i >= 0 {
 		k.kept.Approved = &files[i].Text
 	}
 	return nil

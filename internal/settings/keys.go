@@ -130,7 +130,7 @@ func (s *Settings) setKey(file, top string, e entry) (err error) {
 	case "critical":
 		s.CriticalAt = at
 		globs, err := text.Globs(e.values, !e.isList)
-		if s.Critical = append(s.Critical, globs...); !isProjectFile(file) {
+		if s.Critical = append(s.Critical, globs...); !IsProjectFile(file) {
 			s.UsersCritical = globs
 		}
 		return err
@@ -210,7 +210,7 @@ func (s *Settings) setRole(file string, e entry) error {
 	switch {
 	case key == "text":
 		s.Roles = withEntry(s.Roles, role, value)
-	case !isProjectFile(file) || s.RoleWeights[role] != worker.WeightNeedsHuman: // that is a guard of the user's
+	case !IsProjectFile(file) || s.RoleWeights[role] != worker.WeightNeedsHuman: // that is a guard of the user's
 		weight, err := findName("weight", value, worker.Weights()...)
 		s.RoleWeights = withEntry(s.RoleWeights, role, weight)
 		return err

@@ -66,7 +66,7 @@ func (s Settings) Machine(name string) (Machine, error) {
 func (s *Settings) setMachine(file string, e entry) error {
 	name := strings.ToLower(e.path[1])
 	switch isName := regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,31}$`).MatchString(name); {
-	case isProjectFile(file):
+	case IsProjectFile(file):
 		return fmt.Errorf("only your own settings can define a machine; move it to %s", UserFile())
 	case !isName || name == worker.AnyMachine:
 		return errors.New(`a machine's name is up to 32 letters, digits, "-" and "_", and is not "any"`)

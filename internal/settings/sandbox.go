@@ -35,7 +35,8 @@ func (s *Sandbox) ignore(at Position, format string, args ...any) {
 	s.Ignored = append(s.Ignored, IgnoredSetting{at, fmt.Sprintf(format, args...)})
 }
 
-func isProjectFile(file string) bool { return filepath.Base(file) == FileName }
+// IsProjectFile reports whether a settings file is the project's, and not the user's.
+func IsProjectFile(file string) bool { return filepath.Base(file) == FileName }
 
 func (s *Sandbox) set(file string, e entry) error {
 	key, err := findName("key", e.path[1], "required", "read", "write", "env", "hide", "network")
@@ -43,7 +44,7 @@ func (s *Sandbox) set(file string, e entry) error {
 		return err
 	}
 	at, limits := Position{file, e.line}, &s.User
-	if isProjectFile(file) {
+	if IsProjectFile(file) {
 		limits = &s.Project
 	}
 	switch {
@@ -54,7 +55,7 @@ func (s *Sandbox) set(file string, e entry) error {
 		}
 		s.Required = s.Required || required
 		return err
-	case slices.Contains([]string{"read", "write", "env"}, key) && isProjectFile(file):
+	case slices.Contains([]string{"read", "write", "env"}, key) && IsProjectFile(file):
 		s.ignore(at, "a project cannot widen the sandbox; put %s in your own settings", key)
 	case key == "read":
 		s.Read, err = e.paths("")
@@ -62,7 +63,7 @@ func (s *Sandbox) set(file string, e entry) error {
 		s.Env, err = e.variableNames()
 	case key == "write":
 		s.Write, err = e.paths("")
-	case key == "hide" && isProjectFile(file):
+	case key == "hide" && IsProjectFile(file):
 		limits.Hide, err = e.paths(filepath.Dir(file))
 	case key == "hide":
 		limits.Hide, err = e.paths("")
@@ -90,7 +91,7 @@ func (s Sandbox) Limits(atDispatch worker.SandboxLimits) worker.SandboxLimits {
 // escapesSandbox reports whether a project's key would act outside the sandbox that the user asks for, and notes that it
 // is ignored.
 func (s *Settings) escapesSandbox(file, top string, e entry) bool {
-	if !isProjectFile(file) || !s.userWantsSandbox {
+	if !IsProjectFile(file) || !s.userWantsSandbox {
 		return false
 	}
 	at := Position{file, e.line}
@@ -115,7 +116,7 @@ func leadsOutOf(checkout, name string) bool {
 func (s *Settings) noteUserWish(file, top string, e entry) {
 	key := e.path[len(e.path)-1]
 	isWish := (top == "sandbox" && text.SameKey(key, "required")) || (top == "defaults" && text.SameKey(key, "sandbox"))
-	s.userWantsSandbox = s.userWantsSandbox || (isWish && !isProjectFile(file) && e.isTrue())
+	s.userWantsSandbox = s.userWantsSandbox || (isWish && !IsProjectFile(file) && e.isTrue())
 }
 
 func (e entry) isTrue() bool {

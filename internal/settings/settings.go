@@ -139,7 +139,7 @@ func parse(root string, files []ledger.SettingsFile, isApproved func(id string) 
 	var s Settings
 	for _, file := range files {
 		all := entries(file.Text)
-		if oldProject != nil && isProjectFile(file.Path) {
+		if oldProject != nil && IsProjectFile(file.Path) {
 			all = s.withOldCommands(file, *oldProject)
 		}
 		err := s.merge(file.Path, all, isApproved)

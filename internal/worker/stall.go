@@ -1,10 +1,10 @@
 package worker
 
 import (
-	"regexp"
 	"slices"
-	"sync"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // A StallCause is why a running agent cannot go on without a person.
@@ -77,9 +77,7 @@ func (w *Facts) AtUsageLimit(now time.Time) bool {
 	return usageLimit().MatchString(w.Launch.Detail)
 }
 
-var usageLimit = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(usage|rate|session|weekly).limit|hit your limit|\bquota\b|\b429\b|too many requests`)
-})
+var usageLimit = text.Pattern(`(?i)(usage|rate|session|weekly).limit|hit your limit|\bquota\b|\b429\b|too many requests`)
 
 // oldestUntyped reports whether a message is queued, or pasted and not yet entered, and since when.
 func (w *Facts) oldestUntyped() (since time.Time, found bool) {

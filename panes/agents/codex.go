@@ -5,14 +5,13 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 func codex() *Profile {
@@ -146,9 +145,7 @@ func isCodexFooter(rows []string) bool {
 	return len(rows) > tallBox || gap >= 0 && len(rows)-gap <= 4 && strings.ContainsAny(strings.Join(rows[gap:], ""), "·?%")
 }
 
-var codexTimer = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[•◦] .*\(\d[\dhms ]* • esc to interrupt\)`)
-})
+var codexTimer = text.Pattern(`^[•◦] .*\(\d[\dhms ]* • esc to interrupt\)`)
 
 func isChoice(s string) bool { return len(s) > 2 && s[0] >= '1' && s[0] <= '9' && s[1] == '.' }
 

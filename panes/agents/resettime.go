@@ -2,25 +2,21 @@ package agents
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 var (
 	// As in "resets 3pm (Europe/Paris)", "resets Dec 28, 3:30pm" and "try again at Dec 28th, 2026 1:33 PM".
-	resetClock = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(?:resets(?: at)?|try again at|automatically at) ` +
-			`(?:([a-z]{3} \d{1,2})(?:st|nd|rd|th)?,? (?:(\d{4}),? )?(?:at )?)?` + // day and year
-			`(\d{1,2})(?::(\d\d))? ?([ap]m)(?: \(([\w/+-]+)\))?`) // hour, minute, half of the day and zone
-	})
+	resetClock = text.Pattern(`(?i)\b(?:resets(?: at)?|try again at|automatically at) ` +
+		`(?:([a-z]{3} \d{1,2})(?:st|nd|rd|th)?,? (?:(\d{4}),? )?(?:at )?)?` + // day and year
+		`(\d{1,2})(?::(\d\d))? ?([ap]m)(?: \(([\w/+-]+)\))?`) // hour, minute, half of the day and zone
 	// As in "retrying in 1h 59m" and "Try again in ~53 min".
-	resetDelay = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(?:resets?|retry|retrying|try again) (?:in|after) ~?((?:[\d.]+ ?[a-z]+ ?)+)`)
-	})
-	delayPart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\d.]+) ?(ms|[wdhms])`) })
+	resetDelay = text.Pattern(`(?i)\b(?:resets?|retry|retrying|try again) (?:in|after) ~?((?:[\d.]+ ?[a-z]+ ?)+)`)
+	delayPart  = text.Pattern(`([\d.]+) ?(ms|[wdhms])`)
 )
 
 // resetTime returns the time at which an agent's message says that its limit ends, or the zero time.

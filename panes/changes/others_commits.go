@@ -11,17 +11,17 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// MixUp is a way in which a worker's change has got mixed up with commits that are not its own.
-type MixUp struct {
+// ForeignChange is a way in which a worker's change has got mixed up with commits that are not its own.
+type ForeignChange struct {
 	// Detail says what happened and, on a second line, what the worker can do.
 	Detail string
 	// Certain is false if the worker may have meant it.
 	Certain bool
 }
 
-// FindMixUp checks that putting the tree merged in place of the target neither undoes nor brings in other people's
+// FindForeignChange checks that putting the tree merged in place of the target neither undoes nor brings in other people's
 // commits. It returns nil if it does neither.
-func (o *Origin) FindMixUp(ctx context.Context, w *ledger.Worker, target *MergeTarget, merged string) (*MixUp, error) {
+func (o *Origin) FindForeignChange(ctx context.Context, w *ledger.Worker, target *MergeTarget, merged string) (*ForeignChange, error) {
 	crossings, err := o.history.Crossings(ctx, StartCommit(w), target.Base.Commit)
 	if err != nil {
 		return nil, err
@@ -37,13 +37,13 @@ func (o *Origin) FindMixUp(ctx context.Context, w *ledger.Worker, target *MergeT
 	if err != nil {
 		return nil, err
 	}
-	var doubtful *MixUp
+	var doubtful *ForeignChange
 	for _, crossing := range crossings {
-		mixUp, err := o.compareWithCrossing(ctx, target, merged, work, crossing)
-		if err != nil || mixUp != nil && mixUp.Certain {
-			return mixUp, err
+		foreign, err := o.compareWithCrossing(ctx, target, merged, work, crossing)
+		if err != nil || foreign != nil && foreign.Certain {
+			return foreign, err
 		}
-		doubtful = cmp.Or(doubtful, mixUp)
+		doubtful = cmp.Or(doubtful, foreign)
 	}
 	if doubtful == nil && mayHaveLostLanded {
 		return o.compareWithLanding(ctx, target, work)
@@ -68,7 +68,7 @@ func (o *Origin) withCrossingsFromLanding(ctx context.Context, repo *worktree.Re
 
 func (o *Origin) compareWithCrossing(
 	ctx context.Context, target *MergeTarget, merged string, work []worktree.Change, crossing worktree.Crossing,
-) (*MixUp, error) {
+) (*ForeignChange, error) {
 	exactly, partly, err := target.repo.Repeats(ctx, work, crossing)
 	if err == nil && crossing.Merge != "" {
 		partly, err = o.undoneSince(ctx, target.repo, crossing.Merge, merged, work)
@@ -84,16 +84,16 @@ func (o *Origin) compareWithCrossing(
 	if crossing.Merge != "" {
 		const format = "it undoes, in %s, what was merged from the base, up to %s\n" +
 			`"git show %.12s:PATH" gives the base's file; put those changes back, unless the task needs them gone`
-		return &MixUp{Detail: fmt.Sprintf(format, text.QuoteList(paths), commit, crossing.To)}, nil
+		return &ForeignChange{Detail: fmt.Sprintf(format, text.QuoteList(paths), commit, crossing.To)}, nil
 	}
 	if !crossing.Gained {
 		const format = "it repeats, in %s, changes that the base does not have and that are not its own, up to %s\n" +
 			"the worktree was on those commits; take their changes out, unless the task needs them"
-		return &MixUp{Detail: fmt.Sprintf(format, text.QuoteList(paths), commit)}, nil
+		return &ForeignChange{Detail: fmt.Sprintf(format, text.QuoteList(paths), commit)}, nil
 	}
 	const format = "it undoes, in %s, the changes of commits that are not its own, up to %s\n" +
 		`a reset or a merge moved HEAD past those commits without their changes; "git diff %.12s" shows what to put back`
-	return &MixUp{Detail: fmt.Sprintf(format, text.QuoteList(paths), commit, crossing.To), Certain: len(exactly) > 0}, nil
+	return &ForeignChange{Detail: fmt.Sprintf(format, text.QuoteList(paths), commit, crossing.To), Certain: len(exactly) > 0}, nil
 }
 
 // undoneSince looks no more at a merge whose resolution has landed. Later work may change those lines like any others.
@@ -106,7 +106,7 @@ func (o *Origin) undoneSince(ctx context.Context, repo *worktree.Repo, merge, no
 	return repo.UndoneSince(ctx, merge, now, work)
 }
 
-func (o *Origin) compareWithLanding(ctx context.Context, target *MergeTarget, work []worktree.Change) (*MixUp, error) {
+func (o *Origin) compareWithLanding(ctx context.Context, target *MergeTarget, work []worktree.Change) (*ForeignChange, error) {
 	landed := o.Landing.Commit
 	if kept, err := target.repo.Contains(ctx, landed, landed); err != nil || !kept {
 		return nil, err // the user rewrote it, and git has collected the original
@@ -118,11 +118,11 @@ func (o *Origin) compareWithLanding(ctx context.Context, target *MergeTarget, wo
 	}
 	const format = "it undoes, in %s, its own work that landed as %.12s\n" +
 		"a reset, a stash or a switch may have dropped that from the worktree; put it back, unless it is meant to go"
-	return &MixUp{Detail: fmt.Sprintf(format, text.QuoteList(paths), landed)}, nil
+	return &ForeignChange{Detail: fmt.Sprintf(format, text.QuoteList(paths), landed)}, nil
 }
 
 // FindStrays checks that the worktree's history holds only the worker's commits and the base's. It returns nil if so.
-func (o *Origin) FindStrays(ctx context.Context, w *ledger.Worker, target *MergeTarget) (*MixUp, error) {
+func (o *Origin) FindStrays(ctx context.Context, w *ledger.Worker, target *MergeTarget) (*ForeignChange, error) {
 	strays, err := o.history.Strays(ctx, o.Foreign, StartCommit(w), target.Base.Ref, target.Commit)
 	if err != nil || len(strays) == 0 {
 		return nil, err
@@ -130,5 +130,5 @@ func (o *Origin) FindStrays(ctx context.Context, w *ledger.Worker, target *Merge
 	commit, err := target.repo.Describe(ctx, strays[0])
 	const format = "its history has commits that are neither its own nor the base's, up to %s\n" +
 		`to leave them out: commit, then "git rebase --onto %.12s %.12s"`
-	return &MixUp{Detail: fmt.Sprintf(format, commit, target.Commit, strays[0]), Certain: true}, err
+	return &ForeignChange{Detail: fmt.Sprintf(format, commit, target.Commit, strays[0]), Certain: true}, err
 }

@@ -67,9 +67,8 @@ type Opening struct {
 
 // Opened is the machine's answer to an Opening.
 type Opened struct {
-	Bin      string // the wavedeck that its workers run
-	Checkout string // of the repository's copy
-	Now      time.Time
+	Bin string // the wavedeck that its workers run
+	Now time.Time
 }
 
 // A Probe asks what a machine has.

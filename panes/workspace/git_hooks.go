@@ -95,6 +95,7 @@ func namesTemporaryCheckout(l *ledger.Ledger, version string) bool {
 	return strings.Contains(hook, l.TreesDir()+"/") || strings.Contains(hook, l.ChecksDir()+"/")
 }
 
+// restoreHook does not use renameio.WriteFile, which would keep the mode of a hook that a worker has turned off with chmod.
 func restoreHook(l *ledger.Ledger, path, version string) error {
 	temp := fmt.Sprintf("%s.%d", path, os.Getpid())
 	if target, isLink := strings.CutPrefix(version, ledger.LinkMark); isLink {

@@ -3,12 +3,11 @@ package acp
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // A call is what the agent has said so far of one tool call.
@@ -106,7 +105,7 @@ func (t *call) commands() []string {
 	return t.input.commands()
 }
 
-var patchHeader = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\*\*\*\s*(?:\w+\s+file|move\s+to):(.*)`) })
+var patchHeader = text.Pattern(`(?i)\*\*\*\s*(?:\w+\s+file|move\s+to):(.*)`)
 
 // files returns every file and folder that the call names.
 func (t *call) files() []string {

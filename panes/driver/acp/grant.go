@@ -5,13 +5,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/kballard/go-shellquote"
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -98,7 +97,7 @@ func mayBeMisread(script string, file *syntax.File) bool {
 	return strings.ContainsAny(script, "\r\x00") || strings.Count(script, "\\\n") > strings.Count(script, " \\\n")
 }
 
-var commitDiff = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^git diff [0-9a-f]{40,64} [0-9a-f]{40,64}$`) })
+var commitDiff = text.Pattern(`^git diff [0-9a-f]{40,64} [0-9a-f]{40,64}$`)
 
 // isGrantedCall reports whether a command is a granted verb, a review's diff, or a cd that goes nowhere.
 func isGrantedCall(g agents.Grant, call *syntax.CallExpr) bool {

@@ -3,9 +3,7 @@ package acp
 import (
 	"context"
 	"encoding/json"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -186,10 +184,8 @@ func (c *client) endTurn(reply sdk.PromptResponse, err error) {
 }
 
 // apiError matches how agents word a request that failed.
-var apiError = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?im)^\W*(\w+ ){0,2}\w*error"?:|"error" ?: ?[{"]|\b(status|http|code):? [45]\d\d\b|` +
-		`\b(hit|reached|exceeded) (\w+ ){0,2}(limit|quota)\b|\b(limit|quota) (reached|exceeded)\b`)
-})
+var apiError = text.Pattern(`(?im)^\W*(\w+ ){0,2}\w*error"?:|"error" ?: ?[{"]|\b(status|http|code):? [45]\d\d\b|` +
+	`\b(hit|reached|exceeded) (\w+ ){0,2}(limit|quota)\b|\b(limit|quota) (reached|exceeded)\b`)
 
 // failure says why a turn that the agent ended without an error has failed, if it has. Several agents end a turn as usual
 // after an API error, with the error as their answer or with none. Only a turn with no tool call is judged so, which an

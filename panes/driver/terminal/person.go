@@ -1,10 +1,10 @@
 package terminal
 
 import (
-	"regexp"
 	"sync"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
@@ -74,7 +74,7 @@ func (p *person) forgetKeys() {
 }
 
 // noKeys matches input that has only focus and mouse reports.
-var noKeys = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\x1b\[([IO]|<[\d;]+[Mm]))*$`) })
+var noKeys = text.Pattern(`^(\x1b\[([IO]|<[\d;]+[Mm]))*$`)
 
 // onInput sees a person's input just before the agent does.
 func (d *Driver) onInput(input []byte) {
