@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -101,7 +100,7 @@ func (c EmptyCheckout) WriteConditions(attributes []string) string {
 	for _, file := range append([]string{filepath.Join(c.repo.Common, "info", "attributes"), filepath.Join(user, "attributes")}, attributes...) {
 		content, _ := os.ReadFile(relativeTo(c.path, file))
 		for _, match := range filter.FindAllSubmatch(content, -1) {
-			if !slices.Contains(safeFilters, string(match[1])) {
+			if string(match[1]) != "lfs" { // nor may decrypted files outlast their worktree
 				return ""
 			}
 		}

@@ -111,7 +111,8 @@ func TestTheEnvironmentIsPassedOnAndNeverStored(t *testing.T) {
 		if filepath.Base(filepath.Dir(path)) == "trees" {
 			return fs.SkipDir // the user's own files; the folder above them is private
 		}
-		if info.Mode().Perm()&0o077 != 0 {
+		isUsersOwn := strings.Contains(path, "/pool/") && strings.Contains(path+"/", "/tree/") // as above
+		if info.Mode().Perm()&0o077 != 0 && !isUsersOwn {
 			t.Errorf("%s has mode %v", path, info.Mode())
 		}
 		if info.Mode().IsRegular() && strings.Contains(w.read(path), secret) {

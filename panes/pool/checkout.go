@@ -232,6 +232,14 @@ func (c *Checkout) shelve(folder string) error {
 	if err := c.files.Sweep(folder); err != nil {
 		return err
 	}
+	// Such a file as .env may hold secrets, and is quickly copied again.
+	large := largeCopies(c.files)
+	err := c.files.Remove(folder, listing.Included, func(path string, _ *listing.Entry) bool {
+		return !slices.ContainsFunc(large, func(top string) bool { return strings.HasPrefix(path, top) })
+	})
+	if err != nil {
+		return err
+	}
 	for _, leftover := range []string{filepath.Join(folder, ".git"), c.note(unusedFile), c.note(placingFile), c.note(stagingFolder)} {
 		if err := listing.RemoveAll(leftover); err != nil {
 			return err
@@ -241,4 +249,28 @@ func (c *Checkout) shelve(folder string) error {
 		return err
 	}
 	return c.shelf.put(c.ledger, c.notes, rand.Text(), c.files.Bytes())
+}
+
+// minLargeFolder is the number of entries from which an included folder is worth keeping.
+const minLargeFolder = 200
+
+// largeCopies lists those folders, each with a final slash.
+func largeCopies(e *listing.Entry) (folders []string) {
+	for _, c := range e.Children {
+		entries := 0
+		switch c.Origin {
+		case listing.Included:
+			for range c.All() {
+				entries++
+			}
+		case listing.Tracked:
+			for _, folder := range largeCopies(c) {
+				folders = append(folders, c.Name+"/"+folder)
+			}
+		}
+		if entries >= minLargeFolder {
+			folders = append(folders, c.Name+"/")
+		}
+	}
+	return folders
 }

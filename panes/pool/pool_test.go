@@ -310,6 +310,9 @@ func TestAFolderWithAnOpenFileIsNotReused(t *testing.T) {
 func TestIncludedFilesAreCopiedOnlyWhenTheyDiffer(t *testing.T) {
 	x := newWorld(t, "true", ".worktreeinclude", "big\n")
 	x.user.Write("big/kept", "1", "big/edited", "1", "big/changed", "1", "big/gone/a", "1")
+	for i := range 200 {
+		x.user.Write(fmt.Sprint("big/", i), "")
+	}
 	slot, files := x.checkOut()
 	kept := stamp(x, files.Path("big/kept"))
 	files.Write("big/edited", "2")
@@ -367,4 +370,23 @@ func TestAWorktreeWhoseMakingWasCutShortKeepsNoEarlierInstall(t *testing.T) {
 	x.must(pool.OfWorker(first).GiveBack(first.Trash()))
 	x.user.Commit("Upgrade", "yarn.lock", "2")
 	x.expect("the install", gittest.At(t, create("bb", true).Worktree()).Read("mods/a"), "2")
+}
+
+func TestNoPrivateFileStaysInThePool(t *testing.T) {
+	for name, attributes := range map[string]string{"included": "", "encrypted": "vault filter=git-crypt\n"} {
+		t.Run(name, func(t *testing.T) {
+			x := newWorld(t, "true", ".worktreeinclude", ".env\nkeys\n", ".gitignore", ".env\nkeys\n", ".gitattributes", attributes)
+			x.user.Write(".env", "1", "src/.env", "1", "keys/id", "1")
+			slot, files := x.checkOut()
+			x.expect("the copies", files.Read(".env")+files.Read("src/.env")+files.Read("keys/id"), "111")
+			slot.Release(t.Context())
+			x.expect("it was kept", pool.Size(x.ledger) > 0, attributes == "")
+			for _, private := range []string{".env", "src/.env", "keys"} {
+				left, _ := filepath.Glob(x.ledger.PoolDir() + "/*/*/tree/" + private)
+				x.expect(private, left, []string{})
+			}
+			_, files = x.checkOut()
+			x.expect("the next copies", files.Read(".env")+files.Read("src/.env")+files.Read("keys/id"), "111")
+		})
+	}
 }
