@@ -14,7 +14,7 @@ const pullAccount = `a line "Title: …", and then a description of the whole ch
 
 // Feedback is what a worker must hear about its pull request.
 type Feedback struct {
-	Number     int
+	Ref        string // of the pull request, such as "#7"
 	FailedJobs []FailedJob
 	Threads    []Thread
 }
@@ -60,7 +60,7 @@ func (t Thread) fenced(r Remark) string {
 // Text returns the message for the feedback. Attempt is the one that now begins; 0 leaves the count out.
 func (f Feedback) Text(attempt, attempts int, bin string) string {
 	var p page
-	p.add(fmt.Sprintf("Feedback from wavedeck on pull request #%d, which holds your work. ", f.Number) +
+	p.add("Feedback from wavedeck on pull request " + f.Ref + ", which holds your work. " +
 		"Only edit the files: wavedeck checks and pushes them." + attemptOf(attempt, attempts))
 	if len(f.FailedJobs) > 0 {
 		p.add("CI has failed. Fix the cause, within your scope and without weakening a check.")

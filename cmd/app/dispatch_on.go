@@ -115,20 +115,20 @@ func (p *preflight) carryPull(ctx context.Context, urlStart, digits string) (sta
 	pull, err := project.Forge.Pull(ctx, number)
 	switch {
 	case err != nil:
-		return start, fmt.Errorf("pull request #%d: %w", number, err)
+		return start, fmt.Errorf("pull request %d: %w", number, err)
 	case urlStart != "" && !strings.EqualFold(urlStart+digits, pull.URL):
 		return start, fmt.Errorf("%s is not a pull request of this repository", text.QuoteShort(urlStart+digits))
 	case !pull.Open:
-		return start, fmt.Errorf("pull request #%d is closed", number)
+		return start, fmt.Errorf("pull request %s is closed", pull.Ref())
 	case pull.From.RemoteURL == "":
-		return start, fmt.Errorf("the repository of pull request #%d was deleted", number)
+		return start, fmt.Errorf("the repository of pull request %s was deleted", pull.Ref())
 	}
 	canWrite, err := project.Forge.CanWrite(ctx, pull.Author)
 	if err := cmp.Or(err, p.Repo.CheckBranchName(ctx, pull.From.Name)); err != nil {
 		return start, err
 	}
 	if start.ByOutsider = !canWrite; start.ByOutsider {
-		p.Notify.Warnf("the author of pull request #%d cannot write to the repository", number)
+		p.Notify.Warnf("the author of pull request %s cannot write to the repository", pull.Ref())
 	}
 	remote, _ := land.RemoteOf(ctx, p.Repo, project.Forge)
 	on, isFork := onRemote(remote, pull.From.Name), !project.Forge.IsAt(pull.From.RemoteURL)
@@ -139,7 +139,7 @@ func (p *preflight) carryPull(ctx context.Context, urlStart, digits string) (sta
 	on.PullURL, start.On = pull.URL, on
 	head, err := p.Repo.FetchAs(ctx, on.Remote, on.Branch, on.Tracking)
 	if err == nil && head == "" {
-		err = fmt.Errorf("the branch of pull request #%d was deleted", number)
+		err = fmt.Errorf("the branch of pull request %s was deleted", pull.Ref())
 	}
 	if err != nil || isFork {
 		return start, err

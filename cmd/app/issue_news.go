@@ -177,7 +177,7 @@ func (a *App) readIssueAtStart(ctx context.Context, w *ledger.Worker, project *f
 	return err == nil, err
 }
 
-// IssueOf reads a worker's issue. If that is closed or has lost the worker's label, withdrawn says so.
+// IssueOf reads a worker's issue. If that is closed, is confidential or has lost the worker's label, withdrawn says so.
 func IssueOf(ctx context.Context, tracker forge.Tracker, w *ledger.Worker) (found forge.Issue, withdrawn string, err error) {
 	id, err := tracker.IssueID(w.Spec.Source)
 	if err != nil {
@@ -188,6 +188,8 @@ func IssueOf(ctx context.Context, tracker forge.Tracker, w *ledger.Worker) (foun
 		return found, worker.IssueIsClosed, nil
 	case err != nil:
 		return found, "", err
+	case found.IsConfidential:
+		return found, forge.Confidential, nil
 	case w.Issue.Label != "" && !found.HasLabel(w.Issue.Label):
 		return found, "the issue has lost its label", nil
 	}
@@ -204,7 +206,7 @@ func (a *App) sendIssueNews(ctx context.Context, w *ledger.Worker, tracker forge
 	}
 	var news []briefs.IssuePart
 	var thread forge.Thread
-	if found.Open {
+	if found.Open && !found.IsConfidential {
 		if thread, err = forge.ReadThread(ctx, tracker, found, w.Issue.Label); err != nil {
 			return err
 		}

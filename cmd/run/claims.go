@@ -37,7 +37,7 @@ type claims struct {
 	note     worktree.SharedNote
 	seen     map[string]sighting // by run
 	hasSaved bool
-	// isOff means that the remote takes no claims from this run, which then acts as if it had them all.
+	// isOff means that the remote takes no claims from this run, which then acts as if it had all that no rival is seen to have.
 	isOff bool
 }
 
@@ -85,7 +85,7 @@ func (c *claims) take(ctx context.Context, a *app.App, urls []string) (won []str
 		return nil, nil
 	}
 	if c.isOff {
-		urls = append(urls, c.own.URLs...)
+		urls = slices.Concat(urls, c.own.URLs)
 	}
 	won, err = c.change(ctx, a, c.own.URLs, urls)
 	isRefused := apperr.KindOf(err) == apperr.NeedsPerson || !c.options.opensPulls()
@@ -96,8 +96,10 @@ func (c *claims) take(ctx context.Context, a *app.App, urls []string) (won []str
 	if !c.isOff {
 		a.Notify.Warnf("cannot claim issues, so let no run on another machine have this label: %s", apperr.Line(err))
 	}
-	c.isOff, c.own.URLs = true, slices.Sorted(slices.Values(append(lacked, c.own.URLs...)))
-	return lacked, nil
+	all := claimsIn(c.note)
+	_, c.own = decide.WithClaim(all, c.own, nil, urls, c.lapses(all))
+	c.isOff = true
+	return slices.DeleteFunc(lacked, func(url string) bool { return !c.holds(url) }), nil
 }
 
 // keepOnly releases the other claims.
@@ -186,9 +188,7 @@ func (c *claims) tryChange(ctx context.Context, a *app.App, keep, take []string)
 		return nil, err
 	}
 	c.note = note
-	var all []decide.Claim
-	_, document, _ := strings.Cut(note.Text, "\n\n")
-	_ = json.Unmarshal([]byte(document), &all) // whatever else is there claims nothing
+	all := claimsIn(note)
 	hasLapsed := c.lapses(all)
 	_, had := decide.WithClaim(all, c.own, c.own.URLs, nil, hasLapsed)
 	_, stored := decide.WithClaim(all, c.own, slices.Concat(c.own.URLs, take), nil, hasLapsed)
@@ -213,6 +213,12 @@ func (c *claims) tryChange(ctx context.Context, a *app.App, keep, take []string)
 	}
 	c.note, c.own, c.hasSaved = note, own, true
 	return won, nil
+}
+
+func claimsIn(note worktree.SharedNote) (all []decide.Claim) {
+	_, document, _ := strings.Cut(note.Text, "\n\n")
+	_ = json.Unmarshal([]byte(document), &all) // whatever else is there claims nothing
+	return all
 }
 
 // lapses returns the test for a claim that no longer counts. One from a clock that is ahead lapses once it is seen to go unrenewed.

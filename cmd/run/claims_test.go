@@ -112,10 +112,21 @@ func TestARenewalIsOnePushAndOutlastsALapseThatNobodyUsed(t *testing.T) {
 	}
 }
 
-func TestARemoteThatTakesNoClaimsStopsNoWork(t *testing.T) {
-	hub, runs := newClaimants(t, 1)
+func TestARunThatMayNotClaimTakesWhatNoRivalHas(t *testing.T) {
+	hub, runs := newClaimants(t, 2)
+	runs[1].wins(t, "9")
 	hub.Bare.Git("config", "receive.hideRefs", "refs/wavedeck")
-	if c := runs[0]; c.wins(t, "7") != "7" || !c.isOff || !c.has("7") {
-		t.Errorf("the claim is %+v", c.own)
+	c := runs[0]
+	if won := c.wins(t, "7") + "," + c.wins(t, "7", "8", "9"); won != "7,8" || !c.isOff || fmt.Sprint(c.own.URLs) != "[7 8]" {
+		t.Errorf("it won %s, and has %q", won, c.own.URLs)
+	}
+}
+
+func TestAClaimHoldsUnderAnotherAddressOfTheRepository(t *testing.T) {
+	_, runs := newClaimants(t, 2)
+	runs[0].wins(t, "https://tea.example/Shop/Web/issues/7")
+	const here = "http://localhost:3000/shop/web/"
+	if won := runs[1].wins(t, here+"issues/7", here+"pulls/7"); won != here+"pulls/7" {
+		t.Errorf("it won %q", won)
 	}
 }

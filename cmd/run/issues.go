@@ -117,6 +117,11 @@ func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, err
 	var passing error // it is tried again at the next poll, and must not keep the run from beginning
 	for _, found := range open {
 		issue := l.issues[found.URL]
+		if found.IsConfidential { // any workers stay in bySource, and so are stopped
+			issue.obstacle, issue.isSpokenFor = forge.Obstacle{Why: forge.Confidential}, false
+			issue.tellOfSkip(a, forge.Confidential)
+			continue
+		}
 		own, isFree, err := l.visit(ctx, a, issue, found, bySource[found.URL], pulls, takesNew && len(unworked) < briefs.MaxWave)
 		delete(bySource, found.URL)
 		if workers = append(workers, own...); land.StopsSync(err) {

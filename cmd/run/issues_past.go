@@ -196,11 +196,7 @@ func (l *issueList) vet(ctx context.Context, a *app.App, issue *watchedIssue, fo
 // takeOver gives a worker the issue's open pull request. The worker starts at once if the issue says something that no worker has
 // heard. The status lists what they have. Without that list, any reply since the last push counts.
 func (l *issueList) takeOver(ctx context.Context, a *app.App, issue *watchedIssue, w *ledger.Worker) error {
-	status, err := forge.Posted(ctx, l.tracker, issue.thread.Comments, forge.StatusKey)
-	if err != nil {
-		return err
-	}
-	settled := forge.SettledIn(cmp.Or(status, &forge.Comment{}).Body)
+	settled := forge.SettledIn(issue.thread.Status.Body)
 	news, _ := issue.brief.News(nil)
 	needsWork := len(settled) > 0 && slices.ContainsFunc(news, func(part briefs.IssuePart) bool { return !part.IsSettled(settled) })
 	if len(settled) == 0 && len(issue.thread.Replies) > 0 {
@@ -210,7 +206,7 @@ func (l *issueList) takeOver(ctx context.Context, a *app.App, issue *watchedIssu
 		}
 		needsWork = slices.ContainsFunc(issue.thread.Replies, func(r forge.Reply) bool { return !r.Waits && !r.UpdatedAt.Before(pushedAt) })
 	}
-	w, err = w.Update(ctx, func(e ledger.Edit) error {
+	w, err := w.Update(ctx, func(e ledger.Edit) error {
 		e.Issue.Label, e.Issue.Settled, e.Issue.NeedsWork = l.options.Label, settled, needsWork
 		return nil
 	})

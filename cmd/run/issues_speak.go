@@ -87,7 +87,7 @@ func (l *issueList) speakWithin(ctx context.Context, a *app.App, writes, queued 
 	turns = slices.DeleteFunc(turns, func(t turn) bool { return !l.options.claims.has(t.url) })
 	for _, t := range turns[:min(len(turns), writes)] {
 		err := l.say(ctx, a, t.issue, t.words)
-		if apperr.KindOf(err) == apperr.Retry || ctx.Err() != nil {
+		if forge.MayPass(err) || ctx.Err() != nil {
 			return err
 		}
 		if err != nil { // such as a locked conversation, which asking again would not open
@@ -158,11 +158,7 @@ func statusPost(status string) forge.Post {
 
 // shows reports whether an issue had this status when it was read, and has been given no other since.
 func (issue *watchedIssue) shows(status string) bool {
-	if issue.status != "" || len(issue.thread.Comments) == 0 {
-		return false
-	}
-	body := string(statusPost(status).Body)
-	return slices.ContainsFunc(issue.thread.Comments, func(c forge.Comment) bool { return c.Body == body })
+	return issue.status == "" && issue.thread.Status.Body == string(statusPost(status).Body)
 }
 
 // say posts the status and any notice. Only the marks on the forge say whether they are there already.
@@ -187,7 +183,7 @@ func (l *issueList) say(ctx context.Context, a *app.App, issue *watchedIssue, wo
 	case old != nil && old.Body != string(status.Body):
 		err = l.tracker.EditComment(ctx, issue.id, *old, status.Body)
 	}
-	if words.NoticeKey == "" || apperr.KindOf(err) == apperr.Retry {
+	if words.NoticeKey == "" || forge.MayPass(err) {
 		return err
 	}
 	notice, noticeErr := noticeOf(ctx, a, words)

@@ -3,6 +3,8 @@ package run
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"slices"
@@ -16,8 +18,10 @@ import (
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/forge/github/githubtest"
+	"github.com/wavedeck/wavedeck/gate/forge/gitlab/gitlabtest"
 	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -96,6 +100,67 @@ func TestNobodyIsCalledForAReasonThatHasPassed(t *testing.T) {
 		words := issue.words(&app.App{Ledger: x.Ledger}, map[int]decide.Reason{then.Number: {Worker: &then.Facts, Cause: decide.PullIsRed}})
 		if (words.NoticeKey != "") != c.isStill {
 			t.Errorf("%s: the status is %q", name, words.Status)
+		}
+	}
+}
+
+// onGitLab is a run's source of issues on the fake GitLab, and what the run has told its user.
+func onGitLab(t *testing.T) (x *verifytest.World, lab *gitlabtest.Server, poll func() error, told *[]string) {
+	x, told = verifytest.New(t), new([]string)
+	lab = gitlabtest.New(t, x.User)
+	client := lab.Client()
+	a := &app.App{Repo: x.Repo, Ledger: x.Ledger}
+	a.Notify = func(n notice.Notice) { *told = append(*told, n.Text) }
+	o := Options{Label: "agent", project: &forge.Project{Forge: client, Tracker: client}, plan: new(atomic.Pointer[decide.Plan])}
+	o.claims = newClaims(o)
+	issues := labelledIssues(o)
+	return x, lab, func() error { _, err := issues.take(t.Context(), a); return err }, told
+}
+
+func statusOn(t *testing.T, lab *gitlabtest.Server) (status string) {
+	comments, err := lab.Client().IssueComments(t.Context(), "1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, comment := range comments {
+		if comment.Author == gitlabtest.Self {
+			status += comment.Body
+		}
+	}
+	return status
+}
+
+func TestAConfidentialIssueIsLeftWithAReason(t *testing.T) {
+	x, lab, poll, told := onGitLab(t)
+	lab.AddIssue(gitlabtest.Item{Author: gitlabtest.Writer, Labels: []string{"agent"}, Confidential: true})
+	x.Must(cmp.Or(poll(), poll()))
+	if fmt.Sprint(*told) != "[skipping issue 1: "+forge.Confidential+"]" || !strings.Contains(statusOn(t, lab), forge.Confidential) {
+		t.Errorf("the run told %q, and posted %q", *told, statusOn(t, lab))
+	}
+}
+
+func TestAPostThatMeetsAnExpiredLoginIsMadeLater(t *testing.T) {
+	x, lab, poll, _ := onGitLab(t)
+	lab.AddIssue(gitlabtest.Item{Author: gitlabtest.Writer, Labels: []string{"agent", "epic"}})
+	x.Must(poll())
+	lab.FailNext("/issues/1/notes", http.StatusUnauthorized)
+	if err := poll(); !errors.Is(err, forge.ErrLogin) {
+		t.Errorf("the poll gave %v", err)
+	}
+	if x.Must(poll()); !strings.Contains(statusOn(t, lab), "it is an epic") {
+		t.Error("the post is lost")
+	}
+}
+
+func TestAnOutsidersCopyOfAStatusIsNotTheRuns(t *testing.T) {
+	hub, client := githubtest.NewClient(t, verifytest.New(t).User)
+	number := hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
+	for _, author := range []string{"stranger", githubtest.Writer} {
+		hub.Comment(number, author, string(statusPost("Merged").Body))
+		found, err := client.Issue(t.Context(), strconv.Itoa(number))
+		thread, readErr := forge.ReadThread(t.Context(), client, found, "agent")
+		if shows := (&watchedIssue{thread: thread}).shows("Merged"); shows != (author == githubtest.Writer) || cmp.Or(err, readErr) != nil {
+			t.Errorf("by %s: %t, %v, %v", author, shows, err, readErr)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"path"
 	"slices"
 	"time"
 
@@ -30,12 +31,12 @@ func WithClaim(all []Claim, own Claim, keep, take []string, hasLapsed func(Claim
 		}
 		for _, url := range c.URLs {
 			has[url] = has[url] || c.Run == own.Run
-			isRivals[url] = isRivals[url] || isLive && c.Ledger != own.Ledger
+			isRivals[itemOf(url)] = isRivals[itemOf(url)] || isLive && c.Ledger != own.Ledger
 		}
 	}
 	own.URLs = slices.Concat(
 		slices.DeleteFunc(slices.Clone(keep), func(url string) bool { return !has[url] }),
-		slices.DeleteFunc(slices.Clone(take), func(url string) bool { return isRivals[url] }),
+		slices.DeleteFunc(slices.Clone(take), func(url string) bool { return isRivals[itemOf(url)] }),
 	)
 	slices.Sort(own.URLs)
 	if own.URLs = slices.Compact(own.URLs); len(own.URLs) > 0 {
@@ -43,6 +44,9 @@ func WithClaim(all []Claim, own Claim, keep, take []string, hasLapsed func(Claim
 	}
 	return next, own
 }
+
+// itemOf is the end of a URL, such as "issues/7". Claims are of one repository, which two machines may know by different addresses.
+func itemOf(url string) string { return path.Join(path.Base(path.Dir(url)), path.Base(url)) }
 
 // NeedsClaim reports whether a run must make sure of its claim before the action. A landing does so just before it publishes.
 func (a Action) NeedsClaim() bool { return a == Start || a == PostAnswers || a == RerunCI }

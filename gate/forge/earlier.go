@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -32,7 +33,7 @@ func TrustsMarksOf(ctx context.Context, members Members, login string) (bool, er
 	return members.IsSelf(ctx, login)
 }
 
-// findNotices finds what wavedeck has asked on the issue.
+// findNotices finds what wavedeck has asked on the issue, and its status.
 func (t *Thread) findNotices(ctx context.Context, members Members) error {
 	for _, comment := range t.Comments {
 		if !slices.Contains([]string{Question, Plan, NoChange, GaveUp}, kindOf(comment)) {
@@ -44,7 +45,9 @@ func (t *Thread) findNotices(ctx context.Context, members Members) error {
 			t.Notices = append(t.Notices, comment)
 		}
 	}
-	return nil
+	status, err := Posted(ctx, members, t.Comments, StatusKey)
+	t.Status = *cmp.Or(status, &Comment{})
+	return err
 }
 
 // Place says where among the issue's comments one is.

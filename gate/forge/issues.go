@@ -53,6 +53,8 @@ type Issue struct {
 	ParentID          string // empty unless it is part of a larger issue of this repository
 	HasChildren       bool
 	OpenBlockers      int
+	// IsConfidential means that fewer people may read it than a pull request. It then has no title or body, and gets no worker.
+	IsConfidential bool
 }
 
 // An IssueEvent is the adding of a label, a reopening, or else an edit of the title or the body.

@@ -3,6 +3,7 @@ package forge
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
@@ -15,13 +16,13 @@ type Forge interface {
 	CI
 	// IsAt reports whether the URL of a git remote names this repository, and not a fork of it.
 	IsAt(remoteURL string) bool
-	// Propose opens a pull request. If another process has just opened one from the same branch, it returns that one.
+	// Propose opens a pull request. It fails if the branch has an open one.
 	Propose(ctx context.Context, p Proposal) (Pull, error)
 	// Rewrite replaces a pull request's title and description. It leaves alone one that is given as "".
 	Rewrite(ctx context.Context, number int, title, body secret.Masked) error
 	Pull(ctx context.Context, number int) (Pull, error)
-	// PullsFrom lists a branch's pull requests, open or not. The newest is first.
-	PullsFrom(ctx context.Context, head Branch) ([]Pull, error)
+	// PullsFrom lists a branch's pull requests, open or not. The newest is first. It may leave out those that were closed before since.
+	PullsFrom(ctx context.Context, head Branch, since time.Time) ([]Pull, error)
 	OpenPulls(ctx context.Context) ([]Pull, error)
 	// LatestPulls lists the pull requests that changed most recently, as many as one call gives.
 	LatestPulls(ctx context.Context) ([]Pull, error)
@@ -61,6 +62,26 @@ type Proposal struct {
 	Head        Branch
 	Base        string
 	Draft       bool
+}
+
+// OpenPullFrom returns a branch's open pull request, or nil.
+func OpenPullFrom(ctx context.Context, hub Forge, head Branch) (*Pull, error) {
+	pulls, err := hub.PullsFrom(ctx, head, time.Now())
+	if i := slices.IndexFunc(pulls, func(p Pull) bool { return p.Open }); i >= 0 {
+		return &pulls[i], nil
+	}
+	return nil, err
+}
+
+// Send opens the pull request. If another process has just opened one from the same branch, it returns that one.
+func (p Proposal) Send(ctx context.Context, hub Forge) (Pull, error) {
+	pull, err := hub.Propose(ctx, p)
+	if err != nil && !MayPass(err) {
+		if other, _ := OpenPullFrom(ctx, hub, p.Head); other != nil { // the first error says more
+			return *other, nil
+		}
+	}
+	return pull, err
 }
 
 // A Pull is a pull request.

@@ -22,6 +22,7 @@ type Thread struct {
 	Comments []Comment // all of them
 	Replies  []Reply   // those of writers, and of the issue's author
 	Notices  []Comment // those in which wavedeck has asked for a reply
+	Status   Comment   // wavedeck's post with StatusKey; zero if there is none
 
 	ByOutsider bool
 	IsApproved bool // a writer wrote it, or has labelled it as it is now
@@ -35,9 +36,14 @@ type Reply struct {
 	Waits      bool // no writer has vouched for it as it is now
 }
 
+// Confidential says why an issue that IsConfidential is left alone.
+const Confidential = "it is confidential, and its pull request would not be"
+
 // ReadThread reads the rest of an issue. With no label, the caller vouches for all of it.
 func ReadThread(ctx context.Context, tracker Tracker, issue Issue, label string) (t Thread, err error) {
-	t.Issue = issue
+	if t.Issue = issue; issue.IsConfidential {
+		return t, fmt.Errorf("issue %s is not read, as %s", issue.ID, Confidential)
+	}
 	byWriter, err := tracker.CanWrite(ctx, issue.Author)
 	if err != nil {
 		return t, err
@@ -75,7 +81,7 @@ func parentOf(ctx context.Context, tracker Tracker, issue Issue) (*Issue, error)
 		return nil, nil
 	}
 	parent, err := tracker.Issue(ctx, issue.ParentID)
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, ErrNotFound) || parent.IsConfidential {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -170,6 +176,8 @@ type Obstacle struct {
 // ObstacleTo returns why a person would not start on an issue now. It calls openPulls only if nothing else is in the way.
 func ObstacleTo(ctx context.Context, tracker Tracker, issue Issue, openPulls func() ([]Pull, error)) (Obstacle, error) {
 	switch {
+	case issue.IsConfidential:
+		return Obstacle{Why: Confidential}, nil
 	case issue.HasChildren || issue.HasLabel("epic") || strings.EqualFold(issue.Type, "epic"):
 		return Obstacle{Why: "it is an epic"}, nil
 	case issue.OpenBlockers > 0:

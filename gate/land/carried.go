@@ -215,13 +215,12 @@ func (d *carriedBranch) findOrOpen(ctx context.Context, w *ledger.Worker, v *wor
 	}
 	_, url := d.repo.RemoteURLs(ctx, on.Remote)
 	wanted := forge.Proposal{Head: forge.Branch{RemoteURL: url, Name: on.Branch}, Draft: d.Draft}
-	pulls, err := hub.PullsFrom(ctx, wanted.Head)
+	open, err := forge.OpenPullFrom(ctx, hub, wanted.Head)
 	if err != nil {
 		return none, err
-	}
-	if len(pulls) > 0 && pulls[0].Open {
-		d.Notify.Progressf("its pull request is %s", text.Escape(pulls[0].URL))
-		return pulls[0], nil
+	} else if open != nil {
+		d.Notify.Progressf("its pull request is %s", text.Escape(open.URL))
+		return *open, nil
 	}
 	remote, _ := RemoteOf(ctx, d.repo, hub)
 	if wanted.Base, err = d.repo.DefaultBranchOf(ctx, cmp.Or(remote, on.Remote)); err != nil {
@@ -232,7 +231,7 @@ func (d *carriedBranch) findOrOpen(ctx context.Context, w *ledger.Worker, v *wor
 		return none, err
 	}
 	wanted.Title, wanted.Body = cmp.Or(own.chosenTitle, own.title), own.newBody()
-	pull, err := hub.Propose(ctx, wanted)
+	pull, err := wanted.Send(ctx, hub)
 	if err == nil {
 		d.Notify.Progressf("opened %s", text.Escape(pull.URL))
 	}

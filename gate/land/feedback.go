@@ -90,7 +90,7 @@ type Feedback struct {
 // Feedback reads the pull request again, and returns as much of what the worker has not had as one message holds.
 func (s Syncer) Feedback(ctx context.Context, w *ledger.Worker) (f Feedback, err error) {
 	err = editOpenPull(ctx, w, func(w *ledger.Worker, p *worker.PullRequest) error {
-		f.Number = p.Number
+		f.Ref = p.Ref()
 		if len(w.FailuresToHear()) > 0 {
 			if err := s.addFailures(ctx, w, &f); err != nil {
 				return err

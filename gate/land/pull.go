@@ -79,7 +79,7 @@ func findPull(ctx context.Context, repo *worktree.Repo, hub forge.Forge, w *ledg
 	if !r.HasBranch() {
 		return nil, nil
 	}
-	pulls, err := hub.PullsFrom(ctx, headOf(ctx, repo, r))
+	pulls, err := hub.PullsFrom(ctx, headOf(ctx, repo, r), w.CreatedAt)
 	for _, pull := range pulls {
 		isRecorded := w.HasPull(worker.PullClosed) && pull.Number == r.Pull.Number
 		wasPushed := slices.ContainsFunc(r.Pushes, func(p worker.Push) bool { return p.Commit == pull.Head })
@@ -141,10 +141,10 @@ func (d pullRequest) openOrUpdate(ctx context.Context, w *ledger.Worker, v *work
 		return err
 	}
 	if pull == nil {
-		opened, err := hub.Propose(ctx, forge.Proposal{
+		opened, err := forge.Proposal{
 			Title: cmp.Or(own.chosenTitle, own.title), Body: own.newBody(),
 			Head: headOf(ctx, repo, w.Pushed), Base: w.Pushed.BaseBranch, Draft: d.Draft || v.ChangesJudges(),
-		})
+		}.Send(ctx, hub)
 		if err != nil {
 			return err
 		}

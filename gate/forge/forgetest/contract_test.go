@@ -172,7 +172,7 @@ func (c contract) approval() {
 
 func (c contract) propose(branch string, p forge.Proposal) forge.Pull {
 	p.Title, p.Head, p.Base = "Add it", c.branch(branch), "main"
-	return must(c.client.Propose(c.Context(), p))
+	return must(p.Send(c.Context(), c.client))
 }
 
 func (c contract) branch(name string) forge.Branch {
@@ -208,10 +208,10 @@ func (c contract) pulls() {
 
 	c.merge(pull.Number)
 	c.checkout.Git("fetch", "--quiet")
-	from := must(c.client.PullsFrom(ctx, c.branch("wave/a")))
+	from := must(c.client.PullsFrom(ctx, c.branch("wave/a"), time.Now()))
 	c.shows("the merged one", "1 false true true false",
 		len(from), from[0].Open, from[0].Merged, from[0].MergeCommit == c.checkout.Git("rev-parse", "origin/main"), from[0].ClosedAt.IsZero())
-	c.shows("those of another branch, and the open ones", "0 1", len(must(c.client.PullsFrom(ctx, c.branch("wave/c")))), len(must(c.client.OpenPulls(ctx))))
+	c.shows("those of another branch, and the open ones", "0 1", len(must(c.client.PullsFrom(ctx, c.branch("wave/c"), time.Time{}))), len(must(c.client.OpenPulls(ctx))))
 }
 
 func (c contract) remarks() {

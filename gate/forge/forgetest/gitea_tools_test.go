@@ -6,14 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/forge/gitea"
 	"github.com/wavedeck/wavedeck/gate/forge/gitea/giteatest"
+	"github.com/wavedeck/wavedeck/internal/secret"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
 )
 
@@ -43,7 +46,7 @@ func TestToolsGiteaKeepsTheContract(t *testing.T) {
 	keepsTheContract(t, func(t *testing.T, checkout *gittest.Repo) site { return giteaSite(server.NewRepo(t, checkout)) })
 
 	for name, test := range map[string]func(contract, *giteatest.Repo){
-		"long lists": longLists, "teams": teams, "private": private, "history": history, "outage": outage,
+		"long lists": longLists, "teams": teams, "private": private, "history": history, "outage": outage, "old rejection": oldRejection,
 	} {
 		t.Run(name, func(t *testing.T) {
 			checkout := gittest.New(t)
@@ -91,6 +94,15 @@ func teams(c contract, r *giteatest.Repo) {
 	c.shows("with one team", "[true true false false false]", writers())
 	addTeam(sdk.AccessModeRead, reader)
 	c.shows("with a team that reads", "[true true false false false]", writers())
+
+	giteatest.Must(admin.CreateFile("shop", "r", "new", sdk.CreateFileOptions{FileOptions: sdk.FileOptions{NewBranchName: "topic"}, Content: "bmV3"}))(c)
+	base := giteatest.Must(admin.GetRepo("shop", "r"))(c).DefaultBranch
+	pull := must(c.client.Propose(c.Context(), forge.Proposal{Title: "T", Head: forge.Branch{Name: "topic"}, Base: base}))
+	for _, login := range []string{reader, writer} {
+		giteatest.Must(r.As(login).CreateIssueComment("shop", "r", int64(pull.Number), sdk.CreateIssueCommentOption{Body: "Change it"}))(c)
+	}
+	remarks := must(c.client.Remarks(c.Context(), pull.Number))
+	c.shows("whose remarks count", "false true", remarks[0].ByWriter, remarks[1].ByWriter)
 
 	label := giteatest.Must(admin.CreateOrgLabel("shop", sdk.CreateOrgLabelOption{Name: "shared", Color: "#00aabb"}))(c)
 	giteatest.Must(admin.CreateIssue("shop", "r", sdk.CreateIssueOption{Title: "with", Labels: []int64{label.ID}}))(c)
@@ -160,4 +172,22 @@ func outage(c contract, r *giteatest.Repo) {
 	c.shows("while it is down", "true false", forge.MayPass(err), errors.Is(err, forge.ErrLogin))
 	r.Restart()
 	c.shows("once it is back", "[one:0]", c.listed("agent"))
+}
+
+// oldRejection buries a rejected pull request under a page of others, and behind an earlier one from its branch.
+func oldRejection(c contract, _ *giteatest.Repo) {
+	began, id, number := time.Now(), strconv.Itoa(c.issue(writer, "one")), 0
+	c.push("wave/a", "other")
+	for _, body := range []string{"", c.client.Closes(id)} {
+		number = c.propose("wave/a", forge.Proposal{Body: secret.Masked(body)}).Number
+		c.setOpen(number, false)
+	}
+	nextSecond()
+	for range 50 {
+		c.setOpen(c.propose("other", forge.Proposal{}).Number, false)
+	}
+	from := must(c.client.PullsFrom(c.Context(), c.branch("wave/a"), began))
+	c.shows("by its branch", fmt.Sprint(2, number, false), len(from), from[0].Number, from[0].Open)
+	c.shows("by its issue", "true", slices.Contains(must(c.client.LinkedPulls(c.Context(), id)), number))
+	c.shows("since a later day", "0", len(must(c.client.PullsFrom(c.Context(), c.branch("wave/a"), began.Add(24*time.Hour)))))
 }

@@ -8,6 +8,7 @@ import (
 	sdk "code.gitea.io/sdk/gitea"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/forge/rest"
 )
 
 // blockers remembers which of the last list's issues depend on nothing, since asking costs a call for each issue.
@@ -55,5 +56,5 @@ func (c *Client) countBlockers(ctx context.Context, id string) (open, all int, _
 			open++
 		}
 	}
-	return open, len(docs), unlessRefused(err) // a repository may have turned dependencies off
+	return open, len(docs), rest.UnlessRefused(err) // a repository may have turned dependencies off
 }

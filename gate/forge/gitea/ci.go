@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/forge/rest"
 )
 
 // CheckCIAccess has nothing to check: whoever can read the repository can read its statuses.
@@ -47,7 +48,7 @@ func (c *Client) Jobs(ctx context.Context, commit string) (jobs []forge.Job, _ e
 func (c *Client) RequiredJobs(ctx context.Context, branch string) ([]string, error) {
 	doc, err := result(c.api(ctx).GetRepoBranch(c.owner, c.name, branch))
 	if err != nil || !doc.EnableStatusCheck {
-		return nil, unlessRefused(err)
+		return nil, rest.UnlessRefused(err)
 	}
 	return doc.StatusCheckContexts, nil
 }
@@ -66,7 +67,7 @@ func (c *Client) actionsJob(ctx context.Context, id string) (*sdk.ActionWorkflow
 	})
 	i := slices.IndexFunc(runs, func(run *sdk.ActionWorkflowRun) bool { return strings.HasPrefix(page, pathOf(run.HTMLURL)+"/jobs/") })
 	if i < 0 {
-		return nil, unlessRefused(err)
+		return nil, rest.UnlessRefused(err)
 	}
 	jobs, err := list(func(page sdk.ListOptions) ([]*sdk.ActionWorkflowJob, *sdk.Response, error) {
 		doc, response, err := c.api(ctx).ListRepoActionRunJobs(c.owner, c.name, runs[i].ID, sdk.ListRepoActionJobsOptions{ListOptions: page})
@@ -77,7 +78,7 @@ func (c *Client) actionsJob(ctx context.Context, id string) (*sdk.ActionWorkflow
 			return job, nil
 		}
 	}
-	return nil, unlessRefused(err)
+	return nil, rest.UnlessRefused(err)
 }
 
 // JobOutput returns the log of a job of Gitea Actions, up to the end of the last step that failed.
@@ -95,7 +96,7 @@ func (c *Client) JobOutput(ctx context.Context, job forge.Job) ([]string, error)
 	}
 	stamp := regexp.MustCompile(`(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z `)
 	if !stamp.Match(data) { // it may be a page for signing in
-		return nil, unlessRefused(err)
+		return nil, rest.UnlessRefused(err)
 	}
 	log := strings.ReplaceAll(stamp.ReplaceAllString(ansi.Strip(string(data)), ""), "\r", "")
 	return []string{strings.TrimSpace(cmp.Or(regexp.MustCompile(`^(?s:.*)Failure - Main .*`).FindString(log), log))}, err
@@ -107,8 +108,6 @@ func (c *Client) RunAgain(ctx context.Context, rerun string) (bool, error) {
 	if found == nil || found.RunAttempt > 1 {
 		return false, err
 	}
-	if _, err = result(c.api(ctx).RerunRepoActionJob(c.owner, c.name, found.RunID, found.ID)); forge.MayPass(err) || ctx.Err() != nil {
-		return false, err
-	}
-	return err == nil, nil
+	_, err = result(c.api(ctx).RerunRepoActionJob(c.owner, c.name, found.RunID, found.ID))
+	return err == nil, rest.UnlessFinal(ctx, err)
 }

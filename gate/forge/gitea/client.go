@@ -15,6 +15,7 @@ import (
 	sdk "code.gitea.io/sdk/gitea"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/forge/rest"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
 
@@ -28,7 +29,8 @@ type Client struct {
 	owner, name string
 	http        *http.Client
 
-	members  members
+	writers  rest.Logins[bool]
+	selves   rest.Logins[bool]
 	blockers blockers
 }
 
@@ -60,7 +62,7 @@ func (c *Client) IsAt(remoteURL string) bool {
 // Ping checks that the login works and can see the repository.
 func (c *Client) Ping(ctx context.Context) error {
 	_, err := c.repository(ctx)
-	if hasStatus(err, http.StatusNotFound) {
+	if rest.HasStatus(err, http.StatusNotFound) {
 		return apperr.Errorf("your token sees no repository at %s", c.address).WithKind(apperr.Machine).
 			WithHint("check the remote's URL, and that the token's user may read it")
 	}

@@ -14,6 +14,7 @@ import (
 	sdk "code.gitea.io/sdk/gitea"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/forge/rest"
 )
 
 // An event is an entry of a timeline. The SDK's type for it fails on any that has a label.
@@ -61,8 +62,8 @@ func (c *Client) IssueEvents(ctx context.Context, id string) ([]forge.IssueEvent
 func (c *Client) bodyEdits(ctx context.Context, id string) (edits []forge.IssueEvent, _ error) {
 	unknown := []forge.IssueEvent{{}}
 	data, err := c.download(ctx, "/"+c.fullName()+"/issues/"+id+"/content-history/list?comment_id=0")
-	if err != nil && !hasStatus(err, http.StatusUnauthorized) {
-		return unknown, unlessRefused(err)
+	if err != nil && !rest.HasStatus(err, http.StatusUnauthorized) {
+		return unknown, rest.UnlessRefused(err)
 	}
 	var menu struct{ Results json.RawMessage }
 	var entries []struct{ Name string }

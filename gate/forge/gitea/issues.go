@@ -14,6 +14,7 @@ import (
 	sdk "code.gitea.io/sdk/gitea"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/forge/rest"
 	"github.com/wavedeck/wavedeck/internal/secret"
 )
 
@@ -103,11 +104,11 @@ func (c *Client) spell(ctx context.Context, wanted []string) (spelled []string, 
 			shared, err := list(func(page sdk.ListOptions) ([]*sdk.Label, *sdk.Response, error) {
 				return c.api(ctx).ListOrgLabels(c.owner, sdk.ListOrgLabelsOptions{ListOptions: page})
 			})
-			if hasStatus(err, http.StatusForbidden) { // the token may not read organizations, so the issues must tell
+			if rest.HasStatus(err, http.StatusForbidden) { // the token may not read organizations, so the issues must tell
 				shared = []*sdk.Label{{Name: name}}
 			}
 			if known = append(known, shared...); !slices.ContainsFunc(known, isIt) {
-				return nil, unlessRefused(err)
+				return nil, rest.UnlessRefused(err)
 			}
 		}
 		spelled = append(spelled, known[slices.IndexFunc(known, isIt)].Name)

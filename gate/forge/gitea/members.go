@@ -5,30 +5,10 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
+	"github.com/wavedeck/wavedeck/gate/forge/rest"
 )
-
-// standingLife is how long it is remembered who may write.
-const standingLife = 10 * time.Minute
-
-// A standing is what is known of a user's right to push.
-type standing int
-
-const (
-	outsider standing = iota
-	member            // of a team that has the repository; Gitea does not tell this login whether that team may push
-	writer
-)
-
-type members struct {
-	mu        sync.Mutex
-	self      string
-	standings map[string]standing
-	since     time.Time
-}
 
 // loginOf is empty for a deleted account, and for what was imported from another site under the importer's name.
 func loginOf(user *sdk.User, originalAuthor string) string {
@@ -40,16 +20,10 @@ func loginOf(user *sdk.User, originalAuthor string) string {
 }
 
 func (c *Client) IsSelf(ctx context.Context, login string) (bool, error) {
-	c.members.mu.Lock()
-	defer c.members.mu.Unlock()
-	if c.members.self == "" {
+	return c.selves.Of(ctx, login, func(ctx context.Context, login string) (bool, error) {
 		self, err := result(c.api(ctx).GetMyUserInfo())
-		if err != nil {
-			return false, err
-		}
-		c.members.self = self.UserName
-	}
-	return strings.EqualFold(login, c.members.self), nil
+		return err == nil && strings.EqualFold(login, self.UserName), err
+	})
 }
 
 func (c *Client) MayComment(ctx context.Context) (bool, error) {
@@ -57,69 +31,50 @@ func (c *Client) MayComment(ctx context.Context) (bool, error) {
 	return err == nil && repo.Permissions != nil && repo.Permissions.Push, err
 }
 
-// CanWrite takes a member for an outsider, whose words wait for approval.
+// CanWrite is false for the member of a team that Gitea does not show to this login, unless every team may push.
 func (c *Client) CanWrite(ctx context.Context, login string) (bool, error) {
-	s, err := c.standingOf(ctx, login)
-	return s == writer, err
+	return c.writers.Of(ctx, login, c.askIfWriter)
 }
 
-func (c *Client) standingOf(ctx context.Context, login string) (standing, error) {
-	m := &c.members
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if time.Since(m.since) > standingLife {
-		m.standings, m.since = map[string]standing{"": outsider}, time.Now()
-	}
-	s, isKnown := m.standings[login]
-	if isKnown {
-		return s, nil
-	}
-	s, err := c.askStanding(ctx, login)
-	if err == nil {
-		m.standings[login] = s
-	}
-	return s, err
-}
-
-// askStanding falls back on the list of those who can be assigned, since only an admin may ask for another's permission.
+// askIfWriter falls back on the list of those who can be assigned, since only an admin may ask for another's permission.
 // That list has the writers, but also the members of any team that may read pull requests.
-func (c *Client) askStanding(ctx context.Context, login string) (standing, error) {
+func (c *Client) askIfWriter(ctx context.Context, login string) (bool, error) {
 	api := c.api(ctx)
 	answer, err := result(api.CollaboratorPermission(c.owner, c.name, login))
 	switch {
 	case err == nil && answer != nil && mayPush(answer.Permission):
-		return writer, nil
-	case hasStatus(err, http.StatusNotFound):
-		return outsider, nil
-	case unlessRefused(err) != nil:
-		return outsider, err
+		return true, nil
+	case rest.HasStatus(err, http.StatusNotFound):
+		return false, nil
+	case rest.UnlessRefused(err) != nil:
+		return false, err
 	}
 	assignable, err := result(api.GetAssignees(c.owner, c.name))
 	if !slices.ContainsFunc(assignable, func(user *sdk.User) bool { return strings.EqualFold(user.UserName, login) }) {
-		return outsider, unlessRefused(err)
+		return false, rest.UnlessRefused(err)
 	}
 	teams, err := result(api.GetRepoTeams(c.owner, c.name))
-	if hasStatus(err, http.StatusMethodNotAllowed) { // a user owns the repository
-		return writer, nil
+	if rest.HasStatus(err, http.StatusMethodNotAllowed) { // a user owns the repository
+		return true, nil
 	} else if err != nil {
-		return member, unlessRefused(err)
+		return false, rest.UnlessRefused(err)
 	}
 	pushes := func(team *sdk.Team) bool {
 		return mayPush(team.Permission) || mayPush(sdk.AccessMode(team.UnitsMap["repo.code"]))
 	}
 	if !slices.ContainsFunc(teams, func(team *sdk.Team) bool { return !pushes(team) }) {
-		return writer, nil
+		return true, nil
 	}
 	for _, team := range teams {
 		if pushes(team) {
 			if _, err := result(api.GetTeamMember(team.ID, login)); err == nil {
-				return writer, nil
-			} else if unlessRefused(err) != nil {
-				return outsider, err
+				return true, nil
+			} else if rest.UnlessRefused(err) != nil {
+				return false, err
 			}
 		}
 	}
-	return member, nil
+	return false, nil
 }
 
 func mayPush(mode sdk.AccessMode) bool {

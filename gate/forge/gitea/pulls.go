@@ -3,7 +3,6 @@ package gitea
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -76,28 +75,21 @@ func (c *Client) label(b forge.Branch) string {
 	return b.Name
 }
 
-// PullsFrom does not read all the old pull requests, among which Gitea cannot search by branch. Of the closed ones it finds those
-// that changed lately, and one into the default branch.
-func (c *Client) PullsFrom(ctx context.Context, head forge.Branch) ([]forge.Pull, error) {
-	repo, err := c.repository(ctx)
+// PullsFrom reads the closed pull requests back to since, because Gitea cannot search by branch.
+func (c *Client) PullsFrom(ctx context.Context, head forge.Branch, since time.Time) ([]forge.Pull, error) {
+	open, err := c.OpenPulls(ctx) // first, so that one which is closed meanwhile is in some list
 	if err != nil {
 		return nil, err
 	}
-	open, err := c.OpenPulls(ctx)
-	if err != nil {
-		return nil, err
-	}
-	latest, err := c.LatestPulls(ctx)
-	if err != nil {
-		return nil, err
-	}
-	old, err := result(c.api(ctx).GetPullRequestByBaseHead(c.owner, c.name, repo.DefaultBranch, c.label(head)))
-	if err == nil {
-		open = append(open, c.pull(old))
-	}
-	all := slices.DeleteFunc(append(latest, open...), func(p forge.Pull) bool { return p.From.RemoteURL == "" || c.label(p.From) != c.label(head) })
+	const clockError = time.Hour
+	closed, err := c.pulls(list(func(page sdk.ListOptions) ([]*sdk.PullRequest, *sdk.Response, error) {
+		options := sdk.ListPullRequestsOptions{ListOptions: page, State: sdk.StateClosed, Sort: "recentupdate"}
+		docs, response, err := c.api(ctx).ListRepoPullRequests(c.owner, c.name, options)
+		return slices.DeleteFunc(docs, func(d *sdk.PullRequest) bool { return since.Sub(orZero(orZero(d).Updated)) > clockError }), response, err
+	}))
+	all := slices.DeleteFunc(append(closed, open...), func(p forge.Pull) bool { return p.From.RemoteURL == "" || c.label(p.From) != c.label(head) })
 	slices.SortStableFunc(all, func(a, b forge.Pull) int { return b.Number - a.Number })
-	return slices.CompactFunc(all, func(a, b forge.Pull) bool { return a.Number == b.Number }), unlessRefused(err)
+	return slices.CompactFunc(all, func(a, b forge.Pull) bool { return a.Number == b.Number }), err
 }
 
 func (c *Client) Propose(ctx context.Context, p forge.Proposal) (forge.Pull, error) {
@@ -106,12 +98,6 @@ func (c *Client) Propose(ctx context.Context, p forge.Proposal) (forge.Pull, err
 		options.Title = "WIP: " + options.Title
 	}
 	doc, err := result(c.api(ctx).CreatePullRequest(c.owner, c.name, options))
-	if hasStatus(err, http.StatusConflict) {
-		others, _ := c.PullsFrom(ctx, p.Head) // the first error says more
-		if i := slices.IndexFunc(others, func(other forge.Pull) bool { return other.Open }); i >= 0 {
-			return others[i], nil
-		}
-	}
 	return c.pull(cmp.Or(doc, &sdk.PullRequest{})), err
 }
 

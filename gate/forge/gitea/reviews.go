@@ -92,11 +92,11 @@ func (c *Client) Remarks(ctx context.Context, number int) (remarks []forge.Remar
 		}
 	}
 	for i, remark := range remarks {
-		s, err := c.standingOf(ctx, remark.Author)
+		byWriter, err := c.CanWrite(ctx, remark.Author)
 		if err != nil {
 			return nil, err
 		}
-		if remarks[i].ByWriter = s != outsider; remark.Author == "gitea-actions" || remark.Author == "forgejo-actions" {
+		if remarks[i].ByWriter = byWriter; remark.Author == "gitea-actions" || remark.Author == "forgejo-actions" {
 			remarks[i].BotLogins = []string{remark.Author}
 		}
 	}

@@ -1,19 +1,17 @@
 package gitea
 
 import (
-	"cmp"
+	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"slices"
-	"strconv"
+	"net/textproto"
 	"strings"
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
+	"github.com/wavedeck/wavedeck/gate/forge/rest"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
@@ -49,57 +47,15 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return response, err
 	}
 	defer response.Body.Close()
-	return nil, t.explainStatus(response)
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<16))   // the status says enough
+	body = bytes.ReplaceAll(body, []byte(t.token), []byte("***")) // some versions repeat a bad token
+	refusal := rest.Response{Status: response.StatusCode, Body: body, Header: textproto.MIMEHeader(response.Header)}
+	return nil, refusal.Failure("Gitea", tokenHint(t.tokenEnv), tokenHint(t.tokenEnv))
 }
 
 func tokenHint(tokenEnv string) string {
 	return "set " + tokenEnv + ` to a token from Gitea's Settings, Applications, that may write "issue" and "repository", ` +
 		`and read "user" and "organization"`
-}
-
-func (t transport) explainStatus(response *http.Response) error {
-	var doc struct{ Message string }
-	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<16)).Decode(&doc) // a proxy's error page is not JSON
-	status := response.StatusCode
-	message := strings.ReplaceAll(cmp.Or(doc.Message, http.StatusText(status)), t.token, "***") // some versions repeat a bad token
-	failure := apperr.Errorf("%w", &statusError{status, oneLine(message)})
-	switch {
-	case status == http.StatusTooManyRequests: // from a proxy
-		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-		limit := &forge.RateLimit{Site: "Gitea", Until: time.Now().Add(cmp.Or(time.Duration(seconds)*time.Second, time.Minute))}
-		return apperr.Errorf("%w", limit).WithKind(apperr.Retry).WithHint("nothing is lost; try again then")
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return failure.WithKind(apperr.Machine).WithHint("%s", tokenHint(t.tokenEnv))
-	case status >= http.StatusInternalServerError:
-		return failure.WithKind(apperr.Retry).WithHint("nothing is lost; try again")
-	}
-	return failure
-}
-
-type statusError struct {
-	status  int
-	message string
-}
-
-func (e *statusError) Error() string {
-	return fmt.Sprintf("Gitea answered %d: %s", e.status, e.message)
-}
-
-func (e *statusError) Is(target error) bool {
-	return target == forge.ErrNotFound && e.status == http.StatusNotFound || target == forge.ErrLogin && e.status == http.StatusUnauthorized
-}
-
-func hasStatus(err error, statuses ...int) bool {
-	failure, ok := errors.AsType[*statusError](err)
-	return ok && slices.Contains(statuses, failure.status)
-}
-
-// unlessRefused drops the error for something that the server does not have, or does not show to this login.
-func unlessRefused(err error) error {
-	if hasStatus(err, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed) {
-		return nil
-	}
-	return err
 }
 
 // explain finds the transport's error in a call's. Any other means that no whole answer came.
@@ -109,10 +65,5 @@ func explain(err error) error {
 	} else if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
-	return apperr.Errorf("Gitea cannot be reached: %s", oneLine(err.Error())).WithKind(apperr.Retry).
-		WithHint("nothing is lost; try again when it answers")
-}
-
-func oneLine(s string) string {
-	return text.Escape(text.Clip(strings.Join(strings.Fields(s), " "), 300))
+	return rest.Unreachable("Gitea", err.Error())
 }

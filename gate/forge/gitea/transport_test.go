@@ -73,3 +73,16 @@ func TestALaterRemarkOnALineIsNotResolvedWithAnEarlierOne(t *testing.T) {
 		}
 	}
 }
+
+func TestAWorkersCommentThroughTeaIsMarked(t *testing.T) {
+	for call, want := range map[string]string{
+		"comment 7 Done": "Done", "c 7": "- piped", "pr reject 7 No": "No", "issues list": "",
+		"api -X POST repos/o/r/issues/7/comments --Field=body=@-": "-f body=- piped",
+		"api -X POST repos/o/r/pulls/7/reviews --field body=@me":  "-f body=@me",
+	} {
+		args, _ := MarkComments(strings.Fields(call), strings.NewReader("- piped"))
+		if got := strings.Join(args, " "); forge.IsMarked(got) != (want != "") || !strings.Contains(got, want) {
+			t.Errorf("%s became %q", call, got)
+		}
+	}
+}

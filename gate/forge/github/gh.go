@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"os"
 	"strings"
-	"sync"
 
 	"github.com/wavedeck/wavedeck/gate/forge/rest"
 	"github.com/wavedeck/wavedeck/internal/apperr"
@@ -28,7 +27,7 @@ type Client struct {
 	GH func(ctx context.Context, stdin []byte, args ...string) ([]byte, error)
 
 	rest.Memory
-	writers sync.Map // a permission by login
+	writers rest.Logins[permission]
 	login   knownLogin
 }
 

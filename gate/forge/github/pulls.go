@@ -69,7 +69,7 @@ func (c *Client) Pull(ctx context.Context, number int) (forge.Pull, error) {
 	return pull, err
 }
 
-func (c *Client) PullsFrom(ctx context.Context, head forge.Branch) ([]forge.Pull, error) {
+func (c *Client) PullsFrom(ctx context.Context, head forge.Branch, _ time.Time) ([]forge.Pull, error) {
 	return asPulls(rest.List[pullDoc](ctx, c, "/pulls", url.Values{"head": {c.label(head)}, "state": {"all"}}))
 }
 
@@ -90,12 +90,6 @@ func (c *Client) Propose(ctx context.Context, p forge.Proposal) (forge.Pull, err
 		Base  string        `json:"base"`
 		Draft bool          `json:"draft"`
 	}{p.Title, p.Body, c.label(p.Head), p.Base, p.Draft})
-	if rest.HasStatus(err, http.StatusUnprocessableEntity) {
-		others, _ := c.PullsFrom(ctx, p.Head) // the first error says more
-		if len(others) > 0 && others[0].Open {
-			return others[0], nil
-		}
-	}
 	return doc.pull(), err
 }
 

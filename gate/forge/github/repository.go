@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/forge/rest"
@@ -48,13 +47,9 @@ type user struct {
 	Login string `json:"login"`
 }
 
-// permissionLife is how long an answer of CanWrite is reused.
-const permissionLife = 10 * time.Minute
-
 type permission struct {
 	canWrite bool
 	isHidden bool // GitHub does not tell this caller
-	at       time.Time
 }
 
 // CanWrite reports whether a user may push to the repository. GitHub tells that only to a caller who may push too. For
@@ -65,18 +60,11 @@ func (c *Client) CanWrite(ctx context.Context, login string) (bool, error) {
 }
 
 func (c *Client) permissionOf(ctx context.Context, login string) (permission, error) {
-	if login == "" || strings.EqualFold(login, c.Owner) {
-		return permission{canWrite: login != ""}, nil
-	}
-	stored, _ := c.writers.Load(login)
-	if known, ok := stored.(permission); ok && time.Since(known.at) < permissionLife {
-		return known, nil
-	}
-	doc, err := rest.Get[struct{ Permission string }](ctx, c, "/collaborators/"+url.PathEscape(login)+"/permission")
-	if err != nil && !rest.HasStatus(err, http.StatusNotFound, http.StatusForbidden) {
-		return permission{}, err
-	}
-	p := permission{doc.Permission == "admin" || doc.Permission == "write", rest.HasStatus(err, http.StatusForbidden), time.Now()}
-	c.writers.Store(login, p)
-	return p, nil
+	return c.writers.Of(ctx, login, func(ctx context.Context, login string) (permission, error) {
+		if strings.EqualFold(login, c.Owner) {
+			return permission{canWrite: true}, nil
+		}
+		doc, err := rest.Get[struct{ Permission string }](ctx, c, "/collaborators/"+url.PathEscape(login)+"/permission")
+		return permission{doc.Permission == "admin" || doc.Permission == "write", rest.HasStatus(err, http.StatusForbidden)}, rest.UnlessRefused(err)
+	})
 }

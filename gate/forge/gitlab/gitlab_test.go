@@ -58,7 +58,7 @@ func (w world) propose(remote string, p forge.Proposal) forge.Pull {
 	w.repo.Commit("Work", "file", w.repo.Head())
 	w.repo.Git("push", "--quiet", remote, "HEAD:refs/heads/topic")
 	p.Head, p.Base = forge.Branch{RemoteURL: w.repo.Git("remote", "get-url", remote), Name: "topic"}, "main"
-	return must(w.Propose(w.Context(), p))
+	return must(p.Send(w.Context(), w))
 }
 
 func TestEachFailureHasItsKind(t *testing.T) {
@@ -120,7 +120,7 @@ func TestNothingThatIsPostedIsAQuickAction(t *testing.T) {
 
 func TestWhatIsForFewerEyesStaysBehind(t *testing.T) {
 	w := newWorld(t)
-	w.lab.AddIssue(item{Author: gitlabtest.Writer, Labels: []string{"agent"}, Confidential: true})
+	w.lab.AddIssue(item{Author: gitlabtest.Writer, Labels: []string{"agent"}, Confidential: true, Title: "Hole", Body: "Here"})
 	w.lab.AddIssue(item{Author: gitlabtest.Writer, Labels: []string{"agent"}, Parent: 1})
 	w.propose("origin", forge.Proposal{Title: "T"})
 	for _, n := range []note{{Body: "internal", Internal: true}, {Body: "assigned to @me", System: true}, {Body: "public"}} {
@@ -129,14 +129,14 @@ func TestWhatIsForFewerEyesStaysBehind(t *testing.T) {
 		w.lab.NoteOnPull(1, n)
 	}
 	issues, remarks := must(w.OpenIssues(t.Context(), "agent")), must(w.Remarks(t.Context(), 1))
-	thread := must(forge.ReadThread(t.Context(), w, issues[0], "agent"))
-	w.equal([]any{len(issues), thread.ParentID, thread.Parent, len(thread.Comments), thread.Comments[0].Body, len(remarks), remarks[0].Body}, "[1 1 <nil> 1 public 1 public]")
-	_, err := w.Issue(t.Context(), "1")
+	thread := must(forge.ReadThread(t.Context(), w, issues[1], "agent"))
+	w.equal([]any{issues[0].IsConfidential, issues[0].Title+issues[0].Body == "", thread.ParentID, thread.Parent, len(thread.Comments), thread.Comments[0].Body, len(remarks), remarks[0].Body}, "[true true 1 <nil> 1 public 1 public]")
+	_, err := forge.ReadThread(t.Context(), w, must(w.Issue(t.Context(), "1")), "")
 	w.equal(strings.Contains(fmt.Sprint(err), "is confidential"), "true")
 
 	w.lab.Visibility = "private"
 	issues = must(w.OpenIssues(t.Context(), "agent"))
-	w.equal([]any{len(issues), issues[0].HasChildren, issues[0].URL}, "[2 true https://gitlab.test/shop/web/r/-/issues/1]")
+	w.equal([]any{len(issues), issues[0].Title, issues[0].HasChildren, issues[0].URL}, "[2 Hole true https://gitlab.test/shop/web/r/-/issues/1]")
 	w.equal(must(w.OpenIssues(t.Context(), "Any")), "[]")
 }
 
@@ -186,7 +186,7 @@ func TestADraftFromAForkStaysOne(t *testing.T) {
 	own, forked := w.propose("origin", forge.Proposal{Title: "Own"}), w.propose("fork", forge.Proposal{Title: "T", Draft: true})
 	w.equal(w.Rewrite(t.Context(), forked.Number, "New", ""), "<nil>")
 	for want, pull := range map[string]forge.Pull{"[1 !1 Own false true]": own, "[1 !2 New true false]": forked} {
-		found := must(w.PullsFrom(t.Context(), pull.From))
+		found := must(w.PullsFrom(t.Context(), pull.From, time.Time{}))
 		w.equal([]any{len(found), found[0].Ref(), found[0].Title, found[0].Draft, w.IsAt(found[0].FromSSH)}, want)
 	}
 }

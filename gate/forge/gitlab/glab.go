@@ -1,7 +1,7 @@
 // Package gitlab is GitLab as a forge.Forge and a forge.Tracker. A merge request is a forge.Pull.
 //
 // Every call runs the user's own glab, with their login. The package stores no token. Nothing that it posts is a quick
-// action, and it returns no internal note, and no issue that fewer people may read than a merge request.
+// action, and it returns no internal note, and no text of an issue that fewer people may read than a merge request.
 package gitlab
 
 import (
@@ -34,7 +34,7 @@ type Client struct {
 	self       string     // glab's login
 
 	forks   sync.Map // a projectDoc by ID
-	members sync.Map // a member by login
+	members rest.Logins[member]
 	quiet   atomic.Pointer[map[int]relations]
 }
 

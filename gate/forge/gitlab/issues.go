@@ -38,6 +38,9 @@ func (d issueDoc) issue() forge.Issue {
 		// A worker knows its issue by this address, and GitLab's versions give one or the other.
 		URL: strings.Replace(d.URL, "/-/work_items/", "/-/issues/", 1),
 	}
+	if issue.IsConfidential = d.Confidential; d.Confidential {
+		issue.Title, issue.Body = "", ""
+	}
 	for _, assignee := range d.Assignees {
 		issue.Assignees = append(issue.Assignees, assignee.Username)
 	}
@@ -54,20 +57,6 @@ func (c *Client) isAtAddress(host, path string) bool {
 	return strings.EqualFold(host+"/"+path, own) || strings.EqualFold(host, c.host) && c.isNamed(path)
 }
 
-// withoutConfidential leaves out the issues that their merge requests would give away. In a private project, whoever
-// can read a merge request can read those too.
-func (c *Client) withoutConfidential(ctx context.Context, docs []issueDoc) ([]issueDoc, error) {
-	isConfidential := func(d issueDoc) bool { return d.Confidential }
-	if !slices.ContainsFunc(docs, isConfidential) {
-		return docs, nil
-	}
-	project, err := rest.Get[projectDoc](ctx, c, "")
-	if project.Visibility != "private" {
-		docs = slices.DeleteFunc(docs, isConfidential)
-	}
-	return docs, err
-}
-
 func (c *Client) Issue(ctx context.Context, id string) (forge.Issue, error) {
 	doc, err := rest.Get[issueDoc](ctx, c, "/issues/"+id)
 	if errors.Is(err, forge.ErrNotFound) {
@@ -78,8 +67,6 @@ func (c *Client) Issue(ctx context.Context, id string) (forge.Issue, error) {
 	issues, _, err := c.withRelations(ctx, []issueDoc{doc})
 	if err != nil {
 		return forge.Issue{}, err
-	} else if len(issues) == 0 {
-		return forge.Issue{}, fmt.Errorf("issue %s is confidential, and its merge request would not be, so it counts as %w", id, forge.ErrNotFound)
 	}
 	return issues[0], nil
 }
@@ -99,9 +86,6 @@ func (c *Client) OpenIssues(ctx context.Context, label string) ([]forge.Issue, e
 
 func (c *Client) LatestClosedIssues(ctx context.Context) (issues []forge.Issue, err error) {
 	docs, err := rest.Get[[]issueDoc](ctx, c, fmt.Sprint("/issues?state=closed&order_by=updated_at&per_page=", rest.PageSize))
-	if err == nil {
-		docs, err = c.withoutConfidential(ctx, docs)
-	}
 	for _, doc := range docs {
 		issues = append(issues, doc.issue())
 	}

@@ -4,24 +4,20 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge/rest"
 )
 
 type user struct{ Username string }
 
-type member struct {
-	mayPush, isBot bool
-	at             time.Time
-}
+type member struct{ mayPush, isBot bool }
 
 func (c *Client) memberNamed(ctx context.Context, login string) (member, error) {
-	const life, developer = 10 * time.Minute, 30
-	stored, _ := c.members.Load(login)
-	if known, _ := stored.(member); login == "" || time.Since(known.at) < life {
-		return known, nil
-	}
+	return c.members.Of(ctx, login, c.askMember)
+}
+
+func (c *Client) askMember(ctx context.Context, login string) (member, error) {
+	const developer = 30
 	found, err := rest.Get[[]struct{ ID int64 }](ctx, c, "users?username="+escape(login))
 	if err != nil || len(found) == 0 {
 		return member{}, err
@@ -34,12 +30,7 @@ func (c *Client) memberNamed(ctx context.Context, login string) (member, error) 
 		State string
 		Level int `json:"access_level"`
 	}](ctx, c, fmt.Sprint("/members/all/", found[0].ID))
-	if rest.UnlessRefused(err) != nil {
-		return member{}, err
-	}
-	m := member{role.Level >= developer && role.State == "active", account.Bot, time.Now()}
-	c.members.Store(login, m)
-	return m, nil
+	return member{role.Level >= developer && role.State == "active", account.Bot}, rest.UnlessRefused(err)
 }
 
 // CanWrite reports whether a user is a Developer or more. Another bot than wavedeck's own does not count, because it passes

@@ -77,7 +77,7 @@ func (c *Client) Pull(ctx context.Context, number int) (forge.Pull, error) {
 }
 
 // PullsFrom leaves out those from a branch of the same name in anyone else's fork.
-func (c *Client) PullsFrom(ctx context.Context, head forge.Branch) ([]forge.Pull, error) {
+func (c *Client) PullsFrom(ctx context.Context, head forge.Branch, _ time.Time) ([]forge.Pull, error) {
 	source, err := c.projectAt(ctx, head.RemoteURL)
 	if err != nil {
 		return nil, err
@@ -119,12 +119,6 @@ func (c *Client) Propose(ctx context.Context, p forge.Proposal) (forge.Pull, err
 		Base    string `json:"target_branch"`
 		Project int64  `json:"target_project_id"`
 	}{textOf(p.Title, p.Body, p.Draft), p.Head.Name, p.Base, c.project.ID})
-	if rest.HasStatus(err, http.StatusConflict) {
-		others, _ := c.PullsFrom(ctx, p.Head) // the first error says more
-		if i := slices.IndexFunc(others, func(other forge.Pull) bool { return other.Open }); i >= 0 {
-			return others[i], nil
-		}
-	}
 	return c.asPull(ctx, doc, err)
 }
 

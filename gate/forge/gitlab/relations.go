@@ -3,6 +3,7 @@ package gitlab
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
@@ -18,11 +19,14 @@ type relations struct {
 	blockers, openBlockers int
 }
 
-// withRelations completes the issues that may be shown. It also returns those relations that cannot change unless their
+// withRelations completes the issues. It also returns those relations that cannot change unless their
 // issue's time does, so that a quiet issue costs no call.
 func (c *Client) withRelations(ctx context.Context, docs []issueDoc) (issues []forge.Issue, quiet map[int]relations, err error) {
-	if docs, err = c.withoutConfidential(ctx, docs); err != nil {
-		return nil, nil, err
+	var project projectDoc
+	if slices.ContainsFunc(docs, func(d issueDoc) bool { return d.Confidential }) {
+		if project, err = rest.Get[projectDoc](ctx, c, ""); err != nil {
+			return nil, nil, err
+		}
 	}
 	known, quiet := *cmp.Or(c.quiet.Load(), new(map[int]relations)), map[int]relations{}
 	for _, doc := range docs {
@@ -36,6 +40,7 @@ func (c *Client) withRelations(ctx context.Context, docs []issueDoc) (issues []f
 		if isSettled && r.blockers == 0 {
 			quiet[doc.IID] = r
 		}
+		doc.Confidential = doc.Confidential && project.Visibility != "private" // there, a merge request is as hidden
 		issue := doc.issue()
 		issue.ParentID, issue.HasChildren, issue.OpenBlockers = r.parentID, r.hasChildren, r.openBlockers
 		issues = append(issues, issue)

@@ -49,8 +49,9 @@ func oneLine(s string) string {
 	return text.Escape(text.Clip(strings.Join(strings.Fields(s), " "), 300))
 }
 
-func (t Tool) unreachable(why string) error {
-	return apperr.Errorf("%s cannot be reached: %s", t.Site, oneLine(why)).WithKind(apperr.Retry).
+// Unreachable is the error for a call to which no whole answer came.
+func Unreachable(site, why string) error {
+	return apperr.Errorf("%s cannot be reached: %s", site, oneLine(why)).WithKind(apperr.Retry).
 		WithHint("nothing is lost; try again when it answers")
 }
 
@@ -59,8 +60,8 @@ func (t Tool) LoggedOut() error {
 	return apperr.Errorf("%s is %w", t.Name, forge.ErrLogin).WithKind(apperr.Machine).WithHint(`run "%s auth login"`, t.Name)
 }
 
-// explainStatus explains a response whose status is 400 or more.
-func (a API) explainStatus(r Response) error {
+// Failure explains a response whose status is 400 or more. The hints are for a login that is refused, and for one that lacks a right.
+func (r Response) Failure(site, loginHint, rightsHint string) error {
 	var doc struct {
 		Message json.RawMessage // GitLab's may be a list or an object
 		Error   string
@@ -72,15 +73,15 @@ func (a API) explainStatus(r Response) error {
 	for _, detail := range doc.Errors {
 		message += "; " + detail.Message
 	}
-	failure := apperr.Errorf("%w", &statusError{a.Site, r.Status, oneLine(message)})
+	failure := apperr.Errorf("%w", &statusError{site, r.Status, oneLine(message)})
 	if until, isLimited := limitedUntil(r, message); isLimited {
-		return apperr.Errorf("%w", &forge.RateLimit{Site: a.Site, Until: until}).WithKind(apperr.Retry).WithHint("nothing is lost; try again then")
+		return apperr.Errorf("%w", &forge.RateLimit{Site: site, Until: until}).WithKind(apperr.Retry).WithHint("nothing is lost; try again then")
 	}
 	switch {
 	case r.Status == http.StatusUnauthorized:
-		return failure.WithKind(apperr.Machine).WithHint(`run "%s auth login --hostname %s"`, a.Name, a.Host)
+		return failure.WithKind(apperr.Machine).WithHint("%s", loginHint)
 	case r.Status == http.StatusForbidden:
-		return failure.WithKind(apperr.Machine).WithHint(`"%s auth status" shows the login and its scopes`, a.Name)
+		return failure.WithKind(apperr.Machine).WithHint("%s", rightsHint)
 	case r.Status >= http.StatusInternalServerError:
 		return failure.WithKind(apperr.Retry).WithHint("nothing is lost; try again")
 	}
@@ -91,7 +92,7 @@ func limitedUntil(r Response, message string) (until time.Time, isLimited bool) 
 	if r.Status != http.StatusForbidden && r.Status != http.StatusTooManyRequests {
 		return until, false
 	}
-	if seconds, err := strconv.Atoi(r.header.Get("Retry-After")); err == nil {
+	if seconds, err := strconv.Atoi(r.Header.Get("Retry-After")); err == nil {
 		return time.Now().Add(time.Duration(seconds) * time.Second), true
 	}
 	reset, err := strconv.ParseInt(r.rateLimit("Reset"), 10, 64)
@@ -103,7 +104,7 @@ func limitedUntil(r Response, message string) (until time.Time, isLimited bool) 
 
 // UnlessRefused drops the error for something that the server does not have, or does not show to this login.
 func UnlessRefused(err error) error {
-	if HasStatus(err, http.StatusForbidden, http.StatusNotFound, http.StatusGone) {
+	if HasStatus(err, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone) {
 		return nil
 	}
 	return err

@@ -67,8 +67,8 @@ func read[T any](ctx context.Context, c Client, path string) (doc T, mayHaveNext
 	if doc, err = decode[T](c, r, err); err != nil {
 		return doc, false, err
 	}
-	last = reply{etag: r.header.Get("Etag"), hasNext: strings.Contains(r.header.Get("Link"), `rel="next"`)}
-	if last.document, err = json.Marshal(doc); err == nil {
+	last = reply{etag: r.Header.Get("Etag"), hasNext: strings.Contains(r.Header.Get("Link"), `rel="next"`)}
+	if last.document, err = json.Marshal(doc); err == nil && last.etag != "" {
 		c.API().Memory.replies.keep(key, last)
 	}
 	return doc, last.hasNext, err

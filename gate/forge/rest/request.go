@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/textproto"
@@ -46,12 +47,12 @@ func (m *Memory) Quota() forge.Quota { return *cmp.Or(m.quota.Load(), &forge.Quo
 type Response struct {
 	Status int
 	Body   []byte
-	header textproto.MIMEHeader
+	Header textproto.MIMEHeader
 }
 
 // rateLimit reads one of the headers about the rate limit, which go by two names.
 func (r Response) rateLimit(name string) string {
-	return cmp.Or(r.header.Get("X-Ratelimit-"+name), r.header.Get("Ratelimit-"+name))
+	return cmp.Or(r.Header.Get("X-Ratelimit-"+name), r.Header.Get("Ratelimit-"+name))
 }
 
 func (r Response) quota() *forge.Quota {
@@ -87,7 +88,8 @@ func (a API) request(ctx context.Context, method, path string, body []byte, flag
 	case r.Status == http.StatusNotModified: // the tools take that for a failure
 		return r, nil
 	case r.Status >= http.StatusBadRequest:
-		return r, a.explainStatus(r)
+		return r, r.Failure(a.Site, fmt.Sprintf(`run "%s auth login --hostname %s"`, a.Name, a.Host),
+			fmt.Sprintf(`"%s auth status" shows the login and its scopes`, a.Name))
 	}
 	return r, err
 }
@@ -104,7 +106,7 @@ func parseResponse(out []byte) (r Response, ok bool) {
 		return r, false
 	}
 	r.Status, _ = strconv.Atoi(words[1])
-	r.header, err = reader.ReadMIMEHeader()
+	r.Header, err = reader.ReadMIMEHeader()
 	r.Body, _ = io.ReadAll(reader.R) // reading from memory cannot fail
 	return r, err == nil
 }
@@ -115,7 +117,7 @@ func decode[T any](c Client, r Response, err error) (T, error) {
 		return doc, err
 	}
 	if err := json.Unmarshal(r.Body, &doc); err != nil {
-		return doc, c.API().unreachable("its answer is not what the API gives: " + err.Error())
+		return doc, Unreachable(c.API().Site, "its answer is not what the API gives: "+err.Error())
 	}
 	return doc, nil
 }
@@ -146,7 +148,7 @@ func Query[T, Variables any](ctx context.Context, c Client, text string, variabl
 	r, err := Request(ctx, c, http.MethodPost, "graphql", body)
 	if r.Status == http.StatusOK && json.Unmarshal(r.Body, &answer) == nil { // the tool fails if the answer lists errors
 		if len(answer.Errors) > 0 && answer.Errors[0].Type == "RATE_LIMITED" {
-			return answer.Data, c.API().unreachable("its rate limit for GraphQL is reached")
+			return answer.Data, Unreachable(c.API().Site, "its rate limit for GraphQL is reached")
 		}
 		return answer.Data, nil
 	}

@@ -1,5 +1,6 @@
 // Package rest asks a forge's API through its makers' command-line tool. gh and glab have the same "api" command, and
 // their forges page, cache and limit calls in the same way. The tool has the login, so no token passes through here.
+// A forge that has a library in place of a tool shares the errors and the memory of logins.
 package rest
 
 import (
@@ -46,7 +47,7 @@ func (t Tool) Run(
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case limited.Err() != nil:
-		return nil, t.unreachable("no answer in " + callTimeout.String())
+		return nil, Unreachable(t.Site, "no answer in "+callTimeout.String())
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, apperr.Errorf("%s, %s's command-line tool, %w", t.Name, t.Site, errMissing).
 			WithHint(`install it from %s, then run "%s auth login"`, t.Home, t.Name)
@@ -54,7 +55,7 @@ func (t Tool) Run(
 		return nil, apperr.Errorf("%s cannot be run: %w", t.Name, err).WithKind(apperr.Machine)
 	}
 	said := text.Escape(strings.Join(strings.Fields(stderr.String()), " "))
-	return stdout.Bytes(), cmp.Or(explain(exit.ExitCode(), said), t.unreachable(cmp.Or(said, err.Error())))
+	return stdout.Bytes(), cmp.Or(explain(exit.ExitCode(), said), Unreachable(t.Site, cmp.Or(said, err.Error())))
 }
 
 // Status says how the tool stands, from its run with --version.
