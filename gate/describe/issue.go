@@ -161,7 +161,11 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 	if final := w.Final(); final != nil {
 		note = forge.Quoted(final.Note)
 	}
-	const gaveUp = "**wavedeck gave up on this issue.** "
+	subject := "issue"
+	if p := w.PullRequest(); p != nil && p.URL == w.Spec.Source {
+		subject = "pull request"
+	}
+	gaveUp := "**wavedeck gave up on this " + subject + ".** "
 	kind, stands := forge.GaveUp, "The worker gave up, for the reason below."
 	occasion := occasionOf(w, r.Cause)
 	isAboutWork := r.Worker.Number == w.Number && r.Cause == decide.NeedsOwner
@@ -185,6 +189,9 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 		words.Notice = []forge.Paragraph{own(gaveUp + "After " + tries + ", the work does not pass:"), forge.Quoted(w.Verdict().Reason()), note}
 	case isAboutWork && (state == worker.Silent || state == worker.Gone):
 		words.Notice = []forge.Paragraph{own(gaveUp + "The worker ended without saying how it had fared.")}
+		if v := lastVerdict(w); v != nil && v.Result == worker.Fail {
+			words.Notice = append(words.Notice, own("When its work was last checked, it did not pass:"), forge.Quoted(v.Reason()))
+		}
 	case (w.IsProposed() || w.OnlyWatchesPull()) && r.Cause != decide.JobFailed && r.Cause != decide.Damaged:
 		kind, stands = "pull", "Its pull request needs a person."
 		why := ReasonError(l, r).Error()
@@ -199,7 +206,7 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 		occasion = fmt.Sprint(w.CreatedAt.UnixNano(), w.PullRequest().Head, why, w.Issue.Heard)
 	default:
 		kind, stands = "stuck", "It needs a person at the machine where wavedeck runs."
-		words.Notice = []forge.Paragraph{own("**wavedeck cannot go on with this issue.** " + stands),
+		words.Notice = []forge.Paragraph{own("**wavedeck cannot go on with this " + subject + ".** " + stands),
 			own("There, `wavedeck show " + r.Worker.Name + "` says why.")}
 	}
 	if kind == forge.GaveUp && w.HasPull(worker.PullOpen) && w.RedReason() != "" {
@@ -208,6 +215,16 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 	words.takesReply = kind != "stuck" && kind != forge.Plan && w.StoppedAt.IsZero()
 	words.NoticeKey = kind + "-" + worker.DigestOf(occasion)
 	return stands
+}
+
+// lastVerdict returns the latest verdict of any round, or nil.
+func lastVerdict(w *worker.Facts) *worker.Verdict {
+	for _, round := range slices.Backward(w.Rounds) {
+		if round.Verdict != nil {
+			return round.Verdict
+		}
+	}
+	return nil
 }
 
 // jobLinks lists the pages of the first few jobs that keep a pull request red.

@@ -134,3 +134,18 @@ func TestANoticeLinksTheJobsThatAreRed(t *testing.T) {
 		}
 	}
 }
+
+func TestGivingUpInSilenceSaysWhatLastFailed(t *testing.T) {
+	again := wt.Queued(worker.MessageSend)
+	for _, c := range []struct {
+		w    *worker.Facts
+		want bool
+	}{
+		{wt.New(1, "a", wt.Rejected, again, wt.Working, wt.Silent), true},
+		{wt.New(1, "a", wt.Rejected, again, wt.Verified, again, wt.Working, wt.Silent), false},
+	} {
+		if _, notice := onIssue(c.w, decide.NeedsOwner); !strings.Contains(notice, "gave up") || strings.Contains(notice, "exit status 1") != c.want {
+			t.Errorf("the notice is %q", notice)
+		}
+	}
+}

@@ -106,7 +106,11 @@ func (h *host) waitForExit(root worker.Process, during func(ctx context.Context)
 }
 
 func (h *host) endTree(root worker.Process) {
-	if err := machine.LaunchProcesses(h.dir, h.launch.Token, root).End(machine.EndGrace); err != nil {
+	tree := machine.LaunchProcesses(h.dir, h.launch.Token, root)
+	if isLost(h.folder) {
+		tree.Dir = "" // a new worker may have that path
+	}
+	if err := tree.End(machine.EndGrace); err != nil {
 		log.Print(err)
 	}
 }
