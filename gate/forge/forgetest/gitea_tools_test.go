@@ -174,17 +174,13 @@ func outage(c contract, r *giteatest.Repo) {
 	c.shows("once it is back", "[one:0]", c.listed("agent"))
 }
 
-// oldRejection buries a rejected pull request under a page of others, and behind an earlier one from its branch.
+// oldRejection looks for a rejected pull request whose branch has had an earlier one.
 func oldRejection(c contract, _ *giteatest.Repo) {
 	began, id, number := time.Now(), strconv.Itoa(c.issue(writer, "one")), 0
-	c.push("wave/a", "other")
+	c.push("wave/a")
 	for _, body := range []string{"", c.client.Closes(id)} {
 		number = c.propose("wave/a", forge.Proposal{Body: secret.Masked(body)}).Number
 		c.setOpen(number, false)
-	}
-	nextSecond()
-	for range 50 {
-		c.setOpen(c.propose("other", forge.Proposal{}).Number, false)
 	}
 	from := must(c.client.PullsFrom(c.Context(), c.branch("wave/a"), began))
 	c.shows("by its branch", fmt.Sprint(2, number, false), len(from), from[0].Number, from[0].Open)

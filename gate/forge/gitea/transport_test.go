@@ -1,6 +1,7 @@
 package gitea
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -8,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
 
@@ -83,6 +85,24 @@ func TestAWorkersCommentThroughTeaIsMarked(t *testing.T) {
 		args, _ := MarkComments(strings.Fields(call), strings.NewReader("- piped"))
 		if got := strings.Join(args, " "); forge.IsMarked(got) != (want != "") || !strings.Contains(got, want) {
 			t.Errorf("%s became %q", call, got)
+		}
+	}
+}
+
+func TestClosedPullsAreReadBackToATimeAndNoFurther(t *testing.T) {
+	now := time.Now()
+	c := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		page, _ := strconv.Atoi(r.FormValue("page"))
+		docs := []sdk.PullRequest{}
+		for day := (page - 1) * pageSize; r.FormValue("state") == "closed" && day < page*pageSize; day++ { // the list has no end
+			head := &sdk.PRBranchInfo{Name: fmt.Sprint("day", day), Repository: &sdk.Repository{FullName: "o/r"}}
+			docs = append(docs, sdk.PullRequest{Index: int64(9999 - day), Head: head, Updated: new(now.AddDate(0, 0, -day))})
+		}
+		_ = json.NewEncoder(w).Encode(docs)
+	})
+	for branch, want := range map[string]int{"day120": 1, "day140": 0} {
+		if pulls, err := c.PullsFrom(t.Context(), forge.Branch{Name: branch}, now.AddDate(0, 0, -130)); err != nil || len(pulls) != want {
+			t.Errorf("%s has %v, %v", branch, pulls, err)
 		}
 	}
 }
