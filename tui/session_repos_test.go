@@ -49,7 +49,11 @@ func TestAnInteractiveAgentStartsInAnotherRepositoryFromAnyBase(t *testing.T) {
 	p := dashboard(w, 120, 30)
 	p.do("", "No workers yet")
 	p.do("c", "New interactive agent")
-	p.do(shiftTab+site+shiftTab+"release"+ctrlS, "Type a message")
+	p.Type(shiftTab + site + shiftTab + "release" + ctrlS)
+	// The dashboard may show the agent's prompt in a tile first, while the form still takes the keys.
+	p.must(p.WaitUntil("the agent to have the terminal", func(s *screen.Screen) bool {
+		return strings.HasPrefix(strings.TrimSpace(s.Text()), "◆ scripted agent") && strings.Contains(s.Text(), "Type a message")
+	}))
 	p.do("SAY: hello there\r", "● hello there")
 	p.do(detach, "all repositories", "site/session")
 	if got := w.JSON(0, "ls", "--repo", site).Workers; len(got) != 1 || got[0].Base != "release" {

@@ -51,7 +51,7 @@ func (r *Repo) lockFiles() (paths []string) {
 		case !entry.IsDir() && strings.HasSuffix(path, ".lock"):
 			paths = append(paths, path)
 		}
-		return nil
+		return nil //nolint:nilerr // see the first case
 	})
 	return paths
 }

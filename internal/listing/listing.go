@@ -23,7 +23,7 @@ type Stamp struct {
 }
 
 func stampOf(st *unix.Stat_t) Stamp {
-	return Stamp{uint32(st.Mode), st.Uid, uint32(st.Nlink), st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano()}
+	return Stamp{uint32(st.Mode), st.Uid, uint32(st.Nlink), st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano()} //nolint:unconvert // macOS has other types
 }
 
 // Stat returns the stamp of a file, a folder or a link.
