@@ -133,6 +133,9 @@ func (i Issue) News(heard Heard) (news, withheld []IssuePart) {
 func (i Issue) Refresh(goal string, heard Heard) (_ string, _ Heard, ok bool) {
 	statedTitle, _, ok := strings.Cut(goal, i.opening())
 	parts := slices.DeleteFunc(slices.Clone(i.Parts), func(part IssuePart) bool { return part.Waits && !part.IsHeard(heard) })
+	if !slices.ContainsFunc(parts, isPast) {
+		parts = append(parts, pastIn(goal, heard)...)
+	}
 	if len(parts) > 0 && parts[0].Key == issueKey {
 		return statedTitle + i.goalWith(parts), WithHeard(nil, parts...), ok
 	}

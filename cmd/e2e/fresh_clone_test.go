@@ -75,8 +75,10 @@ func TestEachNightsFreshCloneCarriesAnIssueOn(t *testing.T) {
 func TestRejectedWorkStaysSoAndAReopenedIssueIsNewWork(t *testing.T) {
 	f := newForge(t)
 	issue := f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
-	run := runIssues(`echo $$ >> work; `+done, "--pr")
+	run := runIssues(`cp "$WAVEDECK_BRIEF" $T/brief; echo $$ >> work; `+done, "--pr")
 	f.Expect(exitOK, run...)
+	f.hub.Comment(f.onlyPull().Number, githubtest.Writer, "Not with floats.")
+	f.hub.Comment(f.onlyPull().Number, "stranger", "UNHEARD")
 	f.hub.Close(f.onlyPull().Number)
 	f.hub.SetLabel(issue, "stranger", "agent")
 	f = f.elsewhere()
@@ -85,10 +87,14 @@ func TestRejectedWorkStaysSoAndAReopenedIssueIsNewWork(t *testing.T) {
 
 	f.hub.SetLabel(issue, githubtest.Writer, "agent")
 	f.Expect(exitOK, run...)
+	f.contains(f.read("brief"), "closed without being merged")
+	f.contains(f.read("brief"), "Not with floats.")
+	equal(f.world, "whether it hears an outsider", strings.Contains(f.read("brief"), "UNHEARD"), false)
 	f.hub.Merge(f.hub.Pulls()[1].Number, "squash")
 	f.hub.Close(issue)
 	f.hub.Reopen(issue)
 	f.Expect(exitOK, run...)
+	f.contains(f.read("brief"), "was merged, and")
 	equal(f.world, "pull requests and comments", fmt.Sprint(len(f.hub.Pulls()), len(f.hub.Conversation(issue))), "3 1")
 }
 
@@ -167,6 +173,38 @@ func TestALabelHasAnOutsidersPullRequestLookedAfter(t *testing.T) {
 	f.hub.SetLabel(number, githubtest.Writer, "")
 	f.Expect(exitOK, run...)
 	equal(f.world, "why it was stopped", f.Worker("pull-1").StopReason, worker.IssueWithdrawn)
+}
+
+func TestALabelledPullRequestIsToldOnceWhyItsWorkerStopped(t *testing.T) {
+	for name, c := range map[string]struct {
+		script, want string
+		conflicts    bool
+	}{
+		"a crash":                     {"exit 9", "gave up on this pull request", false},
+		"a question about CI":         {"wavedeck report --status blocked --note Which", "Which", false},
+		"a question about a conflict": {"wavedeck report --status blocked --note Which", "Which", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newForge(t)
+			f.Repo.Git("push", "--quiet", "origin", "main:refs/heads/fix")
+			f.hub.Push("fix", "file", "theirs\n")
+			if c.conflicts {
+				f.hub.Push("main", "file", "ours\n")
+			} else {
+				f.failUnless("fixed")
+			}
+			number := f.hub.PullBy(githubtest.Writer, "o:fix")
+			f.hub.SetLabel(number, githubtest.Writer, "agent")
+			run := runIssues(counted+c.script, "--pr", "--unattended")
+			f.Run(run...)
+			turns := f.turns()
+			f.Run(run...)
+			f.elsewhere().Run(run...)
+			said := f.hub.Conversation(number)
+			equal(f.world, "comments, and turns", fmt.Sprint(len(said), f.turns()), fmt.Sprint(1, turns))
+			f.contains(fmt.Sprint(said), c.want)
+		})
+	}
 }
 
 func TestAPullRequestThatIsCarriedOnIsFollowed(t *testing.T) {

@@ -24,6 +24,7 @@ import (
 // labelledIssues is the source of the open issues that have the run's label.
 func labelledIssues(o Options) source {
 	l := &issueList{options: o, tracker: o.project.Tracker, issues: map[string]*watchedIssue{}, wasEdited: map[int]bool{}}
+	l.pullTalks = map[string]*watchedIssue{}
 	return source{name: "issues", interval: o.Poll, isAlwaysWatched: true, take: l.take, forgetRefusals: l.forgetRefusals, finish: l.finish}
 }
 
@@ -33,6 +34,7 @@ type issueList struct {
 	hasBegun  bool
 	issues    map[string]*watchedIssue // by URL
 	pulls     map[string]watchedPull   // by URL
+	pullTalks map[string]*watchedIssue // by URL: the conversations of the pull requests that have workers of their own
 	wasEdited map[int]bool             // by worker; see isEditedSince
 	mayPost   *bool                    // nil until the forge has been asked
 	expiredAt time.Time

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/wavedeck/wavedeck/briefs"
@@ -118,7 +119,25 @@ func (l *issueList) chooseCourse(ctx context.Context, issue *watchedIssue, pulls
 	issue.course = past.Course()
 	issue.brief.HasPull = issue.course == decide.LookAfter
 	issue.brief.HasPlan = issue.thread.HasApprovedPlan(cmp.Or(past.ClosedAt, past.EndedAt))
+	if issue.course == decide.Begin && issue.pull != nil {
+		return l.addPast(ctx, issue)
+	}
 	return nil
+}
+
+// addPast tells a new worker how the last pull request for its issue ended, and the latest that writers said there.
+func (l *issueList) addPast(ctx context.Context, issue *watchedIssue) error {
+	remarks, err := l.options.project.Forge.Remarks(ctx, issue.pull.Number)
+	var said []briefs.PastRemark
+	room := 16 << 10
+	for _, r := range slices.Backward(remarks) {
+		if r.ByWriter && !forge.IsMarked(r.Body) && strings.TrimSpace(r.Body) != "" && len(r.Body) <= room {
+			said, room = append(said, briefs.PastRemark{Author: r.Author, Path: r.Path, Body: r.Body}), room-len(r.Body)
+		}
+	}
+	slices.Reverse(said)
+	issue.brief = issue.brief.WithPast(issue.pull.Ref(), land.StateOf(*issue.pull) == worker.PullMerged, said)
+	return err
 }
 
 // readRequests adds to the past when people last did something by which they ask for the issue again.

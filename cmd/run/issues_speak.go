@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -27,14 +28,14 @@ import (
 func (l *issueList) speak(ctx context.Context, a *app.App) error {
 	// GitHub lets a login create 80 comments and pull requests a minute, and 500 an hour. The rest wait for a later poll.
 	const mostWrites, mostQueued = 20, 2
-	return l.speakWithin(ctx, a, mostWrites, mostQueued)
+	return errors.Join(l.speakWithin(ctx, a, mostWrites, mostQueued), l.speakOnPulls(ctx, a))
 }
 
 // finish says what is left to say when the run ends.
 func (l *issueList) finish(ctx context.Context, a *app.App) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	a.Notify.WarnOf(l.speakWithin(ctx, a, math.MaxInt, 0))
+	a.Notify.WarnOf(errors.Join(l.speakWithin(ctx, a, math.MaxInt, 0), l.speakOnPulls(ctx, a)))
 }
 
 func (l *issueList) speakWithin(ctx context.Context, a *app.App, writes, queued int) error {
@@ -193,11 +194,11 @@ func (l *issueList) say(ctx context.Context, a *app.App, issue *watchedIssue, wo
 	return cmp.Or(notice.Once(ctx, l.tracker, comments, add), err)
 }
 
-func noticeOf(ctx context.Context, a *app.App, words describe.IssueWords) (forge.Post, error) {
+func noticeOf(ctx context.Context, a *app.App, words describe.IssueWords, last ...forge.Paragraph) (forge.Post, error) {
 	w, report := a.Ledger.WorkerOf(words.Worker), ""
 	if words.HasReport {
 		report, _ = w.ReportText(*w.Final()) // the note stands by itself
 	}
 	secrets, err := changes.KnownSecrets(ctx, a.Repo, w)
-	return forge.NewPost(words.NoticeKey, secrets, words.NoticeWith(report)...), err
+	return forge.NewPost(words.NoticeKey, secrets, append(words.NoticeWith(report), last...)...), err
 }

@@ -5,14 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/cmd/app"
+	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/secret"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 )
@@ -54,12 +58,16 @@ func (l *issueList) takePulls(
 		}
 	}
 	l.pulls = watched
+	maps.DeleteFunc(l.pullTalks, func(url string, _ *watchedIssue) bool { return !slices.Contains(urls, url) })
 	if _, err := l.options.claims.take(ctx, a, urls); err != nil {
 		return workers, err
 	}
 	for _, pull := range labelled {
 		own, pullErr := l.lookAfter(ctx, a, pull, bySource[pull.URL])
 		delete(bySource, pull.URL)
+		talk := cmp.Or(l.pullTalks[pull.URL], &watchedIssue{isListed: true})
+		talk.workers = slices.DeleteFunc(slices.Clone(own), func(w *ledger.Worker) bool { return w.PullURL() != pull.URL })
+		l.pullTalks[pull.URL] = talk
 		if workers, err = append(workers, own...), errors.Join(err, pullErr); land.StopsSync(pullErr) {
 			return workers, err
 		}
@@ -163,4 +171,46 @@ func (l *issueList) createFor(ctx context.Context, a *app.App, pull forge.Pull, 
 	o := l.options.dispatchOptions()
 	o.Paths, o.Again, o.Issues = nil, true, []briefs.Issue{briefs.PullToLookAfter(pull.Ref(), pull.URL, pull.Title, pull.Body, !isTrusted)}
 	return a.Dispatch(ctx, o)
+}
+
+// speakOnPulls posts the notices of the workers that have no issue to speak on. Each goes on the worker's pull request.
+func (l *issueList) speakOnPulls(ctx context.Context, a *app.App) error {
+	for _, talk := range l.pullTalks {
+		words := talk.words(a, l.options.reasons())
+		w := words.Worker
+		if words.NoticeKey == "" || words.NoticeKey == talk.noticeKey || w.HasUnapprovedCommits() || words.HasReport && w.ReportIsAnswer() {
+			continue
+		}
+		if may, err := l.posts(ctx, a); err != nil || !may {
+			return err
+		}
+		if err := l.sayOnPull(ctx, a, words); forge.MayPass(err) || ctx.Err() != nil {
+			return err
+		} else if err != nil { // such as a locked conversation, which asking again would not open
+			a.Notify.Warnf("cannot comment on pull request %s: %s", w.PullRequest().Ref(), apperr.Line(err))
+		}
+		talk.noticeKey = words.NoticeKey
+	}
+	return nil
+}
+
+// sayOnPull posts a notice once. It ends with what has been dealt with, so that a fresh clone does not try the same again.
+func (l *issueList) sayOnPull(ctx context.Context, a *app.App, words describe.IssueWords) error {
+	hub, number := l.options.project.Forge, words.Worker.PullRequest().Number
+	if err := l.options.claims.guard(ctx, a, a.Ledger.WorkerOf(words.Worker)); err != nil {
+		return err
+	}
+	notice, err := noticeOf(ctx, a, words, forge.Own(words.Settled))
+	if err != nil {
+		return apperr.Errorf("%w", err).WithKind(apperr.Retry)
+	}
+	remarks, err := hub.Remarks(ctx, number)
+	if err != nil {
+		return err
+	}
+	var posted []forge.Comment
+	for _, r := range remarks {
+		posted = append(posted, r.Comment)
+	}
+	return notice.Once(ctx, hub, posted, func(body secret.Masked) error { return hub.Reply(context.WithoutCancel(ctx), number, "", body) })
 }

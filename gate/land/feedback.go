@@ -181,6 +181,7 @@ func (s Syncer) PostAnswers(ctx context.Context, w *ledger.Worker, notify notice
 			} else if err != nil {
 				notify.Warnf("the answers of %s were not posted on %s: %v", w.Name, p.Ref(), err)
 			}
+			p.Answered = w.FinalID()
 		}
 		p.Owed = slices.DeleteFunc(p.Owed, func(o worker.Owed) bool { return slices.Contains(due, o) })
 		return nil
@@ -213,10 +214,14 @@ func (s Syncer) post(ctx context.Context, w *ledger.Worker, due []worker.Owed) e
 	if w.Final().Status == worker.StatusDone {
 		lead = fmt.Sprintf("The worker answers, as of %.12s:", w.Pushed.Head)
 	}
+	dealtWith := slices.Clone(w.Told)
+	if w.Spec.Source == w.PullURL() && w.Final().Status != worker.StatusDone { // this is the notice that calls a person
+		dealtWith = append(dealtWith, w.NoticeKey())
+	}
 	var errs []error
 	for _, thread := range slices.Sorted(maps.Keys(answers)) {
 		key := fmt.Sprintf("answer-%s-%s", cmp.Or(thread, conversation), due[len(due)-1].Key)
-		post := forge.NewPost(key, secrets, forge.Own(lead), forge.Quoted(answers[thread]), forge.Own(forge.Settled(worker.ShortDigests(w.Told...))))
+		post := forge.NewPost(key, secrets, forge.Own(lead), forge.Quoted(answers[thread]), forge.Own(forge.Settled(worker.ShortDigests(dealtWith...))))
 		err := post.Once(ctx, s.Forge, posted, func(body secret.Masked) error { return s.Forge.Reply(ctx, number, thread, body) })
 		if errs = append(errs, err); StopsSync(err) {
 			return err

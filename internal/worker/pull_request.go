@@ -53,7 +53,8 @@ type PullRequest struct {
 	Remarks  []Remark `json:"remarks,omitempty"`  // those that count
 	Resolved []string `json:"resolved,omitempty"` // threads, as last asked
 	Owed     []Owed   `json:"owed,omitempty"`
-	Settled  []string `json:"settled,omitempty"` // what wavedeck's answers there list; see Facts.IsSettled
+	Answered string   `json:"answered,omitempty"` // the last report that was posted as an answer
+	Settled  []string `json:"settled,omitempty"`  // what wavedeck's answers there list; see Facts.IsSettled
 
 	OpenedAt  time.Time `json:"opened_at,omitzero"`  // when it was first seen
 	ChangedAt time.Time `json:"changed_at,omitzero"` // when State, Head, Checks, Conflicts or Dequeued last did
@@ -200,6 +201,11 @@ func (w *Facts) AnswersDue() []Owed {
 	return slices.DeleteFunc(slices.Clone(w.PullRequest().Owed), func(o Owed) bool {
 		return o.Round > w.RoundNumber() || len(w.Untold(o.Key)) > 0
 	})
+}
+
+// ReportIsAnswer reports whether the worker's final report has been posted on its pull request as an answer, or is about to be.
+func (w *Facts) ReportIsAnswer() bool {
+	return len(w.AnswersDue()) > 0 || w.Final() != nil && w.PullRequest().Answered == w.FinalID()
 }
 
 // A PullStanding sums up a pull request in one word.
