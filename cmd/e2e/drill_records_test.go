@@ -4,45 +4,62 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
+// records reads the record of every worker, pruned or not. The keys are the workers' folders.
+func (d *drill) records() map[string]worker.Record {
+	files, err := filepath.Glob(d.Home + "/*/workers/*/worker.json")
+	d.must(err)
+	records := map[string]worker.Record{}
+	for _, file := range files {
+		var record worker.Record
+		d.must(json.Unmarshal([]byte(d.read(file)), &record))
+		records[filepath.Dir(file)] = record
+	}
+	return records
+}
+
 // checkRecords compares wavedeck's records with what GitHub got, and with what each agent's own transcript shows.
 func (d *drill) checkRecords() {
-	transcripts, counts, landed := d.transcripts(), map[string]int{}, map[int]bool{}
-	for _, w := range d.JSON(exitOK, "ls").Workers {
-		folder := fmt.Sprint(w.Number, "-", w.Name)
-		found, err := filepath.Glob(d.Home + "/*/workers/" + folder)
-		d.must(err)
-		var record worker.Record
-		d.must(json.Unmarshal([]byte(d.read(found[0]+"/worker.json")), &record))
-
-		typed, reported := d.checkTranscript(w.Name, record, transcripts[folder], found[0])
+	d.holdTranscripts("")
+	counts, landed := map[string]int{}, map[int]bool{}
+	for folder, record := range d.records() {
+		_, name, _ := strings.Cut(filepath.Base(folder), "-")
+		machine, transcript := d.transcriptOf(filepath.Base(folder))
+		typed, reported := d.checkTranscript(name, record, transcript, folder)
 		counts["messages"] += typed
 		counts["reports"] += reported
-		counts["workers on "+cmp.Or(w.Machine, "local")]++
-		if w.Sandbox {
+		counts["workers on "+cmp.Or(machine, "no machine")]++
+		if record.Spec.Sandbox {
 			counts["sandboxed"]++
 		}
 		for _, round := range record.Rounds {
 			counts["rounds of kind "+string(round.Kind)]++
 		}
-		if w.State != "landed" {
+		if !record.Accepted() || record.Current().Landed == nil {
 			continue
 		}
+		if typed == 0 {
+			d.T.Errorf("%s has no transcript", name)
+		}
 		var issue int
-		_, err = fmt.Sscanf(w.Name, "issue-%d", &issue)
+		_, err := fmt.Sscanf(name, "issue-%d", &issue)
 		d.must(err)
 		landed[issue] = true
 		tree := d.hub.Bare.Git("rev-parse", d.merged[issue]+"^{tree}")
 		if v := record.PublishedOn[d.merged[issue]]; v == nil || v.Result != worker.Pass || v.Merged != tree {
-			d.T.Errorf("%s has no passing verdict on the head that was merged", w.Name)
+			d.T.Errorf("%s has no passing verdict on the head that was merged", name)
 		}
-		equal(d.world, "the work of "+w.Name, d.hub.Bare.Git("show", fmt.Sprint("main:work/", issue)), "good")
+		equal(d.world, "the work of "+name, d.hub.Bare.Git("show", fmt.Sprint("main:work/", issue)), "good")
 	}
 	equal(d.world, "issues that landed", len(landed), d.issues)
 	d.T.Logf("The records show: %v", counts)
@@ -74,16 +91,43 @@ func (d *drill) checkTranscript(name string, record worker.Record, transcript, f
 
 var transcriptPath = regexp.MustCompile(`/workers/([^/]+)/.*scripted-[^/]*\.jsonl$`)
 
-// transcripts reads the agents' files on every machine. The keys are the names of the workers' folders.
-func (d *drill) transcripts() map[string]string {
-	byWorker := map[string]string{}
-	for _, root := range []string{d.Home, d.homes + "/alpha", d.homes + "/beta", d.homes + "/volumes"} {
-		for path, content := range d.readAll(root, transcriptPath.MatchString) {
-			byWorker[transcriptPath.FindStringSubmatch(path)[1]] += content
+// A heldTranscript is an agent's own file. While it is open it can be read, even after a prune has deleted it.
+type heldTranscript struct {
+	*os.File
+	machine, folder string
+}
+
+// holdTranscripts opens the agents' files on every machine, for the workers whose folders have these words in their names.
+func (d *drill) holdTranscripts(words string) {
+	roots := map[string]string{"local": d.Home, "alpha": d.homes + "/alpha", "beta": d.homes + "/beta", "cluster": d.homes + "/volumes"}
+	for machine, root := range roots {
+		d.must(filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil {
+				return nil //nolint:nilerr // a prune or a check removes folders meanwhile
+			}
+			isOtherWorker := filepath.Base(filepath.Dir(path)) == "workers" && !strings.Contains(entry.Name()+"-", words)
+			if entry.IsDir() && (isOtherWorker || slices.Contains([]string{"trees", "pool", "checks", "objects"}, entry.Name())) {
+				return fs.SkipDir
+			}
+			if match := transcriptPath.FindStringSubmatch(path); match != nil && d.transcripts[path].File == nil {
+				file, err := os.Open(path)
+				d.must(err)
+				d.T.Cleanup(func() { _ = file.Close() })
+				d.transcripts[path] = heldTranscript{file, machine, match[1]}
+			}
+			return nil
+		}))
+	}
+}
+
+// transcriptOf reads all the conversations of the worker with this folder.
+func (d *drill) transcriptOf(folder string) (machine, transcript string) {
+	for _, held := range d.transcripts {
+		if held.folder == folder {
+			content, err := io.ReadAll(held)
+			d.must(err)
+			machine, transcript = held.machine, transcript+string(content)
 		}
 	}
-	if len(byWorker) < d.issues {
-		d.T.Fatalf("only %d workers have a transcript", len(byWorker))
-	}
-	return byWorker
+	return machine, transcript
 }

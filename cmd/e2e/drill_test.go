@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge/github/githubtest"
+	"github.com/wavedeck/wavedeck/panes/clitest"
 )
 
 // The drill is a night with every feature at once. docs/contributing/testing.md has its method. See .ci/drill.
@@ -23,6 +24,8 @@ type drill struct {
 	merged map[int]string       // by issue, the head that was merged
 	faults map[string]int
 	later  []delayed
+
+	transcripts map[string]heldTranscript // by path
 }
 
 // drillLabels gives each label's flags. An issue sets no key, so each kind of work has a label and a run.
@@ -114,7 +117,7 @@ func newDrill(t *testing.T, issues int) *drill {
 	f.world = github.world
 	d := &drill{
 		fleet: f, hub: github.hub, random: rand.New(rand.NewPCG(1, 1)), issues: issues,
-		runs: map[string]*exec.Cmd{}, merged: map[int]string{}, faults: map[string]int{},
+		runs: map[string]*exec.Cmd{}, merged: map[int]string{}, faults: map[string]int{}, transcripts: map[string]heldTranscript{},
 	}
 	for n := 1; n <= issues; n++ {
 		d.hub.Issue(githubtest.Writer, fmt.Sprint("Do job ", n), drillBody(n, issues), labelOf(n))
@@ -187,6 +190,7 @@ func (d *drill) mergeGreen() (merged bool) {
 	if d.merged[issue] != "" {
 		d.giveUp(fmt.Sprint("issue ", issue, " has a second pull request"))
 	}
+	d.holdTranscripts(fmt.Sprint("-issue-", issue, "-")) // the merge lets the run prune its workers
 	d.hub.Merge(number, []string{"squash", "merge"}[issue%2])
 	d.hub.Close(issue)
 	d.merged[issue] = head
@@ -201,19 +205,24 @@ func (d *drill) giveUp(why string) {
 		d.T.Logf("the run for %s:\n%s", label, log[max(0, len(log)-6000):])
 	}
 	for _, w := range d.JSON(exitOK, "ls").Workers {
-		isFinishedReview := w.State == "accepted" && strings.HasSuffix(w.Name, "-review")
-		if w.State != "landed" && w.State != "stopped" && w.State != "waiting" && !isFinishedReview {
+		if w.State != "waiting" {
 			d.T.Log(d.Run("show", w.Name).Stdout, d.Run("read", w.Name).Stdout)
 		}
 	}
 	d.T.Fatalf("%s; faults: %v\n%s", why, d.faults, d.Run("ls").Stdout)
 }
 
-// morning ends the runs once they have seen every merge, checks the records, and cleans up as a user would.
+// morning ends the runs once they have pruned every worker, and checks the records and that nothing is left.
 func (d *drill) morning() {
-	d.eventually("every merge to be seen", func() bool {
-		workers := d.JSON(exitOK, "ls").Workers
-		return strings.Count(states(workers), ":landed") == d.issues && len(d.JSON(exitOK, "ls", "--open").Workers) == 0
+	for began := time.Now(); len(d.JSON(exitOK, "ls").Workers) > 0; time.Sleep(time.Second) {
+		if time.Since(began) > clitest.Patience {
+			d.giveUp("the runs have not pruned every worker")
+		}
+	}
+	d.awaitObjects("")
+	d.eventually("the SSH hosts to have no worker", func() bool {
+		isRecord := func(path string) bool { return strings.HasSuffix(path, "/worker.json") }
+		return len(d.readAll(d.homes+"/alpha", isRecord))+len(d.readAll(d.homes+"/beta", isRecord)) == 0
 	})
 	for _, run := range d.runs {
 		d.must(run.Process.Signal(syscall.SIGTERM))
@@ -223,16 +232,7 @@ func (d *drill) morning() {
 	equal(d.world, "a failed job was run again", d.hub.Requests("rerun-failed-jobs") > 0, true)
 	d.checkRecords()
 
-	d.persist("prune", "--apply")
-	for _, kept := range d.JSON(exitOK, "prune").Kept {
-		var issue int
-		_, err := fmt.Sscanf(kept.Name, "issue-%d", &issue)
-		if err != nil || labelOf(issue) != "contested" {
-			d.T.Errorf("prune keeps %s: %s", kept.Name, kept.Reason)
-		}
-		d.persist("prune", kept.Name, "--discard", "--apply") // a rival that lost
-	}
-	d.awaitObjects("")
 	d.eventually("every process to end", func() bool { return len(d.pidsOf("_host", "_agent", "_link", "_far", "_verify", "_sandboxed")) == 0 })
 	equal(d.world, "branches", d.Repo.Git("branch", "--list", "wave/*"), "")
+	equal(d.world, "claims on issues", d.hub.Bare.Git("for-each-ref", "--format=%(contents)", "refs/wavedeck/claims"), "")
 }

@@ -1,12 +1,16 @@
 package run
 
 import (
+	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/wavedeck/wavedeck/cmd/app"
 	"github.com/wavedeck/wavedeck/gate/prune"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // retire drops the workers that are over, so that a run's memory and the cost of its decisions do not grow with its past.
@@ -45,4 +49,21 @@ func (r *run) recallRetired() {
 			r.add([]*ledger.Worker{w})
 		}
 	}
+}
+
+// leftByPrunes is the source of the workers whose prune an earlier run of this label did not finish. It looks only once.
+func leftByPrunes(o Options) source {
+	hasLooked := false
+	return source{name: "prunes", interval: time.Hour, take: func(_ context.Context, a *app.App) ([]*ledger.Worker, error) {
+		if hasLooked {
+			return nil, nil
+		}
+		workers, err := a.Ledger.List()
+		hasLooked = err == nil
+		wave := worker.NewWave(ledger.FactsOf(workers)...)
+		return slices.Clone(slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
+			work := cmp.Or(wave.Get(w.Spec.Subject), &w.Facts)
+			return !wave.IsLeftByPrune(&w.Facts) || !w.ChildOf(a.Caller) || work.Issue.Label != o.Label
+		})), err
+	}}
 }

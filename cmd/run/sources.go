@@ -39,6 +39,9 @@ func sourcesOf(o Options) (sources []source) {
 	if len(sources) == 0 {
 		sources = append(sources, openWorkers(o))
 	}
+	if o.Watch {
+		sources = append(sources, leftByPrunes(o))
+	}
 	return sources
 }
 

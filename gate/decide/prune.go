@@ -12,11 +12,15 @@ const (
 	waitWhenPaused  = 7 * 24 * time.Hour // its issue is open, but has lost its label or is blocked
 )
 
-// isToPrune reports whether the run is still to prune the worker. Its review goes with it.
+// isToPrune reports whether the run is still to prune the worker. Its review goes with it, unless that prune was cut short.
 func (d *decision) isToPrune(w *worker.Facts) bool {
 	round, wasTried := d.PruneTried[w.Number]
-	if !d.Prune || w.Pruned() || w.Spec.Subject != 0 || (wasTried && round == w.RoundNumber()) {
+	if !d.Prune || (wasTried && round == w.RoundNumber()) {
 		return false
+	}
+	if w.Pruned() || w.Spec.Subject != 0 {
+		_, isUnderWay := d.Running[w.Spec.Subject]
+		return !isUnderWay && d.Wave.IsLeftByPrune(w)
 	}
 	if w.State() == worker.Landed {
 		return !w.FollowsCarriedPull()
@@ -27,14 +31,14 @@ func (d *decision) isToPrune(w *worker.Facts) bool {
 }
 
 func (d *decision) whenToPruneUnlanded(w *worker.Facts) (at time.Time, isGivenUp bool) {
-	switch unwanted, winner := w.Unwanted(), d.Wave.WinningRival(w); {
+	switch unwanted := w.Unwanted(); {
 	case !d.Watch || !w.Closed():
 	case unwanted != nil && unwanted.IsPaused:
 		return unwanted.Since.Add(waitWhenPaused), true
 	case unwanted != nil:
 		return unwanted.Since.Add(pollsWhenClosed * d.Poll), true
-	case winner != nil && !w.StoppedAt.IsZero() && w.Pushed == nil:
-		return w.StoppedAt, winner.State() == worker.Landed || winner.Pruned()
+	case d.Wave.HasLostForGood(w):
+		return w.StoppedAt, true
 	}
 	return time.Time{}, false
 }

@@ -44,6 +44,45 @@ func TestWhenAWatchingRunPrunesWorkThatHasNotLanded(t *testing.T) {
 	}
 }
 
+func TestAWatchingRunPrunesWhatIsLeftOfABrief(t *testing.T) {
+	rival := func(w *worker.Facts) {
+		w.Spec.Group, w.Pushed = worker.Group{Name: "g", First: 1}, &worker.Pushed{} // as under --pr, before any push
+	}
+	pull := func(state worker.PullState) is.Step {
+		return func(w *worker.Facts) { w.Pushed.Pull = &worker.PullRequest{State: state} }
+	}
+	pruned := func(w *worker.Facts) { w.Live, w.PrunedAt, w.PrunedByRun = false, time.Now(), true }
+	byHand := func(w *worker.Facts) { w.PrunedByRun = false }
+	far := func(w *worker.Facts) { w.Far = &worker.Placement{Sent: true} }
+	removed := func(w *worker.Facts) { w.Far.Removed = true }
+	loser := []is.Step{is.Working, is.Stopped, rival}
+	review := []is.Step{is.Reader, is.Accepted, is.Exited, func(w *worker.Facts) { w.Spec.Subject = 1 }}
+	for name, c := range map[string]struct {
+		wave wave
+		want string
+	}{
+		"a rival of merged work":       {wave{{is.Landed, rival, pruned}, loser}, "b"},
+		"of work that is proposed":     {wave{{is.Accepted, is.Exited, rival, pull(worker.PullOpen)}, loser}, ""},
+		"of work that was rejected":    {wave{{is.Accepted, is.Stopped, rival, pull(worker.PullClosed), pruned}, loser}, "b"},
+		"with its own pull request":    {wave{{is.Landed, rival, pruned}, {is.Working, is.Stopped, rival, pull(worker.PullOpen)}}, ""},
+		"rivals stopped by hand":       {wave{loser, loser}, ""},
+		"what a machine still has":     {wave{{is.Landed, far, pruned}}, "a"},
+		"and no longer has":            {wave{{is.Landed, far, pruned, removed}}, ""},
+		"the review of pruned work":    {wave{{is.NeedsReview, is.Landed, pruned}, review}, "b"},
+		"which a person chose to keep": {wave{{is.NeedsReview, is.Landed, pruned, byHand}, review}, ""},
+	} {
+		got := ""
+		for _, job := range Decide(c.wave.facts(), Policy{Jobs: 1, Watch: true, Prune: true}, time.Now().Add(time.Second)).Begin {
+			if job.Action == Prune {
+				got += job.Worker.Name
+			}
+		}
+		if got != c.want {
+			t.Errorf("%s: it prunes %q, not %q", name, got, c.want)
+		}
+	}
+}
+
 func TestAFullDiskHoldsWorkBackAndCostsNoAttempt(t *testing.T) {
 	before, after := time.Now().Add(-time.Hour), time.Now().Add(time.Hour)
 	gone := []is.Step{is.Working, is.Exited}

@@ -2,6 +2,7 @@ package prune
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -38,4 +39,16 @@ func TestARunKeepsWhatWasGivenUpAndForgetsTheRest(t *testing.T) {
 	markers, _ := filepath.Glob(x.Ledger.Dir() + "/*/[12]-*")
 	entries, _ := filepath.Glob(x.Ledger.Dir() + "/index/*.[12]")
 	equal(t, fmt.Sprint(markers, entries), "[] []")
+}
+
+func TestARunFinishesAPruneThatWasCutShort(t *testing.T) {
+	t.Parallel()
+	x := verifytest.New(t)
+	w := x.Done("w", checked("true"), "a", "1\n")
+	stop(w)
+	o := Options{Names: []string{"1"}, Apply: true, ByRun: true}
+	prune(x, o)
+	x.Must(os.MkdirAll(filepath.Join(w.Trash(), "left"), 0o700))
+	prune(x, o)
+	equal(t, hasTrash(w.Load()), false)
 }

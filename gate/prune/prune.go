@@ -99,6 +99,11 @@ func Run(ctx context.Context, l *ledger.Ledger, o Options) (Result, error) {
 		return result, err
 	}
 	remaining := slices.Clone(all)
+	for _, w := range named {
+		if w.Pruned() { // an earlier prune may have left some of it
+			all = append(all, w)
+		}
+	}
 	if !o.ByRun { // it prunes too often to read every worker each time
 		if all, err = l.List(); err != nil {
 			return result, err

@@ -38,3 +38,29 @@ func (w *Facts) MergedBranch() string {
 	}
 	return w.Pushed.PushRemote + "/" + w.Branch
 }
+
+// HasLostForGood reports whether the worker is a stopped rival with no work on a remote, and the work that was taken in its
+// place has landed or been pruned.
+func (v *Wave) HasLostForGood(w *Facts) bool {
+	if !w.InGroup() || w.StoppedAt.IsZero() || w.hasBranchOut() {
+		return false
+	}
+	if winner := v.WinningRival(w); winner != nil {
+		return winner.State() == Landed || winner.Pruned()
+	}
+	for _, rival := range v.byNumber { // work that was rejected and withdrawn no longer counts as the winner
+		if rival.Spec.Group == w.Spec.Group && rival.PrunedByRun {
+			return true
+		}
+	}
+	return false
+}
+
+// IsLeftByPrune reports whether a run's prune ended too early to remove the worker from its machine, or to reach this review.
+func (v *Wave) IsLeftByPrune(w *Facts) bool {
+	if w.Pruned() {
+		return w.PrunedByRun && w.IsFar()
+	}
+	work := v.Get(w.Spec.Subject)
+	return work != nil && work.PrunedByRun
+}
