@@ -29,6 +29,15 @@ func (r *run) begin(ctx context.Context, jobs []decide.Job) {
 			batch.ended, batched = append(batch.ended, job), append(batched, r.Ledger.WorkerOf(job.Worker))
 			continue
 		}
+		ctx, ended := ctx, make(chan struct{})
+		if job.IsBehind {
+			for _, ahead := range r.landings {
+				ctx = verify.Behind(ctx, ahead) // there is one
+			}
+		}
+		if job.Action.Lands() {
+			r.landings[job.Worker.Number] = ended
+		}
 		r.background.Go(func() {
 			var err error
 			if job.Action.NeedsClaim() {
@@ -37,6 +46,7 @@ func (r *run) begin(ctx context.Context, jobs []decide.Job) {
 			if err == nil {
 				err = r.Do(ctx, job, policy, project)
 			}
+			close(ended)
 			r.post(ctx, news{ended: []decide.Job{job}, err: err})
 		})
 	}
@@ -58,6 +68,7 @@ func (r *run) record(job decide.Job, err error) {
 		w.LastFailure = f
 	}
 	delete(r.facts.Running, w.Number)
+	delete(r.landings, w.Number)
 	delete(r.unsaved, w.Number)
 	// The job's writes may not have been noticed yet.
 	r.watch.Forget(w.WorkerDir)

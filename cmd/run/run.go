@@ -89,7 +89,8 @@ type run struct {
 	waited          time.Duration // for the forge or the disk, before the loop began
 	settingsChanges atomic.Int64
 
-	background sync.WaitGroup // the jobs, and the sources that are watched
+	background sync.WaitGroup        // the jobs, and the sources that are watched
+	landings   map[int]chan struct{} // under way, by worker; each is closed at its end
 	news       chan news
 	log        *ledger.RunLog // nil if it could not be created
 }
@@ -131,7 +132,7 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 		App: a, options: o, watch: ledger.NewWatch(), news: make(chan news),
 		facts:  decide.Facts{Running: map[int]decide.Job{}, Verified: map[int]bool{}, PruneTried: map[int]int{}, FullAt: map[string]time.Time{}},
 		red:    redBases{told: map[string]bool{}},
-		states: map[int]string{}, retired: map[int]time.Time{}, unsaved: map[int]*worker.Failure{},
+		states: map[int]string{}, retired: map[int]time.Time{}, unsaved: map[int]*worker.Failure{}, landings: map[int]chan struct{}{},
 	}
 	defer r.watch.Close()
 	if err := r.prepare(ctx); err != nil {

@@ -31,6 +31,8 @@ type Job struct {
 	Action Action
 	Worker *worker.Facts
 	Began  time.Time
+	// IsBehind marks a landing that may take its snapshot now, and must leave the rest until the one before it has ended.
+	IsBehind bool
 }
 
 // A Plan says what to do now.
@@ -57,7 +59,7 @@ func Decide(f Facts, p Policy, now time.Time) Plan {
 		if d.fillsSlot(w, action) {
 			d.hasSlot[w.Number] = true
 		}
-		switch job := (Job{action, w, now}); {
+		switch job := (Job{Action: action, Worker: w, Began: now}); {
 		case action == "":
 			d.wait(w, why)
 		case action != Start:

@@ -156,10 +156,17 @@ func (h *history) checkJob(job Job) {
 	if by := h.published[w.Spec.Title]; by != 0 || !w.StoppedAt.IsZero() {
 		h.Fatalf("%s lands, though it is stopped or its brief was published by w%d", w.Name, by)
 	}
+	ahead := 0
 	for _, other := range h.Running {
 		if other.Action.Lands() && other.Worker.Spec.Title == w.Spec.Title {
 			h.Fatalf("the rivals %s and %s land at once", w.Name, other.Worker.Name)
 		}
+		if other.Action.Lands() {
+			ahead++
+		}
+	}
+	if h.policy.Goal == ToLand && !h.policy.Batch && (ahead > 1 || ahead == 1 && !job.IsBehind) {
+		h.Fatalf("%s races with %d other landings", w.Name, ahead)
 	}
 }
 

@@ -38,13 +38,14 @@ func (d *decision) mayLandEarly(w *worker.Facts) bool {
 	if d.Batch || d.Goal != ToLand {
 		return true
 	}
+	isQuick := true
 	for _, job := range d.Running {
 		if slowAt := job.Began.Add(slowLanding); job.Action.Lands() {
 			d.wakeAt(slowAt)
-			return d.now.Before(slowAt)
+			isQuick = isQuick && d.now.Before(slowAt)
 		}
 	}
-	return true
+	return isQuick
 }
 
 // awaitTurn is holdBack for a job that sets no agent to work.
@@ -78,22 +79,32 @@ func (d *decision) awaitTurn(job Job) (why Reason, isHeld bool) {
 	return Reason{Cause: LandingQueue}, true
 }
 
-// mayLandBeside keeps landings on a branch to one job or batch at a time, because those that race would each make the
-// others check again. Pull requests move no base. Work that has failed to land goes alone, to get an error of its own.
+// mayLandBeside keeps landings on a branch to one job or batch at a time, and one job behind it, because those that race
+// would each make the others check again. Pull requests move no base. Work that has failed to land goes alone, to get an error of its own.
 func (d *decision) mayLandBeside(job Job, landings []Job) bool {
 	if d.Goal == ToPullRequest {
 		return len(landings) < d.Jobs
 	}
+	if !d.Batch {
+		jumpsQueue := slices.ContainsFunc(d.plan.Waiting, func(r Reason) bool { return r.Cause == LandingQueue })
+		return job.Action == LandEarly && len(landings) == 1 && !jumpsQueue
+	}
 	_, isUnderWay := d.Running[landings[len(landings)-1].Worker.Number]
-	return d.Batch && !isUnderWay && job.Worker.Failure() == nil && landings[0].Worker.Failure() == nil
+	return !isUnderWay && job.Worker.Failure() == nil && landings[0].Worker.Failure() == nil
 }
 
-// settleLandings marks the landings of a batch as early ones, since its error is not any one worker's.
+// settleLandings marks a landing that is behind another. It marks those of a batch as early ones, since its error is not
+// any one worker's.
 func (d *decision) settleLandings() {
 	var batch []*Job
+	isAhead := slices.ContainsFunc(slices.Collect(maps.Values(d.Running)), func(job Job) bool { return job.Action.Lands() })
 	for i := range d.plan.Begin {
-		if job := &d.plan.Begin[i]; d.Batch && job.Action.Lands() {
+		switch job := &d.plan.Begin[i]; {
+		case !job.Action.Lands():
+		case d.Batch:
 			batch = append(batch, job)
+		case d.Goal == ToLand:
+			job.IsBehind, isAhead = isAhead, true
 		}
 	}
 	for _, job := range batch {

@@ -53,7 +53,7 @@ func Run(ctx context.Context, w *ledger.Worker, o Options) (*worker.Verdict, err
 	args := []string{strconv.Itoa(w.RoundNumber()), strconv.FormatBool(o.Again), strconv.FormatBool(o.Recheck), strings.Join(o.SkipHooks, " ")}
 	for starts := 0; starts < maxStarts; {
 		before := w.LastVerification().EndedAt
-		started, err := startVerifier(w.WorkerDir, append(args, o.Check...)...)
+		started, err := startVerifier(ctx, w.WorkerDir, append(args, o.Check...)...)
 		if err != nil {
 			return nil, err
 		}
@@ -105,7 +105,7 @@ func checkRequest(w *ledger.Worker, o Options) error {
 }
 
 // startVerifier starts a verifier unless one runs. It holds the worker's verify lock until it has published its result.
-func startVerifier(w ledger.WorkerDir, args ...string) (started bool, err error) {
+func startVerifier(ctx context.Context, w ledger.WorkerDir, args ...string) (started bool, err error) {
 	bin, err := w.Ledger.Bin()
 	if err != nil {
 		return false, err
@@ -117,9 +117,14 @@ func startVerifier(w ledger.WorkerDir, args ...string) (started bool, err error)
 		return false, err
 	}
 	defer lock.Unlock()
+	turn, err := turnPipe(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer turn.Close()
 	return true, proc.Detached{
 		Argv: append([]string{bin, ledger.VerifyVerb, w.Path()}, args...), Dir: w.Path(),
-		Env: proc.CleanEnv(os.Environ()), Files: lock.ShareWithChild(),
+		Env: proc.CleanEnv(os.Environ()), Stdin: turn, Files: lock.ShareWithChild(),
 	}.Start()
 }
 

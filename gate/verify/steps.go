@@ -110,6 +110,9 @@ func (e *verifier) runSteps(ctx context.Context) (_ *worker.Verdict, err error) 
 	if err := e.takeSnapshot(ctx); err != nil {
 		return nil, err
 	}
+	if err := awaitTurn(ctx); err != nil {
+		return nil, err
+	}
 	if landed := e.asLanded(ctx); landed != nil {
 		landed.Kept = true
 		return landed, nil

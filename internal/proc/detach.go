@@ -21,8 +21,8 @@ type Detached struct {
 	Argv []string
 	Dir  string
 	Env  []string
-	// Stderr is where the program's errors go. Nil discards them. Its stdin and stdout are /dev/null.
-	Stderr *os.File
+	// Stdin and Stderr are /dev/null if they are nil. Its stdout always is.
+	Stdin, Stderr *os.File
 	// Files become descriptors 3 and up. They stay open all the way, so a lock among them is never free.
 	Files []*os.File
 }
@@ -39,6 +39,9 @@ func (d Detached) Start() error {
 	shell.Env = carryThroughShell(d.Env)
 	shell.ExtraFiles = d.Files
 	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if d.Stdin != nil {
+		shell.Stdin = d.Stdin
+	}
 	if d.Stderr != nil {
 		shell.Stderr = d.Stderr
 	}
