@@ -1,6 +1,7 @@
 package prune
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -51,4 +53,17 @@ func TestARunFinishesAPruneThatWasCutShort(t *testing.T) {
 	x.Must(os.MkdirAll(filepath.Join(w.Trash(), "left"), 0o700))
 	prune(x, o)
 	equal(t, hasTrash(w.Load()), false)
+}
+
+func TestARunKeepsNothingForAMachineThatIsAway(t *testing.T) {
+	t.Parallel()
+	x := verifytest.New(t)
+	w := x.Done("w", checked("true"), "a", "1\n")
+	stop(w)
+	stop(x.File("w-review", worker.Spec{Subject: w.Number}))
+	x.Must(os.WriteFile(w.Path("far.json"), []byte(`{"machine":"alpha","sent":true,"hosted":true}`), 0o600))
+
+	result, err := Run(t.Context(), x.Ledger, Options{Names: []string{"w"}, Apply: true, ByRun: true})
+	equal(t, errors.Is(err, link.ErrUnreachable), true)
+	equal(t, summary(result), "|")
 }

@@ -36,6 +36,8 @@ func (p *pruner) checkUnused(w *ledger.Worker) error {
 	switch {
 	case w.LoadErr != nil:
 		return keepReason("its record is damaged")
+	case w.Unreachable && p.ByRun: // a run tries again after a failure, but leaves what is kept
+		return w.LinkErr()
 	case w.Unreachable:
 		return keepf("machine %q is unreachable", w.PlacedOn())
 	case w.Checking:

@@ -129,6 +129,9 @@ func Run(ctx context.Context, l *ledger.Ledger, o Options) (Result, error) {
 			failure := apperr.Errorf("pruning worker %q failed: %w", w.Name, err).WithKind(apperr.Machine)
 			failures = append(failures, failure)
 		}
+		if o.ByRun && len(failures) > 0 {
+			break // its review waits for the next try, and is not reported as kept
+		}
 	}
 	if o.Pool {
 		result.PoolBytes = pool.Size(l)
