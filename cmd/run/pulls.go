@@ -187,7 +187,7 @@ func (l *issueList) speakOnPulls(ctx context.Context, a *app.App) error {
 		if err := l.sayOnPull(ctx, a, words); forge.MayPass(err) || ctx.Err() != nil {
 			return err
 		} else if err != nil { // such as a locked conversation, which asking again would not open
-			a.Notify.Warnf("cannot comment on pull request %s: %s", w.PullRequest().Ref(), apperr.Line(err))
+			a.Notify.Warnf("cannot comment on pull request %s: %s", words.Pull.Ref(), apperr.Line(err))
 		}
 		talk.noticeKey = words.NoticeKey
 	}
@@ -196,7 +196,7 @@ func (l *issueList) speakOnPulls(ctx context.Context, a *app.App) error {
 
 // sayOnPull posts a notice once. It ends with what has been dealt with, so that a fresh clone does not try the same again.
 func (l *issueList) sayOnPull(ctx context.Context, a *app.App, words describe.IssueWords) error {
-	hub, number := l.options.project.Forge, words.Worker.PullRequest().Number
+	hub, number := l.options.project.Forge, words.Pull.Number
 	if err := l.options.claims.guard(ctx, a, a.Ledger.WorkerOf(words.Worker)); err != nil {
 		return err
 	}

@@ -23,8 +23,9 @@ type IssueWords struct {
 	// A notice is a new comment, so that people are notified. Its key is empty if there is none.
 	NoticeKey string
 	Notice    []forge.Paragraph
-	Worker    *worker.Facts // whose words it has
-	HasReport bool          // the longer text of that worker's report belongs after it
+	Worker    *worker.Facts       // whose words it has
+	Pull      *worker.PullRequest // that worker's, if any
+	HasReport bool                // the longer text of that worker's report belongs after it
 
 	takesReply bool
 }
@@ -72,7 +73,7 @@ func settled(w *worker.Facts, hasNotice bool) string {
 // OnIssue says how the work on an issue stands. It gets the issue's workers, and why each of those that waits does so.
 func OnIssue(l *ledger.Ledger, workers []*worker.Facts, reasons map[int]decide.Reason) IssueWords {
 	w := foremost(workers, reasons)
-	reason, words := reasons[w.Number], IssueWords{Worker: w}
+	reason, words := reasons[w.Number], IssueWords{Worker: w, Pull: w.PullRequest()}
 	if reason.Cause == decide.OtherWorker && reason.Other != nil && reason.Other.Spec.Subject == w.Number {
 		reason = reasons[reason.Other.Number]
 	}
