@@ -226,7 +226,7 @@ func TestFifteenAwkwardIssuesGoFromLabelToMerge(t *testing.T) {
 	}
 
 	team.eventually("every merge to be seen", func() bool {
-		workers := team.wavedeck(0, "ls").Workers
+		workers := team.wavedeck(0, "summary", "--since=1h").Workers // the runs prune them
 		return len(workers) == 15 && !slices.ContainsFunc(workers, func(w workerDoc) bool { return w.State != "landed" })
 	})
 	if len(hub.Pulls()) != 15+1 || !says(epic, "it is an epic")() || hub.Bare.Git("show", "main:shot") != png {
