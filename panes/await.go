@@ -34,7 +34,7 @@ const (
 // poll calls done, ever less often, until it returns true. These waits are mostly over in milliseconds, and a file
 // watcher would add more than that to the command's exit.
 func poll(ctx context.Context, done func() bool) error {
-	for pause := time.Millisecond; !done(); pause = min(pause*9/8, 50*time.Millisecond) {
+	for pause := time.Millisecond / 2; !done(); pause = min(pause*17/16, 50*time.Millisecond) {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()

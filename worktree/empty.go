@@ -59,6 +59,7 @@ func (c EmptyCheckout) Write(ctx context.Context, index string) error {
 	}
 	g := c.repo.in(c.path, c.admin)
 	g.config = []string{syncNothing, "core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false"}
+	g = g.configured("checkout.workers=0", "checkout.thresholdForParallelism=5000") // a large checkout uses every core
 	_, err := g.run(ctx, c.command...)
 	return err
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/disk"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -36,8 +35,6 @@ func (s Session) Report(fields worker.ReportFields, id string, stdin io.Reader) 
 			return worker.Report{}, fmt.Errorf("--file %s: %w", fields.File, err)
 		}
 	}
-	// The work must survive a power cut if its report does. A failure may be about any file of the disk, and so stops nothing.
-	_ = disk.SyncAll(reports)
 	isRepeat := false
 	if id == "" {
 		report, err = ledger.PublishReport(reports, fields, longer)

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/decide"
@@ -14,6 +15,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
+	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // begin carries out the jobs in the background. With --batch, the landings among them go together.
@@ -35,8 +37,9 @@ func (r *run) begin(ctx context.Context, jobs []decide.Job) {
 				ctx = verify.Behind(ctx, ahead) // there is one
 			}
 		}
+		letNextGo := sync.OnceFunc(func() { close(ended) })
 		if job.Action.Lands() {
-			r.landings[job.Worker.Number] = ended
+			r.landings[job.Worker.Number], ctx = ended, worktree.WhenMoved(ctx, letNextGo)
 		}
 		r.background.Go(func() {
 			var err error
@@ -46,7 +49,7 @@ func (r *run) begin(ctx context.Context, jobs []decide.Job) {
 			if err == nil {
 				err = r.Do(ctx, job, policy, project)
 			}
-			close(ended)
+			letNextGo()
 			r.post(ctx, news{ended: []decide.Job{job}, err: err})
 		})
 	}

@@ -90,7 +90,7 @@ type run struct {
 	settingsChanges atomic.Int64
 
 	background sync.WaitGroup        // the jobs, and the sources that are watched
-	landings   map[int]chan struct{} // under way, by worker; each is closed at its end
+	landings   map[int]chan struct{} // under way, by worker; each is closed when the base has moved, or will not
 	news       chan news
 	log        *ledger.RunLog // nil if it could not be created
 }

@@ -87,7 +87,7 @@ func (d *decision) mayLandBeside(job Job, landings []Job) bool {
 	}
 	if !d.Batch {
 		jumpsQueue := slices.ContainsFunc(d.plan.Waiting, func(r Reason) bool { return r.Cause == LandingQueue })
-		return job.Action == LandEarly && len(landings) == 1 && !jumpsQueue
+		return job.Action == LandEarly && len(landings) == 1 && !jumpsQueue && len(job.Worker.Spec.After) == 0
 	}
 	_, isUnderWay := d.Running[landings[len(landings)-1].Worker.Number]
 	return !isUnderWay && job.Worker.Failure() == nil && landings[0].Worker.Failure() == nil

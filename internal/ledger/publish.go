@@ -23,13 +23,17 @@ func publish(path string, data []byte) error {
 }
 
 // replaceFile makes data appear at path whole. After a power cut, the file has either this content or the one before.
-func replaceFile(path string, data []byte) error {
+func replaceFile(path string, data []byte) error { return replaceAfter(func() {}, path, data) }
+
+// replaceAfter is replaceFile for a file that must not appear before wait has returned.
+func replaceAfter(wait func(), path string, data []byte) error {
 	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path))
 	if err != nil {
 		return err
 	}
 	err = writeAndClose(temp, data)
 	if err == nil {
+		wait()
 		err = os.Rename(temp.Name(), path)
 	}
 	if err != nil {

@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/disk"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -31,6 +33,9 @@ func writeReport(dir, name, prefix string, s worker.ReportFields, text []byte) (
 	if err := s.Validate(); err != nil {
 		return worker.Report{}, err
 	}
+	// The work must survive a power cut if its report does. A failure may be about any file of the disk, and so stops nothing.
+	var work sync.WaitGroup
+	work.Go(func() { _ = disk.SyncAll(dir) })
 	report := worker.Report{At: time.Now()}
 	if text != nil {
 		s.File = name + ".txt"
@@ -40,7 +45,14 @@ func writeReport(dir, name, prefix string, s worker.ReportFields, text []byte) (
 		}
 	}
 	report.ReportFields = s
-	return report, publishJSON(filepath.Join(dir, prefix+name+".json"), s)
+	data, err := json.Marshal(s)
+	if err == nil {
+		err = replaceAfter(work.Wait, filepath.Join(dir, prefix+name+".json"), append(data, '\n'))
+	}
+	if err != nil {
+		return report, err
+	}
+	return report, syncPath(dir)
 }
 
 // idLink stays in the reports folder from round to round. Its target is three words: the name of the report that has
