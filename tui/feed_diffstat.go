@@ -22,7 +22,7 @@ type diffStat struct {
 
 // A scan runs git to get one worker's changes. The wait before the next is a multiple of the time that it took.
 // All the scans of active workers use a hundredth of a core, and those of idle workers a thousandth. With one rate for
-// both, either the counts would lag by minutes or an idle dashboard would miss its target in docs/performance.md.
+// both, either the counts would lag by minutes or an idle dashboard would miss its target in the benchmark.
 const (
 	activeBackoff = 100
 	idleBackoff   = 1000
