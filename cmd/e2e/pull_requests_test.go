@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/gate/forge/github/githubtest"
+	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -243,8 +244,9 @@ func TestAWatchingRunTakesNewIssuesAndStopsTheWorkersOfClosedOnes(t *testing.T) 
 	f.Await("issue-1", worker.Stopped)
 	f.hub.Reopen(number)
 	began()
+	newest := f.Worker("issue-1").Number // a second worker, if the run has pruned the first meanwhile
 	f.hub.Close(number)
-	f.Await("issue-1", worker.Stopped)
+	f.Until("issue-1", "stopped again", func(w *ledger.Worker) bool { return w.Number == newest && w.State() == worker.Stopped })
 	f.must(running.Cmd.Process.Signal(os.Interrupt))
 	running.Expect(exitOK)
 }
