@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/sys/unix"
 )
 
 type terminal interface {
@@ -99,4 +100,16 @@ func sameCursor(a, b *tea.Cursor) bool {
 		return a == b
 	}
 	return a.Position == b.Position
+}
+
+// currentSize gives each message about the size the one that the terminal has now, since they can arrive out of order.
+func (p *painter) currentSize(_ tea.Model, msg tea.Msg) tea.Msg {
+	if _, isResize := msg.(tea.WindowSizeMsg); !isResize {
+		return msg
+	}
+	size, err := unix.IoctlGetWinsize(int(p.Fd()), unix.TIOCGWINSZ)
+	if err != nil {
+		return nil // the terminal has gone
+	}
+	return tea.WindowSizeMsg{Width: int(size.Col), Height: int(size.Row)}
 }

@@ -66,7 +66,18 @@ func Run(ctx context.Context, o Options) error {
 	} else {
 		m.setScope(m.startedIn)
 	}
-	program = tea.NewProgram(m, tea.WithOutput(m.painter), tea.WithoutSignalHandler())
+	program = tea.NewProgram(m, tea.WithOutput(m.painter), tea.WithoutSignalHandler(), tea.WithFilter(m.painter.currentSize))
+
+	// Bubble Tea reads the size before it listens for changes, so it misses one in between.
+	resized := make(chan os.Signal, 1)
+	signal.Notify(resized, syscall.SIGWINCH)
+	defer close(resized)
+	defer signal.Stop(resized)
+	go func() {
+		for range resized {
+			program.Send(tea.WindowSizeMsg{})
+		}
+	}()
 
 	b.spawn(b.feedWorkers)
 	b.spawn(b.feedDiffStats)
