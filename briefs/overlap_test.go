@@ -105,7 +105,7 @@ func TestWhoMayShareFiles(t *testing.T) {
 		"open":           {"", []Existing{holder("x", "")}, []string{`those of "x" (not yet landed or stopped): both cover "src/a.go"`}},
 		"landed":         {"", []Existing{{Name: "x", Owns: []string{"src"}}}, nil},
 		"after":          {"after: x", []Existing{holder("x", "")}, nil},
-		"far after":      {"after: y", []Existing{holder("x", ""), {Name: "y", After: []string{"x"}}}, nil},
+		"indirect after": {"after: y", []Existing{holder("x", ""), {Name: "y", After: []string{"x"}}}, nil},
 		"after its boss": {"after: x", []Existing{holder("x", ""), holder("y", "x")}, nil},
 		"nested":         {"", []Existing{above(holder("x", ""))}, nil},
 		"boss is after":  {"", []Existing{holder("x", ""), above(holder("y", "", "x"))}, nil},

@@ -216,7 +216,7 @@ func newWorker(w *ledger.Worker) Worker {
 
 func (j *Worker) addMachine(w *ledger.Worker) {
 	j.Machine = w.MachineName()
-	if w.Far == nil {
+	if w.Placement == nil {
 		return
 	}
 	j.PID, j.HostPID = nil, nil // a script would signal a process of this machine

@@ -28,10 +28,10 @@ func (a *App) Compare(ctx context.Context, from, to *ledger.Worker) (changes.Cha
 
 // CountChanges is Diff, without the patches, for a caller that asks again and again. It makes no pod, and gives up on a machine soon.
 func (a *App) CountChanges(ctx context.Context, w *ledger.Worker) (changes.Changes, error) {
-	if w.Far == nil {
+	if w.Placement == nil {
 		return changes.DiffStat(ctx, w)
 	}
-	if !w.IsFar() || w.Link().Status().NoPod {
+	if !w.IsElsewhere() || w.Link().Status().NoPod {
 		return changes.Changes{}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)

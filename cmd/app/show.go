@@ -73,7 +73,7 @@ func (s Session) inspect(ctx context.Context, w *ledger.Worker, o InspectOptions
 	}
 	if details.Changes != nil {
 		details.Stale = new(details.Changes.Tree != verdict.Tree)
-	} else if (mayLand || o.Closed) && w.Far == nil { // another machine would make it wait for a network
+	} else if (mayLand || o.Closed) && w.Placement == nil { // another machine would make it wait for a network
 		details.Stale = unlessFailed(changes.Stale(ctx, w, verdict))
 	}
 	if mayLand {

@@ -68,7 +68,7 @@ func (f *findings) checkCluster(ctx context.Context, name string, m settings.Mac
 		workers, _ := l.List()
 		for _, w := range workers {
 			if w.HasPod() {
-				owners[kube.PodOf(m, home, l.StoredFarID(), w.FolderName()).Name] = w
+				owners[kube.PodOf(m, home, l.StoredIDOnMachines(), w.FolderName()).Name] = w
 			}
 		}
 	}

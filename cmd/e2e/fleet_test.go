@@ -88,7 +88,7 @@ func (f fleet) foundOn(machine, pattern string) []string {
 	return found
 }
 
-func farAgentArgs(name, machine, script string, flags ...string) []string {
+func agentArgsOn(name, machine, script string, flags ...string) []string {
 	return append([]string{
 		"dispatch", "--name", name, "--machine", machine, "--agent", "scripted", "--wait", "80s",
 		"--prompt", "the goal of " + name + "\n" + script,
@@ -97,7 +97,7 @@ func farAgentArgs(name, machine, script string, flags ...string) []string {
 
 func (f fleet) agentOn(name, machine, script string, flags ...string) {
 	f.T.Helper()
-	f.Expect(exitOK, farAgentArgs(name, machine, script, flags...)...)
+	f.Expect(exitOK, agentArgsOn(name, machine, script, flags...)...)
 }
 
 // eventually polls for what makes no file event here.

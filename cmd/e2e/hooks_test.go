@@ -44,7 +44,7 @@ func TestHooksRunInTheSandbox(t *testing.T) {
 	newWorld(t).withSandbox("").pushPastHooks(`test -n "$WAVEDECK_SANDBOX" -a ! -w /`, "--sandbox")
 }
 
-func TestHooksRunOnAFarWorkersMachine(t *testing.T) {
+func TestHooksRunOnTheWorkersMachine(t *testing.T) {
 	withStandIns(t, "", func(f fleet) { f.pushPastHooks(`echo "$HOME" | grep -q alpha`, "--machine=alpha") })
 }
 

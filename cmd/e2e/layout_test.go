@@ -149,7 +149,7 @@ func TestTheModelAndTheDecisionDoNoIO(t *testing.T) {
 func TestFewFilesAskWhatKindOfWorkerTheyHave(t *testing.T) {
 	for _, kind := range []struct{ what, owners, question string }{
 		{"has a pull request", `gate/(forge|land)`, `\.(PullRequest|HasPull\w*)\(|\.Pushed\.Pull\b`},
-		{"is far", `panes/machine`, `\.(IsFar|IsLocal)\(\)|\.Far [!=]= nil`},
+		{"is on another machine", `panes/machine`, `\.(IsElsewhere|IsLocal)\(\)|\.Placement [!=]= nil`},
 		{"is sandboxed", `panes/workspace|internal/sandbox`, `\.Sandboxed\(|\b(if|case) [^{\n]*\b(e|b|s|w|spec|Spec|keys)\.Sandbox[ :)]`},
 	} {
 		owners := regexp.MustCompile(`^(` + kind.owners + `|internal/(worker|ledger))/`)

@@ -95,7 +95,7 @@ func TestMachinesInAClusterSurviveEvictionAndACutWire(t *testing.T) {
 func TestMachinesInAClusterSayWhyAPodDoesNotRun(t *testing.T) {
 	withCluster(t, func(f fleet) {
 		waits := func(name, machine, why string) {
-			f.Expect(exitPerson, farAgentArgs(name, machine, "RUN: "+blocked, "--wait=1ms")...)
+			f.Expect(exitPerson, agentArgsOn(name, machine, "RUN: "+blocked, "--wait=1ms")...)
 			f.eventually(why, func() bool { return strings.Contains(f.show(name).Detail, why) })
 			equal(f.world, "the state", f.show(name).State, "starting")
 		}

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// The far end of a link is killed before and after each call that it answers, which loses a request or a reply.
+// The other end of a link is killed before and after each call that it answers, which loses a request or a reply.
 func TestMachinesLoseNothingWhenTheConnectionDrops(t *testing.T) {
 	withFleet(t, "", func(f fleet) { f.killAtEachStep(filepath.Join(f.homes, "alpha", "crash")) })
 }
@@ -48,7 +48,7 @@ func (f fleet) goFromDispatchToPrune(name string, during func(what string, opera
 	script := asks(fmt.Sprintf("touch %s; until [ -e ~/%[1]s.go ]; do sleep 0.05; done", name))
 	during("dispatch", func() {
 		f.eventually("the worker", func() bool {
-			f.Run(farAgentArgs(name, "alpha", script, "--check=echo >>~/"+name+".checks")...)
+			f.Run(agentArgsOn(name, "alpha", script, "--check=echo >>~/"+name+".checks")...)
 			return f.Run("show", name).Code == exitOK
 		})
 		f.gate(exitPerson, "blocked", name)

@@ -112,8 +112,8 @@ func TestMachinesNeverPromptForALogin(t *testing.T) {
 		hosts := f.homes + "/known_hosts"
 		first, _, _ := strings.Cut(f.read(hosts), "\n")
 		f.must(os.WriteFile(hosts, []byte(first+"\n"), 0o600))
-		f.contains(f.Expect(exitMachine, farAgentArgs("a", "alpha", "")...).Stderr, "Permission denied", "ssh-agent")
-		f.contains(f.Expect(exitMachine, farAgentArgs("a", "beta", "")...).Stderr, "Host key verification failed", `"ssh beta" once`)
+		f.contains(f.Expect(exitMachine, agentArgsOn("a", "alpha", "")...).Stderr, "Permission denied", "ssh-agent")
+		f.contains(f.Expect(exitMachine, agentArgsOn("a", "beta", "")...).Stderr, "Host key verification failed", `"ssh beta" once`)
 		f.contains(f.Expect(exitMachine, "doctor").Stdout, "Permission denied", "Host key verification failed")
 	})
 }

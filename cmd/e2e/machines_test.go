@@ -44,7 +44,7 @@ func TestMachinesRunAWaveWithReworkReviewAndAConflict(t *testing.T) {
 func TestMachinesGiveOutTheirSlots(t *testing.T) {
 	withFleet(t, "slots = 1\n[machines.local]\nslots = 1\n", func(f fleet) {
 		f.agentOn("a", "beta", asks("touch a"), "--check=true")
-		f.contains(f.Expect(exitOK, farAgentArgs("b", "beta", "RUN: touch b; "+done, "--check=true")...).Stderr, "waits for a free slot")
+		f.contains(f.Expect(exitOK, agentArgsOn("b", "beta", "RUN: touch b; "+done, "--check=true")...).Stderr, "waits for a free slot")
 		equal(f.world, "the second worker", f.show("b").State, "waiting")
 		f.agentOn("c", "any", "RUN: "+blocked)
 		f.agentOn("d", "any", "RUN: "+blocked)

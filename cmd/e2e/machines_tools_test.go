@@ -18,7 +18,7 @@ func (f fleet) pathOf(program string) string {
 	return path
 }
 
-func TestToolsFarCommandsGetTheirArgumentsUnderAnyShell(t *testing.T) {
+func TestToolsCommandsOverSSHGetTheirArgumentsUnderAnyShell(t *testing.T) {
 	for _, shell := range []string{"bash", "fish", "tcsh"} {
 		t.Run(shell, func(t *testing.T) {
 			withStandIns(t, "", func(f fleet) {
@@ -34,7 +34,7 @@ func TestToolsFarCommandsGetTheirArgumentsUnderAnyShell(t *testing.T) {
 	}
 }
 
-func TestToolsFarWorkersGetThePathOfThePrompt(t *testing.T) {
+func TestToolsWorkersOverSSHGetThePathOfThePrompt(t *testing.T) {
 	const ifInteractive = "case $- in *i*) ;; *) return;; esac\n"
 	for name, files := range map[string][]string{
 		"bash execs sh":   {"bash", ".bashrc", ifInteractive + "export PATH=~/own:$PATH\nexec sh\n"},
@@ -126,7 +126,7 @@ func TestToolsLFSIsRefusedByAMachineWithoutIt(t *testing.T) {
 		f.gate(exitPerson, "blocked", "early")
 		f.trackBinFiles()
 		const refusal = `machine "alpha" has no git-lfs`
-		f.contains(f.Expect(exitMachine, farAgentArgs("a", "alpha", "")...).Stderr, refusal)
+		f.contains(f.Expect(exitMachine, agentArgsOn("a", "alpha", "")...).Stderr, refusal)
 		f.contains(f.Expect(exitMachine, "send", "early", "Go on.").Stderr, refusal)
 	})
 }

@@ -31,18 +31,18 @@ func (w world) behindAProxy(registry string) (proxy, certificate string) {
 		},
 	})
 	users := httptest.NewServer(http.HandlerFunc(func(to http.ResponseWriter, r *http.Request) {
-		far, err := net.Dial("tcp", front.Listener.Addr().String())
+		upstream, err := net.Dial("tcp", front.Listener.Addr().String())
 		if err != nil {
 			return
 		}
-		defer far.Close()
+		defer upstream.Close()
 		if r.Host != "example.com:443" || r.Header.Get("Proxy-Authorization") == "" {
 			to.WriteHeader(http.StatusForbidden)
-		} else if near, _, err := http.NewResponseController(to).Hijack(); err == nil {
-			defer near.Close()
-			fmt.Fprint(near, "HTTP/1.1 200 OK\r\n\r\n")
-			go func() { _, _ = io.Copy(near, far) }()
-			_, _ = io.Copy(far, near)
+		} else if downstream, _, err := http.NewResponseController(to).Hijack(); err == nil {
+			defer downstream.Close()
+			fmt.Fprint(downstream, "HTTP/1.1 200 OK\r\n\r\n")
+			go func() { _, _ = io.Copy(downstream, upstream) }()
+			_, _ = io.Copy(upstream, downstream)
 		}
 	}))
 	w.T.Cleanup(func() { users.Close(); front.Close() })

@@ -41,7 +41,7 @@ func IfIdle(ctx context.Context, l *ledger.Ledger) error {
 	if l.CheckFormat() == nil || unix.Access(l.Dir(), unix.W_OK) != nil {
 		return nil //nolint:nilerr // see above
 	}
-	return migrate(ctx, l, func(bool) error { return checkIdle(l, hostedFar(l)) })
+	return migrate(ctx, l, func(bool) error { return checkIdle(l, hostsElsewhere(l)) })
 }
 
 // Ending migrates the ledger, and ends the older release's processes on this machine to do so.
@@ -75,7 +75,7 @@ func Main(ctx context.Context, dir string) error {
 	}
 	workers, err := l.ListUnpruned()
 	for _, w := range workers {
-		if w.HostedFar() != "" {
+		if w.MachineWithHost() != "" {
 			_, syncErr := machine.Of(w).Sync(ctx)
 			err = errors.Join(err, syncErr)
 		}
@@ -95,11 +95,11 @@ func end(files []string) error {
 	return errors.Join(err, ends.Wait())
 }
 
-// hostedFar describes the hosts on other machines, as they were last heard of.
-func hostedFar(l *ledger.Ledger) (alive []string) {
+// hostsElsewhere describes the hosts on other machines, as they were last heard of.
+func hostsElsewhere(l *ledger.Ledger) (alive []string) {
 	dirs, _ := l.WorkerDirs() // Migrate reports the error
 	for _, dir := range dirs {
-		if machine := dir.HostedFar(); machine != "" {
+		if machine := dir.MachineWithHost(); machine != "" {
 			alive = append(alive, fmt.Sprintf("%s on %s", dir.Name, machine))
 		}
 	}

@@ -53,8 +53,8 @@ func TestAWatchingRunPrunesWhatIsLeftOfABrief(t *testing.T) {
 	}
 	pruned := func(w *worker.Facts) { w.Live, w.PrunedAt, w.PrunedByRun = false, time.Now(), true }
 	byHand := func(w *worker.Facts) { w.PrunedByRun = false }
-	far := func(w *worker.Facts) { w.Far = &worker.Placement{Sent: true} }
-	removed := func(w *worker.Facts) { w.Far.Removed = true }
+	elsewhere := func(w *worker.Facts) { w.Placement = &worker.Placement{Sent: true} }
+	removed := func(w *worker.Facts) { w.Placement.Removed = true }
 	loser := []is.Step{is.Working, is.Stopped, rival}
 	review := []is.Step{is.Reader, is.Accepted, is.Exited, func(w *worker.Facts) { w.Spec.Subject = 1 }}
 	for name, c := range map[string]struct {
@@ -66,8 +66,8 @@ func TestAWatchingRunPrunesWhatIsLeftOfABrief(t *testing.T) {
 		"of work that was rejected":    {wave{{is.Accepted, is.Stopped, rival, pull(worker.PullClosed), pruned}, loser}, "b"},
 		"with its own pull request":    {wave{{is.Landed, rival, pruned}, {is.Working, is.Stopped, rival, pull(worker.PullOpen)}}, ""},
 		"rivals stopped by hand":       {wave{loser, loser}, ""},
-		"what a machine still has":     {wave{{is.Landed, far, pruned}}, "a"},
-		"and no longer has":            {wave{{is.Landed, far, pruned, removed}}, ""},
+		"what a machine still has":     {wave{{is.Landed, elsewhere, pruned}}, "a"},
+		"and no longer has":            {wave{{is.Landed, elsewhere, pruned, removed}}, ""},
 		"the review of pruned work":    {wave{{is.NeedsReview, is.Landed, pruned}, review}, "b"},
 		"which a person chose to keep": {wave{{is.NeedsReview, is.Landed, pruned, byHand}, review}, ""},
 	} {

@@ -27,7 +27,7 @@ func TestWhatASummarySaysOfAWorker(t *testing.T) {
 		"blocked":            {steps: []wt.Step{wt.Blocked}, next: "resume a ANSWER"},
 		"gone":               {steps: []wt.Step{wt.Working, wt.Exited}, next: "resume a"},
 		"at a dialog":        {steps: []wt.Step{wt.Working, wt.Shows(worker.AtDialog, "Allow?")}, next: "attach a"},
-		"unreachable":        {steps: []wt.Step{wt.Working, func(w *worker.Facts) { w.Far, w.Unreachable = &worker.Placement{Machine: "big"}, true }}, next: "doctor"},
+		"unreachable":        {steps: []wt.Step{wt.Working, func(w *worker.Facts) { w.Placement, w.Unreachable = &worker.Placement{Machine: "big"}, true }}, next: "doctor"},
 		"damaged":            {steps: []wt.Step{wt.Damaged}, next: "show a"},
 		"landing undone":     {steps: []wt.Step{wt.Undone}, next: "land a"},
 		"attempts spent":     {[]wt.Step{wt.Rejected, rework, wt.Rejected}, "resume a TEXT", "rejected"},

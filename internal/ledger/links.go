@@ -83,12 +83,12 @@ func (l *Ledger) WithPeers() []*Ledger {
 	return all
 }
 
-// farIDMark, in the git folder, has the FarID. A repository that is moved may have no worktree to be known by.
-const farIDMark = "wavedeck-far-id"
+// idOnMachinesMark, in the git folder, has the IDOnMachines. A repository that is moved may have no worktree to be known by.
+const idOnMachinesMark = "wavedeck-far-id"
 
-// FarID names the repository on other machines. Its random end keeps apart the users and state folders that share one.
-func (l *Ledger) FarID(ctx context.Context) (id string, err error) {
-	if id = l.StoredFarID(); id != "" {
+// IDOnMachines names the repository on other machines. Its random end keeps apart the users and state folders that share one.
+func (l *Ledger) IDOnMachines(ctx context.Context) (id string, err error) {
+	if id = l.StoredIDOnMachines(); id != "" {
 		return id, nil
 	}
 	lock, err := takeLock(ctx, l.path("far-id.lock"), "")
@@ -96,17 +96,17 @@ func (l *Ledger) FarID(ctx context.Context) (id string, err error) {
 		return "", err
 	}
 	defer lock.Unlock()
-	if id = l.StoredFarID(); id != "" {
+	if id = l.StoredIDOnMachines(); id != "" {
 		return id, nil
 	}
 	label := l.Key[:strings.LastIndex(l.Key, "-")+1]
 	id = label + strings.ToLower(rand.Text()[:8])
-	_ = os.WriteFile(filepath.Join(cmp.Or(l.readPath(gitDirFile), l.Dir()), farIDMark), []byte(id), 0o600)
+	_ = os.WriteFile(filepath.Join(cmp.Or(l.readPath(gitDirFile), l.Dir()), idOnMachinesMark), []byte(id), 0o600)
 	return id, publish(l.path("far-id"), []byte(id))
 }
 
-// StoredFarID is FarID, or "" if the repository has used no other machine.
-func (l *Ledger) StoredFarID() string { return l.readPath("far-id") }
+// StoredIDOnMachines is IDOnMachines, or "" if the repository has used no other machine.
+func (l *Ledger) StoredIDOnMachines() string { return l.readPath("far-id") }
 
 // WorkerDirNamed returns the worker whose folder has this name. The folder need not exist.
 func (l *Ledger) WorkerDirNamed(folder string) (WorkerDir, error) {

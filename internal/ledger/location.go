@@ -81,7 +81,7 @@ func (l *Ledger) movedTo(gitDir string) bool {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return false
 	}
-	if id, _ := os.ReadFile(filepath.Join(gitDir, farIDMark)); len(id) > 0 && string(id) == l.StoredFarID() {
+	if id, _ := os.ReadFile(filepath.Join(gitDir, idOnMachinesMark)); len(id) > 0 && string(id) == l.StoredIDOnMachines() {
 		return true
 	}
 	// Git records the path of each worktree's .git file in worktrees/NAME/gitdir.

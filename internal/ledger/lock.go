@@ -77,7 +77,7 @@ func (l *Ledger) LockLand(ctx context.Context) (*Lock, error) {
 
 // TryHost takes the lock that makes a worker live, or returns ErrLocked.
 func (r WorkerDir) TryHost() (*Lock, error) {
-	if far, _ := r.readPlacement(); far != nil && far.Hosted {
+	if placement, _ := r.readPlacement(); placement != nil && placement.Hosted {
 		return nil, ErrLocked
 	}
 	return r.tryProcessLock("host.lock")

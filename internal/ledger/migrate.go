@@ -95,15 +95,15 @@ func (l *Ledger) ProcessFiles() (files ProcessFiles) {
 	return ProcessFiles{glob("runs/*.log"), slices.DeleteFunc(locks, func(path string) bool { return !isLocked(path) })}
 }
 
-// HostedFar returns the machine on which the worker was last known to have a host, or to be getting one, or "".
-func (d WorkerDir) HostedFar() string {
+// MachineWithHost returns the machine on which the worker was last known to have a host, or to be getting one, or "".
+func (d WorkerDir) MachineWithHost() string {
 	var r worker.Record
-	far, _ := d.readPlacement()
-	if far == nil || !far.Sent || far.Removed {
+	placement, _ := d.readPlacement()
+	if placement == nil || !placement.Sent || placement.Removed {
 		return ""
 	}
-	if _, err := readRecord(d.recordPath(), &r); far.Hosted || (err == nil && r.Launch == nil && !r.Closed()) {
-		return far.Machine
+	if _, err := readRecord(d.recordPath(), &r); placement.Hosted || (err == nil && r.Launch == nil && !r.Closed()) {
+		return placement.Machine
 	}
 	return ""
 }
@@ -116,7 +116,7 @@ func (d WorkerDir) migrate(ctx context.Context, m Migration) error {
 		return err
 	}
 	defer lock.Unlock()
-	// An edit that a far worker's machine has taken may yet become the record.
+	// An edit that another machine has taken may yet become the record.
 	edits, _ := readNames(d.Path(editsFolder))
 	for _, name := range edits {
 		if _, err := d.migrateRecord(d.Path(editsFolder, name), m); err != nil {

@@ -28,7 +28,7 @@ func (d WorkerDir) UpdatePushed(ctx context.Context, edit func(*worker.Pushed)) 
 		edit(e.Pushed)
 		return e.SavePushed()
 	}
-	if far, _ := d.readPlacement(); far == nil {
+	if placement, _ := d.readPlacement(); placement == nil {
 		return d.Update(ctx, save)
 	}
 	// The record does not change, so the worker's machine is not asked.

@@ -22,7 +22,8 @@ var ErrUnchanged = errors.New("unchanged")
 type Edit struct{ *Worker }
 
 // Update reads the worker under its lock, lets edit change it, and publishes the record. It returns the worker as
-// edited. Once it returns, the change survives a power cut. For a far worker, edit may be called more than once.
+// edited. Once it returns, the change survives a power cut. If the worker is on another machine, edit may be called more
+// than once.
 func (d WorkerDir) Update(ctx context.Context, edit func(Edit) error) (*Worker, error) {
 	return d.update(ctx, edit, publish)
 }
@@ -47,7 +48,7 @@ func (d WorkerDir) update(ctx context.Context, edit func(Edit) error, write func
 	switch {
 	case w.LoadErr != nil:
 		return w, w.LoadErr
-	case w.IsFar():
+	case w.IsElsewhere():
 		return UpdateElsewhere(ctx, w, edit)
 	}
 	return w, w.rewrite(write, func() error {

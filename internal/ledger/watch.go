@@ -287,7 +287,7 @@ func (w *Watch) handleEvent(path string) bool {
 	case kind == "closed":
 		w.invalidateLists(dir)
 		delete(w.workers, filepath.Join(filepath.Dir(dir), "workers", name))
-	case kind == "drop" || kind == "workers" || name == "worker.json" || name == farFile || name == "remote.json" || name == failureFile:
+	case kind == "drop" || kind == "workers" || name == "worker.json" || name == placementFile || name == "remote.json" || name == failureFile:
 		w.invalidate(dir)
 	default:
 		return false

@@ -31,11 +31,11 @@ func (d WorkerDir) Load() *Worker {
 	for {
 		// Liveness comes first: a worker that reports and exits must not be seen dead without its report.
 		w := &Worker{d, worker.Facts{Label: worker.Label{Number: d.Number, Name: d.Name}, Checking: d.checking(), SeenAt: time.Now()}}
-		var farErr error
-		w.HasHost, w.Far, farErr = d.readLiveness()
+		var placementErr error
+		w.HasHost, w.Placement, placementErr = d.readLiveness()
 		version, err := readRecord(d.recordPath(), &w.Record)
-		if err == nil && farErr != nil {
-			err = fmt.Errorf("%s: %w", farFile, farErr)
+		if err == nil && placementErr != nil {
+			err = fmt.Errorf("%s: %w", placementFile, placementErr)
 		}
 		if err != nil {
 			w.Record = worker.Record{}
@@ -67,14 +67,14 @@ func (d WorkerDir) Load() *Worker {
 	}
 }
 
-// readLiveness tests the lock first: whoever starts a far host holds the local lock until the copy shows that host.
-func (d WorkerDir) readLiveness() (hosted bool, far *worker.Placement, err error) {
+// readLiveness tests the lock first: whoever starts a host elsewhere holds the local lock until the copy shows that host.
+func (d WorkerDir) readLiveness() (hosted bool, placement *worker.Placement, err error) {
 	hosted = isLocked(d.Path("host.lock"))
-	far, err = d.readPlacement()
-	return hosted || (far != nil && far.Hosted), far, err
+	placement, err = d.readPlacement()
+	return hosted || (placement != nil && placement.Hosted), placement, err
 }
 
-// isHostedNow is Hosted, with no look for a far machine if the worker is known to have none.
+// isHostedNow is Hosted, with no look for another machine if the worker is known to have none.
 func (w *Worker) isHostedNow() bool {
 	if w.Spec.IsLocal() {
 		return isLocked(w.Path("host.lock"))

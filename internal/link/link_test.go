@@ -32,14 +32,14 @@ func answering(limit int, handle func(context.Context, *Incoming, string) (strin
 	all := Handlers{}
 	echoCall.Handle(all, handle)
 	return Target{Machine: "m", Open: func(ctx context.Context) (net.Conn, error) {
-		near, far := net.Pipe()
+		client, server := net.Pipe()
 		go func() {
-			defer far.Close()
-			if call, err := Accept(&cutAfter{far, limit}); err == nil {
+			defer server.Close()
+			if call, err := Accept(&cutAfter{server, limit}); err == nil {
 				all[call.Method](ctx, call)
 			}
 		}()
-		return near, nil
+		return client, nil
 	}}
 }
 

@@ -56,26 +56,26 @@ func (n *Network) serveRegistry(ctx context.Context, listener net.Listener, sche
 }
 
 func (n *Network) tunnel(ctx context.Context, w http.ResponseWriter, to Address) {
-	var far net.Conn
+	var server net.Conn
 	scheme := n.Registries.schemeOfLogin(to)
 	if scheme == "" {
 		var err error
-		if far, err = n.Registries.dial(ctx, to); err != nil {
+		if server, err = n.Registries.dial(ctx, to); err != nil {
 			http.Error(w, err.Error(), http.StatusBadGateway)
 			return
 		}
-		defer far.Close()
+		defer server.Close()
 	}
 	conn, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		return
 	}
 	_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
-	near := bufferedConn{conn, buffered.Reader}
+	client := bufferedConn{conn, buffered.Reader}
 	if scheme == "" {
-		join(ctx, near, far)
+		join(ctx, client, server)
 	} else {
-		n.serveRegistry(ctx, &onceListener{conn: near}, scheme, to)
+		n.serveRegistry(ctx, &onceListener{conn: client}, scheme, to)
 	}
 }
 
@@ -115,15 +115,15 @@ func (l *onceListener) Addr() net.Addr { return l.conn.LocalAddr() }
 // forward joins each connection to one that dial makes, until the listener is closed. Those end with ctx.
 func forward(ctx context.Context, listener net.Listener, dial func() (net.Conn, error)) {
 	for {
-		near, err := listener.Accept()
+		client, err := listener.Accept()
 		if err != nil {
 			return
 		}
 		go func() {
-			if far, err := dial(); err == nil {
-				join(ctx, near, far)
+			if server, err := dial(); err == nil {
+				join(ctx, client, server)
 			}
-			near.Close()
+			client.Close()
 		}()
 	}
 }

@@ -31,7 +31,7 @@ func TestMistakesInAForge(t *testing.T) {
 
 func TestAForgesTokenLeavesTheEnvironmentHereAndOnAnotherMachine(t *testing.T) {
 	const token = "abcdef0123456789abcdef0123456789abcdef01"
-	home, far := t.TempDir(), t.TempDir()
+	home, mirror := t.TempDir(), t.TempDir()
 	file, doc := filepath.Join(home, "wavedeck", "config.toml"), "[forges.tea]\nkind = 'gitea'\ntoken-env = 'TEA'\n"
 	must := func(err error) {
 		if err != nil {
@@ -54,10 +54,10 @@ func TestAForgesTokenLeavesTheEnvironmentHereAndOnAnotherMachine(t *testing.T) {
 	var s Settings
 	must(s.Merge(file, doc))
 	must(os.Remove(file))
-	must(os.Mkdir(filepath.Join(far, ".git"), 0o700))
-	must(s.ToSend(home).Save(far))
+	must(os.Mkdir(filepath.Join(mirror, ".git"), 0o700))
+	must(s.ToSend(home).Save(mirror))
 	isWithheld("where the settings arrive")
-	_, err := Load(far)
+	_, err := Load(mirror)
 	must(err)
 	isWithheld("where they are read again")
 }

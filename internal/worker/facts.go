@@ -28,7 +28,7 @@ type Facts struct {
 	SeenAt      time.Time
 	Pushed      *Pushed // nil unless its work goes to a remote
 
-	Far         *Placement // nil unless it has been given to another machine
+	Placement   *Placement // nil unless it has been given to another machine
 	LinkStatus  LinkStatus // if NeedsLink
 	Unreachable bool       // its machine does not answer, so all else is as it was last heard
 
@@ -109,7 +109,7 @@ func (w *Facts) MayEndAgent() bool {
 }
 
 // IsOver reports whether nothing more can happen to the worker.
-func (w *Facts) IsOver() bool { return w.Pruned() && !w.HasHost && !w.IsFar() }
+func (w *Facts) IsOver() bool { return w.Pruned() && !w.HasHost && !w.IsElsewhere() }
 
 // RestartPoll is how soon to read a worker that is Restarting again. The release of a lock makes no file event.
 const RestartPoll = 100 * time.Millisecond

@@ -59,7 +59,7 @@ func (v *Wave) HasLostForGood(w *Facts) bool {
 // IsLeftByPrune reports whether a run's prune ended too early to remove the worker from its machine, or to reach this review.
 func (v *Wave) IsLeftByPrune(w *Facts) bool {
 	if w.Pruned() {
-		return w.PrunedByRun && w.IsFar()
+		return w.PrunedByRun && w.IsElsewhere()
 	}
 	work := v.Get(w.Spec.Subject)
 	return work != nil && work.PrunedByRun

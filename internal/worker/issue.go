@@ -21,7 +21,7 @@ func (r *Record) WorksOnIssue() bool { return r.Spec.IsFromIssue() && r.Spec.Iss
 
 // HasBegun reports whether anything has been done to start the worker. Until then, its brief may be rewritten.
 func (w *Facts) HasBegun() bool {
-	return w.Launch != nil || w.HasHost || w.Far != nil || len(w.Rounds) > 0
+	return w.Launch != nil || w.HasHost || w.Placement != nil || len(w.Rounds) > 0
 }
 
 // FoundNothingToChange reports whether the worker has answered its issue with a reason in place of a change.

@@ -47,15 +47,17 @@ type MachineStatus struct {
 	TotalUsage json.RawMessage `json:"total_usage,omitempty"`
 }
 
-// IsFar reports whether the worker's record and worktree are on another machine now.
-func (w *Facts) IsFar() bool { return w.Far != nil && w.Far.Sent && !w.Far.Removed }
+// IsElsewhere reports whether the worker's record and worktree are on another machine now.
+func (w *Facts) IsElsewhere() bool {
+	return w.Placement != nil && w.Placement.Sent && !w.Placement.Removed
+}
 
 // AwaitsLaunch reports whether the worker has been given to another machine, which has yet to start it.
-func (w *Facts) AwaitsLaunch() bool { return w.Far != nil && w.Launch == nil && !w.Closed() }
+func (w *Facts) AwaitsLaunch() bool { return w.Placement != nil && w.Launch == nil && !w.Closed() }
 
 // NeedsLink reports whether the worker can change on another machine.
 func (w *Facts) NeedsLink() bool {
-	return w.Far != nil && !w.Far.Removed && (w.Far.Hosted || !w.Closed())
+	return w.Placement != nil && !w.Placement.Removed && (w.Placement.Hosted || !w.Closed())
 }
 
 // LinkErr returns link.ErrUnreachable, with its cause, if the worker is unreachable.
@@ -63,15 +65,15 @@ func (w *Facts) LinkErr() error {
 	if !w.Unreachable {
 		return nil
 	}
-	return link.Unreachable(w.Far.Machine, cmp.Or(w.LinkStatus.Problem, "it has not been heard from"))
+	return link.Unreachable(w.Placement.Machine, cmp.Or(w.LinkStatus.Problem, "it has not been heard from"))
 }
 
 // PaneErr explains a pane that has closed although its worker is live. It is nil if no link can be the cause.
 func (w *Facts) PaneErr() error {
-	if w.Far == nil || !w.Live {
+	if w.Placement == nil || !w.Live {
 		return nil
 	}
-	return link.Unreachable(w.Far.Machine, "the link was lost")
+	return link.Unreachable(w.Placement.Machine, "the link was lost")
 }
 
 // PlacedOn is the other machine that the worker has been given to, or else LocalMachine.
@@ -86,7 +88,7 @@ func (w *Facts) OtherMachine() string {
 }
 
 // StartedHere reports whether the worker has had a worktree and a process on this machine.
-func (w *Facts) StartedHere() bool { return w.Launch != nil && w.Far == nil }
+func (w *Facts) StartedHere() bool { return w.Launch != nil && w.Placement == nil }
 
 // MachineWithFiles is the other machine that may still have files of the worker, or "".
 func (w *Facts) MachineWithFiles() string {
@@ -102,13 +104,13 @@ func (w *Facts) HasPod() bool { return w.placement().Pod }
 // WhyLost says why the worker has no host, if its machine could not record that.
 func (w *Facts) WhyLost() string { return w.placement().Lost }
 
-func (w *Facts) placement() *Placement { return cmp.Or(w.Far, &Placement{}) }
+func (w *Facts) placement() *Placement { return cmp.Or(w.Placement, &Placement{}) }
 
 // MachineName is the machine that the worker is on, or else the one that its brief asks for.
 func (w *Facts) MachineName() string {
 	switch {
-	case w.Far != nil:
-		return w.Far.Machine
+	case w.Placement != nil:
+		return w.Placement.Machine
 	case w.Spec.IsLocal() || w.Launch != nil:
 		return LocalMachine
 	}

@@ -50,7 +50,7 @@ type Record struct {
 	// verdict, which may be of a newer base. It is written with the intent, so a commit here need not have got out.
 	PublishedOn map[string]*Verdict `json:"published_on,omitempty"`
 
-	LastEdit string `json:"last_edit,omitempty"` // of a far worker, the id of the last edit that its machine took
+	LastEdit string `json:"last_edit,omitempty"` // the id of the last edit that the worker's other machine took
 }
 
 // Restarts counts the launches that were made for a message which an earlier launch had not taken.

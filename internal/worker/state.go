@@ -54,7 +54,7 @@ func (w *Facts) StateSince() Transition {
 	case w.Pruned():
 		return Transition{Stopped, w.PrunedAt}
 	case w.Unreachable:
-		return Transition{Unreachable, latest(w.LinkStatus.HeardAt, w.Far.PlacedAt)}
+		return Transition{Unreachable, latest(w.LinkStatus.HeardAt, w.Placement.PlacedAt)}
 	case final != nil && final.Status == StatusDone && w.Checking:
 		return Transition{Checking, final.At}
 	case final != nil:

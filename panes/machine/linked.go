@@ -129,8 +129,8 @@ func (m linked) Transcript(ctx context.Context) ([]agents.Entry, error) {
 	return TranscriptCall.Call(ctx, TargetOf(m.w), link.Nothing{})
 }
 
-func (m linked) Usage() *agents.Usage      { return decodeUsage(m.w.Far.Usage) }
-func (m linked) TotalUsage() *agents.Usage { return decodeUsage(m.w.Far.TotalUsage) }
+func (m linked) Usage() *agents.Usage      { return decodeUsage(m.w.Placement.Usage) }
+func (m linked) TotalUsage() *agents.Usage { return decodeUsage(m.w.Placement.TotalUsage) }
 
 func decodeUsage(said json.RawMessage) (usage *agents.Usage) {
 	_ = json.Unmarshal(said, &usage) // the machine may not have said yet
@@ -173,14 +173,14 @@ func (m linked) StopCheck(ctx context.Context) error {
 }
 
 func (m linked) Release(ctx context.Context) error {
-	if !m.w.Far.Pod || m.w.Checking || m.w.Pruned() {
+	if !m.w.Placement.Pod || m.w.Checking || m.w.Pruned() {
 		return nil
 	}
 	return call(ctx, m.w, ReleaseCall, link.Nothing{})
 }
 
 func (m linked) Remove(ctx context.Context) error {
-	if m.w.Far.Removed {
+	if m.w.Placement.Removed {
 		return nil
 	}
 	return call(ctx, m.w, RemoveCall, link.Nothing{})
@@ -221,7 +221,7 @@ func (m linked) Command(ctx context.Context, argv []string, onTerminal bool) (*e
 	if onTerminal {
 		words = entrance.OnTerminal
 	}
-	script := "exec " + text.QuoteForAnyShell(entrance.Bin, Verb, ExecAction, encodeExec(w.Far.Folder, argv))
+	script := "exec " + text.QuoteForAnyShell(entrance.Bin, Verb, ExecAction, encodeExec(w.Placement.Folder, argv))
 	cmd := exec.Command(words[0], append(words[1:], script)...)
 	cmd.ExtraFiles = []*os.File{held}
 	return cmd, cmd.Err

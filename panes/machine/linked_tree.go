@@ -66,7 +66,7 @@ func (t linkedFiles) Stashes(ctx context.Context) (view StashView, err error) {
 	})
 	for _, entry := range view.Entries {
 		if entry.Commit == "" || strings.Trim(entry.Commit, "0123456789abcdef") != "" {
-			return StashView{}, fmt.Errorf("machine %q has sent a malformed entry of its stash", t.w.Far.Machine)
+			return StashView{}, fmt.Errorf("machine %q has sent a malformed entry of its stash", t.w.Placement.Machine)
 		}
 	}
 	return view, err
@@ -96,8 +96,8 @@ func lastState(w *ledger.Worker) (state worktree.TreeState) {
 // read asks the machine for the worktree, and keeps the answer with its objects. It writes to the repository even if
 // the Tree has a read-only view, so that the next reading need not fetch those objects again.
 func (t linkedFiles) read(ctx context.Context, notOwn []string) (state worktree.TreeState, err error) {
-	if t.w.Far.AddressProblem != "" {
-		return state, link.Unreachable(t.w.Far.Machine, t.w.Far.AddressProblem)
+	if t.w.Placement.AddressProblem != "" {
+		return state, link.Unreachable(t.w.Placement.Machine, t.w.Placement.AddressProblem)
 	}
 	repo := t.repo.Writable()
 	lock, err := t.w.LockTreeState(ctx)

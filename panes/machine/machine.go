@@ -74,9 +74,9 @@ type Machine interface {
 // Of returns the worker's machine.
 func Of(w *ledger.Worker) Machine {
 	switch {
-	case w.Far == nil:
+	case w.Placement == nil:
 		return Local{w}
-	case w.IsFar():
+	case w.IsElsewhere():
 		return linked{w}
 	}
 	return vacant{Local{w}, linked{w}}

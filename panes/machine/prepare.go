@@ -118,7 +118,7 @@ func sendLFS(ctx context.Context, repo *worktree.Repo, w *ledger.Worker, commits
 	}
 	lacking, err := OfferLFSCall.Call(ctx, TargetOf(w), pointers.IDs())
 	if lacking.Program {
-		return NoLFS(w.Far.Machine)
+		return NoLFS(w.Placement.Machine)
 	}
 	if err != nil || len(lacking.IDs) == 0 {
 		return err

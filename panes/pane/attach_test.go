@@ -17,7 +17,7 @@ import (
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
-// terminal is a person's terminal: a real pty whose far end is an emulator that
+// terminal is a person's terminal: a real pty whose other end is an emulator that
 // answers queries, as a real one would.
 type terminal struct {
 	*testing.T

@@ -14,7 +14,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-const farWorkers = 50
+const sshWorkers = 50
 
 // machines runs this program again beside the rig's SSH servers, and there measures the host alpha.
 func machines(b *bench) {
@@ -24,26 +24,26 @@ func machines(b *bench) {
 		check(inside.Run())
 		return
 	}
-	far := b.world(1)
-	check(os.MkdirAll(far.path(".config", "wavedeck"), 0o700))
-	far.write(".config/wavedeck/config.toml", "[machines.alpha]\nssh = 'alpha'\n")
-	far.env = append(far.env, "RIG="+os.Getenv("RIG"))
-	farEcho(far)
-	farReport(far, b.world(1))
-	far.run("wavedeck", "stop", "--all", "--force")
-	far.run("wavedeck", "prune", "--apply")
-	manyFarWorkers(far, b.world(1))
+	linked := b.world(1)
+	check(os.MkdirAll(linked.path(".config", "wavedeck"), 0o700))
+	linked.write(".config/wavedeck/config.toml", "[machines.alpha]\nssh = 'alpha'\n")
+	linked.env = append(linked.env, "RIG="+os.Getenv("RIG"))
+	echoOverSSH(linked)
+	reportOverSSH(linked, b.world(1))
+	linked.run("wavedeck", "stop", "--all", "--force")
+	linked.run("wavedeck", "prune", "--apply")
+	manyWorkersOverSSH(linked, b.world(1))
 }
 
 func alphaHome(name string) string { return filepath.Join(os.Getenv("RIG"), "alpha", name) }
 
-func farEcho(w *world) {
+func echoOverSSH(w *world) {
 	const script = "stty -icanon -echo; printf '>'; exec cat"
 	worker := w.dispatch(1, "Echo.", "--machine=alpha", "--", "sh", "-c", script)[0]
 	check(os.WriteFile(alphaHome(".tmux.conf"), []byte(tmuxConfig), 0o600))
-	overSSH := w.terminal(120, 40, "ssh", "-t", "alpha", fmt.Sprintf("LANG=C.UTF-8 tmux new-session %q", script))
+	linked := w.terminal(120, 40, "ssh", "-t", "alpha", fmt.Sprintf("LANG=C.UTF-8 tmux new-session %q", script))
 	attached := w.terminal(120, 40, "wavedeck", "attach", worker.Name)
-	defer overSSH.quit()
+	defer linked.quit()
 	defer attached.quit()
 	key := func(t *terminal) func() float64 {
 		line := ">"
@@ -57,10 +57,10 @@ func farEcho(w *world) {
 		}
 	}
 	w.print(row{work: "Over SSH: key echo, attached", unit: "ms", against: "tmux over the same ssh", atMost: 2},
-		pairs(101, key(attached), key(overSSH)))
+		pairs(101, key(attached), key(linked)))
 }
 
-func farReport(far, near *world) {
+func reportOverSSH(linked, local *world) {
 	// The worker reports each time that a line comes down a named pipe in its home.
 	const script = "while read _ <~/go; do wavedeck report --status done; done"
 	measure := func(w *world, home, reports string, flags ...string) func() float64 {
@@ -85,16 +85,16 @@ func farReport(far, near *world) {
 			return took
 		}
 	}
-	far.print(row{work: "Over SSH: `report` started to the gate's answer", unit: "ms", against: "local", ceiling: 50}, pairs(21,
-		measure(far, alphaHome(""), alphaHome(".wavedeck/state"), "--machine=alpha"), measure(near, near.dir, near.path("state"))))
+	linked.print(row{work: "Over SSH: `report` started to the gate's answer", unit: "ms", against: "local", ceiling: 50}, pairs(21,
+		measure(linked, alphaHome(""), alphaHome(".wavedeck/state"), "--machine=alpha"), measure(local, local.dir, local.path("state"))))
 }
 
-func manyFarWorkers(far, near *world) {
+func manyWorkersOverSSH(linked, local *world) {
 	// Each pane prints for as long as the file "busy" is in its home.
 	const script = "while sleep 0.5; do [ ! -e ~/busy ] || seq 200; done"
-	workers := far.dispatch(farWorkers, "Print.", "--wait=5m", "--machine=alpha", "--", "sh", "-c", script)
-	connections := strings.Count(far.run("ip", "netns", "exec", "alpha", "ss", "-Htn", "state", "established")+"\n", "\n")
-	far.print(row{work: "Over SSH: connections for 50 workers", unit: "", against: "workers", ceiling: 1}, []pair{{float64(connections), farWorkers}})
+	workers := linked.dispatch(sshWorkers, "Print.", "--wait=5m", "--machine=alpha", "--", "sh", "-c", script)
+	connections := strings.Count(linked.run("ip", "netns", "exec", "alpha", "ss", "-Htn", "state", "established")+"\n", "\n")
+	linked.print(row{work: "Over SSH: connections for 50 workers", unit: "", against: "workers", ceiling: 1}, []pair{{float64(connections), sshWorkers}})
 
 	bytesPerSecond := func() float64 {
 		const seconds = 6
@@ -102,26 +102,26 @@ func manyFarWorkers(far, near *world) {
 			return must(strconv.ParseFloat(strings.Fields(field("/proc/net/dev", "to-alpha"))[0], 64))
 		}
 		before := received()
-		far.sleep(seconds * time.Second)
+		linked.sleep(seconds * time.Second)
 		return (received() - before) / seconds
 	}
-	far.sleep(2 * time.Second)
+	linked.sleep(2 * time.Second)
 	silent := bytesPerSecond()
 	check(os.WriteFile(alphaHome("busy"), nil, 0o600))
 	busy := bytesPerSecond()
-	far.expectOutput("200", "wavedeck", "read", workers[0].Name)
+	linked.expectOutput("200", "wavedeck", "read", workers[0].Name)
 	check(os.Remove(alphaHome("busy")))
-	far.print(row{work: "Over SSH: traffic from 50 hidden panes that print", unit: "B/s", against: "silent"}, []pair{{busy, silent}})
+	linked.print(row{work: "Over SSH: traffic from 50 hidden panes that print", unit: "B/s", against: "silent"}, []pair{{busy, silent}})
 
-	near.dispatch(farWorkers, "Print.", "--", "sh", "-c", script)
+	local.dispatch(sshWorkers, "Print.", "--", "sh", "-c", script)
 	compareLs := func(state, when string) {
-		far.print(row{work: "Over SSH: `ls` at 50 workers, " + when, unit: "ms", against: "local"}, pairs(41,
-			timed(func() { far.expectOutput(state, "wavedeck", "ls") }), timed(func() { near.expectOutput("working", "wavedeck", "ls") })))
+		linked.print(row{work: "Over SSH: `ls` at 50 workers, " + when, unit: "ms", against: "local"}, pairs(41,
+			timed(func() { linked.expectOutput(state, "wavedeck", "ls") }), timed(func() { local.expectOutput("working", "wavedeck", "ls") })))
 	}
 	compareLs("working", "link up")
-	far.run("wire", "cut", "alpha")
+	linked.run("wire", "cut", "alpha")
 	began := time.Now()
-	far.waitUntil("an unreachable worker", func() bool { return workers[0].Load().Unreachable })
-	far.print(row{work: "Over SSH: a silent cut to `unreachable`", unit: "s", against: "the limit", ceiling: 20}, []pair{{time.Since(began).Seconds(), 20}})
+	linked.waitUntil("an unreachable worker", func() bool { return workers[0].Load().Unreachable })
+	linked.print(row{work: "Over SSH: a silent cut to `unreachable`", unit: "s", against: "the limit", ceiling: 20}, []pair{{time.Since(began).Seconds(), 20}})
 	compareLs("unreachable", "link down")
 }

@@ -33,7 +33,7 @@ type Pod struct {
 	labels  map[string]string
 }
 
-// PodOf returns the pod of the worker with the given folder name, in the repository with the given far ID.
+// PodOf returns the pod of the worker with the given folder name, in the repository with the given ledger.IDOnMachines.
 func PodOf(m settings.Machine, home, repoID, worker string) Pod {
 	_, name, _ := strings.Cut(worker, "-")
 	return Pod{

@@ -57,7 +57,7 @@ func (m *copier) syncAll(ctx context.Context) error {
 	var syncs errgroup.Group
 	syncs.SetLimit(16)
 	for _, w := range m.process.workers(ledger.NewWatch()) {
-		if w.IsFar() && !w.Pruned() {
+		if w.IsElsewhere() && !w.Pruned() {
 			syncs.Go(func() error {
 				err := m.sync(ctx, w, nil)
 				if errors.Is(err, link.ErrUnreachable) && !errors.Is(err, errAddressChanged) {
@@ -80,7 +80,7 @@ func (m *copier) sync(ctx context.Context, w *ledger.Worker, edit *ledger.Offer)
 			edit.Texts[id] = strings.ReplaceAll(text, here, there)
 		}
 	}
-	copied, err := machine.CopyCall.Call(ctx, m.target(w.FolderName()), machine.CopyRequest{Known: w.Far.Known, Edit: edit})
+	copied, err := machine.CopyCall.Call(ctx, m.target(w.FolderName()), machine.CopyRequest{Known: w.Placement.Known, Edit: edit})
 	if err != nil {
 		return err
 	}
@@ -105,10 +105,10 @@ var errAddressChanged = errors.New("the settings have changed")
 
 // requireSameAddress returns an error if the worker was last found at another address. It may still be at work there.
 func requireSameAddress(w *ledger.Worker, address string) error {
-	if w.Far.Address == "" || w.Far.Address == address {
+	if w.Placement.Address == "" || w.Placement.Address == address {
 		return nil
 	}
-	return fmt.Errorf("%w: %s is on %s, and they now say %s", errAddressChanged, w.Name, w.Far.Address, address)
+	return fmt.Errorf("%w: %s is on %s, and they now say %s", errAddressChanged, w.Name, w.Placement.Address, address)
 }
 
 // checkAddress records where the worker was found. It keeps one that is missing at a new address from counting as gone.
@@ -117,20 +117,20 @@ func (m *copier) checkAddress(w *ledger.Worker, copied ledger.Copy) error {
 	defer m.mu.Unlock()
 	address := m.settings.Address()
 	if err := requireSameAddress(w, address); err != nil && copied.Missing {
-		logError(w.UpdatePlacement(func(far *worker.Placement) { far.AddressProblem = err.Error() }))
+		logError(w.UpdatePlacement(func(placement *worker.Placement) { placement.AddressProblem = err.Error() }))
 		return fmt.Errorf("machine %q %w: %w", m.settings.Name, link.ErrUnreachable, err)
 	}
-	if copied.Missing || (w.Far.Address == address && w.Far.AddressProblem == "") {
+	if copied.Missing || (w.Placement.Address == address && w.Placement.AddressProblem == "") {
 		return nil
 	}
-	return w.UpdatePlacement(func(far *worker.Placement) { far.Address, far.AddressProblem = address, "" })
+	return w.UpdatePlacement(func(placement *worker.Placement) { placement.Address, placement.AddressProblem = address, "" })
 }
 
 // follow stores the copies that the machine sends, until the connection ends.
 func (m *copier) follow(ctx context.Context) error {
 	known := map[string]worker.Known{}
 	for _, w := range m.process.workers(ledger.NewWatch()) {
-		known[w.FolderName()] = w.Far.Known
+		known[w.FolderName()] = w.Placement.Known
 	}
 	reader, writer := io.Pipe()
 	defer reader.Close()
@@ -236,7 +236,7 @@ func (m *copier) launchAll(ctx context.Context, workers []*ledger.Worker) {
 }
 
 func (m *copier) launch(ctx context.Context, dir ledger.WorkerDir) error {
-	if !dir.Load().IsFar() { // until then, the copier writes nothing of it
+	if !dir.Load().IsElsewhere() { // until then, the copier writes nothing of it
 		if err := dir.MarkSent(ctx); err != nil {
 			return err
 		}
@@ -264,7 +264,7 @@ func (m *copier) launch(ctx context.Context, dir ledger.WorkerDir) error {
 // recordFailure makes the worker gone, with the reason. A resume then tries again.
 func recordFailure(ctx context.Context, dir ledger.WorkerDir, cause error) error {
 	_, err := dir.Update(ctx, func(e ledger.Edit) error {
-		if e.Launch != nil || !e.IsFar() {
+		if e.Launch != nil || !e.IsElsewhere() {
 			return ledger.ErrUnchanged
 		}
 		e.Launch = host.NewLaunch()

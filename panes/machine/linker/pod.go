@@ -33,7 +33,7 @@ const (
 )
 
 func (p *process) pod(ctx context.Context, m settings.Machine) (kube.Pod, error) {
-	id, err := p.Ledger.FarID(ctx)
+	id, err := p.Ledger.IDOnMachines(ctx)
 	return kube.PodOf(m, p.Ledger.Home, id, p.PodOf), err
 }
 
@@ -55,7 +55,7 @@ func (p *process) enterPod(ctx context.Context, m settings.Machine) (none machin
 		if err := requireSameAddress(w, m.Address()); err != nil {
 			return none, apperr.Errorf("%w", err).WithKind(apperr.Machine)
 		}
-		if w.Far.Hosted {
+		if w.Placement.Hosted {
 			if err := w.MarkLost(state.Reason); err != nil {
 				return none, err
 			}
@@ -126,7 +126,7 @@ func (p *process) leavePod(ctx context.Context) error {
 	switch {
 	case err != nil || w.NeedsLink():
 		return err
-	case w.Far.Removed:
+	case w.Placement.Removed:
 		return os.RemoveAll(p.Path())
 	}
 	if err := p.deletePod(ctx, false); err != nil {

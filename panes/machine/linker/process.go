@@ -151,7 +151,7 @@ func (p *process) workers(watch *ledger.Watch) (all []*ledger.Worker) {
 }
 
 func (p *process) has(w *ledger.Worker) bool {
-	return w.LoadErr == nil && w.Far != nil && !w.Far.Removed && w.Link().Path() == p.Path()
+	return w.LoadErr == nil && w.Placement != nil && !w.Placement.Removed && w.Link().Path() == p.Path()
 }
 
 // worker reads the worker that a call is about.
@@ -161,7 +161,7 @@ func (p *process) worker(folder string) (*ledger.Worker, error) {
 		return nil, err
 	}
 	w := dir.Load()
-	if w.LoadErr == nil && w.Far == nil {
+	if w.LoadErr == nil && w.Placement == nil {
 		return nil, errors.New("the worker is not on another machine")
 	}
 	return w, w.LoadErr
@@ -211,7 +211,7 @@ func (p *process) sync(ctx context.Context, folder string, edit *ledger.Offer) e
 		return err
 	}
 	w, err := p.worker(folder)
-	if err != nil || !w.IsFar() {
+	if err != nil || !w.IsElsewhere() {
 		return err
 	}
 	return m.sync(ctx, w, edit)
@@ -220,16 +220,16 @@ func (p *process) sync(ctx context.Context, folder string, edit *ledger.Offer) e
 // remove deletes a pruned worker from its machine.
 func (p *process) remove(ctx context.Context, folder string) error {
 	w, err := p.worker(folder)
-	if err != nil || !w.Pruned() || w.Far.Removed {
+	if err != nil || !w.Pruned() || w.Placement.Removed {
 		return err
 	}
 	if p.PodOf != "" {
 		err = p.deletePod(ctx, true)
-	} else if w.IsFar() {
+	} else if w.IsElsewhere() {
 		_, err = machine.ForgetCall.Call(ctx, machine.TargetOf(w), link.Nothing{})
 	}
 	if err != nil {
 		return err
 	}
-	return w.UpdatePlacement(func(far *worker.Placement) { far.Removed, far.Hosted = true, false })
+	return w.UpdatePlacement(func(placement *worker.Placement) { placement.Removed, placement.Hosted = true, false })
 }

@@ -202,7 +202,7 @@ func (p *process) entrances(ctx context.Context, config settings.Machine) ([]mac
 
 func (p *process) open(ctx context.Context, conn *connection) (opened machine.Opened, err error) {
 	var opening machine.Opening
-	if opening.ID, err = p.Ledger.FarID(ctx); err != nil {
+	if opening.ID, err = p.Ledger.IDOnMachines(ctx); err != nil {
 		return opened, err
 	}
 	if p.PodOf != "" {

@@ -11,11 +11,11 @@ import (
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-const farFile = "far.json"
+const placementFile = "far.json"
 
 // readPlacement returns nil for a worker on this machine.
 func (d WorkerDir) readPlacement() (*worker.Placement, error) {
-	return readIfExists[worker.Placement](d.Path(farFile))
+	return readIfExists[worker.Placement](d.Path(placementFile))
 }
 
 // Place gives a waiting worker to another machine, and returns the link that is to start it.
@@ -25,7 +25,7 @@ func (d WorkerDir) Place(machine string, isPod bool) (Link, error) {
 	if err := os.MkdirAll(k.Path(), 0o700); err != nil { // first, so that UsesMachines holds after a kill
 		return k, err
 	}
-	return k, publishJSON(d.Path(farFile), placement)
+	return k, publishJSON(d.Path(placementFile), placement)
 }
 
 // UpdatePlacement is for the link process, which must not call it twice at once for one worker.
@@ -35,7 +35,7 @@ func (d WorkerDir) UpdatePlacement(edit func(*worker.Placement)) error {
 		return err
 	}
 	edit(placement)
-	if err := publishJSON(d.Path(farFile), placement); err != nil {
+	if err := publishJSON(d.Path(placementFile), placement); err != nil {
 		return err
 	}
 	if exists(d.closedMarker()) {
@@ -61,8 +61,8 @@ func (w *Worker) observeLink() {
 	}
 	w.LinkStatus = w.Link().Status()
 	isIdle := w.LinkStatus.NoPod && !w.AwaitsLaunch()
-	w.LinkStatus.Problem = cmp.Or(w.LinkStatus.Problem, w.Far.AddressProblem)
-	silence := time.Since(slices.MaxFunc([]time.Time{w.LinkStatus.HeardAt, w.LinkStatus.StartedAt, w.Far.PlacedAt}, time.Time.Compare))
+	w.LinkStatus.Problem = cmp.Or(w.LinkStatus.Problem, w.Placement.AddressProblem)
+	silence := time.Since(slices.MaxFunc([]time.Time{w.LinkStatus.HeardAt, w.LinkStatus.StartedAt, w.Placement.PlacedAt}, time.Time.Compare))
 	w.Unreachable = !isIdle && (w.LinkStatus.Problem != "" || silence > unreachableAfter)
 }
 
@@ -76,8 +76,8 @@ func (w *Worker) linkChanged() bool {
 	return now.Unreachable != w.Unreachable || now.LinkStatus.Pending != w.LinkStatus.Pending
 }
 
-// Link returns the link to a far worker's machine.
-func (w *Worker) Link() Link { return w.linkFor(w.Far) }
+// Link returns the link to the other machine that the worker is on.
+func (w *Worker) Link() Link { return w.linkFor(w.Placement) }
 
 func (d WorkerDir) linkFor(placement *worker.Placement) Link {
 	k := Link{Ledger: d.Ledger, Machine: placement.Machine}
@@ -87,28 +87,28 @@ func (d WorkerDir) linkFor(placement *worker.Placement) Link {
 	return k
 }
 
-// WorktreeOnMachine is the path of the worktree as the worker sees it. It is "" until a far machine has said.
+// WorktreeOnMachine is the path of the worktree as the worker sees it. It is "" until its machine has said.
 func (w *Worker) WorktreeOnMachine() string {
-	if w.Far != nil {
-		return w.Far.Worktree
+	if w.Placement != nil {
+		return w.Placement.Worktree
 	}
 	return w.Worktree()
 }
 
 // PathOnMachine is Path as the worker and its checks see it.
 func (w *Worker) PathOnMachine(parts ...string) string {
-	if w.Far != nil {
-		return path.Join(append([]string{w.Far.Folder}, parts...)...)
+	if w.Placement != nil {
+		return path.Join(append([]string{w.Placement.Folder}, parts...)...)
 	}
 	return w.Path(parts...)
 }
 
-// LockTreeState takes the lock for reading a far worktree, so that an older reading never replaces a newer one.
+// LockTreeState takes the lock for reading a worktree on another machine, so that an older reading never replaces a newer one.
 func (d WorkerDir) LockTreeState(ctx context.Context) (*Lock, error) {
 	return takeLock(ctx, d.Path("look.lock"), "the worktree of "+d.Name)
 }
 
-// SaveTreeState stores what was last read of a far worktree.
+// SaveTreeState stores what was last read of a worktree on another machine.
 func (d WorkerDir) SaveTreeState(look []byte) error { return replaceFile(d.Path("look.json"), look) }
 
 // LastTreeState returns what SaveTreeState stored.

@@ -39,7 +39,7 @@ func (w *Worker) KeepOffer(id string) (Offer, error) {
 
 // AsOffer returns the worker's record as an edit.
 func (w *Worker) AsOffer() (Offer, error) {
-	edit := Offer{Version: w.Far.Version, Record: w.Record, Texts: map[int]string{}}
+	edit := Offer{Version: w.Placement.Version, Record: w.Record, Texts: map[int]string{}}
 	if edit.Version == "" {
 		edit.Reports = w.copyReports(w.LastOpened())
 	}
@@ -58,7 +58,7 @@ const editsFolder = "edits"
 
 func (d WorkerDir) editPath(id string) string { return d.Path(editsFolder, filepath.Base(id)+".json") }
 
-// TakeEdit is the far machine's side of an edit. It does nothing unless the worker is at the edit's version. It calls
+// TakeEdit is the other machine's side of an edit. It does nothing unless the worker is at the edit's version. It calls
 // wake before it writes, as any sender does.
 func (d WorkerDir) TakeEdit(ctx context.Context, edit Offer, wake func()) error {
 	if edit.Version == "" {

@@ -15,7 +15,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-// A far machine sends a Copy of a worker whenever that changes, and the link process stores it in the worker's local
+// Another machine sends a Copy of a worker whenever that changes, and the link process stores it in the worker's local
 // folder. The machine is not trusted with what was asked or what was checked: see copyHostFields.
 
 // ErrDamagedCopy means that a machine's record of a worker cannot be used.
@@ -115,50 +115,52 @@ func copyFiles(limit int, paths []string) (files []CopiedFile) {
 	return files
 }
 
-// Store makes a far worker's local folder like the copy. It is for the link process, one copy at a time.
+// Store makes the worker's local folder like the copy. It is for the link process, one copy at a time.
 //
 // Reports go into their round's archive, and before the record. So no reader sees a round with another round's reports.
 // A host's end goes last, so that none sees a dead worker without its report.
 func (d WorkerDir) Store(c Copy) error {
 	w := d.Load()
-	if w.LoadErr != nil || !w.IsFar() {
+	if w.LoadErr != nil || !w.IsElsewhere() {
 		return w.LoadErr
 	}
 	if c.Missing {
-		return d.UpdatePlacement(func(far *worker.Placement) { far.Known, far.Version, far.Hosted = worker.Known{}, "", false })
+		return d.UpdatePlacement(func(placement *worker.Placement) {
+			placement.Known, placement.Version, placement.Hosted = worker.Known{}, "", false
+		})
 	}
 	if c.Record == nil && c.Damage == "" {
 		return nil
 	}
 	if err := w.checkCopy(c); err != nil {
-		err = fmt.Errorf("machine %q has %w of %q: %w", w.Far.Machine, ErrDamagedCopy, w.Name, err)
+		err = fmt.Errorf("machine %q has %w of %q: %w", w.Placement.Machine, ErrDamagedCopy, w.Name, err)
 		return errors.Join(err, d.MarkLost("its record is damaged over there"))
 	}
 	if err := d.storeFiles(c); err != nil {
 		return err
 	}
-	if c.Hosted && !w.Far.Hosted { // or the new launch would look dead
-		if err := d.UpdatePlacement(func(far *worker.Placement) { far.Hosted = true }); err != nil {
+	if c.Hosted && !w.Placement.Hosted { // or the new launch would look dead
+		if err := d.UpdatePlacement(func(placement *worker.Placement) { placement.Hosted = true }); err != nil {
 			return err
 		}
 	}
 	if err := w.storeRecord(c.Record); err != nil {
 		return err
 	}
-	return d.UpdatePlacement(func(far *worker.Placement) {
+	return d.UpdatePlacement(func(placement *worker.Placement) {
 		if c.Usage == nil {
-			c.Usage, c.TotalUsage = far.Usage, far.TotalUsage
+			c.Usage, c.TotalUsage = placement.Usage, placement.TotalUsage
 		}
-		far.Known, far.MachineStatus = c.Known, c.MachineStatus
+		placement.Known, placement.MachineStatus = c.Known, c.MachineStatus
 		if c.Hosted {
-			far.Lost = ""
+			placement.Lost = ""
 		}
 	})
 }
 
-// MarkLost records that a far worker's host has died, and how that is known.
+// MarkLost records that the worker's host on another machine has died, and how that is known.
 func (d WorkerDir) MarkLost(why string) error {
-	return d.UpdatePlacement(func(far *worker.Placement) { far.Hosted, far.Digest, far.Lost = false, "", why })
+	return d.UpdatePlacement(func(placement *worker.Placement) { placement.Hosted, placement.Digest, placement.Lost = false, "", why })
 }
 
 // checkCopy refuses a record whose fields would lead a local command astray.
@@ -244,24 +246,24 @@ func hasFile(path string, file CopiedFile) bool {
 }
 
 // storeRecord joins the machine's record with the local one, or with the local edit that the machine has taken.
-func (w *Worker) storeRecord(far *worker.Record) error {
+func (w *Worker) storeRecord(theirs *worker.Record) error {
 	var taken *worker.Record
-	if far.LastEdit != w.LastEdit {
-		taken = readOrZero[*worker.Record](w.editPath(far.LastEdit))
+	if theirs.LastEdit != w.LastEdit {
+		taken = readOrZero[*worker.Record](w.editPath(theirs.LastEdit))
 	}
 	err := w.rewrite(publish, func() error {
 		before, _ := json.Marshal(&w.Record)
 		if taken != nil {
 			w.Record = *taken
 		}
-		copyHostFields(far, &w.Record)
+		copyHostFields(theirs, &w.Record)
 		if after, _ := json.Marshal(&w.Record); bytes.Equal(before, after) {
 			return ErrUnchanged
 		}
 		return nil
 	})
 	if err == nil && taken != nil {
-		_ = os.Remove(w.editPath(far.LastEdit))
+		_ = os.Remove(w.editPath(theirs.LastEdit))
 	}
 	return err
 }
