@@ -33,3 +33,14 @@ func TestAWorkersWorktreeIsNeverTheMainCheckout(t *testing.T) {
 	top.Git("-C", "bare.git", "worktree", "add", "--quiet", "../feature")
 	equal(t, must(Open(t.Context(), top.Path("state/trees/w"))).Main, top.Path("feature"))
 }
+
+func TestTheMainCheckoutOfABareRepositoryCanBeCaptured(t *testing.T) {
+	t.Parallel()
+	top := newBare(t)
+	top.Git("-C", "bare.git", "worktree", "add", "--quiet", "../trunk", "main")
+	top.Write("trunk/popped", "from the stash")
+	ok(must(Open(t.Context(), top.Path("trunk"))).ReadOnly(func(view *Repo) error {
+		equal(t, must(view.Read(t.Context(), must(view.CaptureMain(t.Context())), "popped")), "from the stash")
+		return nil
+	}))
+}

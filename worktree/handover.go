@@ -39,7 +39,7 @@ func (u *checkoutUpdate) seedHolding(ctx context.Context, seeds, paths []string)
 
 // notHeldBy returns those of the paths at which the checkout or its index has something that the seed lacks.
 func (u *checkoutUpdate) notHeldBy(ctx context.Context, seed string, paths []string) ([]string, error) {
-	files, err := captureCheckout(ctx, u.git.dir, func(path string) bool { return !slices.Contains(paths, path) })
+	files, err := captureCheckout(ctx, git{dir: u.git.dir}, func(path string) bool { return !slices.Contains(paths, path) })
 	if err != nil {
 		return nil, err
 	}

@@ -32,11 +32,7 @@ func (r *Repo) RewriteFiles(ctx context.Context, path, from, to string) error {
 	if admin == "" {
 		return r.missing(path)
 	}
-	return withTempIndex(r.writing(path), func(g git, index string) error {
-		// The copy knows which files are unchanged, so that they need not be read.
-		if err := copyIndex(filepath.Join(admin, "index"), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+	return r.writing(path).withTempIndex(filepath.Join(admin, "index"), func(g git) error {
 		return g.runAll(ctx,
 			[]string{"read-tree", "--reset", from},
 			[]string{"update-index", "-q", "--refresh"},
@@ -58,7 +54,7 @@ func (r *Repo) Patched(ctx context.Context, tree string, patch []byte) (string, 
 
 // editTree returns the tree that a command, with its input, makes of an index that holds tree.
 func (g git) editTree(ctx context.Context, tree, input string, command ...string) (edited string, err error) {
-	err = withTempIndex(g, func(g git, _ string) error {
+	err = g.withTempIndex("", func(g git) error {
 		if _, err := g.run(ctx, "read-tree", tree); err != nil {
 			return err
 		}
@@ -71,15 +67,19 @@ func (g git) editTree(ctx context.Context, tree, input string, command ...string
 	return edited, err
 }
 
-func withTempIndex(g git, use func(g git, index string) error) error {
+// withTempIndex calls use with a runner that has an index of its own. That starts as a copy of the file from, if there is
+// one, so that git need not read the files which have not changed.
+func (g git) withTempIndex(from string, use func(git) error) error {
 	temp, err := os.MkdirTemp("", "wavedeck-index")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(temp)
 	index := filepath.Join(temp, "index")
-	g.config = append([]string{"core.splitIndex=false"}, g.config...)
-	return use(g.with("GIT_INDEX_FILE="+index), index)
+	if err := copyIndex(from, index); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return use(g.configured("core.splitIndex=false").with("GIT_INDEX_FILE=" + index))
 }
 
 // LastMessages returns the messages of a commit and of its newest ancestors, without those of merges.

@@ -2,9 +2,7 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 )
@@ -12,19 +10,23 @@ import (
 // CaptureOwnCheckout returns the tree of the checkout that the repository was opened in, and changes nothing there. It has
 // each file that git does not ignore, but for the new ones that isLeftOut names.
 func (r *Repo) CaptureOwnCheckout(ctx context.Context, isLeftOut func(path string) bool) (tree string, err error) {
-	return captureCheckout(ctx, r.Here, isLeftOut)
+	return captureCheckout(ctx, git{dir: r.Here}, isLeftOut)
 }
 
-func captureCheckout(ctx context.Context, dir string, isLeftOut func(path string) bool) (tree string, err error) {
-	here := git{dir: dir}
-	own, err := here.line(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
+// CaptureMain returns a tree of the main checkout's files. Call it in a read-only view.
+func (r *Repo) CaptureMain(ctx context.Context) (tree string, err error) {
+	if r.Main == "" {
+		return "", ErrMissing
+	}
+	return captureCheckout(ctx, r.git(), func(string) bool { return false })
+}
+
+func captureCheckout(ctx context.Context, g git, isLeftOut func(path string) bool) (tree string, err error) {
+	index, err := g.line(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
 	if err != nil {
 		return "", err
 	}
-	err = withTempIndex(here, func(g git, index string) error {
-		if err := copyIndex(own, index); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+	err = g.withTempIndex(index, func(g git) error {
 		added, err := g.list(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 		if err != nil {
 			return err

@@ -272,21 +272,6 @@ func (r *Repo) HasPrivateStash(path string) bool {
 	return isSandboxed && private.hasStash()
 }
 
-// CaptureMain returns a tree of the main checkout's files. Call it in a read-only view.
-func (r *Repo) CaptureMain(ctx context.Context) (tree string, err error) {
-	err = withTempIndex(r.in(r.Main, r.Common), func(g git, index string) error {
-		if err := copyIndex(filepath.Join(r.Common, "index"), index); err != nil {
-			return err
-		}
-		if _, err := g.run(ctx, "add", "--all"); err != nil {
-			return err
-		}
-		tree, err = g.line(ctx, "write-tree")
-		return err
-	})
-	return tree, err
-}
-
 // A StashMatch says how much of an entry's change is in some other change.
 type StashMatch struct {
 	// Paths are the entry's files of which the other change has most.
