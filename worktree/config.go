@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -58,6 +59,11 @@ func (r *Repo) configValue(ctx context.Context, key string) string {
 // Editor returns the shell command that the user's git edits messages with.
 func (r *Repo) Editor(ctx context.Context) (string, error) {
 	return r.git().line(ctx, "var", "GIT_EDITOR")
+}
+
+// userConfigDir is where git looks for the user's config, ignore rules and attributes.
+func userConfigDir() string {
+	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "git")
 }
 
 // ConfigFile is the git config that all the repository's worktrees share.

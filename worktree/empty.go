@@ -84,8 +84,7 @@ func (c EmptyCheckout) WriteConditions(attributes []string) string {
 	if exists(filepath.Join(c.admin, "info", "sparse-checkout")) {
 		return ""
 	}
-	home := os.Getenv("HOME")
-	user := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
+	home, user := os.Getenv("HOME"), userConfigDir()
 	sum := sha256.New()
 	fmt.Fprintln(sum, c.repo.userKeys(), os.Getenv("GIT_LFS_SKIP_SMUDGE"))
 	// Only these sections matter. Others change with each branch that is pushed.

@@ -34,9 +34,7 @@ func (r *Repo) Traits(ctx context.Context) (Traits, error) {
 	if err != nil && !exited(err, 1) {
 		return Traits{}, err
 	}
-	config := map[string]string{
-		"extensions.objectformat": "sha1", "core.excludesfile": filepath.Join(os.Getenv("HOME"), ".config", "git", "ignore"),
-	}
+	config := map[string]string{"extensions.objectformat": "sha1", "core.excludesfile": filepath.Join(userConfigDir(), "ignore")}
 	for _, record := range records {
 		key, value, _ := strings.Cut(record, "\n")
 		config[key] = value

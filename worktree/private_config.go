@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -25,8 +24,7 @@ func privateConfig(records []string) string {
 // It shows the files that the config names.
 func (r *Repo) CopyUserConfig(ctx context.Context, m sandbox.Mounts, copies sandbox.Copies) error {
 	listed, err := r.git().list(ctx, "config", "--show-scope", "--list", "-z")
-	home := os.Getenv("HOME")
-	folder := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
+	home, folder := os.Getenv("HOME"), userConfigDir()
 	m.Reveal(filepath.Join(folder, "ignore"), filepath.Join(folder, "attributes"))
 	records := map[string][]string{}
 	for pair := range slices.Chunk(listed, 2) {
