@@ -176,8 +176,7 @@ func (p privateGit) inside(ctx context.Context) (git, error) {
 	}
 	prefix, err := sandbox.Policy{Mounts: mounts, Network: &sandbox.Network{}, EndsWithCommand: true}.Prefix(workTree)
 	g := git{dir: "/", confined: append(prefix, filepath.Join(programs, "git"))}
-	return g.with("GIT_DIR="+filepath.Join(p.repo.Common, p.ownAdmin()), "GIT_WORK_TREE="+workTree,
-		"GIT_COMMITTER_NAME=wavedeck", "GIT_COMMITTER_EMAIL="+ownEmail), err
+	return g.with("GIT_DIR="+filepath.Join(p.repo.Common, p.ownAdmin()), "GIT_WORK_TREE="+workTree).with(ownIdentity...), err
 }
 
 // changedSubmodules returns those of the submodules that have edits or new commits.

@@ -106,8 +106,8 @@ func (g git) overNetwork(ctx context.Context, remote string, args ...string) (st
 // fetch tries again if it has met a worktree that git was adding, whose HEAD names no commit for a moment.
 func (r *Repo) fetch(ctx context.Context, remote, from, refspec string) error {
 	for try := 1; ; try++ {
-		_, err := r.git().overNetwork(ctx, remote,
-			"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--", from, refspec)
+		_, err := r.git().overNetwork(ctx, remote, "fetch", "--quiet", "--no-tags", "--no-prune",
+			"--no-write-fetch-head", "--no-write-commit-graph", "--no-recurse-submodules", "--", from, refspec)
 		if err == nil || try == 3 || !strings.Contains(err.Error(), "bad object worktrees/") {
 			return err
 		}
@@ -124,17 +124,26 @@ func (r *Repo) Fetch(ctx context.Context, remote, branch string) error {
 	return err
 }
 
+// pushedRef returns the commit that a ref is at where pushes to the remote go, or "" if there is no such ref. It also
+// returns the URL to fetch that commit from.
+func (r *Repo) pushedRef(ctx context.Context, remote, ref string) (commit, url string, err error) {
+	_, url = r.RemoteURLs(ctx, remote)
+	url = cmp.Or(url, remote) // git's settings for pushing may give a URL in place of a name
+	out, err := r.git().overNetwork(ctx, remote, "ls-remote", "--", url, ref)
+	before, _, found := strings.Cut(out, "\t"+ref+"\n")
+	if err != nil || !found {
+		return "", url, err
+	}
+	return before[strings.LastIndex(before, "\n")+1:], url, nil
+}
+
 // FetchPushed returns the commit that a branch is at where pushes to the remote go, or "" if there is no such branch.
 // It fetches that commit, and changes no ref.
 func (r *Repo) FetchPushed(ctx context.Context, remote, branch string) (string, error) {
-	_, url := r.RemoteURLs(ctx, remote)
-	url = cmp.Or(url, remote) // git's settings for pushing may give a URL in place of a name
-	out, err := r.git().overNetwork(ctx, remote, "ls-remote", "--", url, heads+branch)
-	commit, _, found := strings.Cut(out, "\t"+heads+branch+"\n")
-	if err != nil || !found {
+	commit, url, err := r.pushedRef(ctx, remote, heads+branch)
+	if commit == "" {
 		return "", err
 	}
-	commit = commit[strings.LastIndex(commit, "\n")+1:]
 	if has, err := r.HasCommit(ctx, commit); err != nil || has {
 		return commit, err
 	}

@@ -1,9 +1,7 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
-	"strings"
 )
 
 // A SharedNote is a text that clones share through a ref on a remote. The ref names a commit that has no files and no
@@ -14,23 +12,18 @@ type SharedNote struct {
 }
 
 // ReadSharedNote reads a note where pushes to the remote go. It fetches nothing if the note is still the known one.
-func (r *Repo) ReadSharedNote(ctx context.Context, remote, ref string, known SharedNote) (note SharedNote, err error) {
-	_, url := r.RemoteURLs(ctx, remote)
-	url = cmp.Or(url, remote)
-	out, err := r.git().overNetwork(ctx, remote, "ls-remote", "--", url, ref)
-	commit, _, found := strings.Cut(out, "\t"+ref+"\n")
-	if err != nil || !found {
-		return note, err
-	}
-	if note.Commit = commit[strings.LastIndex(commit, "\n")+1:]; note.Commit == known.Commit {
+func (r *Repo) ReadSharedNote(ctx context.Context, remote, ref string, known SharedNote) (SharedNote, error) {
+	commit, url, err := r.pushedRef(ctx, remote, ref)
+	switch commit {
+	case "":
+		return SharedNote{}, err
+	case known.Commit:
 		return known, nil
 	}
-	err = r.ReadOnly(func(view *Repo) error {
-		_, err := view.git().overNetwork(ctx, remote,
-			"fetch", "--quiet", "--no-tags", "--no-prune", "--no-auto-gc", "--no-write-commit-graph", "--no-write-fetch-head",
-			"--no-recurse-submodules", "--", url, ref)
-		if err == nil {
-			note.Text, err = view.Message(ctx, note.Commit) // this fails if the ref has just moved
+	note := SharedNote{Commit: commit}
+	err = r.ReadOnly(func(view *Repo) (err error) {
+		if err = view.fetch(ctx, remote, url, ref); err == nil {
+			note.Text, err = view.Message(ctx, commit) // this fails if the ref has just moved
 		}
 		return err
 	})
@@ -42,13 +35,11 @@ func (r *Repo) SwapSharedNote(ctx context.Context, remote, ref string, old Share
 	note.Text = text
 	err = r.ReadOnly(func(view *Repo) error {
 		if text != "" {
-			tree, err := view.git().input("").line(ctx, "mktree")
+			tree, err := view.git().line(ctx, "mktree")
 			if err != nil {
 				return err
 			}
-			note.Commit, err = view.git().input(text).with(
-				"GIT_AUTHOR_NAME=wavedeck", "GIT_AUTHOR_EMAIL="+ownEmail, "GIT_COMMITTER_NAME=wavedeck", "GIT_COMMITTER_EMAIL="+ownEmail,
-			).line(ctx, "commit-tree", "--no-gpg-sign", tree)
+			note.Commit, err = view.git().input(text).with(ownIdentity...).line(ctx, "commit-tree", "--no-gpg-sign", tree)
 			if err != nil {
 				return err
 			}

@@ -65,15 +65,15 @@ func (r *Repo) Commit(ctx context.Context, tree, subject string, parents ...stri
 			args = append(args, "-p", parent)
 		}
 	}
-	g := r.git().with(
-		"GIT_AUTHOR_NAME=wavedeck", "GIT_AUTHOR_EMAIL="+ownEmail,
-		"GIT_COMMITTER_NAME=wavedeck", "GIT_COMMITTER_EMAIL="+ownEmail,
-	)
-	return g.line(ctx, args...)
+	return r.git().with(ownIdentity...).line(ctx, args...)
 }
 
 // ownEmail marks the commits that wavedeck makes for itself.
 const ownEmail = "wavedeck@localhost"
+
+var ownIdentity = []string{
+	"GIT_AUTHOR_NAME=wavedeck", "GIT_AUTHOR_EMAIL=" + ownEmail, "GIT_COMMITTER_NAME=wavedeck", "GIT_COMMITTER_EMAIL=" + ownEmail,
+}
 
 // Pin keeps a commit from git's garbage collection, and returns its ref.
 func (r *Repo) Pin(ctx context.Context, group, commit string) (string, error) {
