@@ -151,7 +151,7 @@ func recordGone(e ledger.Edit) {
 	ended.Live = false // the caller may have the host's lock
 	now, round := ended.StateSince(), e.Current()
 	if now.State == worker.Gone && round != nil && round.GoneAt.IsZero() {
-		round.GoneAt, round.GoneReason = now.At, e.Launch.EndReason()
+		round.GoneAt, round.GoneReason = now.At, e.EndReason()
 	}
 }
 

@@ -158,10 +158,8 @@ func ExitReason(w *worker.Facts) string {
 		return "it is running"
 	case w.Launch == nil:
 		return "it has not started"
-	case w.WhyLost() != "":
-		return w.WhyLost()
-	case w.Launch.Exit == nil:
-		return "its host was killed"
+	case w.WhyLost() != "" || w.Launch.Exit == nil:
+		return w.EndReason()
 	}
 	return "it ended with " + text.Escape(w.Launch.Exit.Reason)
 }

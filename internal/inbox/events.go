@@ -107,7 +107,7 @@ func eventsOf(w *ledger.Worker) []Event {
 	case w.TurnIsNews():
 		add(worker.Blocked, len(w.Rounds), fmt.Sprint(now.At.UnixNano()), now.At, w.BlockedReason())
 	case now.State == worker.Gone && !goneIsRecorded && !w.Restarting:
-		add(worker.Gone, len(w.Rounds), "", now.At, w.Launch.EndReason())
+		add(worker.Gone, len(w.Rounds), "", now.At, w.EndReason())
 	}
 	return events
 }

@@ -16,12 +16,15 @@ func (v *Verdict) Reason() string {
 	return withDetail(string(step.Name), step.Detail)
 }
 
-// EndReason says why a launch that has ended did so.
-func (l *Launch) EndReason() string {
-	if l.Exit == nil {
+// EndReason says why the latest launch ended, given that it has.
+func (w *Facts) EndReason() string {
+	switch {
+	case w.WhyLost() != "":
+		return w.WhyLost()
+	case w.Launch.Exit == nil:
 		return "its host was killed"
 	}
-	return l.Exit.Reason
+	return w.Launch.Exit.Reason
 }
 
 func withDetail(label, detail string) string {
