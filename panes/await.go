@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/async"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -35,10 +36,8 @@ const (
 // watcher would add more than that to the command's exit.
 func poll(ctx context.Context, done func() bool) error {
 	for pause := time.Millisecond / 2; !done(); pause = min(pause*17/16, 50*time.Millisecond) {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
+		if err := async.Sleep(ctx, pause); err != nil {
+			return err
 		}
 	}
 	return nil

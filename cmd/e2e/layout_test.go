@@ -81,6 +81,7 @@ var layers = []string{
 	"internal/apperr",
 	"internal/disk",
 	"internal/crashpoint",
+	"internal/async",
 	"skills",
 }
 

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/async"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -66,10 +67,8 @@ func Start(ctx context.Context, w *ledger.Worker, command string) (*ledger.DevSe
 		case server.Answers || (server.URL != "" && time.Since(began) > answerWait):
 			return server, nil
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(pollEvery):
+		if err := async.Sleep(ctx, pollEvery); err != nil {
+			return nil, err
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/async"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/proc"
@@ -105,18 +106,15 @@ func publish(ctx context.Context, w *ledger.Worker, server *ledger.DevServer, po
 	if err := w.SaveDevServer(server); err != nil {
 		return err
 	}
-	for pause := pollEvery; ; pause = min(pause+pollEvery, time.Second) {
+	for pause := pollEvery; ctx.Err() == nil; pause = min(pause+pollEvery, time.Second) {
 		if stream, err := connect(); err == nil {
 			_ = stream.Close()
 			server.Answers = true
 			return w.SaveDevServer(server)
 		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(pause):
-		}
+		_ = async.Sleep(ctx, pause)
 	}
+	return nil
 }
 
 // connect returns a stream to the server's port.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
+	"github.com/wavedeck/wavedeck/internal/async"
 	"github.com/wavedeck/wavedeck/internal/inbox"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -109,7 +110,7 @@ func (h *host) listen(ctx context.Context, spec worker.Spec, wake chan struct{})
 			fmt.Fprint(&now, open)
 			if now.String() != last {
 				last = now.String()
-				notify(wake)
+				async.Notify(wake)
 			}
 		}
 		_ = watch.Wait(ctx)

@@ -5,6 +5,7 @@ import (
 	"log"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/async"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/machine"
@@ -26,10 +27,7 @@ func (h *host) enforceLimits(ctx context.Context, agent worker.Process, changed 
 			h.endTree(agent)
 			return
 		}
-		select {
-		case <-time.After(max(measureEvery, measureShare*time.Since(began))):
-		case <-ctx.Done():
-		}
+		_ = async.Sleep(ctx, max(measureEvery, measureShare*time.Since(began)))
 		if w.LimitsApply() {
 			continue
 		}

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/async"
 )
 
 const lossCheckEvery = 15 * time.Second
@@ -14,10 +16,7 @@ const lossCheckEvery = 15 * time.Second
 // its agent would go on spending.
 func awaitLoss(ctx context.Context, folder *os.File, period time.Duration) {
 	for ctx.Err() == nil && !isLost(folder) {
-		select {
-		case <-ctx.Done():
-		case <-time.After(period):
-		}
+		_ = async.Sleep(ctx, period)
 	}
 }
 

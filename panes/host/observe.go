@@ -3,6 +3,7 @@ package host
 import (
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/async"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/driver"
@@ -52,7 +53,7 @@ func (r *rounds) observe(s driver.Status, mark func(*worker.Round)) error {
 	}
 	mayBeSaved := o.activity != worker.Busy || r.worker.Conversation.Transcript == ""
 	if r.worker.Conversation.Begun && turnChanged && mayBeSaved {
-		notify(r.turnEnded)
+		async.Notify(r.turnEnded)
 	}
 	r.recorded = o
 	return nil

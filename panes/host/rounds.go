@@ -5,6 +5,7 @@ import (
 	"log"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/async"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/driver"
@@ -53,7 +54,7 @@ func newRounds(h *host, agent driver.Agent, process worker.Process) *rounds {
 	return r
 }
 
-func (r *rounds) Wake() { notify(r.wake) }
+func (r *rounds) Wake() { async.Notify(r.wake) }
 
 // drive takes a step whenever something may have changed, until ctx ends.
 func (r *rounds) drive(ctx context.Context) {
@@ -65,7 +66,7 @@ func (r *rounds) drive(ctx context.Context) {
 			r.alarm.WakeIn(retryEvery)
 		}
 		if r.current().LimitsApply() {
-			notify(r.limitsMayApply)
+			async.Notify(r.limitsMayApply)
 		}
 		timer.Reset(time.Until(r.alarm.At))
 		select {
@@ -141,11 +142,4 @@ func (r *rounds) keepWorker(w *ledger.Worker, err error) error {
 		r.worker = nil
 	}
 	return err
-}
-
-func notify(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/async"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/settings"
@@ -130,10 +131,8 @@ func dial(ctx context.Context, k ledger.Link) (net.Conn, error) {
 		if err := startLink(k); err != nil {
 			return nil, fmt.Errorf("starting the link to %q: %w", k.Machine, err)
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(pause):
+		if err := async.Sleep(ctx, pause); err != nil {
+			return nil, err
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/async"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
@@ -48,7 +49,7 @@ type viewer struct {
 func (v *viewer) markStale() {
 	v.stale = true
 	if v.asked {
-		notify(v.wake)
+		async.Notify(v.wake)
 	}
 }
 
@@ -100,7 +101,7 @@ func (p *Pane) next(v *viewer) {
 	if v.stale && canDrawNow {
 		v.send(p.draw(nil, v))
 	} else if v.stale {
-		notify(v.wake)
+		async.Notify(v.wake)
 	}
 }
 
@@ -112,7 +113,7 @@ func (v *viewer) send(rest []byte) {
 	}
 	if len(rest) > 0 {
 		v.backlog = append(v.backlog, rest...)
-		notify(v.wake)
+		async.Notify(v.wake)
 	}
 }
 

@@ -132,10 +132,3 @@ func (p *Pane) Close() error {
 	p.serving.Wait()
 	return err
 }
-
-func notify(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}

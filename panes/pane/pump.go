@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/wavedeck/wavedeck/internal/async"
 	"github.com/wavedeck/wavedeck/internal/socket"
 )
 
@@ -163,10 +164,10 @@ func (p *Pane) sendReplies(prog *program) {
 
 // announce tells the owner and the viewers that the screen has changed.
 func (p *Pane) announce() {
-	notify(p.changed)
+	async.Notify(p.changed)
 	if now := p.screen.Signals(); now != p.signals {
 		p.signals = now
-		notify(p.signalled)
+		async.Notify(p.signalled)
 	}
 	for v := range p.viewers {
 		if !v.relayed {

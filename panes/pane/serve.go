@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/async"
 	"github.com/wavedeck/wavedeck/internal/socket"
 )
 
@@ -51,7 +52,7 @@ func (p *Pane) serve(c *conn) {
 func (p *Pane) handle(v *viewer, kind byte, body []byte) error {
 	switch kind {
 	case kindPoke:
-		notify(p.poked)
+		async.Notify(p.poked)
 	case kindInput:
 		return p.input(body)
 	case kindRead:
@@ -106,7 +107,7 @@ func (p *Pane) leave(v *viewer) {
 	delete(p.viewers, v)
 	close(v.wake)
 	if v.attending {
-		notify(p.attendance)
+		async.Notify(p.attendance)
 	}
 	if v.role != noRole {
 		p.fit()
@@ -138,5 +139,5 @@ func (p *Pane) attend(v *viewer) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	v.attending = true
-	notify(p.attendance)
+	async.Notify(p.attendance)
 }

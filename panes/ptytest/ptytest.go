@@ -15,6 +15,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"github.com/wavedeck/wavedeck/internal/async"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
 
@@ -72,10 +73,7 @@ func (t *Terminal) read() {
 		replies := string(t.screen.TakeReplies())
 		t.mu.Unlock()
 		t.Type(replies)
-		select {
-		case t.changed <- struct{}{}:
-		default:
-		}
+		async.Notify(t.changed)
 	}
 }
 

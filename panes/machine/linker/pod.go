@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/async"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/settings"
@@ -73,10 +74,8 @@ func (p *process) enterPod(ctx context.Context, m settings.Machine) (none machin
 		p.setStatus(func(status *worker.LinkStatus) {
 			*status = worker.LinkStatus{HeardAt: time.Now(), Pending: state.Reason}
 		})
-		select {
-		case <-ctx.Done():
-			return none, ctx.Err()
-		case <-time.After(pause):
+		if err := async.Sleep(ctx, pause); err != nil {
+			return none, err
 		}
 	}
 }

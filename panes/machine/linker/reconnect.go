@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/async"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/settings"
@@ -113,7 +114,7 @@ func (p *process) connected(ctx context.Context) (*copier, error) {
 			return nil, p.failure
 		}
 		attempted := p.attempted
-		p.askToRetry()
+		async.Notify(p.retryNow)
 		p.mu.Unlock()
 		select {
 		case <-attempted:
@@ -123,13 +124,6 @@ func (p *process) connected(ctx context.Context) (*copier, error) {
 		if ctx.Err() != nil {
 			return nil, link.Unreachable(p.Machine, "its link has ended")
 		}
-	}
-}
-
-func (p *process) askToRetry() {
-	select {
-	case p.retryNow <- struct{}{}:
-	default:
 	}
 }
 
@@ -145,7 +139,7 @@ func (p *process) followSettings() {
 		_ = p.copier.Close()
 	}
 	p.isSilent = false
-	p.askToRetry()
+	async.Notify(p.retryNow)
 }
 
 func (p *process) machine() (settings.Machine, error) {
