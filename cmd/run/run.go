@@ -18,6 +18,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/land"
+	"github.com/wavedeck/wavedeck/gate/prune"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
@@ -147,6 +148,9 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 		return Result{Workers: r.workers}, err
 	}
 	r.openLog()
+	if o.Prune {
+		r.Notify.WarnOf(prune.FinishInterrupted(ctx, r.Ledger))
+	}
 	if o.Watch {
 		defer r.keepSettings(ctx)()
 	}

@@ -52,7 +52,15 @@ func TestARunFinishesAPruneThatWasCutShort(t *testing.T) {
 	prune(x, o)
 	x.Must(os.MkdirAll(filepath.Join(w.Trash(), "left"), 0o700))
 	prune(x, o)
-	equal(t, hasTrash(w.Load()), false)
+	equal(t, hasTrash(w.WorkerDir), false)
+
+	// The trash of a worker that is not recorded as pruned tells the next prune where the last one stopped.
+	unrecorded := x.Done("unrecorded", checked("true"), "b", "2\n")
+	x.Must(os.Rename(unrecorded.Worktree(), unrecorded.Trash()))
+	x.Must(os.MkdirAll(filepath.Join(w.Trash(), "left"), 0o700))
+	x.Must(FinishInterrupted(t.Context(), x.Ledger))
+	equal(t, hasTrash(w.WorkerDir), false)
+	equal(t, hasTrash(unrecorded.WorkerDir), true)
 }
 
 func TestARunKeepsNothingForAMachineThatIsAway(t *testing.T) {

@@ -23,8 +23,23 @@ func Erase(ctx context.Context, repo *worktree.Repo, w *ledger.Worker) error {
 }
 
 // deleteLeftovers deletes the large files of a worker that has been pruned, and all that another machine has of it.
+// The trash goes last, because FinishInterrupted looks for that.
 func deleteLeftovers(ctx context.Context, w *ledger.Worker) error {
-	return errors.Join(machine.Of(w).Remove(ctx), pool.OfWorker(w.WorkerDir).GiveBack(w.Trash()), workspace.RemoveCaches(w))
+	return errors.Join(machine.Of(w).Remove(ctx), workspace.RemoveCaches(w), pool.OfWorker(w.WorkerDir).GiveBack(w.Trash()))
+}
+
+// FinishInterrupted deletes the files that are left by prunes which were killed after they had recorded their workers as pruned.
+func FinishInterrupted(ctx context.Context, l *ledger.Ledger) error {
+	dirs, err := l.WorkerDirs()
+	for _, dir := range dirs {
+		if !hasTrash(dir) {
+			continue
+		}
+		if w := dir.Load(); w.Pruned() {
+			err = errors.Join(err, deleteLeftovers(ctx, w))
+		}
+	}
+	return err
 }
 
 // removeFromGit removes the worker's worktree, its branch and the refs of its snapshots.

@@ -117,7 +117,7 @@ func (p *pruner) inspect(ctx context.Context, repo *worktree.Repo, w *ledger.Wor
 		return found, err
 	case len(found.Uncaptured) > 0:
 		return found, keepReason(found.Uncaptured[0])
-	case found.Gone && hasTrash(w): // an earlier prune has inspected it and saved its work
+	case found.Gone && hasTrash(w.WorkerDir): // an earlier prune has inspected it and saved its work
 		found.matchesBase = true
 		return found, nil
 	case found.KeepReason != "" && !p.Discard:

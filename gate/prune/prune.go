@@ -90,7 +90,11 @@ func Run(ctx context.Context, l *ledger.Ledger, o Options) (Result, error) {
 	if err != nil {
 		return result, err
 	}
-	all, err := l.ListUnpruned()
+	list := l.List
+	if o.ByRun { // it prunes too often to read every worker each time
+		list = l.ListUnpruned
+	}
+	all, err := list()
 	if err != nil {
 		return result, err
 	}
@@ -98,17 +102,11 @@ func Run(ctx context.Context, l *ledger.Ledger, o Options) (Result, error) {
 	if err != nil {
 		return result, err
 	}
-	remaining := slices.Clone(all)
+	remaining := slices.DeleteFunc(slices.Clone(all), (*ledger.Worker).Pruned)
 	for _, w := range named {
-		if w.Pruned() { // an earlier prune may have left some of it
+		if o.ByRun && w.Pruned() { // an earlier prune may have left some of it
 			all = append(all, w)
 		}
-	}
-	if !o.ByRun { // it prunes too often to read every worker each time
-		if all, err = l.List(); err != nil {
-			return result, err
-		}
-		remaining = slices.DeleteFunc(slices.Clone(all), (*ledger.Worker).Pruned)
 	}
 	if o.Apply {
 		l.ReleaseReserve()
@@ -299,7 +297,7 @@ func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) 
 		})
 		return err
 	})
-	if err != nil && hasTrash(w) {
+	if err != nil && hasTrash(w.WorkerDir) {
 		// The disk may be full. The empty folder tells the next prune where this one stopped.
 		_ = worktree.EmptyTrash(w.Trash())
 		return Removal{}, apperr.Errorf("its worktree is removed, but: %w", err).WithHint("prune again to finish")
@@ -322,7 +320,7 @@ func (p *pruner) preserve(ctx context.Context, w *ledger.Worker, found removable
 }
 
 // hasTrash reports whether a prune has saved the worker's work and moved its worktree away, but has not finished.
-func hasTrash(w *ledger.Worker) bool {
+func hasTrash(w ledger.WorkerDir) bool {
 	_, err := os.Lstat(w.Trash())
 	return err == nil
 }
