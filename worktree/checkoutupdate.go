@@ -85,15 +85,8 @@ func (u *checkoutUpdate) checkIdle(ctx context.Context) error {
 	return nil
 }
 
-type movedKey struct{}
-
-// WhenMoved returns a context under which the update of a checkout calls moved before it waits for the disk.
-func WhenMoved(ctx context.Context, moved func()) context.Context {
-	return context.WithValue(ctx, movedKey{}, moved)
-}
-
 // run fast-forwards the checkout from tip to commit. The paths that change must have nothing uncommitted.
-func (u *checkoutUpdate) run(ctx context.Context, tip, commit string, changes []Change) error {
+func (u *checkoutUpdate) run(ctx context.Context, tip, commit string, changes []Change, onMoved func()) error {
 	if err := disk.WriteFile(u.journal(), tip+" "+commit+"\n"); err != nil {
 		_ = os.Remove(u.journal())
 		return err
@@ -103,8 +96,8 @@ func (u *checkoutUpdate) run(ctx context.Context, tip, commit string, changes []
 		"merge", "--quiet", "--ff-only", "--strategy=ort",
 		"--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--no-stat", commit)
 	if err == nil {
-		if moved, isSet := ctx.Value(movedKey{}).(func()); isSet {
-			moved()
+		if onMoved != nil {
+			onMoved()
 		}
 		return u.finish(changes)
 	}

@@ -31,7 +31,7 @@ func interrupt(t *testing.T, script string) interruption {
 }
 
 func (i interruption) fastForward(t *testing.T) error {
-	return i.repo.FastForward(t.Context(), "main", i.tip, i.commit, nil)
+	return i.repo.FastForward(t.Context(), "main", i.tip, i.commit, FastForwardOptions{})
 }
 
 // expectWhole checks that the checkout matches its HEAD, but for the user's own two files.

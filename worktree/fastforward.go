@@ -40,15 +40,22 @@ func (r *Repo) userCommit(ctx context.Context, g git, tree, parent, message stri
 	return commit, err
 }
 
+// FastForwardOptions adjust one FastForward.
+type FastForwardOptions struct {
+	Lock    *os.File // git inherits it, and finishes even if the caller is killed
+	Seeds   []string // commits of uncommitted files, which may be overwritten
+	OnMoved func()   // if set, it is called when a checkout has moved, before the wait for the disk
+}
+
 // FastForward moves a branch from tip to its child commit. If a checkout is on the branch, its files are updated too.
 // The error is ErrMoved if the branch is not at tip.
 //
 // It overwrites nothing that is uncommitted or ignored, unless one of the seeds has it. If git fails or is killed
-// halfway, the files are put back. Git inherits the given lock, and finishes even if the caller is killed.
-func (r *Repo) FastForward(ctx context.Context, branch, tip, commit string, lock *os.File, seeds ...string) error {
+// halfway, the files are put back.
+func (r *Repo) FastForward(ctx context.Context, branch, tip, commit string, o FastForwardOptions) error {
 	// An editor's "git status" holds the index for a moment, so a lock is worth waiting for.
 	for wait := 10 * time.Millisecond; ; wait *= 2 {
-		err := r.tryFastForward(ctx, branch, tip, commit, lock, seeds...)
+		err := r.tryFastForward(ctx, branch, tip, commit, o)
 		now, lookErr := r.lookup(context.WithoutCancel(ctx), heads+branch)
 		switch {
 		case lookErr != nil:
@@ -66,7 +73,7 @@ func (r *Repo) FastForward(ctx context.Context, branch, tip, commit string, lock
 	}
 }
 
-func (r *Repo) tryFastForward(ctx context.Context, branch, tip, commit string, lock *os.File, seeds ...string) error {
+func (r *Repo) tryFastForward(ctx context.Context, branch, tip, commit string, o FastForwardOptions) error {
 	ref := heads + branch
 	dirs, err := r.checkoutsOf(ctx, ref)
 	switch {
@@ -76,10 +83,10 @@ func (r *Repo) tryFastForward(ctx context.Context, branch, tip, commit string, l
 		return apperr.Errorf("branch %q is checked out twice: %s", branch, text.QuoteList(dirs)).
 			WithHint("switch one of them to another branch")
 	case len(dirs) == 1:
-		return r.fastForwardCheckout(ctx, dirs[0], branch, tip, commit, lock, seeds...)
+		return r.fastForwardCheckout(ctx, dirs[0], branch, tip, commit, o)
 	}
 	g := r.git()
-	g.lock = lock
+	g.lock = o.Lock
 	_, err = g.run(ctx, "update-ref", "-m", landAction, ref, commit, tip)
 	return err
 }
@@ -116,9 +123,9 @@ func (r *Repo) checkoutsOf(ctx context.Context, ref string) ([]string, error) {
 	return dirs, err
 }
 
-func (r *Repo) fastForwardCheckout(ctx context.Context, dir, branch, tip, commit string, lock *os.File, seeds ...string) error {
+func (r *Repo) fastForwardCheckout(ctx context.Context, dir, branch, tip, commit string, o FastForwardOptions) error {
 	g := git{dir: dir}
-	update, err := r.newCheckoutUpdate(ctx, dir, branch, lock)
+	update, err := r.newCheckoutUpdate(ctx, dir, branch, o.Lock)
 	if err != nil {
 		return err
 	}
@@ -132,7 +139,7 @@ func (r *Repo) fastForwardCheckout(ctx context.Context, dir, branch, tip, commit
 	var seed string
 	occupied, err := occupiedPaths(ctx, g, changes)
 	if err == nil && len(occupied) > 0 {
-		seed, err = update.seedHolding(ctx, seeds, occupied)
+		seed, err = update.seedHolding(ctx, o.Seeds, occupied)
 	}
 	if err != nil {
 		return err
@@ -148,7 +155,7 @@ func (r *Repo) fastForwardCheckout(ctx context.Context, dir, branch, tip, commit
 		err = update.setAside(ctx, tip, seed, occupied)
 	}
 	if err == nil {
-		err = update.run(ctx, tip, commit, changes)
+		err = update.run(ctx, tip, commit, changes, o.OnMoved)
 	}
 	return cmp.Or(update.putBack(context.WithoutCancel(ctx)), err)
 }

@@ -47,7 +47,7 @@ func TestFastForwardOverwritesNothing(t *testing.T) {
 				return print + user.Git("ls-files", "--stage")
 			}
 			before := files()
-			err := repo.FastForward(t.Context(), "main", tip, commit, nil)
+			err := repo.FastForward(t.Context(), "main", tip, commit, FastForwardOptions{})
 			if name == "nothing in the way" {
 				ok(err)
 				equal(t, user.Head(), commit)
@@ -71,7 +71,7 @@ func TestFastForwardNoticesAMove(t *testing.T) {
 		if !checkedOut {
 			user.Git("switch", "-qd")
 		}
-		equal(t, errors.Is(repo.FastForward(t.Context(), "main", tip, commit, nil), ErrMoved), true)
+		equal(t, errors.Is(repo.FastForward(t.Context(), "main", tip, commit, FastForwardOptions{}), ErrMoved), true)
 		equal(t, user.Git("rev-parse", "main"), newer)
 	}
 }
@@ -83,6 +83,6 @@ func TestFastForwardInABareRepository(t *testing.T) {
 	ok(repo.Create(t.Context(), tree.Dir, "wave/w", source.Head()))
 	tree.Write("a", "1")
 	commit := must(repo.UserCommit(t.Context(), must(repo.Snapshot(t.Context(), tree.Dir, "w")).Tree, source.Head(), "Work\n"))
-	ok(repo.FastForward(t.Context(), "main", source.Head(), commit, nil))
+	ok(repo.FastForward(t.Context(), "main", source.Head(), commit, FastForwardOptions{}))
 	equal(t, must(repo.Read(t.Context(), "main", "a")), "1")
 }

@@ -54,7 +54,7 @@ func TestFilesThatWereHandedOverGiveWayOnlyIfNothingIsLost(t *testing.T) {
 			}
 			before := files()
 
-			err := repo.FastForward(t.Context(), "main", tip, commit, nil, seed)
+			err := repo.FastForward(t.Context(), "main", tip, commit, FastForwardOptions{Seeds: []string{seed}})
 			equal(t, user.Has(".git/"+asideFile), false)
 			if c.refusal == "" {
 				ok(err)

@@ -15,7 +15,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/forge"
 )
 
-// Do carries out a job that Decide has chosen under the policy. project is needed for the goal ToPullRequest.
+// Do carries out a job that Decide has chosen under the policy, other than a landing. project is needed for the goal ToPullRequest.
 func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, project *forge.Project) error {
 	w := a.Ledger.WorkerOf(job.Worker)
 	switch job.Action {
@@ -41,8 +41,6 @@ func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, project *
 		}
 		_, err := a.With(a.Notify, nil).Accept(ctx, w, false)
 		return err
-	case decide.Land, decide.LandEarly:
-		return a.LandUnasked(ctx, []*ledger.Worker{w}, p, project)
 	case decide.Rework:
 		return a.rework(ctx, w, w.Verdict(), p.Unattended)
 	case decide.Notify:
@@ -80,9 +78,9 @@ func (a *App) Do(ctx context.Context, job decide.Job, p decide.Policy, project *
 	return fmt.Errorf("%q is not a job", job.Action)
 }
 
-// LandUnasked takes the workers' work to the policy's goal, as one batch.
-func (a *App) LandUnasked(ctx context.Context, workers []*ledger.Worker, p decide.Policy, project *forge.Project) error {
-	o := land.Options{Batch: p.Batch, IsUnasked: true}
+// LandUnasked takes the workers' work to the policy's goal, as one batch. It adds to o what the policy says.
+func (a *App) LandUnasked(ctx context.Context, workers []*ledger.Worker, p decide.Policy, project *forge.Project, o land.Options) error {
+	o.Batch, o.IsUnasked = p.Batch, true
 	if p.Goal == decide.ToPullRequest {
 		o.PushOptions = land.PushOptions{Push: true, Project: project, Draft: p.Draft, OnlyIfChanged: true}
 	}

@@ -15,50 +15,60 @@ import (
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
-	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // begin carries out the jobs in the background. With --batch, the landings among them go together.
 func (r *run) begin(ctx context.Context, jobs []decide.Job) {
-	policy, project := r.options.Policy, r.options.project
-	guard := func(ctx context.Context, w *ledger.Worker) error { return r.options.claims.guard(ctx, r.App, w) }
-	ctx = land.WithGuard(ctx, guard)
-	var batch news
-	var batched []*ledger.Worker
+	var batch []decide.Job
 	for _, job := range jobs {
 		r.facts.Running[job.Worker.Number] = job
-		if policy.Batch && job.Action.Lands() {
-			batch.ended, batched = append(batch.ended, job), append(batched, r.Ledger.WorkerOf(job.Worker))
-			continue
+		switch {
+		case !job.Action.Lands():
+			r.beginJob(ctx, job)
+		case r.options.Batch:
+			batch = append(batch, job)
+		default:
+			r.beginLanding(ctx, job)
 		}
-		ctx, ended := ctx, make(chan struct{})
-		if job.IsBehind {
-			for _, ahead := range r.landings {
-				ctx = verify.Behind(ctx, ahead) // there is one
-			}
-		}
-		letNextGo := sync.OnceFunc(func() { close(ended) })
-		if job.Action.Lands() {
-			r.landings[job.Worker.Number], ctx = ended, worktree.WhenMoved(ctx, letNextGo)
-		}
-		r.background.Go(func() {
-			var err error
-			if job.Action.NeedsClaim() {
-				err = guard(ctx, r.Ledger.WorkerOf(job.Worker))
-			}
-			if err == nil {
-				err = r.Do(ctx, job, policy, project)
-			}
-			letNextGo()
-			r.post(ctx, news{ended: []decide.Job{job}, err: err})
-		})
 	}
-	if len(batched) > 0 {
-		r.background.Go(func() {
-			batch.err = r.LandUnasked(ctx, batched, policy, project)
-			r.post(ctx, batch)
-		})
+	if len(batch) > 0 {
+		r.beginLanding(ctx, batch...)
 	}
+}
+
+func (r *run) beginJob(ctx context.Context, job decide.Job) {
+	policy := r.options.Policy // the loop may change it meanwhile
+	r.background.Go(func() {
+		var err error
+		if job.Action.NeedsClaim() {
+			err = r.checkClaim(ctx, r.Ledger.WorkerOf(job.Worker))
+		}
+		if err == nil {
+			err = r.Do(ctx, job, policy, r.options.project)
+		}
+		r.post(ctx, news{ended: []decide.Job{job}, err: err})
+	})
+}
+
+// beginLanding lands the work of one job, or of a batch.
+func (r *run) beginLanding(ctx context.Context, jobs ...decide.Job) {
+	var workers []*ledger.Worker
+	for _, job := range jobs {
+		workers = append(workers, r.Ledger.WorkerOf(job.Worker))
+	}
+	moved := make(chan struct{})
+	letNextGo := sync.OnceFunc(func() { close(moved) })
+	r.landings[workers[0].Number] = moved
+	policy, o := r.options.Policy, land.Options{Ahead: r.landings[jobs[0].Behind], OnMoved: letNextGo, BeforePublish: r.checkClaim}
+	r.background.Go(func() {
+		err := r.LandUnasked(ctx, workers, policy, r.options.project, o)
+		letNextGo()
+		r.post(ctx, news{ended: jobs, err: err})
+	})
+}
+
+func (r *run) checkClaim(ctx context.Context, w *ledger.Worker) error {
+	return r.options.claims.guard(ctx, r.App, w)
 }
 
 // record stores how a job has ended.

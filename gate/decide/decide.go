@@ -31,8 +31,9 @@ type Job struct {
 	Action Action
 	Worker *worker.Facts
 	Began  time.Time
-	// IsBehind marks a landing that may take its snapshot now, and must leave the rest until the one before it has ended.
-	IsBehind bool
+	// Behind is the number of the worker that lands just before this one, or 0. This landing may take its snapshot now, and
+	// must leave the rest until that one has ended.
+	Behind int
 }
 
 // A Plan says what to do now.

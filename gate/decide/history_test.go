@@ -165,7 +165,7 @@ func (h *history) checkJob(job Job) {
 			ahead++
 		}
 	}
-	if h.policy.Goal == ToLand && !h.policy.Batch && (ahead > 1 || ahead == 1 && !job.IsBehind) {
+	if h.policy.Goal == ToLand && !h.policy.Batch && (ahead > 1 || ahead == 1 && !h.Running[job.Behind].Action.Lands()) {
 		h.Fatalf("%s races with %d other landings", w.Name, ahead)
 	}
 }

@@ -97,14 +97,19 @@ func (d *decision) mayLandBeside(job Job, landings []Job) bool {
 // any one worker's.
 func (d *decision) settleLandings() {
 	var batch []*Job
-	isAhead := slices.ContainsFunc(slices.Collect(maps.Values(d.Running)), func(job Job) bool { return job.Action.Lands() })
+	ahead := 0
+	for number, job := range d.Running {
+		if job.Action.Lands() {
+			ahead = number
+		}
+	}
 	for i := range d.plan.Begin {
 		switch job := &d.plan.Begin[i]; {
 		case !job.Action.Lands():
 		case d.Batch:
 			batch = append(batch, job)
 		case d.Goal == ToLand:
-			job.IsBehind, isAhead = isAhead, true
+			job.Behind, ahead = ahead, job.Worker.Number
 		}
 	}
 	for _, job := range batch {

@@ -42,7 +42,12 @@ type Options struct {
 	Batch bool
 	// KeepGoing goes on with the other workers when one cannot land. Batch implies it.
 	KeepGoing bool
-	Notify    notice.Func
+	// Ahead is as in verify.Options. OnMoved, if set, may be called as soon as the base has moved, so that the next can go on.
+	Ahead   <-chan struct{}
+	OnMoved func()
+	// BeforePublish, if set, is called at the last moment, and its error keeps the work from being published.
+	BeforePublish func(context.Context, *ledger.Worker) error
+	Notify        notice.Func
 	PushOptions
 }
 

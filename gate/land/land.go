@@ -250,7 +250,7 @@ func (l *landing) checkAlone(ctx context.Context, w *ledger.Worker) ([]*candidat
 
 // toVerify says how a worker is verified on its way to landing.
 func (o Options) toVerify(w *ledger.Worker) verify.Options {
-	options := verify.Options{Check: o.Check}
+	options := verify.Options{Check: o.Check, Ahead: o.Ahead}
 	if earlier := w.Current().Verdict; len(o.Check) == 0 && len(w.Spec.Check) == 0 && earlier != nil {
 		options.Check = earlier.Check // those that were given to verify in this round
 	}
@@ -311,8 +311,10 @@ func (l *landing) publish(ctx context.Context, stack []*candidate, late func(err
 				return err
 			}
 			locks = append(locks, lock)
-			if err := askGuard(ctx, c.worker); err != nil {
-				return err
+			if l.BeforePublish != nil {
+				if err := l.BeforePublish(ctx, c.worker); err != nil {
+					return err
+				}
 			}
 			if err := l.recordIntent(ctx, c); err != nil {
 				return late(err)

@@ -74,7 +74,8 @@ func (d localBranch) Publish(ctx context.Context, stack []*candidate, intend fun
 		return cmp.Or(err, worktree.ErrMoved)
 	}
 	if err = intend(); err == nil && top != from {
-		err = d.repo.FastForward(ctx, first.Spec.BaseBranch, from, top, lock.File, seedsOf(stack)...)
+		o := worktree.FastForwardOptions{Lock: lock.File, Seeds: seedsOf(stack), OnMoved: d.OnMoved}
+		err = d.repo.FastForward(ctx, first.Spec.BaseBranch, from, top, o)
 		crashpoint.Hit("advance")
 	}
 	var last *ledger.Worker

@@ -108,17 +108,3 @@ func (o Options) checkApproved(w *ledger.Worker, head string) error {
 	}
 	return nil
 }
-
-type guardKey struct{}
-
-// WithGuard returns a context under which a landing asks the guard, at the last moment, whether it may publish.
-func WithGuard(ctx context.Context, guard func(context.Context, *ledger.Worker) error) context.Context {
-	return context.WithValue(ctx, guardKey{}, guard)
-}
-
-func askGuard(ctx context.Context, w *ledger.Worker) error {
-	if guard, isSet := ctx.Value(guardKey{}).(func(context.Context, *ledger.Worker) error); isSet {
-		return guard(ctx, w)
-	}
-	return nil
-}

@@ -74,7 +74,7 @@ func RunSent(ctx context.Context, dir ledger.WorkerDir, check machine.Check, out
 		}
 	}
 	if sent.Result == nil {
-		if _, err := startVerifier(ctx, dir, sentAction, check.ID); err != nil {
+		if _, err := startVerifier(dir, nil, sentAction, check.ID); err != nil {
 			return checked, err
 		}
 	}

@@ -37,6 +37,9 @@ type Options struct {
 	Recheck bool
 	// SkipHooks names the git hooks that are not to run.
 	SkipHooks []string
+	// Ahead, if set, is closed when the landing before this one has moved the base, or will not. The snapshot is taken at
+	// once, and the other steps wait for that.
+	Ahead <-chan struct{}
 }
 
 // maxStarts limits how many verifiers one call starts. It needs a second only if another caller's result has replaced
@@ -53,7 +56,7 @@ func Run(ctx context.Context, w *ledger.Worker, o Options) (*worker.Verdict, err
 	args := []string{strconv.Itoa(w.RoundNumber()), strconv.FormatBool(o.Again), strconv.FormatBool(o.Recheck), strings.Join(o.SkipHooks, " ")}
 	for starts := 0; starts < maxStarts; {
 		before := w.LastVerification().EndedAt
-		started, err := startVerifier(ctx, w.WorkerDir, append(args, o.Check...)...)
+		started, err := startVerifier(w.WorkerDir, o.Ahead, append(args, o.Check...)...)
 		if err != nil {
 			return nil, err
 		}
@@ -105,7 +108,7 @@ func checkRequest(w *ledger.Worker, o Options) error {
 }
 
 // startVerifier starts a verifier unless one runs. It holds the worker's verify lock until it has published its result.
-func startVerifier(ctx context.Context, w ledger.WorkerDir, args ...string) (started bool, err error) {
+func startVerifier(w ledger.WorkerDir, ahead <-chan struct{}, args ...string) (started bool, err error) {
 	bin, err := w.Ledger.Bin()
 	if err != nil {
 		return false, err
@@ -117,7 +120,7 @@ func startVerifier(ctx context.Context, w ledger.WorkerDir, args ...string) (sta
 		return false, err
 	}
 	defer lock.Unlock()
-	turn, err := turnPipe(ctx)
+	turn, err := turnPipe(ahead)
 	if err != nil {
 		return false, err
 	}

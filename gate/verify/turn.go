@@ -6,18 +6,9 @@ import (
 	"os"
 )
 
-type turnKey struct{}
-
-// Behind returns a context under which a verifier takes its snapshot at once, but looks at the base only when ahead is
-// closed. It is for work that is next to land, on a base that is about to move.
-func Behind(ctx context.Context, ahead <-chan struct{}) context.Context {
-	return context.WithValue(ctx, turnKey{}, ahead)
-}
-
 // turnPipe returns the verifier's input, which ends when its turn has come, or its caller has gone. It is nil if there is no wait.
-func turnPipe(ctx context.Context) (*os.File, error) {
-	ahead, isBehind := ctx.Value(turnKey{}).(<-chan struct{})
-	if !isBehind {
+func turnPipe(ahead <-chan struct{}) (*os.File, error) {
+	if ahead == nil {
 		return nil, nil
 	}
 	input, held, err := os.Pipe()

@@ -17,7 +17,7 @@ func TestWorkBehindALandingIsCheckedOnTheBaseThatItLeaves(t *testing.T) {
 	var v *worker.Verdict
 	go func() {
 		var err error
-		v, err = verify.Run(verify.Behind(t.Context(), ahead), w.Load(), verify.Options{})
+		v, err = verify.Run(t.Context(), w.Load(), verify.Options{Ahead: ahead})
 		ended <- err
 	}()
 	for x.User.Git("for-each-ref", "refs/wavedeck/snapshots") == "" {
