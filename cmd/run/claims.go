@@ -35,14 +35,14 @@ type claims struct {
 	remote   string
 	own      decide.Claim // as the remote last had it
 	note     worktree.SharedNote
-	seen     map[string]sighting // by run
+	seen     map[string]renewal // by run
 	hasSaved bool
 	// isOff means that the remote takes no claims from this run, which then acts as if it had all that no rival is seen to have.
 	isOff bool
 }
 
-// A sighting is when a claim was first seen to end at some time.
-type sighting struct{ until, at time.Time }
+// A renewal is the end of a claim, and when this run first saw that end.
+type renewal struct{ until, seenAt time.Time }
 
 func newClaims(o Options) *claims {
 	const polls, shortest = 20, 30 * time.Second
@@ -223,17 +223,17 @@ func claimsIn(note worktree.SharedNote) (all []decide.Claim) {
 
 // lapses returns the test for a claim that no longer counts. One from a clock that is ahead lapses once it is seen to go unrenewed.
 func (c *claims) lapses(all []decide.Claim) func(decide.Claim) bool {
-	seen := map[string]sighting{}
+	seen := map[string]renewal{}
 	for _, other := range all {
 		if seen[other.Run] = c.seen[other.Run]; !seen[other.Run].until.Equal(other.Until) {
-			seen[other.Run] = sighting{other.Until, time.Now()}
+			seen[other.Run] = renewal{other.Until, time.Now()}
 		}
 	}
 	c.seen = seen
 	return func(other decide.Claim) bool {
 		isAlive := func(p worker.Process) bool { return proc.Process(p).Alive() }
 		hasEnded := other.Space != "" && other.Space == c.own.Space && !slices.ContainsFunc(other.Processes, isAlive)
-		return hasEnded || time.Now().After(other.Until) || time.Since(seen[other.Run].at) > other.Term
+		return hasEnded || time.Now().After(other.Until) || time.Since(seen[other.Run].seenAt) > other.Term
 	}
 }
 

@@ -190,7 +190,7 @@ func (l *issueList) visit(
 	case isOver(all) || !issue.isWanted:
 	case !l.options.claims.has(found.URL):
 		issue.workers = nil
-		return nil, false, l.leaveToOtherRun(ctx, a, all)
+		return nil, false, stopForNow(ctx, a, all, worker.ClaimedElsewhere)
 	case !issue.isVetted:
 		if err := l.vet(ctx, a, issue, found, pulls, all); err != nil {
 			return nil, false, err
@@ -402,7 +402,7 @@ func (l *issueList) dispatch(ctx context.Context, a *app.App, unworked []*watche
 	for _, issue := range unworked {
 		issue.workers = nil
 	}
-	return slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
+	workers = slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
 		issue := l.issues[w.Spec.Source]
 		if issue == nil || !w.WorksOnIssue() {
 			return false
@@ -416,5 +416,6 @@ func (l *issueList) dispatch(ctx context.Context, a *app.App, unworked []*watche
 		_, noteErr := a.NoteIssue(ctx, w, issue.brief, l.options.Label)
 		issue.workers, issue.isVetted, err = append(issue.workers, w), true, cmp.Or(err, noteErr)
 		return false
-	}), err
+	})
+	return workers, err
 }

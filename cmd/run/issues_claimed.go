@@ -2,13 +2,10 @@ package run
 
 import (
 	"context"
-	"slices"
 
 	"github.com/wavedeck/wavedeck/cmd/app"
-	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // claimWanted claims the issues that have work under way here, and those on which work may begin. It comes before they are
@@ -45,13 +42,4 @@ func (l *issueList) releaseUnwanted(ctx context.Context, a *app.App) error {
 		issue := l.issues[url]
 		return isPull || issue != nil && issue.isListed && issue.isWanted && !issue.isDone()
 	})
-}
-
-// leaveToOtherRun stops the workers of something that another run has claimed, until this one has it again.
-func (l *issueList) leaveToOtherRun(ctx context.Context, a *app.App, workers []*ledger.Worker) error {
-	if workers = stillToStop(a, slices.Clone(workers)); len(workers) == 0 {
-		return nil
-	}
-	a.Notify.Progressf("stopping %s: %s", describe.Names(workers), worker.ClaimedElsewhere)
-	return a.Withdraw(ctx, worker.ClaimedElsewhere, workers...)
 }

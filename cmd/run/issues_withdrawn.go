@@ -47,7 +47,7 @@ func (l *issueList) keepForLastWord(url string, workers []*ledger.Worker) {
 
 // stillToStop leaves out the workers that are over, or are not the caller's.
 func stillToStop(a *app.App, workers []*ledger.Worker) []*ledger.Worker {
-	return slices.DeleteFunc(workers, func(w *ledger.Worker) bool {
+	return slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool {
 		isClosedReview := w.Spec.Subject != 0 && w.Closed()
 		return !w.ReservesScope() || isClosedReview || !w.ChildOf(a.Caller)
 	})
@@ -60,7 +60,12 @@ func (l *issueList) withdraw(ctx context.Context, a *app.App, workers []*ledger.
 			return err
 		}
 	}
-	if workers = stillToStop(a, panes.Reload(workers)); len(workers) == 0 {
+	return stopForNow(ctx, a, panes.Reload(workers), why)
+}
+
+// stopForNow stops workers until their issue or pull request is this run's again.
+func stopForNow(ctx context.Context, a *app.App, workers []*ledger.Worker, why string) error {
+	if workers = stillToStop(a, workers); len(workers) == 0 {
 		return nil
 	}
 	a.Notify.Progressf("stopping %s: %s", describe.Names(workers), why)

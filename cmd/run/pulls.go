@@ -76,7 +76,7 @@ func (l *issueList) takePulls(
 		if !slices.ContainsFunc(left, func(w *ledger.Worker) bool { return w.PullURL() == url && w.Issue.Label == l.options.Label }) {
 			continue
 		}
-		if left = stillToStop(a, slices.Clone(left)); len(left) > 0 {
+		if left = stillToStop(a, left); len(left) > 0 {
 			err = errors.Join(err, l.withdraw(ctx, a, left, "the pull request is closed, or has lost its label"))
 			bySource[url] = panes.Reload(left)
 		}
@@ -130,7 +130,7 @@ func (l *issueList) lookAfter(ctx context.Context, a *app.App, pull forge.Pull, 
 		return nil, nil
 	}
 	if !l.options.claims.has(pull.URL) {
-		return nil, l.leaveToOtherRun(ctx, a, all)
+		return nil, stopForNow(ctx, a, all, worker.ClaimedElsewhere)
 	}
 	isReady := func(w *ledger.Worker) bool { return w.PullURL() != "" && !isWithdrawn(w) && !w.IsNeedless() }
 	if i := slices.IndexFunc(all, isReady); i >= 0 {
@@ -204,13 +204,9 @@ func (l *issueList) sayOnPull(ctx context.Context, a *app.App, words describe.Is
 	if err != nil {
 		return apperr.Errorf("%w", err).WithKind(apperr.Retry)
 	}
-	remarks, err := hub.Remarks(ctx, number)
+	posted, err := forge.PullComments(ctx, hub, number)
 	if err != nil {
 		return err
-	}
-	var posted []forge.Comment
-	for _, r := range remarks {
-		posted = append(posted, r.Comment)
 	}
 	return notice.Once(ctx, hub, posted, func(body secret.Masked) error { return hub.Reply(context.WithoutCancel(ctx), number, "", body) })
 }

@@ -3,9 +3,9 @@ package forge
 import (
 	"net"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // An Address says where a repository is.
@@ -15,10 +15,8 @@ type Address struct {
 	Path   string // such as "owner/name", or "group/subgroup/name"
 }
 
-var addressPattern = sync.OnceValue(func() *regexp.Regexp {
-	const path = `((?:[\w.~+-]+/)+[\w.+-]+?)(?:\.git)?/*$`
-	return regexp.MustCompile(`^(?:([\w+]+)://(?:[^/]*@)?([^/@\s]+)/|(?:[^@/]+@)?([^:/@\s]+):/?)` + path)
-})
+var addressPattern = text.Pattern(`^(?:([\w+]+)://(?:[^/]*@)?([^/@\s]+)/|(?:[^@/]+@)?([^:/@\s]+):/?)` + // the scheme and the host
+	`((?:[\w.~+-]+/)+[\w.+-]+?)(?:\.git)?/*$`)
 
 // ParseAddress reads the URL of a git remote, or a repository's web address. It drops any login.
 func ParseAddress(remoteURL string) (Address, bool) {

@@ -6,7 +6,6 @@
 package forge
 
 import (
-	"context"
 	"errors"
 	"time"
 
@@ -44,20 +43,4 @@ func RetryAfter(err error) time.Duration {
 		return time.Until(limit.Until)
 	}
 	return 0
-}
-
-// WaitOutLimit makes a call again after a RateLimit, but only if that is short, and only a few times.
-func WaitOutLimit[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	const maxWait, maxTries = time.Minute, 3
-	for try := 1; ; try++ {
-		answer, err := call()
-		if _, isLimited := errors.AsType[*RateLimit](err); !isLimited || try == maxTries || RetryAfter(err) > maxWait {
-			return answer, err
-		}
-		select {
-		case <-time.After(RetryAfter(err)):
-		case <-ctx.Done():
-			return answer, ctx.Err()
-		}
-	}
 }

@@ -121,3 +121,21 @@ type Remark struct {
 	// RequestsChanges means that it is a review which asks for changes, and its author has not taken that back.
 	RequestsChanges bool
 }
+
+// IsOutsiders reports whether someone who cannot write to the repository can push to the pull request.
+func IsOutsiders(ctx context.Context, hub Forge, pull Pull) (bool, error) {
+	if hub.IsAt(pull.From.RemoteURL) {
+		return false, nil
+	}
+	isTrusted, err := TrustsMarksOf(ctx, hub, pull.Author)
+	return !isTrusted, err
+}
+
+// PullComments lists a pull request's remarks as plain comments.
+func PullComments(ctx context.Context, hub Forge, number int) (comments []Comment, err error) {
+	remarks, err := hub.Remarks(ctx, number)
+	for _, r := range remarks {
+		comments = append(comments, r.Comment)
+	}
+	return comments, err
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -143,29 +142,14 @@ func (t Thread) Approves(ctx context.Context, members Members, key string) (bool
 func (t Thread) approvesBetween(start, end int) bool {
 	for _, reply := range slices.Backward(t.Replies) {
 		if place := t.Place(reply.Comment); !reply.ByOutsider && place < end {
-			return place > start && approval.MatchString(reply.Body)
+			return place > start && approval().MatchString(reply.Body)
 		}
 	}
 	return false
 }
 
 // approval matches a comment whose first line, after any that it quotes, is only that word.
-var approval = regexp.MustCompile("(?i)^(\\s*>.*\n)*\\s*[/`]?approved?`?[.!]*[ \t\r]*(\n|$)")
-
-// LabelsIn splits a list of labels at its commas.
-func LabelsIn(list string) (labels []string) {
-	for label := range strings.SplitSeq(list, ",") {
-		labels = append(labels, strings.TrimSpace(label))
-	}
-	return labels
-}
-
-// HasLabel reports whether the issue has a label, or each of several that are separated by commas.
-func (i Issue) HasLabel(label string) bool {
-	return !slices.ContainsFunc(LabelsIn(label), func(wanted string) bool {
-		return !slices.ContainsFunc(i.Labels, func(has string) bool { return strings.EqualFold(has, wanted) })
-	})
-}
+var approval = text.Pattern("(?i)^(\\s*>.*\n)*\\s*[/`]?approved?`?[.!]*[ \t\r]*(\n|$)")
 
 // An Obstacle is why work on an issue should not begin. The zero value is none.
 type Obstacle struct {

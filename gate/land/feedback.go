@@ -202,13 +202,9 @@ func (s Syncer) post(ctx context.Context, w *ledger.Worker, due []worker.Owed) e
 		return err
 	}
 	number := w.PullRequest().Number
-	remarks, err := s.Forge.Remarks(ctx, number)
+	posted, err := forge.PullComments(ctx, s.Forge, number)
 	if err != nil {
 		return err
-	}
-	var posted []forge.Comment
-	for _, r := range remarks {
-		posted = append(posted, r.Comment)
 	}
 	lead := "The worker reported " + string(w.Final().Status) + ", and says:"
 	if w.Final().Status == worker.StatusDone {

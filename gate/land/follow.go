@@ -118,14 +118,7 @@ func (f *follower) mergesCleanly(ctx context.Context, w *ledger.Worker, tips map
 		}
 	}
 	tip := tips[w.BaseRef()]
-	if tip == "" || p.Conflicts || p.State != worker.PullOpen {
-		return false
-	}
-	shared, err := repo.MergeBase(ctx, p.Head, tip)
-	if err == nil && shared != tip {
-		_, err = repo.Merge(ctx, tip, shared, p.Head)
-	}
-	return err == nil
+	return tip != "" && !p.Conflicts && p.State == worker.PullOpen && tryMerge(ctx, repo, tip, p.Head) == nil
 }
 
 // storedPull is findPull for an open pull request that has not changed.

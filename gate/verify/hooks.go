@@ -19,7 +19,7 @@ import (
 )
 
 // This file runs the user's git hooks in a check's checkout, on whichever machine that is. precommit.go, commitmsg.go and
-// prepush.go decide what their results mean.
+// pushed.go decide what their results mean.
 
 // hookState is the part of a verifier that concerns the hooks.
 type hookState struct {

@@ -3,13 +3,13 @@ package github
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/forge/rest"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 func (c *Client) JobOutput(ctx context.Context, job forge.Job) ([]string, error) {
@@ -25,13 +25,18 @@ func (c *Client) JobOutput(ctx context.Context, job forge.Job) ([]string, error)
 	return slices.DeleteFunc(parts, func(part string) bool { return part == "" }), rest.UnlessFinal(ctx, err)
 }
 
+var (
+	stampOrReturn = text.Pattern(`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z |\r`)
+	stepStart     = text.Pattern(`(?m)^(##\[group\]Run |Post job cleanup\.)`)
+)
+
 // failingSteps cuts from a log of GitHub Actions each step that has an error, from its command to its last error. A log with
 // no error is returned up to its clean-up.
 func failingSteps(log string) (steps []string) {
 	const mostSteps = 3
-	log = regexp.MustCompile(`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z |\r`).ReplaceAllString(ansi.Strip(log), "")
+	log = stampOrReturn().ReplaceAllString(ansi.Strip(log), "")
 	work, _, _ := strings.Cut(log, "\nPost job cleanup.")
-	starts := regexp.MustCompile(`(?m)^(##\[group\]Run |Post job cleanup\.)`).FindAllStringIndex(log, -1)
+	starts := stepStart().FindAllStringIndex(log, -1)
 	from := 0
 	for _, next := range append(starts, []int{len(log)}) {
 		step, isCleanUp := log[from:next[0]], from >= len(work)

@@ -3,12 +3,12 @@ package gitlab
 import (
 	"context"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/forge/rest"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 func (c *Client) JobOutput(ctx context.Context, job forge.Job) ([]string, error) {
@@ -22,14 +22,22 @@ func (c *Client) JobOutput(ctx context.Context, job forge.Job) ([]string, error)
 	return []string{scriptOf(string(r.Body))}, nil
 }
 
+const stamp = `\d{4}-\d\d-\d\dT[\d:.]+Z [0-9a-f]{2}[OE]` // a plus after it continues the line before
+
+var (
+	lineStart   = text.Pattern(`(?m)\n` + stamp + `\+|^` + stamp + ` `)
+	sectionEnd  = text.Pattern(`section_end:\d+$`)
+	failureLine = text.Pattern(`ERROR: Job failed.*`)
+	sectionMark = text.Pattern(`section_(start|end):\d+:[^\r\n]*|\r`)
+)
+
 // scriptOf cuts from a job's log the output of its script, and the runner's last word. If the script never began, it
 // returns all of it.
 func scriptOf(log string) string {
-	const stamp = `\d{4}-\d\d-\d\dT[\d:.]+Z [0-9a-f]{2}[OE]` // a plus after it continues the line before
-	log = regexp.MustCompile(`(?m)\n`+stamp+`\+|^`+stamp+` `).ReplaceAllString(ansi.Strip(log), "")
+	log = lineStart().ReplaceAllString(ansi.Strip(log), "")
 	if _, tail, began := strings.Cut(log, ":step_script\r"); began {
 		script, after, _ := strings.Cut(tail, ":step_script\r")
-		log = regexp.MustCompile(`section_end:\d+$`).ReplaceAllString(script, "") + regexp.MustCompile(`ERROR: Job failed.*`).FindString(after)
+		log = sectionEnd().ReplaceAllString(script, "") + failureLine().FindString(after)
 	}
-	return strings.TrimSpace(regexp.MustCompile(`section_(start|end):\d+:[^\r\n]*|\r`).ReplaceAllString(log, ""))
+	return strings.TrimSpace(sectionMark().ReplaceAllString(log, ""))
 }

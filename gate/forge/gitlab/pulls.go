@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/forge"
 	"github.com/wavedeck/wavedeck/gate/forge/rest"
 	"github.com/wavedeck/wavedeck/internal/secret"
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 type pullDoc struct {
@@ -39,7 +38,7 @@ func pullPath(number int) string { return fmt.Sprint("/merge_requests/", number)
 // A merge request is a draft if its title says so.
 const draftMark = "Draft: "
 
-var draftMarks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(\s*(\[draft\]|\(draft\)|draft:)\s*)+`) })
+var draftMarks = text.Pattern(`(?i)^(\s*(\[draft\]|\(draft\)|draft:)\s*)+`)
 
 func (c *Client) asPull(ctx context.Context, d pullDoc, err error) (forge.Pull, error) {
 	if err != nil {

@@ -66,7 +66,19 @@ func (r Response) quota() *forge.Quota {
 // Request makes one call, and waits out a short rate limit. A status of 400 or more is an error. The path is under the
 // repository's if it is empty or starts with a slash.
 func Request(ctx context.Context, c Client, method, path string, body []byte, flags ...string) (Response, error) {
-	return forge.WaitOutLimit(ctx, func() (Response, error) { return c.API().request(ctx, method, path, body, flags) })
+	const maxWait, maxTries = time.Minute, 3
+	for try := 1; ; try++ {
+		r, err := c.API().request(ctx, method, path, body, flags)
+		limit, isLimited := errors.AsType[*forge.RateLimit](err)
+		if !isLimited || try == maxTries || time.Until(limit.Until) > maxWait {
+			return r, err
+		}
+		select {
+		case <-time.After(time.Until(limit.Until)):
+		case <-ctx.Done():
+			return r, ctx.Err()
+		}
+	}
 }
 
 func (a API) request(ctx context.Context, method, path string, body []byte, flags []string) (Response, error) {
