@@ -4,7 +4,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/wavedeck/wavedeck/gate/describe"
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -15,7 +15,7 @@ func (m *model) alert(rows []row) tea.Cmd {
 	}
 	body := ansi.Strip(m.drawSentence(rows[0]))
 	if len(rows) > 1 {
-		body += ", and " + describe.Count(len(rows)-1, "other")
+		body += ", and " + text.Count(len(rows)-1, "other")
 	}
 	return tea.Batch(tea.Raw("\a"), tea.Notify(m.windowTitle(), body))
 }

@@ -85,7 +85,7 @@ func (l landing) start(m *model) tea.Cmd {
 	return m.startJobOn(l.row, "landing", func() updateFunc {
 		if unsent, _ := b.comments.load(l.WorkerDir); len(unsent) > 0 && !l.despiteComments { // The diff tells of a damaged one.
 			l.despiteComments = true
-			question := fmt.Sprintf("You have not sent %s to %s. Go on anyway?", describe.Count(len(unsent), "comment"), l.fullName())
+			question := fmt.Sprintf("You have not sent %s to %s. Go on anyway?", text.Count(len(unsent), "comment"), l.fullName())
 			return func(m *model) tea.Cmd { return m.showPrompt(newYesNoQuestion(question, l.start)) }
 		}
 		a, err := b.open(l.Ledger)

@@ -6,7 +6,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/changes"
 )
@@ -137,7 +136,7 @@ func (d *diffPage) hints() []hint {
 	}
 	hints := []hint{{"←→", "file"}, {"c", "comment"}}
 	if len(d.comments) > 0 {
-		hints = append(hints, hint{"S", "send " + describe.Count(len(d.comments), "comment")})
+		hints = append(hints, hint{"S", "send " + text.Count(len(d.comments), "comment")})
 	}
 	if d.since != "" {
 		hints = append(hints, hint{"u", "all changes"})

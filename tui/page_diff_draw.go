@@ -5,7 +5,6 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -65,7 +64,7 @@ func (d *diffPage) drawFileList(t theme) block {
 	area := d.listArea
 	d.listTop = scrollToShow(d.listTop, d.file, area.h, len(d.files))
 	var b block
-	b.add(t.heading(d.worker.Name, t.quiet.render(describe.Count(len(d.files), "file")), area.w))
+	b.add(t.heading(d.worker.Name, t.quiet.render(text.Count(len(d.files), "file")), area.w))
 	for i := d.listTop; i < min(d.listTop+area.h, len(d.files)); i++ {
 		file := d.files[i]
 		path, counts := text.Escape(file.Path), t.lineCounts(file.Added, file.Removed)+" "

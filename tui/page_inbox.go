@@ -6,7 +6,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/inbox"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -35,7 +34,7 @@ func newInboxPage(inboxes []inbox.Pending) *pager {
 func (t theme) drawInboxes(inboxes []inbox.Pending, now time.Time) []string {
 	var lines []string
 	for _, box := range inboxes {
-		detail := describe.Count(len(box.Events), "event") + " pending"
+		detail := text.Count(len(box.Events), "event") + " pending"
 		if box.Holder != "" {
 			detail += " · held by " + text.Escape(box.Holder)
 		}

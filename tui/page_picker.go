@@ -8,7 +8,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -111,7 +110,7 @@ func (p *picker) chosenPath() string {
 
 func (p *picker) draw(m *model, w, h int) block {
 	t := m.theme
-	b := block{lines: []string{t.heading("Brief file", t.quiet.render(describe.Count(len(p.matches), "file")), w)}}
+	b := block{lines: []string{t.heading("Brief file", t.quiet.render(text.Count(len(p.matches), "file")), w)}}
 	b.addBlock(" ", p.query.draw(t, w-2))
 	height := max(h-2, 1)
 	first := scrollToShow(0, p.selected, height, len(p.matches))

@@ -6,7 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/wavedeck/wavedeck/gate/describe"
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/screen"
 )
@@ -31,7 +31,7 @@ func (b *backend) scrollbackPage(r row) (*pager, error) {
 		}
 		return lines
 	}
-	return &pager{title: r.Name, detail: describe.Count(len(lines), "line"), follow: true, render: render}, nil
+	return &pager{title: r.Name, detail: text.Count(len(lines), "line"), follow: true, render: render}, nil
 }
 
 // styledLines returns a screen's history and rows, without the blank lines at the end.

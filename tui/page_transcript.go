@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/wavedeck/wavedeck/gate/describe"
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/agents"
 )
 
@@ -56,7 +57,7 @@ func shorten(lines []string, limit int) []string {
 	if limit == 0 || extra <= 1 {
 		return lines
 	}
-	return append(lines[:limit], "… "+describe.Count(extra, "more line"))
+	return append(lines[:limit], "… "+text.Count(extra, "more line"))
 }
 
 // indent wraps and styles lines. It puts one prefix on the first row, and another on the rest.

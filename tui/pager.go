@@ -8,7 +8,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -245,7 +244,7 @@ func (p *pager) copyLines(m *model, first, last int) tea.Cmd {
 		lines = append(lines, strings.TrimRight(ansi.Strip(line), " "))
 	}
 	p.selecting = false
-	result := "copied " + describe.Count(len(lines), "line")
+	result := "copied " + text.Count(len(lines), "line")
 	return tea.Batch(tea.SetClipboard(strings.Join(lines, "\n")), m.showResult(result))
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
@@ -41,7 +40,7 @@ func applyDiffFilter(ctx context.Context, filter, dir string, files []filePatch)
 	}
 	output := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
 	if len(output) != len(input) {
-		return fmt.Errorf("interactive.diffFilter wrote %s for %d", describe.Count(len(output), "line"), len(input))
+		return fmt.Errorf("interactive.diffFilter wrote %s for %d", text.Count(len(output), "line"), len(input))
 	}
 	for _, file := range files {
 		output = output[len(file.header):]

@@ -142,7 +142,7 @@ func pullCaveat(w *worker.Facts) string {
 		return w.RedReason()
 	case standing != worker.PullGreen:
 	case len(unsent) > 0:
-		return "no attempt was left for " + Count(len(unsent), "remark") + " by bots"
+		return "no attempt was left for " + text.Count(len(unsent), "remark") + " by bots"
 	case p.Draft:
 		return "is a draft"
 	case p.Checks == worker.ChecksNone:

@@ -175,7 +175,7 @@ func (s WaveSummary) Text(command func(args string) string) string {
 // Headline gives the totals in one line.
 func (s WaveSummary) Headline() string {
 	t := s.Totals
-	line := Count(t.Workers, "worker")
+	line := text.Count(t.Workers, "worker")
 	if !s.Since.IsZero() {
 		line += " since " + s.Since.Local().Format("15:04 on Jan 2")
 	}
@@ -183,14 +183,14 @@ func (s WaveSummary) Headline() string {
 		return line
 	}
 	if line += ": "; t.Pulls.open() > 0 {
-		line += Count(t.Pulls.open(), "open pull request") + ", "
+		line += text.Count(t.Pulls.open(), "open pull request") + ", "
 	}
 	line += fmt.Sprintf("%d landed, %d waiting for you; %s at work",
 		t.Landed, t.NeedsYou, roundedTime(time.Duration(t.SecondsAtWork*float64(time.Second))))
 	if t.Usage != nil {
 		line += ", " + tokensCell(t.Usage) + " tokens"
 		if t.UsageUnknown > 0 {
-			line += " (not known for " + Count(t.UsageUnknown, "worker") + ")"
+			line += " (not known for " + text.Count(t.UsageUnknown, "worker") + ")"
 		}
 	}
 	if s.hasCost() {

@@ -37,7 +37,7 @@ func (t PullTotals) open() int { return t.Green + t.Red + t.Waiting }
 func (s WaveSummary) Lead() Section {
 	pulls := s.Totals.Pulls
 	lead := Section{Heading: fmt.Sprintf("Pull requests: %d green, %d red, %d waiting, %d merged; %s",
-		pulls.Green, pulls.Red, pulls.Waiting, pulls.Merged, Count(s.Totals.Questions, "question"))}
+		pulls.Green, pulls.Red, pulls.Waiting, pulls.Merged, text.Count(s.Totals.Questions, "question"))}
 	add := func(word, title, url, more string) {
 		line := fmt.Sprintf("  %-8s  %s  %s", word, text.Escape(text.Clip(title, maxTitle)), text.Escape(url))
 		if lead.Lines = append(lead.Lines, strings.TrimRight(line, " ")); more != "" {
@@ -70,7 +70,7 @@ func (s WaveSummary) Lead() Section {
 		}
 	}
 	if others > 0 {
-		lead.Heading += "; " + Count(others, "other issue") + " for you"
+		lead.Heading += "; " + text.Count(others, "other issue") + " for you"
 	} else if !isOnForge {
 		return Section{}
 	}

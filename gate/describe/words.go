@@ -30,9 +30,6 @@ func Duration(d time.Duration) string {
 	return fmt.Sprintf("%dd", d/(24*time.Hour))
 }
 
-// Count gives a number with its noun, such as "1 message" or "2 messages".
-func Count(n int, noun string) string { return text.Count(n, noun) }
-
 // Names lists the workers' names, with commas between them.
 func Names(workers []*ledger.Worker) string { return strings.Join(ledger.Names(workers), ", ") }
 

@@ -59,7 +59,7 @@ func Summary(w *worker.Facts, wave *worker.Wave) Line {
 	case state == worker.Starting && w.Launch != nil && w.Launch.Activity == worker.Preparing:
 		return Line{"is", text.Escape(cmp.Or(w.Launch.Detail, "preparing its worktree"))}
 	case len(w.Queue) > 0 && len(w.Rounds) > 0:
-		return Line{"has", Count(len(w.Queue), "message") + " queued"}
+		return Line{"has", text.Count(len(w.Queue), "message") + " queued"}
 	case w.FoundNothingToChange():
 		return Line{"found nothing to change:", text.Quote(report.Note)}
 	case verdict != nil && verdict.Result != worker.Pass && !w.Closed():
