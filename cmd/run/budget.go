@@ -88,7 +88,7 @@ func (b *budget) drop(number int) {
 	delete(b.readings, number)
 }
 
-func (b *budget) tellItIsUsed(notify notice.Func) {
+func (b *budget) warnOnce(notify notice.Func) {
 	switch {
 	case b.wasTold:
 	case b.ledger != nil:

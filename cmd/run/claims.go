@@ -162,7 +162,7 @@ func (c *claims) end(ctx context.Context, a *app.App) {
 // change reads the claims, and writes them back unless the run's own can stay as it is. It tries again after any failure,
 // because neither a race nor a lost reply can be told from the error.
 func (c *claims) change(ctx context.Context, a *app.App, keep, take []string) (won []string, err error) {
-	if err := c.introduce(ctx, a); err != nil {
+	if err := c.identify(ctx, a); err != nil {
 		return nil, err
 	}
 	const mostTries, mostRaces = 2, 20
@@ -237,8 +237,8 @@ func (c *claims) lapses(all []decide.Claim) func(decide.Claim) bool {
 	}
 }
 
-// introduce finds out who the run is, and where its claims go: to the forge's repository, or else to the user's fork.
-func (c *claims) introduce(ctx context.Context, a *app.App) error {
+// identify finds out who the run is, and where its claims go: to the forge's repository, or else to the user's fork.
+func (c *claims) identify(ctx context.Context, a *app.App) error {
 	if c.remote != "" {
 		return nil
 	}

@@ -24,31 +24,31 @@ import (
 // labelledIssues is the source of the open issues that have the run's label.
 func labelledIssues(o Options) source {
 	l := &issueList{options: o, tracker: o.project.Tracker, issues: map[string]*watchedIssue{}, wasEdited: map[int]bool{}}
-	l.pullTalks = map[string]*watchedIssue{}
+	l.pullThreads = map[string]*watchedIssue{}
 	return source{name: "issues", interval: o.Poll, isAlwaysWatched: true, take: l.take, forgetRefusals: l.forgetRefusals, finish: l.finish}
 }
 
 type issueList struct {
-	options   Options
-	tracker   forge.Tracker
-	hasBegun  bool
-	issues    map[string]*watchedIssue // by URL
-	pulls     map[string]watchedPull   // by URL
-	pullTalks map[string]*watchedIssue // by URL: the conversations of the pull requests that have workers of their own
-	wasEdited map[int]bool             // by worker; see isEditedSince
-	mayPost   *bool                    // nil until the forge has been asked
-	expiredAt time.Time
+	options     Options
+	tracker     forge.Tracker
+	hasBegun    bool
+	issues      map[string]*watchedIssue // by URL
+	pulls       map[string]watchedPull   // by URL
+	pullThreads map[string]*watchedIssue // by URL: the conversations of the pull requests that have workers of their own
+	wasEdited   map[int]bool             // by worker; see isEditedSince
+	canWrite    *bool                    // nil until the forge has been asked
+	expiredAt   time.Time
 }
 
 // A watchedIssue is what a run remembers of an issue, so that a quiet one costs no call. A new run reads it all again.
 type watchedIssue struct {
-	id       string
-	thread   forge.Thread
-	brief    briefs.Issue
-	readAt   time.Time
-	isListed bool
-	isWanted bool // the run should have the claim on it
-	isVetted bool // the run knows what others have done before it got that claim
+	id         string
+	thread     forge.Thread
+	brief      briefs.Issue
+	readAt     time.Time
+	isListed   bool
+	isWanted   bool // the run should have the claim on it
+	isCaughtUp bool // the run knows what others have done before it got that claim
 
 	// These are for an issue that has no worker, and hold until it is read again.
 	course  decide.Course
@@ -157,7 +157,7 @@ func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, err
 	if !takesNew {
 		workers = nil
 	}
-	return append(workers, created...), errors.Join(passing, err, l.speak(ctx, a), l.releaseUnwanted(ctx, a))
+	return append(workers, created...), errors.Join(passing, err, l.post(ctx, a), l.releaseUnwanted(ctx, a))
 }
 
 // workersOf reads the workers that are not pruned, and the pruned ones of the issues, by their issue's URL.
@@ -191,11 +191,11 @@ func (l *issueList) visit(
 	case !l.options.claims.has(found.URL):
 		issue.workers = nil
 		return nil, false, stopForNow(ctx, a, all, worker.ClaimedElsewhere)
-	case !issue.isVetted:
-		if err := l.vet(ctx, a, issue, found, pulls, all); err != nil {
+	case !issue.isCaughtUp:
+		if err := l.catchUp(ctx, a, issue, found, pulls, all); err != nil {
 			return nil, false, err
 		}
-		issue.isVetted, past = true, panes.Reload(past)
+		issue.isCaughtUp, past = true, panes.Reload(past)
 		all, _ = ownOf(a, past)
 	}
 	if slices.ContainsFunc(all, func(w *ledger.Worker) bool { return w.Spec.Subject == 0 && !w.IsNeedless() }) {
@@ -409,12 +409,12 @@ func (l *issueList) dispatch(ctx context.Context, a *app.App, unworked []*watche
 		}
 		if issue.course == decide.LookAfter {
 			if takeErr := l.takeOver(ctx, a, issue, w); takeErr != nil {
-				issue.isVetted, err = false, cmp.Or(err, takeErr)
+				issue.isCaughtUp, err = false, cmp.Or(err, takeErr)
 				return true // the next poll tries again
 			}
 		}
 		_, noteErr := a.NoteIssue(ctx, w, issue.brief, l.options.Label)
-		issue.workers, issue.isVetted, err = append(issue.workers, w), true, cmp.Or(err, noteErr)
+		issue.workers, issue.isCaughtUp, err = append(issue.workers, w), true, cmp.Or(err, noteErr)
 		return false
 	})
 	return workers, err

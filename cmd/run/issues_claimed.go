@@ -30,7 +30,7 @@ func (l *issueList) claimWanted(ctx context.Context, a *app.App, open []forge.Is
 	won, err := l.options.claims.take(ctx, a, urls)
 	for _, url := range won {
 		if issue := l.issues[url]; issue != nil {
-			issue.isVetted, issue.readAt, issue.course, issue.status = false, issue.thread.UpdatedAt, "", ""
+			issue.isCaughtUp, issue.readAt, issue.course, issue.status = false, issue.thread.UpdatedAt, "", ""
 		}
 	}
 	return err

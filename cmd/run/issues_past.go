@@ -186,9 +186,9 @@ func (l *issueList) makeRoom(ctx context.Context, a *app.App, old []*ledger.Work
 	return !slices.ContainsFunc(panes.Reload(old), func(w *ledger.Worker) bool { return !w.Pruned() }), nil
 }
 
-// vet finds out what has become of an issue that has workers here, while the run did not have the claim on it. If another run has
+// catchUp finds out what has become of an issue that has workers here, while the run did not have the claim on it. If another run has
 // proposed its own work, those workers are stopped, or else one that has not begun is given that.
-func (l *issueList) vet(ctx context.Context, a *app.App, issue *watchedIssue, found forge.Issue, pulls pullLists, workers []*ledger.Worker) error {
+func (l *issueList) catchUp(ctx context.Context, a *app.App, issue *watchedIssue, found forge.Issue, pulls pullLists, workers []*ledger.Worker) error {
 	for _, w := range workers {
 		if w.PullURL() != "" {
 			return land.Syncer{Repo: a.Repo, Forge: l.options.project.Forge}.SyncState(ctx, w)

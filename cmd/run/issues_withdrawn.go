@@ -26,7 +26,7 @@ func (l *issueList) stopWithdrawn(ctx context.Context, a *app.App, bySource map[
 		}
 		why, err := l.whyWithdrawn(ctx, url, workers, latestClosed)
 		if err == nil && why != "" {
-			l.keepForLastWord(url, workers)
+			l.keepForFinalStatus(url, workers)
 			err = l.withdraw(ctx, a, workers, why)
 		}
 		if land.StopsSync(err) {
@@ -37,8 +37,8 @@ func (l *issueList) stopWithdrawn(ctx context.Context, a *app.App, bySource map[
 	return lastErr
 }
 
-// keepForLastWord has the run say how the work ended on an issue of its label that the list no longer has.
-func (l *issueList) keepForLastWord(url string, workers []*ledger.Worker) {
+// keepForFinalStatus has the run say how the work ended on an issue of its label that the list no longer has.
+func (l *issueList) keepForFinalStatus(url string, workers []*ledger.Worker) {
 	own := slices.DeleteFunc(slices.Clone(workers), func(w *ledger.Worker) bool { return w.Issue.Label != l.options.Label })
 	if id, err := l.tracker.IssueID(url); err == nil && len(own) > 0 {
 		l.watch(id, url).workers = own

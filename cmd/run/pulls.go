@@ -48,7 +48,7 @@ func (l *issueList) takePulls(
 			continue
 		}
 		i := slices.IndexFunc(unpruned, func(w *ledger.Worker) bool { return w.PullURL() == pull.URL && w.Spec.Source != pull.URL })
-		if i >= 0 { // it has a worker by another road
+		if i >= 0 { // it has a worker that the label did not make
 			if w := unpruned[i]; w.ChildOf(a.Caller) && w.Issue.Label == "" {
 				workers, err = append(workers, w), cmp.Or(err, l.approveCommits(ctx, a, pull, w))
 				watched[pull.URL] = l.pulls[pull.URL]
@@ -58,16 +58,16 @@ func (l *issueList) takePulls(
 		}
 	}
 	l.pulls = watched
-	maps.DeleteFunc(l.pullTalks, func(url string, _ *watchedIssue) bool { return !slices.Contains(urls, url) })
+	maps.DeleteFunc(l.pullThreads, func(url string, _ *watchedIssue) bool { return !slices.Contains(urls, url) })
 	if _, err := l.options.claims.take(ctx, a, urls); err != nil {
 		return workers, err
 	}
 	for _, pull := range labelled {
 		own, pullErr := l.lookAfter(ctx, a, pull, bySource[pull.URL])
 		delete(bySource, pull.URL)
-		talk := cmp.Or(l.pullTalks[pull.URL], &watchedIssue{isListed: true})
-		talk.workers = slices.DeleteFunc(slices.Clone(own), func(w *ledger.Worker) bool { return w.PullURL() != pull.URL })
-		l.pullTalks[pull.URL] = talk
+		thread := cmp.Or(l.pullThreads[pull.URL], &watchedIssue{isListed: true})
+		thread.workers = slices.DeleteFunc(slices.Clone(own), func(w *ledger.Worker) bool { return w.PullURL() != pull.URL })
+		l.pullThreads[pull.URL] = thread
 		if workers, err = append(workers, own...), errors.Join(err, pullErr); land.StopsSync(pullErr) {
 			return workers, err
 		}
@@ -173,15 +173,15 @@ func (l *issueList) createFor(ctx context.Context, a *app.App, pull forge.Pull, 
 	return a.Dispatch(ctx, o)
 }
 
-// speakOnPulls posts the notices of the workers that have no issue to speak on. Each goes on the worker's pull request.
-func (l *issueList) speakOnPulls(ctx context.Context, a *app.App) error {
-	for _, talk := range l.pullTalks {
-		words := talk.words(a, l.options.reasons())
+// postOnPulls posts the notices of the workers that have no issue to post on. Each goes on the worker's pull request.
+func (l *issueList) postOnPulls(ctx context.Context, a *app.App) error {
+	for _, thread := range l.pullThreads {
+		words := thread.words(a, l.options.reasons())
 		w := words.Worker
-		if words.NoticeKey == "" || words.NoticeKey == talk.noticeKey || w.HasUnapprovedCommits() || words.HasReport && w.ReportIsAnswer() {
+		if words.NoticeKey == "" || words.NoticeKey == thread.noticeKey || w.HasUnapprovedCommits() || words.HasReport && w.ReportIsAnswer() {
 			continue
 		}
-		if may, err := l.posts(ctx, a); err != nil || !may {
+		if may, err := l.mayPost(ctx, a); err != nil || !may {
 			return err
 		}
 		if err := l.sayOnPull(ctx, a, words); forge.MayPass(err) || ctx.Err() != nil {
@@ -189,7 +189,7 @@ func (l *issueList) speakOnPulls(ctx context.Context, a *app.App) error {
 		} else if err != nil { // such as a locked conversation, which asking again would not open
 			a.Notify.Warnf("cannot comment on pull request %s: %s", words.Pull.Ref(), apperr.Line(err))
 		}
-		talk.noticeKey = words.NoticeKey
+		thread.noticeKey = words.NoticeKey
 	}
 	return nil
 }

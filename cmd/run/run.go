@@ -250,7 +250,7 @@ func (r *run) loop(ctx context.Context, sources []source) (decide.Plan, error) {
 			}
 		}
 		if slices.ContainsFunc(plan.Waiting, func(why decide.Reason) bool { return why.Cause == decide.OverBudget }) {
-			r.budget.tellItIsUsed(r.Notify)
+			r.budget.warnOnce(r.Notify)
 		}
 		r.begin(ctx, plan.Begin)
 		r.sleep(ctx, plan.WakeAt)

@@ -45,7 +45,7 @@ func (d *decision) feedbackFor(w *worker.Facts) Action {
 	if len(w.AnswersDue()) > 0 {
 		return PostAnswers
 	}
-	if w.HasPull(worker.PullOpen) && d.onlyWordsCanMove(w) {
+	if w.HasPull(worker.PullOpen) && d.waitsForReply(w) {
 		if _, byPerson := w.UntoldRemarks(); byPerson {
 			return Feedback // it may be the answer to the worker's question, or the help that it lacked
 		}
@@ -64,8 +64,8 @@ func (d *decision) feedbackFor(w *worker.Facts) Action {
 	return ""
 }
 
-// onlyWordsCanMove reports whether the worker has asked a question or given up, so that the run will not set it going by itself.
-func (d *decision) onlyWordsCanMove(w *worker.Facts) bool {
+// waitsForReply reports whether the worker has asked a question or given up, so that the run will not set it going by itself.
+func (d *decision) waitsForReply(w *worker.Facts) bool {
 	switch w.State() {
 	case worker.Blocked, worker.Failed, worker.Partial:
 		return true

@@ -38,7 +38,7 @@ func (d *decision) recoveryFor(w *worker.Facts) (action Action, dueAt time.Time)
 	case !w.MayRework():
 	case state.State == worker.Gone || state.State == worker.Silent:
 		action = Retry
-	case state.State == worker.Done && hasLeftAMess(w.Verdict()):
+	case state.State == worker.Done && workerCanMend(w.Verdict()):
 		action = Rework
 	}
 	if d.now.Before(dueAt) {
@@ -64,9 +64,9 @@ func (full FullDisk) mayHaveEnded(w *worker.Facts, state worker.Transition) bool
 	return !full.Until.IsZero() && !hasBegunSince && (isUnrecorded || state.At.After(full.From))
 }
 
-// hasLeftAMess reports whether a verdict is inconclusive for such things as conflict markers, which the worker can mend.
+// workerCanMend reports whether a verdict is inconclusive for such things as conflict markers, which the worker can mend.
 // A check that the work has redefined is for a person to judge.
-func hasLeftAMess(v *worker.Verdict) bool {
+func workerCanMend(v *worker.Verdict) bool {
 	return v != nil && v.DoubtsWork() && v.Problem().Name != worker.StepCheck
 }
 

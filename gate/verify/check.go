@@ -254,9 +254,9 @@ func (e *verifier) makeCheckout(ctx context.Context, slot *pool.Slot, commit str
 	return slot.Include(e.repo)
 }
 
-// runUntilBelieved is runInCheckout. If a failure's output speaks of a full disk or a kill, and nothing else shows one, it runs
+// runAndConfirm is runInCheckout. If a failure's output speaks of a full disk or a kill, and nothing else shows one, it runs
 // the checks again and believes that run: a test may print those words, and a build that fails often frees its space.
-func (e *verifier) runUntilBelieved(ctx context.Context, run machine.Check) (*failure, error) {
+func (e *verifier) runAndConfirm(ctx context.Context, run machine.Check) (*failure, error) {
 	f, err := e.runInCheckout(ctx, run)
 	if errors.Is(err, errNotInstalled) {
 		if err := e.installOnBase(ctx, run); err != nil {

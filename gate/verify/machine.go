@@ -49,7 +49,7 @@ func (e *verifier) runHere(ctx context.Context, check machine.Check) (checked ma
 	if check.Tree == "" {
 		return checked, tearDownWorktree(ctx, e.w)
 	}
-	f, err := e.runUntilBelieved(ctx, check)
+	f, err := e.runAndConfirm(ctx, check)
 	checked.Leaks, checked.Output, checked.Message = e.leaks, e.verdict.Output, e.editedMessage
 	if f != nil {
 		checked.Failure, checked.Output = &f.FailedCommand, f.output

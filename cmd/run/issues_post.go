@@ -24,26 +24,26 @@ import (
 	"github.com/wavedeck/wavedeck/panes/changes"
 )
 
-// speak says on each issue how its work stands, where that has changed.
-func (l *issueList) speak(ctx context.Context, a *app.App) error {
+// post says on each issue how its work stands, where that has changed.
+func (l *issueList) post(ctx context.Context, a *app.App) error {
 	// GitHub lets a login create 80 comments and pull requests a minute, and 500 an hour. The rest wait for a later poll.
 	const mostWrites, mostQueued = 20, 2
-	return errors.Join(l.speakWithin(ctx, a, mostWrites, mostQueued), l.speakOnPulls(ctx, a))
+	return errors.Join(l.postOnIssues(ctx, a, mostWrites, mostQueued), l.postOnPulls(ctx, a))
 }
 
 // finish says what is left to say when the run ends.
 func (l *issueList) finish(ctx context.Context, a *app.App) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	a.Notify.WarnOf(errors.Join(l.speakWithin(ctx, a, math.MaxInt, 0), l.speakOnPulls(ctx, a)))
+	a.Notify.WarnOf(errors.Join(l.postOnIssues(ctx, a, math.MaxInt, 0), l.postOnPulls(ctx, a)))
 }
 
-func (l *issueList) speakWithin(ctx context.Context, a *app.App, writes, queued int) error {
+func (l *issueList) postOnIssues(ctx context.Context, a *app.App, writes, queued int) error {
 	maps.DeleteFunc(l.issues, func(_ string, issue *watchedIssue) bool { return !issue.isListed && len(issue.workers) == 0 })
 	if len(l.issues) == 0 {
 		return nil
 	}
-	if may, err := l.posts(ctx, a); err != nil || !may {
+	if may, err := l.mayPost(ctx, a); err != nil || !may {
 		maps.DeleteFunc(l.issues, func(_ string, issue *watchedIssue) bool { return !issue.isListed })
 		return err
 	}
@@ -102,22 +102,22 @@ func (l *issueList) speakWithin(ctx context.Context, a *app.App, writes, queued 
 	return nil
 }
 
-// posts reports whether the run may post on issues.
-func (l *issueList) posts(ctx context.Context, a *app.App) (bool, error) {
+// mayPost reports whether the run may post on issues.
+func (l *issueList) mayPost(ctx context.Context, a *app.App) (bool, error) {
 	s, err := a.Settings()
 	if err != nil || s.NoComments {
 		return false, err
 	}
-	if l.mayPost == nil {
+	if l.canWrite == nil {
 		may, err := l.tracker.MayComment(ctx)
 		if err != nil {
 			return false, err
 		}
-		if l.mayPost = &may; !may {
+		if l.canWrite = &may; !may {
 			a.Notify.Progressf("your login cannot write to the repository, so nothing is posted on its issues")
 		}
 	}
-	return *l.mayPost, nil
+	return *l.canWrite, nil
 }
 
 // words returns what there is to say on the issue. The status is empty if there is nothing.
