@@ -190,7 +190,7 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 		words.Notice = []forge.Paragraph{own(gaveUp + "After " + tries + ", the work does not pass:"), forge.Quoted(w.Verdict().Reason()), note}
 	case isAboutWork && (state == worker.Silent || state == worker.Gone):
 		words.Notice = []forge.Paragraph{own(gaveUp + "The worker ended without saying how it had fared.")}
-		if v := lastVerdict(w); v != nil && v.Result == worker.Fail {
+		if v := w.LastVerdict(); v != nil && v.Result == worker.Fail {
 			words.Notice = append(words.Notice, own("When its work was last checked, it did not pass:"), forge.Quoted(v.Reason()))
 		}
 	case (w.IsProposed() || w.OnlyWatchesPull()) && r.Cause != decide.JobFailed && r.Cause != decide.Damaged:
@@ -216,16 +216,6 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 	words.takesReply = kind != "stuck" && kind != forge.Plan && w.StoppedAt.IsZero()
 	words.NoticeKey = kind + "-" + worker.DigestOf(occasion)
 	return stands
-}
-
-// lastVerdict returns the latest verdict of any round, or nil.
-func lastVerdict(w *worker.Facts) *worker.Verdict {
-	for _, round := range slices.Backward(w.Rounds) {
-		if round.Verdict != nil {
-			return round.Verdict
-		}
-	}
-	return nil
 }
 
 // jobLinks lists the pages of the first few jobs that keep a pull request red.
