@@ -42,17 +42,15 @@ func Reload(workers []*ledger.Worker) []*ledger.Worker {
 // worker has been started already, and it finishes a start that was interrupted. The fork is the commit to start
 // from. If it is empty, Start works it out. A worker for another machine is left to the link of that machine.
 func (l Lifecycle) Start(ctx context.Context, w *ledger.Worker, fork string) error {
-	return l.start(ctx, w, fork, l.place)
+	return l.start(ctx, w, fork, false)
 }
 
 // StartPlaced is Start for a worker that was dispatched on another machine, which has given it its slot here.
 func (l Lifecycle) StartPlaced(ctx context.Context, w *ledger.Worker) error {
-	return l.start(ctx, w, "", func(_ context.Context, w *ledger.Worker, _ string) (*ledger.Worker, error) { return w, nil })
+	return l.start(ctx, w, "", true)
 }
 
-type placeFunc func(ctx context.Context, w *ledger.Worker, fork string) (*ledger.Worker, error)
-
-func (l Lifecycle) start(ctx context.Context, w *ledger.Worker, fork string, place placeFunc) error {
+func (l Lifecycle) start(ctx context.Context, w *ledger.Worker, fork string, isPlaced bool) error {
 	lock, err := w.TryHost()
 	if errors.Is(err, ledger.ErrLocked) {
 		return nil
@@ -71,8 +69,10 @@ func (l Lifecycle) start(ctx context.Context, w *ledger.Worker, fork string, pla
 			return err
 		}
 	}
-	if w, err = place(ctx, w, fork); err != nil || !needsStart(w) {
-		return err
+	if !isPlaced {
+		if w, err = l.place(ctx, w, fork); err != nil || !needsStart(w) {
+			return err
+		}
 	}
 	recordBranch := func() (*ledger.Worker, error) { return l.recordBranch(ctx, w, fork) }
 	if err := machine.MakeWorktree(ctx, l.Repo, w, recordBranch); err != nil {

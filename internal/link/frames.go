@@ -114,12 +114,12 @@ const PingEvery = 2 * time.Second
 // A Session carries many streams over one pipe. A stream that nobody reads holds up no other.
 type Session = smux.Session
 
-// NewSession starts a session. Only the local end opens streams.
-func NewSession(pipe io.ReadWriteCloser, isNear bool) (*Session, error) {
+// NewSession starts a session. The client is the local end, and only it opens streams.
+func NewSession(pipe io.ReadWriteCloser, isClient bool) (*Session, error) {
 	config := smux.DefaultConfig()
 	config.Version, config.KeepAliveInterval = 2, PingEvery
 	config.MaxStreamBuffer, config.MaxReceiveBuffer = 512<<10, 256<<20
-	if isNear {
+	if isClient {
 		return smux.Client(pipe, config)
 	}
 	return smux.Server(pipe, config)

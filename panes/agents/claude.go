@@ -237,24 +237,25 @@ func claudeUsage(c Conversation) (total *Usage, err error) {
 // claudeStateFile holds Claude Code's account, its answers to one-time questions, and its trust in each project.
 const claudeStateFile = ".claude.json"
 
+func claudeStatePath() string {
+	return filepath.Join(configDir("CLAUDE_CONFIG_DIR", ""), claudeStateFile)
+}
+
 func claudeHome() string { return configDir("CLAUDE_CONFIG_DIR", ".claude") }
 
 // claudeSandboxEnv gives a sandboxed Claude Code a copy of its state file, and returns the variables that it needs.
 // With a file that it cannot write, it would ask its one-time questions at every start. The copy trusts the worker's
 // repository, and says nothing of other projects.
 func claudeSandboxEnv(l Launch) ([]string, error) {
-	state, projects, project := object{}, object{}, object{}
-	checkout := cmp.Or(mainCheckout(l.Worktree), l.Worktree)
-	// If any of these fails, Claude Code starts as on a new machine, and a person sees its questions.
-	users, _ := os.ReadFile(filepath.Join(configDir("CLAUDE_CONFIG_DIR", ""), claudeStateFile))
-	_ = json.Unmarshal(users, &state)
-	_ = json.Unmarshal(state["projects"], &projects)
-	_ = json.Unmarshal(projects[checkout], &project)
+	// If the user's file cannot be read, Claude Code starts as on a new machine, and a person sees its questions.
+	users, _ := os.ReadFile(claudeStatePath())
+	state, checkout := objectOf(users), cmp.Or(mainCheckout(l.Worktree), l.Worktree)
+	project := state.object("projects").object(checkout)
 	if err := errors.Join(dropStoppedServers(state, l.Policy), dropStoppedServers(project, l.Policy)); err != nil {
 		return nil, err
 	}
-	project["hasTrustDialogAccepted"] = json.RawMessage("true")
-	state["projects"], _ = json.Marshal(map[string]object{checkout: project})
+	project.set("hasTrustDialogAccepted", true)
+	state.set("projects", map[string]object{checkout: project})
 	content, err := json.Marshal(state)
 	if err != nil {
 		return nil, err

@@ -61,3 +61,14 @@ func writtenSince(paths []string, since time.Time) []string {
 	slices.SortStableFunc(recent, func(a, b string) int { return written[b].Compare(written[a]) })
 	return recent
 }
+
+// mainCheckout returns the checkout that a linked worktree belongs to, or "".
+func mainCheckout(worktree string) string {
+	link, _ := os.ReadFile(filepath.Join(worktree, ".git"))
+	dir, ok := strings.CutPrefix(strings.TrimSuffix(string(link), "\n"), "gitdir: ")
+	at := strings.LastIndex(dir, "/.git/worktrees/")
+	if !ok || at < 0 || !filepath.IsAbs(dir) {
+		return ""
+	}
+	return dir[:at]
+}

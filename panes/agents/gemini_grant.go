@@ -109,17 +109,6 @@ func writeGeminiPolicy(path string, l Launch) error {
 	return renameio.WriteFile(path, b, 0o600)
 }
 
-// mainCheckout returns the checkout that a linked worktree belongs to, or "".
-func mainCheckout(worktree string) string {
-	link, _ := os.ReadFile(filepath.Join(worktree, ".git"))
-	dir, ok := strings.CutPrefix(strings.TrimSuffix(string(link), "\n"), "gitdir: ")
-	at := strings.LastIndex(dir, "/.git/worktrees/")
-	if !ok || at < 0 || !filepath.IsAbs(dir) {
-		return ""
-	}
-	return dir[:at]
-}
-
 // geminiTrusts reports whether the user has told Gemini to trust dir. Gemini
 // would ask again for each worktree; the answer for the repository stands for them.
 func geminiTrusts(dir string) bool {

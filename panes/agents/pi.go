@@ -30,6 +30,8 @@ func pi() *Profile {
 	}
 }
 
+func piHome() string { return configDir("PI_CODING_AGENT_DIR", ".pi/agent") }
+
 //go:embed pi_extension.js
 var piExtension []byte
 
@@ -47,7 +49,7 @@ func piArgs(l Launch, _ []string) (args, env []string, err error) {
 // answers by folder, and so would ask again for each worker.
 func piTrust(l Launch) string {
 	var answers map[string]*bool
-	b, _ := os.ReadFile(filepath.Join(configDir("PI_CODING_AGENT_DIR", ".pi/agent"), "trust.json"))
+	b, _ := os.ReadFile(filepath.Join(piHome(), "trust.json"))
 	_ = json.Unmarshal(bytes.TrimPrefix(b, []byte("\ufeff")), &answers) // pi itself says what is wrong with the file
 	if main := mainCheckout(l.Worktree); main != "" {
 		for dir, last := filepath.Join(main, l.Dir), ""; dir != last; dir, last = filepath.Dir(dir), dir { // the nearest decides

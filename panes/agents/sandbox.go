@@ -84,7 +84,7 @@ func footprintOf(agent string) footprint {
 			cleaned: []string{geminiHome() + "/settings.json", geminiHome() + "/.env"}, serversKey: "mcpServers",
 		}
 	case "pi":
-		dir := configDir("PI_CODING_AGENT_DIR", ".pi/agent")
+		dir := piHome()
 		return footprint{
 			folders: []homeFolder{{dir, []string{"*.json", "git", "npm"}}},
 			hosts:   slices.Concat(anthropicHosts, openAIHosts, googleHosts), urlSettings: []string{dir + "/models.json"},

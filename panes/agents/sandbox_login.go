@@ -34,13 +34,15 @@ func (o object) text(key string) (text string) {
 	return text
 }
 
-func (o object) object(key string) object {
-	var inner object
-	if _ = json.Unmarshal(o[key], &inner); inner == nil {
+// objectOf returns an empty object for anything that is not one.
+func objectOf(encoded []byte) (o object) {
+	if _ = json.Unmarshal(encoded, &o); o == nil {
 		return object{}
 	}
-	return inner
+	return o
 }
+
+func (o object) object(key string) object { return objectOf(o[key]) }
 
 func (o object) set(key string, value any) { o[key], _ = json.Marshal(value) }
 
@@ -75,7 +77,7 @@ func loginFileOf(agent string) loginFile {
 			access: "access_token", refresh: "refresh_token", refreshedAt: "last_refresh",
 		}
 	case "pi":
-		f.path = filepath.Join(configDir("PI_CODING_AGENT_DIR", ".pi/agent"), "auth.json")
+		f.path = filepath.Join(piHome(), "auth.json")
 		f.issuer = map[string]issuer{"anthropic": claude, "openai-codex": chatGPT}
 	case "opencode", "kilo":
 		f.path = filepath.Join(configDir("XDG_DATA_HOME", ".local/share"), agent, "auth.json")

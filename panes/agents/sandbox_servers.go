@@ -63,7 +63,7 @@ func StoppedServers(agent, checkout string, policy func() (sandbox.Policy, error
 	needs, servers := footprintOf(agent), map[string]any{}
 	files := needs.cleaned
 	if agent == "claude" {
-		files = []string{filepath.Join(configDir("CLAUDE_CONFIG_DIR", ""), claudeStateFile)} // claudeSandboxEnv copies it
+		files = []string{claudeStatePath()} // claudeSandboxEnv copies it
 	}
 	for _, path := range files {
 		ofFile, _ := readSettings(path)[needs.serversKey].(map[string]any)

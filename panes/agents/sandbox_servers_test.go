@@ -127,3 +127,16 @@ func TestEachServerThatIsLeftOutIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestASandboxedClaudeTrustsItsRepositoryWhateverItsStateFileHolds(t *testing.T) {
+	for _, state := range []string{"", "null", "[]", `{"projects": null}`, `{"projects": {"/repo": null, "/other": {}}}`} {
+		t.Setenv("CLAUDE_CONFIG_DIR", t.TempDir())
+		root := t.TempDir()
+		writeErr := os.WriteFile(claudeStatePath(), []byte(state), 0o600)
+		_, err := claudeSandboxEnv(Launch{Worktree: "/repo", Home: Home{Root: root}})
+		copied, readErr := os.ReadFile(root + claudeStatePath())
+		if err := errors.Join(writeErr, err, readErr); err != nil || string(copied) != `{"projects":{"/repo":{"hasTrustDialogAccepted":true}}}` {
+			t.Errorf("%q became %s (%v)", state, copied, err)
+		}
+	}
+}

@@ -108,7 +108,7 @@ func (o *Origin) undoneSince(ctx context.Context, repo *worktree.Repo, merge, no
 
 func (o *Origin) compareWithLanding(ctx context.Context, target *MergeTarget, work []worktree.Change) (*ForeignChange, error) {
 	landed := o.Landing.Commit
-	if kept, err := target.repo.Contains(ctx, landed, landed); err != nil || !kept {
+	if kept, err := target.repo.HasCommit(ctx, landed); err != nil || !kept {
 		return nil, err // the user rewrote it, and git has collected the original
 	}
 	exactly, partly, err := target.repo.Repeats(ctx, work, worktree.Crossing{From: landed + "^", To: landed, Gained: true})

@@ -8,7 +8,6 @@ package devserver
 import (
 	"context"
 	"errors"
-	"os"
 	"os/signal"
 	"strings"
 	"syscall"
@@ -86,13 +85,7 @@ func spawn(w *ledger.Worker, command string) error {
 	if err := w.SaveDevServer(nil); err != nil { // a keeper that was killed has left its own
 		return err
 	}
-	log, err := os.OpenFile(w.DevLog(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	env := append(proc.CleanEnv(os.Environ()), "WAVEDECK_HOME="+w.Ledger.Home)
-	return proc.Detached{Argv: []string{bin, Verb, w.Path(), command}, Dir: w.Path(), Env: env, Stderr: log, Files: lock.ShareWithChild()}.Start()
+	return machine.StartDetached(w.Ledger, []string{bin, Verb, w.Path(), command}, w.Path(), w.DevLog(), lock)
 }
 
 // Stop ends the worker's server, if it has one.

@@ -48,6 +48,8 @@ const (
 	EndHostCall      link.Method[link.Nothing, link.Nothing]   = "end host"
 	ConversationCall link.Method[string, Conversation]         = "conversation" // of the named agent
 	TranscriptCall   link.Method[link.Nothing, []agents.Entry] = "transcript"
+	EndCommandsCall  link.Method[link.Nothing, link.Nothing]   = "end commands"
+	EmptyPoolCall    link.Method[link.Nothing, link.Nothing]   = "empty pool"
 	ForgetCall       link.Method[link.Nothing, link.Nothing]   = "forget"
 
 	TreeStateCall    link.Method[TreeStateRequest, worktree.TreeState] = "look" // the answer's data is a pack

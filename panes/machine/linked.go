@@ -90,6 +90,7 @@ func offer(ctx context.Context, edited *ledger.Worker, id string) (*ledger.Worke
 
 func (m linked) RetryID(purpose string) (string, func(), error) { return m.w.RetryID(purpose) }
 func (m linked) files(repo *worktree.Repo) files                { return linkedFiles{repo, m.w} }
+func (linked) SharesPorts() bool                                { return false }
 func (m linked) EndHost(ctx context.Context) error              { return m.callAndSync(ctx, EndHostCall) }
 
 func (m linked) Spawn(ctx context.Context, _ *ledger.Lock) error {
@@ -165,11 +166,15 @@ func (m linked) Check(ctx context.Context, repo *worktree.Repo, check Check, run
 	return checked, cmp.Or(err, checked.Error.Err())
 }
 
-func (m linked) StopCheck(ctx context.Context) error {
+func (m linked) StopCheck(ctx context.Context) error   { return m.endProcesses(ctx, StopCheckCall) }
+func (m linked) EndCommands(ctx context.Context) error { return m.endProcesses(ctx, EndCommandsCall) }
+
+// endProcesses makes the call, unless it would only make a new pod, in which nothing runs.
+func (m linked) endProcesses(ctx context.Context, method link.Method[link.Nothing, link.Nothing]) error {
 	if m.w.Link().Status().NoPod {
 		return nil
 	}
-	return call(ctx, m.w, StopCheckCall, link.Nothing{})
+	return call(ctx, m.w, method, link.Nothing{})
 }
 
 func (m linked) Release(ctx context.Context) error {

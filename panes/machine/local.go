@@ -41,6 +41,7 @@ func (Local) RetryID(string) (string, func(), error)                   { return 
 func (Local) Prepare(context.Context, *worktree.Repo, ...string) error { return nil }
 func (Local) Release(context.Context) error                            { return nil }
 func (Local) Remove(context.Context) error                             { return nil }
+func (Local) SharesPorts() bool                                        { return true }
 func (m Local) files(repo *worktree.Repo) files                        { return localFiles{repo, m.w} }
 
 func (m Local) WithWorktreeLock(ctx context.Context, do func() error) error {
@@ -120,6 +121,10 @@ func (m Local) Command(ctx context.Context, argv []string, _ bool) (*exec.Cmd, e
 	return workspace.UserCommand(ctx, m.w, argv)
 }
 
+func (m Local) EndCommands(context.Context) error {
+	return proc.Tree{Token: workspace.UserCommandMark(m.w), Dir: m.w.Worktree()}.End(EndGrace)
+}
+
 // Spawn gives the host this process's environment, and starts it outside this process's tree. The host inherits the
 // lock, so the lock is never free in between.
 func (m Local) Spawn(_ context.Context, lock *ledger.Lock) error {
@@ -134,15 +139,15 @@ func (m Local) Spawn(_ context.Context, lock *ledger.Lock) error {
 	if _, err := w.LearnSecrets(secret.InProcess()); err != nil {
 		return err
 	}
-	err = startDetached(w.Ledger, []string{bin, HostVerb, w.Path()}, w.Path(), w.Path("host.log"), lock)
+	err = StartDetached(w.Ledger, []string{bin, HostVerb, w.Path()}, w.Path(), w.Path("host.log"), lock)
 	if err == nil {
 		crashpoint.Hit("spawn")
 	}
 	return err
 }
 
-// startDetached starts a process of wavedeck's own in the folder dir, with a new log. It inherits the lock.
-func startDetached(l *ledger.Ledger, argv []string, dir, logPath string, lock *ledger.Lock) error {
+// StartDetached starts a process of wavedeck's own in the folder dir, with a new log. It inherits the lock.
+func StartDetached(l *ledger.Ledger, argv []string, dir, logPath string, lock *ledger.Lock) error {
 	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
 	if err != nil {
 		return err

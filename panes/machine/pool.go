@@ -12,9 +12,6 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// EmptyPoolCall is answered by the machine.
-const EmptyPoolCall link.Method[link.Nothing, link.Nothing] = "empty pool"
-
 // EmptyPools empties the repository's pool here, and on each machine that it has used. A pod's goes with the pod.
 func EmptyPools(ctx context.Context, repo *worktree.Repo, l *ledger.Ledger) error {
 	s, err := settings.Load("")

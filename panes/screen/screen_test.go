@@ -110,26 +110,26 @@ func TestStatus(t *testing.T) {
 	s := New(10, 2)
 	equal(t, "at first", s.Signals(), Signals{})
 	for _, step := range []struct {
-		record        string
-		want          Status
-		turns, blocks int
+		record string
+		want   Status
+		turns  int
 	}{
-		{"state=blocked:kind=permission:id=startup/trust", Status{State: Blocked, Kind: "permission"}, 0, 1},
-		{"state=idle", Status{State: Blocked, Kind: "permission"}, 0, 1},
-		{"state=clear:id=startup", Status{State: Idle}, 0, 1},
-		{"state=working:id=task", Status{State: Idle}, 0, 1},
-		{"app=x:state=working", Status{State: Working}, 1, 1},
-		{"state=clear:id=task", Status{State: Working}, 1, 1},
-		{"msg=cm0gG1sybQp4:kind=question:state=blocked", Status{State: Blocked, Kind: "question", Msg: "rm [2m x"}, 1, 2},
-		{"state=working:msg=aGk=", Status{State: Working, Msg: "hi"}, 1, 2},
-		{"state=sleepy", Status{State: Working, Msg: "hi"}, 1, 2},
-		{"state=error", Status{State: Error}, 1, 2},
-		{"state=working\a\x1b]7501;state=done", Status{State: Done}, 2, 2},
-		{"state=clear", Status{}, 2, 2},
+		{"state=blocked:kind=permission:id=startup/trust", Status{State: Blocked, Kind: "permission"}, 0},
+		{"state=idle", Status{State: Blocked, Kind: "permission"}, 0},
+		{"state=clear:id=startup", Status{State: Idle}, 0},
+		{"state=working:id=task", Status{State: Idle}, 0},
+		{"app=x:state=working", Status{State: Working}, 1},
+		{"state=clear:id=task", Status{State: Working}, 1},
+		{"msg=cm0gG1sybQp4:kind=question:state=blocked", Status{State: Blocked, Kind: "question", Msg: "rm [2m x"}, 1},
+		{"state=working:msg=aGk=", Status{State: Working, Msg: "hi"}, 1},
+		{"state=sleepy", Status{State: Working, Msg: "hi"}, 1},
+		{"state=error", Status{State: Error}, 1},
+		{"state=working\a\x1b]7501;state=done", Status{State: Done}, 2},
+		{"state=clear", Status{}, 2},
 	} {
 		step.want.Seen = true
 		got := feed(s, "\x1b]7501;"+step.record+"\x1b\\").Signals()
-		equal(t, step.record, got, Signals{Status: step.want, Turns: step.turns, Blocks: step.blocks})
+		equal(t, step.record, got, Signals{Status: step.want, Turns: step.turns})
 	}
 }
 

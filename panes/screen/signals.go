@@ -36,7 +36,6 @@ type Signals struct {
 	Title   string // with no control characters
 	Status  Status
 	Turns   int // times that the program went to working from a state other than blocked
-	Blocks  int // times that Status became blocked
 	Bells   int
 	Syncing bool // a synchronized update is open, so the screen may be half drawn
 	Modes   Modes
@@ -101,9 +100,6 @@ func (s *Screen) reportStatus(body []byte) {
 	now := s.own
 	if n := len(s.blockers); n > 0 && now.State != Blocked {
 		now = s.blockers[n-1].status
-	}
-	if now.State == Blocked && s.sig.Status.State != Blocked {
-		s.sig.Blocks++
 	}
 	now.Seen = true
 	s.sig.Status = now

@@ -19,6 +19,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/settings"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/pool"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -161,6 +162,9 @@ func ConversationOf(w *ledger.Worker) agents.Search {
 	}
 	return search
 }
+
+// UserCommandMark is in the environment of all that a UserCommand starts.
+func UserCommandMark(w *ledger.Worker) string { return "WAVEDECK_EXEC=" + worker.DigestOf(w.Path()) }
 
 // UserCommand returns a command of the user's own, or their shell, to run in a worker's worktree.
 func UserCommand(ctx context.Context, w *ledger.Worker, argv []string) (*exec.Cmd, error) {
