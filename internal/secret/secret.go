@@ -20,6 +20,8 @@ type Digest struct {
 	Length int    `json:"length"`
 	Tag    uint16 `json:"tag"` // of the first bytes, so that a search hashes in few places
 	Sum    string `json:"sum"`
+	// Encoded means that the value is the base64 of a secret, without the characters that also depend on the text around it.
+	Encoded bool `json:"encoded,omitempty"`
 }
 
 // tagged is how many bytes make a Tag. No value is shorter.
@@ -95,7 +97,7 @@ func (s Set) Scan(r io.Reader) (found []Match, err error) {
 
 func (d Digest) begins(text []byte) bool {
 	fits := d.Length >= tagged && d.Length <= len(text)
-	return fits && tagOf(text) == d.Tag && digestOf(d.Name, text[:d.Length]) == d
+	return fits && tagOf(text) == d.Tag && digestOf(d.Name, text[:d.Length]).Sum == d.Sum
 }
 
 // Masked is text from which the known secrets have been taken out. All prose that goes to a forge has this type.
@@ -105,12 +107,43 @@ const mask = "***"
 
 // Mask replaces each secret in text. Call it before text is wrapped or clipped.
 func (s Set) Mask(text string) Masked {
-	found := s.Find(text)
-	slices.SortFunc(found, func(a, b Match) int { return b.Length - a.Length }) // one may hold another
-	for _, m := range found {
-		text = strings.ReplaceAll(text, m.Value, maskFor(m.Value))
+	isSecret := make([]bool, len(text)) // secrets may overlap
+	for _, m := range s.Find(text) {
+		for at := 0; at < len(text); {
+			before, _, found := strings.Cut(text[at:], m.Value)
+			if !found {
+				break
+			}
+			start, end := m.extent(text, at+len(before))
+			for i := start; i < end; i++ {
+				isSecret[i] = true
+			}
+			at = end
+		}
 	}
-	return Masked(text)
+	var masked strings.Builder
+	for i := range len(text) {
+		if !isSecret[i] {
+			masked.WriteByte(text[i])
+		} else if i == 0 || !isSecret[i-1] {
+			masked.WriteString(mask)
+		}
+	}
+	return Masked(masked.String())
+}
+
+// extent returns the part of text to mask for the value that begins at an index.
+func (m Match) extent(text string, at int) (start, end int) {
+	const base64Digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+	start, end = at, at+len(m.Value)
+	switch {
+	case m.Encoded: // the digits around it hold the secret's first and last bytes
+		rest := strings.TrimLeft(strings.TrimLeft(text[end:], base64Digits), "=")
+		return len(strings.TrimRight(text[:start], base64Digits)), len(text) - len(rest)
+	case strings.HasPrefix(m.Value, ":") && strings.HasSuffix(m.Value, "@"): // a password that is known only in its place in a URL
+		return start + 1, end - 1
+	}
+	return start, end
 }
 
 // MaskClipped is Mask for a text that was cut from whole, perhaps in the middle of a secret, and ends in "…".
@@ -123,12 +156,4 @@ func (s Set) MaskClipped(clipped, whole string) Masked {
 		}
 	}
 	return s.Mask(clipped)
-}
-
-// maskFor keeps the marks around a password that is known only in its place in a URL.
-func maskFor(value string) string {
-	if strings.HasPrefix(value, ":") && strings.HasSuffix(value, "@") {
-		return ":" + mask + "@"
-	}
-	return mask
 }

@@ -69,7 +69,7 @@ func TestMasking(t *testing.T) {
 	})
 	for text, want := range map[string]Masked{
 		key + "-more, " + key: "***, ***", "a hunter at redis://:hunter@cache": "a hunter at redis://:***@cache",
-		"p@ss-w0rd9": "***", line: "***", "/K7MDENG/bPxRfiCYEXAMPLE0": "***", base64.StdEncoding.EncodeToString([]byte(key)): "***ag==",
+		"p@ss-w0rd9": "***", line: "***", "/K7MDENG/bPxRfiCYEXAMPLE0": "***",
 	} {
 		if got := s.Mask(text); got != want {
 			t.Errorf("%q became %q, want %q", text, got, want)
@@ -77,6 +77,17 @@ func TestMasking(t *testing.T) {
 	}
 	if got := s.MaskClipped("Use "+key[:20]+"…", "Use "+key); got != "Use ***…" {
 		t.Errorf("a clipped title became %q", got)
+	}
+}
+
+func TestNothingShowsOfASecretInBase64(t *testing.T) {
+	for _, value := range []string{key, key + "k", key + "kl"} {
+		s := InEnvironment([]string{"API_KEY=" + value})
+		for _, plain := range []string{value, value + "\n", "me:" + value, "you:" + value, "user:" + value + "@host", value + value} {
+			if got := s.Mask("auth=" + base64.StdEncoding.EncodeToString([]byte(plain)) + " sent"); got != "auth=*** sent" {
+				t.Errorf("%q in base64 became %q", plain, got)
+			}
+		}
 	}
 }
 

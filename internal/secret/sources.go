@@ -112,8 +112,19 @@ func (s *Set) addNamed(name, label, value string) {
 		return
 	}
 	s.add(label, value)
-	s.add(label, base64.StdEncoding.EncodeToString([]byte(value[:len(value)/3*3]))) // as in a Kubernetes manifest
+	s.addEncoded(label, value)
 	s.add(label, strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`, `\/`, `/`).Replace(value))
+}
+
+// addEncoded adds a value in base64, as in a Kubernetes manifest. Text before it, such as the user in a Basic login, shifts
+// the groups of three bytes, so it has three spellings.
+func (s *Set) addEncoded(label, value string) {
+	for skipped := range 3 {
+		rest := value[skipped:]
+		d := digestOf(label, base64.StdEncoding.AppendEncode(nil, []byte(rest[:len(rest)/3*3])))
+		d.Encoded = true
+		*s = append(*s, d)
+	}
 }
 
 // addUnnamed adds the values that their form gives away: the passwords in URLs, and the lines of private keys.
