@@ -342,10 +342,5 @@ func copyOpened(from, to *os.Root, name string) error {
 	if err != nil || !info.Mode().IsRegular() {
 		return err
 	}
-	out, err := to.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, io.LimitReader(in, maxFile))
-	return errors.Join(err, out.Close())
+	return copyToNew(to, name, info.Mode().Perm()|0o600, io.LimitReader(in, maxFile))
 }

@@ -108,9 +108,7 @@ func (r *Repo) Overlay(ctx context.Context, onto string, changes []Change) (stri
 	for _, c := range changes {
 		fmt.Fprintf(&entries, "%s %s\t%s\x00", c.mode, c.id, c.Path)
 	}
-	g := r.git()
-	g.config = []string{notSparse}
-	return g.editTree(ctx, onto, entries.String(), "update-index", "-z", "--index-info")
+	return r.git().configured(notSparse).editTree(ctx, onto, entries.String(), "update-index", "-z", "--index-info")
 }
 
 // WithFiles returns a tree that is tree with some files replaced. files maps a path to its content, and a nil content
@@ -120,7 +118,7 @@ func (r *Repo) WithFiles(ctx context.Context, tree string, files map[string][]by
 	for path, content := range files {
 		change := Change{Path: path, mode: "000000", id: strings.Repeat("0", len(tree))}
 		if content != nil {
-			id, err := r.git().input(string(content)).line(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+			id, err := r.git().input(string(content)).storeInput(ctx)
 			if err != nil {
 				return "", err
 			}
@@ -129,6 +127,11 @@ func (r *Repo) WithFiles(ctx context.Context, tree string, files map[string][]by
 		changes = append(changes, change)
 	}
 	return r.Overlay(ctx, tree, changes)
+}
+
+// storeInput stores the runner's input, as it is, as a blob.
+func (g git) storeInput(ctx context.Context) (id string, err error) {
+	return g.line(ctx, "hash-object", "-w", "--no-filters", "--stdin")
 }
 
 // Paths lists the paths of the changes.

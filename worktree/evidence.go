@@ -32,7 +32,7 @@ func (r *Repo) CommitAttachments(ctx context.Context, files []Attachment) (strin
 		}
 		g := r.git()
 		g.stdinFile = file
-		id, err := g.line(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+		id, err := g.storeInput(ctx)
 		if err := errors.Join(err, file.Close()); err != nil {
 			return "", err
 		}
@@ -50,7 +50,7 @@ func (r *Repo) AddAttachments(ctx context.Context, commit string, files map[stri
 		}
 	}
 	for name, content := range files {
-		id, err := r.git().input(string(content)).line(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+		id, err := r.git().input(string(content)).storeInput(ctx)
 		if err != nil {
 			return "", err
 		}
@@ -83,15 +83,8 @@ func (r *Repo) WriteAttachments(ctx context.Context, commit, path, dir string) e
 	if err := errors.Join(root.RemoveAll(folder), root.MkdirAll(folder, 0o755)); err != nil {
 		return err
 	}
-	write := func(name string, content func(*os.File) error) error {
-		file, err := root.OpenFile(filepath.Join(folder, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-		if err != nil {
-			return err
-		}
-		return errors.Join(content(file), file.Close())
-	}
 	for _, name := range names {
-		err := write(name, func(file *os.File) error {
+		err := writeNew(root, filepath.Join(folder, name), 0o644, func(file *os.File) error {
 			g := r.git()
 			g.stdoutFile = file
 			_, err := g.run(ctx, "cat-file", "blob", commit+":"+name)
@@ -101,8 +94,5 @@ func (r *Repo) WriteAttachments(ctx context.Context, commit, path, dir string) e
 			return err
 		}
 	}
-	return write(".gitignore", func(file *os.File) error {
-		_, err := file.WriteString("*\n")
-		return err
-	})
+	return copyToNew(root, filepath.Join(folder, ".gitignore"), 0o644, strings.NewReader("*\n"))
 }

@@ -127,15 +127,15 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		g.config = slices.Concat(g.config, refusals)
+		g = g.configured(refusals...)
 	}
 	if g.common != "" {
-		hideout, err := os.MkdirTemp("", "wavedeck-"+rand.Text())
+		mountPoint, err := os.MkdirTemp("", "wavedeck-"+rand.Text())
 		if err != nil {
 			return "", err
 		}
-		defer os.Remove(hideout)
-		if g, err = g.guarded(hideout); err != nil {
+		defer os.Remove(mountPoint)
+		if g, err = g.guarded(mountPoint); err != nil {
 			return "", err
 		}
 	}
@@ -299,6 +299,6 @@ func explainFailure(failure *gitError) error {
 
 // exited reports whether err is git exiting with that status.
 func exited(err error, status int) bool {
-	var failure *gitError
-	return errors.As(err, &failure) && failure.exit.ExitCode() == status
+	failure, isGits := errors.AsType[*gitError](err)
+	return isGits && failure.exit.ExitCode() == status
 }

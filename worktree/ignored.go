@@ -319,12 +319,10 @@ func unpackSaved(to string, from io.Reader) error {
 			if header.Typeflag == tar.TypeSymlink {
 				return root.Symlink(header.Linkname, temp)
 			}
-			file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fs.FileMode(header.Mode).Perm())
-			if err != nil {
-				return err
-			}
-			_, err = io.Copy(file, content)
-			return errors.Join(err, file.Sync(), file.Close()) // the original is about to be deleted
+			return writeNew(root, temp, fs.FileMode(header.Mode).Perm(), func(file *os.File) error {
+				_, err := io.Copy(file, content)
+				return errors.Join(err, file.Sync()) // the original is about to be deleted
+			})
 		})
 	})
 }

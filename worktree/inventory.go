@@ -55,7 +55,7 @@ func (r *Repo) Inspect(ctx context.Context, path, branch string, known ...string
 	if err != nil {
 		return inv, err
 	}
-	own, err := r.ownCommits(ctx, historyOf{admin, head, branch, inv.branchTip}, known)
+	own, err := r.ownCommits(ctx, worktreeRefs{admin, head, branch, inv.branchTip}, known)
 	inv.tips = own.tips
 	if err != nil || admin == "" {
 		return inv, err
@@ -98,7 +98,7 @@ func (r *Repo) lastCommit(ctx context.Context, head headState, branchTip string)
 
 // describeSplit returns a reason to keep a worktree if its HEAD or its branch has commits that the other lacks.
 func (r *Repo) describeSplit(
-	ctx context.Context, inv Inventory, head headState, branch string, own history,
+	ctx context.Context, inv Inventory, head headState, branch string, own commitSet,
 ) (string, error) {
 	if inv.Head == inv.branchTip {
 		return "", nil
@@ -200,16 +200,16 @@ func inModule(module string) (git, error) {
 	return git{dir: module}.with("GIT_DIR="+module, "GIT_WORK_TREE="+module), nil
 }
 
-// historyOf names a worktree and its branch. Either may be gone.
-type historyOf struct {
+// worktreeRefs names a worktree and its branch. Either may be gone.
+type worktreeRefs struct {
 	admin     string
 	head      headState
 	branch    string
 	branchTip string
 }
 
-// history is the commits that only one worktree and its branch lead to.
-type history struct {
+// A commitSet is the commits that only one worktree and its branch lead to.
+type commitSet struct {
 	commits map[string]bool
 	tips    []string // the commits that are not a parent of another one
 }
@@ -217,14 +217,14 @@ type history struct {
 // ownCommits finds the commits that would become unreachable without a worktree and its branch. It follows their
 // reflogs and the refs of paused operations too. Refs and reflogs are read through git, because with reftable they are
 // not files.
-func (r *Repo) ownCommits(ctx context.Context, of historyOf, known []string) (history, error) {
+func (r *Repo) ownCommits(ctx context.Context, of worktreeRefs, known []string) (commitSet, error) {
 	revisions, err := r.reflogEntries(ctx, of)
 	if err != nil {
-		return history{}, err
+		return commitSet{}, err
 	}
 	revisions = append(revisions, of.head.commit, of.branchTip)
 	if of.admin != "" && r.leadsOnlyTo(known, of.admin, revisions) {
-		return history{}, nil
+		return commitSet{}, nil
 	}
 	g := r.git()
 	args := []string{"rev-list", "--ignore-missing", "--parents", "--topo-order", "--stdin"}
@@ -245,7 +245,7 @@ func (r *Repo) ownCommits(ctx context.Context, of historyOf, known []string) (hi
 	args = append(args, "--not", "--exclude="+of.branch, "--branches", "--tags", "--remotes")
 	out, err := g.input(strings.Join(revisions, "\n")+"\n").run(ctx, args...)
 
-	own := history{commits: map[string]bool{}}
+	own := commitSet{commits: map[string]bool{}}
 	isParent := map[string]bool{}
 	for line := range strings.Lines(out) { // "COMMIT PARENT...", children first
 		ids := strings.Fields(line)
@@ -272,7 +272,7 @@ func (r *Repo) leadsOnlyTo(known []string, admin string, commits []string) bool 
 }
 
 // reflogEntries lists the commits that the worktree's HEAD and its branch have been on.
-func (r *Repo) reflogEntries(ctx context.Context, of historyOf) ([]string, error) {
+func (r *Repo) reflogEntries(ctx context.Context, of worktreeRefs) ([]string, error) {
 	g := r.git()
 	var refs []string
 	if of.branchTip != "" {

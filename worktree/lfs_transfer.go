@@ -138,7 +138,7 @@ func (r *Repo) checkOutAndDiscard(ctx context.Context, commit string, paths []st
 		return err
 	}
 	g := r.ForSandbox().in(files, r.Common).with("GIT_INDEX_FILE=" + filepath.Join(temp, "index"))
-	g.config = []string{notSparse, "core.splitIndex=false"}
+	g = g.configured(notSparse, "core.splitIndex=false")
 	if _, err := g.run(ctx, "read-tree", commit); err != nil {
 		return err
 	}
@@ -161,8 +161,7 @@ func (r *Repo) pushLFS(ctx context.Context, remote, branch, commit string) error
 		return nil
 	}
 	update := fmt.Sprintln(commit, commit, heads+branch, strings.Repeat("0", len(commit)))
-	g := r.git().with("GIT_LFS_SKIP_PUSH=0").input(update)
-	g.config = []string{"lfs.allowincompletepush=false"}
+	g := r.git().with("GIT_LFS_SKIP_PUSH=0").configured("lfs.allowincompletepush=false").input(update)
 	out, err := g.overNetwork(ctx, remote, "lfs", "pre-push", remote, r.PushURL(ctx, remote))
 	if err != nil && strings.Contains(out+err.Error(), "(missing)") {
 		return apperr.Errorf("nothing was pushed, as neither this clone nor %s has the content of a Git LFS file", remote).

@@ -46,14 +46,19 @@ func (r *Repo) CommitsBetween(ctx context.Context, tip string, others ...string)
 	return slices.DeleteFunc(commits, func(c LoggedCommit) bool { return c.author == ownEmail }), err
 }
 
+// show prints one commit in one of git's formats.
+func (r *Repo) show(ctx context.Context, commit, format string) (string, error) {
+	return r.git().line(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format="+format, commit, "--")
+}
+
 // Subject returns the first line of a commit's message.
 func (r *Repo) Subject(ctx context.Context, commit string) (string, error) {
-	return r.git().line(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%s", commit, "--")
+	return r.show(ctx, commit, "%s")
 }
 
 // Message returns a commit's whole message.
 func (r *Repo) Message(ctx context.Context, commit string) (string, error) {
-	message, err := r.git().run(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%B", commit, "--")
+	message, err := r.show(ctx, commit, "%B")
 	return strings.TrimSpace(message), err
 }
 

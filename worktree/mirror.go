@@ -93,12 +93,7 @@ func (r *Repo) Received(ctx context.Context) ([]string, error) {
 
 // MarkReceived records that the mirror has the commits, and all that they lead to.
 func (r *Repo) MarkReceived(ctx context.Context, commits []string) error {
-	for _, commit := range commits {
-		if _, err := r.Pin(ctx, receivedGroup, commit); err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.pinAll(ctx, receivedGroup, commits)
 }
 
 // ForgetReceived unpins all but the newest of the received commits, which spare the next transfer most of its work.
@@ -108,12 +103,11 @@ func (r *Repo) ForgetReceived(ctx context.Context) error {
 	if err != nil || len(received) <= kept {
 		return err
 	}
-	var script strings.Builder
+	var updates []string
 	for _, commit := range received[kept:] {
-		fmt.Fprintf(&script, "delete %s%s/%.12s\n", pins, receivedGroup, commit)
+		updates = append(updates, "delete "+pinRef(receivedGroup, commit))
 	}
-	_, err = r.git().input(script.String()).run(ctx, "update-ref", "--stdin")
-	return err
+	return r.updateRefs(ctx, updates)
 }
 
 // SetBase moves a mirror's ref to where the repository has it. It leaves alone a branch that a worker there is on.

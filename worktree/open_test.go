@@ -122,7 +122,7 @@ func TestResolve(t *testing.T) {
 	user.Git("checkout", "-q", "--detach")
 	equal(t, must(repo.Resolve(t.Context(), "")), Base{second, second, ""})
 	_, err := must(Open(t.Context(), gittest.Empty(t).Dir)).Resolve(t.Context(), "")
-	equal(t, errors.Is(err, errNoCommits), true)
+	equal(t, err.Error(), "this branch has no commits yet")
 	equal(t, slices.Equal(must(repo.Files(t.Context(), second)), []string{"README.md", "main"}), true)
 }
 

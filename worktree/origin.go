@@ -140,11 +140,11 @@ func (r *Repo) combine(ctx context.Context, commits []string, start string) (str
 		return "", nil
 	}
 	if len(commits) > 1 {
-		out, err := r.git().run(ctx, append([]string{"merge-base", "--independent"}, commits...)...)
+		independent, err := r.git().fields(ctx, append([]string{"merge-base", "--independent"}, commits...)...)
 		if err != nil {
 			return "", err
 		}
-		commits = strings.Fields(out)
+		commits = independent
 	}
 	if i := slices.Index(commits, start); i >= 0 {
 		commits = append(slices.Delete(commits, i, i+1), start)
@@ -229,7 +229,7 @@ func (r *Repo) formerTips(ctx context.Context, ref string) ([]string, error) {
 
 // Describe names a commit for a message, by its short id and its subject.
 func (r *Repo) Describe(ctx context.Context, commit string) (string, error) {
-	out, err := r.git().line(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%h %s", commit, "--")
+	out, err := r.show(ctx, commit, "%h %s")
 	id, subject, _ := strings.Cut(out, " ")
 	return id + " " + text.Quote(text.Clip(subject, 60)), err
 }

@@ -1,6 +1,9 @@
 package worktree
 
 import (
+	"errors"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -17,6 +20,23 @@ func relativeTo(dir, path string) string {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// writeNew makes a file in root that does not exist yet.
+func writeNew(root *os.Root, name string, perm fs.FileMode, write func(*os.File) error) error {
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
+}
+
+// copyToNew is writeNew for the content of a reader.
+func copyToNew(root *os.Root, name string, perm fs.FileMode, content io.Reader) error {
+	return writeNew(root, name, perm, func(file *os.File) error {
+		_, err := io.Copy(file, content)
+		return err
+	})
 }
 
 // realPath resolves the symlinks in path, if it exists.

@@ -20,18 +20,18 @@ func (r *Repo) writing(path string) git {
 
 // guarded returns the runner as it must be for a sandboxed checkout. A process there can swap a link in for a folder just
 // before git writes a file into it. So git can write only the checkout, its index and the git folder, and has the git
-// folder at hideout, a path that no link can guess.
-func (g git) guarded(hideout string) (_ git, err error) {
+// folder at mountPoint, a path that no link can guess.
+func (g git) guarded(mountPoint string) (_ git, err error) {
 	m := sandbox.Mounts{}
 	m.Read("/")
 	m.Write(g.dir)
-	m.WriteAs(hideout, g.common)
+	m.WriteAs(mountPoint, g.common)
 	g.env = slices.Clone(g.env)
 	for i, entry := range g.env {
 		if index, isIndex := strings.CutPrefix(entry, "GIT_INDEX_FILE="); isIndex {
 			m.Write(filepath.Dir(index))
 		} else if admin, isAdmin := strings.CutPrefix(entry, "GIT_DIR="+g.common); isAdmin {
-			g.env[i] = "GIT_DIR=" + hideout + admin
+			g.env[i] = "GIT_DIR=" + mountPoint + admin
 		}
 	}
 	m.Read(filepath.Join(g.dir, ".git"))

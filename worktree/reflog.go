@@ -135,12 +135,10 @@ func actionOf(message string) action {
 	switch {
 	case command == landAction: // the work of a controller's workers is part of the controller's
 		return committed
-	case command == mergeAction:
+	case command == mergeAction || strings.HasPrefix(command, "commit"):
 		return committed
 	case command == "reset" || message == "":
 		return reset
-	case strings.HasPrefix(command, "commit"):
-		return committed
 	case hasStep("pick", "continue", "reword", "edit"):
 		return replayed
 	case command == "checkout" || strings.EqualFold(command, "branch") || hasStep("start", "finish", "abort", "reset"):

@@ -12,9 +12,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 
-// errNoCommits means that the branch that is checked out has no commit to fork from.
-var errNoCommits = errors.New("this branch has no commits yet")
-
 // ErrUnknownBase means that the repository has nothing by the name that was given as a base.
 var ErrUnknownBase = errors.New("not a branch, tag or commit")
 
@@ -47,7 +44,7 @@ func (r *Repo) Resolve(ctx context.Context, base string) (Base, error) {
 	notFound := exited(err, 128) && strings.Contains(err.Error(), "bad revision")
 	switch {
 	case notFound && name == "HEAD":
-		return Base{}, apperr.Errorf("%w", errNoCommits).WithHint("make one first: git commit --allow-empty -m Start")
+		return Base{}, apperr.Errorf("this branch has no commits yet").WithHint("make one first: git commit --allow-empty -m Start")
 	case notFound:
 		return Base{}, unknownBase(name)
 	case err != nil:
@@ -55,11 +52,8 @@ func (r *Repo) Resolve(ctx context.Context, base string) (Base, error) {
 	}
 	lines := strings.Fields(out)
 	commit, fullName := lines[0], lines[1]
-	if branch, ok := strings.CutPrefix(fullName, heads); ok {
-		return Base{Ref: fullName, Commit: commit, Branch: branch}, nil
-	}
 	if strings.HasPrefix(fullName, "refs/") {
-		return Base{Ref: fullName, Commit: commit}, nil
+		return baseAt(fullName, commit), nil
 	}
 	// Git gives no full name for a name that is both a branch and a tag.
 	mayBeBranch := name != "HEAD" && name != commit && !strings.HasPrefix(name, heads)
@@ -77,10 +71,14 @@ func (r *Repo) ResolveRef(ctx context.Context, ref string) (Base, error) {
 	if !answered || commit == "" {
 		return r.Resolve(ctx, ref)
 	}
+	return baseAt(ref, commit), nil
+}
+
+func baseAt(ref, commit string) Base {
 	if branch, isBranch := strings.CutPrefix(ref, heads); isBranch {
-		return Base{Ref: ref, Commit: commit, Branch: branch}, nil
+		return Base{Ref: ref, Commit: commit, Branch: branch}
 	}
-	return Base{Ref: ref, Commit: commit}, nil
+	return Base{Ref: ref, Commit: commit}
 }
 
 // namesOneRevision reports whether git would read name as a single revision, and not as an option or a range.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/google/renameio/v2"
 )
@@ -75,11 +77,31 @@ var ownIdentity = []string{
 	"GIT_AUTHOR_NAME=wavedeck", "GIT_AUTHOR_EMAIL=" + ownEmail, "GIT_COMMITTER_NAME=wavedeck", "GIT_COMMITTER_EMAIL=" + ownEmail,
 }
 
+// pinRef is the ref that keeps a commit in a group.
+func pinRef(group, commit string) string { return fmt.Sprintf("%s%s/%.12s", pins, group, commit) }
+
 // Pin keeps a commit from git's garbage collection, and returns its ref.
 func (r *Repo) Pin(ctx context.Context, group, commit string) (string, error) {
-	ref := fmt.Sprintf("%s%s/%.12s", pins, group, commit)
+	ref := pinRef(group, commit)
 	_, err := r.git().run(ctx, "update-ref", ref, commit)
 	return ref, err
+}
+
+func (r *Repo) pinAll(ctx context.Context, group string, commits []string) error {
+	var updates []string
+	for _, commit := range slices.Compact(slices.Sorted(slices.Values(commits))) {
+		updates = append(updates, "update "+pinRef(group, commit)+" "+commit)
+	}
+	return r.updateRefs(ctx, updates)
+}
+
+// updateRefs makes all of the updates, or none.
+func (r *Repo) updateRefs(ctx context.Context, updates []string) error {
+	if len(updates) == 0 {
+		return nil
+	}
+	_, err := r.git().input(strings.Join(updates, "\n")+"\n").run(ctx, "update-ref", "--stdin")
+	return err
 }
 
 // Pins lists the refs of a group, each from the group's name on.
@@ -89,11 +111,11 @@ func (r *Repo) Pins(ctx context.Context, group string) ([]string, error) {
 
 // Unpin deletes a group of refs.
 func (r *Repo) Unpin(ctx context.Context, group string) error {
-	script, err := r.git().run(ctx, "for-each-ref", "--format=delete %(refname)", pins+group+"/")
-	if err == nil && script != "" {
-		_, err = r.git().input(script).run(ctx, "update-ref", "--stdin")
+	updates, err := r.git().line(ctx, "for-each-ref", "--format=delete %(refname)", pins+group+"/")
+	if err != nil || updates == "" {
+		return err
 	}
-	return err
+	return r.updateRefs(ctx, strings.Split(updates, "\n"))
 }
 
 // ReadOnly calls look with a view of the repository in which captures, merges
@@ -144,8 +166,7 @@ func (r *Repo) Trees(ctx context.Context, revs ...string) (trees []string, err e
 // setupFile, in a worktree's admin folder, names the snapshot that was taken after setup.
 const setupFile = "wavedeck-setup"
 
-// KeepAsSetUp pins a capture of the worktree at path as what setup left. A look at the worktree brings it to another
-// machine.
+// KeepAsSetUp pins a capture of the worktree at path as what setup left. ReadState sends it to another machine.
 func (r *Repo) KeepAsSetUp(ctx context.Context, path, group string, s Snapshot) error {
 	s, err := r.PinSnapshot(ctx, s, filepath.Base(path), group)
 	if err != nil {

@@ -74,7 +74,7 @@ func (r *Repo) DefaultBranchOf(ctx context.Context, remote string) (string, erro
 // Recommit makes a commit as UserCommit does, with the author and the author's date of an original. Of a commit that
 // wavedeck made, the user becomes the author.
 func (r *Repo) Recommit(ctx context.Context, original, tree, parent, message string) (string, error) {
-	author, err := r.git().line(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%an%x00%ae%x00%aI", original, "--")
+	author, err := r.show(ctx, original, "%an%x00%ae%x00%aI")
 	if err != nil {
 		return "", err
 	}

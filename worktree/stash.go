@@ -29,8 +29,8 @@ type Stash struct {
 
 // The groups of refs. The first is inside a worker's own group.
 const (
-	stashPins      = "/stash/"
-	droppedStashes = "dropped-stash/"
+	stashPins      = "/stash"
+	droppedStashes = "dropped-stash"
 )
 
 // usesReftable reports whether refs are in a format that says nothing without git.
@@ -46,7 +46,7 @@ func (r *Repo) ListedStashes(ctx context.Context) ([]string, error) {
 
 // pinnedStashes returns the commits that PinStashes has pinned in the group.
 func (r *Repo) pinnedStashes(ctx context.Context, group string) ([]string, error) {
-	return r.git().fields(ctx, "for-each-ref", "--format=%(objectname)", pins+group+stashPins)
+	return r.git().fields(ctx, "for-each-ref", "--format=%(objectname)", pins+group+stashPins+"/")
 }
 
 // PinStashes pins each entry of the stash in a group of refs, so that it can be put back whatever happens to it.
@@ -55,19 +55,7 @@ func (r *Repo) PinStashes(ctx context.Context, group string) error {
 	if err != nil {
 		return err
 	}
-	return r.pinEach(ctx, group+stashPins, listed)
-}
-
-func (r *Repo) pinEach(ctx context.Context, prefix string, commits []string) error {
-	if len(commits) == 0 {
-		return nil
-	}
-	var script strings.Builder
-	for _, commit := range slices.Compact(slices.Sorted(slices.Values(commits))) {
-		fmt.Fprintf(&script, "update %s%s%.12s %[3]s\n", pins, prefix, commit)
-	}
-	_, err := r.git().input(script.String()).run(ctx, "update-ref", "--stdin")
-	return err
+	return r.pinAll(ctx, group+stashPins, listed)
 }
 
 // Stashes returns the entries that the worktree at path could have seen since it was made: those that are listed, those
@@ -207,7 +195,7 @@ func (r *Repo) MoveStashes(ctx context.Context, branch, group string, since time
 		if s.Branch != branch || branch == "" || s.made.Before(since.Truncate(time.Second)) {
 			continue
 		}
-		ref, err := r.Pin(ctx, group+strings.TrimSuffix(stashPins, "/"), s.Commit)
+		ref, err := r.Pin(ctx, group+stashPins, s.Commit)
 		if err == nil {
 			err = r.dropStash(ctx, s.Commit)
 		}
@@ -248,22 +236,19 @@ func (r *Repo) KeepDroppedStashes(ctx context.Context, group string) error {
 		return err
 	}
 	dropped := slices.DeleteFunc(pinned, func(commit string) bool { return slices.Contains(listed, commit) })
-	return r.pinEach(ctx, droppedStashes+time.Now().UTC().Format(time.DateOnly)+"/", dropped)
+	return r.pinAll(ctx, droppedStashes+"/"+time.Now().UTC().Format(time.DateOnly), dropped)
 }
 
 // ForgetDroppedStashes deletes the refs that KeepDroppedStashes made on the days that ended before a time.
 func (r *Repo) ForgetDroppedStashes(ctx context.Context, before time.Time) error {
-	out, err := r.git().run(ctx, "for-each-ref", "--format=%(refname)", pins+droppedStashes)
-	var script strings.Builder
-	for ref := range strings.Lines(out) {
-		if day := filepath.Base(filepath.Dir(ref)); day < before.UTC().Format(time.DateOnly) {
-			script.WriteString("delete " + ref)
+	names, err := r.Pins(ctx, droppedStashes)
+	var updates []string
+	for _, name := range names {
+		if day := filepath.Base(filepath.Dir(name)); day < before.UTC().Format(time.DateOnly) {
+			updates = append(updates, "delete "+pins+name)
 		}
 	}
-	if err == nil && script.Len() > 0 {
-		_, err = r.git().input(script.String()).run(ctx, "update-ref", "--stdin")
-	}
-	return err
+	return cmp.Or(err, r.updateRefs(ctx, updates))
 }
 
 // HasPrivateStash reports whether the worktree at path has a stash in its sandbox, which nobody else can see.

@@ -2,16 +2,17 @@ package worktree
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // importLine matches a line that only makes a name available. A resolution often adds or drops one, and a compiler or
 // a test judges that.
-const importLine = `^(import\b|from \S+ import |(pub )?use \S+::|using [\w.]+;|#include\b|require[ (_]|(const|let|var) .* = require\(` +
-	`|(\w+ )?"[^" ]+"$)`
+var importLine = text.Pattern(`^(import\b|from \S+ import |(pub )?use \S+::|using [\w.]+;|#include\b|require[ (_]|(const|let|var) .* = require\(` +
+	`|(\w+ )?"[^" ]+"$)`)
 
 // UndoneSince lists the paths in which the tree now has undone lines that a merge with conflicts brought in cleanly.
 // work is the change from the base to now. A line that was moved, or edited further, is not undone.
@@ -27,7 +28,7 @@ func (r *Repo) UndoneSince(ctx context.Context, merge, now string, work []Change
 	if err != nil {
 		return nil, err
 	}
-	u := undoing{byWork: netLines(work...), isImport: regexp.MustCompile(importLine).MatchString}
+	u := undoing{byWork: netLines(work...)}
 	for _, edit := range later {
 		i := slices.IndexFunc(brought, func(c Change) bool { return c.Path == edit.Path })
 		// To delete a file that the merge put back is to resolve a conflict about that whole file.
@@ -50,10 +51,7 @@ func (r *Repo) UndoneSince(ctx context.Context, merge, now string, work []Change
 }
 
 // An undoing compares one file's edits with what a merge did to it. The maps are results of netLines.
-type undoing struct {
-	byMerge, byWork map[string]int
-	isImport        func(string) bool
-}
+type undoing struct{ byMerge, byWork map[string]int }
 
 // netLines says for each line how many times more the changes add it than remove it. Spacing does not count.
 func netLines(changes ...Change) map[string]int {
@@ -96,7 +94,7 @@ func (u undoing) isUndoneBy(block []string) bool {
 	for _, signed := range block {
 		line, isAdded := squeezed(signed[1:]), signed[0] == '+'
 		switch {
-		case len(words(line)) == 0 || u.isImport(line):
+		case len(words(line)) == 0 || importLine().MatchString(line):
 		case isAdded && u.byMerge[line] < 0 && u.byWork[line] > 0:
 			putsBack = true
 		case isAdded:
