@@ -3,6 +3,9 @@
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/wavedeck-ci
 
+# A script that names other tags gets the slow tests through those.
+export GOFLAGS="${GOFLAGS-} -tags=slow"
+
 step() { printf '\n== %s (at %d s)\n' "$1" $SECONDS; }
 
 # conda_install FOLDER PROGRAM SPEC installs a conda-forge package as $tools/FOLDER/bin/PROGRAM, unless that exists.

@@ -6,9 +6,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/wavedeck/wavedeck/internal/testkit/slow"
 )
 
 func TestAnyDamagedFileGivesATrueStateOrAClearError(t *testing.T) {
+	slow.Test(t)
 	w := newWorld(t)
 	w.plain("a", "touch f; echo text | "+done+" --file -", "--check=true")
 	w.plain("whole", blocked)

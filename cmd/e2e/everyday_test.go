@@ -11,6 +11,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/wavedeck/wavedeck/gate/forge/github/githubtest"
+	"github.com/wavedeck/wavedeck/internal/testkit/slow"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -119,6 +120,7 @@ echo more >> "$WAVEDECK_WORKER.txt"; git add -A; git commit -qm "Work of $WAVEDE
 
 // Each command waits for the workers, as a person would. Only an exhaustive run has a forge for the pull request.
 func TestTheEverydayRecipesRun(t *testing.T) {
+	slow.Test(t)
 	w := newWorld(t, "shot.png", "\x89PNG\x00")
 	w.File("config/wavedeck/config.toml", fmt.Sprintf("%s[defaults]\ncheck = 'true'\ncommand = ['sh', %q]\n", w.devSetting(), w.File("agent.sh", standIn)))
 	w.Env = append(w.Env, "XDG_CONFIG_HOME="+w.Tmp+"/config")

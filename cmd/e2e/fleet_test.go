@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/testkit/slow"
 	"github.com/wavedeck/wavedeck/panes/clitest"
 )
 
@@ -60,6 +61,7 @@ func withStandIns(t *testing.T, settings string, test func(f fleet)) {
 }
 
 func newFleet(t *testing.T, settings string) fleet {
+	slow.Test(t)
 	w := clitest.New(t, "file", "old\n", ".gitignore", ".env\n", ".worktreeinclude", ".env\n")
 	w.Repo.Write(".env", "SECRET=1\n")
 	w.File("config/wavedeck/config.toml", settings)

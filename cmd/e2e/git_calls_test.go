@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavedeck/wavedeck/internal/testkit/slow"
 	"github.com/wavedeck/wavedeck/panes/clitest"
 )
 
@@ -19,6 +20,7 @@ exec %q "$@"
 // A worker's cost is what it adds to a run. The base moves under each worker here, so its work must be merged. They go
 // one at a time, because work that waits behind a slow landing is verified twice.
 func TestATrivialWorkerCostsFewGitCalls(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	const further, mostToLand, mostToPrune = 3, 25, 15
 	wave := func(workers int) (toLand, toPrune []string) {

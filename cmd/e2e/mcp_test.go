@@ -15,6 +15,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/cmd/api"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/testkit/slow"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/clitest"
 )
@@ -61,6 +62,7 @@ func (w world) comparable(document string) string {
 }
 
 func TestEachToolGivesTheDocumentOfItsCommand(t *testing.T) {
+	slow.Test(t)
 	viaCLI := newWorld(t)
 	viaMCP := world{clitest.New(t)}
 	client := viaMCP.mcp("--allow-unsafe")

@@ -15,6 +15,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/testkit/slow"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/clitest"
@@ -81,6 +82,7 @@ func (w world) isMigrated() {
 }
 
 func TestCrashInMigration(t *testing.T) {
+	slow.Test(t)
 	w := newWorld(t)
 	dir := oldFolder(w)
 	copyFolder := func(from, to string) {

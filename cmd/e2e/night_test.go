@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavedeck/wavedeck/internal/testkit/slow"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -34,6 +35,7 @@ func nightBrief(n int) (keys string, turns []string) {
 }
 
 func TestAnUnattendedRunLandsEveryBriefOnce(t *testing.T) {
+	slow.Test(t)
 	w, count := newWorld(t), sized(10, 20, 200)
 	var dir string
 	for n := range count {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
+	"github.com/wavedeck/wavedeck/internal/testkit/slow"
 )
 
 // lands takes one agent from brief to a landed commit and a pruned worktree.
@@ -22,6 +23,7 @@ func (w world) lands(flags ...string) {
 }
 
 func TestWorkLandsFromAnyKindOfFolder(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	for name, try := range map[string]func(w world){
 		"a subfolder": func(w world) {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/internal/sandbox"
+	"github.com/wavedeck/wavedeck/internal/testkit/slow"
 	"github.com/wavedeck/wavedeck/panes/clitest"
 	"github.com/wavedeck/wavedeck/panes/ptytest"
 )
@@ -19,6 +20,7 @@ var trySandbox = sync.OnceValue(func() error { return sandbox.Try(context.Backgr
 
 // needSandbox skips the test on a machine that cannot make one. Under .ci/run, that is a failure.
 func needSandbox(t testing.TB) {
+	slow.Test(t)
 	if err := trySandbox(); err != nil && os.Getenv("TESTS_NEED_SANDBOX") != "" {
 		t.Fatal(err)
 	} else if err != nil {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/wavedeck/wavedeck/internal/testkit/slow"
 )
 
 // savedNote prunes the one finished worker, and returns the ignored file that it wrote.
@@ -92,6 +94,7 @@ func TestAHookThatSetupPointsAtItsCheckoutIsPutBack(t *testing.T) {
 }
 
 func TestNothingIsPushedAfterAWorkerChangesWhereOrHow(t *testing.T) {
+	slow.Test(t)
 	for _, change := range []string{
 		"remote set-url origin ../other.git", "remote set-url --push origin host:other", "remote set-url --add origin host:other",
 		"remote remove origin", "config url.host:.pushInsteadOf ../", "config http.sslVerify false",

@@ -18,6 +18,7 @@ import (
 	"github.com/creack/pty"
 
 	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/internal/testkit/slow"
 	"github.com/wavedeck/wavedeck/panes/clitest"
 )
 
@@ -30,6 +31,7 @@ type soak struct {
 }
 
 func TestSoak(t *testing.T) {
+	slow.Test(t)
 	s := &soak{world: newWorld(t), kills: map[string]int{}}
 	var names []string
 	for i := range sized(3, 4, 50) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/testkit/slow"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/clitest"
 )
@@ -69,6 +70,7 @@ func TestAPersonsPromptOpensARound(t *testing.T) {
 }
 
 func TestAMessageThatBeginsNoTurnIsUnconfirmed(t *testing.T) {
+	slow.Test(t)
 	w := world{clitest.New(t)}
 	w.Repo.Write(".wavedeck.toml", `[agents.deaf]
 command = ["sh", "-c", 'stty raw -echo; printf "\033]7501;state=idle\a"; exec cat > "$T/typed"']`)

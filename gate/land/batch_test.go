@@ -11,6 +11,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/testkit/slow"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -62,6 +63,7 @@ func (b *batch) landed() string {
 }
 
 func TestTwentyGoodWorkersRunTheirCheckOnce(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	b := newBatch(t)
 	var names []string

@@ -12,6 +12,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
+	"github.com/wavedeck/wavedeck/internal/testkit/slow"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -289,6 +290,7 @@ func TestASecondRefusedMessageShowsWhetherTheHookWorks(t *testing.T) {
 }
 
 func TestHooksInABatch(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	x := withHook(t, "pre-commit", "! git diff --cached | grep -q TOKEN || exit 1; "+upperCases)
 	setHook(x, "commit-msg", `! grep -q vague "$1"`)

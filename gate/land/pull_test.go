@@ -14,6 +14,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/testkit/slow"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -276,6 +277,7 @@ func TestAConflictOfAQuietPullRequestIsFoundWithGit(t *testing.T) {
 }
 
 func TestTwoHundredQuietPullRequestsCostFewCalls(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	x := verifytest.New(t)
 	hub, client := githubtest.NewClient(t, x.User)

@@ -23,6 +23,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/gate/forge/github"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
+	"github.com/wavedeck/wavedeck/internal/testkit/slow"
 )
 
 // The fake's host, and its users. Any other login is a stranger's.
@@ -64,6 +65,7 @@ type Server struct {
 // It skips the test if gh is not installed.
 func New(t testing.TB, checkout *gittest.Repo) *Server {
 	t.Helper()
+	slow.Test(t)
 	if _, err := exec.LookPath("gh"); err != nil {
 		t.Skip("gh is not installed")
 	}

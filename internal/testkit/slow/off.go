@@ -1,0 +1,5 @@
+//go:build !(slow || exhaustive || soak || tools || machines || agents)
+
+package slow
+
+const wanted = false
