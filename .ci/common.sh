@@ -4,7 +4,8 @@
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/wavedeck-ci
 
 # A script that names other tags gets the slow tests through those.
-export GOFLAGS="${GOFLAGS-} -tags=slow"
+GOFLAGS="$(go env GOFLAGS) -tags=slow"
+export GOFLAGS
 
 step() { printf '\n== %s (at %d s)\n' "$1" $SECONDS; }
 
