@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -225,15 +224,4 @@ func (a *Authorship) IsUsers(isIn func(version string) bool, uncommitted bool) (
 		}
 	}
 	return a.err == nil, a.err
-}
-
-// MainBranch returns the branch of the main checkout, or its commit if it is on none, or "" if git cannot say.
-func (r *Repo) MainBranch(ctx context.Context) string {
-	if ref := branchIn(r.Common); ref != "" && r.isOrdinary() {
-		return strings.TrimPrefix(ref, heads)
-	}
-	main := *r
-	main.Here = r.Main
-	base, _ := main.Resolve(ctx, "")
-	return cmp.Or(base.Branch, base.Commit)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/listing"
 )
 
 // unfinished is the reason on git's lock of a worktree while it is being made. The lock is written first and
@@ -166,10 +167,10 @@ func (r *Repo) IsLost(path string) bool { return !exists(path) || isUnfinished(r
 // other missing worktrees alone.
 func (r *Repo) erase(path string) error {
 	admin := r.adminDir(path)
-	if err := removeAll(path); err != nil || admin == "" {
+	if err := listing.RemoveAll(path); err != nil || admin == "" {
 		return err
 	}
-	return removeAll(admin)
+	return listing.RemoveAll(admin)
 }
 
 // Locked runs a function while holding the repository's lock.
@@ -197,10 +198,10 @@ func (r *Repo) Checkout(ctx context.Context, path, commit string, locked Locked)
 // RemoveCheckout deletes what Checkout made, if it is there.
 func (r *Repo) RemoveCheckout(ctx context.Context, path string, locked Locked) error {
 	admin := r.adminDir(path)
-	if err := removeAll(path); err != nil || admin == "" {
+	if err := listing.RemoveAll(path); err != nil || admin == "" {
 		return err
 	}
-	return locked(ctx, func() error { return removeAll(admin) })
+	return locked(ctx, func() error { return listing.RemoveAll(admin) })
 }
 
 // Move puts a reviewer's worktree and its branch on another commit. It first pins a snapshot of the worktree in group.

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"syscall"
 
+	"github.com/wavedeck/wavedeck/internal/listing"
 	"golang.org/x/sys/unix"
 )
 
@@ -40,7 +40,7 @@ func (r *Repo) FilledBy(filler Filler) *Repo {
 
 // Adopt moves the folder of an earlier checkout into its place.
 func (c EmptyCheckout) Adopt(folder string) error {
-	if err := removeAll(filepath.Join(folder, ".git")); err != nil {
+	if err := listing.RemoveAll(filepath.Join(folder, ".git")); err != nil {
 		return err
 	}
 	if err := os.Rename(filepath.Join(c.path, ".git"), filepath.Join(folder, ".git")); err != nil {
@@ -71,7 +71,12 @@ func (c EmptyCheckout) SaveIndex(to string) error {
 
 // Clear makes it empty again.
 func (c EmptyCheckout) Clear() error {
-	if err := errors.Join(removeAll(c.path), removeAll(filepath.Join(c.admin, "index")), removeAll(filepath.Join(c.admin, copiesFile)), os.Mkdir(c.path, 0o777)); err != nil {
+	for _, path := range []string{c.path, filepath.Join(c.admin, "index"), filepath.Join(c.admin, copiesFile)} {
+		if err := listing.RemoveAll(path); err != nil {
+			return err
+		}
+	}
+	if err := os.Mkdir(c.path, 0o777); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(c.path, ".git"), []byte("gitdir: "+c.admin+"\n"), 0o666)

@@ -20,26 +20,6 @@ const landAction = "wavedeck land"
 // ErrMoved means that a branch is no longer where the caller saw it.
 var ErrMoved = errors.New("the branch has moved")
 
-// UserCommit makes a commit by the user, signed if they sign theirs, on no branch. Merged lists further parents.
-func (r *Repo) UserCommit(ctx context.Context, tree, parent, message string, merged ...string) (string, error) {
-	return r.userCommit(ctx, r.git(), tree, parent, message, merged...)
-}
-
-func (r *Repo) userCommit(ctx context.Context, g git, tree, parent, message string, merged ...string) (string, error) {
-	args := []string{"commit-tree", tree, "-p", parent}
-	for _, other := range merged {
-		args = append(args, "-p", other)
-	}
-	if r.SignsCommits(ctx) {
-		args = append(args, "--gpg-sign")
-	}
-	commit, err := g.input(message).line(ctx, args...)
-	if err != nil && strings.Contains(err.Error(), "identity unknown") {
-		return "", apperr.Errorf("git does not know who you are").WithHint(`set user.name and user.email with "git config"`)
-	}
-	return commit, err
-}
-
 // FastForwardOptions adjust one FastForward.
 type FastForwardOptions struct {
 	Lock    *os.File // git inherits it, and finishes even if the caller is killed

@@ -180,12 +180,3 @@ func (r *Repo) fetchLFS(ctx context.Context, remote, commit string) {
 		_, _ = r.git().overNetwork(ctx, remote, "lfs", "fetch", remote, commit)
 	}
 }
-
-// PushURL returns the address that pushes to a remote go to.
-func (r *Repo) PushURL(ctx context.Context, remote string) string {
-	url, err := r.git().line(ctx, "remote", "get-url", "--push", "--", remote)
-	if err != nil {
-		return remote // git's settings for pushing may give a URL in place of a name
-	}
-	return url
-}

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // LoggedCommit is a commit with what a rebase or an amendment keeps of it.
@@ -90,12 +92,6 @@ func (r *Repo) ContainsCommitChange(ctx context.Context, tip, since, commit stri
 	return r.ContainsChange(ctx, tip, cmp.Or(since, parent), parent, commit)
 }
 
-// HasBranch reports whether a local branch exists.
-func (r *Repo) HasBranch(ctx context.Context, branch string) (bool, error) {
-	id, err := r.lookup(ctx, heads+branch)
-	return id != "", err
-}
-
 // A CommittedFile is a file of the caller's checkout that is as a commit left it.
 type CommittedFile struct {
 	Given   string // as the caller spelt it
@@ -138,4 +134,31 @@ func (r *Repo) LastCommitsOf(ctx context.Context, files []string, since time.Tim
 		}
 	}
 	return found, err
+}
+
+// Describe names a commit for a message, by its short id and its subject.
+func (r *Repo) Describe(ctx context.Context, commit string) (string, error) {
+	out, err := r.show(ctx, commit, "%h %s")
+	id, subject, _ := strings.Cut(out, " ")
+	return id + " " + text.Quote(text.Clip(subject, 60)), err
+}
+
+// LastMessages returns the messages of a commit and of its newest ancestors, without those of merges.
+func (r *Repo) LastMessages(ctx context.Context, commit string, most int) (messages []string, err error) {
+	commits, err := r.log(ctx, []string{"--no-merges", "--max-count=" + strconv.Itoa(most), commit})
+	for _, c := range commits {
+		messages = append(messages, strings.TrimSpace(c.Message))
+	}
+	return messages, err
+}
+
+// CommitsTouching lists, newest first, up to limit commits of tip that change any of the paths, and that other lacks.
+func (r *Repo) CommitsTouching(ctx context.Context, tip, other string, limit int, paths []string) ([]LoggedCommit, error) {
+	const mostPaths = 100
+	var pathspecs []string
+	for _, path := range paths[:min(len(paths), mostPaths)] {
+		pathspecs = append(pathspecs, ":(top,literal)"+path)
+	}
+	commits, err := r.log(ctx, []string{"--no-merges", tip, "^" + other}, pathspecs...)
+	return commits[:min(len(commits), limit)], err
 }

@@ -2,11 +2,8 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
-
-	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // Origin is what a worktree's own commits were made on.
@@ -165,12 +162,6 @@ func (r *Repo) combine(ctx context.Context, commits []string, start string) (str
 	return combined, nil
 }
 
-// IsConflict reports whether err is a *Conflict.
-func IsConflict(err error) bool {
-	_, ok := errors.AsType[*Conflict](err)
-	return ok
-}
-
 // Strays returns those of an origin's foreign commits that never belonged to the base. A commit belongs to it if start,
 // the base's upstream or its reflog has the commit, or if onto has its change.
 func (h *History) Strays(ctx context.Context, foreign []string, start, baseRef, onto string) ([]string, error) {
@@ -225,11 +216,4 @@ func (r *Repo) formerTips(ctx context.Context, ref string) ([]string, error) {
 	}
 	reflog, err := r.git().run(ctx, "rev-list", "--walk-reflogs", "--ignore-missing", "--max-count=1000", ref, "--")
 	return strings.Fields(upstream + "\n" + reflog), err
-}
-
-// Describe names a commit for a message, by its short id and its subject.
-func (r *Repo) Describe(ctx context.Context, commit string) (string, error) {
-	out, err := r.show(ctx, commit, "%h %s")
-	id, subject, _ := strings.Cut(out, " ")
-	return id + " " + text.Quote(text.Clip(subject, 60)), err
 }

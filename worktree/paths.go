@@ -6,8 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/wavedeck/wavedeck/internal/listing"
 )
 
 func relativeTo(dir, path string) string {
@@ -63,5 +61,3 @@ func samePath(a, b string) bool {
 	}
 	return filepath.Base(a) == filepath.Base(b) && samePath(filepath.Dir(a), filepath.Dir(b))
 }
-
-func removeAll(path string) error { return listing.RemoveAll(path) }

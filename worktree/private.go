@@ -12,6 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/wavedeck/wavedeck/internal/listing"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 )
 
@@ -82,7 +83,7 @@ func (r *Repo) MakePrivateGit(ctx context.Context, path, branch, base string) er
 	// It is built under another name, so that it appears whole.
 	staging := filepath.Join(p.admin, sandboxFolder+".new")
 	gitDir := filepath.Join(staging, "git")
-	if err := errors.Join(removeAll(staging), copyAdmin(p.admin, filepath.Join(gitDir, p.ownAdmin()))); err != nil {
+	if err := errors.Join(listing.RemoveAll(staging), copyAdmin(p.admin, filepath.Join(gitDir, p.ownAdmin()))); err != nil {
 		return err
 	}
 	files := map[string]string{

@@ -177,3 +177,54 @@ func (r *Repo) CheckNewBranch(ctx context.Context, name string) error {
 	}
 	return err
 }
+
+// HasBranch reports whether a local branch exists.
+func (r *Repo) HasBranch(ctx context.Context, branch string) (bool, error) {
+	id, err := r.lookup(ctx, heads+branch)
+	return id != "", err
+}
+
+// CreateBranch makes a branch at commit, unless it exists.
+func (r *Repo) CreateBranch(ctx context.Context, branch, commit string) error {
+	if has, err := r.HasBranch(ctx, branch); err != nil || has {
+		return err
+	}
+	_, err := r.git().run(ctx, "update-ref", heads+branch, commit, "")
+	return err
+}
+
+func areObjectIDs(ids ...string) bool {
+	return !slices.ContainsFunc(ids, func(id string) bool { return !isObjectID(id) })
+}
+
+// MainBranch returns the branch of the main checkout, or its commit if it is on none, or "" if git cannot say.
+func (r *Repo) MainBranch(ctx context.Context) string {
+	if ref := branchIn(r.Common); ref != "" && r.isOrdinary() {
+		return strings.TrimPrefix(ref, heads)
+	}
+	main := *r
+	main.Here = r.Main
+	base, _ := main.Resolve(ctx, "")
+	return cmp.Or(base.Branch, base.Commit)
+}
+
+// HasTree reports whether the repository has a tree.
+func (r *Repo) HasTree(ctx context.Context, id string) (bool, error) {
+	found, err := r.lookup(ctx, id+"^{tree}")
+	return found != "", err
+}
+
+// Trees returns the tree of each commit or tree.
+func (r *Repo) Trees(ctx context.Context, revs ...string) (trees []string, err error) {
+	args := []string{"rev-parse"}
+	for _, rev := range revs {
+		if tree, answered := r.peek(ctx, rev+"^{tree}"); answered && tree != "" {
+			trees = append(trees, tree)
+		}
+		args = append(args, rev+"^{tree}")
+	}
+	if len(trees) == len(revs) {
+		return trees, nil
+	}
+	return r.git().fields(ctx, args...)
+}

@@ -3,6 +3,7 @@ package worktree
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -171,35 +172,37 @@ func (r *Repo) Push(ctx context.Context, remote, branch, commit string) error {
 	return err
 }
 
-// TakeIn puts the worktree at path, whose snapshot is now, on the files of the commit theirs. What the worktree has
-// changed since the commit since stays. It commits the result there, as a merge of base: the commit of the base that
-// theirs is built on. Files that conflict are left with markers, and are returned.
-func (r *Repo) TakeIn(ctx context.Context, path string, now Snapshot, since, theirs, base string) (conflicts []string, err error) {
-	tree, conflicts, err := r.mergeWithMarkers(ctx, theirs, since, now)
+// FetchAs brings refs/remotes/TRACKING up to date with a branch of a remote, which may be given by its URL. It returns the
+// branch's commit, or "" if the remote has no such branch.
+func (r *Repo) FetchAs(ctx context.Context, remote, branch, tracking string) (string, error) {
+	commit, err := r.FetchPushed(ctx, remote, branch)
+	if err == nil && commit != "" {
+		err = r.SetTracking(ctx, tracking, commit)
+	}
+	return commit, err
+}
+
+// SetTracking records that a remote's branch is at a commit.
+func (r *Repo) SetTracking(ctx context.Context, tracking, commit string) error {
+	_, err := r.git().run(ctx, "update-ref", remotes+tracking, commit)
+	return err
+}
+
+// DefaultBranchOf asks a remote for its default branch.
+func (r *Repo) DefaultBranchOf(ctx context.Context, remote string) (string, error) {
+	out, err := r.git().overNetwork(ctx, remote, "ls-remote", "--symref", "--", remote, "HEAD")
+	branch, _, found := strings.Cut(strings.TrimPrefix(out, "ref: "+heads), "\tHEAD")
+	if err == nil && (!found || isObjectID(branch)) {
+		err = fmt.Errorf("%s has no default branch", remote)
+	}
+	return branch, err
+}
+
+// PushURL returns the address that pushes to a remote go to.
+func (r *Repo) PushURL(ctx context.Context, remote string) string {
+	url, err := r.git().line(ctx, "remote", "get-url", "--push", "--", remote)
 	if err != nil {
-		return nil, err
+		return remote // git's settings for pushing may give a URL in place of a name
 	}
-	if has, err := r.Contains(ctx, now.Head, base); err != nil {
-		return nil, err
-	} else if has {
-		base = ""
-	}
-	const subject = "Take in the commits that others pushed"
-	commit, err := r.Commit(ctx, tree, subject, now.Head, base)
-	if err != nil {
-		return nil, err
-	}
-	g := r.writing(path)
-	return conflicts, r.changeCheckout(ctx, path, func() error {
-		err := g.runAll(ctx,
-			[]string{"read-tree", "--reset", now.Tree},
-			[]string{"update-index", "-q", "--refresh"},
-			[]string{"read-tree", "-m", "-u", now.Tree, tree}, // it refuses a file that was edited since the snapshot
-			[]string{"update-ref", "-m", "commit: " + subject, "HEAD", commit, now.Head},
-		)
-		if err == nil {
-			r.followSubmodules(ctx, path, now, tree)
-		}
-		return err
-	})
+	return url
 }

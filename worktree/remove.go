@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/listing"
 )
 
 // Preserve pins one commit in group, and returns its ref. The commit has the inventory's tree. Its parents are the
@@ -39,7 +41,7 @@ func (r *Repo) commitInventory(ctx context.Context, inv Inventory, more []string
 // worktree with half its files. It checks nothing, so call Inspect first. The caller holds the repository's lock.
 func (r *Repo) MoveToTrash(path, trash string) error {
 	if exists(path) {
-		if err := removeAll(trash); err != nil {
+		if err := listing.RemoveAll(trash); err != nil {
 			return err
 		}
 		if err := os.Rename(path, trash); err != nil {
@@ -50,13 +52,13 @@ func (r *Repo) MoveToTrash(path, trash string) error {
 }
 
 // DeleteTrash deletes a folder that MoveToTrash made.
-func DeleteTrash(trash string) error { return removeAll(trash) }
+func DeleteTrash(trash string) error { return listing.RemoveAll(trash) }
 
 // EmptyTrash deletes the files in a folder that MoveToTrash made, and keeps the folder.
 func EmptyTrash(trash string) error {
 	entries, err := os.ReadDir(trash)
 	for _, entry := range entries {
-		err = errors.Join(err, removeAll(filepath.Join(trash, entry.Name())))
+		err = errors.Join(err, listing.RemoveAll(filepath.Join(trash, entry.Name())))
 	}
 	return err
 }

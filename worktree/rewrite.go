@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 )
 
 // SetHead moves the HEAD of a throwaway checkout, and leaves its index and files. What differs is then staged.
@@ -80,13 +78,4 @@ func (g git) withTempIndex(from string, use func(git) error) error {
 		return err
 	}
 	return use(g.configured("core.splitIndex=false").with("GIT_INDEX_FILE=" + index))
-}
-
-// LastMessages returns the messages of a commit and of its newest ancestors, without those of merges.
-func (r *Repo) LastMessages(ctx context.Context, commit string, most int) (messages []string, err error) {
-	commits, err := r.log(ctx, []string{"--no-merges", "--max-count=" + strconv.Itoa(most), commit})
-	for _, c := range commits {
-		messages = append(messages, strings.TrimSpace(c.Message))
-	}
-	return messages, err
 }

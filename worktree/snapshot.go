@@ -5,13 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/google/renameio/v2"
 )
-
-const pins = "refs/wavedeck/"
 
 // Snapshot is a worktree as it stood.
 type Snapshot struct {
@@ -58,66 +54,6 @@ func (r *Repo) PinSnapshot(ctx context.Context, s Snapshot, name, group string) 
 	return s, nil
 }
 
-// Commit makes a commit of wavedeck's own, on no branch. It needs no git
-// identity. Empty parents are left out.
-func (r *Repo) Commit(ctx context.Context, tree, subject string, parents ...string) (string, error) {
-	args := []string{"commit-tree", "--no-gpg-sign", "-m", subject, tree}
-	for _, parent := range parents {
-		if parent != "" {
-			args = append(args, "-p", parent)
-		}
-	}
-	return r.git().with(ownIdentity...).line(ctx, args...)
-}
-
-// ownEmail marks the commits that wavedeck makes for itself.
-const ownEmail = "wavedeck@localhost"
-
-var ownIdentity = []string{
-	"GIT_AUTHOR_NAME=wavedeck", "GIT_AUTHOR_EMAIL=" + ownEmail, "GIT_COMMITTER_NAME=wavedeck", "GIT_COMMITTER_EMAIL=" + ownEmail,
-}
-
-// pinRef is the ref that keeps a commit in a group.
-func pinRef(group, commit string) string { return fmt.Sprintf("%s%s/%.12s", pins, group, commit) }
-
-// Pin keeps a commit from git's garbage collection, and returns its ref.
-func (r *Repo) Pin(ctx context.Context, group, commit string) (string, error) {
-	ref := pinRef(group, commit)
-	_, err := r.git().run(ctx, "update-ref", ref, commit)
-	return ref, err
-}
-
-func (r *Repo) pinAll(ctx context.Context, group string, commits []string) error {
-	var updates []string
-	for _, commit := range slices.Compact(slices.Sorted(slices.Values(commits))) {
-		updates = append(updates, "update "+pinRef(group, commit)+" "+commit)
-	}
-	return r.updateRefs(ctx, updates)
-}
-
-// updateRefs makes all of the updates, or none.
-func (r *Repo) updateRefs(ctx context.Context, updates []string) error {
-	if len(updates) == 0 {
-		return nil
-	}
-	_, err := r.git().input(strings.Join(updates, "\n")+"\n").run(ctx, "update-ref", "--stdin")
-	return err
-}
-
-// Pins lists the refs of a group, each from the group's name on.
-func (r *Repo) Pins(ctx context.Context, group string) ([]string, error) {
-	return r.git().fields(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", pins+group+"/")
-}
-
-// Unpin deletes a group of refs.
-func (r *Repo) Unpin(ctx context.Context, group string) error {
-	updates, err := r.git().line(ctx, "for-each-ref", "--format=delete %(refname)", pins+group+"/")
-	if err != nil || updates == "" {
-		return err
-	}
-	return r.updateRefs(ctx, strings.Split(updates, "\n"))
-}
-
 // ReadOnly calls look with a view of the repository in which captures, merges
 // and commits are written to a temporary folder, and vanish when look returns.
 // The view needs no write access to the repository. Pin nothing through it.
@@ -148,21 +84,6 @@ func (r *Repo) Writable() *Repo {
 // IsReadOnly reports whether this is a view from ReadOnly.
 func (r *Repo) IsReadOnly() bool { return r.scratch != "" }
 
-// Trees returns the tree of each commit or tree.
-func (r *Repo) Trees(ctx context.Context, revs ...string) (trees []string, err error) {
-	args := []string{"rev-parse"}
-	for _, rev := range revs {
-		if tree, answered := r.peek(ctx, rev+"^{tree}"); answered && tree != "" {
-			trees = append(trees, tree)
-		}
-		args = append(args, rev+"^{tree}")
-	}
-	if len(trees) == len(revs) {
-		return trees, nil
-	}
-	return r.git().fields(ctx, args...)
-}
-
 // setupFile, in a worktree's admin folder, names the snapshot that was taken after setup.
 const setupFile = "wavedeck-setup"
 
@@ -182,10 +103,4 @@ func (r *Repo) setupSnapshot(path string) string {
 		return ""
 	}
 	return string(id)
-}
-
-// HasTree reports whether the repository has a tree.
-func (r *Repo) HasTree(ctx context.Context, id string) (bool, error) {
-	found, err := r.lookup(ctx, id+"^{tree}")
-	return found != "", err
 }

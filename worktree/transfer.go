@@ -12,10 +12,6 @@ import (
 	"time"
 )
 
-func areObjectIDs(ids ...string) bool {
-	return !slices.ContainsFunc(ids, func(id string) bool { return !isObjectID(id) })
-}
-
 // WritePack writes a pack of what the wanted commits have and the known ones lack. It passes over the known commits that
 // this repository does not have.
 func (r *Repo) WritePack(ctx context.Context, to io.Writer, wanted, known []string) error {
@@ -193,15 +189,6 @@ func (state TreeState) Inventory() Inventory {
 		inv.tips = []string{state.History}
 	}
 	return inv
-}
-
-// CreateBranch makes a branch at commit, unless it exists.
-func (r *Repo) CreateBranch(ctx context.Context, branch, commit string) error {
-	if has, err := r.HasBranch(ctx, branch); err != nil || has {
-		return err
-	}
-	_, err := r.git().run(ctx, "update-ref", heads+branch, commit, "")
-	return err
 }
 
 // A partial clone downloads each object that git reads and it lacks. So it sends another machine all the files of the

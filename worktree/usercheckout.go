@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -40,4 +41,42 @@ func (r *Repo) Behind(ctx context.Context, branch string) (upstream string, comm
 		_, err = fmt.Sscan(count, &commits)
 	}
 	return upstream, commits, err
+}
+
+// CaptureOwnCheckout returns the tree of the checkout that the repository was opened in, and changes nothing there. It has
+// each file that git does not ignore, but for the new ones that isLeftOut names.
+func (r *Repo) CaptureOwnCheckout(ctx context.Context, isLeftOut func(path string) bool) (tree string, err error) {
+	return captureCheckout(ctx, git{dir: r.Here}, isLeftOut)
+}
+
+// CaptureMain returns a tree of the main checkout's files. Call it in a read-only view.
+func (r *Repo) CaptureMain(ctx context.Context) (tree string, err error) {
+	if r.Main == "" {
+		return "", ErrMissing
+	}
+	return captureCheckout(ctx, r.git(), func(string) bool { return false })
+}
+
+func captureCheckout(ctx context.Context, g git, isLeftOut func(path string) bool) (tree string, err error) {
+	index, err := g.line(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
+	if err != nil {
+		return "", err
+	}
+	err = g.withTempIndex(index, func(g git) error {
+		added, err := g.list(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+		if err != nil {
+			return err
+		}
+		if _, err := g.run(ctx, "add", "--update"); err != nil {
+			return err
+		}
+		if added = slices.DeleteFunc(added, func(path string) bool { return isClone(path) || isLeftOut(path) }); len(added) > 0 {
+			if _, err := g.input(joinNUL(added)).run(ctx, "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
+				return err
+			}
+		}
+		tree, err = g.line(ctx, "write-tree")
+		return err
+	})
+	return tree, err
 }
