@@ -51,9 +51,6 @@ func (r *Repo) MoveToTrash(path, trash string) error {
 	return r.erase(path)
 }
 
-// DeleteTrash deletes a folder that MoveToTrash made.
-func DeleteTrash(trash string) error { return listing.RemoveAll(trash) }
-
 // EmptyTrash deletes the files in a folder that MoveToTrash made, and keeps the folder.
 func EmptyTrash(trash string) error {
 	entries, err := os.ReadDir(trash)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/listing"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/panes/changes"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -25,7 +26,7 @@ func deleteExpired(ctx context.Context, repo *worktree.Repo, workers []*ledger.W
 	_ = repo.ForgetDroppedStashes(ctx, cutoff)
 	for _, w := range workers {
 		if w.Pruned() && w.PrunedAt.Before(cutoff) {
-			_ = worktree.DeleteTrash(w.SavedDir())
+			_ = listing.RemoveAll(w.SavedDir())
 		}
 	}
 }
@@ -54,7 +55,7 @@ func Expire(ctx context.Context, repo *worktree.Repo, l *ledger.Ledger, now time
 			err = repo.DeleteRef(ctx, w.LandedCopy)
 		}
 		if err == nil {
-			err = w.Forget(ctx, worktree.DeleteTrash)
+			err = w.Forget(ctx, listing.RemoveAll)
 		}
 		if err != nil {
 			return err

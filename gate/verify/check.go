@@ -10,6 +10,7 @@ import (
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
+	"github.com/wavedeck/wavedeck/internal/listing"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/machine"
@@ -155,7 +156,7 @@ func (e *verifier) runInCheckout(ctx context.Context, run machine.Check) (_ *fai
 	defer func() {
 		err = errors.Join(err, sh.close())
 		// The verdict stands if these fail. The next check, or prune, tries again.
-		_, _ = worktree.DeleteTrash(e.scratch()), space.RemoveTemporaryFiles()
+		_, _ = listing.RemoveAll(e.scratch()), space.RemoveTemporaryFiles()
 	}()
 	if err := space.RemoveTemporaryFiles(); err != nil { // the last check may have been killed
 		return nil, err
@@ -232,7 +233,7 @@ func (e *verifier) addLeaks(leaks []string) {
 
 // makeCheckout makes the clean checkout and a new scratch folder.
 func (e *verifier) makeCheckout(ctx context.Context, slot *pool.Slot, commit string, run machine.Check) error {
-	if err := worktree.DeleteTrash(e.scratch()); err != nil {
+	if err := listing.RemoveAll(e.scratch()); err != nil {
 		return err
 	}
 	err := os.MkdirAll(e.scratch(), 0o700)

@@ -15,11 +15,11 @@ import (
 	"github.com/wavedeck/wavedeck/gate/verify"
 	"github.com/wavedeck/wavedeck/gate/verify/verifytest"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/listing"
 	"github.com/wavedeck/wavedeck/internal/testkit/gittest"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/machine"
 	"github.com/wavedeck/wavedeck/panes/pool"
-	"github.com/wavedeck/wavedeck/worktree"
 )
 
 // describeCheckout prints all that a check could see of its checkout, with the checkout's own path as HERE.
@@ -115,7 +115,7 @@ func TestAWarmVerdictEqualsTheColdOne(t *testing.T) {
 			x := &warmWorld{t: t, random: rand.New(rand.NewPCG(seed, 0)), out: gittest.At(t, gittest.TempDir(t))}
 			path := func(name string) string { return shellquote.Join(x.out.Path(name)) }
 			x.out.Write("outside/lib", "mine\n", "describe", describeCheckout)
-			t.Cleanup(func() { x.Must(worktree.DeleteTrash(x.out.Path("outside"))) }) // a scribble may make it read-only
+			t.Cleanup(func() { x.Must(listing.RemoveAll(x.out.Path("outside"))) }) // a scribble may make it read-only
 			// This install can be killed, and makes a hard link to a store.
 			deps := worker.Deps{Commands: []string{fmt.Sprintf(
 				`mkdir mods; if rm %s; then kill -9 $PPID; exit; fi; %s && cp mods/a/lib %[3]s$$ && ln -f %[3]s$$ mods/a/lib`,

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/listing"
 	"github.com/wavedeck/wavedeck/internal/proc"
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/settings"
@@ -138,10 +139,10 @@ func (b bubblewrap) agentHome() agents.Home {
 }
 
 // RemoveTemporaryFiles deletes what a check's sandbox wrote, so that the worker's code in one check cannot sway the next.
-func (s *Workspace) RemoveTemporaryFiles() error { return worktree.DeleteTrash(string(s.own())) }
+func (s *Workspace) RemoveTemporaryFiles() error { return listing.RemoveAll(string(s.own())) }
 
 // RemoveCaches deletes a worker's build folders, and the caches and temporary files of its sandboxes. Its conversations stay.
 func RemoveCaches(w *ledger.Worker) error {
-	return errors.Join(worktree.DeleteTrash(w.Path("env")),
-		worktree.DeleteTrash(w.SandboxPath("worker")), worktree.DeleteTrash(w.SandboxPath("check")))
+	return errors.Join(listing.RemoveAll(w.Path("env")),
+		listing.RemoveAll(w.SandboxPath("worker")), listing.RemoveAll(w.SandboxPath("check")))
 }
