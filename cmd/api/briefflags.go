@@ -39,7 +39,10 @@ func (f *briefFlags) params(alsoCommon ...string) []Param {
 	common := append([]string{"agent", "model", "sandbox", "check"}, alsoCommon...)
 	for _, key := range f.keys {
 		param := Param{Name: key.Name, Value: key.value, Help: key.Help, Choices: key.Choices, Given: &key.given}
-		param.Workers, param.IsRare = key.Name == "after", !slices.Contains(common, key.Name)
+		param.Workers = key.Name == "after"
+		if !slices.Contains(common, key.Name) {
+			param.Listing = Rare
+		}
 		if key.Name == "interactive" {
 			param.Short = "i"
 		}
@@ -64,9 +67,4 @@ func (f *briefFlags) input(stdin io.Reader) briefs.Input {
 		}
 	}
 	return in
-}
-
-func rare(p Param) Param {
-	p.IsRare = true
-	return p
 }

@@ -51,15 +51,15 @@ type DispatchDoc struct {
 
 func (r *dispatchRequest) Params() []Param {
 	return append([]Param{
-		{Name: "prompt", IsRare: true, Value: &r.prompt, Help: "a brief's `TEXT`, in place of a file"},
+		{Name: "prompt", Listing: Rare, Value: &r.prompt, Help: "a brief's `TEXT`, in place of a file"},
 		{Name: "issue", Value: &r.IssueNames, Help: "make a brief of the issue with this `NUMBER` or URL"},
-		{Name: "pane", IsRare: true, Value: &r.Pane, Workers: true, Help: "give the brief to worker `NAME`, as a new round"},
+		{Name: "pane", Listing: Rare, Value: &r.Pane, Workers: true, Help: "give the brief to worker `NAME`, as a new round"},
 		{Name: "dry-run", Value: &r.dryRun, Help: "print what each worker would be told, and create nothing"},
-		{Name: "hold", IsRare: true, Value: &r.Hold, Help: "create the workers, and leave them waiting"},
-		{Name: "ready", IsRare: true, Value: &r.ready, Help: "start the waiting workers and the reviews that are due, or only those named"},
-		{Name: "resume", IsRare: true, Value: &r.resume, Help: "with --name, the same as resume"},
-		rare(yesFlag(&r.Yes)),
-		rare(waitFlag(&r.Wait)),
+		{Name: "hold", Listing: Rare, Value: &r.Hold, Help: "create the workers, and leave them waiting"},
+		{Name: "ready", Listing: Rare, Value: &r.ready, Help: "start the waiting workers and the reviews that are due, or only those named"},
+		{Name: "resume", Listing: Hidden, Value: &r.resume, Help: "with --name, the same as resume"},
+		yesFlag(&r.Yes, Rare),
+		waitFlag(&r.Wait),
 	}, r.briefs.params("name", "interactive", "base", "on", "from", "evidence", "plan-first")...)
 }
 

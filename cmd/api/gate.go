@@ -33,7 +33,7 @@ spaces. With none, it waits for your workers that have started and are not close
 
 Outcomes: released (0); empty (1); blocked, stalled (3); silent, worker_gone, message,
 timeout (4); failed, rejected, inconclusive (5).`,
-	Example:    "  wavedeck gate --any auth,search --until done --timeout 20m\n  wavedeck gate --all --rework",
+	Example:    "  wavedeck gate --any auth,search --timeout 20m\n  wavedeck gate --all --rework",
 	Exclusive:  [][]string{{"any", "all"}},
 	SuggestFor: []string{"wait"},
 	New: func() Request {
@@ -68,14 +68,14 @@ func (r *gateRequest) Params() []Param {
 		workerArgs(&r.names, false),
 		{Name: "any", Value: &r.any, Help: "end on the first worker with an outcome (the default)"},
 		{Name: "all", Value: &r.all, Help: "wait for every worker to be released; end at once on any other outcome"},
-		{Name: "target", Value: &r.targets, Workers: true, Help: "a worker's `NAME`; the same as an argument"},
+		{Name: "target", Listing: Hidden, Value: &r.targets, Workers: true, Help: "a worker's `NAME`; the same as an argument"},
 		{Name: "except", Value: &r.except, Workers: true, Help: "leave out these `NAMES`"},
 		{Name: "until", Value: &r.until, Help: "a `STATUS` that releases (default done)"},
 		{Name: "require-pr", Value: &r.RequirePR, Help: "release only on a report with a pr"},
 		{Name: "verify", Value: &r.Verify, Help: "release a done only on a passing verdict"},
 		{Name: "rework", Value: &r.rework, Help: "verify, and send failing work back until the attempts are spent"},
 		{Name: "timeout", Value: &r.timeout, Help: "how long to wait in all"},
-		{Name: "stall", Value: &r.Stall, Help: "how long a worker may be stalled, as at a dialog or an error"},
+		{Name: "stall", Listing: Hidden, Value: &r.Stall, Help: "how long a worker may be stalled, as at a dialog or an error"},
 	}
 }
 

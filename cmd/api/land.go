@@ -52,7 +52,7 @@ func (r *landRequest) Params() []Param {
 		{Name: "edit", Short: "e", Value: &r.edit, NeedsTerminal: true, Help: "edit the commit's message"},
 		{Name: "message", Short: "m", Value: &r.Message, Given: &r.hasMessage, Help: "use `TEXT` as the commit's message"},
 		{Name: "keep-commits", Value: &r.KeepCommits, Help: "keep the worker's own commits, instead of making one"},
-		{Name: "no-hooks", IsRare: true, Value: &r.NoHooks, Help: "skip your pre-commit, commit-msg and pre-push hooks"},
+		{Name: "no-hooks", Listing: Rare, Value: &r.NoHooks, Help: "skip your pre-commit, commit-msg and pre-push hooks"},
 		{Name: "onto", Value: &r.Onto, Help: "make `BRANCH` the worker's base, as when its own was merged and deleted"},
 		{Name: "prune", Value: &r.prune, Help: "then remove the worktrees and branches of the workers that landed"},
 		{Name: "push", Value: &r.Push, Help: "push the checked work to the worker's branch, and leave the base as it is"},

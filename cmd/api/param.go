@@ -30,8 +30,17 @@ type Param struct {
 	Choices []string // the only values that it takes, if they are few
 
 	NeedsTerminal bool
-	IsRare        bool // only --help-all shows the flag
+	Listing       Listing
 }
+
+// A Listing says where a flag is listed. A flag works wherever it is listed, and --help-all lists every one.
+type Listing int
+
+const (
+	Common Listing = iota // in --help too
+	Rare                  // not in --help
+	Hidden                // not in --help, completion, the manual or the man pages, since a default does its job
+)
 
 // A Place says where a parameter goes on a command line.
 type Place int
@@ -56,8 +65,8 @@ func workerArgs(names *[]string, required bool) Param {
 	}
 }
 
-func yesFlag(yes *bool) Param {
-	return Param{Name: "yes", Short: "y", Value: yes, Help: "confirm without asking, as a person has agreed"}
+func yesFlag(yes *bool, listing Listing) Param {
+	return Param{Name: "yes", Short: "y", Listing: listing, Value: yes, Help: "confirm without asking, as a person has agreed"}
 }
 
 // namedOrAll reads the workers that were named, or with --all those that list gives.

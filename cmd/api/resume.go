@@ -54,7 +54,7 @@ func (r *resumeRequest) Params() []Param {
 }
 
 func waitFlag(wait *time.Duration) Param {
-	return Param{Name: "wait", IsRare: true, Value: wait, Help: "how long an agent may take to reach its prompt"}
+	return Param{Name: "wait", Listing: Hidden, Value: wait, Help: "how long an agent may take to reach its prompt"}
 }
 
 func (r *resumeRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, error) {

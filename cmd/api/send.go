@@ -22,7 +22,6 @@ type sendRequest struct {
 	hasText, cancel, interrupt bool
 }
 
-// SendDoc is the document of send and resume.
 type SendDoc struct {
 	WorkerDoc
 	OnlyCancelled bool `json:"-"` // queued messages were withdrawn, and none was sent
@@ -41,7 +40,7 @@ func scopeFlags(m *app.Message) []Param {
 	return []Param{
 		{Name: "owns", Value: &m.Scope.Owns, Help: "a `GLOB` of the worker's new scope, which replaces the old"},
 		{Name: "check", Value: &m.Scope.Check, Help: "a `COMMAND` of the worker's new checks, which replace the old"},
-		yesFlag(&m.Yes),
+		yesFlag(&m.Yes, Common),
 	}
 }
 

@@ -37,7 +37,7 @@ type TrustedSetting struct {
 	Line  int    `json:"line"`
 }
 
-func (r *trustRequest) Params() []Param { return []Param{yesFlag(&r.yes)} }
+func (r *trustRequest) Params() []Param { return []Param{yesFlag(&r.yes, Common)} }
 
 func (r *trustRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, error) {
 	pending, err := a.Trust(ctx, r.yes)

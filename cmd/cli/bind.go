@@ -26,11 +26,9 @@ func (c *cli) addVerb(root *cobra.Command, verb *api.Verb) {
 		Example:    verb.Example,
 		GroupID:    verb.Group,
 		SuggestFor: verb.SuggestFor,
-		Args:       checkArgs(params),
-		// This comes before cobra's own check of the groups, whose message is hard to read.
-		PreRunE: func(command *cobra.Command, _ []string) error {
+		Args: cobra.MatchAll(checkArgs(params), func(command *cobra.Command, _ []string) error {
 			return usageError(command, verb.CheckExclusive(command.Flags().Changed, "--"))
-		},
+		}),
 		RunE: func(command *cobra.Command, args []string) error {
 			err := bindArgs(command, params, args)
 			if err == nil {
@@ -46,9 +44,6 @@ func (c *cli) addVerb(root *cobra.Command, verb *api.Verb) {
 		} else if param.Workers {
 			command.ValidArgsFunction = c.completeWorkers
 		}
-	}
-	for _, flags := range verb.Exclusive {
-		command.MarkFlagsMutuallyExclusive(flags...)
 	}
 	parent, _, _ := root.Find(words[:len(words)-1]) // a parent comes before its subcommands in api.Verbs
 	parent.AddCommand(command)
@@ -72,7 +67,7 @@ func (c *cli) addFlag(command *cobra.Command, p api.Param) {
 	default:
 		panic(fmt.Sprintf("flag --%s has the unknown type %T", p.Name, value))
 	}
-	nameValue(flags.Lookup(p.Name), p)
+	describeFlag(flags.Lookup(p.Name), p)
 	// These fail only for a flag that does not exist.
 	if p.Required {
 		_ = command.MarkFlagRequired(p.Name)

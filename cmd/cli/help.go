@@ -17,9 +17,7 @@ const everydayVerbs = "init dispatch ls show attach resume diff land stop prune"
 
 const (
 	helpWidth = 80
-	// maxOwnFlags is how many of a verb's own flags --help shows. With those of every verb, that makes 16.
-	maxOwnFlags = 13
-	// rareMark is the annotation of a flag that only --help-all shows.
+	// rareMark is the annotation of a flag that is api.Rare.
 	rareMark = "rare"
 )
 
@@ -33,6 +31,7 @@ func shortenHelp(root *cobra.Command) {
 	fullUsage := root.UsageFunc()
 	root.SetUsageFunc(func(command *cobra.Command) error {
 		if showsAll {
+			command.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = false })
 			return fullUsage(command)
 		}
 		printShortUsage(command.OutOrStderr(), command)
@@ -49,11 +48,9 @@ func printShortUsage(out io.Writer, command *cobra.Command) {
 
 	shown := pflag.NewFlagSet("", pflag.ContinueOnError)
 	shown.SortFlags = false
-	count := 0
 	command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		if _, isRare := flag.Annotations[rareMark]; !isRare && flag.Name != "help" && count < maxOwnFlags {
+		if _, isRare := flag.Annotations[rareMark]; !isRare && flag.Name != "help" {
 			shown.AddFlag(flag)
-			count++
 		}
 	})
 	shown.AddFlagSet(command.InheritedFlags())
@@ -98,9 +95,10 @@ type namedValue struct {
 
 func (v namedValue) Type() string { return v.name }
 
-// nameValue prepares a flag for help. Unless its help names the value, the last word of its own name does.
-func nameValue(flag *pflag.Flag, p api.Param) {
-	if p.IsRare {
+// describeFlag prepares a flag for help. Unless its help names the value, the last word of its own name does.
+func describeFlag(flag *pflag.Flag, p api.Param) {
+	flag.Hidden = p.Listing == api.Hidden
+	if p.Listing == api.Rare {
 		flag.Annotations = map[string][]string{rareMark: nil}
 	}
 	switch p.Value.(type) {

@@ -139,7 +139,7 @@ Exit codes: 0 go on; 1 fix the call; 2 fix the machine; 3 get a person;
 	root.PersistentFlags().StringVarP(&c.repo, "repo", "C", ".", "work on the repository at `PATH`")
 	c.poll = app.DefaultPoll
 	root.Flags().Bool("all-repos", false, "open the dashboard on every repository, as it does outside one")
-	root.Flags().Var((*duration)(&c.poll), "poll", "how often the dashboard reads pull requests")
+	root.Flags().VarPF((*duration)(&c.poll), "poll", "", "how often the dashboard reads pull requests").Hidden = true
 	root.SetFlagErrorFunc(usageError)
 	shortenHelp(root)
 	cobra.EnableCommandSorting = false

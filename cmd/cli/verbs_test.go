@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -83,7 +84,7 @@ func helpOf(t *testing.T, args ...string) string {
 
 func TestHelpIsShortAndHelpAllIsWhole(t *testing.T) {
 	flagLine := regexp.MustCompile(`(?m)^ {2,6}(-\w, )?--[\w-]+`)
-	goType := regexp.MustCompile(`--[\w-]+ (string|stringArray|strings|int|duration|func) `)
+	goType := regexp.MustCompile(`--[\w-]+ (string|stringArray|strings|int|duration|func|boolfunc) `)
 	top := helpOf(t, "--help")
 	if leading := regexp.MustCompile(`(?m)^  [a-z]+  +[A-Z]`).FindAllString(top, -1); len(leading) != 10 {
 		t.Errorf("the help leads with %q", leading)
@@ -114,6 +115,18 @@ func TestDurationsTakeDays(t *testing.T) {
 	for _, word := range []string{"", "d", "7", "1h1d", "1d-1h", "1d1d", "999999d", "7days"} {
 		if new(duration).Set(word) == nil {
 			t.Errorf("%q was taken", word)
+		}
+	}
+}
+
+func TestAHiddenFlagWorksAndOnlyHelpAllListsIt(t *testing.T) {
+	for flag, verb := range map[string][]string{"--poll": {}, "--backoff": {"run"}, "--stall": {"gate"}, "--wait": {"resume"}} {
+		listed := helpOf(t, append(verb, flag+"=1s", "--help")...) + helpOf(t, slices.Concat([]string{"__complete"}, verb, []string{"--"})...)
+		if strings.Contains(listed, flag) || !strings.Contains(listed, "--json\t") {
+			t.Errorf("%s %s: help and completion give:\n%s", verb, flag, listed)
+		}
+		if all := helpOf(t, append(verb, "--help-all")...); !strings.Contains(all, flag+" TIME") {
+			t.Errorf("%s %s: --help-all gives:\n%s", verb, flag, all)
 		}
 	}
 }

@@ -98,7 +98,7 @@ func TestEveryCommandInTheManualAndTheSkillsParses(t *testing.T) {
 			}
 		}
 	}
-	if checked < 50 || parse("gate --nope") == nil || parse("show") == nil || parse("nope") == nil {
+	if checked < 50 || parse("gate --nope") == nil || parse("show") == nil || parse("nope") == nil || parse("gate --any --all") == nil {
 		t.Fatalf("this test proves little: it saw %d commands, or passes a wrong one", checked)
 	}
 }
@@ -120,7 +120,7 @@ func parse(line string) error {
 	if err := c.ParseFlags(rest); err != nil {
 		return err
 	}
-	return errors.Join(c.ValidateArgs(c.Flags().Args()), c.ValidateRequiredFlags(), c.ValidateFlagGroups())
+	return errors.Join(c.ValidateArgs(c.Flags().Args()), c.ValidateRequiredFlags())
 }
 
 func TestTheCommandReferenceMatchesHelp(t *testing.T) {

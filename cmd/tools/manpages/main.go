@@ -48,25 +48,28 @@ func asMarkdown(c *cobra.Command) {
 	c.InitDefaultHelpFlag()
 	c.InitDefaultVersionFlag()
 	list := func(f *pflag.Flag) {
+		if f.Hidden {
+			return
+		}
 		value, usage := pflag.UnquoteUsage(f)
 		term := "**--" + f.Name + "**"
 		if f.Shorthand != "" {
 			term = "**-" + f.Shorthand + "**, " + term
 		}
 		if f.NoOptDefVal == "" {
-			term += " *" + strings.ToUpper(strings.TrimSuffix(value, "Array")) + "*"
+			term += " *" + value + "*"
 		}
-		if !slices.Contains([]string{"", "[]", "false", "0"}, f.DefValue) {
+		if !slices.Contains([]string{"", "false", "0"}, f.DefValue) {
 			usage += " (default " + f.DefValue + ")"
 		}
 		c.Long += term + "\n: " + escape(usage) + "\n\n"
-		f.Hidden = true
 	}
 	c.LocalFlags().VisitAll(list)
 	c.InheritedFlags().VisitAll(list)
 	for _, verb := range c.Commands() {
 		asMarkdown(verb)
 	}
+	c.LocalFlags().VisitAll(func(f *pflag.Flag) { f.Hidden = true }) // from the generator, once the verbs have listed those that they inherit
 }
 
 func writeCompletions(stage string) error {
