@@ -23,7 +23,10 @@ func refreshCopy(own *os.Root, name, source string) error {
 		return err
 	}
 	temporary := name + "." + rand.Text()
-	return cmp.Or(own.WriteFile(temporary, content, original.Mode().Perm()), own.Rename(temporary, name))
+	if err := own.WriteFile(temporary, content, original.Mode().Perm()); err != nil {
+		return err
+	}
+	return own.Rename(temporary, name)
 }
 
 // copyShims gives the sandbox its own shims of pyenv, rbenv and the like. They write there after each install, and fail
