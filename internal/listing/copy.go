@@ -29,9 +29,9 @@ type Copy struct {
 
 // Fill copies each entry of source that e lacks, and adds it to e. A copy shares its blocks with the original where the
 // file system can do that, and is never a hard link.
-func (e *Entry) Fill(source *Entry, job Copy) error { return job.fill(newCrew(), e, source, "/") }
+func (e *Entry) Fill(source *Entry, job Copy) error { return job.fill(newLimiter(), e, source, "/") }
 
-func (job Copy) fill(c crew, have, want *Entry, prefix string) error {
+func (job Copy) fill(limit limiter, have, want *Entry, prefix string) error {
 	for _, source := range want.Children {
 		if old := have.Find(source.Name); old != nil {
 			if old.IsDir() != source.IsDir() {
@@ -50,7 +50,7 @@ func (job Copy) fill(c crew, have, want *Entry, prefix string) error {
 		}
 		have.add(made)
 	}
-	return c.folders(want.Children, func(sub *Entry) error { return job.fill(c, have.Find(sub.Name), sub, prefix+sub.Name+"/") })
+	return limit.folders(want.Children, func(sub *Entry) error { return job.fill(limit, have.Find(sub.Name), sub, prefix+sub.Name+"/") })
 }
 
 func (job Copy) copy(from, to string, source *Entry) error {

@@ -115,7 +115,7 @@ func (e *Entry) Bytes() int64 {
 }
 
 // Settle makes the stamps safe to rely on. A file's clock moves in ticks, so a write within the tick of the last one would
-// not show. Settle waits for the next tick, which it reads by touching the file clock. If ticks are long, it spoils the
+// not show. Settle waits for the next tick, which it reads by touching the file clock. If ticks are long, it invalidates the
 // newest stamps instead.
 func (e *Entry) Settle(clock string) error {
 	newest := e.newest()
@@ -128,7 +128,7 @@ func (e *Entry) Settle(clock string) error {
 			return err
 		}
 		if tries == 20 {
-			e.spoil(now.Changed)
+			e.invalidate(now.Changed)
 			return nil
 		}
 		time.Sleep(time.Duration(min(tries, 1)) * time.Millisecond)
@@ -143,11 +143,11 @@ func (e *Entry) newest() int64 {
 	return newest
 }
 
-func (e *Entry) spoil(since int64) {
+func (e *Entry) invalidate(since int64) {
 	if e.Changed >= since {
 		e.Changed = 0
 	}
 	for _, c := range e.Children {
-		c.spoil(since)
+		c.invalidate(since)
 	}
 }

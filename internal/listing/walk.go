@@ -51,22 +51,22 @@ func (e *Entry) read(dir string, now Stamp) ([]*Entry, error) {
 	return found, nil
 }
 
-// A crew works on several folders at once.
-type crew chan struct{}
+// A limiter bounds how many folders are worked on at once.
+type limiter chan struct{}
 
-func newCrew() crew { return make(crew, 2*runtime.GOMAXPROCS(0)) }
+func newLimiter() limiter { return make(limiter, 2*runtime.GOMAXPROCS(0)) }
 
 // folders calls do for each folder among the entries, and waits for them all.
-func (c crew) folders(entries []*Entry, do func(*Entry) error) error {
+func (limit limiter) folders(entries []*Entry, do func(*Entry) error) error {
 	var others errgroup.Group
 	for _, e := range entries {
 		if !e.IsDir() {
 			continue
 		}
 		select {
-		case c <- struct{}{}:
+		case limit <- struct{}{}:
 			others.Go(func() error {
-				defer func() { <-c }()
+				defer func() { <-limit }()
 				return do(e)
 			})
 		default:
@@ -80,9 +80,9 @@ func (c crew) folders(entries []*Entry, do func(*Entry) error) error {
 
 // Record brings the listing up to date, and gives an origin to what is new. It reads only the folders that have gained or
 // lost an entry, so call it after a writer that replaces files, as git does, and only if nobody else has written.
-func (e *Entry) Record(dir string, origin Origin) error { return e.record(newCrew(), dir, origin) }
+func (e *Entry) Record(dir string, origin Origin) error { return e.record(newLimiter(), dir, origin) }
 
-func (e *Entry) record(c crew, dir string, origin Origin) error {
+func (e *Entry) record(limit limiter, dir string, origin Origin) error {
 	now, err := Stat(dir)
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (e *Entry) record(c crew, dir string, origin Origin) error {
 				continue
 			}
 			f.isNew, f.Origin = false, origin
-			if old := e.Find(f.Name); old != nil && old.LooksLike(f.Stamp) { // a spoiled stamp stays, and so does its origin
+			if old := e.Find(f.Name); old != nil && old.LooksLike(f.Stamp) { // an invalidated stamp stays, and so does its origin
 				found[i] = old
 			} else if f.IsDir() {
 				f.Changed = 0 // so that it is read
@@ -105,17 +105,17 @@ func (e *Entry) record(c crew, dir string, origin Origin) error {
 		}
 		e.Stamp, e.Children = now, found
 	}
-	return c.folders(e.Children, func(sub *Entry) error { return sub.record(c, dir+"/"+sub.Name, origin) })
+	return limit.folders(e.Children, func(sub *Entry) error { return sub.record(limit, dir+"/"+sub.Name, origin) })
 }
 
 // Scrub deletes all that the listing lacks or that has been touched, and any folder that this leaves empty. What
 // remains in the folder and in the listing is as it was recorded.
-func (e *Entry) Scrub(dir string) error { return e.scrub(newCrew(), dir, true) }
+func (e *Entry) Scrub(dir string) error { return e.scrub(newLimiter(), dir, true) }
 
 // Sweep is a quick Scrub that only frees room. It misses a file that was edited in place.
-func (e *Entry) Sweep(dir string) error { return e.scrub(newCrew(), dir, false) }
+func (e *Entry) Sweep(dir string) error { return e.scrub(newLimiter(), dir, false) }
 
-func (e *Entry) scrub(c crew, dir string, everyFile bool) error {
+func (e *Entry) scrub(limit limiter, dir string, everyFile bool) error {
 	now, err := Stat(dir)
 	if err != nil || !e.matches(now) {
 		return cmp.Or(err, fmt.Errorf("%s is not the folder that was listed", dir))
@@ -136,9 +136,9 @@ func (e *Entry) scrub(c crew, dir string, everyFile bool) error {
 		e.Children = kept
 	}
 	var emptied sync.Map
-	err = c.folders(e.Children, func(sub *Entry) error {
+	err = limit.folders(e.Children, func(sub *Entry) error {
 		path, wasEmpty := dir+"/"+sub.Name, len(sub.Children) == 0
-		if err := sub.scrub(c, path, everyFile); err != nil || wasEmpty || len(sub.Children) > 0 {
+		if err := sub.scrub(limit, path, everyFile); err != nil || wasEmpty || len(sub.Children) > 0 {
 			return err
 		}
 		emptied.Store(sub, true)
@@ -219,10 +219,10 @@ func (e *Entry) Add(added *Entry) {
 
 // EachFile calls do for each file and link, several at a time.
 func (e *Entry) EachFile(do func(path string, file *Entry) error) error {
-	return e.eachFile(newCrew(), "", do)
+	return e.eachFile(newLimiter(), "", do)
 }
 
-func (e *Entry) eachFile(c crew, prefix string, do func(string, *Entry) error) error {
+func (e *Entry) eachFile(limit limiter, prefix string, do func(string, *Entry) error) error {
 	for _, file := range e.Children {
 		if !file.IsDir() {
 			if err := do(prefix+file.Name, file); err != nil {
@@ -230,7 +230,7 @@ func (e *Entry) eachFile(c crew, prefix string, do func(string, *Entry) error) e
 			}
 		}
 	}
-	return c.folders(e.Children, func(sub *Entry) error { return sub.eachFile(c, prefix+sub.Name+"/", do) })
+	return limit.folders(e.Children, func(sub *Entry) error { return sub.eachFile(limit, prefix+sub.Name+"/", do) })
 }
 
 // RemoveAll is os.RemoveAll, but also removes read-only folders, such as a Go module cache.

@@ -29,7 +29,7 @@ var Everywhere = Address{Name: "*"}
 // NetworkOf returns the network for the setting of that name. Its hosts add to the package registries, but an empty
 // list that is not nil allows nothing.
 func NetworkOf(setting []Address) *Network {
-	registries := UsersRegistries()
+	registries := usersRegistries()
 	if setting != nil && len(setting) == 0 {
 		return &Network{Registries: Registries{route: registries.route}}
 	}

@@ -36,16 +36,16 @@ type Registries struct {
 	variables []string // that a tool needs in place of its login
 }
 
-// A survey reads the settings of the package managers. A file that is missing or broken names nothing.
-type survey struct {
+// A registryReader reads the settings of the package managers. A file that is missing or broken names nothing.
+type registryReader struct {
 	Registries
 	proxy        string
 	certificates []string
 }
 
-// UsersRegistries reads the settings of npm, pnpm, Yarn, pip, uv, Go and cargo.
-func UsersRegistries() Registries {
-	var s survey
+// usersRegistries reads the settings of npm, pnpm, Yarn, pip, uv, Go and cargo.
+func usersRegistries() Registries {
+	var s registryReader
 	s.readNPM()
 	s.readYarn()
 	s.readPip()
@@ -66,7 +66,7 @@ func settingsText(path string) string {
 }
 
 // add allows a registry. Its login is the given one, or the one in its address, or the one in ~/.netrc.
-func (s *survey) add(address, authorization string) {
+func (s *registryReader) add(address, authorization string) {
 	u, err := url.Parse(strings.TrimPrefix(address, "sparse+"))
 	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return
@@ -90,7 +90,7 @@ func urlsIn(value string) []string {
 	return regexp.MustCompile(`https?://[^\s,|"']+`).FindAllString(value, -1)
 }
 
-func (s *survey) addVariables(names ...string) {
+func (s *registryReader) addVariables(names ...string) {
 	for _, name := range names {
 		for _, address := range urlsIn(os.Getenv(name)) {
 			s.add(address, "")
@@ -142,7 +142,7 @@ func expandBraces(value string) string {
 	})
 }
 
-func (s *survey) readNPM() {
+func (s *registryReader) readNPM() {
 	config := map[string]string{}
 	user := cmp.Or(os.Getenv("NPM_CONFIG_USERCONFIG"), os.Getenv("npm_config_userconfig"), homePath(".npmrc"))
 	for _, path := range []string{"/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc", configPath("pnpm/rc"), configPath("pnpm/auth.ini"), user} {
@@ -195,7 +195,7 @@ func (s *survey) readNPM() {
 	}
 }
 
-func (s *survey) readYarn() {
+func (s *registryReader) readYarn() {
 	for line := range strings.Lines(settingsText(homePath(".yarnrc"))) {
 		if words := strings.Fields(strings.ReplaceAll(line, `"`, "")); len(words) == 2 && strings.HasSuffix(words[0], "registry") {
 			s.add(words[1], "")
@@ -235,7 +235,7 @@ func (s *survey) readYarn() {
 	}
 }
 
-func (s *survey) readPip() {
+func (s *registryReader) readPip() {
 	config := map[string]string{}
 	for _, path := range []string{"/etc/pip.conf", homePath(".pip/pip.conf"), configPath("pip/pip.conf"), os.Getenv("PIP_CONFIG_FILE")} {
 		assignments(path, config)
@@ -256,7 +256,7 @@ func inVariable(name string) string {
 	return strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name))
 }
 
-func (s *survey) readUV() {
+func (s *registryReader) readUV() {
 	type index struct{ Name, URL string }
 	type oldKeys struct {
 		URL   string   `toml:"index-url"`
@@ -289,7 +289,7 @@ func (s *survey) readUV() {
 	}
 }
 
-func (s *survey) readGo() {
+func (s *registryReader) readGo() {
 	config := map[string]string{}
 	assignments(place("GOENV"), config)
 	s.addVariables("GOPROXY", "GOSUMDB")
@@ -304,7 +304,7 @@ func (s *survey) readGo() {
 	}
 }
 
-func (s *survey) readCargo() {
+func (s *registryReader) readCargo() {
 	type registry struct{ Index, Registry, Token string }
 	var config, credentials struct {
 		Registries, Source map[string]registry

@@ -56,7 +56,7 @@ func newRoute(toolsProxy string, certificates []string) route {
 }
 
 // UsersTransport returns a transport that takes the user's proxy, and trusts their certificates.
-func UsersTransport() http.RoundTripper { return UsersRegistries().transport() }
+func UsersTransport() http.RoundTripper { return usersRegistries().transport() }
 
 // certificatesIn returns the certificates in the files, without any private key beside them.
 func certificatesIn(files ...string) (all []byte) {

@@ -22,9 +22,9 @@ var (
 	webLogin      = text.Pattern(`(https?://)[^/\s]+@`)
 )
 
-// IsSecret reports whether a variable or a setting seems to hold a credential, by its name or by the look of its value.
+// isSecret reports whether a variable or a setting seems to hold a credential, by its name or by the look of its value.
 // It withholds on suspicion, which costs little. Package secret needs more evidence, because it blocks a landing.
-func IsSecret(name, value string) bool {
+func isSecret(name, value string) bool {
 	if harmlessValue().MatchString(value) || isCount().MatchString(name+"="+value) {
 		return false
 	}
@@ -68,7 +68,7 @@ func CleanEnv(env, allowed []string) (clean, withheld []string) {
 				value = "wavedeck.withheld"
 			}
 			clean = append(clean, name+"="+WithoutLogins(value))
-		case IsSecret(name, WithoutLogins(value)):
+		case isSecret(name, WithoutLogins(value)):
 			withheld = append(withheld, name)
 		default:
 			clean = append(clean, name+"="+WithoutLogins(value))
@@ -77,10 +77,10 @@ func CleanEnv(env, allowed []string) (clean, withheld []string) {
 	return clean, withheld
 }
 
-// IsSecretInGit is IsSecret for a key of git's config. Its middle part, such as a branch's name, says nothing of that.
+// IsSecretInGit is isSecret for a key of git's config. Its middle part, such as a branch's name, says nothing of that.
 func IsSecretInGit(key, value string) bool {
 	section, _, _ := strings.Cut(key, ".")
 	name := key[strings.LastIndex(key, ".")+1:]
 	return WithoutLogins(key) != key || secretValue().MatchString(key) ||
-		section != "branch" && IsSecret(section+"."+name, WithoutLogins(value))
+		section != "branch" && isSecret(section+"."+name, WithoutLogins(value))
 }

@@ -98,7 +98,7 @@ func withoutSecrets(content string) string {
 			clean.WriteString(line + "\n")
 		case name == "npmAuthToken" || name == "npmAuthIdent": // Yarn wants one to send, and the proxy replaces it
 			clean.WriteString(line[:len(line)-len(strings.TrimLeft(line, " "))] + name + ": none\n")
-		case IsSecret(name, value) || strings.Contains(value, "{") && secretName().MatchString(value):
+		case isSecret(name, value) || strings.Contains(value, "{") && secretName().MatchString(value):
 			for opener, end := range map[string]string{`"""`: `"""`, "'''": "'''", "[": "]"} {
 				if _, rest, opens := strings.Cut(line, opener); opens && !strings.Contains(rest, end) {
 					closer = end
@@ -135,7 +135,7 @@ func (c Copies) values(key string) (values []string) {
 
 func expandHome(path string) string {
 	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-		return filepath.Join(os.Getenv("HOME"), rest)
+		return homePath(rest)
 	}
 	return path
 }

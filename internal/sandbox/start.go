@@ -79,18 +79,18 @@ func (r *Run) Started() (notes []string, err error) {
 	return r.notes, r.err
 }
 
-// ErrNotStarted means that bwrap ended before it ran anything. Its reason is in the command's output.
-var ErrNotStarted = fmt.Errorf("%w: bwrap could not make it", ErrUnavailable)
+// errNotStarted means that bwrap ended before it ran anything. Its reason is in the command's output.
+var errNotStarted = fmt.Errorf("%w: bwrap could not make it", ErrUnavailable)
 
 func (p Policy) awaitGreeting(ctx context.Context, conn *net.UnixConn) ([]string, error) {
 	namespace, err := receiveFiles(conn)
 	if err != nil {
-		return nil, ErrNotStarted
+		return nil, errNotStarted
 	}
 	p.Mounts.holdLayers(ctx, namespace)
 	files, err := receiveFiles(conn)
 	if err != nil {
-		return nil, ErrNotStarted
+		return nil, errNotStarted
 	}
 	if len(files) > 0 {
 		if err := p.Network.serveSockets(ctx, files); err != nil {

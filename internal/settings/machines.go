@@ -83,10 +83,6 @@ func (s *Settings) setMachine(file string, e entry) error {
 	if !isKnown {
 		m = Machine{Name: name, at: Position{file, e.line}}
 	}
-	if s.Machines == nil {
-		s.Machines = map[string]Machine{}
-	}
-	defer func() { s.Machines[name] = m }()
 	switch {
 	case key == "slots":
 		if m.Slots, err = strconv.Atoi(value); err != nil || m.Slots < 1 {
@@ -101,10 +97,10 @@ func (s *Settings) setMachine(file string, e entry) error {
 	case value == "" || strings.HasPrefix(value, "-") || (key != "kubernetes" && strings.ContainsAny(value, " \t\r\n")):
 		return errors.New("takes one word; ssh's options go in ~/.ssh/config")
 	default:
-		*map[string]*string{
-			"ssh": &m.SSH, "kubernetes": &m.Kubernetes, "namespace": &m.Namespace, "image": &m.Image, "storage": &m.Storage,
-		}[key] = value
+		fields := map[string]*string{"ssh": &m.SSH, "kubernetes": &m.Kubernetes, "namespace": &m.Namespace, "image": &m.Image, "storage": &m.Storage}
+		*fields[key] = value
 	}
+	s.Machines = withEntry(s.Machines, name, m)
 	return err
 }
 
@@ -117,12 +113,12 @@ func (e entry) onePath(from string) (string, error) {
 	return paths[0], nil
 }
 
-// checkMachines returns an error for each machine of the file whose keys do not go together.
-func (s *Settings) checkMachines(file string) (errs []error) {
+// checkMachines returns an error for each machine whose keys do not go together.
+func (s *Settings) checkMachines() (errs []error) {
 	for _, name := range s.MachineNames() {
 		m, problem := s.Machines[name], ""
 		switch {
-		case name == worker.LocalMachine || m.at.File != file:
+		case name == worker.LocalMachine:
 		case (m.SSH != "") == m.IsCluster():
 			problem = "needs either ssh or kubernetes"
 		case m.IsCluster() && m.Image+m.Pod == "":
@@ -131,7 +127,7 @@ func (s *Settings) checkMachines(file string) (errs []error) {
 			problem = "has ssh, so it takes only slots and binary besides"
 		}
 		if problem != "" {
-			errs = append(errs, fmt.Errorf("%s:%d: machine %q %s", text.Escape(file), m.at.Line, name, problem))
+			errs = append(errs, fmt.Errorf("%s:%d: machine %q %s", text.Escape(m.at.File), m.at.Line, name, problem))
 		}
 	}
 	return errs

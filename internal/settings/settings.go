@@ -188,7 +188,7 @@ func (s *Settings) merge(path string, all iter.Seq2[entry, error], isApproved fu
 		}
 	}
 	if len(errs) == 0 {
-		errs = append(s.checkMachines(path), s.checkForges()...)
+		errs = append(s.checkMachines(), s.checkForges()...)
 	}
 	s.Files = append(s.Files, path)
 	return errors.Join(errs...)

@@ -27,15 +27,15 @@ func parse(command string) *syntax.File {
 
 // A Call is one simple command.
 type Call struct {
-	// Words are without their quotes. Expansion stands for each part that is only known when the command runs.
+	// Words are without their quotes. A "$" stands for each part that is only known when the command runs.
 	Words []string
 	// IsRead means that another command reads its output, so that its exit status is not what counts.
 	IsRead bool
 	input  string // the file after <
 }
 
-// Expansion stands in a word for a variable, or for the output of a command.
-const Expansion = "$"
+// expansion stands in a word for a variable, or for the output of a command.
+const expansion = "$"
 
 // Calls lists the simple commands of a command or a script, with those that it gives to "sh -c".
 func Calls(command string) (calls []Call) {
@@ -107,7 +107,7 @@ func textOf(parts []syntax.WordPart) string {
 		case *syntax.DblQuoted:
 			text.WriteString(textOf(p.Parts))
 		default:
-			text.WriteString(Expansion)
+			text.WriteString(expansion)
 		}
 	}
 	return text.String()
@@ -139,7 +139,7 @@ func (c Call) Script() string {
 	isBeforeProgram := regexp.MustCompile(`^([\d.]+[smh]?|\w+=.*|env|exec|command|time|nice|nohup|setsid)$`)
 	isArgumentOfWrapper := regexp.MustCompile(`^(-.*|\w+=.*|[\d.]+[smh]?|[A-Z_]+)$`)
 	for i, word := range c.Words {
-		isPath := strings.HasPrefix(word, "./") || strings.HasPrefix(word, Expansion+"/") || strings.HasPrefix(word, "../")
+		isPath := strings.HasPrefix(word, "./") || strings.HasPrefix(word, expansion+"/") || strings.HasPrefix(word, "../")
 		mayBeProgram := i == 0 || isAmong(c.Words[i-1], wrappers) || isArgumentOfWrapper.MatchString(c.Words[i-1])
 		isProgram := i == 0 || isBeforeProgram.MatchString(c.Words[i-1])
 		switch {
@@ -198,7 +198,7 @@ func (c Call) Folders(before []string) []string {
 // Paths returns what a word may mean in a checkout, from any of the folders. One that begins with an expansion, such as
 // $PWD or $(git rev-parse --show-toplevel), may also be from the top.
 func Paths(word string, dirs []string) (paths []string) {
-	if rest, isExpanded := strings.CutPrefix(word, Expansion+"/"); isExpanded {
+	if rest, isExpanded := strings.CutPrefix(word, expansion+"/"); isExpanded {
 		word, dirs = rest, append(slices.Clip(dirs), ".")
 	}
 	for _, dir := range dirs {

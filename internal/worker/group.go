@@ -17,9 +17,9 @@ type Group struct {
 // InGroup reports whether the worker was started by best-of.
 func (r *Record) InGroup() bool { return r.Spec.Group.Name != "" }
 
-// Winners returns the winner of each group that has one among the workers. That is the last to have landed, or else one
+// winnersAmong returns the winner of each group that has one among the workers. That is the last to have landed, or else one
 // that was pushed, or else the first to have been accepted and not stopped. A worker may be nil.
-func Winners(workers []*Facts) map[Group]*Facts {
+func winnersAmong(workers []*Facts) map[Group]*Facts {
 	winners := map[Group]*Facts{}
 	for _, w := range workers {
 		if w == nil || !w.InGroup() || w.lead() == noLead {
@@ -72,7 +72,7 @@ func (r *Record) Predecessors(get func(number int) *Facts) []int {
 	for i, number := range r.Spec.After {
 		all[i] = get(number)
 	}
-	winners := Winners(all)
+	winners := winnersAmong(all)
 	var numbers []int
 	for i, w := range all {
 		if w == nil || winners[w.Spec.Group] == nil || winners[w.Spec.Group] == w {

@@ -13,8 +13,11 @@ type IssueFacts struct {
 	NeedsWork bool     `json:"needs_work,omitempty"` // its brief has something that no earlier worker had
 }
 
-// IssueIsClosed is one value of WhyWithdrawn.
-const IssueIsClosed = "the issue is closed"
+// Two of the values of WhyWithdrawn.
+const (
+	IssueIsClosed    = "the issue is closed"
+	ClaimedElsewhere = "another run has taken it"
+)
 
 // WorksOnIssue reports whether the worker's present task is an issue. A review's is not.
 func (r *Record) WorksOnIssue() bool { return r.Spec.IsFromIssue() && r.Spec.IssueURL != "" }

@@ -16,8 +16,8 @@ type FixedKeys struct {
 	Branch       string `json:"branch,omitempty"`      // as the brief gave it; the record has the branch that was made
 	Dir          string `json:"dir,omitempty"`         // where the agent and the checks start, from the top of the checkout
 	Interactive  bool   `json:"interactive,omitempty"` // a person steers it, so it owes no report
-	Sandbox      bool   `json:"sandbox,omitempty"`     // see Worker.Sandboxed
-	Machine      string `json:"machine,omitempty"`     // as the brief gave it; see Worker.MachineName
+	Sandbox      bool   `json:"sandbox,omitempty"`     // see Record.Sandboxed
+	Machine      string `json:"machine,omitempty"`     // as the brief gave it; see Facts.MachineName
 	Role         Role   `json:"role"`
 	Interns      bool   `json:"interns,omitempty"`
 	SessionBreak bool   `json:"session_break,omitempty"`

@@ -179,8 +179,8 @@ func (w *Facts) RequestKey(r Remark) string {
 	return bare + " of " + cmp.Or(w.Pushed.LastPush(), &Push{}).Snapshot.Tree
 }
 
-// UnmetRequest returns a request for changes after which the worker changed nothing, or that it has no attempt for; or nil.
-func (w *Facts) UnmetRequest() *Remark {
+// unmetRequest returns a request for changes after which the worker changed nothing, or that it has no attempt for; or nil.
+func (w *Facts) unmetRequest() *Remark {
 	if !w.IsPushed() || w.MustHearOfRemarks() {
 		return nil
 	}
@@ -236,7 +236,7 @@ func (w *Facts) PullStanding() PullStanding {
 // RedReason says, as a clause, what keeps the worker's open pull request from being merged. It is "" if nothing is known to.
 func (w *Facts) RedReason() string {
 	p := w.PullRequest()
-	switch request := w.UnmetRequest(); {
+	switch request := w.unmetRequest(); {
 	case p.Conflicts:
 		return "conflicts with its base"
 	case p.Checks == ChecksFail:

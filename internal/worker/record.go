@@ -70,8 +70,10 @@ func (r *Record) RestartsInARow() int {
 // A StopReason says why wavedeck itself stopped a worker, where that matters later.
 type StopReason string
 
-// IssueWithdrawn means that the worker's issue was closed, or lost its label. A run takes it back with the issue.
-const IssueWithdrawn StopReason = "issue-withdrawn"
+const (
+	IssueWithdrawn StopReason = "issue-withdrawn" // its issue was closed, or lost its label; a run takes it back with the issue
+	Needless       StopReason = "needless"        // its issue's work is in a pull request that needs nothing of it
+)
 
 // UndoStop makes a stopped worker open again.
 func (r *Record) UndoStop() { r.StoppedAt, r.StopReason = time.Time{}, "" }
@@ -147,7 +149,7 @@ type Round struct {
 	Landed   *Landing    `json:"landed,omitempty"`
 }
 
-// A Span is a stall that has ended.
+// A Span is a stall, or a wait for a person, that has ended.
 type Span struct {
 	From time.Time `json:"from"`
 	To   time.Time `json:"to"`
@@ -193,7 +195,7 @@ type Launch struct {
 	PersonAt time.Time `json:"person_at,omitzero"` // when Draft or Attended last changed
 	// TurnEndedAt is when an interactive agent was last found to have ended its turn. See Facts.IsPersonsTurn.
 	TurnEndedAt time.Time `json:"turn_ended_at,omitzero"`
-	// HeldReport is the ID of the report that stood when the person at the pane spoke. See Worker.HeldByPerson.
+	// HeldReport is the ID of the report that stood when the person at the pane spoke. See Facts.HeldByPerson.
 	HeldReport string `json:"held_report,omitempty"`
 
 	RefusedHosts []string `json:"refused_hosts,omitempty"` // that its sandboxes, and those of its checks, did not let it reach

@@ -18,7 +18,7 @@ type Spec struct {
 	Digest string   `json:"digest,omitempty"` // the GoalKey of its first brief
 	Inputs []string `json:"inputs,omitempty"` // the files that brief names as its sources
 
-	GoalDigest string `json:"goal_digest,omitempty"` // of the latest brief's goal; see Worker.Goal
+	GoalDigest string `json:"goal_digest,omitempty"` // of the latest brief's goal; see ledger.Worker.Goal
 
 	FixedKeys
 	TaskKeys

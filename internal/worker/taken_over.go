@@ -5,12 +5,6 @@ import (
 	"time"
 )
 
-// Needless means that wavedeck stopped a worker because its issue's work is in a pull request that needs nothing of it.
-const Needless StopReason = "needless"
-
-// ClaimedElsewhere is one value of WhyWithdrawn.
-const ClaimedElsewhere = "another run has taken it"
-
 // OnlyWatchesPull reports whether the worker has been given an existing pull request, and has not had to start.
 func (w *Facts) OnlyWatchesPull() bool { return w.PullRequest() != nil && !w.HasBegun() && !w.Closed() }
 

@@ -69,6 +69,13 @@ const (
 	StepSecrets  StepName = "secrets" // listed only when it fails
 )
 
+// The steps that the user's git hooks add to a verdict. A pre-commit hook that blames the work fails StepCheck instead.
+const (
+	StepPreCommit StepName = "pre-commit"
+	StepCommitMsg StepName = "commit-msg"
+	StepPrePush   StepName = "pre-push"
+)
+
 // A VerdictStep is one named step of a verdict.
 type VerdictStep struct {
 	Name   StepName  `json:"name"`
@@ -77,7 +84,7 @@ type VerdictStep struct {
 	Cause  StepCause `json:"cause,omitempty"`
 }
 
-// A StepCause says why a step did not pass, where that changes what happens next.
+// A StepCause says why a step came out as it did, where that changes what happens next.
 type StepCause string
 
 const (
@@ -85,6 +92,7 @@ const (
 	OwnJudges StepCause = "own-definition" // the checks pass only with the work's own tests, scripts or settings
 	RedBase   StepCause = "red-base"       // the check fails in the same way on the base alone
 	NoChange  StepCause = "no-change"      // the worktree is as it began
+	Rewritten StepCause = "rewritten"      // a pre-commit hook passed after it had changed the work
 )
 
 // LastVerdict returns the newest verdict of any round, or nil.
@@ -147,16 +155,6 @@ func (r *Record) ChecksRun(v *Verdict) []string {
 func (r *Record) ReplacedChecks(v *Verdict) []string {
 	return slices.DeleteFunc(slices.Clone(r.Spec.Check), func(check string) bool { return len(v.Check) == 0 || slices.Contains(v.Check, check) })
 }
-
-// The steps that the user's git hooks add to a verdict. A pre-commit hook that blames the work fails StepCheck instead.
-const (
-	StepPreCommit StepName = "pre-commit"
-	StepCommitMsg StepName = "commit-msg"
-	StepPrePush   StepName = "pre-push"
-)
-
-// Rewritten is the cause of a pre-commit step that passed after the hook had changed the work.
-const Rewritten StepCause = "rewritten"
 
 // StoppedByHook returns the step of a hook that did not pass, or the zero value.
 func (v *Verdict) StoppedByHook() VerdictStep {

@@ -11,7 +11,7 @@ type Wave struct {
 
 // NewWave returns a wave of just these workers.
 func NewWave(workers ...*Facts) *Wave {
-	v := &Wave{byNumber: make(map[int]*Facts, len(workers)), reviewOf: map[int]*Facts{}, winners: Winners(workers)}
+	v := &Wave{byNumber: make(map[int]*Facts, len(workers)), reviewOf: map[int]*Facts{}, winners: winnersAmong(workers)}
 	for _, w := range workers {
 		v.byNumber[w.Number] = w
 		if w.Spec.Subject != 0 && !w.Pruned() {
