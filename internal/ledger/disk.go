@@ -1,7 +1,10 @@
 package ledger
 
 import (
+	"crypto/rand"
 	"errors"
+	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -24,4 +27,25 @@ func HasRoom(dir string, bytes uint64) bool {
 // HasRoomToWork reports whether the disks of the state folder and the repository have more room than the reserve frees.
 func (l *Ledger) HasRoomToWork() bool {
 	return HasRoom(l.Home, 4*reserveSize) && HasRoom(l.Checkout, 4*reserveSize)
+}
+
+// The reserve is a file in the state home that only takes up room. Prune must write a little before it can delete
+// anything, so on a full disk it deletes the reserve first.
+const reserveSize = 2 << 20
+
+func (l *Ledger) reservePath() string { return filepath.Join(l.Home, "reserve") }
+
+// ReleaseReserve deletes the reserve, if there is one.
+func (l *Ledger) ReleaseReserve() { _ = os.Remove(l.reservePath()) }
+
+// RestoreReserve makes the reserve, if it is missing and the disk can spare the room. Wavedeck works without it.
+func (l *Ledger) RestoreReserve() {
+	if exists(l.reservePath()) || !HasRoom(l.Home, 4*reserveSize) {
+		return
+	}
+	content := make([]byte, reserveSize)
+	rand.Read(content) // zeros would take no room on a file system that compresses
+	if os.WriteFile(l.reservePath(), content, 0o600) != nil {
+		l.ReleaseReserve()
+	}
 }

@@ -8,15 +8,15 @@ import (
 	"time"
 )
 
-// A listing keeps what was read from folders that grow with history, until one of them is modified.
-type listing[T any] struct {
+// A folderCache keeps what was read from folders that grow with history, until one of them is modified.
+type folderCache[T any] struct {
 	mu       sync.Mutex
 	modified []time.Time // nil if items is not to be trusted
 	items    []T
 }
 
 // get returns a slice that the caller must not change.
-func (c *listing[T]) get(read func() ([]T, error), folders ...string) ([]T, error) {
+func (c *folderCache[T]) get(read func() ([]T, error), folders ...string) ([]T, error) {
 	const timeStep = 2 * time.Second // within it, a second change may leave a folder's time as it is
 	c.mu.Lock()
 	defer c.mu.Unlock()

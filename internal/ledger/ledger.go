@@ -48,8 +48,8 @@ type Ledger struct {
 	mu          sync.Mutex
 	workerNames []string // the sorted names of the workers' folders when Get last listed them
 
-	unpruned listing[WorkerDir]
-	index    listing[string]
+	unpruned folderCache[WorkerDir]
+	index    folderCache[string]
 }
 
 // Open returns the ledger of the repository whose shared git folder is gitDir. It writes nothing.

@@ -76,33 +76,33 @@ func (l *Ledger) LockLand(ctx context.Context) (*Lock, error) {
 }
 
 // TryHost takes the lock that makes a worker live, or returns ErrLocked.
-func (r WorkerDir) TryHost() (*Lock, error) {
-	if placement, _ := r.readPlacement(); placement != nil && placement.Hosted {
+func (d WorkerDir) TryHost() (*Lock, error) {
+	if placement, _ := d.readPlacement(); placement != nil && placement.Hosted {
 		return nil, ErrLocked
 	}
-	return r.tryProcessLock("host.lock")
+	return d.tryProcessLock("host.lock")
 }
 
 // TryVerify takes the lock that marks a worker as being checked, or returns ErrLocked.
-func (r WorkerDir) TryVerify() (*Lock, error) { return r.tryProcessLock("verify.lock") }
+func (d WorkerDir) TryVerify() (*Lock, error) { return d.tryProcessLock("verify.lock") }
 
 // tryProcessLock takes a lock that is about to be passed to a detached process. That process finds the repository
 // through the ledger's files, so they are brought up to date first.
-func (r WorkerDir) tryProcessLock(name string) (*Lock, error) {
-	lock, err := tryLock(r.Path(name))
+func (d WorkerDir) tryProcessLock(name string) (*Lock, error) {
+	lock, err := tryLock(d.Path(name))
 	if err == nil {
-		_ = r.Ledger.recordLocation() // a full disk must not keep prune from taking the lock
+		_ = d.Ledger.recordLocation() // a full disk must not keep prune from taking the lock
 	}
 	return lock, err
 }
 
 // Hosted reports whether a process holds the worker's host lock now, here or on its machine.
-func (r WorkerDir) Hosted() bool {
-	hosted, _, _ := r.readLiveness()
+func (d WorkerDir) Hosted() bool {
+	hosted, _, _ := d.readLiveness()
 	return hosted
 }
 
-func (r WorkerDir) checking() bool { return isLocked(r.Path("verify.lock")) }
+func (d WorkerDir) checking() bool { return isLocked(d.Path("verify.lock")) }
 
 // openForLocking opens a lock file for writing, because NFS gives an exclusive lock on no other.
 func openForLocking(path string) (*os.File, error) {

@@ -228,8 +228,8 @@ func storeReports(dir string, files []CopiedFile, areAll bool) error {
 			return err
 		}
 	}
-	for _, name := range others {
-		if areAll {
+	if areAll {
+		for _, name := range others {
 			_ = os.Remove(filepath.Join(dir, name))
 		}
 	}

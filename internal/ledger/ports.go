@@ -21,21 +21,21 @@ const (
 
 // WorkerPort leases ten ports to the worker until the lock is released, and returns the first. A worker gets the
 // same ones at each launch if they are free.
-func (r WorkerDir) WorkerPort() (int, *Lock, error) {
-	return r.leasePorts(firstWorkerPort, workerBlocks)
+func (d WorkerDir) WorkerPort() (int, *Lock, error) {
+	return d.leasePorts(firstWorkerPort, workerBlocks)
 }
 
 // CheckPort is WorkerPort for a check of the worker.
-func (r WorkerDir) CheckPort() (int, *Lock, error) { return r.leasePorts(firstCheckPort, checkBlocks) }
+func (d WorkerDir) CheckPort() (int, *Lock, error) { return d.leasePorts(firstCheckPort, checkBlocks) }
 
-func (r WorkerDir) leasePorts(first, blocks int) (int, *Lock, error) {
-	dir := filepath.Join(r.Ledger.Home, "ports")
+func (d WorkerDir) leasePorts(first, blocks int) (int, *Lock, error) {
+	dir := filepath.Join(d.Ledger.Home, "ports")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return 0, nil, err
 	}
 	hash := fnv.New32a()
-	hash.Write([]byte(r.Ledger.Dir()))
-	preferred := int(hash.Sum32()>>1) + r.Number
+	hash.Write([]byte(d.Ledger.Dir()))
+	preferred := int(hash.Sum32()>>1) + d.Number
 	for i := range blocks {
 		block := (preferred + i) % blocks
 		port := first + block*PortsEach

@@ -90,7 +90,7 @@ func (r *relatives) addNumber(l *Ledger, number int) {
 func (r *relatives) addNamedAfter(l *Ledger, stem string, from int) {
 	if r.byStem == nil {
 		r.byStem = map[string][]WorkerDir{}
-		dirs, _ := r.watch.dirsOf(l, false)
+		dirs, _ := r.watch.dirsOf(l, "")
 		for _, dir := range dirs {
 			if i := strings.LastIndexByte(dir.Name, '-'); i > 0 {
 				r.byStem[dir.Name[:i]] = append(r.byStem[dir.Name[:i]], dir)

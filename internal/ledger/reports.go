@@ -31,7 +31,7 @@ func isReportName(name string) bool {
 	return name[0] != '.' && strings.EqualFold(filepath.Ext(name), ".json")
 }
 
-func (r WorkerDir) archiveDir(round int) string { return r.Path("rounds", strconv.Itoa(round)) }
+func (d WorkerDir) archiveDir(round int) string { return d.Path("rounds", strconv.Itoa(round)) }
 
 // readReports reads the reports of the round that owns the reports folder.
 func (w *Worker) readReports() {
@@ -41,8 +41,8 @@ func (w *Worker) readReports() {
 
 // scanReports reads the reports of the round that owns the reports folder, oldest first. It reads that folder
 // before the archive, so a file that archiveReports is moving is seen at least once.
-func (r WorkerDir) scanReports(round int, fileLimit int) (reports []worker.Report, bad []worker.Malformed) {
-	dirs := []string{r.ReportsDir(), r.archiveDir(round)}
+func (d WorkerDir) scanReports(round int, fileLimit int) (reports []worker.Report, bad []worker.Malformed) {
+	dirs := []string{d.ReportsDir(), d.archiveDir(round)}
 	for _, dir := range dirs {
 		names, err := readNames(dir)
 		if err != nil {
@@ -61,7 +61,7 @@ func (r WorkerDir) scanReports(round int, fileLimit int) (reports []worker.Repor
 			case err == nil:
 				report.ID = reportID(round, name, report.At)
 				report.Name = name
-				report.Archived = dir != r.ReportsDir()
+				report.Archived = dir != d.ReportsDir()
 				reports = append(reports, report)
 			case !errors.Is(err, fs.ErrNotExist):
 				reason, _, _ := strings.Cut(err.Error(), "\n")
@@ -189,8 +189,8 @@ func (w *Worker) ReportText(r worker.Report) (string, error) {
 
 // archiveReports moves all reports but those in keep to the given round's archive, and returns them. It
 // leaves files that no report names, because one may be the text of a report that is about to appear.
-func (r WorkerDir) archiveReports(round int, fileLimit int, keep []worker.Report) ([]worker.Report, error) {
-	from, to := r.ReportsDir(), r.archiveDir(round)
+func (d WorkerDir) archiveReports(round int, fileLimit int, keep []worker.Report) ([]worker.Report, error) {
+	from, to := d.ReportsDir(), d.archiveDir(round)
 	names, err := readNames(from)
 	if err != nil {
 		return nil, err
@@ -217,7 +217,7 @@ func (r WorkerDir) archiveReports(round int, fileLimit int, keep []worker.Report
 			return nil, err
 		}
 	}
-	reports, _ := r.scanReports(round, fileLimit)
+	reports, _ := d.scanReports(round, fileLimit)
 	// A report that appeared after the listing was not moved, and so belongs to the next round.
 	reports = slices.DeleteFunc(reports, func(report worker.Report) bool { return !report.Archived })
 	for _, report := range reports {

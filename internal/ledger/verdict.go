@@ -15,21 +15,21 @@ import (
 
 // KeepVerdict stores a verdict under its key, so that the same work is not checked twice. It gives the verdict's
 // log a name of its own, because the next check replaces CheckLog.
-func (r WorkerDir) KeepVerdict(v *worker.Verdict) error {
-	if err := os.MkdirAll(r.Path("verdicts"), 0o700); err != nil {
+func (d WorkerDir) KeepVerdict(v *worker.Verdict) error {
+	if err := os.MkdirAll(d.Path("verdicts"), 0o700); err != nil {
 		return err
 	}
-	log := r.Path("verdicts", v.Key+".log")
+	log := d.Path("verdicts", v.Key+".log")
 	_ = os.Remove(log)
 	if v.Log != "" && os.Link(v.Log, log) == nil {
 		v.Log = log
 	}
-	return publishJSON(r.Path("verdicts", v.Key+".json"), v)
+	return publishJSON(d.Path("verdicts", v.Key+".json"), v)
 }
 
 // KeptVerdict returns the verdict stored under key. It is nil if there is none, or if its file is damaged.
-func (r WorkerDir) KeptVerdict(key string) *worker.Verdict {
-	if v := readOrZero[worker.Verdict](r.Path("verdicts", key+".json")); v.Key == key && key != "" {
+func (d WorkerDir) KeptVerdict(key string) *worker.Verdict {
+	if v := readOrZero[worker.Verdict](d.Path("verdicts", key+".json")); v.Key == key && key != "" {
 		return &v
 	}
 	return nil
@@ -46,19 +46,19 @@ type Verification struct {
 
 // EndVerification publishes how a run ended. The caller holds the verify lock. It is only for those who are waiting, so
 // it need not survive a power cut.
-func (r WorkerDir) EndVerification(v Verification) error {
+func (d WorkerDir) EndVerification(v Verification) error {
 	v.EndedAt = time.Now()
-	return renameJSON(r.Path(".verification.json"), r.Path("verification.json"), v)
+	return renameJSON(d.Path(".verification.json"), d.Path("verification.json"), v)
 }
 
 // LastVerification returns how the latest run that was not killed ended, or the zero value.
-func (r WorkerDir) LastVerification() Verification {
-	return readOrZero[Verification](r.Path("verification.json"))
+func (d WorkerDir) LastVerification() Verification {
+	return readOrZero[Verification](d.Path("verification.json"))
 }
 
 // AwaitVerification blocks until nobody holds the verify lock.
-func (r WorkerDir) AwaitVerification(ctx context.Context) error {
-	f, err := os.Open(r.Path("verify.lock"))
+func (d WorkerDir) AwaitVerification(ctx context.Context) error {
+	f, err := os.Open(d.Path("verify.lock"))
 	if err != nil {
 		return err
 	}
@@ -69,19 +69,19 @@ func (r WorkerDir) AwaitVerification(ctx context.Context) error {
 }
 
 // CaptureFile notes what the worktree was last captured from.
-func (r WorkerDir) CaptureFile() string { return r.Path("captured") }
+func (d WorkerDir) CaptureFile() string { return d.Path("captured") }
 
 // CheckLog is the file with the output of the running or latest check. It starts again when it grows too long.
-func (r WorkerDir) CheckLog() string { return r.Path("check.log") }
+func (d WorkerDir) CheckLog() string { return d.Path("check.log") }
 
 // Trash is where prune moves the worktree before it deletes it. While it exists, that prune is unfinished.
-func (r WorkerDir) Trash() string { return r.Ledger.path("trees", "."+r.FolderName()) }
+func (d WorkerDir) Trash() string { return d.Ledger.path("trees", "."+d.FolderName()) }
 
 // SnapshotRefs names the group of refs that keeps the worker's snapshots.
-func (r WorkerDir) SnapshotRefs() string { return "snapshots/" + r.FolderName() }
+func (d WorkerDir) SnapshotRefs() string { return "snapshots/" + d.FolderName() }
 
 // PrunedRefs names the group of refs that outlives the worker's worktree.
-func (r WorkerDir) PrunedRefs() string { return "pruned/" + r.FolderName() }
+func (d WorkerDir) PrunedRefs() string { return "pruned/" + d.FolderName() }
 
 // VerifyVerb is the hidden verb of a verification, which holds the worker's verify lock.
 const VerifyVerb = "_verify"

@@ -41,7 +41,7 @@ type Watch struct {
 
 type listKey struct {
 	ledger string
-	open   bool
+	except string // see dirsExcept
 }
 
 // NewWatch returns a Watch, which takes nothing from the system until its first Wait.
@@ -101,7 +101,7 @@ func (w *Watch) List(l *Ledger) ([]*Worker, error) { return w.ListExcept(l, nil)
 
 // ListExcept is List without the workers whose folders have these names, which are sorted.
 func (w *Watch) ListExcept(l *Ledger, folders []string) ([]*Worker, error) {
-	dirs, err := w.dirsOf(l, false)
+	dirs, err := w.dirsOf(l, "")
 	if len(folders) > 0 {
 		dirs = slices.DeleteFunc(slices.Clone(dirs), func(dir WorkerDir) bool {
 			_, isLeftOut := slices.BinarySearch(folders, dir.FolderName())
@@ -117,17 +117,18 @@ func (w *Watch) ListOpen(l *Ledger) ([]*Worker, error) {
 	return slices.DeleteFunc(workers, (*Worker).Closed), err
 }
 
+// listActive leaves out the workers that have the closed marker. An inactive worker may lack it, but an active one never has it.
 func (w *Watch) listActive(l *Ledger) ([]*Worker, error) {
-	dirs, err := w.dirsOf(l, true)
+	dirs, err := w.dirsOf(l, "closed")
 	return w.loadAll(dirs), err
 }
 
-func (w *Watch) dirsOf(l *Ledger, open bool) ([]WorkerDir, error) {
-	key := listKey{l.Dir(), open}
+func (w *Watch) dirsOf(l *Ledger, except string) ([]WorkerDir, error) {
+	key := listKey{l.Dir(), except}
 	dirs, known := w.lists[key]
 	if !known {
 		var err error
-		if dirs, err = l.listDirs(open); err != nil {
+		if dirs, err = l.dirsExcept(except); err != nil {
 			return nil, err
 		}
 		w.lists[key] = dirs
@@ -315,8 +316,8 @@ func (w *Watch) invalidate(dir string) {
 }
 
 func (w *Watch) invalidateLists(dir string) {
-	delete(w.lists, listKey{filepath.Dir(dir), true})
-	delete(w.lists, listKey{filepath.Dir(dir), false})
+	delete(w.lists, listKey{filepath.Dir(dir), "closed"})
+	delete(w.lists, listKey{filepath.Dir(dir), ""})
 }
 
 // probe forgets each worker whose host or verification has begun or ended. If a rescan is due, it forgets every worker

@@ -25,12 +25,12 @@ type WorkerDir struct {
 }
 
 // FolderName is the last part of Path.
-func (r WorkerDir) FolderName() string { return strconv.Itoa(r.Number) + "-" + r.Name }
+func (d WorkerDir) FolderName() string { return strconv.Itoa(d.Number) + "-" + d.Name }
 
 // Path names the worker's folder, or a file in it.
-func (r WorkerDir) Path(parts ...string) string {
+func (d WorkerDir) Path(parts ...string) string {
 	// A run asks this of every worker at each change, so the part that is known to be clean is not cleaned again.
-	folder := strings.TrimSuffix(r.Ledger.Home, "/") + "/" + r.Ledger.Key + "/workers/" + r.FolderName()
+	folder := strings.TrimSuffix(d.Ledger.Home, "/") + "/" + d.Ledger.Key + "/workers/" + d.FolderName()
 	if len(parts) == 0 {
 		return folder
 	}
@@ -38,19 +38,19 @@ func (r WorkerDir) Path(parts ...string) string {
 }
 
 // Worktree is where the worker's worktree is, once it has started and until it is pruned.
-func (r WorkerDir) Worktree() string { return r.Ledger.path("trees", r.Name) }
+func (d WorkerDir) Worktree() string { return d.Ledger.path("trees", d.Name) }
 
 // ReportsDir is the only folder outside its worktree that the worker writes.
-func (r WorkerDir) ReportsDir() string { return r.Path("drop") }
+func (d WorkerDir) ReportsDir() string { return d.Path("drop") }
 
 // BriefFile holds the current round's text.
-func (r WorkerDir) BriefFile() string { return r.Path("brief.md") }
+func (d WorkerDir) BriefFile() string { return d.Path("brief.md") }
 
 // ID is how other workers' records name this worker.
-func (r WorkerDir) ID() worker.WorkerID { return worker.WorkerID{Number: r.Number, Repo: r.Ledger.Key} }
+func (d WorkerDir) ID() worker.WorkerID { return worker.WorkerID{Number: d.Number, Repo: d.Ledger.Key} }
 
 // OwnerID is the owner that gets the events of the workers that this worker dispatches.
-func (r WorkerDir) OwnerID() worker.OwnerID { return worker.OwnerID{Owner: r.Name, Repo: r.Ledger.Key} }
+func (d WorkerDir) OwnerID() worker.OwnerID { return worker.OwnerID{Owner: d.Name, Repo: d.Ledger.Key} }
 
 func (l *Ledger) parseWorkerDir(base string) (WorkerDir, bool) {
 	digits, name, _ := strings.Cut(base, "-")
@@ -72,16 +72,7 @@ func WorkerDirAt(dir string) (WorkerDir, error) {
 }
 
 // WorkerDirs lists every worker, by number, without reading any record.
-func (l *Ledger) WorkerDirs() ([]WorkerDir, error) { return l.listDirs(false) }
-
-// listDirs can leave out the workers that are marked as inactive. An inactive worker may lack the marker, but an active
-// one never has it.
-func (l *Ledger) listDirs(onlyActive bool) ([]WorkerDir, error) {
-	if onlyActive {
-		return l.dirsExcept("closed")
-	}
-	return l.dirsExcept("")
-}
+func (l *Ledger) WorkerDirs() ([]WorkerDir, error) { return l.dirsExcept("") }
 
 // dirsExcept lists the workers by number, but for those that have a marker in the given folder, if any.
 func (l *Ledger) dirsExcept(markers string) (dirs []WorkerDir, err error) {

@@ -17,7 +17,7 @@ const LookEvery = time.Second
 // Keeper has accepted. If the files have just changed, it waits for the Keeper to judge them.
 func InForce(l *ledger.Ledger) (Settings, error) {
 	for giveUp := time.Now().Add(4 * LookEvery); ; time.Sleep(LookEvery / 10) {
-		kept := l.KeptSettings()
+		kept := l.RunSettings()
 		if kept == nil || kept.UserFile != UserFile() {
 			return Of(l)
 		}
@@ -68,7 +68,7 @@ type Keeper struct {
 	// ApproveOwn approves what the user has written into the files.
 	ApproveOwn func()
 
-	kept, saved ledger.KeptSettings
+	kept, saved ledger.RunSettings
 	hasBegun    bool
 	lastLook    []ledger.SettingsFile
 	problem     error
@@ -122,9 +122,9 @@ func (k *Keeper) judge(files []ledger.SettingsFile) error {
 // save is tried again at the next look if another run has the lock, or the disk is full.
 func (k *Keeper) save() {
 	if k.lock == nil {
-		k.lock, _ = k.Ledger.TryKeepSettings()
+		k.lock, _ = k.Ledger.TryRunSettings()
 	}
-	if k.lock != nil && !reflect.DeepEqual(k.kept, k.saved) && k.Ledger.SaveKeptSettings(k.kept) == nil {
+	if k.lock != nil && !reflect.DeepEqual(k.kept, k.saved) && k.Ledger.SaveRunSettings(k.kept) == nil {
 		k.saved = k.kept
 	}
 }
