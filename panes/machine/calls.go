@@ -21,7 +21,7 @@ const (
 	// EditCall offers an edit to the machine, and then syncs. The record's LastEdit says whether it was taken.
 	EditCall link.Method[ledger.Offer, link.Nothing] = "edit"
 	// HoldCall keeps the connection, and a pod, for as long as its stream is open.
-	HoldCall link.Method[link.Nothing, Entrance] = "hold"
+	HoldCall link.Method[link.Nothing, Transport] = "hold"
 	// ReleaseCall deletes a closed worker's pod.
 	ReleaseCall link.Method[link.Nothing, link.Nothing] = "release"
 	// RemoveCall removes all that is left of a pruned worker.
@@ -146,8 +146,8 @@ const (
 	Move      ChangeKind = "move"
 )
 
-// An Entrance is the command line, without and with a terminal, that runs a shell command on a machine.
-type Entrance struct {
+// A Transport is the command line, without and with a terminal, that runs a shell command on a machine.
+type Transport struct {
 	Plain, OnTerminal []string
 	Bin               string // the wavedeck that answers there
 }

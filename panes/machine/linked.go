@@ -214,7 +214,7 @@ func (m linked) Command(ctx context.Context, argv []string, onTerminal bool) (*e
 		return nil, err
 	}
 	defer hold.Close()
-	entrance, err := HoldCall.Call(ctx, TargetOf(w), link.Nothing{})
+	transport, err := HoldCall.Call(ctx, TargetOf(w), link.Nothing{})
 	if err != nil {
 		return nil, err
 	}
@@ -222,11 +222,11 @@ func (m linked) Command(ctx context.Context, argv []string, onTerminal bool) (*e
 	if err != nil {
 		return nil, err
 	}
-	words := entrance.Plain
+	words := transport.Plain
 	if onTerminal {
-		words = entrance.OnTerminal
+		words = transport.OnTerminal
 	}
-	script := "exec " + text.QuoteForAnyShell(entrance.Bin, Verb, ExecAction, encodeExec(w.Placement.Folder, argv))
+	script := "exec " + text.QuoteForAnyShell(transport.Bin, Verb, ExecAction, encodeExec(w.Placement.Folder, argv))
 	cmd := exec.Command(words[0], append(words[1:], script)...)
 	cmd.ExtraFiles = []*os.File{held}
 	return cmd, cmd.Err

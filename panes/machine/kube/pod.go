@@ -60,12 +60,12 @@ func ownerOf(home string) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(host+"\x00"+home)))
 }
 
-// Entrance returns the command lines that run a shell command in the pod.
-func (p Pod) Entrance() machine.Entrance {
+// Transport returns the command lines that run a shell command in the pod.
+func (p Pod) Transport() machine.Transport {
 	command := func(flags string) []string {
 		return commandLine(p.machine, "exec", flags, p.Name, "--", "sh", "-c")
 	}
-	return machine.Entrance{Plain: command("-i"), OnTerminal: command("-it")}
+	return machine.Transport{Plain: command("-i"), OnTerminal: command("-it")}
 }
 
 // A Phase says how far a pod has got.

@@ -38,9 +38,9 @@ const (
 // A connection is a session with wavedeck on a machine, over the pipe of ssh or kubectl.
 type connection struct {
 	*link.Session
-	settings settings.Machine
-	entrance machine.Entrance
-	pipe     *pipe
+	settings  settings.Machine
+	transport machine.Transport
+	pipe      *pipe
 }
 
 // A pipe is the standard streams of the program that leads to a machine.
@@ -105,19 +105,18 @@ func openPipe(argv []string) (*pipe, error) {
 }
 
 // connect logs in, sends the binary if the machine lacks it, and starts that.
-func connect(ctx context.Context, m settings.Machine, entrances []machine.Entrance) (*connection, error) {
-	l, err := logInByAny(ctx, m, entrances)
+func connect(ctx context.Context, m settings.Machine, transports []machine.Transport) (*connection, error) {
+	l, err := logInByAny(ctx, m, transports)
 	if err != nil {
 		return nil, err
 	}
-	p, entrance := l.pipe, l.entrance
+	p, transport := l.pipe, l.transport
 	defer context.AfterFunc(ctx, p.end)()
-	entrance.Bin, err = p.startWavedeck(m, l.system)
+	transport.Bin, err = p.startWavedeck(m, l.system)
 	if errors.Is(err, errNoAnswer) {
-		p.end()
-		err = explainFailure(m, cmp.Or(p.stderr.String(), "it does not answer"), entrance.Bin != "")
+		err = p.endAndExplain(m, transport.Bin != "")
 	}
-	c := &connection{settings: m, entrance: entrance, pipe: p}
+	c := &connection{settings: m, transport: transport, pipe: p}
 	if err == nil {
 		c.Session, err = link.NewSession(p, true)
 	}
@@ -204,8 +203,10 @@ func binaryFor(m settings.Machine, system string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// explainFailure tells a machine that is away from one that refuses. said is the end of what ssh or kubectl printed.
-func explainFailure(m settings.Machine, said string, hasBinary bool) error {
+// endAndExplain ends ssh or kubectl. By what that printed last, it tells a machine that is away from one that refuses.
+func (p *pipe) endAndExplain(m settings.Machine, hasBinary bool) error {
+	p.end()
+	said := cmp.Or(p.stderr.String(), "it does not answer")
 	refusal := apperr.Errorf("machine %q refuses: %s", m.Name, said).WithKind(apperr.Machine)
 	has := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(said, phrase) })
@@ -234,33 +235,33 @@ func (c *connection) target(worker string) link.Target {
 	}}
 }
 
-// headStart is how long an entrance is the only one tried. A live ControlMaster answers far sooner.
+// headStart is how long a transport is the only one tried. A live ControlMaster answers far sooner.
 const headStart = 3 * time.Second
 
 // A login is sh on a machine, waiting for its next command.
 type login struct {
 	*pipe
-	entrance machine.Entrance
-	system   string // what "uname -sm" prints there
+	transport machine.Transport
+	system    string // what "uname -sm" prints there
 }
 
-// logInByAny returns the first login that works. An entrance is tried only while those before it are silent. The error is
+// logInByAny returns the first login that works. A transport is tried only while those before it are silent. The error is
 // that of the first: if the machine refuses a new login, a master that is only slow or cut off may yet answer.
-func logInByAny(ctx context.Context, m settings.Machine, entrances []machine.Entrance) (login, error) {
-	if len(entrances) == 1 {
-		return logIn(ctx, m, entrances[0])
+func logInByAny(ctx context.Context, m settings.Machine, transports []machine.Transport) (login, error) {
+	if len(transports) == 1 {
+		return logIn(ctx, m, transports[0])
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	other := make(chan login, 1)
 	second := time.AfterFunc(headStart, func() {
-		l, err := logInByAny(ctx, m, entrances[1:])
+		l, err := logInByAny(ctx, m, transports[1:])
 		if err == nil {
 			cancel()
 		}
 		other <- l
 	})
-	first, err := logIn(ctx, m, entrances[0])
+	first, err := logIn(ctx, m, transports[0])
 	if second.Stop() {
 		return first, err
 	}
@@ -278,8 +279,8 @@ func logInByAny(ctx context.Context, m settings.Machine, entrances []machine.Ent
 }
 
 // logIn returns a login that outlives ctx.
-func logIn(ctx context.Context, m settings.Machine, entrance machine.Entrance) (login, error) {
-	p, err := openPipe(append(slices.Clone(entrance.Plain), "exec sh"))
+func logIn(ctx context.Context, m settings.Machine, transport machine.Transport) (login, error) {
+	p, err := openPipe(append(slices.Clone(transport.Plain), "exec sh"))
 	if err != nil {
 		return login{}, err
 	}
@@ -287,27 +288,26 @@ func logIn(ctx context.Context, m settings.Machine, entrance machine.Entrance) (
 	fmt.Fprintf(p, "echo; echo %s$(uname -sm)\n", link.Mark)
 	system, err := p.answer(greetingTimeout)
 	if !keep() || err != nil {
-		p.end()
-		return login{}, explainFailure(m, cmp.Or(p.stderr.String(), "it does not answer"), false)
+		return login{}, p.endAndExplain(m, false)
 	}
-	return login{p, entrance, system}, nil
+	return login{p, transport, system}, nil
 }
 
-// entranceNow returns the entrance for one more command. A master may have come, or died, since the connection was made.
-func (c *connection) entranceNow(ctx context.Context) (machine.Entrance, error) {
+// transportNow returns the transport for one more command. A master may have come, or died, since the connection was made.
+func (c *connection) transportNow(ctx context.Context) (machine.Transport, error) {
 	if c.settings.IsCluster() {
-		return c.entrance, nil
+		return c.transport, nil
 	}
-	entrances := sshEntrances(ctx, c.settings.SSH)
-	entrance := entrances[0]
-	if len(entrances) > 1 {
-		l, err := logInByAny(ctx, c.settings, entrances)
+	transports := sshTransports(ctx, c.settings.SSH)
+	transport := transports[0]
+	if len(transports) > 1 {
+		l, err := logInByAny(ctx, c.settings, transports)
 		if err != nil {
-			return entrance, err
+			return transport, err
 		}
 		l.end()
-		entrance = l.entrance
+		transport = l.transport
 	}
-	entrance.Bin = c.entrance.Bin
-	return entrance, nil
+	transport.Bin = c.transport.Bin
+	return transport, nil
 }

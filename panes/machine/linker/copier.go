@@ -43,23 +43,23 @@ type copier struct {
 }
 
 // close ends the connection. Once it returns, the copier writes nothing more.
-func (m *copier) close() {
-	_ = m.Close()
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.isClosed = true
-	for _, listener := range m.panes {
+func (c *copier) close() {
+	_ = c.Close()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.isClosed = true
+	for _, listener := range c.panes {
 		_ = listener.Close()
 	}
 }
 
-func (m *copier) syncAll(ctx context.Context) error {
+func (c *copier) syncAll(ctx context.Context) error {
 	var syncs errgroup.Group
 	syncs.SetLimit(16)
-	for _, w := range m.process.workers(ledger.NewWatch()) {
+	for _, w := range c.process.workers(ledger.NewWatch()) {
 		if w.IsElsewhere() && !w.Pruned() {
 			syncs.Go(func() error {
-				err := m.sync(ctx, w, nil)
+				err := c.sync(ctx, w, nil)
 				if errors.Is(err, link.ErrUnreachable) && !errors.Is(err, errAddressChanged) {
 					return err
 				}
@@ -72,23 +72,23 @@ func (m *copier) syncAll(ctx context.Context) error {
 }
 
 // sync offers the edit, if there is one, and stores the worker. It gives the machine a record that it lacks.
-func (m *copier) sync(ctx context.Context, w *ledger.Worker, edit *ledger.Offer) error {
+func (c *copier) sync(ctx context.Context, w *ledger.Worker, edit *ledger.Offer) error {
 	if edit != nil {
 		// Every text tells the worker how to report.
-		here, there := shellquote.Join(w.Ledger.BinPath()), shellquote.Join(m.opened.Bin)
+		here, there := shellquote.Join(w.Ledger.BinPath()), shellquote.Join(c.opened.Bin)
 		for id, text := range edit.Texts {
 			edit.Texts[id] = strings.ReplaceAll(text, here, there)
 		}
 	}
-	copied, err := machine.CopyCall.Call(ctx, m.target(w.FolderName()), machine.CopyRequest{Known: w.Placement.Known, Edit: edit})
+	copied, err := machine.CopyCall.Call(ctx, c.target(w.FolderName()), machine.CopyRequest{Known: w.Placement.Known, Edit: edit})
 	if err != nil {
 		return err
 	}
 	copied.Worker = w.FolderName()
-	if err := m.checkAddress(w, copied); err != nil {
+	if err := c.checkAddress(w, copied); err != nil {
 		return err
 	}
-	if err := m.store(ctx, copied); err != nil || !copied.Missing || edit != nil || w.Pruned() {
+	if err := c.store(ctx, copied); err != nil || !copied.Missing || edit != nil || w.Pruned() {
 		return err
 	}
 	if w = w.Load(); w.LoadErr != nil {
@@ -98,7 +98,7 @@ func (m *copier) sync(ctx context.Context, w *ledger.Worker, edit *ledger.Offer)
 	if err != nil {
 		return err
 	}
-	return m.sync(ctx, w, &whole)
+	return c.sync(ctx, w, &whole)
 }
 
 var errAddressChanged = errors.New("the settings have changed")
@@ -112,13 +112,13 @@ func requireSameAddress(w *ledger.Worker, address string) error {
 }
 
 // checkAddress records where the worker was found. It keeps one that is missing at a new address from counting as gone.
-func (m *copier) checkAddress(w *ledger.Worker, copied ledger.Copy) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	address := m.settings.Address()
+func (c *copier) checkAddress(w *ledger.Worker, copied ledger.Copy) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	address := c.settings.Address()
 	if err := requireSameAddress(w, address); err != nil && copied.Missing {
 		logError(w.UpdatePlacement(func(placement *worker.Placement) { placement.AddressProblem = err.Error() }))
-		return fmt.Errorf("machine %q %w: %w", m.settings.Name, link.ErrUnreachable, err)
+		return fmt.Errorf("machine %q %w: %w", c.settings.Name, link.ErrUnreachable, err)
 	}
 	if copied.Missing || (w.Placement.Address == address && w.Placement.AddressProblem == "") {
 		return nil
@@ -127,15 +127,15 @@ func (m *copier) checkAddress(w *ledger.Worker, copied ledger.Copy) error {
 }
 
 // follow stores the copies that the machine sends, until the connection ends.
-func (m *copier) follow(ctx context.Context) error {
+func (c *copier) follow(ctx context.Context) error {
 	known := map[string]worker.Known{}
-	for _, w := range m.process.workers(ledger.NewWatch()) {
+	for _, w := range c.process.workers(ledger.NewWatch()) {
 		known[w.FolderName()] = w.Placement.Known
 	}
 	reader, writer := io.Pipe()
 	defer reader.Close()
 	go func() {
-		_, err := machine.WatchCall.Transfer(ctx, m.target(""), known, nil, writer)
+		_, err := machine.WatchCall.Transfer(ctx, c.target(""), known, nil, writer)
 		writer.CloseWithError(err)
 	}()
 	for copies := json.NewDecoder(reader); ; {
@@ -143,7 +143,7 @@ func (m *copier) follow(ctx context.Context) error {
 		if err := copies.Decode(&copied); err != nil {
 			return err
 		}
-		if err := m.store(ctx, copied); errors.Is(err, ledger.ErrDamagedCopy) {
+		if err := c.store(ctx, copied); errors.Is(err, ledger.ErrDamagedCopy) {
 			logError(err)
 		} else if err != nil {
 			return err // such as a full disk; the next connection copies the worker again
@@ -152,27 +152,27 @@ func (m *copier) follow(ctx context.Context) error {
 }
 
 // store writes a copy, unless a later one has been written.
-func (m *copier) store(ctx context.Context, copied ledger.Copy) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.isClosed {
-		return link.Unreachable(m.settings.Name, "the link was lost")
+func (c *copier) store(ctx context.Context, copied ledger.Copy) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.isClosed {
+		return link.Unreachable(c.settings.Name, "the link was lost")
 	}
-	before, err := m.process.worker(copied.Worker)
-	if err != nil || !m.process.has(before) || copied.Sequence <= m.sequence[copied.Worker] {
+	before, err := c.process.worker(copied.Worker)
+	if err != nil || !c.process.has(before) || copied.Sequence <= c.sequence[copied.Worker] {
 		return nil // the machine may name a worker that is no longer here
 	}
-	m.sequence[copied.Worker] = copied.Sequence
-	m.servePane(ctx, before.WorkerDir, copied.Hosted)
+	c.sequence[copied.Worker] = copied.Sequence
+	c.servePane(ctx, before.WorkerDir, copied.Hosted)
 	if err := before.Store(copied); err != nil || copied.Record == nil {
 		return err
 	}
-	go react(ctx, before, before.Load())
+	go actOnChange(ctx, before, before.Load())
 	return nil
 }
 
-// react fetches the work of each final report, so that it outlives the machine. It also runs on-event.
-func react(ctx context.Context, before, now *ledger.Worker) {
+// actOnChange fetches the work of each final report, so that it outlives the machine. It also runs on-event.
+func actOnChange(ctx context.Context, before, now *ledger.Worker) {
 	if now.LoadErr != nil {
 		return
 	}
@@ -188,13 +188,13 @@ func react(ctx context.Context, before, now *ledger.Worker) {
 }
 
 // servePane opens or closes the worker's local socket. Nothing crosses the link until someone connects to it.
-func (m *copier) servePane(ctx context.Context, dir ledger.WorkerDir, isHosted bool) {
+func (c *copier) servePane(ctx context.Context, dir ledger.WorkerDir, isHosted bool) {
 	name := dir.FolderName()
-	if listener := m.panes[name]; listener != nil && !isHosted {
+	if listener := c.panes[name]; listener != nil && !isHosted {
 		_ = listener.Close()
-		delete(m.panes, name)
+		delete(c.panes, name)
 	}
-	if m.panes[name] != nil || !isHosted {
+	if c.panes[name] != nil || !isHosted {
 		return
 	}
 	listener, err := socket.Listen(host.Address(dir).Socket)
@@ -202,40 +202,40 @@ func (m *copier) servePane(ctx context.Context, dir ledger.WorkerDir, isHosted b
 		logError(err)
 		return
 	}
-	m.panes[name] = listener
-	go socket.Accept(listener, func(viewer *net.UnixConn) { go m.joinPane(ctx, name, viewer) })
+	c.panes[name] = listener
+	go socket.Accept(listener, func(viewer *net.UnixConn) { go c.joinPane(ctx, name, viewer) })
 }
 
-func (m *copier) joinPane(ctx context.Context, worker string, viewer *net.UnixConn) {
+func (c *copier) joinPane(ctx context.Context, worker string, viewer *net.UnixConn) {
 	defer viewer.Close()
-	if stream, err := machine.PaneCall.Start(ctx, m.target(worker), link.Nothing{}); err == nil {
+	if stream, err := machine.PaneCall.Start(ctx, c.target(worker), link.Nothing{}); err == nil {
 		link.Join(viewer, stream)
 	}
 }
 
 // launchAll starts those of the workers that await it. The link does this, and not dispatch, so that a start which meets
 // a cut link or a pending pod goes on by itself.
-func (m *copier) launchAll(ctx context.Context, workers []*ledger.Worker) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+func (c *copier) launchAll(ctx context.Context, workers []*ledger.Worker) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, w := range workers {
 		name := w.FolderName()
-		if !w.AwaitsLaunch() || m.launching[name] {
+		if !w.AwaitsLaunch() || c.launching[name] {
 			continue
 		}
-		m.launching[name] = true
+		c.launching[name] = true
 		go func() {
-			if err := m.launch(ctx, w.WorkerDir); err != nil && ctx.Err() == nil && !errors.Is(err, link.ErrUnreachable) {
+			if err := c.launch(ctx, w.WorkerDir); err != nil && ctx.Err() == nil && !errors.Is(err, link.ErrUnreachable) {
 				logError(recordFailure(ctx, w.WorkerDir, err))
 			}
-			m.mu.Lock()
-			defer m.mu.Unlock()
-			delete(m.launching, name)
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			delete(c.launching, name)
 		}()
 	}
 }
 
-func (m *copier) launch(ctx context.Context, dir ledger.WorkerDir) error {
+func (c *copier) launch(ctx context.Context, dir ledger.WorkerDir) error {
 	if !dir.Load().IsElsewhere() { // until then, the copier writes nothing of it
 		if err := dir.MarkSent(ctx); err != nil {
 			return err
@@ -249,9 +249,9 @@ func (m *copier) launch(ctx context.Context, dir ledger.WorkerDir) error {
 	if err != nil {
 		return err
 	}
-	m.preparing.Lock()
+	c.preparing.Lock()
 	err = machine.Of(w).Prepare(ctx, repo)
-	m.preparing.Unlock()
+	c.preparing.Unlock()
 	if err == nil {
 		_, err = machine.StartCall.Call(ctx, machine.TargetOf(w), link.Nothing{})
 	}

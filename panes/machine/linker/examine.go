@@ -15,7 +15,7 @@ import (
 
 // Examine logs in to a machine anew, and asks what it has. In a cluster it makes a pod with no claim, and deletes it.
 func Examine(ctx context.Context, m settings.Machine, home string, probe machine.Probe) (found machine.Probed, err error) {
-	var entrances []machine.Entrance
+	var transports []machine.Transport
 	if m.IsCluster() {
 		pod := kube.PodOf(m, home, strings.ToLower(rand.Text()[:8]), "0-doctor")
 		pod.IsTrial = true
@@ -23,11 +23,11 @@ func Examine(ctx context.Context, m settings.Machine, home string, probe machine
 		if err := awaitRunning(ctx, pod); err != nil {
 			return found, err
 		}
-		entrances = append(entrances, pod.Entrance())
+		transports = append(transports, pod.Transport())
 	} else {
-		entrances = sshEntrances(ctx, m.SSH)
+		transports = sshTransports(ctx, m.SSH)
 	}
-	conn, err := connect(ctx, m, entrances)
+	conn, err := connect(ctx, m, transports)
 	if err != nil {
 		return found, err
 	}

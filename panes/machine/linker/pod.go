@@ -39,7 +39,7 @@ func (p *process) pod(ctx context.Context, m settings.Machine) (kube.Pod, error)
 }
 
 // enterPod returns the way into the worker's pod. It makes the pod if the worker has yet to start, or a call waits.
-func (p *process) enterPod(ctx context.Context, m settings.Machine) (none machine.Entrance, err error) {
+func (p *process) enterPod(ctx context.Context, m settings.Machine) (none machine.Transport, err error) {
 	pod, err := p.pod(ctx, m)
 	if err != nil {
 		return none, err
@@ -47,7 +47,7 @@ func (p *process) enterPod(ctx context.Context, m settings.Machine) (none machin
 	for began, pause := time.Now(), 100*time.Millisecond; ; pause = min(2*pause, time.Second) {
 		state, err := pod.State(ctx)
 		if err != nil || state.Phase == kube.Running {
-			return pod.Entrance(), err
+			return pod.Transport(), err
 		}
 		w, err := p.worker(p.PodOf)
 		if err != nil {

@@ -69,7 +69,7 @@ func Main(ctx context.Context, args []string) error {
 	})
 	handlers := p.handlers()
 	go socket.Accept(listener, func(conn *net.UnixConn) { go p.answer(ctx, handlers, conn) })
-	p.tend(ctx)
+	p.launchUntilIdle(ctx)
 	_ = listener.Close()
 	end()
 	connecting.Wait()
@@ -88,10 +88,10 @@ func (p *process) answer(ctx context.Context, handlers link.Handlers, conn net.C
 		handle(ctx, call)
 		return
 	}
-	m, err := p.connected(ctx)
+	c, err := p.connected(ctx)
 	var stream net.Conn
 	if err == nil {
-		stream, err = m.target("").Open(ctx)
+		stream, err = c.target("").Open(ctx)
 	}
 	if err != nil {
 		call.Fail(err)
@@ -107,23 +107,23 @@ func (p *process) countCall(change int) {
 	p.calledAt = time.Now()
 }
 
-// tend starts the workers that wait for it. It returns once the link is not needed.
-func (p *process) tend(ctx context.Context) {
+// launchUntilIdle starts the workers that wait for it. It returns once the link is not needed.
+func (p *process) launchUntilIdle(ctx context.Context) {
 	watch := ledger.NewWatch()
 	defer watch.Close()
 	for {
 		p.followSettings()
 		workers := p.workers(watch)
 		p.mu.Lock()
-		m, isIdle := p.copier, p.calls == 0 && time.Since(p.calledAt) > idleAfter
+		c, isIdle := p.copier, p.calls == 0 && time.Since(p.calledAt) > idleAfter
 		hasNoPod := p.status.NoPod
 		p.mu.Unlock()
 		isNeeded := slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return w.AwaitsLaunch() || (w.NeedsLink() && !hasNoPod) })
 		if ctx.Err() != nil || p.hasLostItsFolders() || (isIdle && !isNeeded) {
 			return
 		}
-		if m != nil {
-			m.launchAll(ctx, workers)
+		if c != nil {
+			c.launchAll(ctx, workers)
 		}
 		_ = watch.Wait(ctx) // it returns every few seconds
 	}
@@ -189,12 +189,12 @@ func (p *process) handlers() link.Handlers {
 	machine.EditCall.Handle(all, func(ctx context.Context, call *link.Incoming, edit ledger.Offer) (none link.Nothing, _ error) {
 		return none, p.sync(ctx, call.Worker, &edit)
 	})
-	machine.HoldCall.Handle(all, func(ctx context.Context, _ *link.Incoming, _ link.Nothing) (machine.Entrance, error) {
-		m, err := p.connected(ctx)
+	machine.HoldCall.Handle(all, func(ctx context.Context, _ *link.Incoming, _ link.Nothing) (machine.Transport, error) {
+		c, err := p.connected(ctx)
 		if err != nil {
-			return machine.Entrance{}, err
+			return machine.Transport{}, err
 		}
-		return m.entranceNow(ctx)
+		return c.transportNow(ctx)
 	})
 	machine.ReleaseCall.Handle(all, func(ctx context.Context, _ *link.Incoming, none link.Nothing) (link.Nothing, error) {
 		return none, p.releasePod(ctx)
@@ -206,7 +206,7 @@ func (p *process) handlers() link.Handlers {
 }
 
 func (p *process) sync(ctx context.Context, folder string, edit *ledger.Offer) error {
-	m, err := p.connected(ctx)
+	c, err := p.connected(ctx)
 	if err != nil {
 		return err
 	}
@@ -214,7 +214,7 @@ func (p *process) sync(ctx context.Context, folder string, edit *ledger.Offer) e
 	if err != nil || !w.IsElsewhere() {
 		return err
 	}
-	return m.sync(ctx, w, edit)
+	return c.sync(ctx, w, edit)
 }
 
 // remove deletes a pruned worker from its machine.

@@ -36,17 +36,17 @@ const (
 func (p *process) stayConnected(ctx context.Context) {
 	for pause := time.Second / 4; ctx.Err() == nil; pause = min(2*pause, longestPause) {
 		began := time.Now()
-		m, err := p.attempt(ctx)
+		c, err := p.attempt(ctx)
 		isSilent := errors.Is(err, link.ErrUnreachable) && time.Since(began) > quickFailure
 		if err == nil {
-			p.endAttempt(ctx, m, nil, false)
-			if isSilent = p.keep(ctx, m); !isSilent {
+			p.endAttempt(ctx, c, nil, false)
+			if isSilent = p.stayInSync(ctx, c); !isSilent {
 				pause = time.Second / 8
 			}
 			err = link.Unreachable(p.Machine, "it does not answer")
 		}
-		if m != nil && !isSilent {
-			p.forget(m)
+		if c != nil && !isSilent {
+			p.forget(c)
 		} else {
 			p.endAttempt(ctx, nil, err, isSilent)
 		}
@@ -67,16 +67,16 @@ func (p *process) stayConnected(ctx context.Context) {
 }
 
 // forget drops a connection that was closed. The machine counts as answering until the next attempt has failed.
-func (p *process) forget(m *copier) {
+func (p *process) forget(c *copier) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.copier == m {
+	if p.copier == c {
 		p.copier = nil
 	}
 }
 
 // endAttempt tells readers and waiting calls how things stand.
-func (p *process) endAttempt(ctx context.Context, m *copier, err error, isSilent bool) {
+func (p *process) endAttempt(ctx context.Context, c *copier, err error, isSilent bool) {
 	if ctx.Err() != nil {
 		return
 	}
@@ -93,7 +93,7 @@ func (p *process) endAttempt(ctx context.Context, m *copier, err error, isSilent
 				status.Problem = strings.Replace(err.Error(), fmt.Sprintf("machine %q", p.Machine), "it", 1)
 			}
 		}
-		p.copier, p.failure, p.isSilent = m, err, isSilent && !isPending
+		p.copier, p.failure, p.isSilent = c, err, isSilent && !isPending
 		close(p.attempted)
 		p.attempted = make(chan struct{})
 	})
@@ -129,10 +129,10 @@ func (p *process) connected(ctx context.Context) (*copier, error) {
 
 // followSettings connects again if the machine's settings have changed. It ignores settings that do not load.
 func (p *process) followSettings() {
-	machine, err := p.machine()
+	m, err := p.machine()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if err != nil || machine.SameAs(p.tried) || p.tried.Name == "" {
+	if err != nil || m.SameAs(p.tried) || p.tried.Name == "" {
 		return
 	}
 	if p.copier != nil {
@@ -156,42 +156,42 @@ func (p *process) machine() (settings.Machine, error) {
 
 // attempt connects, opens the repository, and brings every worker up to date.
 func (p *process) attempt(ctx context.Context) (*copier, error) {
-	machine, err := p.machine()
+	m, err := p.machine()
 	if err != nil {
 		return nil, err
 	}
 	p.mu.Lock()
-	p.tried = machine
+	p.tried = m
 	p.mu.Unlock()
-	entrances, err := p.entrances(ctx, machine)
+	transports, err := p.transports(ctx, m)
 	if err != nil {
 		return nil, err
 	}
-	conn, err := connect(ctx, machine, entrances)
+	conn, err := connect(ctx, m, transports)
 	if err != nil {
 		return nil, err
 	}
-	m := &copier{
+	c := &copier{
 		connection: conn, process: p,
 		sequence: map[string]int{}, panes: map[string]net.Listener{}, launching: map[string]bool{},
 	}
-	go m.closeWhenSilent(ctx)
-	if m.opened, err = p.open(ctx, conn); err == nil {
-		err = m.syncAll(ctx)
+	go c.closeWhenSilent(ctx)
+	if c.opened, err = p.open(ctx, conn); err == nil {
+		err = c.syncAll(ctx)
 	}
 	if err != nil {
-		m.close()
+		c.close()
 		return nil, err
 	}
-	return m, nil
+	return c, nil
 }
 
-func (p *process) entrances(ctx context.Context, config settings.Machine) ([]machine.Entrance, error) {
-	if !config.IsCluster() {
-		return sshEntrances(ctx, config.SSH), nil
+func (p *process) transports(ctx context.Context, m settings.Machine) ([]machine.Transport, error) {
+	if !m.IsCluster() {
+		return sshTransports(ctx, m.SSH), nil
 	}
-	entrance, err := p.enterPod(ctx, config)
-	return []machine.Entrance{entrance}, err
+	transport, err := p.enterPod(ctx, m)
+	return []machine.Transport{transport}, err
 }
 
 func (p *process) open(ctx context.Context, conn *connection) (opened machine.Opened, err error) {
@@ -227,20 +227,20 @@ func checkClock(machine string, theirs time.Time) error {
 	return nil
 }
 
-// keep follows the workers until the connection ends, and reports whether it ended in silence.
-func (p *process) keep(ctx context.Context, m *copier) (wasSilent bool) {
-	defer m.close()
+// stayInSync follows the workers until the connection ends, and reports whether it ended in silence.
+func (p *process) stayInSync(ctx context.Context, c *copier) (wasSilent bool) {
+	defer c.close()
 	go func() {
-		logError(m.follow(ctx))
-		_ = m.Close()
+		logError(c.follow(ctx))
+		_ = c.Close()
 	}()
-	m.launchAll(ctx, p.workers(ledger.NewWatch()))
+	c.launchAll(ctx, p.workers(ledger.NewWatch()))
 	for tick := time.Tick(link.PingEvery); ; {
 		select {
 		case <-tick:
-			p.setStatus(func(status *worker.LinkStatus) { status.HeardAt = *m.pipe.heardAt.Load() })
-		case <-m.CloseChan():
-			return m.isSilent()
+			p.setStatus(func(status *worker.LinkStatus) { status.HeardAt = *c.pipe.heardAt.Load() })
+		case <-c.CloseChan():
+			return c.isSilent()
 		}
 	}
 }

@@ -16,18 +16,18 @@ import (
 // mostJumps ends a loop of jump hosts in the user's configuration. ssh then reports it.
 const mostJumps = 4
 
-// sshEntrances returns the ways to a host, the better first. The first uses the user's ControlMaster if there is one, since
+// sshTransports returns the ways to a host, the better first. The first uses the user's ControlMaster if there is one, since
 // a new login may need a hardware key. A master whose connection is dead hangs its clients, so the second goes round it.
-func sshEntrances(ctx context.Context, host string) []machine.Entrance {
+func sshTransports(ctx context.Context, host string) []machine.Transport {
 	route := findRoute(ctx, []string{"--", host}, nil, mostJumps)
-	entrance := func(usesMaster bool) machine.Entrance {
+	transport := func(usesMaster bool) machine.Transport {
 		rest := slices.Concat(route.options(usesMaster), route.destination)
-		return machine.Entrance{Plain: append([]string{"ssh", "-T"}, rest...), OnTerminal: append([]string{"ssh", "-t"}, rest...)}
+		return machine.Transport{Plain: append([]string{"ssh", "-T"}, rest...), OnTerminal: append([]string{"ssh", "-t"}, rest...)}
 	}
 	if route.mayHaveMaster() {
-		return []machine.Entrance{entrance(true), entrance(false)}
+		return []machine.Transport{transport(true), transport(false)}
 	}
-	return []machine.Entrance{entrance(true)}
+	return []machine.Transport{transport(true)}
 }
 
 // A route is what the user's configuration says of the way to a host.
