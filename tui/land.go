@@ -86,7 +86,7 @@ func (l landing) start(m *model) tea.Cmd {
 		if unsent, _ := b.comments.load(l.WorkerDir); len(unsent) > 0 && !l.despiteComments { // The diff tells of a damaged one.
 			l.despiteComments = true
 			question := fmt.Sprintf("You have not sent %s to %s. Go on anyway?", text.Count(len(unsent), "comment"), l.fullName())
-			return func(m *model) tea.Cmd { return m.showPrompt(newYesNoQuestion(question, l.start)) }
+			return func(m *model) tea.Cmd { return m.interrupt(newYesNoQuestion(question, l.start)) }
 		}
 		a, err := b.open(l.Ledger)
 		if err != nil || !a.SignsCommits(b.ctx) {
@@ -122,7 +122,7 @@ func (m *model) landAndSign(r landing) tea.Cmd {
 		return suspend(m)
 	}
 	// The person may be typing, and their keys must not be taken for a passphrase.
-	return m.showPrompt(newYesNoQuestion("Sign and land "+r.Name+" now?", suspend))
+	return m.interrupt(newYesNoQuestion("Sign and land "+r.Name+" now?", suspend))
 }
 
 func (b *backend) land(ctx context.Context, l landing) updateFunc {

@@ -113,7 +113,7 @@ func TestKeysForAPaneThatHasEndedAreDroppedUntilEsc(t *testing.T) {
 
 func TestAnUnexpectedQuestionIgnoresKeysAtFirst(t *testing.T) {
 	m, agreed := newTestModel(sampleWave()), false
-	m.showPrompt(&question{text: "Go?", done: func(_ *model, _ string, yes bool) tea.Cmd {
+	m.interrupt(&question{text: "Go?", done: func(_ *model, _ string, yes bool) tea.Cmd {
 		agreed = yes
 		return nil
 	}})
@@ -125,6 +125,18 @@ func TestAnUnexpectedQuestionIgnoresKeysAtFirst(t *testing.T) {
 	press(m, "y")
 	if !agreed {
 		t.Error("the answer was ignored")
+	}
+}
+
+func TestAQuestionThatIsReplacedIsDeclined(t *testing.T) {
+	m, declined := newTestModel(sampleWave()), false
+	m.interrupt(&question{text: "Go?", done: func(_ *model, _ string, yes bool) tea.Cmd {
+		declined = !yes
+		return nil
+	}})
+	m.confirm("Accept it unchecked?", nil) // as the diff does, once it has compared the work again
+	if !declined {
+		t.Error("the job that asked would wait for ever")
 	}
 }
 

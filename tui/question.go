@@ -39,17 +39,21 @@ func newYesNoQuestion(text string, onYes updateFunc) *question {
 
 // confirm asks before doing what a key has called for.
 func (m *model) confirm(text string, onYes updateFunc) tea.Cmd {
-	m.question = newYesNoQuestion(text, onYes)
+	m.setQuestion(newYesNoQuestion(text, onYes))
 	return nil
 }
 
-// showPrompt shows a question that a job has raised, and cancels any other. The person did not expect it, so keys are
-// ignored at first.
-func (m *model) showPrompt(q *question) tea.Cmd {
+// setQuestion cancels any other question, since a job may be waiting for its answer.
+func (m *model) setQuestion(q *question) {
 	if m.question != nil {
 		m.question.done(m, "", false)
 	}
 	m.question = q
+}
+
+// interrupt shows a question that a job has raised. The person did not expect it, so keys are ignored at first.
+func (m *model) interrupt(q *question) tea.Cmd {
+	m.setQuestion(q)
 	return m.ignoreKeysBriefly()
 }
 
@@ -101,8 +105,8 @@ func (b *backend) ask(asked notice.Question) (string, error) {
 		if !asked.YesNo {
 			q.field = newTextField("", escapeToOneLine(asked.Default))
 		}
-		cmd := m.showPrompt(q)
-		previousPage := m.page // Read after showPrompt, which may close another question's details.
+		cmd := m.interrupt(q)
+		previousPage := m.page // Read after interrupt, which may close another question's details.
 		if asked.Details != "" {
 			m.page = newTextPage("Before you answer", asked.Details)
 		}
