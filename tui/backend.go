@@ -95,6 +95,14 @@ type background struct {
 	send func(updateFunc) // passes an update to the event loop
 }
 
+// update is send for a change that starts no command.
+func (b background) update(change func(*model)) {
+	b.send(func(m *model) tea.Cmd {
+		change(m)
+		return nil
+	})
+}
+
 // spawn runs f in a goroutine. It passes a panic to the event loop, where Bubble Tea restores the terminal before
 // it reports the panic.
 func (b background) spawn(f func()) {

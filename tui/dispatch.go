@@ -58,7 +58,7 @@ func (f *form) send(m *model) tea.Cmd {
 	f.sending, f.problem = true, nil
 
 	onCreated := func(workers []*ledger.Worker) {
-		m.backend.send(func(m *model) tea.Cmd {
+		m.backend.update(func(m *model) {
 			if !attaches {
 				m.closePage(f)
 			}
@@ -68,7 +68,6 @@ func (f *form) send(m *model) tea.Cmd {
 			if m.scope != nil && m.scope.Key != workers[0].Ledger.Key {
 				m.setScope(nil)
 			}
-			return nil
 		})
 	}
 	return m.startJob("dispatching", func() updateFunc {
@@ -86,19 +85,18 @@ func (f *form) send(m *model) tea.Cmd {
 			if wasCreated {
 				m.closePage(f)
 			}
-			switch {
-			case err == nil:
-				result := m.showResult(joinNonEmpty("\n", "dispatched "+describe.Names(workers), warned))
-				if attaches && isInView && len(workers) == 1 && workers[0].Live {
-					return tea.Batch(result, m.attach(row{Worker: workers[0]}))
-				}
-				return result
-			case m.page == f:
+			if err != nil {
 				f.problem = escapeLines(apperr.Text(err))
-				return nil
+				if m.page == f {
+					return nil
+				}
+				return m.showError(err)
 			}
-			f.problem = escapeLines(apperr.Text(err))
-			return m.showError(err)
+			result := m.showResult(joinNonEmpty("\n", "dispatched "+describe.Names(workers), warned))
+			if attaches && isInView && len(workers) == 1 && workers[0].Live {
+				return tea.Batch(result, m.attach(row{Worker: workers[0]}))
+			}
+			return result
 		}
 	})
 }

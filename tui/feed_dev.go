@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
@@ -29,10 +28,7 @@ func (b *backend) feedDevURLs() {
 			}
 		}
 		if !maps.Equal(urls, last) {
-			b.send(func(m *model) tea.Cmd {
-				m.devURLs = urls
-				return nil
-			})
+			b.update(func(m *model) { m.devURLs = urls })
 		}
 		last = urls
 	}

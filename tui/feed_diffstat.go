@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
-
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/changes"
@@ -46,10 +44,7 @@ func (b *backend) feedDiffStats() {
 			return
 		}
 		sent = stats
-		b.send(func(m *model) tea.Cmd {
-			m.diffStats = stats
-			return nil
-		})
+		b.update(func(m *model) { m.diffStats = stats })
 	}
 	for pause := 200 * time.Millisecond; sleep(b.ctx, pause, nil); pause = sampleEvery {
 		rows := slices.DeleteFunc(slices.Clone(b.currentRows()), func(r row) bool {

@@ -6,8 +6,6 @@ import (
 	"os"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
-
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/host"
 )
@@ -56,10 +54,7 @@ func (b *backend) feedSparklines() {
 			}
 		}
 		if !maps.Equal(sparklines, last) {
-			b.send(func(m *model) tea.Cmd {
-				m.sparklines = sparklines
-				return nil
-			})
+			b.update(func(m *model) { m.sparklines = sparklines })
 		}
 		lastSizes, last = sizes, sparklines
 	}

@@ -1,12 +1,14 @@
 package tui
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -65,6 +67,25 @@ func (m *model) loadPage(label string, load func() (page, error)) tea.Cmd {
 	})
 }
 
+// loadRepoPage is loadPage for a page about the current repository. The title names that, as the header may say
+// "all repositories".
+func (m *model) loadRepoPage(selected row, label string, load func(Repository) (*pager, error)) tea.Cmd {
+	return m.inCurrentRepo(selected, func(l *ledger.Ledger) tea.Cmd {
+		return m.loadPage(label, func() (page, error) {
+			a, err := m.backend.open(l)
+			if err != nil {
+				return nil, err
+			}
+			p, err := load(a)
+			if err != nil {
+				return nil, err
+			}
+			p.title += " of " + text.Escape(filepath.Base(l.Checkout))
+			return p, nil
+		})
+	})
+}
+
 func (m *model) hasJobOn(r row) bool {
 	return slices.ContainsFunc(m.jobs, func(j *job) bool { return j.worker == r.ID() })
 }
@@ -91,11 +112,10 @@ func (m *model) drawJobs() string {
 }
 
 // showProgress does not wait for the event loop, which is not running while a job has the terminal.
-func (b *backend) showProgress(text string) {
-	go b.send(func(m *model) tea.Cmd {
+func (b *backend) showProgress(progress string) {
+	go b.update(func(m *model) {
 		if len(m.jobs) > 0 {
-			m.progress = escapeToOneLine(text)
+			m.progress = escapeToOneLine(progress)
 		}
-		return nil
 	})
 }

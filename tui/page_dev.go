@@ -26,10 +26,9 @@ func (m *model) openDev(r row) tea.Cmd {
 	start := m.startAction(r.Ledger, "starting the app of "+r.Name, func(call Repository) (string, error) {
 		server, err := call.Dev(m.backend.ctx, r.Load())
 		if err != nil {
-			m.backend.send(func(m *model) tea.Cmd {
+			m.backend.update(func(m *model) {
 				m.closePage(p) // The error needs the room.
 				p.isClosed = true
-				return nil
 			})
 			return "", err
 		}
@@ -59,7 +58,7 @@ func (p *devPage) followLog() tea.Cmd {
 }
 
 func (p *devPage) hints() []hint {
-	if p.searchField != nil || p.selecting {
+	if p.hasOwnKeys() {
 		return p.pager.hints()
 	}
 	return slices.Insert(p.pager.hints(), 0, hint{"x", "stop the app"})

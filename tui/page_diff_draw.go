@@ -36,10 +36,7 @@ func (d *diffPage) drawFile(m *model, w, h int) block {
 	}
 	editor := block{lines: []string{t.heading("Comment on "+d.editing.location(), "", w)}}
 	editor.addBlock(" ", d.editor.draw(t.accent, w-2, min(5, h-2)))
-	above := max(h-len(editor.lines), 0)
-	b := d.pager.draw(m, w, above).sized(w, above)
-	b.addBlock("", editor)
-	return b
+	return d.drawAbove(m, editor, w, h)
 }
 
 // renderFile makes each comment part of the line that it goes under, so the pager's lines match the patch's.

@@ -7,22 +7,15 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/wavedeck/wavedeck/internal/inbox"
-	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // openInbox claims no event.
 func (m *model) openInbox(r row) tea.Cmd {
-	return m.inCurrentRepo(r, func(l *ledger.Ledger) tea.Cmd {
-		return m.loadPage("reading the inbox", func() (page, error) {
-			a, err := m.backend.open(l)
-			if err != nil {
-				return nil, err
-			}
-			inboxes, err := a.Inboxes()
-			return newInboxPage(inboxes).of(l), err
-		})
+	return m.loadRepoPage(r, "reading the inbox", func(a Repository) (*pager, error) {
+		inboxes, err := a.Inboxes()
+		return newInboxPage(inboxes), err
 	})
 }
 

@@ -36,7 +36,7 @@ func readPlan(r row) (*pager, error) {
 }
 
 func (p *planPage) hints() []hint {
-	if p.searchField != nil || p.selecting {
+	if p.hasOwnKeys() {
 		return p.pager.hints()
 	}
 	return []hint{{"a", "approve"}, {"c", "comment"}, {"↑↓", "scroll"}, {"/", "search"}, {"esc", "back"}}

@@ -125,11 +125,7 @@ func (p *reply) draw(m *model, w, h int) block {
 	p.row = m.workers.latest(p.row)
 	const minWidthSideBySide = 120
 	if w < minWidthSideBySide {
-		message := p.drawMessage(m, w, min(5, h-2))
-		above := max(h-len(message.lines), 0)
-		b := p.transcript.draw(m, w, above).sized(w, above)
-		b.addBlock("", message)
-		return b
+		return p.transcript.drawAbove(m, p.drawMessage(m, w, min(5, h-2)), w, h)
 	}
 	left := w * 3 / 5
 	right := w - left - 1

@@ -75,7 +75,7 @@ func (b *backend) readRivals(p *rivalsPage) (warning, err error) {
 }
 
 func (p *rivalsPage) hints() []hint {
-	if p.searchField != nil || p.selecting {
+	if p.hasOwnKeys() {
 		return p.pager.hints()
 	}
 	return []hint{{"- +", "keep that one"}, {"←→", "file"}, {"C", "next rival"}, {"/", "search"}, {"esc", "back"}}

@@ -114,6 +114,17 @@ func (p *pager) draw(m *model, w, h int) block {
 	return b
 }
 
+// drawAbove draws the pager in the room that a block under it leaves.
+func (p *pager) drawAbove(m *model, below block, w, h int) block {
+	h = max(h-len(below.lines), 0)
+	b := p.draw(m, w, h).sized(w, h)
+	b.addBlock("", below)
+	return b
+}
+
+// hasOwnKeys reports whether a search or a selection is under way, whose hints replace those of the page.
+func (p *pager) hasOwnKeys() bool { return p.searchField != nil || p.selecting }
+
 func (p *pager) hints() []hint {
 	switch {
 	case p.searchField != nil:

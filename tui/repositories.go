@@ -123,10 +123,9 @@ func (b *backend) showBranch(l *ledger.Ledger) {
 		return // Any key that needs the repository says why.
 	}
 	branch := a.Branch(b.ctx)
-	b.send(func(m *model) tea.Cmd {
+	b.update(func(m *model) {
 		if m.scope == l {
 			m.repoLabel = joinNonEmpty("@", filepath.Base(l.Checkout), branch)
 		}
-		return nil
 	})
 }
