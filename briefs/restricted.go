@@ -100,8 +100,8 @@ func (a Allowed) key(name string, b Brief) error {
 	isAllowed := false
 	switch name {
 	case "name", "title", "interactive", "machine", "base", "branch", "from", "dir", "kind", "owns", "protect", "prove", "spec",
-		"reference", "evidence", "after", "review", "weight", "notify", "skills", "tdd", "allow-upgrade", "session-break",
-		"attempts", "escalate", "deadline", "max-tokens", "check-timeout", "output":
+		"reference", "evidence", "after", "plan-first", "review", "weight", "notify", "skills", "tdd", "allow-upgrade",
+		"session-break", "attempts", "escalate", "deadline", "max-tokens", "check-timeout", "output":
 		isAllowed = true
 	case "agent", "best-of":
 		return a.Agent(b.Agent)

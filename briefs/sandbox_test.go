@@ -102,3 +102,15 @@ func TestASourceDoesNotLeadOutForASandbox(t *testing.T) {
 	expect(t, try(Input{Paths: []string{"repo/out.md"}, Flags: on}, Caller{}, "").Problems, "a link out of its folder")
 	expect(t, try(Input{Paths: []string{"home/key"}}, Caller{Allowed: &Allowed{}}, "").Problems, "or no brief")
 }
+
+func TestTheKeysThatAControllersServerRefuses(t *testing.T) {
+	var refused []string
+	for _, key := range Keys() {
+		if (Allowed{}).key(key.Name, Brief{}) != nil {
+			refused = append(refused, key.Name)
+		}
+	}
+	if got := strings.Join(refused, " "); got != "args command on" {
+		t.Errorf("it refuses any value of: %s", got)
+	}
+}

@@ -50,7 +50,7 @@ func (d *dispatch) fitToPane(ctx context.Context) error {
 			flags[key] = kept[key]
 		}
 	}
-	hasBrief := len(d.Paths)+len(d.IssueNames) > 0 || d.Prompt != ""
+	hasBrief := len(d.Paths)+len(d.Goals)+len(d.IssueNames) > 0 || d.Prompt != ""
 	if !hasBrief {
 		delete(flags, "interactive") // it would count as a brief
 	}

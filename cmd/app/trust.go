@@ -118,14 +118,16 @@ func (p *preflight) requireApproval() (err error) {
 	return p.requireApproval() // the file may have changed while the person read it
 }
 
+// ErrUnapproved is wrapped by the refusal of settings that wait for approval.
+var ErrUnapproved = apperr.New(apperr.NeedsPerson, "need a person's approval")
+
 func (a *App) askToApprove(pending []settings.Pending) error {
 	var lines []string
 	for _, p := range pending {
 		lines = append(lines, "  "+spellPending(p))
 	}
 	list := strings.Join(lines, "\n")
-	refusal := apperr.Errorf("these settings of %s need a person's approval:\n%s", text.Escape(a.Ledger.Checkout), list).
-		WithKind(apperr.NeedsPerson)
+	refusal := apperr.Errorf("these settings of %s %w:\n%s", text.Escape(a.Ledger.Checkout), ErrUnapproved, list)
 	switch {
 	case a.isWorker():
 		return refusal.WithHint(`report blocked, and ask for a person to run "wavedeck trust" there`)

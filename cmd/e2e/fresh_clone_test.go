@@ -242,6 +242,17 @@ func TestAFreshCloneKeepsAnApprovedPlanAndMendsAConflict(t *testing.T) {
 	equal(f.world, "pull requests and comments", fmt.Sprint(len(f.hub.Pulls()), len(f.hub.Conversation(1))), "1 3")
 }
 
+func TestAFreshCloneAsksOnceForApproval(t *testing.T) {
+	f := newForge(t, ".wavedeck.toml", "setup = 'true'\n")
+	f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
+	for _, branch := range []string{"one", "two"} {
+		f.hub.Clone("main").Git("push", "--quiet", "origin", "HEAD:refs/heads/"+branch)
+		f.hub.SetLabel(f.hub.PullBy(githubtest.Writer, branch), githubtest.Writer, "agent")
+	}
+	said := f.elsewhere().Expect(exitPerson, runIssues(mends, "--pr")...).Stderr
+	equal(f.world, "the refusals in "+said, strings.Count(said, "need a person's approval"), 1)
+}
+
 func TestARunThatLosesItsClaimPushesAndSaysNothing(t *testing.T) {
 	f := newForge(t)
 	f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")

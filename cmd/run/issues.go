@@ -17,6 +17,7 @@ import (
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/notice"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes"
 )
@@ -135,7 +136,7 @@ func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, err
 	}
 	if l.options.opensPulls() {
 		own, err := l.takePulls(ctx, a, pulls, bySource, takesNew)
-		if workers = append(workers, own...); land.StopsSync(err) {
+		if workers = append(workers, own...); l.endsPoll(err) {
 			return workers, err
 		}
 		passing = errors.Join(passing, err)
@@ -158,6 +159,11 @@ func (l *issueList) take(ctx context.Context, a *app.App) ([]*ledger.Worker, err
 		workers = nil
 	}
 	return append(workers, created...), errors.Join(passing, err, l.post(ctx, a), l.releaseUnwanted(ctx, a))
+}
+
+// endsPoll reports whether the rest of a poll would meet the same error. Without approval a run does not begin.
+func (l *issueList) endsPoll(err error) bool {
+	return land.StopsSync(err) || !l.hasBegun && (errors.Is(err, app.ErrUnapproved) || errors.Is(err, notice.ErrDeclined))
 }
 
 // workersOf reads the workers that are not pruned, and the pruned ones of the issues, by their issue's URL.

@@ -68,7 +68,7 @@ func (l *issueList) takePulls(
 		thread := cmp.Or(l.pullThreads[pull.URL], &watchedIssue{isListed: true})
 		thread.workers = slices.DeleteFunc(slices.Clone(own), func(w *ledger.Worker) bool { return w.PullURL() != pull.URL })
 		l.pullThreads[pull.URL] = thread
-		if workers, err = append(workers, own...), errors.Join(err, pullErr); land.StopsSync(pullErr) {
+		if workers, err = append(workers, own...), errors.Join(err, pullErr); l.endsPoll(pullErr) {
 			return workers, err
 		}
 	}
