@@ -17,10 +17,10 @@ func (p *preflight) checkDelegation(e *entry) {
 	p.checkPlaceholders(e)
 	p.checkSameGoal(e)
 	own := p.Caller.Limits
-	holdTo(p, e, "attempts", &e.Attempts, own.Attempts, text.Count(own.Attempts, "attempt"))
-	holdTo(p, e, "deadline", &e.Deadline, own.Deadline, "deadline of "+text.Duration(own.Deadline))
+	capLimit(p, e, "attempts", &e.Attempts, own.Attempts, text.Count(own.Attempts, "attempt"))
+	capLimit(p, e, "deadline", &e.Deadline, own.Deadline, "deadline of "+text.Duration(own.Deadline))
 	if !e.Plain() {
-		holdTo(p, e, "max-tokens", &e.MaxTokens, own.MaxTokens, fmt.Sprint(own.MaxTokens, " tokens"))
+		capLimit(p, e, "max-tokens", &e.MaxTokens, own.MaxTokens, fmt.Sprint(own.MaxTokens, " tokens"))
 	}
 	if e.AutoPush && p.Caller.Name != "" && !own.AutoPush {
 		p.reportExcess(e.at("auto-push"), "brief allows, which has no auto-push")
@@ -34,8 +34,8 @@ func (p *preflight) checkModeWithinCallers(e *entry) {
 	}
 }
 
-// holdTo compares a limit with the caller's own. Under strict, one that the brief does not state is lowered to that.
-func holdTo[T ~int | ~int64](p *preflight, e *entry, key string, limit *T, own T, inWords string) {
+// capLimit compares a limit with the caller's own. Under strict, one that the brief does not state is lowered to that.
+func capLimit[T ~int | ~int64](p *preflight, e *entry, key string, limit *T, own T, inWords string) {
 	switch isStated := e.values[key].level > fromDefaults; {
 	case !raises(own, *limit):
 	case isStated:

@@ -41,8 +41,8 @@ func (p *preflight) recognise() {
 			byGoal[w.GoalKey] = append(byGoal[w.GoalKey], &p.Workers[i])
 		}
 	}
-	for i, w := range p.Finished {
-		byGoal[w.GoalKey] = append(byGoal[w.GoalKey], &p.Finished[i])
+	for i, w := range p.finished {
+		byGoal[w.GoalKey] = append(byGoal[w.GoalKey], &p.finished[i])
 	}
 	for _, e := range p.wave {
 		key := worker.GoalKey(e.Goal)

@@ -8,8 +8,8 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// pullAccount tells a worker how to write the title and the description of its pull request.
-const pullAccount = `a line "Title: …", and then a description of the whole change for a reviewer, in Markdown. ` +
+// pullDescription tells a worker how to write the title and the description of its pull request.
+const pullDescription = `a line "Title: …", and then a description of the whole change for a reviewer, in Markdown. ` +
 	"Fill in the repository's pull request template, if it has one"
 
 // Feedback is what a worker must hear about its pull request.
@@ -85,7 +85,7 @@ func (f Feedback) Text(attempt, attempts int, bin string) string {
 	if len(f.Threads) > 0 {
 		p.add(fmt.Sprintf(`Answer each thread in %s, in plain text under a line such as "Reply to %s:". wavedeck posts your answers.`, toFile, f.Threads[0].ID))
 	}
-	p.add("If the pull request's title or description is no longer true, begin " + toFile + " with " + pullAccount +
+	p.add("If the pull request's title or description is no longer true, begin " + toFile + " with " + pullDescription +
 		". If you write that file, add --file " + worktree.ReportFile + " when you report.")
 	p.add(reportAgain(bin))
 	return p.String()

@@ -80,7 +80,7 @@ func looksLikeKeys(block []string, closed bool) bool {
 			continue
 		}
 		if word, rest, ok := cutKey(line); ok {
-			if _, known := lookupTellingKey(word); known {
+			if _, known := lookupKeyInProse(word); known {
 				return true
 			}
 			isURL := strings.HasPrefix(rest, "//")

@@ -18,10 +18,7 @@ func Match(globs []string, path string) bool { return Matcher(globs)(path) }
 
 // Matcher is Match for many paths.
 func Matcher(globs []string) func(path string) bool {
-	var all patterns
-	for _, glob := range globs {
-		all = append(all, compile(glob)...)
-	}
+	all := compile(globs...)
 	return func(path string) bool { return all.match(norm.NFC.String(path)) }
 }
 
@@ -30,9 +27,7 @@ func Matcher(globs []string) func(path string) bool {
 func ListsExactly(globs []string, path string) bool {
 	path = norm.NFC.String(path)
 	isThePath := func(p *pattern) bool { return p.literal && !p.folder && p.head == path }
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		return slices.ContainsFunc(compile(glob), isThePath)
-	})
+	return slices.ContainsFunc(compile(globs...), isThePath)
 }
 
 // A pattern is one alternative of a glob, without braces. Its head, tail and piece rule out most paths quickly.
@@ -64,12 +59,14 @@ func (p *pattern) match(path string) bool {
 		doublestar.MatchUnvalidated(p.text, path)
 }
 
-func compile(glob string) patterns {
+func compile(globs ...string) patterns {
 	var ps patterns
-	for _, s := range text.Alternatives(norm.NFC.String(glob)) {
-		ps = append(ps, newPattern(glob, s))
-		if strings.Contains(s, "[") && !strings.Contains(s, `\`) {
-			ps = append(ps, newPattern(glob, strings.NewReplacer("[", `\[`, "]", `\]`).Replace(s)))
+	for _, glob := range globs {
+		for _, s := range text.Alternatives(norm.NFC.String(glob)) {
+			ps = append(ps, newPattern(glob, s))
+			if strings.Contains(s, "[") && !strings.Contains(s, `\`) {
+				ps = append(ps, newPattern(glob, strings.NewReplacer("[", `\[`, "]", `\]`).Replace(s)))
+			}
 		}
 	}
 	return ps
@@ -152,10 +149,7 @@ func Within(glob string, ceiling []string) bool {
 	if slices.Contains(ceiling, glob) {
 		return true
 	}
-	var limits patterns
-	for _, c := range ceiling {
-		limits = append(limits, compile(c)...)
-	}
+	limits := compile(ceiling...)
 	return !slices.ContainsFunc(compile(glob), func(p *pattern) bool {
 		return slices.Contains(strings.Split(p.text, "/"), "..") || !slices.ContainsFunc(limits, p.within)
 	})

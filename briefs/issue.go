@@ -82,13 +82,13 @@ func (i Issue) goalWith(parts []IssuePart) string {
 	return p.String()
 }
 
-// FirstParts returns the parts that a new worker gets. A person who must approve it is shown them all.
-func (i Issue) FirstParts() []IssuePart {
+// firstParts returns the parts that a new worker gets. A person who must approve it is shown them all.
+func (i Issue) firstParts() []IssuePart {
 	return slices.DeleteFunc(slices.Clone(i.Parts), func(part IssuePart) bool { return part.Waits && !i.NeedsHuman })
 }
 
 func (i Issue) draft() *Draft {
-	return &Draft{File: i.URL, goal: i.goalWith(i.FirstParts()), values: map[string]value{}, issue: &i}
+	return &Draft{File: i.URL, goal: i.goalWith(i.firstParts()), values: map[string]value{}, issue: &i}
 }
 
 // Heard has a digest of each part of an issue that a worker has been given, by the part's key.

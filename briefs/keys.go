@@ -143,8 +143,8 @@ func lookupKey(word string) (Key, bool) {
 	return key, ok
 }
 
-// lookupTellingKey is lookupKey for a line that may be prose. It passes over the keys that tasks often use as labels.
-func lookupTellingKey(word string) (Key, bool) {
+// lookupKeyInProse is lookupKey for a line that may be prose. It passes over the keys that tasks often use as labels.
+func lookupKeyInProse(word string) (Key, bool) {
 	key, ok := lookupKey(word)
 	labels := []string{"title", "interactive", "branch", "on", "from", "dir", "deadline", "escalate", "sandbox", "machine"}
 	return key, ok && !slices.Contains(labels, key.Name)

@@ -253,13 +253,12 @@ func isBrief(e os.DirEntry) bool {
 }
 
 func loadFile(path string, stdin io.Reader) *Draft {
+	doc, err := text.ReadPath(path, stdin, text.MaxMessage, "a brief")
 	if path == "-" {
-		doc, err := text.Read(stdin, text.MaxMessage, "a brief")
 		d := newDraft("stdin", doc, err)
 		d.readFields()
 		return d
 	}
-	doc, err := text.ReadFile(path, text.MaxMessage, "a brief")
 	if errors.Is(err, fs.ErrNotExist) && looksLikePrompt(path) {
 		err = apperr.Errorf("%w", err).WithHint("a goal goes in quotes; if it is one word or looks like a file, put --prompt before it")
 	}

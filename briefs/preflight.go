@@ -17,8 +17,6 @@ type RepoState struct {
 	Settings settings.Settings
 	Workers  []Existing
 	Caller   Caller
-	// Finished lists, for a run, pruned workers whose briefs are done. A newer worker may have taken the name since.
-	Finished []Existing
 	Again    bool // a brief stands only for the worker that has its name
 
 	// Pane, for dispatch --pane, names the worker that takes the wave's one brief.
@@ -67,8 +65,9 @@ type Existing struct {
 	Above         bool // it is the caller or an ancestor of the caller, so the wave may share its files
 	IsOpen        bool
 	Group         string
-	// Pruned marks a finished worker, which only run is told of.
-	Pruned  bool
+	// Pruned marks a worker whose brief is done, which only run is told of. LostName means that a newer one has its name.
+	Pruned, LostName bool
+
 	Digest  string
 	Command []string
 
@@ -134,6 +133,7 @@ type preflight struct {
 	wave     []*entry
 	byName   map[string]*entry
 	existing map[string]*Existing
+	finished []Existing // the pruned workers, of which Workers keeps only those that still have their names
 	defaults map[string]value
 	reported map[Problem]bool // so that a bad flag or default is reported once, and not for each brief
 	sources  map[string]sourceText
@@ -154,8 +154,10 @@ func newPreflight(w RepoState) *preflight {
 		sources: map[string]sourceText{}, agents: map[string]agentResult{}, bases: map[string]baseResult{},
 		branchOwners: map[string]string{}, groups: map[string][]string{}, groupsInWave: map[string]bool{},
 	}
-	for i, worker := range w.Workers {
-		p.existing[worker.Name] = &w.Workers[i]
+	p.finished = slices.DeleteFunc(slices.Clone(w.Workers), func(w Existing) bool { return !w.Pruned })
+	p.Workers = slices.DeleteFunc(slices.Clone(w.Workers), func(w Existing) bool { return w.LostName })
+	for i, worker := range p.Workers {
+		p.existing[worker.Name] = &p.Workers[i]
 		p.branchOwners[strings.ToLower(worker.Branch)] = worker.Name
 		if worker.Group != "" {
 			p.groups[worker.Group] = append(p.groups[worker.Group], worker.Name)
@@ -244,7 +246,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 		p.pairReview(e)
 		for _, e := range []*entry{e, e.review} {
 			if e != nil && !e.Adopted {
-				p.choosePermissionMode(e)
+				p.inheritPermissionMode(e)
 				p.checkAgent(e)
 				p.checkTokensCounted(e)
 				p.checkEscalation(e)
@@ -281,7 +283,7 @@ func CheckSettings(s settings.Settings) error {
 		p.vetCommands(v.at, "check", v.items)
 	}
 	p.vetSetup()
-	p.readContext(bounded{})
+	p.readContext(restrictions{})
 	return p.Err()
 }
 

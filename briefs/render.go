@@ -290,7 +290,7 @@ func reportLines(b Brief, bin string) []string {
 	default:
 		if b.ForPull {
 			return []string{
-				unread + "Your work becomes a pull request, which needs " + pullAccount + ". " + reportWithFile("that", bin), noteRule,
+				unread + "Your work becomes a pull request, which needs " + pullDescription + ". " + reportWithFile("that", bin), noteRule,
 				"Other statuses: partial, failed, and blocked to ask instead of guessing. After reporting, end your turn.",
 			}
 		}

@@ -89,17 +89,10 @@ func (p *preflight) sandboxWayOut() string {
 	return ", or pass --sandbox=false"
 }
 
-// choosePermissionMode leaves a sandboxed worker without one, since its prompts would stall it.
-func (p *preflight) choosePermissionMode(e *entry) {
-	if !e.Sandbox {
-		p.inheritPermissionMode(e)
-	}
-}
-
-// boundsFor keeps a stranger's settings or brief from carrying a file into a sandbox, and a restricted caller from having one read.
-func (p *preflight) boundsFor(e *entry) bounded {
+// restrictionsFor keeps a stranger's settings or brief from carrying a file into a sandbox, and a restricted caller from having one read.
+func (p *preflight) restrictionsFor(e *entry) restrictions {
 	isRestricted := p.Caller.Allowed != nil
-	return bounded{project: e.Sandbox, briefFile: e.draft.isFile && (e.Sandbox || isRestricted), caller: isRestricted}
+	return restrictions{project: e.Sandbox, briefFile: e.draft.isFile && (e.Sandbox || isRestricted), caller: isRestricted}
 }
 
 // checkConfinement holds a brief to the rules of a sandbox, or to those that stand in for one.
@@ -133,7 +126,10 @@ func (p *preflight) checkSandbox(e *entry) {
 	if e.AutoPush {
 		p.refuse(e.at("auto-push"), `a sandboxed worker has no credentials to push with; use "wavedeck land --push"%s`, p.sandboxWayOut())
 	}
-	if err := p.trySandboxHere(e); err != nil {
+	if p.Sandbox == nil || !e.IsLocal() { // another machine is asked when the agent is checked
+		return
+	}
+	if err := p.Sandbox(); err != nil {
 		found := problem(Position{}, "%v; or choose a Linux --machine%s", errors.New(apperr.Line(err)), p.sandboxWayOut())
 		found.IsMachines = true
 		p.add(&p.Problems, found)

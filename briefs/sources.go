@@ -53,13 +53,13 @@ func (b *Brief) FilesToAttach() (files []worktree.Attachment) {
 	return files
 }
 
-// bounded says who may name only files that are in the checkout or beside the brief.
-type bounded struct{ project, briefFile, caller bool }
+// restrictions say who may name only files that are in the checkout or beside the brief.
+type restrictions struct{ project, briefFile, caller bool }
 
 func (p *preflight) readSources(e *entry) {
-	is := p.boundsFor(e)
-	e.Context = p.readContext(is)
-	if is.briefFile {
+	restricted := p.restrictionsFor(e)
+	e.Context = p.readContext(restricted)
+	if restricted.briefFile {
 		p.checkBriefFile(e)
 	}
 	bytesLeft := text.MaxMessage
@@ -74,9 +74,9 @@ func (p *preflight) readSources(e *entry) {
 		}
 		var bounds []string
 		switch {
-		case v.level == fromDefaults && is.project && settings.IsProjectFile(v.at.File), v.level == fromBrief && is.briefFile:
+		case v.level == fromDefaults && restricted.project && settings.IsProjectFile(v.at.File), v.level == fromBrief && restricted.briefFile:
 			bounds = folders
-		case v.level != fromDefaults && is.caller:
+		case v.level != fromDefaults && restricted.caller:
 			bounds = []string{p.Root}
 		}
 		// Past the limit the brief is refused for its size, whatever else it names.
@@ -101,13 +101,13 @@ func (p *preflight) readSources(e *entry) {
 	}
 }
 
-func (p *preflight) readContext(is bounded) []Source {
+func (p *preflight) readContext(restricted restrictions) []Source {
 	path := p.Settings.Context
 	if path == "" {
 		return nil
 	}
 	var bounds []string
-	if file := p.Settings.ContextAt.File; is.project && settings.IsProjectFile(file) {
+	if file := p.Settings.ContextAt.File; restricted.project && settings.IsProjectFile(file) {
 		bounds = []string{filepath.Dir(file)}
 	}
 	found := p.readSource(path, bounds)

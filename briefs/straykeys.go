@@ -111,7 +111,7 @@ func (p *paragraph) add(line string, number int) {
 	word, rest, hasColon := cutKey(line)
 	// Markdown may dress a key up, as in "- **owns**: src".
 	bare := strings.Trim(word, "-*_`>\t ")
-	key, known := lookupTellingKey(bare)
+	key, known := lookupKeyInProse(bare)
 	if known && isEnforced(key, strings.Trim(rest, "*\"' \t")) {
 		p.keys = append(p.keys, strayKey{name: key.Name, line: number})
 	}

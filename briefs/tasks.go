@@ -249,7 +249,7 @@ func (p *preflight) addNeedsToAfter(asWritten []*entry) {
 			switch {
 			case name != "":
 				e.After = append(slices.Clone(e.After), name)
-			case e.Adopted, n.task != nil && slices.ContainsFunc(p.Finished, n.isWorkOf):
+			case e.Adopted, n.task != nil && slices.ContainsFunc(p.finished, n.isWorkOf):
 			case n.task == nil:
 				p.warn(at, "it depends on %s, which no file beside it has as its id, so it does not wait for that", text.QuoteShort(n.id))
 			default:

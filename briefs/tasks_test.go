@@ -84,7 +84,7 @@ func TestDependenciesBecomeAfter(t *testing.T) {
 	expect(t, fly(t, alone, state).Warnings, `depends on "b.md", which is not marked done`)
 	state.Caller.IsRun = true
 	expect(t, fly(t, alone, state).Problems, `depends on "b.md", which is not marked done`)
-	state.Finished = []Existing{{Name: "old", Source: "b.md", Pruned: true}}
+	state.Workers = []Existing{{Name: "old", Source: "b.md", Pruned: true, LostName: true}}
 	got := order(passed(t, fly(t, alone, state)))
 	state.Workers = []Existing{{Name: "schema", Source: "b.md"}}
 	if got += " " + order(passed(t, fly(t, alone, state))); got != "a a<schema" {

@@ -91,7 +91,7 @@ func (p Packet) body(a Assignment, checked bool) string {
 	add("It serves this objective: ", p.Objective)
 	add("Context: ", a.InputContext)
 	add("Constraints: ", p.request.constraints)
-	add("It is done when:\n- ", strings.Join(slices.DeleteFunc(slices.Clone(a.Acceptance), blank), "\n- "))
+	add("It is done when:\n- ", strings.Join(withoutBlanks(a.Acceptance), "\n- "))
 	if !checked {
 		add("Verification: ", a.Verification)
 	}

@@ -25,12 +25,9 @@ func ReadDraft(path string, stdin io.Reader) (Draft, error) {
 }
 
 func read[T any](path string, stdin io.Reader, from func(*node) (T, error)) (result T, err error) {
-	var doc string
+	doc, err := text.ReadPath(path, stdin, text.MaxDocument, "a plan file")
 	if path == "-" {
 		path = "stdin"
-		doc, err = text.Read(stdin, text.MaxDocument, "a plan file")
-	} else {
-		doc, err = text.ReadFile(path, text.MaxDocument, "a plan file")
 	}
 	var root *node
 	if err == nil {

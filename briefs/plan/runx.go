@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/wavedeck/wavedeck/internal/text"
@@ -106,5 +105,5 @@ func (d delegatedAssignment) pastLimit() string {
 }
 
 func withoutBlanks(texts []string) []string {
-	return slices.DeleteFunc(append([]string{}, texts...), func(s string) bool { return strings.TrimSpace(s) == "" })
+	return slices.DeleteFunc(append([]string{}, texts...), blank)
 }

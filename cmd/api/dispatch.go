@@ -140,25 +140,16 @@ func (r *dispatchRequest) runResume(ctx context.Context, c *Call, a *app.App) (D
 	if err := a.CheckPaths(ctx, r.Paths...); err != nil {
 		return nil, err
 	}
-	body, err := r.resumeText()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.Paths[0], err)
+	message := app.Message{Text: r.Prompt, Yes: r.Yes}
+	if len(r.Paths) > 0 {
+		if message.Text, err = text.ReadPath(r.Paths[0], r.Stdin, text.MaxMessage, "a message"); err != nil {
+			return nil, fmt.Errorf("%s: %w", r.Paths[0], err)
+		}
 	}
-	message := app.Message{Text: body, Yes: r.Yes}
 	w, err = a.Resume(ctx, w, app.ResumeOptions{Message: message, AgentChange: change, Wait: r.Wait})
 	doc := newDispatchDoc([]Worker{c.worker(ctx, w)}, err)
 	doc.Resumed, doc.Next = &doc.Workers[0], c.command("gate "+w.Name)
 	return doc, err
-}
-
-func (r *dispatchRequest) resumeText() (string, error) {
-	switch {
-	case len(r.Paths) == 0:
-		return r.Prompt, nil
-	case r.Paths[0] == "-":
-		return text.Read(r.Stdin, text.MaxMessage, "a message")
-	}
-	return text.ReadFile(r.Paths[0], text.MaxMessage, "a message")
 }
 
 func newDispatchDoc(workers []Worker, err error) *DispatchDoc {

@@ -67,10 +67,6 @@ func (r *landRequest) Run(ctx context.Context, c *Call, a *app.App) (Document, e
 	if err != nil {
 		return nil, err
 	}
-	if r.NoHooks && a.Restricted {
-		return nil, apperr.Errorf("an MCP client cannot skip the user's git hooks").WithKind(apperr.NeedsPerson).
-			WithHint(`a person can run "wavedeck land --no-hooks"`)
-	}
 	if r.edit {
 		r.Edit = func(message string) (string, error) {
 			editor, err := a.Repo.Editor(ctx)

@@ -143,7 +143,7 @@ func (a *App) newDispatch(ctx context.Context, o DispatchOptions) (*dispatch, er
 // preview pre-flights the drafts and renders them into d.previews.
 func (d *dispatch) preview(ctx context.Context) (warnings []briefs.Problem, err error) {
 	result, err := d.checkDrafts(ctx)
-	if d.passOverWorkersFiles(ctx, result.Adopted) {
+	if d.skipWorkersFiles(ctx, result.Adopted) {
 		result, err = d.checkDrafts(ctx)
 	}
 	if err != nil {
@@ -237,7 +237,7 @@ func (d *dispatch) createLocked(ctx context.Context, existing []ledger.WorkerDir
 				return workers, err
 			}
 			byName[b.Name] = w.WorkerDir
-			workers = append(workers, d.takeUp(b, w)...)
+			workers = append(workers, d.adopt(b, w)...)
 			continue
 		}
 		if !b.Adopted && b.Name != d.Pane {
@@ -256,8 +256,8 @@ func (d *dispatch) createLocked(ctx context.Context, existing []ledger.WorkerDir
 	return workers, nil
 }
 
-// takeUp returns the workers of a brief that stands for an earlier worker.
-func (d *dispatch) takeUp(b Preview, w *ledger.Worker) []*ledger.Worker {
+// adopt returns the workers of a brief that stands for an earlier worker.
+func (d *dispatch) adopt(b Preview, w *ledger.Worker) []*ledger.Worker {
 	if w.Pruned() {
 		d.Notify.Progressf("skipping %s: it landed earlier, and has been pruned; --again repeats it", b.Name)
 		return nil

@@ -50,7 +50,7 @@ func (d *dispatch) storeFiles(ctx context.Context) (err error) {
 	seeds := map[int]string{} // so that rivals start from the very same files
 	for i := range d.previews {
 		b := &d.previews[i]
-		if b.Adopted || b.StandsFor != 0 {
+		if b.Adopted {
 			continue
 		}
 		if b.Attachments, err = d.Repo.CommitAttachments(ctx, b.FilesToAttach()); err != nil {

@@ -30,7 +30,7 @@ func (d *dispatch) fitToPane(ctx context.Context) error {
 		return err
 	}
 	change, flags := SplitAgentChange(d.Flags)
-	if err := d.checkRestricted(steering{AgentChange: change, hasText: true}, w); err != nil {
+	if err := d.checkRestricted(workerChange{AgentChange: change, hasText: true}, w); err != nil {
 		return err
 	}
 	if d.newAgent, err = d.checkAgentChange(ctx, w, change); err != nil {

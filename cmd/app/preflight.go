@@ -33,12 +33,12 @@ type preflight struct {
 	defaultBase string
 	isRun       bool // so an unreachable machine refuses no brief
 
-	sandboxTried bool
-	sandboxErr   error
+	trySandbox func() error // makes one sandbox for a whole wave
 }
 
 func (a *App) newPreflight(ctx context.Context) (*preflight, error) {
 	p := &preflight{App: a, origin: a.Ledger, bases: map[string]worktree.Base{}}
+	p.trySandbox = sync.OnceValue(func() error { return sandbox.TryUnlessTried(ctx, a.Ledger.SandboxMemo()) })
 	if a.Caller != nil {
 		p.caller, p.origin = a.Caller.Load(), a.Caller.Ledger
 	} else if a.WorkDir != "" && !ledger.SameFolder(a.WorkDir, a.RepoPath) {
@@ -65,7 +65,7 @@ func (p *preflight) repoState(ctx context.Context, dirs []ledger.WorkerDir, work
 		Base:    func(ref string) (string, error) { return p.checkBase(ctx, ref) },
 		Start:   func(b briefs.Brief) (briefs.Start, error) { return p.findStart(ctx, b) },
 		Branch:  func(name string) error { return p.Repo.CheckNewBranch(ctx, name) },
-		Sandbox: func() error { return p.trySandbox(ctx) },
+		Sandbox: p.trySandbox,
 		Names:   sync.OnceValue(func() []string { return p.repositoryNames(ctx) }),
 		Files:   func() ([]string, error) { return p.files(ctx) },
 	}
@@ -137,14 +137,6 @@ func (p *preflight) existing(w *ledger.Worker, names map[int]string, isAbove boo
 		e.Parent = names[parent.Number]
 	}
 	return e
-}
-
-// trySandbox makes one sandbox for a whole wave.
-func (p *preflight) trySandbox(ctx context.Context) error {
-	if !p.sandboxTried {
-		p.sandboxTried, p.sandboxErr = true, sandbox.TryUnlessTried(ctx, p.Ledger.SandboxMemo())
-	}
-	return p.sandboxErr
 }
 
 // files lists the files of the default base.

@@ -81,17 +81,15 @@ func (d *dispatch) addFinished(state *briefs.RepoState, dirs []ledger.WorkerDir,
 			}
 			finished := d.existing(w, nil, false)
 			finished.Adopt, finished.Pruned, finished.Stopped, finished.After = true, true, false, nil
-			state.Finished = append(state.Finished, finished)
-			if newest[w.Name] == w.Number {
-				state.Workers = append(state.Workers, finished)
-			}
+			finished.LostName = newest[w.Name] != w.Number
+			state.Workers = append(state.Workers, finished)
 		}
 	}
 }
 
-// passOverWorkersFiles drops the briefs of a folder that are as a worker landed them, such as its notes. Nobody asked for
+// skipWorkersFiles drops the briefs of a folder that are as a worker landed them, such as its notes. Nobody asked for
 // that work, unless the worker's owns names the folder. A brief that stands for a worker is no new work, and stays.
-func (d *dispatch) passOverWorkersFiles(ctx context.Context, adopted map[string]bool) (hasDropped bool) {
+func (d *dispatch) skipWorkersFiles(ctx context.Context, adopted map[string]bool) (hasDropped bool) {
 	var files []string
 	for _, draft := range d.drafts {
 		if d.Adopt && draft.IsFromFolder() && !adopted[draft.File] {

@@ -76,13 +76,9 @@ func callingWorker(reports string) *ledger.Worker {
 	return nil
 }
 
-func readReportFile(path string, stdin io.Reader, limit int) (body string, err error) {
+func readReportFile(path string, stdin io.Reader, limit int) (string, error) {
 	const what = "a report's file"
-	if path == "-" {
-		body, err = text.Read(stdin, limit, what)
-	} else {
-		body, err = text.ReadFile(path, limit, what)
-	}
+	body, err := text.ReadPath(path, stdin, limit, what)
 	if err == nil && len(body) > limit { // UTF-16 can grow as it is decoded
 		err = &text.LimitError{What: what, Limit: limit}
 	}

@@ -48,15 +48,15 @@ func (a *App) allowed(s settings.Settings) *briefs.Allowed {
 	return new(briefs.AllowedBy(s, defaultAgent, caller))
 }
 
-// A steering is what a caller asks of a worker that exists.
-type steering struct {
+// A workerChange is what a caller asks of a worker that exists.
+type workerChange struct {
 	AgentChange
 	checks  []string
 	hasText bool
 }
 
 // checkRestricted returns an error if a restricted caller would get a command of its own run outside a sandbox.
-func (a *App) checkRestricted(asked steering, workers ...*ledger.Worker) error {
+func (a *App) checkRestricted(asked workerChange, workers ...*ledger.Worker) error {
 	if !a.Restricted {
 		return nil
 	}

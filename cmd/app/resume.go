@@ -33,7 +33,7 @@ func (a *App) Resume(ctx context.Context, w *ledger.Worker, o ResumeOptions) (*l
 	if err != nil {
 		return w, err
 	}
-	if err := a.checkRestricted(steering{AgentChange: o.AgentChange}, w); err != nil {
+	if err := a.checkRestricted(workerChange{AgentChange: o.AgentChange}, w); err != nil {
 		return w, err
 	}
 	if changesCourse := o.Fresh || o.Merge || o.AgentChange != (AgentChange{}); !changesCourse && !o.isEmpty() {

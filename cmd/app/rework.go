@@ -179,8 +179,8 @@ func checkMayMerge(w *ledger.Worker) error {
 	if w.Spec.Kind.ReadOnly() {
 		return apperr.Errorf("worker %q changes no files, so it has nothing to merge", w.Name)
 	}
-	if state := w.State(); (state == worker.Working && !w.WaitsForPerson()) || state == worker.Starting {
-		return apperr.Errorf("worker %q is still %s, so its files cannot be merged now", w.Name, state).
+	if isAtWork(w) {
+		return apperr.Errorf("worker %q is still %s, so its files cannot be merged now", w.Name, w.State()).
 			WithHint(`wait with "wavedeck gate %s"`, w.Name)
 	}
 	return nil

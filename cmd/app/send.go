@@ -133,7 +133,7 @@ func (a *App) Cancel(ctx context.Context, w *ledger.Worker) (*ledger.Worker, err
 // deliveryOf pre-flights a message's change of scope, and renders its text.
 func (a *App) deliveryOf(ctx context.Context, w *ledger.Worker, m Message) (panes.Delivery, error) {
 	delivery := panes.Delivery{Kind: worker.MessageSend, Said: strings.TrimSpace(m.Text)}
-	err := cmp.Or(a.checkRestricted(steering{checks: m.Scope.Check, hasText: delivery.Said != ""}, w), panes.CheckReachable(w))
+	err := cmp.Or(a.checkRestricted(workerChange{checks: m.Scope.Check, hasText: delivery.Said != ""}, w), panes.CheckReachable(w))
 	if err != nil {
 		return delivery, err
 	}

@@ -70,9 +70,13 @@ func (a *App) Stoppable() ([]*ledger.Worker, error) {
 	}), err
 }
 
+func isAtWork(w *ledger.Worker) bool {
+	return w.State() == worker.Starting || w.State() == worker.Working && !w.WaitsForPerson()
+}
+
 func checkNotAtWork(w *ledger.Worker) error {
 	switch state := w.State(); {
-	case (state == worker.Working && !w.WaitsForPerson()) || state == worker.Starting:
+	case isAtWork(w):
 		return apperr.Errorf("worker %q is still %s", w.Name, state).
 			WithHint(`wait with "wavedeck gate %s", or pass --force`, w.Name)
 	case state == worker.Unknown && w.Live:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/gate/describe"
@@ -47,9 +48,10 @@ func (a *App) Summarize(ctx context.Context, workers []*ledger.Worker) describe.
 	for i, w := range workers {
 		summary.Add(w, usages[i], wave)
 	}
+	isConfigChanged := sync.OnceValue(func() bool { return a.Repo != nil && changes.CheckConfig(ctx, a.Repo, a.Ledger) != nil })
 	for i, row := range summary.Workers {
 		// Landing would be refused again. trust shows why, and how to mend it.
-		if strings.HasPrefix(row.Next, "land ") && a.Repo != nil && changes.CheckConfig(ctx, a.Repo, a.Ledger) != nil {
+		if strings.HasPrefix(row.Next, "land ") && isConfigChanged() {
 			summary.Workers[i].Next = "trust"
 		}
 	}

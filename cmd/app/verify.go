@@ -30,7 +30,7 @@ func (a *App) Verify(ctx context.Context, w *ledger.Worker, o verify.Options) (*
 
 // vetChecks holds the commands given with --check to the same rules as a brief's.
 func (a *App) vetChecks(checks []string, workers ...*ledger.Worker) error {
-	if err := a.checkRestricted(steering{checks: checks}, workers...); err != nil {
+	if err := a.checkRestricted(workerChange{checks: checks}, workers...); err != nil {
 		return err
 	}
 	warnings, err := briefs.VetChecks("--check", checks)

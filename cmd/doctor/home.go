@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,7 +88,7 @@ func (f *findings) checkLeftovers(ctx context.Context, home string, here *worktr
 	// If this repository has been moved, its ledger's files may still name the old place.
 	var ours *ledger.Ledger
 	if here != nil {
-		ours, _ = ledger.Open(home, here.Common, cmp.Or(here.Main, here.Common)) // All has reported any error
+		ours, _ = ledgerOf(home, here) // All has reported any error
 	}
 	for _, l := range ledgers {
 		if ours != nil && ours.Key == l.Key {

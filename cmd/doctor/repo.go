@@ -69,8 +69,12 @@ func (f *findings) checkForge(ctx context.Context, repo *worktree.Repo, s settin
 	}
 }
 
+func ledgerOf(home string, repo *worktree.Repo) (*ledger.Ledger, error) {
+	return ledger.Open(home, repo.Common, cmp.Or(repo.Main, repo.Common))
+}
+
 func (f *findings) checkStash(ctx context.Context, home string, repo *worktree.Repo) {
-	l, err := ledger.Open(home, repo.Common, cmp.Or(repo.Main, repo.Common))
+	l, err := ledgerOf(home, repo)
 	if err != nil {
 		return
 	}

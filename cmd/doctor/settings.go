@@ -22,7 +22,7 @@ func loadSettings(repo *worktree.Repo) (settings.Settings, error) {
 		return settings.Load("")
 	}
 	if home, err := ledger.Home(); err == nil {
-		if l, err := ledger.Open(home, repo.Common, repo.Main); err == nil {
+		if l, err := ledgerOf(home, repo); err == nil {
 			return settings.Of(l)
 		}
 	}
@@ -68,8 +68,12 @@ func (f *findings) checkPool(home string, repo *worktree.Repo) {
 	if repo == nil {
 		return
 	}
-	if l, err := ledger.Open(home, repo.Common, cmp.Or(repo.Main, repo.Common)); err == nil && pool.Size(l) > 0 {
-		f.ok("pool", fmt.Sprintf(`%d MiB of checkouts and dependencies are kept for reuse; "wavedeck prune --pool --apply" deletes them`, (pool.Size(l)+1<<20-1)>>20))
+	l, err := ledgerOf(home, repo)
+	if err != nil {
+		return
+	}
+	if size := pool.Size(l); size > 0 {
+		f.ok("pool", fmt.Sprintf(`%d MiB of checkouts and dependencies are kept for reuse; "wavedeck prune --pool --apply" deletes them`, (size+1<<20-1)>>20))
 	}
 }
 

@@ -90,6 +90,14 @@ func ReadFile(path string, limit int, what string) (string, error) {
 	return Read(f, limit, what)
 }
 
+// ReadPath is ReadFile, or Read on stdin for the path "-".
+func ReadPath(path string, stdin io.Reader, limit int, what string) (string, error) {
+	if path == "-" {
+		return Read(stdin, limit, what)
+	}
+	return ReadFile(path, limit, what)
+}
+
 func withoutPath(err error) error {
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		return e.Err
