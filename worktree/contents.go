@@ -121,9 +121,6 @@ func (in Included) ReadSmall(path string, limit int64, read func(name, content s
 	if err == nil {
 		defer root.Close()
 	}
-	isPackages := func(folder string) bool {
-		return slices.Contains([]string{"node_modules", "site-packages", "vendor"}, folder)
-	}
 	for _, name := range in.names {
 		if isClone(name) || slices.ContainsFunc(strings.Split(name, "/"), isPackages) {
 			continue

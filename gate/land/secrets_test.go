@@ -108,3 +108,16 @@ func TestOnlyAPersonOverrulesASecret(t *testing.T) {
 	x.Must(land(t, w))
 	equal(t, strings.Contains(x.User.Git("log", "-1"), "Wavedeck-Unchecked"), true)
 }
+
+func TestASecretIsKnownFromAnEnvFileThatIsNotCopied(t *testing.T) {
+	t.Parallel()
+	x := verifytest.New(t, ".gitignore", "*.env\n.env*\n")
+	for i, name := range []string{".env", ".env.production", "deploy/prod.env", "apps/web/.env.local"} {
+		value := fmt.Sprint(apiKey, "-", i)
+		x.User.Write(name, "API_KEY="+value+"\n")
+		w := x.Done(fmt.Sprint("w", i), checked("true"), "copy", value)
+		if err := land(t, w); !errors.Is(err, verify.ErrRejected) || !strings.Contains(err.Error(), name) {
+			t.Errorf("with the secret in %s, landing gave %v", name, err)
+		}
+	}
+}

@@ -69,6 +69,7 @@ func (d WorkerDir) scanReports(round int, fileLimit int) (reports []worker.Repor
 			}
 		}
 	}
+	d.maskNotes(reports)
 	slices.SortFunc(reports, compareReports)
 	return slices.CompactFunc(reports, func(a, b worker.Report) bool { return a.ID == b.ID }), bad
 }

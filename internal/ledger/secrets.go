@@ -6,8 +6,10 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/wavedeck/wavedeck/internal/secret"
+	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
 // LearnSecrets adds to the secrets that the worker may have seen, and returns them all. They are kept out of the
@@ -39,4 +41,15 @@ func (d WorkerDir) LearnSecrets(now secret.Set) (secret.Set, error) {
 	}
 	_, err = file.Write(append([]byte{'\n'}, line...))
 	return all, errors.Join(err, file.Close())
+}
+
+// maskNotes takes the known secrets out of the reports' notes, which go on to logs and to the user's on-event command.
+func (d WorkerDir) maskNotes(reports []worker.Report) {
+	if !slices.ContainsFunc(reports, func(r worker.Report) bool { return r.Note != "" }) {
+		return
+	}
+	known, _ := d.LearnSecrets(nil) // a verification reports a file that cannot be read
+	for i := range reports {
+		reports[i].Note = string(known.Mask(reports[i].Note))
+	}
 }

@@ -10,14 +10,14 @@ import (
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
-// SecretsNow returns the secrets in this process's environment, and in the files that .worktreeinclude copies. Of those
-// it also reads the copies in the worktree at path, if there is one.
+// SecretsNow returns the secrets in this process's environment, in the main checkout's .env files, and in the files that
+// .worktreeinclude copies. Of those it also reads the copies in the worktree at path, if there is one.
 func SecretsNow(ctx context.Context, repo *worktree.Repo, path string) (secret.Set, error) {
 	found := secret.InProcess()
+	add := func(name, content string) { found = append(found, secret.InFile(name, content)...) }
+	repo.ReadEnvFiles(secret.MaxFile, add)
 	included, err := repo.Included(ctx, path)
-	included.ReadSmall(path, secret.MaxFile, func(name, content string) {
-		found = append(found, secret.InFile(name, content)...)
-	})
+	included.ReadSmall(path, secret.MaxFile, add)
 	return found, err
 }
 
