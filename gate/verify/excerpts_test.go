@@ -46,3 +46,12 @@ func TestAFailedCheckNamesTheIgnoredFilesThatWereWritten(t *testing.T) {
 		t.Errorf("a rework would get only %q", v.Output)
 	}
 }
+
+func TestAVerdictNamesTheTestThatFailed(t *testing.T) {
+	t.Parallel()
+	check := list("echo '--- FAIL: TestSum'; echo the reason; seq 20; false")
+	v := verifytest.New(t).DoneTask("w", task{Check: check}, "n", "1").Verify()
+	if got := v.Problem().Detail; !strings.Contains(got, "| --- FAIL: TestSum\n| the reason\n") || !strings.HasSuffix(got, "| 19\n| 20") {
+		t.Errorf("got:\n%s", got)
+	}
+}

@@ -105,7 +105,16 @@ func (f *failure) String() string {
 		s.WriteString("; " + f.SandboxRefusal)
 	}
 	lines := slices.DeleteFunc(strings.Split(f.output, "\n"), isBlank)
-	for _, line := range lines[max(0, len(lines)-mostLines):] {
+	tail := max(0, len(lines)-mostLines)
+	shown := lines[tail:]
+	// A test runner ends with totals, and names the test that failed above those.
+	if first := slices.IndexFunc(lines[:tail], failurePatterns()[0].MatchString); first >= 0 {
+		const mostOfFailure = 4
+		if shown = lines[first:]; tail > first+mostOfFailure {
+			shown = slices.Concat(lines[first:first+mostOfFailure], []string{"…"}, lines[tail:])
+		}
+	}
+	for _, line := range shown {
 		s.WriteString("\n| " + text.Clip(line, 200))
 	}
 	return s.String()
