@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"slices"
 
 	"github.com/wavedeck/wavedeck/gate/describe"
 	"github.com/wavedeck/wavedeck/gate/land"
@@ -28,8 +29,11 @@ func (a *App) confirmInPerson() func(clause, details string) error {
 }
 
 func (a *App) warnIfUnfinished(w *ledger.Worker) {
-	final := w.Final()
-	if final != nil && final.Status != worker.StatusDone && !w.Accepted() {
+	switch final := w.Final(); {
+	case w.Accepted():
+	case final != nil && final.Status != worker.StatusDone:
 		a.Notify.Warnf("%s reported %s, not done%s", w.Name, final.Status, describe.QuotedNote(final))
+	case final == nil && !w.Spec.Interactive && slices.Contains([]worker.State{worker.Gone, worker.Silent, worker.Stalled}, w.State()):
+		a.Notify.Warnf("%s is %s and has not reported done, so its work may be unfinished", w.Name, w.State())
 	}
 }

@@ -223,7 +223,7 @@ func printInit(out io.Writer, doc *api.InitDoc) {
 	}
 	printLines(out, strings.Join(lines, "\n"))
 	if doc.Next != "" && doc.Error == nil {
-		fmt.Fprintln(out, "\nRead .wavedeck.toml, and see that its check suits the project.")
+		fmt.Fprintln(out, "\nRead .wavedeck.toml, and see that it has a check that suits the project.")
 		printNext(out, doc.Next)
 	}
 }

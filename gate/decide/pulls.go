@@ -79,7 +79,6 @@ func (d *decision) waitsForReply(w *worker.Facts) bool {
 
 // whyAcceptedWaits is whyIdle for an accepted worker. One whose pull request is green is finished.
 func (d *decision) whyAcceptedWaits(w *worker.Facts) Reason {
-	p := w.PullRequest()
 	if before := d.unmergedPredecessor(w); before != nil && d.Goal.lacks(w) {
 		return Reason{Cause: OtherWorker, Other: before}
 	}
@@ -95,7 +94,7 @@ func (d *decision) whyAcceptedWaits(w *worker.Facts) Reason {
 	case whyPullWaits(w).Cause != Finished:
 		return whyPullWaits(w)
 	}
-	if d.Goal == ToPullRequest && w.Current().Accepted != nil && w.Current().Accepted.AsDraft && w.HasPull(worker.PullOpen) && p.Draft {
+	if d.Goal == ToPullRequest && w.IsDraftToJudge() {
 		return Reason{Cause: PullIsDraft}
 	}
 	return Reason{Cause: Finished}

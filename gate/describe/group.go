@@ -55,7 +55,7 @@ func groupOfFinished(w *worker.Facts, wave *worker.Wave) Group {
 	switch step := decide.Due(w, wave); {
 	case step.Action == decide.VerifyWithCheck:
 		return Ready // work that has no check is as finished as it can be
-	case step.NeedsOwner():
+	case step.NeedsOwner() || step.Action == decide.Notify:
 		return NeedsYou
 	case step.Worker != w && w.Spec.Review:
 		return Working // its review has yet to end
@@ -71,7 +71,7 @@ func groupOfAccepted(w *worker.Facts) Group {
 		return Landed // there is nothing more to take anywhere
 	case w.Pruned() || !w.StoppedAt.IsZero():
 		return Stopped
-	case w.IsRed():
+	case w.IsRed() || w.IsDraftToJudge():
 		return NeedsYou
 	}
 	return Ready

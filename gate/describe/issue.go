@@ -127,6 +127,8 @@ func proposed(w *worker.Facts) string {
 	switch p := w.PullRequest(); {
 	case !w.IsPushed() && !w.OnlyWatchesPull():
 		return "The worker is revising its pull request."
+	case w.IsDraftToJudge():
+		return "The work is a draft, as it passes only with its own changes to the tests. A person must judge those."
 	case w.PullStanding() != worker.PullGreen:
 		return "The work is proposed, and is not green yet."
 	case p.Checks == worker.ChecksNone:

@@ -140,6 +140,8 @@ func pullCaveat(w *worker.Facts) string {
 	switch p, standing := w.PullRequest(), w.PullStanding(); {
 	case standing == worker.PullRed:
 		return w.RedReason()
+	case w.IsDraftToJudge():
+		return whyDraft(w)
 	case standing != worker.PullGreen:
 	case len(unsent) > 0:
 		return "no attempt was left for " + text.Count(len(unsent), "remark") + " by bots"
@@ -149,6 +151,14 @@ func pullCaveat(w *worker.Facts) string {
 		return "has no CI"
 	}
 	return ""
+}
+
+// whyDraft is for a worker whose draft waits to be judged.
+func whyDraft(w *worker.Facts) string {
+	if v := w.Verdict(); v != nil && len(v.Judges) > 0 {
+		return "is a draft, as the work passes only with its own " + text.QuoteList(v.Judges)
+	}
+	return "is a draft, as the work has changed what counts as right"
 }
 
 func pullTitle(w *worker.Facts) string { return cmp.Or(w.PullRequest().Title, w.Spec.Title) }

@@ -117,6 +117,9 @@ func needsYou(w *ledger.Worker, wave *worker.Wave) (why, next string) {
 	if f := w.Failure(); f != nil && f.Action == string(step.Action) {
 		return "cannot go on: " + text.Escape(f.Message), Command(step)
 	}
+	if !step.NeedsOwner() && w.IsDraftToJudge() {
+		return "has pull request " + w.PullRequest().Ref() + ", which " + whyDraft(&w.Facts), Command(decide.Step{Action: decide.Instruct, Worker: &w.Facts})
+	}
 	if !step.NeedsOwner() {
 		return "", ""
 	}

@@ -97,3 +97,17 @@ func TestASummaryLeadsWithPullRequestsAndQuestions(t *testing.T) {
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+func TestADraftThatChangedItsTestsNeedsAPerson(t *testing.T) {
+	w := wt.New(1, "a", wt.Accepted)
+	accepted := w.Current().Accepted
+	accepted.AsDraft, w.Verdict().Judges = true, []string{"a_test.go"}
+	w.Pushed = &worker.Pushed{Pull: &worker.PullRequest{State: worker.PullOpen, Draft: true, CI: worker.CI{Checks: worker.ChecksPass}}}
+	w.Pushed.Pushes = []worker.Push{{Round: 1, Snapshot: accepted.Snapshot}}
+	var s describe.WaveSummary
+	s.Add(wt.Stored(w), nil, worker.NewWave())
+	got := s.Text(strings.TrimSpace)
+	if strings.Count(got, `passes only with its own "a_test.go"`) != 2 || !strings.Contains(got, "1 waiting for you") || !strings.Contains(got, "needs you (accepted)") {
+		t.Errorf("got:\n%s", got)
+	}
+}

@@ -123,7 +123,7 @@ func section(w *ledger.Worker, v *worker.Verdict, own account, secrets secret.Se
 	switch {
 	case v.ChangesJudges():
 		parts = slices.Insert(parts, 0, "**This work passes only with its own versions of the files that judge it.** "+
-			"Merge it only if they should change. The worker's reason is in its report, below.", quote(v.Problem().Detail))
+			"Merge it only if they should change.", quote(v.Problem().Detail))
 	case v.Result != worker.Pass:
 		parts = append(parts, "**This work was accepted unchecked.** Its verdict was inconclusive.")
 	case len(w.ChecksRun(v)) > 0:

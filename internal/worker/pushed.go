@@ -160,3 +160,9 @@ func (r *Pushed) TakenKey() string { return "taken-" + r.Taken }
 func (w *Facts) MayGoAsDraft() bool {
 	return !w.Spec.Review && w.CarriedBranch() == nil && (!w.HasPull(PullOpen) || w.PullRequest().Draft)
 }
+
+// IsDraftToJudge reports whether the work went to a draft because it has changed what counts as right, and is one still.
+func (w *Facts) IsDraftToJudge() bool {
+	round := w.Current()
+	return w.HasPull(PullOpen) && w.PullRequest().Draft && round != nil && round.Accepted != nil && round.Accepted.AsDraft
+}
