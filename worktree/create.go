@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/disk"
 	"github.com/wavedeck/wavedeck/internal/listing"
+	"golang.org/x/sync/errgroup"
 )
 
 // unfinished is the reason on git's lock of a worktree while it is being made. The lock is written first and
@@ -104,6 +106,7 @@ func (r *Repo) add(ctx context.Context, path string, args ...string) error {
 // register runs "git worktree add" with args, to make an empty worktree at path. It returns the admin folder, which is
 // locked as unfinished.
 func (r *Repo) register(ctx context.Context, path string, args ...string) (admin string, err error) {
+	r.mendHalfRegistered()
 	add := []string{"worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", unfinished}
 	if args[0] == "--detach" {
 		add = append([]string{"-c", notSparse, "-c", syncNothing}, add...)
@@ -192,7 +195,9 @@ func (r *Repo) Checkout(ctx context.Context, path, commit string, locked Locked)
 	if err != nil {
 		return err
 	}
-	return r.fill(ctx, path, admin, "-c", notSparse, "read-tree", "--reset", "-u", "HEAD")
+	var headSynced errgroup.Group // see mendHalfRegistered; for a worker, the sync of its record does this
+	headSynced.Go(func() error { return disk.Sync(filepath.Join(admin, "HEAD"), admin) })
+	return cmp.Or(r.fill(ctx, path, admin, "-c", notSparse, "read-tree", "--reset", "-u", "HEAD"), headSynced.Wait())
 }
 
 // RemoveCheckout deletes what Checkout made, if it is there.

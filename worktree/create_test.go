@@ -116,3 +116,13 @@ func TestOnlyLocksFromBeforeTheBootAreRemoved(t *testing.T) {
 	equal(t, repo.removeLocksOfLastBoot() || !user.Has(lock), false)
 	equal(t, repo.removeLocksBefore(time.Now().Add(time.Minute)) && !user.Has(lock), true)
 }
+
+func TestAWorktreeThatGitLeftHalfMadeDoesNotBreakTheRepository(t *testing.T) {
+	repo, user, _ := fork(t)
+	user.Write(".git/worktrees/w/locked", unfinished)
+	user.Write(".git/worktrees/w/HEAD", strings.Repeat("0", len(user.Head()))+"\n")
+	mended.Delete(repo.Common)
+	ok(repo.Create(t.Context(), filepath.Join(t.TempDir(), "next"), "wave/next", user.Head()))
+	equal(t, user.Read(".git/worktrees/w/HEAD"), "ref: refs/heads/wavedeck-unfinished\n")
+	user.Git("gc", "--quiet")
+}
