@@ -104,6 +104,8 @@ func OnIssue(l *ledger.Ledger, workers []*worker.Facts, reasons map[int]decide.R
 			"To approve it as it is now, a maintainer removes the label and adds it again."
 	case reason.Cause == decide.Unconfirmed:
 		stands = "It waits for approval, by `wavedeck dispatch --ready " + reason.Worker.Name + "`."
+	case w.WaitsForBase():
+		stands = "A check fails on the base branch too. The work goes on once that is mended."
 	case needsPerson(l, reason) && w.OnlyWatchesPull() && w.IsSettled(w.NoticeKey()):
 		return IssueWords{} // an earlier run has said so
 	case needsPerson(l, reason):
@@ -187,7 +189,7 @@ func (words *IssueWords) addNotice(l *ledger.Ledger, r decide.Reason) (stands st
 		words.Notice, words.HasReport = []forge.Paragraph{own("**wavedeck found nothing to change.** The worker says:"), note}, true
 	case isAboutWork && (state == worker.Failed || state == worker.Partial):
 		words.Notice, words.HasReport = []forge.Paragraph{own(gaveUp + "The worker says:"), note}, true
-	case isAboutWork && state == worker.Rejected && !w.WaitsForBase():
+	case isAboutWork && state == worker.Rejected:
 		tries := text.Count(w.AttemptsSpent(), "attempt")
 		words.Notice = []forge.Paragraph{own(gaveUp + "After " + tries + ", the work does not pass:"), forge.Quoted(w.Verdict().Reason()), note}
 	case isAboutWork && (state == worker.Silent || state == worker.Gone):

@@ -149,3 +149,12 @@ func TestGivingUpInSilenceSaysWhatLastFailed(t *testing.T) {
 		}
 	}
 }
+
+func TestWorkThatWaitsForItsBaseCallsNobody(t *testing.T) {
+	w := wt.New(1, "a", wt.Rejected)
+	steps := w.Verdict().Steps
+	steps[len(steps)-1].Cause = worker.RedBase
+	if words, _ := onIssue(w, decide.NeedsOwner); words.NoticeKey != "" || !strings.Contains(words.Status, "fails on the base") {
+		t.Errorf("the issue gets %+v", words)
+	}
+}
