@@ -96,11 +96,17 @@ func (c *Client) Remarks(ctx context.Context, number int) (remarks []forge.Remar
 		if err != nil {
 			return nil, err
 		}
-		if remarks[i].ByWriter = byWriter; remark.Author == "gitea-actions" || remark.Author == "forgejo-actions" {
+		if remarks[i].ByWriter = byWriter; isBot(remark.Author) {
 			remarks[i].BotLogins = []string{remark.Author}
 		}
 	}
 	return remarks, nil
+}
+
+// isBot goes by the login, since Gitea does not say which accounts are bots.
+func isBot(login string) bool {
+	last := login[strings.LastIndexAny(login, "-_.")+1:]
+	return strings.EqualFold(last, "bot") || login == "gitea-actions" || login == "forgejo-actions"
 }
 
 func (c *Client) ResolvedThreads(ctx context.Context, number int) (resolved []string, _ error) {

@@ -106,3 +106,11 @@ func TestClosedPullsAreReadBackToATimeAndNoFurther(t *testing.T) {
 		}
 	}
 }
+
+func TestABotIsKnownByTheLastWordOfItsLogin(t *testing.T) {
+	for login, want := range map[string]bool{"review-bot": true, "Lint_Bot": true, "bot": true, "gitea-actions": true, "talbot": false, "": false} {
+		if isBot(login) != want {
+			t.Errorf("%q is a bot: %v", login, !want)
+		}
+	}
+}
