@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"os"
 	"testing"
 	"time"
 
@@ -25,5 +26,23 @@ func TestMachinesGetTheirLinkBackFromACommandButNotFromAReader(t *testing.T) {
 		f.must(process.End(time.Second))
 		f.writeOn("alpha", "go", "")
 		equal(f.world, "the gate, whose link was killed as it waited", gate.Wait().Code, exitOK)
+	})
+}
+
+func TestMachinesEndTheAgentsOfALostStateFolder(t *testing.T) {
+	withStandIns(t, "", func(f fleet) {
+		other := fleet{world{f.With("WAVEDECK_HOME=" + f.Tmp + "/other")}, f.homes}
+		other.agentOn("elsewhere", "alpha", "RUN: "+forever)
+		f.agentOn("lost", "alpha", "RUN: "+forever)
+		agent := proc.Process(f.Worker("lost").Launch.Host)
+		run := f.Start("run", "--watch")
+		f.eventually("the run's log", func() bool { logs, _ := os.ReadDir(f.Ledger().Dir() + "/runs"); return len(logs) > 0 })
+		f.must(os.Rename(f.Home, f.Home+".lost"))
+		f.contains(run.Expect(exitMachine).Stderr, "the state folder has been deleted")
+
+		f.agentOn("new", "alpha", "RUN: "+forever)
+		equal(f.world, "the lost worker's host runs", agent.Alive(), false)
+		other.Expect(exitOK, "send", "elsewhere", "--interrupt", "RUN: "+blocked)
+		other.gate(exitPerson, "blocked", "elsewhere")
 	})
 }

@@ -77,7 +77,8 @@ type run struct {
 	workers []*ledger.Worker // oldest first
 	facts   decide.Facts
 	watch   *ledger.Watch
-	states  map[int]string // as last told
+	state   *ledger.LossWatch // all that the run remembers is of the ledger that it began with
+	states  map[int]string    // as last told
 	budget  budget
 	red     redBases
 	unsaved map[int]*worker.Failure // those that the disk refused
@@ -130,12 +131,14 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 		o.base = a.DefaultBase(ctx) // the user may check out another branch meanwhile
 	}
 	r := &run{
-		App: a, options: o, watch: ledger.NewWatch(), news: make(chan news),
+		App: a, options: o, watch: ledger.NewWatch(), state: a.Ledger.WatchForLoss(), news: make(chan news),
 		facts:  decide.Facts{Running: map[int]decide.Job{}, Verified: map[int]bool{}, PruneTried: map[int]int{}, FullAt: map[string]time.Time{}},
 		red:    redBases{told: map[string]bool{}},
 		states: map[int]string{}, retired: map[int]time.Time{}, unsaved: map[int]*worker.Failure{}, landings: map[int]chan struct{}{},
 	}
 	defer r.watch.Close()
+	ctx, stopWatching := r.state.Until(ctx, time.Second)
+	defer stopWatching()
 	if err := r.prepare(ctx); err != nil {
 		return Result{}, err
 	}
@@ -144,7 +147,9 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 		defer r.options.claims.end(ctx, a)
 	}
 	sources := sourcesOf(r.options)
-	if err := r.takeUp(ctx, sources); err != nil {
+	if err := r.takeUp(ctx, sources); r.state.IsLost() {
+		return Result{}, ledger.ErrLost
+	} else if err != nil {
 		return Result{Workers: r.workers}, err
 	}
 	r.openLog()
@@ -154,7 +159,9 @@ func Run(ctx context.Context, a *app.App, o Options) (Result, error) {
 	if o.Watch {
 		defer r.keepSettings(ctx)()
 	}
-	err = r.drive(ctx, sources)
+	if err = r.drive(ctx, sources); r.state.IsLost() {
+		return Result{}, ledger.ErrLost
+	}
 	for _, s := range sources {
 		if s.finish != nil {
 			s.finish(ctx, r.App)
@@ -238,7 +245,9 @@ func (r *run) loop(ctx context.Context, sources []source) (decide.Plan, error) {
 		})
 	}
 	for ctx.Err() == nil {
-		r.read(ctx)
+		if r.read(ctx); r.state.IsLost() { // or it would tell the forge that each worker is damaged
+			return decide.Plan{}, ledger.ErrLost
+		}
 		if r.options.Watch {
 			r.watchDisk()
 			r.retire()

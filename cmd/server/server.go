@@ -73,6 +73,7 @@ func answer(ctx context.Context, handlers link.Handlers, stream net.Conn) {
 func (s *server) handlers() link.Handlers {
 	all := link.Handlers{string(machine.PaneCall): s.joinPane}
 	machine.OpenCall.Handle(all, s.open)
+	machine.EndLostCall.Handle(all, s.endLost)
 	machine.ProbeCall.Handle(all, s.probe)
 	handle(s, all, machine.PrepareCall, prepare)
 	handle(s, all, machine.PackCall, readPack)
@@ -168,6 +169,25 @@ func (s *server) open(ctx context.Context, _ *link.Incoming, o machine.Opening) 
 	}
 	s.opened.Store(&panes.Lifecycle{Repo: repo, Ledger: l})
 	return machine.Opened{Bin: l.BinPath(), Now: time.Now()}, nil
+}
+
+func (s *server) endLost(ctx context.Context, _ *link.Incoming, id string) (none link.Nothing, _ error) {
+	home, err := ledger.Home()
+	if err != nil {
+		return none, err
+	}
+	all, err := ledger.All(home)
+	for _, l := range all {
+		if filepath.Base(l.Checkout) != id {
+			continue
+		}
+		workers, listErr := l.ListUnpruned()
+		for _, w := range workers {
+			err = errors.Join(err, machine.Of(w).EndHost(ctx))
+		}
+		err = errors.Join(err, listErr)
+	}
+	return none, err
 }
 
 func (s *server) probe(ctx context.Context, _ *link.Incoming, p machine.Probe) (machine.Probed, error) {

@@ -107,7 +107,7 @@ func (h *host) waitForExit(root worker.Process, during func(ctx context.Context)
 
 func (h *host) endTree(root worker.Process) {
 	tree := machine.LaunchProcesses(h.dir, h.launch.Token, root)
-	if isLost(h.folder) {
+	if h.folder.IsLost() {
 		tree.Dir = "" // a new worker may have that path
 	}
 	if err := tree.End(machine.EndGrace); err != nil {

@@ -29,9 +29,9 @@ type host struct {
 	dir       ledger.WorkerDir
 	settings  settings.Settings
 	pane      *pane.Pane
-	launch    worker.Launch   // as first recorded
-	signalCtx context.Context // ends when a signal tells the host to stop, or its folder is lost
-	folder    *os.File        // the worker's, as it was when the host began
+	launch    worker.Launch     // as first recorded
+	signalCtx context.Context   // ends when a signal tells the host to stop, or its folder is lost
+	folder    *ledger.LossWatch // the worker's, as it was when the host began
 	gitSync   *workspace.GitSync
 	endGuard  func() // set during a turn; see beginTurn
 	attached  string // the attachments that are in the worktree
@@ -55,20 +55,13 @@ func Main(path string) error {
 	// The agent would inherit an ignored signal, as under nohup. A caught signal gets its default action back.
 	signalCtx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	signalCtx, orphan := context.WithCancel(signalCtx)
-	defer orphan()
-	go func() {
-		awaitLoss(signalCtx, folder, lossCheckEvery)
-		orphan()
-	}()
+	// No command can find or stop a host without its folder, and its agent would go on spending.
+	folder := dir.WatchForLoss()
+	signalCtx, stopWatching := folder.Until(signalCtx, 15*time.Second)
+	defer stopWatching()
 	h := &host{dir: dir, signalCtx: signalCtx, folder: folder}
 	exit := h.serve()
-	if isLost(folder) {
+	if folder.IsLost() {
 		return exit // whatever is at its paths now is another worker's
 	}
 	h.endTurn()

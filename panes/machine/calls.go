@@ -31,6 +31,7 @@ const (
 // The calls that the machine answers. Each may be repeated without harm.
 const (
 	OpenCall    link.Method[Opening, Opened]          = "open"
+	EndLostCall link.Method[string, link.Nothing]     = "end lost" // the workers of the repository with this ID
 	ProbeCall   link.Method[Probe, Probed]            = "probe"
 	PrepareCall link.Method[Preparation, Lacking]     = "prepare"
 	PackCall    link.Method[[]string, link.Nothing]   = "pack"    // the data is a pack that has these commits

@@ -194,6 +194,12 @@ func (p Pod) Delete(ctx context.Context, withClaim bool) error {
 	return err
 }
 
+// DeletePodsOf asks the cluster to delete the pods of the repository with the given ID. Their claims stay.
+func DeletePodsOf(ctx context.Context, m settings.Machine, repoID string) error {
+	_, err := run(ctx, m, nil, "delete", "pod", "--selector="+repoLabel+"="+asName(repoID, 63), "--wait=false")
+	return err
+}
+
 // An Object is a pod or a claim.
 type Object struct{ Kind, Name string }
 

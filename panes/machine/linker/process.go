@@ -61,6 +61,9 @@ func Main(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	state := l.WatchForLoss()
+	ctx, stopWatching := state.Until(ctx, time.Second)
+	defer stopWatching()
 	ctx, end := context.WithCancel(ctx)
 	var connecting sync.WaitGroup
 	connecting.Go(func() {
@@ -73,6 +76,9 @@ func Main(ctx context.Context, args []string) error {
 	_ = listener.Close()
 	end()
 	connecting.Wait()
+	if state.IsLost() {
+		return nil
+	}
 	return p.leavePod(context.WithoutCancel(ctx))
 }
 
