@@ -1,3 +1,5 @@
+//go:build machines
+
 package e2e_test
 
 import (
@@ -15,81 +17,78 @@ import (
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
-// records reads the record of every worker, pruned or not. The keys are the workers' folders.
-func (d *drill) records() map[string]worker.Record {
-	files, err := filepath.Glob(d.Home + "/*/workers/*/worker.json")
+// checkRecords reads the record of every worker in a state folder, pruned or not. It compares those that are complete
+// with what each agent's own transcript shows.
+func (d *drill) checkRecords(home string, isComplete func(worker.Record) bool) {
+	files, err := filepath.Glob(home + "/*/workers/*/worker.json")
 	d.must(err)
-	records := map[string]worker.Record{}
 	for _, file := range files {
 		var record worker.Record
 		d.must(json.Unmarshal([]byte(d.read(file)), &record))
-		records[filepath.Dir(file)] = record
-	}
-	return records
-}
-
-// checkRecords compares wavedeck's records with what GitHub got, and with what each agent's own transcript shows.
-func (d *drill) checkRecords() {
-	d.holdTranscripts("")
-	counts, landed := map[string]int{}, map[int]bool{}
-	for folder, record := range d.records() {
-		_, name, _ := strings.Cut(filepath.Base(folder), "-")
+		for commit, verdict := range record.PublishedOn {
+			d.verdicts[commit] = cmp.Or(d.verdicts[commit], verdict)
+		}
+		folder := filepath.Dir(file)
 		machine, transcript := d.transcriptOf(filepath.Base(folder))
-		typed, reported := d.checkTranscript(name, record, transcript, folder)
-		counts["messages"] += typed
-		counts["reports"] += reported
-		counts["workers on "+cmp.Or(machine, "no machine")]++
-		if record.Spec.Sandbox {
-			counts["sandboxed"]++
+		if machine != "" {
+			d.counts["workers on "+machine]++
 		}
-		for _, round := range record.Rounds {
-			counts["rounds of kind "+string(round.Kind)]++
+		if len(record.Rounds) > 0 && !record.Spec.Sandbox {
+			d.T.Errorf("%s had no sandbox", folder)
 		}
-		if !record.Accepted() || record.Current().Landed == nil {
-			continue
+		d.countRounds(record)
+		if isComplete(record) {
+			d.checkTranscript(record, transcript, folder)
 		}
-		if typed == 0 {
-			d.T.Errorf("%s has no transcript", name)
-		}
-		var issue int
-		_, err := fmt.Sscanf(name, "issue-%d", &issue)
-		d.must(err)
-		landed[issue] = true
-		tree := d.hub.Bare.Git("rev-parse", d.merged[issue]+"^{tree}")
-		if v := record.PublishedOn[d.merged[issue]]; v == nil || v.Result != worker.Pass || v.Merged != tree {
-			d.T.Errorf("%s has no passing verdict on the head that was merged", name)
-		}
-		equal(d.world, "the work of "+name, d.hub.Bare.Git("show", fmt.Sprint("main:work/", issue)), "good")
 	}
-	equal(d.world, "issues that landed", len(landed), d.issues)
-	d.T.Logf("The records show: %v", counts)
+	for path, held := range d.transcripts { // a later state folder may use the same names
+		held.folder = ""
+		d.transcripts[path] = held
+	}
 }
 
-var reportedToken = regexp.MustCompile(`reported:(\S+)`)
+func (d *drill) countRounds(record worker.Record) {
+	for _, round := range record.Rounds {
+		d.counts["rounds of kind "+string(round.Kind)]++
+		switch v := round.Verdict; {
+		case v == nil:
+		case v.Flaky:
+			d.counts["verdicts: flaky"]++
+		case v.ChangesJudges():
+			d.counts["verdicts: changed tests"]++
+		case v.Result != worker.Pass:
+			d.counts[fmt.Sprint("verdicts: ", v.Problem().Name, " did not pass")]++
+		}
+	}
+}
+
+var reportToken = regexp.MustCompile(`issue-\d+\.\d+\.\d+`)
 
 // checkTranscript checks that each message was typed once at most, and that the worker's folder here has each report.
-func (d *drill) checkTranscript(name string, record worker.Record, transcript, folder string) (typed, reported int) {
-	stored := d.readAll(folder, func(path string) bool { return strings.Contains(path, "/drop/") || strings.Contains(path, "/rounds/") })
+func (d *drill) checkTranscript(record worker.Record, transcript, folder string) {
+	stored := fmt.Sprint(d.readAll(folder, func(path string) bool { return strings.Contains(path, "/drop/") || strings.Contains(path, "/rounds/") }))
+	typed := 0
 	for line := range strings.Lines(transcript) {
 		var entry struct{ Role, Text string }
 		d.must(json.Unmarshal([]byte(line), &entry))
 		if entry.Role == "user" && !strings.HasPrefix(entry.Text, "Reminder from wavedeck") {
 			typed++
 		}
-		if token := reportedToken.FindStringSubmatch(entry.Text); entry.Role == "result" && token != nil {
-			reported++
-			if !strings.Contains(fmt.Sprint(stored), token[1]) {
-				d.T.Errorf("the report %s is lost", token[1])
+		if token := reportToken.FindString(entry.Text); entry.Role == "result" && strings.Contains(entry.Text, "reported:") {
+			d.counts["reports"]++
+			if !strings.Contains(stored, token) {
+				d.T.Errorf("the report %s is lost", token)
 			}
 		}
 	}
-	if typed > len(record.Rounds) {
-		d.T.Errorf("%s got %d messages in %d rounds:\n%s", name, typed, len(record.Rounds), transcript)
+	d.counts["messages typed"] += typed
+	if typed > len(record.Rounds) || typed == 0 && len(record.PublishedOn) > 0 {
+		d.T.Errorf("%s got %d messages in %d rounds:\n%s", folder, typed, len(record.Rounds), transcript)
 	}
-	return typed, reported
 }
 
-var transcriptPath = regexp.MustCompile(`/workers/([^/]+)/.*scripted-[^/]*\.jsonl$`)
+// farWorkers is the folder of workers in the home of another machine.
+const farWorkers = ".wavedeck/state/*/workers"
 
 // A heldTranscript is an agent's own file. While it is open it can be read, even after a prune has deleted it.
 type heldTranscript struct {
@@ -97,26 +96,26 @@ type heldTranscript struct {
 	machine, folder string
 }
 
-// holdTranscripts opens the agents' files on every machine, for the workers whose folders have these words in their names.
-func (d *drill) holdTranscripts(words string) {
-	roots := map[string]string{"local": d.Home, "alpha": d.homes + "/alpha", "beta": d.homes + "/beta", "cluster": d.homes + "/volumes"}
-	for machine, root := range roots {
-		d.must(filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil {
-				return nil //nolint:nilerr // a prune or a check removes folders meanwhile
-			}
-			isOtherWorker := filepath.Base(filepath.Dir(path)) == "workers" && !strings.Contains(entry.Name()+"-", words)
-			if entry.IsDir() && (isOtherWorker || slices.Contains([]string{"trees", "pool", "checks", "objects"}, entry.Name())) {
-				return fs.SkipDir
-			}
-			if match := transcriptPath.FindStringSubmatch(path); match != nil && d.transcripts[path].File == nil {
-				file, err := os.Open(path)
-				d.must(err)
-				d.T.Cleanup(func() { _ = file.Close() })
-				d.transcripts[path] = heldTranscript{file, machine, match[1]}
-			}
-			return nil
-		}))
+// holdTranscripts opens the agents' files on every machine, for the workers whose folders match a pattern.
+func (d *drill) holdTranscripts(pattern string) {
+	for machine, workers := range map[string]string{
+		"this machine": d.Home + "/*/workers", "alpha": d.homes + "/alpha/" + farWorkers, "beta": d.homes + "/beta/" + farWorkers,
+		"the cluster": d.homes + "/volumes/*/" + farWorkers,
+	} {
+		folders, err := filepath.Glob(workers + "/" + pattern)
+		d.must(err)
+		for _, folder := range folders {
+			d.must(filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error { // a prune removes folders meanwhile
+				if isTranscript, _ := filepath.Match("scripted-*.jsonl", filepath.Base(path)); !isTranscript || d.transcripts[path].File != nil {
+					return nil
+				}
+				if file, err := os.Open(path); err == nil {
+					d.T.Cleanup(func() { _ = file.Close() })
+					d.transcripts[path] = heldTranscript{file, machine, filepath.Base(folder)}
+				}
+				return nil
+			}))
+		}
 	}
 }
 
@@ -130,4 +129,20 @@ func (d *drill) transcriptOf(folder string) (machine, transcript string) {
 		}
 	}
 	return machine, transcript
+}
+
+func (d *drill) checkThatAllHappened() {
+	all := []string{
+		"workers on this machine", "workers on alpha", "workers on beta", "workers on the cluster",
+		"questions answered", "requests for changes", "nits", "pull requests that main made red",
+		"verdicts: flaky", "verdicts: changed tests", "verdicts: check did not pass", "verdicts: secrets did not pass",
+		"rounds of kind " + string(worker.MessageCarryOn), "rounds of kind " + string(worker.MessageMerge), "secrets masked",
+		"fault: main broken", "fault: Gitea killed", "fault: state folder lost",
+	}
+	for _, kind := range d.faultKinds() {
+		all = append(all, kind.name)
+	}
+	if never := slices.DeleteFunc(all, func(what string) bool { return d.counts[what] > 0 }); len(never) > 0 {
+		d.T.Errorf("these never happened: %q", never)
+	}
 }

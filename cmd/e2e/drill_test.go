@@ -1,238 +1,259 @@
+//go:build machines
+
 package e2e_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
-	"github.com/wavedeck/wavedeck/gate/forge/github/githubtest"
+	"github.com/wavedeck/wavedeck/gate/forge/gitea/giteatest"
+	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/clitest"
 )
 
 // The drill is a night with every feature at once. docs/contributing/testing.md has its method. See .ci/drill.
 type drill struct {
 	fleet
-	hub    *githubtest.Server
+	team
 	random *rand.Rand
-	issues int
-	runs   map[string]*exec.Cmd // by label
-	merged map[int]string       // by issue, the head that was merged
-	faults map[string]int
-	later  []delayed
+	issues []*drillIssue
+	logs   string // a folder, which is kept if the drill fails
 
-	transcripts map[string]heldTranscript // by path
+	run      *exec.Cmd
+	runEnded chan struct{}
+	later    []delayed
+	counts   map[string]int // of all that has happened
+
+	transcripts map[string]heldTranscript  // by path
+	verdicts    map[string]*worker.Verdict // by the commit that was published
+	lost        []string                   // the branches, claims and records that only the lost state folder knew
 }
 
-// drillLabels gives each label's flags. An issue sets no key, so each kind of work has a label and a run.
-var drillLabels = map[string][]string{
-	"plain":     {"-j=8", "--sandbox=false"},
-	"confined":  {"-j=3", "--sandbox", "--review"},
-	"contested": {"-j=2", "--best-of=2", "--sandbox=false"},
-}
-
-const drillMachines = `[machines.local]
-slots = 4
+const drillSettings = `reviewers = ["` + nitpicker + `"]
+[defaults]
+agent = "scripted"
+args = ["--otherwise=RUN: sh turn.sh $PPID"]
+check = "sh tests/check.sh"
+machine = "any"
+[machines.local]
+slots = 3
 [machines.alpha]
 ssh = 'alpha'
-slots = 4
+slots = 3
 [machines.beta]
 ssh = 'beta'
-slots = 4
+slots = 3
 [machines.cluster]
 kubernetes = 'dev'
 namespace = 'work'
 image = 'dev'
-slots = 2
+slots = 1
 `
 
-// drillTurn is what an agent does with any message, so it goes on wherever it was killed. Of each ten issues, one
-// fails its check, one fails CI (twice, as the job is run again), one is sent back by its review, and two change the same file.
-const drillTurn = `n=${WAVEDECK_WORKER#issue-}; n=${n%%-*}
-report() { token=$WAVEDECK_WORKER.$$.$(date +%N); wavedeck report --note "$token" --status "$@" && echo "reported:$token"; exit; }
-was_told() { grep -q "$1" "$WAVEDECK_BRIEF"; }
-sleep 1
-case $WAVEDECK_WORKER in *-review)
-	grep -q sloppy work/$n || report done
-	echo "Tidy it up." | report failed --file -
-	exit
-esac
-mkdir -p work
-[ -s work/$n ] || case $n in
-	*3) echo broken ;;
-	*4) echo red ;;
-	*5) echo sloppy ;;
-	*) echo good ;;
-esac >work/$n
-if was_told 'is broken' || was_told 'is red' || was_told 'Tidy it up'; then echo good >work/$n; fi
-case $n in *[12])
-	shared=work/shared-$((n / 10))
-	echo $n >>$shared
-	grep -x '[0-9]*' $shared | sort -u >$shared.new && mv $shared.new $shared
-esac
-report done
-`
-
-const drillCheck = `! grep -r broken work >/dev/null || { echo "The work is broken."; exit 1; }`
-
-func labelOf(issue int) string {
-	switch {
-	case issue%10 == 5 || issue%20 == 4 || issue%20 == 11:
-		return "confined"
-	case issue%20 == 7 || issue%40 == 13:
-		return "contested"
-	}
-	return "plain"
-}
-
-// drillBody is an issue's text. A tenth of the issues, which follow each other, first meet a usage limit.
-func drillBody(issue, issues int) string {
-	if issue > issues/2 && issue <= issues*6/10 {
-		return "FAIL: usage limit reached\n"
-	}
-	return "Do it.\n"
-}
+const drillPoll = 3 * time.Second
 
 func TestDrill(t *testing.T) {
-	inRig(t, "both", func() {
-		d := newDrill(t, sized(20, 40, 200))
-		began := time.Now()
-		d.night()
-		t.Logf("%d issues were merged in %.0f s, with %d calls to GitHub. Faults: %v",
-			d.issues, time.Since(began).Seconds(), d.hub.Requests(""), d.faults)
-		d.morning()
-	})
+	seeds, size := cmp.Or(os.Getenv("DRILL_SEEDS"), "1"), cmp.Or(os.Getenv("DRILL_ISSUES"), "200")
+	for seed := range strings.FieldsSeq(seeds) {
+		t.Run("seed-"+seed, func(t *testing.T) {
+			inRig(t, "both", func() {
+				d := newDrill(t, seed, size)
+				began := time.Now()
+				d.night()
+				d.counts["seconds until morning"] = int(time.Since(began).Seconds())
+				d.morning()
+			}, "DRILL_SEEDS="+seed, "DRILL_ISSUES="+size)
+		})
+	}
 }
 
-func newDrill(t *testing.T, issues int) *drill {
-	f := newFleet(t, drillMachines)
-	f.homes = os.Getenv("RIG")
-	f.Repo.Commit("Add the scripts", "turn.sh", drillTurn, "check.sh", drillCheck, "work/0", "good\n")
-	f.do("volumes", fmt.Sprint(issues/2))
-	github := f.onGitHub()
-	f.world = github.world
-	d := &drill{
-		fleet: f, hub: github.hub, random: rand.New(rand.NewPCG(1, 1)), issues: issues,
-		runs: map[string]*exec.Cmd{}, merged: map[int]string{}, faults: map[string]int{}, transcripts: map[string]heldTranscript{},
+func newDrill(t *testing.T, seed, size string) *drill {
+	d := &drill{counts: map[string]int{}, transcripts: map[string]heldTranscript{}, verdicts: map[string]*worker.Verdict{}}
+	number, seedErr := strconv.ParseUint(seed, 10, 64)
+	count, sizeErr := strconv.Atoi(size)
+	var err error
+	d.logs, err = os.MkdirTemp("", "drill-"+seed+"-")
+	if err := cmp.Or(seedErr, sizeErr, err, os.Mkdir("/run/tmp", 0o700)); err != nil {
+		t.Fatal(err)
 	}
-	for n := 1; n <= issues; n++ {
-		d.hub.Issue(githubtest.Writer, fmt.Sprint("Do job ", n), drillBody(n, issues), labelOf(n))
-	}
-	d.hub.SetCI(func(commit string) (conclusion, log string) {
-		if found, err := d.hub.Bare.Try("grep", "broken", commit, "--", "work"); err == nil {
-			t.Errorf("work that fails its check was pushed: %s", found)
-		}
-		if _, err := d.hub.Bare.Try("grep", "red", commit, "--", "work"); err == nil {
-			return "failure", "The work is red.\n"
-		}
-		return "success", ""
-	})
+	t.Setenv("TMPDIR", "/run/tmp") // the rig's /run is in memory
+	t.Logf("The logs are in %s", d.logs)
+	d.random = rand.New(rand.NewPCG(number, 1))
+	d.issues = dealIssues(d.random, count)
+
+	server := giteatest.Start(t, drillGitea)
+	d.fleet = newFleet(t, drillSettings+server.Settings())
+	d.world, d.homes = world{d.With(giteatest.TokenEnv + "=" + server.Token)}, os.Getenv("RIG")
+	d.do("volumes", fmt.Sprint(len(d.issues)/3))
+	d.Repo.Commit("Add the scripts", "turn.sh", drillTurn, "tests/check.sh", drillCheck, mainFile, "good\n")
+	d.Repo.Write(".env", "API_KEY="+drillSecret+"\n", "file", privateWords+"\n")
+	d.Repo.Git("stash")
+	d.openIssues(server.NewRepo(t, d.Repo))
+	t.Cleanup(d.report)
 	return d
 }
 
-// startRun starts a label's run, with no limit on its time.
-func (d *drill) startRun(label string) {
-	run := exec.Command(d.Bin, append([]string{
-		"run", "--issues", label, "--pr", "--unattended", "--watch", "--machine=any", "--agent=scripted", "--args=--otherwise='RUN: sh turn.sh'",
-		"--check=sh check.sh", "--attempts=10", "--poll=5s", "--backoff=3s",
-	}, drillLabels[label]...)...)
-	log, err := os.OpenFile(d.Tmp+"/"+label+".log", os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+// startRun starts the run, with no limit on its time.
+func (d *drill) startRun() {
+	run := exec.Command(d.Bin, "run", "--issues=agent", "--pr", "--unattended", "--watch", "-j=10", fmt.Sprint("--poll=", drillPoll), "--backoff=3s")
+	log, err := os.OpenFile(d.logs+"/run.log", os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	d.must(err)
 	defer log.Close()
 	run.Dir, run.Env, run.Stdout, run.Stderr = d.Dir, d.Env, log, log
 	d.must(run.Start())
-	d.runs[label] = run
+	ended := make(chan struct{})
+	d.run, d.runEnded = run, ended
+	go func() {
+		_ = run.Wait() // its state says how it ended
+		close(ended)
+	}()
 }
 
-// night causes a fault every few seconds, and merges each green pull request, until there is one for every issue.
-func (d *drill) night() {
-	const betweenFaults, patience = 4 * time.Second, 3 * time.Minute
-	for label := range drillLabels {
-		d.startRun(label)
+func (d *drill) hasRunEnded() bool {
+	select {
+	case <-d.runEnded:
+		return true
+	default:
+		return false
 	}
+}
+
+// note puts a line of the drill's own into the run's log.
+func (d *drill) note(format string, args ...any) {
+	log, err := os.OpenFile(d.logs+"/run.log", os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	d.must(err)
+	defer log.Close()
+	fmt.Fprintf(log, "DRILL %s %s\n", time.Now().Format(time.TimeOnly), fmt.Sprintf(format, args...))
+}
+
+func (d *drill) happened(what string, to ...any) {
+	d.counts[what]++
+	d.note("%s %v", what, to)
+}
+
+// night plays the team and causes the faults, until each issue is merged or says why not.
+func (d *drill) night() {
+	const patience = 4 * time.Minute
+	d.startRun()
+	d.whenOpened(len(d.issues)/8, d.breakMain)
 	progressAt, faultAt, turn := time.Now(), time.Now(), 0
-	for len(d.merged) < d.issues {
-		if d.mergeGreen() {
+	for left := len(d.issues); left > 0 || len(d.later) > 0; time.Sleep(time.Second) {
+		if d.hasRunEnded() {
+			d.T.Errorf("the run has ended by itself: %v", d.run.ProcessState)
+			d.startRun()
+		}
+		d.takeDueSteps()
+		if !d.isForgeDown {
+			d.playTeam()
+		}
+		unsettled := slices.DeleteFunc(slices.Clone(d.issues), (*drillIssue).isSettled)
+		if len(unsettled) < left {
 			progressAt = time.Now()
-		} else {
-			time.Sleep(time.Second)
 		}
-		d.endFaults(time.Now())
-		if time.Since(progressAt) > patience {
-			d.giveUp(fmt.Sprint("only ", len(d.merged), " pull requests were merged"))
+		if left = len(unsettled); time.Since(progressAt) > patience {
+			d.T.Errorf("nothing has moved for %v, with %d steps of the drill to go", patience, len(d.later))
+			for _, issue := range unsettled[:min(left, 12)] {
+				name := fmt.Sprint("issue-", issue.number)
+				d.T.Errorf("%v is stuck, and says %q\n%s%s", issue, issue.status, d.Run("show", name).Stdout, d.Run("read", name).Stdout)
+			}
+			break
 		}
-		// The last issues would otherwise get every fault, and run out of attempts.
-		if time.Since(faultAt) > betweenFaults && len(d.merged) < d.issues*9/10 {
+		// The faults keep in step with the work, so that a slow machine does not get more of them.
+		if time.Since(faultAt) > 4*time.Second && turn < len(d.faultKinds())+len(d.pulls) {
 			turn++
-			d.causeFault(turn)
+			d.causeFault()
 			faultAt = time.Now()
 		}
 	}
-	d.endFaults(time.Now().Add(time.Hour))
-	if len(d.faults) < len(d.faultKinds()) && d.issues >= 200 {
-		d.T.Errorf("some kinds of fault never happened: %v", d.faults)
-	}
 }
 
-// mergeGreen is the team merging one pull request, and GitHub closing its issue.
-func (d *drill) mergeGreen() (merged bool) {
-	number, head := d.hub.OldestGreen()
-	if number == 0 {
-		return false
-	}
-	var issue int
-	_, err := fmt.Sscanf(d.hub.Pulls()[number-d.issues-1].Title, "Do job %d", &issue)
-	d.must(err)
-	if d.merged[issue] != "" {
-		d.giveUp(fmt.Sprint("issue ", issue, " has a second pull request"))
-	}
-	d.holdTranscripts(fmt.Sprint("-issue-", issue, "-")) // the merge lets the run prune its workers
-	d.hub.Merge(number, []string{"squash", "merge"}[issue%2])
-	d.hub.Close(issue)
-	d.merged[issue] = head
-	return true
-}
-
-// giveUp fails the drill, with what is needed to see why.
-func (d *drill) giveUp(why string) {
-	d.T.Helper()
-	for label := range drillLabels {
-		log := d.read(label + ".log")
-		d.T.Logf("the run for %s:\n%s", label, log[max(0, len(log)-6000):])
-	}
-	for _, w := range d.JSON(exitOK, "ls").Workers {
-		if w.State != "waiting" {
-			d.T.Log(d.Run("show", w.Name).Stdout, d.Run("read", w.Name).Stdout)
-		}
-	}
-	d.T.Fatalf("%s; faults: %v\n%s", why, d.faults, d.Run("ls").Stdout)
-}
-
-// morning ends the runs once they have pruned every worker, and checks the records and that nothing is left.
+// morning checks the forge, has the team close what is left, and checks that the run then leaves nothing behind.
 func (d *drill) morning() {
-	for began := time.Now(); len(d.JSON(exitOK, "ls").Workers) > 0; time.Sleep(time.Second) {
-		if time.Since(began) > clitest.Patience {
-			d.giveUp("the runs have not pruned every worker")
+	d.checkConversations()
+	d.holdTranscripts("*")
+	for _, issue := range d.issues {
+		if issue.merged == "" && issue.kind != staysBlocked {
+			d.closeIssue(issue)
 		}
 	}
-	d.awaitObjects("")
-	d.eventually("the SSH hosts to have no worker", func() bool {
-		isRecord := func(path string) bool { return strings.HasSuffix(path, "/worker.json") }
-		return len(d.readAll(d.homes+"/alpha", isRecord))+len(d.readAll(d.homes+"/beta", isRecord)) == 0
+	d.expectNone("workers", 20*drillPoll+clitest.Patience, func() (names []string) {
+		for _, w := range d.JSON(exitOK, "ls").Workers {
+			names = append(names, w.Name+":"+w.State)
+		}
+		return names
 	})
-	for _, run := range d.runs {
-		d.must(run.Process.Signal(syscall.SIGTERM))
-		_ = run.Wait() // a run with --watch ends only by a signal
+	d.expectNone("things that no worker needs", clitest.Patience, func() []string {
+		return slices.DeleteFunc(d.belongings(), func(thing string) bool { return slices.Contains(d.lost, thing) })
+	})
+	d.must(d.run.Process.Signal(syscall.SIGTERM))
+	<-d.runEnded
+	d.expectNone("processes and pods", clitest.Patience, func() []string {
+		left := strings.Fields(d.kubectl("get", "pod", "--output=name"))
+		for _, p := range d.processesOf("run", "_host", "_agent", "_link", "_far", "_verify", "_sandboxed") {
+			left = append(left, p.line)
+		}
+		return left
+	})
+	if claims := d.bare.Git("for-each-ref", "--format=%(contents)", "refs/wavedeck/claims"); claims != "" {
+		d.T.Errorf("claims on issues are left: %s", claims)
 	}
-	equal(d.world, "pull requests", len(d.hub.Pulls()), d.issues)
-	equal(d.world, "a failed job was run again", d.hub.Requests("rerun-failed-jobs") > 0, true)
-	d.checkRecords()
+	if stash, _ := d.Repo.Try("stash", "show", "--patch"); !strings.Contains(stash, privateWords) {
+		d.T.Errorf("the user's stash entry is lost: %s", stash)
+	}
+	d.checkRecords(d.Home, func(worker.Record) bool { return true })
+	d.checkPushes()
+	d.checkThatAllHappened()
+}
 
-	d.eventually("every process to end", func() bool { return len(d.pidsOf("_host", "_agent", "_link", "_far", "_verify", "_sandboxed")) == 0 })
-	equal(d.world, "branches", d.Repo.Git("branch", "--list", "wave/*"), "")
-	equal(d.world, "claims on issues", d.hub.Bare.Git("for-each-ref", "--format=%(contents)", "refs/wavedeck/claims"), "")
+// belongings lists the workers' local branches, their claims in the cluster, and their records on the SSH hosts.
+func (d *drill) belongings() []string {
+	return slices.Concat(
+		strings.Fields(d.Repo.Git("branch", "--list", "--format=%(refname)", "wave/*")),
+		strings.Fields(d.kubectl("get", "pvc", "--output=name")),
+		d.foundOn("alpha", farWorkers+"/*/worker.json"), d.foundOn("beta", farWorkers+"/*/worker.json"))
+}
+
+func (d *drill) expectNone(what string, patience time.Duration, list func() []string) {
+	d.T.Helper()
+	for began := time.Now(); len(list()) > 0; time.Sleep(2 * time.Second) {
+		if time.Since(began) > patience {
+			d.T.Errorf("%s are left: %q", what, list())
+			return
+		}
+	}
+}
+
+// report logs the figures. After a failure it keeps the state folder's records and logs, and Gitea's log.
+func (d *drill) report() {
+	var lines []string
+	for what, count := range d.counts {
+		lines = append(lines, fmt.Sprintf("%s: %d", what, count))
+	}
+	slices.Sort(lines)
+	d.T.Logf("Figures for %d issues:\n%s", len(d.issues), strings.Join(lines, "\n"))
+	if d.T.Failed() {
+		d.keepState(d.Home, "state")
+		d.must(os.WriteFile(d.logs+"/gitea.log", []byte(d.tea.Log()), 0o600))
+	} else {
+		d.must(os.RemoveAll(d.logs))
+	}
+}
+
+func (d *drill) keepState(home, as string) {
+	isKept := func(path string) bool { return slices.Contains([]string{".json", ".log", ".md"}, filepath.Ext(path)) }
+	for path, content := range d.readAll(home, isKept) {
+		path = filepath.Join(d.logs, as, strings.TrimPrefix(path, home))
+		d.must(os.MkdirAll(filepath.Dir(path), 0o700))
+		d.must(os.WriteFile(path, []byte(content), 0o600))
+	}
 }

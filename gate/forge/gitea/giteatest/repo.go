@@ -51,6 +51,9 @@ func (r *Repo) Address() forge.Address {
 	return forge.Address{Scheme: "http", Host: r.Host, Path: Admin + "/" + r.Name}
 }
 
+// GitDir is where the server keeps the repository.
+func (r *Repo) GitDir() string { return r.path("data/gitea-repositories/" + r.Address().Path + ".git") }
+
 // Client returns wavedeck's client, with Self's login.
 func (r *Repo) Client() *gitea.Client { return must(gitea.Open(r.Address(), TokenEnv, r.Token))(r.t) }
 

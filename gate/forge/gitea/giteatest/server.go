@@ -2,6 +2,7 @@
 package giteatest
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -36,6 +38,7 @@ type Server struct {
 	t               testing.TB
 	dir, adminToken string
 	runAs           *syscall.Credential
+	runUnder        []string
 	web             *exec.Cmd
 	exited          chan struct{}
 	repositories    int
@@ -54,6 +57,7 @@ SQLITE_JOURNAL_MODE = WAL
 SQLITE_TIMEOUT = 60000
 [security]
 INSTALL_LOCK = true
+PASSWORD_HASH_ALGO = pbkdf2$2$16
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [cron.update_checker]
@@ -62,8 +66,8 @@ ENABLED = false
 LEVEL = Error
 `
 
-// Start starts a server on a free port.
-func Start(t testing.TB) *Server {
+// Start starts a server on a free port. The sections are added to its app.ini.
+func Start(t testing.TB, sections ...string) *Server {
 	t.Helper()
 	s := &Server{t: t}
 	s.dir = must(os.MkdirTemp("", "gitea"))(t) // another user cannot reach the test's own folder
@@ -80,14 +84,18 @@ func Start(t testing.TB) *Server {
 	if os.Getuid() == 0 { // Gitea refuses to run as root
 		const nobody = 65534
 		name, s.runAs = "nobody", &syscall.Credential{Uid: nobody, Gid: nobody}
-		check(t, os.Chown(s.dir, nobody, nobody))
+		if err := os.Chown(s.dir, nobody, nobody); errors.Is(err, syscall.EINVAL) { // a user namespace with only one user
+			s.runAs, s.runUnder = nil, []string{"unshare", "--map-user=nobody", fmt.Sprint("--map-group=", nobody)}
+		} else {
+			check(t, err)
+		}
 	}
 	program := must(filepath.EvalSymlinks(must(exec.LookPath("gitea"))(t)))(t)
 	if os.Link(program, s.path("gitea")) != nil {
 		check(t, os.WriteFile(s.path("gitea"), must(os.ReadFile(program))(t), 0o755))
 	}
 	write := s.command("/bin/sh", "-c", `cat > app.ini`) // as its user, since Gitea adds to the file
-	write.Stdin = strings.NewReader(fmt.Sprintf(config, name, port, s.URL))
+	write.Stdin = strings.NewReader(fmt.Sprintf(config, name, port, s.URL) + strings.Join(sections, ""))
 	check(t, write.Run())
 	s.run("migrate")
 	s.run("admin", "user", "create", "--admin", "--username", Admin, "--password", password, "--email", Admin+"@example.invalid")
@@ -96,17 +104,31 @@ func Start(t testing.TB) *Server {
 
 	s.adminToken = s.newToken(Admin, "all")
 	for _, login := range []string{Self, Writer, Reader, Stranger} {
-		Must(s.As(Admin).AdminCreateUser(sdk.CreateUserOption{
-			Username: login, Email: login + "@example.invalid", Password: password, MustChangePassword: new(false),
-		}))(t)
+		s.AddUser(login)
 	}
 	s.Token = s.newToken(Self, "write:issue", "write:repository", "read:user", "read:organization")
 	return s
 }
 
+// AddUser adds a user, who has no rights in any repository.
+func (s *Server) AddUser(login string) {
+	Must(s.As(Admin).AdminCreateUser(sdk.CreateUserOption{
+		Username: login, Email: login + "@example.invalid", Password: password, MustChangePassword: new(false),
+	}))(s.t)
+}
+
+// Log returns what the server has logged since it last started.
+func (s *Server) Log() string { return string(must(os.ReadFile(s.path("web.log")))(s.t)) }
+
+// Database returns the bytes of its database, which has every text that it was given, also as that was before an edit.
+func (s *Server) Database() string {
+	return string(must(os.ReadFile(s.path("data/gitea.db-wal")))(s.t)) + string(must(os.ReadFile(s.path("data/gitea.db")))(s.t))
+}
+
 func (s *Server) path(name string) string { return filepath.Join(s.dir, name) }
 
 func (s *Server) command(argv ...string) *exec.Cmd {
+	argv = slices.Concat(s.runUnder, argv)
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.SysProcAttr = s.dir, &syscall.SysProcAttr{Credential: s.runAs, Setpgid: true}
 	cmd.Env = []string{"HOME=" + s.dir, "PATH=/usr/local/bin:/usr/bin:/bin"}
@@ -149,7 +171,7 @@ func (s *Server) Restart() {
 	Await(s.t, "Gitea's answer", func() bool {
 		select {
 		case <-exited:
-			s.t.Fatalf("Gitea ended:\n%s", must(os.ReadFile(log.Name()))(s.t))
+			s.t.Fatalf("Gitea ended:\n%s", s.Log())
 		default:
 		}
 		response, err := http.Get(s.URL + "/api/v1/version")

@@ -135,21 +135,6 @@ func (s *Server) Merge(number int, method string) (tip string) {
 	return tip
 }
 
-// OldestGreen returns an open pull request that has passed CI and does not conflict, and its head. The number is 0 if there is none.
-func (s *Server) OldestGreen() (number int, head string) {
-	defer s.lock()()
-	for _, it := range s.items {
-		if it.Head == "" || it.closed {
-			continue
-		}
-		s.refresh(it)
-		if jobs := s.latestJobs(it.headCommit, false); len(jobs) > 0 && jobs[0].conclusion == "success" && s.isMergeable(it) {
-			return it.Number, it.headCommit
-		}
-	}
-	return 0, ""
-}
-
 func (s *Server) isMergeable(it *item) bool {
 	if it.Base == "" { // see QuietPull
 		return true
