@@ -23,10 +23,8 @@ func (a *App) Prune(ctx context.Context, named []*ledger.Worker, o prune.Options
 		return prune.Result{}, err
 	}
 	if len(named) == 0 && a.Caller != nil && !o.Discard {
-		named, err = a.Ledger.List()
-		named = slices.DeleteFunc(named, func(w *ledger.Worker) bool {
-			return w.Pruned() || a.Authorize("prune --apply", w) != nil
-		})
+		named, err = a.Ledger.ListUnpruned()
+		named = slices.DeleteFunc(named, func(w *ledger.Worker) bool { return a.Authorize("prune --apply", w) != nil })
 		if err != nil || len(named) == 0 {
 			return prune.Result{}, err
 		}

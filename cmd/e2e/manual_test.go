@@ -128,7 +128,7 @@ func TestTheCommandReferenceMatchesHelp(t *testing.T) {
 	page.WriteString("# Commands\n\nEvery command also takes `--json` and `--repo PATH` (`-C`), " +
 		"and flags on either side of its arguments. " +
 		"[Scripting](scripting.md)\nhas the exit codes and the JSON. " +
-		"This page is `--help`; `go test ./cmd/e2e -run Reference -update` writes it.\n")
+		"`--help-all` adds a few flags that the defaults make needless. `go test ./cmd/e2e -run Reference -update` writes this page.\n")
 	var describe func(c *cobra.Command)
 	describe = func(c *cobra.Command) {
 		heading := strings.TrimPrefix(c.CommandPath(), "wavedeck ")
