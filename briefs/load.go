@@ -44,6 +44,8 @@ type Input struct {
 	// MayBeEmpty means that a folder with no brief is not worth a warning.
 	MayBeEmpty bool
 	OnSkip     notice.Func // is told of the files that are skipped
+
+	OpenFile func(path string) (*os.File, error) // nil for os.Open
 }
 
 // A Draft is a brief as it was written. What is wrong with it is kept for
@@ -51,6 +53,7 @@ type Input struct {
 type Draft struct {
 	File string // its path, "stdin", "goal", "--prompt" or "command"
 
+	files      text.Files // by which it was read, and so are the files beside it
 	goal       string
 	values     map[string]value
 	issue      *Issue // if it was made from one
@@ -103,7 +106,7 @@ func Load(in Input) ([]*Draft, error) {
 	}
 	var read []*Draft
 	for _, path := range files {
-		d := loadFile(path, in.Stdin)
+		d := loadFile(path, text.Files{Stdin: in.Stdin, Open: in.OpenFile})
 		d.fromFolder = fromFolder[path]
 		read = append(read, d)
 	}
@@ -252,8 +255,8 @@ func isBrief(e os.DirEntry) bool {
 	return isFile && hasBriefEnding(name) && name[0] != '.' && name != "readme"+ext
 }
 
-func loadFile(path string, stdin io.Reader) *Draft {
-	doc, err := text.ReadPath(path, stdin, text.MaxMessage, "a brief")
+func loadFile(path string, files text.Files) *Draft {
+	doc, err := files.Read(path, text.MaxMessage, "a brief")
 	if path == "-" {
 		d := newDraft("stdin", doc, err)
 		d.readFields()
@@ -263,6 +266,7 @@ func loadFile(path string, stdin io.Reader) *Draft {
 		err = apperr.Errorf("%w", err).WithHint("a goal goes in quotes; if it is one word or looks like a file, put --prompt before it")
 	}
 	d := newDraft(path, doc, err)
+	d.files = files
 	// The name of a pipe, such as /dev/fd/63, says nothing about the work.
 	info, err := os.Stat(path)
 	d.isFile = err == nil && info.Mode().IsRegular() && !strings.HasPrefix(path, "/dev/")

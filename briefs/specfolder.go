@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // specDocuments are the names that tools give to the documents of one change. The first that a folder has is its brief.
@@ -21,7 +23,7 @@ func joinSpecFolders(drafts []*Draft) []*Draft {
 			continue
 		}
 		folder := filepath.Dir(d.File)
-		others := otherSpecDocuments(d.File)
+		others := otherSpecDocuments(d.File, d.files)
 		if len(others) == 0 && !isProposalWithSpecs(d.File) {
 			continue
 		}
@@ -45,14 +47,14 @@ func joinSpecFolders(drafts []*Draft) []*Draft {
 }
 
 // otherSpecDocuments returns nothing unless the file leads its folder. A document with our keys is a brief of its own.
-func otherSpecDocuments(file string) (others []*Draft) {
+func otherSpecDocuments(file string, files text.Files) (others []*Draft) {
 	isPast := false
 	for _, name := range specDocuments {
 		path := filepath.Join(filepath.Dir(file), name)
 		if path == file {
 			isPast = true
 		} else if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
-			other := loadFile(path, nil)
+			other := loadFile(path, files)
 			if !isPast || other.hasOwnKeys() {
 				return nil
 			}

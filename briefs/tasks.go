@@ -182,7 +182,7 @@ func linkNeeds(wanted, read []*Draft) {
 			}
 			folder := filepath.Dir(d.File)
 			if d.isFile && folders[folder] == nil && len(f.values) > 0 {
-				folders[folder] = indexTasks(folder, read)
+				folders[folder] = indexTasks(folder, read, d.files)
 			}
 			for _, id := range f.values {
 				d.needs = append(d.needs, need{id, f.line, folders[folder].find(id)})
@@ -194,17 +194,17 @@ func linkNeeds(wanted, read []*Draft) {
 // A taskIndex has the tasks of a folder by id and by file name, in lower case, and by number.
 type taskIndex map[string]*Draft
 
-func indexTasks(folder string, read []*Draft) taskIndex {
+func indexTasks(folder string, read []*Draft, files text.Files) taskIndex {
 	byFile := map[string]*Draft{}
 	for _, d := range read {
 		byFile[d.File] = d
 	}
 	index := taskIndex{}
-	files, _, _, _ := expandFolders([]string{folder}) // if it cannot be listed, each id draws a warning
-	for _, file := range files {
+	paths, _, _, _ := expandFolders([]string{folder}) // if it cannot be listed, each id draws a warning
+	for _, file := range paths {
 		d := byFile[file]
 		if d == nil {
-			d = loadFile(file, nil)
+			d = loadFile(file, files)
 		}
 		_, id := d.field("id")
 		stem := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))

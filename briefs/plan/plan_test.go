@@ -41,11 +41,11 @@ func proposal(assignments ...string) string {
 type fataler interface{ Fatal(...any) }
 
 func finalize(t fataler, request, draft string) Packet {
-	r, err := ReadRequest("-", strings.NewReader(request))
+	r, err := ReadRequest("-", onStdin(request))
 	if err != nil {
 		t.Fatal(err)
 	}
-	d, err := ReadDraft("-", strings.NewReader(draft))
+	d, err := ReadDraft("-", onStdin(draft))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -229,12 +229,12 @@ func TestRefusals(t *testing.T) {
 		strings.Repeat("[", 1<<20):                                      "depth",
 		strings.Repeat(" ", text.MaxDocument+1):                         "larger than 8 MiB",
 	} {
-		if _, err := ReadRequest("-", strings.NewReader(request)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ReadRequest("-", onStdin(request)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %s", request, err, want)
 		}
 	}
 	for draft, want := range map[string]string{"decision: proposed": `did you mean "propose"?`, "rationale: x": "decision is missing"} {
-		if _, err := ReadDraft("-", strings.NewReader(draft)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ReadDraft("-", onStdin(draft)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v", draft, err)
 		}
 	}
@@ -258,8 +258,8 @@ func FuzzRead(f *testing.F) {
 	f.Add(cleanRequest, proposal(assignment))
 	f.Add("objective: &a x\nroster: {member: *a}\nconstraints: {a: [1.5, ~]}", "decision: propose\nassignments: {member: x, task: t, acceptance: a}")
 	f.Fuzz(func(t *testing.T, request, draft string) {
-		r, errR := ReadRequest("-", strings.NewReader(request))
-		d, errD := ReadDraft("-", strings.NewReader(draft))
+		r, errR := ReadRequest("-", onStdin(request))
+		d, errD := ReadDraft("-", onStdin(draft))
 		for _, err := range []error{errR, errD} {
 			if err != nil {
 				if text.EscapeLines(err.Error()) != err.Error() {
@@ -290,3 +290,5 @@ func TestTheSkillsDraftAnswersTheManualsRequest(t *testing.T) {
 		t.Errorf("got %+v", p)
 	}
 }
+
+func onStdin(doc string) text.Files { return text.Files{Stdin: strings.NewReader(doc)} }

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -15,17 +14,17 @@ import (
 )
 
 // ReadRequest reads a request, as JSON or YAML, from a file or from stdin for "-".
-func ReadRequest(path string, stdin io.Reader) (Request, error) {
-	return read(path, stdin, parseRequest)
+func ReadRequest(path string, files text.Files) (Request, error) {
+	return read(path, files, parseRequest)
 }
 
 // ReadDraft reads a draft, as JSON or YAML, from a file or from stdin for "-".
-func ReadDraft(path string, stdin io.Reader) (Draft, error) {
-	return read(path, stdin, parseDraft)
+func ReadDraft(path string, files text.Files) (Draft, error) {
+	return read(path, files, parseDraft)
 }
 
-func read[T any](path string, stdin io.Reader, from func(*node) (T, error)) (result T, err error) {
-	doc, err := text.ReadPath(path, stdin, text.MaxDocument, "a plan file")
+func read[T any](path string, files text.Files, from func(*node) (T, error)) (result T, err error) {
+	doc, err := files.Read(path, text.MaxDocument, "a plan file")
 	if path == "-" {
 		path = "stdin"
 	}

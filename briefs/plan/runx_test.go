@@ -9,13 +9,13 @@ import (
 
 func runxPlan(t *testing.T, rosterWord, assignment string) Packet {
 	t.Helper()
-	request, err := ReadRequest("-", strings.NewReader(`{about: A note, objective: Fix it,
+	request, err := ReadRequest("-", onStdin(`{about: A note, objective: Fix it,
   roster: [{member: dev, `+rosterWord+`: codex, scope_ceiling: [fs.read, src, build.run, "**"]}]}`))
 	if err != nil {
 		t.Fatal(err)
 	}
 	request.IsFile = func(name string) bool { return name == "build.run" }
-	draft, err := ReadDraft("-", strings.NewReader(`{decision: propose, assignments: [{member: dev, task: Fix, acceptance: [Fixed], `+assignment+`}]}`))
+	draft, err := ReadDraft("-", onStdin(`{decision: propose, assignments: [{member: dev, task: Fix, acceptance: [Fixed], `+assignment+`}]}`))
 	if err != nil {
 		t.Fatal(err)
 	}

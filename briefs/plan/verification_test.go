@@ -7,7 +7,7 @@ import (
 )
 
 func draftWith(verification string) (Draft, error) {
-	return ReadDraft("-", strings.NewReader("decision: propose\nassignments:\n- verification:"+verification+"\n"))
+	return ReadDraft("-", onStdin("decision: propose\nassignments:\n- verification:"+verification+"\n"))
 }
 
 func TestAVerificationThatYAMLChangesIsRefused(t *testing.T) {

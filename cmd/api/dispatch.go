@@ -137,12 +137,9 @@ func (r *dispatchRequest) runResume(ctx context.Context, c *Call, a *app.App) (D
 	if err != nil {
 		return nil, err
 	}
-	if err := a.CheckPaths(ctx, r.Paths...); err != nil {
-		return nil, err
-	}
 	message := app.Message{Text: r.Prompt, Yes: r.Yes}
 	if len(r.Paths) > 0 {
-		if message.Text, err = text.ReadPath(r.Paths[0], r.Stdin, text.MaxMessage, "a message"); err != nil {
+		if message.Text, err = a.Files(ctx, r.Stdin).Read(r.Paths[0], text.MaxMessage, "a message"); err != nil {
 			return nil, fmt.Errorf("%s: %w", r.Paths[0], err)
 		}
 	}

@@ -35,11 +35,12 @@ func (r *planRequest) Run(ctx context.Context, c *Call) (Document, error) {
 	if err := c.CheckPaths(ctx, r.request, r.draft, r.write); err != nil {
 		return nil, err
 	}
-	request, err := plan.ReadRequest(r.request, c.Stdin)
+	files := c.Files(ctx, c.Stdin)
+	request, err := plan.ReadRequest(r.request, files)
 	if err != nil {
 		return nil, err
 	}
-	draft, err := plan.ReadDraft(r.draft, c.Stdin)
+	draft, err := plan.ReadDraft(r.draft, files)
 	if err != nil {
 		return nil, err
 	}

@@ -50,10 +50,7 @@ func (r *reportRequest) Run(ctx context.Context, c *Call) (Document, error) {
 		}
 		r.PR = &number
 	}
-	if err := c.CheckPaths(ctx, r.File); err != nil {
-		return nil, err
-	}
-	report, err := c.Report(r.ReportFields, r.id, c.Stdin)
+	report, err := c.Report(r.ReportFields, r.id, c.Files(ctx, c.Stdin))
 	if err != nil {
 		return nil, err
 	}

@@ -135,7 +135,7 @@ func (a *App) newDispatch(ctx context.Context, o DispatchOptions) (*dispatch, er
 		return nil, apperr.Errorf("an outsider's issue needs a sandbox, and worker %q has none", o.Pane).
 			WithHint("dispatch a new worker, or pass --sandbox=false")
 	}
-	d.OnSkip = a.Notify
+	d.OnSkip, d.OpenFile = a.Notify, a.Files(ctx, d.Stdin).Open
 	d.drafts, err = briefs.Load(d.Input)
 	return d, err
 }

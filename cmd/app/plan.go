@@ -87,12 +87,14 @@ func (s Session) writeBriefs(ctx context.Context, packet plan.Packet, dir string
 				WithHint("move it away, or --write to another folder")
 		}
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	folder, err := s.makeFolder(ctx, dir)
+	if err != nil {
 		return nil, fmt.Errorf("--write: %w", err)
 	}
+	defer folder.Close()
 	for _, file := range files {
 		path := filepath.Join(dir, file.Name)
-		if err := renameio.WriteFile(path, []byte(file.Content), 0o666); err != nil {
+		if err := renameio.WriteFile(file.Name, []byte(file.Content), 0o666, renameio.WithRoot(folder)); err != nil {
 			return paths, err
 		}
 		paths = append(paths, path)

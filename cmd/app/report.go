@@ -3,7 +3,6 @@ package app
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"strconv"
@@ -19,7 +18,7 @@ import (
 
 // Report publishes a report of the calling worker. fields.File is a path to read, or "-" for stdin. A report with an id
 // counts once, however often it is made. It needs no git, no socket, and no write access except to the reports folder.
-func (s Session) Report(fields worker.ReportFields, id string, stdin io.Reader) (report worker.Report, err error) {
+func (s Session) Report(fields worker.ReportFields, id string, files text.Files) (report worker.Report, err error) {
 	reports := s.reportsDir()
 	if reports == "" {
 		return worker.Report{}, apperr.Errorf("this is not inside a worker: WAVEDECK_REPORTS is not set").
@@ -27,7 +26,7 @@ func (s Session) Report(fields worker.ReportFields, id string, stdin io.Reader) 
 	}
 	var longer []byte
 	if fields.File != "" {
-		body, err := readReportFile(fields.File, stdin, s.outputLimit(reports))
+		body, err := readReportFile(fields.File, files, s.outputLimit(reports))
 		switch {
 		case err == nil:
 			longer = []byte(body)
@@ -76,9 +75,9 @@ func callingWorker(reports string) *ledger.Worker {
 	return nil
 }
 
-func readReportFile(path string, stdin io.Reader, limit int) (string, error) {
+func readReportFile(path string, files text.Files, limit int) (string, error) {
 	const what = "a report's file"
-	body, err := text.ReadPath(path, stdin, limit, what)
+	body, err := files.Read(path, limit, what)
 	if err == nil && len(body) > limit { // UTF-16 can grow as it is decoded
 		err = &text.LimitError{What: what, Limit: limit}
 	}

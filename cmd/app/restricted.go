@@ -3,17 +3,11 @@ package app
 import (
 	"cmp"
 	"context"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/wavedeck/wavedeck/briefs"
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/ledger"
-	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/wavedeck/wavedeck/internal/settings"
-	"github.com/wavedeck/wavedeck/internal/text"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/worktree"
@@ -76,49 +70,6 @@ func (a *App) checkRestricted(asked workerChange, workers ...*ledger.Worker) err
 		}
 		if err != nil {
 			return err
-		}
-	}
-	return nil
-}
-
-// CheckPaths keeps a restricted caller from having a file read or written that is not in the checkout, or in its own worktree.
-func (s Session) CheckPaths(ctx context.Context, paths ...string) error {
-	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == "" || path == "-" })
-	if !s.Restricted || len(paths) == 0 {
-		return nil
-	}
-	a, err := Open(ctx, s)
-	if err != nil {
-		return err
-	}
-	folders := []string{a.Repo.Main}
-	if own, err := worktree.Open(ctx, s.OwnRepoPath); err == nil {
-		folders = append(folders, own.Here)
-	}
-	if a.Caller != nil {
-		caller := a.Caller.Load()
-		folders = append(folders, caller.Worktree(), caller.ReportsDir())
-	}
-	here, err := os.Getwd()
-	if err != nil {
-		return err
-	}
-	isInside := func(path string) bool {
-		if !filepath.IsAbs(path) {
-			path = here + "/" + path
-		}
-		path, _ = sandbox.Mounts{}.Resolve(path)
-		return slices.ContainsFunc(folders, func(folder string) bool {
-			folder, _ = sandbox.Mounts{}.Resolve(folder)
-			name, isUnder := strings.CutPrefix(path+"/", folder+"/")
-			return folder != "" && isUnder && !slices.Contains(strings.Split(name, "/"), ".git")
-		})
-	}
-	for _, path := range paths {
-		// After a link, ".." leads one way for the kernel and another for filepath.Clean.
-		if !isInside(path) || !isInside(filepath.Clean(path)) {
-			return apperr.Errorf("without --allow-unsafe, the MCP server takes only files in the checkout, and %s is not one", text.Quote(path)).
-				WithHint("put the file in the checkout, or give its text as the prompt")
 		}
 	}
 	return nil

@@ -231,4 +231,16 @@ func TestAnMCPClientNamesOnlyFilesInTheCheckout(t *testing.T) {
 	w.Expect(exitOK, "trust", "--yes")
 	inside := c.call("dispatch", `{"dry-run": true, "files": ["in.md"]}`)
 	equal(w, inside.text, inside.isError, false)
+
+	w.Repo.Write("request.yaml", `{objective: Fix it, roster: [{member: dev, runner: codex, scope_ceiling: [src]}]}`)
+	w.Repo.Write("draft.yaml", `{decision: propose, assignments: [{member: dev, task: Fix the cart, acceptance: [Fixed], needed_scope: [src], verification: "true"}]}`)
+	planned := c.call("plan", fmt.Sprintf(`{"request": %q, "draft": %q, "write": %q}`,
+		w.Repo.Path("request.yaml"), w.Repo.Path("draft.yaml"), w.Repo.Path("new/briefs")))
+	equal(w, planned.text, planned.isError, false)
+	w.contains(w.read(w.Repo.Path("new/briefs/dev.md")), "Fix the cart")
+
+	// This link is found only after the folder has been checked, as is one that the client swaps in.
+	w.Repo.Write("wave/a.md", "Work")
+	w.must(os.Symlink(notes, w.Repo.Path("wave/b.md")))
+	w.contains(c.call("dispatch", fmt.Sprintf(`{"dry-run": true, "files": [%q]}`, w.Repo.Path("wave"))).text, "only files in the checkout")
 }

@@ -79,7 +79,28 @@ func Read(r io.Reader, limit int, what string) (string, error) {
 // ReadFile is Read on a file. Its errors do not name the file either, and the
 // error for a missing file matches fs.ErrNotExist.
 func ReadFile(path string, limit int, what string) (string, error) {
-	f, err := os.Open(path)
+	return readFile(os.Open, path, limit, what)
+}
+
+// Files reads the files that a caller names.
+type Files struct {
+	Stdin io.Reader                           // is read for the path "-"
+	Open  func(path string) (*os.File, error) // nil for os.Open
+}
+
+// Read is ReadFile for a path that may be "-".
+func (f Files) Read(path string, limit int, what string) (string, error) {
+	switch {
+	case path == "-":
+		return Read(f.Stdin, limit, what)
+	case f.Open == nil:
+		return ReadFile(path, limit, what)
+	}
+	return readFile(f.Open, path, limit, what)
+}
+
+func readFile(open func(string) (*os.File, error), path string, limit int, what string) (string, error) {
+	f, err := open(path)
 	if err != nil {
 		return "", withoutPath(err)
 	}
@@ -88,14 +109,6 @@ func ReadFile(path string, limit int, what string) (string, error) {
 		return "", &LimitError{what, limit}
 	}
 	return Read(f, limit, what)
-}
-
-// ReadPath is ReadFile, or Read on stdin for the path "-".
-func ReadPath(path string, stdin io.Reader, limit int, what string) (string, error) {
-	if path == "-" {
-		return Read(stdin, limit, what)
-	}
-	return ReadFile(path, limit, what)
 }
 
 func withoutPath(err error) error {
