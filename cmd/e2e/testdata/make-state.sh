@@ -39,4 +39,6 @@ for name in blocked queued; do
 	until wavedeck show $name --json | grep -q '"live":false'; do sleep 0.1; done
 done
 rm -r "$root/state/bin" "$root/state/reserve"
+# These describe the machine, with copies of its package managers' settings. A sandbox makes them again.
+rm -rf "$root"/state/sandbox-works* "$root"/state/*/workers/*/sandbox/worker "$root"/state/*/workers/*/sandbox/check
 tar -czf "$here/state-$(cat "$root"/state/*/format).tar.gz" --numeric-owner -C "$root" shop state
