@@ -15,7 +15,7 @@ import (
 func (l *issueList) leftToPrune(a *app.App, bySource map[string][]*ledger.Worker) (left []*ledger.Worker) {
 	for _, workers := range bySource {
 		for _, w := range workers {
-			isFinished := w.State() == worker.Landed || isWithdrawn(w) || w.InGroup() && !w.StoppedAt.IsZero()
+			isFinished := w.State() == worker.Landed || isWithdrawn(w) || w.IsNeedless() || w.InGroup() && !w.StoppedAt.IsZero()
 			if w.Issue.Label == l.options.Label && w.ChildOf(a.Caller) && w.Spec.Subject == 0 && isFinished {
 				left = append(left, w)
 			}
