@@ -30,18 +30,19 @@ func TestMachinesGetTheirLinkBackFromACommandButNotFromAReader(t *testing.T) {
 }
 
 func TestMachinesEndTheAgentsOfALostStateFolder(t *testing.T) {
+	onlyExhaustive(t)
 	withStandIns(t, "", func(f fleet) {
 		other := fleet{world{f.With("WAVEDECK_HOME=" + f.Tmp + "/other")}, f.homes}
 		other.agentOn("elsewhere", "alpha", "RUN: "+forever)
 		f.agentOn("lost", "alpha", "RUN: "+forever)
-		agent := proc.Process(f.Worker("lost").Launch.Host)
+		host := proc.Process(f.Worker("lost").Launch.Host)
 		run := f.Start("run", "--watch")
 		f.eventually("the run's log", func() bool { logs, _ := os.ReadDir(f.Ledger().Dir() + "/runs"); return len(logs) > 0 })
 		f.must(os.Rename(f.Home, f.Home+".lost"))
 		f.contains(run.Expect(exitMachine).Stderr, "the state folder has been deleted")
 
-		f.agentOn("new", "alpha", "RUN: "+forever)
-		equal(f.world, "the lost worker's host runs", agent.Alive(), false)
+		f.Start("run", "--watch")
+		f.eventually("the end of the lost worker's host", func() bool { return !host.Alive() })
 		other.Expect(exitOK, "send", "elsewhere", "--interrupt", "RUN: "+blocked)
 		other.gate(exitPerson, "blocked", "elsewhere")
 	})

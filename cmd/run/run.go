@@ -20,8 +20,11 @@ import (
 	"github.com/wavedeck/wavedeck/gate/land"
 	"github.com/wavedeck/wavedeck/gate/prune"
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/async"
 	"github.com/wavedeck/wavedeck/internal/ledger"
+	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/worker"
+	"github.com/wavedeck/wavedeck/panes/machine/linker"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -231,6 +234,7 @@ func (r *run) loop(ctx context.Context, sources []source) (decide.Plan, error) {
 			r.background.Go(func() { r.watchSource(ctx, s) })
 		}
 	}
+	r.background.Go(func() { r.endLostWorkers(ctx) })
 	if r.options.Watch {
 		r.background.Go(func() { r.wakeOnDisk(ctx) })
 	}
@@ -265,6 +269,20 @@ func (r *run) loop(ctx context.Context, sources []source) (decide.Plan, error) {
 		r.sleep(ctx, plan.WakeAt)
 	}
 	return decide.Plan{}, context.Cause(ctx)
+}
+
+// endLostWorkers tries until each machine has answered. What is left when the run ends is for the next one.
+func (r *run) endLostWorkers(ctx context.Context) {
+	for {
+		err := linker.EndLostWorkers(ctx, r.Ledger)
+		if ctx.Err() != nil {
+			return
+		}
+		r.troubles.tell(r.Notify, "lost workers", err)
+		if !errors.Is(err, link.ErrUnreachable) || async.Sleep(ctx, 30*time.Second) != nil {
+			return
+		}
+	}
 }
 
 func (r *run) decide() decide.Plan {

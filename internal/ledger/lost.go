@@ -1,11 +1,13 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -66,32 +68,36 @@ func (w *LossWatch) Until(ctx context.Context, period time.Duration) (_ context.
 	}
 }
 
-// idsFolder, in the git folder, has a file for each IDOnMachines, with the folder of the ledger that last used it.
-const idsFolder = "wavedeck-ids"
+// usesFolder, in the git folder, outlives a ledger. Each file is named ID@MACHINE, and has the folder of the ledger with
+// that IDOnMachines.
+const usesFolder = "wavedeck-machines"
 
-// EndLostWorkers calls end with the IDOnMachines of each lost ledger that was in this one's place, until that has once
-// worked for the link's machine. No command can reach the workers that such a ledger left there.
-func (k Link) EndLostWorkers(end func(id string) error) error {
+// RecordUse must come before the link starts a worker.
+func (k Link) RecordUse() error {
 	l := k.Ledger
-	own, gitDir := l.StoredIDOnMachines(), l.readPath(gitDirFile)
-	if own == "" || gitDir == "" {
-		return nil
-	}
-	folder := filepath.Join(gitDir, idsFolder)
-	if err := errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, own), []byte(l.Dir()), 0o600)); err != nil {
+	folder := filepath.Join(cmp.Or(l.readPath(gitDirFile), l.Dir()), usesFolder)
+	return errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, l.StoredIDOnMachines()+"@"+k.Machine), []byte(l.Dir()), 0o600))
+}
+
+// EndLostWorkers calls end for each machine that was used by a lost ledger in this one's place, unless that has worked
+// before. No command can reach the workers that such a ledger left there.
+func (l *Ledger) EndLostWorkers(end func(id, machine string) error) error {
+	folder := filepath.Join(l.gitDir, usesFolder)
+	uses, _ := readNames(folder) // before the ID is read, since a link may be making that
+	own, err := os.ReadFile(l.path("far-id"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	ids, err := readNames(folder)
-	for _, id := range ids {
-		place, _ := os.ReadFile(filepath.Join(folder, id))
-		ended := l.path("ended-" + id + "-" + k.Machine)
-		if id == own || string(place) != l.Dir() || exists(ended) {
+	var errs []error
+	for _, use := range uses {
+		id, machine, _ := strings.Cut(use, "@")
+		if place, _ := os.ReadFile(filepath.Join(folder, use)); id == string(own) || string(place) != l.Dir() {
 			continue
 		}
-		if err := end(id); err != nil {
-			return err
+		if err = end(id, machine); err == nil {
+			err = os.RemoveAll(filepath.Join(folder, use))
 		}
-		err = errors.Join(err, os.WriteFile(ended, nil, 0o600))
+		errs = append(errs, err)
 	}
-	return err
+	return errors.Join(errs...)
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/settings"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/machine"
-	"github.com/wavedeck/wavedeck/panes/machine/kube"
 	"github.com/wavedeck/wavedeck/worktree"
 )
 
@@ -178,7 +177,7 @@ func (p *process) attempt(ctx context.Context) (*copier, error) {
 	}
 	go c.closeWhenSilent(ctx)
 	if c.opened, err = p.open(ctx, conn); err == nil {
-		logError(p.EndLostWorkers(func(id string) error { return p.endLost(ctx, conn, id) })) // the next connection tries again
+		logError(p.RecordUse())
 		err = c.syncAll(ctx)
 	}
 	if err != nil {
@@ -218,15 +217,6 @@ func (p *process) open(ctx context.Context, conn *connection) (opened machine.Op
 		return opened, err
 	}
 	return opened, checkClock(p.Machine, opened.Now)
-}
-
-// endLost ends what runs on the machine for a lost ledger. Its files stay, since they may hold the only copy of some work.
-func (p *process) endLost(ctx context.Context, conn *connection, id string) error {
-	if p.PodOf != "" {
-		return kube.DeletePodsOf(ctx, conn.settings, id)
-	}
-	_, err := machine.EndLostCall.Call(ctx, conn.target(""), id)
-	return err
 }
 
 // checkClock compares a time that has just come from the machine. A worker's record has times from both clocks.
