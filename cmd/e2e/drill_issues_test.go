@@ -130,7 +130,7 @@ case $kind in
 	weakens) was_told 'Restore those files' && echo good >work/$n && sed -i /weakened/d tests/check.sh ;;
 	copies-secret*) text="It connects with $(cat .env)"; [ $kind = copies-secret ] && was_told 'holds a secret' && rm -f work/$n.conf ;;
 	asks) add euros ;;
-	gets-review) was_told 'Tidy it up' && add tidy && text="$(heard 'Reply to [0-9]*:' | tail -n 1) It is tidy." ;;
+	gets-review) was_told 'Tidy it up' && add tidy && text="Reply to $(heard 'thread [0-9][0-9]*' | tail -n 1 | cut -d' ' -f2): It is tidy." ;;
 	gets-nits) heard 'Nit [0-9]*' | while read -r nit; do add "$nit"; done ;;
 	conflicting)
 		shared=$(heard 'work/shared-[0-9]*' | head -n 1)
@@ -143,7 +143,7 @@ report done
 // drillCheck flakes until the time that the work names. It fails only once that has passed, so the next run passes.
 const drillCheck = `for end in $(grep -rh '^flaky ' work | cut -d' ' -f2); do
 	left=$((end - $(date +%s)))
-	[ $left -le 0 ] || { sleep $left; echo "The test failed: it timed out."; exit 1; }
+	[ $left -le 0 ] || { sleep $left; echo "The test failed: it timed out."; exit 75; }
 done
 ! grep -rx broken work | sed 's/^/failed: /' | grep .
 `

@@ -135,14 +135,18 @@ func (d *drill) checkThatAllHappened() {
 	all := []string{
 		"workers on this machine", "workers on alpha", "workers on beta", "workers on the cluster",
 		"questions answered", "requests for changes", "nits", "pull requests that main made red",
-		"verdicts: flaky", "verdicts: changed tests", "verdicts: check did not pass", "verdicts: secrets did not pass",
+		"verdicts: changed tests", "verdicts: check did not pass", "verdicts: secrets did not pass",
 		"rounds of kind " + string(worker.MessageCarryOn), "rounds of kind " + string(worker.MessageMerge), "secrets masked",
 		"fault: main broken", "fault: Gitea killed", "fault: state folder lost",
 	}
 	for _, kind := range d.faultKinds() {
 		all = append(all, kind.name)
 	}
-	if never := slices.DeleteFunc(all, func(what string) bool { return d.counts[what] > 0 }); len(never) > 0 {
+	never := slices.DeleteFunc(all, func(what string) bool { return d.counts[what] > 0 })
+	if !d.runSaid("exit status 75") { // the verdict is not called flaky if the base has moved before the next run
+		never = append(never, "a check that flakes")
+	}
+	if len(never) > 0 {
 		d.T.Errorf("these never happened: %q", never)
 	}
 }

@@ -4,11 +4,9 @@ package e2e_test
 
 import (
 	"fmt"
-	"net/http"
 	"os"
 	"path"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,6 +23,7 @@ type team struct {
 	bare        *gittest.Repo // Gitea's own, which is cheaper to read than its API
 	colleague   *gittest.Repo
 	isForgeDown bool
+	noneGreenAt time.Time
 
 	readAt time.Time           // of the comments
 	seen   map[int64]string    // each comment's body
@@ -37,6 +36,9 @@ const nitpicker, mainFile = "review-bot", "work/main"
 // drillGitea has Gitea test whether a pull request can be merged when someone looks at it, and not after every push to main.
 const drillGitea = `[repository.pull-request]
 DELAY_CHECK_FOR_INACTIVE_DAYS = 0
+[git.config]
+maintenance.auto = false
+receive.autogc = false
 [actions]
 ENABLED = false
 `
@@ -55,6 +57,8 @@ func (d *drill) openIssues(tea *giteatest.Repo) {
 	d.bare.Git("config", "core.hooksPath", path.Dir(d.File("hooks/post-receive", branchesOnly)))
 	d.bare.Git("clone", "--quiet", "--no-local", ".", d.colleague.Dir)
 	tea.AddUser(nitpicker)
+	giteatest.Must(tea.As(giteatest.Admin).EditRepo(giteatest.Admin, tea.Name,
+		sdk.EditRepoOption{HasPullRequests: new(true), AllowManualMerge: new(true)}))(d.T)
 	for _, issue := range d.issues {
 		tea.Label(tea.Issue(giteatest.Writer, fmt.Sprint("Do job ", issue.number), issue.body()))
 	}
@@ -67,7 +71,7 @@ func (d *drill) openIssues(tea *giteatest.Repo) {
 			tea.Block(issue.number, undecided)
 		}
 	}
-	d.runCIOnMain()
+	d.runCI(d.colleague.Head())
 }
 
 // isSettled reports whether the issue is merged, or says why it will not be.
@@ -93,7 +97,7 @@ func (d *drill) playTeam() {
 			d.meetPull(number)
 		}
 	}
-	var green *drillIssue
+	var green []*drillIssue
 	for _, issue := range d.issues {
 		if !issue.answerAt.IsZero() && time.Now().After(issue.answerAt) {
 			issue.answerAt = time.Time{}
@@ -108,12 +112,15 @@ func (d *drill) playTeam() {
 			d.review(issue)
 			d.runCI(head)
 		}
-		if green == nil && d.mayMerge(issue) {
-			green = issue
+		if d.mayMerge(issue) {
+			green = append(green, issue)
 		}
 	}
-	if green != nil {
+	if len(green) == 0 {
+		d.noneGreenAt = time.Now()
+	} else if len(green) >= 5 || time.Since(d.noneGreenAt) > 10*time.Second {
 		d.merge(green)
+		d.noneGreenAt = time.Now()
 	}
 }
 
@@ -212,8 +219,6 @@ func (d *drill) runCI(commit string) {
 		strings.ReplaceAll(found, commit+":", ""))
 }
 
-func (d *drill) runCIOnMain() { d.runCI(d.bare.Git("rev-parse", "main")) }
-
 // mayMerge goes by the status on the issue. Of two that will conflict, the first waits until the second has a pull request.
 func (d *drill) mayMerge(issue *drillIssue) bool {
 	switch {
@@ -227,39 +232,46 @@ func (d *drill) mayMerge(issue *drillIssue) bool {
 	return true
 }
 
-// merge gives up for now if Gitea takes long to say that it can merge.
-func (d *drill) merge(issue *drillIssue) {
-	d.holdTranscripts(fmt.Sprint("*-issue-", issue.number)) // the merge lets the run prune its worker
-	writer, number := d.tea.As(giteatest.Writer), int64(issue.pull)
-	options := sdk.MergePullRequestOption{Style: []sdk.MergeStyle{sdk.MergeStyleSquash, sdk.MergeStyleMerge}[issue.number%2], HeadCommitId: issue.head}
-	for try := range 6 {
-		giteatest.Must(writer.GetPullRequest(giteatest.Admin, d.tea.Name, number))(d.T)
-		time.Sleep(time.Duration(try+1) * 200 * time.Millisecond)
-		isMerged, response, err := writer.MergePullRequest(giteatest.Admin, d.tea.Name, number, options)
-		if isMerged {
-			issue.merged = issue.head
-			d.happened("merged", issue)
-			d.runCIOnMain()
-			return
+// merge merges or squashes several pull requests with git, and then marks them as merged. That takes one push to main,
+// after each of which Gitea makes a repository for every open pull request.
+func (d *drill) merge(green []*drillIssue) {
+	commits := map[*drillIssue]string{}
+	d.colleague.Git("fetch", "--quiet")
+	for _, issue := range green {
+		how := []string{"--squash", "--no-ff"}[issue.number%2]
+		if _, err := d.colleague.Try("merge", "--no-commit", how, issue.head); err != nil {
+			d.colleague.Git("reset", "--hard")
+			continue
 		}
-		if response == nil || !slices.Contains([]int{http.StatusMethodNotAllowed, http.StatusConflict}, response.StatusCode) {
+		d.colleague.Git("commit", "--allow-empty", "-m", fmt.Sprint("Merge job ", issue.number))
+		commits[issue] = d.colleague.Head()
+		d.holdTranscripts(fmt.Sprint("*-issue-", issue.number)) // the merge lets the run prune its worker
+	}
+	d.pushMain()
+	for issue, commit := range commits {
+		options := sdk.MergePullRequestOption{Style: "manually-merged", MergeCommitID: commit}
+		if isMerged, response, err := d.tea.As(giteatest.Writer).MergePullRequest(giteatest.Admin, d.tea.Name, int64(issue.pull), options); !isMerged {
 			d.T.Fatal("the merge failed: ", issue, response, err)
 		}
+		issue.merged = issue.head
+		d.happened("merged", issue)
 	}
-	d.note("Gitea does not merge %v", issue)
 }
 
-func (d *drill) closeIssue(issue *drillIssue) {
-	// Gitea refuses to close one that is still blocked, and the workers that are left then fail the drill.
-	_, _, _ = d.tea.As(giteatest.Writer).EditIssue(giteatest.Admin, d.tea.Name, int64(issue.number), sdk.EditIssueOption{State: new(sdk.StateClosed)})
+// close closes an issue or a pull request. Gitea refuses if that is still blocked, which has been reported by then.
+func (d *drill) close(number int) {
+	_, _, _ = d.tea.As(giteatest.Writer).EditIssue(giteatest.Admin, d.tea.Name, int64(number), sdk.EditIssueOption{State: new(sdk.StateClosed)})
 }
 
 // pushToMain is a colleague who writes one file.
 func (d *drill) pushToMain(file, line string) {
-	d.colleague.Git("pull", "--quiet", "--ff-only")
 	d.colleague.Commit("Change "+file, file, line+"\n")
+	d.pushMain()
+}
+
+func (d *drill) pushMain() {
 	d.colleague.Git("-c", "http.extraHeader=Authorization: token "+d.tea.Token, "push", "--quiet", d.tea.Address().String()+".git", "main")
-	d.runCIOnMain()
+	d.runCI(d.colleague.Head())
 }
 
 // runSaid reports whether the run's log has these words.

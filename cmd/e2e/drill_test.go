@@ -183,7 +183,10 @@ func (d *drill) morning() {
 	d.holdTranscripts("*")
 	for _, issue := range d.issues {
 		if issue.merged == "" && issue.kind != staysBlocked {
-			d.closeIssue(issue)
+			d.close(issue.number)
+		}
+		if issue.merged == "" && issue.pull != 0 {
+			d.close(issue.pull)
 		}
 	}
 	d.expectNone("workers", 20*drillPoll+clitest.Patience, func() (names []string) {
