@@ -95,11 +95,11 @@ func (p *preflight) askAgent(b Brief) agentResult {
 	return result
 }
 
-// inheritPermissionMode gives the caller's mode to a brief that has none, unless it has a sandbox, where prompts would stall it.
+// inheritPermissionMode gives the caller's mode to a brief that has none.
 // It never passes on a bypass, or a mode that the brief's agent does not have.
 func (p *preflight) inheritPermissionMode(e *entry) {
 	startsAgent := p.Agent != nil && !e.Plain() && e.Name != p.Pane
-	if !startsAgent || e.Sandbox || e.PermissionMode != "" || p.Caller.PermissionMode == "" {
+	if !startsAgent || e.PermissionMode != "" || p.Caller.PermissionMode == "" {
 		return
 	}
 	inheriting := e.Brief
@@ -125,9 +125,7 @@ func (p *preflight) checkAgent(e *entry) {
 		at = e.at("command")
 	}
 	if agent.err != nil {
-		if !e.IsLocal() {
-			at = e.at("machine")
-		}
+		at = e.atMachineOr(at)
 		said := apperr.Line(agent.err)
 		if strings.Contains(said, sandbox.ErrUnavailable.Error()) { // only its words have crossed the link
 			said += "; or choose a Linux --machine" + p.sandboxWayOut()

@@ -75,3 +75,19 @@ func (p *preflight) checkMachine(e *entry) {
 	}
 	e.hasBadMachine = len(p.Problems) > before
 }
+
+// atMachineOr returns where the brief names another machine, or else here.
+func (e *entry) atMachineOr(here Position) Position {
+	if e.IsLocal() {
+		return here
+	}
+	return e.at("machine")
+}
+
+// trySandboxHere does nothing for a brief of another machine, which the check of its agent asks.
+func (p *preflight) trySandboxHere(e *entry) error {
+	if p.Sandbox == nil || !e.IsLocal() {
+		return nil
+	}
+	return p.Sandbox()
+}

@@ -246,7 +246,7 @@ func Preflight(drafts []*Draft, w RepoState) Result {
 		p.pairReview(e)
 		for _, e := range []*entry{e, e.review} {
 			if e != nil && !e.Adopted {
-				p.inheritPermissionMode(e)
+				p.choosePermissionMode(e)
 				p.checkAgent(e)
 				p.checkTokensCounted(e)
 				p.checkEscalation(e)

@@ -89,6 +89,13 @@ func (p *preflight) sandboxWayOut() string {
 	return ", or pass --sandbox=false"
 }
 
+// choosePermissionMode leaves a sandboxed worker without one, since its prompts would stall it.
+func (p *preflight) choosePermissionMode(e *entry) {
+	if !e.Sandbox {
+		p.inheritPermissionMode(e)
+	}
+}
+
 // restrictionsFor keeps a stranger's settings or brief from carrying a file into a sandbox, and a restricted caller from having one read.
 func (p *preflight) restrictionsFor(e *entry) restrictions {
 	isRestricted := p.Caller.Allowed != nil
@@ -126,10 +133,7 @@ func (p *preflight) checkSandbox(e *entry) {
 	if e.AutoPush {
 		p.refuse(e.at("auto-push"), `a sandboxed worker has no credentials to push with; use "wavedeck land --push"%s`, p.sandboxWayOut())
 	}
-	if p.Sandbox == nil || !e.IsLocal() { // another machine is asked when the agent is checked
-		return
-	}
-	if err := p.Sandbox(); err != nil {
+	if err := p.trySandboxHere(e); err != nil {
 		found := problem(Position{}, "%v; or choose a Linux --machine%s", errors.New(apperr.Line(err)), p.sandboxWayOut())
 		found.IsMachines = true
 		p.add(&p.Problems, found)

@@ -118,11 +118,13 @@ func TestAQuietIssueCostsAPollNoCall(t *testing.T) {
 	defer running.Wait()
 	defer func() { f.must(running.Cmd.Process.Signal(os.Interrupt)) }()
 	polls := func() int { return f.hub.Requests("/issues") - f.hub.Requests("/issues/") }
-	for calls, since, end := -1, 0, time.Now().Add(time.Minute); polls() < since+10; time.Sleep(50 * time.Millisecond) {
+	for calls, since := -1, 0; polls() < since+10; {
+		before := polls()
+		f.eventually("another poll", func() bool { return polls() > before })
 		if now := f.hub.Requests("/issues/"); now != calls {
 			calls, since = now, polls()
 		}
-		if time.Now().After(end) {
+		if since > 30 {
 			t.Fatalf("after %d polls, single issues are still read", polls())
 		}
 	}

@@ -278,12 +278,14 @@ func TestARunDoesNotReadEachIssueOfAnotherLabel(t *testing.T) {
 	equal(f.world, "states", states(f.JSON(exitOK, "ls").Workers), "issue-1:waiting issue-2:stopped issue-3:waiting")
 }
 
-func TestAnIssueWithAPullRequestFromAnotherCloneIsSkipped(t *testing.T) {
+func TestAnIssueWithAPullRequestFromAnotherCloneIsNotDoneAgain(t *testing.T) {
 	f := newForge(t)
 	f.hub.Issue(githubtest.Writer, "Make it new", "", "agent")
 	run := []string{"run", "--issues=agent", "--sandbox=false", "--pr", "--poll=200ms", "--check=true", "--", "sh", "-c", "touch new; " + done}
 	f.Expect(exitOK, run...)
-	f.contains(f.With("WAVEDECK_HOME="+f.Tmp+"/other-state").Expect(exitOK, run...).Stderr, "skipping issue 1")
+	other := f.With("WAVEDECK_HOME=" + f.Tmp + "/other-state")
+	f.contains(other.Expect(exitOK, run...).Stderr, "issue-1: looking after its pull request #2")
+	equal(f.world, "workers", states(world{other}.JSON(exitOK, "ls").Workers), "issue-1:waiting")
 	f.onlyPull()
 }
 

@@ -163,6 +163,6 @@ func whyDraft(w *worker.Facts) string {
 
 func pullTitle(w *worker.Facts) string { return cmp.Or(w.PullRequest().Title, w.Spec.Title) }
 
-func whyRed(w *worker.Facts) string {
-	return fmt.Sprintf("has pull request %s, which %s", w.PullRequest().Ref(), w.RedReason())
+func hasPullWhich(w *worker.Facts, clause string) string {
+	return fmt.Sprintf("has pull request %s, which %s", w.PullRequest().Ref(), clause)
 }

@@ -118,7 +118,7 @@ func needsYou(w *ledger.Worker, wave *worker.Wave) (why, next string) {
 		return "cannot go on: " + text.Escape(f.Message), Command(step)
 	}
 	if !step.NeedsOwner() && w.IsDraftToJudge() {
-		return "has pull request " + w.PullRequest().Ref() + ", which " + whyDraft(&w.Facts), Command(decide.Step{Action: decide.Instruct, Worker: &w.Facts})
+		return hasPullWhich(&w.Facts, whyDraft(&w.Facts)), Command(decide.Step{Action: decide.Instruct, Worker: &w.Facts})
 	}
 	if !step.NeedsOwner() {
 		return "", ""
@@ -134,7 +134,7 @@ func whyNeeded(w *ledger.Worker, wave *worker.Wave) string {
 		return "passes only with its own " + text.QuoteList(v.Judges) + `, which "wavedeck land" asks you about; it reported done` + QuotedNote(w.Final())
 	}
 	if w.IsRed() {
-		return whyRed(&w.Facts)
+		return hasPullWhich(&w.Facts, w.RedReason())
 	}
 	switch w.State() {
 	case worker.Verified:
