@@ -27,14 +27,19 @@ type freeIssue struct {
 func (c *Client) setBlockers(ctx context.Context, issues []forge.Issue) (err error) {
 	c.blockers.mu.Lock()
 	defer c.blockers.mu.Unlock()
-	free := map[string]freeIssue{}
+	free, newest := map[string]freeIssue{}, time.Time{}
+	for _, issue := range issues {
+		if issue.UpdatedAt.After(newest) {
+			newest = issue.UpdatedAt
+		}
+	}
 	for i, issue := range issues {
 		known, all := c.blockers.free[issue.ID], 0
 		if !known.updatedAt.Equal(issue.UpdatedAt) {
 			known = freeIssue{updatedAt: issue.UpdatedAt, seenAt: time.Now()}
 		}
 		if !known.isSettled {
-			known.isSettled = time.Since(known.seenAt) > time.Second
+			known.isSettled = issue.UpdatedAt.Before(newest) || time.Since(known.seenAt) > time.Second
 			if issues[i].OpenBlockers, all, err = c.countBlockers(ctx, issue.ID); err != nil {
 				return err
 			}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -112,5 +114,17 @@ func TestABotIsKnownByTheLastWordOfItsLogin(t *testing.T) {
 		if isBot(login) != want {
 			t.Errorf("%q is a bot: %v", login, !want)
 		}
+	}
+}
+
+func TestTheBlockersOfAnIssueThatIsNotTheNewestAreAskedForOnce(t *testing.T) {
+	var asked []string
+	c := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		asked = append(asked, path.Base(path.Dir(r.URL.Path)))
+		fmt.Fprint(w, "[]")
+	})
+	issues := []forge.Issue{{ID: "1", UpdatedAt: time.Unix(1, 0)}, {ID: "2", UpdatedAt: time.Unix(2, 0)}}
+	if err := errors.Join(c.setBlockers(t.Context(), issues), c.setBlockers(t.Context(), issues)); err != nil || slices.Contains(asked[1:], "1") {
+		t.Errorf("it asked about %q: %v", asked, err)
 	}
 }
