@@ -55,6 +55,7 @@ OFFLINE_MODE = true
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
 SQLITE_TIMEOUT = 60000
+MAX_IDLE_CONNS = 50
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2$2$16
@@ -131,7 +132,7 @@ func (s *Server) command(argv ...string) *exec.Cmd {
 	argv = slices.Concat(s.runUnder, argv)
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.SysProcAttr = s.dir, &syscall.SysProcAttr{Credential: s.runAs, Setpgid: true}
-	cmd.Env = []string{"HOME=" + s.dir, "PATH=/usr/local/bin:/usr/bin:/bin"}
+	cmd.Env = []string{"HOME=" + s.dir, "PATH=/usr/local/bin:/usr/bin:/bin", "GOGC=400"}
 	return cmd
 }
 
