@@ -8,14 +8,18 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // A group is the rows of the table that one name on the command line selects.
@@ -80,7 +84,7 @@ func run(ctx context.Context, out io.Writer, bin string, names []string) (err er
 	if b.dir, err = os.MkdirTemp("", "bench"); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
+	defer func() { err = errors.Join(err, b.removeScratch()) }()
 	if b.dir, err = filepath.EvalSymlinks(b.dir); err != nil {
 		return err
 	}
@@ -111,6 +115,17 @@ func run(ctx context.Context, out io.Writer, bin string, names []string) (err er
 	return err
 }
 
+// removeScratch deletes many folders at once, since each deletion may wait for the disk.
+func (b *bench) removeScratch() error {
+	folders, _ := fs.Glob(os.DirFS(b.dir), "*/*")
+	var removals errgroup.Group
+	removals.SetLimit(16)
+	for _, folder := range folders {
+		removals.Go(func() error { return os.RemoveAll(filepath.Join(b.dir, folder)) })
+	}
+	return errors.Join(removals.Wait(), os.RemoveAll(b.dir))
+}
+
 // A failure abandons a group of rows, as t.Fatal does a test.
 type failure struct{ error }
 
@@ -131,7 +146,7 @@ func expect(ok bool, format string, args ...any) {
 	}
 }
 
-// try runs a group, and then ends every process that it started, however it ends.
+// runGroup runs a group, and then ends every process that it started, however it ends.
 func (b *bench) runGroup(g group) (err error) {
 	defer func() {
 		for _, w := range b.worlds {
@@ -143,7 +158,7 @@ func (b *bench) runGroup(g group) (err error) {
 		case failure:
 			err = errors.Join(err, fmt.Errorf("%s: %w", g.name, r.error))
 		default:
-			panic(r)
+			err = errors.Join(err, fmt.Errorf("%s: %v\n%s", g.name, r, debug.Stack()))
 		}
 	}()
 	g.run(b)

@@ -188,5 +188,6 @@ func (p *realProject) compareWarm() {
 	compare("a warm `dispatch`, with no worktree to reuse", 0.6, dispatch)
 	compare("a warm `dispatch`, after a prune", 0.6, dispatchAfterPrune)
 	verify() // makes the checkout
+	syscall.Sync()
 	compare("a warm `verify`, up to the start of the check", 0.15, verify)
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/wavedeck/wavedeck/internal/ledger"
@@ -61,6 +62,7 @@ func (b *bench) world(files int) *world {
 	check(load.Run())
 	w.run("git", "reset", "-q", "--hard")
 	w.ledger = must(ledger.Open(w.path("state"), w.path("repo", ".git"), w.repo))
+	syscall.Sync() // or wavedeck's syncs would wait for what earlier work has left unwritten
 	return w
 }
 
