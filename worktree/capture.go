@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // maxFile is the largest uncommitted file that a snapshot takes in.
@@ -103,15 +106,11 @@ func (r *Repo) capture(ctx context.Context, path string) (Snapshot, error) {
 // read fills in the snapshot. It skips the steps whose inputs are those of the last capture.
 func (c *capture) read(ctx context.Context, last lastCapture, leftOut []string) (now lastCapture, err error) {
 	now.index = digestFiles(leftOut, c.temp, "index")
-	if now.index == "" || now.index != last.index {
-		if err := c.readIndex(ctx); err != nil {
-			return now, err
-		}
-	}
-	status, err := c.readStatus(ctx)
+	status, err := c.readIndexAndStatus(ctx, now.index != "" && now.index == last.index)
 	if err != nil {
 		return now, err
 	}
+	c.takeStatus(ctx, status)
 	if now.index != "" && !c.hasOddEntries && !c.sandboxed {
 		now.edits = digestFiles(slices.Concat(status, c.add, c.drop), c.git.dir, c.add...)
 	}
@@ -124,21 +123,46 @@ func (c *capture) read(ctx context.Context, last lastCapture, leftOut []string) 
 	return now, err
 }
 
+// readIndexAndStatus returns git's status. Both take long in a large worktree, so they are read side by side. The status is
+// read again if the index had flags that hide edits from it.
+func (c *capture) readIndexAndStatus(ctx context.Context, isIndexKnown bool) (status []string, err error) {
+	if isIndexKnown {
+		return c.status(ctx)
+	}
+	var reading errgroup.Group
+	var assumed, skipped []string
+	reading.Go(func() (err error) {
+		assumed, skipped, err = c.readIndex(ctx)
+		return err
+	})
+	status, err = c.status(ctx)
+	if err := cmp.Or(reading.Wait(), err); err != nil || len(assumed)+len(skipped) == 0 {
+		return status, err
+	}
+	if err := errors.Join(c.update(ctx, assumed, "--no-assume-unchanged"), c.update(ctx, skipped, "--no-skip-worktree")); err != nil {
+		return nil, err
+	}
+	return c.status(ctx)
+}
+
 // copyIndex keeps the file's time, by which git knows to distrust the entries
 // of files that were edited in the instant it was written.
 func copyIndex(from, to string) error {
-	info, err := os.Stat(from)
+	in, err := os.Open(from)
 	if err != nil {
 		return err
 	}
-	data, err := os.ReadFile(from)
+	defer in.Close()
+	info, err := in.Stat()
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(to, data, 0o600); err != nil {
+	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
 		return err
 	}
-	return os.Chtimes(to, info.ModTime(), info.ModTime())
+	_, err = io.Copy(out, in)
+	return cmp.Or(err, out.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
 type capture struct {
@@ -163,13 +187,12 @@ func (c *capture) skip(name, why string) {
 	c.Uncaptured = append(c.Uncaptured, fmt.Sprintf("%q %s", strings.TrimSuffix(name, "/"), why))
 }
 
-// readIndex clears the flags that hide edits from git status.
-func (c *capture) readIndex(ctx context.Context) error {
+// readIndex notes the entries that need attention. It returns those whose flags hide edits from git status.
+func (c *capture) readIndex(ctx context.Context) (assumed, skipped []string, err error) {
 	entries, err := c.git.list(ctx, "ls-files", "-z", "-v", "--stage")
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	var assumed, skipped []string
 	for _, entry := range entries {
 		meta, name, _ := strings.Cut(entry, "\t") // "TAG MODE ID STAGE"
 		tag := meta[0]
@@ -194,21 +217,21 @@ func (c *capture) readIndex(ctx context.Context) error {
 			}
 		}
 	}
-	return errors.Join(c.update(ctx, assumed, "--no-assume-unchanged"), c.update(ctx, skipped, "--no-skip-worktree"))
+	return assumed, skipped, nil
 }
 
-func (c *capture) readStatus(ctx context.Context) (records []string, err error) {
+func (c *capture) status(ctx context.Context) (records []string, err error) {
 	submodules := "none"
 	if c.sandboxed {
 		submodules = "dirty" // to find their edits, git would run in them, and obey a config that the sandbox wrote
 	}
 	// Submodules get the setting, but not the flag.
-	records, err = c.git.list(ctx, "-c", "status.showUntrackedFiles=all",
+	return c.git.list(ctx, "-c", "status.showUntrackedFiles=all",
 		"status", "-z", "--porcelain=v2", "--branch",
 		"--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules="+submodules)
-	if err != nil {
-		return nil, err
-	}
+}
+
+func (c *capture) takeStatus(ctx context.Context, records []string) {
 	for _, record := range records {
 		switch record[0] {
 		case '#':
@@ -247,7 +270,6 @@ func (c *capture) readStatus(ctx context.Context) (records []string, err error) 
 			}
 		}
 	}
-	return records, nil
 }
 
 // take adds a file to the tree, unless a snapshot may not or cannot hold it.

@@ -197,7 +197,8 @@ func (r *Repo) Checkout(ctx context.Context, path, commit string, locked Locked)
 	}
 	var headSynced errgroup.Group // see mendHalfRegistered; for a worker, the sync of its record does this
 	headSynced.Go(func() error { return disk.Sync(filepath.Join(admin, "HEAD"), admin) })
-	return cmp.Or(r.fill(ctx, path, admin, "-c", notSparse, "read-tree", "--reset", "-u", "HEAD"), headSynced.Wait())
+	// Unlike reset and read-tree, checkout uses every core to compare the files of a reused folder with its index.
+	return cmp.Or(r.fill(ctx, path, admin, "-c", notSparse, "checkout", "--quiet", "--force"), headSynced.Wait())
 }
 
 // RemoveCheckout deletes what Checkout made, if it is there.

@@ -49,11 +49,14 @@ func (c EmptyCheckout) Adopt(folder string) error {
 	return syscall.Rename(folder, c.path) // os.Rename does not replace an empty folder
 }
 
-// Write gives it the files of its commit. If it has adopted a folder, index is what SaveIndex saved of that. Git then
-// writes only the files that differ or are missing.
+// Write gives it the files of its commit. If it has adopted a folder, index is what SaveIndex saved of that, and
+// the caller has deleted each file that was touched since. Git then writes only the files that differ or are missing.
 func (c EmptyCheckout) Write(ctx context.Context, index string) error {
 	if index != "" {
 		if err := copyIndex(index, filepath.Join(c.admin, "index")); err != nil {
+			return err
+		}
+		if err := c.repo.MarkUntouched(c.path); err != nil {
 			return err
 		}
 	}

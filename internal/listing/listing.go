@@ -91,13 +91,24 @@ func (e *Entry) add(child *Entry) {
 }
 
 // All yields each entry below e with its path, a folder before what it holds.
-func (e *Entry) All() iter.Seq2[string, *Entry] {
-	return func(yield func(string, *Entry) bool) { e.visit("", yield) }
+func (e *Entry) All() iter.Seq2[string, *Entry] { return e.Where(func(*Entry) bool { return true }) }
+
+// Where is All for the wanted entries. It spends no time on the paths of the others.
+func (e *Entry) Where(isWanted func(*Entry) bool) iter.Seq2[string, *Entry] {
+	return func(yield func(string, *Entry) bool) { e.visit("", isWanted, yield) }
 }
 
-func (e *Entry) visit(prefix string, yield func(string, *Entry) bool) bool {
+// TrackedFiles yields the regular files of git's that have this name.
+func (e *Entry) TrackedFiles(name string) iter.Seq2[string, *Entry] {
+	return e.Where(func(c *Entry) bool { return c.Name == name && c.Origin == Tracked && c.IsRegular() })
+}
+
+func (e *Entry) visit(prefix string, isWanted func(*Entry) bool, yield func(string, *Entry) bool) bool {
 	for _, c := range e.Children {
-		if path := prefix + c.Name; !yield(path, c) || len(c.Children) > 0 && !c.visit(path+"/", yield) {
+		if isWanted(c) && !yield(prefix+c.Name, c) {
+			return false
+		}
+		if len(c.Children) > 0 && !c.visit(prefix+c.Name+"/", isWanted, yield) {
 			return false
 		}
 	}

@@ -3,36 +3,69 @@ package proc
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"sync"
+
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/google/renameio/v2"
 )
 
 // mendCheckout mends the links and virtualenvs in the checkout. They come from .worktreeinclude or from setup.
-// It skips a folder that it cannot read, because a check cannot read that either.
 func (r *redirector) mendCheckout() {
-	_ = fs.WalkDir(os.DirFS(r.Dir), ".", func(rel string, entry fs.DirEntry, _ error) error {
+	isPythonPackage := func(name string) bool { return name == "pyproject.toml" || name == "setup.py" || name == "setup.cfg" }
+	found := findEntries(r.Dir, func(rel string, entry fs.DirEntry) bool {
+		name := entry.Name()
+		return entry.Type() == fs.ModeSymlink || name == ".cargo" || name == virtualenvConfig || isPythonPackage(name) || mayNeedTrust(rel)
+	})
+	for _, rel := range slices.Sorted(maps.Keys(found)) {
 		if mayNeedTrust(rel) {
 			r.needTrust = append(r.needTrust, rel)
 		}
-		switch {
-		case entry == nil: // there is no checkout
-		case entry.IsDir() && entry.Name() == ".git":
-			return fs.SkipDir
+		switch entry := found[rel]; {
 		case entry.IsDir() && entry.Name() == ".cargo":
 			r.cargoFolders = append(r.cargoFolders, filepath.Join(r.Dir, rel))
 		case entry.Type() == fs.ModeSymlink:
 			r.mendLink(rel)
-		case slices.Contains([]string{"pyproject.toml", "setup.py", "setup.cfg"}, entry.Name()):
+		case isPythonPackage(entry.Name()):
 			r.hasPythonPackage = true
 		case entry.Name() == virtualenvConfig && !r.isSource(rel):
 			r.mendVirtualenv(filepath.Join(r.Dir, filepath.Dir(rel)))
 		}
-		return nil
-	})
+	}
+}
+
+// findEntries returns the wanted entries below root, by their paths from there. It reads several folders at once. It skips
+// git's folders, and any that it cannot read, because a check cannot read that either.
+func findEntries(root string, isWanted func(rel string, entry fs.DirEntry) bool) map[string]fs.DirEntry {
+	found := map[string]fs.DirEntry{}
+	var mu sync.Mutex
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	var read func(prefix string)
+	read = func(prefix string) {
+		entries, _ := os.ReadDir(filepath.Join(root, prefix))
+		for _, entry := range entries {
+			rel := prefix + entry.Name()
+			if isWanted(rel, entry) {
+				mu.Lock()
+				found[rel] = entry
+				mu.Unlock()
+			}
+			if entry.IsDir() && entry.Name() != ".git" && !readers.TryGo(func() error { read(rel + "/"); return nil }) {
+				read(rel + "/")
+			}
+		}
+	}
+	read("")
+	_ = readers.Wait()
+	return found
 }
 
 // mendLink mends one link in the checkout. A link to an untracked file or folder with no way to the sources stays.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -24,6 +25,8 @@ func (h *host) setUp(w *ledger.Worker) error {
 	if len(h.settings.Deps.Commands)+len(h.settings.Setup) == 0 {
 		return nil
 	}
+	runtime.SetDefaultGOMAXPROCS() // to copy and read many files
+	defer runtime.GOMAXPROCS(1)
 	// What setup changes is nobody's fault. But the hooks are copied first, since it may rewrite them.
 	look := func() { workspace.ConfinementOf(w).GuardTurn()() }
 	look()

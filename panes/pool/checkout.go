@@ -168,10 +168,8 @@ func (c *Checkout) dropStale(empty worktree.EmptyCheckout) error {
 
 func (c *Checkout) conditions(empty worktree.EmptyCheckout) string {
 	var attributes []string
-	for path, e := range c.files.All() {
-		if e.Name == ".gitattributes" && e.Origin == listing.Tracked && e.IsRegular() {
-			attributes = append(attributes, path)
-		}
+	for path := range c.files.TrackedFiles(".gitattributes") {
+		attributes = append(attributes, path)
 	}
 	return empty.WriteConditions(attributes)
 }

@@ -82,13 +82,11 @@ func (p packageFile) programs() []string {
 // packages reads the project's own package.json files, by their folders.
 func (c *Checkout) packages() map[string]packageFile {
 	all := map[string]packageFile{}
-	for file, e := range c.files.All() {
-		if e.Name == "package.json" && e.Origin == listing.Tracked && e.IsRegular() {
-			var p packageFile
-			data, _ := os.ReadFile(filepath.Join(c.Dir, file))
-			_ = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &p) // the install says what is wrong
-			all[path.Dir(file)] = p
-		}
+	for file := range c.files.TrackedFiles("package.json") {
+		var p packageFile
+		data, _ := os.ReadFile(filepath.Join(c.Dir, file))
+		_ = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &p) // the install says what is wrong
+		all[path.Dir(file)] = p
 	}
 	return all
 }
@@ -131,12 +129,14 @@ func (c *Checkout) digestInputs(isInput func(string) bool) string {
 		}
 	}
 	sum := sha256.New()
-	for file, e := range c.files.All() {
-		isOurs := e.Origin == listing.Tracked || e.Origin == listing.Included && !strings.Contains(file, "node_modules/")
-		if isOurs && programs[file] { // an install makes it executable, and pnpm copies its #! line
+	for file, e := range c.files.Where(func(e *listing.Entry) bool { return e.Origin != listing.Installed }) {
+		if e.Origin == listing.Included && strings.Contains(file, "node_modules/") {
+			continue
+		}
+		if programs[file] { // an install makes it executable, and pnpm copies its #! line
 			fmt.Fprintf(sum, "%q %o %q\n", file, e.Mode&0o100, shebang(c.readStart(file)))
 		}
-		if !isOurs || e.IsDir() || !isInput(file) {
+		if e.IsDir() || !isInput(file) {
 			continue
 		}
 		// An input may be a link to another file.

@@ -94,10 +94,7 @@ func (c *Checkout) place(r *result) error {
 			return fmt.Errorf("the checkout has files of its own at %q", path)
 		}
 	}
-	for path, e := range r.files.All() {
-		if e.Origin != listing.Tracked {
-			continue
-		}
+	for path := range r.files.Where(func(e *listing.Entry) bool { return e.Origin == listing.Tracked }) {
 		// The commands may have gone by which folders there are. A link in place of one would lead the copy elsewhere.
 		if own := c.files.Find(path); own == nil || !own.IsDir() || isOnlyInstalled(own) {
 			return fmt.Errorf("the checkout has no folder %q", path)
