@@ -74,11 +74,16 @@ func (l Lifecycle) start(ctx context.Context, w *ledger.Worker, fork string, isP
 			return err
 		}
 	}
+	host, err := machine.StartHost(w)
+	if err != nil {
+		return err
+	}
+	defer host.Close()
 	recordBranch := func() (*ledger.Worker, error) { return l.recordBranch(ctx, w, fork) }
 	if err := machine.MakeWorktree(ctx, l.Repo, w, recordBranch); err != nil {
 		return fmt.Errorf("worker %q %w: %w", w.Name, ErrStart, err)
 	}
-	return machine.Of(w).Spawn(ctx, lock)
+	return host.Begin(lock)
 }
 
 func needsStart(w *ledger.Worker) bool { return w.Launch == nil && !w.Closed() && !w.AwaitsLaunch() }

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/briefs"
@@ -47,7 +48,11 @@ func (d *dispatch) checkAgainst(ctx context.Context, list lister, keepsNames boo
 	if err != nil {
 		return briefs.Result{}, false, err
 	}
+	// Most briefs have the default base. Git finds it while the workers are read.
+	var resolving sync.WaitGroup
+	resolving.Go(func() { _, _ = d.checkBase(ctx, "") }) // a brief that needs it gets the error
 	workers, err := list()
+	resolving.Wait()
 	if err != nil {
 		return briefs.Result{}, false, err
 	}

@@ -85,7 +85,7 @@ func spawn(w *ledger.Worker, command string) error {
 	if err := w.SaveDevServer(nil); err != nil { // a keeper that was killed has left its own
 		return err
 	}
-	return machine.StartDetached(w.Ledger, []string{bin, Verb, w.Path(), command}, w.Path(), w.DevLog(), lock)
+	return machine.StartDetached(w.Ledger, []string{bin, Verb, w.Path(), command}, w.Path(), w.DevLog(), lock.ShareWithChild())
 }
 
 // Stop ends the worker's server, if it has one.

@@ -6,6 +6,7 @@ package host
 import (
 	"context"
 	"errors"
+	"io"
 	"log"
 	"os"
 	"os/signal"
@@ -46,7 +47,12 @@ func Main(path string) error {
 	proc.RestoreEnv()
 	// One processor keeps the runtime's monitor thread from spinning on each read of the pty.
 	runtime.GOMAXPROCS(1)
-	lock := ledger.Inherited()
+	lock, err := ledger.ReceiveLock()
+	if errors.Is(err, io.EOF) {
+		return nil // its worktree was not made
+	} else if err != nil {
+		return err
+	}
 	defer lock.Unlock()
 	dir, err := ledger.WorkerDirAt(path)
 	if err != nil {

@@ -106,7 +106,7 @@ func startKeptLink(k ledger.Link) error {
 	}
 	defer lock.Unlock()
 	l := k.Ledger
-	return StartDetached(l, []string{l.BinPath(), LinkVerb, l.Dir(), k.Machine, k.PodOf}, l.Dir(), k.Path("link.log"), lock)
+	return StartDetached(l, []string{l.BinPath(), LinkVerb, l.Dir(), k.Machine, k.PodOf}, l.Dir(), k.Path("link.log"), lock.ShareWithChild())
 }
 
 // TargetOf addresses calls about a worker that has been given to another machine.

@@ -16,7 +16,6 @@ import (
 	"github.com/wavedeck/wavedeck/internal/crashpoint"
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
-	"github.com/wavedeck/wavedeck/internal/secret"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/agents"
 	"github.com/wavedeck/wavedeck/panes/pool"
@@ -125,36 +124,24 @@ func (m Local) EndCommands(context.Context) error {
 	return proc.Tree{Token: workspace.UserCommandMark(m.w), Dir: m.w.Worktree()}.End(EndGrace)
 }
 
-// Spawn gives the host this process's environment, and starts it outside this process's tree. The host inherits the
-// lock, so the lock is never free in between.
 func (m Local) Spawn(_ context.Context, lock *ledger.Lock) error {
-	w := m.w
-	bin, err := w.Ledger.Bin()
+	host, err := StartHost(m.w)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(w.ScreenLog()), 0o700); err != nil {
-		return err
-	}
-	if _, err := w.LearnSecrets(secret.InProcess()); err != nil {
-		return err
-	}
-	err = StartDetached(w.Ledger, []string{bin, HostVerb, w.Path()}, w.Path(), w.Path("host.log"), lock)
-	if err == nil {
-		crashpoint.Hit("spawn")
-	}
-	return err
+	defer host.Close()
+	return host.Begin(lock)
 }
 
-// StartDetached starts a process of wavedeck's own in the folder dir, with a new log. It inherits the lock.
-func StartDetached(l *ledger.Ledger, argv []string, dir, logPath string, lock *ledger.Lock) error {
+// StartDetached starts a process of wavedeck's own in the folder dir, with a new log. It inherits the files.
+func StartDetached(l *ledger.Ledger, argv []string, dir, logPath string, files []*os.File) error {
 	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
 	env := append(proc.CleanEnv(os.Environ()), "WAVEDECK_HOME="+l.Home)
-	return proc.Detached{Argv: argv, Dir: dir, Env: env, Stderr: log, Files: lock.ShareWithChild()}.Start()
+	return proc.Detached{Argv: argv, Dir: dir, Env: env, Stderr: log, Files: files}.Start()
 }
 
 func (m Local) Processes() proc.Tree {
