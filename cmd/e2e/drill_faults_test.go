@@ -99,25 +99,26 @@ func (d *drill) loseState() {
 
 type faultKind struct {
 	name  string
+	cost  int // a kind that gives Gitea much work happens less often
 	cause func() bool
 }
 
 func (d *drill) faultKinds() []faultKind {
 	return []faultKind{
-		{"fault: agent killed", func() bool { return d.killWorker("_agent") }},
-		{"fault: base moved", d.moveBase},
-		{"fault: link killed", d.killLink},
-		{"fault: host killed", func() bool { return d.killWorker("_host") }},
-		{"fault: pod evicted", d.evictPod},
-		{"fault: run killed", d.killRun},
-		{"fault: wire cut", d.cutWire},
+		{"fault: agent killed", 1, func() bool { return d.killWorker("_agent") }},
+		{"fault: base moved", 3, d.moveBase},
+		{"fault: link killed", 1, d.killLink},
+		{"fault: host killed", 1, func() bool { return d.killWorker("_host") }},
+		{"fault: pod evicted", 1, d.evictPod},
+		{"fault: run killed", 3, d.killRun},
+		{"fault: wire cut", 1, d.cutWire},
 	}
 }
 
-// causeFault takes the kind that has happened least, among those that find a victim. The seed chooses that.
+// causeFault takes the kind that has cost least so far, among those that find a victim. The seed chooses that.
 func (d *drill) causeFault() {
 	kinds := d.faultKinds()
-	slices.SortStableFunc(kinds, func(a, b faultKind) int { return d.counts[a.name] - d.counts[b.name] })
+	slices.SortStableFunc(kinds, func(a, b faultKind) int { return a.cost*d.counts[a.name] - b.cost*d.counts[b.name] })
 	for _, kind := range kinds {
 		if kind.cause() {
 			d.happened(kind.name)

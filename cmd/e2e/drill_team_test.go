@@ -104,7 +104,7 @@ func (d *drill) playTeam() {
 			d.tea.Comment(issue.number, giteatest.Writer, "In euros.")
 			d.happened("questions answered", issue)
 		}
-		if issue.pull == 0 || issue.merged != "" {
+		if issue.pull == 0 || issue.merged != "" || heads["refs/heads/"+issue.branch] == "" {
 			continue
 		}
 		if head := heads["refs/heads/"+issue.branch]; head != issue.head {
@@ -219,11 +219,13 @@ func (d *drill) runCI(commit string) {
 		strings.ReplaceAll(found, commit+":", ""))
 }
 
-// mayMerge goes by the status on the issue. Of two that will conflict, the first waits until the second has a pull request.
+// mayMerge goes by CI, and after a remark by the status on the issue too. Of two that will conflict, the first waits until the second has a pull request.
 func (d *drill) mayMerge(issue *drillIssue) bool {
 	switch {
-	case issue.isDraft || issue.head == "" || !strings.Contains(issue.status, "is green as of "+issue.head[:12]):
+	case issue.isDraft || issue.status == "" || !d.passed[issue.head[:12]]:
 		return false
+	case issue.remarks > 0:
+		return strings.Contains(issue.status, "is green as of "+issue.head[:12])
 	case issue.kind == conflicting && issue.partner.merged != "":
 		return d.has(issue.head, issue.sharedFile(), fmt.Sprint(issue.partner.number))
 	case issue.kind == conflicting:

@@ -169,7 +169,7 @@ func (d *drill) night() {
 			break
 		}
 		// The faults keep in step with the work, so that a slow machine does not get more of them.
-		if time.Since(faultAt) > 4*time.Second && turn < len(d.faultKinds())+len(d.pulls) {
+		if time.Since(faultAt) > 4*time.Second && turn < 2*len(d.faultKinds())+d.counts["merged"] {
 			turn++
 			d.causeFault()
 			faultAt = time.Now()
