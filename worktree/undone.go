@@ -36,6 +36,7 @@ func (r *Repo) UndoneSince(ctx context.Context, merge, now string, work []Change
 			continue
 		}
 		u.byMerge = netLines(brought[i])
+		u.byWorkHere = netLines(slices.DeleteFunc(slices.Clone(work), func(c Change) bool { return c.Path != edit.Path })...)
 		if brought[i].Status != Deleted && !brought[i].IsRepository() {
 			content, err := r.Read(ctx, merge, edit.Path)
 			if err != nil {
@@ -50,8 +51,9 @@ func (r *Repo) UndoneSince(ctx context.Context, merge, now string, work []Change
 	return paths, nil
 }
 
-// An undoing compares one file's edits with what a merge did to it. The maps are results of netLines.
-type undoing struct{ byMerge, byWork map[string]int }
+// An undoing compares one file's edits with what a merge did to it. The maps are results of netLines. An edit that
+// byWorkHere lacks is the base's own, and one that byWork lacks has moved a line to or from another file.
+type undoing struct{ byMerge, byWork, byWorkHere map[string]int }
 
 // netLines says for each line how many times more the changes add it than remove it. Spacing does not count.
 func netLines(changes ...Change) map[string]int {
@@ -95,11 +97,11 @@ func (u undoing) isUndoneBy(block []string) bool {
 		line, isAdded := squeezed(signed[1:]), signed[0] == '+'
 		switch {
 		case len(words(line)) == 0 || importLine().MatchString(line):
-		case isAdded && u.byMerge[line] < 0 && u.byWork[line] > 0:
+		case isAdded && u.byMerge[line] < 0 && u.byWork[line] > 0 && u.byWorkHere[line] > 0:
 			putsBack = true
 		case isAdded:
 			newWords = append(newWords, words(line)...)
-		case u.byMerge[line] > 0 && u.byWork[line] < 0:
+		case u.byMerge[line] > 0 && u.byWork[line] < 0 && u.byWorkHere[line] < 0:
 			dropped = append(dropped, line)
 		}
 	}

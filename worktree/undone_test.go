@@ -39,4 +39,10 @@ func TestUndoneSince(t *testing.T) {
 			t.Errorf("%s: %q", name, got)
 		}
 	}
+
+	reverted := user.Commit("Go back to the old limit", "f", strings.Replace(base, "= 10", "= 5", 1))
+	now := must(repo.WithFiles(t.Context(), reverted, map[string][]byte{"f": []byte(resolved("= 10", "= 5")), "other": []byte("limit = 5\n")}))
+	if got := must(repo.UndoneSince(t.Context(), tree.Head(), now, must(repo.Diff(t.Context(), reverted, now)))); got != nil {
+		t.Errorf("the base's own revert is put down to the work, in %q", got)
+	}
 }
