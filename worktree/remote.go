@@ -96,6 +96,7 @@ func (g git) overNetwork(ctx context.Context, remote string, args ...string) (st
 		says("error: 403"):
 		return out, apperr.Errorf("%s refuses your login: %s", remote, why).WithKind(apperr.Machine).
 			WithHint(`make "git push %s" work without a prompt; to push to a fork, set git's remote.pushDefault`, remote)
+	case says("hung up unexpectedly") && !says("HTTP 4"): // over http that exits 1 too, and the push may have worked
 	case args[0] == "push" && exited(err, 1):
 		return out, apperr.Errorf("the push to %s was refused: %s", remote, why).WithKind(apperr.NeedsPerson).
 			WithHint("nothing is lost; run this again once the cause is fixed")
