@@ -54,13 +54,18 @@ func (d *drill) breakMain() {
 	d.when(func() bool { return d.runSaid("the base fails a check by itself") }, func() {
 		d.after(5*time.Second, func() {
 			d.pushToMain(mainFile, "red")
-			d.when(func() bool { return d.counts["pull requests that main made red"] > 0 }, func() {
+			d.when(func() bool { return slices.ContainsFunc(d.issues, d.isSeenRedForMain) }, func() {
 				d.pushToMain(mainFile, "good")
-				d.note("main is mended")
+				d.happened("fault: main red in CI")
 				d.whenOpened(len(d.issues)/3, d.restartGitea)
 			})
 		})
 	})
+}
+
+func (d *drill) isSeenRedForMain(issue *drillIssue) bool {
+	isRed := issue.head != "" && !d.passed[issue.head[:12]] && issue.kind != failsCI
+	return isRed && d.runSaid(fmt.Sprintf("#%d open, checks: fail", issue.pull))
 }
 
 func (d *drill) restartGitea() {

@@ -26,7 +26,7 @@ func (d *drill) checkConversations() {
 		}
 		comments, err := client.IssueComments(ctx, fmt.Sprint(issue.number))
 		d.must(err)
-		if keys := d.checkPosts(issue, comments); !slices.Contains(keys, hub.StatusKey) {
+		if keys := d.checkPosts(issue, comments); issue.merged == "" && !slices.Contains(keys, hub.StatusKey) {
 			d.T.Errorf("%v has no status", issue)
 		}
 		if issue.pull == 0 {

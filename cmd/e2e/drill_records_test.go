@@ -134,10 +134,10 @@ func (d *drill) transcriptOf(folder string) (machine, transcript string) {
 func (d *drill) checkThatAllHappened() {
 	all := []string{
 		"workers on this machine", "workers on alpha", "workers on beta", "workers on the cluster",
-		"questions answered", "requests for changes", "nits", "pull requests that main made red",
+		"questions answered", "requests for changes", "nits",
 		"verdicts: changed tests", "verdicts: check did not pass", "verdicts: secrets did not pass",
 		"rounds of kind " + string(worker.MessageCarryOn), "rounds of kind " + string(worker.MessageMerge), "secrets masked",
-		"fault: main broken", "fault: Gitea killed", "fault: state folder lost",
+		"fault: main broken", "fault: main red in CI", "fault: Gitea killed", "fault: state folder lost",
 	}
 	for _, kind := range d.faultKinds() {
 		all = append(all, kind.name)

@@ -158,7 +158,7 @@ func (d *drill) hear(issue *drillIssue, body string) {
 		issue.answerAt = time.Now().Add(time.Duration(d.random.IntN(20)) * time.Second)
 	case isQuestion && issue.kind == getsNoAnswer, issue.kind == keepsSecret && strings.Contains(body, "holds a secret"):
 	case strings.Contains(body, "as it does on the base"):
-		d.happened("pull requests that main made red", issue)
+		d.happened("notices of a red main", issue)
 	default:
 		d.T.Errorf("%v calls for a person: %s", issue, body)
 	}
@@ -222,7 +222,7 @@ func (d *drill) runCI(commit string) {
 // mayMerge goes by CI, and after a remark by the status on the issue too. Of two that will conflict, the first waits until the second has a pull request.
 func (d *drill) mayMerge(issue *drillIssue) bool {
 	switch {
-	case issue.isDraft || issue.status == "" || !d.passed[issue.head[:12]]:
+	case issue.isDraft || !d.passed[issue.head[:12]]:
 		return false
 	case issue.remarks > 0:
 		return strings.Contains(issue.status, "is green as of "+issue.head[:12])

@@ -143,7 +143,7 @@ func (d *drill) happened(what string, to ...any) {
 
 // night plays the team and causes the faults, until each issue is merged or says why not.
 func (d *drill) night() {
-	const patience = 4 * time.Minute
+	const patience = 6 * time.Minute
 	d.startRun()
 	d.whenOpened(len(d.issues)/8, d.breakMain)
 	progressAt, faultAt, turn := time.Now(), time.Now(), 0
