@@ -23,17 +23,18 @@ func publish(path string, data []byte) error {
 }
 
 // replaceFile makes data appear at path whole. After a power cut, the file has either this content or the one before.
-func replaceFile(path string, data []byte) error { return replaceAfter(func() {}, path, data) }
+func replaceFile(path string, data []byte) error { return replaceAfter(orderWrites, path, data) }
 
-// replaceAfter is replaceFile for a file that must not appear before wait has returned.
-func replaceAfter(wait func(), path string, data []byte) error {
+// replaceAfter is replaceFile, with the function that syncs the file before it appears.
+func replaceAfter(sync func(*os.File) error, path string, data []byte) error {
 	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path))
 	if err != nil {
 		return err
 	}
-	err = writeAndClose(temp, data)
-	if err == nil {
-		wait()
+	if _, err = temp.Write(data); err == nil {
+		err = sync(temp)
+	}
+	if err = errors.Join(err, temp.Close()); err == nil {
 		err = os.Rename(temp.Name(), path)
 	}
 	if err != nil {

@@ -9,11 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/disk"
 	"github.com/wavedeck/wavedeck/internal/worker"
 )
 
@@ -33,9 +31,6 @@ func writeReport(dir, name, prefix string, s worker.ReportFields, text []byte) (
 	if err := s.Validate(); err != nil {
 		return worker.Report{}, err
 	}
-	// The work must survive a power cut if its report does. A failure may be about any file of the disk, and so stops nothing.
-	var work sync.WaitGroup
-	work.Go(func() { _ = disk.SyncAll(dir) })
 	report := worker.Report{At: time.Now()}
 	if text != nil {
 		s.File = name + ".txt"
@@ -47,7 +42,8 @@ func writeReport(dir, name, prefix string, s worker.ReportFields, text []byte) (
 	report.ReportFields = s
 	data, err := json.Marshal(s)
 	if err == nil {
-		err = replaceAfter(work.Wait, filepath.Join(dir, prefix+name+".json"), append(data, '\n'))
+		// The work must survive a power cut if its report does.
+		err = replaceAfter(orderAllWrites, filepath.Join(dir, prefix+name+".json"), append(data, '\n'))
 	}
 	if err != nil {
 		return report, err

@@ -14,3 +14,9 @@ func orderWrites(f *os.File) error {
 	}
 	return nil
 }
+
+// orderAllWrites is orderWrites for every file. A failure may be about any of them, and only f's counts.
+func orderAllWrites(f *os.File) error {
+	_ = unix.Sync()
+	return orderWrites(f)
+}
