@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavedeck/wavedeck/internal/text"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/wavedeck/wavedeck/internal/text"
 )
 
 // Trackers that keep tasks in files agree on a few fields. This file reads those, whichever tool wrote them.

@@ -11,9 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/disk"
-	"golang.org/x/sync/errgroup"
 )
 
 // journalFile, in a checkout's admin folder, names the two commits between which git is updating the checkout. If it

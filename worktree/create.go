@@ -7,10 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/wavedeck/wavedeck/internal/apperr"
 	"github.com/wavedeck/wavedeck/internal/disk"
 	"github.com/wavedeck/wavedeck/internal/listing"
-	"golang.org/x/sync/errgroup"
 )
 
 // unfinished is the reason on git's lock of a worktree while it is being made. The lock is written first and

@@ -10,8 +10,9 @@ import (
 	"regexp"
 	"syscall"
 
-	"github.com/wavedeck/wavedeck/internal/listing"
 	"golang.org/x/sys/unix"
+
+	"github.com/wavedeck/wavedeck/internal/listing"
 )
 
 // An EmptyCheckout is a worktree that git knows, and that is still to be given its files.

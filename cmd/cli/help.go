@@ -7,9 +7,10 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/wavedeck/wavedeck/cmd/api"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/wavedeck/wavedeck/cmd/api"
 )
 
 // everydayVerbs lead the help. The others are listed only by name.

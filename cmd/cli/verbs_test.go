@@ -12,8 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavedeck/wavedeck/cmd/api"
 	"github.com/spf13/pflag"
+
+	"github.com/wavedeck/wavedeck/cmd/api"
 )
 
 // documents returns an empty one of each type that a verb answers with.

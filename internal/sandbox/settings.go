@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+
 	"github.com/wavedeck/wavedeck/internal/text"
 )
 

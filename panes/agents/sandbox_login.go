@@ -20,6 +20,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 	"github.com/google/renameio/v2"
+
 	"github.com/wavedeck/wavedeck/internal/sandbox"
 )
 

@@ -16,8 +16,9 @@ import (
 
 	"github.com/google/renameio/v2"
 	"github.com/pelletier/go-toml/v2"
-	"github.com/wavedeck/wavedeck/internal/sandbox"
 	"github.com/tailscale/hujson"
+
+	"github.com/wavedeck/wavedeck/internal/sandbox"
 )
 
 // An MCP server that cannot start in a sandbox is left out of the settings that the agent gets there. Any credential in

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -89,7 +90,7 @@ func run(ctx context.Context, out io.Writer, bin string, names []string) (err er
 		return err
 	}
 	if bin == "" {
-		bin = filepath.Join(b.dir, "wavedeck")
+		bin = filepath.Join(b.dir, "built")
 		// These are the flags in .goreleaser.yaml.
 		build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", bin, "./cmd/wavedeck")
 		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
@@ -97,7 +98,11 @@ func run(ctx context.Context, out io.Writer, bin string, names []string) (err er
 			return err
 		}
 	}
-	if b.bin, err = filepath.Abs(bin); err != nil {
+	// Install it, as a package does. The file that the linker has just written is in small pages of the kernel's cache,
+	// and takes a millisecond longer to start than a copy, or than the same file after a reboot.
+	b.bin = filepath.Join(b.dir, "wavedeck")
+	program, err := os.ReadFile(bin)
+	if err := cmp.Or(err, os.WriteFile(b.bin, program, 0o755)); err != nil {
 		return err
 	}
 	if os.Getenv("RIG") == "" { // in the rig, it adds rows to the table of its caller

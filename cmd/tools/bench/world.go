@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/kballard/go-shellquote"
+
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/proc"
 )
