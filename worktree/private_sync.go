@@ -133,12 +133,24 @@ func (p privateGit) sync(ctx context.Context) error {
 	return state.save(p.file(stateFile))
 }
 
-// readHead reads the reflog before HEAD, so that it has no move which came after that HEAD.
+// readHead reads again if HEAD moved meanwhile. A commit that came out before its entry in the reflog would count as
+// someone else's, since git outside logs no move to the commit that a detached HEAD is already at.
 func (p privateGit) readHead(ctx context.Context, inside git, state syncState) (head privateHead, err error) {
-	if head.reflog, err = p.read("logs/HEAD"); err != nil {
-		return head, err
+	reflog, err := p.read("logs/HEAD")
+	for err == nil {
+		before := reflog
+		if head, err = p.readHeadWith(ctx, inside, state, before); err != nil {
+			break
+		}
+		if reflog, err = p.read("logs/HEAD"); bytes.Equal(reflog, before) {
+			break
+		}
 	}
-	head.reflog = head.reflog[:bytes.LastIndexByte(head.reflog, '\n')+1]
+	return head, err
+}
+
+func (p privateGit) readHeadWith(ctx context.Context, inside git, state syncState, reflog []byte) (head privateHead, err error) {
+	head.reflog = reflog[:bytes.LastIndexByte(reflog, '\n')+1]
 	headFile, err := p.read("HEAD")
 	if err != nil {
 		return head, err

@@ -99,6 +99,13 @@ func TestCarelessGitInASandboxIsSeenOutside(t *testing.T) {
 		w.Expect(exitOK, "land", "a")
 		equal(w, "the files", w.Repo.Read("theirs")+w.Repo.Read("file"), "1\nnew\n")
 	})
+	t.Run("commits on another branch, while its host brings them out", func(t *testing.T) {
+		w := newSandboxedWorld(t)
+		w.plain("a", "git checkout -qb side; for n in $(seq 60); do touch f$n; git add .; git commit -qm $n; done; "+done, "--check=true")
+		w.ended("a")
+		w.Expect(exitOK, "land", "a")
+		equal(w, "files that landed", len(strings.Fields(w.Repo.Git("show", "--format=", "--name-only", "main"))), 60)
+	})
 	t.Run("a checkout of the base", func(t *testing.T) {
 		w := newSandboxedWorld(t)
 		w.plain("a", forever)
