@@ -73,8 +73,8 @@ func (d *drill) checkMergedWork(issue *drillIssue) {
 		d.T.Errorf("main lacks some of the work of %v, and has %q", issue, work)
 	}
 	// Each round for the bot spends one of three attempts. A worker that takes over after the loss has three more.
-	if nits := strings.Count(work, "Nit"); nits > 2+3 {
-		d.T.Errorf("the bot has driven %d rounds of %v", nits, issue)
+	if rounds := strings.Count(work, "a round up to"); rounds > 2+3 {
+		d.T.Errorf("the bot has driven %d rounds of %v", rounds, issue)
 	}
 }
 

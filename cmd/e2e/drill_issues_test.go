@@ -131,7 +131,9 @@ case $kind in
 	copies-secret*) text="It connects with $(cat .env)"; [ $kind = copies-secret ] && was_told 'holds a secret' && rm -f work/$n.conf ;;
 	asks) add euros ;;
 	gets-review) was_told 'Tidy it up' && add tidy && text="Reply to $(heard 'thread [0-9][0-9]*' | tail -n 1 | cut -d' ' -f2): It is tidy." ;;
-	gets-nits) heard 'Nit [0-9]*' | while read -r nit; do add "$nit"; done ;;
+	gets-nits)
+		heard 'Nit [0-9]*' | while read -r nit; do add "$nit"; done
+		was_told 'Nit [0-9]' && add "a round up to $(heard 'Nit [0-9]*' | tail -n 1)" ;;
 	conflicting)
 		shared=$(heard 'work/shared-[0-9]*' | head -n 1)
 		echo $n >>$shared
