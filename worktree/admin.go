@@ -6,7 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
 )
@@ -130,12 +134,44 @@ func (r *Repo) readHead(ctx context.Context, admin string) (headState, error) {
 
 // branchIn returns the full name of the branch that an admin folder's HEAD file names. If that is "", only git can tell.
 func branchIn(admin string) string {
-	head := readIfSmall(os.OpenFile, filepath.Join(admin, "HEAD"), 4<<10)
-	ref, isSymbolic := strings.CutPrefix(strings.TrimSuffix(head, "\n"), "ref: ")
+	ref, isSymbolic := strings.CutPrefix(readHeadFile(admin), "ref: ")
 	if !isSymbolic || !strings.HasPrefix(ref, heads) || ref == heads+".invalid" { // as reftable has it
 		return ""
 	}
 	return ref
+}
+
+// adminsMaybeOn leaves out the admin folders whose HEAD file names another branch than ref. There may be thousands.
+func (r *Repo) adminsMaybeOn(ref string) []string {
+	admins := r.adminDirs()
+	var reads sync.WaitGroup
+	for chunk := range slices.Chunk(admins, 128) {
+		reads.Go(func() {
+			for i, admin := range chunk {
+				if branch := branchIn(admin); branch != "" && branch != ref {
+					chunk[i] = ""
+				}
+			}
+		})
+	}
+	reads.Wait()
+	return slices.DeleteFunc(admins, func(admin string) bool { return admin == "" })
+}
+
+// readHeadFile returns the line in an admin folder's HEAD file, or "". Each landing calls it for every worktree, so it makes
+// three system calls where os.ReadFile makes ten.
+func readHeadFile(admin string) string {
+	file, err := unix.Open(admin+"/HEAD", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return ""
+	}
+	defer unix.Close(file)
+	var line [512]byte
+	n, _ := unix.Read(file, line[:])
+	if n <= 0 || line[n-1] != '\n' {
+		return ""
+	}
+	return string(line[:n-1])
 }
 
 // readLink reads one of git's files that hold a path, or returns "".

@@ -7,10 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/wavedeck/wavedeck/internal/apperr"
-	"github.com/wavedeck/wavedeck/internal/disk"
 	"github.com/wavedeck/wavedeck/internal/listing"
 )
 
@@ -82,7 +79,7 @@ func (r *Repo) recreate(ctx context.Context, path, branch, commit string) error 
 	if tip == "" {
 		err = r.addOnNewBranch(ctx, path, branch, commit)
 	} else {
-		err = r.add(ctx, path, path, branch)
+		err = r.addOnBranch(ctx, path, branch)
 	}
 	if err != nil {
 		_ = r.erase(path)
@@ -93,32 +90,19 @@ func (r *Repo) recreate(ctx context.Context, path, branch, commit string) error 
 }
 
 func (r *Repo) addOnNewBranch(ctx context.Context, path, branch, commit string) error {
-	return r.add(ctx, path, "--no-track", "-b", branch, path, commit)
-}
-
-func (r *Repo) add(ctx context.Context, path string, args ...string) error {
-	admin, err := r.register(ctx, path, args...)
+	admin, err := r.register(ctx, path, branch, commit)
 	if err != nil {
 		return err
 	}
 	return r.fill(ctx, path, admin, "reset", "--hard", "--quiet")
 }
 
-// register runs "git worktree add" with args, to make an empty worktree at path. It returns the admin folder, which is
-// locked as unfinished.
-func (r *Repo) register(ctx context.Context, path string, args ...string) (admin string, err error) {
-	r.mendHalfRegistered()
-	add := []string{"worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", unfinished}
-	if args[0] == "--detach" {
-		add = append([]string{"-c", notSparse, "-c", syncNothing}, add...)
+func (r *Repo) addOnBranch(ctx context.Context, path, branch string) error {
+	admin, err := r.registerByGit(ctx, path, path, branch)
+	if err != nil {
+		return err
 	}
-	if _, err := r.git().run(ctx, append(add, args...)...); err != nil {
-		return "", err
-	}
-	if admin = r.adminDir(path); admin == "" {
-		return "", r.missing(path)
-	}
-	return admin, nil
+	return r.fill(ctx, path, admin, "reset", "--hard", "--quiet")
 }
 
 // fill writes a new worktree's files with the given git command, and marks the worktree as finished.
@@ -190,16 +174,14 @@ func (r *Repo) Checkout(ctx context.Context, path, commit string, locked Locked)
 	}
 	var admin string
 	err := locked(ctx, func() (err error) {
-		admin, err = r.register(ctx, path, "--detach", path, commit)
+		admin, err = r.register(ctx, path, "", commit)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	var headSynced errgroup.Group // see mendHalfRegistered; for a worker, the sync of its record does this
-	headSynced.Go(func() error { return disk.Sync(filepath.Join(admin, "HEAD"), admin) })
 	// Unlike reset and read-tree, checkout uses every core to compare the files of a reused folder with its index.
-	return cmp.Or(r.fill(ctx, path, admin, "-c", notSparse, "checkout", "--quiet", "--force"), headSynced.Wait())
+	return r.fill(ctx, path, admin, "-c", notSparse, "checkout", "--quiet", "--force")
 }
 
 // RemoveCheckout deletes what Checkout made, if it is there.

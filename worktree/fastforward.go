@@ -75,7 +75,7 @@ func (r *Repo) tryFastForward(ctx context.Context, branch, tip, commit string, o
 // aborting the rebase would undo a landing.
 func (r *Repo) checkoutsOf(ctx context.Context, ref string) ([]string, error) {
 	isOnlyInMain := r.isOrdinary() && branchIn(r.Common) == ref
-	for _, admin := range append(r.adminDirs(), r.Common) {
+	for _, admin := range append(r.adminsMaybeOn(ref), r.Common) {
 		isOnlyInMain = isOnlyInMain && (admin == r.Common || branchIn(admin) != ref)
 		for _, file := range []string{"rebase-merge/head-name", "rebase-apply/head-name"} {
 			if name, _ := os.ReadFile(filepath.Join(admin, file)); strings.TrimSpace(string(name)) == ref {

@@ -137,6 +137,8 @@ func TestFreeBranch(t *testing.T) {
 		}
 		repo := must(Open(t.Context(), user.Dir))
 		equal(t, must(repo.FreeBranch(t.Context(), "wave/"+"a")), want)
+		user.Git("pack-refs", "--all")
+		equal(t, must(repo.FreeBranch(t.Context(), "wave/"+"a")), want)
 		ok(repo.Create(t.Context(), filepath.Join(t.TempDir(), "a"), want, user.Head()))
 	}
 }

@@ -5,6 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -132,6 +136,9 @@ const DefaultBranchPrefix = "wave/"
 // name of one of its folders, hyphens replace its slashes. If it is taken, ".2", ".3" and so on is added. Workers' names
 // have no dots, so no other worker wants that branch.
 func (r *Repo) FreeBranch(ctx context.Context, wanted string) (string, error) {
+	if r.isSurelyFree(wanted) {
+		return wanted, nil
+	}
 	top, _, _ := strings.Cut(wanted, "/")
 	out, err := r.git().run(ctx,
 		"for-each-ref", "--ignore-case", "--format=%(refname:lstrip=2)", heads+top+"*", heads+top+"*/**")
@@ -153,6 +160,29 @@ func (r *Repo) FreeBranch(ctx context.Context, wanted string) (string, error) {
 		branch = fmt.Sprintf("%s.%d", wanted, n)
 	}
 	return branch, nil
+}
+
+// isSurelyFree reports that no branch, in any letter case, is in the way of a new one. It looks only at names, where git would
+// open the file of every worker's branch. It reads the loose refs first, so that a ref which git is packing is seen at least once.
+func (r *Repo) isSurelyFree(branch string) bool {
+	inTheWay := []string{heads + branch}
+	for name := branch; name != "."; name = path.Dir(name) {
+		if strings.HasPrefix(name, "/") {
+			return false
+		}
+		entries, err := os.ReadDir(filepath.Join(r.Common, heads, path.Dir(name))) // with reftable, that is no folder
+		isInTheWay := func(e fs.DirEntry) bool {
+			return strings.EqualFold(e.Name(), path.Base(name)) && (name == branch || !e.IsDir() || e.Name() != path.Base(name))
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) || slices.ContainsFunc(entries, isInTheWay) {
+			return false
+		}
+		inTheWay = append(inTheWay, heads+name+"\n")
+	}
+	data, err := os.ReadFile(filepath.Join(r.Common, "packed-refs"))
+	packed := strings.ToLower(string(data))
+	isPacked := func(ref string) bool { return strings.Contains(packed, strings.ToLower(ref)) }
+	return (err == nil || errors.Is(err, fs.ErrNotExist)) && !slices.ContainsFunc(inTheWay, isPacked)
 }
 
 // CheckBranchName returns an error if git would not take the name for a branch.
