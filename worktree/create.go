@@ -22,7 +22,7 @@ const unfinished = "wavedeck is creating this worktree"
 func (r *Repo) Create(ctx context.Context, path, branch, commit string) error {
 	if !exists(path) {
 		// This fails if an earlier call left a branch or an admin folder, which recreate deals with.
-		if r.addOnNewBranch(ctx, path, branch, commit) == nil {
+		if r.add(ctx, path, branch, commit) == nil {
 			return nil
 		}
 		return r.recreate(ctx, path, branch, commit)
@@ -77,9 +77,9 @@ func (r *Repo) recreate(ctx context.Context, path, branch, commit string) error 
 	// all branches, which may be anyone's, so that is left for the user.
 	_ = os.Remove(filepath.Join(r.Common, heads, branch+".lock"))
 	if tip == "" {
-		err = r.addOnNewBranch(ctx, path, branch, commit)
+		err = r.add(ctx, path, branch, commit)
 	} else {
-		err = r.addOnBranch(ctx, path, branch)
+		err = r.add(ctx, path, branch, "")
 	}
 	if err != nil {
 		_ = r.erase(path)
@@ -89,16 +89,9 @@ func (r *Repo) recreate(ctx context.Context, path, branch, commit string) error 
 	return err
 }
 
-func (r *Repo) addOnNewBranch(ctx context.Context, path, branch, commit string) error {
+// add registers a worktree on a branch, and writes its files.
+func (r *Repo) add(ctx context.Context, path, branch, commit string) error {
 	admin, err := r.register(ctx, path, branch, commit)
-	if err != nil {
-		return err
-	}
-	return r.fill(ctx, path, admin, "reset", "--hard", "--quiet")
-}
-
-func (r *Repo) addOnBranch(ctx context.Context, path, branch string) error {
-	admin, err := r.registerByGit(ctx, path, path, branch)
 	if err != nil {
 		return err
 	}

@@ -121,7 +121,6 @@ func TestAWorktreeThatGitLeftHalfMadeDoesNotBreakTheRepository(t *testing.T) {
 	repo, user, _ := fork(t)
 	user.Write(".git/worktrees/w/locked", unfinished)
 	user.Write(".git/worktrees/w/HEAD", strings.Repeat("0", len(user.Head()))+"\n")
-	user.Git("config", "extensions.worktreeConfig", "true") // so that git makes the next one
 	mended.Delete(repo.Common)
 	ok(repo.Create(t.Context(), filepath.Join(t.TempDir(), "next"), "wave/next", user.Head()))
 	equal(t, user.Read(".git/worktrees/w/HEAD"), "ref: refs/heads/wavedeck-unfinished\n")

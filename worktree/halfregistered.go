@@ -18,9 +18,8 @@ func (r *Repo) mendHalfRegistered() {
 		return
 	}
 	for _, admin := range r.adminDirs() {
-		head := filepath.Join(admin, "HEAD")
-		if exists(filepath.Join(admin, "locked")) && isUnfinished(admin) && isNullID(readIfSmall(os.OpenFile, head, 1<<10)) {
-			_ = os.WriteFile(head, []byte("ref: "+heads+"wavedeck-unfinished\n"), 0o666) // a branch with no commits harms nothing
+		if isNullID(readHeadFile(admin)) && isUnfinished(admin) {
+			_ = os.WriteFile(filepath.Join(admin, "HEAD"), []byte("ref: "+heads+"wavedeck-unfinished\n"), 0o666) // a branch with no commits harms nothing
 		}
 	}
 }

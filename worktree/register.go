@@ -21,8 +21,12 @@ import (
 // so a wave's time would grow with the square of its size.
 
 // register makes an empty worktree at path, and returns its admin folder, which is locked as unfinished. The worktree is on
-// a new branch that starts at commit, or detached at commit if branch is "".
+// a new branch that starts at commit. If branch is "" it is detached there, and if commit is "" the branch exists.
 func (r *Repo) register(ctx context.Context, path, branch, commit string) (admin string, err error) {
+	r.mendHalfRegistered()
+	if commit == "" { // git knows whether another worktree has the branch, as in a rebase
+		return r.registerByGit(ctx, path, path, branch)
+	}
 	if !r.isPlain() || !isObjectID(commit) || r.adminDir(path) != "" {
 		if branch == "" {
 			return r.registerByGit(ctx, path, "--detach", path, commit)
@@ -66,7 +70,6 @@ func (r *Repo) register(ctx context.Context, path, branch, commit string) (admin
 
 // registerByGit is register for any repository. It runs "git worktree add" with args.
 func (r *Repo) registerByGit(ctx context.Context, path string, args ...string) (admin string, err error) {
-	r.mendHalfRegistered()
 	add := []string{"worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", unfinished}
 	if args[0] == "--detach" {
 		add = append([]string{"-c", notSparse}, add...)
