@@ -197,10 +197,12 @@ func (d *drill) moveBase() bool {
 	return !d.isForgeDown
 }
 
+// killRun wants a merge between two kills. On a busy machine, the faults could otherwise come faster than a run can start.
 func (d *drill) killRun() bool {
-	if d.run.Process.Kill() != nil {
+	if d.counts["merged"] < d.nextKillAt || d.run.Process.Kill() != nil {
 		return false
 	}
+	d.nextKillAt = d.counts["merged"] + 1
 	<-d.runEnded
 	d.startRun()
 	return true

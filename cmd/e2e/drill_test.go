@@ -34,6 +34,8 @@ type drill struct {
 	later    []delayed
 	counts   map[string]int // of all that has happened
 
+	nextKillAt int // the merges that the next kill of the run waits for
+
 	transcripts map[string]heldTranscript  // by path
 	verdicts    map[string]*worker.Verdict // by the commit that was published
 	lost        []string                   // the branches, claims and records that only the lost state folder knew
