@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -140,4 +141,25 @@ func TestManyDispatchesAtOnceGiveAsManyWorkers(t *testing.T) {
 			w.accountedFor()
 		})
 	}
+}
+
+func TestACheckEndsWithItsStateFolder(t *testing.T) {
+	w := newWorld(t)
+	wait, open := w.latch("checking")
+	w.Expect(exitOK, "dispatch", "--name=a", "--check", `echo $$ > "$T/pid"; `+wait+"; exec sleep 600", "--", "sh", "-c", "touch new; "+done)
+	w.gate(exitOK, "released", "a")
+	folder := w.Worker("a").Path()
+	w.Start("verify", "a")
+	open()
+	pid, err := strconv.Atoi(strings.TrimSpace(w.read(w.Tmp + "/pid")))
+	w.must(err)
+	check, err := proc.Identify(pid)
+	w.must(err)
+	w.must(os.Rename(w.Home, w.Home+".lost"))
+	w.eventually("the end of the check", func() bool { return !check.Alive() })
+
+	w.must(os.MkdirAll(folder+"/sandbox", 0o700)) // as a step that was under way may do
+	w.Expect(exitOK, "dispatch", "--name=a", "--", "sh", "-c", done)
+	w.gate(exitOK, "released", "a")
+	equal(w, "the number of workers", len(w.JSON(exitOK, "ls").Workers), 1)
 }

@@ -48,6 +48,9 @@ func (r *run) read(ctx context.Context) {
 			changed = append(changed, w)
 		}
 	}
+	if r.state.IsLost() {
+		return // each worker would seem damaged
+	}
 	r.setWorkers(workers)
 	r.facts.Tokens, r.facts.RenewsAt = r.budget.count(workers, time.Now())
 	r.watchRedBases(ctx)

@@ -249,7 +249,7 @@ func (r *run) loop(ctx context.Context, sources []source) (decide.Plan, error) {
 		})
 	}
 	for ctx.Err() == nil {
-		if r.read(ctx); r.state.IsLost() { // or it would tell the forge that each worker is damaged
+		if r.read(ctx); r.state.IsLost() {
 			return decide.Plan{}, ledger.ErrLost
 		}
 		if r.options.Watch {

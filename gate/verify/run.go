@@ -150,6 +150,8 @@ func Serve(ctx context.Context, args []string, draft Drafter) error {
 	if err != nil {
 		return err
 	}
+	ctx, stopWatching := dir.WatchForLoss().Until(ctx, time.Second) // its paths may soon be another worker's
+	defer stopWatching()
 	if args[1] == sentAction {
 		return serveSent(ctx, dir, args[2])
 	}

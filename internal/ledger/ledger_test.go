@@ -184,6 +184,23 @@ func TestADamagedRecordIsNamedAndHidesNoOther(t *testing.T) {
 	}
 }
 
+func TestWhatAProcessWritesAfterTheStateFolderIsLostIsNoWorker(t *testing.T) {
+	l := newLedger(t)
+	lost := file(t, l, 7, "lost")
+	must(t, os.RemoveAll(l.Home))
+	if lost.KeepVerdict(&worker.Verdict{Key: "k"}) == nil || exists(lost.Path()) {
+		t.Error("a verdict was kept")
+	}
+	must(t, os.MkdirAll(lost.Path("sandbox"), 0o700))
+	must(t, l.Init())
+	must(t, os.Remove(file(t, l, 8, "hurt").recordPath()))
+	for _, list := range []func() ([]*Worker, error){l.List, l.ListOpen, l.ListUnpruned} {
+		if workers, err := list(); err != nil || len(workers) != 1 || workers[0].Name != "hurt" {
+			t.Errorf("the workers are %v: %v", Names(workers), err)
+		}
+	}
+}
+
 func TestANewerFormatIsRefused(t *testing.T) {
 	l := newLedger(t)
 	must(t, os.WriteFile(l.path("format"), fmt.Appendln(nil, format+1), 0o600))

@@ -68,6 +68,16 @@ func (w *LossWatch) Until(ctx context.Context, period time.Duration) (_ context.
 	}
 }
 
+// isRemnant reports whether the folder is no worker's. A process that outlives a deleted state folder can make the path
+// again, for a file of its own. A worker's folder appears whole, with its record and its first message.
+func (w *Worker) isRemnant() bool {
+	isMissing := func(path string) bool {
+		_, err := os.Lstat(path)
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	return w.LoadErr != nil && isMissing(w.recordPath()) && isMissing(w.messagePath(1))
+}
+
 // usesFolder, in the git folder, outlives a ledger. Each file is named ID@MACHINE, and has the folder of the ledger with
 // that IDOnMachines.
 const usesFolder = "wavedeck-machines"

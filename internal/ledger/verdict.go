@@ -16,9 +16,7 @@ import (
 // KeepVerdict stores a verdict under its key, so that the same work is not checked twice. It gives the verdict's
 // log a name of its own, because the next check replaces CheckLog.
 func (d WorkerDir) KeepVerdict(v *worker.Verdict) error {
-	if err := os.MkdirAll(d.Path("verdicts"), 0o700); err != nil {
-		return err
-	}
+	_ = os.Mkdir(d.Path("verdicts"), 0o700) // it may exist; any other failure comes up again below
 	log := d.Path("verdicts", v.Key+".log")
 	_ = os.Remove(log)
 	if v.Log != "" && os.Link(v.Log, log) == nil {

@@ -158,7 +158,7 @@ func (w *Watch) loadAll(dirs []WorkerDir) []*Worker {
 	for _, i := range unread {
 		w.keep(workers[i])
 	}
-	return workers
+	return slices.DeleteFunc(workers, (*Worker).isRemnant)
 }
 
 func (w *Watch) follow(dirs ...string) {
