@@ -62,6 +62,13 @@ func TestOnlyAWholeReplyIsASuccess(t *testing.T) {
 	}
 }
 
+func TestACallThatAnEndingLinkCutsShortCanBeTriedAgain(t *testing.T) {
+	ending := func(context.Context, *Incoming, string) (string, error) { return "", context.Canceled }
+	if _, err := echoCall.Call(t.Context(), answering(1<<10, ending), "word"); !errors.Is(err, ErrUnreachable) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestDataThatIsCutShortIsAnError(t *testing.T) {
 	var stream bytes.Buffer
 	_, _ = dataWriter{&stream}.Write([]byte("half"))

@@ -3,6 +3,7 @@ package link
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net"
 
@@ -35,8 +36,14 @@ func (c *Incoming) Read(into []byte) (int, error) { return c.data.Read(into) }
 // Write sends data to the caller.
 func (c *Incoming) Write(data []byte) (int, error) { return dataWriter{c.Stream}.Write(data) }
 
-// Fail answers the call with an error.
-func (c *Incoming) Fail(err error) { _ = writeJSON(c.Stream, kindFailure, FailureOf(err)) }
+// Fail answers the call with an error. A call that was cut short at this end gets no answer, so its caller sees a lost link.
+func (c *Incoming) Fail(err error) {
+	if errors.Is(err, context.Canceled) {
+		_ = c.Stream.Close()
+		return
+	}
+	_ = writeJSON(c.Stream, kindFailure, FailureOf(err))
+}
 
 // PassOn sends the call down another stream, and relays until either stream ends.
 func (c *Incoming) PassOn(next net.Conn) {
