@@ -22,6 +22,7 @@ func TestOneRowRunsAndLeavesNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Setenv("TMPDIR", tmp)
+	t.Chdir("../../..") // it is run from the top of the checkout
 	var out strings.Builder
 	if err := run(t.Context(), &out, "", []string{"echo"}); err != nil {
 		t.Error(err)
