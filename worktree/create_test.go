@@ -117,6 +117,21 @@ func TestOnlyLocksFromBeforeTheBootAreRemoved(t *testing.T) {
 	equal(t, repo.removeLocksBefore(time.Now().Add(time.Minute)) && !user.Has(lock), true)
 }
 
+func TestOnlyALockOnWavedecksOwnRefIsCleared(t *testing.T) {
+	repo, user, _ := fork(t)
+	if repo.usesReftable() {
+		t.Skip("reftable has one lock for all refs")
+	}
+	for ref, isCleared := range map[string]bool{pins + "group/a": true, heads + "mine": false} {
+		lock, left := ".git/"+ref+".lock", time.Now().Add(-11*time.Second)
+		user.Write(lock, "")
+		ok(os.Chtimes(user.Path(lock), left, left))
+		_, err := repo.git().run(t.Context(), "update-ref", ref, user.Head())
+		equal(t, err == nil, isCleared)
+		equal(t, user.Has(lock), !isCleared)
+	}
+}
+
 func TestAWorktreeThatGitLeftHalfMadeDoesNotBreakTheRepository(t *testing.T) {
 	repo, user, _ := fork(t)
 	user.Write(".git/worktrees/w/locked", unfinished)

@@ -75,7 +75,7 @@ type git struct {
 	env    []string
 	config []string
 	stdin  string
-	repo   *Repo // if set, a call that meets a lock from before the last boot removes it
+	repo   *Repo // if set, a call that meets a lock tries to clear it
 
 	stdinFile, stdoutFile *os.File // for data that may not fit in memory
 	// confined, if set, is the command line that runs git in a sandbox. It then gets none of this process's environment.
@@ -162,7 +162,8 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 		}
 	}
 	failure := &gitError{exit: exit, stderr: stderr.String()}
-	if failure.metLock() && g.repo != nil && g.repo.removeLocksOfLastBoot() && g.stdinFile == nil && g.common == "" {
+	if failure.metLock() && g.repo != nil && g.repo.clearLock(ctx, failure.stderr) && g.stdinFile == nil && g.common == "" {
+		g.repo = nil // so that it is tried again only once
 		return g.run(ctx, args...)
 	}
 	return stdout.String(), explainFailure(failure)

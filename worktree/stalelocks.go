@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wavedeck/wavedeck/internal/async"
 	"github.com/wavedeck/wavedeck/internal/disk"
 )
 
@@ -54,6 +55,33 @@ func (r *Repo) lockFiles() (paths []string) {
 		return nil //nolint:nilerr // see the first case
 	})
 	return paths
+}
+
+// clearLock reports whether the lock that a git has complained of may be gone now. A lock on one of wavedeck's own refs is
+// waited for, and removed once it is too old to be a running git's. Git leaves one if it is killed, or its repository is moved.
+func (r *Repo) clearLock(ctx context.Context, complaint string) bool {
+	const oldestInUse = 10 * time.Second
+	if r.removeLocksOfLastBoot() {
+		return true
+	}
+	before, _, _ := strings.Cut(complaint, ".lock': File exists")
+	at := strings.LastIndex(before, "/"+pins)
+	if at < 0 || strings.Contains(before[at:], "..") || strings.ContainsAny(before[at:], " \n") {
+		return false
+	}
+	lock := r.Common + before[at:] + ".lock"
+	for {
+		info, err := os.Lstat(lock)
+		if err != nil {
+			return true
+		}
+		if time.Since(info.ModTime()).Abs() > oldestInUse {
+			return os.Remove(lock) == nil
+		}
+		if async.Sleep(ctx, 50*time.Millisecond) != nil {
+			return false
+		}
+	}
 }
 
 // removeLocksOfLastBoot removes the locks that a power cut has left, and reports whether there were any.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -151,7 +150,7 @@ func (r *Repo) stateWithInventory(ctx context.Context, path, branch string, know
 }
 
 // KeepState pins a state's objects in group, in place of those of the state before. It moves the local branch to the state's,
-// unless someone has checked it out or moved it from wasAt. Only one call at a time may have a group.
+// unless someone has checked it out or moved it from wasAt.
 func (r *Repo) KeepState(ctx context.Context, state TreeState, group, branch, wasAt string) error {
 	ids := []string{state.Tree, state.Head, state.Carrier, state.BranchTip, state.History}
 	if !areObjectIDs(slices.DeleteFunc(ids, func(id string) bool { return id == "" })...) || state.Commit != "" {
@@ -164,12 +163,7 @@ func (r *Repo) KeepState(ctx context.Context, state TreeState, group, branch, wa
 	if state.Gone {
 		ref += "-at-branch" // the state before has files that this one lacks
 	}
-	_, err := r.git().run(ctx, "update-ref", ref, state.Carrier)
-	// Git leaves its lock if it is killed, or if the repository is moved while it runs.
-	if err != nil && os.Remove(filepath.Join(r.Common, ref+".lock")) == nil {
-		_, err = r.git().run(ctx, "update-ref", ref, state.Carrier)
-	}
-	if err != nil {
+	if _, err := r.git().run(ctx, "update-ref", ref, state.Carrier); err != nil {
 		return err
 	}
 	if state.BranchTip == "" || state.BranchTip == wasAt {
@@ -178,7 +172,7 @@ func (r *Repo) KeepState(ctx context.Context, state TreeState, group, branch, wa
 	if unused, err := r.isUnusedAt(ctx, branch, wasAt); err != nil || !unused {
 		return err
 	}
-	_, err = r.git().run(ctx, "update-ref", heads+branch, state.BranchTip, wasAt)
+	_, err := r.git().run(ctx, "update-ref", heads+branch, state.BranchTip, wasAt)
 	return err
 }
 
