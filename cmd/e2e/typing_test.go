@@ -92,6 +92,7 @@ paste() { perl -e 'print $c while sysread(STDIN, $c, 1) && $c ne "\r"' >> "$T/ta
 
 // fake makes a shell script the default agent.
 func (w world) fake(script string) {
+	w.need("perl")
 	agent := w.File("fake.sh", fakeAgentPrelude+script)
 	w.Repo.Write(".wavedeck.toml", fmt.Sprintf("[defaults]\nagent = 'fake'\n[agents.fake]\ncommand = [%q]", agent))
 }
