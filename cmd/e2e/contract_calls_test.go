@@ -104,6 +104,7 @@ func TestContractOfAnAgent(t *testing.T) {
 // enough of pi's screen to get a brief.
 func TestContractOfTokenUsage(t *testing.T) {
 	c := newContract(t, "usage.txt")
+	c.need("perl")
 	c.File("session", `{"type":"message","message":{"role":"assistant","content":[{"type":"text","text":"Hello"}],`+
 		`"usage":{"input":1,"output":2,"cacheRead":3}}}`+"\n")
 	standIn := c.File("stand-in.sh", fakeAgentPrelude+`

@@ -56,7 +56,14 @@ func (c crash) test(t *testing.T) {
 			continue
 		}
 		killed = false
-		t.Run(fmt.Sprint(step), func(t *testing.T) { killed = c.killAfter(t, step) })
+		var isSkipped bool
+		t.Run(fmt.Sprint(step), func(t *testing.T) {
+			defer func() { isSkipped = t.Skipped() }()
+			killed = c.killAfter(t, step)
+		})
+		if isSkipped {
+			t.Skip("its step was skipped, as for a missing program")
+		}
 		if !killed && step <= slices.Min(c.sample) && !t.Failed() {
 			t.Errorf("the operation took fewer than %d steps, so the sample kills nothing", step)
 		}

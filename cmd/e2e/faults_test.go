@@ -19,6 +19,7 @@ import (
 func (w world) confined(script string) string {
 	w.T.Helper()
 	onlyLinux(w.T)
+	w.need("mount")
 	if out, err := exec.Command("unshare", "-Urm", "true").CombinedOutput(); err != nil {
 		w.T.Skipf("this needs Linux's user namespaces: %v %s", err, out)
 	}
