@@ -6,6 +6,7 @@ package e2e_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -103,8 +104,10 @@ func TestContractOfAnAgent(t *testing.T) {
 // The scripted agent spends no tokens, so a shell script stands in for pi. It writes pi's session file, and draws
 // enough of pi's screen to get a brief.
 func TestContractOfTokenUsage(t *testing.T) {
+	if _, err := exec.LookPath("perl"); err != nil { // before there is a contract, which would miss its calls
+		t.Skip(err)
+	}
 	c := newContract(t, "usage.txt")
-	c.need("perl")
 	c.File("session", `{"type":"message","message":{"role":"assistant","content":[{"type":"text","text":"Hello"}],`+
 		`"usage":{"input":1,"output":2,"cacheRead":3}}}`+"\n")
 	standIn := c.File("stand-in.sh", fakeAgentPrelude+`
