@@ -27,14 +27,12 @@ type follower struct {
 	poll   time.Duration
 	syncer Syncer            // that of the latest poll
 	readAt map[int]time.Time // when each worker's pull request was last asked for
-	// forks has the commit at which each head left its base. Finding that walks all that has been merged since.
-	forks map[string]string
 }
 
 // Follow refreshes the facts about the pull requests at every poll, until ctx ends. It tells onError of each new
 // error, and gives it nil when that has passed. Of several processes that follow one repository, only one asks the forge.
 func Follow(ctx context.Context, l *ledger.Ledger, open OpenSyncer, poll time.Duration, onError func(error)) {
-	f := &follower{open: open, poll: poll, readAt: map[int]time.Time{}, forks: map[string]string{}}
+	f := &follower{open: open, poll: poll, readAt: map[int]time.Time{}}
 	var lock *ledger.Lock
 	var lastErr error
 	for wait := poll; ctx.Err() == nil; {
@@ -74,9 +72,6 @@ func (f *follower) refresh(ctx context.Context, workers []*ledger.Worker) (err e
 	}
 	maps.DeleteFunc(f.readAt, func(number int, _ time.Time) bool {
 		return !slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return w.Number == number })
-	})
-	maps.DeleteFunc(f.forks, func(head, _ string) bool {
-		return !slices.ContainsFunc(workers, func(w *ledger.Worker) bool { return w.PullRequest().Head == head })
 	})
 	latest, err := f.syncer.Forge.LatestPulls(ctx)
 	if err != nil {
@@ -123,18 +118,7 @@ func (f *follower) mergesCleanly(ctx context.Context, w *ledger.Worker, tips map
 		}
 	}
 	tip := tips[w.BaseRef()]
-	if tip == "" || p.Conflicts || p.State != worker.PullOpen {
-		return false
-	}
-	fork := f.forks[p.Head]
-	if fork == "" {
-		if fork, _ = repo.MergeBase(ctx, p.Head, tip); fork == "" {
-			return false
-		}
-		f.forks[p.Head] = fork
-	}
-	_, err := repo.Merge(ctx, tip, fork, p.Head)
-	return err == nil
+	return tip != "" && !p.Conflicts && p.State == worker.PullOpen && tryMerge(ctx, repo, tip, p.Head) == nil
 }
 
 // storedPull is findPull for an open pull request that has not changed.

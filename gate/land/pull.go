@@ -101,14 +101,19 @@ func conflictsWithBase(ctx context.Context, repo *worktree.Repo, w *ledger.Worke
 	if err := fetch(ctx, repo, w.Ledger, w.Pushed.BaseRemote, w.Pushed.BaseBranch); err != nil {
 		return false, err
 	}
-	fork, err := repo.MergeBase(ctx, head, w.BaseRef())
-	if err != nil {
-		return false, err
-	}
-	if _, err = repo.Merge(ctx, w.BaseRef(), fork, head); worktree.IsConflict(err) {
+	if err = tryMerge(ctx, repo, w.BaseRef(), head); worktree.IsConflict(err) {
 		return true, nil
 	}
 	return false, err
+}
+
+// tryMerge returns nil if head merges cleanly into base.
+func tryMerge(ctx context.Context, repo *worktree.Repo, base, head string) error {
+	shared, err := repo.MergeBase(ctx, head, base)
+	if err == nil && shared != base {
+		_, err = repo.Merge(ctx, base, shared, head)
+	}
+	return err
 }
 
 func refreshPullState(ctx context.Context, repo *worktree.Repo, hub forge.Forge, w *ledger.Worker) (*ledger.Worker, error) {

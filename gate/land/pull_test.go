@@ -269,7 +269,7 @@ func TestTheWorkerKeepsTheTitleAndDescriptionTrue(t *testing.T) {
 
 func TestAConflictOfAQuietPullRequestIsFoundWithGit(t *testing.T) {
 	p := propose(t, "")
-	f := follower{syncer: p.Syncer, forks: map[string]string{}}
+	f := follower{syncer: p.Syncer}
 	p.hub.Push("main", "other", "1")
 	equal(t, f.mergesCleanly(t.Context(), p.Load(), map[string]string{}), true)
 	p.hub.Push("main", "new", "theirs")
