@@ -18,7 +18,7 @@ const unfinished = "wavedeck is creating this worktree"
 // Create makes a worktree at path, on a new branch that starts at commit. The caller holds the repository's lock.
 //
 // It may be run again after a kill at any point. A finished worktree is kept. A half-made or deleted one is made again,
-// with the commits that its branch has. On failure, nothing that this call made is left.
+// with the commits that its branch has. On failure no worktree is left, and a branch that was there before stays.
 func (r *Repo) Create(ctx context.Context, path, branch, commit string) error {
 	if !exists(path) {
 		// This fails if an earlier call left a branch or an admin folder, which recreate deals with.
@@ -73,29 +73,30 @@ func (r *Repo) recreate(ctx context.Context, path, branch, commit string) error 
 	if err != nil {
 		return err
 	}
-	// Only a git that was killed while making this branch can have left this file. With reftable there is one lock for
-	// all branches, which may be anyone's, so that is left for the user.
-	_ = os.Remove(filepath.Join(r.Common, heads, branch+".lock"))
-	if tip == "" {
-		err = r.add(ctx, path, branch, commit)
-	} else {
-		err = r.add(ctx, path, branch, "")
+	// A git that was killed while making this branch has left this file. With reftable there is one lock for all branches,
+	// which may be anyone's, so that is left for the user.
+	outwaitLock(ctx, filepath.Join(r.Common, heads, branch+".lock"))
+	if tip != "" {
+		commit = ""
 	}
-	if err != nil {
+	if err = r.add(ctx, path, branch, commit); err != nil {
 		_ = r.erase(path)
-		// Naming the old value makes git keep a branch that has commits of its own.
-		_, _ = r.git().run(context.WithoutCancel(ctx), "update-ref", "-d", heads+branch, commit)
 	}
 	return err
 }
 
-// add registers a worktree on a branch, and writes its files.
+// add registers a worktree on a branch, as register does, and writes its files. If they cannot be written, it deletes a
+// branch that it has made. Any other may be in use.
 func (r *Repo) add(ctx context.Context, path, branch, commit string) error {
 	admin, err := r.register(ctx, path, branch, commit)
 	if err != nil {
 		return err
 	}
-	return r.fill(ctx, path, admin, "reset", "--hard", "--quiet")
+	if err = r.fill(ctx, path, admin, "reset", "--hard", "--quiet"); err != nil && commit != "" {
+		_ = r.erase(path)
+		_, _ = r.git().run(context.WithoutCancel(ctx), "update-ref", "-d", heads+branch, commit)
+	}
+	return err
 }
 
 // fill writes a new worktree's files with the given git command, and marks the worktree as finished.

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -62,6 +63,31 @@ func TestCreateRollsBack(t *testing.T) {
 	tree.Write("precious", "x")
 	equal(t, strings.Contains(repo.Create(t.Context(), tree.Dir, "wave/w", user.Head()).Error(), "in the way"), true)
 	equal(t, tree.Read("precious"), "x")
+}
+
+func TestAFailedCreateKeepsABranchThatItDidNotMake(t *testing.T) {
+	repo, user, tree := fork(t)
+	moved := gittest.At(t, tree.Dir+".moved")
+	user.Git("worktree", "move", tree.Dir, moved.Dir)
+	equal(t, repo.Create(t.Context(), tree.Dir, "wave/w", user.Head()) != nil, true)
+	equal(t, moved.Head(), user.Head())
+}
+
+func TestCreateWaitsForALockOnItsBranch(t *testing.T) {
+	repo, user, _ := fork(t)
+	if repo.usesReftable() {
+		t.Skip("reftable has one lock for all refs")
+	}
+	const lock = ".git/refs/heads/next.lock"
+	user.Write(lock, "")
+	ended, end := context.WithCancel(t.Context())
+	end()
+	equal(t, outwaitLock(ended, user.Path(lock)) || !user.Has(lock), false)
+
+	left := time.Now().Add(-9500 * time.Millisecond)
+	ok(os.Chtimes(user.Path(lock), left, left))
+	ok(repo.Create(t.Context(), filepath.Join(t.TempDir(), "next"), "next", user.Head()))
+	equal(t, time.Since(left) >= 10*time.Second, true)
 }
 
 func TestCopyIncluded(t *testing.T) {

@@ -57,10 +57,9 @@ func (r *Repo) lockFiles() (paths []string) {
 	return paths
 }
 
-// clearLock reports whether the lock that a git has complained of may be gone now. A lock on one of wavedeck's own refs is
-// waited for, and removed once it is too old to be a running git's. Git leaves one if it is killed, or its repository is moved.
+// clearLock reports whether the lock that a git has complained of may be gone now. It clears those of the last boot, and
+// those on wavedeck's own refs.
 func (r *Repo) clearLock(ctx context.Context, complaint string) bool {
-	const oldestInUse = 10 * time.Second
 	if r.removeLocksOfLastBoot() {
 		return true
 	}
@@ -69,7 +68,13 @@ func (r *Repo) clearLock(ctx context.Context, complaint string) bool {
 	if at < 0 || strings.Contains(before[at:], "..") || strings.ContainsAny(before[at:], " \n") {
 		return false
 	}
-	lock := r.Common + before[at:] + ".lock"
+	return outwaitLock(ctx, r.Common+before[at:]+".lock")
+}
+
+// outwaitLock waits for a lock to go, and removes it once it is too old to be a running git's. It reports whether the lock
+// is gone. Git leaves one if it is killed, or its repository is moved.
+func outwaitLock(ctx context.Context, lock string) bool {
+	const oldestInUse = 10 * time.Second
 	for {
 		info, err := os.Lstat(lock)
 		if err != nil {
