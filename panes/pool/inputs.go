@@ -55,11 +55,13 @@ func (c *Checkout) inputs(deps worker.Deps) func(file string) bool {
 	for dir, commands := range c.installScripts() {
 		named.follow(commands, dir)
 	}
-	matches := isManifest
 	if len(deps.Inputs) > 0 {
-		matches = briefs.Matcher(deps.Inputs)
+		matches := briefs.Matcher(deps.Inputs)
+		return func(file string) bool { return matches(file) || named.has(file) }
 	}
-	return func(file string) bool { return matches(file) || named.has(file) }
+	isDirect := func(file string) bool { return isManifest(file) || named.has(file) }
+	mentioned := c.mentionedBy(isDirect)
+	return func(file string) bool { return mentioned[file] || isDirect(file) }
 }
 
 // A packageFile is the part of a package.json that says what an install does with the project's own code.

@@ -201,6 +201,10 @@ func TestWhatAnInstallReadsIsAnInput(t *testing.T) {
 		"a part of a recipe":   {"make deps", "rules/deps.mk", "1", "2", 2},
 		"an unused recipe":     {"npm ci", "Makefile", "1", "2", 1},
 		"an argument":          {"pip install --requirement=dev.txt", "dev.txt", "1", "2", 2},
+		"an included list":     {"pip install .", "lists/base.txt", "1", "2", 2},
+		"a list in that list":  {"pip install .", "lists/pins", "1", "2", 2},
+		"what a recipe names":  {"just", "gems.rb", "1", "2", 2},
+		"what a README names":  {"pip install .", "main.py", "1", "2", 1},
 		"a sourced file":       {". ./vars", "vars", "1", "2", 2},
 		"what a script names":  {"sh install.sh", "packages", "1", "2", 2},
 		"a package's script":   {"npm run boot", "boot.js", "1", "2", 2},
@@ -210,7 +214,9 @@ func TestWhatAnInstallReadsIsAnInput(t *testing.T) {
 		"an edit of a program": {"npm ci", "cli.js", "#!/bin/sh\n1", "#!/bin/sh\n2", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			x := newWorld(t, "mkdir mods; touch mods/a; exit; "+c.command, "package.json", manifest, "install.sh", "pip install -r packages; sh install.sh")
+			x := newWorld(t, "mkdir mods; touch mods/a; exit; "+c.command, "package.json", manifest, "install.sh", "pip install -r packages; sh install.sh",
+				"requirements.txt", "\uFEFF-r lists/base.txt # see USAGE.md\r\n-rlists/more.txt\r\n", "lists/more.txt", "--constraint=pins\n-r ../requirements.txt",
+				"USAGE.md", "Run main.py", "justfile", "deps:\n\tbundle install --gemfile 'gems.rb'")
 			for _, content := range []string{c.before, c.after} {
 				if content != "" {
 					x.user.Commit("Edit", c.file, content)
