@@ -18,6 +18,7 @@ import (
 	"github.com/wavedeck/wavedeck/panes"
 	"github.com/wavedeck/wavedeck/panes/changes"
 	"github.com/wavedeck/wavedeck/panes/driver/command"
+	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
 // DispatchOptions are the briefs of a wave, and what to do with them.
@@ -220,6 +221,17 @@ func (d *dispatch) createLocked(ctx context.Context, existing []ledger.WorkerDir
 	byName, lastNumber := map[string]ledger.WorkerDir{}, 0
 	for _, dir := range existing {
 		byName[dir.Name], lastNumber = dir, dir.Number
+	}
+	if ledger.HasNoWorker(existing) {
+		// The state folder may have been deleted. New workers must share nothing with those that it had.
+		if err := machine.EndLostProcesses(d.Ledger); err != nil {
+			return nil, err
+		}
+		lastPinned, err := d.Repo.LastPinnedNumber(ctx)
+		if err != nil {
+			return nil, err
+		}
+		lastNumber = max(lastNumber, lastPinned)
 	}
 	// The environment and the files may be different by the time that the work lands.
 	secrets, err := changes.SecretsNow(ctx, d.Repo, "")

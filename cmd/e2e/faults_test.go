@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -163,4 +164,34 @@ func TestACheckEndsWithItsStateFolder(t *testing.T) {
 	w.Expect(exitOK, "dispatch", "--name=a", "--", "sh", "-c", done)
 	w.gate(exitOK, "released", "a")
 	equal(w, "the number of workers", len(w.JSON(exitOK, "ls").Workers), 1)
+}
+
+func TestNewWorkersShareNothingWithThoseOfALostStateFolder(t *testing.T) {
+	w := newWorld(t)
+	w.Expect(exitOK, "dispatch", "--name=a", "--check=true", "--", "sh", "-c", "echo precious > old; "+done)
+	w.gate(exitOK, "released", "a")
+	w.Expect(exitOK, "verify", "a")
+	const atWork = `trap '' HUP; echo $$ $PPID > "$T/$WAVEDECK_WORKER.pids"; read -r _ < "$T/$WAVEDECK_WORKER.fifo"; exec sleep 600`
+	var old []proc.Process
+	for _, name := range []string{"hosted", "orphan"} {
+		_, open := w.latch(name)
+		w.Expect(exitOK, "dispatch", "--name="+name, "--", "sh", "-c", atWork)
+		open()
+		for pid := range strings.FieldsSeq(w.read(w.Tmp + "/" + name + ".pids")) {
+			number, err := strconv.Atoi(pid)
+			w.must(err)
+			process, err := proc.Identify(number)
+			w.must(err)
+			old = append(old, process)
+		}
+	}
+	w.must(syscall.Kill(old[3].PID, syscall.SIGKILL)) // the orphan's host
+	w.must(os.Rename(w.Home, w.Home+".lost"))
+
+	w.Expect(exitOK, "dispatch", "--name=a", "--check=true", "--", "sh", "-c", "touch new; "+done)
+	equal(w, "whether an old process is alive", slices.ContainsFunc(old, proc.Process.Alive), false)
+	w.gate(exitOK, "released", "a")
+	w.Expect(exitOK, "land", "a", "--prune")
+	kept := w.Repo.Git("for-each-ref", "--count=1", "--format=%(refname)", "refs/wavedeck/snapshots/1-a")
+	equal(w, "the old worker's file", w.Repo.Git("show", kept+":old"), "precious")
 }

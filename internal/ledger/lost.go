@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -70,12 +71,17 @@ func (w *LossWatch) Until(ctx context.Context, period time.Duration) (_ context.
 
 // isRemnant reports whether the folder is no worker's. A process that outlives a deleted state folder can make the path
 // again, for a file of its own. A worker's folder appears whole, with its record and its first message.
-func (w *Worker) isRemnant() bool {
+func (d WorkerDir) isRemnant() bool {
 	isMissing := func(path string) bool {
 		_, err := os.Lstat(path)
 		return errors.Is(err, fs.ErrNotExist)
 	}
-	return w.LoadErr != nil && isMissing(w.recordPath()) && isMissing(w.messagePath(1))
+	return isMissing(d.recordPath()) && isMissing(d.messagePath(1))
+}
+
+// HasNoWorker reports whether dirs, from WorkerDirs, are those of a ledger that has never had a worker.
+func HasNoWorker(dirs []WorkerDir) bool {
+	return !slices.ContainsFunc(dirs, func(d WorkerDir) bool { return !d.isRemnant() })
 }
 
 // usesFolder, in the git folder, outlives a ledger. Each file is named ID@MACHINE, and has the folder of the ledger with

@@ -158,7 +158,7 @@ func (w *Watch) loadAll(dirs []WorkerDir) []*Worker {
 	for _, i := range unread {
 		w.keep(workers[i])
 	}
-	return slices.DeleteFunc(workers, (*Worker).isRemnant)
+	return slices.DeleteFunc(workers, func(w *Worker) bool { return w.LoadErr != nil && w.isRemnant() })
 }
 
 func (w *Watch) follow(dirs ...string) {

@@ -15,7 +15,8 @@ import (
 type Tree struct {
 	// Root is a member. It may be dead or the zero value.
 	Root Process
-	// Token is a whole "KEY=value" entry. A process that has it in its environment is a member.
+	// Token is a whole "KEY=value" entry. A process that has it in its environment is a member. If the value is a folder,
+	// and ends in a slash, then any path in that folder counts.
 	Token string
 	// Dir finds the orphans that show no Token: macOS hides the environment of its own programs, such as sh and sleep.
 	// An orphan with no visible environment is a member if it works in Dir, and did not start before Root.
@@ -100,7 +101,8 @@ func (t Tree) matches(e entry) bool {
 	env := environ(e.PID)
 	isVisible := slices.ContainsFunc(env, func(entry string) bool { return strings.Contains(entry, "=") })
 	if isVisible {
-		return slices.Contains(env, t.Token)
+		isFolder := strings.HasSuffix(t.Token, "/")
+		return slices.ContainsFunc(env, func(entry string) bool { return entry == t.Token || isFolder && strings.HasPrefix(entry, t.Token) })
 	}
 	isLaterOrphan := e.parent == 1 && e.Start >= t.Root.Start
 	return t.Dir != "" && isLaterOrphan && isWithin(workingDir(e.PID), t.Dir)

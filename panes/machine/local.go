@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -155,13 +156,25 @@ func (m Local) Processes() proc.Tree {
 // this one dispatched.
 func LaunchProcesses(dir ledger.WorkerDir, token string, agent worker.Process) proc.Tree {
 	return proc.Tree{
-		Root:  proc.Process(agent),
-		Token: LaunchVariable + "=" + token,
-		Dir:   dir.Worktree(),
-		Exclude: func(argv []string) bool {
-			return len(argv) > 1 && (argv[1] == HostVerb || argv[1] == ledger.VerifyVerb)
-		},
+		Root:    proc.Process(agent),
+		Token:   LaunchVariable + "=" + token,
+		Dir:     dir.Worktree(),
+		Exclude: isHostOrVerifier,
 	}
+}
+
+func isHostOrVerifier(argv []string) bool {
+	return len(argv) > 2 && (argv[1] == HostVerb || argv[1] == ledger.VerifyVerb)
+}
+
+// EndLostProcesses ends the hosts, agents and checks of a deleted ledger in this one's place. They would write in the
+// folders of new workers. The caller holds LockRepo, and the ledger has no worker yet.
+func EndLostProcesses(l *ledger.Ledger) error {
+	folder := l.Dir() + "/"
+	return proc.Tree{
+		Token:   "WAVEDECK_REPORTS=" + folder,
+		Include: func(argv []string) bool { return isHostOrVerifier(argv) && strings.HasPrefix(argv[2], folder) },
+	}.End(EndGrace)
 }
 
 func (m Local) EndAgent(_ context.Context, grace time.Duration) error {
