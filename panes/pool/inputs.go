@@ -48,7 +48,7 @@ func isManifest(file string) bool {
 
 // inputs returns the test for the files that an install depends on. Those that its commands run or name are always among them.
 func (c *Checkout) inputs(deps worker.Deps) func(file string) bool {
-	named := namedFiles{checkout: c, paths: map[string]bool{}, seen: map[[2]string]bool{}, packages: c.packages()}
+	named := namedFiles{checkout: c, paths: map[string]bool{}, globs: globs{}, seen: map[[2]string]bool{}, packages: c.packages()}
 	for _, command := range deps.Commands {
 		named.follow(command, ".")
 	}
@@ -60,8 +60,8 @@ func (c *Checkout) inputs(deps worker.Deps) func(file string) bool {
 		return func(file string) bool { return matches(file) || named.has(file) }
 	}
 	isDirect := func(file string) bool { return isManifest(file) || named.has(file) }
-	mentioned := c.mentionedBy(isDirect)
-	return func(file string) bool { return mentioned[file] || isDirect(file) }
+	mentioned, read := c.mentionedBy(isDirect)
+	return func(file string) bool { return mentioned[file] || read.match(file) || isDirect(file) }
 }
 
 // A packageFile is the part of a package.json that says what an install does with the project's own code.

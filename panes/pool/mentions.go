@@ -3,6 +3,7 @@ package pool
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -12,9 +13,10 @@ import (
 
 // mentionedBy returns the files that the inputs mention, and those that these mention in turn. That covers each format's
 // way to include another file, such as pip's -r, eval_gemfile, or a line of a recipe. A needless one only costs an install.
-func (c *Checkout) mentionedBy(isInput func(file string) bool) map[string]bool {
+// It also returns what the recipes and scripts among them read in bulk.
+func (c *Checkout) mentionedBy(isInput func(file string) bool) (map[string]bool, globs) {
 	isOwn := func(e *listing.Entry) bool { return e.Origin != listing.Installed }
-	mentioned := map[string]bool{}
+	mentioned, read := map[string]bool{}, globs{}
 	var unread []string
 	for file, e := range c.files.Where(isOwn) {
 		if e.Origin != listing.Included && !e.IsDir() && isInput(file) {
@@ -27,18 +29,35 @@ func (c *Checkout) mentionedBy(isInput func(file string) bool) map[string]bool {
 		}
 		content := c.readStart(unread[i])
 		decoded, _ := text.Decode([]byte(content)) // pip reads UTF-16 too
-		for word := range strings.FieldsFuncSeq(cmp.Or(decoded, content), endsPath) {
+		content, dir, ext := cmp.Or(decoded, content), path.Dir(unread[i]), path.Ext(unread[i])
+		if hasCommands(unread[i]) {
+			read.add(content, dir, ".")
+		}
+		for word := range strings.FieldsFuncSeq(content, endsPath) {
 			if strings.HasPrefix(word, "-r") || strings.HasPrefix(word, "-c") { // pip takes -rFILE
 				word = word[2:]
 			}
-			for _, file := range []string{path.Join(path.Dir(unread[i]), word), path.Join(".", word)} {
+			module := word // as a script imports another
+			if ext == ".py" {
+				module = strings.ReplaceAll(word, ".", "/")
+			}
+			for _, file := range []string{path.Join(dir, word), path.Join(".", word), path.Join(dir, module+ext)} {
 				if e := c.files.Find(file); e != nil && isOwn(e) && !e.IsDir() && !mentioned[file] && !isInput(file) {
 					mentioned[file], unread = true, append(unread, file)
 				}
 			}
 		}
 	}
-	return mentioned
+	return mentioned, read
+}
+
+func hasCommands(file string) bool {
+	for _, names := range recipeFiles {
+		if slices.Contains(names, path.Base(file)) {
+			return true
+		}
+	}
+	return path.Ext(file) == ".mk" || path.Ext(file) == ".sh"
 }
 
 func endsPath(r rune) bool {

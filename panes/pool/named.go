@@ -26,6 +26,7 @@ type namedFiles struct {
 	checkout *Checkout
 	packages map[string]packageFile
 	paths    map[string]bool
+	globs    globs
 	seen     map[[2]string]bool // commands, with their folders
 }
 
@@ -33,7 +34,7 @@ type namedFiles struct {
 const maxFollowed = 200
 
 func (n namedFiles) has(file string) bool {
-	return n.paths[file] || n.paths["Makefile"] && path.Ext(file) == ".mk"
+	return n.paths[file] || n.paths["Makefile"] && path.Ext(file) == ".mk" || n.globs.match(file)
 }
 
 func (n namedFiles) follow(command, dir string) {
@@ -65,6 +66,7 @@ func (n namedFiles) follow(command, dir string) {
 			}
 		}
 	}
+	n.globs.add(command, dirs...)
 }
 
 func (n namedFiles) followScript(file string, dirs []string) {

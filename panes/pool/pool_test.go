@@ -205,6 +205,14 @@ func TestWhatAnInstallReadsIsAnInput(t *testing.T) {
 		"a list in that list":  {"pip install .", "lists/pins", "1", "2", 2},
 		"what a recipe names":  {"just", "gems.rb", "1", "2", 2},
 		"what a README names":  {"pip install .", "main.py", "1", "2", 1},
+		"a glob":               {"cat s/*.txt > all", "s/v.txt", "1", "2", 2},
+		"a new match of it":    {`for f in "$PWD"/s/*.txt; do :; done`, "s/v.txt", "", "2", 2},
+		"no match of it":       {"cat s/*.txt > all", "s/v.go", "1", "2", 1},
+		"the end of a case":    {"case a in *) :;; esac", "main.go", "1", "2", 1},
+		"a copied folder":      {"cd web && cp -r ./s/ mods", "web/s/deep/v", "1", "2", 2},
+		"the target of a copy": {"cp env web && npm ci --prefix web", "web/main.js", "1", "2", 1},
+		"a recipe's folder":    {"just", "third_party/v", "1", "2", 2},
+		"an imported module":   {"python3 boot.py", "tools/pins.py", "1", "2", 2},
 		"a sourced file":       {". ./vars", "vars", "1", "2", 2},
 		"what a script names":  {"sh install.sh", "packages", "1", "2", 2},
 		"a package's script":   {"npm run boot", "boot.js", "1", "2", 2},
@@ -216,7 +224,8 @@ func TestWhatAnInstallReadsIsAnInput(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			x := newWorld(t, "mkdir mods; touch mods/a; exit; "+c.command, "package.json", manifest, "install.sh", "pip install -r packages; sh install.sh",
 				"requirements.txt", "\uFEFF-r lists/base.txt # see USAGE.md\r\n-rlists/more.txt\r\n", "lists/more.txt", "--constraint=pins\n-r ../requirements.txt",
-				"USAGE.md", "Run main.py", "justfile", "deps:\n\tbundle install --gemfile 'gems.rb'")
+				"USAGE.md", "Run main.py", "justfile", "deps:\n\tbundle install --gemfile 'gems.rb'\n\t@cp -r third_party mods",
+				"boot.py", "from tools.pins import all")
 			for _, content := range []string{c.before, c.after} {
 				if content != "" {
 					x.user.Commit("Edit", c.file, content)
