@@ -6,9 +6,9 @@ import (
 	"github.com/wavedeck/wavedeck/panes/pool"
 )
 
-// The install puts a new word in mods/id each time, and its own path in mods/path. It reads a file that it does not
-// name, and that is therefore no input.
-const countedDeps = `deps = 'mkdir mods; od -An -N8 -tx8 /dev/urandom > mods/id; pwd -P > mods/path; cat yarn.lock *-reads > mods/from'` + "\n"
+// The install puts a new word in mods/id each time, and its own path in mods/path. It works out the name of a file
+// that it reads, which is therefore no input.
+const countedDeps = `deps = 'mkdir mods; od -An -N8 -tx8 /dev/urandom > mods/id; pwd -P > mods/path; cat yarn.lock $(echo install)-reads > mods/from'` + "\n"
 
 // reuseAnInstall has workers note which install they got, and spoil it. Their checks must get that install, whole.
 func reuseAnInstall(w world, flags ...string) {
