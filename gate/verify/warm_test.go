@@ -174,6 +174,8 @@ func (x *warmWorld) killOneVerification(w *verifytest.Worker) {
 		x.Must(<-killed)
 	}
 	x.Must(os.RemoveAll(x.out.Path("kill")))
+	// A killed git may leave reftable's one lock. That could be anyone's, so docs/state.md has the user delete it.
+	x.Must(os.RemoveAll(x.User.Path(".git/reftable/tables.list.lock")))
 }
 
 func TestAFailedInstallIsTheWorksFaultOnlyIfTheBaseInstalls(t *testing.T) {
