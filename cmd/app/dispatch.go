@@ -36,6 +36,7 @@ type DispatchOptions struct {
 	// Adopt is for a run: a brief whose worker exists stands for that worker, and one that has landed is skipped.
 	Adopt       bool
 	Again       bool   // with Adopt, do anew a brief that has landed and been pruned
+	Label       string // by which the run took the issues
 	ForPulls    bool   // the work is to become pull requests
 	DefaultBase string // for the briefs that name no base; if empty, what is checked out now
 }
@@ -301,7 +302,7 @@ func (d *dispatch) createWorker(
 	if err != nil {
 		return ledger.WorkerDir{}, err
 	}
-	dir, err := d.Ledger.CreateWorker(number, b.Name, b.Stored, b.Text)
+	dir, err := d.Ledger.CreateWorkerOfLabel(d.Label, number, b.Name, b.Stored, b.Text)
 	if err != nil {
 		return dir, err
 	}

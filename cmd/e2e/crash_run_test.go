@@ -1,7 +1,10 @@
 package e2e_test
 
 import (
+	"os"
 	"testing"
+
+	"github.com/wavedeck/wavedeck/gate/forge/github/githubtest"
 )
 
 // However a hand-back is cut short, the next run lands both sides and undoes nothing of the base.
@@ -40,6 +43,27 @@ func TestCrashInARunOfRivals(t *testing.T) {
 			w.Expect(exitOK, run...)
 			equal(w, "commits", w.Repo.Git("rev-list", "--count", "main"), "2")
 			equal(w, "both are closed", w.Worker("job-1").Closed() && w.Worker("job-2").Closed(), true)
+		},
+	}.test(t)
+}
+
+// However a run is cut short, the next one prunes the worker of an issue that was closed in between.
+func TestCrashInTakingUpAnIssue(t *testing.T) {
+	onlyExhaustive(t)
+	var f forge
+	crash{
+		onlyVerb: "run", sample: []int{1},
+		prepare: func(w world) {
+			f = w.onGitHub()
+			f.hub.Issue(githubtest.Writer, "Add refunds", "", "agent")
+		},
+		act: func(world) { f.Run(runIssues(asksUntilAnswered)...) },
+		recover: func(world) {
+			f.hub.Close(1)
+			running := f.Start(runIssues(asksUntilAnswered, "--watch", "--land")...)
+			defer running.Wait()
+			defer func() { f.must(running.Cmd.Process.Signal(os.Interrupt)) }()
+			f.eventually("the prune", func() bool { return len(f.JSON(exitOK, "ls").Workers) == 0 })
 		},
 	}.test(t)
 }

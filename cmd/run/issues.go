@@ -373,7 +373,7 @@ func (l *issueList) isEditedSince(a *app.App, w *ledger.Worker, now briefs.Issue
 // dispatch creates the issues' workers. An issue that is refused, as for its size, does not keep back the others.
 func (l *issueList) dispatch(ctx context.Context, a *app.App, unworked []*watchedIssue) ([]*ledger.Worker, error) {
 	o := l.options.dispatchOptions()
-	o.Paths, o.Again = nil, true
+	o.Paths, o.Again, o.Label = nil, true, l.options.Label
 	for _, issue := range unworked {
 		if issue.refused == digestOf(issue.brief) {
 			issue.obstacle.Why = "it cannot be made into a brief; the run's log says why"
