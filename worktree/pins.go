@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -31,18 +30,6 @@ func (r *Repo) pinAll(ctx context.Context, group string, commits []string) error
 // Pins lists the refs of a group, each from the group's name on.
 func (r *Repo) Pins(ctx context.Context, group string) ([]string, error) {
 	return r.git().fields(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", pins+group+"/")
-}
-
-// LastPinnedNumber returns the highest number of a worker that has refs, in any state folder, or 0. A worker's groups are
-// named KIND/NUMBER-NAME.
-func (r *Repo) LastPinnedNumber(ctx context.Context) (last int, err error) {
-	groups, err := r.git().fields(ctx, "for-each-ref", "--format=%(refname:lstrip=3)", pins+"snapshots/", pins+"pruned/")
-	for _, group := range groups {
-		digits, _, _ := strings.Cut(group, "-")
-		number, _ := strconv.Atoi(digits)
-		last = max(last, number)
-	}
-	return last, err
 }
 
 // Unpin deletes a group of refs.

@@ -228,7 +228,7 @@ func (d *dispatch) createLocked(ctx context.Context, existing []ledger.WorkerDir
 		if err := machine.EndLostProcesses(d.Ledger); err != nil {
 			return nil, err
 		}
-		lastPinned, err := d.Repo.LastPinnedNumber(ctx)
+		lastPinned, err := d.Ledger.LastPinnedNumber(ctx, d.Repo.Pins)
 		if err != nil {
 			return nil, err
 		}
@@ -302,7 +302,7 @@ func (d *dispatch) createWorker(
 	if err != nil {
 		return ledger.WorkerDir{}, err
 	}
-	dir, err := d.Ledger.CreateWorkerOfLabel(d.Label, number, b.Name, b.Stored, b.Text)
+	dir, err := d.Ledger.CreateWorker(number, b.Name, d.Label, b.Stored, b.Text)
 	if err != nil {
 		return dir, err
 	}

@@ -30,7 +30,7 @@ func newFamily(t *testing.T) (as func(caller string) *App) {
 	controller := worker.FixedKeys{Role: worker.RoleController}
 	dirs := map[string]ledger.WorkerDir{}
 	create := func(name string, spec worker.Spec) {
-		dirs[name], err = l.CreateWorker(len(dirs)+1, name, spec, "brief")
+		dirs[name], err = l.CreateWorker(len(dirs)+1, name, "", spec, "brief")
 		must(err)
 	}
 	create("boss", worker.Spec{FixedKeys: controller})

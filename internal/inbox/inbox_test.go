@@ -64,7 +64,7 @@ func boxWithOneEvent(t *testing.T) Box {
 		err = l.Init()
 	}
 	if err == nil {
-		_, err = l.CreateWorker(1, "a", worker.Spec{From: "elsewhere"}, "brief")
+		_, err = l.CreateWorker(1, "a", "", worker.Spec{From: "elsewhere"}, "brief")
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -42,7 +42,7 @@ func newLedger(t *testing.T) *Ledger {
 }
 
 func file(t fataler, l *Ledger, number int, name string) WorkerDir {
-	ref, err := l.CreateWorker(number, name, worker.Spec{TaskKeys: worker.TaskKeys{Attempts: 3, Output: 1024}}, "the brief")
+	ref, err := l.CreateWorker(number, name, "", worker.Spec{TaskKeys: worker.TaskKeys{Attempts: 3, Output: 1024}}, "the brief")
 	must(t, err)
 	return ref
 }

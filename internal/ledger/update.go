@@ -243,14 +243,9 @@ func (e Edit) openRound(keep []worker.Report) error {
 }
 
 // CreateWorker adds a waiting worker with its brief queued. The number must never have been used, and the caller
-// holds LockRepo.
-func (l *Ledger) CreateWorker(number int, name string, spec worker.Spec, brief string) (WorkerDir, error) {
-	return l.CreateWorkerOfLabel("", number, name, spec, brief)
-}
-
-// CreateWorkerOfLabel is CreateWorker for a run that takes the issues with a label. The label is stored with the worker,
-// because after a kill it is how the next run knows the worker as its own.
-func (l *Ledger) CreateWorkerOfLabel(label string, number int, name string, spec worker.Spec, brief string) (WorkerDir, error) {
+// holds LockRepo. label is the one by which a run took the worker's issue, if any. It is stored with the worker, because
+// after a kill it is how the next run knows the worker as its own.
+func (l *Ledger) CreateWorker(number int, name, label string, spec worker.Spec, brief string) (WorkerDir, error) {
 	dir, now := WorkerDir{l, number, name}, time.Now()
 	first := worker.Message{ID: 1, Kind: worker.MessageBrief, QueuedAt: now, Blank: brief == worker.BlankText}
 	record := &worker.Record{Spec: spec, CreatedAt: now, UpdatedAt: now, Messages: first.ID, Queue: []worker.Message{first}}

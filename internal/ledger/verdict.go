@@ -75,12 +75,6 @@ func (d WorkerDir) CheckLog() string { return d.Path("check.log") }
 // Trash is where prune moves the worktree before it deletes it. While it exists, that prune is unfinished.
 func (d WorkerDir) Trash() string { return d.Ledger.path("trees", "."+d.FolderName()) }
 
-// SnapshotRefs names the group of refs that keeps the worker's snapshots.
-func (d WorkerDir) SnapshotRefs() string { return "snapshots/" + d.FolderName() }
-
-// PrunedRefs names the group of refs that outlives the worker's worktree.
-func (d WorkerDir) PrunedRefs() string { return "pruned/" + d.FolderName() }
-
 // VerifyVerb is the hidden verb of a verification, which holds the worker's verify lock.
 const VerifyVerb = "_verify"
 

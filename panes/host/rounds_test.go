@@ -78,7 +78,7 @@ func newRig(t *testing.T) rig {
 	r.must(err)
 	r.must(l.Init())
 	spec := worker.Spec{FixedKeys: worker.FixedKeys{Base: "main"}, BaseBranch: "main", TaskKeys: worker.TaskKeys{Output: 1024}}
-	dir, err := l.CreateWorker(1, "w", spec, "the brief")
+	dir, err := l.CreateWorker(1, "w", "", spec, "the brief")
 	r.must(err)
 	git("worktree", "add", "-qb", "w", dir.Worktree())
 	h := &host{dir: dir, signalCtx: t.Context(), launch: *NewLaunch()}

@@ -368,7 +368,7 @@ func TestThePoolIsBoundedAndCanBeEmptied(t *testing.T) {
 func TestAWorktreeWhoseMakingWasCutShortKeepsNoEarlierInstall(t *testing.T) {
 	x := newWorld(t, "mkdir mods; cp yarn.lock mods/a")
 	create := func(name string, isKilled bool) ledger.WorkerDir {
-		w, err := x.ledger.CreateWorker(len(name), name, worker.Spec{}, "brief")
+		w, err := x.ledger.CreateWorker(len(name), name, "", worker.Spec{}, "brief")
 		x.must(err)
 		checkout := pool.OfWorker(w)
 		x.must(checkout.Through(x.repo, worktree.Included{}, x.deps).Create(t.Context(), w.Worktree(), name, x.user.Head()))

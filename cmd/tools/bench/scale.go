@@ -91,7 +91,7 @@ func (w *world) withLandedWorkers(n int, pruned bool) *world {
 		defer func() { check(landings.Wait()) }()
 		for i := range n {
 			check(w.ctx.Err())
-			dir := must(w.ledger.CreateWorker(i+1, fmt.Sprint("old-", i+1), spec, "Fix one thing."))
+			dir := must(w.ledger.CreateWorker(i+1, fmt.Sprint("old-", i+1), "", spec, "Fix one thing."))
 			landings.Go(func() error { _, err := dir.Update(w.ctx, land); return err })
 		}
 	}()

@@ -95,7 +95,7 @@ func (x *World) File(name string, spec worker.Spec) *Worker {
 	}
 	spec.Title, spec.Kind, spec.Output = "Do "+name, cmp.Or(spec.Kind, "impl"), 1<<16
 	x.filed++
-	ref, err := x.Ledger.CreateWorker(x.filed, name, spec, "brief")
+	ref, err := x.Ledger.CreateWorker(x.filed, name, "", spec, "brief")
 	x.Must(err)
 	return &Worker{WorkerDir: ref, Tree: gittest.At(x.t, ref.Worktree()), x: x}
 }
