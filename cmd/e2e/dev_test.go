@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -22,8 +23,17 @@ func init() {
 	}
 }
 
+// serving is held by a test whose worker serves on its port. Each world has a state folder of its own, so two may lease the same ports.
+var serving sync.Mutex
+
+func (w world) willServe() {
+	serving.Lock()
+	w.T.Cleanup(serving.Unlock)
+}
+
 // devSetting serves with a copy of the test binary in the world's folder, which a sandbox can be shown.
 func (w world) devSetting() string {
+	w.willServe()
 	self, err := os.Executable()
 	w.must(err)
 	server := filepath.Join(w.Tmp, "server")

@@ -30,6 +30,7 @@ func TestServersInASandboxAreReachedByTheUserAndByTheNextCommand(t *testing.T) {
 	w := newWorld(t).withSandbox("")
 	w.need("curl")
 	w.need("python3")
+	w.willServe()
 	const serve = "python3 -m http.server -b 127.0.0.1 %s >/dev/null 2>&1 & until curl -sf 127.0.0.1:%[1]s >/dev/null; do sleep .1; done"
 	w.Repo.Commit("Serve", ".wavedeck.toml", fmt.Sprintf("setup = %q", "trap '' HUP; "+fmt.Sprintf(serve, "18765")))
 	const fetch = "curl -sSf 127.0.0.1:18765/.wavedeck.toml"

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -289,6 +290,23 @@ func TestLiveWorkersNeverSharePorts(t *testing.T) {
 			t.Fatalf("port %d after %v", port, seen)
 		}
 		seen[port] = true
+	}
+}
+
+func TestPortsThatAServerHasAreNotLeased(t *testing.T) {
+	dir := WorkerDir{newLedger(t), 1, "w"}
+	for _, lease := range []func() (int, *Lock, error){dir.WorkerPort, dir.CheckPort} {
+		usual, lock, err := lease()
+		must(t, err)
+		lock.Unlock()
+		server, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", usual+PortsEach-1))
+		must(t, err)
+		port, lock, err := lease()
+		must(t, errors.Join(err, server.Close()))
+		lock.Unlock()
+		if port == usual {
+			t.Errorf("the ports from %d were leased, though a server has one", port)
+		}
 	}
 }
 

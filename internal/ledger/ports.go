@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/wavedeck/wavedeck/internal/apperr"
+	"github.com/wavedeck/wavedeck/internal/socket"
 )
 
 // Both ranges lie below the ports that systems give to outgoing connections.
@@ -40,9 +41,24 @@ func (d WorkerDir) leasePorts(first, blocks int) (int, *Lock, error) {
 		block := (preferred + i) % blocks
 		port := first + block*PortsEach
 		lock, err := tryLock(filepath.Join(dir, strconv.Itoa(port)))
-		if !errors.Is(err, ErrLocked) {
+		switch {
+		case errors.Is(err, ErrLocked):
+		case err == nil && hasServer(port):
+			lock.Unlock()
+		default:
 			return port, lock, err
 		}
 	}
 	return 0, nil, apperr.Errorf("every block of ports is in use").WithHint("stop some workers")
+}
+
+// hasServer reports whether anything listens in the block. Such a block is not leased: the worker could not use that port,
+// and its sandbox would be given the server, which may be the user's database.
+func hasServer(first int) bool {
+	for i := range PortsEach {
+		if socket.IsServed(first + i) {
+			return true
+		}
+	}
+	return false
 }

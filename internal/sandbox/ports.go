@@ -15,6 +15,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/wavedeck/wavedeck/internal/socket"
 )
 
 // Each command has a sandbox, and so a loopback, of its own. This file makes a server on one appear on the others that
@@ -92,7 +94,7 @@ func (l *loopback) follow(ctx context.Context, outside *os.File) {
 	own, elsewhere := map[int]dialer{}, map[int]dialer{}
 	for _, port := range listeningPorts(outside) {
 		if slices.Contains(l.OwnPorts, port) && l.exported[port] == nil {
-			elsewhere[port] = dialLoopback
+			elsewhere[port] = socket.DialLoopback
 		}
 	}
 	for _, other := range loopbacks.all {
@@ -132,14 +134,6 @@ func mirror(ctx context.Context, listeners map[int]net.Listener, servers map[int
 }
 
 func loopbackAddress(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
-
-func dialLoopback(port int) (net.Conn, error) {
-	conn, err := net.Dial("tcp", loopbackAddress(port))
-	if err != nil {
-		return net.Dial("tcp", "[::1]:"+strconv.Itoa(port))
-	}
-	return conn, nil
-}
 
 func (l *loopback) dial(port int) (net.Conn, error) {
 	file, err := l.ask("dial", port)
@@ -223,18 +217,18 @@ func makeSockets() {
 		if _, err := fmt.Fscanln(requests, &verb, &port); err != nil {
 			return
 		}
-		var socket io.Closer
+		var made io.Closer
 		var err error
 		if verb == "dial" {
-			socket, err = dialLoopback(port)
+			made, err = socket.DialLoopback(port)
 		} else {
-			socket, err = net.Listen("tcp", loopbackAddress(port))
+			made, err = net.Listen("tcp", loopbackAddress(port))
 		}
 		if err != nil {
 			_ = sendFiles(channel)
 			continue
 		}
-		_, _ = sendFiles(channel, socket.(syscall.Conn)), socket.Close()
+		_, _ = sendFiles(channel, made.(syscall.Conn)), made.Close()
 	}
 }
 

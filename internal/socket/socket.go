@@ -1,4 +1,5 @@
 // Package socket opens unix sockets whose paths may be too long for a socket address, and passes on keys with little delay.
+// It also reaches the servers on this machine's loopback.
 package socket
 
 import (

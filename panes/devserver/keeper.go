@@ -17,6 +17,7 @@ import (
 	"github.com/wavedeck/wavedeck/internal/ledger"
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/internal/socket"
 	"github.com/wavedeck/wavedeck/internal/worker"
 	"github.com/wavedeck/wavedeck/panes/machine"
 )
@@ -36,7 +37,7 @@ func keep(ctx context.Context, w *ledger.Worker, command string) (err error) {
 	}
 	defer func() { err = errors.Join(err, w.SaveDevServer(nil)) }()
 
-	port, isDirect := strconv.Itoa(w.Launch.Port), machine.Of(w).SharesPorts()
+	port, isDirect := w.Launch.Port, machine.Of(w).SharesPorts()
 	if isDirect {
 		if err := requireFree(port); err != nil {
 			return err
@@ -64,7 +65,7 @@ func keep(ctx context.Context, w *ledger.Worker, command string) (err error) {
 	go func() {
 		var err error
 		if session := greet(bufio.NewReader(out), in); session != nil && isDirect {
-			err = publish(ctx, w, server, port, func() (io.ReadWriteCloser, error) { return dial(port) })
+			err = publish(ctx, w, server, strconv.Itoa(port), func() (io.ReadWriteCloser, error) { return socket.DialLoopback(port) })
 		} else if session != nil {
 			err = forward(ctx, w, server, session)
 		}

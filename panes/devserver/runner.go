@@ -6,12 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
+	"strconv"
 
 	"github.com/wavedeck/wavedeck/internal/link"
 	"github.com/wavedeck/wavedeck/internal/proc"
+	"github.com/wavedeck/wavedeck/internal/socket"
 	"github.com/wavedeck/wavedeck/panes/machine"
 )
 
@@ -20,7 +21,10 @@ const connected = "+"
 
 // run runs the command until it ends, ctx ends or the keeper goes away. It leaves nothing of the command running.
 func run(ctx context.Context, command string) error {
-	port := os.Getenv("WAVEDECK_PORT")
+	port, err := strconv.Atoi(os.Getenv("WAVEDECK_PORT"))
+	if err != nil {
+		return err
+	}
 	if err := requireFree(port); err != nil {
 		return err
 	}
@@ -44,26 +48,17 @@ func run(ctx context.Context, command string) error {
 	return runCommand(ctx, command)
 }
 
-func dial(port string) (net.Conn, error) {
-	conn, err := net.Dial("tcp", net.JoinHostPort("127.0.0.1", port))
-	if err != nil {
-		return net.Dial("tcp", net.JoinHostPort("::1", port))
-	}
-	return conn, nil
-}
-
 // requireFree keeps another server from being taken for the command's.
-func requireFree(port string) error {
-	if conn, err := dial(port); err == nil {
-		_ = conn.Close()
-		return fmt.Errorf("port %s is in use, perhaps by a server that the worker has started", port)
+func requireFree(port int) error {
+	if socket.IsServed(port) {
+		return fmt.Errorf("port %d is in use, perhaps by a server that the worker has started", port)
 	}
 	return nil
 }
 
-func joinToPort(stream io.ReadWriteCloser, port string) {
+func joinToPort(stream io.ReadWriteCloser, port int) {
 	defer stream.Close()
-	if conn, err := dial(port); err == nil {
+	if conn, err := socket.DialLoopback(port); err == nil {
 		_, _ = io.WriteString(stream, connected) // if this fails, so does Join
 		link.Join(stream, conn)
 	}
