@@ -29,7 +29,7 @@ func (a *App) NoteIssue(ctx context.Context, w *ledger.Worker, issue briefs.Issu
 func isNoted(w *ledger.Worker, issue briefs.Issue) bool {
 	news, _ := issue.News(w.Issue.Heard)
 	isNewlyApproved := w.Spec.AwaitsApproval && !issue.NeedsHuman && !w.HasBegun()
-	return w.Issue.HasNews == (len(news) > 0) && !isNewlyApproved
+	return w.Issue.Heard != nil && w.Issue.HasNews == (len(news) > 0) && !isNewlyApproved
 }
 
 func (a *App) noteIssue(ctx context.Context, w *ledger.Worker, issue briefs.Issue, label string) (*ledger.Worker, error) {
