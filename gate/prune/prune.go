@@ -176,8 +176,18 @@ type pruner struct {
 
 // pruneInto adds the worker to the result as removed or kept, or returns the failure that prevented both.
 func (p *pruner) pruneInto(ctx context.Context, result *Result, w *ledger.Worker) error {
-	if !w.Pruned() {
+	if p.Apply {
+		lock, err := w.LockPrune(ctx)
+		if err != nil {
+			return err
+		}
+		defer lock.Unlock()
+	}
+	if !w.Pruned() && !w.Load().Pruned() { // another prune may have come first
 		removal, err := p.prune(ctx, w)
+		if err != nil && !p.Apply && (w.IsBeingPruned() || w.Load().Pruned()) {
+			return nil // a dry run takes no lock, and another prune was removing what it read
+		}
 		if reason, ok := errors.AsType[keepReason](err); ok {
 			result.Kept = append(result.Kept, Kept{w.Name, string(reason)})
 			return nil
@@ -186,8 +196,8 @@ func (p *pruner) pruneInto(ctx context.Context, result *Result, w *ledger.Worker
 			return err
 		}
 		result.Removed = append(result.Removed, removal)
-		p.remaining = slices.DeleteFunc(p.remaining, func(other *ledger.Worker) bool { return other == w })
 	}
+	p.remaining = slices.DeleteFunc(p.remaining, func(other *ledger.Worker) bool { return other == w })
 	if !p.Apply {
 		return nil
 	}
@@ -254,9 +264,6 @@ func newRemoval(w *ledger.Worker, found removable) Removal {
 // remove saves the worker's work under a ref, and its written ignored files in its folder. It then moves its worktree
 // to the trash and records it as pruned.
 func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) {
-	if w.Load().Pruned() {
-		return Removal{}, keepReason("another prune has removed it")
-	}
 	// An agent may write files as it ends, so the worktree is inspected again.
 	found, err := p.inspect(ctx, p.repo, w)
 	if err != nil {

@@ -2,6 +2,7 @@ package prune
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -139,6 +141,29 @@ func TestPruneStopsOnlyIdleAgents(t *testing.T) {
 	w.Edit(func(e ledger.Edit) { e.Launch.Activity = worker.Idle })
 	equal(t, strings.Contains(summary(prune(x, o)), "last words"), true)
 	equal(t, w.Load().Live, false)
+}
+
+func TestPrunesSideBySideRemoveEachWorkerOnce(t *testing.T) {
+	t.Parallel()
+	x := verifytest.New(t)
+	names := []string{"a", "b", "c"}
+	for _, name := range names {
+		x.Must(landIt(t, x.Done(name, checked("true"), name, "1")))
+	}
+	var results [4]Result
+	var errs [4]error
+	var all sync.WaitGroup
+	for i := range results {
+		all.Go(func() { results[i], errs[i] = Run(t.Context(), x.Ledger, Options{Apply: i > 0}) })
+	}
+	all.Wait()
+	x.Must(errors.Join(errs[:]...))
+	var together Result
+	for _, result := range results[1:] {
+		together.Removed, together.Kept = append(together.Removed, result.Removed...), append(together.Kept, result.Kept...)
+	}
+	slices.SortFunc(together.Removed, func(a, b Removal) int { return strings.Compare(a.Name, b.Name) })
+	equal(t, summary(together), "a b c |")
 }
 
 func TestPruneYieldsToAMessage(t *testing.T) {

@@ -7,10 +7,11 @@
 //
 // A process that holds one of these locks may wait only for locks further down the list:
 //
-//  1. The land lock (LockLand) or the repository lock (LockRepo). No process holds both.
-//  2. An owner's lock (UpdateOwner). A host holds it while it types that owner's events.
-//  3. In a host, the mutex that guards what a person has typed.
-//  4. A worker's record lock (WorkerDir.Update). No process holds two.
+//  1. A worker's prune lock (LockPrune).
+//  2. The land lock (LockLand) or the repository lock (LockRepo). No process holds both.
+//  3. An owner's lock (UpdateOwner). A host holds it while it types that owner's events.
+//  4. In a host, the mutex that guards what a person has typed.
+//  5. A worker's record lock (WorkerDir.Update). No process holds two.
 //
 // A worker's host lock and verify lock, and the lease of a block of ports, are held for as long as a process runs, and
 // any lock above may be taken meanwhile. They are only tried (TryHost, TryVerify), and whoever waits for one to become

@@ -86,6 +86,14 @@ func (d WorkerDir) TryHost() (*Lock, error) {
 // TryVerify takes the lock that marks a worker as being checked, or returns ErrLocked.
 func (d WorkerDir) TryVerify() (*Lock, error) { return d.tryProcessLock("verify.lock") }
 
+// LockPrune waits until no other process is pruning the worker.
+func (d WorkerDir) LockPrune(ctx context.Context) (*Lock, error) {
+	return takeLock(ctx, d.Path("prune.lock"), "the pruning of "+d.Name)
+}
+
+// IsBeingPruned reports whether a process holds LockPrune.
+func (d WorkerDir) IsBeingPruned() bool { return isLocked(d.Path("prune.lock")) }
+
 // tryProcessLock takes a lock that is about to be passed to a detached process. That process finds the repository
 // through the ledger's files, so they are brought up to date first.
 func (d WorkerDir) tryProcessLock(name string) (*Lock, error) {
