@@ -56,8 +56,8 @@ func TestWorkersOutliveTheirShellAndItsBinary(t *testing.T) {
 }
 
 func TestStopEndsAllDescendantsButNoOtherHost(t *testing.T) {
-	onlyLinux(t) // for the program setsid
 	w := newWorld(t)
+	w.need("setsid")
 	w.plain("boss", `wavedeck dispatch --name child -- sleep 600
 		(setsid sh -c 'trap "" TERM HUP; echo $$ > $T/stubborn; while sleep 1; do :; done' &)
 		env -i T=$T PATH=$PATH sh -c 'echo $$ > $T/bare; exec sleep 600' &
