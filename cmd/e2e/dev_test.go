@@ -90,6 +90,21 @@ func TestDevServesAWorktreeUntilItIsStoppedOrPruned(t *testing.T) {
 	w.servesUntilPruned("serving a")
 }
 
+func TestAWorkerThatIsResumedKeepsThePortOfItsDevServer(t *testing.T) {
+	w := newWorld(t)
+	w.Repo.Commit("Settings", ".wavedeck.toml", w.devSetting())
+	w.plain("a", writesPage)
+	w.released("a")
+	url := strings.Fields(w.Expect(exitOK, "dev", "a").Stdout)[0]
+	first := w.Worker("a").Launch.Token
+	w.Expect(exitOK, "resume", "a", "Once more.")
+	w.released("a")
+	launch := w.Worker("a").Launch
+	equal(w, "it was launched again", launch.Token != first, true)
+	equal(w, "its URL", fmt.Sprint("http://localhost:", launch.Port), url)
+	w.Expect(exitOK, "dev", "a", "--stop")
+}
+
 func TestDevCanBeStoppedAfterItsRepositoryIsDeleted(t *testing.T) {
 	w := newWorld(t)
 	w.Repo.Commit("Settings", ".wavedeck.toml", w.devSetting())

@@ -293,6 +293,41 @@ func TestLiveWorkersNeverSharePorts(t *testing.T) {
 	}
 }
 
+func TestAWorkerKeepsItsPortsBetweenLaunchesUntilItsWorktreeIsGone(t *testing.T) {
+	l := newLedger(t)
+	launch := func(dir WorkerDir) int {
+		must(t, os.MkdirAll(dir.Worktree(), 0o700))
+		port, lock, err := dir.WorkerPort()
+		must(t, err)
+		lock.Unlock()
+		return port
+	}
+	// All of them prefer the same block.
+	a, b, c := WorkerDir{l, 1, "a"}, WorkerDir{l, 1 + workerBlocks, "b"}, WorkerDir{l, 1 + 2*workerBlocks, "c"}
+	ofA, ofB := launch(a), launch(b)
+	if ofA == ofB {
+		t.Fatalf("both have port %d", ofA)
+	}
+	must(t, os.Remove(a.Worktree()))
+	if again := launch(b); again != ofB {
+		t.Errorf("port %d became %d", ofB, again)
+	}
+	if ofC := launch(c); ofC != ofA {
+		t.Errorf("port %d was leased, though %d is free again", ofC, ofA)
+	}
+}
+
+func TestPortsAreLeasedThoughEachNearBlockHasAnOwner(t *testing.T) {
+	l := newLedger(t)
+	for i := range nearBlocks + 1 {
+		dir := WorkerDir{l, 1, fmt.Sprint("w", i)}
+		must(t, os.MkdirAll(dir.Worktree(), 0o700))
+		_, lock, err := dir.WorkerPort()
+		must(t, err)
+		lock.Unlock()
+	}
+}
+
 func TestPortsThatAServerHasAreNotLeased(t *testing.T) {
 	dir := WorkerDir{newLedger(t), 1, "w"}
 	for _, lease := range []func() (int, *Lock, error){dir.WorkerPort, dir.CheckPort} {

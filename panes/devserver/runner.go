@@ -51,7 +51,7 @@ func run(ctx context.Context, command string) error {
 // requireFree keeps another server from being taken for the command's.
 func requireFree(port int) error {
 	if socket.IsServed(port) {
-		return fmt.Errorf("port %d is in use, perhaps by a server that the worker has started", port)
+		return fmt.Errorf("port %d is in use, by a server that the worker or you have started; end that first", port)
 	}
 	return nil
 }
