@@ -1,6 +1,8 @@
 package e2e_test
 
 import (
+	"errors"
+	"os/exec"
 	"testing"
 
 	"github.com/wavedeck/wavedeck/panes/pool"
@@ -44,4 +46,17 @@ func TestMachinesReuseAnInstall(t *testing.T) {
 		reuseAnInstall(f.world, "--machine=alpha")
 		equal(f.world, "what the pool on alpha has left", len(f.foundOn("alpha", ".wavedeck/state/*/pool/*/*/tree")), 0)
 	})
+}
+
+func TestAShellInAPrunedWorktreeCannotWriteIntoThePool(t *testing.T) {
+	w := newWorld(t)
+	w.plain("a", writesPage, "--check=true")
+	w.released("a")
+	shell := exec.Command("sh", "-c", "read line; echo note > mine")
+	shell.Dir = w.Worker("a").Worktree()
+	input, err := shell.StdinPipe()
+	w.must(errors.Join(err, shell.Start()))
+	w.Expect(exitOK, "land", "a", "--prune")
+	w.must(input.Close())
+	equal(w, "the write failed", shell.Wait() != nil, true)
 }

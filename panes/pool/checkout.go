@@ -227,6 +227,10 @@ func (c *Checkout) shelve(folder string) error {
 	if c.files == nil || len(conditions) == 0 || c.files.Bytes() >= room(c.ledger) {
 		return trim(c.ledger, room(c.ledger))
 	}
+	// The user may have a shell there. In the pool, what they write would seem to be saved, and then be deleted.
+	if c.shelf == workerFolders && proc.AnyWorksIn(folder) {
+		return errUnfit
+	}
 	if err := c.files.Sweep(folder); err != nil {
 		return err
 	}
