@@ -21,6 +21,16 @@ func (r *Repo) Preserve(ctx context.Context, inv Inventory, group string, more .
 	return r.Pin(ctx, group, commit)
 }
 
+// Preserved returns the newest ref that Preserve has made in a group, of those that hold the inventory's branch. It returns
+// "" if there is none.
+func (r *Repo) Preserved(ctx context.Context, inv Inventory, group string) (string, error) {
+	args := []string{"for-each-ref", "--format=%(refname)", "--sort=-committerdate", "--count=1"}
+	if inv.branchTip != "" {
+		args = append(args, "--contains", inv.branchTip)
+	}
+	return r.git().line(ctx, append(args, pins+group+"/*")...)
+}
+
 func (r *Repo) commitInventory(ctx context.Context, inv Inventory, more []string) (string, error) {
 	parents := slices.Concat([]string{inv.Head}, inv.tips, more)
 	if len(inv.staged) > 0 {

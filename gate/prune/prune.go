@@ -314,6 +314,11 @@ func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) 
 
 // preserve pins whatever the base lacks of the worker's files and commits. It returns the ref, or "" if none is needed.
 func (p *pruner) preserve(ctx context.Context, w *ledger.Worker, found removable) (string, error) {
+	if found.Gone && hasTrash(w.WorkerDir) { // an earlier prune saw the uncommitted files, which a new ref would lack
+		if ref, err := p.repo.Preserved(ctx, found.Inventory, w.PrunedRefs()); ref != "" || err != nil {
+			return ref, err
+		}
+	}
 	baseHasAll := found.matchesBase && !found.HasHistory()
 	if found.Tree == "" || baseHasAll {
 		return "", nil

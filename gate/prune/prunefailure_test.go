@@ -66,3 +66,26 @@ func TestPruneKeepsAPausedCherryPick(t *testing.T) {
 	stop(w)
 	equal(t, summary(prune(x, Options{Apply: true})), "| w: a cherry-pick is paused in it")
 }
+
+func TestAPruneThatIsRunAgainNamesTheRefWithAllTheWork(t *testing.T) {
+	t.Parallel()
+	for _, hasCommit := range []bool{false, true} {
+		x := verifytest.New(t)
+		w := x.Done("w", checked("true"))
+		if hasCommit {
+			w.Tree.Commit("Part", "committed", "1")
+		}
+		w.Tree.Write("untracked", "2")
+		lock := x.User.RefLock("refs/heads/wave/w")
+		o := Options{Names: []string{"w"}, Discard: true, Apply: true}
+		x.Must(os.WriteFile(lock, nil, 0o600))
+		if _, err := Run(t.Context(), x.Ledger, o); err == nil {
+			t.Fatal("the branch was deleted in spite of its lock")
+		}
+		x.Must(os.Remove(lock))
+
+		ref := prune(x, o).Removed[0].Ref
+		equal(t, x.User.Git("for-each-ref", "--format=%(refname)", "refs/wavedeck/pruned"), ref)
+		equal(t, x.User.Git("show", ref+":untracked"), "2")
+	}
+}
