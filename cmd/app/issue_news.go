@@ -25,7 +25,7 @@ func (a *App) NoteIssue(ctx context.Context, w *ledger.Worker, issue briefs.Issu
 	return a.noteIssue(ctx, w, issue, label)
 }
 
-// isNoted spares a poll the lock of each worker whose issue has nothing new.
+// isNoted spares a poll the lock of each worker whose issue has nothing new. Heard is nil until an issue is first noted.
 func isNoted(w *ledger.Worker, issue briefs.Issue) bool {
 	news, _ := issue.News(w.Issue.Heard)
 	isNewlyApproved := w.Spec.AwaitsApproval && !issue.NeedsHuman && !w.HasBegun()

@@ -36,12 +36,7 @@ func FinishInterrupted(ctx context.Context, l *ledger.Ledger) error {
 			continue
 		}
 		if w := dir.Load(); w.Pruned() {
-			lock, lockErr := w.LockPrune(ctx)
-			if lockErr != nil {
-				return errors.Join(err, lockErr)
-			}
-			err = errors.Join(err, deleteLeftovers(ctx, w))
-			lock.Unlock()
+			err = errors.Join(err, (&pruner{Options: Options{Apply: true}}).pruneInto(ctx, &Result{}, w))
 		}
 	}
 	return err
