@@ -196,6 +196,13 @@ func (p *pruner) pruneInto(ctx context.Context, result *Result, w *ledger.Worker
 			return err
 		}
 		result.Removed = append(result.Removed, removal)
+	} else if p.Discard && p.Apply && hasTrash(w.WorkerDir) { // the prune that was killed has not said where the work is
+		removal := newRemoval(w, removable{})
+		var err error
+		if removal.Ref, err = p.repo.Preserved(ctx, worktree.Inventory{}, w.PrunedRefs()); err != nil {
+			return err
+		}
+		result.Removed = append(result.Removed, removal)
 	}
 	p.remaining = slices.DeleteFunc(p.remaining, func(other *ledger.Worker) bool { return other == w })
 	if !p.Apply {
@@ -307,7 +314,11 @@ func (p *pruner) remove(ctx context.Context, w *ledger.Worker) (Removal, error) 
 	if err != nil && hasTrash(w.WorkerDir) {
 		// The disk may be full. The empty folder tells the next prune where this one stopped.
 		_ = worktree.EmptyTrash(w.Trash())
-		return Removal{}, apperr.Errorf("its worktree is removed, but: %w", err).WithHint("prune again to finish")
+		hint := "prune again to finish"
+		if removal.Ref != "" {
+			hint += "; a copy of its work is kept at " + removal.Ref
+		}
+		return Removal{}, apperr.Errorf("its worktree is removed, but: %w", err).WithHint("%s", hint)
 	}
 	return removal, err
 }

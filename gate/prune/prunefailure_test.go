@@ -87,5 +87,9 @@ func TestAPruneThatIsRunAgainNamesTheRefWithAllTheWork(t *testing.T) {
 		ref := prune(x, o).Removed[0].Ref
 		equal(t, x.User.Git("for-each-ref", "--format=%(refname)", "refs/wavedeck/pruned"), ref)
 		equal(t, x.User.Git("show", ref+":untracked"), "2")
+
+		x.Must(os.Mkdir(w.Trash(), 0o700)) // as after a kill while the files were being deleted
+		equal(t, prune(x, o).Removed[0].Ref, ref)
+		equal(t, summary(prune(x, o)), "|")
 	}
 }
