@@ -9,7 +9,8 @@ import (
 
 // However a hand-back is cut short, the next run lands both sides and undoes nothing of the base.
 func TestCrashInHandingBackAConflict(t *testing.T) {
-	const script = `if grep -q "<<<<<<<" file; then echo both > file; elif ! test -e added; then echo mine > file; fi; touch added; `
+	// The agent dies with its host. It writes by a rename, or it could leave the file empty and later take that for resolved.
+	const script = `if grep -q "<<<<<<<" file; then echo both > "$T/both" && mv "$T/both" file; elif ! test -e added; then echo mine > file; fi; touch added; `
 	run := []string{"run", "--unattended", "--land", "--backoff=10ms"}
 	crash{
 		sample: []int{2},
