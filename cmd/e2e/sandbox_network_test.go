@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"strings"
@@ -42,6 +43,25 @@ func TestServersInASandboxAreReachedByTheUserAndByTheNextCommand(t *testing.T) {
 	})
 	w.Expect(exitOK, "exec", "a", "--", "sh", "-c", "curl -sSf 127.0.0.1:$WAVEDECK_PORT/page")
 	w.Expect(exitOK, "verify", "a")
+}
+
+func TestASandboxDoesNotReachTheUsersServerOnOneOfItsPorts(t *testing.T) {
+	w := newWorld(t).withSandbox("")
+	w.need("curl")
+	w.willServe()
+	w.plain("a", forever, "--sandbox")
+	address := fmt.Sprint("127.0.0.1:", w.Worker("a").Launch.Port+1)
+	listener, err := net.Listen("tcp", address)
+	w.must(err)
+	defer listener.Close()
+	go func() {
+		_ = http.Serve(listener, http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) { fmt.Fprint(out, "private") }))
+	}()
+
+	ask := []string{"exec", "a", "--", "sh", "-c", "curl -s " + address + " || echo nothing"}
+	equal(w, "what it reads", w.Expect(exitOK, ask...).Stdout, "nothing\n")
+	allowed := w.withSandbox(fmt.Sprintf("network = [%q]", address))
+	equal(w, "what it reads once that is allowed", allowed.Expect(exitOK, ask...).Stdout, "private")
 }
 
 func TestASandboxedWorkersCodeDoesNotRunThroughOnEvent(t *testing.T) {

@@ -97,8 +97,7 @@ func (d WorkerDir) leasePorts(ports []int, fits func(port int) bool) (int, *Lock
 	return 0, nil, errNoPorts
 }
 
-// hasNoServer reports whether nothing listens in the block. A worker could not use such a port, and its sandbox would be
-// given the server, which may be the user's database.
+// hasNoServer reports whether nothing listens in the block. A worker could not use such a port.
 func hasNoServer(first int) bool {
 	for i := range PortsEach {
 		if socket.IsServed(first + i) {

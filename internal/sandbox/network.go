@@ -17,9 +17,9 @@ type Network struct {
 	Allow      []Address
 	Registries Registries           // these are allowed too
 	Refused    func(address string) // is told of each connection that is refused; it may be nil
-	// OwnPorts are ports of the machine's loopback. A server on one is reached from either side.
+	// OwnPorts are ports of the machine's loopback. The machine reaches the sandbox's server on one.
 	OwnPorts []int
-	// Group names the sandboxes of this process that reach each other's servers, on any port.
+	// Group names the sandboxes that reach each other's servers: on any port within a process, and otherwise on OwnPorts.
 	Group string
 }
 

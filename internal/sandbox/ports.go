@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +21,8 @@ import (
 )
 
 // Each command has a sandbox, and so a loopback, of its own. This file makes a server on one appear on the others that
-// should have it: on those of the same Group, and on the machine's if the port is one of OwnPorts.
+// should have it: on those of the same Group, and on the machine's if the port is one of OwnPorts. A sandbox is never
+// joined to a port of the machine, where the server may be the user's. Another process of the Group uses a unix socket.
 //
 // Only a process in a sandbox can make a socket there. So the helper leaves one behind, the socket maker. Sockets are
 // only ever passed out: one that was passed in could be connected anew to any host.
@@ -36,6 +38,7 @@ type loopback struct {
 
 	imported map[int]net.Listener // inside, for a server elsewhere
 	exported map[int]net.Listener // outside, for a server inside
+	offered  map[int]net.Listener // the same, for the Group's other processes
 }
 
 // loopbacks are those of this process. The lock also guards their maps.
@@ -48,7 +51,7 @@ var loopbacks struct {
 func (n *Network) sharePorts(ctx context.Context, table *os.File, maker *net.UnixConn) {
 	l := &loopback{
 		Network: n, table: table, maker: maker, replies: make(chan *os.File, 1),
-		imported: map[int]net.Listener{}, exported: map[int]net.Listener{},
+		imported: map[int]net.Listener{}, exported: map[int]net.Listener{}, offered: map[int]net.Listener{},
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
@@ -75,6 +78,7 @@ func (n *Network) sharePorts(ctx context.Context, table *os.File, maker *net.Uni
 		loopbacks.all = slices.DeleteFunc(loopbacks.all, func(other *loopback) bool { return other == l })
 		mirror(ctx, l.imported, nil, nil)
 		mirror(ctx, l.exported, nil, nil)
+		mirror(ctx, l.offered, nil, nil)
 		_, _, _ = table.Close(), outside.Close(), maker.Close()
 	}()
 }
@@ -94,7 +98,7 @@ func (l *loopback) follow(ctx context.Context, outside *os.File) {
 	own, elsewhere := map[int]dialer{}, map[int]dialer{}
 	for _, port := range listeningPorts(outside) {
 		if slices.Contains(l.OwnPorts, port) && l.exported[port] == nil {
-			elsewhere[port] = socket.DialLoopback
+			elsewhere[port] = func(port int) (net.Conn, error) { return net.Dial("unix", l.groupAddress(port)) }
 		}
 	}
 	for _, other := range loopbacks.all {
@@ -110,6 +114,8 @@ func (l *loopback) follow(ctx context.Context, outside *os.File) {
 			own[port] = l.dial
 		}
 	}
+	// The socket comes first, because other processes take the port as the sign of it.
+	mirror(ctx, l.offered, own, func(port int) (net.Listener, error) { return net.Listen("unix", l.groupAddress(port)) })
 	mirror(ctx, l.exported, own, func(port int) (net.Listener, error) { return net.Listen("tcp", loopbackAddress(port)) })
 	mirror(ctx, l.imported, elsewhere, l.listen)
 }
@@ -134,6 +140,11 @@ func mirror(ctx context.Context, listeners map[int]net.Listener, servers map[int
 }
 
 func loopbackAddress(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
+
+// groupAddress names an abstract socket, so a process that is killed leaves none behind.
+func (l *loopback) groupAddress(port int) string {
+	return fmt.Sprintf("@wavedeck-%x-%d", sha256.Sum256([]byte(l.Group)), port)
+}
 
 func (l *loopback) dial(port int) (net.Conn, error) {
 	file, err := l.ask("dial", port)
